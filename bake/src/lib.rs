@@ -1,0 +1,1 @@
+//! Bakes glTF scenes into streamable Farfield worlds

@@ -1,0 +1,1 @@
+//! World files, HLOD selection and streaming for Farfield, with no GPU or importer

@@ -1,0 +1,1 @@
+//! The Farfield programs: baker, viewer, demos and benchmarks

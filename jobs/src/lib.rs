@@ -1,0 +1,1 @@
+//! Parallel loops, job graphs and background work for frame-rate programs

@@ -1,0 +1,1 @@
+//! The Farfield renderer: GPU-driven drawing of streamed worlds on Vulkan
