@@ -1,0 +1,214 @@
+//! Quantized triangle meshes with their LOD chains.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{U16Vec3, Vec2, Vec3, Vec3Swizzles, Vec4};
+
+use super::{Material, MeshShape};
+use crate::{AssetId, Bounds};
+
+/// What every vertex has. 16 bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
+#[repr(C)]
+pub struct Vertex {
+    cell: [u16; 3],
+    reserved: u16,
+    /// Octahedral, as two signed fractions.
+    normal: [i16; 2],
+    color: [u8; 4],
+}
+
+impl Vertex {
+    /// A vertex on a `cell` of its mesh's grid, with a unit `normal` and an sRGB `color` whose
+    /// alpha is linear.
+    pub fn new(cell: U16Vec3, normal: Vec3, color: [u8; 4]) -> Self {
+        // Twelve bits are within 0.05° of the normal, and the zeros beneath them compress away.
+        let normal = fold(normal).to_array().map(|x| (x * 2047.0).round() as i16 * 16);
+        Self { cell: cell.to_array(), reserved: 0, normal, color }
+    }
+
+    /// Its place on the mesh's grid: see [`Mesh::position`].
+    pub fn cell(&self) -> U16Vec3 {
+        self.cell.into()
+    }
+
+    /// Its unit normal.
+    pub fn normal(&self) -> Vec3 {
+        let folded = Vec2::from(self.normal.map(|x| f32::from(x) / 32767.0));
+        let z = 1.0 - folded.abs().element_sum();
+        (folded + folded.signum() * z.min(0.0)).extend(z).normalize()
+    }
+
+    /// Its sRGB colour and linear alpha, which multiply the material's.
+    pub fn color(&self) -> [u8; 4] {
+        self.color
+    }
+}
+
+/// Maps a direction onto an octahedron, and that onto a square (Cigolle et al. 2014).
+fn fold(direction: Vec3) -> Vec2 {
+    let point = direction / direction.abs().element_sum().max(f32::MIN_POSITIVE);
+    if point.z < 0.0 { (1.0 - point.yx().abs()) * point.xy().signum() } else { point.xy() }
+}
+
+/// A tangent and the bitangent's sign, as four signed fractions. 4 bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Tangent([i8; 4]);
+
+impl From<Vec4> for Tangent {
+    fn from(tangent: Vec4) -> Self {
+        Self(tangent.to_array().map(|x| (x * 127.0).round() as i8))
+    }
+}
+
+impl From<Tangent> for Vec4 {
+    fn from(tangent: Tangent) -> Self {
+        tangent.0.map(|x| f32::from(x) / 127.0).into()
+    }
+}
+
+/// The triangles of one LOD that share a material.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Part {
+    /// An index into [`Mesh::materials`].
+    pub material: u32,
+    /// Where its triangles start in [`Mesh::indices`].
+    pub first_index: u32,
+    /// Three for each triangle.
+    pub index_count: u32,
+}
+
+/// One level of detail of a mesh.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Lod {
+    /// How far it strays from the source, in the mesh's own units. It never falls along the chain.
+    pub error: f32,
+    /// Its triangles. A level with none makes the object vanish.
+    pub parts: Vec<Part>,
+}
+
+/// A triangle mesh with its LOD chain. Front faces wind counter-clockwise.
+///
+/// Each optional stream is empty, or as long as [`vertices`](Self::vertices).
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Mesh {
+    /// The position of the grid's cell (0, 0, 0).
+    pub grid_origin: Vec3,
+    /// The side of a cell of the grid.
+    pub grid_step: f32,
+    /// The vertices of all LODs.
+    pub vertices: Vec<Vertex>,
+    /// The first and second sets of texture coordinates. A missing set reads as zero.
+    pub uvs: [Vec<Vec2>; 2],
+    /// For normal textures, which have no effect without them.
+    pub tangents: Vec<Tangent>,
+    /// The triangles of all LODs.
+    pub indices: Vec<u32>,
+    /// What the parts are made of.
+    pub materials: Vec<Material>,
+    /// From the source mesh to the coarsest. A proxy has one.
+    pub lods: Vec<Lod>,
+}
+
+impl Mesh {
+    /// The most vertices that a mesh may have.
+    pub const MAX_VERTICES: usize = 1 << 22;
+    /// The most indices that a mesh may have, over all LODs.
+    pub const MAX_INDICES: usize = 3 << 23;
+    /// The most parts that a mesh may have over all LODs, and the most materials.
+    pub const MAX_PARTS: usize = 1 << 12;
+    /// The most LODs that a mesh may have.
+    pub const MAX_LODS: usize = 8;
+
+    /// Where a vertex is, in the mesh's own space.
+    pub fn position(&self, vertex: &Vertex) -> Vec3 {
+        self.grid_origin + vertex.cell().as_vec3() * self.grid_step
+    }
+
+    /// The box around all vertices, in the mesh's own space.
+    pub fn bounds(&self) -> Bounds {
+        Bounds::around(self.vertices.iter().map(|vertex| self.position(vertex).as_dvec3()))
+    }
+
+    /// The textures that its materials name, with repeats.
+    pub fn textures(&self) -> impl Iterator<Item = AssetId> {
+        let uses = self.materials.iter().flat_map(|material| material.textures.iter().flatten());
+        uses.map(|used| used.texture)
+    }
+
+    /// The parts of all LODs, the finest first.
+    pub fn parts(&self) -> impl Iterator<Item = &Part> {
+        self.lods.iter().flat_map(|lod| &lod.parts)
+    }
+
+    /// The sizes of its arrays.
+    pub fn shape(&self) -> MeshShape {
+        let vertex_bytes = size_of_val(&self.vertices[..])
+            + self.uvs.iter().map(|set| size_of_val(&set[..])).sum::<usize>()
+            + size_of_val(&self.tangents[..]);
+        MeshShape {
+            vertex_bytes: vertex_bytes as u32,
+            indices: self.indices.len() as u32,
+            parts: self.parts().count() as u32,
+            materials: self.materials.len() as u32,
+        }
+    }
+
+    /// Checks the limits, and that drawing the mesh reads nothing outside its own arrays.
+    ///
+    /// # Errors
+    /// The first rule that it breaks.
+    pub fn check(&self) -> Result<(), &'static str> {
+        let require = |holds: bool, rule| holds.then_some(()).ok_or(rule);
+        let (vertices, indices) = (self.vertices.len(), self.indices.len());
+        require(
+            (1..=Self::MAX_VERTICES).contains(&vertices)
+                && (1..=Self::MAX_INDICES).contains(&indices)
+                && (1..=Self::MAX_LODS).contains(&self.lods.len())
+                && self.parts().count().max(self.materials.len()) <= Self::MAX_PARTS,
+            "a mesh is empty, or has too many vertices, triangles, parts or LODs",
+        )?;
+        let streams = [self.uvs[0].len(), self.uvs[1].len(), self.tangents.len()];
+        require(
+            streams.iter().all(|&length| length == 0 || length == vertices),
+            "a mesh's vertex streams differ in length",
+        )?;
+        require(
+            self.grid_origin.is_finite() && self.grid_step.is_finite() && self.grid_step > 0.0,
+            "a mesh's grid is not finite",
+        )?;
+        require(
+            indices % 3 == 0 && self.indices.iter().all(|&index| (index as usize) < vertices),
+            "a mesh's indices do not make triangles of its vertices",
+        )?;
+        require(
+            self.lods.iter().all(|lod| lod.error >= 0.0)
+                && self.lods.is_sorted_by(|finer, coarser| finer.error <= coarser.error),
+            "a mesh's LOD errors are negative or out of order",
+        )?;
+        let inside = |part: &Part| {
+            (part.material as usize) < self.materials.len()
+                && part.first_index.is_multiple_of(3)
+                && part.index_count.is_multiple_of(3)
+                && part.first_index as usize + part.index_count as usize <= indices
+        };
+        require(self.parts().all(inside), "a mesh's part lies outside its triangles or materials")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn normals_survive_packing_in_every_octant() {
+        let steps = [-1.0, -0.3, 0.0, 0.7, 1.0];
+        for [x, y, z] in (0..125).map(|i| [i % 5, i / 5 % 5, i / 25].map(|step| steps[step])) {
+            let Some(normal) = Vec3::new(x, y, z).try_normalize() else { continue };
+            let unpacked = Vertex::new(U16Vec3::ZERO, normal, [0; 4]).normal();
+            assert!(unpacked.distance(normal) < 0.002, "{normal} became {unpacked}");
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! What a world is made of, as plain data in the layout that the GPU reads.
+//!
+//! An [`InstanceList`] places [`Mesh`]es, whose [`Material`]s name [`Texture`]s. Each is stored
+//! once by content, and named by an [`AssetId`](crate::AssetId).
+
+mod instance;
+mod material;
+mod mesh;
+mod texture;
+
+pub use instance::{Instance, InstanceList};
+pub use material::{AlphaMode, Filter, Material, Sampler, TextureSlot, TextureUse, Wrap};
+pub use mesh::{Lod, Mesh, Part, Tangent, Vertex};
+pub use texture::{Texture, TextureFormat, TextureShape};
+
+/// One unit of loading.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Asset {
+    /// A source mesh with its LOD chain, or a proxy.
+    Mesh(Mesh),
+    /// An image with its mipmaps.
+    Texture(Texture),
+    /// What an opened node draws.
+    Instances(InstanceList),
+}
+
+/// The memory that an asset needs, known before it is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Footprint {
+    /// Of a [`Mesh`].
+    Mesh(MeshShape),
+    /// Of a [`Texture`].
+    Texture(TextureShape),
+    /// Of an [`InstanceList`]: its number of instances.
+    Instances(u32),
+}
+
+/// The sizes of a mesh's arrays.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct MeshShape {
+    /// The bytes of all vertex streams together.
+    pub vertex_bytes: u32,
+    /// The number of indices.
+    pub indices: u32,
+    /// The number of parts, over all LODs.
+    pub parts: u32,
+    /// The number of materials.
+    pub materials: u32,
+}
+
+impl Asset {
+    /// The memory that this asset needs.
+    pub fn footprint(&self) -> Footprint {
+        match self {
+            Self::Mesh(mesh) => Footprint::Mesh(mesh.shape()),
+            Self::Texture(texture) => Footprint::Texture(texture.shape),
+            Self::Instances(list) => Footprint::Instances(list.instances.len() as u32),
+        }
+    }
+}
+
+impl Footprint {
+    /// The bytes of the asset's arrays, without any padding that a renderer adds.
+    pub fn bytes(self) -> u64 {
+        match self {
+            Self::Mesh(shape) => u64::from(shape.vertex_bytes) + 4 * u64::from(shape.indices),
+            Self::Texture(shape) => shape.bytes(),
+            Self::Instances(count) => u64::from(count) * size_of::<Instance>() as u64,
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! Images with their mipmaps.
+
+/// How texels are stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum TextureFormat {
+    /// Four bytes a texel.
+    Rgba8,
+    /// RGB in half a byte a texel.
+    Bc1,
+    /// RGBA in a byte a texel.
+    Bc3,
+    /// Two channels in a byte a texel, for normals.
+    Bc5,
+    /// RGBA in a byte a texel, at the highest quality.
+    Bc7,
+}
+
+/// Everything about a texture but its texels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TextureShape {
+    /// How texels are stored.
+    pub format: TextureFormat,
+    /// Whether red, green and blue are sRGB-encoded. Never for [`TextureFormat::Bc5`].
+    pub srgb: bool,
+    /// Of the largest mipmap: a power of two, up to [`Self::MAX_SIDE`].
+    pub width: u32,
+    /// Likewise.
+    pub height: u32,
+    /// The number of mipmaps, each half the last. The chain may stop before one texel.
+    pub mips: u32,
+}
+
+impl TextureShape {
+    /// The longest side that a world's texture may have.
+    pub const MAX_SIDE: u32 = 4096;
+
+    /// The width and height of a mipmap.
+    pub fn mip_size(self, mip: u32) -> [u32; 2] {
+        [self.width, self.height].map(|side| (side >> mip).max(1))
+    }
+
+    /// The bytes of a mipmap. Block formats round its sides up to four.
+    pub fn mip_bytes(self, mip: u32) -> u64 {
+        let [width, height] = self.mip_size(mip).map(u64::from);
+        let blocks = width.div_ceil(4) * height.div_ceil(4);
+        match self.format {
+            TextureFormat::Rgba8 => width * height * 4,
+            TextureFormat::Bc1 => blocks * 8,
+            TextureFormat::Bc3 | TextureFormat::Bc5 | TextureFormat::Bc7 => blocks * 16,
+        }
+    }
+
+    /// The bytes of all mipmaps.
+    pub fn bytes(self) -> u64 {
+        (0..self.mips).map(|mip| self.mip_bytes(mip)).sum()
+    }
+
+    pub(crate) fn check(self) -> Result<(), &'static str> {
+        let fits = |side: u32| side.is_power_of_two() && side <= Self::MAX_SIDE;
+        if !fits(self.width) || !fits(self.height) {
+            Err("a texture's sides must be powers of two, up to 4096")
+        } else if !(1..=self.width.max(self.height).ilog2() + 1).contains(&self.mips) {
+            Err("a texture has an impossible number of mipmaps")
+        } else if self.srgb && self.format == TextureFormat::Bc5 {
+            Err("a BC5 texture cannot be sRGB")
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// An image with its mipmaps.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Texture {
+    /// Its format and size.
+    pub shape: TextureShape,
+    /// The mipmaps from the largest down, with no padding. Rows run from the top.
+    pub texels: Vec<u8>,
+}
+
+impl Texture {
+    /// Checks that the texture can be uploaded.
+    ///
+    /// # Errors
+    /// The first rule that it breaks.
+    pub fn check(&self) -> Result<(), &'static str> {
+        self.shape.check()?;
+        let whole = self.texels.len() as u64 == self.shape.bytes();
+        whole.then_some(()).ok_or("a texture's texels do not match its size")
+    }
+}

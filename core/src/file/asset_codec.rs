@@ -1,0 +1,327 @@
+//! Assets to and from the content of their chunks.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Affine2, DVec3};
+
+use super::error::require;
+use super::sections::{SectionWriter, Sections, Tag};
+use super::{FileError, MAX_NODE_INSTANCES};
+use crate::AssetId;
+use crate::asset::{
+    AlphaMode, Asset, Filter, Footprint, Instance, InstanceList, Lod, Material, Mesh, MeshShape,
+    Part, Sampler, Texture, TextureFormat, TextureShape, TextureSlot, TextureUse, Wrap,
+};
+
+// An enum's code in the file is its position in these lists.
+const FORMATS: [TextureFormat; 5] = {
+    use TextureFormat::{Bc1, Bc3, Bc5, Bc7, Rgba8};
+    [Rgba8, Bc1, Bc3, Bc5, Bc7]
+};
+const WRAPS: [Wrap; 3] = [Wrap::Repeat, Wrap::Mirror, Wrap::Clamp];
+const FILTERS: [Filter; 2] = [Filter::Linear, Filter::Nearest];
+
+fn code_of<T: PartialEq>(all: &[T], value: T) -> u8 {
+    all.iter().position(|known| *known == value).expect("every value is listed") as u8
+}
+
+fn from_code<T: Copy>(all: &[T], code: impl Into<u32>) -> Result<T, FileError> {
+    all.get(code.into() as usize)
+        .copied()
+        .ok_or(FileError::Damaged("an asset has an unknown setting"))
+}
+
+/// A [`Footprint`] in the index: a kind and four sizes. 20 bytes.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct FootprintRecord([u32; 5]);
+
+impl From<Footprint> for FootprintRecord {
+    fn from(footprint: Footprint) -> Self {
+        Self(match footprint {
+            Footprint::Mesh(MeshShape { vertex_bytes, indices, parts, materials }) => {
+                [0, vertex_bytes, indices, parts, materials]
+            }
+            Footprint::Texture(TextureShape { format, srgb, width, height, mips }) => {
+                [1, u32::from(code_of(&FORMATS, format)) * 2 + u32::from(srgb), width, height, mips]
+            }
+            Footprint::Instances(count) => [2, count, 0, 0, 0],
+        })
+    }
+}
+
+impl TryFrom<FootprintRecord> for Footprint {
+    type Error = FileError;
+
+    fn try_from(record: FootprintRecord) -> Result<Self, FileError> {
+        const MAX_VERTEX_BYTES: usize = 36 * Mesh::MAX_VERTICES;
+        match record.0 {
+            [0, vertex_bytes, indices, parts, materials]
+                if (1..=MAX_VERTEX_BYTES).contains(&(vertex_bytes as usize))
+                    && (1..=Mesh::MAX_INDICES).contains(&(indices as usize))
+                    && parts.max(materials) as usize <= Mesh::MAX_PARTS =>
+            {
+                Ok(Self::Mesh(MeshShape { vertex_bytes, indices, parts, materials }))
+            }
+            [1, format, width, height, mips] => {
+                let (format, srgb) = (from_code(&FORMATS, format / 2)?, format % 2 == 1);
+                let shape = TextureShape { format, srgb, width, height, mips };
+                shape.check().map_err(FileError::Damaged)?;
+                Ok(Self::Texture(shape))
+            }
+            [2, count, ..] if count as usize <= MAX_NODE_INSTANCES => Ok(Self::Instances(count)),
+            _ => Err(FileError::Damaged("an asset's kind or size is impossible")),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct MeshHeader {
+    grid_origin: [f32; 3],
+    grid_step: f32,
+    vertices: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct LodRecord {
+    error: f32,
+    parts: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct MaterialRecord {
+    base_color: [f32; 4],
+    emission: [f32; 3],
+    metallic: f32,
+    roughness: f32,
+    normal_scale: f32,
+    occlusion_strength: f32,
+    alpha_cutoff: f32,
+    alpha_mode: u8,
+    double_sided: u8,
+    unlit: u8,
+    reserved: u8,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct TextureUseRecord {
+    material: u16,
+    slot: u16,
+    texture: AssetId,
+    uv_transform: [f32; 6],
+    wrap: [u8; 2],
+    magnify: u8,
+    uv_set: u8,
+}
+
+pub(super) fn encode(asset: &Asset) -> Result<Vec<u8>, FileError> {
+    let sections = match asset {
+        Asset::Mesh(mesh) => {
+            mesh.check().map_err(FileError::Unwritable)?;
+            encode_mesh(mesh).map_err(|_| FileError::Unwritable("a mesh cannot be encoded"))?
+        }
+        Asset::Texture(texture) => {
+            texture.check().map_err(FileError::Unwritable)?;
+            SectionWriter::default().list(b"TEXL", &texture.texels)
+        }
+        Asset::Instances(list) => {
+            check_instances(list).map_err(FileError::Unwritable)?;
+            // The codec finds the likeness between neighbouring records that zstd alone misses.
+            let instances = encode_stream(&list.instances)
+                .map_err(|_| FileError::Unwritable("instances cannot be encoded"))?;
+            SectionWriter::default()
+                .one(b"ORIG", list.origin)
+                .one(b"OBJS", list.object_count)
+                .list(b"INST", &instances)
+        }
+    };
+    Ok(sections.finish())
+}
+
+/// Decodes an asset, which then has exactly the footprint that was reserved for it.
+pub(super) fn decode(content: Sections, footprint: Footprint) -> Result<Asset, FileError> {
+    let asset = match footprint {
+        Footprint::Mesh(shape) => {
+            let mesh = decode_mesh(content, shape)?;
+            mesh.check().map_err(FileError::Damaged)?;
+            Asset::Mesh(mesh)
+        }
+        Footprint::Texture(shape) => {
+            let texture = Texture { shape, texels: content.list(b"TEXL")? };
+            texture.check().map_err(FileError::Damaged)?;
+            Asset::Texture(texture)
+        }
+        Footprint::Instances(count) => {
+            let list = InstanceList {
+                origin: content.one::<DVec3>(b"ORIG")?,
+                object_count: content.one(b"OBJS")?,
+                instances: decode_stream::<Instance>(content, b"INST", count)?,
+            };
+            check_instances(&list).map_err(FileError::Damaged)?;
+            Asset::Instances(list)
+        }
+    };
+    require(asset.footprint() == footprint, "an asset's size differs from the index")?;
+    Ok(asset)
+}
+
+fn check_instances(list: &InstanceList) -> Result<(), &'static str> {
+    let count = list.instances.len();
+    if count > MAX_NODE_INSTANCES || list.object_count as usize > count {
+        return Err("a node has too many objects");
+    }
+    let finite = |instance: &Instance| instance.origin_from_mesh().is_finite();
+    let all_finite = list.origin.is_finite() && list.instances.iter().all(finite);
+    all_finite.then_some(()).ok_or("a transform is not finite")
+}
+
+fn encode_stream<T: Pod>(records: &[T]) -> meshopt::Result<Vec<u8>> {
+    if records.is_empty() {
+        return Ok(Vec::new());
+    }
+    meshopt::encode_vertex_buffer_level(records, 2, Some(1))
+}
+
+fn decode_stream<T: Pod>(content: Sections, tag: Tag, count: u32) -> Result<Vec<T>, FileError> {
+    /// The decoder wants `Default`, for which any plain record's zero will do.
+    #[derive(Clone, Copy)]
+    #[repr(transparent)]
+    struct Zeroed<T>(T);
+    impl<T: Pod> Default for Zeroed<T> {
+        fn default() -> Self {
+            Self(T::zeroed())
+        }
+    }
+    match content.bytes(tag)? {
+        [] => Ok(Vec::new()),
+        encoded => meshopt::decode_vertex_buffer::<Zeroed<T>>(encoded, count as usize)
+            .map(|records| records.into_iter().map(|record| record.0).collect())
+            .map_err(|_| FileError::Damaged("a vertex or instance stream cannot be decoded")),
+    }
+}
+
+fn encode_mesh(mesh: &Mesh) -> meshopt::Result<SectionWriter> {
+    let header = MeshHeader {
+        grid_origin: mesh.grid_origin.into(),
+        grid_step: mesh.grid_step,
+        vertices: mesh.vertices.len() as u32,
+    };
+    let lod = |lod: &Lod| LodRecord { error: lod.error, parts: lod.parts.len() as u32 };
+    let uses = mesh.materials.iter().enumerate().flat_map(|(material, all)| {
+        let slots = all.textures.iter().enumerate();
+        slots.filter_map(move |(slot, used)| Some(encode_use(material, slot, used.as_ref()?)))
+    });
+    Ok(SectionWriter::default()
+        .one(b"MESH", header)
+        .list(b"LODS", &Vec::from_iter(mesh.lods.iter().map(lod)))
+        .list(b"PART", &Vec::from_iter(mesh.parts().copied()))
+        .list(b"MATL", &Vec::from_iter(mesh.materials.iter().map(encode_material)))
+        .list(b"TUSE", &Vec::from_iter(uses))
+        .list(b"INDX", &meshopt::encode_index_buffer(&mesh.indices, mesh.vertices.len())?)
+        .list(b"VERT", &encode_stream(&mesh.vertices)?)
+        .list(b"UV_0", &encode_stream(&mesh.uvs[0])?)
+        .list(b"UV_1", &encode_stream(&mesh.uvs[1])?)
+        .list(b"TANG", &encode_stream(&mesh.tangents)?))
+}
+
+fn decode_mesh(content: Sections, shape: MeshShape) -> Result<Mesh, FileError> {
+    let MeshHeader { grid_origin, grid_step, vertices } = content.one(b"MESH")?;
+    let (lods, parts) = (content.list::<LodRecord>(b"LODS")?, content.list::<Part>(b"PART")?);
+    let materials = content.list::<MaterialRecord>(b"MATL")?;
+    require(
+        vertices <= shape.vertex_bytes / 16
+            && shape.indices.is_multiple_of(3)
+            && lods.len() <= Mesh::MAX_LODS
+            && materials.len() == shape.materials as usize,
+        "a mesh's size differs from the index",
+    )?;
+    let mut parts = parts.into_iter();
+    let lod = |lod: LodRecord| Lod {
+        error: lod.error,
+        parts: parts.by_ref().take(lod.parts as usize).collect(),
+    };
+    let mut materials =
+        materials.into_iter().map(decode_material).collect::<Result<Vec<_>, _>>()?;
+    for record in content.list::<TextureUseRecord>(b"TUSE")? {
+        let material = materials
+            .get_mut(usize::from(record.material))
+            .ok_or(FileError::Damaged("a texture belongs to no material"))?;
+        material.set_texture(from_code(TextureSlot::ALL, record.slot)?, decode_use(record)?);
+    }
+    Ok(Mesh {
+        grid_origin: grid_origin.into(),
+        grid_step,
+        vertices: decode_stream(content, b"VERT", vertices)?,
+        uvs: [
+            decode_stream(content, b"UV_0", vertices)?,
+            decode_stream(content, b"UV_1", vertices)?,
+        ],
+        tangents: decode_stream(content, b"TANG", vertices)?,
+        indices: meshopt::decode_index_buffer(content.bytes(b"INDX")?, shape.indices as usize)
+            .map_err(|_| FileError::Damaged("a mesh's triangles cannot be decoded"))?,
+        materials,
+        lods: lods.into_iter().map(lod).collect(),
+    })
+}
+
+fn encode_material(material: &Material) -> MaterialRecord {
+    let (alpha_mode, alpha_cutoff) = match material.alpha_mode {
+        AlphaMode::Opaque => (0, 0.0),
+        AlphaMode::Mask(cutoff) => (1, cutoff),
+        AlphaMode::Blend => (2, 0.0),
+    };
+    MaterialRecord {
+        base_color: material.base_color.into(),
+        emission: material.emission.into(),
+        metallic: material.metallic,
+        roughness: material.roughness,
+        normal_scale: material.normal_scale,
+        occlusion_strength: material.occlusion_strength,
+        alpha_cutoff,
+        alpha_mode,
+        double_sided: material.double_sided.into(),
+        unlit: material.unlit.into(),
+        reserved: 0,
+    }
+}
+
+fn decode_material(record: MaterialRecord) -> Result<Material, FileError> {
+    let modes = [AlphaMode::Opaque, AlphaMode::Mask(record.alpha_cutoff), AlphaMode::Blend];
+    Ok(Material {
+        base_color: record.base_color.into(),
+        emission: record.emission.into(),
+        metallic: record.metallic,
+        roughness: record.roughness,
+        normal_scale: record.normal_scale,
+        occlusion_strength: record.occlusion_strength,
+        alpha_mode: from_code(&modes, record.alpha_mode)?,
+        double_sided: record.double_sided != 0,
+        unlit: record.unlit != 0,
+        textures: Default::default(),
+    })
+}
+
+fn encode_use(material: usize, slot: usize, used: &TextureUse) -> TextureUseRecord {
+    TextureUseRecord {
+        material: material as u16,
+        slot: slot as u16,
+        texture: used.texture,
+        uv_transform: used.uv_transform.to_cols_array(),
+        wrap: used.sampler.wrap.map(|wrap| code_of(&WRAPS, wrap)),
+        magnify: code_of(&FILTERS, used.sampler.magnify),
+        uv_set: used.second_uv_set.into(),
+    }
+}
+
+fn decode_use(record: TextureUseRecord) -> Result<TextureUse, FileError> {
+    let wrap = [from_code(&WRAPS, record.wrap[0])?, from_code(&WRAPS, record.wrap[1])?];
+    Ok(TextureUse {
+        texture: record.texture,
+        sampler: Sampler { wrap, magnify: from_code(&FILTERS, record.magnify)? },
+        second_uv_set: record.uv_set != 0,
+        uv_transform: Affine2::from_cols_array(&record.uv_transform),
+    })
+}

@@ -1,0 +1,73 @@
+//! Chunks: independently compressed and checksummed ranges of the file.
+
+use std::io;
+
+use bytemuck::{Pod, Zeroable};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::error::require;
+use super::{FileError, Source};
+
+/// The most bytes that a chunk may have, stored or decompressed.
+const MAX_CHUNK_BYTES: u32 = 256 << 20;
+
+/// Higher levels bake much more slowly, for a few per cent on meshopt's output.
+const ZSTD_LEVEL: i32 = 7;
+
+/// Where a chunk is, and what it must hash to. 24 bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct ChunkRef {
+    pub(crate) offset: u64,
+    pub(crate) stored_bytes: u32,
+    pub(crate) content_bytes: u32,
+    /// XXH3 of the stored bytes.
+    checksum: u64,
+}
+
+/// A compressed chunk that has no place in a file yet.
+#[derive(Clone, Debug)]
+pub(super) struct PackedChunk {
+    pub(super) stored: Vec<u8>,
+    content_bytes: u32,
+}
+
+impl PackedChunk {
+    pub(super) fn new(content: &[u8]) -> Result<Self, FileError> {
+        let stored = zstd::bulk::compress(content, ZSTD_LEVEL)?;
+        if content.len().max(stored.len()) > MAX_CHUNK_BYTES as usize {
+            return Err(FileError::Unwritable("a chunk is larger than 256 MiB"));
+        }
+        Ok(Self { stored, content_bytes: content.len() as u32 })
+    }
+
+    pub(super) fn at(&self, offset: u64) -> ChunkRef {
+        ChunkRef {
+            offset,
+            stored_bytes: self.stored.len() as u32,
+            content_bytes: self.content_bytes,
+            checksum: xxh3_64(&self.stored),
+        }
+    }
+}
+
+impl ChunkRef {
+    /// Checks the sizes, before anything is allocated for them.
+    pub(super) fn check(&self) -> Result<(), FileError> {
+        let fits = self.stored_bytes.max(self.content_bytes) <= MAX_CHUNK_BYTES;
+        require(fits && self.offset < 1 << 62, "a chunk is larger than the format allows")
+    }
+
+    /// Reads, verifies and decompresses the chunk.
+    pub(super) fn read(&self, source: &dyn Source) -> Result<Vec<u8>, FileError> {
+        self.check()?;
+        let mut stored = vec![0; self.stored_bytes as usize];
+        source.read_at(self.offset, &mut stored).map_err(|error| match error.kind() {
+            io::ErrorKind::UnexpectedEof => FileError::Damaged("the file is cut short"),
+            _ => error.into(),
+        })?;
+        require(xxh3_64(&stored) == self.checksum, "a chunk fails its checksum")?;
+        zstd::bulk::decompress(&stored, self.content_bytes as usize)
+            .map_err(|_| FileError::Damaged("a chunk cannot be decompressed"))
+    }
+}

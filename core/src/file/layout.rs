@@ -1,0 +1,145 @@
+//! The hierarchy that a baker hands to the writer, and its division into blocks.
+
+use glam::DAffine3;
+
+use super::{FileError, MAX_NODES, MAX_OBJECTS, ObjectInfo};
+use crate::{AssetId, Bounds, ObjectId};
+
+/// A subtree is the largest branch with at most this many nodes: enough for a block to be worth a
+/// read and a job, few enough that a camera in the street loads little of the index.
+const SUBTREE_NODES: usize = 128;
+
+/// A stored mesh at a place in the world.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct PlacedMesh {
+    /// What [`WorldWriter::add`](super::WorldWriter::add) returned for the mesh.
+    pub mesh: AssetId,
+    /// Any affine transform, mirrored and sheared ones too.
+    pub world_from_mesh: DAffine3,
+    /// One bit for each layer that it is in. The default is the first layer alone.
+    pub layers: u32,
+}
+
+impl PlacedMesh {
+    /// A mesh in the first layer.
+    pub fn new(mesh: AssetId, world_from_mesh: DAffine3) -> Self {
+        Self { mesh, world_from_mesh, layers: 1 }
+    }
+}
+
+/// A node of a [`Hierarchy`]. The writer works out its bounds.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct HierarchyNode {
+    /// What stands for everything beneath the node while it is closed. With `None`, nothing does.
+    pub proxy: Option<PlacedMesh>,
+    /// How far the proxy strays from the source, in metres, the absence of objects included.
+    pub error: f32,
+    /// The objects that it draws when it is open.
+    pub objects: Vec<(ObjectId, PlacedMesh)>,
+    /// Indices into [`Hierarchy::nodes`].
+    pub children: Vec<usize>,
+}
+
+/// A whole world, once its meshes and textures are stored.
+///
+/// The root is always open: its objects and its children's proxies are the coarsest level, and its
+/// own proxy and error are ignored. Where a proxy would not pay, there is no node: its objects and
+/// children belong to the node above.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Hierarchy {
+    /// The nodes in any order.
+    pub nodes: Vec<HierarchyNode>,
+    /// The index of the root.
+    pub root: usize,
+    /// Indexed by [`ObjectId`]. Each belongs to exactly one node.
+    pub objects: Vec<ObjectInfo>,
+    /// The objects' triangles in the source, with instances multiplied out.
+    pub source_triangles: u64,
+}
+
+/// What lies beneath a node, the node included.
+#[derive(Clone, Copy)]
+pub(super) struct Branch {
+    pub(super) bounds: Bounds,
+    pub(super) object_error: f32,
+    pub(super) object_size: f32,
+    pub(super) layers: u32,
+    pub(super) nodes: usize,
+    pub(super) levels: u32,
+}
+
+impl Branch {
+    pub(super) const EMPTY: Self = Self {
+        bounds: Bounds::EMPTY,
+        object_error: 0.0,
+        object_size: 0.0,
+        layers: 0,
+        nodes: 0,
+        levels: 0,
+    };
+
+    pub(super) fn beside(self, other: Self) -> Self {
+        Self {
+            bounds: self.bounds.union(other.bounds),
+            object_error: self.object_error.max(other.object_error),
+            object_size: self.object_size.max(other.object_size),
+            layers: self.layers | other.layers,
+            nodes: self.nodes + other.nodes,
+            levels: self.levels.max(other.levels),
+        }
+    }
+
+    /// Whether the node's descendants go into a block of their own, if no ancestor's do.
+    pub(super) fn is_subtree(&self) -> bool {
+        (2..=SUBTREE_NODES).contains(&self.nodes)
+    }
+}
+
+impl Hierarchy {
+    /// Lists `first` and their descendants in level order, going beneath the nodes that `descend` allows.
+    pub(super) fn level_order(
+        &self,
+        first: &[usize],
+        descend: impl Fn(usize) -> bool,
+    ) -> Vec<usize> {
+        let mut order = first.to_vec();
+        let mut next = 0;
+        while let Some(&node) = order.get(next) {
+            if descend(node) {
+                order.extend(&self.nodes[node].children);
+            }
+            next += 1;
+        }
+        order
+    }
+
+    /// Checks that the nodes form a tree in which every object has one owner.
+    pub(super) fn check(&self) -> Result<(), FileError> {
+        if self.nodes.len() > MAX_NODES || self.objects.len() > MAX_OBJECTS {
+            return Err(FileError::Unwritable("there are too many nodes or objects"));
+        }
+        let children = self.nodes.iter().flat_map(|node| &node.children).copied();
+        let is_tree = each_once(children.chain([self.root]), self.nodes.len())
+            && self.level_order(&[self.root], |_| true).len() == self.nodes.len();
+        let owned = self.nodes.iter().flat_map(|node| &node.objects).map(|(id, _)| id.index());
+        if !is_tree {
+            Err(FileError::Unwritable("the nodes do not form a tree"))
+        } else if !each_once(owned, self.objects.len()) {
+            Err(FileError::Unwritable("an object has no owner, or two"))
+        } else if !self.nodes.iter().all(|node| node.error >= 0.0) {
+            Err(FileError::Unwritable("a node's error is negative or not a number"))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// Whether `indices` holds each number below `count` once, and no other.
+fn each_once(indices: impl Iterator<Item = usize>, count: usize) -> bool {
+    let mut sorted: Vec<usize> = indices.collect();
+    sorted.sort_unstable();
+    sorted.into_iter().eq(0..count)
+}

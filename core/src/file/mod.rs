@@ -1,0 +1,36 @@
+//! The world file: a header, an index in blocks, and compressed, checksummed chunks.
+//!
+//! [`World`] reads one from a [`Source`], and [`WorldWriter`] writes one. The layout and its
+//! limits are in `docs/file-formats.md`.
+
+mod asset_codec;
+pub(crate) mod block;
+mod catalog;
+mod chunk;
+mod error;
+mod layout;
+mod sections;
+mod source;
+pub(crate) mod top;
+mod world;
+mod writer;
+
+pub use catalog::ObjectInfo;
+pub use error::FileError;
+pub use layout::{Hierarchy, HierarchyNode, PlacedMesh};
+pub use source::{FileSource, Source};
+pub use top::{StoredBytes, WorldInfo};
+pub use world::World;
+pub use writer::{PackedAsset, Role, WorldWriter};
+
+/// The version of the format that this release writes.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// The most nodes that a world may have.
+pub const MAX_NODES: usize = 1 << 26;
+
+/// The most objects that a world may have.
+pub const MAX_OBJECTS: usize = 1 << 27;
+
+/// The most objects and children that one node may have together.
+pub const MAX_NODE_INSTANCES: usize = 1 << 20;

@@ -1,0 +1,81 @@
+//! Tagged sections, which every chunk is made of. Readers skip tags that they do not know.
+//!
+//! A section is a four-byte tag, a `u32` length and that many bytes of little-endian records.
+
+use bytemuck::Pod;
+
+use super::FileError;
+use super::error::require;
+
+const _: () = assert!(cfg!(target_endian = "little"), "records are copied as they lie in memory");
+
+pub(super) type Tag = &'static [u8; 4];
+
+/// A chunk's content being built.
+#[derive(Default)]
+pub(super) struct SectionWriter(Vec<u8>);
+
+impl SectionWriter {
+    /// Appends a section, unless there are no records: a missing section reads as an empty one.
+    pub(super) fn list<T: Pod>(mut self, tag: Tag, records: &[T]) -> Self {
+        let bytes: &[u8] = bytemuck::cast_slice(records);
+        if !bytes.is_empty() {
+            self.0.extend(tag);
+            self.0.extend((bytes.len() as u32).to_le_bytes());
+            self.0.extend(bytes);
+        }
+        self
+    }
+
+    pub(super) fn one<T: Pod>(self, tag: Tag, record: T) -> Self {
+        self.list(tag, &[record])
+    }
+
+    pub(super) fn finish(self) -> Vec<u8> {
+        self.0
+    }
+}
+
+/// A chunk's content being read.
+#[derive(Clone, Copy)]
+pub(super) struct Sections<'a>(pub(super) &'a [u8]);
+
+impl<'a> Sections<'a> {
+    /// The bytes of a section: none if it is missing.
+    pub(super) fn bytes(self, tag: Tag) -> Result<&'a [u8], FileError> {
+        let mut rest = self.0;
+        while let Some((&[a, b, c, d, length @ ..], after)) = rest.split_first_chunk::<8>() {
+            let (body, after) = after
+                .split_at_checked(u32::from_le_bytes(length) as usize)
+                .ok_or(FileError::Damaged("a section overruns its chunk"))?;
+            if [a, b, c, d] == *tag {
+                return Ok(body);
+            }
+            rest = after;
+        }
+        Ok(&[])
+    }
+
+    pub(super) fn list<T: Pod>(self, tag: Tag) -> Result<Vec<T>, FileError> {
+        let bytes = self.bytes(tag)?;
+        require(bytes.len().is_multiple_of(size_of::<T>()), "a section ends inside a record")?;
+        Ok(bytemuck::pod_collect_to_vec(bytes))
+    }
+
+    pub(super) fn one<T: Pod>(self, tag: Tag) -> Result<T, FileError> {
+        bytemuck::try_pod_read_unaligned(self.bytes(tag)?)
+            .map_err(|_| FileError::Damaged("a required section is missing"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn unknown_sections_are_skipped() {
+        let content = SectionWriter::default().list(b"NEW!", b"odd").one(b"KEPT", 7_u32).finish();
+        assert_eq!(Sections(&content).one::<u32>(b"KEPT").unwrap(), 7);
+        assert_eq!(Sections(&content).list::<u32>(b"GONE").unwrap(), []);
+    }
+}

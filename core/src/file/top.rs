@@ -1,0 +1,183 @@
+//! The header, and the top of the index that it points to: all that opening a world reads.
+
+use std::io;
+
+use bytemuck::{Pod, Zeroable};
+use glam::DVec3;
+
+use super::block::Block;
+use super::catalog::PAGE_OBJECTS;
+use super::chunk::ChunkRef;
+use super::error::require;
+use super::sections::Sections;
+use super::{FORMAT_VERSION, FileError, MAX_NODES, MAX_OBJECTS, Source};
+use crate::{Bounds, NodeId};
+
+const MAGIC: [u8; 8] = *b"FFWORLD\0";
+
+/// The first 40 bytes of the file.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Header {
+    magic: [u8; 8],
+    version: u32,
+    reserved: u32,
+    /// The last chunk of the file.
+    pub(super) top: ChunkRef,
+}
+
+impl Header {
+    pub(super) fn new(top: ChunkRef) -> Self {
+        Self { magic: MAGIC, version: FORMAT_VERSION, reserved: 0, top }
+    }
+
+    fn read(source: &dyn Source) -> Result<Self, FileError> {
+        let mut header = Self::zeroed();
+        match source.read_at(0, bytemuck::bytes_of_mut(&mut header)) {
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Err(FileError::NotAWorld),
+            Err(error) => Err(error.into()),
+            Ok(()) if header.magic != MAGIC || header.version == 0 => Err(FileError::NotAWorld),
+            Ok(()) if header.version > FORMAT_VERSION => {
+                Err(FileError::NewerVersion(header.version))
+            }
+            Ok(()) => Ok(header),
+        }
+    }
+}
+
+/// A world in figures.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct WorldInfo {
+    /// The version of the file's format.
+    pub format_version: u32,
+    /// Placed meshes or LOD groups.
+    pub objects: u32,
+    /// The objects' triangles in the source, with instances multiplied out.
+    pub source_triangles: u64,
+    /// Nodes of the hierarchy, the root included.
+    pub nodes: u32,
+    /// Independent parts of the hierarchy, which are read and traversed on their own.
+    pub subtrees: u32,
+    /// The number of nodes from the root to the deepest leaf.
+    pub levels: u32,
+    /// The box around everything.
+    pub bounds: Bounds,
+    /// What the file's bytes are spent on.
+    pub bytes: StoredBytes,
+}
+
+/// Compressed sizes in a world file. The total also counts instances, names and the index.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+#[non_exhaustive]
+pub struct StoredBytes {
+    /// The whole file.
+    pub total: u64,
+    /// The objects' meshes with their LOD chains.
+    pub source_meshes: u64,
+    /// The objects' textures.
+    pub source_textures: u64,
+    /// The proxies' meshes.
+    pub proxy_meshes: u64,
+    /// Textures that only proxies use.
+    pub proxy_textures: u64,
+}
+
+/// What of [`WorldInfo`] the rest of the top does not tell. 96 bytes.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Summary {
+    pub(super) bounds: [DVec3; 2],
+    pub(super) source_triangles: u64,
+    /// Source meshes, source textures, proxy meshes and proxy textures.
+    pub(super) bytes: [u64; 4],
+    pub(super) objects: u32,
+    pub(super) levels: u32,
+}
+
+/// The block beneath a node of the top block. 32 bytes.
+///
+/// Nodes are numbered through the top block, then through each subtree's block in turn.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct SubtreeRef {
+    /// A childless node of the top block. Subtrees are sorted by it.
+    pub(crate) root: NodeId,
+    /// The number of nodes in the block, which does not hold the root.
+    pub(crate) node_count: u32,
+    pub(crate) chunk: ChunkRef,
+}
+
+/// The top of the index.
+#[derive(Debug)]
+pub(crate) struct Top {
+    pub(crate) info: WorldInfo,
+    pub(crate) block: Block,
+    pub(crate) subtrees: Vec<SubtreeRef>,
+    pub(super) catalog: Vec<ChunkRef>,
+}
+
+impl Top {
+    pub(super) fn encode(
+        summary: Summary,
+        block: &Block,
+        subtrees: &[SubtreeRef],
+        catalog: &[ChunkRef],
+    ) -> Vec<u8> {
+        block.encode().one(b"INFO", summary).list(b"SUBT", subtrees).list(b"CATL", catalog).finish()
+    }
+
+    pub(super) fn read(source: &dyn Source) -> Result<Self, FileError> {
+        let header = Header::read(source)?;
+        Self::decode(header, Sections(&header.top.read(source)?))
+    }
+
+    pub(super) fn decode(header: Header, content: Sections) -> Result<Self, FileError> {
+        let summary: Summary = content.one(b"INFO")?;
+        let block = Block::decode(content)?;
+        let subtrees: Vec<SubtreeRef> = content.list(b"SUBT")?;
+        let catalog: Vec<ChunkRef> = content.list(b"CATL")?;
+
+        let hangs_from_a_leaf = |subtree: &SubtreeRef| {
+            block.nodes.get(subtree.root.index()).is_some_and(|root| root.child_count == 0)
+        };
+        require(
+            block.root_count == 1
+                && block.nodes[0].error == f32::INFINITY
+                && subtrees.iter().all(hangs_from_a_leaf)
+                && subtrees.is_sorted_by(|a, b| a.root < b.root),
+            "the hierarchy is not a tree",
+        )?;
+        let beneath = subtrees.iter().map(|subtree| subtree.node_count as usize);
+        let nodes = block.nodes.len() + beneath.sum::<usize>();
+        let objects = summary.objects as usize;
+        require(
+            nodes <= MAX_NODES && objects <= MAX_OBJECTS,
+            "there are too many nodes or objects",
+        )?;
+        require(catalog.len() == objects.div_ceil(PAGE_OBJECTS), "objects' names are missing")?;
+        let bounds = Bounds { min: summary.bounds[0], max: summary.bounds[1] };
+        require(bounds.is_valid(), "the bounds are not numbers")?;
+
+        let [source_meshes, source_textures, proxy_meshes, proxy_textures] = summary.bytes;
+        let total = header.top.offset + u64::from(header.top.stored_bytes);
+        let info = WorldInfo {
+            format_version: header.version,
+            objects: summary.objects,
+            source_triangles: summary.source_triangles,
+            nodes: nodes as u32,
+            subtrees: subtrees.len() as u32,
+            levels: summary.levels,
+            bounds,
+            bytes: StoredBytes {
+                total,
+                source_meshes,
+                source_textures,
+                proxy_meshes,
+                proxy_textures,
+            },
+        };
+        Ok(Self { info, block, subtrees, catalog })
+    }
+}

@@ -1,0 +1,97 @@
+//! An open world file.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::block::{AssetRef, Block};
+use super::catalog::{self, PAGE_OBJECTS};
+use super::error::require;
+use super::sections::Sections;
+use super::top::{SubtreeRef, Top};
+use super::{FileError, FileSource, ObjectInfo, Source, WorldInfo, asset_codec};
+use crate::ObjectId;
+use crate::asset::Asset;
+
+/// A baked world, of which only the top of the index is in memory. Clones share it.
+#[derive(Clone)]
+pub struct World {
+    source: Arc<dyn Source>,
+    pub(crate) top: Arc<Top>,
+}
+
+impl World {
+    /// Opens a world file on disk.
+    ///
+    /// # Errors
+    /// If the file cannot be read, is not a world, is damaged, or comes from a later release.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, FileError> {
+        Self::from_source(FileSource::open(path)?)
+    }
+
+    /// Opens a world in memory or in a game's own asset system. It reads the source twice.
+    ///
+    /// # Errors
+    /// As for [`open`](Self::open).
+    pub fn from_source(source: impl Source) -> Result<Self, FileError> {
+        let top = Arc::new(Top::read(&source)?);
+        Ok(Self { source: Arc::new(source), top })
+    }
+
+    /// The world in figures.
+    pub fn info(&self) -> &WorldInfo {
+        &self.top.info
+    }
+
+    /// Reads an object's name and user data from the source, or `None` if there is no such object.
+    ///
+    /// # Errors
+    /// If the source fails or is damaged.
+    pub fn read_object(&self, object: ObjectId) -> Result<Option<ObjectInfo>, FileError> {
+        let Some(page) = self.top.catalog.get(object.index() / PAGE_OBJECTS) else {
+            return Ok(None);
+        };
+        let objects = catalog::decode_page(Sections(&page.read(&*self.source)?))?;
+        Ok(objects.into_iter().nth(object.index() % PAGE_OBJECTS))
+    }
+
+    /// Reads the whole world, and shows `visit` each asset once, after those that it names.
+    ///
+    /// This is for tools and tests. A game streams the world instead.
+    ///
+    /// # Errors
+    /// If the source fails or is damaged.
+    pub fn read_assets(
+        &self,
+        mut visit: impl FnMut(crate::AssetId, Asset),
+    ) -> Result<(), FileError> {
+        let mut seen = ahash::AHashSet::new();
+        let mut visit_block = |block: &Block| {
+            for asset in (0..block.nodes.len()).flat_map(|node| block.needs_of(node)) {
+                if seen.insert(asset.id) {
+                    visit(asset.id, self.read_asset(asset)?);
+                }
+            }
+            Ok(())
+        };
+        visit_block(&self.top.block)?;
+        self.top.subtrees.iter().try_for_each(|subtree| visit_block(&self.read_subtree(subtree)?))
+    }
+
+    pub(crate) fn read_subtree(&self, subtree: &SubtreeRef) -> Result<Block, FileError> {
+        let block = Block::decode(Sections(&subtree.chunk.read(&*self.source)?))?;
+        let expected = block.nodes.len() == subtree.node_count as usize;
+        require(expected, "a subtree's size differs from the index")?;
+        Ok(block)
+    }
+
+    pub(crate) fn read_asset(&self, asset: &AssetRef) -> Result<Asset, FileError> {
+        asset_codec::decode(Sections(&asset.chunk.read(&*self.source)?), asset.footprint)
+    }
+}
+
+impl fmt::Debug for World {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("World").field(self.info()).finish()
+    }
+}
