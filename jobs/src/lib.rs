@@ -1,1 +1,98 @@
-//! Parallel loops, job graphs and background work for frame-rate programs
+//! Parallel loops, job graphs and background work for programs that run at a frame rate.
+//!
+//! ```
+//! let jobs = farfield_jobs::Jobs::default();
+//! let squares = jobs.map(&[1, 2, 3], |side| side * side);
+//! assert_eq!(squares, [1, 4, 9]);
+//! ```
+//!
+//! The calling thread starts on a loop at once and invites workers to help. It waits only for
+//! those that have taken items, never for one that is asleep or busy elsewhere. So loops nest to
+//! any depth without deadlock, and a loop that ends before help arrives costs one wake-up call.
+
+mod executor;
+mod fork;
+mod graph;
+mod loops;
+mod shares;
+mod team;
+
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+pub use executor::{Executor, Task};
+use executor::{Pools, Threads};
+pub use graph::{Graph, GraphError, GraphRun, JobId};
+use team::Team;
+
+/// A handle to worker threads. Clones share them, and they end soon after the last clone and the
+/// last background task.
+///
+/// A panic in a loop or a graph reaches its caller, once the items already begun have ended. Other
+/// items may be left out. The workers stay usable.
+#[derive(Clone)]
+pub struct Jobs {
+    team: Arc<Team>,
+    min_batch: usize,
+}
+
+impl Jobs {
+    /// Runs loops on `threads` threads, of which the caller is one. Zero counts as one.
+    pub fn new(threads: usize) -> Self {
+        Self::with_setup(threads, |_| {})
+    }
+
+    /// Like [`new`](Self::new), and each worker first calls `setup` with its number, from 1. This
+    /// is the place to set its affinity or priority.
+    pub fn with_setup(threads: usize, setup: impl Fn(usize) + Send + Sync + 'static) -> Self {
+        Self::on(Threads::Own(Pools::new(threads.saturating_sub(1), setup)))
+    }
+
+    /// Runs everything on the host's threads, and creates none.
+    pub fn with_executor(executor: impl Executor) -> Self {
+        Self::on(Threads::Host(Box::new(executor)))
+    }
+
+    fn on(threads: Threads) -> Self {
+        Self { team: Arc::new(Team::new(threads)), min_batch: 1 }
+    }
+
+    /// The same workers, for items so cheap that fewer than `items` are not worth another thread.
+    ///
+    /// A loop shorter than two such batches runs inline and wakes nobody. The default is 1. Aim
+    /// for batches of some tens of microseconds.
+    #[must_use]
+    pub fn with_min_batch(&self, items: usize) -> Self {
+        Self { team: Arc::clone(&self.team), min_batch: items.max(1) }
+    }
+
+    /// The most threads that work on one loop, the caller included.
+    pub fn threads(&self) -> usize {
+        self.team.workers() + 1
+    }
+
+    /// Runs slow work, such as reading and decoding, on threads that no loop or graph waits for.
+    ///
+    /// The task runs even if every handle is dropped first. A panic ends that task alone.
+    pub fn spawn_background(&self, task: impl FnOnce() + Send + 'static) {
+        let team = Arc::clone(&self.team);
+        self.team.threads().spawn_background(Box::new(move || {
+            let _keeps_the_pool_alive = team;
+            tracing::debug_span!("background").in_scope(task);
+        }));
+    }
+}
+
+impl Default for Jobs {
+    /// As many threads as the machine gives this process.
+    fn default() -> Self {
+        Self::new(std::thread::available_parallelism().map_or(1, NonZeroUsize::get))
+    }
+}
+
+impl fmt::Debug for Jobs {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Jobs").field("threads", &self.threads()).finish_non_exhaustive()
+    }
+}

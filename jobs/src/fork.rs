@@ -1,0 +1,119 @@
+//! Lends a closure on the caller's stack to other threads. This is the crate's only `unsafe`.
+//!
+//! A scope of `bevy_tasks` or of the standard library waits for every task it spawned, so it
+//! cannot end before its slowest worker has woken. A fork waits only for threads that entered it.
+
+#![allow(unsafe_code)]
+
+use std::any::Any;
+use std::cell::RefCell;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
+use std::thread::{self, Thread};
+use std::{iter, mem, process, ptr};
+
+use parking_lot::Mutex;
+
+/// The value of [`Fork::inside`] once nobody may enter.
+const CLOSED: usize = usize::MAX;
+
+thread_local! {
+    /// The fork whose work this thread is running.
+    static CURRENT: RefCell<Option<Arc<Fork>>> = const { RefCell::new(None) };
+}
+
+type Work<'a> = dyn Fn(&Fork) + Sync + 'a;
+
+struct Lent(*const Work<'static>);
+
+// SAFETY: the pointer is only ever used as a shared reference, to a closure that is `Sync`.
+unsafe impl Send for Lent {}
+// SAFETY: as above.
+unsafe impl Sync for Lent {}
+
+/// One loop or graph in progress.
+pub(crate) struct Fork {
+    work: Lent,
+    /// The number of threads running `work`, or [`CLOSED`].
+    inside: AtomicUsize,
+    /// How many more threads would find something to do.
+    pub(crate) invitations: AtomicUsize,
+    panic: Mutex<Option<Box<dyn Any + Send>>>,
+    pub(crate) owner: Thread,
+    /// The fork from whose work this one was opened.
+    parent: Option<Arc<Fork>>,
+}
+
+impl Fork {
+    /// Lends `work` while `lead` runs. `lead` must not unwind, and should end by closing the fork.
+    /// The first panic of `work` is raised again here.
+    pub(crate) fn lend(work: &Work<'_>, lead: impl FnOnce(&Arc<Self>)) {
+        // SAFETY: only the lifetime changes. `enter` alone follows the pointer, and not once the
+        // fork is closed, which `MustClose` ensures before `work`'s borrow ends.
+        let work = unsafe { mem::transmute::<*const Work<'_>, *const Work<'static>>(work) };
+        let fork = Arc::new(Self {
+            work: Lent(work),
+            inside: AtomicUsize::new(0),
+            invitations: AtomicUsize::new(0),
+            panic: Mutex::new(None),
+            owner: thread::current(),
+            parent: CURRENT.with_borrow(Clone::clone),
+        });
+        let guard = MustClose(&fork);
+        lead(&fork);
+        drop(guard);
+        let payload = fork.panic.lock().take();
+        if let Some(payload) = payload {
+            panic::resume_unwind(payload);
+        }
+    }
+
+    /// Runs the work on this thread, unless the fork has closed.
+    pub(crate) fn enter(self: &Arc<Self>) {
+        let one_more = |inside| (inside != CLOSED).then(|| inside + 1);
+        if self.inside.fetch_update(SeqCst, SeqCst, one_more).is_err() {
+            return;
+        }
+        let outer = CURRENT.replace(Some(Arc::clone(self)));
+        // SAFETY: this thread is counted in `inside`, so the fork cannot close, and `lend` does
+        // not return before it has.
+        let run = || unsafe { (*self.work.0)(self) };
+        if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(run)) {
+            self.panic.lock().get_or_insert(payload);
+        }
+        CURRENT.set(outer);
+        if self.inside.fetch_sub(1, SeqCst) == 1 && self.owner.id() != thread::current().id() {
+            self.owner.unpark();
+        }
+    }
+
+    /// Closes the fork if nobody is inside, and tells whether it is closed.
+    pub(crate) fn try_close(&self) -> bool {
+        match self.inside.load(SeqCst) {
+            0 => self.inside.compare_exchange(0, CLOSED, SeqCst, SeqCst).is_ok(),
+            inside => inside == CLOSED,
+        }
+    }
+
+    /// This fork, then those it is nested in.
+    pub(crate) fn lineage(&self) -> impl Iterator<Item = &Self> {
+        iter::successors(Some(self), |fork| fork.parent.as_deref())
+    }
+
+    pub(crate) fn is_part_of(&self, outer: &Self) -> bool {
+        self.lineage().any(|fork| ptr::eq(fork, outer))
+    }
+}
+
+/// Keeps a bug in the scheduler from becoming a use after free.
+struct MustClose<'a>(&'a Fork);
+
+impl Drop for MustClose<'_> {
+    fn drop(&mut self) {
+        if !self.0.try_close() {
+            process::abort();
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! Parallel loops over borrowed slices.
+
+use std::mem;
+use std::sync::atomic::Ordering::SeqCst;
+
+use crate::Jobs;
+use crate::shares::{Run, Shares};
+
+/// The most partial results of a reduction. It is fixed, so that the grouping of floating-point
+/// sums does not depend on the machine.
+const REDUCE_GROUPS: usize = 512;
+
+impl Jobs {
+    /// Calls `work` on every item.
+    pub fn for_each<T: Sync>(&self, items: &[T], work: impl Fn(&T) + Sync) {
+        self.for_each_batch(&mut vec![(); items.len()], |first, batch| {
+            items[first..][..batch.len()].iter().for_each(&work);
+        });
+    }
+
+    /// Calls `work` on every item, with its index.
+    pub fn for_each_mut<T: Send>(&self, items: &mut [T], work: impl Fn(usize, &mut T) + Sync) {
+        self.for_each_with(items, &mut Vec::new(), |(), index, item| work(index, item));
+    }
+
+    /// Calls `work` on runs of neighbouring items, with the index of each run's first. The runs
+    /// cover the slice once. Where they are cut depends on timing.
+    pub fn for_each_batch<T: Send>(&self, items: &mut [T], work: impl Fn(usize, &mut [T]) + Sync) {
+        self.share_out(items, &mut Vec::new(), |(), run| work(run.first, run.items));
+    }
+
+    /// Like [`for_each_mut`](Self::for_each_mut), and each thread has one item of `scratch` to
+    /// itself. The vector grows as needed: keep it between frames, and its buffers are reused.
+    pub fn for_each_with<T: Send, S: Default + Send>(
+        &self,
+        items: &mut [T],
+        scratch: &mut Vec<S>,
+        work: impl Fn(&mut S, usize, &mut T) + Sync,
+    ) {
+        self.share_out(items, scratch, |scratch, run| {
+            (run.first..).zip(run.items).for_each(|(index, item)| work(scratch, index, item));
+        });
+    }
+
+    /// The results of `work` on every item, in the items' order.
+    pub fn map<'a, T: Sync, R: Send>(
+        &self,
+        items: &'a [T],
+        work: impl Fn(&'a T) -> R + Sync,
+    ) -> Vec<R> {
+        self.map_with(items, &mut Vec::new(), |(), item| work(item))
+    }
+
+    /// Like [`map`](Self::map), with scratch as in [`for_each_with`](Self::for_each_with).
+    pub fn map_with<'a, T: Sync, S: Default + Send, R: Send>(
+        &self,
+        items: &'a [T],
+        scratch: &mut Vec<S>,
+        work: impl Fn(&mut S, &'a T) -> R + Sync,
+    ) -> Vec<R> {
+        let mut results: Vec<Option<R>> = items.iter().map(|_| None).collect();
+        self.for_each_with(&mut results, scratch, |scratch, index, result| {
+            *result = Some(work(scratch, &items[index]));
+        });
+        results.into_iter().map(|result| result.expect("the loop visits every item")).collect()
+    }
+
+    /// Maps every item and combines the results from left to right, or gives `None` for no items.
+    ///
+    /// `combine` should be associative. Even where it is not quite, as with floating-point sums,
+    /// the result is the same for every thread count.
+    pub fn reduce<'a, T: Sync, R: Send>(
+        &self,
+        items: &'a [T],
+        map: impl Fn(&'a T) -> R + Sync,
+        combine: impl Fn(R, R) -> R + Sync,
+    ) -> Option<R> {
+        let group = items.len().div_ceil(REDUCE_GROUPS).max(self.min_batch);
+        let groups: Vec<&[T]> = items.chunks(group).collect();
+        let jobs = self.with_min_batch(if items.len() / 2 < group { groups.len() } else { 1 });
+        let partial = jobs.map(&groups, |group| group.iter().map(&map).reduce(&combine));
+        partial.into_iter().flatten().reduce(&combine)
+    }
+
+    fn share_out<T: Send, S: Default + Send>(
+        &self,
+        items: &mut [T],
+        scratch: &mut Vec<S>,
+        work: impl Fn(&mut S, Run<'_, T>) + Sync,
+    ) {
+        let threads = (items.len() / self.min_batch).clamp(1, self.threads());
+        scratch.resize_with(threads.max(scratch.len()), S::default);
+        if threads == 1 {
+            return work(&mut scratch[0], Run { first: 0, items });
+        }
+        let count = items.len();
+        let shares = Shares::deal(items, &mut scratch[..threads], self.min_batch);
+        self.team.fork(threads - 1, &|fork| {
+            let Some((share, home)) = shares.adopt() else { return };
+            let _span = tracing::trace_span!("loop", items = count).entered();
+            // On this thread's stack, the scratch shares no cache line with its neighbours.
+            let mut scratch = mem::take(home);
+            shares.drain(share, |run| work(&mut scratch, run));
+            fork.invitations.store(0, SeqCst);
+            *home = scratch;
+        });
+    }
+}

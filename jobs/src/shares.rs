@@ -1,0 +1,101 @@
+//! Load balancing: a slice is dealt out evenly, and a thread that runs dry steals half a share.
+//!
+//! A thread asks for the share it had last time. A loop that runs every frame therefore keeps most
+//! items on the same core, and threads touch each other's cache lines only near the end.
+
+use std::cell::Cell;
+use std::mem;
+
+use parking_lot::Mutex;
+
+thread_local! {
+    static USUAL_SHARE: Cell<usize> = const { Cell::new(0) };
+}
+
+/// Neighbouring items, and the index of the first.
+pub(crate) struct Run<'a, T> {
+    pub(crate) first: usize,
+    pub(crate) items: &'a mut [T],
+}
+
+impl<T> Run<'_, T> {
+    fn take_front(&mut self, count: usize) -> Self {
+        let count = count.min(self.items.len());
+        let (front, rest) = mem::take(&mut self.items).split_at_mut(count);
+        let first = self.first;
+        *self = Self { first: first + count, items: rest };
+        Self { first, items: front }
+    }
+
+    fn take_back_half(&mut self) -> Self {
+        let front = self.take_front(self.items.len() / 2);
+        mem::replace(self, front)
+    }
+}
+
+/// Aligned to a pair of cache lines, which processors fetch together.
+#[repr(align(128))]
+struct Share<'a, T, S> {
+    run: Mutex<Run<'a, T>>,
+    /// Whoever takes this owns the share.
+    scratch: Mutex<Option<&'a mut S>>,
+}
+
+pub(crate) struct Shares<'a, T, S> {
+    shares: Vec<Share<'a, T, S>>,
+    min_batch: usize,
+}
+
+impl<'a, T, S> Shares<'a, T, S> {
+    /// One share for each item of `scratch`.
+    pub(crate) fn deal(items: &'a mut [T], scratch: &'a mut [S], min_batch: usize) -> Self {
+        let mut rest = Run { first: 0, items };
+        let shares_left = (1..=scratch.len()).rev();
+        let share = |(scratch, shares_left)| Share {
+            run: Mutex::new(rest.take_front(rest.items.len() / shares_left)),
+            scratch: Mutex::new(Some(scratch)),
+        };
+        Self { shares: scratch.iter_mut().zip(shares_left).map(share).collect(), min_batch }
+    }
+
+    /// Makes this thread the owner of a share, if one is free.
+    pub(crate) fn adopt(&self) -> Option<(usize, &'a mut S)> {
+        let free = |share: usize| Some((share, self.shares[share].scratch.lock().take()?));
+        let adopted = self.around(USUAL_SHARE.get()).find_map(free)?;
+        USUAL_SHARE.set(adopted.0);
+        Some(adopted)
+    }
+
+    /// Works through a share and then through the others', until nothing is left to claim.
+    pub(crate) fn drain(&self, own: usize, mut work: impl FnMut(Run<'a, T>)) {
+        loop {
+            // Batches start small in case the items are heavy, and end small so that all threads
+            // finish together.
+            let mut done = 0;
+            while let Some(batch) = self.claim(own, done) {
+                done += batch.items.len();
+                work(batch);
+            }
+            let Some(loot) = self.around(own).skip(1).find_map(|victim| self.steal(victim)) else {
+                return;
+            };
+            *self.shares[own].run.lock() = loot;
+        }
+    }
+
+    fn claim(&self, share: usize, done: usize) -> Option<Run<'a, T>> {
+        let mut run = self.shares[share].run.lock();
+        let count = done.min(run.items.len() / 4).max(self.min_batch);
+        (!run.items.is_empty()).then(|| run.take_front(count))
+    }
+
+    fn steal(&self, victim: usize) -> Option<Run<'a, T>> {
+        let mut run = self.shares[victim].run.lock();
+        (!run.items.is_empty()).then(|| run.take_back_half())
+    }
+
+    fn around(&self, start: usize) -> impl Iterator<Item = usize> {
+        let count = self.shares.len();
+        (start..start + count).map(move |share| share % count)
+    }
+}
