@@ -1,1 +1,11 @@
-//! Bakes glTF scenes into streamable Farfield worlds
+//! Farfield's offline baker: scenes in, streamable worlds out.
+//!
+//! Space is right-handed with +Y up and lengths in metres, as in glTF.
+
+#![forbid(unsafe_code)]
+
+mod error;
+mod scene;
+
+pub use error::InputError;
+pub use scene::{Image, ImageId, MaterialId, MeshId, Object, Primitive, Scene, SourceMesh};

@@ -1,0 +1,39 @@
+//! Decoded source images.
+
+use std::fmt;
+
+use crate::InputError;
+
+/// An image of any proportions, with straight (not premultiplied) alpha.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Image {
+    pub(crate) width: u32,
+    pub(crate) height: u32,
+    pub(crate) texels: Vec<[u8; 4]>,
+}
+
+impl Image {
+    /// The longest side that an image may have.
+    pub const MAX_SIDE: u32 = 16_384;
+
+    /// An image from its RGBA texels, in rows from the top.
+    ///
+    /// # Errors
+    /// If a side is zero or beyond [`Self::MAX_SIDE`], or the texels do not fill the image.
+    pub fn new(width: u32, height: u32, texels: Vec<[u8; 4]>) -> Result<Self, InputError> {
+        let refuse = |cause| Err(InputError::new(format_args!("{width}×{height} image"), cause));
+        if ![width, height].iter().all(|side| (1..=Self::MAX_SIDE).contains(side)) {
+            refuse(format!("each side must be from 1 to {} texels", Self::MAX_SIDE))
+        } else if texels.len() != width as usize * height as usize {
+            refuse(format!("it was given {} texels", texels.len()))
+        } else {
+            Ok(Self { width, height, texels })
+        }
+    }
+}
+
+impl fmt::Debug for Image {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "Image({}×{})", self.width, self.height)
+    }
+}

@@ -1,0 +1,190 @@
+//! The baker's input: images, materials, meshes and the objects that place them.
+
+mod image;
+mod mesh;
+
+use farfield_core::ObjectId;
+use farfield_core::asset::{AlphaMode, Material};
+use glam::DAffine3;
+
+pub use self::image::Image;
+pub use self::mesh::{Primitive, SourceMesh};
+use crate::InputError;
+
+macro_rules! scene_index {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub(crate) u32);
+
+        impl $name {
+            pub(crate) fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    };
+}
+
+scene_index! {
+    /// An image of one [`Scene`].
+    ImageId
+}
+
+scene_index! {
+    /// A material of one [`Scene`].
+    MaterialId
+}
+
+scene_index! {
+    /// A mesh of one [`Scene`].
+    MeshId
+}
+
+/// A mesh at a place in the world.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Object {
+    /// What a game knows it by. It need not be unique.
+    pub name: String,
+    /// The game's own 64 bits.
+    pub user_data: u64,
+    /// One bit for each layer that it is in. The default is the first layer alone.
+    pub layers: u32,
+    /// What it looks like.
+    pub mesh: MeshId,
+    /// Any affine transform, mirrored and sheared ones too.
+    pub world_from_mesh: DAffine3,
+}
+
+impl Object {
+    /// A nameless object in the first layer.
+    pub fn new(mesh: MeshId, world_from_mesh: DAffine3) -> Self {
+        Self { name: String::new(), user_data: 0, layers: 1, mesh, world_from_mesh }
+    }
+
+    /// The same object with a name.
+    #[must_use]
+    pub fn named(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
+    }
+}
+
+/// Everything that goes into one world. Each item is checked as it is added.
+///
+/// ```
+/// use farfield_bake::{Object, Primitive, Scene, SourceMesh};
+/// use farfield_core::asset::Material;
+/// use farfield_core::glam::{DAffine3, Vec3};
+///
+/// let mut scene = Scene::new();
+/// let material = scene.add_material(Material::default())?;
+/// let triangle = Primitive::new(vec![Vec3::ZERO, Vec3::X, Vec3::Y], vec![0, 1, 2], material);
+/// let mesh = scene.add_mesh(SourceMesh::new("sail", vec![triangle]))?;
+/// scene.add_object(Object::new(mesh, DAffine3::IDENTITY).named("the sail"))?;
+/// assert_eq!(scene.triangle_count(), 1);
+/// # Ok::<(), farfield_bake::InputError>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Scene {
+    pub(crate) images: Vec<Image>,
+    pub(crate) materials: Vec<Material<ImageId>>,
+    pub(crate) meshes: Vec<SourceMesh>,
+    pub(crate) objects: Vec<Object>,
+}
+
+impl Scene {
+    /// The most objects that a scene may have.
+    pub const MAX_OBJECTS: usize = 1 << 24;
+
+    /// How far from the origin an object or a vertex may be, in metres along each axis.
+    pub const MAX_COORDINATE: f64 = 1e12;
+
+    /// An empty scene.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds an image. The material slots that use it decide whether it is read as sRGB.
+    pub fn add_image(&mut self, image: Image) -> ImageId {
+        self.images.push(image);
+        ImageId(self.images.len() as u32 - 1)
+    }
+
+    /// Adds a material.
+    ///
+    /// # Errors
+    /// If a factor is not finite, or an image is not of this scene.
+    pub fn add_material(&mut self, material: Material<ImageId>) -> Result<MaterialId, InputError> {
+        let id = MaterialId(self.materials.len() as u32);
+        self.check_material(&material)
+            .map_err(|cause| InputError::new(format_args!("material {}", id.0), cause))?;
+        self.materials.push(material);
+        Ok(id)
+    }
+
+    /// Adds a mesh, which any number of objects may then share.
+    ///
+    /// # Errors
+    /// If it has no triangle or is beyond the limits of [`SourceMesh`], its streams differ in
+    /// length, a number is not finite, an index is out of range, or a material is not of this scene.
+    pub fn add_mesh(&mut self, mesh: SourceMesh) -> Result<MeshId, InputError> {
+        mesh.check(self.materials.len())?;
+        self.meshes.push(mesh);
+        Ok(MeshId(self.meshes.len() as u32 - 1))
+    }
+
+    /// Adds an object, and returns the id that it will have in the world.
+    ///
+    /// # Errors
+    /// If its transform is not finite, its mesh is not of this scene, or the scene is full.
+    pub fn add_object(&mut self, object: Object) -> Result<ObjectId, InputError> {
+        let id = ObjectId(self.objects.len() as u32);
+        self.check_object(&object).map_err(|cause| {
+            InputError::new(format_args!("object {id} {:?}", object.name), cause)
+        })?;
+        self.objects.push(object);
+        Ok(id)
+    }
+
+    /// The objects, indexed by [`ObjectId`].
+    pub fn objects(&self) -> &[Object] {
+        &self.objects
+    }
+
+    /// The objects' triangles at their finest, with instances multiplied out.
+    pub fn triangle_count(&self) -> u64 {
+        let per_mesh: Vec<usize> = self.meshes.iter().map(SourceMesh::triangle_count).collect();
+        self.objects.iter().map(|object| per_mesh[object.mesh.index()] as u64).sum()
+    }
+
+    fn check_material(&self, material: &Material<ImageId>) -> Result<(), &'static str> {
+        let cutoff = if let AlphaMode::Mask(cutoff) = material.alpha_mode { cutoff } else { 0.0 };
+        let Material { metallic, roughness, normal_scale, occlusion_strength, .. } = *material;
+        let factors = [metallic, roughness, normal_scale, occlusion_strength, cutoff];
+        let mut textures = material.textures.iter().flatten();
+        let finite = material.base_color.is_finite()
+            && material.emission.is_finite()
+            && factors.iter().all(|factor| factor.is_finite())
+            && textures.clone().all(|used| used.uv_transform.is_finite());
+        if !finite {
+            Err("a factor is infinite or not a number")
+        } else if textures.any(|used| used.texture.index() >= self.images.len()) {
+            Err("an image belongs to another scene")
+        } else {
+            Ok(())
+        }
+    }
+
+    fn check_object(&self, object: &Object) -> Result<(), String> {
+        let numbers = object.world_from_mesh.to_cols_array();
+        if self.objects.len() >= Self::MAX_OBJECTS {
+            Err(format!("a scene may have at most {} objects", Self::MAX_OBJECTS))
+        } else if object.mesh.index() >= self.meshes.len() {
+            Err("its mesh belongs to another scene".into())
+        } else if !numbers.iter().all(|number| number.abs() <= Self::MAX_COORDINATE) {
+            Err(format!("its transform is not a number, or beyond {:e}", Self::MAX_COORDINATE))
+        } else {
+            Ok(())
+        }
+    }
+}
