@@ -4,6 +4,7 @@
 //! |---|---|
 //! | [`asset`] | Meshes, materials, textures and instances as plain data, ready to upload |
 //! | [`mod@file`] | The world file: its reader, its writer and the sources it is read from |
+//! | [`select`] | Selection: the cut through a forest of nodes for some cameras |
 //!
 //! Space is right-handed with +Y up and lengths in metres, as in glTF.
 
@@ -11,9 +12,12 @@
 
 pub mod asset;
 mod bounds;
+mod camera;
 pub mod file;
 mod ids;
+pub mod select;
 
 pub use bounds::Bounds;
+pub use camera::{Camera, Placement, Projection};
 pub use glam;
 pub use ids::{AssetId, NodeId, ObjectId};

@@ -1,0 +1,134 @@
+//! Cameras, and the placement of a world.
+
+use glam::{DAffine3, DQuat, DVec3, Quat, UVec2, Vec3};
+
+use crate::select::SelectError;
+
+/// How a camera maps space to its picture. Lengths are in metres.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Projection {
+    /// A pinhole camera with no far plane.
+    Perspective {
+        /// The vertical field of view in radians, between 0 and π.
+        fov_y: f32,
+        /// The distance to the near plane, above zero.
+        near: f32,
+    },
+    /// A parallel projection.
+    Orthographic {
+        /// The height of what it sees.
+        height: f32,
+        /// The distance to the near plane, which may be behind the eye.
+        near: f32,
+        /// The distance to the far plane.
+        far: f32,
+    },
+}
+
+/// Where a picture is taken from. Start with [`looking_at`](Self::looking_at) and set the fields.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Camera {
+    /// The position, in metres.
+    pub eye: DVec3,
+    /// Turns the camera's space, which looks down -Z with +Y up, into the world's.
+    pub orientation: Quat,
+    /// The lens.
+    pub projection: Projection,
+    /// The size of the picture in pixels.
+    pub viewport: UVec2,
+    /// One bit for each layer that it sees.
+    pub layers: u32,
+}
+
+impl Camera {
+    /// An upright camera with a vertical field of view of 60° and a near plane at 0.1 m, which sees
+    /// every layer.
+    ///
+    /// Looking straight down, the top of the picture is -Z. With the target at the eye there is no
+    /// direction, and [`check`](Self::check) says so.
+    pub fn looking_at(eye: DVec3, target: DVec3, viewport: UVec2) -> Self {
+        let forward = (target - eye).normalize();
+        let level = forward.x.hypot(forward.z);
+        let yaw = if level == 0.0 { 0.0 } else { f64::atan2(-forward.x, -forward.z) };
+        let turn = DQuat::from_rotation_y(yaw) * DQuat::from_rotation_x(forward.y.atan2(level));
+        let projection = Projection::Perspective { fov_y: 60_f32.to_radians(), near: 0.1 };
+        Self { eye, orientation: turn.as_quat(), projection, viewport, layers: u32::MAX }
+    }
+
+    /// The direction in which it looks.
+    pub fn forward(&self) -> Vec3 {
+        self.orientation * Vec3::NEG_Z
+    }
+
+    /// The picture's width over its height.
+    pub fn aspect(&self) -> f32 {
+        self.viewport.x as f32 / self.viewport.y as f32
+    }
+
+    /// Checks that the camera can take a picture.
+    ///
+    /// # Errors
+    /// If a field is not a number or is out of its range.
+    pub fn check(&self) -> Result<(), SelectError> {
+        let require = |holds: bool, fault| holds.then_some(()).ok_or(SelectError::Camera(fault));
+        require(self.eye.is_finite(), "its eye is not a finite point")?;
+        require(is_rotation(self.orientation), "it has no direction: is its target at its eye?")?;
+        require(self.viewport.min_element() > 0, "its viewport is empty")?;
+        match self.projection {
+            Projection::Perspective { fov_y, near } => {
+                let is_angle = is_positive(fov_y) && fov_y < std::f32::consts::PI;
+                require(is_angle, "its field of view is not between 0 and π radians")?;
+                require(is_positive(near), "its near plane is not in front of its eye")
+            }
+            Projection::Orthographic { height, near, far } => {
+                require(is_positive(height), "its height is not above zero")?;
+                require(is_positive(far - near), "its far plane is not beyond its near plane")
+            }
+        }
+    }
+}
+
+/// Where a world stands: it is scaled, then turned, then moved. The default leaves it as it is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Placement {
+    /// Where the world's origin goes, in metres.
+    pub translation: DVec3,
+    /// A turn about that origin.
+    pub rotation: Quat,
+    /// A uniform scale, above zero.
+    pub scale: f32,
+}
+
+impl Placement {
+    /// The transform from the world's own space to the space of cameras.
+    pub fn to_affine(&self) -> DAffine3 {
+        let (scale, rotation) = (DVec3::splat(self.scale.into()), self.rotation.as_dquat());
+        DAffine3::from_scale_rotation_translation(scale, rotation.normalize(), self.translation)
+    }
+
+    /// Checks that the placement can be inverted.
+    ///
+    /// # Errors
+    /// If a field is not a number or is out of its range.
+    pub fn check(&self) -> Result<(), SelectError> {
+        let fits = self.translation.is_finite() && is_rotation(self.rotation);
+        (fits && is_positive(self.scale)).then_some(()).ok_or(SelectError::Placement)
+    }
+}
+
+impl Default for Placement {
+    fn default() -> Self {
+        Self { translation: DVec3::ZERO, rotation: Quat::IDENTITY, scale: 1.0 }
+    }
+}
+
+/// Above zero, finite, and large enough to divide by.
+pub(crate) fn is_positive(value: f32) -> bool {
+    value.is_normal() && value > 0.0
+}
+
+/// Allows for the drift of a quaternion that is multiplied every frame.
+fn is_rotation(rotation: Quat) -> bool {
+    (rotation.length_squared() - 1.0).abs() < 0.01
+}

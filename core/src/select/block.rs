@@ -1,0 +1,160 @@
+//! A block of nodes, laid out for vector instructions.
+//!
+//! Nodes are in level order with siblings adjacent, in packets of 16:
+//!
+//! | Array | Bytes a node | Read |
+//! |---|---|---|
+//! | `packets` | 28 | for every node tested |
+//! | `flags` | 0.4 | likewise |
+//! | `first_child` | 4, up to the last parent | at both ends of a run of opened nodes |
+//! | `objects` | 4 | under the bottom-up policy |
+//! | `layers` | 4, if they differ | when a view lacks a layer of the block |
+
+use glam::{DVec3, Vec3};
+
+use crate::file::block::NodeRecord;
+
+/// The nodes in a packet: one cache line of `f32`, and one AVX-512 vector.
+pub(super) const LANES: usize = 16;
+
+/// One bit for each node of a packet.
+pub(super) type Lanes = u16;
+
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C, align(64))]
+pub(super) struct Packet {
+    /// The boxes' lowest x, y and z, then their highest.
+    pub(super) bounds: [[f32; LANES]; 6],
+    pub(super) error: [f32; LANES],
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Flags {
+    pub(super) resident: Lanes,
+    /// Nodes with children in this block.
+    pub(super) parents: Lanes,
+    /// Nodes without a proxy, which want to open at any distance.
+    pub(super) always: Lanes,
+}
+
+/// The error and the size of a node's objects, each rounded up to the top half of an `f32`.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct ObjectLengths(pub(super) u32);
+
+impl ObjectLengths {
+    pub(super) const ERROR_BITS: u32 = 0xffff_0000;
+
+    pub(super) fn of(node: &NodeRecord) -> Self {
+        let rounded_up = |length: f32| length.abs().to_bits().div_ceil(1 << 16);
+        let error = if node.object_error > 0.0 { node.object_error } else { node.error };
+        Self(rounded_up(error) << 16 | rounded_up(node.object_size))
+    }
+
+    pub(super) fn reach(self, factor: f32, overhang: f32) -> f32 {
+        f32::from_bits(self.0 & Self::ERROR_BITS) * factor + f32::from_bits(self.0 << 16) * overhang
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Block {
+    pub(super) origin: DVec3,
+    /// The box around all its nodes, relative to the origin.
+    pub(super) min: Vec3,
+    pub(super) max: Vec3,
+    /// The number of nodes in the first level.
+    pub(super) root_count: u32,
+    /// The layers that all its nodes are in.
+    pub(super) shared_layers: u32,
+    pub(super) packets: Box<[Packet]>,
+    pub(super) flags: Box<[Flags]>,
+    /// Node `n`'s children are `first_child[n]..first_child[n + 1]`.
+    pub(super) first_child: Box<[u32]>,
+    pub(super) objects: Box<[[u32; LANES]]>,
+    /// Empty if every node has just the shared layers.
+    pub(super) layers: Box<[[u32; LANES]]>,
+}
+
+impl Block {
+    pub(super) fn new(
+        origin: DVec3,
+        root_count: u32,
+        nodes: &[NodeRecord],
+        resident: bool,
+    ) -> Self {
+        let packet = |nodes| Packet {
+            bounds: std::array::from_fn(|side| row(nodes, |n| [n.min, n.max][side / 3][side % 3])),
+            error: row(nodes, |node| node.error),
+        };
+        let flags = |nodes| Flags {
+            resident: lanes(nodes, |_| resident),
+            parents: lanes(nodes, |node| node.child_count > 0),
+            always: lanes(nodes, |node| node.error == f32::INFINITY),
+        };
+        let shared_layers = nodes.iter().fold(u32::MAX, |shared, node| shared & node.layers);
+        let has_layers = nodes.iter().any(|node| node.layers != shared_layers);
+        let layered = if has_layers { nodes } else { &[] };
+        Self {
+            origin,
+            min: nodes.iter().fold(Vec3::MAX, |min, node| min.min(node.min)),
+            max: nodes.iter().fold(Vec3::MIN, |max, node| max.max(node.max)),
+            root_count,
+            shared_layers,
+            packets: nodes.chunks(LANES).map(packet).collect(),
+            flags: nodes.chunks(LANES).map(flags).collect(),
+            first_child: first_children(root_count, nodes),
+            objects: nodes.chunks(LANES).map(|n| row(n, |n| ObjectLengths::of(n).0)).collect(),
+            layers: layered.chunks(LANES).map(|nodes| row(nodes, |node| node.layers)).collect(),
+        }
+    }
+
+    pub(super) fn is_resident(&self, node: usize) -> bool {
+        self.flags[node / LANES].resident >> (node % LANES) & 1 == 1
+    }
+
+    /// Tells whether that changed anything.
+    pub(super) fn set_resident(&mut self, node: usize, resident: bool) -> bool {
+        let changes = self.is_resident(node) != resident;
+        self.flags[node / LANES].resident ^= Lanes::from(changes) << (node % LANES);
+        changes
+    }
+
+    pub(super) fn heap_bytes(&self) -> usize {
+        size_of_val(&*self.packets)
+            + size_of_val(&*self.flags)
+            + size_of_val(&*self.first_child)
+            + size_of_val(&*self.objects)
+            + size_of_val(&*self.layers)
+    }
+}
+
+fn first_children(root_count: u32, nodes: &[NodeRecord]) -> Box<[u32]> {
+    let parents = nodes.iter().rposition(|node| node.child_count > 0).map_or(0, |last| last + 1);
+    let ends = nodes[..parents].iter().scan(root_count, |end, node| {
+        *end += node.child_count;
+        Some(*end)
+    });
+    [root_count].into_iter().chain(ends).collect()
+}
+
+fn row<T: Default>(nodes: &[NodeRecord], value: impl Fn(&NodeRecord) -> T) -> [T; LANES] {
+    std::array::from_fn(|lane| nodes.get(lane).map(&value).unwrap_or_default())
+}
+
+fn lanes(nodes: &[NodeRecord], holds: impl Fn(&NodeRecord) -> bool) -> Lanes {
+    nodes.iter().rev().fold(0, |lanes, node| lanes << 1 | Lanes::from(holds(node)))
+}
+
+/// The positions of the set bits, from the lowest.
+#[derive(Clone, Copy)]
+pub(super) struct SetBits(pub(super) Lanes);
+
+impl Iterator for SetBits {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        let lowest = (self.0 != 0).then_some(self.0.trailing_zeros() as usize);
+        self.0 &= self.0.wrapping_sub(1);
+        lowest
+    }
+}

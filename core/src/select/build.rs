@@ -1,0 +1,195 @@
+//! Builds a forest from the caller's own nodes.
+
+use std::ops::RangeInclusive;
+
+use glam::{DVec3, Vec3};
+
+use super::block::Block;
+use super::{Forest, SelectError};
+use crate::file::MAX_NODES;
+use crate::file::block::NodeRecord;
+use crate::{Bounds, NodeId};
+
+/// The largest branches with this many descendants get blocks of their own, which are the units
+/// of parallel work. Smaller ones would leave vectors half empty, so they stay in the top block.
+const SUBTREE_NODES: RangeInclusive<u32> = 128..=2048;
+
+/// Beyond this many metres, squared distances would overflow an `f32`.
+const MAX_COORDINATE: f64 = 1e18;
+
+/// A node of the caller's hierarchy, for [`Forest::new`].
+///
+/// A node takes on the bounds, object lengths and layers of everything beneath it, so each need
+/// only state its own.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Node {
+    /// `None` for a root.
+    pub parent: Option<NodeId>,
+    /// The box around its proxy and its objects. With children, it may be [`Bounds::EMPTY`].
+    pub bounds: Bounds,
+    /// How far its proxy strays from the source, in metres. Infinity means that it has no proxy
+    /// and always wants to open.
+    pub error: f32,
+    /// For the bottom-up policy: the largest error of its objects' second LODs, in metres.
+    pub object_error: f32,
+    /// For the bottom-up policy: the longest side of its largest object, in metres.
+    pub object_size: f32,
+    /// One bit for each layer that it has something in.
+    pub layers: u32,
+}
+
+impl Node {
+    /// A node in the first layer.
+    pub fn new(parent: Option<NodeId>, bounds: Bounds, error: f32) -> Self {
+        Self { parent, bounds, error, object_error: 0.0, object_size: 0.0, layers: 1 }
+    }
+
+    fn fault(&self, node_count: usize, is_leaf: bool) -> Option<&'static str> {
+        let Bounds { min, max } = self.bounds;
+        let is_box = self.bounds.is_valid() && (-min).max(max).max_element() <= MAX_COORDINATE;
+        let lengths = [self.error, self.object_error, self.object_size];
+        if self.parent.is_some_and(|parent| parent.index() >= node_count) {
+            Some("its parent does not exist")
+        } else if !is_box && (is_leaf || self.bounds != Bounds::EMPTY) {
+            Some("its bounds are empty, not numbers, or beyond 1e18 m")
+        } else if !lengths.iter().all(|&length| length >= 0.0) {
+            Some("an error or size is negative or not a number")
+        } else {
+            None
+        }
+    }
+
+    fn absorb(&mut self, child: &Self) {
+        self.bounds = self.bounds.union(child.bounds);
+        self.object_error = self.object_error.max(child.object_error);
+        self.object_size = self.object_size.max(child.object_size);
+        self.layers |= child.layers;
+    }
+}
+
+impl Forest {
+    /// Builds a forest in which `nodes[n]` is `NodeId(n)`, and every node is resident.
+    ///
+    /// Nodes may come in any order. Selection is fastest when siblings that are near in the slice
+    /// are near in space.
+    ///
+    /// # Errors
+    /// If a node has bad numbers, a parent that does not exist, or a cycle above it.
+    pub fn new(nodes: &[Node]) -> Result<Self, SelectError> {
+        let tree = Tree::new(nodes)?;
+        let is_subtree = |node: NodeId| SUBTREE_NODES.contains(&tree.descendants[node.index()]);
+        let (top, top_ids) = tree.block(None, |node| !is_subtree(node));
+        let mut ids = top_ids.clone();
+        let subtree = |(slot, &root): (u32, &NodeId)| {
+            let (block, beneath) = tree.block(Some(root), |_| true);
+            ids.extend(&beneath);
+            (slot, beneath.len() as u32, Some(Box::new(block)))
+        };
+        let subtrees = (0..).zip(&top_ids).filter(|&(_, &node)| is_subtree(node)).map(subtree);
+        Ok(Self::assemble(top, top_ids.len(), subtrees).numbered(ids.into()))
+    }
+}
+
+/// Checked nodes, each with what it takes on from beneath.
+struct Tree {
+    nodes: Vec<Node>,
+    descendants: Vec<u32>,
+    /// All nodes sorted by parent, roots first, and where each family starts.
+    by_parent: Vec<NodeId>,
+    families: Vec<u32>,
+}
+
+impl Tree {
+    fn new(nodes: &[Node]) -> Result<Self, SelectError> {
+        if nodes.len() > MAX_NODES {
+            return Err(SelectError::TooManyNodes);
+        }
+        let ids = || (0..nodes.len() as u32).map(NodeId);
+        let parent = |id: &NodeId| nodes[id.index()].parent;
+        let mut by_parent: Vec<NodeId> = ids().collect();
+        by_parent.sort_by_key(parent);
+        let mut next = 0;
+        let mut family_end = |of| {
+            next += by_parent[next..].iter().take_while(|id| parent(id) == of).count();
+            next as u32
+        };
+        let ends = [None].into_iter().chain(ids().map(Some)).map(&mut family_end);
+        let families = [0].into_iter().chain(ends).collect();
+        let descendants = vec![0; nodes.len()];
+        let mut tree = Self { nodes: nodes.to_vec(), descendants, by_parent, families };
+
+        for (id, node) in ids().zip(nodes) {
+            if let Some(fault) = node.fault(nodes.len(), tree.children(Some(id)).is_empty()) {
+                return Err(SelectError::Node(id, fault));
+            }
+        }
+        let mut is_rooted = vec![false; nodes.len()];
+        for id in tree.level_order(None, |_| true).into_iter().rev() {
+            is_rooted[id.index()] = true;
+            let node = tree.nodes[id.index()];
+            if let Some(parent) = node.parent {
+                tree.nodes[parent.index()].absorb(&node);
+                tree.descendants[parent.index()] += tree.descendants[id.index()] + 1;
+            }
+        }
+        match ids().find(|id| !is_rooted[id.index()]) {
+            Some(id) => Err(SelectError::Node(id, "its ancestors form a cycle")),
+            None => Ok(tree),
+        }
+    }
+
+    fn children(&self, parent: Option<NodeId>) -> &[NodeId] {
+        let family = parent.map_or(0, |parent| parent.index() + 1);
+        &self.by_parent[self.families[family] as usize..self.families[family + 1] as usize]
+    }
+
+    /// The nodes beneath `parent`, and beneath those that `descend` allows.
+    fn level_order(&self, parent: Option<NodeId>, descend: impl Fn(NodeId) -> bool) -> Vec<NodeId> {
+        let mut order = self.children(parent).to_vec();
+        let mut next = 0;
+        while let Some(&node) = order.get(next) {
+            if descend(node) {
+                order.extend(self.children(Some(node)));
+            }
+            next += 1;
+        }
+        order
+    }
+
+    /// The block of those same nodes, and their ids.
+    fn block(
+        &self,
+        parent: Option<NodeId>,
+        descend: impl Fn(NodeId) -> bool,
+    ) -> (Block, Vec<NodeId>) {
+        let roots = self.children(parent);
+        let bounds = roots.iter().map(|root| self.nodes[root.index()].bounds).reduce(Bounds::union);
+        let origin = bounds.map_or(DVec3::ZERO, Bounds::centre);
+        let record = |&id: &NodeId| {
+            let Node { bounds, error, object_error, object_size, layers, .. } =
+                self.nodes[id.index()];
+            NodeRecord {
+                min: -rounded_up(origin - bounds.min),
+                max: rounded_up(bounds.max - origin),
+                error,
+                object_error,
+                object_size,
+                layers,
+                child_count: if descend(id) { self.children(Some(id)).len() as u32 } else { 0 },
+                ..bytemuck::Zeroable::zeroed()
+            }
+        };
+        let ids = self.level_order(parent, &descend);
+        let records: Vec<NodeRecord> = ids.iter().map(record).collect();
+        (Block::new(origin, roots.len() as u32, &records, true), ids)
+    }
+}
+
+fn rounded_up(point: DVec3) -> Vec3 {
+    let round = |exact: f64| {
+        let nearest = exact as f32;
+        if f64::from(nearest) < exact { nearest.next_up() } else { nearest }
+    };
+    Vec3::from_array(point.to_array().map(round))
+}

@@ -1,0 +1,187 @@
+//! The hierarchy that selection walks: a top block, and a block beneath each subtree's root.
+//!
+//! A node's *slot* counts through the top block, then through each subtree's block in turn. In a
+//! world file the slot is the node's id. The caller's own nodes keep the caller's numbers.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::block::{Block, LANES, Lanes};
+use crate::NodeId;
+use crate::file::top::Top;
+use crate::file::{self, FileError, World};
+
+/// Trees of nodes, and which nodes are resident. Any number of selectors may read one forest.
+pub struct Forest {
+    pub(super) top: Block,
+    pub(super) subtrees: Vec<Subtree>,
+    /// One for each packet of the top block.
+    pub(super) portals: Vec<Portals>,
+    /// The node in each slot, or `None` where the two numbers are the same.
+    pub(super) ids: Option<Arc<[NodeId]>>,
+    /// The inverse of `ids`.
+    slots: Box<[u32]>,
+    node_count: usize,
+    pub(super) version: Version,
+}
+
+pub(super) struct Subtree {
+    /// The slot of its root, in the top block.
+    pub(super) root: u32,
+    pub(super) first_slot: u32,
+    pub(super) block: Option<Box<Block>>,
+}
+
+/// The roots of subtrees in one packet of the top block.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Portals {
+    pub(super) lanes: Lanes,
+    /// The subtree beneath the lowest of them. The others' follow it.
+    pub(super) first_subtree: u32,
+}
+
+/// Tells a selector whether it has seen this forest, and in this state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Version {
+    pub(super) forest: u64,
+    changes: u64,
+}
+
+impl Forest {
+    /// Reads the whole hierarchy of a baked world, and none of its assets. Every node is resident.
+    ///
+    /// This is for tools and measurements. A streamer keeps a forest of its own.
+    ///
+    /// # Errors
+    /// If the world's source fails or is damaged.
+    pub fn read(world: &World) -> Result<Self, FileError> {
+        let resident = |block: &file::block::Block| Self::pack(block, true);
+        let mut forest = Self::from_top(&world.top);
+        forest.top = resident(&world.top.block);
+        for (subtree, stored) in forest.subtrees.iter_mut().zip(&world.top.subtrees) {
+            subtree.block = Some(Box::new(resident(&world.read_subtree(stored)?)));
+        }
+        Ok(forest)
+    }
+
+    /// The top of a world's hierarchy, with no subtree attached and nothing resident.
+    pub(crate) fn from_top(top: &Top) -> Self {
+        let subtrees =
+            top.subtrees.iter().map(|subtree| (subtree.root.0, subtree.node_count, None));
+        Self::assemble(Self::pack(&top.block, false), top.block.nodes.len(), subtrees)
+    }
+
+    /// Adds a subtree's nodes, none of them resident.
+    pub(crate) fn attach(&mut self, subtree: usize, block: &file::block::Block) {
+        self.subtrees[subtree].block = Some(Box::new(Self::pack(block, false)));
+        self.version.changes += 1;
+    }
+
+    /// Frees a subtree's nodes. Its root is no longer resident.
+    pub(crate) fn detach(&mut self, subtree: usize) {
+        self.subtrees[subtree].block = None;
+        self.top.set_resident(self.subtrees[subtree].root as usize, false);
+        self.version.changes += 1;
+    }
+
+    /// The number of nodes.
+    pub fn len(&self) -> usize {
+        self.node_count
+    }
+
+    /// Whether there are no nodes.
+    pub fn is_empty(&self) -> bool {
+        self.node_count == 0
+    }
+
+    /// Says whether what replaces a node's proxy is loaded: its own objects, and the proxies of all
+    /// its children. A node opens only if it wants to and is resident.
+    ///
+    /// # Panics
+    /// If the forest has no such node.
+    pub fn set_resident(&mut self, node: NodeId, resident: bool) {
+        let (subtree, index) = self.locate(node);
+        let block = match subtree {
+            Some(subtree) => self.subtrees[subtree].block.as_deref_mut(),
+            None => Some(&mut self.top),
+        };
+        let changed = block.is_some_and(|block| block.set_resident(index, resident));
+        self.version.changes += u64::from(changed);
+    }
+
+    /// Whether a node may open.
+    ///
+    /// # Panics
+    /// If the forest has no such node.
+    pub fn is_resident(&self, node: NodeId) -> bool {
+        let (subtree, index) = self.locate(node);
+        let block =
+            subtree.map_or(Some(&self.top), |subtree| self.subtrees[subtree].block.as_deref());
+        block.is_some_and(|block| block.is_resident(index))
+    }
+
+    /// The memory that it holds.
+    pub fn memory_bytes(&self) -> usize {
+        let blocks = self.subtrees.iter().filter_map(|subtree| subtree.block.as_deref());
+        blocks
+            .chain([&self.top])
+            .map(|block| size_of::<Block>() + block.heap_bytes())
+            .sum::<usize>()
+            + size_of_val(&*self.subtrees)
+            + size_of_val(&*self.portals)
+            + 2 * size_of_val(&*self.slots)
+    }
+
+    /// Joins a top block and its subtrees: each one's root, its number of nodes, and its block.
+    pub(super) fn assemble(
+        top: Block,
+        top_count: usize,
+        subtrees: impl Iterator<Item = (u32, u32, Option<Box<Block>>)>,
+    ) -> Self {
+        static FORESTS: AtomicU64 = AtomicU64::new(0);
+
+        let mut portals = vec![Portals::default(); top.packets.len()];
+        let mut next_slot = top_count as u32;
+        let subtree = |(index, (root, node_count, block))| {
+            let portal: &mut Portals = &mut portals[root as usize / LANES];
+            if portal.lanes == 0 {
+                portal.first_subtree = index;
+            }
+            portal.lanes |= 1 << (root as usize % LANES);
+            next_slot += node_count;
+            Subtree { root, first_slot: next_slot - node_count, block }
+        };
+        let subtrees = (0..).zip(subtrees).map(subtree).collect();
+        let version = Version { forest: FORESTS.fetch_add(1, Ordering::Relaxed), changes: 0 };
+        let node_count = next_slot as usize;
+        Self { top, subtrees, portals, ids: None, slots: Box::default(), node_count, version }
+    }
+
+    /// Gives the nodes other numbers than their slots.
+    pub(super) fn numbered(self, ids: Arc<[NodeId]>) -> Self {
+        let mut slots = vec![0; ids.len()].into_boxed_slice();
+        (0..).zip(&*ids).for_each(|(slot, id)| slots[id.index()] = slot);
+        Self { ids: Some(ids), slots, ..self }
+    }
+
+    fn pack(block: &file::block::Block, resident: bool) -> Block {
+        Block::new(block.origin, block.root_count, &block.nodes, resident)
+    }
+
+    /// The subtree whose block holds a node, or `None` for the top, and its index in that block.
+    fn locate(&self, node: NodeId) -> (Option<usize>, usize) {
+        assert!(node.index() < self.node_count, "the forest has no node {node}");
+        let slot = self.slots.get(node.index()).copied().unwrap_or(node.0);
+        let subtree = self.subtrees.partition_point(|s| s.first_slot <= slot).checked_sub(1);
+        (subtree, (slot - subtree.map_or(0, |subtree| self.subtrees[subtree].first_slot)) as usize)
+    }
+}
+
+impl fmt::Debug for Forest {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut forest = formatter.debug_struct("Forest");
+        forest.field("nodes", &self.len()).field("subtrees", &self.subtrees.len());
+        forest.finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,51 @@
+//! HLOD selection: which nodes show their proxy, and which open to show what is beneath them.
+//!
+//! A [`Selector`] finds the [`Cut`] through a [`Forest`] for some [`View`]s. It needs no file, baker
+//! or GPU.
+//!
+//! ```
+//! use farfield_core::glam::{DVec3, UVec2};
+//! use farfield_core::select::{Forest, Node, SelectOptions, Selector, View};
+//! use farfield_core::{Bounds, Camera, NodeId, Placement};
+//!
+//! let house = |x| Bounds { min: DVec3::new(x, 0.0, 0.0), max: DVec3::new(x + 10.0, 8.0, 10.0) };
+//! let forest = Forest::new(&[
+//!     Node::new(None, Bounds::EMPTY, 1.0), // a street, whose proxy is off by up to 1 m
+//!     Node::new(Some(NodeId(0)), house(0.0), 0.1),
+//!     Node::new(Some(NodeId(0)), house(20.0), 0.1),
+//! ])?;
+//!
+//! let camera = Camera::looking_at(DVec3::new(0.0, 2.0, 300.0), DVec3::ZERO, UVec2::new(1920, 1080));
+//! let (jobs, mut selector) = (farfield_jobs::Jobs::default(), Selector::new());
+//! let views = [View::camera(&camera)];
+//! let cut = selector.select(&jobs, &forest, &Placement::default(), &views, &SelectOptions::default())?;
+//!
+//! assert!(cut.opened().eq([NodeId(0)]));
+//! assert!(cut.proxies().eq([NodeId(1), NodeId(2)]));
+//! # Ok::<(), farfield_core::select::SelectError>(())
+//! ```
+
+// The streamer is the user of `Forest::attach`, `detach` and `SelectOptions::open_distance`.
+#![allow(dead_code)]
+
+mod block;
+mod build;
+mod cut;
+mod error;
+mod forest;
+mod kernel;
+mod options;
+#[doc(hidden)]
+pub mod reference;
+mod selector;
+mod sight;
+mod view;
+mod walk;
+
+pub use build::Node;
+pub use cut::{Cut, CutStats};
+pub use error::SelectError;
+pub use forest::Forest;
+pub use options::{Hysteresis, Metric, ObjectDetail, Policy, SelectOptions};
+pub use selector::Selector;
+pub use view::View;

@@ -1,0 +1,226 @@
+//! The settings of selection, and the factors that they give a camera.
+//!
+//! Every rule has one form: something matters within `length × factor` of the camera. An
+//! orthographic camera sees everything as if from a distance of 1.
+
+use super::SelectError;
+use crate::camera::is_positive;
+use crate::file::block::NodeRecord;
+use crate::{Camera, Projection};
+
+const DEFAULT_PIXELS: f32 = 1.5;
+const DEFAULT_HYSTERESIS: f32 = 0.15;
+
+/// The picture height at which objects' LODs are judged under a metric that knows no pixels.
+const NOMINAL_HEIGHT_PX: f32 = 1080.0;
+
+/// The radius of the sphere around a cube with sides of 1, rounded up.
+const RADIUS_PER_SIDE: f32 = 0.867;
+
+/// What makes a proxy too coarse.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Metric {
+    /// Its error, seen at the nearest point of its bounds, is too large.
+    ScreenError {
+        /// The largest error to accept.
+        pixels: f32,
+    },
+    /// Its longest side, seen at its centre, fills too much of the picture's height, as in Unity's
+    /// LODGroup. Objects' LODs may then be off by 1.5 pixels in 1080, whatever the viewport.
+    RelativeHeight {
+        /// The largest share of the height to accept.
+        fraction: f32,
+    },
+}
+
+/// What decides that a node opens.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Policy {
+    /// The node's own proxy is too coarse by the [`Metric`].
+    #[default]
+    TopDown,
+    /// An object beneath it may need its finest LOD. Where no object has a second LOD, the node's
+    /// own error stands in for that LOD's.
+    BottomUp,
+}
+
+/// How much farther than where it opened the camera must go before a node closes again.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Hysteresis {
+    /// A share of the distance at which the node opens.
+    Fraction(f32),
+    /// A fixed distance. Orthographic cameras have no distance, and use the default fraction.
+    Metres(f32),
+}
+
+/// The settings of selection. They may change in any frame.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SelectOptions {
+    /// The default is a screen error of 1.5 pixels.
+    pub metric: Metric,
+    /// Multiplies every distance at which detail appears: 2 keeps it twice as far. The default is 1.
+    pub bias: f32,
+    /// The default is top-down.
+    pub policy: Policy,
+    /// A root or an object vanishes when it fills less than this share of the picture's height.
+    /// Zero keeps everything. The default is 0.0005, about half a pixel in 1080.
+    pub cull_fraction: f32,
+    /// The default is a fraction of 0.15.
+    pub hysteresis: Hysteresis,
+    /// Keeps the cut until a view has moved farther than this. Views are widened to match, so
+    /// nothing is missing meanwhile. The default is zero.
+    pub reevaluate_metres: f32,
+    /// Likewise for a perspective camera's turn.
+    pub reevaluate_radians: f32,
+    /// Every node that is seen wants to open, objects use their finest LOD, and nothing vanishes.
+    pub full_detail: bool,
+}
+
+impl Default for SelectOptions {
+    fn default() -> Self {
+        Self {
+            metric: Metric::ScreenError { pixels: DEFAULT_PIXELS },
+            bias: 1.0,
+            policy: Policy::TopDown,
+            cull_fraction: 0.0005,
+            hysteresis: Hysteresis::Fraction(DEFAULT_HYSTERESIS),
+            reevaluate_metres: 0.0,
+            reevaluate_radians: 0.0,
+            full_detail: false,
+        }
+    }
+}
+
+/// How one camera picks the LODs of objects.
+///
+/// `d` is the distance from the eye to an object's bounding sphere, or 1 if not
+/// [`by_distance`](Self::by_distance). Either factor may be infinite.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ObjectDetail {
+    /// A LOD with an error of `e` metres is too coarse when `d < e * lod_factor`.
+    pub lod_factor: f32,
+    /// An object that is `s` metres across vanishes when `d > s * cull_factor`.
+    pub cull_factor: f32,
+    /// False for an orthographic camera.
+    pub by_distance: bool,
+}
+
+/// Which length of a node is compared with which distance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Rule {
+    /// Its error, with the distance to its box.
+    Error,
+    /// Its longest side, with the distance to its centre.
+    Height,
+    /// Its objects' error, with the distance to its box.
+    Objects,
+    Always,
+}
+
+/// One camera's factors, in a forest's own units.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct NodeDetail {
+    /// A node opens within its reach: `length × factor + object size × overhang`.
+    pub(super) factor: f32,
+    /// LODs go by the distance to an object's sphere, which may stick out of the node's box.
+    pub(super) overhang: f32,
+    /// An open node stays open within `reach × stretch + slack`.
+    pub(super) stretch: f32,
+    pub(super) slack: f32,
+    pub(super) cull_factor: f32,
+    pub(super) by_distance: bool,
+}
+
+impl SelectOptions {
+    /// The factors with which a renderer picks the LODs of the objects in opened nodes.
+    pub fn object_detail(&self, camera: &Camera) -> ObjectDetail {
+        let error_fraction = match self.metric {
+            Metric::ScreenError { pixels } => pixels / camera.viewport.y as f32,
+            Metric::RelativeHeight { .. } => DEFAULT_PIXELS / NOMINAL_HEIGHT_PX,
+        };
+        ObjectDetail {
+            lod_factor: self.factor(camera, error_fraction),
+            cull_factor: self.factor(camera, self.cull_fraction.abs()),
+            by_distance: matches!(camera.projection, Projection::Perspective { .. }),
+        }
+    }
+
+    /// Checks that every option is in its range.
+    ///
+    /// # Errors
+    /// If one is not, or is not a number.
+    pub fn check(&self) -> Result<(), SelectError> {
+        let require = |holds: bool, range| holds.then_some(()).ok_or(SelectError::Options(range));
+        let is_amount = |value: f32| value.is_finite() && value >= 0.0;
+        let (Metric::ScreenError { pixels: threshold }
+        | Metric::RelativeHeight { fraction: threshold }) = self.metric;
+        let (Hysteresis::Fraction(band) | Hysteresis::Metres(band)) = self.hysteresis;
+        require(is_positive(threshold), "the metric's threshold must be above zero")?;
+        require(is_positive(self.bias), "the bias must be above zero")?;
+        require(is_amount(self.cull_fraction), "the cull fraction must be zero or more")?;
+        require(is_amount(band), "the hysteresis must be zero or more")?;
+        require(
+            is_amount(self.reevaluate_metres) && is_amount(self.reevaluate_radians),
+            "the re-evaluation thresholds must be zero or more",
+        )
+    }
+
+    /// The distance in metres within which a node wants to open, at a scale of 1. For an
+    /// orthographic camera, which has no distance, the node wants to open where this exceeds 1.
+    pub(crate) fn open_distance(&self, camera: &Camera, node: &NodeRecord) -> f32 {
+        let NodeDetail { factor, overhang, .. } = self.node_detail(camera, 1.0);
+        match self.rule() {
+            _ if node.error == f32::INFINITY => f32::INFINITY,
+            Rule::Error => node.error * factor,
+            Rule::Height => (node.max - node.min).max_element() * factor,
+            Rule::Objects => super::block::ObjectLengths::of(node).reach(factor, overhang),
+            Rule::Always => f32::INFINITY,
+        }
+    }
+
+    pub(super) fn rule(&self) -> Rule {
+        match (self.policy, self.metric) {
+            _ if self.full_detail => Rule::Always,
+            (Policy::BottomUp, _) => Rule::Objects,
+            (Policy::TopDown, Metric::ScreenError { .. }) => Rule::Error,
+            (Policy::TopDown, Metric::RelativeHeight { .. }) => Rule::Height,
+        }
+    }
+
+    pub(super) fn node_detail(&self, camera: &Camera, scale: f32) -> NodeDetail {
+        let ObjectDetail { lod_factor, cull_factor, by_distance } = self.object_detail(camera);
+        let factor = match (self.rule(), self.metric) {
+            (Rule::Height, Metric::RelativeHeight { fraction }) => self.factor(camera, fraction),
+            _ => lod_factor,
+        };
+        let (fraction, metres) = match self.hysteresis {
+            Hysteresis::Fraction(fraction) => (fraction, 0.0),
+            Hysteresis::Metres(metres) if by_distance => (0.0, metres),
+            Hysteresis::Metres(_) => (DEFAULT_HYSTERESIS, 0.0),
+        };
+        // Under perspective, lengths and distances scale alike.
+        let magnified = if by_distance { 1.0 } else { scale };
+        NodeDetail {
+            factor: factor * magnified,
+            overhang: if by_distance { RADIUS_PER_SIDE } else { 0.0 },
+            stretch: 1.0 + fraction,
+            slack: metres / scale,
+            cull_factor: cull_factor * magnified,
+            by_distance,
+        }
+    }
+
+    /// The distance at which one metre fills `fraction` of the picture's height.
+    fn factor(&self, camera: &Camera, fraction: f32) -> f32 {
+        let height_at_one = match camera.projection {
+            Projection::Perspective { fov_y, .. } => 2.0 * (fov_y / 2.0).tan(),
+            Projection::Orthographic { height, .. } => height,
+        };
+        if self.full_detail { f32::INFINITY } else { self.bias / (height_at_one * fraction) }
+    }
+}

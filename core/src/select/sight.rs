@@ -1,0 +1,68 @@
+//! A view in a forest's own space, as the fast and the recursive traversal both read it.
+
+use glam::{DVec3, Vec3, Vec4Swizzles};
+
+use super::options::NodeDetail;
+use super::view::{MAX_PLANES, Volume};
+use super::{SelectError, SelectOptions, View};
+use crate::Placement;
+
+/// [`MAX_PLANES`], rounded up to a vector.
+pub(super) const PLANE_LANES: usize = 8;
+
+#[derive(Clone, Debug)]
+pub(super) struct Sight {
+    pub(super) origin: DVec3,
+    /// The planes' x, y, z and w, with a plane in each lane. Spare lanes exclude nothing.
+    pub(super) planes: [[f32; PLANE_LANES]; 4],
+    pub(super) layers: u32,
+    /// `None` for a shadow view.
+    pub(super) detail: Option<NodeDetail>,
+}
+
+impl Sight {
+    /// Checks all input, then replaces `sights` with one for each view.
+    pub(super) fn prepare(
+        sights: &mut Vec<Self>,
+        placement: &Placement,
+        views: &[View],
+        options: &SelectOptions,
+    ) -> Result<(), SelectError> {
+        placement.check()?;
+        options.check()?;
+        views.iter().try_for_each(View::check)?;
+        sights.clear();
+        sights.extend(views.iter().map(|view| {
+            let volume = view.volume(options.reevaluate_metres, options.reevaluate_radians);
+            let detail =
+                view.as_camera().map(|camera| options.node_detail(camera, placement.scale));
+            Self { detail, ..Self::new(&volume, placement) }
+        }));
+        Ok(())
+    }
+
+    pub(super) fn new(volume: &Volume, placement: &Placement) -> Self {
+        let turn_back = placement.rotation.as_dquat().normalize().inverse();
+        let mut planes = [[0.0; PLANE_LANES]; 4];
+        for lane in 0..MAX_PLANES {
+            let plane = volume.planes[lane];
+            let normal = (turn_back * plane.xyz().as_dvec3()).as_vec3();
+            let plane = normal.extend(plane.w / placement.scale);
+            planes.iter_mut().zip(plane.to_array()).for_each(|(row, value)| row[lane] = value);
+        }
+        let origin = turn_back * (volume.origin - placement.translation);
+        let origin = origin / f64::from(placement.scale);
+        Self { origin, planes, layers: volume.layers, detail: None }
+    }
+
+    /// The view's origin, relative to a block's.
+    #[inline(always)]
+    pub(super) fn eye(&self, block_origin: DVec3) -> Vec3 {
+        (self.origin - block_origin).as_vec3()
+    }
+
+    #[inline(always)]
+    pub(super) fn normal(&self, plane: usize) -> Vec3 {
+        Vec3::new(self.planes[0][plane], self.planes[1][plane], self.planes[2][plane])
+    }
+}

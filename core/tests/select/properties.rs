@@ -1,0 +1,174 @@
+//! What holds for every forest.
+
+use std::collections::BTreeSet;
+
+use farfield_core::glam::{DVec3, UVec2};
+use farfield_core::select::reference::{RecursiveCut, RecursiveSelector, selectors_by_width};
+use farfield_core::select::{Cut, Forest, Node, SelectOptions, Selector, View};
+use farfield_core::{Bounds, Camera, NodeId, Placement};
+use farfield_jobs::Jobs;
+
+use crate::random::Dice;
+use crate::sorted;
+
+/// Every list of a cut, in the cut's order.
+fn lists(cut: &Cut) -> [Vec<NodeId>; 7] {
+    [
+        cut.proxies().collect(),
+        cut.opened().collect(),
+        cut.wanted().collect(),
+        cut.shown().collect(),
+        cut.hidden().collect(),
+        cut.newly_opened().collect(),
+        cut.no_longer_opened().collect(),
+    ]
+}
+
+fn assert_equals_oracle(cut: &Cut, now: &RecursiveCut, before: &RecursiveCut) {
+    let minus = |these: &[NodeId], others: &[NodeId]| {
+        let others = BTreeSet::from_iter(others);
+        Vec::from_iter(these.iter().copied().filter(|node| !others.contains(node)))
+    };
+    let expected = [
+        now.proxies.clone(),
+        now.opened.clone(),
+        now.wanted.clone(),
+        minus(&now.proxies, &before.proxies),
+        minus(&before.proxies, &now.proxies),
+        minus(&now.opened, &before.opened),
+        minus(&before.opened, &now.opened),
+    ];
+    assert_eq!(lists(cut).map(sorted), expected.map(sorted));
+    let stats = cut.stats();
+    assert_eq!(
+        [stats.tested, stats.proxies, stats.opened, stats.wanted].map(|count| count as usize),
+        [now.tested as usize, now.proxies.len(), now.opened.len(), now.wanted.len()]
+    );
+}
+
+/// Flies random views through a forest while its residency changes, and returns the most nodes
+/// that a frame tested.
+fn fly(dice: &mut Dice, mut forest: Forest, middle: DVec3, teams: &[Jobs]) -> u32 {
+    let (placement, mut options) = (dice.placement(middle), dice.options());
+    let mut cameras = Vec::from_iter((0..dice.pick(&[0, 1, 1, 1, 2])).map(|_| dice.camera(middle)));
+    let shadows = Vec::from_iter((0..dice.pick(&[0, 0, 1, 4])).map(|_| dice.shadow(middle)));
+    let view = if dice.one_in(5) { View::around } else { View::camera };
+    let mut selectors = selectors_by_width();
+    selectors.extend(selectors_by_width());
+    let mut oracle = RecursiveSelector::new(&forest);
+    let (mut before, mut most) = (RecursiveCut::default(), 0);
+    for frame in 0..6 {
+        cameras.iter_mut().for_each(|camera| camera.eye += dice.point(200.0));
+        options.bias *= dice.between(0.8, 1.2);
+        for _ in 0..forest.len() / 50 {
+            forest.set_resident(NodeId(dice.below(forest.len()) as u32), dice.one_in(2));
+        }
+        oracle.update_residency(&forest);
+        let views = Vec::from_iter(cameras.iter().map(view).chain(shadows.iter().copied()));
+        let now = oracle.select(&placement, &views, &options).unwrap().clone();
+        for (index, (_, selector)) in selectors.iter_mut().enumerate() {
+            let jobs = &teams[(index + frame) % teams.len()];
+            selector.select(jobs, &forest, &placement, &views, &options).unwrap();
+        }
+        let first = selectors[0].1.cut();
+        assert_equals_oracle(first, &now, &before);
+        let expected = (lists(first), first.stats());
+        for (width, selector) in &selectors {
+            assert!((lists(selector.cut()), selector.cut().stats()) == expected, "{width} differs");
+        }
+        (most, before) = (most.max(now.tested), now);
+    }
+    most
+}
+
+#[test]
+fn the_cut_equals_the_oracles_at_every_width_and_thread_count() {
+    let teams = [1, 2, 64].map(Jobs::new);
+    let mut tested = 0;
+    for seed in 0..600 {
+        let mut dice = Dice::new(seed);
+        let middle = dice.pick(&[DVec3::ZERO, DVec3::splat(6.4e6)]);
+        let count = dice.pick(&[0, 1, 2, 16, 17, 64, 65, 700, 3000, 12_000]);
+        let forest = Forest::new(&dice.nodes(count, middle)).unwrap();
+        tested += fly(&mut dice, forest, middle, &teams);
+    }
+    assert!(tested > 100_000, "the cameras saw only {tested} nodes");
+}
+
+#[test]
+fn a_cut_large_enough_for_many_threads_equals_the_oracles() {
+    let (mut dice, mut nodes) = (Dice::new(1), Vec::new());
+    for _ in 0..1000 {
+        let first = nodes.len() as u32;
+        let renumber = |mut node: Node| {
+            node.parent = node.parent.map(|parent| NodeId(first + parent.0));
+            node
+        };
+        nodes.extend(dice.nodes(400, DVec3::ZERO).into_iter().map(renumber));
+    }
+    let forest = Forest::new(&nodes).unwrap();
+    let mut oracle = RecursiveSelector::new(&forest);
+    let mut runs = [1, 2, 64].map(|threads| (Jobs::new(threads), Selector::new()));
+    let mut before = RecursiveCut::default();
+    for x in [0.0, 300.0, 500.0] {
+        let camera = Camera::looking_at(DVec3::new(x, 0.0, 9.0), DVec3::ZERO, UVec2::splat(9000));
+        let (views, options) = ([View::around(&camera)], SelectOptions::default());
+        let now = oracle.select(&Placement::default(), &views, &options).unwrap().clone();
+        let cuts = runs.each_mut().map(|(jobs, selector)| {
+            selector.select(jobs, &forest, &Placement::default(), &views, &options).unwrap()
+        });
+        assert!(now.tested > 200_000, "only {} nodes were tested", now.tested);
+        assert_equals_oracle(cuts[2], &now, &before);
+        assert!(lists(cuts[0]) == lists(cuts[1]) && lists(cuts[0]) == lists(cuts[2]));
+        before = now;
+    }
+}
+
+#[test]
+fn every_object_in_sight_has_exactly_one_owner_and_parents_come_first() {
+    for seed in 0..100 {
+        let mut dice = Dice::new(seed);
+        let nodes = dice.nodes(3000, DVec3::ZERO);
+        let mut forest = Forest::new(&nodes).unwrap();
+        (0..60).for_each(|_| forest.set_resident(NodeId(dice.below(3000) as u32), false));
+        let (camera, mut options) = (dice.camera(DVec3::ZERO), dice.options());
+        options.cull_fraction = 0.0;
+        let (mut selector, views) = (Selector::new(), [View::camera(&camera)]);
+        let cut =
+            selector.select(&Jobs::new(1), &forest, &<_>::default(), &views, &options).unwrap();
+        let (proxies, mut opened) = (BTreeSet::from_iter(cut.proxies()), BTreeSet::new());
+        for node in cut.opened() {
+            assert!(nodes[node.index()].parent.is_none_or(|parent| opened.contains(&parent)));
+            assert!(forest.is_resident(node) && opened.insert(node));
+        }
+        // Each node stands for an object of its own at its centre.
+        for (id, node) in (0..).map(NodeId).zip(&nodes) {
+            let lineage = std::iter::successors(Some(id), |id| nodes[id.index()].parent);
+            let owners =
+                lineage.filter(|id| proxies.contains(id)).count() + opened.contains(&id) as usize;
+            let seen = node.layers & camera.layers != 0
+                && crate::random::sees(&camera, node.bounds.centre());
+            assert!(owners <= 1 && (owners == 1 || !seen), "seed {seed}: {id} has {owners} owners");
+        }
+    }
+}
+
+#[test]
+fn a_chain_100_000_deep_needs_no_stack() {
+    let cube = Bounds { min: DVec3::ZERO, max: DVec3::ONE };
+    let link = |depth: u32| Node::new(depth.checked_sub(1).map(NodeId), cube, 1.0);
+    let mut forest = Forest::new(&Vec::from_iter((0..100_000).map(link))).unwrap();
+    forest.set_resident(NodeId(99_990), false);
+    let views =
+        [View::camera(&Camera::looking_at(DVec3::splat(9.0), DVec3::ZERO, UVec2::splat(99)))];
+    let (placement, options) = (Placement::default(), SelectOptions::default());
+    let mut selector = Selector::new();
+    let cut = selector.select(&Jobs::new(2), &forest, &placement, &views, &options).unwrap();
+    assert!(cut.opened().eq((0..99_990).map(NodeId)) && cut.proxies().eq([NodeId(99_990)]));
+
+    let recurse = move || {
+        RecursiveSelector::new(&forest).select(&placement, &views, &options).unwrap().clone()
+    };
+    let oracle = std::thread::Builder::new().stack_size(512 << 20).spawn(recurse).unwrap();
+    assert_equals_oracle(cut, &oracle.join().unwrap(), &RecursiveCut::default());
+}
