@@ -1,1 +1,20 @@
-//! The Farfield programs: baker, viewer, demos and benchmarks
+//! What the Farfield programs are made of: their commands, window, generated scenes and benchmarks.
+//!
+//! This library exists for the programs in `src/bin`, and is no API.
+
+#![doc(hidden)]
+
+pub mod commands;
+
+use std::process::ExitCode;
+
+/// Reports a program's failure with its causes, and gives the exit code.
+pub fn exit_code(outcome: anyhow::Result<()>) -> ExitCode {
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
