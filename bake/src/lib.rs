@@ -5,7 +5,9 @@
 #![forbid(unsafe_code)]
 
 mod error;
+mod partition;
 mod scene;
 
 pub use error::InputError;
+pub use partition::{Assignment, Cell, PartitionOptions, Tree, partition};
 pub use scene::{Image, ImageId, MaterialId, MeshId, Object, Primitive, Scene, SourceMesh};
