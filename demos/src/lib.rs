@@ -4,7 +4,9 @@
 
 #![doc(hidden)]
 
+pub mod bench;
 pub mod commands;
+pub mod trace;
 
 use std::process::ExitCode;
 

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use farfield_demos::commands::Command;
+use farfield_demos::trace::TraceArgs;
 
 /// Bake, inspect, view and benchmark huge worlds.
 #[derive(Parser)]
@@ -11,8 +12,11 @@ use farfield_demos::commands::Command;
 struct Arguments {
     #[command(subcommand)]
     command: Command,
+    #[command(flatten)]
+    trace: TraceArgs,
 }
 
 fn main() -> ExitCode {
-    farfield_demos::exit_code(Arguments::parse().command.run())
+    let Arguments { command, trace } = Arguments::parse();
+    farfield_demos::exit_code(trace.start().and_then(|trace| command.run().and(trace.finish())))
 }

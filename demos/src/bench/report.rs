@@ -1,0 +1,193 @@
+//! A benchmark's results, as a table and as JSON.
+
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+use std::{fmt, fs};
+
+use anyhow::Context;
+use serde::Serialize;
+use serde_json::{Map, Value};
+use tabled::builder::Builder;
+use tabled::settings::object::Columns;
+use tabled::settings::{Alignment, Style};
+
+use super::{Machine, Samples, chart};
+
+/// One variant of one workload at one thread count.
+#[derive(Clone, Debug, Serialize)]
+pub struct Run {
+    pub(super) workload: String,
+    pub(super) variant: String,
+    pub(super) threads: usize,
+    pub(super) median_us: f64,
+    p99_us: f64,
+    #[serde(flatten)]
+    counters: Map<String, Value>,
+}
+
+impl Run {
+    /// A run with these frame times.
+    pub fn new(workload: &str, variant: &str, threads: usize, times: &Samples) -> Self {
+        Self {
+            workload: workload.into(),
+            variant: variant.into(),
+            threads,
+            median_us: times.quantile_us(0.5),
+            p99_us: times.quantile_us(0.99),
+            counters: Map::new(),
+        }
+    }
+
+    /// Adds a counter: a key in the JSON, and a column in the table.
+    #[must_use]
+    pub fn with(mut self, counter: &str, value: impl Into<Value>) -> Self {
+        let value = value.into();
+        let fraction = value.as_f64().filter(|_| value.is_f64());
+        self.counters.insert(counter.into(), fraction.map_or(value, |exact| rounded(exact).into()));
+        self
+    }
+
+    /// Adds the parallel `efficiency`, given the time on one thread, and the `serial_share` that
+    /// would explain it by Amdahl's law (Karp and Flatt 1990).
+    #[must_use]
+    pub fn with_scaling(self, one_thread_us: f64) -> Self {
+        let (threads, time) = (self.threads as f64, self.median_us / one_thread_us);
+        if self.threads == 1 {
+            return self;
+        }
+        let serial_share = (time * threads - 1.0) / (threads - 1.0);
+        self.with("efficiency", 1.0 / (time * threads))
+            .with("serial_share", serial_share.clamp(0.0, 1.0))
+    }
+}
+
+/// The side of a limit on which a figure should be.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Goal {
+    /// The limit, or more.
+    AtLeast(f64),
+    /// The limit, or less.
+    AtMost(f64),
+}
+
+#[derive(Clone, Debug, Serialize)]
+struct Target {
+    name: String,
+    measured: f64,
+    #[serde(flatten)]
+    goal: Goal,
+    met: bool,
+}
+
+/// All that one benchmark measured.
+#[derive(Clone, Debug, Serialize)]
+pub struct Report {
+    /// Where it ran.
+    pub machine: Machine,
+    pub(super) runs: Vec<Run>,
+    targets: Vec<Target>,
+    notes: Vec<String>,
+}
+
+impl Report {
+    pub(super) fn new(machine: Machine) -> Self {
+        Self { machine, runs: Vec::new(), targets: Vec::new(), notes: Vec::new() }
+    }
+
+    /// Adds a row to the table.
+    pub fn push(&mut self, run: Run) {
+        self.runs.push(run);
+    }
+
+    /// The median time of a run, if there was one.
+    pub fn median_us(&self, workload: &str, variant: &str, threads: usize) -> Option<f64> {
+        let is_it = |run: &&Run| (&*run.workload, &*run.variant) == (workload, variant);
+        self.runs.iter().filter(is_it).find(|run| run.threads == threads).map(|run| run.median_us)
+    }
+
+    /// The median time of one run over another's, if both took place. Each is named by its
+    /// workload, variant and threads.
+    pub fn ratio(&self, a: (&str, &str, usize), b: (&str, &str, usize)) -> Option<f64> {
+        Some(self.median_us(a.0, a.1, a.2)? / self.median_us(b.0, b.1, b.2)?)
+    }
+
+    /// Holds a figure against its goal, unless it is `None`. A miss is shown, and is no error.
+    pub fn target(&mut self, name: &str, measured: impl Into<Option<f64>>, goal: Goal) {
+        let Some(measured) = measured.into() else { return };
+        let met = match goal {
+            Goal::AtLeast(limit) => measured >= limit,
+            Goal::AtMost(limit) => measured <= limit,
+        };
+        self.targets.push(Target { name: name.into(), measured: rounded(measured), goal, met });
+    }
+
+    /// Adds something that a reader needs in order to judge the figures.
+    pub fn note(&mut self, text: &str) {
+        self.notes.push(text.into());
+    }
+
+    /// Replaces this benchmark's part of the machine's file, and its chart.
+    pub(super) fn save(&self, folder: &Path, benchmark: &str) -> anyhow::Result<()> {
+        let stem = self.machine.file_stem();
+        let path = folder.join(format!("{stem}.json"));
+        let mut all: Map<String, Value> = match fs::read(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Map::new()),
+            Err(error) => Err(anyhow::Error::new(error)),
+            Ok(bytes) => serde_json::from_slice(&bytes).map_err(Into::into),
+        }
+        .with_context(|| format!("cannot add to {}; save elsewhere, or move it", path.display()))?;
+        all.insert(benchmark.into(), serde_json::to_value(self)?);
+        replace(&path, &serde_json::to_string_pretty(&all)?)?;
+        replace(&folder.join(format!("{stem}-{benchmark}.svg")), &chart::draw(self, benchmark)?)
+    }
+}
+
+/// Leaves the old file whole if the new one cannot be written.
+fn replace(path: &Path, text: &str) -> anyhow::Result<()> {
+    let write = || {
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        let draft = path.with_extension("draft");
+        writeln!(fs::File::create(&draft)?, "{}", text.trim_end())?;
+        fs::rename(draft, path)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn rounded(value: f64) -> f64 {
+    (value * 1e3).round() / 1e3
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut counters: Vec<&str> = Vec::new();
+        for counter in self.runs.iter().flat_map(|run| run.counters.keys()) {
+            counters.extend((!counters.contains(&&**counter)).then_some(&**counter));
+        }
+        let mut rows = Builder::new();
+        let fixed = ["workload", "variant", "threads", "median_us", "p99_us"];
+        rows.push_record(fixed.iter().chain(&counters).copied());
+        for run in &self.runs {
+            let names = [run.workload.clone(), run.variant.clone(), run.threads.to_string()];
+            let times = [run.median_us, run.p99_us].map(|time| format!("{time:.1}"));
+            let cell = |counter: &&str| match run.counters.get(*counter) {
+                None | Some(Value::Null) => String::new(),
+                Some(Value::String(text)) => text.clone(),
+                Some(value) => value.to_string(),
+            };
+            rows.push_record(names.into_iter().chain(times).chain(counters.iter().map(cell)));
+        }
+        let mut table = rows.build();
+        table.with(Style::markdown()).modify(Columns::new(2..), Alignment::right());
+        write!(formatter, "{}\n\n{table}\n", self.machine)?;
+        for Target { name, measured, goal, met } in &self.targets {
+            let verdict = if *met { "met   " } else { "MISSED" };
+            let (sign, limit) = match goal {
+                Goal::AtLeast(limit) => ('≥', limit),
+                Goal::AtMost(limit) => ('≤', limit),
+            };
+            write!(formatter, "\n{verdict} {name}: {measured} (target {sign} {limit})")?;
+        }
+        self.notes.iter().try_for_each(|note| write!(formatter, "\n\n{note}"))
+    }
+}
