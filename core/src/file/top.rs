@@ -1,6 +1,7 @@
 //! The header, and the top of the index that it points to: all that opening a world reads.
 
 use std::io;
+use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
@@ -113,7 +114,7 @@ pub(crate) struct SubtreeRef {
 #[derive(Debug)]
 pub(crate) struct Top {
     pub(crate) info: WorldInfo,
-    pub(crate) block: Block,
+    pub(crate) block: Arc<Block>,
     pub(crate) subtrees: Vec<SubtreeRef>,
     pub(super) catalog: Vec<ChunkRef>,
 }
@@ -178,6 +179,6 @@ impl Top {
                 proxy_textures,
             },
         };
-        Ok(Self { info, block, subtrees, catalog })
+        Ok(Self { info, block: block.into(), subtrees, catalog })
     }
 }

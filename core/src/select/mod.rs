@@ -25,9 +25,6 @@
 //! # Ok::<(), farfield_core::select::SelectError>(())
 //! ```
 
-// The streamer is the user of `Forest::attach`, `detach` and `SelectOptions::open_distance`.
-#![allow(dead_code)]
-
 mod block;
 mod build;
 mod cut;

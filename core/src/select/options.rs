@@ -183,6 +183,12 @@ impl SelectOptions {
         }
     }
 
+    /// The distance in metres within which a node stays open, if it opens within `open_within`.
+    pub(crate) fn close_distance(&self, camera: &Camera, open_within: f32) -> f32 {
+        let NodeDetail { stretch, slack, .. } = self.node_detail(camera, 1.0);
+        open_within * stretch + slack
+    }
+
     pub(super) fn rule(&self) -> Rule {
         match (self.policy, self.metric) {
             _ if self.full_detail => Rule::Always,

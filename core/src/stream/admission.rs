@@ -1,0 +1,165 @@
+//! Starts the most important loads, and under pressure evicts the least important nodes for them.
+//!
+//! Three rules make a still camera settle. A node is evicted only for one that clearly outranks it.
+//! Nothing is evicted for a request that could not fit anyway. And once room is being made for a
+//! request, no lesser one may start and take it.
+
+use ahash::AHashMap;
+
+use super::rank::{Ranked, Ranking};
+use super::residency::Residency;
+use super::world::{ROOT, State};
+use super::{Store, StreamOptions};
+
+/// The lead in priority that a request needs to evict a node, so that near equals do not trade
+/// places as the camera sways.
+const EVICTION_MARGIN: f32 = 0.25;
+
+/// What became of a request.
+#[derive(Clone, Copy, PartialEq)]
+enum Outcome {
+    Begun,
+    /// It does not fit, even in place of everything that it outranks.
+    TooLarge,
+    /// It should fit, but the store's slack is in the way.
+    Blocked,
+    /// Memory is about to come free.
+    Waiting,
+}
+
+/// One update's decisions about room.
+pub(super) struct Admission<'a> {
+    pub(super) residency: &'a mut Residency,
+    pub(super) ranking: &'a Ranking<'a>,
+    pub(super) options: &'a StreamOptions,
+    pub(super) store: &'a mut dyn Store,
+    pub(super) victims: &'a mut Victims,
+}
+
+/// The held nodes in the order of eviction, listed only in updates that are short of room.
+#[derive(Debug, Default)]
+pub(super) struct Victims {
+    listed: bool,
+    /// The least important first, each with its share of the stored bytes: zero once it is evicted.
+    nodes: Vec<(Ranked, u64)>,
+    priorities: AHashMap<crate::NodeId, f32>,
+}
+
+impl Admission<'_> {
+    /// Serves `requests`, which are sorted best first, and counts those that are left.
+    pub(super) fn run(mut self, requests: &[Ranked]) {
+        self.victims.listed = false;
+        let (mut waiting, mut starved) = (0, 0);
+        let mut stopped = (!self.shrink_to_budget()).then_some(Outcome::Waiting);
+        for request in requests {
+            // Its parent may have gone to make room for a better request.
+            if !self.residency.worlds[&request.world].nodes.contains_key(&request.node) {
+                continue;
+            }
+            let outcome = stopped.unwrap_or_else(|| self.admit(request));
+            match outcome {
+                Outcome::Begun => {}
+                Outcome::Waiting => waiting += 1,
+                Outcome::TooLarge | Outcome::Blocked => starved += 1,
+            }
+            stopped = matches!(outcome, Outcome::Blocked | Outcome::Waiting).then_some(outcome);
+        }
+        self.residency.stats.waiting_nodes += waiting;
+        self.residency.stats.starved_nodes = starved;
+    }
+
+    /// Evicts until the store is within a budget that was cut, and says whether it is there yet.
+    fn shrink_to_budget(&mut self) -> bool {
+        let limit = self.options.budget_bytes.saturating_sub(self.options.transit_allowance());
+        while self.store.held_bytes() - self.store.draining_bytes() > limit && self.evict_one(None)
+        {
+        }
+        self.store.held_bytes() <= limit
+    }
+
+    fn admit(&mut self, request: &Ranked) -> Outcome {
+        if self.residency.loading.len() >= self.options.max_loads as usize {
+            return Outcome::Waiting;
+        }
+        let mut hopeful = false;
+        while !self.residency.begin_load((request.world, request.node), self.options, self.store) {
+            let borrowed =
+                self.residency.holdings.promised_transit() > self.options.transit_allowance();
+            if borrowed || self.store.draining_bytes() > 0 {
+                return Outcome::Waiting;
+            }
+            hopeful = hopeful || self.could_fit(request);
+            if !hopeful {
+                return Outcome::TooLarge;
+            }
+            if !self.evict_one(Some(request)) {
+                return Outcome::Blocked;
+            }
+        }
+        self.residency.count_bytes(self.store);
+        Outcome::Begun
+    }
+
+    /// Whether the request would fit in place of all that it outranks, in a store without slack.
+    fn could_fit(&mut self, request: &Ranked) -> bool {
+        self.list_victims();
+        let (residency, options) = (&*self.residency, self.options);
+        let items = residency.worlds[&request.world].nodes[&request.node].items();
+        let (needed, largest_read) = residency.holdings.cost(request.world, items);
+        let outranked =
+            self.victims.nodes.iter().take_while(|(victim, _)| outranks(request, victim));
+        let freed: u64 = outranked.map(|(_, bytes)| bytes).sum();
+        let staging = self.store.staging_bytes(options.upload_allowance());
+        request.node == ROOT
+            || residency.holdings.stored_bytes + staging + needed
+                <= residency.store_limit(options, largest_read) + freed
+    }
+
+    /// Evicts the least important node that the request outranks and does not hang from.
+    fn evict_one(&mut self, request: Option<&Ranked>) -> bool {
+        self.list_victims();
+        let worlds = &self.residency.worlds;
+        let may_go = |victim: &Ranked| {
+            let world = &worlds[&victim.world];
+            let is_parent = |request: &Ranked| {
+                request.world == victim.world
+                    && world.nodes[&request.node].parent == Some(victim.node)
+            };
+            let node = world.nodes.get(&victim.node);
+            node.is_some_and(|node| node.state != State::Absent && node.held_children == 0)
+                && !request.is_some_and(is_parent)
+        };
+        let found = (self.victims.nodes.iter_mut())
+            .take_while(|(victim, _)| request.is_none_or(|request| outranks(request, victim)))
+            .find(|(victim, _)| may_go(victim));
+        let Some((victim, bytes)) = found else { return false };
+        *bytes = 0;
+        self.residency.unload(victim.world, victim.node, self.store);
+        true
+    }
+
+    fn list_victims(&mut self) {
+        let Victims { listed, nodes, priorities } = &mut *self.victims;
+        if std::mem::replace(listed, true) {
+            return;
+        }
+        nodes.clear();
+        for world in self.residency.worlds.values() {
+            priorities.clear();
+            // Children have higher ids, so they come first and lend their priority to their parents.
+            for &id in world.held.iter().rev().filter(|&&id| id != ROOT) {
+                let (node, mut ranked) = (&world.nodes[&id], self.ranking.rank(world, id));
+                ranked.priority =
+                    priorities.get(&id).map_or(ranked.priority, |lent| lent.max(ranked.priority));
+                let lent = priorities.entry(node.parent.unwrap_or(ROOT)).or_insert(ranked.priority);
+                *lent = lent.max(ranked.priority);
+                nodes.push((ranked, self.residency.holdings.share(world.id, node.items())));
+            }
+        }
+        nodes.sort_unstable_by(|(a, _), (b, _)| Ranked::best_first(b, a));
+    }
+}
+
+fn outranks(request: &Ranked, victim: &Ranked) -> bool {
+    request.priority > victim.priority + EVICTION_MARGIN
+}

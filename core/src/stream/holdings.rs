@@ -1,0 +1,268 @@
+//! The chunks that nodes hold, shared by reference count, on their way from a source to the store.
+//!
+//! ```text
+//! acquire ─► Queued ─► Reading ─► Arrived ─► Resident ─► release
+//!                         └──────────┴─► Failed
+//! ```
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use ahash::AHashMap;
+
+use super::read::{Item, ItemId, Payload, Ticket};
+use super::{AssetKey, Completion, Read, Reservation, Store, WorldId};
+use crate::AssetId;
+use crate::asset::{Asset, Footprint, Instance};
+use crate::file::block::Block;
+use crate::file::{FileError, World};
+
+#[derive(Debug)]
+enum Stage {
+    Queued,
+    Reading(Arc<Ticket>),
+    Arrived { asset: Asset, uploaded: u64 },
+    Resident(Contents),
+    Failed(Arc<FileError>),
+}
+
+/// What the streamer remembers of a resident chunk.
+#[derive(Debug)]
+pub(super) enum Contents {
+    Asset {
+        /// The assets that it cannot be drawn without.
+        names: Vec<AssetId>,
+        /// For an instance list, how many children it has proxies for.
+        proxies: usize,
+    },
+    Subtree(Arc<Block>),
+}
+
+#[derive(Debug)]
+struct Holding {
+    item: Item,
+    users: u32,
+    stage: Stage,
+}
+
+/// All worlds' chunks.
+#[derive(Debug, Default)]
+pub(super) struct Holdings {
+    table: AHashMap<(WorldId, ItemId), Holding>,
+    /// Reserved but not asked for yet, in order: a chunk is behind those that it names.
+    queue: VecDeque<(WorldId, Item)>,
+    /// The memory of reads under way, called off or not, and of what waits to be uploaded.
+    pub(super) transit_bytes: u64,
+    /// The bytes of all reserved assets, without the store's slack.
+    pub(super) stored_bytes: u64,
+    missing: Vec<(AssetKey, Footprint)>,
+}
+
+impl Holdings {
+    /// The bytes that acquiring the items would add to the store, and the largest read among them.
+    pub(super) fn cost(&self, world: WorldId, items: impl Iterator<Item = Item>) -> (u64, u64) {
+        let missing = items.filter(|item| !self.table.contains_key(&(world, item.id())));
+        missing.fold((0, 0), |(sum, largest), item| {
+            (sum + item.stored_bytes(), largest.max(item.transit_bytes()))
+        })
+    }
+
+    /// The bytes of held items, each divided among its users.
+    pub(super) fn share(&self, world: WorldId, items: impl Iterator<Item = Item>) -> u64 {
+        let users = |item: &Item| u64::from(self.table[&(world, item.id())].users);
+        items.map(|item| item.stored_bytes() / users(&item)).sum()
+    }
+
+    /// The memory that must stay free for reads that are under way or queued.
+    pub(super) fn promised_transit(&self) -> u64 {
+        self.queue.iter().map(|(_, item)| item.transit_bytes()).fold(self.transit_bytes, u64::max)
+    }
+
+    /// Holds the items, reserving and queueing those that are new. All or nothing.
+    pub(super) fn acquire(
+        &mut self,
+        world: WorldId,
+        items: impl Iterator<Item = Item> + Clone,
+        (limit_bytes, coarsest): (u64, bool),
+        store: &mut dyn Store,
+    ) -> bool {
+        self.missing.clear();
+        self.missing.extend(items.clone().filter_map(|item| match item {
+            Item::Asset(asset) if !self.table.contains_key(&(world, item.id())) => {
+                Some((AssetKey { world, asset: asset.id }, asset.footprint))
+            }
+            _ => None,
+        }));
+        // Only a damaged index lists an asset twice, but the store is promised that none does.
+        self.missing.sort_by_key(|(key, _)| *key);
+        self.missing.dedup_by_key(|(key, _)| *key);
+        let reservation = Reservation { assets: &self.missing, limit_bytes, coarsest };
+        if store.held_bytes() > limit_bytes || !store.reserve(reservation) {
+            return false;
+        }
+        for item in items {
+            let holding = self.table.entry((world, item.id())).or_insert_with(|| {
+                self.queue.push_back((world, item));
+                self.stored_bytes += item.stored_bytes();
+                Holding { item, users: 0, stage: Stage::Queued }
+            });
+            holding.users += 1;
+        }
+        true
+    }
+
+    /// Lets go of the items. One that nobody else holds is freed, or called off.
+    pub(super) fn release(
+        &mut self,
+        world: WorldId,
+        items: impl DoubleEndedIterator<Item = Item>,
+        store: &mut dyn Store,
+    ) {
+        for key in items.rev().map(|item| (world, item.id())) {
+            let holding = self.table.get_mut(&key).expect("only held items are released");
+            holding.users -= 1;
+            if holding.users > 0 {
+                continue;
+            }
+            match &holding.stage {
+                Stage::Queued => self.queue.retain(|(world, item)| (*world, item.id()) != key),
+                Stage::Reading(ticket) => ticket.cancelled.store(true, Ordering::Relaxed),
+                Stage::Arrived { .. } => self.transit_bytes -= holding.item.transit_bytes(),
+                Stage::Resident(_) | Stage::Failed(_) => {}
+            }
+            self.stored_bytes -= holding.item.stored_bytes();
+            self.table.remove(&key);
+            if let ItemId::Asset(asset) = key.1 {
+                store.release(AssetKey { world, asset });
+            }
+        }
+    }
+
+    /// Asks for the next queued chunk, if its bytes in transit fit: within the `allowance`, or, for
+    /// a large chunk on its own, within all the `room` there is.
+    pub(super) fn next_read<'a>(
+        &mut self,
+        allowance: u64,
+        room: u64,
+        file_of: impl Fn(WorldId) -> &'a World,
+    ) -> Option<Read> {
+        let limit = if self.transit_bytes == 0 { room } else { allowance.min(room) };
+        let fits = |(_, item): &mut (_, Item)| self.transit_bytes + item.transit_bytes() <= limit;
+        let (world, item) = self.queue.pop_front_if(fits)?;
+        let ticket = Arc::new(Ticket { world, item, cancelled: false.into() });
+        self.transit_bytes += item.transit_bytes();
+        self.table.get_mut(&(world, item.id()))?.stage = Stage::Reading(ticket.clone());
+        Some(Read { world: file_of(world).clone(), ticket })
+    }
+
+    pub(super) fn complete(&mut self, Completion { ticket, result }: Completion) {
+        let awaited = |holding: &&mut Holding| match &holding.stage {
+            Stage::Reading(expected) => Arc::ptr_eq(expected, &ticket),
+            _ => false,
+        };
+        let holding = self.table.get_mut(&(ticket.world, ticket.item.id())).filter(awaited);
+        if let (Some(holding), Some(result)) = (holding, result) {
+            holding.stage = match result {
+                Ok(Payload::Asset(asset)) => {
+                    holding.stage = Stage::Arrived { asset, uploaded: 0 };
+                    return;
+                }
+                Ok(Payload::Subtree(block)) => Stage::Resident(Contents::Subtree(block.into())),
+                Err(error) => Stage::Failed(error.into()),
+            };
+        }
+        self.transit_bytes = self.transit_bytes.saturating_sub(ticket.item.transit_bytes());
+    }
+
+    /// Uploads what has arrived of a held item, out of `allowance`, and says whether it is resident.
+    pub(super) fn advance(
+        &mut self,
+        world: WorldId,
+        item: Item,
+        allowance: &mut u64,
+        store: &mut dyn Store,
+    ) -> Result<bool, Arc<FileError>> {
+        let key = (world, item.id());
+        let holding = &self.table[&key];
+        let (asset, uploaded, id) = match (&holding.stage, key.1) {
+            _ if holding.item != item => return Err(damaged("two assets have one id")),
+            (Stage::Failed(error), _) => return Err(error.clone()),
+            (Stage::Resident(_), _) => return Ok(true),
+            (Stage::Arrived { asset, uploaded }, ItemId::Asset(id)) if *allowance > 0 => {
+                (asset, *uploaded, id)
+            }
+            _ => return Ok(false),
+        };
+        let names = names_in(asset);
+        if !self.are_resident(world, asset, &names)? {
+            return Ok(false);
+        }
+        let step = store.upload(AssetKey { world, asset: id }, asset, uploaded, *allowance);
+        // A store that stops short has found its next piece too large for what is left.
+        *allowance = if step.whole { allowance.saturating_sub(step.bytes) } else { 0 };
+        let proxies = if let Asset::Instances(list) = asset { list.proxies().len() } else { 0 };
+
+        let stage = &mut self.table.get_mut(&key).expect("it was just found").stage;
+        if step.whole {
+            *stage = Stage::Resident(Contents::Asset { names, proxies });
+            self.transit_bytes -= item.transit_bytes();
+        } else if let Stage::Arrived { uploaded, .. } = stage {
+            *uploaded += step.bytes;
+        }
+        Ok(step.whole)
+    }
+
+    /// What is remembered of a resident item.
+    pub(super) fn contents(&self, world: WorldId, item: Item) -> &Contents {
+        match &self.table[&(world, item.id())].stage {
+            Stage::Resident(contents) => contents,
+            _ => unreachable!("only resident items are asked about"),
+        }
+    }
+
+    /// Whether the textures of a mesh, or the meshes of an instance list, are in the store.
+    fn are_resident(
+        &self,
+        world: WorldId,
+        asset: &Asset,
+        names: &[AssetId],
+    ) -> Result<bool, Arc<FileError>> {
+        let mut all = true;
+        for &name in names {
+            let holding = self.table.get(&(world, ItemId::Asset(name)));
+            let Some(Holding { item: Item::Asset(named), stage, .. }) = holding else {
+                return Err(damaged(UNLISTED));
+            };
+            let right_kind = matches!(
+                (asset, named.footprint),
+                (Asset::Mesh(_), Footprint::Texture(_)) | (Asset::Instances(_), Footprint::Mesh(_))
+            );
+            match stage {
+                Stage::Failed(error) => return Err(error.clone()),
+                // A sound index lists it first, so it would have been asked for by now.
+                Stage::Queued => return Err(damaged(UNLISTED)),
+                _ if !right_kind => return Err(damaged(UNLISTED)),
+                _ => all &= matches!(stage, Stage::Resident(_)),
+            }
+        }
+        Ok(all)
+    }
+}
+
+pub(super) const UNLISTED: &str = "an asset names one that its node does not list";
+
+pub(super) fn damaged(how: &'static str) -> Arc<FileError> {
+    FileError::Damaged(how).into()
+}
+
+fn names_in(asset: &Asset) -> Vec<AssetId> {
+    let mut names: Vec<AssetId> = match asset {
+        Asset::Mesh(mesh) => mesh.textures().collect(),
+        Asset::Instances(list) => list.instances.iter().filter_map(Instance::mesh).collect(),
+        Asset::Texture(_) => Vec::new(),
+    };
+    names.sort_unstable();
+    names.dedup();
+    names
+}

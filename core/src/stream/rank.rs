@@ -1,0 +1,130 @@
+//! How much a node matters to the cameras: the order of loading, and of eviction.
+
+use std::cmp::Ordering;
+use std::f32::consts::FRAC_PI_2;
+
+use glam::{Vec2, Vec3};
+
+use super::world::{Node, StreamedWorld};
+use super::{PriorityWeights, WorldId};
+use crate::select::SelectOptions;
+use crate::{Camera, NodeId, Projection};
+
+/// Nearer than this, in metres, all nodes are equally near.
+const NEAREST: f32 = 0.5;
+
+/// A node with its priority. The order is total, so that equal priorities fall the same way each run.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Ranked {
+    pub(super) priority: f32,
+    pub(super) world: WorldId,
+    pub(super) node: NodeId,
+}
+
+impl Ranked {
+    /// The most important first. A parent, whose id is lower, comes before a child that equals it.
+    pub(super) fn best_first(a: &Self, b: &Self) -> Ordering {
+        b.priority.total_cmp(&a.priority).then((a.world, a.node).cmp(&(b.world, b.node)))
+    }
+}
+
+/// A camera, and its velocity in metres a second.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Observer {
+    pub(super) camera: Camera,
+    pub(super) velocity: Vec3,
+}
+
+/// A node as one observer sees it. Lengths are in metres, after the world's placement.
+struct Sighting {
+    /// From the eye to the middle of the node.
+    offset: Vec3,
+    radius: f32,
+    /// To the nearest point of the node.
+    distance: f32,
+    /// What decides whether it opens, which is 1 for an orthographic camera.
+    detail_distance: f32,
+    open_within: f32,
+}
+
+impl Observer {
+    fn sight(&self, world: &StreamedWorld, node: &Node, select: &SelectOptions) -> Sighting {
+        let (placement, bounds) = (&world.placement, node.bounds());
+        let to_local = placement.rotation.as_dquat().inverse();
+        let eye = to_local * (self.camera.eye - placement.translation) / f64::from(placement.scale);
+        let distance = bounds.distance_to(eye) as f32 * placement.scale;
+        let perspective = matches!(self.camera.projection, Projection::Perspective { .. });
+        Sighting {
+            offset: placement.rotation * (bounds.centre() - eye).as_vec3() * placement.scale,
+            radius: bounds.size().length() as f32 * 0.5 * placement.scale,
+            distance,
+            detail_distance: if perspective { distance } else { 1.0 },
+            open_within: select.open_distance(&self.camera, node.record()) * placement.scale,
+        }
+    }
+
+    /// Whether the node is near enough to open.
+    pub(super) fn wants(&self, world: &StreamedWorld, node: &Node, select: &SelectOptions) -> bool {
+        let sighting = self.sight(world, node, select);
+        select.full_detail || sighting.detail_distance < sighting.open_within
+    }
+
+    /// Whether the node is near enough to stay open.
+    pub(super) fn keeps(&self, world: &StreamedWorld, node: &Node, select: &SelectOptions) -> bool {
+        let sighting = self.sight(world, node, select);
+        self.camera.layers & node.record().layers != 0
+            && sighting.detail_distance < select.close_distance(&self.camera, sighting.open_within)
+    }
+
+    /// The angle by which the node's bounding sphere misses the cone around the view.
+    fn angle_outside(&self, sighting: &Sighting) -> f32 {
+        let Sighting { offset, radius, .. } = *sighting;
+        let (range, ahead) = (offset.length(), offset.dot(self.camera.orientation * Vec3::NEG_Z));
+        if range <= radius {
+            return 0.0;
+        }
+        let viewport = self.camera.viewport.as_vec2();
+        let half_diagonal = Vec2::new(viewport.x / viewport.y, 1.0).length();
+        let (half_angle, reach) = match self.camera.projection {
+            Projection::Perspective { fov_y, .. } => {
+                (((fov_y * 0.5).tan() * half_diagonal).atan(), radius)
+            }
+            Projection::Orthographic { height, .. } => (0.0, radius + height * 0.5 * half_diagonal),
+        };
+        let to_centre = (ahead / range).clamp(-1.0, 1.0).acos();
+        (to_centre - (reach / range).min(1.0).asin() - half_angle).max(0.0)
+    }
+
+    fn priority(&self, sighting: &Sighting, weights: &PriorityWeights) -> f32 {
+        let distance = sighting.distance.max(NEAREST);
+        let error = sighting.open_within / sighting.detail_distance.max(NEAREST);
+        let closing = self.velocity.dot(sighting.offset.normalize_or_zero()) / distance;
+        weights.error * error.clamp(1e-6, 1e6).log2()
+            - weights.distance * distance.log2()
+            - weights.angle * self.angle_outside(sighting) / FRAC_PI_2
+            + weights.motion * closing.clamp(-1.0, 1.0)
+    }
+}
+
+/// Everything that a priority depends on, besides the node.
+pub(super) struct Ranking<'a> {
+    pub(super) observers: &'a [Observer],
+    pub(super) select: SelectOptions,
+    pub(super) weights: PriorityWeights,
+}
+
+impl Ranking<'_> {
+    pub(super) fn rank(&self, world: &StreamedWorld, id: NodeId) -> Ranked {
+        let node = &world.nodes[&id];
+        // Full detail asks for every node, but the order should still follow their errors.
+        let select = SelectOptions { full_detail: false, ..self.select };
+        let by_observer =
+            |by: &Observer| by.priority(&by.sight(world, node, &select), &self.weights);
+        let best = self.observers.iter().map(by_observer).reduce(f32::max).unwrap_or(0.0);
+        let priority = match node.parent {
+            Some(_) => best - self.weights.depth * node.depth as f32 + world.priority_bias,
+            None => f32::INFINITY,
+        };
+        Ranked { priority, world: world.id, node: id }
+    }
+}

@@ -1,0 +1,119 @@
+//! Which nodes are held, over all worlds: loads begin, advance, fail and end here.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::holdings::Holdings;
+use super::world::{ROOT, State, StreamedWorld};
+use super::{LoadFailure, Store, StreamOptions, StreamStats, WorldId};
+use crate::NodeId;
+use crate::file::FileError;
+
+/// The waits before a failed load is tried again. After the last, the node is given up.
+const RETRY_SECONDS: [f64; 3] = [0.25, 1.0, 4.0];
+
+/// The state that an update changes.
+#[derive(Debug, Default)]
+pub(super) struct Residency {
+    pub(super) worlds: BTreeMap<WorldId, StreamedWorld>,
+    pub(super) holdings: Holdings,
+    /// In the order in which they began, which is the order of their uploads.
+    pub(super) loading: Vec<(WorldId, NodeId)>,
+    pub(super) given_up: Vec<LoadFailure>,
+    pub(super) stats: StreamStats,
+}
+
+impl Residency {
+    /// What the store may hold, if a read as large as `largest_read` is to fit beside it.
+    pub(super) fn store_limit(&self, options: &StreamOptions, largest_read: u64) -> u64 {
+        let transit = options.transit_allowance().max(self.holdings.promised_transit());
+        options.budget_bytes.saturating_sub(transit.max(largest_read))
+    }
+
+    /// Reserves a node's room and queues its reads, if the budget allows.
+    pub(super) fn begin_load(
+        &mut self,
+        (world, id): (WorldId, NodeId),
+        options: &StreamOptions,
+        store: &mut dyn Store,
+    ) -> bool {
+        let items = self.worlds[&world].nodes[&id].items();
+        let (_, largest_read) = self.holdings.cost(world, items.clone());
+        let limit = self.store_limit(options, largest_read);
+        let begun = self.holdings.acquire(world, items, (limit, id == ROOT), store);
+        if begun {
+            world_mut(&mut self.worlds, world).begin_load(id);
+            self.loading.push((world, id));
+        }
+        begun
+    }
+
+    /// Uploads what has arrived, and ends the loads that are whole or have failed.
+    pub(super) fn advance_loads(&mut self, mut allowance: u64, now: f64, store: &mut dyn Store) {
+        let mut next = 0;
+        while let Some(&(world, id)) = self.loading.get(next) {
+            match self.advance_load(world, id, &mut allowance, store) {
+                Ok(false) => next += 1,
+                Ok(true) => {
+                    self.loading.remove(next);
+                    self.stats.loads += 1;
+                }
+                Err(cause) => {
+                    self.loading.remove(next);
+                    self.fail(LoadFailure { world, node: id, cause }, now, store);
+                }
+            }
+        }
+    }
+
+    fn advance_load(
+        &mut self,
+        world: WorldId,
+        id: NodeId,
+        allowance: &mut u64,
+        store: &mut dyn Store,
+    ) -> Result<bool, Arc<FileError>> {
+        let world = world_mut(&mut self.worlds, world);
+        let mut whole = true;
+        for item in world.nodes[&id].items() {
+            whole &= self.holdings.advance(world.id, item, allowance, store)?;
+        }
+        if whole {
+            world.finish_load(id, &self.holdings)?;
+        }
+        Ok(whole)
+    }
+
+    fn fail(&mut self, failure: LoadFailure, now: f64, store: &mut dyn Store) {
+        let world = world_mut(&mut self.worlds, failure.world);
+        world.unload(failure.node, &mut self.holdings, store);
+        let (count, retry_at) = world.failures.entry(failure.node).or_default();
+        *retry_at = RETRY_SECONDS.get(*count as usize).map_or(f64::INFINITY, |wait| now + wait);
+        *count += 1;
+        if retry_at.is_infinite() {
+            self.given_up.push(failure);
+        }
+    }
+
+    /// Evicts a node or abandons its load. None of its children may be held.
+    pub(super) fn unload(&mut self, world: WorldId, id: NodeId, store: &mut dyn Store) {
+        if world_mut(&mut self.worlds, world).unload(id, &mut self.holdings, store)
+            == State::Loading
+        {
+            self.loading.retain(|&load| load != (world, id));
+            self.stats.cancellations += 1;
+        } else {
+            self.stats.evictions += 1;
+        }
+    }
+
+    /// Brings the budget's counters up to date.
+    pub(super) fn count_bytes(&mut self, store: &dyn Store) {
+        self.stats.used_bytes = store.held_bytes() + self.holdings.transit_bytes;
+        self.stats.peak_bytes = self.stats.peak_bytes.max(self.stats.used_bytes);
+    }
+}
+
+fn world_mut(worlds: &mut BTreeMap<WorldId, StreamedWorld>, id: WorldId) -> &mut StreamedWorld {
+    worlds.get_mut(&id).expect("a world's loads end before it is removed")
+}

@@ -1,0 +1,119 @@
+//! Where loaded assets live.
+
+use ahash::AHashMap;
+
+use crate::AssetId;
+use crate::asset::{Asset, Footprint};
+
+/// A world of a [`Streamer`](super::Streamer). An id is never used again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct WorldId(pub(super) u32);
+
+/// An asset of one of a streamer's worlds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct AssetKey {
+    /// The world.
+    pub world: WorldId,
+    /// The asset. Those that it names are of the same world.
+    pub asset: AssetId,
+}
+
+/// A request for the room that one node's missing assets need.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Reservation<'a> {
+    /// The assets, none of which is reserved already.
+    pub assets: &'a [(AssetKey, Footprint)],
+    /// What [`Store::held_bytes`] may grow to.
+    pub limit_bytes: u64,
+    /// Whether these are a world's coarsest level, which stays as long as the world does and must
+    /// take no more than [`Store::coarsest_bytes`].
+    pub coarsest: bool,
+}
+
+/// What a call of [`Store::upload`] achieved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Uploaded {
+    /// The bytes that it took.
+    pub bytes: u64,
+    /// Whether the asset is now whole, and can be drawn.
+    pub whole: bool,
+}
+
+/// The memory that a [`Streamer`](super::Streamer) fills: a renderer's pools, or a [`MemoryStore`].
+///
+/// Each asset is reserved, then uploaded (unless its load is abandoned), then released. One that
+/// many nodes share goes through this once. It is uploaded after the assets that it names.
+pub trait Store {
+    /// Makes room for all the assets, or for none if that would pass the limit.
+    fn reserve(&mut self, reservation: Reservation) -> bool;
+
+    /// Takes up to `max_bytes` more of an asset, of which earlier calls took `offset`.
+    fn upload(&mut self, key: AssetKey, asset: &Asset, offset: u64, max_bytes: u64) -> Uploaded;
+
+    /// Gives up an asset's room. No later cut draws it.
+    fn release(&mut self, key: AssetKey);
+
+    /// The memory that it takes now, with all slack.
+    fn held_bytes(&self) -> u64;
+
+    /// The part of [`held_bytes`](Self::held_bytes) that will go by itself within a few frames.
+    fn draining_bytes(&self) -> u64 {
+        0
+    }
+
+    /// The memory that a coarsest level with these assets takes.
+    fn coarsest_bytes(&self, assets: &[Footprint]) -> u64 {
+        assets.iter().map(|footprint| footprint.bytes()).sum()
+    }
+
+    /// The part of [`held_bytes`](Self::held_bytes) that is staging memory, for uploads of up to
+    /// this many bytes in each update.
+    fn staging_bytes(&self, _upload_bytes_per_frame: u64) -> u64 {
+        0
+    }
+}
+
+/// A store that keeps assets in main memory, for tools, servers and games with their own renderer.
+#[derive(Debug, Default)]
+pub struct MemoryStore {
+    assets: AHashMap<AssetKey, (u64, Option<Asset>)>,
+    held_bytes: u64,
+}
+
+impl MemoryStore {
+    /// An asset, if it is loaded.
+    pub fn get(&self, key: AssetKey) -> Option<&Asset> {
+        self.assets.get(&key)?.1.as_ref()
+    }
+}
+
+impl Store for MemoryStore {
+    fn reserve(&mut self, reservation: Reservation) -> bool {
+        let sizes = reservation.assets.iter().map(|&(key, footprint)| (key, footprint.bytes()));
+        let after = self.held_bytes + sizes.clone().map(|(_, bytes)| bytes).sum::<u64>();
+        let fits = after <= reservation.limit_bytes;
+        if fits {
+            self.assets.extend(sizes.map(|(key, bytes)| (key, (bytes, None))));
+            self.held_bytes = after;
+        }
+        fits
+    }
+
+    fn upload(&mut self, key: AssetKey, asset: &Asset, offset: u64, max_bytes: u64) -> Uploaded {
+        let rest = asset.footprint().bytes().saturating_sub(offset);
+        let whole = rest <= max_bytes;
+        if let Some((_, slot)) = self.assets.get_mut(&key).filter(|_| whole) {
+            *slot = Some(asset.clone());
+        }
+        Uploaded { bytes: rest.min(max_bytes), whole }
+    }
+
+    fn release(&mut self, key: AssetKey) {
+        self.held_bytes -= self.assets.remove(&key).map_or(0, |(bytes, _)| bytes);
+    }
+
+    fn held_bytes(&self) -> u64 {
+        self.held_bytes
+    }
+}

@@ -1,0 +1,299 @@
+//! One world's part of the streamer: the nodes that are within reach, and their states.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::Arc;
+
+use ahash::AHashMap;
+
+use super::budget::Floor;
+use super::holdings::{Contents, Holdings, UNLISTED, damaged};
+use super::read::Item;
+use super::{AssetKey, Store, WorldId};
+use crate::file::block::{Block, NodeRecord};
+use crate::file::top::SubtreeRef;
+use crate::file::{FileError, World};
+use crate::select::{Cut, Forest, Selector};
+use crate::{AssetId, Bounds, NodeId, Placement};
+
+pub(super) const ROOT: NodeId = NodeId(0);
+
+/// A block of the index, with the ids of its nodes.
+#[derive(Debug)]
+struct NumberedBlock {
+    block: Arc<Block>,
+    first_id: u32,
+    /// For each node, the index of its first child.
+    first_child: Vec<u32>,
+}
+
+impl NumberedBlock {
+    fn new(block: Arc<Block>, first_id: u32) -> Arc<Self> {
+        let first_child =
+            running_sum(block.root_count, block.nodes.iter().map(|node| node.child_count));
+        Arc::new(Self { block, first_id, first_child })
+    }
+}
+
+/// Where each of a row of runs starts.
+fn running_sum(start: u32, lengths: impl Iterator<Item = u32>) -> Vec<u32> {
+    lengths.scan(start, |next, length| Some(std::mem::replace(next, *next + length))).collect()
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum State {
+    Absent,
+    Loading,
+    Resident { children: Range<u32> },
+}
+
+/// The root, or a child of a resident node.
+#[derive(Clone, Debug)]
+pub(super) struct Node {
+    block: Arc<NumberedBlock>,
+    index: usize,
+    /// The subtree that hangs from it, and its place among the world's.
+    subtree: Option<(usize, SubtreeRef)>,
+    /// The parent's instance list, and the place of this node's proxy in it.
+    proxy: Option<(AssetId, u32)>,
+    pub(super) parent: Option<NodeId>,
+    pub(super) depth: u32,
+    pub(super) state: State,
+    /// Children that are loading or resident. A node with any is never evicted.
+    pub(super) held_children: u32,
+    /// The update in which a camera last needed its detail, and that update's time in seconds.
+    pub(super) needed: (u64, f64),
+}
+
+impl Node {
+    pub(super) fn record(&self) -> &NodeRecord {
+        &self.block.block.nodes[self.index]
+    }
+
+    pub(super) fn bounds(&self) -> Bounds {
+        self.block.block.bounds(self.index)
+    }
+
+    /// The chunks of its detail. Each comes after those that it names.
+    pub(super) fn items(&self) -> impl DoubleEndedIterator<Item = Item> + Clone {
+        let assets = self.block.block.needs_of(self.index).copied().map(Item::Asset);
+        self.subtree.map(|(_, subtree)| Item::Subtree(subtree)).into_iter().chain(assets)
+    }
+
+    fn list(&self) -> AssetId {
+        self.block.block.needs_of(self.index).next_back().expect("blocks are checked").id
+    }
+}
+
+/// What a node of a cut draws: instances of a resident [`InstanceList`](crate::asset::InstanceList).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Drawn {
+    /// All the objects of the list.
+    Objects(AssetKey),
+    /// The proxy at this index among the list's proxies.
+    Proxy(AssetKey, u32),
+    /// Nothing, because the cut is older than the last update and this part of it is gone.
+    Hole,
+}
+
+/// A world that a [`Streamer`](super::Streamer) streams.
+#[derive(Debug)]
+pub struct StreamedWorld {
+    pub(super) id: WorldId,
+    pub(super) file: World,
+    pub(super) placement: Placement,
+    pub(super) priority_bias: f32,
+    pub(super) forest: Forest,
+    /// Selects in every direction, so that a turn finds detail.
+    pub(super) selector: Selector,
+    pub(super) nodes: AHashMap<NodeId, Node>,
+    /// The nodes that are loading or resident.
+    pub(super) held: BTreeSet<NodeId>,
+    /// For nodes whose load failed: how often, and when to try again.
+    pub(super) failures: AHashMap<NodeId, (u32, f64)>,
+    subtree_first_ids: Vec<u32>,
+}
+
+impl StreamedWorld {
+    pub(super) fn new(id: WorldId, file: World, placement: Placement) -> Self {
+        let sizes = file.top.subtrees.iter().map(|subtree| subtree.node_count);
+        let mut world = Self {
+            id,
+            placement,
+            priority_bias: 0.0,
+            forest: Forest::from_top(&file.top),
+            selector: Selector::new(),
+            nodes: AHashMap::new(),
+            held: BTreeSet::new(),
+            failures: AHashMap::new(),
+            subtree_first_ids: running_sum(file.top.block.nodes.len() as u32, sizes),
+            file,
+        };
+        let root = world.absent_node(&NumberedBlock::new(world.file.top.block.clone(), 0), 0);
+        world.nodes.insert(ROOT, root);
+        world
+    }
+
+    /// Its id in the streamer.
+    pub fn id(&self) -> WorldId {
+        self.id
+    }
+
+    /// The file that it streams from.
+    pub fn file(&self) -> &World {
+        &self.file
+    }
+
+    /// Where it is.
+    pub fn placement(&self) -> &Placement {
+        &self.placement
+    }
+
+    /// Its hierarchy with what is resident, to select a cut from after each update.
+    pub fn forest(&self) -> &Forest {
+        &self.forest
+    }
+
+    /// Whether its coarsest level is in. Until then it draws nothing.
+    pub fn is_drawable(&self) -> bool {
+        self.is_resident(ROOT)
+    }
+
+    /// What a cut of [`forest`](Self::forest) draws: its opened nodes, then its proxies.
+    pub fn drawn(&self, cut: &Cut) -> impl Iterator<Item = Drawn> {
+        let key = |asset| AssetKey { world: self.id, asset };
+        let objects = cut.opened().map(move |id| match self.nodes.get(&id) {
+            Some(node @ Node { state: State::Resident { .. }, .. }) => {
+                Drawn::Objects(key(node.list()))
+            }
+            _ => Drawn::Hole,
+        });
+        let proxies = cut.proxies().filter(|&id| id != ROOT).map(move |id| {
+            let proxy = self.nodes.get(&id).and_then(|node| node.proxy);
+            proxy.map_or(Drawn::Hole, |(list, index)| Drawn::Proxy(key(list), index))
+        });
+        objects.chain(proxies)
+    }
+
+    pub(super) fn is_resident(&self, id: NodeId) -> bool {
+        self.nodes.get(&id).is_some_and(|node| matches!(node.state, State::Resident { .. }))
+    }
+
+    pub(super) fn floor(&self, store: &dyn Store) -> Floor {
+        let root = &self.nodes[&ROOT];
+        let footprints: Vec<_> =
+            root.block.block.needs_of(0).map(|asset| asset.footprint).collect();
+        Floor {
+            stored_bytes: store.coarsest_bytes(&footprints),
+            largest_read: root.items().map(|item| item.transit_bytes()).fold(0, u64::max),
+        }
+    }
+
+    /// Marks a node as loading, once its items are held.
+    pub(super) fn begin_load(&mut self, id: NodeId) {
+        self.held.insert(id);
+        self.node_mut(id).state = State::Loading;
+        if let Some(parent) = self.nodes[&id].parent {
+            self.node_mut(parent).held_children += 1;
+        }
+    }
+
+    /// Makes a node resident, once all its items are, which brings its children within reach.
+    pub(super) fn finish_load(
+        &mut self,
+        id: NodeId,
+        holdings: &Holdings,
+    ) -> Result<(), Arc<FileError>> {
+        let node = self.nodes[&id].clone();
+        let first_child = node.block.first_child[node.index];
+        let (mut block, mut children) =
+            (node.block.clone(), first_child..first_child + node.record().child_count);
+        let mut listed: Vec<AssetId> =
+            block.block.needs_of(node.index).map(|asset| asset.id).collect();
+        listed.sort_unstable();
+        let mut proxy_count = 0;
+        for item in node.items() {
+            match (holdings.contents(self.id, item), node.subtree) {
+                (Contents::Subtree(beneath), Some((subtree, _))) => {
+                    block = NumberedBlock::new(beneath.clone(), self.subtree_first_ids[subtree]);
+                    children = 0..beneath.root_count;
+                }
+                (Contents::Asset { names, proxies }, _)
+                    if names.iter().all(|name| listed.binary_search(name).is_ok()) =>
+                {
+                    proxy_count = *proxies;
+                }
+                _ => return Err(damaged(UNLISTED)),
+            }
+        }
+        if proxy_count != children.len() {
+            return Err(damaged("a node's proxies do not match its children"));
+        }
+
+        for (ordinal, index) in (0..).zip(children.clone()) {
+            let child = Node {
+                proxy: Some((node.list(), ordinal)),
+                parent: Some(id),
+                depth: node.depth + 1,
+                ..self.absent_node(&block, index)
+            };
+            self.nodes.insert(NodeId(block.first_id + index), child);
+        }
+        if let Some((subtree, _)) = node.subtree {
+            self.forest.attach(subtree, &block.block);
+        }
+        self.forest.set_resident(id, true);
+        self.failures.remove(&id);
+        let children = block.first_id + children.start..block.first_id + children.end;
+        self.node_mut(id).state = State::Resident { children };
+        Ok(())
+    }
+
+    /// Evicts a node or abandons its load, and returns the state that it had. No child may be held.
+    pub(super) fn unload(
+        &mut self,
+        id: NodeId,
+        holdings: &mut Holdings,
+        store: &mut dyn Store,
+    ) -> State {
+        self.held.remove(&id);
+        let state = std::mem::replace(&mut self.node_mut(id).state, State::Absent);
+        let node = self.nodes[&id].clone();
+        assert_eq!(node.held_children, 0, "a resident node's parent must stay resident");
+        holdings.release(self.id, node.items(), store);
+        if let Some(parent) = node.parent {
+            self.node_mut(parent).held_children -= 1;
+        }
+        if let State::Resident { children } = &state {
+            self.forest.set_resident(id, false);
+            if let Some((subtree, _)) = node.subtree {
+                self.forest.detach(subtree);
+            }
+            for child in children.clone() {
+                self.nodes.remove(&NodeId(child));
+            }
+        }
+        state
+    }
+
+    fn node_mut(&mut self, id: NodeId) -> &mut Node {
+        self.nodes.get_mut(&id).expect("a node is within reach while its parent is resident")
+    }
+
+    fn absent_node(&self, block: &Arc<NumberedBlock>, index: u32) -> Node {
+        let subtrees = &self.file.top.subtrees;
+        let subtree =
+            subtrees.binary_search_by_key(&NodeId(block.first_id + index), |subtree| subtree.root);
+        Node {
+            block: block.clone(),
+            index: index as usize,
+            subtree: subtree.ok().map(|place| (place, subtrees[place])),
+            proxy: None,
+            parent: None,
+            depth: 0,
+            state: State::Absent,
+            held_children: 0,
+            needed: (0, 0.0),
+        }
+    }
+}
