@@ -1,1 +1,43 @@
-//! The Farfield renderer: GPU-driven drawing of streamed worlds on Vulkan
+//! The Farfield renderer: GPU-driven drawing of streamed worlds, on raw Vulkan 1.3.
+//!
+//! A [`Scene`] streams worlds into the memory of a [`Gpu`]. A [`Renderer`] draws what a camera sees
+//! of it, to an [`Offscreen`] picture or a window's [`Swapchain`].
+//!
+//! ```no_run
+//! use farfield_core::glam::{DVec3, UVec2};
+//! use farfield_core::{Camera, Placement, file::World};
+//! use farfield_vk::{Gpu, GpuOptions, Offscreen, RenderOptions, Renderer, Scene};
+//!
+//! let jobs = farfield_jobs::Jobs::default();
+//! let gpu = Gpu::new(&GpuOptions::default())?;
+//! let mut scene = Scene::new(&gpu, &jobs)?;
+//! scene.add_world(World::open("town.ffworld")?, Placement::default())?;
+//!
+//! let size = UVec2::new(1280, 720);
+//! let camera = Camera::looking_at(DVec3::new(0.0, 60.0, 200.0), DVec3::ZERO, size);
+//! scene.settle(&[camera])?;
+//!
+//! let mut picture = Offscreen::new(&gpu, size)?;
+//! Renderer::new(&gpu, &jobs, RenderOptions::default())?.render(&scene, &camera, &mut picture)?;
+//! let rgba: Vec<u8> = picture.read_pixels()?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![allow(unsafe_code)]
+
+mod error;
+mod gpu;
+mod records;
+mod render;
+mod scene;
+mod target;
+
+pub use ash;
+pub use error::Error;
+pub use gpu::{Gpu, GpuOptions, GpuStats};
+pub use render::{FrameStats, PassTime, RenderOptions, Renderer, Shadows};
+pub use scene::Scene;
+pub use target::{Offscreen, Swapchain, Target};
+
+/// How many frames the CPU may record before the GPU has finished the first.
+const FRAMES_IN_FLIGHT: usize = 2;

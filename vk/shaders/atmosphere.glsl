@@ -1,0 +1,24 @@
+// The sky, the light that it gives, and the haze.
+
+// The sky in a direction, without the sun's disc. Below the horizon it hides the edge of the world,
+// so it turns from the haze's colour to the ground's slowly.
+vec3 sky_color(vec3 direction) {
+    float height = 1.0 - abs(direction.y), squared = height * height;
+    vec3 sky = direction.y > 0.0
+        ? mix(frame.zenith_color, frame.horizon_color, squared * squared)
+        : mix(frame.ground_color, frame.horizon_color, height * (2.0 - height));
+    float towards_sun = max(dot(direction, frame.to_sun), 0.0);
+    return sky + frame.sun_color * 0.16 * pow(towards_sun, 12.0);
+}
+
+// The light that the sky and the ground give a matt white surface.
+vec3 ambient_light(vec3 normal) {
+    vec3 above = mix(frame.zenith_color, frame.horizon_color, 0.55);
+    // Light that has bounced between surfaces is greyer than the sky.
+    above = mix(above, vec3(dot(above, vec3(0.2126, 0.7152, 0.0722))), 0.35) * 0.72;
+    return mix(frame.ground_color * 0.8, above, normal.y * 0.5 + 0.5);
+}
+
+vec3 through_haze(vec3 color, vec3 direction, float distance) {
+    return mix(sky_color(direction), color, exp(-frame.haze_per_metre * distance));
+}

@@ -1,0 +1,56 @@
+#version 460
+// Turns the slots that have instances into indirect commands, one workgroup for each bin in each
+// lane. Commands keep the slots' order, so that coplanar surfaces do not flicker.
+#extension GL_GOOGLE_include_directive : require
+#include "cull.glsl"
+
+// Without indirect counts every slot's command is drawn, so the unused ones must be empty.
+layout(constant_id = 0) const bool CLEAR_UNUSED = false;
+
+layout(set = 0, binding = 5, scalar) writeonly buffer Commands { CommandRecord commands[]; };
+layout(set = 0, binding = 6, scalar) buffer Totals { TotalsRecord totals; uint command_counts[]; };
+
+shared uint used_by_invocation[CULL_GROUP];
+
+void add_triangles(uint triangles, uint instances) {
+    uint high, low;
+    umulExtended(triangles, instances, high, low);
+    if (atomicAdd(totals.triangles[0], low) > ~low) high++;
+    if (high != 0) atomicAdd(totals.triangles[1], high);
+}
+
+void main() {
+    uint bin = gl_WorkGroupID.x, lane = gl_WorkGroupID.y, me = gl_LocalInvocationID.x;
+    uint first = lane * frame.slot_count + bins[bin].first_slot, end = first + bins[bin].slot_count;
+    uint share = (bins[bin].slot_count + CULL_GROUP - 1) / CULL_GROUP;
+    uint my_first = first + me * share, my_end = min(my_first + share, end);
+
+    uint used = 0, instances = 0;
+    for (uint slot = my_first; slot < my_end; slot++) {
+        used += slots[slot].instances != 0 ? 1 : 0;
+        instances += slots[slot].instances;
+    }
+    used_by_invocation[me] = used;
+    barrier();
+
+    uint command = first, all_used = 0;
+    for (uint other = 0; other < CULL_GROUP; other++) {
+        command += other < me ? used_by_invocation[other] : 0;
+        all_used += used_by_invocation[other];
+    }
+    if (me == 0) {
+        command_counts[lane * frame.bin_count + bin] = all_used;
+        atomicAdd(totals.commands, all_used);
+    }
+
+    uint next_visible = instances != 0 ? atomicAdd(totals.visible, instances) : 0;
+    for (uint slot = my_first; slot < my_end; slot++) {
+        if (CLEAR_UNUSED && slot >= first + all_used) commands[slot] = CommandRecord(0, 0, 0, 0, 0);
+        SlotRecord found = slots[slot];
+        if (found.instances == 0) continue;
+        commands[command++] = CommandRecord(found.index_count, found.instances, found.first_index, 0, next_visible);
+        slots[slot].instances = next_visible;
+        next_visible += found.instances;
+        if (lane < FIRST_CASCADE_LANE) add_triangles(found.index_count / 3, found.instances);
+    }
+}

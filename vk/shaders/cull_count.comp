@@ -1,0 +1,90 @@
+#version 460
+// Culls each instance of the cut for every view, picks its LOD, and counts it in its parts' slots.
+#extension GL_GOOGLE_include_directive : require
+#include "cull.glsl"
+
+layout(set = 0, binding = 1, scalar) readonly buffer Spans { SpanRecord spans[]; };
+layout(set = 0, binding = 3, scalar) writeonly buffer Items { ItemRecord items[]; };
+
+// The last span that starts at or before the item.
+uint span_of(uint item) {
+    uint low = 0, high = frame.span_count;
+    while (high - low > 1) {
+        uint middle = (low + high) / 2;
+        if (spans[middle].first_item <= item) low = middle; else high = middle;
+    }
+    return low;
+}
+
+bool box_in_view(uint view, vec3 centre, mat3 half_axes) {
+    bool inside = true;
+    for (uint i = 0; i < VIEW_PLANES; i++) {
+        vec4 plane = frame.views[view].planes[i];
+        float reach = dot(abs(plane.xyz * half_axes), vec3(1.0));
+        inside = inside && dot(plane.xyz, centre) + plane.w + reach >= 0.0;
+    }
+    return inside;
+}
+
+uint lanes_that_see(vec3 centre, mat3 half_axes, bool mirrored) {
+    uint lanes = box_in_view(0, centre, half_axes) ? (mirrored ? 2 : 1) : 0;
+    for (uint view = 1; view < frame.view_count; view++) {
+        if (box_in_view(view, centre, half_axes)) lanes |= 1u << (FIRST_CASCADE_LANE + view - 1);
+    }
+    return lanes;
+}
+
+// The coarsest LOD whose error does not show. Shadows use the camera's, so that a surface never
+// shadows a different version of itself.
+uint pick_lod(Mesh mesh, float scale, float distance) {
+    uint lod = 0;
+    while (lod + 1 < mesh.it.lod_count && mesh.it.lod_errors[lod + 1] * scale * frame.lod_factor < distance) {
+        lod++;
+    }
+    return lod;
+}
+
+void count_part(Parts parts, uint part, uint lanes) {
+    for (; lanes != 0; lanes &= lanes - 1) {
+        uint slot = findLSB(lanes) * frame.slot_count + slot_of(parts, part);
+        if (atomicAdd(slots[slot].instances, 1) == 0) {
+            slots[slot].first_index = parts.at[part].first_index;
+            slots[slot].index_count = parts.at[part].index_count;
+        }
+    }
+}
+
+void main() {
+    uint item = gl_GlobalInvocationID.x;
+    if (item >= frame.item_count) return;
+    items[item].lanes = 0;
+
+    SpanRecord span = spans[span_of(item)];
+    InstanceRecord instance = Instances(span.instances).at[item - span.first_item];
+    if ((instance.layers & frame.layers) == 0) return;
+
+    vec4 rows[3];
+    for (uint i = 0; i < 3; i++) {
+        vec4 row = span.rows[i];
+        rows[i] = row.x * instance.rows[0] + row.y * instance.rows[1] + row.z * instance.rows[2] + vec4(0, 0, 0, row.w);
+    }
+    Mesh mesh = Mesh(instance.mesh);
+    mat3 axes = transpose(mat3(rows[0].xyz, rows[1].xyz, rows[2].xyz));
+    vec3 centre = transform_point(rows, mesh.it.centre), half_size = mesh.it.half_size;
+    mat3 half_axes = mat3(axes[0] * half_size.x, axes[1] * half_size.y, axes[2] * half_size.z);
+    uint lanes = lanes_that_see(centre, half_axes, determinant(axes) < 0.0);
+
+    vec3 scales = vec3(length(axes[0]), length(axes[1]), length(axes[2]));
+    float radius = length(scales * half_size);
+    float distance = frame.perspective != 0 ? max(length(centre) - radius, 0.0) : 1.0;
+    if (lanes == 0 || (span.objects != 0 && distance > 2.0 * radius * frame.cull_factor)) return;
+
+    uint lod = pick_lod(mesh, max(scales.x, max(scales.y, scales.z)), distance);
+    uint first_part = mesh.it.lod_parts[lod], part_count = mesh.it.lod_parts[lod + 1] - first_part;
+    uvec2 parts = part_address(mesh.it.parts, first_part);
+    for (uint part = 0; part < part_count; part++) count_part(Parts(parts), part, lanes);
+
+    vec3 grid_origin = transform_point(rows, mesh.it.grid_origin);
+    for (uint i = 0; i < 3; i++) rows[i] = vec4(rows[i].xyz * mesh.it.grid_step, grid_origin[i]);
+    items[item] = ItemRecord(rows, parts, part_count, lanes);
+}

@@ -1,0 +1,21 @@
+#version 460
+// Lists each visible instance in the ranges that its commands were given.
+#extension GL_GOOGLE_include_directive : require
+#include "cull.glsl"
+
+layout(set = 0, binding = 3, scalar) readonly buffer Items { ItemRecord items[]; };
+layout(set = 0, binding = 7, scalar) writeonly buffer Visible { VisibleRecord visible[]; };
+
+void main() {
+    uint item = gl_GlobalInvocationID.x;
+    if (item >= frame.item_count || items[item].lanes == 0) return;
+
+    for (uint part = 0; part < items[item].part_count; part++) {
+        uvec2 address = part_address(items[item].parts, part);
+        uint slot = slot_of(Parts(address), 0);
+        for (uint lanes = items[item].lanes; lanes != 0; lanes &= lanes - 1) {
+            uint place = atomicAdd(slots[findLSB(lanes) * frame.slot_count + slot].instances, 1);
+            visible[place] = VisibleRecord(address, item);
+        }
+    }
+}

@@ -1,0 +1,71 @@
+// Evaluates a glTF metallic-roughness material at a fragment.
+#include "pool.glsl"
+#include "variant.glsl"
+#define VARYING in
+#include "varyings.glsl"
+
+// One page for each slot. They are separate bindings because not every driver can index an array.
+layout(set = 1, binding = 0) uniform sampler2DArray base_color_page;
+layout(set = 1, binding = 1) uniform sampler2DArray metallic_roughness_page;
+layout(set = 1, binding = 2) uniform sampler2DArray normal_page;
+layout(set = 1, binding = 3) uniform sampler2DArray occlusion_page;
+layout(set = 1, binding = 4) uniform sampler2DArray emission_page;
+
+struct Surface {
+    vec3 color;
+    float alpha;
+    vec3 normal;
+    // Of the triangles, without the normal texture.
+    vec3 smooth_normal;
+    vec3 emission;
+    float metallic;
+    float roughness;
+    float occlusion;
+    bool unlit;
+};
+
+// The branch is the same for a whole triangle, so derivatives are sound inside it.
+vec4 read_slot(sampler2DArray page, uint slot, vec4 otherwise) {
+    TextureRecord used = Material(material_address).it.textures[slot];
+    if (used.layer == NO_LAYER) return otherwise;
+    vec2 uv = mat2(used.u_axis, used.v_axis) * (used.uv_set == 0 ? uvs.xy : uvs.zw) + used.offset;
+    return texture(page, vec3(uv, used.layer));
+}
+
+vec4 base_color() {
+    if (TEXTURES == BASE_COLOR_ONLY) return tint * texture(base_color_page, vec3(uvs.xy, factors.w));
+    if (TEXTURES == ANY_TEXTURES) return tint * read_slot(base_color_page, BASE_COLOR, vec4(1.0));
+    return tint;
+}
+
+bool is_cut_out(float alpha) {
+    return ALPHA == MASK && alpha < factors.z;
+}
+
+vec3 mapped_normal(vec3 normal) {
+    vec2 slope = read_slot(normal_page, NORMAL, vec4(0.5)).xy * 2.0 - 1.0;
+    float height = sqrt(max(1.0 - dot(slope, slope), 1e-4));
+    slope *= Material(material_address).it.normal_scale;
+    vec3 bitangent = cross(normal, vertex_tangent.xyz) * vertex_tangent.w;
+    return normalize(vertex_tangent.xyz * slope.x + bitangent * slope.y + normal * height);
+}
+
+Surface surface_here() {
+    vec4 color = base_color();
+    vec3 normal = normalize(vertex_normal);
+    Surface surface = Surface(color.rgb, color.a, normal, normal, emission_factor, factors.x, factors.y, 1.0, factors.y < 0.0);
+    if (TEXTURES == ANY_TEXTURES) {
+        vec4 metallic_roughness = read_slot(metallic_roughness_page, METALLIC_ROUGHNESS, vec4(1.0));
+        surface.roughness *= metallic_roughness.g;
+        surface.metallic *= metallic_roughness.b;
+        surface.normal = mapped_normal(normal);
+        float occlusion = read_slot(occlusion_page, OCCLUSION, vec4(1.0)).r;
+        surface.occlusion = mix(1.0, occlusion, Material(material_address).it.occlusion_strength);
+        surface.emission *= read_slot(emission_page, EMISSION, vec4(1.0)).rgb;
+    }
+    if (!gl_FrontFacing) {
+        surface.normal = -surface.normal;
+        surface.smooth_normal = -surface.smooth_normal;
+    }
+    return surface;
+}

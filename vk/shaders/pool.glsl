@@ -1,0 +1,15 @@
+// The data pool, which is read through device addresses. Everything in it is aligned to 16 bytes.
+#define POOL layout(buffer_reference, scalar, buffer_reference_align = 16) readonly buffer
+
+POOL Instances { InstanceRecord at[]; };
+POOL Mesh { MeshRecord it; };
+POOL Parts { PartRecord at[]; };
+POOL Material { MaterialRecord it; };
+// Words 0 and 1: the cell, 16 bits an axis. Word 2: the octahedral normal. Word 3: sRGB and alpha.
+POOL Vertices { uvec4 at[]; };
+POOL Uvs { vec2 at[]; };
+POOL Tangents { uint at[]; };
+
+bool exists(uvec2 address) {
+    return (address.x | address.y) != 0;
+}

@@ -1,0 +1,63 @@
+//! What can go wrong while rendering.
+
+use ash::vk;
+use farfield_core::select::SelectError;
+use farfield_core::stream::StreamError;
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why the renderer failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The Vulkan loader or a driver is missing.
+    #[error(
+        "no Vulkan driver was found ({0}); install your GPU's driver, or Mesa's software one \
+         (Debian and Ubuntu: libvulkan1 and mesa-vulkan-drivers)"
+    )]
+    NoDriver(String),
+    /// Every device lacks something. The text lists what.
+    #[error("no Vulkan device will do: {0}; update the driver")]
+    NoSuitableDevice(String),
+    /// Validation was asked for, but its layers are not installed.
+    #[error(
+        "the Vulkan validation layers are missing; install them (Debian and Ubuntu: vulkan-validationlayers)"
+    )]
+    NoValidationLayers,
+    /// The device or the host has no memory left.
+    #[error("out of memory for the GPU; lower the streaming budget or the picture's size")]
+    OutOfMemory,
+    /// The driver has given up. Everything made from the [`Gpu`](crate::Gpu) must be made again.
+    #[error("the GPU was lost; restart the program")]
+    DeviceLost,
+    /// Any other failure of a Vulkan call.
+    #[error("Vulkan failed: {0}")]
+    Vulkan(vk::Result),
+    /// A size is zero or beyond what the device can do, or an argument is degenerate.
+    #[error("{0}")]
+    OutOfRange(String),
+    /// A scene, a renderer and a target were made from different [`Gpu`](crate::Gpu)s.
+    #[error("the scene, the renderer and the target must share one GPU")]
+    DifferentGpus,
+    /// [`Gpu::close`](crate::Gpu::close) was called while something made from it was alive.
+    #[error("the GPU is still in use, with {0} allocations")]
+    StillInUse(u64),
+    /// The streamer refused.
+    #[error(transparent)]
+    Stream(#[from] StreamError),
+    /// A camera, a placement or a rule of selection is degenerate.
+    #[error(transparent)]
+    Select(#[from] SelectError),
+}
+
+impl From<vk::Result> for Error {
+    fn from(result: vk::Result) -> Self {
+        match result {
+            vk::Result::ERROR_OUT_OF_DEVICE_MEMORY | vk::Result::ERROR_OUT_OF_HOST_MEMORY => {
+                Self::OutOfMemory
+            }
+            vk::Result::ERROR_DEVICE_LOST => Self::DeviceLost,
+            other => Self::Vulkan(other),
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! Chooses a physical device, and enables the features that the renderer uses.
+
+use std::ffi::CStr;
+
+use ash::{khr, vk};
+
+use super::instance::offers;
+use super::{GpuOptions, Instance, Surface};
+use crate::error::{Error, Result};
+
+#[derive(Default)]
+struct Features {
+    core: vk::PhysicalDeviceFeatures,
+    v12: vk::PhysicalDeviceVulkan12Features<'static>,
+    v13: vk::PhysicalDeviceVulkan13Features<'static>,
+}
+
+impl Features {
+    /// The features without which nothing can be drawn.
+    fn required(&mut self) -> [(&'static str, &mut vk::Bool32); 10] {
+        [
+            ("multi-draw indirect", &mut self.core.multi_draw_indirect),
+            ("a first instance in indirect draws", &mut self.core.draw_indirect_first_instance),
+            ("depth clamping", &mut self.core.depth_clamp),
+            ("BC textures", &mut self.core.texture_compression_bc),
+            ("buffer device addresses", &mut self.v12.buffer_device_address),
+            ("scalar block layout", &mut self.v12.scalar_block_layout),
+            ("timeline semaphores", &mut self.v12.timeline_semaphore),
+            ("dynamic rendering", &mut self.v13.dynamic_rendering),
+            ("synchronization2", &mut self.v13.synchronization2),
+            ("maintenance4", &mut self.v13.maintenance4),
+        ]
+    }
+
+    fn chain(&mut self) -> vk::PhysicalDeviceFeatures2<'_> {
+        vk::PhysicalDeviceFeatures2::default()
+            .features(self.core)
+            .push_next(&mut self.v12)
+            .push_next(&mut self.v13)
+    }
+}
+
+/// A physical device that will do, and what it can do.
+pub(crate) struct Adapter {
+    pub(crate) raw: vk::PhysicalDevice,
+    pub(crate) name: String,
+    pub(crate) is_software: bool,
+    pub(crate) limits: vk::PhysicalDeviceLimits,
+    /// The queue families for graphics and for uploads, which may be the same.
+    pub(crate) families: [u32; 2],
+    /// Of the graphics queue's timestamps. Zero if it has none.
+    pub(crate) timestamp_bits: u32,
+    pub(crate) indirect_count: bool,
+    pub(crate) anisotropy: bool,
+    extensions: Vec<&'static CStr>,
+    /// Lower is faster.
+    rank: usize,
+}
+
+impl Adapter {
+    pub(super) fn choose(
+        instance: &Instance,
+        surface: Option<&Surface>,
+        options: &GpuOptions,
+    ) -> Result<Self> {
+        // SAFETY: the instance is alive.
+        let devices = unsafe { instance.raw.enumerate_physical_devices() }.unwrap_or_default();
+        let (mut suitable, mut refusals) = (Vec::new(), Vec::new());
+        for device in devices {
+            match Self::examine(instance, device, surface, options) {
+                Ok(adapter) => suitable.push(adapter),
+                Err(refusal) => refusals.push(refusal),
+            }
+        }
+        suitable.into_iter().min_by_key(|adapter| adapter.rank).ok_or_else(|| match &refusals[..] {
+            [] => Error::NoDriver("the loader lists no device".into()),
+            _ => Error::NoSuitableDevice(refusals.join("; ")),
+        })
+    }
+
+    /// Describes a device, or says what it lacks.
+    fn examine(
+        instance: &Instance,
+        raw: vk::PhysicalDevice,
+        surface: Option<&Surface>,
+        options: &GpuOptions,
+    ) -> Result<Self, String> {
+        // SAFETY: the instance listed the device.
+        let (properties, families, offered) = unsafe {
+            (
+                instance.raw.get_physical_device_properties(raw),
+                instance.raw.get_physical_device_queue_family_properties(raw),
+                instance.raw.enumerate_device_extension_properties(raw).unwrap_or_default(),
+            )
+        };
+        let name =
+            properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned();
+        let lacks = |what| format!("{name} lacks {what}");
+        if properties.api_version < vk::API_VERSION_1_3 {
+            return Err(lacks("Vulkan 1.3"));
+        }
+        let mut features = Features::default();
+        let mut chain = features.chain();
+        // SAFETY: the device has Vulkan 1.3, so it knows every structure in the chain.
+        unsafe { instance.raw.get_physical_device_features2(raw, &mut chain) };
+        features.core = chain.features;
+        if let Some((what, _)) = features.required().into_iter().find(|(_, has)| **has == vk::FALSE)
+        {
+            return Err(lacks(what));
+        }
+
+        let presents = |family| {
+            // SAFETY: the family exists, and the surface is of the same instance.
+            let query = |surface: &Surface| unsafe {
+                surface.functions.get_physical_device_surface_support(raw, family, surface.raw)
+            };
+            surface.is_none_or(|surface| {
+                offers(&offered, khr::swapchain::NAME) && query(surface) == Ok(true)
+            })
+        };
+        let general = vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE;
+        let (graphics, graphics_family) = (0..)
+            .zip(&families)
+            .find(|(index, family)| family.queue_flags.contains(general) && presents(*index))
+            .ok_or_else(|| lacks("a queue that can draw to the target"))?;
+        let optional = !options.minimal_features;
+        let transfer = families.iter().position(is_copy_engine).filter(|_| optional);
+
+        use vk::PhysicalDeviceType as Kind;
+        let by_speed = [Kind::DISCRETE_GPU, Kind::INTEGRATED_GPU, Kind::VIRTUAL_GPU, Kind::OTHER];
+        let is_software = properties.device_type == Kind::CPU;
+        let wanted =
+            [(khr::swapchain::NAME, surface.is_some()), (khr::portability_subset::NAME, true)];
+        Ok(Self {
+            raw,
+            is_software,
+            limits: properties.limits,
+            families: [graphics, transfer.map_or(graphics, |family| family as u32)],
+            timestamp_bits: graphics_family.timestamp_valid_bits,
+            indirect_count: optional && features.v12.draw_indirect_count == vk::TRUE,
+            anisotropy: optional && !is_software && features.core.sampler_anisotropy == vk::TRUE,
+            extensions: wanted
+                .iter()
+                .filter(|(name, used)| *used && offers(&offered, name))
+                .map(|pair| pair.0)
+                .collect(),
+            rank: by_speed
+                .iter()
+                .position(|&kind| kind == properties.device_type)
+                .unwrap_or(by_speed.len()),
+            name,
+        })
+    }
+
+    /// The queue families that are in use, each once.
+    pub(crate) fn distinct_families(&self) -> &[u32] {
+        &self.families[..if self.families[0] == self.families[1] { 1 } else { 2 }]
+    }
+
+    pub(super) fn open(&self, instance: &Instance) -> Result<ash::Device> {
+        let mut features = Features::default();
+        features.required().into_iter().for_each(|(_, enabled)| *enabled = vk::TRUE);
+        features.core.sampler_anisotropy = self.anisotropy.into();
+        features.v12.draw_indirect_count = self.indirect_count.into();
+        let mut chain = features.chain();
+        let queue = |&family| {
+            vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0])
+        };
+        let queues: Vec<_> = self.distinct_families().iter().map(queue).collect();
+        let extensions: Vec<_> = self.extensions.iter().map(|name| name.as_ptr()).collect();
+        let info = vk::DeviceCreateInfo::default()
+            .queue_create_infos(&queues)
+            .enabled_extension_names(&extensions)
+            .push_next(&mut chain);
+        // SAFETY: `examine` found each feature, extension and family on this device.
+        Ok(unsafe { instance.raw.create_device(self.raw, &info, None) }?)
+    }
+}
+
+/// Whether a family only copies, and so runs beside drawing, and can copy any rows of an image.
+fn is_copy_engine(family: &vk::QueueFamilyProperties) -> bool {
+    let any_rows = vk::Extent3D { width: 1, height: 1, depth: 1 };
+    family.queue_flags & !vk::QueueFlags::SPARSE_BINDING == vk::QueueFlags::TRANSFER
+        && family.min_image_transfer_granularity == any_rows
+}

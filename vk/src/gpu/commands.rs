@@ -1,0 +1,271 @@
+//! Command buffers, and the commands that passes record.
+//!
+//! What makes these calls sound is the same throughout: the buffer is recording and belongs to one
+//! thread; a wrapper's object outlives the submission as long as the wrapper lasts until `submit`;
+//! and passes keep within the buffers that they size, which the tests check under validation.
+
+use std::sync::Arc;
+
+use ash::vk;
+use glam::UVec2;
+
+use super::descriptors::DescriptorSet;
+use super::memory::{Buffer, Image, extent};
+use super::pipeline::{Pipeline, PipelineLayout};
+use super::tracking::Access;
+use super::{Device, Owned, QueueKind, Stamp};
+use crate::error::Result;
+
+/// A command buffer that is recorded afresh for each submission.
+pub(crate) struct CommandBuffer {
+    raw: vk::CommandBuffer,
+    pool: Owned<vk::CommandPool>,
+    kind: QueueKind,
+    /// Its last submission.
+    pub(crate) stamp: Stamp,
+}
+
+impl CommandBuffer {
+    pub(crate) fn new(device: &Arc<Device>, kind: QueueKind) -> Result<Self> {
+        let info = vk::CommandPoolCreateInfo::default()
+            .flags(vk::CommandPoolCreateFlags::TRANSIENT)
+            .queue_family_index(device.adapter.families[kind as usize]);
+        // SAFETY: the device has a queue in this family.
+        let pool = Owned::new(device, |raw| unsafe { raw.create_command_pool(&info, None) })?;
+        let info =
+            vk::CommandBufferAllocateInfo::default().command_pool(pool.raw).command_buffer_count(1);
+        // SAFETY: the pool is new, and no other thread has it.
+        let raw = unsafe { device.raw.allocate_command_buffers(&info) }?[0];
+        Ok(Self { raw, pool, kind, stamp: Stamp::default() })
+    }
+
+    /// Blocks until its last submission has finished.
+    pub(crate) fn wait(&self) -> Result<()> {
+        self.pool.device.wait_for(self.stamp)
+    }
+
+    /// Records commands and submits them, to start once the other kind of queue has finished
+    /// `after` submissions. `binary` is one more semaphore to wait for and one more to signal.
+    pub(crate) fn submit(
+        &mut self,
+        after: u64,
+        binary: Option<[vk::SemaphoreSubmitInfo; 2]>,
+        record: impl FnOnce(&Recording),
+    ) -> Result<()> {
+        self.wait()?;
+        let device = &self.pool.device;
+        let info = vk::CommandBufferBeginInfo::default()
+            .flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+        // SAFETY: its last submission has finished.
+        unsafe {
+            device.raw.reset_command_pool(self.pool.raw, vk::CommandPoolResetFlags::empty())?;
+            device.raw.begin_command_buffer(self.raw, &info)?;
+        }
+        record(&Recording { device: &device.raw, raw: self.raw });
+        // SAFETY: it is recording, and `render` ends each pass that it begins.
+        unsafe { device.raw.end_command_buffer(self.raw) }?;
+        self.stamp = device.submit(self.kind, self.raw, after, binary)?;
+        Ok(())
+    }
+}
+
+/// What a pass draws into. Colour is wholly overwritten, and depth starts far away.
+#[derive(Default)]
+pub(crate) struct Attachments {
+    pub(crate) size: UVec2,
+    pub(crate) color: Option<vk::ImageView>,
+    /// Where multisampled colour ends up.
+    pub(crate) resolve: Option<vk::ImageView>,
+    pub(crate) depth: Option<vk::ImageView>,
+}
+
+/// Indexed draws whose commands are in a buffer.
+pub(crate) struct IndirectDraw<'a> {
+    pub(crate) indices: &'a Buffer,
+    pub(crate) commands: (&'a Buffer, u64),
+    pub(crate) max_commands: u32,
+    /// Where the number of commands is. With `None`, all are drawn.
+    pub(crate) count: Option<(&'a Buffer, u64)>,
+}
+
+/// A command buffer that is being recorded.
+pub(crate) struct Recording<'a> {
+    device: &'a ash::Device,
+    raw: vk::CommandBuffer,
+}
+
+/// Records a Vulkan command.
+macro_rules! record {
+    ($recording:ident.$command:ident($($argument:expr),*)) => {
+        // SAFETY: see the top of this file.
+        unsafe { $recording.device.$command($recording.raw, $($argument),*) }
+    };
+}
+
+impl Recording<'_> {
+    pub(super) fn barrier(
+        &self,
+        memory: &[vk::MemoryBarrier2],
+        images: &[vk::ImageMemoryBarrier2],
+    ) {
+        let info =
+            vk::DependencyInfo::default().memory_barriers(memory).image_memory_barriers(images);
+        record!(self.cmd_pipeline_barrier2(&info));
+    }
+
+    pub(crate) fn copy(&self, from: (&Buffer, u64), to: (&Buffer, u64), size: u64) {
+        if size > 0 {
+            let region = vk::BufferCopy { src_offset: from.1, dst_offset: to.1, size };
+            record!(self.cmd_copy_buffer(from.0.raw(), to.0.raw(), &[region]));
+        }
+    }
+
+    pub(crate) fn copy_to_image(&self, from: &Buffer, to: &Image, region: vk::BufferImageCopy) {
+        record!(self.cmd_copy_buffer_to_image(
+            from.raw(),
+            to.raw(),
+            Access::COPY_TO.layout,
+            &[region]
+        ));
+    }
+
+    pub(crate) fn copy_from_image(&self, from: &Image, to: &Buffer) {
+        let layers = vk::ImageSubresourceLayers::default()
+            .aspect_mask(vk::ImageAspectFlags::COLOR)
+            .layer_count(1);
+        let region = vk::BufferImageCopy::default()
+            .image_subresource(layers)
+            .image_extent(extent(from.shape.size).into());
+        record!(self.cmd_copy_image_to_buffer(
+            from.raw(),
+            Access::COPY_FROM.layout,
+            to.raw(),
+            &[region]
+        ));
+    }
+
+    /// Zeroes the start of a buffer.
+    pub(crate) fn clear(&self, buffer: &Buffer, bytes: u64) {
+        if bytes > 0 {
+            record!(self.cmd_fill_buffer(buffer.raw(), 0, bytes, 0));
+        }
+    }
+
+    pub(crate) fn reset_timestamps(&self, pool: &Owned<vk::QueryPool>, count: u32) {
+        record!(self.cmd_reset_query_pool(pool.raw, 0, count));
+    }
+
+    /// Notes when all earlier commands have finished.
+    pub(crate) fn timestamp(&self, pool: &Owned<vk::QueryPool>, query: u32) {
+        record!(self.cmd_write_timestamp2(vk::PipelineStageFlags2::ALL_COMMANDS, pool.raw, query));
+    }
+
+    pub(crate) fn bind_set(
+        &self,
+        point: vk::PipelineBindPoint,
+        layout: &PipelineLayout,
+        index: u32,
+        set: &DescriptorSet,
+    ) {
+        record!(self.cmd_bind_descriptor_sets(point, layout.0.raw, index, &[set.raw], &[]));
+    }
+
+    pub(crate) fn push(&self, layout: &PipelineLayout, word: u32) {
+        record!(self.cmd_push_constants(
+            layout.0.raw,
+            vk::ShaderStageFlags::VERTEX,
+            0,
+            &word.to_ne_bytes()
+        ));
+    }
+
+    pub(crate) fn dispatch(&self, pipeline: &Pipeline, groups: UVec2) {
+        if groups.min_element() > 0 {
+            record!(self.cmd_bind_pipeline(vk::PipelineBindPoint::COMPUTE, pipeline.raw));
+            record!(self.cmd_dispatch(groups.x, groups.y, 1));
+        }
+    }
+
+    /// Runs `draw` between the beginning and the end of rendering to the attachments.
+    pub(crate) fn render(&self, attachments: Attachments, draw: impl FnOnce()) {
+        let Attachments { size, color, resolve, depth } = attachments;
+        let attachment = |view, access: Access, load, keep| {
+            vk::RenderingAttachmentInfo::default()
+                .image_view(view)
+                .image_layout(access.layout)
+                .load_op(load)
+                .store_op(if keep {
+                    vk::AttachmentStoreOp::STORE
+                } else {
+                    vk::AttachmentStoreOp::DONT_CARE
+                })
+        };
+        let color = color.map(|view| {
+            let color = attachment(
+                view,
+                Access::COLOR_TARGET,
+                vk::AttachmentLoadOp::DONT_CARE,
+                resolve.is_none(),
+            );
+            resolve.map_or(color, |view| {
+                color
+                    .resolve_mode(vk::ResolveModeFlags::AVERAGE)
+                    .resolve_image_view(view)
+                    .resolve_image_layout(color.image_layout)
+            })
+        });
+        let depth = depth.map(|view| {
+            attachment(view, Access::DEPTH_TARGET, vk::AttachmentLoadOp::CLEAR, color.is_none())
+        });
+        let area = vk::Rect2D::from(extent(size));
+        let mut info = vk::RenderingInfo::default()
+            .render_area(area)
+            .layer_count(1)
+            .color_attachments(color.as_slice());
+        if let Some(depth) = &depth {
+            info = info.depth_attachment(depth);
+        }
+        let viewport =
+            vk::Viewport::default().width(size.x as f32).height(size.y as f32).max_depth(1.0);
+        record!(self.cmd_begin_rendering(&info));
+        record!(self.cmd_set_viewport(0, &[viewport]));
+        record!(self.cmd_set_scissor(0, &[area]));
+        draw();
+        record!(self.cmd_end_rendering());
+    }
+
+    pub(crate) fn bind_graphics(
+        &self,
+        pipeline: &Pipeline,
+        cull: vk::CullModeFlags,
+        front: vk::FrontFace,
+    ) {
+        record!(self.cmd_bind_pipeline(vk::PipelineBindPoint::GRAPHICS, pipeline.raw));
+        record!(self.cmd_set_cull_mode(cull));
+        record!(self.cmd_set_front_face(front));
+    }
+
+    /// Draws `screen.vert`'s triangle.
+    pub(crate) fn draw_screen(&self, pipeline: &Pipeline) {
+        self.bind_graphics(pipeline, vk::CullModeFlags::NONE, vk::FrontFace::COUNTER_CLOCKWISE);
+        record!(self.cmd_draw(3, 1, 0, 0));
+    }
+
+    pub(crate) fn draw_indirect(&self, draw: IndirectDraw) {
+        const STRIDE: u32 = size_of::<vk::DrawIndexedIndirectCommand>() as u32;
+        let IndirectDraw { indices, commands: (commands, offset), max_commands, count } = draw;
+        record!(self.cmd_bind_index_buffer(indices.raw(), 0, vk::IndexType::UINT32));
+        if let Some((counts, at)) = count {
+            record!(self.cmd_draw_indexed_indirect_count(
+                commands.raw(),
+                offset,
+                counts.raw(),
+                at,
+                max_commands,
+                STRIDE
+            ));
+        } else {
+            record!(self.cmd_draw_indexed_indirect(commands.raw(), offset, max_commands, STRIDE));
+        }
+    }
+}

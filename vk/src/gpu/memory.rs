@@ -1,0 +1,208 @@
+//! Buffers and images, each with its memory.
+
+use std::sync::Arc;
+
+use ash::vk;
+use glam::UVec2;
+use gpu_allocator::MemoryLocation;
+use gpu_allocator::vulkan::{AllocationCreateDesc, AllocationScheme};
+
+use super::device::BLOCK_BYTES;
+use super::{Device, Owned};
+use crate::error::Result;
+
+/// Where a buffer's memory is, and who uses it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Home {
+    /// On the device, for the graphics queue.
+    Device,
+    /// On the device, for both queues. It is allocated on its own, so freeing it frees its memory.
+    Pool,
+    /// Mapped, for the CPU to write.
+    Upload,
+    /// Mapped, for the CPU to read.
+    Readback,
+}
+
+pub(crate) struct Buffer {
+    owned: Owned<vk::Buffer>,
+    pub(crate) bytes: u64,
+    /// Zero unless its usage asks for one.
+    pub(crate) address: u64,
+}
+
+impl Buffer {
+    pub(crate) fn new(
+        device: &Arc<Device>,
+        bytes: u64,
+        usage: vk::BufferUsageFlags,
+        home: Home,
+    ) -> Result<Self> {
+        let (sharing, families) = sharing(device, home == Home::Pool);
+        let info = vk::BufferCreateInfo::default()
+            .size(bytes)
+            .usage(usage)
+            .sharing_mode(sharing)
+            .queue_family_indices(families);
+        // SAFETY: `info` is complete, and no caller asks for zero bytes.
+        let mut owned = Owned::new(device, |raw| unsafe { raw.create_buffer(&info, None) })?;
+        let location = match home {
+            Home::Device | Home::Pool => MemoryLocation::GpuOnly,
+            Home::Upload => MemoryLocation::CpuToGpu,
+            Home::Readback => MemoryLocation::GpuToCpu,
+        };
+        let alone = home == Home::Pool || bytes >= BLOCK_BYTES / 4;
+        let memory = owned.memory.insert(device.allocate(&AllocationCreateDesc {
+            name: "buffer",
+            // SAFETY: the buffer was just created.
+            requirements: unsafe { device.raw.get_buffer_memory_requirements(owned.raw) },
+            location,
+            linear: true,
+            allocation_scheme: match alone {
+                true => AllocationScheme::DedicatedBuffer(owned.raw),
+                false => AllocationScheme::GpuAllocatorManaged,
+            },
+        })?);
+        // SAFETY: the memory meets the buffer's requirements and is freed with it. An address is
+        // asked for only once it is bound, and only with the usage that allows it.
+        let address = unsafe {
+            device.raw.bind_buffer_memory(owned.raw, memory.memory(), memory.offset())?;
+            let info = vk::BufferDeviceAddressInfo::default().buffer(owned.raw);
+            let addressed = usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS);
+            if addressed { device.raw.get_buffer_device_address(&info) } else { 0 }
+        };
+        Ok(Self { owned, bytes, address })
+    }
+
+    pub(crate) fn raw(&self) -> vk::Buffer {
+        self.owned.raw
+    }
+
+    /// The bytes of a mapped buffer, which are coherent. The GPU must not be using them.
+    pub(crate) fn mapped(&mut self) -> &mut [u8] {
+        let mapped = self.owned.memory.as_mut().and_then(|memory| memory.mapped_slice_mut());
+        &mut mapped.expect("only mapped buffers are asked for their bytes")[..self.bytes as usize]
+    }
+}
+
+/// Everything about an image but its texels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct ImageShape {
+    pub(crate) format: vk::Format,
+    pub(crate) size: UVec2,
+    pub(crate) usage: vk::ImageUsageFlags,
+    pub(crate) samples: vk::SampleCountFlags,
+    pub(crate) mips: u32,
+    /// With `Some`, the image is viewed as an array, even of one layer.
+    pub(crate) layers: Option<u32>,
+}
+
+impl ImageShape {
+    pub(crate) fn new(format: vk::Format, size: UVec2, usage: vk::ImageUsageFlags) -> Self {
+        Self { format, size, usage, samples: vk::SampleCountFlags::TYPE_1, mips: 1, layers: None }
+    }
+
+    /// All its mipmaps and layers.
+    pub(crate) fn whole(&self) -> vk::ImageSubresourceRange {
+        let depth = self.usage.contains(vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT);
+        vk::ImageSubresourceRange::default()
+            .aspect_mask(if depth {
+                vk::ImageAspectFlags::DEPTH
+            } else {
+                vk::ImageAspectFlags::COLOR
+            })
+            .level_count(self.mips)
+            .layer_count(self.layers.unwrap_or(1))
+    }
+
+    /// The memory that an image of this shape would take.
+    pub(crate) fn bytes(&self, device: &Device) -> u64 {
+        let info = self.info(device);
+        let query = vk::DeviceImageMemoryRequirements::default().create_info(&info);
+        let mut answer = vk::MemoryRequirements2::default();
+        // SAFETY: maintenance4 is enabled, and the shape is within the device's limits.
+        unsafe { device.raw.get_device_image_memory_requirements(&query, &mut answer) };
+        answer.memory_requirements.size
+    }
+
+    /// An image that is copied into is filled by the upload queue and read by the other.
+    fn info<'a>(&self, device: &'a Device) -> vk::ImageCreateInfo<'a> {
+        let (sharing, families) =
+            sharing(device, self.usage.contains(vk::ImageUsageFlags::TRANSFER_DST));
+        vk::ImageCreateInfo::default()
+            .image_type(vk::ImageType::TYPE_2D)
+            .format(self.format)
+            .extent(extent(self.size).into())
+            .mip_levels(self.mips)
+            .array_layers(self.layers.unwrap_or(1))
+            .samples(self.samples)
+            .usage(self.usage)
+            .sharing_mode(sharing)
+            .queue_family_indices(families)
+    }
+
+    /// A view of the whole of an image of this shape, or of one layer.
+    pub(crate) fn view(
+        &self,
+        device: &Arc<Device>,
+        image: vk::Image,
+        layer: Option<u32>,
+    ) -> Result<Owned<vk::ImageView>> {
+        let (kind, range) = match (layer, self.layers) {
+            (None, Some(_)) => (vk::ImageViewType::TYPE_2D_ARRAY, self.whole()),
+            _ => (
+                vk::ImageViewType::TYPE_2D,
+                self.whole().base_array_layer(layer.unwrap_or(0)).layer_count(1),
+            ),
+        };
+        let info = vk::ImageViewCreateInfo::default()
+            .image(image)
+            .view_type(kind)
+            .format(self.format)
+            .subresource_range(range);
+        // SAFETY: the image has this shape, and its memory is bound.
+        Owned::new(device, |raw| unsafe { raw.create_image_view(&info, None) })
+    }
+}
+
+/// An image in device memory of its own, with a view of the whole.
+pub(crate) struct Image {
+    pub(crate) view: Owned<vk::ImageView>,
+    owned: Owned<vk::Image>,
+    pub(crate) shape: ImageShape,
+}
+
+impl Image {
+    pub(crate) fn new(device: &Arc<Device>, shape: ImageShape) -> Result<Self> {
+        // SAFETY: callers keep the shape within the device's limits.
+        let mut owned =
+            Owned::new(device, |raw| unsafe { raw.create_image(&shape.info(device), None) })?;
+        let memory = owned.memory.insert(device.allocate(&AllocationCreateDesc {
+            name: "image",
+            // SAFETY: the image was just created.
+            requirements: unsafe { device.raw.get_image_memory_requirements(owned.raw) },
+            location: MemoryLocation::GpuOnly,
+            linear: false,
+            allocation_scheme: AllocationScheme::DedicatedImage(owned.raw),
+        })?);
+        // SAFETY: the memory meets the image's requirements, and is freed with it.
+        unsafe { device.raw.bind_image_memory(owned.raw, memory.memory(), memory.offset()) }?;
+        Ok(Self { view: shape.view(device, owned.raw, None)?, owned, shape })
+    }
+
+    pub(crate) fn raw(&self) -> vk::Image {
+        self.owned.raw
+    }
+}
+
+pub(crate) fn extent(size: UVec2) -> vk::Extent2D {
+    vk::Extent2D { width: size.x, height: size.y }
+}
+
+/// Concurrent sharing spares the queues from handing resources over.
+fn sharing(device: &Device, both_queues: bool) -> (vk::SharingMode, &[u32]) {
+    match device.adapter.distinct_families() {
+        families @ [_, _] if both_queues => (vk::SharingMode::CONCURRENT, families),
+        _ => (vk::SharingMode::EXCLUSIVE, &[]),
+    }
+}

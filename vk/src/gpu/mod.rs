@@ -1,0 +1,97 @@
+//! The device, and wrappers that own its objects.
+//!
+//! Dropping a wrapper never destroys its object at once: the device keeps it until all the work
+//! submitted so far has finished. So things may be dropped in any order, at any time between frames.
+
+mod adapter;
+pub(crate) mod commands;
+pub(crate) mod descriptors;
+mod device;
+mod instance;
+pub(crate) mod memory;
+mod owned;
+pub(crate) mod pipeline;
+mod queue;
+pub(crate) mod tracking;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+pub(crate) use device::{Device, Stamp};
+pub(crate) use instance::{Instance, Surface};
+pub(crate) use owned::Owned;
+pub(crate) use queue::{QueueKind, semaphore_use};
+
+use crate::error::{Error, Result};
+
+/// How a [`Gpu`] is opened.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct GpuOptions {
+    /// Runs the validation layers, with synchronization checks. [`Gpu::close`] returns what they said.
+    pub validate: bool,
+    /// Leaves optional features unused: indirect counts, anisotropic filtering and a transfer queue.
+    /// It shows what the least capable device would do.
+    pub minimal_features: bool,
+}
+
+/// A [`Gpu`]'s counters.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct GpuStats {
+    /// All Vulkan memory that is allocated, apart from a swapchain's images.
+    pub device_bytes: u64,
+    /// The most that `device_bytes` has been.
+    pub peak_device_bytes: u64,
+    /// The buffers and images in that memory.
+    pub allocations: u64,
+    /// How long the CPU has waited for the GPU or the display so far.
+    pub waited: Duration,
+}
+
+/// A Vulkan device: the fastest kind that has what the renderer needs.
+#[derive(Debug)]
+pub struct Gpu {
+    pub(crate) device: Arc<Device>,
+}
+
+impl Gpu {
+    /// Opens a device for drawing off-screen. [`Swapchain::open`](crate::Swapchain::open) opens one
+    /// for a window.
+    ///
+    /// # Errors
+    /// If there is no driver, no suitable device, or no validation layer when one is asked for.
+    pub fn new(options: &GpuOptions) -> Result<Self> {
+        let instance = Instance::new(options.validate, &[])?;
+        Ok(Self { device: Device::new(instance, None, options)? })
+    }
+
+    /// The device's name, as its driver gives it.
+    pub fn name(&self) -> &str {
+        &self.device.adapter.name
+    }
+
+    /// Whether the device is a CPU that stands in for a GPU.
+    pub fn is_software(&self) -> bool {
+        self.device.adapter.is_software
+    }
+
+    /// Its counters.
+    pub fn stats(&self) -> GpuStats {
+        self.device.stats()
+    }
+
+    /// Destroys the device, and returns every validation message since it was opened, those about
+    /// leaked objects included. Dropping a `Gpu` instead is fine, in any order.
+    ///
+    /// # Errors
+    /// If anything made from it is still alive, or any memory is still allocated.
+    pub fn close(self) -> Result<Vec<String>> {
+        self.device.wait_idle()?;
+        let (messages, allocations) = (self.device.instance.messages(), self.stats().allocations);
+        if allocations > 0 || Arc::into_inner(self.device).is_none() {
+            return Err(Error::StillInUse(allocations));
+        }
+        Ok(std::mem::take(&mut messages.lock()))
+    }
+}

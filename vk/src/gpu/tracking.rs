@@ -1,0 +1,234 @@
+//! Derives barriers from what passes say they read and write.
+//!
+//! Each tracked resource remembers its last write and the reads since, from one frame to the next.
+
+use std::cell::Cell;
+use std::ops::Deref;
+
+use ash::vk::{self, AccessFlags2 as Flags, ImageLayout as Layout, PipelineStageFlags2 as Stage};
+
+use super::commands::Recording;
+use super::memory::{Buffer, Image};
+
+/// One way of using a resource.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Access {
+    stage: Stage,
+    flags: Flags,
+    /// For an image.
+    pub(crate) layout: Layout,
+    writes: bool,
+}
+
+impl Access {
+    pub(crate) const COPY_FROM: Self =
+        Self::read(Stage::TRANSFER, Flags::TRANSFER_READ, Layout::TRANSFER_SRC_OPTIMAL);
+    pub(crate) const COPY_TO: Self =
+        Self::write(Stage::TRANSFER, Flags::TRANSFER_WRITE, Layout::GENERAL);
+    pub(crate) const HOST_READ: Self = Self::read(Stage::HOST, Flags::HOST_READ, Layout::GENERAL);
+    pub(crate) const CONSTANTS: Self = Self::read(
+        Stage::from_raw(
+            Stage::COMPUTE_SHADER.as_raw()
+                | Stage::VERTEX_SHADER.as_raw()
+                | Stage::FRAGMENT_SHADER.as_raw(),
+        ),
+        Flags::UNIFORM_READ,
+        Layout::GENERAL,
+    );
+    pub(crate) const COMPUTE_READ: Self =
+        Self::read(Stage::COMPUTE_SHADER, Flags::SHADER_READ, Layout::GENERAL);
+    pub(crate) const COMPUTE_WRITE: Self = Self::write(
+        Stage::COMPUTE_SHADER,
+        either(Flags::SHADER_READ, Flags::SHADER_WRITE),
+        Layout::GENERAL,
+    );
+    pub(crate) const INDIRECT: Self =
+        Self::read(Stage::DRAW_INDIRECT, Flags::INDIRECT_COMMAND_READ, Layout::GENERAL);
+    pub(crate) const VERTEX_READ: Self =
+        Self::read(Stage::VERTEX_SHADER, Flags::SHADER_READ, Layout::GENERAL);
+    pub(crate) const SAMPLED: Self =
+        Self::read(Stage::FRAGMENT_SHADER, Flags::SHADER_READ, Layout::SHADER_READ_ONLY_OPTIMAL);
+    pub(crate) const COLOR_TARGET: Self = Self::write(
+        Stage::COLOR_ATTACHMENT_OUTPUT,
+        either(Flags::COLOR_ATTACHMENT_READ, Flags::COLOR_ATTACHMENT_WRITE),
+        Layout::COLOR_ATTACHMENT_OPTIMAL,
+    );
+    pub(crate) const DEPTH_TARGET: Self = Self::write(
+        Stage::from_raw(Stage::EARLY_FRAGMENT_TESTS.as_raw() | Stage::LATE_FRAGMENT_TESTS.as_raw()),
+        either(Flags::DEPTH_STENCIL_ATTACHMENT_READ, Flags::DEPTH_STENCIL_ATTACHMENT_WRITE),
+        Layout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL,
+    );
+    /// Its stage is the one at which the swapchain's semaphores are waited for and signalled, so
+    /// that the layout changes on either side chain with them.
+    pub(crate) const PRESENT: Self =
+        Self::read(Stage::COLOR_ATTACHMENT_OUTPUT, Flags::NONE, Layout::PRESENT_SRC_KHR);
+
+    const fn read(stage: Stage, flags: Flags, layout: Layout) -> Self {
+        Self { stage, flags, layout, writes: false }
+    }
+
+    const fn write(stage: Stage, flags: Flags, layout: Layout) -> Self {
+        Self { stage, flags, layout, writes: true }
+    }
+}
+
+const fn either(a: Flags, b: Flags) -> Flags {
+    Flags::from_raw(a.as_raw() | b.as_raw())
+}
+
+/// What the next use of a resource must wait for.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct History {
+    written: (Stage, Flags),
+    /// The reads since, which have all waited for the write.
+    read: (Stage, Flags),
+    layout: Layout,
+}
+
+impl History {
+    /// Of a swapchain's image that has just been acquired.
+    pub(crate) const ACQUIRED: Self = Self {
+        written: (Stage::NONE, Flags::NONE),
+        read: (Access::PRESENT.stage, Flags::NONE),
+        layout: Layout::UNDEFINED,
+    };
+
+    /// Notes a use, and returns the stages and accesses that it must wait for, if any.
+    fn advance(&mut self, next: Access, is_image: bool) -> Option<(Stage, Flags)> {
+        let before = *self;
+        let changes_layout = is_image && next.layout != self.layout;
+        if next.writes || changes_layout {
+            let (written, read) = match next.writes {
+                true => (next.flags, Default::default()),
+                false => (Flags::NONE, (next.stage, next.flags)),
+            };
+            *self = Self { written: (next.stage, written), read, layout: next.layout };
+            let stages = before.written.0 | before.read.0;
+            return (changes_layout || !stages.is_empty()).then_some((stages, before.written.1));
+        }
+        self.read = (self.read.0 | next.stage, self.read.1 | next.flags);
+        (self.read != before.read && !self.written.0.is_empty()).then_some(self.written)
+    }
+}
+
+/// A buffer or an image whose uses are tracked.
+pub(crate) struct Tracked<T> {
+    pub(crate) resource: T,
+    history: Cell<History>,
+}
+
+impl<T> From<T> for Tracked<T> {
+    fn from(resource: T) -> Self {
+        Self { resource, history: Cell::default() }
+    }
+}
+
+impl<T> Deref for Tracked<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.resource
+    }
+}
+
+/// A resource, and how a pass uses it.
+#[derive(Clone, Copy)]
+pub(crate) struct Use<'a> {
+    pub(crate) history: &'a Cell<History>,
+    pub(crate) image: Option<(vk::Image, vk::ImageSubresourceRange)>,
+    pub(crate) access: Access,
+}
+
+impl Tracked<Buffer> {
+    pub(crate) fn used(&self, access: Access) -> Use<'_> {
+        Use { history: &self.history, image: None, access }
+    }
+}
+
+impl Tracked<Image> {
+    /// A pass that writes an image draws all of it, so its old texels are not kept.
+    pub(crate) fn used(&self, access: Access) -> Use<'_> {
+        Use { history: &self.history, image: Some((self.raw(), self.shape.whole())), access }
+    }
+}
+
+impl Recording<'_> {
+    /// Records at most one barrier command, after which all these uses are safe.
+    pub(crate) fn prepare<'a>(&self, uses: impl IntoIterator<Item = Use<'a>>) {
+        const MAX_IMAGES: usize = 8;
+        let mut memory = vk::MemoryBarrier2::default();
+        let (mut images, mut image_count) = ([vk::ImageMemoryBarrier2::default(); MAX_IMAGES], 0);
+        for Use { history, image, access } in uses {
+            let mut state = history.get();
+            let old_layout = if access.writes { Layout::UNDEFINED } else { state.layout };
+            let wait = state.advance(access, image.is_some());
+            history.set(state);
+            let Some((stage, flags)) = wait else { continue };
+            if let Some((image, range)) = image {
+                images[image_count] =
+                    image_barrier(image, range, (old_layout, stage, flags), access);
+                image_count += 1;
+            } else {
+                memory.src_stage_mask |= stage;
+                memory.src_access_mask |= flags;
+                memory.dst_stage_mask |= access.stage;
+                memory.dst_access_mask |= access.flags;
+            }
+        }
+        let memory = (!memory.dst_stage_mask.is_empty()).then_some(memory);
+        if memory.is_some() || image_count > 0 {
+            self.barrier(memory.as_slice(), &images[..image_count]);
+        }
+    }
+
+    /// Makes new images ready to be copied into, and orders the copies after all earlier ones.
+    /// Streamed data is not tracked: the queues' timelines order it against drawing.
+    pub(crate) fn prepare_uploads<'a>(&self, new_images: impl Iterator<Item = &'a Image>) {
+        let Access { stage, flags, .. } = Access::COPY_TO;
+        let memory = vk::MemoryBarrier2::default()
+            .src_stage_mask(stage)
+            .src_access_mask(flags)
+            .dst_stage_mask(stage)
+            .dst_access_mask(flags);
+        let barrier = |image: &Image| {
+            image_barrier(image.raw(), image.shape.whole(), Default::default(), Access::COPY_TO)
+        };
+        self.barrier(&[memory], &new_images.map(barrier).collect::<Vec<_>>());
+    }
+}
+
+fn image_barrier(
+    image: vk::Image,
+    range: vk::ImageSubresourceRange,
+    (old_layout, stage, flags): (Layout, Stage, Flags),
+    next: Access,
+) -> vk::ImageMemoryBarrier2<'static> {
+    vk::ImageMemoryBarrier2::default()
+        .image(image)
+        .subresource_range(range)
+        .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
+        .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
+        .old_layout(old_layout)
+        .src_stage_mask(stage)
+        .src_access_mask(flags)
+        .new_layout(next.layout)
+        .dst_stage_mask(next.stage)
+        .dst_access_mask(next.flags)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_read_waits_for_the_write_once_and_the_next_write_waits_for_every_read() {
+        let mut buffer = History::default();
+        assert_eq!(buffer.advance(Access::COPY_TO, false), None);
+        let copy = Some((Stage::TRANSFER, Flags::TRANSFER_WRITE));
+        assert_eq!(buffer.advance(Access::VERTEX_READ, false), copy);
+        assert_eq!(buffer.advance(Access::VERTEX_READ, false), None);
+        assert_eq!(buffer.advance(Access::INDIRECT, false), copy);
+        let (stages, _) = buffer.advance(Access::COMPUTE_WRITE, false).unwrap();
+        assert!(stages.contains(Stage::VERTEX_SHADER | Stage::DRAW_INDIRECT));
+    }
+}

@@ -1,0 +1,191 @@
+// The limits and records that Rust and the shaders share, in GLSL's types and scalar block layout.
+// `build.rs` includes this file too. Each `uvec2` is a device address.
+shared_with_shaders! {
+    /// The sun's shadow maps.
+    const CASCADES = 4;
+    /// Draws are sorted into lanes: the camera's, the camera's mirrored instances, and each cascade's.
+    const LANES = 2 + CASCADES;
+    const FIRST_CASCADE_LANE = 2;
+    /// The planes that bound a view.
+    const VIEW_PLANES = 6;
+    const MAX_LODS = 8;
+    const TEXTURE_SLOTS = 5;
+    /// The invocations in a workgroup of each culling pass.
+    const CULL_GROUP = 64;
+    /// The layer of a texture slot that is empty.
+    const NO_LAYER = 0xffff;
+    /// The size of a `PartRecord`.
+    const PART_BYTES = 64;
+    ---
+    /// A view that things are culled for and drawn from. World space has the camera at its origin.
+    struct ViewRecord {
+        clip_from_world: mat4,
+        /// A point is inside where `dot(plane.xyz, point) + plane.w >= 0`.
+        planes: vec4[VIEW_PLANES],
+    }
+
+    /// What is the same throughout a frame.
+    struct FrameRecord {
+        /// The camera's, then each cascade's.
+        views: ViewRecord[1 + CASCADES],
+        /// The depth from the camera at which each cascade ends.
+        cascade_ends: vec4,
+        /// The depth from which each cascade fades into the next.
+        cascade_fades: vec4,
+        /// The side of each cascade's texels, in metres.
+        cascade_texels: vec4,
+        to_sun: vec3,
+        sun_color: vec3,
+        haze_per_metre: float,
+        zenith_color: vec3,
+        exposure: float,
+        horizon_color: vec3,
+        /// A LOD is too coarse nearer than its error times this.
+        lod_factor: float,
+        ground_color: vec3,
+        /// An object vanishes farther than its size times this.
+        cull_factor: float,
+        forward: vec3,
+        /// Whether the camera has perspective. Without it, distance does not affect detail.
+        perspective: uint,
+        /// From the middle of the view to its right edge, a metre ahead.
+        to_right_edge: vec3,
+        layers: uint,
+        /// Likewise, to its bottom edge.
+        to_bottom_edge: vec3,
+        /// 1 without shadows.
+        view_count: uint,
+        span_count: uint,
+        /// The instances in all spans.
+        item_count: uint,
+        /// The slots in all bins.
+        slot_count: uint,
+        bin_count: uint,
+    }
+
+    /// A run of instances that the cut draws: a node's objects, or one proxy. 64 bytes.
+    struct SpanRecord {
+        /// The rows of the transform from the instance list's origin to the world.
+        rows: vec4[3],
+        instances: uvec2,
+        /// The number of instances in earlier spans.
+        first_item: uint,
+        /// Whether they are objects, which vanish when they are small.
+        objects: uint,
+    }
+
+    /// A placed mesh, in the data pool. 64 bytes.
+    struct InstanceRecord {
+        /// The rows of the transform from the mesh's space to the list's origin.
+        rows: vec4[3],
+        mesh: uvec2,
+        /// None for an empty proxy.
+        layers: uint,
+        object: uint,
+    }
+
+    /// The start of a mesh in the data pool. 128 bytes.
+    ///
+    /// ```text
+    /// MeshRecord │ PartRecord × parts │ MaterialRecord × materials │ vertices │ UVs │ UVs │ tangents
+    /// ```
+    struct MeshRecord {
+        grid_origin: vec3,
+        grid_step: float,
+        centre: vec3,
+        lod_count: uint,
+        half_size: vec3,
+        lod_errors: float[MAX_LODS],
+        /// Where each LOD's parts start, and the last one's end.
+        lod_parts: uint[MAX_LODS + 1],
+        parts: uvec2,
+        padding: uint[2],
+    }
+
+    /// What one indirect command draws. A stream that the mesh lacks has address zero. 64 bytes.
+    struct PartRecord {
+        vertices: uvec2,
+        material: uvec2,
+        uvs: uvec2[2],
+        tangents: uvec2,
+        /// In its bin's index page.
+        first_index: uint,
+        index_count: uint,
+        bin: uint,
+        /// Its place among the bin's commands.
+        slot: uint,
+        padding: uint[2],
+    }
+
+    /// How a material reads a texture from the page that is bound for the slot. 32 bytes.
+    struct TextureRecord {
+        /// The columns of the transform of coordinates.
+        u_axis: vec2,
+        v_axis: vec2,
+        offset: vec2,
+        layer: uint,
+        uv_set: uint,
+    }
+
+    /// A metallic-roughness material. 224 bytes.
+    struct MaterialRecord {
+        base_color: vec4,
+        emission: vec3,
+        /// Negative for an unlit material.
+        roughness: float,
+        metallic: float,
+        alpha_cutoff: float,
+        normal_scale: float,
+        occlusion_strength: float,
+        padding: uint[4],
+        textures: TextureRecord[TEXTURE_SLOTS],
+    }
+
+    /// A bin's range of each lane's slots.
+    struct BinRecord {
+        first_slot: uint,
+        slot_count: uint,
+    }
+
+    /// What culling found for one instance of the cut. 64 bytes.
+    struct ItemRecord {
+        /// The rows of the transform from the mesh's grid to the world.
+        rows: vec4[3],
+        /// The parts of its LOD.
+        parts: uvec2,
+        part_count: uint,
+        /// A bit for each lane that draws it. With none, the rest is not written.
+        lanes: uint,
+    }
+
+    /// One part in one lane.
+    struct SlotRecord {
+        /// First the number of its instances, then where the next goes in the visible list.
+        instances: uint,
+        first_index: uint,
+        index_count: uint,
+    }
+
+    /// Vulkan's `VkDrawIndexedIndirectCommand`.
+    struct CommandRecord {
+        index_count: uint,
+        instance_count: uint,
+        first_index: uint,
+        vertex_offset: uint,
+        first_instance: uint,
+    }
+
+    /// One instance of an indirect command.
+    struct VisibleRecord {
+        part: uvec2,
+        item: uint,
+    }
+
+    /// Totals of a frame, which are read back as statistics. The bins' command counts follow them.
+    struct TotalsRecord {
+        visible: uint,
+        commands: uint,
+        /// In the camera's view: the low word, then the high.
+        triangles: uint[2],
+    }
+}

@@ -1,0 +1,90 @@
+//! What shaders are told about a frame's views and light.
+
+use farfield_core::select::ObjectDetail;
+use farfield_core::{Camera, Environment, Projection};
+use glam::{Mat4, Vec3, Vec4};
+
+use super::cascades::Cascades;
+use crate::error::{Error, Result};
+use crate::records::{FrameRecord, ViewRecord};
+
+/// The unit vector towards the sun, once the environment is known to make sense.
+pub(super) fn checked_sun(environment: &Environment) -> Result<Vec3> {
+    let Environment { sun_color, zenith_color, horizon_color, ground_color, .. } = *environment;
+    let amounts = Vec3::new(environment.haze_per_metre, environment.exposure, 0.0);
+    let in_range = [sun_color, zenith_color, horizon_color, ground_color, amounts]
+        .iter()
+        .all(|values| values.is_finite() && values.min_element() >= 0.0);
+    environment.to_sun.try_normalize().filter(|_| in_range).ok_or_else(|| {
+        Error::OutOfRange(
+            "the sun needs a direction, and colours, haze and exposure must be zero or more".into(),
+        )
+    })
+}
+
+/// The frame's record, without the counts of what there is to cull.
+pub(super) fn frame_record(
+    camera: &Camera,
+    detail: ObjectDetail,
+    environment: &Environment,
+    cascades: Option<&Cascades>,
+) -> FrameRecord {
+    let half_height = match camera.projection {
+        Projection::Perspective { fov_y, .. } => (fov_y / 2.0).tan(),
+        Projection::Orthographic { .. } => 0.0,
+    };
+    let mut record = FrameRecord {
+        to_sun: environment.to_sun.normalize().into(),
+        sun_color: environment.sun_color.into(),
+        zenith_color: environment.zenith_color.into(),
+        horizon_color: environment.horizon_color.into(),
+        ground_color: environment.ground_color.into(),
+        haze_per_metre: environment.haze_per_metre,
+        exposure: environment.exposure,
+        // Shaders need not handle infinities.
+        lod_factor: detail.lod_factor.min(1e30),
+        cull_factor: detail.cull_factor.min(1e30),
+        perspective: detail.by_distance.into(),
+        forward: camera.forward().normalize().into(),
+        to_right_edge: (camera.orientation * Vec3::X * half_height * camera.aspect()).into(),
+        to_bottom_edge: (camera.orientation * Vec3::NEG_Y * half_height).into(),
+        layers: camera.layers,
+        view_count: 1,
+        ..FrameRecord::default()
+    };
+    record.views[0] = camera_view(camera);
+    if let Some(cascades) = cascades {
+        record.view_count = record.views.len() as u32;
+        for (index, cascade) in cascades.each.iter().enumerate() {
+            record.views[1 + index] = ViewRecord {
+                clip_from_world: cascade.clip_from_world.as_mat4().to_cols_array(),
+                planes: cascades.casters(cascade).map(Into::into),
+            };
+            [record.cascade_fades[index], record.cascade_ends[index]] =
+                cascade.fade.map(|depth| depth as f32);
+            record.cascade_texels[index] = cascade.texel_metres as f32;
+        }
+    }
+    record
+}
+
+/// Clip space has Y down, and a depth of 1 at the near plane that falls to 0 far away.
+fn camera_view(camera: &Camera) -> ViewRecord {
+    let (half_height, depth, w) = match camera.projection {
+        Projection::Perspective { fov_y, near } => {
+            ((fov_y / 2.0).tan(), Vec4::W * near, Vec4::NEG_Z)
+        }
+        Projection::Orthographic { height, near, far } => {
+            (height / 2.0, Vec4::new(0.0, 0.0, 1.0, far) / (far - near), Vec4::W)
+        }
+    };
+    let (x, y) = (Vec4::X / (half_height * camera.aspect()), Vec4::NEG_Y / half_height);
+    let clip_from_view = Mat4::from_cols(x, y, depth, w).transpose();
+    let clip_from_world =
+        clip_from_view * Mat4::from_quat(camera.orientation.normalize().inverse());
+    let [x, y, depth, w] = [0, 1, 2, 3].map(|row| clip_from_world.row(row));
+    ViewRecord {
+        clip_from_world: clip_from_world.to_cols_array(),
+        planes: [w + x, w - x, w + y, w - y, w - depth, depth].map(Into::into),
+    }
+}

@@ -1,0 +1,200 @@
+//! Sorts the parts of resident meshes into bins. A bin is everything that one indirect draw can
+//! cover: it has one pipeline, one page of indices and one page for each texture slot.
+//!
+//! Each part keeps a slot in its bin, where culling counts its instances.
+
+use std::cmp::Reverse;
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BinaryHeap};
+use std::sync::Arc;
+
+use ash::vk;
+use farfield_core::asset::{
+    AlphaMode, Filter, Material, Sampler, TextureFormat, TextureShape, Wrap,
+};
+
+use super::pools::{PageId, Pools, page_shape};
+use crate::error::Result;
+use crate::gpu::descriptors::{self, Binding, DescriptorSet, SetLayout};
+use crate::gpu::memory::{Buffer, Image};
+use crate::gpu::tracking::Access;
+use crate::gpu::{Device, Owned};
+use crate::records::{BinRecord, TEXTURE_SLOTS};
+
+/// What alpha means to a pipeline. The numbers are those of `variant.glsl`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Alpha {
+    Opaque,
+    Mask,
+    Blend,
+}
+
+/// Which textures a pipeline can read. The numbers are those of `variant.glsl`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Textures {
+    None,
+    BaseColorOnly,
+    Any,
+}
+
+/// What the parts in a bin have in common. Bins are drawn in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct BinKey {
+    pub(crate) alpha: Alpha,
+    pub(crate) textures: Textures,
+    pub(crate) double_sided: bool,
+    indices: PageId,
+    pages: [Option<(PageId, Sampler)>; TEXTURE_SLOTS],
+}
+
+impl BinKey {
+    pub(super) fn new(material: &Material<(PageId, u32)>, indices: PageId) -> Self {
+        let pages = material.textures.map(|used| used.map(|used| (used.texture.0, used.sampler)));
+        let alpha = match material.alpha_mode {
+            AlphaMode::Opaque => Alpha::Opaque,
+            AlphaMode::Mask(_) => Alpha::Mask,
+            AlphaMode::Blend => Alpha::Blend,
+        };
+        let textures = match pages {
+            [None, None, None, None, None] => Textures::None,
+            [Some(_), None, None, None, None] => Textures::BaseColorOnly,
+            _ => Textures::Any,
+        };
+        Self { alpha, textures, double_sided: material.double_sided, indices, pages }
+    }
+}
+
+pub(crate) struct Bin {
+    pub(crate) key: BinKey,
+    /// Its place in the table that shaders see.
+    pub(crate) index: u32,
+    pub(crate) indices: Arc<Buffer>,
+    pub(crate) pages: DescriptorSet,
+    _images: [Arc<Image>; TEXTURE_SLOTS],
+    slot_count: u32,
+    free_slots: BinaryHeap<Reverse<u32>>,
+}
+
+/// A part's bin, and its place there.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Slot {
+    key: BinKey,
+    pub(super) bin: u32,
+    pub(super) slot: u32,
+}
+
+pub(crate) struct Bins {
+    bins: BTreeMap<BinKey, Bin>,
+    /// The length of the table, in which removed bins leave gaps.
+    table_len: u32,
+    free_indices: Vec<u32>,
+    layout: SetLayout,
+    samplers: BTreeMap<Sampler, Owned<vk::Sampler>>,
+    /// What empty texture slots are bound to. It is never read.
+    blank: Arc<Image>,
+}
+
+impl Bins {
+    /// The layout of descriptor set 1: a page for each texture slot.
+    pub(crate) fn set_layout(device: &Arc<Device>) -> Result<SetLayout> {
+        SetLayout::new(device, &[vk::DescriptorType::COMBINED_IMAGE_SAMPLER; TEXTURE_SLOTS])
+    }
+
+    pub(super) fn new(device: &Arc<Device>, pools: &mut Pools) -> Result<Self> {
+        let texel = TextureShape {
+            format: TextureFormat::Rgba8,
+            srgb: false,
+            width: 1,
+            height: 1,
+            mips: 1,
+        };
+        let blank = Arc::new(Image::new(device, page_shape(texel, 1))?);
+        pools.new_images.push(blank.clone());
+        Ok(Self {
+            bins: BTreeMap::new(),
+            table_len: 0,
+            free_indices: Vec::new(),
+            layout: Self::set_layout(device)?,
+            samplers: BTreeMap::new(),
+            blank,
+        })
+    }
+
+    /// In the order of drawing.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Bin> {
+        self.bins.values()
+    }
+
+    /// Lays the bins' slots end to end, and returns how many there are.
+    pub(crate) fn write_table(&self, table: &mut Vec<BinRecord>) -> u32 {
+        table.clear();
+        table.resize(self.table_len as usize, BinRecord::default());
+        self.iter().fold(0, |first_slot, bin| {
+            table[bin.index as usize] = BinRecord { first_slot, slot_count: bin.slot_count };
+            first_slot + bin.slot_count
+        })
+    }
+
+    pub(super) fn take_slot(&mut self, key: BinKey, pools: &Pools) -> Result<Slot> {
+        if !self.bins.contains_key(&key) {
+            let bin = self.new_bin(key, pools)?;
+            self.bins.insert(key, bin);
+        }
+        let bin = self.bins.get_mut(&key).expect("it was just made");
+        let slot = bin.free_slots.pop().map_or(bin.slot_count, |Reverse(slot)| slot);
+        bin.slot_count = bin.slot_count.max(slot + 1);
+        Ok(Slot { key, bin: bin.index, slot })
+    }
+
+    pub(super) fn give_back(&mut self, slot: Slot) {
+        let bin = self.bins.get_mut(&slot.key).expect("a bin lasts as long as its slots");
+        bin.free_slots.push(Reverse(slot.slot));
+        if bin.free_slots.len() == bin.slot_count as usize {
+            self.free_indices.push(bin.index);
+            self.bins.remove(&slot.key);
+        }
+    }
+
+    fn new_bin(&mut self, key: BinKey, pools: &Pools) -> Result<Bin> {
+        let image = |(page, _)| pools.image(page);
+        let images = key.pages.map(|page| page.map_or(&self.blank, image).clone());
+        let mut bindings = Vec::new();
+        for (image, page) in images.iter().zip(key.pages) {
+            let sampler = self.sampler(page.map(|(_, sampler)| sampler).unwrap_or_default())?;
+            // Some layers are drawn from while others are filled, so pages keep one layout.
+            bindings.push(Binding::Image(image, Access::COPY_TO.layout, sampler));
+        }
+        let pages = self.layout.set(&bindings)?;
+        let index = self.free_indices.pop().unwrap_or(self.table_len);
+        self.table_len = self.table_len.max(index + 1);
+        let (indices, free_slots) = (pools.buffer(key.indices).clone(), BinaryHeap::new());
+        Ok(Bin { key, index, indices, pages, _images: images, slot_count: 0, free_slots })
+    }
+
+    fn sampler(&mut self, sampler: Sampler) -> Result<vk::Sampler> {
+        Ok(match self.samplers.entry(sampler) {
+            Entry::Occupied(known) => known.get().raw,
+            Entry::Vacant(new) => new.insert(new_sampler(&self.layout.owned.device, sampler)?).raw,
+        })
+    }
+}
+
+fn new_sampler(device: &Arc<Device>, sampler: Sampler) -> Result<Owned<vk::Sampler>> {
+    let [u, v] = sampler.wrap.map(|wrap| match wrap {
+        Wrap::Repeat => vk::SamplerAddressMode::REPEAT,
+        Wrap::Mirror => vk::SamplerAddressMode::MIRRORED_REPEAT,
+        Wrap::Clamp => vk::SamplerAddressMode::CLAMP_TO_EDGE,
+    });
+    let smooth = sampler.magnify == Filter::Linear;
+    let info = vk::SamplerCreateInfo::default()
+        .mag_filter(if smooth { vk::Filter::LINEAR } else { vk::Filter::NEAREST })
+        .min_filter(vk::Filter::LINEAR)
+        .mipmap_mode(vk::SamplerMipmapMode::LINEAR)
+        .address_mode_u(u)
+        .address_mode_v(v)
+        .max_lod(vk::LOD_CLAMP_NONE)
+        // Some drivers blur sharp texels when anisotropy is on.
+        .anisotropy_enable(device.adapter.anisotropy && smooth)
+        .max_anisotropy(device.adapter.limits.max_sampler_anisotropy.min(8.0));
+    descriptors::sampler(device, info)
+}

@@ -1,0 +1,133 @@
+//! How meshes, materials and instances lie in the data pool.
+
+use std::array;
+
+use farfield_core::asset::{AlphaMode, Instance, Material, Mesh, MeshShape, TextureUse};
+
+use super::bins::Slot;
+use super::pools::PageId;
+use crate::records::{
+    InstanceRecord, MaterialRecord, MeshRecord, NO_LAYER, PartRecord, TextureRecord, address, rows,
+};
+
+/// Shaders assume this of every address.
+pub(super) const ALIGNMENT: u64 = 16;
+
+/// A material whose textures are known by their pages and layers.
+pub(super) type PlacedMaterial = Material<(PageId, u32)>;
+
+/// The room that a mesh takes in the data pool.
+pub(super) fn mesh_bytes(shape: MeshShape) -> u64 {
+    // Each of the three optional streams may end short of the alignment.
+    (streams_start(shape) + u64::from(shape.vertex_bytes)).next_multiple_of(ALIGNMENT)
+        + 2 * ALIGNMENT
+}
+
+fn materials_start(shape: MeshShape) -> u64 {
+    (size_of::<MeshRecord>() + shape.parts as usize * size_of::<PartRecord>()) as u64
+}
+
+fn streams_start(shape: MeshShape) -> u64 {
+    materials_start(shape) + u64::from(shape.materials) * size_of::<MaterialRecord>() as u64
+}
+
+/// The vertices, both sets of UVs and the tangents, each with its offset from the mesh's start.
+pub(super) fn streams(mesh: &Mesh) -> [(u64, &[u8]); 4] {
+    let mut next = streams_start(mesh.shape());
+    let streams: [&[u8]; 4] = [
+        bytemuck::cast_slice(&mesh.vertices),
+        bytemuck::cast_slice(&mesh.uvs[0]),
+        bytemuck::cast_slice(&mesh.uvs[1]),
+        bytemuck::cast_slice(&mesh.tangents),
+    ];
+    streams.map(|bytes| {
+        let at = next;
+        next = (at + bytes.len() as u64).next_multiple_of(ALIGNMENT);
+        (at, bytes)
+    })
+}
+
+/// Where a mesh is, and what it has been given.
+pub(super) struct MeshHome<'a> {
+    pub(super) address: u64,
+    pub(super) first_index: u32,
+    pub(super) materials: &'a [PlacedMaterial],
+    /// One for each part.
+    pub(super) slots: &'a [Slot],
+}
+
+/// The records that come before a mesh's streams.
+pub(super) fn mesh_records(mesh: &Mesh, home: MeshHome) -> Vec<u8> {
+    let bounds = mesh.bounds();
+    let header = MeshRecord {
+        grid_origin: mesh.grid_origin.into(),
+        grid_step: mesh.grid_step,
+        centre: bounds.centre().as_vec3().into(),
+        half_size: (bounds.size() / 2.0).as_vec3().into(),
+        lod_count: mesh.lods.len() as u32,
+        lod_errors: array::from_fn(|lod| mesh.lods.get(lod).map_or(0.0, |lod| lod.error)),
+        lod_parts: array::from_fn(|lod| {
+            mesh.lods.iter().take(lod).map(|finer| finer.parts.len() as u32).sum()
+        }),
+        parts: address(home.address + size_of::<MeshRecord>() as u64),
+        ..MeshRecord::default()
+    };
+    let [vertices, first_uvs, second_uvs, tangents] = streams(mesh)
+        .map(|(at, bytes)| address(if bytes.is_empty() { 0 } else { home.address + at }));
+    let materials = home.address + materials_start(mesh.shape());
+
+    let mut records = bytemuck::bytes_of(&header).to_vec();
+    for (part, slot) in mesh.parts().zip(home.slots) {
+        let material = u64::from(part.material) * size_of::<MaterialRecord>() as u64;
+        records.extend(bytemuck::bytes_of(&PartRecord {
+            vertices,
+            material: address(materials + material),
+            uvs: [first_uvs, second_uvs],
+            tangents,
+            first_index: home.first_index + part.first_index,
+            index_count: part.index_count,
+            bin: slot.bin,
+            slot: slot.slot,
+            ..PartRecord::default()
+        }));
+    }
+    for material in home.materials {
+        records.extend(bytemuck::bytes_of(&material_record(material)));
+    }
+    records
+}
+
+fn material_record(material: &PlacedMaterial) -> MaterialRecord {
+    let empty = TextureRecord { layer: NO_LAYER as u32, ..TextureRecord::default() };
+    let texture = |used: TextureUse<(PageId, u32)>| {
+        let [u_axis, v_axis, offset] = used.uv_transform.to_cols_array_2d();
+        TextureRecord {
+            u_axis,
+            v_axis,
+            offset,
+            layer: used.texture.1,
+            uv_set: used.second_uv_set.into(),
+        }
+    };
+    MaterialRecord {
+        base_color: material.base_color.into(),
+        emission: material.emission.into(),
+        roughness: if material.unlit { -1.0 } else { material.roughness.clamp(0.0, 1.0) },
+        metallic: material.metallic.clamp(0.0, 1.0),
+        alpha_cutoff: if let AlphaMode::Mask(cutoff) = material.alpha_mode { cutoff } else { 0.0 },
+        normal_scale: material.normal_scale,
+        occlusion_strength: material.occlusion_strength,
+        textures: material.textures.map(|used| used.map_or(empty, texture)),
+        ..MaterialRecord::default()
+    }
+}
+
+/// An instance of the mesh at an address. One without a mesh is in no layer, so it is never drawn.
+pub(super) fn instance_record(instance: &Instance, mesh: Option<u64>) -> InstanceRecord {
+    InstanceRecord {
+        rows: rows(instance.origin_from_mesh()),
+        mesh: address(mesh.unwrap_or(0)),
+        layers: mesh.map_or(0, |_| instance.layers()),
+        object: instance.object().map_or(u32::MAX, |object| object.index() as u32),
+    }
+}

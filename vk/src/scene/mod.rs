@@ -1,0 +1,160 @@
+//! Worlds, streamed into GPU memory.
+
+pub(crate) mod bins;
+mod layout;
+mod pools;
+mod staging;
+mod store;
+
+use std::fmt;
+
+use farfield_core::file::World;
+use farfield_core::select::SelectOptions;
+use farfield_core::stream::{LoadFailure, Loader, StreamOptions, Streamer, WorldId};
+use farfield_core::{Camera, Environment, Placement};
+use farfield_jobs::Jobs;
+use pools::PageSizes;
+use store::GpuStore;
+pub(crate) use store::ResidentList;
+
+use crate::Gpu;
+use crate::error::Result;
+
+/// Everything that can be drawn: any number of placed worlds, under one sky and one budget.
+///
+/// Call [`update`](Self::update) once a frame with all cameras, then render with each.
+pub struct Scene {
+    /// The sun, the sky and the haze.
+    pub environment: Environment,
+    streamer: Streamer,
+    loader: Loader,
+    pub(crate) store: GpuStore,
+    pub(crate) upload_bytes: u64,
+}
+
+impl Scene {
+    /// An empty scene, whose reads run on the background threads of `jobs`.
+    ///
+    /// # Errors
+    /// If the device fails.
+    pub fn new(gpu: &Gpu, jobs: &Jobs) -> Result<Self> {
+        Ok(Self {
+            environment: Environment::default(),
+            streamer: Streamer::new(jobs),
+            loader: Loader::new(jobs),
+            store: GpuStore::new(&gpu.device)?,
+            upload_bytes: 0,
+        })
+    }
+
+    /// Its worlds, options and counters, and whether loading is done.
+    pub fn streamer(&self) -> &Streamer {
+        &self.streamer
+    }
+
+    /// Starts to stream a world.
+    ///
+    /// # Errors
+    /// If the budget cannot hold its coarsest level beside the other worlds'.
+    pub fn add_world(&mut self, world: World, placement: Placement) -> Result<WorldId> {
+        Ok(self.streamer.add_world(world, placement, &self.store)?)
+    }
+
+    /// Removes a world, whose memory comes free within two updates.
+    pub fn remove_world(&mut self, world: WorldId) {
+        self.streamer.remove_world(world, &mut self.store);
+    }
+
+    /// Moves a world.
+    pub fn set_placement(&mut self, world: WorldId, placement: Placement) {
+        self.streamer.set_placement(world, placement);
+    }
+
+    /// Adds `bias` to the streaming priority of all of a world.
+    pub fn set_priority_bias(&mut self, world: WorldId, bias: f32) {
+        self.streamer.set_priority_bias(world, bias);
+    }
+
+    /// Changes how the scene streams.
+    ///
+    /// # Errors
+    /// If an option is out of range, or the budget cannot hold the worlds' coarsest levels.
+    pub fn set_stream_options(&mut self, options: StreamOptions) -> Result<()> {
+        Ok(self.streamer.set_options(options, &self.store)?)
+    }
+
+    /// Changes how much detail is streamed and drawn.
+    pub fn set_select_options(&mut self, options: SelectOptions) {
+        self.streamer.set_select_options(options);
+    }
+
+    /// Also loads and keeps what this camera would need: see [`Streamer::is_preloaded`].
+    pub fn set_preload(&mut self, camera: Option<Camera>) {
+        self.streamer.set_preload(camera);
+    }
+
+    /// The nodes that could not be loaded, each reported once. Their proxies stay.
+    pub fn take_failures(&mut self) -> impl Iterator<Item = LoadFailure> {
+        self.streamer.take_failures()
+    }
+
+    /// Advances streaming by `seconds` for these cameras. It never waits for a read.
+    ///
+    /// # Errors
+    /// If a camera, a placement or an option is degenerate, or the device fails.
+    pub fn update(&mut self, cameras: &[Camera], seconds: f32) -> Result<()> {
+        let options = *self.streamer.options();
+        let sizes = self.streamer.worlds().map(|world| world.file().info().bytes);
+        let empty = PageSizes { budget_bytes: options.budget_bytes, ..PageSizes::default() };
+        self.store.pools.sizes = sizes.fold(empty, |sum, bytes| PageSizes {
+            mesh_bytes: sum
+                .mesh_bytes
+                .saturating_add(bytes.source_meshes)
+                .saturating_add(bytes.proxy_meshes),
+            texture_bytes: sum
+                .texture_bytes
+                .saturating_add(bytes.source_textures)
+                .saturating_add(bytes.proxy_textures),
+            ..sum
+        });
+        let spare_bytes = options.budget_bytes.saturating_sub(self.streamer.stats().used_bytes);
+        self.store.begin_update(options.upload_allowance(), spare_bytes)?;
+
+        self.loader.collect(&mut self.streamer);
+        let streamed = self.streamer.update(cameras, seconds, &mut self.store);
+        self.loader.start(&mut self.streamer);
+        self.upload_bytes = self.store.end_update()?;
+        Ok(streamed?)
+    }
+
+    /// Blocks until the reads under way have finished. Called before each update, it makes a run
+    /// independent of the disk's speed, so that it repeats exactly.
+    pub fn wait_for_reads(&mut self) {
+        self.loader.wait(&mut self.streamer);
+    }
+
+    /// Blocks until these cameras have all the detail that they are going to get.
+    ///
+    /// # Errors
+    /// As for [`update`](Self::update).
+    pub fn settle(&mut self, cameras: &[Camera]) -> Result<()> {
+        // The clock must run, or a failed load would never be retried.
+        const STEP_SECONDS: f32 = 0.1;
+        loop {
+            self.wait_for_reads();
+            self.update(cameras, STEP_SECONDS)?;
+            if self.streamer.is_settled() {
+                return Ok(());
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Scene {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Scene")
+            .field("stats", self.streamer.stats())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,184 @@
+//! Carries bytes to the pools: through mapped buffers, in one submission for each update.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use ash::vk;
+use farfield_core::asset::{Texture, TextureFormat};
+use farfield_core::stream::Uploaded;
+
+use crate::FRAMES_IN_FLIGHT;
+use crate::error::Result;
+use crate::gpu::commands::CommandBuffer;
+use crate::gpu::memory::{Buffer, Home, Image};
+use crate::gpu::{Device, QueueKind};
+
+/// Copies into images must start at a multiple of their texel block's size.
+const ALIGNMENT: u64 = 16;
+
+/// A copy out of the staging buffer. It keeps its page alive until it is submitted.
+enum Copy {
+    ToBuffer(Arc<Buffer>, vk::BufferCopy),
+    ToImage(Arc<Image>, vk::BufferImageCopy),
+}
+
+pub(super) struct Staging {
+    device: Arc<Device>,
+    /// They take turns, the first being filled.
+    batches: Vec<(Buffer, CommandBuffer)>,
+    filled: u64,
+    copies: Vec<Copy>,
+    /// The graphics submissions that may still read what the copies overwrite.
+    after: u64,
+}
+
+impl Staging {
+    pub(super) fn new(device: &Arc<Device>) -> Self {
+        Self {
+            device: device.clone(),
+            batches: Vec::new(),
+            filled: 0,
+            copies: Vec::new(),
+            after: 0,
+        }
+    }
+
+    /// The memory that staging takes to carry so many bytes in each update.
+    pub(super) fn bytes_for(capacity: u64) -> u64 {
+        FRAMES_IN_FLIGHT as u64 * capacity
+    }
+
+    pub(super) fn capacity(&self) -> u64 {
+        self.batches.first().map_or(0, |(buffer, _)| buffer.bytes)
+    }
+
+    /// Replaces the buffers. The old ones are freed first, so that the two never add up.
+    pub(super) fn resize(&mut self, capacity: u64) -> Result<()> {
+        self.batches.clear();
+        self.device.wait_idle()?;
+        let batch = |_| {
+            let usage = vk::BufferUsageFlags::TRANSFER_SRC;
+            let buffer = Buffer::new(&self.device, capacity, usage, Home::Upload)?;
+            Ok((buffer, CommandBuffer::new(&self.device, QueueKind::Upload)?))
+        };
+        self.batches = (0..FRAMES_IN_FLIGHT).map(batch).collect::<Result<_>>()?;
+        Ok(())
+    }
+
+    /// Waits until the next buffer may be filled.
+    pub(super) fn begin(&mut self) -> Result<()> {
+        self.batches[0].1.wait()
+    }
+
+    /// Goes on with an asset of which `offset` bytes are done, by at most `max_bytes`. The copies
+    /// start once `after` graphics submissions have finished.
+    pub(super) fn upload(&mut self, offset: u64, max_bytes: u64, after: u64) -> Upload<'_> {
+        self.after = self.after.max(after);
+        Upload { staging: self, skip: offset, max_bytes, done: Uploaded { bytes: 0, whole: true } }
+    }
+
+    /// Submits the copies, and returns how many bytes they carry.
+    pub(super) fn submit(&mut self, new_images: &[Arc<Image>]) -> Result<u64> {
+        if self.copies.is_empty() && new_images.is_empty() {
+            return Ok(0);
+        }
+        let (from, commands) = &mut self.batches[0];
+        commands.submit(self.after, None, |recording| {
+            recording.prepare_uploads(new_images.iter().map(Arc::as_ref));
+            for copy in &self.copies {
+                match copy {
+                    Copy::ToBuffer(to, region) => {
+                        recording.copy(
+                            (from, region.src_offset),
+                            (to, region.dst_offset),
+                            region.size,
+                        );
+                    }
+                    Copy::ToImage(to, region) => recording.copy_to_image(from, to, *region),
+                }
+            }
+        })?;
+        self.copies.clear();
+        self.batches.rotate_left(1);
+        Ok(std::mem::take(&mut self.filled))
+    }
+}
+
+/// One step of an asset's upload. It is shown all the asset's arrays, always in the same order, and
+/// stages the stretch of them whose turn it is.
+pub(super) struct Upload<'a> {
+    staging: &'a mut Staging,
+    /// What is left of the bytes that earlier steps took.
+    skip: u64,
+    max_bytes: u64,
+    pub(super) done: Uploaded,
+}
+
+impl Upload<'_> {
+    pub(super) fn bytes(&mut self, bytes: &[u8], page: &Arc<Buffer>, at: u64) {
+        self.records(bytes, page, at, |bytes, out| out.copy_from_slice(bytes));
+    }
+
+    /// Uploads records, each as the same number of bytes that `write` makes of them.
+    pub(super) fn records<T>(
+        &mut self,
+        records: &[T],
+        page: &Arc<Buffer>,
+        at: u64,
+        write: impl FnOnce(&[T], &mut [u8]),
+    ) {
+        let Some((taken, src_offset, out)) = self.take(records.len(), size_of::<T>()) else {
+            return;
+        };
+        let dst_offset = at + (taken.start * size_of::<T>()) as u64;
+        let region = vk::BufferCopy { src_offset, dst_offset, size: out.len() as u64 };
+        write(&records[taken], out);
+        self.staging.copies.push(Copy::ToBuffer(page.clone(), region));
+    }
+
+    pub(super) fn texture(&mut self, texture: &Texture, page: &Arc<Image>, layer: u32) {
+        let row_height = if texture.shape.format == TextureFormat::Rgba8 { 1 } else { 4 };
+        let mut rest = &texture.texels[..];
+        for mip in 0..texture.shape.mips {
+            let texels;
+            (texels, rest) = rest.split_at(texture.shape.mip_bytes(mip) as usize);
+            let [width, height] = texture.shape.mip_size(mip);
+            let row_count = height.div_ceil(row_height) as usize;
+            let row_bytes = texels.len() / row_count;
+            let Some((rows, offset, out)) = self.take(row_count, row_bytes) else { continue };
+            out.copy_from_slice(&texels[rows.start * row_bytes..rows.end * row_bytes]);
+
+            let [top, bottom] =
+                [rows.start, rows.end].map(|row| height.min(row as u32 * row_height));
+            let subresource = vk::ImageSubresourceLayers::default()
+                .aspect_mask(vk::ImageAspectFlags::COLOR)
+                .mip_level(mip)
+                .base_array_layer(layer)
+                .layer_count(1);
+            let region = vk::BufferImageCopy::default()
+                .buffer_offset(offset)
+                .image_subresource(subresource)
+                .image_offset(vk::Offset3D { x: 0, y: top as i32, z: 0 })
+                .image_extent(vk::Extent3D { width, height: bottom - top, depth: 1 });
+            self.staging.copies.push(Copy::ToImage(page.clone(), region));
+        }
+    }
+
+    /// Of an array's `count` units, those that go now, with their offset and room in the buffer.
+    fn take(&mut self, count: usize, unit_bytes: usize) -> Option<(Range<usize>, u64, &mut [u8])> {
+        let first = count.min(self.skip as usize / unit_bytes);
+        self.skip -= (first * unit_bytes) as u64;
+        if first == count || !self.done.whole {
+            return None;
+        }
+        let at = self.staging.filled.next_multiple_of(ALIGNMENT);
+        let room = self.staging.capacity().saturating_sub(at).min(self.max_bytes - self.done.bytes);
+        let end = count.min(first + room as usize / unit_bytes);
+        let bytes = (end - first) * unit_bytes;
+        self.done = Uploaded { bytes: self.done.bytes + bytes as u64, whole: end == count };
+        (bytes > 0).then(|| {
+            self.staging.filled = at + bytes as u64;
+            (first..end, at, &mut self.staging.batches[0].0.mapped()[at as usize..][..bytes])
+        })
+    }
+}

@@ -1,0 +1,259 @@
+//! The streamer's [`Store`] on the GPU: which asset is where, and what memory that takes.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use ahash::AHashMap;
+use farfield_core::AssetId;
+use farfield_core::asset::{Asset, Footprint, Instance, InstanceList, Mesh};
+use farfield_core::stream::{AssetKey, Reservation, Store, Uploaded};
+use glam::DVec3;
+
+use super::bins::{BinKey, Bins, Slot};
+use super::layout::{self, ALIGNMENT, MeshHome};
+use super::pools::{Kind, Need, Place, Pools};
+use super::staging::Staging;
+use crate::FRAMES_IN_FLIGHT;
+use crate::error::{Error, Result};
+use crate::gpu::{Device, QueueKind, Stamp};
+use crate::records::InstanceRecord;
+
+/// A resident instance list, as a frame needs to know it.
+pub(crate) struct ResidentList {
+    pub(crate) address: u64,
+    pub(crate) origin: DVec3,
+    pub(crate) object_count: u32,
+    /// The most parts that all its objects together can draw in one view.
+    pub(crate) object_parts: u64,
+    /// The parts of each proxy.
+    pub(crate) proxy_parts: Vec<u32>,
+}
+
+/// A reserved asset.
+struct Stored {
+    /// In the order of [`needs`].
+    places: Vec<Place>,
+    /// The graphics submissions that may still read what was in those places before.
+    after: u64,
+    /// Of a mesh: a slot for each part, and the most parts that any LOD has.
+    slots: Vec<Slot>,
+    max_parts: u32,
+    list: Option<ResidentList>,
+}
+
+pub(crate) struct GpuStore {
+    pub(crate) device: Arc<Device>,
+    pub(crate) bins: Bins,
+    pub(super) pools: Pools,
+    staging: Staging,
+    assets: AHashMap<AssetKey, Stored>,
+    /// The bytes of the pages that each recent update freed, and when the GPU is done with them.
+    /// They count for a fixed number of updates, so that runs repeat.
+    draining: VecDeque<(u64, Stamp)>,
+    /// The first thing that went wrong in this update.
+    failure: Option<Error>,
+}
+
+/// The room that an asset takes.
+fn needs(footprint: Footprint) -> impl Iterator<Item = Need> {
+    let bytes = |bytes: u64| bytes.max(1).next_multiple_of(ALIGNMENT);
+    let (first, second) = match footprint {
+        Footprint::Texture(shape) => ((Kind::Textures(shape), 1), None),
+        Footprint::Mesh(shape) => {
+            let indices = bytes(4 * u64::from(shape.indices));
+            ((Kind::Data, layout::mesh_bytes(shape)), Some((Kind::Indices, indices)))
+        }
+        _ => ((Kind::Data, bytes(footprint.bytes())), None),
+    };
+    [first].into_iter().chain(second)
+}
+
+impl GpuStore {
+    pub(super) fn new(device: &Arc<Device>) -> Result<Self> {
+        let mut pools = Pools::new(device);
+        Ok(Self {
+            device: device.clone(),
+            bins: Bins::new(device, &mut pools)?,
+            pools,
+            staging: Staging::new(device),
+            assets: AHashMap::new(),
+            draining: VecDeque::new(),
+            failure: None,
+        })
+    }
+
+    pub(crate) fn list(&self, key: AssetKey) -> Option<&ResidentList> {
+        self.assets.get(&key)?.list.as_ref()
+    }
+
+    /// Gets ready to upload `allowance` bytes. Staging grows to that only within `spare_bytes`.
+    pub(super) fn begin_update(&mut self, allowance: u64, spare_bytes: u64) -> Result<()> {
+        if self.draining.len() == FRAMES_IN_FLIGHT {
+            self.device.wait_for(self.draining[0].1)?;
+            self.draining.pop_front();
+        }
+        self.device.collect()?;
+        let capacity = self.staging.capacity();
+        let growth = Staging::bytes_for(allowance.saturating_sub(capacity));
+        if capacity != allowance && (capacity == 0 || growth <= spare_bytes) {
+            self.staging.resize(allowance)?;
+        }
+        self.staging.begin()
+    }
+
+    /// Submits the update's uploads, and returns their size.
+    pub(super) fn end_update(&mut self) -> Result<u64> {
+        let bytes = self.staging.submit(&self.pools.new_images)?;
+        self.pools.new_images.clear();
+        let freed = std::mem::take(&mut self.pools.freed_bytes);
+        let stamp = if freed > 0 { self.device.submitted() } else { Stamp::default() };
+        self.draining.push_back((freed, stamp));
+        self.failure.take().map_or(Ok(bytes), Err)
+    }
+
+    fn stored(&self, beside: AssetKey, asset: AssetId) -> &Stored {
+        &self.assets[&AssetKey { asset, ..beside }]
+    }
+
+    fn upload_mesh(
+        &mut self,
+        key: AssetKey,
+        mesh: &Mesh,
+        offset: u64,
+        max_bytes: u64,
+    ) -> Result<Uploaded> {
+        let layer_of = |_, &texture: &AssetId| {
+            let place = &self.stored(key, texture).places[0];
+            (place.page, place.range.start as u32)
+        };
+        let materials: Vec<_> = mesh.materials.iter().map(|it| it.map_textures(layer_of)).collect();
+        let stored = self.assets.get_mut(&key).expect("assets are reserved first");
+        let (data, indices) = (&stored.places[0], &stored.places[1]);
+        for part in mesh.parts().skip(stored.slots.len()) {
+            let bin = BinKey::new(&materials[part.material as usize], indices.page);
+            stored.slots.push(self.bins.take_slot(bin, &self.pools)?);
+        }
+        stored.max_parts = mesh.lods.iter().map(|lod| lod.parts.len() as u32).fold(0, u32::max);
+
+        let home = MeshHome {
+            address: self.pools.address(data),
+            first_index: (indices.range.start / 4) as u32,
+            materials: &materials,
+            slots: &stored.slots,
+        };
+        let (page, mut upload) =
+            (self.pools.buffer(data.page), self.staging.upload(offset, max_bytes, stored.after));
+        upload.bytes(&layout::mesh_records(mesh, home), page, data.range.start);
+        for (at, stream) in layout::streams(mesh) {
+            upload.bytes(stream, page, data.range.start + at);
+        }
+        upload.bytes(
+            bytemuck::cast_slice(&mesh.indices),
+            self.pools.buffer(indices.page),
+            indices.range.start,
+        );
+        Ok(upload.done)
+    }
+
+    fn upload_list(
+        &mut self,
+        key: AssetKey,
+        list: &InstanceList,
+        offset: u64,
+        max_bytes: u64,
+    ) -> Uploaded {
+        let Self { assets, pools, staging, .. } = self;
+        let mesh_of =
+            |instance: &Instance| Some(&assets[&AssetKey { asset: instance.mesh()?, ..key }]);
+        let (stored, place) = (&assets[&key], &assets[&key].places[0]);
+        let mut upload = staging.upload(offset, max_bytes, stored.after);
+        upload.records(
+            &list.instances,
+            pools.buffer(place.page),
+            place.range.start,
+            |instances, out| {
+                for (instance, out) in
+                    instances.iter().zip(out.chunks_exact_mut(size_of::<InstanceRecord>()))
+                {
+                    let mesh = mesh_of(instance).map(|mesh| pools.address(&mesh.places[0]));
+                    out.copy_from_slice(bytemuck::bytes_of(&layout::instance_record(
+                        instance, mesh,
+                    )));
+                }
+            },
+        );
+        if upload.done.whole {
+            let parts = |instance| mesh_of(instance).map_or(0, |mesh| mesh.max_parts);
+            let resident = ResidentList {
+                address: pools.address(place),
+                origin: list.origin,
+                object_count: list.object_count,
+                object_parts: list.objects().iter().map(parts).map(u64::from).sum(),
+                proxy_parts: list.proxies().iter().map(parts).collect(),
+            };
+            assets.entry(key).and_modify(|stored| stored.list = Some(resident));
+        }
+        upload.done
+    }
+
+    /// Keeps an error for the end of the update.
+    fn or_later<T>(&mut self, result: Result<T>) -> Option<T> {
+        result.map_err(|error| _ = self.failure.get_or_insert(error)).ok()
+    }
+}
+
+impl Store for GpuStore {
+    fn reserve(&mut self, reservation: Reservation) -> bool {
+        let all: Vec<_> = reservation.assets.iter().flat_map(|&(_, asset)| needs(asset)).collect();
+        let spare_bytes = reservation.limit_bytes.saturating_sub(self.held_bytes());
+        let taken = self.pools.take(&all, reservation.coarsest, spare_bytes);
+        let Some(places) = self.or_later(taken).flatten() else { return false };
+        let mut places = places.into_iter();
+        let after = self.device.submitted()[QueueKind::Graphics as usize];
+        for &(key, footprint) in reservation.assets {
+            let places = places.by_ref().take(needs(footprint).count()).collect();
+            self.assets
+                .insert(key, Stored { places, after, slots: Vec::new(), max_parts: 0, list: None });
+        }
+        true
+    }
+
+    fn upload(&mut self, key: AssetKey, asset: &Asset, offset: u64, max_bytes: u64) -> Uploaded {
+        match asset {
+            Asset::Mesh(mesh) => {
+                let uploaded = self.upload_mesh(key, mesh, offset, max_bytes);
+                self.or_later(uploaded).unwrap_or(Uploaded { bytes: 0, whole: false })
+            }
+            Asset::Instances(list) => self.upload_list(key, list, offset, max_bytes),
+            Asset::Texture(texture) => {
+                let (stored, place) = (&self.assets[&key], &self.assets[&key].places[0]);
+                let mut upload = self.staging.upload(offset, max_bytes, stored.after);
+                upload.texture(texture, self.pools.image(place.page), place.range.start as u32);
+                upload.done
+            }
+            _ => Uploaded { bytes: 0, whole: true },
+        }
+    }
+
+    fn release(&mut self, key: AssetKey) {
+        let stored = self.assets.remove(&key).expect("only reserved assets are released");
+        stored.slots.into_iter().for_each(|slot| self.bins.give_back(slot));
+        stored.places.into_iter().for_each(|place| self.pools.give_back(place));
+    }
+
+    fn held_bytes(&self) -> u64 {
+        self.pools.bytes + self.draining_bytes() + Staging::bytes_for(self.staging.capacity())
+    }
+
+    fn draining_bytes(&self) -> u64 {
+        self.pools.freed_bytes + self.draining.iter().map(|(bytes, _)| bytes).sum::<u64>()
+    }
+
+    fn coarsest_bytes(&self, assets: &[Footprint]) -> u64 {
+        self.pools.bytes_apart(&assets.iter().copied().flat_map(needs).collect::<Vec<_>>())
+    }
+
+    fn staging_bytes(&self, upload_bytes_per_frame: u64) -> u64 {
+        Staging::bytes_for(upload_bytes_per_frame)
+    }
+}

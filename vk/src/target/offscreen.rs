@@ -1,0 +1,84 @@
+//! A target with no window.
+
+use std::fmt;
+use std::sync::Arc;
+
+use ash::vk;
+use glam::UVec2;
+
+use super::Canvas;
+use crate::Gpu;
+use crate::error::{Error, Result};
+use crate::gpu::commands::CommandBuffer;
+use crate::gpu::memory::{Buffer, Home, Image, ImageShape};
+use crate::gpu::tracking::{Access, Tracked};
+use crate::gpu::{Device, QueueKind};
+use crate::render::check_size;
+
+pub(super) const FORMAT: vk::Format = vk::Format::R8G8B8A8_SRGB;
+
+/// A picture in GPU memory, which can be drawn to and read back.
+pub struct Offscreen {
+    pub(super) device: Arc<Device>,
+    image: Tracked<Image>,
+    drawn: bool,
+}
+
+impl Offscreen {
+    /// A picture of this many pixels.
+    ///
+    /// # Errors
+    /// If a side is zero or beyond the device, or the device fails.
+    pub fn new(gpu: &Gpu, size: UVec2) -> Result<Self> {
+        check_size(&gpu.device, size)?;
+        let usage = vk::ImageUsageFlags::COLOR_ATTACHMENT | vk::ImageUsageFlags::TRANSFER_SRC;
+        let image = Image::new(&gpu.device, ImageShape::new(FORMAT, size, usage))?;
+        Ok(Self { device: gpu.device.clone(), image: image.into(), drawn: false })
+    }
+
+    /// Its width and height in pixels.
+    pub fn size(&self) -> UVec2 {
+        self.image.shape.size
+    }
+
+    /// Waits for the last frame, and returns its sRGB pixels: four bytes each, rows from the top.
+    ///
+    /// # Errors
+    /// If nothing has been drawn to it, or the device fails.
+    pub fn read_pixels(&mut self) -> Result<Vec<u8>> {
+        if !self.drawn {
+            return Err(Error::OutOfRange("nothing has been drawn to the picture".into()));
+        }
+        let bytes = 4 * self.size().as_u64vec2().element_product();
+        let buffer =
+            Buffer::new(&self.device, bytes, vk::BufferUsageFlags::TRANSFER_DST, Home::Readback)?;
+        let (mut pixels, mut commands) =
+            (Tracked::from(buffer), CommandBuffer::new(&self.device, QueueKind::Graphics)?);
+        commands.submit(0, None, |recording| {
+            recording.prepare([self.image.used(Access::COPY_FROM), pixels.used(Access::COPY_TO)]);
+            recording.copy_from_image(&self.image, &pixels);
+            recording.prepare([pixels.used(Access::HOST_READ)]);
+        })?;
+        commands.wait()?;
+        Ok(pixels.resource.mapped().to_vec())
+    }
+
+    pub(super) fn draw(&mut self, submit: impl FnOnce(&Canvas) -> Result<()>) -> Result<()> {
+        submit(&Canvas {
+            image: self.image.raw(),
+            history: self.image.used(Access::COLOR_TARGET).history,
+            view: self.image.view.raw,
+            shape: self.image.shape,
+            afterwards: Access::COPY_FROM,
+            semaphores: None,
+        })?;
+        self.drawn = true;
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Offscreen {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Offscreen").field(&self.size()).finish()
+    }
+}

@@ -1,0 +1,239 @@
+//! A window's images, and the semaphores that pass them to and from the display.
+
+use std::cell::Cell;
+use std::ffi::CStr;
+use std::fmt;
+use std::sync::Arc;
+
+use ash::prelude::VkResult;
+use ash::{khr, vk};
+use glam::UVec2;
+
+use super::{Canvas, SRGB_FORMATS};
+use crate::error::{Error, Result};
+use crate::gpu::memory::{ImageShape, extent};
+use crate::gpu::tracking::{Access, History};
+use crate::gpu::{Device, Instance, Owned, Stamp, Surface, semaphore_use};
+use crate::{FRAMES_IN_FLIGHT, Gpu, GpuOptions};
+
+struct SwapImage {
+    raw: vk::Image,
+    view: Owned<vk::ImageView>,
+    /// Presenting waits for this. Only acquiring the same image again proves that the wait is over,
+    /// so the semaphore belongs to the image and not to a frame.
+    drawn: Owned<vk::Semaphore>,
+}
+
+/// A window to draw to, in step with the display.
+pub struct Swapchain {
+    pub(super) device: Arc<Device>,
+    functions: khr::swapchain::Device,
+    raw: vk::SwapchainKHR,
+    surface: Surface,
+    pub(super) format: vk::SurfaceFormatKHR,
+    window_size: UVec2,
+    /// Of the images. `None` when they must be made again.
+    shape: Option<ImageShape>,
+    images: Vec<SwapImage>,
+    /// Semaphores for acquiring, the least recently used first, with the frames that wait for them.
+    acquired: Vec<(Owned<vk::Semaphore>, Stamp)>,
+}
+
+impl Swapchain {
+    /// Opens a device that can draw to a window, and that window's swapchain.
+    ///
+    /// `extensions` are the instance extensions that the window system needs, and `create_surface`
+    /// makes the window's surface. The `ash-window` crate gives both. Call [`resize`](Self::resize)
+    /// before the first frame.
+    ///
+    /// # Errors
+    /// As for [`Gpu::new`], or if no device can draw to the window.
+    ///
+    /// # Safety
+    /// `create_surface` must return a new surface of the instance that it is given, which the
+    /// swapchain then owns. The window must outlive the swapchain.
+    pub unsafe fn open(
+        options: &GpuOptions,
+        extensions: &[&CStr],
+        create_surface: impl FnOnce(&ash::Entry, &ash::Instance) -> VkResult<vk::SurfaceKHR>,
+    ) -> Result<(Gpu, Self)> {
+        let instance = Instance::new(options.validate, extensions)?;
+        // SAFETY: the caller's promise.
+        let surface =
+            unsafe { Surface::adopt(&instance, create_surface(&instance.entry, &instance.raw)?) };
+        let device = Device::new(instance, Some(&surface), options)?;
+        // SAFETY: the device was chosen because it supports the surface.
+        let formats = unsafe {
+            surface.functions.get_physical_device_surface_formats(device.adapter.raw, surface.raw)
+        }?;
+        let plain = formats
+            .into_iter()
+            .filter(|format| format.color_space == vk::ColorSpaceKHR::SRGB_NONLINEAR);
+        let format = plain.min_by_key(|format| !SRGB_FORMATS.contains(&format.format));
+        let swapchain = Self {
+            functions: khr::swapchain::Device::new(&device.instance.raw, &device.raw),
+            raw: vk::SwapchainKHR::null(),
+            surface,
+            format: format
+                .ok_or_else(|| Error::NoSuitableDevice("the window cannot show sRGB".into()))?,
+            window_size: UVec2::ZERO,
+            shape: None,
+            images: Vec::new(),
+            acquired: (0..=FRAMES_IN_FLIGHT)
+                .map(|_| Ok((semaphore(&device)?, Stamp::default())))
+                .collect::<Result<_>>()?,
+            device: device.clone(),
+        };
+        Ok((Gpu { device }, swapchain))
+    }
+
+    /// Tells it the window's size in pixels, which may be zero.
+    pub fn resize(&mut self, size: UVec2) {
+        if std::mem::replace(&mut self.window_size, size) != size {
+            self.shape = None;
+        }
+    }
+
+    /// The size that it was last told.
+    pub fn size(&self) -> UVec2 {
+        self.window_size
+    }
+
+    pub(super) fn draw(&mut self, submit: impl FnOnce(&Canvas) -> Result<()>) -> Result<()> {
+        if self.shape.is_none() {
+            self.rebuild()?;
+        }
+        let Some(shape) = self.shape else { return Ok(()) };
+        let (acquired, last_use) = (self.acquired[0].0.raw, self.acquired[0].1);
+        self.device.wait_for(last_use)?;
+        // SAFETY: the semaphore's last wait has finished, and no other image is held.
+        let acquire = || unsafe {
+            self.functions.acquire_next_image(self.raw, u64::MAX, acquired, vk::Fence::null())
+        };
+        let index = match self.device.waiting(acquire) {
+            Ok((index, _)) => index,
+            Err(error) => return self.shown(Err(error)),
+        };
+
+        let image = &self.images[index as usize];
+        let stage = vk::PipelineStageFlags2::COLOR_ATTACHMENT_OUTPUT;
+        let submitted = submit(&Canvas {
+            image: image.raw,
+            history: &Cell::new(History::ACQUIRED),
+            view: image.view.raw,
+            shape,
+            afterwards: Access::PRESENT,
+            semaphores: Some([
+                semaphore_use(acquired, stage),
+                semaphore_use(image.drawn.raw, stage),
+            ]),
+        });
+        if submitted.is_err() {
+            // The image is still held and the semaphore signalled, so neither can be used again.
+            self.shape = None;
+            self.acquired[0].0 = semaphore(&self.device)?;
+            return submitted;
+        }
+        self.acquired[0].1 = self.device.submitted();
+        self.acquired.rotate_left(1);
+
+        let (drawn, swapchains, indices) = ([image.drawn.raw], [self.raw], [index]);
+        let info = vk::PresentInfoKHR::default()
+            .wait_semaphores(&drawn)
+            .swapchains(&swapchains)
+            .image_indices(&indices);
+        // SAFETY: the image is held, and the frame that signals its semaphore is submitted.
+        let present = |queue| unsafe { self.functions.queue_present(queue, &info) };
+        let outcome = self.device.waiting(|| self.device.with_graphics_queue(present));
+        self.shown(outcome)
+    }
+
+    /// Takes in whether the images still suit the window.
+    fn shown(&mut self, suboptimal: VkResult<bool>) -> Result<()> {
+        match suboptimal {
+            Ok(false) => {}
+            Ok(true) | Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => self.shape = None,
+            Err(error) => return Err(error.into()),
+        }
+        Ok(())
+    }
+
+    /// Makes images for the window as it is now, unless it has no area.
+    fn rebuild(&mut self) -> Result<()> {
+        let (device, surface) = (self.device.clone(), &self.surface);
+        // SAFETY: the device supports the surface.
+        let can = unsafe {
+            surface
+                .functions
+                .get_physical_device_surface_capabilities(device.adapter.raw, surface.raw)
+        }?;
+        let [least, most] =
+            [can.min_image_extent, can.max_image_extent].map(|it| UVec2::new(it.width, it.height));
+        let size = self.window_size.max(least).min(most);
+        if size.min_element() == 0 {
+            return Ok(());
+        }
+        use vk::CompositeAlphaFlagsKHR as Composite;
+        let composites = [Composite::OPAQUE, Composite::INHERIT, Composite::PRE_MULTIPLIED];
+        let composite =
+            composites.into_iter().find(|&it| can.supported_composite_alpha.contains(it));
+        let most_images = if can.max_image_count == 0 { u32::MAX } else { can.max_image_count };
+        let shape =
+            ImageShape::new(self.format.format, size, vk::ImageUsageFlags::COLOR_ATTACHMENT);
+        let info = vk::SwapchainCreateInfoKHR::default()
+            .surface(surface.raw)
+            .min_image_count((can.min_image_count + 1).min(most_images))
+            .image_format(shape.format)
+            .image_color_space(self.format.color_space)
+            .image_extent(extent(size))
+            .image_array_layers(1)
+            .image_usage(shape.usage)
+            .pre_transform(can.current_transform)
+            .composite_alpha(composite.unwrap_or(Composite::POST_MULTIPLIED))
+            .present_mode(vk::PresentModeKHR::FIFO)
+            .clipped(true)
+            .old_swapchain(self.raw);
+        // SAFETY: `info` is within the surface's capabilities.
+        let created = unsafe { self.functions.create_swapchain(&info, None) };
+        // The old one is retired even if that failed.
+        self.destroy();
+        self.raw = created?;
+        // SAFETY: the swapchain was just made.
+        for raw in unsafe { self.functions.get_swapchain_images(self.raw) }? {
+            self.images.push(SwapImage {
+                raw,
+                view: shape.view(&device, raw, None)?,
+                drawn: semaphore(&device)?,
+            });
+        }
+        self.shape = Some(shape);
+        Ok(())
+    }
+
+    fn destroy(&mut self) {
+        self.images.clear();
+        // A lost device fails the wait, and has nothing running either.
+        self.device.wait_idle().ok();
+        // SAFETY: nothing uses its images any more, and a null handle is allowed.
+        unsafe { self.functions.destroy_swapchain(std::mem::take(&mut self.raw), None) };
+    }
+}
+
+fn semaphore(device: &Arc<Device>) -> Result<Owned<vk::Semaphore>> {
+    // SAFETY: the default information is complete.
+    Owned::new(device, |raw| unsafe {
+        raw.create_semaphore(&vk::SemaphoreCreateInfo::default(), None)
+    })
+}
+
+impl Drop for Swapchain {
+    fn drop(&mut self) {
+        self.destroy();
+    }
+}
+
+impl fmt::Debug for Swapchain {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Swapchain").field(&self.window_size).finish()
+    }
+}
