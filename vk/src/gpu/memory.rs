@@ -20,6 +20,8 @@ pub(crate) enum Home {
     Pool,
     /// Mapped, for the CPU to write.
     Upload,
+    /// Likewise, and allocated on its own.
+    Staging,
     /// Mapped, for the CPU to read.
     Readback,
 }
@@ -48,10 +50,10 @@ impl Buffer {
         let mut owned = Owned::new(device, |raw| unsafe { raw.create_buffer(&info, None) })?;
         let location = match home {
             Home::Device | Home::Pool => MemoryLocation::GpuOnly,
-            Home::Upload => MemoryLocation::CpuToGpu,
+            Home::Upload | Home::Staging => MemoryLocation::CpuToGpu,
             Home::Readback => MemoryLocation::GpuToCpu,
         };
-        let alone = home == Home::Pool || bytes >= BLOCK_BYTES / 4;
+        let alone = matches!(home, Home::Pool | Home::Staging) || bytes >= BLOCK_BYTES / 4;
         let memory = owned.memory.insert(device.allocate(&AllocationCreateDesc {
             name: "buffer",
             // SAFETY: the buffer was just created.

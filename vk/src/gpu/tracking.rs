@@ -24,7 +24,7 @@ impl Access {
     pub(crate) const COPY_FROM: Self =
         Self::read(Stage::TRANSFER, Flags::TRANSFER_READ, Layout::TRANSFER_SRC_OPTIMAL);
     pub(crate) const COPY_TO: Self =
-        Self::write(Stage::TRANSFER, Flags::TRANSFER_WRITE, Layout::GENERAL);
+        Self::write(Stage::TRANSFER, Flags::TRANSFER_WRITE, Layout::TRANSFER_DST_OPTIMAL);
     pub(crate) const HOST_READ: Self = Self::read(Stage::HOST, Flags::HOST_READ, Layout::GENERAL);
     pub(crate) const CONSTANTS: Self = Self::read(
         Stage::from_raw(
@@ -181,19 +181,34 @@ impl Recording<'_> {
         }
     }
 
-    /// Makes new images ready to be copied into, and orders the copies after all earlier ones.
+    /// Records `copy` into pools, after all earlier copies. The images are sampled before and
+    /// afterwards, unless they are new, which is what their flags say.
+    ///
     /// Streamed data is not tracked: the queues' timelines order it against drawing.
-    pub(crate) fn prepare_uploads<'a>(&self, new_images: impl Iterator<Item = &'a Image>) {
-        let Access { stage, flags, .. } = Access::COPY_TO;
+    pub(crate) fn upload(&self, images: &[(&Image, bool)], copy: impl FnOnce()) {
+        let Access { stage, flags, layout, .. } = Access::COPY_TO;
         let memory = vk::MemoryBarrier2::default()
             .src_stage_mask(stage)
             .src_access_mask(flags)
             .dst_stage_mask(stage)
             .dst_access_mask(flags);
-        let barrier = |image: &Image| {
-            image_barrier(image.raw(), image.shape.whole(), Default::default(), Access::COPY_TO)
+        let open = |&(image, is_new): &(&Image, bool)| {
+            let layout = if is_new { Layout::UNDEFINED } else { Access::SAMPLED.layout };
+            image_barrier(
+                image.raw(),
+                image.shape.whole(),
+                (layout, stage, Flags::NONE),
+                Access::COPY_TO,
+            )
         };
-        self.barrier(&[memory], &new_images.map(barrier).collect::<Vec<_>>());
+        // A copy engine has no fragment stage to name.
+        let sampled = Access { stage: Stage::ALL_COMMANDS, flags: Flags::NONE, ..Access::SAMPLED };
+        let close = |(image, _): &(&Image, _)| {
+            image_barrier(image.raw(), image.shape.whole(), (layout, stage, flags), sampled)
+        };
+        self.barrier(&[memory], &images.iter().map(open).collect::<Vec<_>>());
+        copy();
+        self.barrier(&[], &images.iter().map(close).collect::<Vec<_>>());
     }
 }
 

@@ -104,7 +104,7 @@ mod tests {
                         records.extend(layout.map(|layout| (id, layout)));
                     }
                     (DECORATE, [id, ARRAY_STRIDE, stride]) => {
-                        drop(strides.insert(id, *stride as usize))
+                        _ = strides.insert(id, *stride as usize)
                     }
                     (RUNTIME_ARRAY, [id, element]) if records.contains_key(element) => {
                         assert_eq!(strides[id], records[element].1, "{}", records[element].0);

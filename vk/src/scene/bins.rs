@@ -161,8 +161,7 @@ impl Bins {
         let mut bindings = Vec::new();
         for (image, page) in images.iter().zip(key.pages) {
             let sampler = self.sampler(page.map(|(_, sampler)| sampler).unwrap_or_default())?;
-            // Some layers are drawn from while others are filled, so pages keep one layout.
-            bindings.push(Binding::Image(image, Access::COPY_TO.layout, sampler));
+            bindings.push(Binding::Image(image, Access::SAMPLED.layout, sampler));
         }
         let pages = self.layout.set(&bindings)?;
         let index = self.free_indices.pop().unwrap_or(self.table_len);

@@ -9,7 +9,7 @@ use farfield_core::stream::Uploaded;
 
 use crate::FRAMES_IN_FLIGHT;
 use crate::error::Result;
-use crate::gpu::commands::CommandBuffer;
+use crate::gpu::commands::{CommandBuffer, Recording};
 use crate::gpu::memory::{Buffer, Home, Image};
 use crate::gpu::{Device, QueueKind};
 
@@ -58,7 +58,7 @@ impl Staging {
         self.device.wait_idle()?;
         let batch = |_| {
             let usage = vk::BufferUsageFlags::TRANSFER_SRC;
-            let buffer = Buffer::new(&self.device, capacity, usage, Home::Upload)?;
+            let buffer = Buffer::new(&self.device, capacity, usage, Home::Staging)?;
             Ok((buffer, CommandBuffer::new(&self.device, QueueKind::Upload)?))
         };
         self.batches = (0..FRAMES_IN_FLIGHT).map(batch).collect::<Result<_>>()?;
@@ -82,21 +82,29 @@ impl Staging {
         if self.copies.is_empty() && new_images.is_empty() {
             return Ok(0);
         }
+        let filled = self.copies.iter().filter_map(|copy| match copy {
+            Copy::ToImage(image, _) => Some((&**image, false)),
+            Copy::ToBuffer(..) => None,
+        });
+        let mut images: Vec<_> =
+            new_images.iter().map(|image| (&**image, true)).chain(filled).collect();
+        images.sort_by_key(|(image, _)| image.raw());
+        images.dedup_by_key(|(image, _)| image.raw());
+        // A page changes its layout as a whole, which it cannot while a frame samples any layer.
+        if images.iter().any(|(_, is_new)| !is_new) {
+            self.after = self.device.submitted()[QueueKind::Graphics as usize];
+        }
+
         let (from, commands) = &mut self.batches[0];
-        commands.submit(self.after, None, |recording| {
-            recording.prepare_uploads(new_images.iter().map(Arc::as_ref));
-            for copy in &self.copies {
-                match copy {
-                    Copy::ToBuffer(to, region) => {
-                        recording.copy(
-                            (from, region.src_offset),
-                            (to, region.dst_offset),
-                            region.size,
-                        );
-                    }
-                    Copy::ToImage(to, region) => recording.copy_to_image(from, to, *region),
-                }
+        let record = |recording: &Recording, copy: &Copy| match copy {
+            Copy::ToBuffer(to, at) => {
+                recording.copy((from, at.src_offset), (to, at.dst_offset), at.size)
             }
+            Copy::ToImage(to, region) => recording.copy_to_image(from, to, *region),
+        };
+        commands.submit(self.after, None, |recording| {
+            recording
+                .upload(&images, || self.copies.iter().for_each(|copy| record(recording, copy)));
         })?;
         self.copies.clear();
         self.batches.rotate_left(1);

@@ -1,0 +1,12 @@
+//! Draws small hand-built worlds under the validation layers, and looks at the pixels.
+//!
+//! These tests fail without a Vulkan driver or the layers. Each test's last picture is left in
+//! `target/tmp`.
+
+mod culling;
+mod lifetime;
+mod shadows;
+mod streaming;
+mod studio;
+mod surfaces;
+mod worlds;
