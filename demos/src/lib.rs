@@ -7,6 +7,7 @@
 pub mod bench;
 pub mod commands;
 pub mod trace;
+pub mod viewer;
 
 use std::process::ExitCode;
 

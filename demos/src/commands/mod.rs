@@ -1,8 +1,15 @@
 //! The subcommands of `farfield`, one module each.
 
+mod inspect;
+mod view;
+
 /// What `farfield` is asked to do.
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Describe a baked file
+    Inspect(inspect::Args),
+    /// Fly through a world
+    View(view::Args),
     /// Measure speed and memory on this machine
     Bench(crate::bench::Bench),
 }
@@ -11,6 +18,8 @@ impl Command {
     /// Does it.
     pub fn run(self) -> anyhow::Result<()> {
         match self {
+            Self::Inspect(args) => args.run(),
+            Self::View(args) => args.run(),
             Self::Bench(bench) => bench.run(),
         }
     }

@@ -1,0 +1,98 @@
+//! The view options, which every program that draws shares.
+
+use std::path::PathBuf;
+
+use clap::{ValueEnum, value_parser};
+use farfield_core::glam::{DVec3, UVec2};
+use farfield_jobs::Jobs;
+
+/// Farther from the origin than this, in metres, a position is no longer good to a millimetre.
+const FARTHEST: f64 = 1e12;
+
+#[derive(clap::Args, Debug)]
+#[command(next_help_heading = "View options", after_help = super::controls::HELP)]
+pub struct ViewArgs {
+    /// Draw without a window, in fixed steps of 1/60 s
+    #[arg(long)]
+    pub(super) headless: bool,
+    /// The picture's size in pixels
+    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = size)]
+    pub(super) size: UVec2,
+    /// Stop after this many frames [headless default: 1, settled; 240 with --tour]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    pub(super) frames: Option<u32>,
+    /// The threads that share the work [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Where the camera is, in metres
+    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = point)]
+    pub(super) eye: Option<DVec3>,
+    /// What the camera looks at
+    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = point)]
+    pub(super) target: Option<DVec3>,
+    /// Fly from street level to an overview
+    #[arg(long, conflicts_with_all = ["eye", "target"])]
+    pub(super) tour: bool,
+    /// Finish streaming before the last frame
+    #[arg(long)]
+    pub(super) settle: bool,
+    /// Save the last frame
+    #[arg(long, value_name = "F.png")]
+    pub(super) screenshot: Option<PathBuf>,
+    /// Save the statistics of the last frame and of the run
+    #[arg(long, value_name = "F.json")]
+    pub(super) stats: Option<PathBuf>,
+    /// Draw the source meshes only, with no proxies and no LOD
+    #[arg(long)]
+    pub(super) full_detail: bool,
+    /// The streaming budget in MiB
+    #[arg(long, value_name = "N", default_value_t = 1024)]
+    pub(super) budget_mb: u32,
+    /// The lighting path
+    #[arg(long, value_enum, default_value_t)]
+    pub(super) path: LightingPath,
+    /// How the sun casts shadows
+    #[arg(long, value_enum, default_value_t)]
+    pub(super) shadows: ShadowMode,
+    /// Take one sample a pixel instead of four
+    #[arg(long)]
+    pub(super) no_msaa: bool,
+    /// Run the Vulkan validation layers, and fail on any message
+    #[arg(long)]
+    pub(super) validate: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, ValueEnum, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum LightingPath {
+    #[default]
+    Forward,
+}
+
+#[derive(Clone, Copy, Debug, Default, ValueEnum)]
+pub(super) enum ShadowMode {
+    Off,
+    #[default]
+    Maps,
+}
+
+impl ViewArgs {
+    /// The threads that were asked for.
+    pub fn jobs(&self) -> Jobs {
+        self.threads.map_or_else(Jobs::default, |threads| Jobs::new(threads.into()))
+    }
+}
+
+fn size(text: &str) -> Result<UVec2, &'static str> {
+    let side = |text: &str| text.trim().parse().ok().filter(|&side| side > 0);
+    let sides = text.split_once(['x', 'X']).and_then(|(x, y)| Some(UVec2::new(side(x)?, side(y)?)));
+    sides.ok_or("expected a width and a height above zero, such as 1280x720")
+}
+
+fn point(text: &str) -> Result<DVec3, &'static str> {
+    let number = |text: &str| text.trim().parse().ok().filter(|x: &f64| x.abs() <= FARTHEST);
+    match text.split(',').map(number).collect::<Vec<_>>()[..] {
+        [Some(x), Some(y), Some(z)] => Ok(DVec3::new(x, y, z)),
+        _ => Err("expected three numbers within ±1e12, such as -20,1.8,40"),
+    }
+}

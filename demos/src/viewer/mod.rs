@@ -1,0 +1,72 @@
+//! Shows a world, in a window or headless, as the view options ask.
+
+mod args;
+mod controls;
+mod headless;
+mod run;
+mod stats;
+mod surface;
+mod tour;
+mod window;
+
+use std::path::PathBuf;
+
+pub use args::ViewArgs;
+use farfield_core::Environment;
+use farfield_core::file::World;
+use farfield_jobs::Jobs;
+use farfield_vk::GpuOptions;
+use tour::{Pose, Stage};
+use winit::event_loop::EventLoop;
+
+/// What a program has to show.
+pub struct Show {
+    /// Of the window.
+    pub title: String,
+    /// Where the picture goes when there is no window and no other place was asked for.
+    pub default_screenshot: PathBuf,
+    /// The file that errors name.
+    pub path: PathBuf,
+    pub world: World,
+    pub environment: Environment,
+    /// Whether the camera flies the tour when it is not placed. Otherwise it shows the overview.
+    pub tours: bool,
+}
+
+impl Show {
+    /// Runs until the window is closed or the last frame is drawn.
+    pub fn run(&self, args: &ViewArgs, jobs: &Jobs) -> anyhow::Result<()> {
+        if !args.headless {
+            match EventLoop::new() {
+                Ok(events) => return window::show(events, self, args, jobs),
+                Err(_) => eprintln!("There is no display, so this writes a picture instead."),
+            }
+        }
+        let wants_figures_only = args.headless && args.stats.is_some();
+        let fallback = (!wants_figures_only).then_some(self.default_screenshot.as_path());
+        headless::show(self, args, jobs, args.screenshot.as_deref().or(fallback))
+    }
+
+    fn stage(&self) -> Stage {
+        Stage::new(self.world.info().bounds)
+    }
+
+    /// Where the camera stands, unless it is to fly the tour.
+    fn fixed_pose(&self, args: &ViewArgs) -> Option<Pose> {
+        let overview = self.stage().overview(args.size);
+        let is_placed = args.eye.is_some() || args.target.is_some();
+        let pose = Pose {
+            eye: args.eye.unwrap_or(overview.eye),
+            target: args.target.unwrap_or(overview.target),
+        };
+        (is_placed || !(args.tour || self.tours)).then_some(pose)
+    }
+}
+
+impl ViewArgs {
+    fn gpu_options(&self) -> GpuOptions {
+        let mut options = GpuOptions::default();
+        options.validate = self.validate;
+        options
+    }
+}

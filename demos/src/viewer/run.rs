@@ -1,0 +1,159 @@
+//! One run of a viewer, with or without a window: its frames, and what it leaves behind.
+
+use std::path::Path;
+use std::sync::Mutex;
+use std::time::Instant;
+
+use anyhow::{Context, ensure};
+use farfield_core::select::SelectOptions;
+use farfield_core::stream::{LoadFailure, StreamOptions};
+use farfield_core::{Camera, Placement};
+use farfield_jobs::{Graph, JobId, Jobs};
+use farfield_vk::{FrameStats, Gpu, Offscreen, RenderOptions, Renderer, Scene, Shadows, Target};
+use image::{ColorType, ImageFormat};
+
+use super::args::ShadowMode;
+use super::stats::{RunStats, Timings};
+use super::{Show, ViewArgs};
+
+/// The jobs of a frame.
+struct FrameGraph {
+    graph: Graph,
+    stream: JobId,
+    draw: JobId,
+}
+
+impl FrameGraph {
+    fn new() -> Self {
+        let mut graph = Graph::new();
+        let stream = graph.add("stream", &[]);
+        let draw = graph.add("draw", &[stream]);
+        Self { graph, stream, draw }
+    }
+}
+
+pub(super) struct Run<'a> {
+    show: &'a Show,
+    args: &'a ViewArgs,
+    jobs: &'a Jobs,
+    frame_graph: FrameGraph,
+    pub(super) scene: Scene,
+    renderer: Renderer,
+    pub(super) gpu: Gpu,
+    timings: Timings,
+    first_failure: Option<LoadFailure>,
+}
+
+impl<'a> Run<'a> {
+    pub(super) fn new(
+        gpu: Gpu,
+        show: &'a Show,
+        args: &'a ViewArgs,
+        jobs: &'a Jobs,
+    ) -> anyhow::Result<Self> {
+        let mut scene = Scene::new(&gpu, jobs)?;
+        scene.environment = show.environment;
+        let mut stream = StreamOptions::default();
+        // With the world in first, a budget that is too small is refused with the true minimum.
+        stream.budget_bytes = u64::MAX;
+        scene.set_stream_options(stream)?;
+        scene.add_world(show.world.clone(), Placement::default())?;
+        stream.budget_bytes = u64::from(args.budget_mb) << 20;
+        (scene.set_stream_options(stream)).with_context(|| {
+            format!("cannot stream {} with --budget-mb {}", show.path.display(), args.budget_mb)
+        })?;
+        let mut select = SelectOptions::default();
+        select.full_detail = args.full_detail;
+        scene.set_select_options(select);
+
+        let mut options = RenderOptions::default();
+        options.msaa = !args.no_msaa;
+        options.shadows = match args.shadows {
+            ShadowMode::Off => Shadows::Off,
+            ShadowMode::Maps => Shadows::Maps,
+        };
+        let (renderer, frame_graph) = (Renderer::new(&gpu, jobs, options)?, FrameGraph::new());
+        Ok(Self {
+            show,
+            args,
+            jobs,
+            frame_graph,
+            scene,
+            renderer,
+            gpu,
+            timings: Timings::default(),
+            first_failure: None,
+        })
+    }
+
+    pub(super) fn frame(
+        &mut self,
+        camera: &Camera,
+        seconds: f32,
+        target: Target,
+    ) -> anyhow::Result<()> {
+        let (start, waited) = (Instant::now(), self.gpu.stats().waited);
+        let (scene, mut streamed, mut drawn) = (Mutex::new(&mut self.scene), Ok(()), Ok(()));
+        let scene = || scene.lock().expect("a job that panics ends the frame");
+        (self.frame_graph.graph)
+            .bind(self.frame_graph.stream, || streamed = scene().update(&[*camera], seconds))
+            .bind(self.frame_graph.draw, || drawn = self.renderer.render(&scene(), camera, target))
+            .run(self.jobs);
+        streamed.and(drawn)?;
+
+        let busy = start.elapsed().saturating_sub(self.gpu.stats().waited - waited);
+        self.timings.cpu.push(busy.as_secs_f32() * 1e3);
+        self.renderer.last_finished().inspect(|frame| self.timings.note(frame));
+        for failure in self.scene.take_failures() {
+            self.first_failure.get_or_insert(failure);
+        }
+        Ok(())
+    }
+
+    pub(super) fn last_finished(&self) -> Option<&FrameStats> {
+        self.renderer.last_finished()
+    }
+
+    /// Frees everything, writes the statistics, and fails if anything went wrong on the way.
+    pub(super) fn finish(self) -> anyhow::Result<()> {
+        let Self { show, args, scene, mut renderer, gpu, mut timings, first_failure, .. } = self;
+        let last = renderer.finish()?.cloned().unwrap_or_default();
+        timings.note(&last);
+        let stream = *scene.streamer().stats();
+        let mut stats = RunStats::new(&gpu, args.path, &last, &stream, timings);
+        drop((scene, renderer));
+        let messages = gpu.close()?;
+        stats.validation_messages = messages.len();
+
+        if let Some(path) = &args.stats {
+            std::fs::write(path, serde_json::to_string_pretty(&stats)? + "\n")
+                .with_context(|| format!("cannot write the statistics to {}", path.display()))?;
+        }
+        if stream.starved_nodes > 0 {
+            eprintln!(
+                "warning: {} nodes lack detail; raise --budget-mb to see it",
+                stream.starved_nodes
+            );
+        }
+        ensure!(messages.is_empty(), "the validation layers reported:\n{}", messages.join("\n"));
+        first_failure
+            .map_or(Ok(()), Err)
+            .with_context(|| format!("cannot read all of {}", show.path.display()))
+    }
+}
+
+/// Saves a picture, and prints where.
+pub(super) fn save_png(picture: &mut Offscreen, path: &Path) -> anyhow::Result<()> {
+    let (size, pixels) = (picture.size(), picture.read_pixels()?);
+    image::save_buffer_with_format(
+        path,
+        &pixels,
+        size.x,
+        size.y,
+        ColorType::Rgba8,
+        ImageFormat::Png,
+    )
+    .with_context(|| format!("cannot write the picture to {}", path.display()))?;
+    println!("{}", std::path::absolute(path)?.display());
+    Ok(())
+}

@@ -1,0 +1,112 @@
+//! The figures of a run, as `--stats` writes them.
+
+use std::collections::BTreeMap;
+
+use farfield_core::stream::StreamStats;
+use farfield_vk::{FrameStats, Gpu};
+use serde::Serialize;
+
+use super::args::LightingPath;
+
+/// The times of every frame so far, in milliseconds.
+#[derive(Default)]
+pub(super) struct Timings {
+    pub(super) cpu: Vec<f32>,
+    gpu: Vec<f32>,
+    passes: BTreeMap<&'static str, Vec<f32>>,
+    last_noted: Option<u64>,
+}
+
+impl Timings {
+    /// Notes a finished frame, unless it is noted already.
+    pub(super) fn note(&mut self, frame: &FrameStats) {
+        if self.last_noted.replace(frame.frame) != Some(frame.frame) && !frame.passes.is_empty() {
+            self.gpu.push(frame.gpu_milliseconds());
+            for pass in &frame.passes {
+                self.passes.entry(pass.name).or_default().push(pass.milliseconds);
+            }
+        }
+    }
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+struct Spread {
+    median: f32,
+    p99: f32,
+}
+
+impl Spread {
+    /// By nearest rank.
+    fn of(mut samples: Vec<f32>) -> Option<Self> {
+        samples.sort_by(f32::total_cmp);
+        let rank =
+            |percent: usize| Some(samples[(samples.len() * percent).div_ceil(100).checked_sub(1)?]);
+        Some(Self { median: rank(50)?, p99: rank(99)? })
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub(super) struct RunStats {
+    device: String,
+    path: LightingPath,
+    triangles: u64,
+    draw_calls: u32,
+    indirect_commands: u32,
+    instances: u32,
+    upload_bytes: u64,
+    resident_nodes: u32,
+    starved_nodes: u32,
+
+    frames: usize,
+    loads: u64,
+    evictions: u64,
+    resident_peak_bytes: u64,
+    device_bytes: u64,
+    hole_frames: u64,
+    pub(super) validation_messages: usize,
+    cpu_ms: Option<Spread>,
+    gpu_ms: Option<Spread>,
+    pass_ms: BTreeMap<&'static str, Option<Spread>>,
+}
+
+impl RunStats {
+    pub(super) fn new(
+        gpu: &Gpu,
+        path: LightingPath,
+        last: &FrameStats,
+        stream: &StreamStats,
+        timings: Timings,
+    ) -> Self {
+        Self {
+            device: gpu.name().into(),
+            path,
+            triangles: last.triangles,
+            draw_calls: last.draw_calls,
+            indirect_commands: last.indirect_commands,
+            instances: last.instances,
+            upload_bytes: last.upload_bytes,
+            resident_nodes: stream.resident_nodes,
+            starved_nodes: stream.starved_nodes,
+            frames: timings.cpu.len(),
+            loads: stream.loads,
+            evictions: stream.evictions,
+            resident_peak_bytes: stream.peak_bytes,
+            device_bytes: gpu.stats().peak_device_bytes,
+            hole_frames: last.hole_frames,
+            validation_messages: 0,
+            cpu_ms: Spread::of(timings.cpu),
+            gpu_ms: Spread::of(timings.gpu),
+            pass_ms: timings
+                .passes
+                .into_iter()
+                .map(|(name, times)| (name, Spread::of(times)))
+                .collect(),
+        }
+    }
+}
+
+#[test]
+fn the_spread_of_two_hundred_frames_ignores_the_two_slowest() {
+    let samples = (1..=200_u8).rev().map(f32::from).collect();
+    assert_eq!(Spread::of(samples), Some(Spread { median: 100.0, p99: 198.0 }));
+}

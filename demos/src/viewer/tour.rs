@@ -1,0 +1,103 @@
+//! Where the camera is when nobody steers it: an overview of the world, or a tour that leads there.
+
+use std::f64::consts::PI;
+
+use farfield_core::glam::{DQuat, DVec3, FloatExt, UVec2};
+use farfield_core::{Bounds, Camera, Projection};
+
+/// From the middle of a world towards its overview.
+const TO_OVERVIEW: DVec3 = DVec3::new(0.35, 0.62, 0.8);
+
+/// The point of the tour that best stands for it: above the roofs, looking back at the centre.
+pub(super) const POSTCARD: f64 = 0.68;
+
+/// Where a camera is, and what it looks at.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Pose {
+    pub(super) eye: DVec3,
+    pub(super) target: DVec3,
+}
+
+/// The box around what is shown, which sets the scale of every camera move.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Stage(Bounds);
+
+impl Stage {
+    pub(super) fn new(bounds: Bounds) -> Self {
+        let has_size = bounds.is_valid() && bounds.size().length() > 0.0;
+        Self(if has_size { bounds } else { Bounds { min: DVec3::NEG_ONE, max: DVec3::ONE } })
+    }
+
+    pub(super) fn radius(&self) -> f64 {
+        self.0.size().length() / 2.0
+    }
+
+    /// The height of the streets: zero, unless the world lies above or below that.
+    pub(super) fn ground(&self) -> f64 {
+        if (self.0.min.y..self.0.max.y).contains(&0.0) { 0.0 } else { self.0.min.y }
+    }
+
+    pub(super) fn camera(&self, pose: Pose, viewport: UVec2) -> Camera {
+        let mut camera = Camera::looking_at(pose.eye, pose.target, viewport);
+        if let Projection::Perspective { near, .. } = &mut camera.projection {
+            *near = near.min(self.radius() as f32 / 100.0);
+        }
+        camera
+    }
+
+    /// As near as the camera can be with all of the world in the picture.
+    pub(super) fn overview(&self, viewport: UVec2) -> Pose {
+        let camera = Camera::looking_at(TO_OVERVIEW, DVec3::ZERO, viewport);
+        // A little less than the tangent of half the field of view, to leave a border.
+        let slope_y = 0.55;
+        let slope_x = slope_y * f64::from(camera.aspect());
+        let distance_for = |corner: usize| {
+            let signs =
+                DVec3::from([1, 2, 4].map(|bit| if corner & bit == 0 { -0.5 } else { 0.5 }));
+            let seen = camera.orientation.as_dquat().inverse() * (self.0.size() * signs);
+            seen.z + f64::max(seen.x.abs() / slope_x, seen.y.abs() / slope_y)
+        };
+        let (distance, target) = ((0..8).map(distance_for).fold(0.0, f64::max), self.0.centre());
+        Pose { eye: target + TO_OVERVIEW.normalize() * distance, target }
+    }
+
+    /// The tour, as `progress` goes from 0 to 1: along X through the middle at street level, up
+    /// while turning to look back, and away to the overview.
+    pub(super) fn tour(&self, progress: f64, viewport: UVec2) -> Pose {
+        let phase = |start: f64, end: f64| {
+            let share = f64::inverse_lerp(start, end, progress).clamp(0.0, 1.0);
+            share * share * (3.0 - 2.0 * share)
+        };
+        let (centre, reach) = (self.0.centre().with_y(self.ground()), self.radius() / 3.0);
+        let (street, roofs) = (f64::min(4.0, reach / 4.0), reach / 3.0);
+        let along = reach * f64::lerp(-0.5, 1.0, (progress / 0.7).min(1.0));
+        let eye = centre + DVec3::new(along, street * (roofs / street).powf(phase(0.25, 0.7)), 0.0);
+        let ahead = DQuat::from_rotation_y(PI * 0.94 * phase(0.4, 0.68)) * DVec3::X * reach;
+        let target = (eye + ahead).with_y(f64::lerp(centre.y + street, eye.y, 0.3));
+
+        let (overview, away) = (self.overview(viewport), phase(0.66, 1.0));
+        Pose {
+            eye: eye.lerp(overview.eye, away * away),
+            target: target.lerp(overview.target, away),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_tour_climbs_from_the_street_to_a_view_of_every_corner() {
+        let (min, max) = (DVec3::new(5e3, 0.0, -900.0), DVec3::new(7e3, 80.0, 400.0));
+        let (stage, portrait) = (Stage::new(Bounds { min, max }), UVec2::new(600, 900));
+        assert_eq!(stage.tour(0.0, portrait).eye.y, 4.0);
+
+        let camera = stage.camera(stage.tour(1.0, portrait), portrait);
+        for corner in [min, max, min.with_x(max.x), max.with_x(min.x)] {
+            let seen = camera.orientation.as_dquat().inverse() * (corner - camera.eye);
+            let half_height = -seen.z * 30_f64.to_radians().tan();
+            assert!(seen.y.abs() < half_height && seen.x.abs() < half_height * 600.0 / 900.0);
+        }
+    }
+}
