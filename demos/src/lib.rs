@@ -5,6 +5,7 @@
 #![doc(hidden)]
 
 pub mod bench;
+pub mod city;
 pub mod commands;
 pub mod trace;
 pub mod viewer;

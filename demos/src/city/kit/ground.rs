@@ -1,0 +1,248 @@
+//! The tiles that cover the ground, edge to edge. Roads and rivers run along x.
+//!
+//! Markings are in the textures and paths are cut into the lawns, so that no tile has two layers.
+
+use farfield_core::glam::{Vec2, Vec3, vec2, vec3};
+use fastrand::Rng;
+
+use super::{in_turn, spread};
+use crate::city::noise::{self, Draw};
+use crate::city::outline::Outline;
+use crate::city::shape::Shape;
+use crate::city::surface::Surface::{
+    Asphalt, AvenueLanes, Furrows, Grass, Paving, Plaster, StreetLanes, Water, Zebra,
+};
+use crate::city::surface::{Paint, Surface};
+
+/// The height of the land above the roads, which lie at y = 0.
+pub(in crate::city) const KERB: f32 = 0.14;
+/// The size that blocks are modelled at, from kerb to kerb.
+pub(in crate::city) const BLOCK: Vec2 = vec2(86.0, 68.0);
+pub(in crate::city) const PAVEMENT: f32 = 4.6;
+/// The pavement of the suburbs.
+pub(in crate::city) const FOOTPATH: f32 = 2.2;
+pub(in crate::city) const STREET_WIDTH: f32 = 10.0;
+pub(in crate::city) const AVENUE_WIDTH: f32 = 18.0;
+pub(in crate::city) const RIVER_WIDTH: f32 = 48.0;
+
+const LENGTH: f32 = 76.0;
+pub(in crate::city) const WATER_LEVEL: f32 = -2.4;
+const RIVER_WATER: u32 = 0x386470;
+const LAWNS: [u32; 2] = [0x74944c, 0x7c9850];
+const FLAGSTONES: u32 = 0xb8b0a4;
+
+/// A strip from one end of a tile to the other, between two (z, y) points of its cross-section.
+fn strip(shape: &mut Shape, paint: Paint, near: (f32, f32), far: (f32, f32)) {
+    let x = shape.footprint.x / 2.0;
+    shape.face(
+        paint,
+        &[(-x, near), (x, near), (x, far), (-x, far)].map(|(x, (z, y))| vec3(x, y, z)),
+    );
+}
+
+/// A tile whose cross-section is mirrored about a level middle. Each of `sides` reaches from its
+/// (z, y) point to the next one's, and the last to `middle`'s.
+fn channel(width: f32, sides: &[(Paint, (f32, f32))], middle: (Paint, (f32, f32))) -> Shape {
+    let mut shape = Shape::new(LENGTH, width);
+    let inner_points = sides.iter().skip(1).chain([&middle]).map(|side| side.1);
+    for (&(paint, outer), inner) in sides.iter().zip(inner_points) {
+        for turns in [0.0, 0.5] {
+            shape.at([0.0; 3], turns, |shape| strip(shape, paint, outer, inner));
+        }
+    }
+    let (paint, (z, y)) = middle;
+    strip(&mut shape, paint, (z, y), (-z, y));
+    shape
+}
+
+pub(super) fn junction(_: usize, _: &mut Rng) -> Shape {
+    let mut shape = Shape::new(12.0, 12.0);
+    shape.floor(Asphalt.untinted(), &Outline::rectangle(12.0, 12.0), 0.0);
+    shape
+}
+
+fn between_crossings(lanes: Surface, width: f32) -> Shape {
+    let mut shape = Shape::new(LENGTH, width);
+    shape.floor(lanes.untinted(), &Outline::rectangle(LENGTH - 12.0, width), 0.0);
+    for x in [3.0 - LENGTH / 2.0, LENGTH / 2.0 - 3.0] {
+        shape.floor(Zebra.untinted(), &Outline::rectangle(6.0, width).moved(x, 0.0), 0.0);
+    }
+    shape
+}
+
+pub(super) fn avenue(_: usize, _: &mut Rng) -> Shape {
+    between_crossings(AvenueLanes, AVENUE_WIDTH)
+}
+
+pub(super) fn street(_: usize, _: &mut Rng) -> Shape {
+    between_crossings(StreetLanes, STREET_WIDTH)
+}
+
+pub(super) fn lane(_: usize, _: &mut Rng) -> Shape {
+    channel(STREET_WIDTH, &[], (StreetLanes.untinted(), (STREET_WIDTH / 2.0, 0.0)))
+}
+
+pub(super) fn highway(_: usize, _: &mut Rng) -> Shape {
+    let verge = (Grass.tinted(LAWNS[1]), (AVENUE_WIDTH / 2.0, 0.0));
+    channel(AVENUE_WIDTH, &[verge], (StreetLanes.untinted(), (5.0, 0.0)))
+}
+
+pub(super) fn track(_: usize, _: &mut Rng) -> Shape {
+    let verge = (Grass.tinted(LAWNS[1]), (STREET_WIDTH / 2.0, 0.0));
+    channel(STREET_WIDTH, &[verge], (Grass.tinted(0xb8a480), (1.8, 0.0)))
+}
+
+/// A river between its banks, with a lip that tucks under whatever lies beside it.
+fn waterway(bank: Paint, run: f32) -> Shape {
+    let edge = RIVER_WIDTH / 2.0;
+    let sides = [(bank, (edge + 1.5, -0.3)), (bank, (edge, 0.0))];
+    channel(RIVER_WIDTH, &sides, (Water.tinted(RIVER_WATER), (edge - run, WATER_LEVEL)))
+}
+
+pub(super) fn canal(_: usize, _: &mut Rng) -> Shape {
+    waterway(Paving.tinted(0xa8a090), 0.6)
+}
+
+pub(super) fn river(_: usize, _: &mut Rng) -> Shape {
+    waterway(Grass.tinted(0x688848), 6.0)
+}
+
+pub(super) fn avenue_bridge(_: usize, _: &mut Rng) -> Shape {
+    bridge(AvenueLanes, AVENUE_WIDTH)
+}
+
+pub(super) fn street_bridge(_: usize, _: &mut Rng) -> Shape {
+    bridge(StreetLanes, STREET_WIDTH)
+}
+
+fn bridge(lanes: Surface, road: f32) -> Shape {
+    let mut shape = Shape::new(RIVER_WIDTH, road);
+    let stone = Paving.tinted(0xd8ccb4);
+    let deck = Outline::rectangle(RIVER_WIDTH, road);
+    shape.floor(lanes.untinted(), &deck, 0.0);
+    shape.ceiling(stone, &deck, -0.8);
+    for side in [-1.0, 1.0] {
+        let along = |width, z: f32| {
+            Outline::rectangle(RIVER_WIDTH, width).moved(0.0, side * (road / 2.0 + z))
+        };
+        shape.slab(Paving.tinted(FLAGSTONES), &along(3.4, 1.7), -0.8..KERB);
+        shape.slab(stone, &along(0.6, 3.7), -0.9..1.1);
+    }
+    for x in spread(RIVER_WIDTH * 0.75, 3) {
+        let pier = Outline::rounded(2.2, road + 11.0, 1.0, 1).moved(x, 0.0);
+        shape.block(stone, &pier, WATER_LEVEL..-0.4);
+    }
+    shape
+}
+
+/// The pavement around a block. Returns the outline of what it encloses.
+fn pavement(shape: &mut Shape, width: f32) -> Outline {
+    let rounded = |inset: f32, radius| {
+        Outline::rounded(BLOCK.x - 2.0 * inset, BLOCK.y - 2.0 * inset, radius, 3)
+    };
+    let (kerb, flags, inner) =
+        (rounded(0.0, 0.7 * width), rounded(0.3, 0.7 * width - 0.3), rounded(width, 0.2));
+    let granite = Plaster.tinted(0xd0ccc4);
+    shape.walls(granite, &kerb, 0.0..KERB);
+    shape.loft(granite, &kerb.at(KERB), &flags.at(KERB));
+    shape.loft(Paving.tinted(FLAGSTONES), &flags.at(KERB), &inner.at(KERB));
+    let corners = Outline::rectangle(BLOCK.x, BLOCK.y).at(0.0);
+    for (corner, arc) in corners.into_iter().zip(kerb.at(0.0).chunks(4)) {
+        shape.face(Asphalt.untinted(), &[corner, arc[3], arc[2], arc[1], arc[0]]);
+    }
+    inner
+}
+
+fn block(paint: Paint, pavement_width: f32) -> Shape {
+    let mut shape = Shape::new(BLOCK.x, BLOCK.y);
+    let inner = pavement(&mut shape, pavement_width);
+    // Starts at a long edge, which lines the texture up with the streets.
+    let mut corners = inner.at(KERB);
+    corners.rotate_left(3);
+    shape.face(paint, &corners);
+    shape
+}
+
+pub(super) fn paved_block(_: usize, _: &mut Rng) -> Shape {
+    block(Paving.tinted(0xc8bca8), PAVEMENT)
+}
+
+pub(super) fn green_block(_: usize, _: &mut Rng) -> Shape {
+    block(Grass.tinted(LAWNS[0]), PAVEMENT)
+}
+
+pub(super) fn garden_block(variant: usize, _: &mut Rng) -> Shape {
+    block(Grass.tinted(LAWNS[variant]), FOOTPATH)
+}
+
+pub(super) fn yard(_: usize, _: &mut Rng) -> Shape {
+    block(Plaster.tinted(0x94928c), PAVEMENT)
+}
+
+/// Lawns with a ring path, four paths that lead to it, and a pond, a green or a square in the middle.
+pub(super) fn park(variant: usize, _: &mut Rng) -> Shape {
+    const STOPS: [f32; 7] = [-1.0, -0.65, -0.32, -0.045, 0.045, 0.32, 0.65];
+    let mut shape = Shape::new(BLOCK.x, BLOCK.y);
+    let sides = [Vec2::X, Vec2::NEG_Y, Vec2::NEG_X, Vec2::Y];
+    let square =
+        Vec::from_iter(sides.iter().flat_map(|turn| STOPS.map(|x| turn.rotate(vec2(x, 1.0)))));
+    let frame = |size: Vec2| Outline(square.iter().map(|at| *at * size / 2.0).collect()).at(KERB);
+    let round = |radius: f32| {
+        let wobble = |at: Vec2| 1.0 + 0.16 * noise::smooth(at * 1.3, variant as u64);
+        let points = square.iter().map(|at| at.normalize()).map(|at| at * wobble(at) * radius);
+        Outline(points.map(|at| at * BLOCK / 2.0).collect()).at(KERB)
+    };
+    let (lawn, gravel) = (Grass.tinted(LAWNS[0]), Plaster.tinted(0xd0c0a0));
+    let (fence, outer, inner, shore) =
+        (frame(BLOCK - 2.0 * FOOTPATH), round(0.52), round(0.44), round(0.33));
+    shape.walls(Plaster.tinted(0xd0ccc4), &Outline::rectangle(BLOCK.x, BLOCK.y), 0.0..KERB);
+    shape.loft(Paving.tinted(FLAGSTONES), &frame(BLOCK), &fence);
+    for (a, b) in (0..square.len()).map(|a| (a, (a + 1) % square.len())) {
+        let paint = if a % STOPS.len() == 3 { gravel } else { lawn };
+        shape.face(paint, &[fence[a], fence[b], outer[b], outer[a]]);
+    }
+    shape.loft(gravel, &outer, &inner);
+    shape.loft(lawn, &inner, &shore);
+    let middle = in_turn(variant, &[Water.tinted(0x487880), lawn.shaded(1.15), gravel, lawn]);
+    shape.loft(middle, &shore, &vec![Vec3::Y * KERB; shore.len()]);
+    shape
+}
+
+const COUNTRY: f32 = 140.0;
+
+fn countryside() -> (Shape, Outline) {
+    let (mut shape, plan) = (Shape::new(COUNTRY, COUNTRY), Outline::rectangle(COUNTRY, COUNTRY));
+    shape.walls(Grass.tinted(LAWNS[1]), &plan, -0.3..KERB);
+    (shape, plan)
+}
+
+pub(super) fn meadow(variant: usize, _: &mut Rng) -> Shape {
+    let (mut shape, plan) = countryside();
+    shape.floor(Grass.tinted(in_turn(variant, &[0x708c48, 0x789050])), &plan, KERB);
+    shape
+}
+
+pub(super) fn undergrowth(_: usize, _: &mut Rng) -> Shape {
+    let (mut shape, plan) = countryside();
+    shape.floor(Grass.tinted(0x587440), &plan, KERB);
+    shape
+}
+
+/// One crop, or two with a slanting boundary, inside a grass headland.
+pub(super) fn field(variant: usize, rng: &mut Rng) -> Shape {
+    const CROPS: [u32; 9] =
+        [0xc8b46c, 0x84a050, 0x94a858, 0xa08864, 0x709448, 0xd0c080, 0x8ca45c, 0xb4b05c, 0x7c9c54];
+    let (mut shape, plan) = countryside();
+    let crop = plan.grown(-2.5).at(KERB);
+    shape.loft(Grass.tinted(LAWNS[1]), &plan.at(KERB), &crop);
+    let paint = |index| Furrows.tinted(in_turn(index, &CROPS));
+    if variant.is_multiple_of(3) {
+        let near = crop[0].lerp(crop[1], rng.within(0.3..0.7));
+        let far = crop[3].lerp(crop[2], rng.within(0.3..0.7));
+        shape.face(paint(variant), &[crop[0], near, far, crop[3]]);
+        shape.face(paint(variant + 4), &[crop[1], crop[2], far, near]);
+    } else {
+        shape.face(paint(variant), &crop);
+    }
+    shape
+}

@@ -1,0 +1,249 @@
+//! The town plan: a grid of ways, and a zone for each block between them.
+//!
+//! Rows run straight along x. Each is shifted sideways from the last, so the columns wind while
+//! every block stays a parallelogram, which one instance of a tile covers exactly.
+//!
+//! Nodes count from the origin, and a cell has the index of its corner with the least x and z.
+
+use std::collections::HashSet;
+
+use farfield_core::glam::{Affine3A, IVec2, Mat3, Vec2, Vec3, ivec2, vec2, vec3};
+
+use super::lot::Lot;
+use crate::city::kit::{AVENUE_WIDTH, BLOCK, Kind, RIVER_WIDTH, STREET_WIDTH};
+use crate::city::noise::{smooth, white};
+
+const RIVER_COLUMN: i32 = 3;
+/// How far the country reaches, in town radii.
+const COUNTRY: f32 = 2.1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Zone {
+    Downtown,
+    OldTown,
+    Terraces,
+    Estate,
+    Suburb,
+    Industry,
+    Park,
+    /// A square with one building on it.
+    Landmark(Kind),
+    Farmland,
+    Woods,
+}
+
+impl Zone {
+    pub(super) fn is_town(self) -> bool {
+        !matches!(self, Self::Farmland | Self::Woods)
+    }
+}
+
+/// What a row or a column of the grid carries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Way {
+    Street,
+    Avenue,
+    River,
+}
+
+impl Way {
+    /// The way through a node along an axis: 0 for x, 1 for z.
+    pub(super) fn through(node: IVec2, axis: usize) -> Self {
+        match node[1 - axis] {
+            RIVER_COLUMN if axis == 1 => Self::River,
+            index if index % 6 == 0 => Self::Avenue,
+            _ => Self::Street,
+        }
+    }
+
+    pub(super) fn width(self) -> f32 {
+        match self {
+            Self::Street => STREET_WIDTH,
+            Self::Avenue => AVENUE_WIDTH,
+            Self::River => RIVER_WIDTH,
+        }
+    }
+}
+
+/// The stretch of the grid from a node to the next along an axis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Link {
+    pub from: IVec2,
+    pub axis: usize,
+}
+
+impl Link {
+    pub(super) fn to(self) -> IVec2 {
+        self.from + IVec2::AXES[self.axis]
+    }
+
+    /// The cells on either side.
+    pub(super) fn cells(self) -> [IVec2; 2] {
+        [self.from - IVec2::AXES[1 - self.axis], self.from]
+    }
+
+    /// The links that reach and leave a node along an axis.
+    pub(super) fn at(node: IVec2, axis: usize) -> [Self; 2] {
+        [node - IVec2::AXES[axis], node].map(|from| Self { from, axis })
+    }
+}
+
+pub(super) struct Plan {
+    radius: f32,
+    seed: u64,
+    /// The index of the last node. The first is its negative.
+    last: IVec2,
+    /// The x of each column and the z of each row.
+    lines: [Vec<f32>; 2],
+    /// Roads that only run on from a bend.
+    spurs: HashSet<Link>,
+}
+
+impl Plan {
+    pub(super) fn new(radius: f32, seed: u64) -> Self {
+        let lines = [0, 1].map(|axis| Self::space_lines(axis, radius, seed));
+        let last = ivec2(lines[0].len() as i32, lines[1].len() as i32) / 2;
+        let mut plan = Self { radius, seed, last, lines, spurs: HashSet::new() };
+        plan.straighten_bends();
+        plan
+    }
+
+    /// Blocks differ a little in size, and fields are larger.
+    fn space_lines(axis: usize, radius: f32, seed: u64) -> Vec<f32> {
+        let width = |index| Way::through(IVec2::splat(index), 1 - axis).width();
+        let mut lines = vec![0.0];
+        for index in 0.. {
+            let reach: f32 = lines[lines.len() - 1];
+            if reach > COUNTRY * radius {
+                break;
+            }
+            let usual = if reach < 1.3 * radius { BLOCK[axis] } else { 170.0 };
+            let gap = |index| {
+                let block = usual * (0.9 + 0.25 * white(ivec2(index, axis as i32), seed));
+                block + (width(index) + width(index + 1)) / 2.0
+            };
+            lines.insert(0, lines[0] - gap(-index - 1));
+            lines.push(reach + gap(index));
+        }
+        lines
+    }
+
+    /// No tile fits the outside of a bend, so one road runs on and makes a fork of it.
+    fn straighten_bends(&mut self) {
+        let mut nodes = Vec::from_iter(self.nodes());
+        while let Some(node) = nodes.pop() {
+            let arms = [0, 1].map(|axis| Link::at(node, axis).map(|link| self.has(link)));
+            if arms.iter().all(|[before, after]| before != after) {
+                let spur = Link::at(node, 0)[usize::from(arms[0][0])];
+                if self.contains(spur) && self.spurs.insert(spur) {
+                    nodes.extend([spur.from, spur.to()]);
+                }
+            }
+        }
+    }
+
+    pub(super) fn nodes(&self) -> impl Iterator<Item = IVec2> {
+        let last = self.last;
+        (-last.y..=last.y).flat_map(move |z| (-last.x..=last.x).map(move |x| ivec2(x, z)))
+    }
+
+    pub(super) fn cells(&self) -> impl Iterator<Item = IVec2> {
+        self.nodes().filter(|node| node.cmplt(self.last).all())
+    }
+
+    fn contains(&self, link: Link) -> bool {
+        link.from.cmpge(-self.last).all() && link.to().cmple(self.last).all()
+    }
+
+    /// Whether a road or the river runs along a link.
+    pub(super) fn has(&self, link: Link) -> bool {
+        let leaves_town =
+            link.from[1 - link.axis] == 0 || Way::through(link.from, link.axis) == Way::River;
+
+        let is_side_street = link.axis == 1 && Way::through(link.from, 1) == Way::Street;
+        let serves_block = || match link.cells().map(|cell| self.zone(cell)) {
+            [Zone::Park, Zone::Park] => false,
+            // Houses face the rows, so between them a footpath will often do.
+            [Zone::Suburb, Zone::Suburb] if is_side_street => white(link.from, self.seed) < 0.55,
+            zones => zones.iter().any(|zone| zone.is_town()),
+        };
+        self.contains(link) && (leaves_town || self.spurs.contains(&link) || serves_block())
+    }
+
+    /// Where a node is before its row is shifted.
+    pub(super) fn position(&self, node: IVec2) -> Vec2 {
+        let index = (node + self.last).as_usizevec2();
+        vec2(self.lines[0][index.x], self.lines[1][index.y])
+    }
+
+    /// How far sideways the land at `z` is shifted. It is straight from row to row.
+    fn shift(&self, z: f32) -> f32 {
+        let of_row = |z: f32| {
+            // Nothing leans in the centre, where towers would show it.
+            let ease = ((z.abs() - 120.0) / 500.0).clamp(0.0, 1.0);
+            let phase = white(IVec2::ZERO, self.seed);
+            ease * (55.0 * (z / 210.0 + phase).sin()
+                + 70.0 * smooth(vec2(z / 900.0, 0.0), self.seed))
+        };
+        let rows = &self.lines[1];
+        let next = rows.partition_point(|&row| row < z).clamp(1, rows.len() - 1);
+        let (before, after) = (rows[next - 1], rows[next]);
+        of_row(before) + (of_row(after) - of_row(before)) * (z - before) / (after - before)
+    }
+
+    /// The land between two corners that are given before the shift.
+    pub(super) fn lot(&self, min: Vec2, max: Vec2) -> Lot {
+        let (near, far) = (self.shift(min.y), self.shift(max.y));
+        let (centre, size) = ((min + max) / 2.0, max - min);
+        let lean = Mat3::from_cols(Vec3::X, Vec3::Y, vec3((far - near) / size.y, 0.0, 1.0));
+        let origin = vec3(centre.x + (near + far) / 2.0, 0.0, centre.y);
+        Lot { world_from_lot: Affine3A::from_mat3_translation(lean, origin), size }
+    }
+
+    /// A cell from kerb to kerb, or up to the next cell where no way runs between them.
+    pub(super) fn block(&self, cell: IVec2) -> Lot {
+        let margin = |from, axis| {
+            if self.has(Link { from, axis }) { Way::through(from, axis).width() / 2.0 } else { 0.0 }
+        };
+        let min = self.position(cell) + vec2(margin(cell, 1), margin(cell, 0));
+        let far_margin = vec2(margin(cell + IVec2::X, 1), margin(cell + IVec2::Y, 0));
+        self.lot(min, self.position(cell + 1) - far_margin)
+    }
+
+    pub(super) fn zone(&self, cell: IVec2) -> Zone {
+        if cell.cmplt(-self.last).any() || cell.cmpge(self.last).any() {
+            return Zone::Farmland;
+        }
+        let (min, max) = (self.position(cell), self.position(cell + 1));
+        let at = (min + max) / 2.0;
+        let patches = |metres: f32, salt: u64| smooth(at / metres, self.seed ^ salt);
+        let luck = white(cell, self.seed ^ 1);
+        // The town has lobes, and reaches out along its main roads.
+        let lobes = 0.26 * patches(0.45 * self.radius, 2) + 0.07 * patches(170.0, 3);
+        let roads = 0.2 * (-at.abs().min_element() / (0.16 * self.radius)).exp();
+        let out = at.length() / self.radius / (0.92 + lobes + roads);
+        if out > 1.0 || (max - min).max_element() > 140.0 {
+            let is_wooded = patches(420.0, 4) + 0.45 * patches(150.0, 5) > 0.42;
+            return if is_wooded { Zone::Woods } else { Zone::Farmland };
+        }
+        let is_downstream = at.y > 0.5 * self.radius
+            && (cell.x - RIVER_COLUMN).abs() as f32 * 96.0 < 0.27 * self.radius;
+        match (cell.x, cell.y) {
+            (0, -1) if self.radius < 400.0 => Zone::Landmark(Kind::Church),
+            (0, -1) => Zone::Landmark(Kind::Skyscraper),
+            (-4, -1) => Zone::Landmark(Kind::TownHall),
+            (3, 0) => Zone::Landmark(Kind::Church),
+            (2, -5) => Zone::Landmark(Kind::TelevisionTower),
+            (-6, 5) => Zone::Landmark(Kind::Stadium),
+            (-4..=-3, 0..=2) | (1..=2, -7..=-6) => Zone::Park,
+            _ if is_downstream => Zone::Industry,
+            _ if out < 0.21 + 0.08 * luck => Zone::Downtown,
+            _ if luck < 0.045 => Zone::Park,
+            _ if luck < 0.054 => Zone::Landmark(Kind::Church),
+            _ if out < 0.46 => Zone::OldTown,
+            _ if out < 0.7 && at.y.abs() > 160.0 && patches(200.0, 6) > 0.45 => Zone::Estate,
+            _ if out < 0.5 + 0.1 * luck + roads / 2.0 => Zone::Terraces,
+            _ => Zone::Suburb,
+        }
+    }
+}

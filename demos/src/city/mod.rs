@@ -1,0 +1,100 @@
+//! A town generated from a seed: towers, terraces, suburbs and works on a river, among fields.
+//!
+//! `texture` paints the `surface`s, `kit` builds models of them as `shape`s, and `layout` places
+//! the models.
+
+mod kit;
+mod layout;
+mod noise;
+mod outline;
+mod shape;
+mod surface;
+#[cfg(test)]
+mod tests;
+mod texture;
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+
+use farfield_bake::{InputError, MaterialId, MeshId, Object, Primitive, Scene, SourceMesh};
+use fastrand::Rng;
+
+use self::kit::{Kit, Model, Role};
+use self::layout::Placement;
+use self::surface::Surface;
+
+/// The size of the town that the demos show unless told otherwise.
+pub const DEFAULT_OBJECTS: u32 = 30_000;
+
+/// The most objects that a caller should ask for. Memory and time grow in step with them.
+pub const MAX_OBJECTS: u32 = 1_000_000;
+
+/// Part of the key of cached bakes. Raise it whenever [`generate`]'s output changes.
+pub const REVISION: u32 = 1;
+
+/// A town of exactly `objects` objects, each named for its kind, such as `StreetLamp`.
+///
+/// It is centred on the origin, with its roads at y = 0. An avenue follows the x axis from end to
+/// end, and is clear from 2 m up for 4 m to either side.
+///
+/// # Errors
+/// If a scene cannot hold that many objects.
+pub fn generate(objects: u32, seed: u64) -> Result<Scene, InputError> {
+    let kit = Kit::new();
+    let mut scene = Scene::new();
+    let mut materials = BTreeMap::new();
+    let mut meshes = vec![None; kit.models.len()];
+    for Placement { model, world_from_model } in place(&kit, objects as usize, seed) {
+        let mesh = match meshes[model] {
+            Some(mesh) => mesh,
+            None => {
+                *meshes[model].insert(add_mesh(&mut scene, &kit.models[model], &mut materials)?)
+            }
+        };
+        let object = Object::new(mesh, world_from_model.as_daffine3());
+        scene.add_object(object.named(kit.models[model].name))?;
+    }
+    Ok(scene)
+}
+
+/// Grows the town until it has `count` objects, then drops those that it has too many.
+fn place(kit: &Kit, count: usize, seed: u64) -> Vec<Placement> {
+    /// A little more than the town has, per square metre of its radius squared.
+    const DENSITY: f32 = 0.036;
+    let mut radius = (count as f32 / DENSITY).sqrt();
+    let mut placements = Vec::new();
+    while placements.len() < count {
+        placements = layout::lay_out(kit, radius, seed);
+        radius *= (count as f32 / placements.len() as f32).sqrt() * 1.01;
+    }
+    // Details thin out evenly. Only the smallest towns lose more, and that from the outside in.
+    let mut rng = Rng::with_seed(seed);
+    placements.sort_by_cached_key(|placement| match kit.models[placement.model].role {
+        Role::Detail => (true, rng.u32(..)),
+        _ => (false, placement.world_from_model.translation.length() as u32),
+    });
+    placements.truncate(count);
+    placements
+}
+
+fn add_mesh(
+    scene: &mut Scene,
+    model: &Model,
+    materials: &mut BTreeMap<Surface, MaterialId>,
+) -> Result<MeshId, InputError> {
+    let mut primitives = Vec::new();
+    for (&surface, part) in &model.shape.parts {
+        let material = match materials.entry(surface) {
+            Entry::Occupied(entry) => *entry.get(),
+            Entry::Vacant(entry) => *entry.insert(surface.add_to(scene)?),
+        };
+        let vertices = || part.vertices.iter();
+        let positions = vertices().map(|vertex| vertex.position).collect();
+        let mut primitive = Primitive::new(positions, part.indices.clone(), material);
+        primitive.normals = vertices().map(|vertex| vertex.normal).collect();
+        primitive.uvs[0] = vertices().map(|vertex| vertex.uv).collect();
+        primitive.colors = vertices().map(|vertex| vertex.color.extend(1.0)).collect();
+        primitives.push(primitive);
+    }
+    scene.add_mesh(SourceMesh::new(model.name, primitives))
+}

@@ -1,0 +1,145 @@
+//! What the town is made of: a material for each surface, tinted by vertex colours.
+
+use farfield_bake::{InputError, MaterialId, Scene};
+use farfield_core::asset::{Material, TextureSlot, TextureUse};
+use farfield_core::glam::{Vec2, Vec3};
+
+use super::texture::{Canvas, facades, grains, rgb, roads};
+
+/// The height of an upper storey, in metres.
+pub(super) const STOREY: f32 = 3.2;
+
+/// One of the town's materials.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Surface {
+    Matte,
+    Gloss,
+    Metal,
+    Water,
+    Plaster,
+    Brick,
+    Tiles,
+    Sheeting,
+    Paving,
+    Grass,
+    Furrows,
+    Leaves,
+    Asphalt,
+    StreetLanes,
+    AvenueLanes,
+    Zebra,
+    StuccoFront,
+    ShutteredFront,
+    BrickFront,
+    FlatsFront,
+    RibbonFront,
+    PierFront,
+    GlassFront,
+    ShopFront,
+}
+
+/// How a surface's texture lies on a face.
+#[derive(Clone, Copy)]
+pub(super) enum Mapping {
+    /// It repeats after this many metres.
+    Tiled(f32),
+    /// It holds `cells` × `cells` cells, each of about `size`, and a face shows only whole ones, so
+    /// that no corner cuts a window.
+    Fitted { size: Vec2, cells: f32 },
+}
+
+enum Look {
+    Plain { roughness: f32, metallic: f32 },
+    Painted(fn() -> Canvas),
+}
+
+impl Surface {
+    /// The surface multiplied by a colour, given as sRGB `0xRRGGBB`.
+    pub(super) fn tinted(self, color: u32) -> Paint {
+        Paint { surface: self, color: rgb(color).powf(2.2) }
+    }
+
+    /// The surface in its texture's own colours.
+    pub(super) fn untinted(self) -> Paint {
+        Paint { surface: self, color: Vec3::ONE }
+    }
+
+    /// How its texture lies, if it has one.
+    pub(super) fn mapping(self) -> Option<Mapping> {
+        let (look, mapping) = self.recipe();
+        matches!(look, Look::Painted(_)).then_some(mapping)
+    }
+
+    fn recipe(self) -> (Look, Mapping) {
+        let plain =
+            |roughness, metallic| (Look::Plain { roughness, metallic }, Mapping::Tiled(1.0));
+        let tiled = |paint, metres| (Look::Painted(paint), Mapping::Tiled(metres));
+        let fitted = |paint, width, height, cells| {
+            (Look::Painted(paint), Mapping::Fitted { size: Vec2::new(width, height), cells })
+        };
+        let facade = |paint, bay, storey| fitted(paint, bay, storey, facades::BAYS as f32);
+        match self {
+            Self::Matte => plain(0.85, 0.0),
+            Self::Gloss => plain(0.25, 0.0),
+            Self::Metal => plain(0.45, 0.6),
+            Self::Water => plain(0.12, 0.0),
+            Self::Plaster => tiled(grains::plaster, 8.0),
+            Self::Brick => tiled(grains::brick, 6.0),
+            Self::Tiles => tiled(grains::tiles, 5.0),
+            Self::Sheeting => tiled(grains::sheeting, 8.0),
+            Self::Paving => tiled(grains::paving, 6.0),
+            Self::Grass => tiled(grains::grass, 24.0),
+            Self::Furrows => tiled(grains::furrows, 40.0),
+            Self::Leaves => tiled(grains::leaves, 4.5),
+            Self::Asphalt => tiled(roads::asphalt, 12.0),
+            Self::StreetLanes => fitted(roads::street, 12.0, 10.0, 1.0),
+            Self::AvenueLanes => fitted(roads::avenue, 12.0, 18.0, 1.0),
+            Self::Zebra => fitted(roads::zebra, 6.0, 2.0, 1.0),
+            Self::StuccoFront => facade(facades::stucco, 3.0, STOREY),
+            Self::ShutteredFront => facade(facades::shuttered, 3.0, STOREY),
+            Self::BrickFront => facade(facades::brick, 3.0, STOREY),
+            Self::FlatsFront => facade(facades::flats, 3.0, STOREY),
+            Self::RibbonFront => facade(facades::ribbon, 3.0, STOREY),
+            Self::PierFront => facade(facades::piers, 3.0, STOREY),
+            Self::GlassFront => facade(facades::glass, 3.0, STOREY),
+            Self::ShopFront => facade(facades::shops, 5.0, 4.2),
+        }
+    }
+
+    /// Adds its material and images to a scene.
+    pub(super) fn add_to(self, scene: &mut Scene) -> Result<MaterialId, InputError> {
+        let mut material = Material::default();
+        match self.recipe().0 {
+            Look::Plain { roughness, metallic } => {
+                (material.roughness, material.metallic) = (roughness, metallic);
+            }
+            Look::Painted(paint) => {
+                let canvas = paint();
+                let color = scene.add_image(canvas.color_image()?);
+                material.set_texture(TextureSlot::BaseColor, TextureUse::new(color));
+                if let Some(finish) = canvas.uniform_finish() {
+                    (material.roughness, material.metallic) = (finish.roughness, finish.metallic);
+                } else {
+                    let finish = scene.add_image(canvas.finish_image()?);
+                    material.set_texture(TextureSlot::MetallicRoughness, TextureUse::new(finish));
+                }
+            }
+        }
+        scene.add_material(material)
+    }
+}
+
+/// A surface and its tint.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Paint {
+    pub surface: Surface,
+    /// Linear.
+    pub color: Vec3,
+}
+
+impl Paint {
+    /// The same paint, lighter or darker.
+    pub(super) fn shaded(self, factor: f32) -> Self {
+        Self { color: (self.color * factor).min(Vec3::ONE), ..self }
+    }
+}
