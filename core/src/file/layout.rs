@@ -54,7 +54,7 @@ pub struct Hierarchy {
     pub nodes: Vec<HierarchyNode>,
     /// The index of the root.
     pub root: usize,
-    /// Indexed by [`ObjectId`]. Each belongs to exactly one node.
+    /// Indexed by [`ObjectId`]. Each belongs to one node or, if it is cut, each of its pieces does.
     pub objects: Vec<ObjectInfo>,
     /// The objects' triangles in the source, with instances multiplied out.
     pub source_triangles: u64,
@@ -116,7 +116,7 @@ impl Hierarchy {
         order
     }
 
-    /// Checks that the nodes form a tree in which every object has one owner.
+    /// Checks that the nodes form a tree in which every object has an owner.
     pub(super) fn check(&self) -> Result<(), FileError> {
         if self.nodes.len() > MAX_NODES || self.objects.len() > MAX_OBJECTS {
             return Err(FileError::Unwritable("there are too many nodes or objects"));
@@ -124,11 +124,13 @@ impl Hierarchy {
         let children = self.nodes.iter().flat_map(|node| &node.children).copied();
         let is_tree = each_once(children.chain([self.root]), self.nodes.len())
             && self.level_order(&[self.root], |_| true).len() == self.nodes.len();
+        // The pieces of an object share its id, so an id may repeat.
         let owned = self.nodes.iter().flat_map(|node| &node.objects).map(|(id, _)| id.index());
+        let owned = std::collections::BTreeSet::from_iter(owned).into_iter();
         if !is_tree {
             Err(FileError::Unwritable("the nodes do not form a tree"))
         } else if !each_once(owned, self.objects.len()) {
-            Err(FileError::Unwritable("an object has no owner, or two"))
+            Err(FileError::Unwritable("an object has no owner, or does not exist"))
         } else if !self.nodes.iter().all(|node| node.error >= 0.0) {
             Err(FileError::Unwritable("a node's error is negative or not a number"))
         } else {
