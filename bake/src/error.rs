@@ -1,6 +1,9 @@
 //! What can go wrong with a scene or a bake.
 
 use std::fmt::Display;
+use std::path::PathBuf;
+
+use farfield_core::file::FileError;
 
 /// Why an item cannot be part of a [`Scene`](crate::Scene).
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -17,4 +20,35 @@ impl InputError {
     pub(crate) fn new(item: impl Display, cause: impl Display) -> Self {
         Self { item: item.to_string(), cause: cause.to_string() }
     }
+
+    /// The same fault, named from one step farther out.
+    pub(crate) fn within(self, outer: impl Display) -> Self {
+        Self { item: format!("{outer}, {}", self.item), ..self }
+    }
+}
+
+/// Why a file cannot be added to a [`Scene`](crate::Scene).
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}: {cause}", path.display())]
+#[non_exhaustive]
+pub struct ImportError {
+    /// The file.
+    pub path: PathBuf,
+    /// The item in it that is at fault, and why.
+    pub cause: InputError,
+}
+
+/// Why a bake failed. The caller knows the output's name, and adds it.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum BakeError {
+    /// An option is out of its range, which is given.
+    #[error("a baking option is out of range: {0}")]
+    Options(&'static str),
+    /// The scene is empty, or too wide.
+    #[error(transparent)]
+    Input(#[from] InputError),
+    /// The world cannot be written.
+    #[error(transparent)]
+    File(#[from] FileError),
 }

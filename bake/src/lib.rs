@@ -1,13 +1,38 @@
 //! Farfield's offline baker: scenes in, streamable worlds out.
 //!
+//! Fill a [`Scene`] from glTF files or from code, and [`bake`] it:
+//!
+//! ```no_run
+//! use farfield_bake::{BakeOptions, Scene, bake};
+//!
+//! let mut scene = Scene::new();
+//! scene.import_gltf("town.glb")?;
+//! let jobs = farfield_jobs::Jobs::default();
+//! let report = bake(&scene, &BakeOptions::default(), &jobs, "town.ffworld", |_progress| {})?;
+//! println!("{} nodes", report.info.nodes);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
 //! Space is right-handed with +Y up and lengths in metres, as in glTF.
 
 #![forbid(unsafe_code)]
 
 mod error;
+mod import;
+mod lod;
+mod options;
 mod partition;
+mod pipeline;
+mod proxy;
+mod report;
 mod scene;
+mod surface;
+mod texture;
 
-pub use error::InputError;
+pub use error::{BakeError, ImportError, InputError};
+pub use import::ImportReport;
+pub use options::{BakeOptions, Batcher, Compression};
 pub use partition::{Assignment, Cell, PartitionOptions, Tree, partition};
+pub use pipeline::bake;
+pub use report::{BakeReport, LevelReport, Progress, Stage};
 pub use scene::{Image, ImageId, MaterialId, MeshId, Object, Primitive, Scene, SourceMesh};

@@ -81,6 +81,15 @@ pub struct Cell {
 /// assert!(cells[1..].iter().all(|quarter| quarter.objects.len() == 100));
 /// ```
 pub fn partition(boxes: &[Bounds], options: &PartitionOptions) -> Vec<Cell> {
+    partition_weighted(boxes, |_| 1, options)
+}
+
+/// Like [`partition`], with each object counting as `weight` objects.
+pub(crate) fn partition_weighted(
+    boxes: &[Bounds],
+    weight: impl Fn(ObjectId) -> usize,
+    options: &PartitionOptions,
+) -> Vec<Cell> {
     if boxes.is_empty() {
         return Vec::new();
     }
@@ -94,7 +103,9 @@ pub fn partition(boxes: &[Bounds], options: &PartitionOptions) -> Vec<Cell> {
     let mut next = 0;
     while next < cells.len() {
         let first = cells.len();
-        for (cube, objects) in splitter.split(cubes[next], &mut cells[next].objects) {
+        let crowded =
+            cells[next].objects.iter().map(|&id| weight(id)).sum::<usize>() > options.cell_objects;
+        for (cube, objects) in splitter.split(cubes[next], crowded, &mut cells[next].objects) {
             cubes.push(cube);
             cells.push(cell(Some(NodeId(next as u32)), objects));
         }
@@ -126,8 +137,12 @@ impl<'a> Splitter<'a> {
     }
 
     /// Moves objects out into children, if their cell is to split.
-    fn split(&self, mut cube: Cube, objects: &mut Vec<ObjectId>) -> Vec<(Cube, Vec<ObjectId>)> {
-        let crowded = objects.len() > self.options.cell_objects;
+    fn split(
+        &self,
+        mut cube: Cube,
+        crowded: bool,
+        objects: &mut Vec<ObjectId>,
+    ) -> Vec<(Cube, Vec<ObjectId>)> {
         while objects.len() > 1
             && (crowded || cube.side > self.options.cell_metres)
             && cube.side > self.root.side * 0.5_f64.powi(MAX_HALVINGS)

@@ -21,14 +21,20 @@ impl Image {
     /// # Errors
     /// If a side is zero or beyond [`Self::MAX_SIDE`], or the texels do not fill the image.
     pub fn new(width: u32, height: u32, texels: Vec<[u8; 4]>) -> Result<Self, InputError> {
-        let refuse = |cause| Err(InputError::new(format_args!("{width}×{height} image"), cause));
-        if ![width, height].iter().all(|side| (1..=Self::MAX_SIDE).contains(side)) {
-            refuse(format!("each side must be from 1 to {} texels", Self::MAX_SIDE))
-        } else if texels.len() != width as usize * height as usize {
-            refuse(format!("it was given {} texels", texels.len()))
-        } else {
-            Ok(Self { width, height, texels })
+        Self::check_size(width, height)?;
+        if texels.len() != width as usize * height as usize {
+            let cause = format!("it was given {} texels", texels.len());
+            return Err(InputError::new(format_args!("{width}×{height} image"), cause));
         }
+        Ok(Self { width, height, texels })
+    }
+
+    pub(crate) fn check_size(width: u32, height: u32) -> Result<(), InputError> {
+        if [width, height].iter().all(|side| (1..=Self::MAX_SIDE).contains(side)) {
+            return Ok(());
+        }
+        let cause = format!("each side must be from 1 to {} texels", Self::MAX_SIDE);
+        Err(InputError::new(format_args!("{width}×{height} image"), cause))
     }
 }
 

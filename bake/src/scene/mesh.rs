@@ -1,7 +1,7 @@
 //! Source meshes in full precision.
 
 use farfield_core::asset::Mesh;
-use glam::{Vec2, Vec3, Vec4};
+use glam::{Affine3A, Mat3, Vec2, Vec3, Vec4};
 
 use super::{MaterialId, Scene};
 use crate::InputError;
@@ -36,17 +36,37 @@ impl Primitive {
         Self { positions, normals, uvs, tangents, colors, indices, material }
     }
 
-    fn check(&self, material_count: usize) -> Result<(), String> {
-        let count = self.positions.len();
-        let streams: [(&str, usize, &[f32]); 6] = [
+    /// Moves the triangles, which keep their front faces.
+    pub(crate) fn transform(&mut self, transform: Affine3A) {
+        let (for_normals, sign) =
+            (normal_matrix(transform.matrix3.into()), transform.matrix3.determinant().signum());
+        self.positions.iter_mut().for_each(|point| *point = transform.transform_point3(*point));
+        self.normals
+            .iter_mut()
+            .for_each(|normal| *normal = (for_normals * *normal).normalize_or_zero());
+        for tangent in &mut self.tangents {
+            *tangent = transform.transform_vector3(tangent.truncate()).extend(tangent.w * sign);
+        }
+        if sign < 0.0 {
+            self.indices.chunks_exact_mut(3).for_each(|triangle| triangle.swap(1, 2));
+        }
+    }
+
+    /// Each stream's name, numbers for a vertex, and numbers.
+    pub(super) fn streams(&self) -> [(&str, usize, &[f32]); 6] {
+        [
             ("position", 3, bytemuck::cast_slice(&self.positions)),
             ("normal", 3, bytemuck::cast_slice(&self.normals)),
             ("texture coordinate", 2, bytemuck::cast_slice(&self.uvs[0])),
             ("second texture coordinate", 2, bytemuck::cast_slice(&self.uvs[1])),
             ("tangent", 4, bytemuck::cast_slice(&self.tangents)),
             ("colour", 4, bytemuck::cast_slice(&self.colors)),
-        ];
-        for (name, width, numbers) in streams {
+        ]
+    }
+
+    fn check(&self, material_count: usize) -> Result<(), String> {
+        let count = self.positions.len();
+        for (name, width, numbers) in self.streams() {
             if !numbers.is_empty() && numbers.len() != count * width {
                 return Err(format!(
                     "it has {count} positions and {} {name}s",
@@ -133,6 +153,13 @@ impl SourceMesh {
             Ok(())
         }
     }
+}
+
+/// Takes normals where `linear` takes points, up to their length. Unlike the inverse transpose, it
+/// exists for a transform that flattens.
+pub(crate) fn normal_matrix(linear: Mat3) -> Mat3 {
+    let Mat3 { x_axis: x, y_axis: y, z_axis: z } = linear;
+    Mat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * linear.determinant().signum()
 }
 
 fn triangle_count(primitives: &[Primitive]) -> usize {

@@ -1,5 +1,6 @@
 //! The baker's input: images, materials, meshes and the objects that place them.
 
+mod distinct;
 mod image;
 mod mesh;
 
@@ -7,7 +8,9 @@ use farfield_core::ObjectId;
 use farfield_core::asset::{AlphaMode, Material};
 use glam::DAffine3;
 
+pub(crate) use self::distinct::Distinct;
 pub use self::image::Image;
+pub(crate) use self::mesh::normal_matrix;
 pub use self::mesh::{Primitive, SourceMesh};
 use crate::InputError;
 
@@ -155,6 +158,21 @@ impl Scene {
     pub fn triangle_count(&self) -> u64 {
         let per_mesh: Vec<usize> = self.meshes.iter().map(SourceMesh::triangle_count).collect();
         self.objects.iter().map(|object| per_mesh[object.mesh.index()] as u64).sum()
+    }
+
+    /// Runs `add`, and takes back what it added if it fails.
+    pub(crate) fn add_all_or_nothing<T, E>(
+        &mut self,
+        add: impl FnOnce(&mut Self) -> Result<T, E>,
+    ) -> Result<T, E> {
+        let (images, materials) = (self.images.len(), self.materials.len());
+        let (meshes, objects) = (self.meshes.len(), self.objects.len());
+        add(self).inspect_err(|_| {
+            self.images.truncate(images);
+            self.materials.truncate(materials);
+            self.meshes.truncate(meshes);
+            self.objects.truncate(objects);
+        })
     }
 
     fn check_material(&self, material: &Material<ImageId>) -> Result<(), &'static str> {

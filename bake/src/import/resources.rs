@@ -1,0 +1,129 @@
+//! The bytes behind a document: files, data URIs, buffers and their views, read on first use.
+
+use std::borrow::Cow;
+use std::cell::{Cell, OnceCell};
+use std::fs;
+use std::path::Path;
+
+use super::document::{Document, extension, lookup};
+use super::meshopt_view::CompressedView;
+use crate::InputError;
+
+/// The largest file that is read. A `.glb` cannot be larger.
+const MAX_FILE_BYTES: u64 = 4 << 30;
+
+/// The most that one file may expand to, in geometry and images together.
+const MAX_DECODED_BYTES: u64 = 8 << 30;
+
+pub(super) struct Resources<'a> {
+    pub(super) document: &'a Document,
+    binary: Option<&'a [u8]>,
+    folder: &'a Path,
+    buffers: Vec<OnceCell<Cow<'a, [u8]>>>,
+    decompressed_views: Vec<OnceCell<Vec<u8>>>,
+    decoded_bytes: Cell<u64>,
+}
+
+impl<'a> Resources<'a> {
+    pub(super) fn new(document: &'a Document, binary: Option<&'a [u8]>, folder: &'a Path) -> Self {
+        Self {
+            document,
+            binary,
+            folder,
+            buffers: vec![OnceCell::new(); document.buffers.len()],
+            decompressed_views: vec![OnceCell::new(); document.buffer_views.len()],
+            decoded_bytes: Cell::new(0),
+        }
+    }
+
+    /// Counts memory that is about to be allocated, so that a small file cannot ask for all of it.
+    pub(super) fn reserve(&self, count: usize, bytes_each: usize) -> Result<(), InputError> {
+        let bytes = (count as u64).saturating_mul(bytes_each as u64);
+        self.decoded_bytes.set(self.decoded_bytes.get().saturating_add(bytes));
+        if self.decoded_bytes.get() > MAX_DECODED_BYTES {
+            let cause = format!("the file would expand to over {} GiB", MAX_DECODED_BYTES >> 30);
+            return Err(InputError::new("its size", cause));
+        }
+        Ok(())
+    }
+
+    /// The content of a data URI, or of a file beside the document.
+    pub(super) fn read_uri(&self, uri: &str) -> Result<Vec<u8>, InputError> {
+        if let Ok(data) = data_url::DataUrl::process(uri) {
+            let decoded = data.decode_to_vec();
+            return Ok(decoded.map_err(|error| InputError::new("its data URI", error))?.0);
+        }
+        let item = format!("{uri:?}");
+        if uri.contains("://") {
+            return Err(InputError::new(item, "only data URIs and relative paths are read"));
+        }
+        let name = percent_encoding::percent_decode_str(uri).decode_utf8();
+        // Exporters on Windows write their own separator.
+        let name = name.map_err(|error| InputError::new(&item, error))?.replace('\\', "/");
+        let path = self.folder.join(name);
+        read_file(&path).map_err(|cause| InputError::new(path.display(), cause))
+    }
+
+    /// The bytes of a buffer view, decompressed.
+    pub(super) fn view(&self, index: usize) -> Result<&[u8], InputError> {
+        let view = lookup(&self.document.buffer_views, "buffer view", index)?;
+        let read = || {
+            let extensions = view.extensions.as_ref().map(|all| &all.others);
+            let compressed = extension::<CompressedView>(extensions, "EXT_meshopt_compression")?
+                .or(extension(extensions, "KHR_meshopt_compression")?);
+            let Some(compressed) = compressed else {
+                let offset = view.byte_offset.map_or(0, |offset| offset.0);
+                return self.buffer_range(view.buffer.value(), offset, view.byte_length.0);
+            };
+            cached(&self.decompressed_views[index], || compressed.decode(self)).map(Vec::as_slice)
+        };
+        read().map_err(|error| error.within(format_args!("buffer view {index}")))
+    }
+
+    pub(super) fn buffer_range(
+        &self,
+        index: usize,
+        offset: u64,
+        length: u64,
+    ) -> Result<&[u8], InputError> {
+        let buffer = lookup(&self.document.buffers, "buffer", index)?;
+        let item = format!("buffer {index}");
+        let bytes = cached(&self.buffers[index], || match (&buffer.uri, self.binary) {
+            (Some(uri), _) => {
+                self.read_uri(uri).map(Cow::Owned).map_err(|error| error.within(&item))
+            }
+            (None, Some(binary)) if index == 0 => Ok(Cow::Borrowed(binary)),
+            (None, _) => Err(InputError::new(&item, "it has neither a URI nor a binary chunk")),
+        })?;
+        let end = offset.saturating_add(length);
+        bytes.get(offset as usize..end as usize).ok_or_else(|| {
+            InputError::new(
+                item,
+                format_args!("it has {} bytes, and {end} are needed", bytes.len()),
+            )
+        })
+    }
+}
+
+fn cached<T>(
+    cell: &OnceCell<T>,
+    load: impl FnOnce() -> Result<T, InputError>,
+) -> Result<&T, InputError> {
+    match cell.get() {
+        Some(value) => Ok(value),
+        None => load().map(|value| cell.get_or_init(|| value)),
+    }
+}
+
+/// Reads a regular file of a bearable size.
+pub(crate) fn read_file(path: &Path) -> Result<Vec<u8>, String> {
+    let unreadable = |error| format!("it cannot be read: {error}");
+    let metadata = fs::metadata(path).map_err(unreadable)?;
+    if !metadata.is_file() {
+        Err("it is not a regular file".into())
+    } else if metadata.len() > MAX_FILE_BYTES {
+        Err(format!("it is larger than {} GiB; split it", MAX_FILE_BYTES >> 30))
+    } else {
+        fs::read(path).map_err(unreadable)
+    }
+}

@@ -1,0 +1,166 @@
+//! LOD chains: several simplifiers make candidates, each is measured against the source, and those
+//! that no other beats in both triangles and error are kept.
+
+mod paint;
+mod survey;
+
+use farfield_core::Bounds;
+use farfield_core::asset::Mesh;
+
+use self::survey::Survey;
+use crate::proxy::Grain;
+use crate::surface::{Goal, Level, Palette, Surface};
+
+/// Paint replaces textures only at the far end of a chain, from this many triangles down.
+const MAX_PAINTED_TRIANGLES: usize = 2048;
+
+/// A level has at most this share of the triangles of the one before it.
+const MAX_KEPT_SHARE: f32 = 0.8;
+
+/// What decides how a chain is made.
+#[derive(Clone, Copy)]
+pub(crate) struct Recipe {
+    /// How many objects place the mesh. The more there are, the more care it gets.
+    pub(crate) uses: usize,
+    /// Whether far levels may trade their materials for colour in the vertices.
+    pub(crate) paint: bool,
+}
+
+/// A mesh at every level of detail.
+pub(crate) struct Chain {
+    /// By rising error and falling triangles, from the source on.
+    pub(crate) levels: Vec<Level>,
+    /// What is left of it when it is too small to have a shape.
+    pub(crate) grain: Grain,
+    pub(crate) bounds: Bounds,
+    pub(crate) source_triangles: usize,
+    pub(crate) is_cut: bool,
+    pub(crate) uses: usize,
+}
+
+impl Chain {
+    /// Measures the `authored` levels or, without any, generates some.
+    pub(crate) fn new(
+        source: Surface,
+        authored: Vec<Surface>,
+        recipe: Recipe,
+        palette: &Palette,
+    ) -> Self {
+        let survey = Survey::new(&source, palette, recipe.uses);
+        let (bounds, source_triangles, is_cut) =
+            (source.bounds(), source.triangles.len(), source.is_cut());
+        let mut levels = if authored.is_empty() {
+            generate(&survey, recipe)
+        } else {
+            measure(&survey, authored)
+        };
+        let grain = survey.grain;
+        levels.insert(0, Level { surface: source, error: 0.0 });
+        Self { levels, grain, bounds, source_triangles, is_cut, uses: recipe.uses }
+    }
+
+    /// The coarsest level within an error, or else the finest.
+    pub(crate) fn within(&self, error: f32) -> &Level {
+        &self.levels[self.levels.partition_point(|level| level.error <= error).saturating_sub(1)]
+    }
+
+    /// As many levels as a mesh may have, without those that save least.
+    pub(crate) fn stored_levels(&self) -> Vec<&Level> {
+        let mut levels = Vec::from_iter(&self.levels);
+        while levels.len() > Mesh::MAX_LODS {
+            let gap = |at: usize| {
+                levels[at - 1].triangles() as f32 / levels[at + 1].triangles().max(1) as f32
+            };
+            let closest = (1..levels.len() - 1).min_by(|&a, &b| gap(a).total_cmp(&gap(b)));
+            levels.remove(closest.expect("there are levels between the ends"));
+        }
+        levels
+    }
+
+    /// Frees the source, if proxies have a simpler level to start from.
+    pub(crate) fn drop_source(&mut self) {
+        if self
+            .levels
+            .get(1)
+            .is_some_and(|level| level.error < self.bounds.size().max_element() as f32 / 200.0)
+        {
+            self.levels.remove(0);
+        }
+    }
+}
+
+fn measure(survey: &Survey, authored: Vec<Surface>) -> Vec<Level> {
+    let mut error = 0.0;
+    let level = |surface: Surface| {
+        error = if surface.triangles.is_empty() {
+            survey.size.max(error)
+        } else {
+            survey.distance(&surface, error)
+        };
+        Level { surface, error }
+    };
+    authored.into_iter().map(level).collect()
+}
+
+fn generate(survey: &Survey, recipe: Recipe) -> Vec<Level> {
+    let mut candidates = collapsed(survey);
+    if recipe.paint {
+        candidates.extend(shapes(survey).iter().filter_map(|shape| paint::paint(shape, survey)));
+    }
+    candidates.sort_by(|a, b| a.error.total_cmp(&b.error).then(a.triangles().cmp(&b.triangles())));
+    let mut triangles = survey.source.triangles.len();
+    candidates.retain(|level| {
+        let saves = level.triangles() as f32 <= triangles as f32 * MAX_KEPT_SHARE
+            && level.error <= survey.size;
+        triangles = if saves { level.triangles() } else { triangles };
+        saves
+    });
+    candidates
+}
+
+/// Levels that keep the source's materials and corners, each with half the triangles of the last.
+fn collapsed(survey: &Survey) -> Vec<Level> {
+    let (mut levels, mut estimate) = (Vec::<Level>::new(), 0.0_f32);
+    loop {
+        let finer = levels.last().map_or(survey.source, |level| &level.surface);
+        let (surface, step) = finer
+            .simplified(Goal { triangles: finer.triangles.len() / 2, error: survey.size / 2.0 });
+        estimate = estimate.hypot(step);
+        let saves = surface.triangles.len() as f32 <= finer.triangles.len() as f32 * MAX_KEPT_SHARE;
+        if !saves || !survey.has_the_mass(&surface) {
+            return levels;
+        }
+        levels.push(Level { error: survey.distance(&surface, estimate), surface });
+    }
+}
+
+/// Bare shapes to paint: the source and its remeshed outside at ever fewer triangles, and a box.
+fn shapes(survey: &Survey) -> Vec<Surface> {
+    let (source, triangles) = (survey.source, survey.source.triangles.len());
+    let mut starts = vec![(source.shape(), (triangles / 2).min(MAX_PAINTED_TRIANGLES))];
+    let mut shapes = Vec::new();
+    if !source.is_cut() {
+        shapes.push(survey.grain.to_box().shape());
+        if let Some(resolution) = survey.remesh_resolution() {
+            starts.push((
+                source.remeshed(resolution),
+                (triangles / 3).min(resolution.pow(2) as usize / 2),
+            ));
+        }
+    }
+    for (start, mut goal) in starts {
+        // Each shape comes from one with far more triangles, so that errors do not pile up.
+        let start = if start.triangles.len() > goal * 8 { start.reshaped(goal * 4) } else { start };
+        let mut last = triangles;
+        while goal >= 2 && !start.triangles.is_empty() {
+            let shape = start.reshaped(goal);
+            if !(1..last).contains(&shape.triangles.len()) {
+                break;
+            }
+            last = shape.triangles.len();
+            goal = (goal.min(last) as f32 * survey.step_share()) as usize;
+            shapes.push(shape);
+        }
+    }
+    shapes
+}

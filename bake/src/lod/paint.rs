@@ -1,0 +1,138 @@
+//! Gives a bare shape the colours and normals of the source that it stands for.
+//!
+//! Each side of each triangle is looked at from many directions, and takes the mean of what the
+//! same rays see of the source. That is the colour which changes the picture least. A side that
+//! is never seen is dropped.
+
+use ahash::{AHashMap, AHashSet};
+use glam::{Vec3, Vec4Swizzles};
+
+use super::survey::{Survey, on_disc, scattered};
+use crate::surface::{Bvh, Corner, Level, Look, Ray, Skin, Surface};
+
+/// The rays for a whole shape at the least care, shared out by area.
+const SHAPE_RAYS: f32 = 384.0;
+
+/// The rays for the smallest triangle.
+const MIN_RAYS: usize = 10;
+
+/// Triangles share a corner, and blend there, if their means differ by less than this contrast.
+const BLEND_CONTRAST: f32 = 0.1;
+
+/// A side of a triangle that can be seen.
+struct Face {
+    triangle: [u32; 3],
+    /// What is seen near each corner.
+    near: [Look; 3],
+    mean: Look,
+    /// The width of a black mark on white that would show as much as the detail that is lost.
+    blur: f32,
+}
+
+/// The painted shape with its error, unless it is too thin or too fat.
+pub(super) fn paint(shape: &Surface, survey: &Survey) -> Option<Level> {
+    let area: f32 =
+        shape.triangles.iter().map(|&triangle| shape.area_vector(triangle).length()).sum();
+    let painter = Painter {
+        shape,
+        survey,
+        bvh: Bvh::new(shape),
+        rays_per_area: SHAPE_RAYS * survey.care as f32 / area,
+    };
+    let mut known = AHashSet::new();
+    let is_new = |&&(mut triangle): &&[u32; 3]| {
+        triangle.sort_unstable();
+        known.insert(triangle)
+    };
+    let sides = shape.triangles.iter().filter(is_new).flat_map(|&[a, b, c]| [[a, b, c], [a, c, b]]);
+    let faces =
+        Vec::from_iter(sides.enumerate().filter_map(|(seed, side)| painter.face(side, seed)));
+    let surface = join(shape, &faces);
+    let blur = faces.iter().map(|face| face.blur).fold(0.0, f32::max);
+    survey.has_the_mass(&surface).then(|| Level {
+        error: survey.distance_from(survey.seen.iter().copied(), &surface, blur),
+        surface,
+    })
+}
+
+struct Painter<'a> {
+    shape: &'a Surface,
+    survey: &'a Survey<'a>,
+    bvh: Bvh,
+    rays_per_area: f32,
+}
+
+impl Painter<'_> {
+    fn face(&self, triangle: [u32; 3], seed: usize) -> Option<Face> {
+        let (normal, area) = self.shape.area_vector(triangle).normalize_and_length();
+        let rays = ((area * self.rays_per_area) as usize).max(MIN_RAYS + self.survey.care);
+        let (mut near, mut sum, mut looks) = ([Look::default(); 3], Look::default(), Vec::new());
+        let mut in_view = 0;
+        for index in (0..rays).take_while(|_| area > 0.0) {
+            if index == 3 * MIN_RAYS && in_view == 0 {
+                return None;
+            }
+            let Some((shares, ray)) = self.sight_line(triangle, normal, seed * 61 + index) else {
+                continue;
+            };
+            in_view += 1;
+            let Some(look) = self.survey.look_along(ray) else { continue };
+            near.iter_mut().zip(shares.to_array()).for_each(|(near, share)| *near += look * share);
+            sum += look;
+            looks.push(look);
+        }
+        // The back of a wall is in view, but the source shows nothing there.
+        if looks.len() * 4 <= in_view {
+            return None;
+        }
+        let mean = sum.mean();
+        let contrast: f32 = looks.iter().map(|look| look.contrast_squared(mean)).sum();
+        Some(Face { triangle, near, mean, blur: (contrast * area / rays as f32).sqrt() })
+    }
+
+    /// A point of the triangle and a ray that comes to it from outside, unless the shape hides it.
+    fn sight_line(&self, triangle: [u32; 3], normal: Vec3, index: usize) -> Option<(Vec3, Ray)> {
+        let (square, [a, b, c]) = (scattered(index), self.shape.points(triangle));
+        let folded = if square.x + square.y > 1.0 { 1.0 - square.xy() } else { square.xy() };
+        let shares = folded.extend(1.0 - folded.element_sum());
+        // A face is seen from each direction in proportion to the cosine.
+        let direction = on_disc(square.zw(), normal) + normal * (1.0 - square.z).sqrt();
+        let origin =
+            a * shares.x + b * shares.y + c * shares.z + normal * (self.survey.size * 1e-4);
+        let inward =
+            Ray { origin: origin + direction * (2.0 * self.survey.size), direction: -direction };
+        self.bvh.cast(Ray { origin, direction }, |_| true).is_none().then_some((shares, inward))
+    }
+}
+
+/// Makes corners for the faces, one for each group of similar faces around a point.
+fn join(shape: &Surface, faces: &[Face]) -> Surface {
+    struct Group {
+        first: Look,
+        sum: Look,
+        point: u32,
+        skin: Skin,
+    }
+    let (mut groups, mut around) = (Vec::<Group>::new(), AHashMap::<u32, Vec<usize>>::new());
+    let mut group = |face: &Face, corner: usize| {
+        let (point, skin) = (face.triangle[corner], face.mean.skin());
+        let around = around.entry(point).or_default();
+        let fits = |group: &Group| {
+            group.skin == skin && group.first.contrast_squared(face.mean) < BLEND_CONTRAST.powi(2)
+        };
+        let place =
+            around.iter().copied().find(|&place| fits(&groups[place])).unwrap_or_else(|| {
+                around.push(groups.len());
+                groups.push(Group { first: face.mean, sum: Look::default(), point, skin });
+                groups.len() - 1
+            });
+        groups[place].sum += face.near[corner];
+        place as u32
+    };
+    let triangles = faces.iter().map(|face| [0, 1, 2].map(|corner| group(face, corner))).collect();
+    let corner = |group: &Group| {
+        let Corner { position, on_cut, .. } = shape.corners[group.point as usize];
+        Corner { on_cut, ..group.sum.corner(position, group.skin) }
+    };
+    Surface { corners: groups.iter().map(corner).collect(), triangles }
+}

@@ -1,0 +1,114 @@
+//! The settings of a bake.
+
+use farfield_core::asset::TextureShape;
+
+use crate::{BakeError, PartitionOptions};
+
+/// What a proxy does with the materials of its objects.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Batcher {
+    /// Whichever is cheapest for the same look: colour in the vertices where no texture's detail
+    /// would show, else the objects' own materials, or an atlas if their textures are much larger.
+    #[default]
+    Auto,
+    /// Copies them into small textures of its own, so that one material is enough.
+    Atlas,
+    /// Keeps them, with one part for each and no new textures.
+    Materials,
+}
+
+/// How textures are stored.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Compression {
+    /// BC1, BC3 where alpha counts, and BC5 for normals. Small palettes stay exact.
+    #[default]
+    Compact,
+    /// Likewise with BC7 in place of BC1 and BC3: finer, slower to make, and up to twice as large.
+    Fine,
+    /// Four bytes a texel.
+    None,
+}
+
+/// The settings of [`bake`](crate::bake). The defaults suit scenes of any scale.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct BakeOptions {
+    /// How objects are sorted into nodes.
+    pub partition: PartitionOptions,
+    /// Makes proxies for only this many levels from the leaves, leaving a forest. The default is all.
+    pub merged_levels: Option<u32>,
+    /// Objects whose longest side is shorter are left out of proxies, and their absence counts as
+    /// error. The default is zero.
+    pub min_object_metres: f64,
+    /// Objects whose longest side is longer are never merged. The default is infinity.
+    pub max_object_metres: f64,
+    /// A proxy aims at an error of at most its longest side divided by this. Larger values give
+    /// finer proxies, which are shown from nearer. From 4 to 512; the default is 48.
+    pub proxy_resolution: u32,
+    /// The default is automatic.
+    pub batcher: Batcher,
+    /// A mesh that is placed once and has over four times this many triangles is cut into pieces
+    /// of at most this many. From 64 to 1,048,576; the default is 16,384.
+    pub piece_triangles: usize,
+    /// The default is compact.
+    pub compression: Compression,
+    /// Larger images are scaled down to this. A power of two up to 4,096, which is the default.
+    pub max_texture_side: u32,
+    /// The longest side of an atlas. A power of two from 64 to 4,096; the default is 1,024.
+    pub max_atlas_side: u32,
+}
+
+impl Default for BakeOptions {
+    fn default() -> Self {
+        Self {
+            partition: PartitionOptions::default(),
+            merged_levels: None,
+            min_object_metres: 0.0,
+            max_object_metres: f64::INFINITY,
+            proxy_resolution: 48,
+            batcher: Batcher::default(),
+            piece_triangles: 1 << 14,
+            compression: Compression::default(),
+            max_texture_side: TextureShape::MAX_SIDE,
+            max_atlas_side: 1024,
+        }
+    }
+}
+
+impl BakeOptions {
+    /// The most triangles that are ever left in one piece.
+    pub(crate) const MAX_PIECE_TRIANGLES: usize = 1 << 20;
+
+    /// Checks the options, as [`bake`](crate::bake) does.
+    ///
+    /// # Errors
+    /// The first that is out of range.
+    pub fn check(&self) -> Result<(), BakeError> {
+        let require = |holds: bool, range| holds.then_some(()).ok_or(BakeError::Options(range));
+        let is_side = |side: u32| side.is_power_of_two() && side <= TextureShape::MAX_SIDE;
+        require(self.partition.cell_objects > 0, "a cell must hold at least one object")?;
+        require(self.partition.cell_metres > 0.0, "the size of a cell must be above zero")?;
+        require(
+            (0.0..=self.max_object_metres).contains(&self.min_object_metres),
+            "the minimum object size must be from zero to the maximum",
+        )?;
+        require(
+            (4..=512).contains(&self.proxy_resolution),
+            "the proxy resolution must be from 4 to 512",
+        )?;
+        require(
+            (64..=Self::MAX_PIECE_TRIANGLES).contains(&self.piece_triangles),
+            "the triangles of a piece must be from 64 to 1048576",
+        )?;
+        require(
+            is_side(self.max_texture_side),
+            "a texture's side must be a power of two up to 4096",
+        )?;
+        require(
+            is_side(self.max_atlas_side) && self.max_atlas_side >= 64,
+            "an atlas's side must be a power of two from 64 to 4096",
+        )
+    }
+}

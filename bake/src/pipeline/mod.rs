@@ -1,0 +1,140 @@
+//! A bake from start to end: textures, meshes, proxies, index.
+//!
+//! Each stage works in parallel on batches of items and stores the results in the items' order,
+//! so the file does not depend on threads or timing.
+
+mod meshes;
+mod nodes;
+
+use std::fs::File;
+use std::io::{self, BufWriter};
+use std::path::Path;
+
+use farfield_core::AssetId;
+use farfield_core::asset::{Asset, Material};
+use farfield_core::file::{FileError, ObjectInfo, PackedAsset, Role, WorldWriter};
+use farfield_jobs::Jobs;
+use tempfile::NamedTempFile;
+
+use crate::report::Meter;
+use crate::scene::Distinct;
+use crate::surface::{Finish, Palette, Skin};
+use crate::texture::Storage;
+use crate::{BakeError, BakeOptions, BakeReport, InputError, Progress, Scene, Stage};
+
+/// The items whose results wait in memory at once.
+const BATCH: usize = 256;
+
+type Writer<'a> = WorldWriter<BufWriter<&'a File>>;
+
+/// Bakes a scene into a world file. `progress` is called from any thread, one call at a time.
+///
+/// The same scene and options give the same bytes, whatever the number of threads. The file appears
+/// at `path` only once it is whole, so a bake that fails or is killed leaves an earlier one as it was.
+///
+/// # Errors
+/// If an option is out of range, the scene has no objects or is over a million kilometres wide, or
+/// the file cannot be written.
+pub fn bake(
+    scene: &Scene,
+    options: &BakeOptions,
+    jobs: &Jobs,
+    path: impl AsRef<Path>,
+    progress: impl Fn(Progress) + Sync,
+) -> Result<BakeReport, BakeError> {
+    options.check()?;
+    if scene.objects.is_empty() {
+        return Err(InputError::new("the scene", "it has nothing to draw").into());
+    }
+    let output = temporary_beside(path.as_ref()).map_err(FileError::Io)?;
+    let writer = WorldWriter::new(BufWriter::new(output.as_file()))?;
+    let report = write(scene, options, jobs, writer, &progress)?;
+    output.as_file().sync_all().map_err(FileError::Io)?;
+    output.persist(path).map_err(|failure| FileError::Io(failure.error))?;
+    Ok(report)
+}
+
+fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
+    if path.exists() && !path.is_file() {
+        return Err(io::Error::other("it exists and is not a regular file"));
+    }
+    // Created like any other file, since the library would make it private to its owner.
+    let folder = path.parent().unwrap_or(Path::new(""));
+    tempfile::Builder::new().prefix(".baking-").make_in(folder, |path| File::create_new(path))
+}
+
+fn write(
+    scene: &Scene,
+    options: &BakeOptions,
+    jobs: &Jobs,
+    mut writer: Writer,
+    progress: &(dyn Fn(Progress) + Sync),
+) -> Result<BakeReport, BakeError> {
+    let distinct = Distinct::new(scene);
+    let uses = meshes::count_uses(scene, &distinct)?;
+    let placed = scene.meshes.iter().zip(&uses).filter(|(_, uses)| **uses > 0);
+    let materials =
+        placed.flat_map(|(mesh, _)| mesh.levels().flatten()).map(|primitive| primitive.material);
+    let palette = Palette::new(scene, &distinct, materials);
+    let mut baker = Baker { scene, options, jobs, progress, palette, textures: Vec::new() };
+
+    baker.store_textures(&mut writer)?;
+    let pieces = baker.store_meshes(&uses, &mut writer)?;
+    let (mut hierarchy, levels) = baker.store_proxies(&distinct, &pieces, &mut writer)?;
+
+    let meter = Meter::start(Stage::Index, 1, progress);
+    hierarchy.objects = scene
+        .objects
+        .iter()
+        .map(|object| ObjectInfo::new(&object.name, object.user_data))
+        .collect();
+    hierarchy.source_triangles = scene.triangle_count();
+    Ok(BakeReport { info: meter.count(writer.finish(&hierarchy)?), levels })
+}
+
+/// What all stages share.
+struct Baker<'a> {
+    scene: &'a Scene,
+    options: &'a BakeOptions,
+    jobs: &'a Jobs,
+    progress: &'a (dyn Fn(Progress) + Sync),
+    palette: Palette<'a>,
+    /// Where the palette's textures are stored.
+    textures: Vec<AssetId>,
+}
+
+impl Baker<'_> {
+    fn storage(&self) -> Storage {
+        Storage {
+            compression: self.options.compression,
+            max_side: self.options.max_texture_side,
+            max_mips: u32::MAX,
+        }
+    }
+
+    fn store_textures(&mut self, writer: &mut Writer) -> Result<(), FileError> {
+        let (meter, storage) = (
+            Meter::start(Stage::Textures, self.palette.textures.len(), self.progress),
+            self.storage(),
+        );
+        for batch in self.palette.textures.chunks(BATCH) {
+            let packed = self.jobs.map(batch, |texture| {
+                meter.count(PackedAsset::new(&Asset::Texture(
+                    storage.encode(texture.image, texture.content),
+                )))
+            });
+            for texture in packed {
+                self.textures.push(writer.add(texture?, Role::Source)?);
+            }
+        }
+        Ok(())
+    }
+
+    /// A skin's material in the file.
+    fn material(&self, skin: Skin, finish: Finish) -> Material {
+        match self.palette.material(skin) {
+            Some(material) => material.map_textures(|_, &texture| self.textures[texture]),
+            None => skin.paint(finish),
+        }
+    }
+}

@@ -1,0 +1,286 @@
+//! Turns the partition's cells into nodes, from the leaves up.
+//!
+//! A cell becomes a node only if a proxy pays there. Otherwise its objects and nodes go to its
+//! parent, which tries again with a larger error.
+
+use std::mem;
+
+use farfield_core::asset::{Asset, Mesh};
+use farfield_core::file::{FileError, Hierarchy, HierarchyNode, PackedAsset, PlacedMesh, Role};
+use farfield_core::{Bounds, ObjectId};
+use glam::{DAffine3, DVec3};
+
+use super::meshes::Piece;
+use super::{BATCH, Baker, Writer};
+use crate::partition::partition_weighted;
+use crate::proxy::{Contents, Placement};
+use crate::report::Meter;
+use crate::scene::Distinct;
+use crate::surface::{self, Level};
+use crate::{Cell, LevelReport, Stage};
+
+/// Culling and drawing an object on its own costs about as much as this many triangles. Copies of
+/// a repeated mesh are worth merging only once they are down to that.
+const TRIANGLES_PER_OBJECT: usize = 24;
+
+/// A proxy may instead have this share of the triangles that the file stores for its objects.
+const SHARE_OF_SOURCE: f32 = 0.2;
+
+/// And it costs at most this share of what it replaces.
+const SHARE_OF_REPLACED: f32 = 0.6;
+
+/// A mesh of its own weighs in the partition as one object for each so many triangles.
+const TRIANGLES_PER_WEIGHT: f32 = 512.0;
+
+/// A proxy that is finer than the options ask for has at most this many triangles.
+const MAX_FINE_TRIANGLES: usize = 1 << 15;
+
+/// A proxy's grid has at least this many steps to its error.
+const STEPS_PER_ERROR: f32 = 64.0;
+
+/// What a cell hands to its parent.
+#[derive(Default)]
+struct Branch<'a> {
+    contents: Contents<'a>,
+    /// The placements and nodes that have no node above them yet.
+    placements: Vec<usize>,
+    nodes: Vec<usize>,
+    /// The triangles of those nodes' proxies, and the largest error that they aimed at.
+    node_triangles: usize,
+    node_limit: f32,
+    /// The levels of proxies in it.
+    height: u32,
+    /// All placements beneath it, and their own triangles.
+    count: usize,
+    own_triangles: f32,
+}
+
+/// A proxy that is ready to store.
+struct Proxy {
+    /// `None` if everything in it is too small to draw.
+    mesh: Option<PackedAsset>,
+    origin: DVec3,
+    error: f32,
+    limit: f32,
+    triangles: usize,
+}
+
+/// The nodes so far.
+struct Tree<'a> {
+    placements: &'a [Placement<'a>],
+    stored: Vec<PlacedMesh>,
+    hierarchy: Hierarchy,
+    levels: Vec<LevelReport>,
+}
+
+impl Baker<'_> {
+    pub(super) fn store_proxies(
+        &self,
+        distinct: &Distinct,
+        pieces: &[Vec<Piece>],
+        writer: &mut Writer,
+    ) -> Result<(Hierarchy, Vec<LevelReport>), FileError> {
+        let (placements, stored) = self.place(distinct, pieces);
+        let mut tree = Tree {
+            placements: &placements,
+            stored,
+            hierarchy: Hierarchy::default(),
+            levels: Vec::new(),
+        };
+        let fits = |&at: &usize| {
+            placements[at].bounds.size().max_element() <= self.options.max_object_metres
+        };
+        let (merged, alone): (Vec<_>, Vec<_>) = (0..placements.len()).partition(fits);
+        let boxes = Vec::from_iter(merged.iter().map(|&at| placements[at].bounds));
+        let weight = |id: ObjectId| {
+            ((placements[merged[id.index()]].own_triangles() / TRIANGLES_PER_WEIGHT) as usize)
+                .max(1)
+        };
+        let cells = partition_weighted(&boxes, weight, &self.options.partition);
+
+        let meter = Meter::start(Stage::Proxies, cells.len(), self.progress);
+        let mut branches = Vec::from_iter(cells.iter().map(|_| Branch::default()));
+        let mut end = cells.len();
+        while end > 0 {
+            // In level order, no cell after the parent of the last has a child before `end`.
+            let start = cells[end - 1]
+                .parent
+                .map_or(0, |parent| parent.index() + 1)
+                .max(end.saturating_sub(BATCH));
+            let made = self.jobs.map(&cells[start..end], |cell| {
+                let own = cell.objects.iter().map(|id| merged[id.index()]).collect();
+                let mut branch =
+                    Branch::gather(cell.bounds, own, &branches[cell.children.clone()], &placements);
+                let proxy = self.make_proxy(cell, &mut branch, &placements);
+                meter.count((branch, proxy))
+            });
+            for (index, (mut branch, proxy)) in (start..).zip(made) {
+                branches[cells[index].children.clone()].fill_with(Branch::default);
+                if let Some(proxy) = proxy? {
+                    tree.add_node(&mut branch, proxy, writer)?;
+                }
+                branches[index] = branch;
+            }
+            end = start;
+        }
+        let mut top = branches.into_iter().next().unwrap_or_default();
+        top.placements.extend(alone);
+        tree.hierarchy.root = tree.push(&mut top, None, 0.0);
+        Ok((tree.hierarchy, tree.levels))
+    }
+
+    /// Each piece of each object, as proxies and as the file need it.
+    fn place<'a>(
+        &self,
+        distinct: &Distinct,
+        pieces: &'a [Vec<Piece>],
+    ) -> (Vec<Placement<'a>>, Vec<PlacedMesh>) {
+        let placed = self.scene.objects.iter().zip(0..).flat_map(|(object, id)| {
+            pieces[distinct.meshes[object.mesh.index()].index()].iter().map(
+                move |Piece { chain, asset }| {
+                    let world_from_mesh = object.world_from_mesh;
+                    let mut stored = PlacedMesh::new(*asset, world_from_mesh);
+                    stored.layers = object.layers;
+                    (
+                        Placement {
+                            object: ObjectId(id),
+                            chain,
+                            world_from_mesh,
+                            bounds: chain.bounds.transformed(world_from_mesh),
+                        },
+                        stored,
+                    )
+                },
+            )
+        });
+        placed.unzip()
+    }
+
+    /// The finest proxy that pays, if any does. The branch is left with what remains of its contents.
+    fn make_proxy(
+        &self,
+        cell: &Cell,
+        branch: &mut Branch,
+        placements: &[Placement],
+    ) -> Result<Option<Proxy>, FileError> {
+        if cell.parent.is_none()
+            || self.options.merged_levels.is_some_and(|levels| branch.height >= levels)
+        {
+            return Ok(None);
+        }
+        let coarsest = (cell.bounds.size().max_element() as f32
+            / self.options.proxy_resolution as f32)
+            .max(1e-9);
+        let of_source = (branch.own_triangles * SHARE_OF_SOURCE) as usize;
+        // Distinct meshes are costly to keep in memory, so they get a proxy as early as they can.
+        let fine = [16.0, 8.0, 4.0, 2.0]
+            .map(|finer| (coarsest / finer, of_source.min(MAX_FINE_TRIANGLES)));
+        let fine = fine
+            .into_iter()
+            .filter(|&(limit, budget)| limit > 1.5 * branch.node_limit && budget > branch.count);
+        let last = (
+            coarsest,
+            of_source.max(branch.count * TRIANGLES_PER_OBJECT).min(Mesh::MAX_VERTICES / 3),
+        );
+        for (limit, budget) in Vec::from_iter(fine.chain([last])) {
+            let cost = |&at: &usize| {
+                placements[at].triangles_within(limit)
+                    + TRIANGLES_PER_OBJECT
+                    + placements[at].own_triangles() as usize
+            };
+            let replaced =
+                branch.node_triangles + branch.placements.iter().map(cost).sum::<usize>();
+            let budget = budget.min((replaced as f32 * SHARE_OF_REPLACED) as usize);
+            if branch.contents.standing_triangles(limit) > budget {
+                continue;
+            }
+            let (level, left) = branch.contents.reduce(limit, self.options, &self.palette);
+            if level.triangles() <= budget {
+                branch.contents = left;
+                return self.pack(level, cell.bounds.centre(), limit).map(Some);
+            }
+        }
+        Ok(None)
+    }
+
+    fn pack(&self, level: Level, origin: DVec3, limit: f32) -> Result<Proxy, FileError> {
+        let (triangles, mut error, mut mesh) = (level.triangles(), level.error, None);
+        if triangles > 0 {
+            // Along a cut, the proxy must meet its neighbours.
+            let step = if level.surface.is_cut() { 0.0 } else { error / STEPS_PER_ERROR };
+            let encoded =
+                surface::encode(&[&level], step, |skin, finish| self.material(skin, finish));
+            error += encoded.grid_step;
+            mesh = Some(PackedAsset::new(&Asset::Mesh(encoded))?);
+        }
+        Ok(Proxy { mesh, origin, error, limit, triangles })
+    }
+}
+
+impl<'a> Branch<'a> {
+    fn gather(bounds: Bounds, own: Vec<usize>, children: &[Self], all: &'a [Placement]) -> Self {
+        let mut branch = Self {
+            contents: Contents::new(bounds.centre(), own.iter().map(|&at| &all[at]).collect()),
+            count: own.len(),
+            own_triangles: own.iter().map(|&at| all[at].own_triangles()).sum(),
+            placements: own,
+            ..Self::default()
+        };
+        for child in children {
+            branch.contents.absorb(&child.contents);
+            branch.placements.extend(&child.placements);
+            branch.nodes.extend(&child.nodes);
+            branch.node_triangles += child.node_triangles;
+            branch.node_limit = branch.node_limit.max(child.node_limit);
+            branch.height = branch.height.max(child.height);
+            branch.count += child.count;
+            branch.own_triangles += child.own_triangles;
+        }
+        branch
+    }
+}
+
+impl Tree<'_> {
+    /// Stores a proxy, and puts its node above all that the branch holds.
+    fn add_node(
+        &mut self,
+        branch: &mut Branch,
+        proxy: Proxy,
+        writer: &mut Writer,
+    ) -> Result<(), FileError> {
+        let error = branch
+            .nodes
+            .iter()
+            .map(|&child| self.hierarchy.nodes[child].error)
+            .fold(proxy.error, f32::max);
+        self.levels
+            .resize(self.levels.len().max(branch.height as usize + 1), LevelReport::default());
+        let level = &mut self.levels[branch.height as usize];
+        level.nodes += 1;
+        level.triangles += proxy.triangles as u64;
+        level.bytes += proxy.mesh.iter().map(|mesh| mesh.stored_bytes() as u64).sum::<u64>();
+        level.max_error = level.max_error.max(error);
+
+        let mesh = proxy.mesh.map(|mesh| writer.add(mesh, Role::Proxy)).transpose()?;
+        let placed =
+            mesh.map(|mesh| PlacedMesh::new(mesh, DAffine3::from_translation(proxy.origin)));
+        branch.nodes = vec![self.push(branch, placed, error)];
+        (branch.node_triangles, branch.node_limit) = (proxy.triangles, proxy.limit);
+        branch.height += 1;
+        Ok(())
+    }
+
+    fn push(&mut self, branch: &mut Branch, proxy: Option<PlacedMesh>, error: f32) -> usize {
+        let mut node = HierarchyNode::default();
+        (node.proxy, node.error, node.children) = (proxy, error, mem::take(&mut branch.nodes));
+        // Objects of one mesh side by side compress better.
+        branch.placements.sort_by_key(|&at| (self.stored[at].mesh, at));
+        node.objects = branch
+            .placements
+            .drain(..)
+            .map(|at| (self.placements[at].object, self.stored[at]))
+            .collect();
+        self.hierarchy.nodes.push(node);
+        self.hierarchy.nodes.len() - 1
+    }
+}

@@ -1,0 +1,217 @@
+//! Things too small to have a shape, reduced to how much of them shows from each side.
+//!
+//! Simplifying a far forest triangle by triangle thins it to nothing. Grains instead add up, and
+//! a group of them is drawn as one box with the same area and colour on each side.
+
+use farfield_core::Bounds;
+use glam::{Affine3A, BVec3, Vec3};
+
+use crate::scene::normal_matrix;
+use crate::surface::{Look, Palette, Surface};
+
+/// A box is at most this many times its error long, so that colours stay where they belong.
+pub(super) const MAX_SIZE_PER_ERROR: f32 = 4.0;
+
+/// A box with less surface than this many squared errors is not drawn, if it is short as well.
+const MIN_AREA: f32 = 0.1;
+
+/// A side this near its bounds reaches them, so that tiles meet.
+const SNAP_SHARE: f32 = 0.93;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Grain {
+    /// The box around the source.
+    min: Vec3,
+    max: Vec3,
+    /// How far the source may reach beyond that.
+    slack: f32,
+    /// Towards −X, +X, −Y and so on, weighted by area.
+    sides: [Look; 6],
+    /// The sum of its points, weighted by area.
+    moment: Vec3,
+}
+
+impl Grain {
+    pub(crate) fn empty(bounds: Bounds) -> Self {
+        Self {
+            min: bounds.min.as_vec3(),
+            max: bounds.max.as_vec3(),
+            slack: 0.0,
+            sides: Default::default(),
+            moment: Vec3::ZERO,
+        }
+    }
+
+    /// Of a small surface that is within `slack` of its source.
+    pub(super) fn of(surface: &Surface, slack: f32, palette: &Palette) -> Self {
+        let mut grain = Self { slack, ..Self::empty(surface.bounds()) };
+        for &triangle in &surface.triangles {
+            let (normal, area) = surface.area_vector(triangle).normalize_and_length();
+            for shares in Vec3::AXES.map(|corner| corner / 2.0 + 1.0 / 6.0) {
+                let spot = palette.spot(surface, triangle, shares);
+                grain.add(
+                    surface.centroid(triangle),
+                    normal,
+                    spot.look() * (area * spot.opacity() / 3.0),
+                );
+            }
+        }
+        grain
+    }
+
+    /// Adds a patch that faces along a unit `normal`, and whose look is weighted by its area.
+    pub(crate) fn add(&mut self, point: Vec3, normal: Vec3, look: Look) {
+        for (axis, along) in normal.to_array().into_iter().enumerate() {
+            self.sides[2 * axis + usize::from(along > 0.0)] += look * (along * along);
+        }
+        self.moment += point * look.weight;
+    }
+
+    pub(crate) fn scale_areas(&mut self, factor: f32) {
+        self.sides = self.sides.map(|side| side * factor);
+        self.moment *= factor;
+    }
+
+    pub(super) fn transformed(&self, transform: Affine3A) -> Self {
+        let bounds = Bounds { min: self.min.as_dvec3(), max: self.max.as_dvec3() };
+        let mut moved =
+            Self { slack: self.slack, ..Self::empty(bounds.transformed(transform.as_daffine3())) };
+        let (for_normals, centre) =
+            (normal_matrix(transform.matrix3.into()), transform.transform_point3(self.centre()));
+        for (side, &look) in self.sides.iter().enumerate() {
+            let (normal, growth) = (for_normals * outward(side)).normalize_and_length();
+            let shading = (for_normals * look.normal).normalize_or_zero() * look.normal.length();
+            moved.add(centre, normal, Look { normal: shading, ..look } * growth);
+        }
+        moved
+    }
+
+    pub(super) fn shift(&mut self, offset: Vec3) {
+        (self.min, self.max, self.moment) =
+            (self.min + offset, self.max + offset, self.moment + offset * self.area());
+    }
+
+    /// How far its box is from the source at worst.
+    pub(super) fn error(&self) -> f32 {
+        self.error_for(std::slice::from_ref(self))
+    }
+
+    /// Its box, with the sides that have any area.
+    pub(crate) fn to_box(self) -> Surface {
+        let ((min, max), mut surface) = (self.fit(), Surface::default());
+        for (side, look) in self.sides.into_iter().enumerate() {
+            let (axis, first) = (side / 2, surface.corners.len() as u32);
+            let [u, v] = [1, 2].map(|next| (axis + next) % 3);
+            let area = (max - min)[u] * (max - min)[v];
+            // The edge of a sheet, or an underside that the source lacks.
+            if look.weight <= area * 0.05 || area <= self.area() * 0.01 {
+                continue;
+            }
+            for (high_u, high_v) in [(false, false), (true, false), (true, true), (false, true)] {
+                let mut high = [side % 2 == 1; 3];
+                (high[u], high[v]) = (high_u, high_v);
+                surface
+                    .corners
+                    .push(look.corner(Vec3::select(BVec3::from(high), max, min), look.skin()));
+            }
+            let quad = if side % 2 == 1 { [[0, 1, 2], [0, 2, 3]] } else { [[0, 2, 1], [0, 3, 2]] };
+            surface.triangles.extend(quad.map(|triangle| triangle.map(|at| first + at)));
+        }
+        surface
+    }
+
+    fn area(&self) -> f32 {
+        self.sides.iter().map(|side| side.weight).sum()
+    }
+
+    fn size(&self) -> f32 {
+        (self.max - self.min).max_element()
+    }
+
+    fn centre(&self) -> Vec3 {
+        if self.area() > 0.0 { self.moment / self.area() } else { self.min.midpoint(self.max) }
+    }
+
+    fn merged(mut self, other: Self) -> Self {
+        self.sides.iter_mut().zip(other.sides).for_each(|(side, other)| *side += other);
+        let (min, max) = (self.min.min(other.min), self.max.max(other.max));
+        Self {
+            min,
+            max,
+            slack: self.slack.max(other.slack),
+            moment: self.moment + other.moment,
+            ..self
+        }
+    }
+
+    /// The corners of the box within the bounds whose sides come nearest to the grain's areas.
+    fn fit(&self) -> (Vec3, Vec3) {
+        let room = self.max - self.min;
+        let areas = [0, 2, 4].map(|side| self.sides[side].weight.max(self.sides[side + 1].weight));
+        let mut size = room.min(Vec3::splat(self.area().sqrt()));
+        // Least squares, for one length at a time.
+        for axis in (0..3).cycle().take(24) {
+            let [u, v] = [1, 2].map(|next| (axis + next) % 3);
+            let length =
+                (areas[u] * size[v] + areas[v] * size[u]) / (size[u].powi(2) + size[v].powi(2));
+            size[axis] = length.min(room[axis]);
+        }
+        let min = (self.centre() - size / 2.0).min(self.max - size).max(self.min);
+        let full = size.cmpge(room * SNAP_SHARE);
+        (Vec3::select(full, self.min, min), Vec3::select(full, self.max, min + size))
+    }
+
+    /// How far its box is from the source of the grains that it was merged from, and they from it.
+    fn error_for(&self, members: &[Self]) -> f32 {
+        let (min, max) = self.fit();
+        let outside = |member: &Self| {
+            (min - member.min).max(member.max - max).max(Vec3::ZERO).length() + member.slack
+        };
+        let to_members = |point: Vec3| {
+            let gap = |member: &Self| point.distance(point.max(member.min).min(member.max));
+            members.iter().map(gap).fold(f32::INFINITY, f32::min)
+        };
+        let corners = (0..8)
+            .map(|at| Vec3::select(BVec3::new(at & 1 != 0, at & 2 != 0, at & 4 != 0), max, min));
+        let gaps = corners.chain([min.midpoint(max)]).map(to_members);
+        members.iter().map(outside).chain(gaps).fold(self.size() / MAX_SIZE_PER_ERROR, f32::max)
+    }
+}
+
+fn outward(side: usize) -> Vec3 {
+    Vec3::AXES[side / 2] * if side % 2 == 1 { 1.0 } else { -1.0 }
+}
+
+/// Merges grains into as few as stay within `limit`, and draws them. Returns them with the error.
+pub(super) fn clump(grains: &mut [Grain], limit: f32, drawn: &mut Surface) -> (Vec<Grain>, f32) {
+    let (mut pending, mut clumps, mut worst) = (vec![grains], Vec::new(), 0.0_f32);
+    while let Some(members) = pending.pop() {
+        let Some(clump) = members.iter().copied().reduce(Grain::merged) else { continue };
+        let could_fit = members.len() == 1 || clump.size() <= limit * MAX_SIZE_PER_ERROR;
+        let error = if could_fit { clump.error_for(members) } else { f32::INFINITY };
+        if clump.size() <= limit && clump.area() < MIN_AREA * limit * limit {
+            worst = worst.max(clump.size());
+        } else if error <= limit || members.len() == 1 {
+            worst = worst.max(error);
+            drawn.append(&clump.to_box(), Affine3A::IDENTITY);
+        } else {
+            pending.extend(split(members, clump));
+            continue;
+        }
+        clumps.push(clump);
+    }
+    (clumps, worst)
+}
+
+/// Splits across the longest side of `all`, at the widest gap near the middle.
+fn split(grains: &mut [Grain], all: Grain) -> [&mut [Grain]; 2] {
+    let axis = (all.max - all.min).max_position();
+    let at = |grain: &Grain| grain.min[axis] + grain.max[axis];
+    grains.sort_by(|a, b| at(a).total_cmp(&at(b)));
+    let merit = |cut: usize| {
+        (at(&grains[cut]) - at(&grains[cut - 1]) + all.size() * 1e-3)
+            * cut.min(grains.len() - cut) as f32
+    };
+    let cut = (1..grains.len()).max_by(|&a, &b| merit(a).total_cmp(&merit(b)));
+    grains.split_at_mut(cut.expect("a single grain is not split")).into()
+}

@@ -1,0 +1,149 @@
+//! Proxies: everything beneath a node as one surface, within a given error.
+//!
+//! An object goes through up to three forms on its way to the root. While it has a shape it
+//! *stands*, as a copy of one of its own LODs. Ground and cut meshes then join a [`sheet`], and in
+//! the end everything becomes a [`Grain`]. A node starts from what its children left, so the work
+//! shrinks with each level.
+
+mod grain;
+mod sheet;
+
+use farfield_core::{Bounds, ObjectId};
+use glam::{Affine3A, DAffine3, DVec3};
+
+pub(crate) use self::grain::Grain;
+use crate::BakeOptions;
+use crate::lod::Chain;
+use crate::surface::{Level, Palette, Surface};
+
+/// A coarsest LOD with more triangles than this is worth simplifying with its neighbours.
+const MAX_STANDING_TRIANGLES: usize = 48;
+
+/// An object, or one piece of it.
+pub(crate) struct Placement<'a> {
+    pub(crate) object: ObjectId,
+    pub(crate) chain: &'a Chain,
+    pub(crate) world_from_mesh: DAffine3,
+    pub(crate) bounds: Bounds,
+}
+
+impl Placement<'_> {
+    /// The triangles that the file stores for it: its share of a mesh that others may place too.
+    pub(crate) fn own_triangles(&self) -> f32 {
+        self.chain.source_triangles as f32 / self.chain.uses as f32
+    }
+
+    /// The most that its transform stretches any length: exact unless it shears.
+    fn stretch(&self) -> f32 {
+        let linear = self.world_from_mesh.matrix3;
+        ((linear.transpose() * linear).abs() * DVec3::ONE).max_element().sqrt().max(1e-30) as f32
+    }
+
+    /// Its coarsest LOD within an error in metres, and that LOD's error.
+    fn within(&self, limit: f32) -> (&Surface, f32) {
+        let (stretch, level) = (self.stretch(), self.chain.within(limit / self.stretch()));
+        (&level.surface, level.error * stretch)
+    }
+
+    pub(crate) fn triangles_within(&self, limit: f32) -> usize {
+        self.within(limit).0.triangles.len()
+    }
+
+    fn is_flat(&self) -> bool {
+        self.bounds.size().y <= self.bounds.size().max_element() / 4.0
+    }
+
+    fn joins_the_sheet(&self, limit: f32) -> bool {
+        let coarsest = self.chain.within(f32::INFINITY);
+        let would_gain = self.is_flat() || coarsest.triangles() > MAX_STANDING_TRIANGLES;
+        self.chain.is_cut || (would_gain && coarsest.error * self.stretch() <= limit / 2.0)
+    }
+}
+
+/// Everything beneath a node, in the forms that it has reached.
+#[derive(Default)]
+pub(crate) struct Contents<'a> {
+    /// What patches and grains are relative to.
+    origin: DVec3,
+    standing: Vec<&'a Placement<'a>>,
+    patches: Vec<Level>,
+    grains: Vec<Grain>,
+    /// No proxy of these contents has less: that of earlier proxies, and of objects left out.
+    error: f32,
+}
+
+impl<'a> Contents<'a> {
+    pub(crate) fn new(origin: DVec3, standing: Vec<&'a Placement<'a>>) -> Self {
+        Self { origin, standing, ..Self::default() }
+    }
+
+    pub(crate) fn absorb(&mut self, other: &Self) {
+        let offset = (other.origin - self.origin).as_vec3();
+        let (patches, grains) = (self.patches.len(), self.grains.len());
+        self.standing.extend(&other.standing);
+        self.patches.extend_from_slice(&other.patches);
+        self.grains.extend(&other.grains);
+        let corners =
+            self.patches[patches..].iter_mut().flat_map(|patch| &mut patch.surface.corners);
+        corners.for_each(|corner| corner.position += offset);
+        self.grains[grains..].iter_mut().for_each(|grain| grain.shift(offset));
+        self.error = self.error.max(other.error);
+    }
+
+    /// Roughly the triangles that standing objects would add to a proxy, at little cost.
+    pub(crate) fn standing_triangles(&self, limit: f32) -> usize {
+        let large = |placed: &&&Placement| {
+            placed.bounds.size().max_element() as f32 > limit * grain::MAX_SIZE_PER_ERROR
+        };
+        let standing =
+            self.standing.iter().filter(large).filter(|placed| !placed.joins_the_sheet(limit));
+        standing.map(|placed| placed.triangles_within(limit)).sum()
+    }
+
+    /// A proxy that aims at an error of `limit` metres, and what is left for the parent's.
+    pub(crate) fn reduce(
+        &self,
+        limit: f32,
+        options: &BakeOptions,
+        palette: &Palette,
+    ) -> (Level, Self) {
+        let mut left = Self { origin: self.origin, error: self.error, ..Self::default() };
+        let (mut surface, mut patches, mut grains) =
+            (Surface::default(), self.patches.clone(), self.grains.clone());
+        for &placed in &self.standing {
+            let transform =
+                (DAffine3::from_translation(-self.origin) * placed.world_from_mesh).as_affine3a();
+            let size = placed.bounds.size().max_element();
+            let could_be_grain =
+                !placed.chain.is_cut && size as f32 <= limit * grain::MAX_SIZE_PER_ERROR;
+            let grain = || {
+                could_be_grain
+                    .then(|| placed.chain.grain.transformed(transform))
+                    .filter(|grain| grain.error() <= limit)
+            };
+            if size < options.min_object_metres && !placed.chain.is_cut {
+                left.error = left.error.max(size as f32);
+            } else if size as f32 > limit && placed.joins_the_sheet(limit) || placed.chain.is_cut {
+                let ((lod, error), mut surface) = (placed.within(limit / 2.0), Surface::default());
+                surface.append(lod, transform);
+                patches.push(Level { surface, error });
+            } else if let Some(grain) = grain() {
+                grains.push(grain);
+            } else {
+                let (lod, error) = placed.within(limit);
+                surface.append(lod, transform);
+                left.error = left.error.max(error);
+                left.standing.push(placed);
+            }
+        }
+        left.patches = sheet::reduce(&patches, limit, palette, &mut grains);
+        for patch in &left.patches {
+            surface.append(&patch.surface, Affine3A::IDENTITY);
+            left.error = left.error.max(patch.error);
+        }
+        let clump_error;
+        (left.grains, clump_error) = grain::clump(&mut grains, limit, &mut surface);
+        left.error = left.error.max(clump_error);
+        (Level { surface, error: left.error }, left)
+    }
+}

@@ -1,0 +1,92 @@
+//! What a bake tells of itself, while it runs and when it is done.
+
+use std::fmt;
+use std::sync::Mutex;
+
+use farfield_core::file::WorldInfo;
+
+/// A step of a bake. They run in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Stage {
+    /// Filtering and compressing the source's images.
+    Textures,
+    /// Making a LOD chain for each distinct mesh.
+    Meshes,
+    /// Merging and simplifying the nodes' contents.
+    Proxies,
+    /// Writing the instances and the index.
+    Index,
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Textures => "textures",
+            Self::Meshes => "meshes",
+            Self::Proxies => "proxies",
+            Self::Index => "index",
+        })
+    }
+}
+
+/// How far a bake has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// What it is doing.
+    pub stage: Stage,
+    /// The items of this stage that are finished.
+    pub done: u64,
+    /// All items of this stage.
+    pub total: u64,
+}
+
+/// What a bake made.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct BakeReport {
+    /// The world in figures.
+    pub info: WorldInfo,
+    /// The proxies by their height above the objects, the finest first.
+    pub levels: Vec<LevelReport>,
+}
+
+/// One level of proxies.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct LevelReport {
+    /// Its nodes.
+    pub nodes: u32,
+    /// Those whose proxy has an atlas.
+    pub atlases: u32,
+    /// The triangles of all its proxies.
+    pub triangles: u64,
+    /// Their compressed meshes and atlases, before identical ones are shared.
+    pub bytes: u64,
+    /// The largest error of any, in metres.
+    pub max_error: f32,
+}
+
+/// Counts the finished items of one stage from any thread, and reports them in order.
+pub(crate) struct Meter<'a> {
+    state: Mutex<Progress>,
+    report: &'a (dyn Fn(Progress) + Sync),
+}
+
+impl<'a> Meter<'a> {
+    pub(crate) fn start(stage: Stage, total: usize, report: &'a (dyn Fn(Progress) + Sync)) -> Self {
+        let state = Progress { stage, done: 0, total: total as u64 };
+        report(state);
+        Self { state: Mutex::new(state), report }
+    }
+
+    /// Counts an item, and hands its result on.
+    pub(crate) fn count<T>(&self, result: T) -> T {
+        if let Ok(mut state) = self.state.lock() {
+            state.done += 1;
+            (self.report)(*state);
+        }
+        result
+    }
+}

@@ -1,0 +1,49 @@
+//! Which triangles hang together.
+
+use ahash::AHashSet;
+
+use super::Surface;
+
+impl Surface {
+    /// Groups the triangles that share corners, where corners with equal `ids` count as one.
+    pub(crate) fn components(&self, ids: &[u32]) -> Vec<Vec<[u32; 3]>> {
+        let mut parents = ids.to_vec();
+        for &[a, b, c] in &self.triangles {
+            let roots = [a, b, c].map(|corner| root(&mut parents, corner));
+            let least = roots[0].min(roots[1]).min(roots[2]);
+            roots.iter().for_each(|&other| parents[other as usize] = least);
+        }
+        let mut groups = vec![Vec::new(); ids.len()];
+        for &triangle in &self.triangles {
+            groups[root(&mut parents, triangle[0]) as usize].push(triangle);
+        }
+        groups.retain(|group| !group.is_empty());
+        groups
+    }
+
+    /// Frees the corners of cuts whose two sides are both in this surface again.
+    pub(crate) fn heal_cuts(&mut self) {
+        let ids = self.position_ids();
+        let on_cut = |&&[a, b]: &&[u32; 2]| {
+            self.corners[a as usize].on_cut & self.corners[b as usize].on_cut != 0
+        };
+        let edges =
+            Vec::from_iter(self.triangles.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]));
+        let cuts: AHashSet<[u32; 2]> =
+            edges.iter().filter(on_cut).map(|edge| edge.map(|at| ids[at as usize])).collect();
+        let open: AHashSet<u32> =
+            cuts.iter().filter(|&&[a, b]| !cuts.contains(&[b, a])).flatten().copied().collect();
+        for (corner, id) in self.corners.iter_mut().zip(&ids) {
+            corner.on_cut = open.contains(id).into();
+        }
+    }
+}
+
+/// Follows a union-find forest to its root, and halves the path.
+fn root(parents: &mut [u32], mut at: u32) -> u32 {
+    while parents[at as usize] != at {
+        parents[at as usize] = parents[parents[at as usize] as usize];
+        at = parents[at as usize];
+    }
+    at
+}

@@ -1,0 +1,60 @@
+//! Cuts a huge surface into pieces that stream and simplify on their own.
+
+use farfield_core::Bounds;
+use glam::Vec3;
+
+use super::Surface;
+
+impl Surface {
+    /// Pieces of at most `limit` triangles, each compact in space.
+    ///
+    /// Parts that are not connected, such as the houses of a merged town, stay whole if they fit.
+    pub(crate) fn cut(&self, limit: usize) -> Vec<Self> {
+        let ids = self.position_ids();
+        let components = self.components(&ids);
+        let lumps =
+            components.iter().flat_map(|all| all.chunks(if all.len() > limit { 1 } else { limit }));
+        let mut lumps =
+            Vec::from_iter(lumps.map(|triangles| (self.centroid(triangles[0]), triangles)));
+        let (mut pending, mut groups) = (vec![&mut lumps[..]], Vec::new());
+        while let Some(lumps) = pending.pop() {
+            let triangles = lumps.iter().flat_map(|(_, triangles)| *triangles).copied();
+            if triangles.clone().nth(limit).is_none() {
+                groups.push(triangles.collect());
+            } else {
+                pending.extend(halves(lumps));
+            }
+        }
+        self.pieces(&groups, &ids)
+    }
+
+    /// A surface for each group of triangles, marked where it meets another.
+    pub(crate) fn pieces(&self, groups: &[Vec<[u32; 3]>], ids: &[u32]) -> Vec<Self> {
+        let (mut owners, mut shared) = (vec![None; ids.len()], vec![false; ids.len()]);
+        for (group, triangles) in groups.iter().enumerate() {
+            for id in triangles.as_flattened().iter().map(|&corner| ids[corner as usize] as usize) {
+                shared[id] |= *owners[id].get_or_insert(group) != group;
+            }
+        }
+        let piece = |triangles: &Vec<[u32; 3]>| {
+            let mut piece = self.subset(triangles.iter().copied());
+            for (&new, &old) in piece.triangles.as_flattened().iter().zip(triangles.as_flattened())
+            {
+                piece.corners[new as usize].on_cut = shared[ids[old as usize] as usize].into();
+            }
+            piece
+        };
+        groups.iter().map(piece).collect()
+    }
+}
+
+/// Splits at the median along the longest axis.
+fn halves<T>(items: &mut [(Vec3, T)]) -> [&mut [(Vec3, T)]; 2] {
+    let axis = Bounds::around(items.iter().map(|(at, _)| at.as_dvec3())).size().max_position();
+    let key = |at: Vec3| [0, 1, 2].map(|next| at[(axis + next) % 3]);
+    let middle = items.len() / 2;
+    items.select_nth_unstable_by(middle, |a, b| {
+        key(a.0).partial_cmp(&key(b.0)).expect("positions are finite")
+    });
+    items.split_at_mut(middle).into()
+}

@@ -1,0 +1,133 @@
+//! Quantizes surfaces into a mesh of the world file.
+
+use std::collections::BTreeMap;
+
+use bytemuck::{Pod, Zeroable};
+use farfield_core::Bounds;
+use farfield_core::asset::{Lod, Material, Mesh, Part, Tangent, Vertex};
+use glam::{Vec2, Vec4};
+
+use super::{Corner, Finish, Look, Skin, Surface};
+use crate::texture::Content;
+
+/// A sixteenth of a texel in the largest texture. The zeros beneath it compress away.
+const UV_STEP: f32 = 1.0 / 65_536.0;
+
+/// A surface that stands in for another.
+#[derive(Clone, Debug)]
+pub(crate) struct Level {
+    pub(crate) surface: Surface,
+    /// How far it strays from the source.
+    pub(crate) error: f32,
+}
+
+impl Level {
+    pub(crate) fn triangles(&self) -> usize {
+        self.surface.triangles.len()
+    }
+}
+
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+struct Packed {
+    vertex: Vertex,
+    uvs: [Vec2; 2],
+    tangent: Tangent,
+}
+
+/// Makes a mesh on a grid whose step is at least `min_step`. `material` is told a paint's mean finish.
+///
+/// Steps are powers of two and grids start on a step, so meshes with one step share one grid.
+pub(crate) fn encode(
+    levels: &[&Level],
+    min_step: f32,
+    material: impl Fn(Skin, Finish) -> Material,
+) -> Mesh {
+    let bounds =
+        levels.iter().map(|level| level.surface.bounds()).fold(Bounds::EMPTY, Bounds::union);
+    let step = (bounds.size().max_element() / 65_534.0)
+        .max(min_step.into())
+        .max(1e-30)
+        .log2()
+        .ceil()
+        .exp2();
+    let origin = (bounds.min / step).floor() * step;
+    let pack = |corner: &Corner| {
+        let cell = ((corner.position.as_dvec3() - origin) / step + 0.5).as_u16vec3();
+        Packed {
+            vertex: Vertex::new(cell, corner.normal, Content::Blended.encode(corner.color.into())),
+            uvs: corner.uvs.map(|uv| (uv / UV_STEP).round() * UV_STEP + 0.0),
+            tangent: Vec4::from(corner.tangent).into(),
+        }
+    };
+
+    let mut mesh = Mesh::default();
+    (mesh.grid_origin, mesh.grid_step) = (origin.as_vec3(), step as f32);
+    let mut vertices = Vec::new();
+    for &Level { surface, error } in levels {
+        let first = vertices.len() as u32;
+        vertices.extend(surface.corners.iter().map(pack));
+        let mut parts = Vec::new();
+        for (skin, triangles) in by_skin(surface) {
+            let material = material(skin, mean_finish(surface, &triangles));
+            let (first_index, index_count) =
+                (mesh.indices.len() as u32, triangles.len() as u32 * 3);
+            parts.push(Part {
+                material: place_of(&mut mesh.materials, material),
+                first_index,
+                index_count,
+            });
+            mesh.indices.extend(triangles.as_flattened().iter().map(|at| first + at));
+        }
+        mesh.lods.push(Lod { error: *error, parts });
+    }
+    store_vertices(&mut mesh, &vertices);
+    mesh
+}
+
+/// Welds the vertices, and puts them and the triangles in the order that GPU and codec like best.
+fn store_vertices(mesh: &mut Mesh, vertices: &[Packed]) {
+    let (count, places) = meshopt::generate_vertex_remap(vertices, Some(&mesh.indices));
+    let vertices = meshopt::remap_vertex_buffer(vertices, count, &places);
+    mesh.indices.iter_mut().for_each(|at| *at = places[*at as usize]);
+    for part in mesh.lods.iter().flat_map(|lod| &lod.parts) {
+        let indices = &mut mesh.indices[part.first_index as usize..][..part.index_count as usize];
+        meshopt::optimize_vertex_cache_in_place(indices, count);
+    }
+    let vertices = meshopt::optimize_vertex_fetch(&mut mesh.indices, &vertices);
+    mesh.vertices = vertices.iter().map(|packed| packed.vertex).collect();
+    mesh.uvs = [0, 1].map(|set| unless_zero(vertices.iter().map(|packed| packed.uvs[set])));
+    mesh.tangents = unless_zero(vertices.iter().map(|packed| packed.tangent));
+}
+
+fn by_skin(surface: &Surface) -> BTreeMap<Skin, Vec<[u32; 3]>> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    surface
+        .triangles
+        .iter()
+        .for_each(|&triangle| groups.entry(surface.skin(triangle)).or_default().push(triangle));
+    groups
+}
+
+/// Rounded, so that the levels of a mesh share a material where they hardly differ.
+fn mean_finish(surface: &Surface, triangles: &[[u32; 3]]) -> Finish {
+    let mut sum = Look::default();
+    for &triangle in triangles {
+        sum += Look::of(&surface.corners[triangle[0] as usize])
+            * surface.area_vector(triangle).length();
+    }
+    let (finish, round) = (sum.mean().finish, |factor: f32| (factor * 64.0).round() / 64.0);
+    Finish { metallic: round(finish.metallic), roughness: round(finish.roughness), ..finish }
+}
+
+fn place_of(materials: &mut Vec<Material>, material: Material) -> u32 {
+    let place = materials.iter().position(|known| *known == material).unwrap_or_else(|| {
+        materials.push(material);
+        materials.len() - 1
+    });
+    place as u32
+}
+
+fn unless_zero<T: Default + PartialEq>(stream: impl Iterator<Item = T> + Clone) -> Vec<T> {
+    if stream.clone().all(|value| value == T::default()) { Vec::new() } else { stream.collect() }
+}

@@ -1,0 +1,132 @@
+//! What a spot of surface looks like, in a form that can be averaged.
+
+use std::ops::{AddAssign, Mul};
+
+use bytemuck::{Pod, Zeroable};
+use farfield_core::asset::Material;
+use glam::Vec3;
+
+use super::Corner;
+use crate::MaterialId;
+
+/// What a triangle is made of: a material of the scene, or one of a few kinds of paint.
+///
+/// Paint has its colour in the corners, and no texture. The rest of a [`Finish`] has no place in a
+/// vertex, so a mesh has one material for each kind of paint, with the mean of its corners.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Skin(u32);
+
+impl Skin {
+    const PAINT: u32 = 1 << 31;
+    const UNLIT: u32 = 1;
+    const METAL: u32 = 2;
+    const GLOWING: u32 = 4;
+
+    pub(crate) fn of(material: MaterialId) -> Self {
+        Self(material.0)
+    }
+
+    /// `None` for paint.
+    pub(crate) fn material(self) -> Option<MaterialId> {
+        (self.0 & Self::PAINT == 0).then_some(MaterialId(self.0))
+    }
+
+    /// The material of this kind of paint.
+    pub(crate) fn paint<T>(self, finish: Finish) -> Material<T> {
+        let mut material = Material::default();
+        material.emission = finish.emission;
+        material.metallic = finish.metallic;
+        material.roughness = finish.roughness;
+        material.unlit = self.0 & Self::UNLIT != 0;
+        material
+    }
+}
+
+/// How a surface treats light, besides its colour.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Finish {
+    pub(crate) emission: Vec3,
+    pub(crate) metallic: f32,
+    pub(crate) roughness: f32,
+    /// One if unlit, else zero.
+    pub(crate) unlit: f32,
+}
+
+/// A weighted sum of spots of surface.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Look {
+    pub(crate) weight: f32,
+    /// Linear.
+    pub(crate) color: Vec3,
+    pub(crate) normal: Vec3,
+    pub(crate) finish: Finish,
+}
+
+type Numbers = [f32; size_of::<Look>() / size_of::<f32>()];
+
+impl Look {
+    /// How much a turn of the normal by one radian shows, beside a step from black to white.
+    pub(crate) const NORMAL_CONTRAST: f32 = 0.3;
+
+    /// Of a corner's own colour and finish, with a weight of one.
+    pub(crate) fn of(corner: &Corner) -> Self {
+        let Corner { normal, finish, .. } = *corner;
+        Self { weight: 1.0, color: Vec3::from_slice(&corner.color), normal, finish }
+    }
+
+    pub(crate) fn mean(self) -> Self {
+        self * self.weight.max(f32::MIN_POSITIVE).recip()
+    }
+
+    /// The kind of paint that comes nearest.
+    pub(crate) fn skin(self) -> Skin {
+        let Finish { emission, metallic, unlit, .. } = self.mean().finish;
+        let kinds = [
+            (unlit > 0.5, Skin::UNLIT),
+            (metallic > 0.5, Skin::METAL),
+            (emission.max_element() > 1e-3, Skin::GLOWING),
+        ];
+        Skin(kinds.iter().filter(|(is, _)| *is).fold(Skin::PAINT, |all, (_, bit)| all | bit))
+    }
+
+    /// A painted corner that looks like the mean.
+    pub(crate) fn corner(self, position: Vec3, skin: Skin) -> Corner {
+        let Self { color, normal, finish, .. } = self.mean();
+        let normal = normal.normalize_or(Vec3::Y);
+        Corner {
+            position,
+            normal,
+            color: color.extend(1.0).into(),
+            finish,
+            skin,
+            ..Corner::default()
+        }
+    }
+
+    /// The square of how different two means look, with one for black and white.
+    pub(crate) fn contrast_squared(self, other: Self) -> f32 {
+        let perceived = |look: Self| {
+            (look.color + look.finish.emission).clamp(Vec3::ZERO, Vec3::ONE).map(f32::sqrt)
+        };
+        perceived(self).distance_squared(perceived(other)) / 3.0
+            + self.normal.distance_squared(other.normal) * Self::NORMAL_CONTRAST.powi(2)
+    }
+}
+
+impl AddAssign for Look {
+    fn add_assign(&mut self, other: Self) {
+        let sums = bytemuck::cast_mut::<_, Numbers>(self).iter_mut();
+        sums.zip(bytemuck::cast::<_, Numbers>(other)).for_each(|(sum, term)| *sum += term);
+    }
+}
+
+impl Mul<f32> for Look {
+    type Output = Self;
+
+    fn mul(self, factor: f32) -> Self {
+        bytemuck::cast(bytemuck::cast::<_, Numbers>(self).map(|number| number * factor))
+    }
+}

@@ -1,0 +1,160 @@
+//! Triangles as the baker works on them: one array of full-precision corners for all materials.
+
+mod bvh;
+mod components;
+mod cut;
+mod encode;
+mod look;
+mod palette;
+mod simplify;
+mod source;
+
+use bytemuck::{Pod, Zeroable};
+use farfield_core::Bounds;
+use glam::{Affine3A, Vec2, Vec3, Vec4};
+
+pub(crate) use self::bvh::{Bvh, Hit, Ray};
+pub(crate) use self::encode::{Level, encode};
+pub(crate) use self::look::{Finish, Look, Skin};
+pub(crate) use self::palette::Palette;
+pub(crate) use self::simplify::Goal;
+use crate::scene::normal_matrix;
+
+/// A vertex with everything that any material may need. What its material does not read is zero.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Corner {
+    pub(crate) position: Vec3,
+    pub(crate) normal: Vec3,
+    /// Linear, with alpha.
+    pub(crate) color: [f32; 4],
+    pub(crate) uvs: [Vec2; 2],
+    pub(crate) tangent: [f32; 4],
+    /// For a painted skin.
+    pub(crate) finish: Finish,
+    /// The same at all three corners of a triangle.
+    pub(crate) skin: Skin,
+    /// One where a mesh was cut. While the other side is drawn apart, the corner must not move.
+    pub(crate) on_cut: u32,
+}
+
+/// Indexed triangles, with counter-clockwise front faces.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Surface {
+    pub(crate) corners: Vec<Corner>,
+    pub(crate) triangles: Vec<[u32; 3]>,
+}
+
+impl Surface {
+    /// Triangles that have a shape and nothing else, welded.
+    pub(crate) fn from_points(points: &[[f32; 3]]) -> Self {
+        let corner = |&point: &[f32; 3]| Corner { position: point.into(), ..Corner::default() };
+        Self::from_corners(points.iter().map(corner).collect())
+    }
+
+    /// Makes a triangle of each three corners, and welds those that are equal.
+    pub(crate) fn from_corners(corners: Vec<Corner>) -> Self {
+        let triangles =
+            (0..corners.len() as u32).step_by(3).map(|at| [at, at + 1, at + 2]).collect();
+        Self { corners, triangles }.welded()
+    }
+
+    pub(crate) fn indices(&self) -> &[u32] {
+        self.triangles.as_flattened()
+    }
+
+    pub(crate) fn points(&self, triangle: [u32; 3]) -> [Vec3; 3] {
+        triangle.map(|corner| self.corners[corner as usize].position)
+    }
+
+    /// Points out of the front face, and is as long as the triangle's area.
+    pub(crate) fn area_vector(&self, triangle: [u32; 3]) -> Vec3 {
+        let [a, b, c] = self.points(triangle);
+        (b - a).cross(c - a) * 0.5
+    }
+
+    pub(crate) fn centroid(&self, triangle: [u32; 3]) -> Vec3 {
+        self.points(triangle).iter().sum::<Vec3>() / 3.0
+    }
+
+    pub(crate) fn skin(&self, triangle: [u32; 3]) -> Skin {
+        self.corners[triangle[0] as usize].skin
+    }
+
+    pub(crate) fn bounds(&self) -> Bounds {
+        Bounds::around(self.corners.iter().map(|corner| corner.position.as_dvec3()))
+    }
+
+    /// The longest side of its bounds.
+    pub(crate) fn size(&self) -> f32 {
+        self.bounds().size().max_element().max(0.0) as f32
+    }
+
+    pub(crate) fn is_cut(&self) -> bool {
+        self.corners.iter().any(|corner| corner.on_cut != 0)
+    }
+
+    /// Adds another surface at a place. Mirrored, it keeps its front faces.
+    pub(crate) fn append(&mut self, other: &Self, transform: Affine3A) {
+        let (for_normals, sign) =
+            (normal_matrix(transform.matrix3.into()), transform.matrix3.determinant().signum());
+        let first = self.corners.len() as u32;
+        self.corners.extend(other.corners.iter().map(|corner| {
+            let tangent = Vec4::from(corner.tangent);
+            let along = transform.transform_vector3(tangent.truncate()).normalize_or_zero();
+            Corner {
+                position: transform.transform_point3(corner.position),
+                normal: (for_normals * corner.normal).normalize_or(corner.normal),
+                tangent: along.extend(tangent.w * sign).into(),
+                ..*corner
+            }
+        }));
+        let place = |&[a, b, c]: &[u32; 3]| {
+            if sign < 0.0 { [a, c, b] } else { [a, b, c] }.map(|at| first + at)
+        };
+        self.triangles.extend(other.triangles.iter().map(place));
+    }
+
+    /// Other triangles over these corners, with only the corners that they use.
+    pub(crate) fn subset(&self, triangles: impl IntoIterator<Item = [u32; 3]>) -> Self {
+        let (mut corners, mut places) = (Vec::new(), ahash::AHashMap::new());
+        let mut place = |corner: u32| {
+            *places.entry(corner).or_insert_with(|| {
+                corners.push(self.corners[corner as usize]);
+                corners.len() as u32 - 1
+            })
+        };
+        let triangles = triangles.into_iter().map(|triangle| triangle.map(&mut place)).collect();
+        Self { corners, triangles }
+    }
+
+    /// Merges equal corners, and drops unused ones.
+    pub(crate) fn welded(mut self) -> Self {
+        let (count, places) = meshopt::generate_vertex_remap(&self.corners, Some(self.indices()));
+        self.corners = meshopt::remap_vertex_buffer(&self.corners, count, &places);
+        self.triangles.as_flattened_mut().iter_mut().for_each(|at| *at = places[*at as usize]);
+        self
+    }
+
+    /// The surface with nothing but its positions and cuts, so that it is whole across all seams.
+    pub(crate) fn shape(&self) -> Self {
+        // Adding zero makes negative zero positive.
+        let bare = |corner: &Corner| Corner {
+            position: corner.position + 0.0,
+            on_cut: corner.on_cut,
+            ..Corner::default()
+        };
+        Self { corners: self.corners.iter().map(bare).collect(), triangles: self.triangles.clone() }
+            .welded()
+    }
+
+    /// For each corner, the first at its position.
+    pub(crate) fn position_ids(&self) -> Vec<u32> {
+        meshopt::generate_position_remap(&self.positions())
+    }
+
+    fn positions(&self) -> meshopt::VertexDataAdapter<'_> {
+        meshopt::VertexDataAdapter::new(bytemuck::cast_slice(&self.corners), size_of::<Corner>(), 0)
+            .expect("a corner starts with its position")
+    }
+}

@@ -1,0 +1,118 @@
+//! The scene's materials with their images, for finding out what a spot of surface looks like.
+
+use ahash::AHashMap;
+use farfield_core::asset::{AlphaMode, Material, TextureSlot};
+use glam::{Vec2, Vec3, Vec4};
+
+use super::{Corner, Finish, Look, Skin, Surface};
+use crate::scene::Distinct;
+use crate::texture::{Content, Pyramid};
+use crate::{MaterialId, Scene};
+
+/// The materials that objects use, and one texture for each way in which they use an image.
+pub(crate) struct Palette<'a> {
+    /// By [`MaterialId`], with indices into `textures`. Unused ones are left plain.
+    materials: Vec<Material<usize>>,
+    /// By [`MaterialId`], the first that is equal.
+    firsts: &'a [MaterialId],
+    pub(crate) textures: Vec<Pyramid<'a>>,
+}
+
+impl<'a> Palette<'a> {
+    pub(crate) fn new(
+        scene: &'a Scene,
+        distinct: &'a Distinct,
+        used: impl Iterator<Item = MaterialId>,
+    ) -> Self {
+        let mut materials = vec![Material::default(); scene.materials.len()];
+        let (mut textures, mut known) = (Vec::new(), AHashMap::new());
+        for id in used.map(|id| distinct.materials[id.index()]) {
+            let material = &scene.materials[id.index()];
+            materials[id.index()] = material.map_textures(|slot, image| {
+                let (image, content) =
+                    (distinct.images[image.index()], Content::of(material, slot));
+                *known.entry((image, content)).or_insert_with(|| {
+                    textures.push(Pyramid::new(&scene.images[image.index()], content));
+                    textures.len() - 1
+                })
+            });
+        }
+        Self { materials, firsts: &distinct.materials, textures }
+    }
+
+    pub(crate) fn skin(&self, material: MaterialId) -> Skin {
+        Skin::of(self.firsts[material.index()])
+    }
+
+    /// `None` for paint.
+    pub(crate) fn material(&self, skin: Skin) -> Option<&Material<usize>> {
+        skin.material().map(|id| &self.materials[id.index()])
+    }
+
+    /// The spot of a triangle whose corners have these `shares` in it.
+    pub(crate) fn spot<'b>(
+        &'b self,
+        surface: &'b Surface,
+        triangle: [u32; 3],
+        shares: Vec3,
+    ) -> Spot<'b> {
+        let corners = triangle.map(|corner| &surface.corners[corner as usize]);
+        Spot { textures: &self.textures, material: self.material(corners[0].skin), corners, shares }
+    }
+}
+
+/// A point on a triangle.
+pub(crate) struct Spot<'a> {
+    textures: &'a [Pyramid<'a>],
+    material: Option<&'a Material<usize>>,
+    corners: [&'a Corner; 3],
+    shares: Vec3,
+}
+
+impl Spot<'_> {
+    pub(crate) fn is_double_sided(&self) -> bool {
+        self.material.is_some_and(|material| material.double_sided)
+    }
+
+    /// How much it hides of what is behind it, from 0 to 1.
+    pub(crate) fn opacity(&self) -> f32 {
+        let Some(material) = self.material else { return 1.0 };
+        let alpha = || {
+            let own = Vec3::from(self.corners.map(|corner| corner.color[3])).dot(self.shares);
+            own * material.base_color.w * self.texel(material, TextureSlot::BaseColor).w
+        };
+        match material.alpha_mode {
+            AlphaMode::Opaque => 1.0,
+            AlphaMode::Mask(cutoff) => f32::from(alpha() >= cutoff),
+            AlphaMode::Blend => alpha().clamp(0.0, 1.0),
+        }
+    }
+
+    /// Its front, with a weight of one.
+    pub(crate) fn look(&self) -> Look {
+        let mut look = Look::default();
+        for (corner, share) in self.corners.into_iter().zip(self.shares.to_array()) {
+            look += Look::of(corner) * share;
+        }
+        if let Some(material) = self.material {
+            let packed = self.texel(material, TextureSlot::MetallicRoughness);
+            look.color *=
+                (material.base_color * self.texel(material, TextureSlot::BaseColor)).truncate();
+            look.finish = Finish {
+                emission: material.emission
+                    * self.texel(material, TextureSlot::Emission).truncate(),
+                metallic: material.metallic * packed.z,
+                roughness: material.roughness * packed.y,
+                unlit: material.unlit.into(),
+            };
+        }
+        look
+    }
+
+    fn texel(&self, material: &Material<usize>, slot: TextureSlot) -> Vec4 {
+        let Some(used) = material.texture(slot) else { return Vec4::ONE };
+        let [a, b, c] = self.corners.map(|corner| corner.uvs[usize::from(used.second_uv_set)]);
+        let uv: Vec2 = a * self.shares.x + b * self.shares.y + c * self.shares.z;
+        self.textures[used.texture].texel(used.sampler, used.uv_transform.transform_point2(uv))
+    }
+}

@@ -1,0 +1,118 @@
+//! Edge collapses and remeshing, by meshoptimizer.
+
+use glam::{Vec3, Vec4};
+use meshopt::{RemeshOptions, SimplifyOptions, SimplifyVertex};
+
+use super::{Corner, Look, Surface};
+
+/// Simplification stops at whichever it reaches first.
+#[derive(Clone, Copy)]
+pub(crate) struct Goal {
+    pub(crate) triangles: usize,
+    pub(crate) error: f32,
+}
+
+/// Caps the weight of texture coordinates, which a palette packs into almost no area.
+const MAX_UV_WEIGHT: f32 = 8.0;
+
+impl Surface {
+    /// Fewer triangles over the same corners, and an estimate of how much that shows.
+    ///
+    /// A change of colour or normal counts as its contrast times the width of the area that it
+    /// affects. Hard edges may collapse, which flat-shaded meshes need, but seams between materials
+    /// or texture charts only shorten.
+    pub(crate) fn simplified(&self, goal: Goal) -> (Self, f32) {
+        let (normal, color, uv) = (Look::NORMAL_CONTRAST, 3.0_f32.sqrt().recip(), self.uv_weight());
+        let weights = [normal, normal, normal, color, color, color, color, uv, uv];
+        let attributes = |corner: &Corner| {
+            let color = Vec4::from(corner.color).map(f32::sqrt);
+            corner
+                .normal
+                .to_array()
+                .into_iter()
+                .chain(color.to_array())
+                .chain(corner.uvs[0].to_array())
+        };
+        let mut error = 0.0;
+        let indices = meshopt::simplify_with_attributes_and_locks(
+            self.indices(),
+            &self.positions(),
+            &Vec::from_iter(self.corners.iter().flat_map(attributes)),
+            &weights,
+            size_of_val(&weights),
+            &self.restraints(),
+            goal.triangles * 3,
+            goal.error,
+            SimplifyOptions::ErrorAbsolute
+                | SimplifyOptions::Permissive
+                | SimplifyOptions::ErrorClamped,
+            Some(&mut error),
+        );
+        (self.subset(indices.as_chunks().0.iter().copied()), error)
+    }
+
+    /// A [`shape`](Self::shape) in about this many triangles, whose corners move to fit the old.
+    pub(crate) fn reshaped(&self, triangles: usize) -> Self {
+        let mut points =
+            Vec::from_iter(self.corners.iter().map(|corner| corner.position.to_array()));
+        let mut indices = self.indices().to_vec();
+        let prune = if self.is_cut() { SimplifyOptions::None } else { SimplifyOptions::Prune };
+        let restraints = self.restraints();
+        let count = meshopt::simplify_with_update(
+            &mut indices,
+            &mut points,
+            &mut [],
+            &[],
+            0,
+            Some(&restraints),
+            triangles * 3,
+            1.0,
+            prune,
+            None,
+        );
+        let (bounds, mut moved) = (self.bounds(), self.clone());
+        for (corner, point) in
+            moved.corners.iter_mut().zip(points).filter(|(corner, _)| corner.on_cut == 0)
+        {
+            corner.position = Vec3::from(point).clamp(bounds.min.as_vec3(), bounds.max.as_vec3());
+        }
+        moved.subset(indices[..count].as_chunks().0.iter().copied())
+    }
+
+    /// The outside of the surface as one skin, from a grid with this many cells along its side.
+    pub(crate) fn remeshed(&self, resolution: u32) -> Self {
+        Self::from_points(&meshopt::remesh(
+            self.indices(),
+            &self.positions(),
+            resolution,
+            RemeshOptions::Solve,
+        ))
+    }
+
+    fn restraints(&self) -> Vec<SimplifyVertex> {
+        let restraint = |(corner, first): (&Corner, u32)| {
+            let first = &self.corners[first as usize];
+            let mut restraint = SimplifyVertex::None;
+            restraint.set(SimplifyVertex::Lock, corner.on_cut != 0);
+            restraint
+                .set(SimplifyVertex::Protect, (corner.skin, corner.uvs) != (first.skin, first.uvs));
+            restraint
+        };
+        self.corners.iter().zip(self.position_ids()).map(restraint).collect()
+    }
+
+    /// Makes a texture's slide count as its length, on triangles an eighth as wide as the surface.
+    fn uv_weight(&self) -> f32 {
+        let (mut area, mut uv_area) = (0.0, 0.0);
+        for &triangle in &self.triangles {
+            let [a, b, c] = triangle.map(|at| self.corners[at as usize].uvs[0]);
+            area += self.area_vector(triangle).length();
+            uv_area += (b - a).perp_dot(c - a).abs() / 2.0;
+        }
+        if uv_area > 0.0 {
+            ((area / uv_area).sqrt() * 8.0 / self.size()).min(MAX_UV_WEIGHT)
+        } else {
+            0.0
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Surfaces from the scene's primitives, with missing normals and tangents filled in.
+
+use farfield_core::asset::TextureSlot;
+use glam::{Vec2, Vec3, Vec4};
+
+use super::{Corner, Palette, Surface};
+use crate::Primitive;
+
+impl Surface {
+    pub(crate) fn from_primitives(primitives: &[Primitive], palette: &Palette) -> Self {
+        let mut all = Self::default();
+        for primitive in primitives.iter().filter(|primitive| !primitive.indices.is_empty()) {
+            let (first, surface) =
+                (all.corners.len() as u32, Self::from_primitive(primitive, palette));
+            all.corners.extend(surface.corners);
+            all.triangles
+                .extend(surface.triangles.iter().map(|triangle| triangle.map(|at| first + at)));
+        }
+        all.welded()
+    }
+
+    fn from_primitive(primitive: &Primitive, palette: &Palette) -> Self {
+        let skin = palette.skin(primitive.material);
+        let material = palette.material(skin).expect("a primitive is not painted");
+        let reads = [false, true].map(|second| {
+            material.textures.iter().flatten().any(|used| used.second_uv_set == second)
+        });
+        let normal_texture = material.texture(TextureSlot::Normal);
+        let corner = |(at, &position): (usize, &Vec3)| {
+            let uv = |set: usize| {
+                primitive.uvs[set].get(at).copied().filter(|_| reads[set]).unwrap_or_default()
+            };
+            let tangent =
+                normal_texture.and(primitive.tangents.get(at)).map_or(Vec4::ZERO, |tangent| {
+                    tangent.truncate().normalize_or_zero().extend(tangent.w.signum())
+                });
+            Corner {
+                position,
+                normal: primitive
+                    .normals
+                    .get(at)
+                    .map_or(Vec3::ZERO, |normal| normal.normalize_or_zero()),
+                color: primitive
+                    .colors
+                    .get(at)
+                    .map_or(Vec4::ONE, |color| color.clamp(Vec4::ZERO, Vec4::ONE))
+                    .into(),
+                uvs: [uv(0), uv(1)],
+                tangent: tangent.into(),
+                skin,
+                ..Corner::default()
+            }
+        };
+        let corners = primitive.positions.iter().enumerate().map(corner).collect();
+        let mut surface = Self { corners, triangles: primitive.indices.as_chunks().0.to_vec() };
+        if surface.corners.iter().any(|corner| corner.normal == Vec3::ZERO) {
+            surface = surface.with_flat_normals();
+        }
+        match normal_texture {
+            Some(used) if primitive.tangents.is_empty() => {
+                surface.with_tangents(used.second_uv_set.into())
+            }
+            _ => surface,
+        }
+    }
+
+    /// Gives each corner that has no normal its triangle's.
+    fn with_flat_normals(&self) -> Self {
+        let corners = self.triangles.iter().flat_map(|&triangle| {
+            let flat = self.area_vector(triangle).normalize_or(Vec3::Y) + 0.0;
+            triangle
+                .map(|at| self.corners[at as usize])
+                .map(|corner| Corner { normal: corner.normal.normalize_or(flat), ..corner })
+        });
+        Self::from_corners(corners.collect())
+    }
+
+    /// Adds MikkTSpace's tangents for a set of texture coordinates.
+    fn with_tangents(&self, set: usize) -> Self {
+        let positions =
+            Vec::from_iter(self.corners.iter().map(|corner| corner.position.to_array()));
+        let normals = Vec::from_iter(self.corners.iter().map(|corner| corner.normal.to_array()));
+        // In glTF, V runs down the image and a normal texture's green points up it.
+        let uvs = Vec::from_iter(
+            self.corners.iter().map(|corner| (corner.uvs[set] * Vec2::new(1.0, -1.0)).to_array()),
+        );
+        let tangents = meshopt::generate_tangents(
+            Some(self.indices()),
+            &positions,
+            &normals,
+            &uvs,
+            meshopt::TangentOptions::Compatible,
+        );
+        let corners = self
+            .indices()
+            .iter()
+            .zip(tangents)
+            .map(|(&at, tangent)| Corner { tangent, ..self.corners[at as usize] });
+        Self::from_corners(corners.collect())
+    }
+}

@@ -1,0 +1,47 @@
+//! Block compression.
+
+use farfield_core::asset::TextureFormat;
+use intel_tex_2::{Surface, bc1, bc3, bc5, bc7};
+
+use super::Content;
+use crate::{Compression, Image};
+
+/// An image this small may be a palette, in which every texel is an unrelated colour.
+const PALETTE_TEXELS: u32 = 32 * 32;
+
+pub(super) fn format(content: Content, compression: Compression, texels: u32) -> TextureFormat {
+    match (compression, content) {
+        _ if texels <= PALETTE_TEXELS => TextureFormat::Rgba8,
+        (Compression::None, _) => TextureFormat::Rgba8,
+        (_, Content::Normal) => TextureFormat::Bc5,
+        (Compression::Fine, _) => TextureFormat::Bc7,
+        (Compression::Compact, _) if content.has_alpha() => TextureFormat::Bc3,
+        (Compression::Compact, _) => TextureFormat::Bc1,
+    }
+}
+
+/// Encodes an image whose sides are powers of two.
+pub(super) fn compress(image: &Image, format: TextureFormat) -> Vec<u8> {
+    match format {
+        TextureFormat::Bc1 => in_blocks(image, bc1::compress_blocks),
+        TextureFormat::Bc3 => in_blocks(image, bc3::compress_blocks),
+        TextureFormat::Bc5 => in_blocks(image, bc5::compress_blocks),
+        TextureFormat::Bc7 => in_blocks(image, |surface| {
+            bc7::compress_blocks(&bc7::alpha_very_fast_settings(), surface)
+        }),
+        _ => image.texels.as_flattened().to_vec(),
+    }
+}
+
+/// Shows an encoder the image's first channels, repeated to fill at least one block.
+fn in_blocks<const CHANNELS: usize>(
+    image: &Image,
+    encode: impl Fn(&Surface<CHANNELS>) -> Vec<u8>,
+) -> Vec<u8> {
+    let [width, height] = [image.width, image.height].map(|side| side.max(4));
+    let mut data = Vec::with_capacity((width * height) as usize * CHANNELS);
+    for row in image.texels.chunks(image.width as usize).cycle().take(height as usize) {
+        row.iter().cycle().take(width as usize).for_each(|texel| data.extend(&texel[..CHANNELS]));
+    }
+    encode(&Surface { data: &data, width, height, stride: width * CHANNELS as u32 })
+}

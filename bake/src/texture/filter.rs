@@ -1,0 +1,91 @@
+//! Scales images in linear light, and keeps the coverage of cut-outs.
+
+use std::borrow::Cow;
+
+use glam::{Vec3, Vec4};
+
+use super::{Content, srgb};
+use crate::Image;
+
+/// The weight of a transparent texel's colour. Above zero, so that an area of them keeps its own.
+const TRANSPARENT_WEIGHT: f32 = 1e-3;
+
+impl Content {
+    /// A texel as linear numbers from 0 to 1.
+    pub(crate) fn decode(self, texel: [u8; 4]) -> Vec4 {
+        let numbers = Vec4::from(texel.map(f32::from)) / 255.0;
+        if self.is_srgb() { Vec4::from(texel.map(srgb::decode)).with_w(numbers.w) } else { numbers }
+    }
+
+    pub(crate) fn encode(self, numbers: Vec4) -> [u8; 4] {
+        let plain = numbers.to_array().map(|number| (number * 255.0 + 0.5) as u8);
+        let [red, green, blue, _] =
+            if self.is_srgb() { numbers.to_array().map(srgb::encode) } else { plain };
+        [red, green, blue, plain[3]]
+    }
+}
+
+/// Gives each new texel the mean of the area that it covers.
+pub(super) fn resize(image: &Image, [width, height]: [u32; 2], content: Content) -> Image {
+    if (width, height) == (image.width, image.height) {
+        return image.clone();
+    }
+    let (columns, rows) = (overlaps(image.width, width), overlaps(image.height, height));
+    let mean = |row: &[(u32, f32)], column: &[(u32, f32)]| {
+        let (mut color, mut color_weight, mut alpha) = (Vec3::ZERO, 0.0, 0.0);
+        for (&(y, tall), &(x, wide)) in row.iter().flat_map(|y| column.iter().map(move |x| (y, x)))
+        {
+            let texel = content.decode(image.texels[(y * image.width + x) as usize]);
+            // Whatever colour hides beneath zero alpha must not seep into the edge.
+            let weight =
+                tall * wide * if content.has_alpha() { texel.w + TRANSPARENT_WEIGHT } else { 1.0 };
+            color += texel.truncate() * weight;
+            color_weight += weight;
+            alpha += texel.w * tall * wide;
+        }
+        content.encode((color / color_weight).extend(alpha))
+    };
+    let texels = rows.iter().flat_map(|row| columns.iter().map(|column| mean(row, column)));
+    Image { width, height, texels: texels.collect() }
+}
+
+/// For each of `new` texels along an axis, the `old` ones that it overlaps and their shares of it.
+fn overlaps(old: u32, new: u32) -> Vec<Vec<(u32, f32)>> {
+    let overlap = |at: u32| {
+        let (start, end) = (at * old, (at + 1) * old);
+        let share =
+            |texel: u32| (end.min((texel + 1) * new) - start.max(texel * new)) as f32 / old as f32;
+        (start / new..end.div_ceil(new)).map(|texel| (texel, share(texel))).collect()
+    };
+    (0..new).map(overlap).collect()
+}
+
+/// Scales a cut-out's alpha so that as much of it passes the test as does of `source`.
+///
+/// Averaging alone thins foliage with each mipmap (Castaño 2010).
+pub(super) fn with_coverage_of<'a>(
+    source: &Image,
+    level: &'a Image,
+    content: Content,
+) -> Cow<'a, Image> {
+    let Content::CutOut(cutoff @ 1..) = content else { return Cow::Borrowed(level) };
+    let covered = source.texels.iter().filter(|texel| texel[3] >= cutoff).count();
+    let wanted = (covered * level.texels.len()).div_ceil(source.texels.len());
+    let mut level = level.clone();
+    if wanted == 0 || level.texels.len() == source.texels.len() {
+        return Cow::Owned(level);
+    }
+    // Equal alphas are ranked by the golden ratio, which spreads the chosen ones evenly.
+    let rank = |at: usize, texel: [u8; 4]| (!texel[3], (at as u32).wrapping_mul(0x9e37_79b9));
+    let mut ranks =
+        Vec::from_iter(level.texels.iter().enumerate().map(|(at, &texel)| rank(at, texel)));
+    let last = *ranks.select_nth_unstable(wanted - 1).1;
+    let scale = f32::from(cutoff) / f32::from(!last.0).max(1.0);
+    // The margin lets the choice survive block compression.
+    let (pass, fail) = (cutoff.saturating_add(16), cutoff.saturating_sub(17));
+    for (at, texel) in level.texels.iter_mut().enumerate() {
+        let alpha = (f32::from(texel[3]) * scale) as u8;
+        texel[3] = if rank(at, *texel) <= last { alpha.max(pass) } else { alpha.min(fail) };
+    }
+    Cow::Owned(level)
+}

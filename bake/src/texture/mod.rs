@@ -1,0 +1,80 @@
+//! Turns images into textures: mipmaps filtered in linear light, then block compression.
+
+mod compress;
+mod filter;
+mod pyramid;
+pub(crate) mod srgb;
+
+use farfield_core::asset::{AlphaMode, Material, Texture, TextureShape, TextureSlot};
+
+pub(crate) use self::pyramid::Pyramid;
+use crate::{Compression, Image};
+
+/// What an image's channels mean, which decides how it is filtered and stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Content {
+    /// sRGB colour.
+    Color,
+    /// sRGB colour with alpha that blends.
+    Blended,
+    /// sRGB colour that exists where alpha reaches this value.
+    CutOut(u8),
+    /// Linear numbers.
+    Data,
+    /// A tangent-space normal.
+    Normal,
+}
+
+impl Content {
+    pub(crate) fn of<T>(material: &Material<T>, slot: TextureSlot) -> Self {
+        match (slot, material.alpha_mode) {
+            (TextureSlot::BaseColor, AlphaMode::Mask(cutoff)) => {
+                Self::CutOut((cutoff / material.base_color.w * 255.0).ceil() as u8)
+            }
+            (TextureSlot::BaseColor, AlphaMode::Blend) => Self::Blended,
+            (TextureSlot::BaseColor | TextureSlot::Emission, _) => Self::Color,
+            (TextureSlot::Normal, _) => Self::Normal,
+            _ => Self::Data,
+        }
+    }
+
+    fn is_srgb(self) -> bool {
+        self == Self::Color || self.has_alpha()
+    }
+
+    fn has_alpha(self) -> bool {
+        matches!(self, Self::Blended | Self::CutOut(_))
+    }
+}
+
+/// How large a texture may be, and how it is stored.
+#[derive(Clone, Copy)]
+pub(crate) struct Storage {
+    pub(crate) compression: Compression,
+    pub(crate) max_side: u32,
+    pub(crate) max_mips: u32,
+}
+
+impl Storage {
+    pub(crate) fn shape(self, image: &Image, content: Content) -> TextureShape {
+        let nearest_power = |side: u32| (1 << (side * 181 / 128).ilog2()).min(self.max_side);
+        let [width, height] = [image.width, image.height].map(nearest_power);
+        let format = compress::format(content, self.compression, width * height);
+        let mips = (width.max(height).ilog2() + 1).min(self.max_mips);
+        TextureShape { format, srgb: content.is_srgb(), width, height, mips }
+    }
+
+    pub(crate) fn encode(self, image: &Image, content: Content) -> Texture {
+        let shape = self.shape(image, content);
+        let mut texels = Vec::new();
+        let mut previous = None;
+        for mip in 0..shape.mips {
+            let level =
+                filter::resize(previous.as_ref().unwrap_or(image), shape.mip_size(mip), content);
+            let shown = filter::with_coverage_of(image, &level, content);
+            texels.extend(compress::compress(&shown, shape.format));
+            previous = Some(level);
+        }
+        Texture { shape, texels }
+    }
+}
