@@ -1,5 +1,6 @@
 //! The subcommands of `farfield`, one module each.
 
+pub mod bake;
 mod inspect;
 mod view;
 
@@ -10,6 +11,8 @@ pub enum Command {
     Inspect(inspect::Args),
     /// Fly through a world
     View(view::Args),
+    /// Bake glTF scenes into a streamable world
+    Bake(bake::Args),
     /// Measure speed and memory on this machine
     Bench(crate::bench::Bench),
 }
@@ -20,6 +23,7 @@ impl Command {
         match self {
             Self::Inspect(args) => args.run(),
             Self::View(args) => args.run(),
+            Self::Bake(bake) => bake.run(),
             Self::Bench(bench) => bench.run(),
         }
     }

@@ -1,0 +1,168 @@
+//! `farfield bake`: glTF scenes in, one world file out.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use farfield_bake::{Assignment, BakeOptions, BakeReport, Batcher, Compression, Scene, Tree};
+use farfield_jobs::Jobs;
+use indicatif::{HumanBytes, HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
+
+/// The arguments of `farfield bake`.
+#[derive(clap::Args)]
+pub struct Args {
+    /// glTF scenes (.gltf, .glb)
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// The world file to write
+    #[arg(short, long, value_name = "OUT.ffworld")]
+    output: PathBuf,
+    /// Threads to bake on [default: all cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+/// One flag for each field of [`BakeOptions`].
+#[derive(clap::Args)]
+#[command(next_help_heading = "Baking")]
+struct Flags {
+    /// The axes along which cells split
+    #[arg(long, default_value = "octree", value_parser = one_of(&[("octree", Tree::Octree), ("quadtree", Tree::Quadtree)]))]
+    tree: Tree,
+    /// Sort objects by containment in loose cells, or by their centres
+    #[arg(long, default_value = "loose", value_parser = one_of(&[("loose", Assignment::Loose), ("centre", Assignment::Centre)]))]
+    assignment: Assignment,
+    /// Split cells that have more objects
+    #[arg(long, value_name = "N", default_value_t = BakeOptions::default().partition.cell_objects)]
+    cell_objects: usize,
+    /// Split cells that are wider
+    #[arg(long, value_name = "METRES", default_value_t = BakeOptions::default().partition.cell_metres)]
+    cell_metres: f64,
+    /// Make proxies for only the lowest N levels [default: all]
+    #[arg(long, value_name = "N")]
+    merged_levels: Option<u32>,
+    /// Leave smaller objects out of proxies
+    #[arg(long, value_name = "METRES", default_value_t = BakeOptions::default().min_object_metres)]
+    min_object_metres: f64,
+    /// Keep larger objects on their own
+    #[arg(long, value_name = "METRES", default_value_t = BakeOptions::default().max_object_metres)]
+    max_object_metres: f64,
+    /// A proxy's size over its error: larger is finer
+    #[arg(long, value_name = "N", default_value_t = BakeOptions::default().proxy_resolution)]
+    proxy_resolution: u32,
+    /// What proxies do with materials
+    #[arg(long, default_value = "auto", value_parser = one_of(&[("auto", Batcher::Auto), ("atlas", Batcher::Atlas), ("materials", Batcher::Materials)]))]
+    batcher: Batcher,
+    /// Cut huge meshes into pieces of this many triangles
+    #[arg(long, value_name = "N", default_value_t = BakeOptions::default().piece_triangles)]
+    piece_triangles: usize,
+    /// BC1, BC3 and BC5; BC7 and BC5; or uncompressed textures
+    #[arg(long, default_value = "compact", value_parser = one_of(&[("compact", Compression::Compact), ("fine", Compression::Fine), ("none", Compression::None)]))]
+    compression: Compression,
+    /// Scale larger images down to this
+    #[arg(long, value_name = "TEXELS", default_value_t = BakeOptions::default().max_texture_side)]
+    max_texture_side: u32,
+    /// The longest side of an atlas
+    #[arg(long, value_name = "TEXELS", default_value_t = BakeOptions::default().max_atlas_side)]
+    max_atlas_side: u32,
+}
+
+/// Parses the name of a library's enum, which cannot derive clap's trait.
+fn one_of<T: Copy + Send + Sync>(
+    choices: &'static [(&'static str, T)],
+) -> impl clap::builder::TypedValueParser<Value = T> {
+    use clap::builder::{PossibleValuesParser, TypedValueParser};
+    PossibleValuesParser::new(choices.iter().map(|(name, _)| name)).map(|chosen| {
+        choices.iter().find(|(name, _)| *name == chosen).expect("clap has checked the name").1
+    })
+}
+
+impl Flags {
+    fn options(&self) -> BakeOptions {
+        let mut options = BakeOptions::default();
+        options.partition.tree = self.tree;
+        options.partition.assignment = self.assignment;
+        options.partition.cell_objects = self.cell_objects;
+        options.partition.cell_metres = self.cell_metres;
+        options.merged_levels = self.merged_levels;
+        options.min_object_metres = self.min_object_metres;
+        options.max_object_metres = self.max_object_metres;
+        options.proxy_resolution = self.proxy_resolution;
+        options.batcher = self.batcher;
+        options.piece_triangles = self.piece_triangles;
+        options.compression = self.compression;
+        options.max_texture_side = self.max_texture_side;
+        options.max_atlas_side = self.max_atlas_side;
+        options
+    }
+}
+
+impl Args {
+    /// Bakes the inputs and prints a summary.
+    pub fn run(self) -> anyhow::Result<()> {
+        let options = self.flags.options();
+        if let Err(error) = options.check() {
+            wrong_usage(error);
+        }
+        let output = self.output.canonicalize().ok();
+        if output.is_some() && self.inputs.iter().any(|input| input.canonicalize().ok() == output) {
+            wrong_usage(format_args!(
+                "{} is an input; choose another output",
+                self.output.display()
+            ));
+        }
+        let mut scene = Scene::new();
+        for input in &self.inputs {
+            import(&mut scene, input)?;
+        }
+        let jobs = self.threads.map_or_else(Jobs::default, |threads| Jobs::new(threads.into()));
+        print_summary(&bake_with_progress(&scene, &options, &jobs, &self.output)?);
+        Ok(())
+    }
+}
+
+fn wrong_usage(message: impl std::fmt::Display) -> ! {
+    clap::Error::raw(clap::error::ErrorKind::ValueValidation, format!("{message}\n")).exit()
+}
+
+/// Adds a glTF file to a scene, and prints its warnings.
+pub(crate) fn import(scene: &mut Scene, path: &Path) -> anyhow::Result<()> {
+    for warning in scene.import_gltf(path)?.warnings {
+        eprintln!("warning: {}: {warning}", path.display());
+    }
+    Ok(())
+}
+
+/// Bakes a scene, with a progress bar on standard error if that is a terminal.
+pub(crate) fn bake_with_progress(
+    scene: &Scene,
+    options: &BakeOptions,
+    jobs: &Jobs,
+    path: &Path,
+) -> anyhow::Result<BakeReport> {
+    let style = ProgressStyle::with_template("baking {msg:8} {wide_bar} {pos}/{len} {elapsed}")?;
+    let bar = ProgressBar::new(1).with_style(style).with_finish(ProgressFinish::AndClear);
+    let baked = farfield_bake::bake(scene, options, jobs, path, |progress| {
+        bar.set_message(progress.stage.to_string());
+        bar.set_length(progress.total);
+        bar.set_position(progress.done);
+    });
+    baked.with_context(|| format!("cannot bake {}", path.display()))
+}
+
+fn print_summary(BakeReport { info, levels, .. }: &BakeReport) {
+    let (objects, triangles) = (HumanCount(info.objects.into()), HumanCount(info.source_triangles));
+    println!("{objects} objects, {triangles} triangles, {}", HumanBytes(info.bytes.total));
+    if !levels.is_empty() {
+        println!("level    nodes  atlases    triangles        size  largest error");
+    }
+    for (number, level) in (1..).zip(levels) {
+        let (triangles, size) =
+            (HumanCount(level.triangles).to_string(), HumanBytes(level.bytes).to_string());
+        println!(
+            "{number:5} {:8} {:8} {triangles:>12} {size:>11} {:12.2} m",
+            level.nodes, level.atlases, level.max_error
+        );
+    }
+}
