@@ -195,8 +195,13 @@ fn decode_stream<T: Pod>(content: Sections, tag: Tag, count: u32) -> Result<Vec<
             Self(T::zeroed())
         }
     }
+    /// The codec spends at least a byte on this many.
+    const MAX_RATIO: usize = 1024;
     match content.bytes(tag)? {
         [] => Ok(Vec::new()),
+        encoded if count as usize * size_of::<T>() > encoded.len() * MAX_RATIO => {
+            Err(FileError::Damaged("a vertex or instance stream is too short"))
+        }
         encoded => meshopt::decode_vertex_buffer::<Zeroed<T>>(encoded, count as usize)
             .map(|records| records.into_iter().map(|record| record.0).collect())
             .map_err(|_| FileError::Damaged("a vertex or instance stream cannot be decoded")),
@@ -234,6 +239,7 @@ fn decode_mesh(content: Sections, shape: MeshShape) -> Result<Mesh, FileError> {
     require(
         vertices <= shape.vertex_bytes / 16
             && shape.indices.is_multiple_of(3)
+            && shape.indices as usize / 3 <= content.bytes(b"INDX")?.len()
             && lods.len() <= Mesh::MAX_LODS
             && materials.len() == shape.materials as usize,
         "a mesh's size differs from the index",

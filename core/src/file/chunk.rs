@@ -58,16 +58,35 @@ impl ChunkRef {
         require(fits && self.offset < 1 << 62, "a chunk is larger than the format allows")
     }
 
-    /// Reads, verifies and decompresses the chunk.
-    pub(super) fn read(&self, source: &dyn Source) -> Result<Vec<u8>, FileError> {
+    /// The offset of the byte after it.
+    pub(super) fn end(&self) -> u64 {
+        self.offset + u64::from(self.stored_bytes)
+    }
+
+    /// Reads, verifies and decompresses a chunk of a file that is `file_bytes` long.
+    pub(super) fn read(&self, source: &dyn Source, file_bytes: u64) -> Result<Vec<u8>, FileError> {
         self.check()?;
+        require(self.end() <= file_bytes, "a chunk lies outside the file")?;
         let mut stored = vec![0; self.stored_bytes as usize];
-        source.read_at(self.offset, &mut stored).map_err(|error| match error.kind() {
-            io::ErrorKind::UnexpectedEof => FileError::Damaged("the file is cut short"),
-            _ => error.into(),
-        })?;
+        read_exactly(source, self.offset, &mut stored)?;
         require(xxh3_64(&stored) == self.checksum, "a chunk fails its checksum")?;
+        let framed = zstd::zstd_safe::get_frame_content_size(&stored).ok().flatten();
+        require(
+            framed == Some(self.content_bytes.into()),
+            "a chunk's size differs from the index",
+        )?;
         zstd::bulk::decompress(&stored, self.content_bytes as usize)
             .map_err(|_| FileError::Damaged("a chunk cannot be decompressed"))
     }
+}
+
+pub(super) fn read_exactly(
+    source: &dyn Source,
+    offset: u64,
+    buffer: &mut [u8],
+) -> Result<(), FileError> {
+    source.read_at(offset, buffer).map_err(|error| match error.kind() {
+        io::ErrorKind::UnexpectedEof => FileError::Damaged("the file is cut short"),
+        _ => error.into(),
+    })
 }

@@ -7,6 +7,8 @@ mod asset_codec;
 pub(crate) mod block;
 mod catalog;
 mod chunk;
+#[cfg(test)]
+mod damage_tests;
 mod error;
 mod layout;
 mod sections;

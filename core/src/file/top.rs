@@ -8,7 +8,7 @@ use glam::DVec3;
 
 use super::block::Block;
 use super::catalog::PAGE_OBJECTS;
-use super::chunk::ChunkRef;
+use super::chunk::{ChunkRef, read_exactly};
 use super::error::require;
 use super::sections::Sections;
 use super::{FORMAT_VERSION, FileError, MAX_NODES, MAX_OBJECTS, Source};
@@ -131,7 +131,10 @@ impl Top {
 
     pub(super) fn read(source: &dyn Source) -> Result<Self, FileError> {
         let header = Header::read(source)?;
-        Self::decode(header, Sections(&header.top.read(source)?))
+        header.top.check()?;
+        // No checksum covers the header, so its sizes are not trusted until the last byte is seen.
+        read_exactly(source, header.top.end().saturating_sub(1), &mut [0])?;
+        Self::decode(header, Sections(&header.top.read(source, header.top.end())?))
     }
 
     pub(super) fn decode(header: Header, content: Sections) -> Result<Self, FileError> {
@@ -162,7 +165,7 @@ impl Top {
         require(bounds.is_valid(), "the bounds are not numbers")?;
 
         let [source_meshes, source_textures, proxy_meshes, proxy_textures] = summary.bytes;
-        let total = header.top.offset + u64::from(header.top.stored_bytes);
+        let total = header.top.end();
         let info = WorldInfo {
             format_version: header.version,
             objects: summary.objects,

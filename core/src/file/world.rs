@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::block::{AssetRef, Block};
 use super::catalog::{self, PAGE_OBJECTS};
+use super::chunk::ChunkRef;
 use super::error::require;
 use super::sections::Sections;
 use super::top::{SubtreeRef, Top};
@@ -29,7 +30,7 @@ impl World {
         Self::from_source(FileSource::open(path)?)
     }
 
-    /// Opens a world in memory or in a game's own asset system. It reads the source twice.
+    /// Opens a world in memory or in a game's own asset system. It reads the header and the top of the index.
     ///
     /// # Errors
     /// As for [`open`](Self::open).
@@ -51,7 +52,7 @@ impl World {
         let Some(page) = self.top.catalog.get(object.index() / PAGE_OBJECTS) else {
             return Ok(None);
         };
-        let objects = catalog::decode_page(Sections(&page.read(&*self.source)?))?;
+        let objects = catalog::decode_page(Sections(&self.read_chunk(page)?))?;
         Ok(objects.into_iter().nth(object.index() % PAGE_OBJECTS))
     }
 
@@ -78,15 +79,19 @@ impl World {
         self.top.subtrees.iter().try_for_each(|subtree| visit_block(&self.read_subtree(subtree)?))
     }
 
+    pub(super) fn read_chunk(&self, chunk: &ChunkRef) -> Result<Vec<u8>, FileError> {
+        chunk.read(&*self.source, self.info().bytes.total)
+    }
+
     pub(crate) fn read_subtree(&self, subtree: &SubtreeRef) -> Result<Block, FileError> {
-        let block = Block::decode(Sections(&subtree.chunk.read(&*self.source)?))?;
+        let block = Block::decode(Sections(&self.read_chunk(&subtree.chunk)?))?;
         let expected = block.nodes.len() == subtree.node_count as usize;
         require(expected, "a subtree's size differs from the index")?;
         Ok(block)
     }
 
     pub(crate) fn read_asset(&self, asset: &AssetRef) -> Result<Asset, FileError> {
-        asset_codec::decode(Sections(&asset.chunk.read(&*self.source)?), asset.footprint)
+        asset_codec::decode(Sections(&self.read_chunk(&asset.chunk)?), asset.footprint)
     }
 }
 
