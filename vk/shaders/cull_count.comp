@@ -68,7 +68,8 @@ void main() {
         vec4 row = span.rows[i];
         rows[i] = row.x * instance.rows[0] + row.y * instance.rows[1] + row.z * instance.rows[2] + vec4(0, 0, 0, row.w);
     }
-    Mesh mesh = Mesh(instance.mesh);
+    bool is_proxy = exists(span.proxy_mesh);
+    Mesh mesh = Mesh(is_proxy ? span.proxy_mesh : instance.mesh);
     mat3 axes = transpose(mat3(rows[0].xyz, rows[1].xyz, rows[2].xyz));
     vec3 centre = transform_point(rows, mesh.it.centre), half_size = mesh.it.half_size;
     mat3 half_axes = mat3(axes[0] * half_size.x, axes[1] * half_size.y, axes[2] * half_size.z);
@@ -77,7 +78,7 @@ void main() {
     vec3 scales = vec3(length(axes[0]), length(axes[1]), length(axes[2]));
     float radius = length(scales * half_size);
     float distance = frame.perspective != 0 ? max(length(centre) - radius, 0.0) : 1.0;
-    if (lanes == 0 || (span.objects != 0 && distance > 2.0 * radius * frame.cull_factor)) return;
+    if (lanes == 0 || (!is_proxy && distance > 2.0 * radius * frame.cull_factor)) return;
 
     uint lod = pick_lod(mesh, max(scales.x, max(scales.y, scales.z)), distance);
     uint first_part = mesh.it.lod_parts[lod], part_count = mesh.it.lod_parts[lod + 1] - first_part;

@@ -32,6 +32,8 @@ pub(super) struct Admission<'a> {
     pub(super) residency: &'a mut Residency,
     pub(super) ranking: &'a Ranking<'a>,
     pub(super) options: &'a StreamOptions,
+    /// In seconds.
+    pub(super) now: f64,
     pub(super) store: &'a mut dyn Store,
     pub(super) victims: &'a mut Victims,
 }
@@ -50,7 +52,8 @@ impl Admission<'_> {
     pub(super) fn run(mut self, requests: &[Ranked]) {
         self.victims.listed = false;
         let (mut waiting, mut starved) = (0, 0);
-        let mut stopped = (!self.shrink_to_budget()).then_some(Outcome::Waiting);
+        let mut stopped =
+            (!(self.shrink_to_budget() && self.restore_proxies())).then_some(Outcome::Waiting);
         for request in requests {
             // Its parent may have gone to make room for a better request.
             if !self.residency.worlds[&request.world].nodes.contains_key(&request.node) {
@@ -77,15 +80,32 @@ impl Admission<'_> {
         self.store.held_bytes() <= limit
     }
 
+    /// Starts to bring back dropped proxies, before any detail. Says whether all are under way.
+    fn restore_proxies(&mut self) -> bool {
+        while let Some(node) = self.residency.next_to_restore(self.options.mode, self.now) {
+            let begun = self.residency.begin_restore(node, self.options, self.store);
+            if !begun && (self.room_is_coming() || !self.evict_one(None)) {
+                return false;
+            }
+            self.residency.count_bytes(self.store);
+        }
+        true
+    }
+
+    /// Whether memory will come free without an eviction.
+    fn room_is_coming(&self) -> bool {
+        let borrowed =
+            self.residency.holdings.promised_transit() > self.options.transit_allowance();
+        borrowed || self.store.draining_bytes() > 0
+    }
+
     fn admit(&mut self, request: &Ranked) -> Outcome {
         if self.residency.loading.len() >= self.options.max_loads as usize {
             return Outcome::Waiting;
         }
         let mut hopeful = false;
         while !self.residency.begin_load((request.world, request.node), self.options, self.store) {
-            let borrowed =
-                self.residency.holdings.promised_transit() > self.options.transit_allowance();
-            if borrowed || self.store.draining_bytes() > 0 {
+            if self.room_is_coming() {
                 return Outcome::Waiting;
             }
             hopeful = hopeful || self.could_fit(request);
@@ -111,7 +131,7 @@ impl Admission<'_> {
         let freed: u64 = outranked.map(|(_, bytes)| bytes).sum();
         let staging = self.store.staging_bytes(options.upload_allowance());
         request.node == ROOT
-            || residency.holdings.stored_bytes + staging + needed
+            || residency.holdings.stored_bytes + residency.owed_bytes() + staging + needed
                 <= residency.store_limit(options, largest_read) + freed
     }
 

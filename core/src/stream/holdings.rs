@@ -33,10 +33,16 @@ pub(super) enum Contents {
     Asset {
         /// The assets that it cannot be drawn without.
         names: Vec<AssetId>,
-        /// For an instance list, how many children it has proxies for.
-        proxies: usize,
+        /// For an instance list, each proxy's mesh, if no other instance has it.
+        sole_proxies: Vec<Option<AssetId>>,
     },
     Subtree(Arc<Block>),
+}
+
+impl Contents {
+    pub(super) fn names(&self) -> &[AssetId] {
+        if let Self::Asset { names, .. } = self { names } else { &[] }
+    }
 }
 
 #[derive(Debug)]
@@ -70,8 +76,8 @@ impl Holdings {
 
     /// The bytes of held items, each divided among its users.
     pub(super) fn share(&self, world: WorldId, items: impl Iterator<Item = Item>) -> u64 {
-        let users = |item: &Item| u64::from(self.table[&(world, item.id())].users);
-        items.map(|item| item.stored_bytes() / users(&item)).sum()
+        let held = items.filter_map(|item| self.table.get(&(world, item.id())));
+        held.map(|holding| holding.item.stored_bytes() / u64::from(holding.users)).sum()
     }
 
     /// The memory that must stay free for reads that are under way or queued.
@@ -175,8 +181,18 @@ impl Holdings {
         self.transit_bytes = self.transit_bytes.saturating_sub(ticket.item.transit_bytes());
     }
 
-    /// Uploads what has arrived of a held item, out of `allowance`, and says whether it is resident.
-    pub(super) fn advance(
+    /// Uploads what has arrived of held items, out of `allowance`, and says whether all are resident.
+    pub(super) fn advance_all(
+        &mut self,
+        world: WorldId,
+        mut items: impl Iterator<Item = Item>,
+        allowance: &mut u64,
+        store: &mut dyn Store,
+    ) -> Result<bool, Arc<FileError>> {
+        items.try_fold(true, |all, item| Ok(self.advance(world, item, allowance, store)? && all))
+    }
+
+    fn advance(
         &mut self,
         world: WorldId,
         item: Item,
@@ -201,11 +217,11 @@ impl Holdings {
         let step = store.upload(AssetKey { world, asset: id }, asset, uploaded, *allowance);
         // A store that stops short has found its next piece too large for what is left.
         *allowance = if step.whole { allowance.saturating_sub(step.bytes) } else { 0 };
-        let proxies = if let Asset::Instances(list) = asset { list.proxies().len() } else { 0 };
+        let sole_proxies = sole_proxies_in(asset);
 
         let stage = &mut self.table.get_mut(&key).expect("it was just found").stage;
         if step.whole {
-            *stage = Stage::Resident(Contents::Asset { names, proxies });
+            *stage = Stage::Resident(Contents::Asset { names, sole_proxies });
             self.transit_bytes -= item.transit_bytes();
         } else if let Stage::Arrived { uploaded, .. } = stage {
             *uploaded += step.bytes;
@@ -265,4 +281,13 @@ fn names_in(asset: &Asset) -> Vec<AssetId> {
     names.sort_unstable();
     names.dedup();
     names
+}
+
+fn sole_proxies_in(asset: &Asset) -> Vec<Option<AssetId>> {
+    let Asset::Instances(list) = asset else { return Vec::new() };
+    let mut meshes: Vec<_> = list.instances.iter().filter_map(Instance::mesh).collect();
+    meshes.sort_unstable();
+    let is_sole =
+        |mesh: &AssetId| meshes.get(meshes.partition_point(|other| other < mesh) + 1) != Some(mesh);
+    list.proxies().iter().map(|proxy| proxy.mesh().filter(is_sole)).collect()
 }

@@ -13,9 +13,11 @@
 mod admission;
 mod budget;
 mod error;
+mod events;
 mod holdings;
 mod loader;
 mod options;
+mod proxies;
 mod rank;
 mod read;
 mod residency;
@@ -24,6 +26,7 @@ mod streamer;
 mod world;
 
 pub use error::{LoadFailure, StreamError};
+pub use events::StreamEvent;
 pub use loader::Loader;
 pub use options::{PriorityWeights, StreamMode, StreamOptions, StreamStats};
 pub use read::{Completion, Read};

@@ -56,6 +56,10 @@ pub enum StreamMode {
     /// What the cameras need in every direction. Old detail stays until all that replaces it is in.
     #[default]
     LoadThenUnload,
+    /// The same, but a node's proxy goes as soon as its detail is asked for, and its detail as soon
+    /// as it is left, with no delay. It takes the least memory, and leaves gaps until what replaces
+    /// them is in: see [`StreamStats::gap_nodes`].
+    UnloadAtOnce,
     /// Every node, as far as the budget allows, wherever the cameras are.
     AllResident,
 }
@@ -101,6 +105,8 @@ pub struct StreamStats {
     pub waiting_nodes: u32,
     /// Nodes that stay coarser than the cameras ask, because the budget is full of better ones.
     pub starved_nodes: u32,
+    /// Nodes with neither their proxy nor their detail in. Only [`StreamMode::UnloadAtOnce`] makes any.
+    pub gap_nodes: u32,
     /// Nodes loaded so far.
     pub loads: u64,
     /// Nodes evicted so far.

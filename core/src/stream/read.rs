@@ -32,6 +32,10 @@ impl Item {
         }
     }
 
+    pub(super) fn asset(&self) -> Option<AssetId> {
+        if let Self::Asset(asset) = self { Some(asset.id) } else { None }
+    }
+
     /// Its bytes in the store.
     pub(super) fn stored_bytes(&self) -> u64 {
         match self {

@@ -3,14 +3,20 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::events::Events;
 use super::holdings::Holdings;
 use super::world::{ROOT, State, StreamedWorld};
-use super::{LoadFailure, Store, StreamOptions, StreamStats, WorldId};
+use super::{LoadFailure, Store, StreamEvent, StreamOptions, StreamStats, WorldId};
 use crate::NodeId;
 use crate::file::FileError;
 
 /// The waits before a failed load is tried again. After the last, the node is given up.
 const RETRY_SECONDS: [f64; 3] = [0.25, 1.0, 4.0];
+
+/// When to try again after a failure that follows `earlier` ones. Infinity is never.
+pub(super) fn retry_time(earlier: u32, now: f64) -> f64 {
+    RETRY_SECONDS.get(earlier as usize).map_or(f64::INFINITY, |wait| now + wait)
+}
 
 /// The state that an update changes.
 #[derive(Debug, Default)]
@@ -20,10 +26,15 @@ pub(super) struct Residency {
     /// In the order in which they began, which is the order of their uploads.
     pub(super) loading: Vec<(WorldId, NodeId)>,
     pub(super) given_up: Vec<LoadFailure>,
+    pub(super) events: Events,
     pub(super) stats: StreamStats,
 }
 
 impl Residency {
+    pub(super) fn world_mut(&mut self, id: WorldId) -> &mut StreamedWorld {
+        world_mut(&mut self.worlds, id)
+    }
+
     /// What the store may hold, if a read as large as `largest_read` is to fit beside it.
     pub(super) fn store_limit(&self, options: &StreamOptions, largest_read: u64) -> u64 {
         let transit = options.transit_allowance().max(self.holdings.promised_transit());
@@ -39,10 +50,10 @@ impl Residency {
     ) -> bool {
         let items = self.worlds[&world].nodes[&id].items();
         let (_, largest_read) = self.holdings.cost(world, items.clone());
-        let limit = self.store_limit(options, largest_read);
+        let limit = self.store_limit(options, largest_read).saturating_sub(self.owed_bytes());
         let begun = self.holdings.acquire(world, items, (limit, id == ROOT), store);
         if begun {
-            world_mut(&mut self.worlds, world).begin_load(id);
+            self.world_mut(world).begin_load(id);
             self.loading.push((world, id));
         }
         begun
@@ -50,6 +61,7 @@ impl Residency {
 
     /// Uploads what has arrived, and ends the loads that are whole or have failed.
     pub(super) fn advance_loads(&mut self, mut allowance: u64, now: f64, store: &mut dyn Store) {
+        self.advance_restores(&mut allowance, now, store);
         let mut next = 0;
         while let Some(&(world, id)) = self.loading.get(next) {
             match self.advance_load(world, id, &mut allowance, store) {
@@ -57,6 +69,7 @@ impl Residency {
                 Ok(true) => {
                     self.loading.remove(next);
                     self.stats.loads += 1;
+                    self.events.push(StreamEvent::Loaded(world, id));
                 }
                 Err(cause) => {
                     self.loading.remove(next);
@@ -74,10 +87,8 @@ impl Residency {
         store: &mut dyn Store,
     ) -> Result<bool, Arc<FileError>> {
         let world = world_mut(&mut self.worlds, world);
-        let mut whole = true;
-        for item in world.nodes[&id].items() {
-            whole &= self.holdings.advance(world.id, item, allowance, store)?;
-        }
+        let whole =
+            self.holdings.advance_all(world.id, world.nodes[&id].items(), allowance, store)?;
         if whole {
             world.finish_load(id, &self.holdings)?;
         }
@@ -88,8 +99,7 @@ impl Residency {
         let world = world_mut(&mut self.worlds, failure.world);
         world.unload(failure.node, &mut self.holdings, store);
         let (count, retry_at) = world.failures.entry(failure.node).or_default();
-        *retry_at = RETRY_SECONDS.get(*count as usize).map_or(f64::INFINITY, |wait| now + wait);
-        *count += 1;
+        (*count, *retry_at) = (*count + 1, retry_time(*count, now));
         if retry_at.is_infinite() {
             self.given_up.push(failure);
         }
@@ -104,6 +114,7 @@ impl Residency {
             self.stats.cancellations += 1;
         } else {
             self.stats.evictions += 1;
+            self.events.push(StreamEvent::Evicted(world, id));
         }
     }
 

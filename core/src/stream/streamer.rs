@@ -9,8 +9,8 @@ use super::rank::{Observer, Ranked, Ranking};
 use super::residency::Residency;
 use super::world::{ROOT, State};
 use super::{
-    Completion, LoadFailure, Read, Store, StreamError, StreamMode, StreamOptions, StreamStats,
-    StreamedWorld, WorldId,
+    Completion, LoadFailure, Read, Store, StreamError, StreamEvent, StreamMode, StreamOptions,
+    StreamStats, StreamedWorld, WorldId,
 };
 use crate::file::World;
 use crate::select::{SelectOptions, View};
@@ -165,6 +165,11 @@ impl Streamer {
         &self.residency.stats
     }
 
+    /// What the last update loaded and evicted, in order, after what removing worlds evicted before it.
+    pub fn events(&self) -> &[StreamEvent] {
+        self.residency.events.published()
+    }
+
     /// The reads that updates have asked for since the last call, the most important first.
     pub fn take_reads(&mut self) -> impl Iterator<Item = Read> {
         self.reads.drain(..)
@@ -203,6 +208,7 @@ impl Streamer {
         self.mark_needed()?;
         self.unload_unneeded(store);
         self.begin_loads(store);
+        self.residency.drop_proxies(self.options.mode, store);
         self.ask_for_reads(store);
 
         let held: usize = self.worlds().map(|world| world.held.len()).sum();
@@ -210,6 +216,8 @@ impl Streamer {
         (stats.loading_nodes, stats.resident_nodes) =
             (loading.len() as u32, (held - loading.len()) as u32);
         self.residency.count_bytes(store);
+        self.residency.count_gaps(self.options.mode);
+        self.residency.events.publish();
         self.preloading = self.preload_is_pending();
         self.unseen_change = false;
         Ok(())
@@ -260,7 +268,8 @@ impl Streamer {
     /// Evicts the nodes that every camera has left, and abandons their loads.
     fn unload_unneeded(&mut self, store: &mut dyn Store) {
         let (update, now) = self.clock;
-        let delay = f64::from(self.options.unload_delay_seconds);
+        let at_once = self.options.mode == StreamMode::UnloadAtOnce;
+        let delay = if at_once { 0.0 } else { f64::from(self.options.unload_delay_seconds) };
         for world in self.residency.worlds.values() {
             let unmarked = world.held.iter().rev().filter(|id| world.nodes[id].needed.0 != update);
             self.unneeded.extend(unmarked.map(|&id| (world.id, id)));
@@ -303,8 +312,15 @@ impl Streamer {
         }
         self.requests.sort_unstable_by(Ranked::best_first);
         let (residency, victims) = (&mut self.residency, &mut self.victims);
-        Admission { residency, ranking: &ranking, options: &self.options, store, victims }
-            .run(&self.requests);
+        Admission {
+            residency,
+            ranking: &ranking,
+            options: &self.options,
+            now: self.clock.1,
+            store,
+            victims,
+        }
+        .run(&self.requests);
     }
 
     fn ask_for_reads(&mut self, store: &dyn Store) {

@@ -8,6 +8,7 @@ use ahash::AHashMap;
 
 use super::budget::Floor;
 use super::holdings::{Contents, Holdings, UNLISTED, damaged};
+use super::proxies::{Proxy, ProxyState};
 use super::read::Item;
 use super::{AssetKey, Store, WorldId};
 use crate::file::block::{Block, NodeRecord};
@@ -54,8 +55,8 @@ pub(super) struct Node {
     index: usize,
     /// The subtree that hangs from it, and its place among the world's.
     subtree: Option<(usize, SubtreeRef)>,
-    /// The parent's instance list, and the place of this node's proxy in it.
-    proxy: Option<(AssetId, u32)>,
+    /// The root has none.
+    pub(super) proxy: Option<Proxy>,
     pub(super) parent: Option<NodeId>,
     pub(super) depth: u32,
     pub(super) state: State,
@@ -80,7 +81,7 @@ impl Node {
         self.subtree.map(|(_, subtree)| Item::Subtree(subtree)).into_iter().chain(assets)
     }
 
-    fn list(&self) -> AssetId {
+    pub(super) fn list(&self) -> AssetId {
         self.block.block.needs_of(self.index).next_back().expect("blocks are checked").id
     }
 }
@@ -92,7 +93,8 @@ pub enum Drawn {
     Objects(AssetKey),
     /// The proxy at this index among the list's proxies.
     Proxy(AssetKey, u32),
-    /// Nothing, because the cut is older than the last update and this part of it is gone.
+    /// Nothing: a gap of [`UnloadAtOnce`](super::StreamMode::UnloadAtOnce), or a part that has gone
+    /// since the cut was selected.
     Hole,
 }
 
@@ -109,6 +111,8 @@ pub struct StreamedWorld {
     pub(super) nodes: AHashMap<NodeId, Node>,
     /// The nodes that are loading or resident.
     pub(super) held: BTreeSet<NodeId>,
+    /// The nodes whose proxies are not in memory.
+    pub(super) dropped: BTreeSet<NodeId>,
     /// For nodes whose load failed: how often, and when to try again.
     pub(super) failures: AHashMap<NodeId, (u32, f64)>,
     subtree_first_ids: Vec<u32>,
@@ -125,6 +129,7 @@ impl StreamedWorld {
             selector: Selector::new(),
             nodes: AHashMap::new(),
             held: BTreeSet::new(),
+            dropped: BTreeSet::new(),
             failures: AHashMap::new(),
             subtree_first_ids: running_sum(file.top.block.nodes.len() as u32, sizes),
             file,
@@ -160,19 +165,31 @@ impl StreamedWorld {
     }
 
     /// What a cut of [`forest`](Self::forest) draws: its opened nodes, then its proxies.
+    ///
+    /// Where a proxy has been dropped in favour of its node's detail, that detail is drawn.
     pub fn drawn(&self, cut: &Cut) -> impl Iterator<Item = Drawn> {
         let key = |asset| AssetKey { world: self.id, asset };
-        let objects = cut.opened().map(move |id| match self.nodes.get(&id) {
+        let objects_of = move |node: Option<&Node>| match node {
             Some(node @ Node { state: State::Resident { .. }, .. }) => {
                 Drawn::Objects(key(node.list()))
             }
             _ => Drawn::Hole,
+        };
+        let (mut closed, mut beneath) = (cut.proxies().filter(|&id| id != ROOT), Vec::new());
+        let proxies = std::iter::from_fn(move || {
+            let node = self.nodes.get(&beneath.pop().or_else(|| closed.next())?);
+            match node.map(|node| (&node.proxy, &node.state)) {
+                Some((Some(proxy), _)) if proxy.state == ProxyState::Kept => {
+                    return Some(Drawn::Proxy(key(proxy.list), proxy.index));
+                }
+                Some((_, State::Resident { children })) => {
+                    beneath.extend(children.clone().map(NodeId))
+                }
+                _ => {}
+            }
+            Some(objects_of(node))
         });
-        let proxies = cut.proxies().filter(|&id| id != ROOT).map(move |id| {
-            let proxy = self.nodes.get(&id).and_then(|node| node.proxy);
-            proxy.map_or(Drawn::Hole, |(list, index)| Drawn::Proxy(key(list), index))
-        });
-        objects.chain(proxies)
+        cut.opened().map(move |id| objects_of(self.nodes.get(&id))).chain(proxies)
     }
 
     pub(super) fn is_resident(&self, id: NodeId) -> bool {
@@ -211,28 +228,25 @@ impl StreamedWorld {
         let mut listed: Vec<AssetId> =
             block.block.needs_of(node.index).map(|asset| asset.id).collect();
         listed.sort_unstable();
-        let mut proxy_count = 0;
-        for item in node.items() {
-            match (holdings.contents(self.id, item), node.subtree) {
-                (Contents::Subtree(beneath), Some((subtree, _))) => {
-                    block = NumberedBlock::new(beneath.clone(), self.subtree_first_ids[subtree]);
-                    children = 0..beneath.root_count;
-                }
-                (Contents::Asset { names, proxies }, _)
-                    if names.iter().all(|name| listed.binary_search(name).is_ok()) =>
-                {
-                    proxy_count = *proxies;
-                }
-                _ => return Err(damaged(UNLISTED)),
+        if listed.array_windows().any(|[a, b]| a == b) {
+            return Err(damaged("a node lists an asset twice"));
+        }
+        for contents in node.items().map(|item| holdings.contents(self.id, item)) {
+            if let (Contents::Subtree(beneath), Some((subtree, _))) = (contents, node.subtree) {
+                block = NumberedBlock::new(beneath.clone(), self.subtree_first_ids[subtree]);
+                children = 0..beneath.root_count;
+            } else if contents.names().iter().any(|name| listed.binary_search(name).is_err()) {
+                return Err(damaged(UNLISTED));
             }
         }
-        if proxy_count != children.len() {
+        let proxies = Proxy::of_children(self.id, &node, holdings);
+        if proxies.len() != children.len() {
             return Err(damaged("a node's proxies do not match its children"));
         }
 
-        for (ordinal, index) in (0..).zip(children.clone()) {
+        for (proxy, index) in proxies.into_iter().zip(children.clone()) {
             let child = Node {
-                proxy: Some((node.list(), ordinal)),
+                proxy: Some(proxy),
                 parent: Some(id),
                 depth: node.depth + 1,
                 ..self.absent_node(&block, index)
@@ -260,7 +274,7 @@ impl StreamedWorld {
         let state = std::mem::replace(&mut self.node_mut(id).state, State::Absent);
         let node = self.nodes[&id].clone();
         assert_eq!(node.held_children, 0, "a resident node's parent must stay resident");
-        holdings.release(self.id, node.items(), store);
+        let mut released = Vec::new();
         if let Some(parent) = node.parent {
             self.node_mut(parent).held_children -= 1;
         }
@@ -269,14 +283,22 @@ impl StreamedWorld {
             if let Some((subtree, _)) = node.subtree {
                 self.forest.detach(subtree);
             }
-            for child in children.clone() {
-                self.nodes.remove(&NodeId(child));
+            for child in children.clone().map(NodeId) {
+                let proxy = self.nodes.remove(&child).and_then(|child| child.proxy);
+                let dropped = proxy.filter(|proxy| proxy.state == ProxyState::Dropped);
+                released.extend(dropped.iter().flat_map(|proxy| proxy.items.iter().map(Item::id)));
+                self.dropped.remove(&child);
             }
         }
+        holdings.release(
+            self.id,
+            node.items().filter(|item| !released.contains(&item.id())),
+            store,
+        );
         state
     }
 
-    fn node_mut(&mut self, id: NodeId) -> &mut Node {
+    pub(super) fn node_mut(&mut self, id: NodeId) -> &mut Node {
         self.nodes.get_mut(&id).expect("a node is within reach while its parent is resident")
     }
 

@@ -63,15 +63,15 @@ shared_with_shaders! {
         bin_count: uint,
     }
 
-    /// A run of instances that the cut draws: a node's objects, or one proxy. 64 bytes.
+    /// A run of instances that the cut draws: a node's objects, or one proxy. 68 bytes.
     struct SpanRecord {
         /// The rows of the transform from the instance list's origin to the world.
         rows: vec4[3],
         instances: uvec2,
         /// The number of instances in earlier spans.
         first_item: uint,
-        /// Whether they are objects, which vanish when they are small.
-        objects: uint,
+        /// For a proxy, its mesh, which may be dropped and come back elsewhere. Zero for objects.
+        proxy_mesh: uvec2,
     }
 
     /// A placed mesh, in the data pool. 64 bytes.

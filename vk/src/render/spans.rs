@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use farfield_core::select::{Selector, View};
-use farfield_core::stream::{Drawn, StreamedWorld, WorldId};
+use farfield_core::stream::{AssetKey, Drawn, WorldId};
 use farfield_jobs::Jobs;
 use glam::{Affine3A, DAffine3, DVec3};
 
 use crate::Scene;
 use crate::error::Result;
 use crate::records::{InstanceRecord, SpanRecord, address, rows};
-use crate::scene::ResidentList;
+use crate::scene::GpuStore;
 
 /// What one camera and its shadow views draw.
 #[derive(Default)]
@@ -23,8 +23,6 @@ pub(super) struct Spans {
     pub(super) parts: u64,
     /// Whether a node of the cut was not in memory.
     pub(super) has_hole: bool,
-    /// The address after the last span's instances.
-    end: u64,
 }
 
 impl Spans {
@@ -38,7 +36,7 @@ impl Spans {
     ) -> Result<()> {
         let streamer = scene.streamer();
         self.records.clear();
-        (self.instances, self.parts, self.has_hole, self.end) = (0, 0, false, 0);
+        (self.instances, self.parts, self.has_hole) = (0, 0, false);
         self.selectors.retain(|&id, _| streamer.world(id).is_some());
         for world in streamer.worlds().filter(|world| world.is_drawable()) {
             let mut selector = self.selectors.remove(&world.id()).unwrap_or_default();
@@ -49,56 +47,40 @@ impl Spans {
                 views,
                 streamer.select_options(),
             )?;
-            self.add_world(scene, world, world.drawn(cut), eye);
+            let from_world = DAffine3::from_translation(-eye) * world.placement().to_affine();
+            for drawn in world.drawn(cut) {
+                self.has_hole |= self.add(&scene.store, drawn, &from_world).is_none();
+            }
             self.selectors.insert(world.id(), selector);
         }
         Ok(())
     }
 
-    fn add_world(
-        &mut self,
-        scene: &Scene,
-        world: &StreamedWorld,
-        drawn: impl Iterator<Item = Drawn>,
-        eye: DVec3,
-    ) {
-        let from_world = DAffine3::from_translation(-eye) * world.placement().to_affine();
-        for drawn in drawn {
-            let (list, proxy) = match drawn {
-                Drawn::Objects(key) => (scene.store.list(key), None),
-                Drawn::Proxy(key, index) => (scene.store.list(key), Some(index)),
-                _ => (None, None),
-            };
-            match list {
-                Some(list) => self.add(list, proxy, &from_world),
-                None => self.has_hole = true,
-            }
+    /// Adds a node's objects or its proxy, unless they are not in the store.
+    fn add(&mut self, store: &GpuStore, drawn: Drawn, from_world: &DAffine3) -> Option<()> {
+        let (Drawn::Objects(key) | Drawn::Proxy(key, _)) = drawn else { return None };
+        let list = store.list(key)?;
+        let (mut first, mut count, mut parts, mut proxy_mesh) =
+            (0, list.object_count, list.object_parts, 0);
+        if let Drawn::Proxy(_, index) = drawn {
+            let Some(asset) = list.proxy_meshes[index as usize] else { return Some(()) };
+            let mesh = store.mesh(AssetKey { asset, ..key })?;
+            (first, count, parts, proxy_mesh) =
+                (list.object_count + index, 1, mesh.1.into(), mesh.0);
         }
-    }
-
-    /// Adds a list's objects, or one of its proxies.
-    fn add(&mut self, list: &ResidentList, proxy: Option<u32>, from_world: &DAffine3) {
-        const STRIDE: u64 = size_of::<InstanceRecord>() as u64;
-        let (first, count, parts) = match proxy {
-            Some(index) => (list.object_count + index, 1, list.proxy_parts[index as usize].into()),
-            None => (0, list.object_count, list.object_parts),
-        };
-        if parts == 0 {
-            return;
-        }
-        let start = list.address + u64::from(first) * STRIDE;
-        // A proxy right after its sibling lengthens the sibling's span.
-        if !(start == self.end && proxy.is_some_and(|index| index > 0)) {
+        if parts > 0 {
             let origin = from_world.transform_point3(list.origin).as_vec3();
             self.records.push(SpanRecord {
                 rows: rows(Affine3A::from_mat3_translation(from_world.matrix3.as_mat3(), origin)),
-                instances: address(start),
+                instances: address(
+                    list.address + u64::from(first) * size_of::<InstanceRecord>() as u64,
+                ),
                 first_item: self.instances as u32,
-                objects: proxy.is_none().into(),
+                proxy_mesh: address(proxy_mesh),
             });
+            self.instances += u64::from(count);
+            self.parts += parts;
         }
-        self.end = start + u64::from(count) * STRIDE;
-        self.instances += u64::from(count);
-        self.parts += parts;
+        Some(())
     }
 }

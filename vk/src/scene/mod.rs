@@ -14,8 +14,7 @@ use farfield_core::stream::{LoadFailure, Loader, StreamOptions, Streamer, WorldI
 use farfield_core::{Camera, Environment, Placement};
 use farfield_jobs::Jobs;
 use pools::PageSizes;
-use store::GpuStore;
-pub(crate) use store::ResidentList;
+pub(crate) use store::GpuStore;
 
 use crate::Gpu;
 use crate::error::Result;

@@ -25,8 +25,7 @@ pub(crate) struct ResidentList {
     pub(crate) object_count: u32,
     /// The most parts that all its objects together can draw in one view.
     pub(crate) object_parts: u64,
-    /// The parts of each proxy.
-    pub(crate) proxy_parts: Vec<u32>,
+    pub(crate) proxy_meshes: Vec<Option<AssetId>>,
 }
 
 /// A reserved asset.
@@ -84,6 +83,11 @@ impl GpuStore {
 
     pub(crate) fn list(&self, key: AssetKey) -> Option<&ResidentList> {
         self.assets.get(&key)?.list.as_ref()
+    }
+
+    /// The address of a resident mesh, and the most parts that it draws.
+    pub(crate) fn mesh(&self, key: AssetKey) -> Option<(u64, u32)> {
+        self.assets.get(&key).map(|mesh| (self.pools.address(&mesh.places[0]), mesh.max_parts))
     }
 
     /// Gets ready to upload `allowance` bytes. Staging grows to that only within `spare_bytes`.
@@ -189,7 +193,7 @@ impl GpuStore {
                 origin: list.origin,
                 object_count: list.object_count,
                 object_parts: list.objects().iter().map(parts).map(u64::from).sum(),
-                proxy_parts: list.proxies().iter().map(parts).collect(),
+                proxy_meshes: list.proxies().iter().map(Instance::mesh).collect(),
             };
             assets.entry(key).and_modify(|stored| stored.list = Some(resident));
         }

@@ -3,7 +3,7 @@
 use farfield_core::Placement;
 use farfield_core::asset::TextureSlot;
 use farfield_core::file::World;
-use farfield_core::stream::{StreamError, StreamOptions};
+use farfield_core::stream::{StreamError, StreamMode, StreamOptions};
 use farfield_vk::Error;
 use glam::DVec3;
 
@@ -148,5 +148,19 @@ fn worlds_come_and_go_while_frames_are_in_flight() {
         assert_eq!(studio.picture(&camera).differences(&sky), 0);
         assert_eq!(studio.scene.streamer().stats().used_bytes, staging);
     }
+    studio.close();
+}
+
+#[test]
+fn a_proxy_that_was_dropped_comes_back_in_another_place() {
+    let (mut studio, afar) = (Studio::of(heavy_tiles()), camera([5.0, 45.0, 5.0], [5.0, 0.0, 5.0]));
+    let before = studio.shoot(&afar);
+    let mut options = StreamOptions::default();
+    options.mode = StreamMode::UnloadAtOnce;
+    studio.scene.set_stream_options(options).unwrap();
+    assert_color(studio.shoot(&above(5.0, 5.0)).at([5.0, 0.0, 5.0]), [105, 105, 0]);
+    studio.step(&afar);
+    let after = studio.shoot(&afar);
+    assert_eq!((before.differences(&after), after.stats.hole_frames), (0, 1));
     studio.close();
 }

@@ -148,7 +148,7 @@ pub(crate) fn tiles(
     mut material: impl FnMut(&mut Builder, DVec3) -> Material,
 ) -> World {
     let mut world = Builder::new();
-    let proxy = world.mesh(cube(unlit(PROXY_COLOR)));
+
     let slab = |centre: DVec3, side| boxed((centre - DVec3::Y * 0.5).into(), [side, 1.0, side]);
     let mut open = vec![(0, DVec3::ZERO, TILE_METRES * f64::from(1 << levels))];
     while let Some((node, centre, side)) = open.pop() {
@@ -160,6 +160,10 @@ pub(crate) fn tiles(
         }
         for [x, z] in [[-1.0, -1.0], [-1.0, 1.0], [1.0, -1.0], [1.0, 1.0]] {
             let (centre, side) = (centre + DVec3::new(x, 0.0, z) * side / 4.0, side / 2.0);
+            // Unlit surfaces ignore roughness, so the proxies differ and look alike.
+            let mut blue = unlit(PROXY_COLOR);
+            blue.roughness = world.hierarchy.nodes.len() as f32;
+            let proxy = world.mesh(cube(blue));
             let child =
                 world.node(node, PlacedMesh::new(proxy, slab(centre, side)), side as f32 / 30.0);
             open.push((child, centre, side));

@@ -1,0 +1,195 @@
+//! The proxies that [`StreamMode::UnloadAtOnce`] drops, and their way back.
+//!
+//! ```text
+//! Kept ─► Dropped ─► Restoring ─► Kept
+//! ```
+//!
+//! A dropped proxy's bytes stay out of the budget, so there is room to close its node again. The
+//! coarsest level is never dropped.
+
+use std::sync::Arc;
+
+use ahash::AHashMap;
+
+use super::holdings::{Contents, Holdings};
+use super::read::Item;
+use super::residency::{Residency, retry_time};
+use super::world::{Node, State, StreamedWorld};
+use super::{LoadFailure, Store, StreamMode, StreamOptions, WorldId};
+use crate::{AssetId, NodeId};
+
+/// Where a node's proxy is drawn from, and whether it can be.
+#[derive(Clone, Debug)]
+pub(super) struct Proxy {
+    /// The parent's instance list, and the proxy's place among its proxies.
+    pub(super) list: AssetId,
+    pub(super) index: u32,
+    /// Those of the parent's items that serve this proxy alone.
+    pub(super) items: Arc<[Item]>,
+    pub(super) state: ProxyState,
+    /// How often restoring it has failed, and when to try again.
+    pub(super) failures: (u32, f64),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum ProxyState {
+    Kept,
+    Dropped,
+    Restoring,
+}
+
+impl Proxy {
+    /// The proxies of a node's children, once all its items are resident.
+    pub(super) fn of_children(world: WorldId, node: &Node, holdings: &Holdings) -> Vec<Self> {
+        let names = |item| holdings.contents(world, item).names();
+        let mut named = AHashMap::<AssetId, u32>::new();
+        node.items().flat_map(names).for_each(|&name| *named.entry(name).or_default() += 1);
+        let items: AHashMap<_, _> =
+            node.items().filter_map(|item| Some((item.asset()?, item))).collect();
+        let list = node.list();
+        let Contents::Asset { sole_proxies, .. } = holdings.contents(world, items[&list]) else {
+            unreachable!("an instance list is an asset")
+        };
+        let own_items = |mesh: AssetId| {
+            let textures = names(items[&mesh]).iter().filter(|texture| named[*texture] == 1);
+            textures.chain([&mesh]).map(|asset| items[asset]).collect()
+        };
+        let proxy = |(index, mesh): (u32, &Option<AssetId>)| Self {
+            list,
+            index,
+            items: mesh.filter(|_| node.parent.is_some()).map(own_items).unwrap_or_default(),
+            state: ProxyState::Kept,
+            failures: (0, 0.0),
+        };
+        (0..).zip(sole_proxies).map(proxy).collect()
+    }
+
+    fn bytes(&self) -> u64 {
+        self.items.iter().map(Item::stored_bytes).sum()
+    }
+}
+
+impl Node {
+    /// Whether its proxy should be in memory.
+    fn needs_proxy(&self, mode: StreamMode) -> bool {
+        mode != StreamMode::UnloadAtOnce || self.state == State::Absent
+    }
+}
+
+impl StreamedWorld {
+    fn proxy_mut(&mut self, id: NodeId) -> &mut Proxy {
+        self.node_mut(id).proxy.as_mut().expect("only the root has no proxy")
+    }
+
+    /// The nodes whose proxies are dropped or being restored.
+    fn without_proxies(&self) -> impl Iterator<Item = (NodeId, &Node, &Proxy)> {
+        self.dropped
+            .iter()
+            .filter_map(|id| Some((*id, &self.nodes[id], self.nodes[id].proxy.as_ref()?)))
+    }
+}
+
+impl Residency {
+    /// Drops the proxies of the nodes that are loading or resident, if the mode asks for that.
+    pub(super) fn drop_proxies(&mut self, mode: StreamMode, store: &mut dyn Store) {
+        for world in self.worlds.values_mut().filter(|_| mode == StreamMode::UnloadAtOnce) {
+            for id in &world.held {
+                let Some(proxy) = world.nodes.get_mut(id).and_then(|node| node.proxy.as_mut())
+                else {
+                    continue;
+                };
+                if proxy.state != ProxyState::Dropped && !proxy.items.is_empty() {
+                    proxy.state = ProxyState::Dropped;
+                    self.holdings.release(world.id, proxy.items.iter().copied(), store);
+                    world.dropped.insert(*id);
+                }
+            }
+        }
+    }
+
+    /// The room that is kept for dropped proxies.
+    pub(super) fn owed_bytes(&self) -> u64 {
+        let missing = self.worlds.values().flat_map(StreamedWorld::without_proxies);
+        missing
+            .filter(|(.., proxy)| proxy.state == ProxyState::Dropped)
+            .map(|(.., proxy)| proxy.bytes())
+            .sum()
+    }
+
+    /// A dropped proxy that is needed again, and whose time has come.
+    pub(super) fn next_to_restore(&self, mode: StreamMode, now: f64) -> Option<(WorldId, NodeId)> {
+        self.worlds.values().find_map(|world| {
+            let (id, ..) = world.without_proxies().find(|(_, node, proxy)| {
+                proxy.state == ProxyState::Dropped
+                    && node.needs_proxy(mode)
+                    && proxy.failures.1 <= now
+            })?;
+            Some((world.id, id))
+        })
+    }
+
+    /// Reserves a dropped proxy's room and queues its reads, if the budget allows.
+    pub(super) fn begin_restore(
+        &mut self,
+        (world, id): (WorldId, NodeId),
+        options: &StreamOptions,
+        store: &mut dyn Store,
+    ) -> bool {
+        let items = self.world_mut(world).proxy_mut(id).items.clone();
+        let (_, largest_read) = self.holdings.cost(world, items.iter().copied());
+        let limit = self.store_limit(options, largest_read);
+        let begun = self.holdings.acquire(world, items.iter().copied(), (limit, false), store);
+        if begun {
+            self.world_mut(world).proxy_mut(id).state = ProxyState::Restoring;
+        }
+        begun
+    }
+
+    /// Uploads what has arrived of the proxies that are being restored.
+    pub(super) fn advance_restores(
+        &mut self,
+        allowance: &mut u64,
+        now: f64,
+        store: &mut dyn Store,
+    ) {
+        for world in self.worlds.values_mut() {
+            world.dropped.retain(|&node| {
+                let proxy = world.nodes.get_mut(&node).and_then(|node| node.proxy.as_mut());
+                let Some(proxy) = proxy.filter(|proxy| proxy.state == ProxyState::Restoring) else {
+                    return true;
+                };
+                match self.holdings.advance_all(
+                    world.id,
+                    proxy.items.iter().copied(),
+                    allowance,
+                    store,
+                ) {
+                    Ok(false) => {}
+                    Ok(true) => (proxy.state, proxy.failures) = (ProxyState::Kept, (0, 0.0)),
+                    Err(cause) => {
+                        self.holdings.release(world.id, proxy.items.iter().copied(), store);
+                        proxy.state = ProxyState::Dropped;
+                        proxy.failures = (proxy.failures.0 + 1, retry_time(proxy.failures.0, now));
+                        let given_up = proxy.failures.1.is_infinite();
+                        self.given_up.extend(given_up.then_some(LoadFailure {
+                            world: world.id,
+                            node,
+                            cause,
+                        }));
+                    }
+                }
+                proxy.state != ProxyState::Kept
+            });
+        }
+    }
+
+    /// Counts the nodes that have nothing to draw, and the proxies that are still to come.
+    pub(super) fn count_gaps(&mut self, mode: StreamMode) {
+        self.stats.gap_nodes = 0;
+        for (_, node, proxy) in self.worlds.values().flat_map(StreamedWorld::without_proxies) {
+            self.stats.gap_nodes += u32::from(!matches!(node.state, State::Resident { .. }));
+            self.stats.waiting_nodes +=
+                u32::from(node.needs_proxy(mode) && proxy.failures.1.is_finite());
+        }
+    }
+}

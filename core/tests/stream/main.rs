@@ -1,0 +1,11 @@
+//! The streamer in seeded simulation, with slow, reordered and failing reads.
+//!
+//! Every frame of every test checks the promises in `simulation.rs`.
+
+mod budget;
+mod failures;
+mod land;
+mod modes;
+mod motion;
+mod random;
+mod simulation;
