@@ -1,18 +1,20 @@
-//! The subcommands of `farfield`, one module each.
+//! The subcommands of `farfield` and the demos, one module each.
 
-pub mod bake;
+mod bake;
+pub mod city;
 mod inspect;
 mod view;
 
 /// What `farfield` is asked to do.
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Describe a baked file
-    Inspect(inspect::Args),
-    /// Fly through a world
-    View(view::Args),
     /// Bake glTF scenes into a streamable world
     Bake(bake::Args),
+    /// Describe a baked file
+    Inspect(inspect::Args),
+    /// Fly through a world or a glTF scene
+    View(view::Args),
+
     /// Measure speed and memory on this machine
     Bench(crate::bench::Bench),
 }

@@ -68,11 +68,11 @@ impl Stage {
             let share = f64::inverse_lerp(start, end, progress).clamp(0.0, 1.0);
             share * share * (3.0 - 2.0 * share)
         };
-        let (centre, reach) = (self.0.centre().with_y(self.ground()), self.radius() / 3.0);
-        let (street, roofs) = (f64::min(4.0, reach / 4.0), reach / 3.0);
-        let along = reach * f64::lerp(-0.5, 1.0, (progress / 0.7).min(1.0));
+        let (centre, reach) = (self.0.centre().with_y(self.ground()), self.radius() / 4.5);
+        let (street, roofs) = (f64::min(4.0, reach / 4.0), reach / 3.5);
+        let along = reach * f64::lerp(0.6, -1.0, (progress / 0.7).min(1.0));
         let eye = centre + DVec3::new(along, street * (roofs / street).powf(phase(0.25, 0.7)), 0.0);
-        let ahead = DQuat::from_rotation_y(PI * 0.94 * phase(0.4, 0.68)) * DVec3::X * reach;
+        let ahead = DQuat::from_rotation_y(PI * 0.97 * phase(0.4, 0.68)) * DVec3::NEG_X * reach;
         let target = (eye + ahead).with_y(f64::lerp(centre.y + street, eye.y, 0.3));
 
         let (overview, away) = (self.overview(viewport), phase(0.66, 1.0));

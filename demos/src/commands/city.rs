@@ -1,0 +1,72 @@
+//! `farfield-city`: a flight over the generated city.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use farfield_bake::BakeOptions;
+use farfield_core::Environment;
+use farfield_core::file::World;
+use farfield_jobs::Jobs;
+
+use super::bake::bake_with_progress;
+use crate::city;
+use crate::viewer::{Show, ViewArgs};
+
+/// Haze takes half the light over this many times the width of the city.
+const HAZE_WIDTHS: f64 = 2.0;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The size of the city
+    #[arg(long, value_name = "N", default_value_t = city::DEFAULT_OBJECTS,
+        value_parser = clap::value_parser!(u32).range(1..=i64::from(city::MAX_OBJECTS)))]
+    objects: u32,
+    /// Which city of that size
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    #[command(flatten)]
+    view: ViewArgs,
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<()> {
+        let (jobs, path) = (self.view.jobs(), self.cache_path()?);
+        let world = cached(&path).map_or_else(|| self.bake(&path, &jobs), Ok)?;
+        let mut environment = Environment::default();
+        let width = world.info().bounds.size().max_element().max(1000.0);
+        environment.haze_per_metre = (2_f64.ln() / (HAZE_WIDTHS * width)) as f32;
+        let (title, default_screenshot) = ("Farfield city".into(), "farfield-city.png".into());
+        Show { title, default_screenshot, path, world, environment, tours: true }
+            .run(&self.view, &jobs)
+    }
+
+    fn cache_path(&self) -> anyhow::Result<PathBuf> {
+        let cache =
+            dirs::cache_dir().context("there is no cache folder; set HOME or XDG_CACHE_HOME")?;
+        let name =
+            format!("city-{}-{}-{}.ffworld", env!("CARGO_PKG_VERSION"), self.objects, self.seed);
+        Ok(cache.join("farfield").join(name))
+    }
+
+    fn bake(&self, path: &Path, jobs: &Jobs) -> anyhow::Result<World> {
+        eprintln!("Baking the city into {}, for later runs too.", path.display());
+        (path.parent().map_or(Ok(()), fs::create_dir_all)).with_context(|| {
+            format!("cannot make the folder for {}; set XDG_CACHE_HOME", path.display())
+        })?;
+        bake_with_progress(
+            &city::generate(self.objects, self.seed)?,
+            &BakeOptions::default(),
+            jobs,
+            path,
+        )?;
+        Ok(World::open(path)?)
+    }
+}
+
+/// The cached city, unless it is damaged or this program was built since, and may make a better one.
+fn cached(path: &Path) -> Option<World> {
+    let modified = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
+    let is_fresh = modified(path)? >= modified(&std::env::current_exe().ok()?)?;
+    World::open(path).ok().filter(|_| is_fresh)
+}
