@@ -1,5 +1,6 @@
 // What `surface.vert` hands to fragment shaders. VARYING is `out` there and `in` here.
-// Centroid sampling keeps multisampled edges from reading a palette's neighbouring colour.
+// Centroid sampling keeps values in range at multisampled edges. UVs go without it: it would break
+// their derivatives, and draw every edge in a blurred mipmap.
 layout(location = 0) centroid VARYING vec3 world_position;
 layout(location = 1) centroid VARYING vec3 vertex_normal;
 layout(location = 2) centroid VARYING vec4 tint;
@@ -7,7 +8,7 @@ layout(location = 2) centroid VARYING vec4 tint;
 layout(location = 3) flat VARYING vec4 factors;
 layout(location = 4) flat VARYING vec3 emission_factor;
 // With BASE_COLOR_ONLY, the coordinates of that texture. With ANY_TEXTURES, both sets.
-layout(location = 5) centroid VARYING vec4 uvs;
+layout(location = 5) VARYING vec4 uvs;
 // These two are for ANY_TEXTURES.
 layout(location = 6) centroid VARYING vec4 vertex_tangent;
 layout(location = 7) flat VARYING uvec2 material_address;

@@ -64,7 +64,11 @@ impl Flight {
             let (adapter, mut ticks) = (&self.device.adapter, [0_u64; TIMESTAMPS]);
             let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
             // SAFETY: the frame wrote every query, and has finished.
-            unsafe { self.device.raw.get_query_pool_results(pool.raw, 0, &mut ticks, flags) }?;
+            let read = || unsafe {
+                self.device.raw.get_query_pool_results(pool.raw, 0, &mut ticks, flags)
+            };
+            // Mesa's software driver waits here for later frames too.
+            self.device.waiting(read)?;
             stats.passes.extend(PASSES.iter().zip(ticks.array_windows()).map(
                 |(&(name, _), [start, end])| {
                     let elapsed =

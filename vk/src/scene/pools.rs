@@ -68,18 +68,18 @@ pub(super) struct PageSizes {
 
 impl PageSizes {
     fn capacity(&self, kind: Kind) -> u64 {
-        /// A generous guess at how much larger assets are in memory than in a file.
-        const EXPANSION: u64 = 8;
-        let bytes = |share: u64, stored: u64, most: u64| {
-            let enough = stored.saturating_mul(EXPANSION).max(1 << 20);
-            (self.budget_bytes / share).min(enough).min(most) & !15
+        let bytes = |share: u64, enough: u64, most: u64| {
+            (self.budget_bytes / share).min(enough.max(1 << 20)).min(most) & !15
         };
+        // Generous guesses at what all of the worlds would take, unpacked.
+        let (meshes, textures) =
+            (self.mesh_bytes.saturating_mul(3), self.texture_bytes.saturating_mul(8));
         match kind {
-            Kind::Data => bytes(64, self.mesh_bytes, 32 << 20),
+            Kind::Data => bytes(64, meshes, 32 << 20),
             // Every further page of indices repeats every draw.
-            Kind::Indices => bytes(8, self.mesh_bytes, 128 << 20),
+            Kind::Indices => bytes(8, meshes, 128 << 20),
             Kind::Textures(shape) => {
-                (bytes(64, self.texture_bytes, 64 << 20) / shape.bytes()).min(MAX_LAYERS)
+                (bytes(64, textures, 64 << 20) / shape.bytes()).min(MAX_LAYERS)
             }
         }
     }
