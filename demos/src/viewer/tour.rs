@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use farfield_core::glam::{DQuat, DVec3, FloatExt, UVec2};
+use farfield_core::glam::{DQuat, DVec2, DVec3, FloatExt, UVec2};
 use farfield_core::{Bounds, Camera, Projection};
 
 /// From the middle of a world towards its overview.
@@ -48,17 +48,19 @@ impl Stage {
     /// As near as the camera can be with all of the world in the picture.
     pub(super) fn overview(&self, viewport: UVec2) -> Pose {
         let camera = Camera::looking_at(TO_OVERVIEW, DVec3::ZERO, viewport);
+        let turn = camera.orientation.as_dquat();
         // A little less than the tangent of half the field of view, to leave a border.
-        let slope_y = 0.55;
-        let slope_x = slope_y * f64::from(camera.aspect());
-        let distance_for = |corner: usize| {
-            let signs =
-                DVec3::from([1, 2, 4].map(|bit| if corner & bit == 0 { -0.5 } else { 0.5 }));
-            let seen = camera.orientation.as_dquat().inverse() * (self.0.size() * signs);
-            seen.z + f64::max(seen.x.abs() / slope_x, seen.y.abs() / slope_y)
+        let slopes = DVec2::new(camera.aspect().into(), 1.0) * 0.53;
+        // The eye at which two opposite sides of the view both touch the box.
+        let fit = |axis: DVec3, slope: f64| {
+            let reach =
+                |side: DVec3| (turn * (side + DVec3::Z * slope)).abs().dot(self.0.size()) / 2.0;
+            let (one, other) = (reach(axis), reach(-axis));
+            ((one - other) / 2.0, (one + other) / (2.0 * slope))
         };
-        let (distance, target) = ((0..8).map(distance_for).fold(0.0, f64::max), self.0.centre());
-        Pose { eye: target + TO_OVERVIEW.normalize() * distance, target }
+        let ((x, wide), (y, tall)) = (fit(DVec3::X, slopes.x), fit(DVec3::Y, slopes.y));
+        let target = self.0.centre() + turn * DVec3::new(x, y, 0.0);
+        Pose { eye: target + turn * DVec3::Z * wide.max(tall), target }
     }
 
     /// The tour, as `progress` goes from 0 to 1: along X through the middle at street level, up
