@@ -30,7 +30,7 @@ pub const DEFAULT_OBJECTS: u32 = 30_000;
 pub const MAX_OBJECTS: u32 = 1_000_000;
 
 /// Part of the key of cached bakes. Raise it whenever [`generate`]'s output changes.
-pub const REVISION: u32 = 1;
+pub const REVISION: u32 = 2;
 
 /// A town of exactly `objects` objects, each named for its kind, such as `StreetLamp`.
 ///

@@ -1,7 +1,7 @@
 //! What the town is made of: a material for each surface, tinted by vertex colours.
 
 use farfield_bake::{InputError, MaterialId, Scene};
-use farfield_core::asset::{Material, TextureSlot, TextureUse};
+use farfield_core::asset::{AlphaMode, Material, TextureSlot, TextureUse};
 use farfield_core::glam::{Vec2, Vec3};
 
 use super::texture::{Canvas, facades, grains, rgb, roads};
@@ -24,6 +24,8 @@ pub(super) enum Surface {
     Grass,
     Furrows,
     Leaves,
+    /// Leaves with gaps between them.
+    Sprays,
     Asphalt,
     StreetLanes,
     AvenueLanes,
@@ -91,6 +93,7 @@ impl Surface {
             Self::Grass => tiled(grains::grass, 24.0),
             Self::Furrows => tiled(grains::furrows, 40.0),
             Self::Leaves => tiled(grains::leaves, 4.5),
+            Self::Sprays => tiled(grains::sprays, 4.5),
             Self::Asphalt => tiled(roads::asphalt, 12.0),
             Self::StreetLanes => fitted(roads::street, 12.0, 10.0, 1.0),
             Self::AvenueLanes => fitted(roads::avenue, 12.0, 18.0, 1.0),
@@ -109,6 +112,9 @@ impl Surface {
     /// Adds its material and images to a scene.
     pub(super) fn add_to(self, scene: &mut Scene) -> Result<MaterialId, InputError> {
         let mut material = Material::default();
+        if self == Self::Sprays {
+            material.alpha_mode = AlphaMode::Mask(0.5);
+        }
         match self.recipe().0 {
             Look::Plain { roughness, metallic } => {
                 (material.roughness, material.metallic) = (roughness, metallic);

@@ -61,6 +61,21 @@ fn nothing_stands_in_the_way_along_the_avenue() {
 }
 
 #[test]
+fn the_avenue_runs_through_the_middle_of_the_bounds() {
+    let kit = Kit::new();
+    for seed in 0..4 {
+        let (mut least, mut most) = (0.0_f32, 0.0_f32);
+        for Placement { model, world_from_model } in place(&kit, 3_000, seed) {
+            for corner in triangles(&kit.models[model]).flatten() {
+                let z = world_from_model.transform_point3(corner).z;
+                (least, most) = (least.min(z), most.max(z));
+            }
+        }
+        assert!((least + most).abs() < 0.1, "z runs from {least} to {most}");
+    }
+}
+
+#[test]
 fn buildings_overlap_neither_roads_nor_each_other() {
     let kit = Kit::new();
     let placements = place(&kit, 30_000, 1);

@@ -24,10 +24,14 @@ pub(in crate::city) const FOOTPATH: f32 = 2.2;
 pub(in crate::city) const STREET_WIDTH: f32 = 10.0;
 pub(in crate::city) const AVENUE_WIDTH: f32 = 18.0;
 pub(in crate::city) const RIVER_WIDTH: f32 = 48.0;
+/// The mean radius of a park's ring path, as a share of the way to its edge.
+pub(in crate::city) const PARK_RING: f32 = 0.54;
 
 const LENGTH: f32 = 76.0;
 pub(in crate::city) const WATER_LEVEL: f32 = -2.4;
 const RIVER_WATER: u32 = 0x386470;
+const POND: u32 = 0x406c74;
+const GRAVEL: u32 = 0xd0c0a0;
 const LAWNS: [u32; 2] = [0x74944c, 0x7c9850];
 const FLAGSTONES: u32 = 0xb8b0a4;
 
@@ -179,31 +183,46 @@ pub(super) fn yard(_: usize, _: &mut Rng) -> Shape {
     block(Plaster.tinted(0x94928c), PAVEMENT)
 }
 
-/// Lawns with a ring path, four paths that lead to it, and a pond, a green or a square in the middle.
-pub(super) fn park(variant: usize, _: &mut Rng) -> Shape {
-    const STOPS: [f32; 7] = [-1.0, -0.65, -0.32, -0.045, 0.045, 0.32, 0.65];
-    let mut shape = Shape::new(BLOCK.x, BLOCK.y);
-    let sides = [Vec2::X, Vec2::NEG_Y, Vec2::NEG_X, Vec2::Y];
-    let square =
-        Vec::from_iter(sides.iter().flat_map(|turn| STOPS.map(|x| turn.rotate(vec2(x, 1.0)))));
+pub(super) fn park(variant: usize, rng: &mut Rng) -> Shape {
+    let middles = [Water.tinted(POND), Grass.tinted(0x80a054), Plaster.tinted(GRAVEL)];
+    gardens(BLOCK, in_turn(variant, &middles), rng)
+}
+
+pub(super) fn common(_: usize, rng: &mut Rng) -> Shape {
+    gardens(vec2(186.0, 228.0), Water.tinted(POND), rng)
+}
+
+/// Lawns around a `middle`, with a ring path and four paths that lead to it.
+fn gardens(size: Vec2, middle: Paint, rng: &mut Rng) -> Shape {
+    let mut shape = Shape::new(size.x, size.y);
+    // Every ring has a point for each of these, which go round a square from -1 to 1.
+    let (steps, path) = ((size.x / 25.0) as usize, 3.6 / size.x);
+    let half_side = (0..=steps).map(|step| (step as f32 / steps as f32).max(path));
+    let side = half_side.clone().rev().map(|x| -x).chain(half_side.take(steps));
+    let turns = [Vec2::X, Vec2::NEG_Y, Vec2::NEG_X, Vec2::Y];
+    let square = Vec::from_iter(
+        turns.iter().flat_map(|turn| side.clone().map(|x| turn.rotate(vec2(x, 1.0)))),
+    );
+
     let frame = |size: Vec2| Outline(square.iter().map(|at| *at * size / 2.0).collect()).at(KERB);
-    let round = |radius: f32| {
-        let wobble = |at: Vec2| 1.0 + 0.16 * noise::smooth(at * 1.3, variant as u64);
+    let seed = rng.u64(..);
+    let round = |radius: f32, unevenness: f32| {
+        let wobble = |at: Vec2| 1.0 + unevenness * noise::smooth(at * 1.7, seed);
         let points = square.iter().map(|at| at.normalize()).map(|at| at * wobble(at) * radius);
-        Outline(points.map(|at| at * BLOCK / 2.0).collect()).at(KERB)
+        Outline(points.map(|at| at * size / 2.0).collect()).at(KERB)
     };
-    let (lawn, gravel) = (Grass.tinted(LAWNS[0]), Plaster.tinted(0xd0c0a0));
-    let (fence, outer, inner, shore) =
-        (frame(BLOCK - 2.0 * FOOTPATH), round(0.52), round(0.44), round(0.33));
-    shape.walls(Plaster.tinted(0xd0ccc4), &Outline::rectangle(BLOCK.x, BLOCK.y), 0.0..KERB);
-    shape.loft(Paving.tinted(FLAGSTONES), &frame(BLOCK), &fence);
+    let (lawn, gravel) = (Grass.tinted(LAWNS[0]), Plaster.tinted(GRAVEL));
+    let (fence, outer) = (frame(size - 2.0 * FOOTPATH), round(PARK_RING, 0.14));
+    let (inner, shore) =
+        (round(PARK_RING - 2.0 * path, 0.14), round(0.9 * PARK_RING - 4.0 * path, 0.3));
+    shape.walls(Plaster.tinted(0xd0ccc4), &Outline::rectangle(size.x, size.y), 0.0..KERB);
+    shape.loft(Paving.tinted(FLAGSTONES), &frame(size), &fence);
     for (a, b) in (0..square.len()).map(|a| (a, (a + 1) % square.len())) {
-        let paint = if a % STOPS.len() == 3 { gravel } else { lawn };
+        let paint = if a % (square.len() / 4) == steps { gravel } else { lawn };
         shape.face(paint, &[fence[a], fence[b], outer[b], outer[a]]);
     }
     shape.loft(gravel, &outer, &inner);
     shape.loft(lawn, &inner, &shore);
-    let middle = in_turn(variant, &[Water.tinted(0x487880), lawn.shaded(1.15), gravel, lawn]);
     shape.loft(middle, &shore, &vec![Vec3::Y * KERB; shore.len()]);
     shape
 }

@@ -18,7 +18,7 @@ use crate::city::surface::Surface::{
 const COPPER: u32 = 0x749c8c;
 
 pub(super) fn skyscraper(_: usize, rng: &mut Rng) -> Shape {
-    let mut stack = Stack::new(52.0, 52.0, GlassFront.tinted(0xa8c8e4), rng);
+    let mut stack = Stack::new(52.0, 52.0, GlassFront.tinted(0xd0e4f0), rng);
     stack.tier(&Outline::rectangle(50.0, 50.0), 3);
     for (side, storeys) in [(44.0, 32), (37.0, 20), (30.0, 12), (22.0, 6)] {
         stack.tier(&Outline::rounded(side, side, side / 5.0, 1), storeys);

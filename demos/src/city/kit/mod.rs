@@ -16,7 +16,8 @@ use std::ops::Range;
 use fastrand::Rng;
 
 pub(super) use self::ground::{
-    AVENUE_WIDTH, BLOCK, FOOTPATH, KERB, PAVEMENT, RIVER_WIDTH, STREET_WIDTH, WATER_LEVEL,
+    AVENUE_WIDTH, BLOCK, FOOTPATH, KERB, PARK_RING, PAVEMENT, RIVER_WIDTH, STREET_WIDTH,
+    WATER_LEVEL,
 };
 pub(super) use self::houses::DRIVE;
 pub(super) use self::terraces::DEPTH as TERRACE_DEPTH;
@@ -64,7 +65,8 @@ kinds! {
         GreenBlock: 1 x ground::green_block,
         GardenBlock: 2 x ground::garden_block,
         Yard: 1 x ground::yard,
-        Park: 4 x ground::park,
+        Park: 3 x ground::park,
+        Common: 1 x ground::common,
         Meadow: 2 x ground::meadow,
         Undergrowth: 1 x ground::undergrowth,
         Field: 9 x ground::field,

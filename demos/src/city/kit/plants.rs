@@ -1,4 +1,5 @@
-//! Trees and hedges. Foliage is opaque, so that it simplifies well and draws quickly.
+//! Trees and hedges. Foliage is opaque lumps, which simplify well and draw quickly. Single trees,
+//! which are seen from near, wear cut-out sprays over them for a ragged outline.
 
 use farfield_core::glam::{Quat, Vec2, Vec3, vec2, vec3};
 use fastrand::Rng;
@@ -7,8 +8,8 @@ use super::{in_turn, spread};
 use crate::city::noise::Draw;
 use crate::city::outline::heading;
 use crate::city::shape::{Shape, Vertex};
-use crate::city::surface::Surface::{Leaves, Matte};
-use crate::city::surface::{Mapping, Paint};
+use crate::city::surface::Surface::{Leaves, Matte, Sprays};
+use crate::city::surface::{Mapping, Paint, Surface};
 
 const GREENS: [u32; 5] = [0x6c9440, 0x58843c, 0x80a044, 0x4c783c, 0x749848];
 const NEEDLES: [u32; 2] = [0x406848, 0x4c7050];
@@ -49,20 +50,24 @@ impl Crown {
             let pair =
                 if step % 2 == 0 { [[a, b, c], [a, c, 10]] } else { [[a, c, b], [c, a, 11]] };
             for triangle in pair {
-                leafy_triangle(shape, triangle.map(|corner| corners[corner]));
+                leafy_triangle(shape, paint.surface, triangle.map(|corner| corners[corner]));
             }
         }
     }
 
-    /// A core with `clumps` smaller ones in a spiral around it.
-    fn grow(self, shape: &mut Shape, clumps: u32, rng: &mut Rng) {
-        self.clump(shape, Vec3::ZERO, if clumps < 6 { 0.95 } else { 0.78 }, rng);
+    /// Clumps of about `size` in a spiral around the centre.
+    fn surround(self, shape: &mut Shape, clumps: u32, size: f32, rng: &mut Rng) {
         for (index, y) in spread(1.55, clumps).map(|y| y + 0.2).enumerate() {
             let across = heading(index as f32 * 0.382) * (1.0 - y * y).sqrt();
             let offset = vec3(across.x, y, across.y) * rng.within(0.55..0.75);
-            let size = if clumps < 6 { 0.55 } else { rng.within(0.34..0.48) };
-            self.clump(shape, offset, size, rng);
+            self.clump(shape, offset, size * rng.within(0.85..1.15), rng);
         }
+    }
+
+    /// A large clump with three smaller ones.
+    fn grow(self, shape: &mut Shape, rng: &mut Rng) {
+        self.clump(shape, Vec3::ZERO, 0.95, rng);
+        self.surround(shape, 3, 0.55, rng);
     }
 
     fn trunk(self, shape: &mut Shape) {
@@ -83,18 +88,20 @@ impl Crown {
             let tip = self.centre + vec3(across.x, -0.2 * self.radii.y, across.y);
             shape.rod(Matte.tinted(BARK), [fork, tip], [0.035 * self.radii.x, 0.05]);
         }
-        self.grow(&mut shape, 14, rng);
+        Self { radii: self.radii * 0.74, ..self }.grow(&mut shape, rng);
+        Self { paint: Paint { surface: Sprays, ..self.paint }, ..self }
+            .surround(&mut shape, 12, 0.46, rng);
         shape
     }
 }
 
 /// Adds a triangle with the leaves projected along the axis that it faces most.
-fn leafy_triangle(shape: &mut Shape, corners: [Vertex; 3]) {
-    let Some(Mapping::Tiled(metres)) = Leaves.mapping() else { unreachable!("leaves are tiled") };
+fn leafy_triangle(shape: &mut Shape, surface: Surface, corners: [Vertex; 3]) {
+    let Some(Mapping::Tiled(metres)) = surface.mapping() else { unreachable!("leaves are tiled") };
     let [a, b, c] = corners.map(|corner| corner.position);
     let axis = (b - a).cross(c - a).abs().max_position();
     let project = |at: Vec3| vec2(at[(axis + 1) % 3], at[(axis + 2) % 3]) / metres;
-    shape.polygon(Leaves, corners.map(|corner| Vertex { uv: project(corner.position), ..corner }));
+    shape.polygon(surface, corners.map(|corner| Vertex { uv: project(corner.position), ..corner }));
 }
 
 pub(super) fn street_tree(variant: usize, rng: &mut Rng) -> Shape {
@@ -146,7 +153,7 @@ pub(super) fn grove(variant: usize, rng: &mut Rng) -> Shape {
                 let radius = rng.within(4.2..6.2);
                 let crown = Crown::new(rng.pick(&GREENS), Vec3::Y * (radius + 2.5), radius, radius);
                 crown.trunk(shape);
-                crown.grow(shape, 3, rng);
+                crown.grow(shape, rng);
             }
         });
     }
@@ -164,7 +171,7 @@ pub(super) fn hedgerow(_: usize, rng: &mut Rng) -> Shape {
             let radius = rng.within(3.0..5.0);
             let crown = Crown::new(rng.pick(&GREENS), vec3(x, radius + 2.0, 0.0), radius, radius);
             crown.trunk(&mut shape);
-            crown.grow(&mut shape, 4, rng);
+            crown.grow(&mut shape, rng);
         }
     }
     shape

@@ -10,7 +10,7 @@ use crate::city::surface::Paint;
 use crate::city::surface::Surface::{Brick, Gloss, Matte, Metal, Plaster, Tiles};
 
 pub(super) fn clay(rng: &mut Rng) -> Paint {
-    Tiles.tinted(rng.pick(&[0xc0704c, 0xb06044, 0xcc8458, 0x9c5844, 0xb86c50]))
+    Tiles.tinted(rng.pick(&[0xbc7450, 0xac6448, 0xc88c64, 0x8c6050, 0xb47458, 0xa08068]))
 }
 
 pub(super) fn slate(rng: &mut Rng) -> Paint {

@@ -164,7 +164,7 @@ fn terrace(style: &Style, bays: u32, rng: &mut Rng) -> Shape {
         return shape;
     }
     let is_mansard = style.shops && style.front.surface == StuccoFront && rng.chance(0.7);
-    let paint = if is_mansard || rng.chance(0.15) { roofs::slate(rng) } else { roofs::clay(rng) };
+    let paint = if is_mansard || rng.chance(0.25) { roofs::slate(rng) } else { roofs::clay(rng) };
     let ridge = if is_mansard {
         let (lower, upper) =
             (plan.at(eaves), Outline::rectangle(width, DEPTH - 2.8).at(eaves + 2.8));

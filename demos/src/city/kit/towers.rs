@@ -14,7 +14,7 @@ use crate::city::surface::Surface::{
 use crate::city::surface::{Paint, STOREY};
 
 const STONE: [u32; 5] = [0xe8dcc4, 0xd8c0a0, 0xe4e0d8, 0xc8a488, 0xc8c8c4];
-const GLAZING: [u32; 7] = [0x88b0d8, 0x90c0c4, 0x6484ac, 0xb8c8d4, 0x60707c, 0xb8a484, 0x78a4b8];
+const GLAZING: [u32; 7] = [0xb0cce0, 0xacd0cc, 0x90a8c0, 0xe0e8ec, 0x8898a0, 0xdcc8a8, 0xa4c4cc];
 
 /// A building as it rises.
 pub(super) struct Stack<'a> {
@@ -84,7 +84,11 @@ pub(super) fn tower(variant: usize, rng: &mut Rng) -> Shape {
     let storeys = rng.u32(24..42);
     let podium = rng.u32(2..5);
     let mut stack = Stack::new(36.0, 48.0, front, rng);
+    if front.surface == GlassFront {
+        stack.front = in_turn(variant, &[PierFront, RibbonFront]).tinted(in_turn(variant, &STONE));
+    }
     stack.tier(&Outline::rectangle(35.0, 47.0), podium);
+    stack.front = front;
     match form {
         0 => {
             for (width, share) in [(30.0, 2), (24.0, 4), (18.0, 6), (12.0, 12)] {

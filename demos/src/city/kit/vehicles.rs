@@ -29,7 +29,7 @@ fn axle(shape: &mut Shape, x: f32, track: f32, radius: f32) {
 
 pub(super) fn car(variant: usize, _: &mut Rng) -> Shape {
     let colors = [
-        0xe8e8e4, 0xa82824, 0x282c34, 0xa8acb4, 0x2c4c84, 0xe8b830, 0x60686c, 0xe0e0dc, 0x386050,
+        0xe8e8e4, 0xa82824, 0x282c34, 0xa8acb4, 0x2c4c84, 0xc8b890, 0x60686c, 0xe0e0dc, 0x386050,
         0x80a4bc,
     ];
     let paint = Gloss.tinted(in_turn(variant, &colors));

@@ -7,13 +7,12 @@ use super::plan::Zone;
 use super::site::Site;
 use crate::city::kit::{BLOCK, DRIVE, FOOTPATH, KERB, Kind, PAVEMENT, TERRACE_DEPTH};
 use crate::city::noise::Draw;
-use crate::city::outline::heading;
 
 pub(super) fn build(site: &mut Site, block: Lot, zone: Zone) {
     let ground = match zone {
         Zone::Downtown | Zone::Landmark(_) => Kind::PavedBlock,
         Zone::Industry => Kind::Yard,
-        Zone::Park => Kind::Park,
+
         Zone::Suburb => Kind::GardenBlock,
         _ => Kind::GreenBlock,
     };
@@ -27,7 +26,7 @@ pub(super) fn build(site: &mut Site, block: Lot, zone: Zone) {
         Zone::Terraces => courtyard(site, land, Kind::LowTerrace, Kind::LowCorner),
         Zone::Estate => estate(site, land),
         Zone::Industry => industry(site, land),
-        Zone::Park => park(site, block.raised(KERB)),
+
         Zone::Landmark(kind) => square(site, land, kind),
         _ => suburb(site, land),
     }
@@ -117,25 +116,6 @@ fn industry(site: &mut Site, land: Lot) {
             let kind = site.rng.pick(&[Kind::Lorry, Kind::Car]);
             site.stand(kind, bay.turned(3), Vec2::ZERO);
         }
-    }
-}
-
-fn park(site: &mut Site, block: Lot) {
-    let half = block.size / 2.0;
-    for spot in block.shrunk(Vec2::splat(7.0)).grid(9.0) {
-        let world = spot.point(Vec2::ZERO);
-        let local = block.world_from_lot.inverse().transform_point3(world);
-        let at = vec2(local.x, local.z);
-        let is_lawn = (at / half).length() > 0.66 && at.abs().min_element() > 4.0;
-        if is_lawn && site.rng.chance(0.75) {
-            site.tree(spot.shrunk(Vec2::splat(2.0)), 1.3);
-        }
-    }
-    for corner in [0.125, 0.375, 0.625, 0.875] {
-        let at = heading(corner) * half * 0.56;
-        let facing = block.part(at, Vec2::ONE).turned(if at.y > 0.0 { 2 } else { 0 });
-        site.stand(Kind::Bench, facing, Vec2::ZERO);
-        site.stand(Kind::StreetLamp, facing, vec2(2.0, 0.0));
     }
 }
 

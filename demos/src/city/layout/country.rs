@@ -30,10 +30,11 @@ pub(super) fn farmland(site: &mut Site, block: Lot) {
     }
 }
 
-pub(super) fn woods(site: &mut Site, block: Lot) {
+/// Trees grow on the part of the block that is `off_road`.
+pub(super) fn woods(site: &mut Site, block: Lot, off_road: Lot) {
     site.cover(Kind::Undergrowth, block);
-    for patch in block.raised(KERB).shrunk(Vec2::splat(11.0)).grid(33.0) {
-        let at = site.anywhere(patch) * 0.25;
-        site.plant(Kind::Grove, patch, at, 1.1);
+    for patch in off_road.raised(KERB).grid(37.0) {
+        let at = site.anywhere(patch) * 0.35;
+        site.plant(Kind::Grove, patch, at, 1.2);
     }
 }

@@ -14,6 +14,8 @@ use crate::city::kit::{AVENUE_WIDTH, BLOCK, Kind, RIVER_WIDTH, STREET_WIDTH};
 use crate::city::noise::{smooth, white};
 
 const RIVER_COLUMN: i32 = 3;
+/// The first and last cells of the great park, in a town that has room for it.
+pub(super) const COMMON: [IVec2; 2] = [ivec2(-4, 0), ivec2(-3, 2)];
 /// How far the country reaches, in town radii.
 const COUNTRY: f32 = 2.1;
 
@@ -26,6 +28,8 @@ pub(super) enum Zone {
     Suburb,
     Industry,
     Park,
+    /// Part of the great park.
+    Common,
     /// A square with one building on it.
     Landmark(Kind),
     Farmland,
@@ -125,6 +129,10 @@ impl Plan {
             lines.insert(0, lines[0] - gap(-index - 1));
             lines.push(reach + gap(index));
         }
+        // Both edges are equally far out.
+        let last = lines.len() - 1;
+        let edge = lines[last].max(-lines[0]);
+        (lines[0], lines[last]) = (-edge, edge);
         lines
     }
 
@@ -140,6 +148,11 @@ impl Plan {
                 }
             }
         }
+    }
+
+    /// The z at which the land ends, on either side.
+    pub(super) fn edge(&self) -> f32 {
+        self.position(self.last).y
     }
 
     pub(super) fn nodes(&self) -> impl Iterator<Item = IVec2> {
@@ -162,7 +175,7 @@ impl Plan {
 
         let is_side_street = link.axis == 1 && Way::through(link.from, 1) == Way::Street;
         let serves_block = || match link.cells().map(|cell| self.zone(cell)) {
-            [Zone::Park, Zone::Park] => false,
+            [Zone::Park, Zone::Park] | [Zone::Common, Zone::Common] => false,
             // Houses face the rows, so between them a footpath will often do.
             [Zone::Suburb, Zone::Suburb] if is_side_street => white(link.from, self.seed) < 0.55,
             zones => zones.iter().any(|zone| zone.is_town()),
@@ -179,8 +192,8 @@ impl Plan {
     /// How far sideways the land at `z` is shifted. It is straight from row to row.
     fn shift(&self, z: f32) -> f32 {
         let of_row = |z: f32| {
-            // Nothing leans in the centre, where towers would show it.
-            let ease = ((z.abs() - 120.0) / 500.0).clamp(0.0, 1.0);
+            // Nothing leans in the centre, where towers would show it and one tile spans three rows.
+            let ease = ((z.abs() - 280.0) / 350.0).clamp(0.0, 1.0);
             let phase = white(IVec2::ZERO, self.seed);
             ease * (55.0 * (z / 210.0 + phase).sin()
                 + 70.0 * smooth(vec2(z / 900.0, 0.0), self.seed))
@@ -200,14 +213,16 @@ impl Plan {
         Lot { world_from_lot: Affine3A::from_mat3_translation(lean, origin), size }
     }
 
-    /// A cell from kerb to kerb, or up to the next cell where no way runs between them.
-    pub(super) fn block(&self, cell: IVec2) -> Lot {
+    /// The land from one cell to another. It ends `setback` short of the kerb, or reaches the next
+    /// cell where no way runs between them.
+    pub(super) fn block(&self, [first, last]: [IVec2; 2], setback: f32) -> Lot {
         let margin = |from, axis| {
-            if self.has(Link { from, axis }) { Way::through(from, axis).width() / 2.0 } else { 0.0 }
+            let reach = Way::through(from, axis).width() / 2.0 + setback;
+            if self.has(Link { from, axis }) { reach } else { 0.0 }
         };
-        let min = self.position(cell) + vec2(margin(cell, 1), margin(cell, 0));
-        let far_margin = vec2(margin(cell + IVec2::X, 1), margin(cell + IVec2::Y, 0));
-        self.lot(min, self.position(cell + 1) - far_margin)
+        let min = self.position(first) + vec2(margin(first, 1), margin(first, 0));
+        let far_margin = vec2(margin(last + IVec2::X, 1), margin(last + IVec2::Y, 0));
+        self.lot(min, self.position(last + 1) - far_margin)
     }
 
     pub(super) fn zone(&self, cell: IVec2) -> Zone {
@@ -222,12 +237,15 @@ impl Plan {
         let lobes = 0.26 * patches(0.45 * self.radius, 2) + 0.07 * patches(170.0, 3);
         let roads = 0.2 * (-at.abs().min_element() / (0.16 * self.radius)).exp();
         let out = at.length() / self.radius / (0.92 + lobes + roads);
+        if self.radius > 500.0 && cell == cell.clamp(COMMON[0], COMMON[1]) {
+            return Zone::Common;
+        }
         if out > 1.0 || (max - min).max_element() > 140.0 {
             let is_wooded = patches(420.0, 4) + 0.45 * patches(150.0, 5) > 0.42;
             return if is_wooded { Zone::Woods } else { Zone::Farmland };
         }
         let is_downstream = at.y > 0.5 * self.radius
-            && (cell.x - RIVER_COLUMN).abs() as f32 * 96.0 < 0.27 * self.radius;
+            && (cell.x - RIVER_COLUMN).abs() as f32 * 96.0 < 0.2 * self.radius;
         match (cell.x, cell.y) {
             (0, -1) if self.radius < 400.0 => Zone::Landmark(Kind::Church),
             (0, -1) => Zone::Landmark(Kind::Skyscraper),
@@ -235,7 +253,7 @@ impl Plan {
             (3, 0) => Zone::Landmark(Kind::Church),
             (2, -5) => Zone::Landmark(Kind::TelevisionTower),
             (-6, 5) => Zone::Landmark(Kind::Stadium),
-            (-4..=-3, 0..=2) | (1..=2, -7..=-6) => Zone::Park,
+            (1..=2, -7..=-6) => Zone::Park,
             _ if is_downstream => Zone::Industry,
             _ if out < 0.21 + 0.08 * luck => Zone::Downtown,
             _ if luck < 0.045 => Zone::Park,

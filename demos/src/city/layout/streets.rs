@@ -112,7 +112,7 @@ fn road(site: &mut Site, lot: Lot, way: Way, sides: [(Lot, Zone); 2]) {
     site.cover(kind, lot);
     // Each lane's distance from the middle, and how full it is. Traffic keeps to the right.
     let lanes: &[(f32, f32)] = match kind {
-        Kind::Avenue => &[(1.8, 0.11), (5.0, 0.11), (7.9, 0.22)],
+        Kind::Avenue => &[(2.0, 0.07), (5.1, 0.12), (7.9, 0.22)],
         Kind::Street => &[(1.5, 0.06), (3.95, 0.25)],
         Kind::Lane => &[(1.5, 0.02), (3.95, 0.04)],
         Kind::Highway => &[(2.2, 0.04)],

@@ -137,15 +137,15 @@ pub(in crate::city) fn piers() -> Canvas {
 
 pub(in crate::city) fn glass() -> Canvas {
     let mut canvas = each_bay(wall(0xffffff), |canvas, rng| {
-        let pane = Ink::glass(0xd0d8e0, 0.7).shaded(rng.within(0.86..1.04));
+        let pane = Ink::glass(0xc8d0d8, 0.6).shaded(rng.within(0.8..1.06));
         canvas.fill(0..BAY, 0..BAY, pane);
         canvas.fade(0..BAY, 0..96, 0.86, 1.0);
-        canvas.fill(0..BAY, 96..BAY, Ink::glass(0x9ca4ac, 0.6));
+        canvas.fill(0..BAY, 96..BAY, Ink::glass(0x8c949c, 0.5));
         for y in [94, 125] {
             canvas.fill(0..BAY, y..y + 3, Ink::matte(0x70767c));
         }
         canvas.fill(63..66, 0..BAY, Ink::matte(0x70767c));
-        canvas.fill(0..5, 0..BAY, Ink::matte(0xe0e4e8));
+        canvas.fill(0..9, 0..BAY, Ink::matte(0xf4f4f4));
     });
     canvas.mottle([2, 3], [0.04; 3].into());
     canvas

@@ -76,23 +76,33 @@ pub(in crate::city) fn furrows() -> Canvas {
     canvas
 }
 
-/// Layers of leaves, each lighter than the one that it shades.
 pub(in crate::city) fn leaves() -> Canvas {
-    let mut canvas = Canvas::new(SIDE, Ink::matte(0x707880));
+    foliage(Ink::matte(0x707880), 320)
+}
+
+pub(in crate::city) fn sprays() -> Canvas {
+    foliage(Ink { alpha: 0.0, ..Ink::matte(0xc8ccc0) }, 170)
+}
+
+/// Layers of leafy twigs, each lighter than those that it shades.
+fn foliage(background: Ink, twigs: u16) -> Canvas {
+    let mut canvas = Canvas::new(SIDE, background);
     let mut rng = Rng::with_seed(1);
-    const LEAVES: u16 = 2600;
-    for leaf in 0..LEAVES {
-        let depth = f32::from(leaf) / f32::from(LEAVES);
-        let ink = Ink::matte(rng.pick(&[0xffffe0, 0xf0f8f0, 0xe0f0f0]));
-        let ink = ink.shaded(0.55 + 0.35 * depth + rng.within(0.0..0.18));
-        let lean = rng.i32(-1..=1);
-        canvas.origin = IVec2::new(rng.i32(0..SIDE), rng.i32(0..SIDE));
-        canvas.edit(-5..6, -5..6, |at, texel| {
-            if at.length_squared() + lean * at.x * at.y < 17 {
-                *texel = ink;
-            }
-        });
+    for twig in 0..twigs {
+        let light = 0.62 + 0.28 * f32::from(twig) / f32::from(twigs);
+        let centre = IVec2::new(rng.i32(0..SIDE), rng.i32(0..SIDE));
+        for _ in 0..9 {
+            let ink = Ink::matte(rng.pick(&[0xffffe0, 0xf0f8f0, 0xe0f0f0]));
+            let (ink, lean) = (ink.shaded(light + rng.within(0.0..0.16)), rng.i32(-1..=1));
+            canvas.origin = centre + IVec2::new(rng.i32(-12..12), rng.i32(-12..12));
+            canvas.edit(-5..6, -5..6, |at, texel| {
+                if at.length_squared() + lean * at.x * at.y < 13 {
+                    *texel = ink;
+                }
+            });
+        }
     }
-    canvas.mottle([7, 7], Vec3::splat(0.12));
+    canvas.origin = IVec2::ZERO;
+    canvas.mottle([7, 7], Vec3::splat(0.1));
     canvas
 }

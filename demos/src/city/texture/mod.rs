@@ -7,7 +7,7 @@ pub(super) mod roads;
 use std::ops::Range;
 
 use farfield_bake::{Image, InputError};
-use farfield_core::glam::{IVec2, Vec3};
+use farfield_core::glam::{IVec2, Vec3, Vec4};
 
 use super::noise;
 
@@ -28,16 +28,17 @@ pub(super) struct Finish {
 struct Ink {
     /// sRGB.
     color: Vec3,
+    alpha: f32,
     finish: Finish,
 }
 
 impl Ink {
     fn matte(color: u32) -> Self {
-        Self { color: rgb(color), finish: Finish { roughness: 0.9, metallic: 0.0 } }
+        Self { color: rgb(color), alpha: 1.0, finish: Finish { roughness: 0.9, metallic: 0.0 } }
     }
 
     fn glass(color: u32, metallic: f32) -> Self {
-        Self { color: rgb(color), finish: Finish { roughness: 0.2, metallic } }
+        Self { color: rgb(color), alpha: 1.0, finish: Finish { roughness: 0.2, metallic } }
     }
 
     fn shaded(self, factor: f32) -> Self {
@@ -114,19 +115,18 @@ impl Canvas {
     }
 
     pub(super) fn color_image(&self) -> Result<Image, InputError> {
-        self.image(1, |ink| ink.color)
+        self.image(1, |ink| ink.color.extend(ink.alpha))
     }
 
     /// Roughness and metalness, at half the size.
     pub(super) fn finish_image(&self) -> Result<Image, InputError> {
-        self.image(2, |ink| Vec3::new(1.0, ink.finish.roughness, ink.finish.metallic))
+        self.image(2, |ink| Vec4::new(1.0, ink.finish.roughness, ink.finish.metallic, 1.0))
     }
 
-    fn image(&self, step: usize, channels: fn(&Ink) -> Vec3) -> Result<Image, InputError> {
+    fn image(&self, step: usize, channels: fn(&Ink) -> Vec4) -> Result<Image, InputError> {
         let rows = self.texels.chunks(self.side as usize).step_by(step);
         let texels = rows.flat_map(|row| row.iter().step_by(step));
-        let bytes =
-            texels.map(|ink| channels(ink).extend(1.0).to_array().map(|x| (x * 255.0) as u8));
+        let bytes = texels.map(|ink| channels(ink).to_array().map(|x| (x * 255.0) as u8));
         let side = self.side as u32 / step as u32;
         Image::new(side, side, bytes.collect())
     }
