@@ -4,6 +4,9 @@ use glam::{DAffine3, DQuat, DVec3, Quat, UVec2, Vec3};
 
 use crate::select::SelectError;
 
+/// Beyond this many metres, squared distances would overflow an `f32`.
+const MAX_COORDINATE: f64 = 1e18;
+
 /// How a camera maps space to its picture. Lengths are in metres.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Projection {
@@ -72,7 +75,7 @@ impl Camera {
     /// If a field is not a number or is out of its range.
     pub fn check(&self) -> Result<(), SelectError> {
         let require = |holds: bool, fault| holds.then_some(()).ok_or(SelectError::Camera(fault));
-        require(self.eye.is_finite(), "its eye is not a finite point")?;
+        require(is_point(self.eye), "its eye is not a point within 1e18 m")?;
         require(is_rotation(self.orientation), "it has no direction: is its target at its eye?")?;
         require(self.viewport.min_element() > 0, "its viewport is empty")?;
         match self.projection {
@@ -112,7 +115,7 @@ impl Placement {
     /// # Errors
     /// If a field is not a number or is out of its range.
     pub fn check(&self) -> Result<(), SelectError> {
-        let fits = self.translation.is_finite() && is_rotation(self.rotation);
+        let fits = is_point(self.translation) && is_rotation(self.rotation);
         (fits && is_positive(self.scale)).then_some(()).ok_or(SelectError::Placement)
     }
 }
@@ -126,6 +129,10 @@ impl Default for Placement {
 /// Above zero, finite, and large enough to divide by.
 pub(crate) fn is_positive(value: f32) -> bool {
     value.is_normal() && value > 0.0
+}
+
+pub(crate) fn is_point(point: DVec3) -> bool {
+    point.abs().cmple(DVec3::splat(MAX_COORDINATE)).all()
 }
 
 /// Allows for the drift of a quaternion that is multiplied every frame.

@@ -9,11 +9,13 @@
 //! The calling thread starts on a loop at once and invites workers to help. It waits only for
 //! those that have taken items, never for one that is asleep or busy elsewhere. So loops nest to
 //! any depth without deadlock, and a loop that ends before help arrives costs one wake-up call.
+//! A loop of many items that was over in microseconds runs inline the next time.
 
 mod executor;
 mod fork;
 mod graph;
 mod loops;
+mod quick;
 mod shares;
 mod team;
 
@@ -35,6 +37,7 @@ use team::Team;
 pub struct Jobs {
     team: Arc<Team>,
     min_batch: usize,
+    max_threads: usize,
 }
 
 impl Jobs {
@@ -55,7 +58,7 @@ impl Jobs {
     }
 
     fn on(threads: Threads) -> Self {
-        Self { team: Arc::new(Team::new(threads)), min_batch: 1 }
+        Self { team: Arc::new(Team::new(threads)), min_batch: 1, max_threads: usize::MAX }
     }
 
     /// The same workers, for items so cheap that fewer than `items` are not worth another thread.
@@ -64,23 +67,28 @@ impl Jobs {
     /// for batches of some tens of microseconds.
     #[must_use]
     pub fn with_min_batch(&self, items: usize) -> Self {
-        Self { team: Arc::clone(&self.team), min_batch: items.max(1) }
+        Self { min_batch: items.max(1), ..self.clone() }
+    }
+
+    /// The same workers, for loops that should use no more than `threads` threads, the caller
+    /// included. Zero counts as one.
+    #[must_use]
+    pub fn with_max_threads(&self, threads: usize) -> Self {
+        Self { max_threads: threads.max(1), ..self.clone() }
     }
 
     /// The most threads that work on one loop, the caller included.
     pub fn threads(&self) -> usize {
-        self.team.workers() + 1
+        self.max_threads.min(self.team.workers() + 1)
     }
 
     /// Runs slow work, such as reading and decoding, on threads that no loop or graph waits for.
     ///
-    /// The task runs even if every handle is dropped first. A panic ends that task alone.
+    /// The task runs even if every handle is dropped first. A panic ends that task alone. Its own
+    /// loops and graphs run inline, so that it never takes a worker from a frame.
     pub fn spawn_background(&self, task: impl FnOnce() + Send + 'static) {
         let team = Arc::clone(&self.team);
-        self.team.threads().spawn_background(Box::new(move || {
-            let _keeps_the_pool_alive = team;
-            tracing::debug_span!("background").in_scope(task);
-        }));
+        self.team.threads().spawn_background(Box::new(move || team.run_in_background(task)));
     }
 }
 

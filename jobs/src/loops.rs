@@ -1,17 +1,25 @@
 //! Parallel loops over borrowed slices.
 
 use std::mem;
-use std::sync::atomic::Ordering::SeqCst;
+use std::panic::Location;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::time::{Duration, Instant};
 
 use crate::Jobs;
+use crate::quick::{QUICK, Site};
 use crate::shares::{Run, Shares};
 
 /// The most partial results of a reduction. It is fixed, so that the grouping of floating-point
 /// sums does not depend on the machine.
 const REDUCE_GROUPS: usize = 512;
 
+/// How often a loop that is expected to be quick looks at the clock.
+const INLINE_STEPS: usize = 8;
+
 impl Jobs {
     /// Calls `work` on every item.
+    #[track_caller]
     pub fn for_each<T: Sync>(&self, items: &[T], work: impl Fn(&T) + Sync) {
         self.for_each_batch(&mut vec![(); items.len()], |first, batch| {
             items[first..][..batch.len()].iter().for_each(&work);
@@ -19,18 +27,21 @@ impl Jobs {
     }
 
     /// Calls `work` on every item, with its index.
+    #[track_caller]
     pub fn for_each_mut<T: Send>(&self, items: &mut [T], work: impl Fn(usize, &mut T) + Sync) {
         self.for_each_with(items, &mut Vec::new(), |(), index, item| work(index, item));
     }
 
     /// Calls `work` on runs of neighbouring items, with the index of each run's first. The runs
     /// cover the slice once. Where they are cut depends on timing.
+    #[track_caller]
     pub fn for_each_batch<T: Send>(&self, items: &mut [T], work: impl Fn(usize, &mut [T]) + Sync) {
         self.share_out(items, &mut Vec::new(), |(), run| work(run.first, run.items));
     }
 
     /// Like [`for_each_mut`](Self::for_each_mut), and each thread has one item of `scratch` to
     /// itself. The vector grows as needed: keep it between frames, and its buffers are reused.
+    #[track_caller]
     pub fn for_each_with<T: Send, S: Default + Send>(
         &self,
         items: &mut [T],
@@ -42,7 +53,20 @@ impl Jobs {
         });
     }
 
+    /// Like [`for_each_batch`](Self::for_each_batch), with scratch as in
+    /// [`for_each_with`](Self::for_each_with).
+    #[track_caller]
+    pub fn for_each_batch_with<T: Send, S: Default + Send>(
+        &self,
+        items: &mut [T],
+        scratch: &mut Vec<S>,
+        work: impl Fn(&mut S, usize, &mut [T]) + Sync,
+    ) {
+        self.share_out(items, scratch, |scratch, run| work(scratch, run.first, run.items));
+    }
+
     /// The results of `work` on every item, in the items' order.
+    #[track_caller]
     pub fn map<'a, T: Sync, R: Send>(
         &self,
         items: &'a [T],
@@ -52,6 +76,7 @@ impl Jobs {
     }
 
     /// Like [`map`](Self::map), with scratch as in [`for_each_with`](Self::for_each_with).
+    #[track_caller]
     pub fn map_with<'a, T: Sync, S: Default + Send, R: Send>(
         &self,
         items: &'a [T],
@@ -69,6 +94,7 @@ impl Jobs {
     ///
     /// `combine` should be associative. Even where it is not quite, as with floating-point sums,
     /// the result is the same for every thread count.
+    #[track_caller]
     pub fn reduce<'a, T: Sync, R: Send>(
         &self,
         items: &'a [T],
@@ -82,6 +108,7 @@ impl Jobs {
         partial.into_iter().flatten().reduce(&combine)
     }
 
+    #[track_caller]
     fn share_out<T: Send, S: Default + Send>(
         &self,
         items: &mut [T],
@@ -90,19 +117,43 @@ impl Jobs {
     ) {
         let threads = (items.len() / self.min_batch).clamp(1, self.threads());
         scratch.resize_with(threads.max(scratch.len()), S::default);
+        let (count, mut rest) = (items.len(), Run { first: 0, items });
         if threads == 1 {
-            return work(&mut scratch[0], Run { first: 0, items });
+            return work(&mut scratch[0], rest);
         }
-        let count = items.len();
-        let shares = Shares::deal(items, &mut scratch[..threads], self.min_batch);
-        self.team.fork(threads - 1, &|fork| {
+        let (site, mut busy) = (Site(Location::caller()), Duration::ZERO);
+        if site.is_quick(count) {
+            let start = Instant::now();
+            while busy <= QUICK && !rest.items.is_empty() {
+                work(&mut scratch[0], rest.take_front(count.div_ceil(INLINE_STEPS)));
+                busy = start.elapsed();
+            }
+        }
+        if !rest.items.is_empty() {
+            busy += self.fork(rest, &mut scratch[..threads], work);
+        }
+        site.record(count, busy);
+    }
+
+    /// Works on as many threads as there is scratch for, and adds up their time.
+    fn fork<T: Send, S: Default + Send>(
+        &self,
+        run: Run<'_, T>,
+        scratch: &mut [S],
+        work: impl Fn(&mut S, Run<'_, T>) + Sync,
+    ) -> Duration {
+        let (items, helpers, busy_ns) = (run.items.len(), scratch.len() - 1, AtomicU64::new(0));
+        let shares = Shares::deal(run, scratch, self.min_batch);
+        self.team.fork(helpers, &|fork| {
             let Some((share, home)) = shares.adopt() else { return };
-            let _span = tracing::trace_span!("loop", items = count).entered();
+            let _span = tracing::trace_span!("loop", items).entered();
             // On this thread's stack, the scratch shares no cache line with its neighbours.
-            let mut scratch = mem::take(home);
+            let (mut scratch, start) = (mem::take(home), Instant::now());
             shares.drain(share, |run| work(&mut scratch, run));
             fork.invitations.store(0, SeqCst);
+            busy_ns.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
             *home = scratch;
         });
+        Duration::from_nanos(busy_ns.into_inner())
     }
 }

@@ -8,6 +8,10 @@ use std::mem;
 
 use parking_lot::Mutex;
 
+/// A batch is at most a share over this. What is claimed cannot be stolen, so a cluster of heavy
+/// items must not fit in one.
+const BATCHES_PER_SHARE: usize = 64;
+
 thread_local! {
     static USUAL_SHARE: Cell<usize> = const { Cell::new(0) };
 }
@@ -19,7 +23,7 @@ pub(crate) struct Run<'a, T> {
 }
 
 impl<T> Run<'_, T> {
-    fn take_front(&mut self, count: usize) -> Self {
+    pub(crate) fn take_front(&mut self, count: usize) -> Self {
         let count = count.min(self.items.len());
         let (front, rest) = mem::take(&mut self.items).split_at_mut(count);
         let first = self.first;
@@ -44,18 +48,20 @@ struct Share<'a, T, S> {
 pub(crate) struct Shares<'a, T, S> {
     shares: Vec<Share<'a, T, S>>,
     min_batch: usize,
+    max_batch: usize,
 }
 
 impl<'a, T, S> Shares<'a, T, S> {
     /// One share for each item of `scratch`.
-    pub(crate) fn deal(items: &'a mut [T], scratch: &'a mut [S], min_batch: usize) -> Self {
-        let mut rest = Run { first: 0, items };
+    pub(crate) fn deal(mut rest: Run<'a, T>, scratch: &'a mut [S], min_batch: usize) -> Self {
+        let max_batch = rest.items.len() / (scratch.len() * BATCHES_PER_SHARE);
         let shares_left = (1..=scratch.len()).rev();
         let share = |(scratch, shares_left)| Share {
             run: Mutex::new(rest.take_front(rest.items.len() / shares_left)),
             scratch: Mutex::new(Some(scratch)),
         };
-        Self { shares: scratch.iter_mut().zip(shares_left).map(share).collect(), min_batch }
+        let shares = scratch.iter_mut().zip(shares_left).map(share).collect();
+        Self { shares, min_batch, max_batch }
     }
 
     /// Makes this thread the owner of a share, if one is free.
@@ -85,7 +91,7 @@ impl<'a, T, S> Shares<'a, T, S> {
 
     fn claim(&self, share: usize, done: usize) -> Option<Run<'a, T>> {
         let mut run = self.shares[share].run.lock();
-        let count = done.min(run.items.len() / 4).max(self.min_batch);
+        let count = done.min(run.items.len() / 4).min(self.max_batch).max(self.min_batch);
         (!run.items.is_empty()).then(|| run.take_front(count))
     }
 

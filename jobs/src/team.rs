@@ -1,10 +1,12 @@
 //! The scheduler: a board of open forks, and workers that serve it and then go back to sleep.
 
+use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::time::{Duration, Instant};
-use std::{hint, thread};
+use std::{hint, ptr, thread};
 
 use parking_lot::{Mutex, RwLock};
 
@@ -18,6 +20,11 @@ const LINGER: Duration = Duration::from_micros(100);
 /// How many sleepers one thread wakes. Each of those does the same, so that the caller pays for
 /// two system calls however many cores there are.
 const WAKE_FAN_OUT: usize = 2;
+
+thread_local! {
+    /// The team for which this thread is running a background task.
+    static BACKGROUND_OF: Cell<*const Team> = const { Cell::new(ptr::null()) };
+}
 
 pub(crate) struct Team {
     threads: Threads,
@@ -52,6 +59,14 @@ impl Team {
         self.workers
     }
 
+    /// Keeps a panic from the host's pool, which might not survive it.
+    pub(crate) fn run_in_background(&self, task: impl FnOnce()) {
+        let _span = tracing::debug_span!("background").entered();
+        let outer = BACKGROUND_OF.replace(self);
+        _ = panic::catch_unwind(AssertUnwindSafe(task));
+        BACKGROUND_OF.set(outer);
+    }
+
     /// Runs `work` here, and on any thread that accepts an invitation. Returns when all have left.
     ///
     /// A call of `work` must leave nothing undone that no other call in progress will do.
@@ -67,7 +82,7 @@ impl Team {
 
     /// Asks for more threads on a fork.
     pub(crate) fn invite(self: &Arc<Self>, fork: &Fork, helpers: usize) {
-        if helpers > 0 {
+        if helpers > 0 && !ptr::eq(BACKGROUND_OF.get(), &**self) {
             fork.invitations.fetch_add(helpers, SeqCst);
             self.news.fetch_add(1, SeqCst);
             fork.lineage().for_each(|waiting| waiting.owner.unpark());

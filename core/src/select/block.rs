@@ -4,11 +4,13 @@
 //!
 //! | Array | Bytes a node | Read |
 //! |---|---|---|
-//! | `packets` | 28 | for every node tested |
-//! | `flags` | 0.4 | likewise |
+//! | `summaries` | 0.9 | for every packet reached |
+//! | `packets` | 28 | unless the summary and the block's box settle the packet |
 //! | `first_child` | 4, up to the last parent | at both ends of a run of opened nodes |
 //! | `objects` | 4 | under the bottom-up policy |
 //! | `layers` | 4, if they differ | when a view lacks a layer of the block |
+
+use std::ops::Range;
 
 use glam::{DVec3, Vec3};
 
@@ -28,16 +30,41 @@ pub(super) struct Packet {
     pub(super) error: [f32; LANES],
 }
 
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Flags {
+/// What there is to know about a packet without reading it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Summary {
     pub(super) resident: Lanes,
     /// Nodes with children in this block.
     pub(super) parents: Lanes,
     /// Nodes without a proxy, which want to open at any distance.
     pub(super) always: Lanes,
+    /// No node of the packet exceeds these.
+    pub(super) error: Length,
+    pub(super) side: Length,
+    pub(super) object_error: Length,
+    pub(super) object_size: Length,
 }
 
-/// The error and the size of a node's objects, each rounded up to the top half of an `f32`.
+/// Metres, rounded up to the top half of an `f32`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Length(u16);
+
+impl Length {
+    fn at_least(metres: f32) -> Self {
+        Self(metres.abs().to_bits().div_ceil(1 << 16) as u16)
+    }
+
+    fn of_object_error(node: &NodeRecord) -> Self {
+        Self::at_least(if node.object_error > 0.0 { node.object_error } else { node.error })
+    }
+
+    #[inline(always)]
+    pub(super) fn metres(self) -> f32 {
+        f32::from_bits(u32::from(self.0) << 16)
+    }
+}
+
+/// Two [`Length`]s in one lane: the error of a node's objects above their size.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct ObjectLengths(pub(super) u32);
 
@@ -45,9 +72,8 @@ impl ObjectLengths {
     pub(super) const ERROR_BITS: u32 = 0xffff_0000;
 
     pub(super) fn of(node: &NodeRecord) -> Self {
-        let rounded_up = |length: f32| length.abs().to_bits().div_ceil(1 << 16);
-        let error = if node.object_error > 0.0 { node.object_error } else { node.error };
-        Self(rounded_up(error) << 16 | rounded_up(node.object_size))
+        let (error, size) = (Length::of_object_error(node), Length::at_least(node.object_size));
+        Self(u32::from(error.0) << 16 | u32::from(size.0))
     }
 
     pub(super) fn reach(self, factor: f32, overhang: f32) -> f32 {
@@ -66,7 +92,7 @@ pub(super) struct Block {
     /// The layers that all its nodes are in.
     pub(super) shared_layers: u32,
     pub(super) packets: Box<[Packet]>,
-    pub(super) flags: Box<[Flags]>,
+    pub(super) summaries: Box<[Summary]>,
     /// Node `n`'s children are `first_child[n]..first_child[n + 1]`.
     pub(super) first_child: Box<[u32]>,
     pub(super) objects: Box<[[u32; LANES]]>,
@@ -85,10 +111,14 @@ impl Block {
             bounds: std::array::from_fn(|side| row(nodes, |n| [n.min, n.max][side / 3][side % 3])),
             error: row(nodes, |node| node.error),
         };
-        let flags = |nodes| Flags {
+        let summary = |nodes| Summary {
             resident: lanes(nodes, |_| resident),
             parents: lanes(nodes, |node| node.child_count > 0),
             always: lanes(nodes, |node| node.error == f32::INFINITY),
+            error: longest(nodes, |node| Length::at_least(node.error)),
+            side: longest(nodes, |node| Length::at_least((node.max - node.min).max_element())),
+            object_error: longest(nodes, Length::of_object_error),
+            object_size: longest(nodes, |node| Length::at_least(node.object_size)),
         };
         let shared_layers = nodes.iter().fold(u32::MAX, |shared, node| shared & node.layers);
         let has_layers = nodes.iter().any(|node| node.layers != shared_layers);
@@ -100,7 +130,7 @@ impl Block {
             root_count,
             shared_layers,
             packets: nodes.chunks(LANES).map(packet).collect(),
-            flags: nodes.chunks(LANES).map(flags).collect(),
+            summaries: nodes.chunks(LANES).map(summary).collect(),
             first_child: first_children(root_count, nodes),
             objects: nodes.chunks(LANES).map(|n| row(n, |n| ObjectLengths::of(n).0)).collect(),
             layers: layered.chunks(LANES).map(|nodes| row(nodes, |node| node.layers)).collect(),
@@ -108,19 +138,19 @@ impl Block {
     }
 
     pub(super) fn is_resident(&self, node: usize) -> bool {
-        self.flags[node / LANES].resident >> (node % LANES) & 1 == 1
+        self.summaries[node / LANES].resident >> (node % LANES) & 1 == 1
     }
 
     /// Tells whether that changed anything.
     pub(super) fn set_resident(&mut self, node: usize, resident: bool) -> bool {
         let changes = self.is_resident(node) != resident;
-        self.flags[node / LANES].resident ^= Lanes::from(changes) << (node % LANES);
+        self.summaries[node / LANES].resident ^= Lanes::from(changes) << (node % LANES);
         changes
     }
 
     pub(super) fn heap_bytes(&self) -> usize {
         size_of_val(&*self.packets)
-            + size_of_val(&*self.flags)
+            + size_of_val(&*self.summaries)
             + size_of_val(&*self.first_child)
             + size_of_val(&*self.objects)
             + size_of_val(&*self.layers)
@@ -140,8 +170,35 @@ fn row<T: Default>(nodes: &[NodeRecord], value: impl Fn(&NodeRecord) -> T) -> [T
     std::array::from_fn(|lane| nodes.get(lane).map(&value).unwrap_or_default())
 }
 
+fn longest(nodes: &[NodeRecord], length: impl Fn(&NodeRecord) -> Length) -> Length {
+    nodes.iter().map(length).max().unwrap_or_default()
+}
+
 fn lanes(nodes: &[NodeRecord], holds: impl Fn(&NodeRecord) -> bool) -> Lanes {
     nodes.iter().rev().fold(0, |lanes, node| lanes << 1 | Lanes::from(holds(node)))
+}
+
+/// The runs of set bits, from the lowest.
+#[derive(Clone, Copy)]
+pub(super) struct Runs(pub(super) Lanes);
+
+impl Iterator for Runs {
+    type Item = Range<usize>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Range<usize>> {
+        let bits = u32::from(self.0);
+        // Adding a run's lowest bit carries into the bit after it.
+        let carried = bits + (bits & bits.wrapping_neg());
+        self.0 &= carried as Lanes;
+        (bits != 0).then_some(bits.trailing_zeros() as usize..carried.trailing_zeros() as usize)
+    }
+}
+
+/// The first `count` lanes.
+#[inline(always)]
+pub(super) fn first_lanes(count: usize) -> Lanes {
+    ((1_u32 << count.min(LANES)) - 1) as Lanes
 }
 
 /// The positions of the set bits, from the lowest.

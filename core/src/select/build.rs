@@ -5,7 +5,8 @@ use std::ops::RangeInclusive;
 use glam::{DVec3, Vec3};
 
 use super::block::Block;
-use super::{Forest, SelectError};
+use super::{Forest, Object, SelectError};
+use crate::camera::is_point;
 use crate::file::MAX_NODES;
 use crate::file::block::NodeRecord;
 use crate::{Bounds, NodeId};
@@ -13,9 +14,6 @@ use crate::{Bounds, NodeId};
 /// The largest branches with this many descendants get blocks of their own, which are the units
 /// of parallel work. Smaller ones would leave vectors half empty, so they stay in the top block.
 const SUBTREE_NODES: RangeInclusive<u32> = 128..=2048;
-
-/// Beyond this many metres, squared distances would overflow an `f32`.
-const MAX_COORDINATE: f64 = 1e18;
 
 /// A node of the caller's hierarchy, for [`Forest::new`].
 ///
@@ -45,13 +43,19 @@ impl Node {
         Self { parent, bounds, error, object_error: 0.0, object_size: 0.0, layers: 1 }
     }
 
+    /// Takes on the bounds, lengths and layers of an object that it shows when it is open.
+    pub fn include(&mut self, object: &Object) {
+        let object_error = object.lod_errors().first().copied().unwrap_or(0.0);
+        let object_size = rounded_up(object.bounds.size()).max_element();
+        let Object { bounds, layers, .. } = *object;
+        self.absorb(&Self { bounds, object_error, object_size, layers, ..*self });
+    }
+
     fn fault(&self, node_count: usize, is_leaf: bool) -> Option<&'static str> {
-        let Bounds { min, max } = self.bounds;
-        let is_box = self.bounds.is_valid() && (-min).max(max).max_element() <= MAX_COORDINATE;
         let lengths = [self.error, self.object_error, self.object_size];
         if self.parent.is_some_and(|parent| parent.index() >= node_count) {
             Some("its parent does not exist")
-        } else if !is_box && (is_leaf || self.bounds != Bounds::EMPTY) {
+        } else if !is_box(self.bounds) && (is_leaf || self.bounds != Bounds::EMPTY) {
             Some("its bounds are empty, not numbers, or beyond 1e18 m")
         } else if !lengths.iter().all(|&length| length >= 0.0) {
             Some("an error or size is negative or not a number")
@@ -78,7 +82,7 @@ impl Forest {
     /// If a node has bad numbers, a parent that does not exist, or a cycle above it.
     pub fn new(nodes: &[Node]) -> Result<Self, SelectError> {
         let tree = Tree::new(nodes)?;
-        let is_subtree = |node: NodeId| SUBTREE_NODES.contains(&tree.descendants[node.index()]);
+        let is_subtree = |node| tree.is_subtree(node);
         let (top, top_ids) = tree.block(None, |node| !is_subtree(node));
         let mut ids = top_ids.clone();
         let subtree = |(slot, &root): (u32, &NodeId)| {
@@ -144,6 +148,15 @@ impl Tree {
         &self.by_parent[self.families[family] as usize..self.families[family + 1] as usize]
     }
 
+    /// Whether a node gets a block of its own, unless an ancestor has. A larger branch gets one
+    /// too if it is so wide that no child would.
+    fn is_subtree(&self, node: NodeId) -> bool {
+        let size = |node: &NodeId| self.descendants[node.index()];
+        let is_small = |node: &NodeId| size(node) < *SUBTREE_NODES.start();
+        SUBTREE_NODES.contains(&size(&node))
+            || !is_small(&node) && self.children(Some(node)).iter().all(is_small)
+    }
+
     /// The nodes beneath `parent`, and beneath those that `descend` allows.
     fn level_order(&self, parent: Option<NodeId>, descend: impl Fn(NodeId) -> bool) -> Vec<NodeId> {
         let mut order = self.children(parent).to_vec();
@@ -169,21 +182,24 @@ impl Tree {
         let record = |&id: &NodeId| {
             let Node { bounds, error, object_error, object_size, layers, .. } =
                 self.nodes[id.index()];
-            NodeRecord {
-                min: -rounded_up(origin - bounds.min),
-                max: rounded_up(bounds.max - origin),
-                error,
-                object_error,
-                object_size,
-                layers,
-                child_count: if descend(id) { self.children(Some(id)).len() as u32 } else { 0 },
-                ..bytemuck::Zeroable::zeroed()
-            }
+            let child_count = if descend(id) { self.children(Some(id)).len() as u32 } else { 0 };
+            let placed = record_of(bounds, origin);
+            NodeRecord { error, object_error, object_size, layers, child_count, ..placed }
         };
         let ids = self.level_order(parent, &descend);
         let records: Vec<NodeRecord> = ids.iter().map(record).collect();
         (Block::new(origin, roots.len() as u32, &records, true), ids)
     }
+}
+
+pub(super) fn is_box(bounds: Bounds) -> bool {
+    bounds.is_valid() && is_point(bounds.min) && is_point(bounds.max)
+}
+
+/// A record of nothing but a box, which is rounded outwards.
+pub(super) fn record_of(bounds: Bounds, origin: DVec3) -> NodeRecord {
+    let (min, max) = (-rounded_up(origin - bounds.min), rounded_up(bounds.max - origin));
+    NodeRecord { min, max, ..bytemuck::Zeroable::zeroed() }
 }
 
 fn rounded_up(point: DVec3) -> Vec3 {

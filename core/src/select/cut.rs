@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::block::{Lanes, SetBits};
+use super::block::{LANES, Lanes, Runs, SetBits};
 use crate::NodeId;
 
 /// Counts of one selection.
@@ -113,6 +113,16 @@ impl Cut {
         self.nodes(self.now.visits().map(|visit| (visit.slot, visit.opened)))
     }
 
+    /// Adds the [`proxies`](Self::proxies) to a list, several times faster than `extend` would.
+    pub fn append_proxies(&self, list: &mut Vec<NodeId>) {
+        self.append(list, self.stats.proxies, |visit| visit.proxies);
+    }
+
+    /// Likewise for the [`opened`](Self::opened) nodes.
+    pub fn append_opened(&self, list: &mut Vec<NodeId>) {
+        self.append(list, self.stats.opened, |visit| visit.opened);
+    }
+
     /// Those of the [`proxies`](Self::proxies) that want to open and are not resident.
     pub fn wanted(&self) -> impl Iterator<Item = NodeId> + Clone {
         self.nodes(self.now.visits().map(|visit| (visit.slot, visit.wanted)))
@@ -146,6 +156,23 @@ impl Cut {
     /// False if the last call kept the cut without looking at a node, as its input was unchanged.
     pub fn changed(&self) -> bool {
         self.changed
+    }
+
+    /// Copies a whole packet's worth for each run of nodes, and drops the excess. That takes a few
+    /// vector moves, and no branch on the run's length.
+    fn append(&self, list: &mut Vec<NodeId>, count: u32, lanes: impl Fn(&Visit) -> Lanes) {
+        list.reserve(count as usize + LANES);
+        self.now.visits().for_each(|visit| {
+            for run in Runs(lanes(visit)) {
+                let (slot, end) = (visit.slot as usize + run.start, list.len() + run.len());
+                match self.ids.as_deref().map(|ids| &ids[slot..]) {
+                    None => list.extend((0..LANES).map(|lane| NodeId((slot + lane) as u32))),
+                    Some(ids) if ids.len() >= LANES => list.extend_from_slice(&ids[..LANES]),
+                    Some(last_ids) => list.extend_from_slice(last_ids),
+                }
+                list.truncate(end);
+            }
+        });
     }
 
     fn difference<'a>(

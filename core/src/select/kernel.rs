@@ -8,14 +8,16 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, f32x16, u32x16};
 use glam::Vec3;
 
-use super::block::{Block, Lanes, ObjectLengths, Packet, SetBits};
+use super::block::{Block, Lanes, ObjectLengths, Packet, SetBits, Summary};
 use super::options::{NodeDetail, Rule};
 use super::sight::{PLANE_LANES, Sight};
 
 /// What a view makes of one block.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Aim {
-    eye: Vec3,
+    pub(super) eye: Vec3,
+    /// No node's squared distance is less.
+    gap_squared: f32,
     /// A point of the block is inside a plane where `dot(normal, point) >= offset`.
     offsets: [f32; PLANE_LANES],
     /// The planes that pass through the block. Most blocks have none, and need no culling.
@@ -32,7 +34,8 @@ pub(super) struct Verdict {
 
 impl Aim {
     /// Rounding never reverses the order of two sums or products. So where the block's box is on
-    /// one side of a plane, the test of each node within it would give that same side.
+    /// one side of a plane, the test of each node within it would give that same side. Likewise,
+    /// no node's distance comes out below the box's.
     #[inline(always)]
     pub(super) fn new<S: Simd>(simd: S, sight: &Sight, block: &Block) -> Self {
         let eye = sight.eye(block.origin);
@@ -44,8 +47,11 @@ impl Aim {
         let (x1, y1, z1) = (x * block.max.x, y * block.max.y, z * block.max.z);
         let least = x0.min(x1) + y0.min(y1) + z0.min(z1);
         let most = x0.max(x1) + y0.max(y1) + z0.max(z1);
+        let gap = eye.max(block.min).min(block.max) - eye;
+        let by_distance = sight.detail.is_some_and(|detail| detail.by_distance);
         Self {
             eye,
+            gap_squared: if by_distance { gap.length_squared() } else { 1.0 },
             offsets: offsets.to_array(),
             cutting: (!least.simd_ge(offsets)).to_bitmask() as Lanes,
             outside: most.simd_lt(offsets).any_true(),
@@ -63,32 +69,63 @@ pub(super) fn judge<S: Simd>(
     was_open: Lanes,
     roots: Lanes,
 ) -> Verdict {
-    let packet = &block.packets[index];
+    let summary = &block.summaries[index];
     let [mut seen, mut seen_by_camera, mut wanted_by_seer, mut wanted_by_any] = [0; 4];
     let (mut large_enough, mut has_camera) = (0, false);
     for (sight, aim) in sights.iter().zip(aims) {
         let sees = sees(simd, sight, aim, block, index);
         seen |= sees;
         if let Some(detail) = &sight.detail {
-            let wants = wants(simd, rule, detail, aim.eye, (block, index), was_open);
+            let wants = if is_out_of_reach(rule, detail, aim, summary, was_open) {
+                0
+            } else {
+                wants(simd, rule, detail, aim.eye, (block, index), was_open)
+            };
             seen_by_camera |= sees;
             wanted_by_seer |= wants & sees;
             wanted_by_any |= wants;
             if roots != 0 {
                 has_camera = true;
-                large_enough |= !vanishes(simd, detail, aim.eye, packet);
+                large_enough |= !vanishes(simd, detail, aim.eye, &block.packets[index]);
             }
         }
     }
-    let always = if rule == Rule::Always { Lanes::MAX } else { block.flags[index].always };
+    let always = if rule == Rule::Always { Lanes::MAX } else { summary.always };
     Verdict {
         seen: if has_camera { seen & (large_enough | !roots) } else { seen },
         wants: wanted_by_seer | (wanted_by_any & !seen_by_camera) | always,
     }
 }
 
+/// Whether the block is too far for any node of a packet to open. Most nodes that are reached are
+/// in the last level, where this holds, and their boxes are then never read.
 #[inline(always)]
-fn sees<S: Simd>(simd: S, sight: &Sight, aim: &Aim, block: &Block, index: usize) -> Lanes {
+fn is_out_of_reach(
+    rule: Rule,
+    detail: &NodeDetail,
+    aim: &Aim,
+    most: &Summary,
+    was_open: Lanes,
+) -> bool {
+    let reach = match rule {
+        Rule::Error => most.error.metres() * detail.factor,
+        Rule::Height => most.side.metres() * detail.factor,
+        Rule::Objects => {
+            most.object_error.metres() * detail.factor + most.object_size.metres() * detail.overhang
+        }
+        Rule::Always => return false,
+    };
+    was_open == 0 && aim.gap_squared >= reach * reach
+}
+
+#[inline(always)]
+pub(super) fn sees<S: Simd>(
+    simd: S,
+    sight: &Sight,
+    aim: &Aim,
+    block: &Block,
+    index: usize,
+) -> Lanes {
     if aim.outside {
         return 0;
     }
@@ -98,8 +135,8 @@ fn sees<S: Simd>(simd: S, sight: &Sight, aim: &Aim, block: &Block, index: usize)
         let common = u32x16::load_array_ref(simd, layers) & sight.layers;
         seen = !common.simd_eq(0).to_bitmask() as Lanes;
     }
-    let packet = &block.packets[index];
     for plane in SetBits(aim.cutting) {
+        let packet = &block.packets[index];
         // The corner of each box that lies farthest along the normal.
         let normal = sight.normal(plane);
         let x = side(simd, packet, if normal.x < 0.0 { 0 } else { 3 });
@@ -162,7 +199,7 @@ fn squared_to_box<S: Simd>(simd: S, packet: &Packet, eye: Vec3) -> f32x16<S> {
 }
 
 #[inline(always)]
-fn squared_to_centre<S: Simd>(simd: S, packet: &Packet, eye: Vec3) -> f32x16<S> {
+pub(super) fn squared_to_centre<S: Simd>(simd: S, packet: &Packet, eye: Vec3) -> f32x16<S> {
     let x = (side(simd, packet, 0) + side(simd, packet, 3)) * 0.5 - eye.x;
     let y = (side(simd, packet, 1) + side(simd, packet, 4)) * 0.5 - eye.y;
     let z = (side(simd, packet, 2) + side(simd, packet, 5)) * 0.5 - eye.z;
@@ -178,6 +215,6 @@ fn longest_side<S: Simd>(simd: S, packet: &Packet) -> f32x16<S> {
 }
 
 #[inline(always)]
-fn side<S: Simd>(simd: S, packet: &Packet, side: usize) -> f32x16<S> {
+pub(super) fn side<S: Simd>(simd: S, packet: &Packet, side: usize) -> f32x16<S> {
     f32x16::load_array_ref(simd, &packet.bounds[side])
 }

@@ -31,18 +31,23 @@ mod cut;
 mod error;
 mod forest;
 mod kernel;
+mod objects;
 mod options;
+mod prefetch;
 #[doc(hidden)]
 pub mod reference;
 mod selector;
 mod sight;
 mod view;
+mod visible;
 mod walk;
 
 pub use build::Node;
 pub use cut::{Cut, CutStats};
 pub use error::SelectError;
 pub use forest::Forest;
+pub use objects::{Object, ObjectTable};
 pub use options::{Hysteresis, Metric, ObjectDetail, Policy, SelectOptions};
 pub use selector::Selector;
 pub use view::View;
+pub use visible::{VisibleObject, VisibleObjects};

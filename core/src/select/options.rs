@@ -11,8 +11,9 @@ use crate::{Camera, Projection};
 const DEFAULT_PIXELS: f32 = 1.5;
 const DEFAULT_HYSTERESIS: f32 = 0.15;
 
-/// The picture height at which objects' LODs are judged under a metric that knows no pixels.
-const NOMINAL_HEIGHT_PX: f32 = 1080.0;
+/// The share of the picture's height by which an object's LOD may be off, under a metric that knows
+/// no pixels.
+pub(super) const NOMINAL_ERROR: f32 = DEFAULT_PIXELS / 1080.0;
 
 /// The radius of the sphere around a cube with sides of 1, rounded up.
 const RADIUS_PER_SIDE: f32 = 0.867;
@@ -141,7 +142,7 @@ impl SelectOptions {
     pub fn object_detail(&self, camera: &Camera) -> ObjectDetail {
         let error_fraction = match self.metric {
             Metric::ScreenError { pixels } => pixels / camera.viewport.y as f32,
-            Metric::RelativeHeight { .. } => DEFAULT_PIXELS / NOMINAL_HEIGHT_PX,
+            Metric::RelativeHeight { .. } => NOMINAL_ERROR,
         };
         ObjectDetail {
             lod_factor: self.factor(camera, error_fraction),
@@ -219,6 +220,14 @@ impl SelectOptions {
             cull_factor: cull_factor * magnified,
             by_distance,
         }
+    }
+
+    /// [`object_detail`](Self::object_detail), in the units of a forest that is placed at a scale.
+    pub(super) fn scaled_object_detail(&self, camera: &Camera, scale: f32) -> ObjectDetail {
+        let ObjectDetail { lod_factor, cull_factor, by_distance } = self.object_detail(camera);
+        let magnified = if by_distance { 1.0 } else { scale };
+        let (lod_factor, cull_factor) = (lod_factor * magnified, cull_factor * magnified);
+        ObjectDetail { lod_factor, cull_factor, by_distance }
     }
 
     /// The distance at which one metre fills `fraction` of the picture's height.

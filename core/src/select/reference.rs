@@ -1,6 +1,7 @@
 //! Plain recursive selection over boxed nodes: the oracle of the tests and the baseline of the
 //! benchmarks, with the hooks that both need. It is no part of the stable API.
 
+use std::iter;
 use std::time::Duration;
 
 use fearless_simd::{Level, Simd};
@@ -55,6 +56,8 @@ pub struct RecursiveCut {
 pub struct RecursiveSelector {
     origin: DVec3,
     roots: Children,
+    /// Each node's parent and its place among its siblings. Selection does not read this.
+    places: Vec<(Option<NodeId>, u32)>,
     /// Counts selections from 1, so that no node was open before the first.
     frame: u32,
     sights: Vec<Sight>,
@@ -102,16 +105,32 @@ impl RecursiveSelector {
     /// Copies the nodes and their residency.
     pub fn new(forest: &Forest) -> Self {
         let roots = copy(forest, &forest.top, 0, 0..forest.top.root_count);
-        Self { origin: forest.top.origin, roots, frame: 0, sights: Vec::new(), cut: <_>::default() }
+        let mut places = vec![(None, 0); forest.len()];
+        let mut families = vec![(None, &roots)];
+        while let Some((parent, children)) = families.pop() {
+            for (place, child) in (0..).zip(children) {
+                places[child.id.index()] = (parent, place);
+                families.push((Some(child.id), &child.children));
+            }
+        }
+        let (origin, cut) = (forest.top.origin, RecursiveCut::default());
+        Self { origin, roots, places, frame: 0, sights: Vec::new(), cut }
     }
 
-    /// Copies the residency anew.
-    pub fn update_residency(&mut self, forest: &Forest) {
-        let mut stack: Vec<_> = self.roots.iter_mut().collect();
-        while let Some(node) = stack.pop() {
-            node.resident = forest.is_resident(node.id);
-            stack.extend(&mut node.children);
+    /// As [`Forest::set_resident`].
+    pub fn set_resident(&mut self, node: NodeId, resident: bool) {
+        let place = |node: NodeId| self.places[node.index()];
+        let path = Vec::from_iter(iter::successors(Some(place(node)), |at| at.0.map(place)));
+        let mut siblings = &mut self.roots;
+        for &(_, ancestor) in path[1..].iter().rev() {
+            siblings = &mut siblings[ancestor as usize].children;
         }
+        siblings[path[0].1 as usize].resident = resident;
+    }
+
+    /// Forgets which nodes were open.
+    pub fn forget(&mut self) {
+        self.frame += 1;
     }
 
     /// As [`Selector::select`], and it never skips.

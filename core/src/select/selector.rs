@@ -10,13 +10,19 @@ use super::block::{LANES, SetBits};
 use super::cut::{Frame, Part, Span};
 use super::forest::Version;
 use super::sight::Sight;
-use super::walk::{Leg, Query, Walker};
+use super::walk::{Query, Walker};
 use super::{Cut, CutStats, Forest, SelectError, SelectOptions, View};
 use crate::Placement;
 
-/// Waking a thread costs the caller some microseconds, and the thread arrives much later. With
-/// fewer nodes than this for each, more threads are slower.
-const NODES_PER_THREAD: usize = 40_000;
+/// Waking a thread costs the caller some tens of microseconds, and the thread arrives later still.
+/// With fewer packets than this for each, more threads are slower.
+const PACKETS_PER_THREAD: usize = 3000;
+
+/// A batch of this many subtrees hides most of the latency of its memory.
+const MIN_BATCH: usize = 32;
+
+/// Opening a subtree takes as long as this many of its packets.
+const PACKETS_PER_OPENING: usize = 4;
 
 /// Finds the cut through one forest, frame after frame.
 ///
@@ -26,12 +32,10 @@ const NODES_PER_THREAD: usize = 40_000;
 pub struct Selector {
     cut: Cut,
     /// The input that the cut was made for.
-    settings: Option<(Version, Placement, SelectOptions)>,
-    views: Vec<View>,
+    pub(super) settings: Option<(Version, Placement, SelectOptions)>,
+    pub(super) views: Vec<View>,
     sights: Vec<Sight>,
     walkers: Vec<Walker>,
-    /// The mean number of nodes tested in a subtree, when there last were any.
-    nodes_per_subtree: usize,
     pub(super) level: Level,
     /// The time that the last selection spent in its parallel loop.
     pub(super) parallel_time: Duration,
@@ -46,7 +50,6 @@ impl Selector {
             views: Vec::new(),
             sights: Vec::new(),
             walkers: Vec::new(),
-            nodes_per_subtree: NODES_PER_THREAD,
             level: Level::new(),
             parallel_time: Duration::ZERO,
         }
@@ -96,42 +99,34 @@ impl Selector {
     }
 
     fn traverse(&mut self, jobs: &Jobs, forest: &Forest, options: &SelectOptions) {
-        let query = Query { level: self.level, rule: options.rule(), sights: &self.sights };
         let Cut { now, before, stats, .. } = &mut self.cut;
         mem::swap(now, before);
         let (walkers, before) = (&mut self.walkers, &*before);
+        let (level, rule, sights) = (self.level, options.rule(), &*self.sights);
+        let query = Query { level, rule, sights, forest, before };
         let walker_count = jobs.threads().max(walkers.len());
         walkers.resize_with(walker_count, Walker::default);
         now.by_walker.resize_with(walker_count, Vec::new);
 
         walkers[0].begin(0, &mut now.top);
-        walkers[0].walk(query, Leg { block: &forest.top, first_slot: 0, before: &before.top });
+        walkers[0].walk_top(query);
         let top_stats = walkers[0].end(&mut now.top);
-        list_opened_subtrees(forest, now, before);
+        let packets = list_opened_subtrees(forest, now, before);
 
         for (index, (walker, visits)) in (0..).zip(walkers.iter_mut().zip(&mut now.by_walker)) {
             walker.begin(index, visits);
         }
         let start = Instant::now();
-        let jobs = jobs.with_min_batch(NODES_PER_THREAD / self.nodes_per_subtree);
-        jobs.for_each_with(&mut now.parts, walkers, |walker, _, part| {
-            let subtree = &forest.subtrees[part.subtree as usize];
-            let first_visit = walker.visits.len() as u32;
-            if let Some(block) = &subtree.block {
-                let before = before.at(&part.span);
-                walker.walk(query, Leg { block, first_slot: subtree.first_slot, before });
-            }
-            part.span =
-                Span { walker: walker.index, visits: first_visit..walker.visits.len() as u32 };
+        let threads = (packets / PACKETS_PER_THREAD).clamp(1, jobs.threads());
+        let batch = MIN_BATCH.min(now.parts.len() / (4 * threads));
+        let jobs = jobs.with_max_threads(threads).with_min_batch(batch);
+        jobs.for_each_batch_with(&mut now.parts, walkers, |walker, _, parts| {
+            walker.walk_subtrees(query, parts);
         });
         self.parallel_time = start.elapsed();
 
         let ends = walkers.iter_mut().zip(&mut now.by_walker).map(|(w, visits)| w.end(visits));
-        let beneath = ends.fold(CutStats::default(), CutStats::plus);
-        if let Some(mean) = (beneath.tested as usize).checked_div(now.parts.len()) {
-            self.nodes_per_subtree = mean.max(1);
-        }
-        *stats = top_stats.plus(beneath);
+        *stats = ends.fold(top_stats, CutStats::plus);
     }
 }
 
@@ -142,16 +137,24 @@ impl Default for Selector {
 }
 
 /// Makes a part for each subtree whose root is open, pointing at its visits in the frame before.
-fn list_opened_subtrees(forest: &Forest, now: &mut Frame, before: &Frame) {
-    let mut earlier = before.parts.iter().peekable();
+/// Returns the work to expect, in packets.
+fn list_opened_subtrees(forest: &Forest, now: &mut Frame, before: &Frame) -> usize {
+    let (mut earlier, mut packets) = (&before.parts[..], 0);
     now.parts.clear();
     for visit in &now.top {
         let portals = forest.portals[visit.slot as usize / LANES];
         for lane in SetBits(visit.opened & portals.lanes) {
             let subtree = portals.first_subtree + (portals.lanes & ((1 << lane) - 1)).count_ones();
-            while earlier.next_if(|part| part.subtree < subtree).is_some() {}
-            let same = earlier.next_if(|part| part.subtree == subtree);
-            now.parts.push(same.cloned().unwrap_or(Part { subtree, span: Span::default() }));
+            let mut span = Span::default();
+            while let Some(part) = earlier.first().filter(|part| part.subtree <= subtree) {
+                if part.subtree == subtree {
+                    span = part.span.clone();
+                }
+                earlier = &earlier[1..];
+            }
+            packets += PACKETS_PER_OPENING + span.visits.len();
+            now.parts.push(Part { subtree, span });
         }
     }
+    packets
 }

@@ -5,6 +5,7 @@ use std::f32::consts::FRAC_PI_2;
 use glam::{DVec3, Vec2, Vec3, Vec4, Vec4Swizzles};
 
 use super::{SelectError, SelectOptions};
+use crate::camera::is_point;
 use crate::{Camera, Projection};
 
 pub(super) const MAX_PLANES: usize = 6;
@@ -62,7 +63,7 @@ impl View {
         match &self.0 {
             Kind::Camera { camera, .. } => camera.check(),
             Kind::Shadow(Volume { origin, planes, .. })
-                if origin.is_finite() && planes.iter().all(|plane| plane.is_finite()) =>
+                if is_point(*origin) && planes.iter().all(|plane| plane.is_finite()) =>
             {
                 Ok(())
             }

@@ -8,14 +8,19 @@ use std::mem;
 
 use fearless_simd::{Level, Simd, dispatch};
 
-use super::CutStats;
-use super::block::{Block, LANES, Lanes};
-use super::cut::Visit;
+use super::block::{Block, LANES, Lanes, Runs, first_lanes};
+use super::cut::{Frame, Part, Span, Visit};
 use super::kernel::{Aim, Verdict, judge};
 use super::options::Rule;
+use super::prefetch::prefetch;
 use super::sight::Sight;
+use super::{CutStats, Forest};
 
 const WORD_BITS: usize = u64::BITS as usize;
+
+/// How many subtrees ahead the memory of a walk is asked for. Between frames the rest of a game
+/// empties the caches, and a subtree takes about as long as one miss.
+const LOOK_AHEAD: usize = 3;
 
 /// What all blocks of one selection share.
 #[derive(Clone, Copy)]
@@ -23,26 +28,58 @@ pub(super) struct Query<'a> {
     pub(super) level: Level,
     pub(super) rule: Rule,
     pub(super) sights: &'a [Sight],
+    pub(super) forest: &'a Forest,
+    /// The previous cut.
+    pub(super) before: &'a Frame,
 }
 
 /// One block to walk.
 #[derive(Clone, Copy)]
-pub(super) struct Leg<'a> {
-    pub(super) block: &'a Block,
+struct Leg<'a> {
+    block: &'a Block,
     /// Zero for the top block, whose first level are the forest's roots.
-    pub(super) first_slot: u32,
+    first_slot: u32,
     /// The block's share of the previous cut.
-    pub(super) before: &'a [Visit],
+    before: &'a [Visit],
+}
+
+impl<'a> Query<'a> {
+    #[inline(always)]
+    fn leg(&self, part: &Part) -> Option<Leg<'a>> {
+        let subtree = &self.forest.subtrees[part.subtree as usize];
+        let (block, before) = (subtree.block.as_deref()?, self.before.at(&part.span));
+        Some(Leg { block, first_slot: subtree.first_slot, before })
+    }
+
+    /// Asks for a far part's block, and for what a nearer one's block points to.
+    #[inline(always)]
+    fn look_ahead<S: Simd>(&self, simd: S, parts: &[Part]) {
+        if let Some(far) = parts.get(2 * LOOK_AHEAD).and_then(|part| self.leg(part)) {
+            prefetch(simd, std::slice::from_ref(far.block));
+            prefetch(simd, far.before);
+        }
+        if let Some(near) = parts.get(LOOK_AHEAD).and_then(|part| self.leg(part)) {
+            // The packets that held open nodes a frame ago will be read again.
+            let Leg { block, first_slot, before } = near;
+            let packet = |visit: &Visit| (visit.slot - first_slot) as usize / LANES;
+            prefetch(simd, block.summaries.get(..=before.last().map_or(0, packet)).unwrap_or(&[]));
+            for index in before.iter().take_while(|visit| visit.opened != 0).map(packet) {
+                prefetch(simd, block.packets.get(index..=index).unwrap_or(&[]));
+                prefetch(simd, block.first_child.get(index * LANES..=index * LANES).unwrap_or(&[]));
+            }
+        }
+    }
 }
 
 /// One thread's working memory, and its share of the cut.
 #[derive(Debug, Default)]
 pub(super) struct Walker {
     /// Its position among the walkers.
-    pub(super) index: u32,
-    pub(super) visits: Vec<Visit>,
+    index: u32,
+    visits: Vec<Visit>,
     stats: CutStats,
-    pending: Pending,
+    /// The words of [`Pending`].
+    pending: Vec<u64>,
     aims: Vec<Aim>,
 }
 
@@ -59,40 +96,78 @@ impl Walker {
         mem::take(&mut self.stats)
     }
 
-    /// Appends a block's part of the cut to `visits`.
-    pub(super) fn walk(&mut self, query: Query<'_>, leg: Leg<'_>) {
-        dispatch!(query.level, simd => self.walk_with(simd, query, leg));
+    /// Appends the top block's part of the cut to the visits.
+    pub(super) fn walk_top(&mut self, query: Query<'_>) {
+        let leg = Leg { block: &query.forest.top, first_slot: 0, before: &query.before.top };
+        dispatch!(query.level, simd => self.walk(simd, query, leg));
+    }
+
+    /// Likewise for some subtrees, and tells each where its visits are.
+    pub(super) fn walk_subtrees(&mut self, query: Query<'_>, parts: &mut [Part]) {
+        dispatch!(query.level, simd => self.walk_each(simd, query, parts));
     }
 
     #[inline(always)]
-    fn walk_with<S: Simd>(&mut self, simd: S, query: Query<'_>, leg: Leg<'_>) {
-        let Leg { block, first_slot, mut before } = leg;
-        self.aims.clear();
-        for sight in query.sights {
-            self.aims.push(Aim::new(simd, sight, block));
-        }
-        let root_count = if first_slot == 0 { block.root_count as usize } else { 0 };
-        self.pending.start(block);
-        while let Some(packet) = self.pending.first_packet() {
-            let slot = first_slot + (packet * LANES) as u32;
-            let was_open = opened_at(&mut before, slot);
-            let roots =
-                ((1_u32 << root_count.saturating_sub(packet * LANES).min(LANES)) - 1) as Lanes;
-            let views = (query.sights, &*self.aims);
-            let Verdict { seen, wants } =
-                judge(simd, query.rule, views, (block, packet), was_open, roots);
-            let flags = block.flags[packet];
-            let opens = seen & wants & flags.resident;
-            let reached = self.pending.descend(block, packet, opens & flags.parents);
-            let proxies = reached & seen & !opens;
-            let visit = Visit { slot, proxies, opened: reached & opens, wanted: proxies & wants };
-            self.stats.count(reached, visit);
-            self.visits.push(visit);
+    fn walk_each<S: Simd>(&mut self, simd: S, query: Query<'_>, parts: &mut [Part]) {
+        for index in 0..parts.len() {
+            query.look_ahead(simd, &parts[index..]);
+            let first = self.visits.len() as u32;
+            if let Some(leg) = query.leg(&parts[index]) {
+                self.walk(simd, query, leg);
+            }
+            parts[index].span =
+                Span { walker: self.index, visits: first..self.visits.len() as u32 };
         }
     }
 
+    #[inline(always)]
+    fn walk<S: Simd>(&mut self, simd: S, query: Query<'_>, leg: Leg<'_>) {
+        // The same code twice. With a single view its loops vanish, and its state is in registers.
+        if let [sight] = query.sights {
+            let aim = Aim::new(simd, sight, leg.block);
+            return self.descend(simd, query.rule, (std::slice::from_ref(sight), &[aim]), leg);
+        }
+        let mut aims = mem::take(&mut self.aims);
+        aims.clear();
+        for sight in query.sights {
+            aims.push(Aim::new(simd, sight, leg.block));
+        }
+        self.descend(simd, query.rule, (query.sights, &aims), leg);
+        self.aims = aims;
+    }
+
+    #[inline(always)]
+    fn descend<S: Simd>(&mut self, simd: S, rule: Rule, views: (&[Sight], &[Aim]), leg: Leg<'_>) {
+        let Leg { block, first_slot, mut before } = leg;
+        let root_count = if first_slot == 0 { block.root_count as usize } else { 0 };
+        let (mut pending, mut stats) = (Pending::roots_of(block, &mut self.pending), self.stats);
+        while let Some((packet, mut reached)) = pending.take_first() {
+            let slot = first_slot + (packet * LANES) as u32;
+            let was_open = opened_at(&mut before, slot);
+            let roots = first_lanes(root_count.saturating_sub(packet * LANES));
+            let Verdict { seen, wants } =
+                judge(simd, rule, views, (block, packet), was_open, roots);
+            let summary = &block.summaries[packet];
+            let opens = seen & wants & summary.resident;
+            // Children may be in the same packet as their parents.
+            let mut fresh = reached;
+            while fresh & opens & summary.parents != 0 {
+                pending.add_children(block, packet, fresh & opens & summary.parents);
+                fresh = pending.take(packet);
+                reached |= fresh;
+            }
+            let proxies = reached & seen & !opens;
+            let visit = Visit { slot, proxies, opened: reached & opens, wanted: proxies & wants };
+            stats.count(reached, visit);
+            if reached & seen != 0 {
+                self.visits.push(visit);
+            }
+        }
+        self.stats = stats;
+    }
+
     pub(super) fn heap_bytes(&self) -> usize {
-        self.pending.words.capacity() * size_of::<u64>() + self.aims.capacity() * size_of::<Aim>()
+        self.pending.capacity() * size_of::<u64>() + self.aims.capacity() * size_of::<Aim>()
     }
 }
 
@@ -111,23 +186,31 @@ fn opened_at(visits: &mut &[Visit], slot: u32) -> Lanes {
 }
 
 /// The nodes that wait to be tested. Between blocks, every bit is clear.
-#[derive(Debug, Default)]
-struct Pending {
-    words: Vec<u64>,
+struct Pending<'a> {
+    words: &'a mut [u64],
     /// No bit is set outside `words[first..=last]`.
     first: usize,
     last: usize,
 }
 
-impl Pending {
+impl<'a> Pending<'a> {
     #[inline(always)]
-    fn start(&mut self, block: &Block) {
-        let words = block.packets.len() * LANES / WORD_BITS + 1;
-        if self.words.len() < words {
-            self.words.resize(words, 0);
+    fn roots_of(block: &Block, words: &'a mut Vec<u64>) -> Self {
+        let needed = block.packets.len() * LANES / WORD_BITS + 1;
+        if words.len() < needed {
+            words.resize(needed, 0);
         }
-        self.first = 0;
-        self.add(0, block.root_count as usize);
+        let mut pending = Self { words, first: 0, last: 0 };
+        pending.add(0, block.root_count as usize);
+        pending
+    }
+
+    #[inline(always)]
+    fn add_children(&mut self, block: &Block, packet: usize, parents: Lanes) {
+        let first_child = &block.first_child[packet * LANES..];
+        for run in Runs(parents) {
+            self.add(first_child[run.start] as usize, first_child[run.end] as usize);
+        }
     }
 
     /// Adds nodes that come after all those added so far.
@@ -142,39 +225,25 @@ impl Pending {
         self.words[word] |= bits & !(u64::MAX << (end % WORD_BITS));
     }
 
+    /// Takes the first packet that has waiting nodes, and those nodes.
     #[inline(always)]
-    fn first_packet(&mut self) -> Option<usize> {
+    fn take_first(&mut self) -> Option<(usize, Lanes)> {
         while self.words[self.first] == 0 {
             if self.first == self.last {
                 return None;
             }
             self.first += 1;
         }
-        Some((self.first * WORD_BITS + self.words[self.first].trailing_zeros() as usize) / LANES)
+        let node = self.first * WORD_BITS + self.words[self.first].trailing_zeros() as usize;
+        Some((node / LANES, self.take(node / LANES)))
     }
 
-    /// Takes the first packet's nodes, and adds the children of those that are `opening`.
-    /// Children may be in the same packet, and are then taken too.
+    /// Takes the nodes that wait in a packet of the first word.
     #[inline(always)]
-    fn descend(&mut self, block: &Block, packet: usize, opening: Lanes) -> Lanes {
+    fn take(&mut self, packet: usize) -> Lanes {
         let shift = packet * LANES % WORD_BITS;
-        let mut reached = 0;
-        loop {
-            let fresh = (self.words[self.first] >> shift) as Lanes;
-            self.words[self.first] ^= u64::from(fresh) << shift;
-            reached |= fresh;
-            let mut runs = u32::from(fresh & opening);
-            if runs == 0 {
-                return reached;
-            }
-            while runs != 0 {
-                // Adding a run's lowest bit carries into the bit after it.
-                let carried = runs + (runs & runs.wrapping_neg());
-                let start = packet * LANES + runs.trailing_zeros() as usize;
-                let end = packet * LANES + carried.trailing_zeros() as usize;
-                self.add(block.first_child[start] as usize, block.first_child[end] as usize);
-                runs &= carried;
-            }
-        }
+        let lanes = (self.words[self.first] >> shift) as Lanes;
+        self.words[self.first] ^= u64::from(lanes) << shift;
+        lanes
     }
 }

@@ -1,7 +1,9 @@
 //! Selection through the public API: rules on hand-built trees, and properties on random forests.
 
+mod objects;
 mod properties;
 mod random;
+mod rules;
 
 use farfield_core::NodeId;
 

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use farfield_core::glam::{DVec3, UVec2};
+use farfield_core::glam::{DVec3, Quat, UVec2};
 use farfield_core::select::reference::{RecursiveCut, RecursiveSelector, selectors_by_width};
 use farfield_core::select::{Cut, Forest, Node, SelectOptions, Selector, View};
 use farfield_core::{Bounds, Camera, NodeId, Placement};
 use farfield_jobs::Jobs;
 
-use crate::random::Dice;
+use crate::random::{Dice, sees};
 use crate::sorted;
 
 /// Every list of a cut, in the cut's order.
@@ -39,6 +39,10 @@ fn assert_equals_oracle(cut: &Cut, now: &RecursiveCut, before: &RecursiveCut) {
         minus(&before.opened, &now.opened),
     ];
     assert_eq!(lists(cut).map(sorted), expected.map(sorted));
+    let mut appended = Vec::new();
+    cut.append_proxies(&mut appended);
+    cut.append_opened(&mut appended);
+    assert!(cut.proxies().chain(cut.opened()).eq(appended));
     let stats = cut.stats();
     assert_eq!(
         [stats.tested, stats.proxies, stats.opened, stats.wanted].map(|count| count as usize),
@@ -61,9 +65,10 @@ fn fly(dice: &mut Dice, mut forest: Forest, middle: DVec3, teams: &[Jobs]) -> u3
         cameras.iter_mut().for_each(|camera| camera.eye += dice.point(200.0));
         options.bias *= dice.between(0.8, 1.2);
         for _ in 0..forest.len() / 50 {
-            forest.set_resident(NodeId(dice.below(forest.len()) as u32), dice.one_in(2));
+            let (node, resident) = (NodeId(dice.below(forest.len()) as u32), dice.one_in(2));
+            forest.set_resident(node, resident);
+            oracle.set_resident(node, resident);
         }
-        oracle.update_residency(&forest);
         let views = Vec::from_iter(cameras.iter().map(view).chain(shadows.iter().copied()));
         let now = oracle.select(&placement, &views, &options).unwrap().clone();
         for (index, (_, selector)) in selectors.iter_mut().enumerate() {
@@ -97,16 +102,7 @@ fn the_cut_equals_the_oracles_at_every_width_and_thread_count() {
 
 #[test]
 fn a_cut_large_enough_for_many_threads_equals_the_oracles() {
-    let (mut dice, mut nodes) = (Dice::new(1), Vec::new());
-    for _ in 0..1000 {
-        let first = nodes.len() as u32;
-        let renumber = |mut node: Node| {
-            node.parent = node.parent.map(|parent| NodeId(first + parent.0));
-            node
-        };
-        nodes.extend(dice.nodes(400, DVec3::ZERO).into_iter().map(renumber));
-    }
-    let forest = Forest::new(&nodes).unwrap();
+    let forest = Forest::new(&Dice::new(1).grove(1000)).unwrap();
     let mut oracle = RecursiveSelector::new(&forest);
     let mut runs = [1, 2, 64].map(|threads| (Jobs::new(threads), Selector::new()));
     let mut before = RecursiveCut::default();
@@ -146,10 +142,64 @@ fn every_object_in_sight_has_exactly_one_owner_and_parents_come_first() {
             let lineage = std::iter::successors(Some(id), |id| nodes[id.index()].parent);
             let owners =
                 lineage.filter(|id| proxies.contains(id)).count() + opened.contains(&id) as usize;
-            let seen = node.layers & camera.layers != 0
-                && crate::random::sees(&camera, node.bounds.centre());
+            let seen = node.layers & camera.layers != 0 && sees(&camera, node.bounds.centre());
             assert!(owners <= 1 && (owners == 1 || !seen), "seed {seed}: {id} has {owners} owners");
         }
+    }
+}
+
+#[test]
+fn a_cut_that_is_kept_for_a_small_move_and_turn_still_covers_the_view() {
+    let (jobs, placement, mut kept) = (Jobs::new(1), Placement::default(), 0);
+    for seed in 0..200 {
+        let mut dice = Dice::new(seed);
+        let nodes = dice.nodes(2000, DVec3::ZERO);
+        let forest = Forest::new(&nodes).unwrap();
+        let (mut camera, mut selector) = (dice.camera(DVec3::ZERO), Selector::new());
+        let mut lazy = SelectOptions::default();
+        lazy.full_detail = true;
+        (lazy.reevaluate_metres, lazy.reevaluate_radians) = (100.0, 0.3);
+        selector.select(&jobs, &forest, &placement, &[View::camera(&camera)], &lazy).unwrap();
+
+        camera.eye += dice.point(1.0).normalize() * 99.0;
+        camera.orientation *= Quat::from_axis_angle(dice.point(1.0).normalize().as_vec3(), 0.29);
+        let views = [View::camera(&camera)];
+        let cut = selector.select(&jobs, &forest, &placement, &views, &lazy).unwrap();
+        kept += usize::from(!cut.changed());
+        let opened = BTreeSet::from_iter(cut.opened());
+        for (id, node) in (0..).map(NodeId).zip(nodes) {
+            let seen = node.layers & camera.layers != 0 && sees(&camera, node.bounds.centre());
+            assert!(!seen || opened.contains(&id), "seed {seed}: node {id} is missing");
+        }
+    }
+    assert!(kept > 100, "only {kept} cuts were kept");
+}
+
+#[test]
+fn a_steady_frame_allocates_nothing_and_memory_is_reported_truly() {
+    for count in [20_000, 200_000] {
+        let nodes = Dice::new(2).grove(count / 400);
+        let (jobs, mut options) = (Jobs::new(1), SelectOptions::default());
+        options.bias = 9.0;
+        let mut held = None;
+        let frame = |(forest, selector): &mut (Forest, Selector), x| {
+            let camera = Camera::looking_at(DVec3::X * x, DVec3::Y, UVec2::splat(1000));
+            let views = [View::around(&camera), View::shadow(DVec3::ZERO, &[], 1)];
+            let cut = selector.select(&jobs, forest, &Placement::default(), &views, &options);
+            assert!(cut.is_ok_and(|cut| cut.changed() && cut.stats().tested as usize > count / 2));
+        };
+        let built = allocation_counter::measure(|| {
+            let held = held.insert((Forest::new(&nodes).unwrap(), Selector::new()));
+            [1.0, 50.0].into_iter().for_each(|x| frame(held, x));
+        });
+        let mut held = held.unwrap();
+        let steady = allocation_counter::measure(|| {
+            [1.0, 50.0].into_iter().for_each(|x| frame(&mut held, x))
+        });
+        assert_eq!(steady.count_total, 0);
+        let (bytes, reported) =
+            (built.bytes_current as usize, held.0.memory_bytes() + held.1.memory_bytes());
+        assert!(bytes.abs_diff(reported) < bytes / 100, "{reported} of {bytes} bytes are reported");
     }
 }
 

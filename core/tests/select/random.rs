@@ -71,6 +71,20 @@ impl Dice {
         nodes
     }
 
+    /// Many ragged groups of 400 nodes, all around the origin.
+    pub(crate) fn grove(&mut self, groups: usize) -> Vec<Node> {
+        let mut nodes = Vec::new();
+        for _ in 0..groups {
+            let first = nodes.len() as u32;
+            let renumber = |mut node: Node| {
+                node.parent = node.parent.map(|parent| NodeId(first + parent.0));
+                node
+            };
+            nodes.extend(self.nodes(400, DVec3::ZERO).into_iter().map(renumber));
+        }
+        nodes
+    }
+
     pub(crate) fn camera(&mut self, middle: DVec3) -> Camera {
         let viewport = self.pick(&[UVec2::new(1920, 1080), UVec2::new(300, 700)]);
         let (eye, target) = (middle + self.point(1500.0), middle + self.point(500.0));
@@ -116,14 +130,30 @@ impl Dice {
     }
 }
 
-/// Whether a point is in a camera's picture, by projecting it.
+pub(crate) fn corners(bounds: Bounds, placement: &Placement) -> [DVec3; 8] {
+    std::array::from_fn(|corner| {
+        let side = DVec3::from([1, 2, 4].map(|bit| f64::from(corner & bit != 0)));
+        placement.to_affine().transform_point3(bounds.min + bounds.size() * side)
+    })
+}
+
+/// Whether a point is in a camera's picture.
 pub(crate) fn sees(camera: &Camera, point: DVec3) -> bool {
-    let local = camera.orientation.inverse() * (point - camera.eye).as_vec3();
-    let (half_height, near, far) = match camera.projection {
-        Projection::Perspective { fov_y, near } => (-local.z * (fov_y / 2.0).tan(), near, f32::MAX),
+    margins(camera, point).iter().all(|&margin| margin > 0.01)
+}
+
+/// False if all corners are beyond the same edge of a camera's picture.
+pub(crate) fn may_see(camera: &Camera, corners: [DVec3; 8]) -> bool {
+    (0..6).all(|edge| corners.iter().any(|&corner| margins(camera, corner)[edge] > -0.01))
+}
+
+/// How far a point is within each edge, by projecting it.
+fn margins(camera: &Camera, point: DVec3) -> [f32; 6] {
+    let Vec3 { x, y, z } = camera.orientation.inverse() * (point - camera.eye).as_vec3();
+    let (top, near, far) = match camera.projection {
+        Projection::Perspective { fov_y, near } => (-z * (fov_y / 2.0).tan(), near, f32::MAX),
         Projection::Orthographic { height, near, far } => (height / 2.0, near, far),
     };
-    (near..far).contains(&-local.z)
-        && local.y.abs() < half_height
-        && local.x.abs() < half_height * camera.aspect()
+    let right = top * camera.aspect();
+    [right - x, right + x, top - y, top + y, -z - near, far + z]
 }

@@ -14,7 +14,7 @@ use super::{Goal, Pace, Report, Run, Samples, Settings};
 const ITEMS: usize = 2048;
 
 /// Variants take turns this often, so that a busy moment of the machine falls on all of them.
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 10;
 
 /// The jobs in each of a graph's three stages.
 const GRAPH_WIDTH: usize = 8;
@@ -41,8 +41,17 @@ struct Item {
 impl Item {
     /// Every visit changes the value, so one that is lost or repeated shows in the result.
     fn work(&mut self) {
+        self.value = black_box(self.value) + 1;
+        if self.steps > 0 {
+            self.grind();
+        }
+    }
+
+    /// Not inlined, so that all variants run the very same instructions.
+    #[inline(never)]
+    fn grind(&mut self) {
         let step = |value: u64, _| (value ^ value >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        self.value = (0..self.steps).fold(black_box(self.value) + 1, step) >> 1;
+        self.value = (0..self.steps).fold(self.value, step) >> 1;
     }
 }
 
@@ -147,7 +156,7 @@ fn measure(
     threads: usize,
     report: &mut Report,
 ) -> anyhow::Result<()> {
-    for (pace, frames) in [(Pace::BackToBack, 60), (Pace::Display, 8)] {
+    for (pace, frames) in [(Pace::BackToBack, 30), (Pace::Display, 5)] {
         let frames = (frames * ITEMS / items.len()).clamp(1, frames);
         let mut expected = items.to_vec();
         (0..frames).for_each(|_| Variant::Serial.visit(&mut expected));
@@ -163,13 +172,16 @@ fn measure(
             }
         }
         for (variant, times) in runs {
-            let run = Run::new(workload, &pace.name(variant.name()), threads, &times);
-            let time = run.median_us;
-            let serial = report.median_us(workload, "serial", 1).unwrap_or(time);
+            let name = pace.name(variant.name());
+            let run = Run::new(workload, &name, threads, &times).with("items", items.len());
+            let (time, alone) = (run.median_us, report.median_us(workload, &name, 1));
+            // The share that would explain the time by Amdahl's law (Karp and Flatt 1990).
+            let count = threads as f64;
+            let serial_share = alone.map(|alone| (time / alone * count - 1.0) / (count - 1.0));
             report.push(
-                run.with("items", items.len())
-                    .with("items_per_second", (items.len() as f64 / time * 1e6) as u64)
-                    .with_scaling(serial),
+                run.with("items_per_second", (items.len() as f64 / time * 1e6) as u64)
+                    .with_efficiency(alone)
+                    .with("serial_share", serial_share.map(|share| share.clamp(0.0, 1.0))),
             );
         }
     }

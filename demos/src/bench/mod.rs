@@ -3,11 +3,14 @@
 mod chart;
 mod jobs;
 mod machine;
+mod peers;
 mod report;
 mod settings;
 mod timing;
+mod traversal;
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 
 pub use machine::Machine;
 pub use report::{Goal, Report, Run};
@@ -25,8 +28,23 @@ pub struct Bench {
 
 #[derive(clap::Subcommand)]
 enum Benchmark {
+    /// HLOD selection, against plain recursion
+    Traversal {
+        /// Measure this baked world in place of the generated forests
+        #[arg(long, value_name = "FILE", conflicts_with = "nodes")]
+        world: Option<PathBuf>,
+    },
     /// Parallel loops and job graphs, against rayon and plain bevy_tasks
     Jobs,
+    /// Selection against OpenSceneGraph and Bevy. `make bench-peers` builds them and runs this
+    Peers {
+        /// The program built from bench-results/peers/osg
+        #[arg(long, value_name = "PROGRAM")]
+        osg: PathBuf,
+        /// The program built from bench-results/peers/bevy
+        #[arg(long, value_name = "PROGRAM")]
+        bevy: PathBuf,
+    },
 }
 
 impl Bench {
@@ -38,6 +56,15 @@ impl Bench {
         }
         let mut report = Report::new(Machine::detect());
         let (name, outcome) = match benchmark {
+            Benchmark::Traversal { world: None } => {
+                ("traversal", traversal::run(&settings, None, &mut report))
+            }
+            Benchmark::Traversal { world } => {
+                ("world", traversal::run(&settings, world.as_deref(), &mut report))
+            }
+            Benchmark::Peers { osg, bevy } => {
+                ("peers", peers::run(&settings, [&osg, &bevy], &mut report))
+            }
             Benchmark::Jobs => ("jobs", jobs::run(&settings, &mut report)),
         };
         outcome?;

@@ -47,17 +47,12 @@ impl Run {
         self
     }
 
-    /// Adds the parallel `efficiency`, given the time on one thread, and the `serial_share` that
-    /// would explain it by Amdahl's law (Karp and Flatt 1990).
+    /// Adds the parallel `efficiency`, if the time on one thread is known.
     #[must_use]
-    pub fn with_scaling(self, one_thread_us: f64) -> Self {
-        let (threads, time) = (self.threads as f64, self.median_us / one_thread_us);
-        if self.threads == 1 {
-            return self;
-        }
-        let serial_share = (time * threads - 1.0) / (threads - 1.0);
-        self.with("efficiency", 1.0 / (time * threads))
-            .with("serial_share", serial_share.clamp(0.0, 1.0))
+    pub fn with_efficiency(self, one_thread_us: Option<f64>) -> Self {
+        let thread_us = self.median_us * self.threads as f64;
+        let one_thread_us = if self.threads == 1 { Some(thread_us) } else { one_thread_us };
+        self.with("efficiency", one_thread_us.map(|time| time / thread_us))
     }
 }
 

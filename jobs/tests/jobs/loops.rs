@@ -60,6 +60,35 @@ fn small_work_stays_on_the_calling_thread() {
 }
 
 #[test]
+fn a_limit_on_threads_holds() {
+    let (jobs, mut scratch) = (Jobs::new(8).with_max_threads(3), Vec::<()>::new());
+    let meeting = Meeting::of(3);
+    jobs.for_each_batch_with(&mut [(); 9], &mut scratch, |(), first, _| {
+        if first % 3 == 0 {
+            meeting.attend();
+        }
+    });
+    assert_eq!((jobs.threads(), scratch.len()), (3, 3));
+}
+
+#[test]
+fn a_loop_that_used_to_be_quick_still_spreads_once_it_is_slow() {
+    let jobs = Jobs::new(2);
+    for frame in 0..=100 {
+        let (meeting, mut visits) = (Meeting::of(2), [0; 256]);
+        jobs.for_each_mut(&mut visits, |index, visit| {
+            *visit += 1;
+            match (frame, index) {
+                (100, 0) => thread::sleep(std::time::Duration::from_millis(1)),
+                (100, 100 | 255) => meeting.attend(),
+                _ => {}
+            }
+        });
+        assert_eq!(visits, [1; 256]);
+    }
+}
+
+#[test]
 fn scratch_belongs_to_one_thread_and_is_kept() {
     let mut scratch: Vec<Vec<usize>> = Vec::new();
     let jobs = Jobs::new(5);

@@ -27,27 +27,33 @@ fn blocked_background_work_takes_no_thread_from_a_loop() {
 }
 
 #[test]
-fn a_waiting_caller_leaves_a_background_tasks_loop_alone() {
-    let (jobs, frame) = (Jobs::new(2), thread::current().id());
-    let (meeting, helpers) = (Meeting::of(2), Mutex::new(Vec::new()));
+fn a_background_tasks_loop_takes_no_worker() {
+    let jobs = Jobs::new(4);
+    let (loader, (sender, result)) = (jobs.clone(), mpsc::channel());
+    jobs.spawn_background(move || {
+        sender.send((thread::current().id(), loader.map(&[(); 20], slow_item))).unwrap();
+    });
+    let (background, threads) = result.recv_timeout(PATIENCE).unwrap();
+    assert_eq!(threads, [background; 20]);
+}
+
+#[test]
+fn a_waiting_caller_leaves_another_threads_loop_alone() {
+    let (jobs, frame, meeting) = (Jobs::new(2), thread::current().id(), Meeting::of(2));
     jobs.for_each(&[(); 2], |()| {
         meeting.attend();
         if thread::current().id() != frame {
             // The frame's thread now waits for this worker, and has nothing to do.
-            let (sender, result) = mpsc::channel();
-            let loader = jobs.clone();
-            jobs.spawn_background(move || {
-                let load = |&(): &()| {
-                    thread::sleep(std::time::Duration::from_millis(1));
-                    thread::current().id()
-                };
-                sender.send(loader.map(&[(); 20], load)).unwrap();
-            });
-            *helpers.lock().unwrap() = result.recv_timeout(PATIENCE).unwrap();
+            let jobs = jobs.clone();
+            let threads = thread::spawn(move || jobs.map(&[(); 20], slow_item)).join().unwrap();
+            assert!(!threads.contains(&frame));
         }
     });
-    let helpers = helpers.into_inner().unwrap();
-    assert!(helpers.len() == 20 && !helpers.contains(&frame));
+}
+
+fn slow_item(_: &()) -> thread::ThreadId {
+    thread::sleep(std::time::Duration::from_millis(1));
+    thread::current().id()
 }
 
 #[test]

@@ -1,0 +1,185 @@
+//! The objects of nodes, for hosts that cull them and pick their LODs on the CPU.
+
+use std::fmt;
+
+use ahash::AHashMap;
+use glam::{DAffine3, DVec3};
+
+use super::SelectError;
+use super::block::{Block, LANES};
+use super::build::{is_box, record_of};
+use super::options::NOMINAL_ERROR;
+use crate::asset::{Instance, Mesh};
+use crate::file::MAX_NODE_INSTANCES;
+use crate::file::block::NodeRecord;
+use crate::{Bounds, NodeId, ObjectId};
+
+const MAX_COARSER_LODS: usize = Mesh::MAX_LODS - 1;
+
+/// Something that an opened node shows, and its LOD group.
+///
+/// Views cull its box. Its LOD, and whether it vanishes, go by the sphere around that box, as
+/// [`ObjectDetail`](super::ObjectDetail) describes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Object {
+    /// What the list of visible objects calls it.
+    pub id: ObjectId,
+    /// The box around it, in the forest's space.
+    pub bounds: Bounds,
+    /// One bit for each layer that it is in.
+    pub layers: u32,
+    errors: [f32; MAX_COARSER_LODS],
+    /// More than fit in `errors` is a fault, which [`ObjectTable::insert`] reports.
+    coarser_lods: u8,
+}
+
+impl Object {
+    /// An object in the first layer, with a single LOD.
+    pub fn new(id: ObjectId, bounds: Bounds) -> Self {
+        Self { id, bounds, layers: 1, errors: [f32::INFINITY; _], coarser_lods: 0 }
+    }
+
+    /// An object of a baked world, or `None` for a proxy. `origin` is that of the instance's list,
+    /// and `mesh_bounds` is [`Mesh::bounds`], which is worth keeping.
+    pub fn of_instance(
+        instance: &Instance,
+        origin: DVec3,
+        mesh: &Mesh,
+        mesh_bounds: Bounds,
+    ) -> Option<Self> {
+        let transform = instance.origin_from_mesh();
+        let axes = transform.matrix3;
+        let scale = axes.x_axis.length().max(axes.y_axis.length()).max(axes.z_axis.length());
+        let world_from_mesh = DAffine3::from_translation(origin) * transform.as_daffine3();
+        let object = Self::new(instance.object()?, mesh_bounds.transformed(world_from_mesh));
+        let errors = mesh.lods.iter().skip(1).map(|lod| lod.error * scale);
+        Some(Self { layers: instance.layers(), ..object.with_lod_errors(errors) })
+    }
+
+    /// Gives it up to seven LODs after the finest: how far each strays from that, in metres, rising.
+    #[must_use]
+    pub fn with_lod_errors(mut self, errors: impl IntoIterator<Item = f32>) -> Self {
+        let mut errors = errors.into_iter();
+        (self.errors, self.coarser_lods) = ([f32::INFINITY; _], 0);
+        for (place, error) in self.errors.iter_mut().zip(&mut errors) {
+            (*place, self.coarser_lods) = (error, self.coarser_lods + 1);
+        }
+        self.coarser_lods += u8::from(errors.next().is_some());
+        self
+    }
+
+    /// Gives it LODs as Unity's LODGroup does, for [`Metric::RelativeHeight`]: the next takes over
+    /// when its longest side fills less than each of these falling shares of the picture's height.
+    ///
+    /// [`Metric::RelativeHeight`]: super::Metric::RelativeHeight
+    #[must_use]
+    pub fn with_lod_heights(self, fractions: impl IntoIterator<Item = f32>) -> Self {
+        let size = self.bounds.size().max_element() as f32;
+        self.with_lod_errors(fractions.into_iter().map(|fraction| size * NOMINAL_ERROR / fraction))
+    }
+
+    /// The errors of its LODs after the finest, in metres.
+    pub fn lod_errors(&self) -> &[f32] {
+        &self.errors[..MAX_COARSER_LODS.min(self.coarser_lods.into())]
+    }
+
+    fn fault(&self) -> Option<&'static str> {
+        let errors = self.lod_errors();
+        if !is_box(self.bounds) {
+            Some("its bounds are empty, not numbers, or beyond 1e18 m")
+        } else if usize::from(self.coarser_lods) > MAX_COARSER_LODS {
+            Some("it has more than 8 LODs")
+        } else if !(errors.iter().all(|&error| error >= 0.0) && errors.is_sorted()) {
+            Some("its LODs' errors are negative, not numbers, or out of order")
+        } else {
+            None
+        }
+    }
+}
+
+/// One node's objects, packed like nodes so that the same code culls them.
+pub(super) struct ObjectList {
+    /// An object's error is that of its second LOD.
+    pub(super) block: Block,
+    pub(super) ids: Box<[ObjectId]>,
+    /// For each packet in turn, a row of errors for each later LOD. A missing LOD's is infinite.
+    later_errors: Box<[[f32; LANES]]>,
+    later_lods: usize,
+}
+
+impl ObjectList {
+    fn new(objects: &[Object]) -> Self {
+        let bounds = objects.iter().map(|object| object.bounds).fold(Bounds::EMPTY, Bounds::union);
+        let record = |object: &Object| NodeRecord {
+            error: object.errors[0],
+            layers: object.layers,
+            ..record_of(object.bounds, bounds.centre())
+        };
+        let records = Vec::from_iter(objects.iter().map(record));
+        let later_lods =
+            objects.iter().map(|object| object.lod_errors().len()).fold(1, usize::max) - 1;
+        let row = |packet: &[Object], lod: usize| {
+            std::array::from_fn(|lane| packet.get(lane).map_or(0.0, |object| object.errors[lod]))
+        };
+        let rows = |packet| (1..=later_lods).map(move |lod| row(packet, lod));
+        Self {
+            block: Block::new(bounds.centre(), 0, &records, false),
+            ids: objects.iter().map(|object| object.id).collect(),
+            later_errors: objects.chunks(LANES).flat_map(rows).collect(),
+            later_lods,
+        }
+    }
+
+    /// The errors of a packet's LODs after the finest.
+    #[inline(always)]
+    pub(super) fn errors(&self, packet: usize) -> impl Iterator<Item = &[f32; LANES]> {
+        let later = &self.later_errors[packet * self.later_lods..][..self.later_lods];
+        [&self.block.packets[packet].error].into_iter().chain(later)
+    }
+}
+
+/// The objects of each node of one forest, for [`VisibleObjects`](super::VisibleObjects).
+///
+/// A host that streams inserts a node's objects when they load, and removes them on eviction.
+#[derive(Default)]
+pub struct ObjectTable {
+    pub(super) lists: AHashMap<NodeId, ObjectList>,
+}
+
+impl ObjectTable {
+    /// A table in which no node has objects.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Replaces a node's objects. The node's bounds and layers should cover them, which
+    /// [`Node::include`](super::Node::include) sees to.
+    ///
+    /// # Errors
+    /// If an object has bad numbers, or there are more than [`MAX_NODE_INSTANCES`]. The table then
+    /// stays as it was.
+    pub fn insert(&mut self, node: NodeId, objects: &[Object]) -> Result<(), SelectError> {
+        if objects.len() > MAX_NODE_INSTANCES {
+            return Err(SelectError::Node(node, "it has more than 1,048,576 objects"));
+        }
+        if let Some((id, fault)) = objects.iter().find_map(|one| Some((one.id, one.fault()?))) {
+            return Err(SelectError::Object(id, fault));
+        }
+        match objects {
+            [] => self.remove(node),
+            _ => drop(self.lists.insert(node, ObjectList::new(objects))),
+        }
+        Ok(())
+    }
+
+    /// Leaves a node without objects.
+    pub fn remove(&mut self, node: NodeId) {
+        self.lists.remove(&node);
+    }
+}
+
+impl fmt::Debug for ObjectTable {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("ObjectTable").field("nodes", &self.lists.len()).finish()
+    }
+}

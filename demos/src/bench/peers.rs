@@ -1,0 +1,239 @@
+//! `bench peers`: other libraries on the same scenes and cameras. Each is a program in
+//! `bench-results/peers`, whose README describes what it reads and writes.
+
+use std::collections::BTreeSet;
+use std::io::{BufWriter, Seek, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, bail, ensure};
+use farfield_bake::{PartitionOptions, partition};
+use farfield_core::glam::DVec3;
+use farfield_core::select::{
+    Forest, Hysteresis, Metric, Node, Object, ObjectTable, SelectOptions, Selector, View,
+    VisibleObjects,
+};
+use farfield_core::{Bounds, Camera, NodeId, ObjectId, Placement, Projection};
+
+use super::traversal::scenes::{Route, STANDARD_NODES, octrees};
+use super::{Goal, Report, Run, Samples, Settings};
+
+/// The two sides take turns this often.
+const ROUNDS: usize = 3;
+const FRAMES: usize = 40;
+const WARM_UP_FRAMES: usize = 4;
+
+/// Libraries round differently, so something on the very edge of a view or a range may be in one
+/// list only. More ids than this share are a real difference.
+const ROUNDING_SHARE: f64 = 1e-4;
+
+/// A node or an object as a peer gets it: a box, and the distance to its centre within which a node
+/// opens or an object shows.
+struct Item {
+    parent: Option<NodeId>,
+    bounds: Bounds,
+    range: f64,
+}
+
+/// The time and the ids of each frame.
+type Frames = Vec<(Duration, Vec<u32>)>;
+
+struct Contest {
+    workload: &'static str,
+    items: Vec<Item>,
+    cameras: Vec<Camera>,
+    forest: Forest,
+    /// With a table, objects are listed. Without, proxies.
+    table: Option<ObjectTable>,
+    options: SelectOptions,
+}
+
+pub(super) fn run(
+    settings: &Settings,
+    [osg, bevy]: [&Path; 2],
+    report: &mut Report,
+) -> anyhow::Result<()> {
+    for workload in settings.chosen(vec!["forest", "objects"], |name| name)? {
+        eprintln!("measuring {workload}");
+        if workload == "forest" {
+            let contest = Contest::forest(settings.nodes.unwrap_or(STANDARD_NODES))?;
+            let speed = contest.hold(("openscenegraph", osg), &[1], settings, report)?;
+            report.target(
+                "forest: speed over OpenSceneGraph, 1 thread",
+                speed,
+                Goal::AtLeast(30.0),
+            );
+            report.note(
+                "forest: both sides list the ids of the same proxies, by the distance to the centre, \
+                 with no hysteresis or residency. OpenSceneGraph tests a sphere at each inner node \
+                 and a box at each proxy, and is spared its render bins.",
+            );
+        } else {
+            let contest = Contest::objects(settings.nodes.unwrap_or(1_000_000))?;
+            let speed =
+                contest.hold(("bevy", bevy), &settings.thread_counts(), settings, report)?;
+            report.target(
+                "objects: speed over Bevy, each at its best",
+                speed,
+                Goal::AtLeast(200.0),
+            );
+            report.note(
+                "objects: both sides list the same ids. Bevy checks every entity, so any may move, \
+                 and it sorts its list and flags the entities. Farfield walks a tree that was built \
+                 beforehand, and also picks LODs.",
+            );
+        }
+    }
+    Ok(())
+}
+
+impl Contest {
+    /// The forest of `bench traversal`, under the one rule that `osg::LOD` shares with Farfield.
+    fn forest(size: usize) -> anyhow::Result<Self> {
+        const FRACTION: f32 = 0.0175;
+        let (nodes, route, scale) = octrees(size, 0);
+        let (cameras, mut options) = (cameras(route), SelectOptions::default());
+        (options.metric, options.bias) =
+            (Metric::RelativeHeight { fraction: FRACTION }, scale as f32);
+        (options.hysteresis, options.cull_fraction) = (Hysteresis::Fraction(0.0), 0.0);
+        let factor = scale / (2.0 * (lens(&cameras[0])?.0 / 2.0).tan() * FRACTION) as f64;
+        let item = |node: &Node| {
+            let range = if node.error > 0.0 { node.bounds.size().x * factor } else { 0.0 };
+            Item { parent: node.parent, bounds: node.bounds, range }
+        };
+        let items = Vec::from_iter(nodes.iter().map(item));
+        let mut forest = Forest::new(&nodes)?;
+        // This metric would open leaves too, which have nothing beneath them.
+        let leaves = (0..).zip(&nodes).filter(|(_, node)| node.error == 0.0);
+        leaves.for_each(|(leaf, _)| forest.set_resident(NodeId(leaf), false));
+        Ok(Self { workload: "forest", items, cameras, forest, table: None, options })
+    }
+
+    /// Props, one to 100 m², that vanish at about 900 m. Every proxy is empty.
+    fn objects(count: usize) -> anyhow::Result<Self> {
+        let cameras = cameras(Route { centre: DVec3::Y * 20.0, radius: 200.0 });
+        let mut options = SelectOptions::default();
+        options.cull_fraction = 0.0034;
+        let detail = options.object_detail(&cameras[0]);
+        let (mut dice, side) = (fastrand::Rng::with_seed(1), 10.0 * (count as f64).sqrt());
+        let item = |_| {
+            let min = DVec3::new(dice.f64() - 0.5, 0.0, dice.f64() - 0.5) * side;
+            let size = 1.5 + DVec3::new(dice.f64(), dice.f64(), dice.f64());
+            let range = size.length() * (f64::from(detail.cull_factor) + 0.5);
+            Item { parent: None, bounds: Bounds { min, max: min + size }, range }
+        };
+        let items = Vec::from_iter((0..count).map(item));
+
+        let boxes = Vec::from_iter(items.iter().map(|item| item.bounds));
+        let error =
+            items.iter().map(|item| item.range).fold(0.0, f64::max) as f32 / detail.lod_factor;
+        let (mut nodes, mut table) = (Vec::new(), ObjectTable::new());
+        for (id, cell) in (0..).map(NodeId).zip(partition(&boxes, &PartitionOptions::default())) {
+            let object =
+                |&id: &ObjectId| Object::new(id, boxes[id.index()]).with_lod_errors([0.1, 0.4]);
+            table.insert(id, &Vec::from_iter(cell.objects.iter().map(object)))?;
+            nodes.push(Node::new(cell.parent, cell.bounds, error));
+        }
+        let (forest, table) = (Forest::new(&nodes)?, Some(table));
+        Ok(Self { workload: "objects", items, cameras, forest, table, options })
+    }
+
+    /// Measures both sides, and returns the peer's best median over Farfield's.
+    fn hold(
+        &self,
+        (peer, program): (&str, &Path),
+        thread_counts: &[usize],
+        settings: &Settings,
+        report: &mut Report,
+    ) -> anyhow::Result<f64> {
+        let mut best = [f64::MAX; 2];
+        for &threads in thread_counts {
+            let (mut times, mut listed, mut differing) = (<[Samples; 2]>::default(), 0, 0);
+            for _ in 0..ROUNDS {
+                let theirs = self.play_peer(program, threads).with_context(|| {
+                    format!("cannot run {}, which `make bench-peers` builds", program.display())
+                })?;
+                let ours = self.play(settings, threads)?;
+                ensure!(theirs.len() == ours.len(), "{peer} did not report every frame");
+                for frames in theirs.into_iter().zip(ours).skip(WARM_UP_FRAMES) {
+                    times[0].extend([frames.0.0]);
+                    times[1].extend([frames.1.0]);
+                    let [theirs, ours] = [frames.0.1, frames.1.1].map(BTreeSet::from_iter);
+                    listed += ours.len();
+                    differing += ours.symmetric_difference(&theirs).count();
+                }
+            }
+            let same = differing as f64 <= listed as f64 * ROUNDING_SHARE;
+            ensure!(same, "{peer} and Farfield disagree about {differing} of {listed} ids");
+            let frames = (ROUNDS * (FRAMES - WARM_UP_FRAMES)) as f64;
+            for ((variant, times), best) in [peer, "farfield"].iter().zip(times).zip(&mut best) {
+                let run = Run::new(self.workload, variant, threads, &times)
+                    .with("size", self.items.len())
+                    .with("listed", listed / frames as usize)
+                    .with("differing", differing as f64 / frames);
+                *best = run.median_us.min(*best);
+                report.push(run);
+            }
+        }
+        Ok(best[0] / best[1])
+    }
+
+    fn play(&self, settings: &Settings, threads: usize) -> anyhow::Result<Frames> {
+        let (jobs, placement) = (settings.jobs(threads), Placement::default());
+        let (mut selector, mut visible, mut proxies) =
+            (Selector::new(), VisibleObjects::new(), vec![]);
+        let frame = |camera| {
+            let start = std::time::Instant::now();
+            let view = View::camera(camera);
+            let cut = selector.select(&jobs, &self.forest, &placement, &[view], &self.options)?;
+            proxies.clear();
+            match &self.table {
+                Some(table) => visible.update(&jobs, &selector, table, &view)?,
+                None => cut.append_proxies(&mut proxies),
+            }
+            let time = start.elapsed();
+            let ids = proxies.iter().map(|node| node.0).chain(visible.iter().map(|one| one.id.0));
+            Ok((time, ids.collect()))
+        };
+        self.cameras.iter().map(frame).collect()
+    }
+
+    fn play_peer(&self, program: &Path, threads: usize) -> anyhow::Result<Frames> {
+        let mut input = BufWriter::new(tempfile::tempfile()?);
+        let words = |point: DVec3| point.as_vec3().to_array().map(|x| x.to_string()).join(" ");
+        let ((fov_y, near), aspect) = (lens(&self.cameras[0])?, self.cameras[0].aspect());
+        writeln!(input, "{threads} {fov_y} {aspect} {near} {FRAMES} {}", self.items.len())?;
+        for camera in &self.cameras {
+            writeln!(input, "{} {}", words(camera.eye), words(camera.forward().as_dvec3()))?;
+        }
+        for Item { parent, bounds, range } in &self.items {
+            let parent = parent.map_or(-1, |parent| i64::from(parent.0));
+            let (centre, half) = (words(bounds.centre()), words(bounds.size() / 2.0));
+            writeln!(input, "{parent} {centre} {half} {}", *range as f32)?;
+        }
+        let mut input = input.into_inner()?;
+        input.rewind()?;
+
+        let output = Command::new(program).stdin(input).stderr(Stdio::inherit()).output()?;
+        ensure!(output.status.success(), "it ended with {}", output.status);
+        let frame = |line: &str| {
+            let mut words = line.split(' ');
+            let time = Duration::from_nanos(words.next().unwrap_or_default().parse()?);
+            Ok((time, words.map(str::parse).collect::<Result<_, _>>()?))
+        };
+        String::from_utf8(output.stdout)?.lines().map(frame).collect()
+    }
+}
+
+fn cameras(route: Route) -> Vec<Camera> {
+    (0..FRAMES).map(|frame| route.camera(frame)).collect()
+}
+
+/// The vertical field of view and the near plane.
+fn lens(camera: &Camera) -> anyhow::Result<(f32, f32)> {
+    match camera.projection {
+        Projection::Perspective { fov_y, near } => Ok((fov_y, near)),
+        Projection::Orthographic { .. } => bail!("the peers take perspective cameras only"),
+    }
+}

@@ -1,0 +1,187 @@
+//! A recorded flight, which every variant replays: the same cameras, loads and evictions.
+
+use std::collections::VecDeque;
+use std::hint::black_box;
+use std::time::Instant;
+
+use anyhow::ensure;
+use farfield_core::select::reference::{RecursiveSelector, parallel_time};
+use farfield_core::select::{Cut, Forest, SelectOptions, Selector, View};
+use farfield_core::{NodeId, Placement};
+use farfield_jobs::Jobs;
+
+use super::scenes::Scene;
+use crate::bench::{Pace, Samples};
+
+/// The frames from a node's being wanted to its being resident. Closing evicts it at once.
+const LOAD_FRAMES: usize = 3;
+
+/// Buffers grow in the first frames, which are not timed.
+pub(super) const WARM_UP_FRAMES: usize = 4;
+
+/// What selects the cut.
+pub(super) enum Variant<'a> {
+    Recursive(&'a mut RecursiveSelector),
+    Fast(&'a Jobs),
+    /// Also writes out every id of the cut, as the recursion does.
+    Listed(&'a Jobs),
+}
+
+#[derive(Default)]
+pub(super) struct Times {
+    pub(super) frame: Samples,
+    /// The part that no other thread could share.
+    pub(super) serial: Samples,
+}
+
+/// The numbers of nodes tested, shown as proxies, opened and wanted.
+type Counts = [usize; 4];
+
+struct Frame {
+    view: View,
+    /// What is loaded or evicted just before it.
+    residency: Vec<(NodeId, bool)>,
+    counts: Counts,
+    digests: [u64; 3],
+}
+
+pub(super) struct Flight {
+    forest: Forest,
+    options: SelectOptions,
+    frames: Vec<Frame>,
+    pub(super) memory_bytes: usize,
+}
+
+impl Flight {
+    /// Starts with just the nodes resident that the first frame opens.
+    pub(super) fn record(scene: Scene, frame_count: usize) -> anyhow::Result<Self> {
+        let Scene { mut forest, route, options } = scene;
+        let (jobs, placement, mut selector) = (Jobs::new(1), Placement::default(), Selector::new());
+        let view = |frame| View::camera(&route.camera(frame));
+        let cut = selector.select(&jobs, &forest, &placement, &[view(0)], &options)?;
+        (0..forest.len() as u32).for_each(|node| forest.set_resident(NodeId(node), false));
+        cut.opened().for_each(|node| forest.set_resident(node, true));
+
+        let (mut frames, mut loading) = (Vec::new(), VecDeque::from(vec![vec![]; LOAD_FRAMES]));
+        for view in (0..frame_count).map(view) {
+            loading.push_back(Vec::from_iter(selector.cut().wanted()));
+            let loads = loading.pop_front().into_iter().flatten().map(|node| (node, true));
+            let evictions = selector.cut().no_longer_opened().map(|node| (node, false));
+            let mut residency = Vec::from_iter(loads.chain(evictions));
+            residency.retain(|&(node, resident)| {
+                let changes = forest.is_resident(node) != resident;
+                forest.set_resident(node, resident);
+                changes
+            });
+            let cut = selector.select(&jobs, &forest, &placement, &[view], &options)?;
+            frames.push(Frame { view, residency, counts: counts(cut), digests: digests(cut) });
+        }
+        let memory_bytes = forest.memory_bytes() + selector.memory_bytes();
+        rewind(&frames, |node, resident| forest.set_resident(node, resident));
+        Ok(Self { forest, options, frames, memory_bytes })
+    }
+
+    pub(super) fn forest(&self) -> &Forest {
+        &self.forest
+    }
+
+    /// The medians of the nodes tested, of the proxies selected, and of the loads and evictions.
+    pub(super) fn medians(&self) -> [usize; 3] {
+        let counters: [fn(&Frame) -> usize; 3] =
+            [|frame| frame.counts[0], |frame| frame.counts[1], |frame| frame.residency.len()];
+        counters.map(|counter| {
+            let mut values = Vec::from_iter(self.frames.iter().map(counter));
+            values.sort_unstable();
+            values[values.len() / 2]
+        })
+    }
+
+    /// Plays all frames and checks their counts. Reading every id between frames would spoil the
+    /// caches and let workers fall asleep, so only the last frame's are checked unless `thorough`.
+    pub(super) fn replay(
+        &mut self,
+        mut variant: Variant<'_>,
+        pace: Pace,
+        thorough: bool,
+        times: &mut Times,
+    ) -> anyhow::Result<()> {
+        let Self { forest, options, frames, .. } = self;
+        let (placement, mut selector, mut ids) = (Placement::default(), Selector::new(), vec![]);
+        if let Variant::Recursive(recursive) = &mut variant {
+            recursive.forget();
+        }
+        for (index, frame) in frames.iter().enumerate() {
+            for &(node, resident) in &frame.residency {
+                variant.set_resident(forest, node, resident);
+            }
+            let (views, read_ids) = ([frame.view], thorough || index + 1 == frames.len());
+            let lists = matches!(variant, Variant::Listed(_));
+            let start = Instant::now();
+            let (time, counts, digests) = match &mut variant {
+                Variant::Recursive(recursive) => {
+                    let cut = recursive.select(&placement, &views, options)?;
+                    let (time, lists) = (start.elapsed(), [&cut.proxies, &cut.opened, &cut.wanted]);
+                    let [proxies, opened, wanted] = lists.map(Vec::len);
+                    let digests = read_ids.then(|| lists.map(|list| digest(list.iter().copied())));
+                    (time, [cut.tested as usize, proxies, opened, wanted], digests)
+                }
+                Variant::Fast(jobs) | Variant::Listed(jobs) => {
+                    let cut = selector.select(jobs, forest, &placement, &views, options)?;
+                    if lists {
+                        list(cut, &mut ids);
+                    }
+                    (start.elapsed(), counts(cut), read_ids.then(|| digests(cut)))
+                }
+            };
+            ensure!(
+                counts == frame.counts && digests.is_none_or(|digests| digests == frame.digests),
+                "the variants disagree about the cut of frame {index}, which is a bug in Farfield"
+            );
+            if index >= WARM_UP_FRAMES {
+                times.frame.extend([time]);
+                times.serial.extend([time.saturating_sub(parallel_time(&selector))]);
+            }
+            pace.wait(start);
+        }
+        rewind(frames, |node, resident| variant.set_resident(forest, node, resident));
+        Ok(())
+    }
+}
+
+impl Variant<'_> {
+    fn set_resident(&mut self, forest: &mut Forest, node: NodeId, resident: bool) {
+        match self {
+            Self::Recursive(recursive) => recursive.set_resident(node, resident),
+            Self::Fast(_) | Self::Listed(_) => forest.set_resident(node, resident),
+        }
+    }
+}
+
+fn rewind(frames: &[Frame], mut set_resident: impl FnMut(NodeId, bool)) {
+    let changes = frames.iter().flat_map(|frame| &frame.residency);
+    changes.rev().for_each(|&(node, resident)| set_resident(node, !resident));
+}
+
+fn list(cut: &Cut, ids: &mut Vec<NodeId>) {
+    ids.clear();
+    cut.append_proxies(ids);
+    cut.append_opened(ids);
+    if cut.stats().wanted > 0 {
+        cut.wanted().for_each(|node| ids.push(node));
+    }
+    black_box(ids);
+}
+
+fn counts(cut: &Cut) -> Counts {
+    let stats = cut.stats();
+    [stats.tested, stats.proxies, stats.opened, stats.wanted].map(|count| count as usize)
+}
+
+fn digests(cut: &Cut) -> [u64; 3] {
+    [digest(cut.proxies()), digest(cut.opened()), digest(cut.wanted())]
+}
+
+/// A hash that does not depend on the order.
+fn digest(nodes: impl Iterator<Item = NodeId>) -> u64 {
+    nodes.map(|node| fastrand::Rng::with_seed(node.0.into()).u64(..)).fold(0, u64::wrapping_add)
+}
