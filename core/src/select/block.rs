@@ -1,26 +1,19 @@
 //! A block of nodes, laid out for vector instructions.
 //!
-//! Nodes are in level order with siblings adjacent, in packets of 16:
+//! Nodes are in level order with siblings adjacent, in packets of 16 and groups of 64:
 //!
 //! | Array | Bytes a node | Read |
 //! |---|---|---|
-//! | `summaries` | 0.9 | for every packet reached |
+//! | `summaries` | 0.9 | for every group reached |
 //! | `packets` | 28 | unless the summary and the block's box settle the packet |
 //! | `first_child` | 4, up to the last parent | at both ends of a run of opened nodes |
 //! | `objects` | 4 | under the bottom-up policy |
 //! | `layers` | 4, if they differ | when a view lacks a layer of the block |
 
-use std::ops::Range;
-
 use glam::{DVec3, Vec3};
 
+use super::mask::{GROUP, LANES, Mask, PACKETS};
 use crate::file::block::NodeRecord;
-
-/// The nodes in a packet: one cache line of `f32`, and one AVX-512 vector.
-pub(super) const LANES: usize = 16;
-
-/// One bit for each node of a packet.
-pub(super) type Lanes = u16;
 
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C, align(64))]
@@ -30,19 +23,19 @@ pub(super) struct Packet {
     pub(super) error: [f32; LANES],
 }
 
-/// What there is to know about a packet without reading it.
+/// What there is to know about a group without reading its packets.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Summary {
-    pub(super) resident: Lanes,
+    pub(super) resident: Mask,
     /// Nodes with children in this block.
-    pub(super) parents: Lanes,
+    pub(super) parents: Mask,
     /// Nodes without a proxy, which want to open at any distance.
-    pub(super) always: Lanes,
-    /// No node of the packet exceeds these.
-    pub(super) error: Length,
-    pub(super) side: Length,
-    pub(super) object_error: Length,
-    pub(super) object_size: Length,
+    pub(super) always: Mask,
+    /// The longest of each packet.
+    pub(super) error: [Length; PACKETS],
+    pub(super) side: [Length; PACKETS],
+    pub(super) object_error: [Length; PACKETS],
+    pub(super) object_size: [Length; PACKETS],
 }
 
 /// Metres, rounded up to the top half of an `f32`.
@@ -112,9 +105,9 @@ impl Block {
             error: row(nodes, |node| node.error),
         };
         let summary = |nodes| Summary {
-            resident: lanes(nodes, |_| resident),
-            parents: lanes(nodes, |node| node.child_count > 0),
-            always: lanes(nodes, |node| node.error == f32::INFINITY),
+            resident: mask(nodes, |_| resident),
+            parents: mask(nodes, |node| node.child_count > 0),
+            always: mask(nodes, |node| node.error == f32::INFINITY),
             error: longest(nodes, |node| Length::at_least(node.error)),
             side: longest(nodes, |node| Length::at_least((node.max - node.min).max_element())),
             object_error: longest(nodes, Length::of_object_error),
@@ -130,7 +123,7 @@ impl Block {
             root_count,
             shared_layers,
             packets: nodes.chunks(LANES).map(packet).collect(),
-            summaries: nodes.chunks(LANES).map(summary).collect(),
+            summaries: nodes.chunks(GROUP).map(summary).collect(),
             first_child: first_children(root_count, nodes),
             objects: nodes.chunks(LANES).map(|n| row(n, |n| ObjectLengths::of(n).0)).collect(),
             layers: layered.chunks(LANES).map(|nodes| row(nodes, |node| node.layers)).collect(),
@@ -138,13 +131,13 @@ impl Block {
     }
 
     pub(super) fn is_resident(&self, node: usize) -> bool {
-        self.summaries[node / LANES].resident >> (node % LANES) & 1 == 1
+        self.summaries[node / GROUP].resident >> (node % GROUP) & 1 == 1
     }
 
     /// Tells whether that changed anything.
     pub(super) fn set_resident(&mut self, node: usize, resident: bool) -> bool {
         let changes = self.is_resident(node) != resident;
-        self.summaries[node / LANES].resident ^= Lanes::from(changes) << (node % LANES);
+        self.summaries[node / GROUP].resident ^= Mask::from(changes) << (node % GROUP);
         changes
     }
 
@@ -170,48 +163,11 @@ fn row<T: Default>(nodes: &[NodeRecord], value: impl Fn(&NodeRecord) -> T) -> [T
     std::array::from_fn(|lane| nodes.get(lane).map(&value).unwrap_or_default())
 }
 
-fn longest(nodes: &[NodeRecord], length: impl Fn(&NodeRecord) -> Length) -> Length {
-    nodes.iter().map(length).max().unwrap_or_default()
+fn longest(group: &[NodeRecord], length: impl Fn(&NodeRecord) -> Length) -> [Length; PACKETS] {
+    let mut packets = group.chunks(LANES).filter_map(|packet| packet.iter().map(&length).max());
+    std::array::from_fn(|_| packets.next().unwrap_or_default())
 }
 
-fn lanes(nodes: &[NodeRecord], holds: impl Fn(&NodeRecord) -> bool) -> Lanes {
-    nodes.iter().rev().fold(0, |lanes, node| lanes << 1 | Lanes::from(holds(node)))
-}
-
-/// The runs of set bits, from the lowest.
-#[derive(Clone, Copy)]
-pub(super) struct Runs(pub(super) Lanes);
-
-impl Iterator for Runs {
-    type Item = Range<usize>;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<Range<usize>> {
-        let bits = u32::from(self.0);
-        // Adding a run's lowest bit carries into the bit after it.
-        let carried = bits + (bits & bits.wrapping_neg());
-        self.0 &= carried as Lanes;
-        (bits != 0).then_some(bits.trailing_zeros() as usize..carried.trailing_zeros() as usize)
-    }
-}
-
-/// The first `count` lanes.
-#[inline(always)]
-pub(super) fn first_lanes(count: usize) -> Lanes {
-    ((1_u32 << count.min(LANES)) - 1) as Lanes
-}
-
-/// The positions of the set bits, from the lowest.
-#[derive(Clone, Copy)]
-pub(super) struct SetBits(pub(super) Lanes);
-
-impl Iterator for SetBits {
-    type Item = usize;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<usize> {
-        let lowest = (self.0 != 0).then_some(self.0.trailing_zeros() as usize);
-        self.0 &= self.0.wrapping_sub(1);
-        lowest
-    }
+fn mask(group: &[NodeRecord], holds: impl Fn(&NodeRecord) -> bool) -> Mask {
+    group.iter().rev().fold(0, |mask, node| mask << 1 | Mask::from(holds(node)))
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::block::{LANES, Lanes, Runs, SetBits};
+use super::mask::{Mask, Runs, SetBits};
 use crate::NodeId;
 
 /// Counts of one selection.
@@ -22,7 +22,7 @@ pub struct CutStats {
 
 impl CutStats {
     #[inline(always)]
-    pub(super) fn count(&mut self, tested: Lanes, visit: Visit) {
+    pub(super) fn count(&mut self, tested: Mask, visit: Visit) {
         self.tested += tested.count_ones();
         self.proxies += visit.proxies.count_ones();
         self.opened += visit.opened.count_ones();
@@ -39,14 +39,14 @@ impl CutStats {
     }
 }
 
-/// One packet's part of a cut.
+/// One group's part of a cut.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Visit {
-    /// The slot of the packet's first node.
+    /// The slot of the group's first node.
     pub(super) slot: u32,
-    pub(super) proxies: Lanes,
-    pub(super) opened: Lanes,
-    pub(super) wanted: Lanes,
+    pub(super) proxies: Mask,
+    pub(super) opened: Mask,
+    pub(super) wanted: Mask,
 }
 
 /// Where one block's visits are.
@@ -158,19 +158,15 @@ impl Cut {
         self.changed
     }
 
-    /// Copies a whole packet's worth for each run of nodes, and drops the excess. That takes a few
-    /// vector moves, and no branch on the run's length.
-    fn append(&self, list: &mut Vec<NodeId>, count: u32, lanes: impl Fn(&Visit) -> Lanes) {
-        list.reserve(count as usize + LANES);
+    fn append(&self, list: &mut Vec<NodeId>, count: u32, mask: impl Fn(&Visit) -> Mask) {
+        list.reserve(count as usize);
         self.now.visits().for_each(|visit| {
-            for run in Runs(lanes(visit)) {
-                let (slot, end) = (visit.slot as usize + run.start, list.len() + run.len());
-                match self.ids.as_deref().map(|ids| &ids[slot..]) {
-                    None => list.extend((0..LANES).map(|lane| NodeId((slot + lane) as u32))),
-                    Some(ids) if ids.len() >= LANES => list.extend_from_slice(&ids[..LANES]),
-                    Some(last_ids) => list.extend_from_slice(last_ids),
+            for run in Runs(mask(visit)) {
+                let slots = visit.slot as usize + run.start..visit.slot as usize + run.end;
+                match &self.ids {
+                    Some(ids) => list.extend_from_slice(&ids[slots]),
+                    None => list.extend(slots.map(|slot| NodeId(slot as u32))),
                 }
-                list.truncate(end);
             }
         });
     }
@@ -179,24 +175,23 @@ impl Cut {
         &'a self,
         these: &'a Frame,
         others: &'a Frame,
-        lanes: impl Fn(&Visit) -> Lanes + Copy,
+        mask: impl Fn(&Visit) -> Mask + Copy,
     ) -> impl Iterator<Item = NodeId> + Clone {
         let mut others = others.visits().peekable();
         let only_here = move |visit: &Visit| {
             while others.next_if(|other| other.slot < visit.slot).is_some() {}
-            let shared = others.next_if(|other| other.slot == visit.slot).map_or(0, lanes);
-            (visit.slot, lanes(visit) & !shared)
+            let shared = others.next_if(|other| other.slot == visit.slot).map_or(0, mask);
+            (visit.slot, mask(visit) & !shared)
         };
         self.nodes(these.visits().take_while(|_| self.changed).map(only_here))
     }
 
     fn nodes(
         &self,
-        packets: impl Iterator<Item = (u32, Lanes)> + Clone,
+        groups: impl Iterator<Item = (u32, Mask)> + Clone,
     ) -> impl Iterator<Item = NodeId> + Clone {
         let ids = self.ids.as_deref().unwrap_or_default();
-        let slots =
-            packets.flat_map(|(slot, lanes)| SetBits(lanes).map(move |n| slot as usize + n));
+        let slots = groups.flat_map(|(slot, mask)| SetBits(mask).map(move |n| slot as usize + n));
         slots.map(|slot| ids.get(slot).copied().unwrap_or(NodeId(slot as u32)))
     }
 }

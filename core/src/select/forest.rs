@@ -7,7 +7,8 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::block::{Block, LANES, Lanes};
+use super::block::Block;
+use super::mask::{GROUP, Mask};
 use crate::NodeId;
 use crate::file::top::Top;
 use crate::file::{self, FileError, World};
@@ -16,7 +17,7 @@ use crate::file::{self, FileError, World};
 pub struct Forest {
     pub(super) top: Block,
     pub(super) subtrees: Vec<Subtree>,
-    /// One for each packet of the top block.
+    /// One for each group of the top block.
     pub(super) portals: Vec<Portals>,
     /// The node in each slot, or `None` where the two numbers are the same.
     pub(super) ids: Option<Arc<[NodeId]>>,
@@ -33,10 +34,10 @@ pub(super) struct Subtree {
     pub(super) block: Option<Box<Block>>,
 }
 
-/// The roots of subtrees in one packet of the top block.
+/// The roots of subtrees in one group of the top block.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Portals {
-    pub(super) lanes: Lanes,
+    pub(super) roots: Mask,
     /// The subtree beneath the lowest of them. The others' follow it.
     pub(super) first_subtree: u32,
 }
@@ -141,14 +142,14 @@ impl Forest {
     ) -> Self {
         static FORESTS: AtomicU64 = AtomicU64::new(0);
 
-        let mut portals = vec![Portals::default(); top.packets.len()];
+        let mut portals = vec![Portals::default(); top.summaries.len()];
         let mut next_slot = top_count as u32;
         let subtree = |(index, (root, node_count, block))| {
-            let portal: &mut Portals = &mut portals[root as usize / LANES];
-            if portal.lanes == 0 {
+            let portal: &mut Portals = &mut portals[root as usize / GROUP];
+            if portal.roots == 0 {
                 portal.first_subtree = index;
             }
-            portal.lanes |= 1 << (root as usize % LANES);
+            portal.roots |= 1 << (root as usize % GROUP);
             next_slot += node_count;
             Subtree { root, first_slot: next_slot - node_count, block }
         };

@@ -1,35 +1,47 @@
-//! The vector tests: which of a packet's 16 nodes a view sees, and which it wants open.
+//! The vector tests: which nodes a view sees, and which it wants open.
 //!
 //! Each lane does the arithmetic of [`reference`](super::reference) in the same order, with no
 //! fused multiply-add, so the cut is the same at every vector width. Everything here is inlined
 //! into one function for each instruction set, which a closure would prevent.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, f32x16, u32x16};
+use fearless_simd::{f32x4, f32x8, f32x16, u32x16};
 use glam::Vec3;
 
-use super::block::{Block, Lanes, ObjectLengths, Packet, SetBits, Summary};
+use super::block::{Block, Length, ObjectLengths, Packet, Summary};
+use super::mask::{self, GROUP, LANES, Mask, PACKET, PACKETS, SetBits, packet_starts};
 use super::options::{NodeDetail, Rule};
 use super::sight::{PLANE_LANES, Sight};
 
 /// What a view makes of one block.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Aim {
-    pub(super) eye: Vec3,
+    eye: Vec3,
     /// No node's squared distance is less.
     gap_squared: f32,
     /// A point of the block is inside a plane where `dot(normal, point) >= offset`.
     offsets: [f32; PLANE_LANES],
     /// The planes that pass through the block. Most blocks have none, and need no culling.
-    cutting: Lanes,
+    cutting: u8,
     /// The whole block is outside a plane.
     outside: bool,
 }
 
-/// One bit for each node of a packet.
+/// The nodes of one group to test.
+#[derive(Clone, Copy)]
+pub(super) struct Trial<'a> {
+    pub(super) block: &'a Block,
+    pub(super) group: usize,
+    pub(super) nodes: Mask,
+    pub(super) was_open: Mask,
+    /// Those that may vanish.
+    pub(super) roots: Mask,
+}
+
+/// Those of a trial's nodes that are seen, and those of them that want to open.
 pub(super) struct Verdict {
-    pub(super) seen: Lanes,
-    pub(super) wants: Lanes,
+    pub(super) seen: Mask,
+    pub(super) wants: Mask,
 }
 
 impl Aim {
@@ -53,71 +65,91 @@ impl Aim {
             eye,
             gap_squared: if by_distance { gap.length_squared() } else { 1.0 },
             offsets: offsets.to_array(),
-            cutting: (!least.simd_ge(offsets)).to_bitmask() as Lanes,
+            cutting: (!least.simd_ge(offsets)).to_bitmask() as u8,
             outside: most.simd_lt(offsets).any_true(),
         }
     }
 }
 
-/// Tests a packet against every view. `roots` are its nodes that may vanish.
+impl Trial<'_> {
+    /// The packet that starts at a node of the group.
+    #[inline(always)]
+    fn packet(&self, start: usize) -> usize {
+        (self.group * GROUP + start) / LANES
+    }
+}
+
+/// Tests nodes against every view.
 #[inline(always)]
 pub(super) fn judge<S: Simd>(
     simd: S,
     rule: Rule,
     (sights, aims): (&[Sight], &[Aim]),
-    (block, index): (&Block, usize),
-    was_open: Lanes,
-    roots: Lanes,
+    trial: Trial<'_>,
 ) -> Verdict {
-    let summary = &block.summaries[index];
-    let [mut seen, mut seen_by_camera, mut wanted_by_seer, mut wanted_by_any] = [0; 4];
-    let (mut large_enough, mut has_camera) = (0, false);
+    let mut casts = 0;
     for (sight, aim) in sights.iter().zip(aims) {
-        let sees = sees(simd, sight, aim, block, index);
-        seen |= sees;
-        if let Some(detail) = &sight.detail {
-            let wants = if is_out_of_reach(rule, detail, aim, summary, was_open) {
-                0
-            } else {
-                wants(simd, rule, detail, aim.eye, (block, index), was_open)
-            };
-            seen_by_camera |= sees;
+        if sight.detail.is_none() {
+            casts |= group_seen(simd, sight, aim, Trial { nodes: trial.nodes & !casts, ..trial });
+        }
+    }
+    let summary = &trial.block.summaries[trial.group];
+    let [mut pictured, mut wanted_by_seer, mut wanted_by_any] = [0; 3];
+    for (sight, aim) in sights.iter().zip(aims) {
+        let Some(detail) = &sight.detail else { continue };
+        let sees = group_seen(simd, sight, aim, trial);
+        let near = in_reach(simd, rule, detail, aim, summary) | trial.was_open;
+        for start in packet_starts((sees | casts) & near) {
+            let packet = (trial.block, trial.packet(start));
+            let wants =
+                wants(simd, rule, detail, aim.eye, packet, trial.was_open >> start) << start;
             wanted_by_seer |= wants & sees;
             wanted_by_any |= wants;
-            if roots != 0 {
-                has_camera = true;
-                large_enough |= !vanishes(simd, detail, aim.eye, &block.packets[index]);
-            }
         }
+        pictured |= sees;
     }
-    let always = if rule == Rule::Always { Lanes::MAX } else { summary.always };
-    Verdict {
-        seen: if has_camera { seen & (large_enough | !roots) } else { seen },
-        wants: wanted_by_seer | (wanted_by_any & !seen_by_camera) | always,
+    let mut seen = pictured | casts;
+    if seen & trial.roots != 0 {
+        seen &= !vanishing(simd, (sights, aims), Trial { nodes: seen & trial.roots, ..trial });
     }
+    let always = if rule == Rule::Always { Mask::MAX } else { summary.always };
+    Verdict { seen, wants: seen & (wanted_by_seer | (wanted_by_any & !pictured) | always) }
 }
 
-/// Whether the block is too far for any node of a packet to open. Most nodes that are reached are
-/// in the last level, where this holds, and their boxes are then never read.
+/// The packets in which some node could open, were it at the block's nearest point. Most nodes that
+/// are reached are in the last level, where none could, and their boxes are then never read.
 #[inline(always)]
-fn is_out_of_reach(
-    rule: Rule,
-    detail: &NodeDetail,
-    aim: &Aim,
-    most: &Summary,
-    was_open: Lanes,
-) -> bool {
+fn in_reach<S: Simd>(simd: S, rule: Rule, detail: &NodeDetail, aim: &Aim, most: &Summary) -> Mask {
     let reach = match rule {
-        Rule::Error => most.error.metres() * detail.factor,
-        Rule::Height => most.side.metres() * detail.factor,
+        Rule::Error => metres(simd, most.error) * detail.factor,
+        Rule::Height => metres(simd, most.side) * detail.factor,
         Rule::Objects => {
-            most.object_error.metres() * detail.factor + most.object_size.metres() * detail.overhang
+            metres(simd, most.object_error) * detail.factor
+                + metres(simd, most.object_size) * detail.overhang
         }
-        Rule::Always => return false,
+        Rule::Always => return 0,
     };
-    was_open == 0 && aim.gap_squared >= reach * reach
+    !mask::spread((reach * reach).simd_le(aim.gap_squared).to_bitmask())
 }
 
+#[inline(always)]
+fn metres<S: Simd>(simd: S, [a, b, c, d]: [Length; PACKETS]) -> f32x4<S> {
+    f32x4::load_array(simd, [a.metres(), b.metres(), c.metres(), d.metres()])
+}
+
+#[inline(always)]
+fn group_seen<S: Simd>(simd: S, sight: &Sight, aim: &Aim, trial: Trial<'_>) -> Mask {
+    if aim.cutting == 0 && sight.layers & trial.block.shared_layers != 0 {
+        return trial.nodes;
+    }
+    let mut seen = 0;
+    for start in packet_starts(trial.nodes) {
+        seen |= sees(simd, sight, aim, trial.block, trial.packet(start)) << start;
+    }
+    seen & trial.nodes
+}
+
+/// The nodes of a packet that a view sees.
 #[inline(always)]
 pub(super) fn sees<S: Simd>(
     simd: S,
@@ -125,25 +157,27 @@ pub(super) fn sees<S: Simd>(
     aim: &Aim,
     block: &Block,
     index: usize,
-) -> Lanes {
+) -> Mask {
     if aim.outside {
         return 0;
     }
-    let mut seen = Lanes::MAX;
+    let mut seen = PACKET;
     if sight.layers & block.shared_layers == 0 {
         let Some(layers) = block.layers.get(index) else { return 0 };
-        let common = u32x16::load_array_ref(simd, layers) & sight.layers;
-        seen = !common.simd_eq(0).to_bitmask() as Lanes;
+        seen ^= (u32x16::load_array_ref(simd, layers) & sight.layers).simd_eq(0).to_bitmask();
     }
-    for plane in SetBits(aim.cutting) {
-        let packet = &block.packets[index];
+    let packet = &block.packets[index];
+    for plane in SetBits(aim.cutting.into()) {
         // The corner of each box that lies farthest along the normal.
         let normal = sight.normal(plane);
         let x = side(simd, packet, if normal.x < 0.0 { 0 } else { 3 });
         let y = side(simd, packet, if normal.y < 0.0 { 1 } else { 4 });
         let z = side(simd, packet, if normal.z < 0.0 { 2 } else { 5 });
         let along = x * normal.x + y * normal.y + z * normal.z;
-        seen &= along.simd_ge(aim.offsets[plane]).to_bitmask() as Lanes;
+        seen &= along.simd_ge(aim.offsets[plane]).to_bitmask();
+        if seen == 0 {
+            break;
+        }
     }
     seen
 }
@@ -155,8 +189,8 @@ fn wants<S: Simd>(
     detail: &NodeDetail,
     eye: Vec3,
     (block, index): (&Block, usize),
-    was_open: Lanes,
-) -> Lanes {
+    was_open: Mask,
+) -> Mask {
     let packet = &block.packets[index];
     let reach = match rule {
         Rule::Error => f32x16::load_array_ref(simd, &packet.error) * detail.factor,
@@ -166,7 +200,7 @@ fn wants<S: Simd>(
             f32x16::from_bits(lengths & ObjectLengths::ERROR_BITS) * detail.factor
                 + f32x16::from_bits(lengths << 16) * detail.overhang
         }
-        Rule::Always => return Lanes::MAX,
+        Rule::Always => return PACKET,
     };
     let distance_squared = match (detail.by_distance, rule) {
         (false, _) => f32x16::splat(simd, 1.0),
@@ -174,20 +208,30 @@ fn wants<S: Simd>(
         (true, _) => squared_to_box(simd, packet, eye),
     };
     let kept = reach * detail.stretch + detail.slack;
-    let opens = distance_squared.simd_lt(reach * reach).to_bitmask() as Lanes;
-    let stays = distance_squared.simd_lt(kept * kept).to_bitmask() as Lanes;
+    let opens = distance_squared.simd_lt(reach * reach).to_bitmask();
+    let stays = distance_squared.simd_lt(kept * kept).to_bitmask();
     opens | (stays & was_open)
 }
 
+/// The nodes that are too small for every camera, if there is one.
 #[inline(always)]
-fn vanishes<S: Simd>(simd: S, detail: &NodeDetail, eye: Vec3, packet: &Packet) -> Lanes {
-    let distance_squared = if detail.by_distance {
-        squared_to_box(simd, packet, eye)
-    } else {
-        f32x16::splat(simd, 1.0)
-    };
-    let range = longest_side(simd, packet) * detail.cull_factor;
-    distance_squared.simd_gt(range * range).to_bitmask() as Lanes
+fn vanishing<S: Simd>(simd: S, (sights, aims): (&[Sight], &[Aim]), trial: Trial<'_>) -> Mask {
+    let mut small = None;
+    for (sight, aim) in sights.iter().zip(aims) {
+        let Some(detail) = &sight.detail else { continue };
+        let small = small.get_or_insert(trial.nodes);
+        for start in packet_starts(*small) {
+            let packet = &trial.block.packets[trial.packet(start)];
+            let distance_squared = if detail.by_distance {
+                squared_to_box(simd, packet, aim.eye)
+            } else {
+                f32x16::splat(simd, 1.0)
+            };
+            let range = longest_side(simd, packet) * detail.cull_factor;
+            *small &= !((PACKET ^ distance_squared.simd_gt(range * range).to_bitmask()) << start);
+        }
+    }
+    small.unwrap_or(0)
 }
 
 #[inline(always)]

@@ -31,6 +31,7 @@ mod cut;
 mod error;
 mod forest;
 mod kernel;
+mod mask;
 mod objects;
 mod options;
 mod prefetch;

@@ -6,8 +6,9 @@ use ahash::AHashMap;
 use glam::{DAffine3, DVec3};
 
 use super::SelectError;
-use super::block::{Block, LANES};
+use super::block::Block;
 use super::build::{is_box, record_of};
+use super::mask::LANES;
 use super::options::NOMINAL_ERROR;
 use crate::asset::{Instance, Mesh};
 use crate::file::MAX_NODE_INSTANCES;

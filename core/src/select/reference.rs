@@ -7,7 +7,8 @@ use std::time::Duration;
 use fearless_simd::{Level, Simd};
 use glam::{DVec3, Vec3};
 
-use super::block::{Block, LANES, ObjectLengths};
+use super::block::{Block, ObjectLengths};
+use super::mask::LANES;
 use super::options::{NodeDetail, Rule};
 use super::sight::Sight;
 use super::view::MAX_PLANES;
@@ -196,6 +197,7 @@ impl TreeNode {
         self.layers & view.layers != 0 && view.planes[..view.plane_count].iter().all(inside)
     }
 
+    #[inline(always)]
     fn wants(&self, view: &LocalView, rule: Rule, was_open: bool) -> bool {
         let (reach, point, detail) = match (rule, &view.detail) {
             _ if self.error == f32::INFINITY => return true,

@@ -6,23 +6,23 @@ use std::time::{Duration, Instant};
 use farfield_jobs::Jobs;
 use fearless_simd::Level;
 
-use super::block::{LANES, SetBits};
 use super::cut::{Frame, Part, Span};
 use super::forest::Version;
+use super::mask::{self, GROUP, SetBits};
 use super::sight::Sight;
 use super::walk::{Query, Walker};
 use super::{Cut, CutStats, Forest, SelectError, SelectOptions, View};
 use crate::Placement;
 
 /// Waking a thread costs the caller some tens of microseconds, and the thread arrives later still.
-/// With fewer packets than this for each, more threads are slower.
-const PACKETS_PER_THREAD: usize = 3000;
+/// With fewer groups than this for each, more threads are slower.
+const GROUPS_PER_THREAD: usize = 1500;
 
 /// A batch of this many subtrees hides most of the latency of its memory.
 const MIN_BATCH: usize = 32;
 
-/// Opening a subtree takes as long as this many of its packets.
-const PACKETS_PER_OPENING: usize = 4;
+/// Opening a subtree takes as long as this many of its groups.
+const GROUPS_PER_OPENING: usize = 2;
 
 /// Finds the cut through one forest, frame after frame.
 ///
@@ -111,13 +111,13 @@ impl Selector {
         walkers[0].begin(0, &mut now.top);
         walkers[0].walk_top(query);
         let top_stats = walkers[0].end(&mut now.top);
-        let packets = list_opened_subtrees(forest, now, before);
+        let groups = list_opened_subtrees(forest, now, before);
 
         for (index, (walker, visits)) in (0..).zip(walkers.iter_mut().zip(&mut now.by_walker)) {
             walker.begin(index, visits);
         }
         let start = Instant::now();
-        let threads = (packets / PACKETS_PER_THREAD).clamp(1, jobs.threads());
+        let threads = (groups / GROUPS_PER_THREAD).clamp(1, jobs.threads());
         let batch = MIN_BATCH.min(now.parts.len() / (4 * threads));
         let jobs = jobs.with_max_threads(threads).with_min_batch(batch);
         jobs.for_each_batch_with(&mut now.parts, walkers, |walker, _, parts| {
@@ -137,14 +137,14 @@ impl Default for Selector {
 }
 
 /// Makes a part for each subtree whose root is open, pointing at its visits in the frame before.
-/// Returns the work to expect, in packets.
+/// Returns the work to expect, in groups.
 fn list_opened_subtrees(forest: &Forest, now: &mut Frame, before: &Frame) -> usize {
-    let (mut earlier, mut packets) = (&before.parts[..], 0);
+    let (mut earlier, mut groups) = (&before.parts[..], 0);
     now.parts.clear();
     for visit in &now.top {
-        let portals = forest.portals[visit.slot as usize / LANES];
-        for lane in SetBits(visit.opened & portals.lanes) {
-            let subtree = portals.first_subtree + (portals.lanes & ((1 << lane) - 1)).count_ones();
+        let portals = forest.portals[visit.slot as usize / GROUP];
+        for node in SetBits(visit.opened & portals.roots) {
+            let subtree = portals.first_subtree + (portals.roots & mask::first(node)).count_ones();
             let mut span = Span::default();
             while let Some(part) = earlier.first().filter(|part| part.subtree <= subtree) {
                 if part.subtree == subtree {
@@ -152,9 +152,9 @@ fn list_opened_subtrees(forest: &Forest, now: &mut Frame, before: &Frame) -> usi
                 }
                 earlier = &earlier[1..];
             }
-            packets += PACKETS_PER_OPENING + span.visits.len();
+            groups += GROUPS_PER_OPENING + span.visits.len();
             now.parts.push(Part { subtree, span });
         }
     }
-    packets
+    groups
 }

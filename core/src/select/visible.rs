@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use farfield_jobs::Jobs;
 use fearless_simd::prelude::*;
-use fearless_simd::{dispatch, f32x16};
+use fearless_simd::{dispatch, f32x16, u32x16};
 
-use super::block::{LANES, Lanes, SetBits, first_lanes};
 use super::kernel::{Aim, sees, side, squared_to_centre};
+use super::mask::{self, LANES, Mask, SetBits};
 use super::objects::ObjectList;
 use super::sight::Sight;
 use super::{ObjectDetail, ObjectTable, SelectError, Selector, View};
@@ -157,7 +157,7 @@ impl Lister<'_> {
     fn list<S: Simd>(&self, simd: S, list: &ObjectList, visible: &mut Vec<VisibleObject>) {
         let aim = Aim::new(simd, self.sight, &list.block);
         for (packet, ids) in list.ids.chunks(LANES).enumerate() {
-            let seen = sees(simd, self.sight, &aim, &list.block, packet) & first_lanes(ids.len());
+            let seen = sees(simd, self.sight, &aim, &list.block, packet) & mask::first(ids.len());
             if seen != 0 {
                 let (lods, kept) = self.pick_lods(simd, list, packet);
                 let object = |lane: usize| VisibleObject { id: ids[lane], lod: lods[lane] as u8 };
@@ -168,12 +168,7 @@ impl Lister<'_> {
 
     /// Each object's LOD, and which objects are large enough to keep.
     #[inline(always)]
-    fn pick_lods<S: Simd>(
-        &self,
-        simd: S,
-        list: &ObjectList,
-        index: usize,
-    ) -> ([u32; LANES], Lanes) {
+    fn pick_lods<S: Simd>(&self, simd: S, list: &ObjectList, index: usize) -> ([u32; LANES], Mask) {
         let packet = &list.block.packets[index];
         let x = side(simd, packet, 3) - side(simd, packet, 0);
         let y = side(simd, packet, 4) - side(simd, packet, 1);
@@ -181,7 +176,7 @@ impl Lister<'_> {
         let across = (x * x + y * y + z * z).sqrt();
 
         let mut tolerated = f32x16::splat(simd, f32::MAX);
-        let mut kept = if self.cameras.is_empty() { Lanes::MAX } else { 0 };
+        let mut kept = if self.cameras.is_empty() { Mask::MAX } else { 0 };
         for (sight, detail) in self.cameras {
             let distance = if detail.by_distance {
                 let to_centre = squared_to_centre(simd, packet, sight.eye(list.block.origin));
@@ -190,9 +185,9 @@ impl Lister<'_> {
                 f32x16::splat(simd, 1.0)
             };
             tolerated = tolerated.min(distance * detail.lod_factor.recip());
-            kept |= !distance.simd_gt(across * detail.cull_factor).to_bitmask() as Lanes;
+            kept |= !distance.simd_gt(across * detail.cull_factor).to_bitmask();
         }
-        let mut lods = fearless_simd::u32x16::splat(simd, 0);
+        let mut lods = u32x16::splat(simd, 0);
         for errors in list.errors(index) {
             lods = f32x16::load_array_ref(simd, errors).simd_lt(tolerated).select(lods + 1, lods);
         }

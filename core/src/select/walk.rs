@@ -8,15 +8,14 @@ use std::mem;
 
 use fearless_simd::{Level, Simd, dispatch};
 
-use super::block::{Block, LANES, Lanes, Runs, first_lanes};
+use super::block::Block;
 use super::cut::{Frame, Part, Span, Visit};
-use super::kernel::{Aim, Verdict, judge};
+use super::kernel::{Aim, Trial, judge};
+use super::mask::{self, GROUP, LANES, Mask, Runs, packet_starts, whole_packets};
 use super::options::Rule;
 use super::prefetch::prefetch;
 use super::sight::Sight;
 use super::{CutStats, Forest};
-
-const WORD_BITS: usize = u64::BITS as usize;
 
 /// How many subtrees ahead the memory of a walk is asked for. Between frames the rest of a game
 /// empties the caches, and a subtree takes about as long as one miss.
@@ -61,11 +60,14 @@ impl<'a> Query<'a> {
         if let Some(near) = parts.get(LOOK_AHEAD).and_then(|part| self.leg(part)) {
             // The packets that held open nodes a frame ago will be read again.
             let Leg { block, first_slot, before } = near;
-            let packet = |visit: &Visit| (visit.slot - first_slot) as usize / LANES;
-            prefetch(simd, block.summaries.get(..=before.last().map_or(0, packet)).unwrap_or(&[]));
-            for index in before.iter().take_while(|visit| visit.opened != 0).map(packet) {
-                prefetch(simd, block.packets.get(index..=index).unwrap_or(&[]));
-                prefetch(simd, block.first_child.get(index * LANES..=index * LANES).unwrap_or(&[]));
+            let first_node = |visit: &Visit| (visit.slot - first_slot) as usize;
+            let last_group = before.last().map_or(0, first_node) / GROUP;
+            prefetch(simd, block.summaries.get(..=last_group).unwrap_or(&[]));
+            for visit in before.iter().take_while(|visit| visit.opened != 0) {
+                for node in packet_starts(visit.opened).map(|start| first_node(visit) + start) {
+                    prefetch(simd, block.packets.get(node / LANES..=node / LANES).unwrap_or(&[]));
+                    prefetch(simd, block.first_child.get(node..=node).unwrap_or(&[]));
+                }
             }
         }
     }
@@ -79,7 +81,7 @@ pub(super) struct Walker {
     visits: Vec<Visit>,
     stats: CutStats,
     /// The words of [`Pending`].
-    pending: Vec<u64>,
+    pending: Vec<Mask>,
     aims: Vec<Aim>,
 }
 
@@ -141,23 +143,28 @@ impl Walker {
         let Leg { block, first_slot, mut before } = leg;
         let root_count = if first_slot == 0 { block.root_count as usize } else { 0 };
         let (mut pending, mut stats) = (Pending::roots_of(block, &mut self.pending), self.stats);
-        while let Some((packet, mut reached)) = pending.take_first() {
-            let slot = first_slot + (packet * LANES) as u32;
+        while let Some((group, mut fresh)) = pending.take_first() {
+            let (slot, summary) = (first_slot + (group * GROUP) as u32, &block.summaries[group]);
             let was_open = opened_at(&mut before, slot);
-            let roots = first_lanes(root_count.saturating_sub(packet * LANES));
-            let Verdict { seen, wants } =
-                judge(simd, rule, views, (block, packet), was_open, roots);
-            let summary = &block.summaries[packet];
-            let opens = seen & wants & summary.resident;
-            // Children may be in the same packet as their parents.
-            let mut fresh = reached;
-            while fresh & opens & summary.parents != 0 {
-                pending.add_children(block, packet, fresh & opens & summary.parents);
-                fresh = pending.take(packet);
-                reached |= fresh;
+            let roots = mask::first(root_count.saturating_sub(group * GROUP));
+            let [mut reached, mut judged, mut seen, mut wants] = [0; 4];
+            // Children may be in the same group as their parents.
+            while fresh != 0 {
+                let nodes = whole_packets(fresh) & !judged;
+                let verdict =
+                    judge(simd, rule, views, Trial { block, group, nodes, was_open, roots });
+                (reached, judged) = (reached | fresh, judged | nodes);
+                (seen, wants) = (seen | verdict.seen, wants | verdict.wants);
+                pending.add_children(
+                    block,
+                    group,
+                    fresh & wants & summary.resident & summary.parents,
+                );
+                fresh = mem::take(&mut pending.words[group]);
             }
-            let proxies = reached & seen & !opens;
-            let visit = Visit { slot, proxies, opened: reached & opens, wanted: proxies & wants };
+            let opened = reached & wants & summary.resident;
+            let proxies = reached & seen & !opened;
+            let visit = Visit { slot, proxies, opened, wanted: proxies & wants };
             stats.count(reached, visit);
             if reached & seen != 0 {
                 self.visits.push(visit);
@@ -167,13 +174,13 @@ impl Walker {
     }
 
     pub(super) fn heap_bytes(&self) -> usize {
-        self.pending.capacity() * size_of::<u64>() + self.aims.capacity() * size_of::<Aim>()
+        self.pending.capacity() * size_of::<Mask>() + self.aims.capacity() * size_of::<Aim>()
     }
 }
 
-/// Skips the visits before a packet, and gives that packet's opened nodes.
+/// Skips the visits before a group, and gives that group's opened nodes.
 #[inline(always)]
-fn opened_at(visits: &mut &[Visit], slot: u32) -> Lanes {
+fn opened_at(visits: &mut &[Visit], slot: u32) -> Mask {
     while let Some((visit, rest)) = visits.split_first()
         && visit.slot <= slot
     {
@@ -187,7 +194,7 @@ fn opened_at(visits: &mut &[Visit], slot: u32) -> Lanes {
 
 /// The nodes that wait to be tested. Between blocks, every bit is clear.
 struct Pending<'a> {
-    words: &'a mut [u64],
+    words: &'a mut [Mask],
     /// No bit is set outside `words[first..=last]`.
     first: usize,
     last: usize,
@@ -195,8 +202,8 @@ struct Pending<'a> {
 
 impl<'a> Pending<'a> {
     #[inline(always)]
-    fn roots_of(block: &Block, words: &'a mut Vec<u64>) -> Self {
-        let needed = block.packets.len() * LANES / WORD_BITS + 1;
+    fn roots_of(block: &Block, words: &'a mut Vec<Mask>) -> Self {
+        let needed = block.summaries.len() + 1;
         if words.len() < needed {
             words.resize(needed, 0);
         }
@@ -206,44 +213,34 @@ impl<'a> Pending<'a> {
     }
 
     #[inline(always)]
-    fn add_children(&mut self, block: &Block, packet: usize, parents: Lanes) {
-        let first_child = &block.first_child[packet * LANES..];
+    fn add_children(&mut self, block: &Block, group: usize, parents: Mask) {
         for run in Runs(parents) {
-            self.add(first_child[run.start] as usize, first_child[run.end] as usize);
+            let first_child = |node| block.first_child[group * GROUP + node] as usize;
+            self.add(first_child(run.start), first_child(run.end));
         }
     }
 
     /// Adds nodes that come after all those added so far.
     #[inline(always)]
     fn add(&mut self, start: usize, end: usize) {
-        let (mut word, mut bits) = (start / WORD_BITS, u64::MAX << (start % WORD_BITS));
-        self.last = end / WORD_BITS;
+        let (mut word, mut bits) = (start / GROUP, Mask::MAX << (start % GROUP));
+        self.last = end / GROUP;
         while word < self.last {
             self.words[word] |= bits;
-            (word, bits) = (word + 1, u64::MAX);
+            (word, bits) = (word + 1, Mask::MAX);
         }
-        self.words[word] |= bits & !(u64::MAX << (end % WORD_BITS));
+        self.words[word] |= bits & !(Mask::MAX << (end % GROUP));
     }
 
-    /// Takes the first packet that has waiting nodes, and those nodes.
+    /// Takes the first group that has waiting nodes, and those nodes.
     #[inline(always)]
-    fn take_first(&mut self) -> Option<(usize, Lanes)> {
+    fn take_first(&mut self) -> Option<(usize, Mask)> {
         while self.words[self.first] == 0 {
             if self.first == self.last {
                 return None;
             }
             self.first += 1;
         }
-        let node = self.first * WORD_BITS + self.words[self.first].trailing_zeros() as usize;
-        Some((node / LANES, self.take(node / LANES)))
-    }
-
-    /// Takes the nodes that wait in a packet of the first word.
-    #[inline(always)]
-    fn take(&mut self, packet: usize) -> Lanes {
-        let shift = packet * LANES % WORD_BITS;
-        let lanes = (self.words[self.first] >> shift) as Lanes;
-        self.words[self.first] ^= u64::from(lanes) << shift;
-        lanes
+        Some((self.first, mem::take(&mut self.words[self.first])))
     }
 }

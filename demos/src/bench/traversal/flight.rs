@@ -20,14 +20,29 @@ const LOAD_FRAMES: usize = 3;
 pub(super) const WARM_UP_FRAMES: usize = 4;
 
 /// What selects the cut.
-pub(super) enum Variant<'a> {
-    Recursive(&'a mut RecursiveSelector),
-    Fast(&'a Jobs),
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Variant {
+    Recursive,
+    Fast,
     /// Also writes out every id of the cut, as the recursion does.
-    Listed(&'a Jobs),
+    Listed,
+    /// Each thread makes the whole selection alone. Nothing is shared, so this is as well as the
+    /// hardware scales on such work.
+    Copies,
 }
 
-#[derive(Default)]
+impl Variant {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Recursive => "recursive",
+            Self::Fast => "fast",
+            Self::Listed => "fast-listed",
+            Self::Copies => "fast-copies",
+        }
+    }
+}
+
+#[derive(Clone, Default)]
 pub(super) struct Times {
     pub(super) frame: Samples,
     /// The part that no other thread could share.
@@ -47,9 +62,11 @@ struct Frame {
 
 pub(super) struct Flight {
     forest: Forest,
+    recursive: RecursiveSelector,
     options: SelectOptions,
     frames: Vec<Frame>,
-    pub(super) memory_bytes: usize,
+    /// Of the forest and a selector together.
+    pub(super) bytes_per_node: f64,
 }
 
 impl Flight {
@@ -76,9 +93,11 @@ impl Flight {
             let cut = selector.select(&jobs, &forest, &placement, &[view], &options)?;
             frames.push(Frame { view, residency, counts: counts(cut), digests: digests(cut) });
         }
-        let memory_bytes = forest.memory_bytes() + selector.memory_bytes();
+        let bytes_per_node =
+            (forest.memory_bytes() + selector.memory_bytes()) as f64 / forest.len() as f64;
         rewind(&frames, |node, resident| forest.set_resident(node, resident));
-        Ok(Self { forest, options, frames, memory_bytes })
+        let recursive = RecursiveSelector::new(&forest);
+        Ok(Self { forest, recursive, options, frames, bytes_per_node })
     }
 
     pub(super) fn forest(&self) -> &Forest {
@@ -100,60 +119,57 @@ impl Flight {
     /// caches and let workers fall asleep, so only the last frame's are checked unless `thorough`.
     pub(super) fn replay(
         &mut self,
-        mut variant: Variant<'_>,
-        pace: Pace,
+        (variant, pace, jobs): (Variant, Pace, &Jobs),
         thorough: bool,
         times: &mut Times,
     ) -> anyhow::Result<()> {
-        let Self { forest, options, frames, .. } = self;
-        let (placement, mut selector, mut ids) = (Placement::default(), Selector::new(), vec![]);
-        if let Variant::Recursive(recursive) = &mut variant {
-            recursive.forget();
-        }
+        let Self { forest, recursive, options, frames, .. } = self;
+        let (placement, alone, mut ids) = (Placement::default(), jobs.with_max_threads(1), vec![]);
+        let copies = if variant == Variant::Copies { jobs.threads() } else { 1 };
+        let mut selectors = Vec::from_iter((0..copies).map(|_| Selector::new()));
+        let set_resident =
+            |forest: &mut Forest, recursive: &mut RecursiveSelector, node, to| match variant {
+                Variant::Recursive => recursive.set_resident(node, to),
+                _ => forest.set_resident(node, to),
+            };
+        recursive.forget();
         for (index, frame) in frames.iter().enumerate() {
             for &(node, resident) in &frame.residency {
-                variant.set_resident(forest, node, resident);
+                set_resident(forest, recursive, node, resident);
             }
             let (views, read_ids) = ([frame.view], thorough || index + 1 == frames.len());
-            let lists = matches!(variant, Variant::Listed(_));
             let start = Instant::now();
-            let (time, counts, digests) = match &mut variant {
-                Variant::Recursive(recursive) => {
-                    let cut = recursive.select(&placement, &views, options)?;
-                    let (time, lists) = (start.elapsed(), [&cut.proxies, &cut.opened, &cut.wanted]);
-                    let [proxies, opened, wanted] = lists.map(Vec::len);
-                    let digests = read_ids.then(|| lists.map(|list| digest(list.iter().copied())));
-                    (time, [cut.tested as usize, proxies, opened, wanted], digests)
+            let (time, counts, digests) = if variant == Variant::Recursive {
+                let cut = recursive.select(&placement, &views, options)?;
+                let (time, lists) = (start.elapsed(), [&cut.proxies, &cut.opened, &cut.wanted]);
+                let [proxies, opened, wanted] = lists.map(Vec::len);
+                let digests = read_ids.then(|| lists.map(|list| digest(list.iter().copied())));
+                (time, [cut.tested as usize, proxies, opened, wanted], digests)
+            } else {
+                let team = if copies == 1 { jobs } else { &alone };
+                // The recording had this input accepted, and a refusal would show in the counts.
+                jobs.for_each_mut(&mut selectors, |_, selector| {
+                    _ = selector.select(team, forest, &placement, &views, options);
+                });
+                let cut = selectors[index % copies].cut();
+                if variant == Variant::Listed {
+                    list(cut, &mut ids);
                 }
-                Variant::Fast(jobs) | Variant::Listed(jobs) => {
-                    let cut = selector.select(jobs, forest, &placement, &views, options)?;
-                    if lists {
-                        list(cut, &mut ids);
-                    }
-                    (start.elapsed(), counts(cut), read_ids.then(|| digests(cut)))
-                }
+                (start.elapsed(), counts(cut), read_ids.then(|| digests(cut)))
             };
             ensure!(
                 counts == frame.counts && digests.is_none_or(|digests| digests == frame.digests),
-                "the variants disagree about the cut of frame {index}, which is a bug in Farfield"
+                "{} gave another cut in frame {index}, which is a bug in Farfield",
+                variant.name()
             );
             if index >= WARM_UP_FRAMES {
                 times.frame.extend([time]);
-                times.serial.extend([time.saturating_sub(parallel_time(&selector))]);
+                times.serial.extend([time.saturating_sub(parallel_time(&selectors[0]))]);
             }
             pace.wait(start);
         }
-        rewind(frames, |node, resident| variant.set_resident(forest, node, resident));
+        rewind(frames, |node, resident| set_resident(forest, recursive, node, resident));
         Ok(())
-    }
-}
-
-impl Variant<'_> {
-    fn set_resident(&mut self, forest: &mut Forest, node: NodeId, resident: bool) {
-        match self {
-            Self::Recursive(recursive) => recursive.set_resident(node, resident),
-            Self::Fast(_) | Self::Listed(_) => forest.set_resident(node, resident),
-        }
     }
 }
 

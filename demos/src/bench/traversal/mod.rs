@@ -5,17 +5,17 @@ pub(super) mod scenes;
 
 use std::path::Path;
 
-use farfield_core::select::reference::RecursiveSelector;
+use farfield_jobs::Jobs;
 use flight::{Flight, Times, Variant, WARM_UP_FRAMES};
 use scenes::{STANDARD_NODES, Scene};
 
 use super::{Goal, Pace, Report, Run, Settings};
 
 /// Variants take turns this often, so that a busy moment of the machine falls on all of them.
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 10;
 
 /// The timed frames of one round, up to the standard size. Larger forests get fewer.
-const FRAMES: usize = 24;
+const FRAMES: usize = 16;
 
 #[derive(Clone, Copy)]
 enum Shape<'a> {
@@ -29,111 +29,117 @@ enum Shape<'a> {
 
 type Workload<'a> = (&'static str, Shape<'a>, usize);
 
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    Recursive,
-    Fast,
-    Listed,
-}
-
 pub(super) fn run(
     settings: &Settings,
     world: Option<&Path>,
     report: &mut Report,
 ) -> anyhow::Result<()> {
-    let size = settings.nodes.unwrap_or(STANDARD_NODES);
-    let mut workloads: Vec<Workload<'_>> = match world {
-        Some(path) => vec![("world", Shape::World(path), 0)],
-        None => vec![
-            ("forest", Shape::Forest, size),
-            ("forest-dense", Shape::Dense, size),
-            ("city", Shape::City, size),
-        ],
-    };
-    if world.is_none() && settings.nodes.is_none() {
-        workloads.extend([
-            ("forest-x10", Shape::TenForests, size),
-            ("dense-10k", Shape::Dense, 10_000),
-            ("dense-100k", Shape::Dense, 100_000),
-            ("dense-10m", Shape::Dense, 10_000_000),
-        ]);
-    }
-    let workloads = settings.chosen(workloads, |workload| workload.0)?;
+    let workloads = settings.chosen(workloads(settings.nodes, world), |workload| workload.0)?;
+    let teams =
+        Vec::from_iter(settings.thread_counts().into_iter().map(|count| settings.jobs(count)));
+    let mut plan = vec![
+        (Variant::Recursive, Pace::BackToBack, &teams[0]),
+        (Variant::Listed, Pace::BackToBack, &teams[0]),
+    ];
+    plan.extend(teams.iter().map(|jobs| (Variant::Fast, Pace::BackToBack, jobs)));
+    let several = teams.iter().filter(|jobs| jobs.threads() > 1);
+    plan.extend(several.map(|jobs| (Variant::Copies, Pace::BackToBack, jobs)));
+    plan.extend(teams.iter().map(|jobs| (Variant::Fast, Pace::Display, jobs)));
+
     let mut most_bytes_per_node = 0.0_f64;
-    for &(name, shape, nodes) in &workloads {
-        eprintln!("measuring {name}");
-        let scene = match shape {
-            Shape::Forest => Scene::forest(nodes, 0, false),
-            Shape::TenForests => Scene::forest(nodes, 9, false),
-            Shape::Dense => Scene::forest(nodes, 0, true),
-            Shape::City => Scene::city(nodes),
-            Shape::World(path) => Scene::world(path),
-        };
-        let frames = (FRAMES * STANDARD_NODES / nodes.max(1)).clamp(4, FRAMES);
-        let mut flight = Flight::record(scene?, WARM_UP_FRAMES + frames)?;
-        let bytes_per_node = flight.memory_bytes as f64 / flight.forest().len() as f64;
-        most_bytes_per_node = most_bytes_per_node.max(bytes_per_node);
-        measure(name, &mut flight, bytes_per_node, settings, report)?;
+    // The two workloads that are compared with each other take turns too.
+    for together in workloads.chunk_by(|_, next| matches!(next.1, Shape::TenForests)) {
+        let mut flights = together.iter().map(record).collect::<anyhow::Result<Vec<_>>>()?;
+        let mut times = vec![vec![Times::default(); plan.len()]; flights.len()];
+        for round in 0..=ROUNDS {
+            for (flight, times) in flights.iter_mut().zip(&mut times) {
+                for (&entry, times) in plan.iter().zip(times) {
+                    match (round, entry.1) {
+                        (0, Pace::BackToBack) => {
+                            flight.replay(entry, true, &mut Times::default())?
+                        }
+                        (0, Pace::Display) => {}
+                        _ => flight.replay(entry, false, times)?,
+                    }
+                }
+            }
+        }
+        for ((workload, flight), times) in together.iter().zip(&flights).zip(&times) {
+            for (&entry, times) in plan.iter().zip(times) {
+                report.push(row(workload.0, flight, entry, times, report));
+            }
+            most_bytes_per_node = most_bytes_per_node.max(flight.bytes_per_node);
+        }
     }
     judge(&workloads, report);
     report.target("bytes a node, at most", most_bytes_per_node, Goal::AtMost(48.0));
+    report.note(
+        "fast leaves the cut as bit masks, and fast-listed also writes out every id, as recursive \
+         does. In fast-copies each thread makes the whole selection alone: its efficiency is what \
+         the hardware allows.",
+    );
     Ok(())
 }
 
-fn measure(
-    name: &str,
-    flight: &mut Flight,
-    bytes_per_node: f64,
-    settings: &Settings,
-    report: &mut Report,
-) -> anyhow::Result<()> {
-    let mut recursive = RecursiveSelector::new(flight.forest());
-    let mut thread_counts = settings.thread_counts();
-    let teams = Vec::from_iter(thread_counts.drain(..).map(|threads| settings.jobs(threads)));
-    let mut plan = vec![(Kind::Recursive, Pace::BackToBack, &teams[0])];
-    plan.push((Kind::Listed, Pace::BackToBack, &teams[0]));
-    for pace in [Pace::BackToBack, Pace::Display] {
-        plan.extend(teams.iter().map(|jobs| (Kind::Fast, pace, jobs)));
+fn workloads(nodes: Option<usize>, world: Option<&Path>) -> Vec<Workload<'_>> {
+    match (world, nodes) {
+        (Some(path), _) => vec![("world", Shape::World(path), STANDARD_NODES)],
+        (None, Some(nodes)) => vec![
+            ("forest", Shape::Forest, nodes),
+            ("forest-dense", Shape::Dense, nodes),
+            ("city", Shape::City, nodes),
+        ],
+        (None, None) => vec![
+            ("forest", Shape::Forest, STANDARD_NODES),
+            ("forest-x10", Shape::TenForests, STANDARD_NODES),
+            ("forest-dense", Shape::Dense, STANDARD_NODES),
+            ("city", Shape::City, STANDARD_NODES),
+            ("dense-10k", Shape::Dense, 10_000),
+            ("dense-100k", Shape::Dense, 100_000),
+            ("dense-10m", Shape::Dense, 10_000_000),
+        ],
     }
+}
 
-    let mut times = Vec::from_iter(plan.iter().map(|_| Times::default()));
-    for round in 0..=ROUNDS {
-        for (&(kind, pace, jobs), times) in plan.iter().zip(&mut times) {
-            let variant = match kind {
-                Kind::Recursive => Variant::Recursive(&mut recursive),
-                Kind::Fast => Variant::Fast(jobs),
-                Kind::Listed => Variant::Listed(jobs),
-            };
-            match round {
-                0 => flight.replay(variant, Pace::BackToBack, true, &mut Times::default())?,
-                _ => flight.replay(variant, pace, false, times)?,
-            }
-        }
-    }
+fn record(&(name, shape, nodes): &Workload<'_>) -> anyhow::Result<Flight> {
+    eprintln!("measuring {name}");
+    let scene = match shape {
+        Shape::Forest => Scene::forest(nodes, 0, false),
+        Shape::TenForests => Scene::forest(nodes, 9, false),
+        Shape::Dense => Scene::forest(nodes, 0, true),
+        Shape::City => Scene::city(nodes),
+        Shape::World(path) => Scene::world(path),
+    };
+    Flight::record(scene?, WARM_UP_FRAMES + (FRAMES * STANDARD_NODES / nodes).clamp(4, FRAMES))
+}
 
-    let [tested, selected, residency_changes] = flight.medians();
-    for ((kind, pace, jobs), times) in plan.into_iter().zip(times) {
-        let (variant, threads) = match kind {
-            Kind::Recursive => (pace.name("recursive"), 1),
-            Kind::Fast => (pace.name("fast"), jobs.threads()),
-            Kind::Listed => (pace.name("fast-listed"), jobs.threads()),
-        };
-        let mut run = Run::new(name, &variant, threads, &times.frame)
-            .with("nodes", flight.forest().len())
-            .with("tested", tested)
-            .with("selected", selected)
-            .with("residency_changes", residency_changes);
-        let time = run.median_us;
-        run = run.with("nodes_per_second", (tested as f64 / time * 1e6) as u64);
-        if kind == Kind::Fast {
-            run = run
-                .with("bytes_per_node", bytes_per_node)
-                .with_efficiency(report.median_us(name, &variant, 1))
-                .with("serial_share", times.serial.quantile_us(0.5) / time);
-        }
-        report.push(run);
+fn row(
+    workload: &str,
+    flight: &Flight,
+    (variant, pace, jobs): (Variant, Pace, &Jobs),
+    times: &Times,
+    report: &Report,
+) -> Run {
+    let (name, [tested, selected, residency_changes]) =
+        (pace.name(variant.name()), flight.medians());
+    let threads = if variant == Variant::Recursive { 1 } else { jobs.threads() };
+    let copies = if variant == Variant::Copies { threads } else { 1 };
+    let time = times.frame.quantile_us(0.5);
+    let run = Run::new(workload, &name, threads, &times.frame)
+        .with("nodes", flight.forest().len())
+        .with("tested", tested)
+        .with("selected", selected)
+        .with("residency_changes", residency_changes)
+        .with("nodes_per_second", ((copies * tested) as f64 / time * 1e6) as u64);
+    let alone = report.median_us(workload, &pace.name(Variant::Fast.name()), 1);
+    match variant {
+        Variant::Recursive | Variant::Listed => run,
+        Variant::Copies => run.with_efficiency(alone.map(|time| time * copies as f64)),
+        Variant::Fast => run
+            .with_efficiency(alone)
+            .with("serial_share", times.serial.quantile_us(0.5) / time)
+            .with("bytes_per_node", flight.bytes_per_node),
     }
-    Ok(())
 }
 
 fn judge(workloads: &[Workload<'_>], report: &mut Report) {
@@ -141,8 +147,10 @@ fn judge(workloads: &[Workload<'_>], report: &mut Report) {
         report.target(name, report.ratio(slow, fast), goal);
     };
     for (name, times) in [("forest", 10.0), ("city", 5.0)] {
-        let title = format!("{name}: speed over recursion, 1 thread");
-        target(&title, (name, "recursive", 1), (name, "fast", 1), Goal::AtLeast(times));
+        for fast in ["fast", "fast-listed"] {
+            let title = format!("{name}: speed of {fast} over recursive, 1 thread");
+            target(&title, (name, "recursive", 1), (name, fast, 1), Goal::AtLeast(times));
+        }
     }
     for (name, threads, times) in [("forest-dense", 2, 1.7), ("dense-10m", 16, 10.0)] {
         let title = format!("{name}: speed of {threads} threads over 1");
