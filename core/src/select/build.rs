@@ -88,7 +88,7 @@ impl Forest {
         let subtree = |(slot, &root): (u32, &NodeId)| {
             let (block, beneath) = tree.block(Some(root), |_| true);
             ids.extend(&beneath);
-            (slot, beneath.len() as u32, Some(Box::new(block)))
+            (slot, beneath.len() as u32, Some(block))
         };
         let subtrees = (0..).zip(&top_ids).filter(|&(_, &node)| is_subtree(node)).map(subtree);
         Ok(Self::assemble(top, top_ids.len(), subtrees).numbered(ids.into()))

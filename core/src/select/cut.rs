@@ -47,6 +47,8 @@ pub(super) struct Visit {
     pub(super) proxies: Mask,
     pub(super) opened: Mask,
     pub(super) wanted: Mask,
+    /// The packets that were read, and so probably will be in the next frame.
+    pub(super) read: u8,
 }
 
 /// Where one block's visits are.

@@ -16,7 +16,7 @@ use crate::file::{self, FileError, World};
 /// Trees of nodes, and which nodes are resident. Any number of selectors may read one forest.
 pub struct Forest {
     pub(super) top: Block,
-    pub(super) subtrees: Vec<Subtree>,
+    pub(super) subtrees: Box<[Subtree]>,
     /// One for each group of the top block.
     pub(super) portals: Vec<Portals>,
     /// The node in each slot, or `None` where the two numbers are the same.
@@ -31,7 +31,7 @@ pub(super) struct Subtree {
     /// The slot of its root, in the top block.
     pub(super) root: u32,
     pub(super) first_slot: u32,
-    pub(super) block: Option<Box<Block>>,
+    pub(super) block: Option<Block>,
 }
 
 /// The roots of subtrees in one group of the top block.
@@ -61,7 +61,7 @@ impl Forest {
         let mut forest = Self::from_top(&world.top);
         forest.top = resident(&world.top.block);
         for (subtree, stored) in forest.subtrees.iter_mut().zip(&world.top.subtrees) {
-            subtree.block = Some(Box::new(resident(&world.read_subtree(stored)?)));
+            subtree.block = Some(resident(&world.read_subtree(stored)?));
         }
         Ok(forest)
     }
@@ -75,7 +75,7 @@ impl Forest {
 
     /// Adds a subtree's nodes, none of them resident.
     pub(crate) fn attach(&mut self, subtree: usize, block: &file::block::Block) {
-        self.subtrees[subtree].block = Some(Box::new(Self::pack(block, false)));
+        self.subtrees[subtree].block = Some(Self::pack(block, false));
         self.version.changes += 1;
     }
 
@@ -104,7 +104,7 @@ impl Forest {
     pub fn set_resident(&mut self, node: NodeId, resident: bool) {
         let (subtree, index) = self.locate(node);
         let block = match subtree {
-            Some(subtree) => self.subtrees[subtree].block.as_deref_mut(),
+            Some(subtree) => self.subtrees[subtree].block.as_mut(),
             None => Some(&mut self.top),
         };
         let changed = block.is_some_and(|block| block.set_resident(index, resident));
@@ -118,17 +118,14 @@ impl Forest {
     pub fn is_resident(&self, node: NodeId) -> bool {
         let (subtree, index) = self.locate(node);
         let block =
-            subtree.map_or(Some(&self.top), |subtree| self.subtrees[subtree].block.as_deref());
+            subtree.map_or(Some(&self.top), |subtree| self.subtrees[subtree].block.as_ref());
         block.is_some_and(|block| block.is_resident(index))
     }
 
     /// The memory that it holds.
     pub fn memory_bytes(&self) -> usize {
-        let blocks = self.subtrees.iter().filter_map(|subtree| subtree.block.as_deref());
-        blocks
-            .chain([&self.top])
-            .map(|block| size_of::<Block>() + block.heap_bytes())
-            .sum::<usize>()
+        let blocks = self.subtrees.iter().filter_map(|subtree| subtree.block.as_ref());
+        blocks.chain([&self.top]).map(Block::heap_bytes).sum::<usize>()
             + size_of_val(&*self.subtrees)
             + size_of_val(&*self.portals)
             + 2 * size_of_val(&*self.slots)
@@ -138,7 +135,7 @@ impl Forest {
     pub(super) fn assemble(
         top: Block,
         top_count: usize,
-        subtrees: impl Iterator<Item = (u32, u32, Option<Box<Block>>)>,
+        subtrees: impl Iterator<Item = (u32, u32, Option<Block>)>,
     ) -> Self {
         static FORESTS: AtomicU64 = AtomicU64::new(0);
 

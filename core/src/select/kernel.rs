@@ -42,6 +42,8 @@ pub(super) struct Trial<'a> {
 pub(super) struct Verdict {
     pub(super) seen: Mask,
     pub(super) wants: Mask,
+    /// The nodes whose boxes were read.
+    pub(super) read: Mask,
 }
 
 impl Aim {
@@ -87,8 +89,11 @@ pub(super) fn judge<S: Simd>(
     (sights, aims): (&[Sight], &[Aim]),
     trial: Trial<'_>,
 ) -> Verdict {
-    let mut casts = 0;
+    let [mut casts, mut read] = [0; 2];
     for (sight, aim) in sights.iter().zip(aims) {
+        if aim.cutting != 0 && !aim.outside {
+            read = trial.nodes;
+        }
         if sight.detail.is_none() {
             casts |= group_seen(simd, sight, aim, Trial { nodes: trial.nodes & !casts, ..trial });
         }
@@ -107,13 +112,14 @@ pub(super) fn judge<S: Simd>(
             wanted_by_any |= wants;
         }
         pictured |= sees;
+        read |= (sees | casts) & near;
     }
     let mut seen = pictured | casts;
     if seen & trial.roots != 0 {
         seen &= !vanishing(simd, (sights, aims), Trial { nodes: seen & trial.roots, ..trial });
     }
     let always = if rule == Rule::Always { Mask::MAX } else { summary.always };
-    Verdict { seen, wants: seen & (wanted_by_seer | (wanted_by_any & !pictured) | always) }
+    Verdict { seen, wants: seen & (wanted_by_seer | (wanted_by_any & !pictured) | always), read }
 }
 
 /// The packets in which some node could open, were it at the block's nearest point. Most nodes that

@@ -19,6 +19,9 @@ pub(super) const PACKET: Mask = (1 << LANES) - 1;
 /// The first node of each packet.
 const FIRSTS: Mask = Mask::MAX / PACKET;
 
+/// A product with this holds four copies of a number, each 15 bits after the last.
+const FAN: u64 = 1 | 1 << 15 | 1 << 30 | 1 << 45;
+
 /// The first `count` nodes, or all.
 #[inline(always)]
 pub(super) fn first(count: usize) -> Mask {
@@ -36,7 +39,13 @@ pub(super) fn whole_packets(nodes: Mask) -> Mask {
 /// All nodes of the packets that have a bit in `packets`.
 #[inline(always)]
 pub(super) fn spread(packets: u64) -> Mask {
-    ((packets * (1 | 1 << 15 | 1 << 30 | 1 << 45)) & FIRSTS) * PACKET
+    ((packets * FAN) & FIRSTS) * PACKET
+}
+
+/// The inverse of [`spread`]: a bit for each packet that holds any of `nodes`.
+#[inline(always)]
+pub(super) fn gather(nodes: Mask) -> u8 {
+    ((whole_packets(nodes) & FIRSTS).wrapping_mul(FAN) >> 45 & 0xf) as u8
 }
 
 /// The positions of the set bits, from the lowest.
@@ -85,6 +94,7 @@ mod tests {
     fn masks_hold_at_the_edges_of_packets_and_of_the_word() {
         assert_eq!(whole_packets(0x8000_0000_0001_0100), 0xffff_0000_ffff_ffff);
         assert_eq!(spread(0b1010), 0xffff_0000_ffff_0000);
+        assert!((0..16).all(|packets| gather(spread(packets.into())) == packets));
         assert!(Runs(0xc000_0000_0001_8001).eq([0..1, 15..17, 62..64]));
         assert_eq!([0, 3, 64, 65].map(first), [0, 7, Mask::MAX, Mask::MAX]);
     }

@@ -2,27 +2,23 @@
 
 use fearless_simd::Simd;
 
-/// Starts loading the cache lines of `items`. Stable Rust can do so on x86 only.
+/// Starts loading `items[index]`, which need not exist. Stable Rust can do so on x86 only.
 #[inline(always)]
-pub(super) fn prefetch<S: Simd, T>(simd: S, items: &[T]) {
+pub(super) fn prefetch<S: Simd, T>(simd: S, items: &[T], index: usize) {
     #[cfg(target_arch = "x86_64")]
     if let Some(sse2) = simd.level().as_sse2() {
-        let (start, bytes) = (items.as_ptr().cast::<i8>(), size_of_val(items));
-        let lead = start.addr() % LINE_BYTES;
-        for line in 0..(lead + bytes).div_ceil(LINE_BYTES).min(MAX_LINES) {
-            line_at(sse2, start.wrapping_add(line * LINE_BYTES));
+        const LINE_BYTES: usize = 64;
+        let start = items.as_ptr().wrapping_add(index).cast::<i8>();
+        for offset in (0..size_of::<T>()).step_by(LINE_BYTES) {
+            line_at(sse2, start.wrapping_add(offset));
+        }
+        if align_of::<T>() < LINE_BYTES {
+            line_at(sse2, start.wrapping_add(size_of::<T>() - 1));
         }
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = (simd, items);
+    let _ = (simd, items, index);
 }
-
-#[cfg(target_arch = "x86_64")]
-const LINE_BYTES: usize = 64;
-
-/// By then the processor has noticed that it is reading a stream.
-#[cfg(target_arch = "x86_64")]
-const MAX_LINES: usize = 12;
 
 #[cfg(target_arch = "x86_64")]
 fearless_simd::kernel!(

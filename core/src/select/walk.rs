@@ -11,7 +11,7 @@ use fearless_simd::{Level, Simd, dispatch};
 use super::block::Block;
 use super::cut::{Frame, Part, Span, Visit};
 use super::kernel::{Aim, Trial, judge};
-use super::mask::{self, GROUP, LANES, Mask, Runs, packet_starts, whole_packets};
+use super::mask::{self, GROUP, LANES, Mask, Runs, SetBits, whole_packets};
 use super::options::Rule;
 use super::prefetch::prefetch;
 use super::sight::Sight;
@@ -46,27 +46,25 @@ impl<'a> Query<'a> {
     #[inline(always)]
     fn leg(&self, part: &Part) -> Option<Leg<'a>> {
         let subtree = &self.forest.subtrees[part.subtree as usize];
-        let (block, before) = (subtree.block.as_deref()?, self.before.at(&part.span));
+        let (block, before) = (subtree.block.as_ref()?, self.before.at(&part.span));
         Some(Leg { block, first_slot: subtree.first_slot, before })
     }
 
-    /// Asks for a far part's block, and for what a nearer one's block points to.
+    /// Asks for a far part's block, and for what a nearer one read a frame ago.
     #[inline(always)]
     fn look_ahead<S: Simd>(&self, simd: S, parts: &[Part]) {
-        if let Some(far) = parts.get(2 * LOOK_AHEAD).and_then(|part| self.leg(part)) {
-            prefetch(simd, std::slice::from_ref(far.block));
-            prefetch(simd, far.before);
+        if let Some(far) = parts.get(2 * LOOK_AHEAD) {
+            prefetch(simd, &self.forest.subtrees, far.subtree as usize);
+            prefetch(simd, self.before.at(&far.span), 0);
         }
-        if let Some(near) = parts.get(LOOK_AHEAD).and_then(|part| self.leg(part)) {
-            // The packets that held open nodes a frame ago will be read again.
-            let Leg { block, first_slot, before } = near;
-            let first_node = |visit: &Visit| (visit.slot - first_slot) as usize;
-            let last_group = before.last().map_or(0, first_node) / GROUP;
-            prefetch(simd, block.summaries.get(..=last_group).unwrap_or(&[]));
-            for visit in before.iter().take_while(|visit| visit.opened != 0) {
-                for node in packet_starts(visit.opened).map(|start| first_node(visit) + start) {
-                    prefetch(simd, block.packets.get(node / LANES..=node / LANES).unwrap_or(&[]));
-                    prefetch(simd, block.first_child.get(node..=node).unwrap_or(&[]));
+        let Some(near) = parts.get(LOOK_AHEAD).and_then(|part| self.leg(part)) else { return };
+        for visit in near.before {
+            let first = (visit.slot - near.first_slot) as usize;
+            prefetch(simd, &near.block.summaries, first / GROUP);
+            for node in SetBits(visit.read.into()).map(|packet| first + packet * LANES) {
+                prefetch(simd, &near.block.packets, node / LANES);
+                if visit.opened != 0 {
+                    prefetch(simd, &near.block.first_child, node);
                 }
             }
         }
@@ -147,14 +145,15 @@ impl Walker {
             let (slot, summary) = (first_slot + (group * GROUP) as u32, &block.summaries[group]);
             let was_open = opened_at(&mut before, slot);
             let roots = mask::first(root_count.saturating_sub(group * GROUP));
-            let [mut reached, mut judged, mut seen, mut wants] = [0; 4];
+            let [mut reached, mut judged, mut seen, mut wants, mut read] = [0; 5];
             // Children may be in the same group as their parents.
             while fresh != 0 {
                 let nodes = whole_packets(fresh) & !judged;
                 let verdict =
                     judge(simd, rule, views, Trial { block, group, nodes, was_open, roots });
                 (reached, judged) = (reached | fresh, judged | nodes);
-                (seen, wants) = (seen | verdict.seen, wants | verdict.wants);
+                (seen, wants, read) =
+                    (seen | verdict.seen, wants | verdict.wants, read | verdict.read);
                 pending.add_children(
                     block,
                     group,
@@ -164,7 +163,8 @@ impl Walker {
             }
             let opened = reached & wants & summary.resident;
             let proxies = reached & seen & !opened;
-            let visit = Visit { slot, proxies, opened, wanted: proxies & wants };
+            let visit =
+                Visit { slot, proxies, opened, wanted: proxies & wants, read: mask::gather(read) };
             stats.count(reached, visit);
             if reached & seen != 0 {
                 self.visits.push(visit);

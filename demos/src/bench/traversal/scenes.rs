@@ -21,7 +21,7 @@ const TREE_METRES: f64 = 64.0;
 const ERROR_PER_SIDE: f64 = 0.08;
 
 /// With it, `forest-dense` tests about 560,000 nodes.
-const DENSE_BIAS: f32 = 2.8;
+const DENSE_BIAS: f32 = 2.74;
 
 /// The recursive baseline needs stack for every level.
 const MAX_LEVELS: u32 = 1000;
