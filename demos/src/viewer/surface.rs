@@ -4,6 +4,7 @@ use std::ffi::CStr;
 
 use farfield_core::glam::UVec2;
 use farfield_vk::{Gpu, GpuOptions, Swapchain};
+use winit::dpi::PhysicalSize;
 use winit::raw_window_handle::{HasDisplayHandle, HasWindowHandle};
 use winit::window::Window;
 
@@ -27,13 +28,14 @@ impl Surface {
                 ash_window::create_surface(entry, instance, display, handle, None)
             })
         }?;
-        Ok((gpu, Self { swapchain, window }))
+        let (size, mut surface) = (window.inner_size(), Self { swapchain, window });
+        surface.resize(size);
+        Ok((gpu, surface))
     }
 
-    /// Brings the swapchain to the window's size, and returns that. It is zero when minimised.
-    pub(super) fn fit(&mut self) -> UVec2 {
-        let size = self.window.inner_size();
+    /// Takes in the window's size, which is zero while it is minimised, and asks for a frame.
+    pub(super) fn resize(&mut self, size: PhysicalSize<u32>) {
         self.swapchain.resize(UVec2::new(size.width, size.height));
-        self.swapchain.size()
+        self.window.request_redraw();
     }
 }

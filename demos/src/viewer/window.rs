@@ -94,7 +94,7 @@ impl<'a> Viewer<'a> {
         let window = events.create_window(
             Window::default_attributes().with_title(&show.title).with_inner_size(size),
         )?;
-        window.request_redraw();
+
         let (gpu, surface) = Surface::open(window, &args.gpu_options())?;
         eprintln!("Drawing with {}.\n{HELP}", gpu.name());
         let (stage, fixed_pose) = (show.stage(), show.fixed_pose(args));
@@ -119,7 +119,7 @@ impl<'a> Viewer<'a> {
         self.controls.handle(event);
         match event {
             WindowEvent::RedrawRequested => self.draw()?,
-            WindowEvent::Resized(_) => self.surface.window.request_redraw(),
+            WindowEvent::Resized(size) => self.surface.resize(*size),
             WindowEvent::CloseRequested | WindowEvent::Destroyed => self.done = true,
             WindowEvent::KeyboardInput {
                 event: KeyEvent { physical_key: PhysicalKey::Code(key), state, .. },
@@ -135,7 +135,7 @@ impl<'a> Viewer<'a> {
 
     /// A window with no area asks for no further frame, and sleeps until it is resized.
     fn draw(&mut self) -> anyhow::Result<()> {
-        let size = self.surface.fit();
+        let size = self.surface.swapchain.size();
         if size.min_element() == 0 {
             return Ok(());
         }

@@ -1,0 +1,74 @@
+//! Pictures and figures without a window.
+
+use serde_json::Value;
+
+use crate::programs::Folder;
+
+const VIEW: &str = "farfield view town.ffworld --headless --size 96x54";
+
+#[test]
+fn full_detail_draws_every_source_triangle_and_the_default_looks_alike_with_far_fewer() {
+    let folder = Folder::new();
+    let info: Value =
+        serde_json::from_slice(&folder.run("farfield inspect town.ffworld --json").stdout).unwrap();
+    assert_eq!((&info["objects"], &info["format_version"]), (&1500.into(), &1.into()));
+    assert_eq!(info["bytes"]["total"], folder.path("town.ffworld").metadata().unwrap().len());
+
+    folder.run(&format!(
+        "{VIEW} --screenshot full.png --stats full.json --full-detail --shadows off"
+    ));
+    folder.run(&format!("{VIEW} --screenshot lod.png --stats lod.json --shadows off"));
+    let [full, lod] =
+        ["full.json", "lod.json"].map(|name| folder.json(name)["triangles"].as_u64().unwrap());
+    assert_eq!(full, info["source_triangles"]);
+    assert!(0 < lod && lod < full / 4, "{lod} of {full}");
+
+    let [full, lod] = ["full.png", "lod.png"].map(|name| folder.picture(name).into_raw());
+    let difference: usize = full.iter().zip(&lod).map(|(a, b)| usize::from(a.abs_diff(*b))).sum();
+    assert!(difference < 6 * full.len(), "{}", difference / full.len());
+}
+
+#[test]
+fn a_tour_under_a_budget_is_valid_has_no_hole_and_repeats_exactly() {
+    let folder = Folder::new();
+    for name in ["a", "b"] {
+        let options = "--tour --frames 16 --budget-mb 8 --validate --no-msaa --shadows off";
+        folder.run(&format!("{VIEW} {options} --screenshot {name}.png --stats {name}.json"));
+    }
+    let (first, second) = (folder.json("a.json"), folder.json("b.json"));
+    assert!(folder.picture("a.png") == folder.picture("b.png"));
+    for key in [
+        "triangles",
+        "draw_calls",
+        "indirect_commands",
+        "upload_bytes",
+        "loads",
+        "resident_peak_bytes",
+    ] {
+        assert!(
+            first[key] == second[key] && first[key].as_u64() > Some(0),
+            "{key}: {first} {second}"
+        );
+    }
+    assert_eq!((&first["hole_frames"], &first["validation_messages"]), (&0.into(), &0.into()));
+    assert!(first["resident_peak_bytes"].as_u64() <= Some(8 << 20));
+    assert!(
+        first["cpu_ms"]["p99"].as_f64() > Some(0.0)
+            && first["gpu_ms"]["median"].as_f64() > Some(0.0)
+    );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn with_no_display_the_city_is_baked_once_and_a_picture_is_named() {
+    let folder = Folder::new();
+    let was_baked = [(); 2].map(|()| {
+        let output = folder.run("farfield-city --objects 40 --size 64x48 --eye -30,4,0");
+        assert_eq!(
+            image::open(str::from_utf8(&output.stdout).unwrap().trim_end()).unwrap().width(),
+            64
+        );
+        String::from_utf8_lossy(&output.stderr).contains("Baking")
+    });
+    assert_eq!(was_baked, [true, false]);
+}

@@ -1,0 +1,61 @@
+//! Starts the programs in a folder of their own, with no display.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::sync::LazyLock;
+
+use farfield_bake::{BakeOptions, bake};
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// A small generated town.
+static TOWN: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    let (folder, scene) =
+        (TempDir::new().unwrap(), farfield_demos::city::generate(1500, 1).unwrap());
+    let (path, mut options) = (folder.path().join("town"), BakeOptions::default());
+    options.max_texture_side = 64;
+    bake(&scene, &options, &farfield_jobs::Jobs::default(), &path, |_| {}).unwrap();
+    std::fs::read(path).unwrap()
+});
+
+pub(crate) struct Folder(TempDir);
+
+impl Folder {
+    /// It holds `town.ffworld`.
+    pub(crate) fn new() -> Self {
+        let folder = Self(TempDir::with_prefix("färfield \"test\" ").unwrap());
+        std::fs::write(folder.path("town.ffworld"), &*TOWN).unwrap();
+        folder
+    }
+
+    pub(crate) fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    /// A command line that starts with `farfield` or `farfield-city`.
+    pub(crate) fn command(&self, line: &str) -> Command {
+        let mut words = line.split(' ');
+        let mut command = Command::new(match words.next() {
+            Some("farfield") => env!("CARGO_BIN_EXE_farfield"),
+            _ => env!("CARGO_BIN_EXE_farfield-city"),
+        });
+        command.args(words).current_dir(&self.0).env("XDG_CACHE_HOME", self.path("cache"));
+        command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").env_remove("WAYLAND_SOCKET");
+        command
+    }
+
+    /// Runs a command that must succeed.
+    pub(crate) fn run(&self, line: &str) -> Output {
+        let output = self.command(line).output().unwrap();
+        assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+        output
+    }
+
+    pub(crate) fn json(&self, name: &str) -> Value {
+        serde_json::from_slice(&std::fs::read(self.path(name)).unwrap()).unwrap()
+    }
+
+    pub(crate) fn picture(&self, name: &str) -> image::RgbImage {
+        image::open(self.path(name)).unwrap().into_rgb8()
+    }
+}
