@@ -6,6 +6,7 @@ mod machine;
 mod peers;
 mod report;
 mod settings;
+mod streaming;
 mod timing;
 mod traversal;
 
@@ -36,6 +37,8 @@ enum Benchmark {
     },
     /// Parallel loops and job graphs, against rayon and plain bevy_tasks
     Jobs,
+    /// Streaming under a budget from a simulated disk, against first in, first out
+    Streaming,
     /// Selection against OpenSceneGraph and Bevy. `make bench-peers` builds them and runs this
     Peers {
         /// The program built from bench-results/peers/osg
@@ -65,6 +68,7 @@ impl Bench {
             Benchmark::Peers { osg, bevy } => {
                 ("peers", peers::run(&settings, [&osg, &bevy], &mut report))
             }
+            Benchmark::Streaming => ("streaming", streaming::run(&settings, &mut report)),
             Benchmark::Jobs => ("jobs", jobs::run(&settings, &mut report)),
         };
         outcome?;

@@ -1,0 +1,175 @@
+//! What is measured: the streamer, and a first-in-first-out baseline.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use farfield_core::select::{Forest, Hysteresis, SelectOptions, Selector, View};
+use farfield_core::stream::{Drawn, MemoryStore, Read, StreamEvent, StreamOptions, Streamer};
+use farfield_core::{Camera, NodeId, Placement};
+use farfield_jobs::Jobs;
+
+use super::FRAME_SECONDS;
+use super::disk::Disk;
+use super::land::Land;
+use crate::bench::Samples;
+
+/// What one frame came to.
+#[derive(Default)]
+pub(super) struct Outcome {
+    pub(super) loaded: Vec<NodeId>,
+    pub(super) evicted: Vec<NodeId>,
+    /// Whether something in view had nothing to draw.
+    pub(super) has_hole: bool,
+    /// Whether all around the camera is drawn in the detail that it asks for.
+    pub(super) in_full_detail: bool,
+    pub(super) peak_bytes: u64,
+    pub(super) bytes_read: u64,
+}
+
+pub(super) trait Contender {
+    /// Streams for one frame, and adds the work of the frame's thread to `times`.
+    fn frame(&mut self, camera: &Camera, now: f64, times: &mut Samples) -> anyhow::Result<Outcome>;
+}
+
+/// The real streamer, on real bytes.
+pub(super) struct Streamed {
+    jobs: Jobs,
+    streamer: Streamer,
+    store: MemoryStore,
+    disk: Disk<Read>,
+    /// For what is in view, and for all around.
+    selectors: [Selector; 2],
+}
+
+impl Streamed {
+    pub(super) fn new(land: &Land, options: StreamOptions, jobs: &Jobs) -> anyhow::Result<Self> {
+        let (mut streamer, store) = (Streamer::new(jobs), MemoryStore::default());
+        streamer.set_options(options, &store)?;
+        streamer.add_world(land.world.clone(), Placement::default(), &store)?;
+        Ok(Self {
+            jobs: jobs.clone(),
+            streamer,
+            store,
+            disk: Disk::new(),
+            selectors: Default::default(),
+        })
+    }
+}
+
+impl Contender for Streamed {
+    fn frame(&mut self, camera: &Camera, now: f64, times: &mut Samples) -> anyhow::Result<Outcome> {
+        let Self { jobs, streamer, store, disk, selectors: [in_view, around] } = self;
+        // A game runs these on background threads.
+        let done: Vec<_> =
+            std::iter::from_fn(|| disk.next_done(now, Read::source_bytes)).map(Read::run).collect();
+        times.time(|| {
+            done.into_iter().for_each(|completion| streamer.complete(completion));
+            streamer.update(&[*camera], FRAME_SECONDS as f32, store)
+        })?;
+        streamer.take_reads().for_each(|read| disk.request(now, read));
+        streamer.take_failures().try_for_each(Err)?;
+
+        let (peak_bytes, bytes_read) = (streamer.stats().peak_bytes, disk.bytes_read);
+        let mut outcome = Outcome { peak_bytes, bytes_read, ..Outcome::default() };
+        for event in streamer.events() {
+            match *event {
+                StreamEvent::Loaded(_, node) => outcome.loaded.push(node),
+                StreamEvent::Evicted(_, node) => outcome.evicted.push(node),
+                _ => {}
+            }
+        }
+        for world in streamer.worlds() {
+            let (forest, placement, select) =
+                (world.forest(), world.placement(), streamer.select_options());
+            let seen = in_view.select(jobs, forest, placement, &[View::camera(camera)], select)?;
+            outcome.has_hole = world.drawn(seen).any(|drawn| drawn == Drawn::Hole);
+            let all = around.select(jobs, forest, placement, &[View::around(camera)], select)?;
+            outcome.in_full_detail =
+                all.wanted().next().is_none() && streamer.stats().gap_nodes == 0;
+        }
+        Ok(outcome)
+    }
+}
+
+/// Loads nodes in the order in which they were first wanted, as many at a time as the streamer,
+/// and unloads each as it closes. It has no priority, hysteresis, budget or cancellation, and only
+/// counts bytes.
+pub(super) struct Fifo<'a> {
+    jobs: Jobs,
+    land: &'a Land,
+    forest: Forest,
+    selector: Selector,
+    /// Waiting, loading or resident.
+    asked: BTreeSet<NodeId>,
+    resident: BTreeSet<NodeId>,
+    waiting: VecDeque<NodeId>,
+    disk: Disk<NodeId>,
+    held_bytes: u64,
+    peak_bytes: u64,
+}
+
+impl<'a> Fifo<'a> {
+    pub(super) fn new(land: &'a Land, jobs: &Jobs) -> anyhow::Result<Self> {
+        Ok(Self {
+            jobs: jobs.clone(),
+            land,
+            forest: land.forest(false)?,
+            selector: Selector::new(),
+            asked: BTreeSet::new(),
+            resident: BTreeSet::new(),
+            waiting: VecDeque::new(),
+            disk: Disk::new(),
+            held_bytes: 0,
+            peak_bytes: 0,
+        })
+    }
+
+    fn update(&mut self, camera: &Camera, now: f64) -> anyhow::Result<Outcome> {
+        let (mut outcome, bytes) =
+            (Outcome::default(), |node: &NodeId| self.land.detail_bytes[node.index()]);
+        while let Some(node) = self.disk.next_done(now, bytes) {
+            self.forest.set_resident(node, true);
+            self.resident.insert(node);
+            outcome.loaded.push(node);
+        }
+        let mut select = SelectOptions::default();
+        select.hysteresis = Hysteresis::Fraction(0.0);
+        let views = [View::around(camera)];
+        let cut = self.selector.select(
+            &self.jobs,
+            &self.forest,
+            &Placement::default(),
+            &views,
+            &select,
+        )?;
+
+        let opened: BTreeSet<_> = cut.opened().collect();
+        for node in self.resident.extract_if(.., |node| !opened.contains(node)) {
+            self.forest.set_resident(node, false);
+            self.asked.remove(&node);
+            self.held_bytes -= bytes(&node);
+            outcome.evicted.push(node);
+        }
+        self.waiting.extend(cut.wanted().filter(|&node| self.asked.insert(node)));
+        let at_a_time = StreamOptions::default().max_loads as usize;
+        while self.asked.len() - self.resident.len() - self.waiting.len() < at_a_time
+            && let Some(node) = self.waiting.pop_front()
+        {
+            self.held_bytes += bytes(&node);
+            self.disk.request(now, node);
+        }
+        self.peak_bytes = self.peak_bytes.max(self.held_bytes);
+        let in_full_detail = cut.wanted().next().is_none();
+        Ok(Outcome {
+            in_full_detail,
+            peak_bytes: self.peak_bytes,
+            bytes_read: self.disk.bytes_read,
+            ..outcome
+        })
+    }
+}
+
+impl Contender for Fifo<'_> {
+    fn frame(&mut self, camera: &Camera, now: f64, times: &mut Samples) -> anyhow::Result<Outcome> {
+        times.time(|| self.update(camera, now))
+    }
+}
