@@ -21,7 +21,11 @@ use fastrand::Rng;
 
 use self::kit::{Kit, Model, Role};
 use self::layout::Placement;
+use self::shape::Shape;
 use self::surface::Surface;
+
+/// The surfaces that a scene has so far.
+type Materials = BTreeMap<Surface, MaterialId>;
 
 /// The size of the town that the demos show unless told otherwise.
 pub const DEFAULT_OBJECTS: u32 = 30_000;
@@ -30,7 +34,7 @@ pub const DEFAULT_OBJECTS: u32 = 30_000;
 pub const MAX_OBJECTS: u32 = 1_000_000;
 
 /// Part of the key of cached bakes. Raise it whenever [`generate`]'s output changes.
-pub const REVISION: u32 = 2;
+pub const REVISION: u32 = 3;
 
 /// A town of exactly `objects` objects, each named for its kind, such as `StreetLamp`.
 ///
@@ -42,7 +46,7 @@ pub const REVISION: u32 = 2;
 pub fn generate(objects: u32, seed: u64) -> Result<Scene, InputError> {
     let kit = Kit::new();
     let mut scene = Scene::new();
-    let mut materials = BTreeMap::new();
+    let mut materials = Materials::new();
     let mut meshes = vec![None; kit.models.len()];
     for Placement { model, world_from_model } in place(&kit, objects as usize, seed) {
         let mesh = match meshes[model] {
@@ -80,10 +84,24 @@ fn place(kit: &Kit, count: usize, seed: u64) -> Vec<Placement> {
 fn add_mesh(
     scene: &mut Scene,
     model: &Model,
-    materials: &mut BTreeMap<Surface, MaterialId>,
+    materials: &mut Materials,
 ) -> Result<MeshId, InputError> {
+    let mut mesh = SourceMesh::new(model.name, primitives(scene, &model.shape, materials)?);
+    // Simplified tiles would shrink, and let the sky through between them.
+    if model.role <= Role::Land {
+        let coarse = model.shape.coarse.as_deref().unwrap_or(&model.shape);
+        mesh.authored_lods.push(primitives(scene, coarse, materials)?);
+    }
+    scene.add_mesh(mesh)
+}
+
+fn primitives(
+    scene: &mut Scene,
+    shape: &Shape,
+    materials: &mut Materials,
+) -> Result<Vec<Primitive>, InputError> {
     let mut primitives = Vec::new();
-    for (&surface, part) in &model.shape.parts {
+    for (&surface, part) in &shape.parts {
         let material = match materials.entry(surface) {
             Entry::Occupied(entry) => *entry.get(),
             Entry::Vacant(entry) => *entry.insert(surface.add_to(scene)?),
@@ -96,5 +114,5 @@ fn add_mesh(
         primitive.colors = vertices().map(|vertex| vertex.color.extend(1.0)).collect();
         primitives.push(primitive);
     }
-    scene.add_mesh(SourceMesh::new(model.name, primitives))
+    Ok(primitives)
 }

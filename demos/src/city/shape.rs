@@ -31,6 +31,8 @@ pub(super) struct Shape {
     /// The width and depth of the ground that it claims. Eaves and awnings may reach over it.
     pub footprint: Vec2,
     pub parts: BTreeMap<Surface, Part>,
+    /// What a tile of ground becomes from afar, if not itself.
+    pub coarse: Option<Box<Shape>>,
     /// Where what is added goes. It only turns and moves.
     frame: Affine3A,
 }

@@ -84,7 +84,7 @@ impl Surface {
             Self::Matte => plain(0.85, 0.0),
             Self::Gloss => plain(0.25, 0.0),
             Self::Metal => plain(0.45, 0.6),
-            Self::Water => plain(0.12, 0.0),
+            Self::Water => tiled(grains::ripples, 22.0),
             Self::Plaster => tiled(grains::plaster, 8.0),
             Self::Brick => tiled(grains::brick, 6.0),
             Self::Tiles => tiled(grains::tiles, 5.0),

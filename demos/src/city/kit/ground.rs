@@ -29,7 +29,7 @@ pub(in crate::city) const PARK_RING: f32 = 0.54;
 
 const LENGTH: f32 = 76.0;
 pub(in crate::city) const WATER_LEVEL: f32 = -2.4;
-const RIVER_WATER: u32 = 0x386470;
+const RIVER_WATER: u32 = 0x3c6468;
 const POND: u32 = 0x406c74;
 const GRAVEL: u32 = 0xd0c0a0;
 const LAWNS: [u32; 2] = [0x74944c, 0x7c9850];
@@ -164,6 +164,13 @@ fn block(paint: Paint, pavement_width: f32) -> Shape {
     let mut corners = inner.at(KERB);
     corners.rotate_left(3);
     shape.face(paint, &corners);
+
+    let mut coarse = Shape::new(BLOCK.x, BLOCK.y);
+    let (kerb, flags) = (Outline::rectangle(BLOCK.x, BLOCK.y), Paving.tinted(FLAGSTONES));
+    coarse.walls(flags, &kerb, 0.0..KERB);
+    coarse.loft(flags, &kerb.at(KERB), &kerb.grown(-pavement_width).at(KERB));
+    coarse.floor(paint, &kerb.grown(-pavement_width), KERB);
+    shape.coarse = Some(Box::new(coarse));
     shape
 }
 

@@ -29,7 +29,7 @@ fn axle(shape: &mut Shape, x: f32, track: f32, radius: f32) {
 
 pub(super) fn car(variant: usize, _: &mut Rng) -> Shape {
     let colors = [
-        0xe8e8e4, 0xa82824, 0x282c34, 0xa8acb4, 0x2c4c84, 0xc8b890, 0x60686c, 0xe0e0dc, 0x386050,
+        0xe8e8e4, 0x842428, 0x282c34, 0xa8acb4, 0x2c4c84, 0xc8b890, 0x60686c, 0xe0e0dc, 0x386050,
         0x80a4bc,
     ];
     let paint = Gloss.tinted(in_turn(variant, &colors));
@@ -55,7 +55,7 @@ pub(super) fn car(variant: usize, _: &mut Rng) -> Shape {
             shape.face(paint, &[foot[0], foot[1], head[1], head[0]]);
         }
     }
-    for (end, lamp) in [(1.0, 0xf8f4e0), (-1.0, 0xb01818)] {
+    for (end, lamp) in [(1.0, 0xf8f4e0), (-1.0, 0xd83020)] {
         axle(&mut shape, end * length * 0.3, 1.84, 0.33);
         shape.at([0.0; 3], end * 0.25, |shape| {
             for xs in [-0.64..-0.32, 0.32..0.64] {

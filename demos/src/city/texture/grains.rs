@@ -76,6 +76,14 @@ pub(in crate::city) fn furrows() -> Canvas {
     canvas
 }
 
+pub(in crate::city) fn ripples() -> Canvas {
+    let mut canvas = Canvas::new(SIDE, Ink::glass(0xe0e0e0, 0.0));
+    for patches in [[3, 6], [13, 32], [37, 96]] {
+        canvas.mottle(patches, Vec3::splat(0.08));
+    }
+    canvas
+}
+
 pub(in crate::city) fn leaves() -> Canvas {
     foliage(Ink::matte(0x707880), 320)
 }
