@@ -2,7 +2,8 @@
 //!
 //! Three rules make a still camera settle. A node is evicted only for one that clearly outranks it.
 //! Nothing is evicted for a request that could not fit anyway. And once room is being made for a
-//! request, no lesser one may start and take it.
+//! request, no lesser one may start and take it. A fourth keeps a moving camera from churning:
+//! for a moment after an eviction, nothing starts that is no better than what went.
 
 use ahash::AHashMap;
 
@@ -14,6 +15,9 @@ use super::{Store, StreamOptions};
 /// The lead in priority that a request needs to evict a node, so that near equals do not trade
 /// places as the camera sways.
 const EVICTION_MARGIN: f32 = 0.25;
+
+/// How long a shortage of room is remembered.
+const PRESSURE_SECONDS: f64 = 1.0;
 
 /// What became of a request.
 #[derive(Clone, Copy, PartialEq)]
@@ -42,9 +46,27 @@ pub(super) struct Admission<'a> {
 #[derive(Debug, Default)]
 pub(super) struct Victims {
     listed: bool,
+    /// When they were last listed, in seconds.
+    listed_at: Option<f64>,
+    /// The priority of the last node that made way for a request, and when it did.
+    last_evicted: Option<(f32, f64)>,
     /// The least important first, each with its share of the stored bytes: zero once it is evicted.
     nodes: Vec<(Ranked, u64)>,
     priorities: AHashMap<crate::NodeId, f32>,
+}
+
+impl Victims {
+    /// Whether room has lately been short.
+    pub(super) fn are_sought(&self, now: f64) -> bool {
+        self.listed_at.is_some_and(|then| now - then < PRESSURE_SECONDS)
+    }
+
+    /// Whether a request is no better than what has just been evicted, and so would be next.
+    fn would_join(&self, request: &Ranked, now: f64) -> bool {
+        let is_near = |priority| request.priority <= priority + EVICTION_MARGIN;
+        self.last_evicted
+            .is_some_and(|(priority, then)| now - then < PRESSURE_SECONDS && is_near(priority))
+    }
 }
 
 impl Admission<'_> {
@@ -73,11 +95,16 @@ impl Admission<'_> {
 
     /// Evicts until the store is within a budget that was cut, and says whether it is there yet.
     fn shrink_to_budget(&mut self) -> bool {
-        let limit = self.options.budget_bytes.saturating_sub(self.options.transit_allowance());
-        while self.store.held_bytes() - self.store.draining_bytes() > limit && self.evict_one(None)
-        {
-        }
-        self.store.held_bytes() <= limit
+        // A large read that was queued under the old budget needs its room too.
+        let limit = |it: &Self| {
+            let transit =
+                it.options.transit_allowance().max(it.residency.holdings.largest_queued_read());
+            it.options.budget_bytes.saturating_sub(transit)
+        };
+        while self.store.held_bytes() - self.store.draining_bytes() > limit(self)
+            && self.evict_one(None)
+        {}
+        self.store.held_bytes() <= limit(self)
     }
 
     /// Starts to bring back dropped proxies, before any detail. Says whether all are under way.
@@ -100,7 +127,9 @@ impl Admission<'_> {
     }
 
     fn admit(&mut self, request: &Ranked) -> Outcome {
-        if self.residency.loading.len() >= self.options.max_loads as usize {
+        if self.residency.loading.len() >= self.options.max_loads as usize
+            || self.victims.would_join(request, self.now)
+        {
             return Outcome::Waiting;
         }
         let mut hopeful = false;
@@ -154,15 +183,19 @@ impl Admission<'_> {
             .find(|(victim, _)| may_go(victim));
         let Some((victim, bytes)) = found else { return false };
         *bytes = 0;
+        if request.is_some() {
+            self.victims.last_evicted = Some((victim.priority, self.now));
+        }
         self.residency.unload(victim.world, victim.node, self.store);
         true
     }
 
     fn list_victims(&mut self) {
-        let Victims { listed, nodes, priorities } = &mut *self.victims;
+        let Victims { listed, listed_at, nodes, priorities, .. } = &mut *self.victims;
         if std::mem::replace(listed, true) {
             return;
         }
+        *listed_at = Some(self.now);
         nodes.clear();
         for world in self.residency.worlds.values() {
             priorities.clear();

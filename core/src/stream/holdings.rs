@@ -82,7 +82,11 @@ impl Holdings {
 
     /// The memory that must stay free for reads that are under way or queued.
     pub(super) fn promised_transit(&self) -> u64 {
-        self.queue.iter().map(|(_, item)| item.transit_bytes()).fold(self.transit_bytes, u64::max)
+        self.largest_queued_read().max(self.transit_bytes)
+    }
+
+    pub(super) fn largest_queued_read(&self) -> u64 {
+        self.queue.iter().map(|(_, item)| item.transit_bytes()).fold(0, u64::max)
     }
 
     /// Holds the items, reserving and queueing those that are new. All or nothing.

@@ -79,7 +79,7 @@ pub struct PriorityWeights {
     /// Lost for each quarter turn by which it lies outside the view. Default: 3.
     pub angle: f32,
     /// Gained if the camera's motion would reach it within a second, and lost if it leaves as fast.
-    /// Default: 0.5.
+    /// It does not count while the budget is full. Default: 0.5.
     pub motion: f32,
 }
 

@@ -207,6 +207,7 @@ impl Streamer {
         self.residency.advance_loads(self.options.upload_allowance(), self.clock.1, store);
         self.mark_needed()?;
         self.unload_unneeded(store);
+        let evictions = self.stats().evictions;
         self.begin_loads(store);
         self.residency.drop_proxies(self.options.mode, store);
         self.ask_for_reads(store);
@@ -219,7 +220,10 @@ impl Streamer {
         self.residency.count_gaps(self.options.mode);
         self.residency.events.publish();
         self.preloading = self.preload_is_pending();
-        self.unseen_change = false;
+        // What was evicted for room is not counted as waiting or starved until it is asked for again.
+        let stats = self.stats();
+        self.unseen_change =
+            stats.evictions > evictions || stats.used_bytes > self.options.budget_bytes;
         Ok(())
     }
 
@@ -290,11 +294,12 @@ impl Streamer {
     }
 
     fn begin_loads(&mut self, store: &mut dyn Store) {
-        let ranking = Ranking {
-            observers: &self.observers,
-            select: self.select,
-            weights: self.options.weights,
-        };
+        let mut weights = self.options.weights;
+        // Under pressure a camera that sways would trade the two sides' detail on every swing.
+        if self.victims.are_sought(self.clock.1) {
+            weights.motion = 0.0;
+        }
+        let ranking = Ranking { observers: &self.observers, select: self.select, weights };
         self.requests.clear();
         self.residency.stats.waiting_nodes = 0;
         for world in self.residency.worlds.values() {

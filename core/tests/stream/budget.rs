@@ -124,3 +124,16 @@ fn a_bias_gives_one_of_two_equal_worlds_the_budget() {
         assert_eq!((game.owner(25.0, 25.0), game.owner_in(other, 25.0, 25.0)), (first, second));
     }
 }
+
+#[test]
+fn a_camera_that_sways_under_a_full_budget_comes_to_load_nothing() {
+    let mut game = with_budget(&Land::new(5, false), room_for(60));
+    let sway = |game: &mut Simulation| {
+        (0..300).for_each(|frame| {
+            game.frame(&[standing(3.0, 2.0 + (f64::from(frame) / 3.0).sin() * 0.5)])
+        });
+        game.stats().loads
+    };
+    assert_eq!(sway(&mut game), sway(&mut game));
+    assert!(game.stats().starved_nodes > 0);
+}
