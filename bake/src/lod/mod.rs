@@ -1,6 +1,7 @@
 //! LOD chains: several simplifiers make candidates, each is measured against the source, and those
 //! that no other beats in both triangles and error are kept.
 
+mod boxes;
 mod paint;
 mod survey;
 
@@ -54,7 +55,7 @@ impl Chain {
         } else {
             measure(&survey, authored)
         };
-        let grain = survey.grain;
+        let grain = boxes::grain(&survey.samples, bounds);
         levels.insert(0, Level { surface: source, error: 0.0 });
         Self { levels, grain, bounds, source_triangles, is_cut, uses: recipe.uses }
     }
@@ -105,7 +106,19 @@ fn measure(survey: &Survey, authored: Vec<Surface>) -> Vec<Level> {
 fn generate(survey: &Survey, recipe: Recipe) -> Vec<Level> {
     let mut candidates = collapsed(survey);
     if recipe.paint {
-        candidates.extend(shapes(survey).iter().filter_map(|shape| paint::paint(shape, survey)));
+        let mut shapes = shapes(survey);
+        shapes.sort_by_key(|shape| shape.triangles.len());
+        for mut shape in shapes {
+            // Painting is the costly step, and cannot make a shape fit better.
+            let rivals =
+                candidates.iter().filter(|level| level.triangles() <= shape.triangles.len());
+            if survey.missed_by(&shape, 0.0)
+                < rivals.map(|level| level.error).fold(survey.size, f32::min)
+            {
+                survey.match_the_mass(&mut shape);
+                candidates.extend(paint::paint(&shape, survey));
+            }
+        }
     }
     candidates.sort_by(|a, b| a.error.total_cmp(&b.error).then(a.triangles().cmp(&b.triangles())));
     let mut triangles = survey.source.triangles.len();
@@ -134,13 +147,13 @@ fn collapsed(survey: &Survey) -> Vec<Level> {
     }
 }
 
-/// Bare shapes to paint: the source and its remeshed outside at ever fewer triangles, and a box.
+/// Bare shapes to paint: the source and its remeshed outside at ever fewer triangles, and boxes.
 fn shapes(survey: &Survey) -> Vec<Surface> {
     let (source, triangles) = (survey.source, survey.source.triangles.len());
     let mut starts = vec![(source.shape(), (triangles / 2).min(MAX_PAINTED_TRIANGLES))];
     let mut shapes = Vec::new();
     if !source.is_cut() {
-        shapes.push(survey.grain.to_box().shape());
+        shapes.extend(boxes::shapes(&survey.samples, (triangles / 16).min(1 + survey.care / 2)));
         if let Some(resolution) = survey.remesh_resolution() {
             starts.push((
                 source.remeshed(resolution),

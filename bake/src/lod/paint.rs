@@ -11,7 +11,7 @@ use super::survey::{Survey, on_disc, scattered};
 use crate::surface::{Bvh, Corner, Level, Look, Ray, Skin, Surface};
 
 /// The rays for a whole shape at the least care, shared out by area.
-const SHAPE_RAYS: f32 = 384.0;
+const SHAPE_RAYS: f32 = 160.0;
 
 /// The rays for the smallest triangle.
 const MIN_RAYS: usize = 10;
@@ -49,10 +49,9 @@ pub(super) fn paint(shape: &Surface, survey: &Survey) -> Option<Level> {
         Vec::from_iter(sides.enumerate().filter_map(|(seed, side)| painter.face(side, seed)));
     let surface = join(shape, &faces);
     let blur = faces.iter().map(|face| face.blur).fold(0.0, f32::max);
-    survey.has_the_mass(&surface).then(|| Level {
-        error: survey.distance_from(survey.seen.iter().copied(), &surface, blur),
-        surface,
-    })
+    survey
+        .has_the_mass(&surface)
+        .then(|| Level { error: survey.visible_distance(&surface, blur), surface })
 }
 
 struct Painter<'a> {
@@ -69,7 +68,7 @@ impl Painter<'_> {
         let (mut near, mut sum, mut looks) = ([Look::default(); 3], Look::default(), Vec::new());
         let mut in_view = 0;
         for index in (0..rays).take_while(|_| area > 0.0) {
-            if index == 3 * MIN_RAYS && in_view == 0 {
+            if index == MIN_RAYS + self.survey.care && in_view == 0 {
                 return None;
             }
             let Some((shares, ray)) = self.sight_line(triangle, normal, seed * 61 + index) else {

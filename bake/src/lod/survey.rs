@@ -4,11 +4,10 @@ use std::f32::consts::{PI, TAU};
 
 use glam::{Vec2, Vec3, Vec4, Vec4Swizzles};
 
-use crate::proxy::Grain;
 use crate::surface::{Bvh, Hit, Look, Palette, Ray, Surface};
 
-/// The rays that should hit a mesh that is placed once.
-const HITS: usize = 128;
+/// The rays that should hit a mesh, for each step of care and twice more.
+const HITS: usize = 64;
 
 /// How many more rays than that may be spent on a thin mesh.
 const MAX_RAYS_PER_HIT: usize = 24;
@@ -33,10 +32,19 @@ pub(super) fn on_disc(square: Vec2, axis: Vec3) -> Vec3 {
     x * point.x + y * point.y
 }
 
+/// A point of the source that can be seen.
+#[derive(Clone, Copy)]
+pub(super) struct Sample {
+    pub(super) point: Vec3,
+    /// Of its triangle, on the side that is seen.
+    pub(super) normal: Vec3,
+    /// Weighted by the area that the sample stands for, which may be none.
+    pub(super) look: Look,
+}
+
 pub(super) struct Survey<'a> {
     pub(super) source: &'a Surface,
     pub(super) size: f32,
-    pub(super) grain: Grain,
     /// From 1 for a small mesh that is placed once, to 16.
     pub(super) care: usize,
     palette: &'a Palette<'a>,
@@ -44,26 +52,15 @@ pub(super) struct Survey<'a> {
     /// From all directions, evenly over the bounding sphere.
     rays: Vec<Ray>,
     hits: usize,
-    /// Points of the source that can be seen.
-    pub(super) seen: Vec<Vec3>,
+    pub(super) samples: Vec<Sample>,
 }
 
 impl<'a> Survey<'a> {
     pub(super) fn new(source: &'a Surface, palette: &'a Palette, uses: usize) -> Self {
         let (bvh, bounds) = (Bvh::new(source), source.bounds());
         let care = (uses + source.triangles.len() / 256).isqrt().clamp(1, 16);
-        let (rays, seen, size) = (Vec::new(), Vec::new(), source.size());
-        let mut survey = Self {
-            source,
-            size,
-            grain: Grain::empty(bounds),
-            care,
-            palette,
-            bvh,
-            rays,
-            hits: 0,
-            seen,
-        };
+        let (rays, samples, size) = (Vec::new(), Vec::new(), source.size());
+        let mut survey = Self { source, size, care, palette, bvh, rays, hits: 0, samples };
         survey.look_from_all_sides(bounds.centre().as_vec3(), bounds.size().length() as f32 / 2.0);
         survey.find_seen_corners();
         survey
@@ -77,29 +74,36 @@ impl<'a> Survey<'a> {
     /// Whether a level covers about as many pixels as the source, so that crowds keep their mass.
     pub(super) fn has_the_mass(&self, level: &Surface) -> bool {
         let bvh = Bvh::new(level);
-        let hits = self.rays.iter().filter(|&&ray| self.trace(level, &bvh, ray).is_some()).count();
-        COVERAGE.contains(&(hits as f32 / self.hits as f32))
+        COVERAGE.contains(&self.coverage(|ray| self.trace(level, &bvh, ray)))
+    }
+
+    /// Grows or shrinks a bare shape, within the source's bounds, towards the source's coverage.
+    pub(super) fn match_the_mass(&self, shape: &mut Surface) {
+        let (bvh, bounds) = (Bvh::new(shape), self.source.bounds());
+        let coverage = self.coverage(|ray| bvh.cast(ray, |_| true));
+        if (coverage - 1.0).abs() > 0.04 && coverage > 0.5 && !shape.is_cut() {
+            let centre = shape.bounds().centre().as_vec3();
+            for corner in &mut shape.corners {
+                let scaled = centre + (corner.position - centre) / coverage.sqrt();
+                corner.position = scaled.clamp(bounds.min.as_vec3(), bounds.max.as_vec3());
+            }
+        }
     }
 
     /// How far apart the source and a level are at worst, or `at_least` if that is more.
     pub(super) fn distance(&self, level: &Surface, at_least: f32) -> f32 {
-        let points = self
-            .source
-            .corners
-            .iter()
-            .map(|corner| corner.position)
-            .chain(self.seen.iter().copied());
-        self.distance_from(points, level, at_least)
+        let corners = self.source.corners.iter().map(|corner| corner.position);
+        self.visible_distance(level, Bvh::new(level).farthest(corners, at_least))
     }
 
-    /// Like [`distance`](Self::distance), with only these points of the source.
-    pub(super) fn distance_from(
-        &self,
-        points: impl Iterator<Item = Vec3>,
-        level: &Surface,
-        at_least: f32,
-    ) -> f32 {
-        self.bvh.farthest(level.landmarks(), Bvh::new(level).farthest(points, at_least))
+    /// Like [`distance`](Self::distance), without the parts of the source that are hidden.
+    pub(super) fn visible_distance(&self, level: &Surface, at_least: f32) -> f32 {
+        self.bvh.farthest(level.landmarks(), self.missed_by(level, at_least))
+    }
+
+    /// How far the visible source is from a level at worst, or `at_least` if that is more.
+    pub(super) fn missed_by(&self, level: &Surface, at_least: f32) -> f32 {
+        Bvh::new(level).farthest(self.samples.iter().map(|sample| sample.point), at_least)
     }
 
     /// The grid that the source is worth remeshing on, if any.
@@ -113,9 +117,13 @@ impl<'a> Survey<'a> {
         if self.care < 4 { 0.4 } else { 0.7 }
     }
 
+    fn coverage(&self, cast: impl Fn(Ray) -> Option<Hit>) -> f32 {
+        self.rays.iter().filter_map(|&ray| cast(ray)).count() as f32 / self.hits as f32
+    }
+
     fn look_from_all_sides(&mut self, centre: Vec3, radius: f32) {
-        while self.hits < HITS * self.care && self.rays.len() < HITS * self.care * MAX_RAYS_PER_HIT
-        {
+        let wanted = HITS * (self.care + 2);
+        while self.hits < wanted && self.rays.len() < wanted * MAX_RAYS_PER_HIT {
             let square = scattered(self.rays.len());
             let (height, turn) = (square.x * 2.0 - 1.0, Vec2::from_angle(square.y * TAU));
             let direction = (turn * (1.0 - height * height).sqrt()).extend(height);
@@ -127,17 +135,14 @@ impl<'a> Survey<'a> {
             if let Some(hit) = self.trace(self.source, &self.bvh, ray) {
                 let point = ray.origin + direction * hit.distance;
                 let front = self.source.area_vector(hit.triangle).normalize_or_zero();
-                self.grain.add(
-                    point,
-                    if hit.from_front { front } else { -front },
-                    self.look_at(hit),
-                );
-                self.seen.push(point);
+                let normal = if hit.from_front { front } else { -front };
+                self.samples.push(Sample { point, normal, look: self.look_at(hit) });
                 self.hits += 1;
             }
         }
         // A convex body has four times the area of its mean shadow (Cauchy).
-        self.grain.scale_areas(4.0 * PI * radius * radius / self.rays.len() as f32);
+        let area = 4.0 * PI * radius * radius / self.rays.len() as f32;
+        self.samples.iter_mut().for_each(|sample| sample.look = sample.look * area);
     }
 
     /// Adds the corners that rays from all sides would miss, such as the tip of a mast.
@@ -150,7 +155,11 @@ impl<'a> Survey<'a> {
                 self.bvh.cast(Ray { origin, direction }, |_| true).is_none()
             };
             if (0..2).any(escapes) {
-                self.seen.push(corner.position);
+                self.samples.push(Sample {
+                    point: corner.position,
+                    normal: corner.normal,
+                    look: Look::default(),
+                });
             }
         }
     }

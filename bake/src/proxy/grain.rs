@@ -67,11 +67,6 @@ impl Grain {
         self.moment += point * look.weight;
     }
 
-    pub(crate) fn scale_areas(&mut self, factor: f32) {
-        self.sides = self.sides.map(|side| side * factor);
-        self.moment *= factor;
-    }
-
     pub(super) fn transformed(&self, transform: Affine3A) -> Self {
         let bounds = Bounds { min: self.min.as_dvec3(), max: self.max.as_dvec3() };
         let mut moved =
