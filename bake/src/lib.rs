@@ -17,6 +17,7 @@
 
 #![forbid(unsafe_code)]
 
+mod atlas;
 mod error;
 mod import;
 mod lod;
@@ -27,6 +28,7 @@ mod proxy;
 mod report;
 mod scene;
 mod surface;
+mod terrain;
 mod texture;
 
 pub use error::{BakeError, ImportError, InputError};
@@ -36,3 +38,4 @@ pub use partition::{Assignment, Cell, PartitionOptions, Tree, partition};
 pub use pipeline::bake;
 pub use report::{BakeReport, LevelReport, Progress, Stage};
 pub use scene::{Image, ImageId, MaterialId, MeshId, Object, Primitive, Scene, SourceMesh};
+pub use terrain::{Heightmap, TerrainOptions};

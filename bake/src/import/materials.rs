@@ -1,7 +1,5 @@
 //! Materials, and the images that they use.
 
-use std::io::Cursor;
-
 use ahash::AHashMap;
 use farfield_core::asset::{AlphaMode, Filter, Material, Sampler, TextureSlot, TextureUse, Wrap};
 use glam::{Affine2, Vec2, Vec3};
@@ -136,36 +134,8 @@ impl<'a> Materials<'a> {
         Ok(id)
     }
 
-    /// Decodes PNG, JPEG, WebP or KTX2, whatever the document calls it.
     fn decode(&self, bytes: &[u8]) -> Result<Image, InputError> {
-        let admit = |(width, height)| {
-            Image::check_size(width, height)?;
-            self.resources.reserve(width as usize * height as usize, 4)
-        };
-        if bytes.starts_with(b"\xabKTX") {
-            let refuse = |error| {
-                InputError::new(
-                    "KTX2",
-                    format_args!("it is not Basis Universal, or is damaged ({error:?})"),
-                )
-            };
-            let texture = basisu::Transcoder::new(bytes).map_err(refuse)?;
-            let (width, height) = texture.base_dimensions();
-            admit((width, height))?;
-            let texels =
-                texture.transcode(0, basisu::TargetFormat::Rgba32, basisu::DecodeFlags::NONE);
-            return Image::new(width, height, texels.map_err(refuse)?.as_chunks().0.to_vec());
-        }
-        let refuse = |error| InputError::new("decoding", error);
-        let reader = || {
-            let mut reader =
-                image::ImageReader::with_format(Cursor::new(bytes), image::guess_format(bytes)?);
-            reader.no_limits();
-            Ok(reader)
-        };
-        admit(reader().and_then(image::ImageReader::into_dimensions).map_err(refuse)?)?;
-        let image = reader().and_then(image::ImageReader::decode).map_err(refuse)?.into_rgba8();
-        Image::new(image.width(), image.height(), image.as_chunks().0.to_vec())
+        super::image::decode(bytes, |texels| self.resources.reserve(texels, 4))
     }
 }
 

@@ -7,6 +7,7 @@ mod accessor;
 mod document;
 mod draco;
 mod geometry;
+mod image;
 mod materials;
 mod meshopt_view;
 mod nodes;
@@ -22,6 +23,7 @@ use self::document::Document;
 use self::materials::Materials;
 use self::objects::Importer;
 use self::resources::Resources;
+pub(crate) use self::resources::read_file;
 use crate::{ImportError, InputError, Scene};
 
 /// What an import found besides the scene itself.
@@ -51,7 +53,7 @@ impl Scene {
 }
 
 fn import(scene: &mut Scene, path: &Path) -> Result<ImportReport, InputError> {
-    let bytes = resources::read_file(path).map_err(|cause| InputError::new("the file", cause))?;
+    let bytes = read_file(path).map_err(|cause| InputError::new("the file", cause))?;
     let (document, binary) = Document::parse(&bytes)?;
     let resources = Resources::new(&document, binary, path.parent().unwrap_or(Path::new("")));
     let objects_before = scene.objects.len();

@@ -1,5 +1,7 @@
 //! Stores each distinct mesh with its LOD chain, cut into pieces if it is huge.
 
+use std::collections::BTreeSet;
+
 use farfield_core::asset::Asset;
 use farfield_core::file::{FileError, PackedAsset, Role};
 use farfield_core::{AssetId, Bounds};
@@ -9,38 +11,49 @@ use crate::lod::{Chain, Recipe};
 use crate::report::Meter;
 use crate::scene::Distinct;
 use crate::surface::{self, Surface};
-use crate::{BakeOptions, Batcher, InputError, Scene, SourceMesh, Stage};
+use crate::{BakeOptions, Batcher, InputError, Primitive, Scene, Stage};
 
 /// In metres. Beyond it, the squared areas of a proxy's triangles would overflow.
 const MAX_WORLD_SIZE: f64 = 1e9;
+
+/// The steps along a piece: a little less than a vertex can count, since grids start on a step.
+const GRID_STEPS: f32 = 65_000.0;
 
 /// A stored mesh, or one piece of it.
 pub(super) struct Piece {
     pub(super) chain: Chain,
     pub(super) asset: AssetId,
+    /// The palette's textures that it needs.
+    pub(super) textures: BTreeSet<usize>,
 }
 
 /// A piece that is yet to get its chain.
-#[derive(Default)]
 struct Draft {
     mesh: usize,
-    /// `None` for a whole mesh, which is read only when its turn comes.
-    cut_out: Option<Surface>,
+    extent: Extent,
     /// The pieces of a mesh share a grid, so that they meet exactly.
     grid_step: f32,
 }
 
+/// How much of its mesh a draft is. Primitives are read only when their turn comes, to save memory.
+enum Extent {
+    Whole,
+    Primitive(usize),
+    CutOut(Surface),
+}
+
+fn bounds<'a>(primitives: impl IntoIterator<Item = &'a Primitive>) -> Bounds {
+    Bounds::around(
+        primitives
+            .into_iter()
+            .flat_map(|primitive| &primitive.positions)
+            .map(|point| point.as_dvec3()),
+    )
+}
+
 /// How many objects place each mesh, with copies counted for the first of them.
 pub(super) fn count_uses(scene: &Scene, distinct: &Distinct) -> Result<Vec<usize>, InputError> {
-    let bounds_of = |mesh: &SourceMesh| {
-        Bounds::around(
-            mesh.levels()
-                .flatten()
-                .flat_map(|primitive| &primitive.positions)
-                .map(|point| point.as_dvec3()),
-        )
-    };
-    let bounds = Vec::from_iter(scene.meshes.iter().map(bounds_of));
+    let bounds = Vec::from_iter(scene.meshes.iter().map(|mesh| bounds(mesh.levels().flatten())));
     let (mut uses, mut world) = (vec![0; scene.meshes.len()], Bounds::EMPTY);
     for (id, object) in scene.objects.iter().enumerate() {
         uses[distinct.meshes[object.mesh.index()].index()] += 1;
@@ -72,8 +85,12 @@ impl Baker<'_> {
             let batch = drafts.split_off(drafts.len().saturating_sub(BATCH));
             let made =
                 self.jobs.map(&batch, |draft| meter.count(self.finish(draft, uses[draft.mesh])));
-            for (draft, (chain, packed)) in batch.iter().zip(made) {
-                pieces[draft.mesh].push(Piece { chain, asset: writer.add(packed?, Role::Source)? });
+            for (draft, (chain, textures, packed)) in batch.iter().zip(made) {
+                pieces[draft.mesh].push(Piece {
+                    chain,
+                    textures,
+                    asset: writer.add(packed?, Role::Source)?,
+                });
             }
         }
         Ok(pieces)
@@ -87,30 +104,54 @@ impl Baker<'_> {
         } else {
             BakeOptions::MAX_PIECE_TRIANGLES
         };
-        if source.triangle_count() <= whole_up_to || !source.authored_lods.is_empty() {
-            return vec![Draft { mesh, ..Draft::default() }];
+        if source.is_chunked {
+            let size = source
+                .primitives
+                .iter()
+                .map(|chunk| bounds([chunk]).size().max_element())
+                .fold(0.0, f64::max);
+            let draft = |chunk| Draft {
+                mesh,
+                extent: Extent::Primitive(chunk),
+                grid_step: size as f32 / GRID_STEPS,
+            };
+            (0..source.primitives.len()).map(draft).collect()
+        } else if source.triangle_count() <= whole_up_to || !source.authored_lods.is_empty() {
+            vec![Draft { mesh, extent: Extent::Whole, grid_step: 0.0 }]
+        } else {
+            let pieces = Surface::from_primitives(&source.primitives, &self.palette).cut(limit);
+            let joined = pieces.iter().filter(|piece| piece.is_cut());
+            let shared_step = joined.map(Surface::size).fold(0.0, f32::max) / GRID_STEPS;
+            let draft = |piece: Surface| Draft {
+                mesh,
+                grid_step: if piece.is_cut() { shared_step } else { 0.0 },
+                extent: Extent::CutOut(piece),
+            };
+            pieces.into_iter().map(draft).collect()
         }
-        let pieces = Surface::from_primitives(&source.primitives, &self.palette).cut(limit);
-        let joined = pieces.iter().filter(|piece| piece.is_cut());
-        let grid_step = joined.map(Surface::size).fold(0.0, f32::max) / 65_000.0;
-        pieces.into_iter().map(|piece| Draft { mesh, cut_out: Some(piece), grid_step }).collect()
     }
 
-    fn finish(&self, draft: &Draft, uses: usize) -> (Chain, Result<PackedAsset, FileError>) {
+    fn finish(
+        &self,
+        draft: &Draft,
+        uses: usize,
+    ) -> (Chain, BTreeSet<usize>, Result<PackedAsset, FileError>) {
         let mesh = &self.scene.meshes[draft.mesh];
-        let read = |primitives: &Vec<_>| Surface::from_primitives(primitives, &self.palette);
-        let source = draft.cut_out.clone().unwrap_or_else(|| read(&mesh.primitives));
-        let recipe = Recipe { uses, paint: self.options.batcher == Batcher::Auto };
-        let mut chain = Chain::new(
-            source,
-            mesh.authored_lods.iter().map(read).collect(),
-            recipe,
-            &self.palette,
-        );
+        let read = |primitives: &[Primitive]| Surface::from_primitives(primitives, &self.palette);
+        let source = match &draft.extent {
+            Extent::Whole => read(&mesh.primitives),
+            &Extent::Primitive(chunk) => read(&mesh.primitives[chunk..=chunk]).cut_along_border(),
+            Extent::CutOut(piece) => piece.clone(),
+        };
+        let textures = self.textures_of(&source);
+        let recipe =
+            Recipe { uses, paint: self.options.batcher == Batcher::Auto && !mesh.is_chunked };
+        let mut chain =
+            Chain::new(source, mesh.levels().skip(1).map(read).collect(), recipe, &self.palette);
         let mesh = surface::encode(&chain.stored_levels(), draft.grid_step, |skin, finish| {
             self.material(skin, finish)
         });
         chain.drop_source();
-        (chain, PackedAsset::new(&Asset::Mesh(mesh)))
+        (chain, textures, PackedAsset::new(&Asset::Mesh(mesh)))
     }
 }

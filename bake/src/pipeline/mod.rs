@@ -5,6 +5,7 @@
 
 mod meshes;
 mod nodes;
+mod pack;
 
 use std::fs::File;
 use std::io::{self, BufWriter};
@@ -99,8 +100,13 @@ struct Baker<'a> {
     jobs: &'a Jobs,
     progress: &'a (dyn Fn(Progress) + Sync),
     palette: Palette<'a>,
-    /// Where the palette's textures are stored.
-    textures: Vec<AssetId>,
+    /// One for each of the palette's.
+    textures: Vec<StoredTexture>,
+}
+
+struct StoredTexture {
+    id: AssetId,
+    bytes: usize,
 }
 
 impl Baker<'_> {
@@ -124,7 +130,9 @@ impl Baker<'_> {
                 )))
             });
             for texture in packed {
-                self.textures.push(writer.add(texture?, Role::Source)?);
+                let texture = texture?;
+                let bytes = texture.stored_bytes();
+                self.textures.push(StoredTexture { id: writer.add(texture, Role::Source)?, bytes });
             }
         }
         Ok(())
@@ -133,7 +141,7 @@ impl Baker<'_> {
     /// A skin's material in the file.
     fn material(&self, skin: Skin, finish: Finish) -> Material {
         match self.palette.material(skin) {
-            Some(material) => material.map_textures(|_, &texture| self.textures[texture]),
+            Some(material) => material.map_textures(|_, &texture| self.textures[texture].id),
             None => skin.paint(finish),
         }
     }

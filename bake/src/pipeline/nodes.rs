@@ -5,18 +5,19 @@
 
 use std::mem;
 
-use farfield_core::asset::{Asset, Mesh};
-use farfield_core::file::{FileError, Hierarchy, HierarchyNode, PackedAsset, PlacedMesh, Role};
+use farfield_core::asset::Mesh;
+use farfield_core::file::{FileError, Hierarchy, HierarchyNode, PlacedMesh};
 use farfield_core::{Bounds, ObjectId};
 use glam::{DAffine3, DVec3};
 
 use super::meshes::Piece;
+use super::pack::PackedProxy;
 use super::{BATCH, Baker, Writer};
 use crate::partition::partition_weighted;
 use crate::proxy::{Contents, Placement};
 use crate::report::Meter;
 use crate::scene::Distinct;
-use crate::surface::{self, Level};
+
 use crate::{Cell, LevelReport, Stage};
 
 /// Culling and drawing an object on its own costs about as much as this many triangles. Copies of
@@ -35,8 +36,9 @@ const TRIANGLES_PER_WEIGHT: f32 = 512.0;
 /// A proxy that is finer than the options ask for has at most this many triangles.
 const MAX_FINE_TRIANGLES: usize = 1 << 15;
 
-/// A proxy's grid has at least this many steps to its error.
-const STEPS_PER_ERROR: f32 = 64.0;
+/// The first level's atlases take at most this share of the source textures' bytes, and each level
+/// above half as much again.
+const ATLAS_SHARE: f32 = 0.25;
 
 /// What a cell hands to its parent.
 #[derive(Default)]
@@ -50,17 +52,16 @@ struct Branch<'a> {
     node_limit: f32,
     /// The levels of proxies in it.
     height: u32,
-    /// All placements beneath it, and their own triangles.
+    /// All placements beneath it, and their own triangles and textures.
     count: usize,
     own_triangles: f32,
+    own_texture_bytes: f32,
 }
 
 /// A proxy that is ready to store.
 struct Proxy {
-    /// `None` if everything in it is too small to draw.
-    mesh: Option<PackedAsset>,
+    packed: PackedProxy,
     origin: DVec3,
-    error: f32,
     limit: f32,
     triangles: usize,
 }
@@ -135,25 +136,32 @@ impl Baker<'_> {
         distinct: &Distinct,
         pieces: &'a [Vec<Piece>],
     ) -> (Vec<Placement<'a>>, Vec<PlacedMesh>) {
-        let placed = self.scene.objects.iter().zip(0..).flat_map(|(object, id)| {
-            pieces[distinct.meshes[object.mesh.index()].index()].iter().map(
-                move |Piece { chain, asset }| {
-                    let world_from_mesh = object.world_from_mesh;
-                    let mut stored = PlacedMesh::new(*asset, world_from_mesh);
-                    stored.layers = object.layers;
-                    (
-                        Placement {
-                            object: ObjectId(id),
-                            chain,
-                            world_from_mesh,
-                            bounds: chain.bounds.transformed(world_from_mesh),
-                        },
-                        stored,
-                    )
-                },
-            )
-        });
-        placed.unzip()
+        let mut users = vec![0; self.textures.len()];
+        for piece in pieces.iter().flatten() {
+            piece.textures.iter().for_each(|&texture| users[texture] += piece.chain.uses);
+        }
+        let share = |&texture: &usize| self.textures[texture].bytes as f32 / users[texture] as f32;
+        let (mut placements, mut stored) = (Vec::new(), Vec::new());
+        for (object, id) in self.scene.objects.iter().zip(0..) {
+            let world_from_mesh = object.world_from_mesh;
+            for Piece { chain, asset, textures } in
+                &pieces[distinct.meshes[object.mesh.index()].index()]
+            {
+                let (bounds, own_texture_bytes) =
+                    (chain.bounds.transformed(world_from_mesh), textures.iter().map(share).sum());
+                placements.push(Placement {
+                    object: ObjectId(id),
+                    chain,
+                    world_from_mesh,
+                    bounds,
+                    own_texture_bytes,
+                });
+                let mut mesh = PlacedMesh::new(*asset, world_from_mesh);
+                mesh.layers = object.layers;
+                stored.push(mesh);
+            }
+        }
+        (placements, stored)
     }
 
     /// The finest proxy that pays, if any does. The branch is left with what remains of its contents.
@@ -197,23 +205,17 @@ impl Baker<'_> {
             let (level, left) = branch.contents.reduce(limit, self.options, &self.palette);
             if level.triangles() <= budget {
                 branch.contents = left;
-                return self.pack(level, cell.bounds.centre(), limit).map(Some);
+                let share = ATLAS_SHARE / 2.0_f32.powi(branch.height as i32);
+                let packed = self.pack(&level, limit, branch.own_texture_bytes, share)?;
+                return Ok(Some(Proxy {
+                    packed,
+                    origin: cell.bounds.centre(),
+                    limit,
+                    triangles: level.triangles(),
+                }));
             }
         }
         Ok(None)
-    }
-
-    fn pack(&self, level: Level, origin: DVec3, limit: f32) -> Result<Proxy, FileError> {
-        let (triangles, mut error, mut mesh) = (level.triangles(), level.error, None);
-        if triangles > 0 {
-            // Along a cut, the proxy must meet its neighbours.
-            let step = if level.surface.is_cut() { 0.0 } else { error / STEPS_PER_ERROR };
-            let encoded =
-                surface::encode(&[&level], step, |skin, finish| self.material(skin, finish));
-            error += encoded.grid_step;
-            mesh = Some(PackedAsset::new(&Asset::Mesh(encoded))?);
-        }
-        Ok(Proxy { mesh, origin, error, limit, triangles })
     }
 }
 
@@ -223,6 +225,7 @@ impl<'a> Branch<'a> {
             contents: Contents::new(bounds.centre(), own.iter().map(|&at| &all[at]).collect()),
             count: own.len(),
             own_triangles: own.iter().map(|&at| all[at].own_triangles()).sum(),
+            own_texture_bytes: own.iter().map(|&at| all[at].own_texture_bytes).sum(),
             placements: own,
             ..Self::default()
         };
@@ -235,6 +238,7 @@ impl<'a> Branch<'a> {
             branch.height = branch.height.max(child.height);
             branch.count += child.count;
             branch.own_triangles += child.own_triangles;
+            branch.own_texture_bytes += child.own_texture_bytes;
         }
         branch
     }
@@ -252,16 +256,16 @@ impl Tree<'_> {
             .nodes
             .iter()
             .map(|&child| self.hierarchy.nodes[child].error)
-            .fold(proxy.error, f32::max);
+            .fold(proxy.packed.error, f32::max);
         self.levels
             .resize(self.levels.len().max(branch.height as usize + 1), LevelReport::default());
         let level = &mut self.levels[branch.height as usize];
         level.nodes += 1;
         level.triangles += proxy.triangles as u64;
-        level.bytes += proxy.mesh.iter().map(|mesh| mesh.stored_bytes() as u64).sum::<u64>();
+        level.atlases += u32::from(proxy.packed.has_atlas());
         level.max_error = level.max_error.max(error);
 
-        let mesh = proxy.mesh.map(|mesh| writer.add(mesh, Role::Proxy)).transpose()?;
+        let mesh = proxy.packed.store(writer, &mut level.bytes)?;
         let placed =
             mesh.map(|mesh| PlacedMesh::new(mesh, DAffine3::from_translation(proxy.origin)));
         branch.nodes = vec![self.push(branch, placed, error)];

@@ -25,6 +25,8 @@ pub(crate) struct Placement<'a> {
     pub(crate) chain: &'a Chain,
     pub(crate) world_from_mesh: DAffine3,
     pub(crate) bounds: Bounds,
+    /// Its share of the bytes of the textures that it uses.
+    pub(crate) own_texture_bytes: f32,
 }
 
 impl Placement<'_> {

@@ -101,6 +101,8 @@ pub struct SourceMesh {
     /// The author's coarser levels, from fine to coarse. The baker measures their errors. Without
     /// any, it generates a chain.
     pub authored_lods: Vec<Vec<Primitive>>,
+    /// Whether each primitive is a piece already, whose border must not move.
+    pub(crate) is_chunked: bool,
 }
 
 impl SourceMesh {
@@ -112,7 +114,7 @@ impl SourceMesh {
 
     /// A mesh whose LODs the baker generates.
     pub fn new(name: impl Into<String>, primitives: Vec<Primitive>) -> Self {
-        Self { name: name.into(), primitives, authored_lods: Vec::new() }
+        Self { name: name.into(), primitives, authored_lods: Vec::new(), is_chunked: false }
     }
 
     /// The triangles of its finest level.

@@ -28,8 +28,15 @@ impl Surface {
         self.pieces(&groups, &ids)
     }
 
+    /// Marks the whole border as a cut.
+    pub(crate) fn cut_along_border(mut self) -> Self {
+        self.corners.iter_mut().for_each(|corner| corner.on_cut = 1);
+        self.heal_cuts();
+        self
+    }
+
     /// A surface for each group of triangles, marked where it meets another.
-    pub(crate) fn pieces(&self, groups: &[Vec<[u32; 3]>], ids: &[u32]) -> Vec<Self> {
+    fn pieces(&self, groups: &[Vec<[u32; 3]>], ids: &[u32]) -> Vec<Self> {
         let (mut owners, mut shared) = (vec![None; ids.len()], vec![false; ids.len()]);
         for (group, triangles) in groups.iter().enumerate() {
             for id in triangles.as_flattened().iter().map(|&corner| ids[corner as usize] as usize) {

@@ -116,8 +116,7 @@ fn mean_finish(surface: &Surface, triangles: &[[u32; 3]]) -> Finish {
         sum += Look::of(&surface.corners[triangle[0] as usize])
             * surface.area_vector(triangle).length();
     }
-    let (finish, round) = (sum.mean().finish, |factor: f32| (factor * 64.0).round() / 64.0);
-    Finish { metallic: round(finish.metallic), roughness: round(finish.roughness), ..finish }
+    sum.mean().finish.rounded(64.0)
 }
 
 fn place_of(materials: &mut Vec<Material>, material: Material) -> u32 {

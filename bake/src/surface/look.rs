@@ -54,6 +54,20 @@ pub(crate) struct Finish {
     pub(crate) unlit: f32,
 }
 
+impl Finish {
+    /// Rounded to so many steps in each unit, or for emission in each doubling.
+    pub(crate) fn rounded(self, steps: f32) -> Self {
+        let round = |factor: f32| (factor * steps).round() / steps;
+        let emission = self.emission.map(|light| round(light.max(0.0).log2()).exp2());
+        Self {
+            emission,
+            metallic: round(self.metallic),
+            roughness: round(self.roughness),
+            unlit: self.unlit.round(),
+        }
+    }
+}
+
 /// A weighted sum of spots of surface.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]

@@ -2,12 +2,15 @@
 
 use ahash::AHashMap;
 use farfield_core::asset::{AlphaMode, Material, TextureSlot};
-use glam::{Vec2, Vec3, Vec4};
+use glam::{Vec2, Vec3, Vec4, Vec4Swizzles};
 
 use super::{Corner, Finish, Look, Skin, Surface};
 use crate::scene::Distinct;
 use crate::texture::{Content, Pyramid};
 use crate::{MaterialId, Scene};
+
+/// Occlusion dims only ambient light, which paint takes to be this share of all.
+const AMBIENT_SHARE: f32 = 1.0 / 3.0;
 
 /// The materials that objects use, and one texture for each way in which they use an image.
 pub(crate) struct Palette<'a> {
@@ -98,6 +101,20 @@ impl Spot<'_> {
             let packed = self.texel(material, TextureSlot::MetallicRoughness);
             look.color *=
                 (material.base_color * self.texel(material, TextureSlot::BaseColor)).truncate();
+            let hidden = (1.0 - self.texel(material, TextureSlot::Occlusion).x)
+                * material.occlusion_strength;
+            look.color *= 1.0 - hidden * AMBIENT_SHARE;
+            if material.texture(TextureSlot::Normal).is_some() {
+                let bent = bent_normal(
+                    self.texel(material, TextureSlot::Normal).xy(),
+                    material.normal_scale,
+                );
+                let (tangent, sign) =
+                    (Vec3::from_slice(&self.corners[0].tangent), self.corners[0].tangent[3]);
+                look.normal = tangent * bent.x
+                    + look.normal.cross(tangent) * (sign * bent.y)
+                    + look.normal * bent.z;
+            }
             look.finish = Finish {
                 emission: material.emission
                     * self.texel(material, TextureSlot::Emission).truncate(),
@@ -115,4 +132,10 @@ impl Spot<'_> {
         let uv: Vec2 = a * self.shares.x + b * self.shares.y + c * self.shares.z;
         self.textures[used.texture].texel(used.sampler, used.uv_transform.transform_point2(uv))
     }
+}
+
+/// The unit normal in tangent space that a normal texture's red and green stand for.
+pub(crate) fn bent_normal(texel: Vec2, scale: f32) -> Vec3 {
+    let slope = texel * 2.0 - 1.0;
+    (slope * scale).extend((1.0 - slope.length_squared()).max(0.0).sqrt()).normalize_or(Vec3::Z)
 }

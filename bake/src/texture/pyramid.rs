@@ -20,13 +20,16 @@ impl<'a> Pyramid<'a> {
         Self { image, content, smaller: OnceLock::new() }
     }
 
+    pub(crate) fn size(&self) -> Vec2 {
+        size(self.image)
+    }
+
     /// The nearest texel, as linear numbers.
     pub(crate) fn texel(&self, sampler: Sampler, uv: Vec2) -> Vec4 {
         self.fetch(self.image, sampler, uv * size(self.image))
     }
 
     /// The mean over a square that is `side` wide in texture coordinates.
-    #[expect(dead_code)]
     pub(crate) fn mean(&self, sampler: Sampler, uv: Vec2, side: f32) -> Vec4 {
         let mip = (side * size(self.image).element_product().sqrt()).log2().round() as usize;
         let level = self

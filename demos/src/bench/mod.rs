@@ -1,5 +1,6 @@
 //! `farfield bench`. Each benchmark takes the [`Settings`] and fills a [`Report`].
 
+mod bake;
 mod chart;
 mod jobs;
 mod machine;
@@ -35,6 +36,8 @@ enum Benchmark {
         #[arg(long, value_name = "FILE", conflicts_with = "nodes")]
         world: Option<PathBuf>,
     },
+    /// Baking by objects and threads, and the size of proxies
+    Bake(bake::Args),
     /// Parallel loops and job graphs, against rayon and plain bevy_tasks
     Jobs,
     /// Streaming under a budget from a simulated disk, against first in, first out
@@ -69,6 +72,7 @@ impl Bench {
                 ("peers", peers::run(&settings, [&osg, &bevy], &mut report))
             }
             Benchmark::Streaming => ("streaming", streaming::run(&settings, &mut report)),
+            Benchmark::Bake(args) => ("bake", bake::run(&args, &settings, &mut report)),
             Benchmark::Jobs => ("jobs", jobs::run(&settings, &mut report)),
         };
         outcome?;

@@ -1,16 +1,20 @@
-//! `farfield bake`: glTF scenes in, one world file out.
+//! `farfield bake`: glTF scenes and heightmaps in, one world file out.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use farfield_bake::{Assignment, BakeOptions, BakeReport, Batcher, Compression, Scene, Tree};
+use farfield_bake::{
+    Assignment, BakeOptions, BakeReport, Batcher, Compression, Heightmap, Image, Scene,
+    TerrainOptions, Tree,
+};
+use farfield_core::glam::DVec3;
 use farfield_jobs::Jobs;
 use indicatif::{HumanBytes, HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
 
 /// The arguments of `farfield bake`.
 #[derive(clap::Args)]
 pub struct Args {
-    /// glTF scenes (.gltf, .glb)
+    /// glTF scenes (.gltf, .glb) and heightmaps (.png, .raw, .r16, .hgt)
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// The world file to write
@@ -21,6 +25,8 @@ pub struct Args {
     threads: Option<u16>,
     #[command(flatten)]
     flags: Flags,
+    #[command(flatten)]
+    terrain: TerrainFlags,
 }
 
 /// One flag for each field of [`BakeOptions`].
@@ -68,6 +74,44 @@ struct Flags {
     max_atlas_side: u32,
 }
 
+/// One flag for each field of [`TerrainOptions`].
+#[derive(clap::Args)]
+#[command(next_help_heading = "Terrain")]
+struct TerrainFlags {
+    /// The distance between samples [default: an .hgt's true one, else 1]
+    #[arg(long, value_name = "METRES")]
+    sample_metres: Option<f64>,
+    /// The height of one unit [default: 1 for .hgt, else the full range is an eighth of the width]
+    #[arg(long, value_name = "METRES")]
+    height_scale: Option<f64>,
+    /// Cells along the side of a chunk
+    #[arg(long, value_name = "N", default_value_t = TerrainOptions::default().chunk_cells)]
+    chunk_cells: usize,
+    /// Vertices along the side of a chunk [default: every sample]
+    #[arg(long, value_name = "N")]
+    border_vertices: Option<usize>,
+    /// An image to stretch over it [default: colour by height and slope]
+    #[arg(long, value_name = "IMAGE")]
+    terrain_color: Option<PathBuf>,
+    /// Where its middle is
+    #[arg(long, value_name = "X,Y,Z", default_value = "0,0,0", allow_hyphen_values = true, value_parser = crate::viewer::point)]
+    terrain_origin: DVec3,
+}
+
+impl TerrainFlags {
+    fn options(&self) -> anyhow::Result<TerrainOptions> {
+        let mut options = TerrainOptions::default();
+        options.sample_metres = self.sample_metres;
+        options.height_scale = self.height_scale;
+        options.chunk_cells = self.chunk_cells;
+        options.border_vertices = self.border_vertices;
+        options.origin = self.terrain_origin;
+        options.check().unwrap_or_else(|error| wrong_usage(error));
+        options.color = self.terrain_color.as_ref().map(Image::open).transpose()?;
+        Ok(options)
+    }
+}
+
 /// Parses the name of a library's enum, which cannot derive clap's trait.
 fn one_of<T: Copy + Send + Sync>(
     choices: &'static [(&'static str, T)],
@@ -102,19 +146,33 @@ impl Args {
     /// Bakes the inputs and prints a summary.
     pub fn run(self) -> anyhow::Result<()> {
         let options = self.flags.options();
-        if let Err(error) = options.check() {
-            wrong_usage(error);
-        }
+        options.check().unwrap_or_else(|error| wrong_usage(error));
         let output = self.output.canonicalize().ok();
-        if output.is_some() && self.inputs.iter().any(|input| input.canonicalize().ok() == output) {
+        if output.is_some()
+            && self
+                .inputs
+                .iter()
+                .chain(&self.terrain.terrain_color)
+                .any(|input| input.canonicalize().ok() == output)
+        {
             wrong_usage(format_args!(
                 "{} is an input; choose another output",
                 self.output.display()
             ));
         }
-        let mut scene = Scene::new();
+        if self.inputs.iter().filter(|input| Heightmap::reads(input)).count() > 1 {
+            wrong_usage("several heightmaps would lie on top of each other; join them into one");
+        }
+        let (mut scene, terrain) = (Scene::new(), self.terrain.options()?);
         for input in &self.inputs {
-            import(&mut scene, input)?;
+            if Heightmap::reads(input) {
+                let heightmap = Heightmap::open(input)?;
+                scene
+                    .add_terrain(&heightmap, &terrain)
+                    .with_context(|| input.display().to_string())?;
+            } else {
+                import(&mut scene, input)?;
+            }
         }
         let jobs = self.threads.map_or_else(Jobs::default, |threads| Jobs::new(threads.into()));
         print_summary(&bake_with_progress(&scene, &options, &jobs, &self.output)?);

@@ -8,7 +8,7 @@ mod view;
 /// What `farfield` is asked to do.
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Bake glTF scenes into a streamable world
+    /// Bake glTF scenes and heightmaps into a streamable world
     Bake(bake::Args),
     /// Describe a baked file
     Inspect(inspect::Args),

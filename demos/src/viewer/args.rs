@@ -89,7 +89,7 @@ fn size(text: &str) -> Result<UVec2, &'static str> {
     sides.ok_or("expected a width and a height above zero, such as 1280x720")
 }
 
-fn point(text: &str) -> Result<DVec3, &'static str> {
+pub(crate) fn point(text: &str) -> Result<DVec3, &'static str> {
     let number = |text: &str| text.trim().parse().ok().filter(|x: &f64| x.abs() <= FARTHEST);
     match text.split(',').map(number).collect::<Vec<_>>()[..] {
         [Some(x), Some(y), Some(z)] => Ok(DVec3::new(x, y, z)),

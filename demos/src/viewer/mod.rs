@@ -12,6 +12,7 @@ mod window;
 use std::path::PathBuf;
 
 pub use args::ViewArgs;
+pub(crate) use args::point;
 use farfield_core::Environment;
 use farfield_core::file::World;
 use farfield_jobs::Jobs;

@@ -1,0 +1,136 @@
+//! Finds the rectangles of texture that a surface shows.
+
+use std::collections::BTreeMap;
+
+use ahash::AHashMap;
+use farfield_core::asset::{AlphaMode, Material};
+use glam::{Vec2, Vec3};
+
+use crate::surface::{Corner, Finish, Look, Palette, Skin, Surface};
+
+/// An island that is at most this many texels across has its colour put in its corners instead.
+const PAINTED_TEXELS: f32 = 3.0;
+
+/// A rectangle of one material's texture coordinates.
+pub(super) struct Chart {
+    pub(super) material: Material<usize>,
+    pub(super) min: Vec2,
+    pub(super) max: Vec2,
+    /// Its sides in the world, where it is stretched most.
+    pub(super) metres: Vec2,
+    /// The texels that the material has there. More would add nothing.
+    pub(super) source_texels: Vec2,
+}
+
+impl Chart {
+    /// Where texture coordinates lie in the rectangle, from 0 to 1.
+    pub(super) fn fraction(&self, uv: Vec2) -> Vec2 {
+        (uv - self.min) / (self.max - self.min).max(Vec2::splat(f32::MIN_POSITIVE))
+    }
+
+    fn of(island: &Surface, material: Material<usize>, set: usize, palette: &Palette) -> Self {
+        let uvs = island.corners.iter().map(|corner| corner.uvs[set]);
+        let (min, max) =
+            uvs.fold((Vec2::MAX, Vec2::MIN), |(min, max), uv| (min.min(uv), max.max(uv)));
+        let (mut stretch, mut uv_area) = (Vec2::ZERO, 0.0);
+        for &triangle in &island.triangles {
+            let [a, b, c] = triangle.map(|at| &island.corners[at as usize]);
+            let [(one, uv_one), (two, uv_two)] =
+                [b, c].map(|to| (to.position - a.position, to.uvs[set] - a.uvs[set]));
+            stretch += Vec2::new(
+                (one * uv_two.y - two * uv_one.y).length(),
+                (two * uv_one.x - one * uv_two.x).length(),
+            );
+            uv_area += uv_one.perp_dot(uv_two).abs();
+        }
+        // A palette's islands are lines or points, whose stretch is not a number.
+        let metres = (stretch / uv_area * (max - min)).map(|side| side.min(island.size() * 4.0));
+        let read = material
+            .textures
+            .iter()
+            .flatten()
+            .filter(|used| usize::from(used.second_uv_set) == set);
+        let source_texels = read.fold(Vec2::ZERO, |most, used| {
+            let (axes, size) = (used.uv_transform.matrix2, palette.textures[used.texture].size());
+            most.max(
+                Vec2::new((axes.x_axis * size).length(), (axes.y_axis * size).length())
+                    * (max - min),
+            )
+        });
+        Self { material, min, max, metres, source_texels }
+    }
+}
+
+/// The charts for one set of texture coordinates, and each corner's chart.
+///
+/// With a `texel` size, islands that are too small for a chart of their own are painted.
+pub(super) fn find(
+    surface: &mut Surface,
+    palette: &Palette,
+    second_set: bool,
+    texel: Option<f32>,
+) -> (Vec<Chart>, Vec<usize>) {
+    let set = usize::from(second_set);
+    let (mut charts, mut chart_of) = (Vec::<Chart>::new(), vec![0; surface.corners.len()]);
+    let mut known = BTreeMap::new();
+    for triangles in surface.components(&island_ids(surface, set)) {
+        let mut island = surface.subset(triangles.iter().copied());
+        let own = palette.material(island.corners[0].skin);
+        let is_tiny = texel.is_some_and(|texel| island.size() <= texel * PAINTED_TEXELS);
+        let (material, finish) =
+            match own.filter(|own| !is_tiny || own.alpha_mode != AlphaMode::Opaque) {
+                Some(own) => (own.clone(), Finish::default()),
+                None => paint(&mut island, palette),
+            };
+        let chart = Chart::of(&island, material, set, palette);
+        let rectangle: [u32; 4] = bytemuck::cast([chart.min, chart.max]);
+        let key = (island.corners[0].skin, rectangle, bytemuck::bytes_of(&finish).to_vec());
+        let place = *known.entry(key).or_insert(charts.len());
+        match charts.get_mut(place) {
+            Some(shared) => shared.metres = shared.metres.max(chart.metres),
+            None => charts.push(chart),
+        }
+        for (&old, &new) in triangles.as_flattened().iter().zip(island.indices()) {
+            (surface.corners[old as usize], chart_of[old as usize]) =
+                (island.corners[new as usize], place);
+        }
+    }
+    (charts, chart_of)
+}
+
+/// For each corner, the first that has its position, skin and texture coordinates.
+fn island_ids(surface: &Surface, set: usize) -> Vec<u32> {
+    let mut firsts = AHashMap::new();
+    let id = |((corner, position), at): ((&Corner, u32), u32)| {
+        // Paint has one chart however it hangs together, and its faces must keep their own finish.
+        let position = if corner.skin.material().is_some() { position } else { at };
+        *firsts
+            .entry((position, corner.skin, corner.uvs[set].to_array().map(f32::to_bits)))
+            .or_insert(at)
+    };
+    surface.corners.iter().zip(surface.position_ids()).zip(0..).map(id).collect()
+}
+
+/// Puts an island's colour in its corners, and returns its finish, rounded so that others share it.
+fn paint(island: &mut Surface, palette: &Palette) -> (Material<usize>, Finish) {
+    let (mut near, mut all) = (vec![Look::default(); island.corners.len()], Look::default());
+    for &triangle in &island.triangles {
+        let area = island.area_vector(triangle).length().max(1e-20);
+        for (corner, towards) in triangle.into_iter().zip(Vec3::AXES) {
+            let look = palette.spot(island, triangle, towards / 2.0 + 1.0 / 6.0).look() * area;
+            near[corner as usize] += look;
+            all += look;
+        }
+    }
+    let (skin, finish): (Skin, _) = (all.skin(), all.mean().finish.rounded(16.0));
+    for (corner, near) in
+        island.corners.iter_mut().zip(near).filter(|(corner, _)| corner.skin.material().is_some())
+    {
+        *corner = Corner {
+            normal: corner.normal,
+            on_cut: corner.on_cut,
+            ..near.corner(corner.position, skin)
+        };
+    }
+    (skin.paint(finish), finish)
+}

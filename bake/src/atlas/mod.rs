@@ -1,0 +1,144 @@
+//! The atlas batcher: gives a proxy small textures of its own, and one material.
+//!
+//! Each island of texture coordinates gets a chart that shows the rectangle which the island
+//! spans, with as many texels as the proxy's error calls for. A tiling texture is thereby unrolled,
+//! and since charts are only scaled, tangents stay valid.
+
+mod chart;
+mod layout;
+mod render;
+
+use std::collections::BTreeMap;
+
+use farfield_core::asset::{AlphaMode, Material, TextureSlot, TextureUse, Wrap};
+use glam::Affine3A;
+
+use self::layout::Layout;
+pub(crate) use self::layout::MIPS;
+use crate::surface::{Palette, Skin, Surface};
+use crate::texture::Content;
+use crate::{Image, MaterialId};
+
+/// A proxy whose materials have been merged.
+pub(crate) struct Atlas {
+    /// Its skins are indices into `materials`.
+    pub(crate) surface: Surface,
+    /// With indices into `images`.
+    pub(crate) materials: Vec<Material<usize>>,
+    pub(crate) images: Vec<(Image, Content)>,
+    /// The side of the largest texel, in metres.
+    pub(crate) texel: f32,
+}
+
+/// What an atlas aims at, and what it may cost.
+#[derive(Clone, Copy)]
+pub(crate) struct Limits {
+    /// In metres. Texels grow if the charts do not fit otherwise.
+    pub(crate) texel: f32,
+    pub(crate) max_side: u32,
+    /// Of one layout. Beyond it there is no atlas.
+    pub(crate) max_texels: u64,
+}
+
+/// What materials must agree on in order to merge.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Family {
+    blends: bool,
+    unlit: bool,
+    on_second_set: [bool; TextureSlot::ALL.len()],
+}
+
+impl Atlas {
+    /// `None` if the charts are too many, or too large for the limits.
+    pub(crate) fn new(surface: &Surface, palette: &Palette, limits: Limits) -> Option<Self> {
+        let mut families = BTreeMap::<_, Vec<_>>::new();
+        for &triangle in &surface.triangles {
+            let skin = surface.skin(triangle);
+            let paint = skin.paint(Default::default());
+            let material = palette.material(skin).unwrap_or(&paint);
+            let on_second_set =
+                material.textures.map(|used| used.is_some_and(|used| used.second_uv_set));
+            let family = Family {
+                blends: material.alpha_mode == AlphaMode::Blend,
+                unlit: material.unlit,
+                on_second_set,
+            };
+            families.entry(family).or_default().push(triangle);
+        }
+        let mut atlas = Self {
+            surface: Surface::default(),
+            materials: Vec::new(),
+            images: Vec::new(),
+            texel: 0.0,
+        };
+        for (family, triangles) in families {
+            atlas.add(family, surface.subset(triangles), palette, limits)?;
+        }
+        Some(atlas)
+    }
+
+    fn add(
+        &mut self,
+        family: Family,
+        mut surface: Surface,
+        palette: &Palette,
+        limits: Limits,
+    ) -> Option<()> {
+        let mut merged = family.material(&surface, palette);
+        for second_set in [false, true] {
+            let slots = TextureSlot::ALL
+                .iter()
+                .filter(|&&slot| family.on_second_set[slot as usize] == second_set);
+            if slots.clone().next().is_none() {
+                continue;
+            }
+            let may_paint = !family.blends && !family.on_second_set.contains(&true);
+            let (charts, chart_of) =
+                chart::find(&mut surface, palette, second_set, may_paint.then_some(limits.texel));
+            let layout = Layout::new(&charts, limits)?;
+            for &slot in slots {
+                let content = Content::of(&merged, slot);
+                let Some(image) = render::slot(&charts, &layout, slot, palette, &mut merged) else {
+                    continue;
+                };
+                let mut used = TextureUse::new(self.images.len());
+                (used.second_uv_set, used.sampler.wrap) = (second_set, [Wrap::Clamp; 2]);
+                merged.set_texture(slot, used);
+                self.images.push((image, content));
+            }
+            for (corner, chart) in surface.corners.iter_mut().zip(chart_of) {
+                let uv = &mut corner.uvs[usize::from(second_set)];
+                *uv = layout.uv(chart, charts[chart].fraction(*uv));
+            }
+            self.texel = self.texel.max(layout.texel);
+        }
+        for corner in &mut surface.corners {
+            if palette.material(corner.skin).is_none_or(|own| own.alpha_mode == AlphaMode::Opaque) {
+                corner.color[3] = 1.0;
+            }
+            if merged.texture(TextureSlot::Normal).is_some() && corner.tangent == [0.0; 4] {
+                corner.tangent = corner.normal.any_orthonormal_vector().extend(1.0).into();
+            }
+            corner.skin = Skin::of(MaterialId(self.materials.len() as u32));
+        }
+        self.surface.append(&surface, Affine3A::IDENTITY);
+        self.materials.push(merged);
+        Some(())
+    }
+}
+
+impl Family {
+    /// The merged material without its factors and textures.
+    fn material(self, surface: &Surface, palette: &Palette) -> Material<usize> {
+        let mut members = surface.corners.iter().filter_map(|corner| palette.material(corner.skin));
+        let mut merged = Material::default();
+        merged.unlit = self.unlit;
+        merged.double_sided = members.clone().any(|member| member.double_sided);
+        if self.blends {
+            merged.alpha_mode = AlphaMode::Blend;
+        } else if members.any(|member| member.alpha_mode != AlphaMode::Opaque) {
+            merged.alpha_mode = AlphaMode::Mask(0.5);
+        }
+        merged
+    }
+}

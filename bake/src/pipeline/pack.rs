@@ -1,0 +1,150 @@
+//! Makes a proxy ready to store: chooses its batcher, then quantizes and compresses it.
+
+use std::collections::BTreeSet;
+
+use farfield_core::AssetId;
+use farfield_core::asset::{Asset, Mesh};
+use farfield_core::file::{FileError, PackedAsset, Role};
+
+use super::{Baker, Writer};
+use crate::Batcher;
+use crate::atlas::{self, Atlas, Limits};
+use crate::surface::{self, Level, Skin, Surface};
+use crate::texture::Storage;
+
+/// A proxy's grid has at least this many steps to its error.
+const STEPS_PER_ERROR: f32 = 64.0;
+
+/// An error is about this many pixels wide when a proxy gives way, so a texel is then one pixel.
+const TEXELS_PER_ERROR: f32 = 1.5;
+
+/// A compressed texture is rarely smaller than a byte for so many texels. It saves trying.
+const MAX_TEXELS_PER_BYTE: f32 = 8.0;
+
+pub(super) struct PackedProxy {
+    form: Form,
+    /// With what quantizing and the atlas add.
+    pub(super) error: f32,
+}
+
+enum Form {
+    /// Everything in it is too small to draw.
+    Empty,
+    Plain(PackedAsset),
+    /// A mesh that names its textures by their places in the list, since they have no ids yet.
+    Atlas(Mesh, Vec<PackedAsset>),
+}
+
+impl Baker<'_> {
+    /// `limit` is the error that the proxy aimed at. An automatic atlas takes at most `share` of
+    /// the bytes of the textures that it replaces, and of the `own_bytes` that no other node uses.
+    pub(super) fn pack(
+        &self,
+        level: &Level,
+        limit: f32,
+        own_bytes: f32,
+        share: f32,
+    ) -> Result<PackedProxy, FileError> {
+        if level.triangles() == 0 {
+            return Ok(PackedProxy { form: Form::Empty, error: level.error });
+        }
+        // Along a cut, the proxy must meet its neighbours.
+        let step = if level.surface.is_cut() { 0.0 } else { level.error / STEPS_PER_ERROR };
+        let allowed_bytes = match self.options.batcher {
+            Batcher::Auto => own_bytes.min(self.texture_bytes(&level.surface)) * share,
+            Batcher::Atlas => f32::INFINITY,
+            Batcher::Materials => 0.0,
+        };
+        if allowed_bytes > 0.0
+            && let Some(packed) = self.pack_with_atlas(level, limit, step, allowed_bytes)?
+        {
+            return Ok(packed);
+        }
+        let mesh = surface::encode(&[level], step, |skin, finish| self.material(skin, finish));
+        let error = level.error + mesh.grid_step;
+        Ok(PackedProxy { form: Form::Plain(PackedAsset::new(&Asset::Mesh(mesh))?), error })
+    }
+
+    fn pack_with_atlas(
+        &self,
+        level: &Level,
+        limit: f32,
+        step: f32,
+        allowed_bytes: f32,
+    ) -> Result<Option<PackedProxy>, FileError> {
+        let limits = Limits {
+            texel: limit.max(level.error) / TEXELS_PER_ERROR,
+            max_side: self.options.max_atlas_side,
+            max_texels: (allowed_bytes * MAX_TEXELS_PER_BYTE) as u64,
+        };
+        let Some(atlas) = Atlas::new(&level.surface, &self.palette, limits) else {
+            return Ok(None);
+        };
+        let storage =
+            Storage { max_side: limits.max_side, max_mips: atlas::MIPS, ..self.storage() };
+        let textures = atlas.images.iter().map(|(image, content)| {
+            PackedAsset::new(&Asset::Texture(storage.encode(image, *content)))
+        });
+        let textures = textures.collect::<Result<Vec<_>, _>>()?;
+        if textures.iter().map(PackedAsset::stored_bytes).sum::<usize>() as f32 > allowed_bytes {
+            return Ok(None);
+        }
+        let blur = if textures.is_empty() { 0.0 } else { atlas.texel * TEXELS_PER_ERROR };
+        let level = Level { surface: atlas.surface, error: level.error.max(blur) };
+        let mesh = surface::encode(&[&level], step, |skin, _| {
+            let merged = skin.material().expect("an atlas leaves no paint");
+            atlas.materials[merged.index()].map_textures(|_, &image| AssetId(image as u32))
+        });
+        Ok(Some(PackedProxy {
+            error: level.error + mesh.grid_step,
+            form: Form::Atlas(mesh, textures),
+        }))
+    }
+
+    /// The palette's textures that a surface needs.
+    pub(super) fn textures_of(&self, surface: &Surface) -> BTreeSet<usize> {
+        let mut skins = Vec::from_iter(surface.corners.iter().map(|corner| corner.skin));
+        skins.dedup();
+        let materials = skins.into_iter().filter_map(|skin: Skin| self.palette.material(skin));
+        materials
+            .flat_map(|material| material.textures.iter().flatten())
+            .map(|used| used.texture)
+            .collect()
+    }
+
+    fn texture_bytes(&self, surface: &Surface) -> f32 {
+        self.textures_of(surface)
+            .into_iter()
+            .map(|texture| self.textures[texture].bytes as f32)
+            .sum()
+    }
+}
+
+impl PackedProxy {
+    pub(super) fn has_atlas(&self) -> bool {
+        matches!(&self.form, Form::Atlas(_, textures) if !textures.is_empty())
+    }
+
+    /// Returns its mesh if it has one, and adds its size to `bytes`.
+    pub(super) fn store(
+        self,
+        writer: &mut Writer,
+        bytes: &mut u64,
+    ) -> Result<Option<AssetId>, FileError> {
+        let mut add = |asset: PackedAsset| {
+            *bytes += asset.stored_bytes() as u64;
+            writer.add(asset, Role::Proxy)
+        };
+        match self.form {
+            Form::Empty => Ok(None),
+            Form::Plain(mesh) => add(mesh).map(Some),
+            Form::Atlas(mut mesh, textures) => {
+                let ids = textures.into_iter().map(&mut add).collect::<Result<Vec<_>, _>>()?;
+                for material in &mut mesh.materials {
+                    *material = material.map_textures(|_, place| ids[place.index()]);
+                }
+                add(PackedAsset::new(&Asset::Mesh(mesh))?).map(Some)
+            }
+        }
+    }
+}

@@ -1,0 +1,217 @@
+//! Terrain: a heightmap as one object in square chunks.
+//!
+//! The chunks are the pieces of a cut mesh. A border stays as it is in every LOD and proxy until
+//! both of its sides are in one proxy, so no two levels leave a crack between them.
+
+mod heightmap;
+
+use farfield_core::ObjectId;
+use farfield_core::asset::{Material, TextureSlot, TextureUse, Wrap};
+use glam::{DAffine3, DVec2, DVec3, FloatExt, USizeVec2, Vec2, Vec3};
+
+pub use self::heightmap::Heightmap;
+use crate::{Image, InputError, MaterialId, Object, Primitive, Scene, SourceMesh};
+
+/// Linear colours from the lowest ground to the highest.
+const BANDS: [Vec3; 6] = [
+    Vec3::new(0.16, 0.24, 0.07),
+    Vec3::new(0.07, 0.16, 0.04),
+    Vec3::new(0.05, 0.11, 0.04),
+    Vec3::new(0.17, 0.15, 0.08),
+    Vec3::new(0.26, 0.24, 0.22),
+    Vec3::new(0.85, 0.87, 0.90),
+];
+const ROCK: Vec3 = Vec3::new(0.2, 0.18, 0.16);
+
+/// The settings of [`Scene::add_terrain`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct TerrainOptions {
+    /// The distance between rows, in metres. The default is an SRTM tile's true one, and else 1.
+    pub sample_metres: Option<f64>,
+    /// The metres of one unit of height. The default is 1, except that the full range of a PNG or
+    /// raw file is an eighth of the terrain's longer side.
+    pub height_scale: Option<f64>,
+    /// The cells along a chunk's side, from 4 to 512. The default is 64.
+    pub chunk_cells: usize,
+    /// The most vertices along a chunk's side, from 2. Fewer make far chunks cheaper and near
+    /// borders coarser. The default is every sample.
+    pub border_vertices: Option<usize>,
+    /// Stretched over the terrain with north at the top. By default, height and slope give the colour.
+    pub color: Option<Image>,
+    /// Where the terrain's middle is, at a height of zero.
+    pub origin: DVec3,
+}
+
+impl Default for TerrainOptions {
+    fn default() -> Self {
+        Self {
+            sample_metres: None,
+            height_scale: None,
+            chunk_cells: 64,
+            border_vertices: None,
+            color: None,
+            origin: DVec3::ZERO,
+        }
+    }
+}
+
+impl TerrainOptions {
+    /// Checks the options, as [`Scene::add_terrain`] does.
+    ///
+    /// # Errors
+    /// The first that is out of range.
+    pub fn check(&self) -> Result<(), InputError> {
+        let require = |holds: bool, range| {
+            holds.then_some(()).ok_or_else(|| InputError::new("terrain", range))
+        };
+        let scales = [self.sample_metres, self.height_scale];
+        require(
+            scales.iter().flatten().all(|scale| scale.is_finite() && *scale > 0.0),
+            "its scales must be above zero",
+        )?;
+        require(
+            (4..=512).contains(&self.chunk_cells),
+            "a chunk must have from 4 to 512 cells a side",
+        )?;
+        require(
+            self.border_vertices.is_none_or(|count| count >= 2),
+            "a border needs at least 2 vertices",
+        )
+    }
+}
+
+impl Scene {
+    /// Adds a heightmap as one object named `Terrain`.
+    ///
+    /// # Errors
+    /// If an option is out of range or a height is infinite. The scene is then as it was.
+    pub fn add_terrain(
+        &mut self,
+        heightmap: &Heightmap,
+        options: &TerrainOptions,
+    ) -> Result<ObjectId, InputError> {
+        options.check()?;
+        self.add_all_or_nothing(|scene| {
+            let mut material = Material::default();
+            material.metallic = 0.0;
+            if let Some(image) = &options.color {
+                let mut used = TextureUse::new(scene.add_image(image.clone()));
+                used.sampler.wrap = [Wrap::Clamp; 2];
+                material.set_texture(TextureSlot::BaseColor, used);
+            }
+            let chunks = Ground::new(heightmap, options).chunks(scene.add_material(material)?);
+            let mesh = scene
+                .add_mesh(SourceMesh { is_chunked: true, ..SourceMesh::new("Terrain", chunks) })?;
+            scene.add_object(
+                Object::new(mesh, DAffine3::from_translation(options.origin)).named("Terrain"),
+            )
+        })
+    }
+}
+
+/// A heightmap at its scale.
+struct Ground<'a> {
+    map: &'a Heightmap,
+    options: &'a TerrainOptions,
+    /// The last column and row.
+    last: USizeVec2,
+    spacing: DVec2,
+    height_scale: f32,
+    /// The lowest and highest samples.
+    range: (f32, f32),
+}
+
+impl<'a> Ground<'a> {
+    fn new(map: &'a Heightmap, options: &'a TerrainOptions) -> Self {
+        let last = USizeVec2::new(map.columns, map.rows) - 1;
+        let spacing =
+            map.spacing * options.sample_metres.map_or(1.0, |metres| metres / map.spacing.y);
+        let unit =
+            map.unit_share.map_or(1.0, |share| share * (spacing * last.as_dvec2()).max_element());
+        let range = map
+            .heights
+            .iter()
+            .fold((f32::MAX, f32::MIN), |(low, high), &height| (low.min(height), high.max(height)));
+        Self {
+            map,
+            options,
+            last,
+            spacing,
+            height_scale: options.height_scale.unwrap_or(unit) as f32,
+            range,
+        }
+    }
+
+    fn chunks(&self, material: MaterialId) -> Vec<Primitive> {
+        let starts = |last: usize| (0..last).step_by(self.options.chunk_cells);
+        let firsts = starts(self.last.y)
+            .flat_map(|y| starts(self.last.x).map(move |x| USizeVec2::new(x, y)));
+        firsts.map(|first| self.chunk(first, material)).collect()
+    }
+
+    fn chunk(&self, first: USizeVec2, material: MaterialId) -> Primitive {
+        let cells = (self.last - first).min(USizeVec2::splat(self.options.chunk_cells));
+        let mut chunk = Primitive::new(Vec::new(), Vec::new(), material);
+        for at in grid(cells + 1).map(|at| first + at) {
+            chunk.positions.push(self.position(at));
+            chunk.normals.push(self.normal(at));
+            match self.options.color {
+                Some(_) => chunk.uvs[0].push(at.as_vec2() / self.last.as_vec2()),
+                None => chunk.colors.push(self.color(at).extend(1.0)),
+            }
+        }
+        let index = |at: USizeVec2| self.kept(at, cells).dot(USizeVec2::new(1, cells.x + 1)) as u32;
+        for cell in grid(cells) {
+            let [nw, ne, sw, se] =
+                [[0, 0], [1, 0], [0, 1], [1, 1]].map(|step| index(cell + USizeVec2::from(step)));
+            let whole = [[nw, sw, se], [nw, se, ne]]
+                .into_iter()
+                .filter(|[a, b, c]| a != b && b != c && c != a);
+            chunk.indices.extend(whole.flatten());
+        }
+        chunk
+    }
+
+    /// A vertex of a chunk or, if it is dropped from the border, the nearest that is kept there.
+    fn kept(&self, at: USizeVec2, cells: USizeVec2) -> USizeVec2 {
+        let along = |at: usize, cells: usize| {
+            let spans = self.options.border_vertices.map_or(cells, |count| cells.min(count - 1));
+            (at * spans + cells / 2) / cells * cells / spans
+        };
+        let on_edge = |at: usize, cells: usize| at == 0 || at == cells;
+        let x = if on_edge(at.y, cells.y) { along(at.x, cells.x) } else { at.x };
+        USizeVec2::new(x, if on_edge(at.x, cells.x) { along(at.y, cells.y) } else { at.y })
+    }
+
+    fn sample(&self, at: USizeVec2) -> f32 {
+        self.map.heights[at.y * self.map.columns + at.x]
+    }
+
+    fn position(&self, at: USizeVec2) -> Vec3 {
+        let Vec2 { x, y: z } =
+            ((at.as_dvec2() - self.last.as_dvec2() / 2.0) * self.spacing).as_vec2();
+        Vec3::new(x, self.sample(at) * self.height_scale, z)
+    }
+
+    fn normal(&self, at: USizeVec2) -> Vec3 {
+        let across = |step: USizeVec2| {
+            self.position((at + step).min(self.last)) - self.position(at.saturating_sub(step))
+        };
+        across(USizeVec2::Y).cross(across(USizeVec2::X)).normalize_or(Vec3::Y)
+    }
+
+    fn color(&self, at: USizeVec2) -> Vec3 {
+        let (low, high) = self.range;
+        let band = ((self.sample(at) - low) / (high - low)).max(0.0) * (BANDS.len() - 1) as f32;
+        let below = (band as usize).min(BANDS.len() - 2);
+        // Soil holds up to about 25°, and none at 45°.
+        let bare = f32::inverse_lerp(0.9, 0.7, self.normal(at).y).clamp(0.0, 1.0);
+        BANDS[below].lerp(BANDS[below + 1], band - below as f32).lerp(ROCK, bare)
+    }
+}
+
+/// The points of a grid, row by row.
+fn grid(size: USizeVec2) -> impl Iterator<Item = USizeVec2> {
+    (0..size.y).flat_map(move |y| (0..size.x).map(move |x| USizeVec2::new(x, y)))
+}

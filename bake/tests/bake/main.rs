@@ -1,0 +1,13 @@
+//! Bakes small generated scenes, and reads the files back.
+
+mod atlas;
+mod baked;
+mod gltf;
+mod lods;
+mod output;
+mod partition;
+mod proxies;
+mod samples;
+mod scenes;
+mod terrain;
+mod textures;
