@@ -2,6 +2,7 @@
 //! that no other beats in both triangles and error are kept.
 
 mod boxes;
+mod compound;
 mod paint;
 mod survey;
 
@@ -25,6 +26,8 @@ pub(crate) struct Recipe {
     pub(crate) uses: usize,
     /// Whether far levels may trade their materials for colour in the vertices.
     pub(crate) paint: bool,
+    /// Whether it is one of the bodies of a compound, which is not taken apart again.
+    pub(crate) is_body: bool,
 }
 
 /// A mesh at every level of detail.
@@ -51,7 +54,7 @@ impl Chain {
         let (bounds, source_triangles, is_cut) =
             (source.bounds(), source.triangles.len(), source.is_cut());
         let mut levels = if authored.is_empty() {
-            generate(&survey, recipe)
+            generate(&survey, recipe, palette)
         } else {
             measure(&survey, authored)
         };
@@ -103,21 +106,12 @@ fn measure(survey: &Survey, authored: Vec<Surface>) -> Vec<Level> {
     authored.into_iter().map(level).collect()
 }
 
-fn generate(survey: &Survey, recipe: Recipe) -> Vec<Level> {
+fn generate(survey: &Survey, recipe: Recipe, palette: &Palette) -> Vec<Level> {
     let mut candidates = collapsed(survey);
     if recipe.paint {
-        let mut shapes = shapes(survey);
-        shapes.sort_by_key(|shape| shape.triangles.len());
-        for mut shape in shapes {
-            // Painting is the costly step, and cannot make a shape fit better.
-            let rivals =
-                candidates.iter().filter(|level| level.triangles() <= shape.triangles.len());
-            if survey.missed_by(&shape, 0.0)
-                < rivals.map(|level| level.error).fold(survey.size, f32::min)
-            {
-                survey.match_the_mass(&mut shape);
-                candidates.extend(paint::paint(&shape, survey));
-            }
+        match (!recipe.is_body).then(|| compound::levels(survey.source, palette)).flatten() {
+            Some(levels) => candidates.extend(levels),
+            None => add_painted(survey, &mut candidates),
         }
     }
     candidates.sort_by(|a, b| a.error.total_cmp(&b.error).then(a.triangles().cmp(&b.triangles())));
@@ -144,6 +138,22 @@ fn collapsed(survey: &Survey) -> Vec<Level> {
             return levels;
         }
         levels.push(Level { error: survey.distance(&surface, estimate), surface });
+    }
+}
+
+/// Adds the shapes that could beat the other candidates, painted.
+fn add_painted(survey: &Survey, candidates: &mut Vec<Level>) {
+    let mut shapes = shapes(survey);
+    shapes.sort_by_key(|shape| shape.triangles.len());
+    for mut shape in shapes {
+        // Painting is the costly step, and cannot make a shape fit better.
+        let rivals = candidates.iter().filter(|level| level.triangles() <= shape.triangles.len());
+        if survey.missed_by(&shape, 0.0)
+            < rivals.map(|level| level.error).fold(survey.size, f32::min)
+        {
+            survey.match_the_mass(&mut shape);
+            candidates.extend(paint::paint(&shape, survey));
+        }
     }
 }
 

@@ -67,9 +67,9 @@ struct Proxy {
 }
 
 /// The nodes so far.
-struct Tree<'a> {
-    placements: &'a [Placement<'a>],
-    stored: Vec<PlacedMesh>,
+struct Tree {
+    /// For each placement.
+    stored: Vec<(ObjectId, PlacedMesh)>,
     hierarchy: Hierarchy,
     levels: Vec<LevelReport>,
 }
@@ -82,12 +82,7 @@ impl Baker<'_> {
         writer: &mut Writer,
     ) -> Result<(Hierarchy, Vec<LevelReport>), FileError> {
         let (placements, stored) = self.place(distinct, pieces);
-        let mut tree = Tree {
-            placements: &placements,
-            stored,
-            hierarchy: Hierarchy::default(),
-            levels: Vec::new(),
-        };
+        let mut tree = Tree { stored, hierarchy: Hierarchy::default(), levels: Vec::new() };
         let fits = |&at: &usize| {
             placements[at].bounds.size().max_element() <= self.options.max_object_metres
         };
@@ -135,7 +130,7 @@ impl Baker<'_> {
         &self,
         distinct: &Distinct,
         pieces: &'a [Vec<Piece>],
-    ) -> (Vec<Placement<'a>>, Vec<PlacedMesh>) {
+    ) -> (Vec<Placement<'a>>, Vec<(ObjectId, PlacedMesh)>) {
         let mut users = vec![0; self.textures.len()];
         for piece in pieces.iter().flatten() {
             piece.textures.iter().for_each(|&texture| users[texture] += piece.chain.uses);
@@ -147,18 +142,14 @@ impl Baker<'_> {
             for Piece { chain, asset, textures } in
                 &pieces[distinct.meshes[object.mesh.index()].index()]
             {
-                let (bounds, own_texture_bytes) =
-                    (chain.bounds.transformed(world_from_mesh), textures.iter().map(share).sum());
+                let own_texture_bytes = textures.iter().map(share).sum();
                 placements.push(Placement {
-                    object: ObjectId(id),
-                    chain,
-                    world_from_mesh,
-                    bounds,
                     own_texture_bytes,
+                    ..Placement::new(chain, world_from_mesh)
                 });
                 let mut mesh = PlacedMesh::new(*asset, world_from_mesh);
                 mesh.layers = object.layers;
-                stored.push(mesh);
+                stored.push((ObjectId(id), mesh));
             }
         }
         (placements, stored)
@@ -202,17 +193,14 @@ impl Baker<'_> {
             if branch.contents.standing_triangles(limit) > budget {
                 continue;
             }
-            let (level, left) = branch.contents.reduce(limit, self.options, &self.palette);
-            if level.triangles() <= budget {
+            let (level, left) =
+                branch.contents.reduce(limit, self.options.min_object_metres, &self.palette);
+            let triangles = level.triangles();
+            if triangles <= budget {
                 branch.contents = left;
                 let share = ATLAS_SHARE / 2.0_f32.powi(branch.height as i32);
-                let packed = self.pack(&level, limit, branch.own_texture_bytes, share)?;
-                return Ok(Some(Proxy {
-                    packed,
-                    origin: cell.bounds.centre(),
-                    limit,
-                    triangles: level.triangles(),
-                }));
+                let packed = self.pack(level, limit, branch.own_texture_bytes, share)?;
+                return Ok(Some(Proxy { packed, origin: cell.bounds.centre(), limit, triangles }));
             }
         }
         Ok(None)
@@ -244,7 +232,7 @@ impl<'a> Branch<'a> {
     }
 }
 
-impl Tree<'_> {
+impl Tree {
     /// Stores a proxy, and puts its node above all that the branch holds.
     fn add_node(
         &mut self,
@@ -278,12 +266,8 @@ impl Tree<'_> {
         let mut node = HierarchyNode::default();
         (node.proxy, node.error, node.children) = (proxy, error, mem::take(&mut branch.nodes));
         // Objects of one mesh side by side compress better.
-        branch.placements.sort_by_key(|&at| (self.stored[at].mesh, at));
-        node.objects = branch
-            .placements
-            .drain(..)
-            .map(|at| (self.placements[at].object, self.stored[at]))
-            .collect();
+        branch.placements.sort_by_key(|&at| (self.stored[at].1.mesh, at));
+        node.objects = branch.placements.drain(..).map(|at| self.stored[at]).collect();
         self.hierarchy.nodes.push(node);
         self.hierarchy.nodes.len() - 1
     }

@@ -15,6 +15,10 @@ use crate::texture::Storage;
 /// A proxy's grid has at least this many steps to its error.
 const STEPS_PER_ERROR: f32 = 64.0;
 
+/// A proxy reaches across its cuts by this share of its size: 8 to 16 steps of its grid. Its
+/// neighbours are on other grids, and would otherwise leave pinholes.
+const OVERLAP_SHARE: f32 = 1.0 / 4096.0;
+
 /// An error is about this many pixels wide when a proxy gives way, so a texel is then one pixel.
 const TEXELS_PER_ERROR: f32 = 1.5;
 
@@ -40,7 +44,7 @@ impl Baker<'_> {
     /// the bytes of the textures that it replaces, and of the `own_bytes` that no other node uses.
     pub(super) fn pack(
         &self,
-        level: &Level,
+        mut level: Level,
         limit: f32,
         own_bytes: f32,
         share: f32,
@@ -48,8 +52,13 @@ impl Baker<'_> {
         if level.triangles() == 0 {
             return Ok(PackedProxy { form: Form::Empty, error: level.error });
         }
-        // Along a cut, the proxy must meet its neighbours.
-        let step = if level.surface.is_cut() { 0.0 } else { level.error / STEPS_PER_ERROR };
+        let mut step = level.error / STEPS_PER_ERROR;
+        if level.surface.is_cut() {
+            let overlap = level.surface.size() * OVERLAP_SHARE;
+            level.surface.overlap_cuts(overlap);
+            (level.error, step) = (level.error + overlap, 0.0);
+        }
+        let level = &level;
         let allowed_bytes = match self.options.batcher {
             Batcher::Auto => own_bytes.min(self.texture_bytes(&level.surface)) * share,
             Batcher::Atlas => f32::INFINITY,

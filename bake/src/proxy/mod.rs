@@ -8,11 +8,11 @@
 mod grain;
 mod sheet;
 
-use farfield_core::{Bounds, ObjectId};
+use farfield_core::Bounds;
 use glam::{Affine3A, DAffine3, DVec3};
 
 pub(crate) use self::grain::Grain;
-use crate::BakeOptions;
+
 use crate::lod::Chain;
 use crate::surface::{Level, Palette, Surface};
 
@@ -21,7 +21,6 @@ const MAX_STANDING_TRIANGLES: usize = 48;
 
 /// An object, or one piece of it.
 pub(crate) struct Placement<'a> {
-    pub(crate) object: ObjectId,
     pub(crate) chain: &'a Chain,
     pub(crate) world_from_mesh: DAffine3,
     pub(crate) bounds: Bounds,
@@ -29,7 +28,16 @@ pub(crate) struct Placement<'a> {
     pub(crate) own_texture_bytes: f32,
 }
 
-impl Placement<'_> {
+impl<'a> Placement<'a> {
+    pub(crate) fn new(chain: &'a Chain, world_from_mesh: DAffine3) -> Self {
+        Self {
+            chain,
+            world_from_mesh,
+            bounds: chain.bounds.transformed(world_from_mesh),
+            own_texture_bytes: 0.0,
+        }
+    }
+
     /// The triangles that the file stores for it: its share of a mesh that others may place too.
     pub(crate) fn own_triangles(&self) -> f32 {
         self.chain.source_triangles as f32 / self.chain.uses as f32
@@ -102,13 +110,9 @@ impl<'a> Contents<'a> {
         standing.map(|placed| placed.triangles_within(limit)).sum()
     }
 
-    /// A proxy that aims at an error of `limit` metres, and what is left for the parent's.
-    pub(crate) fn reduce(
-        &self,
-        limit: f32,
-        options: &BakeOptions,
-        palette: &Palette,
-    ) -> (Level, Self) {
+    /// A proxy that aims at an error of `limit` and leaves out objects under `min_size`, and what
+    /// is left for the parent's.
+    pub(crate) fn reduce(&self, limit: f32, min_size: f64, palette: &Palette) -> (Level, Self) {
         let mut left = Self { origin: self.origin, error: self.error, ..Self::default() };
         let (mut surface, mut patches, mut grains) =
             (Surface::default(), self.patches.clone(), self.grains.clone());
@@ -123,7 +127,7 @@ impl<'a> Contents<'a> {
                     .then(|| placed.chain.grain.transformed(transform))
                     .filter(|grain| grain.error() <= limit)
             };
-            if size < options.min_object_metres && !placed.chain.is_cut {
+            if size < min_size && !placed.chain.is_cut {
                 left.error = left.error.max(size as f32);
             } else if size as f32 > limit && placed.joins_the_sheet(limit) || placed.chain.is_cut {
                 let ((lod, error), mut surface) = (placed.within(limit / 2.0), Surface::default());

@@ -1,7 +1,5 @@
 //! Which triangles hang together.
 
-use ahash::AHashSet;
-
 use super::Surface;
 
 impl Surface {
@@ -19,23 +17,6 @@ impl Surface {
         }
         groups.retain(|group| !group.is_empty());
         groups
-    }
-
-    /// Frees the corners of cuts whose two sides are both in this surface again.
-    pub(crate) fn heal_cuts(&mut self) {
-        let ids = self.position_ids();
-        let on_cut = |&&[a, b]: &&[u32; 2]| {
-            self.corners[a as usize].on_cut & self.corners[b as usize].on_cut != 0
-        };
-        let edges =
-            Vec::from_iter(self.triangles.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]));
-        let cuts: AHashSet<[u32; 2]> =
-            edges.iter().filter(on_cut).map(|edge| edge.map(|at| ids[at as usize])).collect();
-        let open: AHashSet<u32> =
-            cuts.iter().filter(|&&[a, b]| !cuts.contains(&[b, a])).flatten().copied().collect();
-        for (corner, id) in self.corners.iter_mut().zip(&ids) {
-            corner.on_cut = open.contains(id).into();
-        }
     }
 }
 

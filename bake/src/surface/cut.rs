@@ -1,5 +1,6 @@
 //! Cuts a huge surface into pieces that stream and simplify on their own.
 
+use ahash::AHashSet;
 use farfield_core::Bounds;
 use glam::Vec3;
 
@@ -33,6 +34,51 @@ impl Surface {
         self.corners.iter_mut().for_each(|corner| corner.on_cut = 1);
         self.heal_cuts();
         self
+    }
+
+    /// Frees the corners of cuts whose two sides are both in this surface again.
+    pub(crate) fn heal_cuts(&mut self) {
+        if self.is_cut() {
+            let ids = self.position_ids();
+            let open =
+                AHashSet::from_iter(self.open_cuts(&ids).into_iter().flat_map(|(edge, _)| edge));
+            self.corners
+                .iter_mut()
+                .zip(&ids)
+                .for_each(|(corner, id)| corner.on_cut = open.contains(id).into());
+        }
+    }
+
+    /// Moves each cut outwards, along the surface.
+    pub(crate) fn overlap_cuts(&mut self, distance: f32) {
+        let ids = self.position_ids();
+        let mut outwards = vec![Vec3::ZERO; ids.len()];
+        for (edge, triangle) in self.open_cuts(&ids) {
+            let [from, to] = edge.map(|at| &self.corners[at as usize]);
+            // A sliver along the cut may stand upright, so the source's normals count for more.
+            let normal =
+                from.normal + to.normal + self.area_vector(triangle).normalize_or_zero() * 0.1;
+            let outward = (to.position - from.position).cross(normal).normalize_or_zero();
+            edge.iter().for_each(|&at| outwards[at as usize] += outward);
+        }
+        for (corner, id) in self.corners.iter_mut().zip(ids) {
+            corner.position += outwards[id as usize].normalize_or_zero() * distance;
+        }
+    }
+
+    /// The edges along cuts that have a triangle on one side only, as `ids` and with that triangle.
+    fn open_cuts(&self, ids: &[u32]) -> Vec<([u32; 2], [u32; 3])> {
+        let edges = self.triangles.iter().flat_map(|&triangle @ [a, b, c]| {
+            [[a, b], [b, c], [c, a]].map(|edge| (edge, triangle))
+        });
+        let on_cuts =
+            edges.filter(|(edge, _)| edge.iter().all(|&at| self.corners[at as usize].on_cut != 0));
+        let mut cuts = Vec::from_iter(
+            on_cuts.map(|(edge, triangle)| (edge.map(|at| ids[at as usize]), triangle)),
+        );
+        let all = AHashSet::from_iter(cuts.iter().map(|&(edge, _)| edge));
+        cuts.retain(|&([from, to], _)| !all.contains(&[to, from]));
+        cuts
     }
 
     /// A surface for each group of triangles, marked where it meets another.

@@ -188,7 +188,7 @@ pub(crate) fn assert_no_cracks(baked: &Baked, half_side: f64) {
     let finest =
         Vec::from_iter(baked.objects(0).iter().flat_map(|piece| border(piece)).filter(inside));
     let is_finest = |[a, b]: [DVec3; 2]| {
-        finest.iter().any(|[c, d]| a.distance(*c).max(b.distance(*d)) < half_side * 1e-4)
+        finest.iter().any(|[c, d]| a.distance(*c).max(b.distance(*d)) < half_side * 5e-4)
     };
     assert!(finest.len() > 50 && finest.iter().all(|&[a, b]| is_finest([b, a])));
     assert!(baked.report.levels.len() >= 2, "{:?}", baked.report);

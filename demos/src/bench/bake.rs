@@ -93,7 +93,7 @@ fn measure(
             .with("triangles", info.source_triangles)
             .with("file_bytes", bytes.total)
             .with("proxy_bytes", bytes.proxy_meshes + bytes.proxy_textures);
-        report.push(one_thread_us.into_iter().fold(run, Run::with_scaling));
+        report.push(run.with_efficiency(one_thread_us));
     }
     Ok(bytes)
 }
