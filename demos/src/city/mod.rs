@@ -33,9 +33,6 @@ pub const DEFAULT_OBJECTS: u32 = 30_000;
 /// The most objects that a caller should ask for. Memory and time grow in step with them.
 pub const MAX_OBJECTS: u32 = 1_000_000;
 
-/// Part of the key of cached bakes. Raise it whenever [`generate`]'s output changes.
-pub const REVISION: u32 = 3;
-
 /// A town of exactly `objects` objects, each named for its kind, such as `StreetLamp`.
 ///
 /// It is centred on the origin, with its roads at y = 0. An avenue follows the x axis from end to
