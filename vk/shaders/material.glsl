@@ -24,12 +24,15 @@ struct Surface {
     bool unlit;
 };
 
-// The branch is the same for a whole triangle, so derivatives are sound inside it.
+// The derivatives come from the varyings alone. On some drivers, the invocations that only help at
+// a triangle's edge read zeros from memory, which would draw every edge in a blurred mipmap.
 vec4 read_slot(sampler2DArray page, uint slot, vec4 otherwise) {
+    vec4 across = dFdx(uvs), down = dFdy(uvs);
     TextureRecord used = Material(material_address).it.textures[slot];
     if (used.layer == NO_LAYER) return otherwise;
-    vec2 uv = mat2(used.u_axis, used.v_axis) * (used.uv_set == 0 ? uvs.xy : uvs.zw) + used.offset;
-    return texture(page, vec3(uv, used.layer));
+    mat3x2 own = used.uv_set == 0 ? mat3x2(uvs.xy, across.xy, down.xy) : mat3x2(uvs.zw, across.zw, down.zw);
+    own = mat2(used.u_axis, used.v_axis) * own;
+    return textureGrad(page, vec3(own[0] + used.offset, used.layer), own[1], own[2]);
 }
 
 vec4 base_color() {

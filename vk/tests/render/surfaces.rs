@@ -72,6 +72,28 @@ fn a_compressed_texture_arrives_with_all_its_mipmaps() {
 }
 
 #[test]
+fn the_edges_of_triangles_read_the_same_mipmap_as_their_middles() {
+    let shape =
+        TextureShape { format: TextureFormat::Rgba8, srgb: true, width: 2, height: 2, mips: 2 };
+    let texels = [[0, 150, 0, 255].repeat(4), vec![150, 0, 0, 255]].concat();
+    for slot in [TextureSlot::BaseColor, TextureSlot::Emission] {
+        let picture = shoot_cube(|world| {
+            let mut material =
+                if slot == TextureSlot::BaseColor { unlit([1.0; 3]) } else { matt([0.0; 3]) };
+            (material.metallic, material.emission) = (1.0, Vec3::ONE);
+            let mut material =
+                world.textured(material, slot, Texture { shape, texels: texels.clone() });
+            material.textures[slot as usize].as_mut().unwrap().uv_transform.translation =
+                Vec2::splat(9.0);
+            material
+        });
+        for (x, y) in (44..84).flat_map(|x| (28..68).map(move |y| (x, y))) {
+            assert_color(picture.pixel(x, y), [0, 150, 0]);
+        }
+    }
+}
+
+#[test]
 fn cut_outs_vanish_and_blended_surfaces_mix_in_linear_light() {
     let mut world = Builder::new();
     let mut cutout = world.textured(unlit([1.0; 3]), TextureSlot::BaseColor, quarters());
