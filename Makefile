@@ -1,4 +1,4 @@
-.PHONY: demo test
+.PHONY: demo test bench bench-peers
 
 # Flies over the generated city, or with no display writes a picture of it.
 demo:
@@ -8,3 +8,20 @@ demo:
 test:
 	@scripts/set-up test
 	cargo test --workspace --locked
+
+BENCH = cargo run --release --locked --bin farfield -- bench --save bench-results
+PEERS = bench-results/peers
+
+# Refreshes this machine's figures and charts.
+bench:
+	@scripts/set-up bench
+	$(BENCH) traversal
+	$(BENCH) jobs
+
+# Adds OpenSceneGraph and Bevy on the same scenes.
+bench-peers:
+	@scripts/set-up peers
+	mkdir -p $(PEERS)/osg/target
+	$(CXX) -O3 -std=c++17 $(PEERS)/osg/main.cpp -o $(PEERS)/osg/target/osg-peer -losgUtil -losg -lOpenThreads
+	cargo build --release --locked --manifest-path $(PEERS)/bevy/Cargo.toml --target-dir $(PEERS)/bevy/target
+	$(BENCH) peers --osg $(PEERS)/osg/target/osg-peer --bevy $(PEERS)/bevy/target/release/bevy-peer

@@ -17,6 +17,8 @@ use crate::file::{self, FileError, World};
 pub struct Forest {
     pub(super) top: Block,
     pub(super) subtrees: Box<[Subtree]>,
+    /// Their first slots again, close together for searching.
+    first_slots: Box<[u32]>,
     /// One for each group of the top block.
     pub(super) portals: Vec<Portals>,
     /// The node in each slot, or `None` where the two numbers are the same.
@@ -127,6 +129,7 @@ impl Forest {
         let blocks = self.subtrees.iter().filter_map(|subtree| subtree.block.as_ref());
         blocks.chain([&self.top]).map(Block::heap_bytes).sum::<usize>()
             + size_of_val(&*self.subtrees)
+            + size_of_val(&*self.first_slots)
             + size_of_val(&*self.portals)
             + 2 * size_of_val(&*self.slots)
     }
@@ -150,10 +153,12 @@ impl Forest {
             next_slot += node_count;
             Subtree { root, first_slot: next_slot - node_count, block }
         };
-        let subtrees = (0..).zip(subtrees).map(subtree).collect();
+        let subtrees: Box<[Subtree]> = (0..).zip(subtrees).map(subtree).collect();
+        let first_slots = subtrees.iter().map(|subtree| subtree.first_slot).collect();
         let version = Version { forest: FORESTS.fetch_add(1, Ordering::Relaxed), changes: 0 };
         let node_count = next_slot as usize;
-        Self { top, subtrees, portals, ids: None, slots: Box::default(), node_count, version }
+        let (ids, slots) = Default::default();
+        Self { top, subtrees, first_slots, portals, ids, slots, node_count, version }
     }
 
     /// Gives the nodes other numbers than their slots.
@@ -171,8 +176,8 @@ impl Forest {
     fn locate(&self, node: NodeId) -> (Option<usize>, usize) {
         assert!(node.index() < self.node_count, "the forest has no node {node}");
         let slot = self.slots.get(node.index()).copied().unwrap_or(node.0);
-        let subtree = self.subtrees.partition_point(|s| s.first_slot <= slot).checked_sub(1);
-        (subtree, (slot - subtree.map_or(0, |subtree| self.subtrees[subtree].first_slot)) as usize)
+        let subtree = self.first_slots.partition_point(|&first| first <= slot).checked_sub(1);
+        (subtree, (slot - subtree.map_or(0, |subtree| self.first_slots[subtree])) as usize)
     }
 }
 

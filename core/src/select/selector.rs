@@ -6,23 +6,20 @@ use std::time::{Duration, Instant};
 use farfield_jobs::Jobs;
 use fearless_simd::Level;
 
-use super::cut::{Frame, Part, Span};
+use super::cut::{Frame, Part, Span, Visit};
 use super::forest::Version;
-use super::mask::{self, GROUP, SetBits};
+use super::mask::{self, GROUP, Mask, SetBits};
 use super::sight::Sight;
-use super::walk::{Query, Walker};
-use super::{Cut, CutStats, Forest, SelectError, SelectOptions, View};
+use super::walk::{Query, Tally, Walker};
+use super::{Cut, Forest, SelectError, SelectOptions, View};
 use crate::Placement;
 
 /// Waking a thread costs the caller some tens of microseconds, and the thread arrives later still.
-/// With fewer groups than this for each, more threads are slower.
-const GROUPS_PER_THREAD: usize = 1500;
+/// With less [`Tally::work`] than this for each, more threads are slower.
+const WORK_PER_THREAD: usize = 2000;
 
 /// A batch of this many subtrees hides most of the latency of its memory.
 const MIN_BATCH: usize = 32;
-
-/// Opening a subtree takes as long as this many of its groups.
-const GROUPS_PER_OPENING: usize = 2;
 
 /// Finds the cut through one forest, frame after frame.
 ///
@@ -36,6 +33,8 @@ pub struct Selector {
     pub(super) views: Vec<View>,
     sights: Vec<Sight>,
     walkers: Vec<Walker>,
+    /// The mean work of a subtree, when there last were any.
+    work_per_subtree: usize,
     pub(super) level: Level,
     /// The time that the last selection spent in its parallel loop.
     pub(super) parallel_time: Duration,
@@ -50,6 +49,7 @@ impl Selector {
             views: Vec::new(),
             sights: Vec::new(),
             walkers: Vec::new(),
+            work_per_subtree: WORK_PER_THREAD,
             level: Level::new(),
             parallel_time: Duration::ZERO,
         }
@@ -110,14 +110,15 @@ impl Selector {
 
         walkers[0].begin(0, &mut now.top);
         walkers[0].walk_top(query);
-        let top_stats = walkers[0].end(&mut now.top);
-        let groups = list_opened_subtrees(forest, now, before);
+        let top = walkers[0].end(&mut now.top);
+        list_opened_subtrees(forest, now, before);
 
         for (index, (walker, visits)) in (0..).zip(walkers.iter_mut().zip(&mut now.by_walker)) {
             walker.begin(index, visits);
         }
         let start = Instant::now();
-        let threads = (groups / GROUPS_PER_THREAD).clamp(1, jobs.threads());
+        let threads =
+            (now.parts.len() * self.work_per_subtree / WORK_PER_THREAD).clamp(1, jobs.threads());
         let batch = MIN_BATCH.min(now.parts.len() / (4 * threads));
         let jobs = jobs.with_max_threads(threads).with_min_batch(batch);
         jobs.for_each_batch_with(&mut now.parts, walkers, |walker, _, parts| {
@@ -126,7 +127,10 @@ impl Selector {
         self.parallel_time = start.elapsed();
 
         let ends = walkers.iter_mut().zip(&mut now.by_walker).map(|(w, visits)| w.end(visits));
-        *stats = ends.fold(top_stats, CutStats::plus);
+        let beneath = ends.fold(Tally::default(), Tally::plus);
+        self.work_per_subtree =
+            beneath.work.checked_div(now.parts.len()).unwrap_or(self.work_per_subtree);
+        *stats = top.plus(beneath).stats;
     }
 }
 
@@ -137,24 +141,28 @@ impl Default for Selector {
 }
 
 /// Makes a part for each subtree whose root is open, pointing at its visits in the frame before.
-/// Returns the work to expect, in groups.
-fn list_opened_subtrees(forest: &Forest, now: &mut Frame, before: &Frame) -> usize {
-    let (mut earlier, mut groups) = (&before.parts[..], 0);
+fn list_opened_subtrees(forest: &Forest, now: &mut Frame, before: &Frame) {
+    let portals = |visit: &Visit| forest.portals[visit.slot as usize / GROUP];
+    let roots = |visit: &Visit| visit.opened & portals(visit).roots;
+    let rank = |nodes: Mask, node| (nodes & mask::first(node)).count_ones();
+    let (mut old_visits, mut old_parts) = (before.top.iter().peekable(), &before.parts[..]);
     now.parts.clear();
     for visit in &now.top {
-        let portals = forest.portals[visit.slot as usize / GROUP];
-        for node in SetBits(visit.opened & portals.roots) {
-            let subtree = portals.first_subtree + (portals.roots & mask::first(node)).count_ones();
-            let mut span = Span::default();
-            while let Some(part) = earlier.first().filter(|part| part.subtree <= subtree) {
-                if part.subtree == subtree {
-                    span = part.span.clone();
-                }
-                earlier = &earlier[1..];
-            }
-            groups += GROUPS_PER_OPENING + span.visits.len();
-            now.parts.push(Part { subtree, span });
+        let (mut old_roots, mut old) = (0, &[][..]);
+        while let Some(earlier) = old_visits.next_if(|earlier| earlier.slot <= visit.slot) {
+            (old, old_parts) = old_parts.split_at(roots(earlier).count_ones() as usize);
+            old_roots = if earlier.slot == visit.slot { roots(earlier) } else { 0 };
         }
+        if roots(visit) == old_roots && old_roots != 0 {
+            now.parts.extend_from_slice(old);
+            continue;
+        }
+        now.parts.extend(SetBits(roots(visit)).map(|node| match old_roots >> node & 1 {
+            1 => old[rank(old_roots, node) as usize].clone(),
+            _ => {
+                let subtree = portals(visit).first_subtree + rank(portals(visit).roots, node);
+                Part { subtree, span: Span::default() }
+            }
+        }));
     }
-    groups
 }

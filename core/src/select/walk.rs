@@ -71,13 +71,27 @@ impl<'a> Query<'a> {
     }
 }
 
+/// What some walks found, and what they cost.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Tally {
+    pub(super) stats: CutStats,
+    /// In steps of about 20 ns: one for a group, one for a packet that is read, two for a block.
+    pub(super) work: usize,
+}
+
+impl Tally {
+    pub(super) fn plus(self, other: Self) -> Self {
+        Self { stats: self.stats.plus(other.stats), work: self.work + other.work }
+    }
+}
+
 /// One thread's working memory, and its share of the cut.
 #[derive(Debug, Default)]
 pub(super) struct Walker {
     /// Its position among the walkers.
     index: u32,
     visits: Vec<Visit>,
-    stats: CutStats,
+    tally: Tally,
     /// The words of [`Pending`].
     pending: Vec<Mask>,
     aims: Vec<Aim>,
@@ -91,9 +105,9 @@ impl Walker {
     }
 
     /// Hands the visits back, and counts them.
-    pub(super) fn end(&mut self, buffer: &mut Vec<Visit>) -> CutStats {
+    pub(super) fn end(&mut self, buffer: &mut Vec<Visit>) -> Tally {
         *buffer = mem::take(&mut self.visits);
-        mem::take(&mut self.stats)
+        mem::take(&mut self.tally)
     }
 
     /// Appends the top block's part of the cut to the visits.
@@ -140,7 +154,8 @@ impl Walker {
     fn descend<S: Simd>(&mut self, simd: S, rule: Rule, views: (&[Sight], &[Aim]), leg: Leg<'_>) {
         let Leg { block, first_slot, mut before } = leg;
         let root_count = if first_slot == 0 { block.root_count as usize } else { 0 };
-        let (mut pending, mut stats) = (Pending::roots_of(block, &mut self.pending), self.stats);
+        let mut pending = Pending::roots_of(block, &mut self.pending);
+        let Tally { mut stats, mut work } = self.tally;
         while let Some((group, mut fresh)) = pending.take_first() {
             let (slot, summary) = (first_slot + (group * GROUP) as u32, &block.summaries[group]);
             let was_open = opened_at(&mut before, slot);
@@ -166,11 +181,12 @@ impl Walker {
             let visit =
                 Visit { slot, proxies, opened, wanted: proxies & wants, read: mask::gather(read) };
             stats.count(reached, visit);
+            work += 1 + visit.read.count_ones() as usize;
             if reached & seen != 0 {
                 self.visits.push(visit);
             }
         }
-        self.stats = stats;
+        self.tally = Tally { stats, work: work + 2 };
     }
 
     pub(super) fn heap_bytes(&self) -> usize {
