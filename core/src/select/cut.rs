@@ -6,9 +6,6 @@ use std::sync::Arc;
 use super::mask::{Mask, Runs, SetBits};
 use crate::NodeId;
 
-/// Runs of this many nodes are quicker to copy whole than node by node.
-const LONG_RUN: u32 = 12;
-
 /// Counts of one selection.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -118,7 +115,7 @@ impl Cut {
         self.nodes(self.now.visits().map(|visit| (visit.slot, visit.opened)))
     }
 
-    /// Adds the [`proxies`](Self::proxies) to a list, several times faster than `extend` would.
+    /// Adds the [`proxies`](Self::proxies) to a list, a run of neighbours at a time.
     pub fn append_proxies(&self, list: &mut Vec<NodeId>) {
         self.append(list, self.stats.proxies, |visit| visit.proxies);
     }
@@ -166,20 +163,10 @@ impl Cut {
     fn append(&self, list: &mut Vec<NodeId>, count: u32, mask: impl Fn(&Visit) -> Mask) {
         list.reserve(count as usize);
         self.now.visits().for_each(|visit| {
-            let (mut nodes, first) = (mask(visit), visit.slot as usize);
-            let ids = self.ids.as_deref().unwrap_or_default();
-            let (count, runs) = (nodes.count_ones(), (nodes & !(nodes << 1)).count_ones());
-            if count < LONG_RUN * runs {
-                // `extend` trusts the length of a range, and checks for room just once.
-                return list.extend((0..count).map(|_| {
-                    let slot = first + nodes.trailing_zeros() as usize;
-                    nodes &= nodes - 1;
-                    id_at(ids, slot)
-                }));
-            }
-            for slots in Runs(nodes).map(|run| first + run.start..first + run.end) {
-                match ids.get(slots.clone()) {
-                    Some(ids) => list.extend_from_slice(ids),
+            for run in Runs(mask(visit)) {
+                let slots = visit.slot as usize + run.start..visit.slot as usize + run.end;
+                match &self.ids {
+                    Some(ids) => list.extend_from_slice(&ids[slots]),
                     None => list.extend(slots.map(|slot| NodeId(slot as u32))),
                 }
             }
@@ -207,11 +194,6 @@ impl Cut {
     ) -> impl Iterator<Item = NodeId> + Clone {
         let ids = self.ids.as_deref().unwrap_or_default();
         let slots = groups.flat_map(|(slot, mask)| SetBits(mask).map(move |n| slot as usize + n));
-        slots.map(|slot| id_at(ids, slot))
+        slots.map(|slot| ids.get(slot).copied().unwrap_or(NodeId(slot as u32)))
     }
-}
-
-/// With no `ids`, a node's id is its slot.
-fn id_at(ids: &[NodeId], slot: usize) -> NodeId {
-    ids.get(slot).copied().unwrap_or(NodeId(slot as u32))
 }

@@ -1,17 +1,20 @@
 //! `bench jobs`: what a parallel loop costs, beside rayon's and beside one task for each item.
 
 use std::hint::black_box;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
 use anyhow::ensure;
 use bevy_tasks::{TaskPool, TaskPoolBuilder};
-use farfield_jobs::{Graph, JobId, Jobs};
+use farfield_jobs::{Executor, Graph, JobId, Jobs, Task};
 use rayon::prelude::*;
 
 use super::{Goal, Pace, Report, Run, Samples, Settings};
 
 const ITEMS: usize = 2048;
+
+/// A task for each of more items than this takes too long and too much memory.
+const MAX_ITEMS: usize = 1 << 20;
 
 /// Variants take turns this often, so that a busy moment of the machine falls on all of them.
 const ROUNDS: usize = 10;
@@ -21,16 +24,43 @@ const GRAPH_WIDTH: usize = 8;
 
 struct Workload {
     name: &'static str,
+    items: usize,
     /// The steps of work in an item, given its place from 0 to 1. A step takes about 2 ns.
     steps: fn(f64) -> u32,
 }
 
-const WORKLOADS: [Workload; 3] = [
-    Workload { name: "empty", steps: |_| 0 },
-    Workload { name: "even", steps: |_| 256 },
-    // A sixteenth of the items, all in one place, hold nine tenths of the work.
-    Workload { name: "skewed", steps: |at| if (0.25..0.3125).contains(&at) { 3686 } else { 27 } },
+const WORKLOADS: [Workload; 5] = [
+    Workload { name: "empty", items: ITEMS, steps: |_| 0 },
+    Workload { name: "even", items: ITEMS, steps: |_| 256 },
+    Workload { name: "skewed", items: ITEMS, steps: skewed },
+    Workload { name: "even-128", items: 128, steps: |_| 256 },
+    Workload { name: "even-32k", items: 32_768, steps: |_| 256 },
 ];
+
+/// A sixteenth of the items, all in one place, hold nine tenths of the work.
+fn skewed(place: f64) -> u32 {
+    if (0.25..0.3125).contains(&place) { 3686 } else { 27 }
+}
+
+/// A game's rayon pool, lent to Farfield.
+struct RayonHost {
+    pool: rayon::ThreadPool,
+    workers: usize,
+}
+
+impl Executor for RayonHost {
+    fn workers(&self) -> usize {
+        self.workers
+    }
+
+    fn spawn(&self, task: Task) {
+        self.pool.spawn(task);
+    }
+
+    fn spawn_background(&self, task: Task) {
+        std::thread::spawn(task);
+    }
+}
 
 #[derive(Clone, Copy, PartialEq)]
 struct Item {
@@ -58,6 +88,7 @@ impl Item {
 enum Variant {
     Serial,
     Loop(Jobs),
+    Hosted(Jobs),
     /// Three stages of jobs, each waiting for the whole stage before.
     Graph(Jobs, Graph, Vec<JobId>),
     Rayon(rayon::ThreadPool),
@@ -72,15 +103,20 @@ impl Variant {
             ids.extend((0..GRAPH_WIDTH).map(|_| graph.add("stage", &before)));
         }
         let jobs = settings.jobs(threads);
-        let rayon = rayon::ThreadPoolBuilder::new().num_threads(threads);
-        let (place, started) = (settings.placer(), Arc::new(std::sync::Mutex::new(1..)));
-        let number = move || started.lock().ok().and_then(|mut next| next.next()).unwrap_or(0);
+        let rayon = |first: usize| {
+            let (place, pool) = (settings.placer(), rayon::ThreadPoolBuilder::new());
+            let pool = pool.num_threads((threads - first).max(1));
+            pool.start_handler(move |worker| place(first + worker)).build()
+        };
+        let (place, started) = (settings.placer(), AtomicUsize::new(1));
         let tasks = TaskPoolBuilder::new().num_threads(threads - 1);
+        let tasks = tasks.on_thread_spawn(move || place(started.fetch_add(1, Ordering::Relaxed)));
         Ok(vec![
             Self::Loop(jobs.clone()),
+            Self::Rayon(rayon(0)?),
+            Self::Hosted(Jobs::with_executor(RayonHost { pool: rayon(1)?, workers: threads - 1 })),
             Self::Graph(jobs, graph, ids),
-            Self::Rayon(rayon.start_handler(settings.placer()).build()?),
-            Self::TaskPerItem(tasks.on_thread_spawn(move || place(number())).build()),
+            Self::TaskPerItem(tasks.build()),
         ])
     }
 
@@ -88,6 +124,7 @@ impl Variant {
         match self {
             Self::Serial => "serial",
             Self::Loop(_) => "farfield",
+            Self::Hosted(_) => "farfield-on-rayon",
             Self::Graph(..) => "farfield-graph",
             Self::Rayon(_) => "rayon",
             Self::TaskPerItem(_) => "task-per-item",
@@ -97,7 +134,9 @@ impl Variant {
     fn visit(&self, items: &mut [Item]) {
         match self {
             Self::Serial => items.iter_mut().for_each(Item::work),
-            Self::Loop(jobs) => jobs.for_each_mut(items, |_, item| item.work()),
+            Self::Loop(jobs) | Self::Hosted(jobs) => {
+                jobs.for_each_mut(items, |_, item| item.work())
+            }
             Self::Graph(jobs, graph, ids) => {
                 let shares = ids.iter().zip(items.chunks_mut(items.len().div_ceil(ids.len())));
                 let run = shares.fold(graph.bind(ids[0], || ()), |run, (&job, share)| {
@@ -128,10 +167,13 @@ impl Variant {
 }
 
 pub(super) fn run(settings: &Settings, report: &mut Report) -> anyhow::Result<()> {
-    let count = settings.nodes.unwrap_or(ITEMS);
+    ensure!(settings.nodes <= Some(MAX_ITEMS), "bench jobs takes --nodes up to {MAX_ITEMS}");
+    let mut workloads = Vec::from(WORKLOADS);
+    workloads.retain(|workload| settings.nodes.is_none() || workload.items == ITEMS);
     let thread_counts = settings.thread_counts();
-    for workload in settings.chosen(WORKLOADS.into(), |workload| workload.name)? {
+    for workload in settings.chosen(workloads, |workload| workload.name)? {
         eprintln!("measuring {}", workload.name);
+        let count = settings.nodes.unwrap_or(workload.items);
         let item = |n| Item { steps: (workload.steps)(n as f64 / count as f64), value: n as u64 };
         let items = Vec::from_iter((0..count).map(item));
         measure(workload.name, &items, &[Variant::Serial], 1, report)?;
@@ -139,13 +181,20 @@ pub(super) fn run(settings: &Settings, report: &mut Report) -> anyhow::Result<()
             measure(workload.name, &items, &Variant::all(settings, threads)?, threads, report)?;
         }
         let (name, most) = (workload.name, thread_counts[thread_counts.len() - 1]);
-        let ratio = report.ratio((name, "farfield", most), (name, "rayon", most));
+        let ratio = report
+            .ratio((name, "farfield", most), (name, "rayon", most))
+            .filter(|_| count == ITEMS);
         report.target(
             &format!("{name}: time over rayon's, {most} threads"),
             ratio,
             Goal::AtMost(1.0),
         );
     }
+    report.note(
+        "rayon is called from inside its pool, where the caller works too. farfield-on-rayon is the \
+         same loop on rayon's threads, farfield-graph runs the items as three stages of eight jobs, \
+         and task-per-item is a plain bevy_tasks scope.",
+    );
     Ok(())
 }
 
@@ -157,7 +206,7 @@ fn measure(
     report: &mut Report,
 ) -> anyhow::Result<()> {
     for (pace, frames) in [(Pace::BackToBack, 30), (Pace::Display, 5)] {
-        let frames = (frames * ITEMS / items.len()).clamp(1, frames);
+        let frames = (frames * ITEMS / items.len()).clamp(2, frames);
         let mut expected = items.to_vec();
         (0..frames).for_each(|_| Variant::Serial.visit(&mut expected));
         let is_loop = |variant: &&Variant| matches!(variant, Variant::Loop(_) | Variant::Rayon(_));

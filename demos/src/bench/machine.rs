@@ -3,7 +3,7 @@
 use std::fmt;
 
 use farfield_core::select::reference::selectors_by_width;
-use sysinfo::{CpuRefreshKind, RefreshKind, System};
+use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
 
 use super::Settings;
 
@@ -41,6 +41,12 @@ impl Machine {
             vector_width: selectors_by_width().first().map_or("scalar", |(name, _)| name),
             gpu: None,
         }
+    }
+
+    /// The memory that a workload could take now, if the system tells.
+    pub(super) fn free_bytes() -> Option<u64> {
+        let memory = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
+        System::new_with_specifics(memory).ok().map(|system| system.available_memory())
     }
 
     /// The name of its results, such as `amd-epyc-2-threads`.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::io::{BufWriter, Seek, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail, ensure};
 use farfield_bake::{PartitionOptions, partition};
@@ -18,6 +18,9 @@ use farfield_core::{Bounds, Camera, NodeId, ObjectId, Placement, Projection};
 
 use super::traversal::scenes::{Route, STANDARD_NODES, octrees};
 use super::{Goal, Report, Run, Samples, Settings};
+
+/// The peers need about a kilobyte for each node or object.
+const MAX_SIZE: usize = 10_000_000;
 
 /// The two sides take turns this often.
 const ROUNDS: usize = 3;
@@ -54,6 +57,7 @@ pub(super) fn run(
     [osg, bevy]: [&Path; 2],
     report: &mut Report,
 ) -> anyhow::Result<()> {
+    ensure!(settings.nodes <= Some(MAX_SIZE), "bench peers takes --nodes up to {MAX_SIZE}");
     for workload in settings.chosen(vec!["forest", "objects"], |name| name)? {
         eprintln!("measuring {workload}");
         if workload == "forest" {
@@ -110,7 +114,7 @@ impl Contest {
         Ok(Self { workload: "forest", items, cameras, forest, table: None, options })
     }
 
-    /// Props, one to 100 m², that vanish at about 900 m. Every proxy is empty.
+    /// Props, one in every 100 m², that vanish at about 900 m. Every proxy is empty.
     fn objects(count: usize) -> anyhow::Result<Self> {
         let cameras = cameras(Route { centre: DVec3::Y * 20.0, radius: 200.0 });
         let mut options = SelectOptions::default();
@@ -184,7 +188,7 @@ impl Contest {
         let (mut selector, mut visible, mut proxies) =
             (Selector::new(), VisibleObjects::new(), vec![]);
         let frame = |camera| {
-            let start = std::time::Instant::now();
+            let start = Instant::now();
             let view = View::camera(camera);
             let cut = selector.select(&jobs, &self.forest, &placement, &[view], &self.options)?;
             proxies.clear();

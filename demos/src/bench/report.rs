@@ -5,7 +5,7 @@ use std::path::Path;
 use std::{fmt, fs};
 
 use anyhow::Context;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 use tabled::builder::Builder;
 use tabled::settings::object::Columns;
@@ -21,8 +21,12 @@ pub struct Run {
     pub(super) threads: usize,
     pub(super) median_us: f64,
     p99_us: f64,
-    #[serde(flatten)]
-    counters: Map<String, Value>,
+    #[serde(flatten, serialize_with = "as_map")]
+    counters: Vec<(String, Value)>,
+}
+
+fn as_map<S: Serializer>(pairs: &[(String, Value)], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(pairs.iter().map(|(key, value)| (key, value)))
 }
 
 impl Run {
@@ -34,7 +38,7 @@ impl Run {
             threads,
             median_us: times.quantile_us(0.5),
             p99_us: times.quantile_us(0.99),
-            counters: Map::new(),
+            counters: Vec::new(),
         }
     }
 
@@ -43,7 +47,7 @@ impl Run {
     pub fn with(mut self, counter: &str, value: impl Into<Value>) -> Self {
         let value = value.into();
         let fraction = value.as_f64().filter(|_| value.is_f64());
-        self.counters.insert(counter.into(), fraction.map_or(value, |exact| rounded(exact).into()));
+        self.counters.push((counter.into(), fraction.map_or(value, |exact| rounded(exact).into())));
         self
     }
 
@@ -156,7 +160,7 @@ fn rounded(value: f64) -> f64 {
 impl fmt::Display for Report {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut counters: Vec<&str> = Vec::new();
-        for counter in self.runs.iter().flat_map(|run| run.counters.keys()) {
+        for (counter, _) in self.runs.iter().flat_map(|run| &run.counters) {
             counters.extend((!counters.contains(&&**counter)).then_some(&**counter));
         }
         let mut rows = Builder::new();
@@ -165,10 +169,10 @@ impl fmt::Display for Report {
         for run in &self.runs {
             let names = [run.workload.clone(), run.variant.clone(), run.threads.to_string()];
             let times = [run.median_us, run.p99_us].map(|time| format!("{time:.1}"));
-            let cell = |counter: &&str| match run.counters.get(*counter) {
-                None | Some(Value::Null) => String::new(),
-                Some(Value::String(text)) => text.clone(),
-                Some(value) => value.to_string(),
+            let cell = |counter: &&str| match run.counters.iter().find(|pair| pair.0 == *counter) {
+                None | Some((_, Value::Null)) => String::new(),
+                Some((_, Value::String(text))) => text.clone(),
+                Some((_, value)) => value.to_string(),
             };
             rows.push_record(names.into_iter().chain(times).chain(counters.iter().map(cell)));
         }

@@ -5,17 +5,21 @@ pub(super) mod scenes;
 
 use std::path::Path;
 
+use anyhow::ensure;
 use farfield_jobs::Jobs;
 use flight::{Flight, Times, Variant, WARM_UP_FRAMES};
 use scenes::{STANDARD_NODES, Scene};
 
-use super::{Goal, Pace, Report, Run, Settings};
+use super::{Goal, Machine, Pace, Report, Run, Settings};
 
 /// Variants take turns this often, so that a busy moment of the machine falls on all of them.
 const ROUNDS: usize = 10;
 
 /// The timed frames of one round, up to the standard size. Larger forests get fewer.
 const FRAMES: usize = 16;
+
+/// The peak for generating a node, and holding it for both variants.
+const BYTES_PER_NODE: u64 = 350;
 
 #[derive(Clone, Copy)]
 enum Shape<'a> {
@@ -34,7 +38,9 @@ pub(super) fn run(
     world: Option<&Path>,
     report: &mut Report,
 ) -> anyhow::Result<()> {
-    let workloads = settings.chosen(workloads(settings.nodes, world), |workload| workload.0)?;
+    let mut workloads = settings.chosen(workloads(settings.nodes, world), |workload| workload.0)?;
+    workloads.retain(fits_in_memory);
+    ensure!(!workloads.is_empty(), "no workload fits in memory: lower --nodes");
     let teams =
         Vec::from_iter(settings.thread_counts().into_iter().map(|count| settings.jobs(count)));
     let mut plan = vec![
@@ -99,6 +105,16 @@ fn workloads(nodes: Option<usize>, world: Option<&Path>) -> Vec<Workload<'_>> {
             ("dense-10m", Shape::Dense, 10_000_000),
         ],
     }
+}
+
+fn fits_in_memory(&(name, shape, nodes): &Workload<'_>) -> bool {
+    let forests = if matches!(shape, Shape::TenForests) { 10 } else { 1 };
+    let bytes = forests * nodes as u64 * BYTES_PER_NODE;
+    let fits = Machine::free_bytes().is_none_or(|free| bytes <= free);
+    if !fits {
+        eprintln!("warning: {name} is left out, as it needs {} MiB of free memory", bytes >> 20);
+    }
+    fits
 }
 
 fn record(&(name, shape, nodes): &Workload<'_>) -> anyhow::Result<Flight> {

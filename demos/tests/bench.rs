@@ -1,0 +1,83 @@
+//! `farfield bench` and `--trace`, as scripts use them. No time is held against a limit here.
+
+use std::fs;
+use std::process::{Command, Output};
+
+use serde_json::Value;
+
+fn bench(arguments: &str, folder: &tempfile::TempDir) -> Output {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_farfield"));
+    command.current_dir(folder).arg("bench").args(arguments.split(' ')).output().unwrap()
+}
+
+fn json(output: Output) -> Value {
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+fn find<'a>(report: &'a Value, workload: &str, variant: &str, threads: u32) -> &'a Value {
+    let mut runs = report["runs"].as_array().unwrap().iter();
+    runs.find(|run| {
+        run["workload"] == workload && run["variant"] == variant && run["threads"] == threads
+    })
+    .unwrap_or_else(|| panic!("no run of {workload}, {variant}, {threads} threads"))
+}
+
+#[test]
+fn traversal_reports_each_variant_and_traces_its_selections() {
+    let folder = tempfile::tempdir().unwrap();
+    let flags = "--json --threads 3 --nodes 11700 --workload forest --trace trace.json";
+    let report = json(bench(&format!("traversal {flags}"), &folder));
+    for run in [find(&report, "forest", "recursive", 1), find(&report, "forest", "fast", 3)] {
+        assert_eq!(run["nodes"], 20 * 585);
+        assert!(run["tested"].as_u64() > run["selected"].as_u64() && run["selected"] != 0);
+        assert!(run["p99_us"].as_f64() >= run["median_us"].as_f64() && run["median_us"] != 0.0);
+    }
+    assert!(report["machine"]["cores"].as_u64() > Some(0));
+
+    let trace = fs::read(folder.path().join("trace.json")).unwrap();
+    let events: Vec<Value> = serde_json::from_slice(&trace).unwrap();
+    let count = |phase| events.iter().filter(|e| e["name"] == "select" && e["ph"] == phase).count();
+    assert!(count("B") > 100 && count("B") == count("E"));
+}
+
+#[test]
+fn saving_keeps_the_other_benchmarks_of_the_machines_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let save =
+        || json(bench("jobs --json --threads 2 --nodes 50 --workload skewed --save out", &folder));
+    save();
+    let files = fs::read_dir(folder.path().join("out")).unwrap().map(|file| file.unwrap().path());
+    let mut files = Vec::from_iter(files);
+    files.sort_by_key(|path| path.extension().map(ToOwned::to_owned));
+    assert!(fs::read_to_string(&files[1]).unwrap().contains("task-per-item"));
+
+    fs::write(&files[0], r#"{"traversal": 7}"#).unwrap();
+    let report = save();
+    let saved: Value = serde_json::from_slice(&fs::read(&files[0]).unwrap()).unwrap();
+    assert_eq!(saved["traversal"], 7);
+    assert_eq!(find(&saved["jobs"], "skewed", "rayon", 2), find(&report, "skewed", "rayon", 2));
+}
+
+#[test]
+fn wrong_usage_and_failures_have_their_exit_codes_and_name_the_cause() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("notes.txt"), "not a world").unwrap();
+    for (arguments, code, cause) in [
+        ("traversal --threads 0", 2, "--threads"),
+        ("traversal --nodes 0", 2, "--nodes"),
+        ("traversal --nodes 99999999999", 2, "--nodes"),
+        ("traversal --workload desert", 1, "forest-dense"),
+        ("traversal --world notes.txt", 1, "notes.txt"),
+        ("jobs --nodes 2000000", 1, "1048576"),
+        ("jobs --trace missing/trace.json", 1, "missing/trace.json"),
+        ("peers --nodes 600 --osg ./missing --bevy ./missing", 1, "make bench-peers"),
+    ] {
+        let output = bench(arguments, &folder);
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(
+            output.status.code() == Some(code) && message.contains(cause),
+            "{arguments}: {message}"
+        );
+    }
+}
