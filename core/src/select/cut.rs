@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::mask::{Mask, Runs, SetBits};
+use super::mask::{LANES, Mask, Runs, SetBits};
 use crate::NodeId;
 
 /// Counts of one selection.
@@ -161,16 +161,27 @@ impl Cut {
     }
 
     fn append(&self, list: &mut Vec<NodeId>, count: u32, mask: impl Fn(&Visit) -> Mask) {
-        list.reserve(count as usize);
-        self.now.visits().for_each(|visit| {
-            for run in Runs(mask(visit)) {
-                let slots = visit.slot as usize + run.start..visit.slot as usize + run.end;
-                match &self.ids {
-                    Some(ids) => list.extend_from_slice(&ids[slots]),
-                    None => list.extend(slots.map(|slot| NodeId(slot as u32))),
+        list.reserve(count as usize + LANES);
+        let ids = self.ids.as_deref().unwrap_or_default();
+        for part in [None].into_iter().chain(self.now.parts.iter().map(Some)) {
+            for visit in part.map_or(&self.now.top[..], |part| self.now.at(&part.span)) {
+                for run in Runs(mask(visit)) {
+                    let (first, end) = (visit.slot as usize + run.start, list.len() + run.len());
+                    // A copy of fixed length is a few vector moves, with no call and no branch.
+                    while list.len() < end {
+                        let slot = first + run.len() - (end - list.len());
+                        match ids.get(slot..).and_then(<[_]>::first_chunk::<LANES>) {
+                            Some(ids) => list.extend_from_slice(ids),
+                            None if ids.is_empty() => {
+                                list.extend((0..LANES).map(|lane| NodeId((slot + lane) as u32)))
+                            }
+                            None => list.extend_from_slice(&ids[slot..]),
+                        }
+                    }
+                    list.truncate(end);
                 }
             }
-        });
+        }
     }
 
     fn difference<'a>(
