@@ -17,6 +17,8 @@ bench:
 	@scripts/set-up bench
 	$(BENCH) traversal
 	$(BENCH) jobs
+	$(BENCH) streaming
+	$(BENCH) bake
 
 # Adds OpenSceneGraph and Bevy on the same scenes.
 bench-peers:
