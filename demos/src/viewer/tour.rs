@@ -58,9 +58,14 @@ impl Stage {
             let (one, other) = (reach(axis), reach(-axis));
             ((one - other) / 2.0, (one + other) / (2.0 * slope))
         };
-        let ((x, wide), (y, tall)) = (fit(DVec3::X, slopes.x), fit(DVec3::Y, slopes.y));
-        let target = self.0.centre() + turn * DVec3::new(x, y, 0.0);
-        Pose { eye: target + turn * DVec3::Z * wide.max(tall), target }
+        let distance = fit(DVec3::X, slopes.x).1.max(fit(DVec3::Y, slopes.y).1);
+        // Along the axis that has room to spare, the view is narrowed until it touches too.
+        let centred = |axis, slope| {
+            fit(axis, (0..20).fold(slope, |slope, _| slope * fit(axis, slope).1 / distance)).0
+        };
+        let target = self.0.centre()
+            + turn * DVec3::new(centred(DVec3::X, slopes.x), centred(DVec3::Y, slopes.y), 0.0);
+        Pose { eye: target + turn * DVec3::Z * distance, target }
     }
 
     /// The tour, as `progress` goes from 0 to 1: along X through the middle at street level, up

@@ -86,3 +86,20 @@ fn a_device_with_no_optional_feature_draws_the_same_pictures() {
         assert_eq!((full.differences(minimal), full.stats.triangles), (0, minimal.stats.triangles));
     }
 }
+
+#[test]
+fn a_steady_frame_allocates_no_more_for_a_larger_world() {
+    let [small, large] = [2, 5].map(|levels| {
+        let mut studio = Studio::of(chequered(levels));
+        studio.scene.set_select_options(full_detail());
+        let drift = |studio: &mut Studio| {
+            (0..8).for_each(|x| studio.step(&camera([x.into(), 400.0, 1.0], [0.0; 3])));
+        };
+        studio.shoot(&camera([0.0, 400.0, 1.0], [0.0; 3]));
+        drift(&mut studio);
+        let allocations = allocation_counter::measure(|| drift(&mut studio)).count_total;
+        studio.close();
+        allocations
+    });
+    assert!(large <= small, "{small} {large}");
+}

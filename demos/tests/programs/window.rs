@@ -14,7 +14,7 @@ use x11rb::connection::Connection;
 use x11rb::protocol::xproto::*;
 use x11rb::xcb_ffi::XCBConnection;
 
-use crate::programs::Folder;
+use crate::folder::Folder;
 
 /// A process that does not outlive its test.
 struct Process(Child);

@@ -1,7 +1,8 @@
-//! Runs the programs that draw, as a user would.
+//! Runs the programs as a user would.
 
 mod errors;
+mod folder;
 mod headless;
-mod programs;
+mod streaming;
 #[cfg(target_os = "linux")]
 mod window;

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::programs::Folder;
+use crate::folder::Folder;
 
 #[track_caller]
 fn assert_fails(command: &mut Command, code: i32, words: &[&str]) {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::programs::Folder;
+use crate::folder::Folder;
 
 const VIEW: &str = "farfield view town.ffworld --headless --size 96x54";
 
