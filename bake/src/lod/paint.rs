@@ -100,7 +100,7 @@ impl Painter<'_> {
             a * shares.x + b * shares.y + c * shares.z + normal * (self.survey.size * 1e-4);
         let inward =
             Ray { origin: origin + direction * (2.0 * self.survey.size), direction: -direction };
-        self.bvh.cast(Ray { origin, direction }, |_| true).is_none().then_some((shares, inward))
+        (!self.bvh.blocks(Ray { origin, direction })).then_some((shares, inward))
     }
 }
 

@@ -74,13 +74,13 @@ impl<'a> Survey<'a> {
     /// Whether a level covers about as many pixels as the source, so that crowds keep their mass.
     pub(super) fn has_the_mass(&self, level: &Surface) -> bool {
         let bvh = Bvh::new(level);
-        COVERAGE.contains(&self.coverage(|ray| self.trace(level, &bvh, ray)))
+        COVERAGE.contains(&self.coverage(|ray| self.trace(level, &bvh, ray).is_some()))
     }
 
     /// Grows or shrinks a bare shape, within the source's bounds, towards the source's coverage.
     pub(super) fn match_the_mass(&self, shape: &mut Surface) {
         let (bvh, bounds) = (Bvh::new(shape), self.source.bounds());
-        let coverage = self.coverage(|ray| bvh.cast(ray, |_| true));
+        let coverage = self.coverage(|ray| bvh.blocks(ray));
         if (coverage - 1.0).abs() > 0.04 && coverage > 0.5 && !shape.is_cut() {
             let centre = shape.bounds().centre().as_vec3();
             for corner in &mut shape.corners {
@@ -117,8 +117,8 @@ impl<'a> Survey<'a> {
         if self.care < 4 { 0.4 } else { 0.7 }
     }
 
-    fn coverage(&self, cast: impl Fn(Ray) -> Option<Hit>) -> f32 {
-        self.rays.iter().filter_map(|&ray| cast(ray)).count() as f32 / self.hits as f32
+    fn coverage(&self, hits: impl Fn(Ray) -> bool) -> f32 {
+        self.rays.iter().filter(|&&ray| hits(ray)).count() as f32 / self.hits as f32
     }
 
     fn look_from_all_sides(&mut self, centre: Vec3, radius: f32) {
@@ -152,7 +152,7 @@ impl<'a> Survey<'a> {
             let escapes = |attempt: usize| {
                 let direction =
                     corner.normal + on_disc(scattered(index + attempt).xy(), corner.normal);
-                self.bvh.cast(Ray { origin, direction }, |_| true).is_none()
+                !self.bvh.blocks(Ray { origin, direction })
             };
             if (0..2).any(escapes) {
                 self.samples.push(Sample {

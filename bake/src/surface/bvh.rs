@@ -1,13 +1,14 @@
 //! A bounding volume hierarchy, for casting rays at a surface and measuring distances to it.
 
-use glam::{Vec3, Vec3A};
+use std::ops::Mul;
+
+use glam::{Vec3, Vec3A, Vec4};
 
 use super::Surface;
+use super::wide::{Crossings, Triangles, Wide};
 
-const LEAF_TRIANGLES: usize = 4;
-
-/// Nodes split at their median, so this is deep enough for any surface.
-const MAX_DEPTH: usize = 32;
+/// Longer runs of triangles split at their median, which is quicker to find than the best place.
+const MAX_SWEPT: usize = 256;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Ray {
@@ -25,153 +26,212 @@ pub(crate) struct Hit {
     pub(crate) from_front: bool,
 }
 
-#[derive(Clone, Copy)]
-struct Node {
-    min: Vec3A,
-    max: Vec3A,
-    /// The first of two children, or of a leaf's triangles.
-    first: u32,
-    /// Zero for a node with children.
-    triangles: u32,
-}
-
-struct Triangle {
-    points: [Vec3A; 3],
-    corners: [u32; 3],
-}
-
+/// Four children to a node and four triangles to a leaf, so that each is one vector test.
 pub(crate) struct Bvh {
     nodes: Vec<Node>,
-    triangles: Vec<Triangle>,
+    leaves: Vec<Leaf>,
+    root: Child,
+}
+
+#[derive(Clone, Copy)]
+enum Child {
+    None,
+    Node(u32),
+    Leaf(u32),
+}
+
+struct Node {
+    min: Wide,
+    max: Wide,
+    children: [Child; 4],
+}
+
+/// Fewer than four triangles are repeated.
+struct Leaf {
+    triangles: Triangles,
+    corners: [[u32; 3]; 4],
+}
+
+/// A triangle while the hierarchy is built.
+#[derive(Clone, Copy)]
+struct Item {
+    min: Vec3A,
+    max: Vec3A,
+    corners: [u32; 3],
 }
 
 impl Bvh {
     pub(crate) fn new(surface: &Surface) -> Self {
-        let triangle = |&corners: &[u32; 3]| Triangle {
-            points: surface.points(corners).map(Vec3A::from),
-            corners,
+        let item = |&corners: &[u32; 3]| {
+            let [a, b, c] = surface.points(corners).map(Vec3A::from);
+            Item { min: a.min(b).min(c), max: a.max(b).max(c), corners }
         };
-        let mut triangles = Vec::from_iter(surface.triangles.iter().map(triangle));
-        let mut nodes = Vec::from_iter((!triangles.is_empty()).then(|| Node::leaf(&triangles, 0)));
-        let mut next = 0;
-        while let Some(&node) = nodes.get(next) {
-            let held = &mut triangles[node.first as usize..][..node.triangles as usize];
-            if held.len() > LEAF_TRIANGLES {
-                let (axis, middle) = ((node.max - node.min).max_position(), held.len() / 2);
-                let key = |triangle: &Triangle| triangle.points.iter().sum::<Vec3A>()[axis];
-                held.select_nth_unstable_by(middle, |a, b| key(a).total_cmp(&key(b)));
-                nodes[next] = Node { first: nodes.len() as u32, triangles: 0, ..node };
-                nodes.push(Node::leaf(&held[..middle], node.first));
-                nodes.push(Node::leaf(&held[middle..], node.first + middle as u32));
-            }
-            next += 1;
-        }
-        Self { nodes, triangles }
+        let mut bvh = Self { nodes: Vec::new(), leaves: Vec::new(), root: Child::None };
+        bvh.root = bvh.build(&mut Vec::from_iter(surface.triangles.iter().map(item)), surface);
+        bvh
     }
 
     /// The nearest hit that `stops` the ray.
     pub(crate) fn cast(&self, ray: Ray, stops: impl Fn(&Hit) -> bool) -> Option<Hit> {
-        let (origin, direction) = (Vec3A::from(ray.origin), Vec3A::from(ray.direction));
-        let (inverse, mut nearest) = (direction.recip(), None);
-        let entry = |node: &Node| {
-            let (low, high) = ((node.min - origin) * inverse, (node.max - origin) * inverse);
-            let entry = low.min(high).max_element().max(0.0);
-            if entry <= low.max(high).min_element() * 1.000_01 { entry } else { f32::INFINITY }
-        };
-        self.search(0.0, entry, |triangle, limit| {
-            let hit = triangle
-                .intersect(origin, direction)
-                .filter(|hit| hit.distance < limit && stops(hit))?;
-            nearest = Some(hit);
-            Some(hit.distance)
-        });
-        nearest
+        self.cast_until(ray, 0.0, stops)
+    }
+
+    /// Whether the ray meets anything.
+    pub(crate) fn blocks(&self, ray: Ray) -> bool {
+        self.cast_until(ray, f32::MAX, |_| true).is_some()
     }
 
     /// The distance from the farthest of the points to the surface, or `at_least` if that is more.
     pub(crate) fn farthest(&self, points: impl IntoIterator<Item = Vec3>, at_least: f32) -> f32 {
         let farther = |most: f32, point: Vec3| {
-            let point = Vec3A::from(point);
-            let to_box = |node: &Node| point.distance_squared(point.max(node.min).min(node.max));
+            let point = Wide::splat(point);
+            let to_boxes = |node: &Node| {
+                let gap = point - point.zip(node.min, Vec4::max).zip(node.max, Vec4::min);
+                gap.dot(gap)
+            };
+            let mut nearer = |leaf: &Leaf, best: f32| {
+                best.min(leaf.triangles.distance_squared(point).min_element())
+            };
             // Most points soon find a triangle that is too near for them to matter.
-            most.max(self.search(most, to_box, |triangle, limit| {
-                Some(triangle.distance_squared(point)).filter(|&found| found < limit)
-            }))
+            most.max(self.search(self.root, f32::INFINITY, most, &to_boxes, &mut nearer))
         };
         points.into_iter().fold(at_least * at_least, farther).sqrt()
     }
 
-    /// The least value of any triangle, or the first one within `enough`. Near nodes come first.
+    fn cast_until(&self, ray: Ray, enough: f32, stops: impl Fn(&Hit) -> bool) -> Option<Hit> {
+        let [origin, direction, inverse] =
+            [ray.origin, ray.direction, ray.direction.recip()].map(Wide::splat);
+        let entries = |node: &Node| {
+            let (low, high) = (
+                (node.min - origin).zip(inverse, Vec4::mul),
+                (node.max - origin).zip(inverse, Vec4::mul),
+            );
+            let (Wide([x, y, z]), Wide([u, v, w])) =
+                (low.zip(high, Vec4::min), low.zip(high, Vec4::max));
+            let entry = x.max(y).max(z).max(Vec4::ZERO);
+            Vec4::select(entry.cmple(u.min(v).min(w) * 1.000_01), entry, Vec4::INFINITY)
+        };
+        let mut nearest = None;
+        let mut nearer = |leaf: &Leaf, mut best: f32| {
+            let Crossings { distance, shares: [u, v], facing } =
+                leaf.triangles.cross(origin, direction);
+            for lane in lanes(distance, best) {
+                let shares = Vec3::new(1.0 - u[lane] - v[lane], u[lane], v[lane]);
+                let hit = Hit {
+                    triangle: leaf.corners[lane],
+                    shares,
+                    distance: distance[lane],
+                    from_front: facing[lane] > 0.0,
+                };
+                if hit.distance < best && stops(&hit) {
+                    (best, nearest) = (hit.distance, Some(hit));
+                }
+            }
+            best
+        };
+        self.search(self.root, f32::INFINITY, enough, &entries, &mut nearer);
+        nearest
+    }
+
+    /// Lowers `best` by each leaf whose `bound` is beneath it, the nearest first, until it is `enough`.
     fn search(
         &self,
+        child: Child,
+        mut best: f32,
         enough: f32,
-        bound: impl Fn(&Node) -> f32,
-        mut improve: impl FnMut(&Triangle, f32) -> Option<f32>,
+        bound: &impl Fn(&Node) -> Vec4,
+        improve: &mut impl FnMut(&Leaf, f32) -> f32,
     ) -> f32 {
-        let mut best = f32::INFINITY;
-        let (mut stack, mut depth) = ([(0, 0.0); MAX_DEPTH], self.nodes.len().min(1));
-        while depth > 0 && best > enough {
-            depth -= 1;
-            let (node, least) = (&self.nodes[stack[depth].0], stack[depth].1);
-            let first = node.first as usize;
-            if least >= best {
-                continue;
-            } else if node.triangles > 0 {
-                for triangle in &self.triangles[first..][..node.triangles as usize] {
-                    best = improve(triangle, best).unwrap_or(best);
-                }
-            } else {
-                let (a, b) = (
-                    (first, bound(&self.nodes[first])),
-                    (first + 1, bound(&self.nodes[first + 1])),
-                );
-                [stack[depth], stack[depth + 1]] = if a.1 < b.1 { [b, a] } else { [a, b] };
-                depth += 2;
+        let node = match child {
+            Child::None => return best,
+            Child::Leaf(leaf) => return improve(&self.leaves[leaf as usize], best),
+            Child::Node(node) => &self.nodes[node as usize],
+        };
+        let mut bounds = bound(node);
+        while let Some(lane) =
+            lanes(bounds, best).reduce(|a, b| if bounds[b] < bounds[a] { b } else { a })
+        {
+            best = self.search(node.children[lane], best, enough, bound, improve);
+            bounds[lane] = f32::INFINITY;
+            if best <= enough {
+                break;
             }
         }
         best
     }
-}
 
-impl Node {
-    fn leaf(triangles: &[Triangle], first: u32) -> Self {
-        let points = triangles.iter().flat_map(|triangle| triangle.points);
-        let (min, max) = points
-            .fold((Vec3A::MAX, Vec3A::MIN), |(min, max), point| (min.min(point), max.max(point)));
-        Self { min, max, first, triangles: triangles.len() as u32 }
-    }
-}
-
-impl Triangle {
-    /// Möller and Trumbore 1997.
-    fn intersect(&self, origin: Vec3A, direction: Vec3A) -> Option<Hit> {
-        let [a, b, c] = self.points;
-        let (across, offset) = (direction.cross(c - a), origin - a);
-        let (determinant, up) = ((b - a).dot(across), offset.cross(b - a));
-        let [u, v, distance] = (Vec3A::new(offset.dot(across), direction.dot(up), (c - a).dot(up))
-            / determinant)
-            .into();
-        let hit = Hit {
-            triangle: self.corners,
-            shares: Vec3::new(1.0 - u - v, u, v),
-            distance,
-            from_front: determinant > 0.0,
-        };
-        (u >= 0.0 && v >= 0.0 && u + v <= 1.0 && distance > 0.0).then_some(hit)
-    }
-
-    fn distance_squared(&self, point: Vec3A) -> f32 {
-        let [a, b, c] = self.points;
-        let (normal, edges) = ((b - a).cross(c - a).normalize_or_zero(), [(a, b), (b, c), (c, a)]);
-        if edges.iter().all(|&(from, to)| (to - from).cross(point - from).dot(normal) > 0.0) {
-            return (point - a).dot(normal).powi(2);
+    fn build(&mut self, items: &mut [Item], surface: &Surface) -> Child {
+        if items.is_empty() {
+            Child::None
+        } else if items.len() <= 4 {
+            let corners = [0, 1, 2, 3].map(|lane| items[lane % items.len()].corners);
+            let points = [0, 1, 2]
+                .map(|corner| Wide::new(corners.map(|triangle| surface.points(triangle)[corner])));
+            self.leaves.push(Leaf { triangles: Triangles(points), corners });
+            Child::Leaf(self.leaves.len() as u32 - 1)
+        } else {
+            let [[a, b], [c, d]] = split(items).map(split);
+            let boxes = [&a, &b, &c, &d].map(|part| part.iter().copied().reduce(Item::union));
+            // An absent child is a point far away.
+            let min = Wide::new(boxes.map(|all| all.map_or(Vec3::MAX, |all| all.min.into())));
+            let max = Wide::new(boxes.map(|all| all.map_or(Vec3::MAX, |all| all.max.into())));
+            let children = [a, b, c, d].map(|part| self.build(part, surface));
+            self.nodes.push(Node { min, max, children });
+            Child::Node(self.nodes.len() as u32 - 1)
         }
-        let to_edge = |(from, to): (Vec3A, Vec3A)| {
-            let along =
-                (point - from).dot(to - from) / to.distance_squared(from).max(f32::MIN_POSITIVE);
-            point.distance_squared(from.lerp(to, along.clamp(0.0, 1.0)))
+    }
+}
+
+/// The lanes whose value is beneath a limit.
+fn lanes(values: Vec4, limit: f32) -> impl Iterator<Item = usize> {
+    let mut mask = values.cmplt(Vec4::splat(limit)).bitmask();
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then_some(mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        lane
+    })
+}
+
+/// Two parts, of which the first fills its leaves. What fits in one leaf stays whole.
+fn split(items: &mut [Item]) -> [&mut [Item]; 2] {
+    let centres = items.iter().map(|item| item.min + item.max);
+    let (min, max) = centres
+        .fold((Vec3A::MAX, Vec3A::MIN), |(min, max), centre| (min.min(centre), max.max(centre)));
+    let (axis, count) = ((max - min).max_position(), items.len());
+    let order =
+        |a: &Item, b: &Item| (a.min[axis] + a.max[axis]).total_cmp(&(b.min[axis] + b.max[axis]));
+    let mut cut = (count / 2).next_multiple_of(4).min(count);
+    if count > MAX_SWEPT {
+        items.select_nth_unstable_by(cut, order);
+    } else if count > 4 {
+        // The surface area heuristic (MacDonald and Booth 1990).
+        items.sort_unstable_by(order);
+        let (before, after) = (areas(items.iter()), areas(items.iter().rev()));
+        let cost = |&cut: &usize| {
+            before[cut - 1] * cut as f32 + after[count - cut - 1] * (count - cut) as f32
         };
-        edges.into_iter().map(to_edge).fold(f32::INFINITY, f32::min)
+        cut = (4..count)
+            .step_by(4)
+            .fold(cut, |best, other| if cost(&other) < cost(&best) { other } else { best });
+    } else {
+        cut = count;
+    }
+    items.split_at_mut(cut).into()
+}
+
+/// Half the surface of the box around the first item, the first two, and so on.
+fn areas<'a>(items: impl Iterator<Item = &'a Item>) -> Vec<f32> {
+    let grow = |all: &mut Option<Item>, &item: &Item| {
+        let all = all.insert(all.map_or(item, |all| all.union(item)));
+        let size = all.max - all.min;
+        Some(size.x * size.y + size.y * size.z + size.z * size.x)
+    };
+    items.scan(None, grow).collect()
+}
+
+impl Item {
+    fn union(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max), ..self }
     }
 }
 

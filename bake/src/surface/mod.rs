@@ -8,6 +8,7 @@ mod look;
 mod palette;
 mod simplify;
 mod source;
+mod wide;
 
 use bytemuck::{Pod, Zeroable};
 use farfield_core::Bounds;
