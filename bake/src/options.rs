@@ -5,6 +5,8 @@ use farfield_core::asset::TextureShape;
 use crate::{BakeError, PartitionOptions};
 
 /// What a proxy does with the materials of its objects.
+///
+/// Under each, things that would be only a few pixels wide become boxes with colour in their vertices.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Batcher {

@@ -20,11 +20,11 @@ const MAX_HOSTS: usize = 1024;
 const HALVINGS: i32 = 9;
 
 /// `None` if the mesh is better simplified as a whole.
-pub(super) fn levels(source: &Surface, palette: &Palette) -> Option<Vec<Level>> {
+pub(super) fn levels(source: &Surface, recipe: Recipe, palette: &Palette) -> Option<Vec<Level>> {
     let bodies = (source.triangles.len() >= MIN_TRIANGLES)
         .then(|| bodies(source))
         .filter(|all| all.len() >= MIN_BODIES)?;
-    let recipe = Recipe { uses: 1, paint: true, is_body: true };
+    let recipe = Recipe { uses: 1, is_body: true, ..recipe };
     let chains = Vec::from_iter(
         bodies.into_iter().map(|body| Chain::new(source.subset(body), Vec::new(), recipe, palette)),
     );

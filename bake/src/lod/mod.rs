@@ -24,8 +24,8 @@ const MAX_KEPT_SHARE: f32 = 0.8;
 pub(crate) struct Recipe {
     /// How many objects place the mesh. The more there are, the more care it gets.
     pub(crate) uses: usize,
-    /// Whether far levels may trade their materials for colour in the vertices.
-    pub(crate) paint: bool,
+    /// Whether new shapes keep the source's materials, or have colour in their vertices.
+    pub(crate) keep_materials: bool,
     /// Whether it is one of the bodies of a compound, which is not taken apart again.
     pub(crate) is_body: bool,
 }
@@ -108,11 +108,11 @@ fn measure(survey: &Survey, authored: Vec<Surface>) -> Vec<Level> {
 
 fn generate(survey: &Survey, recipe: Recipe, palette: &Palette) -> Vec<Level> {
     let mut candidates = collapsed(survey);
-    if recipe.paint {
-        match (!recipe.is_body).then(|| compound::levels(survey.source, palette)).flatten() {
-            Some(levels) => candidates.extend(levels),
-            None => add_painted(survey, &mut candidates),
-        }
+    match (!recipe.is_body).then(|| compound::levels(survey.source, recipe, palette)).flatten() {
+        Some(levels) => candidates.extend(levels),
+        // Painting drops and doubles faces, which would open a cut.
+        None if survey.source.is_cut() => {}
+        None => add_painted(survey, recipe, &mut candidates),
     }
     candidates.sort_by(|a, b| a.error.total_cmp(&b.error).then(a.triangles().cmp(&b.triangles())));
     let mut triangles = survey.source.triangles.len();
@@ -142,7 +142,7 @@ fn collapsed(survey: &Survey) -> Vec<Level> {
 }
 
 /// Adds the shapes that could beat the other candidates, painted.
-fn add_painted(survey: &Survey, candidates: &mut Vec<Level>) {
+fn add_painted(survey: &Survey, recipe: Recipe, candidates: &mut Vec<Level>) {
     let mut shapes = shapes(survey);
     shapes.sort_by_key(|shape| shape.triangles.len());
     for mut shape in shapes {
@@ -152,7 +152,7 @@ fn add_painted(survey: &Survey, candidates: &mut Vec<Level>) {
             < rivals.map(|level| level.error).fold(survey.size, f32::min)
         {
             survey.match_the_mass(&mut shape);
-            candidates.extend(paint::paint(&shape, survey));
+            candidates.extend(paint::paint(&shape, survey, recipe.keep_materials));
         }
     }
 }
@@ -161,15 +161,12 @@ fn add_painted(survey: &Survey, candidates: &mut Vec<Level>) {
 fn shapes(survey: &Survey) -> Vec<Surface> {
     let (source, triangles) = (survey.source, survey.source.triangles.len());
     let mut starts = vec![(source.shape(), (triangles / 2).min(MAX_PAINTED_TRIANGLES))];
-    let mut shapes = Vec::new();
-    if !source.is_cut() {
-        shapes.extend(boxes::shapes(&survey.samples, (triangles / 16).min(1 + survey.care / 2)));
-        if let Some(resolution) = survey.remesh_resolution() {
-            starts.push((
-                source.remeshed(resolution),
-                (triangles / 3).min(resolution.pow(2) as usize / 2),
-            ));
-        }
+    let mut shapes = boxes::shapes(&survey.samples, (triangles / 16).min(1 + survey.care / 2));
+    if let Some(resolution) = survey.remesh_resolution() {
+        starts.push((
+            source.remeshed(resolution),
+            (triangles / 3).min(resolution.pow(2) as usize / 2),
+        ));
     }
     for (start, mut goal) in starts {
         // Each shape comes from one with far more triangles, so that errors do not pile up.

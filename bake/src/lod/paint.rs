@@ -2,13 +2,14 @@
 //!
 //! Each side of each triangle is looked at from many directions, and takes the mean of what the
 //! same rays see of the source. That is the colour which changes the picture least. A side that
-//! is never seen is dropped.
+//! is never seen is dropped. Where materials must be kept, a side instead shows the one spot of
+//! the source that comes nearest to that mean, once its corners have darkened it.
 
 use ahash::{AHashMap, AHashSet};
-use glam::{Vec3, Vec4Swizzles};
+use glam::{Vec3, Vec4, Vec4Swizzles};
 
 use super::survey::{Survey, on_disc, scattered};
-use crate::surface::{Bvh, Corner, Level, Look, Ray, Skin, Surface};
+use crate::surface::{Bvh, Corner, Level, Look, Ray, Surface};
 
 /// The rays for a whole shape at the least care, shared out by area.
 const SHAPE_RAYS: f32 = 160.0;
@@ -25,17 +26,20 @@ struct Face {
     /// What is seen near each corner.
     near: [Look; 3],
     mean: Look,
+    /// The spot that it shows, if it keeps a material.
+    spot: Option<Corner>,
     /// The width of a black mark on white that would show as much as the detail that is lost.
     blur: f32,
 }
 
 /// The painted shape with its error, unless it is too thin or too fat.
-pub(super) fn paint(shape: &Surface, survey: &Survey) -> Option<Level> {
+pub(super) fn paint(shape: &Surface, survey: &Survey, keep_materials: bool) -> Option<Level> {
     let area: f32 =
         shape.triangles.iter().map(|&triangle| shape.area_vector(triangle).length()).sum();
     let painter = Painter {
         shape,
         survey,
+        keep_materials,
         bvh: Bvh::new(shape),
         rays_per_area: SHAPE_RAYS * survey.care as f32 / area,
     };
@@ -57,6 +61,7 @@ pub(super) fn paint(shape: &Surface, survey: &Survey) -> Option<Level> {
 struct Painter<'a> {
     shape: &'a Surface,
     survey: &'a Survey<'a>,
+    keep_materials: bool,
     bvh: Bvh,
     rays_per_area: f32,
 }
@@ -75,18 +80,31 @@ impl Painter<'_> {
                 continue;
             };
             in_view += 1;
-            let Some(look) = self.survey.look_along(ray) else { continue };
+            let Some((look, hit)) = self.survey.look_along(ray) else { continue };
             near.iter_mut().zip(shares.to_array()).for_each(|(near, share)| *near += look * share);
             sum += look;
-            looks.push(look);
+            looks.push((look, hit));
         }
         // The back of a wall is in view, but the source shows nothing there.
         if looks.len() * 4 <= in_view {
             return None;
         }
         let mean = sum.mean();
-        let contrast: f32 = looks.iter().map(|look| look.contrast_squared(mean)).sum();
-        Some(Face { triangle, near, mean, blur: (contrast * area / rays as f32).sqrt() })
+        let tinted =
+            |look: Look| Look { normal: mean.normal, color: look.color.min(mean.color), ..look };
+        let unlike = |(look, _): &&(Look, _)| tinted(*look).contrast_squared(mean);
+        let nearest = self
+            .keep_materials
+            .then(|| looks.iter().min_by(|a, b| unlike(a).total_cmp(&unlike(b))))
+            .flatten();
+        let shown = nearest.map_or(mean, |&(look, _)| tinted(look));
+        let contrast: f32 = looks.iter().map(|(look, _)| look.contrast_squared(shown)).sum();
+        let spot = nearest.map(|&(look, hit)| {
+            let (corner, tint) =
+                (self.survey.corner_at(hit), shown.color / look.color.max(Vec3::splat(1e-6)));
+            Corner { color: (Vec4::from(corner.color) * tint.extend(1.0)).into(), ..corner }
+        });
+        Some(Face { triangle, near, mean, spot, blur: (contrast * area / rays as f32).sqrt() })
     }
 
     /// A point of the triangle and a ray that comes to it from outside, unless the shape hides it.
@@ -104,34 +122,39 @@ impl Painter<'_> {
     }
 }
 
-/// Makes corners for the faces, one for each group of similar faces around a point.
+/// Makes corners for the faces, one for each group of similar painted faces around a point.
 fn join(shape: &Surface, faces: &[Face]) -> Surface {
-    struct Group {
-        first: Look,
+    struct Group<'a> {
+        first: &'a Face,
         sum: Look,
         point: u32,
-        skin: Skin,
     }
     let (mut groups, mut around) = (Vec::<Group>::new(), AHashMap::<u32, Vec<usize>>::new());
-    let mut group = |face: &Face, corner: usize| {
-        let (point, skin) = (face.triangle[corner], face.mean.skin());
-        let around = around.entry(point).or_default();
-        let fits = |group: &Group| {
-            group.skin == skin && group.first.contrast_squared(face.mean) < BLEND_CONTRAST.powi(2)
+    let mut group = |face, corner: usize| {
+        let &Face { triangle, near, mean, spot, .. } = face;
+        let around = around.entry(triangle[corner]).or_default();
+        let fits = |other: Look| {
+            spot.is_none()
+                && other.skin() == mean.skin()
+                && other.contrast_squared(mean) < BLEND_CONTRAST.powi(2)
         };
-        let place =
-            around.iter().copied().find(|&place| fits(&groups[place])).unwrap_or_else(|| {
+        let place = around
+            .iter()
+            .copied()
+            .find(|&place| fits(groups[place].first.mean))
+            .unwrap_or_else(|| {
                 around.push(groups.len());
-                groups.push(Group { first: face.mean, sum: Look::default(), point, skin });
+                groups.push(Group { first: face, sum: Look::default(), point: triangle[corner] });
                 groups.len() - 1
             });
-        groups[place].sum += face.near[corner];
+        groups[place].sum += near[corner];
         place as u32
     };
     let triangles = faces.iter().map(|face| [0, 1, 2].map(|corner| group(face, corner))).collect();
     let corner = |group: &Group| {
-        let Corner { position, on_cut, .. } = shape.corners[group.point as usize];
-        Corner { on_cut, ..group.sum.corner(position, group.skin) }
+        let position = shape.corners[group.point as usize].position;
+        let painted = group.sum.corner(position, group.first.mean.skin());
+        Corner { position, normal: painted.normal, ..group.first.spot.unwrap_or(painted) }
     };
     Surface { corners: groups.iter().map(corner).collect(), triangles }
 }

@@ -4,7 +4,7 @@ use std::f32::consts::{PI, TAU};
 
 use glam::{Vec2, Vec3, Vec4, Vec4Swizzles};
 
-use crate::surface::{Bvh, Hit, Look, Palette, Ray, Surface};
+use crate::surface::{Bvh, Corner, Hit, Look, Palette, Ray, Surface};
 
 /// The rays that should hit a mesh, for each step of care and twice more.
 const HITS: usize = 64;
@@ -67,8 +67,13 @@ impl<'a> Survey<'a> {
     }
 
     /// What a ray sees of the source.
-    pub(super) fn look_along(&self, ray: Ray) -> Option<Look> {
-        self.trace(self.source, &self.bvh, ray).map(|hit| self.look_at(hit))
+    pub(super) fn look_along(&self, ray: Ray) -> Option<(Look, Hit)> {
+        self.trace(self.source, &self.bvh, ray).map(|hit| (self.look_at(hit), hit))
+    }
+
+    /// A corner of the source's own material that shows the spot which was hit.
+    pub(super) fn corner_at(&self, hit: Hit) -> Corner {
+        self.palette.spot(self.source, hit.triangle, hit.shares).corner()
     }
 
     /// Whether a level covers about as many pixels as the source, so that crowds keep their mass.
@@ -81,7 +86,7 @@ impl<'a> Survey<'a> {
     pub(super) fn match_the_mass(&self, shape: &mut Surface) {
         let (bvh, bounds) = (Bvh::new(shape), self.source.bounds());
         let coverage = self.coverage(|ray| bvh.blocks(ray));
-        if (coverage - 1.0).abs() > 0.04 && coverage > 0.5 && !shape.is_cut() {
+        if (coverage - 1.0).abs() > 0.04 && coverage > 0.5 {
             let centre = shape.bounds().centre().as_vec3();
             for corner in &mut shape.corners {
                 let scaled = centre + (corner.position - centre) / coverage.sqrt();

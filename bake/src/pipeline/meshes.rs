@@ -144,11 +144,8 @@ impl Baker<'_> {
             Extent::CutOut(piece) => piece.clone(),
         };
         let textures = self.textures_of(&source);
-        let recipe = Recipe {
-            uses,
-            paint: self.options.batcher == Batcher::Auto && !mesh.is_chunked,
-            is_body: false,
-        };
+        let recipe =
+            Recipe { uses, keep_materials: self.options.batcher != Batcher::Auto, is_body: false };
         let mut chain =
             Chain::new(source, mesh.levels().skip(1).map(read).collect(), recipe, &self.palette);
         let mesh = surface::encode(&chain.stored_levels(), draft.grid_step, |skin, finish| {

@@ -196,7 +196,7 @@ impl Baker<'_> {
             let (level, left) =
                 branch.contents.reduce(limit, self.options.min_object_metres, &self.palette);
             let triangles = level.triangles();
-            if triangles <= budget {
+            if triangles <= budget && level.surface.skins().len() <= Mesh::MAX_PARTS {
                 branch.contents = left;
                 let share = ATLAS_SHARE / 2.0_f32.powi(branch.height as i32);
                 let packed = self.pack(level, limit, branch.own_texture_bytes, share)?;

@@ -9,7 +9,7 @@ use farfield_core::file::{FileError, PackedAsset, Role};
 use super::{Baker, Writer};
 use crate::Batcher;
 use crate::atlas::{self, Atlas, Limits};
-use crate::surface::{self, Level, Skin, Surface};
+use crate::surface::{self, Level, Surface};
 use crate::texture::Storage;
 
 /// A proxy's grid has at least this many steps to its error.
@@ -112,9 +112,7 @@ impl Baker<'_> {
 
     /// The palette's textures that a surface needs.
     pub(super) fn textures_of(&self, surface: &Surface) -> BTreeSet<usize> {
-        let mut skins = Vec::from_iter(surface.corners.iter().map(|corner| corner.skin));
-        skins.dedup();
-        let materials = skins.into_iter().filter_map(|skin: Skin| self.palette.material(skin));
+        let materials = surface.skins().into_iter().filter_map(|skin| self.palette.material(skin));
         materials
             .flat_map(|material| material.textures.iter().flatten())
             .map(|used| used.texture)

@@ -10,6 +10,8 @@ mod simplify;
 mod source;
 mod wide;
 
+use std::collections::BTreeSet;
+
 use bytemuck::{Pod, Zeroable};
 use farfield_core::Bounds;
 use glam::{Affine3A, Vec2, Vec3, Vec4};
@@ -91,6 +93,12 @@ impl Surface {
         self.bounds().size().max_element().max(0.0) as f32
     }
 
+    pub(crate) fn skins(&self) -> BTreeSet<Skin> {
+        let mut skins = Vec::from_iter(self.corners.iter().map(|corner| corner.skin));
+        skins.dedup();
+        skins.into_iter().collect()
+    }
+
     pub(crate) fn is_cut(&self) -> bool {
         self.corners.iter().any(|corner| corner.on_cut != 0)
     }
@@ -137,14 +145,11 @@ impl Surface {
         self
     }
 
-    /// The surface with nothing but its positions and cuts, so that it is whole across all seams.
+    /// The surface with nothing but its positions, so that it is whole across all seams.
     pub(crate) fn shape(&self) -> Self {
         // Adding zero makes negative zero positive.
-        let bare = |corner: &Corner| Corner {
-            position: corner.position + 0.0,
-            on_cut: corner.on_cut,
-            ..Corner::default()
-        };
+        let bare =
+            |corner: &Corner| Corner { position: corner.position + 0.0, ..Corner::default() };
         Self { corners: self.corners.iter().map(bare).collect(), triangles: self.triangles.clone() }
             .welded()
     }

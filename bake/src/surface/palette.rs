@@ -126,11 +126,22 @@ impl Spot<'_> {
         look
     }
 
+    /// A corner with its material, colour and texture coordinates.
+    pub(crate) fn corner(&self) -> Corner {
+        let [a, b, c] = self.corners.map(|corner| Vec4::from(corner.color));
+        let color = (a * self.shares.x + b * self.shares.y + c * self.shares.z).into();
+        Corner { color, uvs: [0, 1].map(|set| self.uv(set)), ..*self.corners[0] }
+    }
+
+    fn uv(&self, set: usize) -> Vec2 {
+        let [a, b, c] = self.corners.map(|corner| corner.uvs[set]);
+        a * self.shares.x + b * self.shares.y + c * self.shares.z
+    }
+
     fn texel(&self, material: &Material<usize>, slot: TextureSlot) -> Vec4 {
         let Some(used) = material.texture(slot) else { return Vec4::ONE };
-        let [a, b, c] = self.corners.map(|corner| corner.uvs[usize::from(used.second_uv_set)]);
-        let uv: Vec2 = a * self.shares.x + b * self.shares.y + c * self.shares.z;
-        self.textures[used.texture].texel(used.sampler, used.uv_transform.transform_point2(uv))
+        let uv = used.uv_transform.transform_point2(self.uv(used.second_uv_set.into()));
+        self.textures[used.texture].texel(used.sampler, uv)
     }
 }
 

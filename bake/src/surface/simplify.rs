@@ -56,24 +56,20 @@ impl Surface {
         let mut points =
             Vec::from_iter(self.corners.iter().map(|corner| corner.position.to_array()));
         let mut indices = self.indices().to_vec();
-        let prune = if self.is_cut() { SimplifyOptions::None } else { SimplifyOptions::Prune };
-        let restraints = self.restraints();
         let count = meshopt::simplify_with_update(
             &mut indices,
             &mut points,
             &mut [],
             &[],
             0,
-            Some(&restraints),
+            None,
             triangles * 3,
             1.0,
-            prune,
+            SimplifyOptions::Prune,
             None,
         );
         let (bounds, mut moved) = (self.bounds(), self.clone());
-        for (corner, point) in
-            moved.corners.iter_mut().zip(points).filter(|(corner, _)| corner.on_cut == 0)
-        {
+        for (corner, point) in moved.corners.iter_mut().zip(points) {
             corner.position = Vec3::from(point).clamp(bounds.min.as_vec3(), bounds.max.as_vec3());
         }
         moved.subset(indices[..count].as_chunks().0.iter().copied())

@@ -1,10 +1,11 @@
 //! LOD chains, and the cutting of huge meshes.
 
-use farfield_bake::{BakeOptions, Batcher, Scene, SourceMesh};
-use glam::{DVec3, Vec3};
+use farfield_bake::{BakeOptions, Batcher, Primitive, Scene, SourceMesh};
+use farfield_core::asset::TextureSlot;
+use glam::{DVec3, Vec2, Vec3};
 
 use crate::baked::{Baked, Triangle, assert_no_cracks};
-use crate::scenes::{ball, colored, grid, lattice, mesh, options, orchard, place};
+use crate::scenes::{ball, colored, grid, lattice, mesh, options, orchard, place, textured};
 
 #[test]
 fn a_flat_shaded_ball_reduces_within_the_errors_that_it_states() {
@@ -65,8 +66,7 @@ fn a_huge_mesh_is_one_object_in_pieces_without_cracks() {
     let baked = Baked::new(
         &scene,
         &options(|options| {
-            (options.piece_triangles, options.partition.cell_objects, options.batcher) =
-                (300, 4, Batcher::Materials);
+            (options.piece_triangles, options.partition.cell_objects) = (300, 4);
         }),
     );
     let pieces = baked.objects(0);
@@ -105,4 +105,60 @@ fn degenerate_meshes_and_transforms_bake() {
         );
         assert_eq!(baked.objects(0).iter().flatten().count(), 144 * 288 + 16 * 128);
     }
+}
+
+/// Balls of 8 m, 10 m apart, each in six colours of a palette.
+fn palette_balls(scene: &mut Scene, per_side: u32) -> Vec<Primitive> {
+    let palette = textured(scene, 8, |x, _| [100 + 10 * x as u8, 50, 50, 255]);
+    let one = |at: DVec3| {
+        let mut ball = ball(4.0, 12, palette);
+        ball.positions = ball
+            .indices
+            .iter()
+            .map(|&index| ball.positions[index as usize] + at.as_vec3())
+            .collect();
+        ball.indices = (0..ball.positions.len() as u32).collect();
+        ball.uvs[0] = ball
+            .indices
+            .iter()
+            .map(|corner| Vec2::splat((corner / 3 % 6) as f32 / 8.0 + 0.06))
+            .collect();
+        ball
+    };
+    lattice(per_side, 10.0).map(one).collect()
+}
+
+#[test]
+fn an_unwelded_palette_kit_reduces_and_can_keep_its_material() {
+    let mut scene = Scene::new();
+    let ball = palette_balls(&mut scene, 1).remove(0);
+    let ball = mesh(&mut scene, ball);
+    place(&mut scene, ball, DVec3::ZERO);
+    for (batcher, textured) in [(Batcher::Auto, false), (Batcher::Materials, true)] {
+        let baked = Baked::new(&scene, &options(|options| options.batcher = batcher));
+        let coarsest = &baked.objects(7)[0];
+        assert!(coarsest.len() <= 24);
+        for triangle in coarsest {
+            assert_eq!(triangle.mesh.textures().count(), 1);
+            assert_eq!(triangle.material.texture(TextureSlot::BaseColor).is_some(), textured);
+            assert!((0.12..0.31).contains(&baked.color(triangle, Vec3::X).x));
+        }
+    }
+}
+
+#[test]
+fn a_merged_town_reduces_without_losing_a_body() {
+    let mut scene = Scene::new();
+    let balls = palette_balls(&mut scene, 5);
+    let town = scene.add_mesh(SourceMesh::new("", balls)).unwrap();
+    place(&mut scene, town, DVec3::ZERO);
+    let baked = Baked::new(&scene, &BakeOptions::default());
+    let mut levels = (0..8).flat_map(|lod| baked.objects(lod));
+    let level = levels.find(|level| level.len() <= 25 * 30).unwrap();
+    assert!(level[0].error < 3.5, "{}", level[0].error);
+    let tops = lattice(5, 10.0).map(|centre| centre + DVec3::Y * 4.0);
+    assert!(
+        tops.into_iter()
+            .all(|top| level.iter().any(|triangle| triangle.distance_to(top) <= triangle.error))
+    );
 }

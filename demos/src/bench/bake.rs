@@ -64,6 +64,7 @@ pub(super) fn run(args: &Args, settings: &Settings, report: &mut Report) -> anyh
     let threads = settings.thread_counts()[0];
     let growth = report.ratio(("city-x10", "bake", threads), ("city", "bake", threads));
     report.target("time for ten times the objects", growth, Goal::AtMost(12.0));
+    report.target("peak memory of the whole run, in GB", peak_gigabytes(), Goal::AtMost(2.0));
     report.note("Each figure is one bake, without the import. Both cities use the same meshes, whose LOD chains cost the same in each. `distinct` has a mesh and a texture for each object.");
     Ok(())
 }
@@ -96,6 +97,13 @@ fn measure(
         report.push(run.with_efficiency(one_thread_us));
     }
     Ok(bytes)
+}
+
+/// `None` except on Linux.
+fn peak_gigabytes() -> Option<f64> {
+    let status = fs::read_to_string("/proc/self/status").ok()?;
+    let kibibytes = status.split_once("VmHWM:")?.1.split_whitespace().next()?;
+    Some(kibibytes.parse::<f64>().ok()? * 1024.0 / 1e9)
 }
 
 /// A field of boulders, no two of which share a mesh or a texture.
