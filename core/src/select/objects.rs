@@ -184,3 +184,32 @@ impl fmt::Debug for ObjectTable {
         formatter.debug_struct("ObjectTable").field("nodes", &self.lists.len()).finish()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use glam::{Affine3A, Quat, Vec3};
+
+    use super::*;
+    use crate::AssetId;
+    use crate::asset::Lod;
+
+    #[test]
+    fn an_instance_gives_its_object_its_place_scale_and_layers_and_a_proxy_gives_none() {
+        let lods = [0.0, 0.25, 1.0].map(|error| Lod { error, parts: Vec::new() }).into();
+        let mesh = Mesh { lods, ..Mesh::default() };
+        // A quarter turn takes the mirrored, stretched X axis to -Y, and Y to -X.
+        let (scale, turn) = (Vec3::new(-4.0, 2.0, 1.0), Quat::from_rotation_z(90_f32.to_radians()));
+        let place = Affine3A::from_scale_rotation_translation(scale, turn, Vec3::Z * 10.0);
+        let (origin, cube) = (DVec3::X * 6.4e6, Bounds { min: DVec3::ZERO, max: DVec3::ONE });
+        let of =
+            |id| Object::of_instance(&Instance::new(place, AssetId(0), id, 6), origin, &mesh, cube);
+
+        let object = of(Some(ObjectId(7))).unwrap();
+        assert_eq!((object.id, object.layers), (ObjectId(7), 6));
+        assert!(object.bounds.min.abs_diff_eq(origin + DVec3::new(-2.0, -4.0, 10.0), 1e-5));
+        assert!(object.bounds.max.abs_diff_eq(origin + DVec3::Z * 11.0, 1e-5));
+        let [second, third] = object.lod_errors() else { panic!("{object:?}") };
+        assert!((second - 1.0).abs() < 1e-5 && (third - 4.0).abs() < 1e-5);
+        assert_eq!(of(None), None);
+    }
+}

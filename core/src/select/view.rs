@@ -55,7 +55,9 @@ impl View {
         if planes.len() > MAX_PLANES {
             return Self(Kind::TooManyPlanes);
         }
-        let planes = padded(planes.iter().map(|&plane| plane / plane.xyz().length()));
+        // In `f32`, the squared length of a very long or short normal would be infinite or zero.
+        let unit = |plane: &Vec4| (plane.as_dvec4() / plane.xyz().as_dvec3().length()).as_vec4();
+        let planes = padded(planes.iter().map(unit));
         Self(Kind::Shadow(Volume { origin, planes, layers }))
     }
 

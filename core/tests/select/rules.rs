@@ -188,6 +188,15 @@ fn a_caster_behind_the_camera_has_the_cameras_detail() {
 }
 
 #[test]
+fn a_shadow_planes_normal_may_have_any_length() {
+    let mut rig = Rig::new(&[cube(None, 0.0, 1.0), cube(None, 50.0, 1.0)]);
+    for length in [1e-30, 1.0, 1e30] {
+        let beyond_20_m = View::shadow(DVec3::ZERO, &[Vec4::new(1.0, 0.0, 0.0, -20.0) * length], 1);
+        assert_eq!(rig.cut(&[beyond_20_m]), (vec![], vec![1]), "{length}");
+    }
+}
+
+#[test]
 fn a_camera_reaches_only_its_layers() {
     let mut nodes = [cube(None, 0.0, 1.0), cube(Some(0), 0.0, 0.0), cube(Some(0), 0.0, 0.0)];
     nodes[2].layers = 2;
