@@ -60,6 +60,34 @@ fn saving_keeps_the_other_benchmarks_of_the_machines_file() {
 }
 
 #[test]
+fn jobs_holds_the_machines_threads_against_one_at_60_hz() {
+    let all = std::thread::available_parallelism().unwrap().get() as u32;
+    let flags = format!("jobs --json --threads 1,{all} --nodes 50 --workload even");
+    let report = json(bench(&flags, &tempfile::tempdir().unwrap()));
+    let time = |n| find(&report, "even", "farfield-paced", n)["median_us"].as_f64().unwrap();
+    let target = &report["targets"][0];
+    assert_eq!(target["at_most"], 1.1);
+    assert!((target["measured"].as_f64().unwrap() - time(all) / time(1)).abs() < 1e-3);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_peer_keeps_all_its_cores_when_farfield_is_pinned_and_must_list_the_same_ids() {
+    let folder = tempfile::tempdir().unwrap();
+    let peer = "#!/bin/sh\ngrep Cpus_allowed: /proc/self/status >> cores\nseq 40\n";
+    // Written by another process: a fork of this one could hold the file open, and busy.
+    let write = ["-c", r#"printf %s "$0" > peer && chmod +x peer"#, peer];
+    assert!(Command::new("sh").current_dir(&folder).args(write).status().unwrap().success());
+    let output = bench("peers --pin --nodes 6000 --osg ./peer --bevy ./peer", &folder);
+    assert!(String::from_utf8_lossy(&output.stderr).contains("disagree"), "{output:?}");
+
+    let status = fs::read_to_string("/proc/self/status").unwrap();
+    let all = status.lines().find(|line| line.starts_with("Cpus_allowed:")).unwrap();
+    let cores = fs::read_to_string(folder.path().join("cores")).unwrap();
+    assert_eq!(Vec::from_iter(cores.lines()), [all; 3]);
+}
+
+#[test]
 fn wrong_usage_and_failures_have_their_exit_codes_and_name_the_cause() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("notes.txt"), "not a world").unwrap();
@@ -67,9 +95,9 @@ fn wrong_usage_and_failures_have_their_exit_codes_and_name_the_cause() {
         ("traversal --threads 0", 2, "--threads"),
         ("traversal --nodes 0", 2, "--nodes"),
         ("traversal --nodes 99999999999", 2, "--nodes"),
-        ("traversal --workload desert", 1, "forest-dense"),
+        ("traversal --workload desert", 2, "forest-dense"),
         ("traversal --world notes.txt", 1, "notes.txt"),
-        ("jobs --nodes 2000000", 1, "1048576"),
+        ("jobs --nodes 2000000", 2, "1048576"),
         ("jobs --trace missing/trace.json", 1, "missing/trace.json"),
         ("peers --nodes 600 --osg ./missing --bevy ./missing", 1, "make bench-peers"),
     ] {

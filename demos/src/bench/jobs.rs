@@ -167,7 +167,7 @@ impl Variant {
 }
 
 pub(super) fn run(settings: &Settings, report: &mut Report) -> anyhow::Result<()> {
-    ensure!(settings.nodes <= Some(MAX_ITEMS), "bench jobs takes --nodes up to {MAX_ITEMS}");
+    settings.limit_nodes(MAX_ITEMS)?;
     let mut workloads = Vec::from(WORKLOADS);
     workloads.retain(|workload| settings.nodes.is_none() || workload.items == ITEMS);
     let thread_counts = settings.thread_counts();
@@ -189,6 +189,10 @@ pub(super) fn run(settings: &Settings, report: &mut Report) -> anyhow::Result<()
             ratio,
             Goal::AtMost(1.0),
         );
+        let all = Settings::machine_threads();
+        let paced = report.ratio((name, "farfield-paced", all), (name, "farfield-paced", 1));
+        let title = format!("{name}: paced time of {all} threads over 1");
+        report.target(&title, paced, Goal::AtMost(1.1));
     }
     report.note(
         "rayon is called from inside its pool, where the caller works too. farfield-on-rayon is the \

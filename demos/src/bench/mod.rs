@@ -75,6 +75,9 @@ impl Bench {
             Benchmark::Bake(args) => ("bake", bake::run(&args, &settings, &mut report)),
             Benchmark::Jobs => ("jobs", jobs::run(&settings, &mut report)),
         };
+        if let Some(usage) = outcome.as_ref().err().and_then(|e| e.downcast_ref::<clap::Error>()) {
+            usage.exit();
+        }
         outcome?;
         let text =
             if settings.json { serde_json::to_string_pretty(&report)? } else { report.to_string() };

@@ -6,6 +6,7 @@ use std::io::{BufWriter, Seek, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
+use std::{panic, thread};
 
 use anyhow::{Context, bail, ensure};
 use farfield_bake::{PartitionOptions, partition};
@@ -57,7 +58,7 @@ pub(super) fn run(
     [osg, bevy]: [&Path; 2],
     report: &mut Report,
 ) -> anyhow::Result<()> {
-    ensure!(settings.nodes <= Some(MAX_SIZE), "bench peers takes --nodes up to {MAX_SIZE}");
+    settings.limit_nodes(MAX_SIZE)?;
     for workload in settings.chosen(vec!["forest", "objects"], |name| name)? {
         eprintln!("measuring {workload}");
         if workload == "forest" {
@@ -158,7 +159,11 @@ impl Contest {
                 let theirs = self.play_peer(program, threads).with_context(|| {
                     format!("cannot run {}, which `make bench-peers` builds", program.display())
                 })?;
-                let ours = self.play(settings, threads)?;
+                // A program inherits the cores of the thread that starts it, so this one must not
+                // be pinned.
+                let ours =
+                    thread::scope(|scope| scope.spawn(|| self.play(settings, threads)).join());
+                let ours = ours.unwrap_or_else(|payload| panic::resume_unwind(payload))?;
                 ensure!(theirs.len() == ours.len(), "{peer} did not report every frame");
                 for frames in theirs.into_iter().zip(ours).skip(WARM_UP_FRAMES) {
                     times[0].extend([frames.0.0]);

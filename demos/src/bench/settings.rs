@@ -5,7 +5,6 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use anyhow::ensure;
 use clap::builder::RangedU64ValueParser;
 use core_affinity::CoreId;
 use farfield_core::file::MAX_NODES;
@@ -47,6 +46,11 @@ fn count(most: u64) -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(1..=most)
 }
 
+/// [`Bench::run`](super::Bench::run) ends the program on this, as for any other bad flag.
+fn wrong_usage(message: String) -> anyhow::Error {
+    clap::Error::raw(clap::error::ErrorKind::ValueValidation, message + "\n").into()
+}
+
 impl Settings {
     /// The threads that this process may use, which is what [`Jobs::default`] takes.
     pub fn machine_threads() -> usize {
@@ -84,15 +88,22 @@ impl Settings {
         }
     }
 
+    /// Refuses a size beyond a benchmark's own limit.
+    pub(super) fn limit_nodes(&self, most: usize) -> anyhow::Result<()> {
+        if self.nodes > Some(most) {
+            return Err(wrong_usage(format!("this benchmark takes --nodes up to {most}")));
+        }
+        Ok(())
+    }
+
     /// Those of a benchmark's workloads that the user asked for.
     pub fn chosen<T>(&self, mut all: Vec<T>, name: impl Fn(&T) -> &str) -> anyhow::Result<Vec<T>> {
         let names = Vec::from_iter(all.iter().map(&name));
-        for asked in &self.workload {
-            ensure!(
-                names.contains(&&**asked),
+        if let Some(asked) = self.workload.iter().find(|asked| !names.contains(&asked.as_str())) {
+            return Err(wrong_usage(format!(
                 "no workload is named {asked}: try {}",
                 names.join(", ")
-            );
+            )));
         }
         all.retain(|one| self.workload.is_empty() || self.workload.iter().any(|w| w == name(one)));
         Ok(all)

@@ -1,7 +1,6 @@
 //! A recorded flight, which every variant replays: the same cameras, loads and evictions.
 
 use std::collections::VecDeque;
-use std::hint::black_box;
 use std::time::Instant;
 
 use anyhow::ensure;
@@ -124,7 +123,8 @@ impl Flight {
         times: &mut Times,
     ) -> anyhow::Result<()> {
         let Self { forest, recursive, options, frames, .. } = self;
-        let (placement, alone, mut ids) = (Placement::default(), jobs.with_max_threads(1), vec![]);
+        let (placement, alone) = (Placement::default(), jobs.with_max_threads(1));
+        let mut lists = Default::default();
         let copies = if variant == Variant::Copies { jobs.threads() } else { 1 };
         let mut selectors = Vec::from_iter((0..copies).map(|_| Selector::new()));
         let set_resident =
@@ -143,7 +143,7 @@ impl Flight {
                 let cut = recursive.select(&placement, &views, options)?;
                 let (time, lists) = (start.elapsed(), [&cut.proxies, &cut.opened, &cut.wanted]);
                 let [proxies, opened, wanted] = lists.map(Vec::len);
-                let digests = read_ids.then(|| lists.map(|list| digest(list.iter().copied())));
+                let digests = read_ids.then(|| digests_of_lists(lists));
                 (time, [cut.tested as usize, proxies, opened, wanted], digests)
             } else {
                 let team = if copies == 1 { jobs } else { &alone };
@@ -153,9 +153,14 @@ impl Flight {
                 });
                 let cut = selectors[index % copies].cut();
                 if variant == Variant::Listed {
-                    list(cut, &mut ids);
+                    list(cut, &mut lists);
                 }
-                (start.elapsed(), counts(cut), read_ids.then(|| digests(cut)))
+                let time = start.elapsed();
+                let digests = read_ids.then(|| match variant {
+                    Variant::Listed => digests_of_lists(lists.each_ref()),
+                    _ => digests(cut),
+                });
+                (time, counts(cut), digests)
             };
             ensure!(
                 counts == frame.counts && digests.is_none_or(|digests| digests == frame.digests),
@@ -178,14 +183,14 @@ fn rewind(frames: &[Frame], mut set_resident: impl FnMut(NodeId, bool)) {
     changes.rev().for_each(|&(node, resident)| set_resident(node, !resident));
 }
 
-fn list(cut: &Cut, ids: &mut Vec<NodeId>) {
-    ids.clear();
-    cut.append_proxies(ids);
-    cut.append_opened(ids);
+fn list(cut: &Cut, lists: &mut [Vec<NodeId>; 3]) {
+    lists.iter_mut().for_each(Vec::clear);
+    let [proxies, opened, wanted] = lists;
+    cut.append_proxies(proxies);
+    cut.append_opened(opened);
     if cut.stats().wanted > 0 {
-        cut.wanted().for_each(|node| ids.push(node));
+        cut.wanted().for_each(|node| wanted.push(node));
     }
-    black_box(ids);
 }
 
 fn counts(cut: &Cut) -> Counts {
@@ -197,7 +202,29 @@ fn digests(cut: &Cut) -> [u64; 3] {
     [digest(cut.proxies()), digest(cut.opened()), digest(cut.wanted())]
 }
 
+fn digests_of_lists(lists: [&Vec<NodeId>; 3]) -> [u64; 3] {
+    lists.map(|list| digest(list.iter().copied()))
+}
+
 /// A hash that does not depend on the order.
 fn digest(nodes: impl Iterator<Item = NodeId>) -> u64 {
     nodes.map(|node| fastrand::Rng::with_seed(node.0.into()).u64(..)).fold(0, u64::wrapping_add)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_variant_fails_on_ids_that_differ_from_the_recording() {
+        let (jobs, mut times) = (Jobs::new(2), Times::default());
+        for variant in [Variant::Recursive, Variant::Fast, Variant::Listed, Variant::Copies] {
+            let mut flight = Flight::record(Scene::forest(6000, 0, true).unwrap(), 6).unwrap();
+            let entry = (variant, Pace::BackToBack, &jobs);
+            flight.replay(entry, true, &mut times).unwrap();
+            flight.frames[2].digests[0] ^= 1;
+            let error = flight.replay(entry, true, &mut times).unwrap_err();
+            assert!(error.to_string().contains("another cut in frame 2"), "{error}");
+        }
+    }
 }
