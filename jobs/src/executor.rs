@@ -90,8 +90,8 @@ impl Pools {
     }
 
     fn background(&self) -> &TaskPool {
-        // These threads mostly wait for a disk, so even a small machine gets several.
-        let threads = (self.workers.len() / 2).clamp(4, 16);
+        // These threads mostly wait. With four, a disk with 5 ms a request would stand half idle.
+        let threads = (self.workers.len() / 2).clamp(8, 16);
         self.background.get_or_init(|| pool("background".into(), threads).build())
     }
 }

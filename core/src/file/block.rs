@@ -10,11 +10,11 @@ use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Vec3};
 
 use super::FileError;
-use super::asset_codec::FootprintRecord;
+use super::asset_codec::{self, FootprintRecord};
 use super::chunk::ChunkRef;
 use super::error::require;
 use super::sections::{SectionWriter, Sections};
-use crate::asset::Footprint;
+use crate::asset::{Asset, Footprint};
 use crate::{AssetId, Bounds};
 
 /// One node. 52 bytes.
@@ -46,6 +46,13 @@ pub(crate) struct AssetRef {
     pub(crate) id: AssetId,
     pub(crate) footprint: Footprint,
     pub(crate) chunk: ChunkRef,
+}
+
+impl AssetRef {
+    /// The asset in its chunk's content.
+    pub(crate) fn decode(&self, content: &[u8]) -> Result<Asset, FileError> {
+        asset_codec::decode(Sections(content), self.footprint)
+    }
 }
 
 /// An [`AssetRef`] in the file. 48 bytes.

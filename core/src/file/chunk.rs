@@ -1,6 +1,7 @@
 //! Chunks: independently compressed and checksummed ranges of the file.
 
 use std::io;
+use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use xxhash_rust::xxh3::xxh3_64;
@@ -59,34 +60,40 @@ impl ChunkRef {
     }
 
     /// The offset of the byte after it.
-    pub(super) fn end(&self) -> u64 {
+    pub(crate) fn end(&self) -> u64 {
         self.offset + u64::from(self.stored_bytes)
     }
 
     /// Reads, verifies and decompresses a chunk of a file that is `file_bytes` long.
     pub(super) fn read(&self, source: &dyn Source, file_bytes: u64) -> Result<Vec<u8>, FileError> {
         self.check()?;
-        require(self.end() <= file_bytes, "a chunk lies outside the file")?;
-        let mut stored = vec![0; self.stored_bytes as usize];
-        read_exactly(source, self.offset, &mut stored)?;
-        require(xxh3_64(&stored) == self.checksum, "a chunk fails its checksum")?;
-        let framed = zstd::zstd_safe::get_frame_content_size(&stored).ok().flatten();
+        self.unpack(&read_range(source, self.offset..self.end(), file_bytes)?)
+    }
+
+    /// Verifies and decompresses its stored bytes.
+    pub(crate) fn unpack(&self, stored: &[u8]) -> Result<Vec<u8>, FileError> {
+        require(xxh3_64(stored) == self.checksum, "a chunk fails its checksum")?;
+        let framed = zstd::zstd_safe::get_frame_content_size(stored).ok().flatten();
         require(
             framed == Some(self.content_bytes.into()),
             "a chunk's size differs from the index",
         )?;
-        zstd::bulk::decompress(&stored, self.content_bytes as usize)
+        zstd::bulk::decompress(stored, self.content_bytes as usize)
             .map_err(|_| FileError::Damaged("a chunk cannot be decompressed"))
     }
 }
 
-pub(super) fn read_exactly(
+/// Reads part of a file that is `file_bytes` long.
+pub(super) fn read_range(
     source: &dyn Source,
-    offset: u64,
-    buffer: &mut [u8],
-) -> Result<(), FileError> {
-    source.read_at(offset, buffer).map_err(|error| match error.kind() {
+    range: Range<u64>,
+    file_bytes: u64,
+) -> Result<Vec<u8>, FileError> {
+    require(range.end <= file_bytes, "a chunk lies outside the file")?;
+    let mut bytes = vec![0; (range.end - range.start) as usize];
+    source.read_at(range.start, &mut bytes).map_err(|error| match error.kind() {
         io::ErrorKind::UnexpectedEof => FileError::Damaged("the file is cut short"),
         _ => error.into(),
-    })
+    })?;
+    Ok(bytes)
 }

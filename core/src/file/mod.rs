@@ -6,7 +6,7 @@
 mod asset_codec;
 pub(crate) mod block;
 mod catalog;
-mod chunk;
+pub(crate) mod chunk;
 #[cfg(test)]
 mod damage_tests;
 mod error;

@@ -1,10 +1,8 @@
 //! Where a world's bytes come from.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, Read};
 use std::path::Path;
-
-use parking_lot::Mutex;
 
 /// The bytes of a world file, wherever a game keeps them.
 ///
@@ -20,7 +18,7 @@ pub trait Source: Send + Sync + 'static {
 
 /// A world file on disk. It stays open, so a new bake renamed over it does not disturb the reader.
 #[derive(Debug)]
-pub struct FileSource(Mutex<File>);
+pub struct FileSource(File);
 
 impl FileSource {
     /// Opens the file for reading.
@@ -28,15 +26,13 @@ impl FileSource {
     /// # Errors
     /// The operating system's.
     pub fn open(path: impl AsRef<Path>) -> io::Result<Self> {
-        File::open(path).map(|file| Self(Mutex::new(file)))
+        File::open(path).map(Self)
     }
 }
 
 impl Source for FileSource {
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-        let mut file = self.0.lock();
-        file.seek(SeekFrom::Start(offset))?;
-        file.read_exact(buffer)
+        positioned_io::ReadAt::read_exact_at(&self.0, offset, buffer)
     }
 }
 

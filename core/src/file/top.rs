@@ -8,7 +8,7 @@ use glam::DVec3;
 
 use super::block::Block;
 use super::catalog::PAGE_OBJECTS;
-use super::chunk::{ChunkRef, read_exactly};
+use super::chunk::{ChunkRef, read_range};
 use super::error::require;
 use super::sections::Sections;
 use super::{FORMAT_VERSION, FileError, MAX_NODES, MAX_OBJECTS, Source};
@@ -110,6 +110,16 @@ pub(crate) struct SubtreeRef {
     pub(crate) chunk: ChunkRef,
 }
 
+impl SubtreeRef {
+    /// The block in its chunk's content.
+    pub(crate) fn decode(&self, content: &[u8]) -> Result<Block, FileError> {
+        let block = Block::decode(Sections(content))?;
+        let expected = block.nodes.len() == self.node_count as usize;
+        require(expected, "a subtree's size differs from the index")?;
+        Ok(block)
+    }
+}
+
 /// The top of the index.
 #[derive(Debug)]
 pub(crate) struct Top {
@@ -133,8 +143,9 @@ impl Top {
         let header = Header::read(source)?;
         header.top.check()?;
         // No checksum covers the header, so its sizes are not trusted until the last byte is seen.
-        read_exactly(source, header.top.end().saturating_sub(1), &mut [0])?;
-        Self::decode(header, Sections(&header.top.read(source, header.top.end())?))
+        let end = header.top.end();
+        read_range(source, end.saturating_sub(1)..end, end)?;
+        Self::decode(header, Sections(&header.top.read(source, end)?))
     }
 
     pub(super) fn decode(header: Header, content: Sections) -> Result<Self, FileError> {
@@ -143,6 +154,7 @@ impl Top {
         let subtrees: Vec<SubtreeRef> = content.list(b"SUBT")?;
         let catalog: Vec<ChunkRef> = content.list(b"CATL")?;
 
+        subtrees.iter().try_for_each(|subtree| subtree.chunk.check())?;
         let hangs_from_a_leaf = |subtree: &SubtreeRef| {
             block.nodes.get(subtree.root.index()).is_some_and(|root| root.child_count == 0)
         };

@@ -1,16 +1,17 @@
 //! An open world file.
 
 use std::fmt;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::block::{AssetRef, Block};
+use super::block::Block;
 use super::catalog::{self, PAGE_OBJECTS};
-use super::chunk::ChunkRef;
-use super::error::require;
+use super::chunk::{ChunkRef, read_range};
+
 use super::sections::Sections;
 use super::top::{SubtreeRef, Top};
-use super::{FileError, FileSource, ObjectInfo, Source, WorldInfo, asset_codec};
+use super::{FileError, FileSource, ObjectInfo, Source, WorldInfo};
 use crate::ObjectId;
 use crate::asset::Asset;
 
@@ -70,7 +71,7 @@ impl World {
         let mut visit_block = |block: &Block| {
             for asset in (0..block.nodes.len()).flat_map(|node| block.needs_of(node)) {
                 if seen.insert(asset.id) {
-                    visit(asset.id, self.read_asset(asset)?);
+                    visit(asset.id, asset.decode(&self.read_chunk(&asset.chunk)?)?);
                 }
             }
             Ok(())
@@ -83,15 +84,12 @@ impl World {
         chunk.read(&*self.source, self.info().bytes.total)
     }
 
-    pub(crate) fn read_subtree(&self, subtree: &SubtreeRef) -> Result<Block, FileError> {
-        let block = Block::decode(Sections(&self.read_chunk(&subtree.chunk)?))?;
-        let expected = block.nodes.len() == subtree.node_count as usize;
-        require(expected, "a subtree's size differs from the index")?;
-        Ok(block)
+    pub(crate) fn read_range(&self, range: Range<u64>) -> Result<Vec<u8>, FileError> {
+        read_range(&*self.source, range, self.info().bytes.total)
     }
 
-    pub(crate) fn read_asset(&self, asset: &AssetRef) -> Result<Asset, FileError> {
-        asset_codec::decode(Sections(&self.read_chunk(&asset.chunk)?), asset.footprint)
+    pub(crate) fn read_subtree(&self, subtree: &SubtreeRef) -> Result<Block, FileError> {
+        subtree.decode(&self.read_chunk(&subtree.chunk)?)
     }
 }
 

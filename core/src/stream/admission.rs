@@ -101,10 +101,22 @@ impl Admission<'_> {
                 it.options.transit_allowance().max(it.residency.holdings.largest_queued_read());
             it.options.budget_bytes.saturating_sub(transit)
         };
+        if self.store.held_bytes() > limit(self) {
+            self.empty_oversized_store();
+        }
         while self.store.held_bytes() - self.store.draining_bytes() > limit(self)
             && self.evict_one(None)
         {}
         self.store.held_bytes() <= limit(self)
+    }
+
+    /// Lets a store start afresh that was laid out for a far larger budget, and says whether it was.
+    fn empty_oversized_store(&mut self) -> bool {
+        let mut evicted = false;
+        while self.store.is_oversized() && self.evict_one(None) {
+            evicted = true;
+        }
+        evicted
     }
 
     /// Starts to bring back dropped proxies, before any detail. Says whether all are under way.
@@ -134,7 +146,7 @@ impl Admission<'_> {
         }
         let mut hopeful = false;
         while !self.residency.begin_load((request.world, request.node), self.options, self.store) {
-            if self.room_is_coming() {
+            if self.room_is_coming() || self.empty_oversized_store() {
                 return Outcome::Waiting;
             }
             hopeful = hopeful || self.could_fit(request);
@@ -143,6 +155,9 @@ impl Admission<'_> {
             }
             if !self.evict_one(Some(request)) {
                 return Outcome::Blocked;
+            }
+            if !self.restore_proxies() {
+                return Outcome::Waiting;
             }
         }
         self.residency.count_bytes(self.store);
@@ -158,9 +173,8 @@ impl Admission<'_> {
         let outranked =
             self.victims.nodes.iter().take_while(|(victim, _)| outranks(request, victim));
         let freed: u64 = outranked.map(|(_, bytes)| bytes).sum();
-        let staging = self.store.staging_bytes(options.upload_allowance());
         request.node == ROOT
-            || residency.holdings.stored_bytes + residency.owed_bytes() + staging + needed
+            || residency.least_bytes(options, self.store) + needed
                 <= residency.store_limit(options, largest_read) + freed
     }
 

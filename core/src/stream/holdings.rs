@@ -11,12 +11,12 @@ use std::sync::atomic::Ordering;
 
 use ahash::AHashMap;
 
-use super::read::{Item, ItemId, Payload, Ticket};
-use super::{AssetKey, Completion, Read, Reservation, Store, WorldId};
+use super::read::{Item, ItemId, Outcome, Payload, Ticket};
+use super::{AssetKey, Reservation, Store, WorldId};
 use crate::AssetId;
 use crate::asset::{Asset, Footprint, Instance};
+use crate::file::FileError;
 use crate::file::block::Block;
-use crate::file::{FileError, World};
 
 #[derive(Debug)]
 enum Stage {
@@ -151,22 +151,17 @@ impl Holdings {
 
     /// Asks for the next queued chunk, if its bytes in transit fit: within the `allowance`, or, for
     /// a large chunk on its own, within all the `room` there is.
-    pub(super) fn next_read<'a>(
-        &mut self,
-        allowance: u64,
-        room: u64,
-        file_of: impl Fn(WorldId) -> &'a World,
-    ) -> Option<Read> {
+    pub(super) fn next_ticket(&mut self, allowance: u64, room: u64) -> Option<Arc<Ticket>> {
         let limit = if self.transit_bytes == 0 { room } else { allowance.min(room) };
         let fits = |(_, item): &mut (_, Item)| self.transit_bytes + item.transit_bytes() <= limit;
         let (world, item) = self.queue.pop_front_if(fits)?;
         let ticket = Arc::new(Ticket { world, item, cancelled: false.into() });
         self.transit_bytes += item.transit_bytes();
         self.table.get_mut(&(world, item.id()))?.stage = Stage::Reading(ticket.clone());
-        Some(Read { world: file_of(world).clone(), ticket })
+        Some(ticket)
     }
 
-    pub(super) fn complete(&mut self, Completion { ticket, result }: Completion) {
+    pub(super) fn complete(&mut self, ticket: Arc<Ticket>, result: Outcome) {
         let awaited = |holding: &&mut Holding| match &holding.stage {
             Stage::Reading(expected) => Arc::ptr_eq(expected, &ticket),
             _ => false,

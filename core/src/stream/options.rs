@@ -111,6 +111,8 @@ pub struct StreamStats {
     pub loads: u64,
     /// Nodes evicted so far.
     pub evictions: u64,
+    /// Loads that have failed so far, whether or not a retry has made up for it.
+    pub failed_loads: u64,
     /// Loads abandoned so far, because their nodes were no longer wanted.
     pub cancellations: u64,
 }

@@ -170,6 +170,7 @@ impl Residency {
                         self.holdings.release(world.id, proxy.items.iter().copied(), store);
                         proxy.state = ProxyState::Dropped;
                         proxy.failures = (proxy.failures.0 + 1, retry_time(proxy.failures.0, now));
+                        self.stats.failed_loads += 1;
                         let given_up = proxy.failures.1.is_infinite();
                         self.given_up.extend(given_up.then_some(LoadFailure {
                             world: world.id,

@@ -41,6 +41,13 @@ impl Residency {
         options.budget_bytes.saturating_sub(transit.max(largest_read))
     }
 
+    /// What a store without slack would hold, with every dropped proxy back.
+    pub(super) fn least_bytes(&self, options: &StreamOptions, store: &dyn Store) -> u64 {
+        self.holdings.stored_bytes
+            + self.owed_bytes()
+            + store.staging_bytes(options.upload_allowance())
+    }
+
     /// Reserves a node's room and queues its reads, if the budget allows.
     pub(super) fn begin_load(
         &mut self,
@@ -48,10 +55,12 @@ impl Residency {
         options: &StreamOptions,
         store: &mut dyn Store,
     ) -> bool {
-        let items = self.worlds[&world].nodes[&id].items();
-        let (_, largest_read) = self.holdings.cost(world, items.clone());
-        let limit = self.store_limit(options, largest_read).saturating_sub(self.owed_bytes());
-        let begun = self.holdings.acquire(world, items, (limit, id == ROOT), store);
+        let node = &self.worlds[&world].nodes[&id];
+        let (needed, largest_read) = self.holdings.cost(world, node.items());
+        let limit = self.store_limit(options, largest_read);
+        // Dropped proxies will return to the store's slack, so their room is kept apart from it.
+        let begun = (id == ROOT || self.least_bytes(options, store) + needed <= limit)
+            && self.holdings.acquire(world, node.items(), (limit, id == ROOT), store);
         if begun {
             self.world_mut(world).begin_load(id);
             self.loading.push((world, id));
@@ -100,6 +109,7 @@ impl Residency {
         world.unload(failure.node, &mut self.holdings, store);
         let (count, retry_at) = world.failures.entry(failure.node).or_default();
         (*count, *retry_at) = (*count + 1, retry_time(*count, now));
+        self.stats.failed_loads += 1;
         if retry_at.is_infinite() {
             self.given_up.push(failure);
         }

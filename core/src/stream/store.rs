@@ -62,6 +62,12 @@ pub trait Store {
         0
     }
 
+    /// Whether it holds memory in blocks that are too large for a budget that has been cut. If room
+    /// is short, the streamer then evicts until it does not, and loads again what fits.
+    fn is_oversized(&self) -> bool {
+        false
+    }
+
     /// The memory that a coarsest level with these assets takes.
     fn coarsest_bytes(&self, assets: &[Footprint]) -> u64 {
         assets.iter().map(|footprint| footprint.bytes()).sum()

@@ -128,7 +128,7 @@ impl Streamer {
         self.unseen_change = true;
     }
 
-    /// Adds `bias` to the priority of all a world's nodes.
+    /// Adds `bias` to the priority of all a world's nodes. The next update checks it.
     pub fn set_priority_bias(&mut self, id: WorldId, bias: f32) {
         self.residency.worlds.entry(id).and_modify(|world| world.priority_bias = bias);
         self.unseen_change = true;
@@ -177,12 +177,27 @@ impl Streamer {
 
     /// Gives back the result of a read, in any order.
     pub fn complete(&mut self, completion: Completion) {
-        self.residency.holdings.complete(completion);
+        for (ticket, outcome) in completion.0 {
+            self.residency.holdings.complete(ticket, outcome);
+        }
     }
 
     /// The nodes that have been given up since the last call. Each is reported once.
     pub fn take_failures(&mut self) -> impl Iterator<Item = LoadFailure> {
         self.residency.given_up.drain(..)
+    }
+
+    /// Gives the nodes that have failed a fresh start, as when a source is back after an outage.
+    pub fn retry_failures(&mut self) {
+        for world in self.residency.worlds.values_mut() {
+            world.failures.clear();
+            world
+                .nodes
+                .values_mut()
+                .flat_map(|node| &mut node.proxy)
+                .for_each(|proxy| proxy.failures = (0, 0.0));
+        }
+        self.unseen_change = true;
     }
 
     /// Advances by `seconds`: uploads what has arrived, evicts what the cameras have left, and asks
@@ -199,6 +214,9 @@ impl Streamer {
         let _span = tracing::info_span!("stream").entered();
         if !(seconds >= 0.0 && seconds.is_finite()) {
             return Err(StreamError::OutOfRange("the time step must be zero or more seconds"));
+        }
+        if !self.worlds().all(|world| world.priority_bias.is_finite()) {
+            return Err(StreamError::OutOfRange("a world's priority bias must be finite"));
         }
         cameras.iter().chain(&self.preload).try_for_each(Camera::check)?;
         self.clock = (self.clock.0 + 1, self.clock.1 + f64::from(seconds));
@@ -332,9 +350,8 @@ impl Streamer {
         let Residency { worlds, holdings, .. } = &mut self.residency;
         let allowance = self.options.transit_allowance();
         let room = self.options.budget_bytes.saturating_sub(store.held_bytes());
-        self.reads.extend(std::iter::from_fn(|| {
-            holdings.next_read(allowance, room, |id| &worlds[&id].file)
-        }));
+        let tickets = std::iter::from_fn(|| holdings.next_ticket(allowance, room));
+        self.reads.extend(Read::merge(tickets, |id| &worlds[&id].file));
     }
 
     fn preload_is_pending(&self) -> bool {

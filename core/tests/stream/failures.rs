@@ -61,6 +61,11 @@ fn a_source_that_dies_or_panics_leaves_what_is_loaded() {
         drop(faults);
         game.settle(&[standing(5.0, 5.0)]);
         assert_eq!((game.owner(5.0, 5.0), game.failures.len()), (Owner::Proxy(16), 4));
+
+        *land.faults.lock() = Faults::default();
+        game.streamer.retry_failures();
+        game.settle(&[standing(5.0, 5.0)]);
+        assert_eq!((game.owner(5.0, 5.0), game.stats().failed_loads), (Owner::Itself, 16));
     }
 }
 

@@ -163,3 +163,12 @@ fn a_preloaded_place_is_in_full_detail_in_the_first_frame() {
     game.frame(&there);
     assert_eq!((game.owner(125.0, 125.0), game.read_frames.len()), (Owner::Itself, reads));
 }
+
+#[test]
+fn chunks_that_are_neighbours_in_the_file_share_a_read() {
+    let mut game = Simulation::new(&Land::new(1, false), 16);
+    game.settle(&hovering(1e3));
+    let before = game.read_frames.len();
+    game.settle(&hovering(9.5));
+    assert_eq!(game.read_frames.len() - before, 2, "a tile's texture and mesh, and its list");
+}

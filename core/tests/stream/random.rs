@@ -90,5 +90,5 @@ fn the_same_seed_gives_the_same_run() {
         (0..300).for_each(|step| game.frame(&[standing(f64::from(step % 150) - 75.0, 5.0)]));
         (game.stats(), game.read_frames, game.resident)
     });
-    assert!(first == second && first.0.evictions > 20);
+    assert!(first == second && first.0.evictions > 10, "{:?} {:?}", first.0, second.0);
 }

@@ -1,5 +1,6 @@
 //! `farfield bake`: glTF scenes and heightmaps in, one world file out.
 
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
@@ -160,6 +161,13 @@ impl Args {
                 self.output.display()
             ));
         }
+        let extension = self.output.extension().unwrap_or_default().to_ascii_lowercase();
+        if extension == "gltf" || extension == "glb" || Heightmap::reads(&self.output) {
+            wrong_usage(format_args!(
+                "{} is named like an input; end it in .ffworld",
+                self.output.display()
+            ));
+        }
         if self.inputs.iter().filter(|input| Heightmap::reads(input)).count() > 1 {
             wrong_usage("several heightmaps would lie on top of each other; join them into one");
         }
@@ -175,7 +183,7 @@ impl Args {
             }
         }
         let jobs = self.threads.map_or_else(Jobs::default, |threads| Jobs::new(threads.into()));
-        print_summary(&bake_with_progress(&scene, &options, &jobs, &self.output)?);
+        print_summary(&bake_with_progress(&scene, &options, &jobs, &self.output)?)?;
         Ok(())
     }
 }
@@ -209,18 +217,21 @@ pub(crate) fn bake_with_progress(
     baked.with_context(|| format!("cannot bake {}", path.display()))
 }
 
-fn print_summary(BakeReport { info, levels, .. }: &BakeReport) {
+fn print_summary(BakeReport { info, levels, .. }: &BakeReport) -> io::Result<()> {
+    let mut out = io::stdout().lock();
     let (objects, triangles) = (HumanCount(info.objects.into()), HumanCount(info.source_triangles));
-    println!("{objects} objects, {triangles} triangles, {}", HumanBytes(info.bytes.total));
+    writeln!(out, "{objects} objects, {triangles} triangles, {}", HumanBytes(info.bytes.total))?;
     if !levels.is_empty() {
-        println!("level    nodes  atlases    triangles        size  largest error");
+        writeln!(out, "level    nodes  atlases    triangles        size  largest error")?;
     }
     for (number, level) in (1..).zip(levels) {
         let (triangles, size) =
             (HumanCount(level.triangles).to_string(), HumanBytes(level.bytes).to_string());
-        println!(
+        writeln!(
+            out,
             "{number:5} {:8} {:8} {triangles:>12} {size:>11} {:12.2} m",
             level.nodes, level.atlases, level.max_error
-        );
+        )?;
     }
+    Ok(())
 }

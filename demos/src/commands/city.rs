@@ -68,5 +68,5 @@ impl Args {
 fn cached(path: &Path) -> Option<World> {
     let modified = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
     let is_fresh = modified(path)? >= modified(&std::env::current_exe().ok()?)?;
-    World::open(path).ok().filter(|_| is_fresh)
+    World::open(path).ok().filter(|world| is_fresh && world.read_assets(|_, _| {}).is_ok())
 }

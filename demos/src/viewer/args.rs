@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{ValueEnum, value_parser};
 use farfield_core::glam::{DVec3, UVec2};
 use farfield_jobs::Jobs;
@@ -37,10 +38,10 @@ pub struct ViewArgs {
     #[arg(long)]
     pub(super) settle: bool,
     /// Save the last frame
-    #[arg(long, value_name = "F.png")]
+    #[arg(long, value_name = "F.png", value_parser = output())]
     pub(super) screenshot: Option<PathBuf>,
     /// Save the statistics of the last frame and of the run
-    #[arg(long, value_name = "F.json")]
+    #[arg(long, value_name = "F.json", value_parser = output())]
     pub(super) stats: Option<PathBuf>,
     /// Draw the source meshes only, with no proxies and no LOD
     #[arg(long)]
@@ -83,10 +84,22 @@ impl ViewArgs {
     }
 }
 
+/// Refuses to write over a file that programs read.
+fn output() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| {
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        if ["ffworld", "gltf", "glb"].iter().any(|input| extension == *input) {
+            Err("this would replace a world or a scene; name a .png or a .json file")
+        } else {
+            Ok(path)
+        }
+    })
+}
+
 fn size(text: &str) -> Result<UVec2, &'static str> {
-    let side = |text: &str| text.trim().parse().ok().filter(|&side| side > 0);
+    let side = |text: &str| text.trim().parse().ok().filter(|side| (1..=16_384).contains(side));
     let sides = text.split_once(['x', 'X']).and_then(|(x, y)| Some(UVec2::new(side(x)?, side(y)?)));
-    sides.ok_or("expected a width and a height above zero, such as 1280x720")
+    sides.ok_or("expected a width and a height from 1 to 16384, such as 1280x720")
 }
 
 pub(crate) fn point(text: &str) -> Result<DVec3, &'static str> {

@@ -9,8 +9,9 @@ mod surface;
 mod tour;
 mod window;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use anyhow::ensure;
 pub use args::ViewArgs;
 pub(crate) use args::point;
 use farfield_core::Environment;
@@ -37,6 +38,10 @@ pub struct Show {
 impl Show {
     /// Runs until the window is closed or the last frame is drawn.
     pub fn run(&self, args: &ViewArgs, jobs: &Jobs) -> anyhow::Result<()> {
+        for path in args.screenshot.iter().chain(&args.stats) {
+            let in_a_folder = std::path::absolute(path)?.parent().is_some_and(Path::is_dir);
+            ensure!(in_a_folder, "cannot write {}: make its folder first", path.display());
+        }
         if !args.headless {
             match EventLoop::new() {
                 Ok(events) => return window::show(events, self, args, jobs),

@@ -1,12 +1,13 @@
 //! One run of a viewer, with or without a window: its frames, and what it leaves behind.
 
+use std::io::Write;
 use std::path::Path;
 use std::sync::Mutex;
 use std::time::Instant;
 
 use anyhow::{Context, ensure};
 use farfield_core::select::SelectOptions;
-use farfield_core::stream::{LoadFailure, StreamOptions};
+use farfield_core::stream::StreamOptions;
 use farfield_core::{Camera, Placement};
 use farfield_jobs::{Graph, JobId, Jobs};
 use farfield_vk::{FrameStats, Gpu, Offscreen, RenderOptions, Renderer, Scene, Shadows, Target};
@@ -41,7 +42,6 @@ pub(super) struct Run<'a> {
     renderer: Renderer,
     pub(super) gpu: Gpu,
     timings: Timings,
-    first_failure: Option<LoadFailure>,
 }
 
 impl<'a> Run<'a> {
@@ -82,7 +82,6 @@ impl<'a> Run<'a> {
             renderer,
             gpu,
             timings: Timings::default(),
-            first_failure: None,
         })
     }
 
@@ -105,7 +104,7 @@ impl<'a> Run<'a> {
         self.timings.cpu.push(busy.as_secs_f32() * 1e3);
         self.renderer.last_finished().inspect(|frame| self.timings.note(frame));
         for failure in self.scene.take_failures() {
-            self.first_failure.get_or_insert(failure);
+            eprintln!("warning: {}: {failure}", self.show.path.display());
         }
         Ok(())
     }
@@ -116,7 +115,7 @@ impl<'a> Run<'a> {
 
     /// Frees everything, writes the statistics, and fails if anything went wrong on the way.
     pub(super) fn finish(self) -> anyhow::Result<()> {
-        let Self { show, args, scene, mut renderer, gpu, mut timings, first_failure, .. } = self;
+        let Self { show, args, scene, mut renderer, gpu, mut timings, .. } = self;
         let last = renderer.finish()?.cloned().unwrap_or_default();
         timings.note(&last);
         let stream = *scene.streamer().stats();
@@ -136,9 +135,13 @@ impl<'a> Run<'a> {
             );
         }
         ensure!(messages.is_empty(), "the validation layers reported:\n{}", messages.join("\n"));
-        first_failure
-            .map_or(Ok(()), Err)
-            .with_context(|| format!("cannot read all of {}", show.path.display()))
+        // The run may have ended before the retries did, so the file is asked for the cause.
+        if stream.failed_loads > 0 {
+            show.world
+                .read_assets(|_, _| {})
+                .with_context(|| format!("cannot read all of {}", show.path.display()))?;
+        }
+        Ok(())
     }
 }
 
@@ -154,6 +157,5 @@ pub(super) fn save_png(picture: &mut Offscreen, path: &Path) -> anyhow::Result<(
         ImageFormat::Png,
     )
     .with_context(|| format!("cannot write the picture to {}", path.display()))?;
-    println!("{}", std::path::absolute(path)?.display());
-    Ok(())
+    Ok(writeln!(std::io::stdout(), "{}", std::path::absolute(path)?.display())?)
 }

@@ -65,7 +65,9 @@ impl Stage {
         };
         let target = self.0.centre()
             + turn * DVec3::new(centred(DVec3::X, slopes.x), centred(DVec3::Y, slopes.y), 0.0);
-        Pose { eye: target + turn * DVec3::Z * distance, target }
+        let (eye, back) = (target + turn * DVec3::Z * distance, turn * DVec3::Z);
+        // The camera orbits and zooms to its target, which must not be underground.
+        Pose { eye, target: eye - back * (eye.y - self.0.centre().y) / back.y }
     }
 
     /// The tour, as `progress` goes from 0 to 1: along X through the middle at street level, up
@@ -100,6 +102,7 @@ mod tests {
         let (stage, portrait) = (Stage::new(Bounds { min, max }), UVec2::new(600, 900));
         assert_eq!(stage.tour(0.0, portrait).eye.y, 4.0);
 
+        assert!((stage.overview(portrait).target.y - 40.0).abs() < 1e-6);
         let camera = stage.camera(stage.tour(1.0, portrait), portrait);
         for corner in [min, max, min.with_x(max.x), max.with_x(min.x)] {
             let seen = camera.orientation.as_dquat().inverse() * (corner - camera.eye);

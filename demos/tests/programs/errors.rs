@@ -37,7 +37,7 @@ fn a_missing_wrong_or_damaged_file_is_named_with_the_cause() {
 
     town[100] ^= 1;
     std::fs::write(folder.path("rotten.ffworld"), town).unwrap();
-    let view = "farfield view rotten.ffworld --headless --size 8x8 --full-detail --shadows off";
+    let view = "farfield view rotten.ffworld --headless --size 8x8 --full-detail --shadows off --frames 30";
     assert_fails(&mut folder.command(view), 1, &["rotten.ffworld", "checksum"]);
 }
 
@@ -61,6 +61,7 @@ fn a_missing_driver_or_layer_says_what_to_install() {
 #[test]
 fn bad_options_are_refused_with_the_remedy() {
     let folder = Folder::new();
+    assert_fails(&mut folder.command("farfield bake a.glb -o b.GLB"), 2, &[".ffworld"]);
     for (options, code, word) in [
         ("--size 0x10", 2, "1280x720"),
         ("--eye 1,2", 2, "three numbers"),
@@ -68,9 +69,10 @@ fn bad_options_are_refused_with_the_remedy() {
         ("--frames 0", 2, "--frames"),
         ("--tour --eye 1,2,3", 2, "cannot be used with"),
         ("--eye 1,2,3 --target 1,2,3", 1, "target"),
-        ("--size 100000x10", 1, "each side"),
+        ("--size 100000x10", 2, "16384"),
+        ("--stats town.ffworld", 2, "would replace"),
         ("--budget-mb 0", 1, "raise it to at least"),
-        ("--size 8x8 --shadows off --screenshot absent/a.png", 1, "absent/a.png"),
+        ("--screenshot absent/a.png", 1, "absent/a.png"),
     ] {
         assert_fails(
             &mut folder.command(&format!("farfield view town.ffworld --headless {options}")),

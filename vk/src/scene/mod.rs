@@ -97,6 +97,11 @@ impl Scene {
         self.streamer.take_failures()
     }
 
+    /// Gives the nodes that have failed a fresh start.
+    pub fn retry_failures(&mut self) {
+        self.streamer.retry_failures();
+    }
+
     /// Advances streaming by `seconds` for these cameras. It never waits for a read.
     ///
     /// # Errors

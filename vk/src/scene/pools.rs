@@ -54,6 +54,8 @@ struct Page {
     kind: Kind,
     room: RangeAllocator<u64>,
     bytes: u64,
+    /// The capacity that pages of its kind were given then, or zero if it was made to measure.
+    usual_capacity: u64,
     memory: Memory,
 }
 
@@ -76,8 +78,12 @@ impl PageSizes {
             (self.mesh_bytes.saturating_mul(3), self.texture_bytes.saturating_mul(8));
         match kind {
             Kind::Data => bytes(64, meshes, 32 << 20),
-            // Every further page of indices repeats every draw.
-            Kind::Indices => bytes(8, meshes, 128 << 20),
+            // Every further page of indices repeats every draw, so one should do. They are about a
+            // quarter of a mesh, and meshes take their share of the budget beside textures.
+            Kind::Indices => {
+                let all = self.mesh_bytes.saturating_add(self.texture_bytes / 2);
+                bytes((all.saturating_mul(4) / self.mesh_bytes.max(1)).max(4), meshes, 256 << 20)
+            }
             Kind::Textures(shape) => {
                 (bytes(64, textures, 64 << 20) / shape.bytes()).min(MAX_LAYERS)
             }
@@ -123,7 +129,7 @@ impl Pools {
         let (first_new, bytes_before) = (PageId(self.pages_made), self.bytes);
         if apart {
             for (kind, capacity) in exact_pages(needs) {
-                self.plan_page(kind, capacity);
+                self.plan_page(kind, capacity, 0);
             }
         }
         let from = if apart { first_new } else { PageId(0) };
@@ -139,6 +145,13 @@ impl Pools {
 
     pub(super) fn bytes_apart(&self, needs: &[Need]) -> u64 {
         exact_pages(needs).map(|(kind, capacity)| self.page_bytes(kind, capacity)).sum()
+    }
+
+    /// Whether a page is half as large again as a new one would be.
+    pub(super) fn has_oversized_page(&self) -> bool {
+        self.pages
+            .values()
+            .any(|page| page.usual_capacity > 1 + self.sizes.capacity(page.kind) * 3 / 2)
     }
 
     pub(super) fn give_back(&mut self, place: Place) {
@@ -177,15 +190,16 @@ impl Pools {
             Some(Place { page: id, range: page.room.allocate_range(amount).ok()? })
         });
         found.unwrap_or_else(|| {
-            let page = self.plan_page(kind, self.sizes.capacity(kind).max(amount));
+            let usual = self.sizes.capacity(kind);
+            let page = self.plan_page(kind, usual.max(amount), usual);
             self.place((kind, amount), page)
         })
     }
 
-    fn plan_page(&mut self, kind: Kind, capacity: u64) -> PageId {
+    fn plan_page(&mut self, kind: Kind, capacity: u64, usual_capacity: u64) -> PageId {
         let (id, bytes) = (PageId(self.pages_made), self.page_bytes(kind, capacity));
         let room = RangeAllocator::new(0..capacity);
-        self.pages.insert(id, Page { kind, room, bytes, memory: Memory::Planned });
+        self.pages.insert(id, Page { kind, room, bytes, usual_capacity, memory: Memory::Planned });
         self.pages_made += 1;
         self.bytes += bytes;
         id

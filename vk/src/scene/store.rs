@@ -253,6 +253,10 @@ impl Store for GpuStore {
         self.pools.freed_bytes + self.draining.iter().map(|(bytes, _)| bytes).sum::<u64>()
     }
 
+    fn is_oversized(&self) -> bool {
+        self.pools.has_oversized_page()
+    }
+
     fn coarsest_bytes(&self, assets: &[Footprint]) -> u64 {
         self.pools.bytes_apart(&assets.iter().copied().flat_map(needs).collect::<Vec<_>>())
     }

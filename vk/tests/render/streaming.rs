@@ -164,3 +164,18 @@ fn a_proxy_that_was_dropped_comes_back_in_another_place() {
     assert_eq!((before.differences(&after), after.stats.hole_frames), (0, 1));
     studio.close();
 }
+
+#[test]
+fn after_a_deep_cut_as_much_detail_returns_as_a_fresh_start_would_have() {
+    let [fresh, cut] = [1 << 20, 1 << 30].map(|first_budget| {
+        let mut studio = Studio::of(heavy_tiles());
+        for budget in [first_budget, 1 << 20] {
+            set_budget(&mut studio, budget).unwrap();
+            studio.shoot(&above(5.0, 5.0));
+        }
+        let nodes = studio.scene.streamer().stats().resident_nodes;
+        studio.close();
+        nodes
+    });
+    assert!(fresh > 10 && cut == fresh, "{fresh} {cut}");
+}

@@ -17,8 +17,8 @@ use crate::bench::Samples;
 pub(super) struct Outcome {
     pub(super) loaded: Vec<NodeId>,
     pub(super) evicted: Vec<NodeId>,
-    /// Whether something in view had nothing to draw.
-    pub(super) has_hole: bool,
+    /// Whether something in view had nothing to draw. The baseline has no data to draw.
+    pub(super) has_hole: Option<bool>,
     /// Whether all around the camera is drawn in the detail that it asks for.
     pub(super) in_full_detail: bool,
     pub(super) peak_bytes: u64,
@@ -59,8 +59,7 @@ impl Contender for Streamed {
     fn frame(&mut self, camera: &Camera, now: f64, times: &mut Samples) -> anyhow::Result<Outcome> {
         let Self { jobs, streamer, store, disk, selectors: [in_view, around] } = self;
         // A game runs these on background threads.
-        let done: Vec<_> =
-            std::iter::from_fn(|| disk.next_done(now, Read::source_bytes)).map(Read::run).collect();
+        let done: Vec<_> = disk.done(now, Read::source_bytes).into_iter().map(Read::run).collect();
         times.time(|| {
             done.into_iter().for_each(|completion| streamer.complete(completion));
             streamer.update(&[*camera], FRAME_SECONDS as f32, store)
@@ -81,7 +80,7 @@ impl Contender for Streamed {
             let (forest, placement, select) =
                 (world.forest(), world.placement(), streamer.select_options());
             let seen = in_view.select(jobs, forest, placement, &[View::camera(camera)], select)?;
-            outcome.has_hole = world.drawn(seen).any(|drawn| drawn == Drawn::Hole);
+            outcome.has_hole = Some(world.drawn(seen).any(|drawn| drawn == Drawn::Hole));
             let all = around.select(jobs, forest, placement, &[View::around(camera)], select)?;
             outcome.in_full_detail =
                 all.wanted().next().is_none() && streamer.stats().gap_nodes == 0;
@@ -126,7 +125,7 @@ impl<'a> Fifo<'a> {
     fn update(&mut self, camera: &Camera, now: f64) -> anyhow::Result<Outcome> {
         let (mut outcome, bytes) =
             (Outcome::default(), |node: &NodeId| self.land.detail_bytes[node.index()]);
-        while let Some(node) = self.disk.next_done(now, bytes) {
+        for node in self.disk.done(now, bytes) {
             self.forest.set_resident(node, true);
             self.resident.insert(node);
             outcome.loaded.push(node);

@@ -84,7 +84,7 @@ impl Log {
     fn frame(&mut self, contender: &mut dyn Contender, camera: &Camera) -> anyhow::Result<()> {
         self.now += FRAME_SECONDS;
         self.last = contender.frame(camera, self.now, &mut self.times)?;
-        self.hole_frames += u32::from(self.last.has_hole);
+        self.hole_frames += u32::from(self.last.has_hole == Some(true));
         for node in &self.last.loaded {
             self.loads += 1;
             self.reloads += u32::from(

@@ -95,7 +95,7 @@ fn add_targets(report: &mut Report, run: &str, options: &StreamOptions, log: &Lo
 fn row(workload: &str, variant: &str, threads: usize, log: &Log) -> Run {
     let mean_ms = |sum: f64| sum * 1e3 / log.teleports.len() as f64;
     Run::new(workload, variant, threads, &log.times)
-        .with("hole_frames", log.hole_frames)
+        .with("hole_frames", log.last.has_hole.map(|_| log.hole_frames))
         .with("peak_bytes", log.last.peak_bytes)
         .with("loads", log.loads)
         .with("reloads", log.reloads)
