@@ -1,0 +1,52 @@
+//! `farfield bake` from files to a world.
+
+use std::fs;
+use std::time::{Duration, Instant};
+
+use crate::errors::assert_fails;
+use crate::folder::Folder;
+
+fn write_hills(folder: &Folder, side: u32) {
+    let height = |at: u32| ((at % side * 7 + at / side * 13) % 97 * 100) as u16;
+    let bytes = Vec::from_iter((0..side * side).flat_map(|at| height(at).to_le_bytes()));
+    fs::write(folder.path("hills.raw"), bytes).unwrap();
+}
+
+#[test]
+fn a_heightmap_is_baked_with_its_flags_and_summed_up() {
+    let folder = Folder::new();
+    write_hills(&folder, 33);
+    let flags = "--chunk-cells 8 --sample-metres 2 --terrain-origin -100,0,0";
+    let summary = folder.run(&format!("farfield bake hills.raw -o hills.ffworld {flags}")).stdout;
+    assert!(summary.starts_with(b"1 object, 2,048 triangles"));
+    let info = folder.run("farfield inspect hills.ffworld --json").stdout;
+    let info: serde_json::Value = serde_json::from_slice(&info).unwrap();
+    assert_eq!(info["bounds"]["min"][0], -132.0);
+}
+
+#[test]
+fn a_failed_or_killed_bake_leaves_the_previous_world() {
+    let folder = Folder::new();
+    write_hills(&folder, 1025);
+    let town = fs::read(folder.path("town.ffworld")).unwrap();
+    for (arguments, code, cause) in [
+        ("absent.glb -o town.ffworld", 1, "absent.glb"),
+        ("town.ffworld -o other.ffworld", 1, "glTF"),
+        ("town.ffworld -o ./town.ffworld", 2, "is an input"),
+        ("hills.raw -o absent/town.ffworld", 1, "absent/town.ffworld"),
+        ("hills.raw -o town.ffworld --proxy-resolution 1", 2, "from 4 to 512"),
+        ("hills.raw -o town.ffworld --height-scale 0", 2, "above zero"),
+    ] {
+        assert_fails(&mut folder.command(&format!("farfield bake {arguments}")), code, &[cause]);
+    }
+
+    let mut baker = folder.command("farfield bake hills.raw -o town.ffworld --threads 1").spawn().unwrap();
+    let is_writing = || fs::read_dir(folder.path("")).unwrap().count() > 2;
+    let start = Instant::now();
+    while !is_writing() && start.elapsed() < Duration::from_secs(60) {
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    baker.kill().unwrap();
+    assert!(!baker.wait().unwrap().success() && is_writing());
+    assert!(fs::read(folder.path("town.ffworld")).unwrap() == town);
+}
