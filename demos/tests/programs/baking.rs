@@ -40,7 +40,8 @@ fn a_failed_or_killed_bake_leaves_the_previous_world() {
         assert_fails(&mut folder.command(&format!("farfield bake {arguments}")), code, &[cause]);
     }
 
-    let mut baker = folder.command("farfield bake hills.raw -o town.ffworld --threads 1").spawn().unwrap();
+    let mut baker =
+        folder.command("farfield bake hills.raw -o town.ffworld --threads 1").spawn().unwrap();
     let is_writing = || fs::read_dir(folder.path("")).unwrap().count() > 2;
     let start = Instant::now();
     while !is_writing() && start.elapsed() < Duration::from_secs(60) {

@@ -5,7 +5,7 @@ use std::process::Command;
 use crate::folder::Folder;
 
 #[track_caller]
-fn assert_fails(command: &mut Command, code: i32, words: &[&str]) {
+pub(crate) fn assert_fails(command: &mut Command, code: i32, words: &[&str]) {
     let output = command.output().unwrap();
     let message = String::from_utf8_lossy(&output.stderr);
     assert_eq!(output.status.code(), Some(code), "{command:?}: {message}");

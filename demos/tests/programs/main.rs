@@ -1,5 +1,6 @@
 //! Runs the programs as a user would.
 
+mod baking;
 mod errors;
 mod folder;
 mod headless;
