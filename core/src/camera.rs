@@ -136,6 +136,6 @@ pub(crate) fn is_point(point: DVec3) -> bool {
 }
 
 /// Allows for the drift of a quaternion that is multiplied every frame.
-fn is_rotation(rotation: Quat) -> bool {
+pub(crate) fn is_rotation(rotation: Quat) -> bool {
     (rotation.length_squared() - 1.0).abs() < 0.01
 }

@@ -37,3 +37,13 @@ typed_index! {
     /// A mesh, texture or instance list of one world. Equal content has one id.
     AssetId
 }
+
+typed_index! {
+    /// A clip of one character, in the source's order.
+    ClipId
+}
+
+typed_index! {
+    /// A joint of one character.
+    JointId
+}

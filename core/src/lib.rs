@@ -1,9 +1,11 @@
-//! Farfield's runtime without a GPU: world files, HLOD selection and streaming.
+//! Farfield's runtime without a GPU: files, HLOD selection, streaming and crowds.
 //!
 //! | Module | Holds |
 //! |---|---|
 //! | [`asset`] | Meshes, materials, textures and instances as plain data, ready to upload |
-//! | [`mod@file`] | The world file: its reader, its writer and the sources it is read from |
+//! | [`character`] | Skinned meshes with their sampled clips |
+//! | [`crowd`] | Units of those characters: where they are and what they play |
+//! | [`mod@file`] | World and character files, and the sources they are read from |
 //! | [`select`] | Selection: the cut through a forest of nodes for some cameras |
 //! | [`stream`] | Streaming: which nodes are in memory, under a hard budget |
 //!
@@ -14,6 +16,8 @@
 pub mod asset;
 mod bounds;
 mod camera;
+pub mod character;
+pub mod crowd;
 mod environment;
 pub mod file;
 mod ids;
@@ -24,4 +28,4 @@ pub use bounds::Bounds;
 pub use camera::{Camera, Placement, Projection};
 pub use environment::Environment;
 pub use glam;
-pub use ids::{AssetId, NodeId, ObjectId};
+pub use ids::{AssetId, ClipId, JointId, NodeId, ObjectId};

@@ -178,14 +178,18 @@ fn check_instances(list: &InstanceList) -> Result<(), &'static str> {
     all_finite.then_some(()).ok_or("a transform is not finite")
 }
 
-fn encode_stream<T: Pod>(records: &[T]) -> meshopt::Result<Vec<u8>> {
+pub(super) fn encode_stream<T: Pod>(records: &[T]) -> meshopt::Result<Vec<u8>> {
     if records.is_empty() {
         return Ok(Vec::new());
     }
     meshopt::encode_vertex_buffer_level(records, 2, Some(1))
 }
 
-fn decode_stream<T: Pod>(content: Sections, tag: Tag, count: u32) -> Result<Vec<T>, FileError> {
+pub(super) fn decode_stream<T: Pod>(
+    content: Sections,
+    tag: Tag,
+    count: u32,
+) -> Result<Vec<T>, FileError> {
     /// The decoder wants `Default`, for which any plain record's zero will do.
     #[derive(Clone, Copy)]
     #[repr(transparent)]

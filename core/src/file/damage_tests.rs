@@ -9,7 +9,7 @@ use fastrand::Rng;
 use glam::{DAffine3, DVec3, U16Vec3, UVec2, Vec2, Vec3};
 
 use super::chunk::{ChunkRef, PackedChunk};
-use super::top::Header;
+use super::header::{Header, Kind};
 use super::*;
 use crate::asset::*;
 use crate::select::{Selector, View};
@@ -92,7 +92,8 @@ fn reseal(file: &mut Vec<u8>, path: &[ChunkRef], rng: &mut Rng) {
         moved = Some((chunk, packed.at(file.len() as u64)));
         file.extend(packed.stored);
     }
-    file[..size_of::<Header>()].copy_from_slice(bytemuck::bytes_of(&Header::new(moved.unwrap().1)));
+    file[..size_of::<Header>()]
+        .copy_from_slice(bytemuck::bytes_of(&Header::new(Kind::World, moved.unwrap().1)));
 }
 
 /// The ways from the top to the chunks of each kind.
@@ -226,7 +227,7 @@ fn sections_from_a_later_release_are_skipped() {
     let packed = PackedChunk::new(&content).unwrap();
     file.splice(top.offset as usize.., packed.stored.iter().copied());
     file[..size_of::<Header>()]
-        .copy_from_slice(bytemuck::bytes_of(&Header::new(packed.at(top.offset))));
+        .copy_from_slice(bytemuck::bytes_of(&Header::new(Kind::World, packed.at(top.offset))));
     let (world, whole) = read_all(file).unwrap();
     assert!(whole && (world.info().nodes, world.info().bounds) == (info.nodes, info.bounds));
     assert_eq!(world.read_object(ObjectId(8)).unwrap(), Some(ObjectInfo::new("né", 7)));

@@ -1,8 +1,8 @@
-//! What can go wrong with a world file.
+//! What can go wrong with a world or character file.
 
 use super::FORMAT_VERSION;
 
-/// Why a world could not be read or written. The caller knows the file's name, and adds it.
+/// Why a file could not be read or written. The caller knows the file's name, and adds it.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum FileError {
@@ -12,16 +12,19 @@ pub enum FileError {
     /// The bytes do not start as a world file does.
     #[error("not a Farfield world; `farfield bake` makes one from a glTF scene")]
     NotAWorld,
+    /// The bytes do not start as a character file does.
+    #[error("not a Farfield character; `farfield bake-character` makes one from a glTF model")]
+    NotACharacter,
     /// A later release wrote the file.
     #[error(
-        "the world has format version {0} and this release reads up to {FORMAT_VERSION}; upgrade Farfield"
+        "the file has format version {0} and this release reads up to {FORMAT_VERSION}; upgrade Farfield"
     )]
     NewerVersion(u32),
     /// The file is cut short, fails a checksum or contradicts itself.
-    #[error("the world is damaged: {0}; copy or bake it again")]
+    #[error("the file is damaged: {0}; copy or bake it again")]
     Damaged(&'static str),
     /// The writer was given something that the format cannot hold.
-    #[error("cannot be stored in a world: {0}")]
+    #[error("cannot be stored: {0}")]
     Unwritable(&'static str),
 }
 

@@ -1,15 +1,18 @@
-//! The world file: a header, an index in blocks, and compressed, checksummed chunks.
+//! World and character files: a header, an index, and compressed, checksummed chunks.
 //!
-//! [`World`] reads one from a [`Source`], and [`WorldWriter`] writes one. The layout and its
+//! [`World`] reads a world from a [`Source`], and [`WorldWriter`] writes one. A
+//! [`Character`](crate::character::Character) is read and written whole. The layouts and their
 //! limits are in `docs/file-formats.md`.
 
 mod asset_codec;
 pub(crate) mod block;
 mod catalog;
+mod character;
 pub(crate) mod chunk;
 #[cfg(test)]
 mod damage_tests;
 mod error;
+mod header;
 mod layout;
 mod sections;
 mod source;

@@ -1,6 +1,5 @@
-//! The header, and the top of the index that it points to: all that opening a world reads.
+//! The top of the index, which is all that opening a world reads beside the header.
 
-use std::io;
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
@@ -8,43 +7,12 @@ use glam::DVec3;
 
 use super::block::Block;
 use super::catalog::PAGE_OBJECTS;
-use super::chunk::{ChunkRef, read_range};
+use super::chunk::ChunkRef;
 use super::error::require;
+use super::header::{Header, Kind};
 use super::sections::Sections;
-use super::{FORMAT_VERSION, FileError, MAX_NODES, MAX_OBJECTS, Source};
+use super::{FileError, MAX_NODES, MAX_OBJECTS, Source};
 use crate::{Bounds, NodeId};
-
-const MAGIC: [u8; 8] = *b"FFWORLD\0";
-
-/// The first 40 bytes of the file.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Header {
-    magic: [u8; 8],
-    version: u32,
-    reserved: u32,
-    /// The last chunk of the file.
-    pub(super) top: ChunkRef,
-}
-
-impl Header {
-    pub(super) fn new(top: ChunkRef) -> Self {
-        Self { magic: MAGIC, version: FORMAT_VERSION, reserved: 0, top }
-    }
-
-    fn read(source: &dyn Source) -> Result<Self, FileError> {
-        let mut header = Self::zeroed();
-        match source.read_at(0, bytemuck::bytes_of_mut(&mut header)) {
-            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Err(FileError::NotAWorld),
-            Err(error) => Err(error.into()),
-            Ok(()) if header.magic != MAGIC || header.version == 0 => Err(FileError::NotAWorld),
-            Ok(()) if header.version > FORMAT_VERSION => {
-                Err(FileError::NewerVersion(header.version))
-            }
-            Ok(()) => Ok(header),
-        }
-    }
-}
 
 /// A world in figures.
 #[derive(Clone, Debug, PartialEq)]
@@ -140,12 +108,8 @@ impl Top {
     }
 
     pub(super) fn read(source: &dyn Source) -> Result<Self, FileError> {
-        let header = Header::read(source)?;
-        header.top.check()?;
-        // No checksum covers the header, so its sizes are not trusted until the last byte is seen.
-        let end = header.top.end();
-        read_range(source, end.saturating_sub(1)..end, end)?;
-        Self::decode(header, Sections(&header.top.read(source, end)?))
+        let (header, content) = Header::read_with_top(source, Kind::World)?;
+        Self::decode(header, Sections(&content))
     }
 
     pub(super) fn decode(header: Header, content: Sections) -> Result<Self, FileError> {

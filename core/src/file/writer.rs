@@ -8,9 +8,10 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::block::{AssetRef, Block, NodeRecord};
 use super::chunk::{ChunkRef, PackedChunk};
+use super::header::{Header, Kind};
 use super::layout::Branch;
 use super::sections::Sections;
-use super::top::{Header, SubtreeRef, Summary, Top};
+use super::top::{SubtreeRef, Summary, Top};
 use super::{FileError, Hierarchy, PlacedMesh, WorldInfo, asset_codec, catalog};
 use crate::asset::{Asset, Footprint, Instance, InstanceList};
 use crate::{AssetId, Bounds, NodeId};
@@ -153,7 +154,7 @@ impl<W: Write + Seek> WorldWriter<W> {
             levels,
         };
         let content = Top::encode(summary, &top, &subtrees, &catalog);
-        let header = Header::new(self.append(&PackedChunk::new(&content)?)?);
+        let header = Header::new(Kind::World, self.append(&PackedChunk::new(&content)?)?);
         self.output.seek(SeekFrom::Start(0))?;
         self.output.write_all(bytemuck::bytes_of(&header))?;
         self.output.flush()?;

@@ -1,0 +1,198 @@
+//! Animated characters as plain data: a skinned LOD chain, and every clip as sampled poses.
+//!
+//! ```text
+//!              pose of a bone                    unit's transform
+//! bind space ─────────────────► model space ─────────────────────► world
+//! ```
+//!
+//! The mesh, the capsules and the joints are in *bind space*. A *bone* is one matrix of a pose, and
+//! a *joint* is a named place on a bone. Model space is that of the source file, in its units.
+
+mod check;
+mod pose;
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Affine3A, Mat4, Vec3, Vec4};
+
+pub(crate) use self::pose::blend;
+use crate::asset::{Mesh, Texture};
+use crate::{Bounds, ClipId, JointId};
+
+/// A kind of unit. The baker makes one, and any number of units share it.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Character {
+    /// Its LODs' errors are in model space, and each LOD has at most one part for each material.
+    /// Materials name textures by their index in [`textures`](Self::textures).
+    pub mesh: Mesh,
+    /// One for each vertex of the mesh.
+    pub influences: Vec<Influences>,
+    /// What the materials read.
+    pub textures: Vec<Texture>,
+    /// The number of matrices in a pose.
+    pub bones: u32,
+    /// The places where things can be attached.
+    pub joints: Vec<Joint>,
+    /// At least one. A rigid character has one clip that stands still.
+    pub clips: Vec<Clip>,
+    /// Every clip's frames in turn, each with one matrix for each bone.
+    pub poses: Vec<BoneMatrix>,
+    /// What casts its shadow in screen space, from fine to coarse.
+    pub shadow_proxies: Vec<ShadowProxy>,
+    /// In model space, around every LOD in every pose, and so around any blend of poses.
+    pub bounds: Bounds,
+}
+
+impl Default for Character {
+    fn default() -> Self {
+        let (mesh, influences, textures, joints, clips, poses, shadow_proxies) = Default::default();
+        let (bones, bounds) = (0, Bounds::EMPTY);
+        Self { mesh, influences, textures, bones, joints, clips, poses, shadow_proxies, bounds }
+    }
+}
+
+impl Character {
+    /// The most bones, and the most joints.
+    pub const MAX_BONES: usize = 1 << 12;
+    /// The most clips.
+    pub const MAX_CLIPS: usize = 1 << 12;
+    /// The most matrices in all poses, which also holds for all of a crowd's characters together.
+    pub const MAX_MATRICES: usize = 1 << 22;
+    /// The most materials, and the most textures.
+    pub const MAX_MATERIALS: usize = 256;
+    /// The most capsules in one shadow proxy.
+    pub const MAX_CAPSULES: usize = 32;
+
+    /// The first clip with a name.
+    pub fn clip_named(&self, name: &str) -> Option<ClipId> {
+        self.clips.iter().position(|clip| clip.name == name).map(|index| ClipId(index as u32))
+    }
+
+    /// The first joint with a name.
+    pub fn joint_named(&self, name: &str) -> Option<JointId> {
+        self.joints.iter().position(|joint| joint.name == name).map(|index| JointId(index as u32))
+    }
+}
+
+/// The bones that move a vertex, the heaviest first. 12 bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
+#[repr(C)]
+pub struct Influences {
+    bones: [u16; 4],
+    /// They sum to 255. Skinning stops at the first zero.
+    weights: [u8; 4],
+}
+
+impl Influences {
+    /// The four heaviest of these distinct bones, with their weights scaled to sum to one. `None`
+    /// if no weight is above zero.
+    pub fn new(weighted: impl IntoIterator<Item = (u16, f32)>) -> Option<Self> {
+        let mut heaviest = [(0, 0.0); 4];
+        for (bone, weight) in weighted.into_iter().filter(|(_, weight)| weight.is_finite()) {
+            if let Some(rank) = heaviest.iter().position(|&(_, other)| weight > other) {
+                heaviest[rank..].rotate_right(1);
+                heaviest[rank] = (bone, weight);
+            }
+        }
+        let sum: f64 = heaviest.iter().map(|&(_, weight)| f64::from(weight)).sum();
+        (sum > 0.0).then(|| {
+            let mut weights = heaviest.map(|(_, it)| (f64::from(it) / sum * 255.0).round() as u8);
+            weights[0] = 255 - weights[1..].iter().sum::<u8>();
+            let bones = std::array::from_fn(|at| if weights[at] > 0 { heaviest[at].0 } else { 0 });
+            Self { bones, weights }
+        })
+    }
+
+    /// Each bone with its weight.
+    pub fn iter(&self) -> impl Iterator<Item = (u16, f32)> + use<> {
+        let pairs = self.bones.into_iter().zip(self.weights);
+        pairs.take_while(|&(_, it)| it > 0).map(|(bone, it)| (bone, f32::from(it) / 255.0))
+    }
+}
+
+/// A bone's transform from bind space to model space, as three rows: three texels of the bone
+/// texture. 48 bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct BoneMatrix([[f32; 4]; 3]);
+
+impl From<Affine3A> for BoneMatrix {
+    fn from(transform: Affine3A) -> Self {
+        let [x, y, z, _] = Mat4::from(transform).transpose().to_cols_array_2d();
+        Self([x, y, z])
+    }
+}
+
+impl From<BoneMatrix> for Affine3A {
+    fn from(matrix: BoneMatrix) -> Self {
+        Self::from_mat4(matrix.transposed().transpose())
+    }
+}
+
+impl BoneMatrix {
+    fn transposed(self) -> Mat4 {
+        let [x, y, z] = self.0.map(Vec4::from);
+        Mat4::from_cols(x, y, z, Vec4::W)
+    }
+}
+
+/// A named place on a bone.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Joint {
+    /// As in the source.
+    pub name: String,
+    /// What moves it.
+    pub bone: u16,
+    /// At rest, the bone's matrix times this has a scale of one, whatever the rig's units.
+    pub bind_from_joint: Affine3A,
+}
+
+impl Joint {
+    /// A joint with these fields.
+    pub fn new(name: impl Into<String>, bone: u16, bind_from_joint: Affine3A) -> Self {
+        Self { name: name.into(), bone, bind_from_joint }
+    }
+}
+
+/// An animation, as evenly spaced frames. The first is at its start, and the last at its end.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Clip {
+    /// As in the source.
+    pub name: String,
+    /// Zero for a still pose.
+    pub seconds: f32,
+    /// Its first frame among [`Character::poses`].
+    pub first_frame: u32,
+    /// At least two, even in a still pose.
+    pub frames: u32,
+}
+
+impl Clip {
+    /// A clip over a range of the character's frames.
+    pub fn new(name: impl Into<String>, seconds: f32, frames: std::ops::Range<u32>) -> Self {
+        Self { name: name.into(), seconds, first_frame: frames.start, frames: frames.len() as u32 }
+    }
+}
+
+/// Capsules whose shadow is like the character's.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ShadowProxy {
+    /// How far its outline strays from the first proxy's, in model space. It never falls along the list.
+    pub error: f32,
+    /// At least one.
+    pub capsules: Vec<Capsule>,
+}
+
+/// All points near a line, each end of which moves with a bone. 32 bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Capsule {
+    /// In bind space.
+    pub ends: [Vec3; 2],
+    /// In model space.
+    pub radius: f32,
+    /// For each end.
+    pub bones: [u16; 2],
+}

@@ -1,0 +1,71 @@
+//! The crowd's time, and the steps of a simulation that is slower than the frames.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use super::Crowd;
+use super::edit::{GROUP, marked};
+
+pub(super) const TICKS_PER_SECOND: u64 = 10_000;
+
+/// Units keep 32 bits of their start time. Once in this many ticks, about 15 hours, those that are
+/// older are made younger, so that no age ever wraps.
+const ERA: u64 = 1 << 29;
+
+/// The clock stops here, after about 136 years.
+const END: Duration = Duration::from_secs(1 << 32);
+
+fn ticks(time: Duration) -> u64 {
+    (time.as_micros() as u64) / (1_000_000 / TICKS_PER_SECOND)
+}
+
+impl Crowd {
+    /// The sum of all advances.
+    pub fn time(&self) -> Duration {
+        self.time
+    }
+
+    /// Moves the clock on, and finds the [events](Self::events) on the way. No unit changes.
+    pub fn advance(&mut self, by: Duration) {
+        let time = self.time.saturating_add(by).min(END);
+        let (before, after) = (self.now(), ticks(time));
+        self.collect_events(after);
+        if before / ERA != after / ERA {
+            for (slot, unit) in self.units.iter_mut().enumerate() {
+                let age = unit.age(before) + (after - before);
+                if unit.is_alive() && age > ERA {
+                    unit.rebase((age - ERA / 2) & !0xffff);
+                    self.marks[slot / GROUP].changed |= 1 << (slot % GROUP);
+                }
+            }
+        }
+        self.time = time;
+    }
+
+    /// Begins a step of the game's simulation, over a span of the crowd's [time](Self::time).
+    ///
+    /// Units that are then [moved](super::UnitMut::move_to) glide there during that span, on the
+    /// GPU. So a simulation at 10 or 20 Hz looks smooth, and uploads nothing between its steps.
+    pub fn begin_step(&mut self, span: Range<Duration>) {
+        self.step = span;
+        for (group, marks) in self.marks.iter_mut().enumerate() {
+            let gliding = std::mem::take(&mut marks.gliding);
+            marked(group, gliding).for_each(|slot| self.units[slot].stop_gliding());
+            marks.changed |= gliding;
+        }
+    }
+
+    pub(super) fn now(&self) -> u64 {
+        ticks(self.time)
+    }
+
+    pub(super) fn is_stepping(&self) -> bool {
+        self.lag() > 0.0
+    }
+
+    /// The share of the step that is still to go.
+    pub(super) fn lag(&self) -> f32 {
+        let left = self.step.end.saturating_sub(self.time.max(self.step.start));
+        if left.is_zero() { 0.0 } else { left.div_duration_f32(self.step.end - self.step.start) }
+    }
+}

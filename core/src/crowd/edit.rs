@@ -1,0 +1,165 @@
+//! Changes to units, one at a time or from jobs, each of which leaves a mark.
+
+use std::ops::Deref;
+
+use farfield_jobs::Jobs;
+use glam::{Quat, Vec3};
+
+use super::cast::Cast;
+use super::{Crowd, CrowdError, Play, Unit, UnitId};
+
+/// The units that share one [`Marks`].
+pub(super) const GROUP: usize = 64;
+
+/// The units that one job writes at a time: about five microseconds of moves.
+const BATCH: usize = 16 * GROUP;
+
+/// A bit for each unit of a group.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Marks {
+    /// Since the last upload.
+    pub(super) changed: u64,
+    /// Since the step began.
+    pub(super) gliding: u64,
+    /// Since the clock last advanced.
+    pub(super) replayed: u64,
+}
+
+/// The slots whose bits are set in a group's word.
+pub(super) fn marked(group: usize, mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
+        bits &= bits - 1;
+        Some(group * GROUP + bit)
+    })
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Context<'a> {
+    cast: &'a Cast,
+    now: u64,
+    is_stepping: bool,
+}
+
+/// A unit that can be changed. Only what is changed is uploaded.
+///
+/// Nothing checks its transform, which would cost as much as the write: while that is not finite,
+/// the unit is not drawn.
+#[derive(Debug)]
+pub struct UnitMut<'a> {
+    id: UnitId,
+    unit: &'a mut Unit,
+    marks: &'a mut Marks,
+    context: Context<'a>,
+}
+
+impl Deref for UnitMut<'_> {
+    type Target = Unit;
+
+    fn deref(&self) -> &Unit {
+        self.unit
+    }
+}
+
+impl UnitMut<'_> {
+    /// Its handle.
+    #[inline]
+    pub fn id(&self) -> UnitId {
+        self.id
+    }
+
+    /// Moves it: smoothly over the [step](Crowd::begin_step) if one has begun and it is not
+    /// attached, and otherwise at once. The rotation must be of unit length.
+    #[inline]
+    pub fn move_to(&mut self, position: Vec3, rotation: Quat) {
+        if self.context.is_stepping && self.attachment().is_none() {
+            self.marks.gliding |= self.bit();
+            self.changed().glide_to(position, rotation);
+        } else {
+            self.teleport(position, rotation);
+        }
+    }
+
+    /// Moves it at once.
+    #[inline]
+    pub fn teleport(&mut self, position: Vec3, rotation: Quat) {
+        let unit = self.changed();
+        unit.position = position;
+        unit.set_rotation(rotation);
+        unit.stop_gliding();
+    }
+
+    /// Resizes it at once: see [`Spawn::scale`](super::Spawn::scale). At zero or less it is not drawn.
+    pub fn set_scale(&mut self, scale: f32) {
+        self.changed().set_scale(scale);
+    }
+
+    /// Sets the sRGB colour that multiplies its materials'.
+    pub fn set_tint(&mut self, tint: [u8; 3]) {
+        self.changed().tint = tint;
+    }
+
+    /// Puts it in these layers.
+    pub fn set_layers(&mut self, layers: u32) {
+        self.changed().layers = layers;
+    }
+
+    /// Starts a clip now. A unit blends two clips at most, so a fade that is under way ends.
+    ///
+    /// # Errors
+    /// If its character has no such clip, or a number is not finite.
+    pub fn play(&mut self, play: Play) -> Result<(), CrowdError> {
+        let Context { cast, now, .. } = self.context;
+        let playback = cast.member(self.character).playback(&play)?;
+        self.marks.replayed |= self.bit();
+        self.changed().play(playback, play.fade_seconds, now);
+        Ok(())
+    }
+
+    #[inline]
+    fn bit(&self) -> u64 {
+        1 << (self.id.index() % GROUP)
+    }
+
+    #[inline]
+    fn changed(&mut self) -> &mut Unit {
+        self.marks.changed |= self.bit();
+        self.unit
+    }
+}
+
+impl Crowd {
+    /// A unit to change, or `None` if it has been removed.
+    pub fn unit_mut(&mut self, id: UnitId) -> Option<UnitMut<'_>> {
+        self.unit(id)?;
+        let context =
+            Context { cast: &self.cast, now: self.now(), is_stepping: self.is_stepping() };
+        let (unit, marks) = (&mut self.units[id.index()], &mut self.marks[id.index() / GROUP]);
+        Some(UnitMut { id, unit, marks, context })
+    }
+
+    /// Shows every unit to `write`, in parallel. [`UnitId::index`] finds the game's own data for it.
+    pub fn write_all(&mut self, jobs: &Jobs, write: impl Fn(&mut UnitMut) + Sync) {
+        let context =
+            Context { cast: &self.cast, now: self.now(), is_stepping: self.is_stepping() };
+        let generations = &self.generations;
+        let mut batches =
+            Vec::from_iter(self.units.chunks_mut(BATCH).zip(self.marks.chunks_mut(BATCH / GROUP)));
+        jobs.with_min_batch(8).for_each_mut(&mut batches, |batch, (units, marks)| {
+            let groups = units.chunks_mut(GROUP).zip(marks.iter_mut());
+            for (first, (units, kept_marks)) in (batch * BATCH..).step_by(GROUP).zip(groups) {
+                // A copy can stay in registers.
+                let mut marks = *kept_marks;
+                for ((slot, unit), &generation) in
+                    (first as u32..).zip(units).zip(&generations[first..])
+                {
+                    if unit.is_alive() {
+                        let id = UnitId { slot, generation };
+                        write(&mut UnitMut { id, unit, marks: &mut marks, context });
+                    }
+                }
+                *kept_marks = marks;
+            }
+        });
+    }
+}

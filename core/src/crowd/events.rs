@@ -1,0 +1,144 @@
+//! Clip events. Each unit waits in a queue for its next, so the cost follows the events.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::cast::{Marker, Member};
+use super::edit::marked;
+use super::playback::{CYCLE, Playback};
+use super::{CharacterId, Crowd, CrowdError, Unit, UnitId};
+use crate::ClipId;
+
+/// A unit has passed a place in a clip.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ClipEvent {
+    /// Which unit.
+    pub unit: UnitId,
+    /// Which clip.
+    pub clip: ClipId,
+    /// What [`Crowd::add_event`] was given.
+    pub tag: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Schedule {
+    /// Ticks and slots. An entry is stale unless `due` agrees with it.
+    queue: BinaryHeap<Reverse<(u64, u32)>>,
+    /// For each slot.
+    due: Vec<Option<u64>>,
+    passed: Vec<ClipEvent>,
+    is_used: bool,
+}
+
+impl Schedule {
+    fn set(&mut self, slot: usize, tick: Option<u64>) {
+        self.due.resize(self.due.len().max(slot + 1), None);
+        if std::mem::replace(&mut self.due[slot], tick) != tick {
+            self.queue.extend(tick.map(|tick| Reverse((tick, slot as u32))));
+        }
+        if self.queue.len() > 2 * self.due.len() {
+            let entry = |(slot, due): (u32, &Option<u64>)| Some(Reverse(((*due)?, slot)));
+            self.queue.clear();
+            self.queue.extend((0..).zip(&self.due).filter_map(entry));
+        }
+    }
+
+    fn pop(&mut self, until: u64) -> Option<(u64, usize)> {
+        while let Some(&Reverse((tick, slot))) = self.queue.peek().filter(|next| next.0.0 <= until)
+        {
+            self.queue.pop();
+            if self.due[slot as usize].take_if(|due| *due == tick).is_some() {
+                return Some((tick, slot as usize));
+            }
+        }
+        None
+    }
+}
+
+/// When a unit next passes each of its markers, as ages from `from` on. Loops that end before
+/// `horizon` are skipped.
+fn passings(
+    unit: &Unit,
+    member: &Member,
+    from: u64,
+    horizon: u64,
+) -> impl Iterator<Item = (u64, ClipId, u32)> {
+    let end = unit.current.end().filter(|_| unit.current.returns());
+    let afterwards = end.map(|end| (unit.previous, from.max(end)));
+    [(unit.current, from)].into_iter().chain(afterwards).flat_map(
+        move |(playback, from): (Playback, _)| {
+            let from = playback.period().map_or(from, |it| from.max(horizon.saturating_sub(it)));
+            member.markers[playback.clip().index()].iter().filter_map(move |marker| {
+                Some((playback.next_passing(marker.place, from)?, playback.clip(), marker.tag))
+            })
+        },
+    )
+}
+
+impl Crowd {
+    /// Reports a [`ClipEvent`] with this tag whenever a unit passes some seconds into a clip.
+    ///
+    /// # Errors
+    /// If there is no such character or clip, or the time is not within the clip.
+    pub fn add_event(
+        &mut self,
+        character: CharacterId,
+        clip: ClipId,
+        seconds: f32,
+        tag: u32,
+    ) -> Result<(), CrowdError> {
+        let clips = &self.cast.find(character)?.character.clips;
+        let length = clips.get(clip.index()).ok_or(CrowdError::UnknownClip(clip))?.seconds;
+        if !(0.0..=length).contains(&seconds) {
+            return Err(CrowdError::OutOfRange("an event must be within its clip"));
+        }
+        let place = (f64::from(seconds) / f64::from(length) * CYCLE) as u32;
+        if let Some(member) = &mut self.cast.slots[usize::from(character.slot)] {
+            member.markers[clip.index()].push(Marker { place, tag });
+        }
+        self.schedule.is_used = true;
+        let now = self.now();
+        (0..self.units.len()).for_each(|slot| self.plan_event(slot, now + 1, 0));
+        Ok(())
+    }
+
+    /// What was passed in the last [`advance`](Self::advance), in the order of time. Of many loops
+    /// in one advance, only the first event and the last loop's are reported.
+    pub fn events(&self) -> &[ClipEvent] {
+        &self.schedule.passed
+    }
+
+    /// Finds the events up to a tick that the clock is about to reach.
+    pub(super) fn collect_events(&mut self, until: u64) {
+        self.schedule.passed.clear();
+        let now = self.now();
+        for group in 0..self.marks.len() {
+            let replayed = std::mem::take(&mut self.marks[group].replayed);
+            if self.schedule.is_used {
+                marked(group, replayed).for_each(|slot| self.plan_event(slot, now, 0));
+            }
+        }
+        while let Some((tick, slot)) = self.schedule.pop(until) {
+            let (unit, id) = (&self.units[slot], self.id_of(slot));
+            let age = unit.age(now) + (tick - now);
+            let passed = passings(unit, self.cast.member(unit.character), age, 0)
+                .filter(|&(when, ..)| when == age)
+                .map(|(_, clip, tag)| ClipEvent { unit: id, clip, tag });
+            self.schedule.passed.extend(passed);
+            self.plan_event(slot, tick + 1, until);
+        }
+    }
+
+    /// Queues a slot for its first event from a tick on.
+    fn plan_event(&mut self, slot: usize, from: u64, horizon: u64) {
+        let (unit, now) = (&self.units[slot], self.now());
+        let start = now - unit.age(now).min(now);
+        let next = unit.is_alive().then(|| {
+            let member = self.cast.member(unit.character);
+            let ages = passings(unit, member, from - start, horizon.saturating_sub(start));
+            ages.map(|(age, ..)| start.saturating_add(age)).min()
+        });
+        self.schedule.set(slot, next.flatten());
+    }
+}
