@@ -219,8 +219,12 @@ pub(crate) fn bake_with_progress(
 
 fn print_summary(BakeReport { info, levels, .. }: &BakeReport) -> io::Result<()> {
     let mut out = io::stdout().lock();
-    let (objects, triangles) = (HumanCount(info.objects.into()), HumanCount(info.source_triangles));
-    writeln!(out, "{objects} objects, {triangles} triangles, {}", HumanBytes(info.bytes.total))?;
+    let counted = |count: u64, noun: &str| {
+        format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
+    };
+    let objects = counted(info.objects.into(), "object");
+    let triangles = counted(info.source_triangles, "triangle");
+    writeln!(out, "{objects}, {triangles}, {}", HumanBytes(info.bytes.total))?;
     if !levels.is_empty() {
         writeln!(out, "level    nodes  atlases    triangles        size  largest error")?;
     }
