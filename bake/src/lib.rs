@@ -18,6 +18,7 @@
 #![forbid(unsafe_code)]
 
 mod atlas;
+mod character;
 mod error;
 mod import;
 mod lod;
@@ -31,6 +32,10 @@ mod surface;
 mod terrain;
 mod texture;
 
+pub use character::{
+    Binding, Channel, CharacterOptions, Interpolation, Property, Rig, RigClip, RigMesh, RigNodeId,
+    RigPrimitive, Transform, bake_character, save_character,
+};
 pub use error::{BakeError, ImportError, InputError};
 pub use import::ImportReport;
 pub use options::{BakeOptions, Batcher, Compression};

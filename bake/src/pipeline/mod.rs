@@ -55,7 +55,7 @@ pub fn bake(
     Ok(report)
 }
 
-fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
+pub(crate) fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
     if path.exists() && !path.is_file() {
         return Err(io::Error::other("it exists and is not a regular file"));
     }

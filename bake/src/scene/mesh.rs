@@ -64,7 +64,7 @@ impl Primitive {
         ]
     }
 
-    fn check(&self, material_count: usize) -> Result<(), String> {
+    pub(crate) fn check(&self, material_count: usize) -> Result<(), String> {
         let count = self.positions.len();
         for (name, width, numbers) in self.streams() {
             if !numbers.is_empty() && numbers.len() != count * width {

@@ -1,0 +1,89 @@
+//! A surface whose corners follow bones.
+
+use bytemuck::{Pod, Zeroable};
+use farfield_core::Bounds;
+use farfield_core::character::Influences;
+use glam::{Affine3A, Vec3, Vec3A};
+
+use crate::Primitive;
+use crate::surface::{Corner, Palette, Surface};
+
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+struct Joined(Corner, Influences);
+
+/// One level of detail of a character, in bind space.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Body {
+    pub(super) surface: Surface,
+    /// One for each corner.
+    pub(super) influences: Vec<Influences>,
+}
+
+impl Body {
+    pub(super) fn from_primitives<'a>(
+        bound: impl IntoIterator<Item = &'a (Primitive, Vec<Influences>)>,
+        palette: &Palette,
+    ) -> Self {
+        let mut corners = Vec::new();
+        for (primitive, influences) in bound {
+            let surface = Surface::from_primitives(std::slice::from_ref(primitive), palette);
+            assert_eq!(
+                surface.indices().len(),
+                primitive.indices.len(),
+                "triangles keep their order"
+            );
+            let join = |(&corner, &vertex): (&u32, &u32)| {
+                (surface.corners[corner as usize], influences[vertex as usize])
+            };
+            corners.extend(surface.indices().iter().zip(&primitive.indices).map(join));
+        }
+        Self::from_corners(corners)
+    }
+
+    /// Makes a triangle of each three corners, and welds those that are equal.
+    pub(super) fn from_corners(corners: impl IntoIterator<Item = (Corner, Influences)>) -> Self {
+        let all = Vec::from_iter(corners.into_iter().map(|(corner, bones)| Joined(corner, bones)));
+        if all.is_empty() {
+            return Self::default();
+        }
+        let (count, indices) = meshopt::generate_vertex_remap(&all, None);
+        let welded = meshopt::remap_vertex_buffer(&all, count, &indices);
+        let (corners, influences) = welded.iter().map(|joined| (joined.0, joined.1)).unzip();
+        Self { surface: Surface { corners, triangles: indices.as_chunks().0.to_vec() }, influences }
+    }
+
+    pub(super) fn triangles(&self) -> usize {
+        self.surface.triangles.len()
+    }
+
+    /// Each corner's position, with its bones.
+    pub(super) fn vertices(&self) -> impl Iterator<Item = (Vec3, Influences)> {
+        self.surface
+            .corners
+            .iter()
+            .map(|corner| corner.position)
+            .zip(self.influences.iter().copied())
+    }
+}
+
+/// Where a point of bind space is in a pose.
+pub(super) fn skin(point: Vec3, influences: Influences, pose: &[Affine3A]) -> Vec3 {
+    let moved = |(bone, weight)| pose[usize::from(bone)].transform_point3a(point.into()) * weight;
+    influences.iter().map(moved).sum::<Vec3A>().into()
+}
+
+/// For each bone, the box in bind space around the vertices that it moves, if there are any.
+pub(super) fn reaches(
+    vertices: impl IntoIterator<Item = (Vec3, Influences)>,
+    bones: usize,
+) -> Vec<Option<Bounds>> {
+    let mut boxes = vec![Bounds::EMPTY; bones];
+    for (point, influences) in vertices {
+        for (bone, _) in influences.iter() {
+            let reach = &mut boxes[usize::from(bone)];
+            *reach = reach.union(Bounds::around([point.as_dvec3()]));
+        }
+    }
+    boxes.into_iter().map(|reach| reach.is_valid().then_some(reach)).collect()
+}

@@ -1,0 +1,109 @@
+//! Quantizes a character's levels into one mesh, and finds the box around all their poses.
+
+use std::collections::BTreeMap;
+
+use bytemuck::{Pod, Zeroable};
+use farfield_core::Bounds;
+use farfield_core::asset::{Lod, Material, Mesh, Part, Tangent, Vertex};
+use farfield_core::character::{Character, Influences};
+use glam::{DVec3, Vec2, Vec3, Vec4};
+
+use super::body::{self, Body};
+use super::frames::Frames;
+use crate::surface::{Corner, Skin};
+use crate::texture::Content;
+
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+struct Packed {
+    vertex: Vertex,
+    uvs: [Vec2; 2],
+    tangent: Tangent,
+    influences: Influences,
+}
+
+/// Gives each level, with its error, a run of vertices of its own.
+pub(super) fn encode(
+    levels: &[(Body, f32)],
+    material: impl Fn(Skin) -> Material,
+) -> (Mesh, Vec<Influences>) {
+    let bounds = levels.iter().map(|(body, _)| body.surface.bounds());
+    let bounds = bounds.fold(Bounds::EMPTY, Bounds::union);
+    let (mut mesh, mut vertices) = (Mesh::default(), Vec::new());
+    mesh.grid_origin = bounds.min.as_vec3();
+    mesh.grid_step = (bounds.size().max_element() / 65_535.0).max(1e-30) as f32;
+    for (body, error) in levels {
+        let corners = body.surface.corners.iter().zip(&body.influences);
+        let packed = Vec::from_iter(corners.map(|(corner, &bones)| pack(&mesh, corner, bones)));
+        let (count, places) = meshopt::generate_vertex_remap(&packed, Some(body.surface.indices()));
+        let mut groups = BTreeMap::<Skin, Vec<u32>>::new();
+        for &triangle in &body.surface.triangles {
+            let welded = triangle.map(|corner| places[corner as usize]);
+            groups.entry(body.surface.skin(triangle)).or_default().extend(welded);
+        }
+        let mut by_material = BTreeMap::<u32, Vec<u32>>::new();
+        for (skin, indices) in groups {
+            by_material
+                .entry(place_of(&mut mesh.materials, material(skin)))
+                .or_default()
+                .extend(indices);
+        }
+        let (start, mut parts) = (mesh.indices.len(), Vec::new());
+        for (material, indices) in by_material {
+            let (first_index, index_count) = (mesh.indices.len() as u32, indices.len() as u32);
+            parts.push(Part { material, first_index, index_count });
+            mesh.indices.extend(meshopt::optimize_vertex_cache(&indices, count));
+        }
+        let (first, indices) = (vertices.len() as u32, &mut mesh.indices[start..]);
+        let welded = meshopt::remap_vertex_buffer(&packed, count, &places);
+        vertices.extend(meshopt::optimize_vertex_fetch(indices, &welded));
+        indices.iter_mut().for_each(|index| *index += first);
+        mesh.lods.push(Lod { error: *error, parts });
+    }
+    mesh.vertices = vertices.iter().map(|packed| packed.vertex).collect();
+    mesh.uvs = [0, 1].map(|set| unless_zero(vertices.iter().map(|packed| packed.uvs[set])));
+    mesh.tangents = unless_zero(vertices.iter().map(|packed| packed.tangent));
+    (mesh, vertices.iter().map(|packed| packed.influences).collect())
+}
+
+fn pack(mesh: &Mesh, corner: &Corner, influences: Influences) -> Packed {
+    let cell = ((corner.position - mesh.grid_origin) / mesh.grid_step + 0.5).as_u16vec3();
+    let vertex = Vertex::new(cell, corner.normal, Content::Blended.encode(corner.color.into()));
+    Packed { vertex, uvs: corner.uvs, tangent: Vec4::from(corner.tangent).into(), influences }
+}
+
+fn place_of(materials: &mut Vec<Material>, material: Material) -> u32 {
+    let place = materials.iter().position(|known| *known == material).unwrap_or(materials.len());
+    materials.resize(materials.len().max(place + 1), material);
+    place as u32
+}
+
+fn unless_zero<T: Default + PartialEq>(stream: impl Iterator<Item = T> + Clone) -> Vec<T> {
+    if stream.clone().all(|value| value == T::default()) { Vec::new() } else { stream.collect() }
+}
+
+/// The box around every vertex in every frame.
+///
+/// A blend lies between the places that its bones would give it alone, so a frame needs to skin
+/// only the vertices of bones that reach outside the box so far.
+pub(super) fn bounds(character: &Character, frames: &Frames) -> Bounds {
+    let positions = character.mesh.vertices.iter().map(|vertex| character.mesh.position(vertex));
+    let vertices = positions.zip(character.influences.iter().copied());
+    let reaches = body::reaches(vertices.clone(), frames.bones);
+    let mut moved = vec![Vec::<(Vec3, Influences)>::new(); frames.bones];
+    for vertex in vertices {
+        vertex.1.iter().for_each(|(bone, _)| moved[usize::from(bone)].push(vertex));
+    }
+    let mut all = Bounds::EMPTY;
+    for pose in frames.poses() {
+        for ((reach, moved), bone) in reaches.iter().zip(&moved).zip(pose) {
+            if reach.is_some_and(|reach| all.union(reach.transformed(bone.as_daffine3())) != all) {
+                let skin = |&(point, bones): &_| body::skin(point, bones, pose).as_dvec3();
+                all = all.union(Bounds::around(moved.iter().map(skin)));
+            }
+        }
+    }
+    // The GPU rounds in its own way.
+    let margin = DVec3::splat(all.min.abs().max(all.max.abs()).max_element() * 1e-5);
+    Bounds { min: all.min - margin, max: all.max + margin }
+}

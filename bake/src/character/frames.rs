@@ -1,0 +1,150 @@
+//! Samples clips into evenly spaced frames, as few as keep the blends between them near the source.
+
+use farfield_core::Bounds;
+use farfield_core::character::{Character, Clip};
+use farfield_jobs::Jobs;
+use glam::{Affine3A, DVec3};
+
+use super::RigClip;
+use super::skeleton::Skeleton;
+use crate::InputError;
+
+/// How far a blend of two frames may stray from the source, as a share of the model's diagonal.
+const TOLERANCE: f64 = 0.004;
+
+/// Where a clip starts whose keys are not evenly spaced, in frames a second.
+const PLAIN_RATE: f64 = 30.0;
+
+/// The sampled clips of a character.
+pub(super) struct Frames {
+    pub(super) clips: Vec<Clip>,
+    /// Every clip's frames in turn, each with one matrix for each bone.
+    pub(super) matrices: Vec<Affine3A>,
+    pub(super) bones: usize,
+}
+
+impl Frames {
+    /// `reaches` holds a box for each bone, around what it moves.
+    pub(super) fn sample(
+        skeleton: &Skeleton,
+        clips: &[&RigClip],
+        reaches: &[Option<Bounds>],
+        max_rate: u32,
+        jobs: &Jobs,
+    ) -> Result<Self, InputError> {
+        let (bones, max_rate) = (skeleton.bone_count(), f64::from(max_rate));
+        let plans = jobs.map(clips, |&clip| (clip, first_spans(clip, max_rate)));
+        let least = plans.iter().map(|(_, spans)| spans + 1.0).sum::<f64>() * bones as f64;
+        let room = Character::MAX_MATRICES as f64 / least;
+        if room < 1.0 {
+            let cause = format!(
+                "they need {least:.0} bone matrices, and the limit is {}; choose fewer clips or a lower frame rate",
+                Character::MAX_MATRICES
+            );
+            return Err(InputError::new("the clips", cause));
+        }
+        let sampled = jobs.map(&plans, |&(clip, spans)| {
+            let most = (f64::from(clip.seconds) * max_rate * 1.001).min(spans * room);
+            Sampler { skeleton, clip, reaches }.refine(spans as usize, most as usize)
+        });
+        let mut frames = Self { clips: Vec::new(), matrices: Vec::new(), bones };
+        for (clip, poses) in clips.iter().zip(sampled) {
+            if !poses.iter().flatten().all(|matrix| matrix.is_finite()) {
+                let cause = "it takes a node beyond the range of numbers; check its scales";
+                return Err(InputError::new(format_args!("clip {:?}", clip.name), cause));
+            }
+            let first = (frames.matrices.len() / bones) as u32;
+            frames.clips.push(Clip::new(
+                &clip.name,
+                clip.seconds,
+                first..first + poses.len() as u32,
+            ));
+            frames.matrices.extend(poses.into_iter().flatten());
+        }
+        Ok(frames)
+    }
+
+    pub(super) fn poses(&self) -> impl Iterator<Item = &[Affine3A]> {
+        self.matrices.chunks_exact(self.bones)
+    }
+}
+
+/// The times of a clip's keys, in order and without repeats.
+fn key_times(clip: &RigClip) -> Vec<f32> {
+    let keys = clip.channels.iter().flat_map(|channel| &channel.keys);
+    let mut times = Vec::from_iter(keys.map(|key| key.0.clamp(0.0, clip.seconds)));
+    times.sort_by(f32::total_cmp);
+    times.dedup_by(|later, earlier| *later - *earlier < 1e-4);
+    times
+}
+
+/// The spans between frames to start from: those of the keys, if these lie on an even grid.
+fn first_spans(clip: &RigClip, max_rate: f64) -> f64 {
+    let (times, seconds) = (key_times(clip), f64::from(clip.seconds));
+    let gaps = times.windows(2).map(|pair| f64::from(pair[1] - pair[0]));
+    let spans = (seconds / gaps.fold(seconds, f64::min)).round();
+    let is_on_grid = |&time: &f32| {
+        let place = f64::from(time) / seconds * spans;
+        (place - place.round()).abs() < 0.02
+    };
+    let fits = spans <= seconds * max_rate * 1.001 && times.iter().all(is_on_grid);
+    if fits { spans } else { (seconds * PLAIN_RATE.min(max_rate)).round() }.max(1.0)
+}
+
+struct Sampler<'a> {
+    skeleton: &'a Skeleton<'a>,
+    clip: &'a RigClip,
+    reaches: &'a [Option<Bounds>],
+}
+
+impl Sampler<'_> {
+    /// Doubles the frames until they are enough, or would pass `most` spans.
+    fn refine(&self, mut spans: usize, most: usize) -> Vec<Vec<Affine3A>> {
+        let keys = key_times(self.clip);
+        loop {
+            let poses = Vec::from_iter((0..=spans).map(|at| self.exact(at as f64 / spans as f64)));
+            if spans * 2 > most || self.is_enough(&poses, &keys) {
+                return poses;
+            }
+            spans *= 2;
+        }
+    }
+
+    fn exact(&self, progress: f64) -> Vec<Affine3A> {
+        self.skeleton.pose(self.clip, (progress * f64::from(self.clip.seconds)) as f32)
+    }
+
+    /// Tries the keys, where motion has its kinks, and the thirds of each span: at the middle of an
+    /// eased span, a blend is right by chance.
+    fn is_enough(&self, poses: &[Vec<Affine3A>], keys: &[f32]) -> bool {
+        let spans = poses.len() - 1;
+        let tolerance = TOLERANCE * poses.iter().map(|pose| self.size(pose)).fold(0.0, f64::max);
+        let thirds =
+            (0..spans * 3).filter(|at| at % 3 > 0).map(|at| at as f64 / (spans * 3) as f64);
+        thirds.chain(keys.iter().map(|key| f64::from(key / self.clip.seconds))).all(|progress| {
+            let place = progress * spans as f64;
+            let frame = (place as usize).min(spans - 1);
+            let (share, exact) = ((place - frame as f64) as f32, self.exact(progress));
+            self.reaches.iter().enumerate().all(|(bone, reach)| {
+                let [before, after] = [frame, frame + 1].map(|frame| poses[frame][bone]);
+                let slip = Affine3A {
+                    matrix3: before.matrix3 * (1.0 - share) + after.matrix3 * share
+                        - exact[bone].matrix3,
+                    translation: before.translation.lerp(after.translation, share)
+                        - exact[bone].translation,
+                };
+                reach.is_none_or(|reach| {
+                    let Bounds { min, max } = reach.transformed(slip.as_daffine3());
+                    min.abs().max(max.abs()).cmple(DVec3::splat(tolerance)).all()
+                })
+            })
+        })
+    }
+
+    fn size(&self, pose: &[Affine3A]) -> f64 {
+        let boxes = self.reaches.iter().zip(pose);
+        let moved =
+            boxes.filter_map(|(reach, bone)| Some((*reach)?.transformed(bone.as_daffine3())));
+        moved.fold(Bounds::EMPTY, Bounds::union).size().length()
+    }
+}

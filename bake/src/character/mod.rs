@@ -1,0 +1,126 @@
+//! The character baker: a [`Rig`] in, a [`Character`] out.
+
+mod body;
+mod encode;
+mod frames;
+mod options;
+mod rig;
+mod skeleton;
+
+use std::io::Write;
+use std::path::Path;
+
+use farfield_core::AssetId;
+use farfield_core::character::{Capsule, Character, Influences, ShadowProxy};
+use farfield_core::file::FileError;
+use farfield_jobs::Jobs;
+
+use self::body::Body;
+use self::frames::Frames;
+pub use self::options::CharacterOptions;
+use self::options::choose;
+pub use self::rig::{
+    Binding, Channel, Interpolation, Property, Rig, RigClip, RigMesh, RigNodeId, RigPrimitive,
+    Transform,
+};
+use self::skeleton::Skeleton;
+use crate::scene::Distinct;
+use crate::surface::Palette;
+use crate::{BakeError, InputError, Primitive};
+
+/// Bakes a rig. The same rig and options give the same character, whatever the number of threads.
+///
+/// A rig without clips becomes a rigid character, with one clip named `rest` that stands still.
+///
+/// # Errors
+/// If an option is out of range or names a clip or mesh that the rig lacks, or the rig has no mesh
+/// or is beyond the limits in `docs/characters.md`.
+pub fn bake_character(
+    rig: &Rig,
+    options: &CharacterOptions,
+    jobs: &Jobs,
+) -> Result<Character, BakeError> {
+    options.check()?;
+    let meshes = choose("mesh", &rig.meshes, |mesh| &mesh.name, &options.meshes)?;
+    let rest = [RigClip::new("rest", Vec::new())];
+    let clips = choose("clip", &rig.clips, |clip| &clip.name, &options.clips)?;
+    let clips = if clips.is_empty() { vec![&rest[0]] } else { clips };
+    let distinct = Distinct::new(&rig.scene);
+    let primitives = meshes.iter().flat_map(|mesh| mesh.levels().flatten());
+    let palette = Palette::new(&rig.scene, &distinct, primitives.map(|it| it.primitive.material));
+    check_size(&meshes, &palette)?;
+
+    let mut skeleton = Skeleton::new(&rig.nodes, &clips);
+    let bodies = bind(&meshes, &mut skeleton, &palette)?;
+    let mut character = Character::default();
+    character.joints = skeleton.joints()?;
+    let reaches = body::reaches(bodies[0].vertices(), skeleton.bone_count());
+    let frames = Frames::sample(&skeleton, &clips, &reaches, options.max_frame_rate, jobs)?;
+
+    let (bounds, bone) = (bodies[0].surface.bounds(), bodies[0].influences[0].iter().next());
+    let (ends, radius) = ([bounds.centre().as_vec3(); 2], bounds.size().length() as f32 / 4.0);
+    let capsules = vec![Capsule { ends, radius, bones: [bone.map_or(0, |it| it.0); 2] }];
+    character.shadow_proxies = vec![ShadowProxy { error: 0.0, capsules }];
+    let levels = Vec::from_iter(
+        bodies.into_iter().take(1).filter(|it| it.triangles() > 0).map(|body| (body, 0.0)),
+    );
+    (character.mesh, character.influences) = encode::encode(&levels, |skin| {
+        palette
+            .material(skin)
+            .expect("nothing is painted")
+            .map_textures(|_, &at| AssetId(at as u32))
+    });
+    let storage = options.storage();
+    character.textures = jobs.map(&palette.textures, |it| storage.encode(it.image, it.content));
+    character.bounds = encode::bounds(&character, &frames);
+    character.poses = frames.matrices.iter().map(|&matrix| matrix.into()).collect();
+    (character.bones, character.clips) = (frames.bones as u32, frames.clips);
+    character.check().map_err(|cause| InputError::new("the model", cause))?;
+    Ok(character)
+}
+
+/// Writes a character file. It appears at `path` only once it is whole.
+///
+/// # Errors
+/// If the character is beyond the format's limits, or the file cannot be written.
+pub fn save_character(character: &Character, path: impl AsRef<Path>) -> Result<(), FileError> {
+    let bytes = character.to_bytes()?;
+    let mut output = crate::pipeline::temporary_beside(path.as_ref())?;
+    output.write_all(&bytes)?;
+    output.as_file().sync_all()?;
+    output.persist(path).map_err(|failure| failure.error)?;
+    Ok(())
+}
+
+fn check_size(meshes: &[&RigMesh], palette: &Palette) -> Result<(), InputError> {
+    let triangles: usize = meshes.iter().map(|mesh| mesh.triangle_count()).sum();
+    let cause = if triangles == 0 {
+        "it has nothing to draw".to_owned()
+    } else if triangles > Rig::MAX_TRIANGLES {
+        let most = Rig::MAX_TRIANGLES;
+        format!("it has {triangles} triangles, and the limit is {most}; choose fewer meshes")
+    } else if palette.textures.len() > Character::MAX_MATERIALS {
+        format!("it has more than {} textures; choose fewer meshes", Character::MAX_MATERIALS)
+    } else {
+        return Ok(());
+    };
+    Err(InputError::new("the model", cause))
+}
+
+/// The finest level and each authored one, with all meshes together in bind space.
+fn bind<'a>(
+    meshes: &[&'a RigMesh],
+    skeleton: &mut Skeleton<'a>,
+    palette: &Palette,
+) -> Result<Vec<Body>, InputError> {
+    let authored = meshes.iter().map(|mesh| mesh.authored_lods.len()).max().unwrap_or(0);
+    let level = |level: usize| {
+        let own = meshes.iter().filter_map(|mesh| mesh.levels().take(level + 1).last());
+        let mut primitives = Vec::from_iter(own.flatten());
+        primitives.sort_by_key(|primitive| matches!(primitive.binding, Binding::Rigid(_)));
+        let bound: Result<Vec<(Primitive, Vec<Influences>)>, _> =
+            primitives.into_iter().map(|primitive| skeleton.bind(primitive)).collect();
+        Ok(Body::from_primitives(&bound?, palette))
+    };
+    (0..=authored).map(level).collect()
+}

@@ -1,0 +1,82 @@
+//! The settings of a character's bake.
+
+use farfield_core::asset::TextureShape;
+
+use crate::texture::Storage;
+use crate::{BakeError, BakeOptions, Compression, InputError};
+
+/// The settings of [`bake_character`](crate::bake_character).
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct CharacterOptions {
+    /// The clips to keep, each by its name or else its index. They stay in the source's order.
+    /// The default, with none listed, is all.
+    pub clips: Vec<String>,
+    /// The meshes to keep, likewise.
+    pub meshes: Vec<String>,
+    /// The most frames in a second of a clip. From 1 to 1,000; the default is 240.
+    pub max_frame_rate: u32,
+    /// The default is compact.
+    pub compression: Compression,
+    /// Larger images are scaled down to this. A power of two up to 4,096, which is the default.
+    pub max_texture_side: u32,
+}
+
+impl Default for CharacterOptions {
+    fn default() -> Self {
+        Self {
+            clips: Vec::new(),
+            meshes: Vec::new(),
+            max_frame_rate: 240,
+            compression: Compression::default(),
+            max_texture_side: TextureShape::MAX_SIDE,
+        }
+    }
+}
+
+impl CharacterOptions {
+    /// Checks the options, as [`bake_character`](crate::bake_character) does.
+    ///
+    /// # Errors
+    /// The first that is out of range.
+    pub fn check(&self) -> Result<(), BakeError> {
+        if !(1..=1000).contains(&self.max_frame_rate) {
+            return Err(BakeError::Options("the frame rate must be from 1 to 1000"));
+        }
+        BakeOptions { max_texture_side: self.max_texture_side, ..BakeOptions::default() }.check()
+    }
+
+    pub(super) fn storage(&self) -> Storage {
+        let Self { compression, max_texture_side: max_side, .. } = *self;
+        Storage { compression, max_side, max_mips: u32::MAX }
+    }
+}
+
+/// The items that are `wanted` by name or else by index, in their own order. All, if none is.
+pub(super) fn choose<'a, T>(
+    kind: &str,
+    items: &'a [T],
+    name: fn(&T) -> &str,
+    wanted: &[String],
+) -> Result<Vec<&'a T>, InputError> {
+    let mut chosen = vec![wanted.is_empty(); items.len()];
+    for wanted in wanted {
+        let mut places = Vec::from_iter((0..items.len()).filter(|&at| name(&items[at]) == wanted));
+        if places.is_empty() {
+            places.extend(wanted.parse().ok().filter(|&at: &usize| at < items.len()));
+        }
+        if places.is_empty() {
+            let known = items.iter().enumerate().map(|(at, item)| format!("{at} {:?}", name(item)));
+            let cause = match items {
+                [] => "the model has none".to_owned(),
+                _ => format!(
+                    "there is no such name or index; choose from {}",
+                    Vec::from_iter(known).join(", ")
+                ),
+            };
+            return Err(InputError::new(format_args!("{kind} {wanted:?}"), cause));
+        }
+        places.into_iter().for_each(|at| chosen[at] = true);
+    }
+    Ok(items.iter().zip(chosen).filter_map(|(item, chosen)| chosen.then_some(item)).collect())
+}

@@ -1,0 +1,166 @@
+//! Clips as their authors key them, and their values between the keys (glTF 2.0, appendix C).
+
+use glam::{Quat, Vec3, Vec4};
+
+use super::{RigNodeId, Transform};
+use crate::InputError;
+
+/// A time this close before a step, as a share of it, is rounding and counts as the step's own.
+const STEP_SLACK: f32 = 2e-6;
+
+/// An animation. Nodes that it has no channel for stay at rest.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct RigClip {
+    /// What a game knows it by.
+    pub name: String,
+    /// When it ends. It starts at zero.
+    pub seconds: f32,
+    /// Of two for one property of a node, the later counts.
+    pub channels: Vec<Channel>,
+}
+
+impl RigClip {
+    /// A clip that ends at its last key.
+    pub fn new(name: impl Into<String>, channels: Vec<Channel>) -> Self {
+        let ends = channels.iter().filter_map(|channel| channel.keys.last());
+        Self { name: name.into(), seconds: ends.fold(0.0, |end, key| key.0.max(end)), channels }
+    }
+
+    pub(super) fn check(&self, nodes: usize) -> Result<(), InputError> {
+        for (index, channel) in self.channels.iter().enumerate() {
+            let refuse = |cause| InputError::new(format_args!("channel {index}"), cause);
+            channel.check(nodes).map_err(refuse)?;
+        }
+        let has_length = self.seconds.is_finite() && self.seconds >= 0.0;
+        has_length.then_some(()).ok_or(InputError::new("length", "it is negative or not finite"))
+    }
+}
+
+/// The part of a [`Transform`] that a channel replaces.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Property {
+    /// In X, Y and Z of each value.
+    Translation,
+    /// A quaternion.
+    Rotation,
+    /// In X, Y and Z of each value.
+    Scale,
+}
+
+/// How a value moves from key to key.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Interpolation {
+    /// It jumps at each key.
+    Step,
+    /// At a steady speed, and for a rotation the shorter way round.
+    Linear,
+    /// Along a Hermite spline, with these slopes into and out of each key, per second.
+    Cubic(Vec<[Vec4; 2]>),
+}
+
+/// One property of one node over time. Before its first key and after its last, it holds.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Channel {
+    /// What it moves.
+    pub node: RigNodeId,
+    /// What it replaces of the node's rest transform.
+    pub property: Property,
+    /// Seconds and values, in order of time.
+    pub keys: Vec<(f32, Vec4)>,
+    /// The constructors make it linear.
+    pub interpolation: Interpolation,
+}
+
+impl Channel {
+    /// Moves a node through places in its parent's space.
+    pub fn translation(node: RigNodeId, keys: impl IntoIterator<Item = (f32, Vec3)>) -> Self {
+        Self::new(node, Property::Translation, keys, |value| value.extend(0.0))
+    }
+
+    /// Turns a node.
+    pub fn rotation(node: RigNodeId, keys: impl IntoIterator<Item = (f32, Quat)>) -> Self {
+        Self::new(node, Property::Rotation, keys, Vec4::from)
+    }
+
+    /// Scales a node.
+    pub fn scale(node: RigNodeId, keys: impl IntoIterator<Item = (f32, Vec3)>) -> Self {
+        Self::new(node, Property::Scale, keys, |value| value.extend(0.0))
+    }
+
+    /// The same keys with another interpolation.
+    #[must_use]
+    pub fn interpolated(self, interpolation: Interpolation) -> Self {
+        Self { interpolation, ..self }
+    }
+
+    fn new<T>(
+        node: RigNodeId,
+        property: Property,
+        keys: impl IntoIterator<Item = (f32, T)>,
+        widen: fn(T) -> Vec4,
+    ) -> Self {
+        let keys = keys.into_iter().map(|(seconds, value)| (seconds, widen(value))).collect();
+        Self { node, property, keys, interpolation: Interpolation::Linear }
+    }
+
+    /// Puts its value at a time into its node's transform.
+    pub(crate) fn apply(&self, seconds: f32, transform: &mut Transform) {
+        let value = self.value(seconds);
+        match self.property {
+            Property::Translation => transform.translation = value.truncate(),
+            Property::Rotation => transform.rotation = Quat::from_vec4(value),
+            Property::Scale => transform.scale = value.truncate(),
+        }
+    }
+
+    fn value(&self, seconds: f32) -> Vec4 {
+        let next = self.keys.partition_point(|key| key.0 <= seconds * (1.0 + STEP_SLACK));
+        let last = next.saturating_sub(1);
+        let (start, from) = self.keys[last];
+        let Some(&(end, to)) = self.keys.get(next).filter(|_| next > 0) else { return from };
+        let share = ((seconds - start) / (end - start)).clamp(0.0, 1.0);
+        match &self.interpolation {
+            Interpolation::Step => from,
+            Interpolation::Linear if self.property == Property::Rotation => {
+                unit(from).slerp(unit(to), share).into()
+            }
+            Interpolation::Linear => from.lerp(to, share),
+            Interpolation::Cubic(slopes) => {
+                let (rest, span) = (1.0 - share, end - start);
+                from.lerp(to, share * share * (3.0 - 2.0 * share))
+                    + (slopes[last][1] * rest - slopes[next][0] * share) * (share * rest * span)
+            }
+        }
+    }
+
+    fn check(&self, nodes: usize) -> Result<(), &'static str> {
+        let slopes = match &self.interpolation {
+            Interpolation::Cubic(slopes) => Some(slopes),
+            _ => None,
+        };
+        let finite = self.keys.iter().all(|(time, value)| time.is_finite() && value.is_finite())
+            && slopes.into_iter().flatten().flatten().all(|slope| slope.is_finite());
+        if self.node.index() >= nodes {
+            Err("its node belongs to another rig")
+        } else if self.keys.is_empty() {
+            Err("it has no key")
+        } else if !finite {
+            Err("a key is infinite or not a number")
+        } else if !self.keys.is_sorted_by(|earlier, later| earlier.0 <= later.0) {
+            Err("its keys are not in order of time")
+        } else if slopes.is_some_and(|slopes| slopes.len() != self.keys.len()) {
+            Err("it needs one pair of slopes for each key")
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// Exporters round quaternions, and splines leave the sphere. Zero stands for no rotation.
+pub(super) fn unit(rotation: Vec4) -> Quat {
+    rotation.try_normalize().map_or(Quat::IDENTITY, Quat::from_vec4)
+}

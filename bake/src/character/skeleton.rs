@@ -1,0 +1,237 @@
+//! Turns nodes into bones, and brings all primitives into one bind space.
+//!
+//! A node that no clip moves is fixed to its *anchor*: the nearest node above it that one does.
+//! A bone is an anchor with a transform from bind space to it, so a rigid accessory, a joint that
+//! never moves, or a second skin over the same joints needs no matrix of its own.
+
+use std::collections::BTreeMap;
+
+use farfield_core::character::{Character, Influences, Joint};
+use glam::{Affine3A, Mat3A, Vec3, Vec3A};
+
+use super::rig::RigNode;
+use super::{Binding, RigClip, RigNodeId, RigPrimitive};
+use crate::{InputError, Primitive};
+
+/// Bones of one anchor are one if they move no point apart by more than this share of its distance.
+const SAME_BONE: f32 = 2e-4;
+
+struct Bone {
+    /// `None` for model space itself.
+    anchor: Option<usize>,
+    anchor_from_bind: Affine3A,
+}
+
+pub(super) struct Skeleton<'a> {
+    nodes: &'a [RigNode],
+    /// For each node, its anchor and its place in the anchor's space.
+    anchors: Vec<(Option<usize>, Affine3A)>,
+    /// The rest pose, in which a node that is hidden by a scale of zero has a scale of one.
+    model_from_nodes: Vec<Affine3A>,
+    bones: Vec<Bone>,
+    bones_by_anchor: BTreeMap<Option<usize>, Vec<u16>>,
+    /// By the inverse binds of a skin, where its primitives go.
+    bind_from_skins: Vec<(&'a BTreeMap<RigNodeId, Affine3A>, Affine3A)>,
+}
+
+impl<'a> Skeleton<'a> {
+    pub(super) fn new(nodes: &'a [RigNode], clips: &[&RigClip]) -> Self {
+        let mut moves = vec![false; nodes.len()];
+        clips.iter().flat_map(|clip| &clip.channels).for_each(|it| moves[it.node.index()] = true);
+        let (mut anchors, mut model_from_nodes) = (Vec::new(), Vec::new());
+        for (index, node) in nodes.iter().enumerate() {
+            let ((anchor, anchor_from_parent), model_from_parent) = match node.parent {
+                Some(parent) => (anchors[parent.index()], model_from_nodes[parent.index()]),
+                None => ((None, Affine3A::IDENTITY), Affine3A::IDENTITY),
+            };
+            anchors.push(match moves[index] {
+                true => (Some(index), Affine3A::IDENTITY),
+                false => (anchor, anchor_from_parent * node.parent_from_node),
+            });
+            let unscaled = || super::Transform { scale: Vec3::ONE, ..node.rest }.matrix();
+            let is_hidden = moves[index] && node.rest.scale.abs().min_element() < 1e-3;
+            let shown = !is_hidden && inverse(node.parent_from_node).is_some();
+            model_from_nodes
+                .push(model_from_parent * if shown { node.parent_from_node } else { unscaled() });
+        }
+        let (bones, bones_by_anchor, bind_from_skins) = Default::default();
+        Self { nodes, anchors, model_from_nodes, bones, bones_by_anchor, bind_from_skins }
+    }
+
+    pub(super) fn bone_count(&self) -> usize {
+        self.bones.len()
+    }
+
+    /// The triangles in bind space, and the bones of each vertex.
+    ///
+    /// Rigid primitives join the bones that skins have made, so skins should come first.
+    pub(super) fn bind(
+        &mut self,
+        source: &'a RigPrimitive,
+    ) -> Result<(Primitive, Vec<Influences>), InputError> {
+        let mut primitive = source.primitive.clone();
+        let (bind_from_mesh, influences) = match &source.binding {
+            Binding::Rigid(node) => {
+                let (bone, bind_from_node) = self.place(node.index())?;
+                (bind_from_node, vec![follow(bone); primitive.positions.len()])
+            }
+            Binding::Skinned { weights, inverse_binds } => {
+                self.bind_skin(weights, inverse_binds)?
+            }
+        };
+        primitive.transform(bind_from_mesh);
+        Ok((primitive, influences))
+    }
+
+    fn bind_skin(
+        &mut self,
+        weights: &[Vec<(RigNodeId, f32)>],
+        inverse_binds: &'a BTreeMap<RigNodeId, Affine3A>,
+    ) -> Result<(Affine3A, Vec<Influences>), InputError> {
+        let mut totals = BTreeMap::<RigNodeId, f32>::new();
+        for &(node, weight) in weights.iter().flatten().filter(|(_, weight)| *weight > 0.0) {
+            *totals.entry(node).or_default() += weight;
+        }
+        let bind_from_mesh = self.bind_from_skin(&totals, inverse_binds);
+        let mut bones = BTreeMap::new();
+        for &node in totals.keys() {
+            let (anchor, anchor_from_node) = self.anchors[node.index()];
+            let anchor_from_mesh = anchor_from_node * self.node_from_mesh(node, inverse_binds);
+            bones.insert(node, self.bone(anchor, anchor_from_mesh * bind_from_mesh.inverse())?);
+        }
+        let influences = |vertex: &Vec<(RigNodeId, f32)>| {
+            let mut sums = Vec::<(u16, f32)>::new();
+            for (node, weight) in vertex.iter().filter(|(_, weight)| *weight > 0.0) {
+                match sums.iter_mut().find(|(bone, _)| *bone == bones[node]) {
+                    Some((_, sum)) => *sum = (*sum + weight).min(f32::MAX),
+                    None => sums.push((bones[node], *weight)),
+                }
+            }
+            Influences::new(sums).expect("the rig has checked the weights")
+        };
+        Ok((bind_from_mesh, weights.iter().map(influences).collect()))
+    }
+
+    fn node_from_mesh(&self, node: RigNodeId, binds: &BTreeMap<RigNodeId, Affine3A>) -> Affine3A {
+        let at_rest = || inverse(self.model_from_nodes[node.index()]).unwrap_or_default();
+        binds.get(&node).copied().unwrap_or_else(at_rest)
+    }
+
+    /// Puts a skin where its heaviest joint holds it: in line with that joint's bone, or at rest.
+    fn bind_from_skin(
+        &mut self,
+        totals: &BTreeMap<RigNodeId, f32>,
+        binds: &'a BTreeMap<RigNodeId, Affine3A>,
+    ) -> Affine3A {
+        if let Some(&(_, known)) = self.bind_from_skins.iter().find(|(skin, _)| *skin == binds) {
+            return known;
+        }
+        // Of a skin's joints, those nearest the root are least turned from the pose it was bound in.
+        let has_bone = |node: &&RigNodeId| self.known_place(node.index()).is_some();
+        let node = totals.keys().find(has_bone).or(totals.keys().next());
+        let placed = node.map(|&node| {
+            let known = self.known_place(node.index()).map(|(_, place)| place);
+            known.unwrap_or(self.model_from_nodes[node.index()]) * self.node_from_mesh(node, binds)
+        });
+        let bind_from_mesh = placed.filter(|&it| inverse(it).is_some()).unwrap_or_default();
+        self.bind_from_skins.push((binds, bind_from_mesh));
+        bind_from_mesh
+    }
+
+    /// A bone that moves a node, and the node's place in bind space.
+    fn place(&mut self, node: usize) -> Result<(u16, Affine3A), InputError> {
+        if let Some(known) = self.known_place(node) {
+            return Ok(known);
+        }
+        let (anchor, anchor_from_node) = self.anchors[node];
+        let at_rest = anchor.map(|anchor| self.model_from_nodes[anchor]);
+        let anchor_from_bind = at_rest.and_then(inverse).unwrap_or_default();
+        Ok((self.bone(anchor, anchor_from_bind)?, anchor_from_bind.inverse() * anchor_from_node))
+    }
+
+    fn known_place(&self, node: usize) -> Option<(u16, Affine3A)> {
+        let (anchor, anchor_from_node) = self.anchors[node];
+        self.bones_by_anchor.get(&anchor)?.iter().find_map(|&bone| {
+            Some((
+                bone,
+                inverse(self.bones[usize::from(bone)].anchor_from_bind)? * anchor_from_node,
+            ))
+        })
+    }
+
+    fn bone(
+        &mut self,
+        anchor: Option<usize>,
+        anchor_from_bind: Affine3A,
+    ) -> Result<u16, InputError> {
+        let known = self.bones_by_anchor.entry(anchor).or_default();
+        let is_same = |bone: &&u16| {
+            nearly(self.bones[usize::from(**bone)].anchor_from_bind, anchor_from_bind)
+        };
+        if let Some(&bone) = known.iter().find(is_same) {
+            return Ok(bone);
+        } else if self.bones.len() == Character::MAX_BONES {
+            return Err(too_many("bones"));
+        }
+        known.push(self.bones.len() as u16);
+        self.bones.push(Bone { anchor, anchor_from_bind });
+        Ok(self.bones.len() as u16 - 1)
+    }
+
+    /// A joint for each node that is one, with a scale of one at rest.
+    pub(super) fn joints(&mut self) -> Result<Vec<Joint>, InputError> {
+        let mut joints = Vec::new();
+        for (index, node) in self.nodes.iter().enumerate().filter(|(_, node)| node.is_joint) {
+            if joints.len() == Character::MAX_BONES {
+                return Err(too_many("joints"));
+            }
+            let (bone, bind_from_node) = self.place(index)?;
+            let (scale, ..) = self.model_from_nodes[index].to_scale_rotation_translation();
+            let unscale = Some(scale.recip()).filter(|it| it.is_finite()).unwrap_or(Vec3::ONE);
+            joints.push(Joint::new(
+                &node.name,
+                bone,
+                bind_from_node * Affine3A::from_scale(unscale),
+            ));
+        }
+        Ok(joints)
+    }
+
+    /// Each bone's transform from bind space to model space, some seconds into a clip.
+    pub(super) fn pose(&self, clip: &RigClip, seconds: f32) -> Vec<Affine3A> {
+        let mut moved = vec![None; self.nodes.len()];
+        for channel in &clip.channels {
+            let node = channel.node.index();
+            channel.apply(seconds, moved[node].get_or_insert(self.nodes[node].rest));
+        }
+        let mut placed = Vec::<Affine3A>::with_capacity(self.nodes.len());
+        for (node, moved) in self.nodes.iter().zip(moved) {
+            let local = moved.map_or(node.parent_from_node, super::Transform::matrix);
+            placed.push(node.parent.map_or(local, |parent| placed[parent.index()] * local));
+        }
+        let matrix = |bone: &Bone| {
+            bone.anchor.map_or(Affine3A::IDENTITY, |anchor| placed[anchor]) * bone.anchor_from_bind
+        };
+        self.bones.iter().map(matrix).collect()
+    }
+}
+
+/// The influences of a vertex that follows one bone.
+pub(super) fn follow(bone: u16) -> Influences {
+    Influences::new([(bone, 1.0)]).expect("one is above zero")
+}
+
+fn too_many(what: &str) -> InputError {
+    let cause = format!("it has more than {} {what}; remove some", Character::MAX_BONES);
+    InputError::new("the skeleton", cause)
+}
+
+fn inverse(transform: Affine3A) -> Option<Affine3A> {
+    transform.matrix3.determinant().is_normal().then(|| transform.inverse())
+}
+
+fn nearly(a: Affine3A, b: Affine3A) -> bool {
+    let largest = |it: Mat3A| (it.abs() * Vec3A::ONE).max_element();
+    largest(a.matrix3 - b.matrix3) <= SAME_BONE * largest(a.matrix3)
+        && a.translation.distance(b.translation) <= SAME_BONE * a.translation.length()
+}
