@@ -1,4 +1,5 @@
-//! A town generated from a seed: towers, terraces, suburbs and works on a river, among fields.
+//! A town generated from a seed: towers, terraces, suburbs and works on a river, among fields
+//! and hills.
 //!
 //! `texture` paints the `surface`s, `kit` builds models of them as `shape`s, and `layout` places
 //! the models.
@@ -20,6 +21,7 @@ use farfield_bake::{InputError, MaterialId, MeshId, Object, Primitive, Scene, So
 use fastrand::Rng;
 
 use self::kit::{Kit, Model, Role};
+pub use self::layout::Ground;
 use self::layout::Placement;
 use self::shape::Shape;
 use self::surface::Surface;
@@ -33,10 +35,11 @@ pub const DEFAULT_OBJECTS: u32 = 30_000;
 /// The most objects that a caller should ask for. Memory and time grow in step with them.
 pub const MAX_OBJECTS: u32 = 1_000_000;
 
-/// A town of exactly `objects` objects, each named for its kind, such as `StreetLamp`.
+/// A town of exactly `objects` objects, each named for its kind, such as `StreetLamp`. The
+/// last is the `Terrain`.
 ///
-/// It is centred on the origin, with its roads at y = 0. An avenue follows the x axis from end to
-/// end, and is clear from 2 m up for 4 m to either side.
+/// It is centred on the origin, with its roads at y = 0. An avenue follows the x axis from hill
+/// to hill, and is clear from 2 m up for 4 m to either side.
 ///
 /// # Errors
 /// If a scene cannot hold that many objects.
@@ -45,7 +48,8 @@ pub fn generate(objects: u32, seed: u64) -> Result<Scene, InputError> {
     let mut scene = Scene::new();
     let mut materials = Materials::new();
     let mut meshes = vec![None; kit.models.len()];
-    for Placement { model, world_from_model } in place(&kit, objects as usize, seed) {
+    let (placements, ground) = place(&kit, objects, seed);
+    for Placement { model, world_from_model } in placements {
         let mesh = match meshes[model] {
             Some(mesh) => mesh,
             None => {
@@ -55,18 +59,26 @@ pub fn generate(objects: u32, seed: u64) -> Result<Scene, InputError> {
         let object = Object::new(mesh, world_from_model.as_daffine3());
         scene.add_object(object.named(kit.models[model].name))?;
     }
+    ground.add_to(&mut scene)?;
     Ok(scene)
 }
 
-/// Grows the town until it has `count` objects, then drops those that it has too many.
-fn place(kit: &Kit, count: usize, seed: u64) -> Vec<Placement> {
+/// The ground of the town that [`generate`] makes from the same arguments.
+pub fn ground(objects: u32, seed: u64) -> Ground {
+    place(&Kit::new(), objects, seed).1
+}
+
+/// Grows the town until it has enough `objects`, of which its ground is one, then drops those that
+/// it has too many.
+fn place(kit: &Kit, objects: u32, seed: u64) -> (Vec<Placement>, Ground) {
     /// A little more than the town has, per square metre of its radius squared.
     const DENSITY: f32 = 0.036;
-    let mut radius = (count as f32 / DENSITY).sqrt();
-    let mut placements = Vec::new();
+    let count = (objects as usize).saturating_sub(1);
+    let mut radius = (count.max(1) as f32 / DENSITY).sqrt();
+    let (mut placements, mut ground) = layout::lay_out(kit, radius, seed);
     while placements.len() < count {
-        placements = layout::lay_out(kit, radius, seed);
         radius *= (count as f32 / placements.len() as f32).sqrt() * 1.01;
+        (placements, ground) = layout::lay_out(kit, radius, seed);
     }
     // Details thin out evenly. Only the smallest towns lose more, and that from the outside in.
     let mut rng = Rng::with_seed(seed);
@@ -74,8 +86,10 @@ fn place(kit: &Kit, count: usize, seed: u64) -> Vec<Placement> {
         Role::Detail => (true, rng.u32(..)),
         _ => (false, placement.world_from_model.translation.length() as u32),
     });
-    placements.truncate(count);
-    placements
+    if placements.drain(count..).any(|dropped| kit.models[dropped.model].role <= Role::Land) {
+        ground.fill_basin();
+    }
+    (placements, ground)
 }
 
 fn add_mesh(

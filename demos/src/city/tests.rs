@@ -33,7 +33,7 @@ fn overlap(a: &[Vec2; 4], b: &[Vec2; 4]) -> bool {
 fn the_town_has_as_many_objects_as_asked() {
     let kit = Kit::new();
     for count in [1, 2, 17, 300, 5_000, 200_000] {
-        assert_eq!(place(&kit, count, count as u64).len(), count);
+        assert_eq!(place(&kit, count, count.into()).0.len() + 1, count as usize);
     }
     assert_eq!(generate(DEFAULT_OBJECTS, 1).unwrap().objects().len(), 30_000);
 }
@@ -49,7 +49,7 @@ fn the_seed_alone_decides_the_town() {
 #[test]
 fn nothing_stands_in_the_way_along_the_avenue() {
     let kit = Kit::new();
-    for placement in (0..3).flat_map(|seed| place(&kit, 30_000, seed)) {
+    for placement in (0..3).flat_map(|seed| place(&kit, 30_000, seed).0) {
         let (model, transform) = (&kit.models[placement.model], placement.world_from_model);
         for corners in triangles(model).take_while(|_| transform.translation.z.abs() < 200.0) {
             let [a, b, c] = corners.map(|corner| transform.transform_point3(corner));
@@ -61,24 +61,25 @@ fn nothing_stands_in_the_way_along_the_avenue() {
 }
 
 #[test]
-fn the_avenue_runs_through_the_middle_of_the_bounds() {
+fn level_fields_ring_the_town_and_hills_ring_the_fields() {
     let kit = Kit::new();
-    for seed in 0..4 {
-        let (mut least, mut most) = (0.0_f32, 0.0_f32);
-        for Placement { model, world_from_model } in place(&kit, 3_000, seed) {
-            for corner in triangles(&kit.models[model]).flatten() {
-                let z = world_from_model.transform_point3(corner).z;
-                (least, most) = (least.min(z), most.max(z));
-            }
+    for (objects, seed) in [(1, 0), (300, 1), (3_000, 2), (30_000, 1), (100_000, 3)] {
+        let (placements, ground) = place(&kit, objects, seed);
+        let is_of_town = |each: &&Placement| kit.models[each.model].name.ends_with("Block");
+        let corners = placements.iter().filter(is_of_town).flat_map(|each| claim(&kit, each, 0.0));
+        let (town, level) = (corners.map(Vec2::length).fold(0.0, f32::max), ground.level_radius());
+        assert!(town <= ground.town_radius() && town + 400.0 <= level, "{town} and {level}");
+        for way in (0..360).map(|degrees| heading(degrees as f32 / 360.0)) {
+            assert!((0..=20).all(|step| ground.height(way * level * step as f32 / 20.0) == 0.0));
+            assert!(ground.height(way * level * 2.0) > 10.0, "{objects}: no hill towards {way}");
         }
-        assert!((least + most).abs() < 0.1, "z runs from {least} to {most}");
     }
 }
 
 #[test]
 fn buildings_overlap_neither_roads_nor_each_other() {
     let kit = Kit::new();
-    let placements = place(&kit, 30_000, 1);
+    let placements = place(&kit, 30_000, 1).0;
     let claims = |role| {
         let chosen = placements.iter().filter(|each| kit.models[each.model].role == role);
         Vec::from_iter(chosen.map(|each| claim(&kit, each, 0.05)))
@@ -96,23 +97,28 @@ fn buildings_overlap_neither_roads_nor_each_other() {
 #[test]
 fn the_ground_has_no_holes_and_no_two_tiles_at_one_level() {
     let kit = Kit::new();
-    let placements = place(&kit, 10_000, 2);
+    let (placements, ground) = place(&kit, 10_000, 2);
     let tiles = Vec::from_iter(placements.iter().filter_map(|each| {
         let model = &kit.models[each.model];
         (model.role <= Role::Land).then(|| (model, each.world_from_model.inverse()))
     }));
     let mut rng = Rng::with_seed(1);
     for _ in 0..20_000 {
-        let point = vec3(rng.within(-700.0..700.0), 0.0, rng.within(-700.0..700.0));
-        let covering = tiles.iter().filter(|(model, model_from_world)| {
-            let reach = model_from_world.transform_point3(point).xz().abs();
-            reach.cmple(model.shape.footprint / 2.0).all()
-        });
-        let roles = Vec::from_iter(covering.map(|(model, _)| model.role));
-        assert!(
-            matches!(roles[..], [_]) || matches!(roles[..], [a, b] if a != b),
-            "{point}: {roles:?}"
-        );
+        let point = vec3(rng.within(-1800.0..1800.0), 0.0, rng.within(-1800.0..1800.0));
+        if ground.height(point.xz()) > 4.0 {
+            continue;
+        }
+        // A point may lie on an edge, so each check allows a millimetre.
+        let covering = |margin: f32| {
+            let covering = tiles.iter().filter(|(model, model_from_world)| {
+                let reach = model_from_world.transform_point3(point).xz().abs();
+                reach.cmple(model.shape.footprint / 2.0 + margin).all()
+            });
+            Vec::from_iter(covering.map(|(model, _)| model.role))
+        };
+        let roles = covering(-1e-3);
+        assert!(!roles.is_empty() || !covering(1e-3).is_empty(), "a hole at {point}");
+        assert!(roles.len() < 2 || matches!(roles[..], [a, b] if a != b), "{point}: {roles:?}");
     }
 }
 

@@ -34,10 +34,11 @@ impl Args {
         let (jobs, path) = (self.view.jobs(), self.cache_path()?);
         let world = cached(&path).map_or_else(|| self.bake(&path, &jobs), Ok)?;
         let mut environment = Environment::default();
-        let width = world.info().bounds.size().max_element().max(1000.0);
+        let subject = city::ground(self.objects, self.seed).basin();
+        let width = subject.size().max_element();
         environment.haze_per_metre = (2_f64.ln() / (HAZE_WIDTHS * width)) as f32;
         let (title, default_screenshot) = ("Farfield city".into(), "farfield-city.png".into());
-        Show { title, default_screenshot, path, world, environment, tours: true }
+        Show { title, default_screenshot, path, world, subject, environment, tours: true }
             .run(&self.view, &jobs)
     }
 

@@ -25,6 +25,7 @@ impl Args {
         let jobs = view.jobs();
         let world = open(&file, &jobs)?;
         let show = Show {
+            subject: world.info().bounds,
             title: file.display().to_string(),
             default_screenshot: "farfield-view.png".into(),
             path: file,

@@ -14,8 +14,8 @@ use std::path::{Path, PathBuf};
 use anyhow::ensure;
 pub use args::ViewArgs;
 pub(crate) use args::point;
-use farfield_core::Environment;
 use farfield_core::file::World;
+use farfield_core::{Bounds, Environment};
 use farfield_jobs::Jobs;
 use farfield_vk::GpuOptions;
 use tour::{Pose, Stage};
@@ -30,6 +30,8 @@ pub struct Show {
     /// The file that errors name.
     pub path: PathBuf,
     pub world: World,
+    /// What the tour and the overview show of it.
+    pub subject: Bounds,
     pub environment: Environment,
     /// Whether the camera flies the tour when it is not placed. Otherwise it shows the overview.
     pub tours: bool,
@@ -54,7 +56,7 @@ impl Show {
     }
 
     fn stage(&self) -> Stage {
-        Stage::new(self.world.info().bounds)
+        Stage::new(self.subject)
     }
 
     /// Where the camera stands, unless it is to fly the tour.

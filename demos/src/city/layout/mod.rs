@@ -2,19 +2,27 @@
 
 mod blocks;
 mod country;
+mod hills;
+mod land_cover;
 mod lot;
 mod parks;
 mod plan;
 mod site;
 mod streets;
 
+use farfield_core::glam::{Vec3Swizzles, vec2};
+
+pub use self::hills::Ground;
 use self::plan::{COMMON, Plan, Zone};
 pub(super) use self::site::Placement;
 use self::site::Site;
 use super::kit::{Kind, Kit, Role};
 
-/// Lays out a town of about `radius` metres, and the country around it.
-pub(super) fn lay_out(kit: &Kit, radius: f32, seed: u64) -> Vec<Placement> {
+/// A tile is left out if it lies this many metres deep, where even coarse hills cover its place.
+const BURIED_TILE: f32 = 8.0;
+
+/// Lays out a town of about `radius` metres, and the country and hills around it.
+pub(super) fn lay_out(kit: &Kit, radius: f32, seed: u64) -> (Vec<Placement>, Ground) {
     let plan = Plan::new(radius, seed);
     let mut site = Site::new(kit, seed);
     streets::build(&mut site, &plan);
@@ -31,10 +39,22 @@ pub(super) fn lay_out(kit: &Kit, radius: f32, seed: u64) -> Vec<Placement> {
             zone => blocks::build(&mut site, lot, zone),
         }
     }
-    // Tours follow the middle of the bounds, which a tree over the edge would move off the avenue.
-    site.placements.retain(|placement| {
-        kit.models[placement.model].role != Role::Detail
-            || placement.world_from_model.translation.z.abs() < plan.edge() - 40.0
+    let ground = Ground::around(plan, seed);
+    site.placements.retain(|placement| !is_buried(kit, placement, &ground));
+    (site.placements, ground)
+}
+
+/// A tile runs on under the foot of the hills, which hides its edge. Nothing else may touch them.
+fn is_buried(kit: &Kit, placement: &Placement, ground: &Ground) -> bool {
+    let model = &kit.models[placement.model];
+    let points = [-0.5, 0.0, 0.5].into_iter().flat_map(|x| [-0.5, 0.0, 0.5].map(|z| vec2(x, z)));
+    let heights = points.map(|share| {
+        let point = (share * model.shape.footprint).extend(0.0).xzy();
+        ground.height(placement.world_from_model.transform_point3(point).xz())
     });
-    site.placements
+    if model.role <= Role::Land {
+        heights.fold(f32::MAX, f32::min) > BURIED_TILE
+    } else {
+        heights.fold(0.0, f32::max) > 0.0
+    }
 }

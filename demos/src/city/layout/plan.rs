@@ -18,6 +18,10 @@ const RIVER_COLUMN: i32 = 3;
 pub(super) const COMMON: [IVec2; 2] = [ivec2(-4, 0), ivec2(-3, 2)];
 /// How far the country reaches, in town radii.
 const COUNTRY: f32 = 2.1;
+/// The town's blocks end at this many radii.
+const OUTSKIRTS: f32 = 1.3;
+/// And the country reaches at least this many metres beyond them.
+const MIN_COUNTRY: f32 = 800.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Zone {
@@ -118,10 +122,10 @@ impl Plan {
         let mut lines = vec![0.0];
         for index in 0.. {
             let reach: f32 = lines[lines.len() - 1];
-            if reach > COUNTRY * radius {
+            if reach > f32::max(COUNTRY * radius, OUTSKIRTS * radius + MIN_COUNTRY) {
                 break;
             }
-            let usual = if reach < 1.3 * radius { BLOCK[axis] } else { 170.0 };
+            let usual = if reach < OUTSKIRTS * radius { BLOCK[axis] } else { 170.0 };
             let gap = |index| {
                 let block = usual * (0.9 + 0.25 * white(ivec2(index, axis as i32), seed));
                 block + (width(index) + width(index + 1)) / 2.0
@@ -150,9 +154,33 @@ impl Plan {
         }
     }
 
-    /// The z at which the land ends, on either side.
-    pub(super) fn edge(&self) -> f32 {
-        self.position(self.last).y
+    /// Half the side of the largest square about the origin that tiles cover.
+    pub(super) fn tiled_reach(&self) -> f32 {
+        let edge = self.position(self.last);
+        let shifts = self.lines[1].iter().map(|&z| self.shift(z).abs());
+        edge.y.min(edge.x - shifts.fold(0.0, f32::max))
+    }
+
+    /// How far the farthest corner of a town block is from the origin.
+    pub(super) fn town_reach(&self) -> f32 {
+        let cells = self.cells().filter(|&cell| self.zone(cell).is_town());
+        let corners = cells.flat_map(|cell| [0, 1, 2, 3].map(|at| cell + ivec2(at % 2, at / 2)));
+        let shifted =
+            corners.map(|node| self.position(node)).map(|at| at.with_x(at.x + self.shift(at.y)));
+        shifted.map(Vec2::length).fold(0.0, f32::max)
+    }
+
+    /// How far a point is from the middle of the river, and from that of the nearer main road.
+    /// Both wind on beyond the tiles.
+    pub(super) fn off_river_and_road(&self, at: Vec2) -> (f32, f32) {
+        let edge = self.position(self.last);
+        let wander = |axis: usize, salt: u64| {
+            let beyond = (at[axis].abs() - edge[axis]).max(0.0);
+            beyond.min(900.0) * 0.45 * smooth(vec2(at[axis] / 520.0, 0.0), self.seed ^ salt)
+        };
+        let x = at.x - self.shift(at.y.clamp(-edge.y, edge.y)) - wander(1, 7);
+        let river = self.position(ivec2(RIVER_COLUMN, 0)).x;
+        ((x - river).abs(), x.abs().min((at.y - wander(0, 8)).abs()))
     }
 
     pub(super) fn nodes(&self) -> impl Iterator<Item = IVec2> {
