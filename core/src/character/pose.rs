@@ -1,4 +1,4 @@
-//! Poses a character on the CPU, as `skin.glsl` does on the GPU.
+//! Poses a character on the CPU, as `unit.vert` does on the GPU.
 
 use glam::{Affine3A, Mat4, Vec3};
 

@@ -4,8 +4,12 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use glam::Vec3A;
+use half::f16;
+
 use super::edit::GROUP;
 use super::{Crowd, Unit};
+use crate::Bounds;
 use crate::character::Character;
 
 /// Copying this many unchanged units costs less than one more region.
@@ -15,10 +19,47 @@ const MAX_GAP: usize = 2;
 #[derive(Debug, Default)]
 pub struct Version(u64);
 
-/// A copy of a crowd is in no copy of the GPU's.
+/// No renderer has a copy of a crowd's clone.
 impl Clone for Version {
     fn clone(&self) -> Self {
         Self::default()
+    }
+}
+
+/// How far the units that were copied have spread. It only grows.
+#[derive(Debug)]
+pub struct Extent {
+    min: Vec3A,
+    max: Vec3A,
+    /// The largest of each character, as half floats, whose bits have their order.
+    scales: [u16; Crowd::MAX_CHARACTERS],
+}
+
+impl Default for Extent {
+    fn default() -> Self {
+        Self { min: Vec3A::INFINITY, max: Vec3A::NEG_INFINITY, scales: [0; _] }
+    }
+}
+
+impl Extent {
+    /// Copies units into as many bytes, and takes them in on the way.
+    pub fn copy(&mut self, units: &[Unit], bytes: &mut [u8]) {
+        let (mut min, mut max) = (self.min, self.max);
+        for (unit, bytes) in units.iter().zip(bytes.as_chunks_mut::<{ size_of::<Unit>() }>().0) {
+            *bytes = bytemuck::cast(*unit);
+            let (position, largest) =
+                (Vec3A::from(unit.position), &mut self.scales[usize::from(unit.character)]);
+            if unit.is_alive()
+                && unit.attachment().is_none()
+                && position.abs().cmplt(Vec3A::splat(1e9)).all()
+            {
+                (min, max) = (min.min(position), max.max(position));
+            }
+            if unit.scale > *largest && unit.scale <= f16::MAX.to_bits() {
+                *largest = unit.scale;
+            }
+        }
+        (self.min, self.max) = (min, max);
     }
 }
 
@@ -46,8 +87,9 @@ impl Mirror<'_> {
         self.0.lag()
     }
 
-    /// Lists the slots in which a copy differs, and counts it as up to date.
-    pub fn take_changes(&mut self, copy: &mut Version, ranges: &mut Vec<Range<usize>>) {
+    /// Lists the slots in which a copy differs, and counts it as up to date. Says whether it is
+    /// being replaced whole.
+    pub fn take_changes(&mut self, copy: &mut Version, ranges: &mut Vec<Range<usize>>) -> bool {
         // Versions are never reused, so a copy of another crowd is replaced whole.
         static NEXT: AtomicU64 = AtomicU64::new(1);
         let (is_ours, count) = (copy.0 != 0 && copy.0 == self.0.version.0, self.0.units.len());
@@ -69,6 +111,24 @@ impl Mirror<'_> {
                 // The carry runs through the lowest run of ones, and clears it.
                 bits &= bits.wrapping_add(1 << first);
             }
+        }
+        !is_ours
+    }
+
+    /// A box around the units of an extent. Its sides are rounded, so that it seldom changes.
+    pub fn bounds(&self, extent: &Extent) -> Bounds {
+        let reach = |(character, &scale): (Option<&Arc<Character>>, _)| {
+            let Bounds { min, max } = character?.bounds;
+            Some(min.abs().max(max.abs()).length() * f16::from_bits(scale).to_f64())
+        };
+        let reach = self.characters().zip(&extent.scales).filter_map(reach).fold(1e-3, f64::max);
+        // The second reach is for attachments.
+        let (min, max) = (extent.min.as_dvec3() - 2.0 * reach, extent.max.as_dvec3() + 2.0 * reach);
+        let grid = ((max - min) / 8.0).map(|side| side.log2().ceil().exp2());
+        let origin = self.0.origin;
+        Bounds {
+            min: origin + (min / grid).floor() * grid,
+            max: origin + (max / grid).ceil() * grid,
         }
     }
 }

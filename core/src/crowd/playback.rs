@@ -1,4 +1,4 @@
-//! Where a clip has got to, from the clock alone. `unit_pose.comp` does the same sums.
+//! Where a clip has got to, from the clock alone. `playback.glsl` does the same sums.
 //!
 //! Progress is a 32-bit fraction of the clip, and grows by a whole number each tick. So a loop
 //! wraps exactly, and is as smooth after days as at its start.

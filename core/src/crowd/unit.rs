@@ -63,7 +63,7 @@ pub struct Unit {
     rotation: [i16; 4],
     /// To where it was when the step began, as half floats. If attached, the first is the joint.
     glide: [u16; 3],
-    scale: u16,
+    pub(super) scale: u16,
     /// Likewise for its rotation: a quaternion's axis part, 10 bits each. If attached, the carrier.
     turn: u32,
     pub(super) tint: [u8; 3],
