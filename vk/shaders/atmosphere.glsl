@@ -15,10 +15,11 @@ vec3 sky_color(vec3 direction) {
 vec3 ambient_light(vec3 normal) {
     vec3 above = mix(frame.zenith_color, frame.horizon_color, 0.55);
     // Light that has bounced between surfaces is greyer than the sky.
-    above = mix(above, vec3(dot(above, vec3(0.2126, 0.7152, 0.0722))), 0.35) * 0.72;
+    above = mix(above, vec3(luminance(above)), 0.35) * 0.72;
     return mix(frame.ground_color * 0.8, above, normal.y * 0.5 + 0.5);
 }
 
-vec3 through_haze(vec3 color, vec3 direction, float distance) {
-    return mix(sky_color(direction), color, exp(-frame.haze_per_metre * distance));
+// The share of light that crosses some metres of haze.
+float clarity(float distance) {
+    return exp(-frame.haze_per_metre * max(distance, 0.0));
 }

@@ -3,21 +3,14 @@
 // lane. Commands keep the slots' order, so that coplanar surfaces do not flicker.
 #extension GL_GOOGLE_include_directive : require
 #include "cull.glsl"
+#include "totals.glsl"
 
 // Without indirect counts every slot's command is drawn, so the unused ones must be empty.
 layout(constant_id = 0) const bool CLEAR_UNUSED = false;
 
 layout(set = 0, binding = 5, scalar) writeonly buffer Commands { CommandRecord commands[]; };
-layout(set = 0, binding = 6, scalar) buffer Totals { TotalsRecord totals; uint command_counts[]; };
 
 shared uint used_by_invocation[CULL_GROUP];
-
-void add_triangles(uint triangles, uint instances) {
-    uint high, low;
-    umulExtended(triangles, instances, high, low);
-    if (atomicAdd(totals.triangles[0], low) > ~low) high++;
-    if (high != 0) atomicAdd(totals.triangles[1], high);
-}
 
 void main() {
     uint bin = gl_WorkGroupID.x, lane = gl_WorkGroupID.y, me = gl_LocalInvocationID.x;

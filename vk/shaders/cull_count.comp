@@ -2,6 +2,7 @@
 // Culls each instance of the cut for every view, picks its LOD, and counts it in its parts' slots.
 #extension GL_GOOGLE_include_directive : require
 #include "cull.glsl"
+#include "visibility.glsl"
 
 layout(set = 0, binding = 1, scalar) readonly buffer Spans { SpanRecord spans[]; };
 layout(set = 0, binding = 3, scalar) writeonly buffer Items { ItemRecord items[]; };
@@ -14,16 +15,6 @@ uint span_of(uint item) {
         if (spans[middle].first_item <= item) low = middle; else high = middle;
     }
     return low;
-}
-
-bool box_in_view(uint view, vec3 centre, mat3 half_axes) {
-    bool inside = true;
-    for (uint i = 0; i < VIEW_PLANES; i++) {
-        vec4 plane = frame.views[view].planes[i];
-        float reach = dot(abs(plane.xyz * half_axes), vec3(1.0));
-        inside = inside && dot(plane.xyz, centre) + plane.w + reach >= 0.0;
-    }
-    return inside;
 }
 
 uint lanes_that_see(vec3 centre, mat3 half_axes, bool mirrored) {

@@ -7,6 +7,7 @@
 #include "atmosphere.glsl"
 #include "sunlight.glsl"
 
+// Unless it is blended, alpha is the luminance of the sunlight in it, for the shadow mask to take out.
 layout(location = 0) out vec4 radiance;
 
 // Brighter glints would overflow the target, and stay jagged through multisampling.
@@ -19,10 +20,9 @@ void main() {
     float distance = frame.perspective != 0 ? length(world_position) : dot(world_position, frame.forward);
     vec3 ray = frame.perspective != 0 ? world_position / distance : frame.forward;
     vec3 sun = min(reflect_direct(surface, frame.to_sun, -ray), BRIGHTEST_GLINT) * frame.sun_color;
+    sun *= surface.unlit ? 0.0 : sunlight_at(world_position, surface.smooth_normal);
     vec3 mirrored = sky_color(reflect(ray, surface.normal));
-    vec3 lit = sun * sunlight_at(world_position, surface.smooth_normal)
-        + reflect_surroundings(surface, ambient_light(surface.normal), mirrored, -ray)
-        + surface.emission;
-    vec3 color = through_haze(surface.unlit ? surface.color : lit, ray, max(distance, 0.0));
-    radiance = vec4(color, ALPHA == BLEND ? clamp(surface.alpha, 0.0, 1.0) : 1.0);
+    vec3 lit = sun + reflect_surroundings(surface, ambient_light(surface.normal), mirrored, -ray) + surface.emission;
+    vec3 color = mix(sky_color(ray), surface.unlit ? surface.color : lit, clarity(distance));
+    radiance = vec4(color, ALPHA == BLEND ? clamp(surface.alpha, 0.0, 1.0) : luminance(sun) * clarity(distance));
 }

@@ -1,5 +1,5 @@
 // How much of the sun reaches a point, from the cascaded shadow maps.
-layout(set = 0, binding = 8) uniform sampler2DArrayShadow shadow_maps;
+layout(set = 0, binding = 12) uniform sampler2DArrayShadow shadow_maps;
 
 float sunlight_in_cascade(uint cascade, vec3 position, vec3 normal) {
     // Moving the point off its surface prevents acne, most where the light grazes.

@@ -1,4 +1,4 @@
-// What `surface.vert` hands to fragment shaders. VARYING is `out` there and `in` here.
+// What vertex shaders hand to fragment shaders. VARYING is `out` there and `in` here.
 // Centroid sampling keeps values in range at multisampled edges. UVs go without it: it would break
 // their derivatives, and draw every edge in a blurred mipmap.
 layout(location = 0) centroid VARYING vec3 world_position;
@@ -12,3 +12,9 @@ layout(location = 5) VARYING vec4 uvs;
 // These two are for ANY_TEXTURES.
 layout(location = 6) centroid VARYING vec4 vertex_tangent;
 layout(location = 7) flat VARYING uvec2 material_address;
+
+// A shadow volume has only these: its capsule's first end and radius, and the way to the other end
+// with the length of the shadow. The shadow's edge is soft over this share of the radius, each way.
+layout(location = 8) flat VARYING vec4 capsule_start;
+layout(location = 9) flat VARYING vec4 capsule_axis;
+const float PENUMBRA = 0.2;

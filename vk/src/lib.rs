@@ -1,4 +1,4 @@
-//! The Farfield renderer: GPU-driven drawing of streamed worlds, on raw Vulkan 1.3.
+//! The Farfield renderer: GPU-driven drawing of streamed worlds and crowds, on raw Vulkan 1.3.
 //!
 //! A [`Scene`] streams worlds into the memory of a [`Gpu`]. A [`Renderer`] draws what a camera sees
 //! of it, to an [`Offscreen`] picture or a window's [`Swapchain`].
@@ -25,6 +25,7 @@
 
 #![allow(unsafe_code)]
 
+mod crowd;
 mod error;
 mod gpu;
 mod records;

@@ -69,14 +69,50 @@ impl CommandBuffer {
     }
 }
 
-/// What a pass draws into. Colour is wholly overwritten, and depth starts far away.
-#[derive(Default)]
+/// An image that a pass draws into, and what becomes of its texels. Cleared depth is far away.
+#[derive(Clone, Copy)]
+pub(crate) enum Attachment {
+    /// Wholly overwritten, and kept.
+    Replaced(vk::ImageView),
+    /// Zeroed, and kept.
+    Cleared(vk::ImageView),
+    /// Zeroed, and not needed afterwards.
+    Scratch(vk::ImageView),
+    /// Zeroed, and kept only as resolved into the second: colour's mean, or depth's first sample.
+    Resolved(vk::ImageView, vk::ImageView),
+    /// Depth that is tested, and may be sampled meanwhile.
+    ReadOnly(vk::ImageView),
+}
+
+impl Attachment {
+    fn info(
+        self,
+        access: Access,
+        mode: vk::ResolveModeFlags,
+    ) -> vk::RenderingAttachmentInfo<'static> {
+        use vk::{AttachmentLoadOp as Load, AttachmentStoreOp as Store};
+        let info = vk::RenderingAttachmentInfo::default().image_layout(access.layout);
+        let with = |view, load, store| info.image_view(view).load_op(load).store_op(store);
+        match self {
+            Self::Replaced(view) => with(view, Load::DONT_CARE, Store::STORE),
+            Self::Cleared(view) => with(view, Load::CLEAR, Store::STORE),
+            Self::Scratch(view) => with(view, Load::CLEAR, Store::DONT_CARE),
+            Self::Resolved(view, into) => with(view, Load::CLEAR, Store::DONT_CARE)
+                .resolve_mode(mode)
+                .resolve_image_view(into)
+                .resolve_image_layout(access.layout),
+            Self::ReadOnly(view) => {
+                with(view, Load::LOAD, Store::NONE).image_layout(Access::DEPTH_READ.layout)
+            }
+        }
+    }
+}
+
+/// What a pass draws into.
 pub(crate) struct Attachments {
     pub(crate) size: UVec2,
-    pub(crate) color: Option<vk::ImageView>,
-    /// Where multisampled colour ends up.
-    pub(crate) resolve: Option<vk::ImageView>,
-    pub(crate) depth: Option<vk::ImageView>,
+    pub(crate) color: Option<Attachment>,
+    pub(crate) depth: Option<Attachment>,
 }
 
 /// Indexed draws whose commands are in a buffer.
@@ -115,9 +151,16 @@ impl Recording<'_> {
 
     pub(crate) fn copy(&self, from: (&Buffer, u64), to: (&Buffer, u64), size: u64) {
         if size > 0 {
-            let region = vk::BufferCopy { src_offset: from.1, dst_offset: to.1, size };
-            record!(self.cmd_copy_buffer(from.0.raw(), to.0.raw(), &[region]));
+            self.copy_regions(
+                from.0,
+                to.0,
+                &[vk::BufferCopy { src_offset: from.1, dst_offset: to.1, size }],
+            );
         }
+    }
+
+    pub(crate) fn copy_regions(&self, from: &Buffer, to: &Buffer, regions: &[vk::BufferCopy]) {
+        record!(self.cmd_copy_buffer(from.raw(), to.raw(), regions));
     }
 
     pub(crate) fn copy_to_image(&self, from: &Buffer, to: &Image, region: vk::BufferImageCopy) {
@@ -170,12 +213,12 @@ impl Recording<'_> {
         record!(self.cmd_bind_descriptor_sets(point, layout.0.raw, index, &[set.raw], &[]));
     }
 
-    pub(crate) fn push(&self, layout: &PipelineLayout, word: u32) {
+    pub(crate) fn push(&self, layout: &PipelineLayout, constants: &impl bytemuck::Pod) {
         record!(self.cmd_push_constants(
             layout.0.raw,
             vk::ShaderStageFlags::VERTEX,
             0,
-            &word.to_ne_bytes()
+            bytemuck::bytes_of(constants)
         ));
     }
 
@@ -188,35 +231,10 @@ impl Recording<'_> {
 
     /// Runs `draw` between the beginning and the end of rendering to the attachments.
     pub(crate) fn render(&self, attachments: Attachments, draw: impl FnOnce()) {
-        let Attachments { size, color, resolve, depth } = attachments;
-        let attachment = |view, access: Access, load, keep| {
-            vk::RenderingAttachmentInfo::default()
-                .image_view(view)
-                .image_layout(access.layout)
-                .load_op(load)
-                .store_op(if keep {
-                    vk::AttachmentStoreOp::STORE
-                } else {
-                    vk::AttachmentStoreOp::DONT_CARE
-                })
-        };
-        let color = color.map(|view| {
-            let color = attachment(
-                view,
-                Access::COLOR_TARGET,
-                vk::AttachmentLoadOp::DONT_CARE,
-                resolve.is_none(),
-            );
-            resolve.map_or(color, |view| {
-                color
-                    .resolve_mode(vk::ResolveModeFlags::AVERAGE)
-                    .resolve_image_view(view)
-                    .resolve_image_layout(color.image_layout)
-            })
-        });
-        let depth = depth.map(|view| {
-            attachment(view, Access::DEPTH_TARGET, vk::AttachmentLoadOp::CLEAR, color.is_none())
-        });
+        let Attachments { size, color, depth } = attachments;
+        let color = color.map(|it| it.info(Access::COLOR_TARGET, vk::ResolveModeFlags::AVERAGE));
+        let depth =
+            depth.map(|it| it.info(Access::DEPTH_TARGET, vk::ResolveModeFlags::SAMPLE_ZERO));
         let area = vk::Rect2D::from(extent(size));
         let mut info = vk::RenderingInfo::default()
             .render_area(area)

@@ -27,6 +27,17 @@ pub(crate) enum Depth {
     TestOnly(vk::Format),
     /// Writes, and flattens what is before the near plane onto it, so that it still casts a shadow.
     Shadow(vk::Format),
+    /// Tests, and flattens what is beyond the near and far planes onto them.
+    Volume(vk::Format),
+}
+
+/// How a graphics pipeline's colour joins what is there.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Blend {
+    Replace,
+    /// By its alpha, which also dims the alpha beneath.
+    Over,
+    Max,
 }
 
 /// A graphics pipeline with pulled vertices. The viewport, culling and winding are set when drawing.
@@ -38,18 +49,19 @@ pub(crate) struct Graphics<'a> {
     pub(crate) constants: &'a [u32],
     pub(crate) color: Option<vk::Format>,
     pub(crate) depth: Depth,
-    pub(crate) blend: bool,
+    pub(crate) blend: Blend,
     pub(crate) samples: vk::SampleCountFlags,
 }
 
-/// The layout that pipelines share: descriptor sets, and one pushed word for the vertex stage.
+/// The layout that pipelines share: descriptor sets, and push constants for the vertex stage.
 pub(crate) struct PipelineLayout(pub(crate) Owned<vk::PipelineLayout>);
 
 impl PipelineLayout {
     pub(crate) fn new(device: &Arc<Device>, sets: &[&SetLayout]) -> Result<Self> {
         let sets: Vec<_> = sets.iter().map(|set| set.owned.raw).collect();
-        let push =
-            [vk::PushConstantRange::default().stage_flags(vk::ShaderStageFlags::VERTEX).size(4)];
+        let push = [vk::PushConstantRange::default()
+            .stage_flags(vk::ShaderStageFlags::VERTEX)
+            .size(size_of::<crate::records::DrawRecord>() as u32)];
         let info =
             vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(&push);
         // SAFETY: `info` is complete.
@@ -88,7 +100,7 @@ impl PipelineLayout {
             vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
         let raster = vk::PipelineRasterizationStateCreateInfo::default()
             .line_width(1.0)
-            .depth_clamp_enable(matches!(depth, Depth::Shadow(_)));
+            .depth_clamp_enable(matches!(depth, Depth::Shadow(_) | Depth::Volume(_)));
         let multisample =
             vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(samples);
         let depth_test = vk::PipelineDepthStencilStateCreateInfo::default()
@@ -98,10 +110,15 @@ impl PipelineLayout {
         let attachment = color.map(|_| {
             vk::PipelineColorBlendAttachmentState::default()
                 .color_write_mask(vk::ColorComponentFlags::RGBA)
-                .blend_enable(blend)
+                .blend_enable(blend != Blend::Replace)
+                .color_blend_op(if blend == Blend::Max {
+                    vk::BlendOp::MAX
+                } else {
+                    vk::BlendOp::ADD
+                })
                 .src_color_blend_factor(vk::BlendFactor::SRC_ALPHA)
                 .dst_color_blend_factor(vk::BlendFactor::ONE_MINUS_SRC_ALPHA)
-                .dst_alpha_blend_factor(vk::BlendFactor::ONE)
+                .dst_alpha_blend_factor(vk::BlendFactor::ONE_MINUS_SRC_ALPHA)
         });
         let blending =
             vk::PipelineColorBlendStateCreateInfo::default().attachments(attachment.as_slice());
@@ -110,7 +127,11 @@ impl PipelineLayout {
         let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&dynamic);
         let mut formats =
             vk::PipelineRenderingCreateInfo::default().color_attachment_formats(color.as_slice());
-        if let Depth::Write(format) | Depth::TestOnly(format) | Depth::Shadow(format) = depth {
+        if let Depth::Write(format)
+        | Depth::TestOnly(format)
+        | Depth::Shadow(format)
+        | Depth::Volume(format) = depth
+        {
             formats = formats.depth_attachment_format(format);
         }
         let info = vk::GraphicsPipelineCreateInfo::default()

@@ -58,6 +58,18 @@ impl Access {
         either(Flags::DEPTH_STENCIL_ATTACHMENT_READ, Flags::DEPTH_STENCIL_ATTACHMENT_WRITE),
         Layout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL,
     );
+    /// Depth is resolved in the stage and with the access of colour.
+    pub(crate) const DEPTH_RESOLVE: Self = Self::write(
+        Stage::from_raw(Self::DEPTH_TARGET.stage.as_raw() | Self::COLOR_TARGET.stage.as_raw()),
+        either(Self::DEPTH_TARGET.flags, Self::COLOR_TARGET.flags),
+        Self::DEPTH_TARGET.layout,
+    );
+    /// Tested against and sampled at once.
+    pub(crate) const DEPTH_READ: Self = Self::read(
+        Stage::from_raw(Self::DEPTH_TARGET.stage.as_raw() | Stage::FRAGMENT_SHADER.as_raw()),
+        either(Flags::DEPTH_STENCIL_ATTACHMENT_READ, Flags::SHADER_READ),
+        Layout::DEPTH_STENCIL_READ_ONLY_OPTIMAL,
+    );
     /// Its stage is the one at which the swapchain's semaphores are waited for and signalled, so
     /// that the layout changes on either side chain with them.
     pub(crate) const PRESENT: Self =
@@ -179,6 +191,14 @@ impl Recording<'_> {
         if memory.is_some() || image_count > 0 {
             self.barrier(memory.as_slice(), &images[..image_count]);
         }
+    }
+
+    /// Records `copy` into an untracked buffer that is only ever read in one way.
+    pub(crate) fn rewrite(&self, read: Access, copy: impl FnOnce()) {
+        let history = Cell::new(History { read: (read.stage, read.flags), ..History::default() });
+        self.prepare([Use { history: &history, image: None, access: Access::COPY_TO }]);
+        copy();
+        self.prepare([Use { history: &history, image: None, access: read }]);
     }
 
     /// Records `copy` into pools, after all earlier copies. The images are sampled before and

@@ -52,6 +52,8 @@ const _: () = {
     assert!(MAX_LODS == Mesh::MAX_LODS && TEXTURE_SLOTS == TextureSlot::ALL.len());
     assert!(size_of::<InstanceRecord>() == size_of::<Instance>());
     assert!(size_of::<PartRecord>() == PART_BYTES);
+    assert!(size_of::<UnitRecord>() == size_of::<farfield_core::crowd::Unit>());
+    assert!(UNIT_VIEWS * MAX_LODS <= CULL_GROUP && MAX_LODS <= UNSEEN);
     assert!(size_of::<CommandRecord>() == size_of::<ash::vk::DrawIndexedIndirectCommand>());
 };
 

@@ -16,6 +16,17 @@ shared_with_shaders! {
     const NO_LAYER = 0xffff;
     /// The size of a `PartRecord`.
     const PART_BYTES = 64;
+    /// Units are culled for the camera, each cascade, and their shadow proxies.
+    const UNIT_VIEWS = 2 + CASCADES;
+    const PROXY_VIEW = 1 + CASCADES;
+    /// A unit's level in a view that does not see it.
+    const UNSEEN = 15;
+    /// How units cast shadows, if at all.
+    const UNIT_SHADOW_MAPS = 1;
+    const UNIT_SHADOW_MASK = 2;
+    /// Of the bone texture, which then fits in the 4,096 texels a side that every device allows.
+    const MATRICES_PER_ROW = 1024;
+    const BOX_INDICES = 36;
     ---
     /// A view that things are culled for and drawn from. World space has the camera at its origin.
     struct ViewRecord {
@@ -24,10 +35,28 @@ shared_with_shaders! {
         planes: vec4[VIEW_PLANES],
     }
 
+    /// What is the same for all of a frame's units.
+    struct CrowdRecord {
+        origin: vec3,
+        /// The slots, free ones included.
+        unit_count: uint,
+        character_count: uint,
+        commands_per_view: uint,
+        /// The low bits of the clock, in ticks.
+        now: uint,
+        /// The share of the simulation's step that is still to go.
+        lag: float,
+        shadows: uint,
+        /// How far beneath a unit's feet its screen-space shadow reaches.
+        shadow_drop: float,
+    }
+
     /// What is the same throughout a frame.
     struct FrameRecord {
         /// The camera's, then each cascade's.
         views: ViewRecord[1 + CASCADES],
+        /// Of the camera.
+        world_from_clip: mat4,
         /// The depth from the camera at which each cascade ends.
         cascade_ends: vec4,
         /// The depth from which each cascade fades into the next.
@@ -61,6 +90,10 @@ shared_with_shaders! {
         /// The slots in all bins.
         slot_count: uint,
         bin_count: uint,
+        clip_per_pixel: vec2,
+        /// From the eye to a corner of the near plane.
+        near_reach: float,
+        crowd: CrowdRecord,
     }
 
     /// A run of instances that the cut draws: a node's objects, or one proxy. 68 bytes.
@@ -187,5 +220,96 @@ shared_with_shaders! {
         commands: uint,
         /// In the camera's view: the low word, then the high.
         triangles: uint[2],
+        /// In all views, and in the camera's.
+        listed_units: uint,
+        visible_units: uint,
+        /// The largest number, as the count of every draw of units. Mesa 22.3's software driver
+        /// gives a draw without a count that of the draw before.
+        all_commands: uint,
+    }
+
+    /// A `farfield_core::crowd::Unit`, which describes the fields. 64 bytes.
+    struct UnitRecord {
+        position: vec3,
+        /// From the lowest byte: the character, the flags, and two of fade.
+        bits: uint,
+        rotation: uint[2],
+        glide_scale: uint[2],
+        turn: uint,
+        tint: uint,
+        layers: uint,
+        start: uint,
+        /// A clip with its flags and phase, then its rate.
+        current: uint[2],
+        previous: uint[2],
+    }
+
+    /// What culling found for one unit. Its body and its shadow proxy are both drawn from this. 64 bytes.
+    struct PosedRecord {
+        /// The rows of the transform from model space to the world.
+        rows: vec4[3],
+        /// As in `Pose` of `crowd.glsl`.
+        frames: uint[2],
+        /// Four bits for each view's level, beneath the pose's weight. If no view sees it, the rest is not written.
+        levels: uint,
+        tint_character: uint,
+    }
+
+    /// A character, for culling.
+    struct CharacterRecord {
+        clips: uvec2,
+        joints: uvec2,
+        /// For each material, a range for each LOD.
+        ranges: uvec2,
+        centre: vec3,
+        half_size: vec3,
+        bones: uint,
+        /// In the bone texture.
+        first_matrix: uint,
+        /// In each view's commands.
+        first_command: uint,
+        material_count: uint,
+        lod_count: uint,
+        lod_errors: float[MAX_LODS],
+        proxy_errors: float[MAX_LODS],
+        /// Where each shadow proxy's capsules start, and the last one's end.
+        proxy_capsules: uint[MAX_LODS + 1],
+    }
+
+    struct ClipRecord {
+        /// From its character's first.
+        first_matrix: uint,
+        frames: uint,
+    }
+
+    struct JointRecord {
+        /// The rows of the transform from the joint's space to bind space.
+        rows: vec4[3],
+        bone: uint,
+    }
+
+    /// The indices of one material in one LOD.
+    struct RangeRecord {
+        first_index: uint,
+        index_count: uint,
+    }
+
+    struct CapsuleRecord {
+        ends: vec3[2],
+        radius: float,
+        end_bones: uint[2],
+        /// Of its character.
+        bones: uint,
+    }
+
+    /// The push constants of a draw of units. The world's draws push only the view. 48 bytes.
+    struct DrawRecord {
+        view: uint,
+        bones: uint,
+        part: uvec2,
+        vertices: uvec2,
+        influences: uvec2,
+        grid_origin: vec3,
+        grid_step: float,
     }
 }

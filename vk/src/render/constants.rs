@@ -29,9 +29,9 @@ pub(super) fn frame_record(
     environment: &Environment,
     cascades: Option<&Cascades>,
 ) -> FrameRecord {
-    let half_height = match camera.projection {
-        Projection::Perspective { fov_y, .. } => (fov_y / 2.0).tan(),
-        Projection::Orthographic { .. } => 0.0,
+    let (half_height, near) = match camera.projection {
+        Projection::Perspective { fov_y, near } => ((fov_y / 2.0).tan(), near),
+        Projection::Orthographic { .. } => (0.0, 0.0),
     };
     let mut record = FrameRecord {
         to_sun: environment.to_sun.normalize().into(),
@@ -49,10 +49,14 @@ pub(super) fn frame_record(
         to_right_edge: (camera.orientation * Vec3::X * half_height * camera.aspect()).into(),
         to_bottom_edge: (camera.orientation * Vec3::NEG_Y * half_height).into(),
         layers: camera.layers,
+        clip_per_pixel: (2.0 / camera.viewport.as_vec2()).into(),
+        near_reach: near * Vec3::new(half_height * camera.aspect(), half_height, 1.0).length(),
         view_count: 1,
         ..FrameRecord::default()
     };
     record.views[0] = camera_view(camera);
+    let clip_from_world = Mat4::from_cols_array(&record.views[0].clip_from_world);
+    record.world_from_clip = clip_from_world.as_dmat4().inverse().as_mat4().to_cols_array();
     if let Some(cascades) = cascades {
         record.view_count = record.views.len() as u32;
         for (index, cascade) in cascades.each.iter().enumerate() {

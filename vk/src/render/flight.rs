@@ -58,6 +58,8 @@ impl Flight {
         (stats.triangles, stats.indirect_commands) =
             (bytemuck::cast(totals.triangles), totals.commands);
 
+        stats.units_visible = totals.visible_units;
+
         stats.passes = last.take().map(|last| last.passes).unwrap_or_default();
         stats.passes.clear();
         if let Some(pool) = &self.timestamps {

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! CPU: fit cascades ─► select ─► spans
-//! GPU: cull ─► shadows ─► forward ─► tone map
+//! GPU: cull ─► cull units ─► shadows ─► forward ─► shadow mask ─► tone map
 //! ```
 
 mod cascades;
@@ -13,6 +13,7 @@ mod passes;
 mod pipelines;
 mod resources;
 mod spans;
+mod units;
 
 use std::fmt;
 use std::sync::Arc;
@@ -31,7 +32,7 @@ use spans::Spans;
 
 use crate::error::{Error, Result};
 use crate::gpu::{Device, QueueKind};
-use crate::records::{BinRecord, FrameRecord};
+use crate::records::{BinRecord, CrowdRecord, FrameRecord, UNIT_SHADOW_MAPS, UNIT_SHADOW_MASK};
 use crate::target::Canvas;
 use crate::{FRAMES_IN_FLIGHT, Gpu, Scene, Target};
 
@@ -79,13 +80,15 @@ impl Renderer {
         &self.options
     }
 
-    /// Changes the options. Any change but that of the shadow distance takes longer than a frame.
+    /// Changes the options. Any change but those of the shadows' distance and drop takes longer than
+    /// a frame.
     ///
     /// # Errors
     /// As for [`new`](Self::new). The options then stay as they were.
     pub fn set_options(&mut self, options: RenderOptions) -> Result<()> {
         options.check(&self.device)?;
-        if options != (RenderOptions { shadow_distance: options.shadow_distance, ..self.options }) {
+        let RenderOptions { shadow_distance, unit_shadow_drop, .. } = options;
+        if options != (RenderOptions { shadow_distance, unit_shadow_drop, ..self.options }) {
             (self.resources, self.pipelines) = equip(&self.device, &options)?;
         }
         self.options = options;
@@ -117,8 +120,8 @@ impl Renderer {
         }
         let frame = self.plan(scene, camera)?;
         let bytes = TableBytes::new(&frame, self.spans.parts);
-        self.resources.fit(bytes, camera.viewport)?;
-        self.pipelines.prepare_tone_map(target.format())?;
+        self.resources.fit(bytes, camera.viewport, &self.options)?;
+        self.pipelines.prepare(target.format(), frame.crowd.unit_count > 0)?;
 
         let flight = &mut self.flights[0];
         flight.land(&mut self.last_finished)?;
@@ -166,6 +169,7 @@ impl Renderer {
         let bounds =
             (streamer.worlds().map(|world| (world.file().info().bounds, world.placement())))
                 .map(|(bounds, placement)| bounds.transformed(placement.to_affine()))
+                .chain([scene.gpu_crowd.bounds])
                 .filter(|bounds| bounds.is_valid())
                 .reduce(Bounds::union);
         let cascades = (bounds.filter(|_| self.options.shadows != Shadows::Off)).map(|bounds| {
@@ -182,7 +186,14 @@ impl Renderer {
         self.spans.select(&self.jobs, scene, views, camera.eye)?;
 
         let detail = streamer.select_options().object_detail(camera);
+        let shadows = match self.options.shadows {
+            Shadows::Maps if cascades.is_some() => UNIT_SHADOW_MAPS as u32,
+            Shadows::Screen => UNIT_SHADOW_MASK as u32,
+            _ => 0,
+        };
+        let shadow_drop = self.options.unit_shadow_drop;
         Ok(FrameRecord {
+            crowd: CrowdRecord { shadows, shadow_drop, ..scene.gpu_crowd.record(camera.eye) },
             span_count: self.spans.records.len() as u32,
             item_count: self.spans.instances.try_into().unwrap_or(u32::MAX),
             slot_count: scene.store.bins.write_table(&mut self.bin_table),
@@ -210,6 +221,7 @@ impl Renderer {
                 bytes,
                 bins: &scene.store.bins,
                 bin_table: &self.bin_table,
+                crowd: scene.gpu_crowd.view(),
                 indirect_count: self.device.adapter.indirect_count,
                 input,
                 readback,

@@ -14,13 +14,22 @@ pub struct RenderOptions {
     pub shadow_distance: f32,
     /// The side of each of the four shadow maps, in texels, from 64 up. Default: 2,048.
     pub shadow_map_size: u32,
+    /// How far beneath a unit's feet its shadow can fall under [`Shadows::Screen`], in metres. A
+    /// longer drop suits walls and flying units, and costs more. Default: 4.
+    pub unit_shadow_drop: f32,
     /// Smooths edges with four samples a pixel. Default: off.
     pub msaa: bool,
 }
 
 impl Default for RenderOptions {
     fn default() -> Self {
-        Self { shadows: Shadows::Maps, shadow_distance: 1024.0, shadow_map_size: 2048, msaa: false }
+        Self {
+            shadows: Shadows::Maps,
+            shadow_distance: 1024.0,
+            shadow_map_size: 2048,
+            unit_shadow_drop: 4.0,
+            msaa: false,
+        }
     }
 }
 
@@ -31,6 +40,8 @@ impl RenderOptions {
             Err(Error::OutOfRange(format!("shadow maps must be from 64 to {largest} texels wide")))
         } else if !(self.shadow_distance.is_normal() && self.shadow_distance > 0.0) {
             Err(Error::OutOfRange("the shadow distance must be above zero".into()))
+        } else if !(0.0..=1e4).contains(&self.unit_shadow_drop) {
+            Err(Error::OutOfRange("the drop of units' shadows must be from 0 to 10,000 m".into()))
         } else {
             Ok(())
         }
@@ -46,6 +57,8 @@ pub enum Shadows {
     /// Through cascaded shadow maps.
     #[default]
     Maps,
+    /// The world through maps, and units through a screen-sized mask of their capsules' shadows.
+    Screen,
 }
 
 /// What one frame did.
@@ -62,6 +75,8 @@ pub struct FrameStats {
     pub indirect_commands: u32,
     /// The objects and proxies that the GPU was given to cull.
     pub instances: u32,
+    /// The units drawn for the camera.
+    pub units_visible: u32,
     /// The bytes sent to the GPU: the frame's own, and those of the scene's last update.
     pub upload_bytes: u64,
     /// The frames so far, this one included, in which a node in view was not in memory.

@@ -20,7 +20,10 @@ pub(super) const DEPTH_FORMAT: vk::Format = vk::Format::D32_SFLOAT;
 /// A map is as deep as it is wide, so a step of depth is a small share of a texel.
 pub(super) const SHADOW_FORMAT: vk::Format = vk::Format::D16_UNORM;
 
-/// The buffers, in the order of their bindings in set 0. The shadow maps and the radiance follow.
+pub(super) const MASK_FORMAT: vk::Format = vk::Format::R8_UNORM;
+
+/// The buffers, in the order of their bindings in set 0. The shadow maps, the radiance, the depth
+/// and the shadow mask follow.
 #[derive(Clone, Copy)]
 pub(super) enum Table {
     Frame,
@@ -31,9 +34,13 @@ pub(super) enum Table {
     Commands,
     Totals,
     Visible,
+    Posed,
+    Groups,
+    UnitCommands,
+    VisibleUnits,
 }
 
-const TABLES: usize = Table::Visible as usize + 1;
+const TABLES: usize = Table::VisibleUnits as usize + 1;
 
 /// The bytes of each [`Table`] that a frame uses.
 #[derive(Clone, Copy)]
@@ -46,6 +53,14 @@ impl TableBytes {
             count.into() * size_of::<T>() as u64
         }
         let in_all_lanes = |count: u32| u64::from(count) * LANES as u64;
+        let CrowdRecord { unit_count, character_count, commands_per_view, shadows, .. } =
+            frame.crowd;
+        let unit_views = match shadows as usize {
+            UNIT_SHADOW_MAPS => 1 + CASCADES as u32,
+            UNIT_SHADOW_MASK => 2,
+            _ => 1,
+        };
+        let levels = character_count * MAX_LODS as u32;
         Self([
             bytes::<FrameRecord>(1_u32),
             bytes::<SpanRecord>(frame.span_count),
@@ -55,6 +70,10 @@ impl TableBytes {
             bytes::<CommandRecord>(in_all_lanes(frame.slot_count)),
             bytes::<TotalsRecord>(1_u32) + bytes::<u32>(in_all_lanes(frame.bin_count)),
             bytes::<VisibleRecord>(parts * u64::from(frame.view_count)),
+            bytes::<PosedRecord>(unit_count),
+            bytes::<u32>(levels * UNIT_VIEWS as u32),
+            bytes::<CommandRecord>(commands_per_view * PROXY_VIEW as u32 + levels),
+            bytes::<u32>(unit_count * unit_views),
         ])
     }
 
@@ -69,23 +88,37 @@ pub(super) struct Surfaces {
     pub(super) depth: Tracked<Image>,
     /// With multisampling, what is drawn into and resolved to `radiance`.
     pub(super) samples: Option<Tracked<Image>>,
+    /// How much of the sun the units hide, under [`Shadows::Screen`].
+    pub(super) shadow_mask: Option<Tracked<Image>>,
+    /// With both, the depth of each pixel's first sample.
+    pub(super) first_depths: Option<Tracked<Image>>,
 }
 
 impl Surfaces {
-    fn new(device: &Arc<Device>, size: UVec2, samples: vk::SampleCountFlags) -> Result<Self> {
+    fn new(device: &Arc<Device>, size: UVec2, options: &RenderOptions) -> Result<Self> {
         check_size(device, size)?;
         let image = |format, usage, samples| {
             Image::new(device, ImageShape { samples, ..ImageShape::new(format, size, usage) })
                 .map(Tracked::from)
         };
-        let one = vk::SampleCountFlags::TYPE_1;
+        let (one, samples) = (vk::SampleCountFlags::TYPE_1, options.samples());
+        let (color, depth) = (ImageUse::COLOR_ATTACHMENT, ImageUse::DEPTH_STENCIL_ATTACHMENT);
+        let (sampled, is_masked) = (ImageUse::SAMPLED, options.shadows == Shadows::Screen);
+        let depth_use = if is_masked && !options.msaa { depth | sampled } else { depth };
         Ok(Self {
-            radiance: image(RADIANCE_FORMAT, ImageUse::COLOR_ATTACHMENT | ImageUse::SAMPLED, one)?,
-            depth: image(DEPTH_FORMAT, ImageUse::DEPTH_STENCIL_ATTACHMENT, samples)?,
-            samples: (samples != one)
-                .then(|| image(RADIANCE_FORMAT, ImageUse::COLOR_ATTACHMENT, samples))
+            radiance: image(RADIANCE_FORMAT, color | sampled, one)?,
+            depth: image(DEPTH_FORMAT, depth_use, samples)?,
+            samples: options.msaa.then(|| image(RADIANCE_FORMAT, color, samples)).transpose()?,
+            shadow_mask: is_masked.then(|| image(MASK_FORMAT, color | sampled, one)).transpose()?,
+            first_depths: (is_masked && options.msaa)
+                .then(|| image(DEPTH_FORMAT, depth | sampled, one))
                 .transpose()?,
         })
+    }
+
+    /// What the shadow mask reads.
+    pub(super) fn resolved_depth(&self) -> &Tracked<Image> {
+        self.first_depths.as_ref().unwrap_or(&self.depth)
     }
 }
 
@@ -114,6 +147,7 @@ pub(super) struct Resources {
     pub(super) shadow_maps: Tracked<Image>,
     shadow_sampler: Owned<vk::Sampler>,
     radiance_sampler: Owned<vk::Sampler>,
+    depth_sampler: Owned<vk::Sampler>,
     /// `None` once something in it has been replaced.
     set: Option<DescriptorSet>,
 }
@@ -122,7 +156,7 @@ impl Resources {
     pub(super) fn new(device: &Arc<Device>, options: &RenderOptions) -> Result<Self> {
         let mut kinds = vec![vk::DescriptorType::STORAGE_BUFFER; TABLES];
         kinds[Table::Frame as usize] = vk::DescriptorType::UNIFORM_BUFFER;
-        kinds.extend([vk::DescriptorType::COMBINED_IMAGE_SAMPLER; 2]);
+        kinds.extend([vk::DescriptorType::COMBINED_IMAGE_SAMPLER; 4]);
 
         let side = if options.shadows == Shadows::Off { 1 } else { options.shadow_map_size };
         let usage = ImageUse::DEPTH_STENCIL_ATTACHMENT | ImageUse::SAMPLED;
@@ -143,11 +177,12 @@ impl Resources {
             device: device.clone(),
             layout: SetLayout::new(device, &kinds)?,
             tables: (0..TABLES).map(|_| new_table(device, 4096)).collect::<Result<_>>()?,
-            surfaces: Surfaces::new(device, UVec2::ONE, options.samples())?,
+            surfaces: Surfaces::new(device, UVec2::ONE, options)?,
             shadow_layers: (0..CASCADES as u32).map(layer).collect::<Result<_>>()?,
             shadow_maps: shadow_maps.into(),
             shadow_sampler: descriptors::sampler(device, comparing)?,
             radiance_sampler: descriptors::sampler(device, smooth)?,
+            depth_sampler: descriptors::sampler(device, vk::SamplerCreateInfo::default())?,
             set: None,
         })
     }
@@ -162,7 +197,12 @@ impl Resources {
 
     /// Makes room for a frame. Nothing is ever dropped for lack of room: past the device's limits,
     /// the frame is refused.
-    pub(super) fn fit(&mut self, bytes: TableBytes, size: UVec2) -> Result<()> {
+    pub(super) fn fit(
+        &mut self,
+        bytes: TableBytes,
+        size: UVec2,
+        options: &RenderOptions,
+    ) -> Result<()> {
         let limits = &self.device.adapter.limits;
         let most_bytes = u64::from(limits.max_storage_buffer_range);
         let most_items = u64::from(limits.max_compute_work_group_count[0]) * CULL_GROUP as u64;
@@ -178,27 +218,31 @@ impl Resources {
             self.set = None;
             *table = new_table(&self.device, bytes.next_power_of_two().min(most_bytes))?;
         }
-        let ImageShape { size: old_size, samples, .. } = self.surfaces.depth.shape;
-        if old_size != size {
+        if self.surfaces.depth.shape.size != size {
             self.set = None;
-            self.surfaces = Surfaces::new(&self.device, size, samples)?;
+            self.surfaces = Surfaces::new(&self.device, size, options)?;
         }
         if self.set.is_none() {
-            let mut bindings: Vec<_> =
-                self.tables.iter().map(|table| Binding::Buffer(table)).collect();
-            bindings.push(Binding::Image(
-                &self.shadow_maps,
-                Access::SAMPLED.layout,
-                self.shadow_sampler.raw,
-            ));
-            bindings.push(Binding::Image(
-                &self.surfaces.radiance,
-                Access::SAMPLED.layout,
-                self.radiance_sampler.raw,
-            ));
-            self.set = Some(self.layout.set(&bindings)?);
+            self.set = Some(self.new_set()?);
         }
         Ok(())
+    }
+
+    fn new_set(&self) -> Result<DescriptorSet> {
+        let (surfaces, layout) = (&self.surfaces, Access::SAMPLED.layout);
+        let radiance = Binding::Image(&surfaces.radiance, layout, self.radiance_sampler.raw);
+        // Without a mask nothing reads the last two.
+        let [depth, mask] = surfaces.shadow_mask.as_ref().map_or([radiance; 2], |mask| {
+            let depth = Binding::Image(
+                surfaces.resolved_depth(),
+                Access::DEPTH_READ.layout,
+                self.depth_sampler.raw,
+            );
+            [depth, Binding::Image(mask, layout, self.radiance_sampler.raw)]
+        });
+        let maps = Binding::Image(&self.shadow_maps, layout, self.shadow_sampler.raw);
+        let tables = self.tables.iter().map(|table| Binding::Buffer(table));
+        self.layout.set(&Vec::from_iter(tables.chain([maps, radiance, depth, mask])))
     }
 }
 

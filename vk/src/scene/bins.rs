@@ -37,12 +37,34 @@ pub(crate) enum Textures {
     Any,
 }
 
-/// What the parts in a bin have in common. Bins are drawn in this order.
+/// What a material asks of a pipeline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct BinKey {
+pub(crate) struct Variant {
     pub(crate) alpha: Alpha,
     pub(crate) textures: Textures,
     pub(crate) double_sided: bool,
+}
+
+impl Variant {
+    pub(crate) fn of<T>(material: &Material<T>) -> Self {
+        let alpha = match material.alpha_mode {
+            AlphaMode::Opaque => Alpha::Opaque,
+            AlphaMode::Mask(_) => Alpha::Mask,
+            AlphaMode::Blend => Alpha::Blend,
+        };
+        let textures = match material.textures {
+            [None, None, None, None, None] => Textures::None,
+            [Some(_), None, None, None, None] => Textures::BaseColorOnly,
+            _ => Textures::Any,
+        };
+        Self { alpha, textures, double_sided: material.double_sided }
+    }
+}
+
+/// What the parts in a bin have in common. Bins are drawn in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct BinKey {
+    pub(crate) variant: Variant,
     indices: PageId,
     pages: [Option<(PageId, Sampler)>; TEXTURE_SLOTS],
 }
@@ -50,17 +72,7 @@ pub(crate) struct BinKey {
 impl BinKey {
     pub(super) fn new(material: &Material<(PageId, u32)>, indices: PageId) -> Self {
         let pages = material.textures.map(|used| used.map(|used| (used.texture.0, used.sampler)));
-        let alpha = match material.alpha_mode {
-            AlphaMode::Opaque => Alpha::Opaque,
-            AlphaMode::Mask(_) => Alpha::Mask,
-            AlphaMode::Blend => Alpha::Blend,
-        };
-        let textures = match pages {
-            [None, None, None, None, None] => Textures::None,
-            [Some(_), None, None, None, None] => Textures::BaseColorOnly,
-            _ => Textures::Any,
-        };
-        Self { alpha, textures, double_sided: material.double_sided, indices, pages }
+        Self { variant: Variant::of(material), indices, pages }
     }
 }
 
@@ -70,7 +82,7 @@ pub(crate) struct Bin {
     pub(crate) index: u32,
     pub(crate) indices: Arc<Buffer>,
     pub(crate) pages: DescriptorSet,
-    _images: [Arc<Image>; TEXTURE_SLOTS],
+    _images: [Option<Arc<Image>>; TEXTURE_SLOTS],
     slot_count: u32,
     free_slots: BinaryHeap<Reverse<u32>>,
 }
@@ -155,15 +167,24 @@ impl Bins {
         }
     }
 
-    fn new_bin(&mut self, key: BinKey, pools: &Pools) -> Result<Bin> {
-        let image = |(page, _)| pools.image(page);
-        let images = key.pages.map(|page| page.map_or(&self.blank, image).clone());
-        let mut bindings = Vec::new();
-        for (image, page) in images.iter().zip(key.pages) {
-            let sampler = self.sampler(page.map(|(_, sampler)| sampler).unwrap_or_default())?;
-            bindings.push(Binding::Image(image, Access::SAMPLED.layout, sampler));
+    /// A descriptor set 1 with these pages, which must outlive its use.
+    pub(crate) fn bind(
+        &mut self,
+        pages: [Option<(&Image, Sampler)>; TEXTURE_SLOTS],
+    ) -> Result<DescriptorSet> {
+        let (blank, mut bindings) = (self.blank.clone(), Vec::new());
+        for page in pages {
+            let (image, sampler) = page.unwrap_or((&blank, Sampler::default()));
+            bindings.push(Binding::Image(image, Access::SAMPLED.layout, self.sampler(sampler)?));
         }
-        let pages = self.layout.set(&bindings)?;
+        self.layout.set(&bindings)
+    }
+
+    fn new_bin(&mut self, key: BinKey, pools: &Pools) -> Result<Bin> {
+        let images = key.pages.map(|used| Some(pools.image(used?.0).clone()));
+        let pages = self.bind(
+            key.pages.map(|used| used.map(|(page, sampler)| (&**pools.image(page), sampler))),
+        )?;
         let index = self.free_indices.pop().unwrap_or(self.table_len);
         self.table_len = self.table_len.max(index + 1);
         let (indices, free_slots) = (pools.buffer(key.indices).clone(), BinaryHeap::new());

@@ -11,7 +11,7 @@ use crate::records::{
 };
 
 /// Shaders assume this of every address.
-pub(super) const ALIGNMENT: u64 = 16;
+pub(crate) const ALIGNMENT: u64 = 16;
 
 /// A material whose textures are known by their pages and layers.
 pub(super) type PlacedMaterial = Material<(PageId, u32)>;
@@ -92,20 +92,23 @@ pub(super) fn mesh_records(mesh: &Mesh, home: MeshHome) -> Vec<u8> {
         }));
     }
     for material in home.materials {
-        records.extend(bytemuck::bytes_of(&material_record(material)));
+        records.extend(bytemuck::bytes_of(&material_record(
+            &material.map_textures(|_, &(_, layer)| layer),
+        )));
     }
     records
 }
 
-fn material_record(material: &PlacedMaterial) -> MaterialRecord {
+/// A material whose textures are known by their layers.
+pub(crate) fn material_record(material: &Material<u32>) -> MaterialRecord {
     let empty = TextureRecord { layer: NO_LAYER as u32, ..TextureRecord::default() };
-    let texture = |used: TextureUse<(PageId, u32)>| {
+    let texture = |used: TextureUse<u32>| {
         let [u_axis, v_axis, offset] = used.uv_transform.to_cols_array_2d();
         TextureRecord {
             u_axis,
             v_axis,
             offset,
-            layer: used.texture.1,
+            layer: used.texture,
             uv_set: used.second_uv_set.into(),
         }
     };

@@ -1,9 +1,9 @@
-//! Worlds, streamed into GPU memory.
+//! Worlds and a crowd, in GPU memory.
 
 pub(crate) mod bins;
-mod layout;
-mod pools;
-mod staging;
+pub(crate) mod layout;
+pub(crate) mod pools;
+pub(crate) mod staging;
 mod store;
 
 use std::fmt;
@@ -17,14 +17,20 @@ use pools::PageSizes;
 pub(crate) use store::GpuStore;
 
 use crate::Gpu;
+use crate::crowd::GpuCrowd;
 use crate::error::Result;
+use farfield_core::crowd::Crowd;
 
-/// Everything that can be drawn: any number of placed worlds, under one sky and one budget.
+/// Everything that can be drawn: any number of placed worlds under one budget, and a crowd.
 ///
 /// Call [`update`](Self::update) once a frame with all cameras, then render with each.
 pub struct Scene {
     /// The sun, the sky and the haze.
     pub environment: Environment,
+    /// The units. Each update uploads what has changed, and frames show them as they were then.
+    /// The game [advances](Crowd::advance) their clock.
+    pub crowd: Crowd,
+    pub(crate) gpu_crowd: GpuCrowd,
     streamer: Streamer,
     loader: Loader,
     pub(crate) store: GpuStore,
@@ -39,6 +45,8 @@ impl Scene {
     pub fn new(gpu: &Gpu, jobs: &Jobs) -> Result<Self> {
         Ok(Self {
             environment: Environment::default(),
+            crowd: Crowd::new(),
+            gpu_crowd: GpuCrowd::new(&gpu.device)?,
             streamer: Streamer::new(jobs),
             loader: Loader::new(jobs),
             store: GpuStore::new(&gpu.device)?,
@@ -102,7 +110,8 @@ impl Scene {
         self.streamer.retry_failures();
     }
 
-    /// Advances streaming by `seconds` for these cameras. It never waits for a read.
+    /// Advances streaming by `seconds` for these cameras, and uploads the crowd's changes. It
+    /// never waits for a read.
     ///
     /// # Errors
     /// If a camera, a placement or an option is degenerate, or the device fails.
@@ -128,6 +137,7 @@ impl Scene {
         let streamed = self.streamer.update(cameras, seconds, &mut self.store);
         self.loader.start(&mut self.streamer);
         self.upload_bytes = self.store.end_update()?;
+        self.upload_bytes += self.gpu_crowd.update(&mut self.crowd, &mut self.store.bins)?;
         Ok(streamed?)
     }
 

@@ -245,7 +245,7 @@ fn exact_pages(needs: &[Need]) -> impl Iterator<Item = Need> + use<> {
     })
 }
 
-pub(super) fn page_shape(shape: TextureShape, layers: u64) -> ImageShape {
+pub(crate) fn page_shape(shape: TextureShape, layers: u64) -> ImageShape {
     let format = match (shape.format, shape.srgb) {
         (TextureFormat::Bc1, false) => vk::Format::BC1_RGB_UNORM_BLOCK,
         (TextureFormat::Bc1, true) => vk::Format::BC1_RGB_SRGB_BLOCK,

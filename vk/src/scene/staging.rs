@@ -22,7 +22,7 @@ enum Copy {
     ToImage(Arc<Image>, vk::BufferImageCopy),
 }
 
-pub(super) struct Staging {
+pub(crate) struct Staging {
     device: Arc<Device>,
     /// They take turns, the first being filled.
     batches: Vec<(Buffer, CommandBuffer)>,
@@ -56,13 +56,31 @@ impl Staging {
     pub(super) fn resize(&mut self, capacity: u64) -> Result<()> {
         self.batches.clear();
         self.device.wait_idle()?;
-        let batch = |_| {
-            let usage = vk::BufferUsageFlags::TRANSFER_SRC;
-            let buffer = Buffer::new(&self.device, capacity, usage, Home::Staging)?;
-            Ok((buffer, CommandBuffer::new(&self.device, QueueKind::Upload)?))
-        };
-        self.batches = (0..FRAMES_IN_FLIGHT).map(batch).collect::<Result<_>>()?;
+        self.batches =
+            (0..FRAMES_IN_FLIGHT).map(|_| self.new_batch(capacity)).collect::<Result<_>>()?;
         Ok(())
+    }
+
+    /// Fills new buffers and images at once, through a staging buffer that must be large enough.
+    /// Returns the bytes sent.
+    pub(crate) fn upload_once(
+        device: &Arc<Device>,
+        capacity: u64,
+        new_images: &[Arc<Image>],
+        fill: impl FnOnce(&mut Upload),
+    ) -> Result<u64> {
+        let mut staging = Self::new(device);
+        staging.batches.push(staging.new_batch(capacity)?);
+        let mut upload = staging.upload(0, capacity, 0);
+        fill(&mut upload);
+        assert!(upload.done.whole, "the caller counts every array and its alignment");
+        staging.submit(new_images)
+    }
+
+    fn new_batch(&self, capacity: u64) -> Result<(Buffer, CommandBuffer)> {
+        let usage = vk::BufferUsageFlags::TRANSFER_SRC;
+        let buffer = Buffer::new(&self.device, capacity, usage, Home::Staging)?;
+        Ok((buffer, CommandBuffer::new(&self.device, QueueKind::Upload)?))
     }
 
     /// Waits until the next buffer may be filled.
@@ -114,7 +132,7 @@ impl Staging {
 
 /// One step of an asset's upload. It is shown all the asset's arrays, always in the same order, and
 /// stages the stretch of them whose turn it is.
-pub(super) struct Upload<'a> {
+pub(crate) struct Upload<'a> {
     staging: &'a mut Staging,
     /// What is left of the bytes that earlier steps took.
     skip: u64,
@@ -123,7 +141,7 @@ pub(super) struct Upload<'a> {
 }
 
 impl Upload<'_> {
-    pub(super) fn bytes(&mut self, bytes: &[u8], page: &Arc<Buffer>, at: u64) {
+    pub(crate) fn bytes(&mut self, bytes: &[u8], page: &Arc<Buffer>, at: u64) {
         self.records(bytes, page, at, |bytes, out| out.copy_from_slice(bytes));
     }
 
@@ -144,32 +162,43 @@ impl Upload<'_> {
         self.staging.copies.push(Copy::ToBuffer(page.clone(), region));
     }
 
-    pub(super) fn texture(&mut self, texture: &Texture, page: &Arc<Image>, layer: u32) {
+    pub(crate) fn texture(&mut self, texture: &Texture, page: &Arc<Image>, layer: u32) {
         let row_height = if texture.shape.format == TextureFormat::Rgba8 { 1 } else { 4 };
         let mut rest = &texture.texels[..];
         for mip in 0..texture.shape.mips {
             let texels;
             (texels, rest) = rest.split_at(texture.shape.mip_bytes(mip) as usize);
-            let [width, height] = texture.shape.mip_size(mip);
-            let row_count = height.div_ceil(row_height) as usize;
-            let row_bytes = texels.len() / row_count;
-            let Some((rows, offset, out)) = self.take(row_count, row_bytes) else { continue };
-            out.copy_from_slice(&texels[rows.start * row_bytes..rows.end * row_bytes]);
-
-            let [top, bottom] =
-                [rows.start, rows.end].map(|row| height.min(row as u32 * row_height));
-            let subresource = vk::ImageSubresourceLayers::default()
-                .aspect_mask(vk::ImageAspectFlags::COLOR)
-                .mip_level(mip)
-                .base_array_layer(layer)
-                .layer_count(1);
-            let region = vk::BufferImageCopy::default()
-                .buffer_offset(offset)
-                .image_subresource(subresource)
-                .image_offset(vk::Offset3D { x: 0, y: top as i32, z: 0 })
-                .image_extent(vk::Extent3D { width, height: bottom - top, depth: 1 });
-            self.staging.copies.push(Copy::ToImage(page.clone(), region));
+            self.mip(texels, page, mip, layer, row_height);
         }
+    }
+
+    /// One mipmap of one layer, in rows of blocks that are `row_height` texels high.
+    pub(crate) fn mip(
+        &mut self,
+        texels: &[u8],
+        page: &Arc<Image>,
+        mip: u32,
+        layer: u32,
+        row_height: u32,
+    ) {
+        let [width, height] = page.shape.size.to_array().map(|side| (side >> mip).max(1));
+        let row_count = height.div_ceil(row_height) as usize;
+        let row_bytes = texels.len() / row_count;
+        let Some((rows, offset, out)) = self.take(row_count, row_bytes) else { return };
+        out.copy_from_slice(&texels[rows.start * row_bytes..rows.end * row_bytes]);
+
+        let [top, bottom] = [rows.start, rows.end].map(|row| height.min(row as u32 * row_height));
+        let subresource = vk::ImageSubresourceLayers::default()
+            .aspect_mask(vk::ImageAspectFlags::COLOR)
+            .mip_level(mip)
+            .base_array_layer(layer)
+            .layer_count(1);
+        let region = vk::BufferImageCopy::default()
+            .buffer_offset(offset)
+            .image_subresource(subresource)
+            .image_offset(vk::Offset3D { x: 0, y: top as i32, z: 0 })
+            .image_extent(vk::Extent3D { width, height: bottom - top, depth: 1 });
+        self.staging.copies.push(Copy::ToImage(page.clone(), region));
     }
 
     /// Of an array's `count` units, those that go now, with their offset and room in the buffer.

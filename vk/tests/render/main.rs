@@ -3,10 +3,13 @@
 //! These tests fail without a Vulkan driver or the layers. Each test's last picture is left in
 //! `target/tmp`.
 
+mod characters;
 mod culling;
 mod lifetime;
 mod shadows;
 mod streaming;
 mod studio;
 mod surfaces;
+mod unit_shadows;
+mod units;
 mod worlds;

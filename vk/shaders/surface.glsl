@@ -1,0 +1,68 @@
+// Hands a vertex, with everything that its material needs, to the fragment stage.
+#include "variant.glsl"
+#define VARYING out
+#include "varyings.glsl"
+
+struct Vertex {
+    Parts part;
+    // The rows of a transform from the mesh to the world, of which only the directions matter.
+    vec4 rows[3];
+    uvec4 words;
+    vec3 world_position;
+};
+
+vec3 cell_of(uvec4 words) {
+    return vec3(uvec3(words.x & 0xffff, words.x >> 16, words.y & 0xffff));
+}
+
+// Negative for a mirrored instance.
+float handedness(Vertex vertex) {
+    return dot(vertex.rows[0].xyz, cross(vertex.rows[1].xyz, vertex.rows[2].xyz)) < 0.0 ? -1.0 : 1.0;
+}
+
+vec3 world_normal(Vertex vertex) {
+    vec2 folded = unpackSnorm2x16(vertex.words.z);
+    vec3 normal = vec3(folded, 1.0 - abs(folded.x) - abs(folded.y));
+    normal.xy += mix(vec2(1.0), vec2(-1.0), lessThan(folded, vec2(0.0))) * min(normal.z, 0.0);
+    // The cofactors are the inverse transpose, times the determinant.
+    vec3 x = vertex.rows[0].xyz, y = vertex.rows[1].xyz, z = vertex.rows[2].xyz;
+    return normalize(normal * mat3(cross(y, z), cross(z, x), cross(x, y))) * handedness(vertex);
+}
+
+vec4 linear_color(uint bytes) {
+    vec4 srgb = unpackUnorm4x8(bytes);
+    vec3 curve = pow((srgb.rgb + 0.055) / 1.055, vec3(2.4));
+    return vec4(mix(curve, srgb.rgb / 12.92, lessThanEqual(srgb.rgb, vec3(0.04045))), srgb.a);
+}
+
+vec2 pull_uv(Vertex vertex, uint set) {
+    uvec2 uvs = vertex.part.at[0].uvs[set];
+    return exists(uvs) ? Uvs(uvs).at[gl_VertexIndex] : vec2(0.0);
+}
+
+void output_surface(Vertex vertex, vec3 instance_tint) {
+    world_position = vertex.world_position;
+    vertex_normal = world_normal(vertex);
+
+    uvec2 address = vertex.part.at[0].material;
+    Material material = Material(address);
+    tint = material.it.base_color * linear_color(vertex.words.w) * vec4(instance_tint, 1.0);
+    emission_factor = material.it.emission;
+    factors = vec4(material.it.metallic, material.it.roughness, material.it.alpha_cutoff, 0.0);
+    uvs = vertex_tangent = vec4(0.0);
+    material_address = TEXTURES == ANY_TEXTURES ? address : uvec2(0);
+
+    if (TEXTURES == BASE_COLOR_ONLY) {
+        TextureRecord used = material.it.textures[BASE_COLOR];
+        uvs.xy = mat2(used.u_axis, used.v_axis) * pull_uv(vertex, used.uv_set) + used.offset;
+        factors.w = float(used.layer);
+    } else if (TEXTURES == ANY_TEXTURES) {
+        uvs = vec4(pull_uv(vertex, 0), pull_uv(vertex, 1));
+        uvec2 tangents = vertex.part.at[0].tangents;
+        if (exists(tangents)) {
+            vec4 tangent = unpackSnorm4x8(Tangents(tangents).at[gl_VertexIndex]);
+            vec3 direction = transform_vector(vertex.rows, tangent.xyz);
+            vertex_tangent = vec4(direction / max(length(direction), 1e-30), tangent.w * handedness(vertex));
+        }
+    }
+}

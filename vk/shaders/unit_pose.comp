@@ -1,0 +1,66 @@
+#version 460
+// Poses each unit from the clock, culls it for every view, picks its levels, and counts it in its groups.
+#extension GL_GOOGLE_include_directive : require
+#include "unit_cull.glsl"
+#include "playback.glsl"
+#include "visibility.glsl"
+
+layout(set = 0, binding = 8, scalar) writeonly buffer Posed { PosedRecord posed[]; };
+
+// How far a limb may move from one frame to the next, as a share of its character's radius.
+const float FRAME_MOTION = 0.1;
+
+// The coarsest level whose error is within a length in model space.
+uint level_within(float errors[MAX_LODS], float tolerance) {
+    uint level = 0;
+    for (uint next = 1; next < MAX_LODS; next++) level += errors[next] < tolerance ? 1 : 0;
+    return level;
+}
+
+// Whether the unit's shadow volume reaches into the camera's view.
+bool shades_view(vec3 centre, mat3 half_axes, float radius) {
+    vec3 half_way = -0.5 * frame.to_sun * shadow_length(2.0 * radius);
+    return dot(centre, frame.forward) < frame.cascade_ends[CASCADES - 1]
+        && swept_box_in_view(0, centre + half_way, half_axes, half_way);
+}
+
+void main() {
+    uint index = gl_GlobalInvocationID.x;
+    if (index >= frame.crowd.unit_count) return;
+    posed[index].levels = ~0u;
+    UnitRecord unit = units[index];
+    // A free slot is in no layer.
+    if ((unit.layers & frame.layers) == 0) return;
+
+    uint character = character_of(unit);
+    Rows rows = world_from_unit(unit);
+    mat3 axes = transpose(mat3(rows));
+    vec3 centre = vec4(characters[character].centre, 1.0) * rows, half_size = characters[character].half_size;
+    mat3 half_axes = mat3(axes[0] * half_size.x, axes[1] * half_size.y, axes[2] * half_size.z);
+    float scale = max(length(axes[0]), max(length(axes[1]), length(axes[2]))), radius = scale * length(half_size);
+    float distance = frame.perspective != 0 ? max(length(centre) - radius, 0.0) : 1.0;
+    if (!(scale > 0.0) || distance > 2.0 * radius * frame.cull_factor) return;
+
+    float tolerance = distance / (scale * frame.lod_factor), errors[MAX_LODS] = characters[character].lod_errors;
+    uint lod = level_within(errors, tolerance), coarser = min(lod + 1, characters[character].lod_count - 1);
+    uint levels = box_in_view(0, centre, half_axes) ? lod : UNSEEN;
+    for (uint view = 1; view < PROXY_VIEW; view++) {
+        bool casts = frame.crowd.shadows == UNIT_SHADOW_MAPS && box_in_view(view, centre, half_axes);
+        uint level = max(coarser, level_within(errors, frame.cascade_texels[view - 1] / scale));
+        levels |= (casts ? level : UNSEEN) << (4 * view);
+    }
+    bool shades = frame.crowd.shadows == UNIT_SHADOW_MASK && shades_view(centre, half_axes, radius);
+    levels |= (shades ? level_within(characters[character].proxy_errors, tolerance) : UNSEEN) << (4 * PROXY_VIEW);
+    if (levels == (1u << (4 * UNIT_VIEWS)) - 1) return;
+
+    for (uint view = 0; view < UNIT_VIEWS; view++) {
+        uint level = level_in(levels, view);
+        if (level != UNSEEN) atomicAdd(groups[group_of(character, view, level)], 1);
+    }
+    Pose pose = pose_of(unit, FRAME_MOTION * length(half_size) < tolerance);
+    posed[index] = PosedRecord(
+        vec4[3](rows[0], rows[1], rows[2]),
+        uint[2](pose.frames.x, pose.frames.y),
+        levels | pose.weight << 24,
+        unit.tint & 0xffffff | character << 24);
+}

@@ -1,0 +1,17 @@
+#version 460
+// Lists each unit in the ranges that its groups were given.
+#extension GL_GOOGLE_include_directive : require
+#include "unit_cull.glsl"
+
+layout(set = 0, binding = 8, scalar) readonly buffer Posed { PosedRecord posed[]; };
+layout(set = 0, binding = 11, scalar) writeonly buffer Visible { uint visible[]; };
+
+void main() {
+    uint index = gl_GlobalInvocationID.x;
+    if (index >= frame.crowd.unit_count) return;
+    uint levels = posed[index].levels, character = posed[index].tint_character >> 24;
+    for (uint view = 0; view < UNIT_VIEWS; view++) {
+        uint level = level_in(levels, view);
+        if (level != UNSEEN) visible[atomicAdd(groups[group_of(character, view, level)], 1)] = index;
+    }
+}

@@ -1,0 +1,16 @@
+// Tests boxes against the planes of a view.
+
+// For a box that slides by `sweep` to either side.
+bool swept_box_in_view(uint view, vec3 centre, mat3 half_axes, vec3 sweep) {
+    bool inside = true;
+    for (uint i = 0; i < VIEW_PLANES; i++) {
+        vec4 plane = frame.views[view].planes[i];
+        float reach = dot(abs(plane.xyz * half_axes), vec3(1.0)) + abs(dot(plane.xyz, sweep));
+        inside = inside && dot(plane.xyz, centre) + plane.w + reach >= 0.0;
+    }
+    return inside;
+}
+
+bool box_in_view(uint view, vec3 centre, mat3 half_axes) {
+    return swept_box_in_view(view, centre, half_axes, vec3(0.0));
+}

@@ -1,0 +1,177 @@
+//! One character in GPU memory: a buffer, and an image for each texture.
+//!
+//! ```text
+//! indices │ vertices │ influences │ UVs │ UVs │ tangents │ clips │ joints │ ranges │ (material, part)…
+//! ```
+
+use std::array;
+use std::sync::Arc;
+
+use ash::vk::BufferUsageFlags as Usage;
+use bytemuck::Pod;
+use farfield_core::asset::Material;
+use farfield_core::character::Character;
+
+use crate::error::Result;
+use crate::gpu::Device;
+use crate::gpu::descriptors::DescriptorSet;
+use crate::gpu::memory::{Buffer, Home, Image};
+use crate::records::*;
+use crate::scene::bins::{Bins, Variant};
+use crate::scene::layout::{ALIGNMENT, material_record};
+use crate::scene::pools::page_shape;
+use crate::scene::staging::Staging;
+
+/// The triangles of one material, in every LOD.
+pub(crate) struct Skin {
+    pub(crate) variant: Variant,
+    pub(crate) pages: DescriptorSet,
+    pub(crate) draw: DrawRecord,
+}
+
+pub(crate) struct GpuCharacter {
+    pub(super) source: Arc<Character>,
+    pub(crate) buffer: Arc<Buffer>,
+    pub(crate) skins: Vec<Skin>,
+    /// Without its place among the others.
+    pub(super) record: CharacterRecord,
+    _images: Vec<Arc<Image>>,
+}
+
+impl GpuCharacter {
+    pub(crate) fn lod_count(&self) -> u32 {
+        self.record.lod_count
+    }
+
+    /// Uploads a character that has passed its check, and also returns the bytes sent.
+    pub(super) fn new(
+        device: &Arc<Device>,
+        source: &Arc<Character>,
+        bins: &mut Bins,
+    ) -> Result<(Self, u64)> {
+        let bytes = Contents::new(source, 0).bytes.len() as u64;
+        let usage = Usage::INDEX_BUFFER | Usage::SHADER_DEVICE_ADDRESS | Usage::TRANSFER_DST;
+        let buffer = Arc::new(Buffer::new(device, bytes, usage, Home::Pool)?);
+        let contents = Contents::new(source, buffer.address);
+        let images = (source.textures.iter())
+            .map(|texture| Image::new(device, page_shape(texture.shape, 1)).map(Arc::new))
+            .collect::<Result<Vec<_>>>()?;
+        let skin = |(material, draw): (&Material, DrawRecord)| {
+            let page = |slot: usize| {
+                let used = material.textures[slot]?;
+                Some((&*images[used.texture.index()], used.sampler))
+            };
+            Ok(Skin {
+                variant: Variant::of(material),
+                pages: bins.bind(array::from_fn(page))?,
+                draw,
+            })
+        };
+        let skins =
+            source.mesh.materials.iter().zip(contents.draws).map(skin).collect::<Result<_>>()?;
+
+        let shapes = source.textures.iter().map(|texture| texture.shape);
+        let texels =
+            shapes.map(|shape| shape.bytes() + u64::from(shape.mips) * ALIGNMENT).sum::<u64>();
+        let sent = Staging::upload_once(device, bytes + texels, &images, |upload| {
+            upload.bytes(&contents.bytes, &buffer, 0);
+            for (texture, image) in source.textures.iter().zip(&images) {
+                upload.texture(texture, image, 0);
+            }
+        })?;
+        Ok((
+            Self {
+                source: source.clone(),
+                buffer,
+                skins,
+                record: contents.record,
+                _images: images,
+            },
+            sent,
+        ))
+    }
+}
+
+/// A character's buffer, and the records that point into it.
+#[derive(Default)]
+struct Contents {
+    address: u64,
+    bytes: Vec<u8>,
+    record: CharacterRecord,
+    /// For each material.
+    draws: Vec<DrawRecord>,
+}
+
+impl Contents {
+    fn new(character: &Character, address: u64) -> Self {
+        let (mesh, mut contents) = (&character.mesh, Self { address, ..Self::default() });
+        contents.append(&mesh.indices);
+        let (vertices, influences) =
+            (contents.append(&mesh.vertices), contents.append(&character.influences));
+        let uvs = mesh.uvs.each_ref().map(|set| contents.append(set));
+        let tangents = contents.append(&mesh.tangents);
+        contents.record = contents.append_tables(character);
+        for material in &mesh.materials {
+            let material = contents.append(&[material_record(&material.map_textures(|_, _| 0))]);
+            let part = contents.append(&[PartRecord {
+                vertices,
+                material,
+                uvs,
+                tangents,
+                ..PartRecord::default()
+            }]);
+            contents.draws.push(DrawRecord {
+                view: 0,
+                bones: character.bones,
+                part,
+                vertices,
+                influences,
+                grid_origin: mesh.grid_origin.into(),
+                grid_step: mesh.grid_step,
+            });
+        }
+        contents
+    }
+
+    /// What culling reads.
+    fn append_tables(&mut self, character: &Character) -> CharacterRecord {
+        let Character { mesh, bones, bounds, shadow_proxies, .. } = character;
+        let clips = (character.clips.iter())
+            .map(|clip| ClipRecord { first_matrix: clip.first_frame * bones, frames: clip.frames });
+        let joints = (character.joints.iter()).map(|joint| JointRecord {
+            rows: rows(joint.bind_from_joint),
+            bone: joint.bone.into(),
+        });
+        let mut ranges = vec![RangeRecord::default(); mesh.materials.len() * mesh.lods.len()];
+        for (level, lod) in mesh.lods.iter().enumerate() {
+            for part in &lod.parts {
+                ranges[part.material as usize * mesh.lods.len() + level] =
+                    RangeRecord { first_index: part.first_index, index_count: part.index_count };
+            }
+        }
+        // No distance reaches a level that is not there.
+        let never = f32::MAX;
+        CharacterRecord {
+            centre: bounds.centre().as_vec3().into(),
+            half_size: (bounds.size() / 2.0).as_vec3().into(),
+            bones: *bones,
+            material_count: mesh.materials.len() as u32,
+            lod_count: mesh.lods.len() as u32,
+
+            lod_errors: array::from_fn(|at| mesh.lods.get(at).map_or(never, |lod| lod.error)),
+            proxy_errors: array::from_fn(|at| shadow_proxies.get(at).map_or(never, |it| it.error)),
+            clips: self.append(&Vec::from_iter(clips)),
+            joints: self.append(&Vec::from_iter(joints)),
+            ranges: self.append(&ranges),
+            ..CharacterRecord::default()
+        }
+    }
+
+    /// Returns the records' address, which is zero if there are none.
+    fn append<T: Pod>(&mut self, records: &[T]) -> [u32; 2] {
+        let at = self.bytes.len() as u64;
+        self.bytes.extend_from_slice(bytemuck::cast_slice(records));
+        self.bytes.resize(self.bytes.len().next_multiple_of(ALIGNMENT as usize), 0);
+        address(if records.is_empty() { 0 } else { self.address + at })
+    }
+}

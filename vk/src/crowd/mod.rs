@@ -1,0 +1,118 @@
+//! A scene's crowd in GPU memory, as it was at the last update.
+
+pub(crate) mod cast;
+pub(crate) mod character;
+mod units;
+
+use std::sync::Arc;
+
+use ash::vk;
+use cast::Cast;
+use farfield_core::Bounds;
+use farfield_core::crowd::Crowd;
+use farfield_core::crowd::mirror::Mirror;
+use glam::DVec3;
+use units::Units;
+
+use crate::error::Result;
+use crate::gpu::Device;
+use crate::gpu::Owned;
+use crate::gpu::descriptors::{self, Binding, DescriptorSet, SetLayout};
+use crate::gpu::tracking::Access;
+use crate::records::CrowdRecord;
+use crate::scene::bins::Bins;
+
+/// What a frame draws a crowd with.
+#[derive(Clone, Copy)]
+pub(crate) struct CrowdView<'a> {
+    pub(crate) cast: &'a Cast,
+    pub(crate) set: &'a DescriptorSet,
+}
+
+pub(crate) struct GpuCrowd {
+    device: Arc<Device>,
+    units: Units,
+    /// `None` without characters.
+    cast: Option<Cast>,
+    layout: SetLayout,
+    unfiltered: Owned<vk::Sampler>,
+    /// `None` while there is nothing to draw.
+    set: Option<DescriptorSet>,
+    record: CrowdRecord,
+    origin: DVec3,
+    pub(crate) bounds: Bounds,
+}
+
+impl GpuCrowd {
+    /// The layout of descriptor set 2: see `crowd.glsl`.
+    pub(crate) fn set_layout(device: &Arc<Device>) -> Result<SetLayout> {
+        let buffer = vk::DescriptorType::STORAGE_BUFFER;
+        SetLayout::new(
+            device,
+            &[buffer, buffer, buffer, vk::DescriptorType::COMBINED_IMAGE_SAMPLER],
+        )
+    }
+
+    pub(crate) fn new(device: &Arc<Device>) -> Result<Self> {
+        Ok(Self {
+            device: device.clone(),
+            units: Units::new(device),
+            cast: None,
+            layout: Self::set_layout(device)?,
+            unfiltered: descriptors::sampler(device, vk::SamplerCreateInfo::default())?,
+            set: None,
+            record: CrowdRecord::default(),
+            origin: DVec3::ZERO,
+            bounds: Bounds::EMPTY,
+        })
+    }
+
+    /// Uploads what has changed, and returns its size. After a failure nothing is drawn, since the
+    /// units and the characters might disagree.
+    pub(crate) fn update(&mut self, crowd: &mut Crowd, bins: &mut Bins) -> Result<u64> {
+        let (mut set, mut bytes) = (self.set.take(), 0);
+        (self.origin, self.bounds) = (crowd.origin, Bounds::EMPTY);
+        let mut mirror = Mirror(crowd);
+        if !Cast::matches(self.cast.as_ref(), &mirror) {
+            set = None;
+            (self.cast, bytes) = Cast::new(&self.device, &mirror, self.cast.as_ref(), bins)?;
+        }
+        if self.units.make_room(mirror.units().len())? {
+            set = None;
+        }
+        bytes += self.units.upload(&mut mirror)?;
+
+        let (Some(cast), Some(units), false) =
+            (&self.cast, &self.units.buffer, mirror.0.is_empty())
+        else {
+            return Ok(bytes);
+        };
+        let bindings = [
+            Binding::Buffer(units),
+            Binding::Buffer(&cast.records),
+            Binding::Buffer(&cast.capsules),
+            Binding::Image(&cast.bones, Access::SAMPLED.layout, self.unfiltered.raw),
+        ];
+        self.set = Some(set.map_or_else(|| self.layout.set(&bindings), Ok)?);
+        self.bounds = mirror.bounds(&self.units.extent);
+        self.record = CrowdRecord {
+            unit_count: mirror.units().len() as u32,
+            character_count: cast.members.len() as u32,
+            commands_per_view: cast.commands_per_view,
+            now: mirror.now(),
+            lag: mirror.lag(),
+            ..CrowdRecord::default()
+        };
+        Ok(bytes)
+    }
+
+    pub(crate) fn view(&self) -> Option<CrowdView<'_>> {
+        Some(CrowdView { cast: self.cast.as_ref()?, set: self.set.as_ref()? })
+    }
+
+    /// What shaders are told, without the shadows.
+    pub(crate) fn record(&self, eye: DVec3) -> CrowdRecord {
+        let origin = (self.origin - eye).as_vec3().into();
+        self.view().map(|_| CrowdRecord { origin, ..self.record }).unwrap_or_default()
+    }
+}
