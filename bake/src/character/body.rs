@@ -1,9 +1,10 @@
 //! A surface whose corners follow bones.
 
+use ahash::AHashMap;
 use bytemuck::{Pod, Zeroable};
 use farfield_core::Bounds;
 use farfield_core::character::Influences;
-use glam::{Affine3A, Vec3, Vec3A};
+use glam::{Affine3A, U16Vec3, Vec3, Vec3A};
 
 use crate::Primitive;
 use crate::surface::{Corner, Palette, Surface};
@@ -55,6 +56,41 @@ impl Body {
 
     pub(super) fn triangles(&self) -> usize {
         self.surface.triangles.len()
+    }
+
+    pub(super) fn is_double_sided(&self, triangle: [u32; 3], palette: &Palette) -> bool {
+        palette.material(self.surface.skin(triangle)).is_some_and(|it| it.double_sided)
+    }
+
+    /// The bone that moves a corner most.
+    pub(super) fn main_bone(&self, corner: u32) -> u16 {
+        self.influences[corner as usize].iter().next().map_or(0, |(bone, _)| bone)
+    }
+
+    /// Keeps only the heaviest bones of each corner.
+    pub(super) fn limit_influences(&mut self, most: usize) {
+        for bones in &mut self.influences {
+            *bones = Influences::new(bones.iter().take(most)).expect("a corner has a bone");
+        }
+    }
+
+    /// The corners' positions, set slightly apart where limbs touch that move apart.
+    pub(super) fn weld_points(&self) -> Vec<Vec3> {
+        let gap = self.surface.size() * 1e-6;
+        let apart = |(point, bones): (Vec3, Influences)| {
+            let bone = bones.iter().filter(|it| it.1 > 0.3).map(|it| it.0).min().unwrap_or(0);
+            point + U16Vec3::new(bone % 16, bone / 16 % 16, bone / 256).as_vec3() * gap
+        };
+        self.vertices().map(apart).collect()
+    }
+
+    /// For each corner, the first with its [weld point](Self::weld_points).
+    pub(super) fn weld_ids(&self) -> Vec<u32> {
+        let mut firsts = AHashMap::new();
+        let first = |(at, point): (usize, Vec3)| {
+            *firsts.entry(point.to_array().map(f32::to_bits)).or_insert(at as u32)
+        };
+        self.weld_points().into_iter().enumerate().map(first).collect()
     }
 
     /// Each corner's position, with its bones.

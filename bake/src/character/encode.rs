@@ -8,8 +8,9 @@ use farfield_core::asset::{Lod, Material, Mesh, Part, Tangent, Vertex};
 use farfield_core::character::{Character, Influences};
 use glam::{DVec3, Vec2, Vec3, Vec4};
 
-use super::body::{self, Body};
+use super::body;
 use super::frames::Frames;
+use super::lod::{Level, Paint};
 use crate::surface::{Corner, Skin};
 use crate::texture::Content;
 
@@ -24,17 +25,21 @@ struct Packed {
 
 /// Gives each level, with its error, a run of vertices of its own.
 pub(super) fn encode(
-    levels: &[(Body, f32)],
+    levels: &[Level],
     material: impl Fn(Skin) -> Material,
 ) -> (Mesh, Vec<Influences>) {
-    let bounds = levels.iter().map(|(body, _)| body.surface.bounds());
+    let bounds = levels.iter().map(|level| level.body.surface.bounds());
     let bounds = bounds.fold(Bounds::EMPTY, Bounds::union);
     let (mut mesh, mut vertices) = (Mesh::default(), Vec::new());
     mesh.grid_origin = bounds.min.as_vec3();
     mesh.grid_step = (bounds.size().max_element() / 65_535.0).max(1e-30) as f32;
-    for (body, error) in levels {
+    for Level { body, error } in levels {
+        let skins = body.surface.skins().into_iter();
+        let materials = BTreeMap::from_iter(skins.map(|skin| (skin, untinted(material(skin)))));
         let corners = body.surface.corners.iter().zip(&body.influences);
-        let packed = Vec::from_iter(corners.map(|(corner, &bones)| pack(&mesh, corner, bones)));
+        let packed = Vec::from_iter(
+            corners.map(|(corner, &bones)| pack(&mesh, corner, materials[&corner.skin].1, bones)),
+        );
         let (count, places) = meshopt::generate_vertex_remap(&packed, Some(body.surface.indices()));
         let mut groups = BTreeMap::<Skin, Vec<u32>>::new();
         for &triangle in &body.surface.triangles {
@@ -44,7 +49,7 @@ pub(super) fn encode(
         let mut by_material = BTreeMap::<u32, Vec<u32>>::new();
         for (skin, indices) in groups {
             by_material
-                .entry(place_of(&mut mesh.materials, material(skin)))
+                .entry(place_of(&mut mesh.materials, materials[&skin].0.clone()))
                 .or_default()
                 .extend(indices);
         }
@@ -66,14 +71,34 @@ pub(super) fn encode(
     (mesh, vertices.iter().map(|packed| packed.influences).collect())
 }
 
-fn pack(mesh: &Mesh, corner: &Corner, influences: Influences) -> Packed {
+fn pack(mesh: &Mesh, corner: &Corner, tint: Vec4, influences: Influences) -> Packed {
     let cell = ((corner.position - mesh.grid_origin) / mesh.grid_step + 0.5).as_u16vec3();
-    let vertex = Vertex::new(cell, corner.normal, Content::Blended.encode(corner.color.into()));
+    let vertex =
+        Vertex::new(cell, corner.normal, Content::Blended.encode(Vec4::from(corner.color) * tint));
     Packed { vertex, uvs: corner.uvs, tangent: Vec4::from(corner.tangent).into(), influences }
 }
 
+/// Takes a material's colour out for the vertices, so that those which differ only in it are one draw.
+fn untinted(mut material: Material) -> (Material, Vec4) {
+    let tint = material.base_color.truncate();
+    let fits = tint.cmpge(Vec3::ZERO).all() && tint.cmple(Vec3::ONE).all();
+    if fits {
+        material.base_color = Vec3::ONE.extend(material.base_color.w);
+    }
+    (material, if fits { tint.extend(1.0) } else { Vec4::ONE })
+}
+
+/// Paint is rounded, and shares a material that is otherwise equal.
 fn place_of(materials: &mut Vec<Material>, material: Material) -> u32 {
-    let place = materials.iter().position(|known| *known == material).unwrap_or(materials.len());
+    let rounded = |material: &Material| {
+        let mut material = material.clone();
+        for factor in [&mut material.metallic, &mut material.roughness] {
+            *factor = (*factor * Paint::FINISH_STEPS).round();
+        }
+        material
+    };
+    let is_same = |known: &Material| rounded(known) == rounded(&material);
+    let place = materials.iter().position(is_same).unwrap_or(materials.len());
     materials.resize(materials.len().max(place + 1), material);
     place as u32
 }

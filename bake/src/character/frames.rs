@@ -15,6 +15,9 @@ const TOLERANCE: f64 = 0.004;
 /// Where a clip starts whose keys are not evenly spaced, in frames a second.
 const PLAIN_RATE: f64 = 30.0;
 
+/// How far from the origin a pose may reach.
+const MAX_REACH: f64 = 1e9;
+
 /// The sampled clips of a character.
 pub(super) struct Frames {
     pub(super) clips: Vec<Clip>,
@@ -49,8 +52,14 @@ impl Frames {
         });
         let mut frames = Self { clips: Vec::new(), matrices: Vec::new(), bones };
         for (clip, poses) in clips.iter().zip(sampled) {
-            if !poses.iter().flatten().all(|matrix| matrix.is_finite()) {
-                let cause = "it takes a node beyond the range of numbers; check its scales";
+            let is_near = |(bone, reach): (&Affine3A, &Option<Bounds>)| {
+                let moved = reach.map(|reach| reach.transformed(bone.as_daffine3()));
+                let far = |it: Bounds| it.min.abs().max(it.max.abs()).max_element();
+                bone.is_finite() && moved.is_none_or(|moved| far(moved) < MAX_REACH)
+            };
+            if !poses.iter().flat_map(|pose| pose.iter().zip(reaches)).all(is_near) {
+                let cause =
+                    format!("it takes a vertex over {MAX_REACH:e} units away; check its scales");
                 return Err(InputError::new(format_args!("clip {:?}", clip.name), cause));
             }
             let first = (frames.matrices.len() / bones) as u32;

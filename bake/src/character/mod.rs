@@ -3,26 +3,32 @@
 mod body;
 mod encode;
 mod frames;
+mod lod;
 mod options;
 mod rig;
+mod shadow;
+mod sight;
 mod skeleton;
 
 use std::io::Write;
 use std::path::Path;
 
 use farfield_core::AssetId;
-use farfield_core::character::{Capsule, Character, Influences, ShadowProxy};
+use farfield_core::character::{Character, Influences};
 use farfield_core::file::FileError;
 use farfield_jobs::Jobs;
 
 use self::body::Body;
 use self::frames::Frames;
+use self::lod::{Chain, Paint};
 pub use self::options::CharacterOptions;
 use self::options::choose;
+pub(crate) use self::rig::RigNode;
 pub use self::rig::{
     Binding, Channel, Interpolation, Property, Rig, RigClip, RigMesh, RigNodeId, RigPrimitive,
     Transform,
 };
+use self::shadow::Limbs;
 use self::skeleton::Skeleton;
 use crate::scene::Distinct;
 use crate::surface::Palette;
@@ -52,23 +58,24 @@ pub fn bake_character(
 
     let mut skeleton = Skeleton::new(&rig.nodes, &clips);
     let bodies = bind(&meshes, &mut skeleton, &palette)?;
+    if bodies[0].surface.skins().len() >= Character::MAX_MATERIALS {
+        let most = Character::MAX_MATERIALS - 1;
+        let cause = format!("it has more than {most} materials; choose fewer meshes");
+        return Err(InputError::new("the model", cause).into());
+    }
     let mut character = Character::default();
     character.joints = skeleton.joints()?;
     let reaches = body::reaches(bodies[0].vertices(), skeleton.bone_count());
     let frames = Frames::sample(&skeleton, &clips, &reaches, options.max_frame_rate, jobs)?;
 
-    let (bounds, bone) = (bodies[0].surface.bounds(), bodies[0].influences[0].iter().next());
-    let (ends, radius) = ([bounds.centre().as_vec3(); 2], bounds.size().length() as f32 / 4.0);
-    let capsules = vec![Capsule { ends, radius, bones: [bone.map_or(0, |it| it.0); 2] }];
-    character.shadow_proxies = vec![ShadowProxy { error: 0.0, capsules }];
-    let levels = Vec::from_iter(
-        bodies.into_iter().take(1).filter(|it| it.triangles() > 0).map(|body| (body, 0.0)),
-    );
+    let views = sight::views(&bodies[0], &frames, &reaches, &palette, jobs);
+    let (limbs, paint) = (Limbs::new(&bodies[0], &views), Paint::new(&views));
+    character.shadow_proxies = limbs.proxies(&views);
+    let levels =
+        Chain { views: &views, palette: &palette, limbs: &limbs, paint }.levels(bodies, jobs);
     (character.mesh, character.influences) = encode::encode(&levels, |skin| {
-        palette
-            .material(skin)
-            .expect("nothing is painted")
-            .map_textures(|_, &at| AssetId(at as u32))
+        let own = palette.material(skin).map(|it| it.map_textures(|_, &at| AssetId(at as u32)));
+        own.unwrap_or_else(|| paint.material())
     });
     let storage = options.storage();
     character.textures = jobs.map(&palette.textures, |it| storage.encode(it.image, it.content));

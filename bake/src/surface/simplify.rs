@@ -85,7 +85,7 @@ impl Surface {
         ))
     }
 
-    fn restraints(&self) -> Vec<SimplifyVertex> {
+    pub(crate) fn restraints(&self) -> Vec<SimplifyVertex> {
         let restraint = |(corner, first): (&Corner, u32)| {
             let first = &self.corners[first as usize];
             let mut restraint = SimplifyVertex::None;
@@ -98,7 +98,7 @@ impl Surface {
     }
 
     /// Makes a texture's slide count as its length, on triangles an eighth as wide as the surface.
-    fn uv_weight(&self) -> f32 {
+    pub(crate) fn uv_weight(&self) -> f32 {
         let (mut area, mut uv_area) = (0.0, 0.0);
         for &triangle in &self.triangles {
             let [a, b, c] = triangle.map(|at| self.corners[at as usize].uvs[0]);

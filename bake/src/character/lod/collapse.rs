@@ -1,0 +1,51 @@
+//! Edge collapses that keep skin weights, and the vertices that joints need to bend.
+
+use glam::{Vec3, Vec4};
+use meshopt::{SimplifyOptions, VertexDataAdapter};
+
+use crate::character::body::{self, Body};
+use crate::character::sight::View;
+use crate::surface::{Corner, Look};
+
+/// So many poses give each vertex its places there as attributes. On a rigid part these are linear
+/// in the position and cost little, but across a joint they are not.
+const POSES: usize = 4;
+
+/// How much a slip in one pose by the whole picture's width counts, beside black against white.
+const POSE_WEIGHT: f32 = 6.0;
+
+/// Fewer triangles over the same corners, and an estimate in bind space of how much that shows.
+pub(super) fn collapse(body: &Body, triangles: usize, views: &[View]) -> (Body, f32) {
+    let (normal, color) = (Look::NORMAL_CONTRAST, 3.0_f32.sqrt().recip());
+    let (uv, pose) = (body.surface.uv_weight(), POSE_WEIGHT / crate::character::sight::SIDE as f32);
+    let weights = [&[normal; 3][..], &[color; 4], &[uv; 2], &[pose; 3 * POSES]].concat();
+    let mut attributes = Vec::with_capacity(weights.len() * body.influences.len());
+    for (corner, &bones) in body.surface.corners.iter().zip(&body.influences) {
+        let Corner { position, normal, color, uvs, .. } = *corner;
+        attributes.extend(normal.to_array());
+        attributes.extend(Vec4::from(color).map(f32::sqrt).to_array());
+        attributes.extend(uvs[0].to_array());
+        for view in views.iter().step_by(views.len() / POSES).take(POSES) {
+            attributes.extend(body::skin(position, bones, &view.view_from_bind).to_array());
+        }
+    }
+    let (points, mut error) = (body.weld_points(), 0.0);
+    let indices = meshopt::simplify_with_attributes_and_locks(
+        body.surface.indices(),
+        &VertexDataAdapter::new(bytemuck::cast_slice(&points), size_of::<Vec3>(), 0)
+            .expect("points are positions"),
+        &attributes,
+        &weights,
+        size_of_val(&weights[..]),
+        &body.surface.restraints(),
+        triangles * 3,
+        body.surface.size() / 2.0,
+        SimplifyOptions::ErrorAbsolute
+            | SimplifyOptions::Permissive
+            | SimplifyOptions::Prune
+            | SimplifyOptions::ErrorClamped,
+        Some(&mut error),
+    );
+    let corner = |at: u32| (body.surface.corners[at as usize], body.influences[at as usize]);
+    (Body::from_corners(indices.into_iter().map(corner)), error)
+}

@@ -1,0 +1,164 @@
+//! A character's LOD chain. Near levels are edge collapses that keep the materials. Far ones are
+//! fitted to the source's outlines and painted, and the last are a few solids.
+
+mod collapse;
+mod fit;
+mod measure;
+mod paint;
+mod solids;
+
+use std::ops::RangeInclusive;
+
+use farfield_core::asset::{AlphaMode, Mesh};
+use farfield_jobs::Jobs;
+
+use self::collapse::collapse;
+use self::fit::fit;
+pub(super) use self::paint::Paint;
+use super::body::Body;
+use super::shadow::Limbs;
+use super::sight::{self, View};
+use crate::surface::Palette;
+
+/// The triangles of the far levels, which are painted and have one bone for each vertex.
+const FAR_TRIANGLES: [usize; 3] = [112, 40, 12];
+
+/// From here down, levels are fitted, have two bones for each vertex, and may be painted.
+const MAX_FITTED_TRIANGLES: usize = 400;
+
+/// Levels above the far ones shrink by at least this factor.
+const MIN_RATIO: f32 = 2.0;
+
+/// A level has at most this share of the triangles of the one before it.
+const MAX_KEPT_SHARE: f32 = 0.8;
+
+/// Paint is cheaper to draw, and is chosen with up to so many times the error.
+const PAINT_ALLOWANCE: f32 = 1.15;
+
+/// A level should cover this share of the pixels that its source does.
+const MASS: RangeInclusive<f32> = 0.9..=1.12;
+
+/// A body with how far it strays from the source, in model space.
+pub(super) struct Level {
+    pub(super) body: Body,
+    pub(super) error: f32,
+}
+
+pub(super) struct Chain<'a> {
+    pub(super) views: &'a [View],
+    pub(super) palette: &'a Palette<'a>,
+    pub(super) limbs: &'a Limbs,
+    pub(super) paint: Paint,
+}
+
+impl Chain<'_> {
+    /// The source and its author's levels, continued down to the last far level.
+    pub(super) fn levels(&self, mut given: Vec<Body>, jobs: &Jobs) -> Vec<Level> {
+        given.retain(|body| body.triangles() > 0);
+        if given.last().is_some_and(|body| body.triangles() > FAR_TRIANGLES[1]) {
+            given.truncate(Mesh::MAX_LODS - 1);
+        }
+        let start = given.last().expect("the source has triangles");
+        let goals = goals(start.triangles(), Mesh::MAX_LODS - given.len());
+        let generated = jobs.map(&goals, |&triangles| self.level(start, triangles));
+        let mut levels = Vec::<Level>::new();
+        for body in given {
+            let measured = |finer: &Level| measure::distance(&body, self.views).max(finer.error);
+            levels.push(Level { error: levels.last().map_or(0.0, measured), body });
+        }
+        let kept = levels.len();
+        for level in generated.into_iter().flatten() {
+            // A finer level that is no better would never be drawn.
+            while levels.len() > kept && levels[levels.len() - 1].error >= level.error {
+                levels.pop();
+            }
+            let finer = &levels[levels.len() - 1];
+            if is_worth_it(level.body.triangles(), finer.body.triangles()) {
+                levels.push(Level { error: level.error.max(finer.error), ..level });
+            }
+        }
+        levels
+    }
+
+    fn level(&self, start: &Body, triangles: usize) -> Option<Level> {
+        let stripped = || collapse(&self.paint.strip(start, self.palette), triangles, self.views).0;
+        if triangles <= FAR_TRIANGLES[0] {
+            let limbs = self.limbs.at_most(triangles / 6 + 1);
+            let mut solids = solids::solids(limbs, triangles, self.views);
+            self.paint.prime(&mut solids);
+            let solids = self.painted(solids, triangles);
+            let whole = usable(stripped(), triangles).map(|it| self.painted(it, triangles));
+            let is_better = |it: &Level| it.error < solids.error && self.has_the_mass(it);
+            return Some(whole.filter(is_better).unwrap_or(solids));
+        }
+        let kept = self.with_materials(start, triangles).filter(|it| self.has_the_mass(it));
+        if kept.is_some() && triangles > MAX_FITTED_TRIANGLES {
+            return kept;
+        }
+        let painted = usable(stripped(), triangles).map(|it| self.painted(it, triangles));
+        let most = kept.as_ref().map_or(f32::MAX, |kept| kept.error * PAINT_ALLOWANCE);
+        painted.filter(|it| it.error <= most && self.has_the_mass(it)).or(kept)
+    }
+
+    fn with_materials(&self, start: &Body, triangles: usize) -> Option<Level> {
+        let (body, estimate) = collapse(start, triangles, self.views);
+        // Seams can stop the collapses short of their goal.
+        let mut body = usable(body, triangles * 4 / 3)?;
+        let scale =
+            sight::model_pixel(self.views) / sight::bind_pixel(self.views, body.main_bone(0));
+        let mut error = if scale.is_finite() { estimate * scale } else { estimate };
+        if triangles <= MAX_FITTED_TRIANGLES {
+            body.limit_influences(2);
+            // Fitting takes every triangle to be solid, and would shrink a cut-out.
+            let mut materials =
+                body.surface.skins().into_iter().flat_map(|it| self.palette.material(it));
+            if materials.all(|material| material.alpha_mode == AlphaMode::Opaque) {
+                fit(&mut body, &[0.6, 0.3], self.views, self.palette);
+            }
+            error = measure::difference(&body, self.views, self.palette);
+        }
+        Some(Level { error: error.max(measure::distance(&body, self.views)), body })
+    }
+
+    fn painted(&self, mut body: Body, triangles: usize) -> Level {
+        let is_far = triangles <= FAR_TRIANGLES[0];
+        body.limit_influences(if is_far { 1 } else { 2 });
+        let steps: &[f32] = match triangles {
+            _ if triangles <= FAR_TRIANGLES[1] => &[2.0, 2.0, 2.0, 1.5, 1.0, 1.0, 0.5],
+            _ if is_far => &[1.5, 1.0, 1.0, 0.5],
+            ..=MAX_FITTED_TRIANGLES => &[0.6, 0.3],
+            _ => &[],
+        };
+        fit(&mut body, steps, self.views, self.palette);
+        self.paint.apply(&mut body, self.views, self.palette);
+        let difference = measure::difference(&body, self.views, self.palette);
+        Level { error: difference.max(measure::distance(&body, self.views)), body }
+    }
+
+    fn has_the_mass(&self, level: &Level) -> bool {
+        MASS.contains(&measure::mass(&level.body, self.views, self.palette))
+    }
+}
+
+fn usable(body: Body, most: usize) -> Option<Body> {
+    (1..=most).contains(&body.triangles()).then_some(body)
+}
+
+/// Whether a level saves enough, or is the first that is small enough to end a chain.
+fn is_worth_it(triangles: usize, finer: usize) -> bool {
+    triangles as f32 <= finer as f32 * MAX_KEPT_SHARE
+        || (triangles..finer).contains(&FAR_TRIANGLES[1])
+}
+
+/// The triangles of at most `room` levels beneath one with `start`.
+fn goals(start: usize, room: usize) -> Vec<usize> {
+    let [most, middle, least] = FAR_TRIANGLES;
+    let far = [middle, least, most].into_iter().filter(|&goal| is_worth_it(goal, start));
+    let mut goals = Vec::from_iter(far.take(room));
+    let range = start as f32 / most as f32;
+    let steps = (range.log(MIN_RATIO) as usize).min(room - goals.len() + 1);
+    let goal = |step: usize| (most as f32 * range.powf(step as f32 / steps as f32)) as usize;
+    goals.extend((1..steps).map(goal));
+    goals.sort_by(|a, b| b.cmp(a));
+    goals
+}

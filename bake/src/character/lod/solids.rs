@@ -1,0 +1,53 @@
+//! A body of a few closed solids, one for each limb. Edge collapses this far would leave shards.
+
+use std::f32::consts::{PI, TAU};
+
+use farfield_core::character::Capsule;
+use glam::{Vec2, Vec3};
+
+use crate::character::body::Body;
+use crate::character::sight::{self, View};
+use crate::character::skeleton::follow;
+use crate::surface::Corner;
+
+/// The most corners around one end of a solid.
+const MAX_SIDES: u32 = 6;
+
+/// Antiprisms in at most so many triangles, which must be four for each capsule or more.
+pub(super) fn solids(capsules: &[Capsule], triangles: usize, views: &[View]) -> Body {
+    // With two corners at each end it is a tetrahedron, and each further pair adds four triangles.
+    let mut sides = vec![2; capsules.len()];
+    for _ in capsules.len()..triangles / 4 {
+        let need = |at: usize| capsules[at].radius / (sides[at] - 1) as f32;
+        let open = (0..sides.len()).filter(|&at| sides[at] < MAX_SIDES);
+        let Some(thickest) = open.max_by(|&a, &b| need(a).total_cmp(&need(b))) else { break };
+        sides[thickest] += 1;
+    }
+    let mut body = Body::default();
+    capsules.iter().zip(sides).for_each(|(it, sides)| add_antiprism(&mut body, it, sides, views));
+    body
+}
+
+fn add_antiprism(body: &mut Body, capsule: &Capsule, sides: u32, views: &[View]) {
+    let axis = (capsule.ends[1] - capsule.ends[0]).normalize_or(Vec3::Y);
+    let (across, first) = (axis.any_orthonormal_vector(), body.influences.len() as u32);
+    // A convex outline is as wide, on average, as a circle with the same perimeter.
+    let widening = PI / (sides as f32 * (PI / sides as f32).sin());
+    for (end, outward) in [-axis, axis].into_iter().enumerate() {
+        let bone = capsule.bones[end];
+        let radius = capsule.radius / sight::model_pixel(views) * sight::bind_pixel(views, bone);
+        for side in 0..sides {
+            let turn = Vec2::from_angle(TAU * (side as f32 + end as f32 / 2.0) / sides as f32);
+            let offset = (across * turn.x + axis.cross(across) * turn.y) * widening + outward * 0.7;
+            let (position, normal) = (capsule.ends[end] + offset * radius, offset.normalize());
+            body.surface.corners.push(Corner { position, normal, ..Corner::default() });
+            body.influences.push(follow(bone));
+        }
+    }
+    let (low, high) = (|at: u32| first + at % sides, |at: u32| first + sides + at % sides);
+    let walls = (0..sides)
+        .flat_map(|at| [[low(at), low(at + 1), high(at)], [high(at), low(at + 1), high(at + 1)]]);
+    let lids = (1..sides - 1)
+        .flat_map(|at| [[low(0), low(at + 1), low(at)], [high(0), high(at), high(at + 1)]]);
+    body.surface.triangles.extend(walls.chain(lids));
+}

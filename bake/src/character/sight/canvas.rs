@@ -1,0 +1,110 @@
+//! Scores shapes by how well they cover the source's outlines.
+
+use super::{Mask, SIDE, View};
+
+/// How much a wrong total area costs beside wrong pixels. It holds the area to a few per cent.
+const MASS_WEIGHT: f32 = 12.0;
+
+/// Something convex that follows bones.
+pub(in crate::character) trait Shape {
+    /// Calls `span` once for each row that it covers in a view.
+    fn fill(&self, view: &View, span: impl FnMut(usize, u64));
+}
+
+/// The union of shapes in every view. They can be taken off again, so that trying another place for
+/// one costs only its own rows.
+pub(in crate::character) struct Canvas<'a> {
+    pub(in crate::character) views: &'a [View],
+    /// For each view and row, how many shapes cover each pixel, with a word for each binary digit.
+    counts: Vec<[[u64; 6]; SIDE]>,
+    covered: Vec<Mask>,
+    tally: Tally,
+    /// The pixels of the source.
+    target: f32,
+}
+
+/// Covered pixels, and those of them that the source covers too.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    area: i32,
+    hits: i32,
+}
+
+impl Tally {
+    fn count(&mut self, pixels: u64, source: u64, sign: i32) {
+        if pixels != 0 {
+            self.area += pixels.count_ones() as i32 * sign;
+            self.hits += (pixels & source).count_ones() as i32 * sign;
+        }
+    }
+}
+
+impl<'a> Canvas<'a> {
+    pub(in crate::character) fn new(views: &'a [View], shapes: &[impl Shape]) -> Self {
+        let target = views.iter().map(|view| view.source.outline.area()).sum::<u32>().max(1) as f32;
+        let (counts, covered) = (vec![[[0; 6]; SIDE]; views.len()], vec![Mask::EMPTY; views.len()]);
+        let mut canvas = Self { views, counts, covered, tally: Tally::default(), target };
+        canvas.add(shapes);
+        canvas
+    }
+
+    pub(in crate::character) fn add(&mut self, shapes: &[impl Shape]) {
+        self.change(shapes, 1);
+    }
+
+    /// Takes off shapes that were added.
+    pub(in crate::character) fn remove(&mut self, shapes: &[impl Shape]) {
+        self.change(shapes, -1);
+    }
+
+    pub(in crate::character) fn outlines(&self) -> &[Mask] {
+        &self.covered
+    }
+
+    /// The wrong pixels with these shapes added, as a share of the source's.
+    pub(in crate::character) fn mismatch_with(&self, shapes: &[impl Shape]) -> f32 {
+        self.mismatch(self.tally_with(shapes))
+    }
+
+    /// The mismatch, and more if the area is off. Wrong pixels alone would favour thin shapes.
+    pub(in crate::character) fn cost_with(&self, shapes: &[impl Shape]) -> f32 {
+        let tally = self.tally_with(shapes);
+        self.mismatch(tally) + MASS_WEIGHT * (tally.area as f32 / self.target - 1.0).powi(2)
+    }
+
+    fn mismatch(&self, Tally { area, hits }: Tally) -> f32 {
+        1.0 + (area - 2 * hits) as f32 / self.target
+    }
+
+    fn tally_with(&self, shapes: &[impl Shape]) -> Tally {
+        let mut tally = self.tally;
+        for (view, &(mut covered)) in self.views.iter().zip(&self.covered) {
+            for shape in shapes {
+                shape.fill(view, |row, pixels| {
+                    tally.count(pixels & !covered.0[row], view.source.outline.0[row], 1);
+                    covered.0[row] |= pixels;
+                });
+            }
+        }
+        tally
+    }
+
+    fn change(&mut self, shapes: &[impl Shape], sign: i32) {
+        let borrows = if sign < 0 { u64::MAX } else { 0 };
+        for ((view, counts), covered) in
+            self.views.iter().zip(&mut self.counts).zip(&mut self.covered)
+        {
+            for shape in shapes {
+                shape.fill(view, |row, mut carry| {
+                    let mut any = 0;
+                    for digit in &mut counts[row] {
+                        (*digit, carry) = (*digit ^ carry, (*digit ^ borrows) & carry);
+                        any |= *digit;
+                    }
+                    let before = std::mem::replace(&mut covered.0[row], any);
+                    self.tally.count(any ^ before, view.source.outline.0[row], sign);
+                });
+            }
+        }
+    }
+}

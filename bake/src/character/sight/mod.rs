@@ -1,0 +1,159 @@
+//! Small pictures of a character in many poses and from many sides. Far LODs and shadow proxies are
+//! fitted to them, and every LOD is measured against them.
+
+mod canvas;
+mod mask;
+mod poses;
+
+use std::f32::consts::TAU;
+
+use farfield_core::Bounds;
+use farfield_jobs::Jobs;
+use glam::{Affine3A, Mat3, Vec2, Vec3};
+
+pub(super) use self::canvas::{Canvas, Shape};
+pub(super) use self::mask::{Mask, SIDE, fill};
+use super::body::{self, Body};
+use super::frames::Frames;
+use crate::scene::normal_matrix;
+use crate::surface::{Look, Palette};
+
+const VIEWS: usize = 48;
+
+/// The pixels that the longer side of the source takes. The rest shows what sticks out of it.
+const FILLED: f32 = 54.0;
+
+/// What is clearer than this covers nothing.
+const MIN_OPACITY: f32 = 0.02;
+
+/// One pose from one side, without perspective. Its space is in pixels, with +Z towards the viewer.
+pub(super) struct View {
+    /// For each bone.
+    pub(super) view_from_bind: Vec<Affine3A>,
+    /// The width of a pixel in model space.
+    pub(super) pixel: f32,
+    pub(super) source: Picture,
+}
+
+pub(super) struct Picture {
+    pub(super) outline: Mask,
+    /// Row by row.
+    pub(super) pixels: Vec<Option<Fragment>>,
+}
+
+/// The spot of a body that a pixel shows.
+#[derive(Clone, Copy)]
+pub(super) struct Fragment {
+    pub(super) triangle: [u32; 3],
+    /// Barycentric coordinates.
+    pub(super) shares: Vec3,
+    /// In the view's space, as is the look's normal.
+    pub(super) point: Vec3,
+    pub(super) look: Look,
+    /// Of all layers in the pixel together.
+    pub(super) opacity: f32,
+}
+
+pub(super) fn views(
+    source: &Body,
+    frames: &Frames,
+    reaches: &[Option<Bounds>],
+    palette: &Palette,
+    jobs: &Jobs,
+) -> Vec<View> {
+    let poses = Vec::from_iter(poses::pick(frames, reaches, VIEWS).into_iter().enumerate());
+    jobs.map(&poses, |&(index, pose)| View::new(source, pose, direction(index), palette))
+}
+
+/// Cameras and the sun are seldom far beneath a unit.
+fn direction(index: usize) -> Vec3 {
+    let height = 0.95 - 1.25 * (index as f32 + 0.5) / VIEWS as f32;
+    let around = Vec2::from_angle(index as f32 * 0.618_034 * TAU) * (1.0 - height * height).sqrt();
+    Vec3::new(around.x, height, around.y)
+}
+
+/// The mean width of a pixel in model space.
+pub(super) fn model_pixel(views: &[View]) -> f32 {
+    views.iter().map(|view| view.pixel).sum::<f32>() / views.len() as f32
+}
+
+/// The same in bind space, under a bone. Zero if the bone is always hidden.
+pub(super) fn bind_pixel(views: &[View], bone: u16) -> f32 {
+    let scale = |view: &View| view.view_from_bind[usize::from(bone)].transform_vector3(Vec3::ONE);
+    let sum: f32 = views.iter().map(|view| scale(view).length() / 3.0_f32.sqrt()).sum();
+    Some(views.len() as f32 / sum).filter(|pixel| pixel.is_finite()).unwrap_or(0.0)
+}
+
+impl View {
+    fn new(source: &Body, pose: &[Affine3A], to_viewer: Vec3, palette: &Palette) -> Self {
+        let right = Vec3::Y.cross(to_viewer).normalize();
+        let turn = Mat3::from_cols(right, to_viewer.cross(right), to_viewer).transpose();
+        let turned = |(point, bones)| (turn * body::skin(point, bones, pose)).as_dvec3();
+        let bounds = Bounds::around(source.vertices().map(turned));
+        let pixel = (bounds.size().truncate().max_element() as f32 / FILLED).max(1e-12);
+        let view_from_model = Affine3A::from_translation(Vec3::splat(SIDE as f32 / 2.0))
+            * Affine3A::from_scale(Vec3::splat(pixel.recip()))
+            * Affine3A::from_mat3_translation(turn, -bounds.centre().as_vec3());
+        let view_from_bind = pose.iter().map(|&bone| view_from_model * bone).collect();
+        let blank = Picture { outline: Mask::EMPTY, pixels: Vec::new() };
+        let view = Self { view_from_bind, pixel, source: blank };
+        Self { source: view.draw(source, palette), ..view }
+    }
+
+    /// Where each corner of a body is in the view's space.
+    pub(super) fn place(&self, body: &Body) -> Vec<Vec3> {
+        body.vertices()
+            .map(|(point, bones)| body::skin(point, bones, &self.view_from_bind))
+            .collect()
+    }
+
+    /// A body as the renderer would show it. Of several layers, one that is mostly opaque counts.
+    pub(super) fn draw(&self, body: &Body, palette: &Palette) -> Picture {
+        let (points, mut outline) = (self.place(body), Mask::EMPTY);
+        let mut nearest = vec![(None::<(bool, f32)>, [0; 3], Vec3::ZERO, 1.0_f32); SIDE * SIDE];
+        for &triangle in &body.surface.triangles {
+            let [a, b, c] = triangle.map(|corner| points[corner as usize]);
+            let [along, across] = [b - a, c - a].map(Vec3::truncate);
+            let area = along.perp_dot(across);
+            if !(area > 0.0 || area < 0.0 && body.is_double_sided(triangle, palette)) {
+                continue;
+            }
+            fill([a, b, c].map(Vec3::truncate), |row, pixels| {
+                for column in pixels.trailing_zeros()..u64::BITS - pixels.leading_zeros() {
+                    let offset = Vec2::new(column as f32, row as f32) + 0.5 - a.truncate();
+                    let later = Vec2::new(offset.perp_dot(across), along.perp_dot(offset)) / area;
+                    let shares = Vec3::new(1.0 - later.element_sum(), later.x, later.y);
+                    let shares = shares.max(Vec3::ZERO).min(Vec3::ONE);
+                    let opacity = palette.spot(&body.surface, triangle, shares).opacity();
+                    if opacity >= MIN_OPACITY {
+                        let rank = Some((opacity >= 0.5, shares.dot(Vec3::new(a.z, b.z, c.z))));
+                        let pixel = &mut nearest[row * SIDE + column as usize];
+                        if rank > pixel.0 {
+                            *pixel = (rank, triangle, shares, pixel.3);
+                        }
+                        pixel.3 *= 1.0 - opacity;
+                        outline.0[row] |= 1 << column;
+                    }
+                }
+            });
+        }
+        let fragment = |(rank, triangle, shares, clear): (Option<_>, [u32; 3], Vec3, f32)| {
+            rank?;
+            let [a, b, c] = triangle.map(|corner| points[corner as usize]);
+            let mut look = palette.spot(&body.surface, triangle, shares).look();
+            let bone = body.main_bone(triangle[shares.max_position()]);
+            let turn = normal_matrix(self.view_from_bind[usize::from(bone)].matrix3.into());
+            look.normal =
+                (turn * look.normal).normalize_or_zero() * (b - a).cross(c - a).z.signum();
+            let point = Mat3::from_cols(a, b, c) * shares;
+            Some(Fragment { triangle, shares, point, look, opacity: 1.0 - clear })
+        };
+        Picture { outline, pixels: nearest.into_iter().map(fragment).collect() }
+    }
+}
+
+impl Picture {
+    pub(super) fn fragments(&self) -> impl Iterator<Item = &Fragment> {
+        self.pixels.iter().flatten()
+    }
+}
