@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::Warnings;
+use super::animation::Animation;
 use super::nodes::Node;
 use crate::InputError;
 
@@ -37,6 +38,7 @@ pub(super) struct Document {
     pub(super) nodes: Vec<Node>,
     pub(super) meshes: Vec<json::Mesh>,
     pub(super) skins: Vec<json::Skin>,
+    pub(super) animations: Vec<Animation>,
     pub(super) materials: Vec<json::Material>,
     pub(super) textures: Vec<json::Texture>,
     pub(super) samplers: Vec<json::texture::Sampler>,

@@ -11,6 +11,9 @@ use super::document::known;
 use super::draco;
 use crate::{InputError, MaterialId, Primitive};
 
+/// The warning for a mesh of which [`Geometry::read`] passes over a primitive.
+pub(super) const SKIPPED: &str = "has points, lines or an empty primitive, which are skipped";
+
 /// The triangles of a primitive, and the attributes of the vertices that they use.
 pub(super) struct Geometry<'a> {
     pub(super) source: &'a mesh::Primitive,
@@ -71,6 +74,34 @@ impl<'a> Geometry<'a> {
             *uvs = self.stream::<Vec2, 2>(Semantic::TexCoords(set), [0.0; 2], accessors)?;
         }
         Ok(primitive)
+    }
+
+    /// For each vertex, the skin's joints that have a weight above zero. Nothing if it has no joints.
+    ///
+    /// A vertex without weight follows the first joint that it lists.
+    pub(super) fn joint_weights(
+        &self,
+        accessors: &mut Accessors,
+    ) -> Result<Vec<Vec<(usize, f32)>>, InputError> {
+        let (mut vertices, mut firsts) = (Vec::<Vec<_>>::new(), Vec::new());
+        for set in 0.. {
+            let joints: Vec<[f32; 4]> = self.stream(Semantic::Joints(set), [0.0; 4], accessors)?;
+            let weights: Vec<[f32; 4]> =
+                self.stream(Semantic::Weights(set), [0.0; 4], accessors)?;
+            if joints.is_empty() {
+                break;
+            } else if set == 0 {
+                firsts = joints.iter().map(|joints| joints[0] as usize).collect();
+                vertices.resize(joints.len(), Vec::new());
+            }
+            for ((vertex, joints), weights) in vertices.iter_mut().zip(joints).zip(weights) {
+                let pairs = joints.into_iter().map(|joint| joint as usize).zip(weights);
+                vertex.extend(pairs.filter(|(_, weight)| *weight > 0.0));
+            }
+        }
+        let weightless = vertices.iter_mut().zip(firsts).filter(|(vertex, _)| vertex.is_empty());
+        weightless.for_each(|(vertex, first)| vertex.push((first, 1.0)));
+        Ok(vertices)
     }
 
     /// An attribute of the used vertices, or nothing if the primitive lacks it.

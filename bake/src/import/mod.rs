@@ -1,9 +1,10 @@
-//! Reads glTF 2.0 files into a [`Scene`].
+//! Reads glTF 2.0 files into a [`Scene`] or a [`Rig`].
 //!
 //! The `gltf` crate supplies the JSON types only. Its loader refuses compressed and quantized
 //! files, and keeps node transforms in single precision, which breaks a town far from the origin.
 
 mod accessor;
+mod animation;
 mod document;
 mod draco;
 mod geometry;
@@ -14,6 +15,7 @@ mod nodes;
 mod objects;
 mod pose;
 mod resources;
+mod rig;
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -24,7 +26,7 @@ use self::materials::Materials;
 use self::objects::Importer;
 use self::resources::Resources;
 pub(crate) use self::resources::read_file;
-use crate::{ImportError, InputError, Scene};
+use crate::{ImportError, InputError, Rig, Scene};
 
 /// What an import found besides the scene itself.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -46,23 +48,50 @@ impl Scene {
     /// If the file or one that it names is missing, malformed or beyond the limits in
     /// `docs/baking.md`, or if it has no triangle to draw. The scene is then as it was.
     pub fn import_gltf(&mut self, path: impl AsRef<Path>) -> Result<ImportReport, ImportError> {
-        let path = path.as_ref();
-        self.add_all_or_nothing(|scene| import(scene, path))
-            .map_err(|cause| ImportError { path: path.to_owned(), cause })
+        self.add_all_or_nothing(|scene| {
+            import(path.as_ref(), |resources, warnings| {
+                let (accessors, materials) = (Accessors::new(resources), Materials::new(resources));
+                let before = scene.objects.len();
+                Importer::new(accessors, materials, scene, warnings)?.add_objects()?;
+                Ok(scene.objects.len() - before)
+            })
+        })
     }
 }
 
-fn import(scene: &mut Scene, path: &Path) -> Result<ImportReport, InputError> {
-    let bytes = read_file(path).map_err(|cause| InputError::new("the file", cause))?;
-    let (document, binary) = Document::parse(&bytes)?;
-    let resources = Resources::new(&document, binary, path.parent().unwrap_or(Path::new("")));
-    let objects_before = scene.objects.len();
-    let mut warnings = document.unsupported_extensions();
-    let materials = Materials::new(&resources);
-    Importer::new(Accessors::new(&resources), materials, scene, &mut warnings)?.add_objects()?;
-    if scene.objects.len() == objects_before {
-        let cause = "it has nothing to draw; only triangles are baked, not points or lines";
-        return Err(InputError::new("the scene", cause));
+impl Rig {
+    /// Reads the default scene of a `.gltf` or `.glb` file, with its skins and animations.
+    ///
+    /// Each node with a mesh and each LOD group becomes one mesh, under the node's name.
+    ///
+    /// # Errors
+    /// If the file or one that it names is missing, malformed or beyond the limits in
+    /// `docs/characters.md`, or if it has no triangle to draw.
+    pub fn import_gltf(path: impl AsRef<Path>) -> Result<(Self, ImportReport), ImportError> {
+        let (path, mut rig) = (path.as_ref(), Self::new());
+        let report = import(path, |resources, warnings| {
+            rig::import(resources, &mut rig, warnings)?;
+            Ok(rig.meshes.len())
+        })?;
+        Ok((rig, report))
     }
-    Ok(ImportReport { warnings: warnings.into_iter().collect() })
+}
+
+/// Opens a file for `add`, which returns how many things to draw it found.
+fn import(
+    path: &Path,
+    add: impl for<'a> FnOnce(&'a Resources<'a>, &mut Warnings) -> Result<usize, InputError>,
+) -> Result<ImportReport, ImportError> {
+    let read = || {
+        let bytes = read_file(path).map_err(|cause| InputError::new("the file", cause))?;
+        let (document, binary) = Document::parse(&bytes)?;
+        let resources = Resources::new(&document, binary, path.parent().unwrap_or(Path::new("")));
+        let mut warnings = document.unsupported_extensions();
+        if add(&resources, &mut warnings)? == 0 {
+            let cause = "it has nothing to draw; only triangles are baked, not points or lines";
+            return Err(InputError::new("the scene", cause));
+        }
+        Ok(ImportReport { warnings: warnings.into_iter().collect() })
+    };
+    read().map_err(|cause| ImportError { path: path.to_owned(), cause })
 }

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4};
+use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4, Vec3, Vec4};
 use serde::Deserialize;
 
+use super::accessor::{Accessors, Numbers};
 use super::document::{Document, label, lookup};
-use crate::InputError;
+use crate::{InputError, Transform};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -15,7 +16,7 @@ pub(super) struct Node {
     pub(super) children: Vec<usize>,
     pub(super) mesh: Option<usize>,
     pub(super) skin: Option<usize>,
-    pub(super) weights: Option<Vec<f32>>,
+    weights: Option<Vec<f32>>,
     matrix: Option<Box<[f64; 16]>>,
     translation: [f64; 3],
     rotation: [f64; 4],
@@ -53,9 +54,68 @@ impl Node {
         }
     }
 
-    /// The accessors of its GPU instances, by attribute.
-    pub(super) fn instancing(&self) -> Option<&BTreeMap<String, usize>> {
-        Some(&self.extensions.as_ref()?.instancing.as_ref()?.attributes)
+    /// Its transform in the parts that animations replace.
+    pub(super) fn parts(&self) -> Transform {
+        let (scale, rotation, translation) = match self.matrix {
+            Some(_) => self.parent_from_node().to_scale_rotation_translation(),
+            None => (
+                self.scale.map_or(DVec3::ONE, DVec3::from),
+                DQuat::from_array(self.rotation),
+                self.translation.into(),
+            ),
+        };
+        // A matrix that flattens has no rotation to find.
+        let rotation = Some(rotation.as_quat()).filter(|it| it.is_finite()).unwrap_or_default();
+        Transform { translation: translation.as_vec3(), rotation, scale: scale.as_vec3() }
+    }
+
+    /// The default weights of its mesh's morph targets.
+    pub(super) fn morph_weights<'a>(&'a self, document: &'a Document) -> &'a [f32] {
+        let mesh = self.mesh.and_then(|mesh| document.meshes.get(mesh));
+        self.weights
+            .as_deref()
+            .or(mesh.and_then(|mesh| mesh.weights.as_deref()))
+            .unwrap_or_default()
+    }
+
+    /// Where its mesh is in its own space: once, or at each of at most `room` GPU instances.
+    pub(super) fn instances(
+        &self,
+        room: usize,
+        accessors: &mut Accessors,
+    ) -> Result<Vec<DAffine3>, InputError> {
+        let instancing = self.extensions.as_ref().and_then(|all| all.instancing.as_ref());
+        let Some(Instancing { attributes }) = instancing else {
+            return Ok(vec![DAffine3::IDENTITY]);
+        };
+        let mut read =
+            |name| attributes.get(name).map(|&index| accessors.numbers(index)).transpose();
+        let streams = [read("TRANSLATION")?, read("ROTATION")?, read("SCALE")?];
+        let count = streams.iter().flatten().map(Numbers::len).max().unwrap_or(1);
+        let refuse = |cause: &str| Err(InputError::new("EXT_mesh_gpu_instancing", cause));
+        if streams.iter().flatten().any(|stream| stream.len() != count) {
+            return refuse("its attributes differ in length");
+        } else if count > room {
+            return refuse(&format!(
+                "it has {count} instances, and the limit leaves room for {room}"
+            ));
+        }
+        let [translations, rotations, scales] = &streams;
+        let value = |stream: &Option<Numbers>, index, default: Vec4| {
+            stream
+                .as_ref()
+                .map_or(default, |stream| stream.get(index, default.into()).into())
+                .as_dvec4()
+        };
+        let instance = |index| {
+            let translation = value(translations, index, Vec4::ZERO).truncate();
+            compose(
+                translation,
+                value(rotations, index, Vec4::W),
+                value(scales, index, Vec3::ONE.extend(0.0)).truncate(),
+            )
+        };
+        Ok((0..count).map(instance).collect())
     }
 
     /// The nodes that stand in for it at coarser levels.
@@ -72,8 +132,31 @@ impl Node {
     }
 }
 
+/// Pairs each of the siblings with its coarser levels, which leave the list. The last is first.
+pub(super) fn lod_groups(nodes: &[Node], siblings: &[usize]) -> Vec<(usize, Vec<usize>)> {
+    let mut named: BTreeMap<_, BTreeMap<u32, Vec<usize>>> = BTreeMap::new();
+    let mut groups = Vec::new();
+    for &node in siblings {
+        match (nodes[node].coarser_nodes(), nodes[node].lod_name()) {
+            ([], Some((group, level))) => {
+                named.entry(group).or_default().entry(level).or_default().push(node)
+            }
+            (coarser, _) => groups.push((node, coarser.to_vec())),
+        }
+    }
+    for levels in named.values() {
+        // Copies that share their names pair up in the file's order.
+        for copy in 0..levels.values().map(Vec::len).max().unwrap_or(0) {
+            let mut chain = levels.values().filter_map(|copies| copies.get(copy).copied());
+            groups.extend(chain.next().map(|finest| (finest, chain.collect())));
+        }
+    }
+    groups.reverse();
+    groups
+}
+
 /// Exporters round quaternions, so the rotation is normalized. Zero stands for none.
-pub(super) fn compose(translation: DVec3, rotation: DVec4, scale: DVec3) -> DAffine3 {
+fn compose(translation: DVec3, rotation: DVec4, scale: DVec3) -> DAffine3 {
     let rotation = rotation.try_normalize().map_or(DQuat::IDENTITY, DQuat::from_vec4);
     DAffine3::from_scale_rotation_translation(scale, rotation, translation)
 }
@@ -83,6 +166,7 @@ pub(super) struct NodeGraph {
     pub(super) world_from_nodes: Vec<DAffine3>,
     /// The roots of the scene to bake.
     pub(super) roots: Vec<usize>,
+    pub(super) parents: Vec<Option<usize>>,
 }
 
 impl NodeGraph {
@@ -110,7 +194,7 @@ impl NodeGraph {
         for &root in &roots {
             lookup(nodes, "node", root).map_err(|error| error.within("the scene"))?;
         }
-        Ok(Self { world_from_nodes, roots })
+        Ok(Self { world_from_nodes, roots, parents })
     }
 }
 

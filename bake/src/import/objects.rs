@@ -1,18 +1,17 @@
 //! Turns the nodes of a scene into objects: plain meshes, GPU instances and LOD groups.
 
-use std::collections::BTreeMap;
 use std::mem;
 
 use ahash::AHashMap;
 use farfield_core::asset::Mesh;
-use glam::{DAffine3, Vec3, Vec4};
+use glam::DAffine3;
 
 use super::Warnings;
-use super::accessor::{Accessors, Numbers};
+use super::accessor::Accessors;
 use super::document::{Document, label, lookup};
-use super::geometry::Geometry;
+use super::geometry::{Geometry, SKIPPED};
 use super::materials::Materials;
-use super::nodes::{NodeGraph, compose, node_label};
+use super::nodes::{NodeGraph, lod_groups, node_label};
 use super::pose::{self, Skin};
 use crate::{InputError, MeshId, Object, Primitive, Scene, SourceMesh};
 
@@ -25,23 +24,23 @@ struct Piece {
     object_from_mesh: [u32; 12],
 }
 
-pub(super) struct Importer<'a> {
+pub(super) struct Importer<'a, 'b> {
     document: &'a Document,
     graph: NodeGraph,
     accessors: Accessors<'a>,
     materials: Materials<'a>,
-    scene: &'a mut Scene,
-    warnings: &'a mut Warnings,
+    scene: &'b mut Scene,
+    warnings: &'b mut Warnings,
     /// By the pieces of each level. `None` where they have no triangles.
     meshes: AHashMap<Vec<Vec<Piece>>, Option<MeshId>>,
 }
 
-impl<'a> Importer<'a> {
+impl<'a, 'b> Importer<'a, 'b> {
     pub(super) fn new(
         accessors: Accessors<'a>,
         materials: Materials<'a>,
-        scene: &'a mut Scene,
-        warnings: &'a mut Warnings,
+        scene: &'b mut Scene,
+        warnings: &'b mut Warnings,
     ) -> Result<Self, InputError> {
         let document = accessors.resources.document;
         let (graph, meshes) = (NodeGraph::new(document)?, AHashMap::new());
@@ -54,13 +53,13 @@ impl<'a> Importer<'a> {
         // A coarser level is drawn through its group, even where the scene lists it too.
         let mut taken = vec![false; nodes.len()];
         nodes.iter().flat_map(|node| node.coarser_nodes()).for_each(|&node| taken[node] = true);
-        let mut pending = self.groups(&self.graph.roots);
+        let mut pending = lod_groups(nodes, &self.graph.roots);
         while let Some((node, coarser)) = pending.pop() {
             if mem::replace(&mut taken[node], true) {
                 continue;
             }
             let added = if coarser.is_empty() {
-                pending.extend(self.groups(&nodes[node].children));
+                pending.extend(lod_groups(nodes, &nodes[node].children));
                 self.add_node(node)
             } else {
                 self.add_group(node, &coarser)
@@ -68,30 +67,6 @@ impl<'a> Importer<'a> {
             added.map_err(|error| error.within(node_label(nodes, node)))?;
         }
         Ok(())
-    }
-
-    /// Pairs each of the siblings with its coarser levels, which leave the list. The last is first.
-    fn groups(&self, siblings: &[usize]) -> Vec<(usize, Vec<usize>)> {
-        let nodes = &self.document.nodes;
-        let mut named: BTreeMap<_, BTreeMap<u32, Vec<usize>>> = BTreeMap::new();
-        let mut groups = Vec::new();
-        for &node in siblings {
-            match (nodes[node].coarser_nodes(), nodes[node].lod_name()) {
-                ([], Some((group, level))) => {
-                    named.entry(group).or_default().entry(level).or_default().push(node)
-                }
-                (coarser, _) => groups.push((node, coarser.to_vec())),
-            }
-        }
-        for levels in named.values() {
-            // Copies that share their names pair up in the file's order.
-            for copy in 0..levels.values().map(Vec::len).max().unwrap_or(0) {
-                let mut chain = levels.values().filter_map(|copies| copies.get(copy).copied());
-                groups.extend(chain.next().map(|finest| (finest, chain.collect())));
-            }
-        }
-        groups.reverse();
-        groups
     }
 
     fn add_node(&mut self, index: usize) -> Result<(), InputError> {
@@ -139,12 +114,14 @@ impl<'a> Importer<'a> {
     fn piece(&self, node: usize, object_from_mesh: DAffine3) -> Option<Piece> {
         let node = &self.document.nodes[node];
         let mesh = node.mesh?;
-        let defaults = self.document.meshes.get(mesh).and_then(|mesh| mesh.weights.as_ref());
-        let weights = node.weights.as_ref().or(defaults).into_iter().flatten();
         Some(Piece {
             mesh,
             skin: node.skin,
-            weights: weights.map(|weight| weight.to_bits()).collect(),
+            weights: node
+                .morph_weights(self.document)
+                .iter()
+                .map(|weight| weight.to_bits())
+                .collect(),
             object_from_mesh: bytemuck::cast(object_from_mesh.as_affine3a().to_cols_array()),
         })
     }
@@ -158,47 +135,12 @@ impl<'a> Importer<'a> {
     ) -> Result<(), InputError> {
         let node = &self.document.nodes[index];
         let name = node.name.as_deref().unwrap_or_default();
-        let instances = match node.instancing() {
-            Some(attributes) => &self.instances(attributes)?[..],
-            None => &[DAffine3::IDENTITY],
-        };
-        for &node_from_mesh in instances {
+        let room = Scene::MAX_OBJECTS - self.scene.objects.len();
+        for node_from_mesh in node.instances(room, &mut self.accessors)? {
             self.scene
                 .add_object(Object::new(mesh, world_from_node * node_from_mesh).named(name))?;
         }
         Ok(())
-    }
-
-    fn instances(
-        &mut self,
-        attributes: &BTreeMap<String, usize>,
-    ) -> Result<Vec<DAffine3>, InputError> {
-        let mut read =
-            |name| attributes.get(name).map(|&index| self.accessors.numbers(index)).transpose();
-        let streams = [read("TRANSLATION")?, read("ROTATION")?, read("SCALE")?];
-        let count = streams.iter().flatten().map(Numbers::len).max().unwrap_or(1);
-        let refuse = |cause: &str| Err(InputError::new("EXT_mesh_gpu_instancing", cause));
-        if streams.iter().flatten().any(|stream| stream.len() != count) {
-            return refuse("its attributes differ in length");
-        } else if self.scene.objects.len() + count > Scene::MAX_OBJECTS {
-            return refuse(&format!("a scene may have at most {} objects", Scene::MAX_OBJECTS));
-        }
-        let [translations, rotations, scales] = &streams;
-        let value = |stream: &Option<Numbers>, index, default: Vec4| {
-            stream
-                .as_ref()
-                .map_or(default, |stream| stream.get(index, default.into()).into())
-                .as_dvec4()
-        };
-        let instance = |index| {
-            let translation = value(translations, index, Vec4::ZERO).truncate();
-            compose(
-                translation,
-                value(rotations, index, Vec4::W),
-                value(scales, index, Vec3::ONE.extend(0.0)).truncate(),
-            )
-        };
-        Ok((0..count).map(instance).collect())
     }
 
     fn mesh(&mut self, levels: Vec<Vec<Piece>>) -> Result<Option<MeshId>, InputError> {
@@ -229,11 +171,7 @@ impl<'a> Importer<'a> {
             let read = self.primitive(source, piece, skin.as_ref());
             match read.map_err(|error| error.within(format_args!("{item}, primitive {index}")))? {
                 Some(primitive) => primitives.push(primitive),
-                None => {
-                    _ = self.warnings.insert(format!(
-                        "{item} has points, lines or an empty primitive, which are skipped"
-                    ))
-                }
+                None => _ = self.warnings.insert(format!("{item} {SKIPPED}")),
             }
         }
         Ok(primitives)

@@ -1,9 +1,9 @@
 //! Freezes morphed and skinned primitives in the pose that their file rests in.
 
-use glam::{DAffine3, DMat4, Mat4, Vec3, Vec4};
-use gltf::json::mesh::Semantic;
+use glam::{DAffine3, DMat4, Mat4, Vec3};
+use gltf::json::Index;
 
-use super::accessor::Accessors;
+use super::accessor::{Accessors, Numbers};
 use super::document::lookup;
 use super::geometry::Geometry;
 use crate::scene::normal_matrix;
@@ -44,20 +44,9 @@ impl Skin {
         world_from_nodes: &[DAffine3],
         accessors: &mut Accessors,
     ) -> Result<Self, InputError> {
-        let skin = lookup(&accessors.resources.document.skins, "skin", index)?;
-        let binds =
-            skin.inverse_bind_matrices.map(|binds| accessors.numbers(binds.value())).transpose()?;
-        let mut joints = Vec::new();
-        for (joint, node) in skin.joints.iter().enumerate() {
-            let bind = binds.as_ref().filter(|binds| joint < binds.len());
-            let joint_from_mesh = bind.map_or(Mat4::IDENTITY, |binds| {
-                Mat4::from_cols_array(&binds.get(joint, [0.0; 16]))
-            });
-            joints.push(
-                DMat4::from(*lookup(world_from_nodes, "node", node.value())?)
-                    * joint_from_mesh.as_dmat4(),
-            );
-        }
+        let place =
+            |(node, bind): (usize, Mat4)| DMat4::from(world_from_nodes[node]) * bind.as_dmat4();
+        let joints = Vec::from_iter(joints(index, accessors)?.into_iter().map(place));
         let origin = joints.first().map(|joint| joint.w_axis.truncate()).unwrap_or_default();
         let relative = |joint: DMat4| (DMat4::from_translation(-origin) * joint).as_mat4();
         let posed_from_mesh = joints.into_iter().map(relative).collect();
@@ -71,12 +60,12 @@ impl Skin {
         geometry: &Geometry,
         accessors: &mut Accessors,
     ) -> Result<(), InputError> {
-        let blends = self.blends(primitive.positions.len(), geometry, accessors)?;
-        for (vertex, blend) in blends.into_iter().enumerate() {
-            // The weights need not sum to one, and their sum is in the corner of the matrix.
-            let Some(blend) = (blend.w_axis.w > 0.0).then(|| blend / blend.w_axis.w) else {
-                continue;
-            };
+        for (vertex, weights) in geometry.joint_weights(accessors)?.into_iter().enumerate() {
+            // The weights need not sum to one.
+            let (mut blend, sum) = (Mat4::ZERO, weights.iter().map(|it| it.1).sum::<f32>());
+            for (joint, weight) in weights {
+                blend += *lookup(&self.posed_from_mesh, "joint", joint)? * (weight / sum);
+            }
             primitive.positions[vertex] = blend.transform_point3(primitive.positions[vertex]);
             if let Some(normal) = primitive.normals.get_mut(vertex) {
                 *normal = normal_matrix(glam::Mat3::from_mat4(blend)) * *normal;
@@ -87,29 +76,22 @@ impl Skin {
         }
         Ok(())
     }
+}
 
-    fn blends(
-        &self,
-        count: usize,
-        geometry: &Geometry,
-        accessors: &mut Accessors,
-    ) -> Result<Vec<Mat4>, InputError> {
-        let mut blends = vec![Mat4::ZERO; count];
-        for set in 0.. {
-            let joints: Vec<[f32; 4]> =
-                geometry.stream(Semantic::Joints(set), [0.0; 4], accessors)?;
-            let weights: Vec<Vec4> =
-                geometry.stream(Semantic::Weights(set), [0.0; 4], accessors)?;
-            if joints.is_empty() {
-                break;
-            }
-            for ((blend, joints), weights) in blends.iter_mut().zip(joints).zip(weights) {
-                let influences = joints.into_iter().zip(weights.to_array());
-                for (joint, weight) in influences.filter(|(_, weight)| *weight > 0.0) {
-                    *blend += *lookup(&self.posed_from_mesh, "joint", joint as usize)? * weight;
-                }
-            }
-        }
-        Ok(blends)
-    }
+/// Each joint's node, and the transform from the mesh's space to it.
+pub(super) fn joints(
+    skin: usize,
+    accessors: &mut Accessors,
+) -> Result<Vec<(usize, Mat4)>, InputError> {
+    let document = accessors.resources.document;
+    let skin = lookup(&document.skins, "skin", skin)?;
+    let binds =
+        skin.inverse_bind_matrices.map(|binds| accessors.numbers(binds.value())).transpose()?;
+    let joint = |(joint, node): (usize, &Index<_>)| {
+        lookup(&document.nodes, "node", node.value())?;
+        let bind = binds.as_ref().filter(|binds| joint < binds.len());
+        let read = |binds: &Numbers| Mat4::from_cols_array(&binds.get(joint, [0.0; 16]));
+        Ok((node.value(), bind.map_or(Mat4::IDENTITY, read)))
+    };
+    skin.joints.iter().enumerate().map(joint).collect()
 }

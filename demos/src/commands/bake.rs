@@ -114,7 +114,7 @@ impl TerrainFlags {
 }
 
 /// Parses the name of a library's enum, which cannot derive clap's trait.
-fn one_of<T: Copy + Send + Sync>(
+pub(super) fn one_of<T: Copy + Send + Sync>(
     choices: &'static [(&'static str, T)],
 ) -> impl clap::builder::TypedValueParser<Value = T> {
     use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -188,7 +188,7 @@ impl Args {
     }
 }
 
-fn wrong_usage(message: impl std::fmt::Display) -> ! {
+pub(super) fn wrong_usage(message: impl std::fmt::Display) -> ! {
     clap::Error::raw(clap::error::ErrorKind::ValueValidation, format!("{message}\n")).exit()
 }
 

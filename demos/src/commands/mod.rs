@@ -1,6 +1,7 @@
 //! The subcommands of `farfield` and the demos, one module each.
 
 mod bake;
+pub(crate) mod bake_character;
 pub mod city;
 mod inspect;
 mod view;
@@ -10,6 +11,8 @@ mod view;
 pub enum Command {
     /// Bake glTF scenes and heightmaps into a streamable world
     Bake(bake::Args),
+    /// Bake an animated glTF model into a character for crowds
+    BakeCharacter(bake_character::Args),
     /// Describe a baked file
     Inspect(inspect::Args),
     /// Fly through a world or a glTF scene
@@ -26,6 +29,7 @@ impl Command {
             Self::Inspect(args) => args.run(),
             Self::View(args) => args.run(),
             Self::Bake(bake) => bake.run(),
+            Self::BakeCharacter(bake) => bake.run(),
             Self::Bench(bench) => bench.run(),
         }
     }

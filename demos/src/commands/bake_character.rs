@@ -1,0 +1,103 @@
+//! `farfield bake-character`: an animated glTF model in, one character file out.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use farfield_bake::{CharacterOptions, Compression, Rig, bake_character, save_character};
+use farfield_core::asset::Lod;
+use farfield_core::character::Character;
+use farfield_jobs::Jobs;
+use indicatif::HumanBytes;
+
+use super::bake::{one_of, wrong_usage};
+
+/// The arguments of `farfield bake-character`.
+#[derive(clap::Args)]
+pub struct Args {
+    /// A glTF model (.gltf, .glb)
+    input: PathBuf,
+    /// The character file to write
+    #[arg(short, long, value_name = "OUT.ffchar")]
+    output: PathBuf,
+    /// Keep only this clip; may be repeated [default: all]
+    #[arg(long = "clip", value_name = "NAME|INDEX")]
+    clips: Vec<String>,
+    /// Keep only this mesh, named as its node is; may be repeated [default: all]
+    #[arg(long = "mesh", value_name = "NAME|INDEX")]
+    meshes: Vec<String>,
+    /// The most frames in a second of a clip
+    #[arg(long, value_name = "HZ", default_value_t = CharacterOptions::default().max_frame_rate)]
+    max_frame_rate: u32,
+    /// BC1, BC3 and BC5; BC7 and BC5; or uncompressed textures
+    #[arg(long, default_value = "compact", value_parser = one_of(&[("compact", Compression::Compact), ("fine", Compression::Fine), ("none", Compression::None)]))]
+    compression: Compression,
+    /// Scale larger images down to this
+    #[arg(long, value_name = "TEXELS", default_value_t = CharacterOptions::default().max_texture_side)]
+    max_texture_side: u32,
+    /// Threads to bake on [default: all cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+impl Args {
+    /// Bakes the input and prints a summary.
+    pub fn run(self) -> anyhow::Result<()> {
+        let mut options = CharacterOptions::default();
+        (options.clips, options.meshes) = (self.clips, self.meshes);
+        options.max_frame_rate = self.max_frame_rate;
+        options.compression = self.compression;
+        options.max_texture_side = self.max_texture_side;
+        options.check().unwrap_or_else(|error| wrong_usage(error));
+        let (output, real) = (self.output.display(), self.output.canonicalize().ok());
+        if real.is_some() && self.input.canonicalize().ok() == real {
+            wrong_usage(format_args!("{output} is the input; choose another output"));
+        } else if is_gltf(&self.output) {
+            wrong_usage(format_args!("{output} is named like an input; end it in .ffchar"));
+        }
+        let jobs = self.threads.map_or_else(Jobs::default, |threads| Jobs::new(threads.into()));
+        let character = bake(&self.input, &options, &jobs)?;
+        save_character(&character, &self.output)
+            .with_context(|| format!("cannot write {output}"))?;
+        Ok(writeln!(io::stdout(), "{}\n{}", summary(&character), lod_table(&character))?)
+    }
+}
+
+/// Opens a character file, or bakes a glTF model with the default options.
+#[expect(dead_code, reason = "the viewer does not show characters yet")]
+pub(crate) fn load(path: &Path, jobs: &Jobs) -> anyhow::Result<Character> {
+    if is_gltf(path) {
+        return bake(path, &CharacterOptions::default(), jobs);
+    }
+    Character::open(path).with_context(|| format!("cannot open {}", path.display()))
+}
+
+fn is_gltf(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    extension == "gltf" || extension == "glb"
+}
+
+fn bake(path: &Path, options: &CharacterOptions, jobs: &Jobs) -> anyhow::Result<Character> {
+    let (rig, report) = Rig::import_gltf(path)?;
+    for warning in report.warnings {
+        eprintln!("warning: {}: {warning}", path.display());
+    }
+    bake_character(&rig, options, jobs).with_context(|| format!("cannot bake {}", path.display()))
+}
+
+pub(super) fn triangles(lod: &Lod) -> u32 {
+    lod.parts.iter().map(|part| part.index_count / 3).sum()
+}
+
+pub(super) fn summary(character: &Character) -> String {
+    let Character { joints, bones, clips, poses, .. } = character;
+    let (joints, clips, size) = (joints.len(), clips.len(), size_of_val(&poses[..]) as u64);
+    format!("{joints} joints, {bones} bones, {clips} clips in {} of poses", HumanBytes(size))
+}
+
+pub(super) fn lod_table(character: &Character) -> String {
+    let rows = character.mesh.lods.iter().enumerate().map(|(index, lod)| {
+        format!("\n{index:4} {:10} {:10} {:10.4}", triangles(lod), lod.parts.len(), lod.error)
+    });
+    format!(" LOD  triangles  materials      error{}", String::from_iter(rows))
+}
