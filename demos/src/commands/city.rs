@@ -1,17 +1,16 @@
 //! `farfield-city`: a flight over the generated city.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Context;
 use farfield_bake::BakeOptions;
-use farfield_core::Environment;
 use farfield_core::file::World;
 use farfield_jobs::Jobs;
 
 use super::bake::bake_with_progress;
 use crate::city;
-use crate::viewer::{Show, ViewArgs};
+use crate::viewer::{Show, Stage, ViewArgs};
 
 /// Haze takes half the light over this many times the width of the city.
 const HAZE_WIDTHS: f64 = 2.0;
@@ -31,38 +30,33 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<()> {
-        let (jobs, path) = (self.view.jobs(), self.cache_path()?);
-        let world = cached(&path).map_or_else(|| self.bake(&path, &jobs), Ok)?;
-        let mut environment = Environment::default();
-        let subject = city::ground(self.objects, self.seed).basin();
-        let width = subject.size().max_element();
-        environment.haze_per_metre = (2_f64.ln() / (HAZE_WIDTHS * width)) as f32;
-        let (title, default_screenshot) = ("Farfield city".into(), "farfield-city.png".into());
-        Show { title, default_screenshot, path, world, subject, environment, tours: true }
-            .run(&self.view, &jobs)
+        let (Self { objects, seed, view }, jobs) = (&self, self.view.jobs());
+        show("city", *objects, *seed, &jobs)?.run(Vec::new(), view, &jobs)
     }
+}
 
-    fn cache_path(&self) -> anyhow::Result<PathBuf> {
-        let cache =
-            dirs::cache_dir().context("there is no cache folder; set HOME or XDG_CACHE_HOME")?;
-        let name =
-            format!("city-{}-{}-{}.ffworld", env!("CARGO_PKG_VERSION"), self.objects, self.seed);
-        Ok(cache.join("farfield").join(name))
-    }
+/// A tour of a generated city, which is baked unless it is in the cache.
+pub(super) fn show(program: &str, objects: u32, seed: u64, jobs: &Jobs) -> anyhow::Result<Show> {
+    let cache =
+        dirs::cache_dir().context("there is no cache folder; set HOME or XDG_CACHE_HOME")?;
+    let name = format!("city-{}-{objects}-{seed}.ffworld", env!("CARGO_PKG_VERSION"));
+    let path = cache.join("farfield").join(name);
+    let world = cached(&path).map_or_else(|| bake(objects, seed, &path, jobs), Ok)?;
+    let basin = city::ground(objects, seed).basin();
+    let mut show = Show::new(program, path, world, Stage::new(basin));
+    show.environment.haze_per_metre =
+        (2_f64.ln() / (HAZE_WIDTHS * basin.size().max_element())) as f32;
+    show.tours = true;
+    Ok(show)
+}
 
-    fn bake(&self, path: &Path, jobs: &Jobs) -> anyhow::Result<World> {
-        eprintln!("Baking the city into {}, for later runs too.", path.display());
-        (path.parent().map_or(Ok(()), fs::create_dir_all)).with_context(|| {
-            format!("cannot make the folder for {}; set XDG_CACHE_HOME", path.display())
-        })?;
-        bake_with_progress(
-            &city::generate(self.objects, self.seed)?,
-            &BakeOptions::default(),
-            jobs,
-            path,
-        )?;
-        Ok(World::open(path)?)
-    }
+fn bake(objects: u32, seed: u64, path: &Path, jobs: &Jobs) -> anyhow::Result<World> {
+    eprintln!("Baking the city into {}, for later runs too.", path.display());
+    (path.parent().map_or(Ok(()), fs::create_dir_all)).with_context(|| {
+        format!("cannot make the folder for {}; set XDG_CACHE_HOME", path.display())
+    })?;
+    bake_with_progress(&city::generate(objects, seed)?, &BakeOptions::default(), jobs, path)?;
+    Ok(World::open(path)?)
 }
 
 /// The cached city, unless it is damaged or this program was built since, and may make a better one.

@@ -15,7 +15,7 @@ pub enum Command {
     BakeCharacter(bake_character::Args),
     /// Describe a baked file
     Inspect(inspect::Args),
-    /// Fly through a world or a glTF scene
+    /// Fly through a world or a glTF scene, or look at a crowd of a character
     View(view::Args),
 
     /// Measure speed and memory on this machine

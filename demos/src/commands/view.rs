@@ -1,53 +1,126 @@
-//! `farfield view`: a world on screen.
+//! `farfield view`: a world, or a crowd of one character, on screen.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use farfield_bake::{BakeOptions, Scene};
-use farfield_core::Environment;
-use farfield_core::file::World;
+use farfield_core::ClipId;
+use farfield_core::character::Character;
+use farfield_core::crowd::Crowd;
+use farfield_core::file::{FileError, World};
+use farfield_core::glam::dvec3;
 use farfield_jobs::Jobs;
 
-use super::bake::{bake_with_progress, import};
-use crate::viewer::{Show, ViewArgs};
+use super::bake::{bake_with_progress, import, wrong_usage};
+use crate::parade::Parade;
+use crate::viewer::{Actions, Show, Stage, ViewArgs};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A world, or a glTF scene to bake on the fly
+    /// A world, a character, or a glTF file to bake on the fly
     file: PathBuf,
+    /// Show this many of a character; a glTF file is then baked as one [default: 1]
+    #[arg(long, value_name = "N", value_parser = unit_count)]
+    units: Option<u32>,
+    /// The clip that they play [default: the first]
+    #[arg(long, value_name = "NAME|INDEX")]
+    clip: Option<String>,
     #[command(flatten)]
     view: ViewArgs,
 }
 
 impl Args {
     pub fn run(self) -> anyhow::Result<()> {
-        let Self { file, view } = self;
-        let jobs = view.jobs();
-        let world = open(&file, &jobs)?;
-        let show = Show {
-            subject: world.info().bounds,
-            title: file.display().to_string(),
-            default_screenshot: "farfield-view.png".into(),
-            path: file,
-            world,
-            environment: Environment::default(),
-            tours: false,
+        let (file, jobs) = (self.file.display(), self.view.jobs());
+        let (mut show, actions) = match self.character(&jobs)? {
+            Some(character) => {
+                self.parade(character, &jobs).with_context(|| format!("cannot show {file}"))?
+            }
+            None => {
+                let world = self.world(&jobs)?;
+                let stage = Stage::new(world.info().bounds);
+                (Show::new("view", self.file.clone(), world, stage), Vec::new())
+            }
         };
-        show.run(&view, &jobs)
+        show.title = file.to_string();
+        show.run(actions, &self.view, &jobs)
+    }
+
+    fn wants_crowd(&self) -> bool {
+        self.units.is_some() || self.clip.is_some()
+    }
+
+    /// `None` if the file is to be shown as a world.
+    fn character(&self, jobs: &Jobs) -> anyhow::Result<Option<Character>> {
+        let _ = jobs;
+        let is_named_so = self.file.extension().is_some_and(|it| it.eq_ignore_ascii_case("ffchar"));
+        match Character::open(&self.file) {
+            Err(FileError::NotACharacter) if World::open(&self.file).is_ok() => {
+                if self.wants_crowd() {
+                    let file = self.file.display();
+                    wrong_usage(format_args!(
+                        "{file} is a world; --units and --clip need a character"
+                    ));
+                }
+                Ok(None)
+            }
+            Err(FileError::NotACharacter) if !is_named_so && !self.wants_crowd() => Ok(None),
+            opened => {
+                opened.map(Some).with_context(|| format!("cannot open {}", self.file.display()))
+            }
+        }
+    }
+
+    fn world(&self, jobs: &Jobs) -> anyhow::Result<World> {
+        let path = &self.file;
+        if !is_gltf(path) {
+            return World::open(path).with_context(|| format!("cannot open {}", path.display()));
+        }
+        let mut scene = Scene::new();
+        import(&mut scene, path)?;
+        bake_in_memory(&scene, jobs).with_context(|| format!("cannot show {}", path.display()))
+    }
+
+    fn parade(&self, character: Character, jobs: &Jobs) -> anyhow::Result<(Show, Actions)> {
+        let clip =
+            self.clip.as_deref().map_or(Ok(ClipId(0)), |clip| find_clip(&character, clip))?;
+        let parade = Parade::new(character, clip, self.units.unwrap_or(1))?;
+        let ground = bake_in_memory(&parade.ground()?, jobs)?;
+        let stage = Stage::new(parade.bounds).seen_from(dvec3(0.35, 0.45, 0.8));
+        let mut show = Show::new("view", self.file.clone(), ground, stage);
+        // Models come in any units, so these follow the model.
+        let (one, all) = (parade.unit.size().length() as f32, parade.bounds.size().length() as f32);
+        show.render.shadow_distance = 4.0 * all + 8.0 * one;
+        show.render.unit_shadow_drop = (0.5 * one).min(1e4);
+        Ok((show, vec![Box::new(parade.crowd)]))
     }
 }
 
-fn open(path: &Path, jobs: &Jobs) -> anyhow::Result<World> {
+fn is_gltf(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-    if extension != "gltf" && extension != "glb" {
-        return World::open(path).with_context(|| format!("cannot open {}", path.display()));
-    }
-    let mut scene = Scene::new();
-    import(&mut scene, path)?;
+    extension == "gltf" || extension == "glb"
+}
+
+/// Parses a number of units that a crowd can hold.
+pub(super) fn unit_count(text: &str) -> Result<u32, String> {
+    let count = text.parse().ok().filter(|&count: &u32| count as usize <= Crowd::MAX_UNITS);
+    count.ok_or_else(|| format!("a crowd holds from 0 to {} units", Crowd::MAX_UNITS))
+}
+
+/// By its name, or else by its index.
+fn find_clip(character: &Character, wanted: &str) -> anyhow::Result<ClipId> {
+    let by_index = wanted.parse().ok().map(ClipId).filter(|it| it.index() < character.clips.len());
+    character.clip_named(wanted).or(by_index).with_context(|| {
+        let clips = character.clips.iter().enumerate();
+        let known = Vec::from_iter(clips.map(|(index, clip)| format!("{index} {:?}", clip.name)));
+        format!("it has no clip {wanted:?}; choose from {}", known.join(", "))
+    })
+}
+
+/// In memory it leaves nothing behind, however the program ends.
+fn bake_in_memory(scene: &Scene, jobs: &Jobs) -> anyhow::Result<World> {
     let folder = tempfile::tempdir().context("cannot make a temporary folder to bake in")?;
     let baked = folder.path().join("view.ffworld");
-    (bake_with_progress(&scene, &BakeOptions::default(), jobs, &baked))
-        .with_context(|| format!("cannot show {}", path.display()))?;
-    // In memory it leaves nothing behind, however the program ends.
+    bake_with_progress(scene, &BakeOptions::default(), jobs, &baked)?;
     Ok(World::from_source(std::fs::read(baked)?)?)
 }

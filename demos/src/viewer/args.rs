@@ -75,6 +75,8 @@ pub(super) enum ShadowMode {
     Off,
     #[default]
     Maps,
+    /// Units cast through a screen-space mask, and the world through maps
+    Screen,
 }
 
 impl ViewArgs {
@@ -88,8 +90,8 @@ impl ViewArgs {
 fn output() -> impl TypedValueParser<Value = PathBuf> {
     PathBufValueParser::new().try_map(|path| {
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-        if ["ffworld", "gltf", "glb"].iter().any(|input| extension == *input) {
-            Err("this would replace a world or a scene; name a .png or a .json file")
+        if ["ffworld", "ffchar", "gltf", "glb"].iter().any(|input| extension == *input) {
+            Err("this would replace a world, a character or a scene; name a .png or a .json file")
         } else {
             Ok(path)
         }

@@ -1,5 +1,6 @@
 //! Shows a world, in a window or headless, as the view options ask.
 
+mod action;
 mod args;
 mod controls;
 mod headless;
@@ -11,15 +12,19 @@ mod window;
 
 use std::path::{Path, PathBuf};
 
+pub use action::Action;
 use anyhow::ensure;
 pub use args::ViewArgs;
 pub(crate) use args::point;
+use farfield_core::Environment;
 use farfield_core::file::World;
-use farfield_core::{Bounds, Environment};
 use farfield_jobs::Jobs;
-use farfield_vk::GpuOptions;
-use tour::{Pose, Stage};
+use farfield_vk::{GpuOptions, RenderOptions};
+pub use tour::{Pose, Stage};
 use winit::event_loop::EventLoop;
+
+/// All that moves in a show.
+pub type Actions = Vec<Box<dyn Action>>;
 
 /// What a program has to show.
 pub struct Show {
@@ -31,37 +36,49 @@ pub struct Show {
     pub path: PathBuf,
     pub world: World,
     /// What the tour and the overview show of it.
-    pub subject: Bounds,
+    pub stage: Stage,
     pub environment: Environment,
+    /// How it is drawn, but for what the view options set.
+    pub render: RenderOptions,
     /// Whether the camera flies the tour when it is not placed. Otherwise it shows the overview.
     pub tours: bool,
 }
 
 impl Show {
-    /// Runs until the window is closed or the last frame is drawn.
-    pub fn run(&self, args: &ViewArgs, jobs: &Jobs) -> anyhow::Result<()> {
+    /// An overview of a world in daylight, for the program called `farfield-{program}`.
+    pub fn new(program: &str, path: PathBuf, world: World, stage: Stage) -> Self {
+        Self {
+            title: format!("Farfield {program}"),
+            default_screenshot: format!("farfield-{program}.png").into(),
+            path,
+            world,
+            stage,
+            environment: Environment::default(),
+            render: RenderOptions::default(),
+            tours: false,
+        }
+    }
+
+    /// Runs until the window is closed or the last frame is drawn. The actions take turns in order.
+    pub fn run(&self, actions: Actions, args: &ViewArgs, jobs: &Jobs) -> anyhow::Result<()> {
         for path in args.screenshot.iter().chain(&args.stats) {
             let in_a_folder = std::path::absolute(path)?.parent().is_some_and(Path::is_dir);
             ensure!(in_a_folder, "cannot write {}: make its folder first", path.display());
         }
         if !args.headless {
             match EventLoop::new() {
-                Ok(events) => return window::show(events, self, args, jobs),
+                Ok(events) => return window::show(events, self, actions, args, jobs),
                 Err(_) => eprintln!("There is no display, so this writes a picture instead."),
             }
         }
         let wants_figures_only = args.headless && args.stats.is_some();
         let fallback = (!wants_figures_only).then_some(self.default_screenshot.as_path());
-        headless::show(self, args, jobs, args.screenshot.as_deref().or(fallback))
-    }
-
-    fn stage(&self) -> Stage {
-        Stage::new(self.subject)
+        headless::show(self, actions, args, jobs, args.screenshot.as_deref().or(fallback))
     }
 
     /// Where the camera stands, unless it is to fly the tour.
     fn fixed_pose(&self, args: &ViewArgs) -> Option<Pose> {
-        let overview = self.stage().overview(args.size);
+        let overview = self.stage.overview(args.size);
         let is_placed = args.eye.is_some() || args.target.is_some();
         let pose = Pose {
             eye: args.eye.unwrap_or(overview.eye),

@@ -3,23 +3,24 @@
 use std::io::Write;
 use std::path::Path;
 use std::sync::Mutex;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
 use farfield_core::select::SelectOptions;
 use farfield_core::stream::StreamOptions;
 use farfield_core::{Camera, Placement};
 use farfield_jobs::{Graph, JobId, Jobs};
-use farfield_vk::{FrameStats, Gpu, Offscreen, RenderOptions, Renderer, Scene, Shadows, Target};
+use farfield_vk::{FrameStats, Gpu, Offscreen, Renderer, Scene, Shadows, Target};
 use image::{ColorType, ImageFormat};
 
 use super::args::ShadowMode;
 use super::stats::{RunStats, Timings};
-use super::{Show, ViewArgs};
+use super::{Actions, Show, ViewArgs};
 
 /// The jobs of a frame.
 struct FrameGraph {
     graph: Graph,
+    act: JobId,
     stream: JobId,
     draw: JobId,
 }
@@ -27,9 +28,10 @@ struct FrameGraph {
 impl FrameGraph {
     fn new() -> Self {
         let mut graph = Graph::new();
-        let stream = graph.add("stream", &[]);
+        let act = graph.add("act", &[]);
+        let stream = graph.add("stream", &[act]);
         let draw = graph.add("draw", &[stream]);
-        Self { graph, stream, draw }
+        Self { graph, act, stream, draw }
     }
 }
 
@@ -37,6 +39,7 @@ pub(super) struct Run<'a> {
     show: &'a Show,
     args: &'a ViewArgs,
     jobs: &'a Jobs,
+    actions: Actions,
     frame_graph: FrameGraph,
     pub(super) scene: Scene,
     renderer: Renderer,
@@ -48,6 +51,7 @@ impl<'a> Run<'a> {
     pub(super) fn new(
         gpu: Gpu,
         show: &'a Show,
+        mut actions: Actions,
         args: &'a ViewArgs,
         jobs: &'a Jobs,
     ) -> anyhow::Result<Self> {
@@ -65,18 +69,21 @@ impl<'a> Run<'a> {
         let mut select = SelectOptions::default();
         select.full_detail = args.full_detail;
         scene.set_select_options(select);
+        actions.iter_mut().try_for_each(|action| action.begin(&mut scene))?;
 
-        let mut options = RenderOptions::default();
+        let mut options = show.render;
         options.msaa = !args.no_msaa;
         options.shadows = match args.shadows {
             ShadowMode::Off => Shadows::Off,
             ShadowMode::Maps => Shadows::Maps,
+            ShadowMode::Screen => Shadows::Screen,
         };
         let (renderer, frame_graph) = (Renderer::new(&gpu, jobs, options)?, FrameGraph::new());
         Ok(Self {
             show,
             args,
             jobs,
+            actions,
             frame_graph,
             scene,
             renderer,
@@ -92,12 +99,19 @@ impl<'a> Run<'a> {
         target: Target,
     ) -> anyhow::Result<()> {
         let (start, waited) = (Instant::now(), self.gpu.stats().waited);
-        let (scene, mut streamed, mut drawn) = (Mutex::new(&mut self.scene), Ok(()), Ok(()));
+        let (mut acted, mut streamed, mut drawn) = (Ok(()), Ok(()), Ok(()));
+        let (scene, by) = (Mutex::new(&mut self.scene), Duration::from_secs_f32(seconds));
         let scene = || scene.lock().expect("a job that panics ends the frame");
+        let act = || {
+            let mut actions = self.actions.iter_mut();
+            acted = actions.try_for_each(|action| action.advance(&mut scene(), by, self.jobs));
+        };
         (self.frame_graph.graph)
+            .bind(self.frame_graph.act, act)
             .bind(self.frame_graph.stream, || streamed = scene().update(&[*camera], seconds))
             .bind(self.frame_graph.draw, || drawn = self.renderer.render(&scene(), camera, target))
             .run(self.jobs);
+        acted?;
         streamed.and(drawn)?;
 
         let busy = start.elapsed().saturating_sub(self.gpu.stats().waited - waited);

@@ -9,32 +9,55 @@ use farfield_core::{Bounds, Camera, Projection};
 const TO_OVERVIEW: DVec3 = DVec3::new(0.35, 0.62, 0.8);
 
 /// The point of the tour that best stands for it: above the roofs, looking back at the centre.
-pub(super) const POSTCARD: f64 = 0.68;
+const POSTCARD: f64 = 0.68;
 
 /// Where a camera is, and what it looks at.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Pose {
-    pub(super) eye: DVec3,
-    pub(super) target: DVec3,
+pub struct Pose {
+    pub eye: DVec3,
+    pub target: DVec3,
 }
 
 /// The box around what is shown, which sets the scale of every camera move.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Stage(Bounds);
+#[derive(Clone, Debug)]
+pub struct Stage {
+    bounds: Bounds,
+    to_overview: DVec3,
+    /// The stops of a tour of its own, if it has one.
+    route: Vec<Pose>,
+    postcard: f64,
+}
 
 impl Stage {
-    pub(super) fn new(bounds: Bounds) -> Self {
+    pub fn new(bounds: Bounds) -> Self {
         let has_size = bounds.is_valid() && bounds.size().length() > 0.0;
-        Self(if has_size { bounds } else { Bounds { min: DVec3::NEG_ONE, max: DVec3::ONE } })
+        let bounds =
+            if has_size { bounds } else { Bounds { min: DVec3::NEG_ONE, max: DVec3::ONE } };
+        Self { bounds, to_overview: TO_OVERVIEW, route: Vec::new(), postcard: POSTCARD }
+    }
+
+    /// The same, with its overview in another direction, which must be upwards.
+    pub fn seen_from(self, to_overview: DVec3) -> Self {
+        Self { to_overview, ..self }
+    }
+
+    /// The same, with a tour through these stops and on to the overview. The stop with the index
+    /// `postcard` is what a lone frame shows.
+    pub fn with_route(self, route: Vec<Pose>, postcard: usize) -> Self {
+        Self { postcard: postcard as f64 / route.len().max(1) as f64, route, ..self }
+    }
+
+    pub(super) fn postcard(&self) -> f64 {
+        self.postcard
     }
 
     pub(super) fn radius(&self) -> f64 {
-        self.0.size().length() / 2.0
+        self.bounds.size().length() / 2.0
     }
 
     /// The height of the streets: zero, unless the world lies above or below that.
     pub(super) fn ground(&self) -> f64 {
-        if (self.0.min.y..self.0.max.y).contains(&0.0) { 0.0 } else { self.0.min.y }
+        if (self.bounds.min.y..self.bounds.max.y).contains(&0.0) { 0.0 } else { self.bounds.min.y }
     }
 
     pub(super) fn camera(&self, pose: Pose, viewport: UVec2) -> Camera {
@@ -47,14 +70,15 @@ impl Stage {
 
     /// As near as the camera can be with all of the world in the picture.
     pub(super) fn overview(&self, viewport: UVec2) -> Pose {
-        let camera = Camera::looking_at(TO_OVERVIEW, DVec3::ZERO, viewport);
+        let camera = Camera::looking_at(self.to_overview, DVec3::ZERO, viewport);
         let turn = camera.orientation.as_dquat();
         // A little less than the tangent of half the field of view, to leave a border.
         let slopes = DVec2::new(camera.aspect().into(), 1.0) * 0.53;
         // The eye at which two opposite sides of the view both touch the box.
         let fit = |axis: DVec3, slope: f64| {
-            let reach =
-                |side: DVec3| (turn * (side + DVec3::Z * slope)).abs().dot(self.0.size()) / 2.0;
+            let reach = |side: DVec3| {
+                (turn * (side + DVec3::Z * slope)).abs().dot(self.bounds.size()) / 2.0
+            };
             let (one, other) = (reach(axis), reach(-axis));
             ((one - other) / 2.0, (one + other) / (2.0 * slope))
         };
@@ -63,21 +87,35 @@ impl Stage {
         let centred = |axis, slope| {
             fit(axis, (0..20).fold(slope, |slope, _| slope * fit(axis, slope).1 / distance)).0
         };
-        let target = self.0.centre()
+        let target = self.bounds.centre()
             + turn * DVec3::new(centred(DVec3::X, slopes.x), centred(DVec3::Y, slopes.y), 0.0);
         let (eye, back) = (target + turn * DVec3::Z * distance, turn * DVec3::Z);
         // The camera orbits and zooms to its target, which must not be underground.
-        Pose { eye, target: eye - back * (eye.y - self.0.centre().y) / back.y }
+        Pose { eye, target: eye - back * (eye.y - self.bounds.centre().y) / back.y }
     }
 
-    /// The tour, as `progress` goes from 0 to 1: along X through the middle at street level, up
-    /// while turning to look back, and away to the overview.
+    /// The tour, as `progress` goes from 0 to 1.
     pub(super) fn tour(&self, progress: f64, viewport: UVec2) -> Pose {
+        if self.route.is_empty() {
+            return self.street_tour(progress, viewport);
+        }
+        let (place, overview) = (progress * self.route.len() as f64, self.overview(viewport));
+        let stops = [-1.0, 0.0, 1.0, 2.0]
+            .map(|ahead| *self.route.get((place + ahead) as usize).unwrap_or(&overview));
+        Pose {
+            eye: spline(stops.map(|stop| stop.eye), place.fract()),
+            target: spline(stops.map(|stop| stop.target), place.fract()),
+        }
+    }
+
+    /// Along X through the middle at street level, up while turning to look back, and away to the
+    /// overview.
+    fn street_tour(&self, progress: f64, viewport: UVec2) -> Pose {
         let phase = |start: f64, end: f64| {
             let share = f64::inverse_lerp(start, end, progress).clamp(0.0, 1.0);
             share * share * (3.0 - 2.0 * share)
         };
-        let (centre, reach) = (self.0.centre().with_y(self.ground()), self.radius() / 4.5);
+        let (centre, reach) = (self.bounds.centre().with_y(self.ground()), self.radius() / 4.5);
         let (street, roofs) = (f64::min(4.0, reach / 4.0), reach / 3.5);
         let along = reach * f64::lerp(0.6, -1.0, (progress / 0.7).min(1.0));
         let eye = centre + DVec3::new(along, street * (roofs / street).powf(phase(0.25, 0.7)), 0.0);
@@ -92,9 +130,31 @@ impl Stage {
     }
 }
 
+/// A cubic between the middle two points. Its slopes are harmonic means, so that it never overshoots:
+/// a camera that is about to climb steeply does not dip into the ground first.
+fn spline([before, from, to, after]: [DVec3; 4], share: f64) -> DVec3 {
+    let slope = |into: DVec3, out: DVec3| {
+        DVec3::select((into * out).cmpgt(DVec3::ZERO), 2.0 * into * out / (into + out), DVec3::ZERO)
+    };
+    let (leaving, arriving) = (slope(from - before, to - from), slope(to - from, after - to));
+    from.lerp(to, share * share * (3.0 - 2.0 * share))
+        + (leaving * (1.0 - share) - arriving * share) * share * (1.0 - share)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_route_passes_its_stops_never_dips_beneath_them_and_ends_at_the_overview() {
+        let stop = |x, y| Pose { eye: DVec3::new(x, y, 0.0), target: DVec3::NEG_Z };
+        let route = vec![stop(0.0, 3.0), stop(10.0, 2.0), stop(20.0, 2.0), stop(30.0, 300.0)];
+        let bounds = Bounds { min: DVec3::splat(-500.0), max: DVec3::splat(500.0) };
+        let (stage, size) = (Stage::new(bounds).with_route(route, 1), UVec2::new(160, 90));
+        assert_eq!(stage.tour(stage.postcard(), size), stop(10.0, 2.0));
+        assert_eq!(stage.tour(1.0, size), stage.overview(size));
+        assert!((0..100).all(|at| stage.tour(f64::from(at) / 100.0, size).eye.y > 1.999));
+    }
 
     #[test]
     fn the_tour_climbs_from_the_street_to_a_view_of_every_corner() {

@@ -15,8 +15,8 @@ use winit::window::{Window, WindowId};
 use super::controls::{Controls, HELP};
 use super::run::{Run, save_png};
 use super::surface::Surface;
-use super::tour::{Pose, Stage};
-use super::{Show, ViewArgs};
+use super::tour::Pose;
+use super::{Actions, Show, ViewArgs};
 
 /// How long the tour takes each way, unless it is to fit a number of frames.
 const TOUR_SECONDS: f64 = 60.0;
@@ -27,16 +27,19 @@ const TITLE_INTERVAL: Duration = Duration::from_secs(1);
 pub(super) fn show(
     events: EventLoop<()>,
     show: &Show,
+    actions: Actions,
     args: &ViewArgs,
     jobs: &Jobs,
 ) -> anyhow::Result<()> {
-    let mut app = App { show, args, jobs, viewer: None, outcome: Ok(()) };
+    let mut app = App { show, actions, args, jobs, viewer: None, outcome: Ok(()) };
     events.run_app(&mut app)?;
     app.outcome
 }
 
 struct App<'a> {
     show: &'a Show,
+    /// Until the viewer opens.
+    actions: Actions,
     args: &'a ViewArgs,
     jobs: &'a Jobs,
     viewer: Option<Viewer<'a>>,
@@ -45,7 +48,13 @@ struct App<'a> {
 
 impl ApplicationHandler for App<'_> {
     fn resumed(&mut self, events: &ActiveEventLoop) {
-        match Viewer::open(events, self.show, self.args, self.jobs) {
+        match Viewer::open(
+            events,
+            self.show,
+            std::mem::take(&mut self.actions),
+            self.args,
+            self.jobs,
+        ) {
             Ok(viewer) => self.viewer = Some(viewer),
             Err(error) => {
                 self.outcome = Err(error);
@@ -69,7 +78,6 @@ struct Viewer<'a> {
     args: &'a ViewArgs,
     run: Run<'a>,
     surface: Surface,
-    stage: Stage,
     controls: Controls,
     pose: Pose,
     /// Of the last frame.
@@ -87,6 +95,7 @@ impl<'a> Viewer<'a> {
     fn open(
         events: &ActiveEventLoop,
         show: &'a Show,
+        actions: Actions,
         args: &'a ViewArgs,
         jobs: &'a Jobs,
     ) -> anyhow::Result<Self> {
@@ -97,13 +106,12 @@ impl<'a> Viewer<'a> {
 
         let (gpu, surface) = Surface::open(window, &args.gpu_options())?;
         eprintln!("Drawing with {}.\n{HELP}", gpu.name());
-        let (stage, fixed_pose) = (show.stage(), show.fixed_pose(args));
+        let (stage, fixed_pose) = (&show.stage, show.fixed_pose(args));
         Ok(Self {
             show,
             args,
-            run: Run::new(gpu, show, args, jobs)?,
+            run: Run::new(gpu, show, actions, args, jobs)?,
             surface,
-            stage,
             controls: Controls::default(),
             pose: fixed_pose.unwrap_or_else(|| stage.tour(0.0, args.size)),
             size: args.size,
@@ -145,7 +153,7 @@ impl<'a> Viewer<'a> {
         self.done = Some(self.frames) == self.args.frames;
         self.move_camera(seconds);
 
-        let camera = self.stage.camera(self.pose, size);
+        let camera = self.show.stage.camera(self.pose, size);
         if self.done && self.args.settle {
             self.run.scene.settle(&[camera])?;
         }
@@ -157,13 +165,13 @@ impl<'a> Viewer<'a> {
     }
 
     fn move_camera(&mut self, seconds: f64) {
-        if let Some(pose) = self.controls.steer(self.pose, seconds, &self.stage) {
+        if let Some(pose) = self.controls.steer(self.pose, seconds, &self.show.stage) {
             (self.pose, self.toured) = (pose, None);
         } else if let Some(toured) = &mut self.toured {
             *toured +=
                 self.args.frames.map_or(seconds / TOUR_SECONDS, |frames| 1.0 / f64::from(frames));
             let there_and_back = 1.0 - (*toured % 2.0 - 1.0).abs();
-            self.pose = self.stage.tour(there_and_back, self.size);
+            self.pose = self.show.stage.tour(there_and_back, self.size);
         }
     }
 
@@ -172,8 +180,12 @@ impl<'a> Viewer<'a> {
         let Some(frame) = self.run.last_finished().filter(|_| elapsed >= TITLE_INTERVAL) else {
             return;
         };
+        let units = match frame.units_visible {
+            0 => String::new(),
+            count => format!("{} units, ", indicatif::HumanCount(count.into())),
+        };
         self.surface.window.set_title(&format!(
-            "{} - {:.0} fps, {:.2} M triangles, {} MiB",
+            "{} - {:.0} fps, {units}{:.2} M triangles, {} MiB",
             self.show.title,
             f64::from(self.frames - self.titled.1) / elapsed.as_secs_f64(),
             frame.triangles as f64 / 1e6,
@@ -184,10 +196,11 @@ impl<'a> Viewer<'a> {
 
     /// A window's images cannot be read, so a screenshot is the last frame drawn once more.
     fn close(self) -> anyhow::Result<()> {
-        let Self { args, mut run, surface, stage, pose, size, .. } = self;
+        let Self { show, args, mut run, surface, pose, size, .. } = self;
         drop(surface);
         if let Some(path) = &args.screenshot {
-            let (camera, mut picture) = (stage.camera(pose, size), Offscreen::new(&run.gpu, size)?);
+            let (camera, mut picture) =
+                (show.stage.camera(pose, size), Offscreen::new(&run.gpu, size)?);
             if args.settle {
                 run.scene.settle(&[camera])?;
             }

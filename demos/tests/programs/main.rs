@@ -1,6 +1,7 @@
 //! Runs the programs as a user would.
 
 mod baking;
+mod crowds;
 mod errors;
 mod folder;
 mod headless;

@@ -1,0 +1,29 @@
+//! What moves in a show, besides the camera.
+
+use std::time::Duration;
+
+use farfield_core::crowd::Crowd;
+use farfield_jobs::Jobs;
+use farfield_vk::Scene;
+
+/// Something that puts itself into a scene, and changes it from frame to frame.
+pub trait Action: Send {
+    /// Called once, before the first frame.
+    fn begin(&mut self, scene: &mut Scene) -> anyhow::Result<()>;
+
+    /// Called before each frame is streamed and drawn. Its time counts towards `cpu_ms`.
+    fn advance(&mut self, scene: &mut Scene, by: Duration, jobs: &Jobs) -> anyhow::Result<()>;
+}
+
+/// A crowd alone plays its clips where it stands.
+impl Action for Crowd {
+    fn begin(&mut self, scene: &mut Scene) -> anyhow::Result<()> {
+        scene.crowd = std::mem::take(self);
+        Ok(())
+    }
+
+    fn advance(&mut self, scene: &mut Scene, by: Duration, _: &Jobs) -> anyhow::Result<()> {
+        scene.crowd.advance(by);
+        Ok(())
+    }
+}
