@@ -64,7 +64,6 @@ impl Args {
 }
 
 /// Opens a character file, or bakes a glTF model with the default options.
-#[expect(dead_code, reason = "the viewer does not show characters yet")]
 pub(crate) fn load(path: &Path, jobs: &Jobs) -> anyhow::Result<Character> {
     if is_gltf(path) {
         return bake(path, &CharacterOptions::default(), jobs);
@@ -72,7 +71,7 @@ pub(crate) fn load(path: &Path, jobs: &Jobs) -> anyhow::Result<Character> {
     Character::open(path).with_context(|| format!("cannot open {}", path.display()))
 }
 
-fn is_gltf(path: &Path) -> bool {
+pub(super) fn is_gltf(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
     extension == "gltf" || extension == "glb"
 }

@@ -1,6 +1,6 @@
 //! `farfield view`: a world, or a crowd of one character, on screen.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Context;
 use farfield_bake::{BakeOptions, Scene};
@@ -12,6 +12,7 @@ use farfield_core::glam::dvec3;
 use farfield_jobs::Jobs;
 
 use super::bake::{bake_with_progress, import, wrong_usage};
+use super::bake_character::{is_gltf, load};
 use crate::parade::Parade;
 use crate::viewer::{Actions, Show, Stage, ViewArgs};
 
@@ -52,7 +53,9 @@ impl Args {
 
     /// `None` if the file is to be shown as a world.
     fn character(&self, jobs: &Jobs) -> anyhow::Result<Option<Character>> {
-        let _ = jobs;
+        if is_gltf(&self.file) {
+            return self.wants_crowd().then(|| load(&self.file, jobs)).transpose();
+        }
         let is_named_so = self.file.extension().is_some_and(|it| it.eq_ignore_ascii_case("ffchar"));
         match Character::open(&self.file) {
             Err(FileError::NotACharacter) if World::open(&self.file).is_ok() => {
@@ -94,11 +97,6 @@ impl Args {
         show.render.unit_shadow_drop = (0.5 * one).min(1e4);
         Ok((show, vec![Box::new(parade.crowd)]))
     }
-}
-
-fn is_gltf(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-    extension == "gltf" || extension == "glb"
 }
 
 /// Parses a number of units that a crowd can hold.
