@@ -37,7 +37,8 @@ pub struct PackedAsset {
 #[derive(Clone, Debug)]
 struct MeshFacts {
     bounds: Bounds,
-    second_lod_error: f32,
+    /// Of its first LOD that is not exact.
+    second_lod_error: Option<f32>,
     textures: Vec<AssetId>,
 }
 
@@ -51,7 +52,7 @@ impl PackedAsset {
         let mesh = match asset {
             Asset::Mesh(mesh) => Some(MeshFacts {
                 bounds: mesh.bounds(),
-                second_lod_error: mesh.lods.get(1).map_or(0.0, |lod| lod.error),
+                second_lod_error: mesh.lods.iter().map(|lod| lod.error).find(|&error| error > 0.0),
                 textures: mesh.textures().collect(),
             }),
             _ => None,
@@ -181,10 +182,10 @@ impl<W: Write + Seek> WorldWriter<W> {
             let children = node.children.iter().map(|&child| branches[child]);
             let mut branch = children.fold(Branch::EMPTY, Branch::beside);
             for (_, object) in &node.objects {
-                branch = branch.beside(self.measure_object(object)?);
+                branch = branch.beside(self.measure_object(object, node.error)?);
             }
             if let Some(proxy) = node.proxy.filter(|_| index != hierarchy.root) {
-                branch.bounds = branch.bounds.union(self.measure_object(&proxy)?.bounds);
+                branch.bounds = branch.bounds.union(self.measure_object(&proxy, 0.0)?.bounds);
             }
             if !(branch.bounds.is_valid() && branch.bounds.size().as_vec3().is_finite()) {
                 return Err(FileError::Unwritable("a node is empty, or its bounds are not finite"));
@@ -195,15 +196,18 @@ impl<W: Write + Seek> WorldWriter<W> {
         Ok(branches)
     }
 
-    fn measure_object(&self, object: &PlacedMesh) -> Result<Branch, FileError> {
+    /// The proxy of its node stands in for the second LOD of an object that has none.
+    fn measure_object(&self, object: &PlacedMesh, proxy_error: f32) -> Result<Branch, FileError> {
         let mesh = self.mesh_facts(object.mesh)?;
         let bounds = mesh.bounds.transformed(object.world_from_mesh);
         let axes = object.world_from_mesh.matrix3.to_cols_array_2d();
         let scale = DVec3::from(axes.map(|axis| DVec3::from(axis).length())).max_element();
+        let object_size = bounds.size().max_element() as f32;
+        let second_lod = mesh.second_lod_error.map(|error| error * scale as f32);
         Ok(Branch {
             bounds,
-            object_error: mesh.second_lod_error * scale as f32,
-            object_size: bounds.size().max_element() as f32,
+            object_error: second_lod.unwrap_or(proxy_error.min(object_size)),
+            object_size,
             layers: object.layers,
             ..Branch::EMPTY
         })
@@ -280,4 +284,38 @@ fn distinct(ids: impl Iterator<Item = AssetId>) -> Vec<AssetId> {
     ids.sort_unstable();
     ids.dedup();
     ids
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::{U16Vec3, Vec3};
+
+    use super::*;
+    use crate::ObjectId;
+    use crate::asset::{Lod, Material, Mesh, Part, Vertex};
+    use crate::file::HierarchyNode;
+
+    #[test]
+    fn a_proxy_stands_in_for_a_missing_second_lod() {
+        let mut writer = WorldWriter::new(std::io::Cursor::new(Vec::new())).unwrap();
+        let mut object_error = |lod_errors: &[f32], error| {
+            let parts = vec![Part { material: 0, first_index: 0, index_count: 3 }];
+            let mesh = Asset::Mesh(Mesh {
+                grid_step: 10.0,
+                vertices: U16Vec3::AXES.map(|cell| Vertex::new(cell, Vec3::Y, [9; 4])).into(),
+                indices: vec![0, 1, 2],
+                materials: vec![Material::default()],
+                lods: lod_errors.iter().map(|&error| Lod { error, parts: parts.clone() }).collect(),
+                ..Mesh::default()
+            });
+            let mesh = writer.add(PackedAsset::new(&mesh).unwrap(), Role::Source).unwrap();
+            let objects = vec![(ObjectId(0), PlacedMesh::new(mesh, DAffine3::IDENTITY))];
+            let nodes = vec![HierarchyNode { objects, error, ..HierarchyNode::default() }];
+            writer.measure(&Hierarchy { nodes, ..Hierarchy::default() }).unwrap()[0].object_error
+        };
+        assert_eq!(object_error(&[0.0, 0.5], 2.0), 0.5);
+        assert_eq!(object_error(&[0.0], 2.0), 2.0);
+        assert_eq!(object_error(&[0.0, 0.0], 2.0), 2.0);
+        assert_eq!(object_error(&[0.0], f32::INFINITY), 10.0);
+    }
 }

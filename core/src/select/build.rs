@@ -29,7 +29,8 @@ pub struct Node {
     /// How far its proxy strays from the source, in metres. Infinity means that it has no proxy
     /// and always wants to open.
     pub error: f32,
-    /// For the bottom-up policy: the largest error of its objects' second LODs, in metres.
+    /// For the bottom-up policy: the largest error of its objects' second LODs, in metres. An
+    /// object without one counts with the node's `error`, or with its own size if that is less.
     pub object_error: f32,
     /// For the bottom-up policy: the longest side of its largest object, in metres.
     pub object_size: f32,
@@ -45,8 +46,9 @@ impl Node {
 
     /// Takes on the bounds, lengths and layers of an object that it shows when it is open.
     pub fn include(&mut self, object: &Object) {
-        let object_error = object.lod_errors().first().copied().unwrap_or(0.0);
         let object_size = rounded_up(object.bounds.size()).max_element();
+        let second_lod = object.lod_errors().iter().copied().find(|&error| error > 0.0);
+        let object_error = second_lod.unwrap_or(self.error.min(object_size));
         let Object { bounds, layers, .. } = *object;
         self.absorb(&Self { bounds, object_error, object_size, layers, ..*self });
     }

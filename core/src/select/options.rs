@@ -42,8 +42,8 @@ pub enum Policy {
     /// The node's own proxy is too coarse by the [`Metric`].
     #[default]
     TopDown,
-    /// An object beneath it may need its finest LOD. Where no object has a second LOD, the node's
-    /// own error stands in for that LOD's.
+    /// An object beneath it may need its finest LOD. For an object that has no coarser one, the
+    /// proxy of its own node stands in as the second.
     BottomUp,
 }
 

@@ -7,9 +7,10 @@ use std::f32::consts::FRAC_PI_2;
 
 use farfield_core::glam::{DVec3, Quat, UVec2, Vec4};
 use farfield_core::select::{
-    Cut, Forest, Hysteresis, Metric, Node, Policy, SelectError, SelectOptions, Selector, View,
+    Cut, Forest, Hysteresis, Metric, Node, Object, Policy, SelectError, SelectOptions, Selector,
+    View,
 };
-use farfield_core::{Bounds, Camera, NodeId, Placement, Projection};
+use farfield_core::{Bounds, Camera, NodeId, ObjectId, Placement, Projection};
 use farfield_jobs::Jobs;
 
 use crate::sorted;
@@ -168,6 +169,18 @@ fn bottom_up_opens_the_ancestors_of_a_leaf_whatever_their_own_error() {
     rig.options.policy = Policy::BottomUp;
     assert_eq!(rig.cut(&[View::camera(&at(251.0))]), (vec![], vec![0]));
     assert_eq!(rig.cut(&[View::camera(&at(249.0))]), (vec![0, 1, 2], vec![]));
+}
+
+#[test]
+fn bottom_up_opens_for_a_tower_with_one_lod_beside_a_bench_with_two() {
+    let mut nodes = [cube(None, 0.0, 4.0), cube(Some(0), 0.0, 1.0)];
+    let tower = Object::new(ObjectId(0), nodes[1].bounds);
+    nodes[1].include(&tower);
+    nodes[1].include(&tower.with_lod_errors([0.01]));
+    let mut rig = Rig::new(&nodes);
+    rig.options.policy = Policy::BottomUp;
+    assert_eq!(rig.cut(&[View::camera(&at(499.0))]), (vec![0, 1], vec![]));
+    assert_eq!(rig.cut(&[View::camera(&at(515.0))]), (vec![], vec![0]));
 }
 
 #[test]
