@@ -3,12 +3,15 @@
 
 mod boxes;
 mod compound;
+mod floor;
 mod paint;
 mod survey;
 
 use farfield_core::Bounds;
 use farfield_core::asset::Mesh;
+use glam::Vec3;
 
+use self::floor::Floor;
 use self::survey::Survey;
 use crate::proxy::Grain;
 use crate::surface::{Goal, Level, Palette, Surface};
@@ -19,6 +22,9 @@ const MAX_PAINTED_TRIANGLES: usize = 2048;
 /// A level has at most this share of the triangles of the one before it.
 const MAX_KEPT_SHARE: f32 = 0.8;
 
+/// A tile is a mere sheet if its plan has this share of its area.
+const SHEET_SHARE: f32 = 0.9;
+
 /// What decides how a chain is made.
 #[derive(Clone, Copy)]
 pub(crate) struct Recipe {
@@ -28,6 +34,8 @@ pub(crate) struct Recipe {
     pub(crate) keep_materials: bool,
     /// Whether it is one of the bodies of a compound, which is not taken apart again.
     pub(crate) is_body: bool,
+    /// The axis of the mesh that points up, if it may be a tile of the ground.
+    pub(crate) up: Option<Vec3>,
 }
 
 /// A mesh at every level of detail.
@@ -39,6 +47,8 @@ pub(crate) struct Chain {
     pub(crate) bounds: Bounds,
     pub(crate) source_triangles: usize,
     pub(crate) is_cut: bool,
+    /// Whether it is a tile with sides or with things on it, which would not weld into one surface.
+    pub(crate) is_solid_tile: bool,
     pub(crate) uses: usize,
 }
 
@@ -53,14 +63,29 @@ impl Chain {
         let survey = Survey::new(&source, palette, recipe.uses);
         let (bounds, source_triangles, is_cut) =
             (source.bounds(), source.triangles.len(), source.is_cut());
+        let floor = recipe.up.filter(|_| !is_cut).and_then(|up| Floor::of(&survey, up));
+        let mut grain = boxes::grain(&survey.samples, bounds);
+        grain.floor = floor.as_ref().map_or(Vec3::ZERO, Floor::area_vector);
+        let is_solid_tile =
+            floor.is_some() && source.share_facing(grain.floor.normalize()) < SHEET_SHARE;
         let mut levels = if authored.is_empty() {
-            generate(&survey, recipe, palette)
+            let mut candidates = candidates(&survey, recipe, palette);
+            if let Some(floor) = floor {
+                // A plate beneath a sheet would be a second layer in every proxy.
+                candidates.retain_mut(|level| {
+                    let leaks = !floor.is_hidden_by(&level.surface, &survey);
+                    if leaks && is_solid_tile {
+                        floor.lay_under(level);
+                    }
+                    !leaks || is_solid_tile
+                });
+            }
+            best_of(candidates, &survey)
         } else {
             measure(&survey, authored)
         };
-        let grain = boxes::grain(&survey.samples, bounds);
         levels.insert(0, Level { surface: source, error: 0.0 });
-        Self { levels, grain, bounds, source_triangles, is_cut, uses: recipe.uses }
+        Self { levels, grain, bounds, source_triangles, is_cut, is_solid_tile, uses: recipe.uses }
     }
 
     /// The coarsest level within an error, or else the finest.
@@ -106,7 +131,7 @@ fn measure(survey: &Survey, authored: Vec<Surface>) -> Vec<Level> {
     authored.into_iter().map(level).collect()
 }
 
-fn generate(survey: &Survey, recipe: Recipe, palette: &Palette) -> Vec<Level> {
+fn candidates(survey: &Survey, recipe: Recipe, palette: &Palette) -> Vec<Level> {
     let mut candidates = collapsed(survey);
     match (!recipe.is_body).then(|| compound::levels(survey.source, recipe, palette)).flatten() {
         Some(levels) => candidates.extend(levels),
@@ -114,6 +139,10 @@ fn generate(survey: &Survey, recipe: Recipe, palette: &Palette) -> Vec<Level> {
         None if survey.source.is_cut() => {}
         None => add_painted(survey, recipe, &mut candidates),
     }
+    candidates
+}
+
+fn best_of(mut candidates: Vec<Level>, survey: &Survey) -> Vec<Level> {
     candidates.sort_by(|a, b| a.error.total_cmp(&b.error).then(a.triangles().cmp(&b.triangles())));
     let mut triangles = survey.source.triangles.len();
     candidates.retain(|level| {

@@ -170,7 +170,7 @@ impl<'a> Survey<'a> {
     }
 
     /// The first hit that a renderer would draw. Glass stops as many rays as it is opaque.
-    fn trace(&self, surface: &Surface, bvh: &Bvh, ray: Ray) -> Option<Hit> {
+    pub(super) fn trace(&self, surface: &Surface, bvh: &Bvh, ray: Ray) -> Option<Hit> {
         bvh.cast(ray, |hit| {
             let spot = self.palette.spot(surface, hit.triangle, hit.shares);
             let chance = || scattered(ray.direction.x.to_bits() as usize).x;

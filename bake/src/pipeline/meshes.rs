@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use farfield_core::asset::Asset;
 use farfield_core::file::{FileError, PackedAsset, Role};
 use farfield_core::{AssetId, Bounds};
+use glam::{DAffine3, Vec3};
 
+use super::seams::{self, Seam};
 use super::{BATCH, Baker, Writer};
 use crate::lod::{Chain, Recipe};
 use crate::report::Meter;
@@ -51,12 +53,30 @@ fn bounds<'a>(primitives: impl IntoIterator<Item = &'a Primitive>) -> Bounds {
     )
 }
 
-/// How many objects place each mesh, with copies counted for the first of them.
-pub(super) fn count_uses(scene: &Scene, distinct: &Distinct) -> Result<Vec<usize>, InputError> {
+/// How objects place a mesh. Its copies count for the first of them.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Usage {
+    pub(super) count: usize,
+    /// Of the last of those objects.
+    pub(super) world_from_mesh: DAffine3,
+}
+
+impl Usage {
+    /// The axis of the mesh that is nearest to the world's up.
+    fn up(self) -> Vec3 {
+        let rise = self.world_from_mesh.matrix3.row(1);
+        let axis = rise.abs().max_position();
+        Vec3::AXES[axis] * rise[axis].signum() as f32
+    }
+}
+
+/// One for each mesh.
+pub(super) fn usages(scene: &Scene, distinct: &Distinct) -> Result<Vec<Usage>, InputError> {
     let bounds = Vec::from_iter(scene.meshes.iter().map(|mesh| bounds(mesh.levels().flatten())));
-    let (mut uses, mut world) = (vec![0; scene.meshes.len()], Bounds::EMPTY);
+    let (mut usages, mut world) = (vec![Usage::default(); scene.meshes.len()], Bounds::EMPTY);
     for (id, object) in scene.objects.iter().enumerate() {
-        uses[distinct.meshes[object.mesh.index()].index()] += 1;
+        let usage = &mut usages[distinct.meshes[object.mesh.index()].index()];
+        *usage = Usage { count: usage.count + 1, world_from_mesh: object.world_from_mesh };
         let own = bounds[object.mesh.index()];
         world = world.union(own.transformed(object.world_from_mesh));
         if world.size().max(own.size()).max_element() > MAX_WORLD_SIZE {
@@ -65,26 +85,28 @@ pub(super) fn count_uses(scene: &Scene, distinct: &Distinct) -> Result<Vec<usize
             return Err(InputError::new(format_args!("object {id} {:?}", object.name), cause));
         }
     }
-    Ok(uses)
+    Ok(usages)
 }
 
 impl Baker<'_> {
     /// Returns the pieces of each mesh: none for one that is unused or a copy.
     pub(super) fn store_meshes(
         &self,
-        uses: &[usize],
+        usages: &[Usage],
         writer: &mut Writer,
     ) -> Result<Vec<Vec<Piece>>, FileError> {
-        let used = Vec::from_iter((0..uses.len()).filter(|&mesh| uses[mesh] > 0));
-        let mut drafts = Vec::from_iter(
-            self.jobs.map(&used, |&mesh| self.drafts(mesh, uses[mesh])).into_iter().flatten(),
-        );
+        let used = Vec::from_iter((0..usages.len()).filter(|&mesh| usages[mesh].count > 0));
+        let seams = seams::find(self.scene, usages, self.jobs);
+        let drafts =
+            self.jobs.map(&used, |&mesh| self.drafts(mesh, usages[mesh].count, &seams[mesh]));
+        let mut drafts = Vec::from_iter(drafts.into_iter().flatten());
         let meter = Meter::start(Stage::Meshes, drafts.len(), self.progress);
-        let mut pieces = Vec::from_iter(uses.iter().map(|_| Vec::new()));
+        let mut pieces = Vec::from_iter(usages.iter().map(|_| Vec::new()));
         while !drafts.is_empty() {
             let batch = drafts.split_off(drafts.len().saturating_sub(BATCH));
-            let made =
-                self.jobs.map(&batch, |draft| meter.count(self.finish(draft, uses[draft.mesh])));
+            let made = self.jobs.map(&batch, |draft| {
+                meter.count(self.finish(draft, usages[draft.mesh], &seams[draft.mesh]))
+            });
             for (draft, (chain, textures, packed)) in batch.iter().zip(made) {
                 pieces[draft.mesh].push(Piece {
                     chain,
@@ -96,7 +118,7 @@ impl Baker<'_> {
         Ok(pieces)
     }
 
-    fn drafts(&self, mesh: usize, uses: usize) -> Vec<Draft> {
+    fn drafts(&self, mesh: usize, uses: usize, seam: &Seam) -> Vec<Draft> {
         let (source, limit) = (&self.scene.meshes[mesh], self.options.piece_triangles);
         // Pieces would multiply the instances of a repeated mesh, so it is cut only if it must be.
         let whole_up_to = if uses == 1 {
@@ -119,7 +141,8 @@ impl Baker<'_> {
         } else if source.triangle_count() <= whole_up_to || !source.authored_lods.is_empty() {
             vec![Draft { mesh, extent: Extent::Whole, grid_step: 0.0 }]
         } else {
-            let pieces = Surface::from_primitives(&source.primitives, &self.palette).cut(limit);
+            let pieces =
+                seam.mark(Surface::from_primitives(&source.primitives, &self.palette)).cut(limit);
             let joined = pieces.iter().filter(|piece| piece.is_cut());
             let shared_step = joined.map(Surface::size).fold(0.0, f32::max) / GRID_STEPS;
             let draft = |piece: Surface| Draft {
@@ -134,18 +157,23 @@ impl Baker<'_> {
     fn finish(
         &self,
         draft: &Draft,
-        uses: usize,
+        usage: Usage,
+        seam: &Seam,
     ) -> (Chain, BTreeSet<usize>, Result<PackedAsset, FileError>) {
         let mesh = &self.scene.meshes[draft.mesh];
         let read = |primitives: &[Primitive]| Surface::from_primitives(primitives, &self.palette);
         let source = match &draft.extent {
-            Extent::Whole => read(&mesh.primitives),
+            Extent::Whole => seam.mark(read(&mesh.primitives)),
             &Extent::Primitive(chunk) => read(&mesh.primitives[chunk..=chunk]).cut_along_border(),
             Extent::CutOut(piece) => piece.clone(),
         };
         let textures = self.textures_of(&source);
-        let recipe =
-            Recipe { uses, keep_materials: self.options.batcher != Batcher::Auto, is_body: false };
+        let recipe = Recipe {
+            uses: usage.count,
+            keep_materials: self.options.batcher != Batcher::Auto,
+            is_body: false,
+            up: Some(usage.up()),
+        };
         let mut chain =
             Chain::new(source, mesh.levels().skip(1).map(read).collect(), recipe, &self.palette);
         let mesh = surface::encode(&chain.stored_levels(), draft.grid_step, |skin, finish| {

@@ -6,6 +6,7 @@
 mod meshes;
 mod nodes;
 mod pack;
+mod seams;
 
 use std::fs::File;
 use std::io::{self, BufWriter};
@@ -72,15 +73,15 @@ fn write(
     progress: &(dyn Fn(Progress) + Sync),
 ) -> Result<BakeReport, BakeError> {
     let distinct = Distinct::new(scene);
-    let uses = meshes::count_uses(scene, &distinct)?;
-    let placed = scene.meshes.iter().zip(&uses).filter(|(_, uses)| **uses > 0);
+    let usages = meshes::usages(scene, &distinct)?;
+    let placed = scene.meshes.iter().zip(&usages).filter(|(_, usage)| usage.count > 0);
     let materials =
         placed.flat_map(|(mesh, _)| mesh.levels().flatten()).map(|primitive| primitive.material);
     let palette = Palette::new(scene, &distinct, materials);
     let mut baker = Baker { scene, options, jobs, progress, palette, textures: Vec::new() };
 
     baker.store_textures(&mut writer)?;
-    let pieces = baker.store_meshes(&uses, &mut writer)?;
+    let pieces = baker.store_meshes(&usages, &mut writer)?;
     let (mut hierarchy, levels) = baker.store_proxies(&distinct, &pieces, &mut writer)?;
 
     let meter = Meter::start(Stage::Index, 1, progress);

@@ -18,6 +18,9 @@ const MIN_AREA: f32 = 0.1;
 /// A side this near its bounds reaches them, so that tiles meet.
 const SNAP_SHARE: f32 = 0.93;
 
+/// A box fills its plan and stands on its floor if the floors of tiles cover this share of that.
+const MIN_FLOOR_SHARE: f32 = 0.7;
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Grain {
     /// The box around the source.
@@ -29,6 +32,8 @@ pub(crate) struct Grain {
     sides: [Look; 6],
     /// The sum of its points, weighted by area.
     moment: Vec3,
+    /// Points up from the floors of the tiles in it, and is as long as their area.
+    pub(crate) floor: Vec3,
 }
 
 impl Grain {
@@ -39,6 +44,7 @@ impl Grain {
             slack: 0.0,
             sides: Default::default(),
             moment: Vec3::ZERO,
+            floor: Vec3::ZERO,
         }
     }
 
@@ -78,7 +84,7 @@ impl Grain {
             let shading = (for_normals * look.normal).normalize_or_zero() * look.normal.length();
             moved.add(centre, normal, Look { normal: shading, ..look } * growth);
         }
-        moved
+        Self { floor: for_normals * self.floor, ..moved }
     }
 
     pub(super) fn shift(&mut self, offset: Vec3) {
@@ -135,6 +141,7 @@ impl Grain {
             max,
             slack: self.slack.max(other.slack),
             moment: self.moment + other.moment,
+            floor: self.floor + other.floor,
             ..self
         }
     }
@@ -144,15 +151,19 @@ impl Grain {
         let room = self.max - self.min;
         let areas = [0, 2, 4].map(|side| self.sides[side].weight.max(self.sides[side + 1].weight));
         let mut size = room.min(Vec3::splat(self.area().sqrt()));
+        let is_ground = self.floor.y > room.x * room.z * MIN_FLOOR_SHARE;
+        if is_ground {
+            size = room;
+        }
         // Least squares, for one length at a time.
-        for axis in (0..3).cycle().take(24) {
+        for axis in (0..3).cycle().take(24).filter(|&axis| !is_ground || axis == 1) {
             let [u, v] = [1, 2].map(|next| (axis + next) % 3);
             let length =
                 (areas[u] * size[v] + areas[v] * size[u]) / (size[u].powi(2) + size[v].powi(2));
             size[axis] = length.min(room[axis]);
         }
         let min = (self.centre() - size / 2.0).min(self.max - size).max(self.min);
-        let full = size.cmpge(room * SNAP_SHARE);
+        let (min, full) = (if is_ground { self.min } else { min }, size.cmpge(room * SNAP_SHARE));
         (Vec3::select(full, self.min, min), Vec3::select(full, self.max, min + size))
     }
 

@@ -66,7 +66,8 @@ impl<'a> Placement<'a> {
     fn joins_the_sheet(&self, limit: f32) -> bool {
         let coarsest = self.chain.within(f32::INFINITY);
         let would_gain = self.is_flat() || coarsest.triangles() > MAX_STANDING_TRIANGLES;
-        self.chain.is_cut || (would_gain && coarsest.error * self.stretch() <= limit / 2.0)
+        let is_ready = coarsest.error * self.stretch() <= limit / 2.0;
+        self.chain.is_cut || (would_gain && is_ready && !self.chain.is_solid_tile)
     }
 }
 

@@ -2,13 +2,20 @@
 //! welded, and then simplified as a whole.
 
 use ahash::AHashMap;
-use glam::Affine3A;
+use glam::{Affine3A, Vec3};
 
 use super::grain::Grain;
 use crate::surface::{Bvh, Goal, Level, Palette, Surface};
 
 /// Corners weld within this share of the error.
 const WELD_SHARE: f32 = 1.0 / 128.0;
+
+/// A patch is ground if its plan has this share of its area.
+const MIN_UPWARD_SHARE: f32 = 0.7;
+
+/// Ground keeps an outline of this many bends for each error in its size. One that has more is
+/// so finely ragged that straightening it leaves no gap to see.
+const MAX_BENDS_PER_ERROR: f32 = 16.0;
 
 /// Welds the patches, and takes each connected part as far as `limit` allows: to a simpler patch,
 /// or to a grain.
@@ -67,13 +74,21 @@ fn simplify(patch: Level, limit: f32) -> Level {
     if room <= 0.0 || finer.triangles.len() <= 2 {
         return patch;
     }
-    let bvh = Bvh::new(finer);
+    let (bvh, held) = (Bvh::new(finer), outline(finer, limit));
     let attempt = |share: f32| {
-        let (surface, estimate) = finer.simplified(Goal { triangles: 0, error: room * share });
+        let (surface, estimate) =
+            finer.simplified_around(&held, Goal { triangles: 0, error: room * share });
         let points = finer.corners.iter().map(|corner| corner.position);
         let distance =
             bvh.farthest(surface.landmarks(), Bvh::new(&surface).farthest(points, estimate));
         (distance <= room).then_some(Level { surface, error: patch.error + distance })
     };
     [1.0, 0.6, 0.35, 0.2, 0.05].into_iter().find_map(attempt).unwrap_or(patch)
+}
+
+/// The corners that keep ground from shrinking away from the tiles of the next proxy.
+fn outline(patch: &Surface, limit: f32) -> Vec<u32> {
+    let bends = (patch.share_facing(Vec3::Y) >= MIN_UPWARD_SHARE).then(|| patch.bends());
+    let most = MAX_BENDS_PER_ERROR * patch.size() / limit;
+    bends.filter(|bends| bends.len() as f32 <= most).unwrap_or_default()
 }

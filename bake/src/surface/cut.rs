@@ -93,7 +93,7 @@ impl Surface {
             let mut piece = self.subset(triangles.iter().copied());
             for (&new, &old) in piece.triangles.as_flattened().iter().zip(triangles.as_flattened())
             {
-                piece.corners[new as usize].on_cut = shared[ids[old as usize] as usize].into();
+                piece.corners[new as usize].on_cut |= u32::from(shared[ids[old as usize] as usize]);
             }
             piece
         };

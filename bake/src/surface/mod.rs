@@ -5,6 +5,7 @@ mod components;
 mod cut;
 mod encode;
 mod look;
+mod outline;
 mod palette;
 mod simplify;
 mod source;

@@ -22,6 +22,13 @@ impl Surface {
     /// affects. Hard edges may collapse, which flat-shaded meshes need, but seams between materials
     /// or texture charts only shorten.
     pub(crate) fn simplified(&self, goal: Goal) -> (Self, f32) {
+        self.simplified_around(&[], goal)
+    }
+
+    /// Like [`simplified`](Self::simplified), with some corners held in place.
+    pub(crate) fn simplified_around(&self, held: &[u32], goal: Goal) -> (Self, f32) {
+        let mut restraints = self.restraints();
+        held.iter().for_each(|&corner| restraints[corner as usize] |= SimplifyVertex::Lock);
         let (normal, color, uv) = (Look::NORMAL_CONTRAST, 3.0_f32.sqrt().recip(), self.uv_weight());
         let weights = [normal, normal, normal, color, color, color, color, uv, uv];
         let attributes = |corner: &Corner| {
@@ -40,7 +47,7 @@ impl Surface {
             &Vec::from_iter(self.corners.iter().flat_map(attributes)),
             &weights,
             size_of_val(&weights),
-            &self.restraints(),
+            &restraints,
             goal.triangles * 3,
             goal.error,
             SimplifyOptions::ErrorAbsolute

@@ -153,6 +153,13 @@ impl Triangle<'_> {
         a + (b - a) * f64::from(shares.y) + (c - a) * f64::from(shares.z)
     }
 
+    /// Whether a line along `direction` through a point passes its front.
+    pub(crate) fn stops(&self, point: DVec3, direction: DVec3) -> bool {
+        let [a, b, c] = self.points.map(|corner| corner - point);
+        let turns = [a.cross(b), b.cross(c), c.cross(a)].map(|turn| turn.dot(direction));
+        self.area().dot(direction) < 0.0 && turns.iter().all(|&turn| turn <= 0.0)
+    }
+
     pub(crate) fn distance_to(&self, point: DVec3) -> f64 {
         let ([a, b, c], normal) = (self.points, self.area().normalize_or_zero());
         let edges = [(a, b), (b, c), (c, a)];

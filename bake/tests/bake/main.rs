@@ -3,6 +3,7 @@
 mod atlas;
 mod baked;
 mod gltf;
+mod ground;
 mod lods;
 mod output;
 mod partition;

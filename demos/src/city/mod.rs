@@ -98,7 +98,7 @@ fn add_mesh(
     materials: &mut Materials,
 ) -> Result<MeshId, InputError> {
     let mut mesh = SourceMesh::new(model.name, primitives(scene, &model.shape, materials)?);
-    // Simplified tiles would shrink, and let the sky through between them.
+    // Tiles come with their own far shapes, which keep kerbs and banks where their neighbours are.
     if model.role <= Role::Land {
         let coarse = model.shape.coarse.as_deref().unwrap_or(&model.shape);
         mesh.authored_lods.push(primitives(scene, coarse, materials)?);

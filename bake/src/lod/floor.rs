@@ -1,0 +1,121 @@
+//! Keeps the tiles of a kit from letting the sky through between them.
+//!
+//! A level may shrink by its error, which nobody notices of one house, but is a bright line
+//! between two tiles. So a level that no longer hides its tile's floor gets the floor as a plate.
+
+use farfield_core::Bounds;
+use glam::{Affine3A, Mat3, Quat, Vec2, Vec2Swizzles, Vec3, Vec3Swizzles, Vec4Swizzles};
+
+use super::survey::{Survey, on_disc, scattered};
+use crate::surface::{Bvh, Corner, Level, Look, Ray, Surface};
+
+const RAYS: usize = 512;
+
+/// A tile hides at least this share of its floor.
+const MIN_HIDDEN: f32 = 0.98;
+
+/// Its floor spans at least this share of its width and length. The rest is what overhangs.
+const MIN_SPAN: f32 = 0.8;
+
+/// Points along the rim lie this share of the floor's side within it.
+const INSET: f32 = 0.002;
+
+/// A level is lifted this share of its error off its plate, so that the two do not flicker.
+const LIFT_SHARE: f32 = 1.0 / 16.0;
+
+/// The rectangle that a tile stands on.
+pub(super) struct Floor {
+    /// Counter-clockwise from above.
+    points: [Vec3; 4],
+    up: Vec3,
+    /// Rays from above that the source stops.
+    rays: Vec<Ray>,
+    /// The mean of the rim, and the spot of the source that comes nearest to it.
+    look: Look,
+    spot: Corner,
+}
+
+impl Floor {
+    /// `None` unless the source is a tile: it hides a rectangle beneath it, and is low at its rim.
+    /// `up` is one of the axes.
+    pub(super) fn of(survey: &Survey, up: Vec3) -> Option<Self> {
+        let turn = Mat3::from_quat(Quat::from_rotation_arc(Vec3::Y, up));
+        let mesh_from_upright = Mat3::from_cols_array(&turn.to_cols_array().map(f32::round));
+        let (min, side) = base(survey.source, mesh_from_upright.transpose())?;
+        let point = |at: Vec2| mesh_from_upright * (min + Vec3::new(at.x, 0.0, at.y) * side);
+        let ray_to = |point: Vec3, back: Vec3| Ray {
+            origin: point + back * (2.0 * survey.size),
+            direction: -back,
+        };
+
+        let low_rim = Vec::from_iter((0..RAYS / 8).filter_map(|index| {
+            let (look, hit) = survey.look_along(ray_to(point(on_rim(index)), up))?;
+            let height = 2.0 * survey.size - hit.distance;
+            (height <= side.xz().min_element() / 4.0).then_some((look, hit))
+        }));
+        if low_rim.len() < RAYS / 16 {
+            return None;
+        }
+        let slanted = |index: usize| {
+            let square = scattered(index);
+            let at = if index < RAYS / 4 { on_rim(index) } else { square.xy() };
+            ray_to(point(at), on_disc(square.zw(), up) + up * (1.0 - square.z).sqrt())
+        };
+        let rays =
+            Vec::from_iter((0..RAYS).map(slanted).filter(|&ray| survey.look_along(ray).is_some()));
+        if (rays.len() as f32) < RAYS as f32 * MIN_HIDDEN {
+            return None;
+        }
+
+        let mut sum = Look::default();
+        low_rim.iter().for_each(|&(look, _)| sum += look);
+        let unlike = |look: Look| look.contrast_squared(sum.mean());
+        let &(_, hit) = low_rim.iter().min_by(|a, b| unlike(a.0).total_cmp(&unlike(b.0)))?;
+        let points = [Vec2::ZERO, Vec2::Y, Vec2::ONE, Vec2::X].map(point);
+        Some(Self { points, up, rays, look: sum, spot: survey.corner_at(hit) })
+    }
+
+    /// Points up, and is as long as the area.
+    pub(super) fn area_vector(&self) -> Vec3 {
+        let [a, b, _, d] = self.points;
+        (b - a).cross(d - a)
+    }
+
+    pub(super) fn is_hidden_by(&self, level: &Surface, survey: &Survey) -> bool {
+        let bvh = Bvh::new(level);
+        self.rays.iter().all(|&ray| survey.trace(level, &bvh, ray).is_some())
+    }
+
+    /// Puts the floor beneath a level, painted if any of the level is.
+    pub(super) fn lay_under(&self, level: &mut Level) {
+        let lift = level.error * LIFT_SHARE;
+        for Corner { position, .. } in &mut level.surface.corners {
+            *position += self.up * (lift - (*position - self.points[0]).dot(self.up)).max(0.0);
+        }
+        level.error += lift;
+        let is_painted = level.surface.skins().iter().any(|skin| skin.material().is_none());
+        let like =
+            if is_painted { self.look.corner(Vec3::ZERO, self.look.skin()) } else { self.spot };
+        let corners = self.points.map(|position| Corner { position, normal: self.up, ..like });
+        let plate = Surface { corners: corners.into(), triangles: vec![[0, 1, 2], [0, 2, 3]] };
+        level.surface.append(&plate, Affine3A::IDENTITY);
+    }
+}
+
+/// The first corner and the sides of the box around the lowest corners, if that spans the source.
+fn base(source: &Surface, upright_from_mesh: Mat3) -> Option<(Vec3, Vec3)> {
+    let points =
+        source.corners.iter().map(|corner| (upright_from_mesh * corner.position).as_dvec3());
+    let all = Bounds::around(points.clone());
+    let height = all.min.y + all.size().xz().min_element() / 16.0;
+    let low = Bounds::around(points.filter(|point| point.y <= height));
+    let spans = low.size().xz().cmpgt(all.size().xz() * f64::from(MIN_SPAN)).all();
+    spans.then(|| (low.min.as_vec3(), low.size().as_vec3()))
+}
+
+/// A point just inside the edge of the unit square. The first few are its corners.
+fn on_rim(index: usize) -> Vec2 {
+    let along = if index < 8 { (index / 4) as f32 } else { scattered(index).x };
+    let at = Vec2::new(along, (index % 2) as f32);
+    (if index % 4 < 2 { at } else { at.yx() }).clamp(Vec2::splat(INSET), Vec2::splat(1.0 - INSET))
+}
