@@ -18,6 +18,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 use farfield_bake::{InputError, MaterialId, MeshId, Object, Primitive, Scene, SourceMesh};
+use farfield_core::glam::Vec3;
 use fastrand::Rng;
 
 use self::kit::{Kit, Model, Role};
@@ -66,6 +67,25 @@ pub fn generate(objects: u32, seed: u64) -> Result<Scene, InputError> {
 /// The ground of the town that [`generate`] makes from the same arguments.
 pub fn ground(objects: u32, seed: u64) -> Ground {
     place(&Kit::new(), objects, seed).1
+}
+
+/// Shows `visit` each triangle of the same town that reaches below the height `top`, and whether it
+/// is water. They are counter-clockwise from outside. The terrain is left out.
+pub fn low_triangles(objects: u32, seed: u64, top: f32, mut visit: impl FnMut([Vec3; 3], bool)) {
+    let kit = Kit::new();
+    for Placement { model, world_from_model } in place(&kit, objects, seed).0 {
+        let is_mirrored = world_from_model.matrix3.determinant() < 0.0;
+        for (&surface, part) in &kit.models[model].shape.parts {
+            for &[a, b, c] in part.indices.as_chunks().0 {
+                let corners = if is_mirrored { [a, c, b] } else { [a, b, c] }.map(|at| {
+                    world_from_model.transform_point3(part.vertices[at as usize].position)
+                });
+                if corners.iter().any(|corner| corner.y < top) {
+                    visit(corners, surface == Surface::Water);
+                }
+            }
+        }
+    }
 }
 
 /// Grows the town until it has enough `objects`, of which its ground is one, then drops those that

@@ -3,6 +3,7 @@
 mod bake;
 pub(crate) mod bake_character;
 pub mod city;
+pub mod horde;
 mod inspect;
 mod view;
 

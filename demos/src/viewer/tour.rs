@@ -22,6 +22,8 @@ pub struct Pose {
 #[derive(Clone, Debug)]
 pub struct Stage {
     bounds: Bounds,
+    /// What the overview must hold.
+    points: Vec<DVec3>,
     to_overview: DVec3,
     /// The stops of a tour of its own, if it has one.
     route: Vec<Pose>,
@@ -33,7 +35,17 @@ impl Stage {
         let has_size = bounds.is_valid() && bounds.size().length() > 0.0;
         let bounds =
             if has_size { bounds } else { Bounds { min: DVec3::NEG_ONE, max: DVec3::ONE } };
-        Self { bounds, to_overview: TO_OVERVIEW, route: Vec::new(), postcard: POSTCARD }
+        let corner = |at: u8| {
+            DVec3::select([1, 2, 4].map(|bit| at & bit != 0).into(), bounds.max, bounds.min)
+        };
+        let points = (0..8).map(corner).collect();
+        Self { bounds, points, to_overview: TO_OVERVIEW, route: Vec::new(), postcard: POSTCARD }
+    }
+
+    /// For something that fills only part of its box. There must be two distinct points at least.
+    pub fn around(points: Vec<DVec3>) -> Self {
+        let stage = Self::new(Bounds::around(points.iter().copied()));
+        Self { points, ..stage }
     }
 
     /// The same, with its overview in another direction, which must be upwards.
@@ -74,10 +86,11 @@ impl Stage {
         let turn = camera.orientation.as_dquat();
         // A little less than the tangent of half the field of view, to leave a border.
         let slopes = DVec2::new(camera.aspect().into(), 1.0) * 0.53;
-        // The eye at which two opposite sides of the view both touch the box.
+        // The eye at which two opposite sides of the view both touch the points.
         let fit = |axis: DVec3, slope: f64| {
             let reach = |side: DVec3| {
-                (turn * (side + DVec3::Z * slope)).abs().dot(self.bounds.size()) / 2.0
+                let (normal, centre) = (turn * (side + DVec3::Z * slope), self.bounds.centre());
+                self.points.iter().map(|point| normal.dot(point - centre)).fold(f64::MIN, f64::max)
             };
             let (one, other) = (reach(axis), reach(-axis));
             ((one - other) / 2.0, (one + other) / (2.0 * slope))

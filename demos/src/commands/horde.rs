@@ -1,0 +1,54 @@
+//! `farfield-horde`: the generated city under siege.
+
+use std::path::PathBuf;
+
+use farfield_core::glam::vec3;
+
+use super::bake_character::load;
+use super::view::unit_count;
+use crate::horde::{DEFAULT_UNITS, Horde};
+use crate::viewer::ViewArgs;
+
+/// The flow field has a cell for each square metre of the town, which this keeps to some millions.
+const MAX_OBJECTS: i64 = 50_000;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The number of units: attackers, defenders and their banners
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_UNITS, value_parser = unit_count)]
+    units: u32,
+    /// Stop the simulation but not the animation, and hold the camera on the whole horde
+    #[arg(long)]
+    freeze: bool,
+    /// A character or a glTF model that plays every creature
+    #[arg(long, value_name = "FILE")]
+    character: Option<PathBuf>,
+    /// The size of the city
+    #[arg(long, value_name = "N", default_value_t = 8000,
+        value_parser = clap::value_parser!(u32).range(1..=MAX_OBJECTS))]
+    objects: u32,
+    /// Which city of that size; the default has open fields to its west
+    #[arg(long, value_name = "N", default_value_t = 24)]
+    seed: u64,
+    #[command(flatten)]
+    view: ViewArgs,
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<()> {
+        let Self { units, freeze, character, objects, seed, view } = self;
+        let jobs = view.jobs();
+        let model = character.map(|path| load(&path, &jobs)).transpose()?;
+        let mut horde = Horde::new(units, model, (objects, seed), &jobs)?;
+        horde.is_frozen = freeze;
+
+        let mut show = super::city::show("horde", objects, seed, &jobs)?;
+        (show.stage, show.tours) = (horde.stage.clone(), !freeze);
+        // An evening sun, whose long shadows show each creature from afar.
+        show.environment.to_sun = vec3(-0.35, 0.46, 0.82);
+        show.environment.sun_color = vec3(1.55, 1.22, 0.85);
+        show.environment.haze_per_metre *= 0.6;
+        show.render.shadow_distance = 2048.0;
+        show.run(vec![Box::new(horde)], &view, &jobs)
+    }
+}

@@ -1,0 +1,232 @@
+//! One creature's state, and what it does in a step. It reads the others only through the grid,
+//! which holds the step before, so agents can step in any order.
+
+use farfield_core::glam::{Quat, Vec2, Vec3, vec2};
+
+use super::battle::{STEP_SECONDS, Surround};
+use super::breed::Breed;
+use super::grid::{Body, Surroundings};
+
+/// The difference in speed between one gait and the next, in metres a second.
+pub(super) const GAIT_STEP: f32 = 0.4;
+/// The steps for which a body lies, and then takes to sink, and then to rise at its post.
+const LYING: u8 = 45;
+const SINKING: u8 = 15;
+const RISING: u8 = 10;
+/// The steps for which a fighter waits for another foe.
+const PATIENCE: u8 = 6;
+/// With these gaps ahead, in metres, a unit stands and runs freely. Since those behind stop
+/// pressing, a queue of any length keeps its spacing.
+const HEADWAYS: [f32; 2] = [-0.12, 0.42];
+/// The speed at which a metre of overlap is undone, and the most that a unit is pushed at.
+const STIFFNESS: f32 = 4.0;
+const FASTEST_PUSH: f32 = 1.6;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum State {
+    /// An attacker stands at its post until its regiment's turn.
+    Waiting,
+    /// An attacker follows the flow, and a defender keeps to its post.
+    Moving,
+    Fighting,
+    Dead,
+    Rising,
+}
+
+/// What a unit is seen to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Act {
+    Idle,
+    /// At so many [`GAIT_STEP`]s.
+    Go(u8),
+    Attack,
+    Die,
+}
+
+/// How a unit got to where it is, in the last step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Travel {
+    Stayed,
+    Moved,
+    Teleported,
+}
+
+/// Where a unit belongs. It never changes, and few steps read it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Post {
+    pub(super) position: Vec2,
+    pub(super) facing: Vec2,
+    /// Its regiment charges every `period` steps, first in step `turn`.
+    pub(super) turn: u32,
+    pub(super) period: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Agent {
+    pub(super) position: Vec2,
+    height: f32,
+    velocity: Vec2,
+    facing: Vec2,
+    /// The metres that its feet have gone, which keep its stride through a change of gait.
+    pub(super) trodden: f32,
+    /// While it waits, the step in which it charges.
+    due: u32,
+    /// From 0 to 1. It sets it apart from others of its breed.
+    pub(super) quirk: f32,
+    pub(super) breed: Breed,
+    pub(super) state: State,
+    health: u8,
+    /// The steps since it entered its state, or last saw a foe.
+    timer: u8,
+    pub(super) act: Act,
+    pub(super) has_new_act: bool,
+    pub(super) travel: Travel,
+}
+
+impl Agent {
+    pub(super) fn new(breed: Breed, quirk: f32, post: &Post, around: &Surround) -> Self {
+        Self {
+            position: post.position,
+            height: around.flow.at(post.position).height(),
+            velocity: Vec2::ZERO,
+            facing: post.facing,
+            trodden: quirk * 977.0 % 8.0,
+            due: post.turn + around.step.saturating_sub(post.turn).next_multiple_of(post.period),
+            quirk,
+            breed,
+            state: if breed == Breed::Knight { State::Moving } else { State::Waiting },
+            health: breed.traits().health,
+            timer: 0,
+            act: Act::Idle,
+            has_new_act: true,
+            travel: Travel::Teleported,
+        }
+    }
+
+    /// Those that wait are left out: their ranks are spaced already.
+    #[inline]
+    pub(super) fn body(&self) -> Option<Body> {
+        let radius = self.breed.traits().radius;
+        let signed_radius = if self.breed == Breed::Knight { -radius } else { radius };
+        matches!(self.state, State::Moving | State::Fighting)
+            .then_some(Body { position: self.position, signed_radius })
+    }
+
+    #[inline]
+    pub(super) fn transform(&self) -> (Vec3, Quat) {
+        // Halfway between +z and the facing lies the half angle that a quaternion holds.
+        let half = vec2(self.facing.x, self.facing.y + 1.0).normalize_or(Vec2::X);
+        let position = Vec3::new(self.position.x, self.height, self.position.y);
+        (position, Quat::from_xyzw(0.0, half.x, 0.0, half.y))
+    }
+
+    pub(super) fn wound(&mut self, damage: u8) {
+        self.health = self.health.saturating_sub(damage);
+    }
+
+    #[inline]
+    pub(super) fn step(&mut self, index: usize, around: &Surround) {
+        (self.has_new_act, self.travel) = (false, Travel::Stayed);
+        self.timer = self.timer.saturating_add(1);
+        match (self.state, self.body()) {
+            (_, Some(_)) if self.health == 0 => {
+                self.enter(State::Dead);
+                self.perform(Act::Die);
+            }
+            (_, Some(body)) => self.live(index, body, around),
+            (State::Dead, _) if self.timer <= LYING => {}
+            (State::Dead, _) if self.timer <= LYING + SINKING => {
+                self.lift(-0.6 / f32::from(SINKING));
+            }
+            (State::Dead, _) => {
+                *self = Self::new(self.breed, self.quirk, &around.posts[index], around);
+                self.lift(-1.0);
+                (self.state, self.travel) = (State::Rising, Travel::Teleported);
+            }
+            (State::Rising, _) if self.timer <= RISING => self.lift(f32::from(RISING).recip()),
+            _ if self.breed == Breed::Knight || around.step >= self.due => {
+                self.enter(State::Moving);
+            }
+            _ => self.state = State::Waiting,
+        }
+    }
+
+    fn enter(&mut self, state: State) {
+        (self.state, self.timer) = (state, 0);
+    }
+
+    fn perform(&mut self, act: Act) {
+        self.has_new_act |= std::mem::replace(&mut self.act, act) != act;
+    }
+
+    /// By a share of its own size.
+    fn lift(&mut self, share: f32) {
+        self.height += share * self.breed.traits().size;
+        self.travel = Travel::Moved;
+    }
+
+    #[inline]
+    fn live(&mut self, index: usize, body: Body, around: &Surround) {
+        let near = around.grid.survey(body, self.facing);
+        let foe = if near.has_foes { around.grid.nearest_foe(body) } else { None };
+        if let Some((_, position)) = foe {
+            self.enter(State::Fighting);
+            self.perform(Act::Attack);
+            let way = (position - self.position).normalize_or(self.facing);
+            return self.go(way, 0.6, &near, around);
+        }
+        if self.state == State::Fighting && self.timer < PATIENCE {
+            return self.go(self.facing, 0.0, &near, around);
+        }
+        self.state = State::Moving;
+        let speed = self.breed.traits().speed * (0.88 + 0.24 * self.quirk);
+        if self.breed == Breed::Knight {
+            let post = &around.posts[index];
+            let (way, distance) = (post.position - self.position).normalize_and_length();
+            let (way, speed) =
+                if distance > 1.0 { (way, speed.min(distance)) } else { (post.facing, 0.0) };
+            self.go(way, speed, &near, around);
+        } else {
+            // Each weaves in its own time, or all would end up on the one shortest path.
+            let swing = (self.quirk * 64.0 + around.step as f32 * 0.004).fract();
+            let way = around.flow.at(self.position).way();
+            self.go(way + way.perp() * (1.4 * (swing - 0.5).abs() - 0.35), speed, &near, around);
+        }
+        if let Act::Go(gait) = self.act {
+            self.trodden += f32::from(gait) * GAIT_STEP * STEP_SECONDS;
+        }
+        // Changing gait in every third step at most lets each cross-fade finish.
+        if (around.step as usize + index).is_multiple_of(3) || self.act == Act::Attack {
+            self.choose_gait();
+        }
+    }
+
+    #[inline]
+    fn go(&mut self, way: Vec2, speed: f32, near: &Surroundings, around: &Surround) {
+        let [stands, runs] = HEADWAYS;
+        let freedom = ((near.headway - stands) / (runs - stands)).clamp(0.0, 1.0);
+        let push = (near.push * STIFFNESS).clamp_length_max(FASTEST_PUSH);
+        let wanted = self.velocity.lerp(way * speed * freedom + push, 0.4);
+        let turned = self.facing.lerp(way + wanted * 0.5, 0.25).normalize_or(way);
+        if wanted.length_squared() < 0.004 && turned.distance_squared(self.facing) < 1e-4 {
+            self.velocity = Vec2::ZERO;
+            return;
+        }
+        let position = around.flow.slide(self.position, wanted * STEP_SECONDS);
+        self.velocity = (position - self.position) * STEP_SECONDS.recip();
+        (self.position, self.height) = (position, around.flow.at(position).height());
+        (self.facing, self.travel) = (turned, Travel::Moved);
+    }
+
+    fn choose_gait(&mut self) {
+        let gait = self.velocity.length() / GAIT_STEP;
+        let shown = match self.act {
+            Act::Idle => 0.0,
+            Act::Go(shown) => f32::from(shown),
+            Act::Attack | Act::Die => f32::INFINITY,
+        };
+        if (gait - shown).abs() > 0.8 {
+            self.perform(if gait < 0.5 { Act::Idle } else { Act::Go((gait + 0.5) as u8) });
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! The simulation: blows land, every agent moves, and the grid is sorted for the next step.
+
+use std::time::Duration;
+
+use farfield_jobs::Jobs;
+
+use super::agent::{Agent, Post, State};
+use super::flow::FlowField;
+use super::grid::{Body, Grid};
+
+pub(super) const STEP: Duration = Duration::from_millis(100);
+pub(super) const STEP_SECONDS: f32 = STEP.as_secs_f32();
+
+/// What all agents read during a step.
+pub(super) struct Surround {
+    pub(super) flow: FlowField,
+    pub(super) grid: Grid,
+    /// One for each agent.
+    pub(super) posts: Vec<Post>,
+    pub(super) step: u32,
+}
+
+/// It knows nothing of how it is drawn, and gives the same result on any number of threads.
+pub(super) struct Battle {
+    pub(super) agents: Vec<Agent>,
+    pub(super) around: Surround,
+    /// The agents whose blows have landed since the last step.
+    pub(super) blows: Vec<u32>,
+}
+
+impl Battle {
+    pub(super) fn new(agents: Vec<Agent>, around: Surround) -> Self {
+        let mut battle = Self { agents, around, blows: Vec::new() };
+        battle.sort();
+        battle
+    }
+
+    pub(super) fn step(&mut self, jobs: &Jobs) {
+        self.land_blows();
+        self.around.step += 1;
+        let around = &self.around;
+        jobs.with_min_batch(1024).for_each_mut(&mut self.agents, |index, agent| {
+            agent.step(index, around);
+        });
+        self.sort();
+    }
+
+    /// Lands a blow a second for each agent, where no clip says when.
+    pub(super) fn strike_in_turn(&mut self) {
+        self.blows.extend((self.around.step % 10..self.agents.len() as u32).step_by(10));
+    }
+
+    fn sort(&mut self) {
+        let bodies =
+            (0..).zip(&self.agents).filter_map(|(unit, agent)| Some((unit, agent.body()?)));
+        self.around.grid.rebuild(bodies);
+    }
+
+    fn land_blows(&mut self) {
+        let grid = &self.around.grid;
+        for striker in self.blows.drain(..) {
+            let striker = self.agents[striker as usize];
+            let Some(body) = striker.body().filter(|_| striker.state == State::Fighting) else {
+                continue;
+            };
+            let Some((victim, position)) = grid.nearest_foe(body) else { continue };
+            let traits = striker.breed.traits();
+            let mut wound = |victim: u32| self.agents[victim as usize].wound(traits.damage);
+            if traits.sweeps {
+                grid.foes(Body { position, ..body }, |victim, _| wound(victim));
+            } else {
+                wound(victim);
+            }
+        }
+    }
+}

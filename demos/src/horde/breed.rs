@@ -1,0 +1,46 @@
+//! The kinds of creature, and how each fights.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Breed {
+    Goblin,
+    Orc,
+    Wolf,
+    Spider,
+    Ogre,
+    /// The town's defender.
+    Knight,
+}
+
+pub(super) struct Traits {
+    /// Its height in metres, or half its length if that is more.
+    pub(super) size: f32,
+    /// Of the ground that it needs in a throng.
+    pub(super) radius: f32,
+    /// Between files, and between ranks.
+    pub(super) spacing: [f32; 2],
+    /// In metres a second.
+    pub(super) speed: f32,
+    pub(super) health: u8,
+    pub(super) damage: u8,
+    /// Whether a blow also strikes all around its victim.
+    pub(super) sweeps: bool,
+}
+
+impl Breed {
+    pub const ALL: [Self; 6] =
+        [Self::Goblin, Self::Orc, Self::Wolf, Self::Spider, Self::Ogre, Self::Knight];
+
+    #[inline]
+    pub(super) fn traits(self) -> &'static Traits {
+        #[rustfmt::skip]
+        const TRAITS: [Traits; 6] = [
+            Traits { size: 1.3, radius: 0.42, spacing: [0.95, 1.0], speed: 3.8, health: 2, damage: 1, sweeps: false },
+            Traits { size: 2.1, radius: 0.56, spacing: [1.3, 1.3], speed: 3.8, health: 5, damage: 2, sweeps: false },
+            Traits { size: 1.2, radius: 0.6, spacing: [1.2, 2.0], speed: 5.6, health: 3, damage: 1, sweeps: false },
+            Traits { size: 0.9, radius: 0.72, spacing: [1.7, 1.7], speed: 3.6, health: 3, damage: 1, sweeps: false },
+            Traits { size: 5.4, radius: 1.05, spacing: [14.0, 3.0], speed: 3.4, health: 90, damage: 9, sweeps: true },
+            Traits { size: 1.9, radius: 0.45, spacing: [1.05, 1.15], speed: 3.0, health: 14, damage: 3, sweeps: false },
+        ];
+        &TRAITS[self as usize]
+    }
+}

@@ -1,0 +1,186 @@
+//! Generated creatures, and their siege of the generated town.
+//!
+//! ```text
+//! town ─► ground ─► flow ─► muster ─► battle ── moves and acts, 10 times a second ──► crowd
+//!                                        ▲                                             │
+//!                                        └──────────── blows, as clip events ──────────┘
+//! ```
+
+mod agent;
+mod battle;
+mod breed;
+mod creatures;
+mod flow;
+mod grid;
+mod ground;
+mod muster;
+mod role;
+mod shots;
+#[cfg(test)]
+mod tests;
+
+use std::time::Duration;
+
+use anyhow::Context;
+use farfield_core::character::Character;
+use farfield_core::crowd::{Crowd, Spawn};
+use farfield_core::glam::Vec3;
+use farfield_jobs::Jobs;
+use farfield_vk::Scene;
+
+use self::agent::{Agent, Travel};
+use self::battle::{Battle, STEP, Surround};
+pub use self::breed::Breed;
+use self::flow::FlowField;
+use self::grid::Grid;
+use self::ground::Ground;
+use self::muster::{Muster, Recruit};
+use self::role::Role;
+use crate::city;
+use crate::viewer::{Action, Stage};
+
+/// The size of the horde that the demo shows unless told otherwise.
+pub const DEFAULT_UNITS: u32 = 100_000;
+
+/// The battle has gone on for this long when it is first seen.
+const OPENING: Duration = Duration::from_secs(14);
+/// The knights stand at this share of the distance to the town's farthest corner.
+const LINE: f32 = 0.8;
+/// Paths may lead this many metres beyond the outermost places.
+const MARGIN: f32 = 20.0;
+
+/// A battle, and the crowd that shows it.
+pub struct Horde {
+    /// Shows the whole horde, from the same place for any up to the default size.
+    pub stage: Stage,
+    /// While this is set, everyone plays their clip where they are.
+    pub is_frozen: bool,
+    /// Until a scene takes it. Its first slots are the agents, and the rest their banners.
+    crowd: Crowd,
+    battle: Battle,
+    /// For each breed.
+    roles: Vec<Role>,
+    /// On the crowd's clock.
+    next_step: Duration,
+}
+
+impl Horde {
+    /// Exactly `units` units, of which about one in a hundred is a banner, around the town of
+    /// [`city::generate`]. A `model` takes the place of all the generated creatures.
+    pub fn new(
+        units: u32,
+        model: Option<Character>,
+        (objects, seed): (u32, u64),
+        jobs: &Jobs,
+    ) -> anyhow::Result<Self> {
+        let land = city::ground(objects, seed);
+        let line = (LINE * land.town_radius()).max(200.0);
+        let mut muster = Muster::new(units, line);
+        let mut ground = Ground::new(muster.reach() + MARGIN, jobs, |at| land.height(at));
+        city::low_triangles(objects, seed, ground::BODY.end, |corners, is_water| {
+            ground.add(corners, is_water);
+        });
+        let flow = FlowField::new(&ground, line, jobs);
+
+        let mut crowd = Crowd::new();
+        let roles = Role::cast(&mut crowd, model, jobs)?;
+        let recruits = muster.recruit(&flow, |breed| roles[breed as usize].back.is_some());
+        let recruits = recruits.with_context(|| {
+            format!(
+                "there is no room for {units} units around this town; try fewer, or another --seed"
+            )
+        })?;
+        let posts = Vec::from_iter(recruits.iter().map(|recruit| recruit.post));
+        let usual = Muster::new(DEFAULT_UNITS, line);
+        let outline = usual.usual_outline().chain(muster.outline());
+        let stage = shots::stage(outline, line, |at| land.height(at));
+
+        let around = Surround { flow, grid: Grid::default(), posts, step: 0 };
+        let agent = |it: &Recruit| Agent::new(it.breed, it.quirk, &it.post, &around);
+        let battle = Battle::new(recruits.iter().map(agent).collect(), around);
+        spawn(&mut crowd, &recruits, &battle.agents, &roles, jobs)?;
+        let next_step = Duration::ZERO;
+        let mut horde =
+            Self { stage, is_frozen: false, crowd: Crowd::new(), battle, roles, next_step };
+        horde.fight(&mut crowd, OPENING, jobs);
+        Ok(Self { crowd, ..horde })
+    }
+
+    /// Moves the crowd's clock on, and takes each step that begins on the way.
+    fn fight(&mut self, crowd: &mut Crowd, by: Duration, jobs: &Jobs) {
+        let end = crowd.time() + by;
+        while crowd.time() < end {
+            if crowd.time() >= self.next_step {
+                self.step(crowd, jobs);
+            }
+            crowd.advance(end.min(self.next_step) - crowd.time());
+            self.battle.blows.extend(crowd.events().iter().map(|blow| blow.unit.index() as u32));
+        }
+    }
+
+    fn step(&mut self, crowd: &mut Crowd, jobs: &Jobs) {
+        if !self.roles.iter().all(Role::has_attack) {
+            self.battle.strike_in_turn();
+        }
+        self.battle.step(jobs);
+        self.next_step = crowd.time() + STEP;
+        crowd.begin_step(crowd.time()..self.next_step);
+        crowd.write_all(jobs, |unit| {
+            let Some(agent) = self.battle.agents.get(unit.id().index()) else { return };
+            let role = &self.roles[agent.breed as usize];
+            if agent.travel != Travel::Stayed {
+                let (position, rotation) = role.transform(agent);
+                match agent.travel {
+                    Travel::Teleported => unit.teleport(position, rotation),
+                    _ => unit.move_to(position, rotation),
+                }
+            }
+            if agent.has_new_act {
+                unit.play(role.play(agent)).expect("a role names its own character's clips");
+            }
+        });
+    }
+}
+
+impl Action for Horde {
+    fn begin(&mut self, scene: &mut Scene) -> anyhow::Result<()> {
+        self.crowd.begin(scene)
+    }
+
+    fn advance(&mut self, scene: &mut Scene, by: Duration, jobs: &Jobs) -> anyhow::Result<()> {
+        if self.is_frozen {
+            scene.crowd.advance(by);
+        } else {
+            self.fight(&mut scene.crowd, by, jobs);
+        }
+        Ok(())
+    }
+}
+
+/// Adds a unit for each agent in turn, and then their banners.
+fn spawn(
+    crowd: &mut Crowd,
+    recruits: &[Recruit],
+    agents: &[Agent],
+    roles: &[Role],
+    jobs: &Jobs,
+) -> anyhow::Result<()> {
+    let (banner, mut banners) = (crowd.add_character(creatures::banner(jobs)?)?, Vec::new());
+    for (recruit, agent) in recruits.iter().zip(agents) {
+        let role = &roles[agent.breed as usize];
+        let mut body = Spawn::new(role.character, Vec3::ZERO);
+        (body.position, body.rotation) = role.transform(agent);
+        (body.scale, body.tint, body.play) =
+            (role.scale(agent), recruit.tint, role.play(agent).fading(0.0));
+        let bearer = crowd.spawn(body)?;
+        banners.extend(recruit.banner.zip(role.back).map(|(tint, back)| {
+            let mut flag = Spawn::new(banner, Vec3::ZERO);
+            // An attachment takes its carrier's scale, but all banners are of one size.
+            (flag.attachment, flag.scale, flag.tint) =
+                (Some((bearer, back)), body.scale.recip(), tint);
+            flag.play = flag.play.skipping(agent.quirk * 97.0);
+            flag
+        }));
+    }
+    Ok(banners.into_iter().try_for_each(|flag| crowd.spawn(flag).map(drop))?)
+}

@@ -1,0 +1,223 @@
+//! Where everyone stands at first: a crescent of regiments west of the town, a line of knights
+//! across their way, and a vanguard that is on the avenue already.
+
+use std::f32::consts::TAU;
+
+use farfield_core::glam::{Vec2, vec2};
+use fastrand::Rng;
+
+use super::Breed;
+use super::agent::Post;
+use super::flow::FlowField;
+
+/// The crescent reaches this many times as far to each side as it is deep.
+const SPREAD: f32 = 2.0;
+/// Between the knights and the first regiments, in metres.
+const NO_MANS_LAND: f32 = 26.0;
+/// With its pavements.
+const AVENUE_WIDTH: f32 = 24.0;
+/// The steps from one row's charge to the next's, once the first rows are away.
+const WAVE: u32 = 240;
+/// One in so many of those with hands carries a banner.
+const BEARERS: u32 = 90;
+
+const REGIMENTS: [Breed; 9] = {
+    use Breed::{Goblin, Orc, Spider, Wolf};
+    [Goblin, Goblin, Goblin, Goblin, Orc, Orc, Orc, Wolf, Spider]
+};
+/// Each regiment has one of these tints, and one of these banners.
+const TINTS: [[u8; 3]; 4] = [[255, 255, 255], [255, 232, 205], [218, 232, 225], [235, 210, 215]];
+const BANNERS: [[u8; 3]; 3] = [[225, 28, 18], [245, 110, 16], [170, 16, 40]];
+const KNIGHTS_BANNER: [u8; 3] = [60, 130, 255];
+
+/// A rectangle of one breed.
+#[derive(Clone, Copy, Debug)]
+struct Block {
+    centre: Vec2,
+    facing: Vec2,
+    /// Across, and from front to back.
+    size: Vec2,
+    breed: Breed,
+    /// The step in which it first charges.
+    turn: u32,
+    /// Blocks are filled in this order.
+    remoteness: f32,
+}
+
+impl Block {
+    /// Its files and ranks.
+    fn shape(&self) -> [u32; 2] {
+        (self.size / Vec2::from(self.breed.traits().spacing))
+            .as_uvec2()
+            .to_array()
+            .map(|it| it.max(1))
+    }
+
+    /// A point of it, with each coordinate from -0.5 to 0.5.
+    fn point(&self, at: Vec2) -> Vec2 {
+        self.centre + self.facing.perp() * at.x * self.size.x - self.facing * at.y * self.size.y
+    }
+
+    fn corners(&self) -> [Vec2; 4] {
+        [(-0.5, -0.5), (-0.5, 0.5), (0.5, -0.5), (0.5, 0.5)].map(|at| self.point(at.into()))
+    }
+}
+
+/// One creature, before the battle.
+pub(super) struct Recruit {
+    pub(super) breed: Breed,
+    pub(super) post: Post,
+    pub(super) quirk: f32,
+    pub(super) tint: [u8; 3],
+    /// The colour of the banner that it carries.
+    pub(super) banner: Option<[u8; 3]>,
+}
+
+/// The order of battle, which knows nothing of the ground yet.
+pub(super) struct Muster {
+    units: u32,
+    /// In the order in which they are filled, with places to spare.
+    blocks: Vec<Block>,
+}
+
+impl Muster {
+    /// For knights who stand `line` metres from the origin.
+    pub(super) fn new(units: u32, line: f32) -> Self {
+        let side = ((units as f32).sqrt() / 7.0).clamp(7.0, 60.0);
+        let mut blocks = crescent(side, line, 1.5 * (units as f32).sqrt() + 80.0);
+        blocks.extend(avenue(side, line));
+        blocks.sort_by(|a, b| a.remoteness.total_cmp(&b.remoteness));
+        let mut muster = Self { units, blocks };
+        muster.blocks.truncate(muster.blocks_for(units + units / 2 + 3000).count());
+        muster
+    }
+
+    fn blocks_for(&self, units: u32) -> impl Iterator<Item = &Block> {
+        self.blocks.iter().scan(0, move |places, block| {
+            let is_needed = *places < units;
+            *places += block.shape().iter().product::<u32>();
+            is_needed.then_some(block)
+        })
+    }
+
+    /// Half the side of a square about the origin that holds every place.
+    pub(super) fn reach(&self) -> f32 {
+        self.outline().map(|at| at.abs().max_element()).fold(0.0, f32::max)
+    }
+
+    /// Points around the ground that it usually takes, when some of that is closed.
+    pub(super) fn usual_outline(&self) -> impl Iterator<Item = Vec2> {
+        self.blocks_for(self.units + self.units / 10).flat_map(Block::corners)
+    }
+
+    /// Points around every place.
+    pub(super) fn outline(&self) -> impl Iterator<Item = Vec2> {
+        self.blocks.iter().flat_map(Block::corners)
+    }
+
+    /// Fills the places from which a path leads to the town, until creatures and banners make up
+    /// the number of units, and drops the blocks that are left over. `None` if there are too few.
+    pub(super) fn recruit(
+        &mut self,
+        flow: &FlowField,
+        bears: impl Fn(Breed) -> bool,
+    ) -> Option<Vec<Recruit>> {
+        let last_turn = self.blocks_for(self.units).map(|block| block.turn).max().unwrap_or(0);
+        let (mut rng, period) = (Rng::with_seed(0), last_turn + 3 * WAVE);
+        let (mut recruits, mut wanted) = (Vec::with_capacity(self.units as usize), self.units);
+        self.blocks.retain(|block| {
+            if wanted == 0 {
+                return false;
+            }
+            let Block { breed, facing, turn, .. } = *block;
+            let colours = (TINTS[rng.u8(..4) as usize], BANNERS[rng.u8(..3) as usize]);
+            let (tint, banner) =
+                if breed == Breed::Knight { (TINTS[0], KNIGHTS_BANNER) } else { colours };
+            let [files, ranks] = block.shape();
+            for place in 0..files * ranks {
+                let slack = (vec2(rng.f32(), rng.f32()) - 0.5) * 0.3;
+                let at = vec2((place % files) as f32, (place / files) as f32) + 0.5 + slack;
+                let position = block.point(at / vec2(files as f32, ranks as f32) - 0.5);
+                if wanted == 0 || !flow.at(position).is_open() {
+                    continue;
+                }
+                let is_bearer =
+                    wanted > 1 && breed != Breed::Ogre && bears(breed) && rng.u32(..BEARERS) == 0;
+                wanted -= 1 + u32::from(is_bearer);
+                let facing = (facing + facing.perp() * 0.4 * (rng.f32() - 0.5)).normalize();
+                // The front ranks start first, and not quite together.
+                let post = Post {
+                    position,
+                    facing,
+                    turn: turn + place / files / 3 + rng.u32(..4),
+                    period,
+                };
+                let shade = 0.82 + 0.18 * rng.f32();
+                let tint = tint.map(|channel| (f32::from(channel) * shade) as u8);
+                recruits.push(Recruit {
+                    breed,
+                    post,
+                    quirk: rng.f32(),
+                    tint,
+                    banner: is_bearer.then_some(banner),
+                });
+            }
+            true
+        });
+        (wanted == 0).then_some(recruits)
+    }
+}
+
+/// Rings of regiments that are `side` wide, with ogres before them, and knights facing the first.
+fn crescent(side: f32, line: f32, deepest: f32) -> Vec<Block> {
+    let (size, gap) = (vec2(side, 0.7 * side), 3.0 + 0.06 * side);
+    let (mut blocks, mut rng) = (Vec::new(), Rng::with_seed(1));
+    for row in 0..(deepest / (size.y + gap)) as u32 {
+        let depth = row as f32 * (size.y + gap);
+        let front = line + NO_MANS_LAND + depth;
+        let columns = (TAU * front / (side + gap)) as i32;
+        for column in (1 - columns) / 2..=columns / 2 {
+            let angle = TAU * column as f32 / columns as f32;
+            let (facing, breed) = (Vec2::from_angle(angle), REGIMENTS[rng.u8(..9) as usize]);
+            let turn =
+                row.saturating_sub(2) * WAVE + row.min(2) * 30 + rng.u32(..20 + 20 * row.min(5));
+            let remoteness = depth.hypot(angle * line / SPREAD);
+            let block = |breed, radius: f32, size| Block {
+                centre: -facing * radius,
+                facing,
+                size,
+                breed,
+                turn,
+                remoteness,
+            };
+            blocks.push(block(breed, front + size.y / 2.0, size));
+            if matches!(breed, Breed::Goblin | Breed::Orc) {
+                blocks.push(block(Breed::Ogre, front - gap / 2.0, vec2(side, 1.0)));
+            }
+            if row == 0 {
+                let company = vec2(TAU * line / columns as f32, 1.5 + 0.16 * side);
+                blocks.push(Block { facing: -facing, ..block(Breed::Knight, line, company) });
+            }
+        }
+    }
+    blocks
+}
+
+/// The garrison of the central crossing, and a column that is on its way there.
+fn avenue(side: f32, line: f32) -> impl Iterator<Item = Block> {
+    let (size, remoteness) = (vec2(AVENUE_WIDTH.min(side), side), 1.5 * side);
+    let at = move |x: f32, facing, breed| Block {
+        centre: Vec2::X * x,
+        facing,
+        size,
+        breed,
+        turn: 0,
+        remoteness,
+    };
+    let column = [Breed::Wolf, Breed::Goblin, Breed::Orc, Breed::Spider, Breed::Goblin, Breed::Orc];
+    let column = (0..)
+        .zip(column)
+        .map(move |(place, breed)| at(-0.12 * line - side * (place as f32 + 1.0), Vec2::X, breed));
+    let inside = column.filter(move |block| block.centre.x > side - line);
+    inside.chain([at(-0.3 * side, Vec2::NEG_X, Breed::Knight)])
+}

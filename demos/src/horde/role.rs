@@ -1,0 +1,159 @@
+//! Which character plays each breed, and which of its clips shows each act.
+
+use farfield_core::character::Character;
+use farfield_core::crowd::{CharacterId, Crowd, Play};
+use farfield_core::glam::{Quat, Vec3};
+use farfield_core::{ClipId, JointId};
+use farfield_jobs::Jobs;
+
+use super::Breed;
+use super::agent::{Act, Agent, GAIT_STEP};
+use super::creatures::{BACK, STRIKE};
+use crate::parade::clip_bounds;
+
+const FADE_SECONDS: f32 = 0.25;
+/// How fast a model of unknown stride is taken to walk and to run, in its own sizes a second.
+const USUAL_SPEEDS: [f32; 2] = [0.7, 1.9];
+
+/// A clip, and its seconds.
+type Timed = (ClipId, f32);
+
+/// The clips of a character, chosen by their names.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Repertoire {
+    idle: Timed,
+    /// The walk and the run.
+    gaits: [Timed; 2],
+    attack: Option<Timed>,
+    death: Option<Timed>,
+}
+
+impl Repertoire {
+    fn of(character: &Character) -> Self {
+        let timed = |index: usize| (ClipId(index as u32), character.clips[index].seconds);
+        // The shortest name is the plainest: "Run" rather than "Run_Backwards".
+        let find = |words: &[&str]| {
+            words.iter().find_map(|word| {
+                let clips = character.clips.iter().enumerate();
+                let named = clips.filter(|(_, it)| it.seconds > 0.0 && has_word(&it.name, word));
+                named.min_by_key(|(_, clip)| clip.name.len()).map(|(index, _)| timed(index))
+            })
+        };
+        let idle = find(&["idle", "stand", "survey"]).unwrap_or(timed(0));
+        let (walk, run) = (find(&["walk"]), find(&["run", "sprint", "gallop", "fly"]));
+        Self {
+            idle,
+            gaits: [walk.or(run), run.or(walk)].map(|gait| gait.unwrap_or(idle)),
+            attack: find(&["attack", "melee", "slash", "punch", "bite", "kick"]),
+            death: find(&["death", "die", "dying", "dead"]),
+        }
+    }
+}
+
+/// Whether a word of a name begins so: "die" is in `Orc_die2` and `OrcDie`, but not in `Soldier`.
+fn has_word(name: &str, word: &str) -> bool {
+    let (name, word) = (name.as_bytes(), word.as_bytes());
+    name.windows(word.len()).enumerate().any(|(at, part)| {
+        let begins = at == 0 || !name[at - 1].is_ascii_alphabetic() || part[0].is_ascii_uppercase();
+        begins && part.eq_ignore_ascii_case(word)
+    })
+}
+
+pub(super) struct Role {
+    pub(super) character: CharacterId,
+    /// From model space to metres, for one of average size.
+    scale: f32,
+    /// How far the model's feet are beneath its origin.
+    lift: f32,
+    clips: Repertoire,
+    /// In model space, for each gait.
+    speeds: [f32; 2],
+    pub(super) back: Option<JointId>,
+}
+
+impl Role {
+    /// Adds the generated creatures to a crowd, or else one model for all breeds.
+    pub(super) fn cast(
+        crowd: &mut Crowd,
+        model: Option<Character>,
+        jobs: &Jobs,
+    ) -> anyhow::Result<Vec<Self>> {
+        if let Some(model) = model {
+            let (role, size) = Self::add(crowd, model)?;
+            let speeds = USUAL_SPEEDS.map(|speed| speed * size);
+            let is_lone_gait = role.clips.gaits[0] == role.clips.gaits[1];
+            let speeds = if is_lone_gait { [(speeds[0] + speeds[1]) / 2.0; 2] } else { speeds };
+            let sized = |breed: Breed| Self { scale: breed.traits().size / size, speeds, ..role };
+            return Ok(Breed::ALL.map(sized).into());
+        }
+        let characters = jobs.map(&Breed::ALL, |breed| breed.character(jobs));
+        let generated = |(breed, character): (Breed, Result<_, _>)| {
+            let (role, size) = Self::add(crowd, character?)?;
+            Ok(Self { scale: breed.traits().size / size, speeds: breed.gait_speeds(), ..role })
+        };
+        Breed::ALL.into_iter().zip(characters).map(generated).collect()
+    }
+
+    /// A role at the model's own size, and that size.
+    fn add(crowd: &mut Crowd, model: Character) -> anyhow::Result<(Self, f32)> {
+        let (clips, back) = (Repertoire::of(&model), model.joint_named(BACK));
+        let at_rest = model.pose_bounds(clips.idle.0, 0.0).filter(|it| it.size().y > 0.0);
+        let bounds = at_rest.or_else(|| clip_bounds(&model, clips.idle.0)).unwrap_or(model.bounds);
+        let size = bounds.size().y.max(0.5 * bounds.size().max_element()) as f32;
+        let character = crowd.add_character(model)?;
+        if let Some((attack, seconds)) = clips.attack {
+            crowd.add_event(character, attack, STRIKE * seconds, 0)?;
+        }
+        let lift = -bounds.min.y as f32;
+        Ok((Self { character, scale: 1.0, lift, clips, speeds: [1.0; 2], back }, size))
+    }
+
+    /// Whether its clips tell when its blows land.
+    pub(super) fn has_attack(&self) -> bool {
+        self.clips.attack.is_some()
+    }
+
+    pub(super) fn scale(&self, agent: &Agent) -> f32 {
+        self.scale * (0.9 + 0.2 * agent.quirk)
+    }
+
+    #[inline]
+    pub(super) fn transform(&self, agent: &Agent) -> (Vec3, Quat) {
+        let (position, rotation) = agent.transform();
+        (position + Vec3::Y * self.lift * self.scale(agent), rotation)
+    }
+
+    pub(super) fn play(&self, agent: &Agent) -> Play {
+        let Repertoire { idle, gaits, attack, death } = self.clips;
+        let (pace, phase) = (1.12 - 0.24 * agent.quirk, (agent.quirk * 613.0).fract());
+        let play = match (agent.act, attack, death) {
+            (Act::Go(gait), ..) => {
+                let speed = f32::from(gait) * GAIT_STEP / self.scale(agent);
+                let gait = usize::from(speed * speed > self.speeds[0] * self.speeds[1]);
+                let skip = agent.trodden / self.scale(agent) / self.speeds[gait];
+                Play::looped(gaits[gait].0).at_speed(speed / self.speeds[gait]).skipping(skip)
+            }
+            (Act::Attack, Some((clip, seconds)), _) => {
+                Play::looped(clip).at_speed(pace).skipping(0.3 * phase * seconds)
+            }
+            (Act::Die, _, Some((clip, _))) => Play::held(clip).at_speed(pace),
+            (Act::Die, ..) => Play::held(idle.0).at_speed(0.0),
+            _ => Play::looped(idle.0).at_speed(pace).skipping(phase * idle.1),
+        };
+        play.fading(FADE_SECONDS)
+    }
+}
+
+#[test]
+fn clips_are_chosen_by_the_plainest_name_and_missing_ones_borrow() {
+    let of = |names: &[&str]| {
+        let mut model = Character::default();
+        let clip = |name: &&str| farfield_core::character::Clip::new(*name, 1.0, 0..2);
+        model.clips = names.iter().map(clip).collect();
+        let Repertoire { idle, gaits: [walk, run], attack, death } = Repertoire::of(&model);
+        [Some(idle), Some(walk), Some(run), attack, death].map(|clip| clip.map(|it| it.0.0))
+    };
+    let kit = ["Soldier_Drunk", "Running_Back", "Running", "Rig|IDLE", "1H_MeleeAttack", "OrcDie"];
+    assert_eq!(of(&kit), [3, 2, 2, 4, 5].map(Some));
+    assert_eq!(of(&["", "Soldier"]), [Some(0), Some(0), Some(0), None, None]);
+}

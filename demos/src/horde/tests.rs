@@ -1,0 +1,185 @@
+use farfield_core::glam::{Vec2, vec2, vec3};
+use fastrand::Rng;
+
+use super::agent::{Post, State};
+use super::grid::{Body, REACH};
+use super::*;
+
+/// Level land, 40 m each way, with walls between pairs of points.
+fn walled(walls: &[[(f32, f32); 2]]) -> Ground {
+    let mut ground = Ground::new(40.0, &Jobs::new(1), |_| 0.0);
+    for &[from, to] in walls {
+        let at = |(x, z), y| vec3(x, y, z);
+        ground.add([at(from, 0.0), at(to, 0.0), at(to, 3.0)], false);
+        ground.add([at(from, 0.0), at(to, 3.0), at(from, 3.0)], false);
+    }
+    ground
+}
+
+fn flow(ground: &Ground) -> FlowField {
+    FlowField::new(ground, 0.0, &Jobs::new(1))
+}
+
+/// The points of the way from a place to the origin, half a metre apart.
+fn path(flow: &FlowField, from: Vec2) -> Vec<Vec2> {
+    let points =
+        std::iter::successors(Some(from), |&at| Some(flow.slide(at, flow.at(at).way() / 2.0)));
+    points.take(1000).take_while(|at| at.length() > 1.5).collect()
+}
+
+fn battle(flow: FlowField, posts: impl IntoIterator<Item = (Breed, Vec2)>) -> Battle {
+    let post = |position| Post { position, facing: Vec2::X, turn: 0, period: 500 };
+    let (breeds, posts): (Vec<_>, _) = posts.into_iter().map(|(it, at)| (it, post(at))).unzip();
+    let (around, mut rng) =
+        (Surround { flow, grid: Grid::default(), posts, step: 0 }, Rng::with_seed(3));
+    let agents = breeds.into_iter().zip(&around.posts);
+    Battle::new(agents.map(|(it, post)| Agent::new(it, rng.f32(), post, &around)).collect(), around)
+}
+
+#[test]
+fn paths_are_straight_in_the_open_go_round_a_wall_and_never_leave_a_yard() {
+    let yard = [(20.0, 20.0), (30.0, 20.0), (25.0, 30.0)];
+    let walls = [[0, 1], [1, 2], [2, 0]].map(|ends| ends.map(|end| yard[end]));
+    let flow = flow(&walled(&[&walls[..], &[[(-15.0, -45.0), (-15.0, 15.0)]]].concat()));
+    let metres = |from| path(&flow, from).len() as f32 / 2.0 + 1.5;
+    assert!((metres(vec2(30.0, -16.0)) - 34.0).abs() < 1.5);
+    // By the wall's end it is twice 21.2 m, and a little more to keep clear.
+    assert!((42.4..50.0).contains(&metres(vec2(-30.0, 0.0))));
+    assert!(!flow.at(vec2(25.0, 23.0)).is_open());
+}
+
+#[test]
+fn a_river_is_crossed_on_top_of_its_bridge() {
+    let mut ground = walled(&[]);
+    let mut floor = |(west, east), (north, south), y, is_water| {
+        let [a, b, c, d] = [(west, north), (west, south), (east, south), (east, north)]
+            .map(|(x, z)| vec3(x, y, z));
+        [[a, b, c], [a, c, d]].into_iter().for_each(|corners| ground.add(corners, is_water));
+    };
+    floor((10.0, 20.0), (20.0, 28.0), 0.25, false);
+    floor((10.0, 20.0), (-45.0, 45.0), -2.0, true);
+    let flow = flow(&ground);
+    let path = path(&flow, vec2(30.0, 0.0));
+    let crossing = Vec::from_iter(path.iter().filter(|at| (10.0..20.0).contains(&at.x)));
+    assert!(path.len() < 200 && crossing.len() >= 20);
+    assert!(
+        crossing.iter().all(|&&at| (20.0..28.0).contains(&at.y) && flow.at(at).height() == 0.25)
+    );
+}
+
+#[test]
+fn the_grid_finds_what_comparing_every_pair_does() {
+    let mut rng = Rng::with_seed(1);
+    // The strip is long enough to wrap around the table.
+    let bodies = Vec::from_iter((0..3000).map(|_| Body {
+        position: (vec2(rng.f32(), rng.f32()) - 0.5) * vec2(20.0, 120.0),
+        signed_radius: if rng.u8(..8) == 0 { -0.45 } else { 0.6 },
+    }));
+    let mut grid = Grid::default();
+    grid.rebuild((0..).zip(bodies.iter().copied()));
+    for &body in bodies.iter().step_by(5) {
+        let away = |other: &Body| body.position - other.position;
+        let near = (0..).zip(&bodies).filter(|(_, it)| (1e-9..REACH).contains(&away(it).length()));
+        let overlap =
+            |it: &Body| it.signed_radius.abs() + body.signed_radius.abs() - away(it).length();
+        let push: Vec2 =
+            near.clone().map(|(_, it)| away(it).normalize() * overlap(it).max(0.0)).sum();
+        let foes = near.filter(|(_, it)| it.signed_radius != body.signed_radius);
+        let foe = foes.min_by(|a, b| away(a.1).length().total_cmp(&away(b.1).length()));
+
+        let found = grid.survey(body, Vec2::X);
+        assert!(found.push.abs_diff_eq(push, 1e-4), "{found:?} {push}");
+        assert_eq!(found.has_foes, foe.is_some());
+        assert_eq!(grid.nearest_foe(body).map(|it| it.0), foe.map(|it| it.0));
+    }
+}
+
+#[test]
+fn a_throng_keeps_its_distance_at_a_gate_and_moves_alike_on_any_number_of_threads() {
+    let [one, three] = [1, 3].map(|threads| {
+        let ground = walled(&[[(-8.0, -45.0), (-8.0, -4.0)], [(-8.0, 4.0), (-8.0, 45.0)]]);
+        let posts = (0..2100).map(|at| vec2(-10.0 - (at % 30) as f32, (at / 30 - 35) as f32));
+        let (mut battle, jobs) =
+            (battle(flow(&ground), posts.map(|at| (Breed::Goblin, at))), Jobs::new(threads));
+        for _ in 0..150 {
+            battle.step(&jobs);
+            assert!(battle.agents.iter().all(|it| battle.around.flow.at(it.position).is_open()));
+        }
+        battle.agents
+    });
+    assert!(one == three);
+    assert!(one.iter().filter(|it| it.position.x > -7.0).count() > 60);
+    let radius = Breed::Goblin.traits().radius;
+    let near = |it: &Agent| {
+        one.iter().filter(|other| other.position.distance(it.position) < radius).count()
+    };
+    assert_eq!(one.iter().filter(|it| near(it) > 1).count(), 0);
+}
+
+#[test]
+fn only_blows_wound_and_the_fallen_rise_again_at_their_posts() {
+    let (jobs, home) = (Jobs::new(1), vec2(-20.0, 0.5));
+    let posts = [(Breed::Orc, home), (Breed::Knight, vec2(-1.0, 0.5))];
+    let mut battle = battle(flow(&walled(&[])), posts);
+    let mut state_after = |steps, blows: &[u32]| {
+        battle.blows.extend(blows);
+        (0..steps).for_each(|_| battle.step(&jobs));
+        (battle.agents[0].state, battle.agents[0].position == home)
+    };
+    assert_eq!(state_after(200, &[]), (State::Fighting, false));
+    // An orc has five points of health, and a knight takes three.
+    assert_eq!(state_after(1, &[1]), (State::Fighting, false));
+    assert_eq!(state_after(1, &[1]), (State::Dead, false));
+    assert_eq!(state_after(100, &[]), (State::Waiting, true));
+    assert_eq!(state_after(210, &[]), (State::Moving, false));
+}
+
+#[test]
+fn the_muster_has_exactly_the_units_asked_for_or_none() {
+    let flow = FlowField::new(&Ground::new(330.0, &Jobs::new(1), |_| 0.0), 0.0, &Jobs::new(1));
+    let count = |units| {
+        let recruits = Muster::new(units, 200.0).recruit(&flow, |_| true)?;
+        Some(recruits.iter().map(|it| 1 + u32::from(it.banner.is_some())).sum::<u32>())
+    };
+    for units in [0, 1, 63, 64, 65, 10_000] {
+        assert_eq!(count(units), Some(units));
+    }
+    assert_eq!(count(500_000), None);
+}
+
+#[test]
+fn in_a_siege_clips_loop_events_kill_units_glide_and_banners_follow() {
+    let jobs = Jobs::default();
+    let mut horde = Horde::new(2000, None, (40, 1), &jobs).unwrap();
+    let mut crowd = std::mem::take(&mut horde.crowd);
+    assert_eq!(crowd.len(), 2000);
+    for (breed, role) in Breed::ALL.into_iter().zip(&horde.roles) {
+        let character = crowd.character(role.character).unwrap();
+        let pose = |name, seconds| {
+            character.skin(0, character.clip_named(name).unwrap(), seconds).unwrap()
+        };
+        for name in ["idle", "walk", "run", "attack"] {
+            let jump =
+                pose(name, 0.0).into_iter().zip(pose(name, 99.0)).map(|(a, b)| a.distance(b));
+            assert!(jump.fold(0.0, f32::max) < 0.01, "{breed:?} {name}");
+        }
+        let lowest = pose("idle", 0.0).iter().fold(f32::MAX, |y, corner| y.min(corner.y));
+        assert!(lowest.abs() < 0.05, "{breed:?} stands at {lowest}");
+        assert!(horde.battle.agents.iter().any(|agent| agent.breed == breed), "no {breed:?}");
+    }
+    assert!(horde.battle.agents.iter().any(|agent| agent.state == State::Dead));
+
+    let units = Vec::from_iter(crowd.units().map(|(id, _)| id));
+    let mut places_after = |milliseconds| {
+        horde.fight(&mut crowd, Duration::from_millis(milliseconds), &jobs);
+        Vec::from_iter(units.iter().map(|&id| crowd.world_from_unit(id).unwrap().translation))
+    };
+    let [early, middle, late] = [20, 30, 30].map(&mut places_after);
+    let (creatures, banners) = middle.split_at(horde.battle.agents.len());
+    assert!((0..creatures.len()).filter(|&at| early[at].distance(late[at]) > 0.1).count() > 100);
+    assert!(
+        (0..creatures.len()).all(|at| early[at].midpoint(late[at]).distance(middle[at]) < 1e-3)
+    );
+    assert!(!banners.is_empty());
+    assert!(banners.iter().all(|banner| creatures.iter().any(|it| it.distance(*banner) < 1.6)));
+}
