@@ -3,14 +3,17 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 use farfield_bake::{
     Assignment, BakeOptions, BakeReport, Batcher, Compression, Heightmap, Image, Scene,
     TerrainOptions, Tree,
 };
+use farfield_core::file::World;
 use farfield_core::glam::DVec3;
 use farfield_jobs::Jobs;
 use indicatif::{HumanBytes, HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
+
+const FORMATS: &str = "A scene is a .gltf or .glb, and a heightmap a .png, .raw, .r16 or .hgt";
 
 /// The arguments of `farfield bake`.
 #[derive(clap::Args)]
@@ -148,44 +151,57 @@ impl Args {
     pub fn run(self) -> anyhow::Result<()> {
         let options = self.flags.options();
         options.check().unwrap_or_else(|error| wrong_usage(error));
-        let output = self.output.canonicalize().ok();
-        if output.is_some()
-            && self
-                .inputs
-                .iter()
-                .chain(&self.terrain.terrain_color)
-                .any(|input| input.canonicalize().ok() == output)
-        {
-            wrong_usage(format_args!(
-                "{} is an input; choose another output",
-                self.output.display()
-            ));
-        }
-        let extension = self.output.extension().unwrap_or_default().to_ascii_lowercase();
-        if extension == "gltf" || extension == "glb" || Heightmap::reads(&self.output) {
-            wrong_usage(format_args!(
-                "{} is named like an input; end it in .ffworld",
-                self.output.display()
-            ));
-        }
-        if self.inputs.iter().filter(|input| Heightmap::reads(input)).count() > 1 {
-            wrong_usage("several heightmaps would lie on top of each other; join them into one");
-        }
+        self.check_output()
+            .unwrap_or_else(|error| wrong_usage(format_args!("{} {error}", self.output.display())));
         let (mut scene, terrain) = (Scene::new(), self.terrain.options()?);
+        match self.inputs.iter().filter(|input| Heightmap::reads(input)).count() {
+            0 if terrain != TerrainOptions::default() => {
+                wrong_usage(format_args!("the terrain flags need a heightmap. {FORMATS}"))
+            }
+            0 | 1 => {}
+            _ => {
+                wrong_usage("several heightmaps would lie on top of each other; join them into one")
+            }
+        }
         for input in &self.inputs {
             if Heightmap::reads(input) {
                 let heightmap = Heightmap::open(input)?;
                 scene
                     .add_terrain(&heightmap, &terrain)
                     .with_context(|| input.display().to_string())?;
-            } else {
+            } else if has_extension(input, &["gltf", "glb"]) {
                 import(&mut scene, input)?;
+            } else {
+                import(&mut scene, input).map_err(|error| anyhow!("{error}. {FORMATS}"))?;
             }
         }
         let jobs = self.threads.map_or_else(Jobs::default, |threads| Jobs::new(threads.into()));
         print_summary(&bake_with_progress(&scene, &options, &jobs, &self.output)?)?;
         Ok(())
     }
+
+    /// Keeps a slip from replacing an input, or one of the buffers and images that a scene names.
+    fn check_output(&self) -> Result<(), &'static str> {
+        let (output, real) = (&self.output, self.output.canonicalize().ok());
+        let mut inputs = self.inputs.iter().chain(&self.terrain.terrain_color);
+        let has_content = output.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
+        if real.is_some() && inputs.any(|input| input.canonicalize().ok() == real) {
+            Err("is an input; choose another output")
+        } else if has_extension(output, &["gltf", "glb"]) || Heightmap::reads(output) {
+            Err("is named like an input; end it in .ffworld")
+        } else if has_content
+            && !has_extension(output, &["ffworld"])
+            && World::open(output).is_err()
+        {
+            Err("exists and is not a world; choose another output, or delete it")
+        } else {
+            Ok(())
+        }
+    }
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|own| extensions.iter().any(|one| own.eq_ignore_ascii_case(one)))
 }
 
 pub(super) fn wrong_usage(message: impl std::fmt::Display) -> ! {

@@ -25,13 +25,26 @@ fn a_heightmap_is_baked_with_its_flags_and_summed_up() {
 }
 
 #[test]
+fn a_file_that_is_no_world_is_not_replaced() {
+    let folder = Folder::new();
+    write_hills(&folder, 5);
+    fs::write(folder.path("buffer.bin"), "vertices").unwrap();
+    assert_fails(&mut folder.command("farfield bake hills.raw -o buffer.bin"), 2, &["not a world"]);
+    assert_eq!(fs::read(folder.path("buffer.bin")).unwrap(), b"vertices");
+    for _ in 0..2 {
+        folder.run("farfield bake hills.raw -o hills.bin");
+    }
+}
+
+#[test]
 fn a_failed_or_killed_bake_leaves_the_previous_world() {
     let folder = Folder::new();
     write_hills(&folder, 1025);
     let town = fs::read(folder.path("town.ffworld")).unwrap();
     for (arguments, code, cause) in [
         ("absent.glb -o town.ffworld", 1, "absent.glb"),
-        ("town.ffworld -o other.ffworld", 1, "glTF"),
+        ("town.ffworld -o other.ffworld", 1, "A scene is a .gltf or .glb"),
+        ("absent.glb -o town.ffworld --height-scale 2", 2, "need a heightmap"),
         ("town.ffworld -o ./town.ffworld", 2, "is an input"),
         ("hills.raw -o absent/town.ffworld", 1, "absent/town.ffworld"),
         ("hills.raw -o town.ffworld --proxy-resolution 1", 2, "from 4 to 512"),
