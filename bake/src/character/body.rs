@@ -105,8 +105,11 @@ impl Body {
 
 /// Where a point of bind space is in a pose.
 pub(super) fn skin(point: Vec3, influences: Influences, pose: &[Affine3A]) -> Vec3 {
-    let moved = |(bone, weight)| pose[usize::from(bone)].transform_point3a(point.into()) * weight;
-    influences.iter().map(moved).sum::<Vec3A>().into()
+    let mut sum = Vec3A::ZERO;
+    for (bone, weight) in influences.iter() {
+        sum += pose[usize::from(bone)].transform_point3a(point.into()) * weight;
+    }
+    sum.into()
 }
 
 /// For each bone, the box in bind space around the vertices that it moves, if there are any.

@@ -104,6 +104,7 @@ impl Influences {
     }
 
     /// Each bone with its weight.
+    #[inline]
     pub fn iter(&self) -> impl Iterator<Item = (u16, f32)> + use<> {
         let pairs = self.bones.into_iter().zip(self.weights);
         pairs.take_while(|&(_, it)| it > 0).map(|(bone, it)| (bone, f32::from(it) / 255.0))

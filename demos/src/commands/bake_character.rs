@@ -90,8 +90,10 @@ pub(super) fn triangles(lod: &Lod) -> u32 {
 
 pub(super) fn summary(character: &Character) -> String {
     let Character { joints, bones, clips, poses, .. } = character;
-    let (joints, clips, size) = (joints.len(), clips.len(), size_of_val(&poses[..]) as u64);
-    format!("{joints} joints, {bones} bones, {clips} clips in {} of poses", HumanBytes(size))
+    let count = |count: usize, what| format!("{count} {what}{}", if count == 1 { "" } else { "s" });
+    let (joints, bones) = (count(joints.len(), "joint"), count(*bones as usize, "bone"));
+    let (clips, size) = (count(clips.len(), "clip"), HumanBytes(size_of_val(&poses[..]) as u64));
+    format!("{joints}, {bones}, {clips} in {size} of poses")
 }
 
 pub(super) fn lod_table(character: &Character) -> String {

@@ -4,7 +4,7 @@ use glam::{Vec3, Vec4};
 use meshopt::{SimplifyOptions, VertexDataAdapter};
 
 use crate::character::body::{self, Body};
-use crate::character::sight::View;
+use crate::character::sight::{SIDE, View};
 use crate::surface::{Corner, Look};
 
 /// So many poses give each vertex its places there as attributes. On a rigid part these are linear
@@ -17,7 +17,7 @@ const POSE_WEIGHT: f32 = 6.0;
 /// Fewer triangles over the same corners, and an estimate in bind space of how much that shows.
 pub(super) fn collapse(body: &Body, triangles: usize, views: &[View]) -> (Body, f32) {
     let (normal, color) = (Look::NORMAL_CONTRAST, 3.0_f32.sqrt().recip());
-    let (uv, pose) = (body.surface.uv_weight(), POSE_WEIGHT / crate::character::sight::SIDE as f32);
+    let (uv, pose) = (body.surface.uv_weight(), POSE_WEIGHT / SIDE as f32);
     let weights = [&[normal; 3][..], &[color; 4], &[uv; 2], &[pose; 3 * POSES]].concat();
     let mut attributes = Vec::with_capacity(weights.len() * body.influences.len());
     for (corner, &bones) in body.surface.corners.iter().zip(&body.influences) {
@@ -25,7 +25,7 @@ pub(super) fn collapse(body: &Body, triangles: usize, views: &[View]) -> (Body, 
         attributes.extend(normal.to_array());
         attributes.extend(Vec4::from(color).map(f32::sqrt).to_array());
         attributes.extend(uvs[0].to_array());
-        for view in views.iter().step_by(views.len() / POSES).take(POSES) {
+        for view in &views[..POSES] {
             attributes.extend(body::skin(position, bones, &view.view_from_bind).to_array());
         }
     }

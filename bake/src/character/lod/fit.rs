@@ -7,22 +7,24 @@ use farfield_core::character::Influences;
 use glam::{Vec2, Vec3};
 
 use crate::character::body::{self, Body};
-use crate::character::sight::{self, Canvas, Shape, View, fill};
+use crate::character::sight::{self, Canvas, Shape, VIEWS, View, fill};
 use crate::surface::Palette;
 
 /// A step must mend this share of the outlines, or it fits only these views' pixels.
 const MIN_GAIN: f32 = 1e-4;
 
-struct Facet {
-    corners: [(Vec3, Influences); 3],
+/// Where a corner is in each view.
+type Places = [Vec2; VIEWS];
+
+struct Facet<'a> {
+    corners: [&'a Places; 3],
     is_double_sided: bool,
 }
 
-impl Shape for Facet {
+impl Shape for Facet<'_> {
     fn fill(&self, view: &View, span: impl FnMut(usize, u64)) {
-        let [a, b, c]: [Vec2; 3] = std::array::from_fn(|at| {
-            body::skin(self.corners[at].0, self.corners[at].1, &view.view_from_bind).truncate()
-        });
+        let [a, b, c] = self.corners;
+        let [a, b, c] = [a[view.index], b[view.index], c[view.index]];
         if self.is_double_sided || (b - a).perp_dot(c - a) > 0.0 {
             fill([a, b, c], span);
         }
@@ -38,39 +40,50 @@ struct Handle {
 
 /// Tries each of the `steps`, in pixels, for each vertex along each axis.
 pub(super) fn fit(body: &mut Body, steps: &[f32], views: &[View], palette: &Palette) {
-    let facets = |body: &Body, triangles: &[[u32; 3]]| {
-        let corner =
-            |at: u32| (body.surface.corners[at as usize].position, body.influences[at as usize]);
-        Vec::from_iter(triangles.iter().map(|&triangle| Facet {
-            corners: triangle.map(corner),
-            is_double_sided: body.is_double_sided(triangle, palette),
-        }))
+    let place = |position: Vec3, bones: Influences| -> Places {
+        std::array::from_fn(|at| body::skin(position, bones, &views[at].view_from_bind).truncate())
     };
-    let (mut canvas, handles) =
-        (Canvas::new(views, &facets(body, &body.surface.triangles)), handles(body));
+    let mut places =
+        Vec::from_iter(body.vertices().map(|(position, bones)| place(position, bones)));
+    let mut canvas = Canvas::new(views, &facets(body, &body.surface.triangles, &places, palette));
+    let handles = handles(body);
     for (step, handle) in steps.iter().flat_map(|step| handles.iter().map(move |it| (step, it))) {
-        let step = step * sight::bind_pixel(views, body.main_bone(handle.corners[0]));
-        let mut best = body.surface.corners[handle.corners[0] as usize].position;
-        let mut moved = |position: Vec3| {
-            handle
-                .corners
-                .iter()
-                .for_each(|&at| body.surface.corners[at as usize].position = position);
-            facets(body, &handle.triangles)
+        let (corners, first) = (handle.corners.iter().map(|&at| at as usize), handle.corners[0]);
+        let step = step * sight::bind_pixel(views, body.main_bone(first));
+        let mut best = body.surface.corners[first as usize].position;
+        let put = |places: &mut [Places], position: Vec3| {
+            let moved = place(position, body.influences[first as usize]);
+            corners.clone().for_each(|at| places[at] = moved);
         };
-        canvas.remove(&moved(best));
-        let mut least = canvas.cost_with(&moved(best));
+        canvas.remove(&facets(body, &handle.triangles, &places, palette));
+        let mut least = canvas.cost_with(&facets(body, &handle.triangles, &places, palette));
         for axis in Vec3::AXES {
             for other in [best + axis * step, best - axis * step] {
-                let cost = canvas.cost_with(&moved(other));
+                put(&mut places, other);
+                let cost = canvas.cost_with(&facets(body, &handle.triangles, &places, palette));
                 if cost < least - MIN_GAIN {
                     (best, least) = (other, cost);
                     break;
                 }
             }
         }
-        canvas.add(&moved(best));
+        put(&mut places, best);
+        canvas.add(&facets(body, &handle.triangles, &places, palette));
+        corners.for_each(|at| body.surface.corners[at].position = best);
     }
+}
+
+fn facets<'a>(
+    body: &Body,
+    triangles: &[[u32; 3]],
+    places: &'a [Places],
+    palette: &Palette,
+) -> Vec<Facet<'a>> {
+    let facet = |&triangle: &[u32; 3]| Facet {
+        corners: triangle.map(|corner| &places[corner as usize]),
+        is_double_sided: body.is_double_sided(triangle, palette),
+    };
+    triangles.iter().map(facet).collect()
 }
 
 fn handles(body: &Body) -> Vec<Handle> {

@@ -3,58 +3,80 @@
 use glam::Vec3;
 
 use crate::character::body::Body;
-use crate::character::sight::{Picture, SIDE, View};
+use crate::character::sight::{Fragment, Picture, SIDE, View};
 use crate::surface::{Bvh, Corner, Look, Palette, Surface};
 
-/// One of so many views is measured.
-const STRIDE: usize = 4;
+/// The views that are measured.
+const VIEWS: usize = 12;
+
+/// A pixel that only one of two pictures covers is wrong by this contrast.
+const OUTLINE_CONTRAST: f32 = 0.35;
 
 /// How far what is seen of the source is from the level, in model space.
 pub(super) fn distance(level: &Body, views: &[View]) -> f32 {
-    mean(views, |view| {
+    let distance = |view: &View| {
         let corner = |position: Vec3| Corner { position, ..Corner::default() };
         let corners = view.place(level).into_iter().map(corner).collect();
         let posed = Surface { corners, triangles: level.surface.triangles.clone() };
-        Bvh::new(&posed).farthest(view.source.fragments().map(|seen| seen.point), 0.0)
-    })
+        Bvh::new(&posed).farthest(view.source.fragments().map(|seen| seen.point), 0.0) * view.pixel
+    };
+    views[..VIEWS].iter().map(distance).sum::<f32>() / VIEWS as f32
 }
 
-/// How far the level's pictures are from the source's in outline or in colour, in model space.
-pub(super) fn difference(level: &Body, views: &[View], palette: &Palette) -> f32 {
-    mean(views, |view| {
-        let picture = view.draw(level, palette);
-        // The slightest shift moves an outline by a pixel somewhere.
-        let outline = picture.outline.distance(&view.source.outline) as f32 - 1.0;
-        let blots = [2, 4, 8, 16].map(|side| blot(&picture, &view.source, side));
-        blots.into_iter().fold(outline, f32::max)
-    })
+/// How a level's pictures differ from the source's.
+#[derive(Default)]
+pub(super) struct Difference {
+    /// How far the outlines are apart, in model space.
+    pub(super) outline: f32,
+    /// The width in model space of a black mark on white that shows as much as the wrong colours.
+    pub(super) blot: f32,
+    /// The pixels that the level covers, as a share of the source's.
+    pub(super) mass: f32,
+    /// The mean square of the contrast between the same pixels.
+    pub(super) noise: f32,
 }
 
-/// The pixels that the level covers, as a share of the source's.
-pub(super) fn mass(level: &Body, views: &[View], palette: &Palette) -> f32 {
-    let areas = views
-        .iter()
-        .step_by(STRIDE / 2)
-        .map(|view| [view.draw(level, palette).outline.area(), view.source.outline.area()]);
-    let [own, source] = areas.fold([1, 1], |[own, source], [a, b]| [own + a, source + b]);
-    own as f32 / source as f32
-}
-
-fn mean(views: &[View], pixels: impl Fn(&View) -> f32) -> f32 {
-    let measured = views.iter().step_by(STRIDE);
-    measured.clone().map(|view| pixels(view) * view.pixel).sum::<f32>() / measured.len() as f32
-}
-
-/// The width of a black mark on white that shows as much as the worst square of this side.
-fn blot(picture: &Picture, source: &Picture, side: usize) -> f32 {
-    let mut squares = vec![[Look::default(); 2]; (SIDE / side).pow(2)];
-    for (at, pair) in picture.pixels.iter().zip(&source.pixels).enumerate() {
-        if let (Some(own), Some(source)) = pair {
-            let [a, b] = &mut squares[at / SIDE / side * (SIDE / side) + at % SIDE / side];
-            *a += own.look;
-            *b += source.look;
+impl Difference {
+    pub(super) fn new(level: &Body, views: &[View], palette: &Palette) -> Self {
+        let (mut all, mut areas) = (Self::default(), [1.0; 2]);
+        for view in &views[..VIEWS * 2] {
+            let (own, source) = (view.draw(level, palette), &view.source);
+            let share = view.pixel / (VIEWS * 2) as f32;
+            // The slightest shift moves an outline by a pixel somewhere.
+            all.outline += own.outline.distance(&source.outline).saturating_sub(1) as f32 * share;
+            all.blot += blot(&own, source) * share;
+            areas[0] += own.outline.area() as f32;
+            areas[1] += source.outline.area() as f32;
+            for pair in own.pixels.iter().zip(&source.pixels) {
+                all.noise += match pair {
+                    (Some(own), Some(source)) => own.look.contrast_squared(source.look),
+                    (None, None) => 0.0,
+                    _ => OUTLINE_CONTRAST.powi(2),
+                };
+            }
         }
+        Self { mass: areas[0] / areas[1], noise: all.noise / areas[1], ..all }
     }
-    let width = |[a, b]: &[Look; 2]| (a.mean().contrast_squared(b.mean()) * a.weight).sqrt();
-    squares.iter().map(width).fold(0.0, f32::max)
+}
+
+/// The most that the contrast between the means of a square, times its width, comes to.
+fn blot(picture: &Picture, source: &Picture) -> f32 {
+    let both = |(own, source): (&Option<Fragment>, &Option<Fragment>)| {
+        own.zip(*source).map(|(own, source)| [own.look, source.look])
+    };
+    let mut squares = Vec::from_iter(picture.pixels.iter().zip(&source.pixels).map(both));
+    let mut worst = 0.0_f32;
+    for side in [2, 4, 8, 16].map(|pixels| SIDE / pixels) {
+        let mut larger = vec![None::<[Look; 2]>; side * side];
+        for (at, square) in squares.iter().enumerate() {
+            let Some([own, source]) = *square else { continue };
+            let sums = larger[at / (side * 4) * side + at % (side * 2) / 2].get_or_insert_default();
+            sums[0] += own;
+            sums[1] += source;
+        }
+        let width = |[a, b]: &[Look; 2]| (a.mean().contrast_squared(b.mean()) * a.weight).sqrt();
+        worst = larger.iter().flatten().map(width).fold(worst, f32::max);
+        squares = larger;
+    }
+    worst
 }

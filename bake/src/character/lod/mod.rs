@@ -1,6 +1,7 @@
 //! A character's LOD chain. Near levels are edge collapses that keep the materials. Far ones are
 //! fitted to the source's outlines and painted, and the last are a few solids.
 
+mod backs;
 mod collapse;
 mod fit;
 mod measure;
@@ -14,6 +15,7 @@ use farfield_jobs::Jobs;
 
 use self::collapse::collapse;
 use self::fit::fit;
+use self::measure::Difference;
 pub(super) use self::paint::Paint;
 use super::body::Body;
 use super::shadow::Limbs;
@@ -24,7 +26,7 @@ use crate::surface::Palette;
 const FAR_TRIANGLES: [usize; 3] = [112, 40, 12];
 
 /// From here down, levels are fitted, have two bones for each vertex, and may be painted.
-const MAX_FITTED_TRIANGLES: usize = 400;
+const MAX_FITTED_TRIANGLES: usize = 800;
 
 /// Levels above the far ones shrink by at least this factor.
 const MIN_RATIO: f32 = 2.0;
@@ -32,8 +34,8 @@ const MIN_RATIO: f32 = 2.0;
 /// A level has at most this share of the triangles of the one before it.
 const MAX_KEPT_SHARE: f32 = 0.8;
 
-/// Paint is cheaper to draw, and is chosen with up to so many times the error.
-const PAINT_ALLOWANCE: f32 = 1.15;
+/// The most solids in a level.
+const MAX_SOLIDS: usize = 14;
 
 /// A level should cover this share of the pixels that its source does.
 const MASS: RangeInclusive<f32> = 0.9..=1.12;
@@ -81,62 +83,101 @@ impl Chain<'_> {
     }
 
     fn level(&self, start: &Body, triangles: usize) -> Option<Level> {
-        let stripped = || collapse(&self.paint.strip(start, self.palette), triangles, self.views).0;
+        let whole = || {
+            let stripped = self.paint.strip(start, self.palette);
+            let collapsed = |goal| {
+                backs::with_backs(
+                    &collapse(&stripped, goal, self.views).0,
+                    self.views,
+                    self.palette,
+                )
+            };
+            let mut body = collapsed(triangles);
+            if body.triangles() > triangles {
+                body = collapsed(triangles * triangles / body.triangles() * 9 / 10);
+            }
+            Some(self.painted(usable(body, triangles)?, triangles))
+        };
+        let mut trials = Vec::new();
         if triangles <= FAR_TRIANGLES[0] {
-            let limbs = self.limbs.at_most(triangles / 6 + 1);
-            let mut solids = solids::solids(limbs, triangles, self.views);
-            self.paint.prime(&mut solids);
-            let solids = self.painted(solids, triangles);
-            let whole = usable(stripped(), triangles).map(|it| self.painted(it, triangles));
-            let is_better = |it: &Level| it.error < solids.error && self.has_the_mass(it);
-            return Some(whole.filter(is_better).unwrap_or(solids));
+            let mut sets =
+                [4, 6].map(|each| self.limbs.at_most((triangles / each).min(MAX_SOLIDS))).to_vec();
+            sets.dedup();
+            for limbs in sets {
+                let mut body = solids::solids(limbs, triangles, self.views);
+                self.paint.prime(&mut body);
+                trials.push(self.painted(body, triangles));
+            }
+            trials.extend(whole().filter(Trial::has_the_mass));
+        } else {
+            trials.extend(self.with_materials(start, triangles).filter(Trial::has_the_mass));
+            if trials.is_empty() || triangles <= MAX_FITTED_TRIANGLES {
+                trials.extend(whole().filter(Trial::has_the_mass));
+            }
         }
-        let kept = self.with_materials(start, triangles).filter(|it| self.has_the_mass(it));
-        if kept.is_some() && triangles > MAX_FITTED_TRIANGLES {
-            return kept;
-        }
-        let painted = usable(stripped(), triangles).map(|it| self.painted(it, triangles));
-        let most = kept.as_ref().map_or(f32::MAX, |kept| kept.error * PAINT_ALLOWANCE);
-        painted.filter(|it| it.error <= most && self.has_the_mass(it)).or(kept)
+        trials.into_iter().min_by(|a, b| a.price().total_cmp(&b.price())).map(|best| best.level)
     }
 
-    fn with_materials(&self, start: &Body, triangles: usize) -> Option<Level> {
+    fn with_materials(&self, start: &Body, triangles: usize) -> Option<Trial> {
         let (body, estimate) = collapse(start, triangles, self.views);
         // Seams can stop the collapses short of their goal.
         let mut body = usable(body, triangles * 4 / 3)?;
-        let scale =
-            sight::model_pixel(self.views) / sight::bind_pixel(self.views, body.main_bone(0));
-        let mut error = if scale.is_finite() { estimate * scale } else { estimate };
         if triangles <= MAX_FITTED_TRIANGLES {
             body.limit_influences(2);
             // Fitting takes every triangle to be solid, and would shrink a cut-out.
             let mut materials =
                 body.surface.skins().into_iter().flat_map(|it| self.palette.material(it));
             if materials.all(|material| material.alpha_mode == AlphaMode::Opaque) {
-                fit(&mut body, &[0.6, 0.3], self.views, self.palette);
+                fit(&mut body, &[0.4], self.views, self.palette);
             }
-            error = measure::difference(&body, self.views, self.palette);
+            return Some(self.measured(body));
         }
-        Some(Level { error: error.max(measure::distance(&body, self.views)), body })
+        // The pictures are too coarse for a fine level, and the estimate too high for a coarse one.
+        let scale =
+            sight::model_pixel(self.views) / sight::bind_pixel(self.views, body.main_bone(0));
+        let difference = Difference::new(&body, self.views, self.palette);
+        let error = measure::distance(&body, self.views).max(difference.blot.min(estimate * scale));
+        Some(Trial { level: Level { body, error }, difference })
     }
 
-    fn painted(&self, mut body: Body, triangles: usize) -> Level {
+    fn painted(&self, mut body: Body, triangles: usize) -> Trial {
         let is_far = triangles <= FAR_TRIANGLES[0];
         body.limit_influences(if is_far { 1 } else { 2 });
         let steps: &[f32] = match triangles {
-            _ if triangles <= FAR_TRIANGLES[1] => &[2.0, 2.0, 2.0, 1.5, 1.0, 1.0, 0.5],
-            _ if is_far => &[1.5, 1.0, 1.0, 0.5],
-            ..=MAX_FITTED_TRIANGLES => &[0.6, 0.3],
+            _ if triangles <= FAR_TRIANGLES[1] => &[2.0, 2.0, 1.5, 1.0, 0.5],
+            _ if is_far => &[1.5, 1.0, 0.5],
+            ..=MAX_FITTED_TRIANGLES => &[0.5],
             _ => &[],
         };
         fit(&mut body, steps, self.views, self.palette);
         self.paint.apply(&mut body, self.views, self.palette);
-        let difference = measure::difference(&body, self.views, self.palette);
-        Level { error: difference.max(measure::distance(&body, self.views)), body }
+        self.measured(body)
     }
 
-    fn has_the_mass(&self, level: &Level) -> bool {
-        MASS.contains(&measure::mass(&level.body, self.views, self.palette))
+    fn measured(&self, body: Body) -> Trial {
+        let difference = Difference::new(&body, self.views, self.palette);
+        let error =
+            measure::distance(&body, self.views).max(difference.outline).max(difference.blot);
+        Trial { level: Level { body, error }, difference }
+    }
+}
+
+/// One way to make a level.
+struct Trial {
+    level: Level,
+    difference: Difference,
+}
+
+impl Trial {
+    fn has_the_mass(&self) -> bool {
+        MASS.contains(&self.difference.mass)
+    }
+
+    /// Weighs its worst fault, its mean fault, and a little its vertices, of which paint has fewest.
+    fn price(&self) -> f32 {
+        self.level.error
+            * self.difference.noise
+            * (self.level.body.influences.len() as f32).powf(0.25)
     }
 }
 

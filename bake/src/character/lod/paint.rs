@@ -1,14 +1,19 @@
 //! Colour in the vertices in place of materials, so that a far unit is one part with no texture.
 
 use farfield_core::asset::{AlphaMode, Material};
-use glam::{Vec3, Vec4};
+use glam::{Mat3, Vec3, Vec4};
 
 use crate::character::body::Body;
 use crate::character::sight::{Fragment, View};
+use crate::scene::normal_matrix;
 use crate::surface::{Corner, Look, Palette};
 
-/// Each round corrects the colours by what is still wrong, which sharpens them.
-const ROUNDS: usize = 3;
+/// Each round corrects the corners by what is still wrong. More would sharpen colours into halos.
+const COLOR_ROUNDS: usize = 3;
+const NORMAL_ROUNDS: usize = 6;
+
+/// What is seen of a ball has this mean normal, in the view's space.
+const MEAN_NORMAL: Vec3 = Vec3::new(0.0, 0.0, 2.0 / 3.0);
 
 /// A character that is less opaque than this is a ghost, and so is its paint.
 const SOLID_OPACITY: f32 = 0.8;
@@ -69,43 +74,85 @@ impl Paint {
 
     /// Gives each corner the colour and normal that the source has in the pixels around it.
     pub(super) fn apply(self, body: &mut Body, views: &[View], palette: &Palette) {
-        let mut samples = Vec::new();
         let mut shown = vec![0.0; body.influences.len()];
-        let mut normals = Vec::from_iter(body.surface.corners.iter().map(|corner| corner.normal));
-        for view in views {
-            for (own, source) in
-                view.draw(body, palette).pixels.into_iter().zip(&view.source.pixels)
-            {
-                let Some(Fragment { triangle, shares, .. }) = own else { continue };
-                for (corner, share) in triangle.into_iter().zip(shares.to_array()) {
-                    let bone = view.view_from_bind[usize::from(body.main_bone(corner))].matrix3;
-                    let normal = source.map_or(Vec3::ZERO, |it| bone.transpose() * it.look.normal);
-                    normals[corner as usize] += normal.normalize_or_zero() * share * share;
-                    shown[corner as usize] += share;
-                }
-                samples.extend(source.map(|source| (triangle, shares, source.look.color)));
-            }
-        }
+        let mut samples = |view: &View| {
+            let pairs = view.draw(body, palette).pixels.into_iter().zip(&view.source.pixels);
+            Vec::from_iter(pairs.filter_map(|(own, source)| {
+                let Fragment { triangle, shares, .. } = own?;
+                let corners = [0, 1, 2].map(|at| (triangle[at] as usize, shares[at]));
+                corners.iter().for_each(|&(corner, share)| shown[corner] += share);
+                let normal = source.map_or(MEAN_NORMAL, |source| source.look.normal);
+                Some(Sample { corners, color: source.map(|source| source.look.color), normal })
+            }))
+        };
+        let samples = Vec::from_iter(views.iter().map(&mut samples));
         let first = body.surface.corners.iter().map(|corner| Vec3::from_slice(&corner.color));
         let mut colors = Vec::from_iter(first);
-        (0..ROUNDS).for_each(|_| correct(&mut colors, &samples));
+        (0..COLOR_ROUNDS).for_each(|_| correct_colors(&mut colors, &samples));
+        (0..NORMAL_ROUNDS).for_each(|_| correct_normals(body, views, &samples));
         // What the shape leaves out, such as a sword, still tints a far crowd.
         let sum: Vec3 = colors.iter().zip(&shown).map(|(color, shown)| color * shown).sum();
         let gain = (self.look.color * shown.iter().sum::<f32>() + 1e-3) / (sum + 1e-3);
-        for ((corner, color), normal) in body.surface.corners.iter_mut().zip(colors).zip(normals) {
+        for (corner, color) in body.surface.corners.iter_mut().zip(colors) {
             corner.color = (color * gain).min(Vec3::ONE).extend(1.0).into();
-            corner.normal = normal.normalize_or(corner.normal);
         }
     }
 }
 
-/// One step towards the colours whose blends are nearest to the samples'.
-fn correct(colors: &mut [Vec3], samples: &[([u32; 3], Vec3, Vec3)]) {
+/// A pixel of a painted body, and what the source shows there.
+struct Sample {
+    /// Each with its share.
+    corners: [(usize, f32); 3],
+    color: Option<Vec3>,
+    /// In the view's space.
+    normal: Vec3,
+}
+
+impl Sample {
+    fn blend(&self, values: &[Vec3]) -> Vec3 {
+        self.corners.iter().map(|&(corner, share)| values[corner] * share).sum()
+    }
+
+    /// Adds to the weighted sum at each corner.
+    fn spread(&self, slip: Vec3, sums: &mut [Vec4]) {
+        self.corners.iter().for_each(|&(corner, share)| sums[corner] += slip.extend(1.0) * share);
+    }
+}
+
+/// One step towards the normals whose blends are nearest to the samples', by view.
+fn correct_normals(body: &mut Body, views: &[View], samples: &[Vec<Sample>]) {
+    let mut slips = vec![Vec4::W; body.influences.len()];
+    for (view, samples) in views.iter().zip(samples) {
+        let bone = |corner: usize| {
+            Mat3::from(view.view_from_bind[usize::from(body.main_bone(corner as u32))].matrix3)
+        };
+        let turned = |(at, corner): (usize, &Corner)| {
+            (normal_matrix(bone(at)) * corner.normal).normalize_or_zero()
+        };
+        let normals = Vec::from_iter(body.surface.corners.iter().enumerate().map(turned));
+        let mut sums = vec![Vec4::ZERO; slips.len()];
+        for sample in samples {
+            let shown = sample.blend(&normals).normalize_or_zero();
+            sample.spread(sample.normal - shown * shown.dot(sample.normal), &mut sums);
+        }
+        for (at, (slip, sum)) in slips.iter_mut().zip(sums).enumerate() {
+            let way = (bone(at).transpose() * sum.truncate()).normalize_or_zero();
+            *slip += (way * sum.truncate().length()).extend(sum.w);
+        }
+    }
+    for (corner, slip) in body.surface.corners.iter_mut().zip(slips) {
+        corner.normal =
+            (corner.normal + slip.truncate() * 1.5 / slip.w).normalize_or(corner.normal);
+    }
+}
+
+/// The same for colours.
+fn correct_colors(colors: &mut [Vec3], samples: &[Vec<Sample>]) {
     let mut slips = vec![Vec4::W; colors.len()];
-    for &(triangle, shares, wanted) in samples {
-        let corners = triangle.map(|corner| corner as usize).into_iter().zip(shares.to_array());
-        let slip = wanted - corners.clone().map(|(at, share)| colors[at] * share).sum::<Vec3>();
-        corners.for_each(|(at, share)| slips[at] += slip.extend(1.0) * share);
+    for sample in samples.iter().flatten() {
+        if let Some(wanted) = sample.color {
+            sample.spread(wanted - sample.blend(colors), &mut slips);
+        }
     }
     for (color, slip) in colors.iter_mut().zip(slips) {
         *color = (*color + slip.truncate() / slip.w).clamp(Vec3::ZERO, Vec3::ONE);

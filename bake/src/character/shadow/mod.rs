@@ -1,38 +1,24 @@
 //! Fits capsules to a character's outlines: many at first, and then ever fewer by joining them.
 
 mod pieces;
+mod score;
 
 use std::collections::BTreeSet;
 
 use farfield_core::character::{Capsule, ShadowProxy};
-use glam::{Vec2, Vec3};
 
+use self::score::{Score, place};
 use super::body::Body;
-use super::sight::{self, Canvas, Shape, View, fill};
+use super::sight::{self, Canvas, View};
 
 /// The most capsules in each shadow proxy.
 const PROXY_CAPSULES: [usize; 3] = [14, 5, 1];
 
 /// A capsule is worth keeping if it mends this share of the outlines.
-const MIN_WORTH: f32 = 0.002;
+const MIN_WORTH: f32 = 0.003;
 
 /// The steps that ends and radii try, in pixels.
 const STEPS: [f32; 5] = [2.0, 1.5, 1.0, 0.6, 0.3];
-
-impl Shape for Capsule {
-    fn fill(&self, view: &View, span: impl FnMut(usize, u64)) {
-        let [from, to] = [0, 1].map(|end| place(self, end, view).truncate());
-        // An octagon, whose corners lie outside the circle by as much as its sides lie inside.
-        let reach = (to - from).normalize_or(Vec2::X) * (self.radius / view.pixel);
-        let cap = [[0.42, -1.0], [1.0, -0.42], [1.0, 0.42], [0.42, 1.0]];
-        let [a, b, c, d] = cap.map(|corner| reach.rotate(corner.into()));
-        fill([to + a, to + b, to + c, to + d, from - a, from - b, from - c, from - d], span);
-    }
-}
-
-fn place(capsule: &Capsule, end: usize, view: &View) -> Vec3 {
-    view.view_from_bind[usize::from(capsule.bones[end])].transform_point3(capsule.ends[end])
-}
 
 /// Sets of capsules that stand for a character, each with one fewer than the last, down to one.
 pub(super) struct Limbs(Vec<Set>);
@@ -45,15 +31,17 @@ struct Set {
 impl Limbs {
     pub(super) fn new(source: &Body, views: &[View]) -> Self {
         let capsules = pieces::capsules(source, views);
-        let mut fit = Fit { canvas: Canvas::new(views, &capsules), capsules };
-        fit.settle(&STEPS[2..4]);
+        let mut fit = Fit { views, score: Score::new(views, &capsules), capsules };
+        fit.settle(&STEPS[2..3]);
         let (first, mut sets) = (fit.capsules.clone(), Vec::new());
         loop {
             if PROXY_CAPSULES.contains(&fit.capsules.len()) {
-                fit.rebind(&first);
+                if fit.capsules.len() < PROXY_CAPSULES[0] {
+                    fit.rebind(&first);
+                }
                 fit.settle(&STEPS);
             }
-            let mismatch = fit.canvas.mismatch_with(&fit.capsules[..0]);
+            let mismatch = fit.score.mismatch_with(&[]);
             sets.push(Set { capsules: fit.capsules.clone(), mismatch });
             if fit.capsules.len() == 1 {
                 return Self(sets);
@@ -84,9 +72,10 @@ impl Limbs {
     }
 }
 
-/// Capsules, all of which are on the canvas.
+/// Capsules, all of which are in the score.
 struct Fit<'a> {
-    canvas: Canvas<'a>,
+    views: &'a [View],
+    score: Score<'a>,
     capsules: Vec<Capsule>,
 }
 
@@ -99,7 +88,7 @@ impl Fit<'_> {
 
     /// Tries a step for the radius, and for each end along each axis.
     fn nudge(&mut self, at: usize, step: f32) {
-        let views = self.canvas.views;
+        let views = self.views;
         let pixel = sight::model_pixel(views);
         let steps = self.capsules[at].bones.map(|bone| sight::bind_pixel(views, bone) * step);
         self.improve(at, 14, |mut capsule, attempt| {
@@ -114,7 +103,7 @@ impl Fit<'_> {
 
     /// Tries each end at every end of `others`, which lets it change its bone.
     fn rebind(&mut self, others: &[Capsule]) {
-        for at in (0..self.capsules.len()).take(PROXY_CAPSULES[1]) {
+        for at in 0..self.capsules.len() {
             self.improve(at, others.len() * 4, |mut capsule, attempt| {
                 let (end, other, its) = (attempt % 2, others[attempt / 4], attempt / 2 % 2);
                 (capsule.ends[end], capsule.bones[end]) = (other.ends[its], other.bones[its]);
@@ -125,16 +114,16 @@ impl Fit<'_> {
 
     fn improve(&mut self, at: usize, attempts: usize, vary: impl Fn(Capsule, usize) -> Capsule) {
         let best = &mut self.capsules[at];
-        self.canvas.remove(&[*best]);
-        let mut least = self.canvas.cost_with(&[*best]);
+        self.score.remove(&[*best]);
+        let mut least = self.score.cost_with(&[*best]);
         for attempt in 0..attempts {
             let other = vary(*best, attempt);
-            let cost = self.canvas.cost_with(&[other]);
+            let cost = self.score.cost_with(&[other]);
             if cost < least {
                 (*best, least) = (other, cost);
             }
         }
-        self.canvas.add(&[*best]);
+        self.score.add(&[*best]);
     }
 
     /// Makes one capsule of the two neighbours for which that shows least.
@@ -142,20 +131,20 @@ impl Fit<'_> {
         let mut best = None;
         for (a, b) in self.neighbours() {
             let pair = [self.capsules[a], self.capsules[b]];
-            self.canvas.remove(&pair);
+            self.score.remove(&pair);
             for joined in self.joins(pair) {
-                let mismatch = self.canvas.mismatch_with(&[joined]);
+                let mismatch = self.score.mismatch_with(&[joined]);
                 if best.is_none_or(|(least, _)| mismatch < least) {
                     best = Some((mismatch, (a, b, joined)));
                 }
             }
-            self.canvas.add(&pair);
+            self.score.add(&pair);
         }
         let (_, (a, b, joined)) = best.expect("two capsules are neighbours");
-        self.canvas.remove(&[self.capsules.remove(b), self.capsules[a]]);
-        self.canvas.add(&[joined]);
+        self.score.remove(&[self.capsules.remove(b), self.capsules[a]]);
+        self.score.add(&[joined]);
         self.capsules[a] = joined;
-        STEPS[1..4].iter().for_each(|&step| self.nudge(a, step));
+        [STEPS[1], STEPS[3]].into_iter().for_each(|step| self.nudge(a, step));
     }
 
     /// Each capsule with the two that stay nearest to it, the lower index first.
@@ -183,7 +172,7 @@ impl Fit<'_> {
 
     /// How far an end of one capsule is from an end of another, summed over some views.
     fn span(&self, [a, b]: [&Capsule; 2], [from, to]: [usize; 2]) -> f32 {
-        let views = self.canvas.views.iter().step_by(5);
+        let views = self.views.iter().step_by(5);
         views.map(|view| place(a, from, view).distance(place(b, to, view))).sum()
     }
 }

@@ -1,9 +1,12 @@
 //! Scores shapes by how well they cover the source's outlines.
 
-use super::{Mask, SIDE, View};
+use super::{Mask, Picture, SIDE, View};
 
 /// How much a wrong total area costs beside wrong pixels. It holds the area to a few per cent.
 const MASS_WEIGHT: f32 = 12.0;
+
+/// A hole deep inside the outline counts as so many more wrong pixels.
+const HOLE_WEIGHT: f32 = 5.0;
 
 /// Something convex that follows bones.
 pub(in crate::character) trait Shape {
@@ -14,7 +17,7 @@ pub(in crate::character) trait Shape {
 /// The union of shapes in every view. They can be taken off again, so that trying another place for
 /// one costs only its own rows.
 pub(in crate::character) struct Canvas<'a> {
-    pub(in crate::character) views: &'a [View],
+    views: &'a [View],
     /// For each view and row, how many shapes cover each pixel, with a word for each binary digit.
     counts: Vec<[[u64; 6]; SIDE]>,
     covered: Vec<Mask>,
@@ -23,18 +26,20 @@ pub(in crate::character) struct Canvas<'a> {
     target: f32,
 }
 
-/// Covered pixels, and those of them that the source covers too.
-#[derive(Clone, Copy, Default)]
+/// Covered pixels, those of them that the source covers too, and the holes left in its core.
+#[derive(Clone, Copy)]
 struct Tally {
     area: i32,
     hits: i32,
+    holes: i32,
 }
 
 impl Tally {
-    fn count(&mut self, pixels: u64, source: u64, sign: i32) {
+    fn count(&mut self, row: usize, pixels: u64, source: &Picture, sign: i32) {
         if pixels != 0 {
             self.area += pixels.count_ones() as i32 * sign;
-            self.hits += (pixels & source).count_ones() as i32 * sign;
+            self.hits += (pixels & source.outline.0[row]).count_ones() as i32 * sign;
+            self.holes -= (pixels & source.core.0[row]).count_ones() as i32 * sign;
         }
     }
 }
@@ -43,7 +48,9 @@ impl<'a> Canvas<'a> {
     pub(in crate::character) fn new(views: &'a [View], shapes: &[impl Shape]) -> Self {
         let target = views.iter().map(|view| view.source.outline.area()).sum::<u32>().max(1) as f32;
         let (counts, covered) = (vec![[[0; 6]; SIDE]; views.len()], vec![Mask::EMPTY; views.len()]);
-        let mut canvas = Self { views, counts, covered, tally: Tally::default(), target };
+        let holes = views.iter().map(|view| view.source.core.area() as i32).sum();
+        let mut canvas =
+            Self { views, counts, covered, tally: Tally { area: 0, hits: 0, holes }, target };
         canvas.add(shapes);
         canvas
     }
@@ -72,8 +79,13 @@ impl<'a> Canvas<'a> {
         self.mismatch(tally) + MASS_WEIGHT * (tally.area as f32 / self.target - 1.0).powi(2)
     }
 
-    fn mismatch(&self, Tally { area, hits }: Tally) -> f32 {
-        1.0 + (area - 2 * hits) as f32 / self.target
+    /// The share of the source's pixels that is left uncovered with these shapes added.
+    pub(in crate::character) fn missed_with(&self, shapes: &[impl Shape]) -> f32 {
+        1.0 - self.tally_with(shapes).hits as f32 / self.target
+    }
+
+    fn mismatch(&self, Tally { area, hits, holes }: Tally) -> f32 {
+        1.0 + ((area - 2 * hits) as f32 + HOLE_WEIGHT * holes as f32) / self.target
     }
 
     fn tally_with(&self, shapes: &[impl Shape]) -> Tally {
@@ -81,7 +93,7 @@ impl<'a> Canvas<'a> {
         for (view, &(mut covered)) in self.views.iter().zip(&self.covered) {
             for shape in shapes {
                 shape.fill(view, |row, pixels| {
-                    tally.count(pixels & !covered.0[row], view.source.outline.0[row], 1);
+                    tally.count(row, pixels & !covered.0[row], &view.source, 1);
                     covered.0[row] |= pixels;
                 });
             }
@@ -102,7 +114,7 @@ impl<'a> Canvas<'a> {
                         any |= *digit;
                     }
                     let before = std::mem::replace(&mut covered.0[row], any);
-                    self.tally.count(any ^ before, view.source.outline.0[row], sign);
+                    self.tally.count(row, any ^ before, &view.source, sign);
                 });
             }
         }

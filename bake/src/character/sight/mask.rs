@@ -16,6 +16,11 @@ impl Mask {
         self.0.iter().map(|row| row.count_ones()).sum()
     }
 
+    /// The pixels that are at least two from the edge.
+    pub(super) fn core(self) -> Self {
+        Self(Self(self.0.map(|row| !row)).grown(false).grown(true).0.map(|row| !row))
+    }
+
     /// How far the farthest pixel of either is from the other, in pixels.
     pub(in crate::character) fn distance(&self, other: &Self) -> u32 {
         self.steps_to_cover(other).max(other.steps_to_cover(self))
@@ -27,13 +32,17 @@ impl Mask {
             if self.0.iter().zip(other.0).all(|(own, other)| other & !own == 0) {
                 return step;
             }
-            let wide = self.0.map(|row| row | row << 1 | row >> 1);
-            let tall = if step % 2 == 0 { self.0 } else { wide };
-            self.0 = std::array::from_fn(|y| {
-                wide[y] | tall[y.saturating_sub(1)] | tall[(y + 1).min(SIDE - 1)]
-            });
+            self = self.grown(step % 2 == 1);
         }
         SIDE as u32
+    }
+
+    fn grown(self, diagonally: bool) -> Self {
+        let wide = self.0.map(|row| row | row << 1 | row >> 1);
+        let tall = if diagonally { wide } else { self.0 };
+        Self(std::array::from_fn(|y| {
+            wide[y] | tall[y.saturating_sub(1)] | tall[(y + 1).min(SIDE - 1)]
+        }))
     }
 }
 
@@ -42,7 +51,7 @@ pub(in crate::character) fn fill<const N: usize>(
     corners: [Vec2; N],
     mut span: impl FnMut(usize, u64),
 ) {
-    let next_centre = |at: f32| (at + 0.5).clamp(0.0, SIDE as f32) as usize;
+    let next_centre = |at: f32| ((at + 0.5) as i32).clamp(0, SIDE as i32) as usize;
     let rows = corners.map(|corner| next_centre(corner.y));
     let lowest = (1..N).fold(0, |best, at| if rows[at] < rows[best] { at } else { best });
     let end = rows.into_iter().fold(0, usize::max);

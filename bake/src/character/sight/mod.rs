@@ -18,7 +18,8 @@ use super::frames::Frames;
 use crate::scene::normal_matrix;
 use crate::surface::{Look, Palette};
 
-const VIEWS: usize = 48;
+/// Any first few of them are spread over all sides and clips too.
+pub(super) const VIEWS: usize = 48;
 
 /// The pixels that the longer side of the source takes. The rest shows what sticks out of it.
 const FILLED: f32 = 54.0;
@@ -28,6 +29,8 @@ const MIN_OPACITY: f32 = 0.02;
 
 /// One pose from one side, without perspective. Its space is in pixels, with +Z towards the viewer.
 pub(super) struct View {
+    /// Its place among the views.
+    pub(super) index: usize,
     /// For each bone.
     pub(super) view_from_bind: Vec<Affine3A>,
     /// The width of a pixel in model space.
@@ -37,6 +40,8 @@ pub(super) struct View {
 
 pub(super) struct Picture {
     pub(super) outline: Mask,
+    /// Of the outline.
+    core: Mask,
     /// Row by row.
     pub(super) pixels: Vec<Option<Fragment>>,
 }
@@ -50,6 +55,7 @@ pub(super) struct Fragment {
     /// In the view's space, as is the look's normal.
     pub(super) point: Vec3,
     pub(super) look: Look,
+    pub(super) is_back: bool,
     /// Of all layers in the pixel together.
     pub(super) opacity: f32,
 }
@@ -62,13 +68,15 @@ pub(super) fn views(
     jobs: &Jobs,
 ) -> Vec<View> {
     let poses = Vec::from_iter(poses::pick(frames, reaches, VIEWS).into_iter().enumerate());
-    jobs.map(&poses, |&(index, pose)| View::new(source, pose, direction(index), palette))
+    jobs.map(&poses, |&(index, pose)| View::new(index, source, pose, palette))
 }
 
 /// Cameras and the sun are seldom far beneath a unit.
 fn direction(index: usize) -> Vec3 {
-    let height = 0.95 - 1.25 * (index as f32 + 0.5) / VIEWS as f32;
-    let around = Vec2::from_angle(index as f32 * 0.618_034 * TAU) * (1.0 - height * height).sqrt();
+    // The steps of a sequence that fills a square evenly (Roberts 2018).
+    let square = (Vec2::new(0.754_877_7, 0.569_840_3) * index as f32 + 0.5).fract();
+    let height = 0.95 - 1.25 * square.x;
+    let around = Vec2::from_angle(square.y * TAU) * (1.0 - height * height).sqrt();
     Vec3::new(around.x, height, around.y)
 }
 
@@ -85,7 +93,8 @@ pub(super) fn bind_pixel(views: &[View], bone: u16) -> f32 {
 }
 
 impl View {
-    fn new(source: &Body, pose: &[Affine3A], to_viewer: Vec3, palette: &Palette) -> Self {
+    fn new(index: usize, source: &Body, pose: &[Affine3A], palette: &Palette) -> Self {
+        let to_viewer = direction(index);
         let right = Vec3::Y.cross(to_viewer).normalize();
         let turn = Mat3::from_cols(right, to_viewer.cross(right), to_viewer).transpose();
         let turned = |(point, bones)| (turn * body::skin(point, bones, pose)).as_dvec3();
@@ -95,8 +104,8 @@ impl View {
             * Affine3A::from_scale(Vec3::splat(pixel.recip()))
             * Affine3A::from_mat3_translation(turn, -bounds.centre().as_vec3());
         let view_from_bind = pose.iter().map(|&bone| view_from_model * bone).collect();
-        let blank = Picture { outline: Mask::EMPTY, pixels: Vec::new() };
-        let view = Self { view_from_bind, pixel, source: blank };
+        let blank = Picture { outline: Mask::EMPTY, core: Mask::EMPTY, pixels: Vec::new() };
+        let view = Self { index, view_from_bind, pixel, source: blank };
         Self { source: view.draw(source, palette), ..view }
     }
 
@@ -143,12 +152,17 @@ impl View {
             let mut look = palette.spot(&body.surface, triangle, shares).look();
             let bone = body.main_bone(triangle[shares.max_position()]);
             let turn = normal_matrix(self.view_from_bind[usize::from(bone)].matrix3.into());
+            let is_back = (b - a).cross(c - a).z < 0.0;
             look.normal =
-                (turn * look.normal).normalize_or_zero() * (b - a).cross(c - a).z.signum();
+                (turn * if is_back { -look.normal } else { look.normal }).normalize_or_zero();
             let point = Mat3::from_cols(a, b, c) * shares;
-            Some(Fragment { triangle, shares, point, look, opacity: 1.0 - clear })
+            Some(Fragment { triangle, shares, point, look, is_back, opacity: 1.0 - clear })
         };
-        Picture { outline, pixels: nearest.into_iter().map(fragment).collect() }
+        Picture {
+            outline,
+            core: outline.core(),
+            pixels: nearest.into_iter().map(fragment).collect(),
+        }
     }
 }
 

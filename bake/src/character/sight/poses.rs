@@ -27,7 +27,7 @@ pub(super) fn pick<'a>(
     let pick = |index: usize| {
         let picked = &candidates[match index % 3 {
             2 => (0..gaps.len()).max_by(|&a, &b| gaps[a].total_cmp(&gaps[b])).unwrap_or(0),
-            _ => ((index as f64 * 0.754_877_666 + 0.5).fract() * gaps.len() as f64) as usize,
+            _ => ((index as f64 * 0.618_033_989 + 0.5).fract() * gaps.len() as f64) as usize,
         }];
         for (gap, other) in gaps.iter_mut().zip(&candidates) {
             let pairs = picked.places.iter().zip(&other.places);

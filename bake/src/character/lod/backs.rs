@@ -1,0 +1,33 @@
+//! Paint has one side, so a painted cape needs triangles for its other.
+
+use crate::character::body::Body;
+use crate::character::sight::View;
+use crate::surface::{Corner, Palette};
+
+/// A back is kept if it shows the source's backs in so many pixels of all views.
+const MIN_PIXELS: u32 = 8;
+
+/// The body with the backs of those triangles whose backs are seen in the source.
+pub(super) fn with_backs(body: &Body, views: &[View], palette: &Palette) -> Body {
+    let views =
+        Vec::from_iter(views.iter().filter(|it| it.source.fragments().any(|it| it.is_back)));
+    let corner = |at: u32, side: f32| {
+        let corner = body.surface.corners[at as usize];
+        (Corner { normal: corner.normal * side, ..corner }, body.influences[at as usize])
+    };
+    let fronts = body.surface.indices().iter().map(|&at| corner(at, 1.0));
+    let backs =
+        body.surface.triangles.iter().map(|&[a, b, c]| [a, c, b].map(|at| corner(at, -1.0)));
+    let both = Body::from_corners(fronts.clone().chain(backs.clone().flatten()));
+    let mut pixels = ahash::AHashMap::<[u32; 3], u32>::new();
+    for view in views {
+        for pair in view.draw(&both, palette).pixels.iter().zip(&view.source.pixels) {
+            if let (Some(own), Some(source)) = pair {
+                *pixels.entry(own.triangle).or_default() += u32::from(source.is_back);
+            }
+        }
+    }
+    let is_seen = |(_, triangle): &(_, &[u32; 3])| pixels.get(*triangle) >= Some(&MIN_PIXELS);
+    let seen = backs.zip(&both.surface.triangles[body.triangles()..]).filter(is_seen);
+    Body::from_corners(fronts.chain(seen.flat_map(|(back, _)| back)))
+}

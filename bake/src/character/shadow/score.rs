@@ -1,0 +1,89 @@
+//! How well capsules stand for a character.
+
+use farfield_core::character::Capsule;
+use glam::{Vec2, Vec3};
+
+use crate::character::sight::{Canvas, Shape, View, fill};
+
+/// A pixel of the source that is farther than this from every capsule is lost.
+const NEAR_PIXELS: f32 = 3.0;
+
+/// A lost pixel counts as so many more wrong ones, so that a thin arm outweighs a better torso.
+const LOST_WEIGHT: f32 = 4.0;
+
+/// The views in which pixels are scored, and those in which lost ones are looked for.
+const SCORED_VIEWS: usize = 32;
+const NEAR_VIEWS: usize = 24;
+
+/// A capsule and what is near it.
+struct Halo(Capsule);
+
+impl Shape for Capsule {
+    fn fill(&self, view: &View, span: impl FnMut(usize, u64)) {
+        let ([from, to], reach) = outline(self, view, 0.0);
+        // An octagon, whose corners lie outside the circle by as much as its sides lie inside.
+        let [a, b] = [reach.rotate(Vec2::new(0.42, -1.0)), reach.rotate(Vec2::new(1.0, -0.42))];
+        let [c, d] = [a.perp(), b.perp()];
+        fill([to + a, to + b, to + c, to + d, from - a, from - b, from - c, from - d], span);
+    }
+}
+
+impl Shape for Halo {
+    fn fill(&self, view: &View, span: impl FnMut(usize, u64)) {
+        let ([from, to], reach) = outline(&self.0, view, NEAR_PIXELS);
+        let (from, to, side) = (from - reach * 0.8, to + reach * 0.8, reach.perp());
+        fill([to - side, to + side, from + side, from - side], span);
+    }
+}
+
+/// The ends in a view, and the radius with a margin along the line through them.
+fn outline(capsule: &Capsule, view: &View, margin: f32) -> ([Vec2; 2], Vec2) {
+    let [from, to] = [place(capsule, 0, view).truncate(), place(capsule, 1, view).truncate()];
+    ([from, to], (to - from).normalize_or(Vec2::X) * (capsule.radius / view.pixel + margin))
+}
+
+/// Where one of a capsule's ends is in a view.
+pub(super) fn place(capsule: &Capsule, end: usize, view: &View) -> Vec3 {
+    view.view_from_bind[usize::from(capsule.bones[end])].transform_point3(capsule.ends[end])
+}
+
+/// A [`Canvas`] of capsules that also counts lost pixels.
+pub(super) struct Score<'a> {
+    capsules: Canvas<'a>,
+    halos: Canvas<'a>,
+}
+
+impl<'a> Score<'a> {
+    pub(super) fn new(views: &'a [View], capsules: &[Capsule]) -> Self {
+        Self {
+            capsules: Canvas::new(&views[..SCORED_VIEWS], capsules),
+            halos: Canvas::new(&views[views.len() - NEAR_VIEWS..], &halos(capsules)),
+        }
+    }
+
+    pub(super) fn add(&mut self, capsules: &[Capsule]) {
+        self.capsules.add(capsules);
+        self.halos.add(&halos(capsules));
+    }
+
+    pub(super) fn remove(&mut self, capsules: &[Capsule]) {
+        self.capsules.remove(capsules);
+        self.halos.remove(&halos(capsules));
+    }
+
+    pub(super) fn mismatch_with(&self, capsules: &[Capsule]) -> f32 {
+        self.capsules.mismatch_with(capsules) + self.lost_with(capsules)
+    }
+
+    pub(super) fn cost_with(&self, capsules: &[Capsule]) -> f32 {
+        self.capsules.cost_with(capsules) + self.lost_with(capsules)
+    }
+
+    fn lost_with(&self, capsules: &[Capsule]) -> f32 {
+        LOST_WEIGHT * self.halos.missed_with(&halos(capsules))
+    }
+}
+
+fn halos(capsules: &[Capsule]) -> Vec<Halo> {
+    capsules.iter().copied().map(Halo).collect()
+}
