@@ -2,12 +2,14 @@
 
 mod atlas;
 mod baked;
+mod characters;
 mod gltf;
 mod ground;
 mod lods;
 mod output;
 mod partition;
 mod proxies;
+mod rigs;
 mod samples;
 mod scenes;
 mod terrain;

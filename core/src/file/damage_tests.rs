@@ -78,7 +78,7 @@ fn damage(bytes: &mut Vec<u8>, rng: &mut Rng) {
 }
 
 /// Damages the last chunk of a path from the top, and appends it and all that lead to it anew.
-fn reseal(file: &mut Vec<u8>, path: &[ChunkRef], rng: &mut Rng) {
+pub(super) fn reseal(file: &mut Vec<u8>, kind: Kind, path: &[ChunkRef], rng: &mut Rng) {
     let mut moved: Option<(ChunkRef, ChunkRef)> = None;
     for &chunk in path.iter().rev() {
         let mut content = chunk.read(&*file, u64::MAX).unwrap();
@@ -93,7 +93,7 @@ fn reseal(file: &mut Vec<u8>, path: &[ChunkRef], rng: &mut Rng) {
         file.extend(packed.stored);
     }
     file[..size_of::<Header>()]
-        .copy_from_slice(bytemuck::bytes_of(&Header::new(Kind::World, moved.unwrap().1)));
+        .copy_from_slice(bytemuck::bytes_of(&Header::new(kind, moved.unwrap().1)));
 }
 
 /// The ways from the top to the chunks of each kind.
@@ -209,7 +209,7 @@ fn damage_behind_a_good_checksum_is_refused_or_harmless() {
     for seed in 0..3000 {
         let (mut file, mut rng) = (sound.clone(), Rng::with_seed(seed));
         let kind = &paths[rng.choice([0, 0, 1, 1, 2, 2, 2, 3]).unwrap()];
-        reseal(&mut file, rng.choice(kind).unwrap(), &mut rng);
+        reseal(&mut file, Kind::World, rng.choice(kind).unwrap(), &mut rng);
         let opened = read_all(file);
         refused += u32::from(opened.as_ref().is_none_or(|(_, whole)| !whole));
         let mode = rng.choice([StreamMode::LoadThenUnload, StreamMode::UnloadAtOnce]).unwrap();

@@ -1,5 +1,6 @@
 //! Runs the programs as a user would.
 
+mod bake_character;
 mod baking;
 mod crowds;
 mod errors;

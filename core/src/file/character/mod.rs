@@ -179,3 +179,6 @@ impl Character {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,123 @@
+//! A character survives its file, and a damaged file gives an error or a character that is safe to pose.
+
+use fastrand::Rng;
+use glam::{U16Vec3, Vec2, Vec3};
+
+use super::*;
+use crate::asset::*;
+use crate::character::Influences;
+use crate::file::damage_tests::reseal;
+use crate::{AssetId, ClipId};
+
+/// It has something in every section.
+fn sound() -> Character {
+    let shape =
+        TextureShape { format: TextureFormat::Bc1, srgb: true, width: 8, height: 4, mips: 2 };
+    let mut material = Material::default();
+    material.set_texture(TextureSlot::BaseColor, TextureUse::new(AssetId(0)));
+    let lod = |error, index_count| Lod {
+        error,
+        parts: vec![Part { material: 0, first_index: 0, index_count }],
+    };
+    let capsule = |bone| Capsule { ends: [Vec3::X, Vec3::Y], radius: 0.5, bones: [0, bone] };
+    let shift = |at: u8| Affine3A::from_translation(Vec3::X * f32::from(at));
+    Character {
+        mesh: Mesh {
+            grid_step: 0.5,
+            vertices: U16Vec3::AXES.map(|cell| Vertex::new(cell, Vec3::Y, [9; 4])).into(),
+            uvs: [vec![Vec2::X; 3], Vec::new()],
+            indices: vec![0, 1, 2, 0, 2, 1],
+            materials: vec![material],
+            lods: vec![lod(0.0, 6), lod(0.25, 3)],
+            ..Mesh::default()
+        },
+        influences: [0.0, 1.0, 3.0].map(|it| Influences::new([(0, 1.0), (1, it)]).unwrap()).into(),
+        textures: vec![Texture { shape, texels: (0..24).collect() }],
+        bones: 2,
+        joints: vec![Joint::new("épaule \"g\"", 1, shift(3)), Joint::new("", 0, shift(4))],
+        clips: vec![Clip::new("still", 0.0, 0..2), Clip::new("走る", 1.5, 2..5)],
+        poses: (0..10).map(|at| shift(at).into()).collect(),
+        shadow_proxies: vec![
+            ShadowProxy { error: 0.0, capsules: vec![capsule(0), capsule(1)] },
+            ShadowProxy { error: 0.5, capsules: vec![capsule(1)] },
+        ],
+        bounds: Bounds { min: DVec3::ZERO, max: DVec3::splat(10.0) },
+    }
+}
+
+fn read(file: Vec<u8>) -> Result<Character, FileError> {
+    let mut outcome = None;
+    let allocated = allocation_counter::measure(|| outcome = Some(Character::from_source(&file)));
+    assert!(allocated.bytes_max < 1 << 20, "{} bytes were allocated", allocated.bytes_max);
+    outcome.unwrap()
+}
+
+#[test]
+fn a_character_comes_back_as_it_was() {
+    assert_eq!(read(sound().to_bytes().unwrap()).unwrap(), sound());
+}
+
+#[test]
+fn a_character_that_contradicts_itself_is_not_written() {
+    let faults: [fn(&mut Character); 8] = [
+        |it| it.bones = 1,
+        |it| it.clips[1].frames = 4,
+        |it| it.clips.clear(),
+        |it| it.influences.truncate(2),
+        |it| it.textures.clear(),
+        |it| it.joints[0].bone = 2,
+        |it| it.shadow_proxies[1].capsules[0].radius = f32::NAN,
+        |it| it.poses[3] = Affine3A::NAN.into(),
+    ];
+    for (index, fault) in faults.into_iter().enumerate() {
+        let mut character = sound();
+        fault(&mut character);
+        assert!(matches!(character.to_bytes(), Err(FileError::Unwritable(_))), "fault {index}");
+    }
+}
+
+#[test]
+fn another_kind_of_file_and_a_later_version_are_named() {
+    let mut file = sound().to_bytes().unwrap();
+    assert!(matches!(crate::file::World::from_source(file.clone()), Err(FileError::NotAWorld)));
+    assert!(matches!(read(b"glTF".repeat(20)), Err(FileError::NotACharacter)));
+    file[8] = 99;
+    assert!(matches!(read(file), Err(FileError::NewerVersion(99))));
+}
+
+#[test]
+fn any_changed_or_missing_byte_is_noticed() {
+    let file = sound().to_bytes().unwrap();
+    // Bytes 12 to 15 are reserved.
+    for at in (0..12).chain(16..file.len()) {
+        let mut changed = file.clone();
+        changed[at] ^= 0x08;
+        assert!(read(changed).is_err() && read(file[..at].to_vec()).is_err(), "byte {at}");
+    }
+}
+
+#[test]
+fn damage_behind_a_good_checksum_is_refused_or_harmless() {
+    let sound = sound().to_bytes().unwrap();
+    let (header, top) = Header::read_with_top(&sound, Kind::Character).unwrap();
+    let assets = Sections(&top).list::<AssetRecord>(b"ASET").unwrap();
+    let mut refused = 0;
+    for seed in 0..4000 {
+        let (mut file, mut rng) = (sound.clone(), Rng::with_seed(seed));
+        let asset = assets.get(rng.usize(..6)).map(|asset| asset.chunk);
+        let path = Vec::from_iter([header.top].into_iter().chain(asset));
+        reseal(&mut file, Kind::Character, &path, &mut rng);
+        let Ok(character) = read(file) else {
+            refused += 1;
+            continue;
+        };
+        for clip in (0..character.clips.len() as u32).map(ClipId) {
+            assert!(
+                (0..character.mesh.lods.len()).all(|lod| character.skin(lod, clip, 1.0).is_some())
+            );
+        }
+        let mut crowd = crate::crowd::Crowd::new();
+        crowd.add_character(character).unwrap();
+    }
+    assert!((1500..3900).contains(&refused), "{refused}");
+}
