@@ -2,6 +2,7 @@
 
 use glam::{DAffine3, DQuat, DVec3, Quat, UVec2, Vec3};
 
+use crate::light::LightingPath;
 use crate::select::SelectError;
 
 /// Beyond this many metres, squared distances would overflow an `f32`.
@@ -42,6 +43,8 @@ pub struct Camera {
     pub viewport: UVec2,
     /// One bit for each layer that it sees.
     pub layers: u32,
+    /// How it is lit, in place of its renderer's default.
+    pub path: Option<LightingPath>,
 }
 
 impl Camera {
@@ -56,7 +59,14 @@ impl Camera {
         let yaw = if level == 0.0 { 0.0 } else { f64::atan2(-forward.x, -forward.z) };
         let turn = DQuat::from_rotation_y(yaw) * DQuat::from_rotation_x(forward.y.atan2(level));
         let projection = Projection::Perspective { fov_y: 60_f32.to_radians(), near: 0.1 };
-        Self { eye, orientation: turn.as_quat(), projection, viewport, layers: u32::MAX }
+        Self {
+            eye,
+            orientation: turn.as_quat(),
+            projection,
+            viewport,
+            layers: u32::MAX,
+            path: None,
+        }
     }
 
     /// The direction in which it looks.

@@ -2,6 +2,8 @@
 
 use glam::Vec3;
 
+use crate::light::Harmonics;
+
 /// The sun, the sky and the air between. Colours are linear, and 1 is white before exposure.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -20,6 +22,16 @@ pub struct Environment {
     pub haze_per_metre: f32,
     /// Multiplies all light before tone mapping.
     pub exposure: f32,
+}
+
+impl Environment {
+    /// The ambient light of the sky and the ground.
+    pub fn ambient(&self) -> Harmonics {
+        let sky = self.zenith_color.lerp(self.horizon_color, 0.55);
+        // Light that has bounced between surfaces is greyer than the sky.
+        let grey = Vec3::splat(crate::light::luminance(sky));
+        Harmonics::hemispheres(sky.lerp(grey, 0.35) * 0.72, self.ground_color * 0.8)
+    }
 }
 
 impl Default for Environment {

@@ -1,4 +1,4 @@
-// The sky, the light that it gives, and the haze.
+// The sky and the haze.
 
 // The sky in a direction, without the sun's disc. Below the horizon it hides the edge of the world,
 // so it turns from the haze's colour to the ground's slowly.
@@ -9,14 +9,6 @@ vec3 sky_color(vec3 direction) {
         : mix(frame.ground_color, frame.horizon_color, height * (2.0 - height));
     float towards_sun = max(dot(direction, frame.to_sun), 0.0);
     return sky + frame.sun_color * 0.16 * pow(towards_sun, 12.0);
-}
-
-// The light that the sky and the ground give a matt white surface.
-vec3 ambient_light(vec3 normal) {
-    vec3 above = mix(frame.zenith_color, frame.horizon_color, 0.55);
-    // Light that has bounced between surfaces is greyer than the sky.
-    above = mix(above, vec3(luminance(above)), 0.35) * 0.72;
-    return mix(frame.ground_color * 0.8, above, normal.y * 0.5 + 0.5);
 }
 
 // The share of light that crosses some metres of haze.

@@ -50,12 +50,15 @@ Rows to_rows(vec4 rows[3]) {
     return Rows(rows[0], rows[1], rows[2]);
 }
 
-// The level that a view draws, from `PosedRecord.levels`.
-uint level_in(uint levels, uint view) {
-    return levels >> (4 * view) & 15;
+// A unit's level in a view that does not see it, and the place of its shadow proxy's level.
+const uint UNSEEN = 15, PROXY_LEVEL = 1 + CASCADES;
+
+// The level that the camera, a cascade or the shadow mask draws, from `PosedRecord.levels`.
+uint level_in(uint levels, uint place) {
+    return levels >> (4 * place) & 15;
 }
 
 // How far a screen-space shadow reaches from a point that is `height` above its unit's feet.
 float shadow_length(float height) {
-    return (max(height, 0.0) + frame.crowd.shadow_drop) / max(frame.to_sun.y, 0.1);
+    return (max(height, 0.0) + frame.crowd.shadow_drop) / max(frame.to_main.y, 0.1);
 }

@@ -6,7 +6,7 @@
 #include "totals.glsl"
 
 // Without indirect counts every slot's command is drawn, so the unused ones must be empty.
-layout(constant_id = 0) const bool CLEAR_UNUSED = false;
+layout(constant_id = 1) const bool CLEAR_UNUSED = false;
 
 layout(set = 0, binding = 5, scalar) writeonly buffer Commands { CommandRecord commands[]; };
 
@@ -44,6 +44,6 @@ void main() {
         commands[command++] = CommandRecord(found.index_count, found.instances, found.first_index, 0, next_visible);
         slots[slot].instances = next_visible;
         next_visible += found.instances;
-        if (lane < FIRST_CASCADE_LANE) add_triangles(found.index_count / 3, found.instances);
+        if (lane < FIRST_SHADOW_LANE) add_triangles(found.index_count / 3, found.instances);
     }
 }

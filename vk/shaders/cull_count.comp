@@ -3,6 +3,7 @@
 #extension GL_GOOGLE_include_directive : require
 #include "cull.glsl"
 #include "visibility.glsl"
+#include "ranking.glsl"
 
 layout(set = 0, binding = 1, scalar) readonly buffer Spans { SpanRecord spans[]; };
 layout(set = 0, binding = 3, scalar) writeonly buffer Items { ItemRecord items[]; };
@@ -17,10 +18,10 @@ uint span_of(uint item) {
     return low;
 }
 
-uint lanes_that_see(vec3 centre, mat3 half_axes, bool mirrored) {
+uint lanes_that_see(vec3 centre, mat3 half_axes, bool mirrored, uint layers) {
     uint lanes = box_in_view(0, centre, half_axes) ? (mirrored ? 2 : 1) : 0;
     for (uint view = 1; view < frame.view_count; view++) {
-        if (box_in_view(view, centre, half_axes)) lanes |= 1u << (FIRST_CASCADE_LANE + view - 1);
+        if (casts_in_view(view, layers, centre, half_axes)) lanes |= 1u << (FIRST_SHADOW_LANE + view - 1);
     }
     return lanes;
 }
@@ -64,7 +65,7 @@ void main() {
     mat3 axes = transpose(mat3(rows[0].xyz, rows[1].xyz, rows[2].xyz));
     vec3 centre = transform_point(rows, mesh.it.centre), half_size = mesh.it.half_size;
     mat3 half_axes = mat3(axes[0] * half_size.x, axes[1] * half_size.y, axes[2] * half_size.z);
-    uint lanes = lanes_that_see(centre, half_axes, determinant(axes) < 0.0);
+    uint lanes = lanes_that_see(centre, half_axes, determinant(axes) < 0.0, instance.layers);
 
     vec3 scales = vec3(length(axes[0]), length(axes[1]), length(axes[2]));
     float radius = length(scales * half_size);
@@ -78,5 +79,6 @@ void main() {
 
     vec3 grid_origin = transform_point(rows, mesh.it.grid_origin);
     for (uint i = 0; i < 3; i++) rows[i] = vec4(rows[i].xyz * mesh.it.grid_step, grid_origin[i]);
-    items[item] = ItemRecord(rows, parts, part_count, lanes);
+    items[item] = ItemRecord(rows, parts, part_count, lanes, instance.layers, distance_to(centre));
+    if (has(WITH_RANKS) && (lanes & CAMERA_LANES) != 0) rank_lights(item, centre, radius, instance.layers, is_proxy);
 }

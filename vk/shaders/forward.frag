@@ -1,28 +1,21 @@
 #version 460
-// Lights a surface by the sun and the sky, and puts the haze before it.
+// Lights a surface as it is drawn, at any tier of shading.
 #extension GL_GOOGLE_include_directive : require
 #include "frame.glsl"
 #include "material.glsl"
-#include "brdf.glsl"
-#include "atmosphere.glsl"
-#include "sunlight.glsl"
-
-// Unless it is blended, alpha is the luminance of the sunlight in it, for the shadow mask to take out.
-layout(location = 0) out vec4 radiance;
-
-// Brighter glints would overflow the target, and stay jagged through multisampling.
-const float BRIGHTEST_GLINT = 4.0;
+#include "pixel_light.glsl"
+#include "radiance.glsl"
 
 void main() {
     Surface surface = surface_here();
     if (is_cut_out(surface.alpha)) discard;
 
-    float distance = frame.perspective != 0 ? length(world_position) : dot(world_position, frame.forward);
-    vec3 ray = frame.perspective != 0 ? world_position / distance : frame.forward;
-    vec3 sun = min(reflect_direct(surface, frame.to_sun, -ray), BRIGHTEST_GLINT) * frame.sun_color;
-    sun *= surface.unlit ? 0.0 : sunlight_at(world_position, surface.smooth_normal);
-    vec3 mirrored = sky_color(reflect(ray, surface.normal));
-    vec3 lit = sun + reflect_surroundings(surface, ambient_light(surface.normal), mirrored, -ray) + surface.emission;
-    vec3 color = mix(sky_color(ray), surface.unlit ? surface.color : lit, clarity(distance));
-    radiance = vec4(color, ALPHA == BLEND ? clamp(surface.alpha, 0.0, 1.0) : luminance(sun) * clarity(distance));
+    vec3 to_eye = -ray_to(world_position), from_main = vec3(0.0), from_others = vec3(0.0);
+    if (SHADING <= DIFFUSE) from_main = main_light(surface, world_position, to_eye) * vec2(1.0);
+    if (has(WITH_PIXEL_LIGHTS)) from_others = additional_lights(surface, world_position, to_eye, layers_rank.y) * vec2(1.0);
+    if (SHADING == VERTEX_LIT || has(WITH_RANKS)) {
+        float diffuse = surface.is_matte ? 1.0 : 1.0 - DIELECTRIC;
+        from_others += surface.color * diffuse * (gl_FrontFacing ? front_light : back_light);
+    }
+    output_radiance(surface, from_main + from_others, luminance(from_main));
 }

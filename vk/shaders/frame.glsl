@@ -8,7 +8,22 @@
 // Set 0 is listed in `render/resources.rs`.
 layout(set = 0, binding = 0, scalar) uniform Frame { FrameRecord frame; };
 
+// The `WITH_` bits that the pipeline is specialised for. Other constants are numbered from 1.
+layout(constant_id = 0) const uint FEATURES = 0;
+
+bool has(uint feature) {
+    return (FEATURES & feature) != 0;
+}
+
 const float PI = 3.14159265;
+
+// Of `ItemRecord.lanes`, those that the camera draws.
+const uint CAMERA_LANES = 3;
+// In those lanes or `PosedRestRecord.faces`: its blended parts are in the sorted list.
+const uint SORTED = 1u << 31;
+// In `RankRecord.counts`: it takes its lights from the clusters, where its material can.
+const uint CLUSTERED = 1u << 31;
+const uint NO_RANK = ~0u;
 
 vec3 transform_point(vec4 rows[3], vec3 point) {
     vec4 p = vec4(point, 1.0);
@@ -21,4 +36,26 @@ vec3 transform_vector(vec4 rows[3], vec3 v) {
 
 float luminance(vec3 color) {
     return dot(color, vec3(0.2126, 0.7152, 0.0722));
+}
+
+// How far before the camera a point is, along the ray that sees it.
+float distance_to(vec3 position) {
+    return frame.perspective != 0 ? length(position) : dot(position, frame.forward);
+}
+
+vec3 ray_to(vec3 position) {
+    return frame.perspective != 0 ? normalize(position) : frame.forward;
+}
+
+// The point that a pixel shows, from its depth.
+vec3 position_at(vec2 pixel, float depth) {
+    vec4 world = frame.world_from_clip * vec4(pixel * frame.clip_per_pixel - 1.0, depth, 1.0);
+    return world.xyz / max(world.w, 1e-12);
+}
+
+// The inverse of `Vertex::new`'s octahedral mapping, not yet of unit length.
+vec3 unfold(vec2 folded) {
+    vec3 normal = vec3(folded, 1.0 - abs(folded.x) - abs(folded.y));
+    normal.xy += mix(vec2(1.0), vec2(-1.0), lessThan(folded, vec2(0.0))) * min(normal.z, 0.0);
+    return normal;
 }

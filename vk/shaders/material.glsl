@@ -1,6 +1,7 @@
 // Evaluates a glTF metallic-roughness material at a fragment.
 #include "pool.glsl"
 #include "variant.glsl"
+#include "brdf.glsl"
 #define VARYING in
 #include "varyings.glsl"
 
@@ -10,19 +11,7 @@ layout(set = 1, binding = 1) uniform sampler2DArray metallic_roughness_page;
 layout(set = 1, binding = 2) uniform sampler2DArray normal_page;
 layout(set = 1, binding = 3) uniform sampler2DArray occlusion_page;
 layout(set = 1, binding = 4) uniform sampler2DArray emission_page;
-
-struct Surface {
-    vec3 color;
-    float alpha;
-    vec3 normal;
-    // Of the triangles, without the normal texture.
-    vec3 smooth_normal;
-    vec3 emission;
-    float metallic;
-    float roughness;
-    float occlusion;
-    bool unlit;
-};
+layout(set = 1, binding = 5) uniform sampler2DArray lightmap_page;
 
 // The derivatives come from the varyings alone. On some drivers, the invocations that only help at
 // a triangle's edge read zeros from memory, which would draw every edge in a blurred mipmap.
@@ -55,20 +44,36 @@ vec3 mapped_normal(vec3 normal) {
 
 Surface surface_here() {
     vec4 color = base_color();
-    vec3 normal = normalize(vertex_normal);
-    Surface surface = Surface(color.rgb, color.a, normal, normal, emission_factor, factors.x, factors.y, 1.0, factors.y < 0.0);
-    if (TEXTURES == ANY_TEXTURES) {
+    Surface surface = plain_surface(normalize(vertex_normal));
+    surface.color = color.rgb;
+    surface.alpha = color.a;
+    surface.emission = emission_factor;
+    surface.layers = layers_rank.x;
+    surface.is_matte = SHADING >= DIFFUSE;
+    surface.receives_shadows = has(WITH_RECEIVING);
+    if (SHADING <= PLAIN) {
+        surface.metallic = factors.x;
+        surface.roughness = factors.y;
+    }
+    if (TEXTURES == ANY_TEXTURES && SHADING <= PLAIN) {
         vec4 metallic_roughness = read_slot(metallic_roughness_page, METALLIC_ROUGHNESS, vec4(1.0));
         surface.roughness *= metallic_roughness.g;
         surface.metallic *= metallic_roughness.b;
-        surface.normal = mapped_normal(normal);
         float occlusion = read_slot(occlusion_page, OCCLUSION, vec4(1.0)).r;
         surface.occlusion = mix(1.0, occlusion, Material(material_address).it.occlusion_strength);
-        surface.emission *= read_slot(emission_page, EMISSION, vec4(1.0)).rgb;
     }
+    if (TEXTURES == ANY_TEXTURES && SHADING == NORMAL_MAPPED) surface.normal = mapped_normal(surface.normal);
+    if (TEXTURES == ANY_TEXTURES) surface.emission *= read_slot(emission_page, EMISSION, vec4(1.0)).rgb;
     if (!gl_FrontFacing) {
         surface.normal = -surface.normal;
         surface.smooth_normal = -surface.smooth_normal;
     }
     return surface;
+}
+
+vec3 baked_light() {
+    if (TEXTURES != ANY_TEXTURES) return baked_in_vertices;
+    vec4 texel = read_slot(lightmap_page, LIGHTMAP, vec4(0.0));
+    Material material = Material(material_address);
+    return baked_in_vertices + texel.rgb * pow(max(texel.a, 1e-6), material.it.lightmap_exponent) * material.it.lightmap_scale;
 }

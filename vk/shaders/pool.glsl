@@ -5,8 +5,10 @@ POOL Instances { InstanceRecord at[]; };
 POOL Mesh { MeshRecord it; };
 POOL Parts { PartRecord at[]; };
 POOL Material { MaterialRecord it; };
-// Words 0 and 1: the cell, 16 bits an axis. Word 2: the octahedral normal. Word 3: sRGB and alpha.
+// Words 0 and 1: the cell, 16 bits an axis, then baked light. Word 2: the octahedral normal. Word 3: sRGB and alpha.
 POOL Vertices { uvec4 at[]; };
+// Words 0 and 1: four bones. Word 2: their weights.
+POOL Influences { uvec3 at[]; };
 POOL Uvs { vec2 at[]; };
 POOL Tangents { uint at[]; };
 

@@ -6,19 +6,18 @@
 #define VARYING in
 #include "varyings.glsl"
 
-layout(set = 0, binding = 14) uniform sampler2D scene_depth;
+layout(set = 0, binding = 23) uniform sampler2D scene_depth;
 layout(location = 0) out float shade;
 
 void main() {
     float depth = texelFetch(scene_depth, ivec2(gl_FragCoord.xy), 0).r;
-    vec4 world = frame.world_from_clip * vec4(gl_FragCoord.xy * frame.clip_per_pixel - 1.0, depth, 1.0);
-    vec3 point = world.xyz / max(world.w, 1e-12) - capsule_start.xyz, axis = capsule_axis.xyz;
+    vec3 point = position_at(gl_FragCoord.xy, depth) - capsule_start.xyz, axis = capsule_axis.xyz;
     float radius = capsule_start.w, stretch = capsule_axis.w;
 
     // As the sun sees it, the capsule is all points near a line.
-    vec3 across = axis - frame.to_sun * dot(axis, frame.to_sun);
+    vec3 across = axis - frame.to_main * dot(axis, frame.to_main);
     vec3 to_line = axis * clamp(dot(point, across) / max(dot(across, across), 1e-12), 0.0, 1.0) - point;
-    float behind = dot(to_line, frame.to_sun), miss = length(to_line - frame.to_sun * behind);
+    float behind = dot(to_line, frame.to_main), miss = length(to_line - frame.to_main * behind);
     // A point on or in the capsule is the body that it stands for.
     float gap = distance(point, axis * clamp(dot(point, axis) / max(dot(axis, axis), 1e-12), 0.0, 1.0));
 

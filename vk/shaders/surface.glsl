@@ -2,6 +2,13 @@
 #include "variant.glsl"
 #define VARYING out
 #include "varyings.glsl"
+#include "vertex_light.glsl"
+
+// The light pre-pass draws everything twice, and needs the same depths.
+invariant gl_Position;
+
+// Outside the view, for an instance that another draw shows.
+const vec4 NOWHERE = vec4(2.0, 2.0, 0.0, 1.0);
 
 struct Vertex {
     Parts part;
@@ -21,9 +28,7 @@ float handedness(Vertex vertex) {
 }
 
 vec3 world_normal(Vertex vertex) {
-    vec2 folded = unpackSnorm2x16(vertex.words.z);
-    vec3 normal = vec3(folded, 1.0 - abs(folded.x) - abs(folded.y));
-    normal.xy += mix(vec2(1.0), vec2(-1.0), lessThan(folded, vec2(0.0))) * min(normal.z, 0.0);
+    vec3 normal = unfold(unpackSnorm2x16(vertex.words.z));
     // The cofactors are the inverse transpose, times the determinant.
     vec3 x = vertex.rows[0].xyz, y = vertex.rows[1].xyz, z = vertex.rows[2].xyz;
     return normalize(normal * mat3(cross(y, z), cross(z, x), cross(x, y))) * handedness(vertex);
@@ -40,9 +45,18 @@ vec2 pull_uv(Vertex vertex, uint set) {
     return exists(uvs) ? Uvs(uvs).at[gl_VertexIndex] : vec2(0.0);
 }
 
-void output_surface(Vertex vertex, vec3 instance_tint) {
+// `rank` is where the instance's lights are, if they were ranked.
+void output_surface(Vertex vertex, vec3 instance_tint, uint layers, uint rank) {
+    vec3 normal = world_normal(vertex);
     world_position = vertex.world_position;
-    vertex_normal = world_normal(vertex);
+    vertex_normal = normal;
+    rank = rank_to_use(rank);
+    layers_rank = uvec2(layers, rank);
+    Sides light = light_vertex(vertex.world_position, normal, layers, rank);
+    front_light = light[0];
+    back_light = light[1];
+    uvec4 baked = uvec4(vertex.words.y) >> uvec4(16, 20, 24, 28) & 15;
+    baked_in_vertices = has(WITH_LIGHTMAP) ? vec3(baked.rgb) * exp2(float(baked.a) - 13.0) : vec3(0.0);
 
     uvec2 address = vertex.part.at[0].material;
     Material material = Material(address);

@@ -3,14 +3,14 @@
 // they keep their hue, and fade to white as they brighten.
 #extension GL_GOOGLE_include_directive : require
 #include "frame.glsl"
-#include "atmosphere.glsl"
+#include "ambient.glsl"
 
 // For a target whose format does not encode by itself.
-layout(constant_id = 0) const bool ENCODE_SRGB = false;
-layout(constant_id = 1) const bool HAS_SHADOW_MASK = false;
+layout(constant_id = 1) const bool ENCODE_SRGB = false;
+layout(constant_id = 2) const bool HAS_SHADOW_MASK = false;
 
-layout(set = 0, binding = 13) uniform sampler2D radiance;
-layout(set = 0, binding = 15) uniform sampler2D shadow_mask;
+layout(set = 0, binding = 22) uniform sampler2D radiance;
+layout(set = 0, binding = 24) uniform sampler2D shadow_mask;
 layout(location = 0) in vec2 clip;
 layout(location = 0) out vec4 display;
 
@@ -19,8 +19,8 @@ const float KNEE = 0.7;
 // Takes out the sunlight that units hide. Alpha has only its luminance, so it is shared among the
 // channels as on level ground, for which this is exact.
 vec3 shaded(vec4 lit, float shade) {
-    vec3 ambient = ambient_light(vec3(0, 1, 0));
-    vec3 sun = frame.sun_color * lit.a / max(luminance(frame.sun_color), 1e-9);
+    vec3 ambient = sky_light(vec3(0, 1, 0));
+    vec3 sun = frame.main.color * lit.a / max(luminance(frame.main.color), 1e-9);
     vec3 rest = ambient * max(luminance(lit.rgb) - lit.a, 0.0) / max(luminance(ambient), 1e-9);
     return lit.rgb * (1.0 - shade * sun / max(sun + rest, 1e-9));
 }

@@ -6,11 +6,11 @@
 
 layout(set = 0, binding = 8, scalar) readonly buffer Posed { PosedRecord posed[]; };
 layout(set = 0, binding = 11, scalar) readonly buffer Visible { uint visible[]; };
+layout(set = 0, binding = 12, scalar) readonly buffer Rests { PosedRestRecord rests[]; };
+layout(set = 0, binding = 18, scalar) readonly buffer Blended { BlendRecord blended[]; };
 layout(set = 2, binding = 1, scalar) readonly buffer Characters { CharacterRecord characters[]; };
 layout(set = 2, binding = 2, scalar) readonly buffer Capsules { CapsuleRecord capsules[]; };
 layout(push_constant, scalar) uniform Draw { DrawRecord draw; };
-// Words 0 and 1: four bones. Word 2: their weights.
-POOL Influences { uvec3 at[]; };
 
 Rows skin(Pose pose, uvec3 influences) {
     Rows sum = Rows(0.0);
@@ -21,18 +21,18 @@ Rows skin(Pose pose, uvec3 influences) {
     return sum;
 }
 
-vec4 body(PosedRecord unit, Pose pose) {
+vec4 body(uint index, PosedRecord unit, Pose pose) {
     Rows rows = compose(to_rows(unit.rows), skin(pose, Influences(draw.influences).at[gl_VertexIndex]));
     uvec4 words = Vertices(draw.vertices).at[gl_VertexIndex];
     vec3 position = vec4(draw.grid_origin + cell_of(words) * draw.grid_step, 1.0) * rows;
     if (SHAPE == SURFACE) {
         Vertex vertex = Vertex(Parts(draw.part), vec4[3](rows[0], rows[1], rows[2]), words, position);
-        output_surface(vertex, linear_color(unit.tint_character).rgb);
+        output_surface(vertex, linear_color(unit.tint_character).rgb, rests[index].layers, frame.item_count + index);
     }
-    if (SHAPE == DEPTH_ONLY || ALPHA == MASK && draw.view != 0) {
+    if ((SHAPE == DEPTH_ONLY || ALPHA == MASK) && draw.view != 0 && draw.view < FIRST_FACE_VIEW) {
         // A coarser LOD would shadow the body that the camera sees, wherever it sticks out.
         float error = characters[unit.tint_character >> 24].lod_errors[level_in(unit.levels, draw.view)];
-        position -= frame.to_sun * 0.5 * error * length(unit.rows[0].xyz);
+        position -= frame.to_main * 0.5 * error * length(unit.rows[0].xyz);
     }
     return frame.views[draw.view].clip_from_world * vec4(position, 1.0);
 }
@@ -52,7 +52,7 @@ vec4 shadow_volume(PosedRecord unit, Pose pose) {
     capsule_start = vec4(ends[0], radius);
     capsule_axis = vec4(axis, stretch);
 
-    vec3 z = -frame.to_sun, across = axis - z * dot(axis, z);
+    vec3 z = -frame.to_main, across = axis - z * dot(axis, z);
     vec3 other = cross(z, abs(z.x) < 0.7 ? vec3(1, 0, 0) : vec3(0, 0, 1));
     vec3 x = normalize(length(across) > 0.01 * radius ? across : other);
     mat3 box = mat3(x, cross(z, x), z);
@@ -68,7 +68,10 @@ vec4 shadow_volume(PosedRecord unit, Pose pose) {
 }
 
 void main() {
-    PosedRecord unit = posed[visible[gl_InstanceIndex]];
+    bool is_listed = ALPHA == BLEND && draw.sorted != 0;
+    uint index = is_listed ? blended[gl_InstanceIndex].instance - frame.item_count : visible[gl_InstanceIndex];
+    PosedRecord unit = posed[index];
     Pose pose = Pose(uvec2(unit.frames[0], unit.frames[1]), unit.levels >> 24);
-    gl_Position = SHAPE == SHADOW_VOLUME ? shadow_volume(unit, pose) : body(unit, pose);
+    gl_Position = SHAPE == SHADOW_VOLUME ? shadow_volume(unit, pose) : body(index, unit, pose);
+    if (ALPHA == BLEND && !is_listed && rests[index].faces >= SORTED) gl_Position = NOWHERE;
 }

@@ -1,29 +1,29 @@
 #version 460
-// Gives each group its range of the visible list and writes its commands. A workgroup is a character.
+// Gives each group its range of the visible list and writes its commands. A row of workgroups
+// is a character.
 #extension GL_GOOGLE_include_directive : require
 #include "unit_cull.glsl"
 #include "totals.glsl"
 
 layout(set = 0, binding = 10, scalar) writeonly buffer Commands { CommandRecord commands[]; };
 layout(set = 2, binding = 1, scalar) readonly buffer Characters { CharacterRecord characters[]; };
-POOL Ranges { RangeRecord at[]; };
 
-#define CHARACTER characters[gl_WorkGroupID.x]
+#define CHARACTER characters[gl_WorkGroupID.y]
 
 void main() {
-    uint view = gl_LocalInvocationID.x / MAX_LODS, level = gl_LocalInvocationID.x % MAX_LODS;
-    if (gl_GlobalInvocationID.x == 0) totals.all_commands = ~0u;
-    if (view >= UNIT_VIEWS) return;
-    uint group = group_of(gl_WorkGroupID.x, view, level), count = groups[group];
+    uint view = gl_GlobalInvocationID.x / MAX_LODS, level = gl_GlobalInvocationID.x % MAX_LODS;
+    if (gl_GlobalInvocationID.xy == uvec2(0)) totals.all_commands = ~0u;
+    if (view > frame.view_count) return;
+    uint group = group_of(gl_WorkGroupID.y, view, level), count = groups[group];
     uint first = count != 0 ? atomicAdd(totals.listed_units, count) : 0;
     groups[group] = first;
     if (view == 0 && count != 0) atomicAdd(totals.visible_units, count);
 
     uint view_start = view * frame.crowd.commands_per_view, used = 0;
-    if (view == PROXY_VIEW) {
+    if (view == frame.view_count) {
         uint capsule = CHARACTER.proxy_capsules[level], end = CHARACTER.proxy_capsules[level + 1];
         used = count != 0 ? 1 : 0;
-        commands[view_start + gl_WorkGroupID.x * MAX_LODS + level] =
+        commands[view_start + gl_WorkGroupID.y * MAX_LODS + level] =
             CommandRecord(used * (end - capsule) * BOX_INDICES, count, 0, 8 * capsule, first);
     } else if (level < CHARACTER.lod_count) {
         for (uint material = 0; material < CHARACTER.material_count; material++) {

@@ -4,8 +4,10 @@
 #include "unit_cull.glsl"
 #include "playback.glsl"
 #include "visibility.glsl"
+#include "ranking.glsl"
 
 layout(set = 0, binding = 8, scalar) writeonly buffer Posed { PosedRecord posed[]; };
+layout(set = 0, binding = 12, scalar) writeonly buffer Rests { PosedRestRecord rests[]; };
 
 // How far a limb may move from one frame to the next, as a share of its character's radius.
 const float FRAME_MOTION = 0.1;
@@ -19,7 +21,7 @@ uint level_within(float errors[MAX_LODS], float tolerance) {
 
 // Whether the unit's shadow volume reaches into the camera's view.
 bool shades_view(vec3 centre, mat3 half_axes, float radius) {
-    vec3 half_way = -0.5 * frame.to_sun * shadow_length(2.0 * radius);
+    vec3 half_way = -0.5 * frame.to_main * shadow_length(2.0 * radius);
     return dot(centre, frame.forward) < frame.cascade_ends[CASCADES - 1]
         && swept_box_in_view(0, centre + half_way, half_axes, half_way);
 }
@@ -28,6 +30,7 @@ void main() {
     uint index = gl_GlobalInvocationID.x;
     if (index >= frame.crowd.unit_count) return;
     posed[index].levels = ~0u;
+    rests[index].faces = 0;
     UnitRecord unit = units[index];
     // A free slot is in no layer.
     if ((unit.layers & frame.layers) == 0) return;
@@ -44,18 +47,28 @@ void main() {
     float tolerance = distance / (scale * frame.lod_factor), errors[MAX_LODS] = characters[character].lod_errors;
     uint lod = level_within(errors, tolerance), coarser = min(lod + 1, characters[character].lod_count - 1);
     uint levels = box_in_view(0, centre, half_axes) ? lod : UNSEEN;
-    for (uint view = 1; view < PROXY_VIEW; view++) {
-        bool casts = frame.crowd.shadows == UNIT_SHADOW_MAPS && box_in_view(view, centre, half_axes);
+    for (uint view = 1; view < FIRST_FACE_VIEW; view++) {
+        bool casts = frame.crowd.shadows == UNIT_SHADOW_MAPS && casts_in_view(view, unit.layers, centre, half_axes);
         uint level = max(coarser, level_within(errors, frame.cascade_texels[view - 1] / scale));
         levels |= (casts ? level : UNSEEN) << (4 * view);
     }
-    bool shades = frame.crowd.shadows == UNIT_SHADOW_MASK && shades_view(centre, half_axes, radius);
-    levels |= (shades ? level_within(characters[character].proxy_errors, tolerance) : UNSEEN) << (4 * PROXY_VIEW);
-    if (levels == (1u << (4 * UNIT_VIEWS)) - 1) return;
+    bool shades = frame.crowd.shadows == UNIT_SHADOW_MASK && (frame.main.layers & unit.layers) != 0
+        && characters[character].casts_shadows != 0 && shades_view(centre, half_axes, radius);
+    levels |= (shades ? level_within(characters[character].proxy_errors, tolerance) : UNSEEN) << (4 * PROXY_LEVEL);
+    uint faces = 0;
+    for (uint view = FIRST_FACE_VIEW; view < frame.view_count; view++) {
+        if (casts_in_view(view, unit.layers, centre, half_axes)) faces |= 1u << (view - FIRST_FACE_VIEW);
+    }
+    if (levels == (16u << (4 * PROXY_LEVEL)) - 1 && faces == 0) return;
 
-    for (uint view = 0; view < UNIT_VIEWS; view++) {
-        uint level = level_in(levels, view);
+    faces |= lod << MAX_FACES;
+    rests[index] = PosedRestRecord(faces, unit.layers);
+    for (uint view = 0; view <= frame.view_count; view++) {
+        uint level = level_for(view, levels, faces);
         if (level != UNSEEN) atomicAdd(groups[group_of(character, view, level)], 1);
+    }
+    if (has(WITH_RANKS) && level_in(levels, 0) != UNSEEN) {
+        rank_lights(frame.item_count + index, centre, radius, unit.layers, false);
     }
     Pose pose = pose_of(unit, FRAME_MOTION * length(half_size) < tolerance);
     posed[index] = PosedRecord(

@@ -4,14 +4,16 @@
 #include "unit_cull.glsl"
 
 layout(set = 0, binding = 8, scalar) readonly buffer Posed { PosedRecord posed[]; };
+layout(set = 0, binding = 12, scalar) readonly buffer Rests { PosedRestRecord rests[]; };
 layout(set = 0, binding = 11, scalar) writeonly buffer Visible { uint visible[]; };
 
 void main() {
     uint index = gl_GlobalInvocationID.x;
     if (index >= frame.crowd.unit_count) return;
     uint levels = posed[index].levels, character = posed[index].tint_character >> 24;
-    for (uint view = 0; view < UNIT_VIEWS; view++) {
-        uint level = level_in(levels, view);
+    uint faces = rests[index].faces;
+    for (uint view = 0; view <= frame.view_count; view++) {
+        uint level = level_for(view, levels, faces);
         if (level != UNSEEN) visible[atomicAdd(groups[group_of(character, view, level)], 1)] = index;
     }
 }

@@ -12,9 +12,15 @@ layout(location = 5) VARYING vec4 uvs;
 // These two are for ANY_TEXTURES.
 layout(location = 6) centroid VARYING vec4 vertex_tangent;
 layout(location = 7) flat VARYING uvec2 material_address;
+// The instance's layers, and where its ranked lights are.
+layout(location = 8) flat VARYING uvec2 layers_rank;
+// The light that is not computed for each pixel, on each side of the surface.
+layout(location = 9) centroid VARYING vec3 front_light;
+layout(location = 10) centroid VARYING vec3 back_light;
+layout(location = 11) centroid VARYING vec3 baked_in_vertices;
 
 // A shadow volume has only these: its capsule's first end and radius, and the way to the other end
 // with the length of the shadow. The shadow's edge is soft over this share of the radius, each way.
-layout(location = 8) flat VARYING vec4 capsule_start;
-layout(location = 9) flat VARYING vec4 capsule_axis;
+layout(location = 12) flat VARYING vec4 capsule_start;
+layout(location = 13) flat VARYING vec4 capsule_axis;
 const float PENUMBRA = 0.2;

@@ -14,3 +14,8 @@ bool swept_box_in_view(uint view, vec3 centre, mat3 half_axes, vec3 sweep) {
 bool box_in_view(uint view, vec3 centre, mat3 half_axes) {
     return swept_box_in_view(view, centre, half_axes, vec3(0.0));
 }
+
+// Only what a light shines on casts a shadow from it.
+bool casts_in_view(uint view, uint layers, vec3 centre, mat3 half_axes) {
+    return (frame.views[view].layers & layers) != 0 && box_in_view(view, centre, half_axes);
+}

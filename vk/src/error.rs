@@ -1,6 +1,7 @@
 //! What can go wrong while rendering.
 
 use ash::vk;
+use farfield_core::light::LightError;
 use farfield_core::select::SelectError;
 use farfield_core::stream::StreamError;
 
@@ -42,6 +43,14 @@ pub enum Error {
     /// [`Gpu::close`](crate::Gpu::close) was called while something made from it was alive.
     #[error("the GPU is still in use, with {0} allocations")]
     StillInUse(u64),
+    /// A light is degenerate.
+    #[error("light {0} cannot shine: {1}")]
+    Light(
+        /// Its place in [`Scene::lights`](crate::Scene::lights), after which come the worlds'.
+        usize,
+        /// What is wrong with it.
+        LightError,
+    ),
     /// The streamer refused.
     #[error(transparent)]
     Stream(#[from] StreamError),

@@ -28,6 +28,7 @@
 mod crowd;
 mod error;
 mod gpu;
+mod lights;
 mod records;
 mod render;
 mod scene;
@@ -36,7 +37,11 @@ mod target;
 pub use ash;
 pub use error::Error;
 pub use gpu::{Gpu, GpuOptions, GpuStats};
-pub use render::{FrameStats, PassTime, RenderOptions, Renderer, Shadows};
+#[doc(hidden)]
+pub use render::reference;
+pub use render::{
+    Fallback, FrameStats, Inspect, PassTime, PixelLights, RenderOptions, Renderer, Shadows,
+};
 pub use scene::Scene;
 pub use target::{Offscreen, Swapchain, Target};
 

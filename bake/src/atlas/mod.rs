@@ -10,7 +10,9 @@ mod render;
 
 use std::collections::BTreeMap;
 
-use farfield_core::asset::{AlphaMode, Material, TextureSlot, TextureUse, Wrap};
+use farfield_core::asset::{
+    AlphaMode, LightmapEncoding, Material, ShaderVariant, TextureSlot, TextureUse, Wrap,
+};
 use glam::Affine3A;
 
 use self::layout::Layout;
@@ -42,9 +44,15 @@ pub(crate) struct Limits {
 
 /// What materials must agree on in order to merge.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Family {
+struct Family<'a> {
     blends: bool,
     unlit: bool,
+    casts_shadows: bool,
+    receives_shadows: bool,
+    /// Whether its light is in a texture, and whether it has any.
+    lightmapped: [bool; 2],
+    variants: &'a [ShaderVariant],
+    max_shader_lod: u16,
     on_second_set: [bool; TextureSlot::ALL.len()],
 }
 
@@ -61,6 +69,14 @@ impl Atlas {
             let family = Family {
                 blends: material.alpha_mode == AlphaMode::Blend,
                 unlit: material.unlit,
+                casts_shadows: material.casts_shadows,
+                receives_shadows: material.receives_shadows,
+                lightmapped: [
+                    material.texture(TextureSlot::Lightmap).is_some(),
+                    material.is_lightmapped(),
+                ],
+                variants: palette.material(skin).map_or(&[], |own| &own.variants),
+                max_shader_lod: material.max_shader_lod,
                 on_second_set,
             };
             families.entry(family).or_default().push(triangle);
@@ -127,12 +143,20 @@ impl Atlas {
     }
 }
 
-impl Family {
+impl Family<'_> {
     /// The merged material without its factors and textures.
     fn material(self, surface: &Surface, palette: &Palette) -> Material<usize> {
         let mut members = surface.corners.iter().filter_map(|corner| palette.material(corner.skin));
         let mut merged = Material::default();
         merged.unlit = self.unlit;
+        (merged.casts_shadows, merged.receives_shadows) =
+            (self.casts_shadows, self.receives_shadows);
+        (merged.variants, merged.max_shader_lod) = (self.variants.into(), self.max_shader_lod);
+        merged.lightmap_encoding = match self.lightmapped {
+            [true, _] => LightmapEncoding::Rgbm,
+            [_, true] => LightmapEncoding::Vertices,
+            _ => LightmapEncoding::default(),
+        };
         merged.double_sided = members.clone().any(|member| member.double_sided);
         if self.blends {
             merged.alpha_mode = AlphaMode::Blend;

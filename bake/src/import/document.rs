@@ -10,8 +10,8 @@ use super::animation::Animation;
 use super::nodes::Node;
 use crate::InputError;
 
-/// The extensions that a file may require. Lights are no part of a world, and lose nothing of it.
-const SUPPORTED_EXTENSIONS: [&str; 13] = [
+/// The extensions that a file may require.
+const SUPPORTED_EXTENSIONS: [&str; 14] = [
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "EXT_texture_webp",
@@ -24,6 +24,7 @@ const SUPPORTED_EXTENSIONS: [&str; 13] = [
     "KHR_meshopt_compression",
     "KHR_texture_basisu",
     "KHR_texture_transform",
+    "MOZ_lightmap",
     "MSFT_lod",
 ];
 
@@ -33,6 +34,7 @@ pub(super) struct Document {
     asset: Option<AssetInfo>,
     extensions_used: Vec<String>,
     extensions_required: Vec<String>,
+    pub(super) extensions: Option<Map<String, Value>>,
     pub(super) scene: Option<usize>,
     pub(super) scenes: Vec<SceneRoots>,
     pub(super) nodes: Vec<Node>,

@@ -1,7 +1,9 @@
 //! Materials, and the images that they use.
 
 use ahash::AHashMap;
-use farfield_core::asset::{AlphaMode, Filter, Material, Sampler, TextureSlot, TextureUse, Wrap};
+use farfield_core::asset::{
+    AlphaMode, Filter, LightmapEncoding, Material, Sampler, TextureSlot, TextureUse, Wrap,
+};
 use glam::{Affine2, Vec2, Vec3};
 use gltf::json::extensions::texture::TextureTransform;
 use gltf::json::texture::{MagFilter, WrappingMode};
@@ -36,6 +38,26 @@ struct Reference {
 #[derive(Deserialize)]
 struct ImageSource {
     source: usize,
+}
+
+/// `MOZ_lightmap`. Where it names no set of coordinates, it means the second.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Lightmap {
+    index: usize,
+    tex_coord: Option<u32>,
+    intensity: Option<f32>,
+    /// Farfield's own addition.
+    encoding: Option<Encoding>,
+    extensions: Option<serde_json::Map<String, serde_json::Value>>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Encoding {
+    Srgb,
+    Dldr,
+    Rgbm,
 }
 
 impl<'a> Materials<'a> {
@@ -151,6 +173,14 @@ fn factors(source: &json::Material) -> Result<Material<ImageId>, InputError> {
     material.normal_scale = source.normal_texture.as_ref().map_or(1.0, |normal| normal.scale);
     material.occlusion_strength =
         source.occlusion_texture.as_ref().map_or(1.0, |map| map.strength.0);
+    if let Some(Lightmap { intensity, encoding, .. }) = lightmap(source)? {
+        material.lightmap_intensity = intensity.unwrap_or(1.0);
+        material.lightmap_encoding = match encoding.unwrap_or(Encoding::Srgb) {
+            Encoding::Srgb => LightmapEncoding::Srgb,
+            Encoding::Dldr => LightmapEncoding::DoubleLdr,
+            Encoding::Rgbm => LightmapEncoding::Rgbm,
+        };
+    }
     material.double_sided = source.double_sided;
     material.unlit = extensions.is_some_and(|all| all.unlit.is_some());
     material.alpha_mode = match known(source.alpha_mode, "alphaMode")? {
@@ -184,7 +214,21 @@ fn references(source: &json::Material) -> Result<Vec<Reference>, InputError> {
         let transform = extension(info.extensions.as_ref().map(|all| &all.others), TRANSFORM)?;
         add(TextureSlot::Occlusion, info.index, info.tex_coord, transform);
     }
+    if let Some(Lightmap { index, tex_coord, extensions, .. }) = lightmap(source)? {
+        let (uv_set, transform) =
+            (tex_coord.unwrap_or(1), extension(extensions.as_ref(), TRANSFORM)?);
+        references.push(Reference {
+            slot: TextureSlot::Lightmap,
+            texture: index,
+            uv_set,
+            transform,
+        });
+    }
     Ok(references)
+}
+
+fn lightmap(source: &json::Material) -> Result<Option<Lightmap>, InputError> {
+    extension(source.extensions.as_ref().map(|all| &all.others), "MOZ_lightmap")
 }
 
 /// The extension turns counter-clockwise on an image whose V runs down: a negative angle here.

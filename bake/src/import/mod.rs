@@ -9,6 +9,7 @@ mod document;
 mod draco;
 mod geometry;
 mod image;
+mod lights;
 mod materials;
 mod meshopt_view;
 mod nodes;
@@ -42,7 +43,8 @@ type Warnings = BTreeSet<String>;
 impl Scene {
     /// Adds the default scene of a `.gltf` or `.glb` file, in its rest pose.
     ///
-    /// Each node with a mesh, each GPU instance and each LOD group becomes one object.
+    /// Each node with a mesh, each GPU instance and each LOD group becomes one object. The lights
+    /// of `KHR_lights_punctual` come too.
     ///
     /// # Errors
     /// If the file or one that it names is missing, malformed or beyond the limits in

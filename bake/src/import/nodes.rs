@@ -30,6 +30,13 @@ struct NodeExtensions {
     instancing: Option<Instancing>,
     #[serde(rename = "MSFT_lod")]
     lod: Option<LodIds>,
+    #[serde(rename = "KHR_lights_punctual")]
+    light: Option<LightIndex>,
+}
+
+#[derive(Deserialize)]
+struct LightIndex {
+    light: usize,
 }
 
 #[derive(Deserialize)]
@@ -116,6 +123,10 @@ impl Node {
             )
         };
         Ok((0..count).map(instance).collect())
+    }
+
+    pub(super) fn light(&self) -> Option<usize> {
+        Some(self.extensions.as_ref()?.light.as_ref()?.light)
     }
 
     /// The nodes that stand in for it at coarser levels.

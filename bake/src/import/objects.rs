@@ -47,7 +47,7 @@ impl<'a, 'b> Importer<'a, 'b> {
         Ok(Self { document, graph, accessors, materials, scene, warnings, meshes })
     }
 
-    /// Adds the objects in the order of a depth-first walk.
+    /// Adds the objects in the order of a depth-first walk, then the lights.
     pub(super) fn add_objects(mut self) -> Result<(), InputError> {
         let nodes = &self.document.nodes;
         // A coarser level is drawn through its group, even where the scene lists it too.
@@ -66,7 +66,7 @@ impl<'a, 'b> Importer<'a, 'b> {
             };
             added.map_err(|error| error.within(node_label(nodes, node)))?;
         }
-        Ok(())
+        super::lights::add(self.document, &self.graph, self.scene)
     }
 
     fn add_node(&mut self, index: usize) -> Result<(), InputError> {

@@ -90,6 +90,7 @@ fn write(
         .iter()
         .map(|object| ObjectInfo::new(&object.name, object.user_data))
         .collect();
+    scene.lights.iter().try_for_each(|light| writer.add_light(light.clone()))?;
     hierarchy.source_triangles = scene.triangle_count();
     Ok(BakeReport { info: meter.count(writer.finish(&hierarchy)?), levels })
 }

@@ -5,7 +5,8 @@ mod image;
 mod mesh;
 
 use farfield_core::ObjectId;
-use farfield_core::asset::{AlphaMode, Material};
+use farfield_core::asset::{AlphaMode, LightmapEncoding, Material, ShaderVariant};
+use farfield_core::light::Light;
 use glam::DAffine3;
 
 pub(crate) use self::distinct::Distinct;
@@ -93,6 +94,7 @@ pub struct Scene {
     pub(crate) materials: Vec<Material<ImageId>>,
     pub(crate) meshes: Vec<SourceMesh>,
     pub(crate) objects: Vec<Object>,
+    pub(crate) lights: Vec<Light>,
 }
 
 impl Scene {
@@ -149,6 +151,23 @@ impl Scene {
         Ok(id)
     }
 
+    /// Adds a light, which shines wherever the world is placed.
+    ///
+    /// # Errors
+    /// If it fails its [check](Light::check) or has a cookie, or the scene has the most lights.
+    pub fn add_light(&mut self, light: Light) -> Result<(), InputError> {
+        let refuse = |cause: String| Err(InputError::new("the light", cause));
+        if let Err(cause) = light.check() {
+            return refuse(cause.to_string());
+        } else if light.cookie.is_some() {
+            return refuse("a world cannot hold its cookie; add it to the renderer's scene".into());
+        } else if self.lights.len() == Light::MAX {
+            return refuse(format!("a scene may have at most {} lights", Light::MAX));
+        }
+        self.lights.push(light);
+        Ok(())
+    }
+
     /// The objects, indexed by [`ObjectId`].
     pub fn objects(&self) -> &[Object] {
         &self.objects
@@ -166,19 +185,27 @@ impl Scene {
         add: impl FnOnce(&mut Self) -> Result<T, E>,
     ) -> Result<T, E> {
         let (images, materials) = (self.images.len(), self.materials.len());
-        let (meshes, objects) = (self.meshes.len(), self.objects.len());
+        let (meshes, objects, lights) = (self.meshes.len(), self.objects.len(), self.lights.len());
         add(self).inspect_err(|_| {
             self.images.truncate(images);
             self.materials.truncate(materials);
             self.meshes.truncate(meshes);
             self.objects.truncate(objects);
+            self.lights.truncate(lights);
         })
     }
 
     fn check_material(&self, material: &Material<ImageId>) -> Result<(), &'static str> {
         let cutoff = if let AlphaMode::Mask(cutoff) = material.alpha_mode { cutoff } else { 0.0 };
         let Material { metallic, roughness, normal_scale, occlusion_strength, .. } = *material;
-        let factors = [metallic, roughness, normal_scale, occlusion_strength, cutoff];
+        let factors = [
+            metallic,
+            roughness,
+            normal_scale,
+            occlusion_strength,
+            cutoff,
+            material.lightmap_intensity,
+        ];
         let mut textures = material.textures.iter().flatten();
         let finite = material.base_color.is_finite()
             && material.emission.is_finite()
@@ -188,6 +215,12 @@ impl Scene {
             Err("a factor is infinite or not a number")
         } else if textures.any(|used| used.texture.index() >= self.images.len()) {
             Err("an image belongs to another scene")
+        } else if material.variants.len() > ShaderVariant::MAX {
+            Err("it has more than four variants")
+        } else if material.lightmap_intensity < 0.0 {
+            Err("its lightmap's intensity is negative")
+        } else if material.lightmap_encoding == LightmapEncoding::Vertices {
+            Err("only proxies have light in their vertices; give it a lightmap")
         } else {
             Ok(())
         }

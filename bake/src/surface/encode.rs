@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use bytemuck::{Pod, Zeroable};
 use farfield_core::Bounds;
 use farfield_core::asset::{Lod, Material, Mesh, Part, Tangent, Vertex};
-use glam::{Vec2, Vec4};
+use glam::{U16Vec3, Vec2, Vec3, Vec4};
 
 use super::{Corner, Finish, Look, Skin, Surface};
 use crate::texture::Content;
@@ -55,7 +55,7 @@ pub(crate) fn encode(
     let pack = |corner: &Corner| {
         let cell = ((corner.position.as_dvec3() - origin) / step + 0.5).as_u16vec3();
         Packed {
-            vertex: Vertex::new(cell, corner.normal, Content::Blended.encode(corner.color.into())),
+            vertex: vertex(cell, corner),
             uvs: corner.uvs.map(|uv| (uv / UV_STEP).round() * UV_STEP + 0.0),
             tangent: Vec4::from(corner.tangent).into(),
         }
@@ -83,6 +83,18 @@ pub(crate) fn encode(
     }
     store_vertices(&mut mesh, &vertices);
     mesh
+}
+
+fn vertex(cell: U16Vec3, corner: &Corner) -> Vertex {
+    let colored = |color| Vertex::new(cell, corner.normal, Content::Blended.encode(color));
+    let (color, light) = (Vec4::from(corner.color), corner.finish.light());
+    if light == Vec3::ZERO {
+        return colored(color);
+    }
+    // The colour makes up for what rounding does to the light.
+    let stored = Vertex::default().with_light(light).light();
+    let ratio = Vec3::select(stored.cmpgt(Vec3::ZERO), light / stored, Vec3::ONE);
+    colored(color * ratio.clamp(Vec3::splat(0.85), Vec3::splat(1.15)).extend(1.0)).with_light(light)
 }
 
 /// Welds the vertices, and puts them and the triangles in the order that GPU and codec like best.

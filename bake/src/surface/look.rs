@@ -3,7 +3,7 @@
 use std::ops::{AddAssign, Mul};
 
 use bytemuck::{Pod, Zeroable};
-use farfield_core::asset::Material;
+use farfield_core::asset::{LightmapEncoding, Material};
 use glam::Vec3;
 
 use super::Corner;
@@ -11,7 +11,7 @@ use crate::MaterialId;
 
 /// What a triangle is made of: a material of the scene, or one of a few kinds of paint.
 ///
-/// Paint has its colour in the corners, and no texture. The rest of a [`Finish`] has no place in a
+/// Paint has its colour and baked light in the corners, and no texture. The rest of a [`Finish`] has no place in a
 /// vertex, so a mesh has one material for each kind of paint, with the mean of its corners.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
 #[repr(transparent)]
@@ -22,6 +22,9 @@ impl Skin {
     const UNLIT: u32 = 1;
     const METAL: u32 = 2;
     const GLOWING: u32 = 4;
+    const LIGHTMAPPED: u32 = 8;
+    const NOT_CASTING: u32 = 16;
+    const NOT_RECEIVING: u32 = 32;
 
     pub(crate) fn of(material: MaterialId) -> Self {
         Self(material.0)
@@ -39,6 +42,11 @@ impl Skin {
         material.metallic = finish.metallic;
         material.roughness = finish.roughness;
         material.unlit = self.0 & Self::UNLIT != 0;
+        material.casts_shadows = self.0 & Self::NOT_CASTING == 0;
+        material.receives_shadows = self.0 & Self::NOT_RECEIVING == 0;
+        if self.0 & Self::LIGHTMAPPED != 0 {
+            material.lightmap_encoding = LightmapEncoding::Vertices;
+        }
         material
     }
 }
@@ -50,12 +58,18 @@ pub(crate) struct Finish {
     pub(crate) emission: Vec3,
     pub(crate) metallic: f32,
     pub(crate) roughness: f32,
-    /// One if unlit, else zero.
+    /// Black where there is no lightmap.
+    pub(crate) baked: Vec3,
+    /// These are one or zero on a single spot.
     pub(crate) unlit: f32,
+    pub(crate) lightmapped: f32,
+    pub(crate) not_casting: f32,
+    pub(crate) not_receiving: f32,
 }
 
 impl Finish {
-    /// Rounded to so many steps in each unit, or for emission in each doubling.
+    /// Rounded to so many steps in each unit, or for emission in each doubling. It keeps only what
+    /// goes into a material.
     pub(crate) fn rounded(self, steps: f32) -> Self {
         let round = |factor: f32| (factor * steps).round() / steps;
         let emission = self.emission.map(|light| round(light.max(0.0).log2()).exp2());
@@ -63,8 +77,13 @@ impl Finish {
             emission,
             metallic: round(self.metallic),
             roughness: round(self.roughness),
-            unlit: self.unlit.round(),
+            ..Self::default()
         }
+    }
+
+    /// The mean baked light, if most of the spots have any.
+    pub(crate) fn light(self) -> Vec3 {
+        if self.lightmapped > 0.5 { self.baked / self.lightmapped } else { Vec3::ZERO }
     }
 }
 
@@ -97,9 +116,13 @@ impl Look {
 
     /// The kind of paint that comes nearest.
     pub(crate) fn skin(self) -> Skin {
-        let Finish { emission, metallic, unlit, .. } = self.mean().finish;
+        let Finish { emission, metallic, unlit, lightmapped, not_casting, not_receiving, .. } =
+            self.mean().finish;
         let kinds = [
             (unlit > 0.5, Skin::UNLIT),
+            (lightmapped > 0.5, Skin::LIGHTMAPPED),
+            (not_casting > 0.5, Skin::NOT_CASTING),
+            (not_receiving > 0.5, Skin::NOT_RECEIVING),
             (metallic > 0.5, Skin::METAL),
             (emission.max_element() > 1e-3, Skin::GLOWING),
         ];
@@ -123,7 +146,8 @@ impl Look {
     /// The square of how different two means look, with one for black and white.
     pub(crate) fn contrast_squared(self, other: Self) -> f32 {
         let perceived = |look: Self| {
-            (look.color + look.finish.emission).clamp(Vec3::ZERO, Vec3::ONE).map(f32::sqrt)
+            let light = look.finish.baked + (1.0 - look.finish.lightmapped);
+            (look.color * light + look.finish.emission).clamp(Vec3::ZERO, Vec3::ONE).map(f32::sqrt)
         };
         perceived(self).distance_squared(perceived(other)) / 3.0
             + self.normal.distance_squared(other.normal) * Self::NORMAL_CONTRAST.powi(2)

@@ -120,7 +120,14 @@ impl Spot<'_> {
                     * self.texel(material, TextureSlot::Emission).truncate(),
                 metallic: material.metallic * packed.z,
                 roughness: material.roughness * packed.y,
+                baked: material.texture(TextureSlot::Lightmap).map_or(Vec3::ZERO, |_| {
+                    self.texel(material, TextureSlot::Lightmap).truncate()
+                        * lightmap_scale(material)
+                }),
                 unlit: material.unlit.into(),
+                lightmapped: material.is_lightmapped().into(),
+                not_casting: (!material.casts_shadows).into(),
+                not_receiving: (!material.receives_shadows).into(),
             };
         }
         look
@@ -149,4 +156,9 @@ impl Spot<'_> {
 pub(crate) fn bent_normal(texel: Vec2, scale: f32) -> Vec3 {
     let slope = texel * 2.0 - 1.0;
     (slope * scale).extend((1.0 - slope.length_squared()).max(0.0).sqrt()).normalize_or(Vec3::Z)
+}
+
+/// The light that a decoded texel of 1 stands for.
+pub(crate) fn lightmap_scale<T>(material: &Material<T>) -> f32 {
+    material.lightmap_encoding.range() * material.lightmap_intensity
 }

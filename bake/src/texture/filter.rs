@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use farfield_core::asset::LightmapEncoding;
 use glam::{Vec3, Vec4};
 
 use super::{Content, srgb};
@@ -14,10 +15,22 @@ impl Content {
     /// A texel as linear numbers from 0 to 1.
     pub(crate) fn decode(self, texel: [u8; 4]) -> Vec4 {
         let numbers = Vec4::from(texel.map(f32::from)) / 255.0;
-        if self.is_srgb() { Vec4::from(texel.map(srgb::decode)).with_w(numbers.w) } else { numbers }
+        let color = || Vec4::from(texel.map(srgb::decode));
+        match self {
+            Self::Rgbm => (color() * numbers.w.powf(LightmapEncoding::RGBM_EXPONENT)).with_w(1.0),
+            _ if self.is_srgb() => color().with_w(numbers.w),
+            _ => numbers,
+        }
     }
 
-    pub(crate) fn encode(self, numbers: Vec4) -> [u8; 4] {
+    pub(crate) fn encode(self, mut numbers: Vec4) -> [u8; 4] {
+        if self == Self::Rgbm {
+            let (exponent, peak) =
+                (LightmapEncoding::RGBM_EXPONENT, numbers.truncate().max_element());
+            let alpha =
+                (peak.max(0.0).powf(exponent.recip()) * 255.0).ceil().clamp(1.0, 255.0) / 255.0;
+            numbers = (numbers / alpha.powf(exponent)).with_w(alpha);
+        }
         let plain = numbers.to_array().map(|number| (number * 255.0 + 0.5) as u8);
         let [red, green, blue, _] =
             if self.is_srgb() { numbers.to_array().map(srgb::encode) } else { plain };

@@ -5,7 +5,9 @@ mod filter;
 mod pyramid;
 pub(crate) mod srgb;
 
-use farfield_core::asset::{AlphaMode, Material, Texture, TextureShape, TextureSlot};
+use farfield_core::asset::{
+    AlphaMode, LightmapEncoding, Material, Texture, TextureShape, TextureSlot,
+};
 
 pub(crate) use self::pyramid::Pyramid;
 use crate::{Compression, Image};
@@ -19,6 +21,8 @@ pub(crate) enum Content {
     Blended,
     /// sRGB colour that exists where alpha reaches this value.
     CutOut(u8),
+    /// Light, as sRGB colour with a multiplier in alpha.
+    Rgbm,
     /// Linear numbers.
     Data,
     /// A tangent-space normal.
@@ -32,14 +36,19 @@ impl Content {
                 Self::CutOut((cutoff / material.base_color.w * 255.0).ceil() as u8)
             }
             (TextureSlot::BaseColor, AlphaMode::Blend) => Self::Blended,
-            (TextureSlot::BaseColor | TextureSlot::Emission, _) => Self::Color,
+            (TextureSlot::Lightmap, _) if material.lightmap_encoding == LightmapEncoding::Rgbm => {
+                Self::Rgbm
+            }
+            (TextureSlot::BaseColor | TextureSlot::Emission | TextureSlot::Lightmap, _) => {
+                Self::Color
+            }
             (TextureSlot::Normal, _) => Self::Normal,
             _ => Self::Data,
         }
     }
 
     fn is_srgb(self) -> bool {
-        self == Self::Color || self.has_alpha()
+        matches!(self, Self::Color | Self::Rgbm) || self.has_alpha()
     }
 
     fn has_alpha(self) -> bool {

@@ -44,7 +44,7 @@ fn an_atlas_keeps_every_channel_in_one_material_and_bleeds_at_no_mip() {
     ];
     let used = texels.map(|texel| Some(image(&mut scene, 64, |_, _| texel)));
     let rich = material(&mut scene, |material| {
-        material.textures = used;
+        material.textures[..5].copy_from_slice(&used);
         (material.base_color, material.emission) =
             (Vec4::new(0.5, 1.0, 1.0, 1.0), Vec3::splat(3.0));
         (material.metallic, material.roughness) = (0.8, 0.5);

@@ -17,6 +17,7 @@ pub(crate) struct Baked {
     pub(crate) textures: BTreeMap<AssetId, Texture>,
     /// The root's comes first.
     pub(crate) lists: Vec<InstanceList>,
+    pub(crate) lights: Vec<farfield_core::light::Light>,
 }
 
 /// A triangle in the world, with counter-clockwise front.
@@ -41,8 +42,9 @@ impl Baked {
             Asset::Instances(list) => lists.push(list),
             _ => unreachable!(),
         };
-        World::open(&path).unwrap().read_assets(keep).unwrap();
-        Self { report, meshes, textures, lists }
+        let world = World::open(&path).unwrap();
+        world.read_assets(keep).unwrap();
+        Self { report, meshes, textures, lists, lights: world.lights().into() }
     }
 
     /// The first object's mesh.

@@ -148,3 +148,40 @@ fn no_changed_number_or_missing_field_panics() {
     }
     assert!(refused > 500, "{refused}");
 }
+
+#[test]
+fn punctual_lights_and_lightmaps_reach_the_world() {
+    let lit = |file: &mut Value| {
+        let light = |index| json!({"KHR_lights_punctual": {"light": index}});
+        file["extensions"] = json!({"KHR_lights_punctual": {"lights": [
+            {"type": "spot", "name": "Torch", "color": [1, 0.5, 0], "intensity": 314.159, "range": 9, "spot": {"innerConeAngle": 0.1}},
+            {"type": "point"},
+        ]}});
+        file["nodes"] = json!([
+            {"mesh": 0, "translation": [5, 0, 0], "scale": [2, 2, 2], "children": [1]},
+            {"translation": [0, 1, 0], "rotation": [-1, 0, 0, 1], "extensions": light(0)},
+            {"name": "In no scene", "extensions": light(1)},
+        ]);
+        let white = "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
+        (file["images"], file["textures"]) = (json!([{"uri": white}]), json!([{"source": 0}]));
+        file["materials"] = json!([{"extensions": {"MOZ_lightmap": {"index": 0, "intensity": 3, "encoding": "dldr"}}}]);
+        file["meshes"][0]["primitives"][0]["material"] = json!(0);
+    };
+    let baked = Baked::new(&import(lit).0, &BakeOptions::default());
+    let [light] = &baked.lights[..] else { panic!("{:?}", baked.lights) };
+    let outer_angle = std::f32::consts::FRAC_PI_4;
+    assert_eq!(light.kind, farfield_core::light::LightKind::Spot { inner_angle: 0.1, outer_angle });
+    assert_eq!((light.position, light.range), (DVec3::new(5.0, 2.0, 0.0), 9.0));
+    assert!(light.color.abs_diff_eq([100.0, 50.0, 0.0].into(), 1e-3));
+    assert!(light.direction().abs_diff_eq(glam::Vec3::NEG_Y, 1e-5));
+    let material = &baked.source().materials[0];
+    assert!(material.is_lightmapped());
+    assert_eq!((material.lightmap_encoding.range(), material.lightmap_intensity), (4.59, 3.0));
+
+    let (_, outcome) = import(|file| {
+        lit(file);
+        file["extensions"]["KHR_lights_punctual"]["lights"][0]["range"] = json!(-1);
+    });
+    let error = outcome.unwrap_err();
+    assert!(error.contains("light 0 \"Torch\"") && error.contains("range"), "{error}");
+}

@@ -5,6 +5,7 @@ mod baked;
 mod characters;
 mod gltf;
 mod ground;
+mod lighting;
 mod lods;
 mod output;
 mod partition;

@@ -2,6 +2,7 @@
 
 use glam::{Affine2, Vec3, Vec4};
 
+use super::ShaderVariant;
 use crate::AssetId;
 
 /// A metallic-roughness material, with glTF's meanings and defaults. Colours are linear.
@@ -26,8 +27,20 @@ pub struct Material<T = AssetId> {
     pub alpha_mode: AlphaMode,
     /// Whether back faces are drawn.
     pub double_sided: bool,
-    /// Whether the base colour is shown as it is, without lighting.
+    /// Whether the base colour is shown as it is, lit by its lightmap or not at all.
     pub unlit: bool,
+    /// Whether it casts shadows, which blended surfaces never do. Default: yes.
+    pub casts_shadows: bool,
+    /// Whether shadows fall on it. Default: yes.
+    pub receives_shadows: bool,
+    /// How its lightmap's texels stand for light.
+    pub lightmap_encoding: LightmapEncoding,
+    /// Multiplies the lightmap.
+    pub lightmap_intensity: f32,
+    /// Up to four, the finest first. With none it has [the standard ones](ShaderVariant::STANDARD).
+    pub variants: Vec<ShaderVariant>,
+    /// The highest LOD of a variant that it may use. Default: any.
+    pub max_shader_lod: u16,
     /// The textures, indexed by [`TextureSlot`].
     pub textures: [Option<TextureUse<T>>; TextureSlot::ALL.len()],
 }
@@ -44,6 +57,12 @@ impl<T> Default for Material<T> {
             alpha_mode: AlphaMode::Opaque,
             double_sided: false,
             unlit: false,
+            casts_shadows: true,
+            receives_shadows: true,
+            lightmap_encoding: LightmapEncoding::Srgb,
+            lightmap_intensity: 1.0,
+            variants: Vec::new(),
+            max_shader_lod: u16::MAX,
             textures: Default::default(),
         }
     }
@@ -53,6 +72,12 @@ impl<T> Material<T> {
     /// The texture in a slot.
     pub fn texture(&self, slot: TextureSlot) -> Option<&TextureUse<T>> {
         self.textures[slot as usize].as_ref()
+    }
+
+    /// Whether it has baked light, in a texture or in its vertices.
+    pub fn is_lightmapped(&self) -> bool {
+        self.texture(TextureSlot::Lightmap).is_some()
+            || self.lightmap_encoding == LightmapEncoding::Vertices
     }
 
     /// Puts a texture in a slot.
@@ -72,6 +97,12 @@ impl<T> Material<T> {
             alpha_mode: self.alpha_mode,
             double_sided: self.double_sided,
             unlit: self.unlit,
+            casts_shadows: self.casts_shadows,
+            receives_shadows: self.receives_shadows,
+            lightmap_encoding: self.lightmap_encoding,
+            lightmap_intensity: self.lightmap_intensity,
+            variants: self.variants.clone(),
+            max_shader_lod: self.max_shader_lod,
             textures: TextureSlot::ALL.map(|slot| {
                 self.texture(slot).map(|old| TextureUse {
                     texture: rename(slot, &old.texture),
@@ -95,6 +126,35 @@ pub enum AlphaMode {
     Blend,
 }
 
+/// How a lightmap stores light that may be brighter than white. Its colours are sRGB in all.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum LightmapEncoding {
+    /// As they are.
+    #[default]
+    Srgb,
+    /// Times 4.59, which is twice as bright in sRGB.
+    DoubleLdr,
+    /// Times 34.49, and times alpha to the power of 2.2.
+    Rgbm,
+    /// There is no texture: each vertex has [its light](super::Vertex::light). Far proxies do this.
+    Vertices,
+}
+
+impl LightmapEncoding {
+    /// The power to which RGBM raises alpha.
+    pub const RGBM_EXPONENT: f32 = 2.2;
+
+    /// The light that a white, opaque texel stands for.
+    pub fn range(self) -> f32 {
+        match self {
+            Self::Srgb | Self::Vertices => 1.0,
+            Self::DoubleLdr => 4.59,
+            Self::Rgbm => 34.49,
+        }
+    }
+}
+
 /// The role of a texture in a material.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
@@ -109,12 +169,21 @@ pub enum TextureSlot {
     Occlusion,
     /// sRGB emitted colour.
     Emission,
+    /// Baked light, which replaces the ambient light and the harmonic lights. It is usually on the
+    /// second set of texture coordinates.
+    Lightmap,
 }
 
 impl TextureSlot {
     /// Every slot, in the order of [`Material::textures`].
-    pub const ALL: &[Self; 5] =
-        &[Self::BaseColor, Self::MetallicRoughness, Self::Normal, Self::Occlusion, Self::Emission];
+    pub const ALL: &[Self; 6] = &[
+        Self::BaseColor,
+        Self::MetallicRoughness,
+        Self::Normal,
+        Self::Occlusion,
+        Self::Emission,
+        Self::Lightmap,
+    ];
 }
 
 /// A texture, and how a material reads it.

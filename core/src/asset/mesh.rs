@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{U16Vec3, Vec2, Vec3, Vec3Swizzles, Vec4};
 
-use super::{Material, MeshShape};
+use super::{Material, MeshShape, ShaderVariant};
 use crate::{AssetId, Bounds};
 
 /// What every vertex has. 16 bytes.
@@ -11,7 +11,8 @@ use crate::{AssetId, Bounds};
 #[repr(C)]
 pub struct Vertex {
     cell: [u16; 3],
-    reserved: u16,
+    /// Four bits each of red, green, blue and their shared exponent.
+    light: u16,
     /// Octahedral, as two signed fractions.
     normal: [i16; 2],
     color: [u8; 4],
@@ -23,7 +24,22 @@ impl Vertex {
     pub fn new(cell: U16Vec3, normal: Vec3, color: [u8; 4]) -> Self {
         // Twelve bits are within 0.05° of the normal, and the zeros beneath them compress away.
         let normal = fold(normal).to_array().map(|x| (x * 2047.0).round() as i16 * 16);
-        Self { cell: cell.to_array(), reserved: 0, normal, color }
+        Self { cell: cell.to_array(), light: 0, normal, color }
+    }
+
+    /// The same vertex with baked light of up to 60, which is kept to within 1/15 of its brightest
+    /// channel. See [`LightmapEncoding::Vertices`](super::LightmapEncoding::Vertices).
+    #[must_use]
+    pub fn with_light(self, light: Vec3) -> Self {
+        let exponent = ((light.max_element() / 15.0).log2().ceil() + 13.0).clamp(0.0, 15.0);
+        let steps = (light / (exponent - 13.0).exp2()).round().as_u16vec3().min(U16Vec3::splat(15));
+        Self { light: steps.x | steps.y << 4 | steps.z << 8 | (exponent as u16) << 12, ..self }
+    }
+
+    /// Its baked light, which is black unless it was given any.
+    pub fn light(&self) -> Vec3 {
+        let [red, green, blue, exponent] = [0, 4, 8, 12].map(|at| f32::from(self.light >> at & 15));
+        Vec3::new(red, green, blue) * (exponent - 13.0).exp2()
     }
 
     /// Its place on the mesh's grid: see [`Mesh::position`].
@@ -187,6 +203,10 @@ impl Mesh {
             self.lods.iter().all(|lod| lod.error >= 0.0)
                 && self.lods.is_sorted_by(|finer, coarser| finer.error <= coarser.error),
             "a mesh's LOD errors are negative or out of order",
+        )?;
+        require(
+            self.materials.iter().all(|material| material.variants.len() <= ShaderVariant::MAX),
+            "a material has more than four variants",
         )?;
         let inside = |part: &Part| {
             (part.material as usize) < self.materials.len()

@@ -6,11 +6,15 @@
 mod instance;
 mod material;
 mod mesh;
+mod shading;
 mod texture;
 
 pub use instance::{Instance, InstanceList};
-pub use material::{AlphaMode, Filter, Material, Sampler, TextureSlot, TextureUse, Wrap};
+pub use material::{
+    AlphaMode, Filter, LightmapEncoding, Material, Sampler, TextureSlot, TextureUse, Wrap,
+};
 pub use mesh::{Lod, Mesh, Part, Tangent, Vertex};
+pub use shading::{ShaderPasses, ShaderVariant, Shading};
 pub use texture::{Texture, TextureFormat, TextureShape};
 
 /// One unit of loading.

@@ -1,30 +1,27 @@
 //! Assets to and from the content of their chunks.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Affine2, DVec3};
+use glam::DVec3;
 
 use super::error::require;
 use super::sections::{SectionWriter, Sections, Tag};
-use super::{FileError, MAX_NODE_INSTANCES};
-use crate::AssetId;
+use super::{FileError, MAX_NODE_INSTANCES, material_codec};
 use crate::asset::{
-    AlphaMode, Asset, Filter, Footprint, Instance, InstanceList, Lod, Material, Mesh, MeshShape,
-    Part, Sampler, Texture, TextureFormat, TextureShape, TextureSlot, TextureUse, Wrap,
+    Asset, Footprint, Instance, InstanceList, Lod, Mesh, MeshShape, Part, Texture, TextureFormat,
+    TextureShape,
 };
 
-// An enum's code in the file is its position in these lists.
+// An enum's code in the file is its position in a list.
 const FORMATS: [TextureFormat; 5] = {
     use TextureFormat::{Bc1, Bc3, Bc5, Bc7, Rgba8};
     [Rgba8, Bc1, Bc3, Bc5, Bc7]
 };
-const WRAPS: [Wrap; 3] = [Wrap::Repeat, Wrap::Mirror, Wrap::Clamp];
-const FILTERS: [Filter; 2] = [Filter::Linear, Filter::Nearest];
 
-fn code_of<T: PartialEq>(all: &[T], value: T) -> u8 {
+pub(super) fn code_of<T: PartialEq>(all: &[T], value: T) -> u8 {
     all.iter().position(|known| *known == value).expect("every value is listed") as u8
 }
 
-fn from_code<T: Copy>(all: &[T], code: impl Into<u32>) -> Result<T, FileError> {
+pub(super) fn from_code<T: Copy>(all: &[T], code: impl Into<u32>) -> Result<T, FileError> {
     all.get(code.into() as usize)
         .copied()
         .ok_or(FileError::Damaged("an asset has an unknown setting"))
@@ -87,34 +84,6 @@ struct MeshHeader {
 struct LodRecord {
     error: f32,
     parts: u32,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct MaterialRecord {
-    base_color: [f32; 4],
-    emission: [f32; 3],
-    metallic: f32,
-    roughness: f32,
-    normal_scale: f32,
-    occlusion_strength: f32,
-    alpha_cutoff: f32,
-    alpha_mode: u8,
-    double_sided: u8,
-    unlit: u8,
-    reserved: u8,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct TextureUseRecord {
-    material: u16,
-    slot: u16,
-    texture: AssetId,
-    uv_transform: [f32; 6],
-    wrap: [u8; 2],
-    magnify: u8,
-    uv_set: u8,
 }
 
 pub(super) fn encode(asset: &Asset) -> Result<Vec<u8>, FileError> {
@@ -219,16 +188,10 @@ fn encode_mesh(mesh: &Mesh) -> meshopt::Result<SectionWriter> {
         vertices: mesh.vertices.len() as u32,
     };
     let lod = |lod: &Lod| LodRecord { error: lod.error, parts: lod.parts.len() as u32 };
-    let uses = mesh.materials.iter().enumerate().flat_map(|(material, all)| {
-        let slots = all.textures.iter().enumerate();
-        slots.filter_map(move |(slot, used)| Some(encode_use(material, slot, used.as_ref()?)))
-    });
-    Ok(SectionWriter::default()
+    Ok(material_codec::encode(&mesh.materials)
         .one(b"MESH", header)
         .list(b"LODS", &Vec::from_iter(mesh.lods.iter().map(lod)))
         .list(b"PART", &Vec::from_iter(mesh.parts().copied()))
-        .list(b"MATL", &Vec::from_iter(mesh.materials.iter().map(encode_material)))
-        .list(b"TUSE", &Vec::from_iter(uses))
         .list(b"INDX", &meshopt::encode_index_buffer(&mesh.indices, mesh.vertices.len())?)
         .list(b"VERT", &encode_stream(&mesh.vertices)?)
         .list(b"UV_0", &encode_stream(&mesh.uvs[0])?)
@@ -239,13 +202,12 @@ fn encode_mesh(mesh: &Mesh) -> meshopt::Result<SectionWriter> {
 fn decode_mesh(content: Sections, shape: MeshShape) -> Result<Mesh, FileError> {
     let MeshHeader { grid_origin, grid_step, vertices } = content.one(b"MESH")?;
     let (lods, parts) = (content.list::<LodRecord>(b"LODS")?, content.list::<Part>(b"PART")?);
-    let materials = content.list::<MaterialRecord>(b"MATL")?;
+    let materials = material_codec::decode(content, shape.materials as usize)?;
     require(
         vertices <= shape.vertex_bytes / 16
             && shape.indices.is_multiple_of(3)
             && shape.indices as usize / 3 <= content.bytes(b"INDX")?.len()
-            && lods.len() <= Mesh::MAX_LODS
-            && materials.len() == shape.materials as usize,
+            && lods.len() <= Mesh::MAX_LODS,
         "a mesh's size differs from the index",
     )?;
     let mut parts = parts.into_iter();
@@ -253,14 +215,6 @@ fn decode_mesh(content: Sections, shape: MeshShape) -> Result<Mesh, FileError> {
         error: lod.error,
         parts: parts.by_ref().take(lod.parts as usize).collect(),
     };
-    let mut materials =
-        materials.into_iter().map(decode_material).collect::<Result<Vec<_>, _>>()?;
-    for record in content.list::<TextureUseRecord>(b"TUSE")? {
-        let material = materials
-            .get_mut(usize::from(record.material))
-            .ok_or(FileError::Damaged("a texture belongs to no material"))?;
-        material.set_texture(from_code(TextureSlot::ALL, record.slot)?, decode_use(record)?);
-    }
     Ok(Mesh {
         grid_origin: grid_origin.into(),
         grid_step,
@@ -274,64 +228,5 @@ fn decode_mesh(content: Sections, shape: MeshShape) -> Result<Mesh, FileError> {
             .map_err(|_| FileError::Damaged("a mesh's triangles cannot be decoded"))?,
         materials,
         lods: lods.into_iter().map(lod).collect(),
-    })
-}
-
-fn encode_material(material: &Material) -> MaterialRecord {
-    let (alpha_mode, alpha_cutoff) = match material.alpha_mode {
-        AlphaMode::Opaque => (0, 0.0),
-        AlphaMode::Mask(cutoff) => (1, cutoff),
-        AlphaMode::Blend => (2, 0.0),
-    };
-    MaterialRecord {
-        base_color: material.base_color.into(),
-        emission: material.emission.into(),
-        metallic: material.metallic,
-        roughness: material.roughness,
-        normal_scale: material.normal_scale,
-        occlusion_strength: material.occlusion_strength,
-        alpha_cutoff,
-        alpha_mode,
-        double_sided: material.double_sided.into(),
-        unlit: material.unlit.into(),
-        reserved: 0,
-    }
-}
-
-fn decode_material(record: MaterialRecord) -> Result<Material, FileError> {
-    let modes = [AlphaMode::Opaque, AlphaMode::Mask(record.alpha_cutoff), AlphaMode::Blend];
-    Ok(Material {
-        base_color: record.base_color.into(),
-        emission: record.emission.into(),
-        metallic: record.metallic,
-        roughness: record.roughness,
-        normal_scale: record.normal_scale,
-        occlusion_strength: record.occlusion_strength,
-        alpha_mode: from_code(&modes, record.alpha_mode)?,
-        double_sided: record.double_sided != 0,
-        unlit: record.unlit != 0,
-        textures: Default::default(),
-    })
-}
-
-fn encode_use(material: usize, slot: usize, used: &TextureUse) -> TextureUseRecord {
-    TextureUseRecord {
-        material: material as u16,
-        slot: slot as u16,
-        texture: used.texture,
-        uv_transform: used.uv_transform.to_cols_array(),
-        wrap: used.sampler.wrap.map(|wrap| code_of(&WRAPS, wrap)),
-        magnify: code_of(&FILTERS, used.sampler.magnify),
-        uv_set: used.second_uv_set.into(),
-    }
-}
-
-fn decode_use(record: TextureUseRecord) -> Result<TextureUse, FileError> {
-    let wrap = [from_code(&WRAPS, record.wrap[0])?, from_code(&WRAPS, record.wrap[1])?];
-    Ok(TextureUse {
-        texture: record.texture,
-        sampler: Sampler { wrap, magnify: from_code(&FILTERS, record.magnify)? },
-        second_uv_set: record.uv_set != 0,
-        uv_transform: Affine2::from_cols_array(&record.uv_transform),
     })
 }

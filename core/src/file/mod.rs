@@ -14,6 +14,8 @@ mod damage_tests;
 mod error;
 mod header;
 mod layout;
+mod light_codec;
+mod material_codec;
 mod sections;
 mod source;
 pub(crate) mod top;

@@ -11,7 +11,8 @@ use super::chunk::ChunkRef;
 use super::error::require;
 use super::header::{Header, Kind};
 use super::sections::Sections;
-use super::{FileError, MAX_NODES, MAX_OBJECTS, Source};
+use super::{FileError, MAX_NODES, MAX_OBJECTS, Source, light_codec};
+use crate::light::Light;
 use crate::{Bounds, NodeId};
 
 /// A world in figures.
@@ -95,6 +96,7 @@ pub(crate) struct Top {
     pub(crate) block: Arc<Block>,
     pub(crate) subtrees: Vec<SubtreeRef>,
     pub(super) catalog: Vec<ChunkRef>,
+    pub(super) lights: Vec<Light>,
 }
 
 impl Top {
@@ -103,8 +105,10 @@ impl Top {
         block: &Block,
         subtrees: &[SubtreeRef],
         catalog: &[ChunkRef],
+        lights: &[Light],
     ) -> Vec<u8> {
-        block.encode().one(b"INFO", summary).list(b"SUBT", subtrees).list(b"CATL", catalog).finish()
+        let content = block.encode().one(b"INFO", summary).list(b"SUBT", subtrees);
+        light_codec::encode(content.list(b"CATL", catalog), lights).finish()
     }
 
     pub(super) fn read(source: &dyn Source) -> Result<Self, FileError> {
@@ -158,6 +162,12 @@ impl Top {
                 proxy_textures,
             },
         };
-        Ok(Self { info, block: block.into(), subtrees, catalog })
+        Ok(Self {
+            info,
+            block: block.into(),
+            subtrees,
+            catalog,
+            lights: light_codec::decode(content)?,
+        })
     }
 }

@@ -14,6 +14,7 @@ use super::top::{SubtreeRef, Top};
 use super::{FileError, FileSource, ObjectInfo, Source, WorldInfo};
 use crate::ObjectId;
 use crate::asset::Asset;
+use crate::light::Light;
 
 /// A baked world, of which only the top of the index is in memory. Clones share it.
 #[derive(Clone)]
@@ -43,6 +44,11 @@ impl World {
     /// The world in figures.
     pub fn info(&self) -> &WorldInfo {
         &self.top.info
+    }
+
+    /// The lights that were baked into it, in its own space.
+    pub fn lights(&self) -> &[Light] {
+        &self.top.lights
     }
 
     /// Reads an object's name and user data from the source, or `None` if there is no such object.

@@ -14,6 +14,7 @@ use super::sections::Sections;
 use super::top::{SubtreeRef, Summary, Top};
 use super::{FileError, Hierarchy, PlacedMesh, WorldInfo, asset_codec, catalog};
 use crate::asset::{Asset, Footprint, Instance, InstanceList};
+use crate::light::Light;
 use crate::{AssetId, Bounds, NodeId};
 
 /// Whether an asset is counted with the source or with the proxies in [`StoredBytes`](super::StoredBytes).
@@ -73,6 +74,7 @@ impl PackedAsset {
 pub struct WorldWriter<W> {
     output: W,
     length: u64,
+    lights: Vec<Light>,
     assets: Vec<(AssetRef, Option<MeshFacts>)>,
     by_content: AHashMap<(u128, Footprint), AssetId>,
     /// As in [`Summary::bytes`].
@@ -87,7 +89,14 @@ impl<W: Write + Seek> WorldWriter<W> {
     pub fn new(mut output: W) -> Result<Self, FileError> {
         output.write_all(&[0; size_of::<Header>()])?;
         let length = size_of::<Header>() as u64;
-        Ok(Self { output, length, assets: Vec::new(), by_content: AHashMap::new(), bytes: [0; 4] })
+        Ok(Self {
+            output,
+            length,
+            lights: Vec::new(),
+            assets: Vec::new(),
+            by_content: AHashMap::new(),
+            bytes: [0; 4],
+        })
     }
 
     /// Stores an asset, unless an identical one is stored already, and returns its id.
@@ -118,6 +127,20 @@ impl<W: Write + Seek> WorldWriter<W> {
         self.assets.push((AssetRef { id, footprint, chunk }, mesh));
         self.by_content.insert(content, id);
         Ok(id)
+    }
+
+    /// Adds a light to the world.
+    ///
+    /// # Errors
+    /// If it fails its [check](Light::check), has a cookie, or is one too many.
+    pub fn add_light(&mut self, light: Light) -> Result<(), FileError> {
+        if light.check().is_err() || light.cookie.is_some() || self.lights.len() == Light::MAX {
+            return Err(FileError::Unwritable(
+                "a light is out of range, has a cookie, or is one too many",
+            ));
+        }
+        self.lights.push(light);
+        Ok(())
     }
 
     /// Writes the instances, the names, the index and the header, and flushes the output.
@@ -154,7 +177,7 @@ impl<W: Write + Seek> WorldWriter<W> {
             objects: hierarchy.objects.len() as u32,
             levels,
         };
-        let content = Top::encode(summary, &top, &subtrees, &catalog);
+        let content = Top::encode(summary, &top, &subtrees, &catalog, &self.lights);
         let header = Header::new(Kind::World, self.append(&PackedChunk::new(&content)?)?);
         self.output.seek(SeekFrom::Start(0))?;
         self.output.write_all(bytemuck::bytes_of(&header))?;

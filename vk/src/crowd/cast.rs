@@ -32,6 +32,8 @@ pub(crate) struct Cast {
     /// By the slots that units name.
     pub(crate) members: Vec<Option<Member>>,
     pub(crate) commands_per_view: u32,
+    /// Of blended parts.
+    pub(crate) batches: u32,
     pub(super) records: Arc<Buffer>,
     pub(super) capsules: Arc<Buffer>,
     /// The indices of as many boxes as a shadow proxy may have capsules.
@@ -82,6 +84,7 @@ impl Cast {
 struct Tables {
     members: Vec<Option<Member>>,
     commands: u32,
+    batches: u32,
     records: Vec<CharacterRecord>,
     capsules: Vec<CapsuleRecord>,
     poses: Vec<BoneMatrix>,
@@ -96,7 +99,12 @@ impl Tables {
     fn add(&mut self, character: Arc<GpuCharacter>) {
         let (source, first_command) = (&character.source, self.commands);
         let first_matrix = self.poses.len() as u32;
-        let mut record = CharacterRecord { first_matrix, first_command, ..character.record };
+        let mut record = CharacterRecord {
+            first_matrix,
+            first_command,
+            first_batch: self.batches,
+            ..character.record
+        };
         for (level, proxy) in source.shadow_proxies.iter().enumerate() {
             record.proxy_capsules[level] = self.capsules.len() as u32;
             self.capsules.extend(proxy.capsules.iter().map(|capsule| CapsuleRecord {
@@ -109,6 +117,7 @@ impl Tables {
         }
         self.poses.extend(&source.poses);
         self.commands += record.material_count * record.lod_count;
+        self.batches += character.blended_skins().count() as u32;
         self.records.push(record);
         self.members.push(Some(Member { character, first_command }));
     }
@@ -147,7 +156,15 @@ impl Tables {
         })?;
         let ([bones], members) = (bones, self.members);
         Ok((
-            Cast { members, commands_per_view: self.commands, records, capsules, boxes, bones },
+            Cast {
+                members,
+                commands_per_view: self.commands,
+                batches: self.batches,
+                records,
+                capsules,
+                boxes,
+                bones,
+            },
             sent,
         ))
     }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use ash::vk::BufferUsageFlags as Usage;
 use bytemuck::Pod;
-use farfield_core::asset::Material;
+use farfield_core::asset::{AlphaMode, Material, Part};
 use farfield_core::character::Character;
 
 use crate::error::Result;
@@ -17,10 +17,11 @@ use crate::gpu::Device;
 use crate::gpu::descriptors::DescriptorSet;
 use crate::gpu::memory::{Buffer, Home, Image};
 use crate::records::*;
-use crate::scene::bins::{Bins, Variant};
+use crate::scene::bins::Bins;
 use crate::scene::layout::{ALIGNMENT, material_record};
 use crate::scene::pools::page_shape;
 use crate::scene::staging::Staging;
+use crate::scene::variant::{Alpha, Variant};
 
 /// The triangles of one material, in every LOD.
 pub(crate) struct Skin {
@@ -30,7 +31,7 @@ pub(crate) struct Skin {
 }
 
 pub(crate) struct GpuCharacter {
-    pub(super) source: Arc<Character>,
+    pub(crate) source: Arc<Character>,
     pub(crate) buffer: Arc<Buffer>,
     pub(crate) skins: Vec<Skin>,
     /// Without its place among the others.
@@ -41,6 +42,11 @@ pub(crate) struct GpuCharacter {
 impl GpuCharacter {
     pub(crate) fn lod_count(&self) -> u32 {
         self.record.lod_count
+    }
+
+    /// Each is a batch of the sorted list.
+    pub(crate) fn blended_skins(&self) -> impl Iterator<Item = &Skin> {
+        self.skins.iter().filter(|skin| skin.variant.alpha == Alpha::Blend)
     }
 
     /// Uploads a character that has passed its check, and also returns the bytes sent.
@@ -121,13 +127,13 @@ impl Contents {
                 ..PartRecord::default()
             }]);
             contents.draws.push(DrawRecord {
-                view: 0,
                 bones: character.bones,
                 part,
                 vertices,
                 influences,
                 grid_origin: mesh.grid_origin.into(),
                 grid_step: mesh.grid_step,
+                ..DrawRecord::default()
             });
         }
         contents
@@ -142,11 +148,18 @@ impl Contents {
             rows: rows(joint.bind_from_joint),
             bone: joint.bone.into(),
         });
-        let mut ranges = vec![RangeRecord::default(); mesh.materials.len() * mesh.lods.len()];
+        let empty = RangeRecord { batch: NO_BATCH as u32, ..RangeRecord::default() };
+        let mut ranges = vec![empty; mesh.materials.len() * mesh.lods.len()];
+        let is_blended = |material: &&Material| material.alpha_mode == AlphaMode::Blend;
         for (level, lod) in mesh.lods.iter().enumerate() {
-            for part in &lod.parts {
-                ranges[part.material as usize * mesh.lods.len() + level] =
-                    RangeRecord { first_index: part.first_index, index_count: part.index_count };
+            for &Part { material, first_index, index_count } in &lod.parts {
+                let (earlier, own) = mesh.materials.split_at(material as usize);
+                let batch = match is_blended(&&own[0]) {
+                    true => earlier.iter().filter(is_blended).count() as u32,
+                    false => empty.batch,
+                };
+                ranges[material as usize * mesh.lods.len() + level] =
+                    RangeRecord { first_index, index_count, batch };
             }
         }
         // No distance reaches a level that is not there.
@@ -157,7 +170,7 @@ impl Contents {
             bones: *bones,
             material_count: mesh.materials.len() as u32,
             lod_count: mesh.lods.len() as u32,
-
+            casts_shadows: mesh.materials.iter().any(|it| Variant::of(it).casts_shadows).into(),
             lod_errors: array::from_fn(|at| mesh.lods.get(at).map_or(never, |lod| lod.error)),
             proxy_errors: array::from_fn(|at| shadow_proxies.get(at).map_or(never, |it| it.error)),
             clips: self.append(&Vec::from_iter(clips)),

@@ -33,7 +33,7 @@ pub(crate) struct GpuCrowd {
     device: Arc<Device>,
     units: Units,
     /// `None` without characters.
-    cast: Option<Cast>,
+    pub(crate) cast: Option<Cast>,
     layout: SetLayout,
     unfiltered: Owned<vk::Sampler>,
     /// `None` while there is nothing to draw.

@@ -8,6 +8,9 @@ use super::instance::offers;
 use super::{GpuOptions, Instance, Surface};
 use crate::error::{Error, Result};
 
+/// Enough of each kind for all the sets of the pipeline layout.
+const STAGE_DESCRIPTORS: u32 = 24;
+
 #[derive(Default)]
 struct Features {
     core: vk::PhysicalDeviceFeatures,
@@ -109,6 +112,15 @@ impl Adapter {
             return Err(lacks(what));
         }
 
+        let mut limits = properties.limits;
+        let images = limits.max_per_stage_descriptor_sampled_images;
+        let buffers = limits.max_per_stage_descriptor_storage_buffers;
+        if images.min(limits.max_per_stage_descriptor_samplers).min(buffers) < STAGE_DESCRIPTORS {
+            return Err(lacks("room for 24 images and 24 buffers in a shader"));
+        }
+        limits.max_color_attachments =
+            limits.max_color_attachments.min(options.max_color_attachments.unwrap_or(u32::MAX));
+
         let presents = |family| {
             // SAFETY: the family exists, and the surface is of the same instance.
             let query = |surface: &Surface| unsafe {
@@ -134,7 +146,7 @@ impl Adapter {
         Ok(Self {
             raw,
             is_software,
-            limits: properties.limits,
+            limits,
             families: [graphics, transfer.map_or(graphics, |family| family as u32)],
             timestamp_bits: graphics_family.timestamp_valid_bits,
             indirect_count: optional && features.v12.draw_indirect_count == vk::TRUE,

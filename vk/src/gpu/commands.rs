@@ -76,6 +76,8 @@ pub(crate) enum Attachment {
     Replaced(vk::ImageView),
     /// Zeroed, and kept.
     Cleared(vk::ImageView),
+    /// Drawn over, and kept.
+    Continued(vk::ImageView),
     /// Zeroed, and not needed afterwards.
     Scratch(vk::ImageView),
     /// Zeroed, and kept only as resolved into the second: colour's mean, or depth's first sample.
@@ -96,6 +98,7 @@ impl Attachment {
         match self {
             Self::Replaced(view) => with(view, Load::DONT_CARE, Store::STORE),
             Self::Cleared(view) => with(view, Load::CLEAR, Store::STORE),
+            Self::Continued(view) => with(view, Load::LOAD, Store::STORE),
             Self::Scratch(view) => with(view, Load::CLEAR, Store::DONT_CARE),
             Self::Resolved(view, into) => with(view, Load::CLEAR, Store::DONT_CARE)
                 .resolve_mode(mode)
@@ -109,15 +112,14 @@ impl Attachment {
 }
 
 /// What a pass draws into.
-pub(crate) struct Attachments {
+pub(crate) struct Attachments<'a> {
     pub(crate) size: UVec2,
-    pub(crate) color: Option<Attachment>,
+    pub(crate) colors: &'a [Attachment],
     pub(crate) depth: Option<Attachment>,
 }
 
 /// Indexed draws whose commands are in a buffer.
 pub(crate) struct IndirectDraw<'a> {
-    pub(crate) indices: &'a Buffer,
     pub(crate) commands: (&'a Buffer, u64),
     pub(crate) max_commands: u32,
     /// Where the number of commands is. With `None`, all are drawn.
@@ -231,15 +233,18 @@ impl Recording<'_> {
 
     /// Runs `draw` between the beginning and the end of rendering to the attachments.
     pub(crate) fn render(&self, attachments: Attachments, draw: impl FnOnce()) {
-        let Attachments { size, color, depth } = attachments;
-        let color = color.map(|it| it.info(Access::COLOR_TARGET, vk::ResolveModeFlags::AVERAGE));
+        let Attachments { size, colors, depth } = attachments;
+        let mut infos = [vk::RenderingAttachmentInfo::default(); 4];
+        for (info, color) in infos.iter_mut().zip(colors) {
+            *info = color.info(Access::COLOR_TARGET, vk::ResolveModeFlags::AVERAGE);
+        }
         let depth =
             depth.map(|it| it.info(Access::DEPTH_TARGET, vk::ResolveModeFlags::SAMPLE_ZERO));
         let area = vk::Rect2D::from(extent(size));
         let mut info = vk::RenderingInfo::default()
             .render_area(area)
             .layer_count(1)
-            .color_attachments(color.as_slice());
+            .color_attachments(&infos[..colors.len()]);
         if let Some(depth) = &depth {
             info = info.depth_attachment(depth);
         }
@@ -269,10 +274,17 @@ impl Recording<'_> {
         record!(self.cmd_draw(3, 1, 0, 0));
     }
 
+    pub(crate) fn bind_indices(&self, indices: &Buffer) {
+        record!(self.cmd_bind_index_buffer(indices.raw(), 0, vk::IndexType::UINT32));
+    }
+
+    pub(crate) fn draw_indexed(&self, first_index: u32, index_count: u32) {
+        record!(self.cmd_draw_indexed(index_count, 1, first_index, 0, 0));
+    }
+
     pub(crate) fn draw_indirect(&self, draw: IndirectDraw) {
         const STRIDE: u32 = size_of::<vk::DrawIndexedIndirectCommand>() as u32;
-        let IndirectDraw { indices, commands: (commands, offset), max_commands, count } = draw;
-        record!(self.cmd_bind_index_buffer(indices.raw(), 0, vk::IndexType::UINT32));
+        let IndirectDraw { commands: (commands, offset), max_commands, count } = draw;
         if let Some((counts, at)) = count {
             record!(self.cmd_draw_indexed_indirect_count(
                 commands.raw(),

@@ -101,3 +101,12 @@ pub(crate) fn sampler(
     // SAFETY: callers use only enabled features.
     Owned::new(device, |raw| unsafe { raw.create_sampler(&info, None) })
 }
+
+/// Blends four texels, and repeats those at the edges.
+pub(crate) fn bilinear() -> vk::SamplerCreateInfo<'static> {
+    vk::SamplerCreateInfo::default()
+        .mag_filter(vk::Filter::LINEAR)
+        .min_filter(vk::Filter::LINEAR)
+        .address_mode_u(vk::SamplerAddressMode::CLAMP_TO_EDGE)
+        .address_mode_v(vk::SamplerAddressMode::CLAMP_TO_EDGE)
+}

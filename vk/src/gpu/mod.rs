@@ -33,6 +33,9 @@ pub struct GpuOptions {
     /// Leaves optional features unused: indirect counts, anisotropic filtering and a transfer queue.
     /// It shows what the least capable device would do.
     pub minimal_features: bool,
+    /// Draws into at most this many colour attachments at once, whatever the device allows. The
+    /// deferred path takes four, and the light pre-pass two.
+    pub max_color_attachments: Option<u32>,
 }
 
 /// A [`Gpu`]'s counters.

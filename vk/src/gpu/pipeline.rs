@@ -37,7 +37,26 @@ pub(crate) enum Blend {
     Replace,
     /// By its alpha, which also dims the alpha beneath.
     Over,
+    Add,
     Max,
+}
+
+impl Blend {
+    fn state(self) -> vk::PipelineColorBlendAttachmentState {
+        use vk::BlendFactor as Factor;
+        let (color, alpha, beneath) = match self {
+            Self::Over => (Factor::SRC_ALPHA, Factor::ZERO, Factor::ONE_MINUS_SRC_ALPHA),
+            _ => (Factor::ONE, Factor::ONE, Factor::ONE),
+        };
+        vk::PipelineColorBlendAttachmentState::default()
+            .color_write_mask(vk::ColorComponentFlags::RGBA)
+            .blend_enable(self != Self::Replace)
+            .color_blend_op(if self == Self::Max { vk::BlendOp::MAX } else { vk::BlendOp::ADD })
+            .src_color_blend_factor(color)
+            .src_alpha_blend_factor(alpha)
+            .dst_color_blend_factor(beneath)
+            .dst_alpha_blend_factor(beneath)
+    }
 }
 
 /// A graphics pipeline with pulled vertices. The viewport, culling and winding are set when drawing.
@@ -47,7 +66,7 @@ pub(crate) struct Graphics<'a> {
     pub(crate) fragment: Option<&'a [u8]>,
     /// Specialization constants, numbered from zero.
     pub(crate) constants: &'a [u32],
-    pub(crate) color: Option<vk::Format>,
+    pub(crate) colors: &'a [vk::Format],
     pub(crate) depth: Depth,
     pub(crate) blend: Blend,
     pub(crate) samples: vk::SampleCountFlags,
@@ -83,7 +102,7 @@ impl PipelineLayout {
     }
 
     pub(crate) fn graphics(&self, graphics: Graphics) -> Result<Pipeline> {
-        let Graphics { vertex, fragment, constants, color, depth, blend, samples } = graphics;
+        let Graphics { vertex, fragment, constants, colors, depth, blend, samples } = graphics;
         let (vertex, fragment) =
             (self.module(vertex)?, fragment.map(|code| self.module(code)).transpose()?);
         let entries = entries(constants);
@@ -107,26 +126,13 @@ impl PipelineLayout {
             .depth_test_enable(depth != Depth::None)
             .depth_write_enable(matches!(depth, Depth::Write(_) | Depth::Shadow(_)))
             .depth_compare_op(vk::CompareOp::GREATER_OR_EQUAL);
-        let attachment = color.map(|_| {
-            vk::PipelineColorBlendAttachmentState::default()
-                .color_write_mask(vk::ColorComponentFlags::RGBA)
-                .blend_enable(blend != Blend::Replace)
-                .color_blend_op(if blend == Blend::Max {
-                    vk::BlendOp::MAX
-                } else {
-                    vk::BlendOp::ADD
-                })
-                .src_color_blend_factor(vk::BlendFactor::SRC_ALPHA)
-                .dst_color_blend_factor(vk::BlendFactor::ONE_MINUS_SRC_ALPHA)
-                .dst_alpha_blend_factor(vk::BlendFactor::ONE_MINUS_SRC_ALPHA)
-        });
-        let blending =
-            vk::PipelineColorBlendStateCreateInfo::default().attachments(attachment.as_slice());
+        let attachments = vec![blend.state(); colors.len()];
+        let blending = vk::PipelineColorBlendStateCreateInfo::default().attachments(&attachments);
         use vk::DynamicState as State;
         let dynamic = [State::VIEWPORT, State::SCISSOR, State::CULL_MODE, State::FRONT_FACE];
         let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&dynamic);
         let mut formats =
-            vk::PipelineRenderingCreateInfo::default().color_attachment_formats(color.as_slice());
+            vk::PipelineRenderingCreateInfo::default().color_attachment_formats(colors);
         if let Depth::Write(format)
         | Depth::TestOnly(format)
         | Depth::Shadow(format)

@@ -18,6 +18,8 @@ pub(crate) struct Access {
     /// For an image.
     pub(crate) layout: Layout,
     writes: bool,
+    /// Whether an image's old texels matter. A pass that writes one usually draws all of it.
+    keeps: bool,
 }
 
 impl Access {
@@ -44,8 +46,11 @@ impl Access {
     );
     pub(crate) const INDIRECT: Self =
         Self::read(Stage::DRAW_INDIRECT, Flags::INDIRECT_COMMAND_READ, Layout::GENERAL);
-    pub(crate) const VERTEX_READ: Self =
-        Self::read(Stage::VERTEX_SHADER, Flags::SHADER_READ, Layout::GENERAL);
+    pub(crate) const DRAW_READ: Self = Self::read(
+        Stage::from_raw(Stage::VERTEX_SHADER.as_raw() | Stage::FRAGMENT_SHADER.as_raw()),
+        Flags::SHADER_READ,
+        Layout::GENERAL,
+    );
     pub(crate) const SAMPLED: Self =
         Self::read(Stage::FRAGMENT_SHADER, Flags::SHADER_READ, Layout::SHADER_READ_ONLY_OPTIMAL);
     pub(crate) const COLOR_TARGET: Self = Self::write(
@@ -76,11 +81,16 @@ impl Access {
         Self::read(Stage::COLOR_ATTACHMENT_OUTPUT, Flags::NONE, Layout::PRESENT_SRC_KHR);
 
     const fn read(stage: Stage, flags: Flags, layout: Layout) -> Self {
-        Self { stage, flags, layout, writes: false }
+        Self { stage, flags, layout, writes: false, keeps: true }
     }
 
     const fn write(stage: Stage, flags: Flags, layout: Layout) -> Self {
-        Self { stage, flags, layout, writes: true }
+        Self { stage, flags, layout, writes: true, keeps: false }
+    }
+
+    /// The same write, over what is already in the image.
+    pub(crate) const fn continued(self) -> Self {
+        Self { keeps: true, ..self }
     }
 }
 
@@ -158,7 +168,6 @@ impl Tracked<Buffer> {
 }
 
 impl Tracked<Image> {
-    /// A pass that writes an image draws all of it, so its old texels are not kept.
     pub(crate) fn used(&self, access: Access) -> Use<'_> {
         Use { history: &self.history, image: Some((self.raw(), self.shape.whole())), access }
     }
@@ -167,12 +176,12 @@ impl Tracked<Image> {
 impl Recording<'_> {
     /// Records at most one barrier command, after which all these uses are safe.
     pub(crate) fn prepare<'a>(&self, uses: impl IntoIterator<Item = Use<'a>>) {
-        const MAX_IMAGES: usize = 8;
+        const MAX_IMAGES: usize = 12;
         let mut memory = vk::MemoryBarrier2::default();
         let (mut images, mut image_count) = ([vk::ImageMemoryBarrier2::default(); MAX_IMAGES], 0);
         for Use { history, image, access } in uses {
             let mut state = history.get();
-            let old_layout = if access.writes { Layout::UNDEFINED } else { state.layout };
+            let old_layout = if access.keeps { state.layout } else { Layout::UNDEFINED };
             let wait = state.advance(access, image.is_some());
             history.set(state);
             let Some((stage, flags)) = wait else { continue };
@@ -260,8 +269,8 @@ mod tests {
         let mut buffer = History::default();
         assert_eq!(buffer.advance(Access::COPY_TO, false), None);
         let copy = Some((Stage::TRANSFER, Flags::TRANSFER_WRITE));
-        assert_eq!(buffer.advance(Access::VERTEX_READ, false), copy);
-        assert_eq!(buffer.advance(Access::VERTEX_READ, false), None);
+        assert_eq!(buffer.advance(Access::DRAW_READ, false), copy);
+        assert_eq!(buffer.advance(Access::DRAW_READ, false), None);
         assert_eq!(buffer.advance(Access::INDIRECT, false), copy);
         let (stages, _) = buffer.advance(Access::COMPUTE_WRITE, false).unwrap();
         assert!(stages.contains(Stage::VERTEX_SHADER | Stage::DRAW_INDIRECT));

@@ -53,9 +53,17 @@ const _: () = {
     assert!(size_of::<InstanceRecord>() == size_of::<Instance>());
     assert!(size_of::<PartRecord>() == PART_BYTES);
     assert!(size_of::<UnitRecord>() == size_of::<farfield_core::crowd::Unit>());
-    assert!(UNIT_VIEWS * MAX_LODS <= CULL_GROUP && MAX_LODS <= UNSEEN);
+    assert!(FIRST_SHADOW_LANE + CASCADES + MAX_FACES < 32);
     assert!(size_of::<CommandRecord>() == size_of::<ash::vk::DrawIndexedIndirectCommand>());
 };
+
+impl FrameRecord {
+    /// Up to the end of the views that it has.
+    pub(crate) fn used_bytes(&self) -> &[u8] {
+        let unused = size_of_val(&self.views[self.view_count as usize..]);
+        &bytemuck::bytes_of(self)[..size_of::<Self>() - unused]
+    }
+}
 
 /// A device address as shaders take it, which spares them 64-bit integers.
 pub(crate) fn address(address: u64) -> uvec2 {

@@ -1,38 +1,129 @@
 // The limits and records that Rust and the shaders share, in GLSL's types and scalar block layout.
 // `build.rs` includes this file too. Each `uvec2` is a device address.
 shared_with_shaders! {
-    /// The sun's shadow maps.
+    /// The main light's shadow maps.
     const CASCADES = 4;
-    /// Draws are sorted into lanes: the camera's, the camera's mirrored instances, and each cascade's.
-    const LANES = 2 + CASCADES;
-    const FIRST_CASCADE_LANE = 2;
+    /// The views are the camera's, the cascades', then the faces: the shadow maps of local lights.
+    const FIRST_FACE_VIEW = 1 + CASCADES;
+    const MAX_FACES = 24;
+    /// Draws are sorted into lanes: the camera's, the camera's mirrored instances, and one for each
+    /// other view.
+    const FIRST_SHADOW_LANE = 2;
     /// The planes that bound a view.
     const VIEW_PLANES = 6;
     const MAX_LODS = 8;
-    const TEXTURE_SLOTS = 5;
+    const TEXTURE_SLOTS = 6;
     /// The invocations in a workgroup of each culling pass.
     const CULL_GROUP = 64;
     /// The layer of a texture slot that is empty.
     const NO_LAYER = 0xffff;
     /// The size of a `PartRecord`.
     const PART_BYTES = 64;
-    /// Units are culled for the camera, each cascade, and their shadow proxies.
-    const UNIT_VIEWS = 2 + CASCADES;
-    const PROXY_VIEW = 1 + CASCADES;
-    /// A unit's level in a view that does not see it.
-    const UNSEEN = 15;
     /// How units cast shadows, if at all.
     const UNIT_SHADOW_MAPS = 1;
     const UNIT_SHADOW_MASK = 2;
     /// Of the bone texture, which then fits in the 4,096 texels a side that every device allows.
     const MATRICES_PER_ROW = 1024;
     const BOX_INDICES = 36;
+    /// The lights that share one box, which culls them together.
+    const CHUNK_LIGHTS = 16;
+    /// Of depth, in the light clusters.
+    const SLICES = 32;
+    /// The most ranked lights of an instance that are computed for each pixel, and for each vertex.
+    const PIXEL_LIGHTS = 8;
+    const VERTEX_LIGHTS = 4;
+    const HARMONICS = 9;
+    /// The kinds of light, and their importance beside 0 for automatic.
+    const DIRECTIONAL = 0;
+    const POINT = 1;
+    const SPOT = 2;
+    const IMPORTANT = 1;
+    const NOT_IMPORTANT = 2;
+    /// How often the batches of blended parts are gone through, and the steps of depth by which
+    /// the nearest parts are found.
+    const BLEND_ROUNDS = 8;
+    const BLEND_BUCKETS = 256;
+    const NO_BATCH = 0xffffffff;
+    /// The features that a pipeline is specialised for. The first six follow from the frame.
+    const WITH_CLUSTERS = 1;
+    const WITH_EVERY_LIGHT = 2;
+    const WITH_COOKIES = 4;
+    const WITH_LOCAL_SHADOWS = 8;
+    const WITH_PROBES = 16;
+    const WITH_RANKS = 32;
+    const WITH_PIXEL_LIGHTS = 64;
+    const WITH_LIGHTMAP = 128;
+    const WITH_RECEIVING = 256;
     ---
     /// A view that things are culled for and drawn from. World space has the camera at its origin.
     struct ViewRecord {
         clip_from_world: mat4,
         /// A point is inside where `dot(plane.xyz, point) + plane.w >= 0`.
         planes: vec4[VIEW_PLANES],
+        /// Of a shadow view: what its light shines on.
+        layers: uint,
+    }
+
+    /// A light. 116 bytes.
+    struct LightRecord {
+        /// The centre and the radius of a ball around all that it lights.
+        sphere: vec4,
+        position: vec3,
+        inverse_range_squared: float,
+        color: vec3,
+        layers: uint,
+        direction: vec3,
+        kind: uint,
+        /// The scale and the offset that take the cosine to its axis from 0 to 1 across its edge.
+        cone: vec2,
+        importance: uint,
+        right: vec3,
+        /// The width beneath the height, in texels. Zero without a cookie.
+        cookie_size: uint,
+        cookie_layer: uint,
+        /// Tiles in a metre, or for a spot the cotangent of its outer angle.
+        cookie_scale: float,
+        shadow_view: uint,
+        /// 0, 1 or 6.
+        shadow_faces: uint,
+        /// The side of a shadow texel, a metre away.
+        shadow_texel: float,
+        shadow_strength: float,
+    }
+
+    /// The box around `CHUNK_LIGHTS` lights.
+    struct ChunkRecord {
+        centre: vec3,
+        half_size: vec3,
+    }
+
+    /// What is the same for all of a frame's additional and ambient light.
+    struct LightsRecord {
+        count: uint,
+        /// Of the first tier of ranked lights, beside the main light's.
+        pixel_places: uint,
+        /// Zero in the vertex-lit path.
+        has_tiers: uint,
+        all_clustered: uint,
+        /// Of the clusters, across and down.
+        tiles: uint[2],
+        /// Slice `i` begins at a depth of `nearest + (2^(i / slices_per_octave) - 1) * slice_unit`.
+        nearest: float,
+        slice_unit: float,
+        slices_per_octave: float,
+        sky: vec3[HARMONICS],
+        first_probe: vec3,
+        probes_per_metre: vec3,
+    }
+
+    /// The lights of an instance that the camera sees. Objects' come first, then units'. 108 bytes.
+    struct RankRecord {
+        /// From the lowest byte: the lights in the first tier, and those in both.
+        counts: uint,
+        /// Each is an index above a 16-bit weight.
+        lights: uint[PIXEL_LIGHTS + VERTEX_LIGHTS],
+        /// The rest of the light, as half floats.
+        harmonics: uint[14],
     }
 
     /// What is the same for all of a frame's units.
@@ -53,8 +144,6 @@ shared_with_shaders! {
 
     /// What is the same throughout a frame.
     struct FrameRecord {
-        /// The camera's, then each cascade's.
-        views: ViewRecord[1 + CASCADES],
         /// Of the camera.
         world_from_clip: mat4,
         /// The depth from the camera at which each cascade ends.
@@ -63,6 +152,13 @@ shared_with_shaders! {
         cascade_fades: vec4,
         /// The side of each cascade's texels, in metres.
         cascade_texels: vec4,
+        /// 0 without the main light's shadows.
+        cascade_count: uint,
+        /// The brightest directional light, which is black if there is none.
+        main: LightRecord,
+        to_main: vec3,
+        lights: LightsRecord,
+        /// Of the sky.
         to_sun: vec3,
         sun_color: vec3,
         haze_per_metre: float,
@@ -82,7 +178,7 @@ shared_with_shaders! {
         layers: uint,
         /// Likewise, to its bottom edge.
         to_bottom_edge: vec3,
-        /// 1 without shadows.
+        /// 1 without shadows. With faces, it counts the cascades even if they see nothing.
         view_count: uint,
         span_count: uint,
         /// The instances in all spans.
@@ -93,7 +189,14 @@ shared_with_shaders! {
         clip_per_pixel: vec2,
         /// From the eye to a corner of the near plane.
         near_reach: float,
+        near: float,
+        /// The most blended parts that are sorted.
+        blend_capacity: uint,
+        /// The batches of blended objects, after which come those of units.
+        object_batches: uint,
         crowd: CrowdRecord,
+        /// Only those that are counted are uploaded.
+        views: ViewRecord[FIRST_FACE_VIEW + MAX_FACES],
     }
 
     /// A run of instances that the cut draws: a node's objects, or one proxy. 68 bytes.
@@ -160,17 +263,19 @@ shared_with_shaders! {
         uv_set: uint,
     }
 
-    /// A metallic-roughness material. 224 bytes.
+    /// A metallic-roughness material. 256 bytes.
     struct MaterialRecord {
         base_color: vec4,
         emission: vec3,
-        /// Negative for an unlit material.
         roughness: float,
         metallic: float,
         alpha_cutoff: float,
         normal_scale: float,
         occlusion_strength: float,
-        padding: uint[4],
+        /// The light is a texel's colour, times its alpha to this power, times the scale.
+        lightmap_exponent: float,
+        lightmap_scale: float,
+        padding: uint[2],
         textures: TextureRecord[TEXTURE_SLOTS],
     }
 
@@ -178,9 +283,11 @@ shared_with_shaders! {
     struct BinRecord {
         first_slot: uint,
         slot_count: uint,
+        /// If it is blended, the first of its two batches: one for each of the camera's lanes.
+        batch: uint,
     }
 
-    /// What culling found for one instance of the cut. 64 bytes.
+    /// What culling found for one instance of the cut. 72 bytes.
     struct ItemRecord {
         /// The rows of the transform from the mesh's grid to the world.
         rows: vec4[3],
@@ -189,6 +296,9 @@ shared_with_shaders! {
         part_count: uint,
         /// A bit for each lane that draws it. With none, the rest is not written.
         lanes: uint,
+        layers: uint,
+        /// Of its centre.
+        depth: float,
     }
 
     /// One part in one lane.
@@ -250,9 +360,17 @@ shared_with_shaders! {
         rows: vec4[3],
         /// As in `Pose` of `crowd.glsl`.
         frames: uint[2],
-        /// Four bits for each view's level, beneath the pose's weight. If no view sees it, the rest is not written.
+        /// Four bits each for its level in the camera, the cascades and the shadow mask, beneath the
+        /// pose's weight. If no view sees it, the rest is not written.
         levels: uint,
         tint_character: uint,
+    }
+
+    /// The rest of a `PosedRecord`, kept apart so that the most units fit in one binding.
+    struct PosedRestRecord {
+        /// A bit for each face that sees it, beneath their level.
+        faces: uint,
+        layers: uint,
     }
 
     /// A character, for culling.
@@ -268,6 +386,9 @@ shared_with_shaders! {
         first_matrix: uint,
         /// In each view's commands.
         first_command: uint,
+        /// Among the units' batches of blended parts.
+        first_batch: uint,
+        casts_shadows: uint,
         material_count: uint,
         lod_count: uint,
         lod_errors: float[MAX_LODS],
@@ -292,6 +413,21 @@ shared_with_shaders! {
     struct RangeRecord {
         first_index: uint,
         index_count: uint,
+        /// If it is blended and has triangles. In a character, it counts from the character's first.
+        batch: uint,
+    }
+
+    /// A blended part in the sorted list.
+    struct BlendRecord {
+        depth: float,
+        /// An item, or after those a unit.
+        instance: uint,
+        range: RangeRecord,
+        /// Of an object.
+        part: uvec2,
+        /// From the farthest.
+        place: uint,
+        batch_in_this_place: uint,
     }
 
     struct CapsuleRecord {
@@ -302,13 +438,17 @@ shared_with_shaders! {
         bones: uint,
     }
 
-    /// The push constants of a draw of units. The world's draws push only the view. 48 bytes.
+    /// The push constants of a draw of units. The world's draws push only the first two. 60 bytes.
     struct DrawRecord {
         view: uint,
+        /// Whether its instances are in the sorted list of blended parts.
+        sorted: uint,
         bones: uint,
         part: uvec2,
         vertices: uvec2,
         influences: uvec2,
+        /// Of a unit that the CPU has posed.
+        palette: uvec2,
         grid_origin: vec3,
         grid_step: float,
     }

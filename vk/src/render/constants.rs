@@ -6,32 +6,30 @@ use glam::{Mat4, Vec3, Vec4};
 
 use super::cascades::Cascades;
 use crate::error::{Error, Result};
-use crate::records::{FrameRecord, ViewRecord};
+use crate::records::{CASCADES, FIRST_FACE_VIEW, FrameRecord, ViewRecord};
 
-/// The unit vector towards the sun, once the environment is known to make sense.
-pub(super) fn checked_sun(environment: &Environment) -> Result<Vec3> {
+pub(super) fn check(environment: &Environment) -> Result<()> {
     let Environment { sun_color, zenith_color, horizon_color, ground_color, .. } = *environment;
     let amounts = Vec3::new(environment.haze_per_metre, environment.exposure, 0.0);
     let in_range = [sun_color, zenith_color, horizon_color, ground_color, amounts]
         .iter()
         .all(|values| values.is_finite() && values.min_element() >= 0.0);
-    environment.to_sun.try_normalize().filter(|_| in_range).ok_or_else(|| {
+    (in_range && environment.to_sun.try_normalize().is_some()).then_some(()).ok_or_else(|| {
         Error::OutOfRange(
             "the sun needs a direction, and colours, haze and exposure must be zero or more".into(),
         )
     })
 }
 
-/// The frame's record, without the counts of what there is to cull.
+/// The frame's record, without its lights, its shadows and the counts of what there is to cull.
 pub(super) fn frame_record(
     camera: &Camera,
     detail: ObjectDetail,
     environment: &Environment,
-    cascades: Option<&Cascades>,
 ) -> FrameRecord {
     let (half_height, near) = match camera.projection {
         Projection::Perspective { fov_y, near } => ((fov_y / 2.0).tan(), near),
-        Projection::Orthographic { .. } => (0.0, 0.0),
+        Projection::Orthographic { near, .. } => (0.0, near),
     };
     let mut record = FrameRecord {
         to_sun: environment.to_sun.normalize().into(),
@@ -51,29 +49,34 @@ pub(super) fn frame_record(
         layers: camera.layers,
         clip_per_pixel: (2.0 / camera.viewport.as_vec2()).into(),
         near_reach: near * Vec3::new(half_height * camera.aspect(), half_height, 1.0).length(),
+        near,
         view_count: 1,
         ..FrameRecord::default()
     };
-    record.views[0] = camera_view(camera);
+    record.views[0] = view(camera, Vec3::ZERO);
     let clip_from_world = Mat4::from_cols_array(&record.views[0].clip_from_world);
     record.world_from_clip = clip_from_world.as_dmat4().inverse().as_mat4().to_cols_array();
-    if let Some(cascades) = cascades {
-        record.view_count = record.views.len() as u32;
-        for (index, cascade) in cascades.each.iter().enumerate() {
-            record.views[1 + index] = ViewRecord {
-                clip_from_world: cascade.clip_from_world.as_mat4().to_cols_array(),
-                planes: cascades.casters(cascade).map(Into::into),
-            };
-            [record.cascade_fades[index], record.cascade_ends[index]] =
-                cascade.fade.map(|depth| depth as f32);
-            record.cascade_texels[index] = cascade.texel_metres as f32;
-        }
-    }
     record
 }
 
+pub(super) fn add_cascades(record: &mut FrameRecord, cascades: &Cascades) {
+    (record.cascade_count, record.view_count) = (CASCADES as u32, FIRST_FACE_VIEW as u32);
+    for (index, cascade) in cascades.each.iter().enumerate() {
+        record.views[1 + index] = ViewRecord {
+            clip_from_world: cascade.clip_from_world.as_mat4().to_cols_array(),
+            planes: cascades.casters(cascade).map(Into::into),
+            layers: record.main.layers,
+        };
+        [record.cascade_fades[index], record.cascade_ends[index]] =
+            cascade.fade.map(|depth| depth as f32);
+        record.cascade_texels[index] = cascade.texel_metres as f32;
+    }
+}
+
+/// What a camera would see from a point of the frame's space.
+///
 /// Clip space has Y down, and a depth of 1 at the near plane that falls to 0 far away.
-fn camera_view(camera: &Camera) -> ViewRecord {
+pub(super) fn view(camera: &Camera, eye: Vec3) -> ViewRecord {
     let (half_height, depth, w) = match camera.projection {
         Projection::Perspective { fov_y, near } => {
             ((fov_y / 2.0).tan(), Vec4::W * near, Vec4::NEG_Z)
@@ -84,11 +87,13 @@ fn camera_view(camera: &Camera) -> ViewRecord {
     };
     let (x, y) = (Vec4::X / (half_height * camera.aspect()), Vec4::NEG_Y / half_height);
     let clip_from_view = Mat4::from_cols(x, y, depth, w).transpose();
-    let clip_from_world =
-        clip_from_view * Mat4::from_quat(camera.orientation.normalize().inverse());
+    let clip_from_world = clip_from_view
+        * Mat4::from_quat(camera.orientation.normalize().inverse())
+        * Mat4::from_translation(-eye);
     let [x, y, depth, w] = [0, 1, 2, 3].map(|row| clip_from_world.row(row));
     ViewRecord {
         clip_from_world: clip_from_world.to_cols_array(),
         planes: [w + x, w - x, w + y, w - y, w - depth, depth].map(Into::into),
+        layers: camera.layers,
     }
 }

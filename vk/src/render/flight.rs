@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ash::vk;
 
-use super::passes::PASSES;
+use super::paths::{MAX_PASSES, passes_of};
 use super::{FrameStats, PassTime};
 use crate::error::Result;
 use crate::gpu::commands::CommandBuffer;
@@ -14,12 +14,14 @@ use crate::gpu::{Device, Owned, QueueKind};
 use crate::records::TotalsRecord;
 
 /// One before the first pass, and one after each.
-pub(super) const TIMESTAMPS: usize = PASSES.len() + 1;
+pub(super) const TIMESTAMPS: usize = MAX_PASSES + 1;
 
 pub(super) struct Flight {
     device: Arc<Device>,
     pub(super) commands: CommandBuffer,
     pub(super) input: Buffer,
+    /// Of the baseline's units.
+    pub(super) palettes: Option<Buffer>,
     pub(super) readback: Tracked<Buffer>,
     pub(super) timestamps: Option<Owned<vk::QueryPool>>,
     /// What the CPU knows of the frame that is under way, if one is.
@@ -38,6 +40,7 @@ impl Flight {
             device: device.clone(),
             commands: CommandBuffer::new(device, QueueKind::Graphics)?,
             input: new_input(device, 4096)?,
+            palettes: None,
             readback: Buffer::new(
                 device,
                 totals,
@@ -57,22 +60,21 @@ impl Flight {
         let totals: TotalsRecord = bytemuck::pod_read_unaligned(self.readback.resource.mapped());
         (stats.triangles, stats.indirect_commands) =
             (bytemuck::cast(totals.triangles), totals.commands);
-
         stats.units_visible = totals.visible_units;
 
         stats.passes = last.take().map(|last| last.passes).unwrap_or_default();
         stats.passes.clear();
         if let Some(pool) = &self.timestamps {
             let (adapter, mut ticks) = (&self.device.adapter, [0_u64; TIMESTAMPS]);
+            let ticks = &mut ticks[..=passes_of(stats.path).count()];
             let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
-            // SAFETY: the frame wrote every query, and has finished.
-            let read = || unsafe {
-                self.device.raw.get_query_pool_results(pool.raw, 0, &mut ticks, flags)
-            };
+            // SAFETY: the frame wrote these queries, and has finished.
+            let read =
+                || unsafe { self.device.raw.get_query_pool_results(pool.raw, 0, ticks, flags) };
             // Mesa's software driver waits here for later frames too.
             self.device.waiting(read)?;
-            stats.passes.extend(PASSES.iter().zip(ticks.array_windows()).map(
-                |(&(name, _), [start, end])| {
+            stats.passes.extend(passes_of(stats.path).zip(ticks.array_windows()).map(
+                |((name, _), [start, end])| {
                     let elapsed =
                         end.wrapping_sub(*start) & (u64::MAX >> (64 - adapter.timestamp_bits));
                     PassTime {

@@ -1,38 +1,53 @@
 //! Draws a scene from a camera.
 //!
 //! ```text
-//! CPU: fit cascades ─► select ─► spans
-//! GPU: cull ─► cull units ─► shadows ─► forward ─► shadow mask ─► tone map
+//! CPU: choose the path ─► gather lights ─► fit shadows ─► select ─► spans
+//! GPU: cull, rank lights ─► sort blended ─► the path's passes ─► tone map
 //! ```
 
+mod blended;
 mod cascades;
 mod constants;
+mod draws;
+mod faces;
 mod flight;
+mod lights;
 mod options;
 mod passes;
+mod paths;
 mod pipelines;
+mod plan;
+#[cfg(test)]
+mod ranking_tests;
+pub mod reference;
 mod resources;
+mod shading;
 mod spans;
+mod stats;
+mod surfaces;
+mod technique;
 mod units;
 
 use std::fmt;
 use std::sync::Arc;
 
-use cascades::Cascades;
-use farfield_core::select::View;
-use farfield_core::{Bounds, Camera};
+use ash::vk;
+use farfield_core::Camera;
 use farfield_jobs::Jobs;
 use flight::{Flight, TIMESTAMPS};
-pub use options::{FrameStats, PassTime, RenderOptions, Shadows};
-use passes::{PASSES, Passes};
-use pipelines::Pipelines;
-pub(crate) use resources::check_size;
+pub use options::{Inspect, PixelLights, RenderOptions, Shadows};
+use passes::Passes;
+pub use paths::Fallback;
+use pipelines::{Geometry, Pipelines};
+use plan::{Inputs, Plan};
+use reference::PosedDraws;
 use resources::{Resources, TableBytes};
-use spans::Spans;
+pub use stats::{FrameStats, PassTime};
+pub(crate) use surfaces::check_size;
 
 use crate::error::{Error, Result};
 use crate::gpu::{Device, QueueKind};
-use crate::records::{BinRecord, CrowdRecord, FrameRecord, UNIT_SHADOW_MAPS, UNIT_SHADOW_MASK};
+use crate::scene::variant::Variant;
 use crate::target::Canvas;
 use crate::{FRAMES_IN_FLIGHT, Gpu, Scene, Target};
 
@@ -45,8 +60,7 @@ pub struct Renderer {
     pipelines: Pipelines,
     /// The oldest first.
     flights: Vec<Flight>,
-    spans: Spans,
-    bin_table: Vec<BinRecord>,
+    inputs: Inputs,
     frames: u64,
     hole_frames: u64,
     last_finished: Option<FrameStats>,
@@ -59,16 +73,16 @@ impl Renderer {
     /// If an option is out of range, or the device fails.
     pub fn new(gpu: &Gpu, jobs: &Jobs, options: RenderOptions) -> Result<Self> {
         let device = &gpu.device;
-        let (resources, pipelines) = equip(device, &options)?;
+        options.check(device)?;
+        let resources = Resources::new(device)?;
         Ok(Self {
             device: device.clone(),
             jobs: jobs.clone(),
             options,
+            pipelines: Pipelines::new(device, &resources.layout)?,
             resources,
-            pipelines,
             flights: (0..FRAMES_IN_FLIGHT).map(|_| Flight::new(device)).collect::<Result<_>>()?,
-            spans: Spans::default(),
-            bin_table: Vec::new(),
+            inputs: Inputs::default(),
             frames: 0,
             hole_frames: 0,
             last_finished: None,
@@ -80,17 +94,13 @@ impl Renderer {
         &self.options
     }
 
-    /// Changes the options. Any change but those of the shadows' distance and drop takes longer than
-    /// a frame.
+    /// Changes the options. The first frame with a new path or feature makes its pipelines, which
+    /// takes longer than a frame. They are kept, so changing back is quick.
     ///
     /// # Errors
-    /// As for [`new`](Self::new). The options then stay as they were.
+    /// If an option is out of range. The options then stay as they were.
     pub fn set_options(&mut self, options: RenderOptions) -> Result<()> {
         options.check(&self.device)?;
-        let RenderOptions { shadow_distance, unit_shadow_drop, .. } = options;
-        if options != (RenderOptions { shadow_distance, unit_shadow_drop, ..self.options }) {
-            (self.resources, self.pipelines) = equip(&self.device, &options)?;
-        }
         self.options = options;
         Ok(())
     }
@@ -108,44 +118,7 @@ impl Renderer {
         camera: &Camera,
         target: impl Into<Target<'a>>,
     ) -> Result<()> {
-        let (_span, mut target) = (tracing::info_span!("render").entered(), target.into());
-        if ![&scene.store.device, target.device()]
-            .iter()
-            .all(|other| Arc::ptr_eq(other, &self.device))
-        {
-            return Err(Error::DifferentGpus);
-        }
-        if target.is_empty() {
-            return Ok(());
-        }
-        let frame = self.plan(scene, camera)?;
-        let bytes = TableBytes::new(&frame, self.spans.parts);
-        self.resources.fit(bytes, camera.viewport, &self.options)?;
-        self.pipelines.prepare(target.format(), frame.crowd.unit_count > 0)?;
-
-        let flight = &mut self.flights[0];
-        flight.land(&mut self.last_finished)?;
-        self.device.collect()?;
-        let input_bytes = flight.write_input(&[
-            bytemuck::bytes_of(&frame),
-            bytemuck::cast_slice(&self.spans.records),
-            bytemuck::cast_slice(&self.bin_table),
-        ])?;
-        target.draw(|canvas| {
-            let draw_calls = self.submit(scene, &frame, bytes, canvas)?;
-            self.hole_frames += u64::from(self.spans.has_hole);
-            self.flights[0].pending = Some(FrameStats {
-                frame: self.frames,
-                draw_calls,
-                instances: frame.item_count,
-                upload_bytes: input_bytes + scene.upload_bytes,
-                hole_frames: self.hole_frames,
-                ..FrameStats::default()
-            });
-            self.frames += 1;
-            self.flights.rotate_left(1);
-            Ok(())
-        })
+        self.draw(scene, camera, target.into(), None)
     }
 
     /// The newest frame that is known to have finished, which is two behind while frames flow.
@@ -162,53 +135,79 @@ impl Renderer {
         Ok(self.last_finished())
     }
 
-    /// The CPU's share of a frame: its views, the spans that they draw, and the bins.
-    fn plan(&mut self, scene: &Scene, camera: &Camera) -> Result<FrameRecord> {
-        camera.check()?;
-        let (streamer, to_sun) = (scene.streamer(), constants::checked_sun(&scene.environment)?);
-        let bounds =
-            (streamer.worlds().map(|world| (world.file().info().bounds, world.placement())))
-                .map(|(bounds, placement)| bounds.transformed(placement.to_affine()))
-                .chain([scene.gpu_crowd.bounds])
-                .filter(|bounds| bounds.is_valid())
-                .reduce(Bounds::union);
-        let cascades = (bounds.filter(|_| self.options.shadows != Shadows::Off)).map(|bounds| {
-            Cascades::fit(camera, bounds, to_sun.as_dvec3().normalize(), &self.options)
-        });
+    fn draw(
+        &mut self,
+        scene: &Scene,
+        camera: &Camera,
+        mut target: Target,
+        posed: Option<PosedDraws>,
+    ) -> Result<()> {
+        let _span = tracing::info_span!("render").entered();
+        if ![&scene.store.device, target.device()].iter().all(|it| Arc::ptr_eq(it, &self.device)) {
+            return Err(Error::DifferentGpus);
+        }
+        if target.is_empty() {
+            return Ok(());
+        }
+        let plan = Plan::new(scene, camera, (&self.options, &self.jobs), &mut self.inputs)?;
+        let bytes = TableBytes::new(&plan, self.inputs.spans.parts);
+        self.resources.fit(&plan, bytes)?;
+        self.prepare_pipelines(&plan, scene, target.format(), posed)?;
 
-        let casters = cascades.as_ref().and_then(Cascades::all_casters);
-        let views: &[View] = match casters {
-            Some(planes) => {
-                &[View::camera(camera), View::shadow(camera.eye, &planes, camera.layers)]
-            }
-            None => &[View::camera(camera)],
-        };
-        self.spans.select(&self.jobs, scene, views, camera.eye)?;
-
-        let detail = streamer.select_options().object_detail(camera);
-        let shadows = match self.options.shadows {
-            Shadows::Maps if cascades.is_some() => UNIT_SHADOW_MAPS as u32,
-            Shadows::Screen => UNIT_SHADOW_MASK as u32,
-            _ => 0,
-        };
-        let shadow_drop = self.options.unit_shadow_drop;
-        Ok(FrameRecord {
-            crowd: CrowdRecord { shadows, shadow_drop, ..scene.gpu_crowd.record(camera.eye) },
-            span_count: self.spans.records.len() as u32,
-            item_count: self.spans.instances.try_into().unwrap_or(u32::MAX),
-            slot_count: scene.store.bins.write_table(&mut self.bin_table),
-            bin_count: self.bin_table.len() as u32,
-            ..constants::frame_record(camera, detail, &scene.environment, cascades.as_ref())
+        let (flight, Inputs { spans, bins, lights }) = (&mut self.flights[0], &self.inputs);
+        flight.land(&mut self.last_finished)?;
+        self.device.collect()?;
+        let input_bytes = flight.write_input(&[
+            plan.frame.used_bytes(),
+            bytemuck::cast_slice(&spans.records),
+            bytemuck::cast_slice(bins),
+            bytemuck::cast_slice(&lights.records),
+            bytemuck::cast_slice(&lights.chunks),
+        ])?;
+        target.draw(|canvas| {
+            let draw_calls = self.submit(scene, (&plan, bytes), canvas, posed)?;
+            self.hole_frames += u64::from(self.inputs.spans.has_hole);
+            self.flights[0].pending = Some(FrameStats {
+                frame: self.frames,
+                path: plan.lighting.path,
+                fallback: plan.fallback,
+                shadowed_lights: plan.shadowed_lights,
+                draw_calls,
+                instances: plan.frame.item_count,
+                upload_bytes: input_bytes + scene.upload_bytes,
+                hole_frames: self.hole_frames,
+                ..FrameStats::default()
+            });
+            self.frames += 1;
+            self.flights.rotate_left(1);
+            Ok(())
         })
+    }
+
+    /// Those of the usual materials are made ahead, so that streaming one in causes no hitch. A
+    /// software driver compiles at the first draw, so it would gain nothing.
+    fn prepare_pipelines(
+        &mut self,
+        plan: &Plan,
+        scene: &Scene,
+        format: vk::Format,
+        posed: Option<PosedDraws>,
+    ) -> Result<()> {
+        let usual = Variant::usual().filter(|_| !self.device.adapter.is_software);
+        let skins = posed.into_iter().flat_map(|posed| &posed.member.character.skins);
+        let others = (usual.map(|variant| (Geometry::Object, variant)))
+            .chain(skins.map(|skin| (Geometry::PosedUnit, skin.variant)))
+            .flat_map(|(geometry, variant)| plan.surface_programs(geometry, variant));
+        self.pipelines.prepare(plan.needs.samples, plan.programs(scene, format).chain(others))
     }
 
     /// Records the passes and submits them behind all uploads. Returns the number of draws.
     fn submit(
         &mut self,
         scene: &Scene,
-        frame: &FrameRecord,
-        bytes: TableBytes,
+        (plan, bytes): (&Plan, TableBytes),
         canvas: &Canvas,
+        posed: Option<PosedDraws>,
     ) -> Result<u32> {
         let Flight { commands, input, readback, timestamps, .. } = &mut self.flights[0];
         let (uploads, mut draw_calls) = (self.device.submitted()[QueueKind::Upload as usize], 0);
@@ -217,12 +216,11 @@ impl Renderer {
                 recording,
                 resources: &self.resources,
                 pipelines: &self.pipelines,
-                frame,
+                plan,
+                scene,
                 bytes,
-                bins: &scene.store.bins,
-                bin_table: &self.bin_table,
-                crowd: scene.gpu_crowd.view(),
-                indirect_count: self.device.adapter.indirect_count,
+                bin_table: &self.inputs.bins,
+                posed,
                 input,
                 readback,
                 canvas,
@@ -232,7 +230,7 @@ impl Renderer {
                 recording.reset_timestamps(pool, TIMESTAMPS as u32);
                 recording.timestamp(pool, 0);
             }
-            for (query, (_, pass)) in (1..).zip(PASSES) {
+            for (query, (_, pass)) in (1..).zip(paths::passes_of(plan.lighting.path)) {
                 pass(&passes);
                 timestamps.iter().for_each(|pool| recording.timestamp(pool, query));
             }
@@ -240,13 +238,6 @@ impl Renderer {
         })?;
         Ok(draw_calls)
     }
-}
-
-fn equip(device: &Arc<Device>, options: &RenderOptions) -> Result<(Resources, Pipelines)> {
-    options.check(device)?;
-    let resources = Resources::new(device, options)?;
-    let pipelines = Pipelines::new(device, &resources.layout, options)?;
-    Ok((resources, pipelines))
 }
 
 impl fmt::Debug for Renderer {

@@ -1,13 +1,27 @@
-//! The renderer's settings and counters.
+//! The renderer's settings.
+
+use farfield_core::light::LightingPath;
 
 use crate::error::{Error, Result};
 use crate::gpu::Device;
+use crate::records::{MAX_FACES, PIXEL_LIGHTS};
 
 /// How a [`Renderer`](super::Renderer) draws.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct RenderOptions {
-    /// How the sun casts shadows.
+    /// For a camera that names none. Default: forward.
+    pub path: LightingPath,
+    /// Of the forward path. Default: four.
+    pub pixel_lights: PixelLights,
+    /// Leaves out every light but the brightest directional one. Default: off.
+    pub main_light_only: bool,
+    /// Finds a pixel's lights through clusters. Without them it tries every light. Default: on.
+    pub light_clusters: bool,
+    /// The highest LOD of a material's variant that is used. The standard ones have 400, 300, 200
+    /// and 100. Default: any.
+    pub max_shader_lod: u16,
+    /// How the main light casts shadows.
     pub shadows: Shadows,
     /// How far shadows reach, in metres. They reach farther for a camera that is far from
     /// everything. Default: 1,024.
@@ -17,18 +31,37 @@ pub struct RenderOptions {
     /// How far beneath a unit's feet its shadow can fall under [`Shadows::Screen`], in metres. A
     /// longer drop suits walls and flying units, and costs more. Default: 4.
     pub unit_shadow_drop: f32,
-    /// Smooths edges with four samples a pixel. Default: off.
+    /// The shadow maps that spot and point lights share, up to 24. A spot takes one, and a point or a
+    /// spot wider than 70° from its axis takes six. The largest on screen get them. Default: 12.
+    pub local_shadow_maps: u32,
+    /// The side of each, in texels, from 64 up. Default: 512.
+    pub local_shadow_size: u32,
+    /// Whether the forward path has those shadows too. Default: off.
+    pub forward_local_shadows: bool,
+    /// Smooths edges with four samples a pixel, which only the forward and vertex-lit paths can.
+    /// Default: off.
     pub msaa: bool,
+    /// Default: nothing.
+    pub inspect: Inspect,
 }
 
 impl Default for RenderOptions {
     fn default() -> Self {
         Self {
+            path: LightingPath::Forward,
+            pixel_lights: PixelLights::Count(4),
+            main_light_only: false,
+            light_clusters: true,
+            max_shader_lod: u16::MAX,
             shadows: Shadows::Maps,
             shadow_distance: 1024.0,
             shadow_map_size: 2048,
             unit_shadow_drop: 4.0,
+            local_shadow_maps: 12,
+            local_shadow_size: 512,
+            forward_local_shadows: false,
             msaa: false,
+            inspect: Inspect::Nothing,
         }
     }
 }
@@ -36,23 +69,29 @@ impl Default for RenderOptions {
 impl RenderOptions {
     pub(super) fn check(&self, device: &Device) -> Result<()> {
         let largest = device.adapter.limits.max_image_dimension2_d;
-        if !(64..=largest).contains(&self.shadow_map_size) {
+        let sides = [self.shadow_map_size, self.local_shadow_size];
+        if !sides.iter().all(|side| (64..=largest).contains(side)) {
             Err(Error::OutOfRange(format!("shadow maps must be from 64 to {largest} texels wide")))
         } else if !(self.shadow_distance.is_normal() && self.shadow_distance > 0.0) {
             Err(Error::OutOfRange("the shadow distance must be above zero".into()))
         } else if !(0.0..=1e4).contains(&self.unit_shadow_drop) {
             Err(Error::OutOfRange("the drop of units' shadows must be from 0 to 10,000 m".into()))
+        } else if self.local_shadow_maps as usize > MAX_FACES {
+            Err(Error::OutOfRange(format!("local lights may have at most {MAX_FACES} shadow maps")))
+        } else if matches!(self.pixel_lights, PixelLights::Count(count) if count as usize > PIXEL_LIGHTS)
+        {
+            Err(Error::OutOfRange(format!("pixel lights must be from 0 to {PIXEL_LIGHTS}, or all")))
         } else {
             Ok(())
         }
     }
 }
 
-/// How the sun casts shadows.
+/// How the main light casts shadows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Shadows {
-    /// Not at all.
+    /// Not at all, and nor does any other light.
     Off,
     /// Through cascaded shadow maps.
     #[default]
@@ -61,43 +100,33 @@ pub enum Shadows {
     Screen,
 }
 
-/// What one frame did.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct FrameStats {
-    /// The number of frames that its renderer drew before it.
-    pub frame: u64,
-    /// The triangles drawn for the camera, without those for shadows.
-    pub triangles: u64,
-    /// The draw commands recorded, in all passes.
-    pub draw_calls: u32,
-    /// The entries of those commands that had anything to draw.
-    pub indirect_commands: u32,
-    /// The objects and proxies that the GPU was given to cull.
-    pub instances: u32,
-    /// The units drawn for the camera.
-    pub units_visible: u32,
-    /// The bytes sent to the GPU: the frame's own, and those of the scene's last update.
-    pub upload_bytes: u64,
-    /// The frames so far, this one included, in which a node in view was not in memory.
-    pub hole_frames: u64,
-    /// The GPU's time in each pass. Empty if the device has no timestamps.
-    pub passes: Vec<PassTime>,
+/// Which lights the forward path computes for each pixel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PixelLights {
+    /// Up to this many on each object or unit, from 0 to 8. The main light and the important ones
+    /// count, and are never left out. Proxies get all.
+    Count(u32),
+    /// All of them, through light clusters.
+    All,
 }
 
-impl FrameStats {
-    /// The GPU's time in all passes.
-    pub fn gpu_milliseconds(&self) -> f32 {
-        self.passes.iter().map(|pass| pass.milliseconds).sum()
-    }
-}
-
-/// The GPU's time in one pass.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// What is shown over the picture.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
-pub struct PassTime {
-    /// Which pass.
-    pub name: &'static str,
-    /// From the end of the pass before to the end of this one.
-    pub milliseconds: f32,
+pub enum Inspect {
+    /// Nothing.
+    #[default]
+    Nothing,
+    /// The G-buffer's colours, in the deferred path.
+    BaseColor,
+    /// Its normals, in the deferred and pre-pass paths.
+    Normals,
+    /// Its roughness in green and metalness in blue, in the deferred path.
+    RoughnessMetalness,
+    /// The distance from the camera.
+    Depth,
+    /// The lights in each pixel's cluster: blue for 1, green for 8 and red for 64 or more.
+    LightCounts,
+    /// The main light's cascades: red, green, blue and yellow from the nearest.
+    Cascades,
 }

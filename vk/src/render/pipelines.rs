@@ -1,29 +1,40 @@
-//! Every pipeline that a frame uses. They are made ahead, so that a new material causes no hitch.
+//! The pipelines, each made before the first frame that needs it and then kept.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
-use ash::vk;
+use ash::vk::{self, SampleCountFlags as Samples};
 
-use super::resources::{DEPTH_FORMAT, MASK_FORMAT, RADIANCE_FORMAT, SHADOW_FORMAT};
-use super::{RenderOptions, Shadows};
+use super::Inspect;
+use super::surfaces::*;
+use super::technique::{Stage, Technique};
 use crate::crowd::GpuCrowd;
 use crate::error::Result;
 use crate::gpu::Device;
 use crate::gpu::descriptors::SetLayout;
 use crate::gpu::pipeline::{Blend, Depth, Graphics, Pipeline, PipelineLayout, shader};
-use crate::scene::bins::{Alpha, Bins, Textures, Variant};
+use crate::lights::SceneLights;
+use crate::scene::bins::Bins;
+use crate::scene::variant::Alpha;
 
 const SCREEN: Graphics = Graphics {
     vertex: shader!("screen.vert"),
     fragment: None,
     constants: &[],
-    color: None,
+    colors: &[RADIANCE_FORMAT],
     depth: Depth::None,
     blend: Blend::Replace,
-    samples: vk::SampleCountFlags::TYPE_1,
+    samples: Samples::TYPE_1,
 };
+
+/// Where a surface's vertices come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Geometry {
+    Object,
+    Unit,
+    PosedUnit,
+}
 
 /// What a vertex shader makes. The numbers are those of `variant.glsl`.
 enum Shape {
@@ -32,149 +43,157 @@ enum Shape {
     ShadowVolume,
 }
 
-/// One vertex shader's pipelines for every kind of material. Each comes with the faces to cull.
-pub(super) struct MeshPipelines {
-    opaque_caster: Pipeline,
-    cutout_casters: BTreeMap<Textures, Pipeline>,
-    lit: BTreeMap<(Alpha, Textures), Pipeline>,
-}
-
-impl MeshPipelines {
-    fn new(layout: &PipelineLayout, vertex: &[u8], samples: vk::SampleCountFlags) -> Result<Self> {
-        let caster = Graphics { vertex, depth: Depth::Shadow(SHADOW_FORMAT), ..SCREEN };
-        let (mut lit, mut cutout_casters) = (BTreeMap::new(), BTreeMap::new());
-        for textures in [Textures::None, Textures::BaseColorOnly, Textures::Any] {
-            for alpha in [Alpha::Opaque, Alpha::Mask, Alpha::Blend] {
-                let constants = &[textures as u32, alpha as u32, Shape::Surface as u32];
-                let (blend, depth) = match alpha {
-                    Alpha::Blend => (Blend::Over, Depth::TestOnly(DEPTH_FORMAT)),
-                    _ => (Blend::Replace, Depth::Write(DEPTH_FORMAT)),
-                };
-                let (fragment, color) = (Some(shader!("forward.frag")), Some(RADIANCE_FORMAT));
-                let graphics =
-                    Graphics { vertex, fragment, constants, color, depth, blend, samples };
-                lit.insert((alpha, textures), layout.graphics(graphics)?);
-                if alpha == Alpha::Mask {
-                    let graphics =
-                        Graphics { fragment: Some(shader!("cutout.frag")), constants, ..caster };
-                    cutout_casters.insert(textures, layout.graphics(graphics)?);
-                }
-            }
-        }
-        let constants = &[0, 0, Shape::DepthOnly as u32];
-        Ok(Self {
-            opaque_caster: layout.graphics(Graphics { constants, ..caster })?,
-            cutout_casters,
-            lit,
-        })
-    }
-
-    pub(super) fn lit(&self, variant: Variant) -> (&Pipeline, vk::CullModeFlags) {
-        let cull =
-            if variant.double_sided { vk::CullModeFlags::NONE } else { vk::CullModeFlags::BACK };
-        (&self.lit[&(variant.alpha, variant.textures)], cull)
-    }
-
-    /// What draws into a shadow map. Blended surfaces cast no shadow, and the others cast from both
-    /// sides, since a wall or a cape often has only one.
-    pub(super) fn caster(&self, variant: Variant) -> Option<(&Pipeline, vk::CullModeFlags)> {
-        let pipeline = match variant.alpha {
-            Alpha::Opaque => &self.opaque_caster,
-            Alpha::Mask => &self.cutout_casters[&variant.textures],
-            Alpha::Blend => return None,
-        };
-        Some((pipeline, vk::CullModeFlags::NONE))
-    }
-}
-
-pub(super) struct CrowdPipelines {
-    pub(super) pose: Pipeline,
-    pub(super) commands: Pipeline,
-    pub(super) scatter: Pipeline,
-    pub(super) bodies: MeshPipelines,
-    pub(super) shadow_volumes: Pipeline,
-}
-
-impl CrowdPipelines {
-    fn new(layout: &PipelineLayout, samples: vk::SampleCountFlags) -> Result<Self> {
-        let vertex = shader!("unit.vert");
-        Ok(Self {
-            pose: layout.compute(shader!("unit_pose.comp"), &[])?,
-            commands: layout.compute(shader!("unit_commands.comp"), &[])?,
-            scatter: layout.compute(shader!("unit_scatter.comp"), &[])?,
-            bodies: MeshPipelines::new(layout, vertex, samples)?,
-            shadow_volumes: layout.graphics(Graphics {
-                vertex,
-                fragment: Some(shader!("shadow_mask.frag")),
-                constants: &[0, 0, Shape::ShadowVolume as u32],
-                color: Some(MASK_FORMAT),
-                depth: Depth::Volume(DEPTH_FORMAT),
-                blend: Blend::Max,
-                ..SCREEN
-            })?,
-        })
-    }
+/// The name of a pipeline. A number in it is its `WITH_` bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Program {
+    CountObjects(usize),
+    CompactObjects,
+    ScatterObjects,
+    PoseUnits(usize),
+    CommandUnits,
+    ScatterUnits,
+    GatherObjects { lists: bool },
+    GatherUnits { lists: bool },
+    SortBlended,
+    CommandBlended,
+    Clusters,
+    Surface(Geometry, Technique),
+    Sky,
+    DeferredLight(usize),
+    PrePassLight(usize),
+    ShadowVolumes,
+    Inspect(Inspect, usize),
+    ToneMap { format: vk::Format, is_masked: bool },
 }
 
 pub(super) struct Pipelines {
     pub(super) layout: PipelineLayout,
-    pub(super) cull_count: Pipeline,
-    pub(super) cull_compact: Pipeline,
-    pub(super) cull_scatter: Pipeline,
-    pub(super) sky: Pipeline,
-    pub(super) objects: MeshPipelines,
-    /// From the first frame with a unit.
-    pub(super) crowd: Option<CrowdPipelines>,
-    /// For each format of target that has been drawn to.
-    pub(super) tone_map: BTreeMap<vk::Format, Pipeline>,
-    options: RenderOptions,
-    _sets: [SetLayout; 2],
+    /// With the samples of the picture that each was made for.
+    made: BTreeMap<(Samples, Program), Pipeline>,
+    samples: Samples,
+    _sets: [SetLayout; 3],
 }
 
 impl Pipelines {
-    pub(super) fn new(
-        device: &Arc<Device>,
-        frame_set: &SetLayout,
-        options: &RenderOptions,
-    ) -> Result<Self> {
-        let sets = [Bins::set_layout(device)?, GpuCrowd::set_layout(device)?];
-        let layout = PipelineLayout::new(device, &[frame_set, &sets[0], &sets[1]])?;
-        let clear_unused = !device.adapter.indirect_count;
-        let sky = Graphics {
-            fragment: Some(shader!("sky.frag")),
-            color: Some(RADIANCE_FORMAT),
-            depth: Depth::TestOnly(DEPTH_FORMAT),
-            samples: options.samples(),
-            ..SCREEN
-        };
-        Ok(Self {
-            cull_count: layout.compute(shader!("cull_count.comp"), &[])?,
-            cull_compact: layout.compute(shader!("cull_compact.comp"), &[clear_unused.into()])?,
-            cull_scatter: layout.compute(shader!("cull_scatter.comp"), &[])?,
-            sky: layout.graphics(sky)?,
-            objects: MeshPipelines::new(&layout, shader!("object.vert"), options.samples())?,
-            crowd: None,
-            tone_map: BTreeMap::new(),
-            layout,
-            options: *options,
-            _sets: sets,
-        })
+    pub(super) fn new(device: &Arc<Device>, frame_set: &SetLayout) -> Result<Self> {
+        let sets = [
+            Bins::set_layout(device)?,
+            GpuCrowd::set_layout(device)?,
+            SceneLights::set_layout(device)?,
+        ];
+        let layout = PipelineLayout::new(device, &[frame_set, &sets[0], &sets[1], &sets[2]])?;
+        Ok(Self { layout, made: BTreeMap::new(), samples: Samples::TYPE_1, _sets: sets })
     }
 
-    /// Makes what a frame needs and no frame has needed before.
-    pub(super) fn prepare(&mut self, target: vk::Format, has_units: bool) -> Result<()> {
-        if has_units && self.crowd.is_none() {
-            self.crowd = Some(CrowdPipelines::new(&self.layout, self.options.samples())?);
-        }
-        if let Entry::Vacant(entry) = self.tone_map.entry(target) {
-            let encode_srgb = !crate::target::SRGB_FORMATS.contains(&target);
-            entry.insert(self.layout.graphics(Graphics {
-                fragment: Some(shader!("tone_map.frag")),
-                constants: &[encode_srgb.into(), (self.options.shadows == Shadows::Screen).into()],
-                color: Some(target),
-                ..SCREEN
-            })?);
+    pub(super) fn prepare(
+        &mut self,
+        samples: Samples,
+        programs: impl IntoIterator<Item = Program>,
+    ) -> Result<()> {
+        self.samples = samples;
+        for program in programs {
+            let key = self.key(program);
+            if let Entry::Vacant(entry) = self.made.entry(key) {
+                entry.insert(make(&self.layout, program, key.0)?);
+            }
         }
         Ok(())
     }
+
+    pub(super) fn get(&self, program: Program) -> &Pipeline {
+        self.made.get(&self.key(program)).expect("a frame prepares its programs")
+    }
+
+    fn key(&self, program: Program) -> (Samples, Program) {
+        match program {
+            Program::Sky | Program::Surface(_, Technique { stage: Stage::Forward, .. }) => {
+                (self.samples, program)
+            }
+            _ => (Samples::TYPE_1, program),
+        }
+    }
+}
+
+fn make(layout: &PipelineLayout, program: Program, samples: Samples) -> Result<Pipeline> {
+    let compute = |code, features: usize, switch: bool| {
+        layout.compute(code, &[features as u32, switch.into()])
+    };
+    let screen = |code, constants: &[u32], graphics: Graphics| {
+        layout.graphics(Graphics { fragment: Some(code), constants, ..graphics })
+    };
+    match program {
+        Program::CountObjects(features) => compute(shader!("cull_count.comp"), features, false),
+        Program::CompactObjects => {
+            compute(shader!("cull_compact.comp"), 0, !layout.0.device.adapter.indirect_count)
+        }
+        Program::ScatterObjects => compute(shader!("cull_scatter.comp"), 0, false),
+        Program::PoseUnits(features) => compute(shader!("unit_pose.comp"), features, false),
+        Program::CommandUnits => compute(shader!("unit_commands.comp"), 0, false),
+        Program::ScatterUnits => compute(shader!("unit_scatter.comp"), 0, false),
+        Program::GatherObjects { lists } => compute(shader!("blend_objects.comp"), 0, lists),
+        Program::GatherUnits { lists } => compute(shader!("blend_units.comp"), 0, lists),
+        Program::SortBlended => compute(shader!("blend_sort.comp"), 0, false),
+        Program::CommandBlended => compute(shader!("blend_commands.comp"), 0, false),
+        Program::Clusters => compute(shader!("light_clusters.comp"), 0, false),
+        Program::Surface(geometry, technique) => surface(layout, geometry, technique, samples),
+        Program::Sky => {
+            let depth = Depth::TestOnly(DEPTH_FORMAT);
+            screen(shader!("sky.frag"), &[], Graphics { depth, samples, ..SCREEN })
+        }
+        Program::DeferredLight(features) => {
+            let graphics = Graphics { blend: Blend::Add, ..SCREEN };
+            screen(shader!("deferred_light.frag"), &[features as u32], graphics)
+        }
+        Program::PrePassLight(features) => {
+            let graphics = Graphics { colors: &LIGHT_BUFFER_FORMATS, ..SCREEN };
+            screen(shader!("prepass_light.frag"), &[features as u32], graphics)
+        }
+        Program::ShadowVolumes => layout.graphics(Graphics {
+            vertex: shader!("unit.vert"),
+            fragment: Some(shader!("shadow_mask.frag")),
+            constants: &[0, 0, 0, Shape::ShadowVolume as u32],
+            colors: &[MASK_FORMAT],
+            depth: Depth::Volume(DEPTH_FORMAT),
+            blend: Blend::Max,
+            samples,
+        }),
+        Program::Inspect(shown, features) => {
+            let graphics = Graphics { blend: Blend::Over, ..SCREEN };
+            screen(shader!("inspect.frag"), &[features as u32, shown as u32], graphics)
+        }
+        Program::ToneMap { format, is_masked } => {
+            let encodes = !crate::target::SRGB_FORMATS.contains(&format);
+            let constants = [0, encodes.into(), is_masked.into()];
+            screen(shader!("tone_map.frag"), &constants, Graphics { colors: &[format], ..SCREEN })
+        }
+    }
+}
+
+fn surface(
+    layout: &PipelineLayout,
+    geometry: Geometry,
+    Technique { stage, alpha, textures, tier, features }: Technique,
+    samples: Samples,
+) -> Result<Pipeline> {
+    let vertex = match geometry {
+        Geometry::Object => shader!("object.vert"),
+        Geometry::Unit => shader!("unit.vert"),
+        Geometry::PosedUnit => shader!("posed.vert"),
+    };
+    let (fragment, colors): (_, &[_]) = match stage {
+        Stage::Shadow => ((alpha == Alpha::Mask).then_some(shader!("cutout.frag")), &[]),
+        Stage::GBuffer => (Some(shader!("gbuffer.frag")), &G_BUFFER_FORMATS),
+        Stage::Normals => (Some(shader!("prepass_normals.frag")), &G_BUFFER_FORMATS[2..]),
+        Stage::Materials => (Some(shader!("prepass_materials.frag")), &[RADIANCE_FORMAT]),
+        Stage::Forward => (Some(shader!("forward.frag")), &[RADIANCE_FORMAT]),
+    };
+    let (blend, depth) = match (stage, alpha) {
+        (Stage::Shadow, _) => (Blend::Replace, Depth::Shadow(SHADOW_FORMAT)),
+        (Stage::Materials, _) => (Blend::Replace, Depth::TestOnly(DEPTH_FORMAT)),
+        (_, Alpha::Blend) => (Blend::Over, Depth::TestOnly(DEPTH_FORMAT)),
+        _ => (Blend::Replace, Depth::Write(DEPTH_FORMAT)),
+    };
+    let shape = if fragment.is_some() { Shape::Surface } else { Shape::DepthOnly };
+    let constants = &[features as u32, textures as u32, alpha as u32, shape as u32, tier as u32];
+    layout.graphics(Graphics { vertex, fragment, constants, colors, depth, blend, samples })
 }

@@ -1,29 +1,23 @@
-//! The buffers and images that passes hand to each other, and the descriptor set that holds them.
+//! The buffers that passes hand to each other, and descriptor set 0, which holds them and the images.
 //!
 //! Frames in flight share them: barriers keep one frame's passes behind the last one's.
 
 use std::sync::Arc;
 
-use ash::vk::{self, BufferUsageFlags as BufferUse, ImageUsageFlags as ImageUse};
+use ash::vk::{self, BufferUsageFlags as Usage};
+use farfield_core::light::LightingPath;
 use glam::UVec2;
 
-use super::{RenderOptions, Shadows};
+use super::plan::Plan;
+use super::surfaces::{Needs, ShadowMaps, Surfaces};
 use crate::error::{Error, Result};
 use crate::gpu::descriptors::{self, Binding, DescriptorSet, SetLayout};
-use crate::gpu::memory::{Buffer, Home, Image, ImageShape};
+use crate::gpu::memory::{Buffer, Home};
 use crate::gpu::tracking::{Access, Tracked};
 use crate::gpu::{Device, Owned};
 use crate::records::*;
 
-pub(super) const RADIANCE_FORMAT: vk::Format = vk::Format::R16G16B16A16_SFLOAT;
-pub(super) const DEPTH_FORMAT: vk::Format = vk::Format::D32_SFLOAT;
-/// A map is as deep as it is wide, so a step of depth is a small share of a texel.
-pub(super) const SHADOW_FORMAT: vk::Format = vk::Format::D16_UNORM;
-
-pub(super) const MASK_FORMAT: vk::Format = vk::Format::R8_UNORM;
-
-/// The buffers, in the order of their bindings in set 0. The shadow maps, the radiance, the depth
-/// and the shadow mask follow.
+/// The buffers, in the order of their bindings. The images of [`Resources::new_set`] follow.
 #[derive(Clone, Copy)]
 pub(super) enum Table {
     Frame,
@@ -38,9 +32,21 @@ pub(super) enum Table {
     Groups,
     UnitCommands,
     VisibleUnits,
+    PosedRests,
+    Lights,
+    Chunks,
+    Clusters,
+    Ranks,
+    BlendCounts,
+    Blended,
+    BlendCommands,
 }
 
-const TABLES: usize = Table::VisibleUnits as usize + 1;
+const TABLES: usize = Table::BlendCommands as usize + 1;
+const IMAGES: usize = 10;
+
+/// Of every table. A shader may read all of the frame's record, whatever was uploaded.
+const FIRST_BYTES: u64 = size_of::<FrameRecord>().next_power_of_two() as u64;
 
 /// The bytes of each [`Table`] that a frame uses.
 #[derive(Clone, Copy)]
@@ -48,93 +54,70 @@ pub(super) struct TableBytes([u64; TABLES]);
 
 impl TableBytes {
     /// For a frame whose instances have at most `parts` parts.
-    pub(super) fn new(frame: &FrameRecord, parts: u64) -> Self {
-        fn bytes<T>(count: impl Into<u64>) -> u64 {
-            count.into() * size_of::<T>() as u64
+    pub(super) fn new(plan: &Plan, parts: u64) -> Self {
+        fn bytes<T>(count: impl Into<u64>, times: impl Into<u64>) -> u64 {
+            count.into() * times.into() * size_of::<T>() as u64
         }
-        let in_all_lanes = |count: u32| u64::from(count) * LANES as u64;
+        let (frame, lighting, once) = (&plan.frame, plan.lighting, 1_u32);
         let CrowdRecord { unit_count, character_count, commands_per_view, shadows, .. } =
             frame.crowd;
-        let unit_views = match shadows as usize {
-            UNIT_SHADOW_MAPS => 1 + CASCADES as u32,
-            UNIT_SHADOW_MASK => 2,
-            _ => 1,
+        let (views, lanes) = (frame.view_count, frame.view_count + 1);
+        let unit_shadow_views = match shadows as usize {
+            UNIT_SHADOW_MAPS => CASCADES as u32,
+            UNIT_SHADOW_MASK => 1,
+            _ => 0,
         };
-        let levels = character_count * MAX_LODS as u32;
+        let (levels, chunks) =
+            (character_count * MAX_LODS as u32, frame.lights.count.div_ceil(CHUNK_LIGHTS as u32));
+        let clusters = frame.lights.tiles[0] * frame.lights.tiles[1] * SLICES as u32;
+        let blend_draws = plan.batches * BLEND_ROUNDS as u32;
         Self([
-            bytes::<FrameRecord>(1_u32),
-            bytes::<SpanRecord>(frame.span_count),
-            bytes::<BinRecord>(frame.bin_count),
-            bytes::<ItemRecord>(frame.item_count),
-            bytes::<SlotRecord>(in_all_lanes(frame.slot_count)),
-            bytes::<CommandRecord>(in_all_lanes(frame.slot_count)),
-            bytes::<TotalsRecord>(1_u32) + bytes::<u32>(in_all_lanes(frame.bin_count)),
-            bytes::<VisibleRecord>(parts * u64::from(frame.view_count)),
-            bytes::<PosedRecord>(unit_count),
-            bytes::<u32>(levels * UNIT_VIEWS as u32),
-            bytes::<CommandRecord>(commands_per_view * PROXY_VIEW as u32 + levels),
-            bytes::<u32>(unit_count * unit_views),
+            frame.used_bytes().len() as u64,
+            bytes::<SpanRecord>(frame.span_count, once),
+            bytes::<BinRecord>(frame.bin_count, once),
+            bytes::<ItemRecord>(frame.item_count, once),
+            bytes::<SlotRecord>(frame.slot_count, lanes),
+            bytes::<CommandRecord>(frame.slot_count, lanes),
+            bytes::<TotalsRecord>(once, once) + bytes::<u32>(frame.bin_count, lanes),
+            bytes::<VisibleRecord>(parts, 1 + frame.cascade_count + plan.faces()),
+            bytes::<PosedRecord>(unit_count, once),
+            bytes::<u32>(levels, views + 1),
+            bytes::<CommandRecord>(commands_per_view * views + levels, once),
+            bytes::<u32>(unit_count, 1 + unit_shadow_views + plan.faces()),
+            bytes::<PosedRestRecord>(unit_count, once),
+            bytes::<LightRecord>(frame.lights.count, once),
+            bytes::<ChunkRecord>(chunks, once),
+            bytes::<u32>(clusters * (chunks + 1), lighting.has(WITH_CLUSTERS)),
+            bytes::<RankRecord>(plan.instances(), lighting.has(WITH_RANKS)),
+            bytes::<u32>(1 + BLEND_BUCKETS as u32 + blend_draws, plan.batches > 0),
+            bytes::<BlendRecord>(frame.blend_capacity, once),
+            bytes::<CommandRecord>(frame.blend_capacity, blend_draws),
         ])
     }
 
     pub(super) fn of(&self, table: Table) -> u64 {
         self.0[table as usize]
     }
-}
 
-/// The images of the camera's view.
-pub(super) struct Surfaces {
-    pub(super) radiance: Tracked<Image>,
-    pub(super) depth: Tracked<Image>,
-    /// With multisampling, what is drawn into and resolved to `radiance`.
-    pub(super) samples: Option<Tracked<Image>>,
-    /// How much of the sun the units hide, under [`Shadows::Screen`].
-    pub(super) shadow_mask: Option<Tracked<Image>>,
-    /// With both, the depth of each pixel's first sample.
-    pub(super) first_depths: Option<Tracked<Image>>,
-}
-
-impl Surfaces {
-    fn new(device: &Arc<Device>, size: UVec2, options: &RenderOptions) -> Result<Self> {
-        check_size(device, size)?;
-        let image = |format, usage, samples| {
-            Image::new(device, ImageShape { samples, ..ImageShape::new(format, size, usage) })
-                .map(Tracked::from)
-        };
-        let (one, samples) = (vk::SampleCountFlags::TYPE_1, options.samples());
-        let (color, depth) = (ImageUse::COLOR_ATTACHMENT, ImageUse::DEPTH_STENCIL_ATTACHMENT);
-        let (sampled, is_masked) = (ImageUse::SAMPLED, options.shadows == Shadows::Screen);
-        let depth_use = if is_masked && !options.msaa { depth | sampled } else { depth };
-        Ok(Self {
-            radiance: image(RADIANCE_FORMAT, color | sampled, one)?,
-            depth: image(DEPTH_FORMAT, depth_use, samples)?,
-            samples: options.msaa.then(|| image(RADIANCE_FORMAT, color, samples)).transpose()?,
-            shadow_mask: is_masked.then(|| image(MASK_FORMAT, color | sampled, one)).transpose()?,
-            first_depths: (is_masked && options.msaa)
-                .then(|| image(DEPTH_FORMAT, depth | sampled, one))
-                .transpose()?,
-        })
+    /// Nothing is ever dropped for lack of room: past the device's limits, the frame is refused.
+    fn check(&self, plan: &Plan, limits: &vk::PhysicalDeviceLimits) -> Result<()> {
+        let most_bytes = u64::from(limits.max_storage_buffer_range);
+        let most_items = u64::from(limits.max_compute_work_group_count[0]) * CULL_GROUP as u64;
+        let (items, instances) = (u64::from(plan.frame.item_count), plan.instances());
+        Err(Error::OutOfRange(if self.of(Table::Ranks) > most_bytes {
+            format!(
+                "{instances} objects and units are more than this device can rank lights for; \
+                 use the deferred path, or all pixel lights"
+            )
+        } else if items > most_items || self.0.iter().any(|&bytes| bytes > most_bytes) {
+            format!(
+                "{instances} objects and units are more than this device can cull; ask for less \
+                 detail, or fewer shadows"
+            )
+        } else {
+            return Ok(());
+        }))
     }
-
-    /// What the shadow mask reads.
-    pub(super) fn resolved_depth(&self) -> &Tracked<Image> {
-        self.first_depths.as_ref().unwrap_or(&self.depth)
-    }
-}
-
-/// Refuses a picture that the device cannot draw.
-pub(crate) fn check_size(device: &Device, size: UVec2) -> Result<()> {
-    let limits = &device.adapter.limits;
-    let most = limits
-        .max_image_dimension2_d
-        .min(limits.max_framebuffer_width)
-        .min(limits.max_framebuffer_height);
-    (size.min_element() > 0 && size.max_element() <= most).then_some(()).ok_or_else(|| {
-        Error::OutOfRange(format!(
-            "a picture of {}x{} cannot be drawn: each side must be from 1 to {most}",
-            size.x, size.y
-        ))
-    })
 }
 
 pub(super) struct Resources {
@@ -142,47 +125,39 @@ pub(super) struct Resources {
     pub(super) layout: SetLayout,
     tables: Vec<Tracked<Buffer>>,
     pub(super) surfaces: Surfaces,
-    pub(super) shadow_layers: Vec<Owned<vk::ImageView>>,
-    /// One texel each when shadows are off, since shaders still name them.
-    pub(super) shadow_maps: Tracked<Image>,
-    shadow_sampler: Owned<vk::Sampler>,
-    radiance_sampler: Owned<vk::Sampler>,
-    depth_sampler: Owned<vk::Sampler>,
+    pub(super) cascades: ShadowMaps,
+    pub(super) faces: ShadowMaps,
+    comparing: Owned<vk::Sampler>,
+    smooth: Owned<vk::Sampler>,
+    sharp: Owned<vk::Sampler>,
     /// `None` once something in it has been replaced.
     set: Option<DescriptorSet>,
 }
 
 impl Resources {
-    pub(super) fn new(device: &Arc<Device>, options: &RenderOptions) -> Result<Self> {
+    pub(super) fn new(device: &Arc<Device>) -> Result<Self> {
         let mut kinds = vec![vk::DescriptorType::STORAGE_BUFFER; TABLES];
         kinds[Table::Frame as usize] = vk::DescriptorType::UNIFORM_BUFFER;
-        kinds.extend([vk::DescriptorType::COMBINED_IMAGE_SAMPLER; 4]);
-
-        let side = if options.shadows == Shadows::Off { 1 } else { options.shadow_map_size };
-        let usage = ImageUse::DEPTH_STENCIL_ATTACHMENT | ImageUse::SAMPLED;
-        let shape = ImageShape {
-            layers: Some(CASCADES as u32),
-            ..ImageShape::new(SHADOW_FORMAT, UVec2::splat(side), usage)
+        kinds.extend([vk::DescriptorType::COMBINED_IMAGE_SAMPLER; IMAGES]);
+        let nothing = Needs {
+            size: UVec2::ONE,
+            path: LightingPath::Forward,
+            samples: vk::SampleCountFlags::TYPE_1,
+            shadow_mask: false,
+            final_depth: false,
         };
-        let shadow_maps = Image::new(device, shape)?;
-        let layer = |layer| shape.view(device, shadow_maps.raw(), Some(layer));
-
-        let smooth = vk::SamplerCreateInfo::default()
-            .mag_filter(vk::Filter::LINEAR)
-            .min_filter(vk::Filter::LINEAR)
-            .address_mode_u(vk::SamplerAddressMode::CLAMP_TO_EDGE)
-            .address_mode_v(vk::SamplerAddressMode::CLAMP_TO_EDGE);
+        let smooth = descriptors::bilinear();
         let comparing = smooth.compare_enable(true).compare_op(vk::CompareOp::GREATER_OR_EQUAL);
         Ok(Self {
             device: device.clone(),
             layout: SetLayout::new(device, &kinds)?,
-            tables: (0..TABLES).map(|_| new_table(device, 4096)).collect::<Result<_>>()?,
-            surfaces: Surfaces::new(device, UVec2::ONE, options)?,
-            shadow_layers: (0..CASCADES as u32).map(layer).collect::<Result<_>>()?,
-            shadow_maps: shadow_maps.into(),
-            shadow_sampler: descriptors::sampler(device, comparing)?,
-            radiance_sampler: descriptors::sampler(device, smooth)?,
-            depth_sampler: descriptors::sampler(device, vk::SamplerCreateInfo::default())?,
+            tables: (0..TABLES).map(|_| new_table(device, FIRST_BYTES)).collect::<Result<_>>()?,
+            surfaces: Surfaces::new(device, nothing)?,
+            cascades: ShadowMaps::new(device, ShadowMaps::UNUSED)?,
+            faces: ShadowMaps::new(device, ShadowMaps::UNUSED)?,
+            comparing: descriptors::sampler(device, comparing)?,
+            smooth: descriptors::sampler(device, smooth)?,
+            sharp: descriptors::sampler(device, vk::SamplerCreateInfo::default())?,
             set: None,
         })
     }
@@ -195,32 +170,26 @@ impl Resources {
         self.set.as_ref().expect("a frame fits the resources before it records")
     }
 
-    /// Makes room for a frame. Nothing is ever dropped for lack of room: past the device's limits,
-    /// the frame is refused.
-    pub(super) fn fit(
-        &mut self,
-        bytes: TableBytes,
-        size: UVec2,
-        options: &RenderOptions,
-    ) -> Result<()> {
+    /// Makes room for a frame.
+    pub(super) fn fit(&mut self, plan: &Plan, bytes: TableBytes) -> Result<()> {
         let limits = &self.device.adapter.limits;
+        bytes.check(plan, limits)?;
         let most_bytes = u64::from(limits.max_storage_buffer_range);
-        let most_items = u64::from(limits.max_compute_work_group_count[0]) * CULL_GROUP as u64;
-        let items = bytes.of(Table::Items) / size_of::<ItemRecord>() as u64;
-        if items > most_items || bytes.0.iter().any(|&bytes| bytes > most_bytes) {
-            return Err(Error::OutOfRange(format!(
-                "{items} objects are in view, which is more than this device can cull; ask for less detail"
-            )));
-        }
         for (table, bytes) in
             self.tables.iter_mut().zip(bytes.0).filter(|(table, bytes)| table.bytes < *bytes)
         {
             self.set = None;
             *table = new_table(&self.device, bytes.next_power_of_two().min(most_bytes))?;
         }
-        if self.surfaces.depth.shape.size != size {
+        if self.surfaces.needs != plan.needs {
             self.set = None;
-            self.surfaces = Surfaces::new(&self.device, size, options)?;
+            self.surfaces = Surfaces::new(&self.device, plan.needs)?;
+        }
+        for (maps, shape) in [&mut self.cascades, &mut self.faces].into_iter().zip(plan.maps) {
+            if maps.shape != shape {
+                self.set = None;
+                *maps = ShadowMaps::new(&self.device, shape)?;
+            }
         }
         if self.set.is_none() {
             self.set = Some(self.new_set()?);
@@ -229,35 +198,31 @@ impl Resources {
     }
 
     fn new_set(&self) -> Result<DescriptorSet> {
-        let (surfaces, layout) = (&self.surfaces, Access::SAMPLED.layout);
-        let radiance = Binding::Image(&surfaces.radiance, layout, self.radiance_sampler.raw);
-        // Without a mask nothing reads the last two.
-        let [depth, mask] = surfaces.shadow_mask.as_ref().map_or([radiance; 2], |mask| {
-            let depth = Binding::Image(
-                surfaces.resolved_depth(),
-                Access::DEPTH_READ.layout,
-                self.depth_sampler.raw,
-            );
-            [depth, Binding::Image(mask, layout, self.radiance_sampler.raw)]
-        });
-        let maps = Binding::Image(&self.shadow_maps, layout, self.shadow_sampler.raw);
+        let Self { surfaces, comparing, smooth, sharp, .. } = self;
+        let images: [_; IMAGES] = [
+            (&self.cascades.image, Access::SAMPLED, comparing),
+            (&self.faces.image, Access::SAMPLED, comparing),
+            (&surfaces.radiance, Access::SAMPLED, smooth),
+            (&surfaces.depth, Access::DEPTH_READ, sharp),
+            (&surfaces.shadow_mask, Access::SAMPLED, smooth),
+            (&surfaces.colors, Access::SAMPLED, sharp),
+            (&surfaces.normals, Access::SAMPLED, sharp),
+            (&surfaces.layers, Access::SAMPLED, sharp),
+            (&surfaces.light, Access::SAMPLED, sharp),
+            (&surfaces.main_share, Access::SAMPLED, sharp),
+        ];
+        let images = images
+            .map(|(image, access, sampler)| Binding::Image(image, access.layout, sampler.raw));
         let tables = self.tables.iter().map(|table| Binding::Buffer(table));
-        self.layout.set(&Vec::from_iter(tables.chain([maps, radiance, depth, mask])))
+        self.layout.set(&Vec::from_iter(tables.chain(images)))
     }
 }
 
 fn new_table(device: &Arc<Device>, bytes: u64) -> Result<Tracked<Buffer>> {
-    let usage = BufferUse::UNIFORM_BUFFER
-        | BufferUse::STORAGE_BUFFER
-        | BufferUse::INDIRECT_BUFFER
-        | BufferUse::TRANSFER_SRC
-        | BufferUse::TRANSFER_DST;
+    let usage = Usage::UNIFORM_BUFFER
+        | Usage::STORAGE_BUFFER
+        | Usage::INDIRECT_BUFFER
+        | Usage::TRANSFER_SRC
+        | Usage::TRANSFER_DST;
     Buffer::new(device, bytes, usage, Home::Device).map(Tracked::from)
-}
-
-impl RenderOptions {
-    /// Every device has four samples for these formats.
-    pub(super) fn samples(&self) -> vk::SampleCountFlags {
-        if self.msaa { vk::SampleCountFlags::TYPE_4 } else { vk::SampleCountFlags::TYPE_1 }
-    }
 }

@@ -9,57 +9,16 @@ use std::collections::{BTreeMap, BinaryHeap};
 use std::sync::Arc;
 
 use ash::vk;
-use farfield_core::asset::{
-    AlphaMode, Filter, Material, Sampler, TextureFormat, TextureShape, Wrap,
-};
+use farfield_core::asset::{Filter, Material, Sampler, TextureFormat, TextureShape, Wrap};
 
 use super::pools::{PageId, Pools, page_shape};
+use super::variant::{Alpha, Variant};
 use crate::error::Result;
 use crate::gpu::descriptors::{self, Binding, DescriptorSet, SetLayout};
 use crate::gpu::memory::{Buffer, Image};
 use crate::gpu::tracking::Access;
 use crate::gpu::{Device, Owned};
-use crate::records::{BinRecord, TEXTURE_SLOTS};
-
-/// What alpha means to a pipeline. The numbers are those of `variant.glsl`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Alpha {
-    Opaque,
-    Mask,
-    Blend,
-}
-
-/// Which textures a pipeline can read. The numbers are those of `variant.glsl`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Textures {
-    None,
-    BaseColorOnly,
-    Any,
-}
-
-/// What a material asks of a pipeline.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Variant {
-    pub(crate) alpha: Alpha,
-    pub(crate) textures: Textures,
-    pub(crate) double_sided: bool,
-}
-
-impl Variant {
-    pub(crate) fn of<T>(material: &Material<T>) -> Self {
-        let alpha = match material.alpha_mode {
-            AlphaMode::Opaque => Alpha::Opaque,
-            AlphaMode::Mask(_) => Alpha::Mask,
-            AlphaMode::Blend => Alpha::Blend,
-        };
-        let textures = match material.textures {
-            [None, None, None, None, None] => Textures::None,
-            [Some(_), None, None, None, None] => Textures::BaseColorOnly,
-            _ => Textures::Any,
-        };
-        Self { alpha, textures, double_sided: material.double_sided }
-    }
-}
+use crate::records::{BinRecord, NO_BATCH, TEXTURE_SLOTS};
 
 /// What the parts in a bin have in common. Bins are drawn in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -137,13 +96,15 @@ impl Bins {
         self.bins.values()
     }
 
-    /// Lays the bins' slots end to end, and returns how many there are.
-    pub(crate) fn write_table(&self, table: &mut Vec<BinRecord>) -> u32 {
+    /// Lays the bins' slots end to end. Returns how many there are, and how many blended batches.
+    pub(crate) fn write_table(&self, table: &mut Vec<BinRecord>) -> (u32, u32) {
         table.clear();
         table.resize(self.table_len as usize, BinRecord::default());
-        self.iter().fold(0, |first_slot, bin| {
-            table[bin.index as usize] = BinRecord { first_slot, slot_count: bin.slot_count };
-            first_slot + bin.slot_count
+        self.iter().fold((0, 0), |(first_slot, batches), bin| {
+            let is_blended = bin.key.variant.alpha == Alpha::Blend;
+            let batch = if is_blended { batches } else { NO_BATCH as u32 };
+            table[bin.index as usize] = BinRecord { first_slot, slot_count: bin.slot_count, batch };
+            (first_slot + bin.slot_count, batches + 2 * u32::from(is_blended))
         })
     }
 

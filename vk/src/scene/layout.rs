@@ -2,7 +2,9 @@
 
 use std::array;
 
-use farfield_core::asset::{AlphaMode, Instance, Material, Mesh, MeshShape, TextureUse};
+use farfield_core::asset::{
+    AlphaMode, Instance, LightmapEncoding, Material, Mesh, MeshShape, TextureUse,
+};
 
 use super::bins::Slot;
 use super::pools::PageId;
@@ -115,11 +117,16 @@ pub(crate) fn material_record(material: &Material<u32>) -> MaterialRecord {
     MaterialRecord {
         base_color: material.base_color.into(),
         emission: material.emission.into(),
-        roughness: if material.unlit { -1.0 } else { material.roughness.clamp(0.0, 1.0) },
+        roughness: material.roughness.clamp(0.0, 1.0),
         metallic: material.metallic.clamp(0.0, 1.0),
         alpha_cutoff: if let AlphaMode::Mask(cutoff) = material.alpha_mode { cutoff } else { 0.0 },
         normal_scale: material.normal_scale,
         occlusion_strength: material.occlusion_strength,
+        lightmap_exponent: match material.lightmap_encoding {
+            LightmapEncoding::Rgbm => LightmapEncoding::RGBM_EXPONENT,
+            _ => 0.0,
+        },
+        lightmap_scale: material.lightmap_encoding.range() * material.lightmap_intensity,
         textures: material.textures.map(|used| used.map_or(empty, texture)),
         ..MaterialRecord::default()
     }

@@ -1,14 +1,17 @@
-//! Worlds and a crowd, in GPU memory.
+//! Worlds, a crowd and lights, in GPU memory.
 
 pub(crate) mod bins;
 pub(crate) mod layout;
 pub(crate) mod pools;
 pub(crate) mod staging;
 mod store;
+pub(crate) mod variant;
 
 use std::fmt;
 
+use farfield_core::crowd::Crowd;
 use farfield_core::file::World;
+use farfield_core::light::{Light, ProbeGrid};
 use farfield_core::select::SelectOptions;
 use farfield_core::stream::{LoadFailure, Loader, StreamOptions, Streamer, WorldId};
 use farfield_core::{Camera, Environment, Placement};
@@ -19,9 +22,9 @@ pub(crate) use store::GpuStore;
 use crate::Gpu;
 use crate::crowd::GpuCrowd;
 use crate::error::Result;
-use farfield_core::crowd::Crowd;
+use crate::lights::SceneLights;
 
-/// Everything that can be drawn: any number of placed worlds under one budget, and a crowd.
+/// Everything that can be drawn: any number of placed worlds under one budget, a crowd and lights.
 ///
 /// Call [`update`](Self::update) once a frame with all cameras, then render with each.
 pub struct Scene {
@@ -30,7 +33,12 @@ pub struct Scene {
     /// The units. Each update uploads what has changed, and frames show them as they were then.
     /// The game [advances](Crowd::advance) their clock.
     pub crowd: Crowd,
+    /// The lights beside the sun and the worlds' own. Frames show them as they were at the last update.
+    pub lights: Vec<Light>,
+    /// Ambient light in place of the sky's, likewise.
+    pub probes: Option<ProbeGrid>,
     pub(crate) gpu_crowd: GpuCrowd,
+    pub(crate) gpu_lights: SceneLights,
     streamer: Streamer,
     loader: Loader,
     pub(crate) store: GpuStore,
@@ -46,7 +54,10 @@ impl Scene {
         Ok(Self {
             environment: Environment::default(),
             crowd: Crowd::new(),
+            lights: Vec::new(),
+            probes: None,
             gpu_crowd: GpuCrowd::new(&gpu.device)?,
+            gpu_lights: SceneLights::new(&gpu.device)?,
             streamer: Streamer::new(jobs),
             loader: Loader::new(jobs),
             store: GpuStore::new(&gpu.device)?,
@@ -110,11 +121,11 @@ impl Scene {
         self.streamer.retry_failures();
     }
 
-    /// Advances streaming by `seconds` for these cameras, and uploads the crowd's changes. It
-    /// never waits for a read.
+    /// Advances streaming by `seconds` for these cameras, and uploads the changes to the crowd and
+    /// the lights. It never waits for a read.
     ///
     /// # Errors
-    /// If a camera, a placement or an option is degenerate, or the device fails.
+    /// If a camera, a placement, a light or an option is degenerate, or the device fails.
     pub fn update(&mut self, cameras: &[Camera], seconds: f32) -> Result<()> {
         let options = *self.streamer.options();
         let sizes = self.streamer.worlds().map(|world| world.file().info().bytes);
@@ -138,7 +149,14 @@ impl Scene {
         self.loader.start(&mut self.streamer);
         self.upload_bytes = self.store.end_update()?;
         self.upload_bytes += self.gpu_crowd.update(&mut self.crowd, &mut self.store.bins)?;
-        Ok(streamed?)
+        streamed?;
+        let baked = self.streamer.worlds().flat_map(|world| {
+            let placement = world.placement();
+            world.file().lights().iter().map(move |light| light.placed(&placement))
+        });
+        let lights = self.lights.iter().cloned().chain(baked);
+        self.upload_bytes += self.gpu_lights.update(lights, self.probes.as_ref())?;
+        Ok(())
     }
 
     /// Blocks until the reads under way have finished. Called before each update, it makes a run

@@ -3,9 +3,16 @@
 //! These tests fail without a Vulkan driver or the layers. Each test's last picture is left in
 //! `target/tmp`.
 
+mod ambient;
+mod blending;
 mod characters;
 mod culling;
 mod lifetime;
+mod lights;
+mod local_shadows;
+mod night;
+mod paths;
+mod shader_lod;
 mod shadows;
 mod streaming;
 mod studio;

@@ -51,6 +51,13 @@ impl Studio {
         studio
     }
 
+    /// Changes the renderer's options.
+    pub(crate) fn set(&mut self, change: impl FnOnce(&mut RenderOptions)) {
+        let mut options = *self.renderer.options();
+        change(&mut options);
+        self.renderer.set_options(options).unwrap();
+    }
+
     /// Streams for one frame and starts to draw it.
     pub(crate) fn step(&mut self, camera: &Camera) {
         self.scene.wait_for_reads();
@@ -108,6 +115,12 @@ impl Picture {
             (SIZE.x as f32 / 2.0 + from_middle.x) as u32,
             (SIZE.y as f32 / 2.0 - from_middle.y) as u32,
         )
+    }
+
+    /// The mean difference from another picture over all channels, out of 255.
+    pub(crate) fn mean_difference(&self, other: &Self) -> f32 {
+        let pairs = self.image.iter().zip(other.image.iter());
+        pairs.map(|(a, b)| f32::from(a.abs_diff(*b))).sum::<f32>() / (3 * SIZE.x * SIZE.y) as f32
     }
 
     /// How many pixels differ visibly from another picture's.

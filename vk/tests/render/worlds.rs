@@ -124,6 +124,11 @@ impl Builder {
         self
     }
 
+    pub(crate) fn light(mut self, light: farfield_core::light::Light) -> Self {
+        self.writer.add_light(light).unwrap();
+        self
+    }
+
     pub(crate) fn node(&mut self, parent: usize, proxy: PlacedMesh, error: f32) -> usize {
         let (mut node, index) = (HierarchyNode::default(), self.hierarchy.nodes.len());
         (node.proxy, node.error) = (Some(proxy), error);

@@ -1,0 +1,192 @@
+//! A mesh's materials, to and from sections of its chunk.
+
+use bytemuck::{Pod, Zeroable};
+use glam::Affine2;
+
+use super::FileError;
+use super::asset_codec::{code_of, from_code};
+use super::error::require;
+use super::sections::{SectionWriter, Sections};
+use crate::AssetId;
+use crate::asset::{
+    AlphaMode, Filter, LightmapEncoding, Material, Sampler, ShaderPasses, ShaderVariant, Shading,
+    TextureSlot, TextureUse, Wrap,
+};
+
+const WRAPS: [Wrap; 3] = [Wrap::Repeat, Wrap::Mirror, Wrap::Clamp];
+const FILTERS: [Filter; 2] = [Filter::Linear, Filter::Nearest];
+const ENCODINGS: [LightmapEncoding; 4] = {
+    use LightmapEncoding::{DoubleLdr, Rgbm, Srgb, Vertices};
+    [Srgb, DoubleLdr, Rgbm, Vertices]
+};
+const SHADINGS: [Shading; 4] =
+    [Shading::NormalMapped, Shading::Plain, Shading::Diffuse, Shading::VertexLit];
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct MaterialRecord {
+    base_color: [f32; 4],
+    emission: [f32; 3],
+    metallic: f32,
+    roughness: f32,
+    normal_scale: f32,
+    occlusion_strength: f32,
+    alpha_cutoff: f32,
+    alpha_mode: u8,
+    double_sided: u8,
+    unlit: u8,
+    reserved: u8,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct TextureUseRecord {
+    material: u16,
+    slot: u16,
+    texture: AssetId,
+    uv_transform: [f32; 6],
+    wrap: [u8; 2],
+    magnify: u8,
+    uv_set: u8,
+}
+
+/// How a material is lit. One with the defaults has no such record.
+#[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+struct LightingRecord {
+    material: u16,
+    max_shader_lod: u16,
+    lightmap_intensity: f32,
+    lightmap_encoding: u8,
+    casts_shadows: u8,
+    receives_shadows: u8,
+    reserved: u8,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct VariantRecord {
+    material: u16,
+    lod: u16,
+    shading: u8,
+    passes: u8,
+}
+
+pub(super) fn encode(materials: &[Material]) -> SectionWriter {
+    let (mut uses, mut lighting, mut variants) = (Vec::new(), Vec::new(), Vec::new());
+    for (index, material) in (0..).zip(materials) {
+        let slots = (0..).zip(&material.textures);
+        uses.extend(slots.filter_map(|(slot, used)| Some(encode_use(index, slot, used.as_ref()?))));
+        let record = encode_lighting(index, material);
+        lighting.extend((record != encode_lighting(index, &Material::default())).then_some(record));
+        variants.extend(material.variants.iter().map(|variant| VariantRecord {
+            material: index,
+            lod: variant.lod,
+            shading: code_of(&SHADINGS, variant.shading),
+            passes: variant.passes.0,
+        }));
+    }
+    SectionWriter::default()
+        .list(b"MATL", &Vec::from_iter(materials.iter().map(encode_material)))
+        .list(b"TUSE", &uses)
+        .list(b"MLIT", &lighting)
+        .list(b"MVAR", &variants)
+}
+
+pub(super) fn decode(content: Sections, count: usize) -> Result<Vec<Material>, FileError> {
+    fn owner(materials: &mut [Material], index: u16) -> Result<&mut Material, FileError> {
+        let found = materials.get_mut(usize::from(index));
+        found.ok_or(FileError::Damaged("a texture or a setting belongs to no material"))
+    }
+    let records = content.list::<MaterialRecord>(b"MATL")?;
+    require(records.len() == count, "a mesh's size differs from the index")?;
+    let mut materials = records.into_iter().map(decode_material).collect::<Result<Vec<_>, _>>()?;
+    for record in content.list::<TextureUseRecord>(b"TUSE")? {
+        owner(&mut materials, record.material)?
+            .set_texture(from_code(TextureSlot::ALL, record.slot)?, decode_use(record)?);
+    }
+    for record in content.list::<LightingRecord>(b"MLIT")? {
+        let material = owner(&mut materials, record.material)?;
+        material.max_shader_lod = record.max_shader_lod;
+        material.lightmap_intensity = record.lightmap_intensity;
+        material.lightmap_encoding = from_code(&ENCODINGS, record.lightmap_encoding)?;
+        material.casts_shadows = record.casts_shadows != 0;
+        material.receives_shadows = record.receives_shadows != 0;
+    }
+    for VariantRecord { material, lod, shading, passes } in content.list(b"MVAR")? {
+        let (shading, passes) = (from_code(&SHADINGS, shading)?, ShaderPasses(passes));
+        owner(&mut materials, material)?.variants.push(ShaderVariant { lod, shading, passes });
+    }
+    Ok(materials)
+}
+
+fn encode_lighting(index: u16, material: &Material) -> LightingRecord {
+    LightingRecord {
+        material: index,
+        max_shader_lod: material.max_shader_lod,
+        lightmap_intensity: material.lightmap_intensity,
+        lightmap_encoding: code_of(&ENCODINGS, material.lightmap_encoding),
+        casts_shadows: material.casts_shadows.into(),
+        receives_shadows: material.receives_shadows.into(),
+        reserved: 0,
+    }
+}
+
+fn encode_material(material: &Material) -> MaterialRecord {
+    let (alpha_mode, alpha_cutoff) = match material.alpha_mode {
+        AlphaMode::Opaque => (0, 0.0),
+        AlphaMode::Mask(cutoff) => (1, cutoff),
+        AlphaMode::Blend => (2, 0.0),
+    };
+    MaterialRecord {
+        base_color: material.base_color.into(),
+        emission: material.emission.into(),
+        metallic: material.metallic,
+        roughness: material.roughness,
+        normal_scale: material.normal_scale,
+        occlusion_strength: material.occlusion_strength,
+        alpha_cutoff,
+        alpha_mode,
+        double_sided: material.double_sided.into(),
+        unlit: material.unlit.into(),
+        reserved: 0,
+    }
+}
+
+fn decode_material(record: MaterialRecord) -> Result<Material, FileError> {
+    let modes = [AlphaMode::Opaque, AlphaMode::Mask(record.alpha_cutoff), AlphaMode::Blend];
+    Ok(Material {
+        base_color: record.base_color.into(),
+        emission: record.emission.into(),
+        metallic: record.metallic,
+        roughness: record.roughness,
+        normal_scale: record.normal_scale,
+        occlusion_strength: record.occlusion_strength,
+        alpha_mode: from_code(&modes, record.alpha_mode)?,
+        double_sided: record.double_sided != 0,
+        unlit: record.unlit != 0,
+        ..Material::default()
+    })
+}
+
+fn encode_use(material: u16, slot: u16, used: &TextureUse) -> TextureUseRecord {
+    TextureUseRecord {
+        material,
+        slot,
+        texture: used.texture,
+        uv_transform: used.uv_transform.to_cols_array(),
+        wrap: used.sampler.wrap.map(|wrap| code_of(&WRAPS, wrap)),
+        magnify: code_of(&FILTERS, used.sampler.magnify),
+        uv_set: used.second_uv_set.into(),
+    }
+}
+
+fn decode_use(record: TextureUseRecord) -> Result<TextureUse, FileError> {
+    let wrap = [from_code(&WRAPS, record.wrap[0])?, from_code(&WRAPS, record.wrap[1])?];
+    Ok(TextureUse {
+        texture: record.texture,
+        sampler: Sampler { wrap, magnify: from_code(&FILTERS, record.magnify)? },
+        second_uv_set: record.uv_set != 0,
+        uv_transform: Affine2::from_cols_array(&record.uv_transform),
+    })
+}

@@ -1,0 +1,200 @@
+//! Lights, ambient light and lighting paths, as plain data.
+//!
+//! A colour is linear, and is the brightness that the light gives a matt white surface that faces
+//! it: for a point or a spot, from a metre away. It is illuminance or intensity divided by π.
+
+mod cookie;
+mod harmonics;
+mod probes;
+
+use std::f32::consts::FRAC_PI_2;
+use std::fmt;
+
+pub use cookie::Cookie;
+use glam::{DVec3, Quat, Vec3};
+pub use harmonics::Harmonics;
+pub use probes::ProbeGrid;
+
+use crate::Placement;
+use crate::camera::{is_point, is_positive, is_rotation};
+
+/// Why a light, a cookie or a grid of probes was refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct LightError(&'static str);
+
+fn require(holds: bool, rule: &'static str) -> Result<(), LightError> {
+    holds.then_some(()).ok_or(LightError(rule))
+}
+
+/// How bright a linear colour looks. Lights are ranked by it.
+pub fn luminance(color: Vec3) -> f32 {
+    color.dot(Vec3::new(0.2126, 0.7152, 0.0722))
+}
+
+/// The shape of a light.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum LightKind {
+    /// From infinitely far away. Its position only anchors its cookie, and it has no range.
+    Directional,
+    /// In all directions.
+    Point,
+    /// In a cone. The angles are in radians from its axis, and it fades between them.
+    Spot {
+        /// From zero to the outer angle.
+        inner_angle: f32,
+        /// Above zero, and up to π/2.
+        outer_angle: f32,
+    },
+}
+
+/// Whether the forward path computes a light for each pixel.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Importance {
+    /// On the objects where it is among the brightest.
+    #[default]
+    Auto,
+    /// Always.
+    Important,
+    /// Never.
+    NotImportant,
+}
+
+/// A light. Start with [`directional`](Self::directional), [`point`](Self::point) or
+/// [`spot`](Self::spot), and set the fields.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Light {
+    /// Its shape.
+    pub kind: LightKind,
+    /// In metres.
+    pub position: DVec3,
+    /// Turns its own space, in which it shines down -Z and the top of its cookie is +Y.
+    pub orientation: Quat,
+    /// Its colour and brightness.
+    pub color: Vec3,
+    /// Where it ends, in metres. It falls by `(1 - (distance / range)⁴) / distance²`, as in glTF.
+    pub range: f32,
+    /// Default: automatic.
+    pub importance: Importance,
+    /// It lights what is in any of these layers. Default: all.
+    pub layers: u32,
+    /// Whether it asks for shadows. Of directional lights, only the brightest gets them.
+    /// Default: only if it is directional.
+    pub casts_shadows: bool,
+    /// A picture that multiplies its colour.
+    pub cookie: Option<Cookie>,
+    /// The metres after which a directional light's cookie repeats. Default: 10.
+    pub cookie_metres: f32,
+}
+
+impl Light {
+    /// The most lights that a scene may have.
+    pub const MAX: usize = 1 << 14;
+
+    /// A light whose rays all go in one direction.
+    pub fn directional(direction: Vec3, color: Vec3) -> Self {
+        let orientation = facing(direction);
+        let point = Self::point(DVec3::ZERO, color, 1.0);
+        Self { kind: LightKind::Directional, orientation, casts_shadows: true, ..point }
+    }
+
+    /// A light that shines all around.
+    pub fn point(position: DVec3, color: Vec3, range: f32) -> Self {
+        Self {
+            kind: LightKind::Point,
+            position,
+            orientation: Quat::IDENTITY,
+            color,
+            range,
+            importance: Importance::Auto,
+            layers: u32::MAX,
+            casts_shadows: false,
+            cookie: None,
+            cookie_metres: 10.0,
+        }
+    }
+
+    /// A cone that reaches `angle` radians from its direction, and fades over the last fifth.
+    pub fn spot(position: DVec3, direction: Vec3, color: Vec3, range: f32, angle: f32) -> Self {
+        let kind = LightKind::Spot { inner_angle: 0.8 * angle, outer_angle: angle };
+        Self { kind, orientation: facing(direction), ..Self::point(position, color, range) }
+    }
+
+    /// The direction in which it shines.
+    pub fn direction(&self) -> Vec3 {
+        self.orientation.normalize() * Vec3::NEG_Z
+    }
+
+    /// The same light in a placed world, on which it has the same effect at any scale.
+    #[must_use]
+    pub fn placed(&self, placement: &Placement) -> Self {
+        let scale = placement.scale;
+        Self {
+            position: placement.to_affine().transform_point3(self.position),
+            orientation: (placement.rotation * self.orientation).normalize(),
+            color: self.color
+                * if self.kind == LightKind::Directional { 1.0 } else { scale * scale },
+            range: self.range * scale,
+            cookie_metres: self.cookie_metres * scale,
+            ..self.clone()
+        }
+    }
+
+    /// Checks that it can shine.
+    ///
+    /// # Errors
+    /// The first field that is not a number or is out of its range.
+    pub fn check(&self) -> Result<(), LightError> {
+        let is_color = self.color.is_finite() && self.color.min_element() >= 0.0;
+        require(is_color, "its colour is negative or not finite")?;
+        require(is_point(self.position), "its position is not a point within 1e18 m")?;
+        require(is_rotation(self.orientation), "it has no direction")?;
+        require((1e-6..=1e9).contains(&self.range), "its range is not from 1e-6 to 1e9 m")?;
+        require(is_positive(self.cookie_metres), "its cookie's size is not above zero")?;
+        if let LightKind::Spot { inner_angle, outer_angle } = self.kind {
+            let is_cone = is_positive(outer_angle) && outer_angle <= FRAC_PI_2;
+            require(is_cone, "its outer angle is not above zero and up to π/2")?;
+            let is_inside = (0.0..=outer_angle).contains(&inner_angle);
+            require(is_inside, "its inner angle is not from zero to its outer angle")?;
+        }
+        let fits = |cookie: &Cookie| cookie.is_cube() == (self.kind == LightKind::Point);
+        require(
+            self.cookie.iter().all(fits),
+            "point lights take cube cookies, and others flat ones",
+        )
+    }
+}
+
+/// Upright, like a camera that looks that way.
+fn facing(direction: Vec3) -> Quat {
+    crate::Camera::looking_at(DVec3::ZERO, direction.as_dvec3(), glam::UVec2::ONE).orientation
+}
+
+/// How a frame is lit. They are in the order in which a renderer steps down.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum LightingPath {
+    /// Surfaces go into a G-buffer, which is then lit by any number of lights for each pixel.
+    Deferred,
+    /// Normals and gloss are drawn and lit, and a second geometry pass applies the materials.
+    PrePass,
+    /// Each object is lit as it is drawn: by its brightest lights for each pixel, by the next for
+    /// each vertex, and by the rest as spherical harmonics.
+    #[default]
+    Forward,
+    /// Up to eight lights for each vertex, with no shadows, normal maps or cookies.
+    VertexLit,
+}
+
+impl fmt::Display for LightingPath {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Deferred => "deferred",
+            Self::PrePass => "prepass",
+            Self::Forward => "forward",
+            Self::VertexLit => "vertex-lit",
+        })
+    }
+}

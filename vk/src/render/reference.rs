@@ -1,0 +1,96 @@
+//! The traditional way to draw a crowd, as the baseline of `farfield bench crowd`: the CPU poses each
+//! skeleton and records a draw for each unit. This is no part of the API.
+
+use ash::vk::BufferUsageFlags as Usage;
+use farfield_core::Camera;
+use farfield_core::character::BoneMatrix;
+
+use super::passes::Passes;
+use super::pipelines::Geometry;
+use super::technique::Stage;
+use crate::crowd::cast::Member;
+use crate::error::{Error, Result};
+use crate::gpu::memory::{Buffer, Home};
+use crate::records::{DrawRecord, address};
+use crate::{Offscreen, Renderer, Scene};
+
+/// A unit that the CPU has found visible and posed.
+#[derive(Clone, Copy, Debug)]
+pub struct PosedUnit {
+    /// The level of detail.
+    pub lod: usize,
+    /// Where its bones start among the frame's matrices.
+    pub first_matrix: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct PosedDraws<'a> {
+    pub(super) member: &'a Member,
+    units: &'a [PosedUnit],
+    palettes: u64,
+}
+
+/// Draws units of the first character of the scene's crowd, in forward and without shadows.
+///
+/// `pose` writes up to `matrices` transforms from bind space to the world, with the camera at its
+/// origin, straight into the GPU's memory, and lists the units.
+///
+/// # Errors
+/// As for [`Renderer::render`], or if there is no character or a unit does not fit it.
+pub fn render_posed<'a>(
+    renderer: &mut Renderer,
+    (scene, camera, target): (&Scene, &Camera, &mut Offscreen),
+    matrices: usize,
+    pose: impl FnOnce(&mut [BoneMatrix]) -> &'a [PosedUnit],
+) -> Result<()> {
+    let refusal = || Error::OutOfRange("a posed unit does not fit its character".into());
+    let cast = scene.gpu_crowd.cast.as_ref();
+    let member = cast.and_then(|cast| cast.members.iter().flatten().next()).ok_or_else(refusal)?;
+    let bytes = matrices.max(1).checked_mul(size_of::<BoneMatrix>()).ok_or_else(refusal)?;
+    let flight = &mut renderer.flights[0];
+    flight.land(&mut renderer.last_finished)?;
+    let palettes = match &mut flight.palettes {
+        Some(buffer) if buffer.bytes == bytes as u64 => buffer,
+        other => other.insert(Buffer::new(
+            &renderer.device,
+            bytes as u64,
+            Usage::SHADER_DEVICE_ADDRESS,
+            Home::Staging,
+        )?),
+    };
+    let units = pose(bytemuck::cast_slice_mut(palettes.mapped()));
+    let character = &member.character.source;
+    let fits = |unit: &PosedUnit| {
+        unit.lod < character.mesh.lods.len()
+            && unit.first_matrix.saturating_add(character.bones as usize) <= matrices
+    };
+    if !units.iter().all(fits) {
+        return Err(refusal());
+    }
+    let posed = PosedDraws { member, units, palettes: palettes.address };
+    renderer.draw(scene, camera, target.into(), Some(posed))
+}
+
+impl Passes<'_> {
+    /// The draws are sorted by material, so each costs only its constants.
+    pub(super) fn draw_posed(&self) {
+        let Some(PosedDraws { member, units, palettes }) = self.posed else { return };
+        let character = &member.character;
+        for (material, skin) in (0..).zip(&character.skins) {
+            if !self.bind_skin(Geometry::PosedUnit, character, skin, Stage::Forward) {
+                continue;
+            }
+            for unit in units {
+                let parts = &character.source.mesh.lods[unit.lod].parts;
+                let Some(part) = parts.iter().find(|part| part.material == material) else {
+                    continue;
+                };
+                let palette =
+                    address(palettes + (unit.first_matrix * size_of::<BoneMatrix>()) as u64);
+                self.recording.push(&self.pipelines.layout, &DrawRecord { palette, ..skin.draw });
+                self.recording.draw_indexed(part.first_index, part.index_count);
+                self.draw_calls.update(|calls| calls + 1);
+            }
+        }
+    }
+}

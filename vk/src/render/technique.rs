@@ -1,0 +1,123 @@
+//! Which passes draw a material, and with which shaders: the path and shader LOD decide.
+
+use farfield_core::asset::{ShaderPasses, Shading};
+use farfield_core::light::LightingPath;
+
+use crate::records::*;
+use crate::scene::variant::{Alpha, Textures, Variant};
+
+/// A pass that draws geometry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Stage {
+    Shadow,
+    GBuffer,
+    Normals,
+    Materials,
+    Forward,
+}
+
+/// The numbers are those of `variant.glsl`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Tier {
+    NormalMapped,
+    Plain,
+    Diffuse,
+    VertexLit,
+    Unlit,
+}
+
+/// What a pipeline for surfaces is specialised for. Whatever a stage ignores is left at its least,
+/// so that materials share pipelines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Technique {
+    pub(super) stage: Stage,
+    pub(super) alpha: Alpha,
+    pub(super) textures: Textures,
+    pub(super) tier: Tier,
+    pub(super) features: usize,
+}
+
+/// What a frame's lighting asks of every pipeline.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Lighting {
+    pub(super) path: LightingPath,
+    pub(super) max_shader_lod: u16,
+    /// Whether every surface that can takes its lights from the clusters.
+    pub(super) all_clustered: bool,
+    /// The `WITH_` bits that follow from the frame.
+    pub(super) features: usize,
+}
+
+impl Lighting {
+    /// What a pass needs in order to light its pixels.
+    pub(super) const PER_PIXEL: usize =
+        WITH_CLUSTERS | WITH_EVERY_LIGHT | WITH_COOKIES | WITH_LOCAL_SHADOWS;
+
+    pub(super) fn has(self, feature: usize) -> bool {
+        self.features & feature != 0
+    }
+
+    /// Whether a material would use ranked lights, were there any.
+    pub(super) fn wants_ranks(self, variant: &Variant) -> bool {
+        let ranked = Self { features: self.features | WITH_RANKS, ..self };
+        ranked.technique(variant, Stage::Forward).is_some_and(|it| it.features & WITH_RANKS != 0)
+    }
+
+    /// `None` if the stage does not draw the material.
+    pub(super) fn technique(self, variant: &Variant, stage: Stage) -> Option<Technique> {
+        let Variant { alpha, textures, .. } = *variant;
+        let passes = variant.shader(self.max_shader_lod).passes;
+        if stage == Stage::Shadow {
+            let textures = if alpha == Alpha::Mask { textures } else { Textures::None };
+            let casts = variant.casts_shadows && passes.contains(ShaderPasses::SHADOW_CASTER);
+            let tier = Tier::Unlit;
+            return casts.then_some(Technique { stage, alpha, textures, tier, features: 0 });
+        }
+        let (stages, tier) = self.route(variant)?;
+        let own = |is_on: bool, feature| if is_on { feature } else { 0 };
+        let receiving = own(variant.receives_shadows, WITH_RECEIVING);
+        let ambient = self.features & WITH_PROBES | own(variant.lightmapped, WITH_LIGHTMAP);
+        let ranks = self.features & WITH_RANKS;
+        let features = match (stage, tier) {
+            (_, Tier::Unlit) => ambient & WITH_LIGHTMAP,
+            (Stage::Normals, _) => receiving,
+            (Stage::Materials, _) => ambient,
+            (Stage::GBuffer, _) => ambient | receiving,
+            (_, Tier::VertexLit) => ambient | ranks,
+            _ if passes.contains(ShaderPasses::FORWARD_LIGHTS) => {
+                let per_pixel = self.features & Self::PER_PIXEL | WITH_PIXEL_LIGHTS;
+                ambient | receiving | per_pixel | own(!self.all_clustered, ranks)
+            }
+            _ => ambient | receiving | ranks | self.features & WITH_COOKIES,
+        };
+        stages.contains(&stage).then_some(Technique { stage, alpha, textures, tier, features })
+    }
+
+    /// The stages that give a material its colour, and its tier there.
+    fn route(self, variant: &Variant) -> Option<(&'static [Stage], Tier)> {
+        let shader = variant.shader(self.max_shader_lod);
+        let has = |passes| shader.passes.contains(passes);
+        let tier = match shader.shading {
+            Shading::NormalMapped if variant.textures == Textures::Any => Tier::NormalMapped,
+            Shading::Diffuse => Tier::Diffuse,
+            Shading::VertexLit => Tier::VertexLit,
+            _ => Tier::Plain,
+        };
+        let can_be_stored = variant.alpha != Alpha::Blend && tier != Tier::VertexLit;
+        Some(match self.path {
+            _ if variant.unlit || has(ShaderPasses::ALWAYS) => (&[Stage::Forward], Tier::Unlit),
+            LightingPath::Deferred if can_be_stored && has(ShaderPasses::DEFERRED) => {
+                (&[Stage::GBuffer], tier)
+            }
+            LightingPath::PrePass if can_be_stored && has(ShaderPasses::PRE_PASS) => {
+                (&[Stage::Normals, Stage::Materials], tier)
+            }
+            LightingPath::VertexLit if has(ShaderPasses::VERTEX_LIT) => {
+                (&[Stage::Forward], Tier::VertexLit)
+            }
+            _ if has(ShaderPasses::FORWARD) => (&[Stage::Forward], tier),
+            _ if has(ShaderPasses::VERTEX_LIT) => (&[Stage::Forward], Tier::VertexLit),
+            _ => return None,
+        })
+    }
+}
