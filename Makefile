@@ -19,6 +19,8 @@ bench:
 	$(BENCH) jobs
 	$(BENCH) streaming
 	$(BENCH) bake
+	$(BENCH) crowd
+	$(BENCH) lights
 
 # Adds OpenSceneGraph and Bevy on the same scenes.
 bench-peers:

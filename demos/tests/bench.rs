@@ -109,3 +109,13 @@ fn wrong_usage_and_failures_have_their_exit_codes_and_name_the_cause() {
         );
     }
 }
+
+#[test]
+fn the_crowd_baseline_draws_each_unit_and_ours_does_not() {
+    let folder = tempfile::tempdir().unwrap();
+    let flags = "crowd --json --nodes 500 --size 32x18 --frames 1 --workload moving";
+    let report = json(bench(flags, &folder));
+    let draws = |variant| find(&report, "moving", variant, 1)["draw_calls"].as_u64().unwrap();
+    assert!(draws("cpu-skeletons") > 50 && draws("gpu") < 10, "{report}");
+    assert!(report["machine"]["gpu"].is_string());
+}

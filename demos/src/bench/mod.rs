@@ -2,12 +2,15 @@
 
 mod bake;
 mod chart;
+mod crowd;
 mod jobs;
+mod lights;
 mod machine;
 mod peers;
 mod report;
 mod settings;
 mod streaming;
+mod studio;
 mod timing;
 mod traversal;
 
@@ -42,6 +45,10 @@ enum Benchmark {
     Jobs,
     /// Streaming under a budget from a simulated disk, against first in, first out
     Streaming,
+    /// Crowds, against CPU skeletons with a draw for each unit, and both kinds of shadow
+    Crowd(studio::Args),
+    /// Each lighting path, from 1 to 4,096 lights
+    Lights(studio::Args),
     /// Selection against OpenSceneGraph and Bevy. `make bench-peers` builds them and runs this
     Peers {
         /// The program built from bench-results/peers/osg
@@ -73,6 +80,8 @@ impl Bench {
             }
             Benchmark::Streaming => ("streaming", streaming::run(&settings, &mut report)),
             Benchmark::Bake(args) => ("bake", bake::run(&args, &settings, &mut report)),
+            Benchmark::Crowd(args) => ("crowd", crowd::run(&args, &settings, &mut report)),
+            Benchmark::Lights(args) => ("lights", lights::run(&args, &settings, &mut report)),
             Benchmark::Jobs => ("jobs", jobs::run(&settings, &mut report)),
         };
         if let Some(usage) = outcome.as_ref().err().and_then(|e| e.downcast_ref::<clap::Error>()) {

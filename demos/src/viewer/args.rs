@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
-use clap::{ValueEnum, value_parser};
+use clap::value_parser;
 use farfield_core::glam::{DVec3, UVec2};
 use farfield_jobs::Jobs;
 
@@ -49,34 +49,11 @@ pub struct ViewArgs {
     /// The streaming budget in MiB
     #[arg(long, value_name = "N", default_value_t = 1024)]
     pub(super) budget_mb: u32,
-    /// The lighting path
-    #[arg(long, value_enum, default_value_t)]
-    pub(super) path: LightingPath,
-    /// How the sun casts shadows
-    #[arg(long, value_enum, default_value_t)]
-    pub(super) shadows: ShadowMode,
-    /// Take one sample a pixel instead of four
-    #[arg(long)]
-    pub(super) no_msaa: bool,
     /// Run the Vulkan validation layers, and fail on any message
     #[arg(long)]
     pub(super) validate: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default, ValueEnum, serde::Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub(super) enum LightingPath {
-    #[default]
-    Forward,
-}
-
-#[derive(Clone, Copy, Debug, Default, ValueEnum)]
-pub(super) enum ShadowMode {
-    Off,
-    #[default]
-    Maps,
-    /// Units cast through a screen-space mask, and the world through maps
-    Screen,
+    #[command(flatten)]
+    pub(super) lighting: super::lighting::LightingArgs,
 }
 
 impl ViewArgs {
@@ -98,7 +75,7 @@ fn output() -> impl TypedValueParser<Value = PathBuf> {
     })
 }
 
-fn size(text: &str) -> Result<UVec2, &'static str> {
+pub(crate) fn size(text: &str) -> Result<UVec2, &'static str> {
     let side = |text: &str| text.trim().parse().ok().filter(|side| (1..=16_384).contains(side));
     let sides = text.split_once(['x', 'X']).and_then(|(x, y)| Some(UVec2::new(side(x)?, side(y)?)));
     sides.ok_or("expected a width and a height from 1 to 16384, such as 1280x720")

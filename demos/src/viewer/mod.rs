@@ -4,6 +4,7 @@ mod action;
 mod args;
 mod controls;
 mod headless;
+mod lighting;
 mod run;
 mod stats;
 mod surface;
@@ -15,7 +16,7 @@ use std::path::{Path, PathBuf};
 pub use action::Action;
 use anyhow::ensure;
 pub use args::ViewArgs;
-pub(crate) use args::point;
+pub(crate) use args::{point, size};
 use farfield_core::Environment;
 use farfield_core::file::World;
 use farfield_jobs::Jobs;
@@ -47,6 +48,8 @@ pub struct Show {
 impl Show {
     /// An overview of a world in daylight, for the program called `farfield-{program}`.
     pub fn new(program: &str, path: PathBuf, world: World, stage: Stage) -> Self {
+        let mut render = RenderOptions::default();
+        render.msaa = true;
         Self {
             title: format!("Farfield {program}"),
             default_screenshot: format!("farfield-{program}.png").into(),
@@ -54,7 +57,7 @@ impl Show {
             world,
             stage,
             environment: Environment::default(),
-            render: RenderOptions::default(),
+            render,
             tours: false,
         }
     }

@@ -10,10 +10,9 @@ use farfield_core::select::SelectOptions;
 use farfield_core::stream::StreamOptions;
 use farfield_core::{Camera, Placement};
 use farfield_jobs::{Graph, JobId, Jobs};
-use farfield_vk::{FrameStats, Gpu, Offscreen, Renderer, Scene, Shadows, Target};
+use farfield_vk::{FrameStats, Gpu, Offscreen, Renderer, Scene, Target};
 use image::{ColorType, ImageFormat};
 
-use super::args::ShadowMode;
 use super::stats::{RunStats, Timings};
 use super::{Actions, Show, ViewArgs};
 
@@ -72,12 +71,7 @@ impl<'a> Run<'a> {
         actions.iter_mut().try_for_each(|action| action.begin(&mut scene))?;
 
         let mut options = show.render;
-        options.msaa = !args.no_msaa;
-        options.shadows = match args.shadows {
-            ShadowMode::Off => Shadows::Off,
-            ShadowMode::Maps => Shadows::Maps,
-            ShadowMode::Screen => Shadows::Screen,
-        };
+        args.lighting.apply(&mut options, &mut scene.environment);
         let (renderer, frame_graph) = (Renderer::new(&gpu, jobs, options)?, FrameGraph::new());
         Ok(Self {
             show,
@@ -132,8 +126,12 @@ impl<'a> Run<'a> {
         let Self { show, args, scene, mut renderer, gpu, mut timings, .. } = self;
         let last = renderer.finish()?.cloned().unwrap_or_default();
         timings.note(&last);
+        if let Some(reason) = last.fallback {
+            let (wanted, ran) = (renderer.options().path, last.path);
+            eprintln!("warning: the {ran} path ran in place of {wanted}, because {reason}");
+        }
         let stream = *scene.streamer().stats();
-        let mut stats = RunStats::new(&gpu, args.path, &last, &stream, timings);
+        let mut stats = RunStats::new(&gpu, &last, &stream, timings);
         drop((scene, renderer));
         let messages = gpu.close()?;
         stats.validation_messages = messages.len();

@@ -6,8 +6,6 @@ use farfield_core::stream::StreamStats;
 use farfield_vk::{FrameStats, Gpu};
 use serde::Serialize;
 
-use super::args::LightingPath;
-
 /// The times of every frame so far, in milliseconds.
 #[derive(Default)]
 pub(super) struct Timings {
@@ -48,7 +46,7 @@ impl Spread {
 #[derive(Debug, Serialize)]
 pub(super) struct RunStats {
     device: String,
-    path: LightingPath,
+    path: String,
     triangles: u64,
     draw_calls: u32,
     indirect_commands: u32,
@@ -73,14 +71,13 @@ pub(super) struct RunStats {
 impl RunStats {
     pub(super) fn new(
         gpu: &Gpu,
-        path: LightingPath,
         last: &FrameStats,
         stream: &StreamStats,
         timings: Timings,
     ) -> Self {
         Self {
             device: gpu.name().into(),
-            path,
+            path: last.path.to_string(),
             triangles: last.triangles,
             draw_calls: last.draw_calls,
             indirect_commands: last.indirect_commands,

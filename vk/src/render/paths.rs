@@ -69,7 +69,7 @@ impl fmt::Display for Fallback {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
             Self::ColorAttachments => "the device has too few colour attachments",
-            Self::Msaa => "it cannot multisample",
+            Self::Msaa => "only the forward and vertex-lit paths can multisample",
             Self::ShaderLod => "the maximum shader LOD allows only vertex lighting",
         })
     }

@@ -7,6 +7,7 @@ mod biped;
 mod figure;
 mod folk;
 mod pose;
+mod skeleton;
 mod spider;
 mod wolf;
 
@@ -22,6 +23,7 @@ use farfield_jobs::Jobs;
 use self::banner::Banner;
 use self::figure::Figure;
 use self::pose::{Gait, Pose};
+pub use self::skeleton::Skeleton;
 use super::Breed;
 
 /// The share of an attack that has gone by when the blow lands.

@@ -1,0 +1,148 @@
+//! What a crowd costs the CPU, against a traditional renderer, and what its shadows cost a frame.
+
+mod traditional;
+
+use std::f32::consts::TAU;
+
+use anyhow::{Context, ensure};
+use farfield_core::Camera;
+use farfield_core::character::Character;
+use farfield_core::crowd::Crowd;
+use farfield_core::glam::{DVec3, Quat, Vec3};
+use farfield_jobs::Jobs;
+use farfield_vk::Shadows;
+use traditional::Traditional;
+
+use super::studio::{self, Frames, Studio};
+use super::{Goal, Report, Run, Settings};
+use crate::horde::Breed;
+use crate::parade::Parade;
+
+const BREED: Breed = Breed::Orc;
+const CLIP: &str = "run";
+
+/// Unless `--nodes` says otherwise. A tenth of them move, and a hundredth are the small crowd.
+const UNITS: usize = 100_000;
+
+struct Bench<'a> {
+    args: &'a studio::Args,
+    character: Character,
+    units: u32,
+    jobs: Jobs,
+}
+
+pub(super) fn run(
+    args: &studio::Args,
+    settings: &Settings,
+    report: &mut Report,
+) -> anyhow::Result<()> {
+    settings.limit_nodes(Crowd::MAX_UNITS)?;
+    let workloads = settings.chosen(vec!["moving", "still", "shadows"], |name| name)?;
+    let (jobs, units) = (settings.jobs(1), settings.nodes.unwrap_or(UNITS) as u32);
+    let bench = Bench { args, character: BREED.character(&jobs)?, units, jobs };
+    for workload in workloads {
+        match workload {
+            "moving" => bench.moving(report)?,
+            "still" => bench.still(report)?,
+            _ => bench.shadows(report)?,
+        }
+    }
+    let (bones, lods) = (bench.character.bones, &bench.character.mesh.lods);
+    let triangles =
+        lods.iter().map(|lod| lod.parts.iter().map(|it| it.index_count / 3).sum::<u32>());
+    report.note(&format!(
+        "Every unit is in view, and has {bones} bones, one material and LODs of {:?} triangles. \
+         Each frame is drawn alone, on one thread. `moving` and `still` give the CPU's time until \
+         the frame is submitted, and `shadows` the time until it is finished. `moving` has no \
+         shadows, so that the baseline needs only one draw for each unit.",
+        Vec::from_iter(triangles)
+    ));
+    Ok(())
+}
+
+impl Bench<'_> {
+    /// A square of units on the ground, which just fits a camera that looks down from one side.
+    fn studio(&self, units: u32, framed: u32, report: &mut Report) -> anyhow::Result<Studio> {
+        let clip = self.character.clip_named(CLIP).context("the creature cannot run")?;
+        let stage = Parade::new(self.character.clone(), clip, framed)?;
+        let (side, size) = (stage.bounds.size().max_element(), self.args.size.as_dvec2());
+        let away = side * (1.6 * size.y / size.x).max(1.0) + 10.0;
+        let camera =
+            Camera::looking_at(DVec3::new(0.0, 0.6, 0.8) * away, DVec3::ZERO, self.args.size);
+        let mut studio = Studio::new(self.args, camera, &self.jobs, report)?;
+        studio.add_world(&stage.ground()?, &self.jobs)?;
+        studio.scene.crowd = Parade::new(self.character.clone(), clip, units)?.crowd;
+        Ok(studio)
+    }
+
+    fn moving(&self, report: &mut Report) -> anyhow::Result<()> {
+        let units = self.units.div_ceil(10);
+        let mut studio = self.studio(units, units, report)?;
+        studio.set(|options| options.shadows = Shadows::Off)?;
+        let mut rng = fastrand::Rng::with_seed(1);
+        let walks = Vec::from_iter((0..units).map(|_| {
+            let heading = Quat::from_rotation_y(rng.f32() * TAU);
+            (heading * Vec3::Z * 0.01, heading)
+        }));
+        let mut traditional = Traditional::new(&self.character, &studio.scene.crowd, &walks);
+
+        let ours = studio.measure(|studio| {
+            studio.scene.crowd.write_all(&self.jobs, |unit| {
+                let (step, heading) = walks[unit.id().index()];
+                unit.move_to(unit.position() + step, heading);
+            });
+            studio.draw()
+        })?;
+        studio.scene.crowd = Crowd::new();
+        studio.scene.crowd.add_character(self.character.clone())?;
+        let theirs = studio.measure(|studio| traditional.draw(studio))?;
+        ensure!(ours.last.units_visible == units, "some units are out of view");
+
+        report.push(cpu_run("moving", "gpu", units, &ours));
+        report.push(cpu_run("moving", "cpu-skeletons", units, &theirs));
+        let gain = report.ratio(("moving", "cpu-skeletons", 1), ("moving", "gpu", 1));
+        report.target("moving: CPU time of the baseline over ours", gain, Goal::AtLeast(100.0));
+        Ok(())
+    }
+
+    fn still(&self, report: &mut Report) -> anyhow::Result<()> {
+        let mut uploads = 0;
+        for (variant, units) in [("few", self.units.div_ceil(100)), ("many", self.units)] {
+            let frames = self.studio(units, self.units, report)?.measure(Studio::draw)?;
+            report.push(cpu_run("still", variant, units, &frames));
+            uploads = frames.last.upload_bytes;
+        }
+        let growth = report.ratio(("still", "many", 1), ("still", "few", 1));
+        report.target("still: CPU time for 100 times the units", growth, Goal::AtMost(1.5));
+        report.target(
+            "still: KiB uploaded in a frame",
+            uploads as f64 / 1024.0,
+            Goal::AtMost(64.0),
+        );
+        Ok(())
+    }
+
+    fn shadows(&self, report: &mut Report) -> anyhow::Result<()> {
+        let mut studio = self.studio(self.units, self.units, report)?;
+        for (variant, shadows) in
+            [("off", Shadows::Off), ("maps", Shadows::Maps), ("screen", Shadows::Screen)]
+        {
+            studio.set(|options| (options.shadows, options.shadow_distance) = (shadows, 1e4))?;
+            let frames = studio.measure(Studio::draw)?;
+            report.push(frames.run("shadows", variant, 1).with("units", frames.last.units_visible));
+        }
+        let cost = report.ratio(("shadows", "screen", 1), ("shadows", "maps", 1));
+        report.target("shadows: a frame with screen over one with maps", cost, Goal::AtMost(1.0));
+        let milliseconds = report.median_us("shadows", "screen", 1).map(|time| time / 1e3);
+        let on_hardware = milliseconds.filter(|_| !studio.gpu.is_software());
+        report.target("shadows: ms for a frame with screen", on_hardware, Goal::AtMost(16.6));
+        Ok(())
+    }
+}
+
+fn cpu_run(workload: &str, variant: &str, units: u32, frames: &Frames) -> Run {
+    Run::new(workload, variant, 1, &frames.cpu)
+        .with("units", units)
+        .with("draw_calls", frames.last.draw_calls)
+        .with("upload_bytes", frames.last.upload_bytes)
+}

@@ -1,0 +1,78 @@
+//! What each lighting path costs as the lights multiply.
+
+use farfield_core::Camera;
+use farfield_core::glam::{DVec3, Vec2, Vec3};
+use farfield_core::light::{Light, LightingPath};
+use farfield_vk::{PixelLights, Shadows};
+
+use super::studio::{self, Studio};
+use super::{Goal, Report, Settings};
+use crate::city;
+
+const COUNTS: [usize; 7] = [1, 4, 16, 64, 256, 1024, 4096];
+
+/// At this count, clusters are held against a loop over all lights.
+const JUDGED: usize = 1024;
+
+const TOWN: (u32, u64) = (2000, 1);
+const RANGE_METRES: f32 = 10.0;
+
+/// A name, the path, its pixel lights, and whether it has clusters.
+const VARIANTS: [(&str, LightingPath, PixelLights, bool); 6] = [
+    ("forward", LightingPath::Forward, PixelLights::Count(4), true),
+    ("forward-all", LightingPath::Forward, PixelLights::All, true),
+    ("deferred", LightingPath::Deferred, PixelLights::All, true),
+    ("prepass", LightingPath::PrePass, PixelLights::All, true),
+    ("vertex-lit", LightingPath::VertexLit, PixelLights::All, true),
+    ("loop", LightingPath::Deferred, PixelLights::All, false),
+];
+
+pub(super) fn run(
+    args: &studio::Args,
+    settings: &Settings,
+    report: &mut Report,
+) -> anyhow::Result<()> {
+    settings.limit_nodes(Light::MAX)?;
+    let counts = settings.nodes.map_or(COUNTS.into(), |count| vec![count]);
+    let workloads = counts.into_iter().map(|count| (format!("lights-{count}"), count));
+    let workloads = settings.chosen(workloads.collect(), |(name, _)| name)?;
+
+    let (jobs, land) = (settings.jobs(Settings::machine_threads()), city::ground(TOWN.0, TOWN.1));
+    let (radius, threads) = (land.town_radius(), Settings::machine_threads());
+    let eye = DVec3::new(0.0, 0.75, 0.6) * f64::from(radius);
+    let mut studio =
+        Studio::new(args, Camera::looking_at(eye, DVec3::ZERO, args.size), &jobs, report)?;
+    studio.add_world(&city::generate(TOWN.0, TOWN.1)?, &jobs)?;
+    for (workload, count) in &workloads {
+        let mut rng = fastrand::Rng::with_seed(1);
+        studio.scene.lights = Vec::from_iter((0..*count).map(|_| {
+            let place = (Vec2::new(rng.f32(), rng.f32()) - 0.5) * radius * 1.4;
+            let position = Vec3::new(place.x, land.height(place) + 4.0, place.y).as_dvec3();
+            Light::point(position, Vec3::new(rng.f32(), rng.f32(), rng.f32()) * 20.0, RANGE_METRES)
+        }));
+        for (variant, path, pixel_lights, light_clusters) in VARIANTS {
+            if light_clusters || *count <= JUDGED {
+                studio.set(|options| {
+                    (options.path, options.pixel_lights) = (path, pixel_lights);
+                    (options.light_clusters, options.shadows) = (light_clusters, Shadows::Off);
+                })?;
+                report.push(
+                    studio
+                        .measure(Studio::draw)?
+                        .run(workload, variant, threads)
+                        .with("lights", *count),
+                );
+            }
+        }
+    }
+    let judged = format!("lights-{JUDGED}");
+    let gain = report.ratio((&judged, "loop", threads), (&judged, "deferred", threads));
+    report.target("1,024 lights: a loop over all, over deferred", gain, Goal::AtLeast(5.0));
+    report.note(&format!(
+        "Whole frames of {}x{}, each drawn alone, of a town in sunlight with no shadows. The lights \
+         are points with a range of {RANGE_METRES} m. `forward` has four pixel lights. `loop` is the \
+         deferred path without clusters: each pixel tries every light, and skips those out of range.",
+        args.size.x, args.size.y
+    ));
+    Ok(())
+}
