@@ -15,7 +15,7 @@ use super::sight::{self, Canvas, View};
 const PROXY_CAPSULES: [usize; 3] = [14, 5, 1];
 
 /// A capsule is worth keeping if it mends this share of the outlines.
-const MIN_WORTH: f32 = 0.003;
+const MIN_WORTH: f32 = 0.001;
 
 /// The steps that ends and radii try, in pixels.
 const STEPS: [f32; 5] = [2.0, 1.5, 1.0, 0.6, 0.3];
@@ -32,7 +32,7 @@ impl Limbs {
     pub(super) fn new(source: &Body, views: &[View]) -> Self {
         let capsules = pieces::capsules(source, views);
         let mut fit = Fit { views, score: Score::new(views, &capsules), capsules };
-        fit.settle(&STEPS[2..3]);
+        fit.settle(&STEPS[1..3]);
         let (first, mut sets) = (fit.capsules.clone(), Vec::new());
         loop {
             if PROXY_CAPSULES.contains(&fit.capsules.len()) {

@@ -6,7 +6,7 @@ use super::{Mask, Picture, SIDE, View};
 const MASS_WEIGHT: f32 = 12.0;
 
 /// A hole deep inside the outline counts as so many more wrong pixels.
-const HOLE_WEIGHT: f32 = 5.0;
+const HOLE_WEIGHT: f32 = 3.0;
 
 /// Something convex that follows bones.
 pub(in crate::character) trait Shape {
