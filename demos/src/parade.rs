@@ -17,6 +17,8 @@ pub struct Parade {
     pub unit: Bounds,
     /// Around them all.
     pub bounds: Bounds,
+    /// The y of the ground.
+    floor: f64,
 }
 
 impl Parade {
@@ -24,6 +26,9 @@ impl Parade {
     pub fn new(character: Character, clip: ClipId, units: u32) -> Result<Self, CrowdError> {
         let unit = clip_bounds(&character, clip).ok_or(CrowdError::UnknownClip(clip))?;
         let seconds = character.clips[clip.index()].seconds;
+        // One that stands on zero at some time keeps it, though its weapon may dip beneath.
+        let stands = poses(&character, clip).any(|it| it.min.y.abs() < 0.03 * unit.size().y);
+        let floor = if stands { 0.0 } else { unit.min.y };
         let mut crowd = Crowd::new();
         let character = crowd.add_character(character)?;
 
@@ -42,7 +47,7 @@ impl Parade {
             crowd.spawn(spawn)?;
         }
         let bounds = Bounds { min: unit.min - half.abs(), max: unit.max + half.abs() };
-        Ok(Self { crowd, unit, bounds })
+        Ok(Self { crowd, unit, bounds, floor })
     }
 
     /// A plane under their feet, which reaches well beyond them.
@@ -57,19 +62,24 @@ impl Parade {
         plane.normals = vec![Vec3::Y; 4];
         let mesh = scene.add_mesh(SourceMesh::new("Ground", vec![plane]))?;
         // A little lower, so that a flat model does not flicker through it.
-        let level = self.unit.min.y - 1e-3 * self.unit.size().length();
+        let level = self.floor - 1e-3 * self.unit.size().length();
         let placed = DAffine3::from_translation(self.bounds.centre().with_y(level))
-            * DAffine3::from_scale(DVec3::splat(4.0 * self.bounds.size().length()));
+            * DAffine3::from_scale(DVec3::splat(50.0 * self.bounds.size().length()));
         scene.add_object(Object::new(mesh, placed))?;
         Ok(scene)
     }
 }
 
+/// The boxes of evenly spaced poses of one of a character's clips.
+fn poses(character: &Character, clip: ClipId) -> impl Iterator<Item = Bounds> {
+    let step = character.clips[clip.index()].seconds / f32::from(SAMPLES);
+    (0..=SAMPLES).filter_map(move |at| character.pose_bounds(clip, step * f32::from(at)))
+}
+
 /// About the box that a clip fills, which is never a mere point. `None` if there is no such clip.
 pub fn clip_bounds(character: &Character, clip: ClipId) -> Option<Bounds> {
-    let step = character.clips.get(clip.index())?.seconds / f32::from(SAMPLES);
-    let poses = (0..=SAMPLES).filter_map(|at| character.pose_bounds(clip, step * f32::from(at)));
-    let bounds = poses.fold(Bounds::EMPTY, Bounds::union);
+    character.clips.get(clip.index())?;
+    let bounds = poses(character, clip).fold(Bounds::EMPTY, Bounds::union);
     let has_size = bounds.is_valid() && bounds.size().length() > 0.0;
     Some(if has_size { bounds } else { Bounds { min: DVec3::ZERO, max: DVec3::ONE } })
 }

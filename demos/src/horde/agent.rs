@@ -21,6 +21,8 @@ const HEADWAYS: [f32; 2] = [-0.12, 0.42];
 /// The speed at which a metre of overlap is undone, and the most that a unit is pushed at.
 const STIFFNESS: f32 = 4.0;
 const FASTEST_PUSH: f32 = 1.6;
+/// The overlap, in metres, that starts one who waits.
+const JOLT: f32 = 0.3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum State {
@@ -144,11 +146,19 @@ impl Agent {
                 (self.state, self.travel) = (State::Rising, Travel::Teleported);
             }
             (State::Rising, _) if self.timer <= RISING => self.lift(f32::from(RISING).recip()),
-            _ if self.breed == Breed::Knight || around.step >= self.due => {
+            _ if self.breed == Breed::Knight || self.is_called(index, around) => {
                 self.enter(State::Moving);
             }
             _ => self.state = State::Waiting,
         }
+    }
+
+    /// Whether its turn has come, or others run into it and sweep it along.
+    fn is_called(&self, index: usize, around: &Surround) -> bool {
+        let body = Body { position: self.position, signed_radius: self.breed.traits().radius };
+        let looks = (around.step as usize + index).is_multiple_of(4);
+        around.step >= self.due
+            || looks && around.grid.survey(body, self.facing).push.length() > JOLT
     }
 
     fn enter(&mut self, state: State) {

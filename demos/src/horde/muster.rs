@@ -18,6 +18,8 @@ const NO_MANS_LAND: f32 = 26.0;
 const AVENUE_WIDTH: f32 = 24.0;
 /// The steps from one row's charge to the next's, once the first rows are away.
 const WAVE: u32 = 240;
+/// Before regiments of this width, the line is long enough to have gaps that lead into the streets.
+const BREACHED_FROM: f32 = 20.0;
 /// One in so many of those with hands carries a banner.
 const BEARERS: u32 = 90;
 
@@ -194,7 +196,8 @@ fn crescent(side: f32, line: f32, deepest: f32) -> Vec<Block> {
             if matches!(breed, Breed::Goblin | Breed::Orc) {
                 blocks.push(block(Breed::Ogre, front - gap / 2.0, vec2(side, 1.0)));
             }
-            if row == 0 {
+            let is_breach = side > BREACHED_FROM && column % 5 == 0;
+            if row == 0 && !is_breach {
                 let company = vec2(TAU * line / columns as f32, 1.5 + 0.16 * side);
                 blocks.push(Block { facing: -facing, ..block(Breed::Knight, line, company) });
             }

@@ -46,6 +46,20 @@ fn a_character_is_framed_in_any_number_and_plays_the_chosen_clip() {
 }
 
 #[test]
+fn a_horde_uploads_its_steps_and_a_frozen_one_is_all_in_view_and_uploads_no_unit() {
+    let folder = folder();
+    let horde = "farfield-horde --units 3000 --character sail.ffchar --objects 40 --headless";
+    let options = "--size 64x36 --no-msaa --shadows off --validate --stats a.json";
+    let [moving, frozen] = ["", " --freeze"].map(|freeze| {
+        folder.run(&format!("{horde} {options}{freeze}"));
+        folder.json("a.json")
+    });
+    assert_eq!(frozen["units_visible"], 3000);
+    assert!(frozen["upload_bytes"].as_u64() < Some(16 << 10), "{frozen}");
+    assert!(moving["upload_bytes"].as_u64() > Some(500 * 64), "{moving}");
+}
+
+#[test]
 fn a_crowd_that_cannot_be_shown_is_refused_with_the_cause() {
     let folder = folder();
     std::fs::write(folder.path("empty.ffchar"), "").unwrap();
@@ -54,6 +68,12 @@ fn a_crowd_that_cannot_be_shown_is_refused_with_the_cause() {
         ("farfield view sail.ffchar --units 2097153", 2, ["--units", "2097152"]),
         ("farfield view sail.ffchar --stats sail.ffchar", 2, ["--stats", "would replace"]),
         ("farfield view empty.ffchar", 1, ["empty.ffchar", "not a Farfield character"]),
+        ("farfield-horde --units 2097153", 2, ["--units", "2097152"]),
+        (
+            "farfield-horde --character town.ffworld",
+            1,
+            ["town.ffworld", "not a Farfield character"],
+        ),
         ("farfield view town.ffworld --units 2", 2, ["town.ffworld", "need a character"]),
     ] {
         assert_fails(&mut folder.command(line), code, &words);

@@ -32,11 +32,12 @@ impl Folder {
         self.0.path().join(name)
     }
 
-    /// A command line that starts with `farfield` or `farfield-city`.
+    /// A command line that starts with the name of a program.
     pub(crate) fn command(&self, line: &str) -> Command {
         let mut words = line.split(' ');
         let mut command = Command::new(match words.next() {
             Some("farfield") => env!("CARGO_BIN_EXE_farfield"),
+            Some("farfield-horde") => env!("CARGO_BIN_EXE_farfield-horde"),
             _ => env!("CARGO_BIN_EXE_farfield-city"),
         });
         command.args(words).current_dir(&self.0).env("XDG_CACHE_HOME", self.path("cache"));
