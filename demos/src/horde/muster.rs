@@ -23,9 +23,10 @@ const BREACHED_FROM: f32 = 20.0;
 /// One in so many of those with hands carries a banner.
 const BEARERS: u32 = 90;
 
+/// Each row goes through these in turn, from another start.
 const REGIMENTS: [Breed; 9] = {
     use Breed::{Goblin, Orc, Spider, Wolf};
-    [Goblin, Goblin, Goblin, Goblin, Orc, Orc, Orc, Wolf, Spider]
+    [Orc, Goblin, Wolf, Goblin, Spider, Goblin, Wolf, Orc, Goblin]
 };
 /// Each regiment has one of these tints, and one of these banners.
 const TINTS: [[u8; 3]; 4] = [[255, 255, 255], [255, 232, 205], [218, 232, 225], [235, 210, 215]];
@@ -180,7 +181,10 @@ fn crescent(side: f32, line: f32, deepest: f32) -> Vec<Block> {
         let columns = (TAU * front / (side + gap)) as i32;
         for column in (1 - columns) / 2..=columns / 2 {
             let angle = TAU * column as f32 / columns as f32;
-            let (facing, breed) = (Vec2::from_angle(angle), REGIMENTS[rng.u8(..9) as usize]);
+            let (facing, breed) = (
+                Vec2::from_angle(angle),
+                REGIMENTS[(column + 4 * row as i32).rem_euclid(9) as usize],
+            );
             let turn =
                 row.saturating_sub(2) * WAVE + row.min(2) * 30 + rng.u32(..20 + 20 * row.min(5));
             let remoteness = depth.hypot(angle * line / SPREAD);

@@ -21,7 +21,7 @@ impl Banner {
         let at = |folds: f32| vec3(0.0, POLE - 0.6, -FOLD * folds);
         let folds = figure.limb("fold", pole, [0.0, 1.0, 2.0].map(at));
         let staff =
-            [(-0.1, 0.03, 0x505050), (POLE, 0.025, 0xffffff), (POLE + 0.06, 0.06, 0xffffff)];
+            [(-0.1, 0.045, 0x505050), (POLE, 0.04, 0xffffff), (POLE + 0.06, 0.06, 0xffffff)];
         let staff = staff.into_iter().chain([(POLE + 0.35, 0.0, 0xffffff)]);
         figure
             .tube(4, &Vec::from_iter(staff.map(|(y, r, color)| ring(Vec3::Y * y, r, pole, color))));
