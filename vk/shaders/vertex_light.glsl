@@ -9,7 +9,7 @@ layout(set = 0, binding = 16, scalar) readonly buffer Ranks { RankRecord ranks[]
 
 // An instance that takes its lights from the clusters has no use for its ranks.
 uint rank_to_use(uint rank) {
-    if (!has(WITH_RANKS)) return NO_RANK;
+    if (!has(WITH_RANKS) || rank == NO_RANK) return NO_RANK;
     return has(WITH_PIXEL_LIGHTS) && ranks[rank].counts >= CLUSTERED ? NO_RANK : rank;
 }
 

@@ -70,6 +70,7 @@ impl GpuCrowd {
     /// Uploads what has changed, and returns its size. After a failure nothing is drawn, since the
     /// units and the characters might disagree.
     pub(crate) fn update(&mut self, crowd: &mut Crowd, bins: &mut Bins) -> Result<u64> {
+        let _span = tracing::info_span!("upload units").entered();
         let (mut set, mut bytes) = (self.set.take(), 0);
         (self.origin, self.bounds) = (crowd.origin, Bounds::EMPTY);
         let mut mirror = Mirror(crowd);

@@ -69,7 +69,7 @@ impl FrameLights {
         let (nearest, farthest) = self.depths(camera.forward().normalize(), frame.near);
         // Under perspective, slices grow as tiles do. Without it they are nearly even.
         let slice_unit = match camera.projection {
-            Projection::Perspective { .. } => nearest.max((farthest - nearest) / 64.0),
+            Projection::Perspective { .. } => nearest.max(((farthest - nearest) / 64.0).min(32.0)),
             Projection::Orthographic { .. } => 16.0 * (farthest - nearest),
         };
         let octaves = (1.0 + (farthest - nearest) / slice_unit).log2().max(1e-4);
