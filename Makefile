@@ -20,7 +20,7 @@ bench:
 	$(BENCH) streaming
 	$(BENCH) bake
 	$(BENCH) crowd
-	$(BENCH) lights
+	$(BENCH) lights --size 960x540 --frames 3
 
 # Adds OpenSceneGraph and Bevy on the same scenes.
 bench-peers:

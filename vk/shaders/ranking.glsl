@@ -129,6 +129,6 @@ void rank_lights(uint rank, vec3 centre, float radius, uint layers, bool is_prox
     for (uint word = 0; word < ranks[rank].harmonics.length(); word++) {
         uint second = min(2 * word + 1, 3 * HARMONICS - 1);
         vec2 pair = vec2(harmonics[2 * word / 3][2 * word % 3], harmonics[second / 3][second % 3]);
-        ranks[rank].harmonics[word] = has_tiers ? packHalf2x16(clamp(pair, -6e4, 6e4)) : 0;
+        ranks[rank].harmonics[word] = packHalf2x16(clamp(pair, -6e4, 6e4));
     }
 }

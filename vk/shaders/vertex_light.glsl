@@ -45,7 +45,7 @@ Sides light_vertex(vec3 position, vec3 normal, uint layers, uint rank) {
             uint entry = ranks[rank].lights[at];
             sum += lambert(incident(lights[ranked_light(entry)], position), normal) * ranked_weight(entry);
         }
-        if (!has(WITH_LIGHTMAP)) sum += harmonic_light(rank, normal);
+        if (has(WITH_HARMONICS)) sum += harmonic_light(rank, normal);
     }
     return sum;
 }

@@ -54,6 +54,7 @@ shared_with_shaders! {
     const WITH_PIXEL_LIGHTS = 64;
     const WITH_LIGHTMAP = 128;
     const WITH_RECEIVING = 256;
+    const WITH_HARMONICS = 512;
     ---
     /// A view that things are culled for and drawn from. World space has the camera at its origin.
     struct ViewRecord {

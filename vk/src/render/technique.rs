@@ -77,7 +77,8 @@ impl Lighting {
         let own = |is_on: bool, feature| if is_on { feature } else { 0 };
         let receiving = own(variant.receives_shadows, WITH_RECEIVING);
         let ambient = self.features & WITH_PROBES | own(variant.lightmapped, WITH_LIGHTMAP);
-        let ranks = self.features & WITH_RANKS;
+        let has_harmonics = !variant.lightmapped && self.path != LightingPath::VertexLit;
+        let ranks = own(self.has(WITH_RANKS), WITH_RANKS | own(has_harmonics, WITH_HARMONICS));
         let features = match (stage, tier) {
             (_, Tier::Unlit) => ambient & WITH_LIGHTMAP,
             (Stage::Normals, _) => receiving,
