@@ -152,7 +152,7 @@ impl Scene {
         streamed?;
         let baked = self.streamer.worlds().flat_map(|world| {
             let placement = world.placement();
-            world.file().lights().iter().map(move |light| light.placed(&placement))
+            world.file().lights().iter().map(move |light| light.placed(placement))
         });
         let lights = self.lights.iter().cloned().chain(baked);
         self.upload_bytes += self.gpu_lights.update(lights, self.probes.as_ref())?;

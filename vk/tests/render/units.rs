@@ -89,7 +89,8 @@ fn an_attachment_is_drawn_where_the_cpu_finds_its_joint_through_fades_steps_and_
     };
     let play =
         |play: Play| move |crowd: &mut Crowd| crowd.unit_mut(carrier).unwrap().play(play).unwrap();
-    let script: [(&dyn Fn(&mut Crowd), u64); 8] = [
+    type Change<'a> = &'a dyn Fn(&mut Crowd);
+    let script: [(Change, u64); 8] = [
         (&|_| {}, 3_333),
         (&|_| {}, 40_000_123),
         (&|_| {}, 900_000_456),
