@@ -8,6 +8,7 @@ pub mod bench;
 pub mod city;
 pub mod commands;
 pub mod horde;
+pub mod night;
 pub mod parade;
 pub mod trace;
 pub mod viewer;

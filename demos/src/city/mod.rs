@@ -6,8 +6,10 @@
 
 mod kit;
 mod layout;
+mod night;
 mod noise;
 mod outline;
+pub mod props;
 mod shape;
 mod surface;
 #[cfg(test)]
@@ -22,13 +24,25 @@ use farfield_core::glam::Vec3;
 use fastrand::Rng;
 
 use self::kit::{Kit, Model, Role};
-pub use self::layout::Ground;
 use self::layout::Placement;
+pub use self::layout::{Circuit, Ground};
+pub use self::night::street_lamps;
 use self::shape::Shape;
 use self::surface::Surface;
 
 /// The surfaces that a scene has so far.
-type Materials = BTreeMap<Surface, MaterialId>;
+struct Materials {
+    hour: Hour,
+    added: BTreeMap<Surface, MaterialId>,
+}
+
+/// When a town is seen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hour {
+    Day,
+    /// Windows and lamps glow, and no car stands in the way of a [`Circuit`].
+    Night,
+}
 
 /// The size of the town that the demos show unless told otherwise.
 pub const DEFAULT_OBJECTS: u32 = 30_000;
@@ -45,11 +59,23 @@ pub const MAX_OBJECTS: u32 = 1_000_000;
 /// # Errors
 /// If a scene cannot hold that many objects.
 pub fn generate(objects: u32, seed: u64) -> Result<Scene, InputError> {
-    let kit = Kit::new();
+    generate_at(Hour::Day, objects, seed)
+}
+
+/// The town of [`generate`], which at night lacks some of its cars.
+///
+/// # Errors
+/// As for [`generate`].
+pub fn generate_at(hour: Hour, objects: u32, seed: u64) -> Result<Scene, InputError> {
+    let mut kit = Kit::new();
     let mut scene = Scene::new();
-    let mut materials = Materials::new();
+    let mut materials = Materials { hour, added: BTreeMap::new() };
     let mut meshes = vec![None; kit.models.len()];
-    let (placements, ground) = place(&kit, objects, seed);
+    let (mut placements, ground) = place(&kit, objects, seed);
+    if hour == Hour::Night {
+        night::light_lamps(&mut kit);
+        night::clear_lanes(&kit, &mut placements, &ground);
+    }
     for Placement { model, world_from_model } in placements {
         let mesh = match meshes[model] {
             Some(mesh) => mesh,
@@ -133,17 +159,11 @@ fn primitives(
 ) -> Result<Vec<Primitive>, InputError> {
     let mut primitives = Vec::new();
     for (&surface, part) in &shape.parts {
-        let material = match materials.entry(surface) {
+        let material = match materials.added.entry(surface) {
             Entry::Occupied(entry) => *entry.get(),
-            Entry::Vacant(entry) => *entry.insert(surface.add_to(scene)?),
+            Entry::Vacant(entry) => *entry.insert(surface.add_to(scene, materials.hour)?),
         };
-        let vertices = || part.vertices.iter();
-        let positions = vertices().map(|vertex| vertex.position).collect();
-        let mut primitive = Primitive::new(positions, part.indices.clone(), material);
-        primitive.normals = vertices().map(|vertex| vertex.normal).collect();
-        primitive.uvs[0] = vertices().map(|vertex| vertex.uv).collect();
-        primitive.colors = vertices().map(|vertex| vertex.color.extend(1.0)).collect();
-        primitives.push(primitive);
+        primitives.push(part.primitive(material));
     }
     Ok(primitives)
 }

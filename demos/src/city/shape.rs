@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::f32::consts::TAU;
 use std::ops::Range;
 
+use farfield_bake::{MaterialId, Primitive};
 use farfield_core::glam::{Affine3A, Quat, Vec2, Vec3, vec2, vec3};
 
 use super::noise;
@@ -23,6 +24,18 @@ pub(super) struct Vertex {
 pub(super) struct Part {
     pub vertices: Vec<Vertex>,
     pub indices: Vec<u32>,
+}
+
+impl Part {
+    pub(super) fn primitive(&self, material: MaterialId) -> Primitive {
+        let vertices = || self.vertices.iter();
+        let positions = vertices().map(|vertex| vertex.position).collect();
+        let mut primitive = Primitive::new(positions, self.indices.clone(), material);
+        primitive.normals = vertices().map(|vertex| vertex.normal).collect();
+        primitive.uvs[0] = vertices().map(|vertex| vertex.uv).collect();
+        primitive.colors = vertices().map(|vertex| vertex.color.extend(1.0)).collect();
+        primitive
+    }
 }
 
 /// A model that stands on y = 0, centred on its footprint, with its front towards +z.

@@ -2,8 +2,10 @@
 
 use farfield_bake::{InputError, MaterialId, Scene};
 use farfield_core::asset::{AlphaMode, Material, TextureSlot, TextureUse};
-use farfield_core::glam::{Vec2, Vec3};
+use farfield_core::glam::{Affine2, Vec2, Vec3, vec3};
 
+use super::Hour;
+use super::texture::rooms::Rooms;
 use super::texture::{Canvas, facades, grains, rgb, roads};
 
 /// The height of an upper storey, in metres.
@@ -38,6 +40,11 @@ pub(super) enum Surface {
     PierFront,
     GlassFront,
     ShopFront,
+    Bulb,
+    TailLight,
+    Flame,
+    /// Lit from within, in its own colour.
+    Paper,
 }
 
 /// How a surface's texture lies on a face.
@@ -81,7 +88,9 @@ impl Surface {
         };
         let facade = |paint, bay, storey| fitted(paint, bay, storey, facades::BAYS as f32);
         match self {
-            Self::Matte => plain(0.85, 0.0),
+            Self::Matte | Self::Bulb | Self::TailLight | Self::Flame | Self::Paper => {
+                plain(0.85, 0.0)
+            }
             Self::Gloss => plain(0.25, 0.0),
             Self::Metal => plain(0.45, 0.6),
             Self::Water => tiled(grains::ripples, 22.0),
@@ -109,20 +118,51 @@ impl Surface {
         }
     }
 
-    /// Adds its material and images to a scene.
-    pub(super) fn add_to(self, scene: &mut Scene) -> Result<MaterialId, InputError> {
-        let mut material = Material::default();
-        if self == Self::Sprays {
-            material.alpha_mode = AlphaMode::Mask(0.5);
-        }
-        match self.recipe().0 {
-            Look::Plain { roughness, metallic } => {
-                (material.roughness, material.metallic) = (roughness, metallic);
+    /// What is behind its windows.
+    fn rooms(self) -> Option<Rooms> {
+        match self {
+            Self::StuccoFront | Self::ShutteredFront | Self::BrickFront | Self::FlatsFront => {
+                Some(Rooms::HOMES)
             }
+            Self::RibbonFront | Self::PierFront | Self::GlassFront => Some(Rooms::OFFICES),
+            Self::ShopFront => Some(Rooms::SHOPS),
+            _ => None,
+        }
+    }
+
+    /// Its material, but for what it has painted on.
+    pub(super) fn bare_material<T>(self) -> Material<T> {
+        let mut material = Material::default();
+        if let Look::Plain { roughness, metallic } = self.recipe().0 {
+            (material.roughness, material.metallic) = (roughness, metallic);
+        }
+        match self {
+            Self::Sprays => material.alpha_mode = AlphaMode::Mask(0.5),
+            Self::Bulb => material.emission = vec3(6.0, 4.6, 2.6),
+            Self::TailLight => material.emission = vec3(2.0, 0.03, 0.02),
+            Self::Flame => material.emission = vec3(4.0, 1.3, 0.15),
+            Self::Paper => material.unlit = true,
+            _ => {}
+        }
+        material
+    }
+
+    /// Adds its material and images to a scene.
+    pub(super) fn add_to(self, scene: &mut Scene, hour: Hour) -> Result<MaterialId, InputError> {
+        let mut material = self.bare_material();
+        match self.recipe().0 {
+            Look::Plain { .. } => {}
             Look::Painted(paint) => {
                 let canvas = paint();
                 let color = scene.add_image(canvas.color_image()?);
                 material.set_texture(TextureSlot::BaseColor, TextureUse::new(color));
+                if let Some(rooms) = self.rooms().filter(|_| hour == Hour::Night) {
+                    let mut glow = TextureUse::new(scene.add_image(rooms.glow_image(&canvas)?));
+                    glow.uv_transform =
+                        Affine2::from_scale(Vec2::splat(1.0 / rooms.repeats as f32));
+                    material.set_texture(TextureSlot::Emission, glow);
+                    material.emission = Vec3::ONE;
+                }
                 if let Some(finish) = canvas.uniform_finish() {
                     (material.roughness, material.metallic) = (finish.roughness, finish.metallic);
                 } else {

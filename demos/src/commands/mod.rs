@@ -5,6 +5,7 @@ pub(crate) mod bake_character;
 pub mod city;
 pub mod horde;
 mod inspect;
+pub mod lights;
 mod view;
 
 /// What `farfield` is asked to do.

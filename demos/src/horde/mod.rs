@@ -31,6 +31,7 @@ use farfield_vk::Scene;
 use self::agent::{Agent, Travel};
 use self::battle::{Battle, STEP, Surround};
 pub use self::breed::Breed;
+pub(crate) use self::creatures::BACK;
 pub use self::creatures::Skeleton;
 use self::flow::FlowField;
 use self::grid::Grid;

@@ -14,7 +14,12 @@ In a window:
   E, Q               rise, sink     right drag   look around
   Shift              faster         middle drag  pan
   T                  take the tour  wheel        zoom
-  Esc                quit";
+  Esc                quit
+  1 2 3 4            the forward, deferred, prepass and vertex-lit paths
+  P                  all lights for each pixel in the forward path, or four
+  M                  multisampling, under which deferred and prepass fall back
+  G                  the G-buffer's colours, normals, finish and depth in turn
+  L, C               light counts, shadow cascades";
 
 const RADIANS_PER_PIXEL: f64 = 0.004;
 const ZOOM_PER_LINE: f64 = 0.85;

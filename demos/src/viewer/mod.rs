@@ -8,6 +8,7 @@ mod lighting;
 mod run;
 mod stats;
 mod surface;
+mod switches;
 mod tour;
 mod window;
 

@@ -41,7 +41,7 @@ pub(super) struct Run<'a> {
     actions: Actions,
     frame_graph: FrameGraph,
     pub(super) scene: Scene,
-    renderer: Renderer,
+    pub(super) renderer: Renderer,
     pub(super) gpu: Gpu,
     timings: Timings,
 }

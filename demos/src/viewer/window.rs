@@ -15,6 +15,7 @@ use winit::window::{Window, WindowId};
 use super::controls::{Controls, HELP};
 use super::run::{Run, save_png};
 use super::surface::Surface;
+use super::switches;
 use super::tour::Pose;
 use super::{Actions, Show, ViewArgs};
 
@@ -130,11 +131,13 @@ impl<'a> Viewer<'a> {
             WindowEvent::Resized(size) => self.surface.resize(*size),
             WindowEvent::CloseRequested | WindowEvent::Destroyed => self.done = true,
             WindowEvent::KeyboardInput {
-                event: KeyEvent { physical_key: PhysicalKey::Code(key), state, .. },
+                event: KeyEvent { physical_key: PhysicalKey::Code(key), state, repeat: false, .. },
                 ..
             } if state.is_pressed() => {
                 self.done |= *key == KeyCode::Escape;
                 self.toured = self.toured.or((*key == KeyCode::KeyT).then_some(0.0));
+                let renderer = &mut self.run.renderer;
+                renderer.set_options(switches::press(*key, *renderer.options()))?;
             }
             _ => {}
         }
@@ -185,11 +188,13 @@ impl<'a> Viewer<'a> {
             count => format!("{} units, ", indicatif::HumanCount(count.into())),
         };
         self.surface.window.set_title(&format!(
-            "{} - {:.0} fps, {units}{:.2} M triangles, {} MiB",
+            "{} - {} - {:.0} fps, {units}{:.2} M triangles, {} MiB - {}",
             self.show.title,
+            switches::describe(self.run.renderer.options(), frame),
             f64::from(self.frames - self.titled.1) / elapsed.as_secs_f64(),
             frame.triangles as f64 / 1e6,
             self.run.scene.streamer().stats().used_bytes >> 20,
+            switches::KEYS,
         ));
         self.titled = (Instant::now(), self.frames);
     }

@@ -1,6 +1,7 @@
 //! Where everything stands: a plan of streets and zones, filled in block by block.
 
 mod blocks;
+mod circuits;
 mod country;
 mod hills;
 mod land_cover;
@@ -12,6 +13,7 @@ mod streets;
 
 use farfield_core::glam::{Vec3Swizzles, vec2};
 
+pub use self::circuits::Circuit;
 pub use self::hills::Ground;
 use self::plan::{COMMON, Plan, Zone};
 pub(super) use self::site::Placement;

@@ -165,8 +165,7 @@ impl Plan {
     pub(super) fn town_reach(&self) -> f32 {
         let cells = self.cells().filter(|&cell| self.zone(cell).is_town());
         let corners = cells.flat_map(|cell| [0, 1, 2, 3].map(|at| cell + ivec2(at % 2, at / 2)));
-        let shifted =
-            corners.map(|node| self.position(node)).map(|at| at.with_x(at.x + self.shift(at.y)));
+        let shifted = corners.map(|node| self.position(node)).map(|at| self.shifted(at));
         shifted.map(Vec2::length).fold(0.0, f32::max)
     }
 
@@ -215,6 +214,11 @@ impl Plan {
     pub(super) fn position(&self, node: IVec2) -> Vec2 {
         let index = (node + self.last).as_usizevec2();
         vec2(self.lines[0][index.x], self.lines[1][index.y])
+    }
+
+    /// Where a point is after the shift.
+    pub(super) fn shifted(&self, at: Vec2) -> Vec2 {
+        at.with_x(at.x + self.shift(at.y))
     }
 
     /// How far sideways the land at `z` is shifted. It is straight from row to row.

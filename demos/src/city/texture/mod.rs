@@ -3,6 +3,7 @@
 pub(super) mod facades;
 pub(super) mod grains;
 pub(super) mod roads;
+pub(super) mod rooms;
 
 use std::ops::Range;
 

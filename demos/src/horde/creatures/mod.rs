@@ -29,7 +29,7 @@ use super::Breed;
 /// The share of an attack that has gone by when the blow lands.
 pub(super) const STRIKE: f32 = 0.5;
 /// The joint that carries a banner.
-pub(super) const BACK: &str = "back";
+pub(crate) const BACK: &str = "back";
 
 const IDLE_SECONDS: f32 = 5.0;
 const DEATH_SECONDS: f32 = 1.2;
@@ -72,7 +72,7 @@ impl Breed {
     }
 
     /// The speeds, in model space, at which its feet do not slip in the walk and in the run.
-    pub(super) fn gait_speeds(self) -> [f32; 2] {
+    pub(crate) fn gait_speeds(self) -> [f32; 2] {
         self.creature().gaits().map(Gait::speed)
     }
 

@@ -1,0 +1,45 @@
+//! What changes in the town at night, besides its windows.
+
+use farfield_core::glam::{Vec2, Vec3, Vec3Swizzles};
+
+use super::kit::{Kind, Kit};
+use super::layout::{Ground, Placement};
+use super::place;
+use super::surface::Surface;
+
+/// In the space of a street lamp.
+const BULB: Vec3 = Vec3::new(0.0, 6.86, 1.6);
+/// Cars that are no farther than this from the middle of a circuit are not parked, in metres.
+const LANES: f32 = 2.0;
+
+/// Where the bulbs of the street lamps are, in the town of [`generate`](super::generate).
+pub fn street_lamps(objects: u32, seed: u64) -> Vec<Vec3> {
+    let kit = Kit::new();
+    let placements = place(&kit, objects, seed).0.into_iter();
+    let lamps = placements.filter(|it| kit.variants(Kind::StreetLamp).contains(&it.model));
+    lamps.map(|lamp| lamp.world_from_model.transform_point3(BULB)).collect()
+}
+
+pub(super) fn light_lamps(kit: &mut Kit) {
+    for model in kit.variants(Kind::StreetLamp) {
+        kit.models[model].shape.at(BULB.into(), 0.0, |shape| {
+            shape.lathe(Surface::Bulb.untinted(), 6, &[(0.0, -0.08), (0.2, 0.0), (0.24, 0.14)]);
+        });
+    }
+}
+
+/// Takes away the cars that stand in the way of traffic.
+pub(super) fn clear_lanes(kit: &Kit, placements: &mut Vec<Placement>, ground: &Ground) {
+    let lines = Vec::from_iter(ground.circuits().iter().map(|circuit| circuit.line(0.5)));
+    let is_in_lane = |at: Vec2| {
+        let mut legs = lines.iter().flat_map(|line| line.iter().zip(line.iter().cycle().skip(1)));
+        legs.any(|(&from, &to)| {
+            let share = (at - from).dot(to - from) / from.distance_squared(to);
+            from.lerp(to, share.clamp(0.0, 1.0)).distance(at) < LANES
+        })
+    };
+    let cars = kit.variants(Kind::Car);
+    placements.retain(|it| {
+        !(cars.contains(&it.model) && is_in_lane(it.world_from_model.translation.xz()))
+    });
+}

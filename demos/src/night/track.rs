@@ -1,0 +1,41 @@
+//! A closed line to travel along, with its corners cut.
+
+use farfield_core::glam::{Vec2, Vec3, vec3};
+
+/// A turn begins this many metres before its corner.
+const TURN: f64 = 2.5;
+
+pub(super) struct Track {
+    /// Each with its distance from the first, which is also the last.
+    corners: Vec<(f64, Vec2)>,
+}
+
+impl Track {
+    /// There must be two distinct points at least.
+    pub(super) fn new(line: &[Vec2]) -> Self {
+        let mut corners = vec![(0.0, line[0])];
+        for &corner in line[1..].iter().chain(&line[..1]) {
+            let (metres, last) = corners[corners.len() - 1];
+            corners.push((metres + f64::from(last.distance(corner)), corner));
+        }
+        Self { corners }
+    }
+
+    pub(super) fn length(&self) -> f64 {
+        self.corners[self.corners.len() - 1].0
+    }
+
+    /// The place on the road after so many metres, and the direction there.
+    pub(super) fn at(&self, metres: f64) -> (Vec3, Vec3) {
+        let [behind, here, ahead] = [-TURN, 0.0, TURN].map(|off| self.point(metres + off));
+        ((behind + here + ahead) / 3.0, (ahead - behind).normalize())
+    }
+
+    fn point(&self, metres: f64) -> Vec3 {
+        let metres = metres.rem_euclid(self.length());
+        let next = self.corners.partition_point(|corner| corner.0 < metres).max(1);
+        let ((start, from), (end, to)) = (self.corners[next - 1], self.corners[next]);
+        let point = from.lerp(to, ((metres - start) / (end - start)) as f32);
+        vec3(point.x, 0.0, point.y)
+    }
+}
