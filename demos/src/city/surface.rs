@@ -161,7 +161,7 @@ impl Surface {
                     glow.uv_transform =
                         Affine2::from_scale(Vec2::splat(1.0 / rooms.repeats as f32));
                     material.set_texture(TextureSlot::Emission, glow);
-                    material.emission = Vec3::ONE;
+                    material.emission = Vec3::splat(1.7);
                 }
                 if let Some(finish) = canvas.uniform_finish() {
                     (material.roughness, material.metallic) = (finish.roughness, finish.metallic);

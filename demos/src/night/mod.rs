@@ -93,10 +93,10 @@ impl Action for Night {
 /// Turns a sky to night, with the moon over the main avenue.
 pub fn moonlight(sky: &mut Environment) {
     sky.to_sun = vec3(-0.88, 0.44, 0.12);
-    sky.sun_color = vec3(0.075, 0.1, 0.16);
-    sky.zenith_color = vec3(0.003, 0.007, 0.024);
-    sky.horizon_color = vec3(0.022, 0.03, 0.062);
-    sky.ground_color = vec3(0.02, 0.016, 0.016);
+    sky.sun_color = vec3(0.05, 0.08, 0.17);
+    sky.zenith_color = vec3(0.002, 0.005, 0.02);
+    sky.horizon_color = vec3(0.012, 0.021, 0.056);
+    sky.ground_color = vec3(0.012, 0.012, 0.02);
 }
 
 /// Down the avenue against the procession, up between the towers, and round to look back.

@@ -38,6 +38,7 @@ impl Folder {
         let mut command = Command::new(match words.next() {
             Some("farfield") => env!("CARGO_BIN_EXE_farfield"),
             Some("farfield-horde") => env!("CARGO_BIN_EXE_farfield-horde"),
+            Some("farfield-lights") => env!("CARGO_BIN_EXE_farfield-lights"),
             _ => env!("CARGO_BIN_EXE_farfield-city"),
         });
         command.args(words).current_dir(&self.0).env("XDG_CACHE_HOME", self.path("cache"));

@@ -6,6 +6,7 @@ mod crowds;
 mod errors;
 mod folder;
 mod headless;
+mod lights;
 mod streaming;
 #[cfg(target_os = "linux")]
 mod window;

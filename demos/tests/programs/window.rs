@@ -75,6 +75,29 @@ impl Desktop {
         [pixel[2], pixel[1], pixel[0]]
     }
 
+    /// Waits for a window of some width.
+    fn window(&self, width: u16) -> Window {
+        eventually(|| {
+            let windows = self.x.query_tree(self.root()).unwrap().reply().unwrap().children;
+            let geometry = |window| self.x.get_geometry(window).unwrap().reply();
+            windows.into_iter().find(|&it| geometry(it).is_ok_and(|it| it.width == width))
+        })
+    }
+
+    fn title(&self, window: Window) -> String {
+        let name = self.x.get_property(false, window, AtomEnum::WM_NAME, AtomEnum::ANY, 0, 256);
+        String::from_utf8(name.unwrap().reply().unwrap().value).unwrap()
+    }
+
+    /// Presses and releases the key with an X11 code.
+    fn tap(&self, window: Window, detail: u8) {
+        self.x.set_input_focus(InputFocus::NONE, window, 0_u32).unwrap().check().unwrap();
+        for response_type in [KEY_PRESS_EVENT, KEY_RELEASE_EVENT] {
+            let key = KeyPressEvent { response_type, detail, event: window, ..Default::default() };
+            self.x.send_event(false, window, EventMask::NO_EVENT, key).unwrap().check().unwrap();
+        }
+    }
+
     /// Does what a window manager does when the close button is pressed.
     fn ask_to_close(&self, window: Window) {
         let atom =
@@ -108,12 +131,7 @@ fn the_viewer_fills_its_window_at_every_size_and_closes_cleanly() {
         "farfield view town.ffworld --size 80x60 --validate --stats run.json --screenshot last.png";
     let mut viewer =
         Process(folder.command(line).env("DISPLAY", &desktop.display).spawn().unwrap());
-    let window = eventually(|| {
-        let windows = desktop.x.query_tree(desktop.root()).unwrap().reply().unwrap().children;
-        windows
-            .into_iter()
-            .find(|&it| desktop.x.get_geometry(it).unwrap().reply().is_ok_and(|it| it.width == 80))
-    });
+    let window = desktop.window(80);
     for size in [[80, 60], [1, 1], [101, 67], [150, 131]].map(UVec2::from) {
         desktop.resize(window, size);
         eventually(|| (desktop.corner(size) != [0; 3]).then_some(()));
@@ -122,6 +140,28 @@ fn the_viewer_fills_its_window_at_every_size_and_closes_cleanly() {
     assert!(eventually(|| viewer.0.try_wait().unwrap()).success());
     assert_eq!(folder.json("run.json")["validation_messages"], 0);
     assert_eq!(folder.picture("last.png").dimensions(), (150, 131));
+}
+
+#[test]
+fn keys_choose_the_path_and_the_view_and_the_title_says_what_ran() {
+    let (desktop, folder) = (Desktop::start(), Folder::new());
+    let line = "farfield view town.ffworld --size 64x48 --shadows off --stats run.json";
+    let mut viewer =
+        Process(folder.command(line).env("DISPLAY", &desktop.display).spawn().unwrap());
+    let window = desktop.window(64);
+    let (two, four, g, m) = (11, 13, 42, 58);
+    for (keys, words) in [
+        (&[][..], "- forward, 4 pixel lights -"),
+        (&[two, g, g], "- deferred, normals -"),
+        (&[m], "- forward, 4 pixel lights (a fallback: only the forward and vertex-lit"),
+        (&[four], "- vertex-lit, no G-buffer"),
+    ] {
+        keys.iter().for_each(|&key| desktop.tap(window, key));
+        eventually(|| desktop.title(window).contains(words).then_some(()));
+    }
+    desktop.ask_to_close(window);
+    assert!(eventually(|| viewer.0.try_wait().unwrap()).success());
+    assert_eq!(folder.json("run.json")["path"], "vertex-lit");
 }
 
 /// X11 has no empty windows, so this one is said to be empty, as other systems say when minimising.

@@ -35,14 +35,14 @@ impl Rooms {
         lit: 0.3,
         bays: 2,
         clear: 0.74,
-        lamps: [0xf8d8a0, 0xf0c888, 0xb8d0e0, 0xe8d8b8],
+        lamps: [0xf8d090, 0xf0b870, 0xa0bcd8, 0xe8c898],
     };
     pub(in crate::city) const SHOPS: Self = Self {
         repeats: 1,
         lit: 0.7,
         bays: 1,
         clear: 1.0,
-        lamps: [0xffd8a0, 0xffc890, 0xd8f0e8, 0xffb8a0],
+        lamps: [0xffd8a0, 0xffc890, 0xf8e8c0, 0xffb8a0],
     };
 
     /// What shines through the glass of a facade. It is as large as the facade's own image.
