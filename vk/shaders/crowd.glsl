@@ -58,7 +58,8 @@ uint level_in(uint levels, uint place) {
     return levels >> (4 * place) & 15;
 }
 
-// How far a screen-space shadow reaches from a point that is `height` above its unit's feet.
+// How far a screen-space shadow reaches from a point that is `height` above its unit's feet. It is
+// never zero, since it is divided by.
 float shadow_length(float height) {
-    return (max(height, 0.0) + frame.crowd.shadow_drop) / max(frame.to_main.y, 0.1);
+    return (max(height, 1e-6) + frame.crowd.shadow_drop) / max(frame.to_main.y, 0.1);
 }

@@ -63,15 +63,18 @@ Rows own_transform(UnitRecord unit) {
     return Rows(vec4(rows[0], position.x), vec4(rows[1], position.y), vec4(rows[2], position.z));
 }
 
-Rows world_from_unit(UnitRecord unit) {
-    Rows rows = own_transform(unit);
+// `feet` is the height of its origin, or of its outermost carrier's if that is lower.
+Rows world_from_unit(UnitRecord unit, out float feet) {
+    Rows rows = own_transform(unit), outermost = rows;
     while ((unit.bits & ATTACHED) != 0) {
         uint joint_index = unit.glide_scale[0] & 0xffff;
         unit = units[unit.turn];
         JointRecord joint = Joints(characters[character_of(unit)].joints).at[joint_index];
         Rows bone = posed_bone(pose_of(unit, false), joint.bone, characters[character_of(unit)].bones);
-        rows = compose(own_transform(unit), compose(bone, compose(to_rows(joint.rows), rows)));
+        outermost = own_transform(unit);
+        rows = compose(outermost, compose(bone, compose(to_rows(joint.rows), rows)));
     }
+    feet = min(rows[1].w, outermost[1].w) + frame.crowd.origin[1];
     for (uint i = 0; i < 3; i++) rows[i].w += frame.crowd.origin[i];
     return rows;
 }

@@ -38,7 +38,7 @@ vec4 body(uint index, PosedRecord unit, Pose pose) {
 }
 
 // A corner of the box around everything that a capsule can shade.
-vec4 shadow_volume(PosedRecord unit, Pose pose) {
+vec4 shadow_volume(uint index, PosedRecord unit, Pose pose) {
     CapsuleRecord capsule = capsules[gl_VertexIndex >> 3];
     Rows rows = to_rows(unit.rows);
     vec3 ends[2];
@@ -47,7 +47,7 @@ vec4 shadow_volume(PosedRecord unit, Pose pose) {
         ends[i] = vec4(in_model, 1.0) * rows;
     }
     float radius = capsule.radius * length(rows[0].xyz), reach = radius * (1.0 + PENUMBRA);
-    float stretch = shadow_length(max(ends[0].y, ends[1].y) - rows[1].w);
+    float stretch = shadow_length(max(ends[0].y, ends[1].y) - rests[index].feet);
     vec3 axis = ends[1] - ends[0];
     capsule_start = vec4(ends[0], radius);
     capsule_axis = vec4(axis, stretch);
@@ -72,6 +72,6 @@ void main() {
     uint index = is_listed ? blended[gl_InstanceIndex].instance - frame.item_count : visible[gl_InstanceIndex];
     PosedRecord unit = posed[index];
     Pose pose = Pose(uvec2(unit.frames[0], unit.frames[1]), unit.levels >> 24);
-    gl_Position = SHAPE == SHADOW_VOLUME ? shadow_volume(unit, pose) : body(index, unit, pose);
+    gl_Position = SHAPE == SHADOW_VOLUME ? shadow_volume(index, unit, pose) : body(index, unit, pose);
     if (ALPHA == BLEND && !is_listed && rests[index].faces >= SORTED) gl_Position = NOWHERE;
 }

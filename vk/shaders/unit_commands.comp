@@ -12,7 +12,7 @@ layout(set = 2, binding = 1, scalar) readonly buffer Characters { CharacterRecor
 
 void main() {
     uint view = gl_GlobalInvocationID.x / MAX_LODS, level = gl_GlobalInvocationID.x % MAX_LODS;
-    if (gl_GlobalInvocationID.xy == uvec2(0)) totals.all_commands = ~0u;
+    if (gl_GlobalInvocationID.xy == uvec2(0)) totals.all_commands = frame.crowd.character_count * MAX_LODS;
     if (view > frame.view_count) return;
     uint group = group_of(gl_WorkGroupID.y, view, level), count = groups[group];
     uint first = count != 0 ? atomicAdd(totals.listed_units, count) : 0;

@@ -20,8 +20,8 @@ uint level_within(float errors[MAX_LODS], float tolerance) {
 }
 
 // Whether the unit's shadow volume reaches into the camera's view.
-bool shades_view(vec3 centre, mat3 half_axes, float radius) {
-    vec3 half_way = -0.5 * frame.to_main * shadow_length(2.0 * radius);
+bool shades_view(vec3 centre, mat3 half_axes, float height) {
+    vec3 half_way = -0.5 * frame.to_main * shadow_length(height);
     return dot(centre, frame.forward) < frame.cascade_ends[CASCADES - 1]
         && swept_box_in_view(0, centre + half_way, half_axes, half_way);
 }
@@ -36,7 +36,8 @@ void main() {
     if ((unit.layers & frame.layers) == 0) return;
 
     uint character = character_of(unit);
-    Rows rows = world_from_unit(unit);
+    float feet;
+    Rows rows = world_from_unit(unit, feet);
     mat3 axes = transpose(mat3(rows));
     vec3 centre = vec4(characters[character].centre, 1.0) * rows, half_size = characters[character].half_size;
     mat3 half_axes = mat3(axes[0] * half_size.x, axes[1] * half_size.y, axes[2] * half_size.z);
@@ -53,7 +54,7 @@ void main() {
         levels |= (casts ? level : UNSEEN) << (4 * view);
     }
     bool shades = frame.crowd.shadows == UNIT_SHADOW_MASK && (frame.main.layers & unit.layers) != 0
-        && characters[character].casts_shadows != 0 && shades_view(centre, half_axes, radius);
+        && characters[character].casts_shadows != 0 && shades_view(centre, half_axes, centre.y + radius - feet);
     levels |= (shades ? level_within(characters[character].proxy_errors, tolerance) : UNSEEN) << (4 * PROXY_LEVEL);
     uint faces = 0;
     for (uint view = FIRST_FACE_VIEW; view < frame.view_count; view++) {
@@ -62,7 +63,7 @@ void main() {
     if (levels == (16u << (4 * PROXY_LEVEL)) - 1 && faces == 0) return;
 
     faces |= lod << MAX_FACES;
-    rests[index] = PosedRestRecord(faces, unit.layers);
+    rests[index] = PosedRestRecord(faces, unit.layers, feet);
     for (uint view = 0; view <= frame.view_count; view++) {
         uint level = level_for(view, levels, faces);
         if (level != UNSEEN) atomicAdd(groups[group_of(character, view, level)], 1);

@@ -334,8 +334,8 @@ shared_with_shaders! {
         /// In all views, and in the camera's.
         listed_units: uint,
         visible_units: uint,
-        /// The largest number, as the count of every draw of units. Mesa 22.3's software driver
-        /// gives a draw without a count that of the draw before.
+        /// The count of every draw of units: enough for the longest, and within any device's limit.
+        /// Mesa 22.3's software driver gives a draw without a count that of the draw before.
         all_commands: uint,
     }
 
@@ -372,6 +372,8 @@ shared_with_shaders! {
         /// A bit for each face that sees it, beneath their level.
         faces: uint,
         layers: uint,
+        /// The height that its screen-space shadow drops from: its origin's, or its carrier's.
+        feet: float,
     }
 
     /// A character, for culling.

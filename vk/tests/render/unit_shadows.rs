@@ -5,7 +5,7 @@ use std::time::Duration;
 use farfield_core::crowd::{Play, Spawn, UnitId};
 use farfield_core::{Camera, Projection};
 use farfield_vk::Shadows;
-use glam::{DAffine3, Vec3};
+use glam::{Affine3A, DAffine3, DVec3, Vec3};
 
 use crate::characters::*;
 use crate::studio::*;
@@ -109,6 +109,24 @@ fn a_unit_behind_a_camera_that_stands_in_its_shadow_still_casts_it() {
     let far = camera([0.0, 3.0, -15.0], [0.0, 0.0, -19.0]);
     assert_eq!(studio.shoot(&far).stats.units_visible, 0);
     assert_shadows(&mut studio, &far, &[[0.0, 0.0, -19.0]], &[[-3.0, 0.0, -19.0]]);
+    studio.close();
+}
+
+#[test]
+fn what_is_carried_or_posed_high_above_the_ground_shades_it_from_out_of_view() {
+    let (mut studio, _) = stage(ground(), Play::looped(STAND));
+    let crowd = &mut studio.scene.crowd;
+    let (carrier, mut bird) = (crowd.units().next().unwrap().0, prop(matt([0.5; 3])));
+    let mut flag = Spawn::new(crowd.add_character(bird.clone()).unwrap(), Vec3::Y * 11.5);
+    flag.attachment = Some((carrier, HAND));
+    bird.poses.fill(Affine3A::from_translation(Vec3::Y * 12.0).into());
+    bird.bounds = bird.bounds.transformed(DAffine3::from_translation(DVec3::Y * 12.0));
+    let bird = Spawn::new(crowd.add_character(bird).unwrap(), Vec3::X * -1.5);
+    [flag, bird].into_iter().for_each(|spawn| _ = crowd.spawn(spawn).unwrap());
+
+    let camera = camera([-0.5, 3.0, -11.5], [-0.5, 0.0, -12.0]);
+    let shaded = [[0.5, 0.0, -12.0], [-1.5, 0.0, -12.0]];
+    assert_shadows(&mut studio, &camera, &shaded, &[[-0.5, 0.0, -12.0]]);
     studio.close();
 }
 
