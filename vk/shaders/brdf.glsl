@@ -8,6 +8,7 @@ struct Surface {
     // Of the triangles, without the normal texture.
     vec3 smooth_normal;
     vec3 emission;
+    vec3 baked_light;
     float metallic;
     float roughness;
     float occlusion;
@@ -26,7 +27,7 @@ const float BRIGHTEST_GLINT = 4.0;
 
 // White, rough and not a metal.
 Surface plain_surface(vec3 normal) {
-    return Surface(vec3(1.0), 1.0, normal, normal, vec3(0.0), 0.0, 1.0, 1.0, ~0u, false, true);
+    return Surface(vec3(1.0), 1.0, normal, normal, vec3(0.0), vec3(0.0), 0.0, 1.0, 1.0, ~0u, false, true);
 }
 
 vec3 head_on_reflectance(Surface surface) {

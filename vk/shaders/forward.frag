@@ -17,5 +17,5 @@ void main() {
         float diffuse = surface.is_matte ? 1.0 : 1.0 - DIELECTRIC;
         from_others += surface.color * diffuse * (gl_FrontFacing ? front_light : back_light);
     }
-    output_radiance(surface, from_main + from_others, luminance(from_main));
+    output_radiance(surface, from_main + from_others, maskable(surface, from_main));
 }

@@ -38,6 +38,9 @@ float luminance(vec3 color) {
     return dot(color, vec3(0.2126, 0.7152, 0.0722));
 }
 
+// Light as it is kept in half floats, which could not hold lux or candela. Two of these can be added.
+#define EXPOSED(light) min((light) * frame.exposure, 3e4)
+
 // How far before the camera a point is, along the ray that sees it.
 float distance_to(vec3 position) {
     return frame.perspective != 0 ? length(position) : dot(position, frame.forward);

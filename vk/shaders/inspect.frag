@@ -41,5 +41,4 @@ vec4 shown(vec3 position) {
 void main() {
     float depth = texelFetch(scene_depth, ivec2(gl_FragCoord.xy), 0).r;
     overlay = depth == 0.0 ? vec4(0.0) : shown(position_at(gl_FragCoord.xy, depth));
-    overlay.rgb /= max(frame.exposure, 1e-9);
 }

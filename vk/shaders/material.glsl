@@ -42,6 +42,14 @@ vec3 mapped_normal(vec3 normal) {
     return normalize(vertex_tangent.xyz * slope.x + bitangent * slope.y + normal * height);
 }
 
+vec3 baked_light() {
+    if (TEXTURES != ANY_TEXTURES) return baked_in_vertices;
+    vec4 texel = read_slot(lightmap_page, LIGHTMAP, vec4(0.0));
+    Material material = Material(material_address);
+    return baked_in_vertices + texel.rgb * pow(max(texel.a, 1e-6), material.it.lightmap_exponent) * material.it.lightmap_scale;
+}
+
+// It reads every texture, since derivatives are undefined once a neighbour has been cut out.
 Surface surface_here() {
     vec4 color = base_color();
     Surface surface = plain_surface(normalize(vertex_normal));
@@ -64,16 +72,10 @@ Surface surface_here() {
     }
     if (TEXTURES == ANY_TEXTURES && SHADING == NORMAL_MAPPED) surface.normal = mapped_normal(surface.normal);
     if (TEXTURES == ANY_TEXTURES) surface.emission *= read_slot(emission_page, EMISSION, vec4(1.0)).rgb;
+    if (has(WITH_LIGHTMAP)) surface.baked_light = baked_light();
     if (!gl_FrontFacing) {
         surface.normal = -surface.normal;
         surface.smooth_normal = -surface.smooth_normal;
     }
     return surface;
-}
-
-vec3 baked_light() {
-    if (TEXTURES != ANY_TEXTURES) return baked_in_vertices;
-    vec4 texel = read_slot(lightmap_page, LIGHTMAP, vec4(0.0));
-    Material material = Material(material_address);
-    return baked_in_vertices + texel.rgb * pow(max(texel.a, 1e-6), material.it.lightmap_exponent) * material.it.lightmap_scale;
 }

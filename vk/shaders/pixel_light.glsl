@@ -14,6 +14,11 @@ Reflected main_light(Surface surface, vec3 position, vec3 to_eye) {
     return reflect_direct(surface, frame.to_main, color, to_eye);
 }
 
+// The luminance that the units' shadow mask may take out of the main light on a surface.
+float maskable(Surface surface, vec3 from_main) {
+    return surface.receives_shadows ? luminance(from_main) : 0.0;
+}
+
 Reflected one_light(uint index, Surface surface, vec3 position, vec3 to_eye) {
     if (!reaches(index, position, 0.0, surface.layers)) return Reflected(0.0);
     LightRecord light = lights[index];
@@ -23,7 +28,7 @@ Reflected one_light(uint index, Surface surface, vec3 position, vec3 to_eye) {
         here.color *= local_light_at(light, position, surface.smooth_normal, here.to_light);
     }
     // Right beside a light, the sum would overflow a half float.
-    return reflect_direct(surface, here.to_light, min(here.color, 1e3), to_eye);
+    return reflect_direct(surface, here.to_light, min(here.color, 1e3 / frame.exposure), to_eye);
 }
 
 // The first tier of an instance's ranked lights, or with `NO_RANK` all the lights on the pixel.

@@ -20,6 +20,6 @@ void main() {
     vec3 position = position_at(gl_FragCoord.xy, depth), to_eye = -ray_to(position);
     Reflected from_main = main_light(surface, position, to_eye);
     Reflected sum = from_main + additional_lights(surface, position, to_eye, NO_RANK);
-    light = vec4(sum[0], luminance(sum[1]));
-    main_share = luminance(from_main[0]) / max(luminance(sum[0]), 1e-9);
+    light = EXPOSED(vec4(sum[0], luminance(sum[1])));
+    main_share = maskable(surface, from_main[0]) / max(luminance(sum[0]), 1e-9);
 }

@@ -11,7 +11,7 @@ layout(set = 0, binding = 29) uniform sampler2D main_shares;
 void main() {
     Surface surface = surface_here();
     if (is_cut_out(surface.alpha)) discard;
-    vec4 light = texelFetch(light_buffer, ivec2(gl_FragCoord.xy), 0);
+    vec4 light = texelFetch(light_buffer, ivec2(gl_FragCoord.xy), 0) / frame.exposure;
     // Highlights borrow the hue of the diffuse light.
     vec3 highlight = light.rgb * light.a / max(luminance(light.rgb), 1e-9) * head_on_reflectance(surface) / DIELECTRIC;
     vec3 direct = light.rgb * surface.color * (1.0 - surface.metallic) + highlight;

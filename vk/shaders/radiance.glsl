@@ -7,9 +7,9 @@
 layout(location = 0) out vec4 radiance;
 
 vec3 indirect_light(Surface surface, vec3 ray) {
-    if (SHADING == UNLIT) return has(WITH_LIGHTMAP) ? surface.color * baked_light() : surface.color;
+    if (SHADING == UNLIT) return has(WITH_LIGHTMAP) ? surface.color * surface.baked_light : surface.color;
     // The ambient light of a vertex-lit surface is in its vertices.
-    vec3 ambient = has(WITH_LIGHTMAP) ? baked_light()
+    vec3 ambient = has(WITH_LIGHTMAP) ? surface.baked_light
         : SHADING == VERTEX_LIT ? vec3(0.0)
         : ambient_light(world_position, surface.normal);
     vec3 mirrored = sky_color(reflect(ray, surface.normal));
@@ -22,5 +22,5 @@ void output_radiance(Surface surface, vec3 direct, float main_luminance) {
     vec3 ray = ray_to(world_position);
     float seen = clarity(distance_to(world_position));
     vec3 color = mix(sky_color(ray), indirect_light(surface, ray) + direct, seen);
-    radiance = vec4(color, ALPHA == BLEND ? clamp(surface.alpha, 0.0, 1.0) : main_luminance * seen);
+    radiance = vec4(EXPOSED(color), ALPHA == BLEND ? clamp(surface.alpha, 0.0, 1.0) : EXPOSED(main_luminance * seen));
 }

@@ -40,6 +40,12 @@ float kept_share(uint before, uint last, uint next) {
     return span > 0.0 ? min((1.0 - dimmest / brightness_of(last)) / span, 1.0) : 1.0;
 }
 
+// The share of the light in a place of the second tier that stays in it.
+float vertex_share(uint keys[VERTEX_LIGHTS + 1], uint at) {
+    if (at + 1 != VERTEX_LIGHTS) return float(at < VERTEX_LIGHTS);
+    return kept_share(keys[VERTEX_LIGHTS - 2], keys[VERTEX_LIGHTS - 1], keys[VERTEX_LIGHTS]);
+}
+
 // The light on a ball as a whole. It is zero only if no point of the ball is lit.
 Incident incident_on_ball(LightRecord light, vec3 centre, float radius) {
     if (light.kind == DIRECTIONAL) return incident(light, centre);
@@ -115,8 +121,13 @@ void rank_lights(uint rank, vec3 centre, float radius, uint layers, bool is_prox
         bool is_per_pixel = lights[key & INDEX_MASK].importance != NOT_IMPORTANT && key >= boundary;
         if (!is_per_pixel || (key == boundary && is_shared)) next[found++] = key;
     }
+    // A point on the boundary holds a place among the vertex lights. Another kind of light holds an
+    // empty one, as far as it stays in the first tier, or swapping the two would shift all the rest.
+    uint gap = 0, with_gap[VERTEX_LIGHTS + 1] = next;
+    if (is_shared && lights[boundary & INDEX_MASK].kind != POINT && !is_important(boundary)) gap = boundary;
+    INSERT(with_gap, gap)
     for (uint at = 0; at < min(found, VERTEX_LIGHTS); at++) {
-        float share = at + 1 == VERTEX_LIGHTS ? kept_share(next[VERTEX_LIGHTS - 2], next[at], next[VERTEX_LIGHTS]) : 1.0;
+        float share = mix(vertex_share(next, at), vertex_share(with_gap, at + (next[at] < gap ? 1 : 0)), boundary_share);
         entries[count++] = entry_of(next[at], next[at] == boundary ? share * (1.0 - boundary_share) : share);
     }
 
@@ -129,6 +140,6 @@ void rank_lights(uint rank, vec3 centre, float radius, uint layers, bool is_prox
     for (uint word = 0; word < ranks[rank].harmonics.length(); word++) {
         uint second = min(2 * word + 1, 3 * HARMONICS - 1);
         vec2 pair = vec2(harmonics[2 * word / 3][2 * word % 3], harmonics[second / 3][second % 3]);
-        ranks[rank].harmonics[word] = packHalf2x16(clamp(pair, -6e4, 6e4));
+        ranks[rank].harmonics[word] = packHalf2x16(clamp(pair * frame.exposure, -6e4, 6e4));
     }
 }

@@ -1,5 +1,5 @@
 #version 460
-// Brings radiance into the display's range. Colours below the knee are shown as they are; above it
+// Brings exposed light into the display's range. Colours below the knee are shown as they are; above it
 // they keep their hue, and fade to white as they brighten.
 #extension GL_GOOGLE_include_directive : require
 #include "frame.glsl"
@@ -29,7 +29,7 @@ void main() {
     vec2 uv = clip * 0.5 + 0.5;
     vec4 lit = textureLod(radiance, uv, 0.0);
     vec3 color = HAS_SHADOW_MASK ? shaded(lit, textureLod(shadow_mask, uv, 0.0).r) : lit.rgb;
-    color = clamp(color * frame.exposure, 0.0, 1e4);
+    color = clamp(color, 0.0, 1e4);
     float peak = max(color.r, max(color.g, color.b));
     if (peak > KNEE) {
         float excess = peak - KNEE;

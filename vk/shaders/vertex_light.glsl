@@ -21,7 +21,7 @@ Sides lambert(Incident light, vec3 normal) {
 Sides harmonic_light(uint rank, vec3 normal) {
     float basis[HARMONICS] = harmonic_basis(normal), numbers[3 * HARMONICS + 1];
     for (uint word = 0; word < numbers.length() / 2; word++) {
-        vec2 pair = unpackHalf2x16(ranks[rank].harmonics[word]);
+        vec2 pair = unpackHalf2x16(ranks[rank].harmonics[word]) / frame.exposure;
         numbers[2 * word] = pair.x;
         numbers[2 * word + 1] = pair.y;
     }

@@ -38,8 +38,8 @@ pub(super) fn frame_record(
         horizon_color: environment.horizon_color.into(),
         ground_color: environment.ground_color.into(),
         haze_per_metre: environment.haze_per_metre,
-        exposure: environment.exposure,
         // Shaders need not handle infinities.
+        exposure: environment.exposure.clamp(1e-20, 1e20),
         lod_factor: detail.lod_factor.min(1e30),
         cull_factor: detail.cull_factor.min(1e30),
         perspective: detail.by_distance.into(),

@@ -18,7 +18,7 @@ const MAX_TILES: UVec2 = UVec2::new(40, 24);
 
 #[derive(Default)]
 pub(super) struct FrameLights {
-    /// The brightest directional light.
+    /// The brightest directional light that may be computed for each pixel.
     pub(super) main: Option<Light>,
     /// The others.
     pub(super) records: Vec<LightRecord>,
@@ -34,7 +34,8 @@ impl FrameLights {
         let sun = Some(&sun).filter(|sun| sun.color.max_element() > 0.0);
         let all = sun.into_iter().chain(scene.gpu_lights.iter());
         let directional = all.clone().take_while(|light| light.kind == LightKind::Directional);
-        let main = directional.reduce(|best, light| {
+        let eligible = directional.filter(|light| light.importance != Importance::NotImportant);
+        let main = eligible.reduce(|best, light| {
             if luminance(light.color) > luminance(best.color) { light } else { best }
         });
         self.main = main.cloned();

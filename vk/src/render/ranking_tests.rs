@@ -136,8 +136,15 @@ fn reference(lights: &[Light], count: usize) -> Tiers {
         lights[*light].kind == LightKind::Point && !is_whole
     };
     let second = Vec::from_iter(order.iter().copied().filter(is_left));
+    let boundary = count.checked_sub(1).and_then(|at| first.get(at).copied());
+    let gap = boundary.filter(|&light| !is(light, Importance::Important));
+    let with_gap =
+        Vec::from_iter(order.iter().copied().filter(|it| is_left(it) || gap == Some(*it)));
+    let held = gap.map_or(0.0, |light| weights[light][0]);
     for (at, &light) in second.iter().enumerate() {
-        weights[light][1] = share(&second, at, 4) * (1.0 - weights[light][0]);
+        let moved = with_gap.iter().position(|&it| it == light).unwrap();
+        let kept = share(&second, at, 4) * (1.0 - held) + share(&with_gap, moved, 4) * held;
+        weights[light][1] = kept * (1.0 - weights[light][0]);
     }
     let mut harmonics = Harmonics::default();
     for ((light, color), [pixel, vertex]) in lights.iter().zip(colors).zip(&weights) {
@@ -164,6 +171,23 @@ fn of_eight_equal_lights_four_are_per_pixel_and_the_boundaries_are_shared() {
             |tier: usize| Vec::from_iter((1..=8).filter(|light| weights[light - 1][tier] > 0.0));
         assert_eq!((members(0), members(1)), (vec![1, 2, 3, 4], vec![4, 5, 6, 7]));
         assert_eq!(harmonics.light(Vec3::X).cmpgt(Vec3::splat(1e-3)), [true, false, true].into());
+    }
+}
+
+#[test]
+fn a_spot_that_passes_points_moves_no_light_between_tiers_at_once() {
+    let mut bench = Bench::new();
+    let point = |at: i32| Light::point(DVec3::X * 4.0 * 1.3_f64.powi(at), Vec3::ONE, 1e4);
+    let mut lights = Vec::from_iter((0..10).map(point));
+    for passed in 1..6 {
+        let [before, after] = [0.995, 1.005].map(|factor| {
+            let position = DVec3::Y * point(passed).position.x * factor;
+            lights[9] = Light::spot(position, Vec3::NEG_Y, Vec3::ONE, 1e4, 0.5);
+            bench.rank(&lights, 4).weights
+        });
+        let pairs = before.as_flattened().iter().zip(after.as_flattened());
+        let step = pairs.map(|(before, after)| (before - after).abs()).fold(0.0, f32::max);
+        assert!(step < 0.1, "past point {passed}: {before:?}, then {after:?}");
     }
 }
 

@@ -50,6 +50,26 @@ fn one_light_on_a_plane_has_its_closed_form_value_in_every_path() {
     studio.close();
 }
 
+#[test]
+fn lights_in_physical_units_look_the_same_under_a_low_exposure() {
+    let mut studio = night(white_floor(8).finish());
+    let mut harmonic = Light::directional(Vec3::NEG_Y, Vec3::Z * 0.3);
+    harmonic.importance = Importance::NotImportant;
+    let sun = Light::directional(Vec3::NEG_Y, Vec3::Y * 0.3);
+    let lights = [sun, harmonic, Light::point(DVec3::Y * 2.0, Vec3::X * 2.0, 20.0)];
+    for path in PATHS {
+        let [plain, physical] = [1.0, 1e6].map(|scale| {
+            studio.scene.lights = lights.clone().into();
+            studio.scene.lights.iter_mut().for_each(|light| light.color *= scale);
+            studio.scene.environment.exposure = scale.recip();
+            shoot_in(&mut studio, path, &overhead())
+        });
+        assert_eq!(lit_channels(plain.at([0.0; 3])), [true; 3]);
+        assert!(physical.mean_difference(&plain) < 0.1, "{path}");
+    }
+    studio.close();
+}
+
 /// On a floor of two triangles, only a light that is computed for each pixel makes a pool.
 fn makes_a_pool(picture: &Picture, x: f64) -> bool {
     picture.at([x, 0.0, 0.0])[0] > picture.at([x, 0.0, 2.5])[0].saturating_add(60)
@@ -86,6 +106,8 @@ fn importance_and_the_count_decide_which_lights_are_computed_for_each_pixel() {
     assert_eq!(pools(&mut studio), [true; 3]);
     studio.set(|options| options.main_light_only = true);
     assert_color(studio.shoot(&overhead()).at([0.0; 3]), shown(Vec3::splat(0.01)));
+    studio.scene.lights[3].importance = Importance::NotImportant;
+    assert_eq!(studio.shoot(&overhead()).at([0.0; 3]), BLACK);
 
     // More important lights than an object can list are still all computed for each pixel.
     studio.set(|options| {

@@ -8,6 +8,7 @@ use farfield_vk::Shadows;
 use glam::{Affine3A, DAffine3, DVec3, Vec3};
 
 use crate::characters::*;
+use crate::night::PIXEL_PATHS;
 use crate::studio::*;
 use crate::worlds::*;
 
@@ -58,6 +59,20 @@ fn a_raised_arm_shows_in_both_kinds_of_shadow() {
     assert_shadows(&mut studio, &camera, &[body, hanging], &[raised]);
     studio.scene.crowd.advance(Duration::from_secs(1));
     assert_shadows(&mut studio, &camera, &[body, raised], &[hanging]);
+    studio.close();
+}
+
+#[test]
+fn a_material_that_receives_no_shadows_gets_neither_kind() {
+    let mut bright = matt([0.5; 3]);
+    bright.receives_shadows = false;
+    let world = ground().with(cube(bright), boxed([0.0, 0.0, -2.0], [4.0, 0.02, 1.6]));
+    let (mut studio, _) = stage(world, Play::looped(STAND));
+    let mut camera = camera([0.5, 5.0, -2.5], [0.5, 0.0, -1.0]);
+    for path in PIXEL_PATHS {
+        camera.path = Some(path);
+        assert_shadows(&mut studio, &camera, &[[0.0, 0.0, -1.05]], &[[0.0, 0.01, -1.35]]);
+    }
     studio.close();
 }
 
