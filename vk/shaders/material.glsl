@@ -5,6 +5,8 @@
 #define VARYING in
 #include "varyings.glsl"
 
+vec3 world_position = homogeneous_position.xyz / homogeneous_position.w;
+
 // One page for each slot. They are separate bindings because not every driver can index an array.
 layout(set = 1, binding = 0) uniform sampler2DArray base_color_page;
 layout(set = 1, binding = 1) uniform sampler2DArray metallic_roughness_page;

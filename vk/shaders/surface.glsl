@@ -48,7 +48,7 @@ vec2 pull_uv(Vertex vertex, uint set) {
 // `rank` is where the instance's lights are, if they were ranked.
 void output_surface(Vertex vertex, vec3 instance_tint, uint layers, uint rank) {
     vec3 normal = world_normal(vertex);
-    world_position = vertex.world_position;
+    homogeneous_position = vec4(vertex.world_position, 1.0);
     vertex_normal = normal;
     rank = rank_to_use(rank);
     layers_rank = uvec2(layers, rank);

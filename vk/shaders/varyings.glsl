@@ -1,7 +1,9 @@
 // What vertex shaders hand to fragment shaders. VARYING is `out` there and `in` here.
 // Centroid sampling keeps values in range at multisampled edges. UVs go without it: it would break
 // their derivatives, and draw every edge in a blurred mipmap.
-layout(location = 0) centroid VARYING vec3 world_position;
+// The position has a fourth number, 1, to divide by. A software driver corrects a centroid for
+// perspective as it would the pixel's centre, which moves the point off its surface and into shadow.
+layout(location = 0) centroid VARYING vec4 homogeneous_position;
 layout(location = 1) centroid VARYING vec3 vertex_normal;
 layout(location = 2) centroid VARYING vec4 tint;
 // Metalness, roughness, the alpha cut-off, and the base colour texture's layer.

@@ -100,3 +100,15 @@ fn a_world_placed_on_the_surface_of_the_earth_looks_the_same() {
     assert_eq!(at_home.differences(&studio.shoot(&camera)), 0);
     studio.close();
 }
+
+#[test]
+fn multisampled_edges_do_not_shadow_themselves() {
+    let mut studio = Studio::of(crate::night::white_floor(16).finish());
+    let camera = camera([0.0, 2.0, 9.0], [0.0; 3]);
+    let [plain, shadowed] = [Shadows::Off, Shadows::Maps].map(|shadows| {
+        studio.set(|it| (it.shadows, it.msaa, it.shadow_map_size) = (shadows, true, 2048));
+        studio.shoot(&camera)
+    });
+    assert_eq!(shadowed.differences(&plain), 0);
+    studio.close();
+}
