@@ -105,3 +105,20 @@ fn materials_and_lights_can_switch_shadows_off() {
     }
     studio.close();
 }
+
+#[test]
+fn shadows_fade_before_their_map_goes_to_a_rival() {
+    let world = white_floor(1).with(cube(matt([1.0; 3])), boxed([4.0, 2.0, 0.0], [0.8, 0.1, 0.8]));
+    let mut studio = night(world.finish());
+    studio.set(|options| (options.local_shadow_maps, options.local_shadow_size) = (1, 64));
+    let spot = |x, range| {
+        casting(Light::spot(DVec3::new(x, 4.0, 0.0), Vec3::NEG_Y, Vec3::splat(8.0), range, 0.6))
+    };
+    let [clear, close, tied, beaten] = [6.0, 7.5, 7.999, 8.001].map(|range| {
+        studio.scene.lights = vec![spot(4.0, 8.0), spot(-4.0, range)];
+        shoot_in(&mut studio, LightingPath::Deferred, &overhead()).at([3.6, 0.0, 0.0])
+    });
+    assert!(clear == BLACK && (30..tied[0] - 10).contains(&close[0]), "{clear:?}, {close:?}");
+    assert_color(tied, beaten);
+    studio.close();
+}
