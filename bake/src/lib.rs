@@ -20,6 +20,7 @@
 mod atlas;
 mod character;
 mod error;
+mod export;
 mod import;
 mod lod;
 mod options;
@@ -37,6 +38,7 @@ pub use character::{
     RigPrimitive, Transform, bake_character, save_character,
 };
 pub use error::{BakeError, ImportError, InputError};
+pub use export::{ExportError, ExportOptions, ExportReport, export_tiles};
 pub use import::ImportReport;
 pub use options::{BakeOptions, Batcher, Compression};
 pub use partition::{Assignment, Cell, PartitionOptions, Tree, partition};

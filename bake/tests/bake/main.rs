@@ -3,6 +3,7 @@
 mod atlas;
 mod baked;
 mod characters;
+mod export;
 mod gltf;
 mod ground;
 mod lighting;

@@ -19,6 +19,7 @@ mod material_codec;
 mod sections;
 mod source;
 pub(crate) mod top;
+mod tree;
 mod world;
 mod writer;
 
@@ -27,6 +28,7 @@ pub use error::FileError;
 pub use layout::{Hierarchy, HierarchyNode, PlacedMesh};
 pub use source::{FileSource, Source};
 pub use top::{StoredBytes, WorldInfo};
+pub use tree::StoredNode;
 pub use world::World;
 pub use writer::{PackedAsset, Role, WorldWriter};
 

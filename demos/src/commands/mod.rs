@@ -3,6 +3,7 @@
 mod bake;
 pub(crate) mod bake_character;
 pub mod city;
+mod export;
 pub mod horde;
 mod inspect;
 pub mod lights;
@@ -19,7 +20,8 @@ pub enum Command {
     Inspect(inspect::Args),
     /// Fly through a world or a glTF scene, or look at a crowd of a character
     View(view::Args),
-
+    /// Write a world as 3D Tiles 1.1
+    Export(export::Args),
     /// Measure speed and memory on this machine
     Bench(crate::bench::Bench),
 }
@@ -30,6 +32,7 @@ impl Command {
         match self {
             Self::Inspect(args) => args.run(),
             Self::View(args) => args.run(),
+            Self::Export(args) => args.run(),
             Self::Bake(bake) => bake.run(),
             Self::BakeCharacter(bake) => bake.run(),
             Self::Bench(bench) => bench.run(),

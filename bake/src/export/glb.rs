@@ -1,0 +1,145 @@
+//! A tile's content as binary glTF.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use farfield_core::AssetId;
+use farfield_core::asset::Mesh;
+use glam::{DAffine3, DMat3, DQuat, DVec3};
+use serde_json::{Map, Value, json};
+
+use super::geometry::{Accessor, Geometry};
+use super::tileset::{MeshKey, Placed};
+use super::{GENERATOR, materials};
+
+const VERTEX_BUFFER: u32 = 34962;
+const INDEX_BUFFER: u32 = 34963;
+
+/// The arrays of a glTF file, by their names, and its binary chunk.
+#[derive(Default)]
+pub(super) struct Document {
+    arrays: BTreeMap<&'static str, Vec<Value>>,
+    binary: Vec<u8>,
+}
+
+pub(super) fn write(
+    content: &[Placed],
+    meshes: &BTreeMap<AssetId, Mesh>,
+    shared: &BTreeSet<MeshKey>,
+) -> Vec<u8> {
+    let (mut document, mut known, mut roots) = (Document::default(), BTreeMap::new(), Vec::new());
+    if content.iter().any(|placed| !shared.contains(&placed.mesh)) {
+        document.add("buffers", json!({}));
+    }
+    for &Placed { mesh: key, world_from_mesh, object } in content {
+        let mesh = *known
+            .entry(key)
+            .or_insert_with(|| document.add_mesh(&meshes[&key.0], key, shared.contains(&key)));
+        let mut node = json!({"mesh": mesh});
+        if let Some(object) = object {
+            node["extras"] = json!({"object": object.0});
+        }
+        roots.push(document.add_node(node, world_from_mesh));
+    }
+    document.add("scenes", json!({"nodes": roots}));
+    document.finish()
+}
+
+impl Document {
+    /// Returns the index of an equal item, which it adds if there is none.
+    pub(super) fn add_once(&mut self, array: &'static str, item: Value) -> usize {
+        let known = self.arrays.get(array).and_then(|all| all.iter().position(|it| *it == item));
+        known.unwrap_or_else(|| self.add(array, item))
+    }
+
+    /// Gives an item an extension.
+    pub(super) fn extend(&mut self, item: &mut Value, name: &str, extension: Value) {
+        item["extensions"][name] = extension;
+        self.add_once("extensionsUsed", name.into());
+    }
+
+    fn add(&mut self, array: &'static str, item: Value) -> usize {
+        let all = self.arrays.entry(array).or_default();
+        all.push(item);
+        all.len() - 1
+    }
+
+    fn add_mesh(&mut self, mesh: &Mesh, (id, lod): MeshKey, is_shared: bool) -> usize {
+        let Geometry { bytes, attributes, parts } = Geometry::new(mesh, lod);
+        let (buffer, start) = if is_shared {
+            let uri = format!("../shared/{id}-{lod}.bin");
+            (self.add("buffers", json!({"uri": uri, "byteLength": bytes.len()})), 0)
+        } else {
+            self.binary.extend(&bytes);
+            (0, self.binary.len() - bytes.len())
+        };
+        let add = |document: &mut Self, Accessor { mut json, bytes }, target: u32| {
+            let view = json!({"buffer": buffer, "byteOffset": start + bytes.start, "byteLength": bytes.len(), "target": target});
+            json["bufferView"] = document.add("bufferViews", view).into();
+            document.add("accessors", json)
+        };
+        let attributes = attributes
+            .into_iter()
+            .map(|(name, it)| (name.into(), add(self, it, VERTEX_BUFFER).into()));
+        let attributes = Map::from_iter(attributes);
+        let primitives = Vec::from_iter(parts.into_iter().map(|(material, indices)| {
+            let material = materials::add(self, &mesh.materials[material as usize]);
+            json!({"attributes": attributes, "indices": add(self, indices, INDEX_BUFFER), "material": material})
+        }));
+        self.add("meshes", json!({"primitives": primitives}))
+    }
+
+    /// A node cannot shear, so one that must gets a parent.
+    fn add_node(&mut self, mut node: Value, world_from_mesh: DAffine3) -> usize {
+        let (turn, stretch, first_turn) = decompose(world_from_mesh.matrix3);
+        if first_turn != DQuat::IDENTITY {
+            node["rotation"] = json!(first_turn.to_array());
+            node = json!({"children": [self.add("nodes", node)]});
+        }
+        (node["rotation"], node["scale"]) = (json!(turn.to_array()), json!(stretch.to_array()));
+        node["translation"] = json!(world_from_mesh.translation.to_array());
+        self.add("nodes", node)
+    }
+
+    fn finish(self) -> Vec<u8> {
+        let mut json = json!(self.arrays);
+        (json["asset"], json["scene"]) =
+            (json!({"version": "2.0", "generator": GENERATOR}), json!(0));
+        let binary = Some(self.binary).filter(|bytes| !bytes.is_empty());
+        if let Some(bytes) = &binary {
+            json["buffers"][0]["byteLength"] = bytes.len().into();
+        }
+        let header = gltf::binary::Header { magic: *b"glTF", version: 2, length: 0 };
+        let glb = gltf::Glb {
+            header,
+            json: json.to_string().into_bytes().into(),
+            bin: binary.map(Into::into),
+        };
+        glb.to_vec().expect("memory takes any bytes")
+    }
+}
+
+/// A turn after a stretch after a turn, the last of which is none unless the axes are skewed. It is
+/// a singular value decomposition, by Jacobi's rotations of the columns.
+fn decompose(mut matrix: DMat3) -> (DQuat, DVec3, DQuat) {
+    let mut first_turn = DQuat::IDENTITY;
+    for axis in (0..3).cycle().take(24) {
+        let [a, b] = [1, 2].map(|step| matrix.col((axis + step) % 3));
+        if a.dot(b).abs() > 1e-6 * a.length() * b.length() {
+            let angle = (2.0 * a.dot(b)).atan2(a.length_squared() - b.length_squared()) / 2.0;
+            let turn = DQuat::from_axis_angle(DVec3::AXES[axis], angle);
+            (matrix, first_turn) = (matrix * DMat3::from_quat(turn), turn.inverse() * first_turn);
+        }
+    }
+    // The shortest axis may have no length, and takes any mirroring.
+    let length = |axis: usize| matrix.col(axis).length();
+    let last = (0..3).min_by(|&a, &b| length(a).total_cmp(&length(b))).unwrap_or(0);
+    let mut axes = [DVec3::ZERO; 3];
+    let first = matrix.col((last + 1) % 3).normalize_or(DVec3::X);
+    let second = matrix
+        .col((last + 2) % 3)
+        .reject_from_normalized(first)
+        .normalize_or(first.any_orthonormal_vector());
+    (axes[(last + 1) % 3], axes[(last + 2) % 3], axes[last]) = (first, second, first.cross(second));
+    let stretch = DVec3::from([0, 1, 2].map(|axis| matrix.col(axis).dot(axes[axis])));
+    (DQuat::from_rotation_axes(axes[0], axes[1], axes[2]).normalize(), stretch, first_turn)
+}

@@ -1,0 +1,140 @@
+//! Materials as glTF's JSON, and textures as PNG.
+
+use farfield_core::asset::{
+    AlphaMode, Filter, Material, Texture, TextureFormat, TextureSlot, TextureUse, Wrap,
+};
+use glam::{Affine2, Vec2, Vec3, Vec4};
+use image::ImageEncoder;
+use image::codecs::png::PngEncoder;
+use serde_json::{Value, json};
+
+use super::glb::Document;
+use crate::surface::bent_normal;
+
+/// The textures that glTF has a place for.
+pub(super) fn textures(
+    material: &Material,
+) -> impl Iterator<Item = (TextureSlot, &TextureUse)> + Clone {
+    let slots = TextureSlot::ALL.iter().filter(|&&slot| slot != TextureSlot::Lightmap);
+    slots.filter_map(|&slot| Some((slot, material.texture(slot)?)))
+}
+
+/// Returns its index.
+pub(super) fn add(document: &mut Document, material: &Material) -> usize {
+    let emission = material.emission.max(Vec3::ZERO);
+    let strength = emission.max_element().max(1.0);
+    let mut json = json!({
+        "pbrMetallicRoughness": {
+            "baseColorFactor": material.base_color.clamp(Vec4::ZERO, Vec4::ONE).to_array(),
+            "metallicFactor": material.metallic.clamp(0.0, 1.0),
+            "roughnessFactor": material.roughness.clamp(0.0, 1.0),
+        },
+        "emissiveFactor": (emission / strength).to_array(),
+        "doubleSided": material.double_sided,
+    });
+    match material.alpha_mode {
+        AlphaMode::Opaque => {}
+        AlphaMode::Mask(cutoff) => {
+            (json["alphaMode"], json["alphaCutoff"]) = (json!("MASK"), json!(cutoff.max(0.0)))
+        }
+        AlphaMode::Blend => json["alphaMode"] = json!("BLEND"),
+    }
+    if material.unlit {
+        document.extend(&mut json, "KHR_materials_unlit", json!({}));
+    } else if strength > 1.0 {
+        document.extend(
+            &mut json,
+            "KHR_materials_emissive_strength",
+            json!({"emissiveStrength": strength}),
+        );
+    }
+    for (slot, used) in textures(material) {
+        let info = texture_info(document, used);
+        match slot {
+            TextureSlot::BaseColor => json["pbrMetallicRoughness"]["baseColorTexture"] = info,
+            TextureSlot::MetallicRoughness => {
+                json["pbrMetallicRoughness"]["metallicRoughnessTexture"] = info
+            }
+            TextureSlot::Normal => {
+                json["normalTexture"] = info;
+                json["normalTexture"]["scale"] = json!(material.normal_scale);
+            }
+            TextureSlot::Occlusion => {
+                json["occlusionTexture"] = info;
+                json["occlusionTexture"]["strength"] =
+                    json!(material.occlusion_strength.clamp(0.0, 1.0));
+            }
+            _ => json["emissiveTexture"] = info,
+        }
+    }
+    document.add_once("materials", json)
+}
+
+fn texture_info(document: &mut Document, used: &TextureUse) -> Value {
+    let [wrap_s, wrap_t] = used.sampler.wrap.map(|wrap| match wrap {
+        Wrap::Repeat => 10497,
+        Wrap::Mirror => 33648,
+        Wrap::Clamp => 33071,
+    });
+    let magnify = if used.sampler.magnify == Filter::Nearest { 9728 } else { 9729 };
+    let sampler =
+        json!({"wrapS": wrap_s, "wrapT": wrap_t, "magFilter": magnify, "minFilter": 9987});
+    let sampler = document.add_once("samplers", sampler);
+    let source =
+        document.add_once("images", json!({"uri": format!("../shared/{}.png", used.texture)}));
+    let index = document.add_once("textures", json!({"source": source, "sampler": sampler}));
+    let mut info = json!({"index": index, "texCoord": u8::from(used.second_uv_set)});
+    if used.uv_transform != Affine2::IDENTITY {
+        let Affine2 { matrix2: axes, translation } = used.uv_transform;
+        let along = axes.x_axis.normalize_or(-axes.y_axis.normalize_or(Vec2::Y).perp());
+        let scale = [axes.x_axis.dot(along), axes.y_axis.dot(along.perp())];
+        let transform = json!({"offset": translation.to_array(), "rotation": -along.to_angle(), "scale": scale});
+        document.extend(&mut info, "KHR_texture_transform", transform);
+    }
+    info
+}
+
+/// Of its largest mipmap.
+pub(super) fn png(texture: &Texture) -> Vec<u8> {
+    let ([width, height], format) = (texture.shape.mip_size(0), texture.shape.format);
+    let stored = &texture.texels[..texture.shape.mip_bytes(0) as usize];
+    let texels = match format {
+        TextureFormat::Rgba8 => stored.to_vec(),
+        _ => {
+            let block_bytes = if format == TextureFormat::Bc1 { 8 } else { 16 };
+            let blocks =
+                Vec::from_iter(stored.chunks(block_bytes).map(|it| decode_block(it, format)));
+            let places = (0..height).flat_map(|y| (0..width).map(move |x| (x, y)));
+            let texel = |(x, y): (u32, u32)| {
+                blocks[(y / 4 * width.div_ceil(4) + x / 4) as usize][(y % 4 * 4 + x % 4) as usize]
+            };
+            places.flat_map(texel).collect()
+        }
+    };
+    let mut file = Vec::new();
+    PngEncoder::new(&mut file)
+        .write_image(&texels, width, height, image::ExtendedColorType::Rgba8)
+        .expect("the texels fill the size, and memory takes any bytes");
+    file
+}
+
+fn decode_block(block: &[u8], format: TextureFormat) -> [[u8; 4]; 16] {
+    let mut texels = [[0; 4]; 16];
+    match format {
+        TextureFormat::Bc1 => {
+            bcdec_rs::bc1(block, texels.as_flattened_mut(), 16);
+            texels.iter_mut().for_each(|texel| texel[3] = 255);
+        }
+        TextureFormat::Bc3 => bcdec_rs::bc3(block, texels.as_flattened_mut(), 16),
+        TextureFormat::Bc5 => {
+            let mut pairs = [[0; 2]; 16];
+            bcdec_rs::bc5(block, pairs.as_flattened_mut(), 8, false);
+            texels = pairs.map(|[x, y]| {
+                let normal = bent_normal(Vec2::new(x.into(), y.into()) / 255.0, 1.0);
+                [x, y, (normal.z * 127.5 + 128.0) as u8, 255]
+            });
+        }
+        _ => bcdec_rs::bc7(block, texels.as_flattened_mut(), 16),
+    }
+    texels
+}

@@ -1,0 +1,191 @@
+//! Writes a world as 3D Tiles 1.1.
+//!
+//! ```text
+//! tileset.json    tiles/N.glb    shared/MESH-LOD.bin, shared/TEXTURE.png
+//! ```
+//!
+//! What several tiles draw is stored once, beside them.
+
+mod geometry;
+mod glb;
+mod materials;
+mod tileset;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use farfield_core::asset::Asset;
+use farfield_core::file::{FileError, World};
+use glam::{DMat4, DVec3};
+use serde_json::{Value, json};
+
+use self::geometry::Geometry;
+use self::tileset::Tileset;
+
+const GENERATOR: &str = "Farfield";
+
+/// How a world is exported.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ExportOptions {
+    /// Where on the WGS 84 ellipsoid the world's origin goes: degrees of latitude and longitude, and
+    /// metres of height. +X is then east and -Z north. Default: nowhere.
+    pub location: Option<[f64; 3]>,
+    /// Multiplies geometric errors. Viewers accept an error of 16 pixels unless told otherwise, and
+    /// the default of 8 makes that two.
+    pub error_scale: f64,
+}
+
+impl Default for ExportOptions {
+    fn default() -> Self {
+        Self { location: None, error_scale: 8.0 }
+    }
+}
+
+/// What an export wrote.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ExportReport {
+    /// The tiles that have content.
+    pub tiles: usize,
+    /// Of all files.
+    pub bytes: u64,
+    /// What will look different, one sentence each.
+    pub warnings: Vec<String>,
+}
+
+/// Why an export failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ExportError {
+    /// An option is out of its range, which is given.
+    #[error("{0}")]
+    Options(&'static str),
+    /// The world cannot be read.
+    #[error(transparent)]
+    World(#[from] FileError),
+    /// A file cannot be written, or would replace another program's tileset.
+    #[error("cannot write {}: {cause}", path.display())]
+    Write {
+        /// The file.
+        path: PathBuf,
+        /// Why not.
+        cause: io::Error,
+    },
+}
+
+/// Writes `tileset.json` and its content into a folder, over those of any earlier export.
+///
+/// # Errors
+/// If an option is out of range, the world is damaged, or the folder cannot be written or holds
+/// another program's tileset.
+pub fn export_tiles(
+    world: &World,
+    options: &ExportOptions,
+    folder: impl AsRef<Path>,
+) -> Result<ExportReport, ExportError> {
+    options.check()?;
+    let nodes = world.read_nodes()?;
+    let mut output = Output::new(folder.as_ref())?;
+    let (mut meshes, mut lists, mut written) = (BTreeMap::new(), BTreeMap::new(), Ok(()));
+    world.read_assets(|id, asset| match asset {
+        Asset::Mesh(mesh) => _ = meshes.insert(id, mesh),
+        Asset::Instances(list) => _ = lists.insert(id, list),
+        Asset::Texture(texture) if written.is_ok() => {
+            written = output.write(&format!("shared/{id}.png"), &materials::png(&texture));
+        }
+        _ => {}
+    })?;
+    written?;
+
+    let mut tileset = Tileset::new(&meshes, options.error_scale);
+    let mut root = tileset.root(&nodes, &lists)?;
+    let shared = tileset.shared_meshes();
+    for &(id, lod) in &shared {
+        output.write(&format!("shared/{id}-{lod}.bin"), &Geometry::new(&meshes[&id], lod).bytes)?;
+    }
+    for (index, content) in tileset.contents.iter().enumerate() {
+        output.write(&format!("tiles/{index}.glb"), &glb::write(content, &meshes, &shared))?;
+    }
+    if let Some(location) = options.location {
+        root["transform"] = json!(earth_from_local(location).to_cols_array());
+    }
+    let asset = json!({"version": "1.1", "extras": {"generator": GENERATOR}});
+    let all = json!({"asset": asset, "geometricError": root["geometricError"], "root": root});
+    output.write("tileset.json", all.to_string().as_bytes())?;
+
+    let has_lightmaps = meshes.values().flat_map(|it| &it.materials).any(|it| it.is_lightmapped());
+    let warnings = [(has_lightmaps, "lightmaps"), (!world.lights().is_empty(), "lights")];
+    let warnings = warnings.into_iter().filter(|(has, _)| *has);
+    let warnings = warnings.map(|(_, what)| format!("the world's {what} are left out")).collect();
+    Ok(ExportReport { tiles: tileset.contents.len(), bytes: output.bytes, warnings })
+}
+
+impl ExportOptions {
+    /// Checks the ranges.
+    ///
+    /// # Errors
+    /// The first that an option is outside.
+    pub fn check(&self) -> Result<(), ExportError> {
+        let place = DVec3::from(self.location.unwrap_or_default());
+        if !place.abs().cmple(DVec3::new(90.0, 360.0, 1e9)).all() {
+            Err(ExportError::Options(
+                "a location is within ±90° latitude, ±360° longitude and ±1e9 m",
+            ))
+        } else if !(1e-6..=1e6).contains(&self.error_scale) {
+            Err(ExportError::Options("the error scale must be from 1e-6 to 1e6"))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+struct Output<'a> {
+    folder: &'a Path,
+    bytes: u64,
+}
+
+impl<'a> Output<'a> {
+    /// Removes an earlier `tileset.json`, so that an export that fails leaves no mix of two.
+    fn new(folder: &'a Path) -> Result<Self, ExportError> {
+        let path = folder.join("tileset.json");
+        let prepare = || {
+            if path.exists() {
+                let old = serde_json::from_slice::<Value>(&fs::read(&path)?).unwrap_or_default();
+                if old["asset"]["extras"]["generator"] != GENERATOR {
+                    return Err(io::Error::other(
+                        "another program wrote it; choose another folder",
+                    ));
+                }
+                fs::remove_file(&path)?;
+            }
+            ["tiles", "shared"].iter().try_for_each(|name| fs::create_dir_all(folder.join(name)))
+        };
+        prepare().map_err(|cause| ExportError::Write { path: path.clone(), cause })?;
+        Ok(Self { folder, bytes: 0 })
+    }
+
+    fn write(&mut self, name: &str, bytes: &[u8]) -> Result<(), ExportError> {
+        let path = self.folder.join(name);
+        self.bytes += bytes.len() as u64;
+        fs::write(&path, bytes).map_err(|cause| ExportError::Write { path, cause })
+    }
+}
+
+/// From east, north and up at a place to Earth-centred coordinates.
+fn earth_from_local([latitude, longitude, height]: [f64; 3]) -> DMat4 {
+    const EQUATOR_METRES: f64 = 6_378_137.0;
+    const ECCENTRICITY_SQUARED: f64 = 6.694_379_990_14e-3;
+    let ((sine, cosine), around) = (latitude.to_radians().sin_cos(), longitude.to_radians());
+    let up = DVec3::new(cosine * around.cos(), cosine * around.sin(), sine);
+    let east = DVec3::new(-around.sin(), around.cos(), 0.0);
+    let to_axis = EQUATOR_METRES / (1.0 - ECCENTRICITY_SQUARED * sine * sine).sqrt();
+    let origin = up * (to_axis + height) - DVec3::Z * (to_axis * ECCENTRICITY_SQUARED * sine);
+    DMat4::from_cols(
+        east.extend(0.0),
+        up.cross(east).extend(0.0),
+        up.extend(0.0),
+        origin.extend(1.0),
+    )
+}

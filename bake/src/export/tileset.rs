@@ -1,0 +1,156 @@
+//! The tree of tiles, and what each draws.
+//!
+//! A node is a tile that shows its proxy. It is replaced by its children's tiles and by one of its own
+//! objects, which shows coarse LODs and is in turn replaced by finer ones.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use farfield_core::asset::{Instance, InstanceList, Mesh};
+use farfield_core::file::{FileError, StoredNode};
+use farfield_core::{AssetId, Bounds, ObjectId};
+use glam::{DAffine3, DVec3};
+use serde_json::{Value, json};
+
+/// Each tile of objects may have this share of the error of the one that it replaces.
+const REFINEMENT: f64 = 0.25;
+
+/// The root has no error, so its objects start from this share of the world's size.
+const ROOT_ERROR: f64 = 1.0 / 64.0;
+
+/// Readers of JSON recurse. No baked world comes near.
+const MAX_LEVELS: usize = 48;
+
+/// A mesh and one of its LODs.
+pub(super) type MeshKey = (AssetId, usize);
+
+pub(super) struct Placed {
+    pub(super) mesh: MeshKey,
+    pub(super) world_from_mesh: DAffine3,
+    pub(super) object: Option<ObjectId>,
+}
+
+pub(super) struct Tileset<'a> {
+    meshes: &'a BTreeMap<AssetId, Mesh>,
+    boxes: BTreeMap<AssetId, Bounds>,
+    error_scale: f64,
+    /// What each `.glb` holds.
+    pub(super) contents: Vec<Vec<Placed>>,
+}
+
+impl<'a> Tileset<'a> {
+    pub(super) fn new(meshes: &'a BTreeMap<AssetId, Mesh>, error_scale: f64) -> Self {
+        let boxes = meshes.iter().map(|(&id, mesh)| (id, mesh.bounds())).collect();
+        Self { meshes, boxes, error_scale, contents: Vec::new() }
+    }
+
+    pub(super) fn root(
+        &mut self,
+        nodes: &[StoredNode],
+        lists: &BTreeMap<AssetId, InstanceList>,
+    ) -> Result<Value, FileError> {
+        let mut levels = vec![1; nodes.len()];
+        for (index, node) in nodes.iter().enumerate() {
+            let level = levels[index];
+            levels[node.children.clone()].fill(level + 1);
+            let is_known = |it: &Instance| it.mesh().is_none_or(|id| self.meshes.contains_key(&id));
+            let is_whole = lists.get(&node.detail).is_some_and(|list| {
+                list.proxies().len() == node.children.len() && list.instances.iter().all(is_known)
+            });
+            if !is_whole {
+                return Err(FileError::Damaged("a node's objects or proxies are missing"));
+            } else if level > MAX_LEVELS {
+                return Err(FileError::Unwritable("a tileset may have at most 48 levels"));
+            }
+        }
+        let mut root = self.node(nodes, lists, (0, Vec::new()));
+        root["refine"] = json!("REPLACE");
+        Ok(root)
+    }
+
+    /// Those that more than one tile draws.
+    pub(super) fn shared_meshes(&self) -> BTreeSet<MeshKey> {
+        let of_tile = |content: &Vec<Placed>| BTreeSet::from_iter(content.iter().map(|it| it.mesh));
+        let mut seen = BTreeSet::new();
+        self.contents.iter().flat_map(of_tile).filter(|&mesh| !seen.insert(mesh)).collect()
+    }
+
+    fn node(
+        &mut self,
+        nodes: &[StoredNode],
+        lists: &BTreeMap<AssetId, InstanceList>,
+        (index, proxy): (usize, Vec<Placed>),
+    ) -> Value {
+        let (node, list) = (&nodes[index], &lists[&nodes[index].detail]);
+        let size = node.bounds.size().length();
+        let error = f64::from(node.error).min(size);
+        let first_limit = if index == 0 { size * ROOT_ERROR } else { error } * REFINEMENT;
+        let mut children = Vec::from_iter(self.objects(list, first_limit, Mesh::MAX_LODS));
+        for (child, proxy) in node.children.clone().zip(list.proxies()) {
+            let proxy = self.place(list, std::slice::from_ref(proxy), 0.0).0;
+            children.push(self.node(nodes, lists, (child, proxy)));
+        }
+        self.tile(node.bounds, error, proxy, children)
+    }
+
+    /// The tile of a node's objects within an error, above those that refine it. A coarse one must have
+    /// at most half the triangles of the finest.
+    fn objects(&mut self, list: &InstanceList, limit: f64, steps_left: usize) -> Option<Value> {
+        let (finest, _) = self.place(list, list.objects(), 0.0);
+        let boxes = finest.iter().map(|it| self.boxes[&it.mesh.0].transformed(it.world_from_mesh));
+        let bounds = boxes.reduce(Bounds::union)?;
+        let (coarse, error) = self.place(list, list.objects(), limit);
+        if steps_left == 0 || error == 0.0 || 2 * self.triangles(&coarse) > self.triangles(&finest)
+        {
+            return Some(self.tile(bounds, 0.0, finest, Vec::new()));
+        }
+        let finer = self.objects(list, error * REFINEMENT, steps_left - 1);
+        Some(self.tile(bounds, error, coarse, finer.into_iter().collect()))
+    }
+
+    /// Each instance that shows anything at its coarsest LOD within an error, and the worst error.
+    fn place(&self, list: &InstanceList, instances: &[Instance], limit: f64) -> (Vec<Placed>, f64) {
+        let (mut placed, mut worst) = (Vec::new(), 0.0_f64);
+        for (instance, id) in instances.iter().filter_map(|it| Some((it, it.mesh()?))) {
+            let world_from_mesh =
+                DAffine3::from_translation(list.origin) * instance.origin_from_mesh().as_daffine3();
+            let axes =
+                world_from_mesh.matrix3.to_cols_array_2d().map(|it| DVec3::from(it).length());
+            let (lods, scale) = (&self.meshes[&id].lods, DVec3::from(axes).max_element());
+            let lod = lods[1..].partition_point(|lod| f64::from(lod.error) * scale < limit);
+            worst = worst.max(if lod == 0 { 0.0 } else { f64::from(lods[lod].error) * scale });
+            if lods[lod].parts.iter().any(|part| part.index_count > 0) {
+                placed.push(Placed { mesh: (id, lod), world_from_mesh, object: instance.object() });
+            }
+        }
+        (placed, worst)
+    }
+
+    fn triangles(&self, content: &[Placed]) -> u64 {
+        let parts = content.iter().flat_map(|it| &self.meshes[&it.mesh.0].lods[it.mesh.1].parts);
+        parts.map(|part| u64::from(part.index_count / 3)).sum()
+    }
+
+    /// Tiles have Z up, and viewers turn glTF's Y up to it.
+    fn tile(
+        &mut self,
+        bounds: Bounds,
+        error: f64,
+        content: Vec<Placed>,
+        children: Vec<Value>,
+    ) -> Value {
+        // A box with no thickness has no axis to test along.
+        let (centre, half) = (bounds.centre(), (bounds.size() / 2.0).max(DVec3::splat(1e-3)));
+        let numbers =
+            [centre.x, -centre.z, centre.y, half.x, 0.0, 0.0, 0.0, half.z, 0.0, 0.0, 0.0, half.y];
+        let mut tile =
+            json!({"boundingVolume": {"box": numbers}, "geometricError": error * self.error_scale});
+        if !content.is_empty() {
+            tile["content"] = json!({"uri": format!("tiles/{}.glb", self.contents.len())});
+            self.contents.push(content);
+        }
+        if !children.is_empty() {
+            tile["children"] = children.into();
+        }
+        tile
+    }
+}

@@ -1,0 +1,133 @@
+//! 3D Tiles, read back through the importer.
+
+use std::fs;
+use std::path::Path;
+
+use farfield_bake::{BakeOptions, ExportOptions, Object, Scene, bake, export_tiles};
+use farfield_core::Bounds;
+use farfield_core::file::World;
+use glam::{DAffine3, DMat3, DMat4, DVec3, Vec3};
+use serde_json::Value;
+
+use crate::baked::Baked;
+use crate::scenes::*;
+
+fn export(
+    scene: &Scene,
+    baking: &BakeOptions,
+    options: &ExportOptions,
+) -> (tempfile::TempDir, Value) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("test.ffworld");
+    bake(scene, baking, &farfield_jobs::Jobs::new(2), &path, |_| {}).unwrap();
+    for _ in 0..2 {
+        export_tiles(&World::open(&path).unwrap(), options, folder.path()).unwrap();
+    }
+    let tileset = serde_json::from_slice(&fs::read(folder.path().join("tileset.json")).unwrap());
+    (folder, tileset.unwrap())
+}
+
+fn numbers(array: &Value) -> Vec<f64> {
+    array.as_array().unwrap().iter().map(|number| number.as_f64().unwrap()).collect()
+}
+
+/// In glTF's axes.
+fn bounds(tile: &Value) -> Bounds {
+    let it = numbers(&tile["boundingVolume"]["box"]);
+    let (centre, half) =
+        (DVec3::new(it[0], it[2], -it[1]), DVec3::new(it[3], it[11], it[7]) + 0.01);
+    Bounds { min: centre - half, max: centre + half }
+}
+
+/// Checks a branch, and adds the content of its leaves to a scene.
+fn walk(tile: &Value, folder: &Path, leaves: &mut Scene) {
+    let (children, volume) = (tile["children"].as_array(), bounds(tile));
+    if let Some(uri) = tile["content"]["uri"].as_str() {
+        let mut own = Scene::new();
+        own.import_gltf(folder.join(uri)).unwrap();
+        let near = |object: &Object| {
+            volume.distance_to(object.world_from_mesh.translation) < volume.size().length()
+        };
+        assert!(own.objects().iter().all(near), "{uri}");
+        if children.is_none() {
+            leaves.import_gltf(folder.join(uri)).unwrap();
+        }
+    }
+    assert!(children.is_some() || tile["geometricError"] == 0.0);
+    for child in children.into_iter().flatten() {
+        assert!(child["geometricError"].as_f64() <= tile["geometricError"].as_f64());
+        assert!(
+            [bounds(child).min, bounds(child).max].iter().all(|&it| volume.distance_to(it) < 0.01)
+        );
+        walk(child, folder, leaves);
+    }
+}
+
+#[test]
+fn the_leaves_hold_every_object_once_with_its_transform() {
+    let mut scene = orchard(8, DVec3::new(6.4e6, 10.0, -300.0));
+    let tree = scene.objects()[0].clone();
+    for linear in [
+        [1.0, 0.3, 0.0, 0.0, 2.0, 0.5, 0.2, 0.0, -1.0],
+        [0.0, 0.0, 2.0, 0.0, 1.0, 0.0, 1.0, 0.0, 0.0],
+    ] {
+        let beside = DAffine3::from_translation(DVec3::Y * scene.objects().len() as f64 / 8.0);
+        let placed =
+            beside * tree.world_from_mesh * DAffine3::from_mat3(DMat3::from_cols_array(&linear));
+        scene.add_object(Object::new(tree.mesh, placed)).unwrap();
+    }
+    let baking = options(|options| options.partition.cell_objects = 9);
+    let ((folder, tileset), mut leaves) =
+        (export(&scene, &baking, &Default::default()), Scene::new());
+    assert_eq!(tileset["asset"]["version"], "1.1");
+    walk(&tileset["root"], folder.path(), &mut leaves);
+    assert_eq!(leaves.objects().len(), scene.objects().len());
+    for object in scene.objects() {
+        let is_it =
+            |found: &&Object| found.world_from_mesh.abs_diff_eq(object.world_from_mesh, 1e-4);
+        assert_eq!(leaves.objects().iter().filter(is_it).count(), 1, "{object:?}");
+    }
+}
+
+#[test]
+fn a_compressed_texture_keeps_its_colours_and_its_way_up() {
+    let mut scene = Scene::new();
+    let texel = |x, y| [if x < 32 { 200 } else { 40 }, if y < 16 { 220 } else { 20 }, 90, 255];
+    let material = textured(&mut scene, 64, texel);
+    let square = mesh(&mut scene, square(2.0, material));
+    place(&mut scene, square, DVec3::ZERO);
+    let ((folder, tileset), mut leaves) =
+        (export(&scene, &Default::default(), &Default::default()), Scene::new());
+    walk(&tileset["root"], folder.path(), &mut leaves);
+
+    let exact = options(|options| options.compression = farfield_bake::Compression::None);
+    let baked = Baked::new(&leaves, &exact);
+    for triangle in baked.objects(0).iter().flatten() {
+        for shares in Vec3::AXES.map(|axis| axis * 0.7 + 0.1) {
+            let at = (0..3)
+                .map(|corner| triangle.points[corner] * f64::from(shares[corner]))
+                .sum::<DVec3>()
+                * 32.0;
+            let expected = crate::baked::decode(texel(at.x as u32, at.z as u32), true);
+            assert!(baked.color(triangle, shares).abs_diff_eq(expected, 0.03), "{at}");
+        }
+    }
+}
+
+#[test]
+fn a_location_puts_the_origin_on_the_ellipsoid_and_a_strange_tileset_is_kept() {
+    let mut options = ExportOptions::default();
+    options.location = Some([45.0, 90.0, 100.0]);
+    let (folder, tileset) = export(&orchard(1, DVec3::ZERO), &Default::default(), &options);
+    let earth_from_local = DMat4::from_cols_slice(&numbers(&tileset["root"]["transform"]));
+    // At 45° the ellipsoid is 4,517,590.879 m from the axis and 4,487,348.409 m from the equator's plane.
+    let expected = DVec3::new(-1.0, 4_517_590.879 + 70.711, 4_487_348.409 + 70.711);
+    assert!(earth_from_local.transform_point3(DVec3::X).abs_diff_eq(expected, 0.01));
+    assert!(earth_from_local.y_axis.z > 0.7);
+
+    let path = folder.path().join("tileset.json");
+    fs::write(&path, "{}").unwrap();
+    let world = World::open(folder.path().join("test.ffworld")).unwrap();
+    let error = export_tiles(&world, &options, folder.path()).unwrap_err().to_string();
+    assert!(error.contains("another program") && fs::read(path).unwrap() == b"{}", "{error}");
+}

@@ -1,0 +1,43 @@
+//! `farfield export`: a world in, 3D Tiles out.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::Context;
+use farfield_bake::{ExportOptions, export_tiles};
+use farfield_core::file::World;
+use farfield_core::glam::DVec3;
+use indicatif::HumanBytes;
+
+use super::bake::wrong_usage;
+
+/// The arguments of `farfield export`.
+#[derive(clap::Args)]
+pub struct Args {
+    /// A baked world (.ffworld)
+    world: PathBuf,
+    /// The folder for tileset.json and its content
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+    /// Put the world's origin on the globe, in degrees and metres, with +X east and -Z north
+    #[arg(long, value_name = "LAT,LON,HEIGHT", allow_hyphen_values = true, value_parser = crate::viewer::point)]
+    location: Option<DVec3>,
+    /// Multiplies geometric errors; with 8, a viewer's usual limit of 16 pixels shows two
+    #[arg(long, value_name = "X", default_value_t = ExportOptions::default().error_scale)]
+    error_scale: f64,
+}
+
+impl Args {
+    /// Exports the world and prints a summary.
+    pub fn run(self) -> anyhow::Result<()> {
+        let mut options = ExportOptions::default();
+        (options.location, options.error_scale) = (self.location.map(Into::into), self.error_scale);
+        options.check().unwrap_or_else(|error| wrong_usage(error));
+        let failure = || format!("cannot export {}", self.world.display());
+        let world = World::open(&self.world).with_context(failure)?;
+        let report = export_tiles(&world, &options, &self.output).with_context(failure)?;
+        report.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+        let (path, bytes) = (self.output.join("tileset.json"), HumanBytes(report.bytes));
+        Ok(writeln!(io::stdout(), "{}: {bytes}, tiles: {}", path.display(), report.tiles)?)
+    }
+}
