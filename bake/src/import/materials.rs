@@ -113,7 +113,10 @@ impl<'a> Materials<'a> {
         }
         // No primitive has the set that stands for none.
         let uv_sets = [0, 1].map(|place| uv_sets.get(place).copied().unwrap_or(u32::MAX));
-        Ok((scene.add_material(material)?, uv_sets))
+        // The scene numbers its materials otherwise than the file does.
+        let added =
+            scene.add_material(material).map_err(|it| InputError::new("its values", it.cause));
+        Ok((added?, uv_sets))
     }
 
     fn texture(

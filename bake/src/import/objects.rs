@@ -187,6 +187,11 @@ impl<'a, 'b> Importer<'a, 'b> {
         let material = source.material.map(|index| index.value());
         let (material, uv_sets) = self.materials.import(material, self.scene, self.warnings)?;
         let mut primitive = geometry.primitive(material, uv_sets, &mut self.accessors)?;
+        let mut textures = self.scene.materials[material.index()].textures.iter().flatten();
+        if textures.any(|used| primitive.uvs[usize::from(used.second_uv_set)].is_empty()) {
+            let cause = "a mesh lacks the coordinates that a texture or a lightmap reads, so it shows one texel";
+            self.warnings.insert(cause.into());
+        }
         pose::morph(
             &mut primitive,
             &geometry,

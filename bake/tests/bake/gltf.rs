@@ -167,7 +167,9 @@ fn punctual_lights_and_lightmaps_reach_the_world() {
         file["materials"] = json!([{"extensions": {"MOZ_lightmap": {"index": 0, "intensity": 3, "encoding": "dldr"}}}]);
         file["meshes"][0]["primitives"][0]["material"] = json!(0);
     };
-    let baked = Baked::new(&import(lit).0, &BakeOptions::default());
+    let (scene, report) = import(lit);
+    assert!(report.unwrap().warnings[0].contains("lacks the coordinates"));
+    let baked = Baked::new(&scene, &BakeOptions::default());
     let [light] = &baked.lights[..] else { panic!("{:?}", baked.lights) };
     let outer_angle = std::f32::consts::FRAC_PI_4;
     assert_eq!(light.kind, farfield_core::light::LightKind::Spot { inner_angle: 0.1, outer_angle });

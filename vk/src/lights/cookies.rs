@@ -10,6 +10,8 @@ use crate::error::{Error, Result};
 use crate::gpu::Device;
 use crate::gpu::memory::Image;
 
+const MAX_TEXELS: usize = 64_000_000;
+
 pub(crate) struct Cookies {
     /// In the order of their layers.
     held: Vec<Cookie>,
@@ -21,6 +23,11 @@ impl Cookies {
     pub(super) fn new(device: &Arc<Device>, held: Vec<Cookie>) -> Result<(Self, u64)> {
         let size = held.iter().fold(UVec2::ONE, |size, cookie| size.max(cookie.size() + 1));
         let (layers, area) = (faces(&held).max(1), size.element_product() as usize);
+        if layers * area > MAX_TEXELS {
+            let limit =
+                "a scene's cookies may have 64 million texels, each face counted as the largest";
+            return Err(Error::OutOfRange(limit.into()));
+        }
         let mut texels = vec![[0; 4]; layers * area];
         let all = held.iter().flat_map(|cookie| cookie.faces().map(|face| (face, cookie.size())));
         for (layer, (face, own)) in texels.chunks_mut(area).zip(all) {

@@ -110,7 +110,7 @@ pub enum PixelLights {
     All,
 }
 
-/// What is shown over the picture.
+/// What is shown over the picture. Where a surface was drawn in forward, the G-buffer does not have it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Inspect {
