@@ -17,3 +17,21 @@ uvec2 part_address(uvec2 parts, uint part) {
     uint low = uaddCarry(parts.x, part * PART_BYTES, carry);
     return uvec2(low, parts.y + carry);
 }
+
+// Counts an instance of each part in some lanes, whose bits count from `first_lane`.
+void count_parts(Parts parts, uint part_count, uint all_lanes, uint first_lane) {
+    for (uint part = 0; part < part_count; part++) {
+        for (uint lanes = all_lanes; lanes != 0; lanes &= lanes - 1) {
+            uint slot = (first_lane + findLSB(lanes)) * frame.slot_count + slot_of(parts, part);
+            if (atomicAdd(slots[slot].instances, 1) == 0) {
+                slots[slot].first_index = parts.at[part].first_index;
+                slots[slot].index_count = parts.at[part].index_count;
+            }
+        }
+    }
+}
+
+// The second phase has the camera's two lanes again, after all others.
+uint first_late_lane() {
+    return FIRST_SHADOW_LANE + frame.view_count - 1;
+}

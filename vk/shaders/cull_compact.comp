@@ -10,10 +10,12 @@ layout(constant_id = 1) const bool CLEAR_UNUSED = false;
 
 layout(set = 0, binding = 5, scalar) writeonly buffer Commands { CommandRecord commands[]; };
 
+layout(push_constant) uniform Phase { bool is_late; };
+
 shared uint used_by_invocation[CULL_GROUP];
 
 void main() {
-    uint bin = gl_WorkGroupID.x, lane = gl_WorkGroupID.y, me = gl_LocalInvocationID.x;
+    uint bin = gl_WorkGroupID.x, lane = gl_WorkGroupID.y + (is_late ? first_late_lane() : 0), me = gl_LocalInvocationID.x;
     uint first = lane * frame.slot_count + bins[bin].first_slot, end = first + bins[bin].slot_count;
     uint share = (bins[bin].slot_count + CULL_GROUP - 1) / CULL_GROUP;
     uint my_first = first + me * share, my_end = min(my_first + share, end);
@@ -44,6 +46,6 @@ void main() {
         commands[command++] = CommandRecord(found.index_count, found.instances, found.first_index, 0, next_visible);
         slots[slot].instances = next_visible;
         next_visible += found.instances;
-        if (lane < FIRST_SHADOW_LANE) add_triangles(found.index_count / 3, found.instances);
+        if (gl_WorkGroupID.y < FIRST_SHADOW_LANE) add_triangles(found.index_count / 3, found.instances);
     }
 }

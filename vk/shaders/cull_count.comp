@@ -4,6 +4,7 @@
 #include "cull.glsl"
 #include "visibility.glsl"
 #include "ranking.glsl"
+#include "occlusion.glsl"
 
 layout(set = 0, binding = 1, scalar) readonly buffer Spans { SpanRecord spans[]; };
 layout(set = 0, binding = 3, scalar) writeonly buffer Items { ItemRecord items[]; };
@@ -36,20 +37,11 @@ uint pick_lod(Mesh mesh, float scale, float distance) {
     return lod;
 }
 
-void count_part(Parts parts, uint part, uint lanes) {
-    for (; lanes != 0; lanes &= lanes - 1) {
-        uint slot = findLSB(lanes) * frame.slot_count + slot_of(parts, part);
-        if (atomicAdd(slots[slot].instances, 1) == 0) {
-            slots[slot].first_index = parts.at[part].first_index;
-            slots[slot].index_count = parts.at[part].index_count;
-        }
-    }
-}
-
 void main() {
     uint item = gl_GlobalInvocationID.x;
     if (item >= frame.item_count) return;
     items[item].lanes = 0;
+    if (has(WITH_OCCLUSION)) doubts[item].draws = 0;
 
     SpanRecord span = spans[span_of(item)];
     InstanceRecord instance = Instances(span.instances).at[item - span.first_item];
@@ -75,10 +67,12 @@ void main() {
     uint lod = pick_lod(mesh, max(scales.x, max(scales.y, scales.z)), distance);
     uint first_part = mesh.it.lod_parts[lod], part_count = mesh.it.lod_parts[lod + 1] - first_part;
     uvec2 parts = part_address(mesh.it.parts, first_part);
-    for (uint part = 0; part < part_count; part++) count_part(Parts(parts), part, lanes);
+    uint seen = lanes & CAMERA_LANES;
+    if (has(WITH_OCCLUSION) && seen != 0 && put_in_doubt(item, seen, centre, half_axes)) lanes -= seen;
+    count_parts(Parts(parts), part_count, lanes, 0);
 
     vec3 grid_origin = transform_point(rows, mesh.it.grid_origin);
     for (uint i = 0; i < 3; i++) rows[i] = vec4(rows[i].xyz * mesh.it.grid_step, grid_origin[i]);
     items[item] = ItemRecord(rows, parts, part_count, lanes, instance.layers, distance_to(centre));
-    if (has(WITH_RANKS) && (lanes & CAMERA_LANES) != 0) rank_lights(item, centre, radius, instance.layers, is_proxy);
+    if (has(WITH_RANKS) && seen != 0) rank_lights(item, centre, radius, instance.layers, is_proxy);
 }

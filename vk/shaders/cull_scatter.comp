@@ -5,16 +5,20 @@
 
 layout(set = 0, binding = 3, scalar) readonly buffer Items { ItemRecord items[]; };
 layout(set = 0, binding = 7, scalar) writeonly buffer Visible { VisibleRecord visible[]; };
+layout(push_constant) uniform Phase { bool is_late; };
 
 void main() {
     uint item = gl_GlobalInvocationID.x;
-    if (item >= frame.item_count || items[item].lanes == 0) return;
+    if (item >= frame.item_count) return;
+    uint all_lanes = items[item].lanes, first_lane = is_late ? first_late_lane() : 0;
+    if (is_late) all_lanes &= (all_lanes & LATE) != 0 ? CAMERA_LANES : 0;
+    if (all_lanes == 0) return;
 
     for (uint part = 0; part < items[item].part_count; part++) {
         uvec2 address = part_address(items[item].parts, part);
         uint slot = slot_of(Parts(address), 0);
-        for (uint lanes = items[item].lanes; lanes != 0; lanes &= lanes - 1) {
-            uint place = atomicAdd(slots[findLSB(lanes) * frame.slot_count + slot].instances, 1);
+        for (uint lanes = all_lanes; lanes != 0; lanes &= lanes - 1) {
+            uint place = atomicAdd(slots[(first_lane + findLSB(lanes)) * frame.slot_count + slot].instances, 1);
             visible[place] = VisibleRecord(address, item);
         }
     }

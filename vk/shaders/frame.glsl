@@ -21,6 +21,8 @@ const float PI = 3.14159265;
 const uint CAMERA_LANES = 3;
 // In those lanes or `PosedRestRecord.faces`: its blended parts are in the sorted list.
 const uint SORTED = 1u << 31;
+// In those lanes: the camera draws it in the second phase of occlusion culling.
+const uint LATE = 1u << 30;
 // In `RankRecord.counts`: it takes its lights from the clusters, where its material can.
 const uint CLUSTERED = 1u << 31;
 const uint NO_RANK = ~0u;

@@ -3,10 +3,10 @@
 //   colours   RGBA8 sRGB   base colour │ metalness
 //   normals   RG32         normal 32 │ smooth normal 16, roughness 14, matte 1, receives shadows 1
 //   layers    R32
-layout(set = 0, binding = 23) uniform sampler2D scene_depth;
-layout(set = 0, binding = 25) uniform sampler2D stored_colors;
-layout(set = 0, binding = 26) uniform usampler2D stored_normals;
-layout(set = 0, binding = 27) uniform usampler2D stored_layers;
+layout(set = 0, binding = 25) uniform sampler2D scene_depth;
+layout(set = 0, binding = 27) uniform sampler2D stored_colors;
+layout(set = 0, binding = 28) uniform usampler2D stored_normals;
+layout(set = 0, binding = 29) uniform usampler2D stored_layers;
 
 vec2 fold(vec3 normal) {
     normal /= dot(abs(normal), vec3(1.0));

@@ -5,8 +5,8 @@
 #include "material.glsl"
 #include "radiance.glsl"
 
-layout(set = 0, binding = 28) uniform sampler2D light_buffer;
-layout(set = 0, binding = 29) uniform sampler2D main_shares;
+layout(set = 0, binding = 30) uniform sampler2D light_buffer;
+layout(set = 0, binding = 31) uniform sampler2D main_shares;
 
 void main() {
     Surface surface = surface_here();

@@ -1,6 +1,6 @@
 // How much of a light reaches a point: from the main light's cascades, or a local light's faces.
-layout(set = 0, binding = 20) uniform sampler2DArrayShadow cascade_maps;
-layout(set = 0, binding = 21) uniform sampler2DArrayShadow face_maps;
+layout(set = 0, binding = 22) uniform sampler2DArrayShadow cascade_maps;
+layout(set = 0, binding = 23) uniform sampler2DArrayShadow face_maps;
 
 // Moving a point off its surface by this many texels prevents acne, most where the light grazes.
 vec3 acne_offset(vec3 normal, vec3 to_light) {

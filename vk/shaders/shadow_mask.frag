@@ -6,7 +6,7 @@
 #define VARYING in
 #include "varyings.glsl"
 
-layout(set = 0, binding = 23) uniform sampler2D scene_depth;
+layout(set = 0, binding = 25) uniform sampler2D scene_depth;
 layout(location = 0) out float shade;
 
 void main() {

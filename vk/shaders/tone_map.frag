@@ -9,8 +9,8 @@
 layout(constant_id = 1) const bool ENCODE_SRGB = false;
 layout(constant_id = 2) const bool HAS_SHADOW_MASK = false;
 
-layout(set = 0, binding = 22) uniform sampler2D radiance;
-layout(set = 0, binding = 24) uniform sampler2D shadow_mask;
+layout(set = 0, binding = 24) uniform sampler2D radiance;
+layout(set = 0, binding = 26) uniform sampler2D shadow_mask;
 layout(location = 0) in vec2 clip;
 layout(location = 0) out vec4 display;
 

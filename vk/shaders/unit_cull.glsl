@@ -8,9 +8,14 @@ POOL Ranges { RangeRecord at[]; };
 // For each group, first its number of units, then where the next goes in the visible list.
 layout(set = 0, binding = 9, scalar) buffer Groups { uint groups[]; };
 
-// Units have one more view than the frame, for their shadow proxies.
+// Units have two more views than the frame: for their shadow proxies, and for the camera in the
+// second phase of occlusion culling.
 uint group_of(uint character, uint view, uint level) {
-    return (character * (frame.view_count + 1) + view) * MAX_LODS + level;
+    return (character * (frame.view_count + 2) + view) * MAX_LODS + level;
+}
+
+uint late_view() {
+    return frame.view_count + 1;
 }
 
 uint level_for(uint view, uint levels, uint faces) {

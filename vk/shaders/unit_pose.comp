@@ -5,6 +5,7 @@
 #include "playback.glsl"
 #include "visibility.glsl"
 #include "ranking.glsl"
+#include "occlusion.glsl"
 
 layout(set = 0, binding = 8, scalar) writeonly buffer Posed { PosedRecord posed[]; };
 layout(set = 0, binding = 12, scalar) writeonly buffer Rests { PosedRestRecord rests[]; };
@@ -31,6 +32,7 @@ void main() {
     if (index >= frame.crowd.unit_count) return;
     posed[index].levels = ~0u;
     rests[index].faces = 0;
+    if (has(WITH_OCCLUSION)) doubts[frame.item_count + index].draws = 0;
     UnitRecord unit = units[index];
     // A free slot is in no layer.
     if ((unit.layers & frame.layers) == 0) return;
@@ -62,13 +64,15 @@ void main() {
     }
     if (levels == (16u << (4 * PROXY_LEVEL)) - 1 && faces == 0) return;
 
+    bool is_seen = level_in(levels, 0) != UNSEEN;
+    if (has(WITH_OCCLUSION) && is_seen && put_in_doubt(frame.item_count + index, 1 + lod, centre, half_axes)) levels |= UNSEEN;
     faces |= lod << MAX_FACES;
     rests[index] = PosedRestRecord(faces, unit.layers, feet);
     for (uint view = 0; view <= frame.view_count; view++) {
         uint level = level_for(view, levels, faces);
         if (level != UNSEEN) atomicAdd(groups[group_of(character, view, level)], 1);
     }
-    if (has(WITH_RANKS) && level_in(levels, 0) != UNSEEN) {
+    if (has(WITH_RANKS) && is_seen) {
         rank_lights(frame.item_count + index, centre, radius, unit.layers, false);
     }
     Pose pose = pose_of(unit, FRAME_MOTION * length(half_size) < tolerance);

@@ -49,6 +49,9 @@ pub struct ViewArgs {
     /// The streaming budget in MiB
     #[arg(long, value_name = "N", default_value_t = 1024)]
     pub(super) budget_mb: u32,
+    /// Also draw the objects and units that others hide
+    #[arg(long)]
+    pub(super) no_occlusion: bool,
     /// Run the Vulkan validation layers, and fail on any message
     #[arg(long)]
     pub(super) validate: bool,

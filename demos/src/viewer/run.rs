@@ -71,6 +71,7 @@ impl<'a> Run<'a> {
         actions.iter_mut().try_for_each(|action| action.begin(&mut scene))?;
 
         let mut options = show.render;
+        options.occlusion = !args.no_occlusion;
         args.lighting.apply(&mut options, &mut scene.environment);
         let (renderer, frame_graph) = (Renderer::new(&gpu, jobs, options)?, FrameGraph::new());
         Ok(Self {

@@ -76,8 +76,6 @@ pub(crate) enum Attachment {
     Replaced(vk::ImageView),
     /// Zeroed, and kept.
     Cleared(vk::ImageView),
-    /// Drawn over, and kept.
-    Continued(vk::ImageView),
     /// Zeroed, and not needed afterwards.
     Scratch(vk::ImageView),
     /// Zeroed, and kept only as resolved into the second: colour's mean, or depth's first sample.
@@ -91,14 +89,16 @@ impl Attachment {
         self,
         access: Access,
         mode: vk::ResolveModeFlags,
+        continues: bool,
     ) -> vk::RenderingAttachmentInfo<'static> {
         use vk::{AttachmentLoadOp as Load, AttachmentStoreOp as Store};
         let info = vk::RenderingAttachmentInfo::default().image_layout(access.layout);
-        let with = |view, load, store| info.image_view(view).load_op(load).store_op(store);
+        let with = |view, load, store| {
+            info.image_view(view).load_op(if continues { Load::LOAD } else { load }).store_op(store)
+        };
         match self {
             Self::Replaced(view) => with(view, Load::DONT_CARE, Store::STORE),
             Self::Cleared(view) => with(view, Load::CLEAR, Store::STORE),
-            Self::Continued(view) => with(view, Load::LOAD, Store::STORE),
             Self::Scratch(view) => with(view, Load::CLEAR, Store::DONT_CARE),
             Self::Resolved(view, into) => with(view, Load::CLEAR, Store::DONT_CARE)
                 .resolve_mode(mode)
@@ -116,6 +116,8 @@ pub(crate) struct Attachments<'a> {
     pub(crate) size: UVec2,
     pub(crate) colors: &'a [Attachment],
     pub(crate) depth: Option<Attachment>,
+    /// Whether all start with the texels that they have, whatever they say.
+    pub(crate) continues: bool,
 }
 
 /// Indexed draws whose commands are in a buffer.
@@ -218,7 +220,7 @@ impl Recording<'_> {
     pub(crate) fn push(&self, layout: &PipelineLayout, constants: &impl bytemuck::Pod) {
         record!(self.cmd_push_constants(
             layout.0.raw,
-            vk::ShaderStageFlags::VERTEX,
+            PipelineLayout::PUSH_STAGES,
             0,
             bytemuck::bytes_of(constants)
         ));
@@ -233,13 +235,13 @@ impl Recording<'_> {
 
     /// Runs `draw` between the beginning and the end of rendering to the attachments.
     pub(crate) fn render(&self, attachments: Attachments, draw: impl FnOnce()) {
-        let Attachments { size, colors, depth } = attachments;
+        let Attachments { size, colors, depth, continues } = attachments;
         let mut infos = [vk::RenderingAttachmentInfo::default(); 4];
         for (info, color) in infos.iter_mut().zip(colors) {
-            *info = color.info(Access::COLOR_TARGET, vk::ResolveModeFlags::AVERAGE);
+            *info = color.info(Access::COLOR_TARGET, vk::ResolveModeFlags::AVERAGE, continues);
         }
-        let depth =
-            depth.map(|it| it.info(Access::DEPTH_TARGET, vk::ResolveModeFlags::SAMPLE_ZERO));
+        let depth = depth
+            .map(|it| it.info(Access::DEPTH_TARGET, vk::ResolveModeFlags::SAMPLE_ZERO, continues));
         let area = vk::Rect2D::from(extent(size));
         let mut info = vk::RenderingInfo::default()
             .render_area(area)

@@ -72,14 +72,18 @@ pub(crate) struct Graphics<'a> {
     pub(crate) samples: vk::SampleCountFlags,
 }
 
-/// The layout that pipelines share: descriptor sets, and push constants for the vertex stage.
+/// The layout that pipelines share: descriptor sets, and push constants.
 pub(crate) struct PipelineLayout(pub(crate) Owned<vk::PipelineLayout>);
 
 impl PipelineLayout {
+    pub(crate) const PUSH_STAGES: vk::ShaderStageFlags = vk::ShaderStageFlags::from_raw(
+        vk::ShaderStageFlags::VERTEX.as_raw() | vk::ShaderStageFlags::COMPUTE.as_raw(),
+    );
+
     pub(crate) fn new(device: &Arc<Device>, sets: &[&SetLayout]) -> Result<Self> {
         let sets: Vec<_> = sets.iter().map(|set| set.owned.raw).collect();
         let push = [vk::PushConstantRange::default()
-            .stage_flags(vk::ShaderStageFlags::VERTEX)
+            .stage_flags(Self::PUSH_STAGES)
             .size(size_of::<crate::records::DrawRecord>() as u32)];
         let info =
             vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(&push);

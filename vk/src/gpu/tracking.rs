@@ -75,6 +75,8 @@ impl Access {
         either(Flags::DEPTH_STENCIL_ATTACHMENT_READ, Flags::SHADER_READ),
         Layout::DEPTH_STENCIL_READ_ONLY_OPTIMAL,
     );
+    pub(crate) const DEPTH_IN_COMPUTE: Self =
+        Self::read(Stage::COMPUTE_SHADER, Flags::SHADER_READ, Self::DEPTH_READ.layout);
     /// Its stage is the one at which the swapchain's semaphores are waited for and signalled, so
     /// that the layout changes on either side chain with them.
     pub(crate) const PRESENT: Self =
@@ -88,9 +90,9 @@ impl Access {
         Self { stage, flags, layout, writes: true, keeps: false }
     }
 
-    /// The same write, over what is already in the image.
-    pub(crate) const fn continued(self) -> Self {
-        Self { keeps: true, ..self }
+    /// The same write, perhaps over what is already in the image.
+    pub(crate) const fn continued(self, keeps: bool) -> Self {
+        Self { keeps, ..self }
     }
 }
 

@@ -53,7 +53,7 @@ const _: () = {
     assert!(size_of::<InstanceRecord>() == size_of::<Instance>());
     assert!(size_of::<PartRecord>() == PART_BYTES);
     assert!(size_of::<UnitRecord>() == size_of::<farfield_core::crowd::Unit>());
-    assert!(FIRST_SHADOW_LANE + CASCADES + MAX_FACES < 32);
+    assert!(FIRST_SHADOW_LANE + CASCADES + MAX_FACES <= 30);
     assert!(size_of::<CommandRecord>() == size_of::<ash::vk::DrawIndexedIndirectCommand>());
 };
 

@@ -44,7 +44,7 @@ shared_with_shaders! {
     const BLEND_ROUNDS = 8;
     const BLEND_BUCKETS = 256;
     const NO_BATCH = 0xffffffff;
-    /// The features that a pipeline is specialised for. The first six follow from the frame.
+    /// The features that a pipeline is specialised for. The first six and the last follow from the frame.
     const WITH_CLUSTERS = 1;
     const WITH_EVERY_LIGHT = 2;
     const WITH_COOKIES = 4;
@@ -55,6 +55,7 @@ shared_with_shaders! {
     const WITH_LIGHTMAP = 128;
     const WITH_RECEIVING = 256;
     const WITH_HARMONICS = 512;
+    const WITH_OCCLUSION = 1024;
     ---
     /// A view that things are culled for and drawn from. World space has the camera at its origin.
     struct ViewRecord {
@@ -147,6 +148,10 @@ shared_with_shaders! {
     struct FrameRecord {
         /// Of the camera.
         world_from_clip: mat4,
+        /// Of the frame that made the depth pyramid, if there is one.
+        earlier_clip_from_world: mat4,
+        has_pyramid: uint,
+        viewport: uint[2],
         /// The depth from the camera at which each cascade ends.
         cascade_ends: vec4,
         /// The depth from which each cascade fades into the next.
@@ -300,6 +305,15 @@ shared_with_shaders! {
         layers: uint,
         /// Of its centre.
         depth: float,
+    }
+
+    /// An instance that waits for the second phase of occlusion culling. Objects come first, then units.
+    struct DoubtRecord {
+        /// The first and the last that it may touch, each as X beneath Y.
+        pixels: uint[2],
+        depth: float,
+        /// An object's lanes, or one more than a unit's level. Zero if it does not wait.
+        draws: uint,
     }
 
     /// One part in one lane.

@@ -61,8 +61,10 @@ impl Passes<'_> {
 
     pub(super) fn draw_blended(&self) {
         if self.plan.batches > 0 {
-            self.draw_objects(Stage::Forward, 0, true);
-            self.draw_units(Stage::Forward, 0, true);
+            for &phase in self.phases() {
+                self.draw_objects(Stage::Forward, (0, phase), true);
+                self.draw_units(Stage::Forward, (0, phase), true);
+            }
             (0..BLEND_ROUNDS).for_each(|round| self.draw_round(round));
         }
     }

@@ -50,6 +50,7 @@ pub(super) fn frame_record(
         clip_per_pixel: (2.0 / camera.viewport.as_vec2()).into(),
         near_reach: near * Vec3::new(half_height * camera.aspect(), half_height, 1.0).length(),
         near,
+        viewport: camera.viewport.into(),
         view_count: 1,
         ..FrameRecord::default()
     };

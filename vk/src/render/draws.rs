@@ -2,6 +2,7 @@
 
 use ash::vk::{self, FrontFace, PipelineBindPoint};
 
+use super::occlusion::Phase;
 use super::passes::Passes;
 use super::pipelines::{Geometry, Program};
 use super::resources::Table;
@@ -19,8 +20,10 @@ pub(super) const WINDINGS: [FrontFace; 2] = [FrontFace::COUNTER_CLOCKWISE, Front
 
 impl Passes<'_> {
     /// The objects in a view that are blended, or the others.
-    pub(super) fn draw_objects(&self, stage: Stage, view: u32, blended: bool) {
+    pub(super) fn draw_objects(&self, stage: Stage, (view, phase): (u32, Phase), blended: bool) {
+        let first_late = FIRST_SHADOW_LANE + self.plan.frame.view_count as usize - 1;
         let lanes = match view as usize {
+            0 if phase == Phase::Late => first_late..first_late + FIRST_SHADOW_LANE,
             0 => 0..FIRST_SHADOW_LANE,
             view => FIRST_SHADOW_LANE + view - 1..FIRST_SHADOW_LANE + view,
         };
@@ -45,11 +48,12 @@ impl Passes<'_> {
     }
 
     /// Likewise for units.
-    pub(super) fn draw_units(&self, stage: Stage, view: u32, blended: bool) {
+    pub(super) fn draw_units(&self, stage: Stage, (view, phase): (u32, Phase), blended: bool) {
         let per_view = self.plan.frame.crowd.commands_per_view;
+        let place = if phase == Phase::Late { self.plan.frame.view_count } else { view };
         for Member { character, first_command } in self.members() {
             let lods = character.lod_count();
-            let firsts = (view * per_view + first_command..).step_by(lods as usize);
+            let firsts = (place * per_view + first_command..).step_by(lods as usize);
             for (first, skin) in firsts.zip(&character.skins) {
                 if (skin.variant.alpha == Alpha::Blend) == blended
                     && self.bind_skin(Geometry::Unit, character, skin, stage)

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! CPU: choose the path ─► gather lights ─► fit shadows ─► select ─► spans
-//! GPU: cull, rank lights ─► sort blended ─► the path's passes ─► tone map
+//! GPU: cull, rank lights ─► the path's passes ─► tone map
 //! ```
 
 mod blended;
@@ -12,6 +12,7 @@ mod draws;
 mod faces;
 mod flight;
 mod lights;
+mod occlusion;
 mod options;
 mod passes;
 mod paths;
@@ -154,7 +155,7 @@ impl Renderer {
         self.resources.fit(&plan, bytes)?;
         self.prepare_pipelines(&plan, scene, target.format(), posed)?;
 
-        let (flight, Inputs { spans, bins, lights }) = (&mut self.flights[0], &self.inputs);
+        let (flight, Inputs { spans, bins, lights, .. }) = (&mut self.flights[0], &self.inputs);
         flight.land(&mut self.last_finished)?;
         self.device.collect()?;
         let input_bytes = flight.write_input(&[
@@ -178,6 +179,8 @@ impl Renderer {
                 hole_frames: self.hole_frames,
                 ..FrameStats::default()
             });
+            self.inputs.pyramid =
+                self.options.occlusion.then(|| occlusion::PyramidView::new(&plan.frame, camera));
             self.frames += 1;
             self.flights.rotate_left(1);
             Ok(())

@@ -41,6 +41,9 @@ pub struct RenderOptions {
     /// Smooths edges with four samples a pixel, which only the forward and vertex-lit paths can.
     /// Default: off.
     pub msaa: bool,
+    /// Leaves out the objects and units that others hide. It pays among buildings, and doubles the
+    /// camera's draws. Default: off.
+    pub occlusion: bool,
     /// Default: nothing.
     pub inspect: Inspect,
 }
@@ -61,6 +64,7 @@ impl Default for RenderOptions {
             local_shadow_size: 512,
             forward_local_shadows: false,
             msaa: false,
+            occlusion: false,
             inspect: Inspect::Nothing,
         }
     }

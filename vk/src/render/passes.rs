@@ -8,6 +8,7 @@ use ash::vk::PipelineBindPoint;
 use glam::UVec2;
 
 use super::Inspect;
+use super::occlusion::Phase;
 use super::pipelines::{Pipelines, Program};
 use super::plan::Plan;
 use super::reference::PosedDraws;
@@ -50,12 +51,26 @@ impl Passes<'_> {
         use Table::*;
         let Plan { frame, lighting, .. } = self.plan;
         self.begin();
-        let each_item = each_of(frame.item_count);
-        let each_bin = UVec2::new(frame.bin_count, FIRST_SHADOW_LANE as u32 + frame.view_count - 1);
-        let count = Program::CountObjects(lighting.features & WITH_RANKS);
-        self.dispatch(count, each_item, &[Spans, Bins, Lights, Chunks], &[Items, Slots, Ranks]);
+        let count = Program::CountObjects(lighting.features & Lighting::CULLING);
+        let reads = [Spans, Bins, Lights, Chunks, Pyramid];
+        self.dispatch(count, each_of(frame.item_count), &reads, &[Items, Slots, Ranks, Doubts]);
+        self.command_objects(Phase::Early);
+    }
+
+    /// From the counts of a phase's lanes to their commands and their lists of instances.
+    pub(super) fn command_objects(&self, phase: Phase) {
+        use Table::*;
+        let frame = &self.plan.frame;
+        let shadow_lanes = if phase == Phase::Early { frame.view_count - 1 } else { 0 };
+        let each_bin = UVec2::new(frame.bin_count, FIRST_SHADOW_LANE as u32 + shadow_lanes);
+        self.recording.push(&self.pipelines.layout, &(phase as u32));
         self.dispatch(Program::CompactObjects, each_bin, &[Bins], &[Slots, Commands, Totals]);
-        self.dispatch(Program::ScatterObjects, each_item, &[Bins, Items], &[Slots, Visible]);
+        self.dispatch(
+            Program::ScatterObjects,
+            each_of(frame.item_count),
+            &[Bins, Items],
+            &[Slots, Visible],
+        );
     }
 
     pub(super) fn cluster_lights(&self) {
@@ -75,9 +90,12 @@ impl Passes<'_> {
         recording.prepare(inputs.into_iter().chain([canvas.used(Access::COLOR_TARGET)]));
         let (format, is_masked) = (canvas.shape.format, self.plan.needs.shadow_mask);
         let colors = &[Attachment::Replaced(canvas.view)];
-        recording.render(Attachments { size: canvas.shape.size, colors, depth: None }, || {
-            self.draw_screen(Program::ToneMap { format, is_masked });
-        });
+        recording.render(
+            Attachments { size: canvas.shape.size, colors, depth: None, continues: false },
+            || {
+                self.draw_screen(Program::ToneMap { format, is_masked });
+            },
+        );
         recording.prepare([canvas.used(canvas.afterwards)]);
         self.read_back_totals();
     }

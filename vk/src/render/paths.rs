@@ -12,11 +12,11 @@ use super::surfaces::{G_BUFFER_FORMATS, LIGHT_BUFFER_FORMATS};
 /// A pass, with the name under which it is timed.
 type Pass = (&'static str, fn(&Passes));
 
-const CULLING: [Pass; 3] = [
-    ("cull", |passes| passes.cull()),
-    ("cull units", |passes| passes.cull_units()),
-    ("sort blended", |passes| passes.sort_blended()),
-];
+const CULLING: [Pass; 2] =
+    [("cull", |passes| passes.cull()), ("cull units", |passes| passes.cull_units())];
+const OCCLUDERS: Pass = ("occluders", |passes| passes.occluders());
+const OCCLUSION: Pass = ("occlusion", |passes| passes.occlusion());
+const SORT: Pass = ("sort blended", |passes| passes.sort_blended());
 const CLUSTERS: Pass = ("light clusters", |passes| passes.cluster_lights());
 const SHADOWS: Pass = ("shadows", |passes| passes.shadows());
 const FORWARD: Pass = ("forward", |passes| passes.forward());
@@ -26,7 +26,10 @@ const TONE_MAP: Pass = ("tone map", |passes| passes.tone_map());
 const DEFERRED: &[Pass] = &[
     CLUSTERS,
     SHADOWS,
-    ("g-buffer", |passes| passes.g_buffer()),
+    OCCLUDERS,
+    OCCLUSION,
+    SORT,
+    ("g-buffer", |passes| passes.store_surfaces()),
     ("lighting", |passes| passes.deferred_light()),
     FORWARD,
     MASK,
@@ -34,7 +37,10 @@ const DEFERRED: &[Pass] = &[
 const PRE_PASS: &[Pass] = &[
     CLUSTERS,
     SHADOWS,
-    ("normals", |passes| passes.normals()),
+    OCCLUDERS,
+    OCCLUSION,
+    SORT,
+    ("normals", |passes| passes.store_surfaces()),
     ("lighting", |passes| passes.light_buffer()),
     ("materials", |passes| passes.materials()),
     FORWARD,
@@ -47,8 +53,8 @@ pub(super) fn passes_of(path: LightingPath) -> impl Iterator<Item = Pass> {
     let own: &[Pass] = match path {
         LightingPath::Deferred => DEFERRED,
         LightingPath::PrePass => PRE_PASS,
-        LightingPath::VertexLit => &[FORWARD],
-        _ => &[CLUSTERS, SHADOWS, FORWARD, MASK],
+        LightingPath::VertexLit => &[OCCLUDERS, OCCLUSION, SORT, FORWARD],
+        _ => &[CLUSTERS, SHADOWS, OCCLUDERS, OCCLUSION, SORT, FORWARD, MASK],
     };
     CULLING.into_iter().chain(own.iter().copied()).chain([TONE_MAP])
 }

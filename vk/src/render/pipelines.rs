@@ -52,6 +52,9 @@ pub(super) enum Program {
     PoseUnits(usize),
     CommandUnits,
     ScatterUnits,
+    Pyramid { is_multisampled: bool },
+    LateObjects,
+    LateUnits,
     GatherObjects { lists: bool },
     GatherUnits { lists: bool },
     SortBlended,
@@ -130,6 +133,12 @@ fn make(layout: &PipelineLayout, program: Program, samples: Samples) -> Result<P
         Program::PoseUnits(features) => compute(shader!("unit_pose.comp"), features, false),
         Program::CommandUnits => compute(shader!("unit_commands.comp"), 0, false),
         Program::ScatterUnits => compute(shader!("unit_scatter.comp"), 0, false),
+        Program::Pyramid { is_multisampled: false } => compute(shader!("pyramid.comp"), 0, false),
+        Program::Pyramid { is_multisampled: true } => {
+            compute(shader!("pyramid_msaa.comp"), 0, false)
+        }
+        Program::LateObjects => compute(shader!("late_objects.comp"), 0, false),
+        Program::LateUnits => compute(shader!("late_units.comp"), 0, false),
         Program::GatherObjects { lists } => compute(shader!("blend_objects.comp"), 0, lists),
         Program::GatherUnits { lists } => compute(shader!("blend_units.comp"), 0, lists),
         Program::SortBlended => compute(shader!("blend_sort.comp"), 0, false),

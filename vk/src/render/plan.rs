@@ -19,12 +19,13 @@ use crate::error::Result;
 use crate::records::*;
 use crate::scene::variant::Variant;
 
-/// The arrays that a frame uploads, which are kept for the next.
+/// The arrays that a frame uploads, and what else it keeps for the next.
 #[derive(Default)]
 pub(super) struct Inputs {
     pub(super) spans: Spans,
     pub(super) bins: Vec<BinRecord>,
     pub(super) lights: FrameLights,
+    pub(super) pyramid: Option<super::occlusion::PyramidView>,
 }
 
 pub(super) struct Plan {
@@ -58,6 +59,7 @@ impl Plan {
         let lighting = lighting(path, scene, &inputs.lights, options);
         let detail = scene.streamer().select_options().object_detail(camera);
         let mut frame = constants::frame_record(camera, detail, &scene.environment);
+        inputs.pyramid.iter().for_each(|pyramid| pyramid.describe(&mut frame, camera));
         inputs.lights.describe(&mut frame, scene, camera);
         set_tiers(&mut frame.lights, lighting, inputs.lights.main.is_some(), options);
 
@@ -130,17 +132,21 @@ impl Plan {
     ) -> impl Iterator<Item = Program> {
         use Program::*;
         let Lighting { path, features, .. } = self.lighting;
-        let (ranks, per_pixel) = (features & WITH_RANKS, features & Lighting::PER_PIXEL);
+        let (culling, per_pixel) = (features & Lighting::CULLING, features & Lighting::PER_PIXEL);
         let (has_units, blends) = (self.frame.crowd.unit_count > 0, self.batches > 0);
-        let is_masked = self.needs.shadow_mask;
+        let (is_masked, occludes) = (self.needs.shadow_mask, self.lighting.has(WITH_OCCLUSION));
+        let is_multisampled = self.needs.samples != vk::SampleCountFlags::TYPE_1;
         let fixed = [
-            (true, CountObjects(ranks)),
+            (true, CountObjects(culling)),
             (true, CompactObjects),
             (true, ScatterObjects),
-            (has_units, PoseUnits(ranks)),
+            (has_units, PoseUnits(culling)),
             (has_units, CommandUnits),
             (has_units, ScatterUnits),
             (has_units && is_masked, ShadowVolumes),
+            (occludes, Pyramid { is_multisampled }),
+            (occludes, LateObjects),
+            (occludes && has_units, LateUnits),
             (blends, GatherObjects { lists: false }),
             (blends, GatherObjects { lists: true }),
             (blends && has_units, GatherUnits { lists: false }),
@@ -250,6 +256,7 @@ fn lighting(
         (lights_pixels && lights.has_cookies(), WITH_COOKIES),
         (lights_pixels && has_faces && !lights.casting.is_empty(), WITH_LOCAL_SHADOWS),
         (scene.gpu_lights.probes.is_some(), WITH_PROBES),
+        (options.occlusion, WITH_OCCLUSION),
     ];
     let mut lighting = Lighting {
         path,

@@ -40,10 +40,12 @@ pub(super) enum Table {
     BlendCounts,
     Blended,
     BlendCommands,
+    Pyramid,
+    Doubts,
 }
 
-const TABLES: usize = Table::BlendCommands as usize + 1;
-const IMAGES: usize = 10;
+const TABLES: usize = Table::Doubts as usize + 1;
+const IMAGES: usize = 11;
 
 /// Of every table. A shader may read all of the frame's record, whatever was uploaded.
 const FIRST_BYTES: u64 = size_of::<FrameRecord>().next_power_of_two() as u64;
@@ -61,7 +63,9 @@ impl TableBytes {
         let (frame, lighting, once) = (&plan.frame, plan.lighting, 1_u32);
         let CrowdRecord { unit_count, character_count, commands_per_view, shadows, .. } =
             frame.crowd;
-        let (views, lanes) = (frame.view_count, frame.view_count + 1);
+        let occludes = lighting.has(WITH_OCCLUSION);
+        let texels = super::occlusion::levels(plan.needs.size).map(UVec2::element_product);
+        let (views, lanes) = (frame.view_count, frame.view_count + 1 + 2 * u32::from(occludes));
         let unit_shadow_views = match shadows as usize {
             UNIT_SHADOW_MAPS => CASCADES as u32,
             UNIT_SHADOW_MASK => 1,
@@ -81,8 +85,8 @@ impl TableBytes {
             bytes::<TotalsRecord>(once, once) + bytes::<u32>(frame.bin_count, lanes),
             bytes::<VisibleRecord>(parts, 1 + frame.cascade_count + plan.faces()),
             bytes::<PosedRecord>(unit_count, once),
-            bytes::<u32>(levels, views + 1),
-            bytes::<CommandRecord>(commands_per_view * views + levels, once),
+            bytes::<u32>(levels, views + 2),
+            bytes::<CommandRecord>(commands_per_view * (views + 1) + levels, once),
             bytes::<u32>(unit_count, 1 + unit_shadow_views + plan.faces()),
             bytes::<PosedRestRecord>(unit_count, once),
             bytes::<LightRecord>(frame.lights.count, once),
@@ -92,6 +96,8 @@ impl TableBytes {
             bytes::<u32>(1 + BLEND_BUCKETS as u32 + blend_draws, plan.batches > 0),
             bytes::<BlendRecord>(frame.blend_capacity, once),
             bytes::<CommandRecord>(frame.blend_capacity, blend_draws),
+            bytes::<f32>(texels.sum::<u32>(), occludes),
+            bytes::<DoubtRecord>(plan.instances(), occludes),
         ])
     }
 
@@ -210,6 +216,11 @@ impl Resources {
             (&surfaces.layers, Access::SAMPLED, sharp),
             (&surfaces.light, Access::SAMPLED, sharp),
             (&surfaces.main_share, Access::SAMPLED, sharp),
+            (
+                surfaces.samples.as_ref().map_or(&surfaces.depth, |[_, depth]| depth),
+                Access::DEPTH_READ,
+                sharp,
+            ),
         ];
         let images = images
             .map(|(image, access, sampler)| Binding::Image(image, access.layout, sampler.raw));

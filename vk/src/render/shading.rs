@@ -1,16 +1,14 @@
 //! The passes that draw and light surfaces. `paths.rs` lists those of each path.
 
-use std::slice;
-
-use farfield_core::light::LightingPath;
-
+use super::occlusion::Phase;
 use super::passes::Passes;
 use super::pipelines::Program;
 use super::surfaces::Surfaces;
 use super::technique::{Lighting, Stage};
 use crate::gpu::commands::{Attachment, Attachments};
-use crate::gpu::tracking::{Access, Use};
-use crate::records::{FIRST_FACE_VIEW, UNIT_SHADOW_MAPS};
+use crate::gpu::memory::Image;
+use crate::gpu::tracking::{Access, Tracked, Use};
+use crate::records::{FIRST_FACE_VIEW, UNIT_SHADOW_MAPS, WITH_OCCLUSION};
 
 impl Passes<'_> {
     pub(super) fn shadows(&self) {
@@ -23,24 +21,57 @@ impl Passes<'_> {
             self.prepare_to_draw((count > 0).then(|| maps.image.used(Access::DEPTH_TARGET)));
             for (view, layer) in (first_view..first_view + count).zip(&maps.layers) {
                 let (size, depth) = (maps.image.shape.size, Some(Attachment::Cleared(layer.raw)));
-                recording.render(Attachments { size, colors: &[], depth }, || {
-                    self.draw_objects(Stage::Shadow, view, false);
-                    if with_units {
-                        self.draw_units(Stage::Shadow, view, false);
-                    }
-                });
+                recording.render(
+                    Attachments { size, colors: &[], depth, continues: false },
+                    || {
+                        self.draw_objects(Stage::Shadow, (view, Phase::Early), false);
+                        if with_units {
+                            self.draw_units(Stage::Shadow, (view, Phase::Early), false);
+                        }
+                    },
+                );
             }
         }
     }
 
-    pub(super) fn g_buffer(&self) {
-        let Surfaces { radiance, colors, normals, layers, depth, .. } = self.surfaces();
-        let targets = [radiance, colors, normals, layers];
-        let uses = targets.map(|image| image.used(Access::COLOR_TARGET));
-        self.prepare_to_draw(uses.into_iter().chain([depth.used(Access::DEPTH_TARGET)]));
-        let colors = targets.map(|image| Attachment::Replaced(image.view.raw));
-        let depth = Some(Attachment::Cleared(depth.view.raw));
-        self.render(&colors, depth, || self.draw_solids(Stage::GBuffer));
+    /// With occlusion culling, the first phase of the path's first geometry pass.
+    pub(super) fn occluders(&self) {
+        if self.plan.lighting.has(WITH_OCCLUSION) {
+            self.first_geometry(Phase::Early);
+        }
+    }
+
+    /// The G-buffer or the normals, or what the occluders have left of them.
+    pub(super) fn store_surfaces(&self) {
+        self.first_geometry(self.phases()[self.phases().len() - 1]);
+    }
+
+    fn first_geometry(&self, phase: Phase) {
+        let Surfaces { radiance, colors, normals, layers, depth, samples, .. } = self.surfaces();
+        match (self.plan.lighting.first_stage(), samples) {
+            (Stage::GBuffer, _) => {
+                self.draw_first([radiance, colors, normals, layers], depth, phase)
+            }
+            (Stage::Normals, _) => self.draw_first([normals, layers], depth, phase),
+            (_, Some([color, depth])) => self.draw_first([color], depth, phase),
+            (_, None) => self.draw_first([radiance], depth, phase),
+        }
+    }
+
+    fn draw_first<const N: usize>(
+        &self,
+        colors: [&Tracked<Image>; N],
+        depth: &Tracked<Image>,
+        phase: Phase,
+    ) {
+        let continues = phase == Phase::Late;
+        let targets = colors.map(|image| image.used(Access::COLOR_TARGET.continued(continues)));
+        let tested = depth.used(Access::DEPTH_TARGET.continued(continues));
+        self.prepare_to_draw(targets.into_iter().chain([tested]).chain(self.shadow_maps()));
+        let colors = colors.map(|image| Attachment::Replaced(image.view.raw));
+        self.render(&colors, Some(Attachment::Cleared(depth.view.raw)), continues, || {
+            self.draw_solids(self.plan.lighting.first_stage(), &[phase]);
+        });
     }
 
     pub(super) fn deferred_light(&self) {
@@ -49,22 +80,13 @@ impl Passes<'_> {
         ));
     }
 
-    pub(super) fn normals(&self) {
-        let Surfaces { normals, layers, depth, .. } = self.surfaces();
-        let uses = [normals, layers].map(|image| image.used(Access::COLOR_TARGET));
-        self.prepare_to_draw(uses.into_iter().chain([depth.used(Access::DEPTH_TARGET)]));
-        let colors = [normals, layers].map(|image| Attachment::Replaced(image.view.raw));
-        let depth = Some(Attachment::Cleared(depth.view.raw));
-        self.render(&colors, depth, || self.draw_solids(Stage::Normals));
-    }
-
     pub(super) fn light_buffer(&self) {
         let targets = [&self.surfaces().light, &self.surfaces().main_share];
         let uses = targets.map(|image| image.used(Access::COLOR_TARGET));
         self.prepare_to_draw(self.stored_surfaces().chain(uses));
         let program = Program::PrePassLight(self.plan.lighting.features & Lighting::PER_PIXEL);
         let colors = targets.map(|image| Attachment::Replaced(image.view.raw));
-        self.render(&colors, None, || self.draw_screen(program));
+        self.render(&colors, None, false, || self.draw_screen(program));
     }
 
     pub(super) fn materials(&self) {
@@ -74,43 +96,36 @@ impl Passes<'_> {
         self.prepare_to_draw(inputs.into_iter().chain(targets));
         let (color, depth) =
             (Attachment::Replaced(radiance.view.raw), Attachment::ReadOnly(depth.view.raw));
-        self.render(&[color], Some(depth), || self.draw_solids(Stage::Materials));
+        self.render(&[color], Some(depth), false, || {
+            self.draw_solids(Stage::Materials, self.phases())
+        });
     }
 
     /// The solid surfaces that no earlier pass drew, the sky in what is left, and blended surfaces.
     pub(super) fn forward(&self) {
         let Surfaces { radiance, depth, samples, needs, .. } = self.surfaces();
-        let is_last_of_several =
-            matches!(needs.path, LightingPath::Deferred | LightingPath::PrePass);
-        let (raw_color, raw_depth) = (radiance.view.raw, depth.view.raw);
-        let (color_access, depth_access) = match samples {
-            Some(_) => (Access::COLOR_TARGET, Access::DEPTH_RESOLVE),
-            None if is_last_of_several => {
-                (Access::COLOR_TARGET.continued(), Access::DEPTH_TARGET.continued())
-            }
-            None => (Access::COLOR_TARGET, Access::DEPTH_TARGET),
-        };
-        let multisampled = samples.iter().flat_map(|[color, depth]| {
-            [color.used(Access::COLOR_TARGET), depth.used(Access::DEPTH_TARGET)]
-        });
-        let targets = [radiance.used(color_access), depth.used(depth_access)];
-        self.prepare_to_draw(self.shadow_maps().into_iter().chain(targets).chain(multisampled));
+        let is_first = self.plan.lighting.first_stage() == Stage::Forward;
+        let continues = !is_first || self.plan.lighting.has(WITH_OCCLUSION);
+        let [color_access, depth_access] =
+            [Access::COLOR_TARGET, Access::DEPTH_TARGET].map(|access| access.continued(continues));
+        let [drawn_color, drawn_depth] =
+            samples.as_ref().map_or([radiance, depth], <[_; 2]>::each_ref);
+        let targets = [drawn_color.used(color_access), drawn_depth.used(depth_access)];
+        let resolved = [radiance.used(Access::COLOR_TARGET), depth.used(Access::DEPTH_RESOLVE)];
+        let resolved = resolved.into_iter().filter(|_| samples.is_some());
+        self.prepare_to_draw(self.shadow_maps().into_iter().chain(targets).chain(resolved));
 
         use Attachment::*;
-        let (color, depth) = match (
-            samples.as_ref().map(|it| it.each_ref().map(|it| it.view.raw)),
-            needs.final_depth,
-        ) {
-            (Some([color, depth]), true) => {
-                (Resolved(color, raw_color), Resolved(depth, raw_depth))
-            }
-            (Some([color, depth]), false) => (Resolved(color, raw_color), Scratch(depth)),
-            (None, _) if is_last_of_several => (Continued(raw_color), Continued(raw_depth)),
-            (None, true) => (Replaced(raw_color), Cleared(raw_depth)),
-            (None, false) => (Replaced(raw_color), Scratch(raw_depth)),
+        let [color, depth, drawn_color, drawn_depth] =
+            [radiance, depth, drawn_color, drawn_depth].map(|it| it.view.raw);
+        let (color, depth) = match (samples, needs.final_depth) {
+            (Some(_), true) => (Resolved(drawn_color, color), Resolved(drawn_depth, depth)),
+            (Some(_), false) => (Resolved(drawn_color, color), Scratch(drawn_depth)),
+            (None, true) => (Replaced(color), Cleared(depth)),
+            (None, false) => (Replaced(color), Scratch(depth)),
         };
-        self.render(slice::from_ref(&color), Some(depth), || {
-            self.draw_solids(Stage::Forward);
+        self.render(&[color], Some(depth), continues, || {
+            self.draw_solids(Stage::Forward, &self.phases()[usize::from(is_first && continues)..]);
             self.draw_posed();
             self.draw_screen(Program::Sky);
             self.draw_blended();
@@ -120,9 +135,9 @@ impl Passes<'_> {
     /// Blends into the picture what a screen-sized program makes of the stored surfaces.
     pub(super) fn light_picture(&self, program: Program) {
         let radiance = &self.surfaces().radiance;
-        let target = radiance.used(Access::COLOR_TARGET.continued());
+        let target = radiance.used(Access::COLOR_TARGET.continued(true));
         self.prepare_to_draw(self.stored_surfaces().chain([target]));
-        self.render(&[Attachment::Continued(radiance.view.raw)], None, || {
+        self.render(&[Attachment::Replaced(radiance.view.raw)], None, true, || {
             self.draw_screen(program)
         });
     }
@@ -131,14 +146,18 @@ impl Passes<'_> {
         &self,
         colors: &[Attachment],
         depth: Option<Attachment>,
+        continues: bool,
         draw: impl FnOnce(),
     ) {
-        self.recording.render(Attachments { size: self.plan.needs.size, colors, depth }, draw);
+        self.recording
+            .render(Attachments { size: self.plan.needs.size, colors, depth, continues }, draw);
     }
 
-    fn draw_solids(&self, stage: Stage) {
-        self.draw_objects(stage, 0, false);
-        self.draw_units(stage, 0, false);
+    fn draw_solids(&self, stage: Stage, phases: &[Phase]) {
+        for &phase in phases {
+            self.draw_objects(stage, (0, phase), false);
+            self.draw_units(stage, (0, phase), false);
+        }
     }
 
     fn surfaces(&self) -> &Surfaces {

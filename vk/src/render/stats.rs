@@ -24,7 +24,7 @@ pub struct FrameStats {
     pub indirect_commands: u32,
     /// The objects and proxies that the GPU was given to cull.
     pub instances: u32,
-    /// The units drawn for the camera.
+    /// The units drawn for the camera, without any that occlusion culling left out.
     pub units_visible: u32,
     /// The bytes sent to the GPU: the frame's own, and those of the scene's last update.
     pub upload_bytes: u64,

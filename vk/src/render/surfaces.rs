@@ -59,7 +59,11 @@ impl Surfaces {
                 DEPTH_FORMAT => Usage::DEPTH_STENCIL_ATTACHMENT,
                 _ => Usage::COLOR_ATTACHMENT,
             };
-            let usage = if samples == Samples::TYPE_1 { target | Usage::SAMPLED } else { target };
+            let usage = if samples == Samples::TYPE_1 || format == DEPTH_FORMAT {
+                target | Usage::SAMPLED
+            } else {
+                target
+            };
             let shape =
                 ImageShape::new(format, if is_used { needs.size } else { UVec2::ONE }, usage);
             Image::new(device, ImageShape { samples, ..shape }).map(Tracked::from)

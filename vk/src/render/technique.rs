@@ -53,6 +53,18 @@ impl Lighting {
     pub(super) const PER_PIXEL: usize =
         WITH_CLUSTERS | WITH_EVERY_LIGHT | WITH_COOKIES | WITH_LOCAL_SHADOWS;
 
+    /// What culling is specialised for.
+    pub(super) const CULLING: usize = WITH_RANKS | WITH_OCCLUSION;
+
+    /// The stage that first draws solid surfaces.
+    pub(super) fn first_stage(self) -> Stage {
+        match self.path {
+            LightingPath::Deferred => Stage::GBuffer,
+            LightingPath::PrePass => Stage::Normals,
+            _ => Stage::Forward,
+        }
+    }
+
     pub(super) fn has(self, feature: usize) -> bool {
         self.features & feature != 0
     }

@@ -6,10 +6,12 @@
 use ash::vk;
 
 use super::draws::WINDINGS;
+use super::occlusion::Phase;
 use super::passes::{Passes, each_of};
 use super::pipelines::Program;
 use super::resources::Table;
 use super::surfaces::Surfaces;
+use super::technique::Lighting;
 use crate::gpu::commands::Attachment;
 use crate::gpu::tracking::Access;
 use crate::records::*;
@@ -19,19 +21,28 @@ impl Passes<'_> {
     /// The first also ranks their lights.
     pub(super) fn cull_units(&self) {
         use Table::*;
-        let FrameRecord { crowd, view_count, .. } = &self.plan.frame;
-        if crowd.unit_count == 0 {
-            return;
+        let units = self.plan.frame.crowd.unit_count;
+        if units > 0 {
+            let pose = Program::PoseUnits(self.plan.lighting.features & Lighting::CULLING);
+            let written = [Posed, PosedRests, Groups, Ranks, Doubts];
+            self.dispatch(pose, each_of(units), &[Lights, Chunks, Pyramid], &written);
+            self.command_units(Phase::Early);
         }
-        let each_unit = each_of(crowd.unit_count);
-        let each_group = each_of((view_count + 1) * MAX_LODS as u32).with_y(crowd.character_count);
-        let pose = Program::PoseUnits(self.plan.lighting.features & WITH_RANKS);
-        self.dispatch(pose, each_unit, &[Lights, Chunks], &[Posed, PosedRests, Groups, Ranks]);
+    }
+
+    /// From the counts of a phase's groups to their commands and their lists of units.
+    pub(super) fn command_units(&self, phase: Phase) {
+        use Table::*;
+        let FrameRecord { crowd, view_count, .. } = &self.plan.frame;
+        let views = if phase == Phase::Early { view_count + 1 } else { 1 };
+        let each_group = each_of(views * MAX_LODS as u32).with_y(crowd.character_count);
+        self.recording.push(&self.pipelines.layout, &(phase as u32));
         self.dispatch(Program::CommandUnits, each_group, &[], &[Groups, UnitCommands, Totals]);
+        let reads = [Posed, PosedRests, Doubts];
         self.dispatch(
             Program::ScatterUnits,
-            each_unit,
-            &[Posed, PosedRests],
+            each_of(crowd.unit_count),
+            &reads,
             &[Groups, VisibleUnits],
         );
     }
@@ -46,13 +57,13 @@ impl Passes<'_> {
         self.prepare_to_draw([mask.used(Access::COLOR_TARGET), depth.used(Access::DEPTH_READ)]);
         let (mask, depth) =
             (Attachment::Cleared(mask.view.raw), Attachment::ReadOnly(depth.view.raw));
-        self.render(&[mask], Some(depth), || {
+        self.render(&[mask], Some(depth), false, || {
             let Some(crowd) = self.scene.gpu_crowd.view() else { return };
             let volumes = pipelines.get(Program::ShadowVolumes);
             recording.bind_graphics(volumes, vk::CullModeFlags::BACK, WINDINGS[0]);
             recording.bind_indices(&crowd.cast.boxes);
             recording.push(&pipelines.layout, &DrawRecord::default());
-            let first = plan.frame.view_count * crowd.cast.commands_per_view;
+            let first = (plan.frame.view_count + 1) * crowd.cast.commands_per_view;
             self.draw_unit_commands(
                 first..first + plan.frame.crowd.character_count * MAX_LODS as u32,
             );

@@ -11,6 +11,7 @@ mod lifetime;
 mod lights;
 mod local_shadows;
 mod night;
+mod occlusion;
 mod paths;
 mod shader_lod;
 mod shadows;

@@ -1,0 +1,12 @@
+#version 460
+#extension GL_GOOGLE_include_directive : require
+#include "frame.glsl"
+#include "pyramid.glsl"
+
+layout(set = 0, binding = 25) uniform sampler2D scene_depth;
+
+float farthest_in_pixel(ivec2 pixel) {
+    return texelFetch(scene_depth, pixel, 0).r;
+}
+
+#include "pyramid_level.glsl"
