@@ -50,7 +50,7 @@ fn a_horde_uploads_its_steps_and_a_frozen_one_is_all_in_view_and_uploads_no_unit
     let folder = folder();
     let horde = "farfield-horde --units 3000 --character sail.ffchar --objects 40 --headless";
     let options = "--size 64x36 --no-msaa --shadows off --stats a.json";
-    let [moving, frozen] = ["--validate", "--freeze"].map(|flag| {
+    let [moving, frozen] = ["--validate", "--freeze --no-occlusion"].map(|flag| {
         folder.run(&format!("{horde} {options} {flag}"));
         folder.json("a.json")
     });
