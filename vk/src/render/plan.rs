@@ -49,6 +49,7 @@ impl Plan {
         inputs: &mut Inputs,
     ) -> Result<Self> {
         camera.check()?;
+        super::check_size(&scene.store.device, camera.viewport)?;
         constants::check(&scene.environment)?;
         let limits = &scene.store.device.adapter.limits;
         let wanted = camera.path.unwrap_or(options.path);

@@ -115,6 +115,9 @@ impl TableBytes {
                 "{instances} objects and units are more than this device can rank lights for; \
                  use the deferred path, or all pixel lights"
             )
+        } else if self.of(Table::Pyramid) > most_bytes {
+            "the picture is too large for this device's depth pyramid; turn occlusion culling off"
+                .into()
         } else if items > most_items || self.0.iter().any(|&bytes| bytes > most_bytes) {
             format!(
                 "{instances} objects and units are more than this device can cull; ask for less \

@@ -53,7 +53,6 @@ pub(super) struct Surfaces {
 
 impl Surfaces {
     pub(super) fn new(device: &Arc<Device>, needs: Needs) -> Result<Self> {
-        check_size(device, needs.size)?;
         let image = |format, is_used: bool, samples| {
             let target = match format {
                 DEPTH_FORMAT => Usage::DEPTH_STENCIL_ATTACHMENT,
