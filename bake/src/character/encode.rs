@@ -11,7 +11,7 @@ use glam::{DVec3, Vec2, Vec3, Vec4};
 use super::body;
 use super::frames::Frames;
 use super::lod::{Level, Paint};
-use crate::surface::{Corner, Skin};
+use crate::surface::{Corner, Skin, unless_zero};
 use crate::texture::Content;
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -101,10 +101,6 @@ fn place_of(materials: &mut Vec<Material>, material: Material) -> u32 {
     let place = materials.iter().position(is_same).unwrap_or(materials.len());
     materials.resize(materials.len().max(place + 1), material);
     place as u32
-}
-
-fn unless_zero<T: Default + PartialEq>(stream: impl Iterator<Item = T> + Clone) -> Vec<T> {
-    if stream.clone().all(|value| value == T::default()) { Vec::new() } else { stream.collect() }
 }
 
 /// The box around every vertex in every frame.

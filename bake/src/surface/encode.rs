@@ -139,6 +139,8 @@ fn place_of(materials: &mut Vec<Material>, material: Material) -> u32 {
     place as u32
 }
 
-fn unless_zero<T: Default + PartialEq>(stream: impl Iterator<Item = T> + Clone) -> Vec<T> {
+pub(crate) fn unless_zero<T: Default + PartialEq>(
+    stream: impl Iterator<Item = T> + Clone,
+) -> Vec<T> {
     if stream.clone().all(|value| value == T::default()) { Vec::new() } else { stream.collect() }
 }

@@ -169,7 +169,7 @@ impl Args {
                 scene
                     .add_terrain(&heightmap, &terrain)
                     .with_context(|| input.display().to_string())?;
-            } else if has_extension(input, &["gltf", "glb"]) {
+            } else if is_gltf(input) {
                 import(&mut scene, input)?;
             } else {
                 import(&mut scene, input).map_err(|error| anyhow!("{error}. {FORMATS}"))?;
@@ -187,7 +187,7 @@ impl Args {
         let has_content = output.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
         if real.is_some() && inputs.any(|input| input.canonicalize().ok() == real) {
             Err("is an input; choose another output")
-        } else if has_extension(output, &["gltf", "glb"]) || Heightmap::reads(output) {
+        } else if is_gltf(output) || Heightmap::reads(output) {
             Err("is named like an input; end it in .ffworld")
         } else if has_content
             && !has_extension(output, &["ffworld"])
@@ -200,7 +200,11 @@ impl Args {
     }
 }
 
-fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+pub(super) fn is_gltf(path: &Path) -> bool {
+    has_extension(path, &["gltf", "glb"])
+}
+
+pub(crate) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|own| extensions.iter().any(|one| own.eq_ignore_ascii_case(one)))
 }
 

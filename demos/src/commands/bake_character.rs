@@ -10,7 +10,7 @@ use farfield_core::character::Character;
 use farfield_jobs::Jobs;
 use indicatif::HumanBytes;
 
-use super::bake::{one_of, wrong_usage};
+use super::bake::{is_gltf, one_of, wrong_usage};
 
 /// The arguments of `farfield bake-character`.
 #[derive(clap::Args)]
@@ -71,11 +71,6 @@ pub(crate) fn load(path: &Path, jobs: &Jobs) -> anyhow::Result<Character> {
     Character::open(path).with_context(|| format!("cannot open {}", path.display()))
 }
 
-pub(super) fn is_gltf(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-    extension == "gltf" || extension == "glb"
-}
-
 fn bake(path: &Path, options: &CharacterOptions, jobs: &Jobs) -> anyhow::Result<Character> {
     let (rig, report) = Rig::import_gltf(path)?;
     for warning in report.warnings {
@@ -84,7 +79,7 @@ fn bake(path: &Path, options: &CharacterOptions, jobs: &Jobs) -> anyhow::Result<
     bake_character(&rig, options, jobs).with_context(|| format!("cannot bake {}", path.display()))
 }
 
-pub(super) fn triangles(lod: &Lod) -> u32 {
+pub(crate) fn triangles(lod: &Lod) -> u32 {
     lod.parts.iter().map(|part| part.index_count / 3).sum()
 }
 

@@ -10,7 +10,7 @@ use farfield_core::{Bounds, ClipId};
 use indicatif::{HumanBytes, HumanCount};
 use serde_json::json;
 
-use super::bake::wrong_usage;
+use super::bake::{has_extension, wrong_usage};
 use super::bake_character::{lod_table, summary, triangles};
 
 #[derive(clap::Args)]
@@ -36,7 +36,7 @@ fn moment(text: &str) -> Result<(u32, f32), &'static str> {
 impl Args {
     pub fn run(self) -> anyhow::Result<()> {
         let cannot_open = || format!("cannot open {}", self.file.display());
-        let is_named_so = self.file.extension().is_some_and(|it| it.eq_ignore_ascii_case("ffchar"));
+        let is_named_so = has_extension(&self.file, &["ffchar"]);
         let text = match (Character::open(&self.file), World::open(&self.file)) {
             (Err(FileError::NotACharacter), world) if world.is_ok() || !is_named_so => {
                 self.describe_world(world.with_context(cannot_open)?.info())

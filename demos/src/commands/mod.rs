@@ -1,6 +1,6 @@
 //! The subcommands of `farfield` and the demos, one module each.
 
-mod bake;
+pub(crate) mod bake;
 pub(crate) mod bake_character;
 pub mod city;
 mod export;

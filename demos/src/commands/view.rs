@@ -11,8 +11,8 @@ use farfield_core::file::{FileError, World};
 use farfield_core::glam::dvec3;
 use farfield_jobs::Jobs;
 
-use super::bake::{bake_with_progress, import, wrong_usage};
-use super::bake_character::{is_gltf, load};
+use super::bake::{bake_with_progress, has_extension, import, is_gltf, wrong_usage};
+use super::bake_character::load;
 use crate::parade::Parade;
 use crate::viewer::{Actions, Show, Stage, ViewArgs};
 
@@ -56,7 +56,7 @@ impl Args {
         if is_gltf(&self.file) {
             return self.wants_crowd().then(|| load(&self.file, jobs)).transpose();
         }
-        let is_named_so = self.file.extension().is_some_and(|it| it.eq_ignore_ascii_case("ffchar"));
+        let is_named_so = has_extension(&self.file, &["ffchar"]);
         match Character::open(&self.file) {
             Err(FileError::NotACharacter) if World::open(&self.file).is_ok() => {
                 if self.wants_crowd() {

@@ -7,6 +7,8 @@ use clap::value_parser;
 use farfield_core::glam::{DVec3, UVec2};
 use farfield_jobs::Jobs;
 
+use crate::commands::bake::has_extension;
+
 /// Farther from the origin than this, in metres, a position is no longer good to a millimetre.
 const FARTHEST: f64 = 1e12;
 
@@ -69,8 +71,7 @@ impl ViewArgs {
 /// Refuses to write over a file that programs read.
 fn output() -> impl TypedValueParser<Value = PathBuf> {
     PathBufValueParser::new().try_map(|path| {
-        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-        if ["ffworld", "ffchar", "gltf", "glb"].iter().any(|input| extension == *input) {
+        if has_extension(&path, &["ffworld", "ffchar", "gltf", "glb"]) {
             Err("this would replace a world, a character or a scene; name a .png or a .json file")
         } else {
             Ok(path)

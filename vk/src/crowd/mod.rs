@@ -7,7 +7,7 @@ mod units;
 use std::sync::Arc;
 
 use ash::vk;
-use cast::Cast;
+use cast::{Cast, Member};
 use farfield_core::Bounds;
 use farfield_core::crowd::Crowd;
 use farfield_core::crowd::mirror::Mirror;
@@ -109,6 +109,11 @@ impl GpuCrowd {
 
     pub(crate) fn view(&self) -> Option<CrowdView<'_>> {
         Some(CrowdView { cast: self.cast.as_ref()?, set: self.set.as_ref()? })
+    }
+
+    /// The characters, if there are any units.
+    pub(crate) fn members(&self) -> impl Iterator<Item = &Member> {
+        self.view().into_iter().flat_map(|crowd| crowd.cast.members.iter().flatten())
     }
 
     /// What shaders are told, without the shadows.

@@ -89,7 +89,7 @@ impl Passes<'_> {
                 draw_next(self.bind_bin(bin, Stage::Forward, winding));
             }
         }
-        for character in self.members().map(|member| &member.character) {
+        for character in self.scene.gpu_crowd.members().map(|member| &member.character) {
             for skin in character.blended_skins() {
                 self.recording.push(layout, &DrawRecord { sorted: 1, ..skin.draw });
                 draw_next(self.bind_skin(Geometry::Unit, character, skin, Stage::Forward));

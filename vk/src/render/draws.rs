@@ -51,7 +51,7 @@ impl Passes<'_> {
     pub(super) fn draw_units(&self, stage: Stage, (view, phase): (u32, Phase), blended: bool) {
         let per_view = self.plan.frame.crowd.commands_per_view;
         let place = if phase == Phase::Late { self.plan.frame.view_count } else { view };
-        for Member { character, first_command } in self.members() {
+        for Member { character, first_command } in self.scene.gpu_crowd.members() {
             let lods = character.lod_count();
             let firsts = (place * per_view + first_command..).step_by(lods as usize);
             for (first, skin) in firsts.zip(&character.skins) {
@@ -68,12 +68,6 @@ impl Passes<'_> {
     pub(super) fn draw_unit_commands(&self, commands: std::ops::Range<u32>) {
         let all = std::mem::offset_of!(TotalsRecord, all_commands);
         self.draw(Table::UnitCommands, commands, (Table::Totals, all));
-    }
-
-    /// The characters, if there are any units.
-    pub(super) fn members(&self) -> impl Iterator<Item = &Member> {
-        let crowd = self.scene.gpu_crowd.view();
-        crowd.into_iter().flat_map(|crowd| crowd.cast.members.iter().flatten())
     }
 
     /// Says whether the stage draws the bin, and if so gets ready to.

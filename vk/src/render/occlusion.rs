@@ -64,7 +64,7 @@ impl Passes<'_> {
             return;
         }
         let (frame, surfaces) = (&self.plan.frame, &self.resources.surfaces);
-        let depth = surfaces.samples.as_ref().map_or(&surfaces.depth, |[_, depth]| depth);
+        let depth = surfaces.drawn_depth();
         self.recording.prepare([depth.used(Access::DEPTH_IN_COMPUTE)]);
         for (level, size) in (0_u32..).zip(levels(self.plan.needs.size)) {
             self.recording.push(&self.pipelines.layout, &level);

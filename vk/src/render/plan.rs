@@ -223,9 +223,7 @@ impl Plan {
 }
 
 fn variants(scene: &Scene) -> impl Iterator<Item = (Geometry, Variant)> {
-    let members =
-        scene.gpu_crowd.view().into_iter().flat_map(|it| it.cast.members.iter().flatten());
-    let skins = members.flat_map(|member| &member.character.skins);
+    let skins = scene.gpu_crowd.members().flat_map(|member| &member.character.skins);
     let objects = scene.store.bins.iter().map(|bin| (Geometry::Object, bin.key.variant));
     objects.chain(skins.map(|skin| (Geometry::Unit, skin.variant)))
 }

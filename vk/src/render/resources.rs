@@ -219,11 +219,7 @@ impl Resources {
             (&surfaces.layers, Access::SAMPLED, sharp),
             (&surfaces.light, Access::SAMPLED, sharp),
             (&surfaces.main_share, Access::SAMPLED, sharp),
-            (
-                surfaces.samples.as_ref().map_or(&surfaces.depth, |[_, depth]| depth),
-                Access::DEPTH_READ,
-                sharp,
-            ),
+            (surfaces.drawn_depth(), Access::DEPTH_READ, sharp),
         ];
         let images = images
             .map(|(image, access, sampler)| Binding::Image(image, access.layout, sampler.raw));

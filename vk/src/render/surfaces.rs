@@ -88,6 +88,11 @@ impl Surfaces {
             main_share: plain(LIGHT_BUFFER_FORMATS[1], is_pre_pass)?,
         })
     }
+
+    /// The depth that is drawn into, before any resolve.
+    pub(super) fn drawn_depth(&self) -> &Tracked<Image> {
+        self.samples.as_ref().map_or(&self.depth, |[_, depth]| depth)
+    }
 }
 
 /// The side and the number of some square shadow maps.

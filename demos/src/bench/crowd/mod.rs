@@ -15,6 +15,7 @@ use traditional::Traditional;
 
 use super::studio::{self, Frames, Studio};
 use super::{Goal, Report, Run, Settings};
+use crate::commands::bake_character::triangles;
 use crate::horde::Breed;
 use crate::parade::Parade;
 
@@ -48,14 +49,12 @@ pub(super) fn run(
         }
     }
     let (bones, lods) = (bench.character.bones, &bench.character.mesh.lods);
-    let triangles =
-        lods.iter().map(|lod| lod.parts.iter().map(|it| it.index_count / 3).sum::<u32>());
     report.note(&format!(
         "Every unit is in view, and has {bones} bones, one material and LODs of {:?} triangles. \
          Each frame is drawn alone, on one thread. `moving` and `still` give the CPU's time until \
          the frame is submitted, and `shadows` the time until it is finished. `moving` has no \
          shadows, so that the baseline needs only one draw for each unit.",
-        Vec::from_iter(triangles)
+        Vec::from_iter(lods.iter().map(triangles))
     ));
     Ok(())
 }
