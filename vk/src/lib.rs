@@ -40,10 +40,11 @@ pub use gpu::{Gpu, GpuOptions, GpuStats};
 #[doc(hidden)]
 pub use render::reference;
 pub use render::{
-    Fallback, FrameStats, Inspect, PassTime, PixelLights, RenderOptions, Renderer, Shadows,
+    Fallback, FrameStats, Inspect, Overlay, PassTime, PixelLights, RenderOptions, Renderer,
+    Shadows, clip_from_world,
 };
 pub use scene::Scene;
 pub use target::{Offscreen, Swapchain, Target};
 
-/// How many frames the CPU may record before the GPU has finished the first.
-const FRAMES_IN_FLIGHT: usize = 2;
+/// The most frames of one [`Renderer`] that are unfinished, the one being recorded included.
+pub const FRAMES_IN_FLIGHT: usize = 2;

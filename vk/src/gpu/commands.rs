@@ -44,27 +44,42 @@ impl CommandBuffer {
         self.pool.device.wait_for(self.stamp)
     }
 
-    /// Records commands and submits them, to start once the other kind of queue has finished
-    /// `after` submissions. `binary` is one more semaphore to wait for and one more to signal.
+    /// Does both [`record`](Self::record) and [`send`](Self::send).
     pub(crate) fn submit(
         &mut self,
         after: u64,
         binary: Option<[vk::SemaphoreSubmitInfo; 2]>,
         record: impl FnOnce(&Recording),
     ) -> Result<()> {
+        self.record(record)?;
+        self.send(after, binary)
+    }
+
+    /// Replaces its commands, once the last have finished.
+    pub(crate) fn record<T>(&self, record: impl FnOnce(&Recording) -> T) -> Result<T> {
         self.wait()?;
         let device = &self.pool.device;
         let info = vk::CommandBufferBeginInfo::default()
             .flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
-        // SAFETY: its last submission has finished.
+        // SAFETY: its last submission has finished, and only its owner's `&mut` methods come here.
         unsafe {
             device.raw.reset_command_pool(self.pool.raw, vk::CommandPoolResetFlags::empty())?;
             device.raw.begin_command_buffer(self.raw, &info)?;
         }
-        record(&Recording { device: &device.raw, raw: self.raw });
+        let result = record(&Recording { device: &device.raw, raw: self.raw, epoch: 0 });
         // SAFETY: it is recording, and `render` ends each pass that it begins.
         unsafe { device.raw.end_command_buffer(self.raw) }?;
-        self.stamp = device.submit(self.kind, self.raw, after, binary)?;
+        Ok(result)
+    }
+
+    /// Submits what was just recorded, to start once the other kind of queue has finished `after`
+    /// submissions. `binary` is one more semaphore to wait for and one more to signal.
+    pub(crate) fn send(
+        &mut self,
+        after: u64,
+        binary: Option<[vk::SemaphoreSubmitInfo; 2]>,
+    ) -> Result<()> {
+        self.stamp = self.pool.device.submit(self.kind, self.raw, after, binary)?;
         Ok(())
     }
 }
@@ -132,6 +147,9 @@ pub(crate) struct IndirectDraw<'a> {
 pub(crate) struct Recording<'a> {
     device: &'a ash::Device,
     raw: vk::CommandBuffer,
+    /// Commands that never run leave the histories of their resources wrong. The resources' owner
+    /// then starts another epoch, in which no earlier history is believed.
+    pub(super) epoch: u64,
 }
 
 /// Records a Vulkan command.
@@ -143,6 +161,14 @@ macro_rules! record {
 }
 
 impl Recording<'_> {
+    pub(crate) fn raw(&self) -> vk::CommandBuffer {
+        self.raw
+    }
+
+    pub(crate) fn in_epoch(&self, epoch: u64) -> Self {
+        Self { epoch, ..*self }
+    }
+
     pub(super) fn barrier(
         &self,
         memory: &[vk::MemoryBarrier2],

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, Allocator, AllocatorCreateDesc};
 use gpu_allocator::{AllocationError, AllocationSizes};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, ReentrantMutex};
 
 use super::adapter::Adapter;
 use super::owned::Remains;
@@ -45,6 +45,9 @@ pub(crate) struct Device {
     pub(crate) instance: Arc<Instance>,
     pub(crate) adapter: Adapter,
     pub(super) queues: Mutex<Queues>,
+    /// Held for each use of a queue, and taken before any other lock. A program that has borrowed
+    /// the queue may call back in.
+    pub(super) turn: ReentrantMutex<()>,
     /// Dropped objects, each with the submissions that might still use it.
     graveyard: Mutex<VecDeque<(Stamp, Remains)>>,
     stats: Mutex<GpuStats>,
@@ -72,6 +75,7 @@ impl Device {
             raw,
             instance,
             adapter,
+            turn: ReentrantMutex::default(),
             graveyard: Mutex::default(),
             stats: Mutex::default(),
         }))
@@ -114,10 +118,10 @@ impl Device {
 
     /// Waits until the device has nothing to do, and destroys all dropped objects.
     pub(crate) fn wait_idle(&self) -> Result<()> {
-        let queues = self.queues.lock();
+        let turn = self.turn.lock();
         // SAFETY: the lock keeps other threads off the queues.
         self.waiting(|| unsafe { self.raw.device_wait_idle() })?;
-        drop(queues);
+        drop(turn);
         self.collect()
     }
 

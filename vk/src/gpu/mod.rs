@@ -17,6 +17,7 @@ pub(crate) mod tracking;
 use std::sync::Arc;
 use std::time::Duration;
 
+use ash::vk;
 pub(crate) use device::{Device, Stamp};
 pub(crate) use instance::{Instance, Surface};
 pub(crate) use owned::Owned;
@@ -82,6 +83,33 @@ impl Gpu {
     /// Its counters.
     pub fn stats(&self) -> GpuStats {
         self.device.stats()
+    }
+
+    /// Its instance.
+    pub fn instance(&self) -> &ash::Instance {
+        &self.device.instance.raw
+    }
+
+    /// Its physical device.
+    pub fn physical_device(&self) -> vk::PhysicalDevice {
+        self.device.adapter.raw
+    }
+
+    /// Its device, which has Vulkan 1.3 with dynamic rendering and synchronization2. Whatever a
+    /// program makes with it must be destroyed while the `Gpu` is alive.
+    pub fn device(&self) -> &ash::Device {
+        &self.device.raw
+    }
+
+    /// The family of the queue that draws.
+    pub fn queue_family(&self) -> u32 {
+        self.device.adapter.families[QueueKind::Graphics as usize]
+    }
+
+    /// Lends out the queue that draws. Until `call` returns, no other thread's Farfield call uses
+    /// any queue, so it may also wait for the whole device. It may call Farfield too.
+    pub fn with_queue<T>(&self, call: impl FnOnce(vk::Queue) -> T) -> T {
+        self.device.with_graphics_queue(call)
     }
 
     /// Destroys the device, and returns every validation message since it was opened, those about

@@ -86,6 +86,7 @@ impl Device {
         after: u64,
         binary: Option<[vk::SemaphoreSubmitInfo; 2]>,
     ) -> Result<Stamp> {
+        let _turn = self.turn.lock();
         let (own, mut queues) = (kind as usize, self.queues.lock());
         let mut stamp = [0; 2];
         stamp[own] = queues.submitted[own] + 1;
@@ -110,6 +111,8 @@ impl Device {
 
     /// Lends out the graphics queue, which no other thread uses meanwhile.
     pub(crate) fn with_graphics_queue<T>(&self, call: impl FnOnce(vk::Queue) -> T) -> T {
-        call(self.queues.lock().queues[QueueKind::Graphics as usize])
+        let _turn = self.turn.lock();
+        let queue = self.queues.lock().queues[QueueKind::Graphics as usize];
+        call(queue)
     }
 }

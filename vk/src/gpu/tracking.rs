@@ -107,15 +107,27 @@ pub(crate) struct History {
     /// The reads since, which have all waited for the write.
     read: (Stage, Flags),
     layout: Layout,
+    /// Of the recording that last used it.
+    epoch: Option<u64>,
 }
 
 impl History {
-    /// Of a swapchain's image that has just been acquired.
-    pub(crate) const ACQUIRED: Self = Self {
-        written: (Stage::NONE, Flags::NONE),
-        read: (Access::PRESENT.stage, Flags::NONE),
+    /// Of a resource to which anything may have happened.
+    const UNKNOWN: Self = Self {
+        written: (Stage::ALL_COMMANDS, Flags::MEMORY_WRITE),
+        read: (Stage::NONE, Flags::NONE),
         layout: Layout::UNDEFINED,
+        epoch: None,
     };
+
+    /// Of a resource that may still be read in one way, and whose contents are not wanted.
+    pub(crate) const fn after(read: Access) -> Self {
+        Self {
+            written: (Stage::NONE, Flags::NONE),
+            read: (read.stage, read.flags),
+            ..Self::UNKNOWN
+        }
+    }
 
     /// Notes a use, and returns the stages and accesses that it must wait for, if any.
     fn advance(&mut self, next: Access, is_image: bool) -> Option<(Stage, Flags)> {
@@ -126,7 +138,7 @@ impl History {
                 true => (next.flags, Default::default()),
                 false => (Flags::NONE, (next.stage, next.flags)),
             };
-            *self = Self { written: (next.stage, written), read, layout: next.layout };
+            *self = Self { written: (next.stage, written), read, layout: next.layout, ..before };
             let stages = before.written.0 | before.read.0;
             return (changes_layout || !stages.is_empty()).then_some((stages, before.written.1));
         }
@@ -183,6 +195,10 @@ impl Recording<'_> {
         let (mut images, mut image_count) = ([vk::ImageMemoryBarrier2::default(); MAX_IMAGES], 0);
         for Use { history, image, access } in uses {
             let mut state = history.get();
+            if state.epoch.is_some_and(|epoch| epoch != self.epoch) {
+                state = History::UNKNOWN;
+            }
+            state.epoch = Some(self.epoch);
             let old_layout = if access.keeps { state.layout } else { Layout::UNDEFINED };
             let wait = state.advance(access, image.is_some());
             history.set(state);
@@ -206,7 +222,7 @@ impl Recording<'_> {
 
     /// Records `copy` into an untracked buffer that is only ever read in one way.
     pub(crate) fn rewrite(&self, read: Access, copy: impl FnOnce()) {
-        let history = Cell::new(History { read: (read.stage, read.flags), ..History::default() });
+        let history = Cell::new(History::after(read));
         self.prepare([Use { history: &history, image: None, access: Access::COPY_TO }]);
         copy();
         self.prepare([Use { history: &history, image: None, access: read }]);

@@ -14,6 +14,7 @@ mod flight;
 mod lights;
 mod occlusion;
 mod options;
+mod overlay;
 mod passes;
 mod paths;
 mod pipelines;
@@ -37,6 +38,7 @@ use farfield_core::Camera;
 use farfield_jobs::Jobs;
 use flight::{Flight, TIMESTAMPS};
 pub use options::{Inspect, PixelLights, RenderOptions, Shadows};
+pub use overlay::{Overlay, clip_from_world};
 use passes::Passes;
 pub use paths::Fallback;
 use pipelines::{Geometry, Pipelines};
@@ -47,6 +49,7 @@ pub use stats::{FrameStats, PassTime};
 pub(crate) use surfaces::check_size;
 
 use crate::error::{Error, Result};
+use crate::gpu::commands::Recording;
 use crate::gpu::{Device, QueueKind};
 use crate::scene::variant::Variant;
 use crate::target::Canvas;
@@ -65,6 +68,20 @@ pub struct Renderer {
     frames: u64,
     hole_frames: u64,
     last_finished: Option<FrameStats>,
+    /// Whether the last frame was recorded and has not been submitted.
+    is_unsent: bool,
+    /// Counts the frames that were lost that way: see [`Recording::epoch`].
+    epoch: u64,
+}
+
+/// A frame that lacks nothing, so that recording it cannot fail.
+struct Prepared<'a> {
+    plan: Plan,
+    bytes: TableBytes,
+    input_bytes: u64,
+    scene: &'a Scene,
+    camera: &'a Camera,
+    posed: Option<PosedDraws<'a>>,
 }
 
 impl Renderer {
@@ -87,6 +104,8 @@ impl Renderer {
             frames: 0,
             hole_frames: 0,
             last_finished: None,
+            is_unsent: false,
+            epoch: 0,
         })
     }
 
@@ -119,7 +138,7 @@ impl Renderer {
         camera: &Camera,
         target: impl Into<Target<'a>>,
     ) -> Result<()> {
-        self.draw(scene, camera, target.into(), None)
+        self.draw((scene, camera), target.into(), None, |_, _| {})
     }
 
     /// The newest frame that is known to have finished, which is two behind while frames flow.
@@ -136,24 +155,54 @@ impl Renderer {
         Ok(self.last_finished())
     }
 
+    /// Prepares, records and submits a frame. `last` records after its passes.
     fn draw(
         &mut self,
-        scene: &Scene,
-        camera: &Camera,
+        (scene, camera): (&Scene, &Camera),
         mut target: Target,
         posed: Option<PosedDraws>,
+        last: impl FnOnce(&Recording, &Canvas),
     ) -> Result<()> {
         let _span = tracing::info_span!("render").entered();
-        if ![&scene.store.device, target.device()].iter().all(|it| Arc::ptr_eq(it, &self.device)) {
+        if !Arc::ptr_eq(target.device(), &self.device) {
             return Err(Error::DifferentGpus);
         }
         if target.is_empty() {
             return Ok(());
         }
+        let frame = self.prepare(scene, camera, target.format(), posed)?;
+        target.draw(|canvas| {
+            self.is_unsent = true;
+            let draw_calls = self.flights[0].commands.record(|recording| {
+                let recording = &recording.in_epoch(self.epoch);
+                let draw_calls = self.record_passes(&frame, recording, canvas);
+                last(recording, canvas);
+                canvas.hand_over(recording);
+                draw_calls
+            })?;
+            let uploads = self.device.submitted()[QueueKind::Upload as usize];
+            self.flights[0].commands.send(uploads, canvas.semaphores)?;
+            self.launch(&frame, draw_calls);
+            Ok(())
+        })
+    }
+
+    /// Plans a frame, makes all that it needs, and fills the first flight's input.
+    fn prepare<'a>(
+        &mut self,
+        scene: &'a Scene,
+        camera: &'a Camera,
+        format: vk::Format,
+        posed: Option<PosedDraws<'a>>,
+    ) -> Result<Prepared<'a>> {
+        if !Arc::ptr_eq(&scene.store.device, &self.device) {
+            return Err(Error::DifferentGpus);
+        }
+        self.epoch += u64::from(std::mem::take(&mut self.is_unsent));
         let plan = Plan::new(scene, camera, (&self.options, &self.jobs), &mut self.inputs)?;
         let bytes = TableBytes::new(&plan, self.inputs.spans.parts);
         self.resources.fit(&plan, bytes)?;
-        self.prepare_pipelines(&plan, scene, target.format(), posed)?;
+        self.prepare_pipelines(&plan, scene, format, posed)?;
 
         let (flight, Inputs { spans, bins, lights, .. }) = (&mut self.flights[0], &self.inputs);
         flight.land(&mut self.last_finished)?;
@@ -165,26 +214,7 @@ impl Renderer {
             bytemuck::cast_slice(&lights.records),
             bytemuck::cast_slice(&lights.chunks),
         ])?;
-        target.draw(|canvas| {
-            let draw_calls = self.submit(scene, (&plan, bytes), canvas, posed)?;
-            self.hole_frames += u64::from(self.inputs.spans.has_hole);
-            self.flights[0].pending = Some(FrameStats {
-                frame: self.frames,
-                path: plan.lighting.path,
-                fallback: plan.fallback,
-                shadowed_lights: plan.shadowed_lights,
-                draw_calls,
-                instances: plan.frame.item_count,
-                upload_bytes: input_bytes + scene.upload_bytes,
-                hole_frames: self.hole_frames,
-                ..FrameStats::default()
-            });
-            self.inputs.pyramid =
-                self.options.occlusion.then(|| occlusion::PyramidView::new(&plan.frame, camera));
-            self.frames += 1;
-            self.flights.rotate_left(1);
-            Ok(())
-        })
+        Ok(Prepared { plan, bytes, input_bytes, scene, camera, posed })
     }
 
     /// Those of the usual materials are made ahead, so that streaming one in causes no hitch. A
@@ -204,42 +234,54 @@ impl Renderer {
         self.pipelines.prepare(plan.needs.samples, plan.programs(scene, format).chain(others))
     }
 
-    /// Records the passes and submits them behind all uploads. Returns the number of draws.
-    fn submit(
-        &mut self,
-        scene: &Scene,
-        (plan, bytes): (&Plan, TableBytes),
-        canvas: &Canvas,
-        posed: Option<PosedDraws>,
-    ) -> Result<u32> {
-        let Flight { commands, input, readback, timestamps, .. } = &mut self.flights[0];
-        let (uploads, mut draw_calls) = (self.device.submitted()[QueueKind::Upload as usize], 0);
-        commands.submit(uploads, canvas.semaphores, |recording| {
-            let passes = Passes {
-                recording,
-                resources: &self.resources,
-                pipelines: &self.pipelines,
-                plan,
-                scene,
-                bytes,
-                bin_table: &self.inputs.bins,
-                posed,
-                input,
-                readback,
-                canvas,
-                draw_calls: 0.into(),
-            };
-            if let Some(pool) = timestamps {
-                recording.reset_timestamps(pool, TIMESTAMPS as u32);
-                recording.timestamp(pool, 0);
-            }
-            for (query, (_, pass)) in (1..).zip(paths::passes_of(plan.lighting.path)) {
-                pass(&passes);
-                timestamps.iter().for_each(|pool| recording.timestamp(pool, query));
-            }
-            draw_calls = passes.draw_calls.get();
-        })?;
-        Ok(draw_calls)
+    /// Returns the number of draws.
+    fn record_passes(&self, frame: &Prepared, recording: &Recording, canvas: &Canvas) -> u32 {
+        let Flight { input, readback, timestamps, .. } = &self.flights[0];
+        let passes = Passes {
+            recording,
+            resources: &self.resources,
+            pipelines: &self.pipelines,
+            plan: &frame.plan,
+            scene: frame.scene,
+            bytes: frame.bytes,
+            bin_table: &self.inputs.bins,
+            posed: frame.posed,
+            input,
+            readback,
+            canvas,
+            draw_calls: 0.into(),
+        };
+        if let Some(pool) = timestamps {
+            recording.reset_timestamps(pool, TIMESTAMPS as u32);
+            recording.timestamp(pool, 0);
+        }
+        for (query, (_, pass)) in (1..).zip(paths::passes_of(frame.plan.lighting.path)) {
+            pass(&passes);
+            timestamps.iter().for_each(|pool| recording.timestamp(pool, query));
+        }
+        passes.draw_calls.get()
+    }
+
+    /// Notes that the first flight is on its way, and makes it the last.
+    fn launch(&mut self, frame: &Prepared, draw_calls: u32) {
+        let Prepared { plan, input_bytes, scene, camera, .. } = frame;
+        self.hole_frames += u64::from(self.inputs.spans.has_hole);
+        self.flights[0].pending = Some(FrameStats {
+            frame: self.frames,
+            path: plan.lighting.path,
+            fallback: plan.fallback,
+            shadowed_lights: plan.shadowed_lights,
+            draw_calls,
+            instances: plan.frame.item_count,
+            upload_bytes: input_bytes + scene.upload_bytes,
+            hole_frames: self.hole_frames,
+            ..FrameStats::default()
+        });
+        self.inputs.pyramid =
+            self.options.occlusion.then(|| occlusion::PyramidView::new(&plan.frame, camera));
+        self.frames += 1;
+        self.is_unsent = false;
+        self.flights.rotate_left(1);
     }
 }
 

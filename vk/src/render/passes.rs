@@ -35,7 +35,7 @@ pub(super) struct Passes<'a> {
     pub(super) posed: Option<PosedDraws<'a>>,
     pub(super) input: &'a Buffer,
     pub(super) readback: &'a Tracked<Buffer>,
-    pub(super) canvas: &'a Canvas<'a>,
+    pub(super) canvas: &'a Canvas,
     pub(super) draw_calls: Cell<u32>,
 }
 
@@ -96,7 +96,6 @@ impl Passes<'_> {
                 self.draw_screen(Program::ToneMap { format, is_masked });
             },
         );
-        recording.prepare([canvas.used(canvas.afterwards)]);
         self.read_back_totals();
     }
 

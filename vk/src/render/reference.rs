@@ -68,7 +68,7 @@ pub fn render_posed<'a>(
         return Err(refusal());
     }
     let posed = PosedDraws { member, units, palettes: palettes.address };
-    renderer.draw(scene, camera, target.into(), Some(posed))
+    renderer.draw((scene, camera), target.into(), Some(posed), |_, _| {})
 }
 
 impl Passes<'_> {

@@ -12,6 +12,7 @@ pub use swapchain::Swapchain;
 
 use crate::error::Result;
 use crate::gpu::Device;
+use crate::gpu::commands::Recording;
 use crate::gpu::memory::ImageShape;
 use crate::gpu::tracking::{Access, History, Use};
 
@@ -51,8 +52,8 @@ impl Target<'_> {
 
     pub(crate) fn format(&self) -> vk::Format {
         match self {
-            Self::Offscreen(_) => offscreen::FORMAT,
-            Self::Swapchain(swapchain) => swapchain.format.format,
+            Self::Offscreen(_) => Offscreen::FORMAT,
+            Self::Swapchain(swapchain) => swapchain.format(),
         }
     }
 
@@ -70,19 +71,30 @@ impl Target<'_> {
 }
 
 /// The image that one frame is drawn to.
-pub(crate) struct Canvas<'a> {
+pub(crate) struct Canvas {
     image: vk::Image,
-    history: &'a Cell<History>,
+    history: Cell<History>,
     pub(crate) view: vk::ImageView,
     pub(crate) shape: ImageShape,
     /// How it is used once it is drawn.
-    pub(crate) afterwards: Access,
+    afterwards: Access,
     /// What the frame must wait for, and what it must signal.
     pub(crate) semaphores: Option<[vk::SemaphoreSubmitInfo<'static>; 2]>,
 }
 
-impl Canvas<'_> {
+impl Canvas {
+    /// Of an image that is used in one way between frames.
+    fn new(image: vk::Image, view: vk::ImageView, shape: ImageShape, afterwards: Access) -> Self {
+        let history = Cell::new(History::after(afterwards));
+        Self { image, history, view, shape, afterwards, semaphores: None }
+    }
+
     pub(crate) fn used(&self, access: Access) -> Use<'_> {
-        Use { history: self.history, image: Some((self.image, self.shape.whole())), access }
+        Use { history: &self.history, image: Some((self.image, self.shape.whole())), access }
+    }
+
+    /// Readies the image for its use between frames.
+    pub(crate) fn hand_over(&self, recording: &Recording) {
+        recording.prepare([self.used(self.afterwards)]);
     }
 }

@@ -15,16 +15,18 @@ use crate::gpu::tracking::{Access, Tracked};
 use crate::gpu::{Device, QueueKind};
 use crate::render::check_size;
 
-pub(super) const FORMAT: vk::Format = vk::Format::R8G8B8A8_SRGB;
-
 /// A picture in GPU memory, which can be drawn to and read back.
 pub struct Offscreen {
     pub(super) device: Arc<Device>,
-    image: Tracked<Image>,
+    /// Each frame leaves it ready to be copied.
+    image: Image,
     drawn: bool,
 }
 
 impl Offscreen {
+    /// Of its image, for which an overlay makes its pipelines.
+    pub const FORMAT: vk::Format = vk::Format::R8G8B8A8_SRGB;
+
     /// A picture of this many pixels.
     ///
     /// # Errors
@@ -32,8 +34,8 @@ impl Offscreen {
     pub fn new(gpu: &Gpu, size: UVec2) -> Result<Self> {
         check_size(&gpu.device, size)?;
         let usage = vk::ImageUsageFlags::COLOR_ATTACHMENT | vk::ImageUsageFlags::TRANSFER_SRC;
-        let image = Image::new(&gpu.device, ImageShape::new(FORMAT, size, usage))?;
-        Ok(Self { device: gpu.device.clone(), image: image.into(), drawn: false })
+        let image = Image::new(&gpu.device, ImageShape::new(Self::FORMAT, size, usage))?;
+        Ok(Self { device: gpu.device.clone(), image, drawn: false })
     }
 
     /// Its width and height in pixels.
@@ -55,7 +57,7 @@ impl Offscreen {
         let (mut pixels, mut commands) =
             (Tracked::from(buffer), CommandBuffer::new(&self.device, QueueKind::Graphics)?);
         commands.submit(0, None, |recording| {
-            recording.prepare([self.image.used(Access::COPY_FROM), pixels.used(Access::COPY_TO)]);
+            recording.prepare([pixels.used(Access::COPY_TO)]);
             recording.copy_from_image(&self.image, &pixels);
             recording.prepare([pixels.used(Access::HOST_READ)]);
         })?;
@@ -64,14 +66,8 @@ impl Offscreen {
     }
 
     pub(super) fn draw(&mut self, submit: impl FnOnce(&Canvas) -> Result<()>) -> Result<()> {
-        submit(&Canvas {
-            image: self.image.raw(),
-            history: self.image.used(Access::COLOR_TARGET).history,
-            view: self.image.view.raw,
-            shape: self.image.shape,
-            afterwards: Access::COPY_FROM,
-            semaphores: None,
-        })?;
+        let image = &self.image;
+        submit(&Canvas::new(image.raw(), image.view.raw, image.shape, Access::COPY_FROM))?;
         self.drawn = true;
         Ok(())
     }

@@ -1,6 +1,5 @@
 //! A window's images, and the semaphores that pass them to and from the display.
 
-use std::cell::Cell;
 use std::ffi::CStr;
 use std::fmt;
 use std::sync::Arc;
@@ -12,7 +11,7 @@ use glam::UVec2;
 use super::{Canvas, SRGB_FORMATS};
 use crate::error::{Error, Result};
 use crate::gpu::memory::{ImageShape, extent};
-use crate::gpu::tracking::{Access, History};
+use crate::gpu::tracking::Access;
 use crate::gpu::{Device, Instance, Owned, Stamp, Surface, semaphore_use};
 use crate::{FRAMES_IN_FLIGHT, Gpu, GpuOptions};
 
@@ -30,13 +29,15 @@ pub struct Swapchain {
     functions: khr::swapchain::Device,
     raw: vk::SwapchainKHR,
     surface: Surface,
-    pub(super) format: vk::SurfaceFormatKHR,
+    format: vk::SurfaceFormatKHR,
     window_size: UVec2,
     /// Of the images. `None` when they must be made again.
     shape: Option<ImageShape>,
     images: Vec<SwapImage>,
     /// Semaphores for acquiring, the least recently used first, with the frames that wait for them.
     acquired: Vec<(Owned<vk::Semaphore>, Stamp)>,
+    /// An image that the first of them acquired for a frame that then failed. The next takes it.
+    held: Option<(u32, ImageShape)>,
 }
 
 impl Swapchain {
@@ -82,6 +83,7 @@ impl Swapchain {
             acquired: (0..=FRAMES_IN_FLIGHT)
                 .map(|_| Ok((semaphore(&device)?, Stamp::default())))
                 .collect::<Result<_>>()?,
+            held: None,
             device: device.clone(),
         };
         Ok((Gpu { device }, swapchain))
@@ -99,41 +101,25 @@ impl Swapchain {
         self.window_size
     }
 
-    pub(super) fn draw(&mut self, submit: impl FnOnce(&Canvas) -> Result<()>) -> Result<()> {
-        if self.shape.is_none() {
-            self.rebuild()?;
-        }
-        let Some(shape) = self.shape else { return Ok(()) };
-        let (acquired, last_use) = (self.acquired[0].0.raw, self.acquired[0].1);
-        self.device.wait_for(last_use)?;
-        // SAFETY: the semaphore's last wait has finished, and no other image is held.
-        let acquire = || unsafe {
-            self.functions.acquire_next_image(self.raw, u64::MAX, acquired, vk::Fence::null())
-        };
-        let index = match self.device.waiting(acquire) {
-            Ok((index, _)) => index,
-            Err(error) => return self.shown(Err(error)),
-        };
+    /// Of its images, for which an overlay makes its pipelines. It encodes sRGB by itself if the
+    /// window offers such a format.
+    pub fn format(&self) -> vk::Format {
+        self.format.format
+    }
 
+    pub(super) fn draw(&mut self, submit: impl FnOnce(&Canvas) -> Result<()>) -> Result<()> {
+        if self.held.is_none() {
+            self.acquire()?;
+        }
+        let Some((index, shape)) = self.held else { return Ok(()) };
         let image = &self.images[index as usize];
         let stage = vk::PipelineStageFlags2::COLOR_ATTACHMENT_OUTPUT;
-        let submitted = submit(&Canvas {
-            image: image.raw,
-            history: &Cell::new(History::ACQUIRED),
-            view: image.view.raw,
-            shape,
-            afterwards: Access::PRESENT,
-            semaphores: Some([
-                semaphore_use(acquired, stage),
-                semaphore_use(image.drawn.raw, stage),
-            ]),
-        });
-        if submitted.is_err() {
-            // The image is still held and the semaphore signalled, so neither can be used again.
-            self.shape = None;
-            self.acquired[0].0 = semaphore(&self.device)?;
-            return submitted;
-        }
+        let semaphores = [&self.acquired[0].0, &image.drawn].map(|it| semaphore_use(it.raw, stage));
+        submit(&Canvas {
+            semaphores: Some(semaphores),
+            ..Canvas::new(image.raw, image.view.raw, shape, Access::PRESENT)
+        })?;
+        self.held = None;
         self.acquired[0].1 = self.device.submitted();
         self.acquired.rotate_left(1);
 
@@ -148,14 +134,34 @@ impl Swapchain {
         self.shown(outcome)
     }
 
-    /// Takes in whether the images still suit the window.
-    fn shown(&mut self, suboptimal: VkResult<bool>) -> Result<()> {
-        match suboptimal {
-            Ok(false) => {}
-            Ok(true) | Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => self.shape = None,
-            Err(error) => return Err(error.into()),
+    /// Takes hold of an image, unless the window has none to give.
+    fn acquire(&mut self) -> Result<()> {
+        if self.shape.is_none() {
+            self.rebuild()?;
+        }
+        let Some(shape) = self.shape else { return Ok(()) };
+        let (acquired, last_use) = (self.acquired[0].0.raw, self.acquired[0].1);
+        self.device.wait_for(last_use)?;
+        // SAFETY: the semaphore's last wait has finished, and no other image is held.
+        let acquire = || unsafe {
+            self.functions.acquire_next_image(self.raw, u64::MAX, acquired, vk::Fence::null())
+        };
+        match self.device.waiting(acquire) {
+            Ok((index, _)) => self.held = Some((index, shape)),
+            Err(error) => self.shown(Err(error))?,
         }
         Ok(())
+    }
+
+    /// Takes in whether the images still suit the window. After a failure none can be trusted.
+    fn shown(&mut self, suboptimal: VkResult<bool>) -> Result<()> {
+        if suboptimal != Ok(false) {
+            self.shape = None;
+        }
+        match suboptimal {
+            Ok(_) | Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => Ok(()),
+            Err(error) => Err(error.into()),
+        }
     }
 
     /// Makes images for the window as it is now, unless it has no area.

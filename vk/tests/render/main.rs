@@ -3,6 +3,8 @@
 //! These tests fail without a Vulkan driver or the layers. Each test's last picture is left in
 //! `target/tmp`.
 
+#![allow(unsafe_code)]
+
 mod ambient;
 mod blending;
 mod characters;
@@ -12,6 +14,7 @@ mod lights;
 mod local_shadows;
 mod night;
 mod occlusion;
+mod overlay;
 mod paths;
 mod shader_lod;
 mod shadows;
