@@ -6,6 +6,7 @@
 //! | [`character`] | Skinned meshes with their sampled clips |
 //! | [`crowd`] | Units of those characters: where they are and what they play |
 //! | [`mod@file`] | World and character files, and the sources they are read from |
+//! | [`ground`] | The height of terrain at a point |
 //! | [`light`] | Lights, light probes and the lighting paths |
 //! | [`select`] | Selection: the cut through a forest of nodes for some cameras |
 //! | [`stream`] | Streaming: which nodes are in memory, under a hard budget |
@@ -21,6 +22,7 @@ pub mod character;
 pub mod crowd;
 mod environment;
 pub mod file;
+pub mod ground;
 mod ids;
 pub mod light;
 pub mod select;

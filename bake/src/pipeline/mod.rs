@@ -91,6 +91,7 @@ fn write(
         .map(|object| ObjectInfo::new(&object.name, object.user_data))
         .collect();
     scene.lights.iter().try_for_each(|light| writer.add_light(light.clone()))?;
+    scene.terrains.iter().try_for_each(|(object, grid)| writer.add_terrain(*object, grid))?;
     hierarchy.source_triangles = scene.triangle_count();
     Ok(BakeReport { info: meter.count(writer.finish(&hierarchy)?), levels })
 }

@@ -6,6 +6,7 @@ mod mesh;
 
 use farfield_core::ObjectId;
 use farfield_core::asset::{AlphaMode, LightmapEncoding, Material, ShaderVariant};
+use farfield_core::ground::TerrainGrid;
 use farfield_core::light::Light;
 use glam::DAffine3;
 
@@ -95,6 +96,7 @@ pub struct Scene {
     pub(crate) meshes: Vec<SourceMesh>,
     pub(crate) objects: Vec<Object>,
     pub(crate) lights: Vec<Light>,
+    pub(crate) terrains: Vec<(ObjectId, TerrainGrid)>,
 }
 
 impl Scene {

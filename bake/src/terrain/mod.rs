@@ -5,9 +5,10 @@
 
 mod heightmap;
 
-use farfield_core::ObjectId;
 use farfield_core::asset::{Material, TextureSlot, TextureUse, Wrap};
-use glam::{DAffine3, DVec2, DVec3, FloatExt, USizeVec2, Vec2, Vec3};
+use farfield_core::ground::TerrainGrid;
+use farfield_core::{Bounds, ObjectId};
+use glam::{DAffine3, DVec2, DVec3, FloatExt, USizeVec2, UVec2, Vec2, Vec3};
 
 pub use self::heightmap::Heightmap;
 use crate::{Image, InputError, MaterialId, Object, Primitive, Scene, SourceMesh};
@@ -22,6 +23,10 @@ const BANDS: [Vec3; 6] = [
     Vec3::new(0.85, 0.87, 0.90),
 ];
 const ROCK: Vec3 = Vec3::new(0.2, 0.18, 0.16);
+
+/// The steps across the largest chunk. It is a little under what the stored meshes have, and both
+/// steps are powers of two, so storing a chunk moves none of its vertices.
+const GRID_STEPS: f64 = 64_000.0;
 
 /// The settings of [`Scene::add_terrain`].
 #[derive(Clone, Debug, PartialEq)]
@@ -82,7 +87,8 @@ impl TerrainOptions {
 }
 
 impl Scene {
-    /// Adds a heightmap as one object named `Terrain`.
+    /// Adds a heightmap as one object named `Terrain`, whose heights a game can then
+    /// [read](farfield_core::file::World::read_ground).
     ///
     /// # Errors
     /// If an option is out of range or a height is infinite. The scene is then as it was.
@@ -100,12 +106,18 @@ impl Scene {
                 used.sampler.wrap = [Wrap::Clamp; 2];
                 material.set_texture(TextureSlot::BaseColor, used);
             }
-            let chunks = Ground::new(heightmap, options).chunks(scene.add_material(material)?);
+            let (ground, material) =
+                (Ground::new(heightmap, options), scene.add_material(material)?);
+            let surface = ground.surface();
+            let chunks =
+                ground.chunks().map(|chunk| ground.chunk(chunk, &surface, material)).collect();
             let mesh = scene
                 .add_mesh(SourceMesh { is_chunked: true, ..SourceMesh::new("Terrain", chunks) })?;
-            scene.add_object(
+            let object = scene.add_object(
                 Object::new(mesh, DAffine3::from_translation(options.origin)).named("Terrain"),
-            )
+            )?;
+            scene.terrains.push((object, surface));
+            Ok(object)
         })
     }
 }
@@ -143,45 +155,56 @@ impl<'a> Ground<'a> {
         }
     }
 
-    fn chunks(&self, material: MaterialId) -> Vec<Primitive> {
-        let starts = |last: usize| (0..last).step_by(self.options.chunk_cells);
-        let firsts = starts(self.last.y)
-            .flat_map(|y| starts(self.last.x).map(move |x| USizeVec2::new(x, y)));
-        firsts.map(|first| self.chunk(first, material)).collect()
+    /// The first sample and the cells of each chunk.
+    fn chunks(&self) -> impl Iterator<Item = (USizeVec2, USizeVec2)> {
+        let side = self.options.chunk_cells;
+        let firsts = grid((self.last + side - 1) / side).map(move |chunk| chunk * side);
+        firsts.map(move |first| (first, (self.last - first).min(USizeVec2::splat(side))))
     }
 
-    fn chunk(&self, first: USizeVec2, material: MaterialId) -> Primitive {
-        let cells = (self.last - first).min(USizeVec2::splat(self.options.chunk_cells));
+    /// The samples where they will be drawn.
+    fn surface(&self) -> TerrainGrid {
+        let sizes = self.chunks().map(|(first, cells)| {
+            let points = grid(cells + 1).map(|at| self.position(first + at).as_dvec3());
+            Bounds::around(points).size().max_element()
+        });
+        let step = (sizes.fold(1e-20, f64::max) / GRID_STEPS).log2().ceil().exp2();
+        let snapped = |size: USizeVec2, axis: usize| {
+            let steps = grid(size).map(|at| f64::from(self.position(at)[axis]) / step);
+            steps.map(|steps| ((steps + 0.5).floor() * step) as f32).collect()
+        };
+        let (mut surface, size) = (TerrainGrid::default(), self.last + 1);
+        surface.origin = self.options.origin;
+        (surface.xs, surface.zs) = (snapped(size.with_y(1), 0), snapped(size.with_x(1), 2));
+        surface.heights = snapped(size, 1);
+        let cells = self.options.chunk_cells;
+        surface.chunk_cells = cells as u32;
+        surface.border_vertices =
+            self.options.border_vertices.unwrap_or(usize::MAX).min(cells + 1) as u32;
+        surface
+    }
+
+    fn chunk(
+        &self,
+        (first, cells): (USizeVec2, USizeVec2),
+        surface: &TerrainGrid,
+        material: MaterialId,
+    ) -> Primitive {
         let mut chunk = Primitive::new(Vec::new(), Vec::new(), material);
         for at in grid(cells + 1).map(|at| first + at) {
-            chunk.positions.push(self.position(at));
+            let height = surface.heights[at.y * self.map.columns + at.x];
+            chunk.positions.push(Vec3::new(surface.xs[at.x], height, surface.zs[at.y]));
             chunk.normals.push(self.normal(at));
             match self.options.color {
                 Some(_) => chunk.uvs[0].push(at.as_vec2() / self.last.as_vec2()),
                 None => chunk.colors.push(self.color(at).extend(1.0)),
             }
         }
-        let index = |at: USizeVec2| self.kept(at, cells).dot(USizeVec2::new(1, cells.x + 1)) as u32;
-        for cell in grid(cells) {
-            let [nw, ne, sw, se] =
-                [[0, 0], [1, 0], [0, 1], [1, 1]].map(|step| index(cell + USizeVec2::from(step)));
-            let whole = [[nw, sw, se], [nw, se, ne]]
-                .into_iter()
-                .filter(|[a, b, c]| a != b && b != c && c != a);
-            chunk.indices.extend(whole.flatten());
-        }
+        let index = |at: UVec2| (at - first.as_uvec2()).dot(UVec2::new(1, cells.x as u32 + 1));
+        let triangles = grid(cells).flat_map(|cell| surface.triangles((first + cell).as_uvec2()));
+        let whole = triangles.filter(|[a, b, c]| a != b && b != c && c != a);
+        chunk.indices.extend(whole.flatten().map(index));
         chunk
-    }
-
-    /// A vertex of a chunk or, if it is dropped from the border, the nearest that is kept there.
-    fn kept(&self, at: USizeVec2, cells: USizeVec2) -> USizeVec2 {
-        let along = |at: usize, cells: usize| {
-            let spans = self.options.border_vertices.map_or(cells, |count| cells.min(count - 1));
-            (at * spans + cells / 2) / cells * cells / spans
-        };
-        let on_edge = |at: usize, cells: usize| at == 0 || at == cells;
-        let x = if on_edge(at.y, cells.y) { along(at.x, cells.x) } else { at.x };
-        USizeVec2::new(x, if on_edge(at.x, cells.x) { along(at.y, cells.y) } else { at.y })
     }
 
     fn sample(&self, at: USizeVec2) -> f32 {

@@ -18,6 +18,7 @@ pub(crate) struct Baked {
     /// The root's comes first.
     pub(crate) lists: Vec<InstanceList>,
     pub(crate) lights: Vec<farfield_core::light::Light>,
+    pub(crate) file: Vec<u8>,
 }
 
 /// A triangle in the world, with counter-clockwise front.
@@ -44,7 +45,14 @@ impl Baked {
         };
         let world = World::open(&path).unwrap();
         world.read_assets(keep).unwrap();
-        Self { report, meshes, textures, lists, lights: world.lights().into() }
+        Self {
+            report,
+            meshes,
+            textures,
+            lists,
+            lights: world.lights().into(),
+            file: std::fs::read(path).unwrap(),
+        }
     }
 
     /// The first object's mesh.

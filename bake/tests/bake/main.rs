@@ -11,6 +11,7 @@ mod lods;
 mod output;
 mod partition;
 mod proxies;
+mod queries;
 mod rigs;
 mod samples;
 mod scenes;

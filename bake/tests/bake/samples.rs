@@ -30,7 +30,7 @@ struct Pose {
     max: [f64; 3],
 }
 
-fn folder() -> PathBuf {
+pub(crate) fn folder() -> PathBuf {
     std::env::var_os("FARFIELD_ASSETS").unwrap().into()
 }
 

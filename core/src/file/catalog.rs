@@ -25,25 +25,28 @@ impl ObjectInfo {
 
 pub(super) fn encode_page(objects: &[ObjectInfo]) -> Vec<u8> {
     let user_data: Vec<u64> = objects.iter().map(|object| object.user_data).collect();
-    let lengths: Vec<u32> = objects.iter().map(|object| object.name.len() as u32).collect();
-    let names: String = objects.iter().map(|object| object.name.as_str()).collect();
-    SectionWriter::default()
-        .list(b"USER", &user_data)
-        .list(b"NLEN", &lengths)
-        .list(b"NAME", names.as_bytes())
-        .finish()
+    let names = objects.iter().map(|object| object.name.as_str());
+    encode_names(names).list(b"USER", &user_data).finish()
 }
 
 pub(super) fn decode_page(page: Sections) -> Result<Vec<ObjectInfo>, FileError> {
+    let records = decode_names(page)?.into_iter().zip(page.list::<u64>(b"USER")?);
+    Ok(records.map(|(name, user_data)| ObjectInfo::new(name, user_data)).collect())
+}
+
+pub(super) fn encode_names<'a>(names: impl Iterator<Item = &'a str> + Clone) -> SectionWriter {
+    SectionWriter::default()
+        .list(b"NLEN", &Vec::from_iter(names.clone().map(|name| name.len() as u32)))
+        .list(b"NAME", String::from_iter(names).as_bytes())
+}
+
+pub(super) fn decode_names(page: Sections<'_>) -> Result<Vec<&str>, FileError> {
     const BAD_NAME: FileError = FileError::Damaged("an object's name is not text");
     let mut names = str::from_utf8(page.bytes(b"NAME")?).map_err(|_| BAD_NAME)?;
-    let records = page.list::<u64>(b"USER")?.into_iter().zip(page.list::<u32>(b"NLEN")?);
-    records
-        .take(PAGE_OBJECTS)
-        .map(|(user_data, length)| {
-            let name;
-            (name, names) = names.split_at_checked(length as usize).ok_or(BAD_NAME)?;
-            Ok(ObjectInfo::new(name, user_data))
-        })
-        .collect()
+    let next = |length: u32| {
+        let name;
+        (name, names) = names.split_at_checked(length as usize).ok_or(BAD_NAME)?;
+        Ok(name)
+    };
+    page.list(b"NLEN")?.into_iter().take(PAGE_OBJECTS).map(next).collect()
 }

@@ -12,11 +12,25 @@ use super::chunk::{ChunkRef, PackedChunk};
 use super::header::{Header, Kind};
 use super::*;
 use crate::asset::*;
+use crate::ground::TerrainGrid;
 use crate::select::{Selector, View};
 use crate::stream::{Drawn, Loader, MemoryStore, StreamMode, StreamOptions, Streamer};
 use crate::{Camera, ObjectId, Placement};
 
-/// A small world with three subtrees and every kind of asset.
+fn triangle(grid_step: f32, material: Material) -> Mesh {
+    let parts = vec![Part { material: 0, first_index: 0, index_count: 6 }];
+    Mesh {
+        grid_step,
+        vertices: U16Vec3::AXES.map(|cell| Vertex::new(cell, Vec3::Y, [9; 4])).into(),
+        uvs: [vec![Vec2::X; 3], Vec::new()],
+        indices: vec![0, 1, 2, 0, 2, 1],
+        materials: vec![material],
+        lods: vec![Lod { error: 0.0, parts }],
+        ..Mesh::default()
+    }
+}
+
+/// A small world with three subtrees, a terrain and every kind of asset.
 fn sound_file() -> Vec<u8> {
     let mut file = Cursor::new(Vec::new());
     let mut writer = WorldWriter::new(&mut file).unwrap();
@@ -28,18 +42,7 @@ fn sound_file() -> Vec<u8> {
         let texture = add(Asset::Texture(Texture { shape, texels: vec![index as u8 / 2; 24] }));
         let mut material = Material::default();
         material.set_texture(TextureSlot::BaseColor, TextureUse::new(texture));
-        let mesh = add(Asset::Mesh(Mesh {
-            grid_step: 1.0 + index as f32,
-            vertices: U16Vec3::AXES.map(|cell| Vertex::new(cell, Vec3::Y, [9; 4])).into(),
-            uvs: [vec![Vec2::X; 3], Vec::new()],
-            indices: vec![0, 1, 2, 0, 2, 1],
-            materials: vec![material],
-            lods: vec![Lod {
-                error: 0.0,
-                parts: vec![Part { material: 0, first_index: 0, index_count: 6 }],
-            }],
-            ..Mesh::default()
-        }));
+        let mesh = add(Asset::Mesh(triangle(1.0 + index as f32, material)));
         let placed = PlacedMesh::new(mesh, DAffine3::from_translation(DVec3::X * index as f64));
         hierarchy.objects.push(ObjectInfo::new("né", 7));
         hierarchy.nodes.push(HierarchyNode {
@@ -61,8 +64,29 @@ fn sound_file() -> Vec<u8> {
         hierarchy.nodes[3].children.push(leaf);
         hierarchy.nodes.push(HierarchyNode { proxy, ..HierarchyNode::default() });
     }
+    let grid = TerrainGrid {
+        origin: DVec3::ZERO,
+        xs: (0..70).map(|x| x as f32).collect(),
+        zs: vec![0.0, 1.0, 2.5, 3.0],
+        heights: (0..280).map(|at| (at % 5) as f32).collect(),
+        chunk_cells: 8,
+        border_vertices: 3,
+    };
+    writer.add_terrain(ObjectId(2), &grid).unwrap();
     writer.finish(&hierarchy).unwrap();
     file.into_inner()
+}
+
+/// One node that holds a triangle for each object.
+pub(super) fn world_of(objects: Vec<ObjectInfo>) -> World {
+    let mut file = Cursor::new(Vec::new());
+    let mut writer = WorldWriter::new(&mut file).unwrap();
+    let mesh = PackedAsset::new(&Asset::Mesh(triangle(1.0, Material::default()))).unwrap();
+    let placed = PlacedMesh::new(writer.add(mesh, Role::Source).unwrap(), DAffine3::IDENTITY);
+    let owned = (0..objects.len() as u32).map(|id| (ObjectId(id), placed)).collect();
+    let nodes = vec![HierarchyNode { objects: owned, ..HierarchyNode::default() }];
+    writer.finish(&Hierarchy { nodes, objects, ..Hierarchy::default() }).unwrap();
+    World::from_source(file.into_inner()).unwrap()
 }
 
 fn damage(bytes: &mut Vec<u8>, rng: &mut Rng) {
@@ -97,7 +121,7 @@ pub(super) fn reseal(file: &mut Vec<u8>, kind: Kind, path: &[ChunkRef], rng: &mu
 }
 
 /// The ways from the top to the chunks of each kind.
-fn paths(file: &[u8]) -> [Vec<Vec<ChunkRef>>; 4] {
+fn paths(file: &[u8]) -> [Vec<Vec<ChunkRef>>; 6] {
     let top = bytemuck::pod_read_unaligned::<Header>(&file[..size_of::<Header>()]).top;
     let world = World::from_source(file.to_vec()).unwrap();
     let mut assets: Vec<_> =
@@ -110,7 +134,11 @@ fn paths(file: &[u8]) -> [Vec<Vec<ChunkRef>>; 4] {
             block.assets.iter().take(12).map(|asset| vec![top, subtree.chunk, asset.chunk]),
         );
     }
-    [vec![vec![top]], subtrees, assets, vec![vec![top, world.top.catalog[0]]]]
+    let pages = [world.top.catalog[0], world.top.names.pages[0]].map(|page| vec![top, page]);
+    let terrain = world.top.terrains[0].chunk;
+    let tiles = sections::Sections(&world.read_chunk(&terrain).unwrap()).list(b"TILE").unwrap();
+    let tiles = tiles.into_iter().map(|tile| vec![top, terrain, tile]).collect();
+    [vec![vec![top]], subtrees, assets, pages.into(), vec![vec![top, terrain]], tiles]
 }
 
 /// Reads everything, checks what comes out, and says whether all was well.
@@ -121,10 +149,24 @@ fn read_all(file: Vec<u8>) -> Option<(World, bool)> {
         whole = world.as_ref().is_some_and(|world| {
             world.read_assets(|_, asset| assert_in_range(&asset)).is_ok()
                 & world.read_object(ObjectId(8)).is_ok()
+                & world.find_objects("né").map(|found| assert_exist(world, &found)).is_ok()
+                & world.read_ground().map(|ground| assert_finite(world, &ground)).is_ok()
         });
     });
     assert!(allocated.bytes_max < 1 << 20, "{} bytes were allocated", allocated.bytes_max);
     Some((world?, whole))
+}
+
+fn assert_exist(world: &World, objects: &[ObjectId]) {
+    assert!(objects.iter().all(|object| object.0 < world.info().objects));
+}
+
+fn assert_finite(world: &World, ground: &crate::ground::Ground) {
+    let points = (0..150).map(|at| DVec3::new(f64::from(at) / 2.0, 0.0, f64::from(at % 7) / 2.0));
+    for point in points.filter_map(|point| ground.at(point)) {
+        assert!(point.position.is_finite() && point.normal.is_normalized(), "{point:?}");
+        assert_exist(world, &[point.object]);
+    }
 }
 
 fn assert_in_range(asset: &Asset) {
@@ -206,16 +248,16 @@ fn any_changed_or_missing_byte_is_noticed() {
 fn damage_behind_a_good_checksum_is_refused_or_harmless() {
     let (sound, jobs) = (sound_file(), farfield_jobs::Jobs::new(1));
     let (paths, mut refused) = (paths(&sound), 0);
-    for seed in 0..3000 {
+    for seed in 0..3600 {
         let (mut file, mut rng) = (sound.clone(), Rng::with_seed(seed));
-        let kind = &paths[rng.choice([0, 0, 1, 1, 2, 2, 2, 3]).unwrap()];
+        let kind = &paths[rng.choice([0, 0, 1, 1, 2, 2, 2, 3, 3, 4, 4, 5]).unwrap()];
         reseal(&mut file, Kind::World, rng.choice(kind).unwrap(), &mut rng);
         let opened = read_all(file);
         refused += u32::from(opened.as_ref().is_none_or(|(_, whole)| !whole));
         let mode = rng.choice([StreamMode::LoadThenUnload, StreamMode::UnloadAtOnce]).unwrap();
         opened.into_iter().for_each(|(world, _)| stream(world, mode, &jobs));
     }
-    assert!((1000..2900).contains(&refused), "{refused}");
+    assert!((1200..3400).contains(&refused), "{refused}");
 }
 
 #[test]

@@ -10,7 +10,9 @@ use super::catalog::PAGE_OBJECTS;
 use super::chunk::ChunkRef;
 use super::error::require;
 use super::header::{Header, Kind};
+use super::name_index::NameIndex;
 use super::sections::Sections;
+use super::terrain::TerrainRef;
 use super::{FileError, MAX_NODES, MAX_OBJECTS, Source, light_codec};
 use crate::light::Light;
 use crate::{Bounds, NodeId};
@@ -23,6 +25,8 @@ pub struct WorldInfo {
     pub format_version: u32,
     /// Placed meshes or LOD groups.
     pub objects: u32,
+    /// The objects that [`read_ground`](super::World::read_ground) knows the heights of.
+    pub terrains: u32,
     /// The objects' triangles in the source, with instances multiplied out.
     pub source_triangles: u64,
     /// Nodes of the hierarchy, the root included.
@@ -37,7 +41,7 @@ pub struct WorldInfo {
     pub bytes: StoredBytes,
 }
 
-/// Compressed sizes in a world file. The total also counts instances, names and the index.
+/// Compressed sizes in a world file. The total also counts instances, names, heights and the index.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 #[non_exhaustive]
@@ -96,6 +100,8 @@ pub(crate) struct Top {
     pub(crate) block: Arc<Block>,
     pub(crate) subtrees: Vec<SubtreeRef>,
     pub(super) catalog: Vec<ChunkRef>,
+    pub(super) names: NameIndex,
+    pub(super) terrains: Vec<TerrainRef>,
     pub(super) lights: Vec<Light>,
 }
 
@@ -105,10 +111,13 @@ impl Top {
         block: &Block,
         subtrees: &[SubtreeRef],
         catalog: &[ChunkRef],
+        names: &NameIndex,
+        terrains: &[TerrainRef],
         lights: &[Light],
     ) -> Vec<u8> {
         let content = block.encode().one(b"INFO", summary).list(b"SUBT", subtrees);
-        light_codec::encode(content.list(b"CATL", catalog), lights).finish()
+        let content = names.encode(content.list(b"CATL", catalog)).list(b"TERR", terrains);
+        light_codec::encode(content, lights).finish()
     }
 
     pub(super) fn read(source: &dyn Source) -> Result<Self, FileError> {
@@ -141,6 +150,9 @@ impl Top {
             "there are too many nodes or objects",
         )?;
         require(catalog.len() == objects.div_ceil(PAGE_OBJECTS), "objects' names are missing")?;
+        let terrains: Vec<TerrainRef> = content.list(b"TERR")?;
+        let are_objects = terrains.iter().all(|terrain| terrain.object.index() < objects);
+        require(are_objects && terrains.len() <= objects, "a terrain is not an object")?;
         let bounds = Bounds { min: summary.bounds[0], max: summary.bounds[1] };
         require(bounds.is_valid(), "the bounds are not numbers")?;
 
@@ -149,6 +161,7 @@ impl Top {
         let info = WorldInfo {
             format_version: header.version,
             objects: summary.objects,
+            terrains: terrains.len() as u32,
             source_triangles: summary.source_triangles,
             nodes: nodes as u32,
             subtrees: subtrees.len() as u32,
@@ -167,6 +180,8 @@ impl Top {
             block: block.into(),
             subtrees,
             catalog,
+            names: NameIndex::decode(content, objects)?,
+            terrains,
             lights: light_codec::decode(content)?,
         })
     }

@@ -10,12 +10,15 @@ use super::block::{AssetRef, Block, NodeRecord};
 use super::chunk::{ChunkRef, PackedChunk};
 use super::header::{Header, Kind};
 use super::layout::Branch;
+use super::name_index::NameIndex;
 use super::sections::Sections;
+use super::terrain::{self, TerrainRef};
 use super::top::{SubtreeRef, Summary, Top};
 use super::{FileError, Hierarchy, PlacedMesh, WorldInfo, asset_codec, catalog};
 use crate::asset::{Asset, Footprint, Instance, InstanceList};
+use crate::ground::TerrainGrid;
 use crate::light::Light;
-use crate::{AssetId, Bounds, NodeId};
+use crate::{AssetId, Bounds, NodeId, ObjectId};
 
 /// Whether an asset is counted with the source or with the proxies in [`StoredBytes`](super::StoredBytes).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,6 +78,7 @@ pub struct WorldWriter<W> {
     output: W,
     length: u64,
     lights: Vec<Light>,
+    terrains: Vec<TerrainRef>,
     assets: Vec<(AssetRef, Option<MeshFacts>)>,
     by_content: AHashMap<(u128, Footprint), AssetId>,
     /// As in [`Summary::bytes`].
@@ -93,6 +97,7 @@ impl<W: Write + Seek> WorldWriter<W> {
             output,
             length,
             lights: Vec::new(),
+            terrains: Vec::new(),
             assets: Vec::new(),
             by_content: AHashMap::new(),
             bytes: [0; 4],
@@ -143,12 +148,28 @@ impl<W: Write + Seek> WorldWriter<W> {
         Ok(())
     }
 
+    /// Stores the heights of an object, once, for [`World::read_ground`](super::World::read_ground).
+    /// What is drawn is the object's meshes, which are added like any others.
+    ///
+    /// # Errors
+    /// If the output fails, or the grid breaks a rule of [`TerrainGrid`].
+    pub fn add_terrain(&mut self, object: ObjectId, grid: &TerrainGrid) -> Result<(), FileError> {
+        let terrain = terrain::write(object, grid, |content| self.store(content))?;
+        self.terrains.push(terrain);
+        Ok(())
+    }
+
     /// Writes the instances, the names, the index and the header, and flushes the output.
     ///
     /// # Errors
     /// If the output fails, or the hierarchy breaks a rule of [`Hierarchy`] or has an empty node.
     pub fn finish(mut self, hierarchy: &Hierarchy) -> Result<WorldInfo, FileError> {
         hierarchy.check()?;
+        let terrains = distinct(self.terrains.iter().map(|terrain| terrain.object));
+        let exist = terrains.iter().all(|object| object.index() < hierarchy.objects.len());
+        if !exist || terrains.len() < self.terrains.len() {
+            return Err(FileError::Unwritable("a terrain is not an object, or was added twice"));
+        }
         let branches = self.measure(hierarchy)?;
         let is_subtree = |node: usize| branches[node].is_subtree();
         let top_nodes = hierarchy.level_order(&[hierarchy.root], |node| !is_subtree(node));
@@ -160,14 +181,15 @@ impl<W: Write + Seek> WorldWriter<W> {
             let children = &hierarchy.nodes[root].children;
             let nodes = hierarchy.level_order(children, |_| true);
             let block = self.write_block(hierarchy, &branches, &nodes, children.len())?;
-            let chunk = self.append(&PackedChunk::new(&block.encode().finish())?)?;
+            let chunk = self.store(&block.encode().finish())?;
             top.nodes[index].child_count = 0;
             let (root, node_count) = (NodeId(index as u32), nodes.len() as u32);
             subtrees.push(SubtreeRef { root, node_count, chunk });
         }
         let catalog = (hierarchy.objects.chunks(catalog::PAGE_OBJECTS))
-            .map(|page| self.append(&PackedChunk::new(&catalog::encode_page(page))?))
+            .map(|page| self.store(&catalog::encode_page(page)))
             .collect::<Result<Vec<_>, _>>()?;
+        let names = NameIndex::write(&hierarchy.objects, |page| self.store(page))?;
 
         let Branch { bounds, levels, .. } = branches[hierarchy.root];
         let summary = Summary {
@@ -177,12 +199,17 @@ impl<W: Write + Seek> WorldWriter<W> {
             objects: hierarchy.objects.len() as u32,
             levels,
         };
-        let content = Top::encode(summary, &top, &subtrees, &catalog, &self.lights);
-        let header = Header::new(Kind::World, self.append(&PackedChunk::new(&content)?)?);
+        let content =
+            Top::encode(summary, &top, &subtrees, &catalog, &names, &self.terrains, &self.lights);
+        let header = Header::new(Kind::World, self.store(&content)?);
         self.output.seek(SeekFrom::Start(0))?;
         self.output.write_all(bytemuck::bytes_of(&header))?;
         self.output.flush()?;
         Ok(Top::decode(header, Sections(&content))?.info)
+    }
+
+    fn store(&mut self, content: &[u8]) -> Result<ChunkRef, FileError> {
+        self.append(&PackedChunk::new(content)?)
     }
 
     fn append(&mut self, chunk: &PackedChunk) -> Result<ChunkRef, FileError> {
@@ -302,8 +329,8 @@ impl<W: Write + Seek> WorldWriter<W> {
     }
 }
 
-fn distinct(ids: impl Iterator<Item = AssetId>) -> Vec<AssetId> {
-    let mut ids: Vec<AssetId> = ids.collect();
+fn distinct<Id: Ord>(ids: impl Iterator<Item = Id>) -> Vec<Id> {
+    let mut ids: Vec<Id> = ids.collect();
     ids.sort_unstable();
     ids.dedup();
     ids
@@ -314,7 +341,6 @@ mod tests {
     use glam::{U16Vec3, Vec3};
 
     use super::*;
-    use crate::ObjectId;
     use crate::asset::{Lod, Material, Mesh, Part, Vertex};
     use crate::file::HierarchyNode;
 

@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use anyhow::Context;
 use farfield_core::character::Character;
 use farfield_core::file::{FORMAT_VERSION, FileError, World, WorldInfo};
+use farfield_core::glam::DVec3;
+use farfield_core::ground::GroundPoint;
 use farfield_core::{Bounds, ClipId};
 use indicatif::{HumanBytes, HumanCount};
 use serde_json::json;
@@ -23,6 +25,12 @@ pub struct Args {
     /// Also give the bounds of a character at this moment of a clip
     #[arg(long, value_name = "CLIP_INDEX:SECONDS", value_parser = moment)]
     pose: Option<(u32, f32)>,
+    /// List the objects of a world that have exactly this name
+    #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
+    find: Option<String>,
+    /// Give the height of a world's terrain at this point
+    #[arg(long, value_name = "X,Z", allow_hyphen_values = true, value_parser = plan_point)]
+    ground: Option<DVec3>,
 }
 
 fn moment(text: &str) -> Result<(u32, f32), &'static str> {
@@ -33,30 +41,63 @@ fn moment(text: &str) -> Result<(u32, f32), &'static str> {
         .ok_or("give a clip's index and a time from zero on, such as 2:0.5")
 }
 
+fn plan_point(text: &str) -> Result<DVec3, &'static str> {
+    let point = text
+        .split_once(',')
+        .and_then(|(x, z)| Some(DVec3::new(x.trim().parse().ok()?, 0.0, z.trim().parse().ok()?)));
+    point.filter(|point| point.is_finite()).ok_or("give two numbers, such as 120,-45")
+}
+
 impl Args {
     pub fn run(self) -> anyhow::Result<()> {
         let cannot_open = || format!("cannot open {}", self.file.display());
         let is_named_so = has_extension(&self.file, &["ffchar"]);
         let text = match (Character::open(&self.file), World::open(&self.file)) {
             (Err(FileError::NotACharacter), world) if world.is_ok() || !is_named_so => {
-                self.describe_world(world.with_context(cannot_open)?.info())
+                let text = self.describe_world(&world.with_context(cannot_open)?);
+                text.with_context(|| format!("cannot read {}", self.file.display()))?
             }
             (character, _) => self.describe_character(&character.with_context(cannot_open)?)?,
         };
         Ok(writeln!(std::io::stdout(), "{text}")?)
     }
 
-    fn describe_world(&self, info: &WorldInfo) -> String {
+    fn describe_world(&self, world: &World) -> Result<String, FileError> {
         if self.pose.is_some() {
             wrong_usage(format_args!(
                 "{} is a world; only a character has a --pose",
                 self.file.display()
             ));
         }
-        if self.json { format!("{:#}", to_json(info)) } else { to_table(info) }
+        let (mut json, mut rows) = (to_json(world.info()), to_rows(world.info()));
+        if let Some(name) = &self.find {
+            let ids = Vec::from_iter(world.find_objects(name)?.iter().map(|object| object.0));
+            rows.push(("found", format!("{} named {name:?}: {ids:?}", ids.len())));
+            json["found"] = ids.into();
+        }
+        if let Some(point) = self.ground {
+            let foot = world.read_ground_within(Bounds::around([point]))?.at(point);
+            let text = foot.map(|GroundPoint { position, normal, object, .. }| {
+                format!("{position:.3}, normal {normal:.3}, on object {object}")
+            });
+            rows.push(("ground", text.unwrap_or_else(|| "no terrain is there".into())));
+            json["ground"] = json!(foot.map(|foot| json!({
+                "position": foot.position.to_array(),
+                "normal": foot.normal.to_array(),
+                "object": foot.object.0,
+            })));
+        }
+        let lines = Vec::from_iter(rows.iter().map(|(name, value)| format!("{name:<19}{value}")));
+        Ok(if self.json { format!("{json:#}") } else { lines.join("\n") })
     }
 
     fn describe_character(&self, character: &Character) -> anyhow::Result<String> {
+        if self.find.is_some() || self.ground.is_some() {
+            wrong_usage(format_args!(
+                "{} is a character; --find and --ground need a world",
+                self.file.display()
+            ));
+        }
         let pose = self.pose.map(|(clip, seconds)| {
             character.pose_bounds(ClipId(clip), seconds).with_context(|| {
                 let (file, last) = (self.file.display(), character.clips.len() - 1);
@@ -114,6 +155,7 @@ fn to_json(info: &WorldInfo) -> serde_json::Value {
     json!({
         "format_version": info.format_version,
         "objects": info.objects,
+        "terrains": info.terrains,
         "source_triangles": info.source_triangles,
         "nodes": info.nodes,
         "subtrees": info.subtrees,
@@ -129,12 +171,13 @@ fn to_json(info: &WorldInfo) -> serde_json::Value {
     })
 }
 
-fn to_table(info: &WorldInfo) -> String {
+fn to_rows(info: &WorldInfo) -> Vec<(&'static str, String)> {
     let count = |count: u32| HumanCount(count.into()).to_string();
     let bytes = |bytes: u64| HumanBytes(bytes).to_string();
-    let rows = [
+    vec![
         ("format version", info.format_version.to_string()),
         ("objects", count(info.objects)),
+        ("terrains", count(info.terrains)),
         ("source triangles", HumanCount(info.source_triangles).to_string()),
         ("nodes", count(info.nodes)),
         ("subtrees", count(info.subtrees)),
@@ -145,6 +188,5 @@ fn to_table(info: &WorldInfo) -> String {
         ("  source textures", bytes(info.bytes.source_textures)),
         ("  proxy meshes", bytes(info.bytes.proxy_meshes)),
         ("  proxy textures", bytes(info.bytes.proxy_textures)),
-    ];
-    rows.map(|(name, value)| format!("{name:<19}{value}")).join("\n")
+    ]
 }

@@ -3,6 +3,8 @@
 use std::fs;
 use std::time::{Duration, Instant};
 
+use serde_json::json;
+
 use crate::errors::assert_fails;
 use crate::folder::Folder;
 
@@ -22,6 +24,28 @@ fn a_heightmap_is_baked_with_its_flags_and_summed_up() {
     let info = folder.run("farfield inspect hills.ffworld --json").stdout;
     let info: serde_json::Value = serde_json::from_slice(&info).unwrap();
     assert_eq!(info["bounds"]["min"][0], -132.0);
+}
+
+#[test]
+fn inspect_finds_names_and_the_ground() {
+    let folder = Folder::new();
+    write_hills(&folder, 5);
+    folder.run("farfield bake hills.raw -o hills.ffworld --height-scale 0.01");
+    let inspect = |arguments: &str| {
+        let output = folder.run(&format!("farfield inspect --json {arguments}")).stdout;
+        serde_json::from_slice::<serde_json::Value>(&output).unwrap()
+    };
+    // The second column of the last row.
+    let hills = inspect("hills.ffworld --ground -1,2 --find terrain");
+    assert_eq!(hills["ground"]["position"], json!([-1.0, 59.0, 2.0]));
+    assert_eq!((&hills["terrains"], &hills["found"]), (&json!(1), &json!([])));
+    let town = inspect("town.ffworld --ground 1e9,0 --find Terrain");
+    assert_eq!((town.get("ground"), &town["found"]), (Some(&json!(null)), &json!([1499])));
+    assert_fails(
+        &mut folder.command("farfield inspect town.ffworld --ground 1,nan"),
+        2,
+        &["two numbers"],
+    );
 }
 
 #[test]

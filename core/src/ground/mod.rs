@@ -1,0 +1,137 @@
+//! The height of terrain at a point, for whatever walks on it.
+//!
+//! ```no_run
+//! use farfield_core::file::World;
+//! use farfield_core::glam::DVec3;
+//!
+//! let ground = World::open("hills.ffworld")?.read_ground()?;
+//! if let Some(foot) = ground.at(DVec3::new(120.0, 0.0, -45.0)) {
+//!     println!("{} m up, facing {}", foot.position.y, foot.normal);
+//! }
+//! # Ok::<(), farfield_core::file::FileError>(())
+//! ```
+
+mod grid;
+mod rect;
+mod terrain;
+
+use std::fmt;
+use std::sync::Arc;
+
+use glam::{DMat3, DVec2, DVec3, UVec2, Vec3, Vec3Swizzles};
+
+pub use self::grid::TerrainGrid;
+pub(crate) use self::rect::Rect;
+pub(crate) use self::terrain::Terrain;
+use crate::select::SelectError;
+use crate::{ObjectId, Placement};
+
+/// A place on the ground.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct GroundPoint {
+    /// Where it is, in the space of cameras.
+    pub position: DVec3,
+    /// The unit normal of its triangle, in the same space.
+    pub normal: Vec3,
+    /// The terrain that it is on.
+    pub object: ObjectId,
+}
+
+/// The finest triangles of a world's terrains, from [`World::read_ground`](crate::file::World::read_ground).
+///
+/// A query reads nothing, takes no lock and allocates nothing, so any number of threads can ask at
+/// once. Clones share the heights, and each has its own placement.
+#[derive(Clone)]
+pub struct Ground {
+    land: Arc<Land>,
+    translation: DVec3,
+    rotation: DMat3,
+    scale: f64,
+}
+
+/// The terrains, and a grid over them so that a query asks only those nearby.
+struct Land {
+    terrains: Vec<Terrain>,
+    /// What was asked for.
+    region: Rect,
+    corner: DVec2,
+    squares_per_metre: DVec2,
+    squares_across: u32,
+    /// The terrains that reach into each square.
+    squares: Vec<Vec<u32>>,
+}
+
+impl Land {
+    fn square(&self, point: DVec2) -> UVec2 {
+        let square = ((point - self.corner) * self.squares_per_metre).as_uvec2();
+        square.min(UVec2::splat(self.squares_across - 1))
+    }
+}
+
+impl Ground {
+    pub(crate) fn new(terrains: Vec<Terrain>, region: Rect) -> Self {
+        let all = terrains.iter().map(|terrain| terrain.plan).fold(Rect::EMPTY, Rect::union);
+        let across = (4 * terrains.len()).isqrt().clamp(1, 64) as u32;
+        let mut land = Land {
+            terrains,
+            region,
+            corner: all.min,
+            squares_per_metre: f64::from(across) / (all.max - all.min),
+            squares_across: across,
+            squares: vec![Vec::new(); across.pow(2) as usize],
+        };
+        for (terrain, index) in land.terrains.iter().zip(0..) {
+            let (min, max) = (land.square(terrain.plan.min), land.square(terrain.plan.max));
+            for (x, y) in (min.y..=max.y).flat_map(|y| (min.x..=max.x).map(move |x| (x, y))) {
+                land.squares[(y * across + x) as usize].push(index);
+            }
+        }
+        Self { land: land.into(), translation: DVec3::ZERO, rotation: DMat3::IDENTITY, scale: 1.0 }
+    }
+
+    /// Puts the ground where its world stands.
+    ///
+    /// # Errors
+    /// If the placement fails its [check](Placement::check). The ground then stays where it was.
+    pub fn set_placement(&mut self, placement: Placement) -> Result<(), SelectError> {
+        placement.check()?;
+        self.translation = placement.translation;
+        self.rotation = DMat3::from_quat(placement.rotation.as_dquat().normalize());
+        self.scale = placement.scale.into();
+        Ok(())
+    }
+
+    /// The ground above or beneath a point: the highest, where terrains overlap. Up is the world's
+    /// own, so only y changes unless the placement tilts it.
+    ///
+    /// `None` if there is no terrain there, it was not read, or the point is not finite.
+    pub fn at(&self, point: DVec3) -> Option<GroundPoint> {
+        let own = self.rotation.transpose() * (point - self.translation) / self.scale;
+        let (land, plan) = (&*self.land, own.xz());
+        if !(own.is_finite() && land.region.holds(plan)) {
+            return None;
+        }
+        let nearby = &land.squares[land.square(plan).dot([1, land.squares_across].into()) as usize];
+        let surfaces = nearby.iter().filter_map(|&index| {
+            let terrain = &land.terrains[index as usize];
+            terrain.surface(plan).map(|(height, slope)| (height, slope, terrain.object))
+        });
+        let (height, slope, object) = surfaces.max_by(|a, b| a.0.total_cmp(&b.0))?;
+        // Levelling the point first keeps the height exact, however far above the point was.
+        let up = self.rotation.y_axis;
+        let level = point - up * up.dot(point);
+        Some(GroundPoint {
+            position: level + up * (up.dot(self.translation) + height * self.scale),
+            normal: (self.rotation * DVec3::new(-slope.x, 1.0, -slope.y).normalize()).as_vec3(),
+            object,
+        })
+    }
+}
+
+impl fmt::Debug for Ground {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let terrains = Vec::from_iter(self.land.terrains.iter().map(|terrain| terrain.object));
+        formatter.debug_struct("Ground").field("terrains", &terrains).finish_non_exhaustive()
+    }
+}

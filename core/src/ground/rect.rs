@@ -1,0 +1,28 @@
+//! Rectangles as seen from above.
+
+use bytemuck::{Pod, Zeroable};
+use glam::DVec2;
+
+/// A range of x and of z, with its edges. One with a side that is not a number holds nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Rect {
+    pub(crate) min: DVec2,
+    pub(crate) max: DVec2,
+}
+
+impl Rect {
+    pub(super) const EMPTY: Self = Self { min: DVec2::INFINITY, max: DVec2::NEG_INFINITY };
+
+    pub(super) fn holds(self, point: DVec2) -> bool {
+        (self.min.cmple(point) & point.cmple(self.max)).all()
+    }
+
+    pub(crate) fn meets(self, other: Self) -> bool {
+        (self.min.cmple(other.max) & other.min.cmple(self.max)).all()
+    }
+
+    pub(super) fn union(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+}

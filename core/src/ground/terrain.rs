@@ -1,0 +1,118 @@
+//! One terrain in memory, and the triangle of it that lies at a point.
+
+use glam::{DVec2, DVec3, UVec2, Vec3Swizzles};
+
+use super::grid::halves;
+use super::{Rect, TerrainGrid};
+use crate::ObjectId;
+
+pub(crate) struct Terrain {
+    pub(super) object: ObjectId,
+    pub(super) plan: Rect,
+    /// Its heights are in the tiles.
+    grid: TerrainGrid,
+    /// Empty where they were not read.
+    tiles: Vec<Box<[f32]>>,
+    tile_cells: u32,
+    tiles_across: u32,
+    cells_per_metre: DVec2,
+}
+
+impl Terrain {
+    /// The grid has passed its check, and there is a tile for each of its [`TerrainGrid::tiles`].
+    pub(crate) fn new(object: ObjectId, grid: TerrainGrid, tiles: Vec<Box<[f32]>>) -> Self {
+        let (plan, tile_cells) = (grid.plan(), grid.tile_cells());
+        let tiles_across = grid.cells().x.div_ceil(tile_cells);
+        let cells_per_metre = grid.cells().as_dvec2() / (plan.max - plan.min);
+        Self { object, plan, grid, tiles, tile_cells, tiles_across, cells_per_metre }
+    }
+
+    /// The height at a point of the world, and how fast it rises along x and z.
+    pub(super) fn surface(&self, point: DVec2) -> Option<(f64, DVec2)> {
+        if !self.plan.holds(point) {
+            return None;
+        }
+        let (grid, origin) = (&self.grid, self.grid.origin);
+        let guess = ((point - self.plan.min) * self.cells_per_metre).as_uvec2();
+        let cell = UVec2::new(
+            cell_along(&grid.xs, origin.x, point.x, guess.x),
+            cell_along(&grid.zs, origin.z, point.y, guess.y),
+        );
+        let point = point - origin.xz();
+        let corners = self.triangle_on_border(cell, point).unwrap_or_else(|| {
+            let [first, last] = [cell, cell + 1].map(|at| grid.place(at));
+            halves(cell, |at| at)[usize::from((last - first).perp_dot(point - first) < 0.0)]
+        });
+
+        let tile = cell / self.tile_cells;
+        let (heights, first) =
+            (&self.tiles[(tile.y * self.tiles_across + tile.x) as usize], tile * self.tile_cells);
+        let columns = (grid.cells().x - first.x).min(self.tile_cells) + 1;
+        let sample = |at: UVec2| {
+            let height = heights.get((at - first).dot(UVec2::new(1, columns)) as usize)?;
+            Some(grid.place(at).extend((*height).into()))
+        };
+        let [a, b, c]: [DVec3; 3] = [sample(corners[0])?, sample(corners[1])?, sample(corners[2])?];
+        let normal = (b - a).cross(c - a);
+        let slope = if normal.z == 0.0 { DVec2::ZERO } else { -normal.xy() / normal.z };
+        Some((origin.y + a.z + slope.dot(point - a.xy()), slope))
+    }
+
+    /// Where a chunk's border has lost samples, a point may lie in the triangles of another cell
+    /// along that border. `None` means that the cell is as any other.
+    fn triangle_on_border(&self, cell: UVec2, point: DVec2) -> Option<[UVec2; 3]> {
+        let grid = &self.grid;
+        if grid.border_vertices > grid.chunk_cells {
+            return None;
+        }
+        let (first, cells) = grid.chunk_of(cell);
+        let on_edge = cell.cmpeq(first) | cell.cmpeq(first + cells - 1);
+        if !on_edge.any() {
+            return None;
+        }
+        let reach = grid.chunk_cells.div_ceil(grid.border_vertices - 1);
+        // Rounding may leave a point on an edge just outside both triangles, so the best one wins.
+        let mut best = (f64::NEG_INFINITY, None);
+        for offset in
+            (0..=2 * reach as i32).map(|at| if at % 2 == 0 { -at / 2 } else { at / 2 + 1 })
+        {
+            for (axis, _) in [(0, on_edge.y), (1, on_edge.x)].into_iter().filter(|side| side.1) {
+                let mut other = cell;
+                other[axis] = cell[axis].wrapping_add_signed(offset);
+                if !(first[axis]..first[axis] + cells[axis]).contains(&other[axis]) {
+                    continue;
+                }
+                for corners in grid.triangles(other) {
+                    let share = least_share(corners.map(|at| grid.place(at) - point));
+                    if share >= 0.0 {
+                        return Some(corners);
+                    } else if share > best.0 {
+                        best = (share, Some(corners));
+                    }
+                }
+            }
+        }
+        best.1
+    }
+}
+
+/// The cell between two lines that a coordinate lies in. The lines are rounded to the mesh's grid,
+/// so the guess may be a cell out.
+fn cell_along(lines: &[f32], origin: f64, at: f64, guess: u32) -> u32 {
+    let (line, last) = (|index: usize| origin + f64::from(lines[index]), lines.len() - 2);
+    let mut cell = last.min(guess as usize);
+    while cell < last && line(cell + 1) < at {
+        cell += 1;
+    }
+    while cell > 0 && line(cell) > at {
+        cell -= 1;
+    }
+    cell as u32
+}
+
+/// The least barycentric coordinate of the origin in a triangle: negative outside it.
+fn least_share([a, b, c]: [DVec2; 3]) -> f64 {
+    let (shares, area) =
+        (DVec3::new(c.perp_dot(b), a.perp_dot(c), b.perp_dot(a)), (c - a).perp_dot(b - a));
+    if area > 0.0 { shares.min_element() / area } else { f64::NEG_INFINITY }
+}
