@@ -128,6 +128,7 @@ fn paint(island: &mut Surface, palette: &Palette) -> (Material<usize>, Finish) {
     {
         *corner = Corner {
             normal: corner.normal,
+            owners: corner.owners,
             on_cut: corner.on_cut,
             ..near.corner(corner.position, skin)
         };

@@ -17,7 +17,7 @@ use crate::partition::partition_weighted;
 use crate::proxy::{Contents, Placement};
 use crate::report::Meter;
 use crate::scene::Distinct;
-
+use crate::surface::Owners;
 use crate::{Cell, LevelReport, Stage};
 
 /// Culling and drawing an object on its own costs about as much as this many triangles. Copies of
@@ -138,7 +138,7 @@ impl Baker<'_> {
         let share = |&texture: &usize| self.textures[texture].bytes as f32 / users[texture] as f32;
         let (mut placements, mut stored) = (Vec::new(), Vec::new());
         for (object, id) in self.scene.objects.iter().zip(0..) {
-            let world_from_mesh = object.world_from_mesh;
+            let (world_from_mesh, first) = (object.world_from_mesh, placements.len());
             for Piece { chain, asset, textures } in
                 &pieces[distinct.meshes[object.mesh.index()].index()]
             {
@@ -151,6 +151,10 @@ impl Baker<'_> {
                 mesh.layers = object.layers;
                 stored.push((ObjectId(id), mesh));
             }
+            let pieces = &mut placements[first..];
+            let whole = pieces.iter().map(|piece| piece.bounds).fold(Bounds::EMPTY, Bounds::union);
+            let owner = Owners::of(ObjectId(id), whole.size().max_element() as f32);
+            pieces.iter_mut().for_each(|piece| piece.owner = owner);
         }
         (placements, stored)
     }

@@ -7,7 +7,7 @@ use farfield_core::Bounds;
 use glam::{Affine3A, BVec3, Vec3};
 
 use crate::scene::normal_matrix;
-use crate::surface::{Look, Palette, Surface};
+use crate::surface::{Look, Owners, Palette, Surface};
 
 /// A box is at most this many times its error long, so that colours stay where they belong.
 pub(super) const MAX_SIZE_PER_ERROR: f32 = 4.0;
@@ -34,6 +34,7 @@ pub(crate) struct Grain {
     moment: Vec3,
     /// Points up from the floors of the tiles in it, and is as long as their area.
     pub(crate) floor: Vec3,
+    owners: Owners,
 }
 
 impl Grain {
@@ -45,12 +46,13 @@ impl Grain {
             sides: Default::default(),
             moment: Vec3::ZERO,
             floor: Vec3::ZERO,
+            owners: Owners::default(),
         }
     }
 
     /// Of a small surface that is within `slack` of its source.
     pub(super) fn of(surface: &Surface, slack: f32, palette: &Palette) -> Self {
-        let mut grain = Self { slack, ..Self::empty(surface.bounds()) };
+        let mut grain = Self { slack, owners: surface.owners(), ..Self::empty(surface.bounds()) };
         for &triangle in &surface.triangles {
             let (normal, area) = surface.area_vector(triangle).normalize_and_length();
             for shares in Vec3::AXES.map(|corner| corner / 2.0 + 1.0 / 6.0) {
@@ -73,7 +75,8 @@ impl Grain {
         self.moment += point * look.weight;
     }
 
-    pub(super) fn transformed(&self, transform: Affine3A) -> Self {
+    /// The grain of a mesh, as that of an object.
+    pub(super) fn placed(&self, transform: Affine3A, owners: Owners) -> Self {
         let bounds = Bounds { min: self.min.as_dvec3(), max: self.max.as_dvec3() };
         let mut moved =
             Self { slack: self.slack, ..Self::empty(bounds.transformed(transform.as_daffine3())) };
@@ -84,7 +87,7 @@ impl Grain {
             let shading = (for_normals * look.normal).normalize_or_zero() * look.normal.length();
             moved.add(centre, normal, Look { normal: shading, ..look } * growth);
         }
-        Self { floor: for_normals * self.floor, ..moved }
+        Self { floor: for_normals * self.floor, owners, ..moved }
     }
 
     pub(super) fn shift(&mut self, offset: Vec3) {
@@ -142,6 +145,7 @@ impl Grain {
             slack: self.slack.max(other.slack),
             moment: self.moment + other.moment,
             floor: self.floor + other.floor,
+            owners: self.owners.union(other.owners),
             ..self
         }
     }
@@ -189,8 +193,13 @@ fn outward(side: usize) -> Vec3 {
 }
 
 /// Merges grains into as few as stay within `limit`, and draws them. Returns them with the error.
+///
+/// An object that is larger than `limit` merges with no other.
 pub(super) fn clump(grains: &mut [Grain], limit: f32, drawn: &mut Surface) -> (Vec<Grain>, f32) {
-    let (mut pending, mut clumps, mut worst) = (vec![grains], Vec::new(), 0.0_f32);
+    let keeps_apart = |grain: &Grain| Some(grain.owners).filter(|owners| owners.size() > limit);
+    grains.sort_by_cached_key(keeps_apart);
+    let mut pending = Vec::from_iter(grains.chunk_by_mut(|a, b| keeps_apart(a) == keeps_apart(b)));
+    let (mut clumps, mut worst) = (Vec::new(), 0.0_f32);
     while let Some(members) = pending.pop() {
         let Some(clump) = members.iter().copied().reduce(Grain::merged) else { continue };
         let could_fit = members.len() == 1 || clump.size() <= limit * MAX_SIZE_PER_ERROR;
@@ -199,7 +208,7 @@ pub(super) fn clump(grains: &mut [Grain], limit: f32, drawn: &mut Surface) -> (V
             worst = worst.max(clump.size());
         } else if error <= limit || members.len() == 1 {
             worst = worst.max(error);
-            drawn.append(&clump.to_box(), Affine3A::IDENTITY);
+            drawn.append_for(clump.owners, &clump.to_box(), Affine3A::IDENTITY);
         } else {
             pending.extend(split(members, clump));
             continue;

@@ -4,6 +4,9 @@
 //! *stands*, as a copy of one of its own LODs. Ground and cut meshes then join a [`sheet`], and in
 //! the end everything becomes a [`Grain`]. A node starts from what its children left, so the work
 //! shrinks with each level.
+//!
+//! In each form its triangles name it as their [`Owners`]. Objects share triangles only once they
+//! are no larger than the error, so what is left of a hidden one is within that error too.
 
 mod grain;
 mod sheet;
@@ -14,7 +17,7 @@ use glam::{Affine3A, DAffine3, DVec3};
 pub(crate) use self::grain::Grain;
 
 use crate::lod::Chain;
-use crate::surface::{Level, Palette, Surface};
+use crate::surface::{Level, Owners, Palette, Surface};
 
 /// A coarsest LOD with more triangles than this is worth simplifying with its neighbours.
 const MAX_STANDING_TRIANGLES: usize = 48;
@@ -26,6 +29,7 @@ pub(crate) struct Placement<'a> {
     pub(crate) bounds: Bounds,
     /// Its share of the bytes of the textures that it uses.
     pub(crate) own_texture_bytes: f32,
+    pub(crate) owner: Owners,
 }
 
 impl<'a> Placement<'a> {
@@ -35,6 +39,7 @@ impl<'a> Placement<'a> {
             world_from_mesh,
             bounds: chain.bounds.transformed(world_from_mesh),
             own_texture_bytes: 0.0,
+            owner: Owners::default(),
         }
     }
 
@@ -125,20 +130,20 @@ impl<'a> Contents<'a> {
                 !placed.chain.is_cut && size as f32 <= limit * grain::MAX_SIZE_PER_ERROR;
             let grain = || {
                 could_be_grain
-                    .then(|| placed.chain.grain.transformed(transform))
+                    .then(|| placed.chain.grain.placed(transform, placed.owner))
                     .filter(|grain| grain.error() <= limit)
             };
             if size < min_size && !placed.chain.is_cut {
                 left.error = left.error.max(size as f32);
             } else if size as f32 > limit && placed.joins_the_sheet(limit) || placed.chain.is_cut {
                 let ((lod, error), mut surface) = (placed.within(limit / 2.0), Surface::default());
-                surface.append(lod, transform);
+                surface.append_for(placed.owner, lod, transform);
                 patches.push(Level { surface, error });
             } else if let Some(grain) = grain() {
                 grains.push(grain);
             } else {
                 let (lod, error) = placed.within(limit);
-                surface.append(lod, transform);
+                surface.append_for(placed.owner, lod, transform);
                 left.error = left.error.max(error);
                 left.standing.push(placed);
             }
@@ -146,11 +151,15 @@ impl<'a> Contents<'a> {
         left.patches = sheet::reduce(&patches, limit, palette, &mut grains);
         for patch in &left.patches {
             surface.append(&patch.surface, Affine3A::IDENTITY);
-            left.error = left.error.max(patch.error);
+            // Flat ground has no other error that would keep its pools small on screen.
+            let is_pooled = patch.surface.corners.iter().any(|it| it.owners.shared_size() > 0.0);
+            left.error =
+                left.error.max(if is_pooled { patch.error.max(limit) } else { patch.error });
         }
         let clump_error;
         (left.grains, clump_error) = grain::clump(&mut grains, limit, &mut surface);
-        left.error = left.error.max(clump_error);
+        let shared_sizes = surface.corners.iter().map(|corner| corner.owners.shared_size());
+        left.error = shared_sizes.fold(left.error.max(clump_error), f32::max);
         (Level { surface, error: left.error }, left)
     }
 }

@@ -2,10 +2,11 @@
 //! welded, and then simplified as a whole.
 
 use ahash::AHashMap;
-use glam::{Affine3A, Vec3};
+use farfield_core::Bounds;
+use glam::{Affine3A, Vec3, Vec4};
 
-use super::grain::Grain;
-use crate::surface::{Bvh, Goal, Level, Palette, Surface};
+use super::grain::{Grain, MAX_SIZE_PER_ERROR};
+use crate::surface::{Bvh, Corner, Goal, Level, Owners, Palette, Surface};
 
 /// Corners weld within this share of the error.
 const WELD_SHARE: f32 = 1.0 / 128.0;
@@ -16,6 +17,10 @@ const MIN_UPWARD_SHARE: f32 = 0.7;
 /// Ground keeps an outline of this many bends for each error in its size. One that has more is
 /// so finely ragged that straightening it leaves no gap to see.
 const MAX_BENDS_PER_ERROR: f32 = 16.0;
+
+/// Normals and colours that are nearer than this count as one along a border between owners.
+const MAX_SMOOTHED_NORMAL: f32 = 0.5;
+const MAX_SMOOTHED_COLOR: f32 = 0.05;
 
 /// Welds the patches, and takes each connected part as far as `limit` allows: to a simpler patch,
 /// or to a grain.
@@ -40,13 +45,18 @@ pub(super) fn reduce(
             .fold(0.0, f32::max);
         let mut surface = sheet.subset(triangles);
         surface.heal_cuts();
-        let small = !surface.is_cut() && surface.size() <= limit * super::grain::MAX_SIZE_PER_ERROR;
+        pool_small_owners(&mut surface, limit);
+        let small = !surface.is_cut()
+            && surface.size() <= limit * MAX_SIZE_PER_ERROR
+            && surface.owners().shared_size() <= limit;
         match small
             .then(|| Grain::of(&surface, error, palette))
             .filter(|grain| grain.error() <= limit)
         {
             Some(grain) => grains.push(grain),
-            None => reduced.push(simplify(Level { surface: surface.welded(), error }, limit)),
+            None => {
+                reduced.push(simplify(Level { surface: smooth_borders(surface), error }, limit))
+            }
         }
     }
     reduced
@@ -66,6 +76,48 @@ fn snap(sheet: &mut Surface, step: f32, errors: &mut [f32]) -> Vec<u32> {
         ids.push(first);
     }
     ids
+}
+
+/// Borders between owners are kept. So objects of at most `limit` share their triangles, in cells as
+/// large as a grain.
+fn pool_small_owners(patch: &mut Surface, limit: f32) {
+    let mut boxes = AHashMap::<Owners, Bounds>::new();
+    for corner in patch.corners.iter().filter(|corner| corner.owners.size() <= limit) {
+        let bounds = boxes.entry(corner.owners).or_insert(Bounds::EMPTY);
+        *bounds = bounds.union(Bounds::around([corner.position.as_dvec3()]));
+    }
+    let side = f64::from(limit * MAX_SIZE_PER_ERROR);
+    let first = boxes.values().copied().fold(Bounds::EMPTY, Bounds::union).min;
+    let cell_of = |bounds: &Bounds| ((bounds.centre() - first) / side).as_i64vec3();
+    let mut pools = AHashMap::<_, Owners>::new();
+    for (&owners, bounds) in &boxes {
+        let pool = pools.entry(cell_of(bounds)).or_default();
+        *pool = pool.union(owners);
+    }
+    for corner in &mut patch.corners {
+        corner.owners = boxes.get(&corner.owners).map_or(corner.owners, |it| pools[&cell_of(it)]);
+    }
+}
+
+/// The simplifier shortens a border only where each side has one corner, and flat shading gives it
+/// several. This leaves one of those that look alike.
+fn smooth_borders(mut patch: Surface) -> Surface {
+    let (ids, corners) = (patch.position_ids(), &mut patch.corners);
+    let mut on_border = vec![false; ids.len()];
+    for (corner, &id) in corners.iter().zip(&ids) {
+        on_border[id as usize] |= corner.owners != corners[id as usize].owners;
+    }
+    let mut firsts = AHashMap::new();
+    for (corner, id) in corners.iter_mut().zip(ids).filter(|&(_, id)| on_border[id as usize]) {
+        let first: Corner = *firsts.entry((id, corner.owners)).or_insert(*corner);
+        if (corner.skin, corner.uvs) == (first.skin, first.uvs)
+            && corner.normal.distance(first.normal) <= MAX_SMOOTHED_NORMAL
+            && Vec4::from(corner.color).abs_diff_eq(first.color.into(), MAX_SMOOTHED_COLOR)
+        {
+            *corner = first;
+        }
+    }
+    patch.welded()
 }
 
 /// The simplifier's own error is a mean, so its result is measured, and redone if it strays.

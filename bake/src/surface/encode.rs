@@ -7,7 +7,7 @@ use farfield_core::Bounds;
 use farfield_core::asset::{Lod, Material, Mesh, Part, Tangent, Vertex};
 use glam::{U16Vec3, Vec2, Vec3, Vec4};
 
-use super::{Corner, Finish, Look, Skin, Surface};
+use super::{Corner, Finish, Look, Owners, Skin, Surface};
 use crate::texture::Content;
 
 /// A sixteenth of a texel in the largest texture. The zeros beneath it compress away.
@@ -33,6 +33,7 @@ struct Packed {
     vertex: Vertex,
     uvs: [Vec2; 2],
     tangent: Tangent,
+    owners: Owners,
 }
 
 /// Makes a mesh on a grid whose step is at least `min_step`. `material` is told a paint's mean finish.
@@ -58,6 +59,7 @@ pub(crate) fn encode(
             vertex: vertex(cell, corner),
             uvs: corner.uvs.map(|uv| (uv / UV_STEP).round() * UV_STEP + 0.0),
             tangent: Vec4::from(corner.tangent).into(),
+            owners: corner.owners,
         }
     };
 
@@ -110,6 +112,15 @@ fn store_vertices(mesh: &mut Mesh, vertices: &[Packed]) {
     mesh.vertices = vertices.iter().map(|packed| packed.vertex).collect();
     mesh.uvs = [0, 1].map(|set| unless_zero(vertices.iter().map(|packed| packed.uvs[set])));
     mesh.tangents = unless_zero(vertices.iter().map(|packed| packed.tangent));
+
+    // Numbered in order of first use, they compress to almost nothing.
+    let mut places = ahash::AHashMap::new();
+    for owners in unless_zero(vertices.iter().map(|packed| packed.owners)) {
+        mesh.owner_indices.push(*places.entry(owners).or_insert_with(|| {
+            mesh.owners.push(owners.objects());
+            mesh.owners.len() as u32 - 1
+        }));
+    }
 }
 
 fn by_skin(surface: &Surface) -> BTreeMap<Skin, Vec<[u32; 3]>> {

@@ -6,6 +6,7 @@ mod cut;
 mod encode;
 mod look;
 mod outline;
+mod owners;
 mod palette;
 mod simplify;
 mod source;
@@ -20,6 +21,7 @@ use glam::{Affine3A, Vec2, Vec3, Vec4};
 pub(crate) use self::bvh::{Bvh, Hit, Ray};
 pub(crate) use self::encode::{Level, encode, unless_zero};
 pub(crate) use self::look::{Finish, Look, Skin};
+pub(crate) use self::owners::Owners;
 pub(crate) use self::palette::{Palette, bent_normal, lightmap_scale};
 pub(crate) use self::simplify::Goal;
 use crate::scene::normal_matrix;
@@ -38,6 +40,8 @@ pub(crate) struct Corner {
     pub(crate) finish: Finish,
     /// The same at all three corners of a triangle.
     pub(crate) skin: Skin,
+    /// Likewise.
+    pub(crate) owners: Owners,
     /// One where a mesh was cut. While the other side is drawn apart, the corner must not move.
     pub(crate) on_cut: u32,
 }
@@ -100,6 +104,10 @@ impl Surface {
         skins.into_iter().collect()
     }
 
+    pub(crate) fn owners(&self) -> Owners {
+        self.corners.iter().map(|corner| corner.owners).fold(Owners::default(), Owners::union)
+    }
+
     pub(crate) fn is_cut(&self) -> bool {
         self.corners.iter().any(|corner| corner.on_cut != 0)
     }
@@ -123,6 +131,13 @@ impl Surface {
             if sign < 0.0 { [a, c, b] } else { [a, b, c] }.map(|at| first + at)
         };
         self.triangles.extend(other.triangles.iter().map(place));
+    }
+
+    /// Likewise, as the triangles of some objects.
+    pub(crate) fn append_for(&mut self, owners: Owners, other: &Self, transform: Affine3A) {
+        let first = self.corners.len();
+        self.append(other, transform);
+        self.corners[first..].iter_mut().for_each(|corner| corner.owners = owners);
     }
 
     /// Other triangles over these corners, with only the corners that they use.

@@ -19,8 +19,8 @@ impl Surface {
     /// Fewer triangles over the same corners, and an estimate of how much that shows.
     ///
     /// A change of colour or normal counts as its contrast times the width of the area that it
-    /// affects. Hard edges may collapse, which flat-shaded meshes need, but seams between materials
-    /// or texture charts only shorten.
+    /// affects. Hard edges may collapse, which flat-shaded meshes need, but seams between materials,
+    /// owners or texture charts only shorten.
     pub(crate) fn simplified(&self, goal: Goal) -> (Self, f32) {
         self.simplified_around(&[], goal)
     }
@@ -97,8 +97,8 @@ impl Surface {
             let first = &self.corners[first as usize];
             let mut restraint = SimplifyVertex::None;
             restraint.set(SimplifyVertex::Lock, corner.on_cut != 0);
-            restraint
-                .set(SimplifyVertex::Protect, (corner.skin, corner.uvs) != (first.skin, first.uvs));
+            let side = |corner: &Corner| (corner.skin, corner.owners, corner.uvs);
+            restraint.set(SimplifyVertex::Protect, side(corner) != side(first));
             restraint
         };
         self.corners.iter().zip(self.position_ids()).map(restraint).collect()

@@ -9,6 +9,7 @@ mod ground;
 mod lighting;
 mod lods;
 mod output;
+mod owners;
 mod partition;
 mod proxies;
 mod queries;

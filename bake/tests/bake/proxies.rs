@@ -121,17 +121,16 @@ fn tiled_ground_welds_and_keeps_its_area_and_pattern() {
         mesh(&mut scene, grid(2, material, |uv| Vec3::new(uv.x, 0.0, uv.y) * 10.0))
     });
     lattice(32, 10.0).for_each(|at| place(&mut scene, tiles[usize::from(at.x >= 100.0)], at));
-    let baked = Baked::new(&scene, &BakeOptions::default());
-    let proxies = baked.coarsest();
-    assert!(
-        proxies.len() < 200 && (area(&proxies) / 102_400.0 - 1.0).abs() < 0.01,
-        "{} {}",
-        proxies.len(),
-        area(&proxies)
-    );
-    for triangle in proxies {
-        let expected = if triangle.centre().x < 100.0 { Vec3::X } else { Vec3::Z };
-        assert!(baked.color(&triangle, MIDDLE).truncate().abs_diff_eq(expected, 0.01));
+    // Tiles keep two triangles each until they are within the error.
+    for (resolution, most) in [(48, 2 * 32 * 32), (12, 199)] {
+        let baked = Baked::new(&scene, &options(|options| options.proxy_resolution = resolution));
+        let proxies = baked.coarsest();
+        assert!(proxies.len() <= most, "{}", proxies.len());
+        assert!((area(&proxies) / 102_400.0 - 1.0).abs() < 0.01, "{}", area(&proxies));
+        for triangle in proxies {
+            let expected = if triangle.centre().x < 100.0 { Vec3::X } else { Vec3::Z };
+            assert!(baked.color(&triangle, MIDDLE).truncate().abs_diff_eq(expected, 0.01));
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{U16Vec3, Vec2, Vec3, Vec3Swizzles, Vec4};
 
 use super::{Material, MeshShape, ShaderVariant};
-use crate::{AssetId, Bounds};
+use crate::{AssetId, Bounds, ObjectId};
 
 /// What every vertex has. 16 bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
@@ -120,6 +120,13 @@ pub struct Mesh {
     pub uvs: [Vec<Vec2>; 2],
     /// For normal textures, which have no effect without them.
     pub tangents: Vec<Tangent>,
+    /// In a proxy, each vertex's place in [`owners`](Self::owners). A triangle's three have the same.
+    pub owner_indices: Vec<u32>,
+    /// The objects that a proxy's triangles stand for. Triangles vanish once all of theirs are hidden.
+    ///
+    /// An object that is larger than the proxy's error has triangles of its own, and is named in
+    /// every place. Smaller ones may share theirs, which then name the largest.
+    pub owners: Vec<[ObjectId; Self::OWNERS]>,
     /// The triangles of all LODs.
     pub indices: Vec<u32>,
     /// What the parts are made of.
@@ -137,6 +144,8 @@ impl Mesh {
     pub const MAX_PARTS: usize = 1 << 12;
     /// The most LODs that a mesh may have.
     pub const MAX_LODS: usize = 8;
+    /// The objects that each of the [`owners`](Self::owners) names, with repeats.
+    pub const OWNERS: usize = 4;
 
     /// Where a vertex is, in the mesh's own space.
     pub fn position(&self, vertex: &Vertex) -> Vec3 {
@@ -163,7 +172,9 @@ impl Mesh {
     pub fn shape(&self) -> MeshShape {
         let vertex_bytes = size_of_val(&self.vertices[..])
             + self.uvs.iter().map(|set| size_of_val(&set[..])).sum::<usize>()
-            + size_of_val(&self.tangents[..]);
+            + size_of_val(&self.tangents[..])
+            + size_of_val(&self.owner_indices[..])
+            + size_of_val(&self.owners[..]);
         MeshShape {
             vertex_bytes: vertex_bytes as u32,
             indices: self.indices.len() as u32,
@@ -186,10 +197,16 @@ impl Mesh {
                 && self.parts().count().max(self.materials.len()) <= Self::MAX_PARTS,
             "a mesh is empty, or has too many vertices, triangles, parts or LODs",
         )?;
-        let streams = [self.uvs[0].len(), self.uvs[1].len(), self.tangents.len()];
+        let streams =
+            [self.uvs[0].len(), self.uvs[1].len(), self.tangents.len(), self.owner_indices.len()];
         require(
             streams.iter().all(|&length| length == 0 || length == vertices),
             "a mesh's vertex streams differ in length",
+        )?;
+        require(
+            self.owners.len() <= self.owner_indices.len()
+                && self.owner_indices.iter().all(|&index| (index as usize) < self.owners.len()),
+            "a proxy's vertices do not match its owners",
         )?;
         require(
             self.grid_origin.is_finite() && self.grid_step.is_finite() && self.grid_step > 0.0,

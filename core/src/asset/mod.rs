@@ -45,7 +45,7 @@ pub enum Footprint {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct MeshShape {
-    /// The bytes of all vertex streams together.
+    /// The bytes of all vertex streams together, and of a proxy's owners.
     pub vertex_bytes: u32,
     /// The number of indices.
     pub indices: u32,

@@ -50,7 +50,7 @@ impl TryFrom<FootprintRecord> for Footprint {
     type Error = FileError;
 
     fn try_from(record: FootprintRecord) -> Result<Self, FileError> {
-        const MAX_VERTEX_BYTES: usize = 36 * Mesh::MAX_VERTICES;
+        const MAX_VERTEX_BYTES: usize = 56 * Mesh::MAX_VERTICES;
         match record.0 {
             [0, vertex_bytes, indices, parts, materials]
                 if (1..=MAX_VERTEX_BYTES).contains(&(vertex_bytes as usize))
@@ -196,7 +196,9 @@ fn encode_mesh(mesh: &Mesh) -> meshopt::Result<SectionWriter> {
         .list(b"VERT", &encode_stream(&mesh.vertices)?)
         .list(b"UV_0", &encode_stream(&mesh.uvs[0])?)
         .list(b"UV_1", &encode_stream(&mesh.uvs[1])?)
-        .list(b"TANG", &encode_stream(&mesh.tangents)?))
+        .list(b"TANG", &encode_stream(&mesh.tangents)?)
+        .list(b"OWNI", &encode_stream(&mesh.owner_indices)?)
+        .list(b"OWNS", &mesh.owners))
 }
 
 fn decode_mesh(content: Sections, shape: MeshShape) -> Result<Mesh, FileError> {
@@ -224,6 +226,8 @@ fn decode_mesh(content: Sections, shape: MeshShape) -> Result<Mesh, FileError> {
             decode_stream(content, b"UV_1", vertices)?,
         ],
         tangents: decode_stream(content, b"TANG", vertices)?,
+        owner_indices: decode_stream(content, b"OWNI", vertices)?,
+        owners: content.list(b"OWNS")?,
         indices: meshopt::decode_index_buffer(content.bytes(b"INDX")?, shape.indices as usize)
             .map_err(|_| FileError::Damaged("a mesh's triangles cannot be decoded"))?,
         materials,

@@ -208,11 +208,11 @@ fn stream(world: World, mode: StreamMode, jobs: &farfield_jobs::Jobs) {
             streamer.select_options(),
         );
         for drawn in world.drawn(cut.unwrap()) {
-            let (Drawn::Objects(key) | Drawn::Proxy(key, _)) = drawn else { continue };
+            let (Drawn::Objects(key) | Drawn::Proxy { list: key, .. }) = drawn else { continue };
             let Some(Asset::Instances(list)) = store.get(key) else {
                 panic!("{drawn:?} has no list")
             };
-            let shown = if let Drawn::Proxy(_, at) = drawn {
+            let shown = if let Drawn::Proxy { index: at, .. } = drawn {
                 &list.proxies()[at as usize..][..1]
             } else {
                 list.objects()

@@ -88,11 +88,20 @@ impl Node {
 
 /// What a node of a cut draws: instances of a resident [`InstanceList`](crate::asset::InstanceList).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Drawn {
     /// All the objects of the list.
     Objects(AssetKey),
-    /// The proxy at this index among the list's proxies.
-    Proxy(AssetKey, u32),
+    /// One of its proxies.
+    #[non_exhaustive]
+    Proxy {
+        /// The list.
+        list: AssetKey,
+        /// The proxy's place among the list's proxies.
+        index: u32,
+        /// Of the proxy's node: 1 for a child of the root.
+        depth: u32,
+    },
     /// Nothing: a gap of [`UnloadAtOnce`](super::StreamMode::UnloadAtOnce), or a part that has gone
     /// since the cut was selected.
     Hole,
@@ -178,11 +187,13 @@ impl StreamedWorld {
         let (mut closed, mut beneath) = (cut.proxies().filter(|&id| id != ROOT), Vec::new());
         let proxies = std::iter::from_fn(move || {
             let node = self.nodes.get(&beneath.pop().or_else(|| closed.next())?);
-            match node.map(|node| (&node.proxy, &node.state)) {
-                Some((Some(proxy), _)) if proxy.state == ProxyState::Kept => {
-                    return Some(Drawn::Proxy(key(proxy.list), proxy.index));
+            match node {
+                Some(&Node { proxy: Some(ref proxy), depth, .. })
+                    if proxy.state == ProxyState::Kept =>
+                {
+                    return Some(Drawn::Proxy { list: key(proxy.list), index: proxy.index, depth });
                 }
-                Some((_, State::Resident { children })) => {
+                Some(Node { state: State::Resident { children }, .. }) => {
                     beneath.extend(children.clone().map(NodeId))
                 }
                 _ => {}

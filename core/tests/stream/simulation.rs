@@ -304,9 +304,9 @@ impl Simulation {
 
 /// The instances that are drawn, having checked that their meshes and textures are in the store.
 fn resident_instances(store: &MemoryStore, drawn: Drawn) -> &[Instance] {
-    let (Drawn::Objects(key) | Drawn::Proxy(key, _)) = drawn else { return &[] };
+    let (Drawn::Objects(key) | Drawn::Proxy { list: key, .. }) = drawn else { return &[] };
     let Some(Asset::Instances(list)) = store.get(key) else { panic!("{drawn:?} has no list") };
-    let instances = if let Drawn::Proxy(_, at) = drawn {
+    let instances = if let Drawn::Proxy { index: at, .. } = drawn {
         &list.proxies()[at as usize..][..1]
     } else {
         list.objects()
