@@ -2,11 +2,11 @@
 // Culls each instance of the cut for every view, picks its LOD, and counts it in its parts' slots.
 #extension GL_GOOGLE_include_directive : require
 #include "cull.glsl"
+#include "spans.glsl"
 #include "visibility.glsl"
 #include "ranking.glsl"
 #include "occlusion.glsl"
 
-layout(set = 0, binding = 1, scalar) readonly buffer Spans { SpanRecord spans[]; };
 layout(set = 0, binding = 3, scalar) writeonly buffer Items { ItemRecord items[]; };
 
 // The last span that starts at or before the item.
@@ -43,9 +43,10 @@ void main() {
     items[item].lanes = 0;
     if (has(WITH_OCCLUSION)) doubts[item].draws = 0;
 
-    SpanRecord span = spans[span_of(item)];
+    uint span_index = span_of(item);
+    SpanRecord span = spans[span_index];
     InstanceRecord instance = Instances(span.instances).at[item - span.first_item];
-    if ((instance.layers & frame.layers) == 0) return;
+    if ((instance.layers & frame.layers) == 0 || is_object_hidden(span_index, instance.object)) return;
 
     vec4 rows[3];
     for (uint i = 0; i < 3; i++) {
@@ -61,7 +62,7 @@ void main() {
 
     vec3 scales = vec3(length(axes[0]), length(axes[1]), length(axes[2]));
     float radius = length(scales * half_size);
-    float distance = frame.perspective != 0 ? max(length(centre) - radius, 0.0) : 1.0;
+    float distance = detail_distance(centre, radius);
     if (lanes == 0 || (!is_proxy && distance > 2.0 * radius * frame.cull_factor)) return;
 
     uint lod = pick_lod(mesh, max(scales.x, max(scales.y, scales.z)), distance);
@@ -73,6 +74,6 @@ void main() {
 
     vec3 grid_origin = transform_point(rows, mesh.it.grid_origin);
     for (uint i = 0; i < 3; i++) rows[i] = vec4(rows[i].xyz * mesh.it.grid_step, grid_origin[i]);
-    items[item] = ItemRecord(rows, parts, part_count, lanes, instance.layers, distance_to(centre));
+    items[item] = ItemRecord(rows, parts, part_count, lanes, instance.layers, distance_to(centre), span_index);
     if (has(WITH_RANKS) && seen != 0) rank_lights(item, centre, radius, instance.layers, is_proxy);
 }

@@ -55,7 +55,7 @@ vec3 baked_light() {
 Surface surface_here() {
     vec4 color = base_color();
     Surface surface = plain_surface(normalize(vertex_normal));
-    surface.color = color.rgb;
+    surface.color = has(WITH_LEVELS) ? tint.rgb : color.rgb;
     surface.alpha = color.a;
     surface.emission = emission_factor;
     surface.layers = layers_rank.x;

@@ -3,6 +3,7 @@
 #extension GL_GOOGLE_include_directive : require
 #include "frame.glsl"
 #include "pool.glsl"
+#include "spans.glsl"
 #include "surface.glsl"
 
 layout(set = 0, binding = 3, scalar) readonly buffer Items { ItemRecord items[]; };
@@ -21,6 +22,20 @@ void main() {
     vertex.words = Vertices(vertex.part.at[0].vertices).at[gl_VertexIndex];
     vertex.world_position = transform_point(vertex.rows, cell_of(vertex.words));
     gl_Position = frame.views[view].clip_from_world * vec4(vertex.world_position, 1.0);
-    if (SHAPE == SURFACE) output_surface(vertex, vec3(1.0), items[instance.item].layers, instance.item);
-    if (ALPHA == BLEND && !is_listed && items[instance.item].lanes >= SORTED) gl_Position = NOWHERE;
+    uint span = items[instance.item].span;
+    if (SHAPE == SURFACE) {
+        vec3 color = has(WITH_LEVELS) ? linear_color(spans[span].color).rgb : vec3(1.0);
+        output_surface(vertex, color, items[instance.item].layers, instance.item);
+    }
+    if (has(WITH_PICKING)) {
+        picked = uvec2(1 + span, Instances(spans[span].instances).at[instance.item - spans[span].first_item].object);
+    } else if (ALPHA == BLEND && !is_listed && items[instance.item].lanes >= SORTED) {
+        gl_Position = NOWHERE;
+    }
+    // Culling has left out hidden objects, but for their triangles in proxies.
+    if ((has(WITH_PICKING) || spans[span].hidden_count != 0) && exists(vertex.part.at[0].owners)) {
+        uint owner = shown_owner(span, vertex.part, gl_VertexIndex);
+        if (owner == NO_OBJECT) gl_Position = NOWHERE;
+        if (has(WITH_PICKING)) picked.y = owner;
+    }
 }

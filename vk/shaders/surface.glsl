@@ -63,6 +63,11 @@ void output_surface(Vertex vertex, vec3 instance_tint, uint layers, uint rank) {
     tint = material.it.base_color * linear_color(vertex.words.w) * vec4(instance_tint, 1.0);
     emission_factor = material.it.emission;
     factors = vec4(material.it.metallic, material.it.roughness, material.it.alpha_cutoff, 0.0);
+    if (has(WITH_LEVELS)) {
+        tint.rgb = instance_tint;
+        emission_factor = vec3(0.0);
+        factors.x = 0.0;
+    }
     uvs = vertex_tangent = vec4(0.0);
     material_address = TEXTURES == ANY_TEXTURES ? address : uvec2(0);
 

@@ -73,5 +73,9 @@ void main() {
     PosedRecord unit = posed[index];
     Pose pose = Pose(uvec2(unit.frames[0], unit.frames[1]), unit.levels >> 24);
     gl_Position = SHAPE == SHADOW_VOLUME ? shadow_volume(index, unit, pose) : body(index, unit, pose);
-    if (ALPHA == BLEND && !is_listed && rests[index].faces >= SORTED) gl_Position = NOWHERE;
+    if (has(WITH_PICKING)) {
+        picked = uvec2(0, index);
+    } else if (ALPHA == BLEND && !is_listed && rests[index].faces >= SORTED) {
+        gl_Position = NOWHERE;
+    }
 }

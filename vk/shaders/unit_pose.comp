@@ -44,7 +44,7 @@ void main() {
     vec3 centre = vec4(characters[character].centre, 1.0) * rows, half_size = characters[character].half_size;
     mat3 half_axes = mat3(axes[0] * half_size.x, axes[1] * half_size.y, axes[2] * half_size.z);
     float scale = max(length(axes[0]), max(length(axes[1]), length(axes[2]))), radius = scale * length(half_size);
-    float distance = frame.perspective != 0 ? max(length(centre) - radius, 0.0) : 1.0;
+    float distance = detail_distance(centre, radius);
     if (!(scale > 0.0) || distance > 2.0 * radius * frame.cull_factor) return;
 
     float tolerance = distance / (scale * frame.lod_factor), errors[MAX_LODS] = characters[character].lod_errors;

@@ -26,3 +26,6 @@ layout(location = 11) centroid VARYING vec3 baked_in_vertices;
 layout(location = 12) flat VARYING vec4 capsule_start;
 layout(location = 13) flat VARYING vec4 capsule_axis;
 const float PENUMBRA = 0.2;
+
+// Only for picking: one more than the span and an object, or zero and a unit's slot.
+layout(location = 14) flat VARYING uvec2 picked;

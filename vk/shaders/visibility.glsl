@@ -1,5 +1,10 @@
 // Tests boxes against the planes of a view.
 
+// The distance that decides a ball's detail.
+float detail_distance(vec3 centre, float radius) {
+    return frame.detail_by_distance != 0 ? max(distance(centre, frame.detail_eye) - radius, 0.0) : 1.0;
+}
+
 // For a box that slides by `sweep` to either side.
 bool swept_box_in_view(uint view, vec3 centre, mat3 half_axes, vec3 sweep) {
     bool inside = true;

@@ -43,6 +43,9 @@ pub enum Error {
     /// [`Gpu::close`](crate::Gpu::close) was called while something made from it was alive.
     #[error("the GPU is still in use, with {0} allocations")]
     StillInUse(u64),
+    /// The world is not in the scene, or has fewer objects.
+    #[error("there is no object {0} in that world")]
+    UnknownObject(farfield_core::ObjectId),
     /// A light is degenerate.
     #[error("light {0} cannot shine: {1}")]
     Light(

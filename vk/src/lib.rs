@@ -40,8 +40,8 @@ pub use gpu::{Gpu, GpuOptions, GpuStats};
 #[doc(hidden)]
 pub use render::reference;
 pub use render::{
-    Fallback, FrameStats, Inspect, Overlay, PassTime, PixelLights, RenderOptions, Renderer,
-    Shadows, clip_from_world,
+    Fallback, FrameStats, Inspect, Overlay, PassTime, PickId, Picked, PixelLights, RenderOptions,
+    Renderer, Shadows, clip_from_world,
 };
 pub use scene::Scene;
 pub use target::{Offscreen, Swapchain, Target};

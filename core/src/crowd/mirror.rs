@@ -8,7 +8,7 @@ use glam::Vec3A;
 use half::f16;
 
 use super::edit::GROUP;
-use super::{Crowd, Unit};
+use super::{Crowd, Unit, UnitId};
 use crate::Bounds;
 use crate::character::Character;
 
@@ -63,6 +63,21 @@ impl Extent {
     }
 }
 
+/// Which units a crowd had at some time, without a copy of their ids.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Roll {
+    removals: u32,
+}
+
+impl Roll {
+    /// The unit that was in a slot then, unless it has been removed since.
+    pub fn unit(self, crowd: &Crowd, slot: u32) -> Option<UnitId> {
+        let id = UnitId { slot, generation: *crowd.generations.get(slot as usize)? };
+        let age = |count: u32| crowd.removals.wrapping_sub(count);
+        crowd.unit(id).filter(|_| age(id.generation) >= age(self.removals)).map(|_| id)
+    }
+}
+
 /// A crowd, for a renderer.
 pub struct Mirror<'a>(pub &'a mut Crowd);
 
@@ -75,6 +90,11 @@ impl Mirror<'_> {
     /// By the slots that units name.
     pub fn characters(&self) -> impl ExactSizeIterator<Item = Option<&Arc<Character>>> {
         self.0.cast.slots.iter().map(|slot| slot.as_ref().map(|member| &member.character))
+    }
+
+    /// Its units as they are now.
+    pub fn roll(&self) -> Roll {
+        Roll { removals: self.0.removals }
     }
 
     /// The low bits of the clock, in ticks.

@@ -87,7 +87,9 @@ pub struct Crowd {
     pub origin: DVec3,
     cast: Cast,
     units: Vec<Unit>,
+    /// For each slot, the count of `removals` when it was last freed.
     generations: Vec<u32>,
+    removals: u32,
     marks: Vec<Marks>,
     free_slots: Vec<u32>,
     /// Each carrier's slot, with that of a unit that it carries.
@@ -166,7 +168,8 @@ impl Crowd {
             self.remove(self.id_of(carried as usize));
         }
         self.replace(id.index(), Unit::zeroed());
-        self.generations[id.index()] = id.generation.wrapping_add(1);
+        self.removals = self.removals.wrapping_add(1);
+        self.generations[id.index()] = self.removals;
         self.free_slots.push(id.slot);
         true
     }

@@ -10,7 +10,7 @@ use ash::vk;
 use cast::{Cast, Member};
 use farfield_core::Bounds;
 use farfield_core::crowd::Crowd;
-use farfield_core::crowd::mirror::Mirror;
+use farfield_core::crowd::mirror::{Mirror, Roll};
 use glam::DVec3;
 use units::Units;
 
@@ -41,6 +41,7 @@ pub(crate) struct GpuCrowd {
     record: CrowdRecord,
     origin: DVec3,
     pub(crate) bounds: Bounds,
+    pub(crate) roll: Roll,
 }
 
 impl GpuCrowd {
@@ -64,6 +65,7 @@ impl GpuCrowd {
             record: CrowdRecord::default(),
             origin: DVec3::ZERO,
             bounds: Bounds::EMPTY,
+            roll: Roll::default(),
         })
     }
 
@@ -95,7 +97,7 @@ impl GpuCrowd {
             Binding::Image(&cast.bones, Access::SAMPLED.layout, self.unfiltered.raw),
         ];
         self.set = Some(set.map_or_else(|| self.layout.set(&bindings), Ok)?);
-        self.bounds = mirror.bounds(&self.units.extent);
+        (self.bounds, self.roll) = (mirror.bounds(&self.units.extent), mirror.roll());
         self.record = CrowdRecord {
             unit_count: mirror.units().len() as u32,
             character_count: cast.members.len() as u32,

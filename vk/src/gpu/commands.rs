@@ -7,7 +7,7 @@
 use std::sync::Arc;
 
 use ash::vk;
-use glam::UVec2;
+use glam::{UVec2, Vec2};
 
 use super::descriptors::DescriptorSet;
 use super::memory::{Buffer, Image, extent};
@@ -202,13 +202,19 @@ impl Recording<'_> {
         ));
     }
 
-    pub(crate) fn copy_from_image(&self, from: &Image, to: &Buffer) {
+    pub(crate) fn copy_from_image(
+        &self,
+        (from, area): (&Image, vk::Rect2D),
+        (to, at): (&Buffer, u64),
+    ) {
         let layers = vk::ImageSubresourceLayers::default()
             .aspect_mask(vk::ImageAspectFlags::COLOR)
             .layer_count(1);
         let region = vk::BufferImageCopy::default()
             .image_subresource(layers)
-            .image_extent(extent(from.shape.size).into());
+            .image_offset(vk::Offset3D { x: area.offset.x, y: area.offset.y, z: 0 })
+            .image_extent(area.extent.into())
+            .buffer_offset(at);
         record!(self.cmd_copy_image_to_buffer(
             from.raw(),
             Access::COPY_FROM.layout,
@@ -276,13 +282,17 @@ impl Recording<'_> {
         if let Some(depth) = &depth {
             info = info.depth_attachment(depth);
         }
-        let viewport =
-            vk::Viewport::default().width(size.x as f32).height(size.y as f32).max_depth(1.0);
         record!(self.cmd_begin_rendering(&info));
-        record!(self.cmd_set_viewport(0, &[viewport]));
+        self.set_viewport(Vec2::ZERO, size);
         record!(self.cmd_set_scissor(0, &[area]));
         draw();
         record!(self.cmd_end_rendering());
+    }
+
+    pub(crate) fn set_viewport(&self, corner: Vec2, size: UVec2) {
+        let ([x, y], [width, height]) = (corner.into(), size.as_vec2().into());
+        let viewport = vk::Viewport { x, y, width, height, min_depth: 0.0, max_depth: 1.0 };
+        record!(self.cmd_set_viewport(0, &[viewport]));
     }
 
     pub(crate) fn bind_graphics(

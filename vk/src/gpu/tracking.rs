@@ -37,6 +37,8 @@ impl Access {
         Flags::UNIFORM_READ,
         Layout::GENERAL,
     );
+    pub(crate) const SHADER_READ: Self =
+        Self::read(Self::CONSTANTS.stage, Flags::SHADER_READ, Layout::GENERAL);
     pub(crate) const COMPUTE_READ: Self =
         Self::read(Stage::COMPUTE_SHADER, Flags::SHADER_READ, Layout::GENERAL);
     pub(crate) const COMPUTE_WRITE: Self = Self::write(

@@ -50,6 +50,7 @@ include!("shared.rs");
 const _: () = {
     use farfield_core::asset::{Instance, Mesh, TextureSlot};
     assert!(MAX_LODS == Mesh::MAX_LODS && TEXTURE_SLOTS == TextureSlot::ALL.len());
+    assert!(size_of::<[u32; 4]>() == size_of::<[farfield_core::ObjectId; Mesh::OWNERS]>());
     assert!(size_of::<InstanceRecord>() == size_of::<Instance>());
     assert!(size_of::<PartRecord>() == PART_BYTES);
     assert!(size_of::<UnitRecord>() == size_of::<farfield_core::crowd::Unit>());

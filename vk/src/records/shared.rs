@@ -18,7 +18,7 @@ shared_with_shaders! {
     /// The layer of a texture slot that is empty.
     const NO_LAYER = 0xffff;
     /// The size of a `PartRecord`.
-    const PART_BYTES = 64;
+    const PART_BYTES = 80;
     /// How units cast shadows, if at all.
     const UNIT_SHADOW_MAPS = 1;
     const UNIT_SHADOW_MASK = 2;
@@ -44,7 +44,7 @@ shared_with_shaders! {
     const BLEND_ROUNDS = 8;
     const BLEND_BUCKETS = 256;
     const NO_BATCH = 0xffffffff;
-    /// The features that a pipeline is specialised for. The first six and the last follow from the frame.
+    /// The features that a pipeline is specialised for. The first six and the last two follow from the frame.
     const WITH_CLUSTERS = 1;
     const WITH_EVERY_LIGHT = 2;
     const WITH_COOKIES = 4;
@@ -55,7 +55,9 @@ shared_with_shaders! {
     const WITH_LIGHTMAP = 128;
     const WITH_RECEIVING = 256;
     const WITH_HARMONICS = 512;
-    const WITH_OCCLUSION = 1024;
+    const WITH_PICKING = 1024;
+    const WITH_OCCLUSION = 2048;
+    const WITH_LEVELS = 4096;
     ---
     /// A view that things are culled for and drawn from. World space has the camera at its origin.
     struct ViewRecord {
@@ -177,8 +179,11 @@ shared_with_shaders! {
         /// An object vanishes farther than its size times this.
         cull_factor: float,
         forward: vec3,
-        /// Whether the camera has perspective. Without it, distance does not affect detail.
         perspective: uint,
+        /// Where detail is chosen from, which is the origin unless selection is frozen.
+        detail_eye: vec3,
+        /// Zero if that is an orthographic view.
+        detail_by_distance: uint,
         /// From the middle of the view to its right edge, a metre ahead.
         to_right_edge: vec3,
         layers: uint,
@@ -205,7 +210,7 @@ shared_with_shaders! {
         views: ViewRecord[FIRST_FACE_VIEW + MAX_FACES],
     }
 
-    /// A run of instances that the cut draws: a node's objects, or one proxy. 68 bytes.
+    /// A run of instances that the cut draws: a node's objects, or one proxy. 84 bytes.
     struct SpanRecord {
         /// The rows of the transform from the instance list's origin to the world.
         rows: vec4[3],
@@ -214,6 +219,11 @@ shared_with_shaders! {
         first_item: uint,
         /// For a proxy, its mesh, which may be dropped and come back elsewhere. Zero for objects.
         proxy_mesh: uvec2,
+        /// A bit for each of the world's first `hidden_count` objects.
+        hidden: uvec2,
+        hidden_count: uint,
+        /// Of its level, in sRGB.
+        color: uint,
     }
 
     /// A placed mesh, in the data pool. 64 bytes.
@@ -230,6 +240,7 @@ shared_with_shaders! {
     ///
     /// ```text
     /// MeshRecord │ PartRecord × parts │ MaterialRecord × materials │ vertices │ UVs │ UVs │ tangents
+    /// │ owners' indices │ owners
     /// ```
     struct MeshRecord {
         grid_origin: vec3,
@@ -244,12 +255,14 @@ shared_with_shaders! {
         padding: uint[2],
     }
 
-    /// What one indirect command draws. A stream that the mesh lacks has address zero. 64 bytes.
+    /// What one indirect command draws. A stream that the mesh lacks has address zero. 80 bytes.
     struct PartRecord {
         vertices: uvec2,
         material: uvec2,
         uvs: uvec2[2],
         tangents: uvec2,
+        owner_indices: uvec2,
+        owners: uvec2,
         /// In its bin's index page.
         first_index: uint,
         index_count: uint,
@@ -293,7 +306,7 @@ shared_with_shaders! {
         batch: uint,
     }
 
-    /// What culling found for one instance of the cut. 72 bytes.
+    /// What culling found for one instance of the cut. 76 bytes.
     struct ItemRecord {
         /// The rows of the transform from the mesh's grid to the world.
         rows: vec4[3],
@@ -305,6 +318,7 @@ shared_with_shaders! {
         layers: uint,
         /// Of its centre.
         depth: float,
+        span: uint,
     }
 
     /// An instance that waits for the second phase of occlusion culling. Objects come first, then units.
@@ -453,6 +467,14 @@ shared_with_shaders! {
         end_bones: uint[2],
         /// Of its character.
         bones: uint,
+    }
+
+    /// The push constants of a search for the units in a rectangle.
+    struct RectangleRecord {
+        /// In pixels: left, top, right and bottom.
+        edges: vec4,
+        /// A bit for each slot.
+        found: uvec2,
     }
 
     /// The push constants of a draw of units. The world's draws push only the first two. 60 bytes.

@@ -1,8 +1,8 @@
 //! What shaders are told about a frame's views and light.
 
-use farfield_core::select::ObjectDetail;
+use farfield_core::select::SelectOptions;
 use farfield_core::{Camera, Environment, Projection};
-use glam::{Mat4, Vec3, Vec4};
+use glam::{DVec3, Mat4, Vec3, Vec4};
 
 use super::cascades::Cascades;
 use crate::error::{Error, Result};
@@ -21,12 +21,8 @@ pub(super) fn check(environment: &Environment) -> Result<()> {
     })
 }
 
-/// The frame's record, without its lights, its shadows and the counts of what there is to cull.
-pub(super) fn frame_record(
-    camera: &Camera,
-    detail: ObjectDetail,
-    environment: &Environment,
-) -> FrameRecord {
+/// The frame's record, without its detail, its lights, its shadows and the counts of what there is to cull.
+pub(super) fn frame_record(camera: &Camera, environment: &Environment) -> FrameRecord {
     let (half_height, near) = match camera.projection {
         Projection::Perspective { fov_y, near } => ((fov_y / 2.0).tan(), near),
         Projection::Orthographic { near, .. } => (0.0, near),
@@ -40,9 +36,7 @@ pub(super) fn frame_record(
         haze_per_metre: environment.haze_per_metre,
         // Shaders need not handle infinities.
         exposure: environment.exposure.clamp(1e-20, 1e20),
-        lod_factor: detail.lod_factor.min(1e30),
-        cull_factor: detail.cull_factor.min(1e30),
-        perspective: detail.by_distance.into(),
+        perspective: matches!(camera.projection, Projection::Perspective { .. }).into(),
         forward: camera.forward().normalize().into(),
         to_right_edge: (camera.orientation * Vec3::X * half_height * camera.aspect()).into(),
         to_bottom_edge: (camera.orientation * Vec3::NEG_Y * half_height).into(),
@@ -58,6 +52,19 @@ pub(super) fn frame_record(
     let clip_from_world = Mat4::from_cols_array(&record.views[0].clip_from_world);
     record.world_from_clip = clip_from_world.as_dmat4().inverse().as_mat4().to_cols_array();
     record
+}
+
+/// Has the GPU cull and choose detail for a camera, in a frame that is seen from `eye`.
+pub(super) fn add_detail(
+    record: &mut FrameRecord,
+    (camera, eye): (&Camera, DVec3),
+    options: &SelectOptions,
+) {
+    let (detail, offset) = (options.object_detail(camera), (camera.eye - eye).as_vec3());
+    record.lod_factor = detail.lod_factor.min(1e30);
+    record.cull_factor = detail.cull_factor.min(1e30);
+    (record.detail_eye, record.detail_by_distance) = (offset.into(), detail.by_distance.into());
+    record.views[0].planes = view(camera, offset).planes;
 }
 
 pub(super) fn add_cascades(record: &mut FrameRecord, cascades: &Cascades) {

@@ -17,6 +17,7 @@ mod options;
 mod overlay;
 mod passes;
 mod paths;
+mod pick;
 mod pipelines;
 mod plan;
 #[cfg(test)]
@@ -41,6 +42,7 @@ pub use options::{Inspect, PixelLights, RenderOptions, Shadows};
 pub use overlay::{Overlay, clip_from_world};
 use passes::Passes;
 pub use paths::Fallback;
+pub use pick::{PickId, Picked};
 use pipelines::{Geometry, Pipelines};
 use plan::{Inputs, Plan};
 use reference::PosedDraws;
@@ -125,6 +127,14 @@ impl Renderer {
         Ok(())
     }
 
+    /// Keeps culling and choosing detail for this camera, whichever one draws, so that its selection
+    /// can be inspected from outside. Occlusion culling pauses meanwhile. `None` ends it.
+    ///
+    /// Give the same camera to [`Scene::update`], or its detail streams out.
+    pub fn freeze_selection(&mut self, camera: Option<Camera>) {
+        self.inputs.frozen = camera;
+    }
+
     /// Starts a frame on the GPU, and returns without waiting for it unless the GPU is two behind.
     ///
     /// The picture has the size of the camera's viewport, and is stretched over the target. Nothing
@@ -182,7 +192,7 @@ impl Renderer {
             })?;
             let uploads = self.device.submitted()[QueueKind::Upload as usize];
             self.flights[0].commands.send(uploads, canvas.semaphores)?;
-            self.launch(&frame, draw_calls);
+            self.launch(frame, draw_calls);
             Ok(())
         })
     }
@@ -263,7 +273,7 @@ impl Renderer {
     }
 
     /// Notes that the first flight is on its way, and makes it the last.
-    fn launch(&mut self, frame: &Prepared, draw_calls: u32) {
+    fn launch(&mut self, frame: Prepared, draw_calls: u32) {
         let Prepared { plan, input_bytes, scene, camera, .. } = frame;
         self.hole_frames += u64::from(self.inputs.spans.has_hole);
         self.flights[0].pending = Some(FrameStats {
@@ -277,8 +287,7 @@ impl Renderer {
             hole_frames: self.hole_frames,
             ..FrameStats::default()
         });
-        self.inputs.pyramid =
-            self.options.occlusion.then(|| occlusion::PyramidView::new(&plan.frame, camera));
+        self.inputs.launched(plan, camera, self.frames);
         self.frames += 1;
         self.is_unsent = false;
         self.flights.rotate_left(1);

@@ -133,4 +133,24 @@ pub enum Inspect {
     LightCounts,
     /// The main light's cascades: red, green, blue and yellow from the nearest.
     Cascades,
+    /// Source objects and each level of proxies in their [`level_color`](Self::level_color).
+    Levels,
+}
+
+impl Inspect {
+    /// The sRGB colour under [`Levels`](Self::Levels) of the proxies whose nodes are `depth` levels
+    /// beneath the root, or with `None` of source objects. The colours repeat after eight levels.
+    pub fn level_color(depth: Option<u32>) -> [u8; 3] {
+        const COLORS: [[u8; 3]; 8] = [
+            [120, 85, 50],
+            [220, 45, 45],
+            [245, 145, 30],
+            [235, 225, 60],
+            [70, 185, 70],
+            [50, 205, 215],
+            [60, 90, 230],
+            [195, 80, 215],
+        ];
+        depth.map_or([200; 3], |depth| COLORS[depth as usize % COLORS.len()])
+    }
 }

@@ -168,8 +168,18 @@ impl Passes<'_> {
     pub(super) fn prepare_to_draw<'a>(&'a self, images: impl IntoIterator<Item = Use<'a>>) {
         use Table::*;
         let commands = &[Commands, UnitCommands, Totals, BlendCommands, BlendCounts];
-        let read =
-            &[Items, Visible, Posed, PosedRests, VisibleUnits, Blended, Lights, Clusters, Ranks];
+        let read = &[
+            Spans,
+            Items,
+            Visible,
+            Posed,
+            PosedRests,
+            VisibleUnits,
+            Blended,
+            Lights,
+            Clusters,
+            Ranks,
+        ];
         let tables =
             self.uses(commands, Access::INDIRECT).chain(self.uses(read, Access::DRAW_READ));
         self.recording.prepare(tables.chain(images));

@@ -21,7 +21,8 @@ const CLUSTERS: Pass = ("light clusters", |passes| passes.cluster_lights());
 const SHADOWS: Pass = ("shadows", |passes| passes.shadows());
 const FORWARD: Pass = ("forward", |passes| passes.forward());
 const MASK: Pass = ("shadow mask", |passes| passes.shadow_mask());
-const TONE_MAP: Pass = ("tone map", |passes| passes.tone_map());
+const ENDING: [Pass; 2] =
+    [("pick", |passes| passes.pick()), ("tone map", |passes| passes.tone_map())];
 
 const DEFERRED: &[Pass] = &[
     CLUSTERS,
@@ -47,7 +48,7 @@ const PRE_PASS: &[Pass] = &[
     MASK,
 ];
 
-pub(super) const MAX_PASSES: usize = CULLING.len() + PRE_PASS.len() + 1;
+pub(super) const MAX_PASSES: usize = CULLING.len() + PRE_PASS.len() + ENDING.len();
 
 pub(super) fn passes_of(path: LightingPath) -> impl Iterator<Item = Pass> {
     let own: &[Pass] = match path {
@@ -56,7 +57,7 @@ pub(super) fn passes_of(path: LightingPath) -> impl Iterator<Item = Pass> {
         LightingPath::VertexLit => &[OCCLUDERS, OCCLUSION, SORT, FORWARD],
         _ => &[CLUSTERS, SHADOWS, OCCLUDERS, OCCLUSION, SORT, FORWARD, MASK],
     };
-    CULLING.into_iter().chain(own.iter().copied()).chain([TONE_MAP])
+    CULLING.into_iter().chain(own.iter().copied()).chain(ENDING)
 }
 
 /// Why a lighting path could not run.

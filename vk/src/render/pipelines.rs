@@ -65,6 +65,7 @@ pub(super) enum Program {
     DeferredLight(usize),
     PrePassLight(usize),
     ShadowVolumes,
+    PickUnits,
     Inspect(Inspect, usize),
     ToneMap { format: vk::Format, is_masked: bool },
 }
@@ -166,6 +167,7 @@ fn make(layout: &PipelineLayout, program: Program, samples: Samples) -> Result<P
             blend: Blend::Max,
             samples,
         }),
+        Program::PickUnits => compute(shader!("pick_units.comp"), 0, false),
         Program::Inspect(shown, features) => {
             let graphics = Graphics { blend: Blend::Over, ..SCREEN };
             screen(shader!("inspect.frag"), &[features as u32, shown as u32], graphics)
@@ -195,11 +197,12 @@ fn surface(
         Stage::Normals => (Some(shader!("prepass_normals.frag")), &G_BUFFER_FORMATS[2..]),
         Stage::Materials => (Some(shader!("prepass_materials.frag")), &[RADIANCE_FORMAT]),
         Stage::Forward => (Some(shader!("forward.frag")), &[RADIANCE_FORMAT]),
+        Stage::Pick => (Some(shader!("pick.frag")), &[ID_FORMAT]),
     };
     let (blend, depth) = match (stage, alpha) {
         (Stage::Shadow, _) => (Blend::Replace, Depth::Shadow(SHADOW_FORMAT)),
         (Stage::Materials, _) => (Blend::Replace, Depth::TestOnly(DEPTH_FORMAT)),
-        (_, Alpha::Blend) => (Blend::Over, Depth::TestOnly(DEPTH_FORMAT)),
+        (Stage::Forward, Alpha::Blend) => (Blend::Over, Depth::TestOnly(DEPTH_FORMAT)),
         _ => (Blend::Replace, Depth::Write(DEPTH_FORMAT)),
     };
     let shape = if fragment.is_some() { Shape::Surface } else { Shape::DepthOnly };

@@ -8,6 +8,8 @@ use farfield_jobs::Jobs;
 
 use super::cascades::Cascades;
 use super::lights::FrameLights;
+use super::occlusion::PyramidView;
+use super::pick::{Batch, Picks};
 use super::pipelines::{Geometry, Program};
 use super::spans::Spans;
 use super::surfaces::{MapShape, Needs, ShadowMaps};
@@ -25,7 +27,21 @@ pub(super) struct Inputs {
     pub(super) spans: Spans,
     pub(super) bins: Vec<BinRecord>,
     pub(super) lights: FrameLights,
-    pub(super) pyramid: Option<super::occlusion::PyramidView>,
+    pub(super) picks: Picks,
+    /// The camera that selects, if it is not the one that draws.
+    pub(super) frozen: Option<Camera>,
+    pyramid: Option<PyramidView>,
+}
+
+impl Inputs {
+    /// Keeps what a frame that is on its way leaves for later ones.
+    pub(super) fn launched(&mut self, plan: Plan, camera: &Camera, frame: u64) {
+        self.pyramid =
+            plan.lighting.has(WITH_OCCLUSION).then(|| PyramidView::new(&plan.frame, camera));
+        if let Some(batch) = plan.picks {
+            self.picks.sent(batch, frame);
+        }
+    }
 }
 
 pub(super) struct Plan {
@@ -38,7 +54,11 @@ pub(super) struct Plan {
     /// Of blended parts.
     pub(super) batches: u32,
     pub(super) shadowed_lights: u32,
+    /// What the last pass lays over the picture.
     pub(super) inspect: Inspect,
+    pub(super) picks: Option<Batch>,
+    /// On hardware, the pipelines are made before the first click.
+    may_pick: bool,
 }
 
 impl Plan {
@@ -48,7 +68,10 @@ impl Plan {
         (options, jobs): (&RenderOptions, &Jobs),
         inputs: &mut Inputs,
     ) -> Result<Self> {
-        camera.check()?;
+        let selecting = inputs.frozen.unwrap_or(*camera);
+        camera.check().and(selecting.check())?;
+        let occlusion = options.occlusion && inputs.frozen.is_none();
+        let options = &RenderOptions { occlusion, ..*options };
         super::check_size(&scene.store.device, camera.viewport)?;
         constants::check(&scene.environment)?;
         let limits = &scene.store.device.adapter.limits;
@@ -58,13 +81,18 @@ impl Plan {
 
         inputs.lights.gather(scene, camera.eye, options.main_light_only);
         let lighting = lighting(path, scene, &inputs.lights, options);
-        let detail = scene.streamer().select_options().object_detail(camera);
-        let mut frame = constants::frame_record(camera, detail, &scene.environment);
+        let mut frame = constants::frame_record(camera, &scene.environment);
+        constants::add_detail(
+            &mut frame,
+            (&selecting, camera.eye),
+            scene.streamer().select_options(),
+        );
         inputs.pyramid.iter().for_each(|pyramid| pyramid.describe(&mut frame, camera));
         inputs.lights.describe(&mut frame, scene, camera);
         set_tiers(&mut frame.lights, lighting, inputs.lights.main.is_some(), options);
 
         let inspect = match (options.inspect, path) {
+            (Inspect::Levels, _) => Inspect::Nothing,
             (shown, LightingPath::Deferred) => shown,
             (Inspect::Normals, LightingPath::PrePass) => Inspect::Normals,
             (Inspect::BaseColor | Inspect::Normals | Inspect::RoughnessMetalness, _) => {
@@ -97,9 +125,13 @@ impl Plan {
             batches: 0,
             shadowed_lights: 0,
             inspect,
+            picks: None,
+            may_pick: false,
         };
         plan.select(scene, camera, (options, jobs), inputs)?;
         plan.count(scene, inputs);
+        plan.picks = inputs.picks.batch(scene, (&plan.frame, camera), &inputs.spans.worlds)?;
+        plan.may_pick = plan.picks.is_some() || !scene.store.device.adapter.is_software;
         Ok(plan)
     }
 
@@ -121,6 +153,7 @@ impl Plan {
     ) -> impl Iterator<Item = Program> {
         let stages = [Stage::GBuffer, Stage::Normals, Stage::Materials, Stage::Forward];
         let stages = stages.into_iter().chain((self.frame.view_count > 1).then_some(Stage::Shadow));
+        let stages = stages.chain(self.may_pick.then_some(Stage::Pick));
         let techniques = stages.filter_map(move |stage| self.lighting.technique(&variant, stage));
         techniques.map(move |technique| Program::Surface(geometry, technique))
     }
@@ -145,6 +178,7 @@ impl Plan {
             (has_units, CommandUnits),
             (has_units, ScatterUnits),
             (has_units && is_masked, ShadowVolumes),
+            (has_units && self.may_pick, PickUnits),
             (occludes, Pyramid { is_multisampled }),
             (occludes, LateObjects),
             (occludes && has_units, LateUnits),
@@ -198,7 +232,8 @@ impl Plan {
                 faces::assign(&mut inputs.lights, &mut self.frame, options);
         }
 
-        let (mut views, mut count) = ([View::camera(camera); 3], 1);
+        let (mut views, mut count) =
+            ([View::camera(inputs.frozen.as_ref().unwrap_or(camera)); 3], 1);
         for planes in cascades.as_ref().and_then(Cascades::all_casters).iter().chain(&local_casters)
         {
             views[count] = View::shadow(camera.eye, planes, camera.layers);
@@ -256,6 +291,7 @@ fn lighting(
         (lights_pixels && has_faces && !lights.casting.is_empty(), WITH_LOCAL_SHADOWS),
         (scene.gpu_lights.probes.is_some(), WITH_PROBES),
         (options.occlusion, WITH_OCCLUSION),
+        (options.inspect == Inspect::Levels, WITH_LEVELS),
     ];
     let mut lighting = Lighting {
         path,

@@ -18,6 +18,7 @@ pub(super) const DEPTH_FORMAT: Format = Format::D32_SFLOAT;
 /// A cascade is as deep as it is wide, so a step of depth is a small share of a texel.
 pub(super) const SHADOW_FORMAT: Format = Format::D16_UNORM;
 pub(super) const MASK_FORMAT: Format = Format::R8_UNORM;
+pub(super) const ID_FORMAT: Format = Format::R32G32B32A32_UINT;
 /// The radiance, then the colours, the normals and the layers of `gbuffer.glsl`.
 pub(super) const G_BUFFER_FORMATS: [Format; 4] =
     [RADIANCE_FORMAT, Format::R8G8B8A8_SRGB, Format::R32G32_UINT, Format::R32_UINT];

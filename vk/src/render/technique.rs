@@ -14,6 +14,7 @@ pub(super) enum Stage {
     Normals,
     Materials,
     Forward,
+    Pick,
 }
 
 /// The numbers are those of `variant.glsl`.
@@ -86,6 +87,11 @@ impl Lighting {
             return casts.then_some(Technique { stage, alpha, textures, tier, features: 0 });
         }
         let (stages, tier) = self.route(variant)?;
+        if stage == Stage::Pick {
+            let textures = if alpha == Alpha::Opaque { Textures::None } else { textures };
+            let (tier, features) = (Tier::Unlit, WITH_PICKING);
+            return Some(Technique { stage, alpha, textures, tier, features });
+        }
         let own = |is_on: bool, feature| if is_on { feature } else { 0 };
         let receiving = own(variant.receives_shadows, WITH_RECEIVING);
         let ambient = self.features & WITH_PROBES | own(variant.lightmapped, WITH_LIGHTMAP);
@@ -103,6 +109,7 @@ impl Lighting {
             }
             _ => ambient | receiving | ranks | self.features & WITH_COOKIES,
         };
+        let features = features | self.features & WITH_LEVELS;
         stages.contains(&stage).then_some(Technique { stage, alpha, textures, tier, features })
     }
 

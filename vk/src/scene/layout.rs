@@ -20,9 +20,9 @@ pub(super) type PlacedMaterial = Material<(PageId, u32)>;
 
 /// The room that a mesh takes in the data pool.
 pub(super) fn mesh_bytes(shape: MeshShape) -> u64 {
-    // Each of the three optional streams may end short of the alignment.
+    // Each of the four optional streams may end short of the alignment.
     (streams_start(shape) + u64::from(shape.vertex_bytes)).next_multiple_of(ALIGNMENT)
-        + 2 * ALIGNMENT
+        + 3 * ALIGNMENT
 }
 
 fn materials_start(shape: MeshShape) -> u64 {
@@ -33,14 +33,17 @@ fn streams_start(shape: MeshShape) -> u64 {
     materials_start(shape) + u64::from(shape.materials) * size_of::<MaterialRecord>() as u64
 }
 
-/// The vertices, both sets of UVs and the tangents, each with its offset from the mesh's start.
-pub(super) fn streams(mesh: &Mesh) -> [(u64, &[u8]); 4] {
+/// The vertices, both sets of UVs, the tangents, the owners' indices and the owners, each with its
+/// offset from the mesh's start.
+pub(super) fn streams(mesh: &Mesh) -> [(u64, &[u8]); 6] {
     let mut next = streams_start(mesh.shape());
-    let streams: [&[u8]; 4] = [
+    let streams: [&[u8]; 6] = [
         bytemuck::cast_slice(&mesh.vertices),
         bytemuck::cast_slice(&mesh.uvs[0]),
         bytemuck::cast_slice(&mesh.uvs[1]),
         bytemuck::cast_slice(&mesh.tangents),
+        bytemuck::cast_slice(&mesh.owner_indices),
+        bytemuck::cast_slice(&mesh.owners),
     ];
     streams.map(|bytes| {
         let at = next;
@@ -74,7 +77,7 @@ pub(super) fn mesh_records(mesh: &Mesh, home: MeshHome) -> Vec<u8> {
         parts: address(home.address + size_of::<MeshRecord>() as u64),
         ..MeshRecord::default()
     };
-    let [vertices, first_uvs, second_uvs, tangents] = streams(mesh)
+    let [vertices, first_uvs, second_uvs, tangents, owner_indices, owners] = streams(mesh)
         .map(|(at, bytes)| address(if bytes.is_empty() { 0 } else { home.address + at }));
     let materials = home.address + materials_start(mesh.shape());
 
@@ -86,6 +89,8 @@ pub(super) fn mesh_records(mesh: &Mesh, home: MeshHome) -> Vec<u8> {
             material: address(materials + material),
             uvs: [first_uvs, second_uvs],
             tangents,
+            owner_indices,
+            owners,
             first_index: home.first_index + part.first_index,
             index_count: part.index_count,
             bin: slot.bin,

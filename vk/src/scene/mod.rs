@@ -1,6 +1,7 @@
 //! Worlds, a crowd and lights, in GPU memory.
 
 pub(crate) mod bins;
+mod hidden;
 pub(crate) mod layout;
 pub(crate) mod pools;
 pub(crate) mod staging;
@@ -14,14 +15,15 @@ use farfield_core::file::World;
 use farfield_core::light::{Light, ProbeGrid};
 use farfield_core::select::SelectOptions;
 use farfield_core::stream::{LoadFailure, Loader, StreamOptions, Streamer, WorldId};
-use farfield_core::{Camera, Environment, Placement};
+use farfield_core::{Camera, Environment, ObjectId, Placement};
 use farfield_jobs::Jobs;
+use hidden::HiddenObjects;
 use pools::PageSizes;
 pub(crate) use store::GpuStore;
 
 use crate::Gpu;
 use crate::crowd::GpuCrowd;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::lights::SceneLights;
 
 /// Everything that can be drawn: any number of placed worlds under one budget, a crowd and lights.
@@ -39,6 +41,7 @@ pub struct Scene {
     pub probes: Option<ProbeGrid>,
     pub(crate) gpu_crowd: GpuCrowd,
     pub(crate) gpu_lights: SceneLights,
+    pub(crate) hidden: HiddenObjects,
     streamer: Streamer,
     loader: Loader,
     pub(crate) store: GpuStore,
@@ -58,6 +61,7 @@ impl Scene {
             probes: None,
             gpu_crowd: GpuCrowd::new(&gpu.device)?,
             gpu_lights: SceneLights::new(&gpu.device)?,
+            hidden: HiddenObjects::default(),
             streamer: Streamer::new(jobs),
             loader: Loader::new(jobs),
             store: GpuStore::new(&gpu.device)?,
@@ -81,6 +85,25 @@ impl Scene {
     /// Removes a world, whose memory comes free within two updates.
     pub fn remove_world(&mut self, world: WorldId) {
         self.streamer.remove_world(world, &mut self.store);
+        self.hidden.remove(world);
+    }
+
+    /// Hides an object or shows it again, from the next update on: at every distance, in shadows
+    /// and from picks, whether or not it is in memory.
+    ///
+    /// # Errors
+    /// If the scene has no such world, or that has no such object.
+    pub fn set_hidden(&mut self, world: WorldId, object: ObjectId, hidden: bool) -> Result<()> {
+        let objects = self.streamer.world(world).map(|world| world.file().info().objects);
+        let objects =
+            objects.filter(|&count| object.0 < count).ok_or(Error::UnknownObject(object))?;
+        self.hidden.set((world, objects), object, hidden);
+        Ok(())
+    }
+
+    /// Whether an object has been [hidden](Self::set_hidden).
+    pub fn is_hidden(&self, world: WorldId, object: ObjectId) -> bool {
+        self.hidden.contains(world, object)
     }
 
     /// Moves a world.
@@ -121,8 +144,8 @@ impl Scene {
         self.streamer.retry_failures();
     }
 
-    /// Advances streaming by `seconds` for these cameras, and uploads the changes to the crowd and
-    /// the lights. It never waits for a read.
+    /// Advances streaming by `seconds` for these cameras, and uploads the changes to the crowd, the
+    /// lights and what is hidden. It never waits for a read.
     ///
     /// # Errors
     /// If a camera, a placement, a light or an option is degenerate, or the device fails.
@@ -149,6 +172,7 @@ impl Scene {
         self.loader.start(&mut self.streamer);
         self.upload_bytes = self.store.end_update()?;
         self.upload_bytes += self.gpu_crowd.update(&mut self.crowd, &mut self.store.bins)?;
+        self.upload_bytes += self.hidden.upload(&self.store.device)?;
         streamed?;
         let baked = self.streamer.worlds().flat_map(|world| {
             let placement = world.placement();

@@ -58,7 +58,8 @@ impl Offscreen {
             (Tracked::from(buffer), CommandBuffer::new(&self.device, QueueKind::Graphics)?);
         commands.submit(0, None, |recording| {
             recording.prepare([pixels.used(Access::COPY_TO)]);
-            recording.copy_from_image(&self.image, &pixels);
+            let whole = crate::gpu::memory::extent(self.image.shape.size).into();
+            recording.copy_from_image((&self.image, whole), (&pixels, 0));
             recording.prepare([pixels.used(Access::HOST_READ)]);
         })?;
         commands.wait()?;

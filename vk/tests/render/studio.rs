@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use farfield_core::file::World;
+use farfield_core::stream::WorldId;
 use farfield_core::{Camera, Placement};
 use farfield_jobs::Jobs;
 use farfield_vk::{FrameStats, Gpu, GpuOptions, Offscreen, RenderOptions, Renderer, Scene};
@@ -13,6 +14,17 @@ pub(crate) const SIZE: UVec2 = UVec2::new(128, 96);
 
 pub(crate) fn camera(eye: [f64; 3], target: [f64; 3]) -> Camera {
     Camera::looking_at(eye.into(), target.into(), SIZE)
+}
+
+/// The pixel where a perspective camera of 60° sees a point.
+pub(crate) fn pixel_of(camera: &Camera, point: [f64; 3]) -> UVec2 {
+    let seen = camera.orientation.inverse() * (DVec3::from(point) - camera.eye).as_vec3();
+    let from_middle = seen.truncate() / -seen.z / 30_f32.to_radians().tan() * SIZE.y as f32 / 2.0;
+    assert!(
+        seen.z < 0.0 && from_middle.abs().cmplt(SIZE.as_vec2() / 2.0).all(),
+        "{point:?} is out of view"
+    );
+    (SIZE.as_vec2() / 2.0 + from_middle.with_y(-from_middle.y)).as_uvec2()
 }
 
 pub(crate) fn validated() -> GpuOptions {
@@ -49,6 +61,11 @@ impl Studio {
         let mut studio = Self::empty(&validated());
         studio.scene.add_world(world, Placement::default()).unwrap();
         studio
+    }
+
+    /// Of its first world.
+    pub(crate) fn world(&self) -> WorldId {
+        self.scene.streamer().worlds().next().unwrap().id()
     }
 
     /// Changes the renderer's options.
@@ -101,20 +118,9 @@ impl Picture {
         [r, g, b]
     }
 
-    /// The pixel where a perspective camera of 60° sees a point.
     pub(crate) fn at(&self, point: [f64; 3]) -> [u8; 3] {
-        let seen =
-            self.camera.orientation.inverse() * (DVec3::from(point) - self.camera.eye).as_vec3();
-        let from_middle =
-            seen.truncate() / -seen.z / 30_f32.to_radians().tan() * SIZE.y as f32 / 2.0;
-        assert!(
-            seen.z < 0.0 && from_middle.abs().cmplt(SIZE.as_vec2() / 2.0).all(),
-            "{point:?} is out of view"
-        );
-        self.pixel(
-            (SIZE.x as f32 / 2.0 + from_middle.x) as u32,
-            (SIZE.y as f32 / 2.0 - from_middle.y) as u32,
-        )
+        let pixel = pixel_of(&self.camera, point);
+        self.pixel(pixel.x, pixel.y)
     }
 
     /// The mean difference from another picture over all channels, out of 255.

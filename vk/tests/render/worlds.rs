@@ -176,3 +176,37 @@ pub(crate) fn tiles(
     }
     world.finish()
 }
+
+/// The box of each object in [`terrace`].
+pub(crate) fn house(index: u32) -> DAffine3 {
+    boxed([f64::from(index) * 2.0 - 3.0, 0.5, 0.0], [1.0; 3])
+}
+
+/// Four red houses in a row along X, objects 0 to 3, under a blue proxy with an error of `error`
+/// in which the last two share their triangles. Object 4 is a white floor.
+pub(crate) fn terrace(error: f32) -> World {
+    let (mut world, mut proxy) = (Builder::new(), cube(matt([0.0, 0.0, 1.0])));
+    let one = proxy.clone();
+    (proxy.vertices, proxy.indices, proxy.uvs[0], proxy.tangents) = Default::default();
+    for (index, owners) in (0..).zip([[0; 4], [1; 4], [2, 3, 2, 2]]) {
+        let width = if index == 2 { 3 } else { 1 };
+        proxy.indices.extend(one.indices.iter().map(|at| at + 24 * index));
+        proxy.vertices.extend(one.vertices.iter().map(|vertex| {
+            let cell = vertex.cell().with_x(vertex.cell().x * width + 2 * index as u16);
+            Vertex::new(cell, vertex.normal(), [255; 4])
+        }));
+        proxy.owner_indices.extend([index; 24]);
+        proxy.owners.push(owners.map(ObjectId));
+    }
+    proxy.lods[0].parts[0].index_count *= 3;
+    let [proxy, red, white] =
+        [proxy, cube(matt([1.0, 0.0, 0.0])), cube(matt([1.0; 3]))].map(|mesh| world.mesh(mesh));
+    let node = world.node(0, PlacedMesh::new(proxy, house(0)), error);
+    (0..4).for_each(|index| world.place(node, PlacedMesh::new(red, house(index))));
+    world.place(0, PlacedMesh::new(white, boxed([0.0, -0.5, 0.0], [40.0, 1.0, 40.0])));
+    world.finish()
+}
+
+/// Errors for a [`terrace`] whose proxy is drawn from 8 m, and for one whose houses are.
+pub(crate) const AS_PROXY: f32 = 0.01;
+pub(crate) const AS_OBJECTS: f32 = 1.0;

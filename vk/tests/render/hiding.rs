@@ -1,0 +1,100 @@
+//! Hidden objects are gone from pictures and shadows, as objects and from proxies.
+
+use farfield_core::stream::StreamOptions;
+use farfield_core::{Camera, ObjectId, Placement};
+use farfield_vk::Error;
+use glam::Vec3;
+
+use crate::night::PIXEL_PATHS;
+use crate::studio::*;
+use crate::worlds::*;
+
+fn overhead() -> Camera {
+    camera([0.0, 8.0, 0.1], [0.0; 3])
+}
+
+/// Its shadows fall a metre or so towards +Z.
+fn sunny_terrace(error: f32) -> Studio {
+    let mut studio = Studio::of(terrace(error));
+    studio.scene.environment.to_sun = Vec3::new(0.0, 1.0, -1.5);
+    studio
+}
+
+fn set_hidden(studio: &mut Studio, objects: &[u32], hidden: bool) {
+    let world = studio.world();
+    objects.iter().for_each(|&id| studio.scene.set_hidden(world, ObjectId(id), hidden).unwrap());
+}
+
+/// Which of the four houses show, and which cast a shadow.
+fn standing(picture: &Picture) -> [[bool; 4]; 2] {
+    let lit = picture.at([0.0, 0.0, -2.0])[1];
+    let each = |y, z| [-3.0, -1.0, 1.0, 3.0].map(|x| picture.at([x, y, z])[1] < lit - 40);
+    [each(1.0, 0.0), each(0.0, 1.4)]
+}
+
+#[test]
+fn an_object_and_its_shadow_go_and_come_back_in_every_path() {
+    for error in [AS_OBJECTS, AS_PROXY] {
+        let mut studio = sunny_terrace(error);
+        for path in PIXEL_PATHS {
+            studio.set(|options| (options.path, options.occlusion) = (path, true));
+            let before = studio.shoot(&overhead());
+            assert_eq!(before.at([-3.0, 1.0, 0.0])[2] > 100, error == AS_PROXY);
+            assert_eq!(standing(&before), [[true; 4]; 2]);
+
+            set_hidden(&mut studio, &[1], true);
+            let without = studio.shoot(&overhead());
+            assert_eq!(standing(&without), [[true, false, true, true]; 2], "{path}, {error}");
+            assert!(without.stats.triangles <= before.stats.triangles);
+
+            set_hidden(&mut studio, &[1], false);
+            assert_eq!(studio.shoot(&overhead()).differences(&before), 0);
+        }
+        studio.close();
+    }
+}
+
+#[test]
+fn shared_triangles_go_with_the_last_of_their_owners() {
+    let mut studio = sunny_terrace(AS_PROXY);
+    set_hidden(&mut studio, &[2], true);
+    assert_eq!(standing(&studio.shoot(&overhead())), [[true; 4]; 2]);
+    set_hidden(&mut studio, &[3], true);
+    assert_eq!(standing(&studio.shoot(&overhead())), [[true, true, false, false]; 2]);
+    studio.close();
+}
+
+#[test]
+fn an_object_stays_hidden_through_an_eviction() {
+    let mut studio = sunny_terrace(AS_OBJECTS);
+    let mut options = StreamOptions::default();
+    options.unload_delay_seconds = 0.0;
+    studio.scene.set_stream_options(options).unwrap();
+    set_hidden(&mut studio, &[0], true);
+    let before = studio.shoot(&overhead());
+    let loads = studio.scene.streamer().stats().loads;
+    (0..10).for_each(|_| studio.step(&camera([0.0, 9e4, 0.1], [0.0; 3])));
+
+    let after = studio.shoot(&overhead());
+    assert!(studio.scene.streamer().stats().loads > loads, "nothing was evicted");
+    assert_eq!(standing(&after), [[false, true, true, true]; 2]);
+    assert_eq!(after.differences(&before), 0);
+    studio.close();
+}
+
+#[test]
+fn each_world_hides_its_own_and_an_unknown_object_is_refused() {
+    let mut studio = sunny_terrace(AS_PROXY);
+    let (first, scene) = (studio.world(), &mut studio.scene);
+    let second = scene.add_world(terrace(AS_PROXY), Placement::default()).unwrap();
+    scene.set_hidden(first, ObjectId(0), true).unwrap();
+    assert!(scene.is_hidden(first, ObjectId(0)) && !scene.is_hidden(second, ObjectId(0)));
+    assert!(matches!(scene.set_hidden(first, ObjectId(5), true), Err(Error::UnknownObject(_))));
+    assert_eq!(standing(&studio.shoot(&overhead())), [[true; 4]; 2]);
+
+    studio.scene.remove_world(second);
+    let removed = studio.scene.set_hidden(second, ObjectId(0), true);
+    assert!(matches!(removed, Err(Error::UnknownObject(_))));
+    assert_eq!(standing(&studio.shoot(&overhead())), [[false, true, true, true]; 2]);
+    studio.close();
+}
