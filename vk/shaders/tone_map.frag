@@ -8,6 +8,8 @@
 // For a target whose format does not encode by itself.
 layout(constant_id = 1) const bool ENCODE_SRGB = false;
 layout(constant_id = 2) const bool HAS_SHADOW_MASK = false;
+// Without it a host gets the light as it is.
+layout(constant_id = 3) const bool ROLL_OFF = true;
 
 layout(set = 0, binding = 24) uniform sampler2D radiance;
 layout(set = 0, binding = 26) uniform sampler2D shadow_mask;
@@ -31,7 +33,7 @@ void main() {
     vec3 color = HAS_SHADOW_MASK ? shaded(lit, textureLod(shadow_mask, uv, 0.0).r) : lit.rgb;
     color = clamp(color, 0.0, 1e4);
     float peak = max(color.r, max(color.g, color.b));
-    if (peak > KNEE) {
+    if (ROLL_OFF && peak > KNEE) {
         float excess = peak - KNEE;
         float shown = KNEE + (1.0 - KNEE) * excess / (excess + 1.0 - KNEE);
         float lost = peak - shown;

@@ -25,7 +25,7 @@ pub enum Error {
         "the Vulkan validation layers are missing; install them (Debian and Ubuntu: vulkan-validationlayers)"
     )]
     NoValidationLayers,
-    /// The device or the host has no memory left.
+    /// The device or the host has no memory left. Everything stays usable: ask for less, and call again.
     #[error("out of memory for the GPU; lower the streaming budget or the picture's size")]
     OutOfMemory,
     /// The driver has given up. Everything made from the [`Gpu`](crate::Gpu) must be made again.
@@ -46,6 +46,12 @@ pub enum Error {
     /// The world is not in the scene, or has fewer objects.
     #[error("there is no object {0} in that world")]
     UnknownObject(farfield_core::ObjectId),
+    /// A scene was updated, or a renderer used, while a [`HostFrame`](crate::HostFrame) of it was open.
+    #[error("a recorded frame is still open; submit it or drop it first")]
+    FrameOpen,
+    /// A scene was drawn after an update that could not upload.
+    #[error("the scene's last update failed; update it again before drawing it")]
+    UpdateFailed,
     /// A light is degenerate.
     #[error("light {0} cannot shine: {1}")]
     Light(

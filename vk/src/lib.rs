@@ -1,7 +1,8 @@
 //! The Farfield renderer: GPU-driven drawing of streamed worlds and crowds, on raw Vulkan 1.3.
 //!
 //! A [`Scene`] streams worlds into the memory of a [`Gpu`]. A [`Renderer`] draws what a camera sees
-//! of it, to an [`Offscreen`] picture or a window's [`Swapchain`].
+//! of it, to an [`Offscreen`] picture or a window's [`Swapchain`]. In a program with its own Vulkan
+//! device, start at [`Requirements`], [`Gpu::adopt`] and [`Renderer::record`].
 //!
 //! ```no_run
 //! use farfield_core::glam::{DVec3, UVec2};
@@ -36,15 +37,15 @@ mod target;
 
 pub use ash;
 pub use error::Error;
-pub use gpu::{Gpu, GpuOptions, GpuStats};
+pub use gpu::{Gpu, GpuOptions, GpuStats, HostQueue, Requirements};
 #[doc(hidden)]
 pub use render::reference;
 pub use render::{
-    Fallback, FrameStats, Inspect, Overlay, PassTime, PickId, Picked, PixelLights, RenderOptions,
-    Renderer, Shadows, clip_from_world,
+    Fallback, FrameStats, HostFrame, Inspect, Overlay, PassTime, PickId, Picked, PixelLights,
+    RenderOptions, Renderer, Shadows, clip_from_world,
 };
 pub use scene::Scene;
-pub use target::{Offscreen, Swapchain, Target};
+pub use target::{HostTarget, Offscreen, Swapchain, Target};
 
 /// The most frames of one [`Renderer`] that are unfinished, the one being recorded included.
 pub const FRAMES_IN_FLIGHT: usize = 2;

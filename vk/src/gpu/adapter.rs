@@ -18,23 +18,32 @@ struct Features {
     v13: vk::PhysicalDeviceVulkan13Features<'static>,
 }
 
-impl Features {
-    /// The features without which nothing can be drawn.
-    fn required(&mut self) -> [(&'static str, &mut vk::Bool32); 10] {
-        [
-            ("multi-draw indirect", &mut self.core.multi_draw_indirect),
-            ("a first instance in indirect draws", &mut self.core.draw_indirect_first_instance),
-            ("depth clamping", &mut self.core.depth_clamp),
-            ("BC textures", &mut self.core.texture_compression_bc),
-            ("buffer device addresses", &mut self.v12.buffer_device_address),
-            ("scalar block layout", &mut self.v12.scalar_block_layout),
-            ("timeline semaphores", &mut self.v12.timeline_semaphore),
-            ("dynamic rendering", &mut self.v13.dynamic_rendering),
-            ("synchronization2", &mut self.v13.synchronization2),
-            ("maintenance4", &mut self.v13.maintenance4),
-        ]
-    }
+/// What the family of the queue that draws must do.
+pub(super) const DRAWING: vk::QueueFlags =
+    vk::QueueFlags::from_raw(vk::QueueFlags::GRAPHICS.as_raw() | vk::QueueFlags::COMPUTE.as_raw());
 
+/// The features without which nothing can be drawn.
+fn required<'a>(
+    core: &'a mut vk::PhysicalDeviceFeatures,
+    v12: &'a mut vk::PhysicalDeviceVulkan12Features,
+    v13: &'a mut vk::PhysicalDeviceVulkan13Features,
+) -> impl Iterator<Item = (&'static str, &'a mut vk::Bool32)> {
+    [
+        ("multi-draw indirect", &mut core.multi_draw_indirect),
+        ("a first instance in indirect draws", &mut core.draw_indirect_first_instance),
+        ("depth clamping", &mut core.depth_clamp),
+        ("BC textures", &mut core.texture_compression_bc),
+        ("buffer device addresses", &mut v12.buffer_device_address),
+        ("scalar block layout", &mut v12.scalar_block_layout),
+        ("timeline semaphores", &mut v12.timeline_semaphore),
+        ("dynamic rendering", &mut v13.dynamic_rendering),
+        ("synchronization2", &mut v13.synchronization2),
+        ("maintenance4", &mut v13.maintenance4),
+    ]
+    .into_iter()
+}
+
+impl Features {
     fn chain(&mut self) -> vk::PhysicalDeviceFeatures2<'_> {
         vk::PhysicalDeviceFeatures2::default()
             .features(self.core)
@@ -44,6 +53,7 @@ impl Features {
 }
 
 /// A physical device that will do, and what it can do.
+#[derive(Clone)]
 pub(crate) struct Adapter {
     pub(crate) raw: vk::PhysicalDevice,
     pub(crate) name: String,
@@ -55,7 +65,8 @@ pub(crate) struct Adapter {
     pub(crate) timestamp_bits: u32,
     pub(crate) indirect_count: bool,
     pub(crate) anisotropy: bool,
-    extensions: Vec<&'static CStr>,
+    pub(crate) max_buffer_bytes: u64,
+    pub(super) extensions: Vec<&'static CStr>,
     /// Lower is faster.
     rank: usize,
 }
@@ -82,7 +93,7 @@ impl Adapter {
     }
 
     /// Describes a device, or says what it lacks.
-    fn examine(
+    pub(super) fn examine(
         instance: &Instance,
         raw: vk::PhysicalDevice,
         surface: Option<&Surface>,
@@ -104,11 +115,16 @@ impl Adapter {
         }
         let mut features = Features::default();
         let mut chain = features.chain();
-        // SAFETY: the device has Vulkan 1.3, so it knows every structure in the chain.
-        unsafe { instance.raw.get_physical_device_features2(raw, &mut chain) };
+        let mut newer = vk::PhysicalDeviceMaintenance4Properties::default();
+        // SAFETY: the device has Vulkan 1.3, so it knows every structure in the chains.
+        unsafe {
+            instance.raw.get_physical_device_features2(raw, &mut chain);
+            let mut chain = vk::PhysicalDeviceProperties2::default().push_next(&mut newer);
+            instance.raw.get_physical_device_properties2(raw, &mut chain);
+        }
         features.core = chain.features;
-        if let Some((what, _)) = features.required().into_iter().find(|(_, has)| **has == vk::FALSE)
-        {
+        let Features { core, v12, v13 } = &mut features;
+        if let Some((what, _)) = required(core, v12, v13).find(|(_, has)| **has == vk::FALSE) {
             return Err(lacks(what));
         }
 
@@ -130,10 +146,9 @@ impl Adapter {
                 offers(&offered, khr::swapchain::NAME) && query(surface) == Ok(true)
             })
         };
-        let general = vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE;
         let (graphics, graphics_family) = (0..)
             .zip(&families)
-            .find(|(index, family)| family.queue_flags.contains(general) && presents(*index))
+            .find(|(index, family)| family.queue_flags.contains(DRAWING) && presents(*index))
             .ok_or_else(|| lacks("a queue that can draw to the target"))?;
         let optional = !options.minimal_features;
         let transfer = families.iter().position(is_copy_engine).filter(|_| optional);
@@ -151,6 +166,7 @@ impl Adapter {
             timestamp_bits: graphics_family.timestamp_valid_bits,
             indirect_count: optional && features.v12.draw_indirect_count == vk::TRUE,
             anisotropy: optional && !is_software && features.core.sampler_anisotropy == vk::TRUE,
+            max_buffer_bytes: newer.max_buffer_size,
             extensions: wanted
                 .iter()
                 .filter(|(name, used)| *used && offers(&offered, name))
@@ -169,11 +185,20 @@ impl Adapter {
         &self.families[..if self.families[0] == self.families[1] { 1 } else { 2 }]
     }
 
+    pub(super) fn enable_features(
+        &self,
+        core: &mut vk::PhysicalDeviceFeatures,
+        v12: &mut vk::PhysicalDeviceVulkan12Features,
+        v13: &mut vk::PhysicalDeviceVulkan13Features,
+    ) {
+        required(core, v12, v13).for_each(|(_, enabled)| *enabled = vk::TRUE);
+        core.sampler_anisotropy |= vk::Bool32::from(self.anisotropy);
+        v12.draw_indirect_count |= vk::Bool32::from(self.indirect_count);
+    }
+
     pub(super) fn open(&self, instance: &Instance) -> Result<ash::Device> {
         let mut features = Features::default();
-        features.required().into_iter().for_each(|(_, enabled)| *enabled = vk::TRUE);
-        features.core.sampler_anisotropy = self.anisotropy.into();
-        features.v12.draw_indirect_count = self.indirect_count.into();
+        self.enable_features(&mut features.core, &mut features.v12, &mut features.v13);
         let mut chain = features.chain();
         let queue = |&family| {
             vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0])
@@ -189,9 +214,13 @@ impl Adapter {
     }
 }
 
-/// Whether a family only copies, and so runs beside drawing, and can copy any rows of an image.
+/// Whether a family only copies, and so runs beside drawing.
 fn is_copy_engine(family: &vk::QueueFamilyProperties) -> bool {
-    let any_rows = vk::Extent3D { width: 1, height: 1, depth: 1 };
     family.queue_flags & !vk::QueueFlags::SPARSE_BINDING == vk::QueueFlags::TRANSFER
-        && family.min_image_transfer_granularity == any_rows
+        && copies_any_rows(family)
+}
+
+pub(super) fn copies_any_rows(family: &vk::QueueFamilyProperties) -> bool {
+    family.queue_flags.intersects(DRAWING | vk::QueueFlags::TRANSFER)
+        && family.min_image_transfer_granularity == vk::Extent3D { width: 1, height: 1, depth: 1 }
 }

@@ -13,7 +13,7 @@ use super::descriptors::DescriptorSet;
 use super::memory::{Buffer, Image, extent};
 use super::pipeline::{Pipeline, PipelineLayout};
 use super::tracking::Access;
-use super::{Device, Owned, QueueKind, Stamp};
+use super::{Batch, Device, Owned, QueueKind, Stamp};
 use crate::error::Result;
 
 /// A command buffer that is recorded afresh for each submission.
@@ -79,7 +79,9 @@ impl CommandBuffer {
         after: u64,
         binary: Option<[vk::SemaphoreSubmitInfo; 2]>,
     ) -> Result<()> {
-        self.stamp = self.pool.device.submit(self.kind, self.raw, after, binary)?;
+        let (wait, signal) = binary.map(|[wait, signal]| (wait, signal)).unzip();
+        let batch = Batch { after, commands: Some(self.raw), wait, signal };
+        self.stamp = self.pool.device.submit(self.kind, batch)?;
         Ok(())
     }
 }
@@ -160,7 +162,14 @@ macro_rules! record {
     };
 }
 
-impl Recording<'_> {
+impl<'a> Recording<'a> {
+    /// # Safety
+    /// `raw` must be a command buffer of the device for its graphics queue, which is recording
+    /// outside any rendering, and which no other thread uses meanwhile.
+    pub(crate) unsafe fn adopt(device: &'a Device, raw: vk::CommandBuffer) -> Self {
+        Self { device: &device.raw, raw, epoch: 0 }
+    }
+
     pub(crate) fn raw(&self) -> vk::CommandBuffer {
         self.raw
     }
@@ -267,6 +276,16 @@ impl Recording<'_> {
 
     /// Runs `draw` between the beginning and the end of rendering to the attachments.
     pub(crate) fn render(&self, attachments: Attachments, draw: impl FnOnce()) {
+        self.render_at(vk::Offset2D::default(), attachments, draw);
+    }
+
+    /// Likewise, to an area that starts at `offset`. The other texels stay as they are.
+    pub(crate) fn render_at(
+        &self,
+        offset: vk::Offset2D,
+        attachments: Attachments,
+        draw: impl FnOnce(),
+    ) {
         let Attachments { size, colors, depth, continues } = attachments;
         let mut infos = [vk::RenderingAttachmentInfo::default(); 4];
         for (info, color) in infos.iter_mut().zip(colors) {
@@ -274,7 +293,7 @@ impl Recording<'_> {
         }
         let depth = depth
             .map(|it| it.info(Access::DEPTH_TARGET, vk::ResolveModeFlags::SAMPLE_ZERO, continues));
-        let area = vk::Rect2D::from(extent(size));
+        let area = vk::Rect2D { offset, extent: extent(size) };
         let mut info = vk::RenderingInfo::default()
             .render_area(area)
             .layer_count(1)
@@ -283,7 +302,7 @@ impl Recording<'_> {
             info = info.depth_attachment(depth);
         }
         record!(self.cmd_begin_rendering(&info));
-        self.set_viewport(Vec2::ZERO, size);
+        self.set_viewport(Vec2::new(offset.x as f32, offset.y as f32), size);
         record!(self.cmd_set_scissor(0, &[area]));
         draw();
         record!(self.cmd_end_rendering());

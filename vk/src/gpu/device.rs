@@ -1,16 +1,17 @@
-//! The logical device: its memory, and the objects that wait to be destroyed.
+//! The logical device, and its memory.
 
-use std::collections::VecDeque;
 use std::fmt;
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::time::Instant;
 
+use ash::vk;
 use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, Allocator, AllocatorCreateDesc};
 use gpu_allocator::{AllocationError, AllocationSizes};
-use parking_lot::{Mutex, ReentrantMutex};
+use parking_lot::{Mutex, ReentrantMutex, RwLock};
 
 use super::adapter::Adapter;
-use super::owned::Remains;
+use super::graveyard::Graveyard;
 use super::queue::Queues;
 use super::{GpuOptions, GpuStats, Instance, Surface};
 use crate::error::{Error, Result};
@@ -21,35 +22,20 @@ pub(super) const BLOCK_BYTES: u64 = 4 << 20;
 /// A point in time on the GPU: a number of submissions for each [`QueueKind`](super::QueueKind).
 pub(crate) type Stamp = [u64; 2];
 
-/// Destroys the device after the fields that are declared before it.
-pub(crate) struct RawDevice(ash::Device);
-
-impl std::ops::Deref for RawDevice {
-    type Target = ash::Device;
-
-    fn deref(&self) -> &ash::Device {
-        &self.0
-    }
-}
-
-impl Drop for RawDevice {
-    fn drop(&mut self) {
-        // SAFETY: `Device::drop` has waited and destroyed every object, and the allocator is gone.
-        unsafe { self.0.destroy_device(None) };
-    }
-}
-
 pub(crate) struct Device {
-    allocator: Mutex<Allocator>,
-    pub(crate) raw: RawDevice,
+    allocator: ManuallyDrop<Mutex<Allocator>>,
+    pub(crate) raw: ash::Device,
+    /// Whether `raw` is a host's, and so never destroyed.
+    is_adopted: bool,
     pub(crate) instance: Arc<Instance>,
     pub(crate) adapter: Adapter,
-    pub(super) queues: Mutex<Queues>,
     /// Held for each use of a queue, and taken before any other lock. A program that has borrowed
     /// the queue may call back in.
     pub(super) turn: ReentrantMutex<()>,
-    /// Dropped objects, each with the submissions that might still use it.
-    graveyard: Mutex<VecDeque<(Stamp, Remains)>>,
+    pub(super) queues: Mutex<Queues>,
+    pub(super) graveyard: Mutex<Graveyard>,
+    /// Any threads may make pipelines with it at once, but only one may merge into it.
+    pub(super) cache: RwLock<vk::PipelineCache>,
     stats: Mutex<GpuStats>,
 }
 
@@ -60,25 +46,49 @@ impl Device {
         options: &GpuOptions,
     ) -> Result<Arc<Self>> {
         let adapter = Adapter::choose(&instance, surface, options)?;
-        let raw = RawDevice(adapter.open(&instance)?);
+        let raw = adapter.open(&instance)?;
+        // SAFETY: the device was just opened with the adapter's features and a queue in each family.
+        unsafe {
+            let queues = adapter.families.map(|family| raw.get_device_queue(family, 0));
+            Self::around(instance, adapter, (raw, queues), false)
+        }
+    }
+
+    /// # Safety
+    /// The device must be of the instance and the adapter, with its features enabled and these
+    /// queues in its families. If adopted it must outlive the result, and otherwise be given up.
+    pub(super) unsafe fn around(
+        instance: Arc<Instance>,
+        adapter: Adapter,
+        (raw, queues): (ash::Device, [vk::Queue; 2]),
+        is_adopted: bool,
+    ) -> Result<Arc<Self>> {
         let allocator = Allocator::new(&AllocatorCreateDesc {
             instance: instance.raw.clone(),
-            device: raw.0.clone(),
+            device: raw.clone(),
             physical_device: adapter.raw,
             debug_settings: Default::default(),
             buffer_device_address: true,
             allocation_sizes: AllocationSizes::new(BLOCK_BYTES, BLOCK_BYTES),
         });
-        Ok(Arc::new(Self {
-            allocator: Mutex::new(allocator.map_err(allocation_error)?),
-            queues: Mutex::new(Queues::new(&raw, adapter.families)?),
+        let allocator = allocator.expect("it refuses only a null physical device");
+        let mut device = Self {
+            allocator: ManuallyDrop::new(Mutex::new(allocator)),
             raw,
+            is_adopted,
             instance,
             adapter,
             turn: ReentrantMutex::default(),
+            queues: Mutex::default(),
             graveyard: Mutex::default(),
+            cache: RwLock::default(),
             stats: Mutex::default(),
-        }))
+        };
+        device.queues.get_mut().open(&device.raw, queues)?;
+        let empty = vk::PipelineCacheCreateInfo::default();
+        // SAFETY: `empty` is complete.
+        *device.cache.get_mut() = unsafe { device.raw.create_pipeline_cache(&empty, None) }?;
+        Ok(Arc::new(device))
     }
 
     pub(super) fn stats(&self) -> GpuStats {
@@ -93,62 +103,61 @@ impl Device {
         result
     }
 
+    /// If memory is short, it waits for that of dropped objects.
     pub(super) fn allocate(&self, description: &AllocationCreateDesc) -> Result<Allocation> {
-        let mut allocator = self.allocator.lock();
+        match self.allocate_now(description) {
+            Err(Error::OutOfMemory) if self.collect_all()? => self.allocate_now(description),
+            other => other,
+        }
+    }
+
+    fn allocate_now(&self, description: &AllocationCreateDesc) -> Result<Allocation> {
+        let (mut allocator, mut stats) = (self.allocator.lock(), self.stats.lock());
+        if stats.allocations >= self.adapter.limits.max_memory_allocation_count.into() {
+            return Err(Error::OutOfMemory);
+        }
         let allocation = allocator.allocate(description).map_err(allocation_error)?;
-        let mut stats = self.stats.lock();
         stats.allocations += 1;
         stats.device_bytes = allocator.capacity();
         stats.peak_device_bytes = stats.peak_device_bytes.max(stats.device_bytes);
         Ok(allocation)
     }
 
-    /// Destroys an object once everything submitted so far has finished.
-    pub(super) fn bury(&self, remains: Remains) {
-        let stamp = self.submitted();
-        self.graveyard.lock().push_back((stamp, remains));
+    pub(super) fn free(&self, allocation: Allocation) {
+        let (mut allocator, mut stats) = (self.allocator.lock(), self.stats.lock());
+        stats.allocations -= u64::from(allocator.free(allocation).is_ok());
+        stats.device_bytes = allocator.capacity();
     }
 
-    /// Destroys the dropped objects that the GPU has finished with.
-    pub(crate) fn collect(&self) -> Result<()> {
-        let finished = self.finished()?;
-        self.destroy_until(finished);
-        Ok(())
-    }
-
-    /// Waits until the device has nothing to do, and destroys all dropped objects.
+    /// Waits until the queues have nothing to do, and destroys the buried objects. A lost device has
+    /// nothing running either, so only another error means that they may still be in use.
     pub(crate) fn wait_idle(&self) -> Result<()> {
-        let turn = self.turn.lock();
-        // SAFETY: the lock keeps other threads off the queues.
-        self.waiting(|| unsafe { self.raw.device_wait_idle() })?;
-        drop(turn);
-        self.collect()
-    }
-
-    fn destroy_until(&self, finished: Stamp) {
-        let is_due =
-            |(stamp, _): &mut (Stamp, _)| stamp[0] <= finished[0] && stamp[1] <= finished[1];
-        let mut graveyard = self.graveyard.lock();
-        while let Some((_, remains)) = graveyard.pop_front_if(is_due) {
-            // SAFETY: its only owner has dropped it, and all work that could use it has finished.
-            if let Some(allocation) = unsafe { remains.destroy(&self.raw) } {
-                let mut allocator = self.allocator.lock();
-                let freed = allocator.free(allocation).is_ok();
-                let mut stats = self.stats.lock();
-                stats.allocations -= u64::from(freed);
-                stats.device_bytes = allocator.capacity();
-            }
-        }
+        let _turn = self.turn.lock();
+        let submitted = self.submitted();
+        let is_busy = |waited: &Result<()>| !matches!(waited, Ok(()) | Err(Error::DeviceLost));
+        // Even a wait can run out of memory, and a `drop` has no caller to try again.
+        let mut waits = std::iter::repeat_with(|| self.wait_for_queues()).take(4);
+        let waited = waits.find(|waited| !is_busy(waited)).ok_or(Error::OutOfMemory)?;
+        self.destroy_until(submitted);
+        waited
     }
 }
 
 impl Drop for Device {
     fn drop(&mut self) {
-        // A lost device fails the wait, and has nothing running either.
-        self.wait_idle().ok();
-        self.destroy_until([u64::MAX; 2]);
-        // SAFETY: the device is idle.
-        unsafe { self.queues.get_mut().destroy(&self.raw) };
+        if matches!(self.wait_idle(), Err(Error::OutOfMemory)) {
+            // A leak is better than destroying what may be in use.
+            return std::mem::forget(self.instance.clone());
+        }
+        // SAFETY: the queues are idle, and every other object held the device and has been destroyed.
+        unsafe {
+            self.queues.get_mut().destroy(&self.raw);
+            self.raw.destroy_pipeline_cache(*self.cache.get_mut(), None);
+            ManuallyDrop::drop(&mut self.allocator);
+            if !self.is_adopted {
+                self.raw.destroy_device(None);
+            }
+        }
     }
 }
 
@@ -160,7 +169,9 @@ impl fmt::Debug for Device {
 
 fn allocation_error(error: AllocationError) -> Error {
     match error {
-        AllocationError::OutOfMemory => Error::OutOfMemory,
+        AllocationError::OutOfMemory | AllocationError::FailedToMap(_) => Error::OutOfMemory,
+        // The allocator reports a lack of host memory, or of allocations, only in words.
+        AllocationError::Internal(text) if text.contains("vkAllocateMemory") => Error::OutOfMemory,
         other => Error::NoSuitableDevice(format!("its memory cannot be used ({other})")),
     }
 }

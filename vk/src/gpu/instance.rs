@@ -17,6 +17,8 @@ pub(crate) struct Instance {
     pub(crate) entry: ash::Entry,
     messenger: Option<(ext::debug_utils::Instance, vk::DebugUtilsMessengerEXT)>,
     messages: Arc<Messages>,
+    /// Whether `raw` is a host's, and so never destroyed.
+    is_adopted: bool,
 }
 
 impl Instance {
@@ -48,7 +50,7 @@ impl Instance {
         let messages = Arc::<Messages>::default();
         let application = vk::ApplicationInfo::default()
             .engine_name(c"Farfield")
-            .api_version(vk::API_VERSION_1_3);
+            .api_version(super::Requirements::API_VERSION);
         let extensions: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
         let mut info = vk::InstanceCreateInfo::default()
             .flags(flags)
@@ -69,7 +71,7 @@ impl Instance {
             other => other.into(),
         })?;
 
-        let mut instance = Self { raw, entry, messenger: None, messages };
+        let mut instance = Self { raw, entry, messenger: None, messages, is_adopted: false };
         if validate {
             let utils = ext::debug_utils::Instance::new(&instance.entry, &instance.raw);
             // SAFETY: the extension is enabled, and `messages` outlives the messenger.
@@ -81,6 +83,11 @@ impl Instance {
         Ok(Arc::new(instance))
     }
 
+    pub(super) fn adopt(entry: &ash::Entry, raw: &ash::Instance) -> Arc<Self> {
+        let (raw, entry, messages) = (raw.clone(), entry.clone(), Arc::default());
+        Arc::new(Self { raw, entry, messenger: None, messages, is_adopted: true })
+    }
+
     /// The validation messages, which go on arriving until the instance is gone.
     pub(super) fn messages(&self) -> Arc<Messages> {
         self.messages.clone()
@@ -89,6 +96,9 @@ impl Instance {
 
 impl Drop for Instance {
     fn drop(&mut self) {
+        if self.is_adopted {
+            return;
+        }
         // SAFETY: devices and surfaces hold the instance, so none is left.
         unsafe {
             if let Some((utils, messenger)) = &self.messenger {

@@ -9,7 +9,7 @@ use gpu_allocator::vulkan::{AllocationCreateDesc, AllocationScheme};
 
 use super::device::BLOCK_BYTES;
 use super::{Device, Owned};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// Where a buffer's memory is, and who uses it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +40,9 @@ impl Buffer {
         usage: vk::BufferUsageFlags,
         home: Home,
     ) -> Result<Self> {
+        if bytes > device.adapter.max_buffer_bytes {
+            return Err(Error::OutOfMemory);
+        }
         let (sharing, families) = sharing(device, home == Home::Pool);
         let info = vk::BufferCreateInfo::default()
             .size(bytes)

@@ -4,9 +4,12 @@
 //! submitted so far has finished. So things may be dropped in any order, at any time between frames.
 
 mod adapter;
+mod adoption;
+mod cache;
 pub(crate) mod commands;
 pub(crate) mod descriptors;
 mod device;
+mod graveyard;
 mod instance;
 pub(crate) mod memory;
 mod owned;
@@ -17,11 +20,12 @@ pub(crate) mod tracking;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use adoption::{HostQueue, Requirements};
 use ash::vk;
 pub(crate) use device::{Device, Stamp};
 pub(crate) use instance::{Instance, Surface};
 pub(crate) use owned::Owned;
-pub(crate) use queue::{QueueKind, semaphore_use};
+pub(crate) use queue::{Batch, QueueKind, semaphore_use};
 
 use crate::error::{Error, Result};
 
@@ -53,7 +57,7 @@ pub struct GpuStats {
     pub waited: Duration,
 }
 
-/// A Vulkan device: the fastest kind that has what the renderer needs.
+/// A Vulkan device: the fastest kind that has what the renderer needs, or a host's own.
 #[derive(Debug)]
 pub struct Gpu {
     pub(crate) device: Arc<Device>,
@@ -113,16 +117,17 @@ impl Gpu {
     }
 
     /// Destroys the device, and returns every validation message since it was opened, those about
-    /// leaked objects included. Dropping a `Gpu` instead is fine, in any order.
+    /// leaked objects included. Dropping a `Gpu` instead is fine, in any order. An
+    /// [adopted](Self::adopt) device has no messages here, and is left for its host to destroy.
     ///
     /// # Errors
-    /// If anything made from it is still alive, or any memory is still allocated.
+    /// If anything made from it is still alive. After any other error nothing is.
     pub fn close(self) -> Result<Vec<String>> {
-        self.device.wait_idle()?;
+        let waited = self.device.wait_idle();
         let (messages, allocations) = (self.device.instance.messages(), self.stats().allocations);
-        if allocations > 0 || Arc::into_inner(self.device).is_none() {
+        if Arc::into_inner(self.device).is_none() || (waited.is_ok() && allocations > 0) {
             return Err(Error::StillInUse(allocations));
         }
-        Ok(std::mem::take(&mut messages.lock()))
+        waited.map(|()| std::mem::take(&mut *messages.lock()))
     }
 }

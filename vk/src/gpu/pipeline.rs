@@ -98,9 +98,9 @@ impl PipelineLayout {
             .stage(stage(vk::ShaderStageFlags::COMPUTE, &module, &constants))
             .layout(self.0.raw);
         Owned::new(&self.0.device, |raw| {
+            let cache = self.0.device.cache.read();
             // SAFETY: all that `info` points to is alive.
-            let made =
-                unsafe { raw.create_compute_pipelines(vk::PipelineCache::null(), &[info], None) };
+            let made = unsafe { raw.create_compute_pipelines(*cache, &[info], None) };
             made.map(|pipelines| pipelines[0]).map_err(|(_, result)| result)
         })
     }
@@ -157,9 +157,9 @@ impl PipelineLayout {
             .layout(self.0.raw)
             .push_next(&mut formats);
         Owned::new(&self.0.device, |raw| {
+            let cache = self.0.device.cache.read();
             // SAFETY: all that `info` points to is alive.
-            let made =
-                unsafe { raw.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) };
+            let made = unsafe { raw.create_graphics_pipelines(*cache, &[info], None) };
             made.map(|pipelines| pipelines[0]).map_err(|(_, result)| result)
         })
     }

@@ -1,9 +1,13 @@
 //! Submission, and the timelines that order the queues against each other and the CPU.
+//!
+//! A host's submission signals no timeline. It counts as part of the next submission to its queue,
+//! whose signal waits for everything that came before.
 
+use ash::prelude::VkResult;
 use ash::vk;
 
 use super::{Device, Stamp};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// What work is submitted for. On a device without a copy engine both kinds share one queue, and
 /// are ordered by their timelines all the same.
@@ -13,35 +17,39 @@ pub(crate) enum QueueKind {
     Upload,
 }
 
+const GRAPHICS: usize = QueueKind::Graphics as usize;
+
+#[derive(Clone, Copy, Default)]
 pub(super) struct Queues {
     queues: [vk::Queue; 2],
     timelines: [vk::Semaphore; 2],
-    submitted: Stamp,
+    /// The last values that the timelines were told to take.
+    signalled: Stamp,
+    /// Whether a host has submitted since.
+    owes_signal: bool,
+    /// Once a call has said so, the timelines no longer tell what is running.
+    is_lost: bool,
 }
 
 impl Queues {
-    pub(super) fn new(device: &ash::Device, families: [u32; 2]) -> Result<Self> {
-        let timeline = || {
+    /// After a failure too, they must be destroyed.
+    pub(super) fn open(&mut self, device: &ash::Device, queues: [vk::Queue; 2]) -> Result<()> {
+        self.queues = queues;
+        for timeline in &mut self.timelines {
             let mut kind =
                 vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+            let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
             // SAFETY: timeline semaphores are enabled.
-            unsafe {
-                device.create_semaphore(
-                    &vk::SemaphoreCreateInfo::default().push_next(&mut kind),
-                    None,
-                )
-            }
-        };
-        // SAFETY: the device was opened with one queue in each family.
-        let queues = families.map(|family| unsafe { device.get_device_queue(family, 0) });
-        Ok(Self { queues, timelines: [timeline()?, timeline()?], submitted: [0; 2] })
+            *timeline = unsafe { device.create_semaphore(&info, None) }?;
+        }
+        Ok(())
     }
 
     /// # Safety
-    /// The device must be idle, and nothing may be submitted afterwards.
+    /// The queues must be idle, and nothing may be submitted afterwards.
     pub(super) unsafe fn destroy(&mut self, device: &ash::Device) {
         for timeline in self.timelines {
-            // SAFETY: the caller's promise.
+            // SAFETY: the caller's promise, and a null handle is allowed.
             unsafe { device.destroy_semaphore(timeline, None) };
         }
     }
@@ -55,64 +63,116 @@ pub(crate) fn semaphore_use(
     vk::SemaphoreSubmitInfo::default().semaphore(semaphore).stage_mask(stage)
 }
 
+/// What one submission does. Any of it may be left out.
+#[derive(Default)]
+pub(crate) struct Batch<'a> {
+    /// It starts once the other kind of queue has finished so many submissions.
+    pub(crate) after: u64,
+    pub(crate) commands: Option<vk::CommandBuffer>,
+    /// Of binary semaphores.
+    pub(crate) wait: Option<vk::SemaphoreSubmitInfo<'a>>,
+    pub(crate) signal: Option<vk::SemaphoreSubmitInfo<'a>>,
+}
+
 impl Device {
     /// The submissions so far.
     pub(crate) fn submitted(&self) -> Stamp {
-        self.queues.lock().submitted
+        let Queues { signalled: [graphics, upload], owes_signal, .. } = *self.queues.lock();
+        [graphics + u64::from(owes_signal), upload]
     }
 
     pub(super) fn finished(&self) -> Result<Stamp> {
-        let timelines = self.queues.lock().timelines;
         // SAFETY: the timelines live as long as the device.
-        let [graphics, upload] =
-            timelines.map(|timeline| unsafe { self.raw.get_semaphore_counter_value(timeline) });
-        Ok([graphics?, upload?])
+        let value = |timeline| unsafe { self.raw.get_semaphore_counter_value(timeline) };
+        let [graphics, upload] = self.working()?.timelines;
+        Ok([self.watch(value(graphics))?, self.watch(value(upload))?])
     }
 
     /// Blocks until the GPU has reached a stamp.
     pub(crate) fn wait_for(&self, stamp: Stamp) -> Result<()> {
-        let timelines = self.queues.lock().timelines;
+        self.signal_up_to(stamp[GRAPHICS])?;
+        let timelines = self.working()?.timelines;
         let info = vk::SemaphoreWaitInfo::default().semaphores(&timelines).values(&stamp);
         // SAFETY: the timelines live as long as the device.
-        Ok(self.waiting(|| unsafe { self.raw.wait_semaphores(&info, u64::MAX) })?)
+        self.watch(self.waiting(|| unsafe { self.raw.wait_semaphores(&info, u64::MAX) }))
     }
 
-    /// Submits commands that start once the other kind of queue has finished `after` submissions.
-    /// `binary` is one more semaphore to wait for and one more to signal.
-    pub(super) fn submit(
-        &self,
-        kind: QueueKind,
-        commands: vk::CommandBuffer,
-        after: u64,
-        binary: Option<[vk::SemaphoreSubmitInfo; 2]>,
-    ) -> Result<Stamp> {
+    /// Blocks until both queues have nothing to do, not even presenting. A host's other queues are
+    /// not ours to wait for. It says if the device is lost, which has nothing running either.
+    pub(super) fn wait_for_queues(&self) -> Result<()> {
         let _turn = self.turn.lock();
+        let queues = self.queues.lock().queues;
+        // SAFETY: the lock guards the queues.
+        let wait = |queue| self.watch(self.waiting(|| unsafe { self.raw.queue_wait_idle(queue) }));
+        for waited in queues.map(wait) {
+            waited
+                .or_else(|error| matches!(error, Error::DeviceLost).then_some(()).ok_or(error))?;
+        }
+        self.working().map(drop)
+    }
+
+    pub(crate) fn submit(&self, kind: QueueKind, batch: Batch) -> Result<Stamp> {
+        let _turn = self.turn.lock();
+        if kind == QueueKind::Upload {
+            self.signal_up_to(batch.after)?;
+        }
+        self.working()?;
         let (own, mut queues) = (kind as usize, self.queues.lock());
         let mut stamp = [0; 2];
-        stamp[own] = queues.submitted[own] + 1;
+        stamp[own] = queues.signalled[own] + 1;
         let timeline = |queue: usize, value| {
             semaphore_use(queues.timelines[queue], vk::PipelineStageFlags2::ALL_COMMANDS)
                 .value(value)
         };
-        let ([wait, signal], used) =
-            (binary.unwrap_or_default(), 1 + usize::from(binary.is_some()));
-        let (waits, signals) =
-            ([timeline(1 - own, after), wait], [timeline(own, stamp[own]), signal]);
-        let commands = [vk::CommandBufferSubmitInfo::default().command_buffer(commands)];
+        let waits = [timeline(1 - own, batch.after), batch.wait.unwrap_or_default()];
+        let signals = [timeline(own, stamp[own]), batch.signal.unwrap_or_default()];
+        let commands =
+            batch.commands.map(|raw| vk::CommandBufferSubmitInfo::default().command_buffer(raw));
         let info = vk::SubmitInfo2::default()
-            .wait_semaphore_infos(&waits[..used])
-            .command_buffer_infos(&commands)
-            .signal_semaphore_infos(&signals[..used]);
+            .wait_semaphore_infos(&waits[..1 + usize::from(batch.wait.is_some())])
+            .command_buffer_infos(commands.as_slice())
+            .signal_semaphore_infos(&signals[..1 + usize::from(batch.signal.is_some())]);
         // SAFETY: the lock guards the queue, and dropped objects outlive the submission.
-        unsafe { self.raw.queue_submit2(queues.queues[own], &[info], vk::Fence::null()) }?;
-        queues.submitted[own] = stamp[own];
-        Ok(stamp)
+        let sent =
+            unsafe { self.raw.queue_submit2(queues.queues[own], &[info], vk::Fence::null()) };
+        if sent.is_ok() {
+            queues.signalled[own] = stamp[own];
+            queues.owes_signal &= kind != QueueKind::Graphics;
+        }
+        drop(queues);
+        self.watch(sent).map(|()| stamp)
+    }
+
+    /// Counts what a host has submitted to the graphics queue, and returns all submissions so far.
+    pub(super) fn count_host_submission(&self) -> Stamp {
+        self.queues.lock().owes_signal = true;
+        self.submitted()
     }
 
     /// Lends out the graphics queue, which no other thread uses meanwhile.
     pub(crate) fn with_graphics_queue<T>(&self, call: impl FnOnce(vk::Queue) -> T) -> T {
         let _turn = self.turn.lock();
-        let queue = self.queues.lock().queues[QueueKind::Graphics as usize];
+        let queue = self.queues.lock().queues[GRAPHICS];
         call(queue)
+    }
+
+    /// Makes sure that the graphics timeline is going to reach a value.
+    fn signal_up_to(&self, value: u64) -> Result<()> {
+        if self.working()?.signalled[GRAPHICS] < value {
+            self.submit(QueueKind::Graphics, Batch::default())?;
+        }
+        Ok(())
+    }
+
+    fn working(&self) -> Result<Queues> {
+        Some(*self.queues.lock()).filter(|queues| !queues.is_lost).ok_or(Error::DeviceLost)
+    }
+
+    /// Remembers if a call found the device lost.
+    pub(crate) fn watch<T>(&self, result: VkResult<T>) -> Result<T> {
+        if matches!(result, Err(vk::Result::ERROR_DEVICE_LOST)) {
+            self.queues.lock().is_lost = true;
+        }
+        Ok(result?)
     }
 }

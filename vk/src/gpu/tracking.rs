@@ -84,6 +84,13 @@ impl Access {
     pub(crate) const PRESENT: Self =
         Self::read(Stage::COLOR_ATTACHMENT_OUTPUT, Flags::NONE, Layout::PRESENT_SRC_KHR);
 
+    /// Whatever a host does next.
+    pub(crate) const ANY: Self = Self::write(
+        Stage::ALL_COMMANDS,
+        either(Flags::MEMORY_READ, Flags::MEMORY_WRITE),
+        Layout::GENERAL,
+    );
+
     const fn read(stage: Stage, flags: Flags, layout: Layout) -> Self {
         Self { stage, flags, layout, writes: false, keeps: true }
     }
@@ -115,7 +122,7 @@ pub(crate) struct History {
 
 impl History {
     /// Of a resource to which anything may have happened.
-    const UNKNOWN: Self = Self {
+    pub(crate) const UNKNOWN: Self = Self {
         written: (Stage::ALL_COMMANDS, Flags::MEMORY_WRITE),
         read: (Stage::NONE, Flags::NONE),
         layout: Layout::UNDEFINED,

@@ -56,6 +56,16 @@ impl Flight {
     /// Waits for the frame that is under way, if any, and puts its statistics in `last`.
     pub(super) fn land(&mut self, last: &mut Option<FrameStats>) -> Result<()> {
         self.commands.wait()?;
+        let mut ticks = [0_u64; TIMESTAMPS];
+        if let Some((stats, pool)) = self.pending.as_ref().zip(self.timestamps.as_ref()) {
+            let ticks = &mut ticks[..=passes_of(stats.path).count()];
+            let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
+            // SAFETY: the frame wrote these queries, and has finished.
+            let read =
+                || unsafe { self.device.raw.get_query_pool_results(pool.raw, 0, ticks, flags) };
+            // Mesa's software driver waits here for later frames too.
+            self.device.watch(self.device.waiting(read))?;
+        }
         let Some(mut stats) = self.pending.take() else { return Ok(()) };
         let totals: TotalsRecord = bytemuck::pod_read_unaligned(self.readback.resource.mapped());
         (stats.triangles, stats.indirect_commands) =
@@ -64,15 +74,8 @@ impl Flight {
 
         stats.passes = last.take().map(|last| last.passes).unwrap_or_default();
         stats.passes.clear();
-        if let Some(pool) = &self.timestamps {
-            let (adapter, mut ticks) = (&self.device.adapter, [0_u64; TIMESTAMPS]);
-            let ticks = &mut ticks[..=passes_of(stats.path).count()];
-            let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
-            // SAFETY: the frame wrote these queries, and has finished.
-            let read =
-                || unsafe { self.device.raw.get_query_pool_results(pool.raw, 0, ticks, flags) };
-            // Mesa's software driver waits here for later frames too.
-            self.device.waiting(read)?;
+        if self.timestamps.is_some() {
+            let adapter = &self.device.adapter;
             stats.passes.extend(passes_of(stats.path).zip(ticks.array_windows()).map(
                 |((name, _), [start, end])| {
                     let elapsed =

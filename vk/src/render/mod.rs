@@ -11,6 +11,7 @@ mod constants;
 mod draws;
 mod faces;
 mod flight;
+mod host;
 mod lights;
 mod occlusion;
 mod options;
@@ -34,16 +35,16 @@ mod units;
 use std::fmt;
 use std::sync::Arc;
 
-use ash::vk;
 use farfield_core::Camera;
 use farfield_jobs::Jobs;
 use flight::{Flight, TIMESTAMPS};
+pub use host::HostFrame;
 pub use options::{Inspect, PixelLights, RenderOptions, Shadows};
 pub use overlay::{Overlay, clip_from_world};
 use passes::Passes;
 pub use paths::Fallback;
 pub use pick::{PickId, Picked};
-use pipelines::{Geometry, Pipelines};
+use pipelines::{Geometry, Pipelines, Program};
 use plan::{Inputs, Plan};
 use reference::PosedDraws;
 use resources::{Resources, TableBytes};
@@ -54,7 +55,7 @@ use crate::error::{Error, Result};
 use crate::gpu::commands::Recording;
 use crate::gpu::{Device, QueueKind};
 use crate::scene::variant::Variant;
-use crate::target::Canvas;
+use crate::target::{Canvas, Output};
 use crate::{FRAMES_IN_FLIGHT, Gpu, Scene, Target};
 
 /// Draws one camera's frames. It remembers what that camera saw, so give each camera its own.
@@ -74,6 +75,8 @@ pub struct Renderer {
     is_unsent: bool,
     /// Counts the frames that were lost that way: see [`Recording::epoch`].
     epoch: u64,
+    /// Of the last frame, if that is in a host's command buffer.
+    receipt: Option<host::Receipt>,
 }
 
 /// A frame that lacks nothing, so that recording it cannot fail.
@@ -108,6 +111,7 @@ impl Renderer {
             last_finished: None,
             is_unsent: false,
             epoch: 0,
+            receipt: None,
         })
     }
 
@@ -142,6 +146,7 @@ impl Renderer {
     ///
     /// # Errors
     /// If the camera or the environment is degenerate, a size is beyond the device, or it fails.
+    /// Also if the scene's last update could not upload, or a [`HostFrame`] of this renderer is open.
     pub fn render<'a>(
         &mut self,
         scene: &Scene,
@@ -159,8 +164,9 @@ impl Renderer {
     /// Waits for all frames under way, and returns the last.
     ///
     /// # Errors
-    /// If the device fails.
+    /// If the last is a [`HostFrame`] that is still open, or the device fails.
     pub fn finish(&mut self) -> Result<Option<&FrameStats>> {
+        self.read_receipt()?;
         self.flights.iter_mut().try_for_each(|flight| flight.land(&mut self.last_finished))?;
         Ok(self.last_finished())
     }
@@ -180,7 +186,7 @@ impl Renderer {
         if target.is_empty() {
             return Ok(());
         }
-        let frame = self.prepare(scene, camera, target.format(), posed)?;
+        let frame = self.prepare(scene, camera, target.output(), posed)?;
         target.draw(|canvas| {
             self.is_unsent = true;
             let draw_calls = self.flights[0].commands.record(|recording| {
@@ -202,17 +208,20 @@ impl Renderer {
         &mut self,
         scene: &'a Scene,
         camera: &'a Camera,
-        format: vk::Format,
+        output: Output,
         posed: Option<PosedDraws<'a>>,
     ) -> Result<Prepared<'a>> {
         if !Arc::ptr_eq(&scene.store.device, &self.device) {
             return Err(Error::DifferentGpus);
         }
+        scene.store.staging.check_sent()?;
+        self.read_receipt()?;
         self.epoch += u64::from(std::mem::take(&mut self.is_unsent));
-        let plan = Plan::new(scene, camera, (&self.options, &self.jobs), &mut self.inputs)?;
+        let mut plan = Plan::new(scene, camera, (&self.options, &self.jobs), &mut self.inputs)?;
+        plan.needs.final_depth |= output.depth.is_some();
         let bytes = TableBytes::new(&plan, self.inputs.spans.parts);
         self.resources.fit(&plan, bytes)?;
-        self.prepare_pipelines(&plan, scene, format, posed)?;
+        self.prepare_pipelines(&plan, scene, output, posed)?;
 
         let (flight, Inputs { spans, bins, lights, .. }) = (&mut self.flights[0], &self.inputs);
         flight.land(&mut self.last_finished)?;
@@ -233,7 +242,7 @@ impl Renderer {
         &mut self,
         plan: &Plan,
         scene: &Scene,
-        format: vk::Format,
+        output: Output,
         posed: Option<PosedDraws>,
     ) -> Result<()> {
         let usual = Variant::usual().filter(|_| !self.device.adapter.is_software);
@@ -241,7 +250,9 @@ impl Renderer {
         let others = (usual.map(|variant| (Geometry::Object, variant)))
             .chain(skins.map(|skin| (Geometry::PosedUnit, skin.variant)))
             .flat_map(|(geometry, variant)| plan.surface_programs(geometry, variant));
-        self.pipelines.prepare(plan.needs.samples, plan.programs(scene, format).chain(others))
+        let depth = output.depth.map(|format| Program::CopyDepth(format, output.samples));
+        let programs = plan.programs(scene, output).chain(others).chain(depth);
+        self.pipelines.prepare(plan.needs.samples, programs)
     }
 
     /// Returns the number of draws.

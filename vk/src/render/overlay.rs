@@ -43,7 +43,7 @@ impl Renderer {
         overlay: impl FnOnce(Overlay),
     ) -> Result<()> {
         self.draw((scene, camera), target.into(), None, |recording, canvas| {
-            let (format, size) = (canvas.shape.format, canvas.shape.size);
+            let (format, size) = (canvas.output.format, canvas.size);
             recording.prepare([canvas.used(Access::COLOR_TARGET.continued(true))]);
             let colors = &[Attachment::Replaced(canvas.view)];
             recording.render(Attachments { size, colors, depth: None, continues: true }, || {

@@ -88,15 +88,21 @@ impl Passes<'_> {
         self.inspect();
         let inputs = [&surfaces.radiance, &surfaces.shadow_mask].map(|it| it.used(Access::SAMPLED));
         recording.prepare(inputs.into_iter().chain([canvas.used(Access::COLOR_TARGET)]));
-        let (format, is_masked) = (canvas.shape.format, self.plan.needs.shadow_mask);
+        let (output, is_masked) = (canvas.output, self.plan.needs.shadow_mask);
         let colors = &[Attachment::Replaced(canvas.view)];
-        recording.render(
-            Attachments { size: canvas.shape.size, colors, depth: None, continues: false },
-            || {
-                self.draw_screen(Program::ToneMap { format, is_masked });
-            },
-        );
+        self.cover_canvas(colors, None, Program::ToneMap { output, is_masked });
+        if let Some((view, format)) = canvas.depth.zip(output.depth) {
+            let drawn = surfaces.depth.used(Access::DEPTH_READ);
+            recording.prepare(canvas.depth_used(Access::DEPTH_TARGET).into_iter().chain([drawn]));
+            let program = Program::CopyDepth(format, output.samples);
+            self.cover_canvas(&[], Some(Attachment::Cleared(view)), program);
+        }
         self.read_back_totals();
+    }
+
+    fn cover_canvas(&self, colors: &[Attachment], depth: Option<Attachment>, program: Program) {
+        let attachments = Attachments { size: self.canvas.size, colors, depth, continues: false };
+        self.recording.render_at(self.canvas.offset, attachments, || self.draw_screen(program));
     }
 
     fn inspect(&self) {

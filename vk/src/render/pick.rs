@@ -186,6 +186,14 @@ impl Picks {
         self.sent.push_back((frame, batch));
     }
 
+    /// Leaves to the next frame the questions of the last, which is not going to run.
+    pub(super) fn take_back(&mut self, frame: u64) {
+        let Some((_, batch)) = self.sent.pop_back_if(|(sent, _)| *sent == frame) else { return };
+        for &(id, question, _) in batch.questions.iter().rev() {
+            self.asked.push_front((id, question));
+        }
+    }
+
     fn take_images(&mut self, device: &Arc<Device>, size: UVec2) -> Result<Images> {
         if let Some(images) = self.images.take().filter(|[ids, _]| ids.shape.size == size) {
             return Ok(images);

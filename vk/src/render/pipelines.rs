@@ -17,6 +17,7 @@ use crate::gpu::pipeline::{Blend, Depth, Graphics, Pipeline, PipelineLayout, sha
 use crate::lights::SceneLights;
 use crate::scene::bins::Bins;
 use crate::scene::variant::Alpha;
+use crate::target::Output;
 
 const SCREEN: Graphics = Graphics {
     vertex: shader!("screen.vert"),
@@ -67,7 +68,8 @@ pub(super) enum Program {
     ShadowVolumes,
     PickUnits,
     Inspect(Inspect, usize),
-    ToneMap { format: vk::Format, is_masked: bool },
+    ToneMap { output: Output, is_masked: bool },
+    CopyDepth(vk::Format, Samples),
 }
 
 pub(super) struct Pipelines {
@@ -172,10 +174,14 @@ fn make(layout: &PipelineLayout, program: Program, samples: Samples) -> Result<P
             let graphics = Graphics { blend: Blend::Over, ..SCREEN };
             screen(shader!("inspect.frag"), &[features as u32, shown as u32], graphics)
         }
-        Program::ToneMap { format, is_masked } => {
-            let encodes = !crate::target::SRGB_FORMATS.contains(&format);
-            let constants = [0, encodes.into(), is_masked.into()];
-            screen(shader!("tone_map.frag"), &constants, Graphics { colors: &[format], ..SCREEN })
+        Program::ToneMap { output, is_masked } => {
+            let constants = [0, output.encodes().into(), is_masked.into(), output.tone_map.into()];
+            let (colors, samples) = (&[output.format], output.samples);
+            screen(shader!("tone_map.frag"), &constants, Graphics { colors, samples, ..SCREEN })
+        }
+        Program::CopyDepth(format, samples) => {
+            let graphics = Graphics { colors: &[], depth: Depth::Write(format), samples, ..SCREEN };
+            screen(shader!("copy_depth.frag"), &[], graphics)
         }
     }
 }

@@ -20,6 +20,7 @@ use crate::Scene;
 use crate::error::Result;
 use crate::records::*;
 use crate::scene::variant::Variant;
+use crate::target::Output;
 
 /// The arrays that a frame uploads, and what else it keeps for the next.
 #[derive(Default)]
@@ -159,11 +160,7 @@ impl Plan {
     }
 
     /// All the pipelines that its passes may use.
-    pub(super) fn programs(
-        &self,
-        scene: &Scene,
-        format: vk::Format,
-    ) -> impl Iterator<Item = Program> {
+    pub(super) fn programs(&self, scene: &Scene, output: Output) -> impl Iterator<Item = Program> {
         use Program::*;
         let Lighting { path, features, .. } = self.lighting;
         let (culling, per_pixel) = (features & Lighting::CULLING, features & Lighting::PER_PIXEL);
@@ -193,7 +190,7 @@ impl Plan {
             (path == LightingPath::PrePass, PrePassLight(per_pixel)),
             (true, Sky),
             (self.inspect != super::Inspect::Nothing, Inspect(self.inspect, per_pixel)),
-            (true, ToneMap { format, is_masked }),
+            (true, ToneMap { output, is_masked }),
         ];
         let surfaces =
             variants(scene).flat_map(|(kind, variant)| self.surface_programs(kind, variant));

@@ -148,7 +148,8 @@ impl Scene {
     /// lights and what is hidden. It never waits for a read.
     ///
     /// # Errors
-    /// If a camera, a placement, a light or an option is degenerate, or the device fails.
+    /// If a camera, a placement, a light or an option is degenerate, a
+    /// [`HostFrame`](crate::HostFrame) of the scene is open, or the device fails.
     pub fn update(&mut self, cameras: &[Camera], seconds: f32) -> Result<()> {
         let options = *self.streamer.options();
         let sizes = self.streamer.worlds().map(|world| world.file().info().bytes);

@@ -8,7 +8,7 @@ use farfield_core::asset::{Texture, TextureFormat};
 use farfield_core::stream::Uploaded;
 
 use crate::FRAMES_IN_FLIGHT;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::gpu::commands::{CommandBuffer, Recording};
 use crate::gpu::memory::{Buffer, Home, Image};
 use crate::gpu::{Device, QueueKind};
@@ -30,6 +30,8 @@ pub(crate) struct Staging {
     copies: Vec<Copy>,
     /// The graphics submissions that may still read what the copies overwrite.
     after: u64,
+    /// Shared with the frames that are recorded and not yet submitted.
+    readers: Arc<()>,
 }
 
 impl Staging {
@@ -40,7 +42,29 @@ impl Staging {
             filled: 0,
             copies: Vec::new(),
             after: 0,
+            readers: Arc::default(),
         }
+    }
+
+    /// While this is held, no update starts: its copies would overtake a frame that was recorded
+    /// before them.
+    pub(crate) fn reader(&self) -> Arc<()> {
+        self.readers.clone()
+    }
+
+    /// Refuses a frame while assets that count as resident are not in their pages.
+    pub(crate) fn check_sent(&self) -> Result<()> {
+        self.copies.is_empty().then_some(()).ok_or(Error::UpdateFailed)
+    }
+
+    /// Lets an update start, once it has sent what a failed one left behind.
+    pub(super) fn resume(&mut self, new_images: &mut Vec<Arc<Image>>) -> Result<()> {
+        Arc::get_mut(&mut self.readers).ok_or(Error::FrameOpen)?;
+        if !self.copies.is_empty() {
+            self.submit(new_images)?;
+            new_images.clear();
+        }
+        Ok(())
     }
 
     /// The memory that staging takes to carry so many bytes in each update.
@@ -55,7 +79,7 @@ impl Staging {
     /// Replaces the buffers. The old ones are freed first, so that the two never add up.
     pub(super) fn resize(&mut self, capacity: u64) -> Result<()> {
         self.batches.clear();
-        self.device.wait_idle()?;
+        self.device.collect_all()?;
         self.batches =
             (0..FRAMES_IN_FLIGHT).map(|_| self.new_batch(capacity)).collect::<Result<_>>()?;
         Ok(())

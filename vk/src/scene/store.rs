@@ -44,7 +44,7 @@ pub(crate) struct GpuStore {
     pub(crate) device: Arc<Device>,
     pub(crate) bins: Bins,
     pub(super) pools: Pools,
-    staging: Staging,
+    pub(crate) staging: Staging,
     assets: AHashMap<AssetKey, Stored>,
     /// The bytes of the pages that each recent update freed, and when the GPU is done with them.
     /// They count for a fixed number of updates, so that runs repeat.
@@ -92,6 +92,7 @@ impl GpuStore {
 
     /// Gets ready to upload `allowance` bytes. Staging grows to that only within `spare_bytes`.
     pub(super) fn begin_update(&mut self, allowance: u64, spare_bytes: u64) -> Result<()> {
+        self.staging.resume(&mut self.pools.new_images)?;
         if self.draining.len() == FRAMES_IN_FLIGHT {
             self.device.wait_for(self.draining[0].1)?;
             self.draining.pop_front();

@@ -1,24 +1,19 @@
 //! What frames are drawn to.
 
+mod canvas;
+mod host;
 mod offscreen;
 mod swapchain;
 
-use std::cell::Cell;
 use std::sync::Arc;
 
-use ash::vk;
+pub(crate) use canvas::{Canvas, Output};
+pub use host::HostTarget;
 pub use offscreen::Offscreen;
 pub use swapchain::Swapchain;
 
 use crate::error::Result;
 use crate::gpu::Device;
-use crate::gpu::commands::Recording;
-use crate::gpu::memory::ImageShape;
-use crate::gpu::tracking::{Access, History, Use};
-
-/// The formats of targets that encode sRGB by themselves.
-pub(crate) const SRGB_FORMATS: [vk::Format; 3] =
-    [vk::Format::R8G8B8A8_SRGB, vk::Format::B8G8R8A8_SRGB, vk::Format::A8B8G8R8_SRGB_PACK32];
 
 /// Where [`Renderer::render`](crate::Renderer::render) draws. Pass it a reference to either kind.
 #[derive(Debug)]
@@ -50,11 +45,11 @@ impl Target<'_> {
         }
     }
 
-    pub(crate) fn format(&self) -> vk::Format {
-        match self {
+    pub(crate) fn output(&self) -> Output {
+        Output::plain(match self {
             Self::Offscreen(_) => Offscreen::FORMAT,
             Self::Swapchain(swapchain) => swapchain.format(),
-        }
+        })
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -67,34 +62,5 @@ impl Target<'_> {
             Self::Offscreen(offscreen) => offscreen.draw(submit),
             Self::Swapchain(swapchain) => swapchain.draw(submit),
         }
-    }
-}
-
-/// The image that one frame is drawn to.
-pub(crate) struct Canvas {
-    image: vk::Image,
-    history: Cell<History>,
-    pub(crate) view: vk::ImageView,
-    pub(crate) shape: ImageShape,
-    /// How it is used once it is drawn.
-    afterwards: Access,
-    /// What the frame must wait for, and what it must signal.
-    pub(crate) semaphores: Option<[vk::SemaphoreSubmitInfo<'static>; 2]>,
-}
-
-impl Canvas {
-    /// Of an image that is used in one way between frames.
-    fn new(image: vk::Image, view: vk::ImageView, shape: ImageShape, afterwards: Access) -> Self {
-        let history = Cell::new(History::after(afterwards));
-        Self { image, history, view, shape, afterwards, semaphores: None }
-    }
-
-    pub(crate) fn used(&self, access: Access) -> Use<'_> {
-        Use { history: &self.history, image: Some((self.image, self.shape.whole())), access }
-    }
-
-    /// Readies the image for its use between frames.
-    pub(crate) fn hand_over(&self, recording: &Recording) {
-        recording.prepare([self.used(self.afterwards)]);
     }
 }

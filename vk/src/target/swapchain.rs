@@ -8,11 +8,11 @@ use ash::prelude::VkResult;
 use ash::{khr, vk};
 use glam::UVec2;
 
-use super::{Canvas, SRGB_FORMATS};
+use super::canvas::{Canvas, Storage};
 use crate::error::{Error, Result};
 use crate::gpu::memory::{ImageShape, extent};
 use crate::gpu::tracking::Access;
-use crate::gpu::{Device, Instance, Owned, Stamp, Surface, semaphore_use};
+use crate::gpu::{Batch, Device, Instance, Owned, QueueKind, Stamp, Surface, semaphore_use};
 use crate::{FRAMES_IN_FLIGHT, Gpu, GpuOptions};
 
 struct SwapImage {
@@ -70,7 +70,7 @@ impl Swapchain {
         let plain = formats
             .into_iter()
             .filter(|format| format.color_space == vk::ColorSpaceKHR::SRGB_NONLINEAR);
-        let format = plain.min_by_key(|format| !SRGB_FORMATS.contains(&format.format));
+        let format = plain.min_by_key(|format| Storage::of(format.format) != Some(Storage::Srgb));
         let swapchain = Self {
             functions: khr::swapchain::Device::new(&device.instance.raw, &device.raw),
             raw: vk::SwapchainKHR::null(),
@@ -160,7 +160,7 @@ impl Swapchain {
         }
         match suboptimal {
             Ok(_) | Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => Ok(()),
-            Err(error) => Err(error.into()),
+            Err(error) => self.device.watch(Err(error)),
         }
     }
 
@@ -217,6 +217,12 @@ impl Swapchain {
     }
 
     fn destroy(&mut self) {
+        if self.held.take().is_some() {
+            // Only a wait proves that the display has finished with the semaphore.
+            let wait = semaphore_use(self.acquired[0].0.raw, vk::PipelineStageFlags2::ALL_COMMANDS);
+            let batch = Batch { wait: Some(wait), ..Batch::default() };
+            self.device.submit(QueueKind::Graphics, batch).ok();
+        }
         self.images.clear();
         // A lost device fails the wait, and has nothing running either.
         self.device.wait_idle().ok();

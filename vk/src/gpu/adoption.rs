@@ -1,0 +1,124 @@
+//! A [`Gpu`] on a host's own instance, device and queues.
+
+use std::ffi::CStr;
+use std::fmt;
+use std::sync::Arc;
+
+use ash::vk;
+
+use super::adapter::{Adapter, DRAWING, copies_any_rows};
+use super::{Device, Gpu, GpuOptions, Instance};
+use crate::error::{Error, Result};
+
+/// What a host's device must be made with before [`Gpu::adopt`] can take it.
+pub struct Requirements {
+    instance: Arc<Instance>,
+    adapter: Adapter,
+}
+
+impl Requirements {
+    /// The least `api_version` of the host's instance, which needs no extension.
+    pub const API_VERSION: u32 = vk::API_VERSION_1_3;
+
+    /// Those for one physical device. They take in the optional features that it has, unless
+    /// `options` leave them out. Validation is the host's business, so that option is ignored.
+    ///
+    /// # Errors
+    /// If the device will not do. The error says what it lacks.
+    ///
+    /// # Safety
+    /// The instance must be of `entry` and have at least [`API_VERSION`](Self::API_VERSION), and the
+    /// physical device must be one of its own.
+    pub unsafe fn query(
+        entry: &ash::Entry,
+        instance: &ash::Instance,
+        physical_device: vk::PhysicalDevice,
+        options: &GpuOptions,
+    ) -> Result<Self> {
+        let instance = Instance::adopt(entry, instance);
+        let adapter = Adapter::examine(&instance, physical_device, None, options);
+        Ok(Self { adapter: adapter.map_err(Error::NoSuitableDevice)?, instance })
+    }
+
+    /// Turns on the features that Farfield uses, and leaves the others as they are.
+    pub fn enable_features(
+        &self,
+        core: &mut vk::PhysicalDeviceFeatures,
+        vulkan_12: &mut vk::PhysicalDeviceVulkan12Features,
+        vulkan_13: &mut vk::PhysicalDeviceVulkan13Features,
+    ) {
+        self.adapter.enable_features(core, vulkan_12, vulkan_13);
+    }
+
+    /// The device extensions to enable. Most devices need none.
+    pub fn extensions(&self) -> &[&'static CStr] {
+        &self.adapter.extensions
+    }
+
+    /// A family for the queue that draws. Any other with graphics and compute will do as well.
+    pub fn queue_family(&self) -> u32 {
+        self.adapter.families[0]
+    }
+
+    /// A family whose queue would upload beside drawing, if the device has one. It is optional.
+    pub fn upload_family(&self) -> Option<u32> {
+        self.adapter.distinct_families().get(1).copied()
+    }
+}
+
+impl fmt::Debug for Requirements {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Requirements").field(&self.adapter.name).finish()
+    }
+}
+
+/// One of a host's queues.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct HostQueue {
+    /// The index of its family.
+    pub family: u32,
+    /// The queue.
+    pub queue: vk::Queue,
+}
+
+impl Gpu {
+    /// Works on a host's device. It never destroys the host's handles, nor touches its other queues.
+    /// Without a queue for `uploads`, they go to the one that draws.
+    ///
+    /// # Errors
+    /// If a queue's family cannot do its work, or the device fails.
+    ///
+    /// # Safety
+    /// - The device must be made from the physical device of `requirements`, with their features and
+    ///   extensions, and the queues must be its own.
+    /// - The instance and the device must outlive the `Gpu` and everything made from it.
+    ///   [`close`](Self::close) tells whether all that is gone.
+    /// - Any call or drop of those things may use the queues. So the host may use them only within
+    ///   [`with_queue`](Self::with_queue), or while no other thread is in such a call.
+    pub unsafe fn adopt(
+        requirements: &Requirements,
+        device: &ash::Device,
+        drawing: HostQueue,
+        uploads: Option<HostQueue>,
+    ) -> Result<Self> {
+        let (instance, mut adapter) = (requirements.instance.clone(), requirements.adapter.clone());
+        let uploads = uploads.unwrap_or(drawing);
+        // SAFETY: the caller's promise.
+        let families =
+            unsafe { instance.raw.get_physical_device_queue_family_properties(adapter.raw) };
+        let family = |queue: HostQueue| families.get(queue.family as usize);
+        let refusal = |queue: HostQueue, work| {
+            Error::OutOfRange(format!("the queues of family {} cannot {work}", queue.family))
+        };
+        let draws = family(drawing).filter(|family| family.queue_flags.contains(DRAWING));
+        adapter.timestamp_bits =
+            draws.ok_or_else(|| refusal(drawing, "both draw and compute"))?.timestamp_valid_bits;
+        if !family(uploads).is_some_and(copies_any_rows) {
+            return Err(refusal(uploads, "copy any rows of an image"));
+        }
+        adapter.families = [drawing.family, uploads.family];
+        let handles = (device.clone(), [drawing.queue, uploads.queue]);
+        // SAFETY: the caller's promise.
+        Ok(Self { device: unsafe { Device::around(instance, adapter, handles, true) }? })
+    }
+}
