@@ -1,7 +1,7 @@
 //! One character in GPU memory: a buffer, and an image for each texture.
 //!
 //! ```text
-//! indices │ vertices │ influences │ UVs │ UVs │ tangents │ clips │ joints │ ranges │ (material, part)…
+//! indices │ vertices │ influences │ UVs │ UVs │ tangents │ clips │ joints │ ranges │ materials │ parts
 //! ```
 
 use std::array;
@@ -55,10 +55,11 @@ impl GpuCharacter {
         source: &Arc<Character>,
         bins: &mut Bins,
     ) -> Result<(Self, u64)> {
-        let bytes = Contents::new(source, 0).bytes.len() as u64;
+        let mut contents = Contents::new(source);
+        let bytes = contents.bytes.len() as u64;
         let usage = Usage::INDEX_BUFFER | Usage::SHADER_DEVICE_ADDRESS | Usage::TRANSFER_DST;
         let buffer = Arc::new(Buffer::new(device, bytes, usage, Home::Pool)?);
-        let contents = Contents::new(source, buffer.address);
+        let (record, draws) = contents.finish(source, buffer.address);
         let images = (source.textures.iter())
             .map(|texture| Image::new(device, page_shape(texture.shape, 1)).map(Arc::new))
             .collect::<Result<Vec<_>>>()?;
@@ -73,8 +74,7 @@ impl GpuCharacter {
                 draw,
             })
         };
-        let skins =
-            source.mesh.materials.iter().zip(contents.draws).map(skin).collect::<Result<_>>()?;
+        let skins = source.mesh.materials.iter().zip(draws).map(skin).collect::<Result<_>>()?;
 
         let shapes = source.textures.iter().map(|texture| texture.shape);
         let texels =
@@ -85,63 +85,92 @@ impl GpuCharacter {
                 upload.texture(texture, image, 0);
             }
         })?;
-        Ok((
-            Self {
-                source: source.clone(),
-                buffer,
-                skins,
-                record: contents.record,
-                _images: images,
-            },
-            sent,
-        ))
+        Ok((Self { source: source.clone(), buffer, skins, record, _images: images }, sent))
     }
 }
 
-/// A character's buffer, and the records that point into it.
+/// A character's buffer, and where each array starts in it. An empty one starts nowhere.
 #[derive(Default)]
 struct Contents {
-    address: u64,
     bytes: Vec<u8>,
-    record: CharacterRecord,
-    /// For each material.
-    draws: Vec<DrawRecord>,
+    streams: [Option<u64>; 5],
+    tables: [Option<u64>; 3],
+    materials: u64,
+    /// These point to the others, so they are written once the buffer has an address.
+    parts: u64,
 }
 
 impl Contents {
-    fn new(character: &Character, address: u64) -> Self {
-        let (mesh, mut contents) = (&character.mesh, Self { address, ..Self::default() });
+    fn new(character: &Character) -> Self {
+        let (mesh, mut contents) = (&character.mesh, Self::default());
         contents.append(&mesh.indices);
-        let (vertices, influences) =
-            (contents.append(&mesh.vertices), contents.append(&character.influences));
-        let uvs = mesh.uvs.each_ref().map(|set| contents.append(set));
-        let tangents = contents.append(&mesh.tangents);
-        contents.record = contents.append_tables(character);
-        for material in &mesh.materials {
-            let material = contents.append(&[material_record(&material.map_textures(|_, _| 0))]);
-            let part = contents.append(&[PartRecord {
+        contents.streams = [
+            contents.append(&mesh.vertices),
+            contents.append(&character.influences),
+            contents.append(&mesh.uvs[0]),
+            contents.append(&mesh.uvs[1]),
+            contents.append(&mesh.tangents),
+        ];
+        contents.tables = contents.append_tables(character);
+        let materials = mesh.materials.iter().map(|it| material_record(&it.map_textures(|_, _| 0)));
+        contents.materials = contents.append(&Vec::from_iter(materials)).unwrap_or(0);
+        contents.parts =
+            contents.append(&vec![PartRecord::default(); mesh.materials.len()]).unwrap_or(0);
+        contents
+    }
+
+    /// Writes the parts for a buffer at `base`, and returns the records that point into it: the
+    /// character's, and a draw's for each material.
+    fn finish(&mut self, character: &Character, base: u64) -> (CharacterRecord, Vec<DrawRecord>) {
+        let Character { mesh, bones, bounds, shadow_proxies, .. } = character;
+        let absolute = |at: Option<u64>| address(at.map_or(0, |at| base + at));
+        let [vertices, influences, first_uvs, second_uvs, tangents] = self.streams.map(absolute);
+        let draw = |index: usize| {
+            let material = self.materials + (index * size_of::<MaterialRecord>()) as u64;
+            let part = PartRecord {
                 vertices,
-                material,
-                uvs,
+                material: address(base + material),
+                uvs: [first_uvs, second_uvs],
                 tangents,
                 ..PartRecord::default()
-            }]);
-            contents.draws.push(DrawRecord {
-                bones: character.bones,
-                part,
+            };
+            let at = self.parts as usize + index * size_of::<PartRecord>();
+            self.bytes[at..][..size_of::<PartRecord>()].copy_from_slice(bytemuck::bytes_of(&part));
+            DrawRecord {
+                bones: *bones,
+                part: address(base + at as u64),
                 vertices,
                 influences,
                 grid_origin: mesh.grid_origin.into(),
                 grid_step: mesh.grid_step,
                 ..DrawRecord::default()
-            });
-        }
-        contents
+            }
+        };
+        let draws = (0..mesh.materials.len()).map(draw).collect();
+
+        let [clips, joints, ranges] = self.tables.map(absolute);
+        // No distance reaches a level that is not there.
+        let never = f32::MAX;
+        let record = CharacterRecord {
+            centre: bounds.centre().as_vec3().into(),
+            half_size: (bounds.size() / 2.0).as_vec3().into(),
+            bones: *bones,
+            material_count: mesh.materials.len() as u32,
+            lod_count: mesh.lods.len() as u32,
+            casts_shadows: mesh.materials.iter().any(|it| Variant::of(it).casts_shadows).into(),
+            lod_errors: array::from_fn(|at| mesh.lods.get(at).map_or(never, |lod| lod.error)),
+            proxy_errors: array::from_fn(|at| shadow_proxies.get(at).map_or(never, |it| it.error)),
+            clips,
+            joints,
+            ranges,
+            ..CharacterRecord::default()
+        };
+        (record, draws)
     }
 
-    /// What culling reads.
-    fn append_tables(&mut self, character: &Character) -> CharacterRecord {
-        let Character { mesh, bones, bounds, shadow_proxies, .. } = character;
+    /// What culling reads: the clips, the joints and the ranges.
+    fn append_tables(&mut self, character: &Character) -> [Option<u64>; 3] {
+        let Character { mesh, bones, .. } = character;
         let clips = (character.clips.iter())
             .map(|clip| ClipRecord { first_matrix: clip.first_frame * bones, frames: clip.frames });
         let joints = (character.joints.iter()).map(|joint| JointRecord {
@@ -162,29 +191,17 @@ impl Contents {
                     RangeRecord { first_index, index_count, batch };
             }
         }
-        // No distance reaches a level that is not there.
-        let never = f32::MAX;
-        CharacterRecord {
-            centre: bounds.centre().as_vec3().into(),
-            half_size: (bounds.size() / 2.0).as_vec3().into(),
-            bones: *bones,
-            material_count: mesh.materials.len() as u32,
-            lod_count: mesh.lods.len() as u32,
-            casts_shadows: mesh.materials.iter().any(|it| Variant::of(it).casts_shadows).into(),
-            lod_errors: array::from_fn(|at| mesh.lods.get(at).map_or(never, |lod| lod.error)),
-            proxy_errors: array::from_fn(|at| shadow_proxies.get(at).map_or(never, |it| it.error)),
-            clips: self.append(&Vec::from_iter(clips)),
-            joints: self.append(&Vec::from_iter(joints)),
-            ranges: self.append(&ranges),
-            ..CharacterRecord::default()
-        }
+        [
+            self.append(&Vec::from_iter(clips)),
+            self.append(&Vec::from_iter(joints)),
+            self.append(&ranges),
+        ]
     }
 
-    /// Returns the records' address, which is zero if there are none.
-    fn append<T: Pod>(&mut self, records: &[T]) -> [u32; 2] {
+    fn append<T: Pod>(&mut self, records: &[T]) -> Option<u64> {
         let at = self.bytes.len() as u64;
         self.bytes.extend_from_slice(bytemuck::cast_slice(records));
         self.bytes.resize(self.bytes.len().next_multiple_of(ALIGNMENT as usize), 0);
-        address(if records.is_empty() { 0 } else { self.address + at })
+        (!records.is_empty()).then_some(at)
     }
 }
