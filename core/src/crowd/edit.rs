@@ -34,6 +34,19 @@ pub(super) fn marked(group: usize, mut bits: u64) -> impl Iterator<Item = usize>
     })
 }
 
+/// Marks that go back to their place even if a writer panics, so that no change is lost.
+struct Copied<'a> {
+    marks: Marks,
+    kept: &'a mut Marks,
+}
+
+impl Drop for Copied<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        *self.kept = self.marks;
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 struct Context<'a> {
     cast: &'a Cast,
@@ -149,16 +162,15 @@ impl Crowd {
             let groups = units.chunks_mut(GROUP).zip(marks.iter_mut());
             for (first, (units, kept_marks)) in (batch * BATCH..).step_by(GROUP).zip(groups) {
                 // A copy can stay in registers.
-                let mut marks = *kept_marks;
+                let mut marks = Copied { marks: *kept_marks, kept: kept_marks };
                 for ((slot, unit), &generation) in
                     (first as u32..).zip(units).zip(&generations[first..])
                 {
                     if unit.is_alive() {
                         let id = UnitId { slot, generation };
-                        write(&mut UnitMut { id, unit, marks: &mut marks, context });
+                        write(&mut UnitMut { id, unit, marks: &mut marks.marks, context });
                     }
                 }
-                *kept_marks = marks;
             }
         });
     }
