@@ -1,4 +1,5 @@
 //! Compiles `shaders/` to SPIR-V, with the GLSL side of the records in `src/records/shared.rs`.
+//! The examples' own shaders are compiled with them.
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -57,8 +58,9 @@ fn compile(path: &Path, stage: ShaderStage) -> Result<Vec<u32>, Box<dyn Error>> 
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=shaders");
+    println!("cargo::rerun-if-changed=examples/shaders");
     let output = PathBuf::from(env::var("OUT_DIR")?);
-    for entry in fs::read_dir("shaders")? {
+    for entry in fs::read_dir("shaders")?.chain(fs::read_dir("examples/shaders")?) {
         let entry = entry?;
         let path = entry.path();
         let stage = match path.extension().and_then(|extension| extension.to_str()) {
