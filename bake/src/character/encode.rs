@@ -11,8 +11,7 @@ use glam::{DVec3, Vec2, Vec3, Vec4};
 use super::body;
 use super::frames::Frames;
 use super::lod::{Level, Paint};
-use crate::surface::{Corner, Skin, unless_zero};
-use crate::texture::Content;
+use crate::surface::{self, Corner, Skin, unless_zero};
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -73,8 +72,10 @@ pub(super) fn encode(
 
 fn pack(mesh: &Mesh, corner: &Corner, tint: Vec4, influences: Influences) -> Packed {
     let cell = ((corner.position - mesh.grid_origin) / mesh.grid_step + 0.5).as_u16vec3();
-    let vertex =
-        Vertex::new(cell, corner.normal, Content::Blended.encode(Vec4::from(corner.color) * tint));
+    let vertex = surface::vertex(
+        cell,
+        &Corner { color: (Vec4::from(corner.color) * tint).into(), ..*corner },
+    );
     Packed { vertex, uvs: corner.uvs, tangent: Vec4::from(corner.tangent).into(), influences }
 }
 

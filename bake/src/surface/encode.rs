@@ -87,7 +87,7 @@ pub(crate) fn encode(
     mesh
 }
 
-fn vertex(cell: U16Vec3, corner: &Corner) -> Vertex {
+pub(crate) fn vertex(cell: U16Vec3, corner: &Corner) -> Vertex {
     let colored = |color| Vertex::new(cell, corner.normal, Content::Blended.encode(color));
     let (color, light) = (Vec4::from(corner.color), corner.finish.light());
     if light == Vec3::ZERO {

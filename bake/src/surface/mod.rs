@@ -19,7 +19,7 @@ use farfield_core::Bounds;
 use glam::{Affine3A, Vec2, Vec3, Vec4};
 
 pub(crate) use self::bvh::{Bvh, Hit, Ray};
-pub(crate) use self::encode::{Level, encode, unless_zero};
+pub(crate) use self::encode::{Level, encode, unless_zero, vertex};
 pub(crate) use self::look::{Finish, Look, Skin};
 pub(crate) use self::owners::Owners;
 pub(crate) use self::palette::{Palette, bent_normal, lightmap_scale};

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use farfield_bake::*;
 use farfield_core::ClipId;
-use farfield_core::asset::{AlphaMode, Lod, Material};
+use farfield_core::asset::{AlphaMode, LightmapEncoding, Lod, Material, TextureSlot, TextureUse};
 use farfield_core::character::{Capsule, Character};
 use farfield_jobs::Jobs;
 use glam::{Affine3A, Mat3, Quat, Vec2, Vec3, Vec3Swizzles, Vec4};
@@ -271,6 +271,33 @@ fn a_ghost_stays_clear_far_away() {
     let ghost = prop(Vec4::new(1.0, 1.0, 1.0, 0.3), |_| {});
     let far = &ghost.mesh.materials[ghost.mesh.lods.last().unwrap().parts[0].material as usize];
     assert!(far.alpha_mode == AlphaMode::Blend && (far.base_color.w - 0.3).abs() < 0.02, "{far:?}");
+}
+
+#[test]
+fn painted_lods_keep_the_light_of_a_lightmap() {
+    let (mut rig, mut material) = (Rig::new(), Material::default());
+    let lightmap = rig.add_image(Image::new(1, 1, vec![[255, 188, 137, 128]]).unwrap());
+    material.set_texture(TextureSlot::Lightmap, TextureUse::new(lightmap));
+    (material.lightmap_encoding, material.lightmap_intensity) = (LightmapEncoding::Rgbm, 0.5);
+    material.base_color = Vec4::new(0.5, 0.5, 0.5, 1.0);
+    let mut ball = spindle(Vec3::ZERO, Vec3::ONE, 12, rig.add_material(material).unwrap());
+    ball.uvs[0] = vec![Vec2::splat(0.5); ball.positions.len()];
+    let root = rig.add_node("root", None, Transform::IDENTITY).unwrap();
+    rig.add_mesh(RigMesh::new("ball", vec![RigPrimitive::rigid(ball, root)])).unwrap();
+    let character = baked(&rig, 2);
+
+    let expected = Vec3::new(1.0, 0.503, 0.25) * (128.0_f32 / 255.0).powf(2.2) * 34.49 * 0.5 * 0.5;
+    let mesh = &character.mesh;
+    let is_painted = |lod: &&Lod| {
+        mesh.materials[lod.parts[0].material as usize].lightmap_encoding
+            == LightmapEncoding::Vertices
+    };
+    assert!(is_painted(&mesh.lods.last().unwrap()));
+    for at in mesh.lods.iter().filter(is_painted).flat_map(|lod| corners(&character, lod)) {
+        let vertex = mesh.vertices[at];
+        let seen = vertex.light() * crate::baked::decode(vertex.color(), true).truncate();
+        assert!((seen / expected - 1.0).abs().max_element() < 0.05, "{seen}, not {expected}");
+    }
 }
 
 #[test]
