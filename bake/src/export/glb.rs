@@ -8,6 +8,7 @@ use glam::{DAffine3, DMat3, DQuat, DVec3};
 use serde_json::{Map, Value, json};
 
 use super::geometry::{Accessor, Geometry};
+use super::mips::Mips;
 use super::tileset::{MeshKey, Placed};
 use super::{GENERATOR, materials};
 
@@ -19,14 +20,17 @@ const INDEX_BUFFER: u32 = 34963;
 pub(super) struct Document {
     arrays: BTreeMap<&'static str, Vec<Value>>,
     binary: Vec<u8>,
+    pub(super) mips: Mips,
 }
 
 pub(super) fn write(
     content: &[Placed],
+    mips: Mips,
     meshes: &BTreeMap<AssetId, Mesh>,
     shared: &BTreeSet<MeshKey>,
 ) -> Vec<u8> {
-    let (mut document, mut known, mut roots) = (Document::default(), BTreeMap::new(), Vec::new());
+    let (mut document, mut known, mut roots) =
+        (Document { mips, ..Document::default() }, BTreeMap::new(), Vec::new());
     if content.iter().any(|placed| !shared.contains(&placed.mesh)) {
         document.add("buffers", json!({}));
     }

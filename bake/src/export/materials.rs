@@ -80,8 +80,8 @@ fn texture_info(document: &mut Document, used: &TextureUse) -> Value {
     let sampler =
         json!({"wrapS": wrap_s, "wrapT": wrap_t, "magFilter": magnify, "minFilter": 9987});
     let sampler = document.add_once("samplers", sampler);
-    let source =
-        document.add_once("images", json!({"uri": format!("../shared/{}.png", used.texture)}));
+    let uri = format!("../shared/{}-{}.png", used.texture, document.mips[&used.texture]);
+    let source = document.add_once("images", json!({"uri": uri}));
     let index = document.add_once("textures", json!({"source": source, "sampler": sampler}));
     let mut info = json!({"index": index, "texCoord": u8::from(used.second_uv_set)});
     if used.uv_transform != Affine2::IDENTITY {
@@ -94,10 +94,11 @@ fn texture_info(document: &mut Document, used: &TextureUse) -> Value {
     info
 }
 
-/// Of its largest mipmap.
-pub(super) fn png(texture: &Texture) -> Vec<u8> {
-    let ([width, height], format) = (texture.shape.mip_size(0), texture.shape.format);
-    let stored = &texture.texels[..texture.shape.mip_bytes(0) as usize];
+/// Of one mipmap.
+pub(super) fn png(texture: &Texture, mip: u32) -> Vec<u8> {
+    let ([width, height], format) = (texture.shape.mip_size(mip), texture.shape.format);
+    let start: u64 = (0..mip).map(|finer| texture.shape.mip_bytes(finer)).sum();
+    let stored = &texture.texels[start as usize..][..texture.shape.mip_bytes(mip) as usize];
     let texels = match format {
         TextureFormat::Rgba8 => stored.to_vec(),
         _ => {

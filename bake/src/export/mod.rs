@@ -1,7 +1,7 @@
 //! Writes a world as 3D Tiles 1.1.
 //!
 //! ```text
-//! tileset.json    tiles/N.glb    shared/MESH-LOD.bin, shared/TEXTURE.png
+//! tileset.json    tiles/N.glb    shared/MESH-LOD.bin, shared/TEXTURE-MIP.png
 //! ```
 //!
 //! What several tiles draw is stored once, beside them.
@@ -9,9 +9,10 @@
 mod geometry;
 mod glb;
 mod materials;
+mod mips;
 mod tileset;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -21,6 +22,7 @@ use glam::{DMat4, DVec3};
 use serde_json::{Value, json};
 
 use self::geometry::Geometry;
+use self::mips::MipChooser;
 use self::tileset::Tileset;
 
 const GENERATOR: &str = "Farfield";
@@ -88,16 +90,13 @@ pub fn export_tiles(
     options.check()?;
     let nodes = world.read_nodes()?;
     let mut output = Output::new(folder.as_ref())?;
-    let (mut meshes, mut lists, mut written) = (BTreeMap::new(), BTreeMap::new(), Ok(()));
+    let (mut meshes, mut lists, mut textures) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
     world.read_assets(|id, asset| match asset {
         Asset::Mesh(mesh) => _ = meshes.insert(id, mesh),
         Asset::Instances(list) => _ = lists.insert(id, list),
-        Asset::Texture(texture) if written.is_ok() => {
-            written = output.write(&format!("shared/{id}.png"), &materials::png(&texture));
-        }
+        Asset::Texture(texture) => _ = textures.insert(id, texture),
         _ => {}
     })?;
-    written?;
 
     let mut tileset = Tileset::new(&meshes, options.error_scale);
     let mut root = tileset.root(&nodes, &lists)?;
@@ -105,8 +104,15 @@ pub fn export_tiles(
     for &(id, lod) in &shared {
         output.write(&format!("shared/{id}-{lod}.bin"), &Geometry::new(&meshes[&id], lod).bytes)?;
     }
+    let (mut chooser, mut images) = (MipChooser::new(&meshes, &textures)?, BTreeSet::new());
     for (index, content) in tileset.contents.iter().enumerate() {
-        output.write(&format!("tiles/{index}.glb"), &glb::write(content, &meshes, &shared))?;
+        let mips = chooser.choose(content);
+        images.extend(mips.clone());
+        let glb = glb::write(&content.placed, mips, &meshes, &shared);
+        output.write(&format!("tiles/{index}.glb"), &glb)?;
+    }
+    for (id, mip) in images {
+        output.write(&format!("shared/{id}-{mip}.png"), &materials::png(&textures[&id], mip))?;
     }
     if let Some(location) = options.location {
         root["transform"] = json!(earth_from_local(location).to_cols_array());

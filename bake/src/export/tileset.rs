@@ -29,12 +29,26 @@ pub(super) struct Placed {
     pub(super) object: Option<ObjectId>,
 }
 
+impl Placed {
+    /// Along the axis that it stretches most.
+    pub(super) fn scale(&self) -> f64 {
+        let axes = self.world_from_mesh.matrix3.to_cols_array_2d();
+        DVec3::from(axes.map(|axis| DVec3::from(axis).length())).max_element()
+    }
+}
+
+/// What a `.glb` holds.
+pub(super) struct Content {
+    pub(super) placed: Vec<Placed>,
+    /// Its tile's, in metres.
+    pub(super) error: f64,
+}
+
 pub(super) struct Tileset<'a> {
     meshes: &'a BTreeMap<AssetId, Mesh>,
     boxes: BTreeMap<AssetId, Bounds>,
     error_scale: f64,
-    /// What each `.glb` holds.
-    pub(super) contents: Vec<Vec<Placed>>,
+    pub(super) contents: Vec<Content>,
 }
 
 impl<'a> Tileset<'a> {
@@ -69,7 +83,8 @@ impl<'a> Tileset<'a> {
 
     /// Those that more than one tile draws.
     pub(super) fn shared_meshes(&self) -> BTreeSet<MeshKey> {
-        let of_tile = |content: &Vec<Placed>| BTreeSet::from_iter(content.iter().map(|it| it.mesh));
+        let of_tile =
+            |content: &Content| BTreeSet::from_iter(content.placed.iter().map(|it| it.mesh));
         let mut seen = BTreeSet::new();
         self.contents.iter().flat_map(of_tile).filter(|&mesh| !seen.insert(mesh)).collect()
     }
@@ -113,13 +128,12 @@ impl<'a> Tileset<'a> {
         for (instance, id) in instances.iter().filter_map(|it| Some((it, it.mesh()?))) {
             let world_from_mesh =
                 DAffine3::from_translation(list.origin) * instance.origin_from_mesh().as_daffine3();
-            let axes =
-                world_from_mesh.matrix3.to_cols_array_2d().map(|it| DVec3::from(it).length());
-            let (lods, scale) = (&self.meshes[&id].lods, DVec3::from(axes).max_element());
+            let finest = Placed { mesh: (id, 0), world_from_mesh, object: instance.object() };
+            let (lods, scale) = (&self.meshes[&id].lods, finest.scale());
             let lod = lods[1..].partition_point(|lod| f64::from(lod.error) * scale < limit);
             worst = worst.max(if lod == 0 { 0.0 } else { f64::from(lods[lod].error) * scale });
             if lods[lod].parts.iter().any(|part| part.index_count > 0) {
-                placed.push(Placed { mesh: (id, lod), world_from_mesh, object: instance.object() });
+                placed.push(Placed { mesh: (id, lod), ..finest });
             }
         }
         (placed, worst)
@@ -146,7 +160,7 @@ impl<'a> Tileset<'a> {
             json!({"boundingVolume": {"box": numbers}, "geometricError": error * self.error_scale});
         if !content.is_empty() {
             tile["content"] = json!({"uri": format!("tiles/{}.glb", self.contents.len())});
-            self.contents.push(content);
+            self.contents.push(Content { placed: content, error });
         }
         if !children.is_empty() {
             tile["children"] = children.into();

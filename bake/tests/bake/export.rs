@@ -115,6 +115,38 @@ fn a_compressed_texture_keeps_its_colours_and_its_way_up() {
 }
 
 #[test]
+fn a_coarse_tile_names_the_mipmap_whose_texels_are_half_its_error() {
+    let mut scene = Scene::new();
+    let material = textured(&mut scene, 256, |x, y| [x as u8, y as u8, 0, 255]);
+    let dune =
+        |uv: glam::Vec2| Vec3::new(uv.x * 16.0, (uv.x * 9.0 + uv.y * 7.0).sin(), uv.y * 16.0);
+    let dune = mesh(&mut scene, grid(40, material, dune));
+    scene.add_object(Object::new(dune, DAffine3::from_scale(DVec3::splat(3.0)))).unwrap();
+    // It makes the world so large that the dune starts coarse.
+    place(&mut scene, dune, DVec3::X * 500.0);
+    let baking = options(|options| options.batcher = farfield_bake::Batcher::Materials);
+    let (folder, tileset) = export(&scene, &baking, &Default::default());
+
+    let (mut tile, mut sides) = (&tileset["root"]["children"][0], Vec::new());
+    while let Some(uri) = tile["content"]["uri"].as_str() {
+        let glb = ::gltf::Gltf::open(folder.path().join(uri)).unwrap().document.into_json();
+        let path = folder.path().join("tiles").join(glb.images[0].uri.as_ref().unwrap());
+        let picture = ::image::open(path).unwrap().into_rgb8();
+        let (side, error) = (picture.width(), tile["geometricError"].as_f64().unwrap() / 8.0);
+        // The larger dune is 48 m wide, and its slopes stretch a texel by under a quarter.
+        let texel = 48.0 / f64::from(side);
+        assert!(
+            (side == 256 || texel <= error / 2.0) && texel * 2.5 > error / 2.0,
+            "{side}, {error}"
+        );
+        assert!(picture[(side / 2, 0)][0].abs_diff(128) < 12 && picture[(side / 2, 0)][1] < 20);
+        sides.push(side);
+        tile = &tile["children"][0];
+    }
+    assert!(sides[0] < 256 && sides.last() == Some(&256), "{sides:?}");
+}
+
+#[test]
 fn a_location_puts_the_origin_on_the_ellipsoid_and_a_strange_tileset_is_kept() {
     let mut options = ExportOptions::default();
     options.location = Some([45.0, 90.0, 100.0]);
