@@ -33,6 +33,10 @@ impl Source for ArchiveEntry {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
+    drive(|line| println!("{line}"))
+}
+
+fn drive(mut tell: impl FnMut(String)) -> Result<(), Box<dyn Error>> {
     let (other_assets, road) = (vec![0; 1000], road()?);
     let (start, length) = (other_assets.len() as u64, road.len() as u64);
     let entry = ArchiveEntry { archive: Arc::new([other_assets, road].concat()), start, length };
@@ -51,7 +55,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         streamer.update(&[camera], 1.0 / 60.0, &mut store)?;
         loader.start(&mut streamer);
         for event in streamer.events() {
-            println!("{metres:>3} m: {event:?}");
+            tell(format!("{metres:>3} m: {event:?}"));
         }
         streamer.take_failures().try_for_each(Err)?;
     }
@@ -82,4 +86,11 @@ fn road() -> Result<Vec<u8>, Box<dyn Error>> {
     }
     writer.finish(&hierarchy)?;
     Ok(file.into_inner())
+}
+
+#[test]
+fn the_root_and_each_milestone_load_once() {
+    let mut lines = Vec::new();
+    drive(|line| lines.push(line)).unwrap();
+    assert_eq!(lines.iter().filter(|line| line.contains("Loaded")).count(), 5, "{lines:#?}");
 }
