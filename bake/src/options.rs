@@ -49,6 +49,10 @@ pub struct BakeOptions {
     /// A proxy aims at an error of at most its longest side divided by this. Larger values give
     /// finer proxies, which are shown from nearer. From 4 to 512; the default is 48.
     pub proxy_resolution: u32,
+    /// Objects may share a proxy's triangles once they are at most this many errors long. A hidden
+    /// one then lingers until its neighbours are hidden too, so raise it only for a world that hides
+    /// nothing: 4 gives the fewest triangles. From 1, which is the default, to 64.
+    pub shared_errors: f32,
     /// The default is automatic.
     pub batcher: Batcher,
     /// A mesh that is placed once and has over four times this many triangles is cut into pieces
@@ -70,6 +74,7 @@ impl Default for BakeOptions {
             min_object_metres: 0.0,
             max_object_metres: f64::INFINITY,
             proxy_resolution: 48,
+            shared_errors: 1.0,
             batcher: Batcher::default(),
             piece_triangles: 1 << 14,
             compression: Compression::default(),
@@ -100,6 +105,7 @@ impl BakeOptions {
             (4..=512).contains(&self.proxy_resolution),
             "the proxy resolution must be from 4 to 512",
         )?;
+        require((1.0..=64.0).contains(&self.shared_errors), "shared errors must be from 1 to 64")?;
         require(
             (64..=Self::MAX_PIECE_TRIANGLES).contains(&self.piece_triangles),
             "the triangles of a piece must be from 64 to 1048576",

@@ -30,6 +30,10 @@ const SHARE_OF_SOURCE: f32 = 0.2;
 /// And it costs at most this share of what it replaces.
 const SHARE_OF_REPLACED: f32 = 0.6;
 
+/// Above other proxies, one that does not pay tries again with this many times the error. Boxes get
+/// no cheaper until their objects are within the error and can merge, and then suddenly do.
+const SLACK: f32 = 1.5;
+
 /// A mesh of its own weighs in the partition as one object for each so many triangles.
 const TRIANGLES_PER_WEIGHT: f32 = 512.0;
 
@@ -153,7 +157,8 @@ impl Baker<'_> {
             }
             let pieces = &mut placements[first..];
             let whole = pieces.iter().map(|piece| piece.bounds).fold(Bounds::EMPTY, Bounds::union);
-            let owner = Owners::of(ObjectId(id), whole.size().max_element() as f32);
+            let size = whole.size().max_element() as f32 / self.options.shared_errors;
+            let owner = Owners::of(ObjectId(id), size);
             pieces.iter_mut().for_each(|piece| piece.owner = owner);
         }
         (placements, stored)
@@ -181,11 +186,10 @@ impl Baker<'_> {
         let fine = fine
             .into_iter()
             .filter(|&(limit, budget)| limit > 1.5 * branch.node_limit && budget > branch.count);
-        let last = (
-            coarsest,
-            of_source.max(branch.count * TRIANGLES_PER_OBJECT).min(Mesh::MAX_VERTICES / 3),
-        );
-        for (limit, budget) in Vec::from_iter(fine.chain([last])) {
+        let most = of_source.max(branch.count * TRIANGLES_PER_OBJECT).min(Mesh::MAX_VERTICES / 3);
+        let slack = (branch.height > 0).then_some(coarsest * SLACK);
+        let last = [coarsest].into_iter().chain(slack).map(|limit| (limit, most));
+        for (limit, budget) in Vec::from_iter(fine.chain(last)) {
             let cost = |&at: &usize| {
                 placements[at].triangles_within(limit)
                     + TRIANGLES_PER_OBJECT

@@ -21,7 +21,7 @@ const SMALLEST_OCTAVE: f32 = -30.0;
 pub(crate) struct Owners([u32; Mesh::OWNERS]);
 
 impl Owners {
-    /// One object, whose longest side is `size` metres.
+    /// One object, which may share triangles at an error of `size` metres.
     pub(crate) fn of(object: ObjectId, size: f32) -> Self {
         let step = ((size.log2() - SMALLEST_OCTAVE) * STEPS_PER_OCTAVE).ceil() as u8;
         let mut owners = Self::default();
@@ -46,7 +46,7 @@ impl Owners {
         size_of_key(self.0[0])
     }
 
-    /// How large an object can be that would not vanish on its own when hidden.
+    /// The error that a proxy owes to their sharing triangles, if they are several.
     pub(crate) fn shared_size(self) -> f32 {
         if self.0[1] == 0 { 0.0 } else { self.size() }
     }

@@ -75,3 +75,15 @@ fn an_atlas_keeps_every_owner() {
     assert!((1..256).step_by(2).all(|id| named.contains(&ObjectId(id))));
     assert!(baked.report.levels[0].atlases > 0);
 }
+
+#[test]
+fn a_world_that_hides_nothing_can_merge_larger_objects() {
+    let mut scene = Scene::new();
+    let white = colored(&mut scene, Vec3::ONE);
+    let tile = mesh(&mut scene, square(10.0, white));
+    lattice(32, 10.0).for_each(|at| place(&mut scene, tile, at));
+    let [apart, merged] = [1.0, 4.0].map(|errors| {
+        Baked::new(&scene, &options(|options| options.shared_errors = errors)).coarsest().len()
+    });
+    assert!(apart == 2 * 32 * 32 && merged < apart * 2 / 3, "{apart}, {merged}");
+}

@@ -61,6 +61,9 @@ struct Flags {
     /// A proxy's size over its error: larger is finer
     #[arg(long, value_name = "N", default_value_t = BakeOptions::default().proxy_resolution)]
     proxy_resolution: u32,
+    /// Let objects share a proxy's triangles at this many errors long; above 1, hidden ones linger
+    #[arg(long, value_name = "N", default_value_t = BakeOptions::default().shared_errors)]
+    shared_errors: f32,
     /// What proxies do with materials
     #[arg(long, default_value = "auto", value_parser = one_of(&[("auto", Batcher::Auto), ("atlas", Batcher::Atlas), ("materials", Batcher::Materials)]))]
     batcher: Batcher,
@@ -137,6 +140,7 @@ impl Flags {
         options.min_object_metres = self.min_object_metres;
         options.max_object_metres = self.max_object_metres;
         options.proxy_resolution = self.proxy_resolution;
+        options.shared_errors = self.shared_errors;
         options.batcher = self.batcher;
         options.piece_triangles = self.piece_triangles;
         options.compression = self.compression;
