@@ -9,7 +9,12 @@ mod ambient;
 mod blending;
 mod characters;
 mod culling;
+mod embedding;
+mod failures;
+mod faults;
 mod hiding;
+#[path = "../../examples/host/mod.rs"]
+mod host;
 mod inspecting;
 mod lifetime;
 mod lights;
