@@ -13,6 +13,8 @@ layout(constant_id = 1) const bool LISTS = false;
 // Whether an instance with so many blended parts is to be listed now.
 bool has_room_for(uint parts, float depth) {
     uint bucket = uint(min(12.0 * log2(1.0 + max(depth - frame.near, 0.0)), BLEND_BUCKETS - 1)), as_near = 0;
+    // A NaN converts to any number.
+    bucket = min(bucket, BLEND_BUCKETS - 1);
     if (!LISTS) {
         atomicAdd(parts_by_depth[bucket], parts);
         return false;

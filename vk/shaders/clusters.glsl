@@ -17,5 +17,7 @@ uint cluster_at(vec2 pixel, vec3 position) {
     float beyond = max(dot(position, frame.forward) - frame.lights.nearest, 0.0);
     float slice = log2(1.0 + beyond / frame.lights.slice_unit) * frame.lights.slices_per_octave;
     vec3 counts = vec3(frame.lights.tiles[0], frame.lights.tiles[1], SLICES);
-    return cluster_start(uvec3(min(vec3(pixel * frame.clip_per_pixel * 0.5 * counts.xy, slice), counts - 1.0)));
+    uvec3 cluster = uvec3(min(vec3(pixel * frame.clip_per_pixel * 0.5 * counts.xy, slice), counts));
+    // As integers, because a NaN converts to any number.
+    return cluster_start(min(cluster, uvec3(counts) - 1));
 }

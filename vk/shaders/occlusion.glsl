@@ -31,7 +31,8 @@ bool project(mat4 clip_from_world, vec3 centre, mat3 half_axes, out Footprint pr
 }
 
 uvec4 on_screen(vec4 pixels) {
-    return uvec4(clamp(pixels, vec4(0.0), vec2(viewport() - 1).xyxy));
+    // Again as integers, because a NaN converts to any number.
+    return min(uvec4(clamp(pixels, vec4(0.0), vec2(viewport()).xyxy)), viewport().xyxy - 1);
 }
 
 // It reads at most 4×4 texels.

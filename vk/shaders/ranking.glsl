@@ -65,7 +65,7 @@ void fold(inout vec3 harmonics[HARMONICS], Incident light, float weight) {
 }
 
 uint entry_of(uint key, float weight) {
-    return (key & INDEX_MASK) << 16 | uint(weight * 65535.0 + 0.5);
+    return (key & INDEX_MASK) << 16 | min(uint(weight * 65535.0 + 0.5), 0xffff);
 }
 
 bool is_important(uint key) {

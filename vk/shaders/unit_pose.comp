@@ -16,7 +16,8 @@ const float FRAME_MOTION = 0.1;
 // The coarsest level whose error is within a length in model space.
 uint level_within(float errors[MAX_LODS], float tolerance) {
     uint level = 0;
-    for (uint next = 1; next < MAX_LODS; next++) level += errors[next] < tolerance ? 1 : 0;
+    // Even an infinite length must stop short of the levels that are not there.
+    for (uint next = 1; next < MAX_LODS; next++) level += errors[next] < tolerance && errors[next] < 1e38 ? 1 : 0;
     return level;
 }
 

@@ -118,6 +118,10 @@ impl TableBytes {
         } else if self.of(Table::Pyramid) > most_bytes {
             "the picture is too large for this device's depth pyramid; turn occlusion culling off"
                 .into()
+        } else if plan.frame.bin_count > limits.max_compute_work_group_count[0]
+            || plan.frame.slot_count > limits.max_draw_indirect_count
+        {
+            "more kinds of mesh are in memory than this device can draw; lower the budget".into()
         } else if items > most_items || self.0.iter().any(|&bytes| bytes > most_bytes) {
             format!(
                 "{instances} objects and units are more than this device can cull; ask for less \
