@@ -108,7 +108,7 @@ impl Device {
             waited
                 .or_else(|error| matches!(error, Error::DeviceLost).then_some(()).ok_or(error))?;
         }
-        self.working().map(drop)
+        self.check_working()
     }
 
     pub(crate) fn submit(&self, kind: QueueKind, batch: Batch) -> Result<Stamp> {
@@ -116,7 +116,7 @@ impl Device {
         if kind == QueueKind::Upload {
             self.signal_up_to(batch.after)?;
         }
-        self.working()?;
+        self.check_working()?;
         let (own, mut queues) = (kind as usize, self.queues.lock());
         let mut stamp = [0; 2];
         stamp[own] = queues.signalled[own] + 1;
@@ -162,6 +162,10 @@ impl Device {
             self.submit(QueueKind::Graphics, Batch::default())?;
         }
         Ok(())
+    }
+
+    pub(crate) fn check_working(&self) -> Result<()> {
+        self.working().map(drop)
     }
 
     fn working(&self) -> Result<Queues> {

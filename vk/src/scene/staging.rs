@@ -54,6 +54,7 @@ impl Staging {
 
     /// Refuses a frame while assets that count as resident are not in their pages.
     pub(crate) fn check_sent(&self) -> Result<()> {
+        self.device.check_working()?;
         self.copies.is_empty().then_some(()).ok_or(Error::UpdateFailed)
     }
 

@@ -108,12 +108,13 @@ impl GpuStore {
 
     /// Submits the update's uploads, and returns their size.
     pub(super) fn end_update(&mut self) -> Result<u64> {
+        let failure = self.failure.take();
         let bytes = self.staging.submit(&self.pools.new_images)?;
         self.pools.new_images.clear();
         let freed = std::mem::take(&mut self.pools.freed_bytes);
         let stamp = if freed > 0 { self.device.submitted() } else { Stamp::default() };
         self.draining.push_back((freed, stamp));
-        self.failure.take().map_or(Ok(bytes), Err)
+        failure.map_or(Ok(bytes), Err)
     }
 
     fn stored(&self, beside: AssetKey, asset: AssetId) -> &Stored {
