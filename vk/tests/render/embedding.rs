@@ -10,7 +10,7 @@ use glam::{DAffine3, DVec3, UVec2, Vec3};
 use half::f16;
 
 use crate::characters::figure;
-use crate::faults::{cache_sizes, fallible};
+use crate::faults::{allocated_bytes, cache_sizes, fallible};
 use crate::host::{Attachment, Host, extent};
 use crate::studio::*;
 use crate::worlds::*;
@@ -288,6 +288,19 @@ fn everything_may_be_dropped_between_recording_and_submitting() {
     stage.submit(open);
     assert_color(*stage.texel(&stage.color, MIDDLE).first_chunk().unwrap(), [0, HALF, 0]);
     stage.close();
+}
+
+#[test]
+fn a_forgotten_frame_leaks_what_it_may_use() {
+    let (stage, camera) = (Stage::new(), facing());
+    let mut studio = stage.studio();
+    studio.set(|it| it.shadows = Shadows::Off);
+    std::mem::forget(stage.record(&mut studio.renderer, &studio.scene, &camera).unwrap());
+    assert!(matches!(studio.scene.update(&[camera], 0.0), Err(Error::FrameOpen)));
+    let (before, Studio { gpu, scene, renderer, target }) = (allocated_bytes(), studio);
+    drop((scene, renderer, target));
+    assert!(matches!(gpu.close(), Err(Error::StillInUse(_))));
+    assert_eq!(allocated_bytes(), before);
 }
 
 #[test]

@@ -24,13 +24,10 @@ fn sweep(
     fault: fn(usize) -> Fault,
     mut run: impl FnMut() -> Option<&'static str>,
 ) -> BTreeSet<&'static str> {
-    let started = std::time::Instant::now();
-    let struck = Vec::from_iter((0..).map_while(|call| {
+    BTreeSet::from_iter((0..).map_while(|call| {
         inject(fault(call));
         run()
-    }));
-    eprintln!("SWEEP {:?} {:?}", fault(struck.len()), started.elapsed());
-    struck.into_iter().collect()
+    }))
 }
 
 /// Takes each step of a run again if it runs out of memory, which must then be over.
@@ -123,12 +120,14 @@ fn whichever_call_runs_out_of_memory_the_scene_and_the_renderer_work_again() {
         let (mut retries, camera) = (Retries::default(), tiny(16));
         let mut scene = retries.step(|| scene_of(&world, &gpu, &jobs));
         populate(&mut scene);
+        let mut has_failed = false;
         retries.step(|| {
-            scene.settle(&[camera]).inspect_err(|_| {
+            if std::mem::replace(&mut has_failed, true) {
                 // A game may well draw what a failed update has left.
                 let drawn = renderer.render(&scene, &camera, &mut target);
                 assert!(matches!(drawn, Ok(()) | Err(Error::UpdateFailed)), "{drawn:?}");
-            })
+            }
+            scene.settle(&[camera])
         });
         // Another size has other images.
         retries.step(|| stage.draw(&mut renderer, &scene, &tiny(20)));
@@ -146,7 +145,7 @@ fn whichever_call_runs_out_of_memory_the_scene_and_the_renderer_work_again() {
     };
     let (expected, _) = run();
     assert_eq!(expected.1, 24);
-    let struck = sweep(Fault::Once, || {
+    let struck = sweep(Fault::From, || {
         let (found, struck) = run();
         assert!(found == expected, "after {struck:?}");
         struck
@@ -164,19 +163,18 @@ fn a_first_frame_gets_through_however_often_its_pipelines_fail() {
     let mut studio = stage.studio();
     studio.scene.add_world(world(), Placement::default()).unwrap();
     studio.scene.settle(&[camera]).unwrap();
-    let (mut call, mut refused_pipelines, mut was_pipeline) = (0, 0, false);
+    let (mut call, mut refused_pipelines) = (0, 0);
     loop {
-        inject(Fault::From(call));
+        inject(Fault::Pipelines(call));
         let drawn = studio.renderer.render(&studio.scene, &camera, &mut studio.target);
         let Some(struck) = inject(Fault::None) else { break drawn.unwrap() };
         assert!(matches!(drawn, Err(Error::OutOfMemory)), "{struck}: {drawn:?}");
-        // The one that was refused last time has been made now, so its calls no longer count.
-        call = if was_pipeline { 0 } else { call + 1 };
-        was_pipeline = struck.ends_with("_pipelines");
-        refused_pipelines += u32::from(was_pipeline);
+        // A pipeline has two modules at most. Once a later one is reached, the earlier calls are over.
+        call = if struck == "create_shader_module" && call >= 2 { 0 } else { call + 1 };
+        refused_pipelines += u32::from(struck.ends_with("_pipelines"));
     }
     // Three cull, two draw the cubes, and one each draws the sky and the picture.
-    assert!(refused_pipelines >= 7, "{refused_pipelines}");
+    assert_eq!(refused_pipelines, 7);
     assert_eq!(studio.picture(&camera).stats.triangles, 24);
     studio.close();
     stage.close();

@@ -14,6 +14,8 @@ pub(crate) enum Fault {
     Once(usize),
     /// Likewise, but all after it fail too.
     From(usize),
+    /// Likewise, among only the calls that make shaders and pipelines.
+    Pipelines(usize),
     /// So many submissions and waits succeed, then the device is lost.
     Lost(usize),
     /// At most so many bytes are allocated.
@@ -59,7 +61,12 @@ fn strike(name: &'static str) -> Option<vk::Result> {
             Fault::Lost(_) if !touches_queue.iter().any(|it| name.starts_with(it)) => return None,
             Fault::Lost(first) => (call >= first).then_some(lost),
             Fault::Once(at) => (call == at).then_some(vk::Result::ERROR_OUT_OF_HOST_MEMORY),
-            Fault::From(first) => (call >= first).then_some(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY),
+            Fault::Pipelines(_) if !name.ends_with("_pipelines") && !name.ends_with("_module") => {
+                return None;
+            }
+            Fault::From(first) | Fault::Pipelines(first) => {
+                (call >= first).then_some(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)
+            }
             Fault::None | Fault::Heap(_) => None,
         };
         state.calls += 1;
