@@ -28,6 +28,7 @@ mod partition;
 mod pipeline;
 mod proxy;
 mod report;
+mod save;
 mod scene;
 mod surface;
 mod terrain;

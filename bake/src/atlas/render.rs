@@ -6,7 +6,7 @@ use glam::{UVec2, Vec2, Vec3, Vec4, Vec4Swizzles};
 use super::chart::Chart;
 use super::layout::{GUTTER, Layout};
 use crate::Image;
-use crate::surface::{Palette, lightmap_scale};
+use crate::surface::Palette;
 use crate::texture::Content;
 
 /// Sets the `merged` material's factors for a slot, and draws the slot's image if charts differ.
@@ -38,7 +38,7 @@ pub(super) fn slot(
             charts.iter().fold(Vec3::splat(1e-6), |most, chart| most.max(chart.material.emission));
         range = merged.emission.extend(1.0);
     } else if slot == TextureSlot::Lightmap {
-        range *= charts.iter().fold(1e-6, |most, chart| lightmap_scale(&chart.material).max(most));
+        range *= charts.iter().fold(1e-6, |most, chart| chart.material.lightmap_scale().max(most));
         merged.lightmap_intensity = range.x / merged.lightmap_encoding.range();
     }
     let (content, UVec2 { x: width, y: height }) = (Content::of(merged, slot), layout.size);
@@ -90,7 +90,7 @@ fn apply(material: &Material<usize>, slot: TextureSlot, texel: Option<Vec4>) -> 
             Vec3::splat(1.0 + (or_white.x - 1.0) * material.occlusion_strength).extend(1.0)
         }
         TextureSlot::Emission => or_white.with_w(1.0) * material.emission.extend(1.0),
-        TextureSlot::Lightmap => texel.unwrap_or(Vec4::ZERO) * lightmap_scale(material),
+        TextureSlot::Lightmap => texel.unwrap_or(Vec4::ZERO) * material.lightmap_scale(),
         _ => or_white,
     }
 }

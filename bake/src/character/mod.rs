@@ -30,6 +30,7 @@ pub use self::rig::{
 };
 use self::shadow::Limbs;
 use self::skeleton::Skeleton;
+use crate::save::save;
 use crate::scene::Distinct;
 use crate::surface::Palette;
 use crate::{BakeError, InputError, Primitive};
@@ -92,11 +93,7 @@ pub fn bake_character(
 /// If the character is beyond the format's limits, or the file cannot be written.
 pub fn save_character(character: &Character, path: impl AsRef<Path>) -> Result<(), FileError> {
     let bytes = character.to_bytes()?;
-    let mut output = crate::pipeline::temporary_beside(path.as_ref())?;
-    output.write_all(&bytes)?;
-    output.as_file().sync_all()?;
-    output.persist(path).map_err(|failure| failure.error)?;
-    Ok(())
+    save(path.as_ref(), |mut file| file.write_all(&bytes).map_err(FileError::Io))
 }
 
 fn check_size(meshes: &[&RigMesh], palette: &Palette) -> Result<(), InputError> {

@@ -132,7 +132,7 @@ impl<'a> Tileset<'a> {
             let (lods, scale) = (&self.meshes[&id].lods, finest.scale());
             let lod = lods[1..].partition_point(|lod| f64::from(lod.error) * scale < limit);
             worst = worst.max(if lod == 0 { 0.0 } else { f64::from(lods[lod].error) * scale });
-            if lods[lod].parts.iter().any(|part| part.index_count > 0) {
+            if lods[lod].triangles() > 0 {
                 placed.push(Placed { mesh: (id, lod), ..finest });
             }
         }
@@ -140,8 +140,7 @@ impl<'a> Tileset<'a> {
     }
 
     fn triangles(&self, content: &[Placed]) -> u64 {
-        let parts = content.iter().flat_map(|it| &self.meshes[&it.mesh.0].lods[it.mesh.1].parts);
-        parts.map(|part| u64::from(part.index_count / 3)).sum()
+        content.iter().map(|it| self.meshes[&it.mesh.0].lods[it.mesh.1].triangles()).sum()
     }
 
     /// Tiles have Z up, and viewers turn glTF's Y up to it.

@@ -9,16 +9,16 @@ mod pack;
 mod seams;
 
 use std::fs::File;
-use std::io::{self, BufWriter};
+use std::io::BufWriter;
 use std::path::Path;
 
 use farfield_core::AssetId;
 use farfield_core::asset::{Asset, Material};
 use farfield_core::file::{FileError, ObjectInfo, PackedAsset, Role, WorldWriter};
 use farfield_jobs::Jobs;
-use tempfile::NamedTempFile;
 
 use crate::report::Meter;
+use crate::save::save;
 use crate::scene::Distinct;
 use crate::surface::{Finish, Palette, Skin};
 use crate::texture::Storage;
@@ -48,21 +48,9 @@ pub fn bake(
     if scene.objects.is_empty() {
         return Err(InputError::new("the scene", "it has nothing to draw").into());
     }
-    let output = temporary_beside(path.as_ref()).map_err(FileError::Io)?;
-    let writer = WorldWriter::new(BufWriter::new(output.as_file()))?;
-    let report = write(scene, options, jobs, writer, &progress)?;
-    output.as_file().sync_all().map_err(FileError::Io)?;
-    output.persist(path).map_err(|failure| FileError::Io(failure.error))?;
-    Ok(report)
-}
-
-pub(crate) fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
-    if path.exists() && !path.is_file() {
-        return Err(io::Error::other("it exists and is not a regular file"));
-    }
-    // Created like any other file, since the library would make it private to its owner.
-    let folder = path.parent().unwrap_or(Path::new(""));
-    tempfile::Builder::new().prefix(".baking-").make_in(folder, |path| File::create_new(path))
+    save(path.as_ref(), |file| {
+        write(scene, options, jobs, WorldWriter::new(BufWriter::new(file))?, &progress)
+    })
 }
 
 fn write(

@@ -22,7 +22,7 @@ pub(crate) use self::bvh::{Bvh, Hit, Ray};
 pub(crate) use self::encode::{Level, encode, unless_zero, vertex};
 pub(crate) use self::look::{Finish, Look, Skin};
 pub(crate) use self::owners::Owners;
-pub(crate) use self::palette::{Palette, bent_normal, lightmap_scale};
+pub(crate) use self::palette::{Palette, bent_normal};
 pub(crate) use self::simplify::Goal;
 use crate::scene::normal_matrix;
 

@@ -122,7 +122,7 @@ impl Spot<'_> {
                 roughness: material.roughness * packed.y,
                 baked: material.texture(TextureSlot::Lightmap).map_or(Vec3::ZERO, |_| {
                     self.texel(material, TextureSlot::Lightmap).truncate()
-                        * lightmap_scale(material)
+                        * material.lightmap_scale()
                 }),
                 unlit: material.unlit.into(),
                 lightmapped: material.is_lightmapped().into(),
@@ -156,9 +156,4 @@ impl Spot<'_> {
 pub(crate) fn bent_normal(texel: Vec2, scale: f32) -> Vec3 {
     let slope = texel * 2.0 - 1.0;
     (slope * scale).extend((1.0 - slope.length_squared()).max(0.0).sqrt()).normalize_or(Vec3::Z)
-}
-
-/// The light that a decoded texel of 1 stands for.
-pub(crate) fn lightmap_scale<T>(material: &Material<T>) -> f32 {
-    material.lightmap_encoding.range() * material.lightmap_intensity
 }

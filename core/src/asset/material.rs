@@ -80,6 +80,11 @@ impl<T> Material<T> {
             || self.lightmap_encoding == LightmapEncoding::Vertices
     }
 
+    /// The light that a decoded texel of 1 in its lightmap stands for.
+    pub fn lightmap_scale(&self) -> f32 {
+        self.lightmap_encoding.range() * self.lightmap_intensity
+    }
+
     /// Puts a texture in a slot.
     pub fn set_texture(&mut self, slot: TextureSlot, texture: TextureUse<T>) {
         self.textures[slot as usize] = Some(texture);

@@ -104,6 +104,13 @@ pub struct Lod {
     pub parts: Vec<Part>,
 }
 
+impl Lod {
+    /// In all its parts.
+    pub fn triangles(&self) -> u64 {
+        self.parts.iter().map(|part| u64::from(part.index_count / 3)).sum()
+    }
+}
+
 /// A triangle mesh with its LOD chain. Front faces wind counter-clockwise.
 ///
 /// Each optional stream is empty, or as long as [`vertices`](Self::vertices).

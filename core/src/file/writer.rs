@@ -22,6 +22,7 @@ use crate::{AssetId, Bounds, NodeId, ObjectId};
 
 /// Whether an asset is counted with the source or with the proxies in [`StoredBytes`](super::StoredBytes).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Role {
     /// It belongs to objects.
     Source,

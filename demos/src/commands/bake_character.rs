@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use farfield_bake::{CharacterOptions, Compression, Rig, bake_character, save_character};
-use farfield_core::asset::Lod;
 use farfield_core::character::Character;
 use farfield_jobs::Jobs;
 use indicatif::HumanBytes;
@@ -79,10 +78,6 @@ fn bake(path: &Path, options: &CharacterOptions, jobs: &Jobs) -> anyhow::Result<
     bake_character(&rig, options, jobs).with_context(|| format!("cannot bake {}", path.display()))
 }
 
-pub(crate) fn triangles(lod: &Lod) -> u32 {
-    lod.parts.iter().map(|part| part.index_count / 3).sum()
-}
-
 pub(super) fn summary(character: &Character) -> String {
     let Character { joints, bones, clips, poses, .. } = character;
     let count = |count: usize, what| format!("{count} {what}{}", if count == 1 { "" } else { "s" });
@@ -93,7 +88,7 @@ pub(super) fn summary(character: &Character) -> String {
 
 pub(super) fn lod_table(character: &Character) -> String {
     let rows = character.mesh.lods.iter().enumerate().map(|(index, lod)| {
-        format!("\n{index:4} {:10} {:10} {:10.4}", triangles(lod), lod.parts.len(), lod.error)
+        format!("\n{index:4} {:10} {:10} {:10.4}", lod.triangles(), lod.parts.len(), lod.error)
     });
     format!(" LOD  triangles  materials      error{}", String::from_iter(rows))
 }

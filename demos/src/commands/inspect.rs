@@ -13,7 +13,7 @@ use indicatif::{HumanBytes, HumanCount};
 use serde_json::json;
 
 use super::bake::{has_extension, wrong_usage};
-use super::bake_character::{lod_table, summary, triangles};
+use super::bake_character::{lod_table, summary};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -119,7 +119,7 @@ fn character_json(character: &Character, pose: Option<Bounds>) -> serde_json::Va
     let clips = (character.clips.iter())
         .map(|clip| json!({ "name": clip.name, "seconds": clip.seconds, "frames": clip.frames }));
     let lods = (character.mesh.lods.iter())
-        .map(|lod| json!({ "triangles": triangles(lod), "materials": lod.parts.len(), "error": lod.error }));
+        .map(|lod| json!({ "triangles": lod.triangles(), "materials": lod.parts.len(), "error": lod.error }));
     let proxies = (character.shadow_proxies.iter())
         .map(|proxy| json!({ "capsules": proxy.capsules.len(), "error": proxy.error }));
     let mut all = json!({

@@ -131,7 +131,7 @@ pub(crate) fn material_record(material: &Material<u32>) -> MaterialRecord {
             LightmapEncoding::Rgbm => LightmapEncoding::RGBM_EXPONENT,
             _ => 0.0,
         },
-        lightmap_scale: material.lightmap_encoding.range() * material.lightmap_intensity,
+        lightmap_scale: material.lightmap_scale(),
         textures: material.textures.map(|used| used.map_or(empty, texture)),
         ..MaterialRecord::default()
     }
