@@ -15,7 +15,6 @@ use traditional::Traditional;
 
 use super::studio::{self, Frames, Studio};
 use super::{Goal, Report, Run, Settings};
-use crate::commands::bake_character::triangles;
 use crate::horde::Breed;
 use crate::parade::Parade;
 
@@ -54,7 +53,7 @@ pub(super) fn run(
          Each frame is drawn alone, on one thread. `moving` and `still` give the CPU's time until \
          the frame is submitted, and `shadows` the time until it is finished. `moving` has no \
          shadows, so that the baseline needs only one draw for each unit.",
-        Vec::from_iter(lods.iter().map(triangles))
+        Vec::from_iter(lods.iter().map(|lod| lod.triangles()))
     ));
     Ok(())
 }
