@@ -39,11 +39,13 @@ impl TerrainGrid {
             let spans = cells.min(self.border_vertices - 1);
             (at * spans + cells / 2) / cells * cells / spans
         };
-        halves(cell - first, |at| {
+        let [nw, ne, sw, se] = [UVec2::ZERO, UVec2::X, UVec2::Y, UVec2::ONE].map(|step| {
+            let at = cell - first + step;
             let on_edge = at.cmpeq(UVec2::ZERO) | at.cmpeq(cells);
             let x = if on_edge.y { kept(at.x, cells.x) } else { at.x };
             first + UVec2::new(x, if on_edge.x { kept(at.y, cells.y) } else { at.y })
-        })
+        });
+        [[nw, sw, se], [nw, se, ne]]
     }
 
     /// Checks all but the heights.
@@ -61,6 +63,7 @@ impl TerrainGrid {
         holds.then_some(()).ok_or("a terrain's grid is out of order or out of range")
     }
 
+    #[inline]
     pub(super) fn cells(&self) -> UVec2 {
         UVec2::new(self.xs.len() as u32, self.zs.len() as u32) - 1
     }
@@ -94,10 +97,4 @@ impl TerrainGrid {
         let firsts = starts(cells.y).flat_map(move |y| starts(cells.x).map(move |x| [x, y].into()));
         firsts.map(move |first: UVec2| (first, (cells - first).min(UVec2::splat(side)) + 1))
     }
-}
-
-/// A cell is split from its first corner to its last. The half that is farther in z comes first.
-pub(super) fn halves(cell: UVec2, corner: impl Fn(UVec2) -> UVec2) -> [[UVec2; 3]; 2] {
-    let [nw, ne, sw, se] = [cell, cell + UVec2::X, cell + UVec2::Y, cell + 1].map(corner);
-    [[nw, sw, se], [nw, se, ne]]
 }

@@ -47,6 +47,8 @@ pub struct Ground {
     land: Arc<Land>,
     translation: DVec3,
     rotation: DMat3,
+    /// The inverse of the rotation and the scale.
+    own_from_placed: DMat3,
     scale: f64,
 }
 
@@ -63,6 +65,7 @@ struct Land {
 }
 
 impl Land {
+    #[inline]
     fn square(&self, point: DVec2) -> UVec2 {
         let square = ((point - self.corner) * self.squares_per_metre).as_uvec2();
         square.min(UVec2::splat(self.squares_across - 1))
@@ -87,7 +90,8 @@ impl Ground {
                 land.squares[(y * across + x) as usize].push(index);
             }
         }
-        Self { land: land.into(), translation: DVec3::ZERO, rotation: DMat3::IDENTITY, scale: 1.0 }
+        let (rotation, own_from_placed) = (DMat3::IDENTITY, DMat3::IDENTITY);
+        Self { land: land.into(), translation: DVec3::ZERO, rotation, own_from_placed, scale: 1.0 }
     }
 
     /// Puts the ground where its world stands.
@@ -99,6 +103,7 @@ impl Ground {
         self.translation = placement.translation;
         self.rotation = DMat3::from_quat(placement.rotation.as_dquat().normalize());
         self.scale = placement.scale.into();
+        self.own_from_placed = self.rotation.transpose() / self.scale;
         Ok(())
     }
 
@@ -107,17 +112,21 @@ impl Ground {
     ///
     /// `None` if there is no terrain there, it was not read, or the point is not finite.
     pub fn at(&self, point: DVec3) -> Option<GroundPoint> {
-        let own = self.rotation.transpose() * (point - self.translation) / self.scale;
+        let own = self.own_from_placed * (point - self.translation);
         let (land, plan) = (&*self.land, own.xz());
         if !(own.is_finite() && land.region.holds(plan)) {
             return None;
         }
         let nearby = &land.squares[land.square(plan).dot([1, land.squares_across].into()) as usize];
-        let surfaces = nearby.iter().filter_map(|&index| {
-            let terrain = &land.terrains[index as usize];
-            terrain.surface(plan).map(|(height, slope)| (height, slope, terrain.object))
-        });
-        let (height, slope, object) = surfaces.max_by(|a, b| a.0.total_cmp(&b.0))?;
+        let mut highest: Option<(f64, DVec2, ObjectId)> = None;
+        for terrain in nearby.iter().map(|&index| &land.terrains[index as usize]) {
+            if let Some((height, slope)) = terrain.surface(plan)
+                && highest.is_none_or(|(other, ..)| height > other)
+            {
+                highest = Some((height, slope, terrain.object));
+            }
+        }
+        let (height, slope, object) = highest?;
         // Levelling the point first keeps the height exact, however far above the point was.
         let up = self.rotation.y_axis;
         let level = point - up * up.dot(point);

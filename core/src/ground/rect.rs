@@ -14,6 +14,7 @@ pub(crate) struct Rect {
 impl Rect {
     pub(super) const EMPTY: Self = Self { min: DVec2::INFINITY, max: DVec2::NEG_INFINITY };
 
+    #[inline]
     pub(super) fn holds(self, point: DVec2) -> bool {
         (self.min.cmple(point) & point.cmple(self.max)).all()
     }

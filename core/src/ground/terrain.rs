@@ -1,8 +1,9 @@
 //! One terrain in memory, and the triangle of it that lies at a point.
 
+use std::hint::select_unpredictable;
+
 use glam::{DVec2, DVec3, UVec2, Vec3Swizzles};
 
-use super::grid::halves;
 use super::{Rect, TerrainGrid};
 use crate::ObjectId;
 
@@ -28,43 +29,52 @@ impl Terrain {
     }
 
     /// The height at a point of the world, and how fast it rises along x and z.
+    #[inline]
     pub(super) fn surface(&self, point: DVec2) -> Option<(f64, DVec2)> {
         if !self.plan.holds(point) {
             return None;
         }
         let (grid, origin) = (&self.grid, self.grid.origin);
         let guess = ((point - self.plan.min) * self.cells_per_metre).as_uvec2();
-        let cell = UVec2::new(
-            cell_along(&grid.xs, origin.x, point.x, guess.x),
-            cell_along(&grid.zs, origin.z, point.y, guess.y),
-        );
         let point = point - origin.xz();
-        let corners = self.triangle_on_border(cell, point).unwrap_or_else(|| {
-            let [first, last] = [cell, cell + 1].map(|at| grid.place(at));
-            halves(cell, |at| at)[usize::from((last - first).perp_dot(point - first) < 0.0)]
-        });
+        let (column, [west, east]) = cell_along(&grid.xs, point.x, guess.x);
+        let (row, [north, south]) = cell_along(&grid.zs, point.y, guess.y);
+        let cell = UVec2::new(column, row);
 
         let tile = cell / self.tile_cells;
         let (heights, first) =
             (&self.tiles[(tile.y * self.tiles_across + tile.x) as usize], tile * self.tile_cells);
         let columns = (grid.cells().x - first.x).min(self.tile_cells) + 1;
-        let sample = |at: UVec2| {
-            let height = heights.get((at - first).dot(UVec2::new(1, columns)) as usize)?;
-            Some(grid.place(at).extend((*height).into()))
+        let height = |at: UVec2| {
+            heights.get((at - first).dot(UVec2::new(1, columns)) as usize).map(|&y| f64::from(y))
         };
-        let [a, b, c]: [DVec3; 3] = [sample(corners[0])?, sample(corners[1])?, sample(corners[2])?];
-        let normal = (b - a).cross(c - a);
-        let slope = if normal.z == 0.0 { DVec2::ZERO } else { -normal.xy() / normal.z };
-        Some((origin.y + a.z + slope.dot(point - a.xy()), slope))
+
+        let is_thinned = grid.border_vertices <= grid.chunk_cells;
+        if is_thinned && let Some(corners) = self.triangle_on_border(cell, point) {
+            let [a, b, c] = corners.map(|at| Some(grid.place(at).extend(height(at)?)));
+            let (a, b, c) = (a?, b?, c?);
+            let normal = (b - a).cross(c - a);
+            if normal.z != 0.0 {
+                let slope = -normal.xy() / normal.z;
+                return Some((origin.y + a.z + slope.dot(point - a.xy()), slope));
+            }
+        }
+        // The same triangles as the grid's, chosen without a branch, which would be a coin's toss.
+        let (nw, ne) = (height(cell)?, height(cell + UVec2::X)?);
+        let (sw, se) = (height(cell + UVec2::Y)?, height(cell + 1)?);
+        let corner = DVec2::new(west, north);
+        let (size, offset) = (DVec2::new(east, south) - corner, point - corner);
+        let (north_east, south_west) = (DVec2::new(ne - nw, se - ne), DVec2::new(se - sw, sw - nw));
+        let rise = select_unpredictable(size.perp_dot(offset) < 0.0, north_east, south_west);
+        // Rounding may leave a cell of a very steep terrain with no width.
+        let slope = DVec2::select(size.cmpgt(DVec2::ZERO), rise / size, DVec2::ZERO);
+        Some((origin.y + nw + slope.dot(offset), slope))
     }
 
     /// Where a chunk's border has lost samples, a point may lie in the triangles of another cell
     /// along that border. `None` means that the cell is as any other.
     fn triangle_on_border(&self, cell: UVec2, point: DVec2) -> Option<[UVec2; 3]> {
         let grid = &self.grid;
-        if grid.border_vertices > grid.chunk_cells {
-            return None;
-        }
         let (first, cells) = grid.chunk_of(cell);
         let on_edge = cell.cmpeq(first) | cell.cmpeq(first + cells - 1);
         if !on_edge.any() {
@@ -96,10 +106,11 @@ impl Terrain {
     }
 }
 
-/// The cell between two lines that a coordinate lies in. The lines are rounded to the mesh's grid,
-/// so the guess may be a cell out.
-fn cell_along(lines: &[f32], origin: f64, at: f64, guess: u32) -> u32 {
-    let (line, last) = (|index: usize| origin + f64::from(lines[index]), lines.len() - 2);
+/// The cell that a coordinate lies in, and the lines on either side. They are rounded to the mesh's
+/// grid, so the guess may be a cell out.
+#[inline]
+fn cell_along(lines: &[f32], at: f64, guess: u32) -> (u32, [f64; 2]) {
+    let (line, last) = (|index: usize| f64::from(lines[index]), lines.len() - 2);
     let mut cell = last.min(guess as usize);
     while cell < last && line(cell + 1) < at {
         cell += 1;
@@ -107,7 +118,7 @@ fn cell_along(lines: &[f32], origin: f64, at: f64, guess: u32) -> u32 {
     while cell > 0 && line(cell) > at {
         cell -= 1;
     }
-    cell as u32
+    (cell as u32, [line(cell), line(cell + 1)])
 }
 
 /// The least barycentric coordinate of the origin in a triangle: negative outside it.
