@@ -19,13 +19,16 @@ bench:
 	$(BENCH) jobs
 	$(BENCH) streaming
 	$(BENCH) bake
+	$(BENCH) queries
 	$(BENCH) crowd
 	$(BENCH) lights --size 960x540 --frames 3
 
-# Adds OpenSceneGraph and Bevy on the same scenes.
+# Adds OpenSceneGraph, Bevy and 3d-tiles-renderer on the same scenes.
 bench-peers:
 	@scripts/set-up peers
 	mkdir -p $(PEERS)/osg/target
 	$(CXX) -O3 -std=c++17 $(PEERS)/osg/main.cpp -o $(PEERS)/osg/target/osg-peer -losgUtil -losg -lOpenThreads
 	cargo build --release --locked --manifest-path $(PEERS)/bevy/Cargo.toml --target-dir $(PEERS)/bevy/target
-	$(BENCH) peers --osg $(PEERS)/osg/target/osg-peer --bevy $(PEERS)/bevy/target/release/bevy-peer
+	cd $(PEERS)/tiles && npm install --no-audit --no-fund
+	$(BENCH) peers --osg $(PEERS)/osg/target/osg-peer --bevy $(PEERS)/bevy/target/release/bevy-peer \
+		--tiles $(PEERS)/tiles/update.js

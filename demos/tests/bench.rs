@@ -88,6 +88,13 @@ fn a_peer_keeps_all_its_cores_when_farfield_is_pinned_and_must_list_the_same_ids
 }
 
 #[test]
+fn queries_finds_a_name_through_the_index() {
+    let report =
+        json(bench("queries --json --workload name --nodes 9000", &tempfile::tempdir().unwrap()));
+    assert_eq!(find(&report, "name", "index", 1)["size"], 9000);
+}
+
+#[test]
 fn wrong_usage_and_failures_have_their_exit_codes_and_name_the_cause() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("notes.txt"), "not a world").unwrap();
@@ -99,6 +106,7 @@ fn wrong_usage_and_failures_have_their_exit_codes_and_name_the_cause() {
         ("traversal --world notes.txt", 1, "notes.txt"),
         ("jobs --nodes 2000000", 2, "1048576"),
         ("jobs --trace missing/trace.json", 1, "missing/trace.json"),
+        ("peers", 2, "--tiles"),
         ("peers --nodes 600 --osg ./missing --bevy ./missing", 1, "make bench-peers"),
     ] {
         let output = bench(arguments, &folder);

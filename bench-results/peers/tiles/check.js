@@ -1,10 +1,13 @@
+// @ts-check
 // Checks an exported tileset with other people's readers: `node check.js DIR`.
 // Every tile goes through Khronos's validator, and 3d-tiles-renderer loads what a camera above sees.
 
 import { readFile, readdir } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { pathToFileURL } from "node:url";
+// @ts-expect-error It has no types.
 import validator from "gltf-validator";
+import { Box3, PerspectiveCamera, Sphere } from "three";
+import { open, settle } from "./headless.js";
 
 const folder = resolve(process.argv[2]);
 
@@ -25,43 +28,23 @@ async function validate() {
   return faults;
 }
 
-/** What three.js expects of a browser. Images are fetched, but not decoded. */
-function shim() {
-  Object.assign(globalThis, {
-    window: { location: { href: pathToFileURL(folder + "/").href } },
-    self: globalThis,
-    requestAnimationFrame: (/** @type {() => void} */ run) => setTimeout(run),
-    cancelAnimationFrame: clearTimeout,
-    ProgressEvent: Event,
-    createImageBitmap: async () => ({ width: 1, height: 1, close() {} }),
-    fetch: async (/** @type {string | Request} */ from) =>
-      new Response(await readFile(new URL(typeof from === "string" ? from : from.url))),
-  });
-}
-
 /** @returns {Promise<number>} The failures. */
 async function load() {
-  shim();
-  const { Box3, PerspectiveCamera, Sphere } = await import("three");
-  const { TilesRenderer } = await import("3d-tiles-renderer");
-  const [tiles, camera] = [new TilesRenderer(window.location.href + "tileset.json"), new PerspectiveCamera(60, 16 / 9, 0.1, 1e9)];
+  const [tiles, camera] = [await open(folder), new PerspectiveCamera(60, 16 / 9, 0.1, 1e9)];
   const [sphere, drawn] = [new Sphere(), new Box3()];
-  tiles.lruCache.maxBytesSize = Infinity;
   tiles.setCamera(camera);
   tiles.setResolution(camera, 1280, 720);
   let faults = 0;
   tiles.addEventListener("load-error", ({ url, error }) => (faults++, console.error(`${url}: ${error}`)));
-  for (let idle = 0; idle < 20; idle = tiles.loadProgress === 1 ? idle + 1 : 0) {
-    tiles.getBoundingSphere(sphere);
-    camera.position.copy(sphere.center).z += sphere.radius * 2;
-    camera.updateMatrixWorld();
-    tiles.update();
-    await new Promise((wake) => setTimeout(wake, 10));
-  }
+  await settle(tiles, 5);
+  tiles.getBoundingSphere(sphere);
+  camera.position.copy(sphere.center).z += sphere.radius * 2;
+  camera.updateMatrixWorld();
+  await settle(tiles, 5);
   // With a wrong axis or origin, what is drawn would not lie in the tileset's bounds.
   const stated = new Box3();
   tiles.getBoundingBox(stated);
-  tiles.visibleTiles.forEach((tile) => drawn.expandByObject(tile.engineData.scene, true));
+  tiles.forEachLoadedModel((scene, tile) => tiles.visibleTiles.has(tile) && drawn.expandByObject(scene, true));
   const fits = !drawn.isEmpty() && stated.expandByScalar(sphere.radius * 1e-3).containsBox(drawn);
   console.log(`3d-tiles-renderer: ${tiles.visibleTiles.size} tiles in view, ${faults} failures, ${fits ? "within" : "OUTSIDE"} their bounds`);
   return faults + Number(!fits);

@@ -7,6 +7,7 @@ mod jobs;
 mod lights;
 mod machine;
 mod peers;
+mod queries;
 mod report;
 mod settings;
 mod streaming;
@@ -49,15 +50,10 @@ enum Benchmark {
     Crowd(studio::Args),
     /// Each lighting path, from 1 to 4,096 lights
     Lights(studio::Args),
-    /// Selection against OpenSceneGraph and Bevy. `make bench-peers` builds them and runs this
-    Peers {
-        /// The program built from bench-results/peers/osg
-        #[arg(long, value_name = "PROGRAM")]
-        osg: PathBuf,
-        /// The program built from bench-results/peers/bevy
-        #[arg(long, value_name = "PROGRAM")]
-        bevy: PathBuf,
-    },
+    /// Ground heights for a crowd, and finding an object by name
+    Queries,
+    /// Selection against OpenSceneGraph, Bevy and 3d-tiles-renderer. `make bench-peers` builds them and runs this
+    Peers(peers::Programs),
 }
 
 impl Bench {
@@ -75,9 +71,8 @@ impl Bench {
             Benchmark::Traversal { world } => {
                 ("world", traversal::run(&settings, world.as_deref(), &mut report))
             }
-            Benchmark::Peers { osg, bevy } => {
-                ("peers", peers::run(&settings, [&osg, &bevy], &mut report))
-            }
+            Benchmark::Peers(programs) => ("peers", peers::run(programs, &settings, &mut report)),
+            Benchmark::Queries => ("queries", queries::run(&settings, &mut report)),
             Benchmark::Streaming => ("streaming", streaming::run(&settings, &mut report)),
             Benchmark::Bake(args) => ("bake", bake::run(&args, &settings, &mut report)),
             Benchmark::Crowd(args) => ("crowd", crowd::run(&args, &settings, &mut report)),

@@ -1,9 +1,11 @@
 //! `bench peers`: other libraries on the same scenes and cameras. Each is a program in
 //! `bench-results/peers`, whose README describes what it reads and writes.
 
+mod tileset;
+
 use std::collections::BTreeSet;
 use std::io::{BufWriter, Seek, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{panic, thread};
@@ -17,8 +19,10 @@ use farfield_core::select::{
 };
 use farfield_core::{Bounds, Camera, NodeId, ObjectId, Placement, Projection};
 
+use self::tileset::Tileset;
 use super::traversal::scenes::{Route, STANDARD_NODES, octrees};
 use super::{Goal, Report, Run, Samples, Settings};
+use crate::city;
 
 /// The peers need about a kilobyte for each node or object.
 const MAX_SIZE: usize = 10_000_000;
@@ -31,6 +35,27 @@ const WARM_UP_FRAMES: usize = 4;
 /// Libraries round differently, so something on the very edge of a view or a range may be in one
 /// list only. More ids than this share are a real difference.
 const ROUNDING_SHARE: f64 = 1e-4;
+
+/// 3d-tiles-renderer also leaves out a tile whose box only passes a corner of the view.
+const CORNER_SHARE: f64 = 0.02;
+
+/// The screen error that both sides accept in the tileset.
+const ERROR_PX: f32 = 1.5;
+
+/// Each that is given is measured.
+#[derive(clap::Args)]
+#[group(required = true)]
+pub(super) struct Programs {
+    /// The program built from bench-results/peers/osg
+    #[arg(long, value_name = "PROGRAM")]
+    osg: Option<PathBuf>,
+    /// The program built from bench-results/peers/bevy
+    #[arg(long, value_name = "PROGRAM")]
+    bevy: Option<PathBuf>,
+    /// bench-results/peers/tiles/update.js, after `npm install` in its folder
+    #[arg(long, value_name = "PROGRAM")]
+    tiles: Option<PathBuf>,
+}
 
 /// A node or an object as a peer gets it: a box, and the distance to its centre within which a node
 /// opens or an object shows.
@@ -50,20 +75,24 @@ struct Contest {
     forest: Forest,
     /// With a table, objects are listed. Without, proxies.
     table: Option<ObjectTable>,
+    /// What the peer reads in place of items. Opened nodes are then listed too.
+    tileset: Option<Tileset>,
     options: SelectOptions,
 }
 
 pub(super) fn run(
+    Programs { osg, bevy, tiles }: Programs,
     settings: &Settings,
-    [osg, bevy]: [&Path; 2],
     report: &mut Report,
 ) -> anyhow::Result<()> {
     settings.limit_nodes(MAX_SIZE)?;
-    for workload in settings.chosen(vec!["forest", "objects"], |name| name)? {
+    let all = [("forest", osg), ("objects", bevy), ("city", tiles)];
+    let given = all.into_iter().filter_map(|(workload, program)| Some((workload, program?)));
+    for (workload, program) in settings.chosen(given.collect(), |(name, _)| name)? {
         eprintln!("measuring {workload}");
         if workload == "forest" {
             let contest = Contest::forest(settings.nodes.unwrap_or(STANDARD_NODES))?;
-            let speed = contest.hold(("openscenegraph", osg), &[1], settings, report)?;
+            let speed = contest.hold(("openscenegraph", &program), &[1], settings, report)?;
             report.target(
                 "forest: speed over OpenSceneGraph, 1 thread",
                 speed,
@@ -74,10 +103,20 @@ pub(super) fn run(
                  with no hysteresis or residency. OpenSceneGraph tests a sphere at each inner node \
                  and a box at each proxy, and is spared its render bins.",
             );
+        } else if workload == "city" {
+            settings.limit_nodes(city::MAX_OBJECTS as usize)?;
+            let contest = Contest::city(settings.nodes.unwrap_or(100_000) as u32)?;
+            contest.hold(("3d-tiles-renderer", &program), &[1], settings, report)?;
+            report.note(
+                "city: both sides accept the same screen error, with all that they select loaded, \
+                 and the proxies are compared. The peer lists tiles, of proxies or of one LOD step \
+                 of a node's objects, and also keeps its cache and its scene graph. Farfield lists \
+                 proxies and opened nodes, and leaves objects' LODs to the GPU.",
+            );
         } else {
             let contest = Contest::objects(settings.nodes.unwrap_or(1_000_000))?;
             let speed =
-                contest.hold(("bevy", bevy), &settings.thread_counts(), settings, report)?;
+                contest.hold(("bevy", &program), &settings.thread_counts(), settings, report)?;
             report.target(
                 "objects: speed over Bevy, each at its best",
                 speed,
@@ -112,7 +151,7 @@ impl Contest {
         // This metric would open leaves too, which have nothing beneath them.
         let leaves = (0..).zip(&nodes).filter(|(_, node)| node.error == 0.0);
         leaves.for_each(|(leaf, _)| forest.set_resident(NodeId(leaf), false));
-        Ok(Self { workload: "forest", items, cameras, forest, table: None, options })
+        Ok(Self { workload: "forest", items, cameras, forest, table: None, tileset: None, options })
     }
 
     /// Props, one in every 100 m², that vanish at about 900 m. Every proxy is empty.
@@ -141,7 +180,19 @@ impl Contest {
             nodes.push(Node::new(cell.parent, cell.bounds, error));
         }
         let (forest, table) = (Forest::new(&nodes)?, Some(table));
-        Ok(Self { workload: "objects", items, cameras, forest, table, options })
+        Ok(Self { workload: "objects", items, cameras, forest, table, tileset: None, options })
+    }
+
+    /// The generated city, from above the roofs, halfway out from its middle.
+    fn city(objects: u32) -> anyhow::Result<Self> {
+        let tileset = Tileset::of_city(objects)?;
+        let radius = f64::from(city::ground(objects, 1).town_radius()) / 2.0;
+        let cameras = cameras(Route { centre: DVec3::new(0.0, 60.0, radius), radius });
+        let mut options = SelectOptions::default();
+        options.metric = Metric::ScreenError { pixels: ERROR_PX };
+        (options.hysteresis, options.cull_fraction) = (Hysteresis::Fraction(0.0), 0.0);
+        let (forest, tileset) = (Forest::read(&tileset.world)?, Some(tileset));
+        Ok(Self { workload: "city", items: vec![], cameras, forest, table: None, tileset, options })
     }
 
     /// Measures both sides, and returns the peer's best median over Farfield's.
@@ -154,7 +205,8 @@ impl Contest {
     ) -> anyhow::Result<f64> {
         let mut best = [f64::MAX; 2];
         for &threads in thread_counts {
-            let (mut times, mut listed, mut differing) = (<[Samples; 2]>::default(), 0, 0);
+            let (mut times, mut listed) = (<[Samples; 2]>::default(), [0; 2]);
+            let (mut compared, mut differing) = (0, 0);
             for _ in 0..ROUNDS {
                 let theirs = self.play_peer(program, threads).with_context(|| {
                     format!("cannot run {}, which `make bench-peers` builds", program.display())
@@ -168,20 +220,28 @@ impl Contest {
                 for frames in theirs.into_iter().zip(ours).skip(WARM_UP_FRAMES) {
                     times[0].extend([frames.0.0]);
                     times[1].extend([frames.1.0]);
-                    let [theirs, ours] = [frames.0.1, frames.1.1].map(BTreeSet::from_iter);
-                    listed += ours.len();
+                    let mut ids = [frames.0.1, frames.1.1];
+                    listed = [0, 1].map(|side| listed[side] + ids[side].len());
+                    if let Some(tileset) = &self.tileset {
+                        ids = tileset.proxies(ids);
+                    }
+                    let [theirs, ours] = ids.map(BTreeSet::from_iter);
+                    compared += ours.len();
                     differing += ours.symmetric_difference(&theirs).count();
                 }
             }
-            let same = differing as f64 <= listed as f64 * ROUNDING_SHARE;
-            ensure!(same, "{peer} and Farfield disagree about {differing} of {listed} ids");
+            let share = if self.tileset.is_some() { CORNER_SHARE } else { ROUNDING_SHARE };
+            let same = differing as f64 <= compared as f64 * share;
+            ensure!(same, "{peer} and Farfield disagree about {differing} of {compared} ids");
             let frames = (ROUNDS * (FRAMES - WARM_UP_FRAMES)) as f64;
-            for ((variant, times), best) in [peer, "farfield"].iter().zip(times).zip(&mut best) {
-                let run = Run::new(self.workload, variant, threads, &times)
-                    .with("size", self.items.len())
-                    .with("listed", listed / frames as usize)
+            let size = if self.tileset.is_some() { self.forest.len() } else { self.items.len() };
+            for (side, variant) in [peer, "farfield"].into_iter().enumerate() {
+                let run = Run::new(self.workload, variant, threads, &times[side])
+                    .with("size", size)
+                    .with("listed", listed[side] / frames as usize)
+                    .with("compared", compared / frames as usize)
                     .with("differing", differing as f64 / frames);
-                *best = run.median_us.min(*best);
+                best[side] = run.median_us.min(best[side]);
                 report.push(run);
             }
         }
@@ -192,18 +252,25 @@ impl Contest {
         let (jobs, placement) = (settings.jobs(threads), Placement::default());
         let (mut selector, mut visible, mut proxies) =
             (Selector::new(), VisibleObjects::new(), vec![]);
+        let mut opened = Vec::new();
         let frame = |camera| {
             let start = Instant::now();
             let view = View::camera(camera);
             let cut = selector.select(&jobs, &self.forest, &placement, &[view], &self.options)?;
             proxies.clear();
+            opened.clear();
+            if self.tileset.is_some() {
+                cut.append_opened(&mut opened);
+            }
             match &self.table {
                 Some(table) => visible.update(&jobs, &selector, table, &view)?,
                 None => cut.append_proxies(&mut proxies),
             }
             let time = start.elapsed();
             let ids = proxies.iter().map(|node| node.0).chain(visible.iter().map(|one| one.id.0));
-            Ok((time, ids.collect()))
+            // Opened nodes get ids of their own, after those of the proxies.
+            let opened = opened.iter().map(|node| node.0 + self.forest.len() as u32);
+            Ok((time, ids.chain(opened).collect()))
         };
         self.cameras.iter().map(frame).collect()
     }
@@ -224,7 +291,12 @@ impl Contest {
         let mut input = input.into_inner()?;
         input.rewind()?;
 
-        let output = Command::new(program).stdin(input).stderr(Stdio::inherit()).output()?;
+        let mut command = Command::new(program);
+        if let Some(tileset) = &self.tileset {
+            let height = self.cameras[0].viewport.y;
+            command.arg(tileset.folder()).args([height.to_string(), ERROR_PX.to_string()]);
+        }
+        let output = command.stdin(input).stderr(Stdio::inherit()).output()?;
         ensure!(output.status.success(), "it ended with {}", output.status);
         let frame = |line: &str| {
             let mut words = line.split(' ');
