@@ -20,13 +20,13 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 use farfield_bake::{InputError, MaterialId, MeshId, Object, Primitive, Scene, SourceMesh};
-use farfield_core::glam::Vec3;
+use farfield_core::ObjectId;
+use farfield_core::glam::{Affine3A, Vec3};
 use fastrand::Rng;
 
 use self::kit::{Kit, Model, Role};
 use self::layout::Placement;
 pub use self::layout::{Circuit, Ground};
-pub use self::night::street_lamps;
 use self::shape::Shape;
 use self::surface::Surface;
 
@@ -50,68 +50,107 @@ pub const DEFAULT_OBJECTS: u32 = 30_000;
 /// The most objects that a caller should ask for. Memory and time grow in step with them.
 pub const MAX_OBJECTS: u32 = 1_000_000;
 
-/// A town of exactly `objects` objects, each named for its kind, such as `StreetLamp`. The
-/// last is the `Terrain`.
+/// Where everything in a town stands.
 ///
 /// It is centred on the origin, with its roads at y = 0. An avenue follows the x axis from hill
 /// to hill, and is clear from 2 m up for 4 m to either side.
+pub struct Town {
+    pub ground: Ground,
+    hour: Hour,
+    seed: u64,
+    /// As asked for.
+    objects: u32,
+    kit: Kit,
+    placements: Vec<Placement>,
+}
+
+impl Town {
+    /// Exactly `objects` objects by day. At night it lacks some of its cars.
+    pub fn new(hour: Hour, objects: u32, seed: u64) -> Self {
+        let mut kit = Kit::new();
+        let (mut placements, ground) = place(&kit, objects, seed);
+        if hour == Hour::Night {
+            night::light_lamps(&mut kit);
+            night::clear_lanes(&kit, &mut placements, &ground);
+        }
+        Self { ground, hour, seed, objects, kit, placements }
+    }
+
+    /// What tells it from every other town.
+    pub fn name(&self) -> String {
+        let kind = if self.hour == Hour::Day { "city" } else { "night" };
+        format!("{kind}-{}-{}-{}", env!("CARGO_PKG_VERSION"), self.objects, self.seed)
+    }
+
+    /// Its objects, each named for its kind, such as `StreetLamp`. The last is the `Terrain`.
+    ///
+    /// # Errors
+    /// If a scene cannot hold that many objects.
+    pub fn scene(&self) -> Result<Scene, InputError> {
+        let mut scene = Scene::new();
+        let mut materials = Materials { hour: self.hour, added: BTreeMap::new() };
+        let mut meshes = vec![None; self.kit.models.len()];
+        for placement in &self.placements {
+            let (model, mesh) = (&self.kit.models[placement.model], &mut meshes[placement.model]);
+            let mesh = match *mesh {
+                Some(mesh) => mesh,
+                None => *mesh.insert(add_mesh(&mut scene, model, &mut materials)?),
+            };
+            let object = Object::new(mesh, placement.world_from_model.as_daffine3());
+            scene.add_object(object.named(model.name))?;
+        }
+        self.ground.add_to(&mut scene)?;
+        Ok(scene)
+    }
+
+    /// The objects of its [`scene`](Self::scene), but for the terrain.
+    pub fn things(&self) -> impl Iterator<Item = Thing<'_>> {
+        (0..).zip(&self.placements).map(|(id, placement)| Thing {
+            id: ObjectId(id),
+            model: &self.kit.models[placement.model],
+            world_from_model: placement.world_from_model,
+        })
+    }
+}
+
+/// One object of a [`Town`].
+#[derive(Clone, Copy)]
+pub struct Thing<'a> {
+    pub id: ObjectId,
+    model: &'a Model,
+    world_from_model: Affine3A,
+}
+
+impl Thing<'_> {
+    pub fn is_building(&self) -> bool {
+        self.model.role == Role::Building
+    }
+
+    /// Its triangles, counter-clockwise from outside, and whether each is water.
+    pub fn triangles(&self) -> impl Iterator<Item = ([Vec3; 3], bool)> {
+        let is_mirrored = self.world_from_model.matrix3.determinant() < 0.0;
+        self.model.shape.parts.iter().flat_map(move |(&surface, part)| {
+            part.indices.as_chunks().0.iter().map(move |&[a, b, c]| {
+                let corners = if is_mirrored { [a, c, b] } else { [a, b, c] }.map(|at| {
+                    self.world_from_model.transform_point3(part.vertices[at as usize].position)
+                });
+                (corners, surface == Surface::Water)
+            })
+        })
+    }
+}
+
+/// The [`scene`](Town::scene) of a town by day.
 ///
 /// # Errors
 /// If a scene cannot hold that many objects.
 pub fn generate(objects: u32, seed: u64) -> Result<Scene, InputError> {
-    generate_at(Hour::Day, objects, seed)
-}
-
-/// The town of [`generate`], which at night lacks some of its cars.
-///
-/// # Errors
-/// As for [`generate`].
-pub fn generate_at(hour: Hour, objects: u32, seed: u64) -> Result<Scene, InputError> {
-    let mut kit = Kit::new();
-    let mut scene = Scene::new();
-    let mut materials = Materials { hour, added: BTreeMap::new() };
-    let mut meshes = vec![None; kit.models.len()];
-    let (mut placements, ground) = place(&kit, objects, seed);
-    if hour == Hour::Night {
-        night::light_lamps(&mut kit);
-        night::clear_lanes(&kit, &mut placements, &ground);
-    }
-    for Placement { model, world_from_model } in placements {
-        let mesh = match meshes[model] {
-            Some(mesh) => mesh,
-            None => {
-                *meshes[model].insert(add_mesh(&mut scene, &kit.models[model], &mut materials)?)
-            }
-        };
-        let object = Object::new(mesh, world_from_model.as_daffine3());
-        scene.add_object(object.named(kit.models[model].name))?;
-    }
-    ground.add_to(&mut scene)?;
-    Ok(scene)
+    Town::new(Hour::Day, objects, seed).scene()
 }
 
 /// The ground of the town that [`generate`] makes from the same arguments.
 pub fn ground(objects: u32, seed: u64) -> Ground {
-    place(&Kit::new(), objects, seed).1
-}
-
-/// Shows `visit` each triangle of the same town that reaches below the height `top`, and whether it
-/// is water. They are counter-clockwise from outside. The terrain is left out.
-pub fn low_triangles(objects: u32, seed: u64, top: f32, mut visit: impl FnMut([Vec3; 3], bool)) {
-    let kit = Kit::new();
-    for Placement { model, world_from_model } in place(&kit, objects, seed).0 {
-        let is_mirrored = world_from_model.matrix3.determinant() < 0.0;
-        for (&surface, part) in &kit.models[model].shape.parts {
-            for &[a, b, c] in part.indices.as_chunks().0 {
-                let corners = if is_mirrored { [a, c, b] } else { [a, b, c] }.map(|at| {
-                    world_from_model.transform_point3(part.vertices[at as usize].position)
-                });
-                if corners.iter().any(|corner| corner.y < top) {
-                    visit(corners, surface == Surface::Water);
-                }
-            }
-        }
-    }
+    Town::new(Hour::Day, objects, seed).ground
 }
 
 /// Grows the town until it has enough `objects`, of which its ground is one, then drops those that

@@ -2,9 +2,9 @@
 
 use farfield_core::glam::{Vec2, Vec3, Vec3Swizzles};
 
+use super::Town;
 use super::kit::{Kind, Kit};
 use super::layout::{Ground, Placement};
-use super::place;
 use super::surface::Surface;
 
 /// In the space of a street lamp.
@@ -12,12 +12,13 @@ const BULB: Vec3 = Vec3::new(0.0, 6.86, 1.6);
 /// Cars that are no farther than this from the middle of a circuit are not parked, in metres.
 const LANES: f32 = 2.0;
 
-/// Where the bulbs of the street lamps are, in the town of [`generate`](super::generate).
-pub fn street_lamps(objects: u32, seed: u64) -> Vec<Vec3> {
-    let kit = Kit::new();
-    let placements = place(&kit, objects, seed).0.into_iter();
-    let lamps = placements.filter(|it| kit.variants(Kind::StreetLamp).contains(&it.model));
-    lamps.map(|lamp| lamp.world_from_model.transform_point3(BULB)).collect()
+impl Town {
+    /// Where the bulbs of its street lamps are.
+    pub fn street_lamps(&self) -> Vec<Vec3> {
+        let models = self.kit.variants(Kind::StreetLamp);
+        let lamps = self.placements.iter().filter(|it| models.contains(&it.model));
+        lamps.map(|lamp| lamp.world_from_model.transform_point3(BULB)).collect()
+    }
 }
 
 pub(super) fn light_lamps(kit: &mut Kit) {

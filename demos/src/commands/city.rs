@@ -9,7 +9,7 @@ use farfield_core::file::World;
 use farfield_jobs::Jobs;
 
 use super::bake::bake_with_progress;
-use crate::city::{self, Hour};
+use crate::city::{self, Hour, Town};
 use crate::viewer::{Show, Stage, ViewArgs};
 
 /// Haze takes half the light over this many times the width of the city.
@@ -31,29 +31,18 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> anyhow::Result<()> {
         let (Self { objects, seed, view }, jobs) = (&self, self.view.jobs());
-        show("city", *objects, *seed, &jobs)?.run(Vec::new(), view, &jobs)
+        let show = show("city", &Town::new(Hour::Day, *objects, *seed), &jobs)?;
+        show.run(Vec::new(), view, &jobs)
     }
 }
 
-/// A tour of a generated city by day.
-pub(super) fn show(program: &str, objects: u32, seed: u64, jobs: &Jobs) -> anyhow::Result<Show> {
-    show_at(Hour::Day, program, (objects, seed), jobs)
-}
-
 /// A tour of a generated city, which is baked unless it is in the cache.
-pub(super) fn show_at(
-    hour: Hour,
-    program: &str,
-    (objects, seed): (u32, u64),
-    jobs: &Jobs,
-) -> anyhow::Result<Show> {
+pub(super) fn show(program: &str, town: &Town, jobs: &Jobs) -> anyhow::Result<Show> {
     let cache =
         dirs::cache_dir().context("there is no cache folder; set HOME or XDG_CACHE_HOME")?;
-    let kind = if hour == Hour::Day { "city" } else { "night" };
-    let name = format!("{kind}-{}-{objects}-{seed}.ffworld", env!("CARGO_PKG_VERSION"));
-    let path = cache.join("farfield").join(name);
-    let world = cached(&path).map_or_else(|| bake(hour, objects, seed, &path, jobs), Ok)?;
-    let basin = city::ground(objects, seed).basin();
+    let path = cache.join("farfield").join(town.name() + ".ffworld");
+    let world = cached(&path).map_or_else(|| bake(town, &path, jobs), Ok)?;
+    let basin = town.ground.basin();
     let mut show = Show::new(program, path, world, Stage::new(basin));
     show.environment.haze_per_metre =
         (2_f64.ln() / (HAZE_WIDTHS * basin.size().max_element())) as f32;
@@ -61,17 +50,12 @@ pub(super) fn show_at(
     Ok(show)
 }
 
-fn bake(hour: Hour, objects: u32, seed: u64, path: &Path, jobs: &Jobs) -> anyhow::Result<World> {
+fn bake(town: &Town, path: &Path, jobs: &Jobs) -> anyhow::Result<World> {
     eprintln!("Baking the city into {}, for later runs too.", path.display());
     (path.parent().map_or(Ok(()), fs::create_dir_all)).with_context(|| {
         format!("cannot make the folder for {}; set XDG_CACHE_HOME", path.display())
     })?;
-    bake_with_progress(
-        &city::generate_at(hour, objects, seed)?,
-        &BakeOptions::default(),
-        jobs,
-        path,
-    )?;
+    bake_with_progress(&town.scene()?, &BakeOptions::default(), jobs, path)?;
     Ok(World::open(path)?)
 }
 

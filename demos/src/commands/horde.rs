@@ -6,6 +6,7 @@ use farfield_core::glam::vec3;
 
 use super::bake_character::load;
 use super::view::unit_count;
+use crate::city::{Hour, Town};
 use crate::horde::{DEFAULT_UNITS, Horde};
 use crate::viewer::ViewArgs;
 
@@ -39,10 +40,12 @@ impl Args {
         let Self { units, freeze, character, objects, seed, view } = self;
         let jobs = view.jobs();
         let model = character.map(|path| load(&path, &jobs)).transpose()?;
-        let mut horde = Horde::new(units, model, (objects, seed), &jobs)?;
+        let town = Town::new(Hour::Day, objects, seed);
+        let mut horde = Horde::new(units, model, &town, &jobs)?;
         horde.is_frozen = freeze;
 
-        let mut show = super::city::show("horde", objects, seed, &jobs)?;
+        let mut show = super::city::show("horde", &town, &jobs)?;
+        drop(town);
         (show.stage, show.tours) = (horde.stage.clone(), !freeze);
         // An evening sun, whose long shadows show each creature from afar.
         show.environment.to_sun = vec3(-0.35, 0.46, 0.82);

@@ -3,7 +3,7 @@
 use clap::value_parser;
 use farfield_core::light::{Light, LightingPath};
 
-use crate::city::Hour;
+use crate::city::{Hour, Town};
 use crate::night::{Night, moonlight};
 use crate::viewer::ViewArgs;
 
@@ -30,9 +30,10 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> anyhow::Result<()> {
         let Self { lights, units, objects, seed, view } = self;
-        let jobs = view.jobs();
-        let night = Night::new(lights, units, (objects, seed), &jobs)?;
-        let mut show = super::city::show_at(Hour::Night, "lights", (objects, seed), &jobs)?;
+        let (jobs, town) = (view.jobs(), Town::new(Hour::Night, objects, seed));
+        let night = Night::new(lights, units, &town, &jobs)?;
+        let mut show = super::city::show("lights", &town, &jobs)?;
+        drop(town);
         show.stage = night.stage.clone();
         moonlight(&mut show.environment);
         (show.render.path, show.render.msaa) = (LightingPath::Deferred, false);

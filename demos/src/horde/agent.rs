@@ -23,6 +23,8 @@ const STIFFNESS: f32 = 4.0;
 const FASTEST_PUSH: f32 = 1.6;
 /// The overlap, in metres, that starts one who waits.
 const JOLT: f32 = 0.3;
+/// A blow reaches the middle of a wall's cell from this far beyond a body, in metres.
+const ARM: f32 = 1.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum State {
@@ -31,6 +33,8 @@ pub(super) enum State {
     /// An attacker follows the flow, and a defender keeps to its post.
     Moving,
     Fighting,
+    /// An attacker strikes at a building.
+    Battering,
     Dead,
     Rising,
 }
@@ -77,7 +81,7 @@ pub(super) struct Agent {
     pub(super) quirk: f32,
     pub(super) breed: Breed,
     pub(super) state: State,
-    health: u8,
+    pub(super) health: u8,
     /// The steps since it entered its state, or last saw a foe.
     timer: u8,
     pub(super) act: Act,
@@ -110,7 +114,7 @@ impl Agent {
     pub(super) fn body(&self) -> Option<Body> {
         let radius = self.breed.traits().radius;
         let signed_radius = if self.breed == Breed::Knight { -radius } else { radius };
-        matches!(self.state, State::Moving | State::Fighting)
+        matches!(self.state, State::Moving | State::Fighting | State::Battering)
             .then_some(Body { position: self.position, signed_radius })
     }
 
@@ -188,6 +192,12 @@ impl Agent {
         if self.state == State::Fighting && self.timer < PATIENCE {
             return self.go(self.facing, 0.0, &near, around);
         }
+        let wall = self.way_to_wall(around);
+        if let Some((way, _)) = wall.filter(|&(_, metres)| metres < body.signed_radius + ARM) {
+            self.enter(State::Battering);
+            self.perform(Act::Attack);
+            return self.go(way, 0.3, &near, around);
+        }
         self.state = State::Moving;
         let speed = self.breed.traits().speed * (0.88 + 0.24 * self.quirk);
         if self.breed == Breed::Knight {
@@ -196,6 +206,8 @@ impl Agent {
             let (way, speed) =
                 if distance > 1.0 { (way, speed.min(distance)) } else { (post.facing, 0.0) };
             self.go(way, speed, &near, around);
+        } else if let Some((way, _)) = wall {
+            self.go(way, 0.5 * speed, &near, around);
         } else {
             // Each weaves in its own time, or all would end up on the one shortest path.
             let swing = (self.quirk * 64.0 + around.step as f32 * 0.004).fract();
@@ -209,6 +221,14 @@ impl Agent {
         if (around.step as usize + index).is_multiple_of(3) || self.act == Act::Attack {
             self.choose_gait();
         }
+    }
+
+    /// The direction and the distance of a building that is near, if it is one to batter them.
+    #[inline]
+    fn way_to_wall(&self, around: &Surround) -> Option<(Vec2, f32)> {
+        let batters = (self.quirk * 331.0).fract() < self.breed.traits().batters;
+        let (_, wall) = batters.then(|| around.flow.nearest_wall(self.position))??;
+        Some((wall - self.position).normalize_and_length())
     }
 
     #[inline]

@@ -7,6 +7,7 @@ use farfield_jobs::Jobs;
 use super::agent::{Agent, Post, State};
 use super::flow::FlowField;
 use super::grid::{Body, Grid};
+use super::siege::Siege;
 
 pub(super) const STEP: Duration = Duration::from_millis(100);
 pub(super) const STEP_SECONDS: f32 = STEP.as_secs_f32();
@@ -24,13 +25,14 @@ pub(super) struct Surround {
 pub(super) struct Battle {
     pub(super) agents: Vec<Agent>,
     pub(super) around: Surround,
+    pub(super) siege: Siege,
     /// The agents whose blows have landed since the last step.
     pub(super) blows: Vec<u32>,
 }
 
 impl Battle {
-    pub(super) fn new(agents: Vec<Agent>, around: Surround) -> Self {
-        let mut battle = Self { agents, around, blows: Vec::new() };
+    pub(super) fn new(agents: Vec<Agent>, around: Surround, siege: Siege) -> Self {
+        let mut battle = Self { agents, around, siege, blows: Vec::new() };
         battle.sort();
         battle
     }
@@ -57,9 +59,15 @@ impl Battle {
     }
 
     fn land_blows(&mut self) {
-        let grid = &self.around.grid;
+        let Surround { grid, flow, .. } = &mut self.around;
         for striker in self.blows.drain(..) {
             let striker = self.agents[striker as usize];
+            if striker.state == State::Battering
+                && let Some((building, _)) = flow.nearest_wall(striker.position)
+                && self.siege.batter(building, striker.breed.traits().damage)
+            {
+                flow.raze(building);
+            }
             let Some(body) = striker.body().filter(|_| striker.state == State::Fighting) else {
                 continue;
             };

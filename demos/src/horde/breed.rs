@@ -24,6 +24,8 @@ pub(super) struct Traits {
     pub(super) damage: u8,
     /// Whether a blow also strikes all around its victim.
     pub(super) sweeps: bool,
+    /// The share of them who turn on any building that they pass.
+    pub(super) batters: f32,
 }
 
 impl Breed {
@@ -34,12 +36,12 @@ impl Breed {
     pub(super) fn traits(self) -> &'static Traits {
         #[rustfmt::skip]
         const TRAITS: [Traits; 6] = [
-            Traits { size: 1.3, radius: 0.42, spacing: [0.95, 1.0], speed: 3.8, health: 2, damage: 1, sweeps: false },
-            Traits { size: 2.1, radius: 0.56, spacing: [1.3, 1.3], speed: 3.8, health: 5, damage: 2, sweeps: false },
-            Traits { size: 1.2, radius: 0.6, spacing: [1.2, 2.0], speed: 5.6, health: 3, damage: 1, sweeps: false },
-            Traits { size: 0.9, radius: 0.72, spacing: [1.7, 1.7], speed: 3.6, health: 3, damage: 1, sweeps: false },
-            Traits { size: 5.4, radius: 1.05, spacing: [14.0, 3.0], speed: 3.4, health: 90, damage: 9, sweeps: true },
-            Traits { size: 1.9, radius: 0.45, spacing: [1.05, 1.15], speed: 3.0, health: 14, damage: 3, sweeps: false },
+            Traits { size: 1.3, radius: 0.42, spacing: [0.95, 1.0], speed: 3.8, health: 2, damage: 1, sweeps: false, batters: 0.2 },
+            Traits { size: 2.1, radius: 0.56, spacing: [1.3, 1.3], speed: 3.8, health: 5, damage: 2, sweeps: false, batters: 0.5 },
+            Traits { size: 1.2, radius: 0.6, spacing: [1.2, 2.0], speed: 5.6, health: 3, damage: 1, sweeps: false, batters: 0.0 },
+            Traits { size: 0.9, radius: 0.72, spacing: [1.7, 1.7], speed: 3.6, health: 3, damage: 1, sweeps: false, batters: 0.0 },
+            Traits { size: 5.4, radius: 1.05, spacing: [14.0, 3.0], speed: 3.4, health: 90, damage: 9, sweeps: true, batters: 1.0 },
+            Traits { size: 1.9, radius: 0.45, spacing: [1.05, 1.15], speed: 3.0, health: 14, damage: 3, sweeps: false, batters: 0.0 },
         ];
         &TRAITS[self as usize]
     }

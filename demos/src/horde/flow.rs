@@ -1,20 +1,19 @@
 //! The flow field: from every square metre, the way to the middle of the town.
-//!
-//! Travel times solve the eikonal equation by fast marching, so that paths run at any angle. A
-//! ring of buckets stands in for the heap.
 
 use farfield_core::glam::{Vec2, vec2};
 use farfield_jobs::Jobs;
 
 use super::ground::{Ground, Lattice};
+use super::march::{march, march_on};
 
 /// The cost of a metre, by the metres to the nearest obstacle. It keeps a horde out of alleys.
 const COSTS: [f32; 5] = [f32::INFINITY, 3.5, 1.7, 1.2, 1.0];
 /// Travel inside the defences is this cheap, so that every street into them is as good a goal.
 const INNER_COST: f32 = 0.1;
-const BUCKETS_PER_METRE: f32 = 2.0;
-/// More than the highest cost spans.
-const BUCKETS: usize = 16;
+/// The clearance of a cell that is far from any obstacle.
+const CLEAR: u8 = COSTS.len() as u8 - 1;
+/// Paths turn towards a fallen building's plot from this many metres around it.
+const DRAW: f32 = 16.0;
 /// In metres. It is fine enough for a kerb, and 16 bits of it reach the summits.
 const HEIGHT_UNIT: f32 = 0.025;
 
@@ -28,6 +27,15 @@ pub(super) struct Cell {
 }
 
 impl Cell {
+    fn new(ground: &Ground, times: &[f32], index: usize) -> Self {
+        let height = (ground.height(index) / HEIGHT_UNIT).round() as i16;
+        if !times[index].is_finite() {
+            return Self { way: [0; 2], height };
+        }
+        let way = vec2(fall(times, index, 1), fall(times, index, ground.lattice.side()));
+        Self { way: (way.normalize_or(Vec2::X) * 127.0).to_array().map(|part| part as i8), height }
+    }
+
     #[inline]
     pub(super) fn is_open(self) -> bool {
         self.way != [0; 2]
@@ -48,32 +56,66 @@ impl Cell {
 pub(super) struct FlowField {
     lattice: Lattice,
     cells: Vec<Cell>,
+    ground: Ground,
+    /// The steps from each cell to a closed one, up to [`CLEAR`].
+    clearances: Vec<u8>,
+    times: Vec<f32>,
+    defended: f32,
 }
 
 impl FlowField {
     /// Leads to the origin, or to the nearest open ground along the x axis, through defences that
     /// are `defended` metres from it.
-    pub(super) fn new(ground: &Ground, defended: f32, jobs: &Jobs) -> Self {
+    pub(super) fn new(ground: Ground, defended: f32, jobs: &Jobs) -> Self {
         let (lattice, jobs) = (ground.lattice, jobs.with_min_batch(4096));
-        let clearances = clearances(ground, &jobs);
+        let mut clearances = vec![0; lattice.len()];
+        jobs.for_each_mut(&mut clearances, |index, it| {
+            *it = CLEAR * u8::from(ground.is_open(index))
+        });
+        spread(&mut clearances, lattice.side(), lattice.side()..lattice.len() - lattice.side());
         let mut costs = vec![0.0; lattice.len()];
-        jobs.for_each_mut(&mut costs, |index, cost| {
-            let is_inner = lattice.centre(index).length_squared() < defended * defended;
-            *cost = COSTS[usize::from(clearances[index])] * if is_inner { INNER_COST } else { 1.0 };
+        jobs.for_each_mut(&mut costs, |index, it| {
+            *it = cost(clearances[index], lattice.centre(index), defended);
         });
         let origin = lattice.index(Vec2::ZERO);
         let goal = (origin..lattice.len()).find(|&index| clearances[index] > 1);
         let times = march(&costs, lattice.side(), goal.unwrap_or(origin));
 
         let mut cells = vec![Cell::default(); lattice.len()];
-        jobs.for_each_mut(&mut cells, |index, cell| {
-            cell.height = (ground.height(index) / HEIGHT_UNIT).round() as i16;
-            if times[index].is_finite() {
-                let way = vec2(fall(&times, index, 1), fall(&times, index, lattice.side()));
-                cell.way = (way.normalize_or(Vec2::X) * 127.0).to_array().map(|part| part as i8);
+        jobs.for_each_mut(&mut cells, |index, cell| *cell = Cell::new(&ground, &times, index));
+        Self { lattice, cells, ground, clearances, times, defended }
+    }
+
+    /// Takes a building away, and leads the paths around it over its plot and into any yard behind.
+    pub(super) fn raze(&mut self, building: usize) {
+        let Self { lattice, cells, ground, clearances, times, defended } = self;
+        let ([least, most], side) = (ground.raze(building), lattice.side());
+        let plot = lattice.within([least - f32::from(CLEAR), most + f32::from(CLEAR)]);
+        plot.clone().for_each(|index| clearances[index] = CLEAR * u8::from(ground.is_open(index)));
+        spread(clearances, side, plot.clone());
+        let changed = march_on(times, side, plot.clone(), |index, time| {
+            let at = lattice.centre(index);
+            let is_far = (least - at).max(at - most).max_element() > DRAW;
+            if is_far && time.is_finite() {
+                f32::INFINITY
+            } else {
+                cost(clearances[index], at, *defended)
             }
         });
-        Self { lattice, cells }
+        let around = changed.into_iter().flat_map(|at| [at, at - 1, at + 1, at - side, at + side]);
+        plot.chain(around).for_each(|index| cells[index] = Cell::new(ground, times, index));
+    }
+
+    /// The building that is the nearest obstacle, if that is near, and the middle of its wall's cell.
+    #[inline]
+    pub(super) fn nearest_wall(&self, point: Vec2) -> Option<(usize, Vec2)> {
+        let (mut at, side) = (self.lattice.index(point), self.lattice.side());
+        let steps = Some(self.clearances[at]).filter(|&steps| steps < CLEAR)?;
+        for left in (0..steps).rev() {
+            let around = [at - 1, at + 1, at - side, at + side];
+            at = around.into_iter().find(|&near| self.clearances[near] == left)?;
+        }
+        Some((self.ground.building(at)?, self.lattice.centre(at)))
     }
 
     #[inline]
@@ -91,62 +133,18 @@ impl FlowField {
     }
 }
 
-/// The steps from each cell to a closed one, up to the last of the [`COSTS`].
-fn clearances(ground: &Ground, jobs: &Jobs) -> Vec<u8> {
-    let (side, mut steps) = (ground.lattice.side(), vec![0; ground.lattice.len()]);
-    jobs.for_each_mut(&mut steps, |index, steps| {
-        *steps = if ground.is_open(index) { COSTS.len() as u8 - 1 } else { 0 };
-    });
-    for index in side..steps.len() {
+fn cost(clearance: u8, at: Vec2, defended: f32) -> f32 {
+    let is_inner = at.length_squared() < defended * defended;
+    COSTS[usize::from(clearance)] * if is_inner { INNER_COST } else { 1.0 }
+}
+
+/// Lowers each of `cells`, which are in order, to one more than its lowest neighbour.
+fn spread(steps: &mut [u8], side: usize, cells: impl DoubleEndedIterator<Item = usize> + Clone) {
+    for index in cells.clone() {
         steps[index] = steps[index].min(steps[index - 1].min(steps[index - side]) + 1);
     }
-    for index in (0..steps.len() - side).rev() {
+    for index in cells.rev() {
         steps[index] = steps[index].min(steps[index + 1].min(steps[index + side]) + 1);
-    }
-    steps
-}
-
-/// The time from each cell to the goal. The border's costs must be infinite.
-fn march(costs: &[f32], side: usize, goal: usize) -> Vec<f32> {
-    let mut times = vec![f32::INFINITY; costs.len()];
-    let mut is_final = Vec::from_iter(costs.iter().map(|cost| cost.is_infinite()));
-    let mut buckets: [Vec<u32>; BUCKETS] = Default::default();
-    (times[goal], is_final[goal], buckets[0]) = (0.0, false, vec![goal as u32]);
-    for now in 0.. {
-        let mut next = 0;
-        while let Some(cell) = buckets[now % BUCKETS].get(next).map(|&cell| cell as usize) {
-            next += 1;
-            if std::mem::replace(&mut is_final[cell], true) {
-                continue;
-            }
-            for near in [cell - 1, cell + 1, cell - side, cell + side] {
-                if is_final[near] {
-                    continue;
-                }
-                let earliest = |stride: usize| times[near - stride].min(times[near + stride]);
-                let time = arrival(earliest(1), earliest(side), costs[near]);
-                if time < times[near] {
-                    times[near] = time;
-                    let bucket = ((time * BUCKETS_PER_METRE) as usize).max(now);
-                    buckets[bucket % BUCKETS].push(near as u32);
-                }
-            }
-        }
-        buckets[now % BUCKETS].clear();
-        if buckets.iter().all(Vec::is_empty) {
-            break;
-        }
-    }
-    times
-}
-
-/// When a straight front reaches a cell, given when it reached a neighbour along each axis.
-fn arrival(along_x: f32, along_z: f32, cost: f32) -> f32 {
-    let lead = (along_x - along_z).abs();
-    if lead >= cost {
-        along_x.min(along_z) + cost
-    } else {
-        (along_x + along_z + (2.0 * cost * cost - lead * lead).sqrt()) / 2.0
     }
 }
 

@@ -6,7 +6,7 @@ use farfield_core::glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 use farfield_jobs::Jobs;
 
 /// What is in the way at these heights blocks a unit. Anything lower is a floor.
-pub(super) const BODY: Range<f32> = 0.4..1.6;
+const BODY: Range<f32> = 0.4..1.6;
 /// A floor that is this far below the roads is a river's bank.
 const DEEPEST_FLOOR: f32 = -0.2;
 
@@ -42,41 +42,128 @@ impl Lattice {
         (cell - self.half_side).as_vec2() + 0.5
     }
 
+    /// The cells of a rectangle that are within the border, row by row.
+    pub(super) fn within(
+        self,
+        [least, most]: [Vec2; 2],
+    ) -> impl DoubleEndedIterator<Item = usize> + Clone {
+        let (inner, side) = (Vec2::splat(self.half_side as f32 - 1.5), self.side());
+        let [first, last] = [least, most].map(|corner| self.index(corner.clamp(-inner, inner)));
+        (first / side..=last / side)
+            .flat_map(move |row| row * side + first % side..=row * side + last % side)
+    }
+
     fn is_border(self, index: usize) -> bool {
         self.centre(index).abs().max_element() > (self.half_side - 1) as f32
     }
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+/// Whose wall stands on a cell: nobody's, a building's by its number, or one that never falls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Wall(u16);
+
+impl Wall {
+    const NONE: Self = Self(u16::MAX);
+    const LASTING: Self = Self(u16::MAX - 1);
+}
+
+/// What a building has done to the ground.
+#[derive(Debug, Default)]
+struct Footing {
+    walls: Vec<u32>,
+    /// The cells that its steps and drives raise, and their heights without those.
+    floors: Vec<(u32, f32)>,
+    /// The lowest and the highest corner around both.
+    corners: [Vec2; 2],
+}
+
+#[derive(Clone, Copy, Debug)]
 struct Plot {
     height: f32,
     /// Whether a triangle or a hill gave the height, and not the bare basin.
     is_built: bool,
     is_wet: bool,
-    is_walled: bool,
+    wall: Wall,
 }
 
 /// The land, and what has been put on it. Its border is closed.
 pub(super) struct Ground {
     pub(super) lattice: Lattice,
     plots: Vec<Plot>,
+    /// For each building. It is empty once that has fallen.
+    footings: Vec<Footing>,
 }
 
 impl Ground {
     pub(super) fn new(reach: f32, jobs: &Jobs, height: impl Fn(Vec2) -> f32 + Sync) -> Self {
         let lattice = Lattice::new(reach);
-        let mut plots = vec![Plot::default(); lattice.len()];
+        let bare = Plot { height: 0.0, is_built: false, is_wet: false, wall: Wall::NONE };
+        let mut plots = vec![bare; lattice.len()];
         jobs.with_min_batch(4096).for_each_mut(&mut plots, |index, plot| {
             plot.height = height(lattice.centre(index));
             plot.is_built = plot.height > 0.0;
-            plot.is_walled = lattice.is_border(index);
+            plot.wall = if lattice.is_border(index) { Wall::LASTING } else { Wall::NONE };
         });
-        Self { lattice, plots }
+        Self { lattice, plots, footings: Vec::new() }
     }
 
-    /// Adds a triangle of something that stands in the basin. Only the shell of a
-    /// building is closed, which is enough: no path leads inside.
-    pub(super) fn add(&mut self, corners: [Vec3; 3], is_water: bool) {
+    /// Adds triangles that stand in the basin for good, and whether each is water.
+    pub(super) fn add(&mut self, triangles: impl IntoIterator<Item = ([Vec3; 3], bool)>) {
+        let mut unused = Footing::default();
+        for (corners, is_water) in triangles {
+            self.add_triangle(corners, is_water, Wall::LASTING, &mut unused);
+        }
+    }
+
+    /// Adds a building, which gets the next number, and returns the square metres of its walls. Only
+    /// its shell is closed, which is enough: no path leads inside.
+    pub(super) fn add_building(&mut self, triangles: impl Iterator<Item = [Vec3; 3]>) -> usize {
+        // Beyond the numbers that a cell can hold, buildings last.
+        let wall = Wall(self.footings.len().min(Wall::LASTING.0.into()) as u16);
+        let mut footing = Footing::default();
+        triangles.for_each(|corners| self.add_triangle(corners, false, wall, &mut footing));
+        footing.walls.sort_unstable();
+        footing.walls.dedup();
+        let cells = footing.walls.iter().chain(footing.floors.iter().map(|(cell, _)| cell));
+        footing.corners = (cells.map(|&cell| self.lattice.centre(cell as usize)))
+            .fold([Vec2::MAX, Vec2::MIN], |[least, most], at| [least.min(at), most.max(at)]);
+        let walls = footing.walls.len();
+        self.footings.push(footing);
+        walls
+    }
+
+    /// Takes a building away, and returns the corners of what has changed.
+    pub(super) fn raze(&mut self, building: usize) -> [Vec2; 2] {
+        let Footing { walls, floors, corners } = std::mem::take(&mut self.footings[building]);
+        for (cell, height) in floors.into_iter().rev() {
+            self.plots[cell as usize].height = height;
+        }
+        let touches = |other: &Footing| {
+            other.corners[0].cmple(corners[1]).all() && other.corners[1].cmpge(corners[0]).all()
+        };
+        let neighbours = (0..Wall::LASTING.0).zip(&self.footings).filter(|(_, it)| touches(it));
+        let neighbours = Vec::from_iter(neighbours);
+        for cell in walls {
+            let plot = &mut self.plots[cell as usize];
+            if usize::from(plot.wall.0) == building {
+                let shared =
+                    neighbours.iter().find(|(_, it)| it.walls.binary_search(&cell).is_ok());
+                plot.wall = shared.map_or(Wall::NONE, |&(number, _)| Wall(number));
+            }
+        }
+        corners
+    }
+
+    /// The building whose wall stands on a cell.
+    pub(super) fn building(&self, index: usize) -> Option<usize> {
+        let Wall(number) = self.plots[index].wall;
+        (number < Wall::LASTING.0).then_some(number.into())
+    }
+
+    fn add_triangle(&mut self, corners: [Vec3; 3], is_water: bool, wall: Wall, on: &mut Footing) {
+        if corners.iter().all(|corner| corner.y >= BODY.end) {
+            return;
+        }
         let [least, most] =
             [Vec3::min, Vec3::max].map(|pick| pick(pick(corners[0], corners[1]), corners[2]).xz());
         if least.max(-most).max_element() > (self.lattice.half_side - 1) as f32 {
@@ -88,30 +175,35 @@ impl Ground {
             sorted
         };
         if high.y < BODY.start {
-            return self.add_floor(corners, is_water);
+            return self.add_floor(corners, is_water, on);
         }
         // Its slices at the knee, the waist and the head, or at its own height if it is thin.
         for share in [0.0, 0.5, 1.0] {
             let y = (BODY.start + share * (BODY.end - BODY.start)).max(low.y).min(high.y);
-            let on = |from: Vec3, to: Vec3| {
+            let along = |from: Vec3, to: Vec3| {
                 from.lerp(to, (y - from.y) / (to.y - from.y).max(f32::EPSILON)).xz()
             };
             if y <= BODY.end {
-                let across = if y < middle.y { on(low, middle) } else { on(middle, high) };
-                self.add_wall(on(low, high), across);
+                let across = if y < middle.y { along(low, middle) } else { along(middle, high) };
+                self.add_wall(along(low, high), across, wall, on);
             }
         }
     }
 
-    fn add_wall(&mut self, from: Vec2, to: Vec2) {
+    fn add_wall(&mut self, from: Vec2, to: Vec2, wall: Wall, on: &mut Footing) {
         let samples = (from.distance(to) * 4.0).ceil().max(1.0);
         for sample in 0..=samples as u32 {
-            self.plots[self.lattice.index(from.lerp(to, sample as f32 / samples))].is_walled = true;
+            let cell = self.lattice.index(from.lerp(to, sample as f32 / samples));
+            let plot = &mut self.plots[cell];
+            if plot.wall != Wall::LASTING {
+                plot.wall = wall;
+                on.walls.push(cell as u32);
+            }
         }
     }
 
     /// The highest floor counts, so a bridge hides the river.
-    fn add_floor(&mut self, corners: [Vec3; 3], is_water: bool) {
+    fn add_floor(&mut self, corners: [Vec3; 3], is_water: bool, on: &mut Footing) {
         let [a, b, c] = corners.map(Vec3::xz);
         let area = (c - a).perp_dot(b - a);
         if area <= 0.0 {
@@ -129,6 +221,7 @@ impl Ground {
                 let plot = &mut self.plots[row + column];
                 if weights.min_element() > -1e-4 && (!plot.is_built || height > plot.height) {
                     let is_wet = is_water || height < DEEPEST_FLOOR;
+                    on.floors.push(((row + column) as u32, plot.height));
                     *plot = Plot { height, is_built: true, is_wet, ..*plot };
                 }
             }
@@ -142,7 +235,7 @@ impl Ground {
     /// Floors are sampled at the cells' centres, so a cell beside water may be partly wet.
     pub(super) fn is_open(&self, index: usize) -> bool {
         let side = self.lattice.side();
-        !self.plots[index].is_walled
+        self.plots[index].wall == Wall::NONE
             && [index - side, index, index + side]
                 .iter()
                 .all(|row| self.plots[row - 1..=row + 1].iter().all(|plot| !plot.is_wet))

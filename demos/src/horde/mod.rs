@@ -2,8 +2,8 @@
 //!
 //! ```text
 //! town ─► ground ─► flow ─► muster ─► battle ── moves and acts, 10 times a second ──► crowd
-//!                                        ▲                                             │
-//!                                        └──────────── blows, as clip events ──────────┘
+//!           ▲                          │  ▲                                            │
+//!           └──── buildings fall ──────┘  └─────────── blows, as clip events ──────────┘
 //! ```
 
 mod agent;
@@ -13,9 +13,11 @@ mod creatures;
 mod flow;
 mod grid;
 mod ground;
+mod march;
 mod muster;
 mod role;
 mod shots;
+mod siege;
 #[cfg(test)]
 mod tests;
 
@@ -38,7 +40,8 @@ use self::grid::Grid;
 use self::ground::Ground;
 use self::muster::{Muster, Recruit};
 use self::role::Role;
-use crate::city;
+use self::siege::Siege;
+use crate::city::Town;
 use crate::viewer::{Action, Stage};
 
 /// The size of the horde that the demo shows unless told otherwise.
@@ -67,22 +70,20 @@ pub struct Horde {
 }
 
 impl Horde {
-    /// Exactly `units` units, of which about one in a hundred is a banner, around the town of
-    /// [`city::generate`]. A `model` takes the place of all the generated creatures.
+    /// Exactly `units` units, of which about one in a hundred is a banner, around a town. A `model`
+    /// takes the place of all the generated creatures.
     pub fn new(
         units: u32,
         model: Option<Character>,
-        (objects, seed): (u32, u64),
+        town: &Town,
         jobs: &Jobs,
     ) -> anyhow::Result<Self> {
-        let land = city::ground(objects, seed);
+        let land = &town.ground;
         let line = (LINE * land.town_radius()).max(200.0);
         let mut muster = Muster::new(units, line);
         let mut ground = Ground::new(muster.reach() + MARGIN, jobs, |at| land.height(at));
-        city::low_triangles(objects, seed, ground::BODY.end, |corners, is_water| {
-            ground.add(corners, is_water);
-        });
-        let flow = FlowField::new(&ground, line, jobs);
+        let siege = Siege::lay(town, &mut ground);
+        let flow = FlowField::new(ground, line, jobs);
 
         let mut crowd = Crowd::new();
         let roles = Role::cast(&mut crowd, model, jobs)?;
@@ -99,7 +100,7 @@ impl Horde {
 
         let around = Surround { flow, grid: Grid::default(), posts, step: 0 };
         let agent = |it: &Recruit| Agent::new(it.breed, it.quirk, &it.post, &around);
-        let battle = Battle::new(recruits.iter().map(agent).collect(), around);
+        let battle = Battle::new(recruits.iter().map(agent).collect(), around, siege);
         spawn(&mut crowd, &recruits, &battle.agents, &roles, jobs)?;
         let next_step = Duration::ZERO;
         let mut horde =

@@ -1,22 +1,38 @@
+use farfield_core::ObjectId;
 use farfield_core::glam::{Vec2, vec2, vec3};
 use fastrand::Rng;
 
 use super::agent::{Post, State};
 use super::grid::{Body, REACH};
 use super::*;
+use crate::city::Hour;
 
-/// Level land, 40 m each way, with walls between pairs of points.
-fn walled(walls: &[[(f32, f32); 2]]) -> Ground {
+/// The triangles of walls between pairs of points.
+fn walls(ends: &[[(f32, f32); 2]]) -> impl Iterator<Item = [Vec3; 3]> {
+    let at = |(x, z), y| vec3(x, y, z);
+    ends.iter().flat_map(move |&[from, to]| {
+        [[at(from, 0.0), at(to, 0.0), at(to, 3.0)], [at(from, 0.0), at(to, 3.0), at(from, 3.0)]]
+    })
+}
+
+/// Level land, 40 m each way, with walls that last.
+fn walled(ends: &[[(f32, f32); 2]]) -> Ground {
     let mut ground = Ground::new(40.0, &Jobs::new(1), |_| 0.0);
-    for &[from, to] in walls {
-        let at = |(x, z), y| vec3(x, y, z);
-        ground.add([at(from, 0.0), at(to, 0.0), at(to, 3.0)], false);
-        ground.add([at(from, 0.0), at(to, 3.0), at(from, 3.0)], false);
-    }
+    ground.add(walls(ends).map(|corners| (corners, false)));
     ground
 }
 
-fn flow(ground: &Ground) -> FlowField {
+/// Adds a house of 3 m between two corners.
+fn build(siege: &mut Siege, ground: &mut Ground, id: u32, [(x0, z0), (x1, z1)]: [(f32, f32); 2]) {
+    let corners = [(x0, z0), (x1, z0), (x1, z1), (x0, z1)];
+    siege.add(
+        ObjectId(id),
+        walls(&[0, 1, 2, 3].map(|at| [corners[at], corners[(at + 1) % 4]])),
+        ground,
+    );
+}
+
+fn flow(ground: Ground) -> FlowField {
     FlowField::new(ground, 0.0, &Jobs::new(1))
 }
 
@@ -33,14 +49,15 @@ fn battle(flow: FlowField, posts: impl IntoIterator<Item = (Breed, Vec2)>) -> Ba
     let (around, mut rng) =
         (Surround { flow, grid: Grid::default(), posts, step: 0 }, Rng::with_seed(3));
     let agents = breeds.into_iter().zip(&around.posts);
-    Battle::new(agents.map(|(it, post)| Agent::new(it, rng.f32(), post, &around)).collect(), around)
+    let agents = agents.map(|(it, post)| Agent::new(it, rng.f32(), post, &around)).collect();
+    Battle::new(agents, around, Siege::default())
 }
 
 #[test]
 fn paths_are_straight_in_the_open_go_round_a_wall_and_never_leave_a_yard() {
     let yard = [(20.0, 20.0), (30.0, 20.0), (25.0, 30.0)];
     let walls = [[0, 1], [1, 2], [2, 0]].map(|ends| ends.map(|end| yard[end]));
-    let flow = flow(&walled(&[&walls[..], &[[(-15.0, -45.0), (-15.0, 15.0)]]].concat()));
+    let flow = flow(walled(&[&walls[..], &[[(-15.0, -45.0), (-15.0, 15.0)]]].concat()));
     let metres = |from| path(&flow, from).len() as f32 / 2.0 + 1.5;
     assert!((metres(vec2(30.0, -16.0)) - 34.0).abs() < 1.5);
     // By the wall's end it is twice 21.2 m, and a little more to keep clear.
@@ -54,11 +71,11 @@ fn a_river_is_crossed_on_top_of_its_bridge() {
     let mut floor = |(west, east), (north, south), y, is_water| {
         let [a, b, c, d] = [(west, north), (west, south), (east, south), (east, north)]
             .map(|(x, z)| vec3(x, y, z));
-        [[a, b, c], [a, c, d]].into_iter().for_each(|corners| ground.add(corners, is_water));
+        ground.add([([a, b, c], is_water), ([a, c, d], is_water)]);
     };
     floor((10.0, 20.0), (20.0, 28.0), 0.25, false);
     floor((10.0, 20.0), (-45.0, 45.0), -2.0, true);
-    let flow = flow(&ground);
+    let flow = flow(ground);
     let path = path(&flow, vec2(30.0, 0.0));
     let crossing = Vec::from_iter(path.iter().filter(|at| (10.0..20.0).contains(&at.x)));
     assert!(path.len() < 200 && crossing.len() >= 20);
@@ -100,7 +117,7 @@ fn a_throng_keeps_its_distance_at_a_gate_and_moves_alike_on_any_number_of_thread
         let ground = walled(&[[(-8.0, -45.0), (-8.0, -4.0)], [(-8.0, 4.0), (-8.0, 45.0)]]);
         let posts = (0..2100).map(|at| vec2(-10.0 - (at % 30) as f32, (at / 30 - 35) as f32));
         let (mut battle, jobs) =
-            (battle(flow(&ground), posts.map(|at| (Breed::Goblin, at))), Jobs::new(threads));
+            (battle(flow(ground), posts.map(|at| (Breed::Goblin, at))), Jobs::new(threads));
         for _ in 0..150 {
             battle.step(&jobs);
             assert!(battle.agents.iter().all(|it| battle.around.flow.at(it.position).is_open()));
@@ -120,7 +137,7 @@ fn a_throng_keeps_its_distance_at_a_gate_and_moves_alike_on_any_number_of_thread
 fn only_blows_wound_and_the_fallen_rise_again_at_their_posts() {
     let (jobs, home) = (Jobs::new(1), vec2(-20.0, 0.5));
     let posts = [(Breed::Orc, home), (Breed::Knight, vec2(-1.0, 0.5))];
-    let mut battle = battle(flow(&walled(&[])), posts);
+    let mut battle = battle(flow(walled(&[])), posts);
     let mut state_after = |steps, blows: &[u32]| {
         battle.blows.extend(blows);
         (0..steps).for_each(|_| battle.step(&jobs));
@@ -135,8 +152,55 @@ fn only_blows_wound_and_the_fallen_rise_again_at_their_posts() {
 }
 
 #[test]
+fn a_razed_house_opens_its_plot_and_the_yard_behind_but_not_its_neighbours_wall() {
+    // Two houses share a wall, and close off all the land to their west.
+    let (mut ground, mut siege) = (walled(&[]), Siege::default());
+    build(&mut siege, &mut ground, 0, [(-12.5, 4.5), (-6.5, 39.9)]);
+    build(&mut siege, &mut ground, 1, [(-12.5, -39.9), (-6.5, 4.5)]);
+    let (mut flow, far) = (flow(ground), vec2(-38.0, 30.0));
+    let is_open = |flow: &FlowField| {
+        [far, vec2(-9.5, 0.5), vec2(-9.5, 4.5), vec2(-9.5, 9.5)].map(|at| flow.at(at).is_open())
+    };
+    assert_eq!(is_open(&flow), [false; 4]);
+    assert_eq!(flow.nearest_wall(vec2(-4.2, 0.5)), Some((1, vec2(-6.5, 0.5))));
+    assert_eq!(flow.nearest_wall(vec2(-1.5, 0.5)), None);
+
+    flow.raze(1);
+    assert_eq!(is_open(&flow), [true, true, false, false]);
+    assert_eq!(flow.nearest_wall(vec2(-9.5, 2.5)), Some((0, vec2(-9.5, 4.5))));
+    // By the corner of the house that stands, it is 36 m and then 13 m.
+    assert!((49.0..58.0).contains(&(path(&flow, far).len() as f32 / 2.0 + 1.5)));
+}
+
+#[test]
+fn ogres_batter_down_the_house_that_they_reach_and_cross_its_plot_on_any_number_of_threads() {
+    let [one, three] = [1, 3].map(|threads| {
+        let (mut ground, mut siege) = (walled(&[]), Siege::default());
+        build(&mut siege, &mut ground, 7, [(-14.0, -12.0), (-8.0, 12.0)]);
+        build(&mut siege, &mut ground, 9, [(20.0, -12.0), (26.0, 12.0)]);
+        let posts = [-3.0, 0.5, 3.0].map(|z| (Breed::Ogre, vec2(-16.5, z)));
+        let (mut battle, jobs) =
+            (Battle { siege, ..battle(flow(ground), posts) }, Jobs::new(threads));
+        (0..30).for_each(|_| battle.step(&jobs));
+        assert!(battle.agents.iter().all(|it| it.state == State::Battering));
+        assert_eq!(battle.siege.fallen, []);
+        let mut has_crossed = false;
+        for _ in 0..100 {
+            battle.strike_in_turn();
+            battle.step(&jobs);
+            has_crossed |= battle.agents[1].position.distance(vec2(-11.0, 0.0)) < 2.0;
+        }
+        assert!(has_crossed);
+        (battle.siege, battle.agents)
+    });
+    assert_eq!(one.0.fallen, [ObjectId(7)]);
+    assert_eq!(one.0.building(ObjectId(9)).unwrap().damage, 0);
+    assert!(one == three);
+}
+
+#[test]
 fn the_muster_has_exactly_the_units_asked_for_or_none() {
-    let flow = FlowField::new(&Ground::new(330.0, &Jobs::new(1), |_| 0.0), 0.0, &Jobs::new(1));
+    let flow = FlowField::new(Ground::new(330.0, &Jobs::new(1), |_| 0.0), 0.0, &Jobs::new(1));
     let count = |units| {
         let recruits = Muster::new(units, 200.0).recruit(&flow, |_| true)?;
         Some(recruits.iter().map(|it| 1 + u32::from(it.banner.is_some())).sum::<u32>())
@@ -150,7 +214,7 @@ fn the_muster_has_exactly_the_units_asked_for_or_none() {
 #[test]
 fn in_a_siege_clips_loop_events_kill_units_glide_and_banners_follow() {
     let jobs = Jobs::default();
-    let mut horde = Horde::new(2000, None, (40, 1), &jobs).unwrap();
+    let mut horde = Horde::new(2000, None, &Town::new(Hour::Day, 40, 1), &jobs).unwrap();
     let mut crowd = std::mem::take(&mut horde.crowd);
     assert_eq!(crowd.len(), 2000);
     for (breed, role) in Breed::ALL.into_iter().zip(&horde.roles) {

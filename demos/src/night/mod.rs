@@ -22,7 +22,7 @@ use self::lamps::Lamps;
 use self::lanterns::Lanterns;
 use self::procession::Procession;
 use self::traffic::Traffic;
-use crate::city;
+use crate::city::Town;
 use crate::viewer::{Action, Pose, Stage};
 
 /// The lights of a town, and the crowd that carries them.
@@ -38,18 +38,13 @@ pub struct Night {
 }
 
 impl Night {
-    /// Exactly `lights` lights, and as many of `marchers` as there is room for, in the town of
-    /// [`city::generate_at`]. Lanterns make up for the lights that a small town cannot hold.
-    pub fn new(
-        lights: u32,
-        marchers: u32,
-        (objects, seed): (u32, u64),
-        jobs: &Jobs,
-    ) -> anyhow::Result<Self> {
-        let (lights, ground) = (lights as usize, city::ground(objects, seed));
+    /// Exactly `lights` lights, and as many of `marchers` as there is room for. Lanterns make up
+    /// for the lights that a small town cannot hold.
+    pub fn new(lights: u32, marchers: u32, town: &Town, jobs: &Jobs) -> anyhow::Result<Self> {
+        let (lights, ground) = (lights as usize, &town.ground);
         let (circuits, mut crowd) = (ground.circuits(), Crowd::new());
         let (route, roads) = circuits.split_at(circuits.len().min(1));
-        let lamps = Lamps::new(city::street_lamps(objects, seed), lights / 2);
+        let lamps = Lamps::new(town.street_lamps(), lights / 2);
         let traffic = Traffic::new(&mut crowd, roads, lights / 8, jobs)?;
         let procession =
             Procession::new(&mut crowd, route.first(), marchers as usize, lights / 8, jobs)?;

@@ -1,10 +1,12 @@
 use super::*;
+use crate::city::Hour;
 
 #[test]
 fn any_town_has_exactly_the_lights_asked_for_and_all_of_them_move() {
     let jobs = Jobs::new(1);
     for (count, marchers, objects) in [(1024, 200, 3000), (0, 0, 1), (7, 0, 1), (16_384, 0, 500)] {
-        let mut night = Night::new(count, marchers, (objects, 1), &jobs).unwrap();
+        let town = Town::new(Hour::Night, objects, 1);
+        let mut night = Night::new(count, marchers, &town, &jobs).unwrap();
         let (mut crowd, mut before, mut after) = (std::mem::take(&mut night.crowd), vec![], vec![]);
         night.place(&mut crowd, &mut before);
         crowd.advance(Duration::from_secs(1));
