@@ -10,9 +10,12 @@
 //! | `objects` | 4 | under the bottom-up policy |
 //! | `layers` | 4, if they differ | when a view lacks a layer of the block |
 
+use std::ops::Range;
+
 use glam::{DVec3, Vec3};
 
 use super::mask::{GROUP, LANES, Mask, PACKETS};
+use crate::Bounds;
 use crate::file::block::NodeRecord;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -128,6 +131,17 @@ impl Block {
             objects: nodes.chunks(LANES).map(|n| row(n, |n| ObjectLengths::of(n).0)).collect(),
             layers: layered.chunks(LANES).map(|nodes| row(nodes, |node| node.layers)).collect(),
         }
+    }
+
+    pub(super) fn bounds(&self, node: usize) -> Bounds {
+        let sides = self.packets[node / LANES].bounds.map(|lanes| f64::from(lanes[node % LANES]));
+        let [min, max] = [0, 3].map(|first| self.origin + DVec3::from_slice(&sides[first..]));
+        Bounds { min, max }
+    }
+
+    /// Those in this block.
+    pub(super) fn children(&self, node: usize) -> Range<u32> {
+        self.first_child.get(node..node + 2).map_or(0..0, |ends| ends[0]..ends[1])
     }
 
     pub(super) fn is_resident(&self, node: usize) -> bool {

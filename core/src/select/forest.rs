@@ -9,9 +9,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::block::Block;
 use super::mask::{GROUP, Mask};
-use crate::NodeId;
 use crate::file::top::Top;
 use crate::file::{self, FileError, World};
+use crate::{Bounds, NodeId};
 
 /// Trees of nodes, and which nodes are resident. Any number of selectors may read one forest.
 pub struct Forest {
@@ -119,9 +119,34 @@ impl Forest {
     /// If the forest has no such node.
     pub fn is_resident(&self, node: NodeId) -> bool {
         let (subtree, index) = self.locate(node);
-        let block =
-            subtree.map_or(Some(&self.top), |subtree| self.subtrees[subtree].block.as_ref());
-        block.is_some_and(|block| block.is_resident(index))
+        self.block(subtree).is_some_and(|block| block.is_resident(index))
+    }
+
+    /// The box around a node and everything beneath it, in the forest's own space.
+    ///
+    /// `None` if the node is in a subtree that a streamer does not hold.
+    ///
+    /// # Panics
+    /// If the forest has no such node.
+    pub fn bounds(&self, node: NodeId) -> Option<Bounds> {
+        let (subtree, index) = self.locate(node);
+        Some(self.block(subtree)?.bounds(index))
+    }
+
+    /// A node's children, unless they are in a subtree that a streamer does not hold.
+    ///
+    /// # Panics
+    /// If the forest has no such node.
+    pub fn children(&self, node: NodeId) -> impl Iterator<Item = NodeId> + Clone {
+        let (subtree, index) = self.locate(node);
+        let beneath = self.subtrees.binary_search_by_key(&index, |subtree| subtree.root as usize);
+        let (subtree, children) = match beneath.ok().filter(|_| subtree.is_none()) {
+            Some(beneath) => (Some(beneath), self.block(Some(beneath)).map(|it| 0..it.root_count)),
+            None => (subtree, self.block(subtree).map(|block| block.children(index))),
+        };
+        let first_slot = subtree.map_or(0, |subtree| self.first_slots[subtree]);
+        let slots = children.unwrap_or_default().map(move |child| first_slot + child);
+        slots.map(|slot| self.ids.as_ref().map_or(NodeId(slot), |ids| ids[slot as usize]))
     }
 
     /// The memory that it holds.
@@ -170,6 +195,10 @@ impl Forest {
 
     fn pack(block: &file::block::Block, resident: bool) -> Block {
         Block::new(block.origin, block.root_count, &block.nodes, resident)
+    }
+
+    fn block(&self, subtree: Option<usize>) -> Option<&Block> {
+        subtree.map_or(Some(&self.top), |subtree| self.subtrees[subtree].block.as_ref())
     }
 
     /// The subtree whose block holds a node, or `None` for the top, and its index in that block.

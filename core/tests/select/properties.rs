@@ -222,3 +222,24 @@ fn a_chain_100_000_deep_needs_no_stack() {
     let oracle = std::thread::Builder::new().stack_size(512 << 20).spawn(recurse).unwrap();
     assert_equals_oracle(cut, &oracle.join().unwrap(), &RecursiveCut::default());
 }
+
+#[test]
+fn a_forest_tells_each_nodes_children_and_a_box_around_all_beneath_it() {
+    for seed in 0..4 {
+        let nodes = Dice::new(seed).nodes(3000, DVec3::new(4e6, 0.0, -7e6));
+        let forest = Forest::new(&nodes).unwrap();
+        let mut children = vec![Vec::new(); nodes.len()];
+        let mut boxes = Vec::from_iter(nodes.iter().map(|node| node.bounds));
+        for (id, node) in (0..).map(NodeId).zip(&nodes) {
+            node.parent.iter().for_each(|parent| children[parent.index()].push(id));
+            for above in std::iter::successors(node.parent, |above| nodes[above.index()].parent) {
+                boxes[above.index()] = boxes[above.index()].union(node.bounds);
+            }
+        }
+        for (id, (children, bounds)) in (0..).map(NodeId).zip(children.into_iter().zip(boxes)) {
+            assert_eq!(sorted(forest.children(id).collect::<Vec<_>>()), children);
+            let Bounds { min, max } = forest.bounds(id).unwrap();
+            assert!(min.abs_diff_eq(bounds.min, 1e-3) && max.abs_diff_eq(bounds.max, 1e-3));
+        }
+    }
+}
