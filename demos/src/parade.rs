@@ -65,7 +65,7 @@ impl Parade {
         let level = self.floor - 1e-3 * self.unit.size().length();
         let placed = DAffine3::from_translation(self.bounds.centre().with_y(level))
             * DAffine3::from_scale(DVec3::splat(50.0 * self.bounds.size().length()));
-        scene.add_object(Object::new(mesh, placed))?;
+        scene.add_object(Object::new(mesh, placed).named("Ground"))?;
         Ok(scene)
     }
 }

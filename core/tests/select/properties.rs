@@ -237,7 +237,7 @@ fn a_forest_tells_each_nodes_children_and_a_box_around_all_beneath_it() {
             }
         }
         for (id, (children, bounds)) in (0..).map(NodeId).zip(children.into_iter().zip(boxes)) {
-            assert_eq!(sorted(forest.children(id).collect::<Vec<_>>()), children);
+            assert_eq!(sorted(forest.children(id)), sorted(children));
             let Bounds { min, max } = forest.bounds(id).unwrap();
             assert!(min.abs_diff_eq(bounds.min, 1e-3) && max.abs_diff_eq(bounds.max, 1e-3));
         }

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use farfield_core::glam::vec3;
+use anyhow::Context;
+use farfield_core::glam::{Vec2, dvec3, vec3};
 
 use super::bake_character::load;
 use super::view::unit_count;
@@ -41,12 +42,19 @@ impl Args {
         let jobs = view.jobs();
         let model = character.map(|path| load(&path, &jobs)).transpose()?;
         let town = Town::new(Hour::Day, objects, seed);
-        let mut horde = Horde::new(units, model, &town, &jobs)?;
-        horde.is_frozen = freeze;
-
         let mut show = super::city::show("horde", &town, &jobs)?;
-        drop(town);
-        (show.stage, show.tours) = (horde.stage.clone(), !freeze);
+        let terrain = (show.world.read_ground())
+            .with_context(|| format!("cannot read {}", show.path.display()))?;
+        // The basin's floor lies beneath the town's tiles, which the roads join at zero.
+        let land = |at: Vec2| {
+            let foot = terrain.at(dvec3(at.x.into(), 0.0, at.y.into()));
+            foot.map_or(0.0, |foot| foot.position.y.max(0.0) as f32)
+        };
+        let mut horde = Horde::new(units, model, &town, land, &jobs)?;
+        horde.is_frozen = freeze;
+        drop((town, terrain));
+
+        (show.stage, show.tours, show.drags_select) = (horde.stage.clone(), !freeze, true);
         // An evening sun, whose long shadows show each creature from afar.
         show.environment.to_sun = vec3(-0.35, 0.46, 0.82);
         show.environment.sun_color = vec3(1.55, 1.22, 0.85);

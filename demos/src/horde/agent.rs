@@ -81,7 +81,7 @@ pub(super) struct Agent {
     pub(super) quirk: f32,
     pub(super) breed: Breed,
     pub(super) state: State,
-    pub(super) health: u8,
+    health: u8,
     /// The steps since it entered its state, or last saw a foe.
     timer: u8,
     pub(super) act: Act,
@@ -124,6 +124,19 @@ impl Agent {
         let half = vec2(self.facing.x, self.facing.y + 1.0).normalize_or(Vec2::X);
         let position = Vec3::new(self.position.x, self.height, self.position.y);
         (position, Quat::from_xyzw(0.0, half.x, 0.0, half.y))
+    }
+
+    pub(super) fn describe(&self) -> String {
+        let doing = match self.state {
+            State::Waiting => "Waiting to charge",
+            State::Moving if self.breed == Breed::Knight => "On guard",
+            State::Moving => "Charging",
+            State::Fighting => "Fighting",
+            State::Battering => "Battering a building",
+            State::Dead => return "Dead".into(),
+            State::Rising => "Rising again",
+        };
+        format!("{doing}, health {} of {}", self.health, self.breed.traits().health)
     }
 
     pub(super) fn wound(&mut self, damage: u8) {

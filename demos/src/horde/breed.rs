@@ -32,6 +32,10 @@ impl Breed {
     pub const ALL: [Self; 6] =
         [Self::Goblin, Self::Orc, Self::Wolf, Self::Spider, Self::Ogre, Self::Knight];
 
+    pub(super) fn name(self) -> &'static str {
+        ["Goblin", "Orc", "Wolf", "Spider", "Ogre", "Knight"][self as usize]
+    }
+
     #[inline]
     pub(super) fn traits(self) -> &'static Traits {
         #[rustfmt::skip]

@@ -25,8 +25,9 @@ use std::time::Duration;
 
 use anyhow::Context;
 use farfield_core::character::Character;
-use farfield_core::crowd::{Crowd, Spawn};
-use farfield_core::glam::Vec3;
+use farfield_core::crowd::{Crowd, Spawn, UnitId};
+use farfield_core::glam::{Vec2, Vec3};
+use farfield_core::{Bounds, ObjectId};
 use farfield_jobs::Jobs;
 use farfield_vk::Scene;
 
@@ -40,7 +41,7 @@ use self::grid::Grid;
 use self::ground::Ground;
 use self::muster::{Muster, Recruit};
 use self::role::Role;
-use self::siege::Siege;
+use self::siege::{Building, Siege};
 use crate::city::Town;
 use crate::viewer::{Action, Stage};
 
@@ -70,18 +71,18 @@ pub struct Horde {
 }
 
 impl Horde {
-    /// Exactly `units` units, of which about one in a hundred is a banner, around a town. A `model`
-    /// takes the place of all the generated creatures.
+    /// Exactly `units` units, of which about one in a hundred is a banner, around a town. `land`
+    /// is the height of its bare ground. A `model` takes the place of all the generated creatures.
     pub fn new(
         units: u32,
         model: Option<Character>,
         town: &Town,
+        land: impl Fn(Vec2) -> f32 + Sync,
         jobs: &Jobs,
     ) -> anyhow::Result<Self> {
-        let land = &town.ground;
-        let line = (LINE * land.town_radius()).max(200.0);
+        let line = (LINE * town.ground.town_radius()).max(200.0);
         let mut muster = Muster::new(units, line);
-        let mut ground = Ground::new(muster.reach() + MARGIN, jobs, |at| land.height(at));
+        let mut ground = Ground::new(muster.reach() + MARGIN, jobs, &land);
         let siege = Siege::lay(town, &mut ground);
         let flow = FlowField::new(ground, line, jobs);
 
@@ -96,7 +97,7 @@ impl Horde {
         let posts = Vec::from_iter(recruits.iter().map(|recruit| recruit.post));
         let usual = Muster::new(DEFAULT_UNITS, line);
         let outline = usual.usual_outline().chain(muster.outline());
-        let stage = shots::stage(outline, line, |at| land.height(at));
+        let stage = shots::stage(outline, line, land);
 
         let around = Surround { flow, grid: Grid::default(), posts, step: 0 };
         let agent = |it: &Recruit| Agent::new(it.breed, it.quirk, &it.post, &around);
@@ -156,7 +157,34 @@ impl Action for Horde {
         } else {
             self.fight(&mut scene.crowd, by, jobs);
         }
+        // All of them each time, since the viewer may have shown one again.
+        let world = scene.streamer().worlds().next().context("the town is missing")?.id();
+        for &object in &self.battle.siege.fallen {
+            if !scene.is_hidden(world, object) {
+                scene.set_hidden(world, object, true)?;
+            }
+        }
         Ok(())
+    }
+
+    fn unit_kind(&self, unit: UnitId) -> Option<&'static str> {
+        Some(self.battle.agents.get(unit.index()).map_or("Banner", |agent| agent.breed.name()))
+    }
+
+    fn unit_state(&self, unit: UnitId) -> Option<String> {
+        Some(self.battle.agents.get(unit.index())?.describe())
+    }
+
+    fn object_state(&self, object: ObjectId) -> Option<String> {
+        let &Building { strength, damage, .. } = self.battle.siege.building(object)?;
+        Some(match strength - damage {
+            0 => "Fallen".into(),
+            left => format!("Standing, strength {left} of {strength}"),
+        })
+    }
+
+    fn object_bounds(&self, object: ObjectId) -> Option<Bounds> {
+        Some(self.battle.siege.building(object)?.bounds)
     }
 }
 

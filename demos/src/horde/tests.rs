@@ -1,4 +1,5 @@
-use farfield_core::ObjectId;
+use farfield_bake::{Object, Primitive, SourceMesh};
+use farfield_core::file::World;
 use farfield_core::glam::{Vec2, vec2, vec3};
 use fastrand::Rng;
 
@@ -214,7 +215,7 @@ fn the_muster_has_exactly_the_units_asked_for_or_none() {
 #[test]
 fn in_a_siege_clips_loop_events_kill_units_glide_and_banners_follow() {
     let jobs = Jobs::default();
-    let mut horde = Horde::new(2000, None, &Town::new(Hour::Day, 40, 1), &jobs).unwrap();
+    let mut horde = Horde::new(2000, None, &Town::new(Hour::Day, 40, 1), |_| 0.0, &jobs).unwrap();
     let mut crowd = std::mem::take(&mut horde.crowd);
     assert_eq!(crowd.len(), 2000);
     for (breed, role) in Breed::ALL.into_iter().zip(&horde.roles) {
@@ -246,4 +247,28 @@ fn in_a_siege_clips_loop_events_kill_units_glide_and_banners_follow() {
     );
     assert!(!banners.is_empty());
     assert!(banners.iter().all(|banner| creatures.iter().any(|it| it.distance(*banner) < 1.6)));
+}
+
+#[test]
+fn the_scene_hides_what_has_fallen_even_if_it_is_shown_again() {
+    let (jobs, town) = (Jobs::default(), Town::new(Hour::Day, 1, 1));
+    let (mut houses, file) = (farfield_bake::Scene::new(), tempfile::NamedTempFile::new().unwrap());
+    let material = houses.add_material(Default::default()).unwrap();
+    let wall = Primitive::new(vec![Vec3::ZERO, Vec3::X, Vec3::Y], vec![0, 1, 2], material);
+    let mesh = houses.add_mesh(SourceMesh::new("wall", vec![wall])).unwrap();
+    let ids = [(); 2].map(|()| houses.add_object(Object::new(mesh, Default::default())).unwrap());
+    farfield_bake::bake(&houses, &Default::default(), &jobs, file.path(), |_| {}).unwrap();
+    let gpu = farfield_vk::Gpu::new(&Default::default()).unwrap();
+    let mut scene = Scene::new(&gpu, &jobs).unwrap();
+    let world = scene.add_world(World::open(file.path()).unwrap(), Default::default()).unwrap();
+
+    let model = creatures::banner(&jobs).unwrap();
+    let mut horde = Horde::new(0, Some(model), &town, |_| 0.0, &jobs).unwrap();
+    horde.begin(&mut scene).unwrap();
+    horde.battle.siege.fallen.push(ids[1]);
+    for _ in 0..2 {
+        horde.advance(&mut scene, STEP, &jobs).unwrap();
+        assert_eq!(ids.map(|id| scene.is_hidden(world, id)), [false, true]);
+        scene.set_hidden(world, ids[1], false).unwrap();
+    }
 }

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use farfield_core::crowd::Crowd;
+use farfield_core::crowd::{Crowd, UnitId};
+use farfield_core::{Bounds, ObjectId};
 use farfield_jobs::Jobs;
 use farfield_vk::Scene;
 
@@ -13,6 +14,26 @@ pub trait Action: Send {
 
     /// Called before each frame is streamed and drawn. Its time counts towards `cpu_ms`.
     fn advance(&mut self, scene: &mut Scene, by: Duration, jobs: &Jobs) -> anyhow::Result<()>;
+
+    /// What a unit is, if it knows.
+    fn unit_kind(&self, _: UnitId) -> Option<&'static str> {
+        None
+    }
+
+    /// What a unit is doing, likewise.
+    fn unit_state(&self, _: UnitId) -> Option<String> {
+        None
+    }
+
+    /// What has become of an object of the world.
+    fn object_state(&self, _: ObjectId) -> Option<String> {
+        None
+    }
+
+    /// The box around such an object.
+    fn object_bounds(&self, _: ObjectId) -> Option<Bounds> {
+        None
+    }
 }
 
 /// A crowd alone plays its clips where it stands.

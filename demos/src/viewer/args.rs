@@ -13,7 +13,7 @@ use crate::commands::bake::has_extension;
 const FARTHEST: f64 = 1e12;
 
 #[derive(clap::Args, Debug)]
-#[command(next_help_heading = "View options", after_help = super::controls::HELP)]
+#[command(next_help_heading = "View options", after_help = super::help::text())]
 pub struct ViewArgs {
     /// Draw without a window, in fixed steps of 1/60 s
     #[arg(long)]
@@ -54,6 +54,9 @@ pub struct ViewArgs {
     /// Also draw the objects and units that others hide
     #[arg(long)]
     pub(super) no_occlusion: bool,
+    /// Start with the window's overlay hidden; Tab shows it
+    #[arg(long)]
+    pub(super) no_overlay: bool,
     /// Run the Vulkan validation layers, and fail on any message
     #[arg(long)]
     pub(super) validate: bool,

@@ -8,19 +8,6 @@ use winit::keyboard::{KeyCode, PhysicalKey};
 
 use super::tour::{Pose, Stage};
 
-pub(super) const HELP: &str = "\
-In a window:
-  W A S D or arrows  fly            left drag    orbit
-  E, Q               rise, sink     right drag   look around
-  Shift              faster         middle drag  pan
-  T                  take the tour  wheel        zoom
-  Esc                quit
-  1 2 3 4            the forward, deferred, prepass and vertex-lit paths
-  P                  all lights for each pixel in the forward path, or four
-  M                  multisampling, under which deferred and prepass fall back
-  G                  the G-buffer's colours, normals, finish and depth in turn
-  L, C               light counts, shadow cascades";
-
 const RADIANS_PER_PIXEL: f64 = 0.004;
 const ZOOM_PER_LINE: f64 = 0.85;
 const PIXELS_PER_LINE: f64 = 40.0;
@@ -48,7 +35,8 @@ pub(super) struct Controls {
 }
 
 impl Controls {
-    pub(super) fn handle(&mut self, event: &WindowEvent) {
+    /// The left button has other uses too, so the caller says whether it `is_orbiting`.
+    pub(super) fn handle(&mut self, event: &WindowEvent, is_orbiting: bool) {
         match *event {
             WindowEvent::KeyboardInput { ref event, .. } => match event.physical_key {
                 PhysicalKey::Code(key) if event.state.is_pressed() => _ = self.keys.insert(key),
@@ -62,7 +50,7 @@ impl Controls {
                 let now = DVec2::new(position.x, position.y);
                 let drag = (now - self.cursor.replace(now).unwrap_or(now)) * RADIANS_PER_PIXEL;
                 match self.button {
-                    Some(MouseButton::Left) => self.orbit += drag,
+                    Some(MouseButton::Left) if is_orbiting => self.orbit += drag,
                     Some(MouseButton::Right) => self.look += drag,
                     Some(MouseButton::Middle) => self.pan += drag,
                     _ => {}

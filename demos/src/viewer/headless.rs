@@ -31,10 +31,10 @@ pub(super) fn show(
         let camera =
             stage.camera(fixed_pose.unwrap_or_else(|| stage.tour(progress, args.size)), args.size);
         if settle && frame + 1 == frames {
-            run.scene.settle(&[camera])?;
+            run.settle(&camera)?;
         }
         run.scene.wait_for_reads();
-        run.frame(&camera, STEP_SECONDS, (&mut picture).into())?;
+        run.frame(&camera, STEP_SECONDS, (&mut picture).into(), None)?;
     }
     if let Some(path) = screenshot {
         save_png(&mut picture, path)?;

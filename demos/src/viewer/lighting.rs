@@ -62,6 +62,8 @@ enum Shown {
     Depth,
     LightCounts,
     Cascades,
+    /// Source objects in grey, and each level of proxies in a colour
+    Levels,
 }
 
 impl LightingArgs {
@@ -85,6 +87,7 @@ impl LightingArgs {
             Shown::Depth => Inspect::Depth,
             Shown::LightCounts => Inspect::LightCounts,
             Shown::Cascades => Inspect::Cascades,
+            Shown::Levels => Inspect::Levels,
         });
         options.msaa = self.msaa || options.msaa && !self.no_msaa && self.path.is_none();
         options.pixel_lights = self.pixel_lights.unwrap_or(options.pixel_lights);

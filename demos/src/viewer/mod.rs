@@ -1,14 +1,21 @@
 //! Shows a world, in a window or headless, as the view options ask.
 
 mod action;
+mod app;
 mod args;
 mod controls;
+mod gestures;
 mod headless;
+mod help;
 mod lighting;
+mod overlay;
 mod run;
+mod selection;
+mod settings;
 mod stats;
 mod surface;
 mod switches;
+mod title;
 mod tour;
 mod window;
 
@@ -44,6 +51,8 @@ pub struct Show {
     pub render: RenderOptions,
     /// Whether the camera flies the tour when it is not placed. Otherwise it shows the overview.
     pub tours: bool,
+    /// Whether a left drag selects units, and orbits only with Ctrl. Otherwise it is the reverse.
+    pub drags_select: bool,
 }
 
 impl Show {
@@ -60,6 +69,7 @@ impl Show {
             environment: Environment::default(),
             render,
             tours: false,
+            drags_select: false,
         }
     }
 
@@ -71,7 +81,7 @@ impl Show {
         }
         if !args.headless {
             match EventLoop::new() {
-                Ok(events) => return window::show(events, self, actions, args, jobs),
+                Ok(events) => return app::show(events, self, actions, args, jobs),
                 Err(_) => eprintln!("There is no display, so this writes a picture instead."),
             }
         }

@@ -7,12 +7,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
 use farfield_core::select::SelectOptions;
-use farfield_core::stream::StreamOptions;
+use farfield_core::stream::{StreamOptions, StreamedWorld};
 use farfield_core::{Camera, Placement};
 use farfield_jobs::{Graph, JobId, Jobs};
-use farfield_vk::{FrameStats, Gpu, Offscreen, Renderer, Scene, Target};
+use farfield_vk::{Gpu, Offscreen, Renderer, Scene, Target};
 use image::{ColorType, ImageFormat};
 
+use super::overlay::{Drawing, Painter};
 use super::stats::{RunStats, Timings};
 use super::{Actions, Show, ViewArgs};
 
@@ -35,10 +36,12 @@ impl FrameGraph {
 }
 
 pub(super) struct Run<'a> {
-    show: &'a Show,
-    args: &'a ViewArgs,
-    jobs: &'a Jobs,
-    actions: Actions,
+    pub(super) show: &'a Show,
+    pub(super) args: &'a ViewArgs,
+    pub(super) jobs: &'a Jobs,
+    pub(super) actions: Actions,
+    /// While this is set, it streams and selects in place of the camera that draws.
+    pub(super) frozen: Option<Camera>,
     frame_graph: FrameGraph,
     pub(super) scene: Scene,
     pub(super) renderer: Renderer,
@@ -79,6 +82,7 @@ impl<'a> Run<'a> {
             args,
             jobs,
             actions,
+            frozen: None,
             frame_graph,
             scene,
             renderer,
@@ -92,22 +96,36 @@ impl<'a> Run<'a> {
         camera: &Camera,
         seconds: f32,
         target: Target,
+        overlay: Option<(&Drawing, &mut Painter)>,
     ) -> anyhow::Result<()> {
         let (start, waited) = (Instant::now(), self.gpu.stats().waited);
-        let (mut acted, mut streamed, mut drawn) = (Ok(()), Ok(()), Ok(()));
+        let (mut acted, mut streamed, mut drawn, mut painted) = (Ok(()), Ok(()), Ok(()), Ok(()));
+        let selecting = self.frozen.unwrap_or(*camera);
+        self.renderer.freeze_selection(self.frozen);
         let (scene, by) = (Mutex::new(&mut self.scene), Duration::from_secs_f32(seconds));
         let scene = || scene.lock().expect("a job that panics ends the frame");
         let act = || {
             let mut actions = self.actions.iter_mut();
             acted = actions.try_for_each(|action| action.advance(&mut scene(), by, self.jobs));
         };
+        let draw = || {
+            drawn = match overlay {
+                Some((drawing, painter)) => {
+                    self.renderer.render_with_overlay(&scene(), camera, target, |frame| {
+                        painted = painter.paint(drawing, &self.gpu, frame);
+                    })
+                }
+                None => self.renderer.render(&scene(), camera, target),
+            }
+        };
         (self.frame_graph.graph)
             .bind(self.frame_graph.act, act)
-            .bind(self.frame_graph.stream, || streamed = scene().update(&[*camera], seconds))
-            .bind(self.frame_graph.draw, || drawn = self.renderer.render(&scene(), camera, target))
+            .bind(self.frame_graph.stream, || streamed = scene().update(&[selecting], seconds))
+            .bind(self.frame_graph.draw, draw)
             .run(self.jobs);
         acted?;
         streamed.and(drawn)?;
+        painted.context("cannot draw the overlay")?;
 
         let busy = start.elapsed().saturating_sub(self.gpu.stats().waited - waited);
         self.timings.cpu.push(busy.as_secs_f32() * 1e3);
@@ -118,8 +136,30 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    pub(super) fn last_finished(&self) -> Option<&FrameStats> {
-        self.renderer.last_finished()
+    /// Finishes streaming for a camera, or for the frozen one.
+    pub(super) fn settle(&mut self, camera: &Camera) -> anyhow::Result<()> {
+        Ok(self.scene.settle(&[self.frozen.unwrap_or(*camera)])?)
+    }
+
+    /// Draws a frame off-screen with no time passing, and saves it. A window's images cannot be read.
+    pub(super) fn save_frame(
+        &mut self,
+        camera: &Camera,
+        overlay: Option<&Drawing>,
+        path: &Path,
+    ) -> anyhow::Result<()> {
+        let (mut picture, mut painter) =
+            (Offscreen::new(&self.gpu, camera.viewport)?, Painter::default());
+        self.frame(camera, 0.0, (&mut picture).into(), overlay.zip(Some(&mut painter)))?;
+        save_png(&mut picture, path)
+    }
+
+    pub(super) fn world(&self) -> &StreamedWorld {
+        self.scene.streamer().worlds().next().expect("a run keeps its world")
+    }
+
+    pub(super) fn last_cpu_milliseconds(&self) -> Option<f32> {
+        self.timings.cpu.last().copied()
     }
 
     /// Frees everything, writes the statistics, and fails if anything went wrong on the way.

@@ -1,13 +1,14 @@
-//! The keys that change how a picture is lit, and what the window's title says of them.
+//! The keys that change how a picture is drawn.
 
 use farfield_core::light::LightingPath;
-use farfield_vk::{FrameStats, Inspect, PixelLights, RenderOptions};
+use farfield_vk::{Inspect, PixelLights, RenderOptions};
 use winit::keyboard::KeyCode;
 
-pub(super) const KEYS: &str = "keys: 1-4 path, G G-buffer, L light counts, C cascades";
+use super::settings::Settings;
 
-/// The options after a key is pressed.
-pub(super) fn press(key: KeyCode, mut options: RenderOptions) -> RenderOptions {
+/// The settings after a key is pressed.
+pub(super) fn press(key: KeyCode, mut settings: Settings) -> Settings {
+    let options = &mut settings.render;
     let toggled = |view| if options.inspect == view { Inspect::Nothing } else { view };
     match key {
         // As with `--path`, multisampling ends, so that the path can run.
@@ -33,32 +34,9 @@ pub(super) fn press(key: KeyCode, mut options: RenderOptions) -> RenderOptions {
         }
         KeyCode::KeyL => options.inspect = toggled(Inspect::LightCounts),
         KeyCode::KeyC => options.inspect = toggled(Inspect::Cascades),
+        KeyCode::KeyV => options.inspect = toggled(Inspect::Levels),
+        KeyCode::KeyF => settings.is_frozen = !settings.is_frozen,
         _ => {}
     }
-    options
-}
-
-/// The path that ran, why if it was not the one asked for, and what is shown over the picture.
-pub(super) fn describe(options: &RenderOptions, frame: &FrameStats) -> String {
-    use LightingPath::{Deferred, Forward, PrePass};
-    let path = frame.path;
-    let lights = match (path, options.pixel_lights) {
-        (Forward, PixelLights::Count(count)) => format!(", {count} pixel lights"),
-        (Forward, PixelLights::All) => ", all pixel lights".into(),
-        _ => String::new(),
-    };
-    let fallback = frame.fallback.map(|reason| format!(" (a fallback: {reason})"));
-    let view = match (options.inspect, path) {
-        (Inspect::BaseColor, Deferred) => ", base colour",
-        (Inspect::Normals, Deferred | PrePass) => ", normals",
-        (Inspect::RoughnessMetalness, Deferred) => ", roughness and metalness",
-        (Inspect::BaseColor | Inspect::Normals | Inspect::RoughnessMetalness, _) => {
-            ", no G-buffer to show: press 2"
-        }
-        (Inspect::Depth, _) => ", depth",
-        (Inspect::LightCounts, _) => ", light counts",
-        (Inspect::Cascades, _) => ", cascades",
-        _ => "",
-    };
-    format!("{path}{lights}{}{view}", fallback.unwrap_or_default())
+    settings
 }

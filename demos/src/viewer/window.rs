@@ -1,85 +1,43 @@
 //! Draws frames to a window, and lets the user steer.
 
-use std::time::{Duration, Instant};
+use std::path::PathBuf;
+use std::time::Instant;
 
+use farfield_core::Camera;
 use farfield_core::glam::UVec2;
 use farfield_jobs::Jobs;
-use farfield_vk::Offscreen;
-use winit::application::ApplicationHandler;
 use winit::dpi::PhysicalSize;
 use winit::event::{KeyEvent, WindowEvent};
-use winit::event_loop::{ActiveEventLoop, EventLoop};
+use winit::event_loop::ActiveEventLoop;
 use winit::keyboard::{KeyCode, PhysicalKey};
-use winit::window::{Window, WindowId};
+use winit::window::Window;
 
-use super::controls::{Controls, HELP};
-use super::run::{Run, save_png};
+use super::controls::Controls;
+use super::gestures::Gestures;
+use super::overlay::{Overlay, Painter, Subject};
+use super::run::Run;
+use super::selection::Selection;
+use super::settings::Settings;
 use super::surface::Surface;
-use super::switches;
+use super::title::Title;
 use super::tour::Pose;
-use super::{Actions, Show, ViewArgs};
+use super::{Actions, Show, ViewArgs, switches};
 
 /// How long the tour takes each way, unless it is to fit a number of frames.
 const TOUR_SECONDS: f64 = 60.0;
 /// After a stall the camera moves on by this much at most.
 const LONGEST_STEP_SECONDS: f64 = 0.5;
-const TITLE_INTERVAL: Duration = Duration::from_secs(1);
 
-pub(super) fn show(
-    events: EventLoop<()>,
-    show: &Show,
-    actions: Actions,
-    args: &ViewArgs,
-    jobs: &Jobs,
-) -> anyhow::Result<()> {
-    let mut app = App { show, actions, args, jobs, viewer: None, outcome: Ok(()) };
-    events.run_app(&mut app)?;
-    app.outcome
-}
-
-struct App<'a> {
-    show: &'a Show,
-    /// Until the viewer opens.
-    actions: Actions,
-    args: &'a ViewArgs,
-    jobs: &'a Jobs,
-    viewer: Option<Viewer<'a>>,
-    outcome: anyhow::Result<()>,
-}
-
-impl ApplicationHandler for App<'_> {
-    fn resumed(&mut self, events: &ActiveEventLoop) {
-        match Viewer::open(
-            events,
-            self.show,
-            std::mem::take(&mut self.actions),
-            self.args,
-            self.jobs,
-        ) {
-            Ok(viewer) => self.viewer = Some(viewer),
-            Err(error) => {
-                self.outcome = Err(error);
-                events.exit();
-            }
-        }
-    }
-
-    fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
-        let Some(viewer) = &mut self.viewer else { return };
-        let outcome = viewer.handle(&event);
-        if let Some(viewer) = self.viewer.take_if(|viewer| viewer.done || outcome.is_err()) {
-            self.outcome = outcome.and_then(|()| viewer.close());
-            events.exit();
-        }
-    }
-}
-
-struct Viewer<'a> {
-    show: &'a Show,
-    args: &'a ViewArgs,
+pub(super) struct Viewer<'a> {
+    /// It comes first, so that it is dropped before the run's GPU.
+    painter: Painter,
     run: Run<'a>,
     surface: Surface,
+    overlay: Overlay,
+    title: Title,
     controls: Controls,
+    gestures: Gestures,
+    selection: Selection,
     pose: Pose,
     /// Of the last frame.
     size: UVec2,
@@ -87,13 +45,11 @@ struct Viewer<'a> {
     toured: Option<f64>,
     frames: u32,
     last_frame: Instant,
-    /// When the title was last set, and the frames until then.
-    titled: (Instant, u32),
-    done: bool,
+    pub(super) done: bool,
 }
 
 impl<'a> Viewer<'a> {
-    fn open(
+    pub(super) fn open(
         events: &ActiveEventLoop,
         show: &'a Show,
         actions: Actions,
@@ -106,42 +62,73 @@ impl<'a> Viewer<'a> {
         )?;
 
         let (gpu, surface) = Surface::open(window, &args.gpu_options())?;
-        eprintln!("Drawing with {}.\n{HELP}", gpu.name());
+        eprintln!("Drawing with {}. Press H for help.", gpu.name());
         let (stage, fixed_pose) = (&show.stage, show.fixed_pose(args));
         Ok(Self {
-            show,
-            args,
+            painter: Painter::default(),
             run: Run::new(gpu, show, actions, args, jobs)?,
+            overlay: Overlay::new(&surface.window, !args.no_overlay),
             surface,
+            title: Title::new(),
             controls: Controls::default(),
+            gestures: Gestures::new(show.drags_select),
+            selection: Selection::default(),
             pose: fixed_pose.unwrap_or_else(|| stage.tour(0.0, args.size)),
             size: args.size,
             toured: fixed_pose.is_none().then_some(0.0),
             frames: 0,
             last_frame: Instant::now(),
-            titled: (Instant::now(), 0),
             done: false,
         })
     }
 
-    fn handle(&mut self, event: &WindowEvent) -> anyhow::Result<()> {
-        self.controls.handle(event);
+    pub(super) fn handle(&mut self, event: &WindowEvent) -> anyhow::Result<()> {
+        if self.overlay.takes(&self.surface.window, event) {
+            return Ok(());
+        }
+        if let Some(gesture) = self.gestures.handle(event) {
+            Selection::ask(gesture, &mut self.run.renderer);
+        }
+        self.controls.handle(event, self.gestures.is_orbiting());
         match event {
             WindowEvent::RedrawRequested => self.draw()?,
             WindowEvent::Resized(size) => self.surface.resize(*size),
             WindowEvent::CloseRequested | WindowEvent::Destroyed => self.done = true,
+            // A key that was down before the window got the focus was meant for another.
             WindowEvent::KeyboardInput {
                 event: KeyEvent { physical_key: PhysicalKey::Code(key), state, repeat: false, .. },
+                is_synthetic: false,
                 ..
-            } if state.is_pressed() => {
-                self.done |= *key == KeyCode::Escape;
-                self.toured = self.toured.or((*key == KeyCode::KeyT).then_some(0.0));
-                let renderer = &mut self.run.renderer;
-                renderer.set_options(switches::press(*key, *renderer.options()))?;
-            }
+            } if state.is_pressed() => self.press(*key),
             _ => {}
         }
         Ok(())
+    }
+
+    fn press(&mut self, key: KeyCode) {
+        let outcome = match key {
+            _ if self.overlay.press(key) => return,
+            KeyCode::KeyX => self.selection.hide(&mut self.run.scene),
+            KeyCode::KeyU => self.selection.show_all(&mut self.run.scene),
+            KeyCode::F12 => self.save_screenshot(),
+            _ => {
+                self.done |= key == KeyCode::Escape;
+                self.toured = self.toured.or((key == KeyCode::KeyT).then_some(0.0));
+                return self.change(switches::press(key, Settings::of(&self.run)));
+            }
+        };
+        self.overlay.report(outcome);
+    }
+
+    fn change(&mut self, settings: Settings) {
+        let camera = self.camera();
+        if let Err(refusal) = settings.apply(&mut self.run, &camera) {
+            self.overlay.report(Err(refusal));
+        }
+    }
+
+    fn camera(&self) -> Camera {
+        self.run.show.stage.camera(self.pose, self.size)
     }
 
     /// A window with no area asks for no further frame, and sleeps until it is resized.
@@ -153,64 +140,64 @@ impl<'a> Viewer<'a> {
         let elapsed = std::mem::replace(&mut self.last_frame, Instant::now()).elapsed();
         let seconds = elapsed.as_secs_f64().min(LONGEST_STEP_SECONDS);
         (self.size, self.frames) = (size, self.frames + 1);
-        self.done = Some(self.frames) == self.args.frames;
+        self.done = Some(self.frames) == self.run.args.frames;
         self.move_camera(seconds);
-
-        let camera = self.show.stage.camera(self.pose, size);
-        if self.done && self.args.settle {
-            self.run.scene.settle(&[camera])?;
+        if let Err(failure) = self.selection.update(&mut self.run) {
+            self.overlay.report(Err(failure));
         }
-        self.surface.window.pre_present_notify();
-        self.run.frame(&camera, seconds as f32, (&mut self.surface.swapchain).into())?;
-        self.update_title();
-        self.surface.window.request_redraw();
+
+        let camera = self.camera();
+        let subject = Subject {
+            run: &self.run,
+            camera: &camera,
+            selection: &self.selection,
+            band: self.gestures.band(),
+            seconds: elapsed.as_secs_f32(),
+        };
+        let settings = self.overlay.lay_out(&self.surface.window, &subject)?;
+        self.change(settings);
+        if self.done && self.run.args.settle {
+            self.run.settle(&camera)?;
+        }
+        let Surface { window, swapchain } = &mut self.surface;
+        window.pre_present_notify();
+        let overlay = Some((&self.overlay.drawing, &mut self.painter));
+        self.run.frame(&camera, seconds as f32, swapchain.into(), overlay)?;
+        self.title.update(window, &self.run);
+        window.request_redraw();
         Ok(())
     }
 
     fn move_camera(&mut self, seconds: f64) {
-        if let Some(pose) = self.controls.steer(self.pose, seconds, &self.show.stage) {
+        let (stage, frames) = (&self.run.show.stage, self.run.args.frames);
+        if let Some(pose) = self.controls.steer(self.pose, seconds, stage) {
             (self.pose, self.toured) = (pose, None);
         } else if let Some(toured) = &mut self.toured {
-            *toured +=
-                self.args.frames.map_or(seconds / TOUR_SECONDS, |frames| 1.0 / f64::from(frames));
+            *toured += frames.map_or(seconds / TOUR_SECONDS, |frames| 1.0 / f64::from(frames));
             let there_and_back = 1.0 - (*toured % 2.0 - 1.0).abs();
-            self.pose = self.show.stage.tour(there_and_back, self.size);
+            self.pose = stage.tour(there_and_back, self.size);
         }
     }
 
-    fn update_title(&mut self) {
-        let elapsed = self.titled.0.elapsed();
-        let Some(frame) = self.run.last_finished().filter(|_| elapsed >= TITLE_INTERVAL) else {
-            return;
-        };
-        let units = match frame.units_visible {
-            0 => String::new(),
-            count => format!("{} units, ", indicatif::HumanCount(count.into())),
-        };
-        self.surface.window.set_title(&format!(
-            "{} - {} - {:.0} fps, {units}{:.2} M triangles, {} MiB - {}",
-            self.show.title,
-            switches::describe(self.run.renderer.options(), frame),
-            f64::from(self.frames - self.titled.1) / elapsed.as_secs_f64(),
-            frame.triangles as f64 / 1e6,
-            self.run.scene.streamer().stats().used_bytes >> 20,
-            switches::KEYS,
-        ));
-        self.titled = (Instant::now(), self.frames);
+    /// Saves what the window shows, under the first numbered name that is free.
+    fn save_screenshot(&mut self) -> anyhow::Result<String> {
+        let stem = self.run.show.default_screenshot.with_extension("");
+        let mut paths = (1_u64..).map(|it| PathBuf::from(format!("{}-{it}.png", stem.display())));
+        let path = paths.find(|path| !path.exists()).expect("no folder holds every name");
+        self.run.save_frame(&self.camera(), Some(&self.overlay.drawing), &path)?;
+        Ok(format!("Saved {}.", path.display()))
     }
 
-    /// A window's images cannot be read, so a screenshot is the last frame drawn once more.
-    fn close(self) -> anyhow::Result<()> {
-        let Self { show, args, mut run, surface, pose, size, .. } = self;
-        drop(surface);
-        if let Some(path) = &args.screenshot {
-            let (camera, mut picture) =
-                (show.stage.camera(pose, size), Offscreen::new(&run.gpu, size)?);
-            if args.settle {
-                run.scene.settle(&[camera])?;
+    pub(super) fn close(mut self) -> anyhow::Result<()> {
+        let camera = self.camera();
+        self.selection.clear(&mut self.run.scene.crowd);
+        let Self { painter, mut run, surface, overlay, .. } = self;
+        drop((painter, overlay, surface));
+        if let Some(path) = &run.args.screenshot {
+            if run.args.settle {
+                run.settle(&camera)?;
             }
-            run.frame(&camera, 0.0, (&mut picture).into())?;
-            save_png(&mut picture, path)?;
+            run.save_frame(&camera, None, path)?;
         }
         run.finish()
     }

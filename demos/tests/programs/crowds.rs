@@ -11,7 +11,7 @@ use crate::errors::assert_fails;
 use crate::folder::Folder;
 
 /// Also holds `sail.ffchar`: a red triangle, in centimetres, with the clips `Rest` and `Swell`.
-fn folder() -> Folder {
+pub(crate) fn folder() -> Folder {
     let (folder, mut rig) = (Folder::new(), Rig::new());
     let root = rig.add_node("root", None, Transform::IDENTITY).unwrap();
     let mut red = Material::default();

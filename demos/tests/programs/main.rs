@@ -3,10 +3,14 @@
 mod bake_character;
 mod baking;
 mod crowds;
+#[cfg(target_os = "linux")]
+mod desktop;
 mod errors;
 mod folder;
 mod headless;
 mod lights;
+#[cfg(target_os = "linux")]
+mod overlay;
 mod streaming;
 #[cfg(target_os = "linux")]
 mod window;

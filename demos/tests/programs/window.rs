@@ -1,10 +1,5 @@
 //! Real windows, on an X server of each test's own.
 
-use std::ffi::CString;
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
-
 use farfield_core::Camera;
 use farfield_core::glam::{DVec3, UVec2, Vec3};
 use farfield_jobs::Jobs;
@@ -12,143 +7,29 @@ use farfield_vk::ash::{khr, vk};
 use farfield_vk::{GpuOptions, RenderOptions, Renderer, Scene, Swapchain};
 use x11rb::connection::Connection;
 use x11rb::protocol::xproto::*;
-use x11rb::xcb_ffi::XCBConnection;
 
+use crate::desktop::{Desktop, Viewer, eventually};
 use crate::folder::Folder;
-
-/// A process that does not outlive its test.
-struct Process(Child);
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        self.0.kill().and_then(|()| self.0.wait()).unwrap();
-    }
-}
-
-struct Desktop {
-    x: XCBConnection,
-    display: String,
-    _server: Process,
-}
-
-impl Desktop {
-    fn start() -> Self {
-        let arguments = ["-displayfd", "1", "-screen", "0", "320x240x24", "-nolisten", "tcp"];
-        let mut server = Process(
-            Command::new("Xvfb")
-                .args(arguments)
-                .stdout(Stdio::piped())
-                .spawn()
-                .expect("Xvfb is needed"),
-        );
-        let number =
-            BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        let display = format!(":{number}");
-        let (x, _) = XCBConnection::connect(Some(&CString::new(&*display).unwrap())).unwrap();
-        Self { x, display, _server: server }
-    }
-
-    fn root(&self) -> Window {
-        self.x.setup().roots[0].root
-    }
-
-    fn resize(&self, window: Window, size: UVec2) {
-        self.x
-            .configure_window(window, &ConfigureWindowAux::new().width(size.x).height(size.y))
-            .unwrap()
-            .check()
-            .unwrap();
-    }
-
-    /// The red, green and blue on the screen at a window's last pixel.
-    fn corner(&self, size: UVec2) -> [u8; 3] {
-        let image = self.x.get_image(
-            ImageFormat::Z_PIXMAP,
-            self.root(),
-            size.x as i16 - 1,
-            size.y as i16 - 1,
-            1,
-            1,
-            !0,
-        );
-        let pixel = image.unwrap().reply().unwrap().data;
-        [pixel[2], pixel[1], pixel[0]]
-    }
-
-    /// Waits for a window of some width.
-    fn window(&self, width: u16) -> Window {
-        eventually(|| {
-            let windows = self.x.query_tree(self.root()).unwrap().reply().unwrap().children;
-            let geometry = |window| self.x.get_geometry(window).unwrap().reply();
-            windows.into_iter().find(|&it| geometry(it).is_ok_and(|it| it.width == width))
-        })
-    }
-
-    fn title(&self, window: Window) -> String {
-        let name = self.x.get_property(false, window, AtomEnum::WM_NAME, AtomEnum::ANY, 0, 256);
-        String::from_utf8(name.unwrap().reply().unwrap().value).unwrap()
-    }
-
-    /// Presses and releases the key with an X11 code.
-    fn tap(&self, window: Window, detail: u8) {
-        self.x.set_input_focus(InputFocus::NONE, window, 0_u32).unwrap().check().unwrap();
-        for response_type in [KEY_PRESS_EVENT, KEY_RELEASE_EVENT] {
-            let key = KeyPressEvent { response_type, detail, event: window, ..Default::default() };
-            self.x.send_event(false, window, EventMask::NO_EVENT, key).unwrap().check().unwrap();
-        }
-    }
-
-    /// Does what a window manager does when the close button is pressed.
-    fn ask_to_close(&self, window: Window) {
-        let atom =
-            |name: &str| self.x.intern_atom(false, name.as_bytes()).unwrap().reply().unwrap().atom;
-        let message = ClientMessageEvent::new(
-            32,
-            window,
-            atom("WM_PROTOCOLS"),
-            [atom("WM_DELETE_WINDOW"), 0, 0, 0, 0],
-        );
-        self.x.send_event(false, window, EventMask::NO_EVENT, message).unwrap().check().unwrap();
-    }
-}
-
-#[track_caller]
-fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
-    let start = Instant::now();
-    loop {
-        if let Some(result) = attempt() {
-            return result;
-        }
-        assert!(start.elapsed() < Duration::from_secs(120), "it never happened");
-        std::thread::sleep(Duration::from_millis(20));
-    }
-}
 
 #[test]
 fn the_viewer_fills_its_window_at_every_size_and_closes_cleanly() {
-    let (desktop, folder) = (Desktop::start(), Folder::new());
-    let line =
-        "farfield view town.ffworld --size 80x60 --validate --stats run.json --screenshot last.png";
-    let mut viewer =
-        Process(folder.command(line).env("DISPLAY", &desktop.display).spawn().unwrap());
-    let window = desktop.window(80);
+    let folder = Folder::new();
+    let line = "farfield view town.ffworld --validate --stats run.json --screenshot last.png";
+    let viewer = Viewer::open(&folder, line, [80, 60]);
     for size in [[80, 60], [1, 1], [101, 67], [150, 131]].map(UVec2::from) {
-        desktop.resize(window, size);
-        eventually(|| (desktop.corner(size) != [0; 3]).then_some(()));
+        viewer.desktop.resize(viewer.window, size);
+        eventually(|| (viewer.desktop.corner(size) != [0; 3]).then_some(()));
     }
-    desktop.ask_to_close(window);
-    assert!(eventually(|| viewer.0.try_wait().unwrap()).success());
+    viewer.close();
     assert_eq!(folder.json("run.json")["validation_messages"], 0);
     assert_eq!(folder.picture("last.png").dimensions(), (150, 131));
 }
 
 #[test]
 fn keys_choose_the_path_and_the_view_and_the_title_says_what_ran() {
-    let (desktop, folder) = (Desktop::start(), Folder::new());
-    let line = "farfield view town.ffworld --size 64x48 --shadows off --stats run.json";
-    let mut viewer =
-        Process(folder.command(line).env("DISPLAY", &desktop.display).spawn().unwrap());
-    let window = desktop.window(64);
+    let folder = Folder::new();
+    let line = "farfield view town.ffworld --shadows off --stats run.json";
+    let viewer = Viewer::open(&folder, line, [64, 48]);
     let (two, four, g, m) = (11, 13, 42, 58);
     for (keys, words) in [
         (&[][..], "- forward, 4 pixel lights -"),
@@ -156,11 +37,10 @@ fn keys_choose_the_path_and_the_view_and_the_title_says_what_ran() {
         (&[m], "- forward, 4 pixel lights (a fallback: only the forward and vertex-lit"),
         (&[four], "- vertex-lit, no G-buffer"),
     ] {
-        keys.iter().for_each(|&key| desktop.tap(window, key));
-        eventually(|| desktop.title(window).contains(words).then_some(()));
+        viewer.tap(keys);
+        eventually(|| viewer.desktop.title(viewer.window).contains(words).then_some(()));
     }
-    desktop.ask_to_close(window);
-    assert!(eventually(|| viewer.0.try_wait().unwrap()).success());
+    viewer.close();
     assert_eq!(folder.json("run.json")["path"], "vertex-lit");
 }
 

@@ -1,0 +1,51 @@
+//! What the keys and the mouse do, for `--help` and for the overlay.
+
+/// Under each heading, an input and its effect.
+pub(super) const INPUTS: [(&str, &[(&str, &str)]); 4] = [
+    (
+        "Move",
+        &[
+            ("W A S D, arrows", "Fly; faster with Shift"),
+            ("E, Q", "Rise, sink"),
+            ("Left drag", "Orbit; with Ctrl in the horde"),
+            ("Right, middle drag", "Look around, pan"),
+            ("Wheel", "Zoom"),
+            ("T", "Take the tour"),
+        ],
+    ),
+    (
+        "Select",
+        &[
+            ("Click", "Name an object or a unit"),
+            ("Ctrl + left drag", "Select units; without Ctrl in the horde"),
+            ("X, U", "Hide the selected object, show all again"),
+        ],
+    ),
+    (
+        "Inspect",
+        &[
+            ("V", "Colour by HLOD level"),
+            ("B, N", "Boxes of shown nodes, and of hidden ones"),
+            ("F", "Freeze the selection camera"),
+            ("1 2 3 4", "Forward, deferred, prepass, vertex-lit"),
+            ("P, M", "All pixel lights or four, multisampling"),
+            ("G, L, C", "G-buffer views, light counts, cascades"),
+        ],
+    ),
+    (
+        "Window",
+        &[
+            ("H, F1", "Help"),
+            ("Tab", "Hide or show the overlay"),
+            ("F12", "Save a screenshot"),
+            ("Esc", "Close the help, or quit"),
+        ],
+    ),
+];
+
+pub(super) fn text() -> String {
+    let inputs = INPUTS.iter().flat_map(|(_, inputs)| *inputs);
+    inputs.fold("In a window:".into(), |text, (input, effect)| {
+        format!("{text}\n  {input:20}{effect}")
+    })
+}

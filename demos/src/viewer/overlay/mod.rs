@@ -1,0 +1,201 @@
+//! What is drawn over a window's picture, with egui: two panels, the help, and lines in the world.
+
+mod cards;
+mod figures;
+mod lines;
+mod marks;
+mod nodes;
+mod options;
+mod painter;
+mod style;
+
+use std::sync::Arc;
+
+use egui::{Align2, Context, Event, LayerId, Order, Pos2, RawInput, ViewportId, vec2};
+use farfield_core::Camera;
+use farfield_core::glam::DVec2;
+use winit::event::WindowEvent;
+use winit::keyboard::{KeyCode, PhysicalKey};
+use winit::window::Window;
+
+use self::cards::Notice;
+use self::figures::Figures;
+use self::lines::Lines;
+use self::nodes::Nodes;
+use self::options::Options;
+pub(super) use self::painter::{Drawing, Painter};
+use super::run::Run;
+use super::selection::Selection;
+use super::settings::Settings;
+
+/// A smaller window, in points, has no room for the panels.
+const LEAST_ROOM: egui::Vec2 = vec2(500.0, 200.0);
+/// Every Vulkan device has images this large.
+const ATLAS_SIDE: usize = 2048;
+
+/// What the overlay of one frame tells about.
+pub(super) struct Subject<'a> {
+    pub(super) run: &'a Run<'a>,
+    pub(super) camera: &'a Camera,
+    pub(super) selection: &'a Selection,
+    /// The corners of the rectangle that is being dragged, in pixels.
+    pub(super) band: Option<[DVec2; 2]>,
+    /// Since the frame before.
+    pub(super) seconds: f32,
+}
+
+pub(super) struct Overlay {
+    context: Context,
+    input: egui_winit::State,
+    /// What came after a press, and waits for the next frame.
+    backlog: Vec<Event>,
+    /// In pixels.
+    cursor: Pos2,
+    is_shown: bool,
+    shows_help: bool,
+    figures: Figures,
+    options: Options,
+    nodes: Nodes,
+    notice: Option<Notice>,
+    /// Of the last frame.
+    pub(super) drawing: Drawing,
+}
+
+impl Overlay {
+    pub(super) fn new(window: &Window, is_shown: bool) -> Self {
+        let (context, scale) = (Context::default(), Some(window.scale_factor() as f32));
+        style::apply(&context);
+        let (id, atlas_side) = (ViewportId::ROOT, Some(ATLAS_SIDE));
+        Self {
+            input: egui_winit::State::new(context.clone(), id, window, scale, None, atlas_side),
+            context,
+            backlog: Vec::new(),
+            cursor: Pos2::ZERO,
+            is_shown,
+            shows_help: false,
+            figures: Figures::default(),
+            options: Options::default(),
+            nodes: Nodes::default(),
+            notice: None,
+            drawing: Drawing::default(),
+        }
+    }
+
+    /// Says whether an event is the overlay's alone. A release never is, or something would stay held.
+    pub(super) fn takes(&mut self, window: &Window, event: &WindowEvent) -> bool {
+        let has_keyboard = self.context.egui_wants_keyboard_input();
+        let taken = match event {
+            WindowEvent::CursorMoved { position, .. } => {
+                self.cursor = Pos2::new(position.x as f32, position.y as f32);
+                false
+            }
+            WindowEvent::MouseInput { state, .. } => state.is_pressed() && self.has_pointer(),
+            WindowEvent::MouseWheel { .. } => self.has_pointer(),
+            // Egui would move the focus to a widget, and then keep all keys.
+            WindowEvent::KeyboardInput { event, .. }
+                if event.physical_key == PhysicalKey::Code(KeyCode::Tab) && !has_keyboard =>
+            {
+                return false;
+            }
+            WindowEvent::KeyboardInput { event, .. } => {
+                event.state.is_pressed() && (has_keyboard || self.context.any_popup_open())
+            }
+            _ => false,
+        };
+        // Its own verdict goes by where the pointer was in the last frame.
+        let _ = self.input.on_window_event(window, event);
+        taken
+    }
+
+    /// A click beside an open list only closes that.
+    fn has_pointer(&self) -> bool {
+        let layer = self.context.layer_id_at(self.cursor / self.context.pixels_per_point());
+        layer.is_some_and(|layer| layer.order != Order::Background) || self.context.any_popup_open()
+    }
+
+    /// Says whether the key is one of the overlay's.
+    pub(super) fn press(&mut self, key: KeyCode) -> bool {
+        let switch = match key {
+            KeyCode::Tab => &mut self.is_shown,
+            KeyCode::KeyH | KeyCode::F1 => &mut self.shows_help,
+            KeyCode::Escape if self.shows_help => &mut self.shows_help,
+            KeyCode::KeyB => &mut self.nodes.boxes.shown,
+            KeyCode::KeyN => &mut self.nodes.boxes.hidden,
+            _ => return false,
+        };
+        *switch = !*switch;
+        true
+    }
+
+    /// Shows what was done or why it was refused, for some seconds and in the terminal.
+    pub(super) fn report(&mut self, outcome: anyhow::Result<String>) {
+        let notice = Notice::new(outcome);
+        eprintln!("{notice}");
+        self.notice = Some(notice);
+    }
+
+    /// Makes the next [`drawing`](Self::drawing), and returns the settings as the user has left them.
+    pub(super) fn lay_out(
+        &mut self,
+        window: &Window,
+        subject: &Subject,
+    ) -> anyhow::Result<Settings> {
+        let mut settings = Settings::of(subject.run);
+        self.figures.note(subject.run, subject.seconds);
+        self.nodes.select(subject.run, subject.camera)?;
+        self.notice.take_if(|notice| notice.has_expired_after(subject.seconds));
+
+        let (context, input) = (self.context.clone(), self.take_input(window));
+        let mut output = context.run_ui(input, |ui| self.show(ui.ctx(), subject, &mut settings));
+        self.input.handle_platform_output(window, output.platform_output);
+        // The glyphs are its only texture.
+        if !output.textures_delta.is_empty() {
+            self.drawing.atlas = Arc::new(context.fonts(|fonts| fonts.image()));
+            output.textures_delta.clear();
+        }
+        self.drawing.pixels_per_point = output.pixels_per_point;
+        self.drawing.primitives = context.tessellate(output.shapes, output.pixels_per_point);
+        Ok(settings)
+    }
+
+    /// The input up to the first press, since a slider misses one that ends in the same frame.
+    fn take_input(&mut self, window: &Window) -> RawInput {
+        let mut input = self.input.take_egui_input(window);
+        self.backlog.append(&mut input.events);
+        let is_press = |event: &Event| matches!(event, Event::PointerButton { pressed: true, .. });
+        let end = self.backlog.iter().position(is_press).map_or(self.backlog.len(), |at| at + 1);
+        input.events.extend(self.backlog.drain(..end));
+        input
+    }
+
+    fn show(&mut self, context: &Context, subject: &Subject, settings: &mut Settings) {
+        if self.shows_help {
+            cards::help(context);
+        }
+        let lines = Lines::new(context.layer_painter(LayerId::background()), subject.camera);
+        subject.band.iter().for_each(|&corners| marks::band(&lines, corners));
+        if !self.is_shown {
+            return;
+        }
+        let Subject { run, selection, .. } = *subject;
+        self.nodes.draw(&lines, run);
+        run.frozen
+            .iter()
+            .for_each(|camera| marks::frustum(&lines, camera, run.show.stage.radius()));
+        marks::selection(&lines, selection, run);
+        cards::status(context, selection.describe(run), self.notice.as_ref());
+
+        let room = context.content_rect().size();
+        if room.x >= LEAST_ROOM.x && room.y >= LEAST_ROOM.y {
+            style::panel(context, "Statistics", Align2::LEFT_TOP, 196.0, |ui| {
+                self.figures.show(ui, run, self.nodes.stats());
+            });
+            style::panel(context, "Options", Align2::RIGHT_TOP, 236.0, |ui| {
+                self.options.show(ui, run, settings, &mut self.nodes.boxes);
+                self.nodes.legend(ui, run);
+                ui.add_space(4.0);
+                ui.weak("H for help, Tab to hide");
+            });
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! What the user has selected, and the objects that the user has hidden.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use farfield_core::crowd::{Crowd, UnitId};
+use farfield_core::glam::{DVec2, DVec3};
+use farfield_core::stream::WorldId;
+use farfield_core::{Bounds, ObjectId};
+use farfield_vk::{Picked, Renderer, Scene};
+use indicatif::HumanCount;
+
+use super::gestures::Gesture;
+use super::run::Run;
+
+/// Of selected units, and of the marks on whatever is selected.
+pub(super) const HIGHLIGHT: [u8; 3] = [70, 215, 255];
+
+#[derive(Default)]
+enum Selected {
+    #[default]
+    Nothing,
+    Object {
+        world: WorldId,
+        object: ObjectId,
+        /// Where it was clicked.
+        point: DVec3,
+    },
+    /// Each with the tint that it had.
+    Units(Vec<(UnitId, [u8; 3])>),
+}
+
+/// The words for a selection.
+#[derive(Clone, Default)]
+pub(super) struct Label {
+    pub(super) name: String,
+    pub(super) details: String,
+}
+
+#[derive(Default)]
+pub(super) struct Selection {
+    selected: Selected,
+    label: Label,
+    hidden: Vec<(WorldId, ObjectId)>,
+}
+
+impl Selection {
+    /// Asks what a gesture has selected. [`update`](Self::update) gets the answer a few frames later.
+    pub(super) fn ask(gesture: Gesture, renderer: &mut Renderer) {
+        let pixel = |at: DVec2| at.max(DVec2::ZERO).as_uvec2();
+        match gesture {
+            Gesture::Click(at) => renderer.pick(pixel(at)),
+            Gesture::Rectangle(from, to) => renderer.pick_units(pixel(from), pixel(to)),
+        };
+    }
+
+    /// Takes in the newest answer, if there is one, and tells the terminal what it was.
+    pub(super) fn update(&mut self, run: &mut Run) -> anyhow::Result<()> {
+        let Some((_, picked)) = run.renderer.take_picks(&run.scene).pop() else { return Ok(()) };
+        self.clear(&mut run.scene.crowd);
+        match picked {
+            Picked::Object { world, object, position: point, .. } => {
+                let name = run.show.world.read_object(object)?.unwrap_or_default().name;
+                let name = if name.is_empty() { "No name".into() } else { name };
+                self.label = Label { name, details: format!("object {object} at {point:.1}") };
+                self.selected = Selected::Object { world, object, point };
+            }
+            Picked::Unit { unit, .. } => self.select_units(&[unit], run),
+            Picked::Units(units) if !units.is_empty() => self.select_units(&units, run),
+            _ => return Ok(()),
+        }
+        eprintln!("Selected {} ({}).", self.label.name.escape_debug(), self.label.details);
+        Ok(())
+    }
+
+    fn select_units(&mut self, units: &[UnitId], run: &mut Run) {
+        let kind = |unit| run.actions.iter().find_map(|it| it.unit_kind(unit)).unwrap_or("Unit");
+        self.label = if let &[unit] = units {
+            Label { name: kind(unit).into(), details: format!("unit {}", unit.index()) }
+        } else {
+            let mut counts = BTreeMap::<_, u64>::new();
+            units.iter().for_each(|&unit| *counts.entry(kind(unit)).or_default() += 1);
+            let mut counts = Vec::from_iter(counts);
+            counts.sort_by_key(|&(_, count)| Reverse(count));
+            let kinds =
+                counts.iter().map(|&(kind, count)| format!("{kind} × {}", HumanCount(count)));
+            let name = format!("{} units", HumanCount(units.len() as u64));
+            Label { name, details: Vec::from_iter(kinds).join(", ") }
+        };
+        let tinted = units.iter().filter_map(|&id| {
+            let mut unit = run.scene.crowd.unit_mut(id)?;
+            let tint = unit.tint();
+            unit.set_tint(HIGHLIGHT);
+            Some((id, tint))
+        });
+        self.selected = Selected::Units(tinted.collect());
+    }
+
+    pub(super) fn clear(&mut self, crowd: &mut Crowd) {
+        if let Selected::Units(units) = std::mem::take(&mut self.selected) {
+            for (unit, tint) in units {
+                crowd.unit_mut(unit).iter_mut().for_each(|unit| unit.set_tint(tint));
+            }
+        }
+    }
+
+    /// Hides the selected object, and says what it did.
+    pub(super) fn hide(&mut self, scene: &mut Scene) -> anyhow::Result<String> {
+        let Selected::Object { world, object, .. } = self.selected else {
+            anyhow::bail!("click an object first, to hide it");
+        };
+        scene.set_hidden(world, object, true)?;
+        self.hidden.push((world, object));
+        self.selected = Selected::Nothing;
+        Ok(format!("Hid object {object}. U shows it again."))
+    }
+
+    /// Shows what [`hide`](Self::hide) has hidden, and says what it did.
+    pub(super) fn show_all(&mut self, scene: &mut Scene) -> anyhow::Result<String> {
+        let count = self.hidden.len();
+        for (world, object) in self.hidden.drain(..) {
+            scene.set_hidden(world, object, false)?;
+        }
+        Ok(match count {
+            0 => "Nothing is hidden.".into(),
+            1 => "The hidden object is back.".into(),
+            _ => format!("{count} hidden objects are back."),
+        })
+    }
+
+    /// What is selected, and what it is doing now if an action knows.
+    pub(super) fn describe(&self, run: &Run) -> Option<(&Label, Option<String>)> {
+        let mut actions = run.actions.iter();
+        let state = match &self.selected {
+            Selected::Nothing => return None,
+            Selected::Object { object, .. } => actions.find_map(|it| it.object_state(*object)),
+            Selected::Units(units) => match units[..] {
+                [(unit, _)] => actions.find_map(|it| it.unit_state(unit)),
+                _ => None,
+            },
+        };
+        Some((&self.label, state))
+    }
+
+    /// Where the selected object was clicked, and its box if an action knows that.
+    pub(super) fn object(&self, run: &Run) -> Option<(DVec3, Option<Bounds>)> {
+        let Selected::Object { object, point, .. } = self.selected else { return None };
+        Some((point, run.actions.iter().find_map(|it| it.object_bounds(object))))
+    }
+
+    pub(super) fn units(&self) -> impl ExactSizeIterator<Item = UnitId> {
+        let units = if let Selected::Units(units) = &self.selected { &units[..] } else { &[] };
+        units.iter().map(|&(unit, _)| unit)
+    }
+}
