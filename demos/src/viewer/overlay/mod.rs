@@ -65,6 +65,8 @@ impl Overlay {
     pub(super) fn new(window: &Window, is_shown: bool) -> Self {
         let (context, scale) = (Context::default(), Some(window.scale_factor() as f32));
         style::apply(&context);
+        // A click takes two frames, which may be slow ones.
+        context.options_mut(|options| options.input_options.max_click_duration = f64::INFINITY);
         let (id, atlas_side) = (ViewportId::ROOT, Some(ATLAS_SIDE));
         Self {
             input: egui_winit::State::new(context.clone(), id, window, scale, None, atlas_side),
