@@ -11,6 +11,9 @@ use super::device::BLOCK_BYTES;
 use super::{Device, Owned};
 use crate::error::{Error, Result};
 
+/// What `pool.glsl` promises of every address. A driver need not ask for as much.
+const ADDRESS_ALIGNMENT: u64 = 16;
+
 /// Where a buffer's memory is, and who uses it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Home {
@@ -57,10 +60,12 @@ impl Buffer {
             Home::Readback => MemoryLocation::GpuToCpu,
         };
         let alone = matches!(home, Home::Pool | Home::Staging) || bytes >= BLOCK_BYTES / 4;
+        // SAFETY: the buffer was just created.
+        let mut requirements = unsafe { device.raw.get_buffer_memory_requirements(owned.raw) };
+        requirements.alignment = requirements.alignment.max(ADDRESS_ALIGNMENT);
         let memory = owned.memory.insert(device.allocate(&AllocationCreateDesc {
             name: "buffer",
-            // SAFETY: the buffer was just created.
-            requirements: unsafe { device.raw.get_buffer_memory_requirements(owned.raw) },
+            requirements,
             location,
             linear: true,
             allocation_scheme: match alone {
