@@ -43,7 +43,7 @@ pub enum Error {
     /// [`Gpu::close`](crate::Gpu::close) was called while something made from it was alive.
     #[error("the GPU is still in use, with {0} allocations")]
     StillInUse(u64),
-    /// The world is not in the scene, or has fewer objects.
+    /// The world has fewer objects.
     #[error("there is no object {0} in that world")]
     UnknownObject(farfield_core::ObjectId),
     /// A scene was updated, or a renderer used, while a [`HostFrame`](crate::HostFrame) of it was open.
@@ -63,7 +63,7 @@ pub enum Error {
     /// The streamer refused.
     #[error(transparent)]
     Stream(#[from] StreamError),
-    /// A camera, a placement or a rule of selection is degenerate.
+    /// A frame's camera is degenerate.
     #[error(transparent)]
     Select(#[from] SelectError),
 }

@@ -250,5 +250,7 @@ fn sampler(source: &json::texture::Sampler) -> Result<Sampler, InputError> {
     };
     let sharp = source.mag_filter == Some(Checked::Valid(MagFilter::Nearest));
     let magnify = if sharp { Filter::Nearest } else { Filter::Linear };
-    Ok(Sampler { wrap: [wrap(source.wrap_s)?, wrap(source.wrap_t)?], magnify })
+    let mut sampler = Sampler::default();
+    (sampler.wrap, sampler.magnify) = ([wrap(source.wrap_s)?, wrap(source.wrap_t)?], magnify);
+    Ok(sampler)
 }

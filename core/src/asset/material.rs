@@ -41,7 +41,7 @@ pub struct Material<T = AssetId> {
     pub variants: Vec<ShaderVariant>,
     /// The highest LOD of a variant that it may use. Default: any.
     pub max_shader_lod: u16,
-    /// The textures, indexed by [`TextureSlot`].
+    /// The textures, indexed by [`TextureSlot`]. Later releases may have more slots.
     pub textures: [Option<TextureUse<T>>; TextureSlot::ALL.len()],
 }
 
@@ -108,7 +108,8 @@ impl<T> Material<T> {
             lightmap_intensity: self.lightmap_intensity,
             variants: self.variants.clone(),
             max_shader_lod: self.max_shader_lod,
-            textures: TextureSlot::ALL.map(|slot| {
+            textures: std::array::from_fn(|index| {
+                let slot = TextureSlot::ALL[index];
                 self.texture(slot).map(|old| TextureUse {
                     texture: rename(slot, &old.texture),
                     sampler: old.sampler,
@@ -181,7 +182,7 @@ pub enum TextureSlot {
 
 impl TextureSlot {
     /// Every slot, in the order of [`Material::textures`].
-    pub const ALL: &[Self; 6] = &[
+    pub const ALL: &[Self] = &[
         Self::BaseColor,
         Self::MetallicRoughness,
         Self::Normal,
@@ -215,6 +216,7 @@ impl<T> TextureUse<T> {
 
 /// How a texture is filtered and wrapped. Minification always blends mipmaps.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub struct Sampler {
     /// Along U and V.
     pub wrap: [Wrap; 2],

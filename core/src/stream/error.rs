@@ -19,6 +19,9 @@ pub enum StreamError {
         /// The least budget that would do.
         minimum_bytes: u64,
     },
+    /// The world has been removed.
+    #[error("that world has been removed")]
+    UnknownWorld,
     /// An option or the time step is out of its range.
     #[error("{0}")]
     OutOfRange(&'static str),

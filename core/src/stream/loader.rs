@@ -1,6 +1,7 @@
 //! Runs a streamer's reads on background threads.
 
 use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Mutex, PoisonError};
 
 use farfield_jobs::Jobs;
 
@@ -11,7 +12,8 @@ use super::{Completion, Streamer};
 pub struct Loader {
     jobs: Jobs,
     sender: Sender<Completion>,
-    receiver: Receiver<Completion>,
+    /// Never locked: the mutex only makes it `Sync`.
+    receiver: Mutex<Receiver<Completion>>,
     running: usize,
 }
 
@@ -19,7 +21,7 @@ impl Loader {
     /// A loader on the background threads of `jobs`.
     pub fn new(jobs: &Jobs) -> Self {
         let (sender, receiver) = channel();
-        Self { jobs: jobs.clone(), sender, receiver, running: 0 }
+        Self { jobs: jobs.clone(), sender, receiver: receiver.into(), running: 0 }
     }
 
     /// Starts the reads that the last update asked for.
@@ -34,7 +36,8 @@ impl Loader {
 
     /// Hands back the reads that have finished, without waiting.
     pub fn collect(&mut self, streamer: &mut Streamer) {
-        for completion in self.receiver.try_iter() {
+        let receiver = self.receiver.get_mut().unwrap_or_else(PoisonError::into_inner);
+        for completion in receiver.try_iter() {
             self.running -= 1;
             streamer.complete(completion);
         }
@@ -43,7 +46,8 @@ impl Loader {
     /// Waits for every running read and hands it back. Called before each update, it makes
     /// streaming independent of the disk's speed, so that runs repeat.
     pub fn wait(&mut self, streamer: &mut Streamer) {
-        for completion in self.receiver.iter().take(std::mem::take(&mut self.running)) {
+        let receiver = self.receiver.get_mut().unwrap_or_else(PoisonError::into_inner);
+        for completion in receiver.iter().take(std::mem::take(&mut self.running)) {
             streamer.complete(completion);
         }
     }

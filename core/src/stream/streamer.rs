@@ -90,21 +90,28 @@ impl Streamer {
         &self.select
     }
 
-    /// Changes the rules of selection. The next update checks them.
-    pub fn set_select_options(&mut self, select: SelectOptions) {
+    /// Changes the rules of selection.
+    ///
+    /// # Errors
+    /// If one is out of range.
+    pub fn set_select_options(&mut self, select: SelectOptions) -> Result<(), StreamError> {
+        select.check()?;
         (self.select, self.unseen_change) = (select, true);
+        Ok(())
     }
 
     /// Starts to stream a world.
     ///
     /// # Errors
-    /// If the budget cannot hold its coarsest level beside the other worlds'.
+    /// If the placement is degenerate, or the budget cannot hold its coarsest level beside the other
+    /// worlds'.
     pub fn add_world(
         &mut self,
         file: World,
         placement: Placement,
         store: &dyn Store,
     ) -> Result<WorldId, StreamError> {
+        placement.check()?;
         let id = WorldId(self.worlds_added);
         let world = StreamedWorld::new(id, file, placement);
         self.floor(store).beside(world.floor(store)).check(&self.options, store)?;
@@ -113,25 +120,35 @@ impl Streamer {
         Ok(id)
     }
 
-    /// Releases all of a world. An id that is already removed is ignored, here and in the setters.
-    pub fn remove_world(&mut self, id: WorldId, store: &mut dyn Store) {
+    /// Releases all of a world, and says whether it was there.
+    pub fn remove_world(&mut self, id: WorldId, store: &mut dyn Store) -> bool {
         while let Some(&node) = self.world(id).and_then(|world| world.held.last()) {
             self.residency.unload(id, node, store);
         }
-        self.residency.worlds.remove(&id);
         self.unseen_change = true;
+        self.residency.worlds.remove(&id).is_some()
     }
 
-    /// Moves a world. The next update checks the placement.
-    pub fn set_placement(&mut self, id: WorldId, placement: Placement) {
-        self.residency.worlds.entry(id).and_modify(|world| world.placement = placement);
-        self.unseen_change = true;
+    /// Moves a world.
+    ///
+    /// # Errors
+    /// If there is no such world, or the placement is degenerate.
+    pub fn set_placement(&mut self, id: WorldId, placement: Placement) -> Result<(), StreamError> {
+        placement.check()?;
+        self.change_world(id)?.placement = placement;
+        Ok(())
     }
 
-    /// Adds `bias` to the priority of all a world's nodes. The next update checks it.
-    pub fn set_priority_bias(&mut self, id: WorldId, bias: f32) {
-        self.residency.worlds.entry(id).and_modify(|world| world.priority_bias = bias);
-        self.unseen_change = true;
+    /// Adds `bias` to the priority of all a world's nodes.
+    ///
+    /// # Errors
+    /// If there is no such world, or the bias is not finite.
+    pub fn set_priority_bias(&mut self, id: WorldId, bias: f32) -> Result<(), StreamError> {
+        if !bias.is_finite() {
+            return Err(StreamError::OutOfRange("a world's priority bias must be finite"));
+        }
+        self.change_world(id)?.priority_bias = bias;
+        Ok(())
     }
 
     /// One of its worlds.
@@ -145,8 +162,13 @@ impl Streamer {
     }
 
     /// Also loads and keeps what this camera would need, for a teleport or a loading screen.
-    pub fn set_preload(&mut self, camera: Option<Camera>) {
+    ///
+    /// # Errors
+    /// If the camera is degenerate.
+    pub fn set_preload(&mut self, camera: Option<Camera>) -> Result<(), StreamError> {
+        camera.iter().try_for_each(Camera::check)?;
         (self.preload, self.preloading, self.unseen_change) = (camera, camera.is_some(), true);
+        Ok(())
     }
 
     /// Whether the preloaded place has all the detail that it is going to get.
@@ -204,7 +226,7 @@ impl Streamer {
     /// for what they need most. Requests are ranked afresh each time, so none goes stale.
     ///
     /// # Errors
-    /// If a camera, a placement, a rule of selection or the time step is degenerate.
+    /// If a camera or the time step is degenerate.
     pub fn update(
         &mut self,
         cameras: &[Camera],
@@ -215,10 +237,7 @@ impl Streamer {
         if !(seconds >= 0.0 && seconds.is_finite()) {
             return Err(StreamError::OutOfRange("the time step must be zero or more seconds"));
         }
-        if !self.worlds().all(|world| world.priority_bias.is_finite()) {
-            return Err(StreamError::OutOfRange("a world's priority bias must be finite"));
-        }
-        cameras.iter().chain(&self.preload).try_for_each(Camera::check)?;
+        cameras.iter().try_for_each(Camera::check)?;
         self.clock = (self.clock.0 + 1, self.clock.1 + f64::from(seconds));
         self.observe(cameras, seconds);
 
@@ -243,6 +262,12 @@ impl Streamer {
         self.unseen_change =
             stats.evictions > evictions || stats.used_bytes > self.options.budget_bytes;
         Ok(())
+    }
+
+    fn change_world(&mut self, id: WorldId) -> Result<&mut StreamedWorld, StreamError> {
+        let world = self.residency.worlds.get_mut(&id).ok_or(StreamError::UnknownWorld)?;
+        self.unseen_change = true;
+        Ok(world)
     }
 
     fn floor(&self, store: &dyn Store) -> Floor {

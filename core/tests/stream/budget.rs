@@ -119,7 +119,7 @@ fn a_bias_gives_one_of_two_equal_worlds_the_budget() {
         let land = Land::new(3, false);
         let mut game = with_budget(&land, room_for(24));
         let other = game.add(&land, DVec3::ZERO).unwrap();
-        game.streamer.set_priority_bias(other, bias);
+        game.streamer.set_priority_bias(other, bias).unwrap();
         game.settle(&[standing(25.0, 25.0)]);
         assert_eq!((game.owner(25.0, 25.0), game.owner_in(other, 25.0, 25.0)), (first, second));
     }

@@ -12,7 +12,7 @@ fn with_hysteresis(hysteresis: Hysteresis) -> Simulation {
     let mut game = Simulation::new(&Land::new(1, false), 1);
     let mut select = *game.streamer.select_options();
     select.hysteresis = hysteresis;
-    game.streamer.set_select_options(select);
+    game.streamer.set_select_options(select).unwrap();
     game
 }
 
@@ -153,13 +153,13 @@ fn a_preloaded_place_is_in_full_detail_in_the_first_frame() {
     let mut game = Simulation::new(&Land::new(5, true), 6);
     let (here, there) = ([standing(-100.0, -100.0)], [standing(125.0, 125.0)]);
     game.settle(&here);
-    game.streamer.set_preload(Some(there[0]));
+    game.streamer.set_preload(Some(there[0])).unwrap();
     while !game.streamer.is_preloaded() {
         game.frame(&here);
         assert_eq!(game.owner(-95.0, -95.0), Owner::Itself);
     }
     let reads = game.read_frames.len();
-    game.streamer.set_preload(None);
+    game.streamer.set_preload(None).unwrap();
     game.frame(&there);
     assert_eq!((game.owner(125.0, 125.0), game.read_frames.len()), (Owner::Itself, reads));
 }

@@ -34,7 +34,10 @@ fn play(land: &Land, seed: u64, frames: u64) -> u64 {
             27 => game.set(|options| options.unload_delay_seconds = rng.f32() * rng.f32()),
             28 => game.latency = 1..=rng.u64(1..30),
             29 => game.failure_rate = rng.choice([0.0, 0.01, 0.1]).unwrap(),
-            30 => game.streamer.set_preload(rng.bool().then(|| standing(rng.f64() * 80.0, 0.0))),
+            30 => game
+                .streamer
+                .set_preload(rng.bool().then(|| standing(rng.f64() * 80.0, 0.0)))
+                .unwrap(),
             31 => cameras.resize(rng.usize(1..=2), standing(rng.f64() * -80.0, 30.0)),
             32 => match second.take() {
                 Some(world) => game.remove(world),

@@ -124,7 +124,7 @@ impl Simulation {
             reads: Vec::new(),
             gaps_allowed: false,
         };
-        simulation.streamer.set_select_options(select);
+        simulation.streamer.set_select_options(select).unwrap();
         simulation.add(land, DVec3::ZERO).unwrap();
         simulation
     }

@@ -70,7 +70,7 @@ impl<'a> Run<'a> {
         })?;
         let mut select = SelectOptions::default();
         select.full_detail = args.full_detail;
-        scene.set_select_options(select);
+        scene.set_select_options(select)?;
         actions.iter_mut().try_for_each(|action| action.begin(&mut scene))?;
 
         let mut options = show.render;

@@ -40,7 +40,8 @@ pub struct PickId(u64);
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Picked {
-    /// The pixel shows the sky, lies outside the picture, or showed a unit that has since been removed.
+    /// The pixel shows the sky, lies outside the picture, or showed a unit or a world that has since
+    /// been removed.
     Nothing,
     /// The pixel shows an object, or its part of a proxy.
     #[non_exhaustive]
@@ -248,6 +249,7 @@ impl Batch {
             return Some(Picked::Unit { unit: self.roll.unit(&scene.crowd, id)?, position });
         };
         let &(_, world) = self.worlds.iter().rfind(|&&(first, _)| first <= span)?;
+        scene.streamer().world(world)?;
         // A proxy that was not made by the baker may name no owners.
         (id != u32::MAX).then_some(Picked::Object { world, object: ObjectId(id), position })
     }

@@ -16,7 +16,8 @@ pub struct FrameStats {
     pub fallback: Option<Fallback>,
     /// The spot and point lights that got shadows.
     pub shadowed_lights: u32,
-    /// The triangles drawn for the camera, without those for shadows.
+    /// The triangles drawn for the camera, without those for shadows. Those of hidden objects count
+    /// where they are part of a proxy.
     pub triangles: u64,
     /// The draw commands recorded, in all passes.
     pub draw_calls: u32,

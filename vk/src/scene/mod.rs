@@ -14,7 +14,7 @@ use farfield_core::crowd::Crowd;
 use farfield_core::file::World;
 use farfield_core::light::{Light, ProbeGrid};
 use farfield_core::select::SelectOptions;
-use farfield_core::stream::{LoadFailure, Loader, StreamOptions, Streamer, WorldId};
+use farfield_core::stream::{LoadFailure, Loader, StreamError, StreamOptions, Streamer, WorldId};
 use farfield_core::{Camera, Environment, ObjectId, Placement};
 use farfield_jobs::Jobs;
 use hidden::HiddenObjects;
@@ -28,7 +28,8 @@ use crate::lights::SceneLights;
 
 /// Everything that can be drawn: any number of placed worlds under one budget, a crowd and lights.
 ///
-/// Call [`update`](Self::update) once a frame with all cameras, then render with each.
+/// Call [`update`](Self::update) once a frame with all cameras, then render with each, on any
+/// threads.
 pub struct Scene {
     /// The sun, the sky and the haze.
     pub environment: Environment,
@@ -77,15 +78,16 @@ impl Scene {
     /// Starts to stream a world.
     ///
     /// # Errors
-    /// If the budget cannot hold its coarsest level beside the other worlds'.
+    /// If the placement is degenerate, or the budget cannot hold its coarsest level beside the other
+    /// worlds'.
     pub fn add_world(&mut self, world: World, placement: Placement) -> Result<WorldId> {
         Ok(self.streamer.add_world(world, placement, &self.store)?)
     }
 
-    /// Removes a world, whose memory comes free within two updates.
-    pub fn remove_world(&mut self, world: WorldId) {
-        self.streamer.remove_world(world, &mut self.store);
+    /// Removes a world, and says whether it was there. Its memory comes free within two updates.
+    pub fn remove_world(&mut self, world: WorldId) -> bool {
         self.hidden.remove(world);
+        self.streamer.remove_world(world, &mut self.store)
     }
 
     /// Hides an object or shows it again, from the next update on: at every distance, in shadows
@@ -94,9 +96,11 @@ impl Scene {
     /// # Errors
     /// If the scene has no such world, or that has no such object.
     pub fn set_hidden(&mut self, world: WorldId, object: ObjectId, hidden: bool) -> Result<()> {
-        let objects = self.streamer.world(world).map(|world| world.file().info().objects);
-        let objects =
-            objects.filter(|&count| object.0 < count).ok_or(Error::UnknownObject(object))?;
+        let streamed = self.streamer.world(world).ok_or(StreamError::UnknownWorld)?;
+        let objects = streamed.file().info().objects;
+        if object.0 >= objects {
+            return Err(Error::UnknownObject(object));
+        }
         self.hidden.set((world, objects), object, hidden);
         Ok(())
     }
@@ -107,13 +111,19 @@ impl Scene {
     }
 
     /// Moves a world.
-    pub fn set_placement(&mut self, world: WorldId, placement: Placement) {
-        self.streamer.set_placement(world, placement);
+    ///
+    /// # Errors
+    /// If the scene has no such world, or the placement is degenerate.
+    pub fn set_placement(&mut self, world: WorldId, placement: Placement) -> Result<()> {
+        Ok(self.streamer.set_placement(world, placement)?)
     }
 
     /// Adds `bias` to the streaming priority of all of a world.
-    pub fn set_priority_bias(&mut self, world: WorldId, bias: f32) {
-        self.streamer.set_priority_bias(world, bias);
+    ///
+    /// # Errors
+    /// If the scene has no such world, or the bias is not finite.
+    pub fn set_priority_bias(&mut self, world: WorldId, bias: f32) -> Result<()> {
+        Ok(self.streamer.set_priority_bias(world, bias)?)
     }
 
     /// Changes how the scene streams.
@@ -125,13 +135,19 @@ impl Scene {
     }
 
     /// Changes how much detail is streamed and drawn.
-    pub fn set_select_options(&mut self, options: SelectOptions) {
-        self.streamer.set_select_options(options);
+    ///
+    /// # Errors
+    /// If an option is out of range.
+    pub fn set_select_options(&mut self, options: SelectOptions) -> Result<()> {
+        Ok(self.streamer.set_select_options(options)?)
     }
 
     /// Also loads and keeps what this camera would need: see [`Streamer::is_preloaded`].
-    pub fn set_preload(&mut self, camera: Option<Camera>) {
-        self.streamer.set_preload(camera);
+    ///
+    /// # Errors
+    /// If the camera is degenerate.
+    pub fn set_preload(&mut self, camera: Option<Camera>) -> Result<()> {
+        Ok(self.streamer.set_preload(camera)?)
     }
 
     /// The nodes that could not be loaded, each reported once. Their proxies stay.
@@ -148,8 +164,8 @@ impl Scene {
     /// lights and what is hidden. It never waits for a read.
     ///
     /// # Errors
-    /// If a camera, a placement, a light or an option is degenerate, a
-    /// [`HostFrame`](crate::HostFrame) of the scene is open, or the device fails.
+    /// If a camera, a light or the time step is degenerate, a [`HostFrame`](crate::HostFrame) of the
+    /// scene is open, or the device fails.
     pub fn update(&mut self, cameras: &[Camera], seconds: f32) -> Result<()> {
         let options = *self.streamer.options();
         let sizes = self.streamer.worlds().map(|world| world.file().info().bytes);

@@ -50,7 +50,7 @@ fn an_object_takes_its_coarser_lod_once_the_error_is_too_small_to_see() {
     let triangles_from =
         |studio: &mut Studio, z| studio.shoot(&camera([0.0, 0.0, z], [0.0; 3])).stats.triangles;
     assert_eq!([11.6, 11.8].map(|z| triangles_from(&mut studio, z)), [12, 2]);
-    studio.scene.set_select_options(full_detail());
+    studio.scene.set_select_options(full_detail()).unwrap();
     assert_eq!(triangles_from(&mut studio, 500.0), 12);
     studio.close();
 }
@@ -59,7 +59,7 @@ fn an_object_takes_its_coarser_lod_once_the_error_is_too_small_to_see() {
 fn draw_calls_do_not_grow_with_the_number_of_meshes() {
     let [small, large] = [2, 5].map(|levels| {
         let mut studio = Studio::of(chequered(levels));
-        studio.scene.set_select_options(full_detail());
+        studio.scene.set_select_options(full_detail()).unwrap();
         let stats = studio.shoot(&camera([0.0, 400.0, 1.0], [0.0; 3])).stats;
         studio.close();
         stats
@@ -91,7 +91,7 @@ fn a_device_with_no_optional_feature_draws_the_same_pictures() {
 fn a_steady_frame_allocates_no_more_for_a_larger_world() {
     let [small, large] = [2, 5].map(|levels| {
         let mut studio = Studio::of(chequered(levels));
-        studio.scene.set_select_options(full_detail());
+        studio.scene.set_select_options(full_detail()).unwrap();
         let drift = |studio: &mut Studio| {
             (0..8).for_each(|x| studio.step(&camera([x.into(), 400.0, 1.0], [0.0; 3])));
         };

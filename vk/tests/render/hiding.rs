@@ -1,5 +1,6 @@
 //! Hidden objects are gone from pictures and shadows, as objects and from proxies.
 
+use farfield_core::stream::StreamError;
 use farfield_core::stream::StreamOptions;
 use farfield_core::{Camera, ObjectId, Placement};
 use farfield_vk::Error;
@@ -94,7 +95,7 @@ fn each_world_hides_its_own_and_an_unknown_object_is_refused() {
 
     studio.scene.remove_world(second);
     let removed = studio.scene.set_hidden(second, ObjectId(0), true);
-    assert!(matches!(removed, Err(Error::UnknownObject(_))));
+    assert!(matches!(removed, Err(Error::Stream(StreamError::UnknownWorld))));
     assert_eq!(standing(&studio.shoot(&overhead())), [[false, true, true, true]; 2]);
     studio.close();
 }

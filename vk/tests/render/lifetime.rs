@@ -6,6 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use farfield_core::Placement;
 use farfield_core::crowd::{Crowd, Spawn};
 use farfield_core::select::SelectOptions;
+use farfield_core::stream::StreamError;
 use farfield_jobs::Jobs;
 use farfield_vk::{Error, Gpu, HostFrame, Offscreen, Renderer, Scene, Shadows, Swapchain};
 use glam::{DAffine3, Quat, UVec2, Vec3};
@@ -44,6 +45,29 @@ fn bad_arguments_are_errors_and_the_next_frame_is_whole() {
     ));
 
     assert_eq!(before.differences(&studio.shoot(&good)), 0);
+    studio.close();
+}
+
+#[test]
+fn a_bad_setting_is_refused_at_once_and_changes_nothing() {
+    let (mut studio, good) = (one_cube(), camera([0.0, 1.0, 2.0], [0.0; 3]));
+    let (before, world, scene) = (studio.shoot(&good), studio.world(), &mut studio.scene);
+    let flat = Placement { scale: 0.0, ..Placement::default() };
+    let mut select = SelectOptions::default();
+    select.bias = f32::NAN;
+    assert!(scene.add_world(terrace(AS_OBJECTS), flat).is_err());
+    assert!(scene.set_placement(world, flat).is_err());
+    assert!(scene.set_priority_bias(world, f32::NAN).is_err());
+    assert!(scene.set_select_options(select).is_err());
+    assert!(scene.set_preload(Some(camera([1.0; 3], [1.0; 3]))).is_err());
+    assert_eq!(before.differences(&studio.shoot(&good)), 0);
+
+    assert_eq!([(); 2].map(|()| studio.scene.remove_world(world)), [true, false]);
+    let moved = studio.scene.set_placement(world, Placement::default());
+    assert!(matches!(moved, Err(Error::Stream(StreamError::UnknownWorld))));
+    // Even with no update between, nothing of it is read.
+    studio.renderer.render(&studio.scene, &good, &mut studio.target).unwrap();
+    assert_eq!(studio.picture(&good).stats.triangles, 0);
     studio.close();
 }
 
@@ -116,7 +140,7 @@ fn a_unit_takes_no_level_beyond_its_last_however_small_the_bias() {
     let mut options = SelectOptions::default();
     options.metric = farfield_core::select::Metric::ScreenError { pixels: 1e30 };
     (options.bias, options.cull_fraction) = (1e-30, 0.0);
-    studio.scene.set_select_options(options);
+    studio.scene.set_select_options(options).unwrap();
     assert_eq!(studio.shoot(&camera).stats.triangles, 12);
     studio.close();
 }
@@ -157,5 +181,27 @@ fn threads_share_a_gpu_and_a_renderer_can_change_scenes() {
     let foreign = Scene::new(&Gpu::new(&validated()).unwrap(), &jobs).unwrap();
     assert!(matches!(second.render(&foreign, &camera, target), Err(Error::DifferentGpus)));
     drop((second, others));
+    studio.close();
+}
+
+#[test]
+fn two_threads_draw_one_scene_at_once() {
+    fn is_error<T: std::error::Error + Send + Sync + 'static>() {}
+    is_error::<Error>();
+    let (mut studio, camera) = (one_cube(), camera([0.0, 1.0, 2.0], [0.0; 3]));
+    let expected = studio.shoot(&camera).image.into_raw();
+    let (gpu, scene) = (&studio.gpu, &studio.scene);
+    let draw = || {
+        let mut renderer = Renderer::new(gpu, &Jobs::new(1), small_shadows()).unwrap();
+        let mut target = Offscreen::new(gpu, SIZE).unwrap();
+        for _ in 0..4 {
+            renderer.render(scene, &camera, &mut target).unwrap();
+            assert!(target.read_pixels().unwrap() == expected);
+        }
+    };
+    std::thread::scope(|threads| {
+        threads.spawn(draw);
+        draw();
+    });
     studio.close();
 }

@@ -268,7 +268,8 @@ fn a_worlds_own_lights_move_and_grow_with_it() {
     let (id, far) = (studio.scene.streamer().worlds().next().unwrap().id(), DVec3::splat(6.4e6));
     studio
         .scene
-        .set_placement(id, Placement { translation: far, scale: 3.0, ..Placement::default() });
+        .set_placement(id, Placement { translation: far, scale: 3.0, ..Placement::default() })
+        .unwrap();
     let there = studio.shoot(&camera((far + DVec3::Y * 30.0).into(), far.into()));
     assert_eq!(here.differences(&there), 0);
     studio.close();

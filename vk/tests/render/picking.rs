@@ -71,6 +71,17 @@ fn a_pick_has_its_world_and_its_point_far_from_the_origin() {
 }
 
 #[test]
+fn an_answer_never_names_a_world_that_has_been_removed() {
+    let (mut studio, above) = (Studio::of(terrace(AS_OBJECTS)), camera([0.0, 8.0, 0.1], [0.0; 3]));
+    assert_eq!(pick_at(&mut studio, &above, [ROOFS[0]]).map(object), [Some(0)]);
+    studio.renderer.pick(pixel_of(&above, ROOFS[0]));
+    studio.step(&above);
+    assert!(studio.scene.remove_world(studio.world()));
+    assert_eq!(answers(&mut studio, &above), [Picked::Nothing]);
+    studio.close();
+}
+
+#[test]
 fn a_pick_passes_through_holes_and_stops_at_glass() {
     let (mut world, mut fence, mut glass) = (Builder::new(), matt([1.0; 3]), matt([1.0; 3]));
     (fence.alpha_mode, glass.alpha_mode) = (AlphaMode::Mask(0.5), AlphaMode::Blend);

@@ -95,7 +95,7 @@ fn a_world_placed_on_the_surface_of_the_earth_looks_the_same() {
     let at_home = studio.shoot(&camera);
     let translation = DVec3::new(6.4e6, -3e6, 5e6);
     let world = studio.scene.streamer().worlds().next().unwrap().id();
-    studio.scene.set_placement(world, Placement { translation, ..Placement::default() });
+    studio.scene.set_placement(world, Placement { translation, ..Placement::default() }).unwrap();
     camera.eye += translation;
     assert_eq!(at_home.differences(&studio.shoot(&camera)), 0);
     studio.close();

@@ -106,7 +106,7 @@ impl Builder {
     ) -> Material {
         let packed = PackedAsset::new(&Asset::Texture(texture)).unwrap();
         let mut used = TextureUse::new(self.writer.add(packed, Role::Source).unwrap());
-        used.sampler = Sampler { wrap: [Wrap::Clamp; 2], magnify: Filter::Nearest };
+        (used.sampler.wrap, used.sampler.magnify) = ([Wrap::Clamp; 2], Filter::Nearest);
         material.set_texture(slot, used);
         material
     }
