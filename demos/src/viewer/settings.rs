@@ -35,7 +35,7 @@ impl Settings {
         self.select.check()?;
         run.scene.set_stream_options(self.stream)?;
         run.renderer.set_options(self.render)?;
-        run.scene.set_select_options(self.select);
+        run.scene.set_select_options(self.select)?;
         run.frozen = self.is_frozen.then(|| run.frozen.unwrap_or(*camera));
         Ok(())
     }
