@@ -61,6 +61,8 @@ pub struct ViewArgs {
     #[arg(long)]
     pub(super) validate: bool,
     #[command(flatten)]
+    pub(super) hiding: super::hiding::HidingArgs,
+    #[command(flatten)]
     pub(super) lighting: super::lighting::LightingArgs,
 }
 

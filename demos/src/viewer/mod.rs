@@ -7,6 +7,7 @@ mod controls;
 mod gestures;
 mod headless;
 mod help;
+mod hiding;
 mod lighting;
 mod overlay;
 mod run;

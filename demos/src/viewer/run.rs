@@ -63,7 +63,9 @@ impl<'a> Run<'a> {
         // With the world in first, a budget that is too small is refused with the true minimum.
         stream.budget_bytes = u64::MAX;
         scene.set_stream_options(stream)?;
-        scene.add_world(show.world.clone(), Placement::default())?;
+        let world = scene.add_world(show.world.clone(), Placement::default())?;
+        (args.hiding.apply(&mut scene, world, &show.world))
+            .with_context(|| format!("cannot hide objects of {}", show.path.display()))?;
         stream.budget_bytes = u64::from(args.budget_mb) << 20;
         (scene.set_stream_options(stream)).with_context(|| {
             format!("cannot stream {} with --budget-mb {}", show.path.display(), args.budget_mb)

@@ -8,6 +8,7 @@ mod desktop;
 mod errors;
 mod folder;
 mod headless;
+mod hiding;
 mod lights;
 #[cfg(target_os = "linux")]
 mod overlay;
