@@ -69,7 +69,7 @@ fn an_atlas_keeps_every_owner() {
     for triangle in &proxies {
         let plot = (triangle.centre() / 8.0).floor();
         let id = ObjectId((plot.z * 16.0 + plot.x) as u32);
-        assert!(id.0 % 2 == 0 || owners(triangle) == [id].into());
+        assert!(id.0.is_multiple_of(2) || owners(triangle) == [id].into());
         named.extend(owners(triangle));
     }
     assert!((1..256).step_by(2).all(|id| named.contains(&ObjectId(id))));
