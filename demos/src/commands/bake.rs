@@ -1,6 +1,5 @@
 //! `farfield bake`: glTF scenes and heightmaps in, one world file out.
 
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
@@ -12,6 +11,8 @@ use farfield_core::file::World;
 use farfield_core::glam::DVec3;
 use farfield_jobs::Jobs;
 use indicatif::{HumanBytes, HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::output::{print, tell};
 
 const FORMATS: &str = "A scene is a .gltf or .glb, and a heightmap a .png, .raw, .r16 or .hgt";
 
@@ -180,8 +181,7 @@ impl Args {
             }
         }
         let jobs = self.threads.map_or_else(Jobs::default, |threads| Jobs::new(threads.into()));
-        print_summary(&bake_with_progress(&scene, &options, &jobs, &self.output)?)?;
-        Ok(())
+        print_summary(&bake_with_progress(&scene, &options, &jobs, &self.output)?)
     }
 
     /// Keeps a slip from replacing an input, or one of the buffers and images that a scene names.
@@ -219,7 +219,7 @@ pub(super) fn wrong_usage(message: impl std::fmt::Display) -> ! {
 /// Adds a glTF file to a scene, and prints its warnings.
 pub(crate) fn import(scene: &mut Scene, path: &Path) -> anyhow::Result<()> {
     for warning in scene.import_gltf(path)?.warnings {
-        eprintln!("warning: {}: {warning}", path.display());
+        tell!("warning: {}: {warning}", path.display());
     }
     Ok(())
 }
@@ -241,25 +241,23 @@ pub(crate) fn bake_with_progress(
     baked.with_context(|| format!("cannot bake {}", path.display()))
 }
 
-fn print_summary(BakeReport { info, levels, .. }: &BakeReport) -> io::Result<()> {
-    let mut out = io::stdout().lock();
+fn print_summary(BakeReport { info, levels, .. }: &BakeReport) -> anyhow::Result<()> {
     let counted = |count: u64, noun: &str| {
         format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
     };
     let objects = counted(info.objects.into(), "object");
     let triangles = counted(info.source_triangles, "triangle");
-    writeln!(out, "{objects}, {triangles}, {}", HumanBytes(info.bytes.total))?;
+    print(format_args!("{objects}, {triangles}, {}", HumanBytes(info.bytes.total)))?;
     if !levels.is_empty() {
-        writeln!(out, "level    nodes  atlases    triangles        size  largest error")?;
+        print("level    nodes  atlases    triangles        size  largest error")?;
     }
     for (number, level) in (1..).zip(levels) {
         let (triangles, size) =
             (HumanCount(level.triangles).to_string(), HumanBytes(level.bytes).to_string());
-        writeln!(
-            out,
+        print(format_args!(
             "{number:5} {:8} {:8} {triangles:>12} {size:>11} {:12.2} m",
             level.nodes, level.atlases, level.max_error
-        )?;
+        ))?;
     }
     Ok(())
 }

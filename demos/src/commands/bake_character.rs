@@ -1,6 +1,5 @@
 //! `farfield bake-character`: an animated glTF model in, one character file out.
 
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
@@ -10,6 +9,7 @@ use farfield_jobs::Jobs;
 use indicatif::HumanBytes;
 
 use super::bake::{is_gltf, one_of, wrong_usage};
+use super::output::{print, tell};
 
 /// The arguments of `farfield bake-character`.
 #[derive(clap::Args)]
@@ -58,7 +58,7 @@ impl Args {
         let character = bake(&self.input, &options, &jobs)?;
         save_character(&character, &self.output)
             .with_context(|| format!("cannot write {output}"))?;
-        Ok(writeln!(io::stdout(), "{}\n{}", summary(&character), lod_table(&character))?)
+        print(format_args!("{}\n{}", summary(&character), lod_table(&character)))
     }
 }
 
@@ -73,7 +73,7 @@ pub(crate) fn load(path: &Path, jobs: &Jobs) -> anyhow::Result<Character> {
 fn bake(path: &Path, options: &CharacterOptions, jobs: &Jobs) -> anyhow::Result<Character> {
     let (rig, report) = Rig::import_gltf(path)?;
     for warning in report.warnings {
-        eprintln!("warning: {}: {warning}", path.display());
+        tell!("warning: {}: {warning}", path.display());
     }
     bake_character(&rig, options, jobs).with_context(|| format!("cannot bake {}", path.display()))
 }

@@ -9,6 +9,7 @@ use farfield_core::file::World;
 use farfield_jobs::Jobs;
 
 use super::bake::bake_with_progress;
+use super::output::tell;
 use crate::city::{self, Hour, Town};
 use crate::viewer::{Show, Stage, ViewArgs};
 
@@ -51,7 +52,7 @@ pub(super) fn show(program: &str, town: &Town, jobs: &Jobs) -> anyhow::Result<Sh
 }
 
 fn bake(town: &Town, path: &Path, jobs: &Jobs) -> anyhow::Result<World> {
-    eprintln!("Baking the city into {}, for later runs too.", path.display());
+    tell!("Baking the city into {}, for later runs too.", path.display());
     (path.parent().map_or(Ok(()), fs::create_dir_all)).with_context(|| {
         format!("cannot make the folder for {}; set XDG_CACHE_HOME", path.display())
     })?;

@@ -1,6 +1,5 @@
 //! `farfield export`: a world in, 3D Tiles out.
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Context;
@@ -10,6 +9,7 @@ use farfield_core::glam::DVec3;
 use indicatif::HumanBytes;
 
 use super::bake::wrong_usage;
+use super::output::{print, tell};
 
 /// The arguments of `farfield export`.
 #[derive(clap::Args)]
@@ -36,8 +36,8 @@ impl Args {
         let failure = || format!("cannot export {}", self.world.display());
         let world = World::open(&self.world).with_context(failure)?;
         let report = export_tiles(&world, &options, &self.output).with_context(failure)?;
-        report.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+        report.warnings.iter().for_each(|warning| tell!("warning: {warning}"));
         let (path, bytes) = (self.output.join("tileset.json"), HumanBytes(report.bytes));
-        Ok(writeln!(io::stdout(), "{}: {bytes}, tiles: {}", path.display(), report.tiles)?)
+        print(format_args!("{}: {bytes}, tiles: {}", path.display(), report.tiles))
     }
 }

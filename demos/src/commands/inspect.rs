@@ -1,6 +1,5 @@
 //! `farfield inspect`: a baked file in figures.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Context;
@@ -14,6 +13,7 @@ use serde_json::json;
 
 use super::bake::{has_extension, wrong_usage};
 use super::bake_character::{lod_table, summary};
+use super::output::print;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -59,7 +59,7 @@ impl Args {
             }
             (character, _) => self.describe_character(&character.with_context(cannot_open)?)?,
         };
-        Ok(writeln!(std::io::stdout(), "{text}")?)
+        print(text)
     }
 
     fn describe_world(&self, world: &World) -> Result<String, FileError> {

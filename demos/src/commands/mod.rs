@@ -7,6 +7,7 @@ mod export;
 pub mod horde;
 mod inspect;
 pub mod lights;
+pub(crate) mod output;
 mod view;
 
 /// What `farfield` is asked to do.

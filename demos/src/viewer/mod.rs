@@ -33,6 +33,8 @@ use farfield_vk::{GpuOptions, RenderOptions};
 pub use tour::{Pose, Stage};
 use winit::event_loop::EventLoop;
 
+use crate::commands::output::tell;
+
 /// All that moves in a show.
 pub type Actions = Vec<Box<dyn Action>>;
 
@@ -83,7 +85,7 @@ impl Show {
         if !args.headless {
             match EventLoop::new() {
                 Ok(events) => return app::show(events, self, actions, args, jobs),
-                Err(_) => eprintln!("There is no display, so this writes a picture instead."),
+                Err(_) => tell!("There is no display, so this writes a picture instead."),
             }
         }
         let wants_figures_only = args.headless && args.stats.is_some();

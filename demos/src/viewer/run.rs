@@ -1,6 +1,5 @@
 //! One run of a viewer, with or without a window: its frames, and what it leaves behind.
 
-use std::io::Write;
 use std::path::Path;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -16,6 +15,7 @@ use image::{ColorType, ImageFormat};
 use super::overlay::{Drawing, Painter};
 use super::stats::{RunStats, Timings};
 use super::{Actions, Show, ViewArgs};
+use crate::commands::output::{print, tell};
 
 /// The jobs of a frame.
 struct FrameGraph {
@@ -133,7 +133,7 @@ impl<'a> Run<'a> {
         self.timings.cpu.push(busy.as_secs_f32() * 1e3);
         self.renderer.last_finished().inspect(|frame| self.timings.note(frame));
         for failure in self.scene.take_failures() {
-            eprintln!("warning: {}: {failure}", self.show.path.display());
+            tell!("warning: {}: {failure}", self.show.path.display());
         }
         Ok(())
     }
@@ -171,7 +171,7 @@ impl<'a> Run<'a> {
         timings.note(&last);
         if let Some(reason) = last.fallback {
             let (wanted, ran) = (renderer.options().path, last.path);
-            eprintln!("warning: the {ran} path ran in place of {wanted}, because {reason}");
+            tell!("warning: the {ran} path ran in place of {wanted}, because {reason}");
         }
         let stream = *scene.streamer().stats();
         let mut stats = RunStats::new(&gpu, &last, &stream, timings);
@@ -184,7 +184,7 @@ impl<'a> Run<'a> {
                 .with_context(|| format!("cannot write the statistics to {}", path.display()))?;
         }
         if stream.starved_nodes > 0 {
-            eprintln!(
+            tell!(
                 "warning: {} nodes lack detail; raise --budget-mb to see it",
                 stream.starved_nodes
             );
@@ -212,5 +212,5 @@ pub(super) fn save_png(picture: &mut Offscreen, path: &Path) -> anyhow::Result<(
         ImageFormat::Png,
     )
     .with_context(|| format!("cannot write the picture to {}", path.display()))?;
-    Ok(writeln!(std::io::stdout(), "{}", std::path::absolute(path)?.display())?)
+    print(std::path::absolute(path)?.display())
 }

@@ -12,6 +12,7 @@ use indicatif::HumanCount;
 
 use super::gestures::Gesture;
 use super::run::Run;
+use crate::commands::output::tell;
 
 /// Of selected units, and of the marks on whatever is selected.
 pub(super) const HIGHLIGHT: [u8; 3] = [70, 215, 255];
@@ -69,7 +70,7 @@ impl Selection {
             Picked::Units(units) if !units.is_empty() => self.select_units(&units, run),
             _ => return Ok(()),
         }
-        eprintln!("Selected {} ({}).", self.label.name.escape_debug(), self.label.details);
+        tell!("Selected {} ({}).", self.label.name.escape_debug(), self.label.details);
         Ok(())
     }
 

@@ -22,6 +22,7 @@ use super::surface::Surface;
 use super::title::Title;
 use super::tour::Pose;
 use super::{Actions, Show, ViewArgs, switches};
+use crate::commands::output::tell;
 
 /// How long the tour takes each way, unless it is to fit a number of frames.
 const TOUR_SECONDS: f64 = 60.0;
@@ -62,7 +63,7 @@ impl<'a> Viewer<'a> {
         )?;
 
         let (gpu, surface) = Surface::open(window, &args.gpu_options())?;
-        eprintln!("Drawing with {}. Press H for help.", gpu.name());
+        tell!("Drawing with {}. Press H for help.", gpu.name());
         let (stage, fixed_pose) = (&show.stage, show.fixed_pose(args));
         Ok(Self {
             painter: Painter::default(),

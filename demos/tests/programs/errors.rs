@@ -81,3 +81,24 @@ fn bad_options_are_refused_with_the_remedy() {
         );
     }
 }
+
+#[test]
+fn a_reader_that_has_left_stops_no_work_and_is_no_failure() {
+    let folder = Folder::new();
+    image::GrayImage::new(9, 9).save(folder.path("flat.png")).unwrap();
+    // The view warns of its fallback, and prints its picture's path before it writes statistics.
+    let view = "view flat.ffworld --size 8x8 --shadows off --path deferred --msaa --stats s.json";
+    for line in [
+        "bake flat.png -o flat.ffworld",
+        "inspect flat.ffworld",
+        "export flat.ffworld -o out",
+        view,
+    ] {
+        let closed = || std::io::pipe().unwrap().1;
+        let mut command = folder.command(&format!("farfield {line}"));
+        let status = command.stdout(closed()).stderr(closed()).status().unwrap();
+        assert_eq!(status.code(), Some(0), "{line}");
+    }
+    assert_eq!(folder.json("s.json")["frames"], 1);
+    assert!(folder.path("out/tileset.json").exists());
+}

@@ -27,6 +27,7 @@ pub(super) use self::painter::{Drawing, Painter};
 use super::run::Run;
 use super::selection::Selection;
 use super::settings::Settings;
+use crate::commands::output::tell;
 
 /// A smaller window, in points, has no room for the panels.
 const LEAST_ROOM: egui::Vec2 = vec2(500.0, 200.0);
@@ -132,7 +133,7 @@ impl Overlay {
     /// Shows what was done or why it was refused, for some seconds and in the terminal.
     pub(super) fn report(&mut self, outcome: anyhow::Result<String>) {
         let notice = Notice::new(outcome);
-        eprintln!("{notice}");
+        tell!("{notice}");
         self.notice = Some(notice);
     }
 

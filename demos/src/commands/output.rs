@@ -1,0 +1,23 @@
+//! Lines for the user, whose reader may have left, as `head` does.
+
+use std::fmt::Display;
+use std::io::{self, ErrorKind, Write};
+
+use anyhow::Context;
+
+/// Prints a result on standard output. It is no failure that nobody reads it.
+pub(crate) fn print(text: impl Display) -> anyhow::Result<()> {
+    match writeln!(io::stdout(), "{text}") {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome.context("cannot write to standard output"),
+    }
+}
+
+/// Like `eprintln!`, which would panic and lose the work in hand where this carries on.
+macro_rules! tell {
+    ($($words:tt)*) => {{
+        use std::io::Write;
+        _ = writeln!(std::io::stderr(), $($words)*);
+    }};
+}
+pub(crate) use tell;
