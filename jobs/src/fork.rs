@@ -3,7 +3,7 @@
 //! A scope of `bevy_tasks` or of the standard library waits for every task it spawned, so it
 //! cannot end before its slowest worker has woken. A fork waits only for threads that entered it.
 
-#![allow(unsafe_code)]
+#![allow(unsafe_code, reason = "a closure's lifetime is erased while it is lent")]
 
 use std::any::Any;
 use std::cell::RefCell;

@@ -28,13 +28,17 @@ pub(crate) fn colored(scene: &mut Scene, color: Vec3) -> MaterialId {
     material(scene, |material| material.base_color = color.extend(1.0))
 }
 
+pub(crate) fn painted(side: u32, texel: impl Fn(u32, u32) -> [u8; 4]) -> Image {
+    let texels = (0..side * side).map(|at| texel(at % side, at / side)).collect();
+    Image::new(side, side, texels).unwrap()
+}
+
 pub(crate) fn image(
     scene: &mut Scene,
     side: u32,
     texel: impl Fn(u32, u32) -> [u8; 4],
 ) -> TextureUse<ImageId> {
-    let texels = (0..side * side).map(|at| texel(at % side, at / side)).collect();
-    TextureUse::new(scene.add_image(Image::new(side, side, texels).unwrap()))
+    TextureUse::new(scene.add_image(painted(side, texel)))
 }
 
 pub(crate) fn textured(

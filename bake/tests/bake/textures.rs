@@ -5,7 +5,7 @@ use farfield_core::asset::{AlphaMode, Texture, TextureFormat, TextureSlot, Textu
 use glam::{DVec3, Vec4};
 
 use crate::baked::{Baked, mip_texels};
-use crate::scenes::{hash, material, mesh, options, place, square};
+use crate::scenes::{hash, material, mesh, options, painted, place, square};
 
 fn bake_image(
     image: Image,
@@ -26,15 +26,10 @@ fn bake_image(
     (baked, texture)
 }
 
-fn image(side: u32, texel: impl Fn(u32, u32) -> [u8; 4]) -> Image {
-    Image::new(side, side, (0..side * side).map(|at| texel(at % side, at / side)).collect())
-        .unwrap()
-}
-
 #[test]
 fn colour_is_filtered_in_linear_light_and_data_as_it_is() {
     for (slot, grey) in [(TextureSlot::BaseColor, 188), (TextureSlot::Occlusion, 128)] {
-        let checks = image(8, |x, y| [(x + y) as u8 % 2 * 255; 4]);
+        let checks = painted(8, |x, y| [(x + y) as u8 % 2 * 255; 4]);
         let (_, texture) = bake_image(checks, slot, AlphaMode::Opaque, Compression::None);
         assert_eq!((texture.shape.mips, mip_texels(&texture, 3)[0][0]), (4, grey));
     }
@@ -42,11 +37,9 @@ fn colour_is_filtered_in_linear_light_and_data_as_it_is() {
 
 #[test]
 fn a_cut_out_keeps_its_coverage_and_colour_in_every_mip() {
-    let leaves =
-        image(
-            128,
-            |x, y| if hash(x, y).is_multiple_of(4) { [0, 200, 0, 255] } else { [255, 0, 255, 0] },
-        );
+    let leaves = painted(128, |x, y| {
+        if hash(x, y).is_multiple_of(4) { [0, 200, 0, 255] } else { [255, 0, 255, 0] }
+    });
     let (_, texture) =
         bake_image(leaves, TextureSlot::BaseColor, AlphaMode::Mask(0.5), Compression::None);
     for texels in (0..5).map(|mip| mip_texels(&texture, mip)) {
@@ -79,7 +72,7 @@ fn formats_follow_the_content_and_sides_become_powers_of_two() {
 #[test]
 fn missing_tangents_point_along_u_with_green_up_the_image() {
     let (baked, _) = bake_image(
-        image(1, |_, _| [128; 4]),
+        painted(1, |_, _| [128; 4]),
         TextureSlot::Normal,
         AlphaMode::Opaque,
         Compression::None,

@@ -13,7 +13,7 @@ pub(crate) mod chunk;
 mod damage_tests;
 mod error;
 mod header;
-mod layout;
+mod hierarchy;
 mod light_codec;
 mod material_codec;
 mod name_index;
@@ -27,7 +27,7 @@ mod writer;
 
 pub use catalog::ObjectInfo;
 pub use error::FileError;
-pub use layout::{Hierarchy, HierarchyNode, PlacedMesh};
+pub use hierarchy::{Hierarchy, HierarchyNode, PlacedMesh};
 pub use source::{FileSource, Source};
 pub use top::{StoredBytes, WorldInfo};
 pub use tree::StoredNode;

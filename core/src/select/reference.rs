@@ -44,7 +44,7 @@ pub fn parallel_time(selector: &Selector) -> Duration {
 
 /// The lists of [`Cut`](super::Cut), in depth-first order.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[allow(missing_docs)]
+#[allow(missing_docs, reason = "the methods of `Cut` document them")]
 pub struct RecursiveCut {
     pub proxies: Vec<NodeId>,
     pub opened: Vec<NodeId>,

@@ -9,7 +9,7 @@ use super::Settings;
 
 /// The hardware of a [`Report`](super::Report).
 #[derive(Clone, Debug, serde::Serialize)]
-pub struct Machine {
+pub(super) struct Machine {
     cpu: String,
     /// Physical cores.
     cores: usize,
@@ -20,12 +20,12 @@ pub struct Machine {
     numa_nodes: Option<usize>,
     vector_width: &'static str,
     /// A benchmark that draws sets this.
-    pub gpu: Option<String>,
+    pub(super) gpu: Option<String>,
 }
 
 impl Machine {
     /// This machine.
-    pub fn detect() -> Self {
+    pub(super) fn detect() -> Self {
         let cpus = RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing());
         let system = System::new_with_specifics(cpus).ok();
         let cpus = system.as_ref().map_or(&[][..], System::cpus);

@@ -18,10 +18,10 @@ mod traversal;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-pub use machine::Machine;
-pub use report::{Goal, Report, Run};
-pub use settings::Settings;
-pub use timing::{Pace, Samples};
+use machine::Machine;
+use report::{Goal, Report, Run};
+use settings::Settings;
+use timing::{Pace, Samples};
 
 /// Measure speed and memory on this machine
 #[derive(clap::Args)]

@@ -15,7 +15,7 @@ use super::{Machine, Samples, chart};
 
 /// One variant of one workload at one thread count.
 #[derive(Clone, Debug, Serialize)]
-pub struct Run {
+pub(super) struct Run {
     pub(super) workload: String,
     pub(super) variant: String,
     pub(super) threads: usize,
@@ -31,7 +31,7 @@ fn as_map<S: Serializer>(pairs: &[(String, Value)], serializer: S) -> Result<S::
 
 impl Run {
     /// A run with these frame times.
-    pub fn new(workload: &str, variant: &str, threads: usize, times: &Samples) -> Self {
+    pub(super) fn new(workload: &str, variant: &str, threads: usize, times: &Samples) -> Self {
         Self {
             workload: workload.into(),
             variant: variant.into(),
@@ -44,7 +44,7 @@ impl Run {
 
     /// Adds a counter: a key in the JSON, and a column in the table.
     #[must_use]
-    pub fn with(mut self, counter: &str, value: impl Into<Value>) -> Self {
+    pub(super) fn with(mut self, counter: &str, value: impl Into<Value>) -> Self {
         let value = value.into();
         let fraction = value.as_f64().filter(|_| value.is_f64());
         self.counters.push((counter.into(), fraction.map_or(value, |exact| rounded(exact).into())));
@@ -53,7 +53,7 @@ impl Run {
 
     /// Adds the parallel `efficiency`, if the time on one thread is known.
     #[must_use]
-    pub fn with_efficiency(self, one_thread_us: Option<f64>) -> Self {
+    pub(super) fn with_efficiency(self, one_thread_us: Option<f64>) -> Self {
         let thread_us = self.median_us * self.threads as f64;
         let one_thread_us = if self.threads == 1 { Some(thread_us) } else { one_thread_us };
         self.with("efficiency", one_thread_us.map(|time| time / thread_us))
@@ -63,7 +63,7 @@ impl Run {
 /// The side of a limit on which a figure should be.
 #[derive(Clone, Copy, Debug, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Goal {
+pub(super) enum Goal {
     /// The limit, or more.
     AtLeast(f64),
     /// The limit, or less.
@@ -81,9 +81,9 @@ struct Target {
 
 /// All that one benchmark measured.
 #[derive(Clone, Debug, Serialize)]
-pub struct Report {
+pub(super) struct Report {
     /// Where it ran.
-    pub machine: Machine,
+    pub(super) machine: Machine,
     pub(super) runs: Vec<Run>,
     targets: Vec<Target>,
     notes: Vec<String>,
@@ -95,24 +95,24 @@ impl Report {
     }
 
     /// Adds a row to the table.
-    pub fn push(&mut self, run: Run) {
+    pub(super) fn push(&mut self, run: Run) {
         self.runs.push(run);
     }
 
     /// The median time of a run, if there was one.
-    pub fn median_us(&self, workload: &str, variant: &str, threads: usize) -> Option<f64> {
+    pub(super) fn median_us(&self, workload: &str, variant: &str, threads: usize) -> Option<f64> {
         let is_it = |run: &&Run| (&*run.workload, &*run.variant) == (workload, variant);
         self.runs.iter().filter(is_it).find(|run| run.threads == threads).map(|run| run.median_us)
     }
 
     /// The median time of one run over another's, if both took place. Each is named by its
     /// workload, variant and threads.
-    pub fn ratio(&self, a: (&str, &str, usize), b: (&str, &str, usize)) -> Option<f64> {
+    pub(super) fn ratio(&self, a: (&str, &str, usize), b: (&str, &str, usize)) -> Option<f64> {
         Some(self.median_us(a.0, a.1, a.2)? / self.median_us(b.0, b.1, b.2)?)
     }
 
     /// Holds a figure against its goal, unless it is `None`. A miss is shown, and is no error.
-    pub fn target(&mut self, name: &str, measured: impl Into<Option<f64>>, goal: Goal) {
+    pub(super) fn target(&mut self, name: &str, measured: impl Into<Option<f64>>, goal: Goal) {
         let Some(measured) = measured.into() else { return };
         let met = match goal {
             Goal::AtLeast(limit) => measured >= limit,
@@ -122,7 +122,7 @@ impl Report {
     }
 
     /// Adds something that a reader needs in order to judge the figures.
-    pub fn note(&mut self, text: &str) {
+    pub(super) fn note(&mut self, text: &str) {
         self.notes.push(text.into());
     }
 

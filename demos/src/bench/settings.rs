@@ -20,26 +20,26 @@ static CORES: LazyLock<Vec<CoreId>> =
 
 /// How to measure, and where the results go.
 #[derive(clap::Args, Debug)]
-pub struct Settings {
+pub(super) struct Settings {
     /// Print JSON in place of the table
     #[arg(long, global = true)]
-    pub json: bool,
+    pub(super) json: bool,
     /// Thread counts [default: the powers of two up to this machine's, and that]
     #[arg(long, global = true, value_name = "1,2,4", value_delimiter = ',',
         value_parser = count(MAX_THREADS))]
     threads: Vec<usize>,
     /// One size for all workloads, in place of the sweep
     #[arg(long, global = true, value_name = "N", value_parser = count(MAX_NODES as u64))]
-    pub nodes: Option<usize>,
+    pub(super) nodes: Option<usize>,
     /// Keep each thread on one core
     #[arg(long, global = true)]
-    pub pin: bool,
+    pub(super) pin: bool,
     /// Only these workloads
     #[arg(long, global = true, value_name = "NAME,NAME", value_delimiter = ',')]
     workload: Vec<String>,
     /// Put the results in this machine's JSON file in DIR, and an SVG chart beside it
     #[arg(long, global = true, value_name = "DIR")]
-    pub save: Option<PathBuf>,
+    pub(super) save: Option<PathBuf>,
 }
 
 fn count(most: u64) -> RangedU64ValueParser<usize> {
@@ -53,12 +53,12 @@ fn wrong_usage(message: String) -> anyhow::Error {
 
 impl Settings {
     /// The threads that this process may use, which is what [`Jobs::default`] takes.
-    pub fn machine_threads() -> usize {
+    pub(super) fn machine_threads() -> usize {
         *MACHINE_THREADS
     }
 
     /// The thread counts to measure, rising.
-    pub fn thread_counts(&self) -> Vec<usize> {
+    pub(super) fn thread_counts(&self) -> Vec<usize> {
         let mut counts = self.threads.clone();
         if counts.is_empty() {
             let most = Self::machine_threads();
@@ -70,14 +70,14 @@ impl Settings {
     }
 
     /// Workers for one thread count, pinned if the user asked.
-    pub fn jobs(&self, threads: usize) -> Jobs {
+    pub(super) fn jobs(&self, threads: usize) -> Jobs {
         let place = self.placer();
         place(0);
         Jobs::with_setup(threads, place)
     }
 
     /// What the thread of a given number calls in order to be pinned, if the user asked.
-    pub fn placer(&self) -> impl Fn(usize) + Send + Sync + use<> {
+    pub(super) fn placer(&self) -> impl Fn(usize) + Send + Sync + use<> {
         let cores = if self.pin { &CORES[..] } else { &[] };
         move |thread| {
             if let Some(&core) = cores.iter().cycle().nth(thread)
@@ -97,7 +97,11 @@ impl Settings {
     }
 
     /// Those of a benchmark's workloads that the user asked for.
-    pub fn chosen<T>(&self, mut all: Vec<T>, name: impl Fn(&T) -> &str) -> anyhow::Result<Vec<T>> {
+    pub(super) fn chosen<T>(
+        &self,
+        mut all: Vec<T>,
+        name: impl Fn(&T) -> &str,
+    ) -> anyhow::Result<Vec<T>> {
         let names = Vec::from_iter(all.iter().map(&name));
         if let Some(asked) = self.workload.iter().find(|asked| !names.contains(&asked.as_str())) {
             return Err(wrong_usage(format!(

@@ -5,11 +5,11 @@ use std::time::{Duration, Instant};
 
 /// The times of one variant's frames.
 #[derive(Clone, Debug, Default)]
-pub struct Samples(Vec<Duration>);
+pub(super) struct Samples(Vec<Duration>);
 
 impl Samples {
     /// Adds the time that `work` takes.
-    pub fn time<R>(&mut self, work: impl FnOnce() -> R) -> R {
+    pub(super) fn time<R>(&mut self, work: impl FnOnce() -> R) -> R {
         let start = Instant::now();
         let result = work();
         self.0.push(start.elapsed());
@@ -17,7 +17,7 @@ impl Samples {
     }
 
     /// The time in microseconds that a `share` of the frames stay within, or 0 with no frames.
-    pub fn quantile_us(&self, share: f64) -> f64 {
+    pub(super) fn quantile_us(&self, share: f64) -> f64 {
         let mut times = self.0.clone();
         times.sort_unstable();
         let rank = (share * times.len() as f64).ceil() as usize;
@@ -39,7 +39,7 @@ impl FromIterator<Duration> for Samples {
 
 /// When the next frame starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Pace {
+pub(super) enum Pace {
     /// At once, so workers stay awake and caches warm.
     BackToBack,
     /// At 60 Hz, so every frame has to wake its workers.
@@ -48,14 +48,14 @@ pub enum Pace {
 
 impl Pace {
     /// Waits out the frame that began at `start`.
-    pub fn wait(self, start: Instant) {
+    pub(super) fn wait(self, start: Instant) {
         if self == Self::Display {
             thread::sleep((Duration::from_secs(1) / 60).saturating_sub(start.elapsed()));
         }
     }
 
     /// A variant's name at this pace.
-    pub fn name(self, variant: &str) -> String {
+    pub(super) fn name(self, variant: &str) -> String {
         if self == Self::Display { format!("{variant}-paced") } else { variant.into() }
     }
 }

@@ -1,3 +1,5 @@
+//! The night's lights, over whole towns.
+
 use super::*;
 use crate::city::Hour;
 

@@ -1,3 +1,5 @@
+//! The threads behind the jobs: executors and background work.
+
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 

@@ -1,13 +1,9 @@
-//! The hierarchy that a baker hands to the writer, and its division into blocks.
+//! The hierarchy that a baker hands to the writer.
 
 use glam::DAffine3;
 
 use super::{FileError, MAX_NODES, MAX_OBJECTS, ObjectInfo};
-use crate::{AssetId, Bounds, ObjectId};
-
-/// A subtree is the largest branch with at most this many nodes: enough for a block to be worth a
-/// read and a job, few enough that a camera in the street loads little of the index.
-const SUBTREE_NODES: usize = 128;
+use crate::{AssetId, ObjectId};
 
 /// A stored mesh at a place in the world.
 #[derive(Clone, Copy, Debug)]
@@ -58,44 +54,6 @@ pub struct Hierarchy {
     pub objects: Vec<ObjectInfo>,
     /// The objects' triangles in the source, with instances multiplied out.
     pub source_triangles: u64,
-}
-
-/// What lies beneath a node, the node included.
-#[derive(Clone, Copy)]
-pub(super) struct Branch {
-    pub(super) bounds: Bounds,
-    pub(super) object_error: f32,
-    pub(super) object_size: f32,
-    pub(super) layers: u32,
-    pub(super) nodes: usize,
-    pub(super) levels: u32,
-}
-
-impl Branch {
-    pub(super) const EMPTY: Self = Self {
-        bounds: Bounds::EMPTY,
-        object_error: 0.0,
-        object_size: 0.0,
-        layers: 0,
-        nodes: 0,
-        levels: 0,
-    };
-
-    pub(super) fn beside(self, other: Self) -> Self {
-        Self {
-            bounds: self.bounds.union(other.bounds),
-            object_error: self.object_error.max(other.object_error),
-            object_size: self.object_size.max(other.object_size),
-            layers: self.layers | other.layers,
-            nodes: self.nodes + other.nodes,
-            levels: self.levels.max(other.levels),
-        }
-    }
-
-    /// Whether the node's descendants go into a block of their own, if no ancestor's do.
-    pub(super) fn is_subtree(&self) -> bool {
-        (2..=SUBTREE_NODES).contains(&self.nodes)
-    }
 }
 
 impl Hierarchy {

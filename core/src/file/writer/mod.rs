@@ -1,0 +1,193 @@
+//! Writes a world file: assets first, as they are made, then the index.
+
+mod blocks;
+mod branch;
+mod packed;
+
+use std::io::{Seek, SeekFrom, Write};
+
+use ahash::AHashMap;
+use xxhash_rust::xxh3::xxh3_128;
+
+use self::branch::Branch;
+use self::packed::MeshFacts;
+pub use self::packed::PackedAsset;
+use super::block::AssetRef;
+use super::chunk::{ChunkRef, PackedChunk};
+use super::header::{Header, Kind};
+use super::name_index::NameIndex;
+use super::sections::Sections;
+use super::terrain::{self, TerrainRef};
+use super::top::{SubtreeRef, Summary, Top};
+use super::{FileError, Hierarchy, WorldInfo, catalog};
+use crate::asset::Footprint;
+use crate::ground::TerrainGrid;
+use crate::light::Light;
+use crate::{AssetId, NodeId, ObjectId};
+
+/// Whether an asset is counted with the source or with the proxies in [`StoredBytes`](super::StoredBytes).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Role {
+    /// It belongs to objects.
+    Source,
+    /// It was made for a proxy.
+    Proxy,
+}
+
+/// Writes a world. The same calls in the same order give the same bytes.
+///
+/// The header is written last, so an unfinished file is never taken for a world.
+#[derive(Debug)]
+pub struct WorldWriter<W> {
+    output: W,
+    length: u64,
+    lights: Vec<Light>,
+    terrains: Vec<TerrainRef>,
+    assets: Vec<(AssetRef, Option<MeshFacts>)>,
+    by_content: AHashMap<(u128, Footprint), AssetId>,
+    /// As in [`Summary::bytes`].
+    bytes: [u64; 4],
+}
+
+impl<W: Write + Seek> WorldWriter<W> {
+    /// Starts a world in an empty output.
+    ///
+    /// # Errors
+    /// If the output fails.
+    pub fn new(mut output: W) -> Result<Self, FileError> {
+        output.write_all(&[0; size_of::<Header>()])?;
+        let length = size_of::<Header>() as u64;
+        Ok(Self {
+            output,
+            length,
+            lights: Vec::new(),
+            terrains: Vec::new(),
+            assets: Vec::new(),
+            by_content: AHashMap::new(),
+            bytes: [0; 4],
+        })
+    }
+
+    /// Stores an asset, unless an identical one is stored already, and returns its id.
+    ///
+    /// # Errors
+    /// If the output fails, or a mesh names a texture that has not been added.
+    pub fn add(&mut self, asset: PackedAsset, role: Role) -> Result<AssetId, FileError> {
+        let PackedAsset { chunk, footprint, mesh } = asset;
+        let content = (xxh3_128(&chunk.stored), footprint);
+        if let Some(&id) = self.by_content.get(&content) {
+            return Ok(id);
+        }
+        let is_texture = |id: &AssetId| {
+            let known = self.assets.get(id.index());
+            known.is_some_and(|(asset, _)| matches!(asset.footprint, Footprint::Texture(_)))
+        };
+        if !mesh.iter().flat_map(|mesh| &mesh.textures).all(is_texture) {
+            return Err(FileError::Unwritable("a material names an unknown texture"));
+        }
+        let (id, chunk) = (AssetId(self.assets.len() as u32), self.append(&chunk)?);
+        match footprint {
+            Footprint::Mesh(_) => self.bytes[2 * role as usize] += u64::from(chunk.stored_bytes),
+            Footprint::Texture(_) => {
+                self.bytes[2 * role as usize + 1] += u64::from(chunk.stored_bytes)
+            }
+            Footprint::Instances(_) => {}
+        }
+        self.assets.push((AssetRef { id, footprint, chunk }, mesh));
+        self.by_content.insert(content, id);
+        Ok(id)
+    }
+
+    /// Adds a light to the world.
+    ///
+    /// # Errors
+    /// If it fails its [check](Light::check), has a cookie, or is one too many.
+    pub fn add_light(&mut self, light: Light) -> Result<(), FileError> {
+        if light.check().is_err() || light.cookie.is_some() || self.lights.len() == Light::MAX {
+            return Err(FileError::Unwritable(
+                "a light is out of range, has a cookie, or is one too many",
+            ));
+        }
+        self.lights.push(light);
+        Ok(())
+    }
+
+    /// Stores the heights of an object, once, for [`World::read_ground`](super::World::read_ground).
+    /// What is drawn is the object's meshes, which are added like any others.
+    ///
+    /// # Errors
+    /// If the output fails, or the grid breaks a rule of [`TerrainGrid`].
+    pub fn add_terrain(&mut self, object: ObjectId, grid: &TerrainGrid) -> Result<(), FileError> {
+        let terrain = terrain::write(object, grid, |content| self.store(content))?;
+        self.terrains.push(terrain);
+        Ok(())
+    }
+
+    /// Writes the instances, the names, the index and the header, and flushes the output.
+    ///
+    /// # Errors
+    /// If the output fails, or the hierarchy breaks a rule of [`Hierarchy`] or has an empty node.
+    pub fn finish(mut self, hierarchy: &Hierarchy) -> Result<WorldInfo, FileError> {
+        hierarchy.check()?;
+        let terrains = distinct(self.terrains.iter().map(|terrain| terrain.object));
+        let exist = terrains.iter().all(|object| object.index() < hierarchy.objects.len());
+        if !exist || terrains.len() < self.terrains.len() {
+            return Err(FileError::Unwritable("a terrain is not an object, or was added twice"));
+        }
+        let branches = self.measure(hierarchy)?;
+        let is_subtree = |node: usize| branches[node].is_subtree();
+        let top_nodes = hierarchy.level_order(&[hierarchy.root], |node| !is_subtree(node));
+
+        let mut top = self.write_block(hierarchy, &branches, &top_nodes, 1)?;
+        top.nodes[0].error = f32::INFINITY;
+        let mut subtrees = Vec::new();
+        for (index, &root) in top_nodes.iter().enumerate().filter(|(_, node)| is_subtree(**node)) {
+            let children = &hierarchy.nodes[root].children;
+            let nodes = hierarchy.level_order(children, |_| true);
+            let block = self.write_block(hierarchy, &branches, &nodes, children.len())?;
+            let chunk = self.store(&block.encode().finish())?;
+            top.nodes[index].child_count = 0;
+            let (root, node_count) = (NodeId(index as u32), nodes.len() as u32);
+            subtrees.push(SubtreeRef { root, node_count, chunk });
+        }
+        let catalog = (hierarchy.objects.chunks(catalog::PAGE_OBJECTS))
+            .map(|page| self.store(&catalog::encode_page(page)))
+            .collect::<Result<Vec<_>, _>>()?;
+        let names = NameIndex::write(&hierarchy.objects, |page| self.store(page))?;
+
+        let Branch { bounds, levels, .. } = branches[hierarchy.root];
+        let summary = Summary {
+            bounds: [bounds.min, bounds.max],
+            source_triangles: hierarchy.source_triangles,
+            bytes: self.bytes,
+            objects: hierarchy.objects.len() as u32,
+            levels,
+        };
+        let content =
+            Top::encode(summary, &top, &subtrees, &catalog, &names, &self.terrains, &self.lights);
+        let header = Header::new(Kind::World, self.store(&content)?);
+        self.output.seek(SeekFrom::Start(0))?;
+        self.output.write_all(bytemuck::bytes_of(&header))?;
+        self.output.flush()?;
+        Ok(Top::decode(header, Sections(&content))?.info)
+    }
+
+    fn store(&mut self, content: &[u8]) -> Result<ChunkRef, FileError> {
+        self.append(&PackedChunk::new(content)?)
+    }
+
+    fn append(&mut self, chunk: &PackedChunk) -> Result<ChunkRef, FileError> {
+        let placed = chunk.at(self.length);
+        self.output.write_all(&chunk.stored)?;
+        self.length += chunk.stored.len() as u64;
+        Ok(placed)
+    }
+}
+
+fn distinct<Id: Ord>(ids: impl Iterator<Item = Id>) -> Vec<Id> {
+    let mut ids: Vec<Id> = ids.collect();
+    ids.sort_unstable();
+    ids.dedup();
+    ids
+}

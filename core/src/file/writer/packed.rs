@@ -1,0 +1,47 @@
+//! An asset on its way into a file.
+
+use crate::asset::{Asset, Footprint};
+use crate::file::chunk::PackedChunk;
+use crate::file::{FileError, asset_codec};
+use crate::{AssetId, Bounds};
+
+/// An asset, checked and compressed. Packing is the costly part of writing, and suits any thread.
+#[derive(Clone, Debug)]
+pub struct PackedAsset {
+    pub(super) chunk: PackedChunk,
+    pub(super) footprint: Footprint,
+    pub(super) mesh: Option<MeshFacts>,
+}
+
+/// What the index needs to know of a mesh.
+#[derive(Clone, Debug)]
+pub(super) struct MeshFacts {
+    pub(super) bounds: Bounds,
+    /// Of its first LOD that is not exact.
+    pub(super) second_lod_error: Option<f32>,
+    pub(super) textures: Vec<AssetId>,
+}
+
+impl PackedAsset {
+    /// Packs a mesh or a texture.
+    ///
+    /// # Errors
+    /// If the asset contradicts itself or is beyond the format's limits.
+    pub fn new(asset: &Asset) -> Result<Self, FileError> {
+        let chunk = PackedChunk::new(&asset_codec::encode(asset)?)?;
+        let mesh = match asset {
+            Asset::Mesh(mesh) => Some(MeshFacts {
+                bounds: mesh.bounds(),
+                second_lod_error: mesh.lods.iter().map(|lod| lod.error).find(|&error| error > 0.0),
+                textures: mesh.textures().collect(),
+            }),
+            _ => None,
+        };
+        Ok(Self { chunk, footprint: asset.footprint(), mesh })
+    }
+
+    /// The bytes that it takes in the file.
+    pub fn stored_bytes(&self) -> usize {
+        self.chunk.stored.len()
+    }
+}

@@ -1,0 +1,234 @@
+//! The streamer's state, and the calls that change or read it between updates.
+
+mod update;
+
+use farfield_jobs::Jobs;
+
+use super::admission::Victims;
+use super::budget::Floor;
+use super::rank::{Observer, Ranked};
+use super::residency::Residency;
+use super::{
+    Completion, LoadFailure, Read, Store, StreamError, StreamEvent, StreamOptions, StreamStats,
+    StreamedWorld, WorldId,
+};
+use crate::file::World;
+use crate::select::{SelectOptions, View};
+use crate::{Camera, NodeId, Placement};
+
+/// Decides what of any number of worlds is loaded and evicted, within one budget.
+///
+/// Each frame: give back [completions](Self::complete), [`update`](Self::update), run the
+/// [reads](Self::take_reads), and select a cut from each world's [forest](StreamedWorld::forest).
+/// Every call that takes a [`Store`] must be given the same one.
+#[derive(Debug)]
+pub struct Streamer {
+    jobs: Jobs,
+    options: StreamOptions,
+    select: SelectOptions,
+    residency: Residency,
+    worlds_added: u32,
+    /// The number of updates so far, and their time in seconds.
+    clock: (u64, f64),
+    preload: Option<Camera>,
+    preloading: bool,
+    /// Whether anything has changed that the counters do not show yet.
+    unseen_change: bool,
+    reads: Vec<Read>,
+    observers: Vec<Observer>,
+    // Scratch, kept so that a steady frame allocates nothing.
+    views: Vec<View>,
+    requests: Vec<Ranked>,
+    unneeded: Vec<(WorldId, NodeId)>,
+    victims: Victims,
+}
+
+impl Streamer {
+    /// A streamer with no worlds, and default options.
+    pub fn new(jobs: &Jobs) -> Self {
+        Self {
+            jobs: jobs.clone(),
+            options: StreamOptions::default(),
+            select: SelectOptions::default(),
+            residency: Residency::default(),
+            worlds_added: 0,
+            clock: (0, 0.0),
+            preload: None,
+            preloading: false,
+            unseen_change: false,
+            reads: Vec::new(),
+            observers: Vec::new(),
+            views: Vec::new(),
+            requests: Vec::new(),
+            unneeded: Vec::new(),
+            victims: Victims::default(),
+        }
+    }
+
+    /// Its options.
+    pub fn options(&self) -> &StreamOptions {
+        &self.options
+    }
+
+    /// Changes the options. After a cut of the budget, usage only falls until it fits.
+    ///
+    /// # Errors
+    /// If an option is out of range, or the budget cannot hold the worlds' coarsest levels.
+    pub fn set_options(
+        &mut self,
+        options: StreamOptions,
+        store: &dyn Store,
+    ) -> Result<(), StreamError> {
+        options.check()?;
+        self.floor(store).check(&options, store)?;
+        (self.options, self.unseen_change) = (options, true);
+        Ok(())
+    }
+
+    /// The rules of selection that it streams for. Cuts should be selected with the same.
+    pub fn select_options(&self) -> &SelectOptions {
+        &self.select
+    }
+
+    /// Changes the rules of selection.
+    ///
+    /// # Errors
+    /// If one is out of range.
+    pub fn set_select_options(&mut self, select: SelectOptions) -> Result<(), StreamError> {
+        select.check()?;
+        (self.select, self.unseen_change) = (select, true);
+        Ok(())
+    }
+
+    /// Starts to stream a world.
+    ///
+    /// # Errors
+    /// If the placement is degenerate, or the budget cannot hold its coarsest level beside the other
+    /// worlds'.
+    pub fn add_world(
+        &mut self,
+        file: World,
+        placement: Placement,
+        store: &dyn Store,
+    ) -> Result<WorldId, StreamError> {
+        placement.check()?;
+        let id = WorldId(self.worlds_added);
+        let world = StreamedWorld::new(id, file, placement);
+        self.floor(store).beside(world.floor(store)).check(&self.options, store)?;
+        self.residency.worlds.insert(id, world);
+        (self.worlds_added, self.unseen_change) = (self.worlds_added + 1, true);
+        Ok(id)
+    }
+
+    /// Releases all of a world, and says whether it was there.
+    pub fn remove_world(&mut self, id: WorldId, store: &mut dyn Store) -> bool {
+        while let Some(&node) = self.world(id).and_then(|world| world.held.last()) {
+            self.residency.unload(id, node, store);
+        }
+        self.unseen_change = true;
+        self.residency.worlds.remove(&id).is_some()
+    }
+
+    /// Moves a world.
+    ///
+    /// # Errors
+    /// If there is no such world, or the placement is degenerate.
+    pub fn set_placement(&mut self, id: WorldId, placement: Placement) -> Result<(), StreamError> {
+        placement.check()?;
+        self.change_world(id)?.placement = placement;
+        Ok(())
+    }
+
+    /// Adds `bias` to the priority of all a world's nodes.
+    ///
+    /// # Errors
+    /// If there is no such world, or the bias is not finite.
+    pub fn set_priority_bias(&mut self, id: WorldId, bias: f32) -> Result<(), StreamError> {
+        if !bias.is_finite() {
+            return Err(StreamError::OutOfRange("a world's priority bias must be finite"));
+        }
+        self.change_world(id)?.priority_bias = bias;
+        Ok(())
+    }
+
+    /// One of its worlds.
+    pub fn world(&self, id: WorldId) -> Option<&StreamedWorld> {
+        self.residency.worlds.get(&id)
+    }
+
+    /// Its worlds, in the order in which they were added.
+    pub fn worlds(&self) -> impl Iterator<Item = &StreamedWorld> {
+        self.residency.worlds.values()
+    }
+
+    /// Also loads and keeps what this camera would need, for a teleport or a loading screen.
+    ///
+    /// # Errors
+    /// If the camera is degenerate.
+    pub fn set_preload(&mut self, camera: Option<Camera>) -> Result<(), StreamError> {
+        camera.iter().try_for_each(Camera::check)?;
+        (self.preload, self.preloading, self.unseen_change) = (camera, camera.is_some(), true);
+        Ok(())
+    }
+
+    /// Whether the preloaded place has all the detail that it is going to get.
+    pub fn is_preloaded(&self) -> bool {
+        !self.preloading
+    }
+
+    /// Whether nothing more will load until a camera or an option changes.
+    pub fn is_settled(&self) -> bool {
+        let stats = self.stats();
+        !self.unseen_change && stats.loading_nodes == 0 && stats.waiting_nodes == 0
+    }
+
+    /// Its counters.
+    pub fn stats(&self) -> &StreamStats {
+        &self.residency.stats
+    }
+
+    /// What the last update loaded and evicted, in order, after what removing worlds evicted before it.
+    pub fn events(&self) -> &[StreamEvent] {
+        self.residency.events.published()
+    }
+
+    /// The reads that updates have asked for since the last call, the most important first.
+    pub fn take_reads(&mut self) -> impl Iterator<Item = Read> {
+        self.reads.drain(..)
+    }
+
+    /// Gives back the result of a read, in any order.
+    pub fn complete(&mut self, completion: Completion) {
+        for (ticket, outcome) in completion.0 {
+            self.residency.holdings.complete(ticket, outcome);
+        }
+    }
+
+    /// The nodes that have been given up since the last call. Each is reported once.
+    pub fn take_failures(&mut self) -> impl Iterator<Item = LoadFailure> {
+        self.residency.given_up.drain(..)
+    }
+
+    /// Gives the nodes that have failed a fresh start, as when a source is back after an outage.
+    pub fn retry_failures(&mut self) {
+        for world in self.residency.worlds.values_mut() {
+            world.failures.clear();
+            world
+                .nodes
+                .values_mut()
+                .flat_map(|node| &mut node.proxy)
+                .for_each(|proxy| proxy.failures = (0, 0.0));
+        }
+        self.unseen_change = true;
+    }
+
+    fn change_world(&mut self, id: WorldId) -> Result<&mut StreamedWorld, StreamError> {
+        let world = self.residency.worlds.get_mut(&id).ok_or(StreamError::UnknownWorld)?;
+        self.unseen_change = true;
+        Ok(world)
+    }
+
+    fn floor(&self, store: &dyn Store) -> Floor {
+        self.worlds().map(|world| world.floor(store)).fold(Floor::default(), Floor::beside)
+    }
+}

@@ -1,0 +1,53 @@
+//! Runs a peer's program: the scene and the cameras go in as text, and times and ids come out.
+
+use std::io::{BufWriter, Seek, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{bail, ensure};
+use farfield_core::glam::DVec3;
+use farfield_core::{Camera, Projection};
+
+use super::{Contest, ERROR_PX, FRAMES, Frames, Item};
+
+impl Contest {
+    pub(super) fn play_peer(&self, program: &Path, threads: usize) -> anyhow::Result<Frames> {
+        let mut input = BufWriter::new(tempfile::tempfile()?);
+        let words = |point: DVec3| point.as_vec3().to_array().map(|x| x.to_string()).join(" ");
+        let ((fov_y, near), aspect) = (lens(&self.cameras[0])?, self.cameras[0].aspect());
+        writeln!(input, "{threads} {fov_y} {aspect} {near} {FRAMES} {}", self.items.len())?;
+        for camera in &self.cameras {
+            writeln!(input, "{} {}", words(camera.eye), words(camera.forward().as_dvec3()))?;
+        }
+        for Item { parent, bounds, range } in &self.items {
+            let parent = parent.map_or(-1, |parent| i64::from(parent.0));
+            let (centre, half) = (words(bounds.centre()), words(bounds.size() / 2.0));
+            writeln!(input, "{parent} {centre} {half} {}", *range as f32)?;
+        }
+        let mut input = input.into_inner()?;
+        input.rewind()?;
+
+        let mut command = Command::new(program);
+        if let Some(tileset) = &self.tileset {
+            let height = self.cameras[0].viewport.y;
+            command.arg(tileset.folder()).args([height.to_string(), ERROR_PX.to_string()]);
+        }
+        let output = command.stdin(input).stderr(Stdio::inherit()).output()?;
+        ensure!(output.status.success(), "it ended with {}", output.status);
+        let frame = |line: &str| {
+            let mut words = line.split(' ');
+            let time = Duration::from_nanos(words.next().unwrap_or_default().parse()?);
+            Ok((time, words.map(str::parse).collect::<Result<_, _>>()?))
+        };
+        String::from_utf8(output.stdout)?.lines().map(frame).collect()
+    }
+}
+
+/// The vertical field of view and the near plane.
+pub(super) fn lens(camera: &Camera) -> anyhow::Result<(f32, f32)> {
+    match camera.projection {
+        Projection::Perspective { fov_y, near } => Ok((fov_y, near)),
+        Projection::Orthographic { .. } => bail!("the peers take perspective cameras only"),
+    }
+}
