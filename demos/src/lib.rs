@@ -4,14 +4,14 @@
 
 #![doc(hidden)]
 
-pub mod bench;
+mod bench;
 pub mod city;
 pub mod commands;
-pub mod horde;
-pub mod night;
-pub mod parade;
+mod horde;
+mod night;
+mod parade;
 pub mod trace;
-pub mod viewer;
+mod viewer;
 
 use std::process::ExitCode;
 

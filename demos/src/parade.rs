@@ -11,7 +11,7 @@ use farfield_core::{Bounds, ClipId};
 const SAMPLES: u8 = 12;
 
 /// Units that all loop one clip. The first starts at its beginning, and the rest are out of step.
-pub struct Parade {
+pub(crate) struct Parade {
     pub crowd: Crowd,
     /// Around one unit at the origin, all through the clip.
     pub unit: Bounds,
@@ -23,7 +23,7 @@ pub struct Parade {
 
 impl Parade {
     /// A square of units, centred on the origin.
-    pub fn new(character: Character, clip: ClipId, units: u32) -> Result<Self, CrowdError> {
+    pub(crate) fn new(character: Character, clip: ClipId, units: u32) -> Result<Self, CrowdError> {
         let unit = clip_bounds(&character, clip).ok_or(CrowdError::UnknownClip(clip))?;
         let seconds = character.clips[clip.index()].seconds;
         // One that stands on zero at some time keeps it, though its weapon may dip beneath.
@@ -51,7 +51,7 @@ impl Parade {
     }
 
     /// A plane under their feet, which reaches well beyond them.
-    pub fn ground(&self) -> Result<Scene, InputError> {
+    pub(crate) fn ground(&self) -> Result<Scene, InputError> {
         let mut scene = Scene::new();
         let mut material = Material::default();
         (material.base_color, material.metallic) = (Vec4::new(0.3, 0.31, 0.28, 1.0), 0.0);
@@ -77,7 +77,7 @@ fn poses(character: &Character, clip: ClipId) -> impl Iterator<Item = Bounds> {
 }
 
 /// About the box that a clip fills, which is never a mere point. `None` if there is no such clip.
-pub fn clip_bounds(character: &Character, clip: ClipId) -> Option<Bounds> {
+pub(crate) fn clip_bounds(character: &Character, clip: ClipId) -> Option<Bounds> {
     character.clips.get(clip.index())?;
     let bounds = poses(character, clip).fold(Bounds::EMPTY, Bounds::union);
     let has_size = bounds.is_valid() && bounds.size().length() > 0.0;

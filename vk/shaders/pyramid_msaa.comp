@@ -1,4 +1,5 @@
 #version 460
+// Makes one level of the depth pyramid, from a multisampled picture.
 #extension GL_GOOGLE_include_directive : require
 #include "frame.glsl"
 #include "pyramid.glsl"

@@ -10,6 +10,7 @@ use farfield_jobs::{Executor, Graph, JobId, Jobs, Task};
 use rayon::prelude::*;
 
 use super::{Goal, Pace, Report, Run, Samples, Settings};
+use crate::commands::output::tell;
 
 const ITEMS: usize = 2048;
 
@@ -172,7 +173,7 @@ pub(super) fn run(settings: &Settings, report: &mut Report) -> anyhow::Result<()
     workloads.retain(|workload| settings.nodes.is_none() || workload.items == ITEMS);
     let thread_counts = settings.thread_counts();
     for workload in settings.chosen(workloads, |workload| workload.name)? {
-        eprintln!("measuring {}", workload.name);
+        tell!("measuring {}", workload.name);
         let count = settings.nodes.unwrap_or(workload.items);
         let item = |n| Item { steps: (workload.steps)(n as f64 / count as f64), value: n as u64 };
         let items = Vec::from_iter((0..count).map(item));

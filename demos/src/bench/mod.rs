@@ -15,9 +15,9 @@ mod studio;
 mod timing;
 mod traversal;
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 
+use crate::commands::output::{print, tell};
 use machine::Machine;
 use report::{Goal, Report, Run};
 use settings::Settings;
@@ -61,7 +61,7 @@ impl Bench {
     pub fn run(self) -> anyhow::Result<()> {
         let Self { benchmark, settings } = self;
         if cfg!(debug_assertions) {
-            eprintln!("warning: this build has debug checks; for true figures use --release");
+            tell!("warning: this build has debug checks; for true figures use --release");
         }
         let mut report = Report::new(Machine::detect());
         let (name, outcome) = match benchmark {
@@ -85,7 +85,7 @@ impl Bench {
         outcome?;
         let text =
             if settings.json { serde_json::to_string_pretty(&report)? } else { report.to_string() };
-        writeln!(io::stdout(), "{text}")?;
+        print(text)?;
         settings.save.map_or(Ok(()), |folder| report.save(&folder, name))
     }
 }

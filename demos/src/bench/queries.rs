@@ -14,6 +14,7 @@ use farfield_core::glam::{DAffine3, DVec3, U16Vec3, Vec3};
 use farfield_core::ground::TerrainGrid;
 
 use super::{Report, Run, Samples, Settings};
+use crate::commands::output::tell;
 
 const FRAMES: usize = 60;
 
@@ -26,7 +27,7 @@ const PAGE: usize = 4096;
 pub(super) fn run(settings: &Settings, report: &mut Report) -> anyhow::Result<()> {
     settings.limit_nodes(MAX_NODE_INSTANCES)?;
     for workload in settings.chosen(vec!["ground", "name"], |name| name)? {
-        eprintln!("measuring {workload}");
+        tell!("measuring {workload}");
         match workload {
             "ground" => ground(settings, report)?,
             _ => name(settings.nodes.unwrap_or(1_000_000), report)?,

@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
+use crate::commands::output::tell;
 use clap::builder::RangedU64ValueParser;
 use core_affinity::CoreId;
 use farfield_core::file::MAX_NODES;
@@ -83,7 +84,7 @@ impl Settings {
             if let Some(&core) = cores.iter().cycle().nth(thread)
                 && !core_affinity::set_for_current(core)
             {
-                eprintln!("warning: thread {thread} could not be pinned");
+                tell!("warning: thread {thread} could not be pinned");
             }
         }
     }

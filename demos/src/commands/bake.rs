@@ -12,7 +12,8 @@ use farfield_core::glam::DVec3;
 use farfield_jobs::Jobs;
 use indicatif::{HumanBytes, HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::output::{print, tell};
+use super::output::{counted, print, tell};
+use super::usage::{has_extension, is_gltf, one_of, wrong_usage};
 
 const FORMATS: &str = "A scene is a .gltf or .glb, and a heightmap a .png, .raw, .r16 or .hgt";
 
@@ -120,16 +121,6 @@ impl TerrainFlags {
     }
 }
 
-/// Parses the name of a library's enum, which cannot derive clap's trait.
-pub(super) fn one_of<T: Copy + Send + Sync>(
-    choices: &'static [(&'static str, T)],
-) -> impl clap::builder::TypedValueParser<Value = T> {
-    use clap::builder::{PossibleValuesParser, TypedValueParser};
-    PossibleValuesParser::new(choices.iter().map(|(name, _)| name)).map(|chosen| {
-        choices.iter().find(|(name, _)| *name == chosen).expect("clap has checked the name").1
-    })
-}
-
 impl Flags {
     fn options(&self) -> BakeOptions {
         let mut options = BakeOptions::default();
@@ -204,18 +195,6 @@ impl Args {
     }
 }
 
-pub(super) fn is_gltf(path: &Path) -> bool {
-    has_extension(path, &["gltf", "glb"])
-}
-
-pub(crate) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|own| extensions.iter().any(|one| own.eq_ignore_ascii_case(one)))
-}
-
-pub(super) fn wrong_usage(message: impl std::fmt::Display) -> ! {
-    clap::Error::raw(clap::error::ErrorKind::ValueValidation, format!("{message}\n")).exit()
-}
-
 /// Adds a glTF file to a scene, and prints its warnings.
 pub(crate) fn import(scene: &mut Scene, path: &Path) -> anyhow::Result<()> {
     for warning in scene.import_gltf(path)?.warnings {
@@ -242,9 +221,6 @@ pub(crate) fn bake_with_progress(
 }
 
 fn print_summary(BakeReport { info, levels, .. }: &BakeReport) -> anyhow::Result<()> {
-    let counted = |count: u64, noun: &str| {
-        format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
-    };
     let objects = counted(info.objects.into(), "object");
     let triangles = counted(info.source_triangles, "triangle");
     print(format_args!("{objects}, {triangles}, {}", HumanBytes(info.bytes.total)))?;

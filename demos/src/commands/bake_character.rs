@@ -8,8 +8,8 @@ use farfield_core::character::Character;
 use farfield_jobs::Jobs;
 use indicatif::HumanBytes;
 
-use super::bake::{is_gltf, one_of, wrong_usage};
-use super::output::{print, tell};
+use super::output::{counted, print, tell};
+use super::usage::{is_gltf, one_of, wrong_usage};
 
 /// The arguments of `farfield bake-character`.
 #[derive(clap::Args)]
@@ -80,9 +80,9 @@ fn bake(path: &Path, options: &CharacterOptions, jobs: &Jobs) -> anyhow::Result<
 
 pub(super) fn summary(character: &Character) -> String {
     let Character { joints, bones, clips, poses, .. } = character;
-    let count = |count: usize, what| format!("{count} {what}{}", if count == 1 { "" } else { "s" });
-    let (joints, bones) = (count(joints.len(), "joint"), count(*bones as usize, "bone"));
-    let (clips, size) = (count(clips.len(), "clip"), HumanBytes(size_of_val(&poses[..]) as u64));
+    let (joints, bones) = (counted(joints.len() as u64, "joint"), counted((*bones).into(), "bone"));
+    let (clips, size) =
+        (counted(clips.len() as u64, "clip"), HumanBytes(size_of_val(&poses[..]) as u64));
     format!("{joints}, {bones}, {clips} in {size} of poses")
 }
 

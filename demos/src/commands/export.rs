@@ -8,8 +8,8 @@ use farfield_core::file::World;
 use farfield_core::glam::DVec3;
 use indicatif::HumanBytes;
 
-use super::bake::wrong_usage;
 use super::output::{print, tell};
+use super::usage::wrong_usage;
 
 /// The arguments of `farfield export`.
 #[derive(clap::Args)]

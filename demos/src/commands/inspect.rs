@@ -11,9 +11,9 @@ use farfield_core::{Bounds, ClipId};
 use indicatif::{HumanBytes, HumanCount};
 use serde_json::json;
 
-use super::bake::{has_extension, wrong_usage};
 use super::bake_character::{lod_table, summary};
 use super::output::print;
+use super::usage::{has_extension, wrong_usage};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -8,6 +8,7 @@ pub mod horde;
 mod inspect;
 pub mod lights;
 pub(crate) mod output;
+pub(crate) mod usage;
 mod view;
 
 /// What `farfield` is asked to do.

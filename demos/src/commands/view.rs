@@ -11,8 +11,9 @@ use farfield_core::file::{FileError, World};
 use farfield_core::glam::dvec3;
 use farfield_jobs::Jobs;
 
-use super::bake::{bake_with_progress, has_extension, import, is_gltf, wrong_usage};
+use super::bake::{bake_with_progress, import};
 use super::bake_character::load;
+use super::usage::{has_extension, is_gltf, wrong_usage};
 use crate::parade::Parade;
 use crate::viewer::{Actions, Show, Stage, ViewArgs};
 

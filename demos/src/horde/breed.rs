@@ -1,7 +1,7 @@
 //! The kinds of creature, and how each fights.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Breed {
+pub(crate) enum Breed {
     Goblin,
     Orc,
     Wolf,
@@ -29,7 +29,7 @@ pub(super) struct Traits {
 }
 
 impl Breed {
-    pub const ALL: [Self; 6] =
+    pub(crate) const ALL: [Self; 6] =
         [Self::Goblin, Self::Orc, Self::Wolf, Self::Spider, Self::Ogre, Self::Knight];
 
     pub(super) fn name(self) -> &'static str {

@@ -33,9 +33,9 @@ use farfield_vk::Scene;
 
 use self::agent::{Agent, Travel};
 use self::battle::{Battle, STEP, Surround};
-pub use self::breed::Breed;
+pub(crate) use self::breed::Breed;
 pub(crate) use self::creatures::BACK;
-pub use self::creatures::Skeleton;
+pub(crate) use self::creatures::Skeleton;
 use self::flow::FlowField;
 use self::grid::Grid;
 use self::ground::Ground;
@@ -46,7 +46,7 @@ use crate::city::Town;
 use crate::viewer::{Action, Stage};
 
 /// The size of the horde that the demo shows unless told otherwise.
-pub const DEFAULT_UNITS: u32 = 100_000;
+pub(crate) const DEFAULT_UNITS: u32 = 100_000;
 
 /// The battle has gone on for this long when it is first seen.
 const OPENING: Duration = Duration::from_secs(14);
@@ -56,7 +56,7 @@ const LINE: f32 = 0.8;
 const MARGIN: f32 = 20.0;
 
 /// A battle, and the crowd that shows it.
-pub struct Horde {
+pub(crate) struct Horde {
     /// Shows the whole horde, from the same place for any up to the default size.
     pub stage: Stage,
     /// While this is set, everyone plays their clip where they are.
@@ -73,7 +73,7 @@ pub struct Horde {
 impl Horde {
     /// Exactly `units` units, of which about one in a hundred is a banner, around a town. `land`
     /// is the height of its bare ground. A `model` takes the place of all the generated creatures.
-    pub fn new(
+    pub(crate) fn new(
         units: u32,
         model: Option<Character>,
         town: &Town,

@@ -1,3 +1,5 @@
+//! The horde in small hand-built towns.
+
 use farfield_bake::{Object, Primitive, SourceMesh};
 use farfield_core::file::World;
 use farfield_core::glam::{Vec2, vec2, vec3};

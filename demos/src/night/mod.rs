@@ -26,7 +26,7 @@ use crate::city::Town;
 use crate::viewer::{Action, Pose, Stage};
 
 /// The lights of a town, and the crowd that carries them.
-pub struct Night {
+pub(crate) struct Night {
     /// A tour from the procession to the rooftops and above.
     pub stage: Stage,
     /// Until a scene takes it.
@@ -40,7 +40,12 @@ pub struct Night {
 impl Night {
     /// Exactly `lights` lights, and as many of `marchers` as there is room for. Lanterns make up
     /// for the lights that a small town cannot hold.
-    pub fn new(lights: u32, marchers: u32, town: &Town, jobs: &Jobs) -> anyhow::Result<Self> {
+    pub(crate) fn new(
+        lights: u32,
+        marchers: u32,
+        town: &Town,
+        jobs: &Jobs,
+    ) -> anyhow::Result<Self> {
         let (lights, ground) = (lights as usize, &town.ground);
         let (circuits, mut crowd) = (ground.circuits(), Crowd::new());
         let (route, roads) = circuits.split_at(circuits.len().min(1));
@@ -86,7 +91,7 @@ impl Action for Night {
 }
 
 /// Turns a sky to night, with the moon over the main avenue.
-pub fn moonlight(sky: &mut Environment) {
+pub(crate) fn moonlight(sky: &mut Environment) {
     sky.to_sun = vec3(-0.88, 0.44, 0.12);
     sky.sun_color = vec3(0.05, 0.08, 0.17);
     sky.zenith_color = vec3(0.002, 0.005, 0.02);

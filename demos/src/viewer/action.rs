@@ -8,7 +8,7 @@ use farfield_jobs::Jobs;
 use farfield_vk::Scene;
 
 /// Something that puts itself into a scene, and changes it from frame to frame.
-pub trait Action: Send {
+pub(crate) trait Action: Send {
     /// Called once, before the first frame.
     fn begin(&mut self, scene: &mut Scene) -> anyhow::Result<()>;
 

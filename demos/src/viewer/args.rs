@@ -7,14 +7,14 @@ use clap::value_parser;
 use farfield_core::glam::{DVec3, UVec2};
 use farfield_jobs::Jobs;
 
-use crate::commands::bake::has_extension;
+use crate::commands::usage::has_extension;
 
 /// Farther from the origin than this, in metres, a position is no longer good to a millimetre.
 const FARTHEST: f64 = 1e12;
 
 #[derive(clap::Args, Debug)]
 #[command(next_help_heading = "View options", after_help = super::help::text())]
-pub struct ViewArgs {
+pub(crate) struct ViewArgs {
     /// Draw without a window, in fixed steps of 1/60 s
     #[arg(long)]
     pub(super) headless: bool,
@@ -68,7 +68,7 @@ pub struct ViewArgs {
 
 impl ViewArgs {
     /// The threads that were asked for.
-    pub fn jobs(&self) -> Jobs {
+    pub(crate) fn jobs(&self) -> Jobs {
         self.threads.map_or_else(Jobs::default, |threads| Jobs::new(threads.into()))
     }
 }

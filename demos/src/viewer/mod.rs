@@ -22,24 +22,24 @@ mod window;
 
 use std::path::{Path, PathBuf};
 
-pub use action::Action;
+pub(crate) use action::Action;
 use anyhow::ensure;
-pub use args::ViewArgs;
+pub(crate) use args::ViewArgs;
 pub(crate) use args::{point, size};
 use farfield_core::Environment;
 use farfield_core::file::World;
 use farfield_jobs::Jobs;
 use farfield_vk::{GpuOptions, RenderOptions};
-pub use tour::{Pose, Stage};
+pub(crate) use tour::{Pose, Stage};
 use winit::event_loop::EventLoop;
 
 use crate::commands::output::tell;
 
 /// All that moves in a show.
-pub type Actions = Vec<Box<dyn Action>>;
+pub(crate) type Actions = Vec<Box<dyn Action>>;
 
 /// What a program has to show.
-pub struct Show {
+pub(crate) struct Show {
     /// Of the window.
     pub title: String,
     /// Where the picture goes when there is no window and no other place was asked for.
@@ -60,7 +60,7 @@ pub struct Show {
 
 impl Show {
     /// An overview of a world in daylight, for the program called `farfield-{program}`.
-    pub fn new(program: &str, path: PathBuf, world: World, stage: Stage) -> Self {
+    pub(crate) fn new(program: &str, path: PathBuf, world: World, stage: Stage) -> Self {
         let mut render = RenderOptions::default();
         render.msaa = true;
         Self {
@@ -77,7 +77,7 @@ impl Show {
     }
 
     /// Runs until the window is closed or the last frame is drawn. The actions take turns in order.
-    pub fn run(&self, actions: Actions, args: &ViewArgs, jobs: &Jobs) -> anyhow::Result<()> {
+    pub(crate) fn run(&self, actions: Actions, args: &ViewArgs, jobs: &Jobs) -> anyhow::Result<()> {
         for path in args.screenshot.iter().chain(&args.stats) {
             let in_a_folder = std::path::absolute(path)?.parent().is_some_and(Path::is_dir);
             ensure!(in_a_folder, "cannot write {}: make its folder first", path.display());

@@ -13,14 +13,14 @@ const POSTCARD: f64 = 0.68;
 
 /// Where a camera is, and what it looks at.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Pose {
+pub(crate) struct Pose {
     pub eye: DVec3,
     pub target: DVec3,
 }
 
 /// The box around what is shown, which sets the scale of every camera move.
 #[derive(Clone, Debug)]
-pub struct Stage {
+pub(crate) struct Stage {
     bounds: Bounds,
     /// What the overview must hold.
     points: Vec<DVec3>,
@@ -31,7 +31,7 @@ pub struct Stage {
 }
 
 impl Stage {
-    pub fn new(bounds: Bounds) -> Self {
+    pub(crate) fn new(bounds: Bounds) -> Self {
         let has_size = bounds.is_valid() && bounds.size().length() > 0.0;
         let bounds =
             if has_size { bounds } else { Bounds { min: DVec3::NEG_ONE, max: DVec3::ONE } };
@@ -43,19 +43,19 @@ impl Stage {
     }
 
     /// For something that fills only part of its box. There must be two distinct points at least.
-    pub fn around(points: Vec<DVec3>) -> Self {
+    pub(crate) fn around(points: Vec<DVec3>) -> Self {
         let stage = Self::new(Bounds::around(points.iter().copied()));
         Self { points, ..stage }
     }
 
     /// The same, with its overview in another direction, which must be upwards.
-    pub fn seen_from(self, to_overview: DVec3) -> Self {
+    pub(crate) fn seen_from(self, to_overview: DVec3) -> Self {
         Self { to_overview, ..self }
     }
 
     /// The same, with a tour through these stops and on to the overview. The stop with the index
     /// `postcard` is what a lone frame shows.
-    pub fn with_route(self, route: Vec<Pose>, postcard: usize) -> Self {
+    pub(crate) fn with_route(self, route: Vec<Pose>, postcard: usize) -> Self {
         Self { postcard: postcard as f64 / route.len().max(1) as f64, route, ..self }
     }
 

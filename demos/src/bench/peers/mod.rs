@@ -23,6 +23,7 @@ use self::tileset::Tileset;
 use super::traversal::scenes::{Route, STANDARD_NODES, octrees};
 use super::{Goal, Report, Run, Samples, Settings};
 use crate::city;
+use crate::commands::output::tell;
 
 /// The peers need about a kilobyte for each node or object.
 const MAX_SIZE: usize = 10_000_000;
@@ -89,7 +90,7 @@ pub(super) fn run(
     let all = [("forest", osg), ("objects", bevy), ("city", tiles)];
     let given = all.into_iter().filter_map(|(workload, program)| Some((workload, program?)));
     for (workload, program) in settings.chosen(given.collect(), |(name, _)| name)? {
-        eprintln!("measuring {workload}");
+        tell!("measuring {workload}");
         if workload == "forest" {
             let contest = Contest::forest(settings.nodes.unwrap_or(STANDARD_NODES))?;
             let speed = contest.hold(("openscenegraph", &program), &[1], settings, report)?;

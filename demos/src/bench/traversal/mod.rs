@@ -11,6 +11,7 @@ use flight::{Flight, Times, Variant, WARM_UP_FRAMES};
 use scenes::{STANDARD_NODES, Scene};
 
 use super::{Goal, Machine, Pace, Report, Run, Settings};
+use crate::commands::output::tell;
 
 /// Variants take turns this often, so that a busy moment of the machine falls on all of them.
 const ROUNDS: usize = 10;
@@ -112,13 +113,13 @@ fn fits_in_memory(&(name, shape, nodes): &Workload<'_>) -> bool {
     let bytes = forests * nodes as u64 * BYTES_PER_NODE;
     let fits = Machine::free_bytes().is_none_or(|free| bytes <= free);
     if !fits {
-        eprintln!("warning: {name} is left out, as it needs {} MiB of free memory", bytes >> 20);
+        tell!("warning: {name} is left out, as it needs {} MiB of free memory", bytes >> 20);
     }
     fits
 }
 
 fn record(&(name, shape, nodes): &Workload<'_>) -> anyhow::Result<Flight> {
-    eprintln!("measuring {name}");
+    tell!("measuring {name}");
     let scene = match shape {
         Shape::Forest => Scene::forest(nodes, 0, false),
         Shape::TenForests => Scene::forest(nodes, 9, false),

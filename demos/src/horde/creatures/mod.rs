@@ -23,7 +23,7 @@ use farfield_jobs::Jobs;
 use self::banner::Banner;
 use self::figure::Figure;
 use self::pose::{Gait, Pose};
-pub use self::skeleton::Skeleton;
+pub(crate) use self::skeleton::Skeleton;
 use super::Breed;
 
 /// The share of an attack that has gone by when the blow lands.
@@ -58,7 +58,7 @@ type Motion<'a> = (&'a str, f32, &'a dyn Fn(&mut Pose, f32));
 
 impl Breed {
     /// Generates and bakes it. It stands on y = 0, faces +z, and is one or two units tall.
-    pub fn character(self, jobs: &Jobs) -> Result<Character, BakeError> {
+    pub(crate) fn character(self, jobs: &Jobs) -> Result<Character, BakeError> {
         let creature = self.creature();
         let [walk, run] = creature.gaits();
         let motions: [Motion; 5] = [

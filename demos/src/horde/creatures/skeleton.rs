@@ -8,7 +8,7 @@ use super::pose::Pose;
 use crate::horde::Breed;
 
 /// Joints, with parents first, and one clip.
-pub struct Skeleton {
+pub(crate) struct Skeleton {
     pub names: Vec<String>,
     pub parents: Vec<Option<usize>>,
     pub seconds: f32,
@@ -18,7 +18,7 @@ pub struct Skeleton {
 
 impl Breed {
     /// With the clip that its [character](Self::character) calls `run`.
-    pub fn running_skeleton(self) -> Skeleton {
+    pub(crate) fn running_skeleton(self) -> Skeleton {
         let creature = self.creature();
         let (figure, [_, gait]) = (creature.figure(), creature.gaits());
         let last = (gait.seconds * KEYS_PER_SECOND).round();

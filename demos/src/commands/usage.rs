@@ -1,0 +1,25 @@
+//! Reads the arguments that several commands take, and refuses wrong ones.
+
+use std::path::Path;
+
+/// Parses the name of a library's enum, which cannot derive clap's trait.
+pub(super) fn one_of<T: Copy + Send + Sync>(
+    choices: &'static [(&'static str, T)],
+) -> impl clap::builder::TypedValueParser<Value = T> {
+    use clap::builder::{PossibleValuesParser, TypedValueParser};
+    PossibleValuesParser::new(choices.iter().map(|(name, _)| name)).map(|chosen| {
+        choices.iter().find(|(name, _)| *name == chosen).expect("clap has checked the name").1
+    })
+}
+
+pub(super) fn is_gltf(path: &Path) -> bool {
+    has_extension(path, &["gltf", "glb"])
+}
+
+pub(crate) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|own| extensions.iter().any(|one| own.eq_ignore_ascii_case(one)))
+}
+
+pub(super) fn wrong_usage(message: impl std::fmt::Display) -> ! {
+    clap::Error::raw(clap::error::ErrorKind::ValueValidation, format!("{message}\n")).exit()
+}
