@@ -20,7 +20,7 @@ pub fn exit_code(outcome: anyhow::Result<()>) -> ExitCode {
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {error:#}");
+            commands::output::tell!("error: {error:#}");
             ExitCode::FAILURE
         }
     }

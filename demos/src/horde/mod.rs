@@ -68,6 +68,8 @@ pub(crate) struct Horde {
     roles: Vec<Role>,
     /// On the crowd's clock.
     next_step: Duration,
+    /// How many of the fallen buildings the user has been told of.
+    announced: usize,
 }
 
 impl Horde {
@@ -104,8 +106,15 @@ impl Horde {
         let battle = Battle::new(recruits.iter().map(agent).collect(), around, siege);
         spawn(&mut crowd, &recruits, &battle.agents, &roles, jobs)?;
         let next_step = Duration::ZERO;
-        let mut horde =
-            Self { stage, is_frozen: false, crowd: Crowd::new(), battle, roles, next_step };
+        let mut horde = Self {
+            stage,
+            is_frozen: false,
+            crowd: Crowd::new(),
+            battle,
+            roles,
+            next_step,
+            announced: 0,
+        };
         horde.fight(&mut crowd, OPENING, jobs);
         Ok(Self { crowd, ..horde })
     }
@@ -165,6 +174,12 @@ impl Action for Horde {
             }
         }
         Ok(())
+    }
+
+    fn take_news(&mut self) -> Option<String> {
+        let fallen = self.battle.siege.fallen.len();
+        (std::mem::replace(&mut self.announced, fallen) < fallen)
+            .then(|| format!("A building has fallen: {fallen} so far."))
     }
 
     fn unit_kind(&self, unit: UnitId) -> Option<&'static str> {

@@ -273,4 +273,6 @@ fn the_scene_hides_what_has_fallen_even_if_it_is_shown_again() {
         assert_eq!(ids.map(|id| scene.is_hidden(world, id)), [false, true]);
         scene.set_hidden(world, ids[1], false).unwrap();
     }
+    assert_eq!(horde.take_news().as_deref(), Some("A building has fallen: 1 so far."));
+    assert_eq!(horde.take_news(), None);
 }

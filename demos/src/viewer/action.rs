@@ -15,6 +15,11 @@ pub(crate) trait Action: Send {
     /// Called before each frame is streamed and drawn. Its time counts towards `cpu_ms`.
     fn advance(&mut self, scene: &mut Scene, by: Duration, jobs: &Jobs) -> anyhow::Result<()>;
 
+    /// What has happened since the last call, if a user might have missed it.
+    fn take_news(&mut self) -> Option<String> {
+        None
+    }
+
     /// What a unit is, if it knows.
     fn unit_kind(&self, _: UnitId) -> Option<&'static str> {
         None

@@ -146,6 +146,9 @@ impl<'a> Viewer<'a> {
         if let Err(failure) = self.selection.update(&mut self.run) {
             self.overlay.report(Err(failure));
         }
+        for news in self.run.actions.iter_mut().filter_map(|action| action.take_news()) {
+            self.overlay.report(Ok(news));
+        }
 
         let camera = self.camera();
         let subject = Subject {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use egui::{Align2, Area, Context, Frame, Grid, Id, Order, RichText, Ui, vec2};
+use egui::{Align2, Area, Context, Frame, Grid, Id, Order, RichText, ScrollArea, Ui, vec2};
 
 use super::style::{ACCENT, MARGIN, WARNING, heading};
 use crate::viewer::help::INPUTS;
@@ -40,17 +40,22 @@ impl fmt::Display for Notice {
 pub(super) fn help(context: &Context) {
     let area = Area::new(Id::new("help")).order(Order::Foreground);
     card(context, area.anchor(Align2::CENTER_CENTER, [0.0; 2]), |ui| {
-        Grid::new("inputs").spacing([18.0, 1.0]).min_row_height(15.0).show(ui, |ui| {
-            for (title, inputs) in INPUTS {
-                ui.vertical(|ui| heading(ui, title));
+        let room = (context.content_rect().height() - 6.0 * MARGIN).max(1.0);
+        ScrollArea::vertical().max_height(room).min_scrolled_height(room).show(ui, inputs);
+    });
+}
+
+fn inputs(ui: &mut Ui) {
+    Grid::new("inputs").spacing([18.0, 1.0]).min_row_height(15.0).show(ui, |ui| {
+        for (title, inputs) in INPUTS {
+            ui.vertical(|ui| heading(ui, title));
+            ui.end_row();
+            for &(input, effect) in inputs {
+                ui.strong(input);
+                ui.label(effect);
                 ui.end_row();
-                for &(input, effect) in inputs {
-                    ui.strong(input);
-                    ui.label(effect);
-                    ui.end_row();
-                }
             }
-        });
+        }
     });
 }
 
