@@ -38,6 +38,9 @@ pub trait Executor: Send + Sync + 'static {
 
     /// Runs a task that helps with loops until there are none. It may start late: no loop waits
     /// for a task that has not started.
+    ///
+    /// If this panics, the loop or graph is finished with the threads that it has, and the panic then
+    /// reaches its caller. A task that is dropped without having run is offered again when needed.
     fn spawn(&self, task: Task);
 
     /// Runs a task that may block, on a thread that the frame does not need.

@@ -9,20 +9,24 @@ use std::any::Any;
 use std::cell::RefCell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
-use std::thread::{self, Thread};
+use std::time::Instant;
 use std::{iter, mem, process, ptr};
 
-use parking_lot::Mutex;
+use crossbeam_utils::CachePadded;
 
-/// The value of [`Fork::inside`] once nobody may enter.
-const CLOSED: usize = usize::MAX;
+use crate::sync::thread::{self, Thread};
+use crate::sync::{AtomicUsize, Mutex, thread_local};
+
+/// The bit of [`Fork::inside`] that is set once nobody may enter.
+const CLOSED: usize = 1 << (usize::BITS - 1);
 
 thread_local! {
     /// The fork whose work this thread is running.
     static CURRENT: RefCell<Option<Arc<Fork>>> = const { RefCell::new(None) };
 }
+
+pub(crate) type Panic = Box<dyn Any + Send>;
 
 type Work<'a> = dyn Fn(&Fork) + Sync + 'a;
 
@@ -36,11 +40,12 @@ unsafe impl Sync for Lent {}
 /// One loop or graph in progress.
 pub(crate) struct Fork {
     work: Lent,
-    /// The number of threads running `work`, or [`CLOSED`].
-    inside: AtomicUsize,
-    /// How many more threads would find something to do.
-    pub(crate) invitations: AtomicUsize,
-    panic: Mutex<Option<Box<dyn Any + Send>>>,
+    /// The number of threads running `work`, until it is [`CLOSED`]. The waiting owner spins on it.
+    inside: CachePadded<AtomicUsize>,
+    /// How many more threads would find something to do. Only the board changes it.
+    pub(crate) invitations: CachePadded<AtomicUsize>,
+    panic: Mutex<Option<Panic>>,
+    pub(crate) opened: Instant,
     pub(crate) owner: Thread,
     /// The fork from whose work this one was opened.
     parent: Option<Arc<Fork>>,
@@ -48,18 +53,19 @@ pub(crate) struct Fork {
 
 impl Fork {
     /// Lends `work` while `lead` runs. `lead` must not unwind, and should end by closing the fork.
-    /// The first panic of `work` is raised again here.
+    /// The first panic of `work`, or given to [`fail`](Self::fail), is raised again here.
     pub(crate) fn lend(work: &Work<'_>, lead: impl FnOnce(&Arc<Self>)) {
         // SAFETY: only the lifetime changes. `enter` alone follows the pointer, and not once the
         // fork is closed, which `MustClose` ensures before `work`'s borrow ends.
         let work = unsafe { mem::transmute::<*const Work<'_>, *const Work<'static>>(work) };
         let fork = Arc::new(Self {
             work: Lent(work),
-            inside: AtomicUsize::new(0),
-            invitations: AtomicUsize::new(0),
+            inside: AtomicUsize::new(0).into(),
+            invitations: AtomicUsize::new(0).into(),
+            opened: Instant::now(),
             panic: Mutex::new(None),
             owner: thread::current(),
-            parent: CURRENT.with_borrow(Clone::clone),
+            parent: CURRENT.with(|current| current.borrow().clone()),
         });
         let guard = MustClose(&fork);
         lead(&fork);
@@ -72,28 +78,31 @@ impl Fork {
 
     /// Runs the work on this thread, unless the fork has closed.
     pub(crate) fn enter(self: &Arc<Self>) {
-        let one_more = |inside| (inside != CLOSED).then(|| inside + 1);
-        if self.inside.fetch_update(SeqCst, SeqCst, one_more).is_err() {
+        // Unlike a compare-and-swap, an addition needs no second try when many threads come at once.
+        if self.inside.fetch_add(1, SeqCst) & CLOSED != 0 {
             return;
         }
-        let outer = CURRENT.replace(Some(Arc::clone(self)));
+        let outer = CURRENT.with(|current| current.replace(Some(Arc::clone(self))));
         // SAFETY: this thread is counted in `inside`, so the fork cannot close, and `lend` does
         // not return before it has.
         let run = || unsafe { (*self.work.0)(self) };
-        if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(run)) {
-            self.panic.lock().get_or_insert(payload);
-        }
-        CURRENT.set(outer);
+        panic::catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| self.fail(panic));
         if self.inside.fetch_sub(1, SeqCst) == 1 && self.owner.id() != thread::current().id() {
             self.owner.unpark();
         }
+        CURRENT.with(|current| current.replace(outer));
+    }
+
+    /// Keeps a panic for the owner, unless there is one already.
+    pub(crate) fn fail(&self, panic: Panic) {
+        self.panic.lock().get_or_insert(panic);
     }
 
     /// Closes the fork if nobody is inside, and tells whether it is closed.
     pub(crate) fn try_close(&self) -> bool {
         match self.inside.load(SeqCst) {
             0 => self.inside.compare_exchange(0, CLOSED, SeqCst, SeqCst).is_ok(),
-            inside => inside == CLOSED,
+            inside => inside & CLOSED != 0,
         }
     }
 

@@ -3,10 +3,9 @@
 use std::collections::VecDeque;
 use std::fmt;
 
-use parking_lot::Mutex;
-
 use crate::Jobs;
 use crate::fork::Fork;
+use crate::sync::Mutex;
 
 /// A job of one [`Graph`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

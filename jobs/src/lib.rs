@@ -9,19 +9,28 @@
 //! The calling thread starts on a loop at once and invites workers to help. It waits only for
 //! those that have taken items, never for one that is asleep or busy elsewhere. So loops nest to
 //! any depth without deadlock, and a loop that ends before help arrives costs one wake-up call.
-//! A loop of many items that was over in microseconds runs inline the next time.
+//! A loop of many items that was too short to pay for a thread runs inline the next time.
 
+mod board;
+mod costs;
 mod executor;
 mod fork;
 mod graph;
+#[cfg(test)]
+mod interleaving_tests;
 mod loops;
+mod meter;
 mod quick;
+mod rhythm;
+mod roster;
 mod shares;
+mod sync;
 mod team;
 
 use std::fmt;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
+use std::time::Duration;
 
 pub use executor::{Executor, Task};
 use executor::{Pools, Threads};
@@ -80,6 +89,22 @@ impl Jobs {
     /// The most threads that work on one loop, the caller included.
     pub fn threads(&self) -> usize {
         self.max_threads.min(self.team.workers() + 1)
+    }
+
+    /// How many threads pay for a loop whose items take `work` in all on one thread: from 1 to
+    /// [`threads`](Self::threads), and 1 in a background task.
+    ///
+    /// It goes by what forks and wake-ups have lately cost on this machine. A sleeping worker counts
+    /// only if it would arrive in time to repay its wake-up, unless this thread's loops come back to
+    /// back. Ask once for each loop, just before it: a second call counts as a second loop.
+    ///
+    /// ```
+    /// # let (jobs, mut units) = (farfield_jobs::Jobs::default(), vec![0; 5000]);
+    /// let work = std::time::Duration::from_nanos(40) * units.len() as u32;
+    /// jobs.with_max_threads(jobs.threads_for(work)).for_each_mut(&mut units, |_, age| *age += 1);
+    /// ```
+    pub fn threads_for(&self, work: Duration) -> usize {
+        self.team.threads_for(work, self.threads())
     }
 
     /// Runs slow work, such as reading and decoding, on threads that no loop or graph waits for.

@@ -3,12 +3,14 @@
 use std::mem;
 use std::panic::Location;
 use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use crate::Jobs;
-use crate::quick::{QUICK, Site};
+use crossbeam_utils::CachePadded;
+
+use crate::quick::{LONGEST_INLINE, Site};
 use crate::shares::{Run, Shares};
+use crate::{Jobs, rhythm};
 
 /// The most partial results of a reduction. It is fixed, so that the grouping of floating-point
 /// sums does not depend on the machine.
@@ -122,9 +124,10 @@ impl Jobs {
             return work(&mut scratch[0], rest);
         }
         let (site, mut busy) = (Site(Location::caller()), Duration::ZERO);
-        if site.is_quick(count) {
+        if let Some(expected) = site.expected_work(count) {
             let start = Instant::now();
-            while busy <= QUICK && !rest.items.is_empty() {
+            let limit = self.team.break_even(expected, start).min(LONGEST_INLINE);
+            while expected.max(busy) < limit && !rest.items.is_empty() {
                 work(&mut scratch[0], rest.take_front(count.div_ceil(INLINE_STEPS)));
                 busy = start.elapsed();
             }
@@ -133,16 +136,19 @@ impl Jobs {
             busy += self.fork(rest, &mut scratch[..threads], work);
         }
         site.record(count, busy);
+        rhythm::note_loop(busy, Instant::now());
     }
 
-    /// Works on as many threads as there is scratch for, and adds up their time.
+    /// Works on as many threads as there is scratch for, and adds up their time, as far as
+    /// [`LONGEST_INLINE`].
     fn fork<T: Send, S: Default + Send>(
         &self,
         run: Run<'_, T>,
         scratch: &mut [S],
         work: impl Fn(&mut S, Run<'_, T>) + Sync,
     ) -> Duration {
-        let (items, helpers, busy_ns) = (run.items.len(), scratch.len() - 1, AtomicU64::new(0));
+        let (items, helpers) = (run.items.len(), scratch.len() - 1);
+        let (board, busy_ns) = (&self.team.board, CachePadded::new(AtomicU64::new(0)));
         let shares = Shares::deal(run, scratch, self.min_batch);
         self.team.fork(helpers, &|fork| {
             let Some((share, home)) = shares.adopt() else { return };
@@ -150,10 +156,12 @@ impl Jobs {
             // On this thread's stack, the scratch shares no cache line with its neighbours.
             let (mut scratch, start) = (mem::take(home), Instant::now());
             shares.drain(share, |run| work(&mut scratch, run));
-            fork.invitations.store(0, SeqCst);
-            busy_ns.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
+            board.withdraw(fork);
+            if Duration::from_nanos(busy_ns.load(Relaxed)) < LONGEST_INLINE {
+                busy_ns.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
+            }
             *home = scratch;
         });
-        Duration::from_nanos(busy_ns.into_inner())
+        Duration::from_nanos(busy_ns.load(Relaxed))
     }
 }

@@ -1,4 +1,4 @@
-//! Remembers which loops were over before help could have arrived.
+//! Remembers what loops took, to tell which will be over before help could pay.
 //!
 //! Nothing tells what an item costs before it has run, and trying some first would hold back the
 //! whole loop behind one heavy item. But a loop in a frame costs about what it did the frame before.
@@ -8,8 +8,8 @@ use std::panic::Location;
 use std::ptr;
 use std::time::Duration;
 
-/// Waking a worker costs the caller about this much.
-pub(crate) const QUICK: Duration = Duration::from_micros(25);
+/// However dear a thread has been lately, a loop asks for help after this long.
+pub(crate) const LONGEST_INLINE: Duration = Duration::from_micros(500);
 
 /// So few items say too little about the next ones.
 const MIN_ITEMS: usize = 64;
@@ -17,9 +17,17 @@ const MIN_ITEMS: usize = 64;
 const SLOTS: usize = 61;
 
 thread_local! {
-    /// Sites whose last loop was quick, and its length. A collision only costs a wake-up.
-    static QUICK_SITES: [Cell<Option<(Site, usize)>>; SLOTS] =
+    /// A collision only costs a wake-up.
+    static LAST_LOOPS: [Cell<Option<LastLoop>>; SLOTS] =
         const { [const { Cell::new(None) }; SLOTS] };
+}
+
+#[derive(Clone, Copy)]
+struct LastLoop {
+    site: Site,
+    items: usize,
+    /// The time of all its threads together.
+    work: Duration,
 }
 
 /// The place in the caller's source from which a loop starts.
@@ -27,13 +35,14 @@ thread_local! {
 pub(crate) struct Site(pub(crate) &'static Location<'static>);
 
 impl Site {
-    pub(crate) fn is_quick(self, items: usize) -> bool {
-        let last = QUICK_SITES.with(|sites| sites[self.slot()].get());
-        items >= MIN_ITEMS && last.is_some_and(|(site, then)| site == self && items / 2 <= then)
+    /// What the last loop from here took, if that says something about a loop of this length.
+    pub(crate) fn expected_work(self, items: usize) -> Option<Duration> {
+        let last = LAST_LOOPS.with(|loops| loops[self.slot()].get())?;
+        (items >= MIN_ITEMS && last.site == self && items / 2 <= last.items).then_some(last.work)
     }
 
-    pub(crate) fn record(self, items: usize, busy: Duration) {
-        QUICK_SITES.with(|sites| sites[self.slot()].set((busy <= QUICK).then_some((self, items))));
+    pub(crate) fn record(self, items: usize, work: Duration) {
+        LAST_LOOPS.with(|loops| loops[self.slot()].set(Some(LastLoop { site: self, items, work })));
     }
 
     fn slot(self) -> usize {
@@ -46,13 +55,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_site_is_quick_until_it_is_slow_or_its_length_changes_much() {
+    fn a_site_expects_its_last_time_unless_its_length_changes_much() {
         let (site, other) = (Site(Location::caller()), Site(Location::caller()));
-        assert!(!site.is_quick(1000));
-        site.record(1000, Duration::from_micros(2));
-        assert_eq!([2, 1000, 1900, 5000].map(|n| site.is_quick(n)), [false, true, true, false]);
-        assert!(!other.is_quick(1000));
-        site.record(1000, Duration::from_millis(1));
-        assert!(!site.is_quick(1000));
+        assert_eq!(site.expected_work(1000), None);
+        for work in [2, 1000].map(Duration::from_micros) {
+            site.record(1000, work);
+            let expected = [2, 1000, 1900, 5000].map(|items| site.expected_work(items));
+            assert_eq!(expected, [None, Some(work), Some(work), None]);
+        }
+        assert_eq!(other.expected_work(1000), None);
     }
 }

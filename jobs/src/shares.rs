@@ -5,8 +5,9 @@
 
 use std::cell::Cell;
 use std::mem;
+use std::sync::atomic::Ordering::Relaxed;
 
-use parking_lot::Mutex;
+use crate::sync::{AtomicBool, Mutex, thread_local};
 
 /// A batch is at most a share over this. What is claimed cannot be stolen, so a cluster of heavy
 /// items must not fit in one.
@@ -41,10 +42,30 @@ impl<T> Run<'_, T> {
 #[repr(align(128))]
 struct Share<'a, T, S> {
     run: Mutex<Run<'a, T>>,
+    /// Set, under the lock, once `run` is empty. At the end every thread looks at every share, and unlike the
+    /// lock, this can be read without taking the cache line from the others.
+    spent: AtomicBool,
     /// Whoever takes this owns the share.
     scratch: Mutex<Option<&'a mut S>>,
 }
 
+impl<'a, T, S> Share<'a, T, S> {
+    /// Takes a part of the run, unless it is empty.
+    fn take(&self, part: impl FnOnce(&mut Run<'a, T>) -> Run<'a, T>) -> Option<Run<'a, T>> {
+        if self.spent.load(Relaxed) {
+            return None;
+        }
+        let mut run = self.run.lock();
+        let taken = part(&mut run);
+        if run.items.is_empty() {
+            self.spent.store(true, Relaxed);
+        }
+        (!taken.items.is_empty()).then_some(taken)
+    }
+}
+
+/// Every claim reads this, so it shares no cache line with the rest of the caller's stack.
+#[repr(align(128))]
 pub(crate) struct Shares<'a, T, S> {
     shares: Vec<Share<'a, T, S>>,
     min_batch: usize,
@@ -58,6 +79,7 @@ impl<'a, T, S> Shares<'a, T, S> {
         let shares_left = (1..=scratch.len()).rev();
         let share = |(scratch, shares_left)| Share {
             run: Mutex::new(rest.take_front(rest.items.len() / shares_left)),
+            spent: AtomicBool::new(false),
             scratch: Mutex::new(Some(scratch)),
         };
         let shares = scratch.iter_mut().zip(shares_left).map(share).collect();
@@ -67,8 +89,8 @@ impl<'a, T, S> Shares<'a, T, S> {
     /// Makes this thread the owner of a share, if one is free.
     pub(crate) fn adopt(&self) -> Option<(usize, &'a mut S)> {
         let free = |share: usize| Some((share, self.shares[share].scratch.lock().take()?));
-        let adopted = self.around(USUAL_SHARE.get()).find_map(free)?;
-        USUAL_SHARE.set(adopted.0);
+        let adopted = self.around(USUAL_SHARE.with(Cell::get)).find_map(free)?;
+        USUAL_SHARE.with(|usual| usual.set(adopted.0));
         Some(adopted)
     }
 
@@ -85,19 +107,20 @@ impl<'a, T, S> Shares<'a, T, S> {
             let Some(loot) = self.around(own).skip(1).find_map(|victim| self.steal(victim)) else {
                 return;
             };
-            *self.shares[own].run.lock() = loot;
+            let mut run = self.shares[own].run.lock();
+            *run = loot;
+            self.shares[own].spent.store(false, Relaxed);
         }
     }
 
     fn claim(&self, share: usize, done: usize) -> Option<Run<'a, T>> {
-        let mut run = self.shares[share].run.lock();
-        let count = done.min(run.items.len() / 4).min(self.max_batch).max(self.min_batch);
-        (!run.items.is_empty()).then(|| run.take_front(count))
+        self.shares[share].take(|run| {
+            run.take_front(done.min(run.items.len() / 4).min(self.max_batch).max(self.min_batch))
+        })
     }
 
     fn steal(&self, victim: usize) -> Option<Run<'a, T>> {
-        let mut run = self.shares[victim].run.lock();
-        (!run.items.is_empty()).then(|| run.take_back_half())
+        self.shares[victim].take(Run::take_back_half)
     }
 
     fn around(&self, start: usize) -> impl Iterator<Item = usize> {

@@ -1,9 +1,12 @@
 //! The threads behind the jobs: executors and background work.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
+use std::time::Duration;
 
-use farfield_jobs::{Executor, Jobs, Task};
+use farfield_jobs::{Executor, Graph, Jobs, Task};
 
 use crate::{Meeting, PATIENCE};
 
@@ -54,7 +57,7 @@ fn a_waiting_caller_leaves_another_threads_loop_alone() {
 }
 
 fn slow_item(_: &()) -> thread::ThreadId {
-    thread::sleep(std::time::Duration::from_millis(1));
+    thread::sleep(Duration::from_millis(1));
     thread::current().id()
 }
 
@@ -97,6 +100,84 @@ fn a_busy_host_delays_no_loop_and_an_idle_worker_returns_its_thread() {
     let meeting = Meeting::of(2);
     jobs.for_each(&[(); 2], |()| meeting.attend());
     host.join().unwrap();
+}
+
+/// A host with a thread for each task, whose `spawn` panics once.
+struct FailsOnce {
+    workers: usize,
+    /// Counted from 0.
+    failing_call: usize,
+    calls: AtomicUsize,
+}
+
+impl FailsOnce {
+    fn jobs(workers: usize, failing_call: usize) -> Jobs {
+        Jobs::with_executor(Self { workers, failing_call, calls: AtomicUsize::new(0) })
+    }
+}
+
+impl Executor for FailsOnce {
+    fn workers(&self) -> usize {
+        self.workers
+    }
+    fn spawn(&self, task: Task) {
+        assert!(self.calls.fetch_add(1, SeqCst) != self.failing_call, "broken host");
+        thread::spawn(task);
+    }
+    fn spawn_background(&self, task: Task) {
+        thread::spawn(task);
+    }
+}
+
+/// Expects the host's panic from `work`, and then that every worker can still be woken.
+fn survives_the_host(jobs: &Jobs, work: impl FnOnce()) {
+    let panic = catch_unwind(AssertUnwindSafe(work)).unwrap_err();
+    assert_eq!(panic.downcast_ref(), Some(&"broken host"));
+    let meeting = Meeting::of(jobs.threads());
+    jobs.for_each(&vec![(); jobs.threads()], |()| meeting.attend());
+}
+
+#[test]
+fn a_host_that_panics_on_the_caller_leaves_the_loop_finished() {
+    let (jobs, mut visits) = (FailsOnce::jobs(1, 0), [0; 10]);
+    survives_the_host(&jobs, || jobs.for_each_mut(&mut visits, |_, visit| *visit += 1));
+    assert_eq!(visits, [1; 10]);
+}
+
+#[test]
+fn a_host_that_panics_on_a_worker_reaches_the_caller() {
+    // The caller wakes two workers, and one of those the third. No item ends before both are in.
+    let (jobs, meeting, begun) = (FailsOnce::jobs(3, 2), Meeting::of(3), AtomicUsize::new(0));
+    let item = |&(): &()| {
+        if begun.fetch_add(1, SeqCst) < 3 {
+            meeting.attend();
+        }
+    };
+    survives_the_host(&jobs, || jobs.for_each(&[(); 4], item));
+    assert_eq!(begun.into_inner(), 4);
+}
+
+#[test]
+fn a_host_that_panics_in_the_middle_of_a_graph_leaves_it_finished() {
+    let mut graph = Graph::new();
+    let start = graph.add("start", &[]);
+    let [left, right] = ["left", "right"].map(|name| graph.add(name, &[start]));
+    let (end, mut ended) = (graph.add("end", &[left, right]), false);
+    let jobs = FailsOnce::jobs(1, 0);
+    survives_the_host(&jobs, || graph.bind(end, || ended = true).run(&jobs));
+    assert!(ended);
+}
+
+#[test]
+fn long_work_gets_every_thread_allowed_but_in_the_background() {
+    let (jobs, long) = (Jobs::new(4), Duration::from_secs(1));
+    let works = [Duration::ZERO, Duration::from_micros(10), long, Duration::MAX];
+    assert_eq!(works.map(|work| jobs.threads_for(work)), [1, 1, 4, 4]);
+    assert_eq!(jobs.with_max_threads(3).threads_for(long), 3);
+
+    let (loader, (sender, threads)) = (jobs.clone(), mpsc::channel());
+    jobs.spawn_background(move || sender.send(loader.threads_for(long)).unwrap());
+    assert_eq!(threads.recv_timeout(PATIENCE), Ok(1));
 }
 
 #[test]
