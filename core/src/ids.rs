@@ -47,3 +47,24 @@ typed_index! {
     /// A joint of one character.
     JointId
 }
+
+/// One placement of a world or a forest. Once that is removed, its id names no other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PlacementId {
+    pub(crate) index: u32,
+    pub(crate) generation: u32,
+}
+
+impl PlacementId {
+    /// The most placements that there can be together.
+    pub const MAX: usize = 1 << 20;
+
+    /// That of a forest which is selected by itself.
+    pub(crate) const LONE: Self = Self { index: u32::MAX, generation: 0 };
+
+    /// A number below [`MAX`](Self::MAX), for arrays of a game's own data. They count from zero,
+    /// and that of a removed placement is given out again.
+    pub const fn index(self) -> usize {
+        self.index as usize
+    }
+}

@@ -32,4 +32,4 @@ pub use bounds::Bounds;
 pub use camera::{Camera, Placement, Projection};
 pub use environment::Environment;
 pub use glam;
-pub use ids::{AssetId, ClipId, JointId, NodeId, ObjectId};
+pub use ids::{AssetId, ClipId, JointId, NodeId, ObjectId, PlacementId};

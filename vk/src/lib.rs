@@ -33,6 +33,7 @@ mod lights;
 mod records;
 mod render;
 mod scene;
+mod stages;
 mod target;
 
 pub use ash;
@@ -44,7 +45,8 @@ pub use render::{
     Fallback, FrameStats, HostFrame, Inspect, Overlay, PassTime, PickId, Picked, PixelLights,
     RenderOptions, Renderer, Shadows, clip_from_world,
 };
-pub use scene::Scene;
+pub use scene::{Actors, Scene};
+pub use stages::StageTimes;
 pub use target::{HostTarget, Offscreen, Swapchain, Target};
 
 /// The most frames of one [`Renderer`] that are unfinished, the one being recorded included.

@@ -42,6 +42,12 @@ impl Default for Extent {
 }
 
 impl Extent {
+    /// Takes in the units of another.
+    pub fn include(&mut self, other: &Self) {
+        (self.min, self.max) = (self.min.min(other.min), self.max.max(other.max));
+        self.scales.iter_mut().zip(other.scales).for_each(|(own, other)| *own = other.max(*own));
+    }
+
     /// Copies units into as many bytes, and takes them in on the way.
     pub fn copy(&mut self, units: &[Unit], bytes: &mut [u8]) {
         let (mut min, mut max) = (self.min, self.max);

@@ -72,8 +72,16 @@ impl ObjectLengths {
         Self(u32::from(error.0) << 16 | u32::from(size.0))
     }
 
+    pub(super) fn error(self) -> f32 {
+        f32::from_bits(self.0 & Self::ERROR_BITS)
+    }
+
+    pub(super) fn size(self) -> f32 {
+        f32::from_bits(self.0 << 16)
+    }
+
     pub(super) fn reach(self, factor: f32, overhang: f32) -> f32 {
-        f32::from_bits(self.0 & Self::ERROR_BITS) * factor + f32::from_bits(self.0 << 16) * overhang
+        self.error() * factor + self.size() * overhang
     }
 }
 
@@ -87,6 +95,8 @@ pub(super) struct Block {
     pub(super) root_count: u32,
     /// The layers that all its nodes are in.
     pub(super) shared_layers: u32,
+    /// Its forest's count of changes when it was attached, or a node of it last changed its residency.
+    pub(super) version: u32,
     pub(super) packets: Box<[Packet]>,
     pub(super) summaries: Box<[Summary]>,
     /// Node `n`'s children are `first_child[n]..first_child[n + 1]`.
@@ -125,6 +135,7 @@ impl Block {
             max: nodes.iter().fold(Vec3::MIN, |max, node| max.max(node.max)),
             root_count,
             shared_layers,
+            version: 0,
             packets: nodes.chunks(LANES).map(packet).collect(),
             summaries: nodes.chunks(GROUP).map(summary).collect(),
             first_child: first_children(root_count, nodes),
@@ -142,6 +153,24 @@ impl Block {
     /// Those in this block.
     pub(super) fn children(&self, node: usize) -> Range<u32> {
         self.first_child.get(node..node + 2).map_or(0..0, |ends| ends[0]..ends[1])
+    }
+
+    /// Replaces `groups` with those that hold some nodes and all their ancestors, in rising order.
+    pub(super) fn groups_above(&self, nodes: Range<u32>, groups: &mut Vec<Range<usize>>) {
+        let parent = |node: usize| self.first_child.partition_point(|&it| it as usize <= node) - 1;
+        let count = self.first_child[self.first_child.len() - 1] as usize;
+        let mut level = nodes.start as usize / GROUP..(nodes.end as usize).div_ceil(GROUP);
+        groups.clear();
+        while !level.is_empty() {
+            groups.push(level.clone());
+            let first = (level.start * GROUP).max(self.root_count as usize);
+            let end = (level.end * GROUP).min(count);
+            if level.start == 0 || first >= end {
+                break;
+            }
+            level = parent(first) / GROUP..level.start.min(parent(end - 1) / GROUP + 1);
+        }
+        groups.reverse();
     }
 
     pub(super) fn is_resident(&self, node: usize) -> bool {

@@ -1,153 +1,175 @@
-//! The result of selection, kept as the bit masks that the traversal produces.
+//! The results of selection, in one placement and in many.
 
-use std::ops::Range;
-use std::sync::Arc;
+use super::mask::{Mask, SetBits};
+use super::record::{self, Frame, List, PartRef, Visit};
+use super::stats::CutStats;
+use crate::{NodeId, PlacementId};
 
-use super::mask::{LANES, Mask, Runs, SetBits};
-use crate::NodeId;
-
-/// Counts of one selection.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct CutStats {
-    /// The roots and the children of opened nodes.
-    pub tested: u32,
-    /// The length of [`Cut::proxies`].
-    pub proxies: u32,
-    /// The length of [`Cut::opened`].
-    pub opened: u32,
-    /// The length of [`Cut::wanted`].
-    pub wanted: u32,
-}
-
-impl CutStats {
-    #[inline(always)]
-    pub(super) fn count(&mut self, tested: Mask, visit: Visit) {
-        self.tested += tested.count_ones();
-        self.proxies += visit.proxies.count_ones();
-        self.opened += visit.opened.count_ones();
-        self.wanted += visit.wanted.count_ones();
-    }
-
-    pub(super) fn plus(self, other: Self) -> Self {
-        Self {
-            tested: self.tested + other.tested,
-            proxies: self.proxies + other.proxies,
-            opened: self.opened + other.opened,
-            wanted: self.wanted + other.wanted,
-        }
-    }
-}
-
-/// One group's part of a cut.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Visit {
-    /// The slot of the group's first node.
-    pub(super) slot: u32,
-    pub(super) proxies: Mask,
-    pub(super) opened: Mask,
-    pub(super) wanted: Mask,
-    /// The packets that were read, and so probably will be in the next frame.
-    pub(super) read: u8,
-}
-
-/// Where one block's visits are.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Span {
-    pub(super) walker: u32,
-    pub(super) visits: Range<u32>,
-}
-
-/// A subtree whose root has opened.
-#[derive(Clone, Debug)]
-pub(super) struct Part {
-    pub(super) subtree: u32,
-    /// Until the subtree is walked, its visits in the previous frame. Then, those in this one.
-    pub(super) span: Span,
-}
-
-/// One selection. Each thread's visits stay where it wrote them, and `parts` gives their order.
-#[derive(Debug, Default)]
-pub(super) struct Frame {
-    pub(super) top: Vec<Visit>,
-    pub(super) parts: Vec<Part>,
-    pub(super) by_walker: Vec<Vec<Visit>>,
-}
-
-impl Frame {
-    pub(super) fn at(&self, span: &Span) -> &[Visit] {
-        let Some(visits) = self.by_walker.get(span.walker as usize) else { return &[] };
-        &visits[span.visits.start as usize..span.visits.end as usize]
-    }
-
-    /// In the order of slots.
-    fn visits(&self) -> impl Iterator<Item = &Visit> + Clone {
-        self.top.iter().chain(self.parts.iter().flat_map(|part| self.at(&part.span)))
-    }
-
-    pub(super) fn heap_bytes(&self) -> usize {
-        let visits: usize = self.by_walker.iter().chain([&self.top]).map(Vec::capacity).sum();
-        visits * size_of::<Visit>() + self.parts.capacity() * size_of::<Part>()
-    }
-}
-
-/// What to draw: the proxies of closed nodes, and the objects of opened ones.
+/// What to draw of one placed forest: the proxies of closed nodes, and the objects of opened ones.
 ///
 /// Every object that a view may see has exactly one owner here. Nodes come in a fixed order with
 /// parents before children, whatever the thread count or the processor.
 #[derive(Debug, Default)]
-pub struct Cut {
-    pub(super) now: Frame,
-    pub(super) before: Frame,
-    pub(super) ids: Option<Arc<[NodeId]>>,
-    pub(super) stats: CutStats,
-    pub(super) changed: bool,
-}
+pub struct Cut(pub(super) PlacedCut);
 
 impl Cut {
     /// The nodes that are seen and closed. Each one's proxy stands for everything beneath it.
     pub fn proxies(&self) -> impl Iterator<Item = NodeId> + Clone {
-        self.nodes(self.now.visits().map(|visit| (visit.slot, visit.proxies)))
+        self.0.proxies().map(|(_, node)| node)
     }
 
     /// The nodes that are seen and open. Each shows its own objects.
     pub fn opened(&self) -> impl Iterator<Item = NodeId> + Clone {
-        self.nodes(self.now.visits().map(|visit| (visit.slot, visit.opened)))
+        self.0.opened().map(|(_, node)| node)
     }
 
     /// Adds the [`proxies`](Self::proxies) to a list, a run of neighbours at a time.
     pub fn append_proxies(&self, list: &mut Vec<NodeId>) {
-        self.append(list, self.stats.proxies, |visit| visit.proxies);
+        self.append(list, List::Proxies);
     }
 
     /// Likewise for the [`opened`](Self::opened) nodes.
     pub fn append_opened(&self, list: &mut Vec<NodeId>) {
-        self.append(list, self.stats.opened, |visit| visit.opened);
+        self.append(list, List::Opened);
     }
 
     /// Those of the [`proxies`](Self::proxies) that want to open and are not resident.
     pub fn wanted(&self) -> impl Iterator<Item = NodeId> + Clone {
-        self.nodes(self.now.visits().map(|visit| (visit.slot, visit.wanted)))
+        self.0.wanted().map(|(_, node)| node)
+    }
+
+    /// As [`PlacedCut::lists`].
+    pub fn lists(&self) -> Option<impl Iterator<Item = IdLists<'_>> + Clone> {
+        self.0.lists()
     }
 
     /// The nodes that the last call added to [`proxies`](Self::proxies).
     pub fn shown(&self) -> impl Iterator<Item = NodeId> + Clone {
-        self.difference(&self.now, &self.before, |visit| visit.proxies)
+        self.0.shown().map(|(_, node)| node)
     }
 
     /// The nodes that the last call removed from [`proxies`](Self::proxies).
     pub fn hidden(&self) -> impl Iterator<Item = NodeId> + Clone {
-        self.difference(&self.before, &self.now, |visit| visit.proxies)
+        self.0.hidden().map(|(_, node)| node)
     }
 
     /// The nodes that the last call added to [`opened`](Self::opened).
     pub fn newly_opened(&self) -> impl Iterator<Item = NodeId> + Clone {
-        self.difference(&self.now, &self.before, |visit| visit.opened)
+        self.0.newly_opened().map(|(_, node)| node)
     }
 
     /// The nodes that the last call removed from [`opened`](Self::opened): closed, or out of sight.
     pub fn no_longer_opened(&self) -> impl Iterator<Item = NodeId> + Clone {
-        self.difference(&self.before, &self.now, |visit| visit.opened)
+        self.0.no_longer_opened().map(|(_, node)| node)
+    }
+
+    /// Counts of the selection that made this cut.
+    pub fn stats(&self) -> CutStats {
+        self.0.stats
+    }
+
+    /// False if the last call kept the cut without looking at a node, as its input was unchanged.
+    pub fn changed(&self) -> bool {
+        self.0.changed
+    }
+
+    fn append(&self, out: &mut Vec<NodeId>, list: List) {
+        let (frame, mut count) = (&self.0.now, out.len());
+        let room = record::room(out, count + list.count(self.stats()));
+        let chunks = frame.chunks().iter();
+        for parts in chunks.clone().map(|it| &it.tops).chain(chunks.map(|it| &it.subtrees)) {
+            count += record::write_ids(&parts.visits, list, frame.numbering(0), &mut room[count..]);
+        }
+        out.truncate(count);
+    }
+}
+
+/// The ids of some nodes of a cut, all in one placement.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct IdLists<'a> {
+    /// Where they are. It means nothing in the [`Cut`] of a single placement.
+    pub placement: PlacementId,
+    /// Those that are seen and closed.
+    pub proxies: &'a [NodeId],
+    /// Those that are seen and open.
+    pub opened: &'a [NodeId],
+    /// Those of the proxies that want to open and are not resident.
+    pub wanted: &'a [NodeId],
+}
+
+/// One [`Viewer`](super::Viewer)'s cut through many placements. In each it is the [`Cut`] that a
+/// [`Selector`](super::Selector) would find there.
+///
+/// Nodes come in a fixed order with parents before children, whatever the thread count or the
+/// processor. Those of one placement need not be together.
+#[derive(Debug, Default)]
+pub struct PlacedCut {
+    pub(super) now: Frame,
+    pub(super) before: Frame,
+    pub(super) stats: CutStats,
+    pub(super) changed: bool,
+}
+
+impl PlacedCut {
+    /// The nodes that are seen and closed. Each one's proxy stands for everything beneath it.
+    pub fn proxies(&self) -> impl Iterator<Item = (PlacementId, NodeId)> + Clone {
+        self.list(List::Proxies)
+    }
+
+    /// The nodes that are seen and open. Each shows its own objects.
+    pub fn opened(&self) -> impl Iterator<Item = (PlacementId, NodeId)> + Clone {
+        self.list(List::Opened)
+    }
+
+    /// Those of the [`proxies`](Self::proxies) that want to open and are not resident.
+    pub fn wanted(&self) -> impl Iterator<Item = (PlacementId, NodeId)> + Clone {
+        self.list(List::Wanted)
+    }
+
+    /// The same three lists in the same order, as the slices that the jobs wrote. `None` unless it
+    /// was selected with [`list_ids`](super::SelectOptions::list_ids).
+    pub fn lists(&self) -> Option<impl Iterator<Item = IdLists<'_>> + Clone> {
+        let has_ids = self.now.chunks().first().is_some_and(|chunk| chunk.tops.has_ids);
+        has_ids.then(|| (0..self.piece_count()).flat_map(|piece| self.lists_of(piece)))
+    }
+
+    /// The number of pieces that [`lists`](Self::lists) comes in, for reading it in parallel.
+    #[doc(hidden)]
+    pub fn piece_count(&self) -> usize {
+        self.now.piece_count()
+    }
+
+    /// One of those pieces. The cut must have lists.
+    #[doc(hidden)]
+    pub fn lists_of(&self, piece: usize) -> impl Iterator<Item = IdLists<'_>> + Clone {
+        self.now.piece(piece).filter(|part| !part.visits().is_empty()).map(|part| IdLists {
+            placement: part.label().placement,
+            proxies: part.ids(List::Proxies),
+            opened: part.ids(List::Opened),
+            wanted: part.ids(List::Wanted),
+        })
+    }
+
+    /// The nodes that the last call added to [`proxies`](Self::proxies).
+    pub fn shown(&self) -> impl Iterator<Item = (PlacementId, NodeId)> + Clone {
+        self.difference(&self.now, &self.before, List::Proxies)
+    }
+
+    /// The nodes that the last call removed from [`proxies`](Self::proxies).
+    pub fn hidden(&self) -> impl Iterator<Item = (PlacementId, NodeId)> + Clone {
+        self.difference(&self.before, &self.now, List::Proxies)
+    }
+
+    /// The nodes that the last call added to [`opened`](Self::opened).
+    pub fn newly_opened(&self) -> impl Iterator<Item = (PlacementId, NodeId)> + Clone {
+        self.difference(&self.now, &self.before, List::Opened)
+    }
+
+    /// The nodes that the last call removed from [`opened`](Self::opened): closed, out of sight, or
+    /// in a placement that has been removed.
+    pub fn no_longer_opened(&self) -> impl Iterator<Item = (PlacementId, NodeId)> + Clone {
+        self.difference(&self.before, &self.now, List::Opened)
     }
 
     /// Counts of the selection that made this cut.
@@ -160,51 +182,53 @@ impl Cut {
         self.changed
     }
 
-    fn append(&self, list: &mut Vec<NodeId>, count: u32, mask: impl Fn(&Visit) -> Mask) {
-        list.reserve(count as usize + LANES);
-        let ids = self.ids.as_deref().unwrap_or_default();
-        for part in [None].into_iter().chain(self.now.parts.iter().map(Some)) {
-            for visit in part.map_or(&self.now.top[..], |part| self.now.at(&part.span)) {
-                for run in Runs(mask(visit)) {
-                    let (first, end) = (visit.slot as usize + run.start, list.len() + run.len());
-                    // A copy of fixed length is a few vector moves, with no call and no branch.
-                    while list.len() < end {
-                        let slot = first + run.len() - (end - list.len());
-                        match ids.get(slot..).and_then(<[_]>::first_chunk::<LANES>) {
-                            Some(ids) => list.extend_from_slice(ids),
-                            None if ids.is_empty() => {
-                                list.extend((0..LANES).map(|lane| NodeId((slot + lane) as u32)))
-                            }
-                            None => list.extend_from_slice(&ids[slot..]),
-                        }
-                    }
-                    list.truncate(end);
-                }
-            }
-        }
+    pub(super) fn heap_bytes(&self) -> usize {
+        self.now.heap_bytes() + self.before.heap_bytes()
+    }
+
+    fn list(&self, list: List) -> impl Iterator<Item = (PlacementId, NodeId)> + Clone {
+        let groups = groups(&self.now).take_while(move |_| list.count(self.stats) > 0);
+        groups.flat_map(move |group| group.nodes(list.mask(group.visit)))
     }
 
     fn difference<'a>(
         &'a self,
         these: &'a Frame,
         others: &'a Frame,
-        mask: impl Fn(&Visit) -> Mask + Copy,
-    ) -> impl Iterator<Item = NodeId> + Clone {
-        let mut others = others.visits().peekable();
-        let only_here = move |visit: &Visit| {
-            while others.next_if(|other| other.slot < visit.slot).is_some() {}
-            let shared = others.next_if(|other| other.slot == visit.slot).map_or(0, mask);
-            (visit.slot, mask(visit) & !shared)
-        };
-        self.nodes(these.visits().take_while(|_| self.changed).map(only_here))
+        list: List,
+    ) -> impl Iterator<Item = (PlacementId, NodeId)> + Clone {
+        let mut others = groups(others).peekable();
+        groups(these).take_while(|_| self.changed).flat_map(move |group| {
+            while others.next_if(|other| other.order() < group.order()).is_some() {}
+            let same = others.next_if(|other| other.order() == group.order());
+            group.nodes(list.mask(group.visit) & !same.map_or(0, |same| list.mask(same.visit)))
+        })
+    }
+}
+
+/// A visit, with what it takes to name its nodes.
+#[derive(Clone, Copy)]
+struct Group<'a> {
+    part: PartRef<'a>,
+    visit: &'a Visit,
+    numbering: &'a [NodeId],
+}
+
+impl<'a> Group<'a> {
+    fn order(&self) -> (bool, u32, u32) {
+        (self.part.is_subtree, self.part.label().key.slot(), self.visit.slot)
     }
 
-    fn nodes(
-        &self,
-        groups: impl Iterator<Item = (u32, Mask)> + Clone,
-    ) -> impl Iterator<Item = NodeId> + Clone {
-        let ids = self.ids.as_deref().unwrap_or_default();
-        let slots = groups.flat_map(|(slot, mask)| SetBits(mask).map(move |n| slot as usize + n));
-        slots.map(|slot| ids.get(slot).copied().unwrap_or(NodeId(slot as u32)))
+    fn nodes(self, nodes: Mask) -> impl Iterator<Item = (PlacementId, NodeId)> + Clone + use<'a> {
+        let (placement, first) = (self.part.label().placement, self.visit.slot as usize);
+        let id = move |slot| self.numbering.get(slot).copied().unwrap_or(NodeId(slot as u32));
+        SetBits(nodes).map(move |node| (placement, id(first + node)))
     }
+}
+
+fn groups(frame: &Frame) -> impl Iterator<Item = Group<'_>> + Clone {
+    frame.parts().flat_map(|part| {
+        let numbering = frame.numbering(part.label().forest);
+        part.visits().iter().map(move |visit| Group { part, visit, numbering })
+    })
 }

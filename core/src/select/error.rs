@@ -1,7 +1,7 @@
 //! What selection refuses.
 
 use crate::file::MAX_NODES;
-use crate::{NodeId, ObjectId};
+use crate::{NodeId, ObjectId, PlacementId};
 
 /// Input that selection cannot work with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -28,4 +28,13 @@ pub enum SelectError {
     /// More than [`MAX_NODES`] nodes.
     #[error("a forest holds at most {MAX_NODES} nodes")]
     TooManyNodes,
+    /// More than [`PlacementId::MAX`] placements.
+    #[error("there can be at most {} placements", PlacementId::MAX)]
+    TooManyPlacements,
+    /// The placement has been removed.
+    #[error("that placement has been removed")]
+    UnknownPlacement,
+    /// The forest has been removed.
+    #[error("that forest has been removed")]
+    UnknownForest,
 }

@@ -47,8 +47,16 @@ pub(super) struct Portals {
 /// Tells a selector whether it has seen this forest, and in this state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Version {
-    pub(super) forest: u64,
+    pub(super) identity: u64,
     changes: u64,
+    /// Those of the changes that were to a root, or to the subtree beneath one.
+    pub(super) root_changes: u64,
+}
+
+/// A number that nothing else that is selected from has.
+pub(super) fn new_identity() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
 }
 
 impl Forest {
@@ -78,14 +86,15 @@ impl Forest {
     /// Adds a subtree's nodes, none of them resident.
     pub(crate) fn attach(&mut self, subtree: usize, block: &file::block::Block) {
         self.subtrees[subtree].block = Some(Self::pack(block, false));
-        self.version.changes += 1;
+        self.note_change(None, self.subtrees[subtree].root as usize);
+        self.note_change(Some(subtree), 0);
     }
 
     /// Frees a subtree's nodes. Its root is no longer resident.
     pub(crate) fn detach(&mut self, subtree: usize) {
         self.subtrees[subtree].block = None;
         self.top.set_resident(self.subtrees[subtree].root as usize, false);
-        self.version.changes += 1;
+        self.note_change(None, self.subtrees[subtree].root as usize);
     }
 
     /// The number of nodes.
@@ -105,12 +114,9 @@ impl Forest {
     /// If the forest has no such node.
     pub fn set_resident(&mut self, node: NodeId, resident: bool) {
         let (subtree, index) = self.locate(node);
-        let block = match subtree {
-            Some(subtree) => self.subtrees[subtree].block.as_mut(),
-            None => Some(&mut self.top),
-        };
-        let changed = block.is_some_and(|block| block.set_resident(index, resident));
-        self.version.changes += u64::from(changed);
+        if self.block_mut(subtree).is_some_and(|block| block.set_resident(index, resident)) {
+            self.note_change(subtree, index);
+        }
     }
 
     /// Whether a node may open.
@@ -118,8 +124,7 @@ impl Forest {
     /// # Panics
     /// If the forest has no such node.
     pub fn is_resident(&self, node: NodeId) -> bool {
-        let (subtree, index) = self.locate(node);
-        self.block(subtree).is_some_and(|block| block.is_resident(index))
+        self.block_of(node).is_some_and(|(block, index)| block.is_resident(index))
     }
 
     /// The box around a node and everything beneath it, in the forest's own space.
@@ -129,8 +134,7 @@ impl Forest {
     /// # Panics
     /// If the forest has no such node.
     pub fn bounds(&self, node: NodeId) -> Option<Bounds> {
-        let (subtree, index) = self.locate(node);
-        Some(self.block(subtree)?.bounds(index))
+        self.block_of(node).map(|(block, index)| block.bounds(index))
     }
 
     /// A node's children, unless they are in a subtree that a streamer does not hold.
@@ -165,8 +169,6 @@ impl Forest {
         top_count: usize,
         subtrees: impl Iterator<Item = (u32, u32, Option<Block>)>,
     ) -> Self {
-        static FORESTS: AtomicU64 = AtomicU64::new(0);
-
         let mut portals = vec![Portals::default(); top.summaries.len()];
         let mut next_slot = top_count as u32;
         let subtree = |(index, (root, node_count, block))| {
@@ -180,7 +182,7 @@ impl Forest {
         };
         let subtrees: Box<[Subtree]> = (0..).zip(subtrees).map(subtree).collect();
         let first_slots = subtrees.iter().map(|subtree| subtree.first_slot).collect();
-        let version = Version { forest: FORESTS.fetch_add(1, Ordering::Relaxed), changes: 0 };
+        let version = Version { identity: new_identity(), changes: 0, root_changes: 0 };
         let node_count = next_slot as usize;
         let (ids, slots) = Default::default();
         Self { top, subtrees, first_slots, portals, ids, slots, node_count, version }
@@ -191,6 +193,44 @@ impl Forest {
         let mut slots = vec![0; ids.len()].into_boxed_slice();
         (0..).zip(&*ids).for_each(|(slot, id)| slots[id.index()] = slot);
         Self { ids: Some(ids), slots, ..self }
+    }
+
+    /// The node in each slot, or nothing where the two numbers are the same.
+    #[inline(always)]
+    pub(super) fn numbering(&self) -> &[NodeId] {
+        self.ids.as_deref().unwrap_or_default()
+    }
+
+    /// A box around its top block, with room for the rounding of all blocks' boxes.
+    pub(super) fn outer_bounds(&self) -> Bounds {
+        let Block { origin, min, max, .. } = self.top;
+        let (min, max) = if self.is_empty() { Default::default() } else { (min, max) };
+        let room = 1e-5 * f64::from(min.abs().max(max.abs()).element_sum())
+            + 1e-14 * origin.abs().element_sum();
+        Bounds { min: origin + min.as_dvec3() - room, max: origin + max.as_dvec3() + room }
+    }
+
+    /// The block that holds a node, if it is in memory, and the node's index there.
+    pub(super) fn block_of(&self, node: NodeId) -> Option<(&Block, usize)> {
+        let (subtree, index) = self.locate(node);
+        Some((self.block(subtree)?, index))
+    }
+
+    /// Likewise by its slot.
+    pub(super) fn block_at(&self, slot: u32) -> Option<(&Block, usize)> {
+        self.block_of(self.numbering().get(slot as usize).copied().unwrap_or(NodeId(slot)))
+    }
+
+    fn note_change(&mut self, subtree: Option<usize>, index: usize) {
+        let is_root = subtree.is_none() && index < self.top.root_count as usize;
+        self.version.changes += 1;
+        self.version.root_changes += u64::from(is_root);
+        let version = self.version.changes as u32;
+        self.block_mut(subtree).into_iter().for_each(|block| block.version = version);
+    }
+
+    fn block_mut(&mut self, subtree: Option<usize>) -> Option<&mut Block> {
+        subtree.map_or(Some(&mut self.top), |subtree| self.subtrees[subtree].block.as_mut())
     }
 
     fn pack(block: &file::block::Block, resident: bool) -> Block {

@@ -16,15 +16,40 @@ use super::sight::{PLANE_LANES, Sight};
 /// What a view makes of one block.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Aim {
-    eye: Vec3,
+    pub(super) eye: Vec3,
     /// No node's squared distance is less.
-    gap_squared: f32,
+    pub(super) gap_squared: f32,
     /// A point of the block is inside a plane where `dot(normal, point) >= offset`.
     offsets: [f32; PLANE_LANES],
     /// The planes that pass through the block. Most blocks have none, and need no culling.
-    cutting: u8,
+    pub(super) cutting: u8,
     /// The whole block is outside a plane.
-    outside: bool,
+    pub(super) outside: bool,
+}
+
+/// What all views make of one block, and the rule that they go by.
+#[derive(Clone, Copy)]
+pub(super) struct BlockViews<'a> {
+    pub(super) rule: Rule,
+    pub(super) sights: &'a [Sight],
+    pub(super) aims: &'a [Aim],
+}
+
+impl<'a> BlockViews<'a> {
+    /// `aims` has room for one of each view.
+    #[inline(always)]
+    pub(super) fn new<S: Simd>(
+        simd: S,
+        rule: Rule,
+        sights: &'a [Sight],
+        aims: &'a mut [Aim],
+        block: &Block,
+    ) -> Self {
+        for (aim, sight) in aims.iter_mut().zip(sights) {
+            *aim = Aim::new(simd, sight, block);
+        }
+        Self { rule, sights, aims }
+    }
 }
 
 /// The nodes of one group to test.
@@ -83,12 +108,8 @@ impl Trial<'_> {
 
 /// Tests nodes against every view.
 #[inline(always)]
-pub(super) fn judge<S: Simd>(
-    simd: S,
-    rule: Rule,
-    (sights, aims): (&[Sight], &[Aim]),
-    trial: Trial<'_>,
-) -> Verdict {
+pub(super) fn judge<S: Simd>(simd: S, views: BlockViews<'_>, trial: Trial<'_>) -> Verdict {
+    let BlockViews { rule, sights, aims } = views;
     let [mut casts, mut read] = [0; 2];
     for (sight, aim) in sights.iter().zip(aims) {
         if aim.cutting != 0 && !aim.outside {
@@ -105,9 +126,8 @@ pub(super) fn judge<S: Simd>(
         let sees = group_seen(simd, sight, aim, trial);
         let near = in_reach(simd, rule, detail, aim, summary) | trial.was_open;
         for start in packet_starts((sees | casts) & near) {
-            let packet = (trial.block, trial.packet(start));
-            let wants =
-                wants(simd, rule, detail, aim.eye, packet, trial.was_open >> start) << start;
+            let test = Opening::new(simd, rule, detail, aim.eye, trial.block, trial.packet(start));
+            let wants = test.wants(trial.was_open >> start) << start;
             wanted_by_seer |= wants & sees;
             wanted_by_any |= wants;
         }
@@ -116,7 +136,7 @@ pub(super) fn judge<S: Simd>(
     }
     let mut seen = pictured | casts;
     if seen & trial.roots != 0 {
-        seen &= !vanishing(simd, (sights, aims), Trial { nodes: seen & trial.roots, ..trial });
+        seen &= !vanishing(simd, views, Trial { nodes: seen & trial.roots, ..trial });
     }
     let always = if rule == Rule::Always { Mask::MAX } else { summary.always };
     Verdict { seen, wants: seen & (wanted_by_seer | (wanted_by_any & !pictured) | always), read }
@@ -126,16 +146,27 @@ pub(super) fn judge<S: Simd>(
 /// are reached are in the last level, where none could, and their boxes are then never read.
 #[inline(always)]
 fn in_reach<S: Simd>(simd: S, rule: Rule, detail: &NodeDetail, aim: &Aim, most: &Summary) -> Mask {
-    let reach = match rule {
+    let reach = packet_reach(simd, rule, detail, most);
+    !mask::spread((reach * reach).simd_le(aim.gap_squared).to_bitmask())
+}
+
+/// For each packet of a group, a distance beyond which none of its nodes opens by the metric.
+#[inline(always)]
+pub(super) fn packet_reach<S: Simd>(
+    simd: S,
+    rule: Rule,
+    detail: &NodeDetail,
+    most: &Summary,
+) -> f32x4<S> {
+    match rule {
         Rule::Error => metres(simd, most.error) * detail.factor,
         Rule::Height => metres(simd, most.side) * detail.factor,
         Rule::Objects => {
             metres(simd, most.object_error) * detail.factor
                 + metres(simd, most.object_size) * detail.overhang
         }
-        Rule::Always => return 0,
-    };
-    !mask::spread((reach * reach).simd_le(aim.gap_squared).to_bitmask())
+        Rule::Always => f32x4::splat(simd, 0.0),
+    }
 }
 
 #[inline(always)]
@@ -188,42 +219,57 @@ pub(super) fn sees<S: Simd>(
     seen
 }
 
-#[inline(always)]
-fn wants<S: Simd>(
-    simd: S,
-    rule: Rule,
-    detail: &NodeDetail,
-    eye: Vec3,
-    (block, index): (&Block, usize),
-    was_open: Mask,
-) -> Mask {
-    let packet = &block.packets[index];
-    let reach = match rule {
-        Rule::Error => f32x16::load_array_ref(simd, &packet.error) * detail.factor,
-        Rule::Height => longest_side(simd, packet) * detail.factor,
-        Rule::Objects => {
-            let lengths = u32x16::load_array_ref(simd, &block.objects[index]);
-            f32x16::from_bits(lengths & ObjectLengths::ERROR_BITS) * detail.factor
-                + f32x16::from_bits(lengths << 16) * detail.overhang
-        }
-        Rule::Always => return PACKET,
-    };
-    let distance_squared = match (detail.by_distance, rule) {
-        (false, _) => f32x16::splat(simd, 1.0),
-        (true, Rule::Height) => squared_to_centre(simd, packet, eye),
-        (true, _) => squared_to_box(simd, packet, eye),
-    };
-    let kept = reach * detail.stretch + detail.slack;
-    let opens = distance_squared.simd_lt(reach * reach).to_bitmask();
-    let stays = distance_squared.simd_lt(kept * kept).to_bitmask();
-    opens | (stays & was_open)
+/// The test of whether the nodes of a packet want to open, for one camera.
+pub(super) struct Opening<S: Simd> {
+    pub(super) distance_squared: f32x16<S>,
+    /// The distance within which a closed node opens.
+    pub(super) reach: f32x16<S>,
+    /// The distance within which an open node stays open.
+    pub(super) kept: f32x16<S>,
+}
+
+impl<S: Simd> Opening<S> {
+    #[inline(always)]
+    pub(super) fn new(
+        simd: S,
+        rule: Rule,
+        detail: &NodeDetail,
+        eye: Vec3,
+        block: &Block,
+        index: usize,
+    ) -> Self {
+        let packet = &block.packets[index];
+        let reach = match rule {
+            Rule::Error => f32x16::load_array_ref(simd, &packet.error) * detail.factor,
+            Rule::Height => longest_side(simd, packet) * detail.factor,
+            Rule::Objects => {
+                let lengths = u32x16::load_array_ref(simd, &block.objects[index]);
+                f32x16::from_bits(lengths & ObjectLengths::ERROR_BITS) * detail.factor
+                    + f32x16::from_bits(lengths << 16) * detail.overhang
+            }
+            Rule::Always => f32x16::splat(simd, f32::INFINITY),
+        };
+        let distance_squared = match (detail.by_distance, rule) {
+            (false, _) => f32x16::splat(simd, 1.0),
+            (true, Rule::Height) => squared_to_centre(simd, packet, eye),
+            (true, _) => squared_to_box(simd, packet, eye),
+        };
+        Self { distance_squared, reach, kept: reach * detail.stretch + detail.slack }
+    }
+
+    #[inline(always)]
+    fn wants(&self, was_open: Mask) -> Mask {
+        let opens = self.distance_squared.simd_lt(self.reach * self.reach).to_bitmask();
+        let stays = self.distance_squared.simd_lt(self.kept * self.kept).to_bitmask();
+        opens | (stays & was_open)
+    }
 }
 
 /// The nodes that are too small for every camera, if there is one.
 #[inline(always)]
-fn vanishing<S: Simd>(simd: S, (sights, aims): (&[Sight], &[Aim]), trial: Trial<'_>) -> Mask {
+fn vanishing<S: Simd>(simd: S, views: BlockViews<'_>, trial: Trial<'_>) -> Mask {
     let mut small = None;
-    for (sight, aim) in sights.iter().zip(aims) {
+    for (sight, aim) in views.sights.iter().zip(views.aims) {
         let Some(detail) = &sight.detail else { continue };
         let small = small.get_or_insert(trial.nodes);
         for start in packet_starts(*small) {
@@ -241,7 +287,7 @@ fn vanishing<S: Simd>(simd: S, (sights, aims): (&[Sight], &[Aim]), trial: Trial<
 }
 
 #[inline(always)]
-fn squared_to_box<S: Simd>(simd: S, packet: &Packet, eye: Vec3) -> f32x16<S> {
+pub(super) fn squared_to_box<S: Simd>(simd: S, packet: &Packet, eye: Vec3) -> f32x16<S> {
     let x = side(simd, packet, 0).max(side(simd, packet, 3).min(eye.x)) - eye.x;
     let y = side(simd, packet, 1).max(side(simd, packet, 4).min(eye.y)) - eye.y;
     let z = side(simd, packet, 2).max(side(simd, packet, 5).min(eye.z)) - eye.z;
@@ -257,7 +303,7 @@ pub(super) fn squared_to_centre<S: Simd>(simd: S, packet: &Packet, eye: Vec3) ->
 }
 
 #[inline(always)]
-fn longest_side<S: Simd>(simd: S, packet: &Packet) -> f32x16<S> {
+pub(super) fn longest_side<S: Simd>(simd: S, packet: &Packet) -> f32x16<S> {
     let x = side(simd, packet, 3) - side(simd, packet, 0);
     let y = side(simd, packet, 4) - side(simd, packet, 1);
     let z = side(simd, packet, 5) - side(simd, packet, 2);

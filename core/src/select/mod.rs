@@ -1,7 +1,7 @@
 //! HLOD selection: which nodes show their proxy, and which open to show what is beneath them.
 //!
-//! A [`Selector`] finds the [`Cut`] through a [`Forest`] for some [`View`]s. It needs no file, baker
-//! or GPU.
+//! A [`Selector`] finds the [`Cut`] through a [`Forest`] for some [`View`]s. [`PlacedForests`] does the
+//! same for many placements and many [`Viewer`]s at once. Neither needs a file, a baker or a GPU.
 //!
 //! ```
 //! use farfield_core::glam::{DVec3, UVec2};
@@ -26,29 +26,48 @@
 //! ```
 
 mod block;
+mod box_tree;
 mod build;
+mod coarsest;
+mod coherence;
 mod cut;
 mod error;
 mod forest;
+mod job;
 mod kernel;
+mod landscape;
 mod mask;
 mod objects;
 mod options;
+mod placed_forests;
+mod placements;
+mod plan;
 mod prefetch;
+mod probe;
+mod record;
 #[doc(hidden)]
 pub mod reference;
 mod selector;
 mod sight;
+mod stats;
 mod view;
+mod viewer;
 mod visible;
 mod walk;
 
 pub use build::Node;
-pub use cut::{Cut, CutStats};
+pub use cut::{Cut, IdLists, PlacedCut};
 pub use error::SelectError;
 pub use forest::Forest;
+pub(crate) use landscape::{Forests, Landscape, Scope};
 pub use objects::{Object, ObjectTable};
 pub use options::{Hysteresis, Metric, ObjectDetail, Policy, SelectOptions};
+pub use placed_forests::{ForestId, PlacedForests};
+pub(crate) use placements::{NearQuery, Placements};
+pub(crate) use probe::Probe;
 pub use selector::Selector;
+pub use stats::{CutStats, Effort};
 pub use view::View;
+pub use viewer::Viewer;
+pub(crate) use viewer::select_viewers;
 pub use visible::{VisibleObject, VisibleObjects};

@@ -79,6 +79,12 @@ pub struct SelectOptions {
     pub reevaluate_radians: f32,
     /// Every node that is seen wants to open, objects use their finest LOD, and nothing vanishes.
     pub full_detail: bool,
+    /// Reuses the results of the last call where the cameras' movement cannot have changed them.
+    /// The cut is the same either way. The default is on.
+    pub coherence: bool,
+    /// Has the jobs also write out the id of every node, for [`Cut::lists`](super::Cut::lists).
+    /// The default is off.
+    pub list_ids: bool,
 }
 
 impl Default for SelectOptions {
@@ -92,6 +98,8 @@ impl Default for SelectOptions {
             reevaluate_metres: 0.0,
             reevaluate_radians: 0.0,
             full_detail: false,
+            coherence: true,
+            list_ids: false,
         }
     }
 }
@@ -124,7 +132,7 @@ pub(super) enum Rule {
 }
 
 /// One camera's factors, in a forest's own units.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct NodeDetail {
     /// A node opens within its reach: `length × factor + object size × overhang`.
     pub(super) factor: f32,
@@ -135,6 +143,20 @@ pub(super) struct NodeDetail {
     pub(super) slack: f32,
     pub(super) cull_factor: f32,
     pub(super) by_distance: bool,
+}
+
+impl NodeDetail {
+    /// The same for a forest that is placed at a scale.
+    pub(super) fn at_scale(self, scale: f32) -> Self {
+        // Under perspective, lengths and distances scale alike.
+        let magnified = if self.by_distance { 1.0 } else { scale };
+        Self {
+            factor: self.factor * magnified,
+            slack: self.slack / scale,
+            cull_factor: self.cull_factor * magnified,
+            ..self
+        }
+    }
 }
 
 impl SelectOptions {
@@ -174,7 +196,7 @@ impl SelectOptions {
     /// The distance in metres within which a node wants to open, at a scale of 1. For an
     /// orthographic camera, which has no distance, the node wants to open where this exceeds 1.
     pub(crate) fn open_distance(&self, camera: &Camera, node: &NodeRecord) -> f32 {
-        let NodeDetail { factor, overhang, .. } = self.node_detail(camera, 1.0);
+        let NodeDetail { factor, overhang, .. } = self.node_detail(camera);
         match self.rule() {
             _ if node.error == f32::INFINITY => f32::INFINITY,
             Rule::Error => node.error * factor,
@@ -182,12 +204,6 @@ impl SelectOptions {
             Rule::Objects => super::block::ObjectLengths::of(node).reach(factor, overhang),
             Rule::Always => f32::INFINITY,
         }
-    }
-
-    /// The distance in metres within which a node stays open, if it opens within `open_within`.
-    pub(crate) fn close_distance(&self, camera: &Camera, open_within: f32) -> f32 {
-        let NodeDetail { stretch, slack, .. } = self.node_detail(camera, 1.0);
-        open_within * stretch + slack
     }
 
     pub(super) fn rule(&self) -> Rule {
@@ -199,7 +215,7 @@ impl SelectOptions {
         }
     }
 
-    pub(super) fn node_detail(&self, camera: &Camera, scale: f32) -> NodeDetail {
+    pub(super) fn node_detail(&self, camera: &Camera) -> NodeDetail {
         let ObjectDetail { lod_factor, cull_factor, by_distance } = self.object_detail(camera);
         let factor = match (self.rule(), self.metric) {
             (Rule::Height, Metric::RelativeHeight { fraction }) => self.factor(camera, fraction),
@@ -210,14 +226,12 @@ impl SelectOptions {
             Hysteresis::Metres(metres) if by_distance => (0.0, metres),
             Hysteresis::Metres(_) => (DEFAULT_HYSTERESIS, 0.0),
         };
-        // Under perspective, lengths and distances scale alike.
-        let magnified = if by_distance { 1.0 } else { scale };
         NodeDetail {
-            factor: factor * magnified,
+            factor,
             overhang: if by_distance { RADIUS_PER_SIDE } else { 0.0 },
             stretch: 1.0 + fraction,
-            slack: metres / scale,
-            cull_factor: cull_factor * magnified,
+            slack: metres,
+            cull_factor,
             by_distance,
         }
     }

@@ -31,15 +31,25 @@ pub fn selectors_by_width() -> Vec<(&'static str, Selector)> {
     let levels = [("baseline", Some(best))];
     let selector = |(name, level): (_, Option<Level>)| {
         let mut selector = Selector::new();
-        selector.level = level?;
+        selector.history.level = level?;
         Some((name, selector))
     };
     levels.into_iter().filter_map(selector).collect()
 }
 
+/// Has a selector divide its work for so many threads, whether or not that pays.
+pub fn divide_selector(selector: &mut Selector, threads: usize) {
+    selector.history.forced_threads = Some(threads);
+}
+
+/// Likewise for a viewer.
+pub fn divide_viewer(viewer: &mut super::Viewer, threads: usize) {
+    viewer.history.forced_threads = Some(threads);
+}
+
 /// How much of a selector's last selection other threads could have shared.
 pub fn parallel_time(selector: &Selector) -> Duration {
-    selector.parallel_time
+    selector.effort().in_loop
 }
 
 /// The lists of [`Cut`](super::Cut), in depth-first order.

@@ -1,15 +1,39 @@
-//! A view in a forest's own space, as the fast and the recursive traversal both read it.
+//! Views as the traversal reads them: once in the world's space, then in each placement's.
 
-use glam::{DVec3, Vec3, Vec4Swizzles};
+use glam::{DMat3, DVec3, Vec3, Vec4Swizzles};
 
 use super::options::NodeDetail;
-use super::view::{MAX_PLANES, Volume};
+use super::view::Volume;
 use super::{SelectError, SelectOptions, View};
 use crate::Placement;
 
-/// [`MAX_PLANES`], rounded up to a vector.
+/// [`MAX_PLANES`](super::view::MAX_PLANES), rounded up to a vector.
 pub(super) const PLANE_LANES: usize = 8;
 
+/// A view in the world's space, under some options.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct WorldView {
+    pub(super) volume: Volume,
+    /// `None` for a shadow view.
+    pub(super) detail: Option<NodeDetail>,
+}
+
+impl WorldView {
+    /// Both must have been checked.
+    pub(super) fn new(view: &View, options: &SelectOptions) -> Self {
+        Self {
+            volume: view.volume(options.reevaluate_metres, options.reevaluate_radians),
+            detail: view.as_camera().map(|camera| options.node_detail(camera)),
+        }
+    }
+
+    pub(super) fn in_placement(&self, placement: &Placement) -> Sight {
+        let detail = self.detail.map(|detail| detail.at_scale(placement.scale));
+        Sight { detail, ..Sight::new(&self.volume, placement) }
+    }
+}
+
+/// A view in a forest's own space.
 #[derive(Clone, Debug)]
 pub(super) struct Sight {
     pub(super) origin: DVec3,
@@ -32,20 +56,14 @@ impl Sight {
         options.check()?;
         views.iter().try_for_each(View::check)?;
         sights.clear();
-        sights.extend(views.iter().map(|view| {
-            let volume = view.volume(options.reevaluate_metres, options.reevaluate_radians);
-            let detail =
-                view.as_camera().map(|camera| options.node_detail(camera, placement.scale));
-            Self { detail, ..Self::new(&volume, placement) }
-        }));
+        sights.extend(views.iter().map(|it| WorldView::new(it, options).in_placement(placement)));
         Ok(())
     }
 
     pub(super) fn new(volume: &Volume, placement: &Placement) -> Self {
-        let turn_back = placement.rotation.as_dquat().normalize().inverse();
+        let turn_back = DMat3::from_quat(placement.rotation.as_dquat().normalize()).transpose();
         let mut planes = [[0.0; PLANE_LANES]; 4];
-        for lane in 0..MAX_PLANES {
-            let plane = volume.planes[lane];
+        for (lane, plane) in volume.bounding_planes().enumerate() {
             let normal = (turn_back * plane.xyz().as_dvec3()).as_vec3();
             let plane = normal.extend(plane.w / placement.scale);
             planes.iter_mut().zip(plane.to_array()).for_each(|(row, value)| row[lane] = value);

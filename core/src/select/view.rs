@@ -35,6 +35,13 @@ pub(super) struct Volume {
     pub(super) layers: u32,
 }
 
+impl Volume {
+    /// Those that exclude anything.
+    pub(super) fn bounding_planes(&self) -> impl Iterator<Item = Vec4> {
+        self.planes.into_iter().filter(|plane| plane.xyz() != Vec3::ZERO)
+    }
+}
+
 impl View {
     /// Sees what the camera sees, and sets the detail.
     pub fn camera(camera: &Camera) -> Self {

@@ -93,9 +93,12 @@ impl VisibleObjects {
         let _span = tracing::info_span!("list objects").entered();
         view.check()?;
         self.divide(selector.cut().opened(), table);
-        let Some((_, placement, options)) = &selector.settings else { return Ok(()) };
+        let history = &selector.history;
+        let (Some((_, placement)), Some((_, options))) = (&selector.subject, &history.input) else {
+            return Ok(());
+        };
         let sight = |view: &View| Sight::new(&view.volume(0.0, 0.0), placement);
-        let judges = if view.as_camera().is_some() { &[*view] } else { &selector.views[..] };
+        let judges = if view.as_camera().is_some() { &[*view] } else { &history.views[..] };
         self.cameras.clear();
         self.cameras.extend(judges.iter().filter_map(|view| {
             Some((sight(view), options.scaled_object_detail(view.as_camera()?, placement.scale)))
@@ -108,7 +111,7 @@ impl VisibleObjects {
             objects.clear();
             for node in &self.nodes[batch.nodes.clone()] {
                 let list = &table.lists[node];
-                dispatch!(selector.level, simd => lister.list(simd, list, &mut objects));
+                dispatch!(history.level, simd => lister.list(simd, list, &mut objects));
             }
             batch.objects = objects;
         });

@@ -7,10 +7,12 @@
 
 use ahash::AHashMap;
 
+use super::demand::Demand;
 use super::rank::{Ranked, Ranking};
 use super::residency::Residency;
 use super::world::{ROOT, State};
-use super::{Store, StreamOptions};
+use super::{Store, StreamOptions, WorldId};
+use crate::NodeId;
 
 /// The lead in priority that a request needs to evict a node, so that near equals do not trade
 /// places as the camera sways.
@@ -35,6 +37,7 @@ enum Outcome {
 pub(super) struct Admission<'a> {
     pub(super) residency: &'a mut Residency,
     pub(super) ranking: &'a Ranking<'a>,
+    pub(super) demand: &'a Demand,
     pub(super) options: &'a StreamOptions,
     /// In seconds.
     pub(super) now: f64,
@@ -52,7 +55,9 @@ pub(super) struct Victims {
     last_evicted: Option<(f32, f64)>,
     /// The least important first, each with its share of the stored bytes: zero once it is evicted.
     nodes: Vec<(Ranked, u64)>,
-    priorities: AHashMap<crate::NodeId, f32>,
+    // Scratch.
+    held: Vec<Ranked>,
+    priorities: AHashMap<(WorldId, NodeId), f32>,
 }
 
 impl Victims {
@@ -205,23 +210,36 @@ impl Admission<'_> {
     }
 
     fn list_victims(&mut self) {
-        let Victims { listed, listed_at, nodes, priorities, .. } = &mut *self.victims;
+        let Victims { listed, listed_at, nodes, held, priorities, .. } = &mut *self.victims;
         if std::mem::replace(listed, true) {
             return;
         }
         *listed_at = Some(self.now);
-        nodes.clear();
-        for world in self.residency.worlds.values() {
-            priorities.clear();
-            // Children have higher ids, so they come first and lend their priority to their parents.
-            for &id in world.held.iter().rev().filter(|&&id| id != ROOT) {
-                let (node, mut ranked) = (&world.nodes[&id], self.ranking.rank(world, id));
-                ranked.priority =
-                    priorities.get(&id).map_or(ranked.priority, |lent| lent.max(ranked.priority));
-                let lent = priorities.entry(node.parent.unwrap_or(ROOT)).or_insert(ranked.priority);
-                *lent = lent.max(ranked.priority);
-                nodes.push((ranked, self.residency.holdings.share(world.id, node.items())));
+        let worlds = &self.residency.worlds;
+        held.clear();
+        for world in worlds.values() {
+            let ids = world.held.iter().filter(|&&id| id != ROOT);
+            held.extend(ids.map(|&id| Ranked::unranked(world.id, id, world.nodes[&id].needed_in)));
+        }
+        for need in self.demand.opened.iter().chain(&self.demand.wanted) {
+            let node = worlds[&need.world].nodes.get(&need.node).filter(|_| need.node != ROOT);
+            let placement = Some(need.placement);
+            if node.is_some_and(|node| node.state != State::Absent && node.needed_in != placement) {
+                held.push(Ranked::unranked(need.world, need.node, placement));
             }
+        }
+        self.ranking.rank(worlds, held);
+        nodes.clear();
+        priorities.clear();
+        // Children have higher ids, so they come first and lend their priority to their parents.
+        for mut ranked in held.drain(..).rev() {
+            let (world, node) = (ranked.world, &worlds[&ranked.world].nodes[&ranked.node]);
+            let lent = priorities.get(&(world, ranked.node));
+            ranked.priority = lent.map_or(ranked.priority, |lent| lent.max(ranked.priority));
+            let lent = priorities.entry((world, node.parent.unwrap_or(ROOT)));
+            let lent = lent.or_insert(ranked.priority);
+            *lent = lent.max(ranked.priority);
+            nodes.push((ranked, self.residency.holdings.share(world, node.items())));
         }
         nodes.sort_unstable_by(|(a, _), (b, _)| Ranked::best_first(b, a));
     }

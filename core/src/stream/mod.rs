@@ -12,9 +12,12 @@
 
 mod admission;
 mod budget;
+mod demand;
 mod error;
 mod events;
 mod holdings;
+mod light_reach;
+mod lights;
 mod loader;
 mod options;
 mod proxies;
@@ -27,6 +30,7 @@ mod world;
 
 pub use error::{LoadFailure, StreamError};
 pub use events::StreamEvent;
+pub use lights::BakedLights;
 pub use loader::Loader;
 pub use options::{PriorityWeights, StreamMode, StreamOptions, StreamStats};
 pub use read::{Completion, Read};

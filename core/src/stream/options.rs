@@ -97,6 +97,10 @@ pub struct StreamStats {
     pub used_bytes: u64,
     /// The most that `used_bytes` has been.
     pub peak_bytes: u64,
+    /// The placements of all worlds.
+    pub placements: u32,
+    /// The objects in all those placements.
+    pub placed_objects: u64,
     /// Nodes whose detail is in.
     pub resident_nodes: u32,
     /// Nodes being loaded.

@@ -3,12 +3,17 @@
 use std::cmp::Ordering;
 use std::f32::consts::FRAC_PI_2;
 
+use farfield_jobs::Jobs;
 use glam::{Vec2, Vec3};
 
-use super::world::{Node, StreamedWorld};
+use super::residency::Worlds;
+use super::world::Node;
 use super::{PriorityWeights, WorldId};
-use crate::select::SelectOptions;
-use crate::{Camera, NodeId, Projection};
+use crate::select::{Placements, SelectOptions};
+use crate::{Camera, NodeId, Placement, PlacementId, Projection};
+
+/// Ranking fewer nodes than this takes less time than sharing them out.
+const MIN_BATCH: usize = 64;
 
 /// Nearer than this, in metres, all nodes are equally near.
 const NEAREST: f32 = 0.5;
@@ -19,9 +24,16 @@ pub(super) struct Ranked {
     pub(super) priority: f32,
     pub(super) world: WorldId,
     pub(super) node: NodeId,
+    /// The placement in which it has that priority.
+    placement: Option<PlacementId>,
 }
 
 impl Ranked {
+    /// A node in one of its placements, for [`Ranking::rank`].
+    pub(super) fn unranked(world: WorldId, node: NodeId, placement: Option<PlacementId>) -> Self {
+        Self { priority: 0.0, world, node, placement }
+    }
+
     /// The most important first. A parent, whose id is lower, comes before a child that equals it.
     pub(super) fn best_first(a: &Self, b: &Self) -> Ordering {
         b.priority.total_cmp(&a.priority).then((a.world, a.node).cmp(&(b.world, b.node)))
@@ -48,8 +60,8 @@ struct Sighting {
 }
 
 impl Observer {
-    fn sight(&self, world: &StreamedWorld, node: &Node, select: &SelectOptions) -> Sighting {
-        let (placement, bounds) = (&world.placement, node.bounds());
+    fn sight(&self, placement: &Placement, node: &Node, select: &SelectOptions) -> Sighting {
+        let bounds = node.bounds();
         let to_local = placement.rotation.as_dquat().inverse();
         let eye = to_local * (self.camera.eye - placement.translation) / f64::from(placement.scale);
         let distance = bounds.distance_to(eye) as f32 * placement.scale;
@@ -61,19 +73,6 @@ impl Observer {
             detail_distance: if perspective { distance } else { 1.0 },
             open_within: select.open_distance(&self.camera, node.record()) * placement.scale,
         }
-    }
-
-    /// Whether the node is near enough to open.
-    pub(super) fn wants(&self, world: &StreamedWorld, node: &Node, select: &SelectOptions) -> bool {
-        let sighting = self.sight(world, node, select);
-        select.full_detail || sighting.detail_distance < sighting.open_within
-    }
-
-    /// Whether the node is near enough to stay open.
-    pub(super) fn keeps(&self, world: &StreamedWorld, node: &Node, select: &SelectOptions) -> bool {
-        let sighting = self.sight(world, node, select);
-        self.camera.layers & node.record().layers != 0
-            && sighting.detail_distance < select.close_distance(&self.camera, sighting.open_within)
     }
 
     /// The angle by which the node's bounding sphere misses the cone around the view.
@@ -108,23 +107,40 @@ impl Observer {
 
 /// Everything that a priority depends on, besides the node.
 pub(super) struct Ranking<'a> {
+    pub(super) jobs: &'a Jobs,
+    pub(super) placements: &'a Placements,
     pub(super) observers: &'a [Observer],
     pub(super) select: SelectOptions,
     pub(super) weights: PriorityWeights,
 }
 
 impl Ranking<'_> {
-    pub(super) fn rank(&self, world: &StreamedWorld, id: NodeId) -> Ranked {
-        let node = &world.nodes[&id];
+    /// Gives the nodes their priorities, in parallel. Each is left once, with the highest that it
+    /// has in any placement, in the order of worlds and ids.
+    #[track_caller]
+    pub(super) fn rank(&self, worlds: &Worlds, nodes: &mut Vec<Ranked>) {
+        self.jobs.with_min_batch(MIN_BATCH).for_each_mut(nodes, |_, ranked| {
+            ranked.priority = self.priority(worlds, ranked);
+        });
+        let id = |ranked: &Ranked| (ranked.world, ranked.node);
+        nodes.sort_unstable_by(|a, b| id(a).cmp(&id(b)).then(b.priority.total_cmp(&a.priority)));
+        nodes.dedup_by_key(|ranked| id(ranked));
+    }
+
+    fn priority(&self, worlds: &Worlds, ranked: &Ranked) -> f32 {
+        let world = &worlds[&ranked.world];
+        let node = &world.nodes[&ranked.node];
+        let entry = ranked.placement.and_then(|id| self.placements.get(id));
+        let placement = match (node.parent, entry) {
+            (None, _) => return f32::INFINITY,
+            (_, None) => return f32::NEG_INFINITY,
+            (_, Some(entry)) => &entry.placement,
+        };
         // Full detail asks for every node, but the order should still follow their errors.
         let select = SelectOptions { full_detail: false, ..self.select };
         let by_observer =
-            |by: &Observer| by.priority(&by.sight(world, node, &select), &self.weights);
+            |by: &Observer| by.priority(&by.sight(placement, node, &select), &self.weights);
         let best = self.observers.iter().map(by_observer).reduce(f32::max).unwrap_or(0.0);
-        let priority = match node.parent {
-            Some(_) => best - self.weights.depth * node.depth as f32 + world.priority_bias,
-            None => f32::INFINITY,
-        };
-        Ranked { priority, world: world.id, node: id }
+        best - self.weights.depth * node.depth as f32 + world.priority_bias
     }
 }

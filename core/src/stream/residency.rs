@@ -9,6 +9,7 @@ use super::world::{ROOT, State, StreamedWorld};
 use super::{LoadFailure, Store, StreamEvent, StreamOptions, StreamStats, WorldId};
 use crate::NodeId;
 use crate::file::FileError;
+use crate::select::{Forest, Forests};
 
 /// The waits before a failed load is tried again. After the last, the node is given up.
 const RETRY_SECONDS: [f64; 3] = [0.25, 1.0, 4.0];
@@ -18,10 +19,18 @@ pub(super) fn retry_time(earlier: u32, now: f64) -> f64 {
     RETRY_SECONDS.get(earlier as usize).map_or(f64::INFINITY, |wait| now + wait)
 }
 
+pub(super) type Worlds = BTreeMap<WorldId, StreamedWorld>;
+
+impl Forests for Worlds {
+    fn forest(&self, index: u32) -> &Forest {
+        self[&WorldId(index)].forest()
+    }
+}
+
 /// The state that an update changes.
 #[derive(Debug, Default)]
 pub(super) struct Residency {
-    pub(super) worlds: BTreeMap<WorldId, StreamedWorld>,
+    pub(super) worlds: Worlds,
     pub(super) holdings: Holdings,
     /// In the order in which they began, which is the order of their uploads.
     pub(super) loading: Vec<(WorldId, NodeId)>,
@@ -135,6 +144,6 @@ impl Residency {
     }
 }
 
-fn world_mut(worlds: &mut BTreeMap<WorldId, StreamedWorld>, id: WorldId) -> &mut StreamedWorld {
+fn world_mut(worlds: &mut Worlds, id: WorldId) -> &mut StreamedWorld {
     worlds.get_mut(&id).expect("a world's loads end before it is removed")
 }

@@ -8,14 +8,15 @@ use ahash::AHashMap;
 
 use super::budget::Floor;
 use super::holdings::{Contents, Holdings, UNLISTED, damaged};
+use super::light_reach::LightReach;
 use super::proxies::{Proxy, ProxyState};
 use super::read::Item;
 use super::{AssetKey, Store, WorldId};
 use crate::file::block::{Block, NodeRecord};
 use crate::file::top::SubtreeRef;
 use crate::file::{FileError, World};
-use crate::select::{Cut, Forest, Selector};
-use crate::{AssetId, Bounds, NodeId, Placement};
+use crate::select::{Cut, Forest, IdLists};
+use crate::{AssetId, Bounds, NodeId, Placement, PlacementId};
 
 pub(super) const ROOT: NodeId = NodeId(0);
 
@@ -64,6 +65,8 @@ pub(super) struct Node {
     pub(super) held_children: u32,
     /// The update in which a camera last needed its detail, and that update's time in seconds.
     pub(super) needed: (u64, f64),
+    /// A placement in which it did.
+    pub(super) needed_in: Option<PlacementId>,
 }
 
 impl Node {
@@ -112,11 +115,12 @@ pub enum Drawn {
 pub struct StreamedWorld {
     pub(super) id: WorldId,
     pub(super) file: World,
+    pub(super) first_placement: PlacementId,
+    /// Where that is, or last was.
     pub(super) placement: Placement,
+    pub(super) light_reach: LightReach,
     pub(super) priority_bias: f32,
     pub(super) forest: Forest,
-    /// Selects in every direction, so that a turn finds detail.
-    pub(super) selector: Selector,
     pub(super) nodes: AHashMap<NodeId, Node>,
     /// The nodes that are loading or resident.
     pub(super) held: BTreeSet<NodeId>,
@@ -128,14 +132,16 @@ pub struct StreamedWorld {
 }
 
 impl StreamedWorld {
+    /// Its first placement is yet to get an id.
     pub(super) fn new(id: WorldId, file: World, placement: Placement) -> Self {
         let sizes = file.top.subtrees.iter().map(|subtree| subtree.node_count);
         let mut world = Self {
             id,
+            first_placement: PlacementId::LONE,
             placement,
+            light_reach: LightReach::of(&file),
             priority_bias: 0.0,
             forest: Forest::from_top(&file.top),
-            selector: Selector::new(),
             nodes: AHashMap::new(),
             held: BTreeSet::new(),
             dropped: BTreeSet::new(),
@@ -158,7 +164,13 @@ impl StreamedWorld {
         &self.file
     }
 
-    /// Where it is.
+    /// The placement that it was added with. Calls that name a world where they could name a
+    /// placement mean this one.
+    pub fn first_placement(&self) -> PlacementId {
+        self.first_placement
+    }
+
+    /// Where its first placement is, or was when it was removed.
     pub fn placement(&self) -> &Placement {
         &self.placement
     }
@@ -177,6 +189,19 @@ impl StreamedWorld {
     ///
     /// Where a proxy has been dropped in favour of its node's detail, that detail is drawn.
     pub fn drawn(&self, cut: &Cut) -> impl Iterator<Item = Drawn> {
+        self.drawn_nodes(cut.opened(), cut.proxies())
+    }
+
+    /// Likewise for some of a cut through many placements, which must be in one of this world.
+    pub fn drawn_of(&self, lists: IdLists<'_>) -> impl Iterator<Item = Drawn> {
+        self.drawn_nodes(lists.opened.iter().copied(), lists.proxies.iter().copied())
+    }
+
+    fn drawn_nodes(
+        &self,
+        opened: impl Iterator<Item = NodeId>,
+        proxies: impl Iterator<Item = NodeId>,
+    ) -> impl Iterator<Item = Drawn> {
         let key = |asset| AssetKey { world: self.id, asset };
         let objects_of = move |node: Option<&Node>| match node {
             Some(node @ Node { state: State::Resident { .. }, .. }) => {
@@ -184,7 +209,7 @@ impl StreamedWorld {
             }
             _ => Drawn::Hole,
         };
-        let (mut closed, mut beneath) = (cut.proxies().filter(|&id| id != ROOT), Vec::new());
+        let (mut closed, mut beneath) = (proxies.filter(|&id| id != ROOT), Vec::new());
         let proxies = std::iter::from_fn(move || {
             let node = self.nodes.get(&beneath.pop().or_else(|| closed.next())?);
             match node {
@@ -200,7 +225,7 @@ impl StreamedWorld {
             }
             Some(objects_of(node))
         });
-        cut.opened().map(move |id| objects_of(self.nodes.get(&id))).chain(proxies)
+        opened.map(move |id| objects_of(self.nodes.get(&id))).chain(proxies)
     }
 
     pub(super) fn is_resident(&self, id: NodeId) -> bool {
@@ -327,6 +352,7 @@ impl StreamedWorld {
             state: State::Absent,
             held_children: 0,
             needed: (0, 0.0),
+            needed_in: None,
         }
     }
 }

@@ -1,6 +1,8 @@
 //! Selection through the public API: rules on hand-built trees, and properties on random forests.
 
+mod coherence;
 mod objects;
+mod placements;
 mod properties;
 mod random;
 mod rules;

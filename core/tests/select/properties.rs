@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use farfield_core::glam::{DVec3, Quat, UVec2};
-use farfield_core::select::reference::{RecursiveCut, RecursiveSelector, selectors_by_width};
+use farfield_core::select::reference::{
+    RecursiveCut, RecursiveSelector, divide_selector, selectors_by_width,
+};
 use farfield_core::select::{Cut, Forest, Node, SelectOptions, Selector, View};
 use farfield_core::{Bounds, Camera, NodeId, Placement};
 use farfield_jobs::Jobs;
@@ -12,7 +14,7 @@ use crate::random::{Dice, sees};
 use crate::sorted;
 
 /// Every list of a cut, in the cut's order.
-fn lists(cut: &Cut) -> [Vec<NodeId>; 7] {
+pub(crate) fn lists(cut: &Cut) -> [Vec<NodeId>; 7] {
     [
         cut.proxies().collect(),
         cut.opened().collect(),
@@ -24,7 +26,7 @@ fn lists(cut: &Cut) -> [Vec<NodeId>; 7] {
     ]
 }
 
-fn assert_equals_oracle(cut: &Cut, now: &RecursiveCut, before: &RecursiveCut) {
+pub(crate) fn assert_equals_oracle(cut: &Cut, now: &RecursiveCut, before: &RecursiveCut) {
     let minus = |these: &[NodeId], others: &[NodeId]| {
         let others = BTreeSet::from_iter(others);
         Vec::from_iter(these.iter().copied().filter(|node| !others.contains(node)))
@@ -43,6 +45,11 @@ fn assert_equals_oracle(cut: &Cut, now: &RecursiveCut, before: &RecursiveCut) {
     cut.append_proxies(&mut appended);
     cut.append_opened(&mut appended);
     assert!(cut.proxies().chain(cut.opened()).eq(appended));
+    if let Some(lists) = cut.lists() {
+        assert!(lists.clone().flat_map(|it| it.proxies).copied().eq(cut.proxies()));
+        assert!(lists.clone().flat_map(|it| it.opened).copied().eq(cut.opened()));
+        assert!(lists.flat_map(|it| it.wanted).copied().eq(cut.wanted()));
+    }
     let stats = cut.stats();
     assert_eq!(
         [stats.tested, stats.proxies, stats.opened, stats.wanted].map(|count| count as usize),
@@ -73,6 +80,7 @@ fn fly(dice: &mut Dice, mut forest: Forest, middle: DVec3, teams: &[Jobs]) -> u3
         let now = oracle.select(&placement, &views, &options).unwrap().clone();
         for (index, (_, selector)) in selectors.iter_mut().enumerate() {
             let jobs = &teams[(index + frame) % teams.len()];
+            divide_selector(selector, jobs.threads());
             selector.select(jobs, &forest, &placement, &views, &options).unwrap();
         }
         let first = selectors[0].1.cut();
@@ -111,6 +119,7 @@ fn a_cut_large_enough_for_many_threads_equals_the_oracles() {
         let (views, options) = ([View::around(&camera)], SelectOptions::default());
         let now = oracle.select(&Placement::default(), &views, &options).unwrap().clone();
         let cuts = runs.each_mut().map(|(jobs, selector)| {
+            divide_selector(selector, jobs.threads());
             selector.select(jobs, &forest, &Placement::default(), &views, &options).unwrap()
         });
         assert!(now.tested > 200_000, "only {} nodes were tested", now.tested);

@@ -85,6 +85,25 @@ impl Dice {
         nodes
     }
 
+    /// Small ragged trees that lie apart, so that most are wholly inside or outside a view. Some
+    /// hang from one root.
+    pub(crate) fn villages(&mut self, middle: DVec3) -> Vec<Node> {
+        let mut nodes = vec![Node::new(None, Bounds::around([middle]), 50.0)];
+        for _ in 0..12 {
+            let (first, centre) = (nodes.len() as u32, middle + self.point(1200.0));
+            let above = self.pick(&[None, Some(NodeId(0))]);
+            nodes.push(Node::new(above, Bounds::EMPTY, 20.0));
+            nodes.extend(self.nodes(300, DVec3::ZERO).into_iter().map(|mut node| {
+                node.parent = Some(NodeId(first + node.parent.map_or(0, |parent| 1 + parent.0)));
+                node.bounds =
+                    Bounds::around([node.bounds.min, node.bounds.max].map(|it| centre + it * 0.05));
+                node.error *= 0.1;
+                node
+            }));
+        }
+        nodes
+    }
+
     pub(crate) fn camera(&mut self, middle: DVec3) -> Camera {
         let viewport = self.pick(&[UVec2::new(1920, 1080), UVec2::new(300, 700)]);
         let (eye, target) = (middle + self.point(1500.0), middle + self.point(500.0));
@@ -125,6 +144,7 @@ impl Dice {
         options.hysteresis = self.pick(&[Hysteresis::Fraction(0.3), Hysteresis::Metres(150.0)]);
         options.bias = self.between(0.2, 3.0);
         options.cull_fraction = self.pick(&[0.0, 0.001, 0.4]);
+        options.list_ids = self.one_in(2);
         options.full_detail = self.one_in(10);
         options
     }

@@ -108,7 +108,7 @@ fn a_world_whose_camera_is_still_keeps_its_detail_beside_a_busy_one() {
     }
     game.settle(&[still, standing(1e4 + 25.0, 5.0)]);
     assert!(game.stats().starved_nodes > 0 && game.stats().evictions > 20);
-    assert_eq!(game.owner_in(other, 25.0, 5.0), Owner::Itself);
+    assert_eq!(game.owner_in(game.first_placement(other), 25.0, 5.0), Owner::Itself);
 }
 
 #[test]
@@ -121,7 +121,10 @@ fn a_bias_gives_one_of_two_equal_worlds_the_budget() {
         let other = game.add(&land, DVec3::ZERO).unwrap();
         game.streamer.set_priority_bias(other, bias).unwrap();
         game.settle(&[standing(25.0, 25.0)]);
-        assert_eq!((game.owner(25.0, 25.0), game.owner_in(other, 25.0, 25.0)), (first, second));
+        assert_eq!(
+            (game.owner(25.0, 25.0), game.owner_in(game.first_placement(other), 25.0, 25.0)),
+            (first, second)
+        );
     }
 }
 

@@ -7,5 +7,6 @@ mod failures;
 mod land;
 mod modes;
 mod motion;
+mod placements;
 mod random;
 mod simulation;

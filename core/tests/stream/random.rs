@@ -1,7 +1,7 @@
 //! Long runs in which everything changes at random.
 
-use farfield_core::Camera;
 use farfield_core::stream::{Store, StreamMode};
+use farfield_core::{Camera, Placement};
 use glam::{DVec3, Quat, Vec3};
 
 use crate::land::*;
@@ -12,6 +12,7 @@ fn play(land: &Land, seed: u64, frames: u64) -> u64 {
     let mut game = Simulation::new(land, seed);
     let mut rng = game.rng.fork();
     let (mut cameras, mut velocity, mut second) = (vec![standing(0.0, 0.0)], DVec3::ZERO, None);
+    let mut shared = None;
     let modes = [StreamMode::LoadThenUnload, StreamMode::UnloadAtOnce, StreamMode::AllResident];
     let point = |rng: &mut fastrand::Rng| {
         DVec3::new(rng.f64() - 0.5, rng.f64().powi(6), rng.f64() - 0.5) * 200.0
@@ -42,6 +43,19 @@ fn play(land: &Land, seed: u64, frames: u64) -> u64 {
             32 => match second.take() {
                 Some(world) => game.remove(world),
                 None => second = game.add(land, point(&mut rng)).ok(),
+            },
+            34 | 35 => match shared.take() {
+                Some(placement) if rng.bool() => _ = game.streamer.remove_placement(placement),
+                Some(placement) => {
+                    let to =
+                        Placement { translation: point(&mut rng) * 3.0, ..Placement::default() };
+                    shared =
+                        game.streamer.move_placement(placement, to).is_ok().then_some(placement);
+                }
+                None => {
+                    let world = game.streamer.worlds().last().unwrap().id();
+                    shared = Some(game.place(world, point(&mut rng) * 3.0));
+                }
             },
             33 => {
                 (game.failure_rate, velocity) = (0.0, DVec3::ZERO);

@@ -11,7 +11,7 @@ use std::ops::RangeInclusive;
 use farfield_core::asset::{Asset, Instance};
 use farfield_core::select::{SelectOptions, Selector, View};
 use farfield_core::stream::*;
-use farfield_core::{Camera, NodeId, Placement};
+use farfield_core::{Camera, NodeId, Placement, PlacementId};
 use farfield_jobs::Jobs;
 use glam::{DVec3, UVec2};
 
@@ -76,8 +76,8 @@ pub(crate) enum Owner {
     Proxy(usize),
 }
 
+#[derive(Default)]
 struct Placed {
-    land: Land,
     selector: Selector,
     owners: Vec<Owner>,
 }
@@ -98,7 +98,8 @@ pub(crate) struct Simulation {
     pub(crate) read_frames: Vec<u64>,
     pub(crate) resident: BTreeSet<(WorldId, NodeId)>,
     jobs: Jobs,
-    worlds: BTreeMap<WorldId, Placed>,
+    worlds: BTreeMap<WorldId, Land>,
+    placements: BTreeMap<PlacementId, Placed>,
     reads: Vec<(u64, Read)>,
     /// Whether proxies may be missing, now or since they were last all back.
     gaps_allowed: bool,
@@ -121,6 +122,7 @@ impl Simulation {
             resident: BTreeSet::new(),
             jobs,
             worlds: BTreeMap::new(),
+            placements: BTreeMap::new(),
             reads: Vec::new(),
             gaps_allowed: false,
         };
@@ -135,11 +137,20 @@ impl Simulation {
             Placement { translation, ..Placement::default() },
             &self.store,
         )?;
-        self.worlds.insert(
-            id,
-            Placed { land: land.clone(), selector: Selector::new(), owners: Vec::new() },
-        );
+        self.worlds.insert(id, land.clone());
+        self.placements.insert(self.first_placement(id), Placed::default());
         Ok(id)
+    }
+
+    pub(crate) fn first_placement(&self, world: WorldId) -> PlacementId {
+        self.streamer.world(world).unwrap().first_placement()
+    }
+
+    pub(crate) fn place(&mut self, world: WorldId, translation: DVec3) -> PlacementId {
+        let placement = Placement { translation, ..Placement::default() };
+        let id = self.streamer.add_placement(world, placement).unwrap();
+        self.placements.insert(id, Placed::default());
+        id
     }
 
     pub(crate) fn remove(&mut self, id: WorldId) {
@@ -164,15 +175,15 @@ impl Simulation {
         *self.streamer.stats()
     }
 
-    /// What the last frame drew at a point of a world.
-    pub(crate) fn owner_in(&self, world: WorldId, x: f64, z: f64) -> Owner {
-        let Placed { land, owners, .. } = &self.worlds[&world];
-        owners[land.tile_at(x, z)]
+    /// What the last frame drew at a point of a placement's world.
+    pub(crate) fn owner_in(&self, placement: PlacementId, x: f64, z: f64) -> Owner {
+        let land = &self.worlds[&self.streamer.placement(placement).unwrap().0.id()];
+        self.placements[&placement].owners[land.tile_at(x, z)]
     }
 
-    /// Likewise, in the first world.
+    /// Likewise, in the first placement of the first world.
     pub(crate) fn owner(&self, x: f64, z: f64) -> Owner {
-        self.owner_in(*self.worlds.keys().next().unwrap(), x, z)
+        self.owner_in(self.streamer.worlds().next().unwrap().first_placement(), x, z)
     }
 
     /// Runs frames until nothing more will load, and returns how many that took.
@@ -219,7 +230,7 @@ impl Simulation {
                 self.worlds
                     .values()
                     .filter(|_| fails)
-                    .for_each(|world| world.land.faults.lock().offline = offline);
+                    .for_each(|land| land.faults.lock().offline = offline);
             };
             set_offline(true);
             self.streamer.complete(read.run());
@@ -262,13 +273,15 @@ impl Simulation {
     fn check_owners(&mut self, cameras: &[Camera]) {
         let views: Vec<_> = cameras.iter().map(View::around).collect();
         let mut has_hole = false;
-        for (&id, Placed { land, selector, owners }) in &mut self.worlds {
-            let world = self.streamer.world(id).unwrap();
+        self.placements.retain(|&id, _| self.streamer.placement(id).is_some());
+        for (&id, Placed { selector, owners }) in &mut self.placements {
+            let (world, placement) = self.streamer.placement(id).unwrap();
+            let land = &self.worlds[&world.id()];
             *owners = vec![Owner::Nothing; land.tiles.len()];
             let cut = selector.select(
                 &self.jobs,
                 world.forest(),
-                world.placement(),
+                placement,
                 &views,
                 self.streamer.select_options(),
             );

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use farfield_bake::{BakeOptions, Scene};
-use farfield_core::ClipId;
 use farfield_core::character::Character;
 use farfield_core::crowd::Crowd;
 use farfield_core::file::{FileError, World};
 use farfield_core::glam::dvec3;
+use farfield_core::{ClipId, PlacementId};
 use farfield_jobs::Jobs;
 
 use super::bake::{bake_with_progress, import};
@@ -27,6 +27,10 @@ pub struct Args {
     /// The clip that they play [default: the first]
     #[arg(long, value_name = "NAME|INDEX")]
     clip: Option<String>,
+    /// Show N by N placements of the world, side by side
+    #[arg(long, value_name = "N", conflicts_with_all = ["units", "clip"],
+        value_parser = clap::value_parser!(u32).range(1..=PlacementId::MAX.isqrt() as i64))]
+    grid: Option<u32>,
     #[command(flatten)]
     view: ViewArgs,
 }
@@ -35,13 +39,18 @@ impl Args {
     pub fn run(self) -> anyhow::Result<()> {
         let (file, jobs) = (self.file.display(), self.view.jobs());
         let (mut show, actions) = match self.character(&jobs)? {
+            Some(_) if self.grid.is_some() => wrong_usage(format_args!(
+                "{file} is a character; --grid needs a world, so use --units"
+            )),
             Some(character) => {
                 self.parade(character, &jobs).with_context(|| format!("cannot show {file}"))?
             }
             None => {
                 let world = self.world(&jobs)?;
                 let stage = Stage::new(world.info().bounds);
-                (Show::new("view", self.file.clone(), world, stage), Vec::new())
+                let mut show = Show::new("view", self.file.clone(), world, stage);
+                show.set_grid(self.grid.unwrap_or(1), &self.view);
+                (show, Vec::new())
             }
         };
         show.title = file.to_string();

@@ -27,9 +27,9 @@ use anyhow::Context;
 use farfield_core::character::Character;
 use farfield_core::crowd::{Crowd, Spawn, UnitId};
 use farfield_core::glam::{Vec2, Vec3};
-use farfield_core::{Bounds, ObjectId};
+use farfield_core::{Bounds, ObjectId, PlacementId};
 use farfield_jobs::Jobs;
-use farfield_vk::Scene;
+use farfield_vk::{Actors, Scene};
 
 use self::agent::{Agent, Travel};
 use self::battle::{Battle, STEP, Surround};
@@ -70,6 +70,8 @@ pub(crate) struct Horde {
     next_step: Duration,
     /// How many of the fallen buildings the user has been told of.
     announced: usize,
+    /// Where its town is in the scene, once it has begun.
+    town: Option<PlacementId>,
 }
 
 impl Horde {
@@ -114,6 +116,7 @@ impl Horde {
             roles,
             next_step,
             announced: 0,
+            town: None,
         };
         horde.fight(&mut crowd, OPENING, jobs);
         Ok(Self { crowd, ..horde })
@@ -157,23 +160,19 @@ impl Horde {
 
 impl Action for Horde {
     fn begin(&mut self, scene: &mut Scene) -> anyhow::Result<()> {
+        self.town = scene.streamer().worlds().next().map(|world| world.first_placement());
         self.crowd.begin(scene)
     }
 
-    fn advance(&mut self, scene: &mut Scene, by: Duration, jobs: &Jobs) -> anyhow::Result<()> {
+    fn advance(&mut self, actors: &mut Actors<'_>, by: Duration, jobs: &Jobs) {
         if self.is_frozen {
-            scene.crowd.advance(by);
+            actors.crowd.advance(by);
         } else {
-            self.fight(&mut scene.crowd, by, jobs);
+            self.fight(actors.crowd, by, jobs);
         }
+        let Some(town) = self.town else { return };
         // All of them each time, since the viewer may have shown one again.
-        let world = scene.streamer().worlds().next().context("the town is missing")?.id();
-        for &object in &self.battle.siege.fallen {
-            if !scene.is_hidden(world, object) {
-                scene.set_hidden(world, object, true)?;
-            }
-        }
-        Ok(())
+        self.battle.siege.fallen.iter().for_each(|&object| actors.set_hidden(town, object, true));
     }
 
     fn take_news(&mut self) -> Option<String> {

@@ -16,7 +16,7 @@ use farfield_core::glam::{DVec3, dvec3, vec3};
 use farfield_core::light::Light;
 use farfield_core::{Bounds, Environment};
 use farfield_jobs::Jobs;
-use farfield_vk::Scene;
+use farfield_vk::{Actors, Scene};
 
 use self::lamps::Lamps;
 use self::lanterns::Lanterns;
@@ -83,10 +83,9 @@ impl Action for Night {
         Ok(())
     }
 
-    fn advance(&mut self, scene: &mut Scene, by: Duration, _: &Jobs) -> anyhow::Result<()> {
-        scene.crowd.advance(by);
-        self.place(&mut scene.crowd, &mut scene.lights);
-        Ok(())
+    fn advance(&mut self, actors: &mut Actors<'_>, by: Duration, _: &Jobs) {
+        actors.crowd.advance(by);
+        self.place(actors.crowd, actors.lights);
     }
 }
 

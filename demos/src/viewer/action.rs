@@ -5,15 +5,15 @@ use std::time::Duration;
 use farfield_core::crowd::{Crowd, UnitId};
 use farfield_core::{Bounds, ObjectId};
 use farfield_jobs::Jobs;
-use farfield_vk::Scene;
+use farfield_vk::{Actors, Scene};
 
 /// Something that puts itself into a scene, and changes it from frame to frame.
 pub(crate) trait Action: Send {
     /// Called once, before the first frame.
     fn begin(&mut self, scene: &mut Scene) -> anyhow::Result<()>;
 
-    /// Called before each frame is streamed and drawn. Its time counts towards `cpu_ms`.
-    fn advance(&mut self, scene: &mut Scene, by: Duration, jobs: &Jobs) -> anyhow::Result<()>;
+    /// Called while each frame is streamed. Its time counts towards `cpu_ms`, in the stage `crowd`.
+    fn advance(&mut self, actors: &mut Actors<'_>, by: Duration, jobs: &Jobs);
 
     /// What has happened since the last call, if a user might have missed it.
     fn take_news(&mut self) -> Option<String> {
@@ -48,8 +48,7 @@ impl Action for Crowd {
         Ok(())
     }
 
-    fn advance(&mut self, scene: &mut Scene, by: Duration, _: &Jobs) -> anyhow::Result<()> {
-        scene.crowd.advance(by);
-        Ok(())
+    fn advance(&mut self, actors: &mut Actors<'_>, by: Duration, _: &Jobs) {
+        actors.crowd.advance(by);
     }
 }

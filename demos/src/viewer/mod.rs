@@ -5,6 +5,7 @@ mod app;
 mod args;
 mod controls;
 mod gestures;
+mod grid;
 mod headless;
 mod help;
 mod hiding;
@@ -30,6 +31,7 @@ use farfield_core::Environment;
 use farfield_core::file::World;
 use farfield_jobs::Jobs;
 use farfield_vk::{GpuOptions, RenderOptions};
+use grid::Grid;
 pub(crate) use tour::{Pose, Stage};
 use winit::event_loop::EventLoop;
 
@@ -47,6 +49,8 @@ pub(crate) struct Show {
     /// The file that errors name.
     pub path: PathBuf,
     pub world: World,
+    /// The placements of the world along each side of a [`Grid`].
+    pub grid_side: u32,
     /// What the tour and the overview show of it.
     pub stage: Stage,
     pub environment: Environment,
@@ -68,6 +72,7 @@ impl Show {
             default_screenshot: format!("farfield-{program}.png").into(),
             path,
             world,
+            grid_side: 1,
             stage,
             environment: Environment::default(),
             render,
@@ -91,6 +96,16 @@ impl Show {
         let wants_figures_only = args.headless && args.stats.is_some();
         let fallback = (!wants_figures_only).then_some(self.default_screenshot.as_path());
         headless::show(self, actions, args, jobs, args.screenshot.as_deref().or(fallback))
+    }
+
+    /// Shows a square of placements of its world, so many a side.
+    pub(crate) fn set_grid(&mut self, side: u32, args: &ViewArgs) {
+        self.grid_side = side;
+        self.stage = self.grid().stage(args.size);
+    }
+
+    fn grid(&self) -> Grid {
+        Grid { side: self.grid_side, world: self.world.info().bounds }
     }
 
     /// Where the camera stands, unless it is to fly the tour.

@@ -1,14 +1,13 @@
 //! One run of a viewer, with or without a window: its frames, and what it leaves behind.
 
 use std::path::Path;
-use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
 use farfield_core::select::SelectOptions;
-use farfield_core::stream::{StreamOptions, StreamedWorld};
+use farfield_core::stream::StreamOptions;
 use farfield_core::{Camera, Placement};
-use farfield_jobs::{Graph, JobId, Jobs};
+use farfield_jobs::Jobs;
 use farfield_vk::{Gpu, Offscreen, Renderer, Scene, Target};
 use image::{ColorType, ImageFormat};
 
@@ -17,24 +16,6 @@ use super::stats::{RunStats, Timings};
 use super::{Actions, Show, ViewArgs};
 use crate::commands::output::{print, tell};
 
-/// The jobs of a frame.
-struct FrameGraph {
-    graph: Graph,
-    act: JobId,
-    stream: JobId,
-    draw: JobId,
-}
-
-impl FrameGraph {
-    fn new() -> Self {
-        let mut graph = Graph::new();
-        let act = graph.add("act", &[]);
-        let stream = graph.add("stream", &[act]);
-        let draw = graph.add("draw", &[stream]);
-        Self { graph, act, stream, draw }
-    }
-}
-
 pub(super) struct Run<'a> {
     pub(super) show: &'a Show,
     pub(super) args: &'a ViewArgs,
@@ -42,7 +23,6 @@ pub(super) struct Run<'a> {
     pub(super) actions: Actions,
     /// While this is set, it streams and selects in place of the camera that draws.
     pub(super) frozen: Option<Camera>,
-    frame_graph: FrameGraph,
     pub(super) scene: Scene,
     pub(super) renderer: Renderer,
     pub(super) gpu: Gpu,
@@ -64,6 +44,7 @@ impl<'a> Run<'a> {
         stream.budget_bytes = u64::MAX;
         scene.set_stream_options(stream)?;
         let world = scene.add_world(show.world.clone(), Placement::default())?;
+        show.grid().others().try_for_each(|other| scene.add_placement(world, other).map(drop))?;
         (args.hiding.apply(&mut scene, world, &show.world))
             .with_context(|| format!("cannot hide objects of {}", show.path.display()))?;
         stream.budget_bytes = u64::from(args.budget_mb) << 20;
@@ -78,14 +59,13 @@ impl<'a> Run<'a> {
         let mut options = show.render;
         options.occlusion = !args.no_occlusion;
         args.lighting.apply(&mut options, &mut scene.environment);
-        let (renderer, frame_graph) = (Renderer::new(&gpu, jobs, options)?, FrameGraph::new());
+        let renderer = Renderer::new(&gpu, jobs, options)?;
         Ok(Self {
             show,
             args,
             jobs,
             actions,
             frozen: None,
-            frame_graph,
             scene,
             renderer,
             gpu,
@@ -101,32 +81,20 @@ impl<'a> Run<'a> {
         overlay: Option<(&Drawing, &mut Painter)>,
     ) -> anyhow::Result<()> {
         let (start, waited) = (Instant::now(), self.gpu.stats().waited);
-        let (mut acted, mut streamed, mut drawn, mut painted) = (Ok(()), Ok(()), Ok(()), Ok(()));
-        let selecting = self.frozen.unwrap_or(*camera);
+        let (selecting, by) = (self.frozen.unwrap_or(*camera), Duration::from_secs_f32(seconds));
         self.renderer.freeze_selection(self.frozen);
-        let (scene, by) = (Mutex::new(&mut self.scene), Duration::from_secs_f32(seconds));
-        let scene = || scene.lock().expect("a job that panics ends the frame");
-        let act = || {
-            let mut actions = self.actions.iter_mut();
-            acted = actions.try_for_each(|action| action.advance(&mut scene(), by, self.jobs));
-        };
-        let draw = || {
-            drawn = match overlay {
-                Some((drawing, painter)) => {
-                    self.renderer.render_with_overlay(&scene(), camera, target, |frame| {
-                        painted = painter.paint(drawing, &self.gpu, frame);
-                    })
-                }
-                None => self.renderer.render(&scene(), camera, target),
+        self.scene.update_with(&[selecting], seconds, |actors| {
+            self.actions.iter_mut().for_each(|action| action.advance(actors, by, self.jobs));
+        })?;
+        let mut painted = Ok(());
+        match overlay {
+            Some((drawing, painter)) => {
+                self.renderer.render_with_overlay(&self.scene, camera, target, |frame| {
+                    painted = painter.paint(drawing, &self.gpu, frame);
+                })?;
             }
-        };
-        (self.frame_graph.graph)
-            .bind(self.frame_graph.act, act)
-            .bind(self.frame_graph.stream, || streamed = scene().update(&[selecting], seconds))
-            .bind(self.frame_graph.draw, draw)
-            .run(self.jobs);
-        acted?;
-        streamed.and(drawn)?;
+            None => self.renderer.render(&self.scene, camera, target)?,
+        }
         painted.context("cannot draw the overlay")?;
 
         let busy = start.elapsed().saturating_sub(self.gpu.stats().waited - waited);
@@ -154,10 +122,6 @@ impl<'a> Run<'a> {
             (Offscreen::new(&self.gpu, camera.viewport)?, Painter::default());
         self.frame(camera, 0.0, (&mut picture).into(), overlay.zip(Some(&mut painter)))?;
         save_png(&mut picture, path)
-    }
-
-    pub(super) fn world(&self) -> &StreamedWorld {
-        self.scene.streamer().worlds().next().expect("a run keeps its world")
     }
 
     pub(super) fn last_cpu_milliseconds(&self) -> Option<f32> {

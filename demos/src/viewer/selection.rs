@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 
 use farfield_core::crowd::{Crowd, UnitId};
 use farfield_core::glam::{DVec2, DVec3};
-use farfield_core::stream::WorldId;
-use farfield_core::{Bounds, ObjectId};
+use farfield_core::{Bounds, ObjectId, PlacementId};
 use farfield_vk::{Picked, Renderer, Scene};
 use indicatif::HumanCount;
 
@@ -22,7 +21,7 @@ enum Selected {
     #[default]
     Nothing,
     Object {
-        world: WorldId,
+        placement: PlacementId,
         object: ObjectId,
         /// Where it was clicked.
         point: DVec3,
@@ -42,7 +41,7 @@ pub(super) struct Label {
 pub(super) struct Selection {
     selected: Selected,
     label: Label,
-    hidden: Vec<(WorldId, ObjectId)>,
+    hidden: Vec<(PlacementId, ObjectId)>,
 }
 
 impl Selection {
@@ -60,11 +59,14 @@ impl Selection {
         let Some((_, picked)) = run.renderer.take_picks(&run.scene).pop() else { return Ok(()) };
         self.clear(&mut run.scene.crowd);
         match picked {
-            Picked::Object { world, object, position: point, .. } => {
-                let name = run.show.world.read_object(object)?.unwrap_or_default().name;
+            Picked::Object { placement, object, position: point, .. } => {
+                let Some((world, _)) = run.scene.streamer().placement(placement) else {
+                    return Ok(());
+                };
+                let name = world.file().read_object(object)?.unwrap_or_default().name;
                 let name = if name.is_empty() { "No name".into() } else { name };
                 self.label = Label { name, details: format!("object {object} at {point:.1}") };
-                self.selected = Selected::Object { world, object, point };
+                self.selected = Selected::Object { placement, object, point };
             }
             Picked::Unit { unit, .. } => self.select_units(&[unit], run),
             Picked::Units(units) if !units.is_empty() => self.select_units(&units, run),
@@ -107,11 +109,11 @@ impl Selection {
 
     /// Hides the selected object, and says what it did.
     pub(super) fn hide(&mut self, scene: &mut Scene) -> anyhow::Result<String> {
-        let Selected::Object { world, object, .. } = self.selected else {
+        let Selected::Object { placement, object, .. } = self.selected else {
             anyhow::bail!("click an object first, to hide it");
         };
-        scene.set_hidden(world, object, true)?;
-        self.hidden.push((world, object));
+        scene.set_hidden_in(placement, object, true)?;
+        self.hidden.push((placement, object));
         self.selected = Selected::Nothing;
         Ok(format!("Hid object {object}. U shows it again."))
     }
@@ -119,8 +121,8 @@ impl Selection {
     /// Shows what [`hide`](Self::hide) has hidden, and says what it did.
     pub(super) fn show_all(&mut self, scene: &mut Scene) -> anyhow::Result<String> {
         let count = self.hidden.len();
-        for (world, object) in self.hidden.drain(..) {
-            scene.set_hidden(world, object, false)?;
+        for (placement, object) in self.hidden.drain(..) {
+            scene.set_hidden_in(placement, object, false)?;
         }
         Ok(match count {
             0 => "Nothing is hidden.".into(),

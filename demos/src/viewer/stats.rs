@@ -12,13 +12,20 @@ pub(super) struct Timings {
     pub(super) cpu: Vec<f32>,
     gpu: Vec<f32>,
     passes: BTreeMap<&'static str, Vec<f32>>,
+    stages: BTreeMap<&'static str, Vec<f32>>,
     last_noted: Option<u64>,
 }
 
 impl Timings {
     /// Notes a finished frame, unless it is noted already.
     pub(super) fn note(&mut self, frame: &FrameStats) {
-        if self.last_noted.replace(frame.frame) != Some(frame.frame) && !frame.passes.is_empty() {
+        if self.last_noted.replace(frame.frame) == Some(frame.frame) {
+            return;
+        }
+        for (stage, time) in frame.stages.iter() {
+            self.stages.entry(stage).or_default().push(time.as_secs_f32() * 1e3);
+        }
+        if !frame.passes.is_empty() {
             self.gpu.push(frame.gpu_milliseconds());
             for pass in &frame.passes {
                 self.passes.entry(pass.name).or_default().push(pass.milliseconds);
@@ -41,6 +48,10 @@ impl Spread {
             |percent: usize| Some(samples[(samples.len() * percent).div_ceil(100).checked_sub(1)?]);
         Some(Self { median: rank(50)?, p99: rank(99)? })
     }
+
+    fn of_each(samples: BTreeMap<&'static str, Vec<f32>>) -> BTreeMap<&'static str, Option<Self>> {
+        samples.into_iter().map(|(name, times)| (name, Self::of(times))).collect()
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -55,6 +66,10 @@ pub(super) struct RunStats {
     upload_bytes: u64,
     resident_nodes: u32,
     starved_nodes: u32,
+    placements: u32,
+    placed_objects: u64,
+    nodes_tested: u32,
+    select_threads: u32,
 
     frames: usize,
     loads: u64,
@@ -64,6 +79,7 @@ pub(super) struct RunStats {
     hole_frames: u64,
     pub(super) validation_messages: usize,
     cpu_ms: Option<Spread>,
+    stage_ms: BTreeMap<&'static str, Option<Spread>>,
     gpu_ms: Option<Spread>,
     pass_ms: BTreeMap<&'static str, Option<Spread>>,
 }
@@ -86,6 +102,11 @@ impl RunStats {
             upload_bytes: last.upload_bytes,
             resident_nodes: stream.resident_nodes,
             starved_nodes: stream.starved_nodes,
+            placements: stream.placements,
+            placed_objects: stream.placed_objects,
+            nodes_tested: last.nodes_tested,
+            // Even a cut that is kept whole takes a thread to find that out.
+            select_threads: last.selection.threads().max(1),
             frames: timings.cpu.len(),
             loads: stream.loads,
             evictions: stream.evictions,
@@ -95,11 +116,8 @@ impl RunStats {
             validation_messages: 0,
             cpu_ms: Spread::of(timings.cpu),
             gpu_ms: Spread::of(timings.gpu),
-            pass_ms: timings
-                .passes
-                .into_iter()
-                .map(|(name, times)| (name, Spread::of(times)))
-                .collect(),
+            stage_ms: Spread::of_each(timings.stages),
+            pass_ms: Spread::of_each(timings.passes),
         }
     }
 }

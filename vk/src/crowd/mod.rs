@@ -11,6 +11,7 @@ use cast::{Cast, Member};
 use farfield_core::Bounds;
 use farfield_core::crowd::Crowd;
 use farfield_core::crowd::mirror::{Mirror, Roll};
+use farfield_jobs::Jobs;
 use glam::DVec3;
 use units::Units;
 
@@ -38,6 +39,8 @@ pub(crate) struct GpuCrowd {
     unfiltered: Owned<vk::Sampler>,
     /// `None` while there is nothing to draw.
     set: Option<DescriptorSet>,
+    /// Where that is kept during an update.
+    spare_set: Option<DescriptorSet>,
     record: CrowdRecord,
     origin: DVec3,
     pub(crate) bounds: Bounds,
@@ -62,6 +65,7 @@ impl GpuCrowd {
             layout: Self::set_layout(device)?,
             unfiltered: descriptors::sampler(device, vk::SamplerCreateInfo::default())?,
             set: None,
+            spare_set: None,
             record: CrowdRecord::default(),
             origin: DVec3::ZERO,
             bounds: Bounds::EMPTY,
@@ -69,21 +73,30 @@ impl GpuCrowd {
         })
     }
 
-    /// Uploads what has changed, and returns its size. After a failure nothing is drawn, since the
-    /// units and the characters might disagree.
-    pub(crate) fn update(&mut self, crowd: &mut Crowd, bins: &mut Bins) -> Result<u64> {
-        let _span = tracing::info_span!("upload units").entered();
-        let (mut set, mut bytes) = (self.set.take(), 0);
+    /// Waits until the GPU is done with the memory that the next update stages units in.
+    pub(crate) fn wait_for_staging(&mut self) -> Result<()> {
+        self.units.wait_for_staging()
+    }
+
+    /// Begins an update: uploads the units that have changed, and returns their size. Nothing is
+    /// drawn until it is [finished](Self::finish_update), since units and characters might disagree.
+    pub(crate) fn send_units(&mut self, crowd: &mut Crowd, jobs: &Jobs) -> Result<u64> {
+        self.spare_set = self.set.take();
         (self.origin, self.bounds) = (crowd.origin, Bounds::EMPTY);
         let mut mirror = Mirror(crowd);
+        if self.units.make_room(mirror.units().len())? {
+            self.spare_set = None;
+        }
+        self.units.upload(&mut mirror, jobs)
+    }
+
+    /// Uploads the characters if they have changed, and returns their size.
+    pub(crate) fn finish_update(&mut self, crowd: &mut Crowd, bins: &mut Bins) -> Result<u64> {
+        let (mut set, mut bytes, mirror) = (self.spare_set.take(), 0, Mirror(crowd));
         if !Cast::matches(self.cast.as_ref(), &mirror) {
             set = None;
             (self.cast, bytes) = Cast::new(&self.device, &mirror, self.cast.as_ref(), bins)?;
         }
-        if self.units.make_room(mirror.units().len())? {
-            set = None;
-        }
-        bytes += self.units.upload(&mut mirror)?;
 
         let (Some(cast), Some(units), false) =
             (&self.cast, &self.units.buffer, mirror.0.is_empty())

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use ash::vk::{self, BufferUsageFlags as Usage};
 use farfield_core::crowd::Unit;
 use farfield_core::crowd::mirror::{Extent, Mirror, Version};
+use farfield_jobs::Jobs;
 
 use crate::FRAMES_IN_FLIGHT;
 use crate::error::Result;
@@ -15,6 +16,11 @@ use crate::gpu::commands::CommandBuffer;
 use crate::gpu::memory::{Buffer, Home};
 use crate::gpu::tracking::Access;
 use crate::gpu::{Device, QueueKind};
+
+const UNIT_BYTES: usize = size_of::<Unit>();
+
+/// Copying fewer units than this takes less time than sharing them out.
+const MIN_BATCH: usize = 2048;
 
 pub(super) struct Units {
     device: Arc<Device>,
@@ -26,12 +32,19 @@ pub(super) struct Units {
     batches: [Option<(Buffer, CommandBuffer)>; FRAMES_IN_FLIGHT],
     changes: Vec<Range<usize>>,
     regions: Vec<vk::BufferCopy>,
+    /// Of the units that each thread has copied in one update.
+    extents: Vec<Extent>,
 }
 
 impl Units {
     pub(super) fn new(device: &Arc<Device>) -> Self {
-        let (extent, version, batches, changes, regions) = Default::default();
-        Self { device: device.clone(), buffer: None, extent, version, batches, changes, regions }
+        let (buffer, extent, version, batches, changes, regions, extents) = Default::default();
+        Self { device: device.clone(), buffer, extent, version, batches, changes, regions, extents }
+    }
+
+    /// Waits for the copy from the staging buffer whose turn is next.
+    pub(super) fn wait_for_staging(&mut self) -> Result<()> {
+        self.batches[1].as_mut().map_or(Ok(()), |(_, commands)| commands.wait())
     }
 
     /// Says whether the buffer had to be replaced.
@@ -48,7 +61,7 @@ impl Units {
     }
 
     /// Returns the bytes that it sent.
-    pub(super) fn upload(&mut self, mirror: &mut Mirror) -> Result<u64> {
+    pub(super) fn upload(&mut self, mirror: &mut Mirror, jobs: &Jobs) -> Result<u64> {
         // If anything fails, the version is lost and the next update sends everything.
         let mut version = std::mem::take(&mut self.version);
         if mirror.take_changes(&mut version, &mut self.changes) || mirror.0.is_empty() {
@@ -56,13 +69,13 @@ impl Units {
         }
         let bytes = self.changes.iter().map(|slots| slots.len() * size_of::<Unit>()).sum::<usize>();
         if bytes > 0 {
-            self.send(mirror.units(), bytes as u64)?;
+            self.send(mirror.units(), bytes as u64, jobs)?;
         }
         self.version = version;
         Ok(bytes as u64)
     }
 
-    fn send(&mut self, units: &[Unit], bytes: u64) -> Result<()> {
+    fn send(&mut self, units: &[Unit], bytes: u64, jobs: &Jobs) -> Result<()> {
         self.batches.rotate_left(1);
         let (staging, commands) = match &mut self.batches[0] {
             Some(batch) if batch.0.bytes >= bytes => batch,
@@ -78,24 +91,44 @@ impl Units {
         };
         commands.wait()?;
         self.regions.clear();
-        let (mapped, mut at) = (staging.mapped(), 0);
-        for slots in &self.changes {
-            let changed = &units[slots.clone()];
-            let size = size_of_val(changed);
-            self.extent.copy(changed, &mut mapped[at..][..size]);
-            let dst_offset = (slots.start * size_of::<Unit>()) as u64;
-            self.regions.push(vk::BufferCopy {
-                src_offset: at as u64,
-                dst_offset,
-                size: size as u64,
-            });
-            at += size;
-        }
+        let mut src_offset = 0;
+        self.regions.extend(self.changes.iter().map(|slots| {
+            let [dst_offset, size] = [slots.start, slots.len()].map(|it| (it * UNIT_BYTES) as u64);
+            src_offset += size;
+            vk::BufferCopy { src_offset: src_offset - size, dst_offset, size }
+        }));
+        let (staged, regions) =
+            (staging.mapped()[..bytes as usize].as_chunks_mut().0, &self.regions);
+        jobs.with_min_batch(MIN_BATCH).for_each_batch_with(
+            staged,
+            &mut self.extents,
+            |extent, first, staged| copy_units(units, regions, first, staged, extent),
+        );
+        self.extents.drain(..).for_each(|extent| self.extent.include(&extent));
         let buffer = self.buffer.as_ref().expect("room is made first");
         commands.submit(0, None, |recording| {
             recording.rewrite(Access::COMPUTE_READ, || {
                 recording.copy_regions(staging, buffer, &self.regions);
             });
         })
+    }
+}
+
+/// Fills a run of the staging buffer, which starts at its unit `first`, as the regions lay it out.
+fn copy_units(
+    units: &[Unit],
+    regions: &[vk::BufferCopy],
+    first: usize,
+    mut staged: &mut [[u8; UNIT_BYTES]],
+    extent: &mut Extent,
+) {
+    let in_units = |bytes: u64| bytes as usize / UNIT_BYTES;
+    let from = regions.partition_point(|region| in_units(region.src_offset + region.size) <= first);
+    for region in &regions[from..] {
+        let skipped = first.saturating_sub(in_units(region.src_offset));
+        let count = (in_units(region.size) - skipped).min(staged.len());
+        let Some(bytes) = staged.split_off_mut(..count).filter(|_| count > 0) else { return };
+        let changed = &units[in_units(region.dst_offset) + skipped..][..count];
+        extent.copy(changed, bytes.as_flattened_mut());
     }
 }

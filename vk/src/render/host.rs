@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 
 use ash::vk;
 use farfield_core::Camera;
@@ -86,6 +87,7 @@ impl Renderer {
         let after = self.device.submitted()[QueueKind::Upload as usize];
         self.device.submit(QueueKind::Graphics, Batch { after, ..Batch::default() })?;
 
+        let start = Instant::now();
         self.is_unsent = true;
         let open = HostFrame {
             device: self.device.clone(),
@@ -98,7 +100,7 @@ impl Renderer {
         let recording = unsafe { Recording::adopt(&self.device, commands) }.in_epoch(self.epoch);
         let draw_calls = self.record_passes(&frame, &recording, &canvas);
         canvas.hand_over(&recording);
-        self.launch(frame, draw_calls);
+        self.launch(frame, draw_calls, start);
         self.receipt = Some(open.receipt.clone());
         Ok(open)
     }

@@ -34,6 +34,7 @@ mod units;
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Instant;
 
 use farfield_core::Camera;
 use farfield_jobs::Jobs;
@@ -55,6 +56,7 @@ use crate::error::{Error, Result};
 use crate::gpu::commands::Recording;
 use crate::gpu::{Device, QueueKind};
 use crate::scene::variant::Variant;
+use crate::stages::timed;
 use crate::target::{Canvas, Output};
 use crate::{FRAMES_IN_FLIGHT, Gpu, Scene, Target};
 
@@ -188,6 +190,7 @@ impl Renderer {
         }
         let frame = self.prepare(scene, camera, target.output(), posed)?;
         target.draw(|canvas| {
+            let start = Instant::now();
             self.is_unsent = true;
             let draw_calls = self.flights[0].commands.record(|recording| {
                 let recording = &recording.in_epoch(self.epoch);
@@ -198,7 +201,7 @@ impl Renderer {
             })?;
             let uploads = self.device.submitted()[QueueKind::Upload as usize];
             self.flights[0].commands.send(uploads, canvas.semaphores)?;
-            self.launch(frame, draw_calls);
+            self.launch(frame, draw_calls, start);
             Ok(())
         })
     }
@@ -217,22 +220,26 @@ impl Renderer {
         scene.store.staging.check_sent()?;
         self.read_receipt()?;
         self.epoch += u64::from(std::mem::take(&mut self.is_unsent));
+        let start = Instant::now();
         let mut plan = Plan::new(scene, camera, (&self.options, &self.jobs), &mut self.inputs)?;
         plan.needs.final_depth |= output.depth.is_some();
-        let bytes = TableBytes::new(&plan, self.inputs.spans.parts);
+        let bytes = TableBytes::new(&plan, self.inputs.spans.all.parts);
         self.resources.fit(&plan, bytes)?;
         self.prepare_pipelines(&plan, scene, output, posed)?;
+        let (now, then) = (&mut plan.stages, scene.stages);
+        now.record += start.elapsed() - (now.select - then.select) - (now.lights - then.lights);
 
         let (flight, Inputs { spans, bins, lights, .. }) = (&mut self.flights[0], &self.inputs);
         flight.land(&mut self.last_finished)?;
         self.device.collect()?;
-        let input_bytes = flight.write_input(&[
+        let arrays = [
             plan.frame.used_bytes(),
-            bytemuck::cast_slice(&spans.records),
+            bytemuck::cast_slice(&spans.all.records),
             bytemuck::cast_slice(bins),
             bytemuck::cast_slice(&lights.records),
             bytemuck::cast_slice(&lights.chunks),
-        ])?;
+        ];
+        let input_bytes = timed(&mut plan.stages.upload, || flight.write_input(&arrays))?;
         Ok(Prepared { plan, bytes, input_bytes, scene, camera, posed })
     }
 
@@ -284,9 +291,10 @@ impl Renderer {
     }
 
     /// Notes that the first flight is on its way, and makes it the last.
-    fn launch(&mut self, frame: Prepared, draw_calls: u32) {
-        let Prepared { plan, input_bytes, scene, camera, .. } = frame;
-        self.hole_frames += u64::from(self.inputs.spans.has_hole);
+    fn launch(&mut self, frame: Prepared, draw_calls: u32, recording_began: Instant) {
+        let Prepared { mut plan, input_bytes, scene, camera, .. } = frame;
+        plan.stages.record += recording_began.elapsed();
+        self.hole_frames += u64::from(self.inputs.spans.all.has_hole);
         self.flights[0].pending = Some(FrameStats {
             frame: self.frames,
             path: plan.lighting.path,
@@ -296,6 +304,9 @@ impl Renderer {
             instances: plan.frame.item_count,
             upload_bytes: input_bytes + scene.upload_bytes,
             hole_frames: self.hole_frames,
+            nodes_tested: self.inputs.spans.nodes_tested(),
+            selection: self.inputs.spans.effort.plus(scene.streamer().select_effort()),
+            stages: plan.stages,
             ..FrameStats::default()
         });
         self.inputs.launched(plan, camera, self.frames);

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use ash::vk::{self, BufferUsageFlags, ImageUsageFlags};
 use farfield_core::crowd::{UnitId, mirror};
 use farfield_core::stream::WorldId;
-use farfield_core::{Camera, ObjectId};
+use farfield_core::{Camera, ObjectId, PlacementId};
 use glam::{DMat4, DVec3, Mat4, UVec2};
 
 use super::Renderer;
@@ -40,14 +40,16 @@ pub struct PickId(u64);
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Picked {
-    /// The pixel shows the sky, lies outside the picture, or showed a unit or a world that has since
-    /// been removed.
+    /// The pixel shows the sky, lies outside the picture, or showed a unit or a placement that has
+    /// since been removed.
     Nothing,
     /// The pixel shows an object, or its part of a proxy.
     #[non_exhaustive]
     Object {
         /// Its world.
         world: WorldId,
+        /// The placement of that world.
+        placement: PlacementId,
         /// Which of that world's.
         object: ObjectId,
         /// The point of its surface.
@@ -126,8 +128,8 @@ pub(super) struct Batch {
     readback: Tracked<Buffer>,
     viewport: UVec2,
     world_from_clip: DMat4,
-    /// Each world's first span.
-    worlds: Vec<(u32, WorldId)>,
+    /// The first span of each run that is in one placement.
+    placements: Vec<(u32, PlacementId)>,
     unit_slots: u32,
     roll: mirror::Roll,
 }
@@ -144,7 +146,7 @@ impl Picks {
         &mut self,
         scene: &Scene,
         (frame, camera): (&FrameRecord, &Camera),
-        worlds: &[(u32, WorldId)],
+        placements: &[(u32, PlacementId)],
     ) -> Result<Option<Batch>> {
         if self.asked.is_empty() {
             return Ok(None);
@@ -175,7 +177,7 @@ impl Picks {
             viewport,
             world_from_clip: DMat4::from_translation(camera.eye)
                 * Mat4::from_cols_array(&frame.world_from_clip).as_dmat4(),
-            worlds: worlds.into(),
+            placements: placements.into(),
             unit_slots,
             roll: scene.gpu_crowd.roll,
         }))
@@ -248,10 +250,11 @@ impl Batch {
         let Some(span) = span.checked_sub(1) else {
             return Some(Picked::Unit { unit: self.roll.unit(&scene.crowd, id)?, position });
         };
-        let &(_, world) = self.worlds.iter().rfind(|&&(first, _)| first <= span)?;
-        scene.streamer().world(world)?;
+        let run = self.placements.partition_point(|&(first, _)| first <= span).checked_sub(1)?;
+        let (placement, object) = (self.placements[run].1, ObjectId(id));
+        let world = scene.streamer().placement(placement)?.0.id();
         // A proxy that was not made by the baker may name no owners.
-        (id != u32::MAX).then_some(Picked::Object { world, object: ObjectId(id), position })
+        (id != u32::MAX).then_some(Picked::Object { world, placement, object, position })
     }
 }
 

@@ -20,6 +20,7 @@ use crate::Scene;
 use crate::error::Result;
 use crate::records::*;
 use crate::scene::variant::Variant;
+use crate::stages::{StageTimes, timed};
 use crate::target::Output;
 
 /// The arrays that a frame uploads, and what else it keeps for the next.
@@ -60,6 +61,8 @@ pub(super) struct Plan {
     pub(super) picks: Option<Batch>,
     /// On hardware, the pipelines are made before the first click.
     may_pick: bool,
+    /// The scene's last update's, and the frame's own so far.
+    pub(super) stages: StageTimes,
 }
 
 impl Plan {
@@ -80,7 +83,10 @@ impl Plan {
         let (path, fallback) = paths::choose(wanted, options, limits.max_color_attachments);
         let shadows = if path == LightingPath::VertexLit { Shadows::Off } else { options.shadows };
 
-        inputs.lights.gather(scene, camera.eye, options.main_light_only);
+        let mut stages = scene.stages;
+        timed(&mut stages.lights, || {
+            inputs.lights.gather(scene, camera.eye, options.main_light_only)
+        });
         let lighting = lighting(path, scene, &inputs.lights, options);
         let mut frame = constants::frame_record(camera, &scene.environment);
         constants::add_detail(
@@ -128,10 +134,12 @@ impl Plan {
             inspect,
             picks: None,
             may_pick: false,
+            stages,
         };
         plan.select(scene, camera, (options, jobs), inputs)?;
         plan.count(scene, inputs);
-        plan.picks = inputs.picks.batch(scene, (&plan.frame, camera), &inputs.spans.worlds)?;
+        plan.picks =
+            inputs.picks.batch(scene, (&plan.frame, camera), &inputs.spans.all.placements)?;
         plan.may_pick = plan.picks.is_some() || !scene.store.device.adapter.is_software;
         Ok(plan)
     }
@@ -236,20 +244,22 @@ impl Plan {
             views[count] = View::shadow(camera.eye, planes, camera.layers);
             count += 1;
         }
-        inputs.spans.select(jobs, scene, &views[..count], camera.eye)
+        timed(&mut self.stages.select, || {
+            inputs.spans.select(jobs, scene, &views[..count], camera.eye)
+        })
     }
 
     fn count(&mut self, scene: &Scene, inputs: &mut Inputs) {
         let frame = &mut self.frame;
         (frame.slot_count, frame.object_batches) = scene.store.bins.write_table(&mut inputs.bins);
         frame.bin_count = inputs.bins.len() as u32;
-        frame.span_count = inputs.spans.records.len() as u32;
-        frame.item_count = inputs.spans.instances.try_into().unwrap_or(u32::MAX);
+        frame.span_count = inputs.spans.all.records.len() as u32;
+        frame.item_count = inputs.spans.all.instances.try_into().unwrap_or(u32::MAX);
 
         let unit_batches = scene.gpu_crowd.view().map_or(0, |crowd| crowd.cast.batches);
         self.batches = frame.object_batches + unit_batches;
         let parts =
-            inputs.spans.parts + u64::from(frame.crowd.unit_count) * u64::from(unit_batches);
+            inputs.spans.all.parts + u64::from(frame.crowd.unit_count) * u64::from(unit_batches);
         frame.blend_capacity = blended::capacity(parts, self.batches);
     }
 }
@@ -261,9 +271,8 @@ fn variants(scene: &Scene) -> impl Iterator<Item = (Geometry, Variant)> {
 }
 
 fn bounds(scene: &Scene) -> Option<Bounds> {
-    (scene.streamer().worlds())
-        .map(|world| world.file().info().bounds.transformed(world.placement().to_affine()))
-        .chain([scene.gpu_crowd.bounds])
+    [scene.streamer().bounds(), scene.gpu_crowd.bounds]
+        .into_iter()
         .filter(|bounds| bounds.is_valid())
         .reduce(Bounds::union)
 }

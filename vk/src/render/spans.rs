@@ -1,9 +1,10 @@
-//! Turns the worlds' cuts into spans: the runs of resident instances that the GPU culls.
+//! Turns the cut through all placements into spans: the runs of resident instances that the GPU culls.
 
-use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
 
-use farfield_core::select::{Selector, View};
-use farfield_core::stream::{AssetKey, Drawn, WorldId};
+use farfield_core::PlacementId;
+use farfield_core::select::{Effort, IdLists, PlacedCut, View, Viewer};
+use farfield_core::stream::{AssetKey, Drawn, StreamedWorld};
 use farfield_jobs::Jobs;
 use glam::{Affine3A, DAffine3, DVec3};
 
@@ -16,11 +17,22 @@ use crate::scene::GpuStore;
 /// What one camera and its shadow views draw.
 #[derive(Default)]
 pub(super) struct Spans {
-    /// They remember which nodes were open for this camera.
-    selectors: BTreeMap<WorldId, Selector>,
+    /// It remembers which nodes were open for this camera.
+    viewer: Viewer,
+    /// One for each piece of the cut, then spare ones.
+    pieces: Vec<Piece>,
+    /// What making them took, on all threads together.
+    cost: Duration,
+    pub(super) all: SpanList,
+    pub(super) effort: Effort,
+}
+
+/// Spans, with their totals.
+#[derive(Default)]
+pub(super) struct SpanList {
     pub(super) records: Vec<SpanRecord>,
-    /// Each world with its first span.
-    pub(super) worlds: Vec<(u32, WorldId)>,
+    /// The first span of each run that is in one placement.
+    pub(super) placements: Vec<(u32, PlacementId)>,
     pub(super) instances: u64,
     /// The most parts that those instances can draw in one view.
     pub(super) parts: u64,
@@ -28,8 +40,28 @@ pub(super) struct Spans {
     pub(super) has_hole: bool,
 }
 
+/// One job's spans. It is aligned to a pair of cache lines, which processors fetch together.
+#[derive(Default)]
+#[repr(align(128))]
+struct Piece {
+    spans: SpanList,
+    /// Those of the last lists that it came to. Far placements of one world all have the same.
+    runs: Vec<InstanceRun>,
+    time: Duration,
+}
+
+/// A node's objects or its proxy, in its world's own space.
+struct InstanceRun {
+    origin: DVec3,
+    instances: u64,
+    count: u32,
+    parts: u64,
+    proxy_mesh: u64,
+    color: u32,
+}
+
 impl Spans {
-    /// Selects from every world. The spans' space has `eye` at its origin.
+    /// Selects from every placement. The spans' space has `eye` at its origin.
     pub(super) fn select(
         &mut self,
         jobs: &Jobs,
@@ -37,68 +69,118 @@ impl Spans {
         views: &[View],
         eye: DVec3,
     ) -> Result<()> {
-        let streamer = scene.streamer();
-        self.records.clear();
-        self.worlds.clear();
-        (self.instances, self.parts, self.has_hole) = (0, 0, false);
-        self.selectors.retain(|&id, _| streamer.world(id).is_some());
-        for world in streamer.worlds().filter(|world| world.is_drawable()) {
-            let mut selector = self.selectors.remove(&world.id()).unwrap_or_default();
-            let cut = selector.select(
-                jobs,
-                world.forest(),
-                world.placement(),
-                views,
-                streamer.select_options(),
-            )?;
-            let from_world = DAffine3::from_translation(-eye) * world.placement().to_affine();
-            let hidden = scene.hidden.on_gpu(world.id());
-            self.worlds.push((self.records.len() as u32, world.id()));
-            for drawn in world.drawn(cut) {
-                self.has_hole |= self.add(&scene.store, drawn, &from_world, hidden).is_none();
-            }
-            self.selectors.insert(world.id(), selector);
-        }
+        let mut options = *scene.streamer().select_options();
+        options.list_ids = true;
+        self.viewer.set_views(views)?;
+        let viewers = std::slice::from_mut(&mut self.viewer);
+        self.effort = scene.streamer().select(jobs, viewers, &options)?;
+
+        let (cut, count) = (self.viewer.cut(), self.viewer.cut().piece_count());
+        self.pieces.resize_with(self.pieces.len().max(count), Piece::default);
+        let (pieces, jobs) =
+            (&mut self.pieces[..count], jobs.with_max_threads(jobs.threads_for(self.cost)));
+        jobs.for_each_mut(pieces, |index, piece| piece.fill(scene, cut, index, eye));
+        self.cost = pieces.iter().map(|piece| piece.time).sum();
+        self.all.clear();
+        pieces.iter().for_each(|piece| self.all.append(&piece.spans));
         Ok(())
     }
 
-    /// Adds a node's objects or its proxy, unless they are not in the store.
-    fn add(
-        &mut self,
-        store: &GpuStore,
-        drawn: Drawn,
-        from_world: &DAffine3,
-        (hidden, hidden_count): (u64, u32),
-    ) -> Option<()> {
-        let (Drawn::Objects(key) | Drawn::Proxy { list: key, .. }) = drawn else { return None };
-        let list = store.list(key)?;
-        let (mut first, mut count, mut parts, mut proxy_mesh) =
-            (0, list.object_count, list.object_parts, 0);
-        let mut level = None;
-        if let Drawn::Proxy { index, depth, .. } = drawn {
-            level = Some(depth);
-            let Some(asset) = list.proxy_meshes[index as usize] else { return Some(()) };
-            let mesh = store.mesh(AssetKey { asset, ..key })?;
-            (first, count, parts, proxy_mesh) =
-                (list.object_count + index, 1, mesh.1.into(), mesh.0);
+    /// The roots and the children of opened nodes.
+    pub(super) fn nodes_tested(&self) -> u32 {
+        self.viewer.cut().stats().tested
+    }
+}
+
+impl SpanList {
+    fn clear(&mut self) {
+        self.records.clear();
+        self.placements.clear();
+        (self.instances, self.parts, self.has_hole) = (0, 0, false);
+    }
+
+    fn append(&mut self, other: &Self) {
+        let (spans, items) = (self.records.len() as u32, self.instances as u32);
+        self.placements.extend(other.placements.iter().map(|&(first, id)| (spans + first, id)));
+        self.records.extend(
+            other.records.iter().map(|span| SpanRecord {
+                first_item: span.first_item.wrapping_add(items),
+                ..*span
+            }),
+        );
+        self.instances += other.instances;
+        self.parts += other.parts;
+        self.has_hole |= other.has_hole;
+    }
+}
+
+impl Piece {
+    fn fill(&mut self, scene: &Scene, cut: &PlacedCut, index: usize, eye: DVec3) {
+        let start = Instant::now();
+        let mut last: Option<(&StreamedWorld, IdLists<'_>)> = None;
+        self.spans.clear();
+        for lists in cut.lists_of(index) {
+            let (world, placement) =
+                scene.streamer().placement(lists.placement).expect("it was just selected");
+            let is_known = last.replace((world, lists)).is_some_and(|(last_world, last)| {
+                (last_world.id(), last.opened, last.proxies)
+                    == (world.id(), lists.opened, lists.proxies)
+            });
+            if !is_known {
+                self.runs.clear();
+                for drawn in world.drawn_of(lists) {
+                    self.spans.has_hole |= add_run(&mut self.runs, &scene.store, drawn).is_none();
+                }
+            }
+            if !self.runs.is_empty() {
+                let from_world = DAffine3::from_translation(-eye) * placement.to_affine();
+                self.place_runs(lists.placement, &from_world, scene);
+            }
         }
-        if parts > 0 {
-            let origin = from_world.transform_point3(list.origin).as_vec3();
-            let [red, green, blue] = Inspect::level_color(level);
-            self.records.push(SpanRecord {
+        self.time = start.elapsed();
+    }
+
+    fn place_runs(&mut self, placement: PlacementId, from_world: &DAffine3, scene: &Scene) {
+        let (spans, (hidden, hidden_count)) = (&mut self.spans, scene.hidden.on_gpu(placement));
+        spans.placements.push((spans.records.len() as u32, placement));
+        for run in &self.runs {
+            let origin = from_world.transform_point3(run.origin).as_vec3();
+            spans.records.push(SpanRecord {
                 rows: rows(Affine3A::from_mat3_translation(from_world.matrix3.as_mat3(), origin)),
-                instances: address(
-                    list.address + u64::from(first) * size_of::<InstanceRecord>() as u64,
-                ),
-                first_item: self.instances as u32,
-                proxy_mesh: address(proxy_mesh),
+                instances: address(run.instances),
+                first_item: spans.instances as u32,
+                proxy_mesh: address(run.proxy_mesh),
                 hidden: address(hidden),
                 hidden_count,
-                color: u32::from_le_bytes([red, green, blue, 255]),
+                color: run.color,
             });
-            self.instances += u64::from(count);
-            self.parts += parts;
+            spans.instances += u64::from(run.count);
+            spans.parts += run.parts;
         }
-        Some(())
     }
+}
+
+/// Adds a node's objects or its proxy, if they draw anything. `None` if they are not in the store.
+fn add_run(runs: &mut Vec<InstanceRun>, store: &GpuStore, drawn: Drawn) -> Option<()> {
+    let (Drawn::Objects(key) | Drawn::Proxy { list: key, .. }) = drawn else { return None };
+    let list = store.list(key)?;
+    let (mut first, mut count, mut parts, mut proxy_mesh) =
+        (0, list.object_count, list.object_parts, 0);
+    let mut level = None;
+    if let Drawn::Proxy { index, depth, .. } = drawn {
+        level = Some(depth);
+        let Some(asset) = list.proxy_meshes[index as usize] else { return Some(()) };
+        let mesh = store.mesh(AssetKey { asset, ..key })?;
+        (first, count, parts, proxy_mesh) = (list.object_count + index, 1, mesh.1.into(), mesh.0);
+    }
+    let [red, green, blue] = Inspect::level_color(level);
+    runs.extend((parts > 0).then(|| InstanceRun {
+        origin: list.origin,
+        instances: list.address + u64::from(first) * size_of::<InstanceRecord>() as u64,
+        count,
+        parts,
+        proxy_mesh,
+        color: u32::from_le_bytes([red, green, blue, 255]),
+    }));
+    Some(())
 }

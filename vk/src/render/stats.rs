@@ -1,8 +1,10 @@
 //! What a frame reports.
 
 use farfield_core::light::LightingPath;
+use farfield_core::select::Effort;
 
 use super::Fallback;
+use crate::StageTimes;
 
 /// What one frame did.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -31,6 +33,12 @@ pub struct FrameStats {
     pub upload_bytes: u64,
     /// The frames so far, this one included, in which a node in view was not in memory.
     pub hole_frames: u64,
+    /// The roots and the children of opened nodes in the frame's cut, in all placements.
+    pub nodes_tested: u32,
+    /// What selection cost, for the frame and in the scene's last update.
+    pub selection: Effort,
+    /// The CPU's time in each stage.
+    pub stages: StageTimes,
     /// The GPU's time in each pass. Empty if the device has no timestamps.
     pub passes: Vec<PassTime>,
 }

@@ -1,4 +1,4 @@
-//! The objects that a game has hidden, as a bit for each object of a world.
+//! The objects that a game has hidden, as a bit for each object of a placement.
 //!
 //! Culling tests an object's bit, and a proxy's vertices test their owners'. The bits are apart from
 //! what streams, so an eviction cannot lose them, and hiding opens no node.
@@ -7,8 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use ash::vk::{self, BufferUsageFlags as Usage};
-use farfield_core::ObjectId;
-use farfield_core::stream::WorldId;
+use farfield_core::{ObjectId, PlacementId};
 
 use crate::error::Result;
 use crate::gpu::commands::CommandBuffer;
@@ -16,79 +15,96 @@ use crate::gpu::memory::{Buffer, Home};
 use crate::gpu::tracking::Access;
 use crate::gpu::{Device, QueueKind};
 
-/// Only the worlds that have had an object hidden are in it.
 #[derive(Default)]
-pub(crate) struct HiddenObjects(BTreeMap<WorldId, Bits>);
+pub(crate) struct HiddenObjects {
+    /// Only the placements that have had an object hidden.
+    placements: BTreeMap<PlacementId, Bits>,
+    /// The words that their buffers lack.
+    changed: BTreeSet<(PlacementId, usize)>,
+}
 
 struct Bits {
     words: Vec<u32>,
-    /// The words that the buffer lacks.
-    changed: BTreeSet<usize>,
     buffer: Option<Buffer>,
 }
 
+/// The copies into one placement's buffer.
+struct Patch {
+    placement: PlacementId,
+    /// If it has none yet.
+    new_buffer: Option<Buffer>,
+    regions: Vec<vk::BufferCopy>,
+}
+
 impl HiddenObjects {
-    pub(super) fn contains(&self, world: WorldId, object: ObjectId) -> bool {
-        let word = self.0.get(&world).and_then(|bits| bits.words.get(object.index() / 32));
+    pub(super) fn contains(&self, placement: PlacementId, object: ObjectId) -> bool {
+        let word = self.placements.get(&placement).and_then(|it| it.words.get(object.index() / 32));
         word.is_some_and(|word| word >> (object.0 % 32) & 1 != 0)
     }
 
-    /// For one of a world's so many `objects`.
-    pub(super) fn set(&mut self, (world, objects): (WorldId, u32), object: ObjectId, hidden: bool) {
-        if self.contains(world, object) != hidden {
-            let bits = self.0.entry(world).or_insert_with(|| Bits {
-                words: vec![0; objects.div_ceil(32) as usize],
-                changed: BTreeSet::new(),
-                buffer: None,
-            });
-            bits.words[object.index() / 32] ^= 1 << (object.0 % 32);
-            bits.changed.insert(object.index() / 32);
+    /// Hides one of a placement's so many `objects`, or shows it if it is hidden.
+    pub(super) fn toggle(&mut self, placement: PlacementId, object: ObjectId, objects: u32) {
+        let none = || Bits { words: vec![0; objects.div_ceil(32) as usize], buffer: None };
+        let bits = self.placements.entry(placement).or_insert_with(none);
+        bits.words[object.index() / 32] ^= 1 << (object.0 % 32);
+        self.changed.insert((placement, object.index() / 32));
+    }
+
+    pub(super) fn remove(&mut self, placement: PlacementId) {
+        if self.placements.remove(&placement).is_some() {
+            self.changed.retain(|&(changed, _)| changed != placement);
         }
     }
 
-    pub(super) fn remove(&mut self, world: WorldId) {
-        self.0.remove(&world);
+    pub(super) fn retain(&mut self, exists: impl Fn(PlacementId) -> bool) {
+        self.placements.retain(|&placement, _| exists(placement));
+        self.changed.retain(|&(placement, _)| exists(placement));
     }
 
-    /// The address and the number of a world's bits on the GPU, or zeros.
-    pub(crate) fn on_gpu(&self, world: WorldId) -> (u64, u32) {
-        let buffer = self.0.get(&world).and_then(|bits| bits.buffer.as_ref());
+    /// The address and the number of a placement's bits on the GPU, or zeros.
+    pub(crate) fn on_gpu(&self, placement: PlacementId) -> (u64, u32) {
+        let buffer = self.placements.get(&placement).and_then(|bits| bits.buffer.as_ref());
         buffer.map_or((0, 0), |buffer| (buffer.address, buffer.bytes as u32 * 8))
     }
 
-    /// Sends what has changed, and returns its size.
+    /// Sends what has changed, and returns its size. The copies run on the graphics queue, between
+    /// frames, so one buffer serves all frames in flight.
     pub(super) fn upload(&mut self, device: &Arc<Device>) -> Result<u64> {
-        let changed = self.0.values_mut().filter(|bits| !bits.changed.is_empty());
-        changed.map(|bits| bits.upload(device)).sum()
-    }
-}
-
-impl Bits {
-    /// The copy runs on the graphics queue, between frames, so one buffer serves all in flight.
-    fn upload(&mut self, device: &Arc<Device>) -> Result<u64> {
-        let words = Vec::from_iter(self.changed.iter().map(|&at| self.words[at]));
-        let regions = Vec::from_iter((0..).zip(&self.changed).map(|(from, &to)| vk::BufferCopy {
-            src_offset: 4 * from,
-            dst_offset: 4 * to as u64,
-            size: 4,
-        }));
-        let bytes = 4 * words.len() as u64;
+        let bytes = 4 * self.changed.len() as u64;
+        if bytes == 0 {
+            return Ok(0);
+        }
         let mut staging = Buffer::new(device, bytes, Usage::TRANSFER_SRC, Home::Upload)?;
-        staging.mapped().copy_from_slice(bytemuck::cast_slice(&words));
-
-        let usage = Usage::SHADER_DEVICE_ADDRESS | Usage::TRANSFER_DST;
-        let make = || Buffer::new(device, 4 * self.words.len() as u64, usage, Home::Device);
-        let new = self.buffer.is_none().then(make).transpose()?;
-        let buffer = new.as_ref().or(self.buffer.as_ref()).expect("there is one or the other");
-        CommandBuffer::new(device, QueueKind::Graphics)?.submit(0, None, |recording| {
-            if new.is_some() {
-                recording.rewrite(Access::SHADER_READ, || recording.clear(buffer, buffer.bytes));
+        let mut patches = Vec::<Patch>::new();
+        for (from, &(placement, word)) in self.changed.iter().enumerate() {
+            let bits = &self.placements[&placement];
+            if patches.last().is_none_or(|patch| patch.placement != placement) {
+                let usage = Usage::SHADER_DEVICE_ADDRESS | Usage::TRANSFER_DST;
+                let make = || Buffer::new(device, 4 * bits.words.len() as u64, usage, Home::Device);
+                let new_buffer = bits.buffer.is_none().then(make).transpose()?;
+                patches.push(Patch { placement, new_buffer, regions: Vec::new() });
             }
+            staging.mapped()[4 * from..][..4].copy_from_slice(&bits.words[word].to_ne_bytes());
+            let (src_offset, dst_offset) = (4 * from as u64, 4 * word as u64);
+            let patch = patches.last_mut().expect("one was just added");
+            patch.regions.push(vk::BufferCopy { src_offset, dst_offset, size: 4 });
+        }
+        CommandBuffer::new(device, QueueKind::Graphics)?.submit(0, None, |recording| {
             recording.rewrite(Access::SHADER_READ, || {
-                recording.copy_regions(&staging, buffer, &regions);
+                let new = patches.iter().flat_map(|patch| &patch.new_buffer);
+                new.for_each(|buffer| recording.clear(buffer, buffer.bytes));
+            });
+            recording.rewrite(Access::SHADER_READ, || {
+                for Patch { placement, new_buffer, regions } in &patches {
+                    let buffer = new_buffer.as_ref().or(self.placements[placement].buffer.as_ref());
+                    recording.copy_regions(&staging, buffer.expect("there is one"), regions);
+                }
             });
         })?;
-        self.buffer = new.or(self.buffer.take());
+        for Patch { placement, new_buffer, .. } in patches {
+            let bits = self.placements.get_mut(&placement).expect("it has just been sent");
+            bits.buffer = new_buffer.or(bits.buffer.take());
+        }
         self.changed.clear();
         Ok(bytes)
     }

@@ -6,6 +6,7 @@ pub(crate) mod layout;
 pub(crate) mod pools;
 pub(crate) mod staging;
 mod store;
+mod update;
 pub(crate) mod variant;
 
 use std::fmt;
@@ -13,20 +14,24 @@ use std::fmt;
 use farfield_core::crowd::Crowd;
 use farfield_core::file::World;
 use farfield_core::light::{Light, ProbeGrid};
-use farfield_core::select::SelectOptions;
-use farfield_core::stream::{LoadFailure, Loader, StreamError, StreamOptions, Streamer, WorldId};
-use farfield_core::{Camera, Environment, ObjectId, Placement};
+use farfield_core::select::{SelectError, SelectOptions};
+use farfield_core::stream::{
+    BakedLights, LoadFailure, Loader, StreamError, StreamOptions, Streamer, WorldId,
+};
+use farfield_core::{Camera, Environment, ObjectId, Placement, PlacementId};
 use farfield_jobs::Jobs;
 use hidden::HiddenObjects;
-use pools::PageSizes;
 pub(crate) use store::GpuStore;
+pub use update::Actors;
+use update::UpdateGraph;
 
 use crate::Gpu;
 use crate::crowd::GpuCrowd;
 use crate::error::{Error, Result};
 use crate::lights::SceneLights;
+use crate::stages::StageTimes;
 
-/// Everything that can be drawn: any number of placed worlds under one budget, a crowd and lights.
+/// Everything that can be drawn: placements of worlds under one budget, a crowd and lights.
 ///
 /// Call [`update`](Self::update) once a frame with all cameras, then render with each, on any
 /// threads.
@@ -46,11 +51,16 @@ pub struct Scene {
     streamer: Streamer,
     loader: Loader,
     pub(crate) store: GpuStore,
+    baked_lights: BakedLights,
+    jobs: Jobs,
+    update_graph: UpdateGraph,
+    /// Of the last update.
     pub(crate) upload_bytes: u64,
+    pub(crate) stages: StageTimes,
 }
 
 impl Scene {
-    /// An empty scene, whose reads run on the background threads of `jobs`.
+    /// An empty scene, which updates on the threads of `jobs` and reads on its background threads.
     ///
     /// # Errors
     /// If the device fails.
@@ -66,7 +76,11 @@ impl Scene {
             streamer: Streamer::new(jobs),
             loader: Loader::new(jobs),
             store: GpuStore::new(&gpu.device)?,
+            baked_lights: BakedLights::default(),
+            jobs: jobs.clone(),
+            update_graph: UpdateGraph::new(),
             upload_bytes: 0,
+            stages: StageTimes::default(),
         })
     }
 
@@ -75,7 +89,8 @@ impl Scene {
         &self.streamer
     }
 
-    /// Starts to stream a world.
+    /// Starts to stream a world, with its first placement. It shares nothing with other worlds,
+    /// even of the same file: for that, see [`add_placement`](Self::add_placement).
     ///
     /// # Errors
     /// If the placement is degenerate, or the budget cannot hold its coarsest level beside the other
@@ -84,36 +99,83 @@ impl Scene {
         Ok(self.streamer.add_world(world, placement, &self.store)?)
     }
 
-    /// Removes a world, and says whether it was there. Its memory comes free within two updates.
+    /// Removes a world with its placements, and says whether it was there. Its memory comes free
+    /// within two updates.
     pub fn remove_world(&mut self, world: WorldId) -> bool {
-        self.hidden.remove(world);
-        self.streamer.remove_world(world, &mut self.store)
+        let was_there = self.streamer.remove_world(world, &mut self.store);
+        self.hidden.retain(|placement| self.streamer.placement(placement).is_some());
+        was_there
     }
 
-    /// Hides an object or shows it again, from the next update on: at every distance, in shadows
-    /// and from picks, whether or not it is in memory.
+    /// Places a world once more. The new placement shares the world's index, meshes and textures,
+    /// and their cost in the budget. It has its own detail, hidden objects and picks.
     ///
     /// # Errors
-    /// If the scene has no such world, or that has no such object.
+    /// If the scene has no such world, the placement is degenerate, or there are
+    /// [too many](PlacementId::MAX).
+    pub fn add_placement(&mut self, world: WorldId, placement: Placement) -> Result<PlacementId> {
+        Ok(self.streamer.add_placement(world, placement)?)
+    }
+
+    /// Moves a placement.
+    ///
+    /// # Errors
+    /// If it has been removed, or the new one is degenerate.
+    pub fn move_placement(&mut self, placement: PlacementId, to: Placement) -> Result<()> {
+        Ok(self.streamer.move_placement(placement, to)?)
+    }
+
+    /// Removes a placement, and says whether it was there. Its world stays.
+    pub fn remove_placement(&mut self, placement: PlacementId) -> bool {
+        self.hidden.remove(placement);
+        self.streamer.remove_placement(placement)
+    }
+
+    /// [Hides](Self::set_hidden_in) an object in a world's first placement, or shows it again.
+    ///
+    /// # Errors
+    /// If the scene has no such world or placement, or the world has no such object.
     pub fn set_hidden(&mut self, world: WorldId, object: ObjectId, hidden: bool) -> Result<()> {
-        let streamed = self.streamer.world(world).ok_or(StreamError::UnknownWorld)?;
-        let objects = streamed.file().info().objects;
+        let world = self.streamer.world(world).ok_or(StreamError::UnknownWorld)?;
+        self.set_hidden_in(world.first_placement(), object, hidden)
+    }
+
+    /// Hides an object in one placement or shows it again, from the next update on: at every
+    /// distance, in shadows and from picks, whether or not it is in memory.
+    ///
+    /// # Errors
+    /// If the scene has no such placement, or its world has no such object.
+    pub fn set_hidden_in(
+        &mut self,
+        placement: PlacementId,
+        object: ObjectId,
+        hidden: bool,
+    ) -> Result<()> {
+        let unknown = StreamError::from(SelectError::UnknownPlacement);
+        let objects = self.streamer.placement(placement).ok_or(unknown)?.0.file().info().objects;
         if object.0 >= objects {
             return Err(Error::UnknownObject(object));
         }
-        self.hidden.set((world, objects), object, hidden);
+        if self.is_hidden_in(placement, object) != hidden {
+            self.hidden.toggle(placement, object, objects);
+        }
         Ok(())
     }
 
-    /// Whether an object has been [hidden](Self::set_hidden).
+    /// Whether an object has been [hidden](Self::set_hidden) in a world's first placement.
     pub fn is_hidden(&self, world: WorldId, object: ObjectId) -> bool {
-        self.hidden.contains(world, object)
+        self.streamer.world(world).is_some_and(|it| self.is_hidden_in(it.first_placement(), object))
     }
 
-    /// Moves a world.
+    /// Whether an object has been [hidden](Self::set_hidden_in) in a placement.
+    pub fn is_hidden_in(&self, placement: PlacementId, object: ObjectId) -> bool {
+        self.hidden.contains(placement, object)
+    }
+
+    /// Moves a world's first placement.
     ///
     /// # Errors
-    /// If the scene has no such world, or the placement is degenerate.
+    /// If the scene has no such world or placement, or the new one is degenerate.
     pub fn set_placement(&mut self, world: WorldId, placement: Placement) -> Result<()> {
         Ok(self.streamer.set_placement(world, placement)?)
     }
@@ -158,46 +220,6 @@ impl Scene {
     /// Gives the nodes that have failed a fresh start.
     pub fn retry_failures(&mut self) {
         self.streamer.retry_failures();
-    }
-
-    /// Advances streaming by `seconds` for these cameras, and uploads the changes to the crowd, the
-    /// lights and what is hidden. It never waits for a read.
-    ///
-    /// # Errors
-    /// If a camera, a light or the time step is degenerate, a [`HostFrame`](crate::HostFrame) of the
-    /// scene is open, or the device fails.
-    pub fn update(&mut self, cameras: &[Camera], seconds: f32) -> Result<()> {
-        let options = *self.streamer.options();
-        let sizes = self.streamer.worlds().map(|world| world.file().info().bytes);
-        let empty = PageSizes { budget_bytes: options.budget_bytes, ..PageSizes::default() };
-        self.store.pools.sizes = sizes.fold(empty, |sum, bytes| PageSizes {
-            mesh_bytes: sum
-                .mesh_bytes
-                .saturating_add(bytes.source_meshes)
-                .saturating_add(bytes.proxy_meshes),
-            texture_bytes: sum
-                .texture_bytes
-                .saturating_add(bytes.source_textures)
-                .saturating_add(bytes.proxy_textures),
-            ..sum
-        });
-        let spare_bytes = options.budget_bytes.saturating_sub(self.streamer.stats().used_bytes);
-        self.store.begin_update(options.upload_allowance(), spare_bytes)?;
-
-        self.loader.collect(&mut self.streamer);
-        let streamed = self.streamer.update(cameras, seconds, &mut self.store);
-        self.loader.start(&mut self.streamer);
-        self.upload_bytes = self.store.end_update()?;
-        self.upload_bytes += self.gpu_crowd.update(&mut self.crowd, &mut self.store.bins)?;
-        self.upload_bytes += self.hidden.upload(&self.store.device)?;
-        streamed?;
-        let baked = self.streamer.worlds().flat_map(|world| {
-            let placement = world.placement();
-            world.file().lights().iter().map(move |light| light.placed(placement))
-        });
-        let lights = self.lights.iter().cloned().chain(baked);
-        self.upload_bytes += self.gpu_lights.update(lights, self.probes.as_ref())?;
-        Ok(())
     }
 
     /// Blocks until the reads under way have finished. Called before each update, it makes a run

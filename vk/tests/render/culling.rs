@@ -90,7 +90,9 @@ fn a_device_with_no_optional_feature_draws_the_same_pictures() {
 #[test]
 fn a_steady_frame_allocates_no_more_for_a_larger_world() {
     let [small, large] = [2, 5].map(|levels| {
-        let mut studio = Studio::of(chequered(levels));
+        // On more threads, a loop allocates only once it is long enough to be shared.
+        let mut studio = Studio::on_threads(&validated(), 1);
+        studio.scene.add_world(chequered(levels), Default::default()).unwrap();
         studio.scene.set_select_options(full_detail()).unwrap();
         let drift = |studio: &mut Studio| {
             (0..8).for_each(|x| studio.step(&camera([x.into(), 400.0, 1.0], [0.0; 3])));

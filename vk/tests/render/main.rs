@@ -24,6 +24,7 @@ mod occlusion;
 mod overlay;
 mod paths;
 mod picking;
+mod placements;
 mod shader_lod;
 mod shadows;
 mod streaming;

@@ -48,7 +48,11 @@ pub(crate) struct Studio {
 
 impl Studio {
     pub(crate) fn empty(options: &GpuOptions) -> Self {
-        let (gpu, jobs) = (Gpu::new(options).unwrap(), Jobs::new(2));
+        Self::on_threads(options, 2)
+    }
+
+    pub(crate) fn on_threads(options: &GpuOptions, threads: usize) -> Self {
+        let (gpu, jobs) = (Gpu::new(options).unwrap(), Jobs::new(threads));
         Self {
             scene: Scene::new(&gpu, &jobs).unwrap(),
             renderer: Renderer::new(&gpu, &jobs, small_shadows()).unwrap(),

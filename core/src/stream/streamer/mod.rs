@@ -1,11 +1,13 @@
 //! The streamer's state, and the calls that change or read it between updates.
 
+mod placing;
 mod update;
 
 use farfield_jobs::Jobs;
 
 use super::admission::Victims;
 use super::budget::Floor;
+use super::demand::Demand;
 use super::rank::{Observer, Ranked};
 use super::residency::Residency;
 use super::{
@@ -13,13 +15,13 @@ use super::{
     StreamedWorld, WorldId,
 };
 use crate::file::World;
-use crate::select::{SelectOptions, View};
+use crate::select::{Placements, SelectOptions};
 use crate::{Camera, NodeId, Placement};
 
 /// Decides what of any number of worlds is loaded and evicted, within one budget.
 ///
 /// Each frame: give back [completions](Self::complete), [`update`](Self::update), run the
-/// [reads](Self::take_reads), and select a cut from each world's [forest](StreamedWorld::forest).
+/// [reads](Self::take_reads), and [`select`](Self::select) what to draw.
 /// Every call that takes a [`Store`] must be given the same one.
 #[derive(Debug)]
 pub struct Streamer {
@@ -27,6 +29,9 @@ pub struct Streamer {
     options: StreamOptions,
     select: SelectOptions,
     residency: Residency,
+    /// A world's id is its forest's index here.
+    placements: Placements,
+    demand: Demand,
     worlds_added: u32,
     /// The number of updates so far, and their time in seconds.
     clock: (u64, f64),
@@ -37,7 +42,6 @@ pub struct Streamer {
     reads: Vec<Read>,
     observers: Vec<Observer>,
     // Scratch, kept so that a steady frame allocates nothing.
-    views: Vec<View>,
     requests: Vec<Ranked>,
     unneeded: Vec<(WorldId, NodeId)>,
     victims: Victims,
@@ -51,6 +55,8 @@ impl Streamer {
             options: StreamOptions::default(),
             select: SelectOptions::default(),
             residency: Residency::default(),
+            placements: Placements::default(),
+            demand: Demand::default(),
             worlds_added: 0,
             clock: (0, 0.0),
             preload: None,
@@ -58,7 +64,6 @@ impl Streamer {
             unseen_change: false,
             reads: Vec::new(),
             observers: Vec::new(),
-            views: Vec::new(),
             requests: Vec::new(),
             unneeded: Vec::new(),
             victims: Victims::default(),
@@ -100,7 +105,8 @@ impl Streamer {
         Ok(())
     }
 
-    /// Starts to stream a world.
+    /// Starts to stream a world, with its first placement. It shares nothing with other worlds,
+    /// even of the same file: for that, see [`add_placement`](Self::add_placement).
     ///
     /// # Errors
     /// If the placement is degenerate, or the budget cannot hold its coarsest level beside the other
@@ -111,32 +117,24 @@ impl Streamer {
         placement: Placement,
         store: &dyn Store,
     ) -> Result<WorldId, StreamError> {
-        placement.check()?;
+        self.placements.check_room(&placement)?;
         let id = WorldId(self.worlds_added);
-        let world = StreamedWorld::new(id, file, placement);
+        let mut world = StreamedWorld::new(id, file, placement);
         self.floor(store).beside(world.floor(store)).check(&self.options, store)?;
+        let forest = self.placements.add_forest(&world.forest);
+        world.first_placement = self.placements.add(forest, placement)?;
         self.residency.worlds.insert(id, world);
         (self.worlds_added, self.unseen_change) = (self.worlds_added + 1, true);
         Ok(id)
     }
 
-    /// Releases all of a world, and says whether it was there.
+    /// Releases all of a world, removes its placements, and says whether it was there.
     pub fn remove_world(&mut self, id: WorldId, store: &mut dyn Store) -> bool {
         while let Some(&node) = self.world(id).and_then(|world| world.held.last()) {
             self.residency.unload(id, node, store);
         }
         self.unseen_change = true;
-        self.residency.worlds.remove(&id).is_some()
-    }
-
-    /// Moves a world.
-    ///
-    /// # Errors
-    /// If there is no such world, or the placement is degenerate.
-    pub fn set_placement(&mut self, id: WorldId, placement: Placement) -> Result<(), StreamError> {
-        placement.check()?;
-        self.change_world(id)?.placement = placement;
-        Ok(())
+        self.residency.worlds.remove(&id).inspect(|_| self.placements.remove_forest(id.0)).is_some()
     }
 
     /// Adds `bias` to the priority of all a world's nodes.

@@ -1,11 +1,12 @@
 //! The steps of an update, and their order.
 
-use glam::{DVec3, UVec2, Vec3};
+use glam::Vec3;
 
 use super::Streamer;
 use crate::Camera;
-use crate::select::View;
+use crate::select::Probe;
 use crate::stream::admission::Admission;
+use crate::stream::demand::{Need, Situation};
 use crate::stream::rank::{Observer, Ranked, Ranking};
 use crate::stream::residency::Residency;
 use crate::stream::world::{ROOT, State};
@@ -38,9 +39,14 @@ impl Streamer {
         self.begin_loads(store);
         self.residency.drop_proxies(self.options.mode, store);
         self.ask_for_reads(store);
+        self.refresh_placements();
 
-        let held: usize = self.worlds().map(|world| world.held.len()).sum();
-        let Residency { stats, loading, .. } = &mut self.residency;
+        let Residency { stats, loading, worlds, .. } = &mut self.residency;
+        let held: usize = worlds.values().map(|world| world.held.len()).sum();
+        stats.placements = self.placements.len() as u32;
+        stats.placed_objects = (worlds.values())
+            .map(|it| self.placements.count_of(it.id.0) as u64 * u64::from(it.file.info().objects))
+            .sum();
         (stats.loading_nodes, stats.resident_nodes) =
             (loading.len() as u32, (held - loading.len()) as u32);
         self.residency.count_bytes(store);
@@ -67,29 +73,37 @@ impl Streamer {
         self.observers.extend(self.preload.iter().map(still));
     }
 
-    /// Selects each world all around the cameras, and notes the nodes that are open.
+    /// Selects all around the cameras, and notes the nodes that are open or want to be.
     fn mark_needed(&mut self) -> Result<(), StreamError> {
-        let mut select = self.select;
-        self.views.clear();
-        if self.options.mode == StreamMode::AllResident {
-            select.full_detail = true;
-            self.views.push(View::around(&Camera::looking_at(DVec3::ZERO, DVec3::X, UVec2::ONE)));
-        } else {
-            self.views.extend(self.observers.iter().map(|observer| View::around(&observer.camera)));
-        }
-        for world in self.residency.worlds.values_mut() {
-            let cut = world.selector.select(
-                &self.jobs,
-                &world.forest,
-                &world.placement,
-                &self.views,
-                &select,
-            )?;
-            for id in cut.opened().chain(cut.wanted()).chain([ROOT]) {
-                world.nodes.entry(id).and_modify(|node| node.needed = self.clock);
+        self.refresh_placements();
+        let situation = Situation {
+            worlds: &self.residency.worlds,
+            placements: &self.placements,
+            observers: &self.observers,
+            select: self.select,
+            mode: self.options.mode,
+        };
+        self.demand.select(&self.jobs, &situation)?;
+        for needs in [&self.demand.opened, &self.demand.wanted] {
+            for needs in needs.chunk_by(|a, b| a.world == b.world) {
+                let nodes = &mut self.residency.world_mut(needs[0].world).nodes;
+                for need in needs {
+                    nodes.entry(need.node).and_modify(|node| {
+                        (node.needed, node.needed_in) = (self.clock, Some(need.placement));
+                    });
+                }
             }
         }
+        self.residency.worlds.values_mut().for_each(|it| it.node_mut(ROOT).needed = self.clock);
         Ok(())
+    }
+
+    /// Whether a camera is near enough for a node to open, or to stay open, in a placement.
+    fn is_within_reach(&self, need: Need, camera: &Camera, is_open: bool) -> bool {
+        self.placement(need.placement).is_some_and(|(world, placement)| {
+            let probe = Probe { camera, placement, options: &self.select };
+            probe.wants(&world.forest, need.node, is_open)
+        })
     }
 
     /// Evicts the nodes that every camera has left, and abandons their loads.
@@ -101,19 +115,23 @@ impl Streamer {
             let unmarked = world.held.iter().rev().filter(|id| world.nodes[id].needed.0 != update);
             self.unneeded.extend(unmarked.map(|&id| (world.id, id)));
         }
-        for (world_id, id) in self.unneeded.drain(..) {
-            let world = self.residency.worlds.get_mut(&world_id).expect("it was just listed");
-            let node = &world.nodes[&id];
+        let mut unneeded = std::mem::take(&mut self.unneeded);
+        for (world, id) in unneeded.drain(..) {
+            let node = &self.residency.worlds[&world].nodes[&id];
+            let need = node.needed_in.map(|placement| Need { world, node: id, placement });
             // The selector's hysteresis covers open nodes only, and a camera may back into the band
             // before the load that it caused is in.
-            if self.observers.iter().any(|observer| observer.keeps(world, node, &self.select)) {
-                world.nodes.entry(id).and_modify(|node| node.needed = self.clock);
+            let keeps =
+                |by: &Observer| need.is_some_and(|it| self.is_within_reach(it, &by.camera, true));
+            if self.observers.iter().any(keeps) {
+                self.residency.world_mut(world).node_mut(id).needed = self.clock;
             } else if node.held_children == 0
                 && (node.state == State::Loading || now - node.needed.1 >= delay)
             {
-                self.residency.unload(world_id, id, store);
+                self.residency.unload(world, id, store);
             }
         }
+        self.unneeded = unneeded;
     }
 
     fn begin_loads(&mut self, store: &mut dyn Store) {
@@ -122,27 +140,31 @@ impl Streamer {
         if self.victims.are_sought(self.clock.1) {
             weights.motion = 0.0;
         }
-        let ranking = Ranking { observers: &self.observers, select: self.select, weights };
+        let (jobs, placements, observers) = (&self.jobs, &self.placements, &self.observers[..]);
+        let ranking = Ranking { jobs, placements, observers, select: self.select, weights };
+        let Residency { worlds, stats, .. } = &mut self.residency;
+        let roots = worlds.keys().map(|&world| Ranked::unranked(world, ROOT, None));
+        let wanted = self.demand.wanted.iter().filter(|need| need.node != ROOT);
+        let wanted = wanted.map(|it| Ranked::unranked(it.world, it.node, Some(it.placement)));
         self.requests.clear();
-        self.residency.stats.waiting_nodes = 0;
-        for world in self.residency.worlds.values() {
-            let wanted = world.selector.cut().wanted().filter(|&id| id != ROOT).chain([ROOT]);
-            for id in wanted
-                .filter(|id| world.nodes.get(id).is_some_and(|node| node.state == State::Absent))
-            {
-                match world.failures.get(&id) {
-                    Some(&(_, retry_at)) if retry_at > self.clock.1 => {
-                        self.residency.stats.waiting_nodes += u32::from(retry_at.is_finite());
-                    }
-                    _ => self.requests.push(ranking.rank(world, id)),
-                }
+        self.requests.extend(roots.chain(wanted).filter(|it| {
+            worlds[&it.world].nodes.get(&it.node).is_some_and(|node| node.state == State::Absent)
+        }));
+        ranking.rank(worlds, &mut self.requests);
+        stats.waiting_nodes = 0;
+        self.requests.retain(|request| match worlds[&request.world].failures.get(&request.node) {
+            Some(&(_, retry_at)) if retry_at > self.clock.1 => {
+                stats.waiting_nodes += u32::from(retry_at.is_finite());
+                false
             }
-        }
+            _ => true,
+        });
         self.requests.sort_unstable_by(Ranked::best_first);
         let (residency, victims) = (&mut self.residency, &mut self.victims);
         Admission {
             residency,
             ranking: &ranking,
+            demand: &self.demand,
             options: &self.options,
             now: self.clock.1,
             store,
@@ -162,13 +184,17 @@ impl Streamer {
     fn preload_is_pending(&self) -> bool {
         let Some(observer) = self.preload.and(self.observers.last()) else { return false };
         let stats = self.stats();
-        let lacks = |world: &StreamedWorld| {
-            world.selector.cut().wanted().any(|id| {
-                let given_up = world.failures.get(&id).is_some_and(|(_, at)| at.is_infinite());
-                let node = world.nodes.get(&id);
-                !given_up && node.is_some_and(|node| observer.wants(world, node, &self.select))
-            })
+        let is_lacking = |&need: &Need| {
+            let world = &self.residency.worlds[&need.world];
+            let given_up = world.failures.get(&need.node).is_some_and(|(_, at)| at.is_infinite());
+            !given_up
+                && world.nodes.contains_key(&need.node)
+                && self.is_within_reach(need, &observer.camera, false)
         };
-        stats.loading_nodes + stats.waiting_nodes > 0 && self.worlds().any(lacks)
+        let lacks_root = |world: &StreamedWorld| {
+            !world.is_drawable() && world.failures.get(&ROOT).is_none_or(|(_, at)| at.is_finite())
+        };
+        stats.loading_nodes + stats.waiting_nodes > 0
+            && (self.worlds().any(lacks_root) || self.demand.wanted.iter().any(is_lacking))
     }
 }

@@ -15,6 +15,9 @@ const HISTORY: usize = 98;
 const SMOOTHING_SECONDS: f32 = 0.4;
 const MIB: f64 = (1 << 20) as f64;
 
+/// Of the parts of a frame, by their names.
+type Times = Vec<(&'static str, f32)>;
+
 /// Recent times, in milliseconds.
 #[derive(Default)]
 pub(super) struct Figures {
@@ -22,7 +25,8 @@ pub(super) struct Figures {
     intervals: VecDeque<f32>,
     interval: Option<f32>,
     cpu: Option<f32>,
-    passes: Vec<(&'static str, f32)>,
+    stages: Times,
+    passes: Times,
 }
 
 impl Figures {
@@ -34,9 +38,14 @@ impl Figures {
         self.intervals.drain(..self.intervals.len().saturating_sub(HISTORY));
         self.interval = Some(smooth(self.interval, seconds * 1e3));
         self.cpu = Some(smooth(self.cpu, cpu));
-        let passes = run.renderer.last_finished().into_iter().flat_map(|frame| &frame.passes);
-        let old = |name| self.passes.iter().find(|pass| pass.0 == name).map(|pass| pass.1);
-        self.passes = passes.map(|it| (it.name, smooth(old(it.name), it.milliseconds))).collect();
+        let Some(frame) = run.renderer.last_finished() else { return };
+        let next = |old: &Times, (name, time)| {
+            (name, smooth(old.iter().find(|old| old.0 == name).map(|old| old.1), time))
+        };
+        let stages = frame.stages.iter().map(|(name, time)| (name, time.as_secs_f32() * 1e3));
+        self.stages = stages.map(|stage| next(&self.stages, stage)).collect();
+        let passes = frame.passes.iter().map(|pass| (pass.name, pass.milliseconds));
+        self.passes = passes.map(|pass| next(&self.passes, pass)).collect();
     }
 
     pub(super) fn show(&self, ui: &mut Ui, run: &Run, cut: CutStats) {
@@ -51,6 +60,10 @@ impl Figures {
         figure(ui, "Indirect commands", count(frame.indirect_commands));
         figure(ui, "Open nodes", count(cut.opened));
         figure(ui, "Proxies", count(cut.proxies));
+        let placements = run.scene.streamer().stats().placements;
+        if placements > 1 {
+            figure(ui, "Placements", count(placements));
+        }
         if !run.scene.crowd.is_empty() {
             figure(ui, "Units", count(frame.units_visible));
         }
@@ -66,7 +79,9 @@ impl Figures {
         figure(ui, "Loading", count(stats.loading_nodes));
         figure(ui, "Queued", count(stats.waiting_nodes));
         figure(ui, "Starved by the budget", count(stats.starved_nodes));
-        self.passes(ui);
+        bars(ui, "CPU stages", &self.stages);
+        figure(ui, "Selecting threads", frame.selection.threads().max(1));
+        bars(ui, "GPU passes", &self.passes);
     }
 
     fn times(&self, ui: &mut Ui) {
@@ -90,16 +105,16 @@ impl Figures {
     fn gpu(&self) -> Option<f32> {
         self.passes.iter().map(|pass| pass.1).reduce(|sum, time| sum + time)
     }
+}
 
-    /// Each with its share of the GPU's time as a bar behind it.
-    fn passes(&self, ui: &mut Ui) {
-        let Some(all) = self.gpu() else { return };
-        heading(ui, "Passes");
-        for &(name, time) in &self.passes {
-            let size = vec2(ui.available_width() * time / all.max(f32::MIN_POSITIVE), 15.0);
-            let bar = Rect::from_min_size(ui.cursor().min, size);
-            ui.painter().rect_filled(bar, 1, BAR.gamma_multiply(0.6));
-            figure(ui, name, format!("{time:.2} ms"));
-        }
+/// Each time, with its share of their sum as a bar behind it.
+fn bars(ui: &mut Ui, title: &str, times: &Times) {
+    let Some(all) = times.iter().map(|part| part.1).reduce(|sum, time| sum + time) else { return };
+    heading(ui, title);
+    for &(name, time) in times {
+        let size = vec2(ui.available_width() * time / all.max(f32::MIN_POSITIVE), 15.0);
+        let bar = Rect::from_min_size(ui.cursor().min, size);
+        ui.painter().rect_filled(bar, 1, BAR.gamma_multiply(0.6));
+        figure(ui, name, format!("{time:.2} ms"));
     }
 }

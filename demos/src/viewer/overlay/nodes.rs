@@ -1,10 +1,10 @@
 //! The boxes of the nodes that selection shows and hides, and the legend of their colours.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use egui::{Color32, RichText, Sense, Stroke, Ui, vec2};
-use farfield_core::select::{Cut, CutStats, Forest, Selector, View};
-use farfield_core::{Camera, NodeId};
+use farfield_core::select::{CutStats, Forest, View, Viewer};
+use farfield_core::{Camera, NodeId, PlacementId};
 use farfield_vk::Inspect;
 
 use super::lines::Lines;
@@ -36,11 +36,18 @@ enum Fate {
     Proxy(u32),
 }
 
+/// The cut in one placement.
+#[derive(Default)]
+struct NodeSets {
+    opened: BTreeSet<NodeId>,
+    proxies: BTreeSet<NodeId>,
+}
+
 /// The cut for the camera alone. The renderer's own also has what casts shadows into view.
 #[derive(Default)]
 pub(super) struct Nodes {
     pub(super) boxes: Boxes,
-    selector: Selector,
+    viewer: Viewer,
     /// The boxes that the last frame had no room for.
     left_out: usize,
 }
@@ -48,26 +55,36 @@ pub(super) struct Nodes {
 impl Nodes {
     /// Called in every frame, so that hysteresis has the same past as in the renderer.
     pub(super) fn select(&mut self, run: &Run, camera: &Camera) -> anyhow::Result<()> {
-        let (world, options) = (run.world(), run.scene.streamer().select_options());
-        let views = [View::camera(run.frozen.as_ref().unwrap_or(camera))];
-        self.selector.select(run.jobs, world.forest(), world.placement(), &views, options)?;
+        let streamer = run.scene.streamer();
+        self.viewer.set_views(&[View::camera(run.frozen.as_ref().unwrap_or(camera))])?;
+        let viewers = std::slice::from_mut(&mut self.viewer);
+        streamer.select(run.jobs, viewers, streamer.select_options())?;
         Ok(())
     }
 
     pub(super) fn stats(&self) -> CutStats {
-        self.selector.cut().stats()
+        self.viewer.cut().stats()
     }
 
     pub(super) fn draw(&mut self, lines: &Lines, run: &Run) {
-        let (Boxes { shown, hidden }, forest) = (self.boxes, run.world().forest());
+        let Boxes { shown, hidden } = self.boxes;
         self.left_out = 0;
         if !shown && !hidden {
             return;
         }
-        let nodes = fates(forest, self.selector.cut()).into_iter();
-        let nodes = nodes.filter(|&(_, fate)| if fate >= Fate::Opened { shown } else { hidden });
-        let mut boxes =
-            Vec::from_iter(nodes.filter_map(|(id, fate)| Some((forest.bounds(id)?, fate))));
+        let (cut, mut cuts) = (self.viewer.cut(), BTreeMap::<PlacementId, NodeSets>::new());
+        cut.opened().for_each(|(at, node)| _ = cuts.entry(at).or_default().opened.insert(node));
+        cut.proxies().for_each(|(at, node)| _ = cuts.entry(at).or_default().proxies.insert(node));
+        let mut boxes = Vec::new();
+        for (&id, cut) in &cuts {
+            let Some((world, placement)) = run.scene.streamer().placement(id) else { continue };
+            let (forest, transform) = (world.forest(), placement.to_affine());
+            let nodes = fates(forest, cut).into_iter();
+            let nodes =
+                nodes.filter(|&(_, fate)| if fate >= Fate::Opened { shown } else { hidden });
+            let placed = |(node, fate)| Some((forest.bounds(node)?.transformed(transform), fate));
+            boxes.extend(nodes.filter_map(placed));
+        }
         if boxes.len() > MOST_BOXES {
             boxes.sort_by_cached_key(|(bounds, _)| bounds.distance_to(lines.eye).to_bits());
             self.left_out = boxes.drain(MOST_BOXES..).len();
@@ -99,7 +116,8 @@ impl Nodes {
         if shown || view == Inspect::Levels {
             ui.label("Proxies, by levels beneath the root");
             ui.horizontal_wrapped(|ui| {
-                for depth in 1..run.show.world.info().levels {
+                let levels = run.scene.streamer().worlds().map(|it| it.file().info().levels);
+                for depth in 1..levels.fold(0, u32::max) {
                     let number =
                         RichText::new(format!(" {depth} ")).monospace().color(Color32::BLACK);
                     ui.label(number.background_color(rgb(Inspect::level_color(Some(depth)))));
@@ -121,8 +139,7 @@ impl Nodes {
 
 /// A world's root, the children of its opened nodes, and as much of one level beneath its proxies
 /// as is in memory.
-fn fates(forest: &Forest, cut: &Cut) -> Vec<(NodeId, Fate)> {
-    let (opened, proxies) = (BTreeSet::from_iter(cut.opened()), BTreeSet::from_iter(cut.proxies()));
+fn fates(forest: &Forest, NodeSets { opened, proxies }: &NodeSets) -> Vec<(NodeId, Fate)> {
     let (mut fates, mut reached) = (Vec::new(), vec![(NodeId(0), 0)]);
     while let Some((node, depth)) = reached.pop() {
         let fate = if opened.contains(&node) {
@@ -142,7 +159,7 @@ fn fates(forest: &Forest, cut: &Cut) -> Vec<(NodeId, Fate)> {
 #[test]
 fn each_node_is_opened_shown_as_a_proxy_covered_by_one_or_culled() {
     use farfield_core::glam::DVec3;
-    use farfield_core::select::{Node, SelectOptions};
+    use farfield_core::select::{Node, SelectOptions, Selector};
     use farfield_core::{Bounds, Placement};
 
     let at = |parent: u32, z: f64| {
@@ -156,7 +173,8 @@ fn each_node_is_opened_shown_as_a_proxy_covered_by_one_or_culled() {
     let views = [View::camera(&Camera::looking_at(DVec3::ZERO, DVec3::NEG_Z, [800, 600].into()))];
     let (jobs, options) = (farfield_jobs::Jobs::new(1), SelectOptions::default());
     let cut = selector.select(&jobs, &forest, &Placement::default(), &views, &options).unwrap();
-    let mut found = fates(&forest, cut);
+    let sets = NodeSets { opened: cut.opened().collect(), proxies: cut.proxies().collect() };
+    let mut found = fates(&forest, &sets);
     found.sort();
     let expected = [Fate::Opened, Fate::Opened, Fate::Proxy(1), Fate::Covered, Fate::Culled];
     assert_eq!(found, Vec::from_iter((0..).map(NodeId).zip(expected)));

@@ -1,0 +1,159 @@
+//! Temporal coherence: when a block's result from the last selection still stands.
+//!
+//! It does while three things hold. No node of the block has changed its residency. Each view still
+//! has the block wholly inside or wholly outside. And no camera has moved as far as the *margin*:
+//! the least gap between a node's distance and the distance at which that node would change.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, mask32x16};
+use glam::Vec3;
+
+use super::block::Block;
+use super::kernel::{self, Aim, BlockViews};
+use super::mask::{self, GROUP, LANES, Mask, PACKET, packet_starts};
+use super::options::{NodeDetail, Rule};
+use super::record::{Validity, Visit};
+use super::sight::WorldView;
+
+/// Bounds the rounding of a distance in `f32`, as a share of the coordinates that go into it.
+const ROUNDING: f32 = 1e-5;
+
+/// Likewise for the transform of an eye into a placement, in `f64`.
+const FINE_ROUNDING: f64 = 1e-14;
+
+/// A margin is seldom wider than this share of its block, so for faster cameras none is measured.
+const USEFUL_STEP: f32 = 0.25;
+
+/// The farthest that any camera has moved, or infinity if the views differ in more than their poses.
+pub(super) fn movement(now: &[WorldView], before: &[WorldView]) -> f32 {
+    let moved = |(now, before): (&WorldView, &WorldView)| match now.detail {
+        _ if (now.detail, now.volume.layers) != (before.detail, before.volume.layers) => {
+            f32::INFINITY
+        }
+        Some(_) => now.volume.origin.distance(before.volume.origin) as f32 * (1.0 + ROUNDING),
+        None => 0.0,
+    };
+    let if_still = if now.len() == before.len() { 0.0 } else { f32::INFINITY };
+    now.iter().zip(before).map(moved).fold(if_still, f32::max)
+}
+
+impl Validity {
+    /// Whether the result stands after the cameras have `moved`, in the forest's units.
+    #[inline(always)]
+    pub(super) fn holds(&self, block: &Block, views: BlockViews<'_>, moved: f32) -> bool {
+        self.margin > moved
+            && self.version == block.version
+            && outside(block, views) == Some(self.outside)
+    }
+
+    /// Takes a move off the margin, and rounds it down.
+    #[inline(always)]
+    pub(super) fn spend(&mut self, moved: f32) {
+        self.margin = (self.margin - moved) * (1.0 - ROUNDING);
+    }
+}
+
+/// A block that has just been walked.
+#[derive(Clone, Copy)]
+pub(super) struct Walked<'a> {
+    pub(super) block: &'a Block,
+    /// Zero for a top block, whose roots may also vanish.
+    pub(super) first_slot: u32,
+    pub(super) visits: &'a [Visit],
+}
+
+impl Walked<'_> {
+    /// How long its visits will stand, for cameras that have just `moved` so far.
+    #[inline(always)]
+    pub(super) fn validity<S: Simd>(self, simd: S, views: BlockViews<'_>, moved: f32) -> Validity {
+        let block = self.block;
+        let is_slow = moved < USEFUL_STEP * (block.max - block.min).max_element();
+        let Some(outside) = outside(block, views).filter(|_| is_slow) else {
+            return Validity::default();
+        };
+        // Such a node is about to load. And if only hysteresis made it wanted, it stops being so.
+        if self.visits.iter().any(|visit| visit.wanted != 0) {
+            return Validity::default();
+        }
+        let extent = block.min.abs().max(block.max.abs()).element_sum();
+        let mut margin = f32::MAX;
+        for (sight, aim) in views.sights.iter().zip(views.aims) {
+            let Some(detail) = sight.detail.as_ref().filter(|it| it.by_distance) else { continue };
+            let mut least = self.opening_margin(simd, views.rule, detail, aim);
+            if self.first_slot == 0 {
+                least = least.min(self.vanishing_margin(simd, detail, aim.eye));
+            }
+            let rounding = ROUNDING * (extent + aim.eye.abs().element_sum() + least)
+                + (FINE_ROUNDING * sight.origin.abs().element_sum()) as f32;
+            // Not a number must not pass for a wide margin.
+            margin = margin.min((least - rounding).max(0.0));
+        }
+        Validity { margin, outside, version: block.version }
+    }
+
+    #[inline(always)]
+    fn opening_margin<S: Simd>(self, simd: S, rule: Rule, detail: &NodeDetail, aim: &Aim) -> f32 {
+        let (mut least, mut lanes) = (f32::MAX, f32x16::splat(simd, f32::MAX));
+        let gap = aim.gap_squared.sqrt();
+        for visit in self.visits.iter().take_while(|_| rule != Rule::Always) {
+            let group = (visit.slot - self.first_slot) as usize / GROUP;
+            let most = kernel::packet_reach(simd, rule, detail, &self.block.summaries[group]);
+            let (most, seen) = (most.to_array(), visit.proxies | visit.opened);
+            for start in packet_starts(seen) {
+                let (opened, reach) = (visit.opened >> start & PACKET, most[start / LANES]);
+                if opened == 0 && (reach == 0.0 || reach < gap) {
+                    // No box need be read. An exact proxy opens at no distance.
+                    least = if reach == 0.0 { least } else { least.min(gap - reach) };
+                    continue;
+                }
+                let packet = (group * GROUP + start) / LANES;
+                let test = kernel::Opening::new(simd, rule, detail, aim.eye, self.block, packet);
+                let threshold = mask32x16::from_bitmask(simd, opened).select(test.kept, test.reach);
+                lanes = narrowed(lanes, seen >> start, test.distance_squared, threshold);
+            }
+        }
+        least.min(lanes.reduce_min())
+    }
+
+    #[inline(always)]
+    fn vanishing_margin<S: Simd>(self, simd: S, detail: &NodeDetail, eye: Vec3) -> f32 {
+        let (mut lanes, roots) = (f32x16::splat(simd, f32::MAX), self.block.root_count as usize);
+        for (first, packet) in (0..roots).step_by(LANES).zip(&self.block.packets) {
+            let range = kernel::longest_side(simd, packet) * detail.cull_factor;
+            let distance_squared = kernel::squared_to_box(simd, packet, eye);
+            lanes = narrowed(lanes, mask::first(roots - first), distance_squared, range);
+        }
+        lanes.reduce_min()
+    }
+}
+
+/// Lowers the margins of some nodes to the gaps between their distances and their thresholds. A
+/// threshold that is not a number is never crossed.
+#[inline(always)]
+fn narrowed<S: Simd>(
+    margins: f32x16<S>,
+    nodes: Mask,
+    distance_squared: f32x16<S>,
+    threshold: f32x16<S>,
+) -> f32x16<S> {
+    let gaps = (distance_squared.sqrt() - threshold).abs();
+    let nodes = mask32x16::from_bitmask(margins.simd, nodes & PACKET);
+    (nodes & gaps.simd_lt(margins)).select(gaps, margins)
+}
+
+/// A bit for each view that has the block wholly outside, unless a plane passes through it.
+#[inline(always)]
+fn outside(block: &Block, views: BlockViews<'_>) -> Option<u32> {
+    let views = views.sights.iter().zip(views.aims);
+    // Shadow views add nothing where a camera sees every node.
+    let is_pictured = views.clone().any(|(sight, aim)| {
+        sight.detail.is_some() && aim.cutting == 0 && sight.layers & block.shared_layers != 0
+    });
+    let mut outside = 0;
+    for (index, (sight, aim)) in (0..).zip(views) {
+        if aim.cutting != 0 && (sight.detail.is_some() || !is_pictured) {
+            outside |= 1_u32.checked_shl(index).filter(|_| aim.outside)?;
+        }
+    }
+    Some(outside)
+}

@@ -1,0 +1,386 @@
+//! One job of a selection: a range of keys, from the top of each placement down to its ids.
+//!
+//! Jobs share nothing that they write. Where two divide one placement, each decides the ancestors
+//! of its own nodes for itself, which costs a few groups and spares them waiting for each other.
+
+use std::cell::RefCell;
+use std::ops::Range;
+use std::slice;
+
+use fearless_simd::{Level, Simd, dispatch};
+
+use super::block::Block;
+use super::coherence::Walked;
+use super::forest::Forest;
+use super::kernel::{Aim, BlockViews};
+use super::mask::{self, GROUP, LANES, Mask, SetBits};
+use super::options::Rule;
+use super::prefetch::prefetch;
+use super::record::{Chunk, Frame, Key, Label, Milestone, Parts, Validity, Visit};
+use super::sight::{Sight, WorldView};
+use super::walk::{Tally, TopRange, Walk};
+use crate::{Placement, PlacementId};
+
+/// How many subtrees ahead the memory of a walk is asked for. Between frames the rest of a game
+/// empties the caches, and a subtree takes about as long as one miss.
+const LOOK_AHEAD: usize = 3;
+
+/// Writing out this many ids is one step of work.
+const IDS_PER_STEP: usize = 32;
+
+/// What all jobs of one viewer's selection share.
+#[derive(Clone, Copy)]
+pub(super) struct Query<'a> {
+    pub(super) level: Level,
+    pub(super) rule: Rule,
+    pub(super) views: &'a [WorldView],
+    /// The previous cut.
+    pub(super) before: &'a Frame,
+    /// How far the cameras have moved since, in metres. At infinity nothing of it is reused.
+    pub(super) moved: f32,
+    pub(super) list_ids: bool,
+    /// The work between two milestones.
+    pub(super) milestone_work: usize,
+}
+
+/// One placement of a forest.
+#[derive(Clone, Copy)]
+pub(super) struct Placed<'a> {
+    pub(super) slot: u32,
+    pub(super) id: PlacementId,
+    pub(super) forest_index: u32,
+    pub(super) forest: &'a Forest,
+    pub(super) placement: &'a Placement,
+    /// Since the previous cut.
+    pub(super) has_moved: bool,
+}
+
+impl Placed<'_> {
+    fn label(&self, node: u32, subtree: u32, validity: Validity) -> Label {
+        let key = Key::new(self.slot, node);
+        Label { key, placement: self.id, forest: self.forest_index, subtree, validity }
+    }
+}
+
+/// A thread's working memory.
+#[derive(Default)]
+struct Scratch {
+    sights: Vec<Sight>,
+    aims: Vec<Aim>,
+    pending: Vec<Mask>,
+    top: TopScratch,
+}
+
+#[derive(Default)]
+struct TopScratch {
+    groups: Vec<Range<usize>>,
+    /// The visits of those groups in the previous cut, and in this one.
+    before: Vec<Visit>,
+    now: Vec<Visit>,
+}
+
+thread_local! {
+    static SCRATCH: RefCell<Scratch> = RefCell::default();
+}
+
+/// The memory that this thread keeps for its jobs.
+pub(super) fn scratch_bytes() -> usize {
+    SCRATCH.with_borrow(|Scratch { sights, aims, pending, top }| {
+        sights.capacity() * size_of::<Sight>()
+            + aims.capacity() * size_of::<Aim>()
+            + pending.capacity() * size_of::<Mask>()
+            + top.groups.capacity() * size_of::<Range<usize>>()
+            + (top.before.capacity() + top.now.capacity()) * size_of::<Visit>()
+    })
+}
+
+pub(super) struct Job<'a> {
+    pub(super) query: &'a Query<'a>,
+    pub(super) keys: Range<Key>,
+    chunk: &'a mut Chunk,
+    /// Where it is among the subtrees of the previous cut.
+    earlier: Cursor<'a>,
+    next_milestone: usize,
+    retested: u64,
+}
+
+impl<'a> Job<'a> {
+    pub(super) fn new(query: &'a Query<'a>, keys: Range<Key>, chunk: &'a mut Chunk) -> Self {
+        chunk.tops.clear(query.list_ids);
+        chunk.subtrees.clear(query.list_ids);
+        chunk.milestones.clear();
+        chunk.work = 0;
+        let earlier = Cursor::new(query.before.chunks_with(keys.clone()), keys.start);
+        Self { query, keys, chunk, earlier, next_milestone: query.milestone_work, retested: 0 }
+    }
+
+    /// Completes its chunk, and returns the number of nodes that it tested anew.
+    pub(super) fn finish(self) -> u64 {
+        self.chunk.stats = self.chunk.tops.total().stats.plus(self.chunk.subtrees.total().stats);
+        self.retested
+    }
+
+    /// Whether no other job has any of a placement.
+    pub(super) fn has_all_of(&self, slot: u32) -> bool {
+        self.keys.start <= Key::new(slot, 0) && slot < self.keys.end.slot()
+    }
+
+    /// Adds a cut that is known beforehand.
+    pub(super) fn copy(&mut self, placed: &Placed<'_>, cut: &Chunk) {
+        self.pass_milestone(Key::new(placed.slot, 0), 0);
+        let relabel = |label: &mut Label| {
+            *label = placed.label(label.key.node(), label.subtree, Validity::default());
+        };
+        self.chunk.tops.copy(&cut.tops, 0..cut.tops.list.len(), relabel);
+        self.chunk.subtrees.copy(&cut.subtrees, 0..cut.subtrees.list.len(), relabel);
+        self.chunk.work += 2;
+    }
+
+    /// Selects its share of a placement.
+    pub(super) fn walk(&mut self, placed: &Placed<'_>) {
+        let node_of = |key: Key, other| if key.slot() == placed.slot { key.node() } else { other };
+        let count = (placed.forest.top.summaries.len() * GROUP) as u32;
+        let nodes = node_of(self.keys.start, 0)..node_of(self.keys.end, count).min(count);
+        if nodes.is_empty() || self.keys.start.slot() > placed.slot {
+            return;
+        }
+        let moved = self.query.moved / placed.placement.scale;
+        let moved = if placed.has_moved { f32::INFINITY } else { moved };
+        SCRATCH.with_borrow_mut(|Scratch { sights, aims, pending, top }| {
+            sights.clear();
+            sights.extend(self.query.views.iter().map(|it| it.in_placement(placed.placement)));
+            aims.resize(sights.len(), Aim::default());
+            let mut walker = Walker { placed, nodes, moved, pending, job: self };
+            dispatch!(walker.job.query.level, simd => walker.run(simd, sights, aims, top));
+        });
+    }
+
+    /// Notes the work so far, if a milestone is due. `ahead` of it belongs to later keys.
+    #[inline(always)]
+    fn pass_milestone(&mut self, key: Key, ahead: usize) {
+        let work = self.chunk.work - ahead;
+        if work >= self.next_milestone {
+            self.chunk.milestones.push(Milestone { key, work });
+            self.next_milestone = work + self.query.milestone_work;
+        }
+    }
+
+    #[inline(always)]
+    fn count(&mut self, tally: Tally) {
+        let ids = (tally.stats.proxies + tally.stats.opened) as usize;
+        self.chunk.work += tally.work + if self.query.list_ids { ids / IDS_PER_STEP } else { 0 };
+        self.retested += u64::from(tally.stats.tested);
+    }
+}
+
+/// A job within one placement.
+struct Walker<'a, 'job> {
+    job: &'a mut Job<'job>,
+    placed: &'a Placed<'a>,
+    /// The nodes of the top block that are the job's, with the subtrees beneath them.
+    nodes: Range<u32>,
+    /// How far the cameras have moved, in the forest's units.
+    moved: f32,
+    pending: &'a mut Vec<Mask>,
+}
+
+impl Walker<'_, '_> {
+    #[inline(always)]
+    fn run<S: Simd>(&mut self, simd: S, sights: &[Sight], aims: &mut [Aim], top: &mut TopScratch) {
+        // The same code twice. With a single view its loops vanish, and its state is in registers.
+        if let [sight] = sights {
+            self.run_with(simd, slice::from_ref(sight), &mut [Aim::default()], top);
+        } else {
+            self.run_with(simd, sights, aims, top);
+        }
+    }
+
+    #[inline(always)]
+    fn run_with<S: Simd>(
+        &mut self,
+        simd: S,
+        sights: &[Sight],
+        aims: &mut [Aim],
+        top: &mut TopScratch,
+    ) {
+        let (forest, rule, slot) = (self.placed.forest, self.job.query.rule, self.placed.slot);
+        let Range { start, end } = self.nodes;
+        self.job.pass_milestone(Key::new(slot, start), 0);
+        let work_before = self.job.chunk.work;
+        self.walk_top(simd, BlockViews::new(simd, rule, sights, aims, &forest.top), top);
+        // The top's work counts as spread evenly over its nodes.
+        let top_work = self.job.chunk.work - work_before;
+        let work_per_node = top_work as f32 / (end - start) as f32;
+        if top_work >= self.job.query.milestone_work {
+            let key = Key::new(slot, start);
+            self.job.chunk.milestones.push(Milestone { key, work: work_before });
+        }
+
+        let mut kept = 0..0;
+        for visit in top.now.iter().filter(|visit| visit.slot + GROUP as u32 > start) {
+            let portals = forest.portals[visit.slot as usize / GROUP];
+            let below = |node: u32| mask::first(node.saturating_sub(visit.slot) as usize);
+            for node in SetBits(visit.opened & portals.roots & below(end) & !below(start)) {
+                let root = visit.slot + node as u32;
+                if self.job.chunk.work >= self.job.next_milestone {
+                    let ahead = (work_per_node * (end - root - 1) as f32) as usize;
+                    self.job.pass_milestone(Key::new(slot, root), ahead.min(top_work));
+                }
+                let index =
+                    portals.first_subtree + (portals.roots & mask::first(node)).count_ones();
+                let Some(block) = &forest.subtrees[index as usize].block else { continue };
+                let views = BlockViews::new(simd, rule, sights, aims, block);
+                self.walk_subtree(simd, views, Subtree { root, index, block }, &mut kept);
+            }
+        }
+        self.copy_kept(&mut kept);
+        self.job.pass_milestone(Key::new(slot, end), 0);
+    }
+
+    /// Leaves the visits of the job's groups and of their ancestors in `top.now`.
+    #[inline(always)]
+    fn walk_top<S: Simd>(&mut self, simd: S, views: BlockViews<'_>, top: &mut TopScratch) {
+        let (Placed { forest, slot, .. }, moved) = (*self.placed, self.moved);
+        let (block, first_node) = (&forest.top, self.nodes.start);
+        block.groups_above(self.nodes.clone(), &mut top.groups);
+        let earlier = self.job.query.before.gather_top(slot, &top.groups, &mut top.before);
+        let is_whole = self.job.has_all_of(slot);
+        if let Some((parts, index)) = earlier
+            && is_whole
+            && parts.list[index].label.validity.holds(block, views, moved)
+        {
+            self.job.chunk.tops.copy(parts, index..index + 1, |it| it.validity.spend(moved));
+            self.job.chunk.work += 4;
+            return std::mem::swap(&mut top.now, &mut top.before);
+        }
+        top.now.clear();
+        let range = Some(TopRange { groups: &top.groups, first_node });
+        let walk = Walk { block, first_slot: 0, before: &top.before, top: range };
+        let tally = walk.run(simd, views, self.pending, &mut top.now);
+        let walked = Walked { block, first_slot: 0, visits: &top.now };
+        let validity = walked.validity(simd, views, if is_whole { moved } else { f32::INFINITY });
+
+        let tops = &mut self.job.chunk.tops;
+        tops.visits.extend(top.now.iter().filter(|visit| visit.slot >= first_node));
+        tops.push(self.placed.label(first_node, 0, validity), tally.stats, forest.numbering());
+        self.job.count(Tally { work: tally.work + 4, ..tally });
+    }
+
+    /// `kept` is a run of the previous cut's parts that still stand, and are yet to be copied.
+    #[inline(always)]
+    fn walk_subtree<S: Simd>(
+        &mut self,
+        simd: S,
+        views: BlockViews<'_>,
+        Subtree { root, index, block }: Subtree<'_>,
+        kept: &mut Range<usize>,
+    ) {
+        let (forest, key) = (self.placed.forest, Key::new(self.placed.slot, root));
+        if !self.job.earlier.is_at(key) {
+            self.copy_kept(kept);
+            self.job.earlier.seek(key);
+        }
+        let Cursor { parts, next, .. } = self.job.earlier;
+        self.look_ahead(simd, parts, next);
+        let mut before = &[][..];
+        if self.job.earlier.is_at(key) {
+            self.job.earlier.next += 1;
+            if parts.list[next].label.validity.holds(block, views, self.moved) {
+                *kept = if Range::is_empty(kept) { next } else { kept.start }..next + 1;
+                self.job.chunk.work += 1;
+                return;
+            }
+            before = parts.visits_of(next);
+        }
+        self.copy_kept(kept);
+
+        let (out, first_slot) =
+            (&mut self.job.chunk.subtrees, forest.subtrees[index as usize].first_slot);
+        let (first_visit, walk) = (out.visits.len(), Walk { block, first_slot, before, top: None });
+        let tally = walk.run(simd, views, self.pending, &mut out.visits);
+        let walked = Walked { block, first_slot, visits: &out.visits[first_visit..] };
+        let label = self.placed.label(root, index, walked.validity(simd, views, self.moved));
+        out.push(label, tally.stats, forest.numbering());
+        self.job.count(tally);
+    }
+
+    #[inline(always)]
+    fn copy_kept(&mut self, kept: &mut Range<usize>) {
+        if !Range::is_empty(kept) {
+            let (from, moved) = (self.job.earlier.parts, self.moved);
+            let kept = std::mem::take(kept);
+            self.job.chunk.subtrees.copy(from, kept, |label| label.validity.spend(moved));
+        }
+    }
+
+    /// Asks for a far part's block, and for what a nearer one read a frame ago.
+    #[inline(always)]
+    fn look_ahead<S: Simd>(&self, simd: S, parts: &Parts, next: usize) {
+        let Placed { forest, forest_index, .. } = *self.placed;
+        let label = |ahead| {
+            Some(&parts.list.get::<usize>(next + ahead)?.label)
+                .filter(|it| it.forest == forest_index)
+        };
+        if let Some(far) = label(2 * LOOK_AHEAD) {
+            prefetch(simd, &forest.subtrees, far.subtree as usize);
+        }
+        let Some(near) = label(LOOK_AHEAD).filter(|it| it.validity.margin <= self.moved) else {
+            return;
+        };
+        let subtree = &forest.subtrees[near.subtree as usize];
+        let Some(block) = &subtree.block else { return };
+        for visit in parts.visits_of(next + LOOK_AHEAD) {
+            let first = (visit.slot - subtree.first_slot) as usize;
+            prefetch(simd, &block.summaries, first / GROUP);
+            for node in SetBits(visit.read.into()).map(|packet| first + packet * LANES) {
+                prefetch(simd, &block.packets, node / LANES);
+                if visit.opened != 0 {
+                    prefetch(simd, &block.first_child, node);
+                }
+            }
+        }
+    }
+}
+
+/// A subtree whose root has opened.
+struct Subtree<'a> {
+    root: u32,
+    index: u32,
+    block: &'a Block,
+}
+
+/// A place among the subtrees of a cut, which only moves forward.
+#[derive(Clone, Copy)]
+struct Cursor<'a> {
+    parts: &'a Parts,
+    next: usize,
+    later: &'a [Chunk],
+}
+
+impl<'a> Cursor<'a> {
+    fn new(chunks: &'a [Chunk], key: Key) -> Self {
+        let (parts, later) =
+            chunks.split_first().map_or((Parts::NONE, chunks), |(it, later)| (&it.subtrees, later));
+        let is_first = parts.list.first().is_none_or(|part| part.label.key >= key);
+        let next = if is_first { 0 } else { parts.list.partition_point(|it| it.label.key < key) };
+        Self { parts, next, later }
+    }
+
+    #[inline(always)]
+    fn is_at(&self, key: Key) -> bool {
+        self.parts.list.get(self.next).is_some_and(|part| part.label.key == key)
+    }
+
+    /// Goes to the first part that is not before `key`.
+    fn seek(&mut self, key: Key) {
+        loop {
+            match (self.parts.list.get(self.next), self.later) {
+                (Some(part), _) if part.label.key < key => self.next += 1,
+                (None, [chunk, later @ ..]) => {
+                    *self = Self { parts: &chunk.subtrees, next: 0, later }
+                }
+                _ => return,
+            }
+        }
+    }
+}

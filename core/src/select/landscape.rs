@@ -1,0 +1,72 @@
+//! Selection among many placements: which to skip, which get their forest's coarsest cut, and
+//! which to walk.
+
+use super::box_tree::{Found, Search};
+use super::forest::Forest;
+use super::job::{Job, Placed};
+use super::placements::{Entry, Placements};
+use crate::PlacementId;
+
+/// Which placements a selection is about.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Scope<'a> {
+    All,
+    /// It may leave out those whose cut is the coarsest.
+    Near,
+    /// These must be in the order of [`Placements::iter`].
+    Only(&'a [PlacementId]),
+}
+
+/// Whatever owns the forests of some placements.
+pub(crate) trait Forests: Sync {
+    /// By the index that [`Placements::add_forest`] gave it.
+    fn forest(&self, index: u32) -> &Forest;
+}
+
+/// Placements together with their forests.
+#[derive(Clone, Copy)]
+pub(crate) struct Landscape<'a> {
+    pub(crate) placements: &'a Placements,
+    pub(crate) forests: &'a dyn Forests,
+    pub(crate) scope: Scope<'a>,
+}
+
+impl Landscape<'_> {
+    /// Takes a job through its placements. `seen_changes` is their count at the previous cut.
+    pub(super) fn run(&self, job: &mut Job<'_>, seen_changes: u64) {
+        let (placements, query, keys) = (self.placements, job.query, job.keys.clone());
+        let placed = |slot| {
+            let Entry { id, forest, ref placement, moved_at } = *placements.entry(slot);
+            let (forest_index, forest) = (forest, self.forests.forest(forest));
+            Placed { slot, id, forest_index, forest, placement, has_moved: moved_at > seen_changes }
+        };
+        let slots = u64::from(keys.start.slot())..u64::from(keys.end.slot()) + 1;
+        if let Scope::Only(ids) = self.scope {
+            let only = ids.iter().filter_map(|&id| placements.slot_of(id));
+            return only
+                .filter(|&it| slots.contains(&it.into()))
+                .for_each(|it| job.walk(&placed(it)));
+        }
+        let details = query.views.iter().filter_map(|view| view.detail);
+        let overhang = details.map(|detail| detail.overhang / detail.factor).fold(0.0, f32::max);
+        let (rule, is_near_only) = (query.rule, self.scope == Scope::Near);
+        let least_length = is_near_only.then(|| placements.relative_lengths.under(rule, overhang));
+        let search = Search { level: query.level, views: query.views, overhang: 0.0, least_length };
+        placements.tree.search(&search, slots, &mut |found: Found| {
+            let entry = placements.entry(found.slot);
+            let (coarsest, scale) = (placements.coarsest(entry.forest), entry.placement.scale);
+            let is_far = coarsest.lengths.under(rule, overhang) * scale < found.tolerance;
+            if is_far && is_near_only {
+                return;
+            }
+            let is_coarsest = is_far
+                && coarsest.is_within(found.inside_layers)
+                && coarsest.smallest_root * scale >= found.lasting_side
+                && job.has_all_of(found.slot);
+            match is_coarsest {
+                true => job.copy(&placed(found.slot), &coarsest.cut),
+                false => job.walk(&placed(found.slot)),
+            }
+        });
+    }
+}

@@ -1,0 +1,303 @@
+//! The placements of some forests, in the order of a tree of their boxes.
+//!
+//! A placement's *slot* is its place in that order. Whenever the slots fill a whole branch of the
+//! tree, they are sorted by position. After many removals or long moves, all are.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use fearless_simd::Level;
+use glam::DVec3;
+
+use super::box_tree::{BoxTree, Search};
+use super::coarsest::{Coarsest, Lengths};
+use super::error::SelectError;
+use super::forest::{self, Forest};
+use super::mask::LANES;
+use super::options::SelectOptions;
+use super::record::Numberings;
+use super::sight::WorldView;
+use super::view::View;
+use crate::{Bounds, Placement, PlacementId};
+
+/// Fewer slots than this are not worth sorting.
+const SORTED_SLOTS: usize = LANES * LANES;
+
+/// Tells a viewer whether it has seen these placements and their forests, and in this state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Version {
+    pub(super) identity: u64,
+    /// Counts changes of any kind.
+    pub(super) changes: u64,
+    /// Counts the times that placements have changed their slots.
+    pub(super) sorts: u64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Entry {
+    pub(crate) id: PlacementId,
+    pub(crate) forest: u32,
+    pub(crate) placement: Placement,
+    /// The count of changes when it was added or last moved.
+    pub(super) moved_at: u64,
+}
+
+/// What is known of a forest without holding it.
+#[derive(Debug)]
+struct ForestSummary {
+    bounds: Bounds,
+    placements: usize,
+    version: forest::Version,
+    coarsest: Coarsest,
+}
+
+#[derive(Debug)]
+pub(crate) struct Placements {
+    pub(super) version: Version,
+    /// `None` where one has been removed.
+    slots: Vec<Option<Entry>>,
+    /// By an id's index: its generation, and its slot unless it is free.
+    ids: Vec<(u32, Option<u32>)>,
+    free_ids: Vec<u32>,
+    pub(super) tree: BoxTree,
+    /// About how many slots are empty or far from where they were sorted.
+    disorder: f64,
+    forests: Vec<Option<Box<ForestSummary>>>,
+    pub(super) numberings: Numberings,
+    /// The longest lengths of any forest's coarsest cut, as shares of that forest's diagonal.
+    pub(super) relative_lengths: Lengths,
+}
+
+impl Default for Placements {
+    fn default() -> Self {
+        Self {
+            version: Version { identity: forest::new_identity(), changes: 0, sorts: 0 },
+            slots: Vec::new(),
+            ids: Vec::new(),
+            free_ids: Vec::new(),
+            tree: BoxTree::default(),
+            disorder: 0.0,
+            forests: Vec::new(),
+            numberings: Numberings::default(),
+            relative_lengths: Lengths::default(),
+        }
+    }
+}
+
+impl Placements {
+    /// Returns the forest's index, which counts from zero and is never used again.
+    pub(crate) fn add_forest(&mut self, forest: &Forest) -> u32 {
+        Arc::make_mut(&mut self.numberings).push(forest.ids.clone());
+        self.forests.push(None);
+        self.refresh(self.forests.len() as u32 - 1, forest);
+        self.forests.len() as u32 - 1
+    }
+
+    /// Removes its placements too.
+    pub(crate) fn remove_forest(&mut self, forest: u32) {
+        let ids = Vec::from_iter(self.iter().filter(|it| it.forest == forest).map(|it| it.id));
+        ids.into_iter().for_each(|id| _ = self.remove(id));
+        Arc::make_mut(&mut self.numberings)[forest as usize] = None;
+        self.forests[forest as usize] = None;
+    }
+
+    /// Takes in a forest's changes of residency. This must be called before selecting.
+    pub(crate) fn refresh(&mut self, index: u32, forest: &Forest) {
+        let known = &mut self.forests[index as usize];
+        self.version.changes +=
+            u64::from(known.as_ref().is_none_or(|it| it.version != forest.version));
+        match known {
+            Some(known) if known.version.root_changes == forest.version.root_changes => {
+                known.version = forest.version;
+            }
+            _ => {
+                let (bounds, coarsest) = (forest.outer_bounds(), Coarsest::new(forest));
+                let per_diagonal = bounds.size().length().recip() as f32;
+                self.relative_lengths = self.relative_lengths.max(coarsest.lengths, per_diagonal);
+                let placements = known.as_ref().map_or(0, |known| known.placements);
+                let summary =
+                    ForestSummary { bounds, placements, version: forest.version, coarsest };
+                *known = Some(summary.into());
+            }
+        }
+    }
+
+    /// Checks that a placement can be added.
+    pub(crate) fn check_room(&self, placement: &Placement) -> Result<(), SelectError> {
+        placement.check()?;
+        (self.len() < PlacementId::MAX).then_some(()).ok_or(SelectError::TooManyPlacements)
+    }
+
+    pub(crate) fn add(
+        &mut self,
+        forest: u32,
+        placement: Placement,
+    ) -> Result<PlacementId, SelectError> {
+        self.check_room(&placement)?;
+        let index = self.free_ids.pop().unwrap_or_else(|| {
+            self.ids.push((0, None));
+            self.ids.len() as u32 - 1
+        });
+        let id = PlacementId { index, generation: self.ids[index as usize].0 };
+        self.version.changes += 1;
+        self.summary_mut(forest).placements += 1;
+        self.slots.push(Some(Entry { id, forest, placement, moved_at: self.version.changes }));
+
+        let count = self.slots.len();
+        let branch = LANES.pow(count.trailing_zeros() / LANES.ilog2());
+        match branch >= SORTED_SLOTS {
+            true => self.sort(count - branch..count),
+            false => self.rewrite(count - 1..count),
+        }
+        Ok(id)
+    }
+
+    pub(crate) fn set(&mut self, id: PlacementId, placement: Placement) -> Result<(), SelectError> {
+        placement.check()?;
+        let slot = self.slot_of(id).ok_or(SelectError::UnknownPlacement)? as usize;
+        let old = self.slots[slot].expect("an id names a slot in use");
+        if old.placement != placement {
+            self.version.changes += 1;
+            self.slots[slot] = Some(Entry { placement, moved_at: self.version.changes, ..old });
+            let size = self.summary(old.forest).bounds.size().length() * f64::from(placement.scale);
+            let sizes = placement.translation.distance(old.placement.translation) / size;
+            self.disturb(slot, (sizes / LANES as f64).min(1.0));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn remove(&mut self, id: PlacementId) -> Option<Entry> {
+        let slot = self.slot_of(id)? as usize;
+        let entry = self.slots[slot].take()?;
+        self.ids[id.index()] = (id.generation.wrapping_add(1), None);
+        self.free_ids.push(id.index);
+        self.version.changes += 1;
+        self.summary_mut(entry.forest).placements -= 1;
+        self.disturb(slot, 1.0);
+        Some(entry)
+    }
+
+    pub(crate) fn get(&self, id: PlacementId) -> Option<&Entry> {
+        self.slots[self.slot_of(id)? as usize].as_ref()
+    }
+
+    /// In the order of their slots.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Entry> {
+        self.slots.iter().flatten()
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.ids.len() - self.free_ids.len()
+    }
+
+    pub(crate) fn count_of(&self, forest: u32) -> usize {
+        self.summary(forest).placements
+    }
+
+    /// A box a little larger than all placements, which is not valid if there are none.
+    pub(crate) fn bounds(&self) -> Bounds {
+        self.tree.bounds()
+    }
+
+    /// Shows `visit` the placements in which a view may see something of a length, each with the
+    /// longest length, in metres, that would be within the error that the options accept.
+    pub(crate) fn near(&self, query: &NearQuery<'_>, mut visit: impl FnMut(&Entry, f32)) {
+        let search = Search {
+            level: Level::new(),
+            views: &[WorldView::new(&query.view, query.options)],
+            overhang: query.overhang,
+            least_length: Some(query.length),
+        };
+        self.tree.search(&search, 0..u64::MAX, &mut |found| {
+            visit(self.entry(found.slot), found.tolerance);
+        });
+    }
+
+    pub(crate) fn slot_of(&self, id: PlacementId) -> Option<u32> {
+        self.ids.get(id.index()).filter(|(generation, _)| *generation == id.generation)?.1
+    }
+
+    pub(crate) fn heap_bytes(&self) -> usize {
+        let forests = self.forests.iter().flatten();
+        self.slots.capacity() * size_of::<Option<Entry>>()
+            + self.ids.capacity() * size_of::<(u32, Option<u32>)>()
+            + self.free_ids.capacity() * size_of::<u32>()
+            + self.tree.heap_bytes()
+            + forests.map(|it| size_of_val(&**it) + it.coarsest.cut.heap_bytes()).sum::<usize>()
+    }
+
+    pub(super) fn entry(&self, slot: u32) -> &Entry {
+        self.slots[slot as usize].as_ref().expect("an empty slot has no box")
+    }
+
+    pub(super) fn coarsest(&self, forest: u32) -> &Coarsest {
+        &self.summary(forest).coarsest
+    }
+
+    fn summary(&self, forest: u32) -> &ForestSummary {
+        self.forests[forest as usize].as_ref().expect("a forest outlasts its placements")
+    }
+
+    fn summary_mut(&mut self, forest: u32) -> &mut ForestSummary {
+        self.forests[forest as usize].as_mut().expect("a forest outlasts its placements")
+    }
+
+    fn bounds_of(&self, entry: &Entry) -> Bounds {
+        self.summary(entry.forest).bounds.transformed(entry.placement.to_affine())
+    }
+
+    /// Follows a change to one slot.
+    fn disturb(&mut self, slot: usize, disorder: f64) {
+        self.disorder += disorder;
+        if self.disorder < (self.slots.len() / 4 + SORTED_SLOTS) as f64 {
+            return self.rewrite(slot..slot + 1);
+        }
+        self.slots.retain(Option::is_some);
+        (self.tree, self.disorder) = Default::default();
+        self.sort(0..self.slots.len());
+    }
+
+    fn sort(&mut self, slots: Range<usize>) {
+        let centre =
+            |slot: usize| Some((self.bounds_of(self.slots[slot].as_ref()?).centre(), slot));
+        let mut order = Vec::from_iter(slots.clone().filter_map(centre));
+        halve_by_position(&mut order);
+        let sorted = Vec::from_iter(order.iter().map(|&(_, slot)| self.slots[slot]));
+        self.slots[slots.clone()].fill(None);
+        self.slots[slots.clone()][..sorted.len()].copy_from_slice(&sorted);
+        self.version.sorts += 1;
+        self.rewrite(slots);
+    }
+
+    /// Brings the ids and the boxes of some slots up to date.
+    fn rewrite(&mut self, slots: Range<usize>) {
+        for (slot, entry) in (slots.start as u32..).zip(&self.slots[slots.clone()]) {
+            entry.iter().for_each(|entry| self.ids[entry.id.index()].1 = Some(slot));
+        }
+        let mut tree = std::mem::take(&mut self.tree);
+        let entries = self.slots[slots.clone()].iter();
+        tree.set(slots.start, entries.map(|entry| Some(self.bounds_of(entry.as_ref()?))));
+        self.tree = tree;
+    }
+}
+
+/// The question of [`Placements::near`]. The view and the options must have been checked.
+pub(crate) struct NearQuery<'a> {
+    pub(crate) view: View,
+    pub(crate) options: &'a SelectOptions,
+    /// As a share of a forest's diagonal.
+    pub(crate) length: f32,
+    /// Likewise, how far such things stick out of their forest's box.
+    pub(crate) overhang: f32,
+}
+
+/// Orders points so that each aligned run of 16, 32, 64 and so on lies in a box of its own.
+fn halve_by_position(points: &mut [(DVec3, usize)]) {
+    if points.len() > LANES {
+        let axis = Bounds::around(points.iter().map(|point| point.0)).size().max_position();
+        let half = points.len().next_power_of_two() / 2;
+        points.select_nth_unstable_by(half, |a, b| a.0[axis].total_cmp(&b.0[axis]));
+        let (first, second) = points.split_at_mut(half);
+        [first, second].into_iter().for_each(halve_by_position);
+    }
+}

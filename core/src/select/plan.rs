@@ -1,0 +1,110 @@
+//! Divides a selection into jobs, by where the work lay in the selection before.
+//!
+//! Each thread gets an equal share, as jobs that shrink towards its end. So a thread starts few
+//! jobs, and one that runs dry can still steal a small one.
+
+use std::iter;
+use std::time::Duration;
+
+use super::record::{Chunk, Frame, Key, Milestone};
+
+/// A job takes this much of what is left of its thread's share.
+const BITE: f32 = 0.4;
+
+/// Starting a job costs about a tenth of this.
+const SHORTEST_JOB: Duration = Duration::from_micros(5);
+
+/// No job need be less of a share. It is also how far a job's start may drift before it is moved.
+const SMALLEST_SHARE: f32 = 1.0 / 32.0;
+
+/// Jobs note their progress this often in a thread's share, but not for a few steps of work.
+const MILESTONES_PER_SHARE: usize = 64;
+const LEAST_MILESTONE_WORK: usize = 64;
+
+/// How many threads a selection is for, and how long it is expected to take on one.
+#[derive(Clone, Copy)]
+pub(super) struct Plan {
+    pub(super) threads: usize,
+    pub(super) cost: Duration,
+}
+
+impl Plan {
+    /// Replaces `starts` with the first key of each job. Returns the work between milestones.
+    pub(super) fn divide(self, before: &Frame, starts: &mut Vec<Key>) -> usize {
+        let total: usize = before.chunks().iter().map(|chunk| chunk.work).sum();
+        let targets = self.job_starts().map(|share| (share * total as f32) as usize);
+        let tolerance = (SMALLEST_SHARE * total as f32) as usize / self.threads;
+        let done = before.chunks().iter().scan(0, |done, chunk| {
+            *done += chunk.work;
+            Some(*done - chunk.work)
+        });
+        // Jobs that stay where they were find their last results in their own core's cache.
+        let is_even = before.starts.len() == targets.clone().count()
+            && done.zip(targets.clone()).all(|(done, target)| done.abs_diff(target) <= tolerance);
+
+        starts.clear();
+        if is_even {
+            starts.extend(&before.starts);
+        } else {
+            let (mut job, mut done) = (0, 0);
+            starts.push(Key::default());
+            starts.extend(targets.skip(1).map(|target| {
+                while let Some(chunk) = before.chunks().get(job) {
+                    if target < done + chunk.work {
+                        let end = before.starts.get(job + 1).copied().unwrap_or(Key::END);
+                        return key_at(chunk, before.starts[job]..end, target - done);
+                    }
+                    (job, done) = (job + 1, done + chunk.work);
+                }
+                Key::END
+            }));
+        }
+        (total / (self.threads * MILESTONES_PER_SHARE)).max(LEAST_MILESTONE_WORK)
+    }
+
+    /// The share of all work that comes before each job.
+    fn job_starts(self) -> impl Iterator<Item = f32> + Clone {
+        let threads = self.threads as f32;
+        let shortest = SHORTEST_JOB.div_duration_f32(self.cost) * threads;
+        let smallest = if self.threads == 1 { 1.0 } else { shortest.clamp(SMALLEST_SHARE, 0.25) };
+        let within_share = iter::successors(Some(0.0_f32), move |done| {
+            let left = 1.0 - done;
+            (left >= 2.0 * smallest).then(|| done + (BITE * left).max(smallest))
+        });
+        (0..self.threads).flat_map(move |thread| {
+            within_share.clone().map(move |done| (thread as f32 + done) / threads)
+        })
+    }
+}
+
+/// About where a job with these keys was once it had done so much work.
+fn key_at(chunk: &Chunk, keys: std::ops::Range<Key>, work: usize) -> Key {
+    let next = chunk.milestones.partition_point(|milestone| milestone.work <= work);
+    let milestone = |index: usize| chunk.milestones.get(index).copied();
+    let from = milestone(next.wrapping_sub(1)).unwrap_or(Milestone { key: keys.start, work: 0 });
+    let to = milestone(next).unwrap_or(Milestone { key: keys.end, work: chunk.work });
+    if from.key.slot() != to.key.slot() {
+        return if work - from.work < to.work - work { from.key } else { to.key };
+    }
+    let nodes = (to.key.node() - from.key.node()) as usize;
+    let along = nodes * (work - from.work) / (to.work - from.work);
+    Key::new(from.key.slot(), from.key.node() + along as u32)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_second_thread_starts_where_half_the_work_was_done_and_jobs_shrink() {
+        // Nine tenths of the work lay in the first 90 of 1,000 nodes.
+        let milestones = [(90, 9000), (1000, 10_000)]
+            .map(|(node, work)| Milestone { key: Key::new(0, node), work });
+        let chunk = Chunk { work: 10_000, milestones: milestones.into(), ..Chunk::default() };
+        let before = Frame { starts: vec![Key::default()], pool: vec![chunk], numberings: None };
+        let mut starts = Vec::new();
+        Plan { threads: 2, cost: Duration::from_micros(50) }.divide(&before, &mut starts);
+        let nodes = Vec::from_iter(starts.iter().map(|key| key.node()));
+        assert_eq!(nodes, [0, 20, 32, 50, 70, 82]);
+    }
+}

@@ -1,0 +1,33 @@
+//! The traversal's test, put to a single node.
+
+use fearless_simd::{Level, dispatch};
+
+use super::forest::Forest;
+use super::kernel::{Aim, BlockViews, Trial, judge};
+use super::mask::GROUP;
+use super::options::SelectOptions;
+use super::sight::WorldView;
+use super::view::View;
+use crate::{Camera, NodeId, Placement};
+
+/// A camera that looks all around at one placement. All three parts must have been checked.
+pub(crate) struct Probe<'a> {
+    pub(crate) camera: &'a Camera,
+    pub(crate) placement: &'a Placement,
+    pub(crate) options: &'a SelectOptions,
+}
+
+impl Probe<'_> {
+    /// Whether the node would want to open, or to stay open, if its ancestors were open.
+    pub(crate) fn wants(&self, forest: &Forest, node: NodeId, is_open: bool) -> bool {
+        let Some((block, index)) = forest.block_of(node) else { return false };
+        let view = WorldView::new(&View::around(self.camera), self.options);
+        let (sights, nodes) = ([view.in_placement(self.placement)], 1 << (index % GROUP));
+        let was_open = if is_open { nodes } else { 0 };
+        let trial = Trial { block, group: index / GROUP, nodes, was_open, roots: 0 };
+        let (rule, mut aims) = (self.options.rule(), [Aim::default()]);
+        dispatch!(Level::new(), simd => {
+            judge(simd, BlockViews::new(simd, rule, &sights, &mut aims, block), trial).wants != 0
+        })
+    }
+}

@@ -1,0 +1,387 @@
+//! How a cut is stored: as the bit masks that the traversal produces, where each job wrote them.
+//!
+//! ```text
+//! Frame ─► a Chunk for each job ─► Parts for top blocks, Parts for subtrees ─► a Visit for each group
+//! ```
+//!
+//! Everything is in the order of its [`Key`], so two frames are compared in one pass.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::mask::{GROUP, LANES, Mask, Runs};
+use super::stats::{CutStats, Effort};
+use crate::{NodeId, PlacementId};
+
+/// A place in the order of selection: a placement's slot, then a node of its forest's top block.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Key(u64);
+
+impl Key {
+    pub(super) const END: Self = Self(u64::MAX);
+
+    #[inline(always)]
+    pub(super) fn new(slot: u32, node: u32) -> Self {
+        Self(u64::from(slot) << 32 | u64::from(node))
+    }
+
+    #[inline(always)]
+    pub(super) fn slot(self) -> u32 {
+        (self.0 >> 32) as u32
+    }
+
+    #[inline(always)]
+    pub(super) fn node(self) -> u32 {
+        self.0 as u32
+    }
+}
+
+/// The three sets of nodes in a cut.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum List {
+    Proxies,
+    Opened,
+    Wanted,
+}
+
+impl List {
+    const ALL: [Self; 3] = [Self::Proxies, Self::Opened, Self::Wanted];
+
+    #[inline(always)]
+    pub(super) fn mask(self, visit: &Visit) -> Mask {
+        [visit.proxies, visit.opened, visit.wanted][self as usize]
+    }
+
+    #[inline(always)]
+    pub(super) fn count(self, stats: CutStats) -> usize {
+        [stats.proxies, stats.opened, stats.wanted][self as usize] as usize
+    }
+}
+
+/// One group's part of a cut.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Visit {
+    /// The slot of the group's first node.
+    pub(super) slot: u32,
+    pub(super) proxies: Mask,
+    pub(super) opened: Mask,
+    pub(super) wanted: Mask,
+    /// The packets that were read, and so probably will be in the next frame.
+    pub(super) read: u8,
+}
+
+/// The conditions under which a block's result stands without a test. By default it never does.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Validity {
+    /// How much farther any camera may move, in the forest's units.
+    pub(super) margin: f32,
+    /// A bit for each view that has the block wholly outside. The others have it wholly inside.
+    pub(super) outside: u32,
+    /// The block's, which changes with the residency of its nodes.
+    pub(super) version: u32,
+}
+
+/// What a part is about.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Label {
+    /// Its node is a subtree's root, or where the job's range of the top block starts.
+    pub(super) key: Key,
+    pub(super) placement: PlacementId,
+    pub(super) forest: u32,
+    /// Zero for the top block.
+    pub(super) subtree: u32,
+    pub(super) validity: Validity,
+}
+
+/// The totals of some parts.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Counts {
+    visits: u32,
+    pub(super) stats: CutStats,
+}
+
+/// One block's part of a cut, in one placement. 56 bytes.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Part {
+    pub(super) label: Label,
+    /// Of this part and all before it.
+    end: Counts,
+}
+
+/// Parts in the order of their keys, with their visits and their ids end to end.
+#[derive(Debug, Default)]
+pub(super) struct Parts {
+    pub(super) list: Vec<Part>,
+    /// Those after the last part's belong to the one that is being made.
+    pub(super) visits: Vec<Visit>,
+    /// One for each [`List`]. They are longer than their contents, so that writes may overshoot.
+    ids: [Vec<NodeId>; 3],
+    pub(super) has_ids: bool,
+}
+
+impl Parts {
+    pub(super) const NONE: &Self = &Self {
+        list: Vec::new(),
+        visits: Vec::new(),
+        ids: [const { Vec::new() }; _],
+        has_ids: false,
+    };
+
+    pub(super) fn clear(&mut self, has_ids: bool) {
+        self.list.clear();
+        self.visits.clear();
+        self.has_ids = has_ids;
+    }
+
+    /// The totals of the parts before this one.
+    #[inline(always)]
+    fn before(&self, part: usize) -> Counts {
+        self.list.get(part.wrapping_sub(1)).map_or_else(Counts::default, |part| part.end)
+    }
+
+    #[inline(always)]
+    pub(super) fn total(&self) -> Counts {
+        self.before(self.list.len())
+    }
+
+    #[inline(always)]
+    pub(super) fn visits_of(&self, part: usize) -> &[Visit] {
+        &self.visits[self.before(part).visits as usize..self.list[part].end.visits as usize]
+    }
+
+    /// Only if it [has ids](Self::has_ids).
+    #[inline(always)]
+    pub(super) fn ids_of(&self, parts: Range<usize>, list: List) -> &[NodeId] {
+        let [start, end] = [parts.start, parts.end].map(|at| list.count(self.before(at).stats));
+        &self.ids[list as usize][start..end]
+    }
+
+    /// Makes a part of the visits that were added since the last. `ids` is its forest's numbering.
+    #[inline(always)]
+    pub(super) fn push(&mut self, label: Label, stats: CutStats, ids: &[NodeId]) {
+        let start = self.total();
+        let end = Counts { visits: self.visits.len() as u32, stats: start.stats.plus(stats) };
+        self.list.push(Part { label, end });
+        for list in List::ALL {
+            if self.has_ids && list.count(stats) > 0 {
+                let room = room(&mut self.ids[list as usize], list.count(end.stats));
+                let visits = &self.visits[start.visits as usize..];
+                write_ids(visits, list, ids, &mut room[list.count(start.stats)..]);
+            }
+        }
+    }
+
+    /// Adds copies of a run of other parts, each with its label changed by `edit`.
+    #[inline(always)]
+    pub(super) fn copy(&mut self, from: &Self, parts: Range<usize>, edit: impl Fn(&mut Label)) {
+        if parts.is_empty() {
+            return;
+        }
+        let (here, first, last) = (self.total(), from.before(parts.start), from.before(parts.end));
+        self.visits.extend_from_slice(&from.visits[first.visits as usize..last.visits as usize]);
+        for list in List::ALL {
+            if self.has_ids && list.count(last.stats) > list.count(first.stats) {
+                let (start, ids) = (list.count(here.stats), from.ids_of(parts.clone(), list));
+                let room = room(&mut self.ids[list as usize], start + ids.len());
+                room[start..][..ids.len()].copy_from_slice(ids);
+            }
+        }
+        self.list.extend(from.list[parts].iter().map(|&Part { mut label, end }| {
+            edit(&mut label);
+            let visits = here.visits + (end.visits - first.visits);
+            Part {
+                label,
+                end: Counts { visits, stats: here.stats.plus(end.stats.minus(first.stats)) },
+            }
+        }));
+    }
+
+    fn heap_bytes(&self) -> usize {
+        self.list.capacity() * size_of::<Part>()
+            + self.visits.capacity() * size_of::<Visit>()
+            + self.ids.iter().map(Vec::capacity).sum::<usize>() * size_of::<NodeId>()
+    }
+}
+
+/// Makes a list long enough for [`write_ids`] to fill it up to `count`.
+#[inline(always)]
+pub(super) fn room(list: &mut Vec<NodeId>, count: usize) -> &mut [NodeId] {
+    if list.len() < count + LANES {
+        list.resize(count + LANES, NodeId(0));
+    }
+    list
+}
+
+/// Writes out the ids of a list's nodes, and up to [`LANES`] more that mean nothing. `ids` has the
+/// node in each slot, or is empty where the two numbers are the same.
+#[inline(always)]
+pub(super) fn write_ids(visits: &[Visit], list: List, ids: &[NodeId], out: &mut [NodeId]) -> usize {
+    let mut count = 0;
+    for visit in visits {
+        for run in Runs(list.mask(visit)) {
+            let (mut slot, mut at) = (visit.slot as usize + run.start, count);
+            count += run.len();
+            // A copy of fixed length is a few vector moves, with no call and no branch.
+            while at < count {
+                let out = &mut out[at..at + LANES];
+                match ids.get(slot..slot + LANES) {
+                    Some(ids) => out.copy_from_slice(ids),
+                    None if ids.is_empty() => {
+                        (slot as u32..).zip(out).for_each(|(slot, id)| *id = NodeId(slot));
+                    }
+                    None => out[..ids.len() - slot].copy_from_slice(&ids[slot..]),
+                }
+                (slot, at) = (slot + LANES, at + LANES);
+            }
+        }
+    }
+    count
+}
+
+/// How much work a job had done when it came to a key, in steps of about 20 ns.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Milestone {
+    pub(super) key: Key,
+    pub(super) work: usize,
+}
+
+/// What one job selected. It is aligned to a pair of cache lines, which processors fetch together.
+#[derive(Debug, Default)]
+#[repr(align(128))]
+pub(super) struct Chunk {
+    pub(super) stats: CutStats,
+    pub(super) effort: Effort,
+    pub(super) work: usize,
+    pub(super) milestones: Vec<Milestone>,
+    pub(super) tops: Parts,
+    pub(super) subtrees: Parts,
+}
+
+impl Chunk {
+    pub(super) fn heap_bytes(&self) -> usize {
+        let milestones = self.milestones.capacity() * size_of::<Milestone>();
+        milestones + self.tops.heap_bytes() + self.subtrees.heap_bytes()
+    }
+}
+
+/// For each forest, the node in each slot, or `None` where the two numbers are the same.
+pub(super) type Numberings = Arc<Vec<Option<Arc<[NodeId]>>>>;
+
+/// One part of a frame.
+#[derive(Clone, Copy)]
+pub(super) struct PartRef<'a> {
+    pub(super) parts: &'a Parts,
+    pub(super) index: usize,
+    pub(super) is_subtree: bool,
+}
+
+impl<'a> PartRef<'a> {
+    #[inline(always)]
+    pub(super) fn label(self) -> &'a Label {
+        &self.parts.list[self.index].label
+    }
+
+    #[inline(always)]
+    pub(super) fn visits(self) -> &'a [Visit] {
+        self.parts.visits_of(self.index)
+    }
+
+    pub(super) fn ids(self, list: List) -> &'a [NodeId] {
+        self.parts.ids_of(self.index..self.index + 1, list)
+    }
+}
+
+/// One selection.
+#[derive(Debug, Default)]
+pub(super) struct Frame {
+    /// The first key of each job's range. The first is the least of all.
+    pub(super) starts: Vec<Key>,
+    /// One for each job, then spare ones that keep their memory.
+    pub(super) pool: Vec<Chunk>,
+    pub(super) numberings: Option<Numberings>,
+}
+
+impl Frame {
+    pub(super) fn chunks(&self) -> &[Chunk] {
+        &self.pool[..self.starts.len()]
+    }
+
+    /// Those whose jobs had any of these keys.
+    #[inline(always)]
+    pub(super) fn chunks_with(&self, keys: Range<Key>) -> &[Chunk] {
+        let first = self.starts.partition_point(|&start| start <= keys.start).saturating_sub(1);
+        &self.pool[first..self.starts.partition_point(|&start| start < keys.end).max(first)]
+    }
+
+    /// Replaces `visits` with those of some groups of a placement's top block. Returns a part that
+    /// they are from: the only one, if one job had the whole placement.
+    pub(super) fn gather_top(
+        &self,
+        slot: u32,
+        groups: &[Range<usize>],
+        visits: &mut Vec<Visit>,
+    ) -> Option<(&Parts, usize)> {
+        visits.clear();
+        let mut found = None;
+        for groups in groups {
+            let [start, end] = [groups.start, groups.end].map(|group| (group * GROUP) as u32);
+            for Chunk { tops, .. } in self.chunks_with(Key::new(slot, start)..Key::new(slot, end)) {
+                let first = tops.list.partition_point(|part| part.label.key.slot() < slot);
+                let is_here = |&at: &usize| tops.list[at].label.key.slot() == slot;
+                for index in (first..tops.list.len()).take_while(is_here) {
+                    let all = tops.visits_of(index);
+                    let from = &all[all.partition_point(|visit| visit.slot < start)..];
+                    visits.extend(from.iter().take_while(|visit| visit.slot < end));
+                    found = Some((tops, index));
+                }
+            }
+        }
+        found
+    }
+
+    /// The number of pieces that its parts come in: each job's top blocks, then each job's subtrees.
+    pub(super) fn piece_count(&self) -> usize {
+        2 * self.starts.len()
+    }
+
+    pub(super) fn piece(&self, piece: usize) -> impl Iterator<Item = PartRef<'_>> + Clone {
+        let (chunk, is_subtree) =
+            (&self.pool[piece % self.starts.len()], piece >= self.starts.len());
+        let parts = if is_subtree { &chunk.subtrees } else { &chunk.tops };
+        (0..parts.list.len()).map(move |index| PartRef { parts, index, is_subtree })
+    }
+
+    /// All top blocks come first, so parents come before their children.
+    pub(super) fn parts(&self) -> impl Iterator<Item = PartRef<'_>> + Clone {
+        (0..self.piece_count()).flat_map(|piece| self.piece(piece))
+    }
+
+    /// The node in each of a forest's slots, or nothing where the two numbers are the same.
+    pub(super) fn numbering(&self, forest: u32) -> &[NodeId] {
+        let numbering = self.numberings.as_ref().and_then(|all| all[forest as usize].as_deref());
+        numbering.unwrap_or_default()
+    }
+
+    /// Puts its parts in the order of their placements' new slots, as the work of one job.
+    pub(super) fn reorder(&mut self, slot_of: impl Fn(PlacementId) -> Option<u32>) {
+        // Removed placements go last, where nothing in a later frame matches them.
+        let key = |label: &Label| {
+            Key::new(slot_of(label.placement).unwrap_or(u32::MAX), label.key.node())
+        };
+        let mut parts = Vec::from_iter(self.parts());
+        parts.sort_by_cached_key(|part| key(part.label()));
+        let mut chunk = Chunk::default();
+        for PartRef { parts, index, is_subtree } in parts {
+            let to = if is_subtree { &mut chunk.subtrees } else { &mut chunk.tops };
+            to.has_ids = parts.has_ids;
+            to.copy(parts, index..index + 1, |label| label.key = key(label));
+        }
+        (self.starts, self.pool) = (vec![Key::default()], vec![chunk]);
+    }
+
+    pub(super) fn heap_bytes(&self) -> usize {
+        self.starts.capacity() * size_of::<Key>()
+            + self.pool.capacity() * size_of::<Chunk>()
+            + self.pool.iter().map(Chunk::heap_bytes).sum::<usize>()
+    }
+}

@@ -1,0 +1,257 @@
+//! One viewer's selection from call to call, and the parallel loop over many viewers.
+
+use std::mem;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use farfield_jobs::Jobs;
+use fearless_simd::Level;
+
+use super::coherence;
+use super::cut::PlacedCut;
+use super::error::SelectError;
+use super::job::{Job, Placed, Query};
+use super::landscape::Landscape;
+use super::options::SelectOptions;
+use super::placements::Version;
+use super::plan::Plan;
+use super::record::{Chunk, Key, Numberings};
+use super::sight::WorldView;
+use super::stats::{CutStats, Effort};
+use super::view::View;
+
+/// What a viewer is taken to cost before it has been measured.
+const FIRST_GUESS: Duration = Duration::from_micros(20);
+
+/// What is selected from.
+#[derive(Clone, Copy)]
+pub(super) enum Subject<'a> {
+    One { placed: Placed<'a>, version: Version, numberings: &'a Numberings },
+    Many(Landscape<'a>),
+}
+
+impl Subject<'_> {
+    fn version(&self) -> (Version, &Numberings) {
+        match self {
+            Self::One { version, numberings, .. } => (*version, numberings),
+            Self::Many(Landscape { placements, .. }) => {
+                (placements.version, &placements.numberings)
+            }
+        }
+    }
+}
+
+/// What selection remembers besides the cut.
+#[derive(Debug)]
+pub(super) struct History {
+    /// The input that the cut was made for.
+    pub(super) input: Option<(Version, SelectOptions)>,
+    pub(super) views: Vec<View>,
+    /// Whether something else has changed, so that the cut cannot be kept.
+    is_stale: bool,
+    /// Those views as jobs read them, and those of the cut before.
+    prepared: [Vec<WorldView>; 2],
+    /// The time that its jobs have lately taken together.
+    cost: Option<Duration>,
+    pub(super) effort: Effort,
+    pub(super) level: Level,
+    /// The number of threads to plan for, whatever pays.
+    pub(super) forced_threads: Option<usize>,
+}
+
+impl Default for History {
+    fn default() -> Self {
+        Self {
+            input: None,
+            views: Vec::new(),
+            is_stale: false,
+            prepared: Default::default(),
+            cost: None,
+            effort: Effort::default(),
+            level: Level::new(),
+            forced_threads: None,
+        }
+    }
+}
+
+/// The input of one viewer's selection, which has been checked.
+pub(super) struct Request<'a> {
+    pub(super) jobs: &'a Jobs,
+    pub(super) subject: Subject<'a>,
+    pub(super) views: &'a [View],
+    pub(super) options: &'a SelectOptions,
+}
+
+impl History {
+    pub(super) fn cost(&self) -> Duration {
+        self.cost.unwrap_or(FIRST_GUESS)
+    }
+
+    /// Brings a cut up to date. `threads` is asked only if there is work to do.
+    pub(super) fn select(
+        &mut self,
+        cut: &mut PlacedCut,
+        request: &Request<'_>,
+        threads: impl FnOnce(Duration) -> usize,
+    ) {
+        let Request { subject, views, options, .. } = *request;
+        let (version, numberings) = subject.version();
+        (cut.changed, self.effort) = (false, Effort::default());
+        if self.input == Some((version, *options))
+            && !self.is_stale
+            && views.len() == self.views.len()
+            && views.iter().zip(&self.views).all(|(now, then)| now.is_served_by(then, options))
+        {
+            return;
+        }
+        let began = Instant::now();
+        let earlier = self.input.replace((version, *options));
+        let earlier = earlier.filter(|(earlier, _)| earlier.identity == version.identity);
+        match (earlier, subject) {
+            (None, _) => (*cut, self.cost) = Default::default(),
+            (Some((earlier, _)), Subject::Many(many)) if earlier.sorts != version.sorts => {
+                cut.now.reorder(|id| many.placements.slot_of(id));
+            }
+            _ => {}
+        }
+        views.clone_into(&mut self.views);
+        self.prepared.swap(0, 1);
+        self.prepared[0].clear();
+        self.prepared[0].extend(views.iter().map(|view| WorldView::new(view, options)));
+        let is_coherent = options.coherence && earlier.is_some_and(|(_, then)| then == *options);
+
+        mem::swap(&mut cut.now, &mut cut.before);
+        let PlacedCut { now, before, .. } = cut;
+        // Viewers on other threads share the count of references.
+        if !now.numberings.as_ref().is_some_and(|known| Arc::ptr_eq(known, numberings)) {
+            now.numberings = Some(numberings.clone());
+        }
+        let threads = self.forced_threads.unwrap_or_else(|| threads(self.cost()));
+        let plan = Plan { threads, cost: self.cost() };
+        let query = Query {
+            level: self.level,
+            rule: options.rule(),
+            views: &self.prepared[0],
+            before,
+            moved: match is_coherent {
+                true => coherence::movement(&self.prepared[0], &self.prepared[1]),
+                false => f32::INFINITY,
+            },
+            list_ids: options.list_ids,
+            milestone_work: plan.divide(before, &mut now.starts),
+        };
+        now.pool.resize_with(now.pool.len().max(now.starts.len()), Chunk::default);
+        let (starts, chunks) = (&now.starts, &mut now.pool[..now.starts.len()]);
+        let seen_changes = earlier.map_or(0, |(earlier, _)| earlier.changes);
+        let run = |index: usize, chunk: &mut Chunk| {
+            let (start, end) = (Instant::now(), starts.get(index + 1).copied().unwrap_or(Key::END));
+            let mut job = Job::new(&query, starts[index]..end, chunk);
+            match &subject {
+                _ if starts[index] == end => {}
+                Subject::One { placed, .. } => job.walk(placed),
+                Subject::Many(landscape) => landscape.run(&mut job, seen_changes),
+            }
+            chunk.effort = Effort::of_job(job.finish(), start.elapsed());
+        };
+        if let [chunk] = chunks {
+            run(0, chunk);
+            (cut.stats, self.effort) = (chunk.stats, chunk.effort);
+        } else {
+            let start = Instant::now();
+            request.jobs.with_max_threads(threads).for_each_mut(chunks, run);
+            let in_loop = start.elapsed();
+            cut.stats = chunks.iter().map(|it| it.stats).fold(CutStats::default(), CutStats::plus);
+            self.effort = chunks.iter().map(|it| it.effort).fold(Effort::default(), Effort::plus);
+            self.effort.in_loop = in_loop;
+        }
+        // A thread that was interrupted must not pass for a lasting rise.
+        let busy = self.effort.busy;
+        self.cost = Some(self.cost.map_or(busy, |cost| (cost + busy.min(3 * cost)) / 2));
+        (cut.changed, self.is_stale, self.effort.elapsed) = (true, false, began.elapsed());
+    }
+
+    pub(super) fn heap_bytes(&self) -> usize {
+        self.views.capacity() * size_of::<View>()
+            + self.prepared.iter().map(Vec::capacity).sum::<usize>() * size_of::<WorldView>()
+    }
+}
+
+/// One player, sensor or camera among many placements: its views, and its cut from call to call.
+///
+/// It remembers which nodes were open, for hysteresis and coherence. Give a slice of them to
+/// [`PlacedForests::select`](super::PlacedForests::select) or
+/// [`Streamer::select`](crate::stream::Streamer::select). Given other placements, it starts afresh.
+#[derive(Debug, Default)]
+pub struct Viewer {
+    views: Vec<View>,
+    cut: PlacedCut,
+    pub(super) history: History,
+}
+
+impl Viewer {
+    /// A viewer that sees nothing.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Says what it sees from the next selection on.
+    ///
+    /// # Errors
+    /// If a view is degenerate. Its views then stay as they were.
+    pub fn set_views(&mut self, views: &[View]) -> Result<(), SelectError> {
+        views.iter().try_for_each(View::check)?;
+        views.clone_into(&mut self.views);
+        Ok(())
+    }
+
+    /// The result of the last selection.
+    pub fn cut(&self) -> &PlacedCut {
+        &self.cut
+    }
+
+    /// The memory that it holds, which follows the size of its cut.
+    pub fn memory_bytes(&self) -> usize {
+        self.views.capacity() * size_of::<View>()
+            + self.history.heap_bytes()
+            + self.cut.heap_bytes()
+    }
+
+    /// Has the next selection make a new cut, even if its input seems the same.
+    pub(crate) fn mark_stale(&mut self) {
+        self.history.is_stale = true;
+    }
+}
+
+/// Brings every viewer's cut up to date. The options must have been checked.
+///
+/// Viewers are the items of one loop. One that costs more than a thread's share is divided too.
+pub(crate) fn select_viewers(
+    jobs: &Jobs,
+    landscape: Landscape<'_>,
+    viewers: &mut [Viewer],
+    options: &SelectOptions,
+) -> Effort {
+    let _span = tracing::info_span!("select").entered();
+    let select = |viewer: &mut Viewer, threads: &dyn Fn(Duration) -> usize| {
+        let Viewer { views, cut, history } = viewer;
+        let request = Request { jobs, subject: Subject::Many(landscape), views, options };
+        history.select(cut, &request, threads);
+    };
+    if let [viewer] = viewers {
+        select(viewer, &|cost| jobs.threads_for(cost));
+        return viewer.history.effort;
+    }
+    let began = Instant::now();
+    let total: Duration = viewers.iter().map(|viewer| viewer.history.cost()).sum();
+    let threads = jobs.threads_for(total);
+    let own_threads = |cost: Duration| {
+        ((cost.div_duration_f32(total) * threads as f32).ceil() as usize).clamp(1, threads)
+    };
+    let start = Instant::now();
+    jobs.with_max_threads(threads).for_each_mut(viewers, |_, viewer| select(viewer, &own_threads));
+    let in_loop = start.elapsed();
+    let efforts = viewers.iter().map(|viewer| viewer.history.effort);
+    let mut effort = efforts.fold(Effort::default(), Effort::plus);
+    (effort.in_loop, effort.elapsed) = (in_loop, began.elapsed());
+    effort
+}

@@ -1,0 +1,112 @@
+//! Which nodes the cameras need: one selection over all placements, in every direction.
+//!
+//! A world's placements share its nodes, so a node is needed when any of them needs it.
+
+use farfield_jobs::Jobs;
+use glam::{DVec3, UVec2};
+
+use super::rank::Observer;
+use super::residency::Worlds;
+use super::{StreamMode, WorldId};
+use crate::select::{
+    Effort, Landscape, Placements, Scope, SelectError, SelectOptions, View, Viewer, select_viewers,
+};
+use crate::{Camera, NodeId, PlacementId};
+
+/// A node that is open in a placement, or wants to be.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Need {
+    pub(super) world: WorldId,
+    pub(super) node: NodeId,
+    pub(super) placement: PlacementId,
+}
+
+/// What [`Demand::select`] goes by.
+pub(super) struct Situation<'a> {
+    pub(super) worlds: &'a Worlds,
+    pub(super) placements: &'a Placements,
+    pub(super) observers: &'a [Observer],
+    pub(super) select: SelectOptions,
+    pub(super) mode: StreamMode,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Demand {
+    viewer: Viewer,
+    views: Vec<View>,
+    pub(super) opened: Vec<Need>,
+    pub(super) wanted: Vec<Need>,
+    pub(super) effort: Effort,
+    /// At full detail, the one placement of each world that is selected. Otherwise none.
+    nearest: Vec<PlacementId>,
+    /// Scratch: the next such list, and for each world the best so far, with its distance.
+    next_nearest: Vec<PlacementId>,
+    best: Vec<Option<(PlacementId, f64)>>,
+}
+
+impl Demand {
+    pub(super) fn select(&mut self, jobs: &Jobs, now: &Situation<'_>) -> Result<(), SelectError> {
+        let mut options = SelectOptions { list_ids: true, ..now.select };
+        self.views.clear();
+        if now.mode == StreamMode::AllResident {
+            options.full_detail = true;
+            self.views.push(View::around(&Camera::looking_at(DVec3::ZERO, DVec3::X, UVec2::ONE)));
+        } else {
+            self.views.extend(now.observers.iter().map(|observer| View::around(&observer.camera)));
+        }
+        self.viewer.set_views(&self.views)?;
+        // A root is always needed, so far placements need nothing. At full detail all need the same.
+        let scope = if options.full_detail {
+            self.find_nearest(now);
+            Scope::Only(&self.nearest)
+        } else {
+            Scope::Near
+        };
+        let landscape = Landscape { placements: now.placements, forests: now.worlds, scope };
+        self.effort =
+            select_viewers(jobs, landscape, std::slice::from_mut(&mut self.viewer), &options);
+
+        if self.viewer.cut().changed() {
+            self.opened.clear();
+            self.wanted.clear();
+            for lists in self.viewer.cut().lists().into_iter().flatten() {
+                let entry = now.placements.get(lists.placement).expect("it was just selected");
+                let (world, placement) = (WorldId(entry.forest), entry.id);
+                self.opened.extend(lists.opened.iter().map(|&node| Need {
+                    world,
+                    node,
+                    placement,
+                }));
+                self.wanted.extend(lists.wanted.iter().map(|&node| Need {
+                    world,
+                    node,
+                    placement,
+                }));
+            }
+        }
+        Ok(())
+    }
+
+    /// Finds each world's placement whose middle is nearest to a camera.
+    fn find_nearest(&mut self, now: &Situation<'_>) {
+        self.best.clear();
+        self.best.resize(now.worlds.keys().last().map_or(0, |last| last.0 as usize + 1), None);
+        for entry in now.placements.iter() {
+            let middle = now.worlds[&WorldId(entry.forest)].file().info().bounds.centre();
+            let middle = entry.placement.to_affine().transform_point3(middle);
+            let distances = now.observers.iter().map(|it| it.camera.eye.distance_squared(middle));
+            let (distance, best) =
+                (distances.fold(f64::MAX, f64::min), &mut self.best[entry.forest as usize]);
+            if best.is_none_or(|(_, least)| distance < least) {
+                *best = Some((entry.id, distance));
+            }
+        }
+        self.next_nearest.clear();
+        self.next_nearest.extend(self.best.iter().flatten().map(|&(id, _)| id));
+        self.next_nearest.sort_unstable_by_key(|&id| now.placements.slot_of(id));
+        if self.next_nearest != self.nearest {
+            std::mem::swap(&mut self.next_nearest, &mut self.nearest);
+            self.viewer.mark_stale();
+        }
+    }
+}

@@ -1,0 +1,29 @@
+//! How far a world's own lights shine.
+
+use crate::file::World;
+use crate::light::{Light, LightKind};
+
+/// Of its spots and points, in its own units.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct LightReach {
+    /// The longest range.
+    pub(super) range: f32,
+    /// The farthest that any shines beyond the world's box.
+    pub(super) overhang: f32,
+}
+
+impl LightReach {
+    pub(super) fn of(world: &World) -> Self {
+        local_lights(world).fold(Self::default(), |most, light| {
+            let outside = world.info().bounds.distance_to(light.position) as f32;
+            Self {
+                range: most.range.max(light.range),
+                overhang: most.overhang.max(outside + light.range),
+            }
+        })
+    }
+}
+
+pub(super) fn local_lights(world: &World) -> impl Iterator<Item = &Light> {
+    world.lights().iter().filter(|light| light.kind != LightKind::Directional)
+}

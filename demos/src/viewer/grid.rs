@@ -1,0 +1,64 @@
+//! A square of placements of one world, side by side.
+
+use farfield_core::glam::{DVec3, UVec2};
+use farfield_core::{Bounds, Placement};
+
+use super::tour::{Pose, Stage};
+
+/// The stops that the grid's tour takes from its middle world's own.
+const STREET_STOPS: u32 = 10;
+
+/// From the overview of one world to that of all, each stop is this many times as far away.
+const CLIMB: f64 = 2.0;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Grid {
+    /// The placements along each side, at least one.
+    pub side: u32,
+    /// Of the world, which is the placement with the number `side / 2` in each direction.
+    pub world: Bounds,
+}
+
+impl Grid {
+    /// All but the one that stays where the file has it, row by row.
+    pub(crate) fn others(self) -> impl Iterator<Item = Placement> {
+        let cells = (0..self.side).flat_map(move |z| (0..self.side).map(move |x| UVec2::new(x, z)));
+        let others = cells.filter(move |&cell| cell != UVec2::splat(self.side / 2));
+        others.map(move |cell| Placement { translation: self.offset(cell), ..Placement::default() })
+    }
+
+    /// The world's own tour, which then climbs until all placements are in view.
+    pub(crate) fn stage(self, viewport: UVec2) -> Stage {
+        let one = Stage::new(self.world);
+        if self.side == 1 {
+            return one;
+        }
+        let [first, last] = [0, self.side - 1].map(|cell| self.offset(UVec2::splat(cell)));
+        let all = Stage::new(Bounds { min: self.world.min + first, max: self.world.max + last });
+        let stop = |stop: u32| one.tour(f64::from(stop) / f64::from(STREET_STOPS), viewport);
+        let Pose { eye, target } = one.overview(viewport);
+        let farther = (1..).map(|step| CLIMB.powi(step));
+        let climb = farther.take_while(|times| times * CLIMB.sqrt() < self.side.into());
+        let climb = climb.map(|times| Pose { eye: target + (eye - target) * times, target });
+        all.with_route((0..=STREET_STOPS).map(stop).chain(climb).collect(), STREET_STOPS as usize)
+    }
+
+    fn offset(self, cell: UVec2) -> DVec3 {
+        let (steps, size) = (cell.as_dvec2() - f64::from(self.side / 2), self.world.size());
+        // Copies of something flat, such as a wall, must not coincide.
+        let spacing = |side: f64| if side > 0.0 { side } else { size.max_element() };
+        DVec3::new(steps.x * spacing(size.x), 0.0, steps.y * spacing(size.z))
+    }
+}
+
+#[test]
+fn placements_touch_and_the_one_numbered_half_the_side_is_the_worlds_own() {
+    let world = Bounds { min: DVec3::new(5.0, 0.0, 5.0), max: DVec3::new(15.0, 3.0, 25.0) };
+    let offsets = |side| Vec::from_iter(Grid { side, world }.others().map(|it| it.translation));
+    assert_eq!(offsets(1), []);
+    assert_eq!(
+        offsets(2),
+        [[-10.0, 0.0, -20.0], [0.0, 0.0, -20.0], [-10.0, 0.0, 0.0]].map(DVec3::from)
+    );
+    assert_eq!((offsets(3).len(), offsets(3)[7]), (8, DVec3::new(10.0, 0.0, 20.0)));
+}

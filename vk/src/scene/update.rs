@@ -1,0 +1,186 @@
+//! A scene's update, as a graph of jobs.
+//!
+//! ```text
+//!                     ┌─► simulate ─┬─► units ──┐
+//! wait for the GPU ───┤             ▼           ├─► submit
+//!                     └─► stream ─► lights ─────┘
+//! ```
+//!
+//! Each job shares its own loops out further. Nothing within the graph waits for the GPU.
+
+use std::time::{Duration, Instant};
+
+use farfield_core::crowd::Crowd;
+use farfield_core::light::Light;
+use farfield_core::{Camera, Environment, ObjectId, PlacementId};
+use farfield_jobs::{Graph, JobId, Jobs};
+use parking_lot::Mutex;
+
+use super::Scene;
+use super::pools::PageSizes;
+use crate::error::Result;
+use crate::stages::{StageTimes, timed};
+
+/// What a game may change of a scene while that streams: see [`Scene::update_with`].
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Actors<'a> {
+    /// [`Scene::crowd`].
+    pub crowd: &'a mut Crowd,
+    /// [`Scene::lights`].
+    pub lights: &'a mut Vec<Light>,
+    /// [`Scene::environment`].
+    pub environment: &'a mut Environment,
+    hiding: &'a mut Vec<(PlacementId, ObjectId, bool)>,
+}
+
+impl Actors<'_> {
+    /// As [`Scene::set_hidden_in`], from this update on. An error comes from the update.
+    pub fn set_hidden(&mut self, placement: PlacementId, object: ObjectId, hidden: bool) {
+        self.hiding.push((placement, object, hidden));
+    }
+}
+
+pub(super) struct UpdateGraph {
+    graph: Graph,
+    simulate: JobId,
+    stream: JobId,
+    units: JobId,
+    lights: JobId,
+    /// Runs the graph where its branches are too short to be worth a second thread.
+    alone: Jobs,
+    /// How long the shorter branch took in the last update.
+    overlap: Duration,
+    hiding: Vec<(PlacementId, ObjectId, bool)>,
+}
+
+impl UpdateGraph {
+    pub(super) fn new() -> Self {
+        let mut graph = Graph::new();
+        let (simulate, stream) = (graph.add("simulate", &[]), graph.add("stream", &[]));
+        let (units, lights) =
+            (graph.add("units", &[simulate]), graph.add("lights", &[simulate, stream]));
+        let (alone, overlap, hiding) = (Jobs::new(1), Duration::ZERO, Vec::new());
+        Self { graph, simulate, stream, units, lights, alone, overlap, hiding }
+    }
+}
+
+impl Scene {
+    /// Advances streaming by `seconds` for these cameras, and uploads the changes to the crowd, the
+    /// lights and what is hidden. It never waits for a read.
+    ///
+    /// # Errors
+    /// If a camera, a light or the time step is degenerate, a [`HostFrame`](crate::HostFrame) of the
+    /// scene is open, or the device fails.
+    pub fn update(&mut self, cameras: &[Camera], seconds: f32) -> Result<()> {
+        self.update_with(cameras, seconds, |_| {})
+    }
+
+    /// Like [`update`](Self::update), and runs the game's own step as one of its jobs, beside
+    /// streaming and perhaps on another thread. What that changes is uploaded in the same update.
+    ///
+    /// # Errors
+    /// As for [`update`](Self::update), or if the step hid an object that does not exist. If a frame
+    /// is open or the device has failed, the step may not have run.
+    pub fn update_with(
+        &mut self,
+        cameras: &[Camera],
+        seconds: f32,
+        simulate: impl FnOnce(&mut Actors<'_>) + Send,
+    ) -> Result<()> {
+        self.begin_update()?;
+        let (mut simulating, mut streaming, mut copying, mut lighting) = Default::default();
+        let (mut streamed, mut units_sent, mut lights_sent) = (Ok(()), Ok(0), Ok(0));
+        let UpdateGraph { graph, alone, overlap, hiding, .. } = &mut self.update_graph;
+        hiding.clear();
+        // The graph's order keeps any job from finding one of these locked.
+        let (crowd, lights) = (Mutex::new(&mut self.crowd), Mutex::new(&mut self.lights));
+        let streamer = Mutex::new(&mut self.streamer);
+
+        let simulate = || {
+            let (mut crowd, mut lights) = (crowd.lock(), lights.lock());
+            let environment = &mut self.environment;
+            let mut actors = Actors { crowd: &mut crowd, lights: &mut lights, environment, hiding };
+            timed(&mut simulating, || simulate(&mut actors));
+        };
+        let stream = || {
+            let streamer = &mut **streamer.lock();
+            timed(&mut streaming, || {
+                self.loader.collect(streamer);
+                streamed = streamer.update(cameras, seconds, &mut self.store);
+                self.loader.start(streamer);
+            });
+        };
+        let copy_units = || {
+            let send = || self.gpu_crowd.send_units(&mut crowd.lock(), &self.jobs);
+            units_sent = timed(&mut copying, send);
+        };
+        let gather_lights = || {
+            let (own, baked) = (lights.lock(), &mut self.baked_lights);
+            lights_sent = timed(&mut lighting, || {
+                let room = Light::MAX.saturating_sub(own.len());
+                streamer.lock().gather_lights(cameras, room, baked)?;
+                let all = own.iter().chain(baked.lights()).cloned();
+                self.gpu_lights.update(all, self.probes.as_ref())
+            });
+        };
+        let is_shared = self.jobs.threads_for(2 * *overlap) > 1;
+        (graph.bind(self.update_graph.simulate, simulate))
+            .bind(self.update_graph.stream, stream)
+            .bind(self.update_graph.units, copy_units)
+            .bind(self.update_graph.lights, gather_lights)
+            .run(if is_shared { &self.jobs } else { alone });
+        *overlap = Duration::min(simulating + copying, streaming + lighting);
+
+        let start = Instant::now();
+        let submitted = self.submit(units_sent);
+        let select = self.streamer.select_effort().elapsed;
+        self.stages = StageTimes {
+            select,
+            stream: streaming.saturating_sub(select),
+            crowd: simulating + copying,
+            lights: lighting,
+            upload: start.elapsed(),
+            record: Duration::ZERO,
+        };
+        submitted?;
+        streamed?;
+        self.upload_bytes += lights_sent?;
+        Ok(())
+    }
+
+    /// Waits until the GPU is done with the staging memory that this update will fill.
+    fn begin_update(&mut self) -> Result<()> {
+        let options = *self.streamer.options();
+        let sizes = self.streamer.worlds().map(|world| world.file().info().bytes);
+        let empty = PageSizes { budget_bytes: options.budget_bytes, ..PageSizes::default() };
+        self.store.pools.sizes = sizes.fold(empty, |sum, bytes| PageSizes {
+            mesh_bytes: sum
+                .mesh_bytes
+                .saturating_add(bytes.source_meshes)
+                .saturating_add(bytes.proxy_meshes),
+            texture_bytes: sum
+                .texture_bytes
+                .saturating_add(bytes.source_textures)
+                .saturating_add(bytes.proxy_textures),
+            ..sum
+        });
+        let spare_bytes = options.budget_bytes.saturating_sub(self.streamer.stats().used_bytes);
+        self.gpu_crowd.wait_for_staging()?;
+        self.store.begin_update(options.upload_allowance(), spare_bytes)
+    }
+
+    /// Sends what the jobs have staged, and what needs the results of more than one.
+    fn submit(&mut self, units_sent: Result<u64>) -> Result<()> {
+        let mut hiding = std::mem::take(&mut self.update_graph.hiding);
+        let changes = hiding.drain(..).map(|(at, object, to)| self.set_hidden_in(at, object, to));
+        let hidden = changes.fold(Ok(()), Result::and);
+        self.update_graph.hiding = hiding;
+
+        self.upload_bytes = self.store.end_update()?;
+        self.upload_bytes += units_sent?;
+        self.upload_bytes += self.gpu_crowd.finish_update(&mut self.crowd, &mut self.store.bins)?;
+        self.upload_bytes += self.hidden.upload(&self.store.device)?;
+        hidden
+    }
+}
