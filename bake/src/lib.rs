@@ -33,6 +33,7 @@ mod scene;
 mod surface;
 mod terrain;
 mod texture;
+mod whole;
 
 pub use character::{
     Binding, Channel, CharacterOptions, Interpolation, Property, Rig, RigClip, RigMesh, RigNodeId,
@@ -44,6 +45,6 @@ pub use import::ImportReport;
 pub use options::{BakeOptions, Batcher, Compression};
 pub use partition::{Assignment, Cell, PartitionOptions, Tree, partition};
 pub use pipeline::bake;
-pub use report::{BakeReport, LevelReport, Progress, Stage};
+pub use report::{BakeReport, LevelReport, LodReport, Progress, Stage};
 pub use scene::{Image, ImageId, MaterialId, MeshId, Object, Primitive, Scene, SourceMesh};
 pub use terrain::{Heightmap, TerrainOptions};

@@ -50,6 +50,21 @@ pub struct BakeReport {
     pub info: WorldInfo,
     /// The proxies by their height above the objects, the finest first.
     pub levels: Vec<LevelReport>,
+    /// The LODs of the proxy that stands for the whole world, the finest first. Its node is the last
+    /// of the `levels`. Empty if the world has no such node.
+    pub whole_world: Vec<LodReport>,
+}
+
+/// One LOD of a proxy.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct LodReport {
+    /// In all its parts.
+    pub triangles: u64,
+    /// One for each of its parts.
+    pub materials: u32,
+    /// In metres.
+    pub error: f32,
 }
 
 /// One level of proxies.
@@ -60,7 +75,7 @@ pub struct LevelReport {
     pub nodes: u32,
     /// Those whose proxy has an atlas.
     pub atlases: u32,
-    /// The triangles of all its proxies.
+    /// The triangles of all its proxies, at their finest LODs.
     pub triangles: u64,
     /// Their compressed meshes and atlases, before identical ones are shared.
     pub bytes: u64,

@@ -1,9 +1,11 @@
 //! The tree of tiles, and what each draws.
 //!
 //! A node is a tile that shows its proxy. It is replaced by its children's tiles and by one of its own
-//! objects, which shows coarse LODs and is in turn replaced by finer ones.
+//! objects, which shows coarse LODs and is in turn replaced by finer ones. A proxy's coarser LODs are
+//! tiles above its node's.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::slice;
 
 use farfield_core::asset::{Instance, InstanceList, Mesh};
 use farfield_core::file::{FileError, StoredNode};
@@ -30,6 +32,12 @@ pub(super) struct Placed {
 }
 
 impl Placed {
+    fn new(list: &InstanceList, instance: &Instance, mesh: MeshKey) -> Self {
+        let world_from_mesh =
+            DAffine3::from_translation(list.origin) * instance.origin_from_mesh().as_daffine3();
+        Self { mesh, world_from_mesh, object: instance.object() }
+    }
+
     /// Along the axis that it stretches most.
     pub(super) fn scale(&self) -> f64 {
         let axes = self.world_from_mesh.matrix3.to_cols_array_2d();
@@ -65,7 +73,6 @@ impl<'a> Tileset<'a> {
         let mut levels = vec![1; nodes.len()];
         for (index, node) in nodes.iter().enumerate() {
             let level = levels[index];
-            levels[node.children.clone()].fill(level + 1);
             let is_known = |it: &Instance| it.mesh().is_none_or(|id| self.meshes.contains_key(&id));
             let is_whole = lists.get(&node.detail).is_some_and(|list| {
                 list.proxies().len() == node.children.len() && list.instances.iter().all(is_known)
@@ -74,6 +81,9 @@ impl<'a> Tileset<'a> {
                 return Err(FileError::Damaged("a node's objects or proxies are missing"));
             } else if level > MAX_LEVELS {
                 return Err(FileError::Unwritable("a tileset may have at most 48 levels"));
+            }
+            for (child, proxy) in node.children.clone().zip(lists[&node.detail].proxies()) {
+                levels[child] = level + proxy.mesh().map_or(1, |id| self.meshes[&id].lods.len());
             }
         }
         let mut root = self.node(nodes, lists, (0, Vec::new()));
@@ -101,10 +111,30 @@ impl<'a> Tileset<'a> {
         let first_limit = if index == 0 { size * ROOT_ERROR } else { error } * REFINEMENT;
         let mut children = Vec::from_iter(self.objects(list, first_limit, Mesh::MAX_LODS));
         for (child, proxy) in node.children.clone().zip(list.proxies()) {
-            let proxy = self.place(list, std::slice::from_ref(proxy), 0.0).0;
-            children.push(self.node(nodes, lists, (child, proxy)));
+            let finest = self.place(list, slice::from_ref(proxy), 0.0).0;
+            let tile = self.node(nodes, lists, (child, finest));
+            children.push(self.coarser_lods(list, proxy, &nodes[child], tile));
         }
         self.tile(node.bounds, error, proxy, children)
+    }
+
+    /// Puts a tile for each further LOD of a node's proxy above the node's own.
+    fn coarser_lods(
+        &mut self,
+        list: &InstanceList,
+        proxy: &Instance,
+        node: &StoredNode,
+        mut tile: Value,
+    ) -> Value {
+        let Some(id) = proxy.mesh() else { return tile };
+        for (index, lod) in self.meshes[&id].lods.iter().enumerate().skip(1) {
+            let placed = Placed::new(list, proxy, (id, index));
+            let error = (f64::from(lod.error) * placed.scale()).max(node.error.into());
+            let content = Vec::from_iter((lod.triangles() > 0).then_some(placed));
+            tile =
+                self.tile(node.bounds, error.min(node.bounds.size().length()), content, vec![tile]);
+        }
+        tile
     }
 
     /// The tile of a node's objects within an error, above those that refine it. A coarse one must have
@@ -126,9 +156,7 @@ impl<'a> Tileset<'a> {
     fn place(&self, list: &InstanceList, instances: &[Instance], limit: f64) -> (Vec<Placed>, f64) {
         let (mut placed, mut worst) = (Vec::new(), 0.0_f64);
         for (instance, id) in instances.iter().filter_map(|it| Some((it, it.mesh()?))) {
-            let world_from_mesh =
-                DAffine3::from_translation(list.origin) * instance.origin_from_mesh().as_daffine3();
-            let finest = Placed { mesh: (id, 0), world_from_mesh, object: instance.object() };
+            let finest = Placed::new(list, instance, (id, 0));
             let (lods, scale) = (&self.meshes[&id].lods, finest.scale());
             let lod = lods[1..].partition_point(|lod| f64::from(lod.error) * scale < limit);
             worst = worst.max(if lod == 0 { 0.0 } else { f64::from(lods[lod].error) * scale });

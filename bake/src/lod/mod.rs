@@ -13,6 +13,7 @@ use glam::Vec3;
 
 use self::floor::Floor;
 use self::survey::Survey;
+pub(crate) use self::survey::scattered;
 use crate::proxy::Grain;
 use crate::surface::{Goal, Level, Palette, Surface};
 
@@ -20,7 +21,7 @@ use crate::surface::{Goal, Level, Palette, Surface};
 const MAX_PAINTED_TRIANGLES: usize = 2048;
 
 /// A level has at most this share of the triangles of the one before it.
-const MAX_KEPT_SHARE: f32 = 0.8;
+pub(crate) const MAX_KEPT_SHARE: f32 = 0.8;
 
 /// A tile is a mere sheet if its plan has this share of its area.
 const SHEET_SHARE: f32 = 0.9;

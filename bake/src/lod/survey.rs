@@ -16,7 +16,7 @@ const MAX_RAYS_PER_HIT: usize = 24;
 const COVERAGE: std::ops::RangeInclusive<f32> = 0.9..=1.12;
 
 /// The `index`th of a sequence of points that fills the unit hypercube evenly (Roberts 2018).
-pub(super) fn scattered(index: usize) -> Vec4 {
+pub(crate) fn scattered(index: usize) -> Vec4 {
     const STEPS: [u32; 4] = [0xdb4f_0b91, 0xbbe0_5633, 0xa0f2_ec76, 0x89e1_8285];
     STEPS
         .map(|step| {

@@ -3,20 +3,23 @@
 //! Each stage works in parallel on batches of items and stores the results in the items' order,
 //! so the file does not depend on threads or timing.
 
+mod border;
 mod meshes;
 mod nodes;
 mod pack;
 mod seams;
+mod top;
 
 use std::fs::File;
 use std::io::BufWriter;
 use std::path::Path;
 
-use farfield_core::AssetId;
 use farfield_core::asset::{Asset, Material};
 use farfield_core::file::{FileError, ObjectInfo, PackedAsset, Role, WorldWriter};
+use farfield_core::{AssetId, Bounds};
 use farfield_jobs::Jobs;
 
+use self::nodes::Tree;
 use crate::report::Meter;
 use crate::save::save;
 use crate::scene::Distinct;
@@ -66,11 +69,13 @@ fn write(
     let materials =
         placed.flat_map(|(mesh, _)| mesh.levels().flatten()).map(|primitive| primitive.material);
     let palette = Palette::new(scene, &distinct, materials);
-    let mut baker = Baker { scene, options, jobs, progress, palette, textures: Vec::new() };
+    let (textures, bounds) = (Vec::new(), Bounds::EMPTY);
+    let mut baker = Baker { scene, options, jobs, progress, palette, textures, bounds };
 
     baker.store_textures(&mut writer)?;
     let pieces = baker.store_meshes(&usages, &mut writer)?;
-    let (mut hierarchy, levels) = baker.store_proxies(&distinct, &pieces, &mut writer)?;
+    let Tree { mut hierarchy, levels, whole_world, .. } =
+        baker.store_proxies(&distinct, &pieces, &mut writer)?;
 
     let meter = Meter::start(Stage::Index, 1, progress);
     hierarchy.objects = scene
@@ -81,7 +86,7 @@ fn write(
     scene.lights.iter().try_for_each(|light| writer.add_light(light.clone()))?;
     scene.terrains.iter().try_for_each(|(object, grid)| writer.add_terrain(*object, grid))?;
     hierarchy.source_triangles = scene.triangle_count();
-    Ok(BakeReport { info: meter.count(writer.finish(&hierarchy)?), levels })
+    Ok(BakeReport { info: meter.count(writer.finish(&hierarchy)?), levels, whole_world })
 }
 
 /// What all stages share.
@@ -93,6 +98,8 @@ struct Baker<'a> {
     palette: Palette<'a>,
     /// One for each of the palette's.
     textures: Vec<StoredTexture>,
+    /// Around all objects, once they are placed.
+    bounds: Bounds,
 }
 
 struct StoredTexture {

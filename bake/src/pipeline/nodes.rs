@@ -8,7 +8,6 @@ use std::mem;
 use farfield_core::asset::Mesh;
 use farfield_core::file::{FileError, Hierarchy, HierarchyNode, PlacedMesh};
 use farfield_core::{Bounds, ObjectId};
-use glam::{DAffine3, DVec3};
 
 use super::meshes::Piece;
 use super::pack::PackedProxy;
@@ -18,17 +17,17 @@ use crate::proxy::{Contents, Placement};
 use crate::report::Meter;
 use crate::scene::Distinct;
 use crate::surface::Owners;
-use crate::{Cell, LevelReport, Stage};
+use crate::{Cell, LevelReport, LodReport, Stage};
 
 /// Culling and drawing an object on its own costs about as much as this many triangles. Copies of
 /// a repeated mesh are worth merging only once they are down to that.
-const TRIANGLES_PER_OBJECT: usize = 24;
+pub(super) const TRIANGLES_PER_OBJECT: usize = 24;
 
 /// A proxy may instead have this share of the triangles that the file stores for its objects.
 const SHARE_OF_SOURCE: f32 = 0.2;
 
 /// And it costs at most this share of what it replaces.
-const SHARE_OF_REPLACED: f32 = 0.6;
+pub(super) const SHARE_OF_REPLACED: f32 = 0.6;
 
 /// Above other proxies, one that does not pay tries again with this many times the error. Boxes get
 /// no cheaper until their objects are within the error and can merge, and then suddenly do.
@@ -46,14 +45,15 @@ const ATLAS_SHARE: f32 = 0.25;
 
 /// What a cell hands to its parent.
 #[derive(Default)]
-struct Branch<'a> {
-    contents: Contents<'a>,
+pub(super) struct Branch<'a> {
+    pub(super) contents: Contents<'a>,
     /// The placements and nodes that have no node above them yet.
-    placements: Vec<usize>,
+    pub(super) placements: Vec<usize>,
     nodes: Vec<usize>,
-    /// The triangles of those nodes' proxies, and the largest error that they aimed at.
-    node_triangles: usize,
+    /// The triangles of those nodes' proxies, and the largest error that they aimed at and have.
+    pub(super) node_triangles: usize,
     node_limit: f32,
+    pub(super) node_error: f32,
     /// The levels of proxies in it.
     height: u32,
     /// All placements beneath it, and their own triangles and textures.
@@ -63,30 +63,32 @@ struct Branch<'a> {
 }
 
 /// A proxy that is ready to store.
-struct Proxy {
-    packed: PackedProxy,
-    origin: DVec3,
-    limit: f32,
-    triangles: usize,
+pub(super) struct Proxy {
+    pub(super) packed: PackedProxy,
+    pub(super) limit: f32,
+    pub(super) triangles: usize,
 }
 
 /// The nodes so far.
-struct Tree {
+#[derive(Default)]
+pub(super) struct Tree {
     /// For each placement.
     stored: Vec<(ObjectId, PlacedMesh)>,
-    hierarchy: Hierarchy,
-    levels: Vec<LevelReport>,
+    pub(super) hierarchy: Hierarchy,
+    pub(super) levels: Vec<LevelReport>,
+    pub(super) whole_world: Vec<LodReport>,
 }
 
 impl Baker<'_> {
     pub(super) fn store_proxies(
-        &self,
+        &mut self,
         distinct: &Distinct,
         pieces: &[Vec<Piece>],
         writer: &mut Writer,
-    ) -> Result<(Hierarchy, Vec<LevelReport>), FileError> {
+    ) -> Result<Tree, FileError> {
         let (placements, stored) = self.place(distinct, pieces);
-        let mut tree = Tree { stored, hierarchy: Hierarchy::default(), levels: Vec::new() };
+        self.bounds = placements.iter().map(|it| it.bounds).fold(Bounds::EMPTY, Bounds::union);
+        let mut tree = Tree { stored, ..Tree::default() };
         let fits = |&at: &usize| {
             placements[at].bounds.size().max_element() <= self.options.max_object_metres
         };
@@ -111,7 +113,15 @@ impl Baker<'_> {
                 let own = cell.objects.iter().map(|id| merged[id.index()]).collect();
                 let mut branch =
                     Branch::gather(cell.bounds, own, &branches[cell.children.clone()], &placements);
-                let proxy = self.make_proxy(cell, &mut branch, &placements);
+                let proxy = if self.options.merged_levels.is_some_and(|most| branch.height >= most)
+                {
+                    Ok(None)
+                } else if cell.parent.is_some() {
+                    self.make_proxy(cell, &mut branch, &placements)
+                } else {
+                    let all = Vec::from_iter(merged.iter().map(|&at| &placements[at]));
+                    self.make_top_proxy(cell.bounds, &branch, &placements, &all)
+                };
                 meter.count((branch, proxy))
             });
             for (index, (mut branch, proxy)) in (start..).zip(made) {
@@ -126,7 +136,7 @@ impl Baker<'_> {
         let mut top = branches.into_iter().next().unwrap_or_default();
         top.placements.extend(alone);
         tree.hierarchy.root = tree.push(&mut top, None, 0.0);
-        Ok((tree.hierarchy, tree.levels))
+        Ok(tree)
     }
 
     /// Each piece of each object, as proxies and as the file need it.
@@ -171,11 +181,6 @@ impl Baker<'_> {
         branch: &mut Branch,
         placements: &[Placement],
     ) -> Result<Option<Proxy>, FileError> {
-        if cell.parent.is_none()
-            || self.options.merged_levels.is_some_and(|levels| branch.height >= levels)
-        {
-            return Ok(None);
-        }
         let coarsest = (cell.bounds.size().max_element() as f32
             / self.options.proxy_resolution as f32)
             .max(1e-9);
@@ -186,9 +191,8 @@ impl Baker<'_> {
         let fine = fine
             .into_iter()
             .filter(|&(limit, budget)| limit > 1.5 * branch.node_limit && budget > branch.count);
-        let most = of_source.max(branch.count * TRIANGLES_PER_OBJECT).min(Mesh::MAX_VERTICES / 3);
         let slack = (branch.height > 0).then_some(coarsest * SLACK);
-        let last = [coarsest].into_iter().chain(slack).map(|limit| (limit, most));
+        let last = [coarsest].into_iter().chain(slack).map(|limit| (limit, branch.max_triangles()));
         for (limit, budget) in Vec::from_iter(fine.chain(last)) {
             let cost = |&at: &usize| {
                 placements[at].triangles_within(limit)
@@ -207,8 +211,9 @@ impl Baker<'_> {
             if triangles <= budget && level.surface.skins().len() <= Mesh::MAX_PARTS {
                 branch.contents = left;
                 let share = ATLAS_SHARE / 2.0_f32.powi(branch.height as i32);
-                let packed = self.pack(level, limit, branch.own_texture_bytes, share)?;
-                return Ok(Some(Proxy { packed, origin: cell.bounds.centre(), limit, triangles }));
+                let origin = cell.bounds.centre();
+                let packed = self.pack(level, origin, limit, branch.own_texture_bytes, share)?;
+                return Ok(Some(Proxy { packed, limit, triangles }));
             }
         }
         Ok(None)
@@ -231,12 +236,19 @@ impl<'a> Branch<'a> {
             branch.nodes.extend(&child.nodes);
             branch.node_triangles += child.node_triangles;
             branch.node_limit = branch.node_limit.max(child.node_limit);
+            branch.node_error = branch.node_error.max(child.node_error);
             branch.height = branch.height.max(child.height);
             branch.count += child.count;
             branch.own_triangles += child.own_triangles;
             branch.own_texture_bytes += child.own_texture_bytes;
         }
         branch
+    }
+
+    /// No proxy with more pays.
+    pub(super) fn max_triangles(&self) -> usize {
+        let of_source = (self.own_triangles * SHARE_OF_SOURCE) as usize;
+        of_source.max(self.count * TRIANGLES_PER_OBJECT).min(Mesh::MAX_VERTICES / 3)
     }
 }
 
@@ -248,11 +260,7 @@ impl Tree {
         proxy: Proxy,
         writer: &mut Writer,
     ) -> Result<(), FileError> {
-        let error = branch
-            .nodes
-            .iter()
-            .map(|&child| self.hierarchy.nodes[child].error)
-            .fold(proxy.packed.error, f32::max);
+        let error = proxy.packed.error.max(branch.node_error);
         self.levels
             .resize(self.levels.len().max(branch.height as usize + 1), LevelReport::default());
         let level = &mut self.levels[branch.height as usize];
@@ -261,12 +269,11 @@ impl Tree {
         level.atlases += u32::from(proxy.packed.has_atlas());
         level.max_error = level.max_error.max(error);
 
-        let mesh = proxy.packed.store(writer, &mut level.bytes)?;
-        let placed =
-            mesh.map(|mesh| PlacedMesh::new(mesh, DAffine3::from_translation(proxy.origin)));
+        self.whole_world.extend(&proxy.packed.lods);
+        let placed = proxy.packed.store(writer, &mut level.bytes)?;
         branch.nodes = vec![self.push(branch, placed, error)];
         (branch.node_triangles, branch.node_limit) = (proxy.triangles, proxy.limit);
-        branch.height += 1;
+        (branch.node_error, branch.height) = (error, branch.height + 1);
         Ok(())
     }
 

@@ -1,16 +1,19 @@
 //! Makes a proxy ready to store: chooses its batcher, then quantizes and compresses it.
 
 use std::collections::BTreeSet;
+use std::slice;
 
 use farfield_core::AssetId;
 use farfield_core::asset::{Asset, Mesh};
-use farfield_core::file::{FileError, PackedAsset, Role};
+use farfield_core::file::{FileError, PackedAsset, PlacedMesh, Role};
+use glam::{DAffine3, DVec3};
 
+use super::border::{self, Fit};
 use super::{Baker, Writer};
-use crate::Batcher;
 use crate::atlas::{self, Atlas, Limits};
 use crate::surface::{self, Level, Surface};
 use crate::texture::Storage;
+use crate::{Batcher, LodReport};
 
 /// A proxy's grid has at least this many steps to its error.
 const STEPS_PER_ERROR: f32 = 64.0;
@@ -29,6 +32,9 @@ pub(super) struct PackedProxy {
     form: Form,
     /// With what quantizing and the atlas add.
     pub(super) error: f32,
+    world_from_mesh: DAffine3,
+    /// Empty unless it was packed as a chain.
+    pub(super) lods: Vec<LodReport>,
 }
 
 enum Form {
@@ -40,17 +46,19 @@ enum Form {
 }
 
 impl Baker<'_> {
-    /// `limit` is the error that the proxy aimed at. An automatic atlas takes at most `share` of
-    /// the bytes of the textures that it replaces, and of the `own_bytes` that no other node uses.
+    /// `level` is relative to `origin`, and `limit` is the error that it aimed at. An automatic atlas
+    /// takes at most `share` of the bytes of the textures that it replaces, and of the `own_bytes` that
+    /// no other node uses.
     pub(super) fn pack(
         &self,
         mut level: Level,
+        origin: DVec3,
         limit: f32,
         own_bytes: f32,
         share: f32,
     ) -> Result<PackedProxy, FileError> {
         if level.triangles() == 0 {
-            return Ok(PackedProxy { form: Form::Empty, error: level.error });
+            return Ok(PackedProxy::new(Form::Empty, level.error, DAffine3::IDENTITY));
         }
         let mut step = level.error / STEPS_PER_ERROR;
         if level.surface.is_cut() {
@@ -58,6 +66,7 @@ impl Baker<'_> {
             level.surface.overlap_cuts(overlap);
             (level.error, step) = (level.error + overlap, 0.0);
         }
+        let fit = border::fit(slice::from_mut(&mut level), origin, self.bounds, step);
         let level = &level;
         let allowed_bytes = match self.options.batcher {
             Batcher::Auto => own_bytes.min(self.texture_bytes(&level.surface)) * share,
@@ -65,20 +74,51 @@ impl Baker<'_> {
             Batcher::Materials => 0.0,
         };
         if allowed_bytes > 0.0
-            && let Some(packed) = self.pack_with_atlas(level, limit, step, allowed_bytes)?
+            && let Some(packed) = self.pack_with_atlas(level, limit, &fit, allowed_bytes)?
         {
             return Ok(packed);
         }
-        let mesh = surface::encode(&[level], step, |skin, finish| self.material(skin, finish));
+        let mesh = surface::encode(&[level], fit.step, |skin, finish| self.material(skin, finish));
         let error = level.error + mesh.grid_step;
-        Ok(PackedProxy { form: Form::Plain(PackedAsset::new(&Asset::Mesh(mesh))?), error })
+        Ok(PackedProxy::new(
+            Form::Plain(PackedAsset::new(&Asset::Mesh(mesh))?),
+            error,
+            fit.world_from_mesh,
+        ))
+    }
+
+    /// Painted levels around `origin`, the finest first, as the LODs of one proxy.
+    pub(super) fn pack_chain(
+        &self,
+        mut levels: Vec<Level>,
+        origin: DVec3,
+    ) -> Result<PackedProxy, FileError> {
+        if levels[0].triangles() == 0 {
+            let lods = vec![LodReport { triangles: 0, materials: 0, error: levels[0].error }];
+            return Ok(PackedProxy {
+                lods,
+                ..PackedProxy::new(Form::Empty, levels[0].error, DAffine3::IDENTITY)
+            });
+        }
+        let fit = border::fit(&mut levels, origin, self.bounds, 0.0);
+        let mut mesh = surface::encode(&Vec::from_iter(&levels), fit.step, |skin, finish| {
+            self.material(skin, finish)
+        });
+        mesh.lods.iter_mut().for_each(|lod| lod.error += mesh.grid_step);
+        let lods = Vec::from_iter(mesh.lods.iter().map(|lod| LodReport {
+            triangles: lod.triangles(),
+            materials: lod.parts.len() as u32,
+            error: lod.error,
+        }));
+        let form = Form::Plain(PackedAsset::new(&Asset::Mesh(mesh))?);
+        Ok(PackedProxy { form, error: lods[0].error, world_from_mesh: fit.world_from_mesh, lods })
     }
 
     fn pack_with_atlas(
         &self,
         level: &Level,
         limit: f32,
-        step: f32,
+        fit: &Fit,
         allowed_bytes: f32,
     ) -> Result<Option<PackedProxy>, FileError> {
         let limits = Limits {
@@ -100,14 +140,12 @@ impl Baker<'_> {
         }
         let blur = if textures.is_empty() { 0.0 } else { atlas.texel * TEXELS_PER_ERROR };
         let level = Level { surface: atlas.surface, error: level.error.max(blur) };
-        let mesh = surface::encode(&[&level], step, |skin, _| {
+        let mesh = surface::encode(&[&level], fit.step, |skin, _| {
             let merged = skin.material().expect("an atlas leaves no paint");
             atlas.materials[merged.index()].map_textures(|_, &image| AssetId(image as u32))
         });
-        Ok(Some(PackedProxy {
-            error: level.error + mesh.grid_step,
-            form: Form::Atlas(mesh, textures),
-        }))
+        let error = level.error + mesh.grid_step;
+        Ok(Some(PackedProxy::new(Form::Atlas(mesh, textures), error, fit.world_from_mesh)))
     }
 
     /// The palette's textures that a surface needs.
@@ -128,6 +166,10 @@ impl Baker<'_> {
 }
 
 impl PackedProxy {
+    fn new(form: Form, error: f32, world_from_mesh: DAffine3) -> Self {
+        Self { form, error, world_from_mesh, lods: Vec::new() }
+    }
+
     pub(super) fn has_atlas(&self) -> bool {
         matches!(&self.form, Form::Atlas(_, textures) if !textures.is_empty())
     }
@@ -137,21 +179,22 @@ impl PackedProxy {
         self,
         writer: &mut Writer,
         bytes: &mut u64,
-    ) -> Result<Option<AssetId>, FileError> {
+    ) -> Result<Option<PlacedMesh>, FileError> {
         let mut add = |asset: PackedAsset| {
             *bytes += asset.stored_bytes() as u64;
             writer.add(asset, Role::Proxy)
         };
-        match self.form {
-            Form::Empty => Ok(None),
-            Form::Plain(mesh) => add(mesh).map(Some),
+        let mesh = match self.form {
+            Form::Empty => return Ok(None),
+            Form::Plain(mesh) => add(mesh)?,
             Form::Atlas(mut mesh, textures) => {
                 let ids = textures.into_iter().map(&mut add).collect::<Result<Vec<_>, _>>()?;
                 for material in &mut mesh.materials {
                     *material = material.map_textures(|_, place| ids[place.index()]);
                 }
-                add(PackedAsset::new(&Asset::Mesh(mesh))?).map(Some)
+                add(PackedAsset::new(&Asset::Mesh(mesh))?)?
             }
-        }
+        };
+        Ok(Some(PlacedMesh::new(mesh, self.world_from_mesh)))
     }
 }

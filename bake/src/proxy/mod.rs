@@ -55,7 +55,7 @@ impl<'a> Placement<'a> {
     }
 
     /// Its coarsest LOD within an error in metres, and that LOD's error.
-    fn within(&self, limit: f32) -> (&Surface, f32) {
+    pub(crate) fn within(&self, limit: f32) -> (&Surface, f32) {
         let (stretch, level) = (self.stretch(), self.chain.within(limit / self.stretch()));
         (&level.surface, level.error * stretch)
     }
@@ -64,7 +64,12 @@ impl<'a> Placement<'a> {
         self.within(limit).0.triangles.len()
     }
 
-    fn is_flat(&self) -> bool {
+    /// Whether proxies leave it out, if they do so with objects that are smaller than this.
+    pub(crate) fn is_under(&self, metres: f64) -> bool {
+        self.bounds.size().max_element() < metres && !self.chain.is_cut
+    }
+
+    pub(crate) fn is_flat(&self) -> bool {
         self.bounds.size().y <= self.bounds.size().max_element() / 4.0
     }
 
@@ -133,7 +138,7 @@ impl<'a> Contents<'a> {
                     .then(|| placed.chain.grain.placed(transform, placed.owner))
                     .filter(|grain| grain.error() <= limit)
             };
-            if size < min_size && !placed.chain.is_cut {
+            if placed.is_under(min_size) {
                 left.error = left.error.max(size as f32);
             } else if size as f32 > limit && placed.joins_the_sheet(limit) || placed.chain.is_cut {
                 let ((lod, error), mut surface) = (placed.within(limit / 2.0), Surface::default());

@@ -46,12 +46,7 @@ pub(crate) fn encode(
 ) -> Mesh {
     let bounds =
         levels.iter().map(|level| level.surface.bounds()).fold(Bounds::EMPTY, Bounds::union);
-    let step = (bounds.size().max_element() / 65_534.0)
-        .max(min_step.into())
-        .max(1e-30)
-        .log2()
-        .ceil()
-        .exp2();
+    let step = grid_step(bounds.size().max_element(), min_step);
     let origin = (bounds.min / step).floor() * step;
     let pack = |corner: &Corner| {
         let cell = ((corner.position.as_dvec3() - origin) / step + 0.5).as_u16vec3();
@@ -85,6 +80,11 @@ pub(crate) fn encode(
     }
     store_vertices(&mut mesh, &vertices);
     mesh
+}
+
+/// The step of the grid for a mesh whose longest side is `size`.
+pub(crate) fn grid_step(size: f64, min_step: f32) -> f64 {
+    (size / 65_534.0).max(min_step.into()).max(1e-30).log2().ceil().exp2()
 }
 
 pub(crate) fn vertex(cell: U16Vec3, corner: &Corner) -> Vertex {

@@ -3,7 +3,7 @@
 use std::ops::{AddAssign, Mul};
 
 use bytemuck::{Pod, Zeroable};
-use farfield_core::asset::{LightmapEncoding, Material};
+use farfield_core::asset::{AlphaMode, LightmapEncoding, Material};
 use glam::Vec3;
 
 use super::Corner;
@@ -25,6 +25,8 @@ impl Skin {
     const LIGHTMAPPED: u32 = 8;
     const NOT_CASTING: u32 = 16;
     const NOT_RECEIVING: u32 = 32;
+    const DOUBLE_SIDED: u32 = 64;
+    const SEE_THROUGH: u32 = 128;
 
     pub(crate) fn of(material: MaterialId) -> Self {
         Self(material.0)
@@ -33,6 +35,16 @@ impl Skin {
     /// `None` for paint.
     pub(crate) fn material(self) -> Option<MaterialId> {
         (self.0 & Self::PAINT == 0).then_some(MaterialId(self.0))
+    }
+
+    /// The same paint on both sides of a triangle.
+    pub(crate) fn double_sided(self) -> Self {
+        Self(self.0 | Self::DOUBLE_SIDED)
+    }
+
+    /// The same paint, blended by its corners' alpha.
+    pub(crate) fn see_through(self) -> Self {
+        Self(self.0 | Self::SEE_THROUGH)
     }
 
     /// The material of this kind of paint.
@@ -44,6 +56,10 @@ impl Skin {
         material.unlit = self.0 & Self::UNLIT != 0;
         material.casts_shadows = self.0 & Self::NOT_CASTING == 0;
         material.receives_shadows = self.0 & Self::NOT_RECEIVING == 0;
+        material.double_sided = self.0 & Self::DOUBLE_SIDED != 0;
+        if self.0 & Self::SEE_THROUGH != 0 {
+            material.alpha_mode = AlphaMode::Blend;
+        }
         if self.0 & Self::LIGHTMAPPED != 0 {
             material.lightmap_encoding = LightmapEncoding::Vertices;
         }

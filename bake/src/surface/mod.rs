@@ -19,7 +19,7 @@ use farfield_core::Bounds;
 use glam::{Affine3A, Vec2, Vec3, Vec4};
 
 pub(crate) use self::bvh::{Bvh, Hit, Ray};
-pub(crate) use self::encode::{Level, encode, unless_zero, vertex};
+pub(crate) use self::encode::{Level, encode, grid_step, unless_zero, vertex};
 pub(crate) use self::look::{Finish, Look, Skin};
 pub(crate) use self::owners::Owners;
 pub(crate) use self::palette::{Palette, bent_normal};
@@ -138,6 +138,13 @@ impl Surface {
         let first = self.corners.len();
         self.append(other, transform);
         self.corners[first..].iter_mut().for_each(|corner| corner.owners = owners);
+    }
+
+    /// Adds two triangles over corners that run counter-clockwise.
+    pub(crate) fn add_quad(&mut self, corners: [Corner; 4]) {
+        let first = self.corners.len() as u32;
+        self.corners.extend(corners);
+        self.triangles.extend([[0, 1, 2], [0, 2, 3]].map(|triangle| triangle.map(|at| first + at)));
     }
 
     /// Other triangles over these corners, with only the corners that they use.

@@ -61,19 +61,31 @@ impl Baked {
             [&self.lists.iter().flat_map(InstanceList::objects).next().unwrap().mesh().unwrap()]
     }
 
-    /// What the root's children show while they are closed.
+    /// The lists of the nodes, but for a root that holds the whole world's proxy.
+    fn lists_of_parts(&self) -> &[InstanceList] {
+        &self.lists[usize::from(!self.report.whole_world.is_empty())..]
+    }
+
+    /// Each LOD of the whole world's proxy.
+    pub(crate) fn whole_world(&self) -> Vec<Vec<Triangle<'_>>> {
+        let (root, lods) = (&self.lists[0], self.report.whole_world.len());
+        assert!(lods > 0 && root.proxies().len() == 1, "{:?}", self.report);
+        (0..lods).map(|lod| self.triangles(root, &root.proxies()[0], lod)).collect()
+    }
+
+    /// What the highest nodes beneath the whole world's show while they are closed.
     pub(crate) fn coarsest(&self) -> Vec<Triangle<'_>> {
-        let root = &self.lists[0];
+        let root = &self.lists_of_parts()[0];
         assert!(root.objects().is_empty(), "{} objects have no proxy", root.objects().len());
         root.proxies().iter().flat_map(|proxy| self.triangles(root, proxy, 0)).collect()
     }
 
-    /// Each proxy.
+    /// Each proxy but the whole world's.
     pub(crate) fn proxies(&self) -> Vec<Vec<Triangle<'_>>> {
         let of = |list| {
             InstanceList::proxies(list).iter().map(move |proxy| self.triangles(list, proxy, 0))
         };
-        self.lists.iter().flat_map(of).collect()
+        self.lists_of_parts().iter().flat_map(of).collect()
     }
 
     /// Each object, or piece of one, at a LOD or else its last.

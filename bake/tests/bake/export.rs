@@ -90,6 +90,24 @@ fn the_leaves_hold_every_object_once_with_its_transform() {
 }
 
 #[test]
+fn each_lod_of_the_whole_world_is_a_tile_that_the_next_finer_replaces() {
+    let scene = orchard(32, DVec3::ZERO);
+    let lods = Baked::new(&scene, &Default::default()).report.whole_world;
+    let (folder, tileset) = export(&scene, &Default::default(), &Default::default());
+    let mut tile = &tileset["root"];
+    for lod in lods.iter().rev() {
+        assert_eq!(tile["children"].as_array().unwrap().len(), 1);
+        tile = &tile["children"][0];
+        let mut content = Scene::new();
+        content.import_gltf(folder.path().join(tile["content"]["uri"].as_str().unwrap())).unwrap();
+        assert_eq!(content.triangle_count(), lod.triangles);
+        let error = tile["geometricError"].as_f64().unwrap() / 8.0;
+        assert!((error / f64::from(lod.error) - 1.0).abs() < 0.001, "{error}, {lod:?}");
+    }
+    assert!(lods.len() >= 4, "{lods:?}");
+}
+
+#[test]
 fn a_compressed_texture_keeps_its_colours_and_its_way_up() {
     let mut scene = Scene::new();
     let texel = |x, y| [if x < 32 { 200 } else { 40 }, if y < 16 { 220 } else { 20 }, 90, 255];

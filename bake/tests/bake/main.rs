@@ -18,3 +18,4 @@ mod samples;
 mod scenes;
 mod terrain;
 mod textures;
+mod whole;

@@ -9,7 +9,7 @@ use glam::{DVec3, Vec3};
 use crate::baked::{Baked, Triangle};
 use crate::scenes::{colored, grid, lattice, mesh, options, orchard, place, square, textured};
 
-fn owners(triangle: &Triangle) -> BTreeSet<ObjectId> {
+pub(crate) fn owners(triangle: &Triangle) -> BTreeSet<ObjectId> {
     let [first, others @ ..] = triangle.corners.map(|at| triangle.mesh.owner_indices[at]);
     assert_eq!(others, [first; 2]);
     triangle.mesh.owners[first as usize].into()

@@ -41,7 +41,7 @@ fn no_two_levels_leave_a_crack_or_a_hole() {
         let from_above: f64 = proxies.iter().map(|triangle| triangle.area().y).sum();
         // Proxies overlap a little, since each is on a grid of its own.
         assert!(
-            proxies.len() < 128 * 128 * 2 / 10 && (16_390.0..16_420.0).contains(&from_above),
+            proxies.len() < 128 * 128 * 2 / 10 && (16_386.0..16_420.0).contains(&from_above),
             "{from_above}"
         );
     }

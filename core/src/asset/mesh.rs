@@ -138,7 +138,7 @@ pub struct Mesh {
     pub indices: Vec<u32>,
     /// What the parts are made of.
     pub materials: Vec<Material>,
-    /// From the source mesh to the coarsest. A proxy has one.
+    /// From the source mesh to the coarsest. A proxy has one, unless it stands for a whole world.
     pub lods: Vec<Lod>,
 }
 

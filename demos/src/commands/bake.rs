@@ -220,7 +220,7 @@ pub(crate) fn bake_with_progress(
     baked.with_context(|| format!("cannot bake {}", path.display()))
 }
 
-fn print_summary(BakeReport { info, levels, .. }: &BakeReport) -> anyhow::Result<()> {
+fn print_summary(BakeReport { info, levels, whole_world, .. }: &BakeReport) -> anyhow::Result<()> {
     let objects = counted(info.objects.into(), "object");
     let triangles = counted(info.source_triangles, "triangle");
     print(format_args!("{objects}, {triangles}, {}", HumanBytes(info.bytes.total)))?;
@@ -234,6 +234,11 @@ fn print_summary(BakeReport { info, levels, .. }: &BakeReport) -> anyhow::Result
             "{number:5} {:8} {:8} {triangles:>12} {size:>11} {:12.2} m",
             level.nodes, level.atlases, level.max_error
         ))?;
+    }
+    if !whole_world.is_empty() {
+        let lods = whole_world.iter().map(|lod| HumanCount(lod.triangles).to_string());
+        let lods = Vec::from_iter(lods).join(" > ");
+        print(format_args!("The last level is the whole world, in LODs of {lods} triangles."))?;
     }
     Ok(())
 }

@@ -1,0 +1,53 @@
+//! Turns materials into paint, so that a far world needs none of its textures.
+
+use glam::{Vec3, Vec4Swizzles};
+
+use crate::lod::scattered;
+use crate::surface::{Corner, Level, Look, Palette, Surface};
+
+/// For each triangle.
+const SPOTS: usize = 24;
+
+/// A triangle that hides less than this of what is behind it becomes see-through.
+const MIN_OPACITY: f32 = 0.9;
+
+/// Gives each triangle its mean colour. The detail that it loses counts as error.
+pub(super) fn painted(level: &Level, palette: &Palette) -> Level {
+    let (source, mut corners, mut error) = (&level.surface, Vec::new(), level.error);
+    for &triangle in &source.triangles {
+        let old = triangle.map(|at| source.corners[at as usize]);
+        if old[0].skin.material().is_none() {
+            corners.extend(old);
+            continue;
+        }
+        let spots: [_; SPOTS] = std::array::from_fn(|index| {
+            let square = scattered(index).xy();
+            let folded = if square.element_sum() > 1.0 { 1.0 - square } else { square };
+            palette.spot(source, triangle, folded.extend(1.0 - folded.element_sum()))
+        });
+        let looks = spots.each_ref().map(|spot| spot.look() * spot.opacity());
+        let mut sum = Look::default();
+        looks.iter().for_each(|&look| sum += look);
+        let opacity = sum.weight / SPOTS as f32;
+        if opacity == 0.0 {
+            continue;
+        }
+        // The corners keep their normals, so only the colours are lost.
+        let flat = |look: Look| Look { normal: Vec3::ZERO, ..look.mean() };
+        let lost: f32 =
+            looks.iter().map(|&it| flat(it).contrast_squared(flat(sum)) * it.weight).sum();
+        error = error.max((lost / SPOTS as f32 * source.area_vector(triangle).length()).sqrt());
+
+        let skin = if spots[0].is_double_sided() { sum.skin().double_sided() } else { sum.skin() };
+        corners.extend(old.map(|Corner { position, normal, owners, .. }| {
+            let mut corner = Corner { normal, owners, ..sum.corner(position, skin) };
+            if opacity < MIN_OPACITY {
+                (corner.skin, corner.color[3]) = (skin.see_through(), opacity);
+            }
+            corner
+        }));
+    }
+    let surface =
+        if corners.is_empty() { Surface::default() } else { Surface::from_corners(corners) };
+    Level { surface, error }
+}

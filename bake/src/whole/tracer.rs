@@ -1,0 +1,126 @@
+//! Casts rays at all the objects of a world, without merging their meshes.
+
+use std::ptr;
+
+use ahash::AHashMap;
+use farfield_core::Bounds;
+use farfield_jobs::Jobs;
+use glam::{DVec3, Vec3};
+
+use crate::lod::scattered;
+use crate::proxy::Placement;
+use crate::scene::normal_matrix;
+use crate::surface::{Bvh, Hit, Look, Palette, Ray, Surface};
+use crate::{Cell, PartitionOptions, partition};
+
+/// A ray tests the boxes of about this many objects in each leaf.
+const CELL_OBJECTS: usize = 16;
+
+pub(super) struct Tracer<'a> {
+    pub(super) placements: &'a [&'a Placement<'a>],
+    /// What rays are relative to.
+    pub(super) origin: DVec3,
+    palette: &'a Palette<'a>,
+    boxes: Vec<Bounds>,
+    cells: Vec<Cell>,
+    /// The LODs that rays see, and for each placement the place of its own.
+    lods: Vec<(&'a Surface, Bvh)>,
+    lod_indices: Vec<usize>,
+}
+
+/// What stops a ray.
+#[derive(Clone, Copy)]
+pub(super) struct Traced {
+    pub(super) placement: usize,
+    pub(super) distance: f32,
+    /// With its normal in the world.
+    pub(super) look: Look,
+}
+
+impl<'a> Tracer<'a> {
+    /// Rays see each object within `error`.
+    pub(super) fn new(
+        placements: &'a [&'a Placement<'a>],
+        error: f32,
+        palette: &'a Palette,
+        jobs: &Jobs,
+    ) -> Self {
+        let (mut surfaces, mut known) = (Vec::new(), AHashMap::new());
+        let lod_indices = Vec::from_iter(placements.iter().map(|placed| {
+            let surface = placed.within(error).0;
+            *known.entry(ptr::from_ref(surface)).or_insert_with(|| {
+                surfaces.push(surface);
+                surfaces.len() - 1
+            })
+        }));
+        let lods = jobs.map(&surfaces, |&surface| (surface, Bvh::new(surface)));
+        let boxes = Vec::from_iter(placements.iter().map(|placed| placed.bounds));
+        let options = PartitionOptions { cell_objects: CELL_OBJECTS, ..Default::default() };
+        let cells = partition(&boxes, &options);
+        Self {
+            placements,
+            origin: cells[0].bounds.centre(),
+            palette,
+            boxes,
+            cells,
+            lods,
+            lod_indices,
+        }
+    }
+
+    /// Around all objects, relative to the origin.
+    pub(super) fn half_size(&self) -> Vec3 {
+        (self.cells[0].bounds.size() / 2.0).as_vec3()
+    }
+
+    /// The first hit that a renderer would draw, among the placements that are `wanted`.
+    pub(super) fn first_hit(&self, ray: Ray, wanted: impl Fn(usize) -> bool) -> Option<Traced> {
+        let mut first: Option<Traced> = None;
+        self.each_hit(ray, wanted, |hit| {
+            first = first.filter(|first| first.distance <= hit.distance).or(Some(hit));
+        });
+        first
+    }
+
+    /// Reports where the ray first meets each placement that is `wanted`.
+    pub(super) fn each_hit(
+        &self,
+        ray: Ray,
+        wanted: impl Fn(usize) -> bool,
+        mut report: impl FnMut(Traced),
+    ) {
+        let (start, inverse) =
+            (self.origin + ray.origin.as_dvec3(), ray.direction.as_dvec3().recip());
+        let meets = |bounds: &Bounds| {
+            let (low, high) = ((bounds.min - start) * inverse, (bounds.max - start) * inverse);
+            low.min(high).max_element().max(0.0) <= low.max(high).min_element()
+        };
+        let mut pending = vec![&self.cells[0]];
+        while let Some(cell) = pending.pop() {
+            pending.extend(self.cells[cell.children.clone()].iter().filter(|it| meets(&it.bounds)));
+            let near =
+                cell.objects.iter().map(|id| id.index()).filter(|&at| meets(&self.boxes[at]));
+            near.filter(|&at| wanted(at)).filter_map(|at| self.hit(at, ray)).for_each(&mut report);
+        }
+    }
+
+    fn hit(&self, placement: usize, ray: Ray) -> Option<Traced> {
+        let world_from_mesh = self.placements[placement].world_from_mesh;
+        let (surface, bvh) = &self.lods[self.lod_indices[placement]];
+        let mesh_from_world = world_from_mesh.inverse();
+        let in_mesh = Ray {
+            origin: mesh_from_world.transform_point3(self.origin + ray.origin.as_dvec3()).as_vec3(),
+            direction: mesh_from_world.transform_vector3(ray.direction.as_dvec3()).as_vec3(),
+        };
+        let spot = |hit: &Hit| self.palette.spot(surface, hit.triangle, hit.shares);
+        // Glass stops as many rays as it is opaque.
+        let hit = bvh.cast(in_mesh, |hit| {
+            let (spot, chance) = (spot(hit), scattered(hit.shares.x.to_bits() as usize).x);
+            (hit.from_front || spot.is_double_sided()) && spot.opacity() > chance
+        })?;
+        let look = spot(&hit).look();
+        let front = normal_matrix(world_from_mesh.matrix3.as_mat3()) * look.normal;
+        let normal = (if hit.from_front { front } else { -front }).normalize_or(Vec3::Y);
+        Some(Traced { placement, distance: hit.distance, look: Look { normal, ..look } })
+    }
+}

@@ -1,0 +1,95 @@
+//! A few long walls that stand for the sides of all the low things in a cell of a relief.
+//!
+//! From low down, a town is all house fronts and a forest hides its floor. Paint alone looks the
+//! same from every side, and would show as a ring towards the horizon.
+
+use std::f32::consts::FRAC_2_PI;
+
+use glam::{Vec2, Vec3};
+
+use super::samples::{RUN_PER_FALL, Sample};
+use crate::lod::scattered;
+use crate::surface::{Corner, Look, Owners, Surface};
+
+/// A cell may have one wall each way for so many squared errors of its plan.
+const SQUARES_PER_WALL: f32 = 12.0;
+const MAX_WALLS: f32 = 4.0;
+
+/// Sides that stop a smaller share of the rays are left to the paint.
+const MIN_UPRIGHT_SHARE: f32 = 0.04;
+
+/// Walls hide at most this share of a cell from the samples' slant, so that some is left to paint.
+const MAX_HIDDEN_SHARE: f32 = 0.8;
+
+#[derive(Default)]
+pub(super) struct Walls {
+    /// Each way.
+    count: usize,
+    height: f32,
+    /// The share of the samples' sides that they stand for.
+    pub(super) share: f32,
+    /// Of those that face along X, and along Z.
+    looks: [Look; 2],
+    owners: Owners,
+}
+
+/// The space that a cell's walls have, in metres.
+#[derive(Clone, Copy)]
+pub(super) struct Room {
+    pub(super) sides: Vec2,
+    pub(super) height: f32,
+    pub(super) error: f32,
+}
+
+impl Walls {
+    /// As many as stop the rays that the sides of things stopped, or as there is room for.
+    pub(super) fn new(samples: &[&Sample], room: Room) -> Self {
+        let upright =
+            samples.iter().map(|it| it.upright).sum::<f32>() / samples.len().max(1) as f32;
+        let most =
+            ((room.sides / room.error).element_product() / SQUARES_PER_WALL).floor().min(MAX_WALLS);
+        if upright < MIN_UPRIGHT_SHARE || most == 0.0 || room.height <= 0.0 {
+            return Self::default();
+        }
+        // The share of rays from all around that the walls of one way stop, for each metre of height.
+        let stopped_per_metre = RUN_PER_FALL * FRAC_2_PI * room.sides.recip().element_sum() / 2.0;
+        let wanted_metres =
+            (1.0 - (1.0 - upright.min(MAX_HIDDEN_SHARE)).sqrt()) / stopped_per_metre;
+        let count = (wanted_metres / room.height).ceil().min(most);
+        let height = (wanted_metres / count).min(room.height);
+        let stopped = 1.0 - (1.0 - count * height * stopped_per_metre).powi(2);
+
+        let mut walls = Self {
+            count: count as usize,
+            height,
+            share: (stopped / upright).min(1.0),
+            ..Self::default()
+        };
+        for sample in samples.iter().filter(|sample| sample.upright > 0.0) {
+            for (look, normal) in walls.looks.iter_mut().zip([Vec3::X, Vec3::Z]) {
+                *look += sample.facing(normal) * sample.upright;
+            }
+            walls.owners = walls.owners.union(sample.owner);
+        }
+        walls
+    }
+
+    /// `foot` gives the position on the relief at a share of the cell's sides.
+    pub(super) fn add_to(&self, surface: &mut Surface, seed: usize, foot: impl Fn(Vec2) -> Vec3) {
+        for index in 0..self.count {
+            // Even spacing would beat against the pixels.
+            let jitter = scattered(seed * MAX_WALLS as usize + index);
+            let [x, z] =
+                [jitter.z, jitter.w].map(|jitter| (index as f32 + jitter) / self.count as f32);
+            let ends =
+                [[Vec2::new(x, 1.0), Vec2::new(x, 0.0)], [Vec2::new(0.0, z), Vec2::new(1.0, z)]];
+            for (look, ends) in self.looks.into_iter().zip(ends) {
+                let ([left, right], up) = (ends.map(&foot), Vec3::Y * self.height);
+                surface.add_quad([left, right, right + up, left + up].map(|position| Corner {
+                    owners: self.owners,
+                    ..look.corner(position, look.skin().double_sided())
+                }));
+            }
+        }
+    }
+}
