@@ -28,7 +28,10 @@ fn traversal_reports_each_variant_and_traces_its_selections() {
     let folder = tempfile::tempdir().unwrap();
     let flags = "--json --threads 3 --nodes 11700 --workload forest --trace trace.json";
     let report = json(bench(&format!("traversal {flags}"), &folder));
-    for run in [find(&report, "forest", "recursive", 1), find(&report, "forest", "fast", 3)] {
+    let alone = ["recursive", "recursive-masked", "flat-scan"].map(|variant| (variant, 1));
+    let shared = ["rayon", "fast", "fast-listed", "fast-copies"].map(|variant| (variant, 3));
+    for (variant, threads) in alone.into_iter().chain(shared) {
+        let run = find(&report, "forest", variant, threads);
         assert_eq!(run["nodes"], 20 * 585);
         assert!(run["tested"].as_u64() > run["selected"].as_u64() && run["selected"] != 0);
         assert!(run["p99_us"].as_f64() >= run["median_us"].as_f64() && run["median_us"] != 0.0);
@@ -39,6 +42,19 @@ fn traversal_reports_each_variant_and_traces_its_selections() {
     let events: Vec<Value> = serde_json::from_slice(&trace).unwrap();
     let count = |phase| events.iter().filter(|e| e["name"] == "select" && e["ph"] == phase).count();
     assert!(count("B") > 100 && count("B") == count("E"));
+}
+
+#[test]
+fn the_drive_holds_listed_selection_against_each_baseline() {
+    let flags = "traversal --json --threads 1 --nodes 11700 --workload forest-drive";
+    let report = json(bench(flags, &tempfile::tempdir().unwrap()));
+    let time = |variant| find(&report, "forest-drive", variant, 1)["median_us"].as_f64().unwrap();
+    for baseline in ["recursive-masked", "flat-scan", "rayon"] {
+        let name = format!("forest-drive: speed of fast-listed over {baseline}, 1 thread");
+        let target = report["targets"].as_array().unwrap().iter().find(|it| it["name"] == name);
+        let measured = target.unwrap()["measured"].as_f64().unwrap();
+        assert!((measured - time(baseline) / time("fast-listed")).abs() < 1e-3);
+    }
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! Plain recursive selection over boxed nodes: the oracle of the tests and the baseline of the
 //! benchmarks, with the hooks that both need. It is no part of the stable API.
 
+mod flat;
+
 use std::iter;
 use std::time::Duration;
 
@@ -14,6 +16,7 @@ use super::sight::Sight;
 use super::view::MAX_PLANES;
 use super::{Forest, SelectError, SelectOptions, Selector, View};
 use crate::{NodeId, Placement};
+pub use flat::{FRUSTUM_PLANES, FlatCamera, FlatForest, FlatNode};
 
 /// One selector for each instruction set of this processor, widest first, with the set's name.
 pub fn selectors_by_width() -> Vec<(&'static str, Selector)> {
@@ -142,6 +145,11 @@ impl RecursiveSelector {
     /// Forgets which nodes were open.
     pub fn forget(&mut self) {
         self.frame += 1;
+    }
+
+    /// The result of the last [`select`](Self::select).
+    pub fn cut(&self) -> &RecursiveCut {
+        &self.cut
     }
 
     /// As [`Selector::select`], and it never skips.

@@ -34,7 +34,7 @@ pub struct Bench {
 
 #[derive(clap::Subcommand)]
 enum Benchmark {
-    /// HLOD selection, against plain recursion
+    /// HLOD selection, against recursion, rayon and a flat scan
     Traversal {
         /// Measure this baked world in place of the generated forests
         #[arg(long, value_name = "FILE", conflicts_with = "nodes")]

@@ -20,7 +20,7 @@ use farfield_core::{Bounds, Camera, NodeId, ObjectId, Placement};
 
 use self::program::lens;
 use self::tileset::Tileset;
-use super::traversal::scenes::{Route, STANDARD_NODES, octrees};
+use super::traversal::scenes::{DRIVE_FRAMES, Field, Route, STANDARD_NODES, octrees};
 use super::{Goal, Report, Run, Samples, Settings};
 use crate::city;
 use crate::commands::output::tell;
@@ -69,6 +69,29 @@ struct Item {
 /// The time and the ids of each frame.
 type Frames = Vec<(Duration, Vec<u32>)>;
 
+#[derive(Clone, Copy)]
+struct Peer<'a> {
+    name: &'a str,
+    program: &'a Path,
+    threads: usize,
+}
+
+/// One side's timed frames, and their ids in all.
+#[derive(Default)]
+struct Tally {
+    times: Samples,
+    listed: usize,
+    compared: usize,
+    differing: usize,
+}
+
+impl Tally {
+    fn add(&mut self, frames: &[(Duration, Vec<u32>)]) {
+        self.times.extend(frames.iter().map(|frame| frame.0));
+        self.listed += frames.iter().map(|frame| frame.1.len()).sum::<usize>();
+    }
+}
+
 struct Contest {
     workload: &'static str,
     items: Vec<Item>,
@@ -87,13 +110,16 @@ pub(super) fn run(
     report: &mut Report,
 ) -> anyhow::Result<()> {
     settings.limit_nodes(MAX_SIZE)?;
-    let all = [("forest", osg), ("objects", bevy), ("city", tiles)];
+    let all = [("forest", osg.clone()), ("forest-drive", osg), ("objects", bevy), ("city", tiles)];
     let given = all.into_iter().filter_map(|(workload, program)| Some((workload, program?)));
     for (workload, program) in settings.chosen(given.collect(), |(name, _)| name)? {
         tell!("measuring {workload}");
+        let peer = |name| Peer { name, program: &program, threads: 1 };
         if workload == "forest" {
-            let contest = Contest::forest(settings.nodes.unwrap_or(STANDARD_NODES))?;
-            let speed = contest.hold(("openscenegraph", &program), &[1], settings, report)?;
+            let field = octrees(settings.nodes.unwrap_or(STANDARD_NODES), 0);
+            let contest = Contest::forest(workload, cameras(field.circle, FRAMES), field)?;
+            contest.hold(peer("openscenegraph"), &[1], settings, report)?;
+            let speed = report.ratio((workload, "openscenegraph", 1), (workload, "farfield", 1));
             report.target(
                 "forest: speed over OpenSceneGraph, 1 thread",
                 speed,
@@ -104,10 +130,26 @@ pub(super) fn run(
                  with no hysteresis or residency. OpenSceneGraph tests a sphere at each inner node \
                  and a box at each proxy, and is spared its render bins.",
             );
+        } else if workload == "forest-drive" {
+            let field = octrees(settings.nodes.unwrap_or(STANDARD_NODES), 0);
+            let contest = Contest::forest(workload, cameras(field.drive, DRIVE_FRAMES), field)?;
+            contest.hold(peer("openscenegraph"), &[1, 2], settings, report)?;
+            for (threads, label, times) in
+                [(1, "1 thread", 30.0), (2, "2 threads against 1", 100.0)]
+            {
+                let (slow, fast) =
+                    ((workload, "openscenegraph", 1), (workload, "farfield", threads));
+                let title = format!("forest-drive: speed over OpenSceneGraph, {label}");
+                report.target(&title, report.ratio(slow, fast), Goal::AtLeast(times));
+            }
+            report.note(
+                "forest-drive: the scene and the rule of forest, at 30 m/s and turning 20 degrees a \
+                 second. OpenSceneGraph culls a camera on one thread.",
+            );
         } else if workload == "city" {
             settings.limit_nodes(city::MAX_OBJECTS as usize)?;
             let contest = Contest::city(settings.nodes.unwrap_or(100_000) as u32)?;
-            contest.hold(("3d-tiles-renderer", &program), &[1], settings, report)?;
+            contest.hold(peer("3d-tiles-renderer"), &[1], settings, report)?;
             report.note(
                 "city: both sides accept the same screen error, with all that they select loaded, \
                  and the proxies are compared. The peer lists tiles, of proxies or of one LOD step \
@@ -116,8 +158,15 @@ pub(super) fn run(
             );
         } else {
             let contest = Contest::objects(settings.nodes.unwrap_or(1_000_000))?;
-            let speed =
-                contest.hold(("bevy", &program), &settings.thread_counts(), settings, report)?;
+            let counts = settings.thread_counts();
+            for &threads in &counts {
+                contest.hold(Peer { threads, ..peer("bevy") }, &[threads], settings, report)?;
+            }
+            let best = |variant| {
+                let times = counts.iter().filter_map(|&n| report.median_us(workload, variant, n));
+                times.fold(f64::MAX, f64::min)
+            };
+            let speed = best("bevy") / best("farfield");
             report.target(
                 "objects: speed over Bevy, each at its best",
                 speed,
@@ -135,10 +184,9 @@ pub(super) fn run(
 
 impl Contest {
     /// The forest of `bench traversal`, under the one rule that `osg::LOD` shares with Farfield.
-    fn forest(size: usize) -> anyhow::Result<Self> {
+    fn forest(workload: &'static str, cameras: Vec<Camera>, field: Field) -> anyhow::Result<Self> {
         const FRACTION: f32 = 0.0175;
-        let (nodes, route, scale) = octrees(size, 0);
-        let (cameras, mut options) = (cameras(route), SelectOptions::default());
+        let (Field { nodes, scale, .. }, mut options) = (field, SelectOptions::default());
         (options.metric, options.bias) =
             (Metric::RelativeHeight { fraction: FRACTION }, scale as f32);
         (options.hysteresis, options.cull_fraction) = (Hysteresis::Fraction(0.0), 0.0);
@@ -152,12 +200,12 @@ impl Contest {
         // This metric would open leaves too, which have nothing beneath them.
         let leaves = (0..).zip(&nodes).filter(|(_, node)| node.error == 0.0);
         leaves.for_each(|(leaf, _)| forest.set_resident(NodeId(leaf), false));
-        Ok(Self { workload: "forest", items, cameras, forest, table: None, tileset: None, options })
+        Ok(Self { workload, items, cameras, forest, table: None, tileset: None, options })
     }
 
     /// Props, one in every 100 m², that vanish at about 900 m. Every proxy is empty.
     fn objects(count: usize) -> anyhow::Result<Self> {
-        let cameras = cameras(Route { centre: DVec3::Y * 20.0, radius: 200.0 });
+        let cameras = cameras(Route::Circle { centre: DVec3::Y * 20.0, radius: 200.0 }, FRAMES);
         let mut options = SelectOptions::default();
         options.cull_fraction = 0.0034;
         let detail = options.object_detail(&cameras[0]);
@@ -188,7 +236,8 @@ impl Contest {
     fn city(objects: u32) -> anyhow::Result<Self> {
         let tileset = Tileset::of_city(objects)?;
         let radius = f64::from(city::ground(objects, 1).town_radius()) / 2.0;
-        let cameras = cameras(Route { centre: DVec3::new(0.0, 60.0, radius), radius });
+        let cameras =
+            cameras(Route::Circle { centre: DVec3::new(0.0, 60.0, radius), radius }, FRAMES);
         let mut options = SelectOptions::default();
         options.metric = Metric::ScreenError { pixels: ERROR_PX };
         (options.hysteresis, options.cull_fraction) = (Hysteresis::Fraction(0.0), 0.0);
@@ -196,57 +245,69 @@ impl Contest {
         Ok(Self { workload: "city", items: vec![], cameras, forest, table: None, tileset, options })
     }
 
-    /// Measures both sides, and returns the peer's best median over Farfield's.
+    /// Measures the peer, and Farfield on each of `thread_counts`.
     fn hold(
         &self,
-        (peer, program): (&str, &Path),
+        peer: Peer<'_>,
         thread_counts: &[usize],
         settings: &Settings,
         report: &mut Report,
-    ) -> anyhow::Result<f64> {
-        let mut best = [f64::MAX; 2];
-        for &threads in thread_counts {
-            let (mut times, mut listed) = (<[Samples; 2]>::default(), [0; 2]);
-            let (mut compared, mut differing) = (0, 0);
-            for _ in 0..ROUNDS {
-                let theirs = self.play_peer(program, threads).with_context(|| {
-                    format!("cannot run {}, which `make bench-peers` builds", program.display())
-                })?;
+    ) -> anyhow::Result<()> {
+        let mut their_tally = Tally::default();
+        let mut our_tallies = Vec::from_iter(thread_counts.iter().map(|_| Tally::default()));
+        for _ in 0..ROUNDS {
+            let theirs = self.play_peer(peer.program, peer.threads).with_context(|| {
+                format!("cannot run {}, which `make bench-peers` builds", peer.program.display())
+            })?;
+            ensure!(theirs.len() == self.cameras.len(), "{} did not report every frame", peer.name);
+            their_tally.add(&theirs[WARM_UP_FRAMES..]);
+            for (&threads, tally) in thread_counts.iter().zip(&mut our_tallies) {
                 // A program inherits the cores of the thread that starts it, so this one must not
                 // be pinned.
                 let ours =
                     thread::scope(|scope| scope.spawn(|| self.play(settings, threads)).join());
                 let ours = ours.unwrap_or_else(|payload| panic::resume_unwind(payload))?;
-                ensure!(theirs.len() == ours.len(), "{peer} did not report every frame");
-                for frames in theirs.into_iter().zip(ours).skip(WARM_UP_FRAMES) {
-                    times[0].extend([frames.0.0]);
-                    times[1].extend([frames.1.0]);
-                    let mut ids = [frames.0.1, frames.1.1];
-                    listed = [0, 1].map(|side| listed[side] + ids[side].len());
+                tally.add(&ours[WARM_UP_FRAMES..]);
+                for (theirs, ours) in theirs.iter().zip(ours).skip(WARM_UP_FRAMES) {
+                    let mut ids = [theirs.1.clone(), ours.1];
                     if let Some(tileset) = &self.tileset {
                         ids = tileset.proxies(ids);
                     }
                     let [theirs, ours] = ids.map(BTreeSet::from_iter);
-                    compared += ours.len();
-                    differing += ours.symmetric_difference(&theirs).count();
+                    tally.compared += ours.len();
+                    tally.differing += ours.symmetric_difference(&theirs).count();
                 }
             }
-            let share = if self.tileset.is_some() { CORNER_SHARE } else { ROUNDING_SHARE };
-            let same = differing as f64 <= compared as f64 * share;
-            ensure!(same, "{peer} and Farfield disagree about {differing} of {compared} ids");
-            let frames = (ROUNDS * (FRAMES - WARM_UP_FRAMES)) as f64;
-            let size = if self.tileset.is_some() { self.forest.len() } else { self.items.len() };
-            for (side, variant) in [peer, "farfield"].into_iter().enumerate() {
-                let run = Run::new(self.workload, variant, threads, &times[side])
-                    .with("size", size)
-                    .with("listed", listed[side] / frames as usize)
-                    .with("compared", compared / frames as usize)
-                    .with("differing", differing as f64 / frames);
-                best[side] = run.median_us.min(best[side]);
-                report.push(run);
-            }
         }
-        Ok(best[0] / best[1])
+        let share = if self.tileset.is_some() { CORNER_SHARE } else { ROUNDING_SHARE };
+        for &Tally { compared, differing, .. } in &our_tallies {
+            let same = differing as f64 <= compared as f64 * share;
+            ensure!(
+                same,
+                "{} and Farfield disagree about {differing} of {compared} ids",
+                peer.name
+            );
+        }
+        let Tally { compared, differing, .. } = our_tallies[0];
+        report.push(self.row(
+            peer.name,
+            peer.threads,
+            &Tally { compared, differing, ..their_tally },
+        ));
+        for (&threads, tally) in thread_counts.iter().zip(&our_tallies) {
+            report.push(self.row("farfield", threads, tally));
+        }
+        Ok(())
+    }
+
+    fn row(&self, variant: &str, threads: usize, tally: &Tally) -> Run {
+        let frames = ROUNDS * (self.cameras.len() - WARM_UP_FRAMES);
+        let size = if self.tileset.is_some() { self.forest.len() } else { self.items.len() };
+        Run::new(self.workload, variant, threads, &tally.times)
+            .with("size", size)
+            .with("listed", tally.listed / frames)
+            .with("compared", tally.compared / frames)
+            .with("differing", tally.differing as f64 / frames as f64)
     }
 
     fn play(&self, settings: &Settings, threads: usize) -> anyhow::Result<Frames> {
@@ -277,6 +338,6 @@ impl Contest {
     }
 }
 
-fn cameras(route: Route) -> Vec<Camera> {
-    (0..FRAMES).map(|frame| route.camera(frame)).collect()
+fn cameras(route: Route, frames: usize) -> Vec<Camera> {
+    (0..frames).map(|frame| route.camera(frame)).collect()
 }

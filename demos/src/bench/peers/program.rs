@@ -9,14 +9,15 @@ use anyhow::{bail, ensure};
 use farfield_core::glam::DVec3;
 use farfield_core::{Camera, Projection};
 
-use super::{Contest, ERROR_PX, FRAMES, Frames, Item};
+use super::{Contest, ERROR_PX, Frames, Item};
 
 impl Contest {
     pub(super) fn play_peer(&self, program: &Path, threads: usize) -> anyhow::Result<Frames> {
         let mut input = BufWriter::new(tempfile::tempfile()?);
         let words = |point: DVec3| point.as_vec3().to_array().map(|x| x.to_string()).join(" ");
         let ((fov_y, near), aspect) = (lens(&self.cameras[0])?, self.cameras[0].aspect());
-        writeln!(input, "{threads} {fov_y} {aspect} {near} {FRAMES} {}", self.items.len())?;
+        let (frames, items) = (self.cameras.len(), self.items.len());
+        writeln!(input, "{threads} {fov_y} {aspect} {near} {frames} {items}")?;
         for camera in &self.cameras {
             writeln!(input, "{} {}", words(camera.eye), words(camera.forward().as_dvec3()))?;
         }

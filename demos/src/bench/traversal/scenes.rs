@@ -26,18 +26,49 @@ const DENSE_BIAS: f32 = 2.74;
 /// The recursive baseline needs stack for every level.
 const MAX_LEVELS: u32 = 1000;
 
-/// A camera that circles a point at 60 m/s, and looks from side to side.
+const FRAMES_A_SECOND: f64 = 60.0;
+const DRIVE_METRES_A_SECOND: f64 = 30.0;
+const DRIVE_DEGREES_A_SECOND: f64 = 20.0;
+
+/// A quarter turn. The field is symmetric, so the rest of the circle would show much the same.
+pub(in crate::bench) const DRIVE_FRAMES: usize =
+    (90.0 / DRIVE_DEGREES_A_SECOND * FRAMES_A_SECOND) as usize;
+
+/// The path of a camera.
 #[derive(Clone, Copy)]
-pub(in crate::bench) struct Route {
-    pub(in crate::bench) centre: DVec3,
-    pub(in crate::bench) radius: f64,
+pub(in crate::bench) enum Route {
+    /// Circles from a point at 60 m/s, and looks from side to side.
+    Circle { centre: DVec3, radius: f64 },
+    /// Looks where it goes, and turns from -Z to +X, which it faces at `end`.
+    Drive { end: DVec3 },
+}
+
+/// A field of octrees, and two ways to see it.
+pub(in crate::bench) struct Field {
+    pub(in crate::bench) nodes: Vec<Node>,
+    /// From outside its edge.
+    pub(in crate::bench) circle: Route,
+    /// Above its middle.
+    pub(in crate::bench) drive: Route,
+    /// Its width over that of the standard field.
+    pub(in crate::bench) scale: f64,
 }
 
 impl Route {
     pub(in crate::bench) fn camera(self, frame: usize) -> Camera {
-        let (sin, cos) = (frame as f64 / self.radius.max(60.0)).sin_cos();
-        let eye = self.centre + DVec3::new(sin, 0.0, cos - 1.0) * self.radius;
-        let forward = DVec3::new(0.1 * (frame as f64 * TAU / 120.0).sin(), -0.2, -1.0);
+        let (eye, forward) = match self {
+            Self::Circle { centre, radius } => {
+                let (sin, cos) = (frame as f64 / radius.max(60.0)).sin_cos();
+                let glance = 0.1 * (frame as f64 * TAU / 120.0).sin();
+                (centre + DVec3::new(sin, 0.0, cos - 1.0) * radius, DVec3::new(glance, -0.2, -1.0))
+            }
+            Self::Drive { end } => {
+                let turn = DRIVE_DEGREES_A_SECOND.to_radians();
+                let (sin, cos) = (turn * frame as f64 / FRAMES_A_SECOND).sin_cos();
+                let radius = DRIVE_METRES_A_SECOND / turn;
+                (end + DVec3::new(-cos, 0.0, 1.0 - sin) * radius, DVec3::new(sin, -0.2, -cos))
+            }
+        };
         Camera::looking_at(eye, eye + forward, UVec2::new(1920, 1080))
     }
 }
@@ -52,9 +83,17 @@ impl Scene {
     /// About `nodes` nodes in a field of octrees, and `behind` times as many behind the camera.
     /// Camera and bias grow with the field, so the share of it that is tested stays the same.
     pub(super) fn forest(nodes: usize, behind: usize, dense: bool) -> anyhow::Result<Self> {
-        let (nodes, route, scale) = octrees(nodes, behind);
+        let Field { nodes, circle: route, scale, .. } = octrees(nodes, behind);
         let mut options = SelectOptions::default();
         options.bias = scale as f32 * if dense { DENSE_BIAS } else { 1.0 };
+        Ok(Self { forest: Forest::new(&nodes)?, route, options })
+    }
+
+    /// The same forest, on the drive.
+    pub(super) fn drive(nodes: usize) -> anyhow::Result<Self> {
+        let Field { nodes, drive: route, scale, .. } = octrees(nodes, 0);
+        let mut options = SelectOptions::default();
+        options.bias = scale as f32;
         Ok(Self { forest: Forest::new(&nodes)?, route, options })
     }
 
@@ -79,7 +118,7 @@ impl Scene {
             Node::new(cell.parent, cell.bounds, (side * ERROR_PER_SIDE) as f32)
         };
         let nodes = Vec::from_iter(partition(&boxes, &cells).into_iter().map(node));
-        let route = Route { centre: DVec3::new(0.0, 30.0, half_side / 4.0), radius: 200.0 };
+        let route = Route::Circle { centre: DVec3::new(0.0, 30.0, half_side / 4.0), radius: 200.0 };
         Ok(Self { forest: Forest::new(&nodes)?, route, options: SelectOptions::default() })
     }
 
@@ -91,14 +130,18 @@ impl Scene {
             let (bounds, forest) = (world.info().bounds, Forest::read(&world)?);
             let radius = bounds.size().max_element() / 4.0;
             let centre = bounds.centre().with_y(bounds.max.y) + DVec3::Z * radius;
-            Ok(Self { forest, route: Route { centre, radius }, options: SelectOptions::default() })
+            Ok(Self {
+                forest,
+                route: Route::Circle { centre, radius },
+                options: SelectOptions::default(),
+            })
         };
         read().with_context(|| format!("cannot measure {}", path.display()))
     }
 }
 
-/// The nodes of [`Scene::forest`], its route, and its width over that of the standard field.
-pub(in crate::bench) fn octrees(nodes: usize, behind: usize) -> (Vec<Node>, Route, f64) {
+/// The field of [`Scene::forest`].
+pub(in crate::bench) fn octrees(nodes: usize, behind: usize) -> Field {
     let trees = (nodes / TREE_NODES).max(1);
     let scale = (trees as f64 / 2048.0).sqrt();
     let columns = (64.0 * scale).round() as usize;
@@ -110,7 +153,9 @@ pub(in crate::bench) fn octrees(nodes: usize, behind: usize) -> (Vec<Node>, Rout
         grow(&mut nodes, DVec3::new(x, 0.0, z) * TREE_METRES);
     }
     let centre = DVec3::new(0.0, TREE_METRES + 100.0 * scale, 100.0 * scale);
-    (nodes, Route { centre, radius: 200.0 * scale }, scale)
+    let end = centre.with_z(trees.div_ceil(columns) as f64 * -TREE_METRES / 2.0);
+    let circle = Route::Circle { centre, radius: 200.0 * scale };
+    Field { nodes, circle, drive: Route::Drive { end }, scale }
 }
 
 /// Adds one tree in level order. Its leaves are exact, and never open.
@@ -126,5 +171,31 @@ fn grow(nodes: &mut Vec<Node>, corner: DVec3) {
         let (min, side) = (nodes[parent].bounds.min, nodes[parent].bounds.size().x / 2.0);
         let octant = DVec3::from([2, 1, 4].map(|bit| f64::from(child & bit != 0)));
         nodes.push(cube(Some(NodeId(parent as u32)), min + octant * side, side));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use farfield_core::Placement;
+    use farfield_core::select::{Selector, View};
+
+    use super::*;
+
+    #[test]
+    fn the_drive_keeps_its_speed_its_turn_and_the_forest_in_view() {
+        for trees in [1, 20, 200] {
+            let Scene { forest, route, options } = Scene::drive(trees * TREE_NODES).unwrap();
+            let (jobs, mut selector) = (farfield_jobs::Jobs::new(1), Selector::new());
+            for frame in 0..DRIVE_FRAMES {
+                let [now, next] = [frame, frame + 1].map(|frame| route.camera(frame));
+                assert!((now.eye.distance(next.eye) - 0.5).abs() < 1e-4);
+                let [from, to] = [now, next].map(|camera| camera.forward().with_y(0.0).normalize());
+                assert!((from.distance(to).to_degrees() - 1.0 / 3.0).abs() < 1e-3);
+
+                let views = [View::camera(&now)];
+                let cut = selector.select(&jobs, &forest, &Placement::default(), &views, &options);
+                assert!(cut.unwrap().stats().proxies as usize >= trees, "{trees} trees, {frame}");
+            }
+        }
     }
 }

@@ -1,0 +1,98 @@
+//! Times a contender over recorded frames, and checks that it gives the recorded cuts.
+
+use std::time::{Duration, Instant};
+
+use anyhow::ensure;
+use farfield_core::NodeId;
+use farfield_core::select::{SelectOptions, View};
+
+use super::lists::{Counts, Digests};
+use crate::bench::{Pace, Samples};
+
+/// Buffers grow in the first frames, which are not timed.
+pub(super) const WARM_UP_FRAMES: usize = 4;
+
+/// One way to select. It is made for one replay, and starts with no node open.
+pub(super) trait Contender: Send {
+    fn set_resident(&mut self, node: NodeId, resident: bool);
+
+    /// Selects for the cameras of a frame. Only this is timed.
+    fn select(&mut self, frame: usize) -> anyhow::Result<()>;
+
+    fn counts(&self) -> Counts;
+
+    fn digests(&self) -> Digests;
+
+    /// How much of the last selection other threads could have shared.
+    fn parallel_time(&self) -> Duration {
+        Duration::ZERO
+    }
+}
+
+/// What the contenders of a workload with one camera select for.
+pub(super) struct Cameras {
+    /// One for each frame.
+    pub(super) views: Vec<View>,
+    pub(super) options: SelectOptions,
+}
+
+pub(super) struct Frame {
+    /// What is loaded or evicted just before it.
+    pub(super) residency: Vec<(NodeId, bool)>,
+    pub(super) counts: Counts,
+    pub(super) digests: Digests,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Times {
+    pub(super) frame: Samples,
+    /// The part that no other thread could share.
+    pub(super) serial: Samples,
+}
+
+/// One pass over the frames.
+#[derive(Clone, Copy)]
+pub(super) struct Replay<'a> {
+    pub(super) frames: &'a [Frame],
+    pub(super) pace: Pace,
+    /// Reading every id between frames would spoil the caches and let workers fall asleep. So
+    /// without this, only the last frame's ids are checked, and the counts of the others.
+    pub(super) thorough: bool,
+}
+
+impl Replay<'_> {
+    /// Plays all frames, and leaves the residency as it was at first.
+    pub(super) fn run(
+        self,
+        mut contender: impl Contender,
+        times: &mut Times,
+    ) -> anyhow::Result<()> {
+        for (index, frame) in self.frames.iter().enumerate() {
+            for &(node, resident) in &frame.residency {
+                contender.set_resident(node, resident);
+            }
+            let start = Instant::now();
+            contender.select(index)?;
+            let time = start.elapsed();
+            let read_ids = self.thorough || index + 1 == self.frames.len();
+            ensure!(
+                contender.counts() == frame.counts
+                    && (!read_ids || contender.digests() == frame.digests),
+                "it gave another cut in frame {index}, which is a bug in Farfield"
+            );
+            if index >= WARM_UP_FRAMES {
+                times.frame.extend([time]);
+                times.serial.extend([time.saturating_sub(contender.parallel_time())]);
+            }
+            self.pace.wait(start);
+        }
+        rewind(self.frames, |node, resident| contender.set_resident(node, resident));
+        Ok(())
+    }
+}
+
+/// Undoes the loads and evictions of all frames.
+pub(super) fn rewind(frames: &[Frame], mut set_resident: impl FnMut(NodeId, bool)) {
+    let changes = frames.iter().flat_map(|frame| &frame.residency);
+    changes.rev().for_each(|&(node, resident)| set_resident(node, !resident));
+}
