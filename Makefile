@@ -16,6 +16,7 @@ PEERS = bench-results/peers
 bench:
 	@scripts/set-up bench
 	$(BENCH) traversal
+	$(BENCH) frame
 	$(BENCH) jobs
 	$(BENCH) streaming
 	$(BENCH) bake

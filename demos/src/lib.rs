@@ -5,8 +5,10 @@
 #![doc(hidden)]
 
 mod bench;
+mod cache;
 pub mod city;
 pub mod commands;
+mod continent;
 mod horde;
 mod night;
 mod parade;

@@ -29,7 +29,8 @@ fn traversal_reports_each_variant_and_traces_its_selections() {
     let flags = "--json --threads 3 --nodes 11700 --workload forest --trace trace.json";
     let report = json(bench(&format!("traversal {flags}"), &folder));
     let alone = ["recursive", "recursive-masked", "flat-scan"].map(|variant| (variant, 1));
-    let shared = ["rayon", "fast", "fast-listed", "fast-copies"].map(|variant| (variant, 3));
+    let shared = ["rayon", "fast", "fast-listed", "fast-coherent", "fast-copies"]
+        .map(|variant| (variant, 3));
     for (variant, threads) in alone.into_iter().chain(shared) {
         let run = find(&report, "forest", variant, threads);
         assert_eq!(run["nodes"], 20 * 585);
@@ -55,6 +56,18 @@ fn the_drive_holds_listed_selection_against_each_baseline() {
         let measured = target.unwrap()["measured"].as_f64().unwrap();
         assert!((measured - time(baseline) / time("fast-listed")).abs() < 1e-3);
     }
+}
+
+#[test]
+fn many_viewers_get_the_cuts_of_lone_selectors_in_every_variant() {
+    let flags = "traversal --json --threads 1,2 --nodes 300 --workload viewers";
+    let report = json(bench(flags, &tempfile::tempdir().unwrap()));
+    for variant in ["fast", "fast-listed", "fast-coherent"] {
+        let run = find(&report, "viewers", variant, 2);
+        assert!(run["selected"].as_u64() > Some(256), "{run}");
+        assert!(run["longest_job_share"].as_f64() < Some(1.0) && run["serial_share"].is_f64());
+    }
+    assert!(find(&report, "viewers", "fast-copies", 2)["efficiency"].is_f64());
 }
 
 #[test]

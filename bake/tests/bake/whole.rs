@@ -119,11 +119,9 @@ fn the_lods_reach_down_to_a_dozen_triangles_and_need_no_texture() {
         assert!(at_three_pixels.triangles <= 12 && lods.len() >= 4, "{lods:?}");
         assert!(lods.iter().all(|lod| lod.materials <= most_materials), "{lods:?}");
         assert!(lods[0].error >= size / 96.0, "it would show in the overview: {lods:?}");
-        assert!(
-            lods.iter()
-                .all(|lod| lod.triangles as f32 <= 12_f32.max(1.5 * (size / lod.error).powi(2))),
-            "{lods:?}"
-        );
+        // No more than a grid whose cells are as wide as the error.
+        let most = |error: f32| 12_f32.max(2.0 * (size / error).ceil().powi(2));
+        assert!(lods.iter().all(|lod| lod.triangles as f32 <= most(lod.error)), "{lods:?}");
         assert_eq!(baked.whole_world()[0][0].mesh.textures().count(), 0);
     }
 }

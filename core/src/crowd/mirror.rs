@@ -15,6 +15,9 @@ use crate::character::Character;
 /// Copying this many unchanged units costs less than one more region.
 const MAX_GAP: usize = 2;
 
+/// The units that are copied at a time: 16 KiB.
+const COPY_RUN: usize = 256;
+
 /// The state of a crowd that a copy has. A default one has nothing.
 #[derive(Debug, Default)]
 pub struct Version(u64);
@@ -50,9 +53,18 @@ impl Extent {
 
     /// Copies units into as many bytes, and takes them in on the way.
     pub fn copy(&mut self, units: &[Unit], bytes: &mut [u8]) {
+        // A run is still in the nearest cache when it is read again.
+        for (units, bytes) in
+            units.chunks(COPY_RUN).zip(bytes.chunks_mut(COPY_RUN * size_of::<Unit>()))
+        {
+            bytes.copy_from_slice(bytemuck::cast_slice(units));
+            self.take_in(units);
+        }
+    }
+
+    fn take_in(&mut self, units: &[Unit]) {
         let (mut min, mut max) = (self.min, self.max);
-        for (unit, bytes) in units.iter().zip(bytes.as_chunks_mut::<{ size_of::<Unit>() }>().0) {
-            *bytes = bytemuck::cast(*unit);
+        for unit in units {
             let (position, largest) =
                 (Vec3A::from(unit.position), &mut self.scales[usize::from(unit.character)]);
             if unit.is_alive()

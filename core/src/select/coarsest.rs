@@ -125,6 +125,7 @@ fn select_without_cameras(forest: &Forest) -> Chunk {
         moved: f32::INFINITY,
         list_ids: true,
         milestone_work: usize::MAX,
+        division: None,
     };
     let (mut chunk, placement) = (Chunk::default(), &Placement::default());
     let mut job = Job::new(&query, Key::default()..Key::END, &mut chunk);

@@ -53,7 +53,7 @@ pub(super) struct Version {
     pub(super) root_changes: u64,
 }
 
-/// A number that nothing else that is selected from has.
+/// A number that is never given again.
 pub(super) fn new_identity() -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(0);
     NEXT.fetch_add(1, Ordering::Relaxed)

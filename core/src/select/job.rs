@@ -11,6 +11,7 @@ use fearless_simd::{Level, Simd, dispatch};
 
 use super::block::Block;
 use super::coherence::Walked;
+use super::cursor::Cursor;
 use super::forest::Forest;
 use super::kernel::{Aim, BlockViews};
 use super::mask::{self, GROUP, LANES, Mask, SetBits};
@@ -28,6 +29,10 @@ const LOOK_AHEAD: usize = 3;
 /// Writing out this many ids is one step of work.
 const IDS_PER_STEP: usize = 32;
 
+/// Any range of a top block with so few groups has most of them for ancestors. So its first job has
+/// all of it, and other threads walk it once for all their jobs.
+const SMALL_TOP_GROUPS: usize = 128;
+
 /// What all jobs of one viewer's selection share.
 #[derive(Clone, Copy)]
 pub(super) struct Query<'a> {
@@ -41,6 +46,8 @@ pub(super) struct Query<'a> {
     pub(super) list_ids: bool,
     /// The work between two milestones.
     pub(super) milestone_work: usize,
+    /// If it has several jobs, a number that no other selection has.
+    pub(super) division: Option<u64>,
 }
 
 /// One placement of a forest.
@@ -77,6 +84,8 @@ struct TopScratch {
     /// The visits of those groups in the previous cut, and in this one.
     before: Vec<Visit>,
     now: Vec<Visit>,
+    /// The [division](Query::division) and the slot for which `now` is a whole small top block.
+    whole_of: Option<(u64, u32)>,
 }
 
 thread_local! {
@@ -100,6 +109,8 @@ pub(super) struct Job<'a> {
     chunk: &'a mut Chunk,
     /// Where it is among the subtrees of the previous cut.
     earlier: Cursor<'a>,
+    /// Likewise among the top blocks.
+    earlier_tops: Cursor<'a>,
     next_milestone: usize,
     retested: u64,
 }
@@ -110,8 +121,18 @@ impl<'a> Job<'a> {
         chunk.subtrees.clear(query.list_ids);
         chunk.milestones.clear();
         chunk.work = 0;
-        let earlier = Cursor::new(query.before.chunks_with(keys.clone()), keys.start);
-        Self { query, keys, chunk, earlier, next_milestone: query.milestone_work, retested: 0 }
+        let before = query.before.chunks_with(keys.clone());
+        let earlier = Cursor::new(before, keys.start, |chunk| &chunk.subtrees);
+        let earlier_tops = Cursor::new(before, keys.start, |chunk| &chunk.tops);
+        Self {
+            query,
+            keys,
+            chunk,
+            earlier,
+            earlier_tops,
+            next_milestone: query.milestone_work,
+            retested: 0,
+        }
     }
 
     /// Completes its chunk, and returns the number of nodes that it tested anew.
@@ -147,8 +168,7 @@ impl<'a> Job<'a> {
         let moved = self.query.moved / placed.placement.scale;
         let moved = if placed.has_moved { f32::INFINITY } else { moved };
         SCRATCH.with_borrow_mut(|Scratch { sights, aims, pending, top }| {
-            sights.clear();
-            sights.extend(self.query.views.iter().map(|it| it.in_placement(placed.placement)));
+            Sight::place(sights, placed.placement, self.query.views.iter());
             aims.resize(sights.len(), Aim::default());
             let mut walker = Walker { placed, nodes, moved, pending, job: self };
             dispatch!(walker.job.query.level, simd => walker.run(simd, sights, aims, top));
@@ -217,7 +237,7 @@ impl Walker<'_, '_> {
         }
 
         let mut kept = 0..0;
-        for visit in top.now.iter().filter(|visit| visit.slot + GROUP as u32 > start) {
+        for visit in top.now.iter().filter(|it| it.slot + GROUP as u32 > start && it.slot < end) {
             let portals = forest.portals[visit.slot as usize / GROUP];
             let below = |node: u32| mask::first(node.saturating_sub(visit.slot) as usize);
             for node in SetBits(visit.opened & portals.roots & below(end) & !below(start)) {
@@ -241,28 +261,44 @@ impl Walker<'_, '_> {
     #[inline(always)]
     fn walk_top<S: Simd>(&mut self, simd: S, views: BlockViews<'_>, top: &mut TopScratch) {
         let (Placed { forest, slot, .. }, moved) = (*self.placed, self.moved);
-        let (block, first_node) = (&forest.top, self.nodes.start);
-        block.groups_above(self.nodes.clone(), &mut top.groups);
-        let earlier = self.job.query.before.gather_top(slot, &top.groups, &mut top.before);
-        let is_whole = self.job.has_all_of(slot);
-        if let Some((parts, index)) = earlier
-            && is_whole
+        let (block, count) = (&forest.top, (forest.top.summaries.len() * GROUP) as u32);
+        let is_small = block.summaries.len() <= SMALL_TOP_GROUPS;
+        let whole_of = self.job.query.division.filter(|_| is_small).map(|it| (it, slot));
+        // The nodes whose results go into its chunk.
+        let own = match self.nodes.start {
+            _ if !is_small => self.nodes.clone(),
+            0 => 0..count,
+            _ if whole_of.is_some() && top.whole_of == whole_of => return,
+            _ => count..count,
+        };
+        top.whole_of = whole_of;
+        let is_whole = own == (0..count);
+        if is_whole
+            && let Some((parts, index)) = self.job.earlier_tops.find(Key::new(slot, 0))
             && parts.list[index].label.validity.holds(block, views, moved)
         {
             self.job.chunk.tops.copy(parts, index..index + 1, |it| it.validity.spend(moved));
             self.job.chunk.work += 4;
-            return std::mem::swap(&mut top.now, &mut top.before);
+            return parts.visits_of(index).clone_into(&mut top.now);
+        }
+        block.groups_above(if is_small { 0..count } else { own.clone() }, &mut top.groups);
+        match is_whole.then(|| self.job.earlier_tops.whole_placement(slot)).flatten() {
+            Some(visits) => visits.clone_into(&mut top.before),
+            None => self.job.query.before.gather_top(slot, &top.groups, &mut top.before),
         }
         top.now.clear();
-        let range = Some(TopRange { groups: &top.groups, first_node });
+        let range = Some(TopRange { groups: &top.groups, first_node: own.start });
         let walk = Walk { block, first_slot: 0, before: &top.before, top: range };
         let tally = walk.run(simd, views, self.pending, &mut top.now);
+        if own.is_empty() {
+            return;
+        }
         let walked = Walked { block, first_slot: 0, visits: &top.now };
         let validity = walked.validity(simd, views, if is_whole { moved } else { f32::INFINITY });
 
         let tops = &mut self.job.chunk.tops;
-        tops.visits.extend(top.now.iter().filter(|visit| visit.slot >= first_node));
-        tops.push(self.placed.label(first_node, 0, validity), tally.stats, forest.numbering());
+        tops.visits.extend(top.now.iter().filter(|visit| visit.slot >= own.start));
+        tops.push(self.placed.label(own.start, 0, validity), tally.stats, forest.numbering());
         self.job.count(Tally { work: tally.work + 4, ..tally });
     }
 
@@ -347,40 +383,4 @@ struct Subtree<'a> {
     root: u32,
     index: u32,
     block: &'a Block,
-}
-
-/// A place among the subtrees of a cut, which only moves forward.
-#[derive(Clone, Copy)]
-struct Cursor<'a> {
-    parts: &'a Parts,
-    next: usize,
-    later: &'a [Chunk],
-}
-
-impl<'a> Cursor<'a> {
-    fn new(chunks: &'a [Chunk], key: Key) -> Self {
-        let (parts, later) =
-            chunks.split_first().map_or((Parts::NONE, chunks), |(it, later)| (&it.subtrees, later));
-        let is_first = parts.list.first().is_none_or(|part| part.label.key >= key);
-        let next = if is_first { 0 } else { parts.list.partition_point(|it| it.label.key < key) };
-        Self { parts, next, later }
-    }
-
-    #[inline(always)]
-    fn is_at(&self, key: Key) -> bool {
-        self.parts.list.get(self.next).is_some_and(|part| part.label.key == key)
-    }
-
-    /// Goes to the first part that is not before `key`.
-    fn seek(&mut self, key: Key) {
-        loop {
-            match (self.parts.list.get(self.next), self.later) {
-                (Some(part), _) if part.label.key < key => self.next += 1,
-                (None, [chunk, later @ ..]) => {
-                    *self = Self { parts: &chunk.subtrees, next: 0, later }
-                }
-                _ => return,
-            }
-        }
-    }
 }

@@ -30,6 +30,7 @@ mod box_tree;
 mod build;
 mod coarsest;
 mod coherence;
+mod cursor;
 mod cut;
 mod error;
 mod forest;

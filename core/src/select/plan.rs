@@ -8,8 +8,10 @@ use std::time::Duration;
 
 use super::record::{Chunk, Frame, Key, Milestone};
 
-/// A job takes this much of what is left of its thread's share.
-const BITE: f32 = 0.4;
+/// A job takes as much of what is left of its thread's share as this is of the whole share, within
+/// [`BITES`]. A short selection can afford only a few jobs.
+const USUAL_JOB: Duration = Duration::from_micros(65);
+const BITES: [f32; 2] = [0.4, 0.75];
 
 /// Starting a job costs about a tenth of this.
 const SHORTEST_JOB: Duration = Duration::from_micros(5);
@@ -17,18 +19,28 @@ const SHORTEST_JOB: Duration = Duration::from_micros(5);
 /// No job need be less of a share. It is also how far a job's start may drift before it is moved.
 const SMALLEST_SHARE: f32 = 1.0 / 32.0;
 
+/// The cost must grow or shrink by this factor before the jobs are sized anew.
+const COST_DRIFT: f32 = 1.5;
+
 /// Jobs note their progress this often in a thread's share, but not for a few steps of work.
 const MILESTONES_PER_SHARE: usize = 64;
 const LEAST_MILESTONE_WORK: usize = 64;
 
 /// How many threads a selection is for, and how long it is expected to take on one.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Plan {
-    pub(super) threads: usize,
-    pub(super) cost: Duration,
+    threads: usize,
+    cost: Duration,
 }
 
 impl Plan {
+    /// The plan for the next selection. Other jobs would find their results in another core's cache,
+    /// so a small change of the cost changes nothing.
+    pub(super) fn revised(self, threads: usize, cost: Duration) -> Self {
+        let is_alike = (1.0 / COST_DRIFT..COST_DRIFT).contains(&cost.div_duration_f32(self.cost));
+        Self { threads, cost: if is_alike { self.cost } else { cost } }
+    }
+
     /// Replaces `starts` with the first key of each job. Returns the work between milestones.
     pub(super) fn divide(self, before: &Frame, starts: &mut Vec<Key>) -> usize {
         let total: usize = before.chunks().iter().map(|chunk| chunk.work).sum();
@@ -67,9 +79,10 @@ impl Plan {
         let threads = self.threads as f32;
         let shortest = SHORTEST_JOB.div_duration_f32(self.cost) * threads;
         let smallest = if self.threads == 1 { 1.0 } else { shortest.clamp(SMALLEST_SHARE, 0.25) };
+        let bite = (USUAL_JOB.div_duration_f32(self.cost) * threads).clamp(BITES[0], BITES[1]);
         let within_share = iter::successors(Some(0.0_f32), move |done| {
             let left = 1.0 - done;
-            (left >= 2.0 * smallest).then(|| done + (BITE * left).max(smallest))
+            (left >= 2.0 * smallest).then(|| done + (bite * left).max(smallest))
         });
         (0..self.threads).flat_map(move |thread| {
             within_share.clone().map(move |done| (thread as f32 + done) / threads)
@@ -105,6 +118,6 @@ mod tests {
         let mut starts = Vec::new();
         Plan { threads: 2, cost: Duration::from_micros(50) }.divide(&before, &mut starts);
         let nodes = Vec::from_iter(starts.iter().map(|key| key.node()));
-        assert_eq!(nodes, [0, 20, 32, 50, 70, 82]);
+        assert_eq!(nodes, [0, 37, 50, 87]);
     }
 }

@@ -6,7 +6,7 @@ use super::forest::Forest;
 use super::kernel::{Aim, BlockViews, Trial, judge};
 use super::mask::GROUP;
 use super::options::SelectOptions;
-use super::sight::WorldView;
+use super::sight::{Sight, WorldView};
 use super::view::View;
 use crate::{Camera, NodeId, Placement};
 
@@ -22,7 +22,7 @@ impl Probe<'_> {
     pub(crate) fn wants(&self, forest: &Forest, node: NodeId, is_open: bool) -> bool {
         let Some((block, index)) = forest.block_of(node) else { return false };
         let view = WorldView::new(&View::around(self.camera), self.options);
-        let (sights, nodes) = ([view.in_placement(self.placement)], 1 << (index % GROUP));
+        let (sights, nodes) = ([Sight::new(&view, self.placement)], 1 << (index % GROUP));
         let was_open = if is_open { nodes } else { 0 };
         let trial = Trial { block, group: index / GROUP, nodes, was_open, roots: 0 };
         let (rule, mut aims) = (self.options.rule(), [Aim::default()]);

@@ -313,16 +313,9 @@ impl Frame {
         &self.pool[first..self.starts.partition_point(|&start| start < keys.end).max(first)]
     }
 
-    /// Replaces `visits` with those of some groups of a placement's top block. Returns a part that
-    /// they are from: the only one, if one job had the whole placement.
-    pub(super) fn gather_top(
-        &self,
-        slot: u32,
-        groups: &[Range<usize>],
-        visits: &mut Vec<Visit>,
-    ) -> Option<(&Parts, usize)> {
+    /// Replaces `visits` with those of some groups of a placement's top block.
+    pub(super) fn gather_top(&self, slot: u32, groups: &[Range<usize>], visits: &mut Vec<Visit>) {
         visits.clear();
-        let mut found = None;
         for groups in groups {
             let [start, end] = [groups.start, groups.end].map(|group| (group * GROUP) as u32);
             for Chunk { tops, .. } in self.chunks_with(Key::new(slot, start)..Key::new(slot, end)) {
@@ -332,11 +325,9 @@ impl Frame {
                     let all = tops.visits_of(index);
                     let from = &all[all.partition_point(|visit| visit.slot < start)..];
                     visits.extend(from.iter().take_while(|visit| visit.slot < end));
-                    found = Some((tops, index));
                 }
             }
         }
-        found
     }
 
     /// The number of pieces that its parts come in: each job's top blocks, then each job's subtrees.

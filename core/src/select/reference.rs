@@ -4,7 +4,6 @@
 mod flat;
 
 use std::iter;
-use std::time::Duration;
 
 use fearless_simd::{Level, Simd};
 use glam::{DVec3, Vec3};
@@ -48,11 +47,6 @@ pub fn divide_selector(selector: &mut Selector, threads: usize) {
 /// Likewise for a viewer.
 pub fn divide_viewer(viewer: &mut super::Viewer, threads: usize) {
     viewer.history.forced_threads = Some(threads);
-}
-
-/// How much of a selector's last selection other threads could have shared.
-pub fn parallel_time(selector: &Selector) -> Duration {
-    selector.effort().in_loop
 }
 
 /// The lists of [`Cut`](super::Cut), in depth-first order.

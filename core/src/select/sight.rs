@@ -1,5 +1,7 @@
 //! Views as the traversal reads them: once in the world's space, then in each placement's.
 
+use std::borrow::Borrow;
+
 use glam::{DMat3, DVec3, Vec3, Vec4Swizzles};
 
 use super::options::NodeDetail;
@@ -26,11 +28,11 @@ impl WorldView {
             detail: view.as_camera().map(|camera| options.node_detail(camera)),
         }
     }
+}
 
-    pub(super) fn in_placement(&self, placement: &Placement) -> Sight {
-        let detail = self.detail.map(|detail| detail.at_scale(placement.scale));
-        Sight { detail, ..Sight::new(&self.volume, placement) }
-    }
+/// The inverse of a placement's rotation.
+fn turn_back(placement: &Placement) -> DMat3 {
+    DMat3::from_quat(placement.rotation.as_dquat().normalize()).transpose()
 }
 
 /// A view in a forest's own space.
@@ -55,13 +57,31 @@ impl Sight {
         placement.check()?;
         options.check()?;
         views.iter().try_for_each(View::check)?;
-        sights.clear();
-        sights.extend(views.iter().map(|it| WorldView::new(it, options).in_placement(placement)));
+        Self::place(sights, placement, views.iter().map(|it| WorldView::new(it, options)));
         Ok(())
     }
 
-    pub(super) fn new(volume: &Volume, placement: &Placement) -> Self {
-        let turn_back = DMat3::from_quat(placement.rotation.as_dquat().normalize()).transpose();
+    /// Replaces `sights` with one for each view.
+    pub(super) fn place(
+        sights: &mut Vec<Self>,
+        placement: &Placement,
+        views: impl Iterator<Item = impl Borrow<WorldView>>,
+    ) {
+        let turn_back = turn_back(placement);
+        sights.clear();
+        sights.extend(views.map(|view| Self::turned(view.borrow(), placement, &turn_back)));
+    }
+
+    pub(super) fn new(view: &WorldView, placement: &Placement) -> Self {
+        Self::turned(view, placement, &turn_back(placement))
+    }
+
+    #[inline(always)]
+    fn turned(
+        WorldView { volume, detail }: &WorldView,
+        placement: &Placement,
+        turn_back: &DMat3,
+    ) -> Self {
         let mut planes = [[0.0; PLANE_LANES]; 4];
         for (lane, plane) in volume.bounding_planes().enumerate() {
             let normal = (turn_back * plane.xyz().as_dvec3()).as_vec3();
@@ -70,7 +90,8 @@ impl Sight {
         }
         let origin = turn_back * (volume.origin - placement.translation);
         let origin = origin / f64::from(placement.scale);
-        Self { origin, planes, layers: volume.layers, detail: None }
+        let detail = detail.map(|detail| detail.at_scale(placement.scale));
+        Self { origin, planes, layers: volume.layers, detail }
     }
 
     /// The view's origin, relative to a block's.

@@ -67,12 +67,12 @@ impl Effort {
 
     /// That of one job, which ran on this thread.
     pub(super) fn of_job(retested: u64, time: Duration) -> Self {
-        static THREADS: AtomicU32 = AtomicU32::new(0);
-        thread_local! {
-            static BIT: u128 = 1 << (THREADS.fetch_add(1, Ordering::Relaxed) % u128::BITS);
-        }
-        let threads = BIT.with(|&bit| [bit as u64, (bit >> 64) as u64]);
+        let threads = this_thread();
         Self { retested, busy: time, longest_job: time, elapsed: time, in_loop: time, threads }
+    }
+
+    pub(super) fn is_of_this_thread(&self) -> bool {
+        self.threads == this_thread()
     }
 
     /// That of two selections, one after the other.
@@ -87,4 +87,13 @@ impl Effort {
             threads: [0, 1].map(|word| self.threads[word] | other.threads[word]),
         }
     }
+}
+
+/// This thread's bit in [`Effort::threads`].
+fn this_thread() -> [u64; 2] {
+    static THREADS: AtomicU32 = AtomicU32::new(0);
+    thread_local! {
+        static BIT: u128 = 1 << (THREADS.fetch_add(1, Ordering::Relaxed) % u128::BITS);
+    }
+    BIT.with(|&bit| [bit as u64, (bit >> 64) as u64])
 }

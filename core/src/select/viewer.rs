@@ -10,6 +10,7 @@ use fearless_simd::Level;
 use super::coherence;
 use super::cut::PlacedCut;
 use super::error::SelectError;
+use super::forest::new_identity;
 use super::job::{Job, Placed, Query};
 use super::landscape::Landscape;
 use super::options::SelectOptions;
@@ -51,8 +52,9 @@ pub(super) struct History {
     is_stale: bool,
     /// Those views as jobs read them, and those of the cut before.
     prepared: [Vec<WorldView>; 2],
-    /// The time that its jobs have lately taken together.
+    /// The time that it would lately have taken on one thread.
     cost: Option<Duration>,
+    plan: Plan,
     pub(super) effort: Effort,
     pub(super) level: Level,
     /// The number of threads to plan for, whatever pays.
@@ -67,6 +69,7 @@ impl Default for History {
             is_stale: false,
             prepared: Default::default(),
             cost: None,
+            plan: Plan::default(),
             effort: Effort::default(),
             level: Level::new(),
             forced_threads: None,
@@ -127,7 +130,7 @@ impl History {
             now.numberings = Some(numberings.clone());
         }
         let threads = self.forced_threads.unwrap_or_else(|| threads(self.cost()));
-        let plan = Plan { threads, cost: self.cost() };
+        self.plan = self.plan.revised(threads, self.cost());
         let query = Query {
             level: self.level,
             rule: options.rule(),
@@ -138,7 +141,8 @@ impl History {
                 false => f32::INFINITY,
             },
             list_ids: options.list_ids,
-            milestone_work: plan.divide(before, &mut now.starts),
+            milestone_work: self.plan.divide(before, &mut now.starts),
+            division: (now.starts.len() > 1).then(new_identity),
         };
         now.pool.resize_with(now.pool.len().max(now.starts.len()), Chunk::default);
         let (starts, chunks) = (&now.starts, &mut now.pool[..now.starts.len()]);
@@ -153,7 +157,7 @@ impl History {
             }
             chunk.effort = Effort::of_job(job.finish(), start.elapsed());
         };
-        if let [chunk] = chunks {
+        if let [chunk] = &mut *chunks {
             run(0, chunk);
             (cut.stats, self.effort) = (chunk.stats, chunk.effort);
         } else {
@@ -165,8 +169,9 @@ impl History {
             self.effort.in_loop = in_loop;
         }
         // A thread that was interrupted must not pass for a lasting rise.
-        let busy = self.effort.busy;
-        self.cost = Some(self.cost.map_or(busy, |cost| (cost + busy.min(3 * cost)) / 2));
+        let alone = time_alone(chunks).unwrap_or(self.effort.busy);
+        self.cost =
+            Some(self.cost.map_or(alone, |cost| alone.min((cost + alone.min(3 * cost)) / 2)));
         (cut.changed, self.is_stale, self.effort.elapsed) = (true, false, began.elapsed());
     }
 
@@ -174,6 +179,16 @@ impl History {
         self.views.capacity() * size_of::<View>()
             + self.prepared.iter().map(Vec::capacity).sum::<usize>() * size_of::<WorldView>()
     }
+}
+
+/// The time that this thread would have taken for all jobs, at the pace of those that it ran. A woken
+/// worker's caches are cold, and its slowness must not pass for a reason to wake it again.
+fn time_alone(chunks: &[Chunk]) -> Option<Duration> {
+    let own = chunks.iter().filter(|chunk| chunk.effort.is_of_this_thread());
+    let (time, work): (Duration, usize) =
+        (own.clone().map(|it| it.effort.busy).sum(), own.map(|it| it.work).sum());
+    let all_work: usize = chunks.iter().map(|it| it.work).sum();
+    (work > 0).then(|| time.mul_f32(all_work as f32 / work as f32))
 }
 
 /// One player, sensor or camera among many placements: its views, and its cut from call to call.

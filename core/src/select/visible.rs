@@ -9,7 +9,7 @@ use fearless_simd::{dispatch, f32x16, u32x16};
 use super::kernel::{Aim, sees, side, squared_to_centre};
 use super::mask::{self, LANES, Mask, SetBits};
 use super::objects::ObjectList;
-use super::sight::Sight;
+use super::sight::{Sight, WorldView};
 use super::{ObjectDetail, ObjectTable, SelectError, Selector, View};
 use crate::{NodeId, ObjectId};
 
@@ -97,7 +97,9 @@ impl VisibleObjects {
         let (Some((_, placement)), Some((_, options))) = (&selector.subject, &history.input) else {
             return Ok(());
         };
-        let sight = |view: &View| Sight::new(&view.volume(0.0, 0.0), placement);
+        let sight = |view: &View| {
+            Sight::new(&WorldView { volume: view.volume(0.0, 0.0), detail: None }, placement)
+        };
         let judges = if view.as_camera().is_some() { &[*view] } else { &history.views[..] };
         self.cameras.clear();
         self.cameras.extend(judges.iter().filter_map(|view| {

@@ -15,7 +15,12 @@ fn a_slow_flight_with_every_kind_of_change_keeps_the_oracles_cut() {
     for seed in 0..60 {
         let mut dice = Dice::new(seed);
         let middle = dice.pick(&[DVec3::ZERO, DVec3::splat(6.4e6)]);
-        let mut forest = Forest::new(&dice.villages(middle)).unwrap();
+        let mut nodes = dice.villages(middle);
+        if seed % 6 == 0 {
+            // A top block so large that jobs share it out.
+            (0..150).for_each(|_| dice.add_village(&mut nodes, 60, None, middle));
+        }
+        let mut forest = Forest::new(&nodes).unwrap();
         let (mut placement, mut options) = (dice.placement(middle), dice.options());
         let mut cameras = Vec::from_iter((0..dice.pick(&[1, 1, 2])).map(|_| dice.camera(middle)));
         let shadows = Vec::from_iter((0..dice.pick(&[0, 0, 2])).map(|_| dice.shadow(middle)));

@@ -90,18 +90,29 @@ impl Dice {
     pub(crate) fn villages(&mut self, middle: DVec3) -> Vec<Node> {
         let mut nodes = vec![Node::new(None, Bounds::around([middle]), 50.0)];
         for _ in 0..12 {
-            let (first, centre) = (nodes.len() as u32, middle + self.point(1200.0));
-            let above = self.pick(&[None, Some(NodeId(0))]);
+            let (root, above) = (NodeId(nodes.len() as u32), self.pick(&[None, Some(NodeId(0))]));
             nodes.push(Node::new(above, Bounds::EMPTY, 20.0));
-            nodes.extend(self.nodes(300, DVec3::ZERO).into_iter().map(|mut node| {
-                node.parent = Some(NodeId(first + node.parent.map_or(0, |parent| 1 + parent.0)));
-                node.bounds =
-                    Bounds::around([node.bounds.min, node.bounds.max].map(|it| centre + it * 0.05));
-                node.error *= 0.1;
-                node
-            }));
+            self.add_village(&mut nodes, 300, Some(root), middle);
         }
         nodes
+    }
+
+    /// Adds so many nodes beneath `root`, close together somewhere around `middle`.
+    pub(crate) fn add_village(
+        &mut self,
+        nodes: &mut Vec<Node>,
+        count: usize,
+        root: Option<NodeId>,
+        middle: DVec3,
+    ) {
+        let (first, centre) = (nodes.len() as u32, middle + self.point(1200.0));
+        nodes.extend(self.nodes(count, DVec3::ZERO).into_iter().map(|mut node| {
+            node.parent = node.parent.map(|parent| NodeId(first + parent.0)).or(root);
+            node.bounds =
+                Bounds::around([node.bounds.min, node.bounds.max].map(|it| centre + it * 0.05));
+            node.error *= 0.1;
+            node
+        }));
     }
 
     pub(crate) fn camera(&mut self, middle: DVec3) -> Camera {

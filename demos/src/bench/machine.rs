@@ -24,6 +24,12 @@ pub(super) struct Machine {
 }
 
 impl Machine {
+    /// Notes the device that a benchmark uses.
+    pub(super) fn name_gpu(&mut self, gpu: &farfield_vk::Gpu) {
+        let label = if gpu.is_software() { ", a software driver" } else { "" };
+        self.gpu = Some(format!("{}{label}", gpu.name()));
+    }
+
     /// This machine.
     pub(super) fn detect() -> Self {
         let cpus = RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing());

@@ -3,6 +3,7 @@
 mod bake;
 mod chart;
 mod crowd;
+mod frame;
 mod jobs;
 mod lights;
 mod machine;
@@ -16,6 +17,10 @@ mod timing;
 mod traversal;
 
 use std::path::PathBuf;
+
+use farfield_bake::{BakeOptions, Scene};
+use farfield_core::file::World;
+use farfield_jobs::Jobs;
 
 use crate::commands::output::{print, tell};
 use machine::Machine;
@@ -40,6 +45,8 @@ enum Benchmark {
         #[arg(long, value_name = "FILE", conflicts_with = "nodes")]
         world: Option<PathBuf>,
     },
+    /// All that the CPU does in a frame, on the continent with 100,000 moving units
+    Frame(frame::Args),
     /// Baking by objects and threads, and the size of proxies
     Bake(bake::Args),
     /// Parallel loops and job graphs, against rayon and plain bevy_tasks
@@ -72,6 +79,7 @@ impl Bench {
                 ("world", traversal::run(&settings, world.as_deref(), &mut report))
             }
             Benchmark::Peers(programs) => ("peers", peers::run(programs, &settings, &mut report)),
+            Benchmark::Frame(args) => ("frame", frame::run(&args, &settings, &mut report)),
             Benchmark::Queries => ("queries", queries::run(&settings, &mut report)),
             Benchmark::Streaming => ("streaming", streaming::run(&settings, &mut report)),
             Benchmark::Bake(args) => ("bake", bake::run(&args, &settings, &mut report)),
@@ -88,4 +96,12 @@ impl Bench {
         print(text)?;
         settings.save.map_or(Ok(()), |folder| report.save(&folder, name))
     }
+}
+
+/// A scene, baked into a world that is in memory.
+fn baked(source: &Scene, jobs: &Jobs) -> anyhow::Result<World> {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("bench.ffworld");
+    farfield_bake::bake(source, &BakeOptions::default(), jobs, &path, |_| {})?;
+    Ok(World::from_source(std::fs::read(path)?)?)
 }

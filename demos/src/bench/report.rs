@@ -99,10 +99,18 @@ impl Report {
         self.runs.push(run);
     }
 
+    fn find(&self, name: (&str, &str, usize)) -> Option<&Run> {
+        self.runs.iter().find(|run| (&*run.workload, &*run.variant, run.threads) == name)
+    }
+
     /// The median time of a run, if there was one.
     pub(super) fn median_us(&self, workload: &str, variant: &str, threads: usize) -> Option<f64> {
-        let is_it = |run: &&Run| (&*run.workload, &*run.variant) == (workload, variant);
-        self.runs.iter().filter(is_it).find(|run| run.threads == threads).map(|run| run.median_us)
+        self.find((workload, variant, threads)).map(|run| run.median_us)
+    }
+
+    /// One of a run's counters, likewise.
+    pub(super) fn counter(&self, run: (&str, &str, usize), counter: &str) -> Option<f64> {
+        self.find(run)?.counters.iter().find(|pair| pair.0 == counter)?.1.as_f64()
     }
 
     /// The median time of one run over another's, if both took place. Each is named by its
@@ -119,6 +127,15 @@ impl Report {
             Goal::AtMost(limit) => measured <= limit,
         };
         self.targets.push(Target { name: name.into(), measured: rounded(measured), goal, met });
+    }
+
+    /// Holds what a variant gains from a second thread against what `fast-copies` gains.
+    pub(super) fn target_ceiling(&mut self, workload: &str, variant: &str) {
+        let efficiency = |variant| self.counter((workload, variant, 2), "efficiency");
+        let share =
+            efficiency(variant).zip(efficiency("fast-copies")).map(|(own, most)| own / most);
+        let title = format!("{workload}: share of the ceiling that {variant} reaches, 2 threads");
+        self.target(&title, share, Goal::AtLeast(0.9));
     }
 
     /// Adds something that a reader needs in order to judge the figures.

@@ -3,8 +3,6 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use farfield_bake::{BakeOptions, bake};
-use farfield_core::file::World;
 use farfield_core::glam::UVec2;
 use farfield_core::{Camera, Placement};
 use farfield_jobs::Jobs;
@@ -56,8 +54,7 @@ impl Studio {
         report: &mut Report,
     ) -> anyhow::Result<Self> {
         let gpu = Gpu::new(&GpuOptions::default())?;
-        let label = if gpu.is_software() { ", a software driver" } else { "" };
-        report.machine.gpu = Some(format!("{}{label}", gpu.name()));
+        report.machine.name_gpu(&gpu);
         Ok(Self {
             scene: Scene::new(&gpu, jobs)?,
             renderer: Renderer::new(&gpu, jobs, RenderOptions::default())?,
@@ -74,10 +71,7 @@ impl Studio {
         source: &farfield_bake::Scene,
         jobs: &Jobs,
     ) -> anyhow::Result<()> {
-        let folder = tempfile::tempdir()?;
-        let path = folder.path().join("bench.ffworld");
-        bake(source, &BakeOptions::default(), jobs, &path, |_| {})?;
-        self.scene.add_world(World::from_source(std::fs::read(path)?)?, Placement::default())?;
+        self.scene.add_world(super::baked(source, jobs)?, Placement::default())?;
         Ok(self.scene.settle(&[self.camera])?)
     }
 

@@ -16,6 +16,10 @@ impl Samples {
         result
     }
 
+    pub(super) fn len(&self) -> usize {
+        self.0.len()
+    }
+
     /// The time in microseconds that a `share` of the frames stay within, or 0 with no frames.
     pub(super) fn quantile_us(&self, share: f64) -> f64 {
         let mut times = self.0.clone();

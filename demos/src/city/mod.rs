@@ -4,11 +4,11 @@
 //! `texture` paints the `surface`s, `kit` builds models of them as `shape`s, and `layout` places
 //! the models.
 
-mod kit;
-mod layout;
+pub(crate) mod kit;
+pub(crate) mod layout;
 mod night;
-mod noise;
-mod outline;
+pub(crate) mod noise;
+pub(crate) mod outline;
 pub mod props;
 mod shape;
 mod surface;
@@ -29,6 +29,7 @@ use self::layout::Placement;
 pub use self::layout::{Circuit, Ground};
 use self::shape::Shape;
 use self::surface::Surface;
+pub(crate) use self::texture::rgb;
 
 /// The surfaces that a scene has so far.
 struct Materials {
@@ -87,18 +88,7 @@ impl Town {
     /// # Errors
     /// If a scene cannot hold that many objects.
     pub fn scene(&self) -> Result<Scene, InputError> {
-        let mut scene = Scene::new();
-        let mut materials = Materials { hour: self.hour, added: BTreeMap::new() };
-        let mut meshes = vec![None; self.kit.models.len()];
-        for placement in &self.placements {
-            let (model, mesh) = (&self.kit.models[placement.model], &mut meshes[placement.model]);
-            let mesh = match *mesh {
-                Some(mesh) => mesh,
-                None => *mesh.insert(add_mesh(&mut scene, model, &mut materials)?),
-            };
-            let object = Object::new(mesh, placement.world_from_model.as_daffine3());
-            scene.add_object(object.named(model.name))?;
-        }
+        let mut scene = assemble(&self.kit, &self.placements, self.hour)?;
         self.ground.add_to(&mut scene)?;
         Ok(scene)
     }
@@ -175,6 +165,27 @@ fn place(kit: &Kit, objects: u32, seed: u64) -> (Vec<Placement>, Ground) {
         ground.fill_basin();
     }
     (placements, ground)
+}
+
+/// A scene with an object for each placement, and only the meshes and materials that those need.
+pub(crate) fn assemble(
+    kit: &Kit,
+    placements: &[Placement],
+    hour: Hour,
+) -> Result<Scene, InputError> {
+    let mut scene = Scene::new();
+    let mut materials = Materials { hour, added: BTreeMap::new() };
+    let mut meshes = vec![None; kit.models.len()];
+    for placement in placements {
+        let (model, mesh) = (&kit.models[placement.model], &mut meshes[placement.model]);
+        let mesh = match *mesh {
+            Some(mesh) => mesh,
+            None => *mesh.insert(add_mesh(&mut scene, model, &mut materials)?),
+        };
+        let object = Object::new(mesh, placement.world_from_model.as_daffine3());
+        scene.add_object(object.named(model.name))?;
+    }
+    Ok(scene)
 }
 
 fn add_mesh(

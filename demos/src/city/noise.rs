@@ -6,7 +6,7 @@ use farfield_core::glam::{IVec2, Vec2};
 use fastrand::Rng;
 
 /// The draws that modelling needs.
-pub(super) trait Draw {
+pub(crate) trait Draw {
     fn within(&mut self, range: Range<f32>) -> f32;
     fn chance(&mut self, probability: f32) -> bool;
     fn pick<T: Copy>(&mut self, choices: &[T]) -> T;
@@ -27,7 +27,7 @@ impl Draw for Rng {
 }
 
 /// A number from 0 to 1 for each cell of a lattice.
-pub(super) fn white(cell: IVec2, seed: u64) -> f32 {
+pub(crate) fn white(cell: IVec2, seed: u64) -> f32 {
     let key = u64::from(cell.x as u32) << 32 | u64::from(cell.y as u32);
     Rng::with_seed(key.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ seed).f32()
 }
@@ -42,6 +42,19 @@ pub(super) fn tiled(at: Vec2, period: IVec2, seed: u64) -> f32 {
 }
 
 /// Value noise from -1 to 1, with features about one unit wide.
-pub(super) fn smooth(at: Vec2, seed: u64) -> f32 {
+pub(crate) fn smooth(at: Vec2, seed: u64) -> f32 {
     tiled(at, IVec2::MAX, seed) * 2.0 - 1.0
+}
+
+/// From 0 to 1: crests about a unit apart, which grow rougher with height.
+pub(crate) fn ridges(mut at: Vec2, seed: u64) -> f32 {
+    let (mut sum, mut weight) = (0.0, 0.55);
+    for octave in 0..5 {
+        let crest = (1.0 - smooth(at, seed ^ (20 + octave)).hypot(0.08)).powi(2);
+        sum += crest * weight;
+        weight *= 0.3 + 0.3 * crest;
+        // Turning each octave hides the noise's lattice.
+        at = Vec2::from_angle(0.6).rotate(at) * 2.1;
+    }
+    sum
 }

@@ -6,7 +6,7 @@ use farfield_core::glam::{Vec2, Vec3, vec2, vec3};
 
 /// A convex polygon of (x, z) points, counter-clockwise as seen from above.
 #[derive(Clone, Debug)]
-pub(super) struct Outline(pub Vec<Vec2>);
+pub(crate) struct Outline(pub Vec<Vec2>);
 
 impl Outline {
     pub(super) fn rectangle(width: f32, depth: f32) -> Self {
@@ -29,7 +29,7 @@ impl Outline {
         Self(turns.map(|turn| heading(turn) * vec2(width, depth) / 2.0).collect())
     }
 
-    pub(super) fn moved(&self, x: f32, z: f32) -> Self {
+    pub(crate) fn moved(&self, x: f32, z: f32) -> Self {
         Self(self.0.iter().map(|point| *point + vec2(x, z)).collect())
     }
 
@@ -48,19 +48,19 @@ impl Outline {
     }
 
     /// The centre and size of the box around it.
-    pub(super) fn extent(&self) -> (Vec2, Vec2) {
+    pub(crate) fn extent(&self) -> (Vec2, Vec2) {
         let min = self.0.iter().copied().fold(Vec2::MAX, Vec2::min);
         let max = self.0.iter().copied().fold(Vec2::MIN, Vec2::max);
         ((min + max) / 2.0, max - min)
     }
 
     /// Its points at a height.
-    pub(super) fn at(&self, y: f32) -> Vec<Vec3> {
+    pub(crate) fn at(&self, y: f32) -> Vec<Vec3> {
         self.0.iter().map(|point| vec3(point.x, y, point.y)).collect()
     }
 }
 
 /// The (x, z) direction that is so many turns counter-clockwise from +z.
-pub(super) fn heading(turns: f32) -> Vec2 {
+pub(crate) fn heading(turns: f32) -> Vec2 {
     (turns * TAU).sin_cos().into()
 }

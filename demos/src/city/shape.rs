@@ -12,7 +12,7 @@ use super::outline::{Outline, heading};
 use super::surface::{Mapping, Paint, Surface};
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Vertex {
+pub(crate) struct Vertex {
     pub position: Vec3,
     pub normal: Vec3,
     pub uv: Vec2,
@@ -21,7 +21,7 @@ pub(super) struct Vertex {
 
 /// The triangles of one surface.
 #[derive(Debug, Default)]
-pub(super) struct Part {
+pub(crate) struct Part {
     pub vertices: Vec<Vertex>,
     pub indices: Vec<u32>,
 }
@@ -40,7 +40,7 @@ impl Part {
 
 /// A model that stands on y = 0, centred on its footprint, with its front towards +z.
 #[derive(Debug, Default)]
-pub(super) struct Shape {
+pub(crate) struct Shape {
     /// The width and depth of the ground that it claims. Eaves and awnings may reach over it.
     pub footprint: Vec2,
     pub parts: BTreeMap<Surface, Part>,

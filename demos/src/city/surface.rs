@@ -13,7 +13,7 @@ pub(super) const STOREY: f32 = 3.2;
 
 /// One of the town's materials.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Surface {
+pub(crate) enum Surface {
     Matte,
     Gloss,
     Metal,

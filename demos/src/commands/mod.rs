@@ -3,6 +3,7 @@
 pub(crate) mod bake;
 pub(crate) mod bake_character;
 pub mod city;
+pub mod continent;
 mod export;
 pub mod horde;
 mod inspect;

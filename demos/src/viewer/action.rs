@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use farfield_core::crowd::{Crowd, UnitId};
+use farfield_core::glam::DVec3;
 use farfield_core::{Bounds, ObjectId};
 use farfield_jobs::Jobs;
-use farfield_vk::{Actors, Scene};
+use farfield_vk::{Actors, RenderOptions, Scene};
 
 /// Something that puts itself into a scene, and changes it from frame to frame.
 pub(crate) trait Action: Send {
@@ -14,6 +15,16 @@ pub(crate) trait Action: Send {
 
     /// Called while each frame is streamed. Its time counts towards `cpu_ms`, in the stage `crowd`.
     fn advance(&mut self, actors: &mut Actors<'_>, by: Duration, jobs: &Jobs);
+
+    /// Called before each frame too, for what depends on where the camera is.
+    fn follow_camera(
+        &mut self,
+        _eye: DVec3,
+        _: &mut Scene,
+        _: &mut RenderOptions,
+    ) -> anyhow::Result<()> {
+        Ok(())
+    }
 
     /// What has happened since the last call, if a user might have missed it.
     fn take_news(&mut self) -> Option<String> {

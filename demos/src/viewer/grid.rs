@@ -27,14 +27,19 @@ impl Grid {
         others.map(move |cell| Placement { translation: self.offset(cell), ..Placement::default() })
     }
 
+    /// The box around them all.
+    pub(crate) fn bounds(self) -> Bounds {
+        let [first, last] = [0, self.side - 1].map(|cell| self.offset(UVec2::splat(cell)));
+        Bounds { min: self.world.min + first, max: self.world.max + last }
+    }
+
     /// The world's own tour, which then climbs until all placements are in view.
     pub(crate) fn stage(self, viewport: UVec2) -> Stage {
         let one = Stage::new(self.world);
         if self.side == 1 {
             return one;
         }
-        let [first, last] = [0, self.side - 1].map(|cell| self.offset(UVec2::splat(cell)));
-        let all = Stage::new(Bounds { min: self.world.min + first, max: self.world.max + last });
+        let all = Stage::new(self.bounds());
         let stop = |stop: u32| one.tour(f64::from(stop) / f64::from(STREET_STOPS), viewport);
         let Pose { eye, target } = one.overview(viewport);
         let farther = (1..).map(|step| CLIMB.powi(step));

@@ -31,7 +31,7 @@ use farfield_core::Environment;
 use farfield_core::file::World;
 use farfield_jobs::Jobs;
 use farfield_vk::{GpuOptions, RenderOptions};
-use grid::Grid;
+pub(crate) use grid::Grid;
 pub(crate) use tour::{Pose, Stage};
 use winit::event_loop::EventLoop;
 

@@ -83,6 +83,7 @@ impl<'a> Run<'a> {
         let (start, waited) = (Instant::now(), self.gpu.stats().waited);
         let (selecting, by) = (self.frozen.unwrap_or(*camera), Duration::from_secs_f32(seconds));
         self.renderer.freeze_selection(self.frozen);
+        self.follow_camera(camera)?;
         self.scene.update_with(&[selecting], seconds, |actors| {
             self.actions.iter_mut().for_each(|action| action.advance(actors, by, self.jobs));
         })?;
@@ -104,6 +105,14 @@ impl<'a> Run<'a> {
             tell!("warning: {}: {failure}", self.show.path.display());
         }
         Ok(())
+    }
+
+    fn follow_camera(&mut self, camera: &Camera) -> anyhow::Result<()> {
+        let mut options = *self.renderer.options();
+        for action in &mut self.actions {
+            action.follow_camera(camera.eye, &mut self.scene, &mut options)?;
+        }
+        Ok(self.renderer.set_options(options)?)
     }
 
     /// Finishes streaming for a camera, or for the frozen one.

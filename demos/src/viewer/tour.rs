@@ -72,7 +72,7 @@ impl Stage {
         if (self.bounds.min.y..self.bounds.max.y).contains(&0.0) { 0.0 } else { self.bounds.min.y }
     }
 
-    pub(super) fn camera(&self, pose: Pose, viewport: UVec2) -> Camera {
+    pub(crate) fn camera(&self, pose: Pose, viewport: UVec2) -> Camera {
         let mut camera = Camera::looking_at(pose.eye, pose.target, viewport);
         if let Projection::Perspective { near, .. } = &mut camera.projection {
             *near = near.min(self.radius() as f32 / 100.0);
@@ -108,7 +108,7 @@ impl Stage {
     }
 
     /// The tour, as `progress` goes from 0 to 1.
-    pub(super) fn tour(&self, progress: f64, viewport: UVec2) -> Pose {
+    pub(crate) fn tour(&self, progress: f64, viewport: UVec2) -> Pose {
         if self.route.is_empty() {
             return self.street_tour(progress, viewport);
         }

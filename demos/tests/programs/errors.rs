@@ -72,6 +72,8 @@ fn bad_options_are_refused_with_the_remedy() {
         ("--size 100000x10", 2, "16384"),
         ("--stats town.ffworld", 2, "would replace"),
         ("--budget-mb 0", 1, "raise it to at least"),
+        ("--grid 0", 2, "--grid"),
+        ("--grid 1025", 2, "--grid"),
         ("--screenshot absent/a.png", 1, "absent/a.png"),
     ] {
         assert_fails(

@@ -8,15 +8,17 @@ use farfield_bake::{BakeOptions, bake};
 use serde_json::Value;
 use tempfile::TempDir;
 
+static TOWN: LazyLock<Vec<u8>> = LazyLock::new(|| town(BakeOptions::default()));
+
 /// A small generated town.
-static TOWN: LazyLock<Vec<u8>> = LazyLock::new(|| {
+pub(crate) fn town(mut options: BakeOptions) -> Vec<u8> {
     let (folder, scene) =
         (TempDir::new().unwrap(), farfield_demos::city::generate(1500, 1).unwrap());
-    let (path, mut options) = (folder.path().join("town"), BakeOptions::default());
+    let path = folder.path().join("town");
     options.max_texture_side = 64;
     bake(&scene, &options, &farfield_jobs::Jobs::default(), &path, |_| {}).unwrap();
     std::fs::read(path).unwrap()
-});
+}
 
 pub(crate) struct Folder(TempDir);
 
@@ -37,6 +39,7 @@ impl Folder {
         let mut words = line.split(' ');
         let mut command = Command::new(match words.next() {
             Some("farfield") => env!("CARGO_BIN_EXE_farfield"),
+            Some("farfield-continent") => env!("CARGO_BIN_EXE_farfield-continent"),
             Some("farfield-horde") => env!("CARGO_BIN_EXE_farfield-horde"),
             Some("farfield-lights") => env!("CARGO_BIN_EXE_farfield-lights"),
             _ => env!("CARGO_BIN_EXE_farfield-city"),

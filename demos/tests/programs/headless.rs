@@ -58,6 +58,30 @@ fn a_tour_under_a_budget_is_valid_has_no_hole_and_repeats_exactly() {
     );
 }
 
+#[test]
+fn a_larger_grid_takes_the_same_memory_and_draws_and_its_tour_has_no_hole() {
+    let (folder, options) = (Folder::new(), "--no-msaa --shadows off --stats a.json");
+    let [few, many] = [8, 64].map(|side| {
+        folder.run(&format!("{VIEW} --grid {side} --eye 0,4,0 --target 50,4,0 {options}"));
+        let stats = folder.json("a.json");
+        assert_eq!(stats["placements"], side * side);
+        assert_eq!(stats["placed_objects"], side * side * 1500);
+        stats
+    });
+    assert!(many["nodes_tested"].as_u64() > few["nodes_tested"].as_u64());
+    assert_eq!(few["resident_peak_bytes"], many["resident_peak_bytes"]);
+    assert_eq!(few["draw_calls"], many["draw_calls"]);
+
+    folder.run(&format!("{VIEW} --grid 16 --tour --frames 16 --validate {options}"));
+    let stats = folder.json("a.json");
+    assert_eq!([&stats["hole_frames"], &stats["validation_messages"]], [0, 0]);
+    assert!(stats["instances"].as_u64() >= Some(256) && stats["select_threads"].as_u64() > Some(0));
+    for stage in ["select", "stream", "crowd", "lights", "upload", "record"] {
+        let [median, p99] = ["median", "p99"].map(|key| stats["stage_ms"][stage][key].as_f64());
+        assert!(median.is_some() && median <= p99 && p99 > Some(0.0), "{stage}: {stats}");
+    }
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn with_no_display_the_city_is_baked_once_and_a_picture_is_named() {

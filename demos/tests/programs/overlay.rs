@@ -1,7 +1,7 @@
 //! The overlay, and selecting in a window.
 
 use crate::desktop::{Viewer, eventually};
-use crate::folder::Folder;
+use crate::folder::{Folder, town};
 
 /// X11's codes of keys and buttons.
 const TAB: u8 = 23;
@@ -33,6 +33,10 @@ fn is_like(color: [u8; 3], within: u8) -> impl Fn([u8; 3]) -> bool {
 #[test]
 fn the_panels_keep_their_input_refuse_a_small_budget_and_stay_out_of_the_last_picture() {
     let (folder, line) = (Folder::new(), format!("{TOWN} --eye 0,300,10 --target 0,0,0 --settle"));
+    // With fewer levels of proxies, the coarsest is more than the least budget.
+    let mut options = farfield_bake::BakeOptions::default();
+    options.merged_levels = Some(1);
+    std::fs::write(folder.path("town.ffworld"), town(options)).unwrap();
     let viewer =
         Viewer::open(&folder, &format!("{line} --validate --screenshot a.png"), [500, 220]);
     let panels = || viewer.count(is_like(PANEL, 12));

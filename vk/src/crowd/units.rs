@@ -132,3 +132,24 @@ fn copy_units(
         extent.copy(changed, bytes.as_flattened_mut());
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn runs_of_any_length_fill_the_staging_buffer_as_its_regions_lay_it_out() {
+        let units = Vec::from_iter((0..20).map(|slot| bytemuck::cast([slot as u8; UNIT_BYTES])));
+        let regions = [(0, 2, 3), (3, 9, 1), (4, 14, 5)].map(|(from, to, count)| {
+            let [src_offset, dst_offset, size] = [from, to, count].map(|it| it * UNIT_BYTES as u64);
+            vk::BufferCopy { src_offset, dst_offset, size }
+        });
+        for length in 1..=9 {
+            let mut staged = [[0; UNIT_BYTES]; 9];
+            for (index, run) in staged.chunks_mut(length).enumerate() {
+                copy_units(&units, &regions, index * length, run, &mut Extent::default());
+            }
+            assert_eq!(staged, [2, 3, 4, 9, 14, 15, 16, 17, 18].map(|slot| [slot; UNIT_BYTES]));
+        }
+    }
+}

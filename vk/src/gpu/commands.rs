@@ -4,6 +4,7 @@
 //! thread; a wrapper's object outlives the submission as long as the wrapper lasts until `submit`;
 //! and passes keep within the buffers that they size, which the tests check under validation.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use ash::vk;
@@ -66,7 +67,12 @@ impl CommandBuffer {
             device.raw.reset_command_pool(self.pool.raw, vk::CommandPoolResetFlags::empty())?;
             device.raw.begin_command_buffer(self.raw, &info)?;
         }
-        let result = record(&Recording { device: &device.raw, raw: self.raw, epoch: 0 });
+        let result = record(&Recording {
+            device: &device.raw,
+            raw: self.raw,
+            epoch: 0,
+            bound: Bound::default(),
+        });
         // SAFETY: it is recording, and `render` ends each pass that it begins.
         unsafe { device.raw.end_command_buffer(self.raw) }?;
         Ok(result)
@@ -152,6 +158,20 @@ pub(crate) struct Recording<'a> {
     /// Commands that never run leave the histories of their resources wrong. The resources' owner
     /// then starts another epoch, in which no earlier history is believed.
     pub(super) epoch: u64,
+    bound: Bound,
+}
+
+/// The graphics state that was last set, so that setting it again records nothing.
+#[derive(Default)]
+struct Bound {
+    pipeline: Cell<Option<vk::Pipeline>>,
+    cull: Cell<Option<vk::CullModeFlags>>,
+    front: Cell<Option<vk::FrontFace>>,
+    indices: Cell<Option<vk::Buffer>>,
+}
+
+fn changes<T: Copy + PartialEq>(state: &Cell<Option<T>>, to: T) -> bool {
+    state.replace(Some(to)) != Some(to)
 }
 
 /// Records a Vulkan command.
@@ -167,15 +187,18 @@ impl<'a> Recording<'a> {
     /// `raw` must be a command buffer of the device for its graphics queue, which is recording
     /// outside any rendering, and which no other thread uses meanwhile.
     pub(crate) unsafe fn adopt(device: &'a Device, raw: vk::CommandBuffer) -> Self {
-        Self { device: &device.raw, raw, epoch: 0 }
+        Self { device: &device.raw, raw, epoch: 0, bound: Bound::default() }
     }
 
+    /// For others to record into, after which nothing is known to be bound.
     pub(crate) fn raw(&self) -> vk::CommandBuffer {
+        let Bound { pipeline, cull, front, indices } = &self.bound;
+        _ = (pipeline.take(), cull.take(), front.take(), indices.take());
         self.raw
     }
 
     pub(crate) fn in_epoch(&self, epoch: u64) -> Self {
-        Self { epoch, ..*self }
+        Self { epoch, bound: Bound::default(), ..*self }
     }
 
     pub(super) fn barrier(
@@ -320,9 +343,15 @@ impl<'a> Recording<'a> {
         cull: vk::CullModeFlags,
         front: vk::FrontFace,
     ) {
-        record!(self.cmd_bind_pipeline(vk::PipelineBindPoint::GRAPHICS, pipeline.raw));
-        record!(self.cmd_set_cull_mode(cull));
-        record!(self.cmd_set_front_face(front));
+        if changes(&self.bound.pipeline, pipeline.raw) {
+            record!(self.cmd_bind_pipeline(vk::PipelineBindPoint::GRAPHICS, pipeline.raw));
+        }
+        if changes(&self.bound.cull, cull) {
+            record!(self.cmd_set_cull_mode(cull));
+        }
+        if changes(&self.bound.front, front) {
+            record!(self.cmd_set_front_face(front));
+        }
     }
 
     /// Draws `screen.vert`'s triangle.
@@ -332,7 +361,9 @@ impl<'a> Recording<'a> {
     }
 
     pub(crate) fn bind_indices(&self, indices: &Buffer) {
-        record!(self.cmd_bind_index_buffer(indices.raw(), 0, vk::IndexType::UINT32));
+        if changes(&self.bound.indices, indices.raw()) {
+            record!(self.cmd_bind_index_buffer(indices.raw(), 0, vk::IndexType::UINT32));
+        }
     }
 
     pub(crate) fn draw_indexed(&self, first_index: u32, index_count: u32) {

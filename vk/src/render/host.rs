@@ -7,7 +7,7 @@ use std::time::Instant;
 use ash::vk;
 use farfield_core::Camera;
 
-use super::Renderer;
+use super::{FrameStats, Renderer};
 use crate::error::{Error, Result};
 use crate::gpu::commands::Recording;
 use crate::gpu::{Batch, Device, QueueKind, Stamp};
@@ -109,14 +109,18 @@ impl Renderer {
     pub(super) fn read_receipt(&mut self) -> Result<()> {
         let Some(receipt) = &self.receipt else { return Ok(()) };
         let &(stamp, runs) = receipt.get().ok_or(Error::FrameOpen)?;
-        let flight = self.flights.last_mut().expect("there are flights");
-        flight.commands.stamp = stamp;
+        self.flights.last_mut().expect("there are flights").commands.stamp = stamp;
         if !runs {
-            (flight.pending, self.is_unsent) = (None, true);
-            self.frames -= 1;
-            self.inputs.picks.take_back(self.frames);
+            self.take_back_last();
         }
         self.receipt = None;
         Ok(())
+    }
+
+    /// Forgets the last frame, whose commands will never run.
+    pub(super) fn take_back_last(&mut self) -> Option<FrameStats> {
+        (self.frames, self.is_unsent) = (self.frames - 1, true);
+        self.inputs.picks.take_back(self.frames);
+        self.flights.last_mut()?.pending.take()
     }
 }

@@ -191,18 +191,28 @@ impl Renderer {
         let frame = self.prepare(scene, camera, target.output(), posed)?;
         target.draw(|canvas| {
             let start = Instant::now();
-            self.is_unsent = true;
-            let draw_calls = self.flights[0].commands.record(|recording| {
-                let recording = &recording.in_epoch(self.epoch);
-                let draw_calls = self.record_passes(&frame, recording, canvas);
-                last(recording, canvas);
-                canvas.hand_over(recording);
-                draw_calls
-            })?;
+            let draw_calls = self.record_own(&frame, canvas, last)?;
             let uploads = self.device.submitted()[QueueKind::Upload as usize];
             self.flights[0].commands.send(uploads, canvas.semaphores)?;
             self.launch(frame, draw_calls, start);
             Ok(())
+        })
+    }
+
+    /// Records a frame into the first flight's command buffer, and returns the number of draws.
+    fn record_own(
+        &mut self,
+        frame: &Prepared,
+        canvas: &Canvas,
+        last: impl FnOnce(&Recording, &Canvas),
+    ) -> Result<u32> {
+        self.is_unsent = true;
+        self.flights[0].commands.record(|recording| {
+            let recording = &recording.in_epoch(self.epoch);
+            let draw_calls = self.record_passes(frame, recording, canvas);
+            last(recording, canvas);
+            canvas.hand_over(recording);
+            draw_calls
         })
     }
 

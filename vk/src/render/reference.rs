@@ -1,5 +1,9 @@
-//! The traditional way to draw a crowd, as the baseline of `farfield bench crowd`: the CPU poses each
-//! skeleton and records a draw for each unit. This is no part of the API.
+//! What the benchmarks need of the renderer. This is no part of the API.
+//!
+//! The traditional way to draw a crowd is the baseline of `farfield bench crowd`: the CPU poses each
+//! skeleton and records a draw for each unit.
+
+use std::time::Instant;
 
 use ash::vk::BufferUsageFlags as Usage;
 use farfield_core::Camera;
@@ -12,7 +16,37 @@ use crate::crowd::cast::Member;
 use crate::error::{Error, Result};
 use crate::gpu::memory::{Buffer, Home};
 use crate::records::{DrawRecord, address};
-use crate::{Offscreen, Renderer, Scene};
+use crate::{FrameStats, Offscreen, Renderer, Scene, Target};
+
+/// Waits until the GPU has carried out a scene's updates so far.
+///
+/// # Errors
+/// If the device fails.
+pub fn wait_for_updates(scene: &Scene) -> Result<()> {
+    scene.store.device.wait_for(scene.store.device.submitted())
+}
+
+/// Does all that [`Renderer::render`] does on the CPU, and then gives the frame up. The result has
+/// none of the GPU's counts, and the target's pixels mean nothing afterwards.
+///
+/// # Errors
+/// As for [`Renderer::render`].
+pub fn record_only(
+    renderer: &mut Renderer,
+    scene: &Scene,
+    camera: &Camera,
+    target: &mut Offscreen,
+) -> Result<FrameStats> {
+    let mut target = Target::from(target);
+    let frame = renderer.prepare(scene, camera, target.output(), None)?;
+    target.draw(|canvas| {
+        let start = Instant::now();
+        let draw_calls = renderer.record_own(&frame, canvas, |_, _| {})?;
+        renderer.launch(frame, draw_calls, start);
+        Ok(())
+    })?;
+    Ok(renderer.take_back_last().expect("a frame has just been launched"))
+}
 
 /// A unit that the CPU has found visible and posed.
 #[derive(Clone, Copy, Debug)]

@@ -2,9 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use farfield_core::PlacementId;
-use farfield_core::select::{Effort, IdLists, PlacedCut, View, Viewer};
-use farfield_core::stream::{AssetKey, Drawn, StreamedWorld};
+use ahash::AHashMap;
+use farfield_core::select::{Effort, PlacedCut, View, Viewer};
+use farfield_core::stream::{AssetKey, Drawn, WorldId};
+use farfield_core::{NodeId, PlacementId};
 use farfield_jobs::Jobs;
 use glam::{Affine3A, DAffine3, DVec3};
 
@@ -45,9 +46,19 @@ pub(super) struct SpanList {
 #[repr(align(128))]
 struct Piece {
     spans: SpanList,
-    /// Those of the last lists that it came to. Far placements of one world all have the same.
-    runs: Vec<InstanceRun>,
+    /// For each world, the lists that it last came to. Far placements all have the same.
+    known: AHashMap<WorldId, KnownLists>,
     time: Duration,
+}
+
+/// Some nodes of a cut, and what they draw.
+#[derive(Default)]
+struct KnownLists {
+    /// What is in the store may have changed since an earlier frame.
+    is_current: bool,
+    opened: Vec<NodeId>,
+    proxies: Vec<NodeId>,
+    runs: Vec<InstanceRun>,
 }
 
 /// A node's objects or its proxy, in its world's own space.
@@ -99,6 +110,31 @@ impl SpanList {
         (self.instances, self.parts, self.has_hole) = (0, 0, false);
     }
 
+    fn place(
+        &mut self,
+        runs: &[InstanceRun],
+        placement: PlacementId,
+        from_world: &DAffine3,
+        scene: &Scene,
+    ) {
+        let (hidden, hidden_count) = scene.hidden.on_gpu(placement);
+        self.placements.push((self.records.len() as u32, placement));
+        for run in runs {
+            let origin = from_world.transform_point3(run.origin).as_vec3();
+            self.records.push(SpanRecord {
+                rows: rows(Affine3A::from_mat3_translation(from_world.matrix3.as_mat3(), origin)),
+                instances: address(run.instances),
+                first_item: self.instances as u32,
+                proxy_mesh: address(run.proxy_mesh),
+                hidden: address(hidden),
+                hidden_count,
+                color: run.color,
+            });
+            self.instances += u64::from(run.count);
+            self.parts += run.parts;
+        }
+    }
+
     fn append(&mut self, other: &Self) {
         let (spans, items) = (self.records.len() as u32, self.instances as u32);
         self.placements.extend(other.placements.iter().map(|&(first, id)| (spans + first, id)));
@@ -117,46 +153,32 @@ impl SpanList {
 impl Piece {
     fn fill(&mut self, scene: &Scene, cut: &PlacedCut, index: usize, eye: DVec3) {
         let start = Instant::now();
-        let mut last: Option<(&StreamedWorld, IdLists<'_>)> = None;
         self.spans.clear();
+        self.known.retain(|&world, known| {
+            known.is_current = false;
+            scene.streamer().world(world).is_some()
+        });
         for lists in cut.lists_of(index) {
             let (world, placement) =
                 scene.streamer().placement(lists.placement).expect("it was just selected");
-            let is_known = last.replace((world, lists)).is_some_and(|(last_world, last)| {
-                (last_world.id(), last.opened, last.proxies)
-                    == (world.id(), lists.opened, lists.proxies)
-            });
-            if !is_known {
-                self.runs.clear();
+            let known = self.known.entry(world.id()).or_default();
+            if !(known.is_current && known.opened == lists.opened && known.proxies == lists.proxies)
+            {
+                known.is_current = true;
+                lists.opened.clone_into(&mut known.opened);
+                lists.proxies.clone_into(&mut known.proxies);
+                known.runs.clear();
                 for drawn in world.drawn_of(lists) {
-                    self.spans.has_hole |= add_run(&mut self.runs, &scene.store, drawn).is_none();
+                    self.spans.has_hole |= add_run(&mut known.runs, &scene.store, drawn).is_none();
                 }
             }
-            if !self.runs.is_empty() {
-                let from_world = DAffine3::from_translation(-eye) * placement.to_affine();
-                self.place_runs(lists.placement, &from_world, scene);
+            if !known.runs.is_empty() {
+                let mut from_world = placement.to_affine();
+                from_world.translation -= eye;
+                self.spans.place(&known.runs, lists.placement, &from_world, scene);
             }
         }
         self.time = start.elapsed();
-    }
-
-    fn place_runs(&mut self, placement: PlacementId, from_world: &DAffine3, scene: &Scene) {
-        let (spans, (hidden, hidden_count)) = (&mut self.spans, scene.hidden.on_gpu(placement));
-        spans.placements.push((spans.records.len() as u32, placement));
-        for run in &self.runs {
-            let origin = from_world.transform_point3(run.origin).as_vec3();
-            spans.records.push(SpanRecord {
-                rows: rows(Affine3A::from_mat3_translation(from_world.matrix3.as_mat3(), origin)),
-                instances: address(run.instances),
-                first_item: spans.instances as u32,
-                proxy_mesh: address(run.proxy_mesh),
-                hidden: address(hidden),
-                hidden_count,
-                color: run.color,
-            });
-            spans.instances += u64::from(run.count);
-            spans.parts += run.parts;
-        }
     }
 }
 

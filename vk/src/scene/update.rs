@@ -41,12 +41,16 @@ impl Actors<'_> {
     }
 }
 
-pub(super) struct UpdateGraph {
-    graph: Graph,
+struct JobIds {
     simulate: JobId,
     stream: JobId,
     units: JobId,
     lights: JobId,
+}
+
+pub(super) struct UpdateGraph {
+    graph: Graph,
+    ids: JobIds,
     /// Runs the graph where its branches are too short to be worth a second thread.
     alone: Jobs,
     /// How long the shorter branch took in the last update.
@@ -61,7 +65,7 @@ impl UpdateGraph {
         let (units, lights) =
             (graph.add("units", &[simulate]), graph.add("lights", &[simulate, stream]));
         let (alone, overlap, hiding) = (Jobs::new(1), Duration::ZERO, Vec::new());
-        Self { graph, simulate, stream, units, lights, alone, overlap, hiding }
+        Self { graph, ids: JobIds { simulate, stream, units, lights }, alone, overlap, hiding }
     }
 }
 
@@ -91,7 +95,7 @@ impl Scene {
         self.begin_update()?;
         let (mut simulating, mut streaming, mut copying, mut lighting) = Default::default();
         let (mut streamed, mut units_sent, mut lights_sent) = (Ok(()), Ok(0), Ok(0));
-        let UpdateGraph { graph, alone, overlap, hiding, .. } = &mut self.update_graph;
+        let UpdateGraph { graph, ids, alone, overlap, hiding } = &mut self.update_graph;
         hiding.clear();
         // The graph's order keeps any job from finding one of these locked.
         let (crowd, lights) = (Mutex::new(&mut self.crowd), Mutex::new(&mut self.lights));
@@ -125,10 +129,10 @@ impl Scene {
             });
         };
         let is_shared = self.jobs.threads_for(2 * *overlap) > 1;
-        (graph.bind(self.update_graph.simulate, simulate))
-            .bind(self.update_graph.stream, stream)
-            .bind(self.update_graph.units, copy_units)
-            .bind(self.update_graph.lights, gather_lights)
+        (graph.bind(ids.simulate, simulate))
+            .bind(ids.stream, stream)
+            .bind(ids.units, copy_units)
+            .bind(ids.lights, gather_lights)
             .run(if is_shared { &self.jobs } else { alone });
         *overlap = Duration::min(simulating + copying, streaming + lighting);
 

@@ -24,7 +24,8 @@ fn spread(studio: &mut Studio, side: i32, metres: f64) -> Vec<PlacementId> {
 
 #[test]
 fn a_shared_placement_looks_like_a_world_of_its_own_and_takes_no_more_memory() {
-    let turned = Placement { rotation: Quat::from_rotation_y(1.0), scale: 0.5, ..at(2.0, 7.0) };
+    let (translation, rotation) = (DVec3::new(2.0, 0.2, 7.0), Quat::from_rotation_y(1.0));
+    let turned = Placement { translation, rotation, scale: 0.5 };
     let above = camera([0.0, 14.0, 12.0], [0.0, 0.0, 3.0]);
     let [alone, copied, shared] = [0, 1, 2].map(|way| {
         let mut studio = Studio::of(terrace(AS_OBJECTS));
@@ -37,7 +38,8 @@ fn a_shared_placement_looks_like_a_world_of_its_own_and_takes_no_more_memory() {
         studio.close();
         shot
     });
-    assert!(shared.0.differences(&copied.0) == 0 && shared.0.differences(&alone.0) > 100);
+    assert_eq!(shared.0.differences(&copied.0), 0);
+    assert!(shared.0.differences(&alone.0) > 100);
     assert_eq!((shared.1.used_bytes, shared.1.loads), (alone.1.used_bytes, alone.1.loads));
     assert_eq!(shared.0.stats.draw_calls, alone.0.stats.draw_calls);
 }
@@ -49,7 +51,9 @@ fn each_placement_hides_and_picks_its_own_objects() {
         let mut studio = Studio::of(terrace(error));
         let (world, house) = (studio.world(), ObjectId(1));
         let first = studio.scene.streamer().world(world).unwrap().first_placement();
-        let second = studio.scene.add_placement(world, at(0.0, 12.0)).unwrap();
+        // Its floor is a little higher, and so is what a hidden house of either gives way to.
+        let raised = Placement { translation: DVec3::new(0.0, 0.1, 12.0), ..Placement::default() };
+        let second = studio.scene.add_placement(world, raised).unwrap();
         let pick_both = |studio: &mut Studio| {
             for z in [0.0, 12.0] {
                 studio.renderer.pick(pixel_of(&above, [-1.0, 1.0, z]));
@@ -73,11 +77,11 @@ fn each_placement_hides_and_picks_its_own_objects() {
             })
             .unwrap();
         assert!(studio.scene.is_hidden(world, house) && !studio.scene.is_hidden_in(second, house));
-        assert_eq!(pick_both(&mut studio), [Some((first, 4)), Some((second, 1))]);
+        assert_eq!(pick_both(&mut studio), [Some((second, 4)), Some((second, 1))]);
 
         // The next placement gets the same index, and must not inherit what was hidden.
         assert!(studio.scene.remove_placement(first));
-        assert_eq!(pick_both(&mut studio), [None, Some((second, 1))]);
+        assert_eq!(pick_both(&mut studio), [Some((second, 4)), Some((second, 1))]);
         let third = studio.scene.add_placement(world, at(0.0, 0.0)).unwrap();
         assert_eq!(pick_both(&mut studio), [Some((third, 1)), Some((second, 1))]);
         assert!(matches!(studio.scene.set_hidden_in(first, house, true), Err(Error::Stream(_))));

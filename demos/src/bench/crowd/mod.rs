@@ -18,7 +18,7 @@ use super::{Goal, Report, Run, Settings};
 use crate::horde::Breed;
 use crate::parade::Parade;
 
-const BREED: Breed = Breed::Orc;
+pub(super) const BREED: Breed = Breed::Orc;
 const CLIP: &str = "run";
 
 /// Unless `--nodes` says otherwise. A tenth of them move, and a hundredth are the small crowd.
@@ -58,18 +58,41 @@ pub(super) fn run(
     Ok(())
 }
 
+/// A square of units that run on the spot.
+pub(super) fn running(character: &Character, units: u32) -> anyhow::Result<Parade> {
+    let clip = character.clip_named(CLIP).context("the creature cannot run")?;
+    Ok(Parade::new(character.clone(), clip, units)?)
+}
+
+/// For each unit, its move in one frame and the way that it faces.
+pub(super) struct Walks(Vec<(Vec3, Quat)>);
+
+impl Walks {
+    pub(super) fn new(units: u32) -> Self {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let headings = (0..units).map(|_| Quat::from_rotation_y(rng.f32() * TAU));
+        Self(headings.map(|heading| (heading * Vec3::Z * 0.01, heading)).collect())
+    }
+
+    pub(super) fn step(&self, crowd: &mut Crowd, jobs: &Jobs) {
+        crowd.write_all(jobs, |unit| {
+            let (step, heading) = self.0[unit.id().index()];
+            unit.move_to(unit.position() + step, heading);
+        });
+    }
+}
+
 impl Bench<'_> {
     /// A square of units on the ground, which just fits a camera that looks down from one side.
     fn studio(&self, units: u32, framed: u32, report: &mut Report) -> anyhow::Result<Studio> {
-        let clip = self.character.clip_named(CLIP).context("the creature cannot run")?;
-        let stage = Parade::new(self.character.clone(), clip, framed)?;
+        let stage = running(&self.character, framed)?;
         let (side, size) = (stage.bounds.size().max_element(), self.args.size.as_dvec2());
         let away = side * (1.6 * size.y / size.x).max(1.0) + 10.0;
         let camera =
             Camera::looking_at(DVec3::new(0.0, 0.6, 0.8) * away, DVec3::ZERO, self.args.size);
         let mut studio = Studio::new(self.args, camera, &self.jobs, report)?;
         studio.add_world(&stage.ground()?, &self.jobs)?;
-        studio.scene.crowd = Parade::new(self.character.clone(), clip, units)?.crowd;
+        studio.scene.crowd = running(&self.character, units)?.crowd;
         Ok(studio)
     }
 
@@ -77,18 +100,11 @@ impl Bench<'_> {
         let units = self.units.div_ceil(10);
         let mut studio = self.studio(units, units, report)?;
         studio.set(|options| options.shadows = Shadows::Off)?;
-        let mut rng = fastrand::Rng::with_seed(1);
-        let walks = Vec::from_iter((0..units).map(|_| {
-            let heading = Quat::from_rotation_y(rng.f32() * TAU);
-            (heading * Vec3::Z * 0.01, heading)
-        }));
-        let mut traditional = Traditional::new(&self.character, &studio.scene.crowd, &walks);
+        let walks = Walks::new(units);
+        let mut traditional = Traditional::new(&self.character, &studio.scene.crowd, &walks.0);
 
         let ours = studio.measure(|studio| {
-            studio.scene.crowd.write_all(&self.jobs, |unit| {
-                let (step, heading) = walks[unit.id().index()];
-                unit.move_to(unit.position() + step, heading);
-            });
+            walks.step(&mut studio.scene.crowd, &self.jobs);
             studio.draw()
         })?;
         studio.scene.crowd = Crowd::new();

@@ -76,6 +76,23 @@ struct Peer<'a> {
     threads: usize,
 }
 
+/// How Farfield selects in a contest.
+#[derive(Clone, Copy)]
+struct Side {
+    threads: usize,
+    coherence: bool,
+}
+
+impl Side {
+    fn scratch(threads: usize) -> Self {
+        Self { threads, coherence: false }
+    }
+
+    fn name(self) -> &'static str {
+        if self.coherence { "farfield-coherent" } else { "farfield" }
+    }
+}
+
 /// One side's timed frames, and their ids in all.
 #[derive(Default)]
 struct Tally {
@@ -118,7 +135,7 @@ pub(super) fn run(
         if workload == "forest" {
             let field = octrees(settings.nodes.unwrap_or(STANDARD_NODES), 0);
             let contest = Contest::forest(workload, cameras(field.circle, FRAMES), field)?;
-            contest.hold(peer("openscenegraph"), &[1], settings, report)?;
+            contest.hold(peer("openscenegraph"), &[Side::scratch(1)], settings, report)?;
             let speed = report.ratio((workload, "openscenegraph", 1), (workload, "farfield", 1));
             report.target(
                 "forest: speed over OpenSceneGraph, 1 thread",
@@ -133,23 +150,28 @@ pub(super) fn run(
         } else if workload == "forest-drive" {
             let field = octrees(settings.nodes.unwrap_or(STANDARD_NODES), 0);
             let contest = Contest::forest(workload, cameras(field.drive, DRIVE_FRAMES), field)?;
-            contest.hold(peer("openscenegraph"), &[1, 2], settings, report)?;
-            for (threads, label, times) in
-                [(1, "1 thread", 30.0), (2, "2 threads against 1", 100.0)]
-            {
-                let (slow, fast) =
-                    ((workload, "openscenegraph", 1), (workload, "farfield", threads));
+            let coherent = Side { threads: 2, coherence: true };
+            let sides =
+                [Side::scratch(1), Side::scratch(2), Side { threads: 1, ..coherent }, coherent];
+            contest.hold(peer("openscenegraph"), &sides, settings, report)?;
+            for (side, label, times) in [
+                (sides[0], "1 thread", 30.0),
+                (coherent, "with coherence on 2 threads (not like for like)", 100.0),
+            ] {
+                let ours = (workload, side.name(), side.threads);
+                let speed = report.ratio((workload, "openscenegraph", 1), ours);
                 let title = format!("forest-drive: speed over OpenSceneGraph, {label}");
-                report.target(&title, report.ratio(slow, fast), Goal::AtLeast(times));
+                report.target(&title, speed, Goal::AtLeast(times));
             }
             report.note(
                 "forest-drive: the scene and the rule of forest, at 30 m/s and turning 20 degrees a \
-                 second. OpenSceneGraph culls a camera on one thread.",
+                 second. OpenSceneGraph culls a camera on one thread and from scratch, so only \
+                 farfield on one thread is like for like.",
             );
         } else if workload == "city" {
             settings.limit_nodes(city::MAX_OBJECTS as usize)?;
             let contest = Contest::city(settings.nodes.unwrap_or(100_000) as u32)?;
-            contest.hold(peer("3d-tiles-renderer"), &[1], settings, report)?;
+            contest.hold(peer("3d-tiles-renderer"), &[Side::scratch(1)], settings, report)?;
             report.note(
                 "city: both sides accept the same screen error, with all that they select loaded, \
                  and the proxies are compared. The peer lists tiles, of proxies or of one LOD step \
@@ -160,7 +182,8 @@ pub(super) fn run(
             let contest = Contest::objects(settings.nodes.unwrap_or(1_000_000))?;
             let counts = settings.thread_counts();
             for &threads in &counts {
-                contest.hold(Peer { threads, ..peer("bevy") }, &[threads], settings, report)?;
+                let peer = Peer { threads, ..peer("bevy") };
+                contest.hold(peer, &[Side::scratch(threads)], settings, report)?;
             }
             let best = |variant| {
                 let times = counts.iter().filter_map(|&n| report.median_us(workload, variant, n));
@@ -245,27 +268,26 @@ impl Contest {
         Ok(Self { workload: "city", items: vec![], cameras, forest, table: None, tileset, options })
     }
 
-    /// Measures the peer, and Farfield on each of `thread_counts`.
+    /// Measures the peer, and Farfield as each of `sides`.
     fn hold(
         &self,
         peer: Peer<'_>,
-        thread_counts: &[usize],
+        sides: &[Side],
         settings: &Settings,
         report: &mut Report,
     ) -> anyhow::Result<()> {
         let mut their_tally = Tally::default();
-        let mut our_tallies = Vec::from_iter(thread_counts.iter().map(|_| Tally::default()));
+        let mut our_tallies = Vec::from_iter(sides.iter().map(|_| Tally::default()));
         for _ in 0..ROUNDS {
             let theirs = self.play_peer(peer.program, peer.threads).with_context(|| {
                 format!("cannot run {}, which `make bench-peers` builds", peer.program.display())
             })?;
             ensure!(theirs.len() == self.cameras.len(), "{} did not report every frame", peer.name);
             their_tally.add(&theirs[WARM_UP_FRAMES..]);
-            for (&threads, tally) in thread_counts.iter().zip(&mut our_tallies) {
+            for (&side, tally) in sides.iter().zip(&mut our_tallies) {
                 // A program inherits the cores of the thread that starts it, so this one must not
                 // be pinned.
-                let ours =
-                    thread::scope(|scope| scope.spawn(|| self.play(settings, threads)).join());
+                let ours = thread::scope(|scope| scope.spawn(|| self.play(settings, side)).join());
                 let ours = ours.unwrap_or_else(|payload| panic::resume_unwind(payload))?;
                 tally.add(&ours[WARM_UP_FRAMES..]);
                 for (theirs, ours) in theirs.iter().zip(ours).skip(WARM_UP_FRAMES) {
@@ -294,8 +316,8 @@ impl Contest {
             peer.threads,
             &Tally { compared, differing, ..their_tally },
         ));
-        for (&threads, tally) in thread_counts.iter().zip(&our_tallies) {
-            report.push(self.row("farfield", threads, tally));
+        for (&side, tally) in sides.iter().zip(&our_tallies) {
+            report.push(self.row(side.name(), side.threads, tally));
         }
         Ok(())
     }
@@ -310,29 +332,28 @@ impl Contest {
             .with("differing", tally.differing as f64 / frames as f64)
     }
 
-    fn play(&self, settings: &Settings, threads: usize) -> anyhow::Result<Frames> {
-        let (jobs, placement) = (settings.jobs(threads), Placement::default());
-        let (mut selector, mut visible, mut proxies) =
-            (Selector::new(), VisibleObjects::new(), vec![]);
-        let mut opened = Vec::new();
+    fn play(&self, settings: &Settings, side: Side) -> anyhow::Result<Frames> {
+        let (jobs, placement) = (settings.jobs(side.threads), Placement::default());
+        let (mut selector, mut visible) = (Selector::new(), VisibleObjects::new());
+        let mut options = self.options;
+        (options.coherence, options.list_ids) = (side.coherence, self.table.is_none());
         let frame = |camera| {
             let start = Instant::now();
             let view = View::camera(camera);
-            let cut = selector.select(&jobs, &self.forest, &placement, &[view], &self.options)?;
-            proxies.clear();
-            opened.clear();
-            if self.tileset.is_some() {
-                cut.append_opened(&mut opened);
-            }
-            match &self.table {
-                Some(table) => visible.update(&jobs, &selector, table, &view)?,
-                None => cut.append_proxies(&mut proxies),
+            selector.select(&jobs, &self.forest, &placement, &[view], &options)?;
+            if let Some(table) = &self.table {
+                visible.update(&jobs, &selector, table, &view)?;
             }
             let time = start.elapsed();
-            let ids = proxies.iter().map(|node| node.0).chain(visible.iter().map(|one| one.id.0));
-            // Opened nodes get ids of their own, after those of the proxies.
-            let opened = opened.iter().map(|node| node.0 + self.forest.len() as u32);
-            Ok((time, ids.chain(opened).collect()))
+            let mut ids = Vec::from_iter(visible.iter().map(|one| one.id.0));
+            for list in selector.cut().lists().into_iter().flatten() {
+                ids.extend(list.proxies.iter().map(|node| node.0));
+                if self.tileset.is_some() {
+                    // Opened nodes get ids of their own, after those of the proxies.
+                    ids.extend(list.opened.iter().map(|node| node.0 + self.forest.len() as u32));
+                }
+            }
+            Ok((time, ids))
         };
         self.cameras.iter().map(frame).collect()
     }

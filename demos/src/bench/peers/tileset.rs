@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::Context;
-use farfield_bake::{BakeOptions, ExportOptions, bake, export_tiles};
+use farfield_bake::{ExportOptions, export_tiles};
 use farfield_core::file::{StoredNode, World};
 use farfield_jobs::Jobs;
 use serde_json::Value;
@@ -24,15 +24,8 @@ impl Tileset {
     /// Its errors are true metres.
     pub(super) fn of_city(objects: u32) -> anyhow::Result<Self> {
         let folder = tempfile::tempdir()?;
-        let (path, mut options) = (folder.path().join("city.ffworld"), ExportOptions::default());
-        bake(
-            &city::generate(objects, 1)?,
-            &BakeOptions::default(),
-            &Jobs::default(),
-            &path,
-            |_| {},
-        )?;
-        let world = World::from_source(fs::read(path)?)?;
+        let world = crate::bench::baked(&city::generate(objects, 1)?, &Jobs::default())?;
+        let mut options = ExportOptions::default();
         options.error_scale = 1.0;
         export_tiles(&world, &options, &folder)?;
 

@@ -2,16 +2,15 @@
 
 use std::collections::VecDeque;
 
-use anyhow::Context;
 use farfield_core::select::reference::{FlatForest, RecursiveSelector};
 use farfield_core::select::{Forest, Selector, View};
 use farfield_core::{NodeId, Placement};
 use farfield_jobs::Jobs;
 
 use super::baselines::{Arena, Columns, FlatScan, Masked, Parallel, Plain};
-use super::fast::{Copies, Fast, Listed};
+use super::fast::{Copies, Fast};
 use super::lists::{Counts, Digests};
-use super::replay::{Cameras, Frame, Replay, Times, rewind};
+use super::replay::{Cameras, Frame, Recording, Replay, Times, rewind};
 use super::scenes::Scene;
 use super::variant::{Entry, Variant};
 
@@ -26,8 +25,7 @@ pub(super) struct Flight {
     columns: Columns,
     cameras: Cameras,
     frames: Vec<Frame>,
-    /// Of the forest and a selector together.
-    pub(super) bytes_per_node: f64,
+    bytes_per_node: f64,
 }
 
 impl Flight {
@@ -53,7 +51,8 @@ impl Flight {
                 changes
             });
             let cut = selector.select(&jobs, &forest, &placement, &[view], &options)?;
-            frames.push(Frame { residency, counts: Counts::of(cut), digests: Digests::of(cut) });
+            let (counts, digests) = (Counts::of(cut.stats()), Digests::of(cut));
+            frames.push(Frame { residency, counts, digests });
         }
         let bytes_per_node =
             (forest.memory_bytes() + selector.memory_bytes()) as f64 / forest.len() as f64;
@@ -63,27 +62,29 @@ impl Flight {
         let (arena, columns) = (Arena::new(&flat), Columns::new(&flat));
         Ok(Self { forest, boxed, arena, columns, cameras, frames, bytes_per_node })
     }
+}
 
-    pub(super) fn forest(&self) -> &Forest {
-        &self.forest
+impl Recording for Flight {
+    fn frames(&self) -> &[Frame] {
+        &self.frames
     }
 
-    /// The median of something that is counted in every frame.
-    pub(super) fn median(&self, count: impl Fn(&Frame) -> usize) -> usize {
-        let mut values = Vec::from_iter(self.frames.iter().map(count));
-        values.sort_unstable();
-        values[values.len() / 2]
+    fn nodes(&self) -> usize {
+        self.forest.len()
     }
 
-    /// Has a variant play all frames. See [`Replay::thorough`].
-    pub(super) fn replay(
+    fn bytes_per_node(&self) -> Option<f64> {
+        Some(self.bytes_per_node)
+    }
+
+    fn replay(
         &mut self,
         entry: Entry<'_>,
         thorough: bool,
         times: &mut Times,
     ) -> anyhow::Result<()> {
         let Self { forest, boxed, arena, columns, cameras, frames, .. } = self;
-        let (replay, jobs) = (Replay { frames, pace: entry.pace, thorough }, &entry.threads.jobs);
+        let replay = Replay { frames, pace: entry.pace, thorough };
         match entry.variant {
             Variant::Recursive => replay.run(Plain::new(boxed, cameras), times),
             Variant::Masked => replay.run(Masked::new(arena, cameras), times),
@@ -92,11 +93,11 @@ impl Flight {
                 entry.threads.rayon.install(|| replay.run(Parallel::new(arena, cameras), times))
             }
             Variant::FlatScan => replay.run(FlatScan::new(columns, cameras), times),
-            Variant::Fast => replay.run(Fast::new(forest, cameras, jobs), times),
-            Variant::Listed => replay.run(Listed::new(Fast::new(forest, cameras, jobs)), times),
-            Variant::Copies => replay.run(Copies::new(forest, cameras, jobs), times),
+            Variant::Fast | Variant::Listed | Variant::Coherent => {
+                replay.run(Fast::new(forest, cameras, entry), times)
+            }
+            Variant::Copies => replay.run(Copies::new(Fast::new(forest, cameras, entry)), times),
         }
-        .with_context(|| format!("cannot measure {}", entry.name()))
     }
 }
 

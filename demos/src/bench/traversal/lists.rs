@@ -1,7 +1,7 @@
 //! A cut as lists of ids, and the counts and hashes by which two cuts are compared.
 
-use farfield_core::NodeId;
-use farfield_core::select::Cut;
+use farfield_core::select::{Cut, CutStats, IdLists, PlacedCut};
+use farfield_core::{NodeId, PlacementId};
 
 /// The ids of a cut, or of a part of one, in any order.
 #[derive(Default)]
@@ -45,8 +45,7 @@ impl Lists {
 }
 
 impl Counts {
-    pub(super) fn of(cut: &Cut) -> Self {
-        let stats = cut.stats();
+    pub(super) fn of(stats: CutStats) -> Self {
         let [tested, proxies, opened, wanted] =
             [stats.tested, stats.proxies, stats.opened, stats.wanted].map(|count| count as usize);
         Self { tested, proxies, opened, wanted }
@@ -63,8 +62,33 @@ impl Counts {
 }
 
 impl Digests {
+    /// Of the ids that its jobs wrote out, if they did.
     pub(super) fn of(cut: &Cut) -> Self {
-        Self([digest(cut.proxies()), digest(cut.opened()), digest(cut.wanted())])
+        match cut.lists() {
+            Some(lists) => lists.map(Self::of_written).fold(Self::default(), Self::plus),
+            None => Self([digest(cut.proxies()), digest(cut.opened()), digest(cut.wanted())]),
+        }
+    }
+
+    /// Likewise for one of many viewers.
+    pub(super) fn of_placed(cut: &PlacedCut, viewer: usize) -> Self {
+        if let Some(lists) = cut.lists() {
+            let salted = lists.map(|it| Self::of_written(it).salted(viewer, it.placement.index()));
+            return salted.fold(Self::default(), Self::plus);
+        }
+        let add = |sum: u64, (placement, node): (PlacementId, NodeId)| {
+            sum.wrapping_add(hash(node.0.into()).wrapping_mul(salt(viewer, placement.index())))
+        };
+        Self([cut.proxies().fold(0, add), cut.opened().fold(0, add), cut.wanted().fold(0, add)])
+    }
+
+    /// The digests of the same nodes, as one viewer has them in one placement.
+    pub(super) fn salted(self, viewer: usize, placement: usize) -> Self {
+        Self(self.0.map(|digest| digest.wrapping_mul(salt(viewer, placement))))
+    }
+
+    fn of_written(lists: IdLists<'_>) -> Self {
+        Self::of_lists([lists.proxies, lists.opened, lists.wanted])
     }
 
     /// Of the proxies, the opened nodes and the wanted ones.
@@ -79,5 +103,14 @@ impl Digests {
 }
 
 fn digest(nodes: impl Iterator<Item = NodeId>) -> u64 {
-    nodes.map(|node| fastrand::Rng::with_seed(node.0.into()).u64(..)).fold(0, u64::wrapping_add)
+    nodes.map(|node| hash(node.0.into())).fold(0, u64::wrapping_add)
+}
+
+/// An odd factor, which loses nothing of a digest.
+fn salt(viewer: usize, placement: usize) -> u64 {
+    hash((viewer as u64) << 32 | placement as u64) | 1
+}
+
+fn hash(value: u64) -> u64 {
+    fastrand::Rng::with_seed(value).u64(..)
 }

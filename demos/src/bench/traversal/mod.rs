@@ -6,17 +6,22 @@ mod flight;
 mod lists;
 mod replay;
 pub(super) mod scenes;
+mod targets;
 mod variant;
+mod viewers;
 
 use std::path::Path;
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
+use farfield_jobs::Jobs;
 use flight::Flight;
-use replay::{Times, WARM_UP_FRAMES};
+use replay::{Recording, Times, WARM_UP_FRAMES};
 use scenes::{DRIVE_FRAMES, STANDARD_NODES, Scene};
 use variant::{Entry, Threads, Variant};
+use viewers::ManyViewers;
 
 use super::{Goal, Machine, Pace, Report, Run, Settings};
+use crate::city;
 use crate::commands::output::tell;
 
 /// Variants take turns this often, so that a busy moment of the machine falls on all of them.
@@ -28,6 +33,9 @@ const FRAMES: usize = 16;
 /// The peak for generating a node, and holding it for every variant.
 const BYTES_PER_NODE: u64 = 400;
 
+/// The objects of the city that `viewers` places, at the standard size or more.
+const CITY_OBJECTS: usize = 100_000;
+
 #[derive(Clone, Copy)]
 enum Shape<'a> {
     Forest,
@@ -37,6 +45,7 @@ enum Shape<'a> {
     /// The same forest, from a camera that moves and turns steadily.
     Drive,
     City,
+    Viewers,
     World(&'a Path),
 }
 
@@ -54,7 +63,7 @@ pub(super) fn run(
     let threads = threads.collect::<anyhow::Result<Vec<_>>>()?;
     let plan = Entry::all(&threads);
 
-    let mut most_bytes_per_node = 0.0_f64;
+    let mut bytes_per_node = Vec::new();
     // The two workloads that are compared with each other take turns too.
     for together in workloads.chunk_by(|_, next| matches!(next.1, Shape::TenForests)) {
         let mut flights = together.iter().map(record).collect::<anyhow::Result<Vec<_>>>()?;
@@ -63,31 +72,35 @@ pub(super) fn run(
             for (flight, times) in flights.iter_mut().zip(&mut times) {
                 for (&entry, times) in plan.iter().zip(times) {
                     match (round, entry.pace) {
-                        (0, Pace::BackToBack) => {
-                            flight.replay(entry, true, &mut Times::default())?
-                        }
-                        (0, Pace::Display) => {}
-                        _ if round > rounds(together[0].1, entry.pace) => {}
-                        _ => flight.replay(entry, false, times)?,
+                        _ if !flight.has(entry.variant) => Ok(()),
+                        (0, Pace::BackToBack) => flight.replay(entry, true, &mut Times::default()),
+                        (0, Pace::Display) => Ok(()),
+                        _ if round > rounds(together[0].1, entry.pace) => Ok(()),
+                        _ => flight.replay(entry, false, times),
                     }
+                    .with_context(|| format!("cannot measure {}", entry.name()))?;
                 }
             }
         }
         for ((workload, flight), times) in together.iter().zip(&flights).zip(&times) {
-            for (&entry, times) in plan.iter().zip(times) {
-                report.push(row(workload.0, flight, entry, times, report));
+            for (&entry, times) in plan.iter().zip(times).filter(|it| flight.has(it.0.variant)) {
+                report.push(row(workload.0, &**flight, entry, times, report));
             }
-            most_bytes_per_node = most_bytes_per_node.max(flight.bytes_per_node);
+            bytes_per_node.extend(flight.bytes_per_node());
         }
     }
-    judge(&workloads, threads[threads.len() - 1].jobs.threads(), report);
-    report.target("bytes a node, at most", most_bytes_per_node, Goal::AtMost(48.0));
+    let names = Vec::from_iter(workloads.iter().map(|workload| workload.0));
+    targets::judge(&names, threads[threads.len() - 1].jobs.threads(), report);
+    let most_bytes = bytes_per_node.into_iter().reduce(f64::max);
+    report.target("bytes a node, at most", most_bytes, Goal::AtMost(48.0));
     report.note(
         "fast leaves the cut as bit masks, and fast-listed also writes out every id, as the \
-         baselines do. recursive-masked tests a node only against the planes that cut its parent, \
-         rayon is the same inside a rayon pool, and flat-scan is one vector pass over the nodes. \
-         Those three serve one camera and one metric. In fast-copies each thread makes the whole selection alone: its efficiency is what \
-         the hardware allows.",
+         baselines do. Both select from scratch. fast-coherent writes every id too, and keeps what \
+         the camera's move cannot have changed. recursive-masked tests a node only against the \
+         planes that cut its parent, rayon is the same inside a rayon pool, and flat-scan is one \
+         vector pass over the nodes. Those three serve one camera and one metric. In fast-copies \
+         each thread makes the whole selection alone: its efficiency is what the hardware allows. \
+         serial_share is of the frame's time, and longest_job_share of all jobs' time together.",
     );
     Ok(())
 }
@@ -100,6 +113,7 @@ fn workloads(nodes: Option<usize>, world: Option<&Path>) -> Vec<Workload<'_>> {
             ("forest-dense", Shape::Dense, nodes),
             ("forest-drive", Shape::Drive, nodes),
             ("city", Shape::City, nodes),
+            ("viewers", Shape::Viewers, nodes),
         ],
         (None, None) => vec![
             ("forest", Shape::Forest, STANDARD_NODES),
@@ -107,6 +121,7 @@ fn workloads(nodes: Option<usize>, world: Option<&Path>) -> Vec<Workload<'_>> {
             ("forest-dense", Shape::Dense, STANDARD_NODES),
             ("forest-drive", Shape::Drive, STANDARD_NODES),
             ("city", Shape::City, STANDARD_NODES),
+            ("viewers", Shape::Viewers, STANDARD_NODES),
             ("dense-10k", Shape::Dense, 10_000),
             ("dense-100k", Shape::Dense, 100_000),
             ("dense-10m", Shape::Dense, 10_000_000),
@@ -124,17 +139,23 @@ fn fits_in_memory(&(name, shape, nodes): &Workload<'_>) -> bool {
     fits
 }
 
-fn record(&(name, shape, nodes): &Workload<'_>) -> anyhow::Result<Flight> {
+fn record(&(name, shape, nodes): &Workload<'_>) -> anyhow::Result<Box<dyn Recording>> {
     tell!("measuring {name}");
-    let scene = match shape {
-        Shape::Forest => Scene::forest(nodes, 0, false),
-        Shape::TenForests => Scene::forest(nodes, 9, false),
-        Shape::Dense => Scene::forest(nodes, 0, true),
-        Shape::Drive => return Flight::record(Scene::drive(nodes)?, DRIVE_FRAMES),
-        Shape::City => Scene::city(nodes),
-        Shape::World(path) => Scene::world(path),
+    let frames = WARM_UP_FRAMES + (FRAMES * STANDARD_NODES / nodes).clamp(4, FRAMES);
+    let (scene, frames) = match shape {
+        Shape::Forest => (Scene::forest(nodes, 0, false), frames),
+        Shape::TenForests => (Scene::forest(nodes, 9, false), frames),
+        Shape::Dense => (Scene::forest(nodes, 0, true), frames),
+        Shape::Drive => (Scene::drive(nodes), DRIVE_FRAMES),
+        Shape::City => (Scene::city(nodes), frames),
+        Shape::World(path) => (Scene::world(path), frames),
+        Shape::Viewers => {
+            let objects = (CITY_OBJECTS * nodes / STANDARD_NODES).clamp(1000, CITY_OBJECTS);
+            let world = super::baked(&city::generate(objects as u32, 1)?, &Jobs::default())?;
+            return Ok(Box::new(ManyViewers::record(world, nodes, frames)?));
+        }
     };
-    Flight::record(scene?, WARM_UP_FRAMES + (FRAMES * STANDARD_NODES / nodes).clamp(4, FRAMES))
+    Ok(Box::new(Flight::record(scene?, frames)?))
 }
 
 /// How often a variant replays the flight.
@@ -147,62 +168,39 @@ fn rounds(shape: Shape<'_>, pace: Pace) -> usize {
     }
 }
 
-fn row(workload: &str, flight: &Flight, entry: Entry<'_>, times: &Times, report: &Report) -> Run {
+fn row(
+    workload: &str,
+    flight: &dyn Recording,
+    entry: Entry<'_>,
+    times: &Times,
+    report: &Report,
+) -> Run {
     let (name, threads) = (entry.name(), entry.thread_count());
     let tested = flight.median(|frame| frame.counts.tested);
     let copies = if entry.variant == Variant::Copies { threads } else { 1 };
     let time = times.frame.quantile_us(0.5);
     let run = Run::new(workload, &name, threads, &times.frame)
-        .with("nodes", flight.forest().len())
+        .with("nodes", flight.nodes())
         .with("tested", tested)
         .with("selected", flight.median(|frame| frame.counts.proxies))
         .with("residency_changes", flight.median(|frame| frame.residency.len()))
         .with("nodes_per_second", ((copies * tested) as f64 / time * 1e6) as u64);
     let alone = |variant| report.median_us(workload, &Entry { variant, ..entry }.name(), 1);
-    let serial_share = times.serial.quantile_us(0.5) / time;
-    match entry.variant {
-        Variant::Recursive | Variant::Masked | Variant::FlatScan => run,
-        Variant::Rayon => run.with_efficiency(alone(Variant::Rayon)),
-        Variant::Copies => run.with_efficiency(alone(Variant::Fast).map(|us| us * copies as f64)),
-        Variant::Listed => {
-            run.with_efficiency(alone(Variant::Listed)).with("serial_share", serial_share)
+    let run = match entry.variant {
+        Variant::Recursive | Variant::Masked | Variant::FlatScan => return run,
+        Variant::Rayon => return run.with_efficiency(alone(Variant::Rayon)),
+        Variant::Copies => {
+            return run.with_efficiency(alone(Variant::Fast).map(|us| us * copies as f64));
         }
-        Variant::Fast => run
-            .with_efficiency(alone(Variant::Fast))
-            .with("serial_share", serial_share)
-            .with("bytes_per_node", flight.bytes_per_node),
-    }
-}
-
-fn judge(workloads: &[Workload<'_>], most_threads: usize, report: &mut Report) {
-    let mut target = |name: &str, slow, fast, goal| {
-        report.target(name, report.ratio(slow, fast), goal);
+        own => run.with_efficiency(alone(own)),
     };
-    for (name, times) in [("forest", 10.0), ("city", 5.0)] {
-        for fast in ["fast", "fast-listed"] {
-            let title = format!("{name}: speed of {fast} over recursive, 1 thread");
-            target(&title, (name, "recursive", 1), (name, fast, 1), Goal::AtLeast(times));
-        }
+    let longest_job = times.longest_job.quantile_us(0.5) / times.busy.quantile_us(0.5);
+    let run = run
+        .with("serial_share", times.serial.quantile_us(0.5) / time)
+        .with("longest_job_share", longest_job);
+    match entry.variant {
+        Variant::Fast => run.with("bytes_per_node", flight.bytes_per_node()),
+        Variant::Coherent => run.with("retested", times.retested / times.frame.len() as u64),
+        _ => run,
     }
-    for name in ["forest", "forest-dense", "forest-drive", "city", "world"] {
-        for (baseline, threads) in
-            [("recursive-masked", 1), ("flat-scan", 1), ("rayon", most_threads)]
-        {
-            let unit = if threads == 1 { "thread" } else { "threads" };
-            let title = format!("{name}: speed of fast-listed over {baseline}, {threads} {unit}");
-            let (slow, fast) = ((name, baseline, threads), (name, "fast-listed", threads));
-            target(&title, slow, fast, Goal::AtLeast(1.0));
-        }
-    }
-    for (name, threads, times) in [("forest-dense", 2, 1.7), ("dense-10m", 16, 10.0)] {
-        let title = format!("{name}: speed of {threads} threads over 1");
-        target(&title, (name, "fast", 1), (name, "fast", threads), Goal::AtLeast(times));
-    }
-    let all = Settings::machine_threads();
-    for &(name, ..) in workloads {
-        let title = format!("{name}: paced time of {all} threads over 1");
-        target(&title, (name, "fast-paced", all), (name, "fast-paced", 1), Goal::AtMost(1.1));
-    }
-    let title = "ten times the nodes, the same in view: time";
-    target(title, ("forest-x10", "fast", 1), ("forest", "fast", 1), Goal::AtMost(1.3));
 }

@@ -1,12 +1,13 @@
 //! Times a contender over recorded frames, and checks that it gives the recorded cuts.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::ensure;
 use farfield_core::NodeId;
-use farfield_core::select::{SelectOptions, View};
+use farfield_core::select::{Effort, SelectOptions, View};
 
 use super::lists::{Counts, Digests};
+use super::variant::{Entry, Variant};
 use crate::bench::{Pace, Samples};
 
 /// Buffers grow in the first frames, which are not timed.
@@ -23,9 +24,36 @@ pub(super) trait Contender: Send {
 
     fn digests(&self) -> Digests;
 
-    /// How much of the last selection other threads could have shared.
-    fn parallel_time(&self) -> Duration {
-        Duration::ZERO
+    /// What the last selection cost, if it knows.
+    fn effort(&self) -> Effort {
+        Effort::default()
+    }
+}
+
+/// A workload's frames, which each variant plays in turn.
+pub(super) trait Recording {
+    fn frames(&self) -> &[Frame];
+
+    fn nodes(&self) -> usize;
+
+    /// Of the forest and a selector together, where there is one of each.
+    fn bytes_per_node(&self) -> Option<f64> {
+        None
+    }
+
+    fn has(&self, _: Variant) -> bool {
+        true
+    }
+
+    /// Has a variant play all frames. See [`Replay::thorough`].
+    fn replay(&mut self, entry: Entry<'_>, thorough: bool, times: &mut Times)
+    -> anyhow::Result<()>;
+
+    /// The median of something that is counted in every frame.
+    fn median(&self, count: fn(&Frame) -> usize) -> usize {
+        let mut values = Vec::from_iter(self.frames().iter().map(count));
+        values.sort_unstable();
+        values[values.len() / 2]
     }
 }
 
@@ -36,6 +64,7 @@ pub(super) struct Cameras {
     pub(super) options: SelectOptions,
 }
 
+#[derive(Default)]
 pub(super) struct Frame {
     /// What is loaded or evicted just before it.
     pub(super) residency: Vec<(NodeId, bool)>,
@@ -48,6 +77,11 @@ pub(super) struct Times {
     pub(super) frame: Samples,
     /// The part that no other thread could share.
     pub(super) serial: Samples,
+    pub(super) longest_job: Samples,
+    /// The time of all jobs together.
+    pub(super) busy: Samples,
+    /// The nodes that were tested anew, in all these frames.
+    pub(super) retested: u64,
 }
 
 /// One pass over the frames.
@@ -81,8 +115,12 @@ impl Replay<'_> {
                 "it gave another cut in frame {index}, which is a bug in Farfield"
             );
             if index >= WARM_UP_FRAMES {
+                let effort = contender.effort();
                 times.frame.extend([time]);
-                times.serial.extend([time.saturating_sub(contender.parallel_time())]);
+                times.serial.extend([time.saturating_sub(effort.in_loop)]);
+                times.longest_job.extend([effort.longest_job]);
+                times.busy.extend([effort.busy]);
+                times.retested += effort.retested;
             }
             self.pace.wait(start);
         }

@@ -26,9 +26,9 @@ const DENSE_BIAS: f32 = 2.74;
 /// The recursive baseline needs stack for every level.
 const MAX_LEVELS: u32 = 1000;
 
-const FRAMES_A_SECOND: f64 = 60.0;
-const DRIVE_METRES_A_SECOND: f64 = 30.0;
-const DRIVE_DEGREES_A_SECOND: f64 = 20.0;
+pub(super) const FRAMES_A_SECOND: f64 = 60.0;
+pub(super) const DRIVE_METRES_A_SECOND: f64 = 30.0;
+pub(super) const DRIVE_DEGREES_A_SECOND: f64 = 20.0;
 
 /// A quarter turn. The field is symmetric, so the rest of the circle would show much the same.
 pub(in crate::bench) const DRIVE_FRAMES: usize =

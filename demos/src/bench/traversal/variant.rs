@@ -1,5 +1,6 @@
 //! The variants, and the threads and the pace at which each is measured.
 
+use farfield_core::select::SelectOptions;
 use farfield_jobs::Jobs;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -14,6 +15,7 @@ pub(super) enum Variant {
     FlatScan,
     Fast,
     Listed,
+    Coherent,
     Copies,
 }
 
@@ -26,8 +28,20 @@ impl Variant {
             Self::FlatScan => "flat-scan",
             Self::Fast => "fast",
             Self::Listed => "fast-listed",
+            Self::Coherent => "fast-coherent",
             Self::Copies => "fast-copies",
         }
+    }
+
+    pub(super) fn is_baseline(self) -> bool {
+        matches!(self, Self::Recursive | Self::Masked | Self::Rayon | Self::FlatScan)
+    }
+
+    /// A workload's options, as one of Farfield's variants selects with them.
+    pub(super) fn options(self, mut options: SelectOptions) -> SelectOptions {
+        options.coherence = self == Self::Coherent;
+        options.list_ids = matches!(self, Self::Listed | Self::Coherent);
+        options
     }
 }
 
@@ -63,6 +77,7 @@ impl<'a> Entry<'a> {
             (Variant::FlatScan, Pace::BackToBack, fewest),
             (Variant::Rayon, Pace::BackToBack, counts),
             (Variant::Listed, Pace::BackToBack, counts),
+            (Variant::Coherent, Pace::BackToBack, counts),
             (Variant::Fast, Pace::BackToBack, counts),
             (Variant::Copies, Pace::BackToBack, several),
             (Variant::Fast, Pace::Display, counts),

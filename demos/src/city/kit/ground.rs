@@ -2,17 +2,17 @@
 //!
 //! Markings are in the textures and paths are cut into the lawns, so that no tile has two layers.
 
-use farfield_core::glam::{Vec2, Vec3, vec2, vec3};
+use farfield_core::glam::{Vec2, Vec3, Vec3Swizzles, vec2, vec3};
 use fastrand::Rng;
 
-use super::{in_turn, spread};
+use super::{Model, Role, in_turn, spread};
 use crate::city::noise::{self, Draw};
 use crate::city::outline::Outline;
-use crate::city::shape::Shape;
+use crate::city::shape::{Shape, Vertex};
 use crate::city::surface::Surface::{
     Asphalt, AvenueLanes, Furrows, Grass, Paving, Plaster, StreetLanes, Water, Zebra,
 };
-use crate::city::surface::{Paint, Surface};
+use crate::city::surface::{Mapping, Paint, Surface};
 
 /// The height of the land above the roads, which lie at y = 0.
 pub(in crate::city) const KERB: f32 = 0.14;
@@ -235,6 +235,10 @@ fn gardens(size: Vec2, middle: Paint, rng: &mut Rng) -> Shape {
 }
 
 const COUNTRY: f32 = 140.0;
+const MEADOWS: [u32; 2] = [0x708c48, 0x789050];
+const UNDERGROWTH: u32 = 0x587440;
+const CROPS: [u32; 9] =
+    [0xc8b46c, 0x84a050, 0x94a858, 0xa08864, 0x709448, 0xd0c080, 0x8ca45c, 0xb4b05c, 0x7c9c54];
 
 fn countryside() -> (Shape, Outline) {
     let (mut shape, plan) = (Shape::new(COUNTRY, COUNTRY), Outline::rectangle(COUNTRY, COUNTRY));
@@ -244,20 +248,18 @@ fn countryside() -> (Shape, Outline) {
 
 pub(super) fn meadow(variant: usize, _: &mut Rng) -> Shape {
     let (mut shape, plan) = countryside();
-    shape.floor(Grass.tinted(in_turn(variant, &[0x708c48, 0x789050])), &plan, KERB);
+    shape.floor(Grass.tinted(in_turn(variant, &MEADOWS)), &plan, KERB);
     shape
 }
 
 pub(super) fn undergrowth(_: usize, _: &mut Rng) -> Shape {
     let (mut shape, plan) = countryside();
-    shape.floor(Grass.tinted(0x587440), &plan, KERB);
+    shape.floor(Grass.tinted(UNDERGROWTH), &plan, KERB);
     shape
 }
 
 /// One crop, or two with a slanting boundary, inside a grass headland.
 pub(super) fn field(variant: usize, rng: &mut Rng) -> Shape {
-    const CROPS: [u32; 9] =
-        [0xc8b46c, 0x84a050, 0x94a858, 0xa08864, 0x709448, 0xd0c080, 0x8ca45c, 0xb4b05c, 0x7c9c54];
     let (mut shape, plan) = countryside();
     let crop = plan.grown(-2.5).at(KERB);
     shape.loft(Grass.tinted(LAWNS[1]), &plan.at(KERB), &crop);
@@ -271,4 +273,48 @@ pub(super) fn field(variant: usize, rng: &mut Rng) -> Shape {
         shape.face(paint(variant), &crop);
     }
     shape
+}
+
+/// What grows on a [`plot`]. Any number picks one of the shades or crops.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Cover {
+    Meadow(usize),
+    Crop(usize),
+    Undergrowth,
+}
+
+/// A level piece of country of any outline. Its furrows follow the first edge.
+pub(crate) fn plot(cover: Cover, outline: &Outline) -> Model {
+    let (name, paint) = match cover {
+        Cover::Meadow(shade) => ("Meadow", Grass.tinted(in_turn(shade, &MEADOWS))),
+        Cover::Crop(crop) => ("Field", Furrows.tinted(in_turn(crop, &CROPS))),
+        Cover::Undergrowth => ("Undergrowth", Grass.tinted(UNDERGROWTH)),
+    };
+    let mut shape = Shape::default();
+    shape.floor(paint, outline, 0.0);
+    Model { name, role: Role::Land, shape }
+}
+
+/// A corner of a [`slope`].
+#[derive(Clone, Copy)]
+pub(crate) struct SlopePoint {
+    pub position: Vec3,
+    pub normal: Vec3,
+    /// sRGB.
+    pub color: Vec3,
+}
+
+/// Grassy ground of any shape.
+pub(crate) fn slope(triangles: impl Iterator<Item = [SlopePoint; 3]>) -> Model {
+    let Some(Mapping::Tiled(metres)) = Grass.mapping() else { unreachable!("grass is tiled") };
+    let vertex = |SlopePoint { position, normal, color }| Vertex {
+        position,
+        normal,
+        uv: position.xz() / metres,
+        color: color.powf(2.2),
+    };
+    let mut shape = Shape::default();
+    triangles.for_each(|triangle| shape.polygon(Grass, triangle.map(vertex)));
+    // Unlike the level tiles, it has no far shape of its own, and leaves its LODs to the baker.
+    Model { name: "Slope", role: Role::Detail, shape }
 }

@@ -19,13 +19,14 @@ pub(super) use self::ground::{
     AVENUE_WIDTH, BLOCK, FOOTPATH, KERB, PARK_RING, PAVEMENT, RIVER_WIDTH, STREET_WIDTH,
     WATER_LEVEL,
 };
+pub(crate) use self::ground::{Cover, SlopePoint, plot, slope};
 pub(super) use self::houses::DRIVE;
 pub(super) use self::terraces::DEPTH as TERRACE_DEPTH;
 use super::shape::Shape;
 
 /// What a model is to the town, from the most needed to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Role {
+pub(crate) enum Role {
     Road,
     Land,
     Building,
@@ -36,7 +37,7 @@ macro_rules! kinds {
     ($($role:ident { $($kind:ident: $variants:literal x $build:path,)* })*) => {
         /// A family of models that can stand in for each other.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-        pub(super) enum Kind { $($($kind,)*)* }
+        pub(crate) enum Kind { $($($kind,)*)* }
 
         const RECIPES: &[Recipe] = &[$($(Recipe {
             name: stringify!($kind),
@@ -94,6 +95,8 @@ kinds! {
         Broadleaf: 7 x plants::broadleaf,
         Conifer: 2 x plants::conifer,
         Poplar: 1 x plants::poplar,
+        ForestTree: 5 x plants::forest_tree,
+        ForestSpruce: 2 x plants::forest_spruce,
         Grove: 3 x plants::grove,
         Hedgerow: 2 x plants::hedgerow,
         Car: 10 x vehicles::car,
@@ -116,7 +119,7 @@ struct Recipe {
     build: fn(usize, &mut Rng) -> Shape,
 }
 
-pub(super) struct Model {
+pub(crate) struct Model {
     /// That of its [`Kind`].
     pub name: &'static str,
     pub role: Role,
@@ -124,13 +127,13 @@ pub(super) struct Model {
 }
 
 /// Every model. It is the same for all seeds.
-pub(super) struct Kit {
+pub(crate) struct Kit {
     pub models: Vec<Model>,
     by_kind: Vec<Range<usize>>,
 }
 
 impl Kit {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let (mut models, mut by_kind) = (Vec::new(), Vec::new());
         for &Recipe { name, role, variants, build } in RECIPES {
             let mut rng = Rng::with_seed(name.bytes().map(u64::from).sum());

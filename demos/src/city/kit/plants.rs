@@ -141,6 +141,21 @@ fn spruce(shape: &mut Shape, color: u32, height: f32, tiers: u8) {
     }
 }
 
+/// A tree that is seen among many others, and so needs no limbs or sprays.
+pub(super) fn forest_tree(variant: usize, rng: &mut Rng) -> Shape {
+    let (mut shape, radius) = (Shape::new(1.0, 1.0), rng.within(5.2..6.2));
+    let crown = Crown::new(GREENS[variant], Vec3::Y * (radius + 3.0), radius, radius);
+    crown.trunk(&mut shape);
+    crown.grow(&mut shape, rng);
+    shape
+}
+
+pub(super) fn forest_spruce(variant: usize, _: &mut Rng) -> Shape {
+    let mut shape = Shape::new(1.0, 1.0);
+    spruce(&mut shape, NEEDLES[variant], in_turn(variant, &[21.0, 18.0]), 3);
+    shape
+}
+
 /// A patch of woodland, about 36 m across.
 pub(super) fn grove(variant: usize, rng: &mut Rng) -> Shape {
     let mut shape = Shape::new(36.0, 36.0);

@@ -1,14 +1,28 @@
 //! What stands on the blocks of each zone of the town.
 
-use farfield_core::glam::{Vec2, vec2};
+use farfield_core::glam::{IVec2, Vec2, vec2};
 
 use super::lot::Lot;
-use super::plan::Zone;
+use super::parks;
+use super::plan::{COMMON, Plan, Zone};
 use super::site::Site;
 use crate::city::kit::{BLOCK, DRIVE, FOOTPATH, KERB, Kind, PAVEMENT, TERRACE_DEPTH};
 use crate::city::noise::Draw;
 
-pub(super) fn build(site: &mut Site, block: Lot, zone: Zone) {
+/// Fills a cell whose zone is part of the town.
+pub(super) fn build(site: &mut Site, plan: &Plan, cell: IVec2) {
+    let lot = plan.block([cell; 2], 0.0);
+    match plan.zone(cell) {
+        Zone::Park => parks::build(site, lot, Kind::Park),
+        Zone::Common if cell == COMMON[0] => {
+            parks::build(site, plan.block(COMMON, 0.0), Kind::Common)
+        }
+        Zone::Common => {}
+        zone => built_up(site, lot, zone),
+    }
+}
+
+fn built_up(site: &mut Site, block: Lot, zone: Zone) {
     let ground = match zone {
         Zone::Downtown | Zone::Landmark(_) => Kind::PavedBlock,
         Zone::Industry => Kind::Yard,

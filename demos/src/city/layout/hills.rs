@@ -3,13 +3,14 @@
 //! The basin's floor lies well below the tiles, so that it never flickers through them or fills the
 //! river. Its rim rises through the outermost tiles at a clear angle, which leaves no seam to crack.
 
-use farfield_bake::{Heightmap, InputError, Scene, TerrainOptions};
+use farfield_bake::{InputError, Scene};
 use farfield_core::Bounds;
-use farfield_core::glam::{DVec3, FloatExt, IVec2, Vec2, ivec2};
+use farfield_core::glam::{DVec3, FloatExt, Vec2};
 
+use super::height_grid::{CHUNK_CELLS, HeightGrid};
 use super::land_cover;
 use super::plan::Plan;
-use crate::city::noise::smooth;
+use crate::city::noise::{ridges, smooth};
 
 /// The least width of level fields around the town, in metres.
 const FIELDS: f32 = 400.0;
@@ -21,7 +22,6 @@ const BASIN_DEPTH: f32 = 24.0;
 /// The hills' width, in level radii.
 const HILLS: f32 = 1.3;
 const SAMPLE_METRES: f32 = 32.0;
-const CHUNK_CELLS: i32 = 32;
 const MAX_CELLS: i32 = 512;
 
 /// The lie of the land. Points are (x, z), in metres.
@@ -30,11 +30,7 @@ pub struct Ground {
     pub(super) seed: u64,
     town_radius: f32,
     level_radius: f32,
-    /// Half the terrain's side.
-    pub(super) reach: f32,
-    /// Along a side.
-    pub(super) cells: i32,
-    heights: Vec<f32>,
+    pub(super) grid: HeightGrid,
 }
 
 impl Ground {
@@ -44,13 +40,12 @@ impl Ground {
         let reach = tiled * (1.0 + HILLS);
         let chunks = (2.0 * reach / SAMPLE_METRES) as i32 / CHUNK_CELLS;
         let cells = (chunks * CHUNK_CELLS).min(MAX_CELLS);
-        let mut ground =
-            Self { plan, seed, town_radius, level_radius, reach, cells, heights: Vec::new() };
+        let grid = HeightGrid::new(reach, cells, |_| 0.0);
+        let spacing = grid.spacing();
+        let mut ground = Self { plan, seed, town_radius, level_radius, grid };
         // A cell to spare on each side, since the mesh is straight between samples.
-        let feet = (level_radius + ground.spacing() / 2.0, tiled - 2.0 * ground.spacing());
-        let samples = (0..=cells).flat_map(|z| (0..=cells).map(move |x| ivec2(x, z).as_vec2()));
-        ground.heights =
-            samples.map(|at| ground.relief(at * ground.spacing() - reach, feet)).collect();
+        let feet = (level_radius + spacing / 2.0, tiled - 2.0 * spacing);
+        ground.grid = HeightGrid::new(reach, cells, |at| ground.relief(at, feet));
         ground
     }
 
@@ -73,38 +68,21 @@ impl Ground {
     /// The y of the hills' finest mesh, or else zero, which is the level of the roads and bridges.
     /// Pavements and fields are a kerb higher, and the river is lower.
     pub fn height(&self, at: Vec2) -> f32 {
-        let on_grid =
-            ((at + self.reach) / self.spacing()).clamp(Vec2::ZERO, Vec2::splat(self.cells as f32));
-        let cell = on_grid.as_ivec2().min(IVec2::splat(self.cells - 1));
-        let within = on_grid - cell.as_vec2();
-        let sample = |at: IVec2| self.heights[(at.y * (self.cells + 1) + at.x) as usize];
-        // Each cell is split from its first corner to its last.
-        let side = sample(cell + if within.x > within.y { IVec2::X } else { IVec2::Y });
-        let along_edge = sample(cell).lerp(side, within.max_element());
-        (along_edge + (sample(cell + 1) - side) * within.min_element()).max(0.0)
+        self.grid.height(at).max(0.0)
     }
 
     /// Raises the basin's floor to just under the roads, for a town that is too small to tile it.
     pub(in crate::city) fn fill_basin(&mut self) {
-        self.heights.iter_mut().for_each(|height| *height = height.max(-0.2));
+        self.grid.heights.iter_mut().for_each(|height| *height = height.max(-0.2));
     }
 
     pub(in crate::city) fn add_to(&self, scene: &mut Scene) -> Result<(), InputError> {
-        let side = self.cells as usize + 1;
-        let mut options = TerrainOptions::default();
-        options.sample_metres = Some(self.spacing().into());
-        options.chunk_cells = CHUNK_CELLS as usize;
-        options.color = Some(land_cover::paint(self)?);
-        scene.add_terrain(&Heightmap::new(side, side, self.heights.clone())?, &options).map(drop)
-    }
-
-    fn spacing(&self) -> f32 {
-        2.0 * self.reach / self.cells as f32
+        self.grid.add_to(scene, land_cover::paint(self)?)
     }
 
     /// The height of the highest summits.
     pub(super) fn summit(&self) -> f32 {
-        (0.13 * self.reach).min(1100.0)
+        (0.13 * self.grid.reach).min(1100.0)
     }
 
     /// The terrain's height, with the foot of the hills between two distances from the middle.
@@ -117,24 +95,11 @@ impl Ground {
             return (beyond * FOOT_SLOPE).max(-BASIN_DEPTH);
         }
         let (river, road) = self.plan.off_river_and_road(at);
-        let width = self.reach - nearest;
+        let width = self.grid.reach - nearest;
         let valley = (river - 30.0).min(road + 0.08 * width + 0.1 * beyond) / (0.3 * width);
         let rise = (beyond / (0.7 * width)).min(1.0) * valley.clamp(0.0, 1.0).powf(1.3);
         let warp = Vec2::new(noise(0.3 * width, 12), noise(0.3 * width, 13)) * 0.3;
         let ridges = ridges(at / (6.0 * self.summit()).min(0.55 * width) + warp, self.seed);
         FOOT_SLOPE * beyond.min(200.0 + 0.2 * beyond) + self.summit() * rise * ridges
     }
-}
-
-/// From 0 to 1: crests about a unit apart, which grow rougher with height.
-fn ridges(mut at: Vec2, seed: u64) -> f32 {
-    let (mut sum, mut weight) = (0.0, 0.55);
-    for octave in 0..5 {
-        let crest = (1.0 - smooth(at, seed ^ (20 + octave)).hypot(0.08)).powi(2);
-        sum += crest * weight;
-        weight *= 0.3 + 0.3 * crest;
-        // Turning each octave hides the noise's lattice.
-        at = Vec2::from_angle(0.6).rotate(at) * 2.1;
-    }
-    sum
 }

@@ -10,22 +10,17 @@ use crate::city::texture::rgb;
 
 const FIELDS: [u32; 8] =
     [0x668042, 0x6c8448, 0x72904a, 0x668042, 0x849850, 0xb0a062, 0x6c8448, 0x9c9c52];
-const WOODS: u32 = 0x364e2a;
-const MOOR: u32 = 0x74784a;
-const ROCK: u32 = 0x84807a;
+pub(crate) const WOODS: u32 = 0x364e2a;
+pub(crate) const MOOR: u32 = 0x74784a;
+pub(crate) const ROCK: u32 = 0x84807a;
 const WATER: u32 = 0x44666c;
 const ROAD: u32 = 0x5c5c5c;
 const FIELD_SIZE: Vec2 = vec2(190.0, 130.0);
 
 pub(super) fn paint(ground: &Ground) -> Result<Image, InputError> {
-    let side = (ground.cells as u32 * 4).next_power_of_two().min(2048);
-    let metres = 2.0 * ground.reach / side as f32;
-    let texels = (0..side * side).map(|index| {
-        let texel = ivec2((index % side) as i32, (index / side) as i32);
-        let at = (texel.as_vec2() + 0.5) * metres - ground.reach;
-        (color(ground, at, metres) * 255.0).round().extend(255.0).as_u8vec4().to_array()
-    });
-    Image::new(side, side, texels.collect())
+    let side = (ground.grid.cells as u32 * 4).next_power_of_two().min(2048);
+    let metres = 2.0 * ground.grid.reach / side as f32;
+    ground.grid.paint(side, |at| color(ground, at, metres))
 }
 
 /// In sRGB, with edges as soft as a `texel` is wide.
@@ -41,9 +36,7 @@ fn color(ground: &Ground, at: Vec2, texel: f32) -> Vec3 {
 
 fn land(ground: &Ground, at: Vec2, height: f32) -> Vec3 {
     let noise = |metres: f32, salt: u64| smooth(at / metres, ground.seed ^ salt);
-    let step = |edge: f32, softness: f32, x: f32| ((x - edge) / softness + 0.5).clamp(0.0, 1.0);
-    let rise = |by: Vec2| ground.height(at + by) - ground.height(at - by);
-    let slope = vec2(rise(Vec2::X * 24.0), rise(Vec2::Y * 24.0)).length() / 48.0;
+    let slope = ground.grid.slope(at, 24.0);
     let (patches, ragged, grain) = (noise(430.0, 31), noise(90.0, 32), noise(11.0, 33));
     let altitude = height / ground.summit() + 0.07 * patches + 0.04 * ragged;
 
@@ -56,8 +49,13 @@ fn land(ground: &Ground, at: Vec2, height: f32) -> Vec3 {
         .lerp(open * (1.0 + 0.04 * grain), step(0.6, 0.1, altitude))
 }
 
+/// From 0 to 1, as `x` crosses a band of width `softness` about `edge`.
+pub(crate) fn step(edge: f32, softness: f32, x: f32) -> f32 {
+    ((x - edge) / softness + 0.5).clamp(0.0, 1.0)
+}
+
 /// A patchwork in staggered rows, with hedges between its fields.
-fn field(at: Vec2, seed: u64) -> Vec3 {
+pub(crate) fn field(at: Vec2, seed: u64) -> Vec3 {
     let mut on_grid = Vec2::from_angle(0.35).rotate(at) / FIELD_SIZE;
     on_grid.x += white(ivec2(0, on_grid.y.floor() as i32), seed);
     let crop = FIELDS[(white(on_grid.floor().as_ivec2(), seed) * FIELDS.len() as f32) as usize];

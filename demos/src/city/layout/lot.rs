@@ -2,41 +2,55 @@
 
 use std::f32::consts::FRAC_PI_2;
 
-use farfield_core::glam::{Affine3A, Vec2, Vec2Swizzles, Vec3, vec2, vec3};
+use farfield_core::glam::{Affine3A, Quat, Vec2, Vec2Swizzles, Vec3, vec2, vec3};
 
 use crate::city::kit::spread;
 
 /// A rectangle that is centred in its own frame, with its front towards +z. In the world it is a
 /// parallelogram wherever the streets lean.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Lot {
+pub(crate) struct Lot {
     pub world_from_lot: Affine3A,
     /// Width and depth.
     pub size: Vec2,
 }
 
 impl Lot {
+    /// The level strip between two (x, z) points, with its x axis from the first to the second.
+    pub(crate) fn along([from, to]: [Vec2; 2], depth: f32) -> Self {
+        let (along, centre) = (to - from, from.midpoint(to));
+        let turn = Quat::from_rotation_y(-along.to_angle());
+        let world_from_lot =
+            Affine3A::from_rotation_translation(turn, vec3(centre.x, 0.0, centre.y));
+        Self { world_from_lot, size: vec2(along.length(), depth) }
+    }
+
+    /// A point of the world as a lot, for what needs no room of its own.
+    pub(crate) fn spot(at: Vec3) -> Self {
+        Self { world_from_lot: Affine3A::from_translation(at), size: Vec2::ZERO }
+    }
+
     /// Where an (x, z) point of the lot is in the world.
-    pub(super) fn point(self, at: Vec2) -> Vec3 {
+    pub(crate) fn point(self, at: Vec2) -> Vec3 {
         self.world_from_lot.transform_point3(vec3(at.x, 0.0, at.y))
     }
 
-    pub(super) fn part(self, centre: Vec2, size: Vec2) -> Self {
+    pub(crate) fn part(self, centre: Vec2, size: Vec2) -> Self {
         let translation = self.point(centre).into();
         Self { world_from_lot: Affine3A { translation, ..self.world_from_lot }, size }
     }
 
-    pub(super) fn shrunk(self, margin: Vec2) -> Self {
+    pub(crate) fn shrunk(self, margin: Vec2) -> Self {
         Self { size: self.size - 2.0 * margin, ..self }
     }
 
-    pub(super) fn raised(mut self, height: f32) -> Self {
+    pub(crate) fn raised(mut self, height: f32) -> Self {
         self.world_from_lot.translation.y += height;
         self
     }
 
     /// The same land, with its front so many quarter turns counter-clockwise.
-    pub(super) fn turned(self, quarters: u8) -> Self {
+    pub(crate) fn turned(self, quarters: u8) -> Self {
         let turn = Affine3A::from_rotation_y(f32::from(quarters) * FRAC_PI_2);
         let size = if quarters.is_multiple_of(2) { self.size } else { self.size.yx() };
         Self { world_from_lot: self.world_from_lot * turn, size }
@@ -59,7 +73,7 @@ impl Lot {
     }
 
     /// The strip along its front.
-    pub(super) fn front(self, depth: f32) -> Self {
+    pub(crate) fn front(self, depth: f32) -> Self {
         self.part(vec2(0.0, (self.size.y - depth) / 2.0), self.size.with_y(depth))
     }
 
@@ -69,7 +83,7 @@ impl Lot {
     }
 
     /// Equal lots side by side, each about `width` wide.
-    pub(super) fn row(self, width: f32) -> impl Iterator<Item = Self> {
+    pub(crate) fn row(self, width: f32) -> impl Iterator<Item = Self> {
         let count = (self.size.x / width).round().max(1.0);
         let size = self.size.with_x(self.size.x / count);
         spread(self.size.x, count as u32).map(move |x| self.part(vec2(x, 0.0), size))

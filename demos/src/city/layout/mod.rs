@@ -3,8 +3,10 @@
 mod blocks;
 mod circuits;
 mod country;
+mod district;
+mod height_grid;
 mod hills;
-mod land_cover;
+pub(crate) mod land_cover;
 mod lot;
 mod parks;
 mod plan;
@@ -14,11 +16,13 @@ mod streets;
 use farfield_core::glam::{Vec3Swizzles, vec2};
 
 pub use self::circuits::Circuit;
+pub(crate) use self::district::{District, Use};
+pub(crate) use self::height_grid::HeightGrid;
 pub use self::hills::Ground;
-use self::plan::{COMMON, Plan, Zone};
-pub(super) use self::site::Placement;
-use self::site::Site;
-use super::kit::{Kind, Kit, Role};
+pub(crate) use self::lot::Lot;
+use self::plan::{Plan, Zone};
+pub(crate) use self::site::{Placement, Site};
+use super::kit::{Kit, Role};
 
 /// A tile is left out if it lies this many metres deep, where even coarse hills cover its place.
 const BURIED_TILE: f32 = 8.0;
@@ -33,12 +37,7 @@ pub(super) fn lay_out(kit: &Kit, radius: f32, seed: u64) -> (Vec<Placement>, Gro
         match plan.zone(cell) {
             Zone::Farmland => country::farmland(&mut site, lot),
             Zone::Woods => country::woods(&mut site, lot, plan.block([cell; 2], 14.0)),
-            Zone::Park => parks::build(&mut site, lot, Kind::Park),
-            Zone::Common if cell == COMMON[0] => {
-                parks::build(&mut site, plan.block(COMMON, 0.0), Kind::Common)
-            }
-            Zone::Common => {}
-            zone => blocks::build(&mut site, lot, zone),
+            _ => blocks::build(&mut site, &plan, cell),
         }
     }
     let ground = Ground::around(plan, seed);

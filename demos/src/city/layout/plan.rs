@@ -5,7 +5,7 @@
 //!
 //! Nodes count from the origin, and a cell has the index of its corner with the least x and z.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use farfield_core::glam::{Affine3A, IVec2, Mat3, Vec2, Vec3, ivec2, vec2, vec3};
 
@@ -41,6 +41,19 @@ pub(super) enum Zone {
 }
 
 impl Zone {
+    /// The landmarks and gardens about the middle of a town, which are always in the same cells.
+    pub(super) fn reserved(cell: IVec2) -> Option<Self> {
+        match (cell.x, cell.y) {
+            (0, -1) => Some(Self::Landmark(Kind::Skyscraper)),
+            (-4, -1) => Some(Self::Landmark(Kind::TownHall)),
+            (3, 0) => Some(Self::Landmark(Kind::Church)),
+            (2, -5) => Some(Self::Landmark(Kind::TelevisionTower)),
+            (-6, 5) => Some(Self::Landmark(Kind::Stadium)),
+            (1..=2, -7..=-6) => Some(Self::Park),
+            _ => None,
+        }
+    }
+
     pub(super) fn is_town(self) -> bool {
         !matches!(self, Self::Farmland | Self::Woods)
     }
@@ -52,6 +65,8 @@ pub(super) enum Way {
     Street,
     Avenue,
     River,
+    /// Two streets side by side along the edge of a district, of which its neighbour has one.
+    Border,
 }
 
 impl Way {
@@ -69,6 +84,7 @@ impl Way {
             Self::Street => STREET_WIDTH,
             Self::Avenue => AVENUE_WIDTH,
             Self::River => RIVER_WIDTH,
+            Self::Border => 2.0 * STREET_WIDTH,
         }
     }
 }
@@ -105,14 +121,35 @@ pub(super) struct Plan {
     lines: [Vec<f32>; 2],
     /// Roads that only run on from a bend.
     spurs: HashSet<Link>,
+    /// The zone of each cell, if this is a square district and not a whole town.
+    district: Option<HashMap<IVec2, Zone>>,
 }
 
 impl Plan {
     pub(super) fn new(radius: f32, seed: u64) -> Self {
         let lines = [0, 1].map(|axis| Self::space_lines(axis, radius, seed));
         let last = ivec2(lines[0].len() as i32, lines[1].len() as i32) / 2;
-        let mut plan = Self { radius, seed, last, lines, spurs: HashSet::new() };
+        let mut plan = Self { radius, seed, last, lines, spurs: HashSet::new(), district: None };
         plan.straighten_bends();
+        plan
+    }
+
+    /// A square of a larger town, with straight streets and no river. `zone` is given each cell
+    /// and its middle.
+    pub(super) fn district(side: f32, seed: u64, zone: impl Fn(IVec2, Vec2) -> Zone) -> Self {
+        let last = (side / 2.0 / (BLOCK + STREET_WIDTH + 2.0)).round().as_ivec2();
+        let lines = [0, 1].map(|axis| {
+            let (last, pitch) = (last[axis], side / 2.0 / last[axis] as f32);
+            let line = |index: i32| {
+                let stray = 0.14 * (white(ivec2(index, axis as i32), seed) - 0.5);
+                pitch * (index as f32 + if index % last == 0 { 0.0 } else { stray })
+            };
+            (-last..=last).map(line).collect()
+        });
+        let mut plan =
+            Self { radius: side / 2.0, seed, last, lines, spurs: HashSet::new(), district: None };
+        let middle = |cell| plan.position(cell).midpoint(plan.position(cell + 1));
+        plan.district = Some(plan.cells().map(|cell| (cell, zone(cell, middle(cell)))).collect());
         plan
     }
 
@@ -195,12 +232,23 @@ impl Plan {
         link.from.cmpge(-self.last).all() && link.to().cmple(self.last).all()
     }
 
+    /// The way through a node along an axis.
+    pub(super) fn way(&self, node: IVec2, axis: usize) -> Way {
+        match node[1 - axis].abs() {
+            _ if self.district.is_none() => Way::through(node, axis),
+            0 => Way::Avenue,
+            index if index == self.last[1 - axis] => Way::Border,
+            _ => Way::Street,
+        }
+    }
+
     /// Whether a road or the river runs along a link.
     pub(super) fn has(&self, link: Link) -> bool {
+        let way = self.way(link.from, link.axis);
         let leaves_town =
-            link.from[1 - link.axis] == 0 || Way::through(link.from, link.axis) == Way::River;
+            self.district.is_none() && (link.from[1 - link.axis] == 0 || way == Way::River);
 
-        let is_side_street = link.axis == 1 && Way::through(link.from, 1) == Way::Street;
+        let is_side_street = link.axis == 1 && way == Way::Street;
         let serves_block = || match link.cells().map(|cell| self.zone(cell)) {
             [Zone::Park, Zone::Park] | [Zone::Common, Zone::Common] => false,
             // Houses face the rows, so between them a footpath will often do.
@@ -216,6 +264,13 @@ impl Plan {
         vec2(self.lines[0][index.x], self.lines[1][index.y])
     }
 
+    /// The cell that holds a point which is given before the shift.
+    pub(super) fn cell_at(&self, at: Vec2) -> IVec2 {
+        let lines_before =
+            [0, 1].map(|axis| self.lines[axis].partition_point(|&line| line <= at[axis]) as i32);
+        IVec2::from(lines_before) - 1 - self.last
+    }
+
     /// Where a point is after the shift.
     pub(super) fn shifted(&self, at: Vec2) -> Vec2 {
         at.with_x(at.x + self.shift(at.y))
@@ -223,6 +278,9 @@ impl Plan {
 
     /// How far sideways the land at `z` is shifted. It is straight from row to row.
     fn shift(&self, z: f32) -> f32 {
+        if self.district.is_some() {
+            return 0.0;
+        }
         let of_row = |z: f32| {
             // Nothing leans in the centre, where towers would show it and one tile spans three rows.
             let ease = ((z.abs() - 280.0) / 350.0).clamp(0.0, 1.0);
@@ -236,8 +294,10 @@ impl Plan {
         of_row(before) + (of_row(after) - of_row(before)) * (z - before) / (after - before)
     }
 
-    /// The land between two corners that are given before the shift.
+    /// The land between two corners that are given before the shift. It ends at a district's edge.
     pub(super) fn lot(&self, min: Vec2, max: Vec2) -> Lot {
+        let edge = if self.district.is_some() { self.position(self.last) } else { Vec2::MAX };
+        let (min, max) = (min.max(-edge), max.min(edge));
         let (near, far) = (self.shift(min.y), self.shift(max.y));
         let (centre, size) = ((min + max) / 2.0, max - min);
         let lean = Mat3::from_cols(Vec3::X, Vec3::Y, vec3((far - near) / size.y, 0.0, 1.0));
@@ -249,7 +309,7 @@ impl Plan {
     /// cell where no way runs between them.
     pub(super) fn block(&self, [first, last]: [IVec2; 2], setback: f32) -> Lot {
         let margin = |from, axis| {
-            let reach = Way::through(from, axis).width() / 2.0 + setback;
+            let reach = self.way(from, axis).width() / 2.0 + setback;
             if self.has(Link { from, axis }) { reach } else { 0.0 }
         };
         let min = self.position(first) + vec2(margin(first, 1), margin(first, 0));
@@ -260,6 +320,9 @@ impl Plan {
     pub(super) fn zone(&self, cell: IVec2) -> Zone {
         if cell.cmplt(-self.last).any() || cell.cmpge(self.last).any() {
             return Zone::Farmland;
+        }
+        if let Some(zones) = &self.district {
+            return zones[&cell];
         }
         let (min, max) = (self.position(cell), self.position(cell + 1));
         let at = (min + max) / 2.0;
@@ -280,12 +343,7 @@ impl Plan {
             && (cell.x - RIVER_COLUMN).abs() as f32 * 96.0 < 0.2 * self.radius;
         match (cell.x, cell.y) {
             (0, -1) if self.radius < 400.0 => Zone::Landmark(Kind::Church),
-            (0, -1) => Zone::Landmark(Kind::Skyscraper),
-            (-4, -1) => Zone::Landmark(Kind::TownHall),
-            (3, 0) => Zone::Landmark(Kind::Church),
-            (2, -5) => Zone::Landmark(Kind::TelevisionTower),
-            (-6, 5) => Zone::Landmark(Kind::Stadium),
-            (1..=2, -7..=-6) => Zone::Park,
+            _ if let Some(zone) = Zone::reserved(cell) => zone,
             _ if is_downstream => Zone::Industry,
             _ if out < 0.21 + 0.08 * luck => Zone::Downtown,
             _ if luck < 0.045 => Zone::Park,

@@ -7,19 +7,27 @@ use farfield_core::glam::{Affine3A, Quat, Vec2, Vec3, vec2, vec3};
 use fastrand::Rng;
 
 use super::lot::Lot;
-use crate::city::kit::{Kind, Kit};
+use crate::city::kit::{Kind, Kit, Model};
 use crate::city::noise::Draw;
 
 /// One object of the town.
 #[derive(Clone, Copy, Debug)]
-pub(in crate::city) struct Placement {
+pub(crate) struct Placement {
     /// An index into [`Kit::models`].
     pub model: usize,
     pub world_from_model: Affine3A,
 }
 
+impl Placement {
+    /// Adds a model that is placed only once to a kit.
+    pub(crate) fn of_new(kit: &mut Kit, model: Model, at: Vec3) -> Self {
+        kit.models.push(model);
+        Self { model: kit.models.len() - 1, world_from_model: Affine3A::from_translation(at) }
+    }
+}
+
 /// The town so far.
-pub(super) struct Site<'a> {
+pub(crate) struct Site<'a> {
     kit: &'a Kit,
     /// The variants of each kind that are still to have their turn.
     decks: BTreeMap<Kind, Vec<usize>>,
@@ -28,7 +36,7 @@ pub(super) struct Site<'a> {
 }
 
 impl<'a> Site<'a> {
-    pub(super) fn new(kit: &'a Kit, seed: u64) -> Self {
+    pub(crate) fn new(kit: &'a Kit, seed: u64) -> Self {
         Self { kit, decks: BTreeMap::new(), rng: Rng::with_seed(seed), placements: Vec::new() }
     }
 
@@ -52,18 +60,18 @@ impl<'a> Site<'a> {
     }
 
     /// Stretches a model over exactly the lot.
-    pub(super) fn cover(&mut self, kind: Kind, lot: Lot) {
+    pub(crate) fn cover(&mut self, kind: Kind, lot: Lot) {
         self.build(kind, lot, 1.0);
     }
 
     /// Stretches a model over exactly the lot, and scales its height.
-    pub(super) fn build(&mut self, kind: Kind, lot: Lot, height: f32) {
+    pub(crate) fn build(&mut self, kind: Kind, lot: Lot, height: f32) {
         let model = self.deal(kind);
         self.stretch(model, lot, height);
     }
 
     /// The lot or its mirror image, at random.
-    pub(super) fn either_way(&mut self, lot: Lot) -> Lot {
+    pub(crate) fn either_way(&mut self, lot: Lot) -> Lot {
         if self.rng.bool() { lot.mirrored() } else { lot }
     }
 
@@ -97,20 +105,20 @@ impl<'a> Site<'a> {
     }
 
     /// Stands a model on a point of the lot, undistorted and with its x axis along the lot's.
-    pub(super) fn stand(&mut self, kind: Kind, lot: Lot, at: Vec2) {
+    pub(crate) fn stand(&mut self, kind: Kind, lot: Lot, at: Vec2) {
         let along = lot.world_from_lot.x_axis;
         self.rigid(kind, lot.point(at), (-along.z).atan2(along.x), Vec3::ONE);
     }
 
     /// Stands a model on a point of the lot, turned at random and about `size` times its own size.
-    pub(super) fn plant(&mut self, kind: Kind, lot: Lot, at: Vec2, size: f32) {
+    pub(crate) fn plant(&mut self, kind: Kind, lot: Lot, at: Vec2, size: f32) {
         let scale = vec3(1.0, self.rng.within(0.9..1.15), 1.0) * size * self.rng.within(0.8..1.15);
         let yaw = self.rng.within(0.0..TAU);
         self.rigid(kind, lot.point(at), yaw, scale);
     }
 
     /// Plants a tree of any kind somewhere on the lot.
-    pub(super) fn tree(&mut self, lot: Lot, size: f32) {
+    pub(crate) fn tree(&mut self, lot: Lot, size: f32) {
         let kind = match self.rng.u8(..12) {
             0 | 1 => Kind::Conifer,
             2 => Kind::Poplar,

@@ -33,7 +33,7 @@ fn is_crossing(plan: &Plan, node: IVec2) -> bool {
 }
 
 fn crossing(site: &mut Site, plan: &Plan, node: IVec2) {
-    let (row, column) = (Way::through(node, 0), Way::through(node, 1));
+    let (row, column) = (plan.way(node, 0), plan.way(node, 1));
     let (centre, half) = (plan.position(node), vec2(column.width(), row.width()) / 2.0);
     let arms = [0, 1].map(|axis| arms(plan, node, axis));
     if column != Way::River {
@@ -54,10 +54,10 @@ fn crossing(site: &mut Site, plan: &Plan, node: IVec2) {
 
 fn stretch(site: &mut Site, plan: &Plan, link: Link) {
     let Link { from, axis } = link;
-    let way = Way::through(from, axis);
+    let way = plan.way(from, axis);
     let trim = |node| match (way, is_crossing(plan, node), arms(plan, node, axis)) {
         (Way::River, ..) | (_, false, [true, true]) => 0.0,
-        (_, true, _) => Way::through(node, 1 - axis).width() / 2.0,
+        (_, true, _) => plan.way(node, 1 - axis).width() / 2.0,
         (_, false, _) if axis == 0 => -TUCK,
         _ => 0.0,
     };

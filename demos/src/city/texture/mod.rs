@@ -13,7 +13,7 @@ use farfield_core::glam::{IVec2, Vec3, Vec4};
 use super::noise;
 
 /// The channels of `0xRRGGBB`, from 0 to 1.
-pub(super) fn rgb(color: u32) -> Vec3 {
+pub(crate) fn rgb(color: u32) -> Vec3 {
     let [_, red, green, blue] = color.to_be_bytes().map(f32::from);
     Vec3::new(red, green, blue) / 255.0
 }

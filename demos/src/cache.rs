@@ -1,0 +1,36 @@
+//! Where generated worlds are kept between runs: `farfield/` in the user's cache folder.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use farfield_core::file::World;
+
+/// The place of one world in the cache, whether it is there yet or not.
+pub(crate) struct CacheEntry {
+    pub path: PathBuf,
+}
+
+impl CacheEntry {
+    /// `name` must tell the world from every other.
+    pub(crate) fn named(name: &str) -> anyhow::Result<Self> {
+        let cache =
+            dirs::cache_dir().context("there is no cache folder; set HOME or XDG_CACHE_HOME")?;
+        Ok(Self { path: cache.join("farfield").join(format!("{name}.ffworld")) })
+    }
+
+    /// The world, unless it is damaged or this program was built since, and may make a better one.
+    pub(crate) fn open(&self) -> Option<World> {
+        let modified = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
+        let is_fresh = modified(&self.path)? >= modified(&std::env::current_exe().ok()?)?;
+        World::open(&self.path)
+            .ok()
+            .filter(|world| is_fresh && world.read_assets(|_, _| {}).is_ok())
+    }
+
+    pub(crate) fn make_folder(&self) -> anyhow::Result<()> {
+        (self.path.parent().map_or(Ok(()), fs::create_dir_all)).with_context(|| {
+            format!("cannot make the folder for {}; set XDG_CACHE_HOME", self.path.display())
+        })
+    }
+}
