@@ -3,6 +3,8 @@
 //! Simplifying a far forest triangle by triangle thins it to nothing. Grains instead add up, and
 //! a group of them is drawn as one box with the same area and colour on each side.
 
+mod shapes;
+
 use farfield_core::Bounds;
 use glam::{Affine3A, BVec3, Vec3};
 
@@ -100,28 +102,9 @@ impl Grain {
         self.error_for(std::slice::from_ref(self))
     }
 
-    /// Its box, with the sides that have any area.
-    pub(crate) fn to_box(self) -> Surface {
-        let ((min, max), mut surface) = (self.fit(), Surface::default());
-        for (side, look) in self.sides.into_iter().enumerate() {
-            let (axis, first) = (side / 2, surface.corners.len() as u32);
-            let [u, v] = [1, 2].map(|next| (axis + next) % 3);
-            let area = (max - min)[u] * (max - min)[v];
-            // The edge of a sheet, or an underside that the source lacks.
-            if look.weight <= area * 0.05 || area <= self.area() * 0.01 {
-                continue;
-            }
-            for (high_u, high_v) in [(false, false), (true, false), (true, true), (false, true)] {
-                let mut high = [side % 2 == 1; 3];
-                (high[u], high[v]) = (high_u, high_v);
-                surface
-                    .corners
-                    .push(look.corner(Vec3::select(BVec3::from(high), max, min), look.skin()));
-            }
-            let quad = if side % 2 == 1 { [[0, 1, 2], [0, 2, 3]] } else { [[0, 2, 1], [0, 3, 2]] };
-            surface.triangles.extend(quad.map(|triangle| triangle.map(|at| first + at)));
-        }
-        surface
+    fn is_ground(&self) -> bool {
+        let room = self.max - self.min;
+        self.floor.y > room.x * room.z * MIN_FLOOR_SHARE
     }
 
     fn area(&self) -> f32 {
@@ -155,7 +138,7 @@ impl Grain {
         let room = self.max - self.min;
         let areas = [0, 2, 4].map(|side| self.sides[side].weight.max(self.sides[side + 1].weight));
         let mut size = room.min(Vec3::splat(self.area().sqrt()));
-        let is_ground = self.floor.y > room.x * room.z * MIN_FLOOR_SHARE;
+        let is_ground = self.is_ground();
         if is_ground {
             size = room;
         }
@@ -207,8 +190,9 @@ pub(super) fn clump(grains: &mut [Grain], limit: f32, drawn: &mut Surface) -> (V
         if clump.size() <= limit && clump.area() < MIN_AREA * limit * limit {
             worst = worst.max(clump.size());
         } else if error <= limit || members.len() == 1 {
-            worst = worst.max(error);
-            drawn.append_for(clump.owners, &clump.to_box(), Affine3A::IDENTITY);
+            let (shape, added) = clump.cheapest_shape(limit, limit - error);
+            worst = worst.max(error + added);
+            drawn.append_for(clump.owners, &shape, Affine3A::IDENTITY);
         } else {
             pending.extend(split(members, clump));
             continue;
