@@ -201,8 +201,7 @@ impl<'a> Relief<'a> {
             let height = (self.ground.half_size.y - highest).min(self.limit / 2.0);
             Walls::new(samples, Room { sides: self.cell_sides(), height, error: self.limit })
         }));
-        let paints =
-            self.paints(|sample| 1.0 - sample.upright * walls[grid.cell_at(sample.point)].share);
+        let paints = self.paints(|sample| 1.0 - walls[grid.cell_at(sample.point)].share_of(sample));
         // A finer neighbour's border is within half the limit of the source's.
         let border_gap = self.gap_to(self.ground.border());
         let (depth, mut skirt_error) = (border_gap + self.limit / 2.0, 0.0_f32);

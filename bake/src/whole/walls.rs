@@ -21,15 +21,22 @@ const MIN_UPRIGHT_SHARE: f32 = 0.04;
 /// Walls hide at most this share of a cell from the samples' slant, so that some is left to paint.
 const MAX_HIDDEN_SHARE: f32 = 0.8;
 
+/// From far off only the walls' upper edges show, where a town would show roofs too. So this share of
+/// an edge's colour is that of the things' tops.
+const TOP_SHARE: f32 = 0.55;
+
 #[derive(Default)]
 pub(super) struct Walls {
     /// Each way.
     count: usize,
     height: f32,
-    /// The share of the samples' sides that they stand for.
-    pub(super) share: f32,
+    /// The shares of the samples' sides, and of their tops, that they stand for.
+    side_share: f32,
+    top_share: f32,
     /// Of those that face along X, and along Z.
     looks: [Look; 2],
+    /// Likewise for the tops of the things.
+    tops: [Look; 2],
     owners: Owners,
 }
 
@@ -58,11 +65,16 @@ impl Walls {
         let count = (wanted_metres / room.height).ceil().min(most);
         let height = (wanted_metres / count).min(room.height);
         let stopped = 1.0 - (1.0 - count * height * stopped_per_metre).powi(2);
+        let tops = samples.iter().filter(|it| !it.is_ground).map(|it| it.look.weight - it.upright);
+        let tops = tops.sum::<f32>() / samples.len() as f32;
+        // The tops' colour fades out from the upper edge to the foot.
+        let stopped_as_tops = if tops > 0.0 { stopped * TOP_SHARE / 2.0 } else { 0.0 };
 
         let mut walls = Self {
             count: count as usize,
             height,
-            share: (stopped / upright).min(1.0),
+            side_share: ((stopped - stopped_as_tops) / upright).min(1.0),
+            top_share: (stopped_as_tops / tops.max(f32::MIN_POSITIVE)).min(1.0),
             ..Self::default()
         };
         for sample in samples.iter().filter(|sample| sample.upright > 0.0) {
@@ -71,7 +83,18 @@ impl Walls {
             }
             walls.owners = walls.owners.union(sample.owner);
         }
+        for sample in samples.iter().filter(|sample| !sample.is_ground) {
+            for (top, normal) in walls.tops.iter_mut().zip([Vec3::X, Vec3::Z]) {
+                *top += sample.facing(normal) * (1.0 - sample.upright);
+            }
+        }
         walls
+    }
+
+    /// How much of a sample they stand for. The rest is left to the paint.
+    pub(super) fn share_of(&self, sample: &Sample) -> f32 {
+        let top = if sample.is_ground { 0.0 } else { sample.look.weight - sample.upright };
+        sample.upright * self.side_share + top * self.top_share
     }
 
     /// `foot` gives the position on the relief at a share of the cell's sides.
@@ -83,11 +106,14 @@ impl Walls {
                 [jitter.z, jitter.w].map(|jitter| (index as f32 + jitter) / self.count as f32);
             let ends =
                 [[Vec2::new(x, 1.0), Vec2::new(x, 0.0)], [Vec2::new(0.0, z), Vec2::new(1.0, z)]];
-            for (look, ends) in self.looks.into_iter().zip(ends) {
+            for ((look, top), ends) in self.looks.into_iter().zip(self.tops).zip(ends) {
+                let mut edge = look.mean() * (1.0 - TOP_SHARE);
+                edge += top.mean() * TOP_SHARE;
                 let ([left, right], up) = (ends.map(&foot), Vec3::Y * self.height);
-                surface.add_quad([left, right, right + up, left + up].map(|position| Corner {
+                let corners = [(left, look), (right, look), (right + up, edge), (left + up, edge)];
+                surface.add_quad(corners.map(|(position, own)| Corner {
                     owners: self.owners,
-                    ..look.corner(position, look.skin().double_sided())
+                    ..own.corner(position, look.skin().double_sided())
                 }));
             }
         }

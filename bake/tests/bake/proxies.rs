@@ -66,6 +66,27 @@ fn a_far_forest_keeps_its_mass_and_colour() {
 }
 
 #[test]
+fn far_specks_are_one_quad_each_and_together_cover_as_much_as_their_boxes_from_any_side() {
+    let mut scene = Scene::new();
+    let grey = colored(&mut scene, Vec3::splat(0.5));
+    let rock = mesh(&mut scene, ball(1.0, 8, grey));
+    lattice(64, 20.0).for_each(|at| place(&mut scene, rock, at));
+    let baked = Baked::new(&scene, &options(|options| options.proxy_resolution = 64));
+    // These proxies are 160 m wide, with an error of 2.5 m and 64 rocks each.
+    let is_of_specks =
+        |proxy: &Vec<Triangle>| proxy.len() == 2 * 64 && proxy[0].material.double_sided;
+    let specks = Vec::from_iter(baked.proxies().into_iter().filter(is_of_specks).flatten());
+    assert_eq!(specks.len(), 2 * 64 * 64);
+    // A rock's box is a cube with the same surface.
+    let side_area = area(&baked.objects(0)[0]) / 6.0;
+    for direction in DVec3::AXES.into_iter().chain([DVec3::ONE.normalize()]) {
+        let covered: f64 = specks.iter().map(|it| it.area().dot(direction).abs()).sum();
+        let cubes = 64.0 * 64.0 * side_area * direction.element_sum();
+        assert!((0.9..1.1).contains(&(covered / cubes)), "{covered} of {cubes}");
+    }
+}
+
+#[test]
 fn far_cut_outs_cover_as_much_as_their_leaves_and_have_their_colour() {
     let mut scene = Scene::new();
     let leaves = image(&mut scene, 32, |x, y| {

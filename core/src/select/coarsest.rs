@@ -126,6 +126,7 @@ fn select_without_cameras(forest: &Forest) -> Chunk {
         list_ids: true,
         milestone_work: usize::MAX,
         division: None,
+        reported: &Default::default(),
     };
     let (mut chunk, placement) = (Chunk::default(), &Placement::default());
     let mut job = Job::new(&query, Key::default()..Key::END, &mut chunk);

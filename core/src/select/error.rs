@@ -31,6 +31,9 @@ pub enum SelectError {
     /// More than [`PlacementId::MAX`] placements.
     #[error("there can be at most {} placements", PlacementId::MAX)]
     TooManyPlacements,
+    /// A viewer's cut through all placements would have more than [`MAX_NODES`] nodes.
+    #[error("a cut holds at most {MAX_NODES} nodes; ask for less detail, or have fewer placements")]
+    CutTooLarge,
     /// The placement has been removed.
     #[error("that placement has been removed")]
     UnknownPlacement,

@@ -6,6 +6,8 @@
 use std::cell::RefCell;
 use std::ops::Range;
 use std::slice;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use fearless_simd::{Level, Simd, dispatch};
 
@@ -20,6 +22,7 @@ use super::prefetch::prefetch;
 use super::record::{Chunk, Frame, Key, Label, Milestone, Parts, Validity, Visit};
 use super::sight::{Sight, WorldView};
 use super::walk::{Tally, TopRange, Walk};
+use crate::file::MAX_NODES;
 use crate::{Placement, PlacementId};
 
 /// How many subtrees ahead the memory of a walk is asked for. Between frames the rest of a game
@@ -32,6 +35,9 @@ const IDS_PER_STEP: usize = 32;
 /// Any range of a top block with so few groups has most of them for ancestors. So its first job has
 /// all of it, and other threads walk it once for all their jobs.
 const SMALL_TOP_GROUPS: usize = 128;
+
+/// A job reports the size of its cut this seldom, since all write the same counter.
+const REPORT_NODES: usize = 1 << 16;
 
 /// What all jobs of one viewer's selection share.
 #[derive(Clone, Copy)]
@@ -48,6 +54,8 @@ pub(super) struct Query<'a> {
     pub(super) milestone_work: usize,
     /// If it has several jobs, a number that no other selection has.
     pub(super) division: Option<u64>,
+    /// The nodes that its jobs have reported, in steps of at least [`REPORT_NODES`].
+    pub(super) reported: &'a AtomicUsize,
 }
 
 /// One placement of a forest.
@@ -113,6 +121,8 @@ pub(super) struct Job<'a> {
     earlier_tops: Cursor<'a>,
     next_milestone: usize,
     retested: u64,
+    /// Its share of [`Query::reported`].
+    reported: usize,
 }
 
 impl<'a> Job<'a> {
@@ -132,6 +142,7 @@ impl<'a> Job<'a> {
             earlier_tops,
             next_milestone: query.milestone_work,
             retested: 0,
+            reported: 0,
         }
     }
 
@@ -139,6 +150,17 @@ impl<'a> Job<'a> {
     pub(super) fn finish(self) -> u64 {
         self.chunk.stats = self.chunk.tops.total().stats.plus(self.chunk.subtrees.total().stats);
         self.retested
+    }
+
+    /// Whether all jobs' cuts together are known to be too large, so that it should stop.
+    pub(super) fn has_overflowed(&mut self) -> bool {
+        let stats = self.chunk.tops.total().stats.plus(self.chunk.subtrees.total().stats);
+        let unreported = stats.nodes() - self.reported;
+        if unreported >= REPORT_NODES {
+            self.reported += unreported;
+            self.query.reported.fetch_add(unreported, Relaxed);
+        }
+        self.query.reported.load(Relaxed) > MAX_NODES
     }
 
     /// Whether no other job has any of a placement.

@@ -56,7 +56,7 @@ impl Landscape<'_> {
             let entry = placements.entry(found.slot);
             let (coarsest, scale) = (placements.coarsest(entry.forest), entry.placement.scale);
             let is_far = coarsest.lengths.under(rule, overhang) * scale < found.tolerance;
-            if is_far && is_near_only {
+            if is_far && is_near_only || job.has_overflowed() {
                 return;
             }
             let is_coarsest = is_far

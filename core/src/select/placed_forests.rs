@@ -134,18 +134,18 @@ impl PlacedForests {
     /// Brings every viewer's cut up to date, on as many threads as pay.
     ///
     /// # Errors
-    /// If an option is out of range. The cuts then stay as they were.
+    /// If an option is out of range, and the cuts then stay as they were. Or if a cut would be
+    /// [too large](SelectError::CutTooLarge): that one stays as it was, and the others are made.
     pub fn select(
         &mut self,
         jobs: &Jobs,
         viewers: &mut [Viewer],
         options: &SelectOptions,
     ) -> Result<Effort, SelectError> {
-        options.check()?;
         self.forests.iter().for_each(|(&index, forest)| self.placements.refresh(index, forest));
         let landscape =
             Landscape { placements: &self.placements, forests: &self.forests, scope: Scope::All };
-        Ok(select_viewers(jobs, landscape, viewers, options))
+        select_viewers(jobs, landscape, viewers, options)
     }
 
     /// The memory that it holds, with its forests'.

@@ -6,6 +6,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use ahash::AHashMap;
 use fearless_simd::Level;
 use glam::DVec3;
 
@@ -62,7 +63,8 @@ pub(crate) struct Placements {
     pub(super) tree: BoxTree,
     /// About how many slots are empty or far from where they were sorted.
     disorder: f64,
-    forests: Vec<Option<Box<ForestSummary>>>,
+    forests: AHashMap<u32, ForestSummary>,
+    forests_added: u32,
     pub(super) numberings: Numberings,
     /// The longest lengths of any forest's coarsest cut, as shares of that forest's diagonal.
     pub(super) relative_lengths: Lengths,
@@ -77,7 +79,8 @@ impl Default for Placements {
             free_ids: Vec::new(),
             tree: BoxTree::default(),
             disorder: 0.0,
-            forests: Vec::new(),
+            forests: AHashMap::new(),
+            forests_added: 0,
             numberings: Numberings::default(),
             relative_lengths: Lengths::default(),
         }
@@ -87,23 +90,28 @@ impl Default for Placements {
 impl Placements {
     /// Returns the forest's index, which counts from zero and is never used again.
     pub(crate) fn add_forest(&mut self, forest: &Forest) -> u32 {
-        Arc::make_mut(&mut self.numberings).push(forest.ids.clone());
-        self.forests.push(None);
-        self.refresh(self.forests.len() as u32 - 1, forest);
-        self.forests.len() as u32 - 1
+        let index = self.forests_added;
+        self.forests_added += 1;
+        if let Some(ids) = &forest.ids {
+            Arc::make_mut(&mut self.numberings).insert(index, ids.clone());
+        }
+        self.refresh(index, forest);
+        index
     }
 
     /// Removes its placements too.
     pub(crate) fn remove_forest(&mut self, forest: u32) {
-        let ids = Vec::from_iter(self.iter().filter(|it| it.forest == forest).map(|it| it.id));
-        ids.into_iter().for_each(|id| _ = self.remove(id));
-        Arc::make_mut(&mut self.numberings)[forest as usize] = None;
-        self.forests[forest as usize] = None;
+        let own = self.iter().filter(|it| it.forest == forest).take(self.count_of(forest));
+        Vec::from_iter(own.map(|it| it.id)).into_iter().for_each(|id| _ = self.remove(id));
+        if self.numberings.contains_key(&forest) {
+            Arc::make_mut(&mut self.numberings).remove(&forest);
+        }
+        self.forests.remove(&forest);
     }
 
     /// Takes in a forest's changes of residency. This must be called before selecting.
     pub(crate) fn refresh(&mut self, index: u32, forest: &Forest) {
-        let known = &mut self.forests[index as usize];
+        let known = self.forests.get_mut(&index);
         self.version.changes +=
             u64::from(known.as_ref().is_none_or(|it| it.version != forest.version));
         match known {
@@ -117,7 +125,7 @@ impl Placements {
                 let placements = known.as_ref().map_or(0, |known| known.placements);
                 let summary =
                     ForestSummary { bounds, placements, version: forest.version, coarsest };
-                *known = Some(summary.into());
+                self.forests.insert(index, summary);
             }
         }
     }
@@ -218,12 +226,12 @@ impl Placements {
     }
 
     pub(crate) fn heap_bytes(&self) -> usize {
-        let forests = self.forests.iter().flatten();
+        let forests = self.forests.values();
         self.slots.capacity() * size_of::<Option<Entry>>()
             + self.ids.capacity() * size_of::<(u32, Option<u32>)>()
             + self.free_ids.capacity() * size_of::<u32>()
             + self.tree.heap_bytes()
-            + forests.map(|it| size_of_val(&**it) + it.coarsest.cut.heap_bytes()).sum::<usize>()
+            + forests.map(|it| size_of_val(it) + it.coarsest.cut.heap_bytes()).sum::<usize>()
     }
 
     pub(super) fn entry(&self, slot: u32) -> &Entry {
@@ -235,11 +243,11 @@ impl Placements {
     }
 
     fn summary(&self, forest: u32) -> &ForestSummary {
-        self.forests[forest as usize].as_ref().expect("a forest outlasts its placements")
+        self.forests.get(&forest).expect("a forest outlasts its placements")
     }
 
     fn summary_mut(&mut self, forest: u32) -> &mut ForestSummary {
-        self.forests[forest as usize].as_mut().expect("a forest outlasts its placements")
+        self.forests.get_mut(&forest).expect("a forest outlasts its placements")
     }
 
     fn bounds_of(&self, entry: &Entry) -> Bounds {

@@ -6,6 +6,7 @@
 //!
 //! Everything is in the order of its [`Key`], so two frames are compared in one pass.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -264,8 +265,8 @@ impl Chunk {
     }
 }
 
-/// For each forest, the node in each slot, or `None` where the two numbers are the same.
-pub(super) type Numberings = Arc<Vec<Option<Arc<[NodeId]>>>>;
+/// The node in each slot, for the forests in which the two numbers differ.
+pub(super) type Numberings = Arc<BTreeMap<u32, Arc<[NodeId]>>>;
 
 /// One part of a frame.
 #[derive(Clone, Copy)]
@@ -349,8 +350,8 @@ impl Frame {
 
     /// The node in each of a forest's slots, or nothing where the two numbers are the same.
     pub(super) fn numbering(&self, forest: u32) -> &[NodeId] {
-        let numbering = self.numberings.as_ref().and_then(|all| all[forest as usize].as_deref());
-        numbering.unwrap_or_default()
+        let numbering = self.numberings.as_ref().and_then(|all| all.get(&forest));
+        numbering.map_or(&[], |ids| ids)
     }
 
     /// Puts its parts in the order of their placements' new slots, as the work of one job.

@@ -1,5 +1,7 @@
 //! Selection in a single placed forest.
 
+use std::sync::Arc;
+
 use farfield_jobs::Jobs;
 
 use super::cut::Cut;
@@ -56,7 +58,7 @@ impl Selector {
         let earlier = self.subject.replace((forest.version, *placement));
         self.changes += u64::from(earlier != self.subject);
         if earlier.is_none_or(|(earlier, _)| earlier.identity != forest.version.identity) {
-            self.numberings = vec![forest.ids.clone()].into();
+            self.numberings = Arc::new(forest.ids.iter().map(|ids| (0, ids.clone())).collect());
         }
         let has_moved = earlier.is_none_or(|(_, earlier)| earlier != *placement);
         let id = PlacementId::LONE;

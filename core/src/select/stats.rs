@@ -19,6 +19,11 @@ pub struct CutStats {
 }
 
 impl CutStats {
+    /// The proxies and the opened nodes.
+    pub fn nodes(self) -> usize {
+        self.proxies as usize + self.opened as usize
+    }
+
     #[inline(always)]
     pub(super) fn plus(self, other: Self) -> Self {
         self.zip(other, u32::wrapping_add)

@@ -2,6 +2,7 @@
 
 use std::mem;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 use std::time::{Duration, Instant};
 
 use farfield_jobs::Jobs;
@@ -20,6 +21,7 @@ use super::record::{Chunk, Key, Numberings};
 use super::sight::WorldView;
 use super::stats::{CutStats, Effort};
 use super::view::View;
+use crate::file::MAX_NODES;
 
 /// What a viewer is taken to cost before it has been measured.
 const FIRST_GUESS: Duration = Duration::from_micros(20);
@@ -50,6 +52,8 @@ pub(super) struct History {
     pub(super) views: Vec<View>,
     /// Whether something else has changed, so that the cut cannot be kept.
     is_stale: bool,
+    /// Whether the last cut would have been too large.
+    is_refused: bool,
     /// Those views as jobs read them, and those of the cut before.
     prepared: [Vec<WorldView>; 2],
     /// The time that it would lately have taken on one thread.
@@ -67,6 +71,7 @@ impl Default for History {
             input: None,
             views: Vec::new(),
             is_stale: false,
+            is_refused: false,
             prepared: Default::default(),
             cost: None,
             plan: Plan::default(),
@@ -121,7 +126,9 @@ impl History {
         self.prepared.swap(0, 1);
         self.prepared[0].clear();
         self.prepared[0].extend(views.iter().map(|view| WorldView::new(view, options)));
-        let is_coherent = options.coherence && earlier.is_some_and(|(_, then)| then == *options);
+        let was_refused = mem::take(&mut self.is_refused);
+        let is_coherent =
+            options.coherence && !was_refused && earlier.is_some_and(|(_, then)| then == *options);
 
         mem::swap(&mut cut.now, &mut cut.before);
         let PlacedCut { now, before, .. } = cut;
@@ -131,6 +138,7 @@ impl History {
         }
         let threads = self.forced_threads.unwrap_or_else(|| threads(self.cost()));
         self.plan = self.plan.revised(threads, self.cost());
+        let reported = AtomicUsize::new(0);
         let query = Query {
             level: self.level,
             rule: options.rule(),
@@ -143,6 +151,7 @@ impl History {
             list_ids: options.list_ids,
             milestone_work: self.plan.divide(before, &mut now.starts),
             division: (now.starts.len() > 1).then(new_identity),
+            reported: &reported,
         };
         now.pool.resize_with(now.pool.len().max(now.starts.len()), Chunk::default);
         let (starts, chunks) = (&now.starts, &mut now.pool[..now.starts.len()]);
@@ -157,22 +166,34 @@ impl History {
             }
             chunk.effort = Effort::of_job(job.finish(), start.elapsed());
         };
+        let stats;
         if let [chunk] = &mut *chunks {
             run(0, chunk);
-            (cut.stats, self.effort) = (chunk.stats, chunk.effort);
+            (stats, self.effort) = (chunk.stats, chunk.effort);
         } else {
             let start = Instant::now();
             request.jobs.with_max_threads(threads).for_each_mut(chunks, run);
             let in_loop = start.elapsed();
-            cut.stats = chunks.iter().map(|it| it.stats).fold(CutStats::default(), CutStats::plus);
+            stats = chunks.iter().map(|it| it.stats).fold(CutStats::default(), CutStats::plus);
             self.effort = chunks.iter().map(|it| it.effort).fold(Effort::default(), Effort::plus);
             self.effort.in_loop = in_loop;
         }
+        if stats.nodes() > MAX_NODES {
+            // The last cut stays, but its margins know nothing of what has changed since.
+            cut.now = mem::take(&mut cut.before);
+            (self.is_stale, self.is_refused) = (true, true);
+            return;
+        }
+        cut.stats = stats;
         // A thread that was interrupted must not pass for a lasting rise.
         let alone = time_alone(chunks).unwrap_or(self.effort.busy);
         self.cost =
             Some(self.cost.map_or(alone, |cost| alone.min((cost + alone.min(3 * cost)) / 2)));
         (cut.changed, self.is_stale, self.effort.elapsed) = (true, false, began.elapsed());
+    }
+
+    fn outcome(&self) -> Result<Effort, SelectError> {
+        if self.is_refused { Err(SelectError::CutTooLarge) } else { Ok(self.effort) }
     }
 
     pub(super) fn heap_bytes(&self) -> usize {
@@ -237,7 +258,7 @@ impl Viewer {
     }
 }
 
-/// Brings every viewer's cut up to date. The options must have been checked.
+/// Brings every viewer's cut up to date.
 ///
 /// Viewers are the items of one loop. One that costs more than a thread's share is divided too.
 pub(crate) fn select_viewers(
@@ -245,8 +266,9 @@ pub(crate) fn select_viewers(
     landscape: Landscape<'_>,
     viewers: &mut [Viewer],
     options: &SelectOptions,
-) -> Effort {
+) -> Result<Effort, SelectError> {
     let _span = tracing::info_span!("select").entered();
+    options.check().inspect_err(|_| viewers.iter_mut().for_each(|it| it.cut.changed = false))?;
     let select = |viewer: &mut Viewer, threads: &dyn Fn(Duration) -> usize| {
         let Viewer { views, cut, history } = viewer;
         let request = Request { jobs, subject: Subject::Many(landscape), views, options };
@@ -254,7 +276,7 @@ pub(crate) fn select_viewers(
     };
     if let [viewer] = viewers {
         select(viewer, &|cost| jobs.threads_for(cost));
-        return viewer.history.effort;
+        return viewer.history.outcome();
     }
     let began = Instant::now();
     let total: Duration = viewers.iter().map(|viewer| viewer.history.cost()).sum();
@@ -265,8 +287,9 @@ pub(crate) fn select_viewers(
     let start = Instant::now();
     jobs.with_max_threads(threads).for_each_mut(viewers, |_, viewer| select(viewer, &own_threads));
     let in_loop = start.elapsed();
-    let efforts = viewers.iter().map(|viewer| viewer.history.effort);
-    let mut effort = efforts.fold(Effort::default(), Effort::plus);
+    let mut outcomes = viewers.iter().map(|viewer| viewer.history.outcome());
+    let mut effort =
+        outcomes.try_fold(Effort::default(), |sum, next| next.map(|it| sum.plus(it)))?;
     (effort.in_loop, effort.elapsed) = (in_loop, began.elapsed());
-    effort
+    Ok(effort)
 }

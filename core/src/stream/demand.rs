@@ -2,6 +2,7 @@
 //!
 //! A world's placements share its nodes, so a node is needed when any of them needs it.
 
+use ahash::AHashMap;
 use farfield_jobs::Jobs;
 use glam::{DVec3, UVec2};
 
@@ -41,7 +42,7 @@ pub(super) struct Demand {
     nearest: Vec<PlacementId>,
     /// Scratch: the next such list, and for each world the best so far, with its distance.
     next_nearest: Vec<PlacementId>,
-    best: Vec<Option<(PlacementId, f64)>>,
+    best: AHashMap<u32, (PlacementId, f64)>,
 }
 
 impl Demand {
@@ -64,7 +65,7 @@ impl Demand {
         };
         let landscape = Landscape { placements: now.placements, forests: now.worlds, scope };
         self.effort =
-            select_viewers(jobs, landscape, std::slice::from_mut(&mut self.viewer), &options);
+            select_viewers(jobs, landscape, std::slice::from_mut(&mut self.viewer), &options)?;
 
         if self.viewer.cut().changed() {
             self.opened.clear();
@@ -72,16 +73,9 @@ impl Demand {
             for lists in self.viewer.cut().lists().into_iter().flatten() {
                 let entry = now.placements.get(lists.placement).expect("it was just selected");
                 let (world, placement) = (WorldId(entry.forest), entry.id);
-                self.opened.extend(lists.opened.iter().map(|&node| Need {
-                    world,
-                    node,
-                    placement,
-                }));
-                self.wanted.extend(lists.wanted.iter().map(|&node| Need {
-                    world,
-                    node,
-                    placement,
-                }));
+                let need = |&node| Need { world, node, placement };
+                self.opened.extend(lists.opened.iter().map(need));
+                self.wanted.extend(lists.wanted.iter().map(need));
             }
         }
         Ok(())
@@ -89,20 +83,24 @@ impl Demand {
 
     /// Finds each world's placement whose middle is nearest to a camera.
     fn find_nearest(&mut self, now: &Situation<'_>) {
+        // Which they are matters only for the order of loading.
+        let placed = now.worlds.keys().filter(|world| now.placements.count_of(world.0) > 0);
+        let slots = self.nearest.iter().map(|&id| now.placements.slot_of(id));
+        let is_valid = slots.clone().flatten().count() == self.nearest.len() && slots.is_sorted();
+        if self.wanted.is_empty() && is_valid && placed.count() == self.nearest.len() {
+            return;
+        }
         self.best.clear();
-        self.best.resize(now.worlds.keys().last().map_or(0, |last| last.0 as usize + 1), None);
         for entry in now.placements.iter() {
             let middle = now.worlds[&WorldId(entry.forest)].file().info().bounds.centre();
             let middle = entry.placement.to_affine().transform_point3(middle);
             let distances = now.observers.iter().map(|it| it.camera.eye.distance_squared(middle));
-            let (distance, best) =
-                (distances.fold(f64::MAX, f64::min), &mut self.best[entry.forest as usize]);
-            if best.is_none_or(|(_, least)| distance < least) {
-                *best = Some((entry.id, distance));
-            }
+            let found = (entry.id, distances.fold(f64::MAX, f64::min));
+            let best = self.best.entry(entry.forest).or_insert(found);
+            *best = if found.1 < best.1 { found } else { *best };
         }
         self.next_nearest.clear();
-        self.next_nearest.extend(self.best.iter().flatten().map(|&(id, _)| id));
+        self.next_nearest.extend(self.best.values().map(|&(id, _)| id));
         self.next_nearest.sort_unstable_by_key(|&id| now.placements.slot_of(id));
         if self.next_nearest != self.nearest {
             std::mem::swap(&mut self.next_nearest, &mut self.nearest);

@@ -39,7 +39,7 @@ impl BakedLights {
             placements.count_of(world.id.0) > usize::from(has_first)
         };
         self.lights.clear();
-        for world in worlds.values().filter(|it| placements.get(it.first_placement).is_some()) {
+        for world in worlds.values().filter(|world| placements.count_of(world.id.0) > 0) {
             let lights = world.file.lights().iter();
             let kept = lights.filter(|it| it.kind == LightKind::Directional || !is_culled(world));
             self.lights.extend(kept.map(|light| light.placed(&world.placement)));

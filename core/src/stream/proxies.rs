@@ -5,7 +5,8 @@
 //! ```
 //!
 //! A dropped proxy's bytes stay out of the budget, so there is room to close its node again. The
-//! coarsest level is never dropped.
+//! coarsest level is never dropped, and nor is anything of a world with several placements, since a
+//! node that is open in one may be closed in another.
 
 use std::sync::Arc;
 
@@ -69,14 +70,16 @@ impl Proxy {
     }
 }
 
-impl Node {
-    /// Whether its proxy should be in memory.
-    fn needs_proxy(&self, mode: StreamMode) -> bool {
-        mode != StreamMode::UnloadAtOnce || self.state == State::Absent
-    }
-}
-
 impl StreamedWorld {
+    fn drops_proxies(&self, mode: StreamMode) -> bool {
+        mode == StreamMode::UnloadAtOnce && !self.is_shared
+    }
+
+    /// Whether a node's proxy should be in memory.
+    fn needs_proxy(&self, node: &Node, mode: StreamMode) -> bool {
+        !self.drops_proxies(mode) || node.state == State::Absent
+    }
+
     fn proxy_mut(&mut self, id: NodeId) -> &mut Proxy {
         self.node_mut(id).proxy.as_mut().expect("only the root has no proxy")
     }
@@ -92,7 +95,7 @@ impl StreamedWorld {
 impl Residency {
     /// Drops the proxies of the nodes that are loading or resident, if the mode asks for that.
     pub(super) fn drop_proxies(&mut self, mode: StreamMode, store: &mut dyn Store) {
-        for world in self.worlds.values_mut().filter(|_| mode == StreamMode::UnloadAtOnce) {
+        for world in self.worlds.values_mut().filter(|world| world.drops_proxies(mode)) {
             for id in &world.held {
                 let Some(proxy) = world.nodes.get_mut(id).and_then(|node| node.proxy.as_mut())
                 else {
@@ -121,7 +124,7 @@ impl Residency {
         self.worlds.values().find_map(|world| {
             let (id, ..) = world.without_proxies().find(|(_, node, proxy)| {
                 proxy.state == ProxyState::Dropped
-                    && node.needs_proxy(mode)
+                    && world.needs_proxy(node, mode)
                     && proxy.failures.1 <= now
             })?;
             Some((world.id, id))
@@ -187,10 +190,12 @@ impl Residency {
     /// Counts the nodes that have nothing to draw, and the proxies that are still to come.
     pub(super) fn count_gaps(&mut self, mode: StreamMode) {
         self.stats.gap_nodes = 0;
-        for (_, node, proxy) in self.worlds.values().flat_map(StreamedWorld::without_proxies) {
-            self.stats.gap_nodes += u32::from(!matches!(node.state, State::Resident { .. }));
-            self.stats.waiting_nodes +=
-                u32::from(node.needs_proxy(mode) && proxy.failures.1.is_finite());
+        for world in self.worlds.values() {
+            for (_, node, proxy) in world.without_proxies() {
+                self.stats.gap_nodes += u32::from(!matches!(node.state, State::Resident { .. }));
+                self.stats.waiting_nodes +=
+                    u32::from(world.needs_proxy(node, mode) && proxy.failures.1.is_finite());
+            }
         }
     }
 }

@@ -122,6 +122,8 @@ pub struct StreamedWorld {
     pub(super) priority_bias: f32,
     pub(super) forest: Forest,
     pub(super) nodes: AHashMap<NodeId, Node>,
+    /// Whether it has several placements.
+    pub(super) is_shared: bool,
     /// The nodes that are loading or resident.
     pub(super) held: BTreeSet<NodeId>,
     /// The nodes whose proxies are not in memory.
@@ -143,6 +145,7 @@ impl StreamedWorld {
             priority_bias: 0.0,
             forest: Forest::from_top(&file.top),
             nodes: AHashMap::new(),
+            is_shared: false,
             held: BTreeSet::new(),
             dropped: BTreeSet::new(),
             failures: AHashMap::new(),

@@ -186,6 +186,51 @@ fn a_steady_call_on_one_thread_allocates_nothing_for_any_number_of_placements_an
 }
 
 #[test]
+fn on_two_threads_a_steady_call_allocates_only_for_its_one_loop() {
+    let ((mut land, _), jobs, options) = (suburb(64), Jobs::new(2), SelectOptions::default());
+    let mut viewers = Vec::from_iter((0..200).map(|_| Viewer::new()));
+    let allocations = [0.0, 30.0, 0.0, 30.0, 0.0].map(|step| {
+        for (x, viewer) in (0..).zip(&mut viewers) {
+            divide_viewer(viewer, 1);
+            viewer.set_views(&around(f64::from(x) * 3.0 + step)).unwrap();
+        }
+        allocation_counter::measure(|| _ = land.select(&jobs, &mut viewers, &options).unwrap())
+    });
+    assert!(allocations[0].count_total > 20 && allocations[4].count_total < 20, "{allocations:?}");
+}
+
+#[test]
+fn a_refused_call_leaves_the_cut_as_it_was_with_nothing_entered_or_left() {
+    let house = Node::new(None, Bounds { min: DVec3::ZERO, max: DVec3::ONE }, 0.0);
+    let (mut land, jobs, mut options) =
+        (PlacedForests::new(), Jobs::new(2), SelectOptions::default());
+    options.cull_fraction = 0.0;
+    // 1,100 placements of these are a little more than a cut may hold.
+    let forest = land.add_forest(Forest::new(&vec![house; 1 << 16]).unwrap());
+    let place =
+        |land: &mut PlacedForests| land.add_placement(forest, Placement::default()).unwrap();
+    let mut viewers = [Viewer::new()];
+    viewers[0].set_views(&around(0.0)).unwrap();
+    let mut select = |land: &mut PlacedForests, options| {
+        let error = land.select(&jobs, &mut viewers, &options).err();
+        (error, viewers[0].cut().proxies().count() >> 16, viewers[0].cut().shown().count() >> 16)
+    };
+    place(&mut land);
+    assert_eq!(select(&mut land, options), (None, 1, 1));
+    let mut wrong = options;
+    wrong.bias = -1.0;
+    assert!(matches!(select(&mut land, wrong), (Some(SelectError::Options(_)), 1, 0)));
+
+    let more = Vec::from_iter((0..1100).map(|_| place(&mut land)));
+    assert_eq!(
+        [(); 2].map(|()| select(&mut land, options)),
+        [(Some(SelectError::CutTooLarge), 1, 0); 2]
+    );
+    more[2..].iter().for_each(|&id| _ = land.remove_placement(id));
+    assert_eq!(select(&mut land, options), (None, 3, 2));
+}
+
+#[test]
 fn what_was_removed_has_left_and_its_id_names_nothing() {
     let ((mut land, house), jobs, options) = (suburb(1), Jobs::new(1), SelectOptions::default());
     let mut viewers = [Viewer::new()];

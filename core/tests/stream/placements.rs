@@ -46,7 +46,7 @@ fn far_placements_cost_no_memory_and_a_node_is_kept_while_any_placement_needs_it
 fn under_pressure_a_node_ranks_by_the_placement_that_needs_it_most() {
     let land = Land::new(4, false);
     // The camera is over the first placement, or over the last with the others all around.
-    let [_, crowded] = [0.0, 1.0].map(|shift| {
+    let owners = [0.0, 1.0].map(|shift| {
         let mut game = Simulation::new(&land, 2);
         game.set(|options| options.budget_bytes = 300_000);
         let world = game.streamer.worlds().next().unwrap().id();
@@ -57,7 +57,25 @@ fn under_pressure_a_node_ranks_by_the_placement_that_needs_it_most() {
         assert!(game.stats().starved_nodes > 0 && game.hole_frames == 0);
         if shift == 0.0 { game.owner(-35.0, 35.0) } else { game.owner_in(last, -35.0, 35.0) }
     });
-    assert_eq!(crowded, Owner::Itself);
+    assert_eq!(owners, [Owner::Itself, Owner::Itself]);
+}
+
+#[test]
+fn unloading_at_once_keeps_the_proxies_that_another_placement_draws() {
+    let (land, here) = (Land::new(4, false), [standing(-45.0, 5.0)]);
+    let [usual, at_once] = [StreamMode::LoadThenUnload, StreamMode::UnloadAtOnce].map(|mode| {
+        let mut game = Simulation::new(&land, 5);
+        game.set(|options| options.mode = mode);
+        // What was dropped while there was one placement comes back.
+        game.settle(&here);
+        let world = game.streamer.worlds().next().unwrap().id();
+        let other = game.place(world, DVec3::Z * 1.5 * SIDE);
+        game.settle(&here);
+        let (owner, holes) = (game.owner_in(other, -45.0, 5.0), game.hole_frames);
+        game.settle(&[standing(45.0, 5.0)]);
+        (owner, game.hole_frames - holes)
+    });
+    assert!(usual.0 != Owner::Itself && usual == at_once, "{usual:?}, {at_once:?}");
 }
 
 #[test]

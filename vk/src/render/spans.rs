@@ -11,7 +11,7 @@ use glam::{Affine3A, DAffine3, DVec3};
 
 use super::Inspect;
 use crate::Scene;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::records::{InstanceRecord, SpanRecord, address, rows};
 use crate::scene::GpuStore;
 
@@ -87,6 +87,14 @@ impl Spans {
         self.effort = scene.streamer().select(jobs, viewers, &options)?;
 
         let (cut, count) = (self.viewer.cut(), self.viewer.cut().piece_count());
+        // Every second node is taken to draw something.
+        let most_bytes = scene.store.device.adapter.limits.max_storage_buffer_range as usize;
+        if cut.stats().nodes() / 2 > most_bytes / size_of::<SpanRecord>() {
+            return Err(Error::OutOfRange(format!(
+                "{} nodes are more than this device can cull; ask for less detail",
+                cut.stats().nodes()
+            )));
+        }
         self.pieces.resize_with(self.pieces.len().max(count), Piece::default);
         let (pieces, jobs) =
             (&mut self.pieces[..count], jobs.with_max_threads(jobs.threads_for(self.cost)));

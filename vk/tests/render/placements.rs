@@ -1,6 +1,7 @@
 //! Placements of one world share its memory and its draws, and each is hidden and picked alone.
 
 use farfield_core::light::{Light, LightingPath};
+use farfield_core::stream::BakedLights;
 use farfield_core::{ObjectId, Placement, PlacementId};
 use farfield_vk::{Error, Picked};
 use glam::{DVec3, Quat, Vec3};
@@ -113,7 +114,7 @@ fn a_steady_frame_allocates_and_draws_no_more_for_more_placements() {
 
 #[test]
 fn baked_lights_shine_in_the_placements_in_view_however_many_there_are() {
-    let lamps = (0..17).map(|index| lamp([2.0, 1.0 + 20.0 * f64::from(index), 0.0], 0.5, 3.0));
+    let lamps = (0..17).map(|index| lamp([2.0, 1.0, 0.01 * f64::from(index)], 0.04, 3.0));
     let moon = Light::directional(Vec3::NEG_Y, Vec3::splat(0.002));
     let mut studio = night(lamps.fold(white_floor(1).light(moon), Builder::light).finish());
     let alone = shoot_in(&mut studio, LightingPath::Deferred, &overhead());
@@ -126,12 +127,19 @@ fn baked_lights_shine_in_the_placements_in_view_however_many_there_are() {
         over.eye += DVec3::new(cell, 0.0, cell) * 100.0;
         assert_eq!(shoot_in(&mut studio, LightingPath::Deferred, &over).differences(&alone), 0);
     }
-    // This camera sees more than the scene may have, so the farthest are left out.
-    let mut select = *studio.scene.streamer().select_options();
-    select.bias = 1000.0;
-    studio.scene.set_select_options(select).unwrap();
-    studio.scene.lights.push(lamp([0.0; 3], 1.0, 1.0));
-    let light_bytes = Light::MAX as u64 * 100;
-    assert!(studio.shoot(&camera([0.0, 7000.0, 1.0], [0.0; 3])).stats.upload_bytes > light_bytes);
+    // The moon stays when the placement that brought it goes.
+    let mut over = overhead();
+    over.eye.x += 100.0;
+    let first = studio.scene.streamer().worlds().next().unwrap().first_placement();
+    assert!(studio.scene.remove_placement(first));
+    assert_eq!(shoot_in(&mut studio, LightingPath::Deferred, &over).differences(&alone), 0);
+
+    // With room for three placements' lamps, those are the nearest three.
+    let (mut lights, from) = (BakedLights::default(), camera([60.0, 10.0, 0.0], [900.0, 0.0, 0.0]));
+    studio.scene.streamer().gather_lights(&[from], 1 + 3 * 17, &mut lights).unwrap();
+    let lamps = &lights.lights()[1..];
+    assert!(
+        lamps.len() == 3 * 17 && lamps.iter().all(|it| (100.0..210.0).contains(&it.position.x))
+    );
     studio.close();
 }

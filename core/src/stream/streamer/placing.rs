@@ -80,20 +80,19 @@ impl Streamer {
     /// threads as pay. The options should be [its own](Self::select_options), but for `list_ids`.
     ///
     /// # Errors
-    /// If an option is out of range. The cuts then stay as they were.
+    /// As for [`PlacedForests::select`](crate::select::PlacedForests::select).
     pub fn select(
         &self,
         jobs: &Jobs,
         viewers: &mut [Viewer],
         options: &SelectOptions,
     ) -> Result<Effort, StreamError> {
-        options.check()?;
         let landscape = Landscape {
             placements: &self.placements,
             forests: &self.residency.worlds,
             scope: Scope::All,
         };
-        Ok(select_viewers(jobs, landscape, viewers, options))
+        Ok(select_viewers(jobs, landscape, viewers, options)?)
     }
 
     /// What the last update's own selection cost.
@@ -103,8 +102,8 @@ impl Streamer {
 
     /// Replaces `lights` with the worlds' own, for these cameras.
     ///
-    /// A world that has only its first placement gives all its lights. Any other gives that
-    /// placement's directional lights, and the spots and points of each placement in whose light a
+    /// A world that has only its first placement gives all its lights. Any other gives its
+    /// directional lights once, turned as its first placement is or last was, and the spots and points of each placement in whose light a
     /// camera may see more than a pixel or two. Those are added from the largest on screen, until
     /// there are `limit` lights.
     ///
@@ -121,9 +120,11 @@ impl Streamer {
         Ok(lights.gather(&LightQuery { worlds, placements, cameras, bias, limit })?)
     }
 
-    /// Shows the placements what has become resident or been evicted.
+    /// Shows the placements what has become resident or been evicted, and each world whether it has
+    /// several.
     pub(super) fn refresh_placements(&mut self) {
-        for world in self.residency.worlds.values() {
+        for world in self.residency.worlds.values_mut() {
+            world.is_shared = self.placements.count_of(world.id.0) > 1;
             self.placements.refresh(world.id.0, &world.forest);
         }
     }
