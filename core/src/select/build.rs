@@ -93,7 +93,7 @@ impl Forest {
             (slot, beneath.len() as u32, Some(block))
         };
         let subtrees = (0..).zip(&top_ids).filter(|&(_, &node)| is_subtree(node)).map(subtree);
-        Ok(Self::assemble(top, top_ids.len(), subtrees).numbered(ids.into()))
+        Ok(Self::assemble(top, top_ids.len(), subtrees).numbered(ids.into()).compacted())
     }
 }
 

@@ -67,8 +67,9 @@ impl Walked<'_> {
     #[inline(always)]
     pub(super) fn validity<S: Simd>(self, simd: S, views: BlockViews<'_>, moved: f32) -> Validity {
         let block = self.block;
-        let is_slow = moved < USEFUL_STEP * (block.max - block.min).max_element();
-        let Some(outside) = outside(block, views).filter(|_| is_slow) else {
+        let is_slow =
+            moved < f32::INFINITY && moved < USEFUL_STEP * (block.max - block.min).max_element();
+        let Some(outside) = (if is_slow { outside(block, views) } else { None }) else {
             return Validity::default();
         };
         // Such a node is about to load. And if only hysteresis made it wanted, it stops being so.

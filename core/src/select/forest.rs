@@ -73,7 +73,20 @@ impl Forest {
         for (subtree, stored) in forest.subtrees.iter_mut().zip(&world.top.subtrees) {
             subtree.block = Some(resident(&world.read_subtree(stored)?));
         }
-        Ok(forest)
+        Ok(forest.compacted())
+    }
+
+    /// Moves the subtrees' small arrays next to each other. Between their packets each would lie in
+    /// a page of its own, and a walk would spend a seventh of its time on translating addresses.
+    pub(super) fn compacted(mut self) -> Self {
+        let blocks = self.subtrees.iter().filter_map(|subtree| subtree.block.as_ref());
+        let copies =
+            Vec::from_iter(blocks.map(|it| (it.summaries.clone(), it.first_child.clone())));
+        for (block, copy) in self.subtrees.iter_mut().filter_map(|it| it.block.as_mut()).zip(copies)
+        {
+            (block.summaries, block.first_child) = copy;
+        }
+        self
     }
 
     /// The top of a world's hierarchy, with no subtree attached and nothing resident.

@@ -193,7 +193,19 @@ impl<'a> Job<'a> {
             Sight::place(sights, placed.placement, self.query.views.iter());
             aims.resize(sights.len(), Aim::default());
             let mut walker = Walker { placed, nodes, moved, pending, job: self };
-            dispatch!(walker.job.query.level, simd => walker.run(simd, sights, aims, top));
+            // Four functions, since one for all would run out of registers. With a single view the
+            // loops over views vanish.
+            let level = walker.job.query.level;
+            if let [sight] = &sights[..] {
+                let aim = Aim::default();
+                let work = dispatch!(level, simd => walker.start(simd, slice::from_ref(sight), &mut [aim], top));
+                let top = OpenedTop { visits: &top.now, work };
+                dispatch!(level, simd => walker.walk_subtrees(simd, slice::from_ref(sight), &mut [aim], top));
+            } else {
+                let work = dispatch!(level, simd => walker.start(simd, sights, aims, top));
+                let top = OpenedTop { visits: &top.now, work };
+                dispatch!(level, simd => walker.walk_subtrees(simd, sights, aims, top));
+            }
         });
     }
 
@@ -227,46 +239,52 @@ struct Walker<'a, 'job> {
 }
 
 impl Walker<'_, '_> {
+    /// Walks the top block, and returns the work that this took.
     #[inline(always)]
-    fn run<S: Simd>(&mut self, simd: S, sights: &[Sight], aims: &mut [Aim], top: &mut TopScratch) {
-        // The same code twice. With a single view its loops vanish, and its state is in registers.
-        if let [sight] = sights {
-            self.run_with(simd, slice::from_ref(sight), &mut [Aim::default()], top);
-        } else {
-            self.run_with(simd, sights, aims, top);
-        }
-    }
-
-    #[inline(always)]
-    fn run_with<S: Simd>(
+    fn start<S: Simd>(
         &mut self,
         simd: S,
         sights: &[Sight],
         aims: &mut [Aim],
         top: &mut TopScratch,
+    ) -> usize {
+        let (rule, key) = (self.job.query.rule, Key::new(self.placed.slot, self.nodes.start));
+        self.job.pass_milestone(key, 0);
+        let work_before = self.job.chunk.work;
+        self.walk_top(
+            simd,
+            BlockViews::new(simd, rule, sights, aims, &self.placed.forest.top),
+            top,
+        );
+        let work = self.job.chunk.work - work_before;
+        if work >= self.job.query.milestone_work {
+            self.job.chunk.milestones.push(Milestone { key, work: work_before });
+        }
+        work
+    }
+
+    #[inline(always)]
+    fn walk_subtrees<S: Simd>(
+        &mut self,
+        simd: S,
+        sights: &[Sight],
+        aims: &mut [Aim],
+        top: OpenedTop<'_>,
     ) {
         let (forest, rule, slot) = (self.placed.forest, self.job.query.rule, self.placed.slot);
         let Range { start, end } = self.nodes;
-        self.job.pass_milestone(Key::new(slot, start), 0);
-        let work_before = self.job.chunk.work;
-        self.walk_top(simd, BlockViews::new(simd, rule, sights, aims, &forest.top), top);
         // The top's work counts as spread evenly over its nodes.
-        let top_work = self.job.chunk.work - work_before;
-        let work_per_node = top_work as f32 / (end - start) as f32;
-        if top_work >= self.job.query.milestone_work {
-            let key = Key::new(slot, start);
-            self.job.chunk.milestones.push(Milestone { key, work: work_before });
-        }
-
+        let work_per_node = top.work as f32 / (end - start) as f32;
         let mut kept = 0..0;
-        for visit in top.now.iter().filter(|it| it.slot + GROUP as u32 > start && it.slot < end) {
+        for visit in top.visits.iter().filter(|it| it.slot + GROUP as u32 > start && it.slot < end)
+        {
             let portals = forest.portals[visit.slot as usize / GROUP];
             let below = |node: u32| mask::first(node.saturating_sub(visit.slot) as usize);
             for node in SetBits(visit.opened & portals.roots & below(end) & !below(start)) {
                 let root = visit.slot + node as u32;
                 if self.job.chunk.work >= self.job.next_milestone {
                     let ahead = (work_per_node * (end - root - 1) as f32) as usize;
-                    self.job.pass_milestone(Key::new(slot, root), ahead.min(top_work));
+                    self.job.pass_milestone(Key::new(slot, root), ahead.min(top.work));
                 }
                 let index =
                     portals.first_subtree + (portals.roots & mask::first(node)).count_ones();
@@ -392,12 +410,22 @@ impl Walker<'_, '_> {
             prefetch(simd, &block.summaries, first / GROUP);
             for node in SetBits(visit.read.into()).map(|packet| first + packet * LANES) {
                 prefetch(simd, &block.packets, node / LANES);
-                if visit.opened != 0 {
-                    prefetch(simd, &block.first_child, node);
+            }
+            if visit.opened != 0 {
+                let last = GROUP - visit.opened.leading_zeros() as usize;
+                for node in [visit.opened.trailing_zeros() as usize, last] {
+                    prefetch(simd, &block.first_child, first + node);
                 }
             }
         }
     }
+}
+
+/// A top block that has been walked.
+#[derive(Clone, Copy)]
+struct OpenedTop<'a> {
+    visits: &'a [Visit],
+    work: usize,
 }
 
 /// A subtree whose root has opened.

@@ -142,6 +142,30 @@ pub(super) fn judge<S: Simd>(simd: S, views: BlockViews<'_>, trial: Trial<'_>) -
     Verdict { seen, wants: seen & (wanted_by_seer | (wanted_by_any & !pictured) | always), read }
 }
 
+/// The only view, if it is a camera that sees every node of a block.
+#[derive(Clone, Copy)]
+pub(super) struct WholeView<'a> {
+    rule: Rule,
+    detail: &'a NodeDetail,
+    aim: &'a Aim,
+}
+
+impl<'a> WholeView<'a> {
+    #[inline(always)]
+    pub(super) fn of(views: BlockViews<'a>, block: &Block) -> Option<Self> {
+        let BlockViews { rule, sights: [sight], aims: [aim] } = views else { return None };
+        let sees_all = aim.cutting == 0 && sight.layers & block.shared_layers != 0;
+        let detail = sight.detail.as_ref().filter(|_| sees_all && rule != Rule::Always)?;
+        Some(Self { rule, detail, aim })
+    }
+
+    /// The nodes of a group that might want to open, were they closed.
+    #[inline(always)]
+    pub(super) fn may_want<S: Simd>(self, simd: S, summary: &Summary) -> Mask {
+        in_reach(simd, self.rule, self.detail, self.aim, summary) | summary.always
+    }
+}
+
 /// The packets in which some node could open, were it at the block's nearest point. Most nodes that
 /// are reached are in the last level, where none could, and their boxes are then never read.
 #[inline(always)]
@@ -205,11 +229,10 @@ pub(super) fn sees<S: Simd>(
     }
     let packet = &block.packets[index];
     for plane in SetBits(aim.cutting.into()) {
-        // The corner of each box that lies farthest along the normal.
-        let normal = sight.normal(plane);
-        let x = side(simd, packet, if normal.x < 0.0 { 0 } else { 3 });
-        let y = side(simd, packet, if normal.y < 0.0 { 1 } else { 4 });
-        let z = side(simd, packet, if normal.z < 0.0 { 2 } else { 5 });
+        let (normal, [x, y, z]) = (sight.normal(plane), sight.corners[plane]);
+        let x = side(simd, packet, x.into());
+        let y = side(simd, packet, y.into());
+        let z = side(simd, packet, z.into());
         let along = x * normal.x + y * normal.y + z * normal.z;
         seen &= along.simd_ge(aim.offsets[plane]).to_bitmask();
         if seen == 0 {

@@ -48,6 +48,14 @@ pub(super) fn gather(nodes: Mask) -> u8 {
     ((whole_packets(nodes) & FIRSTS).wrapping_mul(FAN) >> 45 & 0xf) as u8
 }
 
+/// `nodes`, which must not be empty, with the `bridges` that follow on from each, up to the last.
+#[inline(always)]
+pub(super) fn bridged(nodes: Mask, bridges: Mask) -> Mask {
+    let both = (nodes | bridges) & Mask::MAX >> nodes.leading_zeros();
+    // A node's carry runs through the bits above it, and clears them.
+    nodes | both & !both.wrapping_add(nodes)
+}
+
 /// The positions of the set bits, from the lowest.
 #[derive(Clone, Copy)]
 pub(super) struct SetBits(pub(super) Mask);
@@ -96,6 +104,8 @@ mod tests {
         assert_eq!(spread(0b1010), 0xffff_0000_ffff_0000);
         assert!((0..16).all(|packets| gather(spread(packets.into())) == packets));
         assert!(Runs(0xc000_0000_0001_8001).eq([0..1, 15..17, 62..64]));
+        assert_eq!(bridged(0b0100_0010_1010, 0b1011_0101_0101), 0b0100_0111_1110);
+        assert_eq!(bridged(1 | 1 << 63, Mask::MAX), Mask::MAX);
         assert_eq!([0, 3, 64, 65].map(first), [0, 7, Mask::MAX, Mask::MAX]);
     }
 }

@@ -1,4 +1,4 @@
-//! Divides a selection into jobs, by where the work lay in the selection before.
+//! Divides a selection into jobs, by where the time went in the selection before.
 //!
 //! Each thread gets an equal share, as jobs that shrink towards its end. So a thread starts few
 //! jobs, and one that runs dry can still steal a small one.
@@ -23,7 +23,7 @@ const SMALLEST_SHARE: f32 = 1.0 / 32.0;
 const COST_DRIFT: f32 = 1.5;
 
 /// Jobs note their progress this often in a thread's share, but not for a few steps of work.
-const MILESTONES_PER_SHARE: usize = 64;
+const MILESTONES_PER_SHARE: usize = 32;
 const LEAST_MILESTONE_WORK: usize = 64;
 
 /// How many threads a selection is for, and how long it is expected to take on one.
@@ -31,6 +31,8 @@ const LEAST_MILESTONE_WORK: usize = 64;
 pub(super) struct Plan {
     threads: usize,
     cost: Duration,
+    /// Whether the jobs of the selection before the last were out of proportion.
+    was_uneven: bool,
 }
 
 impl Plan {
@@ -38,40 +40,46 @@ impl Plan {
     /// so a small change of the cost changes nothing.
     pub(super) fn revised(self, threads: usize, cost: Duration) -> Self {
         let is_alike = (1.0 / COST_DRIFT..COST_DRIFT).contains(&cost.div_duration_f32(self.cost));
-        Self { threads, cost: if is_alike { self.cost } else { cost } }
+        Self { threads, cost: if is_alike { self.cost } else { cost }, ..self }
     }
 
     /// Replaces `starts` with the first key of each job. Returns the work between milestones.
-    pub(super) fn divide(self, before: &Frame, starts: &mut Vec<Key>) -> usize {
-        let total: usize = before.chunks().iter().map(|chunk| chunk.work).sum();
-        let targets = self.job_starts().map(|share| (share * total as f32) as usize);
-        let tolerance = (SMALLEST_SHARE * total as f32) as usize / self.threads;
-        let done = before.chunks().iter().scan(0, |done, chunk| {
-            *done += chunk.work;
-            Some(*done - chunk.work)
+    pub(super) fn divide(&mut self, before: &Frame, starts: &mut Vec<Key>) -> usize {
+        let time = |chunk: &Chunk| chunk.effort.busy.as_secs_f32();
+        let total: f32 = before.chunks().iter().map(time).sum();
+        let targets = self.job_starts().map(|share| share * total);
+        let tolerance = SMALLEST_SHARE * total / self.threads as f32;
+        let done = before.chunks().iter().scan(0.0, |done, chunk| {
+            *done += time(chunk);
+            Some(*done - time(chunk))
         });
-        // Jobs that stay where they were find their last results in their own core's cache.
-        let is_even = before.starts.len() == targets.clone().count()
-            && done.zip(targets.clone()).all(|(done, target)| done.abs_diff(target) <= tolerance);
+        let is_uneven = done.zip(targets.clone()).any(|(done, to)| (done - to).abs() > tolerance);
+        // Jobs that stay where they were find their last results in their own core's cache. So one
+        // slow frame, as when a thread is interrupted, moves none.
+        let stays =
+            before.starts.len() == targets.clone().count() && !(is_uneven && self.was_uneven);
+        self.was_uneven = is_uneven && stays;
 
         starts.clear();
-        if is_even {
+        if stays {
             starts.extend(&before.starts);
         } else {
-            let (mut job, mut done) = (0, 0);
+            let (mut job, mut done) = (0, 0.0);
             starts.push(Key::default());
             starts.extend(targets.skip(1).map(|target| {
                 while let Some(chunk) = before.chunks().get(job) {
-                    if target < done + chunk.work {
+                    if target < done + time(chunk) && chunk.work > 0 {
                         let end = before.starts.get(job + 1).copied().unwrap_or(Key::END);
-                        return key_at(chunk, before.starts[job]..end, target - done);
+                        let work = ((target - done) / time(chunk) * chunk.work as f32) as usize;
+                        return key_at(chunk, before.starts[job]..end, work.min(chunk.work - 1));
                     }
-                    (job, done) = (job + 1, done + chunk.work);
+                    (job, done) = (job + 1, done + time(chunk));
                 }
                 Key::END
             }));
         }
-        (total / (self.threads * MILESTONES_PER_SHARE)).max(LEAST_MILESTONE_WORK)
+        let work: usize = before.chunks().iter().map(|chunk| chunk.work).sum();
+        (work / (self.threads * MILESTONES_PER_SHARE)).max(LEAST_MILESTONE_WORK)
     }
 
     /// The share of all work that comes before each job.
@@ -107,16 +115,18 @@ fn key_at(chunk: &Chunk, keys: std::ops::Range<Key>, work: usize) -> Key {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::select::Effort;
 
     #[test]
     fn the_second_thread_starts_where_half_the_work_was_done_and_jobs_shrink() {
         // Nine tenths of the work lay in the first 90 of 1,000 nodes.
         let milestones = [(90, 9000), (1000, 10_000)]
             .map(|(node, work)| Milestone { key: Key::new(0, node), work });
-        let chunk = Chunk { work: 10_000, milestones: milestones.into(), ..Chunk::default() };
+        let (work, effort) = (10_000, Effort::of_job(0, Duration::from_secs(1)));
+        let chunk = Chunk { work, effort, milestones: milestones.into(), ..Chunk::default() };
         let before = Frame { starts: vec![Key::default()], pool: vec![chunk], numberings: None };
         let mut starts = Vec::new();
-        Plan { threads: 2, cost: Duration::from_micros(50) }.divide(&before, &mut starts);
+        Plan::default().revised(2, Duration::from_micros(50)).divide(&before, &mut starts);
         let nodes = Vec::from_iter(starts.iter().map(|key| key.node()));
         assert_eq!(nodes, [0, 37, 50, 87]);
     }

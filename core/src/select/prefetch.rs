@@ -12,7 +12,7 @@ pub(super) fn prefetch<S: Simd, T>(simd: S, items: &[T], index: usize) {
         for offset in (0..size_of::<T>()).step_by(LINE_BYTES) {
             line_at(sse2, start.wrapping_add(offset));
         }
-        if align_of::<T>() < LINE_BYTES {
+        if align_of::<T>() < LINE_BYTES.min(size_of::<T>()) {
             line_at(sse2, start.wrapping_add(size_of::<T>() - 1));
         }
     }

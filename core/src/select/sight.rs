@@ -41,6 +41,9 @@ pub(super) struct Sight {
     pub(super) origin: DVec3,
     /// The planes' x, y, z and w, with a plane in each lane. Spare lanes exclude nothing.
     pub(super) planes: [[f32; PLANE_LANES]; 4],
+    /// For each plane, the three sides of a box that meet in its corner farthest along the normal,
+    /// as rows of [`Packet::bounds`](super::block::Packet::bounds).
+    pub(super) corners: [[u8; 3]; PLANE_LANES],
     pub(super) layers: u32,
     /// `None` for a shadow view.
     pub(super) detail: Option<NodeDetail>,
@@ -82,16 +85,18 @@ impl Sight {
         placement: &Placement,
         turn_back: &DMat3,
     ) -> Self {
-        let mut planes = [[0.0; PLANE_LANES]; 4];
+        let (mut planes, mut corners) = ([[0.0; PLANE_LANES]; 4], [[0; 3]; PLANE_LANES]);
         for (lane, plane) in volume.bounding_planes().enumerate() {
             let normal = (turn_back * plane.xyz().as_dvec3()).as_vec3();
+            corners[lane] =
+                [0, 1, 2].map(|axis| axis + if normal[usize::from(axis)] < 0.0 { 0 } else { 3 });
             let plane = normal.extend(plane.w / placement.scale);
             planes.iter_mut().zip(plane.to_array()).for_each(|(row, value)| row[lane] = value);
         }
         let origin = turn_back * (volume.origin - placement.translation);
         let origin = origin / f64::from(placement.scale);
         let detail = detail.map(|detail| detail.at_scale(placement.scale));
-        Self { origin, planes, layers: volume.layers, detail }
+        Self { origin, planes, corners, layers: volume.layers, detail }
     }
 
     /// The view's origin, relative to a block's.

@@ -2,7 +2,7 @@
 //!
 //! The work list is a bit set of the nodes whose parents have opened. Children come after their
 //! parents, so one pass over it visits them all, in the order of memory. Neighbours' children are
-//! neighbours, so a run of opened nodes adds one range of bits.
+//! neighbours, so a run of opened nodes, with any leaves between them, adds one range of bits.
 
 use std::mem;
 use std::ops::Range;
@@ -10,7 +10,7 @@ use std::ops::Range;
 use fearless_simd::Simd;
 
 use super::block::Block;
-use super::kernel::{BlockViews, Trial, judge};
+use super::kernel::{BlockViews, Trial, WholeView, judge};
 use super::mask::{self, GROUP, Mask, Runs, whole_packets};
 use super::record::Visit;
 use super::stats::CutStats;
@@ -58,12 +58,23 @@ impl Walk<'_> {
         let mut needed = top.map(|top| top.groups);
         let mut pending = Pending::roots_of(block, needed, words);
         let (mut stats, mut work) = (CutStats::default(), 2);
+        let whole_view = WholeView::of(views, block).filter(|_| top.is_none());
         while let Some((group, mut fresh)) = pending.take_first() {
             if needed.as_mut().is_some_and(|needed| !is_among(needed, group)) {
                 continue;
             }
             let (slot, summary) = (first_slot + (group * GROUP) as u32, &block.summaries[group]);
             let was_open = opened_at(&mut before, slot);
+            // Most groups are wholly in view and too far to open.
+            if let Some(view) = whole_view
+                && fresh & (was_open | view.may_want(simd, summary)) == 0
+            {
+                let count = fresh.count_ones();
+                (stats.tested, stats.proxies) = (stats.tested + count, stats.proxies + count);
+                visits.push(Visit { slot, proxies: fresh, opened: 0, wanted: 0, read: 0 });
+                work += 1;
+                continue;
+            }
             let roots = mask::first(root_count.saturating_sub(group * GROUP));
             let [mut reached, mut judged, mut seen, mut wants, mut read] = [0; 5];
             // Children may be in the same group as their parents.
@@ -73,11 +84,10 @@ impl Walk<'_> {
                 (reached, judged) = (reached | fresh, judged | nodes);
                 (seen, wants, read) =
                     (seen | verdict.seen, wants | verdict.wants, read | verdict.read);
-                pending.add_children(
-                    block,
-                    group,
-                    fresh & wants & summary.resident & summary.parents,
-                );
+                let opening = fresh & wants & summary.resident & summary.parents;
+                if opening != 0 {
+                    pending.add_children(block, group, mask::bridged(opening, !summary.parents));
+                }
                 fresh = mem::take(&mut pending.words[group]);
             }
             let opened = reached & wants & summary.resident;

@@ -10,8 +10,8 @@ use super::lists::{Counts, Digests};
 use super::variant::{Entry, Variant};
 use crate::bench::{Pace, Samples};
 
-/// Buffers grow in the first frames, which are not timed.
-pub(super) const WARM_UP_FRAMES: usize = 4;
+/// In the first frames, which are not timed, buffers grow and jobs find their sizes.
+pub(super) const WARM_UP_FRAMES: usize = 16;
 
 /// One way to select. It is made for one replay, and starts with no node open.
 pub(super) trait Contender: Send {
