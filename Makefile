@@ -1,13 +1,17 @@
-.PHONY: demo test bench bench-peers
+.PHONY: demo test shaders bench bench-peers
 
 # Flies over the generated city, or with no display writes a picture of it.
 demo:
 	@scripts/set-up demo
-	cargo run --release --locked --bin farfield-city
+	cargo run --release --locked --no-default-features --bin farfield-city
 
 test:
 	@scripts/set-up test
 	cargo test --workspace --locked
+
+# Compiles the GLSL in vk/shaders into the SPIR-V that is committed in vk/spirv.
+shaders:
+	cargo run --locked --manifest-path vk/shader-compiler/Cargo.toml
 
 BENCH = cargo run --release --locked --bin farfield -- bench --save bench-results
 PEERS = bench-results/peers

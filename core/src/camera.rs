@@ -2,8 +2,8 @@
 
 use glam::{DAffine3, DQuat, DVec3, Quat, UVec2, Vec3};
 
-use crate::light::LightingPath;
-use crate::select::SelectError;
+use crate::lighting_path::LightingPath;
+use crate::select_error::SelectError;
 
 /// Beyond this many metres, squared distances would overflow an `f32`.
 const MAX_COORDINATE: f64 = 1e18;

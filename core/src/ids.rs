@@ -68,3 +68,6 @@ impl PlacementId {
         self.index as usize
     }
 }
+
+/// The most nodes that a world may have.
+pub const MAX_NODES: usize = 1 << 26;

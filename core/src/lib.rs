@@ -25,7 +25,9 @@ pub mod file;
 pub mod ground;
 mod ids;
 pub mod light;
+mod lighting_path;
 pub mod select;
+mod select_error;
 pub mod stream;
 
 pub use bounds::Bounds;

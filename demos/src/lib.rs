@@ -3,7 +3,12 @@
 //! This library exists for the programs in `src/bin`, and is no API.
 
 #![doc(hidden)]
+#![cfg_attr(
+    not(feature = "bench"),
+    allow(dead_code, unused_imports, reason = "the benchmarks use it")
+)]
 
+#[cfg(feature = "bench")]
 mod bench;
 mod cache;
 pub mod city;
@@ -11,8 +16,10 @@ pub mod commands;
 mod continent;
 mod horde;
 mod night;
+mod output;
 mod parade;
 pub mod trace;
+mod usage;
 mod viewer;
 
 use std::process::ExitCode;
@@ -22,7 +29,7 @@ pub fn exit_code(outcome: anyhow::Result<()>) -> ExitCode {
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            commands::output::tell!("error: {error:#}");
+            output::tell!("error: {error:#}");
             ExitCode::FAILURE
         }
     }

@@ -97,8 +97,8 @@ impl Wall {
         };
         let (vertex, fragment) = (vk::ShaderStageFlags::VERTEX, vk::ShaderStageFlags::FRAGMENT);
         let stages = [
-            stage(vertex, include_bytes!(concat!(env!("OUT_DIR"), "/host_wall.vert.spv")))?,
-            stage(fragment, include_bytes!(concat!(env!("OUT_DIR"), "/host_wall.frag.spv")))?,
+            stage(vertex, include_bytes!("../spirv/host_wall.vert.spv"))?,
+            stage(fragment, include_bytes!("../spirv/host_wall.frag.spv"))?,
         ];
         let push = [vk::PushConstantRange::default().stage_flags(vertex).size(64)];
         let info = vk::PipelineLayoutCreateInfo::default().push_constant_ranges(&push);

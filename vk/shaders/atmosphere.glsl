@@ -12,6 +12,6 @@ vec3 sky_color(vec3 direction) {
 }
 
 // The share of light that crosses some metres of haze.
-float clarity(float distance) {
+float transmittance(float distance) {
     return exp(-frame.haze_per_metre * max(distance, 0.0));
 }

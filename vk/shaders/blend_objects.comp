@@ -8,17 +8,17 @@ layout(set = 0, binding = 3, scalar) buffer Items { ItemRecord items[]; };
 
 void main() {
     uint item = gl_GlobalInvocationID.x;
-    if (item >= frame.item_count || (items[item].lanes & CAMERA_LANES) == 0) return;
+    if (item >= frame.item_count || (items[item].draw_lists & CAMERA_LISTS) == 0) return;
     Parts parts = Parts(items[item].parts);
     uint part_count = items[item].part_count, count = 0;
     for (uint part = 0; part < part_count; part++) count += bins[parts.at[part].bin].batch != NO_BATCH ? 1 : 0;
     if (count == 0 || !has_room_for(count, items[item].depth)) return;
 
     for (uint part = 0; part < part_count; part++) {
-        uint batch = bins[parts.at[part].bin].batch, lane = findLSB(items[item].lanes);
+        uint batch = bins[parts.at[part].bin].batch, draw_list = findLSB(items[item].draw_lists);
         if (batch == NO_BATCH) continue;
-        RangeRecord range = RangeRecord(parts.at[part].first_index, parts.at[part].index_count, batch + lane);
+        RangeRecord range = RangeRecord(parts.at[part].first_index, parts.at[part].index_count, batch + draw_list);
         list(BlendRecord(items[item].depth, item, range, part_address(items[item].parts, part), 0, 0));
     }
-    items[item].lanes |= SORTED;
+    items[item].draw_lists |= SORTED;
 }

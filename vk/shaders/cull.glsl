@@ -7,7 +7,7 @@ layout(local_size_x = CULL_GROUP) in;
 layout(set = 0, binding = 2, scalar) readonly buffer Bins { BinRecord bins[]; };
 layout(set = 0, binding = 4, scalar) buffer Slots { SlotRecord slots[]; };
 
-// The place of a part among the slots of the first lane. Each lane has `frame.slot_count`.
+// The place of a part among the slots of the first draw list. Each draw list has `frame.slot_count`.
 uint slot_of(Parts parts, uint part) {
     return bins[parts.at[part].bin].first_slot + parts.at[part].slot;
 }
@@ -18,11 +18,11 @@ uvec2 part_address(uvec2 parts, uint part) {
     return uvec2(low, parts.y + carry);
 }
 
-// Counts an instance of each part in some lanes, whose bits count from `first_lane`.
-void count_parts(Parts parts, uint part_count, uint all_lanes, uint first_lane) {
+// Counts an instance of each part in some draw lists, whose bits count from `first_list`.
+void count_parts(Parts parts, uint part_count, uint all_lists, uint first_list) {
     for (uint part = 0; part < part_count; part++) {
-        for (uint lanes = all_lanes; lanes != 0; lanes &= lanes - 1) {
-            uint slot = (first_lane + findLSB(lanes)) * frame.slot_count + slot_of(parts, part);
+        for (uint draw_lists = all_lists; draw_lists != 0; draw_lists &= draw_lists - 1) {
+            uint slot = (first_list + findLSB(draw_lists)) * frame.slot_count + slot_of(parts, part);
             if (atomicAdd(slots[slot].instances, 1) == 0) {
                 slots[slot].first_index = parts.at[part].first_index;
                 slots[slot].index_count = parts.at[part].index_count;
@@ -31,7 +31,7 @@ void count_parts(Parts parts, uint part_count, uint all_lanes, uint first_lane) 
     }
 }
 
-// The second phase has the camera's two lanes again, after all others.
-uint first_late_lane() {
-    return FIRST_SHADOW_LANE + frame.view_count - 1;
+// The second phase has the camera's two draw lists again, after all others.
+uint first_late_list() {
+    return FIRST_SHADOW_LIST + frame.view_count - 1;
 }

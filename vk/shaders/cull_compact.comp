@@ -1,6 +1,6 @@
 #version 460
 // Turns the slots that have instances into indirect commands, one workgroup for each bin in each
-// lane. Commands keep the slots' order, so that coplanar surfaces do not flicker.
+// draw list. Commands keep the slots' order, so that coplanar surfaces do not flicker.
 #extension GL_GOOGLE_include_directive : require
 #include "cull.glsl"
 #include "totals.glsl"
@@ -15,8 +15,8 @@ layout(push_constant) uniform Phase { bool is_late; };
 shared uint used_by_invocation[CULL_GROUP];
 
 void main() {
-    uint bin = gl_WorkGroupID.x, lane = gl_WorkGroupID.y + (is_late ? first_late_lane() : 0), me = gl_LocalInvocationID.x;
-    uint first = lane * frame.slot_count + bins[bin].first_slot, end = first + bins[bin].slot_count;
+    uint bin = gl_WorkGroupID.x, draw_list = gl_WorkGroupID.y + (is_late ? first_late_list() : 0), me = gl_LocalInvocationID.x;
+    uint first = draw_list * frame.slot_count + bins[bin].first_slot, end = first + bins[bin].slot_count;
     uint share = (bins[bin].slot_count + CULL_GROUP - 1) / CULL_GROUP;
     uint my_first = first + me * share, my_end = min(my_first + share, end);
 
@@ -34,7 +34,7 @@ void main() {
         all_used += used_by_invocation[other];
     }
     if (me == 0) {
-        command_counts[lane * frame.bin_count + bin] = all_used;
+        command_counts[draw_list * frame.bin_count + bin] = all_used;
         atomicAdd(totals.commands, all_used);
     }
 
@@ -46,6 +46,6 @@ void main() {
         commands[command++] = CommandRecord(found.index_count, found.instances, found.first_index, 0, next_visible);
         slots[slot].instances = next_visible;
         next_visible += found.instances;
-        if (gl_WorkGroupID.y < FIRST_SHADOW_LANE) add_triangles(found.index_count / 3, found.instances);
+        if (gl_WorkGroupID.y < FIRST_SHADOW_LIST) add_triangles(found.index_count / 3, found.instances);
     }
 }

@@ -19,12 +19,12 @@ uint span_of(uint item) {
     return low;
 }
 
-uint lanes_that_see(vec3 centre, mat3 half_axes, bool mirrored, uint layers) {
-    uint lanes = box_in_view(0, centre, half_axes) ? (mirrored ? 2 : 1) : 0;
+uint lists_that_see(vec3 centre, mat3 half_axes, bool mirrored, uint layers) {
+    uint draw_lists = box_in_view(0, centre, half_axes) ? (mirrored ? 2 : 1) : 0;
     for (uint view = 1; view < frame.view_count; view++) {
-        if (casts_in_view(view, layers, centre, half_axes)) lanes |= 1u << (FIRST_SHADOW_LANE + view - 1);
+        if (casts_in_view(view, layers, centre, half_axes)) draw_lists |= 1u << (FIRST_SHADOW_LIST + view - 1);
     }
-    return lanes;
+    return draw_lists;
 }
 
 // The coarsest LOD whose error does not show. Shadows use the camera's, so that a surface never
@@ -40,8 +40,8 @@ uint pick_lod(Mesh mesh, float scale, float distance) {
 void main() {
     uint item = gl_GlobalInvocationID.x;
     if (item >= frame.item_count) return;
-    items[item].lanes = 0;
-    if (has(WITH_OCCLUSION)) doubts[item].draws = 0;
+    items[item].draw_lists = 0;
+    if (has(WITH_OCCLUSION)) candidates[item].draws = 0;
 
     uint span_index = span_of(item);
     SpanRecord span = spans[span_index];
@@ -58,22 +58,22 @@ void main() {
     mat3 axes = transpose(mat3(rows[0].xyz, rows[1].xyz, rows[2].xyz));
     vec3 centre = transform_point(rows, mesh.it.centre), half_size = mesh.it.half_size;
     mat3 half_axes = mat3(axes[0] * half_size.x, axes[1] * half_size.y, axes[2] * half_size.z);
-    uint lanes = lanes_that_see(centre, half_axes, determinant(axes) < 0.0, instance.layers);
+    uint draw_lists = lists_that_see(centre, half_axes, determinant(axes) < 0.0, instance.layers);
 
     vec3 scales = vec3(length(axes[0]), length(axes[1]), length(axes[2]));
     float radius = length(scales * half_size);
     float distance = detail_distance(centre, radius);
-    if (lanes == 0 || (!is_proxy && distance > 2.0 * radius * frame.cull_factor)) return;
+    if (draw_lists == 0 || (!is_proxy && distance > 2.0 * radius * frame.cull_factor)) return;
 
     uint lod = pick_lod(mesh, max(scales.x, max(scales.y, scales.z)), distance);
     uint first_part = mesh.it.lod_parts[lod], part_count = mesh.it.lod_parts[lod + 1] - first_part;
     uvec2 parts = part_address(mesh.it.parts, first_part);
-    uint seen = lanes & CAMERA_LANES;
-    if (has(WITH_OCCLUSION) && seen != 0 && put_in_doubt(item, seen, centre, half_axes)) lanes -= seen;
-    count_parts(Parts(parts), part_count, lanes, 0);
+    uint seen = draw_lists & CAMERA_LISTS;
+    if (has(WITH_OCCLUSION) && seen != 0 && defer_to_late_phase(item, seen, centre, half_axes)) draw_lists -= seen;
+    count_parts(Parts(parts), part_count, draw_lists, 0);
 
     vec3 grid_origin = transform_point(rows, mesh.it.grid_origin);
     for (uint i = 0; i < 3; i++) rows[i] = vec4(rows[i].xyz * mesh.it.grid_step, grid_origin[i]);
-    items[item] = ItemRecord(rows, parts, part_count, lanes, instance.layers, distance_to(centre), span_index);
+    items[item] = ItemRecord(rows, parts, part_count, draw_lists, instance.layers, distance_to(centre), span_index);
     if (has(WITH_RANKS) && seen != 0) rank_lights(item, centre, radius, instance.layers, is_proxy);
 }

@@ -17,5 +17,5 @@ void main() {
     vec3 position = position_at(gl_FragCoord.xy, depth), to_eye = -ray_to(position);
     vec3 from_main = main_light(surface, position, to_eye) * vec2(1.0);
     vec3 from_others = additional_lights(surface, position, to_eye, NO_RANK) * vec2(1.0);
-    radiance = EXPOSED(vec4(from_main + from_others, maskable(surface, from_main)) * clarity(distance_to(position)));
+    radiance = EXPOSED(vec4(from_main + from_others, maskable(surface, from_main)) * transmittance(distance_to(position)));
 }

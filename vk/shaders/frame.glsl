@@ -17,11 +17,11 @@ bool has(uint feature) {
 
 const float PI = 3.14159265;
 
-// Of `ItemRecord.lanes`, those that the camera draws.
-const uint CAMERA_LANES = 3;
-// In those lanes or `PosedRestRecord.faces`: its blended parts are in the sorted list.
+// Of `ItemRecord.draw_lists`, those that the camera draws.
+const uint CAMERA_LISTS = 3;
+// In those draw lists or `PosedRestRecord.faces`: its blended parts are in the sorted list.
 const uint SORTED = 1u << 31;
-// In those lanes: the camera draws it in the second phase of occlusion culling.
+// In those draw lists: the camera draws it in the second phase of occlusion culling.
 const uint LATE = 1u << 30;
 // In `RankRecord.counts`: it takes its lights from the clusters, where its material can.
 const uint CLUSTERED = 1u << 31;

@@ -8,8 +8,8 @@ layout(set = 0, binding = 3, scalar) buffer Items { ItemRecord items[]; };
 
 void main() {
     uint item = gl_GlobalInvocationID.x;
-    uint lanes = item < frame.item_count ? settle_doubt(item) : 0;
-    if (lanes == 0) return;
-    items[item].lanes |= lanes | LATE;
-    count_parts(Parts(items[item].parts), items[item].part_count, lanes, first_late_lane());
+    uint draw_lists = item < frame.item_count ? retest_candidate(item) : 0;
+    if (draw_lists == 0) return;
+    items[item].draw_lists |= draw_lists | LATE;
+    count_parts(Parts(items[item].parts), items[item].part_count, draw_lists, first_late_list());
 }

@@ -8,7 +8,7 @@ layout(set = 0, binding = 8, scalar) buffer Posed { PosedRecord posed[]; };
 
 void main() {
     uint index = gl_GlobalInvocationID.x;
-    uint draws = index < frame.crowd.unit_count ? settle_doubt(frame.item_count + index) : 0;
+    uint draws = index < frame.crowd.unit_count ? retest_candidate(frame.item_count + index) : 0;
     if (draws == 0) return;
     posed[index].levels = posed[index].levels & ~UNSEEN | (draws - 1);
     atomicAdd(groups[group_of(posed[index].tint_character >> 24, late_view(), draws - 1)], 1);

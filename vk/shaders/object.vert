@@ -29,7 +29,7 @@ void main() {
     }
     if (has(WITH_PICKING)) {
         picked = uvec2(1 + span, Instances(spans[span].instances).at[instance.item - spans[span].first_item].object);
-    } else if (ALPHA == BLEND && !is_listed && items[instance.item].lanes >= SORTED) {
+    } else if (ALPHA == BLEND && !is_listed && items[instance.item].draw_lists >= SORTED) {
         gl_Position = NOWHERE;
     }
     // Culling has left out hidden objects, but for their triangles in proxies.

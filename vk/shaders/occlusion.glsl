@@ -1,7 +1,7 @@
 // Tests boxes against the depth pyramid: see `render/occlusion.rs`.
 #include "pyramid.glsl"
 
-layout(set = 0, binding = 21, scalar) buffer Doubts { DoubtRecord doubts[]; };
+layout(set = 0, binding = 21, scalar) buffer OcclusionCandidates { OcclusionCandidateRecord candidates[]; };
 
 // Where the last frame has nothing to say, what is this large on screen is taken for an occluder.
 const float OCCLUDER_SHARE = 0.08;
@@ -49,7 +49,7 @@ bool is_hidden(uvec4 pixels, float depth) {
 }
 
 // Says whether an instance in view is to wait for the second phase, which gets `draws` back.
-bool put_in_doubt(uint instance, uint draws, vec3 centre, mat3 half_axes) {
+bool defer_to_late_phase(uint instance, uint draws, vec3 centre, mat3 half_axes) {
     Footprint now, before;
     if (!project(frame.views[0].clip_from_world, centre, half_axes, now)) return false;
     bool was_in_view = frame.has_pyramid != 0 && project(frame.earlier_clip_from_world, centre, half_axes, before)
@@ -59,16 +59,16 @@ bool put_in_doubt(uint instance, uint draws, vec3 centre, mat3 half_axes) {
         ? is_hidden(on_screen(before.pixels), before.depth)
         : max(size.x, size.y) < OCCLUDER_SHARE * float(viewport().y);
     uvec4 pixels = on_screen(now.pixels);
-    if (waits) doubts[instance] = DoubtRecord(uint[2](pixels.x | pixels.y << 16, pixels.z | pixels.w << 16), now.depth, draws);
+    if (waits) candidates[instance] = OcclusionCandidateRecord(uint[2](pixels.x | pixels.y << 16, pixels.z | pixels.w << 16), now.depth, draws);
     return waits;
 }
 
 // What an instance that has waited draws after all: its `draws`, or zero.
-uint settle_doubt(uint instance) {
-    DoubtRecord doubt = doubts[instance];
-    if (doubt.draws == 0) return 0;
-    uvec4 pixels = uvec4(doubt.pixels[0], doubt.pixels[0] >> 16, doubt.pixels[1], doubt.pixels[1] >> 16) & 0xffff;
-    if (!is_hidden(pixels, doubt.depth)) return doubt.draws;
-    doubts[instance].draws = 0;
+uint retest_candidate(uint instance) {
+    OcclusionCandidateRecord candidate = candidates[instance];
+    if (candidate.draws == 0) return 0;
+    uvec4 pixels = uvec4(candidate.pixels[0], candidate.pixels[0] >> 16, candidate.pixels[1], candidate.pixels[1] >> 16) & 0xffff;
+    if (!is_hidden(pixels, candidate.depth)) return candidate.draws;
+    candidates[instance].draws = 0;
     return 0;
 }

@@ -20,7 +20,7 @@ vec3 indirect_light(Surface surface, vec3 ray) {
 
 void output_radiance(Surface surface, vec3 direct, float main_luminance) {
     vec3 ray = ray_to(world_position);
-    float seen = clarity(distance_to(world_position));
+    float seen = transmittance(distance_to(world_position));
     vec3 color = mix(sky_color(ray), indirect_light(surface, ray) + direct, seen);
     radiance = vec4(EXPOSED(color), ALPHA == BLEND ? clamp(surface.alpha, 0.0, 1.0) : EXPOSED(main_luminance * seen));
 }

@@ -33,7 +33,7 @@ void main() {
     if (index >= frame.crowd.unit_count) return;
     posed[index].levels = ~0u;
     rests[index].faces = 0;
-    if (has(WITH_OCCLUSION)) doubts[frame.item_count + index].draws = 0;
+    if (has(WITH_OCCLUSION)) candidates[frame.item_count + index].draws = 0;
     UnitRecord unit = units[index];
     // A free slot is in no layer.
     if ((unit.layers & frame.layers) == 0) return;
@@ -66,7 +66,7 @@ void main() {
     if (levels == (16u << (4 * PROXY_LEVEL)) - 1 && faces == 0) return;
 
     bool is_seen = level_in(levels, 0) != UNSEEN;
-    if (has(WITH_OCCLUSION) && is_seen && put_in_doubt(frame.item_count + index, 1 + lod, centre, half_axes)) levels |= UNSEEN;
+    if (has(WITH_OCCLUSION) && is_seen && defer_to_late_phase(frame.item_count + index, 1 + lod, centre, half_axes)) levels |= UNSEEN;
     faces |= lod << MAX_FACES;
     rests[index] = PosedRestRecord(faces, unit.layers, feet);
     for (uint view = 0; view <= frame.view_count; view++) {

@@ -6,7 +6,7 @@ use ahash::AHashMap;
 use farfield_core::asset::{AlphaMode, Material};
 use glam::{Vec2, Vec3};
 
-use crate::surface::{Corner, Finish, Look, Palette, Skin, Surface};
+use crate::surface::{Corner, Finish, Look, MaterialKey, Palette, Surface};
 
 /// An island that is at most this many texels across has its colour put in its corners instead.
 const PAINTED_TEXELS: f32 = 3.0;
@@ -75,7 +75,7 @@ pub(super) fn find(
     let mut known = BTreeMap::new();
     for triangles in surface.components(&island_ids(surface, set)) {
         let mut island = surface.subset(triangles.iter().copied());
-        let own = palette.material(island.corners[0].skin);
+        let own = palette.material(island.corners[0].material_key);
         let is_tiny = texel.is_some_and(|texel| island.size() <= texel * PAINTED_TEXELS);
         let (material, finish) =
             match own.filter(|own| !is_tiny || own.alpha_mode != AlphaMode::Opaque) {
@@ -84,7 +84,7 @@ pub(super) fn find(
             };
         let chart = Chart::of(&island, material, set, palette);
         let rectangle: [u32; 4] = bytemuck::cast([chart.min, chart.max]);
-        let key = (island.corners[0].skin, rectangle, bytemuck::bytes_of(&finish).to_vec());
+        let key = (island.corners[0].material_key, rectangle, bytemuck::bytes_of(&finish).to_vec());
         let place = *known.entry(key).or_insert(charts.len());
         match charts.get_mut(place) {
             Some(shared) => shared.metres = shared.metres.max(chart.metres),
@@ -98,14 +98,14 @@ pub(super) fn find(
     (charts, chart_of)
 }
 
-/// For each corner, the first that has its position, skin and texture coordinates.
+/// For each corner, the first that has its position, material and texture coordinates.
 fn island_ids(surface: &Surface, set: usize) -> Vec<u32> {
     let mut firsts = AHashMap::new();
     let id = |((corner, position), at): ((&Corner, u32), u32)| {
         // Paint has one chart however it hangs together, and its faces must keep their own finish.
-        let position = if corner.skin.material().is_some() { position } else { at };
+        let position = if corner.material_key.material().is_some() { position } else { at };
         *firsts
-            .entry((position, corner.skin, corner.uvs[set].to_array().map(f32::to_bits)))
+            .entry((position, corner.material_key, corner.uvs[set].to_array().map(f32::to_bits)))
             .or_insert(at)
     };
     surface.corners.iter().zip(surface.position_ids()).zip(0..).map(id).collect()
@@ -122,16 +122,20 @@ fn paint(island: &mut Surface, palette: &Palette) -> (Material<usize>, Finish) {
             all += look;
         }
     }
-    let (skin, finish): (Skin, _) = (all.skin(), all.mean().finish.rounded(16.0));
-    for (corner, near) in
-        island.corners.iter_mut().zip(near).filter(|(corner, _)| corner.skin.material().is_some())
+    let (material_key, finish): (MaterialKey, _) =
+        (all.material_key(), all.mean().finish.rounded(16.0));
+    for (corner, near) in island
+        .corners
+        .iter_mut()
+        .zip(near)
+        .filter(|(corner, _)| corner.material_key.material().is_some())
     {
         *corner = Corner {
             normal: corner.normal,
             owners: corner.owners,
             on_cut: corner.on_cut,
-            ..near.corner(corner.position, skin)
+            ..near.corner(corner.position, material_key)
         };
     }
-    (skin.paint(finish), finish)
+    (material_key.paint(finish), finish)
 }

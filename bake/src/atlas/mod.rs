@@ -17,13 +17,13 @@ use glam::Affine3A;
 
 use self::layout::Layout;
 pub(crate) use self::layout::MIPS;
-use crate::surface::{Palette, Skin, Surface};
+use crate::surface::{MaterialKey, Palette, Surface};
 use crate::texture::Content;
 use crate::{Image, MaterialId};
 
 /// A proxy whose materials have been merged.
 pub(crate) struct Atlas {
-    /// Its skins are indices into `materials`.
+    /// Its material keys are indices into `materials`.
     pub(crate) surface: Surface,
     /// With indices into `images`.
     pub(crate) materials: Vec<Material<usize>>,
@@ -61,9 +61,9 @@ impl Atlas {
     pub(crate) fn new(surface: &Surface, palette: &Palette, limits: Limits) -> Option<Self> {
         let mut families = BTreeMap::<_, Vec<_>>::new();
         for &triangle in &surface.triangles {
-            let skin = surface.skin(triangle);
-            let paint = skin.paint(Default::default());
-            let material = palette.material(skin).unwrap_or(&paint);
+            let material_key = surface.material_key(triangle);
+            let paint = material_key.paint(Default::default());
+            let material = palette.material(material_key).unwrap_or(&paint);
             let on_second_set =
                 material.textures.map(|used| used.is_some_and(|used| used.second_uv_set));
             let family = Family {
@@ -75,7 +75,7 @@ impl Atlas {
                     material.texture(TextureSlot::Lightmap).is_some(),
                     material.is_lightmapped(),
                 ],
-                variants: palette.material(skin).map_or(&[], |own| &own.variants),
+                variants: palette.material(material_key).map_or(&[], |own| &own.variants),
                 max_shader_lod: material.max_shader_lod,
                 on_second_set,
             };
@@ -129,13 +129,16 @@ impl Atlas {
             self.texel = self.texel.max(layout.texel);
         }
         for corner in &mut surface.corners {
-            if palette.material(corner.skin).is_none_or(|own| own.alpha_mode == AlphaMode::Opaque) {
+            if palette
+                .material(corner.material_key)
+                .is_none_or(|own| own.alpha_mode == AlphaMode::Opaque)
+            {
                 corner.color[3] = 1.0;
             }
             if merged.texture(TextureSlot::Normal).is_some() && corner.tangent == [0.0; 4] {
                 corner.tangent = corner.normal.any_orthonormal_vector().extend(1.0).into();
             }
-            corner.skin = Skin::of(MaterialId(self.materials.len() as u32));
+            corner.material_key = MaterialKey::of(MaterialId(self.materials.len() as u32));
         }
         self.surface.append(&surface, Affine3A::IDENTITY);
         self.materials.push(merged);
@@ -146,7 +149,8 @@ impl Atlas {
 impl Family<'_> {
     /// The merged material without its factors and textures.
     fn material(self, surface: &Surface, palette: &Palette) -> Material<usize> {
-        let mut members = surface.corners.iter().filter_map(|corner| palette.material(corner.skin));
+        let mut members =
+            surface.corners.iter().filter_map(|corner| palette.material(corner.material_key));
         let mut merged = Material::default();
         merged.unlit = self.unlit;
         (merged.casts_shadows, merged.receives_shadows) =

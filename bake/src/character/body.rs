@@ -59,7 +59,7 @@ impl Body {
     }
 
     pub(super) fn is_double_sided(&self, triangle: [u32; 3], palette: &Palette) -> bool {
-        palette.material(self.surface.skin(triangle)).is_some_and(|it| it.double_sided)
+        palette.material(self.surface.material_key(triangle)).is_some_and(|it| it.double_sided)
     }
 
     /// The bone that moves a corner most.

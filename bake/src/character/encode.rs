@@ -11,7 +11,7 @@ use glam::{DVec3, Vec2, Vec3, Vec4};
 use super::body;
 use super::frames::Frames;
 use super::lod::{Level, Paint};
-use crate::surface::{self, Corner, Skin, unless_zero};
+use crate::surface::{self, Corner, MaterialKey, unless_zero};
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -25,7 +25,7 @@ struct Packed {
 /// Gives each level, with its error, a run of vertices of its own.
 pub(super) fn encode(
     levels: &[Level],
-    material: impl Fn(Skin) -> Material,
+    material: impl Fn(MaterialKey) -> Material,
 ) -> (Mesh, Vec<Influences>) {
     let bounds = levels.iter().map(|level| level.body.surface.bounds());
     let bounds = bounds.fold(Bounds::EMPTY, Bounds::union);
@@ -33,22 +33,23 @@ pub(super) fn encode(
     mesh.grid_origin = bounds.min.as_vec3();
     mesh.grid_step = (bounds.size().max_element() / 65_535.0).max(1e-30) as f32;
     for Level { body, error } in levels {
-        let skins = body.surface.skins().into_iter();
-        let materials = BTreeMap::from_iter(skins.map(|skin| (skin, untinted(material(skin)))));
+        let keys = body.surface.material_keys().into_iter();
+        let materials = BTreeMap::from_iter(keys.map(|key| (key, untinted(material(key)))));
         let corners = body.surface.corners.iter().zip(&body.influences);
-        let packed = Vec::from_iter(
-            corners.map(|(corner, &bones)| pack(&mesh, corner, materials[&corner.skin].1, bones)),
-        );
+        let packed =
+            Vec::from_iter(corners.map(|(corner, &bones)| {
+                pack(&mesh, corner, materials[&corner.material_key].1, bones)
+            }));
         let (count, places) = meshopt::generate_vertex_remap(&packed, Some(body.surface.indices()));
-        let mut groups = BTreeMap::<Skin, Vec<u32>>::new();
+        let mut groups = BTreeMap::<MaterialKey, Vec<u32>>::new();
         for &triangle in &body.surface.triangles {
             let welded = triangle.map(|corner| places[corner as usize]);
-            groups.entry(body.surface.skin(triangle)).or_default().extend(welded);
+            groups.entry(body.surface.material_key(triangle)).or_default().extend(welded);
         }
         let mut by_material = BTreeMap::<u32, Vec<u32>>::new();
-        for (skin, indices) in groups {
+        for (key, indices) in groups {
             by_material
-                .entry(place_of(&mut mesh.materials, materials[&skin].0.clone()))
+                .entry(place_of(&mut mesh.materials, materials[&key].0.clone()))
                 .or_default()
                 .extend(indices);
         }

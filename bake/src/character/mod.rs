@@ -59,7 +59,7 @@ pub fn bake_character(
 
     let mut skeleton = Skeleton::new(&rig.nodes, &clips);
     let bodies = bind(&meshes, &mut skeleton, &palette)?;
-    if bodies[0].surface.skins().len() >= Character::MAX_MATERIALS {
+    if bodies[0].surface.material_keys().len() >= Character::MAX_MATERIALS {
         let most = Character::MAX_MATERIALS - 1;
         let cause = format!("it has more than {most} materials; choose fewer meshes");
         return Err(InputError::new("the model", cause).into());
@@ -74,8 +74,8 @@ pub fn bake_character(
     character.shadow_proxies = limbs.proxies(&views);
     let levels =
         Chain { views: &views, palette: &palette, limbs: &limbs, paint }.levels(bodies, jobs);
-    (character.mesh, character.influences) = encode::encode(&levels, |skin| {
-        let own = palette.material(skin).map(|it| it.map_textures(|_, &at| AssetId(at as u32)));
+    (character.mesh, character.influences) = encode::encode(&levels, |key| {
+        let own = palette.material(key).map(|it| it.map_textures(|_, &at| AssetId(at as u32)));
         own.unwrap_or_else(|| paint.material())
     });
     let storage = options.storage();

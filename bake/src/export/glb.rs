@@ -7,21 +7,14 @@ use farfield_core::asset::Mesh;
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 use serde_json::{Map, Value, json};
 
+use super::document::Document;
 use super::geometry::{Accessor, Geometry};
+use super::materials;
 use super::mips::Mips;
 use super::tileset::{MeshKey, Placed};
-use super::{GENERATOR, materials};
 
 const VERTEX_BUFFER: u32 = 34962;
 const INDEX_BUFFER: u32 = 34963;
-
-/// The arrays of a glTF file, by their names, and its binary chunk.
-#[derive(Default)]
-pub(super) struct Document {
-    arrays: BTreeMap<&'static str, Vec<Value>>,
-    binary: Vec<u8>,
-    pub(super) mips: Mips,
-}
 
 pub(super) fn write(
     content: &[Placed],
@@ -29,8 +22,7 @@ pub(super) fn write(
     meshes: &BTreeMap<AssetId, Mesh>,
     shared: &BTreeSet<MeshKey>,
 ) -> Vec<u8> {
-    let (mut document, mut known, mut roots) =
-        (Document { mips, ..Document::default() }, BTreeMap::new(), Vec::new());
+    let (mut document, mut known, mut roots) = (Document::new(mips), BTreeMap::new(), Vec::new());
     if content.iter().any(|placed| !shared.contains(&placed.mesh)) {
         document.add("buffers", json!({}));
     }
@@ -49,24 +41,6 @@ pub(super) fn write(
 }
 
 impl Document {
-    /// Returns the index of an equal item, which it adds if there is none.
-    pub(super) fn add_once(&mut self, array: &'static str, item: Value) -> usize {
-        let known = self.arrays.get(array).and_then(|all| all.iter().position(|it| *it == item));
-        known.unwrap_or_else(|| self.add(array, item))
-    }
-
-    /// Gives an item an extension.
-    pub(super) fn extend(&mut self, item: &mut Value, name: &str, extension: Value) {
-        item["extensions"][name] = extension;
-        self.add_once("extensionsUsed", name.into());
-    }
-
-    fn add(&mut self, array: &'static str, item: Value) -> usize {
-        let all = self.arrays.entry(array).or_default();
-        all.push(item);
-        all.len() - 1
-    }
-
     fn add_mesh(&mut self, mesh: &Mesh, (id, lod): MeshKey, is_shared: bool) -> usize {
         let Geometry { bytes, attributes, parts } = Geometry::new(mesh, lod);
         let (buffer, start) = if is_shared {
@@ -102,23 +76,6 @@ impl Document {
         (node["rotation"], node["scale"]) = (json!(turn.to_array()), json!(stretch.to_array()));
         node["translation"] = json!(world_from_mesh.translation.to_array());
         self.add("nodes", node)
-    }
-
-    fn finish(self) -> Vec<u8> {
-        let mut json = json!(self.arrays);
-        (json["asset"], json["scene"]) =
-            (json!({"version": "2.0", "generator": GENERATOR}), json!(0));
-        let binary = Some(self.binary).filter(|bytes| !bytes.is_empty());
-        if let Some(bytes) = &binary {
-            json["buffers"][0]["byteLength"] = bytes.len().into();
-        }
-        let header = gltf::binary::Header { magic: *b"glTF", version: 2, length: 0 };
-        let glb = gltf::Glb {
-            header,
-            json: json.to_string().into_bytes().into(),
-            bin: binary.map(Into::into),
-        };
-        glb.to_vec().expect("memory takes any bytes")
     }
 }
 

@@ -8,7 +8,7 @@ use image::ImageEncoder;
 use image::codecs::png::PngEncoder;
 use serde_json::{Value, json};
 
-use super::glb::Document;
+use super::document::Document;
 use crate::surface::bent_normal;
 
 /// The textures that glTF has a place for.

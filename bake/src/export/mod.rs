@@ -6,6 +6,7 @@
 //!
 //! What several tiles draw is stored once, beside them.
 
+mod document;
 mod geometry;
 mod glb;
 mod materials;

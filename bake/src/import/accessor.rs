@@ -7,7 +7,7 @@ use bytemuck::pod_read_unaligned as read;
 use gltf::json::Accessor;
 use gltf::json::accessor::ComponentType;
 
-use super::document::{follow, known, lookup};
+use super::items::{follow, known, lookup};
 use super::resources::Resources;
 use crate::{InputError, SourceMesh};
 

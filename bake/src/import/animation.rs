@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::Warnings;
 use super::accessor::Accessors;
-use super::document::{label, lookup};
+use super::items::{label, lookup};
 use crate::{Channel, InputError, Interpolation, Property, RigClip, RigNodeId};
 
 #[derive(Default, Deserialize)]

@@ -8,7 +8,7 @@ use gltf::json::validation::Checked;
 use serde::Deserialize;
 
 use super::accessor::{MAX_ELEMENTS, Numbers};
-use super::document::{extension, follow, known};
+use super::items::{extension, follow, known};
 use super::resources::Resources;
 use crate::{InputError, SourceMesh};
 

@@ -7,8 +7,8 @@ use gltf::json::mesh::{self, Mode, Semantic};
 use gltf::json::validation::Checked;
 
 use super::accessor::{Accessors, Numbers};
-use super::document::known;
 use super::draco;
+use super::items::known;
 use crate::{InputError, MaterialId, Primitive};
 
 /// The warning for a mesh of which [`Geometry::read`] passes over a primitive.

@@ -6,8 +6,10 @@ use farfield_core::light::{Light, LightKind};
 use glam::{DAffine3, DVec3, Vec3};
 use serde::Deserialize;
 
-use super::document::{Document, extension, label, lookup};
-use super::nodes::{NodeGraph, node_label};
+use super::document::Document;
+use super::items::{extension, label, lookup};
+use super::node_graph::NodeGraph;
+use super::nodes::node_label;
 use crate::{InputError, Scene};
 
 /// A light with no range ends where it has fallen to this.

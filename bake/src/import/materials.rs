@@ -11,7 +11,7 @@ use gltf::json::{self, material, validation::Checked};
 use serde::Deserialize;
 
 use super::Warnings;
-use super::document::{extension, follow, known, label, lookup};
+use super::items::{extension, follow, known, label, lookup};
 use super::resources::Resources;
 use crate::{Image, ImageId, InputError, MaterialId, Scene};
 

@@ -3,18 +3,17 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 use serde::Deserialize;
 
-use super::resources::Resources;
 use crate::InputError;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct CompressedView {
-    buffer: usize,
+    pub(super) buffer: usize,
     #[serde(default)]
-    byte_offset: u64,
-    byte_length: u64,
-    byte_stride: usize,
-    count: usize,
+    pub(super) byte_offset: u64,
+    pub(super) byte_length: u64,
+    pub(super) byte_stride: usize,
+    pub(super) count: usize,
     mode: Mode,
     #[serde(default)]
     filter: Filter,
@@ -40,9 +39,8 @@ enum Filter {
 }
 
 impl CompressedView {
-    pub(super) fn decode(&self, resources: &Resources) -> Result<Vec<u8>, InputError> {
-        resources.reserve(self.count, self.byte_stride)?;
-        let encoded = resources.buffer_range(self.buffer, self.byte_offset, self.byte_length)?;
+    /// `encoded` is its range of its buffer.
+    pub(super) fn decode(&self, encoded: &[u8]) -> Result<Vec<u8>, InputError> {
         self.decode_bytes(encoded)
             .ok_or_else(|| InputError::new("meshopt compression", "the data is damaged"))
     }

@@ -6,7 +6,7 @@ use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4, Vec3, Vec4};
 use serde::Deserialize;
 
 use super::accessor::{Accessors, Numbers};
-use super::document::{Document, label, lookup};
+use super::items::label;
 use crate::{InputError, Transform};
 
 #[derive(Default, Deserialize)]
@@ -77,8 +77,8 @@ impl Node {
     }
 
     /// The default weights of its mesh's morph targets.
-    pub(super) fn morph_weights<'a>(&'a self, document: &'a Document) -> &'a [f32] {
-        let mesh = self.mesh.and_then(|mesh| document.meshes.get(mesh));
+    pub(super) fn morph_weights<'a>(&'a self, meshes: &'a [gltf::json::Mesh]) -> &'a [f32] {
+        let mesh = self.mesh.and_then(|mesh| meshes.get(mesh));
         self.weights
             .as_deref()
             .or(mesh.and_then(|mesh| mesh.weights.as_deref()))
@@ -172,65 +172,6 @@ fn compose(translation: DVec3, rotation: DVec4, scale: DVec3) -> DAffine3 {
     DAffine3::from_scale_rotation_translation(scale, rotation, translation)
 }
 
-/// The place of every node, once the nodes are known to form trees.
-pub(super) struct NodeGraph {
-    pub(super) world_from_nodes: Vec<DAffine3>,
-    /// The roots of the scene to bake.
-    pub(super) roots: Vec<usize>,
-    pub(super) parents: Vec<Option<usize>>,
-}
-
-impl NodeGraph {
-    pub(super) fn new(document: &Document) -> Result<Self, InputError> {
-        let nodes = &document.nodes;
-        let parents = parents(nodes)?;
-        let orphans: Vec<usize> =
-            (0..nodes.len()).filter(|&node| parents[node].is_none()).collect();
-        let mut placed = vec![None; nodes.len()];
-        let mut pending = Vec::from_iter(orphans.iter().map(|&node| (node, DAffine3::IDENTITY)));
-        while let Some((node, world_from_parent)) = pending.pop() {
-            let world_from_node = world_from_parent * nodes[node].parent_from_node();
-            placed[node] = Some(world_from_node);
-            pending.extend(nodes[node].children.iter().map(|&child| (child, world_from_node)));
-        }
-        let world_from_nodes = (placed.into_iter().enumerate())
-            .map(|(node, place)| {
-                place.ok_or_else(|| node_error(nodes, node, "it hangs from a cycle of nodes"))
-            })
-            .collect::<Result<_, _>>()?;
-        let roots = match (document.scene, document.scenes.is_empty()) {
-            (None, true) => orphans,
-            (scene, _) => lookup(&document.scenes, "scene", scene.unwrap_or(0))?.nodes.clone(),
-        };
-        for &root in &roots {
-            lookup(nodes, "node", root).map_err(|error| error.within("the scene"))?;
-        }
-        Ok(Self { world_from_nodes, roots, parents })
-    }
-}
-
-fn parents(nodes: &[Node]) -> Result<Vec<Option<usize>>, InputError> {
-    let mut parents = vec![None; nodes.len()];
-    for (index, node) in nodes.iter().enumerate() {
-        for &named in node.children.iter().chain(node.coarser_nodes()) {
-            lookup(nodes, "node", named).map_err(|error| error.within(node_label(nodes, index)))?;
-        }
-        for &child in &node.children {
-            if let Some(other) = parents[child].replace(index) {
-                let cause = format!(
-                    "it is a child of nodes {other} and {index}, so the graph has a cycle or is no tree"
-                );
-                return Err(node_error(nodes, child, &cause));
-            }
-        }
-    }
-    Ok(parents)
-}
-
 pub(super) fn node_label(nodes: &[Node], index: usize) -> String {
     label("node", index, nodes[index].name.as_deref())
-}
-
-fn node_error(nodes: &[Node], index: usize, cause: &str) -> InputError {
-    InputError::new(node_label(nodes, index), cause)
 }

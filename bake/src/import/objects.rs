@@ -8,10 +8,12 @@ use glam::DAffine3;
 
 use super::Warnings;
 use super::accessor::Accessors;
-use super::document::{Document, label, lookup};
+use super::document::Document;
 use super::geometry::{Geometry, SKIPPED};
+use super::items::{label, lookup};
 use super::materials::Materials;
-use super::nodes::{NodeGraph, lod_groups, node_label};
+use super::node_graph::NodeGraph;
+use super::nodes::{lod_groups, node_label};
 use super::pose::{self, Skin};
 use crate::{InputError, MeshId, Object, Primitive, Scene, SourceMesh};
 
@@ -118,7 +120,7 @@ impl<'a, 'b> Importer<'a, 'b> {
             mesh,
             skin: node.skin,
             weights: node
-                .morph_weights(self.document)
+                .morph_weights(&self.document.meshes)
                 .iter()
                 .map(|weight| weight.to_bits())
                 .collect(),

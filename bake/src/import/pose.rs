@@ -4,8 +4,8 @@ use glam::{DAffine3, DMat4, Mat4, Vec3};
 use gltf::json::Index;
 
 use super::accessor::{Accessors, Numbers};
-use super::document::lookup;
 use super::geometry::Geometry;
+use super::items::lookup;
 use crate::scene::normal_matrix;
 use crate::{InputError, Primitive};
 

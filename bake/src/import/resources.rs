@@ -5,7 +5,8 @@ use std::cell::{Cell, OnceCell};
 use std::fs;
 use std::path::Path;
 
-use super::document::{Document, extension, lookup};
+use super::document::Document;
+use super::items::{extension, lookup};
 use super::meshopt_view::CompressedView;
 use crate::InputError;
 
@@ -75,7 +76,12 @@ impl<'a> Resources<'a> {
                 let offset = view.byte_offset.map_or(0, |offset| offset.0);
                 return self.buffer_range(view.buffer.value(), offset, view.byte_length.0);
             };
-            cached(&self.decompressed_views[index], || compressed.decode(self)).map(Vec::as_slice)
+            let decode = || {
+                let CompressedView { buffer, byte_offset, byte_length, .. } = compressed;
+                self.reserve(compressed.count, compressed.byte_stride)?;
+                compressed.decode(self.buffer_range(buffer, byte_offset, byte_length)?)
+            };
+            cached(&self.decompressed_views[index], decode).map(Vec::as_slice)
         };
         read().map_err(|error| error.within(format_args!("buffer view {index}")))
     }

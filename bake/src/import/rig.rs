@@ -6,10 +6,12 @@ use farfield_core::asset::Mesh;
 use glam::Affine3A;
 
 use super::accessor::Accessors;
-use super::document::{Document, label, lookup};
+use super::document::Document;
 use super::geometry::{Geometry, SKIPPED};
+use super::items::{label, lookup};
 use super::materials::Materials;
-use super::nodes::{Node, NodeGraph, lod_groups, node_label};
+use super::node_graph::NodeGraph;
+use super::nodes::{Node, lod_groups, node_label};
 use super::resources::Resources;
 use super::{Warnings, pose};
 use crate::character::RigNode;
@@ -176,7 +178,7 @@ impl Importer<'_, '_> {
         pose::morph(
             &mut primitive,
             &geometry,
-            node.morph_weights(self.document),
+            node.morph_weights(&self.document.meshes),
             &mut self.accessors,
         )?;
         // A skinned mesh follows its joints, and not its node.

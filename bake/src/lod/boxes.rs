@@ -4,7 +4,7 @@ use farfield_core::Bounds;
 use glam::{Affine3A, Vec3};
 
 use super::survey::Sample;
-use crate::proxy::Grain;
+use crate::grain::Grain;
 use crate::surface::Surface;
 
 /// The shapes of one box, of two, and so on up to `most`.

@@ -6,7 +6,8 @@
 use farfield_core::Bounds;
 use glam::{Affine3A, Mat3, Quat, Vec2, Vec2Swizzles, Vec3, Vec3Swizzles, Vec4Swizzles};
 
-use super::survey::{Survey, on_disc, scattered};
+use super::survey::{Survey, on_disc};
+use crate::scatter::scattered;
 use crate::surface::{Bvh, Corner, Level, Look, Ray, Surface};
 
 const RAYS: usize = 512;
@@ -93,9 +94,16 @@ impl Floor {
             *position += self.up * (lift - (*position - self.points[0]).dot(self.up)).max(0.0);
         }
         level.error += lift;
-        let is_painted = level.surface.skins().iter().any(|skin| skin.material().is_none());
-        let like =
-            if is_painted { self.look.corner(Vec3::ZERO, self.look.skin()) } else { self.spot };
+        let is_painted = level
+            .surface
+            .material_keys()
+            .iter()
+            .any(|material_key| material_key.material().is_none());
+        let like = if is_painted {
+            self.look.corner(Vec3::ZERO, self.look.material_key())
+        } else {
+            self.spot
+        };
         let corners = self.points.map(|position| Corner { position, normal: self.up, ..like });
         let plate = Surface { corners: corners.into(), triangles: vec![[0, 1, 2], [0, 2, 3]] };
         level.surface.append(&plate, Affine3A::IDENTITY);

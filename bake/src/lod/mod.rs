@@ -2,7 +2,6 @@
 //! that no other beats in both triangles and error are kept.
 
 mod boxes;
-mod compound;
 mod floor;
 mod paint;
 mod survey;
@@ -13,9 +12,11 @@ use glam::Vec3;
 
 use self::floor::Floor;
 use self::survey::Survey;
-pub(crate) use self::survey::scattered;
-use crate::proxy::Grain;
+use crate::grain::Grain;
 use crate::surface::{Goal, Level, Palette, Surface};
+
+/// Makes levels of a mesh from proxies of its separate bodies, unless it is better simplified whole.
+pub(crate) type ByBodies = fn(&Surface, Recipe, &Palette) -> Option<Vec<Level>>;
 
 /// Paint replaces textures only at the far end of a chain, from this many triangles down.
 const MAX_PAINTED_TRIANGLES: usize = 2048;
@@ -33,8 +34,8 @@ pub(crate) struct Recipe {
     pub(crate) uses: usize,
     /// Whether new shapes keep the source's materials, or have colour in their vertices.
     pub(crate) keep_materials: bool,
-    /// Whether it is one of the bodies of a compound, which is not taken apart again.
-    pub(crate) is_body: bool,
+    /// Tries to simplify it body by body. `None` for such a body, which is not taken apart again.
+    pub(crate) by_bodies: Option<ByBodies>,
     /// The axis of the mesh that points up, if it may be a tile of the ground.
     pub(crate) up: Option<Vec3>,
 }
@@ -134,7 +135,7 @@ fn measure(survey: &Survey, authored: Vec<Surface>) -> Vec<Level> {
 
 fn candidates(survey: &Survey, recipe: Recipe, palette: &Palette) -> Vec<Level> {
     let mut candidates = collapsed(survey);
-    match (!recipe.is_body).then(|| compound::levels(survey.source, recipe, palette)).flatten() {
+    match recipe.by_bodies.and_then(|levels| levels(survey.source, recipe, palette)) {
         Some(levels) => candidates.extend(levels),
         // Painting drops and doubles faces, which would open a cut.
         None if survey.source.is_cut() => {}

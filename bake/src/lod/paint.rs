@@ -8,7 +8,8 @@
 use ahash::{AHashMap, AHashSet};
 use glam::{Vec3, Vec4, Vec4Swizzles};
 
-use super::survey::{Survey, on_disc, scattered};
+use super::survey::{Survey, on_disc};
+use crate::scatter::scattered;
 use crate::surface::{Bvh, Corner, Level, Look, Ray, Surface};
 
 /// The rays for a whole shape at the least care, shared out by area.
@@ -135,7 +136,7 @@ fn join(shape: &Surface, faces: &[Face]) -> Surface {
         let around = around.entry(triangle[corner]).or_default();
         let fits = |other: Look| {
             spot.is_none()
-                && other.skin() == mean.skin()
+                && other.material_key() == mean.material_key()
                 && other.contrast_squared(mean) < BLEND_CONTRAST.powi(2)
         };
         let place = around
@@ -153,7 +154,7 @@ fn join(shape: &Surface, faces: &[Face]) -> Surface {
     let triangles = faces.iter().map(|face| [0, 1, 2].map(|corner| group(face, corner))).collect();
     let corner = |group: &Group| {
         let position = shape.corners[group.point as usize].position;
-        let painted = group.sum.corner(position, group.first.mean.skin());
+        let painted = group.sum.corner(position, group.first.mean.material_key());
         Corner { position, normal: painted.normal, ..group.first.spot.unwrap_or(painted) }
     };
     Surface { corners: groups.iter().map(corner).collect(), triangles }

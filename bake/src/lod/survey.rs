@@ -2,8 +2,9 @@
 
 use std::f32::consts::{PI, TAU};
 
-use glam::{Vec2, Vec3, Vec4, Vec4Swizzles};
+use glam::{Vec2, Vec3, Vec4Swizzles};
 
+use crate::scatter::scattered;
 use crate::surface::{Bvh, Corner, Hit, Look, Palette, Ray, Surface};
 
 /// The rays that should hit a mesh, for each step of care and twice more.
@@ -14,16 +15,6 @@ const MAX_RAYS_PER_HIT: usize = 24;
 
 /// A level must cover this share of the pixels that its source does, over all directions.
 const COVERAGE: std::ops::RangeInclusive<f32> = 0.9..=1.12;
-
-/// The `index`th of a sequence of points that fills the unit hypercube evenly (Roberts 2018).
-pub(crate) fn scattered(index: usize) -> Vec4 {
-    const STEPS: [u32; 4] = [0xdb4f_0b91, 0xbbe0_5633, 0xa0f2_ec76, 0x89e1_8285];
-    STEPS
-        .map(|step| {
-            (step.wrapping_mul(index as u32).wrapping_add(1 << 31) >> 8) as f32 / 16_777_216.0
-        })
-        .into()
-}
 
 /// Maps the unit square evenly onto the unit disc across an axis.
 pub(super) fn on_disc(square: Vec2, axis: Vec3) -> Vec3 {

@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use farfield_core::asset::Asset;
 use farfield_core::file::{FileError, PackedAsset, Role};
 use farfield_core::{AssetId, Bounds};
-use glam::{DAffine3, Vec3};
 
 use super::seams::{self, Seam};
+use super::usage::Usage;
 use super::{BATCH, Baker, Writer};
 use crate::lod::{Chain, Recipe};
+use crate::proxy::compound;
 use crate::report::Meter;
 use crate::scene::Distinct;
 use crate::surface::{self, Surface};
@@ -51,23 +52,6 @@ fn bounds<'a>(primitives: impl IntoIterator<Item = &'a Primitive>) -> Bounds {
             .flat_map(|primitive| &primitive.positions)
             .map(|point| point.as_dvec3()),
     )
-}
-
-/// How objects place a mesh. Its copies count for the first of them.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Usage {
-    pub(super) count: usize,
-    /// Of the last of those objects.
-    pub(super) world_from_mesh: DAffine3,
-}
-
-impl Usage {
-    /// The axis of the mesh that is nearest to the world's up.
-    fn up(self) -> Vec3 {
-        let rise = self.world_from_mesh.matrix3.row(1);
-        let axis = rise.abs().max_position();
-        Vec3::AXES[axis] * rise[axis].signum() as f32
-    }
 }
 
 /// One for each mesh.
@@ -171,14 +155,15 @@ impl Baker<'_> {
         let recipe = Recipe {
             uses: usage.count,
             keep_materials: self.options.batcher != Batcher::Auto,
-            is_body: false,
+            by_bodies: Some(compound::levels),
             up: Some(usage.up()),
         };
         let mut chain =
             Chain::new(source, mesh.levels().skip(1).map(read).collect(), recipe, &self.palette);
-        let mesh = surface::encode(&chain.stored_levels(), draft.grid_step, |skin, finish| {
-            self.material(skin, finish)
-        });
+        let mesh =
+            surface::encode(&chain.stored_levels(), draft.grid_step, |material_key, finish| {
+                self.material(material_key, finish)
+            });
         chain.drop_source();
         (chain, textures, PackedAsset::new(&Asset::Mesh(mesh)))
     }

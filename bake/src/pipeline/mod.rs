@@ -9,6 +9,7 @@ mod nodes;
 mod pack;
 mod seams;
 mod top;
+mod usage;
 
 use std::fs::File;
 use std::io::BufWriter;
@@ -23,7 +24,7 @@ use self::nodes::Tree;
 use crate::report::Meter;
 use crate::save::save;
 use crate::scene::Distinct;
-use crate::surface::{Finish, Palette, Skin};
+use crate::surface::{Finish, MaterialKey, Palette};
 use crate::texture::Storage;
 use crate::{BakeError, BakeOptions, BakeReport, InputError, Progress, Scene, Stage};
 
@@ -136,11 +137,11 @@ impl Baker<'_> {
         Ok(())
     }
 
-    /// A skin's material in the file.
-    fn material(&self, skin: Skin, finish: Finish) -> Material {
-        match self.palette.material(skin) {
+    /// The material that the file gets for a key.
+    fn material(&self, material_key: MaterialKey, finish: Finish) -> Material {
+        match self.palette.material(material_key) {
             Some(material) => material.map_textures(|_, &texture| self.textures[texture].id),
-            None => skin.paint(finish),
+            None => material_key.paint(finish),
         }
     }
 }

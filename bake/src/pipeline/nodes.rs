@@ -208,7 +208,7 @@ impl Baker<'_> {
             let (level, left) =
                 branch.contents.reduce(limit, self.options.min_object_metres, &self.palette);
             let triangles = level.triangles();
-            if triangles <= budget && level.surface.skins().len() <= Mesh::MAX_PARTS {
+            if triangles <= budget && level.surface.material_keys().len() <= Mesh::MAX_PARTS {
                 branch.contents = left;
                 let share = ATLAS_SHARE / 2.0_f32.powi(branch.height as i32);
                 let origin = cell.bounds.centre();

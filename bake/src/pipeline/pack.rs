@@ -78,7 +78,9 @@ impl Baker<'_> {
         {
             return Ok(packed);
         }
-        let mesh = surface::encode(&[level], fit.step, |skin, finish| self.material(skin, finish));
+        let mesh = surface::encode(&[level], fit.step, |material_key, finish| {
+            self.material(material_key, finish)
+        });
         let error = level.error + mesh.grid_step;
         Ok(PackedProxy::new(
             Form::Plain(PackedAsset::new(&Asset::Mesh(mesh))?),
@@ -101,9 +103,10 @@ impl Baker<'_> {
             });
         }
         let fit = border::fit(&mut levels, origin, self.bounds, 0.0);
-        let mut mesh = surface::encode(&Vec::from_iter(&levels), fit.step, |skin, finish| {
-            self.material(skin, finish)
-        });
+        let mut mesh =
+            surface::encode(&Vec::from_iter(&levels), fit.step, |material_key, finish| {
+                self.material(material_key, finish)
+            });
         mesh.lods.iter_mut().for_each(|lod| lod.error += mesh.grid_step);
         let lods = Vec::from_iter(mesh.lods.iter().map(|lod| LodReport {
             triangles: lod.triangles(),
@@ -140,8 +143,8 @@ impl Baker<'_> {
         }
         let blur = if textures.is_empty() { 0.0 } else { atlas.texel * TEXELS_PER_ERROR };
         let level = Level { surface: atlas.surface, error: level.error.max(blur) };
-        let mesh = surface::encode(&[&level], fit.step, |skin, _| {
-            let merged = skin.material().expect("an atlas leaves no paint");
+        let mesh = surface::encode(&[&level], fit.step, |material_key, _| {
+            let merged = material_key.material().expect("an atlas leaves no paint");
             atlas.materials[merged.index()].map_textures(|_, &image| AssetId(image as u32))
         });
         let error = level.error + mesh.grid_step;
@@ -150,7 +153,10 @@ impl Baker<'_> {
 
     /// The palette's textures that a surface needs.
     pub(super) fn textures_of(&self, surface: &Surface) -> BTreeSet<usize> {
-        let materials = surface.skins().into_iter().filter_map(|skin| self.palette.material(skin));
+        let materials = surface
+            .material_keys()
+            .into_iter()
+            .filter_map(|material_key| self.palette.material(material_key));
         materials
             .flat_map(|material| material.textures.iter().flatten())
             .map(|used| used.texture)

@@ -5,7 +5,7 @@ use farfield_core::Bounds;
 use farfield_jobs::Jobs;
 use glam::{BVec3, DAffine3, DVec3, Vec3};
 
-use super::meshes::Usage;
+use super::usage::Usage;
 use crate::surface::Surface;
 use crate::{Scene, SourceMesh};
 

@@ -8,14 +8,13 @@
 //! In each form its triangles name it as their [`Owners`]. Objects share triangles only once they
 //! are no larger than the error, so what is left of a hidden one is within that error too.
 
-mod grain;
+pub(crate) mod compound;
 mod sheet;
 
 use farfield_core::Bounds;
 use glam::{Affine3A, DAffine3, DVec3};
 
-pub(crate) use self::grain::Grain;
-
+use crate::grain::{self, Grain};
 use crate::lod::Chain;
 use crate::surface::{Level, Owners, Palette, Surface};
 

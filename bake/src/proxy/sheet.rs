@@ -110,7 +110,7 @@ fn smooth_borders(mut patch: Surface) -> Surface {
     let mut firsts = AHashMap::new();
     for (corner, id) in corners.iter_mut().zip(ids).filter(|&(_, id)| on_border[id as usize]) {
         let first: Corner = *firsts.entry((id, corner.owners)).or_insert(*corner);
-        if (corner.skin, corner.uvs) == (first.skin, first.uvs)
+        if (corner.material_key, corner.uvs) == (first.material_key, first.uvs)
             && corner.normal.distance(first.normal) <= MAX_SMOOTHED_NORMAL
             && Vec4::from(corner.color).abs_diff_eq(first.color.into(), MAX_SMOOTHED_COLOR)
         {

@@ -7,7 +7,7 @@ use farfield_core::Bounds;
 use farfield_core::asset::{Lod, Material, Mesh, Part, Tangent, Vertex};
 use glam::{U16Vec3, Vec2, Vec3, Vec4};
 
-use super::{Corner, Finish, Look, Owners, Skin, Surface};
+use super::{Corner, Finish, Look, MaterialKey, Owners, Surface};
 use crate::texture::Content;
 
 /// A sixteenth of a texel in the largest texture. The zeros beneath it compress away.
@@ -42,7 +42,7 @@ struct Packed {
 pub(crate) fn encode(
     levels: &[&Level],
     min_step: f32,
-    material: impl Fn(Skin, Finish) -> Material,
+    material: impl Fn(MaterialKey, Finish) -> Material,
 ) -> Mesh {
     let bounds =
         levels.iter().map(|level| level.surface.bounds()).fold(Bounds::EMPTY, Bounds::union);
@@ -65,8 +65,8 @@ pub(crate) fn encode(
         let first = vertices.len() as u32;
         vertices.extend(surface.corners.iter().map(pack));
         let mut parts = Vec::new();
-        for (skin, triangles) in by_skin(surface) {
-            let material = material(skin, mean_finish(surface, &triangles));
+        for (material_key, triangles) in by_material_key(surface) {
+            let material = material(material_key, mean_finish(surface, &triangles));
             let (first_index, index_count) =
                 (mesh.indices.len() as u32, triangles.len() as u32 * 3);
             parts.push(Part {
@@ -123,12 +123,11 @@ fn store_vertices(mesh: &mut Mesh, vertices: &[Packed]) {
     }
 }
 
-fn by_skin(surface: &Surface) -> BTreeMap<Skin, Vec<[u32; 3]>> {
+fn by_material_key(surface: &Surface) -> BTreeMap<MaterialKey, Vec<[u32; 3]>> {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
-    surface
-        .triangles
-        .iter()
-        .for_each(|&triangle| groups.entry(surface.skin(triangle)).or_default().push(triangle));
+    surface.triangles.iter().for_each(|&triangle| {
+        groups.entry(surface.material_key(triangle)).or_default().push(triangle)
+    });
     groups
 }
 

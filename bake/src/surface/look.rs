@@ -15,9 +15,9 @@ use crate::MaterialId;
 /// vertex, so a mesh has one material for each kind of paint, with the mean of its corners.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
 #[repr(transparent)]
-pub(crate) struct Skin(u32);
+pub(crate) struct MaterialKey(u32);
 
-impl Skin {
+impl MaterialKey {
     const PAINT: u32 = 1 << 31;
     const UNLIT: u32 = 1;
     const METAL: u32 = 2;
@@ -131,22 +131,24 @@ impl Look {
     }
 
     /// The kind of paint that comes nearest.
-    pub(crate) fn skin(self) -> Skin {
+    pub(crate) fn material_key(self) -> MaterialKey {
         let Finish { emission, metallic, unlit, lightmapped, not_casting, not_receiving, .. } =
             self.mean().finish;
         let kinds = [
-            (unlit > 0.5, Skin::UNLIT),
-            (lightmapped > 0.5, Skin::LIGHTMAPPED),
-            (not_casting > 0.5, Skin::NOT_CASTING),
-            (not_receiving > 0.5, Skin::NOT_RECEIVING),
-            (metallic > 0.5, Skin::METAL),
-            (emission.max_element() > 1e-3, Skin::GLOWING),
+            (unlit > 0.5, MaterialKey::UNLIT),
+            (lightmapped > 0.5, MaterialKey::LIGHTMAPPED),
+            (not_casting > 0.5, MaterialKey::NOT_CASTING),
+            (not_receiving > 0.5, MaterialKey::NOT_RECEIVING),
+            (metallic > 0.5, MaterialKey::METAL),
+            (emission.max_element() > 1e-3, MaterialKey::GLOWING),
         ];
-        Skin(kinds.iter().filter(|(is, _)| *is).fold(Skin::PAINT, |all, (_, bit)| all | bit))
+        MaterialKey(
+            kinds.iter().filter(|(is, _)| *is).fold(MaterialKey::PAINT, |all, (_, bit)| all | bit),
+        )
     }
 
     /// A painted corner that looks like the mean.
-    pub(crate) fn corner(self, position: Vec3, skin: Skin) -> Corner {
+    pub(crate) fn corner(self, position: Vec3, material_key: MaterialKey) -> Corner {
         let Self { color, normal, finish, .. } = self.mean();
         let normal = normal.normalize_or(Vec3::Y);
         Corner {
@@ -154,7 +156,7 @@ impl Look {
             normal,
             color: color.extend(1.0).into(),
             finish,
-            skin,
+            material_key,
             ..Corner::default()
         }
     }

@@ -20,7 +20,7 @@ use glam::{Affine3A, Vec2, Vec3, Vec4};
 
 pub(crate) use self::bvh::{Bvh, Hit, Ray};
 pub(crate) use self::encode::{Level, encode, grid_step, unless_zero, vertex};
-pub(crate) use self::look::{Finish, Look, Skin};
+pub(crate) use self::look::{Finish, Look, MaterialKey};
 pub(crate) use self::owners::Owners;
 pub(crate) use self::palette::{Palette, bent_normal};
 pub(crate) use self::simplify::Goal;
@@ -36,10 +36,10 @@ pub(crate) struct Corner {
     pub(crate) color: [f32; 4],
     pub(crate) uvs: [Vec2; 2],
     pub(crate) tangent: [f32; 4],
-    /// For a painted skin.
+    /// For a painted material.
     pub(crate) finish: Finish,
     /// The same at all three corners of a triangle.
-    pub(crate) skin: Skin,
+    pub(crate) material_key: MaterialKey,
     /// Likewise.
     pub(crate) owners: Owners,
     /// One where a mesh was cut. While the other side is drawn apart, the corner must not move.
@@ -85,8 +85,8 @@ impl Surface {
         self.points(triangle).iter().sum::<Vec3>() / 3.0
     }
 
-    pub(crate) fn skin(&self, triangle: [u32; 3]) -> Skin {
-        self.corners[triangle[0] as usize].skin
+    pub(crate) fn material_key(&self, triangle: [u32; 3]) -> MaterialKey {
+        self.corners[triangle[0] as usize].material_key
     }
 
     pub(crate) fn bounds(&self) -> Bounds {
@@ -98,10 +98,11 @@ impl Surface {
         self.bounds().size().max_element().max(0.0) as f32
     }
 
-    pub(crate) fn skins(&self) -> BTreeSet<Skin> {
-        let mut skins = Vec::from_iter(self.corners.iter().map(|corner| corner.skin));
-        skins.dedup();
-        skins.into_iter().collect()
+    pub(crate) fn material_keys(&self) -> BTreeSet<MaterialKey> {
+        let mut material_keys =
+            Vec::from_iter(self.corners.iter().map(|corner| corner.material_key));
+        material_keys.dedup();
+        material_keys.into_iter().collect()
     }
 
     pub(crate) fn owners(&self) -> Owners {

@@ -4,7 +4,7 @@ use ahash::AHashMap;
 use farfield_core::asset::{AlphaMode, Material, TextureSlot};
 use glam::{Vec2, Vec3, Vec4, Vec4Swizzles};
 
-use super::{Corner, Finish, Look, Skin, Surface};
+use super::{Corner, Finish, Look, MaterialKey, Surface};
 use crate::scene::Distinct;
 use crate::texture::{Content, Pyramid};
 use crate::{MaterialId, Scene};
@@ -43,13 +43,13 @@ impl<'a> Palette<'a> {
         Self { materials, firsts: &distinct.materials, textures }
     }
 
-    pub(crate) fn skin(&self, material: MaterialId) -> Skin {
-        Skin::of(self.firsts[material.index()])
+    pub(crate) fn material_key(&self, material: MaterialId) -> MaterialKey {
+        MaterialKey::of(self.firsts[material.index()])
     }
 
     /// `None` for paint.
-    pub(crate) fn material(&self, skin: Skin) -> Option<&Material<usize>> {
-        skin.material().map(|id| &self.materials[id.index()])
+    pub(crate) fn material(&self, material_key: MaterialKey) -> Option<&Material<usize>> {
+        material_key.material().map(|id| &self.materials[id.index()])
     }
 
     /// The spot of a triangle whose corners have these `shares` in it.
@@ -60,7 +60,12 @@ impl<'a> Palette<'a> {
         shares: Vec3,
     ) -> Spot<'b> {
         let corners = triangle.map(|corner| &surface.corners[corner as usize]);
-        Spot { textures: &self.textures, material: self.material(corners[0].skin), corners, shares }
+        Spot {
+            textures: &self.textures,
+            material: self.material(corners[0].material_key),
+            corners,
+            shares,
+        }
     }
 }
 

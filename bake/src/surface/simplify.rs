@@ -82,7 +82,7 @@ impl Surface {
         moved.subset(indices[..count].as_chunks().0.iter().copied())
     }
 
-    /// The outside of the surface as one skin, from a grid with this many cells along its side.
+    /// The outside of the surface as one closed shell, from a grid with this many cells along its side.
     pub(crate) fn remeshed(&self, resolution: u32) -> Self {
         Self::from_points(&meshopt::remesh(
             self.indices(),
@@ -97,7 +97,7 @@ impl Surface {
             let first = &self.corners[first as usize];
             let mut restraint = SimplifyVertex::None;
             restraint.set(SimplifyVertex::Lock, corner.on_cut != 0);
-            let side = |corner: &Corner| (corner.skin, corner.owners, corner.uvs);
+            let side = |corner: &Corner| (corner.material_key, corner.owners, corner.uvs);
             restraint.set(SimplifyVertex::Protect, side(corner) != side(first));
             restraint
         };

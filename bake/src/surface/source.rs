@@ -20,8 +20,8 @@ impl Surface {
     }
 
     fn from_primitive(primitive: &Primitive, palette: &Palette) -> Self {
-        let skin = palette.skin(primitive.material);
-        let material = palette.material(skin).expect("a primitive is not painted");
+        let material_key = palette.material_key(primitive.material);
+        let material = palette.material(material_key).expect("a primitive is not painted");
         let reads = [false, true].map(|second| {
             material.textures.iter().flatten().any(|used| used.second_uv_set == second)
         });
@@ -47,7 +47,7 @@ impl Surface {
                     .into(),
                 uvs: [uv(0), uv(1)],
                 tangent: tangent.into(),
-                skin,
+                material_key,
                 ..Corner::default()
             }
         };

@@ -6,8 +6,8 @@ use glam::{Vec2, Vec3, Vec3Swizzles, Vec4Swizzles};
 
 use super::grid::Grid;
 use super::tracer::Tracer;
-use crate::lod::scattered;
 use crate::proxy::Placement;
+use crate::scatter::scattered;
 use crate::surface::{Bvh, Corner, Owners, Ray, Surface};
 
 /// Along the plan's longer side. The grids of most reliefs divide it.

@@ -2,7 +2,7 @@
 
 use glam::{Vec3, Vec4Swizzles};
 
-use crate::lod::scattered;
+use crate::scatter::scattered;
 use crate::surface::{Corner, Level, Look, Palette, Surface};
 
 /// For each triangle.
@@ -16,7 +16,7 @@ pub(super) fn painted(level: &Level, palette: &Palette) -> Level {
     let (source, mut corners, mut error) = (&level.surface, Vec::new(), level.error);
     for &triangle in &source.triangles {
         let old = triangle.map(|at| source.corners[at as usize]);
-        if old[0].skin.material().is_none() {
+        if old[0].material_key.material().is_none() {
             corners.extend(old);
             continue;
         }
@@ -38,11 +38,15 @@ pub(super) fn painted(level: &Level, palette: &Palette) -> Level {
             looks.iter().map(|&it| flat(it).contrast_squared(flat(sum)) * it.weight).sum();
         error = error.max((lost / SPOTS as f32 * source.area_vector(triangle).length()).sqrt());
 
-        let skin = if spots[0].is_double_sided() { sum.skin().double_sided() } else { sum.skin() };
+        let material_key = if spots[0].is_double_sided() {
+            sum.material_key().double_sided()
+        } else {
+            sum.material_key()
+        };
         corners.extend(old.map(|Corner { position, normal, owners, .. }| {
-            let mut corner = Corner { normal, owners, ..sum.corner(position, skin) };
+            let mut corner = Corner { normal, owners, ..sum.corner(position, material_key) };
             if opacity < MIN_OPACITY {
-                (corner.skin, corner.color[3]) = (skin.see_through(), opacity);
+                (corner.material_key, corner.color[3]) = (material_key.see_through(), opacity);
             }
             corner
         }));

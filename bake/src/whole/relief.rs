@@ -214,11 +214,13 @@ impl<'a> Relief<'a> {
             }
             let mut mean = Look::default();
             self.samples_in[cell].iter().for_each(|sample| mean += sample.flat_look());
-            let skin = if opaque[cell] { mean.skin() } else { mean.skin().see_through() };
+            let material_key =
+                if opaque[cell] { mean.material_key() } else { mean.material_key().see_through() };
             let corners = vertices.map(|vertex| {
                 let (paint, point) = (paints[vertex], grid.point_of(vertex));
                 let look = if paint.look.weight > 0.0 { paint.look } else { mean };
-                let mut corner = look.corner(self.ground.position(point, heights[vertex]), skin);
+                let mut corner =
+                    look.corner(self.ground.position(point, heights[vertex]), material_key);
                 corner.color[3] = if opaque[cell] { 1.0 } else { paint.opacity() };
                 Corner { owners, ..corner }
             });

@@ -8,7 +8,7 @@ use glam::{Vec2, Vec3, Vec4Swizzles};
 use super::grid::Grid;
 use super::ground::Ground;
 use super::tracer::Tracer;
-use crate::lod::scattered;
+use crate::scatter::scattered;
 use crate::surface::{Look, Owners, Ray};
 
 /// How far a ray runs for each metre that it falls: 35° beneath the horizon.

@@ -7,8 +7,8 @@ use farfield_core::Bounds;
 use farfield_jobs::Jobs;
 use glam::{DVec3, Vec3};
 
-use crate::lod::scattered;
 use crate::proxy::Placement;
+use crate::scatter::scattered;
 use crate::scene::normal_matrix;
 use crate::surface::{Bvh, Hit, Look, Palette, Ray, Surface};
 use crate::{Cell, PartitionOptions, partition};

@@ -8,7 +8,7 @@ use std::f32::consts::FRAC_2_PI;
 use glam::{Vec2, Vec3};
 
 use super::samples::{RUN_PER_FALL, Sample};
-use crate::lod::scattered;
+use crate::scatter::scattered;
 use crate::surface::{Corner, Look, Owners, Surface};
 
 /// A cell may have one wall each way for so many squared errors of its plan.
@@ -113,7 +113,7 @@ impl Walls {
                 let corners = [(left, look), (right, look), (right + up, edge), (left + up, edge)];
                 surface.add_quad(corners.map(|(position, own)| Corner {
                     owners: self.owners,
-                    ..own.corner(position, look.skin().double_sided())
+                    ..own.corner(position, look.material_key().double_sided())
                 }));
             }
         }

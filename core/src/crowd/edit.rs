@@ -5,7 +5,7 @@ use std::ops::Deref;
 use farfield_jobs::Jobs;
 use glam::{Quat, Vec3};
 
-use super::cast::Cast;
+use super::character_table::CharacterTable;
 use super::{Crowd, CrowdError, Play, Unit, UnitId};
 
 /// The units that share one [`Marks`].
@@ -49,7 +49,7 @@ impl Drop for Copied<'_> {
 
 #[derive(Clone, Copy, Debug)]
 struct Context<'a> {
-    cast: &'a Cast,
+    character_table: &'a CharacterTable,
     now: u64,
     is_stepping: bool,
 }
@@ -122,8 +122,8 @@ impl UnitMut<'_> {
     /// # Errors
     /// If its character has no such clip, or a number is not finite.
     pub fn play(&mut self, play: Play) -> Result<(), CrowdError> {
-        let Context { cast, now, .. } = self.context;
-        let playback = cast.member(self.character).playback(&play)?;
+        let Context { character_table, now, .. } = self.context;
+        let playback = character_table.member(self.character).playback(&play)?;
         self.marks.replayed |= self.bit();
         self.changed().play(playback, play.fade_seconds, now);
         Ok(())
@@ -145,16 +145,22 @@ impl Crowd {
     /// A unit to change, or `None` if it has been removed.
     pub fn unit_mut(&mut self, id: UnitId) -> Option<UnitMut<'_>> {
         self.unit(id)?;
-        let context =
-            Context { cast: &self.cast, now: self.now(), is_stepping: self.is_stepping() };
+        let context = Context {
+            character_table: &self.character_table,
+            now: self.now(),
+            is_stepping: self.is_stepping(),
+        };
         let (unit, marks) = (&mut self.units[id.index()], &mut self.marks[id.index() / GROUP]);
         Some(UnitMut { id, unit, marks, context })
     }
 
     /// Shows every unit to `write`, in parallel. [`UnitId::index`] finds the game's own data for it.
     pub fn write_all(&mut self, jobs: &Jobs, write: impl Fn(&mut UnitMut) + Sync) {
-        let context =
-            Context { cast: &self.cast, now: self.now(), is_stepping: self.is_stepping() };
+        let context = Context {
+            character_table: &self.character_table,
+            now: self.now(),
+            is_stepping: self.is_stepping(),
+        };
         let generations = &self.generations;
         let mut batches =
             Vec::from_iter(self.units.chunks_mut(BATCH).zip(self.marks.chunks_mut(BATCH / GROUP)));

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::cast::{Marker, Member};
+use super::character_table::{Marker, Member};
 use super::edit::marked;
 use super::playback::{CYCLE, Playback};
 use super::{CharacterId, Crowd, CrowdError, Unit, UnitId};
@@ -88,13 +88,13 @@ impl Crowd {
         seconds: f32,
         tag: u32,
     ) -> Result<(), CrowdError> {
-        let clips = &self.cast.find(character)?.character.clips;
+        let clips = &self.character_table.find(character)?.character.clips;
         let length = clips.get(clip.index()).ok_or(CrowdError::UnknownClip(clip))?.seconds;
         if !(0.0..=length).contains(&seconds) {
             return Err(CrowdError::OutOfRange("an event must be within its clip"));
         }
         let place = (f64::from(seconds) / f64::from(length) * CYCLE) as u32;
-        if let Some(member) = &mut self.cast.slots[usize::from(character.slot)] {
+        if let Some(member) = &mut self.character_table.slots[usize::from(character.slot)] {
             member.markers[clip.index()].push(Marker { place, tag });
         }
         self.schedule.is_used = true;
@@ -122,7 +122,7 @@ impl Crowd {
         while let Some((tick, slot)) = self.schedule.pop(until) {
             let (unit, id) = (&self.units[slot], self.id_of(slot));
             let age = unit.age(now) + (tick - now);
-            let passed = passings(unit, self.cast.member(unit.character), age, 0)
+            let passed = passings(unit, self.character_table.member(unit.character), age, 0)
                 .filter(|&(when, ..)| when == age)
                 .map(|(_, clip, tag)| ClipEvent { unit: id, clip, tag });
             self.schedule.passed.extend(passed);
@@ -135,7 +135,7 @@ impl Crowd {
         let (unit, now) = (&self.units[slot], self.now());
         let start = now - unit.age(now).min(now);
         let next = unit.is_alive().then(|| {
-            let member = self.cast.member(unit.character);
+            let member = self.character_table.member(unit.character);
             let ages = passings(unit, member, from - start, horizon.saturating_sub(start));
             ages.map(|(age, ..)| start.saturating_add(age)).min()
         });

@@ -107,7 +107,11 @@ impl Mirror<'_> {
 
     /// By the slots that units name.
     pub fn characters(&self) -> impl ExactSizeIterator<Item = Option<&Arc<Character>>> {
-        self.0.cast.slots.iter().map(|slot| slot.as_ref().map(|member| &member.character))
+        self.0
+            .character_table
+            .slots
+            .iter()
+            .map(|slot| slot.as_ref().map(|member| &member.character))
     }
 
     /// Its units as they are now.

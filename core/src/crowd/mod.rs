@@ -26,7 +26,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod cast;
+mod character_table;
 mod clock;
 mod edit;
 mod error;
@@ -44,7 +44,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytemuck::Zeroable;
-use cast::Cast;
+use character_table::CharacterTable;
 use clock::TICKS_PER_SECOND;
 pub use edit::UnitMut;
 use edit::{GROUP, Marks};
@@ -85,7 +85,7 @@ pub struct CharacterId {
 pub struct Crowd {
     /// What positions are relative to. Keep units within a few kilometres of it.
     pub origin: DVec3,
-    cast: Cast,
+    character_table: CharacterTable,
     units: Vec<Unit>,
     /// For each slot, the count of `removals` when it was last freed.
     generations: Vec<u32>,
@@ -121,12 +121,12 @@ impl Crowd {
         &mut self,
         character: impl Into<Arc<Character>>,
     ) -> Result<CharacterId, CrowdError> {
-        self.cast.add(character.into())
+        self.character_table.add(character.into())
     }
 
     /// Removes a character with all its units, and says whether it was there.
     pub fn remove_character(&mut self, id: CharacterId) -> bool {
-        if self.cast.find(id).is_err() {
+        if self.character_table.find(id).is_err() {
             return false;
         }
         for slot in 0..self.units.len() {
@@ -134,13 +134,13 @@ impl Crowd {
                 self.remove(self.id_of(slot));
             }
         }
-        self.cast.slots[usize::from(id.slot)] = None;
+        self.character_table.slots[usize::from(id.slot)] = None;
         true
     }
 
     /// A character, or `None` if it has been removed.
     pub fn character(&self, id: CharacterId) -> Option<&Character> {
-        Some(&self.cast.find(id).ok()?.character)
+        Some(&self.character_table.find(id).ok()?.character)
     }
 
     /// Adds a unit.
@@ -148,7 +148,7 @@ impl Crowd {
     /// # Errors
     /// If the crowd is full, a number is out of its range, or something that it names does not exist.
     pub fn spawn(&mut self, spawn: Spawn) -> Result<UnitId, CrowdError> {
-        let playback = self.cast.find(spawn.character)?.playback(&spawn.play)?;
+        let playback = self.character_table.find(spawn.character)?.playback(&spawn.play)?;
         self.check(&spawn)?;
         let slot = self.take_slot()?;
         self.attachments.extend(spawn.attachment.map(|(carrier, _)| (carrier.slot, slot as u32)));
@@ -206,7 +206,7 @@ impl Crowd {
         )?;
         let Some((carrier, joint)) = spawn.attachment else { return Ok(()) };
         let carrier = self.unit(carrier).ok_or(CrowdError::UnknownUnit)?;
-        let joints = &self.cast.member(carrier.character).character.joints;
+        let joints = &self.character_table.member(carrier.character).character.joints;
         joints.get(joint.index()).ok_or(CrowdError::UnknownJoint(joint))?;
         let next = |unit: &&Unit| Some(&self.units[unit.attachment()?.0 as usize]);
         let carriers = std::iter::successors(Some(carrier), next).count();

@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
 
+use super::codes::{code_of, from_code};
 use super::error::require;
 use super::sections::{SectionWriter, Sections, Tag};
 use super::{FileError, MAX_NODE_INSTANCES, material_codec};
@@ -16,16 +17,6 @@ const FORMATS: [TextureFormat; 5] = {
     use TextureFormat::{Bc1, Bc3, Bc5, Bc7, Rgba8};
     [Rgba8, Bc1, Bc3, Bc5, Bc7]
 };
-
-pub(super) fn code_of<T: PartialEq>(all: &[T], value: T) -> u8 {
-    all.iter().position(|known| *known == value).expect("every value is listed") as u8
-}
-
-pub(super) fn from_code<T: Copy>(all: &[T], code: impl Into<u32>) -> Result<T, FileError> {
-    all.get(code.into() as usize)
-        .copied()
-        .ok_or(FileError::Damaged("an asset has an unknown setting"))
-}
 
 /// A [`Footprint`] in the index: a kind and four sizes. 20 bytes.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]

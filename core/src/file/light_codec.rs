@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Quat, Vec3};
 
 use super::FileError;
-use super::asset_codec::{code_of, from_code};
+use super::codes::{code_of, from_code};
 use super::error::require;
 use super::sections::{SectionWriter, Sections};
 use crate::light::{Importance, Light, LightKind};

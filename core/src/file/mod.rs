@@ -9,6 +9,7 @@ pub(crate) mod block;
 mod catalog;
 mod character;
 pub(crate) mod chunk;
+mod codes;
 #[cfg(test)]
 mod damage_tests;
 mod error;
@@ -37,8 +38,7 @@ pub use writer::{PackedAsset, Role, WorldWriter};
 /// The version of the format that this release writes.
 pub const FORMAT_VERSION: u32 = 1;
 
-/// The most nodes that a world may have.
-pub const MAX_NODES: usize = 1 << 26;
+pub use crate::ids::MAX_NODES;
 
 /// The most objects that a world may have.
 pub const MAX_OBJECTS: usize = 1 << 27;

@@ -8,7 +8,6 @@ mod harmonics;
 mod probes;
 
 use std::f32::consts::FRAC_PI_2;
-use std::fmt;
 
 pub use cookie::Cookie;
 use glam::{DVec3, Quat, Vec3};
@@ -17,6 +16,7 @@ pub use probes::ProbeGrid;
 
 use crate::Placement;
 use crate::camera::{is_point, is_positive, is_rotation};
+pub use crate::lighting_path::LightingPath;
 
 /// Why a light, a cookie or a grid of probes was refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -170,31 +170,4 @@ impl Light {
 /// Upright, like a camera that looks that way.
 fn facing(direction: Vec3) -> Quat {
     crate::Camera::looking_at(DVec3::ZERO, direction.as_dvec3(), glam::UVec2::ONE).orientation
-}
-
-/// How a frame is lit. They are in the order in which a renderer steps down.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum LightingPath {
-    /// Surfaces go into a G-buffer, which is then lit by any number of lights for each pixel.
-    Deferred,
-    /// Normals and gloss are drawn and lit, and a second geometry pass applies the materials.
-    PrePass,
-    /// Each object is lit as it is drawn: by its brightest lights for each pixel, by the next for
-    /// each vertex, and by the rest as spherical harmonics.
-    #[default]
-    Forward,
-    /// Up to eight lights for each vertex, with no shadows, normal maps or cookies.
-    VertexLit,
-}
-
-impl fmt::Display for LightingPath {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(match self {
-            Self::Deferred => "deferred",
-            Self::PrePass => "prepass",
-            Self::Forward => "forward",
-            Self::VertexLit => "vertex-lit",
-        })
-    }
 }

@@ -12,7 +12,7 @@ use glam::{DVec3, Vec3, Vec4Swizzles};
 use super::block::Packet;
 use super::kernel::{side, squared_to_box};
 use super::mask::{LANES, Mask, SetBits};
-use super::sight::WorldView;
+use super::placed_view::WorldView;
 use crate::Bounds;
 
 /// Bounds the rounding of a plane test or a distance, as a share of the coordinates in it.

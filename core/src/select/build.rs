@@ -2,11 +2,11 @@
 
 use std::ops::RangeInclusive;
 
-use glam::{DVec3, Vec3};
+use glam::DVec3;
 
 use super::block::Block;
+use super::rounding::{is_box, record_of, rounded_up};
 use super::{Forest, Object, SelectError};
-use crate::camera::is_point;
 use crate::file::MAX_NODES;
 use crate::file::block::NodeRecord;
 use crate::{Bounds, NodeId};
@@ -192,22 +192,4 @@ impl Tree {
         let records: Vec<NodeRecord> = ids.iter().map(record).collect();
         (Block::new(origin, roots.len() as u32, &records, true), ids)
     }
-}
-
-pub(super) fn is_box(bounds: Bounds) -> bool {
-    bounds.is_valid() && is_point(bounds.min) && is_point(bounds.max)
-}
-
-/// A record of nothing but a box, which is rounded outwards.
-pub(super) fn record_of(bounds: Bounds, origin: DVec3) -> NodeRecord {
-    let (min, max) = (-rounded_up(origin - bounds.min), rounded_up(bounds.max - origin));
-    NodeRecord { min, max, ..bytemuck::Zeroable::zeroed() }
-}
-
-fn rounded_up(point: DVec3) -> Vec3 {
-    let round = |exact: f64| {
-        let nearest = exact as f32;
-        if f64::from(nearest) < exact { nearest.next_up() } else { nearest }
-    };
-    Vec3::from_array(point.to_array().map(round))
 }

@@ -11,8 +11,8 @@ use super::forest::Forest;
 use super::job::{Job, Placed, Query};
 use super::mask::{LANES, SetBits};
 use super::options::{Rule, SelectOptions};
+use super::placed_view::WorldView;
 use super::record::{Chunk, Frame, Key};
-use super::sight::WorldView;
 use super::view::View;
 use crate::{Placement, PlacementId};
 

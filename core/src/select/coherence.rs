@@ -9,11 +9,11 @@ use fearless_simd::{f32x16, mask32x16};
 use glam::Vec3;
 
 use super::block::Block;
-use super::kernel::{self, Aim, BlockViews};
+use super::kernel::{self, BlockView, BlockViews};
 use super::mask::{self, GROUP, LANES, Mask, PACKET, packet_starts};
 use super::options::{NodeDetail, Rule};
+use super::placed_view::WorldView;
 use super::record::{Validity, Visit};
-use super::sight::WorldView;
 
 /// Bounds the rounding of a distance in `f32`, as a share of the coordinates that go into it.
 const ROUNDING: f32 = 1e-5;
@@ -78,14 +78,16 @@ impl Walked<'_> {
         }
         let extent = block.min.abs().max(block.max.abs()).element_sum();
         let mut margin = f32::MAX;
-        for (sight, aim) in views.sights.iter().zip(views.aims) {
-            let Some(detail) = sight.detail.as_ref().filter(|it| it.by_distance) else { continue };
-            let mut least = self.opening_margin(simd, views.rule, detail, aim);
+        for (placed_view, block_view) in views.placed_views.iter().zip(views.block_views) {
+            let Some(detail) = placed_view.detail.as_ref().filter(|it| it.by_distance) else {
+                continue;
+            };
+            let mut least = self.opening_margin(simd, views.rule, detail, block_view);
             if self.first_slot == 0 {
-                least = least.min(self.vanishing_margin(simd, detail, aim.eye));
+                least = least.min(self.vanishing_margin(simd, detail, block_view.eye));
             }
-            let rounding = ROUNDING * (extent + aim.eye.abs().element_sum() + least)
-                + (FINE_ROUNDING * sight.origin.abs().element_sum()) as f32;
+            let rounding = ROUNDING * (extent + block_view.eye.abs().element_sum() + least)
+                + (FINE_ROUNDING * placed_view.origin.abs().element_sum()) as f32;
             // Not a number must not pass for a wide margin.
             margin = margin.min((least - rounding).max(0.0));
         }
@@ -93,9 +95,15 @@ impl Walked<'_> {
     }
 
     #[inline(always)]
-    fn opening_margin<S: Simd>(self, simd: S, rule: Rule, detail: &NodeDetail, aim: &Aim) -> f32 {
+    fn opening_margin<S: Simd>(
+        self,
+        simd: S,
+        rule: Rule,
+        detail: &NodeDetail,
+        block_view: &BlockView,
+    ) -> f32 {
         let (mut least, mut lanes) = (f32::MAX, f32x16::splat(simd, f32::MAX));
-        let gap = aim.gap_squared.sqrt();
+        let gap = block_view.gap_squared.sqrt();
         for visit in self.visits.iter().take_while(|_| rule != Rule::Always) {
             let group = (visit.slot - self.first_slot) as usize / GROUP;
             let most = kernel::packet_reach(simd, rule, detail, &self.block.summaries[group]);
@@ -108,7 +116,8 @@ impl Walked<'_> {
                     continue;
                 }
                 let packet = (group * GROUP + start) / LANES;
-                let test = kernel::Opening::new(simd, rule, detail, aim.eye, self.block, packet);
+                let test =
+                    kernel::Opening::new(simd, rule, detail, block_view.eye, self.block, packet);
                 let threshold = mask32x16::from_bitmask(simd, opened).select(test.kept, test.reach);
                 lanes = narrowed(lanes, seen >> start, test.distance_squared, threshold);
             }
@@ -145,15 +154,17 @@ fn narrowed<S: Simd>(
 /// A bit for each view that has the block wholly outside, unless a plane passes through it.
 #[inline(always)]
 fn outside(block: &Block, views: BlockViews<'_>) -> Option<u32> {
-    let views = views.sights.iter().zip(views.aims);
+    let views = views.placed_views.iter().zip(views.block_views);
     // Shadow views add nothing where a camera sees every node.
-    let is_pictured = views.clone().any(|(sight, aim)| {
-        sight.detail.is_some() && aim.cutting == 0 && sight.layers & block.shared_layers != 0
+    let is_pictured = views.clone().any(|(placed_view, block_view)| {
+        placed_view.detail.is_some()
+            && block_view.cutting == 0
+            && placed_view.layers & block.shared_layers != 0
     });
     let mut outside = 0;
-    for (index, (sight, aim)) in (0..).zip(views) {
-        if aim.cutting != 0 && (sight.detail.is_some() || !is_pictured) {
-            outside |= 1_u32.checked_shl(index).filter(|_| aim.outside)?;
+    for (index, (placed_view, block_view)) in (0..).zip(views) {
+        if block_view.cutting != 0 && (placed_view.detail.is_some() || !is_pictured) {
+            outside |= 1_u32.checked_shl(index).filter(|_| block_view.outside)?;
         }
     }
     Some(outside)

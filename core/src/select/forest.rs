@@ -20,7 +20,7 @@ pub struct Forest {
     /// Their first slots again, close together for searching.
     first_slots: Box<[u32]>,
     /// One for each group of the top block.
-    pub(super) portals: Vec<Portals>,
+    pub(super) subtree_roots: Vec<SubtreeRoots>,
     /// The node in each slot, or `None` where the two numbers are the same.
     pub(super) ids: Option<Arc<[NodeId]>>,
     /// The inverse of `ids`.
@@ -38,7 +38,7 @@ pub(super) struct Subtree {
 
 /// The roots of subtrees in one group of the top block.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Portals {
+pub(super) struct SubtreeRoots {
     pub(super) roots: Mask,
     /// The subtree beneath the lowest of them. The others' follow it.
     pub(super) first_subtree: u32,
@@ -172,7 +172,7 @@ impl Forest {
         blocks.chain([&self.top]).map(Block::heap_bytes).sum::<usize>()
             + size_of_val(&*self.subtrees)
             + size_of_val(&*self.first_slots)
-            + size_of_val(&*self.portals)
+            + size_of_val(&*self.subtree_roots)
             + 2 * size_of_val(&*self.slots)
     }
 
@@ -182,14 +182,14 @@ impl Forest {
         top_count: usize,
         subtrees: impl Iterator<Item = (u32, u32, Option<Block>)>,
     ) -> Self {
-        let mut portals = vec![Portals::default(); top.summaries.len()];
+        let mut subtree_roots = vec![SubtreeRoots::default(); top.summaries.len()];
         let mut next_slot = top_count as u32;
         let subtree = |(index, (root, node_count, block))| {
-            let portal: &mut Portals = &mut portals[root as usize / GROUP];
-            if portal.roots == 0 {
-                portal.first_subtree = index;
+            let subtree_root: &mut SubtreeRoots = &mut subtree_roots[root as usize / GROUP];
+            if subtree_root.roots == 0 {
+                subtree_root.first_subtree = index;
             }
-            portal.roots |= 1 << (root as usize % GROUP);
+            subtree_root.roots |= 1 << (root as usize % GROUP);
             next_slot += node_count;
             Subtree { root, first_slot: next_slot - node_count, block }
         };
@@ -198,7 +198,7 @@ impl Forest {
         let version = Version { identity: new_identity(), changes: 0, root_changes: 0 };
         let node_count = next_slot as usize;
         let (ids, slots) = Default::default();
-        Self { top, subtrees, first_slots, portals, ids, slots, node_count, version }
+        Self { top, subtrees, first_slots, subtree_roots, ids, slots, node_count, version }
     }
 
     /// Gives the nodes other numbers than their slots.

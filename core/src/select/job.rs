@@ -15,12 +15,12 @@ use super::block::Block;
 use super::coherence::Walked;
 use super::cursor::Cursor;
 use super::forest::Forest;
-use super::kernel::{Aim, BlockViews};
+use super::kernel::{BlockView, BlockViews};
 use super::mask::{self, GROUP, LANES, Mask, SetBits};
 use super::options::Rule;
+use super::placed_view::{PlacedView, WorldView};
 use super::prefetch::prefetch;
 use super::record::{Chunk, Frame, Key, Label, Milestone, Parts, Validity, Visit};
-use super::sight::{Sight, WorldView};
 use super::walk::{Tally, TopRange, Walk};
 use crate::file::MAX_NODES;
 use crate::{Placement, PlacementId};
@@ -80,8 +80,8 @@ impl Placed<'_> {
 /// A thread's working memory.
 #[derive(Default)]
 struct Scratch {
-    sights: Vec<Sight>,
-    aims: Vec<Aim>,
+    placed_views: Vec<PlacedView>,
+    block_views: Vec<BlockView>,
     pending: Vec<Mask>,
     top: TopScratch,
 }
@@ -102,9 +102,9 @@ thread_local! {
 
 /// The memory that this thread keeps for its jobs.
 pub(super) fn scratch_bytes() -> usize {
-    SCRATCH.with_borrow(|Scratch { sights, aims, pending, top }| {
-        sights.capacity() * size_of::<Sight>()
-            + aims.capacity() * size_of::<Aim>()
+    SCRATCH.with_borrow(|Scratch { placed_views, block_views, pending, top }| {
+        placed_views.capacity() * size_of::<PlacedView>()
+            + block_views.capacity() * size_of::<BlockView>()
             + pending.capacity() * size_of::<Mask>()
             + top.groups.capacity() * size_of::<Range<usize>>()
             + (top.before.capacity() + top.now.capacity()) * size_of::<Visit>()
@@ -189,22 +189,22 @@ impl<'a> Job<'a> {
         }
         let moved = self.query.moved / placed.placement.scale;
         let moved = if placed.has_moved { f32::INFINITY } else { moved };
-        SCRATCH.with_borrow_mut(|Scratch { sights, aims, pending, top }| {
-            Sight::place(sights, placed.placement, self.query.views.iter());
-            aims.resize(sights.len(), Aim::default());
+        SCRATCH.with_borrow_mut(|Scratch { placed_views, block_views, pending, top }| {
+            PlacedView::place(placed_views, placed.placement, self.query.views.iter());
+            block_views.resize(placed_views.len(), BlockView::default());
             let mut walker = Walker { placed, nodes, moved, pending, job: self };
             // Four functions, since one for all would run out of registers. With a single view the
             // loops over views vanish.
             let level = walker.job.query.level;
-            if let [sight] = &sights[..] {
-                let aim = Aim::default();
-                let work = dispatch!(level, simd => walker.start(simd, slice::from_ref(sight), &mut [aim], top));
+            if let [placed_view] = &placed_views[..] {
+                let block_view = BlockView::default();
+                let work = dispatch!(level, simd => walker.start(simd, slice::from_ref(placed_view), &mut [block_view], top));
                 let top = OpenedTop { visits: &top.now, work };
-                dispatch!(level, simd => walker.walk_subtrees(simd, slice::from_ref(sight), &mut [aim], top));
+                dispatch!(level, simd => walker.walk_subtrees(simd, slice::from_ref(placed_view), &mut [block_view], top));
             } else {
-                let work = dispatch!(level, simd => walker.start(simd, sights, aims, top));
+                let work = dispatch!(level, simd => walker.start(simd, placed_views, block_views, top));
                 let top = OpenedTop { visits: &top.now, work };
-                dispatch!(level, simd => walker.walk_subtrees(simd, sights, aims, top));
+                dispatch!(level, simd => walker.walk_subtrees(simd, placed_views, block_views, top));
             }
         });
     }
@@ -244,8 +244,8 @@ impl Walker<'_, '_> {
     fn start<S: Simd>(
         &mut self,
         simd: S,
-        sights: &[Sight],
-        aims: &mut [Aim],
+        placed_views: &[PlacedView],
+        block_views: &mut [BlockView],
         top: &mut TopScratch,
     ) -> usize {
         let (rule, key) = (self.job.query.rule, Key::new(self.placed.slot, self.nodes.start));
@@ -253,7 +253,7 @@ impl Walker<'_, '_> {
         let work_before = self.job.chunk.work;
         self.walk_top(
             simd,
-            BlockViews::new(simd, rule, sights, aims, &self.placed.forest.top),
+            BlockViews::new(simd, rule, placed_views, block_views, &self.placed.forest.top),
             top,
         );
         let work = self.job.chunk.work - work_before;
@@ -267,8 +267,8 @@ impl Walker<'_, '_> {
     fn walk_subtrees<S: Simd>(
         &mut self,
         simd: S,
-        sights: &[Sight],
-        aims: &mut [Aim],
+        placed_views: &[PlacedView],
+        block_views: &mut [BlockView],
         top: OpenedTop<'_>,
     ) {
         let (forest, rule, slot) = (self.placed.forest, self.job.query.rule, self.placed.slot);
@@ -278,18 +278,18 @@ impl Walker<'_, '_> {
         let mut kept = 0..0;
         for visit in top.visits.iter().filter(|it| it.slot + GROUP as u32 > start && it.slot < end)
         {
-            let portals = forest.portals[visit.slot as usize / GROUP];
+            let subtree_roots = forest.subtree_roots[visit.slot as usize / GROUP];
             let below = |node: u32| mask::first(node.saturating_sub(visit.slot) as usize);
-            for node in SetBits(visit.opened & portals.roots & below(end) & !below(start)) {
+            for node in SetBits(visit.opened & subtree_roots.roots & below(end) & !below(start)) {
                 let root = visit.slot + node as u32;
                 if self.job.chunk.work >= self.job.next_milestone {
                     let ahead = (work_per_node * (end - root - 1) as f32) as usize;
                     self.job.pass_milestone(Key::new(slot, root), ahead.min(top.work));
                 }
-                let index =
-                    portals.first_subtree + (portals.roots & mask::first(node)).count_ones();
+                let index = subtree_roots.first_subtree
+                    + (subtree_roots.roots & mask::first(node)).count_ones();
                 let Some(block) = &forest.subtrees[index as usize].block else { continue };
-                let views = BlockViews::new(simd, rule, sights, aims, block);
+                let views = BlockViews::new(simd, rule, placed_views, block_views, block);
                 self.walk_subtree(simd, views, Subtree { root, index, block }, &mut kept);
             }
         }

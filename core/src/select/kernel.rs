@@ -11,11 +11,11 @@ use glam::Vec3;
 use super::block::{Block, Length, ObjectLengths, Packet, Summary};
 use super::mask::{self, GROUP, LANES, Mask, PACKET, PACKETS, SetBits, packet_starts};
 use super::options::{NodeDetail, Rule};
-use super::sight::{PLANE_LANES, Sight};
+use super::placed_view::{PLANE_LANES, PlacedView};
 
 /// What a view makes of one block.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Aim {
+pub(super) struct BlockView {
     pub(super) eye: Vec3,
     /// No node's squared distance is less.
     pub(super) gap_squared: f32,
@@ -31,30 +31,30 @@ pub(super) struct Aim {
 #[derive(Clone, Copy)]
 pub(super) struct BlockViews<'a> {
     pub(super) rule: Rule,
-    pub(super) sights: &'a [Sight],
-    pub(super) aims: &'a [Aim],
+    pub(super) placed_views: &'a [PlacedView],
+    pub(super) block_views: &'a [BlockView],
 }
 
 impl<'a> BlockViews<'a> {
-    /// `aims` has room for one of each view.
+    /// `block_views` has room for one of each view.
     #[inline(always)]
     pub(super) fn new<S: Simd>(
         simd: S,
         rule: Rule,
-        sights: &'a [Sight],
-        aims: &'a mut [Aim],
+        placed_views: &'a [PlacedView],
+        block_views: &'a mut [BlockView],
         block: &Block,
     ) -> Self {
-        for (aim, sight) in aims.iter_mut().zip(sights) {
-            *aim = Aim::new(simd, sight, block);
+        for (block_view, placed_view) in block_views.iter_mut().zip(placed_views) {
+            *block_view = BlockView::new(simd, placed_view, block);
         }
-        Self { rule, sights, aims }
+        Self { rule, placed_views, block_views }
     }
 }
 
 /// The nodes of one group to test.
 #[derive(Clone, Copy)]
-pub(super) struct Trial<'a> {
+pub(super) struct NodeBatch<'a> {
     pub(super) block: &'a Block,
     pub(super) group: usize,
     pub(super) nodes: Mask,
@@ -63,31 +63,32 @@ pub(super) struct Trial<'a> {
     pub(super) roots: Mask,
 }
 
-/// Those of a trial's nodes that are seen, and those of them that want to open.
-pub(super) struct Verdict {
+/// Those of a batch's nodes that are seen, and those of them that want to open.
+pub(super) struct NodeMasks {
     pub(super) seen: Mask,
     pub(super) wants: Mask,
     /// The nodes whose boxes were read.
     pub(super) read: Mask,
 }
 
-impl Aim {
+impl BlockView {
     /// Rounding never reverses the order of two sums or products. So where the block's box is on
     /// one side of a plane, the test of each node within it would give that same side. Likewise,
     /// no node's distance comes out below the box's.
     #[inline(always)]
-    pub(super) fn new<S: Simd>(simd: S, sight: &Sight, block: &Block) -> Self {
-        let eye = sight.eye(block.origin);
-        let x = f32x8::load_array(simd, sight.planes[0]);
-        let y = f32x8::load_array(simd, sight.planes[1]);
-        let z = f32x8::load_array(simd, sight.planes[2]);
-        let offsets = x * eye.x + y * eye.y + z * eye.z - f32x8::load_array(simd, sight.planes[3]);
+    pub(super) fn new<S: Simd>(simd: S, placed_view: &PlacedView, block: &Block) -> Self {
+        let eye = placed_view.eye(block.origin);
+        let x = f32x8::load_array(simd, placed_view.planes[0]);
+        let y = f32x8::load_array(simd, placed_view.planes[1]);
+        let z = f32x8::load_array(simd, placed_view.planes[2]);
+        let offsets =
+            x * eye.x + y * eye.y + z * eye.z - f32x8::load_array(simd, placed_view.planes[3]);
         let (x0, y0, z0) = (x * block.min.x, y * block.min.y, z * block.min.z);
         let (x1, y1, z1) = (x * block.max.x, y * block.max.y, z * block.max.z);
         let least = x0.min(x1) + y0.min(y1) + z0.min(z1);
         let most = x0.max(x1) + y0.max(y1) + z0.max(z1);
         let gap = eye.max(block.min).min(block.max) - eye;
-        let by_distance = sight.detail.is_some_and(|detail| detail.by_distance);
+        let by_distance = placed_view.detail.is_some_and(|detail| detail.by_distance);
         Self {
             eye,
             gap_squared: if by_distance { gap.length_squared() } else { 1.0 },
@@ -98,7 +99,7 @@ impl Aim {
     }
 }
 
-impl Trial<'_> {
+impl NodeBatch<'_> {
     /// The packet that starts at a node of the group.
     #[inline(always)]
     fn packet(&self, start: usize) -> usize {
@@ -108,26 +109,36 @@ impl Trial<'_> {
 
 /// Tests nodes against every view.
 #[inline(always)]
-pub(super) fn judge<S: Simd>(simd: S, views: BlockViews<'_>, trial: Trial<'_>) -> Verdict {
-    let BlockViews { rule, sights, aims } = views;
+pub(super) fn test_nodes<S: Simd>(
+    simd: S,
+    views: BlockViews<'_>,
+    batch: NodeBatch<'_>,
+) -> NodeMasks {
+    let BlockViews { rule, placed_views, block_views } = views;
     let [mut casts, mut read] = [0; 2];
-    for (sight, aim) in sights.iter().zip(aims) {
-        if aim.cutting != 0 && !aim.outside {
-            read = trial.nodes;
+    for (placed_view, block_view) in placed_views.iter().zip(block_views) {
+        if block_view.cutting != 0 && !block_view.outside {
+            read = batch.nodes;
         }
-        if sight.detail.is_none() {
-            casts |= group_seen(simd, sight, aim, Trial { nodes: trial.nodes & !casts, ..trial });
+        if placed_view.detail.is_none() {
+            casts |= group_seen(
+                simd,
+                placed_view,
+                block_view,
+                NodeBatch { nodes: batch.nodes & !casts, ..batch },
+            );
         }
     }
-    let summary = &trial.block.summaries[trial.group];
+    let summary = &batch.block.summaries[batch.group];
     let [mut pictured, mut wanted_by_seer, mut wanted_by_any] = [0; 3];
-    for (sight, aim) in sights.iter().zip(aims) {
-        let Some(detail) = &sight.detail else { continue };
-        let sees = group_seen(simd, sight, aim, trial);
-        let near = in_reach(simd, rule, detail, aim, summary) | trial.was_open;
+    for (placed_view, block_view) in placed_views.iter().zip(block_views) {
+        let Some(detail) = &placed_view.detail else { continue };
+        let sees = group_seen(simd, placed_view, block_view, batch);
+        let near = in_reach(simd, rule, detail, block_view, summary) | batch.was_open;
         for start in packet_starts((sees | casts) & near) {
-            let test = Opening::new(simd, rule, detail, aim.eye, trial.block, trial.packet(start));
-            let wants = test.wants(trial.was_open >> start) << start;
+            let test =
+                Opening::new(simd, rule, detail, block_view.eye, batch.block, batch.packet(start));
+            let wants = test.wants(batch.was_open >> start) << start;
             wanted_by_seer |= wants & sees;
             wanted_by_any |= wants;
         }
@@ -135,11 +146,11 @@ pub(super) fn judge<S: Simd>(simd: S, views: BlockViews<'_>, trial: Trial<'_>) -
         read |= (sees | casts) & near;
     }
     let mut seen = pictured | casts;
-    if seen & trial.roots != 0 {
-        seen &= !vanishing(simd, views, Trial { nodes: seen & trial.roots, ..trial });
+    if seen & batch.roots != 0 {
+        seen &= !vanishing(simd, views, NodeBatch { nodes: seen & batch.roots, ..batch });
     }
     let always = if rule == Rule::Always { Mask::MAX } else { summary.always };
-    Verdict { seen, wants: seen & (wanted_by_seer | (wanted_by_any & !pictured) | always), read }
+    NodeMasks { seen, wants: seen & (wanted_by_seer | (wanted_by_any & !pictured) | always), read }
 }
 
 /// The only view, if it is a camera that sees every node of a block.
@@ -147,31 +158,40 @@ pub(super) fn judge<S: Simd>(simd: S, views: BlockViews<'_>, trial: Trial<'_>) -
 pub(super) struct WholeView<'a> {
     rule: Rule,
     detail: &'a NodeDetail,
-    aim: &'a Aim,
+    block_view: &'a BlockView,
 }
 
 impl<'a> WholeView<'a> {
     #[inline(always)]
     pub(super) fn of(views: BlockViews<'a>, block: &Block) -> Option<Self> {
-        let BlockViews { rule, sights: [sight], aims: [aim] } = views else { return None };
-        let sees_all = aim.cutting == 0 && sight.layers & block.shared_layers != 0;
-        let detail = sight.detail.as_ref().filter(|_| sees_all && rule != Rule::Always)?;
-        Some(Self { rule, detail, aim })
+        let BlockViews { rule, placed_views: [placed_view], block_views: [block_view] } = views
+        else {
+            return None;
+        };
+        let sees_all = block_view.cutting == 0 && placed_view.layers & block.shared_layers != 0;
+        let detail = placed_view.detail.as_ref().filter(|_| sees_all && rule != Rule::Always)?;
+        Some(Self { rule, detail, block_view })
     }
 
     /// The nodes of a group that might want to open, were they closed.
     #[inline(always)]
     pub(super) fn may_want<S: Simd>(self, simd: S, summary: &Summary) -> Mask {
-        in_reach(simd, self.rule, self.detail, self.aim, summary) | summary.always
+        in_reach(simd, self.rule, self.detail, self.block_view, summary) | summary.always
     }
 }
 
 /// The packets in which some node could open, were it at the block's nearest point. Most nodes that
 /// are reached are in the last level, where none could, and their boxes are then never read.
 #[inline(always)]
-fn in_reach<S: Simd>(simd: S, rule: Rule, detail: &NodeDetail, aim: &Aim, most: &Summary) -> Mask {
+fn in_reach<S: Simd>(
+    simd: S,
+    rule: Rule,
+    detail: &NodeDetail,
+    block_view: &BlockView,
+    most: &Summary,
+) -> Mask {
     let reach = packet_reach(simd, rule, detail, most);
-    !mask::spread((reach * reach).simd_le(aim.gap_squared).to_bitmask())
+    !mask::spread((reach * reach).simd_le(block_view.gap_squared).to_bitmask())
 }
 
 /// For each packet of a group, a distance beyond which none of its nodes opens by the metric.
@@ -199,42 +219,47 @@ fn metres<S: Simd>(simd: S, [a, b, c, d]: [Length; PACKETS]) -> f32x4<S> {
 }
 
 #[inline(always)]
-fn group_seen<S: Simd>(simd: S, sight: &Sight, aim: &Aim, trial: Trial<'_>) -> Mask {
-    if aim.cutting == 0 && sight.layers & trial.block.shared_layers != 0 {
-        return trial.nodes;
+fn group_seen<S: Simd>(
+    simd: S,
+    placed_view: &PlacedView,
+    block_view: &BlockView,
+    batch: NodeBatch<'_>,
+) -> Mask {
+    if block_view.cutting == 0 && placed_view.layers & batch.block.shared_layers != 0 {
+        return batch.nodes;
     }
     let mut seen = 0;
-    for start in packet_starts(trial.nodes) {
-        seen |= sees(simd, sight, aim, trial.block, trial.packet(start)) << start;
+    for start in packet_starts(batch.nodes) {
+        seen |= sees(simd, placed_view, block_view, batch.block, batch.packet(start)) << start;
     }
-    seen & trial.nodes
+    seen & batch.nodes
 }
 
 /// The nodes of a packet that a view sees.
 #[inline(always)]
 pub(super) fn sees<S: Simd>(
     simd: S,
-    sight: &Sight,
-    aim: &Aim,
+    placed_view: &PlacedView,
+    block_view: &BlockView,
     block: &Block,
     index: usize,
 ) -> Mask {
-    if aim.outside {
+    if block_view.outside {
         return 0;
     }
     let mut seen = PACKET;
-    if sight.layers & block.shared_layers == 0 {
+    if placed_view.layers & block.shared_layers == 0 {
         let Some(layers) = block.layers.get(index) else { return 0 };
-        seen ^= (u32x16::load_array_ref(simd, layers) & sight.layers).simd_eq(0).to_bitmask();
+        seen ^= (u32x16::load_array_ref(simd, layers) & placed_view.layers).simd_eq(0).to_bitmask();
     }
     let packet = &block.packets[index];
-    for plane in SetBits(aim.cutting.into()) {
-        let (normal, [x, y, z]) = (sight.normal(plane), sight.corners[plane]);
+    for plane in SetBits(block_view.cutting.into()) {
+        let (normal, [x, y, z]) = (placed_view.normal(plane), placed_view.corners[plane]);
         let x = side(simd, packet, x.into());
         let y = side(simd, packet, y.into());
         let z = side(simd, packet, z.into());
         let along = x * normal.x + y * normal.y + z * normal.z;
-        seen &= along.simd_ge(aim.offsets[plane]).to_bitmask();
+        seen &= along.simd_ge(block_view.offsets[plane]).to_bitmask();
         if seen == 0 {
             break;
         }
@@ -290,15 +315,15 @@ impl<S: Simd> Opening<S> {
 
 /// The nodes that are too small for every camera, if there is one.
 #[inline(always)]
-fn vanishing<S: Simd>(simd: S, views: BlockViews<'_>, trial: Trial<'_>) -> Mask {
+fn vanishing<S: Simd>(simd: S, views: BlockViews<'_>, batch: NodeBatch<'_>) -> Mask {
     let mut small = None;
-    for (sight, aim) in views.sights.iter().zip(views.aims) {
-        let Some(detail) = &sight.detail else { continue };
-        let small = small.get_or_insert(trial.nodes);
+    for (placed_view, block_view) in views.placed_views.iter().zip(views.block_views) {
+        let Some(detail) = &placed_view.detail else { continue };
+        let small = small.get_or_insert(batch.nodes);
         for start in packet_starts(*small) {
-            let packet = &trial.block.packets[trial.packet(start)];
+            let packet = &batch.block.packets[batch.packet(start)];
             let distance_squared = if detail.by_distance {
-                squared_to_box(simd, packet, aim.eye)
+                squared_to_box(simd, packet, block_view.eye)
             } else {
                 f32x16::splat(simd, 1.0)
             };

@@ -7,9 +7,9 @@ use glam::{DAffine3, DVec3};
 
 use super::SelectError;
 use super::block::Block;
-use super::build::{is_box, record_of};
 use super::mask::LANES;
 use super::options::NOMINAL_ERROR;
+use super::rounding::{is_box, record_of};
 use crate::asset::{Instance, Mesh};
 use crate::file::MAX_NODE_INSTANCES;
 use crate::file::block::NodeRecord;

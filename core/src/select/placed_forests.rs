@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use farfield_jobs::Jobs;
 
-use super::error::SelectError;
+use super::SelectError;
 use super::forest::Forest;
 use super::landscape::{Forests, Landscape, Scope};
 use super::options::SelectOptions;

@@ -10,14 +10,14 @@ use ahash::AHashMap;
 use fearless_simd::Level;
 use glam::DVec3;
 
+use super::SelectError;
 use super::box_tree::{BoxTree, Search};
 use super::coarsest::{Coarsest, Lengths};
-use super::error::SelectError;
 use super::forest::{self, Forest};
 use super::mask::LANES;
 use super::options::SelectOptions;
+use super::placed_view::WorldView;
 use super::record::Numberings;
-use super::sight::WorldView;
 use super::view::View;
 use crate::{Bounds, Placement, PlacementId};
 

@@ -3,10 +3,10 @@
 use fearless_simd::{Level, dispatch};
 
 use super::forest::Forest;
-use super::kernel::{Aim, BlockViews, Trial, judge};
+use super::kernel::{BlockView, BlockViews, NodeBatch, test_nodes};
 use super::mask::GROUP;
 use super::options::SelectOptions;
-use super::sight::{Sight, WorldView};
+use super::placed_view::{PlacedView, WorldView};
 use super::view::View;
 use crate::{Camera, NodeId, Placement};
 
@@ -22,12 +22,13 @@ impl Probe<'_> {
     pub(crate) fn wants(&self, forest: &Forest, node: NodeId, is_open: bool) -> bool {
         let Some((block, index)) = forest.block_of(node) else { return false };
         let view = WorldView::new(&View::around(self.camera), self.options);
-        let (sights, nodes) = ([Sight::new(&view, self.placement)], 1 << (index % GROUP));
+        let (placed_views, nodes) =
+            ([PlacedView::new(&view, self.placement)], 1 << (index % GROUP));
         let was_open = if is_open { nodes } else { 0 };
-        let trial = Trial { block, group: index / GROUP, nodes, was_open, roots: 0 };
-        let (rule, mut aims) = (self.options.rule(), [Aim::default()]);
+        let batch = NodeBatch { block, group: index / GROUP, nodes, was_open, roots: 0 };
+        let (rule, mut block_views) = (self.options.rule(), [BlockView::default()]);
         dispatch!(Level::new(), simd => {
-            judge(simd, BlockViews::new(simd, rule, &sights, &mut aims, block), trial).wants != 0
+            test_nodes(simd, BlockViews::new(simd, rule, &placed_views, &mut block_views, block), batch).wants != 0
         })
     }
 }

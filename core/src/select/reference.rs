@@ -11,7 +11,7 @@ use glam::{DVec3, Vec3};
 use super::block::{Block, ObjectLengths};
 use super::mask::LANES;
 use super::options::{NodeDetail, Rule};
-use super::sight::Sight;
+use super::placed_view::PlacedView;
 use super::view::MAX_PLANES;
 use super::{Forest, SelectError, SelectOptions, Selector, View};
 use crate::{NodeId, Placement};
@@ -68,7 +68,7 @@ pub struct RecursiveSelector {
     places: Vec<(Option<NodeId>, u32)>,
     /// Counts selections from 1, so that no node was open before the first.
     frame: u32,
-    sights: Vec<Sight>,
+    placed_views: Vec<PlacedView>,
     cut: RecursiveCut,
 }
 
@@ -103,7 +103,7 @@ struct LocalView {
 struct Descent<'a> {
     rule: Rule,
     frame: u32,
-    sights: &'a [Sight],
+    placed_views: &'a [PlacedView],
     /// The views for the top, then those for the subtree that is being visited.
     views: Vec<LocalView>,
     cut: &'a mut RecursiveCut,
@@ -122,7 +122,7 @@ impl RecursiveSelector {
             }
         }
         let (origin, cut) = (forest.top.origin, RecursiveCut::default());
-        Self { origin, roots, places, frame: 0, sights: Vec::new(), cut }
+        Self { origin, roots, places, frame: 0, placed_views: Vec::new(), cut }
     }
 
     /// As [`Forest::set_resident`].
@@ -153,14 +153,18 @@ impl RecursiveSelector {
         views: &[View],
         options: &SelectOptions,
     ) -> Result<&RecursiveCut, SelectError> {
-        Sight::prepare(&mut self.sights, placement, views, options)?;
+        PlacedView::prepare(&mut self.placed_views, placement, views, options)?;
         self.frame += 1;
         let cut = &mut self.cut;
         [&mut cut.proxies, &mut cut.opened, &mut cut.wanted].into_iter().for_each(Vec::clear);
         cut.tested = 0;
-        let views = self.sights.iter().map(|sight| LocalView::new(sight, self.origin)).collect();
-        let (rule, frame, sights) = (options.rule(), self.frame, &*self.sights);
-        let mut descent = Descent { rule, frame, sights, views, cut };
+        let views = self
+            .placed_views
+            .iter()
+            .map(|placed_view| LocalView::new(placed_view, self.origin))
+            .collect();
+        let (rule, frame, placed_views) = (options.rule(), self.frame, &*self.placed_views);
+        let mut descent = Descent { rule, frame, placed_views, views, cut };
         self.roots.iter_mut().for_each(|root| descent.visit(root, true));
         Ok(&self.cut)
     }
@@ -169,8 +173,10 @@ impl RecursiveSelector {
 impl Descent<'_> {
     fn visit(&mut self, node: &mut TreeNode, is_root: bool) {
         self.cut.tested += 1;
-        let views = &self.views[self.views.len() - self.sights.len()..];
-        let Some(wants) = node.judge(views, self.rule, node.kept_in == self.frame) else { return };
+        let views = &self.views[self.views.len() - self.placed_views.len()..];
+        let Some(wants) = node.test_nodes(views, self.rule, node.kept_in == self.frame) else {
+            return;
+        };
         if is_root && node.vanishes(views) {
             return;
         }
@@ -182,7 +188,9 @@ impl Descent<'_> {
         node.kept_in = self.frame + 1;
         let outer_views = self.views.len();
         if let Some(origin) = &node.child_origin {
-            self.views.extend(self.sights.iter().map(|sight| LocalView::new(sight, **origin)));
+            self.views.extend(
+                self.placed_views.iter().map(|placed_view| LocalView::new(placed_view, **origin)),
+            );
         }
         node.children.iter_mut().for_each(|child| self.visit(child, false));
         self.views.truncate(outer_views);
@@ -191,7 +199,7 @@ impl Descent<'_> {
 
 impl TreeNode {
     /// Whether the node wants to open, or `None` if no view sees it.
-    fn judge(&self, views: &[LocalView], rule: Rule, was_open: bool) -> Option<bool> {
+    fn test_nodes(&self, views: &[LocalView], rule: Rule, was_open: bool) -> Option<bool> {
         let (mut seen, mut seen_by_camera) = (false, false);
         for view in views.iter().filter(|view| self.is_seen_by(view)) {
             if self.wants(view, rule, was_open) {
@@ -245,14 +253,17 @@ impl TreeNode {
 }
 
 impl LocalView {
-    fn new(sight: &Sight, origin: DVec3) -> Self {
-        let eye = sight.eye(origin);
+    fn new(placed_view: &PlacedView, origin: DVec3) -> Self {
+        let eye = placed_view.eye(origin);
         let planes = std::array::from_fn(|plane| {
-            (sight.normal(plane), sight.normal(plane).dot(eye) - sight.planes[3][plane])
+            (
+                placed_view.normal(plane),
+                placed_view.normal(plane).dot(eye) - placed_view.planes[3][plane],
+            )
         });
         let last = planes.iter().rposition(|&(normal, _)| normal != Vec3::ZERO);
         let plane_count = last.map_or(0, |last| last + 1);
-        Self { eye, planes, plane_count, layers: sight.layers, detail: sight.detail }
+        Self { eye, planes, plane_count, layers: placed_view.layers, detail: placed_view.detail }
     }
 
     fn distance_squared(&self, point: Vec3, detail: &NodeDetail) -> f32 {

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use farfield_jobs::Jobs;
 
+use super::SelectError;
 use super::cut::Cut;
-use super::error::SelectError;
 use super::forest::{self, Forest};
 use super::job::{self, Placed};
 use super::options::SelectOptions;

@@ -6,10 +6,10 @@ use farfield_jobs::Jobs;
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16, u32x16};
 
-use super::kernel::{Aim, sees, side, squared_to_centre};
+use super::kernel::{BlockView, sees, side, squared_to_centre};
 use super::mask::{self, LANES, Mask, SetBits};
 use super::objects::ObjectList;
-use super::sight::{Sight, WorldView};
+use super::placed_view::{PlacedView, WorldView};
 use super::{ObjectDetail, ObjectTable, SelectError, Selector, View};
 use crate::{NodeId, ObjectId};
 
@@ -60,7 +60,7 @@ pub struct VisibleObjects {
     batches: Vec<Batch>,
     batch_count: usize,
     /// The cameras that set the detail.
-    cameras: Vec<(Sight, ObjectDetail)>,
+    cameras: Vec<(PlacedView, ObjectDetail)>,
 }
 
 #[derive(Debug, Default)]
@@ -97,16 +97,19 @@ impl VisibleObjects {
         let (Some((_, placement)), Some((_, options))) = (&selector.subject, &history.input) else {
             return Ok(());
         };
-        let sight = |view: &View| {
-            Sight::new(&WorldView { volume: view.volume(0.0, 0.0), detail: None }, placement)
+        let placed_view = |view: &View| {
+            PlacedView::new(&WorldView { volume: view.volume(0.0, 0.0), detail: None }, placement)
         };
-        let judges = if view.as_camera().is_some() { &[*view] } else { &history.views[..] };
+        let detail_views = if view.as_camera().is_some() { &[*view] } else { &history.views[..] };
         self.cameras.clear();
-        self.cameras.extend(judges.iter().filter_map(|view| {
-            Some((sight(view), options.scaled_object_detail(view.as_camera()?, placement.scale)))
+        self.cameras.extend(detail_views.iter().filter_map(|view| {
+            Some((
+                placed_view(view),
+                options.scaled_object_detail(view.as_camera()?, placement.scale),
+            ))
         }));
 
-        let lister = Lister { sight: &sight(view), cameras: &self.cameras };
+        let lister = Lister { placed_view: &placed_view(view), cameras: &self.cameras };
         jobs.with_min_batch(2).for_each_mut(&mut self.batches[..self.batch_count], |_, batch| {
             // On the stack, the vector's length shares no cache line with another thread's.
             let mut objects = std::mem::take(&mut batch.objects);
@@ -153,16 +156,17 @@ impl VisibleObjects {
 }
 
 struct Lister<'a> {
-    sight: &'a Sight,
-    cameras: &'a [(Sight, ObjectDetail)],
+    placed_view: &'a PlacedView,
+    cameras: &'a [(PlacedView, ObjectDetail)],
 }
 
 impl Lister<'_> {
     #[inline(always)]
     fn list<S: Simd>(&self, simd: S, list: &ObjectList, visible: &mut Vec<VisibleObject>) {
-        let aim = Aim::new(simd, self.sight, &list.block);
+        let block_view = BlockView::new(simd, self.placed_view, &list.block);
         for (packet, ids) in list.ids.chunks(LANES).enumerate() {
-            let seen = sees(simd, self.sight, &aim, &list.block, packet) & mask::first(ids.len());
+            let seen = sees(simd, self.placed_view, &block_view, &list.block, packet)
+                & mask::first(ids.len());
             if seen != 0 {
                 let (lods, kept) = self.pick_lods(simd, list, packet);
                 let object = |lane: usize| VisibleObject { id: ids[lane], lod: lods[lane] as u8 };
@@ -182,9 +186,9 @@ impl Lister<'_> {
 
         let mut tolerated = f32x16::splat(simd, f32::MAX);
         let mut kept = if self.cameras.is_empty() { Mask::MAX } else { 0 };
-        for (sight, detail) in self.cameras {
+        for (placed_view, detail) in self.cameras {
             let distance = if detail.by_distance {
-                let to_centre = squared_to_centre(simd, packet, sight.eye(list.block.origin));
+                let to_centre = squared_to_centre(simd, packet, placed_view.eye(list.block.origin));
                 (to_centre.sqrt() - across * 0.5).max(0.0)
             } else {
                 f32x16::splat(simd, 1.0)

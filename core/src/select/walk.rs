@@ -10,7 +10,7 @@ use std::ops::Range;
 use fearless_simd::Simd;
 
 use super::block::Block;
-use super::kernel::{BlockViews, Trial, WholeView, judge};
+use super::kernel::{BlockViews, NodeBatch, WholeView, test_nodes};
 use super::mask::{self, GROUP, Mask, Runs, whole_packets};
 use super::record::Visit;
 use super::stats::CutStats;
@@ -76,14 +76,14 @@ impl Walk<'_> {
                 continue;
             }
             let roots = mask::first(root_count.saturating_sub(group * GROUP));
-            let [mut reached, mut judged, mut seen, mut wants, mut read] = [0; 5];
+            let [mut reached, mut tested, mut seen, mut wants, mut read] = [0; 5];
             // Children may be in the same group as their parents.
             while fresh != 0 {
-                let nodes = whole_packets(fresh) & !judged;
-                let verdict = judge(simd, views, Trial { block, group, nodes, was_open, roots });
-                (reached, judged) = (reached | fresh, judged | nodes);
-                (seen, wants, read) =
-                    (seen | verdict.seen, wants | verdict.wants, read | verdict.read);
+                let nodes = whole_packets(fresh) & !tested;
+                let masks =
+                    test_nodes(simd, views, NodeBatch { block, group, nodes, was_open, roots });
+                (reached, tested) = (reached | fresh, tested | nodes);
+                (seen, wants, read) = (seen | masks.seen, wants | masks.wants, read | masks.read);
                 let opening = fresh & wants & summary.resident & summary.parents;
                 if opening != 0 {
                     pending.add_children(block, group, mask::bridged(opening, !summary.parents));

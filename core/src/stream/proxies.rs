@@ -8,36 +8,14 @@
 //! coarsest level is never dropped, and nor is anything of a world with several placements, since a
 //! node that is open in one may be closed in another.
 
-use std::sync::Arc;
-
 use ahash::AHashMap;
 
 use super::holdings::{Contents, Holdings};
 use super::read::Item;
 use super::residency::{Residency, retry_time};
-use super::world::{Node, State, StreamedWorld};
+use super::world::{Node, Proxy, ProxyState, State, StreamedWorld};
 use super::{LoadFailure, Store, StreamMode, StreamOptions, WorldId};
 use crate::{AssetId, NodeId};
-
-/// Where a node's proxy is drawn from, and whether it can be.
-#[derive(Clone, Debug)]
-pub(super) struct Proxy {
-    /// The parent's instance list, and the proxy's place among its proxies.
-    pub(super) list: AssetId,
-    pub(super) index: u32,
-    /// Those of the parent's items that serve this proxy alone.
-    pub(super) items: Arc<[Item]>,
-    pub(super) state: ProxyState,
-    /// How often restoring it has failed, and when to try again.
-    pub(super) failures: (u32, f64),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum ProxyState {
-    Kept,
-    Dropped,
-    Restoring,
-}
 
 impl Proxy {
     /// The proxies of a node's children, once all its items are resident.

@@ -48,7 +48,7 @@ pub(super) struct Observer {
 }
 
 /// A node as one observer sees it. Lengths are in metres, after the world's placement.
-struct Sighting {
+struct NodeInView {
     /// From the eye to the middle of the node.
     offset: Vec3,
     radius: f32,
@@ -60,13 +60,13 @@ struct Sighting {
 }
 
 impl Observer {
-    fn sight(&self, placement: &Placement, node: &Node, select: &SelectOptions) -> Sighting {
+    fn measure(&self, placement: &Placement, node: &Node, select: &SelectOptions) -> NodeInView {
         let bounds = node.bounds();
         let to_local = placement.rotation.as_dquat().inverse();
         let eye = to_local * (self.camera.eye - placement.translation) / f64::from(placement.scale);
         let distance = bounds.distance_to(eye) as f32 * placement.scale;
         let perspective = matches!(self.camera.projection, Projection::Perspective { .. });
-        Sighting {
+        NodeInView {
             offset: placement.rotation * (bounds.centre() - eye).as_vec3() * placement.scale,
             radius: bounds.size().length() as f32 * 0.5 * placement.scale,
             distance,
@@ -76,8 +76,8 @@ impl Observer {
     }
 
     /// The angle by which the node's bounding sphere misses the cone around the view.
-    fn angle_outside(&self, sighting: &Sighting) -> f32 {
-        let Sighting { offset, radius, .. } = *sighting;
+    fn angle_outside(&self, seen: &NodeInView) -> f32 {
+        let NodeInView { offset, radius, .. } = *seen;
         let (range, ahead) = (offset.length(), offset.dot(self.camera.orientation * Vec3::NEG_Z));
         if range <= radius {
             return 0.0;
@@ -94,13 +94,13 @@ impl Observer {
         (to_centre - (reach / range).min(1.0).asin() - half_angle).max(0.0)
     }
 
-    fn priority(&self, sighting: &Sighting, weights: &PriorityWeights) -> f32 {
-        let distance = sighting.distance.max(NEAREST);
-        let error = sighting.open_within / sighting.detail_distance.max(NEAREST);
-        let closing = self.velocity.dot(sighting.offset.normalize_or_zero()) / distance;
+    fn priority(&self, seen: &NodeInView, weights: &PriorityWeights) -> f32 {
+        let distance = seen.distance.max(NEAREST);
+        let error = seen.open_within / seen.detail_distance.max(NEAREST);
+        let closing = self.velocity.dot(seen.offset.normalize_or_zero()) / distance;
         weights.error * error.clamp(1e-6, 1e6).log2()
             - weights.distance * distance.log2()
-            - weights.angle * self.angle_outside(sighting) / FRAC_PI_2
+            - weights.angle * self.angle_outside(seen) / FRAC_PI_2
             + weights.motion * closing.clamp(-1.0, 1.0)
     }
 }
@@ -139,7 +139,7 @@ impl Ranking<'_> {
         // Full detail asks for every node, but the order should still follow their errors.
         let select = SelectOptions { full_detail: false, ..self.select };
         let by_observer =
-            |by: &Observer| by.priority(&by.sight(placement, node, &select), &self.weights);
+            |by: &Observer| by.priority(&by.measure(placement, node, &select), &self.weights);
         let best = self.observers.iter().map(by_observer).reduce(f32::max).unwrap_or(0.0);
         best - self.weights.depth * node.depth as f32 + world.priority_bias
     }

@@ -9,7 +9,6 @@ use ahash::AHashMap;
 use super::budget::Floor;
 use super::holdings::{Contents, Holdings, UNLISTED, damaged};
 use super::light_reach::LightReach;
-use super::proxies::{Proxy, ProxyState};
 use super::read::Item;
 use super::{AssetKey, Store, WorldId};
 use crate::file::block::{Block, NodeRecord};
@@ -67,6 +66,26 @@ pub(super) struct Node {
     pub(super) needed: (u64, f64),
     /// A placement in which it did.
     pub(super) needed_in: Option<PlacementId>,
+}
+
+/// Where a node's proxy is drawn from, and whether it can be.
+#[derive(Clone, Debug)]
+pub(super) struct Proxy {
+    /// The parent's instance list, and the proxy's place among its proxies.
+    pub(super) list: AssetId,
+    pub(super) index: u32,
+    /// Those of the parent's items that serve this proxy alone.
+    pub(super) items: Arc<[Item]>,
+    pub(super) state: ProxyState,
+    /// How often restoring it has failed, and when to try again.
+    pub(super) failures: (u32, f64),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum ProxyState {
+    Kept,
+    Dropped,
+    Restoring,
 }
 
 impl Node {

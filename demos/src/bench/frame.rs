@@ -15,8 +15,8 @@ use farfield_vk::{FrameStats, Gpu, GpuOptions, Offscreen, RenderOptions, Rendere
 
 use super::crowd::{BREED, Walks, running};
 use super::{Goal, Pace, Report, Run, Samples, Settings};
-use crate::commands::output::tell;
 use crate::continent::{Continent, Size};
+use crate::output::tell;
 
 const WORKLOAD: &str = "continent";
 

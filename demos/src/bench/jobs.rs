@@ -10,7 +10,7 @@ use farfield_jobs::{Executor, Graph, JobId, Jobs, Task};
 use rayon::prelude::*;
 
 use super::{Goal, Pace, Report, Run, Samples, Settings};
-use crate::commands::output::tell;
+use crate::output::tell;
 
 const ITEMS: usize = 2048;
 

@@ -10,6 +10,7 @@ mod machine;
 mod peers;
 mod queries;
 mod report;
+mod save;
 mod settings;
 mod streaming;
 mod studio;
@@ -22,7 +23,7 @@ use farfield_bake::{BakeOptions, Scene};
 use farfield_core::file::World;
 use farfield_jobs::Jobs;
 
-use crate::commands::output::{print, tell};
+use crate::output::{print, tell};
 use machine::Machine;
 use report::{Goal, Report, Run};
 use settings::Settings;

@@ -14,7 +14,7 @@ use farfield_core::glam::{DAffine3, DVec3, U16Vec3, Vec3};
 use farfield_core::ground::TerrainGrid;
 
 use super::{Report, Run, Samples, Settings};
-use crate::commands::output::tell;
+use crate::output::tell;
 
 const FRAMES: usize = 60;
 

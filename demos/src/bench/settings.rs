@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use crate::commands::output::tell;
+use crate::output::tell;
 use clap::builder::RangedU64ValueParser;
 use core_affinity::CoreId;
 use farfield_core::file::MAX_NODES;

@@ -12,8 +12,8 @@ use farfield_core::glam::DVec3;
 use farfield_jobs::Jobs;
 use indicatif::{HumanBytes, HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::output::{counted, print, tell};
-use super::usage::{has_extension, is_gltf, one_of, wrong_usage};
+use crate::output::{counted, print, tell};
+use crate::usage::{has_extension, is_gltf, one_of, wrong_usage};
 
 const FORMATS: &str = "A scene is a .gltf or .glb, and a heightmap a .png, .raw, .r16 or .hgt";
 

@@ -8,8 +8,8 @@ use farfield_core::character::Character;
 use farfield_jobs::Jobs;
 use indicatif::HumanBytes;
 
-use super::output::{counted, print, tell};
-use super::usage::{is_gltf, one_of, wrong_usage};
+use crate::output::{counted, print, tell};
+use crate::usage::{is_gltf, one_of, wrong_usage};
 
 /// The arguments of `farfield bake-character`.
 #[derive(clap::Args)]

@@ -5,9 +5,9 @@ use farfield_core::file::World;
 use farfield_jobs::Jobs;
 
 use super::bake::bake_with_progress;
-use super::output::tell;
 use crate::cache::CacheEntry;
 use crate::city::{self, Hour, Town};
+use crate::output::tell;
 use crate::viewer::{Show, Stage, ViewArgs};
 
 /// Haze takes half the light over this many times the width of the city.

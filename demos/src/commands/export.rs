@@ -8,8 +8,8 @@ use farfield_core::file::World;
 use farfield_core::glam::DVec3;
 use indicatif::HumanBytes;
 
-use super::output::{print, tell};
-use super::usage::wrong_usage;
+use crate::output::{print, tell};
+use crate::usage::wrong_usage;
 
 /// The arguments of `farfield export`.
 #[derive(clap::Args)]

@@ -12,8 +12,8 @@ use indicatif::{HumanBytes, HumanCount};
 use serde_json::json;
 
 use super::bake_character::{lod_table, summary};
-use super::output::print;
-use super::usage::{has_extension, wrong_usage};
+use crate::output::print;
+use crate::usage::{has_extension, wrong_usage};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -8,8 +8,6 @@ mod export;
 pub mod horde;
 mod inspect;
 pub mod lights;
-pub(crate) mod output;
-pub(crate) mod usage;
 mod view;
 
 /// What `farfield` is asked to do.
@@ -26,6 +24,7 @@ pub enum Command {
     /// Write a world as 3D Tiles 1.1
     Export(export::Args),
     /// Measure speed and memory on this machine
+    #[cfg(feature = "bench")]
     Bench(crate::bench::Bench),
 }
 
@@ -38,6 +37,7 @@ impl Command {
             Self::Export(args) => args.run(),
             Self::Bake(bake) => bake.run(),
             Self::BakeCharacter(bake) => bake.run(),
+            #[cfg(feature = "bench")]
             Self::Bench(bench) => bench.run(),
         }
     }

@@ -13,8 +13,8 @@ use farfield_jobs::Jobs;
 
 use super::bake::{bake_with_progress, import};
 use super::bake_character::load;
-use super::usage::{has_extension, is_gltf, wrong_usage};
 use crate::parade::Parade;
+use crate::usage::{has_extension, is_gltf, wrong_usage};
 use crate::viewer::{Actions, Show, Stage, ViewArgs};
 
 #[derive(clap::Args)]

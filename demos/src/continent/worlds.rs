@@ -15,7 +15,7 @@ use super::upland::Relief;
 use crate::cache::CacheEntry;
 use crate::city::kit::Kit;
 use crate::city::{Hour, assemble};
-use crate::commands::output::tell;
+use crate::output::tell;
 
 pub(super) struct Baked {
     pub piece: Piece,

@@ -1,11 +1,25 @@
 //! One creature's state, and what it does in a step. It reads the others only through the grid,
 //! which holds the step before, so agents can step in any order.
 
+use std::time::Duration;
+
 use farfield_core::glam::{Quat, Vec2, Vec3, vec2};
 
-use super::battle::{STEP_SECONDS, Surround};
 use super::breed::Breed;
-use super::grid::{Body, Surroundings};
+use super::flow::FlowField;
+use super::grid::{Body, Grid, Surroundings};
+
+pub(super) const STEP: Duration = Duration::from_millis(100);
+pub(super) const STEP_SECONDS: f32 = STEP.as_secs_f32();
+
+/// What all agents read during a step.
+pub(super) struct Surround {
+    pub(super) flow: FlowField,
+    pub(super) grid: Grid,
+    /// One for each agent.
+    pub(super) posts: Vec<Post>,
+    pub(super) step: u32,
+}
 
 /// The difference in speed between one gait and the next, in metres a second.
 pub(super) const GAIT_STEP: f32 = 0.4;

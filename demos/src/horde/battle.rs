@@ -1,25 +1,10 @@
 //! The simulation: blows land, every agent moves, and the grid is sorted for the next step.
 
-use std::time::Duration;
-
 use farfield_jobs::Jobs;
 
-use super::agent::{Agent, Post, State};
-use super::flow::FlowField;
-use super::grid::{Body, Grid};
+use super::agent::{Agent, State, Surround};
+use super::grid::Body;
 use super::siege::Siege;
-
-pub(super) const STEP: Duration = Duration::from_millis(100);
-pub(super) const STEP_SECONDS: f32 = STEP.as_secs_f32();
-
-/// What all agents read during a step.
-pub(super) struct Surround {
-    pub(super) flow: FlowField,
-    pub(super) grid: Grid,
-    /// One for each agent.
-    pub(super) posts: Vec<Post>,
-    pub(super) step: u32,
-}
 
 /// It knows nothing of how it is drawn, and gives the same result on any number of threads.
 pub(super) struct Battle {

@@ -31,8 +31,8 @@ use farfield_core::{Bounds, ObjectId, PlacementId};
 use farfield_jobs::Jobs;
 use farfield_vk::{Actors, Scene};
 
-use self::agent::{Agent, Travel};
-use self::battle::{Battle, STEP, Surround};
+use self::agent::{Agent, STEP, Surround, Travel};
+use self::battle::Battle;
 pub(crate) use self::breed::Breed;
 pub(crate) use self::creatures::BACK;
 pub(crate) use self::creatures::Skeleton;

@@ -7,7 +7,7 @@ use clap::value_parser;
 use farfield_core::glam::{DVec3, UVec2};
 use farfield_jobs::Jobs;
 
-use crate::commands::usage::has_extension;
+use crate::usage::has_extension;
 
 /// Farther from the origin than this, in metres, a position is no longer good to a millimetre.
 const FARTHEST: f64 = 1e12;

@@ -11,6 +11,7 @@ mod help;
 mod hiding;
 mod lighting;
 mod overlay;
+mod painter;
 mod run;
 mod selection;
 mod settings;
@@ -35,7 +36,7 @@ pub(crate) use grid::Grid;
 pub(crate) use tour::{Pose, Stage};
 use winit::event_loop::EventLoop;
 
-use crate::commands::output::tell;
+use crate::output::tell;
 
 /// All that moves in a show.
 pub(crate) type Actions = Vec<Box<dyn Action>>;

@@ -11,10 +11,10 @@ use farfield_jobs::Jobs;
 use farfield_vk::{Gpu, Offscreen, Renderer, Scene, Target};
 use image::{ColorType, ImageFormat};
 
-use super::overlay::{Drawing, Painter};
+use super::painter::{Drawing, Painter};
 use super::stats::{RunStats, Timings};
 use super::{Actions, Show, ViewArgs};
-use crate::commands::output::{print, tell};
+use crate::output::{print, tell};
 
 pub(super) struct Run<'a> {
     pub(super) show: &'a Show,

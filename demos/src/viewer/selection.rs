@@ -11,7 +11,7 @@ use indicatif::HumanCount;
 
 use super::gestures::Gesture;
 use super::run::Run;
-use crate::commands::output::tell;
+use crate::output::tell;
 
 /// Of selected units, and of the marks on whatever is selected.
 pub(super) const HIGHLIGHT: [u8; 3] = [70, 215, 255];

@@ -14,7 +14,8 @@ use winit::window::Window;
 
 use super::controls::Controls;
 use super::gestures::Gestures;
-use super::overlay::{Overlay, Painter, Subject};
+use super::overlay::{Overlay, Subject};
+use super::painter::Painter;
 use super::run::Run;
 use super::selection::Selection;
 use super::settings::Settings;
@@ -22,7 +23,7 @@ use super::surface::Surface;
 use super::title::Title;
 use super::tour::Pose;
 use super::{Actions, Show, ViewArgs, switches};
-use crate::commands::output::tell;
+use crate::output::tell;
 
 /// How long the tour takes each way, unless it is to fit a number of frames.
 const TOUR_SECONDS: f64 = 60.0;

@@ -13,6 +13,7 @@ mod hiding;
 mod lights;
 #[cfg(target_os = "linux")]
 mod overlay;
+mod released;
 mod streaming;
 #[cfg(target_os = "linux")]
 mod window;

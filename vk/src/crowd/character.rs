@@ -15,7 +15,7 @@ use farfield_core::character::Character;
 use crate::error::Result;
 use crate::gpu::Device;
 use crate::gpu::descriptors::DescriptorSet;
-use crate::gpu::memory::{Buffer, Home, Image};
+use crate::gpu::memory::{Buffer, Image, MemoryKind};
 use crate::records::*;
 use crate::scene::bins::Bins;
 use crate::scene::layout::{ALIGNMENT, material_record};
@@ -24,7 +24,7 @@ use crate::scene::staging::Staging;
 use crate::scene::variant::{Alpha, Variant};
 
 /// The triangles of one material, in every LOD.
-pub(crate) struct Skin {
+pub(crate) struct CharacterMaterial {
     pub(crate) variant: Variant,
     pub(crate) pages: DescriptorSet,
     pub(crate) draw: DrawRecord,
@@ -33,7 +33,7 @@ pub(crate) struct Skin {
 pub(crate) struct GpuCharacter {
     pub(crate) source: Arc<Character>,
     pub(crate) buffer: Arc<Buffer>,
-    pub(crate) skins: Vec<Skin>,
+    pub(crate) materials: Vec<CharacterMaterial>,
     /// Without its place among the others.
     pub(super) record: CharacterRecord,
     _images: Vec<Arc<Image>>,
@@ -45,8 +45,8 @@ impl GpuCharacter {
     }
 
     /// Each is a batch of the sorted list.
-    pub(crate) fn blended_skins(&self) -> impl Iterator<Item = &Skin> {
-        self.skins.iter().filter(|skin| skin.variant.alpha == Alpha::Blend)
+    pub(crate) fn blended_materials(&self) -> impl Iterator<Item = &CharacterMaterial> {
+        self.materials.iter().filter(|gpu_material| gpu_material.variant.alpha == Alpha::Blend)
     }
 
     /// Uploads a character that has passed its check, and also returns the bytes sent.
@@ -58,23 +58,24 @@ impl GpuCharacter {
         let mut contents = Contents::new(source);
         let bytes = contents.bytes.len() as u64;
         let usage = Usage::INDEX_BUFFER | Usage::SHADER_DEVICE_ADDRESS | Usage::TRANSFER_DST;
-        let buffer = Arc::new(Buffer::new(device, bytes, usage, Home::Pool)?);
+        let buffer = Arc::new(Buffer::new(device, bytes, usage, MemoryKind::Pool)?);
         let (record, draws) = contents.finish(source, buffer.address);
         let images = (source.textures.iter())
             .map(|texture| Image::new(device, page_shape(texture.shape, 1)).map(Arc::new))
             .collect::<Result<Vec<_>>>()?;
-        let skin = |(material, draw): (&Material, DrawRecord)| {
+        let gpu_material = |(material, draw): (&Material, DrawRecord)| {
             let page = |slot: usize| {
                 let used = material.textures[slot]?;
                 Some((&*images[used.texture.index()], used.sampler))
             };
-            Ok(Skin {
+            Ok(CharacterMaterial {
                 variant: Variant::of(material),
                 pages: bins.bind(array::from_fn(page))?,
                 draw,
             })
         };
-        let skins = source.mesh.materials.iter().zip(draws).map(skin).collect::<Result<_>>()?;
+        let materials =
+            source.mesh.materials.iter().zip(draws).map(gpu_material).collect::<Result<_>>()?;
 
         let shapes = source.textures.iter().map(|texture| texture.shape);
         let texels =
@@ -85,7 +86,7 @@ impl GpuCharacter {
                 upload.texture(texture, image, 0);
             }
         })?;
-        Ok((Self { source: source.clone(), buffer, skins, record, _images: images }, sent))
+        Ok((Self { source: source.clone(), buffer, materials, record, _images: images }, sent))
     }
 }
 

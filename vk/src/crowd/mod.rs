@@ -1,13 +1,13 @@
 //! A scene's crowd in GPU memory, as it was at the last update.
 
-pub(crate) mod cast;
 pub(crate) mod character;
+pub(crate) mod character_table;
 mod units;
 
 use std::sync::Arc;
 
 use ash::vk;
-use cast::{Cast, Member};
+use character_table::{CharacterTable, Member};
 use farfield_core::Bounds;
 use farfield_core::crowd::Crowd;
 use farfield_core::crowd::mirror::{Mirror, Roll};
@@ -26,7 +26,7 @@ use crate::scene::bins::Bins;
 /// What a frame draws a crowd with.
 #[derive(Clone, Copy)]
 pub(crate) struct CrowdView<'a> {
-    pub(crate) cast: &'a Cast,
+    pub(crate) character_table: &'a CharacterTable,
     pub(crate) set: &'a DescriptorSet,
 }
 
@@ -34,7 +34,7 @@ pub(crate) struct GpuCrowd {
     device: Arc<Device>,
     units: Units,
     /// `None` without characters.
-    pub(crate) cast: Option<Cast>,
+    pub(crate) character_table: Option<CharacterTable>,
     layout: SetLayout,
     unfiltered: Owned<vk::Sampler>,
     /// `None` while there is nothing to draw.
@@ -61,7 +61,7 @@ impl GpuCrowd {
         Ok(Self {
             device: device.clone(),
             units: Units::new(device),
-            cast: None,
+            character_table: None,
             layout: Self::set_layout(device)?,
             unfiltered: descriptors::sampler(device, vk::SamplerCreateInfo::default())?,
             set: None,
@@ -93,28 +93,29 @@ impl GpuCrowd {
     /// Uploads the characters if they have changed, and returns their size.
     pub(crate) fn finish_update(&mut self, crowd: &mut Crowd, bins: &mut Bins) -> Result<u64> {
         let (mut set, mut bytes, mirror) = (self.spare_set.take(), 0, Mirror(crowd));
-        if !Cast::matches(self.cast.as_ref(), &mirror) {
+        if !CharacterTable::matches(self.character_table.as_ref(), &mirror) {
             set = None;
-            (self.cast, bytes) = Cast::new(&self.device, &mirror, self.cast.as_ref(), bins)?;
+            (self.character_table, bytes) =
+                CharacterTable::new(&self.device, &mirror, self.character_table.as_ref(), bins)?;
         }
 
-        let (Some(cast), Some(units), false) =
-            (&self.cast, &self.units.buffer, mirror.0.is_empty())
+        let (Some(character_table), Some(units), false) =
+            (&self.character_table, &self.units.buffer, mirror.0.is_empty())
         else {
             return Ok(bytes);
         };
         let bindings = [
             Binding::Buffer(units),
-            Binding::Buffer(&cast.records),
-            Binding::Buffer(&cast.capsules),
-            Binding::Image(&cast.bones, Access::SAMPLED.layout, self.unfiltered.raw),
+            Binding::Buffer(&character_table.records),
+            Binding::Buffer(&character_table.capsules),
+            Binding::Image(&character_table.bones, Access::SAMPLED.layout, self.unfiltered.raw),
         ];
         self.set = Some(set.map_or_else(|| self.layout.set(&bindings), Ok)?);
         (self.bounds, self.roll) = (mirror.bounds(&self.units.extent), mirror.roll());
         self.record = CrowdRecord {
             unit_count: mirror.units().len() as u32,
-            character_count: cast.members.len() as u32,
-            commands_per_view: cast.commands_per_view,
+            character_count: character_table.members.len() as u32,
+            commands_per_view: character_table.commands_per_view,
             now: mirror.now(),
             lag: mirror.lag(),
             ..CrowdRecord::default()
@@ -123,12 +124,12 @@ impl GpuCrowd {
     }
 
     pub(crate) fn view(&self) -> Option<CrowdView<'_>> {
-        Some(CrowdView { cast: self.cast.as_ref()?, set: self.set.as_ref()? })
+        Some(CrowdView { character_table: self.character_table.as_ref()?, set: self.set.as_ref()? })
     }
 
     /// The characters, if there are any units.
     pub(crate) fn members(&self) -> impl Iterator<Item = &Member> {
-        self.view().into_iter().flat_map(|crowd| crowd.cast.members.iter().flatten())
+        self.view().into_iter().flat_map(|crowd| crowd.character_table.members.iter().flatten())
     }
 
     /// What shaders are told, without the shadows.

@@ -13,7 +13,7 @@ use farfield_jobs::Jobs;
 use crate::FRAMES_IN_FLIGHT;
 use crate::error::Result;
 use crate::gpu::commands::CommandBuffer;
-use crate::gpu::memory::{Buffer, Home};
+use crate::gpu::memory::{Buffer, MemoryKind};
 use crate::gpu::tracking::Access;
 use crate::gpu::{Device, QueueKind};
 
@@ -53,8 +53,12 @@ impl Units {
         let is_short = bytes > self.buffer.as_ref().map_or(0, |buffer| buffer.bytes);
         if is_short {
             let usage = Usage::STORAGE_BUFFER | Usage::TRANSFER_DST;
-            self.buffer =
-                Some(Buffer::new(&self.device, bytes.next_power_of_two(), usage, Home::Device)?);
+            self.buffer = Some(Buffer::new(
+                &self.device,
+                bytes.next_power_of_two(),
+                usage,
+                MemoryKind::Device,
+            )?);
             self.version = Version::default();
         }
         Ok(is_short)
@@ -84,7 +88,7 @@ impl Units {
                     &self.device,
                     bytes.next_power_of_two(),
                     Usage::TRANSFER_SRC,
-                    Home::Upload,
+                    MemoryKind::Upload,
                 )?,
                 CommandBuffer::new(&self.device, QueueKind::Graphics)?,
             )),

@@ -14,7 +14,7 @@ use super::descriptors::DescriptorSet;
 use super::memory::{Buffer, Image, extent};
 use super::pipeline::{Pipeline, PipelineLayout};
 use super::tracking::Access;
-use super::{Batch, Device, Owned, QueueKind, Stamp};
+use super::{Batch, Device, Owned, QueueKind, SyncPoint};
 use crate::error::Result;
 
 /// A command buffer that is recorded afresh for each submission.
@@ -23,7 +23,7 @@ pub(crate) struct CommandBuffer {
     pool: Owned<vk::CommandPool>,
     kind: QueueKind,
     /// Its last submission.
-    pub(crate) stamp: Stamp,
+    pub(crate) sync_point: SyncPoint,
 }
 
 impl CommandBuffer {
@@ -37,12 +37,12 @@ impl CommandBuffer {
             vk::CommandBufferAllocateInfo::default().command_pool(pool.raw).command_buffer_count(1);
         // SAFETY: the pool is new, and no other thread has it.
         let raw = unsafe { device.raw.allocate_command_buffers(&info) }?[0];
-        Ok(Self { raw, pool, kind, stamp: Stamp::default() })
+        Ok(Self { raw, pool, kind, sync_point: SyncPoint::default() })
     }
 
     /// Blocks until its last submission has finished.
     pub(crate) fn wait(&self) -> Result<()> {
-        self.pool.device.wait_for(self.stamp)
+        self.pool.device.wait_for(self.sync_point)
     }
 
     /// Does both [`record`](Self::record) and [`send`](Self::send).
@@ -87,7 +87,7 @@ impl CommandBuffer {
     ) -> Result<()> {
         let (wait, signal) = binary.map(|[wait, signal]| (wait, signal)).unzip();
         let batch = Batch { after, commands: Some(self.raw), wait, signal };
-        self.stamp = self.pool.device.submit(self.kind, batch)?;
+        self.sync_point = self.pool.device.submit(self.kind, batch)?;
         Ok(())
     }
 }

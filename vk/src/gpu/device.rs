@@ -11,7 +11,7 @@ use gpu_allocator::{AllocationError, AllocationSizes};
 use parking_lot::{Mutex, ReentrantMutex, RwLock};
 
 use super::adapter::Adapter;
-use super::graveyard::Graveyard;
+use super::deletion_queue::DeletionQueue;
 use super::queue::Queues;
 use super::{GpuOptions, GpuStats, Instance, Surface};
 use crate::error::{Error, Result};
@@ -20,7 +20,7 @@ use crate::error::{Error, Result};
 pub(super) const BLOCK_BYTES: u64 = 4 << 20;
 
 /// A point in time on the GPU: a number of submissions for each [`QueueKind`](super::QueueKind).
-pub(crate) type Stamp = [u64; 2];
+pub(crate) type SyncPoint = [u64; 2];
 
 pub(crate) struct Device {
     allocator: ManuallyDrop<Mutex<Allocator>>,
@@ -33,7 +33,7 @@ pub(crate) struct Device {
     /// the queue may call back in.
     pub(super) turn: ReentrantMutex<()>,
     pub(super) queues: Mutex<Queues>,
-    pub(super) graveyard: Mutex<Graveyard>,
+    pub(super) deletion_queue: Mutex<DeletionQueue>,
     /// Any threads may make pipelines with it at once, but only one may merge into it.
     pub(super) cache: RwLock<vk::PipelineCache>,
     stats: Mutex<GpuStats>,
@@ -80,7 +80,7 @@ impl Device {
             adapter,
             turn: ReentrantMutex::default(),
             queues: Mutex::default(),
-            graveyard: Mutex::default(),
+            deletion_queue: Mutex::default(),
             cache: RwLock::default(),
             stats: Mutex::default(),
         };
@@ -129,7 +129,7 @@ impl Device {
         stats.device_bytes = allocator.capacity();
     }
 
-    /// Waits until the queues have nothing to do, and destroys the buried objects. A lost device has
+    /// Waits until the queues have nothing to do, and destroys the waiting objects. A lost device has
     /// nothing running either, so only another error means that they may still be in use.
     pub(crate) fn wait_idle(&self) -> Result<()> {
         let _turn = self.turn.lock();

@@ -16,7 +16,7 @@ const ADDRESS_ALIGNMENT: u64 = 16;
 
 /// Where a buffer's memory is, and who uses it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Home {
+pub(crate) enum MemoryKind {
     /// On the device, for the graphics queue.
     Device,
     /// On the device, for both queues. It is allocated on its own, so freeing it frees its memory.
@@ -41,12 +41,12 @@ impl Buffer {
         device: &Arc<Device>,
         bytes: u64,
         usage: vk::BufferUsageFlags,
-        home: Home,
+        kind: MemoryKind,
     ) -> Result<Self> {
         if bytes > device.adapter.max_buffer_bytes {
             return Err(Error::OutOfMemory);
         }
-        let (sharing, families) = sharing(device, home == Home::Pool);
+        let (sharing, families) = sharing(device, kind == MemoryKind::Pool);
         let info = vk::BufferCreateInfo::default()
             .size(bytes)
             .usage(usage)
@@ -54,12 +54,13 @@ impl Buffer {
             .queue_family_indices(families);
         // SAFETY: `info` is complete, and no caller asks for zero bytes.
         let mut owned = Owned::new(device, |raw| unsafe { raw.create_buffer(&info, None) })?;
-        let location = match home {
-            Home::Device | Home::Pool => MemoryLocation::GpuOnly,
-            Home::Upload | Home::Staging => MemoryLocation::CpuToGpu,
-            Home::Readback => MemoryLocation::GpuToCpu,
+        let location = match kind {
+            MemoryKind::Device | MemoryKind::Pool => MemoryLocation::GpuOnly,
+            MemoryKind::Upload | MemoryKind::Staging => MemoryLocation::CpuToGpu,
+            MemoryKind::Readback => MemoryLocation::GpuToCpu,
         };
-        let alone = matches!(home, Home::Pool | Home::Staging) || bytes >= BLOCK_BYTES / 4;
+        let alone =
+            matches!(kind, MemoryKind::Pool | MemoryKind::Staging) || bytes >= BLOCK_BYTES / 4;
         // SAFETY: the buffer was just created.
         let mut requirements = unsafe { device.raw.get_buffer_memory_requirements(owned.raw) };
         requirements.alignment = requirements.alignment.max(ADDRESS_ALIGNMENT);

@@ -61,7 +61,7 @@ impl<T: Destroy> Owned<T> {
 
 impl<T: Destroy> Drop for Owned<T> {
     fn drop(&mut self) {
-        self.device.bury(Remains {
+        self.device.destroy_later(DroppedObject {
             raw: self.raw.as_raw(),
             destroy: T::destroy,
             memory: self.memory.take(),
@@ -70,13 +70,13 @@ impl<T: Destroy> Drop for Owned<T> {
 }
 
 /// What is left of an [`Owned`] until the GPU has finished with it.
-pub(super) struct Remains {
+pub(super) struct DroppedObject {
     raw: u64,
     destroy: unsafe fn(&ash::Device, u64),
     memory: Option<Allocation>,
 }
 
-impl Remains {
+impl DroppedObject {
     /// Destroys the object, and returns its memory.
     ///
     /// # Safety

@@ -12,7 +12,7 @@ use crate::error::Result;
 /// The SPIR-V of a file in `shaders/`.
 macro_rules! shader {
     ($name:literal) => {
-        include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".spv")).as_slice()
+        include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/spirv/", $name, ".spv")).as_slice()
     };
 }
 pub(crate) use shader;
@@ -166,7 +166,7 @@ impl PipelineLayout {
 
     fn module(&self, code: &[u8]) -> Result<Owned<vk::ShaderModule>> {
         let words =
-            ash::util::read_spv(&mut Cursor::new(code)).expect("the build script wrote SPIR-V");
+            ash::util::read_spv(&mut Cursor::new(code)).expect("the shader compiler wrote SPIR-V");
         let info = vk::ShaderModuleCreateInfo::default().code(&words);
         // SAFETY: the code is the compiler's output.
         Owned::new(&self.0.device, |raw| unsafe { raw.create_shader_module(&info, None) })

@@ -6,7 +6,7 @@
 use ash::prelude::VkResult;
 use ash::vk;
 
-use super::{Device, Stamp};
+use super::{Device, SyncPoint};
 use crate::error::{Error, Result};
 
 /// What work is submitted for. On a device without a copy engine both kinds share one queue, and
@@ -24,7 +24,7 @@ pub(super) struct Queues {
     queues: [vk::Queue; 2],
     timelines: [vk::Semaphore; 2],
     /// The last values that the timelines were told to take.
-    signalled: Stamp,
+    signalled: SyncPoint,
     /// Whether a host has submitted since.
     owes_signal: bool,
     /// Once a call has said so, the timelines no longer tell what is running.
@@ -76,23 +76,23 @@ pub(crate) struct Batch<'a> {
 
 impl Device {
     /// The submissions so far.
-    pub(crate) fn submitted(&self) -> Stamp {
+    pub(crate) fn submitted(&self) -> SyncPoint {
         let Queues { signalled: [graphics, upload], owes_signal, .. } = *self.queues.lock();
         [graphics + u64::from(owes_signal), upload]
     }
 
-    pub(super) fn finished(&self) -> Result<Stamp> {
+    pub(super) fn finished(&self) -> Result<SyncPoint> {
         // SAFETY: the timelines live as long as the device.
         let value = |timeline| unsafe { self.raw.get_semaphore_counter_value(timeline) };
         let [graphics, upload] = self.working()?.timelines;
         Ok([self.watch(value(graphics))?, self.watch(value(upload))?])
     }
 
-    /// Blocks until the GPU has reached a stamp.
-    pub(crate) fn wait_for(&self, stamp: Stamp) -> Result<()> {
-        self.signal_up_to(stamp[GRAPHICS])?;
+    /// Blocks until the GPU has reached a sync point.
+    pub(crate) fn wait_for(&self, sync_point: SyncPoint) -> Result<()> {
+        self.signal_up_to(sync_point[GRAPHICS])?;
         let timelines = self.working()?.timelines;
-        let info = vk::SemaphoreWaitInfo::default().semaphores(&timelines).values(&stamp);
+        let info = vk::SemaphoreWaitInfo::default().semaphores(&timelines).values(&sync_point);
         // SAFETY: the timelines live as long as the device.
         self.watch(self.waiting(|| unsafe { self.raw.wait_semaphores(&info, u64::MAX) }))
     }
@@ -111,21 +111,21 @@ impl Device {
         self.check_working()
     }
 
-    pub(crate) fn submit(&self, kind: QueueKind, batch: Batch) -> Result<Stamp> {
+    pub(crate) fn submit(&self, kind: QueueKind, batch: Batch) -> Result<SyncPoint> {
         let _turn = self.turn.lock();
         if kind == QueueKind::Upload {
             self.signal_up_to(batch.after)?;
         }
         self.check_working()?;
         let (own, mut queues) = (kind as usize, self.queues.lock());
-        let mut stamp = [0; 2];
-        stamp[own] = queues.signalled[own] + 1;
+        let mut sync_point = [0; 2];
+        sync_point[own] = queues.signalled[own] + 1;
         let timeline = |queue: usize, value| {
             semaphore_use(queues.timelines[queue], vk::PipelineStageFlags2::ALL_COMMANDS)
                 .value(value)
         };
         let waits = [timeline(1 - own, batch.after), batch.wait.unwrap_or_default()];
-        let signals = [timeline(own, stamp[own]), batch.signal.unwrap_or_default()];
+        let signals = [timeline(own, sync_point[own]), batch.signal.unwrap_or_default()];
         let commands =
             batch.commands.map(|raw| vk::CommandBufferSubmitInfo::default().command_buffer(raw));
         let info = vk::SubmitInfo2::default()
@@ -136,15 +136,15 @@ impl Device {
         let sent =
             unsafe { self.raw.queue_submit2(queues.queues[own], &[info], vk::Fence::null()) };
         if sent.is_ok() {
-            queues.signalled[own] = stamp[own];
+            queues.signalled[own] = sync_point[own];
             queues.owes_signal &= kind != QueueKind::Graphics;
         }
         drop(queues);
-        self.watch(sent).map(|()| stamp)
+        self.watch(sent).map(|()| sync_point)
     }
 
     /// Counts what a host has submitted to the graphics queue, and returns all submissions so far.
-    pub(super) fn count_host_submission(&self) -> Stamp {
+    pub(super) fn count_host_submission(&self) -> SyncPoint {
         self.queues.lock().owes_signal = true;
         self.submitted()
     }

@@ -19,7 +19,7 @@ macro_rules! field_type {
     };
 }
 
-/// Turns the shared declarations into Rust. `build.rs` turns them into GLSL.
+/// Turns the shared declarations into Rust. `vk/shader-compiler` turns them into GLSL.
 macro_rules! shared_with_shaders {
     (
         $($(#[$constant_doc:meta])* const $constant:ident = $value:expr;)*
@@ -54,7 +54,7 @@ const _: () = {
     assert!(size_of::<InstanceRecord>() == size_of::<Instance>());
     assert!(size_of::<PartRecord>() == PART_BYTES);
     assert!(size_of::<UnitRecord>() == size_of::<farfield_core::crowd::Unit>());
-    assert!(FIRST_SHADOW_LANE + CASCADES + MAX_FACES <= 30);
+    assert!(FIRST_SHADOW_LIST + CASCADES + MAX_FACES <= 30);
     assert!(size_of::<CommandRecord>() == size_of::<ash::vk::DrawIndexedIndirectCommand>());
 };
 
@@ -102,7 +102,7 @@ mod tests {
         const OFFSET: u32 = 35;
 
         let mut checked = BTreeSet::new();
-        for file in std::fs::read_dir(env!("OUT_DIR")).unwrap() {
+        for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/spirv")).unwrap() {
             let words: Vec<u32> =
                 bytemuck::pod_collect_to_vec(&std::fs::read(file.unwrap().path()).unwrap());
             let (mut records, mut strides) = (BTreeMap::<_, &(_, _, _)>::new(), BTreeMap::new());

@@ -1,14 +1,14 @@
 // The limits and records that Rust and the shaders share, in GLSL's types and scalar block layout.
-// `build.rs` includes this file too. Each `uvec2` is a device address.
+// `vk/shader-compiler` includes this file too. Each `uvec2` is a device address.
 shared_with_shaders! {
     /// The main light's shadow maps.
     const CASCADES = 4;
     /// The views are the camera's, the cascades', then the faces: the shadow maps of local lights.
     const FIRST_FACE_VIEW = 1 + CASCADES;
     const MAX_FACES = 24;
-    /// Draws are sorted into lanes: the camera's, the camera's mirrored instances, and one for each
+    /// Draws are sorted into draw lists: the camera's, the camera's mirrored instances, and one for each
     /// other view.
-    const FIRST_SHADOW_LANE = 2;
+    const FIRST_SHADOW_LIST = 2;
     /// The planes that bound a view.
     const VIEW_PLANES = 6;
     const MAX_LODS = 8;
@@ -298,11 +298,11 @@ shared_with_shaders! {
         textures: TextureRecord[TEXTURE_SLOTS],
     }
 
-    /// A bin's range of each lane's slots.
+    /// A bin's range of each draw list's slots.
     struct BinRecord {
         first_slot: uint,
         slot_count: uint,
-        /// If it is blended, the first of its two batches: one for each of the camera's lanes.
+        /// If it is blended, the first of its two batches: one for each of the camera's draw lists.
         batch: uint,
     }
 
@@ -313,8 +313,8 @@ shared_with_shaders! {
         /// The parts of its LOD.
         parts: uvec2,
         part_count: uint,
-        /// A bit for each lane that draws it. With none, the rest is not written.
-        lanes: uint,
+        /// A bit for each draw list that draws it. With none, the rest is not written.
+        draw_lists: uint,
         layers: uint,
         /// Of its centre.
         depth: float,
@@ -322,15 +322,15 @@ shared_with_shaders! {
     }
 
     /// An instance that waits for the second phase of occlusion culling. Objects come first, then units.
-    struct DoubtRecord {
+    struct OcclusionCandidateRecord {
         /// The first and the last that it may touch, each as X beneath Y.
         pixels: uint[2],
         depth: float,
-        /// An object's lanes, or one more than a unit's level. Zero if it does not wait.
+        /// An object's draw lists, or one more than a unit's level. Zero if it does not wait.
         draws: uint,
     }
 
-    /// One part in one lane.
+    /// One part in one draw list.
     struct SlotRecord {
         /// First the number of its instances, then where the next goes in the visible list.
         instances: uint,

@@ -90,9 +90,14 @@ impl Passes<'_> {
             }
         }
         for character in self.scene.gpu_crowd.members().map(|member| &member.character) {
-            for skin in character.blended_skins() {
-                self.recording.push(layout, &DrawRecord { sorted: 1, ..skin.draw });
-                draw_next(self.bind_skin(Geometry::Unit, character, skin, Stage::Forward));
+            for material in character.blended_materials() {
+                self.recording.push(layout, &DrawRecord { sorted: 1, ..material.draw });
+                draw_next(self.bind_unit_material(
+                    Geometry::Unit,
+                    character,
+                    material,
+                    Stage::Forward,
+                ));
             }
         }
     }

@@ -7,35 +7,35 @@ use super::passes::Passes;
 use super::pipelines::{Geometry, Program};
 use super::resources::Table;
 use super::technique::Stage;
-use crate::crowd::cast::Member;
-use crate::crowd::character::{GpuCharacter, Skin};
+use crate::crowd::character::{CharacterMaterial, GpuCharacter};
+use crate::crowd::character_table::Member;
 use crate::gpu::commands::IndirectDraw;
 use crate::gpu::descriptors::DescriptorSet;
 use crate::records::*;
 use crate::scene::bins::Bin;
 use crate::scene::variant::{Alpha, Variant};
 
-/// The winding of the camera's two lanes.
+/// The winding of the camera's two draw lists.
 pub(super) const WINDINGS: [FrontFace; 2] = [FrontFace::COUNTER_CLOCKWISE, FrontFace::CLOCKWISE];
 
 impl Passes<'_> {
     /// The objects in a view that are blended, or the others.
     pub(super) fn draw_objects(&self, stage: Stage, (view, phase): (u32, Phase), blended: bool) {
-        let first_late = FIRST_SHADOW_LANE + self.plan.frame.view_count as usize - 1;
-        let lanes = match view as usize {
-            0 if phase == Phase::Late => first_late..first_late + FIRST_SHADOW_LANE,
-            0 => 0..FIRST_SHADOW_LANE,
-            view => FIRST_SHADOW_LANE + view - 1..FIRST_SHADOW_LANE + view,
+        let first_late = FIRST_SHADOW_LIST + self.plan.frame.view_count as usize - 1;
+        let draw_lists = match view as usize {
+            0 if phase == Phase::Late => first_late..first_late + FIRST_SHADOW_LIST,
+            0 => 0..FIRST_SHADOW_LIST,
+            view => FIRST_SHADOW_LIST + view - 1..FIRST_SHADOW_LIST + view,
         };
         self.recording.push(&self.pipelines.layout, &[view, 0]);
         let bins = self.scene.store.bins.iter();
         for bin in bins.filter(|bin| (bin.key.variant.alpha == Alpha::Blend) == blended) {
-            for (lane, winding) in lanes.clone().zip(WINDINGS) {
+            for (draw_list, winding) in draw_lists.clone().zip(WINDINGS) {
                 if self.bind_bin(bin, stage, winding) {
                     let BinRecord { first_slot, slot_count, .. } =
                         self.bin_table[bin.index as usize];
-                    let first = lane as u32 * self.plan.frame.slot_count + first_slot;
-                    let count = lane * self.bin_table.len() + bin.index as usize;
+                    let first = draw_list as u32 * self.plan.frame.slot_count + first_slot;
+                    let count = draw_list * self.bin_table.len() + bin.index as usize;
                     let count_at = size_of::<TotalsRecord>() + 4 * count;
                     self.draw(
                         Table::Commands,
@@ -54,11 +54,12 @@ impl Passes<'_> {
         for Member { character, first_command } in self.scene.gpu_crowd.members() {
             let lods = character.lod_count();
             let firsts = (place * per_view + first_command..).step_by(lods as usize);
-            for (first, skin) in firsts.zip(&character.skins) {
-                if (skin.variant.alpha == Alpha::Blend) == blended
-                    && self.bind_skin(Geometry::Unit, character, skin, stage)
+            for (first, material) in firsts.zip(&character.materials) {
+                if (material.variant.alpha == Alpha::Blend) == blended
+                    && self.bind_unit_material(Geometry::Unit, character, material, stage)
                 {
-                    self.recording.push(&self.pipelines.layout, &DrawRecord { view, ..skin.draw });
+                    self.recording
+                        .push(&self.pipelines.layout, &DrawRecord { view, ..material.draw });
                     self.draw_unit_commands(first..first + lods);
                 }
             }
@@ -80,14 +81,15 @@ impl Passes<'_> {
     }
 
     /// Likewise for one material of a character.
-    pub(super) fn bind_skin(
+    pub(super) fn bind_unit_material(
         &self,
         geometry: Geometry,
         character: &GpuCharacter,
-        skin: &Skin,
+        material: &CharacterMaterial,
         stage: Stage,
     ) -> bool {
-        let is_drawn = self.bind((geometry, stage), &skin.variant, &skin.pages, WINDINGS[0]);
+        let is_drawn =
+            self.bind((geometry, stage), &material.variant, &material.pages, WINDINGS[0]);
         if is_drawn {
             self.recording.bind_indices(&character.buffer);
         }

@@ -10,11 +10,11 @@ use farfield_core::Camera;
 use super::{FrameStats, Renderer};
 use crate::error::{Error, Result};
 use crate::gpu::commands::Recording;
-use crate::gpu::{Batch, Device, QueueKind, Stamp};
+use crate::gpu::{Batch, Device, QueueKind, SyncPoint};
 use crate::{HostTarget, Scene};
 
 /// Once a frame is closed: when it will have finished, and whether it is known to run.
-pub(super) type Receipt = Arc<OnceLock<(Stamp, bool)>>;
+pub(super) type Receipt = Arc<OnceLock<(SyncPoint, bool)>>;
 
 /// A frame in a host's command buffer. It is *open* until it is [`submitted`](Self::submitted) or dropped.
 ///
@@ -108,8 +108,9 @@ impl Renderer {
     /// Takes in what became of the last frame, if it was a host's.
     pub(super) fn read_receipt(&mut self) -> Result<()> {
         let Some(receipt) = &self.receipt else { return Ok(()) };
-        let &(stamp, runs) = receipt.get().ok_or(Error::FrameOpen)?;
-        self.flights.last_mut().expect("there are flights").commands.stamp = stamp;
+        let &(sync_point, runs) = receipt.get().ok_or(Error::FrameOpen)?;
+        self.frame_slots.last_mut().expect("there are frame slots").commands.sync_point =
+            sync_point;
         if !runs {
             self.take_back_last();
         }
@@ -121,6 +122,6 @@ impl Renderer {
     pub(super) fn take_back_last(&mut self) -> Option<FrameStats> {
         (self.frames, self.is_unsent) = (self.frames - 1, true);
         self.inputs.picks.take_back(self.frames);
-        self.flights.last_mut()?.pending.take()
+        self.frame_slots.last_mut()?.pending.take()
     }
 }

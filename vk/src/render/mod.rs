@@ -10,7 +10,7 @@ mod cascades;
 mod constants;
 mod draws;
 mod faces;
-mod flight;
+mod frame_slot;
 mod host;
 mod lights;
 mod occlusion;
@@ -38,7 +38,7 @@ use std::time::Instant;
 
 use farfield_core::Camera;
 use farfield_jobs::Jobs;
-use flight::{Flight, TIMESTAMPS};
+use frame_slot::{FrameSlot, TIMESTAMPS};
 pub use host::HostFrame;
 pub use options::{Inspect, PixelLights, RenderOptions, Shadows};
 pub use overlay::{Overlay, clip_from_world};
@@ -68,7 +68,7 @@ pub struct Renderer {
     resources: Resources,
     pipelines: Pipelines,
     /// The oldest first.
-    flights: Vec<Flight>,
+    frame_slots: Vec<FrameSlot>,
     inputs: Inputs,
     frames: u64,
     hole_frames: u64,
@@ -106,7 +106,9 @@ impl Renderer {
             options,
             pipelines: Pipelines::new(device, &resources.layout)?,
             resources,
-            flights: (0..FRAMES_IN_FLIGHT).map(|_| Flight::new(device)).collect::<Result<_>>()?,
+            frame_slots: (0..FRAMES_IN_FLIGHT)
+                .map(|_| FrameSlot::new(device))
+                .collect::<Result<_>>()?,
             inputs: Inputs::default(),
             frames: 0,
             hole_frames: 0,
@@ -169,7 +171,9 @@ impl Renderer {
     /// If the last is a [`HostFrame`] that is still open, or the device fails.
     pub fn finish(&mut self) -> Result<Option<&FrameStats>> {
         self.read_receipt()?;
-        self.flights.iter_mut().try_for_each(|flight| flight.land(&mut self.last_finished))?;
+        self.frame_slots
+            .iter_mut()
+            .try_for_each(|frame_slot| frame_slot.wait(&mut self.last_finished))?;
         Ok(self.last_finished())
     }
 
@@ -193,13 +197,13 @@ impl Renderer {
             let start = Instant::now();
             let draw_calls = self.record_own(&frame, canvas, last)?;
             let uploads = self.device.submitted()[QueueKind::Upload as usize];
-            self.flights[0].commands.send(uploads, canvas.semaphores)?;
+            self.frame_slots[0].commands.send(uploads, canvas.semaphores)?;
             self.launch(frame, draw_calls, start);
             Ok(())
         })
     }
 
-    /// Records a frame into the first flight's command buffer, and returns the number of draws.
+    /// Records a frame into the first frame slot's command buffer, and returns the number of draws.
     fn record_own(
         &mut self,
         frame: &Prepared,
@@ -207,7 +211,7 @@ impl Renderer {
         last: impl FnOnce(&Recording, &Canvas),
     ) -> Result<u32> {
         self.is_unsent = true;
-        self.flights[0].commands.record(|recording| {
+        self.frame_slots[0].commands.record(|recording| {
             let recording = &recording.in_epoch(self.epoch);
             let draw_calls = self.record_passes(frame, recording, canvas);
             last(recording, canvas);
@@ -216,7 +220,7 @@ impl Renderer {
         })
     }
 
-    /// Plans a frame, makes all that it needs, and fills the first flight's input.
+    /// Plans a frame, makes all that it needs, and fills the first frame slot's input.
     fn prepare<'a>(
         &mut self,
         scene: &'a Scene,
@@ -239,8 +243,9 @@ impl Renderer {
         let (now, then) = (&mut plan.stages, scene.stages);
         now.record += start.elapsed() - (now.select - then.select) - (now.lights - then.lights);
 
-        let (flight, Inputs { spans, bins, lights, .. }) = (&mut self.flights[0], &self.inputs);
-        flight.land(&mut self.last_finished)?;
+        let (frame_slot, Inputs { spans, bins, lights, .. }) =
+            (&mut self.frame_slots[0], &self.inputs);
+        frame_slot.wait(&mut self.last_finished)?;
         self.device.collect()?;
         let arrays = [
             plan.frame.used_bytes(),
@@ -249,7 +254,7 @@ impl Renderer {
             bytemuck::cast_slice(&lights.records),
             bytemuck::cast_slice(&lights.chunks),
         ];
-        let input_bytes = timed(&mut plan.stages.upload, || flight.write_input(&arrays))?;
+        let input_bytes = timed(&mut plan.stages.upload, || frame_slot.write_input(&arrays))?;
         Ok(Prepared { plan, bytes, input_bytes, scene, camera, posed })
     }
 
@@ -263,9 +268,9 @@ impl Renderer {
         posed: Option<PosedDraws>,
     ) -> Result<()> {
         let usual = Variant::usual().filter(|_| !self.device.adapter.is_software);
-        let skins = posed.into_iter().flat_map(|posed| &posed.member.character.skins);
+        let materials = posed.into_iter().flat_map(|posed| &posed.member.character.materials);
         let others = (usual.map(|variant| (Geometry::Object, variant)))
-            .chain(skins.map(|skin| (Geometry::PosedUnit, skin.variant)))
+            .chain(materials.map(|material| (Geometry::PosedUnit, material.variant)))
             .flat_map(|(geometry, variant)| plan.surface_programs(geometry, variant));
         let depth = output.depth.map(|format| Program::CopyDepth(format, output.samples));
         let programs = plan.programs(scene, output).chain(others).chain(depth);
@@ -274,7 +279,7 @@ impl Renderer {
 
     /// Returns the number of draws.
     fn record_passes(&self, frame: &Prepared, recording: &Recording, canvas: &Canvas) -> u32 {
-        let Flight { input, readback, timestamps, .. } = &self.flights[0];
+        let FrameSlot { input, readback, timestamps, .. } = &self.frame_slots[0];
         let passes = Passes {
             recording,
             resources: &self.resources,
@@ -300,12 +305,12 @@ impl Renderer {
         passes.draw_calls.get()
     }
 
-    /// Notes that the first flight is on its way, and makes it the last.
+    /// Notes that the first frame slot is on its way, and makes it the last.
     fn launch(&mut self, frame: Prepared, draw_calls: u32, recording_began: Instant) {
         let Prepared { mut plan, input_bytes, scene, camera, .. } = frame;
         plan.stages.record += recording_began.elapsed();
         self.hole_frames += u64::from(self.inputs.spans.all.has_hole);
-        self.flights[0].pending = Some(FrameStats {
+        self.frame_slots[0].pending = Some(FrameStats {
             frame: self.frames,
             path: plan.lighting.path,
             fallback: plan.fallback,
@@ -322,7 +327,7 @@ impl Renderer {
         self.inputs.launched(plan, camera, self.frames);
         self.frames += 1;
         self.is_unsent = false;
-        self.flights.rotate_left(1);
+        self.frame_slots.rotate_left(1);
     }
 }
 

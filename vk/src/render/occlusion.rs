@@ -75,7 +75,7 @@ impl Passes<'_> {
             Program::LateObjects,
             each_of(frame.item_count),
             &[Bins, Pyramid],
-            &[Doubts, Items, Slots],
+            &[OcclusionCandidates, Items, Slots],
         );
         self.command_objects(Phase::Late);
         if frame.crowd.unit_count > 0 {
@@ -83,7 +83,7 @@ impl Passes<'_> {
                 Program::LateUnits,
                 each_of(frame.crowd.unit_count),
                 &[Pyramid],
-                &[Doubts, Posed, Groups],
+                &[OcclusionCandidates, Posed, Groups],
             );
             self.command_units(Phase::Late);
         }

@@ -53,16 +53,21 @@ impl Passes<'_> {
         self.begin();
         let count = Program::CountObjects(lighting.features & Lighting::CULLING);
         let reads = [Spans, Bins, Lights, Chunks, Pyramid];
-        self.dispatch(count, each_of(frame.item_count), &reads, &[Items, Slots, Ranks, Doubts]);
+        self.dispatch(
+            count,
+            each_of(frame.item_count),
+            &reads,
+            &[Items, Slots, Ranks, OcclusionCandidates],
+        );
         self.command_objects(Phase::Early);
     }
 
-    /// From the counts of a phase's lanes to their commands and their lists of instances.
+    /// From the counts of a phase's draw lists to their commands and their lists of instances.
     pub(super) fn command_objects(&self, phase: Phase) {
         use Table::*;
         let frame = &self.plan.frame;
-        let shadow_lanes = if phase == Phase::Early { frame.view_count - 1 } else { 0 };
-        let each_bin = UVec2::new(frame.bin_count, FIRST_SHADOW_LANE as u32 + shadow_lanes);
+        let shadow_lists = if phase == Phase::Early { frame.view_count - 1 } else { 0 };
+        let each_bin = UVec2::new(frame.bin_count, FIRST_SHADOW_LIST as u32 + shadow_lists);
         self.recording.push(&self.pipelines.layout, &(phase as u32));
         self.dispatch(Program::CompactObjects, each_bin, &[Bins], &[Slots, Commands, Totals]);
         self.dispatch(

@@ -22,7 +22,7 @@ use crate::Scene;
 use crate::error::Result;
 use crate::gpu::Device;
 use crate::gpu::commands::{Attachment, Attachments};
-use crate::gpu::memory::{Buffer, Home, Image, ImageShape};
+use crate::gpu::memory::{Buffer, Image, ImageShape, MemoryKind};
 use crate::gpu::tracking::{Access, Tracked};
 use crate::records::{FrameRecord, RectangleRecord, address};
 
@@ -168,7 +168,7 @@ impl Picks {
             None => None,
         };
         let usage = BufferUsageFlags::TRANSFER_DST | BufferUsageFlags::SHADER_DEVICE_ADDRESS;
-        let mut readback = Buffer::new(device, bytes, usage, Home::Readback)?;
+        let mut readback = Buffer::new(device, bytes, usage, MemoryKind::Readback)?;
         readback.mapped().fill(0);
         Ok(Some(Batch {
             questions,

@@ -256,7 +256,7 @@ impl Plan {
         frame.span_count = inputs.spans.all.records.len() as u32;
         frame.item_count = inputs.spans.all.instances.try_into().unwrap_or(u32::MAX);
 
-        let unit_batches = scene.gpu_crowd.view().map_or(0, |crowd| crowd.cast.batches);
+        let unit_batches = scene.gpu_crowd.view().map_or(0, |crowd| crowd.character_table.batches);
         self.batches = frame.object_batches + unit_batches;
         let parts =
             inputs.spans.all.parts + u64::from(frame.crowd.unit_count) * u64::from(unit_batches);
@@ -265,9 +265,9 @@ impl Plan {
 }
 
 fn variants(scene: &Scene) -> impl Iterator<Item = (Geometry, Variant)> {
-    let skins = scene.gpu_crowd.members().flat_map(|member| &member.character.skins);
+    let materials = scene.gpu_crowd.members().flat_map(|member| &member.character.materials);
     let objects = scene.store.bins.iter().map(|bin| (Geometry::Object, bin.key.variant));
-    objects.chain(skins.map(|skin| (Geometry::Unit, skin.variant)))
+    objects.chain(materials.map(|material| (Geometry::Unit, material.variant)))
 }
 
 fn bounds(scene: &Scene) -> Option<Bounds> {

@@ -12,7 +12,7 @@ use half::f16;
 use super::resources::Table;
 use crate::gpu::QueueKind;
 use crate::gpu::commands::CommandBuffer;
-use crate::gpu::memory::{Buffer, Home};
+use crate::gpu::memory::{Buffer, MemoryKind};
 use crate::gpu::tracking::{Access, Tracked};
 use crate::records::RankRecord;
 use crate::*;
@@ -69,7 +69,8 @@ impl Bench {
 
         let (bytes, ranks) =
             (size_of::<RankRecord>() as u64, renderer.resources.table(Table::Ranks));
-        let copy = Buffer::new(&gpu.device, bytes, BufferUsageFlags::TRANSFER_DST, Home::Readback);
+        let copy =
+            Buffer::new(&gpu.device, bytes, BufferUsageFlags::TRANSFER_DST, MemoryKind::Readback);
         let (mut copy, mut commands) = (
             Tracked::from(copy.unwrap()),
             CommandBuffer::new(&gpu.device, QueueKind::Graphics).unwrap(),

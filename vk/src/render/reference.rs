@@ -12,9 +12,9 @@ use farfield_core::character::BoneMatrix;
 use super::passes::Passes;
 use super::pipelines::Geometry;
 use super::technique::Stage;
-use crate::crowd::cast::Member;
+use crate::crowd::character_table::Member;
 use crate::error::{Error, Result};
-use crate::gpu::memory::{Buffer, Home};
+use crate::gpu::memory::{Buffer, MemoryKind};
 use crate::records::{DrawRecord, address};
 use crate::{FrameStats, Offscreen, Renderer, Scene, Target};
 
@@ -78,18 +78,20 @@ pub fn render_posed<'a>(
     pose: impl FnOnce(&mut [BoneMatrix]) -> &'a [PosedUnit],
 ) -> Result<()> {
     let refusal = || Error::OutOfRange("a posed unit does not fit its character".into());
-    let cast = scene.gpu_crowd.cast.as_ref();
-    let member = cast.and_then(|cast| cast.members.iter().flatten().next()).ok_or_else(refusal)?;
+    let character_table = scene.gpu_crowd.character_table.as_ref();
+    let member = character_table
+        .and_then(|character_table| character_table.members.iter().flatten().next())
+        .ok_or_else(refusal)?;
     let bytes = matrices.max(1).checked_mul(size_of::<BoneMatrix>()).ok_or_else(refusal)?;
-    let flight = &mut renderer.flights[0];
-    flight.land(&mut renderer.last_finished)?;
-    let palettes = match &mut flight.palettes {
+    let frame_slot = &mut renderer.frame_slots[0];
+    frame_slot.wait(&mut renderer.last_finished)?;
+    let palettes = match &mut frame_slot.palettes {
         Some(buffer) if buffer.bytes == bytes as u64 => buffer,
         other => other.insert(Buffer::new(
             &renderer.device,
             bytes as u64,
             Usage::SHADER_DEVICE_ADDRESS,
-            Home::Staging,
+            MemoryKind::Staging,
         )?),
     };
     let units = pose(bytemuck::cast_slice_mut(palettes.mapped()));
@@ -110,8 +112,13 @@ impl Passes<'_> {
     pub(super) fn draw_posed(&self) {
         let Some(PosedDraws { member, units, palettes }) = self.posed else { return };
         let character = &member.character;
-        for (material, skin) in (0..).zip(&character.skins) {
-            if !self.bind_skin(Geometry::PosedUnit, character, skin, Stage::Forward) {
+        for (material, gpu_material) in (0..).zip(&character.materials) {
+            if !self.bind_unit_material(
+                Geometry::PosedUnit,
+                character,
+                gpu_material,
+                Stage::Forward,
+            ) {
                 continue;
             }
             for unit in units {
@@ -121,7 +128,8 @@ impl Passes<'_> {
                 };
                 let palette =
                     address(palettes + (unit.first_matrix * size_of::<BoneMatrix>()) as u64);
-                self.recording.push(&self.pipelines.layout, &DrawRecord { palette, ..skin.draw });
+                self.recording
+                    .push(&self.pipelines.layout, &DrawRecord { palette, ..gpu_material.draw });
                 self.recording.draw_indexed(part.first_index, part.index_count);
                 self.draw_calls.update(|calls| calls + 1);
             }

@@ -12,7 +12,7 @@ use super::plan::Plan;
 use super::surfaces::{Needs, ShadowMaps, Surfaces};
 use crate::error::{Error, Result};
 use crate::gpu::descriptors::{self, Binding, DescriptorSet, SetLayout};
-use crate::gpu::memory::{Buffer, Home};
+use crate::gpu::memory::{Buffer, MemoryKind};
 use crate::gpu::tracking::{Access, Tracked};
 use crate::gpu::{Device, Owned};
 use crate::records::*;
@@ -41,10 +41,10 @@ pub(super) enum Table {
     Blended,
     BlendCommands,
     Pyramid,
-    Doubts,
+    OcclusionCandidates,
 }
 
-const TABLES: usize = Table::Doubts as usize + 1;
+const TABLES: usize = Table::OcclusionCandidates as usize + 1;
 const IMAGES: usize = 11;
 
 /// Of every table. A shader may read all of the frame's record, whatever was uploaded.
@@ -65,7 +65,8 @@ impl TableBytes {
             frame.crowd;
         let occludes = lighting.has(WITH_OCCLUSION);
         let texels = super::occlusion::levels(plan.needs.size).map(UVec2::element_product);
-        let (views, lanes) = (frame.view_count, frame.view_count + 1 + 2 * u32::from(occludes));
+        let (views, draw_lists) =
+            (frame.view_count, frame.view_count + 1 + 2 * u32::from(occludes));
         let unit_shadow_views = match shadows as usize {
             UNIT_SHADOW_MAPS => CASCADES as u32,
             UNIT_SHADOW_MASK => 1,
@@ -80,9 +81,9 @@ impl TableBytes {
             bytes::<SpanRecord>(frame.span_count, once),
             bytes::<BinRecord>(frame.bin_count, once),
             bytes::<ItemRecord>(frame.item_count, once),
-            bytes::<SlotRecord>(frame.slot_count, lanes),
-            bytes::<CommandRecord>(frame.slot_count, lanes),
-            bytes::<TotalsRecord>(once, once) + bytes::<u32>(frame.bin_count, lanes),
+            bytes::<SlotRecord>(frame.slot_count, draw_lists),
+            bytes::<CommandRecord>(frame.slot_count, draw_lists),
+            bytes::<TotalsRecord>(once, once) + bytes::<u32>(frame.bin_count, draw_lists),
             bytes::<VisibleRecord>(parts, 1 + frame.cascade_count + plan.faces()),
             bytes::<PosedRecord>(unit_count, once),
             bytes::<u32>(levels, views + 2),
@@ -97,7 +98,7 @@ impl TableBytes {
             bytes::<BlendRecord>(frame.blend_capacity, once),
             bytes::<CommandRecord>(frame.blend_capacity, blend_draws),
             bytes::<f32>(texels.sum::<u32>(), occludes),
-            bytes::<DoubtRecord>(plan.instances(), occludes),
+            bytes::<OcclusionCandidateRecord>(plan.instances(), occludes),
         ])
     }
 
@@ -238,5 +239,5 @@ fn new_table(device: &Arc<Device>, bytes: u64) -> Result<Tracked<Buffer>> {
         | Usage::INDIRECT_BUFFER
         | Usage::TRANSFER_SRC
         | Usage::TRANSFER_DST;
-    Buffer::new(device, bytes, usage, Home::Device).map(Tracked::from)
+    Buffer::new(device, bytes, usage, MemoryKind::Device).map(Tracked::from)
 }

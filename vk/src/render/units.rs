@@ -24,7 +24,7 @@ impl Passes<'_> {
         let units = self.plan.frame.crowd.unit_count;
         if units > 0 {
             let pose = Program::PoseUnits(self.plan.lighting.features & Lighting::CULLING);
-            let written = [Posed, PosedRests, Groups, Ranks, Doubts];
+            let written = [Posed, PosedRests, Groups, Ranks, OcclusionCandidates];
             self.dispatch(pose, each_of(units), &[Lights, Chunks, Pyramid], &written);
             self.command_units(Phase::Early);
         }
@@ -38,7 +38,7 @@ impl Passes<'_> {
         let each_group = each_of(views * MAX_LODS as u32).with_y(crowd.character_count);
         self.recording.push(&self.pipelines.layout, &(phase as u32));
         self.dispatch(Program::CommandUnits, each_group, &[], &[Groups, UnitCommands, Totals]);
-        let reads = [Posed, PosedRests, Doubts];
+        let reads = [Posed, PosedRests, OcclusionCandidates];
         self.dispatch(
             Program::ScatterUnits,
             each_of(crowd.unit_count),
@@ -61,9 +61,9 @@ impl Passes<'_> {
             let Some(crowd) = self.scene.gpu_crowd.view() else { return };
             let volumes = pipelines.get(Program::ShadowVolumes);
             recording.bind_graphics(volumes, vk::CullModeFlags::BACK, WINDINGS[0]);
-            recording.bind_indices(&crowd.cast.boxes);
+            recording.bind_indices(&crowd.character_table.boxes);
             recording.push(&pipelines.layout, &DrawRecord::default());
-            let first = (plan.frame.view_count + 1) * crowd.cast.commands_per_view;
+            let first = (plan.frame.view_count + 1) * crowd.character_table.commands_per_view;
             self.draw_unit_commands(
                 first..first + plan.frame.crowd.character_count * MAX_LODS as u32,
             );

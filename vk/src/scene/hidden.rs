@@ -11,7 +11,7 @@ use farfield_core::{ObjectId, PlacementId};
 
 use crate::error::Result;
 use crate::gpu::commands::CommandBuffer;
-use crate::gpu::memory::{Buffer, Home};
+use crate::gpu::memory::{Buffer, MemoryKind};
 use crate::gpu::tracking::Access;
 use crate::gpu::{Device, QueueKind};
 
@@ -74,13 +74,14 @@ impl HiddenObjects {
         if bytes == 0 {
             return Ok(0);
         }
-        let mut staging = Buffer::new(device, bytes, Usage::TRANSFER_SRC, Home::Upload)?;
+        let mut staging = Buffer::new(device, bytes, Usage::TRANSFER_SRC, MemoryKind::Upload)?;
         let mut patches = Vec::<Patch>::new();
         for (from, &(placement, word)) in self.changed.iter().enumerate() {
             let bits = &self.placements[&placement];
             if patches.last().is_none_or(|patch| patch.placement != placement) {
                 let usage = Usage::SHADER_DEVICE_ADDRESS | Usage::TRANSFER_DST;
-                let make = || Buffer::new(device, 4 * bits.words.len() as u64, usage, Home::Device);
+                let make =
+                    || Buffer::new(device, 4 * bits.words.len() as u64, usage, MemoryKind::Device);
                 let new_buffer = bits.buffer.is_none().then(make).transpose()?;
                 patches.push(Patch { placement, new_buffer, regions: Vec::new() });
             }

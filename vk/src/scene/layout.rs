@@ -53,7 +53,7 @@ pub(super) fn streams(mesh: &Mesh) -> [(u64, &[u8]); 6] {
 }
 
 /// Where a mesh is, and what it has been given.
-pub(super) struct MeshHome<'a> {
+pub(super) struct MeshAddresses<'a> {
     pub(super) address: u64,
     pub(super) first_index: u32,
     pub(super) materials: &'a [PlacedMaterial],
@@ -62,7 +62,7 @@ pub(super) struct MeshHome<'a> {
 }
 
 /// The records that come before a mesh's streams.
-pub(super) fn mesh_records(mesh: &Mesh, home: MeshHome) -> Vec<u8> {
+pub(super) fn mesh_records(mesh: &Mesh, addresses: MeshAddresses) -> Vec<u8> {
     let bounds = mesh.bounds();
     let header = MeshRecord {
         grid_origin: mesh.grid_origin.into(),
@@ -74,15 +74,15 @@ pub(super) fn mesh_records(mesh: &Mesh, home: MeshHome) -> Vec<u8> {
         lod_parts: array::from_fn(|lod| {
             mesh.lods.iter().take(lod).map(|finer| finer.parts.len() as u32).sum()
         }),
-        parts: address(home.address + size_of::<MeshRecord>() as u64),
+        parts: address(addresses.address + size_of::<MeshRecord>() as u64),
         ..MeshRecord::default()
     };
     let [vertices, first_uvs, second_uvs, tangents, owner_indices, owners] = streams(mesh)
-        .map(|(at, bytes)| address(if bytes.is_empty() { 0 } else { home.address + at }));
-    let materials = home.address + materials_start(mesh.shape());
+        .map(|(at, bytes)| address(if bytes.is_empty() { 0 } else { addresses.address + at }));
+    let materials = addresses.address + materials_start(mesh.shape());
 
     let mut records = bytemuck::bytes_of(&header).to_vec();
-    for (part, slot) in mesh.parts().zip(home.slots) {
+    for (part, slot) in mesh.parts().zip(addresses.slots) {
         let material = u64::from(part.material) * size_of::<MaterialRecord>() as u64;
         records.extend(bytemuck::bytes_of(&PartRecord {
             vertices,
@@ -91,14 +91,14 @@ pub(super) fn mesh_records(mesh: &Mesh, home: MeshHome) -> Vec<u8> {
             tangents,
             owner_indices,
             owners,
-            first_index: home.first_index + part.first_index,
+            first_index: addresses.first_index + part.first_index,
             index_count: part.index_count,
             bin: slot.bin,
             slot: slot.slot,
             ..PartRecord::default()
         }));
     }
-    for material in home.materials {
+    for material in addresses.materials {
         records.extend(bytemuck::bytes_of(&material_record(
             &material.map_textures(|_, &(_, layer)| layer),
         )));

@@ -13,7 +13,7 @@ use range_alloc::RangeAllocator;
 
 use crate::error::Result;
 use crate::gpu::Device;
-use crate::gpu::memory::{Buffer, Home, Image, ImageShape};
+use crate::gpu::memory::{Buffer, Image, ImageShape, MemoryKind};
 
 /// Every device allows at least this many layers.
 const MAX_LAYERS: u64 = 256;
@@ -216,7 +216,7 @@ impl Pools {
         use vk::BufferUsageFlags as Usage;
         for (_, page) in self.pages.range_mut(first..) {
             let buffer = |usage| {
-                Buffer::new(&self.device, page.bytes, usage | Usage::TRANSFER_DST, Home::Pool)
+                Buffer::new(&self.device, page.bytes, usage | Usage::TRANSFER_DST, MemoryKind::Pool)
             };
             page.memory = match page.kind {
                 Kind::Data => Memory::Buffer(buffer(Usage::SHADER_DEVICE_ADDRESS)?.into()),

@@ -10,7 +10,7 @@ use farfield_core::stream::Uploaded;
 use crate::FRAMES_IN_FLIGHT;
 use crate::error::{Error, Result};
 use crate::gpu::commands::{CommandBuffer, Recording};
-use crate::gpu::memory::{Buffer, Home, Image};
+use crate::gpu::memory::{Buffer, Image, MemoryKind};
 use crate::gpu::{Device, QueueKind};
 
 /// Copies into images must start at a multiple of their texel block's size.
@@ -104,7 +104,7 @@ impl Staging {
 
     fn new_batch(&self, capacity: u64) -> Result<(Buffer, CommandBuffer)> {
         let usage = vk::BufferUsageFlags::TRANSFER_SRC;
-        let buffer = Buffer::new(&self.device, capacity, usage, Home::Staging)?;
+        let buffer = Buffer::new(&self.device, capacity, usage, MemoryKind::Staging)?;
         Ok((buffer, CommandBuffer::new(&self.device, QueueKind::Upload)?))
     }
 

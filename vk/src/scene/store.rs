@@ -10,12 +10,12 @@ use farfield_core::stream::{AssetKey, Reservation, Store, Uploaded};
 use glam::DVec3;
 
 use super::bins::{BinKey, Bins, Slot};
-use super::layout::{self, ALIGNMENT, MeshHome};
+use super::layout::{self, ALIGNMENT, MeshAddresses};
 use super::pools::{Kind, Need, Place, Pools};
 use super::staging::Staging;
 use crate::FRAMES_IN_FLIGHT;
 use crate::error::{Error, Result};
-use crate::gpu::{Device, QueueKind, Stamp};
+use crate::gpu::{Device, QueueKind, SyncPoint};
 use crate::records::InstanceRecord;
 
 /// A resident instance list, as a frame needs to know it.
@@ -48,7 +48,7 @@ pub(crate) struct GpuStore {
     assets: AHashMap<AssetKey, Stored>,
     /// The bytes of the pages that each recent update freed, and when the GPU is done with them.
     /// They count for a fixed number of updates, so that runs repeat.
-    draining: VecDeque<(u64, Stamp)>,
+    draining: VecDeque<(u64, SyncPoint)>,
     /// The first thing that went wrong in this update.
     failure: Option<Error>,
 }
@@ -112,8 +112,8 @@ impl GpuStore {
         let bytes = self.staging.submit(&self.pools.new_images)?;
         self.pools.new_images.clear();
         let freed = std::mem::take(&mut self.pools.freed_bytes);
-        let stamp = if freed > 0 { self.device.submitted() } else { Stamp::default() };
-        self.draining.push_back((freed, stamp));
+        let sync_point = if freed > 0 { self.device.submitted() } else { SyncPoint::default() };
+        self.draining.push_back((freed, sync_point));
         failure.map_or(Ok(bytes), Err)
     }
 
@@ -141,7 +141,7 @@ impl GpuStore {
         }
         stored.max_parts = mesh.lods.iter().map(|lod| lod.parts.len() as u32).fold(0, u32::max);
 
-        let home = MeshHome {
+        let addresses = MeshAddresses {
             address: self.pools.address(data),
             first_index: (indices.range.start / 4) as u32,
             materials: &materials,
@@ -149,7 +149,7 @@ impl GpuStore {
         };
         let (page, mut upload) =
             (self.pools.buffer(data.page), self.staging.upload(offset, max_bytes, stored.after));
-        upload.bytes(&layout::mesh_records(mesh, home), page, data.range.start);
+        upload.bytes(&layout::mesh_records(mesh, addresses), page, data.range.start);
         for (at, stream) in layout::streams(mesh) {
             upload.bytes(stream, page, data.range.start + at);
         }

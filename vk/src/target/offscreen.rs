@@ -10,7 +10,7 @@ use super::Canvas;
 use crate::Gpu;
 use crate::error::{Error, Result};
 use crate::gpu::commands::CommandBuffer;
-use crate::gpu::memory::{Buffer, Home, Image, ImageShape};
+use crate::gpu::memory::{Buffer, Image, ImageShape, MemoryKind};
 use crate::gpu::tracking::{Access, Tracked};
 use crate::gpu::{Device, QueueKind};
 use crate::render::check_size;
@@ -52,8 +52,12 @@ impl Offscreen {
             return Err(Error::OutOfRange("nothing has been drawn to the picture".into()));
         }
         let bytes = 4 * self.size().as_u64vec2().element_product();
-        let buffer =
-            Buffer::new(&self.device, bytes, vk::BufferUsageFlags::TRANSFER_DST, Home::Readback)?;
+        let buffer = Buffer::new(
+            &self.device,
+            bytes,
+            vk::BufferUsageFlags::TRANSFER_DST,
+            MemoryKind::Readback,
+        )?;
         let (mut pixels, mut commands) =
             (Tracked::from(buffer), CommandBuffer::new(&self.device, QueueKind::Graphics)?);
         commands.submit(0, None, |recording| {

@@ -12,7 +12,7 @@ use super::canvas::{Canvas, Storage};
 use crate::error::{Error, Result};
 use crate::gpu::memory::{ImageShape, extent};
 use crate::gpu::tracking::Access;
-use crate::gpu::{Batch, Device, Instance, Owned, QueueKind, Stamp, Surface, semaphore_use};
+use crate::gpu::{Batch, Device, Instance, Owned, QueueKind, Surface, SyncPoint, semaphore_use};
 use crate::{FRAMES_IN_FLIGHT, Gpu, GpuOptions};
 
 struct SwapImage {
@@ -35,7 +35,7 @@ pub struct Swapchain {
     shape: Option<ImageShape>,
     images: Vec<SwapImage>,
     /// Semaphores for acquiring, the least recently used first, with the frames that wait for them.
-    acquired: Vec<(Owned<vk::Semaphore>, Stamp)>,
+    acquired: Vec<(Owned<vk::Semaphore>, SyncPoint)>,
     /// An image that the first of them acquired for a frame that then failed. The next takes it.
     held: Option<(u32, ImageShape)>,
 }
@@ -81,7 +81,7 @@ impl Swapchain {
             shape: None,
             images: Vec::new(),
             acquired: (0..=FRAMES_IN_FLIGHT)
-                .map(|_| Ok((semaphore(&device)?, Stamp::default())))
+                .map(|_| Ok((semaphore(&device)?, SyncPoint::default())))
                 .collect::<Result<_>>()?,
             held: None,
             device: device.clone(),

@@ -126,7 +126,7 @@ impl Chain<'_> {
             body.limit_influences(2);
             // Fitting takes every triangle to be solid, and would shrink a cut-out.
             let mut materials =
-                body.surface.skins().into_iter().flat_map(|it| self.palette.material(it));
+                body.surface.material_keys().into_iter().flat_map(|it| self.palette.material(it));
             if materials.all(|material| material.alpha_mode == AlphaMode::Opaque) {
                 fit(&mut body, &[0.4], self.views, self.palette);
             }

@@ -39,7 +39,8 @@ impl Paint {
     }
 
     pub(in crate::character) fn material(self) -> Material {
-        let mut material = self.look.skin().paint(self.look.finish.rounded(Self::FINISH_STEPS));
+        let mut material =
+            self.look.material_key().paint(self.look.finish.rounded(Self::FINISH_STEPS));
         if self.opacity < SOLID_OPACITY {
             (material.alpha_mode, material.base_color.w) = (AlphaMode::Blend, self.opacity);
         }
@@ -59,7 +60,8 @@ impl Paint {
         }
         Body::from_corners(body.surface.indices().iter().map(|&corner| {
             let id = ids[corner as usize] as usize;
-            let corner = sums[id].corner(body.surface.corners[id].position, self.look.skin());
+            let corner =
+                sums[id].corner(body.surface.corners[id].position, self.look.material_key());
             (Corner { finish: self.look.finish, ..corner }, body.influences[id])
         }))
     }
@@ -68,7 +70,8 @@ impl Paint {
     pub(super) fn prime(self, body: &mut Body) {
         for corner in &mut body.surface.corners {
             let normal = corner.normal;
-            *corner = Look { normal, ..self.look }.corner(corner.position, self.look.skin());
+            *corner =
+                Look { normal, ..self.look }.corner(corner.position, self.look.material_key());
         }
     }
 

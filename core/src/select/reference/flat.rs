@@ -8,7 +8,7 @@ use glam::{DVec3, Vec3};
 
 use super::{RecursiveSelector, TreeNode};
 use crate::select::options::Rule;
-use crate::select::sight::Sight;
+use crate::select::placed_view::PlacedView;
 use crate::select::{SelectError, SelectOptions, View};
 use crate::{NodeId, Placement};
 
@@ -98,21 +98,22 @@ pub struct FlatCamera {
 impl FlatCamera {
     /// Refuses any other view, and any rule but the top-down screen error.
     pub fn new(view: &View, options: &SelectOptions) -> Result<Self, SelectError> {
-        let mut sights = Vec::new();
-        Sight::prepare(&mut sights, &Placement::default(), &[*view], options)?;
-        let sight = &sights[0];
-        let is_plain = sight.layers == u32::MAX && options.rule() == Rule::Error;
-        let Some(detail) = sight.detail.filter(|detail| is_plain && detail.by_distance) else {
+        let mut placed_views = Vec::new();
+        PlacedView::prepare(&mut placed_views, &Placement::default(), &[*view], options)?;
+        let placed_view = &placed_views[0];
+        let is_plain = placed_view.layers == u32::MAX && options.rule() == Rule::Error;
+        let Some(detail) = placed_view.detail.filter(|detail| is_plain && detail.by_distance)
+        else {
             return Err(SelectError::Options("the baselines take a plain perspective camera only"));
         };
         Ok(Self {
-            normals: array::from_fn(|plane| sight.normal(plane)),
+            normals: array::from_fn(|plane| placed_view.normal(plane)),
             factor: detail.factor,
             stretch: detail.stretch,
             slack: detail.slack,
             cull_factor: detail.cull_factor,
-            position: sight.origin,
-            depths: array::from_fn(|plane| sight.planes[3][plane]),
+            position: placed_view.origin,
+            depths: array::from_fn(|plane| placed_view.planes[3][plane]),
         })
     }
 

@@ -23,7 +23,7 @@ use self::tileset::Tileset;
 use super::traversal::scenes::{DRIVE_FRAMES, Field, Route, STANDARD_NODES, octrees};
 use super::{Goal, Report, Run, Samples, Settings};
 use crate::city;
-use crate::commands::output::tell;
+use crate::output::tell;
 
 /// The peers need about a kilobyte for each node or object.
 const MAX_SIZE: usize = 10_000_000;

@@ -22,7 +22,7 @@ use viewers::ManyViewers;
 
 use super::{Goal, Machine, Pace, Report, Run, Settings};
 use crate::city;
-use crate::commands::output::tell;
+use crate::output::tell;
 
 /// Variants take turns this often, so that a busy moment of the machine falls on all of them.
 const ROUNDS: usize = 10;

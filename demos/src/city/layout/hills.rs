@@ -3,12 +3,10 @@
 //! The basin's floor lies well below the tiles, so that it never flickers through them or fills the
 //! river. Its rim rises through the outermost tiles at a clear angle, which leaves no seam to crack.
 
-use farfield_bake::{InputError, Scene};
 use farfield_core::Bounds;
 use farfield_core::glam::{DVec3, FloatExt, Vec2};
 
 use super::height_grid::{CHUNK_CELLS, HeightGrid};
-use super::land_cover;
 use super::plan::Plan;
 use crate::city::noise::{ridges, smooth};
 
@@ -74,10 +72,6 @@ impl Ground {
     /// Raises the basin's floor to just under the roads, for a town that is too small to tile it.
     pub(in crate::city) fn fill_basin(&mut self) {
         self.grid.heights.iter_mut().for_each(|height| *height = height.max(-0.2));
-    }
-
-    pub(in crate::city) fn add_to(&self, scene: &mut Scene) -> Result<(), InputError> {
-        self.grid.add_to(scene, land_cover::paint(self)?)
     }
 
     /// The height of the highest summits.

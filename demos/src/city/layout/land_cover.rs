@@ -1,6 +1,6 @@
 //! The colour of the hills: fields on gentle slopes, then woods, moor and rock.
 
-use farfield_bake::{Image, InputError};
+use farfield_bake::{Image, InputError, Scene};
 use farfield_core::glam::{Vec2, Vec3, ivec2, vec2};
 
 use super::Ground;
@@ -17,7 +17,13 @@ const WATER: u32 = 0x44666c;
 const ROAD: u32 = 0x5c5c5c;
 const FIELD_SIZE: Vec2 = vec2(190.0, 130.0);
 
-pub(super) fn paint(ground: &Ground) -> Result<Image, InputError> {
+impl Ground {
+    pub(in crate::city) fn add_to(&self, scene: &mut Scene) -> Result<(), InputError> {
+        self.grid.add_to(scene, paint(self)?)
+    }
+}
+
+fn paint(ground: &Ground) -> Result<Image, InputError> {
     let side = (ground.grid.cells as u32 * 4).next_power_of_two().min(2048);
     let metres = 2.0 * ground.grid.reach / side as f32;
     ground.grid.paint(side, |at| color(ground, at, metres))

@@ -6,7 +6,6 @@ mod lines;
 mod marks;
 mod nodes;
 mod options;
-mod painter;
 mod style;
 
 use std::sync::Arc;
@@ -23,11 +22,11 @@ use self::figures::Figures;
 use self::lines::Lines;
 use self::nodes::Nodes;
 use self::options::Options;
-pub(super) use self::painter::{Drawing, Painter};
+use super::painter::Drawing;
 use super::run::Run;
 use super::selection::Selection;
 use super::settings::Settings;
-use crate::commands::output::tell;
+use crate::output::tell;
 
 /// A smaller window, in points, has no room for the panels.
 const LEAST_ROOM: egui::Vec2 = vec2(500.0, 200.0);

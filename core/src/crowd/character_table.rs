@@ -34,12 +34,12 @@ impl Member {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Cast {
+pub(super) struct CharacterTable {
     pub(super) slots: Vec<Option<Member>>,
     added: u32,
 }
 
-impl Cast {
+impl CharacterTable {
     pub(super) fn add(&mut self, character: Arc<Character>) -> Result<CharacterId, CrowdError> {
         character.check().map_err(CrowdError::BadCharacter)?;
         let slot = self.slots.iter().position(Option::is_none).unwrap_or(self.slots.len());

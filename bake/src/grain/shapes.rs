@@ -3,7 +3,7 @@
 use glam::{BVec3, Vec3};
 
 use super::Grain;
-use crate::lod::scattered;
+use crate::scatter::scattered;
 use crate::surface::{Look, Surface};
 
 /// A side is drawn only if its source has this share of its area.
@@ -22,7 +22,7 @@ const FLAT_LIFT_SHARE: f32 = 1.0 / 64.0;
 
 impl Grain {
     /// The shape with the fewest triangles that is within `room` of its box, and how far it is.
-    pub(super) fn cheapest_shape(self, limit: f32, room: f32) -> (Surface, f32) {
+    pub(crate) fn cheapest_shape(self, limit: f32, room: f32) -> (Surface, f32) {
         let fits = |(_, distance): &(Surface, f32)| *distance <= room;
         (self.to_speck(limit).filter(fits))
             .or_else(|| self.to_top(limit).filter(fits))
@@ -43,9 +43,9 @@ impl Grain {
             for (high_u, high_v) in [(false, false), (true, false), (true, true), (false, true)] {
                 let mut high = [side % 2 == 1; 3];
                 (high[u], high[v]) = (high_u, high_v);
-                surface
-                    .corners
-                    .push(look.corner(Vec3::select(BVec3::from(high), max, min), look.skin()));
+                surface.corners.push(
+                    look.corner(Vec3::select(BVec3::from(high), max, min), look.material_key()),
+                );
             }
             let quad = if side % 2 == 1 { [[0, 1, 2], [0, 2, 3]] } else { [[0, 2, 1], [0, 3, 2]] };
             surface.triangles.extend(quad.map(|triangle| triangle.map(|at| first + at)));
@@ -66,10 +66,11 @@ impl Grain {
         let lift = (limit * FLAT_LIFT_SHARE).log2().floor().exp2();
         let y = if self.is_ground() { max.y.min(min.y + lift) } else { max.y };
         let has_underside = under.weight > size.x * size.z * MIN_SIDE_SHARE;
-        let skin = if has_underside { top.skin().double_sided() } else { top.skin() };
+        let material_key =
+            if has_underside { top.material_key().double_sided() } else { top.material_key() };
         let corners = [(min.x, min.z), (min.x, max.z), (max.x, max.z), (max.x, min.z)];
         let mut surface = Surface::default();
-        surface.add_quad(corners.map(|(x, z)| top.corner(Vec3::new(x, y, z), skin)));
+        surface.add_quad(corners.map(|(x, z)| top.corner(Vec3::new(x, y, z), material_key)));
         Some((surface, size.y))
     }
 
@@ -100,7 +101,8 @@ impl Grain {
         let outside = points.map(|point| point.distance(point.clamp(min, max)));
         let inside = if axis == 1 { size.y } else { size[axis] / 2.0 };
         let mut surface = Surface::default();
-        surface.add_quad(points.map(|point| look.corner(point, look.skin().double_sided())));
+        surface
+            .add_quad(points.map(|point| look.corner(point, look.material_key().double_sided())));
         (look.weight > 0.0).then(|| (surface, outside.into_iter().fold(inside, f32::max)))
     }
 }

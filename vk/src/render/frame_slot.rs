@@ -8,7 +8,7 @@ use super::paths::{MAX_PASSES, passes_of};
 use super::{FrameStats, PassTime};
 use crate::error::Result;
 use crate::gpu::commands::CommandBuffer;
-use crate::gpu::memory::{Buffer, Home};
+use crate::gpu::memory::{Buffer, MemoryKind};
 use crate::gpu::tracking::Tracked;
 use crate::gpu::{Device, Owned, QueueKind};
 use crate::records::TotalsRecord;
@@ -16,7 +16,7 @@ use crate::records::TotalsRecord;
 /// One before the first pass, and one after each.
 pub(super) const TIMESTAMPS: usize = MAX_PASSES + 1;
 
-pub(super) struct Flight {
+pub(super) struct FrameSlot {
     device: Arc<Device>,
     pub(super) commands: CommandBuffer,
     pub(super) input: Buffer,
@@ -28,7 +28,7 @@ pub(super) struct Flight {
     pub(super) pending: Option<FrameStats>,
 }
 
-impl Flight {
+impl FrameSlot {
     pub(super) fn new(device: &Arc<Device>) -> Result<Self> {
         let info = vk::QueryPoolCreateInfo::default()
             .query_type(vk::QueryType::TIMESTAMP)
@@ -45,7 +45,7 @@ impl Flight {
                 device,
                 totals,
                 vk::BufferUsageFlags::TRANSFER_DST,
-                Home::Readback,
+                MemoryKind::Readback,
             )?
             .into(),
             timestamps: (device.adapter.timestamp_bits > 0).then(timestamps).transpose()?,
@@ -54,7 +54,7 @@ impl Flight {
     }
 
     /// Waits for the frame that is under way, if any, and puts its statistics in `last`.
-    pub(super) fn land(&mut self, last: &mut Option<FrameStats>) -> Result<()> {
+    pub(super) fn wait(&mut self, last: &mut Option<FrameStats>) -> Result<()> {
         self.commands.wait()?;
         let mut ticks = [0_u64; TIMESTAMPS];
         if let Some((stats, pool)) = self.pending.as_ref().zip(self.timestamps.as_ref()) {
@@ -91,7 +91,7 @@ impl Flight {
         Ok(())
     }
 
-    /// Lays arrays end to end in the input buffer, and returns their size. It must have landed.
+    /// Lays arrays end to end in the input buffer, and returns their size. Its last frame must have finished.
     pub(super) fn write_input(&mut self, arrays: &[&[u8]]) -> Result<u64> {
         let bytes = arrays.iter().map(|array| array.len() as u64).sum::<u64>();
         if self.input.bytes < bytes {
@@ -106,5 +106,5 @@ impl Flight {
 }
 
 fn new_input(device: &Arc<Device>, bytes: u64) -> Result<Buffer> {
-    Buffer::new(device, bytes, vk::BufferUsageFlags::TRANSFER_SRC, Home::Upload)
+    Buffer::new(device, bytes, vk::BufferUsageFlags::TRANSFER_SRC, MemoryKind::Upload)
 }

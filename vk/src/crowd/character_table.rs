@@ -10,7 +10,7 @@ use glam::UVec2;
 use super::character::GpuCharacter;
 use crate::error::Result;
 use crate::gpu::Device;
-use crate::gpu::memory::{Buffer, Home, Image, ImageShape};
+use crate::gpu::memory::{Buffer, Image, ImageShape, MemoryKind};
 use crate::records::*;
 use crate::scene::bins::Bins;
 use crate::scene::layout::ALIGNMENT;
@@ -28,7 +28,7 @@ pub(crate) struct Member {
     pub(crate) first_command: u32,
 }
 
-pub(crate) struct Cast {
+pub(crate) struct CharacterTable {
     /// By the slots that units name.
     pub(crate) members: Vec<Option<Member>>,
     pub(crate) commands_per_view: u32,
@@ -42,10 +42,13 @@ pub(crate) struct Cast {
     pub(super) bones: Arc<Image>,
 }
 
-impl Cast {
-    pub(super) fn matches(cast: Option<&Self>, mirror: &Mirror) -> bool {
-        let Some(cast) = cast else { return mirror.characters().flatten().next().is_none() };
-        let ours = cast.members.iter().map(|slot| slot.as_ref().map(|it| &it.character.source));
+impl CharacterTable {
+    pub(super) fn matches(character_table: Option<&Self>, mirror: &Mirror) -> bool {
+        let Some(character_table) = character_table else {
+            return mirror.characters().flatten().next().is_none();
+        };
+        let ours =
+            character_table.members.iter().map(|slot| slot.as_ref().map(|it| &it.character.source));
         ours.map(|slot| slot.map(Arc::as_ptr))
             .eq(mirror.characters().map(|slot| slot.map(Arc::as_ptr)))
     }
@@ -76,7 +79,7 @@ impl Cast {
         if tables.poses.is_empty() {
             return Ok((None, 0));
         }
-        tables.upload(device).map(|(cast, bytes)| (Some(cast), sent + bytes))
+        tables.upload(device).map(|(character_table, bytes)| (Some(character_table), sent + bytes))
     }
 }
 
@@ -117,12 +120,12 @@ impl Tables {
         }
         self.poses.extend(&source.poses);
         self.commands += record.material_count * record.lod_count;
-        self.batches += character.blended_skins().count() as u32;
+        self.batches += character.blended_materials().count() as u32;
         self.records.push(record);
         self.members.push(Some(Member { character, first_command }));
     }
 
-    fn upload(self, device: &Arc<Device>) -> Result<(Cast, u64)> {
+    fn upload(self, device: &Arc<Device>) -> Result<(CharacterTable, u64)> {
         let boxes =
             (0..Character::MAX_CAPSULES as u32).flat_map(|at| BOX.map(|corner| 8 * at + corner));
         let boxes = Vec::from_iter(boxes);
@@ -132,8 +135,9 @@ impl Tables {
             bytemuck::cast_slice(&boxes),
         ];
         let usage = Usage::STORAGE_BUFFER | Usage::INDEX_BUFFER | Usage::TRANSFER_DST;
-        let [records, capsules, boxes] = arrays
-            .map(|array| Buffer::new(device, array.len() as u64, usage, Home::Pool).map(Arc::new));
+        let [records, capsules, boxes] = arrays.map(|array| {
+            Buffer::new(device, array.len() as u64, usage, MemoryKind::Pool).map(Arc::new)
+        });
         let (records, capsules, boxes) = (records?, capsules?, boxes?);
 
         let (mut poses, usage) =
@@ -156,7 +160,7 @@ impl Tables {
         })?;
         let ([bones], members) = (bones, self.members);
         Ok((
-            Cast {
+            CharacterTable {
                 members,
                 commands_per_view: self.commands,
                 batches: self.batches,

@@ -1,6 +1,6 @@
-//! What selection refuses.
+//! What selection refuses. Cameras and placements check themselves with it too.
 
-use crate::file::MAX_NODES;
+use crate::ids::MAX_NODES;
 use crate::{NodeId, ObjectId, PlacementId};
 
 /// Input that selection cannot work with.

@@ -37,7 +37,7 @@ fn turn_back(placement: &Placement) -> DMat3 {
 
 /// A view in a forest's own space.
 #[derive(Clone, Debug)]
-pub(super) struct Sight {
+pub(super) struct PlacedView {
     pub(super) origin: DVec3,
     /// The planes' x, y, z and w, with a plane in each lane. Spare lanes exclude nothing.
     pub(super) planes: [[f32; PLANE_LANES]; 4],
@@ -49,10 +49,10 @@ pub(super) struct Sight {
     pub(super) detail: Option<NodeDetail>,
 }
 
-impl Sight {
-    /// Checks all input, then replaces `sights` with one for each view.
+impl PlacedView {
+    /// Checks all input, then replaces `placed_views` with one for each view.
     pub(super) fn prepare(
-        sights: &mut Vec<Self>,
+        placed_views: &mut Vec<Self>,
         placement: &Placement,
         views: &[View],
         options: &SelectOptions,
@@ -60,19 +60,19 @@ impl Sight {
         placement.check()?;
         options.check()?;
         views.iter().try_for_each(View::check)?;
-        Self::place(sights, placement, views.iter().map(|it| WorldView::new(it, options)));
+        Self::place(placed_views, placement, views.iter().map(|it| WorldView::new(it, options)));
         Ok(())
     }
 
-    /// Replaces `sights` with one for each view.
+    /// Replaces `placed_views` with one for each view.
     pub(super) fn place(
-        sights: &mut Vec<Self>,
+        placed_views: &mut Vec<Self>,
         placement: &Placement,
         views: impl Iterator<Item = impl Borrow<WorldView>>,
     ) {
         let turn_back = turn_back(placement);
-        sights.clear();
-        sights.extend(views.map(|view| Self::turned(view.borrow(), placement, &turn_back)));
+        placed_views.clear();
+        placed_views.extend(views.map(|view| Self::turned(view.borrow(), placement, &turn_back)));
     }
 
     pub(super) fn new(view: &WorldView, placement: &Placement) -> Self {

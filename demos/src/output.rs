@@ -15,7 +15,7 @@ pub(crate) fn print(text: impl Display) -> anyhow::Result<()> {
 }
 
 /// A number with its noun, such as "1 clip" or "2,000 objects".
-pub(super) fn counted(count: u64, noun: &str) -> String {
+pub(crate) fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
 }
 

@@ -12,7 +12,7 @@ use crate::scene::normal_matrix;
 use crate::surface::{Look, Owners, Palette, Surface};
 
 /// A box is at most this many times its error long, so that colours stay where they belong.
-pub(super) const MAX_SIZE_PER_ERROR: f32 = 4.0;
+pub(crate) const MAX_SIZE_PER_ERROR: f32 = 4.0;
 
 /// A box with less surface than this many squared errors is not drawn, if it is short as well.
 const MIN_AREA: f32 = 0.1;
@@ -53,7 +53,7 @@ impl Grain {
     }
 
     /// Of a small surface that is within `slack` of its source.
-    pub(super) fn of(surface: &Surface, slack: f32, palette: &Palette) -> Self {
+    pub(crate) fn of(surface: &Surface, slack: f32, palette: &Palette) -> Self {
         let mut grain = Self { slack, owners: surface.owners(), ..Self::empty(surface.bounds()) };
         for &triangle in &surface.triangles {
             let (normal, area) = surface.area_vector(triangle).normalize_and_length();
@@ -78,7 +78,7 @@ impl Grain {
     }
 
     /// The grain of a mesh, as that of an object.
-    pub(super) fn placed(&self, transform: Affine3A, owners: Owners) -> Self {
+    pub(crate) fn placed(&self, transform: Affine3A, owners: Owners) -> Self {
         let bounds = Bounds { min: self.min.as_dvec3(), max: self.max.as_dvec3() };
         let mut moved =
             Self { slack: self.slack, ..Self::empty(bounds.transformed(transform.as_daffine3())) };
@@ -92,13 +92,13 @@ impl Grain {
         Self { floor: for_normals * self.floor, owners, ..moved }
     }
 
-    pub(super) fn shift(&mut self, offset: Vec3) {
+    pub(crate) fn shift(&mut self, offset: Vec3) {
         (self.min, self.max, self.moment) =
             (self.min + offset, self.max + offset, self.moment + offset * self.area());
     }
 
     /// How far its box is from the source at worst.
-    pub(super) fn error(&self) -> f32 {
+    pub(crate) fn error(&self) -> f32 {
         self.error_for(std::slice::from_ref(self))
     }
 
@@ -178,7 +178,7 @@ fn outward(side: usize) -> Vec3 {
 /// Merges grains into as few as stay within `limit`, and draws them. Returns them with the error.
 ///
 /// An object that is larger than `limit` merges with no other.
-pub(super) fn clump(grains: &mut [Grain], limit: f32, drawn: &mut Surface) -> (Vec<Grain>, f32) {
+pub(crate) fn clump(grains: &mut [Grain], limit: f32, drawn: &mut Surface) -> (Vec<Grain>, f32) {
     let keeps_apart = |grain: &Grain| Some(grain.owners).filter(|owners| owners.size() > limit);
     grains.sort_by_cached_key(keeps_apart);
     let mut pending = Vec::from_iter(grains.chunk_by_mut(|a, b| keeps_apart(a) == keeps_apart(b)));

@@ -6,8 +6,8 @@
 use farfield_core::Bounds;
 use glam::{DAffine3, DVec3};
 
-use super::{Chain, Recipe};
-use crate::proxy::{Contents, Placement};
+use super::{Contents, Placement};
+use crate::lod::{Chain, Recipe};
 use crate::surface::{Level, Palette, Surface};
 
 const MIN_TRIANGLES: usize = 2048;
@@ -20,11 +20,11 @@ const MAX_HOSTS: usize = 1024;
 const HALVINGS: i32 = 9;
 
 /// `None` if the mesh is better simplified as a whole.
-pub(super) fn levels(source: &Surface, recipe: Recipe, palette: &Palette) -> Option<Vec<Level>> {
+pub(crate) fn levels(source: &Surface, recipe: Recipe, palette: &Palette) -> Option<Vec<Level>> {
     let bodies = (source.triangles.len() >= MIN_TRIANGLES)
         .then(|| bodies(source))
         .filter(|all| all.len() >= MIN_BODIES)?;
-    let recipe = Recipe { uses: 1, is_body: true, ..recipe };
+    let recipe = Recipe { uses: 1, by_bodies: None, ..recipe };
     let chains = Vec::from_iter(
         bodies.into_iter().map(|body| Chain::new(source.subset(body), Vec::new(), recipe, palette)),
     );

@@ -1,8 +1,11 @@
-//! Compiles `shaders/` to SPIR-V, with the GLSL side of the records in `src/records/shared.rs`.
-//! The examples' own shaders are compiled with them.
+//! Compiles `vk/shaders` and the examples' shaders into `vk/spirv`, with the GLSL side of the records
+//! in `vk/src/records/shared.rs`. With `--check` it writes nothing, and fails if that folder is stale.
 
+use std::collections::BTreeMap;
 use std::error::Error;
-use std::path::{Path, PathBuf};
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
 use std::{env, fs};
 
 use glslang::include::{IncludeHandler, IncludeResult, IncludeType};
@@ -11,7 +14,13 @@ use glslang::{
     VulkanVersion,
 };
 
-/// Turns the shared declarations into GLSL. `src/records/mod.rs` turns them into Rust.
+/// The folder of `farfield-vk`.
+const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+
+/// Files of SPIR-V, by their names.
+type Modules = BTreeMap<OsString, Vec<u8>>;
+
+/// Turns the shared declarations into GLSL. `vk/src/records/mod.rs` turns them into Rust.
 macro_rules! shared_with_shaders {
     (
         $($(#[$constant_doc:meta])* const $constant:ident = $value:expr;)*
@@ -30,7 +39,7 @@ macro_rules! shared_with_shaders {
         );
     };
 }
-include!("src/records/shared.rs");
+include!("../../src/records/shared.rs");
 
 struct Includes;
 
@@ -38,7 +47,7 @@ impl IncludeHandler for Includes {
     fn include(&mut self, _: IncludeType, name: &str, _: &str, _: usize) -> Option<IncludeResult> {
         let data = match name {
             "shared" => SHARED_GLSL.to_owned(),
-            _ => fs::read_to_string(Path::new("shaders").join(name)).ok()?,
+            _ => fs::read_to_string(Path::new(ROOT).join("shaders").join(name)).ok()?,
         };
         Some(IncludeResult { name: name.to_owned(), data })
     }
@@ -56,11 +65,11 @@ fn compile(path: &Path, stage: ShaderStage) -> Result<Vec<u32>, Box<dyn Error>> 
     Ok(compiler.create_shader(input)?.compile()?)
 }
 
-fn main() -> Result<(), Box<dyn Error>> {
-    println!("cargo::rerun-if-changed=shaders");
-    println!("cargo::rerun-if-changed=examples/shaders");
-    let output = PathBuf::from(env::var("OUT_DIR")?);
-    for entry in fs::read_dir("shaders")?.chain(fs::read_dir("examples/shaders")?) {
+fn compile_all() -> Result<Modules, Box<dyn Error>> {
+    let (root, mut modules) = (Path::new(ROOT), Modules::new());
+    for entry in
+        fs::read_dir(root.join("shaders"))?.chain(fs::read_dir(root.join("examples/shaders"))?)
+    {
         let entry = entry?;
         let path = entry.path();
         let stage = match path.extension().and_then(|extension| extension.to_str()) {
@@ -70,9 +79,36 @@ fn main() -> Result<(), Box<dyn Error>> {
             _ => continue,
         };
         let words =
-            compile(&path, stage).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
-        let bytes: Vec<u8> = words.into_iter().flat_map(u32::to_ne_bytes).collect();
-        fs::write(output.join(entry.file_name()).with_added_extension("spv"), bytes)?;
+            compile(&path, stage).map_err(|error| format!("{}: {error}", path.display()))?;
+        let name = Path::new(&entry.file_name()).with_added_extension("spv");
+        modules.insert(name.into(), words.into_iter().flat_map(u32::to_le_bytes).collect());
+    }
+    Ok(modules)
+}
+
+fn run(only_check: bool) -> Result<(), Box<dyn Error>> {
+    let (folder, mut shipped) = (Path::new(ROOT).join("spirv"), Modules::new());
+    for entry in fs::read_dir(&folder)? {
+        let entry = entry?;
+        shipped.insert(entry.file_name(), fs::read(entry.path())?);
+    }
+    let fresh = compile_all()?;
+    let changed = fresh.keys().filter(|&name| shipped.get(name) != fresh.get(name));
+    for name in changed.chain(shipped.keys().filter(|&name| !fresh.contains_key(name))) {
+        match fresh.get(name) {
+            _ if only_check => {
+                return Err(format!("{} is stale; run `make shaders`", name.display()).into());
+            }
+            Some(bytes) => fs::write(folder.join(name), bytes)?,
+            None => fs::remove_file(folder.join(name))?,
+        }
     }
     Ok(())
+}
+
+fn main() -> ExitCode {
+    let outcome = run(env::args().any(|argument| argument == "--check"));
+    outcome
+        .inspect_err(|error| eprintln!("error: {error}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }

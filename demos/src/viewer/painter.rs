@@ -13,7 +13,7 @@ use farfield_vk::{FRAMES_IN_FLIGHT, Gpu, Overlay};
 
 /// One frame's overlay, ready to paint.
 #[derive(Default)]
-pub(in crate::viewer) struct Drawing {
+pub(super) struct Drawing {
     pub(super) primitives: Vec<ClippedPrimitive>,
     pub(super) pixels_per_point: f32,
     pub(super) atlas: Arc<ColorImage>,
@@ -21,7 +21,7 @@ pub(in crate::viewer) struct Drawing {
 
 /// Paints on one target. It must be dropped before the [`Gpu`], and between frames.
 #[derive(Default)]
-pub(in crate::viewer) struct Painter(Option<Tools>);
+pub(super) struct Painter(Option<Tools>);
 
 /// Made for the first frame that has anything to paint, which tells the target's format.
 struct Tools {
@@ -33,7 +33,7 @@ struct Tools {
 }
 
 impl Painter {
-    pub(in crate::viewer) fn paint(
+    pub(super) fn paint(
         &mut self,
         drawing: &Drawing,
         gpu: &Gpu,

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 /// Parses the name of a library's enum, which cannot derive clap's trait.
-pub(super) fn one_of<T: Copy + Send + Sync>(
+pub(crate) fn one_of<T: Copy + Send + Sync>(
     choices: &'static [(&'static str, T)],
 ) -> impl clap::builder::TypedValueParser<Value = T> {
     use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -12,7 +12,7 @@ pub(super) fn one_of<T: Copy + Send + Sync>(
     })
 }
 
-pub(super) fn is_gltf(path: &Path) -> bool {
+pub(crate) fn is_gltf(path: &Path) -> bool {
     has_extension(path, &["gltf", "glb"])
 }
 
@@ -20,6 +20,6 @@ pub(crate) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|own| extensions.iter().any(|one| own.eq_ignore_ascii_case(one)))
 }
 
-pub(super) fn wrong_usage(message: impl std::fmt::Display) -> ! {
+pub(crate) fn wrong_usage(message: impl std::fmt::Display) -> ! {
     clap::Error::raw(clap::error::ErrorKind::ValueValidation, format!("{message}\n")).exit()
 }
