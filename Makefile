@@ -9,7 +9,7 @@ test:
 	@scripts/set-up test
 	cargo test --workspace --locked
 
-# Compiles the GLSL in vk/shaders into the SPIR-V that is committed in vk/spirv.
+# Compiles the renderer's GLSL into the SPIR-V that is committed in vk/spirv.
 shaders:
 	cargo run --locked --manifest-path vk/shader-compiler/Cargo.toml
 

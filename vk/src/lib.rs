@@ -26,25 +26,24 @@
 
 #![allow(unsafe_code)]
 
-mod crowd;
 mod error;
+mod frame;
 mod gpu;
-mod lights;
-mod records;
-mod render;
+mod options;
+mod passes;
 mod scene;
 mod stages;
 mod target;
 
 pub use ash;
 pub use error::Error;
-pub use gpu::{Gpu, GpuOptions, GpuStats, HostQueue, Requirements};
+#[cfg(feature = "reference")]
 #[doc(hidden)]
-pub use render::reference;
-pub use render::{
-    Fallback, FrameStats, HostFrame, Inspect, Overlay, PassTime, PickId, Picked, PixelLights,
-    RenderOptions, Renderer, Shadows, clip_from_world,
-};
+pub use frame::reference;
+pub use frame::{Fallback, FrameStats, HostFrame, Overlay, PassTime, Renderer, clip_from_world};
+pub use gpu::{Gpu, GpuOptions, GpuStats, HostQueue, Requirements};
+pub use options::{Inspect, PixelLights, RenderOptions, Shadows};
+pub use passes::picking::{PickId, Picked};
 pub use scene::{Actors, Scene};
 pub use stages::StageTimes;
 pub use target::{HostTarget, Offscreen, Swapchain, Target};

@@ -3,13 +3,14 @@
 use std::ffi::CStr;
 
 use ash::{khr, vk};
+use glam::UVec2;
 
 use super::instance::offers;
 use super::{GpuOptions, Instance, Surface};
 use crate::error::{Error, Result};
 
-/// Enough of each kind for all the sets of the pipeline layout.
-const STAGE_DESCRIPTORS: u32 = 24;
+/// A device must let one shader use at least this many images, and this many storage buffers.
+const STAGE_DESCRIPTORS: u32 = 16;
 
 #[derive(Default)]
 struct Features {
@@ -132,7 +133,7 @@ impl Adapter {
         let images = limits.max_per_stage_descriptor_sampled_images;
         let buffers = limits.max_per_stage_descriptor_storage_buffers;
         if images.min(limits.max_per_stage_descriptor_samplers).min(buffers) < STAGE_DESCRIPTORS {
-            return Err(lacks("room for 24 images and 24 buffers in a shader"));
+            return Err(lacks("room for 16 images and 16 buffers in a shader"));
         }
         limits.max_color_attachments =
             limits.max_color_attachments.min(options.max_color_attachments.unwrap_or(u32::MAX));
@@ -177,6 +178,21 @@ impl Adapter {
                 .position(|&kind| kind == properties.device_type)
                 .unwrap_or(by_speed.len()),
             name,
+        })
+    }
+
+    /// Refuses a picture that the device cannot draw.
+    pub(crate) fn check_size(&self, size: UVec2) -> Result<()> {
+        let limits = &self.limits;
+        let most = limits
+            .max_image_dimension2_d
+            .min(limits.max_framebuffer_width)
+            .min(limits.max_framebuffer_height);
+        (size.min_element() > 0 && size.max_element() <= most).then_some(()).ok_or_else(|| {
+            Error::OutOfRange(format!(
+                "a picture of {}x{} cannot be drawn: each side must be from 1 to {most}",
+                size.x, size.y
+            ))
         })
     }
 

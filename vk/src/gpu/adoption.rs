@@ -17,8 +17,9 @@ pub struct Requirements {
 }
 
 impl Requirements {
-    /// The least `api_version` of the host's instance, which needs no extension.
-    pub const API_VERSION: u32 = vk::API_VERSION_1_3;
+    /// The least `api_version` of the host's instance, which needs no extension. If it has
+    /// `VK_EXT_debug_utils`, Farfield names its objects and labels its passes.
+    pub const API_VERSION: u32 = super::instance::API_VERSION;
 
     /// Those for one physical device. They take in the optional features that it has, unless
     /// `options` leave them out. Validation is the host's business, so that option is ignored.
@@ -117,8 +118,8 @@ impl Gpu {
             return Err(refusal(uploads, "copy any rows of an image"));
         }
         adapter.families = [drawing.family, uploads.family];
-        let handles = (device.clone(), [drawing.queue, uploads.queue]);
+        let (raw, queues) = (device.clone(), [drawing.queue, uploads.queue]);
         // SAFETY: the caller's promise.
-        Ok(Self { device: unsafe { Device::around(instance, adapter, handles, true) }? })
+        Ok(Self { device: unsafe { Device::around(instance, adapter, raw, queues, true) }? })
     }
 }

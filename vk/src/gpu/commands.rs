@@ -1,4 +1,4 @@
-//! Command buffers, and the commands that passes record.
+//! Command buffers, and the copies and barriers that are recorded straight into them.
 //!
 //! What makes these calls sound is the same throughout: the buffer is recording and belongs to one
 //! thread; a wrapper's object outlives the submission as long as the wrapper lasts until `submit`;
@@ -8,12 +8,9 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use ash::vk;
-use glam::{UVec2, Vec2};
 
-use super::descriptors::DescriptorSet;
-use super::memory::{Buffer, Image, extent};
-use super::pipeline::{Pipeline, PipelineLayout};
-use super::tracking::Access;
+use super::memory::{Buffer, BufferOffset, Image};
+use super::tracking::{Access, Barrier, History, Tracker};
 use super::{Batch, Device, Owned, QueueKind, SyncPoint};
 use crate::error::Result;
 
@@ -21,28 +18,32 @@ use crate::error::Result;
 pub(crate) struct CommandBuffer {
     raw: vk::CommandBuffer,
     pool: Owned<vk::CommandPool>,
+    /// What debugging tools call it, and the label around its commands.
+    name: &'static str,
     kind: QueueKind,
     /// Its last submission.
     pub(crate) sync_point: SyncPoint,
 }
 
 impl CommandBuffer {
-    pub(crate) fn new(device: &Arc<Device>, kind: QueueKind) -> Result<Self> {
+    pub(crate) fn new(device: &Arc<Device>, name: &'static str, kind: QueueKind) -> Result<Self> {
         let info = vk::CommandPoolCreateInfo::default()
             .flags(vk::CommandPoolCreateFlags::TRANSIENT)
             .queue_family_index(device.adapter.families[kind as usize]);
         // SAFETY: the device has a queue in this family.
-        let pool = Owned::new(device, |raw| unsafe { raw.create_command_pool(&info, None) })?;
+        let pool = Owned::new(device, name, |raw| unsafe { raw.create_command_pool(&info, None) })?;
         let info =
             vk::CommandBufferAllocateInfo::default().command_pool(pool.raw).command_buffer_count(1);
         // SAFETY: the pool is new, and no other thread has it.
         let raw = unsafe { device.raw.allocate_command_buffers(&info) }?[0];
-        Ok(Self { raw, pool, kind, sync_point: SyncPoint::default() })
+        // SAFETY: no other thread has the new buffer either.
+        unsafe { device.debug.name(raw, name) };
+        Ok(Self { raw, pool, name, kind, sync_point: SyncPoint::default() })
     }
 
     /// Blocks until its last submission has finished.
     pub(crate) fn wait(&self) -> Result<()> {
-        self.pool.device.wait_for(self.sync_point)
+        self.pool.device.queues.wait_for(self.sync_point)
     }
 
     /// Does both [`record`](Self::record) and [`send`](Self::send).
@@ -57,7 +58,7 @@ impl CommandBuffer {
     }
 
     /// Replaces its commands, once the last have finished.
-    pub(crate) fn record<T>(&self, record: impl FnOnce(&Recording) -> T) -> Result<T> {
+    pub(crate) fn record(&self, record: impl FnOnce(&Recording)) -> Result<()> {
         self.wait()?;
         let device = &self.pool.device;
         let info = vk::CommandBufferBeginInfo::default()
@@ -67,15 +68,10 @@ impl CommandBuffer {
             device.raw.reset_command_pool(self.pool.raw, vk::CommandPoolResetFlags::empty())?;
             device.raw.begin_command_buffer(self.raw, &info)?;
         }
-        let result = record(&Recording {
-            device: &device.raw,
-            raw: self.raw,
-            epoch: 0,
-            bound: Bound::default(),
-        });
-        // SAFETY: it is recording, and `render` ends each pass that it begins.
-        unsafe { device.raw.end_command_buffer(self.raw) }?;
-        Ok(result)
+        let recording = Recording { device, raw: self.raw };
+        recording.labelled(self.name, || record(&recording));
+        // SAFETY: it is recording, and every rendering that was begun has been ended.
+        Ok(unsafe { device.raw.end_command_buffer(self.raw) }?)
     }
 
     /// Submits what was just recorded, to start once the other kind of queue has finished `after`
@@ -87,137 +83,81 @@ impl CommandBuffer {
     ) -> Result<()> {
         let (wait, signal) = binary.map(|[wait, signal]| (wait, signal)).unzip();
         let batch = Batch { after, commands: Some(self.raw), wait, signal };
-        self.sync_point = self.pool.device.submit(self.kind, batch)?;
+        self.sync_point = self.pool.device.queues.submit(self.kind, batch)?;
         Ok(())
     }
 }
 
-/// An image that a pass draws into, and what becomes of its texels. Cleared depth is far away.
-#[derive(Clone, Copy)]
-pub(crate) enum Attachment {
-    /// Wholly overwritten, and kept.
-    Replaced(vk::ImageView),
-    /// Zeroed, and kept.
-    Cleared(vk::ImageView),
-    /// Zeroed, and not needed afterwards.
-    Scratch(vk::ImageView),
-    /// Zeroed, and kept only as resolved into the second: colour's mean, or depth's first sample.
-    Resolved(vk::ImageView, vk::ImageView),
-    /// Depth that is tested, and may be sampled meanwhile.
-    ReadOnly(vk::ImageView),
-}
-
-impl Attachment {
-    fn info(
-        self,
-        access: Access,
-        mode: vk::ResolveModeFlags,
-        continues: bool,
-    ) -> vk::RenderingAttachmentInfo<'static> {
-        use vk::{AttachmentLoadOp as Load, AttachmentStoreOp as Store};
-        let info = vk::RenderingAttachmentInfo::default().image_layout(access.layout);
-        let with = |view, load, store| {
-            info.image_view(view).load_op(if continues { Load::LOAD } else { load }).store_op(store)
-        };
-        match self {
-            Self::Replaced(view) => with(view, Load::DONT_CARE, Store::STORE),
-            Self::Cleared(view) => with(view, Load::CLEAR, Store::STORE),
-            Self::Scratch(view) => with(view, Load::CLEAR, Store::DONT_CARE),
-            Self::Resolved(view, into) => with(view, Load::CLEAR, Store::DONT_CARE)
-                .resolve_mode(mode)
-                .resolve_image_view(into)
-                .resolve_image_layout(access.layout),
-            Self::ReadOnly(view) => {
-                with(view, Load::LOAD, Store::NONE).image_layout(Access::DEPTH_READ.layout)
-            }
-        }
-    }
-}
-
-/// What a pass draws into.
-pub(crate) struct Attachments<'a> {
-    pub(crate) size: UVec2,
-    pub(crate) colors: &'a [Attachment],
-    pub(crate) depth: Option<Attachment>,
-    /// Whether all start with the texels that they have, whatever they say.
-    pub(crate) continues: bool,
-}
-
-/// Indexed draws whose commands are in a buffer.
-pub(crate) struct IndirectDraw<'a> {
-    pub(crate) commands: (&'a Buffer, u64),
-    pub(crate) max_commands: u32,
-    /// Where the number of commands is. With `None`, all are drawn.
-    pub(crate) count: Option<(&'a Buffer, u64)>,
-}
-
 /// A command buffer that is being recorded.
 pub(crate) struct Recording<'a> {
-    device: &'a ash::Device,
-    raw: vk::CommandBuffer,
-    /// Commands that never run leave the histories of their resources wrong. The resources' owner
-    /// then starts another epoch, in which no earlier history is believed.
-    pub(super) epoch: u64,
-    bound: Bound,
-}
-
-/// The graphics state that was last set, so that setting it again records nothing.
-#[derive(Default)]
-struct Bound {
-    pipeline: Cell<Option<vk::Pipeline>>,
-    cull: Cell<Option<vk::CullModeFlags>>,
-    front: Cell<Option<vk::FrontFace>>,
-    indices: Cell<Option<vk::Buffer>>,
-}
-
-fn changes<T: Copy + PartialEq>(state: &Cell<Option<T>>, to: T) -> bool {
-    state.replace(Some(to)) != Some(to)
+    pub(super) device: &'a Device,
+    pub(super) raw: vk::CommandBuffer,
 }
 
 /// Records a Vulkan command.
 macro_rules! record {
     ($recording:ident.$command:ident($($argument:expr),*)) => {
-        // SAFETY: see the top of this file.
-        unsafe { $recording.device.$command($recording.raw, $($argument),*) }
+        // SAFETY: see the top of `commands.rs`.
+        unsafe { $recording.device.raw.$command($recording.raw, $($argument),*) }
     };
 }
+pub(super) use record;
 
 impl<'a> Recording<'a> {
     /// # Safety
     /// `raw` must be a command buffer of the device for its graphics queue, which is recording
     /// outside any rendering, and which no other thread uses meanwhile.
     pub(crate) unsafe fn adopt(device: &'a Device, raw: vk::CommandBuffer) -> Self {
-        Self { device: &device.raw, raw, epoch: 0, bound: Bound::default() }
+        Self { device, raw }
     }
 
-    /// For others to record into, after which nothing is known to be bound.
-    pub(crate) fn raw(&self) -> vk::CommandBuffer {
-        let Bound { pipeline, cull, front, indices } = &self.bound;
-        _ = (pipeline.take(), cull.take(), front.take(), indices.take());
-        self.raw
+    /// Groups the commands that `record` adds under a name, for debugging tools.
+    pub(crate) fn labelled(&self, name: &str, record: impl FnOnce()) {
+        // SAFETY: the buffer is recording.
+        unsafe { self.device.debug.begin_label(self.raw, name) };
+        record();
+        // SAFETY: the label was begun above.
+        unsafe { self.device.debug.end_label(self.raw) };
     }
 
-    pub(crate) fn in_epoch(&self, epoch: u64) -> Self {
-        Self { epoch, bound: Bound::default(), ..*self }
+    /// Records nothing if the barrier is empty.
+    pub(super) fn barrier(&self, Barrier { memory, images }: &Barrier) {
+        let memory = (!memory.dst_stage_mask.is_empty()).then_some(*memory);
+        if memory.is_some() || !images.is_empty() {
+            let info = vk::DependencyInfo::default()
+                .memory_barriers(memory.as_slice())
+                .image_memory_barriers(images);
+            record!(self.cmd_pipeline_barrier2(&info));
+        }
     }
 
-    pub(super) fn barrier(
-        &self,
-        memory: &[vk::MemoryBarrier2],
-        images: &[vk::ImageMemoryBarrier2],
-    ) {
-        let info =
-            vk::DependencyInfo::default().memory_barriers(memory).image_memory_barriers(images);
-        record!(self.cmd_pipeline_barrier2(&info));
+    /// Records the barrier, if any, after which it is safe to use a resource in this way.
+    pub(crate) fn prepare(&self, resource: Tracker, access: Access) {
+        let mut barrier = Barrier::default();
+        barrier.add(resource, access, 0);
+        self.barrier(&barrier);
     }
 
-    pub(crate) fn copy(&self, from: (&Buffer, u64), to: (&Buffer, u64), size: u64) {
+    /// Records `copy` into an untracked buffer that is only ever read in one way.
+    pub(crate) fn rewrite(&self, read: Access, copy: impl FnOnce()) {
+        let buffer = Tracker { history: &Cell::new(History::after(read)), image: None };
+        self.prepare(buffer, Access::COPY_TO);
+        copy();
+        self.prepare(buffer, read);
+    }
+
+    /// Records `copy` into the pools, between the barriers of [`Barrier::around_upload`].
+    pub(crate) fn upload(&self, images: &[(&Image, bool)], copy: impl FnOnce()) {
+        let [before, after] = Barrier::around_upload(images);
+        self.barrier(&before);
+        copy();
+        self.barrier(&after);
+    }
+
+    pub(crate) fn copy(&self, from: BufferOffset, to: BufferOffset, size: u64) {
         if size > 0 {
-            self.copy_regions(
-                from.0,
-                to.0,
-                &[vk::BufferCopy { src_offset: from.1, dst_offset: to.1, size }],
-            );
+            let region = vk::BufferCopy { src_offset: from.offset, dst_offset: to.offset, size };
+            record!(self.cmd_copy_buffer(from.buffer, to.buffer, &[region]));
         }
     }
 
@@ -226,19 +166,11 @@ impl<'a> Recording<'a> {
     }
 
     pub(crate) fn copy_to_image(&self, from: &Buffer, to: &Image, region: vk::BufferImageCopy) {
-        record!(self.cmd_copy_buffer_to_image(
-            from.raw(),
-            to.raw(),
-            Access::COPY_TO.layout,
-            &[region]
-        ));
+        let layout = Access::COPY_TO.layout;
+        record!(self.cmd_copy_buffer_to_image(from.raw(), to.raw(), layout, &[region]));
     }
 
-    pub(crate) fn copy_from_image(
-        &self,
-        (from, area): (&Image, vk::Rect2D),
-        (to, at): (&Buffer, u64),
-    ) {
+    pub(crate) fn copy_from_image(&self, from: vk::Image, area: vk::Rect2D, to: BufferOffset) {
         let layers = vk::ImageSubresourceLayers::default()
             .aspect_mask(vk::ImageAspectFlags::COLOR)
             .layer_count(1);
@@ -246,144 +178,15 @@ impl<'a> Recording<'a> {
             .image_subresource(layers)
             .image_offset(vk::Offset3D { x: area.offset.x, y: area.offset.y, z: 0 })
             .image_extent(area.extent.into())
-            .buffer_offset(at);
-        record!(self.cmd_copy_image_to_buffer(
-            from.raw(),
-            Access::COPY_FROM.layout,
-            to.raw(),
-            &[region]
-        ));
+            .buffer_offset(to.offset);
+        let layout = Access::COPY_FROM.layout;
+        record!(self.cmd_copy_image_to_buffer(from, layout, to.buffer, &[region]));
     }
 
-    /// Zeroes the start of a buffer.
-    pub(crate) fn clear(&self, buffer: &Buffer, bytes: u64) {
+    /// Sets so many bytes to zero.
+    pub(crate) fn clear(&self, from: BufferOffset, bytes: u64) {
         if bytes > 0 {
-            record!(self.cmd_fill_buffer(buffer.raw(), 0, bytes, 0));
-        }
-    }
-
-    pub(crate) fn reset_timestamps(&self, pool: &Owned<vk::QueryPool>, count: u32) {
-        record!(self.cmd_reset_query_pool(pool.raw, 0, count));
-    }
-
-    /// Notes when all earlier commands have finished.
-    pub(crate) fn timestamp(&self, pool: &Owned<vk::QueryPool>, query: u32) {
-        record!(self.cmd_write_timestamp2(vk::PipelineStageFlags2::ALL_COMMANDS, pool.raw, query));
-    }
-
-    pub(crate) fn bind_set(
-        &self,
-        point: vk::PipelineBindPoint,
-        layout: &PipelineLayout,
-        index: u32,
-        set: &DescriptorSet,
-    ) {
-        record!(self.cmd_bind_descriptor_sets(point, layout.0.raw, index, &[set.raw], &[]));
-    }
-
-    pub(crate) fn push(&self, layout: &PipelineLayout, constants: &impl bytemuck::Pod) {
-        record!(self.cmd_push_constants(
-            layout.0.raw,
-            PipelineLayout::PUSH_STAGES,
-            0,
-            bytemuck::bytes_of(constants)
-        ));
-    }
-
-    pub(crate) fn dispatch(&self, pipeline: &Pipeline, groups: UVec2) {
-        if groups.min_element() > 0 {
-            record!(self.cmd_bind_pipeline(vk::PipelineBindPoint::COMPUTE, pipeline.raw));
-            record!(self.cmd_dispatch(groups.x, groups.y, 1));
-        }
-    }
-
-    /// Runs `draw` between the beginning and the end of rendering to the attachments.
-    pub(crate) fn render(&self, attachments: Attachments, draw: impl FnOnce()) {
-        self.render_at(vk::Offset2D::default(), attachments, draw);
-    }
-
-    /// Likewise, to an area that starts at `offset`. The other texels stay as they are.
-    pub(crate) fn render_at(
-        &self,
-        offset: vk::Offset2D,
-        attachments: Attachments,
-        draw: impl FnOnce(),
-    ) {
-        let Attachments { size, colors, depth, continues } = attachments;
-        let mut infos = [vk::RenderingAttachmentInfo::default(); 4];
-        for (info, color) in infos.iter_mut().zip(colors) {
-            *info = color.info(Access::COLOR_TARGET, vk::ResolveModeFlags::AVERAGE, continues);
-        }
-        let depth = depth
-            .map(|it| it.info(Access::DEPTH_TARGET, vk::ResolveModeFlags::SAMPLE_ZERO, continues));
-        let area = vk::Rect2D { offset, extent: extent(size) };
-        let mut info = vk::RenderingInfo::default()
-            .render_area(area)
-            .layer_count(1)
-            .color_attachments(&infos[..colors.len()]);
-        if let Some(depth) = &depth {
-            info = info.depth_attachment(depth);
-        }
-        record!(self.cmd_begin_rendering(&info));
-        self.set_viewport(Vec2::new(offset.x as f32, offset.y as f32), size);
-        record!(self.cmd_set_scissor(0, &[area]));
-        draw();
-        record!(self.cmd_end_rendering());
-    }
-
-    pub(crate) fn set_viewport(&self, corner: Vec2, size: UVec2) {
-        let ([x, y], [width, height]) = (corner.into(), size.as_vec2().into());
-        let viewport = vk::Viewport { x, y, width, height, min_depth: 0.0, max_depth: 1.0 };
-        record!(self.cmd_set_viewport(0, &[viewport]));
-    }
-
-    pub(crate) fn bind_graphics(
-        &self,
-        pipeline: &Pipeline,
-        cull: vk::CullModeFlags,
-        front: vk::FrontFace,
-    ) {
-        if changes(&self.bound.pipeline, pipeline.raw) {
-            record!(self.cmd_bind_pipeline(vk::PipelineBindPoint::GRAPHICS, pipeline.raw));
-        }
-        if changes(&self.bound.cull, cull) {
-            record!(self.cmd_set_cull_mode(cull));
-        }
-        if changes(&self.bound.front, front) {
-            record!(self.cmd_set_front_face(front));
-        }
-    }
-
-    /// Draws `screen.vert`'s triangle.
-    pub(crate) fn draw_screen(&self, pipeline: &Pipeline) {
-        self.bind_graphics(pipeline, vk::CullModeFlags::NONE, vk::FrontFace::COUNTER_CLOCKWISE);
-        record!(self.cmd_draw(3, 1, 0, 0));
-    }
-
-    pub(crate) fn bind_indices(&self, indices: &Buffer) {
-        if changes(&self.bound.indices, indices.raw()) {
-            record!(self.cmd_bind_index_buffer(indices.raw(), 0, vk::IndexType::UINT32));
-        }
-    }
-
-    pub(crate) fn draw_indexed(&self, first_index: u32, index_count: u32) {
-        record!(self.cmd_draw_indexed(index_count, 1, first_index, 0, 0));
-    }
-
-    pub(crate) fn draw_indirect(&self, draw: IndirectDraw) {
-        const STRIDE: u32 = size_of::<vk::DrawIndexedIndirectCommand>() as u32;
-        let IndirectDraw { commands: (commands, offset), max_commands, count } = draw;
-        if let Some((counts, at)) = count {
-            record!(self.cmd_draw_indexed_indirect_count(
-                commands.raw(),
-                offset,
-                counts.raw(),
-                at,
-                max_commands,
-                STRIDE
-            ));
-        } else {
-            record!(self.cmd_draw_indexed_indirect(commands.raw(), offset, max_commands, STRIDE));
+            record!(self.cmd_fill_buffer(from.buffer, from.offset, bytes, 0));
         }
     }
 }

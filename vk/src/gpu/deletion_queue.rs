@@ -5,9 +5,16 @@
 
 use std::collections::VecDeque;
 
-use super::owned::DroppedObject;
-use super::{Device, SyncPoint};
-use crate::error::Result;
+use gpu_allocator::vulkan::Allocation;
+
+use super::queue::SyncPoint;
+
+/// A Vulkan object whose owner has dropped it, and which the GPU may still be using.
+pub(super) struct DroppedObject {
+    pub(super) raw: u64,
+    pub(super) destroy: unsafe fn(&ash::Device, u64),
+    pub(super) memory: Option<Allocation>,
+}
 
 #[derive(Default)]
 pub(super) struct DeletionQueue {
@@ -20,62 +27,40 @@ pub(super) struct DeletionQueue {
     opened: u64,
 }
 
-impl Device {
-    pub(super) fn destroy_later(&self, dropped: DroppedObject) {
-        let DeletionQueue { waiting, held, open, opened } = &mut *self.deletion_queue.lock();
-        match open.is_empty() {
-            true => waiting.push_back((self.submitted(), dropped)),
-            false => held.push_back((*opened, dropped)),
+impl DeletionQueue {
+    pub(super) fn push(&mut self, dropped: DroppedObject, submitted: SyncPoint) {
+        match self.open.is_empty() {
+            true => self.waiting.push_back((submitted, dropped)),
+            false => self.held.push_back((self.opened, dropped)),
         }
     }
 
-    /// Returns the frame's number.
-    pub(crate) fn open_frame(&self) -> u64 {
-        let DeletionQueue { open, opened, .. } = &mut *self.deletion_queue.lock();
-        open.push(*opened);
-        std::mem::replace(opened, *opened + 1)
+    /// Returns the new frame's number.
+    pub(super) fn open_frame(&mut self) -> u64 {
+        self.open.push(self.opened);
+        self.opened += 1;
+        self.opened - 1
     }
 
-    /// Ends a frame that has been submitted or never will be. It has finished by the sync point that it returns.
-    pub(crate) fn close_frame(&self, frame: u64) -> SyncPoint {
-        let DeletionQueue { waiting, held, open, .. } = &mut *self.deletion_queue.lock();
-        let sync_point = self.count_host_submission();
-        open.retain(|&other| other != frame);
-        let oldest = open.first().copied().unwrap_or(u64::MAX);
-        while let Some((_, dropped)) = held.pop_front_if(|(opened, _)| *opened <= oldest) {
-            waiting.push_back((sync_point, dropped));
+    /// Ends an open frame, which will have finished at `sync_point` if it runs at all.
+    pub(super) fn close_frame(&mut self, frame: u64, sync_point: SyncPoint) {
+        self.open.retain(|&other| other != frame);
+        let oldest = self.open.first().copied().unwrap_or(u64::MAX);
+        while let Some((_, dropped)) = self.held.pop_front_if(|(opened, _)| *opened <= oldest) {
+            self.waiting.push_back((sync_point, dropped));
         }
-        sync_point
     }
 
-    /// Destroys the dropped objects that the GPU has finished with.
-    pub(crate) fn collect(&self) -> Result<()> {
-        self.destroy_until(self.finished()?);
-        Ok(())
+    /// When the GPU will be done with every object that no open frame holds back, if there are any.
+    pub(super) fn last_use(&self) -> Option<SyncPoint> {
+        self.waiting.back().map(|(sync_point, _)| *sync_point)
     }
 
-    /// Waits until the waiting objects can be destroyed, and says whether there were any.
-    pub(crate) fn collect_all(&self) -> Result<bool> {
-        let Some(last) =
-            self.deletion_queue.lock().waiting.back().map(|(sync_point, _)| *sync_point)
-        else {
-            return Ok(false);
-        };
-        self.wait_for(last)?;
-        self.destroy_until(last);
-        Ok(true)
-    }
-
-    pub(super) fn destroy_until(&self, finished: SyncPoint) {
+    /// Takes out an object that no work after `finished` can use.
+    pub(super) fn pop(&mut self, finished: SyncPoint) -> Option<DroppedObject> {
         let is_due = |(sync_point, _): &mut (SyncPoint, _)| {
             sync_point[0] <= finished[0] && sync_point[1] <= finished[1]
         };
-        let mut deletion_queue = self.deletion_queue.lock();
-        while let Some((_, dropped)) = deletion_queue.waiting.pop_front_if(is_due) {
-            // SAFETY: its only owner has dropped it, and all work that could use it has finished.
-            if let Some(allocation) = unsafe { dropped.destroy(&self.raw) } {
-                self.free(allocation);
-            }
-        }
+        self.waiting.pop_front_if(is_due).map(|(_, dropped)| dropped)
     }
 }

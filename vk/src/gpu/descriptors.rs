@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use ash::vk;
 
-use super::memory::{Buffer, Image};
+use super::memory::{Buffer, Image, Sampling};
 use super::{Device, Owned};
 use crate::error::Result;
 
-/// The kinds of a set's bindings, which are numbered from zero and seen by every stage.
+/// The layout of a descriptor set, whose bindings are numbered from zero.
 pub(crate) struct SetLayout {
     pub(crate) owned: Owned<vk::DescriptorSetLayout>,
+    name: String,
     kinds: Vec<vk::DescriptorType>,
 }
 
@@ -28,20 +29,31 @@ pub(crate) struct DescriptorSet {
 }
 
 impl SetLayout {
-    pub(crate) fn new(device: &Arc<Device>, kinds: &[vk::DescriptorType]) -> Result<Self> {
-        let binding = |(index, &kind)| {
+    /// Each binding has a kind of descriptor, and the stages that use it.
+    pub(super) fn new(
+        device: &Arc<Device>,
+        name: &str,
+        bindings: impl Iterator<Item = (vk::DescriptorType, vk::ShaderStageFlags)>,
+    ) -> Result<Self> {
+        let binding = |(index, (kind, stages))| {
             vk::DescriptorSetLayoutBinding::default()
                 .binding(index)
                 .descriptor_type(kind)
                 .descriptor_count(1)
-                .stage_flags(vk::ShaderStageFlags::ALL)
+                .stage_flags(stages)
         };
-        let bindings: Vec<_> = (0..).zip(kinds).map(binding).collect();
+        let bindings: Vec<_> = (0..).zip(bindings).map(binding).collect();
         let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
         // SAFETY: `info` is complete.
-        let owned =
-            Owned::new(device, |raw| unsafe { raw.create_descriptor_set_layout(&info, None) })?;
-        Ok(Self { owned, kinds: kinds.to_vec() })
+        let create = |raw: &ash::Device| unsafe { raw.create_descriptor_set_layout(&info, None) };
+        let kinds = bindings.iter().map(|binding| binding.descriptor_type).collect();
+        Ok(Self { owned: Owned::new(device, name, create)?, name: name.to_owned(), kinds })
+    }
+
+    /// The layout of set 1, which holds a material's textures.
+    pub(crate) fn material(device: &Arc<Device>, textures: usize) -> Result<Self> {
+        let binding = (vk::DescriptorType::COMBINED_IMAGE_SAMPLER, vk::ShaderStageFlags::FRAGMENT);
+        Self::new(device, "material textures", std::iter::repeat_n(binding, textures))
     }
 
     /// A set with these bindings, which must outlive its use.
@@ -55,13 +67,17 @@ impl SetLayout {
             .collect();
         let info = vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes);
         // SAFETY: `info` is complete.
-        let pool = Owned::new(device, |raw| unsafe { raw.create_descriptor_pool(&info, None) })?;
+        let pool = Owned::new(device, &self.name, |raw| unsafe {
+            raw.create_descriptor_pool(&info, None)
+        })?;
         let layouts = [self.owned.raw];
         let info = vk::DescriptorSetAllocateInfo::default()
             .descriptor_pool(pool.raw)
             .set_layouts(&layouts);
         // SAFETY: the pool has room for exactly this set.
         let raw = unsafe { device.raw.allocate_descriptor_sets(&info) }?[0];
+        // SAFETY: the set is new, so no other thread has it.
+        unsafe { device.debug.name(raw, &self.name) };
 
         for ((index, &kind), binding) in (0..).zip(&self.kinds).zip(bindings) {
             let write = vk::WriteDescriptorSet::default()
@@ -96,17 +112,31 @@ impl SetLayout {
 
 pub(crate) fn sampler(
     device: &Arc<Device>,
+    name: &str,
     info: vk::SamplerCreateInfo,
 ) -> Result<Owned<vk::Sampler>> {
     // SAFETY: callers use only enabled features.
-    Owned::new(device, |raw| unsafe { raw.create_sampler(&info, None) })
+    Owned::new(device, name, |raw| unsafe { raw.create_sampler(&info, None) })
 }
 
-/// Blends four texels, and repeats those at the edges.
-pub(crate) fn bilinear() -> vk::SamplerCreateInfo<'static> {
-    vk::SamplerCreateInfo::default()
-        .mag_filter(vk::Filter::LINEAR)
-        .min_filter(vk::Filter::LINEAR)
-        .address_mode_u(vk::SamplerAddressMode::CLAMP_TO_EDGE)
-        .address_mode_v(vk::SamplerAddressMode::CLAMP_TO_EDGE)
+/// A sampler for each kind of [`Sampling`].
+pub(super) struct Samplers([Owned<vk::Sampler>; 3]);
+
+impl Samplers {
+    pub(super) fn new(device: &Arc<Device>) -> Result<Self> {
+        let nearest = vk::SamplerCreateInfo::default()
+            .address_mode_u(vk::SamplerAddressMode::CLAMP_TO_EDGE)
+            .address_mode_v(vk::SamplerAddressMode::CLAMP_TO_EDGE);
+        let bilinear = nearest.mag_filter(vk::Filter::LINEAR).min_filter(vk::Filter::LINEAR);
+        let shadow = bilinear.compare_enable(true).compare_op(vk::CompareOp::GREATER_OR_EQUAL);
+        Ok(Self([
+            sampler(device, "nearest", nearest)?,
+            sampler(device, "bilinear", bilinear)?,
+            sampler(device, "shadow comparison", shadow)?,
+        ]))
+    }
+
+    pub(super) fn get(&self, sampling: Sampling) -> vk::Sampler {
+        self.0[sampling as usize].raw
+    }
 }

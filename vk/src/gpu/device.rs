@@ -3,24 +3,21 @@
 use std::fmt;
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
-use std::time::Instant;
 
 use ash::vk;
 use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, Allocator, AllocatorCreateDesc};
 use gpu_allocator::{AllocationError, AllocationSizes};
-use parking_lot::{Mutex, ReentrantMutex, RwLock};
+use parking_lot::{Mutex, RwLock};
 
 use super::adapter::Adapter;
-use super::deletion_queue::DeletionQueue;
-use super::queue::Queues;
+use super::debug::DebugUtils;
+use super::deletion_queue::{DeletionQueue, DroppedObject};
+use super::queue::{Queues, SyncPoint};
 use super::{GpuOptions, GpuStats, Instance, Surface};
 use crate::error::{Error, Result};
 
 /// The allocator's blocks serve only small things; large ones get memory of their own.
 pub(super) const BLOCK_BYTES: u64 = 4 << 20;
-
-/// A point in time on the GPU: a number of submissions for each [`QueueKind`](super::QueueKind).
-pub(crate) type SyncPoint = [u64; 2];
 
 pub(crate) struct Device {
     allocator: ManuallyDrop<Mutex<Allocator>>,
@@ -29,11 +26,9 @@ pub(crate) struct Device {
     is_adopted: bool,
     pub(crate) instance: Arc<Instance>,
     pub(crate) adapter: Adapter,
-    /// Held for each use of a queue, and taken before any other lock. A program that has borrowed
-    /// the queue may call back in.
-    pub(super) turn: ReentrantMutex<()>,
-    pub(super) queues: Mutex<Queues>,
-    pub(super) deletion_queue: Mutex<DeletionQueue>,
+    pub(crate) queues: Queues,
+    pub(crate) debug: DebugUtils,
+    deletion_queue: Mutex<DeletionQueue>,
     /// Any threads may make pipelines with it at once, but only one may merge into it.
     pub(super) cache: RwLock<vk::PipelineCache>,
     stats: Mutex<GpuStats>,
@@ -50,7 +45,12 @@ impl Device {
         // SAFETY: the device was just opened with the adapter's features and a queue in each family.
         unsafe {
             let queues = adapter.families.map(|family| raw.get_device_queue(family, 0));
-            Self::around(instance, adapter, (raw, queues), false)
+            let device = Self::around(instance, adapter, raw, queues, false)?;
+            device.debug.name(device.raw.handle(), "Farfield");
+            // Where one queue does both jobs, the later name stays.
+            device.debug.name(queues[1], "upload queue");
+            device.debug.name(queues[0], "graphics queue");
+            Ok(device)
         }
     }
 
@@ -60,7 +60,8 @@ impl Device {
     pub(super) unsafe fn around(
         instance: Arc<Instance>,
         adapter: Adapter,
-        (raw, queues): (ash::Device, [vk::Queue; 2]),
+        raw: ash::Device,
+        queues: [vk::Queue; 2],
         is_adopted: bool,
     ) -> Result<Arc<Self>> {
         let allocator = Allocator::new(&AllocatorCreateDesc {
@@ -74,33 +75,28 @@ impl Device {
         let allocator = allocator.expect("it refuses only a null physical device");
         let mut device = Self {
             allocator: ManuallyDrop::new(Mutex::new(allocator)),
+            queues: Queues::new(&raw, queues),
+            debug: DebugUtils::new(&instance, &raw),
             raw,
             is_adopted,
             instance,
             adapter,
-            turn: ReentrantMutex::default(),
-            queues: Mutex::default(),
             deletion_queue: Mutex::default(),
             cache: RwLock::default(),
             stats: Mutex::default(),
         };
-        device.queues.get_mut().open(&device.raw, queues)?;
+        device.queues.create_timelines(&device.debug)?;
         let empty = vk::PipelineCacheCreateInfo::default();
-        // SAFETY: `empty` is complete.
-        *device.cache.get_mut() = unsafe { device.raw.create_pipeline_cache(&empty, None) }?;
+        // SAFETY: `empty` is complete, and no other thread has the new cache.
+        unsafe {
+            *device.cache.get_mut() = device.raw.create_pipeline_cache(&empty, None)?;
+            device.debug.name(*device.cache.get_mut(), "pipeline cache");
+        }
         Ok(Arc::new(device))
     }
 
     pub(super) fn stats(&self) -> GpuStats {
-        *self.stats.lock()
-    }
-
-    /// Runs a call that blocks on the GPU or the display, and counts its time as waiting.
-    pub(crate) fn waiting<T>(&self, call: impl FnOnce() -> T) -> T {
-        let (_span, start) = (tracing::info_span!("wait for the GPU").entered(), Instant::now());
-        let result = call();
-        self.stats.lock().waited += start.elapsed();
-        result
+        GpuStats { waited: self.queues.waited(), ..*self.stats.lock() }
     }
 
     /// If memory is short, it waits for that of dropped objects.
@@ -123,20 +119,62 @@ impl Device {
         Ok(allocation)
     }
 
-    pub(super) fn free(&self, allocation: Allocation) {
+    fn free(&self, allocation: Allocation) {
         let (mut allocator, mut stats) = (self.allocator.lock(), self.stats.lock());
         stats.allocations -= u64::from(allocator.free(allocation).is_ok());
         stats.device_bytes = allocator.capacity();
     }
 
+    pub(super) fn destroy_later(&self, dropped: DroppedObject) {
+        self.deletion_queue.lock().push(dropped, self.queues.submitted());
+    }
+
+    /// Holds back the destruction of whatever is dropped from now on, while a frame is in a host's
+    /// command buffer. Returns the number with which to [close](Self::close_frame) that frame.
+    pub(crate) fn open_frame(&self) -> u64 {
+        self.deletion_queue.lock().open_frame()
+    }
+
+    /// Ends a frame that has been submitted or never will be. Returns when it will have finished.
+    pub(crate) fn close_frame(&self, frame: u64) -> SyncPoint {
+        let mut deletion_queue = self.deletion_queue.lock();
+        let sync_point = self.queues.count_host_submission();
+        deletion_queue.close_frame(frame, sync_point);
+        sync_point
+    }
+
+    /// Destroys the dropped objects that the GPU has finished with.
+    pub(crate) fn collect(&self) -> Result<()> {
+        self.destroy_until(self.queues.finished()?);
+        Ok(())
+    }
+
+    /// Waits until the dropped objects can be destroyed, and says whether there were any.
+    pub(crate) fn collect_all(&self) -> Result<bool> {
+        let Some(last) = self.deletion_queue.lock().last_use() else { return Ok(false) };
+        self.queues.wait_for(last)?;
+        self.destroy_until(last);
+        Ok(true)
+    }
+
+    fn destroy_until(&self, finished: SyncPoint) {
+        let mut deletion_queue = self.deletion_queue.lock();
+        while let Some(DroppedObject { raw, destroy, memory }) = deletion_queue.pop(finished) {
+            // SAFETY: its only owner has dropped it, all work that could use it has finished, and
+            // `destroy` is the function for its kind.
+            unsafe { destroy(&self.raw, raw) };
+            memory.into_iter().for_each(|allocation| self.free(allocation));
+        }
+    }
+
     /// Waits until the queues have nothing to do, and destroys the waiting objects. A lost device has
     /// nothing running either, so only another error means that they may still be in use.
     pub(crate) fn wait_idle(&self) -> Result<()> {
-        let _turn = self.turn.lock();
-        let submitted = self.submitted();
+        let _access = self.queues.lock();
+        let submitted = self.queues.submitted();
         let is_busy = |waited: &Result<()>| !matches!(waited, Ok(()) | Err(Error::DeviceLost));
         // Even a wait can run out of memory, and a `drop` has no caller to try again.
-        let mut waits = std::iter::repeat_with(|| self.wait_for_queues()).take(4);
+        let mut waits = std::iter::repeat_with(|| self.queues.wait_idle()).take(4);
         let waited = waits.find(|waited| !is_busy(waited)).ok_or(Error::OutOfMemory)?;
         self.destroy_until(submitted);
         waited
@@ -151,7 +189,7 @@ impl Drop for Device {
         }
         // SAFETY: the queues are idle, and every other object held the device and has been destroyed.
         unsafe {
-            self.queues.get_mut().destroy(&self.raw);
+            self.queues.destroy();
             self.raw.destroy_pipeline_cache(*self.cache.get_mut(), None);
             ManuallyDrop::drop(&mut self.allocator);
             if !self.is_adopted {

@@ -8,6 +8,8 @@ use parking_lot::Mutex;
 
 use crate::error::{Error, Result};
 
+pub(super) const API_VERSION: u32 = vk::API_VERSION_1_3;
+
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 
 type Messages = Mutex<Vec<String>>;
@@ -44,13 +46,16 @@ impl Instance {
             if !layers.iter().any(|layer| layer.layer_name_as_c_str() == Ok(VALIDATION_LAYER)) {
                 return Err(Error::NoValidationLayers);
             }
-            extensions.extend([ext::debug_utils::NAME, ext::validation_features::NAME]);
+            extensions.push(ext::validation_features::NAME);
+        }
+        // Objects are always named, so that any run can be captured in a graphics debugger.
+        if validate || offers(&offered, ext::debug_utils::NAME) {
+            extensions.push(ext::debug_utils::NAME);
         }
 
         let messages = Arc::<Messages>::default();
-        let application = vk::ApplicationInfo::default()
-            .engine_name(c"Farfield")
-            .api_version(super::Requirements::API_VERSION);
+        let application =
+            vk::ApplicationInfo::default().engine_name(c"Farfield").api_version(API_VERSION);
         let extensions: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
         let mut info = vk::InstanceCreateInfo::default()
             .flags(flags)

@@ -1,6 +1,7 @@
 //! Buffers and images, each with its memory.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use ash::vk;
 use glam::UVec2;
@@ -29,8 +30,29 @@ pub(crate) enum MemoryKind {
     Readback,
 }
 
+/// Identifies a buffer or an image. Unlike a Vulkan handle, it is never given to another.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct ResourceId(u64);
+
+impl ResourceId {
+    fn new() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+/// A place in a buffer.
+#[derive(Clone, Copy)]
+pub(crate) struct BufferOffset {
+    pub(super) buffer: vk::Buffer,
+    pub(super) offset: u64,
+}
+
 pub(crate) struct Buffer {
     owned: Owned<vk::Buffer>,
+    pub(super) id: ResourceId,
+    /// What debugging tools call it, and the name of the block as which shaders bind it.
+    pub(super) name: &'static str,
     pub(crate) bytes: u64,
     /// Zero unless its usage asks for one.
     pub(crate) address: u64,
@@ -39,6 +61,7 @@ pub(crate) struct Buffer {
 impl Buffer {
     pub(crate) fn new(
         device: &Arc<Device>,
+        name: &'static str,
         bytes: u64,
         usage: vk::BufferUsageFlags,
         kind: MemoryKind,
@@ -53,7 +76,7 @@ impl Buffer {
             .sharing_mode(sharing)
             .queue_family_indices(families);
         // SAFETY: `info` is complete, and no caller asks for zero bytes.
-        let mut owned = Owned::new(device, |raw| unsafe { raw.create_buffer(&info, None) })?;
+        let mut owned = Owned::new(device, name, |raw| unsafe { raw.create_buffer(&info, None) })?;
         let location = match kind {
             MemoryKind::Device | MemoryKind::Pool => MemoryLocation::GpuOnly,
             MemoryKind::Upload | MemoryKind::Staging => MemoryLocation::CpuToGpu,
@@ -65,7 +88,7 @@ impl Buffer {
         let mut requirements = unsafe { device.raw.get_buffer_memory_requirements(owned.raw) };
         requirements.alignment = requirements.alignment.max(ADDRESS_ALIGNMENT);
         let memory = owned.memory.insert(device.allocate(&AllocationCreateDesc {
-            name: "buffer",
+            name,
             requirements,
             location,
             linear: true,
@@ -77,16 +100,23 @@ impl Buffer {
         // SAFETY: the memory meets the buffer's requirements and is freed with it. An address is
         // asked for only once it is bound, and only with the usage that allows it.
         let address = unsafe {
+            if alone {
+                device.debug.name(memory.memory(), name);
+            }
             device.raw.bind_buffer_memory(owned.raw, memory.memory(), memory.offset())?;
             let info = vk::BufferDeviceAddressInfo::default().buffer(owned.raw);
             let addressed = usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS);
             if addressed { device.raw.get_buffer_device_address(&info) } else { 0 }
         };
-        Ok(Self { owned, bytes, address })
+        Ok(Self { owned, id: ResourceId::new(), name, bytes, address })
     }
 
     pub(crate) fn raw(&self) -> vk::Buffer {
         self.owned.raw
+    }
+
+    pub(crate) fn at(&self, offset: u64) -> BufferOffset {
+        BufferOffset { buffer: self.raw(), offset }
     }
 
     /// The bytes of a mapped buffer, which are coherent. The GPU must not be using them.
@@ -94,6 +124,15 @@ impl Buffer {
         let mapped = self.owned.memory.as_mut().and_then(|memory| memory.mapped_slice_mut());
         &mut mapped.expect("only mapped buffers are asked for their bytes")[..self.bytes as usize]
     }
+}
+
+/// How a shader that binds an image by its name samples it. Coordinates are clamped to the edges.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Sampling {
+    Nearest,
+    Bilinear,
+    /// Compares four depths with a reference, and blends the results.
+    Shadow,
 }
 
 /// Everything about an image but its texels.
@@ -106,18 +145,23 @@ pub(crate) struct ImageShape {
     pub(crate) mips: u32,
     /// With `Some`, the image is viewed as an array, even of one layer.
     pub(crate) layers: Option<u32>,
+    pub(crate) sampling: Sampling,
 }
 
 impl ImageShape {
     pub(crate) fn new(format: vk::Format, size: UVec2, usage: vk::ImageUsageFlags) -> Self {
-        Self { format, size, usage, samples: vk::SampleCountFlags::TYPE_1, mips: 1, layers: None }
+        let samples = vk::SampleCountFlags::TYPE_1;
+        Self { format, size, usage, samples, mips: 1, layers: None, sampling: Sampling::Nearest }
+    }
+
+    pub(super) fn is_depth(&self) -> bool {
+        self.usage.contains(vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT)
     }
 
     /// All its mipmaps and layers.
     pub(crate) fn whole(&self) -> vk::ImageSubresourceRange {
-        let depth = self.usage.contains(vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT);
         vk::ImageSubresourceRange::default()
-            .aspect_mask(if depth {
+            .aspect_mask(if self.is_depth() {
                 vk::ImageAspectFlags::DEPTH
             } else {
                 vk::ImageAspectFlags::COLOR
@@ -156,6 +200,7 @@ impl ImageShape {
     pub(crate) fn view(
         &self,
         device: &Arc<Device>,
+        name: &str,
         image: vk::Image,
         layer: Option<u32>,
     ) -> Result<Owned<vk::ImageView>> {
@@ -172,7 +217,7 @@ impl ImageShape {
             .format(self.format)
             .subresource_range(range);
         // SAFETY: the image has this shape, and its memory is bound.
-        Owned::new(device, |raw| unsafe { raw.create_image_view(&info, None) })
+        Owned::new(device, name, |raw| unsafe { raw.create_image_view(&info, None) })
     }
 }
 
@@ -180,16 +225,19 @@ impl ImageShape {
 pub(crate) struct Image {
     pub(crate) view: Owned<vk::ImageView>,
     owned: Owned<vk::Image>,
+    pub(super) id: ResourceId,
+    /// What debugging tools call it, and the name of the sampler as which shaders bind it.
+    pub(super) name: &'static str,
     pub(crate) shape: ImageShape,
 }
 
 impl Image {
-    pub(crate) fn new(device: &Arc<Device>, shape: ImageShape) -> Result<Self> {
+    pub(crate) fn new(device: &Arc<Device>, name: &'static str, shape: ImageShape) -> Result<Self> {
         // SAFETY: callers keep the shape within the device's limits.
         let mut owned =
-            Owned::new(device, |raw| unsafe { raw.create_image(&shape.info(device), None) })?;
+            Owned::new(device, name, |raw| unsafe { raw.create_image(&shape.info(device), None) })?;
         let memory = owned.memory.insert(device.allocate(&AllocationCreateDesc {
-            name: "image",
+            name,
             // SAFETY: the image was just created.
             requirements: unsafe { device.raw.get_image_memory_requirements(owned.raw) },
             location: MemoryLocation::GpuOnly,
@@ -197,8 +245,12 @@ impl Image {
             allocation_scheme: AllocationScheme::DedicatedImage(owned.raw),
         })?);
         // SAFETY: the memory meets the image's requirements, and is freed with it.
-        unsafe { device.raw.bind_image_memory(owned.raw, memory.memory(), memory.offset()) }?;
-        Ok(Self { view: shape.view(device, owned.raw, None)?, owned, shape })
+        unsafe {
+            device.debug.name(memory.memory(), name);
+            device.raw.bind_image_memory(owned.raw, memory.memory(), memory.offset())?;
+        }
+        let view = shape.view(device, name, owned.raw, None)?;
+        Ok(Self { view, owned, id: ResourceId::new(), name, shape })
     }
 
     pub(crate) fn raw(&self) -> vk::Image {

@@ -1,12 +1,15 @@
-//! The device, and wrappers that own its objects.
+//! The device, and wrappers that own its objects. Nothing here knows of scenes or passes.
 //!
 //! Dropping a wrapper never destroys its object at once: the device keeps it until all the work
 //! submitted so far has finished. So things may be dropped in any order, at any time between frames.
 
 mod adapter;
 mod adoption;
+pub(crate) mod attachments;
 mod cache;
+pub(crate) mod command_list;
 pub(crate) mod commands;
+mod debug;
 mod deletion_queue;
 pub(crate) mod descriptors;
 mod device;
@@ -14,18 +17,23 @@ mod instance;
 pub(crate) mod memory;
 mod owned;
 pub(crate) mod pipeline;
+pub(crate) mod pipelines;
 mod queue;
+pub(crate) mod resources;
+pub(crate) mod shader;
+pub(crate) mod shared;
 pub(crate) mod tracking;
+pub(crate) mod upload;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 pub use adoption::{HostQueue, Requirements};
 use ash::vk;
-pub(crate) use device::{Device, SyncPoint};
+pub(crate) use device::Device;
 pub(crate) use instance::{Instance, Surface};
 pub(crate) use owned::Owned;
-pub(crate) use queue::{Batch, QueueKind, semaphore_use};
+pub(crate) use queue::{Batch, QueueKind, SyncPoint, semaphore_use};
 
 use crate::error::{Error, Result};
 
@@ -113,7 +121,7 @@ impl Gpu {
     /// Lends out the queue that draws. Until `call` returns, no other thread's Farfield call uses
     /// any queue, so it may also wait for the whole device. It may call Farfield too.
     pub fn with_queue<T>(&self, call: impl FnOnce(vk::Queue) -> T) -> T {
-        self.device.with_graphics_queue(call)
+        self.device.queues.with_graphics_queue(call)
     }
 
     /// Destroys the device, and returns every validation message since it was opened, those about

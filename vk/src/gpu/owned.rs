@@ -7,6 +7,7 @@ use ash::vk;
 use gpu_allocator::vulkan::Allocation;
 
 use super::Device;
+use super::deletion_queue::DroppedObject;
 use crate::error::Result;
 
 /// A kind of object that the device destroys.
@@ -50,12 +51,16 @@ pub(crate) struct Owned<T: Destroy> {
 }
 
 impl<T: Destroy> Owned<T> {
-    /// Takes over the object that `create` makes.
+    /// Takes over the object that `create` makes, and gives it a name for debugging tools.
     pub(crate) fn new(
         device: &Arc<Device>,
+        name: &str,
         create: impl FnOnce(&ash::Device) -> VkResult<T>,
     ) -> Result<Self> {
-        Ok(Self { raw: create(&device.raw)?, device: device.clone(), memory: None })
+        let raw = create(&device.raw)?;
+        // SAFETY: the object is new, so no other thread has it.
+        unsafe { device.debug.name(raw, name) };
+        Ok(Self { raw, device: device.clone(), memory: None })
     }
 }
 
@@ -66,24 +71,5 @@ impl<T: Destroy> Drop for Owned<T> {
             destroy: T::destroy,
             memory: self.memory.take(),
         });
-    }
-}
-
-/// What is left of an [`Owned`] until the GPU has finished with it.
-pub(super) struct DroppedObject {
-    raw: u64,
-    destroy: unsafe fn(&ash::Device, u64),
-    memory: Option<Allocation>,
-}
-
-impl DroppedObject {
-    /// Destroys the object, and returns its memory.
-    ///
-    /// # Safety
-    /// It must belong to the device, and the GPU must have finished with it.
-    pub(super) unsafe fn destroy(self, device: &ash::Device) -> Option<Allocation> {
-        // SAFETY: the caller's promise, and `destroy` came with `raw`.
-        unsafe { (self.destroy)(device, self.raw) };
-        self.memory
     }
 }

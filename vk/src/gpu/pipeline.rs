@@ -1,23 +1,16 @@
-//! Pipelines, from the SPIR-V that the build script embeds.
+//! The state of a graphics pipeline, and the making of pipelines.
 
-use std::io::Cursor;
 use std::sync::Arc;
 
-use ash::vk;
+use ash::vk::{self, ShaderStageFlags};
 
 use super::descriptors::SetLayout;
+use super::shader::{Interface, Shader};
 use super::{Device, Owned};
 use crate::error::Result;
 
-/// The SPIR-V of a file in `shaders/`.
-macro_rules! shader {
-    ($name:literal) => {
-        include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/spirv/", $name, ".spv")).as_slice()
-    };
-}
-pub(crate) use shader;
-
-pub(crate) type Pipeline = Owned<vk::Pipeline>;
+/// The size of push constants that every device allows.
+const PUSH_BYTES: u32 = 128;
 
 /// What a graphics pipeline does with depth, which is reversed: nearer is greater.
 #[derive(Clone, Copy, PartialEq)]
@@ -62,8 +55,8 @@ impl Blend {
 /// A graphics pipeline with pulled vertices. The viewport, culling and winding are set when drawing.
 #[derive(Clone, Copy)]
 pub(crate) struct Graphics<'a> {
-    pub(crate) vertex: &'a [u8],
-    pub(crate) fragment: Option<&'a [u8]>,
+    pub(crate) vertex: Shader,
+    pub(crate) fragment: Option<Shader>,
     /// Specialization constants, numbered from zero.
     pub(crate) constants: &'a [u32],
     pub(crate) colors: &'a [vk::Format],
@@ -72,49 +65,69 @@ pub(crate) struct Graphics<'a> {
     pub(crate) samples: vk::SampleCountFlags,
 }
 
-/// The layout that pipelines share: descriptor sets, and push constants.
-pub(crate) struct PipelineLayout(pub(crate) Owned<vk::PipelineLayout>);
+/// A compute shader, or a vertex and a fragment shader, with the layout that their pipelines share.
+pub(super) struct Program {
+    /// The names of its shaders.
+    pub(super) name: String,
+    stages: Vec<(ShaderStageFlags, Vec<u32>)>,
+    pub(super) interface: Interface,
+    /// The layout of set 0.
+    pub(super) set_layout: SetLayout,
+    pub(super) layout: Owned<vk::PipelineLayout>,
+    _material_layout: Option<SetLayout>,
+}
 
-impl PipelineLayout {
-    pub(crate) const PUSH_STAGES: vk::ShaderStageFlags = vk::ShaderStageFlags::from_raw(
-        vk::ShaderStageFlags::VERTEX.as_raw() | vk::ShaderStageFlags::COMPUTE.as_raw(),
-    );
+impl Program {
+    pub(super) fn new(
+        device: &Arc<Device>,
+        shaders: &[(ShaderStageFlags, Shader)],
+    ) -> Result<Self> {
+        let name = Vec::from_iter(shaders.iter().map(|(_, shader)| shader.name)).join(" + ");
+        let mut interface = Interface::default();
+        let link = |&(stage, shader)| (stage, interface.link(stage, shader));
+        let stages = shaders.iter().map(link).collect();
 
-    pub(crate) fn new(device: &Arc<Device>, sets: &[&SetLayout]) -> Result<Self> {
-        let sets: Vec<_> = sets.iter().map(|set| set.owned.raw).collect();
-        let push = [vk::PushConstantRange::default()
-            .stage_flags(Self::PUSH_STAGES)
-            .size(size_of::<crate::records::DrawRecord>() as u32)];
-        let info =
-            vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(&push);
+        let bindings = interface.bindings.iter().map(|binding| (binding.kind, binding.stages));
+        let set_layout = SetLayout::new(device, &name, bindings)?;
+        let material = (interface.material_textures > 0)
+            .then(|| SetLayout::material(device, interface.material_textures))
+            .transpose()?;
+        let sets =
+            Vec::from_iter([&set_layout].into_iter().chain(&material).map(|it| it.owned.raw));
+        let push = (!interface.push_stages.is_empty()).then(|| {
+            vk::PushConstantRange::default().stage_flags(interface.push_stages).size(PUSH_BYTES)
+        });
+        let info = vk::PipelineLayoutCreateInfo::default()
+            .set_layouts(&sets)
+            .push_constant_ranges(push.as_slice());
         // SAFETY: `info` is complete.
-        Owned::new(device, |raw| unsafe { raw.create_pipeline_layout(&info, None) }).map(Self)
+        let layout =
+            Owned::new(device, &name, |raw| unsafe { raw.create_pipeline_layout(&info, None) })?;
+        Ok(Self { name, stages, interface, set_layout, layout, _material_layout: material })
     }
 
-    pub(crate) fn compute(&self, code: &[u8], constants: &[u32]) -> Result<Pipeline> {
-        let (module, entries) = (self.module(code)?, entries(constants));
+    pub(super) fn compute_pipeline(&self, constants: &[u32]) -> Result<Owned<vk::Pipeline>> {
+        let (device, name) = (&self.layout.device, format!("{} {constants:?}", self.name));
+        let (modules, entries) = (self.modules()?, entries(constants));
         let constants = specialization(&entries, constants);
         let info = vk::ComputePipelineCreateInfo::default()
-            .stage(stage(vk::ShaderStageFlags::COMPUTE, &module, &constants))
-            .layout(self.0.raw);
-        Owned::new(&self.0.device, |raw| {
-            let cache = self.0.device.cache.read();
+            .stage(stage(ShaderStageFlags::COMPUTE, &modules[0], &constants))
+            .layout(self.layout.raw);
+        Owned::new(device, &name, |raw| {
+            let cache = device.cache.read();
             // SAFETY: all that `info` points to is alive.
             let made = unsafe { raw.create_compute_pipelines(*cache, &[info], None) };
             made.map(|pipelines| pipelines[0]).map_err(|(_, result)| result)
         })
     }
 
-    pub(crate) fn graphics(&self, graphics: Graphics) -> Result<Pipeline> {
-        let Graphics { vertex, fragment, constants, colors, depth, blend, samples } = graphics;
-        let (vertex, fragment) =
-            (self.module(vertex)?, fragment.map(|code| self.module(code)).transpose()?);
-        let entries = entries(constants);
+    pub(super) fn graphics_pipeline(&self, graphics: Graphics) -> Result<Owned<vk::Pipeline>> {
+        let Graphics { constants, colors, depth, blend, samples, .. } = graphics;
+        let (device, name) = (&self.layout.device, format!("{} {constants:?}", self.name));
+        let (modules, entries) = (self.modules()?, entries(constants));
         let constants = specialization(&entries, constants);
-        let mut stages = vec![stage(vk::ShaderStageFlags::VERTEX, &vertex, &constants)];
-        stages.extend(
-            fragment.iter().map(|module| stage(vk::ShaderStageFlags::FRAGMENT, module, &constants)),
-        );
+        let stages = self.stages.iter().zip(&modules);
+        let stages = Vec::from_iter(stages.map(|((kind, _), it)| stage(*kind, it, &constants)));
 
         let no_inputs = vk::PipelineVertexInputStateCreateInfo::default();
         let triangles = vk::PipelineInputAssemblyStateCreateInfo::default()
@@ -154,22 +167,24 @@ impl PipelineLayout {
             .depth_stencil_state(&depth_test)
             .color_blend_state(&blending)
             .dynamic_state(&dynamic)
-            .layout(self.0.raw)
+            .layout(self.layout.raw)
             .push_next(&mut formats);
-        Owned::new(&self.0.device, |raw| {
-            let cache = self.0.device.cache.read();
+        Owned::new(device, &name, |raw| {
+            let cache = device.cache.read();
             // SAFETY: all that `info` points to is alive.
             let made = unsafe { raw.create_graphics_pipelines(*cache, &[info], None) };
             made.map(|pipelines| pipelines[0]).map_err(|(_, result)| result)
         })
     }
 
-    fn module(&self, code: &[u8]) -> Result<Owned<vk::ShaderModule>> {
-        let words =
-            ash::util::read_spv(&mut Cursor::new(code)).expect("the shader compiler wrote SPIR-V");
-        let info = vk::ShaderModuleCreateInfo::default().code(&words);
-        // SAFETY: the code is the compiler's output.
-        Owned::new(&self.0.device, |raw| unsafe { raw.create_shader_module(&info, None) })
+    fn modules(&self) -> Result<Vec<Owned<vk::ShaderModule>>> {
+        let module = |(_, words): &(_, Vec<u32>)| {
+            let info = vk::ShaderModuleCreateInfo::default().code(words);
+            // SAFETY: the code is the compiler's output, with other binding numbers.
+            let create = |raw: &ash::Device| unsafe { raw.create_shader_module(&info, None) };
+            Owned::new(&self.layout.device, &self.name, create)
+        };
+        self.stages.iter().map(module).collect()
     }
 }
 

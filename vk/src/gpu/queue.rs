@@ -3,11 +3,17 @@
 //! A host's submission signals no timeline. It counts as part of the next submission to its queue,
 //! whose signal waits for everything that came before.
 
+use std::time::{Duration, Instant};
+
 use ash::prelude::VkResult;
 use ash::vk;
+use parking_lot::{Mutex, ReentrantMutex, ReentrantMutexGuard};
 
-use super::{Device, SyncPoint};
+use super::debug::DebugUtils;
 use crate::error::{Error, Result};
+
+/// A point in time on the GPU: a number of submissions for each [`QueueKind`].
+pub(crate) type SyncPoint = [u64; 2];
 
 /// What work is submitted for. On a device without a copy engine both kinds share one queue, and
 /// are ordered by their timelines all the same.
@@ -19,8 +25,18 @@ pub(crate) enum QueueKind {
 
 const GRAPHICS: usize = QueueKind::Graphics as usize;
 
+/// A device's graphics queue and upload queue.
+pub(crate) struct Queues {
+    raw: ash::Device,
+    /// Held for each use of a queue, and taken before any other lock. A program that has borrowed
+    /// the queue may call back in.
+    access: ReentrantMutex<()>,
+    state: Mutex<State>,
+    waited: Mutex<Duration>,
+}
+
 #[derive(Clone, Copy, Default)]
-pub(super) struct Queues {
+struct State {
     queues: [vk::Queue; 2],
     timelines: [vk::Semaphore; 2],
     /// The last values that the timelines were told to take.
@@ -29,30 +45,6 @@ pub(super) struct Queues {
     owes_signal: bool,
     /// Once a call has said so, the timelines no longer tell what is running.
     is_lost: bool,
-}
-
-impl Queues {
-    /// After a failure too, they must be destroyed.
-    pub(super) fn open(&mut self, device: &ash::Device, queues: [vk::Queue; 2]) -> Result<()> {
-        self.queues = queues;
-        for timeline in &mut self.timelines {
-            let mut kind =
-                vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
-            let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
-            // SAFETY: timeline semaphores are enabled.
-            *timeline = unsafe { device.create_semaphore(&info, None) }?;
-        }
-        Ok(())
-    }
-
-    /// # Safety
-    /// The queues must be idle, and nothing may be submitted afterwards.
-    pub(super) unsafe fn destroy(&mut self, device: &ash::Device) {
-        for timeline in self.timelines {
-            // SAFETY: the caller's promise, and a null handle is allowed.
-            unsafe { device.destroy_semaphore(timeline, None) };
-        }
-    }
 }
 
 /// A wait or a signal of a binary semaphore.
@@ -74,10 +66,62 @@ pub(crate) struct Batch<'a> {
     pub(crate) signal: Option<vk::SemaphoreSubmitInfo<'a>>,
 }
 
-impl Device {
+impl Queues {
+    pub(super) fn new(device: &ash::Device, queues: [vk::Queue; 2]) -> Self {
+        Self {
+            raw: device.clone(),
+            access: ReentrantMutex::default(),
+            state: Mutex::new(State { queues, ..State::default() }),
+            waited: Mutex::default(),
+        }
+    }
+
+    /// Must come before any submission. Even if it fails, [`destroy`](Self::destroy) must follow.
+    pub(super) fn create_timelines(&mut self, debug: &DebugUtils) -> Result<()> {
+        let names = ["graphics timeline", "upload timeline"];
+        for (timeline, name) in self.state.get_mut().timelines.iter_mut().zip(names) {
+            let mut kind =
+                vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+            let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
+            // SAFETY: timeline semaphores are enabled, and no other thread has the new one.
+            unsafe {
+                *timeline = self.raw.create_semaphore(&info, None)?;
+                debug.name(*timeline, name);
+            }
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    /// The queues must be idle, and nothing may be submitted afterwards.
+    pub(super) unsafe fn destroy(&mut self) {
+        for timeline in self.state.get_mut().timelines {
+            // SAFETY: the caller's promise, and a null handle is allowed.
+            unsafe { self.raw.destroy_semaphore(timeline, None) };
+        }
+    }
+
+    /// Keeps other threads from using the queues until the guard is dropped.
+    pub(super) fn lock(&self) -> ReentrantMutexGuard<'_, ()> {
+        self.access.lock()
+    }
+
+    /// Runs a call that blocks on the GPU or the display, and counts its time as waiting.
+    pub(crate) fn waiting<T>(&self, call: impl FnOnce() -> T) -> T {
+        let (_span, start) = (tracing::info_span!("wait for the GPU").entered(), Instant::now());
+        let result = call();
+        *self.waited.lock() += start.elapsed();
+        result
+    }
+
+    /// The time spent in [`waiting`](Self::waiting) so far.
+    pub(super) fn waited(&self) -> Duration {
+        *self.waited.lock()
+    }
+
     /// The submissions so far.
     pub(crate) fn submitted(&self) -> SyncPoint {
-        let Queues { signalled: [graphics, upload], owes_signal, .. } = *self.queues.lock();
+        let State { signalled: [graphics, upload], owes_signal, .. } = *self.state.lock();
         [graphics + u64::from(owes_signal), upload]
     }
 
@@ -99,9 +143,9 @@ impl Device {
 
     /// Blocks until both queues have nothing to do, not even presenting. A host's other queues are
     /// not ours to wait for. It says if the device is lost, which has nothing running either.
-    pub(super) fn wait_for_queues(&self) -> Result<()> {
-        let _turn = self.turn.lock();
-        let queues = self.queues.lock().queues;
+    pub(super) fn wait_idle(&self) -> Result<()> {
+        let _access = self.lock();
+        let queues = self.state.lock().queues;
         // SAFETY: the lock guards the queues.
         let wait = |queue| self.watch(self.waiting(|| unsafe { self.raw.queue_wait_idle(queue) }));
         for waited in queues.map(wait) {
@@ -112,12 +156,12 @@ impl Device {
     }
 
     pub(crate) fn submit(&self, kind: QueueKind, batch: Batch) -> Result<SyncPoint> {
-        let _turn = self.turn.lock();
+        let _access = self.lock();
         if kind == QueueKind::Upload {
             self.signal_up_to(batch.after)?;
         }
         self.check_working()?;
-        let (own, mut queues) = (kind as usize, self.queues.lock());
+        let (own, mut queues) = (kind as usize, self.state.lock());
         let mut sync_point = [0; 2];
         sync_point[own] = queues.signalled[own] + 1;
         let timeline = |queue: usize, value| {
@@ -145,14 +189,14 @@ impl Device {
 
     /// Counts what a host has submitted to the graphics queue, and returns all submissions so far.
     pub(super) fn count_host_submission(&self) -> SyncPoint {
-        self.queues.lock().owes_signal = true;
+        self.state.lock().owes_signal = true;
         self.submitted()
     }
 
     /// Lends out the graphics queue, which no other thread uses meanwhile.
     pub(crate) fn with_graphics_queue<T>(&self, call: impl FnOnce(vk::Queue) -> T) -> T {
-        let _turn = self.turn.lock();
-        let queue = self.queues.lock().queues[GRAPHICS];
+        let _access = self.lock();
+        let queue = self.state.lock().queues[GRAPHICS];
         call(queue)
     }
 
@@ -168,14 +212,14 @@ impl Device {
         self.working().map(drop)
     }
 
-    fn working(&self) -> Result<Queues> {
-        Some(*self.queues.lock()).filter(|queues| !queues.is_lost).ok_or(Error::DeviceLost)
+    fn working(&self) -> Result<State> {
+        Some(*self.state.lock()).filter(|queues| !queues.is_lost).ok_or(Error::DeviceLost)
     }
 
     /// Remembers if a call found the device lost.
     pub(crate) fn watch<T>(&self, result: VkResult<T>) -> Result<T> {
         if matches!(result, Err(vk::Result::ERROR_DEVICE_LOST)) {
-            self.queues.lock().is_lost = true;
+            self.state.lock().is_lost = true;
         }
         Ok(result?)
     }

@@ -7,7 +7,6 @@ use std::ops::Deref;
 
 use ash::vk::{self, AccessFlags2 as Flags, ImageLayout as Layout, PipelineStageFlags2 as Stage};
 
-use super::commands::Recording;
 use super::memory::{Buffer, Image};
 
 /// One way of using a resource.
@@ -28,17 +27,15 @@ impl Access {
     pub(crate) const COPY_TO: Self =
         Self::write(Stage::TRANSFER, Flags::TRANSFER_WRITE, Layout::TRANSFER_DST_OPTIMAL);
     pub(crate) const HOST_READ: Self = Self::read(Stage::HOST, Flags::HOST_READ, Layout::GENERAL);
-    pub(crate) const CONSTANTS: Self = Self::read(
+    pub(crate) const SHADER_READ: Self = Self::read(
         Stage::from_raw(
             Stage::COMPUTE_SHADER.as_raw()
                 | Stage::VERTEX_SHADER.as_raw()
                 | Stage::FRAGMENT_SHADER.as_raw(),
         ),
-        Flags::UNIFORM_READ,
+        Flags::SHADER_READ,
         Layout::GENERAL,
     );
-    pub(crate) const SHADER_READ: Self =
-        Self::read(Self::CONSTANTS.stage, Flags::SHADER_READ, Layout::GENERAL);
     pub(crate) const COMPUTE_READ: Self =
         Self::read(Stage::COMPUTE_SHADER, Flags::SHADER_READ, Layout::GENERAL);
     pub(crate) const COMPUTE_WRITE: Self = Self::write(
@@ -48,11 +45,6 @@ impl Access {
     );
     pub(crate) const INDIRECT: Self =
         Self::read(Stage::DRAW_INDIRECT, Flags::INDIRECT_COMMAND_READ, Layout::GENERAL);
-    pub(crate) const DRAW_READ: Self = Self::read(
-        Stage::from_raw(Stage::VERTEX_SHADER.as_raw() | Stage::FRAGMENT_SHADER.as_raw()),
-        Flags::SHADER_READ,
-        Layout::GENERAL,
-    );
     pub(crate) const SAMPLED: Self =
         Self::read(Stage::FRAGMENT_SHADER, Flags::SHADER_READ, Layout::SHADER_READ_ONLY_OPTIMAL);
     pub(crate) const COLOR_TARGET: Self = Self::write(
@@ -77,8 +69,6 @@ impl Access {
         either(Flags::DEPTH_STENCIL_ATTACHMENT_READ, Flags::SHADER_READ),
         Layout::DEPTH_STENCIL_READ_ONLY_OPTIMAL,
     );
-    pub(crate) const DEPTH_IN_COMPUTE: Self =
-        Self::read(Stage::COMPUTE_SHADER, Flags::SHADER_READ, Self::DEPTH_READ.layout);
     /// Its stage is the one at which the swapchain's semaphores are waited for and signalled, so
     /// that the layout changes on either side chain with them.
     pub(crate) const PRESENT: Self =
@@ -91,16 +81,16 @@ impl Access {
         Layout::GENERAL,
     );
 
-    const fn read(stage: Stage, flags: Flags, layout: Layout) -> Self {
+    pub(super) const fn read(stage: Stage, flags: Flags, layout: Layout) -> Self {
         Self { stage, flags, layout, writes: false, keeps: true }
     }
 
-    const fn write(stage: Stage, flags: Flags, layout: Layout) -> Self {
+    pub(super) const fn write(stage: Stage, flags: Flags, layout: Layout) -> Self {
         Self { stage, flags, layout, writes: true, keeps: false }
     }
 
-    /// The same write, perhaps over what is already in the image.
-    pub(crate) const fn continued(self, keeps: bool) -> Self {
+    /// The same write, which with `keeps` goes over what is already in the image.
+    pub(crate) const fn keeping(self, keeps: bool) -> Self {
         Self { keeps, ..self }
     }
 }
@@ -116,7 +106,7 @@ pub(crate) struct History {
     /// The reads since, which have all waited for the write.
     read: (Stage, Flags),
     layout: Layout,
-    /// Of the recording that last used it.
+    /// The epoch in which it was last used: see [`Barrier::add`].
     epoch: Option<u64>,
 }
 
@@ -176,115 +166,119 @@ impl<T> Deref for Tracked<T> {
     }
 }
 
-/// A resource, and how a pass uses it.
+/// The history of a resource, and what a barrier must know of it.
 #[derive(Clone, Copy)]
-pub(crate) struct Use<'a> {
+pub(crate) struct Tracker<'a> {
     pub(crate) history: &'a Cell<History>,
+    /// `None` for a buffer, and for an image whose layout must stay as it is.
     pub(crate) image: Option<(vk::Image, vk::ImageSubresourceRange)>,
-    pub(crate) access: Access,
 }
 
 impl Tracked<Buffer> {
-    pub(crate) fn used(&self, access: Access) -> Use<'_> {
-        Use { history: &self.history, image: None, access }
+    pub(crate) fn tracker(&self) -> Tracker<'_> {
+        Tracker { history: &self.history, image: None }
     }
 }
 
 impl Tracked<Image> {
-    pub(crate) fn used(&self, access: Access) -> Use<'_> {
-        Use { history: &self.history, image: Some((self.raw(), self.shape.whole())), access }
+    pub(crate) fn tracker(&self) -> Tracker<'_> {
+        Tracker { history: &self.history, image: Some((self.raw(), self.shape.whole())) }
     }
 }
 
-impl Recording<'_> {
-    /// Records at most one barrier command, after which all these uses are safe.
-    pub(crate) fn prepare<'a>(&self, uses: impl IntoIterator<Item = Use<'a>>) {
-        const MAX_IMAGES: usize = 12;
-        let mut memory = vk::MemoryBarrier2::default();
-        let (mut images, mut image_count) = ([vk::ImageMemoryBarrier2::default(); MAX_IMAGES], 0);
-        for Use { history, image, access } in uses {
-            let mut state = history.get();
-            if state.epoch.is_some_and(|epoch| epoch != self.epoch) {
-                state = History::UNKNOWN;
-            }
-            state.epoch = Some(self.epoch);
-            let old_layout = if access.keeps { state.layout } else { Layout::UNDEFINED };
-            let wait = state.advance(access, image.is_some());
-            history.set(state);
-            let Some((stage, flags)) = wait else { continue };
-            if let Some((image, range)) = image {
-                images[image_count] =
-                    image_barrier(image, range, (old_layout, stage, flags), access);
-                image_count += 1;
-            } else {
-                memory.src_stage_mask |= stage;
-                memory.src_access_mask |= flags;
-                memory.dst_stage_mask |= access.stage;
-                memory.dst_access_mask |= access.flags;
-            }
+/// One barrier command, which collects what the next commands must wait for.
+#[derive(Default)]
+pub(crate) struct Barrier {
+    pub(super) memory: vk::MemoryBarrier2<'static>,
+    pub(super) images: Vec<vk::ImageMemoryBarrier2<'static>>,
+}
+
+impl Barrier {
+    pub(super) fn clear(&mut self) {
+        self.memory = vk::MemoryBarrier2::default();
+        self.images.clear();
+    }
+
+    /// Makes it safe to use a resource in this way after the barrier.
+    ///
+    /// Commands that never run leave the histories of their resources wrong. The resources' owner
+    /// then starts another `epoch`, in which no earlier history is believed.
+    pub(super) fn add(&mut self, Tracker { history, image }: Tracker, access: Access, epoch: u64) {
+        let mut state = history.get();
+        if state.epoch.is_some_and(|last| last != epoch) {
+            state = History::UNKNOWN;
         }
-        let memory = (!memory.dst_stage_mask.is_empty()).then_some(memory);
-        if memory.is_some() || image_count > 0 {
-            self.barrier(memory.as_slice(), &images[..image_count]);
+        state.epoch = Some(epoch);
+        let layout = if access.keeps { state.layout } else { Layout::UNDEFINED };
+        let wait = state.advance(access, image.is_some());
+        history.set(state);
+        let Some((stage, flags)) = wait else { return };
+        let Some((image, range)) = image else {
+            self.memory.src_stage_mask |= stage;
+            self.memory.src_access_mask |= flags;
+            self.memory.dst_stage_mask |= access.stage;
+            self.memory.dst_access_mask |= access.flags;
+            return;
+        };
+        // The barriers in one command have no order, so an image may have only one.
+        match self.images.iter_mut().find(|barrier| barrier.image == image) {
+            Some(barrier) => {
+                debug_assert_eq!(barrier.new_layout, access.layout, "an image has one layout");
+                barrier.dst_stage_mask |= access.stage;
+                barrier.dst_access_mask |= access.flags;
+            }
+            None => self.push_image(image, range, Access::write(stage, flags, layout), access),
         }
     }
 
-    /// Records `copy` into an untracked buffer that is only ever read in one way.
-    pub(crate) fn rewrite(&self, read: Access, copy: impl FnOnce()) {
-        let history = Cell::new(History::after(read));
-        self.prepare([Use { history: &history, image: None, access: Access::COPY_TO }]);
-        copy();
-        self.prepare([Use { history: &history, image: None, access: read }]);
-    }
-
-    /// Records `copy` into pools, after all earlier copies. The images are sampled before and
-    /// afterwards, unless they are new, which is what their flags say.
+    /// The barriers before and after copies into the pools. Their images are sampled before and
+    /// afterwards, except that one whose flag is set is new and has no layout yet.
     ///
     /// Streamed data is not tracked: the queues' timelines order it against drawing.
-    pub(crate) fn upload(&self, images: &[(&Image, bool)], copy: impl FnOnce()) {
-        let Access { stage, flags, layout, .. } = Access::COPY_TO;
-        let memory = vk::MemoryBarrier2::default()
+    pub(super) fn around_upload(images: &[(&Image, bool)]) -> [Self; 2] {
+        let Access { stage, flags, .. } = Access::COPY_TO;
+        let [mut before, mut after] = [Self::default(), Self::default()];
+        before.memory = vk::MemoryBarrier2::default()
             .src_stage_mask(stage)
             .src_access_mask(flags)
             .dst_stage_mask(stage)
             .dst_access_mask(flags);
-        let open = |&(image, is_new): &(&Image, bool)| {
-            let layout = if is_new { Layout::UNDEFINED } else { Access::SAMPLED.layout };
-            image_barrier(
-                image.raw(),
-                image.shape.whole(),
-                (layout, stage, Flags::NONE),
-                Access::COPY_TO,
-            )
-        };
         // A copy engine has no fragment stage to name.
-        let sampled = Access { stage: Stage::ALL_COMMANDS, flags: Flags::NONE, ..Access::SAMPLED };
-        let close = |(image, _): &(&Image, _)| {
-            image_barrier(image.raw(), image.shape.whole(), (layout, stage, flags), sampled)
-        };
-        self.barrier(&[memory], &images.iter().map(open).collect::<Vec<_>>());
-        copy();
-        self.barrier(&[], &images.iter().map(close).collect::<Vec<_>>());
+        let sampled = Access::read(Stage::ALL_COMMANDS, Flags::NONE, Access::SAMPLED.layout);
+        for &(image, is_new) in images {
+            let (raw, range) = (image.raw(), image.shape.whole());
+            let layout = if is_new { Layout::UNDEFINED } else { sampled.layout };
+            before.push_image(
+                raw,
+                range,
+                Access::read(stage, Flags::NONE, layout),
+                Access::COPY_TO,
+            );
+            after.push_image(raw, range, Access::COPY_TO, sampled);
+        }
+        [before, after]
     }
-}
 
-fn image_barrier(
-    image: vk::Image,
-    range: vk::ImageSubresourceRange,
-    (old_layout, stage, flags): (Layout, Stage, Flags),
-    next: Access,
-) -> vk::ImageMemoryBarrier2<'static> {
-    vk::ImageMemoryBarrier2::default()
-        .image(image)
-        .subresource_range(range)
-        .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
-        .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
-        .old_layout(old_layout)
-        .src_stage_mask(stage)
-        .src_access_mask(flags)
-        .new_layout(next.layout)
-        .dst_stage_mask(next.stage)
-        .dst_access_mask(next.flags)
+    fn push_image(
+        &mut self,
+        image: vk::Image,
+        range: vk::ImageSubresourceRange,
+        from: Access,
+        to: Access,
+    ) {
+        let barrier = vk::ImageMemoryBarrier2::default()
+            .image(image)
+            .subresource_range(range)
+            .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
+            .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
+            .old_layout(from.layout)
+            .src_stage_mask(from.stage)
+            .src_access_mask(from.flags)
+            .new_layout(to.layout)
+            .dst_stage_mask(to.stage)
+            .dst_access_mask(to.flags);
+        self.images.push(barrier);
+    }
 }
 
 #[cfg(test)]
@@ -296,10 +290,10 @@ mod tests {
         let mut buffer = History::default();
         assert_eq!(buffer.advance(Access::COPY_TO, false), None);
         let copy = Some((Stage::TRANSFER, Flags::TRANSFER_WRITE));
-        assert_eq!(buffer.advance(Access::DRAW_READ, false), copy);
-        assert_eq!(buffer.advance(Access::DRAW_READ, false), None);
+        assert_eq!(buffer.advance(Access::SHADER_READ, false), copy);
+        assert_eq!(buffer.advance(Access::SHADER_READ, false), None);
         assert_eq!(buffer.advance(Access::INDIRECT, false), copy);
-        let (stages, _) = buffer.advance(Access::COMPUTE_WRITE, false).unwrap();
+        let (stages, _) = buffer.advance(Access::COPY_TO, false).unwrap();
         assert!(stages.contains(Stage::VERTEX_SHADER | Stage::DRAW_INDIRECT));
     }
 }

@@ -12,13 +12,13 @@ use ash::vk;
 use farfield_core::asset::{Filter, Material, Sampler, TextureFormat, TextureShape, Wrap};
 
 use super::pools::{PageId, Pools, page_shape};
-use super::variant::{Alpha, Variant};
+use super::records::{BinRecord, NO_BATCH, TEXTURE_SLOTS};
+use super::variant::Variant;
 use crate::error::Result;
 use crate::gpu::descriptors::{self, Binding, DescriptorSet, SetLayout};
 use crate::gpu::memory::{Buffer, Image};
 use crate::gpu::tracking::Access;
 use crate::gpu::{Device, Owned};
-use crate::records::{BinRecord, NO_BATCH, TEXTURE_SLOTS};
 
 /// What the parts in a bin have in common. Bins are drawn in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -66,11 +66,6 @@ pub(crate) struct Bins {
 }
 
 impl Bins {
-    /// The layout of descriptor set 1: a page for each texture slot.
-    pub(crate) fn set_layout(device: &Arc<Device>) -> Result<SetLayout> {
-        SetLayout::new(device, &[vk::DescriptorType::COMBINED_IMAGE_SAMPLER; TEXTURE_SLOTS])
-    }
-
     pub(super) fn new(device: &Arc<Device>, pools: &mut Pools) -> Result<Self> {
         let texel = TextureShape {
             format: TextureFormat::Rgba8,
@@ -79,13 +74,13 @@ impl Bins {
             height: 1,
             mips: 1,
         };
-        let blank = Arc::new(Image::new(device, page_shape(texel, 1))?);
+        let blank = Arc::new(Image::new(device, "blank texture", page_shape(texel, 1))?);
         pools.new_images.push(blank.clone());
         Ok(Self {
             bins: BTreeMap::new(),
             table_len: 0,
             free_indices: Vec::new(),
-            layout: Self::set_layout(device)?,
+            layout: SetLayout::material(device, TEXTURE_SLOTS)?,
             samplers: BTreeMap::new(),
             blank,
         })
@@ -96,16 +91,24 @@ impl Bins {
         self.bins.values()
     }
 
-    /// Lays the bins' slots end to end. Returns how many there are, and how many blended batches.
-    pub(crate) fn write_table(&self, table: &mut Vec<BinRecord>) -> (u32, u32) {
+    /// Lays the bins' slots end to end. Returns how many there are.
+    pub(crate) fn write_table(&self, table: &mut Vec<BinRecord>) -> u32 {
         table.clear();
         table.resize(self.table_len as usize, BinRecord::default());
-        self.iter().fold((0, 0), |(first_slot, batches), bin| {
-            let is_blended = bin.key.variant.alpha == Alpha::Blend;
-            let batch = if is_blended { batches } else { NO_BATCH as u32 };
-            table[bin.index as usize] = BinRecord { first_slot, slot_count: bin.slot_count, batch };
-            (first_slot + bin.slot_count, batches + 2 * u32::from(is_blended))
-        })
+        let mut first_slot = 0;
+        for &Bin { index, slot_count, .. } in self.iter() {
+            table[index as usize] = BinRecord { first_slot, slot_count, batch: NO_BATCH as u32 };
+            first_slot += slot_count;
+        }
+        for (batch, bin) in (0..).step_by(2).zip(self.blended()) {
+            table[bin.index as usize].batch = batch;
+        }
+        first_slot
+    }
+
+    /// The bins of blended materials, in the order of their batches. Each has two: one for each winding.
+    pub(crate) fn blended(&self) -> impl Iterator<Item = &Bin> {
+        self.iter().filter(|bin| bin.key.variant.is_blended())
     }
 
     pub(super) fn take_slot(&mut self, key: BinKey, pools: &Pools) -> Result<Slot> {
@@ -177,5 +180,5 @@ fn new_sampler(device: &Arc<Device>, sampler: Sampler) -> Result<Owned<vk::Sampl
         // Some drivers blur sharp texels when anisotropy is on.
         .anisotropy_enable(device.adapter.anisotropy && smooth)
         .max_anisotropy(device.adapter.limits.max_sampler_anisotropy.min(8.0));
-    descriptors::sampler(device, info)
+    descriptors::sampler(device, "material sampler", info)
 }

@@ -74,14 +74,27 @@ impl HiddenObjects {
         if bytes == 0 {
             return Ok(0);
         }
-        let mut staging = Buffer::new(device, bytes, Usage::TRANSFER_SRC, MemoryKind::Upload)?;
+        let mut staging = Buffer::new(
+            device,
+            "hidden object uploads",
+            bytes,
+            Usage::TRANSFER_SRC,
+            MemoryKind::Upload,
+        )?;
         let mut patches = Vec::<Patch>::new();
         for (from, &(placement, word)) in self.changed.iter().enumerate() {
             let bits = &self.placements[&placement];
             if patches.last().is_none_or(|patch| patch.placement != placement) {
                 let usage = Usage::SHADER_DEVICE_ADDRESS | Usage::TRANSFER_DST;
-                let make =
-                    || Buffer::new(device, 4 * bits.words.len() as u64, usage, MemoryKind::Device);
+                let make = || {
+                    Buffer::new(
+                        device,
+                        "hidden objects",
+                        4 * bits.words.len() as u64,
+                        usage,
+                        MemoryKind::Device,
+                    )
+                };
                 let new_buffer = bits.buffer.is_none().then(make).transpose()?;
                 patches.push(Patch { placement, new_buffer, regions: Vec::new() });
             }
@@ -90,18 +103,23 @@ impl HiddenObjects {
             let patch = patches.last_mut().expect("one was just added");
             patch.regions.push(vk::BufferCopy { src_offset, dst_offset, size: 4 });
         }
-        CommandBuffer::new(device, QueueKind::Graphics)?.submit(0, None, |recording| {
-            recording.rewrite(Access::SHADER_READ, || {
-                let new = patches.iter().flat_map(|patch| &patch.new_buffer);
-                new.for_each(|buffer| recording.clear(buffer, buffer.bytes));
-            });
-            recording.rewrite(Access::SHADER_READ, || {
-                for Patch { placement, new_buffer, regions } in &patches {
-                    let buffer = new_buffer.as_ref().or(self.placements[placement].buffer.as_ref());
-                    recording.copy_regions(&staging, buffer.expect("there is one"), regions);
-                }
-            });
-        })?;
+        CommandBuffer::new(device, "hidden object uploads", QueueKind::Graphics)?.submit(
+            0,
+            None,
+            |recording| {
+                recording.rewrite(Access::SHADER_READ, || {
+                    let new = patches.iter().flat_map(|patch| &patch.new_buffer);
+                    new.for_each(|buffer| recording.clear(buffer.at(0), buffer.bytes));
+                });
+                recording.rewrite(Access::SHADER_READ, || {
+                    for Patch { placement, new_buffer, regions } in &patches {
+                        let buffer =
+                            new_buffer.as_ref().or(self.placements[placement].buffer.as_ref());
+                        recording.copy_regions(&staging, buffer.expect("there is one"), regions);
+                    }
+                });
+            },
+        )?;
         for Patch { placement, new_buffer, .. } in patches {
             let bits = self.placements.get_mut(&placement).expect("it has just been sent");
             bits.buffer = new_buffer.or(bits.buffer.take());

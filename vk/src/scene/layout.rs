@@ -8,9 +8,10 @@ use farfield_core::asset::{
 
 use super::bins::Slot;
 use super::pools::PageId;
-use crate::records::{
-    InstanceRecord, MaterialRecord, MeshRecord, NO_LAYER, PartRecord, TextureRecord, address, rows,
+use super::records::{
+    InstanceRecord, MaterialRecord, MeshRecord, NO_LAYER, PartRecord, TextureRecord,
 };
+use crate::gpu::shared::{address, rows};
 
 /// Shaders assume this of every address.
 pub(crate) const ALIGNMENT: u64 = 16;

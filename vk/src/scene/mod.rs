@@ -1,16 +1,20 @@
 //! Worlds, a crowd and lights, in GPU memory.
 
 pub(crate) mod bins;
+pub(crate) mod crowd;
 mod hidden;
-pub(crate) mod layout;
-pub(crate) mod pools;
-pub(crate) mod staging;
+mod layout;
+mod lights;
+mod pools;
+pub(crate) mod records;
+mod staging;
 mod store;
 mod update;
 pub(crate) mod variant;
 
 use std::fmt;
 
+use crowd::GpuCrowd;
 use farfield_core::crowd::Crowd;
 use farfield_core::file::World;
 use farfield_core::light::{Light, ProbeGrid};
@@ -21,14 +25,14 @@ use farfield_core::stream::{
 use farfield_core::{Camera, Environment, ObjectId, Placement, PlacementId};
 use farfield_jobs::Jobs;
 use hidden::HiddenObjects;
+use lights::SceneLights;
 pub(crate) use store::GpuStore;
 pub use update::Actors;
 use update::UpdateGraph;
 
-use crate::Gpu;
-use crate::crowd::GpuCrowd;
 use crate::error::{Error, Result};
-use crate::lights::SceneLights;
+use crate::gpu::Gpu;
+use crate::gpu::resources::{Resource, Resources, find_in};
 use crate::stages::StageTimes;
 
 /// Everything that can be drawn: placements of worlds under one budget, a crowd and lights.
@@ -70,7 +74,7 @@ impl Scene {
             crowd: Crowd::new(),
             lights: Vec::new(),
             probes: None,
-            gpu_crowd: GpuCrowd::new(&gpu.device)?,
+            gpu_crowd: GpuCrowd::new(&gpu.device),
             gpu_lights: SceneLights::new(&gpu.device)?,
             hidden: HiddenObjects::default(),
             streamer: Streamer::new(jobs),
@@ -242,6 +246,13 @@ impl Scene {
                 return Ok(());
             }
         }
+    }
+}
+
+/// What shaders can bind by name. Meshes and materials are reached through addresses and bins.
+impl Resources for Scene {
+    fn find(&self, name: &str) -> Option<Resource<'_>> {
+        find_in(&[&self.gpu_crowd, &self.gpu_lights], name)
     }
 }
 

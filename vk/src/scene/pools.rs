@@ -30,7 +30,11 @@ pub(super) enum Kind {
 }
 
 /// An amount of room in one page.
-pub(super) type Need = (Kind, u64);
+#[derive(Clone, Copy)]
+pub(super) struct Need {
+    pub(super) kind: Kind,
+    pub(super) amount: u64,
+}
 
 /// A page. An id is never used again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -128,8 +132,8 @@ impl Pools {
     ) -> Result<Option<Vec<Place>>> {
         let (first_new, bytes_before) = (PageId(self.pages_made), self.bytes);
         if apart {
-            for (kind, capacity) in exact_pages(needs) {
-                self.plan_page(kind, capacity, 0);
+            for page in exact_pages(needs) {
+                self.plan_page(page.kind, page.amount, 0);
             }
         }
         let from = if apart { first_new } else { PageId(0) };
@@ -144,7 +148,7 @@ impl Pools {
     }
 
     pub(super) fn bytes_apart(&self, needs: &[Need]) -> u64 {
-        exact_pages(needs).map(|(kind, capacity)| self.page_bytes(kind, capacity)).sum()
+        exact_pages(needs).map(|page| self.page_bytes(page.kind, page.amount)).sum()
     }
 
     /// Whether a page is half as large again as a new one would be.
@@ -184,7 +188,8 @@ impl Pools {
     }
 
     /// The oldest page with room is taken, which lets the newer ones empty.
-    fn place(&mut self, (kind, amount): Need, from: PageId) -> Place {
+    fn place(&mut self, need: Need, from: PageId) -> Place {
+        let Need { kind, amount } = need;
         let mut alike = self.pages.range_mut(from..).filter(|(_, page)| page.kind == kind);
         let found = alike.find_map(|(&id, page)| {
             Some(Place { page: id, range: page.room.allocate_range(amount).ok()? })
@@ -192,7 +197,7 @@ impl Pools {
         found.unwrap_or_else(|| {
             let usual = self.sizes.capacity(kind);
             let page = self.plan_page(kind, usual.max(amount), usual);
-            self.place((kind, amount), page)
+            self.place(need, page)
         })
     }
 
@@ -215,15 +220,23 @@ impl Pools {
     fn allocate_from(&mut self, first: PageId) -> Result<()> {
         use vk::BufferUsageFlags as Usage;
         for (_, page) in self.pages.range_mut(first..) {
-            let buffer = |usage| {
-                Buffer::new(&self.device, page.bytes, usage | Usage::TRANSFER_DST, MemoryKind::Pool)
+            let buffer = |name, usage| {
+                Buffer::new(
+                    &self.device,
+                    name,
+                    page.bytes,
+                    usage | Usage::TRANSFER_DST,
+                    MemoryKind::Pool,
+                )
             };
             page.memory = match page.kind {
-                Kind::Data => Memory::Buffer(buffer(Usage::SHADER_DEVICE_ADDRESS)?.into()),
-                Kind::Indices => Memory::Buffer(buffer(Usage::INDEX_BUFFER)?.into()),
+                Kind::Data => {
+                    Memory::Buffer(buffer("data page", Usage::SHADER_DEVICE_ADDRESS)?.into())
+                }
+                Kind::Indices => Memory::Buffer(buffer("index page", Usage::INDEX_BUFFER)?.into()),
                 Kind::Textures(shape) => {
                     let shape = page_shape(shape, page.room.initial_range().end);
-                    let image = Arc::new(Image::new(&self.device, shape)?);
+                    let image = Arc::new(Image::new(&self.device, "texture page", shape)?);
                     self.new_images.push(image.clone());
                     Memory::Image(image)
                 }
@@ -236,12 +249,13 @@ impl Pools {
 /// The fewest pages that the needs fill exactly.
 fn exact_pages(needs: &[Need]) -> impl Iterator<Item = Need> + use<> {
     let mut totals = BTreeMap::<Kind, u64>::new();
-    for &(kind, amount) in needs {
+    for &Need { kind, amount } in needs {
         *totals.entry(kind).or_default() += amount;
     }
     totals.into_iter().flat_map(|(kind, total)| {
         let most = if matches!(kind, Kind::Textures(_)) { MAX_LAYERS } else { total };
-        (0..total.div_ceil(most)).map(move |page| (kind, most.min(total - page * most)))
+        (0..total.div_ceil(most))
+            .map(move |page| Need { kind, amount: most.min(total - page * most) })
     })
 }
 

@@ -54,7 +54,7 @@ impl Staging {
 
     /// Refuses a frame while assets that count as resident are not in their pages.
     pub(crate) fn check_sent(&self) -> Result<()> {
-        self.device.check_working()?;
+        self.device.queues.check_working()?;
         self.copies.is_empty().then_some(()).ok_or(Error::UpdateFailed)
     }
 
@@ -104,8 +104,8 @@ impl Staging {
 
     fn new_batch(&self, capacity: u64) -> Result<(Buffer, CommandBuffer)> {
         let usage = vk::BufferUsageFlags::TRANSFER_SRC;
-        let buffer = Buffer::new(&self.device, capacity, usage, MemoryKind::Staging)?;
-        Ok((buffer, CommandBuffer::new(&self.device, QueueKind::Upload)?))
+        let buffer = Buffer::new(&self.device, "staging", capacity, usage, MemoryKind::Staging)?;
+        Ok((buffer, CommandBuffer::new(&self.device, "asset uploads", QueueKind::Upload)?))
     }
 
     /// Waits until the next buffer may be filled.
@@ -135,14 +135,12 @@ impl Staging {
         images.dedup_by_key(|(image, _)| image.raw());
         // A page changes its layout as a whole, which it cannot while a frame samples any layer.
         if images.iter().any(|(_, is_new)| !is_new) {
-            self.after = self.device.submitted()[QueueKind::Graphics as usize];
+            self.after = self.device.queues.submitted()[QueueKind::Graphics as usize];
         }
 
         let (from, commands) = &mut self.batches[0];
         let record = |recording: &Recording, copy: &Copy| match copy {
-            Copy::ToBuffer(to, at) => {
-                recording.copy((from, at.src_offset), (to, at.dst_offset), at.size)
-            }
+            Copy::ToBuffer(to, at) => recording.copy_regions(from, to, &[*at]),
             Copy::ToImage(to, region) => recording.copy_to_image(from, to, *region),
         };
         commands.submit(self.after, None, |recording| {

@@ -12,11 +12,11 @@ use glam::DVec3;
 use super::bins::{BinKey, Bins, Slot};
 use super::layout::{self, ALIGNMENT, MeshAddresses};
 use super::pools::{Kind, Need, Place, Pools};
+use super::records::InstanceRecord;
 use super::staging::Staging;
 use crate::FRAMES_IN_FLIGHT;
 use crate::error::{Error, Result};
 use crate::gpu::{Device, QueueKind, SyncPoint};
-use crate::records::InstanceRecord;
 
 /// A resident instance list, as a frame needs to know it.
 pub(crate) struct ResidentList {
@@ -26,6 +26,13 @@ pub(crate) struct ResidentList {
     /// The most parts that all its objects together can draw in one view.
     pub(crate) object_parts: u64,
     pub(crate) proxy_meshes: Vec<Option<AssetId>>,
+}
+
+/// A resident mesh, as a frame needs to know it.
+pub(crate) struct ResidentMesh {
+    pub(crate) address: u64,
+    /// The most parts that any of its LODs has.
+    pub(crate) max_parts: u32,
 }
 
 /// A reserved asset.
@@ -64,7 +71,7 @@ fn needs(footprint: Footprint) -> impl Iterator<Item = Need> {
         }
         _ => ((Kind::Data, bytes(footprint.bytes())), None),
     };
-    [first].into_iter().chain(second)
+    [first].into_iter().chain(second).map(|(kind, amount)| Need { kind, amount })
 }
 
 impl GpuStore {
@@ -85,16 +92,16 @@ impl GpuStore {
         self.assets.get(&key)?.list.as_ref()
     }
 
-    /// The address of a resident mesh, and the most parts that it draws.
-    pub(crate) fn mesh(&self, key: AssetKey) -> Option<(u64, u32)> {
-        self.assets.get(&key).map(|mesh| (self.pools.address(&mesh.places[0]), mesh.max_parts))
+    pub(crate) fn mesh(&self, key: AssetKey) -> Option<ResidentMesh> {
+        let Stored { places, max_parts, .. } = self.assets.get(&key)?;
+        Some(ResidentMesh { address: self.pools.address(&places[0]), max_parts: *max_parts })
     }
 
     /// Gets ready to upload `allowance` bytes. Staging grows to that only within `spare_bytes`.
     pub(super) fn begin_update(&mut self, allowance: u64, spare_bytes: u64) -> Result<()> {
         self.staging.resume(&mut self.pools.new_images)?;
         if self.draining.len() == FRAMES_IN_FLIGHT {
-            self.device.wait_for(self.draining[0].1)?;
+            self.device.queues.wait_for(self.draining[0].1)?;
             self.draining.pop_front();
         }
         self.device.collect()?;
@@ -112,7 +119,8 @@ impl GpuStore {
         let bytes = self.staging.submit(&self.pools.new_images)?;
         self.pools.new_images.clear();
         let freed = std::mem::take(&mut self.pools.freed_bytes);
-        let sync_point = if freed > 0 { self.device.submitted() } else { SyncPoint::default() };
+        let sync_point =
+            if freed > 0 { self.device.queues.submitted() } else { SyncPoint::default() };
         self.draining.push_back((freed, sync_point));
         failure.map_or(Ok(bytes), Err)
     }
@@ -215,7 +223,7 @@ impl Store for GpuStore {
         let taken = self.pools.take(&all, reservation.coarsest, spare_bytes);
         let Some(places) = self.or_later(taken).flatten() else { return false };
         let mut places = places.into_iter();
-        let after = self.device.submitted()[QueueKind::Graphics as usize];
+        let after = self.device.queues.submitted()[QueueKind::Graphics as usize];
         for &(key, footprint) in reservation.assets {
             let places = places.by_ref().take(needs(footprint).count()).collect();
             self.assets

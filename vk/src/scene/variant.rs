@@ -72,6 +72,10 @@ impl Variant {
         })
     }
 
+    pub(crate) fn is_blended(&self) -> bool {
+        self.alpha == Alpha::Blend
+    }
+
     /// What shader LOD picks under a renderer's maximum.
     pub(crate) fn shader(&self, max_lod: u16) -> ShaderVariant {
         let [finer @ .., last] = self.shaders;

@@ -3,11 +3,11 @@
 use std::cell::Cell;
 
 use ash::vk::{self, Format};
-use glam::UVec2;
 
-use crate::gpu::commands::Recording;
-use crate::gpu::memory::ImageShape;
-use crate::gpu::tracking::{Access, History, Use};
+use crate::gpu::attachments::{Attachment, Load};
+use crate::gpu::command_list::CommandList;
+use crate::gpu::memory::{ImageShape, extent};
+use crate::gpu::tracking::{Access, History, Tracker};
 
 /// What a colour format does with the values that it is given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,11 +66,11 @@ pub(crate) struct Canvas {
     pub(super) image: Option<(vk::Image, vk::ImageSubresourceRange)>,
     /// Of the colour, then the depth.
     pub(super) histories: [Cell<History>; 2],
-    pub(crate) view: vk::ImageView,
-    pub(crate) depth: Option<vk::ImageView>,
+    pub(super) view: vk::ImageView,
+    pub(super) depth: Option<vk::ImageView>,
     pub(crate) output: Output,
-    pub(crate) offset: vk::Offset2D,
-    pub(crate) size: UVec2,
+    /// The part of the images that gets the picture.
+    pub(crate) area: vk::Rect2D,
     /// How it is used once it is drawn.
     pub(super) afterwards: Access,
     /// What the frame must wait for, and what it must signal.
@@ -91,24 +91,25 @@ impl Canvas {
             view,
             depth: None,
             output: Output::plain(shape.format),
-            offset: vk::Offset2D::default(),
-            size: shape.size,
+            area: extent(shape.size).into(),
             afterwards,
             semaphores: None,
         }
     }
 
-    pub(crate) fn used(&self, access: Access) -> Use<'_> {
-        Use { history: &self.histories[0], image: self.image, access }
+    pub(crate) fn color(&self, load: Load) -> Attachment<'_> {
+        let tracker = Tracker { history: &self.histories[0], image: self.image };
+        Attachment::of_view(self.view, Some(tracker), load)
     }
 
-    pub(crate) fn depth_used(&self, access: Access) -> Option<Use<'_>> {
-        self.depth.map(|_| Use { history: &self.histories[1], image: None, access })
+    pub(crate) fn depth(&self, load: Load) -> Option<Attachment<'_>> {
+        let tracker = Tracker { history: &self.histories[1], image: None };
+        self.depth.map(|view| Attachment::of_view(view, Some(tracker), load))
     }
 
     /// Readies the images for their use between frames.
-    pub(crate) fn hand_over(&self, recording: &Recording) {
-        let color = self.used(self.afterwards);
-        recording.prepare([color].into_iter().chain(self.depth_used(self.afterwards)));
+    pub(crate) fn hand_over(&self, commands: &mut CommandList) {
+        let images = [self.color(Load::Keep)].into_iter().chain(self.depth(Load::Keep));
+        commands.prepare(images.filter_map(|image| Some((image.tracker?, self.afterwards))));
     }
 }

@@ -10,7 +10,6 @@ use crate::error::{Error, Result};
 use crate::gpu::Device;
 use crate::gpu::memory::extent;
 use crate::gpu::tracking::{Access, History};
-use crate::render::check_size;
 
 const DEPTH_FORMATS: [Format; 6] = [
     Format::D32_SFLOAT,
@@ -54,7 +53,7 @@ impl HostTarget {
         let (depth, depth_format) = depth.unzip();
         let output = Output { format, depth: depth_format, samples, tone_map };
         let size = UVec2::new(area.extent.width, area.extent.height);
-        check_size(device, size)?;
+        device.adapter.check_size(size)?;
         let refusal = match Storage::of(format) {
             None => format!("a picture cannot be stored as format {}", format.as_raw()),
             Some(Storage::Srgb | Storage::Plain) if !tone_map => {
@@ -74,8 +73,7 @@ impl HostTarget {
                     view,
                     depth,
                     output,
-                    offset: area.offset,
-                    size,
+                    area,
                     afterwards: Access::ANY,
                     semaphores: None,
                 });

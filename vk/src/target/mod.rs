@@ -45,13 +45,6 @@ impl Target<'_> {
         }
     }
 
-    pub(crate) fn output(&self) -> Output {
-        Output::plain(match self {
-            Self::Offscreen(_) => Offscreen::FORMAT,
-            Self::Swapchain(swapchain) => swapchain.format(),
-        })
-    }
-
     pub(crate) fn is_empty(&self) -> bool {
         matches!(self, Self::Swapchain(swapchain) if swapchain.size().min_element() == 0)
     }

@@ -7,13 +7,12 @@ use ash::vk;
 use glam::UVec2;
 
 use super::Canvas;
-use crate::Gpu;
 use crate::error::{Error, Result};
+use crate::gpu::Gpu;
 use crate::gpu::commands::CommandBuffer;
 use crate::gpu::memory::{Buffer, Image, ImageShape, MemoryKind};
 use crate::gpu::tracking::{Access, Tracked};
 use crate::gpu::{Device, QueueKind};
-use crate::render::check_size;
 
 /// A picture in GPU memory, which can be drawn to and read back.
 pub struct Offscreen {
@@ -32,9 +31,13 @@ impl Offscreen {
     /// # Errors
     /// If a side is zero or beyond the device, or the device fails.
     pub fn new(gpu: &Gpu, size: UVec2) -> Result<Self> {
-        check_size(&gpu.device, size)?;
+        gpu.device.adapter.check_size(size)?;
         let usage = vk::ImageUsageFlags::COLOR_ATTACHMENT | vk::ImageUsageFlags::TRANSFER_SRC;
-        let image = Image::new(&gpu.device, ImageShape::new(Self::FORMAT, size, usage))?;
+        let image = Image::new(
+            &gpu.device,
+            "offscreen picture",
+            ImageShape::new(Self::FORMAT, size, usage),
+        )?;
         Ok(Self { device: gpu.device.clone(), image, drawn: false })
     }
 
@@ -54,17 +57,20 @@ impl Offscreen {
         let bytes = 4 * self.size().as_u64vec2().element_product();
         let buffer = Buffer::new(
             &self.device,
+            "picture readback",
             bytes,
             vk::BufferUsageFlags::TRANSFER_DST,
             MemoryKind::Readback,
         )?;
-        let (mut pixels, mut commands) =
-            (Tracked::from(buffer), CommandBuffer::new(&self.device, QueueKind::Graphics)?);
+        let (mut pixels, mut commands) = (
+            Tracked::from(buffer),
+            CommandBuffer::new(&self.device, "picture readback", QueueKind::Graphics)?,
+        );
         commands.submit(0, None, |recording| {
-            recording.prepare([pixels.used(Access::COPY_TO)]);
+            recording.prepare(pixels.tracker(), Access::COPY_TO);
             let whole = crate::gpu::memory::extent(self.image.shape.size).into();
-            recording.copy_from_image((&self.image, whole), (&pixels, 0));
-            recording.prepare([pixels.used(Access::HOST_READ)]);
+            recording.copy_from_image(self.image.raw(), whole, pixels.at(0));
+            recording.prepare(pixels.tracker(), Access::HOST_READ);
         })?;
         commands.wait()?;
         Ok(pixels.resource.mapped().to_vec())

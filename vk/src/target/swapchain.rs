@@ -81,7 +81,7 @@ impl Swapchain {
             shape: None,
             images: Vec::new(),
             acquired: (0..=FRAMES_IN_FLIGHT)
-                .map(|_| Ok((semaphore(&device)?, SyncPoint::default())))
+                .map(|_| Ok((semaphore(&device, "image acquired")?, SyncPoint::default())))
                 .collect::<Result<_>>()?,
             held: None,
             device: device.clone(),
@@ -120,7 +120,7 @@ impl Swapchain {
             ..Canvas::new(image.raw, image.view.raw, shape, Access::PRESENT)
         })?;
         self.held = None;
-        self.acquired[0].1 = self.device.submitted();
+        self.acquired[0].1 = self.device.queues.submitted();
         self.acquired.rotate_left(1);
 
         let (drawn, swapchains, indices) = ([image.drawn.raw], [self.raw], [index]);
@@ -130,7 +130,8 @@ impl Swapchain {
             .image_indices(&indices);
         // SAFETY: the image is held, and the frame that signals its semaphore is submitted.
         let present = |queue| unsafe { self.functions.queue_present(queue, &info) };
-        let outcome = self.device.waiting(|| self.device.with_graphics_queue(present));
+        let outcome =
+            self.device.queues.waiting(|| self.device.queues.with_graphics_queue(present));
         self.shown(outcome)
     }
 
@@ -141,12 +142,12 @@ impl Swapchain {
         }
         let Some(shape) = self.shape else { return Ok(()) };
         let (acquired, last_use) = (self.acquired[0].0.raw, self.acquired[0].1);
-        self.device.wait_for(last_use)?;
+        self.device.queues.wait_for(last_use)?;
         // SAFETY: the semaphore's last wait has finished, and no other image is held.
         let acquire = || unsafe {
             self.functions.acquire_next_image(self.raw, u64::MAX, acquired, vk::Fence::null())
         };
-        match self.device.waiting(acquire) {
+        match self.device.queues.waiting(acquire) {
             Ok((index, _)) => self.held = Some((index, shape)),
             Err(error) => self.shown(Err(error))?,
         }
@@ -160,7 +161,7 @@ impl Swapchain {
         }
         match suboptimal {
             Ok(_) | Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => Ok(()),
-            Err(error) => self.device.watch(Err(error)),
+            Err(error) => self.device.queues.watch(Err(error)),
         }
     }
 
@@ -204,12 +205,18 @@ impl Swapchain {
         // The old one is retired even if that failed.
         self.destroy();
         self.raw = created?;
-        // SAFETY: the swapchain was just made.
-        for raw in unsafe { self.functions.get_swapchain_images(self.raw) }? {
+        // SAFETY: the swapchain was just made, and no other thread has it or its images.
+        let images = unsafe {
+            let images = self.functions.get_swapchain_images(self.raw)?;
+            device.debug.name(self.raw, "swapchain");
+            images.iter().for_each(|&image| device.debug.name(image, "swapchain image"));
+            images
+        };
+        for raw in images {
             self.images.push(SwapImage {
                 raw,
-                view: shape.view(&device, raw, None)?,
-                drawn: semaphore(&device)?,
+                view: shape.view(&device, "swapchain image", raw, None)?,
+                drawn: semaphore(&device, "image drawn")?,
             });
         }
         self.shape = Some(shape);
@@ -221,7 +228,7 @@ impl Swapchain {
             // Only a wait proves that the display has finished with the semaphore.
             let wait = semaphore_use(self.acquired[0].0.raw, vk::PipelineStageFlags2::ALL_COMMANDS);
             let batch = Batch { wait: Some(wait), ..Batch::default() };
-            self.device.submit(QueueKind::Graphics, batch).ok();
+            self.device.queues.submit(QueueKind::Graphics, batch).ok();
         }
         self.images.clear();
         // A lost device fails the wait, and has nothing running either.
@@ -231,9 +238,9 @@ impl Swapchain {
     }
 }
 
-fn semaphore(device: &Arc<Device>) -> Result<Owned<vk::Semaphore>> {
+fn semaphore(device: &Arc<Device>, name: &str) -> Result<Owned<vk::Semaphore>> {
     // SAFETY: the default information is complete.
-    Owned::new(device, |raw| unsafe {
+    Owned::new(device, name, |raw| unsafe {
         raw.create_semaphore(&vk::SemaphoreCreateInfo::default(), None)
     })
 }

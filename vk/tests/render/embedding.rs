@@ -295,6 +295,8 @@ fn a_forgotten_frame_leaks_what_it_may_use() {
     let (stage, camera) = (Stage::new(), facing());
     let mut studio = stage.studio();
     studio.set(|it| it.shadows = Shadows::Off);
+    // The staging memory of a new scene is free to go, so it must be gone before the count.
+    studio.shoot(&camera);
     std::mem::forget(stage.record(&mut studio.renderer, &studio.scene, &camera).unwrap());
     assert!(matches!(studio.scene.update(&[camera], 0.0), Err(Error::FrameOpen)));
     let (before, Studio { gpu, scene, renderer, target }) = (allocated_bytes(), studio);

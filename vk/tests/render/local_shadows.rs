@@ -48,6 +48,25 @@ fn objects_and_units_cast_shadows_from_a_point_in_every_direction() {
 }
 
 #[test]
+fn objects_and_units_cast_shadows_in_views_beyond_the_thirty_second() {
+    let post = boxed([2.0, 0.5, 0.0], [0.6, 1.0, 0.6]);
+    let mut studio = night(white_floor(1).with(cube(matt([1.0; 3])), post).finish());
+    let crowd = &mut studio.scene.crowd;
+    let block = crowd.add_character(prop(matt([1.0; 3]))).unwrap();
+    crowd.spawn(Spawn::new(block, Vec3::new(0.0, 0.5, -2.0))).unwrap();
+    // Six dim lamps reach farther than the bright one, and so take the first 36 maps.
+    studio.scene.lights = vec![casting(lamp([0.0, 5.0, 0.0], 1e-4, 100.0)); 6];
+    studio.scene.lights.push(casting(lamp([0.0, 1.2, 0.0], 5.0, 20.0)));
+    for (maps, is_shadowed) in [(36, false), (42, true)] {
+        studio.set(|options| (options.local_shadow_maps, options.local_shadow_size) = (maps, 64));
+        let picture = shoot_in(&mut studio, LightingPath::Deferred, &overhead());
+        let shadowed = [[4.0, 0.0], [0.0, -4.0], [-4.0, 0.0]].map(|it| !is_lit(&picture, it));
+        assert_eq!(shadowed, [is_shadowed, is_shadowed, false], "{maps} maps");
+    }
+    studio.close();
+}
+
+#[test]
 fn the_budget_goes_to_the_lights_that_are_largest_on_screen() {
     // The first blocker is above the camera, out of its view.
     let mut world = white_floor(1);

@@ -109,7 +109,8 @@ impl Bench<'_> {
         })?;
         studio.scene.crowd = Crowd::new();
         studio.scene.crowd.add_character(self.character.clone())?;
-        let theirs = studio.measure(|studio| traditional.draw(studio))?;
+        let mut posed = farfield_vk::reference::PosedCrowd::default();
+        let theirs = studio.measure(|studio| traditional.draw(studio, &mut posed))?;
         ensure!(ours.last.units_visible == units, "some units are out of view");
 
         report.push(cpu_run("moving", "gpu", units, &ours));

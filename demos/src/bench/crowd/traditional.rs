@@ -7,7 +7,7 @@ use farfield_core::character::{BoneMatrix, Character};
 use farfield_core::crowd::Crowd;
 use farfield_core::glam::{Affine3A, Quat, Vec2, Vec3};
 use farfield_core::{Camera, Projection};
-use farfield_vk::reference::{PosedUnit, render_posed};
+use farfield_vk::reference::{PosedCrowd, PosedUnit};
 
 use super::BREED;
 use crate::bench::studio::Studio;
@@ -58,15 +58,17 @@ impl<'a> Traditional<'a> {
         }
     }
 
-    pub(super) fn draw(&mut self, studio: &mut Studio) -> anyhow::Result<()> {
+    pub(super) fn draw(
+        &mut self,
+        studio: &mut Studio,
+        posed: &mut PosedCrowd,
+    ) -> anyhow::Result<()> {
         let Studio { scene, renderer, picture, camera, .. } = studio;
         scene.update(&[*camera], STEP_SECONDS)?;
         let lod_factor = scene.streamer().select_options().object_detail(camera).lod_factor;
         let matrices = self.units.len() * self.character.bones as usize;
-        Ok(render_posed(renderer, (scene, camera, picture), matrices, |palettes| {
-            self.pose_all(camera, lod_factor, palettes);
-            &self.visible
-        })?)
+        self.pose_all(camera, lod_factor, posed.palettes(renderer, matrices)?);
+        Ok(posed.render(renderer, scene, camera, picture, &self.visible)?)
     }
 
     fn pose_all(&mut self, camera: &Camera, lod_factor: f32, palettes: &mut [BoneMatrix]) {

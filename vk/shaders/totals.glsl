@@ -1,9 +1,0 @@
-// A frame's totals, which hand out ranges of the visible lists and are read back as statistics.
-layout(set = 0, binding = 6, scalar) buffer Totals { TotalsRecord totals; uint command_counts[]; };
-
-void add_triangles(uint triangles, uint instances) {
-    uint high, low;
-    umulExtended(triangles, instances, high, low);
-    if (atomicAdd(totals.triangles[0], low) > ~low) high++;
-    if (high != 0) atomicAdd(totals.triangles[1], high);
-}

@@ -1,0 +1,130 @@
+//! Frames that are recorded into a host's command buffer, and that the host submits.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use ash::vk;
+use farfield_core::Camera;
+
+use super::Renderer;
+use super::passes::Passes;
+use crate::error::{Error, Result};
+use crate::gpu::commands::Recording;
+use crate::gpu::{Batch, Device, QueueKind, SyncPoint};
+use crate::scene::Scene;
+use crate::stages::timed;
+use crate::target::HostTarget;
+
+/// What became of a [`HostFrame`].
+#[derive(Clone, Copy)]
+pub(super) struct Outcome {
+    /// When it will have finished, if it runs at all.
+    sync_point: SyncPoint,
+    is_submitted: bool,
+}
+
+/// Empty while the frame is open.
+pub(super) type SharedOutcome = Arc<OnceLock<Outcome>>;
+
+/// A frame in a host's command buffer. It is *open* until it is [`submitted`](Self::submitted) or dropped.
+///
+/// While it is open, its scene refuses to update and its renderer to draw, and nothing that is
+/// dropped is destroyed. Dropping it gives the frame up: it reports nothing, and its command buffer
+/// must not be submitted afterwards.
+#[must_use = "call `submitted` once the command buffer is"]
+pub struct HostFrame {
+    device: Arc<Device>,
+    number: u64,
+    outcome: SharedOutcome,
+    is_submitted: bool,
+    _reader: Arc<()>,
+}
+
+impl HostFrame {
+    /// Says that the command buffer has been submitted. Farfield then finds out by itself when it
+    /// has finished.
+    ///
+    /// # Safety
+    /// The submission must have succeeded.
+    pub unsafe fn submitted(mut self) {
+        self.is_submitted = true;
+    }
+}
+
+impl Drop for HostFrame {
+    fn drop(&mut self) {
+        // One that is given up is waited for too, since a panic may come right after its submission.
+        let sync_point = self.device.close_frame(self.number);
+        self.outcome.get_or_init(|| Outcome { sync_point, is_submitted: self.is_submitted });
+    }
+}
+
+impl fmt::Debug for HostFrame {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("HostFrame").finish_non_exhaustive()
+    }
+}
+
+impl Renderer {
+    /// Records a frame into a host's command buffer, and leaves its picture in the host's attachments.
+    ///
+    /// It records the barriers on both sides, so the host can go straight on to draw over the
+    /// picture. Layouts stay as they are. Bound pipelines, descriptor sets, the index buffer, push
+    /// constants and dynamic state do not. Like [`render`](Self::render), it waits if the GPU is two
+    /// frames behind.
+    ///
+    /// # Errors
+    /// As for [`render`](Self::render), or if the target's formats will not do. Nothing has been
+    /// recorded then.
+    ///
+    /// # Safety
+    /// - `commands` must be a command buffer of the device for [`Gpu::queue_family`](crate::Gpu::queue_family),
+    ///   which is recording outside any rendering or query, and which no other thread uses meanwhile.
+    /// - The target's views must be attachments of the device as it describes them, must contain its
+    ///   area, and must last until the commands have finished.
+    /// - The commands may be submitted only once, to the queue that draws, and only while the
+    ///   returned frame is open.
+    pub unsafe fn record(
+        &mut self,
+        scene: &Scene,
+        camera: &Camera,
+        commands: vk::CommandBuffer,
+        target: &HostTarget,
+    ) -> Result<HostFrame> {
+        let _span = tracing::info_span!("render").entered();
+        let canvas = target.canvas(&self.device)?;
+        let mut plan = self.plan(scene, camera)?;
+        self.list(&mut plan, &canvas, Passes::list)?;
+        // A wait holds back all that is submitted to its queue later, the host's commands included.
+        let after = self.device.queues.submitted()[QueueKind::Upload as usize];
+        self.device.queues.submit(QueueKind::Graphics, Batch { after, ..Batch::default() })?;
+
+        let open = HostFrame {
+            device: self.device.clone(),
+            number: self.device.open_frame(),
+            outcome: SharedOutcome::default(),
+            is_submitted: false,
+            _reader: scene.store.staging.reader(),
+        };
+        // SAFETY: the caller's promise.
+        let recording = unsafe { Recording::adopt(&self.device, commands) };
+        let replay = || self.commands.replay(&recording, self.frame_slots[0].timestamps(), |_| {});
+        timed(&mut plan.stages.record, || recording.labelled("Farfield", replay));
+        self.count_submitted(&plan);
+        self.host_outcome = Some(open.outcome.clone());
+        Ok(open)
+    }
+
+    /// Takes note of what became of the last frame, if it was a host's.
+    pub(super) fn read_host_outcome(&mut self) -> Result<()> {
+        let Some(outcome) = &self.host_outcome else { return Ok(()) };
+        let &Outcome { sync_point, is_submitted } = outcome.get().ok_or(Error::FrameOpen)?;
+        let slot = self.frame_slots.last_mut().expect("there are frame slots");
+        slot.commands.sync_point = sync_point;
+        if !is_submitted {
+            self.forget_last_frame();
+        }
+        self.host_outcome = None;
+        Ok(())
+    }
+}

@@ -1,0 +1,266 @@
+//! Draws a scene from a camera.
+//!
+//! ```text
+//! plan ─► wait for a frame slot ─► the passes list their commands ─► record ─► submit
+//! ```
+//!
+//! `passes.rs` has the function that lists the passes of a frame.
+
+mod checks;
+mod host;
+mod overlay;
+mod passes;
+mod paths;
+mod pick;
+mod plan;
+#[cfg(test)]
+mod ranking_tests;
+#[cfg(feature = "reference")]
+pub mod reference;
+mod slot;
+mod stats;
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use ash::vk;
+use farfield_core::Camera;
+use farfield_jobs::Jobs;
+pub use host::HostFrame;
+pub use overlay::{Overlay, clip_from_world};
+use passes::Passes;
+pub use paths::Fallback;
+use plan::{Plan, Planner};
+use slot::FrameSlot;
+pub use stats::{FrameStats, PassTime};
+
+use crate::FRAMES_IN_FLIGHT;
+use crate::error::{Error, Result};
+use crate::gpu::command_list::CommandList;
+use crate::gpu::{Device, Gpu, QueueKind};
+use crate::options::RenderOptions;
+use crate::passes::frame::Frame;
+use crate::passes::records::{FrameRecord, TotalsRecord};
+use crate::passes::resources::PassBuffer;
+use crate::scene::Scene;
+use crate::stages::timed;
+use crate::target::{Canvas, Target};
+
+/// Draws one camera's frames. It remembers what that camera saw, so give each camera its own.
+pub struct Renderer {
+    device: Arc<Device>,
+    options: RenderOptions,
+    planner: Planner,
+    passes: Passes,
+    constants: PassBuffer,
+    totals: PassBuffer,
+    commands: CommandList,
+    /// The one that was used longest ago comes first, and is the next frame's.
+    frame_slots: Vec<FrameSlot>,
+    frames: u64,
+    hole_frames: u64,
+    last_finished: Option<FrameStats>,
+    /// What became of the last frame, if that is in a host's command buffer.
+    host_outcome: Option<host::SharedOutcome>,
+}
+
+/// A function that lists a frame's passes, as [`Passes::list`] does.
+trait ListPasses: FnOnce(&mut Passes, &mut Frame, &Planner, &Canvas) -> Result<()> {}
+impl<F: FnOnce(&mut Passes, &mut Frame, &Planner, &Canvas) -> Result<()>> ListPasses for F {}
+
+impl Renderer {
+    /// A renderer that selects on the threads of `jobs`.
+    ///
+    /// # Errors
+    /// If an option is out of range, or the device fails.
+    pub fn new(gpu: &Gpu, jobs: &Jobs, options: RenderOptions) -> Result<Self> {
+        let device = &gpu.device;
+        options.check(device)?;
+        Ok(Self {
+            device: device.clone(),
+            options,
+            planner: Planner::new(jobs),
+            passes: Passes::default(),
+            constants: PassBuffer::default(),
+            totals: PassBuffer::default(),
+            commands: CommandList::new(device)?,
+            frame_slots: (0..FRAMES_IN_FLIGHT)
+                .map(|_| FrameSlot::new(device))
+                .collect::<Result<_>>()?,
+            frames: 0,
+            hole_frames: 0,
+            last_finished: None,
+            host_outcome: None,
+        })
+    }
+
+    /// Its options.
+    pub fn options(&self) -> &RenderOptions {
+        &self.options
+    }
+
+    /// Changes the options. The first frame with a new path or feature makes its pipelines, which
+    /// takes longer than a frame. They are kept, so changing back is quick.
+    ///
+    /// # Errors
+    /// If an option is out of range. The options then stay as they were.
+    pub fn set_options(&mut self, options: RenderOptions) -> Result<()> {
+        options.check(&self.device)?;
+        self.options = options;
+        Ok(())
+    }
+
+    /// Keeps culling and choosing detail for this camera, whichever one draws, so that its selection
+    /// can be inspected from outside. Occlusion culling pauses meanwhile. `None` ends it.
+    ///
+    /// Give the same camera to [`Scene::update`], or its detail streams out.
+    pub fn freeze_selection(&mut self, camera: Option<Camera>) {
+        self.planner.frozen = camera;
+    }
+
+    /// Starts a frame on the GPU, and returns without waiting for it unless the GPU is two behind.
+    ///
+    /// The picture has the size of the camera's viewport, and is stretched over the target. Nothing
+    /// is drawn to a window that has no area.
+    ///
+    /// # Errors
+    /// If the camera or the environment is degenerate, a size is beyond the device, or it fails.
+    /// Also if the scene's last update could not upload, or a [`HostFrame`] of this renderer is open.
+    pub fn render<'a>(
+        &mut self,
+        scene: &Scene,
+        camera: &Camera,
+        target: impl Into<Target<'a>>,
+    ) -> Result<()> {
+        self.draw(scene, camera, target.into(), Passes::list, |_| {})
+    }
+
+    /// The newest frame that is known to have finished, which is two behind while frames flow.
+    pub fn last_finished(&self) -> Option<&FrameStats> {
+        self.last_finished.as_ref()
+    }
+
+    /// Waits for all frames under way, and returns the last.
+    ///
+    /// # Errors
+    /// If the last is a [`HostFrame`] that is still open, or the device fails.
+    pub fn finish(&mut self) -> Result<Option<&FrameStats>> {
+        self.read_host_outcome()?;
+        self.frame_slots
+            .iter_mut()
+            .try_for_each(|frame_slot| frame_slot.wait(&mut self.last_finished))?;
+        Ok(self.last_finished())
+    }
+
+    /// Plans, lists, records and submits a frame. `callback` serves [`CommandList::callback`].
+    fn draw(
+        &mut self,
+        scene: &Scene,
+        camera: &Camera,
+        mut target: Target,
+        passes: impl ListPasses,
+        callback: impl FnMut(vk::CommandBuffer),
+    ) -> Result<()> {
+        let _span = tracing::info_span!("render").entered();
+        if !Arc::ptr_eq(target.device(), &self.device) {
+            return Err(Error::DifferentGpus);
+        }
+        if target.is_empty() {
+            return Ok(());
+        }
+        let mut plan = self.plan(scene, camera)?;
+        target.draw(|canvas| {
+            self.list(&mut plan, canvas, passes)?;
+            let slot = &mut self.frame_slots[0];
+            timed(&mut plan.stages.record, || {
+                slot.record(&self.commands, callback)?;
+                let uploads = self.device.queues.submitted()[QueueKind::Upload as usize];
+                slot.commands.send(uploads, canvas.semaphores)
+            })?;
+            self.count_submitted(&plan);
+            Ok(())
+        })
+    }
+
+    /// Plans a frame, and then waits until its frame slot is free.
+    fn plan<'a>(&mut self, scene: &'a Scene, camera: &'a Camera) -> Result<Plan<'a>> {
+        if !Arc::ptr_eq(&scene.store.device, &self.device) {
+            return Err(Error::DifferentGpus);
+        }
+        scene.store.staging.check_sent()?;
+        self.read_host_outcome()?;
+        let plan = self.planner.plan(scene, camera, &self.options)?;
+        self.frame_slots[0].wait(&mut self.last_finished)?;
+        self.device.collect()?;
+        Ok(plan)
+    }
+
+    /// Fills the command list. After that, recording the frame cannot fail.
+    fn list(&mut self, plan: &mut Plan, canvas: &Canvas, passes: impl ListPasses) -> Result<()> {
+        let (start, device, slot) = (Instant::now(), &self.device, &mut self.frame_slots[0]);
+        self.commands.reset();
+        slot.uploads.reset();
+        let mut frame = Frame {
+            device,
+            number: self.frames,
+            scene: plan.scene,
+            camera: plan.camera,
+            options: &plan.options,
+            lighting: plan.lighting,
+            constants: &plan.constants,
+            constants_buffer: self.constants.fit::<FrameRecord>(device, "Frame", 1)?,
+            totals: self.totals.fit::<TotalsRecord>(device, "Totals", 1)?,
+            commands: &mut self.commands,
+            uploads: &mut slot.uploads,
+            upload_time: Duration::ZERO,
+        };
+        frame.upload(frame.constants_buffer, plan.constants.used_bytes())?;
+        frame.commands.clear_first(frame.totals, size_of::<TotalsRecord>() as u64);
+        passes(&mut self.passes, &mut frame, &self.planner, canvas)?;
+        frame.commands.end_pass();
+        frame.commands.read_back(frame.totals, &slot.readback);
+        canvas.hand_over(frame.commands);
+
+        let upload_time = frame.upload_time;
+        slot.fit_timestamps(&self.commands)?;
+        plan.stages.upload += upload_time;
+        plan.stages.record += start.elapsed() - upload_time;
+        Ok(())
+    }
+
+    /// Notes that the first frame slot's frame is on its way, and makes that slot the last.
+    fn count_submitted(&mut self, plan: &Plan) {
+        let (spans, slot) = (&self.planner.spans, &mut self.frame_slots[0]);
+        self.hole_frames += u64::from(spans.all.has_hole);
+        slot.pending = Some(FrameStats {
+            frame: self.frames,
+            path: plan.lighting.path,
+            fallback: plan.fallback,
+            shadowed_lights: plan.shadowed_lights,
+            draw_calls: self.commands.draw_calls,
+            instances: plan.constants.item_count,
+            upload_bytes: slot.uploads.filled + plan.scene.upload_bytes,
+            hole_frames: self.hole_frames,
+            nodes_tested: spans.nodes_tested(),
+            selection: spans.effort.plus(plan.scene.streamer().select_effort()),
+            stages: plan.stages,
+            ..FrameStats::default()
+        });
+        self.frames += 1;
+        self.commands.is_submitted = true;
+        self.frame_slots.rotate_left(1);
+    }
+
+    /// Undoes [`count_submitted`](Self::count_submitted) for a frame whose commands will never run.
+    fn forget_last_frame(&mut self) -> Option<FrameStats> {
+        (self.frames, self.commands.is_submitted) = (self.frames - 1, false);
+        self.frame_slots.last_mut()?.pending.take()
+    }
+}
+
+impl fmt::Debug for Renderer {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Renderer").field("options", &self.options).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,88 @@
+//! The passes of a frame, in their order. A new pass gets a field and a call here.
+
+use farfield_core::light::LightingPath;
+
+use super::plan::Planner;
+use crate::error::Result;
+use crate::passes::blending::BlendSort;
+use crate::passes::crowd::UnitCulling;
+use crate::passes::culling::{ObjectCulling, OcclusionCulling, Phase};
+use crate::passes::frame::Frame;
+use crate::passes::geometry::Geometry;
+use crate::passes::lighting::{DeferredPass, ForwardPass, GBufferPass, LightingInputs, PrePass};
+use crate::passes::lights::{LightBuffers, LightClusters};
+use crate::passes::picking::PickPass;
+use crate::passes::post::{InspectPass, ToneMapPass};
+use crate::passes::shadows::{ShadowMapPass, ShadowMaskPass};
+use crate::passes::targets::TargetImages;
+use crate::target::Canvas;
+
+#[derive(Default)]
+pub(super) struct Passes {
+    pub(super) targets: TargetImages,
+    pub(super) lights: LightBuffers,
+    pub(super) occlusion: OcclusionCulling,
+    pub(super) objects: ObjectCulling,
+    pub(super) units: UnitCulling,
+    pub(super) clusters: LightClusters,
+    pub(super) shadow_maps: ShadowMapPass,
+    pub(super) blending: BlendSort,
+    pub(super) g_buffer: GBufferPass,
+    pub(super) deferred: DeferredPass,
+    pub(super) pre_pass: PrePass,
+    pub(super) forward: ForwardPass,
+    pub(super) shadow_mask: ShadowMaskPass,
+    pub(super) picking: PickPass,
+    pub(super) inspect: InspectPass,
+    pub(super) tone_map: ToneMapPass,
+}
+
+impl Passes {
+    /// Lists the commands of one frame, which leave its picture in `canvas`.
+    pub(super) fn list(&mut self, frame: &mut Frame, cpu: &Planner, canvas: &Canvas) -> Result<()> {
+        let (path, spans) = (frame.lighting.path, &cpu.spans.all);
+        let targets = &self.targets.fit(frame, canvas.output.depth.is_some())?;
+        let g_buffer = self.g_buffer.fit(frame)?;
+        let lights = self.lights.upload(frame, &cpu.lights)?;
+        let occlusion = self.occlusion.begin(frame)?;
+
+        let objects =
+            self.objects.cull(frame.pass("cull"), spans, &cpu.bins, &lights, &occlusion)?;
+        let units = self.units.cull(frame.pass("cull units"), &lights, &occlusion)?;
+        let geometry = &Geometry { objects, units, lights };
+        let clusters = self.clusters.build(frame.pass("light clusters"), &lights)?;
+        let shadow_maps = self.shadow_maps.draw(frame.pass("shadows"), geometry)?;
+        let inputs = LightingInputs { geometry, clusters, shadow_maps, targets };
+
+        frame.pass("occluders");
+        if frame.options.occlusion && frame.lighting.stores_surfaces() {
+            g_buffer.draw(frame, &inputs, Phase::Early)?;
+        } else if frame.options.occlusion {
+            self.forward.draw_occluders(frame, &inputs)?;
+        }
+        frame.pass("occlusion");
+        if frame.options.occlusion {
+            occlusion.build_pyramid(frame, targets)?;
+            geometry.cull_late(frame, &occlusion)?;
+        }
+        let blended = self.blending.sort(frame.pass("sort blended"), geometry)?;
+
+        let last_phase = Phase::last(frame);
+        if path == LightingPath::Deferred {
+            g_buffer.draw(frame.pass("g-buffer"), &inputs, last_phase)?;
+            self.deferred.light(frame.pass("lighting"), &inputs, &g_buffer)?;
+        }
+        if path == LightingPath::PrePass {
+            g_buffer.draw(frame.pass("normals"), &inputs, last_phase)?;
+            self.pre_pass.light_and_shade(frame, &inputs, &g_buffer)?;
+        } else {
+            self.pre_pass.free_images();
+        }
+        self.forward.draw(frame.pass("forward"), &inputs, blended)?;
+
+        let mask = self.shadow_mask.draw(frame.pass("shadow mask"), geometry, targets)?;
+        self.picking.draw(frame.pass("pick"), geometry, spans)?;
+        self.inspect.draw(frame.pass("tone map"), &inputs, &g_buffer)?;
+        self.tone_map.draw(frame, targets, mask, canvas)
+    }
+}

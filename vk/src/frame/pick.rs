@@ -1,0 +1,34 @@
+//! Asks a renderer what its next frame shows.
+
+use glam::UVec2;
+
+use super::Renderer;
+use crate::passes::picking::{PickId, Picked, Query};
+use crate::scene::Scene;
+
+impl Renderer {
+    /// Asks what the next frame shows at a pixel of the camera's viewport, from its top left corner.
+    ///
+    /// The answer comes from [`take_picks`](Self::take_picks). That frame takes longer, since it
+    /// transforms what is in view a second time.
+    pub fn pick(&mut self, pixel: UVec2) -> PickId {
+        self.passes.picking.ask(Query::Pixel(pixel))
+    }
+
+    /// Asks which units have their middle in a rectangle of the next frame, whether or not something
+    /// stands before them. The two pixels are its opposite corners, and belong to it.
+    pub fn pick_units(&mut self, corner: UVec2, opposite: UVec2) -> PickId {
+        self.passes
+            .picking
+            .ask(Query::Rectangle { first: corner.min(opposite), last: corner.max(opposite) })
+    }
+
+    /// The answers that have arrived, in the order of their questions. It never waits.
+    ///
+    /// A frame's are there once it is the [`last_finished`](Self::last_finished). `scene` is the one
+    /// that it drew.
+    pub fn take_picks(&mut self, scene: &Scene) -> Vec<(PickId, Picked)> {
+        let finished = self.last_finished().map(|stats| stats.frame);
+        finished.map_or_else(Vec::new, |frame| self.passes.picking.answers_until(frame, scene))
+    }
+}

@@ -1,0 +1,215 @@
+//! What the CPU decides about a frame before any pass runs: its path, its lights, its views, and
+//! the nodes that those views draw.
+
+use std::time::Instant;
+
+use farfield_core::light::LightingPath;
+use farfield_core::select::View;
+use farfield_core::{Bounds, Camera};
+use farfield_jobs::Jobs;
+
+use super::checks::check_environment;
+use super::paths::{self, Fallback};
+use crate::error::Result;
+use crate::options::{Inspect, PixelLights, RenderOptions, Shadows};
+use crate::passes::crowd::records::{UNIT_SHADOW_MAPS, UNIT_SHADOW_MASK};
+use crate::passes::culling::Spans;
+use crate::passes::lights::FrameLights;
+use crate::passes::lights::records::PIXEL_LIGHTS;
+use crate::passes::records::*;
+use crate::passes::shadows::Cascades;
+use crate::passes::shadows::local_lights::{self, LocalShadows};
+use crate::passes::technique::Lighting;
+use crate::passes::views;
+use crate::scene::Scene;
+use crate::scene::records::{BinRecord, CrowdRecord};
+use crate::stages::{StageTimes, timed};
+
+/// Plans frames. It holds the arrays that the last plan filled, for the passes to upload.
+pub(super) struct Planner {
+    jobs: Jobs,
+    /// The camera that selects, if it is not the one that draws.
+    pub(super) frozen: Option<Camera>,
+    pub(super) spans: Spans,
+    pub(super) bins: Vec<BinRecord>,
+    pub(super) lights: FrameLights,
+}
+
+pub(super) struct Plan<'a> {
+    pub(super) scene: &'a Scene,
+    pub(super) camera: &'a Camera,
+    /// The renderer's options, with whatever this frame cannot do turned off.
+    pub(super) options: RenderOptions,
+    pub(super) lighting: Lighting,
+    pub(super) constants: FrameRecord,
+    pub(super) fallback: Option<Fallback>,
+    pub(super) shadowed_lights: u32,
+    /// The times of the scene's last update, and of the frame so far.
+    pub(super) stages: StageTimes,
+}
+
+impl Planner {
+    pub(super) fn new(jobs: &Jobs) -> Self {
+        let (frozen, spans, bins, lights) = Default::default();
+        Self { jobs: jobs.clone(), frozen, spans, bins, lights }
+    }
+
+    pub(super) fn plan<'a>(
+        &mut self,
+        scene: &'a Scene,
+        camera: &'a Camera,
+        options: &RenderOptions,
+    ) -> Result<Plan<'a>> {
+        let (start, adapter) = (Instant::now(), &scene.store.device.adapter);
+        let selecting = self.frozen.unwrap_or(*camera);
+        camera.check().and(selecting.check())?;
+        adapter.check_size(camera.viewport)?;
+        check_environment(&scene.environment)?;
+        let wanted = camera.path.unwrap_or(options.path);
+        let (path, fallback) = paths::choose(wanted, options, adapter.limits.max_color_attachments);
+        let mut options = RenderOptions {
+            path,
+            shadows: if path == LightingPath::VertexLit { Shadows::Off } else { options.shadows },
+            occlusion: options.occlusion && self.frozen.is_none(),
+            ..*options
+        };
+
+        let mut stages = scene.stages;
+        timed(&mut stages.lights, || {
+            self.lights.gather(scene, camera.eye, options.main_light_only)
+        });
+        let lighting = lighting(scene, &self.lights, &options);
+        options.inspect = overlay(options.inspect, path);
+        let mut constants = views::frame_record(camera, &scene.environment);
+        views::add_detail(
+            &mut constants,
+            &selecting,
+            camera.eye,
+            scene.streamer().select_options(),
+        );
+        self.lights.describe(&mut constants, scene, camera);
+        set_tiers(&mut constants.lights, lighting, self.lights.main.is_some(), &options);
+
+        let mut plan = Plan {
+            scene,
+            camera,
+            options,
+            lighting,
+            constants,
+            fallback,
+            shadowed_lights: 0,
+            stages,
+        };
+        self.select(&mut plan, &selecting)?;
+        let (now, before) = (&mut plan.stages, scene.stages);
+        now.record += start.elapsed() - (now.select - before.select) - (now.lights - before.lights);
+        Ok(plan)
+    }
+
+    /// Fits the shadow views, and selects for them and for a camera.
+    fn select(&mut self, plan: &mut Plan, selecting: &Camera) -> Result<()> {
+        let Plan { scene, camera, ref options, ref mut constants, .. } = *plan;
+        let has_maps = options.shadows != Shadows::Off;
+        let main = self.lights.main.as_ref().filter(|main| main.casts_shadows && has_maps);
+        let cascades = main.zip(bounds(scene)).map(|(main, bounds)| {
+            Cascades::fit(camera, bounds, -main.direction().as_dvec3().normalize(), options)
+        });
+        cascades.iter().for_each(|cascades| cascades.add_views(constants));
+        constants.crowd = CrowdRecord {
+            shadows: match cascades {
+                Some(_) if options.shadows == Shadows::Screen => UNIT_SHADOW_MASK as u32,
+                Some(_) => UNIT_SHADOW_MAPS as u32,
+                None => 0,
+            },
+            shadow_drop: options.unit_shadow_drop,
+            ..scene.gpu_crowd.record(camera.eye)
+        };
+        let local = match plan.lighting.has(WITH_LOCAL_SHADOWS) {
+            true => local_lights::assign(&mut self.lights, constants, options),
+            false => LocalShadows::default(),
+        };
+        plan.shadowed_lights = local.lights;
+
+        let (mut views, mut count) = ([View::camera(selecting); 3], 1);
+        for planes in cascades.as_ref().and_then(Cascades::all_casters).iter().chain(&local.casters)
+        {
+            views[count] = View::shadow(camera.eye, planes, camera.layers);
+            count += 1;
+        }
+        let select = || self.spans.select(&self.jobs, scene, &views[..count], camera.eye);
+        timed(&mut plan.stages.select, select)?;
+
+        constants.slot_count = scene.store.bins.write_table(&mut self.bins);
+        constants.bin_count = self.bins.len() as u32;
+        constants.span_count = self.spans.all.records.len() as u32;
+        constants.item_count = self.spans.all.instances.try_into().unwrap_or(u32::MAX);
+        Ok(())
+    }
+}
+
+/// What is laid over the finished picture of a path, when `wanted` is asked for.
+fn overlay(wanted: Inspect, path: LightingPath) -> Inspect {
+    match (wanted, path) {
+        // The surfaces themselves are drawn in these colours.
+        (Inspect::Levels, _) => Inspect::Nothing,
+        (_, LightingPath::Deferred) | (Inspect::Normals, LightingPath::PrePass) => wanted,
+        (Inspect::BaseColor | Inspect::Normals | Inspect::RoughnessMetalness, _) => {
+            Inspect::Nothing
+        }
+        _ => wanted,
+    }
+}
+
+fn bounds(scene: &Scene) -> Option<Bounds> {
+    [scene.streamer().bounds(), scene.gpu_crowd.bounds]
+        .into_iter()
+        .filter(|bounds| bounds.is_valid())
+        .reduce(Bounds::union)
+}
+
+/// Features follow from all the scene's lights and not from those in view, so that moving the
+/// camera makes no pipeline.
+fn lighting(scene: &Scene, lights: &FrameLights, options: &RenderOptions) -> Lighting {
+    let path = options.path;
+    let (has_lights, lights_pixels) = (!lights.records.is_empty(), path != LightingPath::VertexLit);
+    let is_forward = path == LightingPath::Forward;
+    let has_faces = options.shadows != Shadows::Off
+        && options.local_shadow_maps > 0
+        && (!is_forward || options.forward_local_shadows);
+    let features = [
+        (lights_pixels && has_lights && options.light_clusters, WITH_CLUSTERS),
+        (lights_pixels && has_lights && !options.light_clusters, WITH_EVERY_LIGHT),
+        (lights_pixels && lights.has_cookies(), WITH_COOKIES),
+        (lights_pixels && has_faces && !lights.casting.is_empty(), WITH_LOCAL_SHADOWS),
+        (scene.gpu_lights.probes.is_some(), WITH_PROBES),
+        (options.occlusion, WITH_OCCLUSION),
+        (options.inspect == Inspect::Levels, WITH_LEVELS),
+    ];
+    let mut lighting = Lighting {
+        path,
+        max_shader_lod: options.max_shader_lod,
+        all_clustered: lights_pixels && (!is_forward || options.pixel_lights == PixelLights::All),
+        features: features.iter().filter(|(is_on, _)| *is_on).map(|(_, bit)| bit).sum(),
+    };
+    let objects = scene.store.bins.iter().map(|bin| bin.key.variant);
+    let mut variants = objects.chain(scene.gpu_crowd.variants());
+    if has_lights && variants.any(|variant| lighting.wants_ranks(&variant)) {
+        lighting.features |= WITH_RANKS;
+    }
+    lighting
+}
+
+fn set_tiers(
+    record: &mut LightsRecord,
+    lighting: Lighting,
+    has_main: bool,
+    options: &RenderOptions,
+) {
+    let has_tiers = lighting.path != LightingPath::VertexLit;
+    let places = match options.pixel_lights {
+        PixelLights::Count(count) if has_tiers && !lighting.all_clustered => count,
+        _ => PIXEL_LIGHTS as u32,
+    };
+    record.pixel_places = places.saturating_sub(has_main.into());
+    (record.has_tiers, record.all_clustered) = (has_tiers.into(), lighting.all_clustered.into());
+}

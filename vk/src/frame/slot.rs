@@ -1,0 +1,106 @@
+//! What each frame in flight has to itself: its commands, its uploads, and the results it reports.
+
+use std::sync::Arc;
+
+use ash::vk;
+
+use super::stats::{FrameStats, PassTime};
+use crate::error::Result;
+use crate::gpu::command_list::CommandList;
+use crate::gpu::commands::CommandBuffer;
+use crate::gpu::memory::{Buffer, MemoryKind};
+use crate::gpu::tracking::Tracked;
+use crate::gpu::upload::UploadBuffer;
+use crate::gpu::{Device, Owned, QueueKind};
+use crate::passes::records::TotalsRecord;
+
+pub(super) struct FrameSlot {
+    device: Arc<Device>,
+    pub(super) commands: CommandBuffer,
+    pub(super) uploads: UploadBuffer,
+    /// Gets the frame's [`TotalsRecord`].
+    pub(super) readback: Tracked<Buffer>,
+    /// `None` before the first frame, and if the device has no timestamps.
+    timestamps: Option<Owned<vk::QueryPool>>,
+    /// Has room for every query of `timestamps`.
+    ticks: Vec<u64>,
+    pass_names: Vec<&'static str>,
+    /// What the CPU knows of the frame that is under way, if one is.
+    pub(super) pending: Option<FrameStats>,
+}
+
+impl FrameSlot {
+    pub(super) fn new(device: &Arc<Device>) -> Result<Self> {
+        let (bytes, usage) = (size_of::<TotalsRecord>() as u64, vk::BufferUsageFlags::TRANSFER_DST);
+        let readback = Buffer::new(device, "totals readback", bytes, usage, MemoryKind::Readback)?;
+        Ok(Self {
+            device: device.clone(),
+            commands: CommandBuffer::new(device, "frame", QueueKind::Graphics)?,
+            uploads: UploadBuffer::default(),
+            readback: readback.into(),
+            timestamps: None,
+            ticks: Vec::new(),
+            pass_names: Vec::new(),
+            pending: None,
+        })
+    }
+
+    /// Gets ready to time the passes of a list.
+    pub(super) fn fit_timestamps(&mut self, list: &CommandList) -> Result<()> {
+        let count = list.timestamp_count();
+        if self.device.adapter.timestamp_bits > 0 && self.ticks.len() < count as usize {
+            let info = vk::QueryPoolCreateInfo::default()
+                .query_type(vk::QueryType::TIMESTAMP)
+                .query_count(count);
+            // SAFETY: `info` is complete.
+            let create = |raw: &ash::Device| unsafe { raw.create_query_pool(&info, None) };
+            self.timestamps = Some(Owned::new(&self.device, "pass timestamps", create)?);
+            self.ticks.resize(count as usize, 0);
+        }
+        self.pass_names.clear();
+        self.pass_names.extend(list.pass_names());
+        Ok(())
+    }
+
+    pub(super) fn timestamps(&self) -> Option<vk::QueryPool> {
+        self.timestamps.as_ref().map(|pool| pool.raw)
+    }
+
+    /// Records a list into the slot's own command buffer.
+    pub(super) fn record(
+        &self,
+        list: &CommandList,
+        callback: impl FnMut(vk::CommandBuffer),
+    ) -> Result<()> {
+        self.commands.record(|recording| list.replay(recording, self.timestamps(), callback))
+    }
+
+    /// Waits for the frame that is under way, if any, and puts its statistics in `last`.
+    pub(super) fn wait(&mut self, last: &mut Option<FrameStats>) -> Result<()> {
+        self.commands.wait()?;
+        let Device { raw, queues, adapter, .. } = &*self.device;
+        if let Some(pool) = self.timestamps().filter(|_| self.pending.is_some()) {
+            let ticks = &mut self.ticks[..=self.pass_names.len()];
+            let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
+            // SAFETY: the frame wrote these queries, and has finished.
+            let read = || unsafe { raw.get_query_pool_results(pool, 0, ticks, flags) };
+            // Mesa's software driver waits here for later frames too.
+            queues.watch(queues.waiting(read))?;
+        }
+        let Some(mut stats) = self.pending.take() else { return Ok(()) };
+        let totals: TotalsRecord = bytemuck::pod_read_unaligned(self.readback.resource.mapped());
+        (stats.triangles, stats.indirect_commands) =
+            (bytemuck::cast(totals.triangles), totals.commands);
+        stats.units_visible = totals.visible_units;
+
+        stats.passes = last.take().map(|last| last.passes).unwrap_or_default();
+        stats.passes.clear();
+        for (&name, [start, end]) in self.pass_names.iter().zip(self.ticks.array_windows()) {
+            let elapsed = end.wrapping_sub(*start) & (u64::MAX >> (64 - adapter.timestamp_bits));
+            let milliseconds = elapsed as f32 * adapter.limits.timestamp_period / 1e6;
+            stats.passes.push(PassTime { name, milliseconds });
+        }
+        *last = Some(stats);
+        Ok(())
+    }
+}

@@ -1,0 +1,225 @@
+//! Shaders, and what their SPIR-V says about the resources that they use.
+//!
+//! A shader declares each buffer and image once, with `layout(BY_NAME)` in place of a binding
+//! number. Its layout, its binding numbers and its barriers all follow from that declaration.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::CStr;
+
+use ash::vk::{self, DescriptorType, ShaderStageFlags};
+
+/// A compiled shader, with the name of its source file.
+#[derive(Clone, Copy)]
+pub(crate) struct Shader {
+    pub(crate) name: &'static str,
+    pub(crate) spirv: &'static [u8],
+}
+
+/// The [`Shader`] that `make shaders` compiled from the file of this name.
+macro_rules! shader {
+    ($name:literal) => {
+        $crate::gpu::shader::Shader {
+            name: $name,
+            spirv: include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/spirv/", $name, ".spv")),
+        }
+    };
+}
+pub(crate) use shader;
+
+/// A buffer or an image that a program binds by its name.
+pub(super) struct NamedBinding {
+    /// The name of a buffer's block, or of an image's sampler.
+    pub(super) name: String,
+    pub(super) kind: DescriptorType,
+    pub(super) stages: ShaderStageFlags,
+    /// Whether it is a storage buffer that is not declared `readonly`.
+    pub(super) is_written: bool,
+}
+
+impl NamedBinding {
+    pub(super) fn pipeline_stages(&self) -> vk::PipelineStageFlags2 {
+        use vk::PipelineStageFlags2 as Stage;
+        let pairs = [
+            (ShaderStageFlags::COMPUTE, Stage::COMPUTE_SHADER),
+            (ShaderStageFlags::VERTEX, Stage::VERTEX_SHADER),
+            (ShaderStageFlags::FRAGMENT, Stage::FRAGMENT_SHADER),
+        ];
+        let used = pairs.into_iter().filter(|&(shader, _)| self.stages.contains(shader));
+        used.fold(Stage::NONE, |all, (_, stage)| all | stage)
+    }
+}
+
+/// What the shaders of one program use.
+#[derive(Default)]
+pub(super) struct Interface {
+    /// The bindings of set 0, in the order of their numbers.
+    pub(super) bindings: Vec<NamedBinding>,
+    /// The number of bindings in set 1, which the shader numbers itself.
+    pub(super) material_textures: usize,
+    /// The stages that read push constants.
+    pub(super) push_stages: ShaderStageFlags,
+}
+
+impl Interface {
+    /// Adds what a shader uses, and returns its SPIR-V with the binding numbers filled in.
+    pub(super) fn link(&mut self, stage: ShaderStageFlags, shader: Shader) -> Vec<u32> {
+        let words =
+            Vec::from_iter(shader.spirv.as_chunks().0.iter().map(|&it| u32::from_le_bytes(it)));
+        let (module, mut linked) = (Module::read(&words), words.clone());
+        for &Variable { id, pointer, class } in &module.variables {
+            let block = module.pointees[&pointer];
+            let (kind, named) = match class {
+                _ if module.in_set_1.contains(&id) => {
+                    self.material_textures += 1;
+                    continue;
+                }
+                _ if !module.used.contains(&id) => continue,
+                spv::PUSH_CONSTANT => {
+                    self.push_stages |= stage;
+                    continue;
+                }
+                spv::UNIFORM_CONSTANT => (DescriptorType::COMBINED_IMAGE_SAMPLER, id),
+                spv::UNIFORM => (DescriptorType::UNIFORM_BUFFER, block),
+                spv::STORAGE_BUFFER => (DescriptorType::STORAGE_BUFFER, block),
+                _ => continue,
+            };
+            let number = self.number_of(&module.names[&named], kind);
+            let binding = &mut self.bindings[number];
+            binding.stages |= stage;
+            binding.is_written |=
+                class == spv::STORAGE_BUFFER && !module.read_only.contains(&block);
+            linked[module.binding_words[&id]] = number as u32;
+        }
+        linked
+    }
+
+    fn number_of(&mut self, name: &str, kind: DescriptorType) -> usize {
+        self.bindings.iter().position(|binding| binding.name == name).unwrap_or_else(|| {
+            let (name, stages) = (name.to_owned(), ShaderStageFlags::empty());
+            self.bindings.push(NamedBinding { name, kind, stages, is_written: false });
+            self.bindings.len() - 1
+        })
+    }
+}
+
+/// Numbers from the SPIR-V specification: opcodes, then decorations, then storage classes.
+pub(super) mod spv {
+    pub(crate) const NAME: u32 = 5;
+    pub(crate) const TYPE_POINTER: u32 = 32;
+    pub(crate) const FUNCTION_CALL: u32 = 57;
+    pub(crate) const VARIABLE: u32 = 59;
+    pub(crate) const LOAD: u32 = 61;
+    pub(crate) const ACCESS_CHAIN: u32 = 65;
+    pub(crate) const ARRAY_LENGTH: u32 = 68;
+    pub(crate) const DECORATE: u32 = 71;
+    pub(crate) const MEMBER_DECORATE: u32 = 72;
+
+    pub(crate) const NON_WRITABLE: u32 = 24;
+    pub(crate) const BINDING: u32 = 33;
+    pub(crate) const DESCRIPTOR_SET: u32 = 34;
+
+    pub(crate) const UNIFORM_CONSTANT: u32 = 0;
+    pub(crate) const UNIFORM: u32 = 2;
+    pub(crate) const PUSH_CONSTANT: u32 = 9;
+    pub(crate) const STORAGE_BUFFER: u32 = 12;
+}
+
+/// A module's instructions, each as the index of its first word, its opcode and its operands.
+pub(super) fn instructions(words: &[u32]) -> impl Iterator<Item = (usize, u32, &[u32])> {
+    const HEADER_WORDS: usize = 5;
+    let mut next = HEADER_WORDS;
+    std::iter::from_fn(move || {
+        let (start, first) = (next, *words.get(next)?);
+        next += (first >> 16) as usize;
+        Some((start, first & 0xffff, &words[start + 1..next]))
+    })
+}
+
+/// Decodes a string operand.
+pub(super) fn string(words: &[u32]) -> String {
+    let bytes = Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes()));
+    CStr::from_bytes_until_nul(&bytes).unwrap_or_default().to_string_lossy().into_owned()
+}
+
+struct Variable {
+    id: u32,
+    /// The id of its pointer type.
+    pointer: u32,
+    class: u32,
+}
+
+/// The parts of a SPIR-V module that linking needs. Keys and members of sets are SPIR-V ids.
+#[derive(Default)]
+struct Module {
+    variables: Vec<Variable>,
+    names: BTreeMap<u32, String>,
+    /// The type that each pointer type points to.
+    pointees: BTreeMap<u32, u32>,
+    /// For each variable, the index of the word that holds its binding number.
+    binding_words: BTreeMap<u32, usize>,
+    in_set_1: BTreeSet<u32>,
+    read_only: BTreeSet<u32>,
+    /// What some function touches. A shader need not be given the rest of what it includes.
+    used: BTreeSet<u32>,
+}
+
+impl Module {
+    fn read(words: &[u32]) -> Self {
+        use spv::*;
+        let mut module = Self::default();
+        for (start, opcode, operands) in instructions(words) {
+            match (opcode, operands) {
+                (NAME, [id, text @ ..]) => _ = module.names.insert(*id, string(text)),
+                (TYPE_POINTER, &[id, _, pointee]) => _ = module.pointees.insert(id, pointee),
+                (VARIABLE, &[pointer, id, class, ..]) => {
+                    module.variables.push(Variable { id, pointer, class });
+                }
+                (DECORATE, &[id, BINDING, _]) => _ = module.binding_words.insert(id, start + 3),
+                (DECORATE, &[id, DESCRIPTOR_SET, 1]) => _ = module.in_set_1.insert(id),
+                (MEMBER_DECORATE, &[block, 0, NON_WRITABLE]) => _ = module.read_only.insert(block),
+                (LOAD | ACCESS_CHAIN | ARRAY_LENGTH, &[_, _, id, ..]) => _ = module.used.insert(id),
+                (FUNCTION_CALL, [_, _, _, arguments @ ..]) => module.used.extend(arguments),
+                _ => {}
+            }
+        }
+        module
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn names(interface: &Interface, keep: impl Fn(&NamedBinding) -> bool) -> BTreeSet<&str> {
+        interface.bindings.iter().filter(|it| keep(it)).map(|it| &*it.name).collect()
+    }
+
+    #[test]
+    fn a_shader_asks_only_for_what_it_touches_and_says_what_it_writes() {
+        let mut interface = Interface::default();
+        interface.link(ShaderStageFlags::COMPUTE, shader!("light_clusters.comp"));
+        assert_eq!(names(&interface, |it| it.is_written), ["Clusters"].into());
+        assert_eq!(
+            names(&interface, |it| !it.is_written),
+            ["Frame", "LightChunks", "Lights"].into()
+        );
+
+        // It includes the declarations of the G-buffer, which it draws into and so cannot sample.
+        let mut interface = Interface::default();
+        interface.link(ShaderStageFlags::FRAGMENT, shader!("gbuffer.frag"));
+        assert_eq!(names(&interface, |_| true), ["Frame", "probe_layers"].into());
+    }
+
+    #[test]
+    fn two_stages_that_use_one_name_share_one_binding() {
+        let mut interface = Interface::default();
+        interface.link(ShaderStageFlags::VERTEX, shader!("object.vert"));
+        interface.link(ShaderStageFlags::FRAGMENT, shader!("forward.frag"));
+        let in_both = names(&interface, |it| it.stages.as_raw().count_ones() == 2);
+        assert_eq!(in_both, ["Frame", "Lights", "Ranks", "probe_layers"].into());
+        assert_eq!(
+            (interface.material_textures, interface.push_stages),
+            (6, ShaderStageFlags::VERTEX)
+        );
+    }
+}

@@ -1,0 +1,31 @@
+#version 460
+// Gathers the blended parts of the units that the camera sees.
+#extension GL_GOOGLE_include_directive : require
+#include "crowd/unit_cull.glsl"
+#include "blend.glsl"
+
+layout(BY_NAME, scalar) readonly buffer PosedUnits { PosedRecord posed[]; };
+layout(BY_NAME, scalar) buffer PosedRests { PosedRestRecord rests[]; };
+layout(BY_NAME, scalar) readonly buffer Characters { CharacterRecord characters[]; };
+
+RangeRecord range_of(uint character, uint material, uint level) {
+    return Ranges(characters[character].ranges).at[material * characters[character].lod_count + level];
+}
+
+void main() {
+    uint index = gl_GlobalInvocationID.x;
+    if (index >= frame.crowd.unit_count || level_in(posed[index].levels, 0) == UNSEEN) return;
+    uint character = posed[index].tint_character >> 24, level = level_in(posed[index].levels, 0);
+    uint materials = characters[character].material_count, count = 0;
+    for (uint material = 0; material < materials; material++) count += range_of(character, material, level).batch != NO_BATCH ? 1 : 0;
+    float depth = distance_to(transform_point(posed[index].rows, characters[character].centre));
+    if (count == 0 || !has_room_for(count, depth)) return;
+
+    for (uint material = 0; material < materials; material++) {
+        RangeRecord range = range_of(character, material, level);
+        if (range.batch == NO_BATCH) continue;
+        range.batch += sort.object_batches + characters[character].first_batch;
+        list(BlendRecord(depth, frame.item_count + index, range, uvec2(0), 0, 0));
+    }
+    rests[index].flags |= SORTED;
+}

@@ -1,0 +1,53 @@
+#version 460
+// Turns the slots that have instances into indirect commands, one workgroup for each bin in each
+// draw list. Commands keep the slots' order, so that coplanar surfaces do not flicker.
+#extension GL_GOOGLE_include_directive : require
+#include "cull.glsl"
+#include "totals.glsl"
+
+// Without indirect counts every slot's command is drawn, so the unused ones must be empty.
+layout(constant_id = 1) const bool CLEAR_UNUSED = false;
+
+layout(BY_NAME, scalar) writeonly buffer ObjectCommands { CommandRecord commands[]; };
+// The number of commands of each bin, in each draw list.
+layout(BY_NAME, scalar) writeonly buffer ObjectCommandCounts { uint command_counts[]; };
+
+layout(push_constant) uniform Phase { bool is_late; };
+
+shared uint used_by_invocation[GROUP_SIZE];
+
+void main() {
+    uint bin = gl_WorkGroupID.x, draw_list = gl_WorkGroupID.y + (is_late ? first_late_list() : 0), me = gl_LocalInvocationID.x;
+    uint first = draw_list * frame.slot_count + bins[bin].first_slot, end = first + bins[bin].slot_count;
+    uint share = (bins[bin].slot_count + GROUP_SIZE - 1) / GROUP_SIZE;
+    uint my_first = first + me * share, my_end = min(my_first + share, end);
+
+    uint used = 0, instances = 0;
+    for (uint slot = my_first; slot < my_end; slot++) {
+        used += slots[slot].instances != 0 ? 1 : 0;
+        instances += slots[slot].instances;
+    }
+    used_by_invocation[me] = used;
+    barrier();
+
+    uint command = first, all_used = 0;
+    for (uint other = 0; other < GROUP_SIZE; other++) {
+        command += other < me ? used_by_invocation[other] : 0;
+        all_used += used_by_invocation[other];
+    }
+    if (me == 0) {
+        command_counts[draw_list * frame.bin_count + bin] = all_used;
+        atomicAdd(totals.commands, all_used);
+    }
+
+    uint next_visible = instances != 0 ? atomicAdd(totals.visible, instances) : 0;
+    for (uint slot = my_first; slot < my_end; slot++) {
+        if (CLEAR_UNUSED && slot >= first + all_used) commands[slot] = CommandRecord(0, 0, 0, 0, 0);
+        SlotRecord found = slots[slot];
+        if (found.instances == 0) continue;
+        commands[command++] = CommandRecord(found.index_count, found.instances, found.first_index, 0, next_visible);
+        slots[slot].instances = next_visible;
+        next_visible += found.instances;
+        if (gl_WorkGroupID.y < FIRST_SHADOW_LIST) add_triangles(found.index_count / 3, found.instances);
+    }
+}

@@ -1,0 +1,82 @@
+#version 460
+// Culls each instance of the cut for every view, picks its LOD, and counts it in its parts' slots.
+#extension GL_GOOGLE_include_directive : require
+#include "cull.glsl"
+#include "spans.glsl"
+#include "visibility.glsl"
+#include "lights/ranking.glsl"
+#include "occlusion.glsl"
+
+layout(BY_NAME, scalar) writeonly buffer Items { ItemRecord items[]; };
+// For each item, a mask of the shadow views that see it.
+layout(BY_NAME, scalar) buffer ObjectViewMasks { uint view_masks[]; };
+
+// The last span that starts at or before the item.
+uint span_of(uint item) {
+    uint low = 0, high = frame.span_count;
+    while (high - low > 1) {
+        uint middle = (low + high) / 2;
+        if (spans[middle].first_item <= item) low = middle; else high = middle;
+    }
+    return low;
+}
+
+// The coarsest LOD whose error does not show. Shadows use the camera's, so that a surface never
+// shadows a different version of itself.
+uint pick_lod(Mesh mesh, float scale, float distance) {
+    uint lod = 0;
+    while (lod + 1 < mesh.it.lod_count && mesh.it.lod_errors[lod + 1] * scale * frame.lod_factor < distance) {
+        lod++;
+    }
+    return lod;
+}
+
+void main() {
+    uint item = gl_GlobalInvocationID.x;
+    if (item >= frame.item_count) return;
+    items[item].flags = 0;
+    if (has(WITH_OCCLUSION)) candidates[item].draws = 0;
+
+    uint span_index = span_of(item);
+    SpanRecord span = spans[span_index];
+    InstanceRecord instance = Instances(span.instances).at[item - span.first_item];
+    if ((instance.layers & frame.layers) == 0 || is_object_hidden(span_index, instance.object)) return;
+
+    vec4 rows[3];
+    for (uint i = 0; i < 3; i++) {
+        vec4 row = span.rows[i];
+        rows[i] = row.x * instance.rows[0] + row.y * instance.rows[1] + row.z * instance.rows[2] + vec4(0, 0, 0, row.w);
+    }
+    bool is_proxy = exists(span.proxy_mesh);
+    Mesh mesh = Mesh(is_proxy ? span.proxy_mesh : instance.mesh);
+    mat3 axes = transpose(mat3(rows[0].xyz, rows[1].xyz, rows[2].xyz));
+    vec3 centre = transform_point(rows, mesh.it.centre), half_size = mesh.it.half_size;
+    mat3 half_axes = mat3(axes[0] * half_size.x, axes[1] * half_size.y, axes[2] * half_size.z);
+    vec3 scales = vec3(length(axes[0]), length(axes[1]), length(axes[2]));
+    float radius = length(scales * half_size);
+    float distance = detail_distance(centre, radius);
+    if (!is_proxy && distance > 2.0 * radius * frame.cull_factor) return;
+
+    uint seen = box_in_view(0, centre, half_axes) ? (determinant(axes) < 0.0 ? 2 : 1) : 0;
+    uint flags = seen, words = view_mask_words(1);
+    for (uint word = 0; word < words; word++) {
+        uint mask = casting_views(1 + 32 * word, instance.layers, centre, half_axes);
+        view_masks[item * words + word] = mask;
+        if (mask != 0) flags |= CASTS_SHADOW;
+    }
+    if (flags == 0) return;
+
+    uint lod = pick_lod(mesh, max(scales.x, max(scales.y, scales.z)), distance);
+    uint first_part = mesh.it.lod_parts[lod], part_count = mesh.it.lod_parts[lod + 1] - first_part;
+    uvec2 parts = part_address(mesh.it.parts, first_part);
+    if (has(WITH_OCCLUSION) && seen != 0 && defer_to_late_phase(item, seen, centre, half_axes)) flags -= seen;
+    count_parts(Parts(parts), part_count, flags & CAMERA_LISTS, 0);
+    for (uint word = 0; word < words; word++) {
+        count_parts(Parts(parts), part_count, view_masks[item * words + word], FIRST_SHADOW_LIST + 32 * word);
+    }
+
+    vec3 grid_origin = transform_point(rows, mesh.it.grid_origin);
+    for (uint i = 0; i < 3; i++) rows[i] = vec4(rows[i].xyz * mesh.it.grid_step, grid_origin[i]);
+    items[item] = ItemRecord(rows, parts, part_count, flags, instance.layers, distance_to(centre), span_index);
+    if (has(WITH_RANKS) && seen != 0) rank_lights(item, centre, radius, instance.layers, is_proxy);
+}

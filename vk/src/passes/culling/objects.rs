@@ -1,0 +1,173 @@
+//! Culls objects and proxies on the GPU, in three steps.
+//!
+//! ```text
+//! count each part's instances ─► compact the counts into commands ─► scatter the instances
+//! ```
+//!
+//! The first step also picks each instance's LOD and ranks its lights.
+
+use std::ops::Range;
+
+use glam::UVec2;
+
+use super::occlusion::{Occlusion, Phase};
+use super::records::{FIRST_SHADOW_LIST, ItemRecord, SlotRecord, VisibleRecord};
+use super::spans::SpanList;
+use crate::error::{Error, Result};
+use crate::gpu::command_list::IndirectDraw;
+use crate::gpu::memory::Buffer;
+use crate::gpu::pipelines::Pipelines;
+use crate::gpu::resources::{Resource, Resources, find_in};
+use crate::gpu::shader::shader;
+use crate::gpu::tracking::Tracked;
+use crate::passes::frame::{Frame, groups_for};
+use crate::passes::lights::Lights;
+use crate::passes::records::{CommandRecord, FrameRecord};
+use crate::passes::resources::PassBuffer;
+use crate::scene::bins::Bin;
+use crate::scene::records::BinRecord;
+
+#[derive(Default)]
+pub(crate) struct ObjectCulling {
+    pipelines: Pipelines,
+    spans: PassBuffer,
+    bins: PassBuffer,
+    items: PassBuffer,
+    view_masks: PassBuffer,
+    slots: PassBuffer,
+    commands: PassBuffer,
+    command_counts: PassBuffer,
+    visible: PassBuffer,
+}
+
+/// The indirect draws of objects: one for each bin in each draw list.
+pub(crate) struct CulledObjects<'a> {
+    pipelines: &'a Pipelines,
+    bin_table: &'a [BinRecord],
+    /// The most parts that one view can draw.
+    pub(crate) max_parts: u64,
+    spans: &'a Tracked<Buffer>,
+    bins: &'a Tracked<Buffer>,
+    items: &'a Tracked<Buffer>,
+    view_masks: &'a Tracked<Buffer>,
+    slots: &'a Tracked<Buffer>,
+    commands: &'a Tracked<Buffer>,
+    command_counts: &'a Tracked<Buffer>,
+    pub(crate) visible: &'a Tracked<Buffer>,
+}
+
+impl ObjectCulling {
+    /// Culls for every view. With occlusion culling, this is the early phase.
+    pub(crate) fn cull<'a>(
+        &'a mut self,
+        frame: &mut Frame,
+        spans: &SpanList,
+        bin_table: &'a [BinRecord],
+        lights: &Lights,
+        occlusion: &Occlusion,
+    ) -> Result<CulledObjects<'a>> {
+        let (device, constants) = (frame.device, frame.constants);
+        let FrameRecord { item_count, slot_count, bin_count, view_count, .. } = *constants;
+        let limits = &device.adapter.limits;
+        if bin_count > limits.max_compute_work_group_count[0]
+            || slot_count > limits.max_draw_indirect_count
+        {
+            let cause =
+                "more kinds of mesh are in memory than this device can draw; lower the budget";
+            return Err(Error::OutOfRange(cause.into()));
+        }
+        let last_phase = Phase::last(frame);
+        let lists = u64::from(draw_lists(constants, 0, last_phase).end.max(view_count + 1));
+        let (items, slots) = (u64::from(item_count), u64::from(slot_count) * lists);
+        let mask_words = items * u64::from((view_count - 1).div_ceil(32));
+        let visible = spans.parts * u64::from(1 + constants.cascade_count + constants.face_count());
+        let counts = u64::from(bin_count) * lists;
+        let objects = CulledObjects {
+            pipelines: &self.pipelines,
+            bin_table,
+            max_parts: spans.parts,
+            spans: frame.uploaded(&mut self.spans, "Spans", &spans.records)?,
+            bins: frame.uploaded(&mut self.bins, "Bins", bin_table)?,
+            items: self.items.fit::<ItemRecord>(device, "Items", items)?,
+            view_masks: self.view_masks.fit::<u32>(device, "ObjectViewMasks", mask_words)?,
+            slots: frame.zeroed::<SlotRecord>(&mut self.slots, "Slots", slots)?,
+            commands: self.commands.fit::<CommandRecord>(device, "ObjectCommands", slots)?,
+            command_counts: self.command_counts.fit::<u32>(
+                device,
+                "ObjectCommandCounts",
+                counts,
+            )?,
+            visible: self.visible.fit::<VisibleRecord>(device, "VisibleObjects", visible)?,
+        };
+        let features = [frame.lighting.culling_features()];
+        let count = self.pipelines.compute(device, shader!("cull_count.comp"), &features)?;
+        frame.dispatch(count, groups_for(item_count), &[&objects, lights, occlusion])?;
+        objects.write_commands(frame, Phase::Early)?;
+        Ok(objects)
+    }
+}
+
+impl CulledObjects<'_> {
+    /// Adds the draws of the objects that the early phase left out and the occluders do not hide.
+    pub(crate) fn cull_late(&self, frame: &mut Frame, occlusion: &Occlusion) -> Result<()> {
+        let count = self.pipelines.compute(frame.device, shader!("late_objects.comp"), &[])?;
+        frame.dispatch(count, groups_for(frame.constants.item_count), &[self, occlusion])?;
+        self.write_commands(frame, Phase::Late)
+    }
+
+    /// The draws of a bin in a view. The camera has a second one, for mirrored instances.
+    pub(crate) fn draws(
+        &self,
+        constants: &FrameRecord,
+        bin: &Bin,
+        view: u32,
+        phase: Phase,
+    ) -> impl Iterator<Item = IndirectDraw<'_>> {
+        let BinRecord { first_slot, slot_count, .. } = self.bin_table[bin.index as usize];
+        draw_lists(constants, view, phase).map(move |list| {
+            let first = list * constants.slot_count + first_slot;
+            IndirectDraw {
+                buffer: self.commands,
+                commands: first..first + slot_count,
+                counts: self.command_counts,
+                count_offset: 4 * u64::from(list * constants.bin_count + bin.index),
+            }
+        })
+    }
+
+    /// Turns the counts in a phase's draw lists into their commands and their lists of instances.
+    fn write_commands(&self, frame: &mut Frame, phase: Phase) -> Result<()> {
+        let FrameRecord { item_count, bin_count, view_count, .. } = *frame.constants;
+        let shadow_lists = if phase == Phase::Early { view_count - 1 } else { 0 };
+        let each_bin = UVec2::new(bin_count, FIRST_SHADOW_LIST as u32 + shadow_lists);
+        let clears_unused = [0, (!frame.device.adapter.indirect_count).into()];
+        let compact =
+            self.pipelines.compute(frame.device, shader!("cull_compact.comp"), &clears_unused)?;
+        frame.commands.push(compact, &(phase as u32));
+        frame.dispatch(compact, each_bin, &[self])?;
+
+        let scatter = self.pipelines.compute(frame.device, shader!("cull_scatter.comp"), &[])?;
+        frame.commands.push(scatter, &(phase as u32));
+        frame.dispatch(scatter, groups_for(item_count), &[self])
+    }
+}
+
+impl Resources for CulledObjects<'_> {
+    fn find(&self, name: &str) -> Option<Resource<'_>> {
+        let Self {
+            spans, bins, items, view_masks, slots, commands, command_counts, visible, ..
+        } = *self;
+        find_in(&[spans, items, visible, bins, view_masks, slots, commands, command_counts], name)
+    }
+}
+
+/// The draw lists of a view, in the order that [`FIRST_SHADOW_LIST`] describes.
+fn draw_lists(constants: &FrameRecord, view: u32, phase: Phase) -> Range<u32> {
+    let camera_lists = FIRST_SHADOW_LIST as u32;
+    let first_late = camera_lists + constants.view_count - 1;
+    match (view, phase) {
+        (0, Phase::Early) => 0..camera_lists,
+        (0, Phase::Late) => first_late..first_late + camera_lists,
+        _ => camera_lists + view - 1..camera_lists + view,
+    }
+}

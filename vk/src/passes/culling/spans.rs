@@ -1,0 +1,218 @@
+//! Turns the cut through all placements into spans: the runs of resident instances that the GPU culls.
+
+use std::time::{Duration, Instant};
+
+use ahash::AHashMap;
+use farfield_core::select::{Effort, PlacedCut, View, Viewer};
+use farfield_core::stream::{AssetKey, Drawn, WorldId};
+use farfield_core::{NodeId, PlacementId};
+use farfield_jobs::Jobs;
+use glam::{Affine3A, DAffine3, DVec3};
+
+use super::records::SpanRecord;
+use crate::error::{Error, Result};
+use crate::gpu::shared::{address, rows};
+use crate::options::Inspect;
+use crate::scene::records::InstanceRecord;
+use crate::scene::{GpuStore, Scene};
+
+/// What one camera and its shadow views draw.
+#[derive(Default)]
+pub(crate) struct Spans {
+    /// It remembers which nodes were open for this camera.
+    viewer: Viewer,
+    /// One for each piece of the cut, then spare ones.
+    pieces: Vec<Piece>,
+    /// What making them took, on all threads together.
+    cost: Duration,
+    pub(crate) all: SpanList,
+    pub(crate) effort: Effort,
+}
+
+/// Spans, with their totals.
+#[derive(Default)]
+pub(crate) struct SpanList {
+    pub(crate) records: Vec<SpanRecord>,
+    /// The first span of each run that is in one placement.
+    pub(crate) placements: Vec<(u32, PlacementId)>,
+    pub(crate) instances: u64,
+    /// The most parts that those instances can draw in one view.
+    pub(crate) parts: u64,
+    /// Whether a node of the cut was not in memory.
+    pub(crate) has_hole: bool,
+}
+
+/// One job's spans. It is aligned to a pair of cache lines, which processors fetch together.
+#[derive(Default)]
+#[repr(align(128))]
+struct Piece {
+    spans: SpanList,
+    /// For each world, the lists that it last came to. Far placements all have the same.
+    known: AHashMap<WorldId, KnownLists>,
+    time: Duration,
+}
+
+/// Some nodes of a cut, and what they draw.
+#[derive(Default)]
+struct KnownLists {
+    /// What is in the store may have changed since an earlier frame.
+    is_current: bool,
+    opened: Vec<NodeId>,
+    proxies: Vec<NodeId>,
+    runs: Vec<InstanceRun>,
+}
+
+/// A node's objects or its proxy, in its world's own space.
+struct InstanceRun {
+    origin: DVec3,
+    instances: u64,
+    count: u32,
+    parts: u64,
+    proxy_mesh: u64,
+    color: u32,
+}
+
+impl Spans {
+    /// Selects from every placement. The spans' space has `eye` at its origin.
+    pub(crate) fn select(
+        &mut self,
+        jobs: &Jobs,
+        scene: &Scene,
+        views: &[View],
+        eye: DVec3,
+    ) -> Result<()> {
+        let mut options = *scene.streamer().select_options();
+        options.list_ids = true;
+        self.viewer.set_views(views)?;
+        let viewers = std::slice::from_mut(&mut self.viewer);
+        self.effort = scene.streamer().select(jobs, viewers, &options)?;
+
+        let (cut, count) = (self.viewer.cut(), self.viewer.cut().piece_count());
+        // Every second node is taken to draw something.
+        let most_bytes = scene.store.device.adapter.limits.max_storage_buffer_range as usize;
+        if cut.stats().nodes() / 2 > most_bytes / size_of::<SpanRecord>() {
+            return Err(Error::OutOfRange(format!(
+                "{} nodes are more than this device can cull; ask for less detail",
+                cut.stats().nodes()
+            )));
+        }
+        self.pieces.resize_with(self.pieces.len().max(count), Piece::default);
+        let (pieces, jobs) =
+            (&mut self.pieces[..count], jobs.with_max_threads(jobs.threads_for(self.cost)));
+        jobs.for_each_mut(pieces, |index, piece| piece.fill(scene, cut, index, eye));
+        self.cost = pieces.iter().map(|piece| piece.time).sum();
+        self.all.clear();
+        pieces.iter().for_each(|piece| self.all.append(&piece.spans));
+        Ok(())
+    }
+
+    /// The roots and the children of opened nodes.
+    pub(crate) fn nodes_tested(&self) -> u32 {
+        self.viewer.cut().stats().tested
+    }
+}
+
+impl SpanList {
+    fn clear(&mut self) {
+        self.records.clear();
+        self.placements.clear();
+        (self.instances, self.parts, self.has_hole) = (0, 0, false);
+    }
+
+    fn place(
+        &mut self,
+        runs: &[InstanceRun],
+        placement: PlacementId,
+        from_world: &DAffine3,
+        scene: &Scene,
+    ) {
+        let (hidden, hidden_count) = scene.hidden.on_gpu(placement);
+        self.placements.push((self.records.len() as u32, placement));
+        for run in runs {
+            let origin = from_world.transform_point3(run.origin).as_vec3();
+            self.records.push(SpanRecord {
+                rows: rows(Affine3A::from_mat3_translation(from_world.matrix3.as_mat3(), origin)),
+                instances: address(run.instances),
+                first_item: self.instances as u32,
+                proxy_mesh: address(run.proxy_mesh),
+                hidden: address(hidden),
+                hidden_count,
+                color: run.color,
+            });
+            self.instances += u64::from(run.count);
+            self.parts += run.parts;
+        }
+    }
+
+    fn append(&mut self, other: &Self) {
+        let (spans, items) = (self.records.len() as u32, self.instances as u32);
+        self.placements.extend(other.placements.iter().map(|&(first, id)| (spans + first, id)));
+        self.records.extend(
+            other.records.iter().map(|span| SpanRecord {
+                first_item: span.first_item.wrapping_add(items),
+                ..*span
+            }),
+        );
+        self.instances += other.instances;
+        self.parts += other.parts;
+        self.has_hole |= other.has_hole;
+    }
+}
+
+impl Piece {
+    fn fill(&mut self, scene: &Scene, cut: &PlacedCut, index: usize, eye: DVec3) {
+        let start = Instant::now();
+        self.spans.clear();
+        self.known.retain(|&world, known| {
+            known.is_current = false;
+            scene.streamer().world(world).is_some()
+        });
+        for lists in cut.lists_of(index) {
+            let (world, placement) =
+                scene.streamer().placement(lists.placement).expect("it was just selected");
+            let known = self.known.entry(world.id()).or_default();
+            if !(known.is_current && known.opened == lists.opened && known.proxies == lists.proxies)
+            {
+                known.is_current = true;
+                lists.opened.clone_into(&mut known.opened);
+                lists.proxies.clone_into(&mut known.proxies);
+                known.runs.clear();
+                for drawn in world.drawn_of(lists) {
+                    self.spans.has_hole |= add_run(&mut known.runs, &scene.store, drawn).is_none();
+                }
+            }
+            if !known.runs.is_empty() {
+                let mut from_world = placement.to_affine();
+                from_world.translation -= eye;
+                self.spans.place(&known.runs, lists.placement, &from_world, scene);
+            }
+        }
+        self.time = start.elapsed();
+    }
+}
+
+/// Adds a node's objects or its proxy, if they draw anything. `None` if they are not in the store.
+fn add_run(runs: &mut Vec<InstanceRun>, store: &GpuStore, drawn: Drawn) -> Option<()> {
+    let (Drawn::Objects(key) | Drawn::Proxy { list: key, .. }) = drawn else { return None };
+    let list = store.list(key)?;
+    let (mut first, mut count, mut parts, mut proxy_mesh) =
+        (0, list.object_count, list.object_parts, 0);
+    let mut level = None;
+    if let Drawn::Proxy { index, depth, .. } = drawn {
+        level = Some(depth);
+        let Some(asset) = list.proxy_meshes[index as usize] else { return Some(()) };
+        let mesh = store.mesh(AssetKey { asset, ..key })?;
+        (first, count) = (list.object_count + index, 1);
+        (parts, proxy_mesh) = (mesh.max_parts.into(), mesh.address);
+    }
+    let [red, green, blue] = Inspect::level_color(level);
+    runs.extend((parts > 0).then(|| InstanceRun {
+        origin: list.origin,
+        instances: list.address + u64::from(first) * size_of::<InstanceRecord>() as u64,
+        count,
+        parts,
+        proxy_mesh,
+        color: u32::from_le_bytes([red, green, blue, 255]),
+    }));
+    Some(())
+}

@@ -1,0 +1,224 @@
+//! Draws the culled objects and units. Every pass that draws surfaces does so through this module,
+//! with its own pipelines and fragment shader.
+
+pub(crate) mod records;
+
+use ash::vk::{self, CullModeFlags, FrontFace, SampleCountFlags};
+
+use super::crowd::CulledUnits;
+use super::culling::{CulledObjects, Occlusion, Phase};
+use super::frame::Frame;
+use super::lights::Lights;
+use super::targets::DEPTH_FORMAT;
+use super::technique::{Stage, Technique};
+use crate::error::Result;
+use crate::gpu::descriptors::DescriptorSet;
+use crate::gpu::pipeline::{Blend, Depth, Graphics};
+use crate::gpu::pipelines::{Pipeline, Pipelines};
+use crate::gpu::resources::{Placeholder, Resource, Resources, find_in};
+use crate::gpu::shader::{Shader, shader};
+use crate::scene::bins::Bin;
+use crate::scene::crowd::character::{CharacterMaterial, GpuCharacter};
+use crate::scene::records::DrawRecord;
+use crate::scene::variant::{Alpha, Variant};
+
+/// The front faces in the camera's two draw lists, of which the second has the mirrored instances.
+pub(crate) const WINDINGS: [FrontFace; 2] = [FrontFace::COUNTER_CLOCKWISE, FrontFace::CLOCKWISE];
+
+const OBJECT: Shader = shader!("object.vert");
+const UNIT: Shader = shader!("unit.vert");
+
+/// All that culling left to draw.
+pub(crate) struct Geometry<'a> {
+    pub(crate) objects: CulledObjects<'a>,
+    pub(crate) units: Option<CulledUnits<'a>>,
+    pub(crate) lights: Lights<'a>,
+}
+
+impl Geometry<'_> {
+    /// Adds the draws of the late phase of occlusion culling, once the pyramid has been built.
+    pub(crate) fn cull_late(&self, frame: &mut Frame, occlusion: &Occlusion) -> Result<()> {
+        self.objects.cull_late(frame, occlusion)?;
+        self.units.iter().try_for_each(|units| units.cull_late(frame, occlusion))
+    }
+}
+
+impl Resources for Geometry<'_> {
+    fn find(&self, name: &str) -> Option<Resource<'_>> {
+        find_in(&[&self.objects, &self.units, &self.lights], name)
+    }
+}
+
+/// How one pass draws surfaces.
+#[derive(Clone, Copy)]
+pub(crate) struct SurfacePass<'a> {
+    pub(crate) geometry: &'a Geometry<'a>,
+    pub(crate) pipelines: &'a Pipelines,
+    /// Decides which materials the pass draws, and with which features.
+    pub(crate) stage: Stage,
+    pub(crate) fragment: Shader,
+    pub(crate) colors: &'a [vk::Format],
+    pub(crate) depth: Depth,
+    pub(crate) samples: SampleCountFlags,
+    /// What its shaders use beside the geometry's own buffers.
+    pub(crate) resources: &'a [&'a dyn Resources],
+}
+
+impl<'a> SurfacePass<'a> {
+    /// A pass with no colours and no further resources, which tests and writes the camera's depth.
+    pub(crate) fn new(
+        geometry: &'a Geometry,
+        pipelines: &'a Pipelines,
+        stage: Stage,
+        fragment: Shader,
+    ) -> Self {
+        let (depth, samples) = (Depth::Write(DEPTH_FORMAT), SampleCountFlags::TYPE_1);
+        Self { geometry, pipelines, stage, fragment, colors: &[], depth, samples, resources: &[] }
+    }
+
+    /// Makes the pipelines of the scene's materials and of the usual ones, so that using one later
+    /// causes no hitch. A software driver compiles at the first draw, so it would gain nothing.
+    pub(crate) fn compile_ahead(&self, frame: &Frame) -> Result<()> {
+        if frame.device.adapter.is_software {
+            return Ok(());
+        }
+        let bins = frame.scene.store.bins.iter().map(|bin| bin.key.variant);
+        let objects = Variant::usual().chain(bins).map(|variant| (OBJECT, variant));
+        let units = frame.scene.gpu_crowd.variants().map(|variant| (UNIT, variant));
+        objects
+            .chain(units)
+            .try_for_each(|(vertex, it)| self.pipeline(frame, vertex, &it).map(drop))
+    }
+
+    /// Draws what the camera sees in these phases: the blended surfaces, or else the others.
+    pub(crate) fn draw(&self, frame: &mut Frame, phases: &[Phase], blended: bool) -> Result<()> {
+        phases.iter().try_for_each(|&phase| {
+            self.draw_objects(frame, 0, phase, blended)?;
+            self.draw_units(frame, 0, phase, blended)
+        })
+    }
+
+    pub(crate) fn draw_objects(
+        &self,
+        frame: &mut Frame,
+        view: u32,
+        phase: Phase,
+        blended: bool,
+    ) -> Result<()> {
+        let Frame { scene, constants, .. } = *frame;
+        let mut binder = self.binder();
+        for bin in scene.store.bins.iter().filter(|bin| bin.key.variant.is_blended() == blended) {
+            let draws = self.geometry.objects.draws(constants, bin, view, phase);
+            for (draw, winding) in draws.zip(WINDINGS) {
+                if let Some(pipeline) = binder.bind_bin(frame, bin, winding)? {
+                    frame.commands.push(pipeline, &[view, 0]);
+                    frame.commands.draw_indirect(draw);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn draw_units(
+        &self,
+        frame: &mut Frame,
+        view: u32,
+        phase: Phase,
+        blended: bool,
+    ) -> Result<()> {
+        let Some(units) = &self.geometry.units else { return Ok(()) };
+        let mut binder = self.binder();
+        for member in units.characters.iter() {
+            let draws = units.draws(member, view, phase).zip(&member.character.materials);
+            for (draw, material) in draws.filter(|(_, it)| it.variant.is_blended() == blended) {
+                if let Some(pipeline) = binder.bind_unit(frame, &member.character, material)? {
+                    frame.commands.push(pipeline, &DrawRecord { view, ..material.draw });
+                    frame.commands.draw_indirect(draw);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Begins a run of draws, between which nothing else may be drawn.
+    pub(crate) fn binder(&self) -> Binder<'a> {
+        Binder { pass: *self, layout: None }
+    }
+
+    /// `None` if the pass does not draw the material.
+    fn pipeline(
+        &self,
+        frame: &Frame,
+        vertex: Shader,
+        variant: &Variant,
+    ) -> Result<Option<Pipeline<'a>>> {
+        let Self { stage, colors, samples, .. } = *self;
+        let Some(technique) = frame.lighting.technique(variant, stage) else { return Ok(None) };
+        let Technique { alpha, textures, tier, features } = technique;
+        let is_depth_only = colors.is_empty() && alpha != Alpha::Mask;
+        let (blend, depth) = match (stage, alpha) {
+            (Stage::Forward, Alpha::Blend) => (Blend::Over, Depth::TestOnly(DEPTH_FORMAT)),
+            _ => (Blend::Replace, self.depth),
+        };
+        // `variant.glsl` has these constants.
+        let constants =
+            &[features as u32, textures as u32, alpha as u32, is_depth_only.into(), tier as u32];
+        let fragment = (!is_depth_only).then_some(self.fragment);
+        let graphics = Graphics { vertex, fragment, constants, colors, depth, blend, samples };
+        self.pipelines.graphics(frame.device, graphics).map(Some)
+    }
+}
+
+/// Binds the pipelines, textures and indices for a run of a pass's draws. Each method returns the
+/// pipeline, or `None` if the pass does not draw that material.
+pub(crate) struct Binder<'a> {
+    pass: SurfacePass<'a>,
+    /// The layout for which the pass's resources were last bound.
+    layout: Option<vk::PipelineLayout>,
+}
+
+impl<'a> Binder<'a> {
+    pub(crate) fn bind_bin(
+        &mut self,
+        frame: &mut Frame,
+        bin: &Bin,
+        winding: FrontFace,
+    ) -> Result<Option<Pipeline<'a>>> {
+        let bound = self.bind(frame, OBJECT, &bin.key.variant, &bin.pages, winding)?;
+        Ok(bound.inspect(|_| frame.commands.bind_indices(&bin.indices)))
+    }
+
+    pub(crate) fn bind_unit(
+        &mut self,
+        frame: &mut Frame,
+        character: &GpuCharacter,
+        material: &CharacterMaterial,
+    ) -> Result<Option<Pipeline<'a>>> {
+        let bound = self.bind(frame, UNIT, &material.variant, &material.pages, WINDINGS[0])?;
+        Ok(bound.inspect(|_| frame.commands.bind_indices(&character.buffer)))
+    }
+
+    /// Binds all but the indices.
+    pub(crate) fn bind(
+        &mut self,
+        frame: &mut Frame,
+        vertex: Shader,
+        variant: &Variant,
+        textures: &DescriptorSet,
+        winding: FrontFace,
+    ) -> Result<Option<Pipeline<'a>>> {
+        let SurfacePass { geometry, stage, resources, .. } = self.pass;
+        let Some(pipeline) = self.pass.pipeline(frame, vertex, variant)? else { return Ok(None) };
+        // Everything casts from both sides, since a wall or a cape often has only one.
+        let is_two_sided = variant.double_sided || stage == Stage::Shadow;
+        let cull = if is_two_sided { CullModeFlags::NONE } else { CullModeFlags::BACK };
+        frame.commands.bind_graphics(pipeline, cull, winding);
+        if self.layout.replace(pipeline.layout) != Some(pipeline.layout) {
+            // Only the draws of the sorted list read it, and they bring the real buffer.
+            let unsorted = Placeholder { name: "BlendedParts", buffer: geometry.objects.visible };
+            frame.bind_resources(pipeline, &[geometry, &resources, &unsorted])?;
+        }
+        frame.commands.bind_material(pipeline, textures);
+        Ok(Some(pipeline))
+    }
+}

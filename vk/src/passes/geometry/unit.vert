@@ -1,0 +1,51 @@
+#version 460
+// A vertex of a visible unit, skinned in the same way for every pass.
+#extension GL_GOOGLE_include_directive : require
+#include "crowd/crowd.glsl"
+#include "records.rs"
+#include "surface.glsl"
+
+layout(BY_NAME, scalar) readonly buffer PosedUnits { PosedRecord posed[]; };
+layout(BY_NAME, scalar) readonly buffer VisibleUnits { uint visible[]; };
+layout(BY_NAME, scalar) readonly buffer PosedRests { PosedRestRecord rests[]; };
+layout(BY_NAME, scalar) readonly buffer BlendedParts { BlendRecord blended[]; };
+layout(BY_NAME, scalar) readonly buffer Characters { CharacterRecord characters[]; };
+layout(push_constant, scalar) uniform Draw { DrawRecord draw; };
+
+Rows skin(Pose pose, uvec3 influences) {
+    Rows sum = Rows(0.0);
+    do {
+        sum += posed_bone(pose, influences.x & 0xffff, draw.bones) * (float(influences.z & 0xff) / 255.0);
+        influences = uvec3(influences.x >> 16 | influences.y << 16, influences.y >> 16, influences.z >> 8);
+    } while (influences.z != 0);
+    return sum;
+}
+
+vec4 body(uint index, PosedRecord unit, Pose pose) {
+    Rows rows = compose(to_rows(unit.rows), skin(pose, Influences(draw.influences).at[gl_VertexIndex]));
+    uvec4 words = Vertices(draw.vertices).at[gl_VertexIndex];
+    vec3 position = vec4(draw.grid_origin + cell_of(words) * draw.grid_step, 1.0) * rows;
+    if (!IS_DEPTH_ONLY) {
+        Vertex vertex = Vertex(Parts(draw.part), vec4[3](rows[0], rows[1], rows[2]), words, position);
+        output_surface(vertex, linear_color(unit.tint_character).rgb, rests[index].layers, frame.item_count + index);
+    }
+    if ((IS_DEPTH_ONLY || ALPHA == MASK) && draw.view != 0 && draw.view < FIRST_FACE_VIEW) {
+        // A coarser LOD would shadow the body that the camera sees, wherever it sticks out.
+        float error = characters[unit.tint_character >> 24].lod_errors[level_in(unit.levels, draw.view)];
+        position -= frame.to_main * 0.5 * error * length(unit.rows[0].xyz);
+    }
+    return frame.views[draw.view].clip_from_world * vec4(position, 1.0);
+}
+
+void main() {
+    bool is_listed = ALPHA == BLEND && draw.sorted != 0;
+    uint index = is_listed ? blended[gl_InstanceIndex].instance - frame.item_count : visible[gl_InstanceIndex];
+    PosedRecord unit = posed[index];
+    Pose pose = Pose(uvec2(unit.frames[0], unit.frames[1]), unit.levels >> 24);
+    gl_Position = body(index, unit, pose);
+    if (has(WITH_PICKING)) {
+        picked = uvec2(0, index);
+    } else if (ALPHA == BLEND && !is_listed && (rests[index].flags & SORTED) != 0) {
+        gl_Position = NOWHERE;
+    }
+}

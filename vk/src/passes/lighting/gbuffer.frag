@@ -1,0 +1,20 @@
+#version 460
+// The deferred path's geometry pass: a surface, and all its light but the direct.
+#extension GL_GOOGLE_include_directive : require
+#include "frame.glsl"
+#include "geometry/material.glsl"
+#include "gbuffer.glsl"
+#include "radiance.glsl"
+
+layout(location = 1) out vec4 colors;
+layout(location = 2) out uvec2 normals;
+layout(location = 3) out uint layers;
+
+void main() {
+    Surface surface = surface_here();
+    if (is_cut_out(surface.alpha)) discard;
+    output_radiance(surface, vec3(0.0), 0.0);
+    colors = vec4(surface.color, surface.metallic);
+    normals = pack_normals(surface);
+    layers = surface.layers;
+}

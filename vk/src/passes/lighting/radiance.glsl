@@ -1,0 +1,26 @@
+// What a geometry pass writes into the picture: a surface's own light and that of its surroundings,
+// with whatever direct light the pass knows of, behind the haze.
+#include "atmosphere.glsl"
+#include "lights/ambient.glsl"
+
+// Unless it is blended, alpha is the luminance of the main light in it, for the shadow mask to take out.
+layout(location = 0) out vec4 radiance;
+
+vec3 indirect_light(Surface surface, vec3 ray) {
+    if (SHADING == UNLIT) return has(WITH_LIGHTMAP) ? surface.color * surface.baked_light : surface.color;
+    // The ambient light of a vertex-lit surface is in its vertices.
+    vec3 ambient = has(WITH_LIGHTMAP) ? surface.baked_light
+        : SHADING == VERTEX_LIT ? vec3(0.0)
+        : ambient_light(world_position, surface.normal);
+    vec3 mirrored = sky_color(reflect(ray, surface.normal));
+    // Where baked light is dimmer than the sky's, something hides the sky.
+    if (has(WITH_LIGHTMAP | WITH_PROBES)) mirrored *= min(luminance(ambient) / max(luminance(sky_light(surface.normal)), 1e-6), 1.0);
+    return reflect_surroundings(surface, ambient, mirrored, -ray) + surface.emission;
+}
+
+void output_radiance(Surface surface, vec3 direct, float main_luminance) {
+    vec3 ray = ray_to(world_position);
+    float seen = transmittance(distance_to(world_position));
+    vec3 color = mix(sky_color(ray), indirect_light(surface, ray) + direct, seen);
+    radiance = vec4(EXPOSED(color), ALPHA == BLEND ? clamp(surface.alpha, 0.0, 1.0) : EXPOSED(main_luminance * seen));
+}

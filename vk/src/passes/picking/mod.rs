@@ -1,0 +1,146 @@
+//! Finds what a pixel shows and which units a rectangle holds, without waiting for the GPU.
+//!
+//! A frame that has queries draws the camera's commands once more, as ids, into the smallest
+//! image that covers their pixels. So a pick sees what the picture does: cut-outs, poses and
+//! proxies. The answers are read once that frame has finished.
+
+mod queries;
+mod records;
+
+use std::collections::VecDeque;
+
+use ash::vk::{Format, ImageUsageFlags as Usage};
+use glam::UVec2;
+pub(crate) use queries::Query;
+use queries::{Batch, BatchedQuery};
+pub use queries::{PickId, Picked};
+use records::RectangleRecord;
+
+use super::culling::{Phase, SpanList};
+use super::frame::{Frame, groups_for};
+use super::geometry::{Geometry, SurfacePass};
+use super::resources::PassImage;
+use super::targets::DEPTH_FORMAT;
+use super::technique::Stage;
+use crate::error::Result;
+use crate::gpu::attachments::{Attachment, Attachments, Load};
+use crate::gpu::memory::ImageShape;
+use crate::gpu::pipelines::{Pipeline, Pipelines};
+use crate::gpu::shader::shader;
+use crate::gpu::shared::address;
+use crate::gpu::tracking::Access;
+use crate::scene::Scene;
+
+/// Later queries wait for the next frame.
+const QUERIES_PER_FRAME: usize = 256;
+
+const ID_FORMAT: Format = Format::R32G32B32A32_UINT;
+
+#[derive(Default)]
+pub(crate) struct PickPass {
+    pipelines: Pipelines,
+    images: IdImages,
+    query_count: u64,
+    /// The queries that wait for a frame.
+    asked: VecDeque<(PickId, Query)>,
+    /// The queries that wait for their frames to finish.
+    batches: VecDeque<Batch>,
+}
+
+#[derive(Default)]
+struct IdImages {
+    ids: PassImage,
+    depth: PassImage,
+}
+
+impl PickPass {
+    pub(crate) fn ask(&mut self, query: Query) -> PickId {
+        self.query_count += 1;
+        self.asked.push_back((PickId(self.query_count), query));
+        PickId(self.query_count)
+    }
+
+    /// Takes the answers of the frames up to `finished`.
+    pub(crate) fn answers_until(&mut self, finished: u64, scene: &Scene) -> Vec<(PickId, Picked)> {
+        let mut answers = Vec::new();
+        while let Some(mut batch) = self.batches.pop_front_if(|batch| batch.frame <= finished) {
+            batch.answer(scene, &mut answers);
+        }
+        answers
+    }
+
+    pub(crate) fn draw(
+        &mut self,
+        frame: &mut Frame,
+        geometry: &Geometry,
+        spans: &SpanList,
+    ) -> Result<()> {
+        // A frame that failed or was given up has this frame's number. Its queries are asked again.
+        if let Some(lost) = self.batches.pop_back_if(|batch| batch.frame == frame.number) {
+            lost.queries.iter().rev().for_each(|it| self.asked.push_front((it.id, it.query)));
+        }
+        // On hardware, the pipelines are made before the first click.
+        if self.asked.is_empty() && frame.device.adapter.is_software {
+            return Ok(());
+        }
+        let ids = SurfacePass {
+            colors: &[ID_FORMAT],
+            ..SurfacePass::new(geometry, &self.pipelines, Stage::Pick, shader!("pick.frag"))
+        };
+        ids.compile_ahead(frame)?;
+        let search = || self.pipelines.compute(frame.device, shader!("pick_units.comp"), &[]);
+        let search = geometry.units.is_some().then(search).transpose()?;
+        if self.asked.is_empty() {
+            return Ok(());
+        }
+
+        let batch = Batch::new(frame, spans, self.asked.iter().copied().take(QUERIES_PER_FRAME))?;
+        self.asked.drain(..batch.queries.len());
+        let batch = self.batches.push_back_mut(batch);
+        self.images.pick_pixels(frame, &ids, batch)?;
+        search.map_or(Ok(()), |search| pick_units(frame, search, batch))?;
+        frame.commands.prepare([(batch.readback.tracker(), Access::HOST_READ)]);
+        Ok(())
+    }
+}
+
+impl IdImages {
+    fn pick_pixels(&mut self, frame: &mut Frame, pass: &SurfacePass, batch: &Batch) -> Result<()> {
+        let pixels = || batch.pixels().map(|(pixel, _)| pixel);
+        let Some((first, last)) = pixels().reduce(UVec2::min).zip(pixels().reduce(UVec2::max))
+        else {
+            return Ok(());
+        };
+        let size = last - first + 1;
+        let ids = ImageShape::new(ID_FORMAT, size, Usage::COLOR_ATTACHMENT | Usage::TRANSFER_SRC);
+        let ids = self.ids.fit(frame.device, "pick ids", ids)?;
+        let depth = ImageShape::new(DEPTH_FORMAT, size, Usage::DEPTH_STENCIL_ATTACHMENT);
+        let depth = self.depth.fit(frame.device, "pick depth", depth)?;
+
+        let colors = [Attachment::new(ids, Load::Clear)];
+        let depth = Attachment { is_stored: false, ..Attachment::new(depth, Load::Clear) };
+        frame.render(Attachments::new(size, &colors, Some(depth)), |frame| {
+            frame.commands.set_viewport(-first.as_vec2(), frame.camera.viewport);
+            Phase::all(frame).iter().try_for_each(|&phase| {
+                pass.draw(frame, &[phase], false)?;
+                pass.draw(frame, &[phase], true)
+            })
+        })?;
+        let texels = batch.pixels().map(|(pixel, offset)| ((pixel - first).as_ivec2(), offset));
+        frame.commands.copy_texels(ids, &batch.readback, texels);
+        Ok(())
+    }
+}
+
+fn pick_units(frame: &mut Frame, search: Pipeline, batch: &Batch) -> Result<()> {
+    for &BatchedQuery { query, offset, .. } in &batch.queries {
+        let Query::Rectangle { first, last } = query else { continue };
+        let edges = bytemuck::cast([first.as_vec2(), last.as_vec2() + 1.0]);
+        let found = address(batch.readback.address + offset);
+        // The shader writes through an address, which its declarations do not reveal.
+        frame.commands.prepare([(batch.readback.tracker(), Access::COMPUTE_WRITE)]);
+        frame.commands.push(search, &RectangleRecord { edges, found });
+        frame.dispatch(search, groups_for(frame.constants.crowd.unit_count), &[])?;
+    }
+    Ok(())
+}

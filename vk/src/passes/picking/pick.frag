@@ -1,0 +1,16 @@
+#version 460
+// Writes what a pixel shows: see `mod.rs`.
+#extension GL_GOOGLE_include_directive : require
+#include "frame.glsl"
+#include "geometry/material.glsl"
+
+// A click passes through a blended surface only where that hardly shows.
+const float MIN_ALPHA = 0.1;
+
+layout(location = 0) out uvec4 texel;
+
+void main() {
+    float alpha = base_color().a;
+    if (is_cut_out(alpha) || (ALPHA == BLEND && alpha < MIN_ALPHA)) discard;
+    texel = uvec4(picked, floatBitsToUint(gl_FragCoord.z), 1);
+}

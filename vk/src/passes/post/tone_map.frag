@@ -1,0 +1,46 @@
+#version 460
+// Brings exposed light into the display's range. Colours below the knee are shown as they are; above it
+// they keep their hue, and fade to white as they brighten.
+#extension GL_GOOGLE_include_directive : require
+#include "frame.glsl"
+#include "lights/ambient.glsl"
+
+// For a target whose format does not encode by itself.
+layout(constant_id = 1) const bool ENCODE_SRGB = false;
+layout(constant_id = 2) const bool HAS_SHADOW_MASK = false;
+// Without it a host gets the light as it is.
+layout(constant_id = 3) const bool ROLL_OFF = true;
+
+layout(BY_NAME) uniform sampler2D radiance;
+layout(BY_NAME) uniform sampler2D shadow_mask;
+layout(location = 0) in vec2 clip;
+layout(location = 0) out vec4 display;
+
+const float KNEE = 0.7;
+
+// Takes out the sunlight that units hide. Alpha has only its luminance, so it is shared among the
+// channels as on level ground, for which this is exact.
+vec3 shaded(vec4 lit, float shade) {
+    vec3 ambient = sky_light(vec3(0, 1, 0));
+    vec3 sun = frame.main.color * lit.a / max(luminance(frame.main.color), 1e-9);
+    vec3 rest = ambient * max(luminance(lit.rgb) - lit.a, 0.0) / max(luminance(ambient), 1e-9);
+    return lit.rgb * (1.0 - shade * sun / max(sun + rest, 1e-9));
+}
+
+void main() {
+    vec2 uv = clip * 0.5 + 0.5;
+    vec4 lit = textureLod(radiance, uv, 0.0);
+    vec3 color = HAS_SHADOW_MASK ? shaded(lit, textureLod(shadow_mask, uv, 0.0).r) : lit.rgb;
+    color = clamp(color, 0.0, 1e4);
+    float peak = max(color.r, max(color.g, color.b));
+    if (ROLL_OFF && peak > KNEE) {
+        float excess = peak - KNEE;
+        float shown = KNEE + (1.0 - KNEE) * excess / (excess + 1.0 - KNEE);
+        float lost = peak - shown;
+        color = mix(color * (shown / peak), vec3(shown), lost / (lost + 4.0));
+    }
+    if (ENCODE_SRGB) {
+        color = mix(1.055 * pow(color, vec3(1.0 / 2.4)) - 0.055, color * 12.92, lessThanEqual(color, vec3(0.0031308)));
+    }
+    display = vec4(color, 1.0);
+}

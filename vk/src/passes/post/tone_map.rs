@@ -1,0 +1,50 @@
+//! Applies the units' shadow mask, tone maps the picture, and stretches it over its target.
+
+use crate::error::Result;
+use crate::gpu::attachments::{Attachments, Load};
+use crate::gpu::memory::Image;
+use crate::gpu::pipeline::{Depth, Graphics};
+use crate::gpu::pipelines::Pipelines;
+use crate::gpu::shader::shader;
+use crate::gpu::tracking::Tracked;
+use crate::options::Shadows;
+use crate::passes::frame::{Frame, SCREEN};
+use crate::passes::targets::Targets;
+use crate::target::{Canvas, Output};
+
+#[derive(Default)]
+pub(crate) struct ToneMapPass {
+    pipelines: Pipelines,
+}
+
+impl ToneMapPass {
+    /// Also copies the depth, if the canvas has an attachment for it.
+    pub(crate) fn draw(
+        &self,
+        frame: &mut Frame,
+        targets: &Targets,
+        shadow_mask: &Tracked<Image>,
+        canvas: &Canvas,
+    ) -> Result<()> {
+        let (area, Output { format, depth, samples, tone_map }) = (canvas.area, canvas.output);
+        let is_masked = frame.options.shadows == Shadows::Screen;
+        let color = Graphics {
+            fragment: Some(shader!("tone_map.frag")),
+            constants: &[0, canvas.output.encodes().into(), is_masked.into(), tone_map.into()],
+            colors: &[format],
+            samples,
+            ..SCREEN
+        };
+        let color = self.pipelines.graphics(frame.device, color)?;
+        let attachments = Attachments { area, colors: &[canvas.color(Load::Discard)], depth: None };
+        frame.render(attachments, |frame| frame.draw_screen(color, &[targets, shadow_mask]))?;
+
+        let Some(format) = depth else { return Ok(()) };
+        let (fragment, depth) = (Some(shader!("copy_depth.frag")), Depth::Write(format));
+        let copy = self
+            .pipelines
+            .graphics(frame.device, Graphics { fragment, depth, samples, ..SCREEN })?;
+        let attachments = Attachments { area, colors: &[], depth: canvas.depth(Load::Clear) };
+        frame.render(attachments, |frame| frame.draw_screen(copy, &[targets]))
+    }
+}

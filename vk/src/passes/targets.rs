@@ -1,0 +1,97 @@
+//! The colour and depth images of the camera's view, which many passes draw into in turn.
+
+use std::cell::Cell;
+
+use ash::vk::{Format, ImageUsageFlags, SampleCountFlags};
+
+use super::frame::Frame;
+use super::resources::{PassImage, sampled_target};
+use crate::error::Result;
+use crate::gpu::attachments::Load;
+use crate::gpu::memory::{Image, ImageShape, Sampling};
+use crate::gpu::resources::{Resource, Resources, find_in};
+use crate::gpu::tracking::Tracked;
+use crate::options::{Inspect, Shadows};
+
+pub(crate) const RADIANCE_FORMAT: Format = Format::R16G16B16A16_SFLOAT;
+pub(crate) const DEPTH_FORMAT: Format = Format::D32_SFLOAT;
+
+#[derive(Default)]
+pub(crate) struct TargetImages {
+    radiance: PassImage,
+    depth: PassImage,
+    radiance_samples: PassImage,
+    depth_samples: PassImage,
+}
+
+pub(crate) struct Targets<'a> {
+    /// The picture as HDR light, before tone mapping.
+    pub(crate) radiance: &'a Tracked<Image>,
+    pub(crate) depth: &'a Tracked<Image>,
+    /// What is drawn into. With multisampling these two are resolved to `radiance` and `depth` at
+    /// the end of the forward pass, and otherwise they are those images.
+    pub(crate) drawn_radiance: &'a Tracked<Image>,
+    pub(crate) drawn_depth: &'a Tracked<Image>,
+    pub(crate) samples: SampleCountFlags,
+    /// Whether anything reads the depth after the forward pass.
+    pub(crate) keeps_depth: bool,
+    has_surfaces: Cell<bool>,
+}
+
+impl TargetImages {
+    /// With `for_host`, a host wants the depth as well as the picture.
+    pub(crate) fn fit(&mut self, frame: &Frame, for_host: bool) -> Result<Targets<'_>> {
+        let Frame { device, options, camera, .. } = *frame;
+        let keeps_depth =
+            for_host || options.shadows == Shadows::Screen || options.inspect != Inspect::Nothing;
+        let color = sampled_target(RADIANCE_FORMAT, camera.viewport);
+        let filtered = ImageShape { sampling: Sampling::Bilinear, ..color };
+        let radiance = self.radiance.fit(device, "radiance", filtered)?;
+        let resolved = sampled_target(DEPTH_FORMAT, frame.size_if(!options.msaa || keeps_depth));
+        let depth = self.depth.fit(device, "scene_depth", resolved)?;
+
+        // Every device has four samples for these formats.
+        let samples = SampleCountFlags::from_raw(if options.msaa { 4 } else { 1 });
+        let (mut drawn_radiance, mut drawn_depth) = (radiance, depth);
+        if options.msaa {
+            let color = ImageShape { samples, usage: ImageUsageFlags::COLOR_ATTACHMENT, ..color };
+            drawn_radiance = self.radiance_samples.fit(device, "sample_radiances", color)?;
+            let depth = ImageShape { samples, size: camera.viewport, ..resolved };
+            drawn_depth = self.depth_samples.fit(device, "sample_depths", depth)?;
+        } else {
+            self.radiance_samples.free();
+            self.depth_samples.free();
+        }
+        let has_surfaces = Cell::new(false);
+        Ok(Targets {
+            radiance,
+            depth,
+            drawn_radiance,
+            drawn_depth,
+            samples,
+            keeps_depth,
+            has_surfaces,
+        })
+    }
+}
+
+impl Targets<'_> {
+    pub(crate) fn is_multisampled(&self) -> bool {
+        self.samples != SampleCountFlags::TYPE_1
+    }
+
+    /// How a pass that is about to draw surfaces must load its colours, and its depth. The first
+    /// such pass of a frame starts afresh, and later ones add to what it left.
+    pub(crate) fn next_loads(&self) -> [Load; 2] {
+        match self.has_surfaces.replace(true) {
+            true => [Load::Keep; 2],
+            false => [Load::Discard, Load::Clear],
+        }
+    }
+}
+
+impl Resources for Targets<'_> {
+    fn find(&self, name: &str) -> Option<Resource<'_>> {
+        find_in(&[self.radiance, self.depth, self.drawn_depth], name)
+    }
+}

@@ -1,0 +1,79 @@
+//! What shaders are told about a frame's views and light.
+
+use farfield_core::select::SelectOptions;
+use farfield_core::{Camera, Environment, Projection};
+use glam::{DVec3, Mat4, Vec3, Vec4};
+
+use super::records::{FrameRecord, ViewRecord};
+
+/// The frame's record, without its detail, its lights, its shadows and the counts of what there is to cull.
+pub(crate) fn frame_record(camera: &Camera, environment: &Environment) -> FrameRecord {
+    let (half_height, near) = match camera.projection {
+        Projection::Perspective { fov_y, near } => ((fov_y / 2.0).tan(), near),
+        Projection::Orthographic { near, .. } => (0.0, near),
+    };
+    let mut record = FrameRecord {
+        to_sun: environment.to_sun.normalize().into(),
+        sun_color: environment.sun_color.into(),
+        zenith_color: environment.zenith_color.into(),
+        horizon_color: environment.horizon_color.into(),
+        ground_color: environment.ground_color.into(),
+        haze_per_metre: environment.haze_per_metre,
+        // Shaders need not handle infinities.
+        exposure: environment.exposure.clamp(1e-20, 1e20),
+        perspective: matches!(camera.projection, Projection::Perspective { .. }).into(),
+        forward: camera.forward().normalize().into(),
+        to_right_edge: (camera.orientation * Vec3::X * half_height * camera.aspect()).into(),
+        to_bottom_edge: (camera.orientation * Vec3::NEG_Y * half_height).into(),
+        layers: camera.layers,
+        clip_per_pixel: (2.0 / camera.viewport.as_vec2()).into(),
+        near_reach: near * Vec3::new(half_height * camera.aspect(), half_height, 1.0).length(),
+        near,
+        viewport: camera.viewport.into(),
+        view_count: 1,
+        ..FrameRecord::default()
+    };
+    record.views[0] = view(camera, Vec3::ZERO);
+    let clip_from_world = Mat4::from_cols_array(&record.views[0].clip_from_world);
+    record.world_from_clip = clip_from_world.as_dmat4().inverse().as_mat4().to_cols_array();
+    record
+}
+
+/// Has the GPU cull and choose detail for a camera, in a frame that is seen from `eye`.
+pub(crate) fn add_detail(
+    record: &mut FrameRecord,
+    camera: &Camera,
+    eye: DVec3,
+    options: &SelectOptions,
+) {
+    let (detail, offset) = (options.object_detail(camera), (camera.eye - eye).as_vec3());
+    record.lod_factor = detail.lod_factor.min(1e30);
+    record.cull_factor = detail.cull_factor.min(1e30);
+    (record.detail_eye, record.detail_by_distance) = (offset.into(), detail.by_distance.into());
+    record.views[0].planes = view(camera, offset).planes;
+}
+
+/// What a camera would see from a point of the frame's space.
+///
+/// Clip space has Y down, and a depth of 1 at the near plane that falls to 0 far away.
+pub(crate) fn view(camera: &Camera, eye: Vec3) -> ViewRecord {
+    let (half_height, depth, w) = match camera.projection {
+        Projection::Perspective { fov_y, near } => {
+            ((fov_y / 2.0).tan(), Vec4::W * near, Vec4::NEG_Z)
+        }
+        Projection::Orthographic { height, near, far } => {
+            (height / 2.0, Vec4::new(0.0, 0.0, 1.0, far) / (far - near), Vec4::W)
+        }
+    };
+    let (x, y) = (Vec4::X / (half_height * camera.aspect()), Vec4::NEG_Y / half_height);
+    let clip_from_view = Mat4::from_cols(x, y, depth, w).transpose();
+    let clip_from_world = clip_from_view
+        * Mat4::from_quat(camera.orientation.normalize().inverse())
+        * Mat4::from_translation(-eye);
+    let [x, y, depth, w] = [0, 1, 2, 3].map(|row| clip_from_world.row(row));
+    ViewRecord {
+        clip_from_world: clip_from_world.to_cols_array(),
+        planes: [w + x, w - x, w + y, w - y, w - depth, depth].map(Into::into),
+        layers: camera.layers,
+    }
+}

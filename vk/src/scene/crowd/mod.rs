@@ -1,0 +1,114 @@
+//! A scene's crowd in GPU memory, as it was at the last update.
+
+pub(crate) mod character;
+pub(crate) mod character_table;
+mod units;
+
+use std::sync::Arc;
+
+use character_table::CharacterTable;
+use farfield_core::Bounds;
+use farfield_core::crowd::Crowd;
+use farfield_core::crowd::mirror::{Mirror, Roll};
+use farfield_jobs::Jobs;
+use glam::DVec3;
+use units::Units;
+
+use crate::error::Result;
+use crate::gpu::Device;
+use crate::gpu::resources::{Resource, Resources, find_in};
+use crate::scene::bins::Bins;
+use crate::scene::records::CrowdRecord;
+use crate::scene::variant::Variant;
+
+pub(crate) struct GpuCrowd {
+    device: Arc<Device>,
+    units: Units,
+    /// `None` without characters.
+    pub(crate) character_table: Option<CharacterTable>,
+    /// False without units, and after an update that failed halfway.
+    is_drawn: bool,
+    record: CrowdRecord,
+    origin: DVec3,
+    pub(crate) bounds: Bounds,
+    pub(crate) roll: Roll,
+}
+
+impl GpuCrowd {
+    pub(crate) fn new(device: &Arc<Device>) -> Self {
+        Self {
+            device: device.clone(),
+            units: Units::new(device),
+            character_table: None,
+            is_drawn: false,
+            record: CrowdRecord::default(),
+            origin: DVec3::ZERO,
+            bounds: Bounds::EMPTY,
+            roll: Roll::default(),
+        }
+    }
+
+    /// Waits until the GPU is done with the memory that the next update stages units in.
+    pub(crate) fn wait_for_staging(&mut self) -> Result<()> {
+        self.units.wait_for_staging()
+    }
+
+    /// Begins an update: uploads the units that have changed, and returns their size. Nothing is
+    /// drawn until it is [finished](Self::finish_update), since units and characters might disagree.
+    pub(crate) fn send_units(&mut self, crowd: &mut Crowd, jobs: &Jobs) -> Result<u64> {
+        self.is_drawn = false;
+        (self.origin, self.bounds) = (crowd.origin, Bounds::EMPTY);
+        let mut mirror = Mirror(crowd);
+        self.units.make_room(mirror.units().len())?;
+        self.units.upload(&mut mirror, jobs)
+    }
+
+    /// Uploads the characters if they have changed, and returns their size.
+    pub(crate) fn finish_update(&mut self, crowd: &mut Crowd, bins: &mut Bins) -> Result<u64> {
+        let (mut bytes, mirror) = (0, Mirror(crowd));
+        if !CharacterTable::matches(self.character_table.as_ref(), &mirror) {
+            (self.character_table, bytes) =
+                CharacterTable::new(&self.device, &mirror, self.character_table.as_ref(), bins)?;
+        }
+
+        let Some(character_table) = self.character_table.as_ref().filter(|_| !mirror.0.is_empty())
+        else {
+            return Ok(bytes);
+        };
+        self.is_drawn = true;
+        (self.bounds, self.roll) = (mirror.bounds(&self.units.extent), mirror.roll());
+        self.record = CrowdRecord {
+            unit_count: mirror.units().len() as u32,
+            character_count: character_table.members.len() as u32,
+            commands_per_view: character_table.commands_per_view,
+            now: mirror.now(),
+            lag: mirror.lag(),
+            ..CrowdRecord::default()
+        };
+        Ok(bytes)
+    }
+
+    /// The characters, if there are any units to draw.
+    pub(crate) fn drawn_characters(&self) -> Option<&CharacterTable> {
+        self.character_table.as_ref().filter(|_| self.is_drawn)
+    }
+
+    /// The variants of those characters' materials.
+    pub(crate) fn variants(&self) -> impl Iterator<Item = Variant> {
+        let members = self.drawn_characters().into_iter().flat_map(CharacterTable::iter);
+        members.flat_map(|member| &member.character.materials).map(|material| material.variant)
+    }
+
+    /// What shaders are told about the crowd, apart from its shadows.
+    pub(crate) fn record(&self, eye: DVec3) -> CrowdRecord {
+        let origin = (self.origin - eye).as_vec3().into();
+        if self.is_drawn { CrowdRecord { origin, ..self.record } } else { CrowdRecord::default() }
+    }
+}
+
+impl Resources for GpuCrowd {
+    fn find(&self, name: &str) -> Option<Resource<'_>> {
+        let CharacterTable { records, capsules, bones, .. } = self.character_table.as_ref()?;
+        find_in(&[&self.units.buffer, &**records, &**capsules, &**bones], name)
+    }
+}

@@ -1,0 +1,133 @@
+//! A scene's lights as they were at the last update, and their images in GPU memory.
+
+mod cookies;
+mod probes;
+
+use std::sync::Arc;
+
+use ash::vk;
+use cookies::Cookies;
+use farfield_core::Bounds;
+use farfield_core::light::{Light, LightKind, ProbeGrid};
+use glam::{DVec3, UVec2};
+
+use crate::error::{Error, Result};
+use crate::gpu::Device;
+use crate::gpu::memory::{Image, ImageShape, Sampling};
+use crate::gpu::resources::{Resource, Resources, find_in};
+use crate::scene::layout::ALIGNMENT;
+use crate::scene::staging::Staging;
+
+pub(crate) struct SceneLights {
+    device: Arc<Device>,
+    /// Those that give any light, each with its place in the order.
+    lights: Vec<Light>,
+    order: Vec<(u32, u32)>,
+    pub(crate) cookies: Cookies,
+    pub(crate) probes: Option<ProbeGrid>,
+    probe_image: Arc<Image>,
+}
+
+impl SceneLights {
+    pub(crate) fn new(device: &Arc<Device>) -> Result<Self> {
+        let (cookies, probe_image) =
+            (Cookies::new(device, Vec::new())?.0, probes::upload(device, None)?.0);
+        Ok(Self {
+            device: device.clone(),
+            lights: Vec::new(),
+            order: Vec::new(),
+            cookies,
+            probes: None,
+            probe_image,
+        })
+    }
+
+    /// The directional ones first, then the others with neighbours together.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Light> + Clone {
+        self.order.iter().map(|&(_, index)| &self.lights[index as usize])
+    }
+
+    /// Returns the bytes that it uploaded. After a failure there are no lights.
+    pub(crate) fn update(
+        &mut self,
+        lights: impl Iterator<Item = Light>,
+        probes: Option<&ProbeGrid>,
+    ) -> Result<u64> {
+        self.order.clear();
+        self.lights.clear();
+        for (index, light) in lights.enumerate() {
+            if index == Light::MAX {
+                return Err(Error::OutOfRange("a scene may have at most 16,384 lights".into()));
+            }
+            light.check().map_err(|cause| Error::Light(index, cause))?;
+            self.lights.extend((light.color.max_element() > 0.0).then_some(light));
+        }
+        let mut bytes = 0;
+        if let Some(wanted) = self.cookies.replacement_for(&self.lights)? {
+            (self.cookies, bytes) = Cookies::new(&self.device, wanted)?;
+        }
+        if self.probes.as_ref() != probes {
+            let (image, sent) = probes::upload(&self.device, probes)?;
+            (self.probes, self.probe_image) = (probes.cloned(), image);
+            bytes += sent;
+        }
+        self.sort();
+        Ok(bytes)
+    }
+
+    /// Along a Morton curve, so that a run of lights has a small box.
+    fn sort(&mut self) {
+        let is_local = |light: &&Light| light.kind != LightKind::Directional;
+        let bounds = Bounds::around(self.lights.iter().filter(is_local).map(|it| it.position));
+        let cells_per_metre = 1023.0 / bounds.size().max_element().max(1e-9);
+        let key = |light: &Light| match is_local(&light) {
+            true => 1 + morton((light.position - bounds.min) * cells_per_metre),
+            false => 0,
+        };
+        self.order.extend(self.lights.iter().map(key).zip(0..));
+        self.order.sort_unstable();
+    }
+}
+
+/// Interleaves ten bits of each axis.
+fn morton(cell: DVec3) -> u32 {
+    let steps = [(16, 0x0300_00ff), (8, 0x0300_f00f), (4, 0x030c_30c3), (2, 0x0924_9249)];
+    let spread =
+        |along: u32| steps.iter().fold(along, |bits, (by, mask)| (bits | bits << by) & mask);
+    let [x, y, z] = cell.as_uvec3().to_array().map(spread);
+    x | z << 1 | y << 2
+}
+
+impl Resources for SceneLights {
+    fn find(&self, name: &str) -> Option<Resource<'_>> {
+        find_in(&[&*self.cookies.image, &*self.probe_image], name)
+    }
+}
+
+/// An array of images that shaders filter.
+struct Layers {
+    /// The name of the sampler in GLSL.
+    name: &'static str,
+    format: vk::Format,
+    size: UVec2,
+    count: u32,
+}
+
+impl Layers {
+    /// Makes the image from its texels, layer after layer. Also returns the bytes sent.
+    fn upload(self, device: &Arc<Device>, texels: &[u8]) -> Result<(Arc<Image>, u64)> {
+        let Self { name, format, size, count } = self;
+        let usage = vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::TRANSFER_DST;
+        let plain = ImageShape::new(format, size, usage);
+        let shape = ImageShape { layers: Some(count), sampling: Sampling::Bilinear, ..plain };
+        let image = Arc::new(Image::new(device, name, shape)?);
+        let capacity = texels.len() as u64 + u64::from(count) * ALIGNMENT;
+        let sent =
+            Staging::upload_once(device, capacity, std::slice::from_ref(&image), |upload| {
+                for (layer, texels) in (0..).zip(texels.chunks(texels.len() / count as usize)) {
+                    upload.mip(texels, &image, 0, layer, 1);
+                }
+            })?;
+        Ok((image, sent))
+    }
+}

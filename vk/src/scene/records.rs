@@ -1,0 +1,221 @@
+//! How a scene lies in GPU memory. Each `uvec2` is a device address.
+
+use crate::gpu::shared::shared_with_shaders;
+
+shared_with_shaders! {
+    const MAX_LODS = 8;
+    /// A material's texture slots, which are also the binding numbers of descriptor set 1.
+    const BASE_COLOR = 0;
+    const METALLIC_ROUGHNESS = 1;
+    const NORMAL = 2;
+    const OCCLUSION = 3;
+    const EMISSION = 4;
+    const LIGHTMAP = 5;
+    const TEXTURE_SLOTS = 6;
+    /// The layer of a texture slot that is empty.
+    const NO_LAYER = 0xffff;
+    /// The size of a `PartRecord`.
+    const PART_BYTES = 80;
+    /// The width of the bone texture in matrices. It then fits in the 4,096 texels that every device allows.
+    const MATRICES_PER_ROW = 1024;
+    /// The indices of the box that is drawn around a shadow capsule.
+    const BOX_INDICES = 36;
+    /// The spherical harmonics of ambient light.
+    const HARMONICS = 9;
+    /// The batch of a part that is not blended.
+    const NO_BATCH = 0xffffffff;
+
+    /// A placed mesh, in the data pool. 64 bytes.
+    struct InstanceRecord {
+        /// The rows of the transform from the mesh's space to the list's origin.
+        rows: vec4[3],
+        mesh: uvec2,
+        /// None for an empty proxy.
+        layers: uint,
+        object: uint,
+    }
+
+    /// The start of a mesh in the data pool. 128 bytes.
+    ///
+    /// ```text
+    /// MeshRecord │ PartRecord × parts │ MaterialRecord × materials │ vertices │ UVs │ UVs │ tangents
+    /// │ owners' indices │ owners
+    /// ```
+    struct MeshRecord {
+        grid_origin: vec3,
+        grid_step: float,
+        centre: vec3,
+        lod_count: uint,
+        half_size: vec3,
+        lod_errors: float[MAX_LODS],
+        /// Where each LOD's parts start, and the last one's end.
+        lod_parts: uint[MAX_LODS + 1],
+        parts: uvec2,
+        padding: uint[2],
+    }
+
+    /// What one indirect command draws. A stream that the mesh lacks has address zero. 80 bytes.
+    struct PartRecord {
+        vertices: uvec2,
+        material: uvec2,
+        uvs: uvec2[2],
+        tangents: uvec2,
+        owner_indices: uvec2,
+        owners: uvec2,
+        /// In its bin's index page.
+        first_index: uint,
+        index_count: uint,
+        bin: uint,
+        /// Its place among the bin's commands.
+        slot: uint,
+        padding: uint[2],
+    }
+
+    /// How a material reads a texture from the page that is bound for the slot. 32 bytes.
+    struct TextureRecord {
+        /// The columns of the transform of coordinates.
+        u_axis: vec2,
+        v_axis: vec2,
+        offset: vec2,
+        layer: uint,
+        uv_set: uint,
+    }
+
+    /// A metallic-roughness material. 256 bytes.
+    struct MaterialRecord {
+        base_color: vec4,
+        emission: vec3,
+        roughness: float,
+        metallic: float,
+        alpha_cutoff: float,
+        normal_scale: float,
+        occlusion_strength: float,
+        /// The light is a texel's colour, times its alpha to this power, times the scale.
+        lightmap_exponent: float,
+        lightmap_scale: float,
+        padding: uint[2],
+        textures: TextureRecord[TEXTURE_SLOTS],
+    }
+
+    /// A bin's range of each draw list's slots.
+    struct BinRecord {
+        first_slot: uint,
+        slot_count: uint,
+        /// If it is blended, the first of its two batches: one for each of the camera's draw lists.
+        batch: uint,
+    }
+
+    /// What is the same for all of a frame's units.
+    struct CrowdRecord {
+        origin: vec3,
+        /// The slots, free ones included.
+        unit_count: uint,
+        character_count: uint,
+        commands_per_view: uint,
+        /// The low bits of the clock, in ticks.
+        now: uint,
+        /// The share of the simulation's step that is still to go.
+        lag: float,
+        shadows: uint,
+        /// How far beneath a unit's feet its screen-space shadow reaches.
+        shadow_drop: float,
+    }
+
+    /// A `farfield_core::crowd::Unit`, which describes the fields. 64 bytes.
+    struct UnitRecord {
+        position: vec3,
+        /// From the lowest byte: the character, the flags, and two of fade.
+        bits: uint,
+        rotation: uint[2],
+        glide_scale: uint[2],
+        turn: uint,
+        tint: uint,
+        layers: uint,
+        start: uint,
+        /// A clip with its flags and phase, then its rate.
+        current: uint[2],
+        previous: uint[2],
+    }
+
+    /// A character, for culling.
+    struct CharacterRecord {
+        clips: uvec2,
+        joints: uvec2,
+        /// For each material, a range for each LOD.
+        ranges: uvec2,
+        centre: vec3,
+        half_size: vec3,
+        bones: uint,
+        /// In the bone texture.
+        first_matrix: uint,
+        /// In each view's commands.
+        first_command: uint,
+        /// Among the units' batches of blended parts.
+        first_batch: uint,
+        casts_shadows: uint,
+        material_count: uint,
+        lod_count: uint,
+        lod_errors: float[MAX_LODS],
+        proxy_errors: float[MAX_LODS],
+        /// Where each shadow proxy's capsules start, and the last one's end.
+        proxy_capsules: uint[MAX_LODS + 1],
+    }
+
+    struct ClipRecord {
+        /// From its character's first.
+        first_matrix: uint,
+        frames: uint,
+    }
+
+    struct JointRecord {
+        /// The rows of the transform from the joint's space to bind space.
+        rows: vec4[3],
+        bone: uint,
+    }
+
+    /// The indices of one material in one LOD.
+    struct RangeRecord {
+        first_index: uint,
+        index_count: uint,
+        /// If it is blended and has triangles. In a character, it counts from the character's first.
+        batch: uint,
+    }
+
+    struct CapsuleRecord {
+        ends: vec3[2],
+        radius: float,
+        end_bones: uint[2],
+        /// Of its character.
+        bones: uint,
+    }
+
+    /// The push constants of a draw of units. Draws of objects push only the first two fields. 52 bytes.
+    struct DrawRecord {
+        view: uint,
+        /// Whether its instances are in the sorted list of blended parts.
+        sorted: uint,
+        bones: uint,
+        part: uvec2,
+        vertices: uvec2,
+        influences: uvec2,
+        grid_origin: vec3,
+        grid_step: float,
+    }
+}
+
+const _: () = {
+    use farfield_core::asset::{Instance, Mesh, TextureSlot};
+    assert!(MAX_LODS == Mesh::MAX_LODS && TEXTURE_SLOTS == TextureSlot::ALL.len());
+    assert!(size_of::<[u32; 4]>() == size_of::<[farfield_core::ObjectId; Mesh::OWNERS]>());
+    assert!(size_of::<InstanceRecord>() == size_of::<Instance>());
+    assert!(size_of::<PartRecord>() == PART_BYTES);
+    assert!(size_of::<UnitRecord>() == size_of::<farfield_core::crowd::Unit>());
+    assert!(
+        BASE_COLOR == TextureSlot::BaseColor as usize && NORMAL == TextureSlot::Normal as usize
+    );
+    assert!(METALLIC_ROUGHNESS == TextureSlot::MetallicRoughness as usize);
+    assert!(
+        OCCLUSION == TextureSlot::Occlusion as usize && EMISSION == TextureSlot::Emission as usize
+    );
+    assert!(LIGHTMAP == TextureSlot::Lightmap as usize);
+};
