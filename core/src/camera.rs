@@ -20,7 +20,7 @@ pub enum Projection {
     },
     /// A parallel projection.
     Orthographic {
-        /// The height of what it sees.
+        /// The height of the view volume.
         height: f32,
         /// The distance to the near plane, which may be behind the eye.
         near: f32,
@@ -35,15 +35,15 @@ pub enum Projection {
 pub struct Camera {
     /// The position, in metres.
     pub eye: DVec3,
-    /// Turns the camera's space, which looks down -Z with +Y up, into the world's.
+    /// The rotation from camera space, which looks down -Z with +Y up, to world space.
     pub orientation: Quat,
-    /// The lens.
+    /// The perspective or orthographic projection.
     pub projection: Projection,
     /// The size of the picture in pixels.
     pub viewport: UVec2,
-    /// One bit for each layer that it sees.
+    /// One bit for each layer that the camera sees.
     pub layers: u32,
-    /// How it is lit, in place of its renderer's default.
+    /// The lighting path for this camera. With `None`, the renderer's default is used.
     pub path: Option<LightingPath>,
 }
 
@@ -51,8 +51,8 @@ impl Camera {
     /// An upright camera with a vertical field of view of 60° and a near plane at 0.1 m, which sees
     /// every layer.
     ///
-    /// Looking straight down, the top of the picture is -Z. With the target at the eye there is no
-    /// direction, and [`check`](Self::check) says so.
+    /// When the camera looks straight down, the top of the picture is -Z. If the target is at the
+    /// eye, the camera has no direction and fails its [`check`](Self::check).
     pub fn looking_at(eye: DVec3, target: DVec3, viewport: UVec2) -> Self {
         let forward = (target - eye).normalize();
         let level = forward.x.hypot(forward.z);
@@ -69,7 +69,7 @@ impl Camera {
         }
     }
 
-    /// The direction in which it looks.
+    /// The direction in which the camera looks.
     pub fn forward(&self) -> Vec3 {
         self.orientation * Vec3::NEG_Z
     }
@@ -102,19 +102,20 @@ impl Camera {
     }
 }
 
-/// Where a world stands: it is scaled, then turned, then moved. The default leaves it as it is.
+/// The transform of a world: it is scaled, then rotated, then translated. The default is the
+/// identity.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Placement {
     /// Where the world's origin goes, in metres.
     pub translation: DVec3,
-    /// A turn about that origin.
+    /// The rotation about the world's origin.
     pub rotation: Quat,
     /// A uniform scale, above zero.
     pub scale: f32,
 }
 
 impl Placement {
-    /// The transform from the world's own space to the space of cameras.
+    /// The transform from the world's own space to the space that cameras are in.
     pub fn to_affine(&self) -> DAffine3 {
         let (scale, rotation) = (DVec3::splat(self.scale.into()), self.rotation.as_dquat());
         DAffine3::from_scale_rotation_translation(scale, rotation.normalize(), self.translation)
@@ -136,7 +137,7 @@ impl Default for Placement {
     }
 }
 
-/// Above zero, finite, and large enough to divide by.
+/// Whether a value is above zero, finite, and large enough to divide by.
 pub(crate) fn is_positive(value: f32) -> bool {
     value.is_normal() && value > 0.0
 }
@@ -145,7 +146,8 @@ pub(crate) fn is_point(point: DVec3) -> bool {
     point.abs().cmple(DVec3::splat(MAX_COORDINATE)).all()
 }
 
-/// Allows for the drift of a quaternion that is multiplied every frame.
+/// Whether a quaternion has unit length, allowing for the drift of one that is multiplied every
+/// frame.
 pub(crate) fn is_rotation(rotation: Quat) -> bool {
     (rotation.length_squared() - 1.0).abs() < 0.01
 }

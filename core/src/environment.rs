@@ -1,4 +1,4 @@
-//! The light of the open air.
+//! Outdoor lighting: the sun, the sky and haze.
 
 use glam::Vec3;
 
@@ -12,13 +12,14 @@ pub struct Environment {
     pub to_sun: Vec3,
     /// The light that the sun alone gives a matt white surface that faces it.
     pub sun_color: Vec3,
-    /// The sky overhead.
+    /// The colour of the sky overhead.
     pub zenith_color: Vec3,
-    /// The sky at the horizon, and the haze.
+    /// The colour of the sky at the horizon, and of the haze.
     pub horizon_color: Vec3,
-    /// What lies below the horizon, which also lights surfaces from beneath.
+    /// The colour below the horizon, which also lights surfaces from beneath.
     pub ground_color: Vec3,
-    /// The share of light that each metre of air replaces with haze. The default, 0, is none.
+    /// The fraction of light that each metre of air replaces with haze. The default is 0, for no
+    /// haze.
     pub haze_per_metre: f32,
     /// Multiplies all light before tone mapping.
     pub exposure: f32,

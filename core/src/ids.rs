@@ -34,7 +34,7 @@ typed_index! {
 }
 
 typed_index! {
-    /// A mesh, texture or instance list of one world. Equal content has one id.
+    /// A mesh, texture or instance list of one world. Assets with equal content have the same id.
     AssetId
 }
 
@@ -48,7 +48,7 @@ typed_index! {
     JointId
 }
 
-/// One placement of a world or a forest. Once that is removed, its id names no other.
+/// One placement of a world or a forest. The id of a removed placement never refers to another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct PlacementId {
     pub(crate) index: u32,
@@ -56,14 +56,14 @@ pub struct PlacementId {
 }
 
 impl PlacementId {
-    /// The most placements that there can be together.
+    /// The most placements that can exist at once.
     pub const MAX: usize = 1 << 20;
 
-    /// That of a forest which is selected by itself.
+    /// The id that is used when a single forest is selected by itself.
     pub(crate) const LONE: Self = Self { index: u32::MAX, generation: 0 };
 
-    /// A number below [`MAX`](Self::MAX), for arrays of a game's own data. They count from zero,
-    /// and that of a removed placement is given out again.
+    /// A number below [`MAX`](Self::MAX), for indexing a game's own arrays. Indices count from
+    /// zero, and the index of a removed placement is reused.
     pub const fn index(self) -> usize {
         self.index as usize
     }

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-/// How a frame is lit. They are in the order in which a renderer steps down.
+/// How a frame is lit. A renderer that cannot use a path falls back to the next, in the order
+/// listed here.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum LightingPath {

@@ -1,4 +1,4 @@
-//! What selection refuses. Cameras and placements check themselves with it too.
+//! The errors of selection. The checks of cameras and placements return them too.
 
 use crate::ids::MAX_NODES;
 use crate::{NodeId, ObjectId, PlacementId};

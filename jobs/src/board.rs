@@ -1,4 +1,5 @@
-//! The open forks, and their invitations to other threads.
+//! The list of forks in progress, where idle threads find work. A fork that could use more threads
+//! has one *invitation* for each.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
@@ -11,10 +12,10 @@ use crate::sync::{AtomicUsize, RwLock};
 #[derive(Default)]
 pub(crate) struct Board {
     forks: CachePadded<RwLock<Vec<Arc<Fork>>>>,
-    /// Changes with every invitation. It is all that an idle thread reads.
+    /// A counter that changes with every invitation. An idle thread polls only this.
     news: CachePadded<AtomicUsize>,
-    /// The forks that have invitations left, or briefly more. Even a reader writes to the lock, so
-    /// threads that end a loop together look here first.
+    /// The number of forks that have invitations left, or briefly more than that. Even a read lock
+    /// writes to the lock's cache line, so threads that finish a loop together check this first.
     inviting: CachePadded<AtomicUsize>,
 }
 
@@ -32,9 +33,10 @@ impl Board {
         self.news.load(SeqCst)
     }
 
-    /// Adds one invitation or more.
+    /// Adds `helpers` invitations to a fork. `helpers` must be at least one.
     pub(crate) fn invite(&self, fork: &Fork, helpers: usize) {
-        // Counted first, or a thread that accepts at once could uncount another fork.
+        // Count the fork before adding its invitations. Otherwise a thread that accepts at once
+        // could decrement the count that belongs to another fork.
         self.inviting.fetch_add(1, SeqCst);
         if fork.invitations.fetch_add(helpers, SeqCst) > 0 {
             self.inviting.fetch_sub(1, SeqCst);
@@ -49,7 +51,8 @@ impl Board {
         }
     }
 
-    /// Takes an invitation of the oldest fork that has one: outer loops hold the most work.
+    /// Takes an invitation from the oldest suitable fork that has one, because outer loops hold the
+    /// most work.
     pub(crate) fn accept(&self, suits: impl Fn(&Fork) -> bool) -> Option<Arc<Fork>> {
         if self.inviting.load(SeqCst) == 0 {
             return None;
@@ -64,7 +67,7 @@ impl Board {
         self.forks.read().iter().find(|fork| suits(fork) && invited(fork)).cloned()
     }
 
-    /// The invitations of all forks.
+    /// The number of invitations of all forks together.
     pub(crate) fn invitations(&self) -> usize {
         if self.inviting.load(SeqCst) == 0 {
             return 0;

@@ -1,9 +1,10 @@
-//! How many threads pay for an amount of work, given what threads cost. This is pure arithmetic.
+//! Computes how many threads are worth using for an amount of work, given what threads cost. This
+//! is pure arithmetic.
 
 use std::time::Duration;
 
-/// How many sleepers one thread wakes. Each of those does the same, so that the caller pays for
-/// two system calls however many cores there are.
+/// How many sleeping workers one thread wakes. Each of those does the same, so that the caller pays
+/// for only two system calls however many cores there are.
 pub(crate) const WAKE_FAN_OUT: usize = 2;
 
 /// A thread must get this many times the cost of a fork in work, because it also has to fetch its
@@ -13,17 +14,19 @@ const WORK_PER_FORK: u64 = 4;
 /// A woken thread must work for this many times the cost of waking it, because its caches are cold.
 const WORK_PER_WAKE: u64 = 2;
 
-/// Keeps the sums from overflowing. Every thread pays for this much.
+/// Work is clamped to this so that the sums cannot overflow. With this much work, every thread is
+/// worth using.
 const LONGEST_WORK: Duration = Duration::from_secs(60);
 
 /// What threads cost, in nanoseconds.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Costs {
-    /// Handing a loop to a worker that is awake, and getting it back.
+    /// The time to hand a loop to a worker that is awake, and to learn that the worker has
+    /// finished.
     pub(crate) fork_ns: u64,
-    /// What waking a sleeper costs the thread that wakes it.
+    /// The time that a thread spends in the call that wakes a sleeping worker.
     pub(crate) wake_ns: u64,
-    /// From the start of that call until the sleeper runs.
+    /// The time from the start of the wake-up call until the worker runs.
     pub(crate) arrival_ns: u64,
 }
 
@@ -31,12 +34,13 @@ pub(crate) struct Costs {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Helpers {
     pub(crate) most: usize,
-    /// How many of them need no waking.
+    /// How many of these workers are already awake.
     pub(crate) awake: usize,
 }
 
 impl Costs {
-    /// The threads that pay, the caller included, for items that take `work` on one thread.
+    /// The number of threads worth using, including the caller, for items that take `work` on one
+    /// thread.
     pub(crate) fn threads_for(self, work: Duration, helpers: Helpers) -> usize {
         let work = work.min(LONGEST_WORK).as_nanos() as u64;
         let most = ((work / self.least_share_ns()) as usize).clamp(1, helpers.most + 1);
@@ -55,7 +59,8 @@ impl Costs {
         most
     }
 
-    /// The least work for which a second thread pays.
+    /// The least work for which a second thread is worth using. `awake` says whether that thread is
+    /// already awake.
     pub(crate) fn break_even(self, awake: bool) -> Duration {
         Duration::from_nanos(if awake {
             2 * self.least_share_ns()

@@ -5,7 +5,8 @@ use std::{mem, thread};
 
 use bevy_tasks::{TaskPool, TaskPoolBuilder};
 
-/// Any item may run on the main thread or on a worker, so both get the same room.
+/// Any item may run on the main thread or on a worker, so workers get as much stack as a main
+/// thread.
 const STACK_BYTES: usize = 8 << 20;
 
 /// Work handed to an [`Executor`].
@@ -33,14 +34,15 @@ pub type Task = Box<dyn FnOnce() + Send>;
 /// assert_eq!(Jobs::with_executor(ThreadPerTask).map(&[1, 2], |n| n + 1), [2, 3]);
 /// ```
 pub trait Executor: Send + Sync + 'static {
-    /// How many threads may help a loop's caller. It is asked once.
+    /// How many threads may help a loop's caller. This is called only once.
     fn workers(&self) -> usize;
 
     /// Runs a task that helps with loops until there are none. It may start late: no loop waits
     /// for a task that has not started.
     ///
-    /// If this panics, the loop or graph is finished with the threads that it has, and the panic then
-    /// reaches its caller. A task that is dropped without having run is offered again when needed.
+    /// If this method panics, the loop or graph is finished with the threads that it has, and the
+    /// panic then reaches its caller. If a task is dropped without having run, a new one is spawned
+    /// when it is needed.
     fn spawn(&self, task: Task);
 
     /// Runs a task that may block, on a thread that the frame does not need.
@@ -93,7 +95,8 @@ impl Pools {
     }
 
     fn background(&self) -> &TaskPool {
-        // These threads mostly wait. With four, a disk with 5 ms a request would stand half idle.
+        // These threads mostly wait for I/O. With only four, a disk that takes 5 ms a request would
+        // be idle half the time.
         let threads = (self.workers.len() / 2).clamp(8, 16);
         self.background.get_or_init(|| pool("background".into(), threads).build())
     }
@@ -101,7 +104,7 @@ impl Pools {
 
 impl Drop for Pools {
     fn drop(&mut self) {
-        // Dropping a pool joins its threads, and this may be one of them.
+        // Dropping a pool joins its threads, and the current thread may be one of them.
         let pools = (mem::take(&mut self.workers), self.background.take());
         if !pools.0.is_empty() || pools.1.is_some() {
             thread::spawn(move || drop(pools));

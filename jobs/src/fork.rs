@@ -18,7 +18,7 @@ use crossbeam_utils::CachePadded;
 use crate::sync::thread::{self, Thread};
 use crate::sync::{AtomicUsize, Mutex, thread_local};
 
-/// The bit of [`Fork::inside`] that is set once nobody may enter.
+/// The bit of [`Fork::inside`] that is set once no more threads may enter.
 const CLOSED: usize = 1 << (usize::BITS - 1);
 
 thread_local! {
@@ -34,26 +34,29 @@ struct Lent(*const Work<'static>);
 
 // SAFETY: the pointer is only ever used as a shared reference, to a closure that is `Sync`.
 unsafe impl Send for Lent {}
-// SAFETY: as above.
+// SAFETY: the pointer is only ever used as a shared reference, to a closure that is `Sync`.
 unsafe impl Sync for Lent {}
 
 /// One loop or graph in progress.
 pub(crate) struct Fork {
     work: Lent,
-    /// The number of threads running `work`, until it is [`CLOSED`]. The waiting owner spins on it.
+    /// The number of threads that are running `work`, until the [`CLOSED`] bit is set. The owner
+    /// spins on this while it waits.
     inside: CachePadded<AtomicUsize>,
-    /// How many more threads would find something to do. Only the board changes it.
+    /// How many more threads would find something to do. Only [`Board`](crate::board::Board)
+    /// changes it.
     pub(crate) invitations: CachePadded<AtomicUsize>,
     panic: Mutex<Option<Panic>>,
     pub(crate) opened: Instant,
     pub(crate) owner: Thread,
-    /// The fork from whose work this one was opened.
+    /// The fork that this one is nested in, if any.
     parent: Option<Arc<Fork>>,
 }
 
 impl Fork {
-    /// Lends `work` while `lead` runs. `lead` must not unwind, and should end by closing the fork.
-    /// The first panic of `work`, or given to [`fail`](Self::fail), is raised again here.
+    /// Makes `work` available to other threads while `lead` runs on this one. `lead` must not
+    /// unwind, and should end by closing the fork. The first panic from `work`, or passed to
+    /// [`fail`](Self::fail), is raised again here.
     pub(crate) fn lend(work: &Work<'_>, lead: impl FnOnce(&Arc<Self>)) {
         // SAFETY: only the lifetime changes. `enter` alone follows the pointer, and not once the
         // fork is closed, which `MustClose` ensures before `work`'s borrow ends.
@@ -93,12 +96,12 @@ impl Fork {
         CURRENT.with(|current| current.replace(outer));
     }
 
-    /// Keeps a panic for the owner, unless there is one already.
+    /// Stores a panic for the owner to raise, unless one is stored already.
     pub(crate) fn fail(&self, panic: Panic) {
         self.panic.lock().get_or_insert(panic);
     }
 
-    /// Closes the fork if nobody is inside, and tells whether it is closed.
+    /// Closes the fork if no thread is inside, and returns whether it is closed.
     pub(crate) fn try_close(&self) -> bool {
         match self.inside.load(SeqCst) {
             0 => self.inside.compare_exchange(0, CLOSED, SeqCst, SeqCst).is_ok(),
@@ -116,7 +119,8 @@ impl Fork {
     }
 }
 
-/// Keeps a bug in the scheduler from becoming a use after free.
+/// Aborts the process if a thread is still inside the fork when this is dropped, so that a bug in
+/// the scheduler cannot become a use after free.
 struct MustClose<'a>(&'a Fork);
 
 impl Drop for MustClose<'_> {

@@ -1,4 +1,4 @@
-//! Jobs with dependencies: a shape that is built once, and run with fresh closures every frame.
+//! Jobs with dependencies. A graph is built once, and run with fresh closures every frame.
 
 use std::collections::VecDeque;
 use std::fmt;
@@ -15,7 +15,8 @@ pub struct JobId(usize);
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum GraphError {
-    /// The named jobs would each wait for the one before, and the first for the last.
+    /// The dependency would make a cycle. Each of the named jobs would wait for the one before, and
+    /// the first for the last.
     #[error("these jobs would wait for each other in a circle: {}", .0.join(", "))]
     Cycle(Vec<&'static str>),
 }
@@ -71,7 +72,10 @@ impl Graph {
         JobId(job)
     }
 
-    /// Makes `then` wait for `first`. A cycle is refused and leaves the graph as it was.
+    /// Makes `then` wait for `first`.
+    ///
+    /// # Errors
+    /// If that would make a cycle. The graph then stays as it was.
     pub fn order(&mut self, first: JobId, then: JobId) -> Result<(), GraphError> {
         if let Some(path) = self.path(then.0, first.0) {
             return Err(GraphError::Cycle(path));
@@ -81,7 +85,7 @@ impl Graph {
         Ok(())
     }
 
-    /// Begins a run by giving one job its work.
+    /// Begins a run of the graph by giving one job its closure.
     pub fn bind<'a>(&'a self, job: JobId, work: impl FnOnce() + Send + 'a) -> GraphRun<'a> {
         GraphRun { graph: self, work: self.jobs.iter().map(|_| None).collect() }.bind(job, work)
     }
@@ -110,7 +114,8 @@ impl Graph {
 
 type Work<'a> = Option<Box<dyn FnOnce() + Send + 'a>>;
 
-/// One run of a [`Graph`]. A job that gets no work does nothing, and still keeps the order.
+/// One run of a [`Graph`]. A job that is given no closure does nothing, but its dependencies still
+/// apply.
 #[must_use = "nothing happens before `run`"]
 pub struct GraphRun<'a> {
     graph: &'a Graph,
@@ -118,7 +123,7 @@ pub struct GraphRun<'a> {
 }
 
 impl<'a> GraphRun<'a> {
-    /// Gives a job its work, in place of any it had.
+    /// Gives a job its closure, replacing any that it had.
     pub fn bind(mut self, job: JobId, work: impl FnOnce() + Send + 'a) -> Self {
         self.work[job.0] = Some(Box::new(work));
         self
@@ -163,7 +168,8 @@ impl<'a> Progress<'a> {
         self.ready.pop_front().map(|job| (job, self.work[job].take()))
     }
 
-    /// Tells the followers that a job has ended, and counts those that can now start.
+    /// Tells a finished job's dependents that it has ended, and returns how many of them can now
+    /// start.
     fn release(&mut self, followers: &[usize]) -> usize {
         let before = self.ready.len();
         for &follower in followers {

@@ -1,7 +1,8 @@
 //! The real scheduler under `shuttle`, which picks the thread to run at every lock, atomic and park.
 //!
 //! Items that wait for each other turn a lost wake-up into a deadlock, which `shuttle` reports.
-//! It treats every atomic as sequentially consistent, as all are on which a wake-up depends.
+//! `shuttle` treats every atomic as sequentially consistent, which is true of all the atomics that
+//! a wake-up depends on.
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::Ordering::SeqCst;
@@ -17,7 +18,7 @@ use crate::{Executor, Graph, Jobs, Task};
 
 const SEED: u64 = 1;
 
-/// For each scheduler of each test.
+/// The number of schedules that each test tries with each of `shuttle`'s schedulers.
 const SCHEDULES: usize = 1000;
 
 /// Starts a modelled thread for each task. Its own state is not modelled, and adds no schedules.
@@ -63,7 +64,8 @@ impl Executor for Host {
     }
 }
 
-/// Runs a scenario under many schedules. After each, the team must be as it was at first.
+/// Runs a scenario under many schedules. After each, the scheduler must be back in its initial
+/// state.
 fn check(workers: usize, scenario: fn(&Jobs, &Host)) {
     check_on(move || Host::of(workers), scenario);
 }
@@ -82,7 +84,8 @@ fn check_on(host: impl Fn() -> Host + Copy + Send + Sync + 'static, scenario: fn
     config.silence_warnings = true;
     config.stack_size = 1 << 18;
     Runner::new(RandomScheduler::new_from_seed(SEED, SCHEDULES), config.clone()).run(run);
-    // This one holds a thread back for long, which a uniform choice almost never does.
+    // The PCT scheduler holds a thread back for a long time, which a uniform choice almost never
+    // does.
     Runner::new(PctScheduler::new_from_seed(SEED, 4, SCHEDULES), config).run(run);
 }
 
@@ -100,7 +103,7 @@ fn pause() {
     thread::sleep(std::time::Duration::ZERO);
 }
 
-/// A loop that ends only if so many threads are in it at once.
+/// Runs a loop that ends only if `threads` threads are in it at once.
 fn meet(jobs: &Jobs, threads: usize) {
     let all = Barrier::new(threads);
     jobs.for_each(&vec![(); threads], |()| _ = all.wait());
@@ -257,7 +260,8 @@ fn a_hosts_panic_on_any_thread_loses_no_item_and_no_worker() {
             let mut visits = [0; 4];
             let panic = panic_of(|| jobs.for_each_mut(&mut visits, |_, visit| *visit += 1));
             assert_eq!(visits, [1; 4]);
-            // The first call is the caller's. A later one may come when the loop is over, or never.
+            // The first call of `spawn` is made by the loop's caller. A later one may come when the
+            // loop is over, or never.
             assert!(panic == Some("broken host") || host.failing_call > Some(0));
             host.join_all();
             host.calls.store(3, SeqCst);

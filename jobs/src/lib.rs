@@ -7,9 +7,9 @@
 //! ```
 //!
 //! The calling thread starts on a loop at once and invites workers to help. It waits only for
-//! those that have taken items, never for one that is asleep or busy elsewhere. So loops nest to
-//! any depth without deadlock, and a loop that ends before help arrives costs one wake-up call.
-//! A loop of many items that was too short to pay for a thread runs inline the next time.
+//! workers that have taken items, never for one that is asleep or busy elsewhere. So loops nest to
+//! any depth without deadlock, and a loop that ends before help arrives costs one wake-up call. If
+//! a loop of many items was too short to be worth another thread, it runs inline the next time.
 
 mod board;
 mod costs;
@@ -37,11 +37,11 @@ use executor::{Pools, Threads};
 pub use graph::{Graph, GraphError, GraphRun, JobId};
 use team::Team;
 
-/// A handle to worker threads. Clones share them, and they end soon after the last clone and the
-/// last background task.
+/// A handle to worker threads. Clones share the threads, which end soon after the last clone is
+/// dropped and the last background task has ended.
 ///
 /// A panic in a loop or a graph reaches its caller, once the items already begun have ended. Other
-/// items may be left out. The workers stay usable.
+/// items may be skipped. The workers stay usable.
 #[derive(Clone)]
 pub struct Jobs {
     team: Arc<Team>,
@@ -55,8 +55,8 @@ impl Jobs {
         Self::with_setup(threads, |_| {})
     }
 
-    /// Like [`new`](Self::new), and each worker first calls `setup` with its number, from 1. This
-    /// is the place to set its affinity or priority.
+    /// Like [`new`](Self::new), but each worker first calls `setup` with its number, counted from
+    /// 1. Use `setup` to set a worker's affinity or priority.
     pub fn with_setup(threads: usize, setup: impl Fn(usize) + Send + Sync + 'static) -> Self {
         Self::on(Threads::Own(Pools::new(threads.saturating_sub(1), setup)))
     }
@@ -70,7 +70,8 @@ impl Jobs {
         Self { team: Arc::new(Team::new(threads)), min_batch: 1, max_threads: usize::MAX }
     }
 
-    /// The same workers, for items so cheap that fewer than `items` are not worth another thread.
+    /// Returns a handle to the same workers, whose loops give each thread at least `items` items.
+    /// Use it when items are so cheap that fewer are not worth another thread.
     ///
     /// A loop shorter than two such batches runs inline and wakes nobody. The default is 1. Aim
     /// for batches of some tens of microseconds.
@@ -79,8 +80,8 @@ impl Jobs {
         Self { min_batch: items.max(1), ..self.clone() }
     }
 
-    /// The same workers, for loops that should use no more than `threads` threads, the caller
-    /// included. Zero counts as one.
+    /// Returns a handle to the same workers, whose loops use no more than `threads` threads,
+    /// including the caller. Zero counts as one.
     #[must_use]
     pub fn with_max_threads(&self, threads: usize) -> Self {
         Self { max_threads: threads.max(1), ..self.clone() }
@@ -91,12 +92,13 @@ impl Jobs {
         self.max_threads.min(self.team.workers() + 1)
     }
 
-    /// How many threads pay for a loop whose items take `work` in all on one thread: from 1 to
-    /// [`threads`](Self::threads), and 1 in a background task.
+    /// How many threads are worth using for a loop whose items take `work` in all on one thread.
+    /// The result is from 1 to [`threads`](Self::threads), and is 1 in a background task.
     ///
-    /// It goes by what forks and wake-ups have lately cost on this machine. A sleeping worker counts
-    /// only if it would arrive in time to repay its wake-up, unless this thread's loops come back to
-    /// back. Ask once for each loop, just before it: a second call counts as a second loop.
+    /// The answer is based on what forks and wake-ups have recently cost on this machine. A
+    /// sleeping worker counts only if it would arrive in time to repay its wake-up, unless this
+    /// thread's loops come back to back. Call this once for each loop, just before it: a second
+    /// call counts as a second loop.
     ///
     /// ```
     /// # let (jobs, mut units) = (farfield_jobs::Jobs::default(), vec![0; 5000]);
@@ -118,7 +120,7 @@ impl Jobs {
 }
 
 impl Default for Jobs {
-    /// As many threads as the machine gives this process.
+    /// Uses as many threads as the machine makes available to this process.
     fn default() -> Self {
         Self::new(std::thread::available_parallelism().map_or(1, NonZeroUsize::get))
     }

@@ -16,7 +16,7 @@ use crate::{Jobs, rhythm};
 /// sums does not depend on the machine.
 const REDUCE_GROUPS: usize = 512;
 
-/// How often a loop that is expected to be quick looks at the clock.
+/// How many times a loop that is expected to be short checks the clock while it runs inline.
 const INLINE_STEPS: usize = 8;
 
 impl Jobs {
@@ -34,15 +34,16 @@ impl Jobs {
         self.for_each_with(items, &mut Vec::new(), |(), index, item| work(index, item));
     }
 
-    /// Calls `work` on runs of neighbouring items, with the index of each run's first. The runs
-    /// cover the slice once. Where they are cut depends on timing.
+    /// Calls `work` on runs of neighbouring items, with the index of each run's first item. The
+    /// runs cover the slice exactly once. Where they are split depends on timing.
     #[track_caller]
     pub fn for_each_batch<T: Send>(&self, items: &mut [T], work: impl Fn(usize, &mut [T]) + Sync) {
         self.share_out(items, &mut Vec::new(), |(), run| work(run.first, run.items));
     }
 
-    /// Like [`for_each_mut`](Self::for_each_mut), and each thread has one item of `scratch` to
-    /// itself. The vector grows as needed: keep it between frames, and its buffers are reused.
+    /// Like [`for_each_mut`](Self::for_each_mut), but each thread also has one element of `scratch`
+    /// to itself. The vector grows as needed. Keep it between frames, so that its buffers are
+    /// reused.
     #[track_caller]
     pub fn for_each_with<T: Send, S: Default + Send>(
         &self,
@@ -67,7 +68,7 @@ impl Jobs {
         self.share_out(items, scratch, |scratch, run| work(scratch, run.first, run.items));
     }
 
-    /// The results of `work` on every item, in the items' order.
+    /// Calls `work` on every item, and returns the results in the items' order.
     #[track_caller]
     pub fn map<'a, T: Sync, R: Send>(
         &self,
@@ -139,8 +140,8 @@ impl Jobs {
         rhythm::note_loop(busy, Instant::now());
     }
 
-    /// Works on as many threads as there is scratch for, and adds up their time, as far as
-    /// [`LONGEST_INLINE`].
+    /// Runs the loop on up to one thread for each element of `scratch`. Returns the sum of the
+    /// threads' times, which stops counting once it reaches [`LONGEST_INLINE`].
     fn fork<T: Send, S: Default + Send>(
         &self,
         run: Run<'_, T>,
@@ -153,7 +154,7 @@ impl Jobs {
         self.team.fork(helpers, &|fork| {
             let Some((share, home)) = shares.adopt() else { return };
             let _span = tracing::trace_span!("loop", items).entered();
-            // On this thread's stack, the scratch shares no cache line with its neighbours.
+            // Moving the scratch to this thread's stack keeps it off its neighbours' cache lines.
             let (mut scratch, start) = (mem::take(home), Instant::now());
             shares.drain(share, |run| work(&mut scratch, run));
             board.withdraw(fork);

@@ -1,4 +1,4 @@
-//! Running estimates of what threads cost on this machine, measured as the team works.
+//! Running estimates of what threads cost on this machine, measured while the scheduler works.
 //!
 //! Threads that record at the same moment may lose a sample, which does no harm.
 
@@ -12,8 +12,8 @@ use crate::costs::Costs;
 /// median, however wild the outliers.
 const STEP: f32 = 1.25;
 
-/// Only loops that fork give samples, and a high estimate keeps them from forking. So without
-/// samples an estimate sinks, until some loop tries again.
+/// The time in which an estimate halves when it gets no samples. Only loops that fork give samples,
+/// and a high estimate keeps them from forking, so it must decay until some loop tries again.
 const HALF_LIFE_NS: f32 = 2e9;
 
 /// An estimate's first value and its range, in nanoseconds.
@@ -28,7 +28,7 @@ const FORK: Limits = Limits { least: 2e3, first: 3e3, most: 16e3 };
 const WAKE: Limits = Limits { least: 2e3, first: 25e3, most: 250e3 };
 const ARRIVAL: Limits = Limits { least: 20e3, first: 100e3, most: 2e6 };
 
-/// No estimate is ever lower.
+/// The lower limit of every estimate.
 pub(crate) const LEAST_COSTS: Costs = Costs {
     fork_ns: FORK.least as u64,
     wake_ns: WAKE.least as u64,
@@ -57,17 +57,18 @@ impl Meter {
         }
     }
 
-    /// A worker that was awake has taken up a fork. The way back takes about as long.
+    /// Records that a worker which was awake has joined a fork. The delay is doubled, because
+    /// reporting back takes about as long.
     pub(crate) fn record_handover(&self, opened: Instant, now: Instant) {
         self.fork.record(2 * (now - opened), self.clock_ns(now));
     }
 
-    /// The call that wakes a sleeper has returned.
+    /// Records that a call to wake a sleeping worker has returned.
     pub(crate) fn record_wake(&self, called: Instant, now: Instant) {
         self.wake.record(now - called, self.clock_ns(now));
     }
 
-    /// The sleeper runs.
+    /// Records that a woken worker has started to run.
     pub(crate) fn record_arrival(&self, called: Instant, now: Instant) {
         self.arrival.record(now - called, self.clock_ns(now));
     }

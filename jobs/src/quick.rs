@@ -1,23 +1,27 @@
-//! Remembers what loops took, to tell which will be over before help could pay.
+//! Remembers how long each loop took, to predict which loops will finish before another thread
+//! could help.
 //!
-//! Nothing tells what an item costs before it has run, and trying some first would hold back the
-//! whole loop behind one heavy item. But a loop in a frame costs about what it did the frame before.
+//! The cost of an item is unknown until it has run, and timing a few items first would hold back
+//! the whole loop behind one heavy item. But a loop in a frame costs about what it did the frame
+//! before.
 
 use std::cell::Cell;
 use std::panic::Location;
 use std::ptr;
 use std::time::Duration;
 
-/// However dear a thread has been lately, a loop asks for help after this long.
+/// However costly threads have recently been, a loop asks for help after running inline for this
+/// long.
 pub(crate) const LONGEST_INLINE: Duration = Duration::from_micros(500);
 
-/// So few items say too little about the next ones.
+/// A loop with fewer items than this is too variable for its time to be predicted.
 const MIN_ITEMS: usize = 64;
 
 const SLOTS: usize = 61;
 
 thread_local! {
-    /// A collision only costs a wake-up.
+    /// A hash table of the last loop from each call site. A collision only costs an unneeded
+    /// wake-up.
     static LAST_LOOPS: [Cell<Option<LastLoop>>; SLOTS] =
         const { [const { Cell::new(None) }; SLOTS] };
 }
@@ -26,7 +30,7 @@ thread_local! {
 struct LastLoop {
     site: Site,
     items: usize,
-    /// The time of all its threads together.
+    /// The sum of the times of all the loop's threads.
     work: Duration,
 }
 
@@ -35,7 +39,8 @@ struct LastLoop {
 pub(crate) struct Site(pub(crate) &'static Location<'static>);
 
 impl Site {
-    /// What the last loop from here took, if that says something about a loop of this length.
+    /// The time that the last loop from this call site took, if that is a fair prediction for a
+    /// loop of `items` items.
     pub(crate) fn expected_work(self, items: usize) -> Option<Duration> {
         let last = LAST_LOOPS.with(|loops| loops[self.slot()].get())?;
         (items >= MIN_ITEMS && last.site == self && items / 2 <= last.items).then_some(last.work)

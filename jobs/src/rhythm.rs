@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use crate::meter::LEAST_COSTS;
 
-/// How long a thread with nothing to do stays awake. About the cost of waking it, so the loops of
-/// one frame find their workers ready, and the gap between frames finds them asleep.
+/// How long a thread with nothing to do spins before it sleeps. This is about the cost of waking
+/// it, so workers stay awake between the loops of one frame, and sleep between frames.
 pub(crate) const LINGER: Duration = Duration::from_micros(100);
 
 thread_local! {
@@ -14,7 +14,8 @@ thread_local! {
     static LAST_LOOP: Cell<Option<Instant>> = const { Cell::new(None) };
 }
 
-/// Whether a second thread could pay for so much work, on the best of machines.
+/// Whether a second thread could be worth using for this much work, at the lowest possible thread
+/// costs.
 pub(crate) fn could_be_shared(work: Duration) -> bool {
     work >= LEAST_COSTS.break_even(true)
 }
@@ -26,7 +27,7 @@ pub(crate) fn note_loop(work: Duration, now: Instant) {
 }
 
 /// Whether a worker that had helped with the last loop would still be awake. That loop may have
-/// been noted before it ran, and is taken to be as long as this one.
+/// been noted before it ran, so it is assumed to have taken `work`, like this one.
 pub(crate) fn is_back_to_back(work: Duration, now: Instant) -> bool {
     LAST_LOOP.get().is_some_and(|last| now - last <= LINGER.saturating_add(work))
 }

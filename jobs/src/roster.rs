@@ -1,4 +1,4 @@
-//! Which workers sleep, and how many are looking for work. The others are working.
+//! Tracks which workers are asleep, and how many are looking for work. The others are working.
 
 use std::sync::atomic::Ordering::SeqCst;
 
@@ -33,7 +33,7 @@ impl Roster {
         self.asleep.load(SeqCst)
     }
 
-    /// Picks a sleeper, which counts as searching from now on.
+    /// Picks a sleeping worker to wake, and counts it as searching from now on.
     pub(crate) fn wake(&self) -> Option<usize> {
         let mut sleepers = self.sleepers.lock();
         let worker = sleepers.pop()?;

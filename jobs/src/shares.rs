@@ -1,4 +1,5 @@
-//! Load balancing: a slice is dealt out evenly, and a thread that runs dry steals half a share.
+//! Work stealing for loops. A slice is split evenly into one share for each thread, and a thread
+//! that runs out of items steals half of what is left of another share.
 //!
 //! A thread asks for the share it had last time. A loop that runs every frame therefore keeps most
 //! items on the same core, and threads touch each other's cache lines only near the end.
@@ -9,8 +10,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crate::sync::{AtomicBool, Mutex, thread_local};
 
-/// A batch is at most a share over this. What is claimed cannot be stolen, so a cluster of heavy
-/// items must not fit in one.
+/// A share is split into at least this many batches, unless the minimum batch is larger. A claimed
+/// batch cannot be stolen, so a cluster of heavy items must not fit in one.
 const BATCHES_PER_SHARE: usize = 64;
 
 thread_local! {
@@ -38,14 +39,16 @@ impl<T> Run<'_, T> {
     }
 }
 
-/// Aligned to a pair of cache lines, which processors fetch together.
+/// One thread's share of the items. It is aligned to a pair of cache lines, which processors fetch
+/// together.
 #[repr(align(128))]
 struct Share<'a, T, S> {
     run: Mutex<Run<'a, T>>,
-    /// Set, under the lock, once `run` is empty. At the end every thread looks at every share, and unlike the
-    /// lock, this can be read without taking the cache line from the others.
+    /// Set, under the lock, once `run` is empty. At the end of a loop every thread checks every
+    /// share. Unlike the lock, this flag can be read without taking the cache line from other
+    /// threads.
     spent: AtomicBool,
-    /// Whoever takes this owns the share.
+    /// The share's scratch. The thread that takes it becomes the share's owner.
     scratch: Mutex<Option<&'a mut S>>,
 }
 
@@ -64,7 +67,8 @@ impl<'a, T, S> Share<'a, T, S> {
     }
 }
 
-/// Every claim reads this, so it shares no cache line with the rest of the caller's stack.
+/// All shares of one loop. Every claim reads this, so it is aligned to share no cache line with the
+/// rest of the caller's stack.
 #[repr(align(128))]
 pub(crate) struct Shares<'a, T, S> {
     shares: Vec<Share<'a, T, S>>,
@@ -73,7 +77,7 @@ pub(crate) struct Shares<'a, T, S> {
 }
 
 impl<'a, T, S> Shares<'a, T, S> {
-    /// One share for each item of `scratch`.
+    /// Splits the items evenly into one share for each element of `scratch`.
     pub(crate) fn deal(mut rest: Run<'a, T>, scratch: &'a mut [S], min_batch: usize) -> Self {
         let max_batch = rest.items.len() / (scratch.len() * BATCHES_PER_SHARE);
         let shares_left = (1..=scratch.len()).rev();
@@ -94,7 +98,8 @@ impl<'a, T, S> Shares<'a, T, S> {
         Some(adopted)
     }
 
-    /// Works through a share and then through the others', until nothing is left to claim.
+    /// Works through the share `own`, and then steals from the others until no item is left to
+    /// claim.
     pub(crate) fn drain(&self, own: usize, mut work: impl FnMut(Run<'a, T>)) {
         loop {
             // Batches start small in case the items are heavy, and end small so that all threads

@@ -15,10 +15,12 @@ mod real {
 
     pub(crate) use parking_lot::{Mutex, RwLock};
 
-    /// A thread that yields is deaf for the length of a system call, so it does so rarely.
+    /// How often a spinning thread yields. It notices nothing during the system call, so it yields
+    /// rarely.
     const YIELD_EVERY: Duration = Duration::from_micros(10);
 
-    /// Spins until `ready`, or gives up after `patience`.
+    /// Spins until `ready` is true, or until `patience` has passed. Returns whether `ready` became
+    /// true.
     pub(crate) fn spin_until(patience: Duration, ready: impl Fn() -> bool) -> bool {
         let (start, mut next_yield) = (Instant::now(), YIELD_EVERY);
         loop {
@@ -49,8 +51,8 @@ mod modelled {
     use shuttle::sync::{MutexGuard, RwLockReadGuard, RwLockWriteGuard};
     pub(crate) use shuttle::{thread, thread_local};
 
-    /// Looks once. Other threads may run for any time before and after, which covers every length
-    /// of a real spin.
+    /// Checks `ready` only once. Other threads may run for any time before and after the check,
+    /// which covers every length of a real spin.
     pub(crate) fn spin_until(_patience: Duration, ready: impl Fn() -> bool) -> bool {
         ready()
     }

@@ -1,4 +1,4 @@
-//! The scheduler: workers that serve the board of open forks, and then go back to sleep.
+//! The scheduler. Woken workers join open forks until none wants help, and then go back to sleep.
 
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
@@ -17,12 +17,13 @@ use crate::rhythm::{self, LINGER};
 use crate::roster::Roster;
 use crate::sync::{spin_until, thread, thread_local};
 
-/// A worker times one in so many of the forks that find it awake, so that the estimates' cache line
-/// rarely changes. A prime does not fall in step with the loops of a frame.
+/// A worker times only one in this many of the forks that find it awake, so that the estimates'
+/// cache line rarely changes. The number is prime so that it does not fall in step with the loops
+/// of a frame.
 const FORKS_PER_SAMPLE: usize = 31;
 
 thread_local! {
-    /// The team for which this thread is running a background task.
+    /// The scheduler for which this thread is running a background task, if any.
     static BACKGROUND_OF: Cell<*const Team> = const { Cell::new(ptr::null()) };
 }
 
@@ -48,7 +49,7 @@ impl Team {
         self.workers
     }
 
-    /// How many threads pay for `work`, up to `most`.
+    /// How many threads are worth using for `work`, up to `most`.
     pub(crate) fn threads_for(&self, work: Duration, most: usize) -> usize {
         if most == 1 || !rhythm::could_be_shared(work) || self.is_in_background() {
             return 1;
@@ -59,12 +60,14 @@ impl Team {
         self.meter.costs(now).threads_for(work, helpers)
     }
 
-    /// The least work for which a second thread pays, in a loop that is expected to take `work`.
+    /// The least work for which a second thread is worth using, in a loop that is expected to take
+    /// `work`.
     pub(crate) fn break_even(&self, work: Duration, now: Instant) -> Duration {
         self.meter.costs(now).break_even(self.as_good_as_awake(work, now) > 0)
     }
 
-    /// The workers that a loop can invite without paying for a wake-up all by itself.
+    /// The number of workers that count as awake: those that are, or all of them if loops come back
+    /// to back and so share the cost of a wake-up.
     fn as_good_as_awake(&self, work: Duration, now: Instant) -> usize {
         if rhythm::is_back_to_back(work, now) {
             return self.workers;
@@ -75,7 +78,8 @@ impl Team {
         }
     }
 
-    /// Keeps a panic from the host's pool, which might not survive it.
+    /// Runs a background task. A panic is caught here, because the host's pool might not survive
+    /// it.
     pub(crate) fn run_in_background(&self, task: impl FnOnce()) {
         let _span = tracing::debug_span!("background").entered();
         let outer = BACKGROUND_OF.with(|team| team.replace(self));
@@ -87,9 +91,11 @@ impl Team {
         ptr::eq(BACKGROUND_OF.with(Cell::get), self)
     }
 
-    /// Runs `work` here, and on any thread that accepts an invitation. Returns when all have left.
+    /// Runs `work` on this thread, and on any thread that accepts an invitation. Returns when all
+    /// those threads have left it.
     ///
-    /// A call of `work` must leave nothing undone that no other call in progress will do.
+    /// Each call of `work` must continue until all remaining work is certain to be done by other
+    /// calls that are in progress.
     pub(crate) fn fork(self: &Arc<Self>, helpers: usize, work: &(dyn Fn(&Fork) + Sync)) {
         Fork::lend(work, |fork| {
             self.board.post(fork);
@@ -100,7 +106,8 @@ impl Team {
         });
     }
 
-    /// Asks for more threads on a fork. If the host panics, the work goes on without them.
+    /// Asks for more threads to join a fork. If the host's executor panics, the work goes on
+    /// without them.
     pub(crate) fn invite(self: &Arc<Self>, fork: &Fork, helpers: usize) {
         if helpers > 0 && !self.is_in_background() {
             self.board.invite(fork, helpers);
@@ -109,8 +116,8 @@ impl Team {
         }
     }
 
-    /// A waiting caller helps only with work nested in its own. Anything else could hold it for
-    /// longer than its own work takes.
+    /// Waits for a fork to close. Meanwhile the caller helps only with forks nested in its own,
+    /// since any other could keep it busy for longer than its own work takes.
     fn help_until_closed(&self, fork: &Fork) {
         while !fork.try_close() {
             let news = self.board.news();
@@ -122,7 +129,7 @@ impl Team {
         }
     }
 
-    /// The task of a woken worker.
+    /// The main loop of a woken worker, which returns when the worker goes back to sleep.
     fn serve(self: &Arc<Self>, worker: usize) {
         let mut idle_since = None;
         loop {
@@ -130,7 +137,8 @@ impl Team {
             let is_sampled = news.wrapping_add(worker).is_multiple_of(FORKS_PER_SAMPLE);
             if let Some(fork) = self.board.accept(|_| true) {
                 self.roster.begin_work();
-                // An older fork did not find this worker waiting, and says nothing about the cost.
+                // A fork that opened before this worker became idle says nothing about the cost of
+                // a handover.
                 if idle_since.take().is_some_and(|since| is_sampled && since <= fork.opened) {
                     self.meter.record_handover(fork.opened, Instant::now());
                 }
@@ -142,15 +150,17 @@ impl Team {
             idle_since = Some(Instant::now());
             if !spin_until(LINGER, || self.board.news() != news) {
                 self.roster.sleep(worker);
-                // An invitation of the last moment counted on this worker. It is in no fork now, so
-                // a panic of the host has no caller to reach.
+                // An invitation made just now may have counted on this worker being awake, so wake
+                // one for it. This worker is in no fork, so a panic of the host has no caller to
+                // reach.
                 _ = self.wake_sleepers();
                 return;
             }
         }
     }
 
-    /// Wakes workers for the invitations that those awake cannot take. Stops if the host panics.
+    /// Wakes workers for the invitations that the workers already awake cannot take. It stops if
+    /// the host's executor panics.
     fn wake_sleepers(self: &Arc<Self>) -> Result<(), Panic> {
         if self.roster.asleep() == 0 {
             return Ok(());
@@ -171,10 +181,10 @@ impl Team {
     }
 }
 
-/// A call to a sleeping worker. If the host drops it, in a panic or not, the worker sleeps on and
-/// can be called again.
+/// A request to wake a sleeping worker. If the host drops it without running it, whether or not in
+/// a panic, the worker counts as asleep again and can be woken later.
 struct WakeUp {
-    /// `None` once it is answered.
+    /// This is `None` once the worker has started to run.
     team: Option<Arc<Team>>,
     worker: usize,
     called: Instant,

@@ -20,7 +20,7 @@ pub struct Instance {
 impl Instance {
     const NONE: u32 = u32::MAX;
 
-    /// The place of a child whose proxy is empty.
+    /// The placeholder for a child that has no proxy.
     pub(crate) const EMPTY: Self = Self {
         rows: [[0.0; 4]; 3],
         mesh: AssetId(Self::NONE),
@@ -57,7 +57,7 @@ impl Instance {
         (self.object.0 != Self::NONE).then_some(self.object)
     }
 
-    /// One bit for each layer that it is in.
+    /// One bit for each layer that the instance is in.
     pub fn layers(&self) -> u32 {
         self.layers
     }
@@ -67,7 +67,7 @@ impl Instance {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct InstanceList {
-    /// The point of the world that the transforms lead to.
+    /// The point in the world that the instances' transforms are relative to.
     pub origin: DVec3,
     /// How many of the instances are objects.
     pub object_count: u32,

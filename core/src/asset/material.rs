@@ -7,7 +7,8 @@ use crate::AssetId;
 
 /// A metallic-roughness material, with glTF's meanings and defaults. Colours are linear.
 ///
-/// `T` names a texture: an [`AssetId`] in a world, and the baker's own index in its input.
+/// `T` identifies a texture. It is an [`AssetId`] in a world, and the baker's own index in the
+/// baker's input.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Material<T = AssetId> {
@@ -23,23 +24,25 @@ pub struct Material<T = AssetId> {
     pub normal_scale: f32,
     /// How much of the occlusion texture applies, from 0 to 1.
     pub occlusion_strength: f32,
-    /// What alpha means.
+    /// How the alpha of the base colour is used.
     pub alpha_mode: AlphaMode,
     /// Whether back faces are drawn.
     pub double_sided: bool,
-    /// Whether the base colour is shown as it is, lit by its lightmap or not at all.
+    /// Whether the material ignores lights. Its base colour is then shown as it is, or lit only by
+    /// its lightmap.
     pub unlit: bool,
-    /// Whether it casts shadows, which blended surfaces never do. Default: yes.
+    /// Whether the material casts shadows. Blended surfaces never do. Default: yes.
     pub casts_shadows: bool,
-    /// Whether shadows fall on it. Default: yes.
+    /// Whether shadows fall on the material. Default: yes.
     pub receives_shadows: bool,
-    /// How its lightmap's texels stand for light.
+    /// How the lightmap's texels encode light.
     pub lightmap_encoding: LightmapEncoding,
     /// Multiplies the lightmap.
     pub lightmap_intensity: f32,
-    /// Up to four, the finest first. With none it has [the standard ones](ShaderVariant::STANDARD).
+    /// Up to four shader variants, with the finest first. If this is empty, [the standard
+    /// ones](ShaderVariant::STANDARD) are used.
     pub variants: Vec<ShaderVariant>,
-    /// The highest LOD of a variant that it may use. Default: any.
+    /// The highest [`ShaderVariant::lod`] that the material may use. Default: no limit.
     pub max_shader_lod: u16,
     /// The textures, indexed by [`TextureSlot`]. Later releases may have more slots.
     pub textures: [Option<TextureUse<T>>; TextureSlot::ALL.len()],
@@ -74,7 +77,7 @@ impl<T> Material<T> {
         self.textures[slot as usize].as_ref()
     }
 
-    /// Whether it has baked light, in a texture or in its vertices.
+    /// Whether the material has baked light, in a texture or in its vertices.
     pub fn is_lightmapped(&self) -> bool {
         self.texture(TextureSlot::Lightmap).is_some()
             || self.lightmap_encoding == LightmapEncoding::Vertices
@@ -90,7 +93,7 @@ impl<T> Material<T> {
         self.textures[slot as usize] = Some(texture);
     }
 
-    /// The same material with its textures named another way.
+    /// A copy of the material in which `rename` has converted each texture's identifier.
     pub fn map_textures<U>(&self, mut rename: impl FnMut(TextureSlot, &T) -> U) -> Material<U> {
         Material {
             base_color: self.base_color,
@@ -121,10 +124,10 @@ impl<T> Material<T> {
     }
 }
 
-/// What a material's alpha means.
+/// How a material's alpha is used.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum AlphaMode {
-    /// Nothing.
+    /// Alpha is ignored.
     Opaque,
     /// The surface exists only where alpha reaches this cut-off.
     Mask(f32),
@@ -132,18 +135,19 @@ pub enum AlphaMode {
     Blend,
 }
 
-/// How a lightmap stores light that may be brighter than white. Its colours are sRGB in all.
+/// How a lightmap stores light that may be brighter than white. Texels are sRGB in every encoding.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum LightmapEncoding {
-    /// As they are.
+    /// The texel's colour is the light.
     #[default]
     Srgb,
-    /// Times 4.59, which is twice as bright in sRGB.
+    /// The texel's linear colour is multiplied by 4.59, which doubles it in sRGB.
     DoubleLdr,
-    /// Times 34.49, and times alpha to the power of 2.2.
+    /// The texel's linear colour is multiplied by 34.49, and by alpha to the power of 2.2.
     Rgbm,
-    /// There is no texture: each vertex has [its light](super::Vertex::light). Far proxies do this.
+    /// There is no texture, and each vertex stores [its own light](super::Vertex::light). Distant
+    /// proxies use this.
     Vertices,
 }
 
@@ -198,11 +202,11 @@ impl TextureSlot {
 pub struct TextureUse<T = AssetId> {
     /// The texture.
     pub texture: T,
-    /// How it is filtered and wrapped.
+    /// How the texture is filtered and wrapped.
     pub sampler: Sampler,
-    /// Whether it is read through the mesh's second set of texture coordinates.
+    /// Whether the texture is sampled with the mesh's second set of texture coordinates.
     pub second_uv_set: bool,
-    /// Applied to the coordinates before reading.
+    /// The transform that is applied to the texture coordinates before sampling.
     pub uv_transform: Affine2,
 }
 
@@ -218,30 +222,30 @@ impl<T> TextureUse<T> {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub struct Sampler {
-    /// Along U and V.
+    /// The wrap modes along U and V.
     pub wrap: [Wrap; 2],
-    /// When a texel is larger than a pixel.
+    /// The filter that is used when a texel is larger than a pixel.
     pub magnify: Filter,
 }
 
-/// What lies beyond a texture's edge.
+/// How coordinates beyond a texture's edge are sampled.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Wrap {
-    /// The texture again.
+    /// The texture repeats.
     #[default]
     Repeat,
-    /// Its mirror image.
+    /// The texture repeats, mirrored each time.
     Mirror,
-    /// Its edge.
+    /// The texels at the edge are extended.
     Clamp,
 }
 
 /// How texels are magnified.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Filter {
-    /// Blended with their neighbours.
+    /// Texels are blended with their neighbours.
     #[default]
     Linear,
-    /// As sharp squares.
+    /// Texels appear as sharp squares.
     Nearest,
 }

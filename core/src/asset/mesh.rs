@@ -6,14 +6,14 @@ use glam::{U16Vec3, Vec2, Vec3, Vec3Swizzles, Vec4};
 use super::{Material, MeshShape, ShaderVariant};
 use crate::{AssetId, Bounds, ObjectId};
 
-/// What every vertex has. 16 bytes.
+/// The attributes that every vertex has. 16 bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
 #[repr(C)]
 pub struct Vertex {
     cell: [u16; 3],
-    /// Four bits each of red, green, blue and their shared exponent.
+    /// Baked light, with four bits each for red, green, blue and their shared exponent.
     light: u16,
-    /// Octahedral, as two signed fractions.
+    /// The normal in octahedral encoding, as two signed normalized integers.
     normal: [i16; 2],
     color: [u8; 4],
 }
@@ -22,13 +22,15 @@ impl Vertex {
     /// A vertex on a `cell` of its mesh's grid, with a unit `normal` and an sRGB `color` whose
     /// alpha is linear.
     pub fn new(cell: U16Vec3, normal: Vec3, color: [u8; 4]) -> Self {
-        // Twelve bits are within 0.05° of the normal, and the zeros beneath them compress away.
+        // Twelve bits keep the normal within 0.05°, and the four zero bits beneath them compress
+        // well.
         let normal = fold(normal).to_array().map(|x| (x * 2047.0).round() as i16 * 16);
         Self { cell: cell.to_array(), light: 0, normal, color }
     }
 
-    /// The same vertex with baked light of up to 60, which is kept to within 1/15 of its brightest
-    /// channel. See [`LightmapEncoding::Vertices`](super::LightmapEncoding::Vertices).
+    /// Returns the vertex with baked light. Each channel may be up to 60, and is stored to within
+    /// 1/15 of the brightest channel. See
+    /// [`LightmapEncoding::Vertices`](super::LightmapEncoding::Vertices).
     #[must_use]
     pub fn with_light(self, light: Vec3) -> Self {
         let exponent = ((light.max_element() / 15.0).log2().ceil() + 13.0).clamp(0.0, 15.0);
@@ -36,25 +38,26 @@ impl Vertex {
         Self { light: steps.x | steps.y << 4 | steps.z << 8 | (exponent as u16) << 12, ..self }
     }
 
-    /// Its baked light, which is black unless it was given any.
+    /// The vertex's baked light, which is black unless it was set by
+    /// [`with_light`](Self::with_light).
     pub fn light(&self) -> Vec3 {
         let [red, green, blue, exponent] = [0, 4, 8, 12].map(|at| f32::from(self.light >> at & 15));
         Vec3::new(red, green, blue) * (exponent - 13.0).exp2()
     }
 
-    /// Its place on the mesh's grid: see [`Mesh::position`].
+    /// The vertex's quantized position on the mesh's grid: see [`Mesh::position`].
     pub fn cell(&self) -> U16Vec3 {
         self.cell.into()
     }
 
-    /// Its unit normal.
+    /// The vertex's unit normal.
     pub fn normal(&self) -> Vec3 {
         let folded = Vec2::from(self.normal.map(|x| f32::from(x) / 32767.0));
         let z = 1.0 - folded.abs().element_sum();
         (folded + folded.signum() * z.min(0.0)).extend(z).normalize()
     }
 
-    /// Its sRGB colour and linear alpha, which multiply the material's.
+    /// The vertex's sRGB colour and linear alpha, which multiply the material's.
     pub fn color(&self) -> [u8; 4] {
         self.color
     }
@@ -66,7 +69,7 @@ fn fold(direction: Vec3) -> Vec2 {
     if point.z < 0.0 { (1.0 - point.yx().abs()) * point.xy().signum() } else { point.xy() }
 }
 
-/// A tangent and the bitangent's sign, as four signed fractions. 4 bytes.
+/// A tangent and the bitangent's sign, as four signed normalized bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct Tangent([i8; 4]);
@@ -91,21 +94,21 @@ pub struct Part {
     pub material: u32,
     /// Where its triangles start in [`Mesh::indices`].
     pub first_index: u32,
-    /// Three for each triangle.
+    /// The number of indices, which is three for each triangle.
     pub index_count: u32,
 }
 
 /// One level of detail of a mesh.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Lod {
-    /// How far it strays from the source, in the mesh's own units. It never falls along the chain.
+    /// The level's geometric error, in the mesh's own units. It never decreases along the chain.
     pub error: f32,
-    /// Its triangles. A level with none makes the object vanish.
+    /// The level's triangles, by material. A level with no parts makes the object vanish.
     pub parts: Vec<Part>,
 }
 
 impl Lod {
-    /// In all its parts.
+    /// The number of triangles in all parts.
     pub fn triangles(&self) -> u64 {
         self.parts.iter().map(|part| u64::from(part.index_count / 3)).sum()
     }
@@ -125,20 +128,24 @@ pub struct Mesh {
     pub vertices: Vec<Vertex>,
     /// The first and second sets of texture coordinates. A missing set reads as zero.
     pub uvs: [Vec<Vec2>; 2],
-    /// For normal textures, which have no effect without them.
+    /// The tangents. Normal textures have no effect without them.
     pub tangents: Vec<Tangent>,
-    /// In a proxy, each vertex's place in [`owners`](Self::owners). A triangle's three have the same.
+    /// In a proxy, each vertex's index into [`owners`](Self::owners). All three vertices of a
+    /// triangle have the same index.
     pub owner_indices: Vec<u32>,
-    /// The objects that a proxy's triangles stand for. Triangles vanish once all of theirs are hidden.
+    /// The objects that a proxy's triangles stand for. A triangle is hidden once all its owners are
+    /// hidden.
     ///
-    /// An object that is larger than the proxy's error has triangles of its own, and is named in
-    /// every place. Smaller ones may share theirs, which then name the largest.
+    /// An object that is larger than the proxy's error has triangles of its own, and fills every
+    /// element of their entry. Smaller objects may share triangles, whose entry then lists the
+    /// largest of them.
     pub owners: Vec<[ObjectId; Self::OWNERS]>,
     /// The triangles of all LODs.
     pub indices: Vec<u32>,
-    /// What the parts are made of.
+    /// The materials that the parts refer to.
     pub materials: Vec<Material>,
-    /// From the source mesh to the coarsest. A proxy has one, unless it stands for a whole world.
+    /// The LODs, from the source mesh to the coarsest. A proxy has only one, unless it stands for a
+    /// whole world.
     pub lods: Vec<Lod>,
 }
 
@@ -151,7 +158,8 @@ impl Mesh {
     pub const MAX_PARTS: usize = 1 << 12;
     /// The most LODs that a mesh may have.
     pub const MAX_LODS: usize = 8;
-    /// The objects that each of the [`owners`](Self::owners) names, with repeats.
+    /// The number of objects in each entry of [`owners`](Self::owners). An entry may repeat an
+    /// object.
     pub const OWNERS: usize = 4;
 
     /// Where a vertex is, in the mesh's own space.
@@ -164,7 +172,7 @@ impl Mesh {
         Bounds::around(self.vertices.iter().map(|vertex| self.position(vertex).as_dvec3()))
     }
 
-    /// The textures that its materials name, with repeats.
+    /// The textures that the mesh's materials use. A texture may appear more than once.
     pub fn textures(&self) -> impl Iterator<Item = AssetId> {
         let uses = self.materials.iter().flat_map(|material| material.textures.iter().flatten());
         uses.map(|used| used.texture)
@@ -175,7 +183,7 @@ impl Mesh {
         self.lods.iter().flat_map(|lod| &lod.parts)
     }
 
-    /// The sizes of its arrays.
+    /// The sizes of the mesh's arrays.
     pub fn shape(&self) -> MeshShape {
         let vertex_bytes = size_of_val(&self.vertices[..])
             + self.uvs.iter().map(|set| size_of_val(&set[..])).sum::<usize>()
@@ -193,7 +201,7 @@ impl Mesh {
     /// Checks the limits, and that drawing the mesh reads nothing outside its own arrays.
     ///
     /// # Errors
-    /// The first rule that it breaks.
+    /// A description of the first rule that the mesh breaks.
     pub fn check(&self) -> Result<(), &'static str> {
         let require = |holds: bool, rule| holds.then_some(()).ok_or(rule);
         let (vertices, indices) = (self.vertices.len(), self.indices.len());

@@ -1,7 +1,7 @@
 //! What a world is made of, as plain data in the layout that the GPU reads.
 //!
-//! An [`InstanceList`] places [`Mesh`]es, whose [`Material`]s name [`Texture`]s. Each is stored
-//! once by content, and named by an [`AssetId`](crate::AssetId).
+//! An [`InstanceList`] places [`Mesh`]es, whose [`Material`]s refer to [`Texture`]s. Identical
+//! assets are stored only once, and each is identified by an [`AssetId`](crate::AssetId).
 
 mod instance;
 mod material;
@@ -33,11 +33,11 @@ pub enum Asset {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Footprint {
-    /// Of a [`Mesh`].
+    /// The sizes of a [`Mesh`].
     Mesh(MeshShape),
-    /// Of a [`Texture`].
+    /// The format and size of a [`Texture`].
     Texture(TextureShape),
-    /// Of an [`InstanceList`]: its number of instances.
+    /// The number of instances in an [`InstanceList`].
     Instances(u32),
 }
 

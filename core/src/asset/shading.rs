@@ -6,13 +6,14 @@ use std::ops::BitOr;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Shading {
-    /// All of it.
+    /// The full material, including its normal texture.
     NormalMapped,
-    /// All but the normal texture.
+    /// Everything but the normal texture.
     Plain,
     /// Base colour, emission and lightmap, with no highlights or reflections.
     Diffuse,
-    /// As diffuse, with light computed at the vertices, and so with no shadows or cookies.
+    /// Like [`Diffuse`](Self::Diffuse), but light is computed at the vertices, so there are no
+    /// shadows or cookies.
     VertexLit,
 }
 
@@ -38,7 +39,7 @@ impl ShaderPasses {
     /// Every pass but [`ALWAYS`](Self::ALWAYS).
     pub const LIT: Self = Self(126);
 
-    /// Whether it has all of these.
+    /// Whether this set includes all of `passes`.
     pub const fn contains(self, passes: Self) -> bool {
         self.0 & passes.0 == passes.0
     }
@@ -52,16 +53,16 @@ impl BitOr for ShaderPasses {
     }
 }
 
-/// One way to shade a material. The first whose LOD is at or under both the renderer's maximum and
-/// the material's is used, or else the last. Distance plays no part.
+/// One way to shade a material. The renderer uses the first variant whose LOD is at or under both
+/// its own maximum and the material's, or else the last variant. Distance plays no part.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ShaderVariant {
-    /// What it costs, on a scale of the game's choosing.
+    /// The variant's cost, on a scale of the game's choosing.
     pub lod: u16,
-    /// What it computes.
+    /// How much of the material the variant computes.
     pub shading: Shading,
-    /// Where it is drawn. In a path that it has no pass for, it is drawn afterwards in forward, or
-    /// failing that vertex lit.
+    /// The passes that the variant is drawn in. If it has no pass for the current lighting path, it
+    /// is drawn afterwards in a forward pass, or failing that in a vertex-lit pass.
     pub passes: ShaderPasses,
 }
 
@@ -69,7 +70,7 @@ impl ShaderVariant {
     /// The most variants that a material may have.
     pub const MAX: usize = 4;
 
-    /// Those of a material that names none.
+    /// The variants that are used for a material that lists none.
     pub const STANDARD: &[Self] = &[
         Self { lod: 400, shading: Shading::NormalMapped, passes: ShaderPasses::LIT },
         Self { lod: 300, shading: Shading::Plain, passes: ShaderPasses::LIT },

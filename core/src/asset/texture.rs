@@ -23,11 +23,12 @@ pub struct TextureShape {
     pub format: TextureFormat,
     /// Whether red, green and blue are sRGB-encoded. Never for [`TextureFormat::Bc5`].
     pub srgb: bool,
-    /// Of the largest mipmap: a power of two, up to [`Self::MAX_SIDE`].
+    /// The width of the largest mipmap. It is a power of two, up to [`Self::MAX_SIDE`].
     pub width: u32,
-    /// Likewise.
+    /// The height of the largest mipmap. It is a power of two, up to [`Self::MAX_SIDE`].
     pub height: u32,
-    /// The number of mipmaps, each half the last. The chain may stop before one texel.
+    /// The number of mipmaps, each with half the sides of the one before. The chain may stop before
+    /// it reaches one texel.
     pub mips: u32,
 }
 
@@ -73,7 +74,7 @@ impl TextureShape {
 /// An image with its mipmaps.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Texture {
-    /// Its format and size.
+    /// The texture's format and size.
     pub shape: TextureShape,
     /// The mipmaps from the largest down, with no padding. Rows run from the top.
     pub texels: Vec<u8>,
@@ -83,7 +84,7 @@ impl Texture {
     /// Checks that the texture can be uploaded.
     ///
     /// # Errors
-    /// The first rule that it breaks.
+    /// A description of the first rule that the texture breaks.
     pub fn check(&self) -> Result<(), &'static str> {
         self.shape.check()?;
         let whole = self.texels.len() as u64 == self.shape.bytes();

@@ -10,10 +10,11 @@ fn require(holds: bool, rule: &'static str) -> Result<(), &'static str> {
 }
 
 impl Character {
-    /// Checks the limits, and that posing and drawing it reads nothing outside its own arrays.
+    /// Checks the limits, and that posing and drawing the character reads nothing outside its own
+    /// arrays.
     ///
     /// # Errors
-    /// The first rule that it breaks.
+    /// A description of the first rule that the character breaks.
     pub fn check(&self) -> Result<(), &'static str> {
         require(
             (1..=Self::MAX_BONES).contains(&(self.bones as usize))

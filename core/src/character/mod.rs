@@ -22,24 +22,25 @@ use crate::{Bounds, ClipId, JointId};
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Character {
-    /// Its LODs' errors are in model space, and each LOD has at most one part for each material.
-    /// Materials name textures by their index in [`textures`](Self::textures).
+    /// The skinned mesh. Its LODs' errors are in model space, and each LOD has at most one part for
+    /// each material. Materials refer to textures by their index in [`textures`](Self::textures).
     pub mesh: Mesh,
-    /// One for each vertex of the mesh.
+    /// The bone weights of each vertex of the mesh.
     pub influences: Vec<Influences>,
-    /// What the materials read.
+    /// The textures that the materials use.
     pub textures: Vec<Texture>,
     /// The number of matrices in a pose.
     pub bones: u32,
     /// The places where things can be attached.
     pub joints: Vec<Joint>,
-    /// At least one. A rigid character has one clip that stands still.
+    /// The animation clips, of which there is at least one. A rigid character has one clip that
+    /// stands still.
     pub clips: Vec<Clip>,
     /// Every clip's frames in turn, each with one matrix for each bone.
     pub poses: Vec<BoneMatrix>,
-    /// What casts its shadow in screen space, from fine to coarse.
+    /// The capsule shapes that cast the character's screen-space shadow, from fine to coarse.
     pub shadow_proxies: Vec<ShadowProxy>,
-    /// In model space, around every LOD in every pose, and so around any blend of poses.
+    /// A box in model space around every LOD in every pose, and so around any blend of poses.
     pub bounds: Bounds,
 }
 
@@ -52,23 +53,24 @@ impl Default for Character {
 }
 
 impl Character {
-    /// The most bones, and the most joints.
+    /// The most bones that a character may have, and the most joints.
     pub const MAX_BONES: usize = 1 << 12;
-    /// The most clips.
+    /// The most clips that a character may have.
     pub const MAX_CLIPS: usize = 1 << 12;
-    /// The most matrices in all poses, which also holds for all of a crowd's characters together.
+    /// The most matrices in all of a character's poses. The same limit applies to all of a crowd's
+    /// characters together.
     pub const MAX_MATRICES: usize = 1 << 22;
-    /// The most materials, and the most textures.
+    /// The most materials that a character may have, and the most textures.
     pub const MAX_MATERIALS: usize = 256;
     /// The most capsules in one shadow proxy.
     pub const MAX_CAPSULES: usize = 32;
 
-    /// The first clip with a name.
+    /// The first clip that has this name.
     pub fn clip_named(&self, name: &str) -> Option<ClipId> {
         self.clips.iter().position(|clip| clip.name == name).map(|index| ClipId(index as u32))
     }
 
-    /// The first joint with a name.
+    /// The first joint that has this name.
     pub fn joint_named(&self, name: &str) -> Option<JointId> {
         self.joints.iter().position(|joint| joint.name == name).map(|index| JointId(index as u32))
     }
@@ -79,13 +81,13 @@ impl Character {
 #[repr(C)]
 pub struct Influences {
     bones: [u16; 4],
-    /// They sum to 255. Skinning stops at the first zero.
+    /// The weights, which sum to 255. Skinning stops at the first zero.
     weights: [u8; 4],
 }
 
 impl Influences {
-    /// The four heaviest of these distinct bones, with their weights scaled to sum to one. `None`
-    /// if no weight is above zero.
+    /// Keeps the four heaviest of these bones, which must be distinct, and scales their weights to
+    /// sum to one. Returns `None` if no weight is above zero.
     pub fn new(weighted: impl IntoIterator<Item = (u16, f32)>) -> Option<Self> {
         let mut heaviest = [(0, 0.0); 4];
         for (bone, weight) in weighted.into_iter().filter(|(_, weight)| weight.is_finite()) {
@@ -141,11 +143,12 @@ impl BoneMatrix {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Joint {
-    /// As in the source.
+    /// The joint's name in the source model.
     pub name: String,
-    /// What moves it.
+    /// The index of the bone that moves the joint.
     pub bone: u16,
-    /// At rest, the bone's matrix times this has a scale of one, whatever the rig's units.
+    /// The transform from the joint's space to bind space. At rest, the bone's matrix times this
+    /// has a scale of one, whatever the rig's units.
     pub bind_from_joint: Affine3A,
 }
 
@@ -160,13 +163,13 @@ impl Joint {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Clip {
-    /// As in the source.
+    /// The clip's name in the source model.
     pub name: String,
-    /// Zero for a still pose.
+    /// The clip's duration, which is zero for a still pose.
     pub seconds: f32,
-    /// Its first frame among [`Character::poses`].
+    /// The index of the clip's first frame among the frames in [`Character::poses`].
     pub first_frame: u32,
-    /// At least two, even in a still pose.
+    /// The number of frames, which is at least two, even for a still pose.
     pub frames: u32,
 }
 
@@ -180,20 +183,21 @@ impl Clip {
 /// Capsules whose shadow is like the character's.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ShadowProxy {
-    /// How far its outline strays from the first proxy's, in model space. It never falls along the list.
+    /// How far this proxy's outline differs from the first proxy's, in model space. It never
+    /// decreases along the list.
     pub error: f32,
-    /// At least one.
+    /// The capsules, of which there is at least one.
     pub capsules: Vec<Capsule>,
 }
 
-/// All points near a line, each end of which moves with a bone. 32 bytes.
+/// A line segment with a radius. Each end moves with a bone. 32 bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Capsule {
-    /// In bind space.
+    /// The ends of the segment, in bind space.
     pub ends: [Vec3; 2],
-    /// In model space.
+    /// The radius, in model space.
     pub radius: f32,
-    /// For each end.
+    /// The bone that moves each end.
     pub bones: [u16; 2],
 }

@@ -6,11 +6,11 @@ use super::{Character, Clip};
 use crate::{Bounds, ClipId};
 
 impl Character {
-    /// Where each corner of a LOD's triangles is in model space, some seconds into a clip. Times
-    /// beyond the clip's ends give those ends. `None` if there is no such LOD or clip.
+    /// The model-space position of each corner of a LOD's triangles, `seconds` into a clip. The
+    /// time is clamped to the clip. Returns `None` if there is no such LOD or clip.
     ///
     /// # Panics
-    /// Perhaps, if the character fails its [`check`](Self::check).
+    /// It may panic if the character fails its [`check`](Self::check).
     pub fn skin(&self, lod: usize, clip: ClipId, seconds: f32) -> Option<Vec<Vec3>> {
         let (lod, clip) = (self.mesh.lods.get(lod)?, self.clips.get(clip.index())?);
         let progress = if seconds > 0.0 { (seconds / clip.seconds).min(1.0) } else { 0.0 };
@@ -32,7 +32,8 @@ impl Character {
         Some(Bounds::around(self.skin(0, clip, seconds)?.into_iter().map(Vec3::as_dvec3)))
     }
 
-    /// A bone's transform from bind space to model space, from 0 to 1 of the way through a clip.
+    /// A bone's transform from bind space to model space. `progress` runs from 0 at the clip's
+    /// start to 1 at its end.
     pub(crate) fn bone(&self, clip: &Clip, progress: f32, bone: u16) -> Affine3A {
         let place = progress * (clip.frames - 1) as f32;
         let frame = (place as u32).min(clip.frames - 2);

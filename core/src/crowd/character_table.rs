@@ -6,10 +6,10 @@ use super::playback::Playback;
 use super::{CharacterId, Crowd, CrowdError, Play};
 use crate::character::Character;
 
-/// A place in a clip that reports an event.
+/// A point in a clip at which an event is reported.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Marker {
-    /// As a 32-bit fraction of the clip.
+    /// The position in the clip, as a 32-bit fraction of its length.
     pub(super) place: u32,
     pub(super) tag: u32,
 }
@@ -18,7 +18,7 @@ pub(super) struct Marker {
 pub(super) struct Member {
     pub(super) id: CharacterId,
     pub(super) character: Arc<Character>,
-    /// For each clip.
+    /// The event markers of each clip.
     pub(super) markers: Vec<Vec<Marker>>,
 }
 
@@ -62,7 +62,7 @@ impl CharacterTable {
         member.filter(|member| member.id == id).ok_or(CrowdError::UnknownCharacter)
     }
 
-    /// The character of a living unit.
+    /// The character in a slot, which must be that of a living unit.
     pub(super) fn member(&self, slot: u8) -> &Member {
         self.slots[usize::from(slot)].as_ref().expect("units are removed with their character")
     }

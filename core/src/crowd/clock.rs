@@ -8,8 +8,8 @@ use super::edit::{GROUP, marked};
 
 pub(super) const TICKS_PER_SECOND: u64 = 10_000;
 
-/// Units keep 32 bits of their start time. Once in this many ticks, about 15 hours, those that are
-/// older are made younger, so that no age ever wraps.
+/// A unit stores only 32 bits of its start time. Once in this many ticks, about 15 hours, the start
+/// times that are older than this are moved forward, so that no unit's age ever wraps.
 const ERA: u64 = 1 << 29;
 
 /// The clock stops here, after about 136 years.
@@ -20,12 +20,13 @@ fn ticks(time: Duration) -> u64 {
 }
 
 impl Crowd {
-    /// The sum of all advances.
+    /// The crowd's time, which is the sum of all calls of [`advance`](Self::advance).
     pub fn time(&self) -> Duration {
         self.time
     }
 
-    /// Moves the clock on, and finds the [events](Self::events) on the way. No unit changes.
+    /// Moves the clock forward, and collects the [events](Self::events) that are passed. It changes
+    /// no unit.
     pub fn advance(&mut self, by: Duration) {
         let time = self.time.saturating_add(by).min(END);
         let (before, after) = (self.now(), ticks(time));
@@ -44,8 +45,9 @@ impl Crowd {
 
     /// Begins a step of the game's simulation, over a span of the crowd's [time](Self::time).
     ///
-    /// Units that are then [moved](super::UnitMut::move_to) glide there during that span, on the
-    /// GPU. So a simulation at 10 or 20 Hz looks smooth, and uploads nothing between its steps.
+    /// Units that are then [moved](super::UnitMut::move_to) are interpolated to their new
+    /// transforms during that span, on the GPU. So a simulation at 10 or 20 Hz looks smooth, and
+    /// uploads nothing between its steps.
     pub fn begin_step(&mut self, span: Range<Duration>) {
         self.step = span;
         for (group, marks) in self.marks.iter_mut().enumerate() {
@@ -63,7 +65,7 @@ impl Crowd {
         self.lag() > 0.0
     }
 
-    /// The share of the step that is still to go.
+    /// The fraction of the simulation step that remains, from 1 at its start to 0 at its end.
     pub(super) fn lag(&self) -> f32 {
         let left = self.step.end.saturating_sub(self.time.max(self.step.start));
         if left.is_zero() { 0.0 } else { left.div_duration_f32(self.step.end - self.step.start) }

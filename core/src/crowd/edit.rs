@@ -1,4 +1,4 @@
-//! Changes to units, one at a time or from jobs, each of which leaves a mark.
+//! Changes units, one at a time or in parallel, and records each change in a dirty bit.
 
 use std::ops::Deref;
 
@@ -8,20 +8,21 @@ use glam::{Quat, Vec3};
 use super::character_table::CharacterTable;
 use super::{Crowd, CrowdError, Play, Unit, UnitId};
 
-/// The units that share one [`Marks`].
+/// The number of units that share one [`Marks`].
 pub(super) const GROUP: usize = 64;
 
-/// The units that one job writes at a time: about five microseconds of moves.
+/// The number of units that one job writes at a time. Moving them takes about five microseconds.
 const BATCH: usize = 16 * GROUP;
 
-/// A bit for each unit of a group.
+/// The dirty flags of a group of units, with one bit for each unit.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Marks {
-    /// Since the last upload.
+    /// The units that have changed since the last upload.
     pub(super) changed: u64,
-    /// Since the step began.
+    /// The units that have been given an interpolated move since the step began.
     pub(super) gliding: u64,
-    /// Since the clock last advanced.
+    /// The units that have started a clip, or been spawned or removed, since the clock last
+    /// advanced.
     pub(super) replayed: u64,
 }
 
@@ -34,7 +35,8 @@ pub(super) fn marked(group: usize, mut bits: u64) -> impl Iterator<Item = usize>
     })
 }
 
-/// Marks that go back to their place even if a writer panics, so that no change is lost.
+/// A local copy of some dirty bits. It is written back even if the game's closure panics, so that
+/// no change is lost.
 struct Copied<'a> {
     marks: Marks,
     kept: &'a mut Marks,
@@ -56,8 +58,8 @@ struct Context<'a> {
 
 /// A unit that can be changed. Only what is changed is uploaded.
 ///
-/// Nothing checks its transform, which would cost as much as the write: while that is not finite,
-/// the unit is not drawn.
+/// The transform is not validated, because that would cost as much as writing it. A unit whose
+/// transform is not finite is not drawn.
 #[derive(Debug)]
 pub struct UnitMut<'a> {
     id: UnitId,
@@ -75,14 +77,15 @@ impl Deref for UnitMut<'_> {
 }
 
 impl UnitMut<'_> {
-    /// Its handle.
+    /// The unit's handle.
     #[inline]
     pub fn id(&self) -> UnitId {
         self.id
     }
 
-    /// Moves it: smoothly over the [step](Crowd::begin_step) if one has begun and it is not
-    /// attached, and otherwise at once. The rotation must be of unit length.
+    /// Moves the unit. If a [step](Crowd::begin_step) has begun and the unit is not attached, it
+    /// moves smoothly over that step. Otherwise it moves at once. The rotation must be of unit
+    /// length.
     #[inline]
     pub fn move_to(&mut self, position: Vec3, rotation: Quat) {
         if self.context.is_stepping && self.attachment().is_none() {
@@ -93,7 +96,7 @@ impl UnitMut<'_> {
         }
     }
 
-    /// Moves it at once.
+    /// Moves the unit at once, with no interpolation.
     #[inline]
     pub fn teleport(&mut self, position: Vec3, rotation: Quat) {
         let unit = self.changed();
@@ -102,17 +105,18 @@ impl UnitMut<'_> {
         unit.stop_gliding();
     }
 
-    /// Resizes it at once: see [`Spawn::scale`](super::Spawn::scale). At zero or less it is not drawn.
+    /// Resizes the unit at once: see [`Spawn::scale`](super::Spawn::scale). A unit with a scale of
+    /// zero or less is not drawn.
     pub fn set_scale(&mut self, scale: f32) {
         self.changed().set_scale(scale);
     }
 
-    /// Sets the sRGB colour that multiplies its materials'.
+    /// Sets the sRGB colour that multiplies the colours of the unit's materials.
     pub fn set_tint(&mut self, tint: [u8; 3]) {
         self.changed().tint = tint;
     }
 
-    /// Puts it in these layers.
+    /// Sets the layers that the unit is in, with one bit for each layer.
     pub fn set_layers(&mut self, layers: u32) {
         self.changed().layers = layers;
     }
@@ -120,7 +124,7 @@ impl UnitMut<'_> {
     /// Starts a clip now. A unit blends two clips at most, so a fade that is under way ends.
     ///
     /// # Errors
-    /// If its character has no such clip, or a number is not finite.
+    /// If the unit's character has no such clip, or a number in `play` is not finite.
     pub fn play(&mut self, play: Play) -> Result<(), CrowdError> {
         let Context { character_table, now, .. } = self.context;
         let playback = character_table.member(self.character).playback(&play)?;
@@ -154,7 +158,8 @@ impl Crowd {
         Some(UnitMut { id, unit, marks, context })
     }
 
-    /// Shows every unit to `write`, in parallel. [`UnitId::index`] finds the game's own data for it.
+    /// Calls `write` for every unit, in parallel. Use [`UnitId::index`] to look up the game's own
+    /// data for a unit.
     pub fn write_all(&mut self, jobs: &Jobs, write: impl Fn(&mut UnitMut) + Sync) {
         let context = Context {
             character_table: &self.character_table,
@@ -167,7 +172,7 @@ impl Crowd {
         jobs.with_min_batch(8).for_each_mut(&mut batches, |batch, (units, marks)| {
             let groups = units.chunks_mut(GROUP).zip(marks.iter_mut());
             for (first, (units, kept_marks)) in (batch * BATCH..).step_by(GROUP).zip(groups) {
-                // A copy can stay in registers.
+                // A local copy of the dirty bits can stay in registers.
                 let mut marks = Copied { marks: *kept_marks, kept: kept_marks };
                 for ((slot, unit), &generation) in
                     (first as u32..).zip(units).zip(&generations[first..])

@@ -4,11 +4,11 @@ use super::Crowd;
 use crate::character::Character;
 use crate::{ClipId, JointId};
 
-/// Why a change to a [`Crowd`] was refused. It is then as it was.
+/// Why a change to a [`Crowd`] was refused. A refused change leaves the crowd as it was.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum CrowdError {
-    /// It has [`Crowd::MAX_UNITS`] already.
+    /// The crowd already has [`Crowd::MAX_UNITS`] units.
     #[error("a crowd holds at most {} units", Crowd::MAX_UNITS)]
     Full,
     /// There is no room for the character.
@@ -27,13 +27,13 @@ pub enum CrowdError {
     /// The unit has been removed.
     #[error("the unit is not in the crowd")]
     UnknownUnit,
-    /// The character has fewer clips.
+    /// The character has no clip with this id.
     #[error("the character has no clip {0}")]
     UnknownClip(ClipId),
-    /// The character has fewer joints.
+    /// The character has no joint with this id.
     #[error("the character has no joint {0}")]
     UnknownJoint(JointId),
-    /// A number is out of its range, which is given.
+    /// A number is out of range. The message states the range.
     #[error("{0}")]
     OutOfRange(&'static str),
 }

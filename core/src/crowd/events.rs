@@ -1,4 +1,5 @@
-//! Clip events. Each unit waits in a queue for its next, so the cost follows the events.
+//! Clip events. Each unit is queued by the time of its next event, so the cost depends on the
+//! number of events and not on the number of units.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -9,23 +10,24 @@ use super::playback::{CYCLE, Playback};
 use super::{CharacterId, Crowd, CrowdError, Unit, UnitId};
 use crate::ClipId;
 
-/// A unit has passed a place in a clip.
+/// Reports that a unit has passed a marked time in a clip.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ClipEvent {
-    /// Which unit.
+    /// The unit that is playing the clip.
     pub unit: UnitId,
-    /// Which clip.
+    /// The clip that has the event.
     pub clip: ClipId,
-    /// What [`Crowd::add_event`] was given.
+    /// The tag that was given to [`Crowd::add_event`].
     pub tag: u32,
 }
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Schedule {
-    /// Ticks and slots. An entry is stale unless `due` agrees with it.
+    /// Pairs of a tick and a unit's slot, with the earliest first. An entry is stale unless `due`
+    /// agrees with it.
     queue: BinaryHeap<Reverse<(u64, u32)>>,
-    /// For each slot.
+    /// The tick of each slot's next event.
     due: Vec<Option<u64>>,
     passed: Vec<ClipEvent>,
     is_used: bool,
@@ -56,8 +58,8 @@ impl Schedule {
     }
 }
 
-/// When a unit next passes each of its markers, as ages from `from` on. Loops that end before
-/// `horizon` are skipped.
+/// The next time that a unit crosses each of its markers, at an age of `from` or later. Loops that
+/// end before the age `horizon` are skipped.
 fn passings(
     unit: &Unit,
     member: &Member,
@@ -77,7 +79,8 @@ fn passings(
 }
 
 impl Crowd {
-    /// Reports a [`ClipEvent`] with this tag whenever a unit passes some seconds into a clip.
+    /// Makes the crowd report a [`ClipEvent`] with this tag whenever a unit passes the time
+    /// `seconds` in a clip.
     ///
     /// # Errors
     /// If there is no such character or clip, or the time is not within the clip.
@@ -103,8 +106,9 @@ impl Crowd {
         Ok(())
     }
 
-    /// What was passed in the last [`advance`](Self::advance), in the order of time. Of many loops
-    /// in one advance, only the first event and the last loop's are reported.
+    /// The events that were passed in the last [`advance`](Self::advance), in order of time. If a
+    /// unit loops many times in one advance, only its first event and those of its last loop are
+    /// reported.
     pub fn events(&self) -> &[ClipEvent] {
         &self.schedule.passed
     }
@@ -130,7 +134,7 @@ impl Crowd {
         }
     }
 
-    /// Queues a slot for its first event from a tick on.
+    /// Queues a slot for its first event at or after the tick `from`.
     fn plan_event(&mut self, slot: usize, from: u64, horizon: u64) {
         let (unit, now) = (&self.units[slot], self.now());
         let start = now - unit.age(now).min(now);

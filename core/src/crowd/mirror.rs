@@ -1,4 +1,5 @@
-//! How `farfield-vk` keeps a copy of a crowd. This is no part of the API, and changes with the layout.
+//! Lets `farfield-vk` keep a copy of a crowd. This is not part of the stable API, and changes
+//! whenever the layout of units does.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -12,29 +13,30 @@ use super::{Crowd, Unit, UnitId};
 use crate::Bounds;
 use crate::character::Character;
 
-/// Copying this many unchanged units costs less than one more region.
+/// Copying this many unchanged units costs less than one more copy region.
 const MAX_GAP: usize = 2;
 
-/// The units that are copied at a time: 16 KiB.
+/// The number of units that are copied at a time, which makes 16 KiB.
 const COPY_RUN: usize = 256;
 
-/// The state of a crowd that a copy has. A default one has nothing.
+/// Identifies the state of a crowd that a copy holds. The default stands for an empty copy.
 #[derive(Debug, Default)]
 pub struct Version(u64);
 
-/// No renderer has a copy of a crowd's clone.
+/// A clone gets the default version, because no renderer has a copy of a cloned crowd.
 impl Clone for Version {
     fn clone(&self) -> Self {
         Self::default()
     }
 }
 
-/// How far the units that were copied have spread. It only grows.
+/// The range of positions and scales of the units that have been copied. It only grows.
 #[derive(Debug)]
 pub struct Extent {
     min: Vec3A,
     max: Vec3A,
-    /// The largest of each character, as half floats, whose bits have their order.
+    /// The largest scale of each character's units, as the bits of a half float. For positive
+    /// values, the bits sort as the numbers do.
     scales: [u16; Crowd::MAX_CHARACTERS],
 }
 
@@ -45,15 +47,16 @@ impl Default for Extent {
 }
 
 impl Extent {
-    /// Takes in the units of another.
+    /// Grows this extent to include another.
     pub fn include(&mut self, other: &Self) {
         (self.min, self.max) = (self.min.min(other.min), self.max.max(other.max));
         self.scales.iter_mut().zip(other.scales).for_each(|(own, other)| *own = other.max(*own));
     }
 
-    /// Copies units into as many bytes, and takes them in on the way.
+    /// Copies units into `bytes`, which must have the same size, and grows the extent to include
+    /// them.
     pub fn copy(&mut self, units: &[Unit], bytes: &mut [u8]) {
-        // A run is still in the nearest cache when it is read again.
+        // Copy in short runs, so that each run is still in the L1 cache when it is read again.
         for (units, bytes) in
             units.chunks(COPY_RUN).zip(bytes.chunks_mut(COPY_RUN * size_of::<Unit>()))
         {
@@ -81,14 +84,15 @@ impl Extent {
     }
 }
 
-/// Which units a crowd had at some time, without a copy of their ids.
+/// A snapshot of which units a crowd had at some time, which needs no copy of their ids.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Roll {
     removals: u32,
 }
 
 impl Roll {
-    /// The unit that was in a slot then, unless it has been removed since.
+    /// The unit that was in a slot when the snapshot was taken, or `None` if it has been removed
+    /// since.
     pub fn unit(self, crowd: &Crowd, slot: u32) -> Option<UnitId> {
         let id = UnitId { slot, generation: *crowd.generations.get(slot as usize)? };
         let age = |count: u32| crowd.removals.wrapping_sub(count);
@@ -96,16 +100,16 @@ impl Roll {
     }
 }
 
-/// A crowd, for a renderer.
+/// A renderer's access to a crowd's internal state.
 pub struct Mirror<'a>(pub &'a mut Crowd);
 
 impl Mirror<'_> {
-    /// Every slot. Free ones are zero.
+    /// The unit in every slot. Free slots are all zeros.
     pub fn units(&self) -> &[Unit] {
         &self.0.units
     }
 
-    /// By the slots that units name.
+    /// The characters, indexed by the character slot that each unit stores.
     pub fn characters(&self) -> impl ExactSizeIterator<Item = Option<&Arc<Character>>> {
         self.0
             .character_table
@@ -114,7 +118,7 @@ impl Mirror<'_> {
             .map(|slot| slot.as_ref().map(|member| &member.character))
     }
 
-    /// Its units as they are now.
+    /// Takes a snapshot of which units the crowd has now.
     pub fn roll(&self) -> Roll {
         Roll { removals: self.0.removals }
     }
@@ -124,13 +128,13 @@ impl Mirror<'_> {
         self.0.now() as u32
     }
 
-    /// The share of the step that is still to go.
+    /// The fraction of the simulation step that remains, from 1 at its start to 0 at its end.
     pub fn lag(&self) -> f32 {
         self.0.lag()
     }
 
-    /// Lists the slots in which a copy differs, and counts it as up to date. Says whether it is
-    /// being replaced whole.
+    /// Replaces `ranges` with the slots in which a copy differs from the crowd, and marks the copy
+    /// as up to date. Returns true if the whole copy must be replaced.
     pub fn take_changes(&mut self, copy: &mut Version, ranges: &mut Vec<Range<usize>>) -> bool {
         // Versions are never reused, so a copy of another crowd is replaced whole.
         static NEXT: AtomicU64 = AtomicU64::new(1);
@@ -164,7 +168,7 @@ impl Mirror<'_> {
             Some(min.abs().max(max.abs()).length() * f16::from_bits(scale).to_f64())
         };
         let reach = self.characters().zip(&extent.scales).filter_map(reach).fold(1e-3, f64::max);
-        // The second reach is for attachments.
+        // The margin is twice the reach, to leave room for attached units.
         let (min, max) = (extent.min.as_dvec3() - 2.0 * reach, extent.max.as_dvec3() + 2.0 * reach);
         let grid = ((max - min) / 8.0).map(|side| side.log2().ceil().exp2());
         let origin = self.0.origin;

@@ -1,6 +1,7 @@
 //! Crowds of animated units, whose animation costs the CPU nothing.
 //!
-//! A unit holds which clip it plays and since when, and the GPU works out the rest from the clock.
+//! A unit stores which clip it plays and when that clip started. The GPU computes the pose from the
+//! clock.
 //!
 //! ```no_run
 //! use std::time::Duration;
@@ -58,7 +59,8 @@ pub use unit::{Spawn, Unit};
 use crate::camera::is_rotation;
 use crate::character::Character;
 
-/// A unit of one [`Crowd`]. Once that is removed, the handle finds nothing, even if its slot is reused.
+/// A handle to a unit of one [`Crowd`]. Once the unit is removed, the handle finds nothing, even if
+/// its slot is reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct UnitId {
     slot: u32,
@@ -66,14 +68,15 @@ pub struct UnitId {
 }
 
 impl UnitId {
-    /// Its slot, for the game's own arrays. Slots count up from zero, and free ones are reused.
+    /// The unit's slot, for indexing the game's own arrays. Slots count up from zero, and free ones
+    /// are reused.
     #[inline]
     pub const fn index(self) -> usize {
         self.slot as usize
     }
 }
 
-/// A character of one [`Crowd`].
+/// A handle to a character of one [`Crowd`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct CharacterId {
     slot: u8,
@@ -83,7 +86,8 @@ pub struct CharacterId {
 /// Units of any number of characters, and their clock.
 #[derive(Clone, Default)]
 pub struct Crowd {
-    /// What positions are relative to. Keep units within a few kilometres of it.
+    /// The point that the units' positions are relative to. Keep units within a few kilometres of
+    /// it.
     pub origin: DVec3,
     character_table: CharacterTable,
     units: Vec<Unit>,
@@ -92,7 +96,7 @@ pub struct Crowd {
     removals: u32,
     marks: Vec<Marks>,
     free_slots: Vec<u32>,
-    /// Each carrier's slot, with that of a unit that it carries.
+    /// A pair for each attachment: the carrier's slot, then the slot of the attached unit.
     attachments: BTreeSet<(u32, u32)>,
     time: Duration,
     step: Range<Duration>,
@@ -101,11 +105,12 @@ pub struct Crowd {
 }
 
 impl Crowd {
-    /// The most units: 128 MiB of them, which every Vulkan device can bind.
+    /// The most units that a crowd may have. They take 128 MiB, which every Vulkan device can bind.
     pub const MAX_UNITS: usize = 1 << 21;
-    /// The most characters.
+    /// The most characters that a crowd may have.
     pub const MAX_CHARACTERS: usize = 256;
-    /// The longest chain of attachments: a flag on a lance in the hand of a horse's rider.
+    /// The most carriers above an attached unit. Three allow a flag on a lance in the hand of a
+    /// horse's rider.
     pub const MAX_CARRIERS: usize = 3;
 
     /// An empty crowd at the origin, at time zero.
@@ -113,10 +118,10 @@ impl Crowd {
         Self::default()
     }
 
-    /// Adds a kind of unit.
+    /// Adds a character, which is a kind of unit.
     ///
     /// # Errors
-    /// If it fails its [check](Character::check), or the crowd has no room for it.
+    /// If the character fails its [check](Character::check), or the crowd has no room for it.
     pub fn add_character(
         &mut self,
         character: impl Into<Arc<Character>>,
@@ -124,7 +129,7 @@ impl Crowd {
         self.character_table.add(character.into())
     }
 
-    /// Removes a character with all its units, and says whether it was there.
+    /// Removes a character with all its units, and returns whether it existed.
     pub fn remove_character(&mut self, id: CharacterId) -> bool {
         if self.character_table.find(id).is_err() {
             return false;
@@ -146,7 +151,8 @@ impl Crowd {
     /// Adds a unit.
     ///
     /// # Errors
-    /// If the crowd is full, a number is out of its range, or something that it names does not exist.
+    /// If the crowd is full, a number is out of range, or the character, clip, carrier or joint
+    /// does not exist.
     pub fn spawn(&mut self, spawn: Spawn) -> Result<UnitId, CrowdError> {
         let playback = self.character_table.find(spawn.character)?.playback(&spawn.play)?;
         self.check(&spawn)?;
@@ -156,7 +162,7 @@ impl Crowd {
         Ok(self.id_of(slot))
     }
 
-    /// Removes a unit with all that it carries, and says whether it was there.
+    /// Removes a unit with all units that are attached to it, and returns whether it existed.
     pub fn remove(&mut self, id: UnitId) -> bool {
         let Some(unit) = self.unit(id) else { return false };
         if let Some((carrier, _)) = unit.attachment() {
@@ -191,7 +197,7 @@ impl Crowd {
         self.units.len() - self.free_slots.len()
     }
 
-    /// Whether it has no unit.
+    /// Whether the crowd has no units.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }

@@ -1,4 +1,4 @@
-//! Where a clip has got to, from the clock alone. `playback.glsl` does the same sums.
+//! Computes the position in a clip from the clock alone. `playback.glsl` does the same arithmetic.
 //!
 //! Progress is a 32-bit fraction of the clip, and grows by a whole number each tick. So a loop
 //! wraps exactly, and is as smooth after days as at its start.
@@ -12,13 +12,13 @@ use crate::ClipId;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Repeat {
-    /// It starts again.
+    /// The clip starts again.
     #[default]
     Loop,
-    /// The unit fades back to the last looped or held clip, which has run on meanwhile. With none,
-    /// it returns to this clip's first frame.
+    /// The unit fades back to the last looped or held clip, which has kept running meanwhile. If
+    /// there is no such clip, the unit returns to this clip's first frame.
     Once,
-    /// The last frame stays.
+    /// The unit holds the clip's last frame.
     Hold,
 }
 
@@ -26,16 +26,17 @@ pub enum Repeat {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Play {
-    /// One of the unit's character's.
+    /// The clip to play, which is one of the unit's character's clips.
     pub clip: ClipId,
-    /// What happens at its end.
+    /// What happens at the clip's end.
     pub repeat: Repeat,
-    /// 1 by default. Zero stands still, and below zero it plays from its end backwards.
+    /// The playback speed, which is 1 by default. At zero the clip stands still, and below zero it
+    /// plays backwards from its end.
     pub speed: f32,
-    /// The seconds of the clip that count as played already, which moves its start time back.
-    /// Different values keep a crowd out of step.
+    /// The seconds of the clip that count as already played. Giving units different values keeps
+    /// them out of step with each other.
     pub skip_seconds: f32,
-    /// How long it cross-fades from the clip before, up to 65 seconds.
+    /// The duration of the cross-fade from the previous clip, up to 65 seconds.
     pub fade_seconds: f32,
 }
 
@@ -45,7 +46,7 @@ impl Play {
         Self { clip, repeat: Repeat::Loop, speed: 1.0, skip_seconds: 0.0, fade_seconds: 0.0 }
     }
 
-    /// Plays a clip, then returns: see [`Repeat::Once`].
+    /// Plays a clip once, then returns to the previous clip: see [`Repeat::Once`].
     pub fn once(clip: ClipId) -> Self {
         Self { repeat: Repeat::Once, ..Self::looped(clip) }
     }
@@ -55,37 +56,37 @@ impl Play {
         Self { repeat: Repeat::Hold, ..Self::looped(clip) }
     }
 
-    /// The same, at another [`speed`](Self::speed).
+    /// Returns a copy with [`speed`](Self::speed) set.
     #[must_use]
     pub fn at_speed(self, speed: f32) -> Self {
         Self { speed, ..self }
     }
 
-    /// The same, with other [`skip_seconds`](Self::skip_seconds).
+    /// Returns a copy with [`skip_seconds`](Self::skip_seconds) set.
     #[must_use]
     pub fn skipping(self, skip_seconds: f32) -> Self {
         Self { skip_seconds, ..self }
     }
 
-    /// The same, with other [`fade_seconds`](Self::fade_seconds).
+    /// Returns a copy with [`fade_seconds`](Self::fade_seconds) set.
     #[must_use]
     pub fn fading(self, fade_seconds: f32) -> Self {
         Self { fade_seconds, ..self }
     }
 }
 
-/// The progress of a whole clip.
+/// The amount of progress in one whole clip.
 pub(super) const CYCLE: f64 = (1_u64 << 32) as f64;
 
 /// A clip being played. Times are ticks since its unit's start time. 8 bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Playback {
-    /// The clip, beneath the flags.
+    /// The clip's id in the low 12 bits, and the flags above them.
     bits: u16,
-    /// The top of the progress at time zero.
+    /// The high 16 bits of the progress at time zero.
     phase: u16,
-    /// The progress in a tick.
+    /// The progress that is made in each tick.
     rate: u32,
 }
 
@@ -126,28 +127,29 @@ impl Playback {
         self.bits & Self::RETURNS != 0
     }
 
-    /// Its first frame, for ever.
+    /// A playback that stays on this clip's first frame for ever.
     pub(super) fn rewound(self) -> Self {
         Self { bits: self.bits & (Self::CLIP | Self::BACKWARDS), phase: 0, rate: 0 }
     }
 
-    /// The same, with time zero moved later. That is exact for multiples of 65,536 ticks.
+    /// The same playback with time zero moved `ticks` later. This is exact for multiples of 65,536
+    /// ticks.
     pub(super) fn rebased(self, ticks: u64) -> Self {
         Self { phase: (self.progress(ticks) >> 16) as u16, ..self }
     }
 
-    /// The first tick past its end, if it has one.
+    /// The first tick after the clip's end, or `None` if the playback never ends.
     pub(super) fn end(self) -> Option<u64> {
         let last = (!(u32::from(self.phase) << 16)).checked_div(self.rate)?;
         (self.bits & Self::ENDS != 0).then_some(u64::from(last) + 1)
     }
 
-    /// From 0 at the clip's first frame to 1 at its last.
+    /// The position in the clip at a time, from 0 at the first frame to 1 at the last.
     pub(super) fn share(self, ticks: u64) -> f32 {
         (f64::from(self.directed(self.progress(ticks))) / CYCLE) as f32
     }
 
-    /// The first tick, from `ticks` on, in which it passes a place in the clip.
+    /// The first tick, from `ticks` on, in which the playback crosses a position in the clip.
     pub(super) fn next_passing(self, place: u32, ticks: u64) -> Option<u64> {
         let (start, place) = (self.travelled(0), self.directed(place));
         let unpassed = ticks.checked_sub(1).map_or(start, |before| self.travelled(before) + 1);
@@ -162,7 +164,7 @@ impl Playback {
         }
     }
 
-    /// The ticks of one loop.
+    /// The number of ticks in one loop, or `None` if the clip does not loop or stands still.
     pub(super) fn period(self) -> Option<u64> {
         (1_u64 << 32).checked_div(self.rate.into()).filter(|_| self.bits & Self::ENDS == 0)
     }
@@ -180,7 +182,8 @@ impl Playback {
         }
     }
 
-    /// Between progress and a place in the clip, either way.
+    /// Converts progress to a position in the clip, or the reverse. The two differ only when the
+    /// clip plays backwards.
     fn directed(self, progress: u32) -> u32 {
         if self.bits & Self::BACKWARDS == 0 { progress } else { !progress }
     }

@@ -8,13 +8,14 @@ use crate::JointId;
 use crate::character::blend;
 
 impl Crowd {
-    /// From a unit's model space to the world, as it is drawn now: along its step, and on its
-    /// carrier. `None` if it has been removed.
+    /// The transform from a unit's model space to the world, as the unit is drawn now: interpolated
+    /// within the step, and following its carrier. Returns `None` if the unit has been removed.
     pub fn world_from_unit(&self, id: UnitId) -> Option<DAffine3> {
         Some(self.in_world(self.crowd_from_model(self.unit(id)?)?))
     }
 
-    /// From a joint's space to the world, as it is drawn now. `None` if there is no such unit or joint.
+    /// The transform from a joint's space to the world, as the unit is drawn now. Returns `None` if
+    /// there is no such unit or joint.
     pub fn world_from_joint(&self, id: UnitId, joint: JointId) -> Option<DAffine3> {
         Some(self.in_world(self.crowd_from_joint(self.unit(id)?, joint)?))
     }

@@ -12,22 +12,24 @@ use crate::{ClipId, JointId};
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Spawn {
-    /// What it looks like.
+    /// The character that the unit is an instance of.
     pub character: CharacterId,
-    /// In metres from the crowd's origin.
+    /// The position, in metres from the crowd's origin.
     pub position: Vec3,
-    /// Turns the character's model space.
+    /// The rotation of the character's model space.
     pub rotation: Quat,
-    /// Metres for each unit of model space, from 0.0001 to 65,000. It is kept to 0.05%.
+    /// The scale, in metres for each unit of model space, from 0.0001 to 65,000. It is stored to
+    /// within 0.05%.
     pub scale: f32,
-    /// An sRGB colour that multiplies the materials'.
+    /// An sRGB colour that multiplies the materials' colours.
     pub tint: [u8; 3],
-    /// One bit for each layer that it is in. With none it is not drawn.
+    /// One bit for each layer that the unit is in. A unit in no layer is not drawn.
     pub layers: u32,
-    /// What it starts with.
+    /// The clip that the unit starts with, and how it is played.
     pub play: Play,
-    /// A joint of another unit that carries it. Its position, rotation and scale are then relative
-    /// to that joint, and it is removed with that unit.
+    /// Another unit, the carrier, and the joint of it to attach this unit to. The position,
+    /// rotation and scale are then relative to that joint, and this unit is removed with its
+    /// carrier.
     pub attachment: Option<(UnitId, JointId)>,
 }
 
@@ -61,10 +63,12 @@ pub struct Unit {
     flags: u8,
     fade_milliseconds: u16,
     rotation: [i16; 4],
-    /// To where it was when the step began, as half floats. If attached, the first is the joint.
+    /// The offset from the position to where the unit was when the step began, as half floats. For
+    /// an attached unit, the first element is the joint instead.
     glide: [u16; 3],
     pub(super) scale: u16,
-    /// Likewise for its rotation: a quaternion's axis part, 10 bits each. If attached, the carrier.
+    /// The rotation back to the unit's orientation when the step began, as a quaternion's x, y and
+    /// z in 10 bits each. For an attached unit, this is the carrier's slot instead.
     turn: u32,
     pub(super) tint: [u8; 3],
     reserved: u8,
@@ -79,32 +83,33 @@ impl Unit {
     const ALIVE: u8 = 1;
     const ATTACHED: u8 = 2;
 
-    /// Where it was last put, relative to the crowd's origin or to its joint.
+    /// The position that was last set, relative to the crowd's origin or to the joint that the unit
+    /// is attached to.
     pub fn position(&self) -> Vec3 {
         self.position
     }
 
-    /// How it was last turned.
+    /// The rotation that was last set.
     pub fn rotation(&self) -> Quat {
         Quat::from_vec4(Vec4::from(self.rotation.map(f32::from)).normalize_or(Vec4::W))
     }
 
-    /// Its scale.
+    /// The unit's uniform scale.
     pub fn scale(&self) -> f32 {
         f16::from_bits(self.scale).to_f32()
     }
 
-    /// Its sRGB tint.
+    /// The unit's sRGB tint.
     pub fn tint(&self) -> [u8; 3] {
         self.tint
     }
 
-    /// Its layers.
+    /// One bit for each layer that the unit is in.
     pub fn layers(&self) -> u32 {
         self.layers
     }
 
-    /// The clip that it was last told to play.
+    /// The clip that the unit was last told to play.
     pub fn clip(&self) -> ClipId {
         self.current.clip()
     }
@@ -135,7 +140,7 @@ impl Unit {
         self.flags & Self::ALIVE != 0
     }
 
-    /// Its carrier's slot, and the joint.
+    /// The carrier's slot and the joint, if the unit is attached.
     #[inline]
     pub(super) fn attachment(&self) -> Option<(u32, JointId)> {
         (self.flags & Self::ATTACHED != 0).then(|| (self.turn, JointId(self.glide[0].into())))
@@ -152,7 +157,8 @@ impl Unit {
         self.scale = f16::from_f32(scale).to_bits();
     }
 
-    /// Moves it, and keeps where it was when the step began. It must not be attached.
+    /// Moves the unit, and remembers where it was when the step began. The unit must not be
+    /// attached.
     pub(super) fn glide_to(&mut self, position: Vec3, rotation: Quat) {
         let (from, from_rotation) = self.lagging(1.0);
         let glide = (from - position).to_array().map(f16::from_f32);
@@ -171,7 +177,7 @@ impl Unit {
         }
     }
 
-    /// Its position and rotation with a share of the step still to go.
+    /// The unit's position and rotation when the fraction `lag` of the step remains.
     fn lagging(&self, lag: f32) -> (Vec3, Quat) {
         if self.attachment().is_some() || (self.glide, self.turn) == ([0; 3], 0) {
             return (self.position, self.rotation());
@@ -184,13 +190,14 @@ impl Unit {
         (self.position + glide * lag, self.rotation() * turn)
     }
 
-    /// From its model space to the crowd's, or to its joint's.
+    /// The transform from the unit's model space to the crowd's space, or to its joint's space if
+    /// it is attached.
     pub(super) fn transform(&self, lag: f32) -> Affine3A {
         let (position, rotation) = self.lagging(lag);
         Affine3A::from_scale_rotation_translation(Vec3::splat(self.scale()), rotation, position)
     }
 
-    /// The ticks since its clip began.
+    /// The number of ticks since the current clip began.
     pub(super) fn age(&self, now: u64) -> u64 {
         (now as u32).wrapping_sub(self.start).into()
     }
@@ -204,13 +211,13 @@ impl Unit {
         self.fade_milliseconds = (fade_seconds * 1e3).round() as u16;
     }
 
-    /// Moves its start time later, without changing what it shows.
+    /// Moves the unit's start time later, without changing its pose.
     pub(super) fn rebase(&mut self, ticks: u64) {
         (self.current, self.previous) = (self.current.rebased(ticks), self.previous.rebased(ticks));
         self.start = self.start.wrapping_add(ticks as u32);
     }
 
-    /// How much of the current clip shows, beside the previous.
+    /// The blend weight of the current clip. The previous clip has the rest.
     pub(super) fn weight(&self, age: u64) -> f32 {
         let fade = u64::from(self.fade_milliseconds) * TICKS_PER_SECOND / 1000;
         let ramp = |ticks: u64| if ticks >= fade { 1.0 } else { ticks as f32 / fade as f32 };

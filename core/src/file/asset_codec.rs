@@ -1,4 +1,4 @@
-//! Assets to and from the content of their chunks.
+//! Encodes assets as the content of chunks, and decodes them.
 
 use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
@@ -12,7 +12,7 @@ use crate::asset::{
     TextureShape,
 };
 
-// An enum's code in the file is its position in a list.
+// A format's code in the file is its position in this list.
 const FORMATS: [TextureFormat; 5] = {
     use TextureFormat::{Bc1, Bc3, Bc5, Bc7, Rgba8};
     [Rgba8, Bc1, Bc3, Bc5, Bc7]
@@ -89,7 +89,8 @@ pub(super) fn encode(asset: &Asset) -> Result<Vec<u8>, FileError> {
         }
         Asset::Instances(list) => {
             check_instances(list).map_err(FileError::Unwritable)?;
-            // The codec finds the likeness between neighbouring records that zstd alone misses.
+            // meshopt's codec exploits similarities between neighbouring records that zstd alone
+            // misses.
             let instances = encode_stream(&list.instances)
                 .map_err(|_| FileError::Unwritable("instances cannot be encoded"))?;
             SectionWriter::default()
@@ -150,7 +151,7 @@ pub(super) fn decode_stream<T: Pod>(
     tag: Tag,
     count: u32,
 ) -> Result<Vec<T>, FileError> {
-    /// The decoder wants `Default`, for which any plain record's zero will do.
+    /// meshopt's decoder requires `Default`. This supplies it for any plain record, as all zeros.
     #[derive(Clone, Copy)]
     #[repr(transparent)]
     struct Zeroed<T>(T);
@@ -159,7 +160,7 @@ pub(super) fn decode_stream<T: Pod>(
             Self(T::zeroed())
         }
     }
-    /// The codec spends at least a byte on this many.
+    /// The codec never compresses by more than this factor.
     const MAX_RATIO: usize = 1024;
     match content.bytes(tag)? {
         [] => Ok(Vec::new()),

@@ -17,17 +17,18 @@ use super::sections::{SectionWriter, Sections};
 use crate::asset::{Asset, Footprint};
 use crate::{AssetId, Bounds};
 
-/// One node. 52 bytes.
+/// One node, as the file stores it. 52 bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct NodeRecord {
     /// The box around everything beneath the node, relative to the block's origin.
     pub(crate) min: Vec3,
     pub(crate) max: Vec3,
-    /// How far its proxy strays from the source, in metres. Infinite for the root, which has none.
+    /// The geometric error of the node's proxy, in metres. It is infinite for the root, which has
+    /// no proxy.
     pub(crate) error: f32,
-    /// The largest error of the second LOD of any object beneath, in metres: where this much would
-    /// show, some object needs its finest LOD.
+    /// The largest error of the second LOD of any object beneath the node, in metres. Where an
+    /// error of this size would be visible, some object needs its finest LOD.
     pub(crate) object_error: f32,
     /// The longest side of the largest object beneath, in metres.
     pub(crate) object_size: f32,
@@ -35,12 +36,12 @@ pub(crate) struct NodeRecord {
     pub(crate) layers: u32,
     /// The number of its children in this block.
     pub(crate) child_count: u32,
-    /// Its range of [`Block::needs`].
+    /// The start of the node's range in [`Block::needs`], which is `need_count` long.
     pub(crate) first_need: u32,
     pub(crate) need_count: u32,
 }
 
-/// Where an asset is, and the room it needs.
+/// Where an asset is in the file, and the memory that it needs.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct AssetRef {
     pub(crate) id: AssetId,
@@ -49,7 +50,7 @@ pub(crate) struct AssetRef {
 }
 
 impl AssetRef {
-    /// The asset in its chunk's content.
+    /// Decodes the asset from the decompressed content of its chunk.
     pub(crate) fn decode(&self, content: &[u8]) -> Result<Asset, FileError> {
         asset_codec::decode(Sections(content), self.footprint)
     }
@@ -64,7 +65,7 @@ struct AssetRecord {
     chunk: ChunkRef,
 }
 
-/// A run of nodes, and everything needed to load them.
+/// The nodes of the top of the hierarchy or of one subtree, and everything needed to load them.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Block {
     pub(crate) origin: DVec3,
@@ -77,7 +78,7 @@ pub(crate) struct Block {
 }
 
 impl Block {
-    /// The box of a node, in the world.
+    /// The bounding box of a node, in world space.
     pub(crate) fn bounds(&self, node: usize) -> Bounds {
         let NodeRecord { min, max, .. } = self.nodes[node];
         Bounds { min: self.origin + min.as_dvec3(), max: self.origin + max.as_dvec3() }

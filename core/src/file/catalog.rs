@@ -6,13 +6,13 @@ use super::sections::{SectionWriter, Sections};
 /// The number of objects in a page of the catalog.
 pub(super) const PAGE_OBJECTS: usize = 4096;
 
-/// What a game knows an object by.
+/// The name and the user data by which a game identifies an object.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ObjectInfo {
-    /// Its name in the source scene, which need not be unique, or empty.
+    /// The object's name in the source scene. It may be empty, and need not be unique.
     pub name: String,
-    /// The game's own 64 bits.
+    /// 64 bits that the game may use for anything.
     pub user_data: u64,
 }
 

@@ -12,7 +12,7 @@ use super::{FileError, Source};
 /// The most bytes that a chunk may have, stored or decompressed.
 const MAX_CHUNK_BYTES: u32 = 256 << 20;
 
-/// Higher levels bake much more slowly, for a few per cent on meshopt's output.
+/// Higher levels bake much more slowly, and shrink meshopt's output by only a few per cent.
 const ZSTD_LEVEL: i32 = 7;
 
 /// Where a chunk is, and what it must hash to. 24 bytes.
@@ -26,7 +26,7 @@ pub(crate) struct ChunkRef {
     checksum: u64,
 }
 
-/// A compressed chunk that has no place in a file yet.
+/// A compressed chunk that has not been written to a file yet.
 #[derive(Clone, Debug)]
 pub(super) struct PackedChunk {
     pub(super) stored: Vec<u8>,
@@ -59,7 +59,7 @@ impl ChunkRef {
         require(fits && self.offset < 1 << 62, "a chunk is larger than the format allows")
     }
 
-    /// The offset of the byte after it.
+    /// The offset of the first byte after the chunk.
     pub(crate) fn end(&self) -> u64 {
         self.offset + u64::from(self.stored_bytes)
     }
@@ -70,7 +70,7 @@ impl ChunkRef {
         self.unpack(&read_range(source, self.offset..self.end(), file_bytes)?)
     }
 
-    /// Verifies and decompresses its stored bytes.
+    /// Verifies and decompresses the chunk's stored bytes.
     pub(crate) fn unpack(&self, stored: &[u8]) -> Result<Vec<u8>, FileError> {
         require(xxh3_64(stored) == self.checksum, "a chunk fails its checksum")?;
         let framed = zstd::zstd_safe::get_frame_content_size(stored).ok().flatten();

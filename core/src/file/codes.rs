@@ -1,4 +1,5 @@
-//! Enums as a file stores them: by their place in a list of all their values.
+//! Converts enums to and from their codes in a file. A code is a position in a list of all the
+//! enum's values.
 
 use super::FileError;
 

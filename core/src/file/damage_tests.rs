@@ -1,7 +1,7 @@
 //! Damaged worlds give errors: never a panic, a huge allocation, or an index out of range.
 //!
-//! Checksums catch accidents at once, so most cases here damage a chunk's content and seal it
-//! again, as a faulty writer would.
+//! Checksums catch accidental damage at once, so most cases here damage a chunk's content and then
+//! give it a valid checksum, as a faulty writer would.
 
 use std::io::Cursor;
 
@@ -57,7 +57,7 @@ fn sound_file() -> Vec<u8> {
         });
     }
     hierarchy.objects.truncate(9);
-    // Without these the whole world would be a single subtree.
+    // Without these extra leaves the whole world would be a single subtree.
     for _ in 0..120 {
         let proxy = hierarchy.nodes[0].proxy;
         let leaf = hierarchy.nodes.len();
@@ -77,7 +77,7 @@ fn sound_file() -> Vec<u8> {
     file.into_inner()
 }
 
-/// One node that holds a triangle for each object.
+/// A world with a single node, which holds one small mesh for each object.
 pub(super) fn world_of(objects: Vec<ObjectInfo>) -> World {
     let mut file = Cursor::new(Vec::new());
     let mut writer = WorldWriter::new(&mut file).unwrap();
@@ -101,7 +101,8 @@ fn damage(bytes: &mut Vec<u8>, rng: &mut Rng) {
     }
 }
 
-/// Damages the last chunk of a path from the top, and appends it and all that lead to it anew.
+/// Damages the last chunk of a path that starts at the top chunk. Then it appends that chunk and
+/// all that lead to it again, with valid checksums.
 pub(super) fn reseal(file: &mut Vec<u8>, kind: Kind, path: &[ChunkRef], rng: &mut Rng) {
     let mut moved: Option<(ChunkRef, ChunkRef)> = None;
     for &chunk in path.iter().rev() {
@@ -120,7 +121,8 @@ pub(super) fn reseal(file: &mut Vec<u8>, kind: Kind, path: &[ChunkRef], rng: &mu
         .copy_from_slice(bytemuck::bytes_of(&Header::new(kind, moved.unwrap().1)));
 }
 
-/// The ways from the top to the chunks of each kind.
+/// For each kind of chunk, the paths of references that lead from the top chunk to chunks of that
+/// kind.
 fn paths(file: &[u8]) -> [Vec<Vec<ChunkRef>>; 6] {
     let top = bytemuck::pod_read_unaligned::<Header>(&file[..size_of::<Header>()]).top;
     let world = World::from_source(file.to_vec()).unwrap();
@@ -141,7 +143,8 @@ fn paths(file: &[u8]) -> [Vec<Vec<ChunkRef>>; 6] {
     [vec![vec![top]], subtrees, assets, pages.into(), vec![vec![top, terrain]], tiles]
 }
 
-/// Reads everything, checks what comes out, and says whether all was well.
+/// Reads everything in a file and checks the results. Returns the world if it opens, and whether
+/// every read succeeded.
 fn read_all(file: Vec<u8>) -> Option<(World, bool)> {
     let (mut world, mut whole) = (None, false);
     let allocated = allocation_counter::measure(|| {

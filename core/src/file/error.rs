@@ -2,7 +2,8 @@
 
 use super::FORMAT_VERSION;
 
-/// Why a file could not be read or written. The caller knows the file's name, and adds it.
+/// Why a file could not be read or written. The message leaves out the file's name, which the
+/// caller should add.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum FileError {
@@ -20,7 +21,7 @@ pub enum FileError {
         "the file has format version {0} and this release reads up to {FORMAT_VERSION}; upgrade Farfield"
     )]
     NewerVersion(u32),
-    /// The file is cut short, fails a checksum or contradicts itself.
+    /// The file is truncated, fails a checksum or is inconsistent.
     #[error("the file is damaged: {0}; copy or bake it again")]
     Damaged(&'static str),
     /// The writer was given something that the format cannot hold.
@@ -28,7 +29,7 @@ pub enum FileError {
     Unwritable(&'static str),
 }
 
-/// Fails as damaged unless the condition holds.
+/// Returns [`FileError::Damaged`] with the message `otherwise`, unless the condition holds.
 pub(super) fn require(holds: bool, otherwise: &'static str) -> Result<(), FileError> {
     if holds { Ok(()) } else { Err(FileError::Damaged(otherwise)) }
 }

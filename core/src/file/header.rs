@@ -37,7 +37,7 @@ pub(super) struct Header {
     magic: [u8; 8],
     pub(super) version: u32,
     reserved: u32,
-    /// The last chunk of the file.
+    /// The top chunk, which is the last in the file and leads to all the others.
     pub(super) top: ChunkRef,
 }
 
@@ -46,14 +46,15 @@ impl Header {
         Self { magic: kind.magic(), version: FORMAT_VERSION, reserved: 0, top }
     }
 
-    /// The header, and the content of the chunk that it names.
+    /// Reads the header and the decompressed content of the top chunk.
     pub(super) fn read_with_top(
         source: &dyn Source,
         kind: Kind,
     ) -> Result<(Self, Vec<u8>), FileError> {
         let header = Self::read(source, kind)?;
         header.top.check()?;
-        // No checksum covers the header, so its sizes are not trusted until the last byte is seen.
+        // No checksum covers the header, so check that the top chunk's last byte exists before
+        // allocating memory for the chunk.
         let end = header.top.end();
         read_range(source, end.saturating_sub(1)..end, end)?;
         Ok((header, header.top.read(source, end)?))

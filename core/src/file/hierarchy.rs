@@ -11,9 +11,10 @@ use crate::{AssetId, ObjectId};
 pub struct PlacedMesh {
     /// What [`WorldWriter::add`](super::WorldWriter::add) returned for the mesh.
     pub mesh: AssetId,
-    /// Any affine transform, mirrored and sheared ones too.
+    /// The transform of the mesh. It may be any affine transform, including a mirrored or sheared
+    /// one.
     pub world_from_mesh: DAffine3,
-    /// One bit for each layer that it is in. The default is the first layer alone.
+    /// One bit for each layer that the mesh is in. The default is the first layer alone.
     pub layers: u32,
 }
 
@@ -28,21 +29,23 @@ impl PlacedMesh {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct HierarchyNode {
-    /// What stands for everything beneath the node while it is closed. With `None`, nothing does.
+    /// The mesh that is drawn in place of everything beneath the node while the node is closed.
+    /// With `None`, nothing is drawn.
     pub proxy: Option<PlacedMesh>,
-    /// How far the proxy strays from the source, in metres, the absence of objects included.
+    /// The proxy's geometric error in metres, which must account for any objects that the proxy
+    /// leaves out.
     pub error: f32,
-    /// The objects that it draws when it is open.
+    /// The objects that are drawn when the node is open.
     pub objects: Vec<(ObjectId, PlacedMesh)>,
-    /// Indices into [`Hierarchy::nodes`].
+    /// The node's children, as indices into [`Hierarchy::nodes`].
     pub children: Vec<usize>,
 }
 
 /// A whole world, once its meshes and textures are stored.
 ///
 /// The root is always open: its objects and its children's proxies are the coarsest level, and its
-/// own proxy and error are ignored. Where a proxy would not pay, there is no node: its objects and
-/// children belong to the node above.
+/// own proxy and error are ignored. Where a proxy would not be worth its cost, leave the node out,
+/// and give its objects and children to the node above.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Hierarchy {
@@ -50,14 +53,16 @@ pub struct Hierarchy {
     pub nodes: Vec<HierarchyNode>,
     /// The index of the root.
     pub root: usize,
-    /// Indexed by [`ObjectId`]. Each belongs to one node or, if it is cut, each of its pieces does.
+    /// The objects, indexed by [`ObjectId`]. Each belongs to one node. If an object is split into
+    /// pieces, each piece belongs to one node.
     pub objects: Vec<ObjectInfo>,
-    /// The objects' triangles in the source, with instances multiplied out.
+    /// The number of triangles in the source scene, counting a mesh once for each of its instances.
     pub source_triangles: u64,
 }
 
 impl Hierarchy {
-    /// Lists `first` and their descendants in level order, going beneath the nodes that `descend` allows.
+    /// Lists `first` and their descendants in level order. A node's children are listed only if
+    /// `descend` is true for that node.
     pub(super) fn level_order(
         &self,
         first: &[usize],

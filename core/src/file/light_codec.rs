@@ -1,4 +1,4 @@
-//! A world's lights, to and from a section of the top of its index.
+//! Encodes a world's lights as a section of the top of its index, and decodes them.
 
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Quat, Vec3};
@@ -12,7 +12,7 @@ use crate::light::{Importance, Light, LightKind};
 const IMPORTANCES: [Importance; 3] =
     [Importance::Auto, Importance::Important, Importance::NotImportant];
 
-/// 72 bytes.
+/// A light, as the file stores it. 72 bytes.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct LightRecord {

@@ -1,4 +1,4 @@
-//! A mesh's materials, to and from sections of its chunk.
+//! Encodes a mesh's materials as sections of its chunk, and decodes them.
 
 use bytemuck::{Pod, Zeroable};
 use glam::Affine2;
@@ -50,7 +50,7 @@ struct TextureUseRecord {
     uv_set: u8,
 }
 
-/// How a material is lit. One with the defaults has no such record.
+/// How a material is lit. A material with the default settings has no such record.
 #[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 struct LightingRecord {

@@ -1,4 +1,5 @@
-//! Finds objects by name: the named objects in the order of their names' hashes, in pages.
+//! Finds objects by name. The index lists the named objects in pages, sorted by the hashes of their
+//! names.
 //!
 //! A page holds the names too, so a look-up never needs the catalog, and names that share a hash
 //! are told apart.
@@ -12,7 +13,7 @@ use super::sections::{SectionWriter, Sections};
 use super::{FileError, ObjectInfo, World};
 use crate::ObjectId;
 
-/// What the top knows of the pages.
+/// The table of the name index's pages, which is stored in the top chunk.
 #[derive(Debug, Default)]
 pub(super) struct NameIndex {
     /// The hash that each page ends with.
@@ -25,7 +26,7 @@ fn hash(name: &str) -> u32 {
 }
 
 impl NameIndex {
-    /// Hands the content of each page to `store`.
+    /// Builds the index, and calls `store` to write the content of each page.
     pub(super) fn write(
         objects: &[ObjectInfo],
         mut store: impl FnMut(&[u8]) -> Result<ChunkRef, FileError>,
@@ -109,7 +110,7 @@ mod tests {
     use super::*;
     use crate::file::damage_tests::world_of;
 
-    /// Two names with one hash, which a 32-bit hash has among about 80,000.
+    /// Finds two names with the same hash. With 32 bits, that takes about 80,000 tries.
     fn twins() -> [String; 2] {
         let mut seen = ahash::AHashMap::new();
         let mut names = (0..).map(|number| format!("twin {number}"));

@@ -41,7 +41,7 @@ impl SectionWriter {
 pub(super) struct Sections<'a>(pub(super) &'a [u8]);
 
 impl<'a> Sections<'a> {
-    /// The bytes of a section: none if it is missing.
+    /// The bytes of the section with this tag, or an empty slice if there is no such section.
     pub(super) fn bytes(self, tag: Tag) -> Result<&'a [u8], FileError> {
         let mut rest = self.0;
         while let Some((&[a, b, c, d, length @ ..], after)) = rest.split_first_chunk::<8>() {

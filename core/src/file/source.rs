@@ -6,17 +6,19 @@ use std::path::Path;
 
 /// The bytes of a world file, wherever a game keeps them.
 ///
-/// Once a world is open, only background threads read it, several at once, so a read may block.
-/// A `Vec<u8>` or a `&'static [u8]` is a source in memory.
+/// Once a world is open, only background threads read its source, several at once, so a read may
+/// block. A `Vec<u8>` or a `&'static [u8]` is a source in memory.
 pub trait Source: Send + Sync + 'static {
     /// Fills `buffer` with the bytes from `offset` on.
     ///
     /// # Errors
-    /// Any failure, and [`io::ErrorKind::UnexpectedEof`] if there are too few bytes.
+    /// If the read fails. The error must be [`io::ErrorKind::UnexpectedEof`] if there are too few
+    /// bytes.
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()>;
 }
 
-/// A world file on disk. It stays open, so a new bake renamed over it does not disturb the reader.
+/// A world file on disk. The file stays open, so renaming a new bake over it does not disturb the
+/// reader.
 #[derive(Debug)]
 pub struct FileSource(File);
 
@@ -24,7 +26,7 @@ impl FileSource {
     /// Opens the file for reading.
     ///
     /// # Errors
-    /// The operating system's.
+    /// If the operating system cannot open the file.
     pub fn open(path: impl AsRef<Path>) -> io::Result<Self> {
         File::open(path).map(Self)
     }

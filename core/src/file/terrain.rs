@@ -11,7 +11,7 @@ use super::{FileError, World};
 use crate::ground::{Ground, Rect, Terrain, TerrainGrid};
 use crate::{Bounds, ObjectId};
 
-/// What the top knows of a terrain. 64 bytes.
+/// A terrain's entry in the top chunk. 64 bytes.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct TerrainRef {
@@ -21,7 +21,7 @@ pub(super) struct TerrainRef {
     reserved: u32,
 }
 
-/// 32 bytes.
+/// The layout of a terrain's grid, as the file stores it. 32 bytes.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct GridRecord {
@@ -30,7 +30,7 @@ struct GridRecord {
     border_vertices: u32,
 }
 
-/// Hands the content of each tile to `store`, and then the terrain's own.
+/// Calls `store` to write each tile of heights, and then the chunk that describes the terrain.
 pub(super) fn write(
     object: ObjectId,
     grid: &TerrainGrid,
@@ -64,7 +64,7 @@ fn all_finite(heights: &[f32]) -> bool {
 
 impl World {
     /// Reads the heights of all terrains from the source, which takes about four bytes of memory a
-    /// sample. A world with no terrain has a ground that is nowhere.
+    /// sample. If the world has no terrain, every query of the result gives `None`.
     ///
     /// # Errors
     /// If the source fails or is damaged.
@@ -72,8 +72,8 @@ impl World {
         self.read_ground_within(Bounds { min: DVec3::NEG_INFINITY, max: DVec3::INFINITY })
     }
 
-    /// Reads only the ground above and beneath a box in the world's own space. It ends at the
-    /// box's sides.
+    /// Reads only the ground above and beneath a box in the world's own space. Queries beyond the
+    /// box's sides give `None`.
     ///
     /// # Errors
     /// If the source fails or is damaged.

@@ -1,4 +1,4 @@
-//! The top of the index, which is all that opening a world reads beside the header.
+//! The top of the index. Opening a world reads only this and the header.
 
 use std::sync::Arc;
 
@@ -17,21 +17,22 @@ use super::{FileError, MAX_NODES, MAX_OBJECTS, Source, light_codec};
 use crate::light::Light;
 use crate::{Bounds, NodeId};
 
-/// A world in figures.
+/// A world's counts, bounds and sizes.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct WorldInfo {
     /// The version of the file's format.
     pub format_version: u32,
-    /// Placed meshes or LOD groups.
+    /// The number of objects. An object is a placed mesh or a LOD group.
     pub objects: u32,
-    /// The objects that [`read_ground`](super::World::read_ground) knows the heights of.
+    /// The number of objects whose heights [`read_ground`](super::World::read_ground) can read.
     pub terrains: u32,
-    /// The objects' triangles in the source, with instances multiplied out.
+    /// The number of triangles in the source scene, counting a mesh once for each of its instances.
     pub source_triangles: u64,
-    /// Nodes of the hierarchy, the root included.
+    /// The number of nodes in the hierarchy, including the root.
     pub nodes: u32,
-    /// Independent parts of the hierarchy, which are read and traversed on their own.
+    /// The number of subtrees, which are the parts of the hierarchy that are read and traversed on
+    /// their own.
     pub subtrees: u32,
     /// The number of nodes from the root to the deepest leaf.
     pub levels: u32,
@@ -58,19 +59,20 @@ pub struct StoredBytes {
     pub proxy_textures: u64,
 }
 
-/// What of [`WorldInfo`] the rest of the top does not tell. 96 bytes.
+/// The fields of [`WorldInfo`] that cannot be derived from the rest of the top chunk. 96 bytes.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Summary {
     pub(super) bounds: [DVec3; 2],
     pub(super) source_triangles: u64,
-    /// Source meshes, source textures, proxy meshes and proxy textures.
+    /// The stored sizes of source meshes, source textures, proxy meshes and proxy textures, in that
+    /// order.
     pub(super) bytes: [u64; 4],
     pub(super) objects: u32,
     pub(super) levels: u32,
 }
 
-/// The block beneath a node of the top block. 32 bytes.
+/// A reference to a subtree's block, which hangs from a node of the top block. 32 bytes.
 ///
 /// Nodes are numbered through the top block, then through each subtree's block in turn.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
@@ -84,7 +86,7 @@ pub(crate) struct SubtreeRef {
 }
 
 impl SubtreeRef {
-    /// The block in its chunk's content.
+    /// Decodes the subtree's block from the decompressed content of its chunk.
     pub(crate) fn decode(&self, content: &[u8]) -> Result<Block, FileError> {
         let block = Block::decode(Sections(content))?;
         let expected = block.nodes.len() == self.node_count as usize;

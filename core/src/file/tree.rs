@@ -6,15 +6,16 @@ use super::block::Block;
 use super::{FileError, World};
 use crate::{AssetId, Bounds};
 
-/// A node as the file has it.
+/// A node as it is stored in the file.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct StoredNode {
-    /// The box around everything beneath it.
+    /// The box around everything beneath the node.
     pub bounds: Bounds,
-    /// How far its proxy strays from the source, in metres. Infinite for the root, which has none.
+    /// The geometric error of the node's proxy, in metres. It is infinite for the root, which has
+    /// no proxy.
     pub error: f32,
-    /// Their places in the list, which are after its own.
+    /// The indices of the node's children in the list of nodes. Children come after their parent.
     pub children: Range<usize>,
     /// The [`InstanceList`](crate::asset::InstanceList) of its objects and its children's proxies.
     pub detail: AssetId,
@@ -38,7 +39,7 @@ impl World {
     }
 }
 
-/// Returns the places of the block's first level.
+/// Appends a block's nodes to the list, and returns the indices of the block's first level.
 fn append(block: &Block, nodes: &mut Vec<StoredNode>) -> Range<usize> {
     let roots = nodes.len()..nodes.len() + block.root_count as usize;
     let mut next = roots.end;

@@ -16,7 +16,7 @@ use crate::ObjectId;
 use crate::asset::Asset;
 use crate::light::Light;
 
-/// A baked world, of which only the top of the index is in memory. Clones share it.
+/// An open world file. Only the top of its index is in memory, and clones share that.
 #[derive(Clone)]
 pub struct World {
     source: Arc<dyn Source>,
@@ -41,12 +41,12 @@ impl World {
         Ok(Self { source: Arc::new(source), top })
     }
 
-    /// The world in figures.
+    /// The world's counts, bounds and sizes.
     pub fn info(&self) -> &WorldInfo {
         &self.top.info
     }
 
-    /// The lights that were baked into it, in its own space.
+    /// The lights that were baked into the world, in the world's own space.
     pub fn lights(&self) -> &[Light] {
         &self.top.lights
     }
@@ -63,7 +63,8 @@ impl World {
         Ok(objects.into_iter().nth(object.index() % PAGE_OBJECTS))
     }
 
-    /// Reads the whole world, and shows `visit` each asset once, after those that it names.
+    /// Reads the whole world, and calls `visit` once for each asset. An asset comes after the
+    /// assets that it refers to.
     ///
     /// This is for tools and tests. A game streams the world instead.
     ///

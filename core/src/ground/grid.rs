@@ -5,7 +5,8 @@ use glam::{DVec2, DVec3, UVec2, Vec3Swizzles};
 use super::Rect;
 use crate::camera::is_point;
 
-/// A tile is the fewest whole chunks that have this many cells a side: worth a read of its own.
+/// A tile is the smallest square of whole chunks that has at least this many cells a side, which
+/// makes it worth a read of its own.
 const MIN_TILE_CELLS: u32 = 64;
 
 /// The finest surface of a terrain, for [`WorldWriter::add_terrain`](crate::file::WorldWriter::add_terrain).
@@ -16,14 +17,14 @@ pub struct TerrainGrid {
     pub origin: DVec3,
     /// The x of each of 2 to 4,097 columns, in rising order and about evenly apart.
     pub xs: Vec<f32>,
-    /// The z of each row, likewise.
+    /// The z of each of 2 to 4,097 rows, in rising order and about evenly apart.
     pub zs: Vec<f32>,
     /// The y of each sample, row after row.
     pub heights: Vec<f32>,
-    /// The cells along the side of a chunk, from 1 to 512.
+    /// The number of cells along the side of a chunk, from 1 to 512.
     pub chunk_cells: u32,
-    /// The most samples that the side of a chunk keeps, from 2. The triangles of the others move
-    /// to the nearest that is kept.
+    /// The most samples that are kept along the border of a chunk on each side, which is at least
+    /// 2. A triangle's corner at a dropped sample moves to the nearest sample that is kept.
     pub border_vertices: u32,
 }
 
@@ -48,7 +49,7 @@ impl TerrainGrid {
         [[nw, sw, se], [nw, se, ne]]
     }
 
-    /// Checks all but the heights.
+    /// Checks every field but the heights.
     pub(crate) fn check_layout(&self) -> Result<(), &'static str> {
         let is_axis = |lines: &[f32]| {
             (2..=4097).contains(&lines.len())
@@ -74,12 +75,12 @@ impl TerrainGrid {
         (first, (self.cells() - first).min(UVec2::splat(self.chunk_cells)))
     }
 
-    /// A sample's x and z, from the origin.
+    /// A sample's x and z, relative to the origin.
     pub(crate) fn place(&self, at: UVec2) -> DVec2 {
         DVec2::new(self.xs[at.x as usize].into(), self.zs[at.y as usize].into())
     }
 
-    /// What it covers of the world.
+    /// The rectangle that the grid covers in the world, seen from above.
     pub(crate) fn plan(&self) -> Rect {
         let [min, max] = [UVec2::ZERO, self.cells()].map(|at| self.origin.xz() + self.place(at));
         Rect { min, max }

@@ -26,15 +26,15 @@ pub(crate) use self::terrain::Terrain;
 use crate::select::SelectError;
 use crate::{ObjectId, Placement};
 
-/// A place on the ground.
+/// A point on the ground.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct GroundPoint {
-    /// Where it is, in the space of cameras.
+    /// The point's position, with the world's placement applied.
     pub position: DVec3,
-    /// The unit normal of its triangle, in the same space.
+    /// The unit normal of the triangle at the point, with the world's placement applied.
     pub normal: Vec3,
-    /// The terrain that it is on.
+    /// The terrain object that the point is on.
     pub object: ObjectId,
 }
 
@@ -47,15 +47,15 @@ pub struct Ground {
     land: Arc<Land>,
     translation: DVec3,
     rotation: DMat3,
-    /// The inverse of the rotation and the scale.
+    /// The inverse of the placement's rotation and scale.
     own_from_placed: DMat3,
     scale: f64,
 }
 
-/// The terrains, and a grid over them so that a query asks only those nearby.
+/// The terrains, and a uniform grid over them so that a query tests only those nearby.
 struct Land {
     terrains: Vec<Terrain>,
-    /// What was asked for.
+    /// The region that was read. Queries outside it find nothing.
     region: Rect,
     corner: DVec2,
     squares_per_metre: DVec2,
@@ -94,7 +94,7 @@ impl Ground {
         Self { land: land.into(), translation: DVec3::ZERO, rotation, own_from_placed, scale: 1.0 }
     }
 
-    /// Puts the ground where its world stands.
+    /// Gives the ground the placement of its world.
     ///
     /// # Errors
     /// If the placement fails its [check](Placement::check). The ground then stays where it was.
@@ -107,10 +107,12 @@ impl Ground {
         Ok(())
     }
 
-    /// The ground above or beneath a point: the highest, where terrains overlap. Up is the world's
-    /// own, so only y changes unless the placement tilts it.
+    /// Finds the ground above or beneath a point. Where terrains overlap, it finds the highest. The
+    /// search runs along the world's own up axis, so only y changes unless the placement tilts the
+    /// world.
     ///
-    /// `None` if there is no terrain there, it was not read, or the point is not finite.
+    /// Returns `None` if there is no terrain there, that region was not read, or the point is not
+    /// finite.
     pub fn at(&self, point: DVec3) -> Option<GroundPoint> {
         let own = self.own_from_placed * (point - self.translation);
         let (land, plan) = (&*self.land, own.xz());
@@ -127,7 +129,8 @@ impl Ground {
             }
         }
         let (height, slope, object) = highest?;
-        // Levelling the point first keeps the height exact, however far above the point was.
+        // Removing the point's own height first keeps the result exact, however far above the
+        // ground the point was.
         let up = self.rotation.y_axis;
         let level = point - up * up.dot(point);
         Some(GroundPoint {

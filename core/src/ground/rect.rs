@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::DVec2;
 
-/// A range of x and of z, with its edges. One with a side that is not a number holds nothing.
+/// A range of x and of z, including its edges. A rectangle with a NaN coordinate contains nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Rect {

@@ -10,9 +10,9 @@ use crate::ObjectId;
 pub(crate) struct Terrain {
     pub(super) object: ObjectId,
     pub(super) plan: Rect,
-    /// Its heights are in the tiles.
+    /// The layout of the grid. Its `heights` are empty, because the heights are in `tiles`.
     grid: TerrainGrid,
-    /// Empty where they were not read.
+    /// The heights of each tile. A tile that was not read is empty.
     tiles: Vec<Box<[f32]>>,
     tile_cells: u32,
     tiles_across: u32,
@@ -20,7 +20,8 @@ pub(crate) struct Terrain {
 }
 
 impl Terrain {
-    /// The grid has passed its check, and there is a tile for each of its [`TerrainGrid::tiles`].
+    /// The grid must have passed its check, and `tiles` must have an entry for each of
+    /// [`TerrainGrid::tiles`].
     pub(crate) fn new(object: ObjectId, grid: TerrainGrid, tiles: Vec<Box<[f32]>>) -> Self {
         let (plan, tile_cells) = (grid.plan(), grid.tile_cells());
         let tiles_across = grid.cells().x.div_ceil(tile_cells);
@@ -28,7 +29,7 @@ impl Terrain {
         Self { object, plan, grid, tiles, tile_cells, tiles_across, cells_per_metre }
     }
 
-    /// The height at a point of the world, and how fast it rises along x and z.
+    /// The height and the slope at a point of the world.
     #[inline]
     pub(super) fn surface(&self, point: DVec2) -> Option<(f64, DVec2)> {
         if !self.plan.holds(point) {
@@ -59,7 +60,8 @@ impl Terrain {
                 return Some((origin.y + a.z + slope.dot(point - a.xy()), slope));
             }
         }
-        // The same triangles as the grid's, chosen without a branch, which would be a coin's toss.
+        // These are the same triangles as the grid's. Selecting one avoids a branch that would be
+        // mispredicted half the time.
         let (nw, ne) = (height(cell)?, height(cell + UVec2::X)?);
         let (sw, se) = (height(cell + UVec2::Y)?, height(cell + 1)?);
         let corner = DVec2::new(west, north);
@@ -71,8 +73,9 @@ impl Terrain {
         Some((origin.y + nw + slope.dot(offset), slope))
     }
 
-    /// Where a chunk's border has lost samples, a point may lie in the triangles of another cell
-    /// along that border. `None` means that the cell is as any other.
+    /// Finds the triangle at a point in a cell on a chunk's border. Where the border has dropped
+    /// samples, that triangle may belong to another cell along the border. Returns `None` if the
+    /// cell needs no special treatment.
     fn triangle_on_border(&self, cell: UVec2, point: DVec2) -> Option<[UVec2; 3]> {
         let grid = &self.grid;
         let (first, cells) = grid.chunk_of(cell);
@@ -106,8 +109,8 @@ impl Terrain {
     }
 }
 
-/// The cell that a coordinate lies in, and the lines on either side. They are rounded to the mesh's
-/// grid, so the guess may be a cell out.
+/// The cell that a coordinate lies in, and the grid lines on either side. The lines are rounded to
+/// the mesh's quantization grid, so `guess` may be off by a cell.
 #[inline]
 fn cell_along(lines: &[f32], at: f64, guess: u32) -> (u32, [f64; 2]) {
     let (line, last) = (|index: usize| f64::from(lines[index]), lines.len() - 2);

@@ -7,7 +7,8 @@ use glam::UVec2;
 
 use super::{LightError, require};
 
-/// A picture that multiplies a light's colour. Clones share it, and are equal to it alone.
+/// A picture that multiplies a light's colour. Clones share the texels, and a cookie is equal only
+/// to its clones.
 #[derive(Clone)]
 pub struct Cookie {
     size: UVec2,
@@ -20,17 +21,17 @@ impl Cookie {
     /// The most faces in all the cookies of a scene.
     pub const MAX_FACES: usize = 256;
 
-    /// For a directional light, which tiles it, or a spot, which projects it over its cone. Texels
-    /// are sRGB, in rows from the top.
+    /// Creates a cookie for a directional light, which tiles it, or for a spot light, which
+    /// projects it over its cone. Texels are sRGB, in rows from the top.
     ///
     /// # Errors
-    /// If a side is zero or too long, or the texels do not fill it exactly.
+    /// If a side is zero or too long, or the number of texels does not match the size.
     pub fn flat(size: UVec2, texels: impl Into<Arc<[[u8; 3]]>>) -> Result<Self, LightError> {
         Self::new(size, 1, texels.into())
     }
 
-    /// For a point light: six square faces in turn, laid out as in a Vulkan cube map of the light's
-    /// own space (+X, -X, +Y, -Y, +Z, -Z).
+    /// Creates a cookie for a point light from six consecutive square faces, laid out as in a
+    /// Vulkan cube map in the light's own space (+X, -X, +Y, -Y, +Z, -Z).
     ///
     /// # Errors
     /// As for [`flat`](Self::flat).
@@ -38,7 +39,7 @@ impl Cookie {
         Self::new(UVec2::splat(side), 6, texels.into())
     }
 
-    /// Of one face.
+    /// The width and height of one face, in texels.
     pub fn size(&self) -> UVec2 {
         self.size
     }

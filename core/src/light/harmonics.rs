@@ -6,8 +6,9 @@ use glam::Vec3;
 
 /// The light that a matt white surface gets, as a smooth function of its normal.
 ///
-/// The colours multiply `1, y, z, x, xy, yz, 3z² - 1, xz, x² - y²` of the normal. They already hold
-/// the harmonics' constants and the surface's cosine.
+/// The colours are the coefficients of `1, y, z, x, xy, yz, 3z² - 1, xz, x² - y²` of the normal.
+/// They already include the harmonics' normalization constants and the convolution with the cosine
+/// lobe.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Harmonics(pub [Vec3; 9]);
 
@@ -24,19 +25,19 @@ impl Harmonics {
         Self(terms)
     }
 
-    /// From radiance as light bakers give it: the coefficients of the orthonormal real harmonics,
-    /// in the order above, with no negative signs in the basis.
+    /// Converts radiance as light bakers give it: the coefficients of the orthonormal real
+    /// harmonics, in the order given for [`Harmonics`], with no negative signs in the basis.
     pub fn from_radiance(coefficients: [Vec3; 9]) -> Self {
         const BASIS: [f32; 9] = [
             0.282_095, 0.488_603, 0.488_603, 0.488_603, 1.092_548, 1.092_548, 0.315_392, 1.092_548,
             0.546_274,
         ];
-        // What the cosine leaves of each band, over π.
+        // These are the factors of the cosine convolution for each band, divided by π.
         const BANDS: [f32; 3] = [1.0, 2.0 / 3.0, 0.25];
         Self(array::from_fn(|term| coefficients[term] * BASIS[term] * BANDS[term.isqrt()]))
     }
 
-    /// Adds a distant light that lies in a unit direction.
+    /// Adds a distant light. `to_light` is the unit vector towards it.
     pub fn add_light(&mut self, to_light: Vec3, color: Vec3) {
         const WEIGHTS: [f32; 9] = [16.0, 32.0, 32.0, 32.0, 60.0, 60.0, 5.0, 60.0, 15.0];
         for ((term, along), weight) in self.0.iter_mut().zip(basis(to_light)).zip(WEIGHTS) {

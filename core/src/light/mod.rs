@@ -1,7 +1,8 @@
 //! Lights, ambient light and lighting paths, as plain data.
 //!
-//! A colour is linear, and is the brightness that the light gives a matt white surface that faces
-//! it: for a point or a spot, from a metre away. It is illuminance or intensity divided by π.
+//! A light's colour is linear, and is the brightness that the light gives a matt white surface that
+//! faces it. For a point or spot light, that surface is one metre away. The colour equals
+//! illuminance or intensity divided by π.
 
 mod cookie;
 mod harmonics;
@@ -36,15 +37,16 @@ pub fn luminance(color: Vec3) -> f32 {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum LightKind {
-    /// From infinitely far away. Its position only anchors its cookie, and it has no range.
+    /// Shines from infinitely far away. The light's position only anchors its cookie, and its range
+    /// is not used.
     Directional,
-    /// In all directions.
+    /// Shines in all directions.
     Point,
-    /// In a cone. The angles are in radians from its axis, and it fades between them.
+    /// Shines in a cone, and fades between two angles. They are in radians from the cone's axis.
     Spot {
-        /// From zero to the outer angle.
+        /// The angle at which the fade starts, from zero to the outer angle.
         inner_angle: f32,
-        /// Above zero, and up to π/2.
+        /// The angle at which the light ends, above zero and up to π/2.
         outer_angle: f32,
     },
 }
@@ -52,12 +54,12 @@ pub enum LightKind {
 /// Whether the forward path computes a light for each pixel.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Importance {
-    /// On the objects where it is among the brightest.
+    /// The light is computed for each pixel on the objects where it is among the brightest.
     #[default]
     Auto,
-    /// Always.
+    /// The light is always computed for each pixel.
     Important,
-    /// Never.
+    /// The light is never computed for each pixel.
     NotImportant,
 }
 
@@ -66,24 +68,26 @@ pub enum Importance {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Light {
-    /// Its shape.
+    /// Whether this is a directional, point or spot light.
     pub kind: LightKind,
-    /// In metres.
+    /// The light's position, in metres.
     pub position: DVec3,
-    /// Turns its own space, in which it shines down -Z and the top of its cookie is +Y.
+    /// The rotation of the light's own space, in which it shines down -Z and the top of its cookie
+    /// is +Y.
     pub orientation: Quat,
-    /// Its colour and brightness.
+    /// The light's linear colour and brightness.
     pub color: Vec3,
-    /// Where it ends, in metres. It falls by `(1 - (distance / range)⁴) / distance²`, as in glTF.
+    /// The distance at which the light ends, in metres. The light falls off by
+    /// `(1 - (distance / range)⁴) / distance²`, as in glTF.
     pub range: f32,
-    /// Default: automatic.
+    /// Whether the forward path computes the light for each pixel. Default: automatic.
     pub importance: Importance,
-    /// It lights what is in any of these layers. Default: all.
+    /// The light affects objects that are in any of these layers. Default: all.
     pub layers: u32,
-    /// Whether it asks for shadows. Of directional lights, only the brightest gets them.
-    /// Default: only if it is directional.
+    /// Whether the light asks for shadows. Among directional lights, only the brightest gets them.
+    /// Default: true only for a directional light.
     pub casts_shadows: bool,
-    /// A picture that multiplies its colour.
+    /// A picture that multiplies the light's colour.
     pub cookie: Option<Cookie>,
     /// The metres after which a directional light's cookie repeats. Default: 10.
     pub cookie_metres: f32,
@@ -122,12 +126,13 @@ impl Light {
         Self { kind, orientation: facing(direction), ..Self::point(position, color, range) }
     }
 
-    /// The direction in which it shines.
+    /// The direction in which the light shines.
     pub fn direction(&self) -> Vec3 {
         self.orientation.normalize() * Vec3::NEG_Z
     }
 
-    /// The same light in a placed world, on which it has the same effect at any scale.
+    /// Transforms the light by a world's placement. Range and brightness are scaled so that the
+    /// world is lit the same at any scale.
     #[must_use]
     pub fn placed(&self, placement: &Placement) -> Self {
         let scale = placement.scale;
@@ -142,10 +147,10 @@ impl Light {
         }
     }
 
-    /// Checks that it can shine.
+    /// Checks that every field is valid.
     ///
     /// # Errors
-    /// The first field that is not a number or is out of its range.
+    /// If a field is not a number or is out of its range. The error describes the first such field.
     pub fn check(&self) -> Result<(), LightError> {
         let is_color = self.color.is_finite() && self.color.min_element() >= 0.0;
         require(is_color, "its colour is negative or not finite")?;
@@ -167,7 +172,7 @@ impl Light {
     }
 }
 
-/// Upright, like a camera that looks that way.
+/// The orientation of an upright camera that looks in this direction.
 fn facing(direction: Vec3) -> Quat {
     crate::Camera::looking_at(DVec3::ZERO, direction.as_dvec3(), glam::UVec2::ONE).orientation
 }

@@ -11,7 +11,7 @@ use crate::camera::{is_point, is_positive};
 /// Light probes on a regular grid, which replace the sky's ambient light. Between them the light is
 /// interpolated, and within one spacing beyond the outermost it fades back to the sky's.
 ///
-/// Clones share the probes, and are equal to this grid alone.
+/// Clones share the probes, and a grid is equal only to its clones.
 #[derive(Clone)]
 pub struct ProbeGrid {
     first: DVec3,
@@ -26,7 +26,8 @@ impl ProbeGrid {
     /// The most probes in all, which take 72 bytes each on a GPU.
     pub const MAX_PROBES: u32 = 1 << 20;
 
-    /// A grid from its lowest corner. `probe` gives the light at each position.
+    /// Creates a grid whose lowest corner is at `first`. `probe` gives the light at each probe's
+    /// position.
     ///
     /// # Errors
     /// If a count is zero or too large, the spacing is not above zero, or a number is not finite.
@@ -57,17 +58,17 @@ impl ProbeGrid {
         self.first
     }
 
-    /// The metres between probes.
+    /// The distance between neighbouring probes along each axis, in metres.
     pub fn spacing(&self) -> Vec3 {
         self.spacing
     }
 
-    /// The probes along each axis.
+    /// The number of probes along each axis.
     pub fn counts(&self) -> UVec3 {
         self.counts
     }
 
-    /// In rows along X, which make level layers from the lowest up.
+    /// All probes, with X varying fastest, then Z, then Y.
     pub fn probes(&self) -> &[Harmonics] {
         &self.probes
     }

@@ -18,6 +18,7 @@ use super::mask::{GROUP, LANES, Mask, PACKETS};
 use crate::Bounds;
 use crate::file::block::NodeRecord;
 
+/// Sixteen nodes in structure-of-arrays layout, with one node in each vector lane.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C, align(64))]
 pub(super) struct Packet {
@@ -26,7 +27,8 @@ pub(super) struct Packet {
     pub(super) error: [f32; LANES],
 }
 
-/// What there is to know about a group without reading its packets.
+/// The masks and the upper bounds of a group of nodes, which can be tested without reading its
+/// packets.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Summary {
     pub(super) resident: Mask,
@@ -34,14 +36,15 @@ pub(super) struct Summary {
     pub(super) parents: Mask,
     /// Nodes without a proxy, which want to open at any distance.
     pub(super) always: Mask,
-    /// The longest of each packet.
+    /// The largest error in each packet. The three arrays below hold the largest of their lengths
+    /// in the same way.
     pub(super) error: [Length; PACKETS],
     pub(super) side: [Length; PACKETS],
     pub(super) object_error: [Length; PACKETS],
     pub(super) object_size: [Length; PACKETS],
 }
 
-/// Metres, rounded up to the top half of an `f32`.
+/// A length in metres, rounded up to the high 16 bits of an `f32`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Length(u16);
 
@@ -60,7 +63,8 @@ impl Length {
     }
 }
 
-/// Two [`Length`]s in one lane: the error of a node's objects above their size.
+/// Two [`Length`]s in one `u32`: the error of a node's objects in the high half, and their size in
+/// the low half.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct ObjectLengths(pub(super) u32);
 
@@ -85,24 +89,26 @@ impl ObjectLengths {
     }
 }
 
+/// The nodes of the top of a forest, or of one subtree.
 #[derive(Clone, Debug)]
 pub(super) struct Block {
     pub(super) origin: DVec3,
-    /// The box around all its nodes, relative to the origin.
+    /// The box around all the block's nodes, relative to the origin.
     pub(super) min: Vec3,
     pub(super) max: Vec3,
     /// The number of nodes in the first level.
     pub(super) root_count: u32,
-    /// The layers that all its nodes are in.
+    /// The layers that every node of the block is in.
     pub(super) shared_layers: u32,
-    /// Its forest's count of changes when it was attached, or a node of it last changed its residency.
+    /// The forest's change count at the time when this block was attached, or when one of its nodes
+    /// last changed its residency.
     pub(super) version: u32,
     pub(super) packets: Box<[Packet]>,
     pub(super) summaries: Box<[Summary]>,
     /// Node `n`'s children are `first_child[n]..first_child[n + 1]`.
     pub(super) first_child: Box<[u32]>,
     pub(super) objects: Box<[[u32; LANES]]>,
-    /// Empty if every node has just the shared layers.
+    /// Each node's layers. This is empty if every node has just the shared layers.
     pub(super) layers: Box<[[u32; LANES]]>,
 }
 
@@ -150,12 +156,13 @@ impl Block {
         Bounds { min, max }
     }
 
-    /// Those in this block.
+    /// The node's children that are in this block.
     pub(super) fn children(&self, node: usize) -> Range<u32> {
         self.first_child.get(node..node + 2).map_or(0..0, |ends| ends[0]..ends[1])
     }
 
-    /// Replaces `groups` with those that hold some nodes and all their ancestors, in rising order.
+    /// Replaces `groups` with the ranges of groups that hold `nodes` and all their ancestors, in
+    /// rising order.
     pub(super) fn groups_above(&self, nodes: Range<u32>, groups: &mut Vec<Range<usize>>) {
         let parent = |node: usize| self.first_child.partition_point(|&it| it as usize <= node) - 1;
         let count = self.first_child[self.first_child.len() - 1] as usize;
@@ -177,7 +184,7 @@ impl Block {
         self.summaries[node / GROUP].resident >> (node % GROUP) & 1 == 1
     }
 
-    /// Tells whether that changed anything.
+    /// Sets a node's residency, and returns whether it changed.
     pub(super) fn set_resident(&mut self, node: usize, resident: bool) -> bool {
         let changes = self.is_resident(node) != resident;
         self.summaries[node / GROUP].resident ^= Mask::from(changes) << (node % GROUP);

@@ -1,7 +1,9 @@
-//! The tree over placements' boxes. A packet holds 16 boxes, and a box of the level above holds them.
+//! A 16-wide bounding volume hierarchy over placements. A packet holds 16 boxes, and one box of the
+//! level above encloses them.
 //!
-//! Its tests only spare work. Each errs on the side of doubt by more than any rounding, and a
-//! placement in doubt is walked. So the cut does not depend on the tree's shape or its precision.
+//! Its tests only save work. Each is conservative by more than any rounding error, and a placement
+//! that a test cannot settle is walked. So the cut does not depend on the tree's shape or its
+//! precision.
 
 use std::ops::Range;
 
@@ -15,16 +17,18 @@ use super::mask::{LANES, Mask, SetBits};
 use super::placed_view::WorldView;
 use crate::Bounds;
 
-/// Bounds the rounding of a plane test or a distance, as a share of the coordinates in it.
+/// An upper bound on the rounding error of a plane test or a distance, as a fraction of the
+/// coordinates that go into it.
 const ROUNDING: f32 = 4e-6;
 
-/// Likewise for products of lengths and factors.
+/// The factor that covers the rounding error in a product of lengths and LOD factors.
 const SAFETY: f32 = 1.001;
 
-/// The square of twice this is still finite.
+/// Coordinates are clamped to this. The square of twice this value is still finite.
 const FARTHEST: f32 = 4e18;
 
-/// A packet's `error` is here the longest diagonal of a placement in the box, or negative for none.
+/// A packet with no boxes. In this tree a packet's `error` holds the longest diagonal of any
+/// placement in each box, and is negative for an empty box.
 const EMPTY: Packet = {
     let (min, max) = ([FARTHEST; LANES], [-FARTHEST; LANES]);
     Packet { bounds: [min, min, min, max, max, max], error: [-1.0; LANES] }
@@ -32,30 +36,32 @@ const EMPTY: Packet = {
 
 #[derive(Debug, Default)]
 pub(super) struct BoxTree {
-    /// From the placements' own boxes up to a single packet.
+    /// The levels of the tree, from the placements' own boxes up to a single packet.
     levels: Vec<Vec<Packet>>,
 }
 
-/// What to look for.
+/// The views and thresholds of one search of the tree.
 #[derive(Clone, Copy)]
 pub(super) struct Search<'a> {
     pub(super) level: Level,
     pub(super) views: &'a [WorldView],
-    /// Boxes count as larger on each side by this share of a placement's diagonal.
+    /// Each box is enlarged on every side by this fraction of its placement's diagonal.
     pub(super) overhang: f32,
-    /// If set, a placement is left out where this share of its diagonal is within the tolerance.
+    /// If set, a placement is skipped when this fraction of its diagonal is shorter than
+    /// [`Found::tolerance`].
     pub(super) least_length: Option<f32>,
 }
 
-/// What the views make of a placement that they may see. Lengths are in metres.
+/// A placement that the views may see, and what the search learned about it. Lengths are in metres.
 #[derive(Clone, Copy)]
 pub(super) struct Found {
     pub(super) slot: u32,
-    /// The layers of the views that have it wholly inside.
+    /// The layers of the views that contain the whole placement.
     pub(super) inside_layers: u32,
-    /// No camera opens a node whose length is less, or keeps it open.
+    /// No camera opens a node of this placement, or keeps it open, if the length that the rule
+    /// tests is less than this.
     pub(super) tolerance: f32,
-    /// No root vanishes whose longest side is at least this.
+    /// A root whose longest side is at least this is certainly not culled for being too small.
     pub(super) lasting_side: f32,
 }
 
@@ -68,7 +74,8 @@ struct FoundLanes {
 }
 
 impl BoxTree {
-    /// Gives some slots their boxes, or none.
+    /// Sets the boxes of the slots from `first` on, and refits the levels above. `None` empties a
+    /// slot.
     pub(super) fn set(&mut self, first: usize, boxes: impl Iterator<Item = Option<Bounds>>) {
         let mut changed = first..first;
         for bounds in boxes {
@@ -98,13 +105,13 @@ impl BoxTree {
         packet.error[lane] = diagonal;
     }
 
-    /// The box around all, which is not valid if there are none.
+    /// The box around all placements, which is not valid if there are none.
     pub(super) fn bounds(&self) -> Bounds {
         let (min, max, _) = union(self.levels.last().map_or(&EMPTY, |top| &top[0]));
         Bounds { min: min.into(), max: max.into() }
     }
 
-    /// Shows `visit` each of some slots that the views may see, in rising order.
+    /// Calls `visit` for each slot in `slots` that the views may see, in rising order.
     pub(super) fn search(&self, search: &Search, slots: Range<u64>, visit: &mut impl FnMut(Found)) {
         if let Some(top) = self.levels.len().checked_sub(1) {
             self.descend(search, &slots, top, 0, visit);
@@ -142,7 +149,7 @@ impl BoxTree {
     }
 }
 
-/// The corners of a box with room for rounding, and its diagonal.
+/// Converts a placement's box to `f32`, enlarged to cover rounding errors.
 fn padded(bounds: Bounds) -> (Vec3, Vec3, f32) {
     let room = bounds.min.abs().max(bounds.max.abs()).element_sum() * f64::from(ROUNDING);
     let narrow =
@@ -151,7 +158,7 @@ fn padded(bounds: Bounds) -> (Vec3, Vec3, f32) {
     (min, max, min.distance(max))
 }
 
-/// The corners of the box around a packet's, and the longest diagonal in it.
+/// The box around all boxes of a packet, with the longest diagonal of any placement in them.
 fn union(packet: &Packet) -> (Vec3, Vec3, f32) {
     let most = |row: &[f32; LANES]| row.iter().copied().fold(f32::MIN, f32::max);
     let min = [0, 1, 2].map(|side| packet.bounds[side].into_iter().fold(f32::MAX, f32::min));

@@ -11,30 +11,33 @@ use crate::file::MAX_NODES;
 use crate::file::block::NodeRecord;
 use crate::{Bounds, NodeId};
 
-/// The largest branches with this many descendants get blocks of their own, which are the units
-/// of parallel work. Smaller ones would leave vectors half empty, so they stay in the top block.
+/// The largest branches whose number of descendants is in this range get blocks of their own, which
+/// are the units of parallel work. Smaller branches would leave vectors half empty, so they stay in
+/// the top block.
 const SUBTREE_NODES: RangeInclusive<u32> = 128..=2048;
 
 /// A node of the caller's hierarchy, for [`Forest::new`].
 ///
-/// A node takes on the bounds, object lengths and layers of everything beneath it, so each need
-/// only state its own.
+/// [`Forest::new`] merges the bounds, object lengths and layers of each node into its ancestors, so
+/// a node need only state its own.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Node {
-    /// `None` for a root.
+    /// The node's parent, or `None` for a root.
     pub parent: Option<NodeId>,
-    /// The box around its proxy and its objects. With children, it may be [`Bounds::EMPTY`].
+    /// The box around the node's proxy and its objects. For a node with children, it may be
+    /// [`Bounds::EMPTY`].
     pub bounds: Bounds,
-    /// How far its proxy strays from the source, in metres. Infinity means that it has no proxy
-    /// and always wants to open.
+    /// The geometric error of the node's proxy, in metres. Infinity means that the node has no
+    /// proxy and always wants to open.
     pub error: f32,
-    /// For the bottom-up policy: the largest error of its objects' second LODs, in metres. An
-    /// object without one counts with the node's `error`, or with its own size if that is less.
+    /// The largest error of the second LODs of the node's objects, in metres, for the bottom-up
+    /// policy. For an object without a second LOD, use the node's `error`, or the object's size if
+    /// that is less.
     pub object_error: f32,
-    /// For the bottom-up policy: the longest side of its largest object, in metres.
+    /// The longest side of the node's largest object, in metres, for the bottom-up policy.
     pub object_size: f32,
-    /// One bit for each layer that it has something in.
+    /// One bit for each layer in which the node has something.
     pub layers: u32,
 }
 
@@ -44,7 +47,8 @@ impl Node {
         Self { parent, bounds, error, object_error: 0.0, object_size: 0.0, layers: 1 }
     }
 
-    /// Takes on the bounds, lengths and layers of an object that it shows when it is open.
+    /// Grows the node's bounds, lengths and layers to cover an object that the node shows when it
+    /// is open.
     pub fn include(&mut self, object: &Object) {
         let object_size = rounded_up(object.bounds.size()).max_element();
         let second_lod = object.lod_errors().iter().copied().find(|&error| error > 0.0);
@@ -81,7 +85,8 @@ impl Forest {
     /// are near in space.
     ///
     /// # Errors
-    /// If a node has bad numbers, a parent that does not exist, or a cycle above it.
+    /// If a node has invalid numbers or a parent that does not exist, or its ancestors form a
+    /// cycle.
     pub fn new(nodes: &[Node]) -> Result<Self, SelectError> {
         let tree = Tree::new(nodes)?;
         let is_subtree = |node| tree.is_subtree(node);
@@ -97,11 +102,13 @@ impl Forest {
     }
 }
 
-/// Checked nodes, each with what it takes on from beneath.
+/// The caller's nodes after validation, each with the bounds, lengths and layers of its descendants
+/// merged in.
 struct Tree {
     nodes: Vec<Node>,
     descendants: Vec<u32>,
-    /// All nodes sorted by parent, roots first, and where each family starts.
+    /// All nodes sorted by parent, with the roots first. `families` holds the index at which each
+    /// run of siblings starts.
     by_parent: Vec<NodeId>,
     families: Vec<u32>,
 }
@@ -150,8 +157,8 @@ impl Tree {
         &self.by_parent[self.families[family] as usize..self.families[family + 1] as usize]
     }
 
-    /// Whether a node gets a block of its own, unless an ancestor has. A larger branch gets one
-    /// too if it is so wide that no child would.
+    /// Whether a node's descendants get a block of their own, provided that no ancestor's do. A
+    /// branch above the size range gets one too if all its children are too small for their own.
     fn is_subtree(&self, node: NodeId) -> bool {
         let size = |node: &NodeId| self.descendants[node.index()];
         let is_small = |node: &NodeId| size(node) < *SUBTREE_NODES.start();
@@ -159,7 +166,8 @@ impl Tree {
             || !is_small(&node) && self.children(Some(node)).iter().all(is_small)
     }
 
-    /// The nodes beneath `parent`, and beneath those that `descend` allows.
+    /// Lists the descendants of `parent` in level order. A node's children are listed only if
+    /// `descend` is true for that node.
     fn level_order(&self, parent: Option<NodeId>, descend: impl Fn(NodeId) -> bool) -> Vec<NodeId> {
         let mut order = self.children(parent).to_vec();
         let mut next = 0;
@@ -172,7 +180,7 @@ impl Tree {
         order
     }
 
-    /// The block of those same nodes, and their ids.
+    /// Builds a block from the nodes that `level_order` lists, and returns it with their ids.
     fn block(
         &self,
         parent: Option<NodeId>,

@@ -1,7 +1,8 @@
-//! A forest's coarsest cut, which all its far placements share.
+//! A forest's coarsest cut, which all its distant placements share.
 //!
-//! It is the roots, or the children of those without a proxy. A placement that is wholly in view
-//! and too far for any of them to open gets a copy, with no test of its nodes.
+//! The cut consists of the roots, or of the children of roots that have no proxy. A placement that
+//! is wholly in view, and too far away for any of these nodes to open, gets a copy of this cut
+//! without a test of its nodes.
 
 use fearless_simd::Level;
 use glam::DVec3;
@@ -16,7 +17,7 @@ use super::record::{Chunk, Frame, Key};
 use super::view::View;
 use crate::{Placement, PlacementId};
 
-/// The longest of some closed nodes' lengths, in their forest's units.
+/// The maximum of each kind of length over some closed nodes, in their forest's units.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Lengths {
     error: f32,
@@ -33,7 +34,8 @@ impl Lengths {
         object_size: 0.0,
     };
 
-    /// A length that no node's exceeds. `overhang` is the share of an object's size that counts.
+    /// An upper bound on the length that `rule` tests for any of the nodes. `overhang` is the
+    /// fraction of an object's size that is added to its error.
     pub(super) fn under(self, rule: Rule, overhang: f32) -> f32 {
         match rule {
             Rule::Error => self.error,
@@ -43,7 +45,7 @@ impl Lengths {
         }
     }
 
-    /// The longest of these and of `other` times `factor`.
+    /// The maximum of each of these lengths and the same length of `other` times `factor`.
     pub(super) fn max(self, other: Self, factor: f32) -> Self {
         Self {
             error: self.error.max(other.error * factor),
@@ -57,11 +59,13 @@ impl Lengths {
 #[derive(Debug)]
 pub(super) struct Coarsest {
     pub(super) cut: Chunk,
-    /// Endless where the cut is never known without a walk.
+    /// The largest lengths of the cut's nodes. They are infinite if the cut can never be reused
+    /// without a walk.
     pub(super) lengths: Lengths,
     /// The longest side of the smallest root.
     pub(super) smallest_root: f32,
-    /// The layers that all its nodes are in, and those that any is in.
+    /// The layers that every node of the cut is in. `any_layers` are those that at least one node
+    /// is in.
     shared_layers: u32,
     any_layers: u32,
 }
@@ -108,13 +112,14 @@ impl Coarsest {
         coarsest
     }
 
-    /// Whether each of its nodes is in one of these layers.
+    /// Whether every node of the cut is in at least one of these layers.
     pub(super) fn is_within(&self, layers: u32) -> bool {
         self.shared_layers & layers != 0 || self.any_layers & !layers == 0
     }
 }
 
-/// With a view that sees everything and asks for no detail, only nodes without a proxy open.
+/// Selects with a view that sees everything and asks for no detail, so that only nodes without a
+/// proxy open.
 fn select_without_cameras(forest: &Forest) -> Chunk {
     let everything = View::shadow(DVec3::ZERO, &[], u32::MAX);
     let query = Query {

@@ -1,8 +1,9 @@
-//! Temporal coherence: when a block's result from the last selection still stands.
+//! Temporal coherence: decides when a block's result from the last selection can be reused.
 //!
-//! It does while three things hold. No node of the block has changed its residency. Each view still
-//! has the block wholly inside or wholly outside. And no camera has moved as far as the *margin*:
-//! the least gap between a node's distance and the distance at which that node would change.
+//! A result can be reused while three things hold. No node of the block has changed its residency.
+//! Each view still has the block wholly inside or wholly outside. And no camera has moved as far as
+//! the *margin*, which is the smallest gap between a node's distance and the distance at which that
+//! node would change.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, mask32x16};
@@ -15,13 +16,16 @@ use super::options::{NodeDetail, Rule};
 use super::placed_view::WorldView;
 use super::record::{Validity, Visit};
 
-/// Bounds the rounding of a distance in `f32`, as a share of the coordinates that go into it.
+/// An upper bound on the rounding error of a distance in `f32`, as a fraction of the coordinates
+/// that go into it.
 const ROUNDING: f32 = 1e-5;
 
-/// Likewise for the transform of an eye into a placement, in `f64`.
+/// An upper bound on the relative rounding error of transforming an eye into a placement, which is
+/// done in `f64`.
 const FINE_ROUNDING: f64 = 1e-14;
 
-/// A margin is seldom wider than this share of its block, so for faster cameras none is measured.
+/// A margin is seldom wider than this fraction of its block's size, so no margin is computed when a
+/// camera moves farther than that between selections.
 const USEFUL_STEP: f32 = 0.25;
 
 /// The farthest that any camera has moved, or infinity if the views differ in more than their poses.
@@ -38,7 +42,8 @@ pub(super) fn movement(now: &[WorldView], before: &[WorldView]) -> f32 {
 }
 
 impl Validity {
-    /// Whether the result stands after the cameras have `moved`, in the forest's units.
+    /// Whether the block's result is still valid after the cameras have moved by `moved`, in the
+    /// forest's units.
     #[inline(always)]
     pub(super) fn holds(&self, block: &Block, views: BlockViews<'_>, moved: f32) -> bool {
         self.margin > moved
@@ -46,7 +51,7 @@ impl Validity {
             && outside(block, views) == Some(self.outside)
     }
 
-    /// Takes a move off the margin, and rounds it down.
+    /// Subtracts a camera movement from the margin, rounding down.
     #[inline(always)]
     pub(super) fn spend(&mut self, moved: f32) {
         self.margin = (self.margin - moved) * (1.0 - ROUNDING);
@@ -57,13 +62,14 @@ impl Validity {
 #[derive(Clone, Copy)]
 pub(super) struct Walked<'a> {
     pub(super) block: &'a Block,
-    /// Zero for a top block, whose roots may also vanish.
+    /// The slot of the block's first node. It is zero for a top block, whose roots may also vanish.
     pub(super) first_slot: u32,
     pub(super) visits: &'a [Visit],
 }
 
 impl Walked<'_> {
-    /// How long its visits will stand, for cameras that have just `moved` so far.
+    /// Computes the conditions under which the block's result can be reused. `moved` is how far the
+    /// cameras moved since the last selection.
     #[inline(always)]
     pub(super) fn validity<S: Simd>(self, simd: S, views: BlockViews<'_>, moved: f32) -> Validity {
         let block = self.block;
@@ -72,7 +78,8 @@ impl Walked<'_> {
         let Some(outside) = (if is_slow { outside(block, views) } else { None }) else {
             return Validity::default();
         };
-        // Such a node is about to load. And if only hysteresis made it wanted, it stops being so.
+        // A wanted node is about to be loaded. And a node that is wanted only because of hysteresis
+        // stops being wanted in the next selection. Either way the result will change.
         if self.visits.iter().any(|visit| visit.wanted != 0) {
             return Validity::default();
         }
@@ -88,7 +95,7 @@ impl Walked<'_> {
             }
             let rounding = ROUNDING * (extent + block_view.eye.abs().element_sum() + least)
                 + (FINE_ROUNDING * placed_view.origin.abs().element_sum()) as f32;
-            // Not a number must not pass for a wide margin.
+            // `max` turns NaN into zero, so that NaN is never taken for a wide margin.
             margin = margin.min((least - rounding).max(0.0));
         }
         Validity { margin, outside, version: block.version }
@@ -111,7 +118,8 @@ impl Walked<'_> {
             for start in packet_starts(seen) {
                 let (opened, reach) = (visit.opened >> start & PACKET, most[start / LANES]);
                 if opened == 0 && (reach == 0.0 || reach < gap) {
-                    // No box need be read. An exact proxy opens at no distance.
+                    // The summary settles this packet without reading its boxes. A reach of zero
+                    // means exact proxies, which never open.
                     least = if reach == 0.0 { least } else { least.min(gap - reach) };
                     continue;
                 }
@@ -137,8 +145,8 @@ impl Walked<'_> {
     }
 }
 
-/// Lowers the margins of some nodes to the gaps between their distances and their thresholds. A
-/// threshold that is not a number is never crossed.
+/// Lowers the margin of each of `nodes` to the gap between its distance and its threshold. A
+/// threshold that is NaN is never crossed.
 #[inline(always)]
 fn narrowed<S: Simd>(
     margins: f32x16<S>,
@@ -151,7 +159,8 @@ fn narrowed<S: Simd>(
     (nodes & gaps.simd_lt(margins)).select(gaps, margins)
 }
 
-/// A bit for each view that has the block wholly outside, unless a plane passes through it.
+/// One bit for each view that has the block wholly outside, or `None` if the block is partly inside
+/// a view that matters.
 #[inline(always)]
 fn outside(block: &Block, views: BlockViews<'_>) -> Option<u32> {
     let views = views.placed_views.iter().zip(views.block_views);

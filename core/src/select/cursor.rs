@@ -1,8 +1,8 @@
-//! A job's place in the previous cut, which only moves forward.
+//! A job's read position in the previous cut. It only moves forward.
 
 use super::record::{Chunk, Key, Parts, Visit};
 
-/// Chooses the top blocks or the subtrees.
+/// Picks either the top blocks' results or the subtrees' results from a job's output.
 type Kind = fn(&Chunk) -> &Parts;
 
 #[derive(Clone, Copy)]
@@ -27,7 +27,7 @@ impl<'a> Cursor<'a> {
         self.parts.list.get(self.next).is_some_and(|part| part.label.key == key)
     }
 
-    /// Goes to the first part that is not before `key`.
+    /// Advances to the first block result whose key is not less than `key`.
     pub(super) fn seek(&mut self, key: Key) {
         loop {
             match (self.parts.list.get(self.next), self.later) {
@@ -40,14 +40,16 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// Goes to the part with a key, and gives its place if there is one.
+    /// Advances to the block result with this key. If there is one, returns its list and its index
+    /// in that list.
     #[inline(always)]
     pub(super) fn find(&mut self, key: Key) -> Option<(&'a Parts, usize)> {
         self.seek(key);
         self.is_at(key).then_some((self.parts, self.next))
     }
 
-    /// The visits of the part that it is at, if that is known to be all of a placement's top block.
+    /// The group results at the cursor, if they are known to cover the whole top block of the
+    /// placement in `slot`.
     #[inline(always)]
     pub(super) fn whole_placement(&self, slot: u32) -> Option<&'a [Visit]> {
         let following = self.parts.list.get(self.next + 1)?;

@@ -13,62 +13,66 @@ use crate::{NodeId, PlacementId};
 pub struct Cut(pub(super) PlacedCut);
 
 impl Cut {
-    /// The nodes that are seen and closed. Each one's proxy stands for everything beneath it.
+    /// The nodes that are visible and closed. Each one's proxy stands for everything beneath it.
     pub fn proxies(&self) -> impl Iterator<Item = NodeId> + Clone {
         self.0.proxies().map(|(_, node)| node)
     }
 
-    /// The nodes that are seen and open. Each shows its own objects.
+    /// The nodes that are visible and open. Each shows its own objects.
     pub fn opened(&self) -> impl Iterator<Item = NodeId> + Clone {
         self.0.opened().map(|(_, node)| node)
     }
 
-    /// Adds the [`proxies`](Self::proxies) to a list, a run of neighbours at a time.
+    /// Appends the [`proxies`](Self::proxies) to a list. It copies whole runs of neighbouring nodes
+    /// at a time.
     pub fn append_proxies(&self, list: &mut Vec<NodeId>) {
         self.append(list, List::Proxies);
     }
 
-    /// Likewise for the [`opened`](Self::opened) nodes.
+    /// Appends the [`opened`](Self::opened) nodes to a list. It copies whole runs of neighbouring
+    /// nodes at a time.
     pub fn append_opened(&self, list: &mut Vec<NodeId>) {
         self.append(list, List::Opened);
     }
 
-    /// Those of the [`proxies`](Self::proxies) that want to open and are not resident.
+    /// The [`proxies`](Self::proxies) whose nodes want to open but are not resident.
     pub fn wanted(&self) -> impl Iterator<Item = NodeId> + Clone {
         self.0.wanted().map(|(_, node)| node)
     }
 
-    /// As [`PlacedCut::lists`].
+    /// The cut's ids as slices, if they were asked for: see [`PlacedCut::lists`].
     pub fn lists(&self) -> Option<impl Iterator<Item = IdLists<'_>> + Clone> {
         self.0.lists()
     }
 
-    /// The nodes that the last call added to [`proxies`](Self::proxies).
+    /// The nodes that the last selection added to [`proxies`](Self::proxies).
     pub fn shown(&self) -> impl Iterator<Item = NodeId> + Clone {
         self.0.shown().map(|(_, node)| node)
     }
 
-    /// The nodes that the last call removed from [`proxies`](Self::proxies).
+    /// The nodes that the last selection removed from [`proxies`](Self::proxies).
     pub fn hidden(&self) -> impl Iterator<Item = NodeId> + Clone {
         self.0.hidden().map(|(_, node)| node)
     }
 
-    /// The nodes that the last call added to [`opened`](Self::opened).
+    /// The nodes that the last selection added to [`opened`](Self::opened).
     pub fn newly_opened(&self) -> impl Iterator<Item = NodeId> + Clone {
         self.0.newly_opened().map(|(_, node)| node)
     }
 
-    /// The nodes that the last call removed from [`opened`](Self::opened): closed, or out of sight.
+    /// The nodes that the last selection removed from [`opened`](Self::opened), because they closed
+    /// or went out of view.
     pub fn no_longer_opened(&self) -> impl Iterator<Item = NodeId> + Clone {
         self.0.no_longer_opened().map(|(_, node)| node)
     }
 
-    /// Counts of the selection that made this cut.
+    /// The node counts of the selection that made this cut.
     pub fn stats(&self) -> CutStats {
         self.0.stats
     }
 
-    /// False if the last call kept the cut without looking at a node, as its input was unchanged.
+    /// False if the last selection kept the cut without testing a node, because its input was
+    /// unchanged.
     pub fn changed(&self) -> bool {
         self.0.changed
     }
@@ -88,21 +92,21 @@ impl Cut {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct IdLists<'a> {
-    /// Where they are. It means nothing in the [`Cut`] of a single placement.
+    /// The placement that the nodes are in. It has no meaning in the [`Cut`] of a single placement.
     pub placement: PlacementId,
-    /// Those that are seen and closed.
+    /// The nodes that are visible and closed.
     pub proxies: &'a [NodeId],
-    /// Those that are seen and open.
+    /// The nodes that are visible and open.
     pub opened: &'a [NodeId],
-    /// Those of the proxies that want to open and are not resident.
+    /// The proxies whose nodes want to open but are not resident.
     pub wanted: &'a [NodeId],
 }
 
-/// One [`Viewer`](super::Viewer)'s cut through many placements. In each it is the [`Cut`] that a
-/// [`Selector`](super::Selector) would find there.
+/// One [`Viewer`](super::Viewer)'s cut through many placements. Within each placement it equals the
+/// [`Cut`] that a [`Selector`](super::Selector) would find there.
 ///
 /// Nodes come in a fixed order with parents before children, whatever the thread count or the
-/// processor. Those of one placement need not be together.
+/// processor. The nodes of one placement need not be adjacent.
 #[derive(Debug, Default)]
 pub struct PlacedCut {
     pub(super) now: Frame,
@@ -112,23 +116,24 @@ pub struct PlacedCut {
 }
 
 impl PlacedCut {
-    /// The nodes that are seen and closed. Each one's proxy stands for everything beneath it.
+    /// The nodes that are visible and closed. Each one's proxy stands for everything beneath it.
     pub fn proxies(&self) -> impl Iterator<Item = (PlacementId, NodeId)> + Clone {
         self.list(List::Proxies)
     }
 
-    /// The nodes that are seen and open. Each shows its own objects.
+    /// The nodes that are visible and open. Each shows its own objects.
     pub fn opened(&self) -> impl Iterator<Item = (PlacementId, NodeId)> + Clone {
         self.list(List::Opened)
     }
 
-    /// Those of the [`proxies`](Self::proxies) that want to open and are not resident.
+    /// The [`proxies`](Self::proxies) whose nodes want to open but are not resident.
     pub fn wanted(&self) -> impl Iterator<Item = (PlacementId, NodeId)> + Clone {
         self.list(List::Wanted)
     }
 
-    /// The same three lists in the same order, as the slices that the jobs wrote. `None` unless it
-    /// was selected with [`list_ids`](super::SelectOptions::list_ids).
+    /// The proxies, the opened nodes and the wanted nodes as slices of ids, in the same order as
+    /// the iterators give them. Returns `None` unless the cut was selected with
+    /// [`list_ids`](super::SelectOptions::list_ids).
     pub fn lists(&self) -> Option<impl Iterator<Item = IdLists<'_>> + Clone> {
         let has_ids = self.now.chunks().first().is_some_and(|chunk| chunk.tops.has_ids);
         has_ids.then(|| (0..self.piece_count()).flat_map(|piece| self.lists_of(piece)))
@@ -140,7 +145,7 @@ impl PlacedCut {
         self.now.piece_count()
     }
 
-    /// One of those pieces. The cut must have lists.
+    /// One piece of [`lists`](Self::lists). The cut must have been selected with `list_ids`.
     #[doc(hidden)]
     pub fn lists_of(&self, piece: usize) -> impl Iterator<Item = IdLists<'_>> + Clone {
         self.now.piece(piece).filter(|part| !part.visits().is_empty()).map(|part| IdLists {
@@ -151,33 +156,34 @@ impl PlacedCut {
         })
     }
 
-    /// The nodes that the last call added to [`proxies`](Self::proxies).
+    /// The nodes that the last selection added to [`proxies`](Self::proxies).
     pub fn shown(&self) -> impl Iterator<Item = (PlacementId, NodeId)> + Clone {
         self.difference(&self.now, &self.before, List::Proxies)
     }
 
-    /// The nodes that the last call removed from [`proxies`](Self::proxies).
+    /// The nodes that the last selection removed from [`proxies`](Self::proxies).
     pub fn hidden(&self) -> impl Iterator<Item = (PlacementId, NodeId)> + Clone {
         self.difference(&self.before, &self.now, List::Proxies)
     }
 
-    /// The nodes that the last call added to [`opened`](Self::opened).
+    /// The nodes that the last selection added to [`opened`](Self::opened).
     pub fn newly_opened(&self) -> impl Iterator<Item = (PlacementId, NodeId)> + Clone {
         self.difference(&self.now, &self.before, List::Opened)
     }
 
-    /// The nodes that the last call removed from [`opened`](Self::opened): closed, out of sight, or
-    /// in a placement that has been removed.
+    /// The nodes that the last selection removed from [`opened`](Self::opened), because they closed
+    /// or went out of view, or their placement was removed.
     pub fn no_longer_opened(&self) -> impl Iterator<Item = (PlacementId, NodeId)> + Clone {
         self.difference(&self.before, &self.now, List::Opened)
     }
 
-    /// Counts of the selection that made this cut.
+    /// The node counts of the selection that made this cut.
     pub fn stats(&self) -> CutStats {
         self.stats
     }
 
-    /// False if the last call kept the cut without looking at a node, as its input was unchanged.
+    /// False if the last selection kept the cut without testing a node, because its input was
+    /// unchanged.
     pub fn changed(&self) -> bool {
         self.changed
     }
@@ -206,7 +212,7 @@ impl PlacedCut {
     }
 }
 
-/// A visit, with what it takes to name its nodes.
+/// One group's result, with what is needed to turn its bits into node ids.
 #[derive(Clone, Copy)]
 struct Group<'a> {
     part: PartRef<'a>,

@@ -17,11 +17,11 @@ use crate::{Bounds, NodeId};
 pub struct Forest {
     pub(super) top: Block,
     pub(super) subtrees: Box<[Subtree]>,
-    /// Their first slots again, close together for searching.
+    /// A copy of each subtree's first slot, packed together for a fast binary search.
     first_slots: Box<[u32]>,
-    /// One for each group of the top block.
+    /// The subtree roots in each group of the top block.
     pub(super) subtree_roots: Vec<SubtreeRoots>,
-    /// The node in each slot, or `None` where the two numbers are the same.
+    /// The id of the node in each slot, or `None` if ids and slots are the same.
     pub(super) ids: Option<Arc<[NodeId]>>,
     /// The inverse of `ids`.
     slots: Box<[u32]>,
@@ -30,7 +30,7 @@ pub struct Forest {
 }
 
 pub(super) struct Subtree {
-    /// The slot of its root, in the top block.
+    /// The slot of the subtree's root, which is in the top block.
     pub(super) root: u32,
     pub(super) first_slot: u32,
     pub(super) block: Option<Block>,
@@ -40,20 +40,21 @@ pub(super) struct Subtree {
 #[derive(Clone, Copy, Default)]
 pub(super) struct SubtreeRoots {
     pub(super) roots: Mask,
-    /// The subtree beneath the lowest of them. The others' follow it.
+    /// The index of the subtree beneath the lowest of these roots. The other roots' subtrees follow
+    /// it in order.
     pub(super) first_subtree: u32,
 }
 
-/// Tells a selector whether it has seen this forest, and in this state.
+/// Identifies a forest and its state, so that a selector can tell whether either has changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Version {
     pub(super) identity: u64,
     changes: u64,
-    /// Those of the changes that were to a root, or to the subtree beneath one.
+    /// The number of changes to a root, or to a subtree that hangs directly from a root.
     pub(super) root_changes: u64,
 }
 
-/// A number that is never given again.
+/// Returns a number that is unique within this process.
 pub(super) fn new_identity() -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(0);
     NEXT.fetch_add(1, Ordering::Relaxed)
@@ -76,8 +77,8 @@ impl Forest {
         Ok(forest.compacted())
     }
 
-    /// Moves the subtrees' small arrays next to each other. Between their packets each would lie in
-    /// a page of its own, and a walk would spend a seventh of its time on translating addresses.
+    /// Reallocates the subtrees' small arrays next to each other. Left between the packets, each
+    /// would lie in a page of its own, and a walk would spend a seventh of its time on TLB misses.
     pub(super) fn compacted(mut self) -> Self {
         let blocks = self.subtrees.iter().filter_map(|subtree| subtree.block.as_ref());
         let copies =
@@ -120,8 +121,8 @@ impl Forest {
         self.node_count == 0
     }
 
-    /// Says whether what replaces a node's proxy is loaded: its own objects, and the proxies of all
-    /// its children. A node opens only if it wants to and is resident.
+    /// Sets whether a node's detail is loaded: its own objects, and the proxies of all its
+    /// children. A node opens only if it wants to and is resident.
     ///
     /// # Panics
     /// If the forest has no such node.
@@ -132,7 +133,7 @@ impl Forest {
         }
     }
 
-    /// Whether a node may open.
+    /// Whether a node's detail is loaded, so that the node may open.
     ///
     /// # Panics
     /// If the forest has no such node.
@@ -166,7 +167,7 @@ impl Forest {
         slots.map(|slot| self.ids.as_ref().map_or(NodeId(slot), |ids| ids[slot as usize]))
     }
 
-    /// The memory that it holds.
+    /// The bytes of memory that the forest holds.
     pub fn memory_bytes(&self) -> usize {
         let blocks = self.subtrees.iter().filter_map(|subtree| subtree.block.as_ref());
         blocks.chain([&self.top]).map(Block::heap_bytes).sum::<usize>()
@@ -176,7 +177,7 @@ impl Forest {
             + 2 * size_of_val(&*self.slots)
     }
 
-    /// Joins a top block and its subtrees: each one's root, its number of nodes, and its block.
+    /// Joins a top block of `top_count` nodes and its subtrees into a forest.
     pub(super) fn assemble(
         top: Block,
         top_count: usize,
@@ -201,20 +202,20 @@ impl Forest {
         Self { top, subtrees, first_slots, subtree_roots, ids, slots, node_count, version }
     }
 
-    /// Gives the nodes other numbers than their slots.
+    /// Gives the node in each slot the id in `ids`.
     pub(super) fn numbered(self, ids: Arc<[NodeId]>) -> Self {
         let mut slots = vec![0; ids.len()].into_boxed_slice();
         (0..).zip(&*ids).for_each(|(slot, id)| slots[id.index()] = slot);
         Self { ids: Some(ids), slots, ..self }
     }
 
-    /// The node in each slot, or nothing where the two numbers are the same.
+    /// The id of the node in each slot, or an empty slice if ids and slots are the same.
     #[inline(always)]
     pub(super) fn numbering(&self) -> &[NodeId] {
         self.ids.as_deref().unwrap_or_default()
     }
 
-    /// A box around its top block, with room for the rounding of all blocks' boxes.
+    /// A box around the top block, enlarged to cover the rounding errors in all blocks' boxes.
     pub(super) fn outer_bounds(&self) -> Bounds {
         let Block { origin, min, max, .. } = self.top;
         let (min, max) = if self.is_empty() { Default::default() } else { (min, max) };
@@ -229,7 +230,7 @@ impl Forest {
         Some((self.block(subtree)?, index))
     }
 
-    /// Likewise by its slot.
+    /// Like [`block_of`](Self::block_of), for the node in a slot.
     pub(super) fn block_at(&self, slot: u32) -> Option<(&Block, usize)> {
         self.block_of(self.numbering().get(slot as usize).copied().unwrap_or(NodeId(slot)))
     }
@@ -254,7 +255,8 @@ impl Forest {
         subtree.map_or(Some(&self.top), |subtree| self.subtrees[subtree].block.as_ref())
     }
 
-    /// The subtree whose block holds a node, or `None` for the top, and its index in that block.
+    /// The subtree whose block holds a node, or `None` for the top block, and the node's index in
+    /// that block.
     fn locate(&self, node: NodeId) -> (Option<usize>, usize) {
         assert!(node.index() < self.node_count, "the forest has no node {node}");
         let slot = self.slots.get(node.index()).copied().unwrap_or(node.0);

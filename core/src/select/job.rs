@@ -1,7 +1,8 @@
-//! One job of a selection: a range of keys, from the top of each placement down to its ids.
+//! One job of a selection. It handles a range of keys, from walking each placement's top block to
+//! writing out node ids.
 //!
-//! Jobs share nothing that they write. Where two divide one placement, each decides the ancestors
-//! of its own nodes for itself, which costs a few groups and spares them waiting for each other.
+//! Jobs share nothing that they write. When two jobs divide one placement, each tests the ancestors
+//! of its own nodes itself. That repeats the work of a few groups, but no job waits for another.
 
 use std::cell::RefCell;
 use std::ops::Range;
@@ -25,21 +26,23 @@ use super::walk::{Tally, TopRange, Walk};
 use crate::file::MAX_NODES;
 use crate::{Placement, PlacementId};
 
-/// How many subtrees ahead the memory of a walk is asked for. Between frames the rest of a game
-/// empties the caches, and a subtree takes about as long as one miss.
+/// How many subtrees ahead a walk prefetches. Between frames the rest of a game empties the caches,
+/// and walking a subtree takes about as long as one cache miss.
 const LOOK_AHEAD: usize = 3;
 
-/// Writing out this many ids is one step of work.
+/// Writing out this many ids counts as one step of work.
 const IDS_PER_STEP: usize = 32;
 
-/// Any range of a top block with so few groups has most of them for ancestors. So its first job has
-/// all of it, and other threads walk it once for all their jobs.
+/// In a top block with at most this many groups, the ancestors of any range of nodes cover most of
+/// the block. So the first job records the whole block, and each other thread walks it once for all
+/// its jobs.
 const SMALL_TOP_GROUPS: usize = 128;
 
-/// A job reports the size of its cut this seldom, since all write the same counter.
+/// A job adds to the shared count of nodes only after this many, because all jobs write the same
+/// counter.
 const REPORT_NODES: usize = 1 << 16;
 
-/// What all jobs of one viewer's selection share.
+/// The inputs that all jobs of one viewer's selection share.
 #[derive(Clone, Copy)]
 pub(super) struct Query<'a> {
     pub(super) level: Level,
@@ -47,14 +50,16 @@ pub(super) struct Query<'a> {
     pub(super) views: &'a [WorldView],
     /// The previous cut.
     pub(super) before: &'a Frame,
-    /// How far the cameras have moved since, in metres. At infinity nothing of it is reused.
+    /// How far the cameras have moved since the previous cut, in metres. If this is infinite,
+    /// nothing of that cut is reused.
     pub(super) moved: f32,
     pub(super) list_ids: bool,
-    /// The work between two milestones.
+    /// The steps of work between two checkpoints.
     pub(super) milestone_work: usize,
-    /// If it has several jobs, a number that no other selection has.
+    /// A unique id for this selection, if it is divided into several jobs.
     pub(super) division: Option<u64>,
-    /// The nodes that its jobs have reported, in steps of at least [`REPORT_NODES`].
+    /// The number of nodes in the cut that the jobs have reported so far, in steps of at least
+    /// [`REPORT_NODES`].
     pub(super) reported: &'a AtomicUsize,
 }
 
@@ -66,7 +71,7 @@ pub(super) struct Placed<'a> {
     pub(super) forest_index: u32,
     pub(super) forest: &'a Forest,
     pub(super) placement: &'a Placement,
-    /// Since the previous cut.
+    /// Whether the placement has moved since the previous cut.
     pub(super) has_moved: bool,
 }
 
@@ -89,10 +94,11 @@ struct Scratch {
 #[derive(Default)]
 struct TopScratch {
     groups: Vec<Range<usize>>,
-    /// The visits of those groups in the previous cut, and in this one.
+    /// The results of `groups` in the previous cut. `now` has their results in this cut.
     before: Vec<Visit>,
     now: Vec<Visit>,
-    /// The [division](Query::division) and the slot for which `now` is a whole small top block.
+    /// If `now` holds the whole of a small top block, the [selection's id](Query::division) and the
+    /// placement's slot that it belongs to.
     whole_of: Option<(u64, u32)>,
 }
 
@@ -115,13 +121,13 @@ pub(super) struct Job<'a> {
     pub(super) query: &'a Query<'a>,
     pub(super) keys: Range<Key>,
     chunk: &'a mut Chunk,
-    /// Where it is among the subtrees of the previous cut.
+    /// The job's position among the subtrees of the previous cut.
     earlier: Cursor<'a>,
-    /// Likewise among the top blocks.
+    /// The job's position among the top blocks of the previous cut.
     earlier_tops: Cursor<'a>,
     next_milestone: usize,
     retested: u64,
-    /// Its share of [`Query::reported`].
+    /// How much this job has added to [`Query::reported`].
     reported: usize,
 }
 
@@ -146,13 +152,15 @@ impl<'a> Job<'a> {
         }
     }
 
-    /// Completes its chunk, and returns the number of nodes that it tested anew.
+    /// Completes the job's output, and returns the number of nodes that it tested rather than
+    /// reused.
     pub(super) fn finish(self) -> u64 {
         self.chunk.stats = self.chunk.tops.total().stats.plus(self.chunk.subtrees.total().stats);
         self.retested
     }
 
-    /// Whether all jobs' cuts together are known to be too large, so that it should stop.
+    /// Whether the cut of all jobs together is already known to be too large, so that this job
+    /// should stop.
     pub(super) fn has_overflowed(&mut self) -> bool {
         let stats = self.chunk.tops.total().stats.plus(self.chunk.subtrees.total().stats);
         let unreported = stats.nodes() - self.reported;
@@ -163,12 +171,12 @@ impl<'a> Job<'a> {
         self.query.reported.load(Relaxed) > MAX_NODES
     }
 
-    /// Whether no other job has any of a placement.
+    /// Whether the whole placement in `slot` belongs to this job.
     pub(super) fn has_all_of(&self, slot: u32) -> bool {
         self.keys.start <= Key::new(slot, 0) && slot < self.keys.end.slot()
     }
 
-    /// Adds a cut that is known beforehand.
+    /// Adds a precomputed cut as the result of a placement.
     pub(super) fn copy(&mut self, placed: &Placed<'_>, cut: &Chunk) {
         self.pass_milestone(Key::new(placed.slot, 0), 0);
         let relabel = |label: &mut Label| {
@@ -179,7 +187,7 @@ impl<'a> Job<'a> {
         self.chunk.work += 2;
     }
 
-    /// Selects its share of a placement.
+    /// Selects in the part of a placement that belongs to this job.
     pub(super) fn walk(&mut self, placed: &Placed<'_>) {
         let node_of = |key: Key, other| if key.slot() == placed.slot { key.node() } else { other };
         let count = (placed.forest.top.summaries.len() * GROUP) as u32;
@@ -193,8 +201,8 @@ impl<'a> Job<'a> {
             PlacedView::place(placed_views, placed.placement, self.query.views.iter());
             block_views.resize(placed_views.len(), BlockView::default());
             let mut walker = Walker { placed, nodes, moved, pending, job: self };
-            // Four functions, since one for all would run out of registers. With a single view the
-            // loops over views vanish.
+            // This dispatches to four functions, since a single one would run out of registers. In
+            // the two for a single view, the loops over views are compiled away.
             let level = walker.job.query.level;
             if let [placed_view] = &placed_views[..] {
                 let block_view = BlockView::default();
@@ -209,7 +217,8 @@ impl<'a> Job<'a> {
         });
     }
 
-    /// Notes the work so far, if a milestone is due. `ahead` of it belongs to later keys.
+    /// Records a checkpoint at `key`, if one is due. `ahead` is the part of the work done so far
+    /// that belongs to later keys.
     #[inline(always)]
     fn pass_milestone(&mut self, key: Key, ahead: usize) {
         let work = self.chunk.work - ahead;
@@ -227,11 +236,11 @@ impl<'a> Job<'a> {
     }
 }
 
-/// A job within one placement.
+/// The state of a job while it walks one placement.
 struct Walker<'a, 'job> {
     job: &'a mut Job<'job>,
     placed: &'a Placed<'a>,
-    /// The nodes of the top block that are the job's, with the subtrees beneath them.
+    /// The nodes of the top block that belong to the job, together with the subtrees beneath them.
     nodes: Range<u32>,
     /// How far the cameras have moved, in the forest's units.
     moved: f32,
@@ -273,7 +282,7 @@ impl Walker<'_, '_> {
     ) {
         let (forest, rule, slot) = (self.placed.forest, self.job.query.rule, self.placed.slot);
         let Range { start, end } = self.nodes;
-        // The top's work counts as spread evenly over its nodes.
+        // Checkpoints treat the work of the top block as spread evenly over its nodes.
         let work_per_node = top.work as f32 / (end - start) as f32;
         let mut kept = 0..0;
         for visit in top.visits.iter().filter(|it| it.slot + GROUP as u32 > start && it.slot < end)
@@ -297,14 +306,15 @@ impl Walker<'_, '_> {
         self.job.pass_milestone(Key::new(slot, end), 0);
     }
 
-    /// Leaves the visits of the job's groups and of their ancestors in `top.now`.
+    /// Walks the job's groups of the top block and their ancestors, and leaves the results in
+    /// `top.now`.
     #[inline(always)]
     fn walk_top<S: Simd>(&mut self, simd: S, views: BlockViews<'_>, top: &mut TopScratch) {
         let (Placed { forest, slot, .. }, moved) = (*self.placed, self.moved);
         let (block, count) = (&forest.top, (forest.top.summaries.len() * GROUP) as u32);
         let is_small = block.summaries.len() <= SMALL_TOP_GROUPS;
         let whole_of = self.job.query.division.filter(|_| is_small).map(|it| (it, slot));
-        // The nodes whose results go into its chunk.
+        // `own` is the range of nodes whose results go into this job's output.
         let own = match self.nodes.start {
             _ if !is_small => self.nodes.clone(),
             0 => 0..count,
@@ -342,7 +352,8 @@ impl Walker<'_, '_> {
         self.job.count(Tally { work: tally.work + 4, ..tally });
     }
 
-    /// `kept` is a run of the previous cut's parts that still stand, and are yet to be copied.
+    /// Walks one subtree, or reuses its previous result. `kept` is a run of the previous cut's
+    /// block results that are still valid, and have not been copied yet.
     #[inline(always)]
     fn walk_subtree<S: Simd>(
         &mut self,
@@ -389,7 +400,8 @@ impl Walker<'_, '_> {
         }
     }
 
-    /// Asks for a far part's block, and for what a nearer one read a frame ago.
+    /// Prefetches the header of a subtree far ahead, and the data that a nearer subtree read in the
+    /// previous frame.
     #[inline(always)]
     fn look_ahead<S: Simd>(&self, simd: S, parts: &Parts, next: usize) {
         let Placed { forest, forest_index, .. } = *self.placed;

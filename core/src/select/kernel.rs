@@ -13,21 +13,22 @@ use super::mask::{self, GROUP, LANES, Mask, PACKET, PACKETS, SetBits, packet_sta
 use super::options::{NodeDetail, Rule};
 use super::placed_view::{PLANE_LANES, PlacedView};
 
-/// What a view makes of one block.
+/// One view, prepared for testing the nodes of one block.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct BlockView {
     pub(super) eye: Vec3,
-    /// No node's squared distance is less.
+    /// A lower bound on the squared distance from the eye to any node of the block.
     pub(super) gap_squared: f32,
     /// A point of the block is inside a plane where `dot(normal, point) >= offset`.
     offsets: [f32; PLANE_LANES],
-    /// The planes that pass through the block. Most blocks have none, and need no culling.
+    /// One bit for each plane that the block is not wholly inside. Most blocks have none, and need
+    /// no culling.
     pub(super) cutting: u8,
-    /// The whole block is outside a plane.
+    /// Whether the whole block is outside one of the planes.
     pub(super) outside: bool,
 }
 
-/// What all views make of one block, and the rule that they go by.
+/// All views, prepared for one block, and the rule that decides when a node opens.
 #[derive(Clone, Copy)]
 pub(super) struct BlockViews<'a> {
     pub(super) rule: Rule,
@@ -36,7 +37,7 @@ pub(super) struct BlockViews<'a> {
 }
 
 impl<'a> BlockViews<'a> {
-    /// `block_views` has room for one of each view.
+    /// Prepares every view for a block. `block_views` must have one element for each view.
     #[inline(always)]
     pub(super) fn new<S: Simd>(
         simd: S,
@@ -59,11 +60,12 @@ pub(super) struct NodeBatch<'a> {
     pub(super) group: usize,
     pub(super) nodes: Mask,
     pub(super) was_open: Mask,
-    /// Those that may vanish.
+    /// The nodes that are roots of the forest, and so may vanish when they are too small.
     pub(super) roots: Mask,
 }
 
-/// Those of a batch's nodes that are seen, and those of them that want to open.
+/// The result of testing a batch: the nodes that are visible, and the visible nodes that want to
+/// open.
 pub(super) struct NodeMasks {
     pub(super) seen: Mask,
     pub(super) wants: Mask,
@@ -72,9 +74,9 @@ pub(super) struct NodeMasks {
 }
 
 impl BlockView {
-    /// Rounding never reverses the order of two sums or products. So where the block's box is on
-    /// one side of a plane, the test of each node within it would give that same side. Likewise,
-    /// no node's distance comes out below the box's.
+    /// Tests the block's box against the view. Rounding never reverses the order of two sums or
+    /// products. So if the box is on one side of a plane, testing any node within it would give the
+    /// same side, and no node's distance comes out below the box's.
     #[inline(always)]
     pub(super) fn new<S: Simd>(simd: S, placed_view: &PlacedView, block: &Block) -> Self {
         let eye = placed_view.eye(block.origin);
@@ -100,7 +102,7 @@ impl BlockView {
 }
 
 impl NodeBatch<'_> {
-    /// The packet that starts at a node of the group.
+    /// The index in the block of the packet that starts at node `start` of the group.
     #[inline(always)]
     fn packet(&self, start: usize) -> usize {
         (self.group * GROUP + start) / LANES
@@ -153,7 +155,7 @@ pub(super) fn test_nodes<S: Simd>(
     NodeMasks { seen, wants: seen & (wanted_by_seer | (wanted_by_any & !pictured) | always), read }
 }
 
-/// The only view, if it is a camera that sees every node of a block.
+/// The fast case, in which the only view is a camera that sees every node of a block.
 #[derive(Clone, Copy)]
 pub(super) struct WholeView<'a> {
     rule: Rule,
@@ -173,15 +175,16 @@ impl<'a> WholeView<'a> {
         Some(Self { rule, detail, block_view })
     }
 
-    /// The nodes of a group that might want to open, were they closed.
+    /// The nodes of a group that might want to open, assuming that they are closed now.
     #[inline(always)]
     pub(super) fn may_want<S: Simd>(self, simd: S, summary: &Summary) -> Mask {
         in_reach(simd, self.rule, self.detail, self.block_view, summary) | summary.always
     }
 }
 
-/// The packets in which some node could open, were it at the block's nearest point. Most nodes that
-/// are reached are in the last level, where none could, and their boxes are then never read.
+/// The nodes of the packets in which some node could open if it were at the block's nearest point.
+/// Most nodes that a walk reaches are in the last level, where none could, so their boxes are never
+/// read.
 #[inline(always)]
 fn in_reach<S: Simd>(
     simd: S,
@@ -313,7 +316,7 @@ impl<S: Simd> Opening<S> {
     }
 }
 
-/// The nodes that are too small for every camera, if there is one.
+/// The nodes that are too small on screen for every camera. With no camera, there are none.
 #[inline(always)]
 fn vanishing<S: Simd>(simd: S, views: BlockViews<'_>, batch: NodeBatch<'_>) -> Mask {
     let mut small = None;

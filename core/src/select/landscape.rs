@@ -7,19 +7,19 @@ use super::job::{Job, Placed};
 use super::placements::{Entry, Placements};
 use crate::PlacementId;
 
-/// Which placements a selection is about.
+/// Which placements a selection covers.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Scope<'a> {
     All,
-    /// It may leave out those whose cut is the coarsest.
+    /// All placements, except that those which are far enough for the coarsest cut may be left out.
     Near,
-    /// These must be in the order of [`Placements::iter`].
+    /// Only these placements, which must be in the order of [`Placements::iter`].
     Only(&'a [PlacementId]),
 }
 
-/// Whatever owns the forests of some placements.
+/// Gives access to the forests that some placements refer to.
 pub(crate) trait Forests: Sync {
-    /// By the index that [`Placements::add_forest`] gave it.
+    /// The forest with the index that [`Placements::add_forest`] returned.
     fn forest(&self, index: u32) -> &Forest;
 }
 
@@ -32,7 +32,8 @@ pub(crate) struct Landscape<'a> {
 }
 
 impl Landscape<'_> {
-    /// Takes a job through its placements. `seen_changes` is their count at the previous cut.
+    /// Runs a job over the placements in its range of keys. `seen_changes` is the placements'
+    /// change count at the time of the previous cut.
     pub(super) fn run(&self, job: &mut Job<'_>, seen_changes: u64) {
         let (placements, query, keys) = (self.placements, job.query, job.keys.clone());
         let placed = |slot| {

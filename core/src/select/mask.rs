@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
-/// The nodes in a packet: one cache line of `f32`, and one AVX-512 vector.
+/// The number of nodes in a packet. Sixteen `f32` values fill one cache line, and one AVX-512
+/// vector.
 pub(super) const LANES: usize = 16;
 
-/// The nodes in a group, which is the step of the traversal.
+/// The number of nodes in a group. The traversal handles one group at a time.
 pub(super) const GROUP: usize = Mask::BITS as usize;
 
-/// The packets in a group.
+/// The number of packets in a group.
 pub(super) const PACKETS: usize = GROUP / LANES;
 
 /// One bit for each node of a group, or of a packet.
@@ -16,13 +17,13 @@ pub(super) type Mask = u64;
 
 pub(super) const PACKET: Mask = (1 << LANES) - 1;
 
-/// The first node of each packet.
+/// A mask with the first node of each packet set.
 const FIRSTS: Mask = Mask::MAX / PACKET;
 
-/// A product with this holds four copies of a number, each 15 bits after the last.
+/// Multiplying a small number by this gives four copies of it, each shifted 15 bits from the last.
 const FAN: u64 = 1 | 1 << 15 | 1 << 30 | 1 << 45;
 
-/// The first `count` nodes, or all.
+/// A mask of the first `count` nodes, or of the whole group if `count` is larger than that.
 #[inline(always)]
 pub(super) fn first(count: usize) -> Mask {
     if count < GROUP { (1 << count) - 1 } else { Mask::MAX }
@@ -32,7 +33,7 @@ pub(super) fn first(count: usize) -> Mask {
 #[inline(always)]
 pub(super) fn whole_packets(nodes: Mask) -> Mask {
     let low = FIRSTS * (PACKET >> 1);
-    // Any low bit of a packet carries into its highest.
+    // The addition carries any set low bit of a packet into the packet's highest bit.
     ((((nodes & low) + low) | nodes) >> (LANES - 1) & FIRSTS) * PACKET
 }
 
@@ -48,7 +49,8 @@ pub(super) fn gather(nodes: Mask) -> u8 {
     ((whole_packets(nodes) & FIRSTS).wrapping_mul(FAN) >> 45 & 0xf) as u8
 }
 
-/// `nodes`, which must not be empty, with the `bridges` that follow on from each, up to the last.
+/// Extends each set bit of `nodes` through the run of `bridges` directly above it, but not past the
+/// highest of `nodes`. `nodes` must not be empty.
 #[inline(always)]
 pub(super) fn bridged(nodes: Mask, bridges: Mask) -> Mask {
     let both = (nodes | bridges) & Mask::MAX >> nodes.leading_zeros();

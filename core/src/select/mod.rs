@@ -1,7 +1,8 @@
 //! HLOD selection: which nodes show their proxy, and which open to show what is beneath them.
 //!
-//! A [`Selector`] finds the [`Cut`] through a [`Forest`] for some [`View`]s. [`PlacedForests`] does the
-//! same for many placements and many [`Viewer`]s at once. Neither needs a file, a baker or a GPU.
+//! A [`Selector`] finds the [`Cut`] through a [`Forest`] for some [`View`]s. [`PlacedForests`] does
+//! the same for many placements and many [`Viewer`]s at once. Neither needs a file, a baker or a
+//! GPU.
 //!
 //! ```
 //! use farfield_core::glam::{DVec3, UVec2};

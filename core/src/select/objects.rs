@@ -17,20 +17,21 @@ use crate::{Bounds, NodeId, ObjectId};
 
 const MAX_COARSER_LODS: usize = Mesh::MAX_LODS - 1;
 
-/// Something that an opened node shows, and its LOD group.
+/// An object that an opened node shows, with the errors of its LODs.
 ///
-/// Views cull its box. Its LOD, and whether it vanishes, go by the sphere around that box, as
-/// [`ObjectDetail`](super::ObjectDetail) describes.
+/// Views cull the object by its box. The sphere around that box decides its LOD and whether it
+/// vanishes, as [`ObjectDetail`](super::ObjectDetail) describes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Object {
-    /// What the list of visible objects calls it.
+    /// The id under which the object appears in the list of visible objects.
     pub id: ObjectId,
-    /// The box around it, in the forest's space.
+    /// The object's bounding box, in the forest's space.
     pub bounds: Bounds,
-    /// One bit for each layer that it is in.
+    /// One bit for each layer that the object is in.
     pub layers: u32,
     errors: [f32; MAX_COARSER_LODS],
-    /// More than fit in `errors` is a fault, which [`ObjectTable::insert`] reports.
+    /// The number of LODs after the finest. If there are more than fit in `errors`,
+    /// [`ObjectTable::insert`] reports an error.
     coarser_lods: u8,
 }
 
@@ -40,8 +41,9 @@ impl Object {
         Self { id, bounds, layers: 1, errors: [f32::INFINITY; _], coarser_lods: 0 }
     }
 
-    /// An object of a baked world, or `None` for a proxy. `origin` is that of the instance's list,
-    /// and `mesh_bounds` is [`Mesh::bounds`], which is worth keeping.
+    /// The object for an instance of a baked world, or `None` if the instance is a proxy. `origin`
+    /// is the origin of the instance's list. `mesh_bounds` is the result of [`Mesh::bounds`], which
+    /// is worth caching.
     pub fn of_instance(
         instance: &Instance,
         origin: DVec3,
@@ -57,7 +59,8 @@ impl Object {
         Some(Self { layers: instance.layers(), ..object.with_lod_errors(errors) })
     }
 
-    /// Gives it up to seven LODs after the finest: how far each strays from that, in metres, rising.
+    /// Gives the object up to seven LODs after the finest. `errors` are their geometric errors in
+    /// metres, in rising order.
     #[must_use]
     pub fn with_lod_errors(mut self, errors: impl IntoIterator<Item = f32>) -> Self {
         let mut errors = errors.into_iter();
@@ -69,8 +72,9 @@ impl Object {
         self
     }
 
-    /// Gives it LODs as Unity's LODGroup does, for [`Metric::RelativeHeight`]: the next takes over
-    /// when its longest side fills less than each of these falling shares of the picture's height.
+    /// Gives the object LODs as Unity's LODGroup does, for [`Metric::RelativeHeight`]. `fractions`
+    /// are falling fractions of the picture's height, and the next LOD takes over when the object's
+    /// longest side fills less than each.
     ///
     /// [`Metric::RelativeHeight`]: super::Metric::RelativeHeight
     #[must_use]
@@ -79,7 +83,7 @@ impl Object {
         self.with_lod_errors(fractions.into_iter().map(|fraction| size * NOMINAL_ERROR / fraction))
     }
 
-    /// The errors of its LODs after the finest, in metres.
+    /// The errors of the object's LODs after the finest, in metres.
     pub fn lod_errors(&self) -> &[f32] {
         &self.errors[..MAX_COARSER_LODS.min(self.coarser_lods.into())]
     }
@@ -100,10 +104,11 @@ impl Object {
 
 /// One node's objects, packed like nodes so that the same code culls them.
 pub(super) struct ObjectList {
-    /// An object's error is that of its second LOD.
+    /// The objects' boxes and layers. Each `error` holds the error of the object's second LOD.
     pub(super) block: Block,
     pub(super) ids: Box<[ObjectId]>,
-    /// For each packet in turn, a row of errors for each later LOD. A missing LOD's is infinite.
+    /// For each packet in turn, one row of errors for each LOD after the second. A missing LOD has
+    /// an infinite error.
     later_errors: Box<[[f32; LANES]]>,
     later_lods: usize,
 }
@@ -154,11 +159,11 @@ impl ObjectTable {
     }
 
     /// Replaces a node's objects. The node's bounds and layers should cover them, which
-    /// [`Node::include`](super::Node::include) sees to.
+    /// [`Node::include`](super::Node::include) ensures.
     ///
     /// # Errors
-    /// If an object has bad numbers, or there are more than [`MAX_NODE_INSTANCES`]. The table then
-    /// stays as it was.
+    /// If an object has invalid numbers, or there are more than [`MAX_NODE_INSTANCES`] objects. The
+    /// table then stays as it was.
     pub fn insert(&mut self, node: NodeId, objects: &[Object]) -> Result<(), SelectError> {
         if objects.len() > MAX_NODE_INSTANCES {
             return Err(SelectError::Node(node, "it has more than 1,048,576 objects"));
@@ -173,7 +178,7 @@ impl ObjectTable {
         Ok(())
     }
 
-    /// Leaves a node without objects.
+    /// Removes all of a node's objects.
     pub fn remove(&mut self, node: NodeId) {
         self.lists.remove(&node);
     }

@@ -1,7 +1,7 @@
-//! The settings of selection, and the factors that they give a camera.
+//! The options of selection, and the distance factors that follow from them for each camera.
 //!
-//! Every rule has one form: something matters within `length × factor` of the camera. An
-//! orthographic camera sees everything as if from a distance of 1.
+//! Every test has the same form: it compares the distance from the camera with `length × factor`.
+//! An orthographic camera treats everything as being at a distance of 1.
 
 use super::SelectError;
 use crate::camera::is_positive;
@@ -11,8 +11,8 @@ use crate::{Camera, Projection};
 const DEFAULT_PIXELS: f32 = 1.5;
 const DEFAULT_HYSTERESIS: f32 = 0.15;
 
-/// The share of the picture's height by which an object's LOD may be off, under a metric that knows
-/// no pixels.
+/// The error that an object's LOD may have, as a fraction of the picture's height, under a metric
+/// that is not measured in pixels.
 pub(super) const NOMINAL_ERROR: f32 = DEFAULT_PIXELS / 1080.0;
 
 /// The radius of the sphere around a cube with sides of 1, rounded up.
@@ -22,15 +22,17 @@ const RADIUS_PER_SIDE: f32 = 0.867;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Metric {
-    /// Its error, seen at the nearest point of its bounds, is too large.
+    /// A proxy is too coarse when its error, projected at the nearest point of its bounds, covers
+    /// too many pixels.
     ScreenError {
-        /// The largest error to accept.
+        /// The largest error to accept, in pixels.
         pixels: f32,
     },
-    /// Its longest side, seen at its centre, fills too much of the picture's height, as in Unity's
-    /// LODGroup. Objects' LODs may then be off by 1.5 pixels in 1080, whatever the viewport.
+    /// A proxy is too coarse when its longest side, projected at its centre, fills too much of the
+    /// picture's height, as in Unity's LODGroup. Objects' LODs may then be off by 1.5 pixels in
+    /// 1080, whatever the viewport.
     RelativeHeight {
-        /// The largest share of the height to accept.
+        /// The largest fraction of the picture's height to accept.
         fraction: f32,
     },
 }
@@ -39,11 +41,11 @@ pub enum Metric {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Policy {
-    /// The node's own proxy is too coarse by the [`Metric`].
+    /// A node opens when its own proxy is too coarse by the [`Metric`].
     #[default]
     TopDown,
-    /// An object beneath it may need its finest LOD. For an object that has no coarser one, the
-    /// proxy of its own node stands in as the second.
+    /// A node opens when an object beneath it may need its finest LOD. If an object has only one
+    /// LOD, the proxy of its node counts as its second LOD.
     BottomUp,
 }
 
@@ -51,7 +53,7 @@ pub enum Policy {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Hysteresis {
-    /// A share of the distance at which the node opens.
+    /// A fraction of the distance at which the node opens.
     Fraction(f32),
     /// A fixed distance. Orthographic cameras have no distance, and use the default fraction.
     Metres(f32),
@@ -61,28 +63,31 @@ pub enum Hysteresis {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SelectOptions {
-    /// The default is a screen error of 1.5 pixels.
+    /// What makes a proxy too coarse. The default is a screen error of 1.5 pixels.
     pub metric: Metric,
     /// Multiplies every distance at which detail appears: 2 keeps it twice as far. The default is 1.
     pub bias: f32,
-    /// The default is top-down.
+    /// What decides that a node opens. The default is top-down.
     pub policy: Policy,
-    /// A root or an object vanishes when it fills less than this share of the picture's height.
+    /// A root or an object vanishes when it fills less than this fraction of the picture's height.
     /// Zero keeps everything. The default is 0.0005, about half a pixel in 1080.
     pub cull_fraction: f32,
-    /// The default is a fraction of 0.15.
+    /// How much farther the camera must go before an open node closes. The default is a fraction of
+    /// 0.15.
     pub hysteresis: Hysteresis,
     /// Keeps the cut until a view has moved farther than this. Views are widened to match, so
     /// nothing is missing meanwhile. The default is zero.
     pub reevaluate_metres: f32,
-    /// Likewise for a perspective camera's turn.
+    /// Keeps the cut until a perspective camera has turned by more than this angle. Its frustum is
+    /// widened to match. The default is zero.
     pub reevaluate_radians: f32,
-    /// Every node that is seen wants to open, objects use their finest LOD, and nothing vanishes.
+    /// If set, every visible node wants to open, objects use their finest LOD, and nothing
+    /// vanishes.
     pub full_detail: bool,
     /// Reuses the results of the last call where the cameras' movement cannot have changed them.
     /// The cut is the same either way. The default is on.
     pub coherence: bool,
-    /// Has the jobs also write out the id of every node, for [`Cut::lists`](super::Cut::lists).
+    /// Makes selection also write out the id of every node, for [`Cut::lists`](super::Cut::lists).
     /// The default is off.
     pub list_ids: bool,
 }
@@ -115,28 +120,30 @@ pub struct ObjectDetail {
     pub lod_factor: f32,
     /// An object that is `s` metres across vanishes when `d > s * cull_factor`.
     pub cull_factor: f32,
-    /// False for an orthographic camera.
+    /// Whether `d` depends on distance. It is false for an orthographic camera.
     pub by_distance: bool,
 }
 
 /// Which length of a node is compared with which distance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Rule {
-    /// Its error, with the distance to its box.
+    /// The node's error is compared with the distance to its box.
     Error,
-    /// Its longest side, with the distance to its centre.
+    /// The node's longest side is compared with the distance to its centre.
     Height,
-    /// Its objects' error, with the distance to its box.
+    /// The error of the node's objects is compared with the distance to its box.
     Objects,
+    /// Every node wants to open.
     Always,
 }
 
-/// One camera's factors, in a forest's own units.
+/// The factors with which one camera decides which nodes open, in a forest's own units.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct NodeDetail {
     /// A node opens within its reach: `length × factor + object size × overhang`.
     pub(super) factor: f32,
-    /// LODs go by the distance to an object's sphere, which may stick out of the node's box.
+    /// The fraction of an object's size that is added to the reach. Objects' LODs depend on the
+    /// distance to their spheres, which may stick out of the node's box.
     pub(super) overhang: f32,
     /// An open node stays open within `reach × stretch + slack`.
     pub(super) stretch: f32,
@@ -146,7 +153,7 @@ pub(super) struct NodeDetail {
 }
 
 impl NodeDetail {
-    /// The same for a forest that is placed at a scale.
+    /// Converts the factors to the units of a forest that is placed at this scale.
     pub(super) fn at_scale(self, scale: f32) -> Self {
         // Under perspective, lengths and distances scale alike.
         let magnified = if self.by_distance { 1.0 } else { scale };
@@ -176,7 +183,7 @@ impl SelectOptions {
     /// Checks that every option is in its range.
     ///
     /// # Errors
-    /// If one is not, or is not a number.
+    /// If an option is out of its range or is not a number.
     pub fn check(&self) -> Result<(), SelectError> {
         let require = |holds: bool, range| holds.then_some(()).ok_or(SelectError::Options(range));
         let is_amount = |value: f32| value.is_finite() && value >= 0.0;

@@ -13,7 +13,7 @@ use super::stats::Effort;
 use super::viewer::{Viewer, select_viewers};
 use crate::{NodeId, Placement, PlacementId};
 
-/// A forest of one [`PlacedForests`]. An id is never used again.
+/// Identifies a forest of one [`PlacedForests`]. An id is never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ForestId(u32);
 
@@ -55,29 +55,29 @@ impl Forests for BTreeMap<u32, Forest> {
 }
 
 impl PlacedForests {
-    /// No forests.
+    /// Creates a collection with no forests.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Adds a forest, which is nowhere until it is [placed](Self::add_placement).
+    /// Adds a forest. Nothing of it is selected until it is [placed](Self::add_placement).
     pub fn add_forest(&mut self, forest: Forest) -> ForestId {
         let index = self.placements.add_forest(&forest);
         self.forests.insert(index, forest);
         ForestId(index)
     }
 
-    /// Removes a forest and its placements, and gives it back if it was there.
+    /// Removes a forest and its placements, and returns the forest if it existed.
     pub fn remove_forest(&mut self, id: ForestId) -> Option<Forest> {
         self.forests.remove(&id.0).inspect(|_| self.placements.remove_forest(id.0))
     }
 
-    /// One of its forests.
+    /// The forest with this id, or `None` if it has been removed.
     pub fn forest(&self, id: ForestId) -> Option<&Forest> {
         self.forests.get(&id.0)
     }
 
-    /// As [`Forest::set_resident`], for all of a forest's placements.
+    /// Calls [`Forest::set_resident`], which affects all of the forest's placements.
     ///
     /// # Errors
     /// If there is no such forest, or it has no such node.
@@ -95,10 +95,10 @@ impl PlacedForests {
         Ok(())
     }
 
-    /// Places a forest once more.
+    /// Adds a placement of a forest.
     ///
     /// # Errors
-    /// If there is no such forest, the placement is degenerate, or there are too many.
+    /// If there is no such forest, the placement is degenerate, or there are too many placements.
     pub fn add_placement(
         &mut self,
         forest: ForestId,
@@ -111,17 +111,17 @@ impl PlacedForests {
     /// Moves a placement.
     ///
     /// # Errors
-    /// If it has been removed, or the new one is degenerate.
+    /// If the placement has been removed, or `to` is degenerate.
     pub fn move_placement(&mut self, id: PlacementId, to: Placement) -> Result<(), SelectError> {
         self.placements.set(id, to)
     }
 
-    /// Removes a placement, and says whether it was there.
+    /// Removes a placement, and returns whether it existed.
     pub fn remove_placement(&mut self, id: PlacementId) -> bool {
         self.placements.remove(id).is_some()
     }
 
-    /// Which forest a placement is of, and where it is.
+    /// A placement's forest and transform, or `None` if it has been removed.
     pub fn placement(&self, id: PlacementId) -> Option<(ForestId, &Placement)> {
         self.placements.get(id).map(|entry| (ForestId(entry.forest), &entry.placement))
     }
@@ -131,11 +131,11 @@ impl PlacedForests {
         self.placements.len()
     }
 
-    /// Brings every viewer's cut up to date, on as many threads as pay.
+    /// Brings every viewer's cut up to date, on as many threads as are worthwhile.
     ///
     /// # Errors
-    /// If an option is out of range, and the cuts then stay as they were. Or if a cut would be
-    /// [too large](SelectError::CutTooLarge): that one stays as it was, and the others are made.
+    /// If an option is out of range, all cuts stay as they were. If a viewer's cut would be [too
+    /// large](SelectError::CutTooLarge), that cut stays as it was, and the others are updated.
     pub fn select(
         &mut self,
         jobs: &Jobs,
@@ -148,7 +148,7 @@ impl PlacedForests {
         select_viewers(jobs, landscape, viewers, options)
     }
 
-    /// The memory that it holds, with its forests'.
+    /// The bytes of memory that the placements and the forests hold.
     pub fn memory_bytes(&self) -> usize {
         self.placements.heap_bytes()
             + self.forests.values().map(Forest::memory_bytes).sum::<usize>()

@@ -12,16 +12,16 @@ use crate::Placement;
 /// [`MAX_PLANES`](super::view::MAX_PLANES), rounded up to a vector.
 pub(super) const PLANE_LANES: usize = 8;
 
-/// A view in the world's space, under some options.
+/// A view in world space, with the selection options applied.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct WorldView {
     pub(super) volume: Volume,
-    /// `None` for a shadow view.
+    /// The camera's LOD factors, or `None` for a shadow view.
     pub(super) detail: Option<NodeDetail>,
 }
 
 impl WorldView {
-    /// Both must have been checked.
+    /// The view and the options must have been checked.
     pub(super) fn new(view: &View, options: &SelectOptions) -> Self {
         Self {
             volume: view.volume(options.reevaluate_metres, options.reevaluate_radians),
@@ -41,11 +41,11 @@ pub(super) struct PlacedView {
     pub(super) origin: DVec3,
     /// The planes' x, y, z and w, with a plane in each lane. Spare lanes exclude nothing.
     pub(super) planes: [[f32; PLANE_LANES]; 4],
-    /// For each plane, the three sides of a box that meet in its corner farthest along the normal,
-    /// as rows of [`Packet::bounds`](super::block::Packet::bounds).
+    /// For each plane, the box's corner that lies farthest along the normal, as three row indices
+    /// into [`Packet::bounds`](super::block::Packet::bounds).
     pub(super) corners: [[u8; 3]; PLANE_LANES],
     pub(super) layers: u32,
-    /// `None` for a shadow view.
+    /// The camera's LOD factors, or `None` for a shadow view.
     pub(super) detail: Option<NodeDetail>,
 }
 
@@ -99,7 +99,7 @@ impl PlacedView {
         Self { origin, planes, corners, layers: volume.layers, detail }
     }
 
-    /// The view's origin, relative to a block's.
+    /// The view's origin, relative to a block's origin.
     #[inline(always)]
     pub(super) fn eye(&self, block_origin: DVec3) -> Vec3 {
         (self.origin - block_origin).as_vec3()

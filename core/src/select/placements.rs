@@ -1,7 +1,8 @@
-//! The placements of some forests, in the order of a tree of their boxes.
+//! The placements of some forests, stored in the leaf order of a bounding volume hierarchy.
 //!
-//! A placement's *slot* is its place in that order. Whenever the slots fill a whole branch of the
-//! tree, they are sorted by position. After many removals or long moves, all are.
+//! A placement's *slot* is its index in that order. Whenever new slots complete a branch of the
+//! tree, that branch is sorted by position. After many removals or long moves, all slots are sorted
+//! again.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -24,7 +25,8 @@ use crate::{Bounds, Placement, PlacementId};
 /// Fewer slots than this are not worth sorting.
 const SORTED_SLOTS: usize = LANES * LANES;
 
-/// Tells a viewer whether it has seen these placements and their forests, and in this state.
+/// Identifies a set of placements and its state, so that a viewer can tell whether the placements
+/// or their forests have changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Version {
     pub(super) identity: u64,
@@ -39,11 +41,11 @@ pub(crate) struct Entry {
     pub(crate) id: PlacementId,
     pub(crate) forest: u32,
     pub(crate) placement: Placement,
-    /// The count of changes when it was added or last moved.
+    /// The change count at the time when the placement was added or last moved.
     pub(super) moved_at: u64,
 }
 
-/// What is known of a forest without holding it.
+/// What the placements need to know about a forest, which they do not own.
 #[derive(Debug)]
 struct ForestSummary {
     bounds: Bounds,
@@ -55,18 +57,18 @@ struct ForestSummary {
 #[derive(Debug)]
 pub(crate) struct Placements {
     pub(super) version: Version,
-    /// `None` where one has been removed.
+    /// The placement in each slot, or `None` where one has been removed.
     slots: Vec<Option<Entry>>,
-    /// By an id's index: its generation, and its slot unless it is free.
+    /// The current generation and slot for each index of a [`PlacementId`].
     ids: Vec<(u32, Option<u32>)>,
     free_ids: Vec<u32>,
     pub(super) tree: BoxTree,
-    /// About how many slots are empty or far from where they were sorted.
+    /// An estimate of how many slots are empty or have moved far since they were sorted.
     disorder: f64,
     forests: AHashMap<u32, ForestSummary>,
     forests_added: u32,
     pub(super) numberings: Numberings,
-    /// The longest lengths of any forest's coarsest cut, as shares of that forest's diagonal.
+    /// The longest lengths in any forest's coarsest cut, as fractions of that forest's diagonal.
     pub(super) relative_lengths: Lengths,
 }
 
@@ -88,7 +90,7 @@ impl Default for Placements {
 }
 
 impl Placements {
-    /// Returns the forest's index, which counts from zero and is never used again.
+    /// Registers a forest and returns its index. Indices count from zero and are never reused.
     pub(crate) fn add_forest(&mut self, forest: &Forest) -> u32 {
         let index = self.forests_added;
         self.forests_added += 1;
@@ -99,7 +101,7 @@ impl Placements {
         index
     }
 
-    /// Removes its placements too.
+    /// Removes a forest and all its placements.
     pub(crate) fn remove_forest(&mut self, forest: u32) {
         let own = self.iter().filter(|it| it.forest == forest).take(self.count_of(forest));
         Vec::from_iter(own.map(|it| it.id)).into_iter().for_each(|id| _ = self.remove(id));
@@ -109,7 +111,7 @@ impl Placements {
         self.forests.remove(&forest);
     }
 
-    /// Takes in a forest's changes of residency. This must be called before selecting.
+    /// Picks up a forest's changes of residency. This must be called before selecting.
     pub(crate) fn refresh(&mut self, index: u32, forest: &Forest) {
         let known = self.forests.get_mut(&index);
         self.version.changes +=
@@ -189,7 +191,7 @@ impl Placements {
         self.slots[self.slot_of(id)? as usize].as_ref()
     }
 
-    /// In the order of their slots.
+    /// All placements, in the order of their slots.
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Entry> {
         self.slots.iter().flatten()
     }
@@ -207,8 +209,9 @@ impl Placements {
         self.tree.bounds()
     }
 
-    /// Shows `visit` the placements in which a view may see something of a length, each with the
-    /// longest length, in metres, that would be within the error that the options accept.
+    /// Calls `visit` for each placement in which something of the query's length may be visible.
+    /// The second argument is the longest length, in metres, that is within the accepted error at
+    /// that placement.
     pub(crate) fn near(&self, query: &NearQuery<'_>, mut visit: impl FnMut(&Entry, f32)) {
         let search = Search {
             level: Level::new(),
@@ -254,7 +257,8 @@ impl Placements {
         self.summary(entry.forest).bounds.transformed(entry.placement.to_affine())
     }
 
-    /// Follows a change to one slot.
+    /// Updates the tree after a change to one slot, and sorts all slots again once enough disorder
+    /// has built up.
     fn disturb(&mut self, slot: usize, disorder: f64) {
         self.disorder += disorder;
         if self.disorder < (self.slots.len() / 4 + SORTED_SLOTS) as f64 {
@@ -289,13 +293,13 @@ impl Placements {
     }
 }
 
-/// The question of [`Placements::near`]. The view and the options must have been checked.
+/// The inputs of [`Placements::near`]. The view and the options must have been checked.
 pub(crate) struct NearQuery<'a> {
     pub(crate) view: View,
     pub(crate) options: &'a SelectOptions,
-    /// As a share of a forest's diagonal.
+    /// The length of the things that are looked for, as a fraction of their forest's diagonal.
     pub(crate) length: f32,
-    /// Likewise, how far such things stick out of their forest's box.
+    /// How far those things stick out of their forest's box, as a fraction of its diagonal.
     pub(crate) overhang: f32,
 }
 

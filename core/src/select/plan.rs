@@ -1,49 +1,54 @@
-//! Divides a selection into jobs, by where the time went in the selection before.
+//! Divides a selection into jobs, based on where the previous selection spent its time.
 //!
-//! Each thread gets an equal share, as jobs that shrink towards its end. So a thread starts few
-//! jobs, and one that runs dry can still steal a small one.
+//! Each thread gets an equal share of the work, split into jobs that get smaller towards the end of
+//! the share. So a thread starts few jobs, and a thread that runs out of work can still steal a
+//! small one.
 
 use std::iter;
 use std::time::Duration;
 
 use super::record::{Chunk, Frame, Key, Milestone};
 
-/// A job takes as much of what is left of its thread's share as this is of the whole share, within
-/// [`BITES`]. A short selection can afford only a few jobs.
+/// The target length of the first job in a thread's share. Its ratio to the whole share, clamped to
+/// [`BITES`], is the fraction of the remaining share that each job takes. A short selection can
+/// afford only a few jobs.
 const USUAL_JOB: Duration = Duration::from_micros(65);
 const BITES: [f32; 2] = [0.4, 0.75];
 
-/// Starting a job costs about a tenth of this.
+/// The shortest job worth making. Starting a job costs about a tenth of this.
 const SHORTEST_JOB: Duration = Duration::from_micros(5);
 
-/// No job need be less of a share. It is also how far a job's start may drift before it is moved.
+/// Jobs need be no smaller than this fraction of a thread's share. It is also how far a job's start
+/// may drift before it is moved.
 const SMALLEST_SHARE: f32 = 1.0 / 32.0;
 
 /// The cost must grow or shrink by this factor before the jobs are sized anew.
 const COST_DRIFT: f32 = 1.5;
 
-/// Jobs note their progress this often in a thread's share, but not for a few steps of work.
+/// Jobs record this many checkpoints in a thread's share, but keep them at least
+/// [`LEAST_MILESTONE_WORK`] steps apart.
 const MILESTONES_PER_SHARE: usize = 32;
 const LEAST_MILESTONE_WORK: usize = 64;
 
-/// How many threads a selection is for, and how long it is expected to take on one.
+/// How many threads a selection is divided for, and how long it is expected to take on one thread.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Plan {
     threads: usize,
     cost: Duration,
-    /// Whether the jobs of the selection before the last were out of proportion.
+    /// Whether the jobs were out of balance in the selection before the last.
     was_uneven: bool,
 }
 
 impl Plan {
-    /// The plan for the next selection. Other jobs would find their results in another core's cache,
-    /// so a small change of the cost changes nothing.
+    /// The plan for the next selection. A small change in cost is ignored, because jobs with new
+    /// ranges would find their previous results in another core's cache.
     pub(super) fn revised(self, threads: usize, cost: Duration) -> Self {
         let is_alike = (1.0 / COST_DRIFT..COST_DRIFT).contains(&cost.div_duration_f32(self.cost));
         Self { threads, cost: if is_alike { self.cost } else { cost }, ..self }
     }
 
-    /// Replaces `starts` with the first key of each job. Returns the work between milestones.
+    /// Replaces `starts` with the first key of each job. Returns the steps of work between
+    /// checkpoints.
     pub(super) fn divide(&mut self, before: &Frame, starts: &mut Vec<Key>) -> usize {
         let time = |chunk: &Chunk| chunk.effort.busy.as_secs_f32();
         let total: f32 = before.chunks().iter().map(time).sum();
@@ -54,8 +59,9 @@ impl Plan {
             Some(*done - time(chunk))
         });
         let is_uneven = done.zip(targets.clone()).any(|(done, to)| (done - to).abs() > tolerance);
-        // Jobs that stay where they were find their last results in their own core's cache. So one
-        // slow frame, as when a thread is interrupted, moves none.
+        // Jobs that keep their ranges find their last results in their own core's cache. So ranges
+        // move only after two unbalanced frames in a row, and not because a thread was interrupted
+        // once.
         let stays =
             before.starts.len() == targets.clone().count() && !(is_uneven && self.was_uneven);
         self.was_uneven = is_uneven && stays;
@@ -82,7 +88,7 @@ impl Plan {
         (work / (self.threads * MILESTONES_PER_SHARE)).max(LEAST_MILESTONE_WORK)
     }
 
-    /// The share of all work that comes before each job.
+    /// The fraction of all work that comes before each job.
     fn job_starts(self) -> impl Iterator<Item = f32> + Clone {
         let threads = self.threads as f32;
         let shortest = SHORTEST_JOB.div_duration_f32(self.cost) * threads;
@@ -98,7 +104,8 @@ impl Plan {
     }
 }
 
-/// About where a job with these keys was once it had done so much work.
+/// Estimates the key that a job over `keys` had reached after `work` steps, by interpolating
+/// between its checkpoints.
 fn key_at(chunk: &Chunk, keys: std::ops::Range<Key>, work: usize) -> Key {
     let next = chunk.milestones.partition_point(|milestone| milestone.work <= work);
     let milestone = |index: usize| chunk.milestones.get(index).copied();

@@ -2,7 +2,8 @@
 
 use fearless_simd::Simd;
 
-/// Starts loading `items[index]`, which need not exist. Stable Rust can do so on x86 only.
+/// Starts loading `items[index]` into the cache. The index may be out of range. Stable Rust can
+/// prefetch only on x86, so elsewhere this does nothing.
 #[inline(always)]
 pub(super) fn prefetch<S: Simd, T>(simd: S, items: &[T], index: usize) {
     #[cfg(target_arch = "x86_64")]

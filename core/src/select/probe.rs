@@ -1,4 +1,4 @@
-//! The traversal's test, put to a single node.
+//! Applies the traversal's test to a single node.
 
 use fearless_simd::{Level, dispatch};
 
@@ -10,7 +10,8 @@ use super::placed_view::{PlacedView, WorldView};
 use super::view::View;
 use crate::{Camera, NodeId, Placement};
 
-/// A camera that looks all around at one placement. All three parts must have been checked.
+/// Tests single nodes of one placement against a camera that sees in every direction. The camera,
+/// the placement and the options must have been checked.
 pub(crate) struct Probe<'a> {
     pub(crate) camera: &'a Camera,
     pub(crate) placement: &'a Placement,

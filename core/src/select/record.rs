@@ -14,7 +14,7 @@ use super::mask::{GROUP, LANES, Mask, Runs};
 use super::stats::{CutStats, Effort};
 use crate::{NodeId, PlacementId};
 
-/// A place in the order of selection: a placement's slot, then a node of its forest's top block.
+/// A position in the order of selection: a placement's slot, then a node of its forest's top block.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Key(u64);
 
@@ -59,7 +59,7 @@ impl List {
     }
 }
 
-/// One group's part of a cut.
+/// The result of selection for one group of 64 nodes, as bit masks.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Visit {
     /// The slot of the group's first node.
@@ -67,55 +67,59 @@ pub(super) struct Visit {
     pub(super) proxies: Mask,
     pub(super) opened: Mask,
     pub(super) wanted: Mask,
-    /// The packets that were read, and so probably will be in the next frame.
+    /// One bit for each packet that was read, and so will probably be read in the next frame.
     pub(super) read: u8,
 }
 
-/// The conditions under which a block's result stands without a test. By default it never does.
+/// The conditions under which a block's result can be reused without a test. The default never
+/// allows reuse.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Validity {
     /// How much farther any camera may move, in the forest's units.
     pub(super) margin: f32,
     /// A bit for each view that has the block wholly outside. The others have it wholly inside.
     pub(super) outside: u32,
-    /// The block's, which changes with the residency of its nodes.
+    /// The block's version, which changes with the residency of its nodes.
     pub(super) version: u32,
 }
 
-/// What a part is about.
+/// Says which block of which placement a result is for, and when it can be reused.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Label {
-    /// Its node is a subtree's root, or where the job's range of the top block starts.
+    /// The key's node is the subtree's root. For a top block, it is the start of the job's range.
     pub(super) key: Key,
     pub(super) placement: PlacementId,
     pub(super) forest: u32,
-    /// Zero for the top block.
+    /// The subtree's index in its forest, or zero for the top block.
     pub(super) subtree: u32,
     pub(super) validity: Validity,
 }
 
-/// The totals of some parts.
+/// Running totals over some block results.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Counts {
     visits: u32,
     pub(super) stats: CutStats,
 }
 
-/// One block's part of a cut, in one placement. 56 bytes.
+/// The result of selection for one block in one placement. 56 bytes.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Part {
     pub(super) label: Label,
-    /// Of this part and all before it.
+    /// The totals of this block result and all before it.
     end: Counts,
 }
 
-/// Parts in the order of their keys, with their visits and their ids end to end.
+/// Block results in the order of their keys, with their group results and node ids in shared
+/// arrays.
 #[derive(Debug, Default)]
 pub(super) struct Parts {
     pub(super) list: Vec<Part>,
-    /// Those after the last part's belong to the one that is being made.
+    /// The group results of all blocks. Any after those of the last finished block belong to the
+    /// block that is being walked.
     pub(super) visits: Vec<Visit>,
-    /// One for each [`List`]. They are longer than their contents, so that writes may overshoot.
+    /// The node ids of each [`List`]. The vectors are longer than their contents, so that vector
+    /// writes may overshoot.
     ids: [Vec<NodeId>; 3],
     pub(super) has_ids: bool,
 }
@@ -134,7 +138,7 @@ impl Parts {
         self.has_ids = has_ids;
     }
 
-    /// The totals of the parts before this one.
+    /// The totals of the block results before the index `part`.
     #[inline(always)]
     fn before(&self, part: usize) -> Counts {
         self.list.get(part.wrapping_sub(1)).map_or_else(Counts::default, |part| part.end)
@@ -150,14 +154,16 @@ impl Parts {
         &self.visits[self.before(part).visits as usize..self.list[part].end.visits as usize]
     }
 
-    /// Only if it [has ids](Self::has_ids).
+    /// The ids in one list of some block results. Call this only if [`has_ids`](Self::has_ids) is
+    /// set.
     #[inline(always)]
     pub(super) fn ids_of(&self, parts: Range<usize>, list: List) -> &[NodeId] {
         let [start, end] = [parts.start, parts.end].map(|at| list.count(self.before(at).stats));
         &self.ids[list as usize][start..end]
     }
 
-    /// Makes a part of the visits that were added since the last. `ids` is its forest's numbering.
+    /// Finishes a block result from the group results that were added since the last one. `ids`
+    /// maps the forest's slots to node ids.
     #[inline(always)]
     pub(super) fn push(&mut self, label: Label, stats: CutStats, ids: &[NodeId]) {
         let start = self.total();
@@ -172,7 +178,8 @@ impl Parts {
         }
     }
 
-    /// Adds copies of a run of other parts, each with its label changed by `edit`.
+    /// Appends copies of a range of the block results in `from`, and applies `edit` to each copy's
+    /// label.
     #[inline(always)]
     pub(super) fn copy(&mut self, from: &Self, parts: Range<usize>, edit: impl Fn(&mut Label)) {
         if parts.is_empty() {
@@ -213,8 +220,9 @@ pub(super) fn room(list: &mut Vec<NodeId>, count: usize) -> &mut [NodeId] {
     list
 }
 
-/// Writes out the ids of a list's nodes, and up to [`LANES`] more that mean nothing. `ids` has the
-/// node in each slot, or is empty where the two numbers are the same.
+/// Writes the ids of a list's nodes to `out` and returns their number. It may write up to [`LANES`]
+/// meaningless ids after them. `ids` has the id for each slot, or is empty if ids and slots are the
+/// same.
 #[inline(always)]
 pub(super) fn write_ids(visits: &[Visit], list: List, ids: &[NodeId], out: &mut [NodeId]) -> usize {
     let mut count = 0;
@@ -239,7 +247,7 @@ pub(super) fn write_ids(visits: &[Visit], list: List, ids: &[NodeId], out: &mut 
     count
 }
 
-/// How much work a job had done when it came to a key, in steps of about 20 ns.
+/// How much work a job had done when it reached a key, in steps of about 20 ns.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Milestone {
     pub(super) key: Key,
@@ -265,10 +273,10 @@ impl Chunk {
     }
 }
 
-/// The node in each slot, for the forests in which the two numbers differ.
+/// The id of the node in each slot, for each forest whose ids differ from its slots.
 pub(super) type Numberings = Arc<BTreeMap<u32, Arc<[NodeId]>>>;
 
-/// One part of a frame.
+/// A reference to one block result of a stored cut.
 #[derive(Clone, Copy)]
 pub(super) struct PartRef<'a> {
     pub(super) parts: &'a Parts,
@@ -292,12 +300,12 @@ impl<'a> PartRef<'a> {
     }
 }
 
-/// One selection.
+/// The stored result of one selection.
 #[derive(Debug, Default)]
 pub(super) struct Frame {
-    /// The first key of each job's range. The first is the least of all.
+    /// The first key of each job's range. The first job starts at the lowest possible key.
     pub(super) starts: Vec<Key>,
-    /// One for each job, then spare ones that keep their memory.
+    /// The output of each job, followed by spare outputs that keep their memory for reuse.
     pub(super) pool: Vec<Chunk>,
     pub(super) numberings: Option<Numberings>,
 }
@@ -307,14 +315,14 @@ impl Frame {
         &self.pool[..self.starts.len()]
     }
 
-    /// Those whose jobs had any of these keys.
+    /// The outputs of the jobs whose ranges overlap `keys`.
     #[inline(always)]
     pub(super) fn chunks_with(&self, keys: Range<Key>) -> &[Chunk] {
         let first = self.starts.partition_point(|&start| start <= keys.start).saturating_sub(1);
         &self.pool[first..self.starts.partition_point(|&start| start < keys.end).max(first)]
     }
 
-    /// Replaces `visits` with those of some groups of a placement's top block.
+    /// Replaces `visits` with the results of some groups of a placement's top block.
     pub(super) fn gather_top(&self, slot: u32, groups: &[Range<usize>], visits: &mut Vec<Visit>) {
         visits.clear();
         for groups in groups {
@@ -331,7 +339,8 @@ impl Frame {
         }
     }
 
-    /// The number of pieces that its parts come in: each job's top blocks, then each job's subtrees.
+    /// The number of pieces that the block results come in: each job's top blocks, then each job's
+    /// subtrees.
     pub(super) fn piece_count(&self) -> usize {
         2 * self.starts.len()
     }
@@ -343,18 +352,20 @@ impl Frame {
         (0..parts.list.len()).map(move |index| PartRef { parts, index, is_subtree })
     }
 
-    /// All top blocks come first, so parents come before their children.
+    /// All block results. The top blocks come first, so parents come before their children.
     pub(super) fn parts(&self) -> impl Iterator<Item = PartRef<'_>> + Clone {
         (0..self.piece_count()).flat_map(|piece| self.piece(piece))
     }
 
-    /// The node in each of a forest's slots, or nothing where the two numbers are the same.
+    /// The id of the node in each of a forest's slots, or an empty slice if ids and slots are the
+    /// same.
     pub(super) fn numbering(&self, forest: u32) -> &[NodeId] {
         let numbering = self.numberings.as_ref().and_then(|all| all.get(&forest));
         numbering.map_or(&[], |ids| ids)
     }
 
-    /// Puts its parts in the order of their placements' new slots, as the work of one job.
+    /// Sorts the block results by their placements' new slots, and stores them as the output of a
+    /// single job.
     pub(super) fn reorder(&mut self, slot_of: impl Fn(PlacementId) -> Option<u32>) {
         // Removed placements go last, where nothing in a later frame matches them.
         let key = |label: &Label| {

@@ -1,5 +1,5 @@
-//! Plain recursive selection over boxed nodes: the oracle of the tests and the baseline of the
-//! benchmarks, with the hooks that both need. It is no part of the stable API.
+//! Plain recursive selection over boxed nodes. It is the oracle of the tests and the baseline of
+//! the benchmarks, and comes with the hooks that both need. It is not part of the stable API.
 
 mod flat;
 
@@ -39,12 +39,12 @@ pub fn selectors_by_width() -> Vec<(&'static str, Selector)> {
     levels.into_iter().filter_map(selector).collect()
 }
 
-/// Has a selector divide its work for so many threads, whether or not that pays.
+/// Makes a selector divide its work for this many threads, whether or not that is faster.
 pub fn divide_selector(selector: &mut Selector, threads: usize) {
     selector.history.forced_threads = Some(threads);
 }
 
-/// Likewise for a viewer.
+/// Makes a viewer divide its work for this many threads, whether or not that is faster.
 pub fn divide_viewer(viewer: &mut super::Viewer, threads: usize) {
     viewer.history.forced_threads = Some(threads);
 }
@@ -64,7 +64,7 @@ pub struct RecursiveCut {
 pub struct RecursiveSelector {
     origin: DVec3,
     roots: Children,
-    /// Each node's parent and its place among its siblings. Selection does not read this.
+    /// Each node's parent and its index among its siblings. Selection does not read this.
     places: Vec<(Option<NodeId>, u32)>,
     /// Counts selections from 1, so that no node was open before the first.
     frame: u32,
@@ -83,7 +83,7 @@ struct TreeNode {
     layers: u32,
     id: NodeId,
     resident: bool,
-    /// The frame after the last in which it was open.
+    /// The frame after the last one in which the node was open.
     kept_in: u32,
     /// Set where the children are relative to an origin of their own.
     child_origin: Option<Box<DVec3>>,
@@ -93,7 +93,7 @@ struct TreeNode {
 /// A view relative to an origin.
 struct LocalView {
     eye: Vec3,
-    /// Normals and offsets.
+    /// The normal and the offset of each plane.
     planes: [(Vec3, f32); MAX_PLANES],
     plane_count: usize,
     layers: u32,
@@ -104,7 +104,8 @@ struct Descent<'a> {
     rule: Rule,
     frame: u32,
     placed_views: &'a [PlacedView],
-    /// The views for the top, then those for the subtree that is being visited.
+    /// The views relative to the top block, followed by those relative to the subtree that is being
+    /// visited.
     views: Vec<LocalView>,
     cut: &'a mut RecursiveCut,
 }
@@ -146,7 +147,7 @@ impl RecursiveSelector {
         &self.cut
     }
 
-    /// As [`Selector::select`], and it never skips.
+    /// Like [`Selector::select`], but it always walks the whole cut, even if nothing has changed.
     pub fn select(
         &mut self,
         placement: &Placement,

@@ -10,7 +10,7 @@ pub(super) fn is_box(bounds: Bounds) -> bool {
     bounds.is_valid() && is_point(bounds.min) && is_point(bounds.max)
 }
 
-/// A record of nothing but a box, which is rounded outwards.
+/// A node record that holds only a box, which is made relative to `origin` and rounded outwards.
 pub(super) fn record_of(bounds: Bounds, origin: DVec3) -> NodeRecord {
     let (min, max) = (-rounded_up(origin - bounds.min), rounded_up(bounds.max - origin));
     NodeRecord { min, max, ..bytemuck::Zeroable::zeroed() }

@@ -18,14 +18,14 @@ use crate::{Placement, PlacementId};
 
 /// Finds the cut through one placed forest, frame after frame.
 ///
-/// It remembers which nodes were open, for hysteresis. Use one for each purpose. Given another
-/// forest, it starts afresh. For many placements or many viewers, see
-/// [`PlacedForests`](super::PlacedForests).
+/// A selector remembers which nodes were open, for hysteresis, so use a separate one for each
+/// purpose. When it is given another forest, it starts afresh. For many placements or many viewers,
+/// see [`PlacedForests`](super::PlacedForests).
 #[derive(Debug, Default)]
 pub struct Selector {
     cut: Cut,
     pub(super) history: History,
-    /// What the cut was made of.
+    /// The forest's version and the placement that the cut was selected for.
     pub(super) subject: Option<(forest::Version, Placement)>,
     changes: u64,
     numberings: Numberings,
@@ -77,13 +77,14 @@ impl Selector {
         &self.cut
     }
 
-    /// What that call cost.
+    /// The cost of the last [`select`](Self::select).
     pub fn effort(&self) -> Effort {
         self.history.effort
     }
 
-    /// The memory that it holds, which follows the size of the cut and not that of the forest. It
-    /// includes the scratch that all selections on this thread share.
+    /// The bytes of memory that the selector holds, which grow with the size of the cut and not
+    /// with that of the forest. They include the scratch memory that all selections on this thread
+    /// share.
     pub fn memory_bytes(&self) -> usize {
         self.history.heap_bytes() + self.cut.0.heap_bytes() + job::scratch_bytes()
     }

@@ -3,12 +3,12 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
-/// Counts of one selection. They do not depend on threads or coherence.
+/// The node counts of one selection. They do not depend on threads or coherence.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct CutStats {
-    /// The roots and the children of opened nodes. Among many placements, those that are ruled out
-    /// by their boxes do not count.
+    /// The number of nodes that the traversal reached: the roots and the children of opened nodes.
+    /// Placements that are culled whole by their boxes add nothing.
     pub tested: u32,
     /// The length of [`Cut::proxies`](super::Cut::proxies).
     pub proxies: u32,
@@ -19,7 +19,7 @@ pub struct CutStats {
 }
 
 impl CutStats {
-    /// The proxies and the opened nodes.
+    /// The number of proxies and opened nodes together.
     pub fn nodes(self) -> usize {
         self.proxies as usize + self.opened as usize
     }
@@ -45,22 +45,22 @@ impl CutStats {
     }
 }
 
-/// What one call of selection cost. It is zero where the cuts were kept whole.
+/// The cost of one call of selection. It is zero if every cut was kept unchanged.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Effort {
-    /// Those of [`CutStats::tested`] that were tested anew. The others' results were known from the
-    /// call before, or from their placement's distance.
+    /// How many of the nodes in [`CutStats::tested`] were actually tested in this call. The results
+    /// of the others were known from the previous call, or from their placement's distance.
     pub retested: u64,
-    /// The time of all its jobs together.
+    /// The sum of the times of all jobs.
     pub busy: Duration,
     /// The time of the longest job.
     pub longest_job: Duration,
-    /// The time from its start to its end.
+    /// The wall-clock time of the whole call.
     pub elapsed: Duration,
-    /// The part of that time in its parallel loop. The rest is serial.
+    /// The part of `elapsed` that was spent in the parallel loop. The rest is serial.
     pub in_loop: Duration,
-    /// A bit for each thread.
+    /// One bit for each thread that took part.
     threads: [u64; 2],
 }
 
@@ -70,7 +70,7 @@ impl Effort {
         self.threads.iter().map(|word| word.count_ones()).sum()
     }
 
-    /// That of one job, which ran on this thread.
+    /// The effort of one job that ran on this thread.
     pub(super) fn of_job(retested: u64, time: Duration) -> Self {
         let threads = this_thread();
         Self { retested, busy: time, longest_job: time, elapsed: time, in_loop: time, threads }
@@ -80,7 +80,7 @@ impl Effort {
         self.threads == this_thread()
     }
 
-    /// That of two selections, one after the other.
+    /// The effort of two selections that ran one after the other.
     #[must_use]
     pub fn plus(self, other: Self) -> Self {
         Self {

@@ -10,12 +10,13 @@ use crate::{Camera, Projection};
 
 pub(super) const MAX_PLANES: usize = 6;
 
-/// A plane that has everything inside it.
+/// A plane that excludes nothing.
 const OPEN: Vec4 = Vec4::W;
 
 /// One view of a forest. A node is in the cut if any view sees it.
 ///
-/// The cameras that see a node set its detail. For a node that only shadow views see, all do.
+/// A node's detail is set by the cameras that see it. If only shadow views see a node, all cameras
+/// set its detail.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct View(Kind);
 
@@ -30,31 +31,31 @@ enum Kind {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Volume {
     pub(super) origin: DVec3,
-    /// With unit normals, or [`OPEN`].
+    /// The planes, each with a unit normal or equal to [`OPEN`].
     pub(super) planes: [Vec4; MAX_PLANES],
     pub(super) layers: u32,
 }
 
 impl Volume {
-    /// Those that exclude anything.
+    /// The planes that exclude anything.
     pub(super) fn bounding_planes(&self) -> impl Iterator<Item = Vec4> {
         self.planes.into_iter().filter(|plane| plane.xyz() != Vec3::ZERO)
     }
 }
 
 impl View {
-    /// Sees what the camera sees, and sets the detail.
+    /// A view that sees what the camera sees, and sets the detail.
     pub fn camera(camera: &Camera) -> Self {
         Self(Kind::Camera { camera: *camera, culls: true })
     }
 
-    /// Sets the detail exactly as the camera would, and sees in every direction. It suits
-    /// prefetching and cube maps.
+    /// A view that sets the detail exactly as the camera would, but sees in every direction. It
+    /// suits prefetching and cube maps.
     pub fn around(camera: &Camera) -> Self {
         Self(Kind::Camera { camera: *camera, culls: false })
     }
 
-    /// Sees what is inside up to six planes, and sets no detail.
+    /// A view that sees what is inside up to six planes, and sets no detail.
     ///
     /// A point `p` is inside a plane where `dot(plane.xyz, p - origin) + plane.w >= 0`. Normals may
     /// have any length but zero. Bad planes are reported by [`select`](super::Selector::select).
@@ -84,7 +85,8 @@ impl View {
         if let Kind::Camera { camera, .. } = &self.0 { Some(camera) } else { None }
     }
 
-    /// All that the view can see before it has moved by `metres` or turned by `radians`.
+    /// A volume around everything that the view can see until it has moved by `metres` or turned by
+    /// `radians`.
     pub(super) fn volume(&self, metres: f32, radians: f32) -> Volume {
         let mut volume = match &self.0 {
             Kind::Camera { camera, culls } => Volume {
@@ -99,7 +101,7 @@ impl View {
         volume
     }
 
-    /// Whether a cut that was made for `earlier` still serves this view.
+    /// Whether a cut that was selected for the view `earlier` can still be used for this view.
     pub(super) fn is_served_by(&self, earlier: &Self, options: &SelectOptions) -> bool {
         let metres = f64::from(options.reevaluate_metres);
         match (&self.0, &earlier.0) {

@@ -23,10 +23,10 @@ use super::stats::{CutStats, Effort};
 use super::view::View;
 use crate::file::MAX_NODES;
 
-/// What a viewer is taken to cost before it has been measured.
+/// The assumed cost of a viewer that has not been measured yet.
 const FIRST_GUESS: Duration = Duration::from_micros(20);
 
-/// What is selected from.
+/// What a selection runs on: a single placed forest, or a scene of many placements.
 #[derive(Clone, Copy)]
 pub(super) enum Subject<'a> {
     One { placed: Placed<'a>, version: Version, numberings: &'a Numberings },
@@ -44,24 +44,24 @@ impl Subject<'_> {
     }
 }
 
-/// What selection remembers besides the cut.
+/// What selection remembers from call to call, besides the cut.
 #[derive(Debug)]
 pub(super) struct History {
     /// The input that the cut was made for.
     pub(super) input: Option<(Version, SelectOptions)>,
     pub(super) views: Vec<View>,
-    /// Whether something else has changed, so that the cut cannot be kept.
+    /// Whether the next call must select again, even if its input seems unchanged.
     is_stale: bool,
     /// Whether the last cut would have been too large.
     is_refused: bool,
-    /// Those views as jobs read them, and those of the cut before.
+    /// The prepared views of the current cut, then those of the previous cut.
     prepared: [Vec<WorldView>; 2],
-    /// The time that it would lately have taken on one thread.
+    /// A running estimate of the time that a selection takes on one thread.
     cost: Option<Duration>,
     plan: Plan,
     pub(super) effort: Effort,
     pub(super) level: Level,
-    /// The number of threads to plan for, whatever pays.
+    /// If set, the number of threads to plan for, whatever the measured cost.
     pub(super) forced_threads: Option<usize>,
 }
 
@@ -95,7 +95,8 @@ impl History {
         self.cost.unwrap_or(FIRST_GUESS)
     }
 
-    /// Brings a cut up to date. `threads` is asked only if there is work to do.
+    /// Brings a cut up to date. `threads` gives the thread count for an expected cost, and is
+    /// called only if there is work to do.
     pub(super) fn select(
         &mut self,
         cut: &mut PlacedCut,
@@ -132,7 +133,8 @@ impl History {
 
         mem::swap(&mut cut.now, &mut cut.before);
         let PlacedCut { now, before, .. } = cut;
-        // Viewers on other threads share the count of references.
+        // Clone the `Arc` only when it changes, because viewers on other threads share its
+        // reference count.
         if !now.numberings.as_ref().is_some_and(|known| Arc::ptr_eq(known, numberings)) {
             now.numberings = Some(numberings.clone());
         }
@@ -179,13 +181,15 @@ impl History {
             self.effort.in_loop = in_loop;
         }
         if stats.nodes() > MAX_NODES {
-            // The last cut stays, but its margins know nothing of what has changed since.
+            // Keep the last cut. Its margins do not account for what has changed since, so the next
+            // selection must not reuse its results.
             cut.now = mem::take(&mut cut.before);
             (self.is_stale, self.is_refused) = (true, true);
             return;
         }
         cut.stats = stats;
-        // A thread that was interrupted must not pass for a lasting rise.
+        // Limit how fast the estimate rises, so that one interrupted thread is not mistaken for a
+        // lasting rise in cost.
         let alone = time_alone(chunks).unwrap_or(self.effort.busy);
         self.cost =
             Some(self.cost.map_or(alone, |cost| alone.min((cost + alone.min(3 * cost)) / 2)));
@@ -202,8 +206,9 @@ impl History {
     }
 }
 
-/// The time that this thread would have taken for all jobs, at the pace of those that it ran. A woken
-/// worker's caches are cold, and its slowness must not pass for a reason to wake it again.
+/// The time that this thread would have taken for all jobs, at the speed of those that it ran.
+/// Other threads' times are left out because a woken worker has cold caches, and its slowness must
+/// not become a reason to wake it again.
 fn time_alone(chunks: &[Chunk]) -> Option<Duration> {
     let own = chunks.iter().filter(|chunk| chunk.effort.is_of_this_thread());
     let (time, work): (Duration, usize) =
@@ -214,9 +219,10 @@ fn time_alone(chunks: &[Chunk]) -> Option<Duration> {
 
 /// One player, sensor or camera among many placements: its views, and its cut from call to call.
 ///
-/// It remembers which nodes were open, for hysteresis and coherence. Give a slice of them to
-/// [`PlacedForests::select`](super::PlacedForests::select) or
-/// [`Streamer::select`](crate::stream::Streamer::select). Given other placements, it starts afresh.
+/// A viewer remembers which nodes were open, for hysteresis and coherence. Pass a slice of viewers
+/// to [`PlacedForests::select`](super::PlacedForests::select) or
+/// [`Streamer::select`](crate::stream::Streamer::select). When it is used with another set of
+/// placements, a viewer starts afresh.
 #[derive(Debug, Default)]
 pub struct Viewer {
     views: Vec<View>,
@@ -230,10 +236,10 @@ impl Viewer {
         Self::default()
     }
 
-    /// Says what it sees from the next selection on.
+    /// Sets the views to use from the next selection on.
     ///
     /// # Errors
-    /// If a view is degenerate. Its views then stay as they were.
+    /// If a view is degenerate. The viewer then keeps its old views.
     pub fn set_views(&mut self, views: &[View]) -> Result<(), SelectError> {
         views.iter().try_for_each(View::check)?;
         views.clone_into(&mut self.views);
@@ -245,14 +251,14 @@ impl Viewer {
         &self.cut
     }
 
-    /// The memory that it holds, which follows the size of its cut.
+    /// The bytes of memory that the viewer holds, which grow with the size of its cut.
     pub fn memory_bytes(&self) -> usize {
         self.views.capacity() * size_of::<View>()
             + self.history.heap_bytes()
             + self.cut.heap_bytes()
     }
 
-    /// Has the next selection make a new cut, even if its input seems the same.
+    /// Makes the next selection compute a new cut, even if its input seems the same.
     pub(crate) fn mark_stale(&mut self) {
         self.history.is_stale = true;
     }
@@ -260,7 +266,8 @@ impl Viewer {
 
 /// Brings every viewer's cut up to date.
 ///
-/// Viewers are the items of one loop. One that costs more than a thread's share is divided too.
+/// The viewers are the items of one parallel loop. A viewer that costs more than one thread's share
+/// is also divided into jobs.
 pub(crate) fn select_viewers(
     jobs: &Jobs,
     landscape: Landscape<'_>,

@@ -13,16 +13,16 @@ use super::placed_view::{PlacedView, WorldView};
 use super::{ObjectDetail, ObjectTable, SelectError, Selector, View};
 use crate::{NodeId, ObjectId};
 
-/// The objects in one unit of parallel work: some tens of microseconds.
+/// The number of objects in one unit of parallel work, which takes some tens of microseconds.
 const BATCH_OBJECTS: usize = 16_384;
 
 /// An object to draw.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct VisibleObject {
-    /// Its [`Object::id`](super::Object::id).
+    /// The object's [`Object::id`](super::Object::id).
     pub id: ObjectId,
-    /// The coarsest LOD that will do. The finest is 0.
+    /// The coarsest LOD whose error is acceptable. The finest LOD is 0.
     pub lod: u8,
 }
 
@@ -78,8 +78,8 @@ impl VisibleObjects {
     /// Lists what `view` sees of the objects in the selector's cut, with the placement and the
     /// options of that cut.
     ///
-    /// `view` should be one of those last given to the selector. A camera picks LODs for itself. A
-    /// shadow view gets the finest that any of the selector's cameras would pick.
+    /// `view` should be one of the views that were last given to the selector. A camera picks LODs
+    /// for itself. A shadow view gets the finest LOD that any of the selector's cameras would pick.
     ///
     /// # Errors
     /// If the view is degenerate. The list then stays as it was.
@@ -111,7 +111,8 @@ impl VisibleObjects {
 
         let lister = Lister { placed_view: &placed_view(view), cameras: &self.cameras };
         jobs.with_min_batch(2).for_each_mut(&mut self.batches[..self.batch_count], |_, batch| {
-            // On the stack, the vector's length shares no cache line with another thread's.
+            // Moving the vector to the stack keeps its length off a cache line that another thread
+            // writes.
             let mut objects = std::mem::take(&mut batch.objects);
             objects.clear();
             for node in &self.nodes[batch.nodes.clone()] {
@@ -123,7 +124,8 @@ impl VisibleObjects {
         Ok(())
     }
 
-    /// The objects in the order of [`Cut::opened`](super::Cut::opened), then of each node's slice.
+    /// The visible objects, by node in the order of [`Cut::opened`](super::Cut::opened). Within a
+    /// node they keep the order in which they were inserted.
     pub fn iter(&self) -> impl Iterator<Item = VisibleObject> + Clone {
         self.batches[..self.batch_count].iter().flat_map(|batch| batch.objects.iter().copied())
     }
@@ -133,7 +135,7 @@ impl VisibleObjects {
         self.batches[..self.batch_count].iter().map(|batch| batch.objects.len()).sum()
     }
 
-    /// Whether the view sees none.
+    /// Whether the view sees no object.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }

@@ -20,13 +20,13 @@ use super::stats::CutStats;
 pub(super) struct Walk<'a> {
     pub(super) block: &'a Block,
     pub(super) first_slot: u32,
-    /// The block's share of the previous cut.
+    /// The block's group results in the previous cut.
     pub(super) before: &'a [Visit],
-    /// `None` for a subtree, which is walked whole.
+    /// The part of a top block to walk, or `None` for a subtree, which is walked whole.
     pub(super) top: Option<TopRange<'a>>,
 }
 
-/// What a job walks of a top block, whose first level are the forest's roots.
+/// The part of a top block that one job walks. A top block's first level holds the forest's roots.
 #[derive(Clone, Copy)]
 pub(super) struct TopRange<'a> {
     /// The groups of the job's own nodes and of their ancestors, in rising order.
@@ -39,12 +39,14 @@ pub(super) struct TopRange<'a> {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Tally {
     pub(super) stats: CutStats,
-    /// In steps of about 20 ns: one for a group, one for a packet that is read, two for a block.
+    /// The work in steps of about 20 ns: one for each group, one for each packet that is read, and
+    /// two for the block.
     pub(super) work: usize,
 }
 
 impl Walk<'_> {
-    /// Appends a visit for each group in which anything is seen. `words` is scratch, and all zeros.
+    /// Walks the block, and appends a result for each group in which any node is visible. `words`
+    /// is scratch memory, and must be all zeros.
     #[inline(always)]
     pub(super) fn run<S: Simd>(
         self,
@@ -121,7 +123,7 @@ fn is_among(ranges: &mut &[Range<usize>], group: usize) -> bool {
     false
 }
 
-/// Skips the visits before a group, and gives that group's opened nodes.
+/// Skips the results before the group at `slot`, and returns that group's opened nodes.
 #[inline(always)]
 fn opened_at(visits: &mut &[Visit], slot: u32) -> Mask {
     while let Some((visit, rest)) = visits.split_first()
@@ -146,7 +148,7 @@ struct Pending<'a> {
 }
 
 impl<'a> Pending<'a> {
-    /// A block's first level, or what some of its groups hold of that.
+    /// Starts with a block's first level, or with the part of that level which lies in `groups`.
     #[inline(always)]
     fn roots_of(block: &Block, groups: Option<&[Range<usize>]>, words: &'a mut Vec<Mask>) -> Self {
         let needed = block.summaries.len() + 1;

@@ -1,9 +1,10 @@
-//! Starts the most important loads, and under pressure evicts the least important nodes for them.
+//! Starts the most important loads, and evicts the least important nodes when memory is short.
 //!
-//! Three rules make a still camera settle. A node is evicted only for one that clearly outranks it.
-//! Nothing is evicted for a request that could not fit anyway. And once room is being made for a
-//! request, no lesser one may start and take it. A fourth keeps a moving camera from churning:
-//! for a moment after an eviction, nothing starts that is no better than what went.
+//! Three rules make loading settle when the camera is still. A node is evicted only for a request
+//! that clearly outranks it. Nothing is evicted for a request that could not fit anyway. Once room
+//! is being made for a request, no request of lower priority may start and take that room. A fourth
+//! rule keeps a moving camera from thrashing: for a moment after an eviction, no load starts unless
+//! it clearly outranks the evicted node.
 
 use ahash::AHashMap;
 
@@ -14,8 +15,8 @@ use super::world::{ROOT, State};
 use super::{Store, StreamOptions, WorldId};
 use crate::NodeId;
 
-/// The lead in priority that a request needs to evict a node, so that near equals do not trade
-/// places as the camera sways.
+/// A request must lead a node by this much priority to evict it, so that nodes of nearly equal
+/// priority do not replace each other as the camera sways.
 const EVICTION_MARGIN: f32 = 0.25;
 
 /// How long a shortage of room is remembered.
@@ -25,48 +26,51 @@ const PRESSURE_SECONDS: f64 = 1.0;
 #[derive(Clone, Copy, PartialEq)]
 enum Outcome {
     Begun,
-    /// It does not fit, even in place of everything that it outranks.
+    /// The node would not fit even if every node that it outranks were evicted.
     TooLarge,
-    /// It should fit, but the store's slack is in the way.
+    /// The node's bytes would fit, but fragmentation or padding in the store leaves no room.
     Blocked,
-    /// Memory is about to come free.
+    /// The request must wait, because memory is about to come free or it is not its turn yet.
     Waiting,
 }
 
-/// One update's decisions about room.
+/// Decides, for one update, which loads start and which nodes are evicted to make room.
 pub(super) struct Admission<'a> {
     pub(super) residency: &'a mut Residency,
     pub(super) ranking: &'a Ranking<'a>,
     pub(super) demand: &'a Demand,
     pub(super) options: &'a StreamOptions,
-    /// In seconds.
+    /// The streamer's time, in seconds.
     pub(super) now: f64,
     pub(super) store: &'a mut dyn Store,
     pub(super) victims: &'a mut Victims,
 }
 
-/// The held nodes in the order of eviction, listed only in updates that are short of room.
+/// The loading and resident nodes in the order of eviction. The list is built only in updates that
+/// are short of memory.
 #[derive(Debug, Default)]
 pub(super) struct Victims {
+    /// Whether the list has been built in this update.
     listed: bool,
-    /// When they were last listed, in seconds.
+    /// The time at which the list was last built, in seconds.
     listed_at: Option<f64>,
-    /// The priority of the last node that made way for a request, and when it did.
+    /// The last eviction that made room for a request.
     last_evicted: Option<(f32, f64)>,
-    /// The least important first, each with its share of the stored bytes: zero once it is evicted.
+    /// The candidates, with the least important first.
     nodes: Vec<(Ranked, u64)>,
-    // Scratch.
+    // These two are scratch memory for building the list.
     held: Vec<Ranked>,
     priorities: AHashMap<(WorldId, NodeId), f32>,
 }
 
 impl Victims {
-    /// Whether room has lately been short.
+    /// Whether memory has been short within the last [`PRESSURE_SECONDS`].
     pub(super) fn are_sought(&self, now: f64) -> bool {
         self.listed_at.is_some_and(|then| now - then < PRESSURE_SECONDS)
     }
 
-    /// Whether a request is no better than what has just been evicted, and so would be next.
+    /// Whether a request is no more important than the node that was just evicted, and so would be
+    /// the next to be evicted.
     fn would_join(&self, request: &Ranked, now: f64) -> bool {
         let is_near = |priority| request.priority <= priority + EVICTION_MARGIN;
         self.last_evicted
@@ -75,14 +79,15 @@ impl Victims {
 }
 
 impl Admission<'_> {
-    /// Serves `requests`, which are sorted best first, and counts those that are left.
+    /// Starts as many of `requests` as fit, and counts the rest as waiting or starved. The requests
+    /// must be sorted with the most important first.
     pub(super) fn run(mut self, requests: &[Ranked]) {
         self.victims.listed = false;
         let (mut waiting, mut starved) = (0, 0);
         let mut stopped =
             (!(self.shrink_to_budget() && self.restore_proxies())).then_some(Outcome::Waiting);
         for request in requests {
-            // Its parent may have gone to make room for a better request.
+            // The node's parent may have been evicted to make room for a better request.
             if !self.residency.worlds[&request.world].nodes.contains_key(&request.node) {
                 continue;
             }
@@ -98,7 +103,8 @@ impl Admission<'_> {
         self.residency.stats.starved_nodes = starved;
     }
 
-    /// Evicts until the store is within a budget that was cut, and says whether it is there yet.
+    /// Evicts nodes until the store fits a budget that has been lowered. Returns whether it fits
+    /// now.
     fn shrink_to_budget(&mut self) -> bool {
         // A large read that was queued under the old budget needs its room too.
         let limit = |it: &Self| {
@@ -115,7 +121,8 @@ impl Admission<'_> {
         self.store.held_bytes() <= limit(self)
     }
 
-    /// Lets a store start afresh that was laid out for a far larger budget, and says whether it was.
+    /// Evicts nodes while the store is laid out for a far larger budget, so that it can start
+    /// afresh. Returns whether any node was evicted.
     fn empty_oversized_store(&mut self) -> bool {
         let mut evicted = false;
         while self.store.is_oversized() && self.evict_one(None) {
@@ -124,7 +131,8 @@ impl Admission<'_> {
         evicted
     }
 
-    /// Starts to bring back dropped proxies, before any detail. Says whether all are under way.
+    /// Starts to reload dropped proxies, which come before any detail. Returns whether all that are
+    /// due have started.
     fn restore_proxies(&mut self) -> bool {
         while let Some(node) = self.residency.next_to_restore(self.options.mode, self.now) {
             let begun = self.residency.begin_restore(node, self.options, self.store);
@@ -169,7 +177,8 @@ impl Admission<'_> {
         Outcome::Begun
     }
 
-    /// Whether the request would fit in place of all that it outranks, in a store without slack.
+    /// Whether the request would fit if every node that it outranks were evicted, and the store
+    /// wasted no memory.
     fn could_fit(&mut self, request: &Ranked) -> bool {
         self.list_victims();
         let (residency, options) = (&*self.residency, self.options);
@@ -183,7 +192,8 @@ impl Admission<'_> {
                 <= residency.store_limit(options, largest_read) + freed
     }
 
-    /// Evicts the least important node that the request outranks and does not hang from.
+    /// Evicts the least important node that the request outranks, other than the request's parent.
+    /// Returns whether there was such a node.
     fn evict_one(&mut self, request: Option<&Ranked>) -> bool {
         self.list_victims();
         let worlds = &self.residency.worlds;
@@ -231,7 +241,8 @@ impl Admission<'_> {
         self.ranking.rank(worlds, held);
         nodes.clear();
         priorities.clear();
-        // Children have higher ids, so they come first and lend their priority to their parents.
+        // A parent must rank at least as high as its children. Children have higher ids, so in
+        // reverse order they come first and pass their priority up.
         for mut ranked in held.drain(..).rev() {
             let (world, node) = (ranked.world, &worlds[&ranked.world].nodes[&ranked.node]);
             let lent = priorities.get(&(world, ranked.node));

@@ -2,12 +2,12 @@
 
 use super::{Store, StreamError, StreamOptions};
 
-/// What the worlds' coarsest levels ask of the budget.
+/// The memory that the worlds' coarsest levels need, which the budget must always cover.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Floor {
-    /// Their bytes in the store.
+    /// The bytes that the coarsest levels take in the store.
     pub(super) stored_bytes: u64,
-    /// The bytes of the largest of their reads, while it is under way.
+    /// The memory that the largest of their reads takes while it is in flight.
     pub(super) largest_read: u64,
 }
 
@@ -19,7 +19,8 @@ impl Floor {
         }
     }
 
-    /// Refuses a budget that cannot hold the floor.
+    /// Returns an error if the budget cannot hold the coarsest levels, the staging memory and the
+    /// reads in flight.
     pub(super) fn check(
         self,
         options: &StreamOptions,
@@ -34,7 +35,7 @@ impl Floor {
         if needs(options.budget_bytes) <= options.budget_bytes {
             return Ok(());
         }
-        // The allowances are fractions of the budget, so the minimum is a fixed point.
+        // The allowances grow with the budget, so raise the budget until it covers what it needs.
         let mut minimum_bytes = options.budget_bytes;
         while needs(minimum_bytes) > minimum_bytes {
             minimum_bytes = needs(minimum_bytes);
@@ -44,7 +45,7 @@ impl Floor {
 }
 
 impl StreamOptions {
-    /// The most bytes that one update uploads, for sizing staging memory.
+    /// The most bytes that one update uploads. Use it to size staging memory.
     pub fn upload_allowance(&self) -> u64 {
         self.upload_bytes_per_frame.min(self.budget_bytes / 32).max(32 << 10)
     }

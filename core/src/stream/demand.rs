@@ -1,4 +1,4 @@
-//! Which nodes the cameras need: one selection over all placements, in every direction.
+//! Finds the nodes that the cameras need, by one selection over all placements in every direction.
 //!
 //! A world's placements share its nodes, so a node is needed when any of them needs it.
 
@@ -14,7 +14,7 @@ use crate::select::{
 };
 use crate::{Camera, NodeId, PlacementId};
 
-/// A node that is open in a placement, or wants to be.
+/// A node that is open in a placement, or would be if it were resident.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Need {
     pub(super) world: WorldId,
@@ -22,7 +22,7 @@ pub(super) struct Need {
     pub(super) placement: PlacementId,
 }
 
-/// What [`Demand::select`] goes by.
+/// The inputs of [`Demand::select`].
 pub(super) struct Situation<'a> {
     pub(super) worlds: &'a Worlds,
     pub(super) placements: &'a Placements,
@@ -31,6 +31,7 @@ pub(super) struct Situation<'a> {
     pub(super) mode: StreamMode,
 }
 
+/// The nodes that the cameras need, with the viewer that selects them.
 #[derive(Debug, Default)]
 pub(super) struct Demand {
     viewer: Viewer,
@@ -38,9 +39,11 @@ pub(super) struct Demand {
     pub(super) opened: Vec<Need>,
     pub(super) wanted: Vec<Need>,
     pub(super) effort: Effort,
-    /// At full detail, the one placement of each world that is selected. Otherwise none.
+    /// At full detail only one placement of each world is selected: the one nearest to a camera.
+    /// This lists those placements.
     nearest: Vec<PlacementId>,
-    /// Scratch: the next such list, and for each world the best so far, with its distance.
+    /// Scratch memory for `find_nearest`: the new list, and each world's nearest placement so far
+    /// with its squared distance.
     next_nearest: Vec<PlacementId>,
     best: AHashMap<u32, (PlacementId, f64)>,
 }
@@ -56,7 +59,8 @@ impl Demand {
             self.views.extend(now.observers.iter().map(|observer| View::around(&observer.camera)));
         }
         self.viewer.set_views(&self.views)?;
-        // A root is always needed, so far placements need nothing. At full detail all need the same.
+        // A world's root is always loaded, so placements that are far away add no demand. At full
+        // detail all placements of a world need the same nodes, so one is enough.
         let scope = if options.full_detail {
             self.find_nearest(now);
             Scope::Only(&self.nearest)
@@ -81,9 +85,9 @@ impl Demand {
         Ok(())
     }
 
-    /// Finds each world's placement whose middle is nearest to a camera.
+    /// Finds, for each world, the placement whose centre is nearest to a camera.
     fn find_nearest(&mut self, now: &Situation<'_>) {
-        // Which they are matters only for the order of loading.
+        // The choice affects only the order of loading, so a valid list is kept once all is loaded.
         let placed = now.worlds.keys().filter(|world| now.placements.count_of(world.0) > 0);
         let slots = self.nearest.iter().map(|&id| now.placements.slot_of(id));
         let is_valid = slots.clone().flatten().count() == self.nearest.len() && slots.is_sorted();

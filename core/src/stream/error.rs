@@ -5,18 +5,18 @@ use crate::NodeId;
 use crate::file::FileError;
 use crate::select::SelectError;
 
-/// Why a [`Streamer`](super::Streamer) refused a call. It is then as it was before.
+/// Why a [`Streamer`](super::Streamer) refused a call. A refused call changes nothing.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum StreamError {
-    /// The budget cannot hold the worlds' coarsest levels and the means to load them.
+    /// The budget cannot hold the worlds' coarsest levels and the memory needed to load them.
     #[error(
         "the streaming budget is below the coarsest level: raise it to at least {} MiB ({minimum_bytes} bytes)",
         minimum_bytes.div_ceil(1 << 20)
     )]
     #[non_exhaustive]
     BudgetTooSmall {
-        /// The least budget that would do.
+        /// The smallest budget that would be accepted.
         minimum_bytes: u64,
     },
     /// The world has been removed.
@@ -30,15 +30,15 @@ pub enum StreamError {
     Select(#[from] SelectError),
 }
 
-/// A node whose detail could not be loaded, after every retry. Its proxy stays.
+/// A node whose detail could not be loaded, even after every retry. Its proxy is drawn instead.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("node {node} could not be loaded: {cause}")]
 #[non_exhaustive]
 pub struct LoadFailure {
-    /// The world that it belongs to.
+    /// The world that the node belongs to.
     pub world: WorldId,
     /// The node. If it is the root, nothing of the world is drawn.
     pub node: NodeId,
-    /// What happened the last time.
+    /// The error of the last attempt.
     pub cause: std::sync::Arc<FileError>,
 }

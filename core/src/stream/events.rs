@@ -11,11 +11,11 @@ use crate::NodeId;
 pub enum StreamEvent {
     /// The node's objects and its children's proxies are in the store.
     Loaded(WorldId, NodeId),
-    /// They have been released.
+    /// The node's objects and its children's proxies have been released from the store.
     Evicted(WorldId, NodeId),
 }
 
-/// The events of one update, and those of any calls between it and the one before.
+/// The events of the last update, and those that have happened since and are not published yet.
 #[derive(Debug, Default)]
 pub(super) struct Events {
     all: Vec<StreamEvent>,
@@ -27,7 +27,7 @@ impl Events {
         self.all.push(event);
     }
 
-    /// Replaces the published events with those since.
+    /// Drops the published events, and publishes those that were pushed after them.
     pub(super) fn publish(&mut self) {
         self.all.drain(..self.published);
         self.published = self.all.len();

@@ -1,4 +1,5 @@
-//! The chunks that nodes hold, shared by reference count, on their way from a source to the store.
+//! Tracks each resource on its way from a source to the store. Nodes share resources by reference
+//! count.
 //!
 //! ```text
 //! acquire ─► Queued ─► Reading ─► Arrived ─► Resident ─► release
@@ -27,13 +28,14 @@ enum Stage {
     Failed(Arc<FileError>),
 }
 
-/// What the streamer remembers of a resident chunk.
+/// What the streamer remembers about a resource once it is resident.
 #[derive(Debug)]
 pub(super) enum Contents {
     Asset {
-        /// The assets that it cannot be drawn without.
+        /// The assets that this one cannot be drawn without.
         names: Vec<AssetId>,
-        /// For an instance list, each proxy's mesh, if no other instance has it.
+        /// For an instance list, the mesh of each proxy, or `None` where the proxy has no mesh or
+        /// shares it with another instance.
         sole_proxies: Vec<Option<AssetId>>,
     },
     Subtree(Arc<Block>),
@@ -52,21 +54,23 @@ struct Holding {
     stage: Stage,
 }
 
-/// All worlds' chunks.
+/// The resources of all worlds that at least one node has acquired.
 #[derive(Debug, Default)]
 pub(super) struct Holdings {
     table: AHashMap<(WorldId, ItemId), Holding>,
-    /// Reserved but not asked for yet, in order: a chunk is behind those that it names.
+    /// The resources that are reserved but not yet being read. Each comes after its dependencies.
     queue: VecDeque<(WorldId, Item)>,
-    /// The memory of reads under way, called off or not, and of what waits to be uploaded.
+    /// The memory taken by reads in flight, including cancelled ones, and by assets that wait to be
+    /// uploaded.
     pub(super) transit_bytes: u64,
-    /// The bytes of all reserved assets, without the store's slack.
+    /// The bytes of all reserved assets, not counting memory that the store wastes.
     pub(super) stored_bytes: u64,
+    /// Scratch memory for `acquire`.
     missing: Vec<(AssetKey, Footprint)>,
 }
 
 impl Holdings {
-    /// The bytes that acquiring the items would add to the store, and the largest read among them.
+    /// What it would cost to acquire those of the resources that are not in the table yet.
     pub(super) fn cost(&self, world: WorldId, items: impl Iterator<Item = Item>) -> (u64, u64) {
         let missing = items.filter(|item| !self.table.contains_key(&(world, item.id())));
         missing.fold((0, 0), |(sum, largest), item| {
@@ -74,13 +78,15 @@ impl Holdings {
         })
     }
 
-    /// The bytes of held items, each divided among its users.
+    /// The bytes that the resources take in the store, with each one's size divided by its number
+    /// of users.
     pub(super) fn share(&self, world: WorldId, items: impl Iterator<Item = Item>) -> u64 {
         let held = items.filter_map(|item| self.table.get(&(world, item.id())));
         held.map(|holding| holding.item.stored_bytes() / u64::from(holding.users)).sum()
     }
 
-    /// The memory that must stay free for reads that are under way or queued.
+    /// The memory that must stay free for the reads in flight, or for the largest queued read if
+    /// that is more.
     pub(super) fn promised_transit(&self) -> u64 {
         self.largest_queued_read().max(self.transit_bytes)
     }
@@ -89,7 +95,8 @@ impl Holdings {
         self.queue.iter().map(|(_, item)| item.transit_bytes()).fold(0, u64::max)
     }
 
-    /// Holds the items, reserving and queueing those that are new. All or nothing.
+    /// Adds a reference to each resource, and reserves and queues those that are new. If the new
+    /// ones do not all fit, it changes nothing and returns false.
     pub(super) fn acquire(
         &mut self,
         world: WorldId,
@@ -104,7 +111,8 @@ impl Holdings {
             }
             _ => None,
         }));
-        // Only a damaged index lists an asset twice, but the store is promised that none does.
+        // Only a damaged file lists an asset twice, but a reservation must never contain
+        // duplicates.
         self.missing.sort_by_key(|(key, _)| *key);
         self.missing.dedup_by_key(|(key, _)| *key);
         let reservation = Reservation { assets: &self.missing, limit_bytes, coarsest };
@@ -122,7 +130,8 @@ impl Holdings {
         true
     }
 
-    /// Lets go of the items. One that nobody else holds is freed, or called off.
+    /// Removes a reference from each resource. A resource with no references left is freed, and its
+    /// read is cancelled.
     pub(super) fn release(
         &mut self,
         world: WorldId,
@@ -149,8 +158,8 @@ impl Holdings {
         }
     }
 
-    /// Asks for the next queued chunk, if its bytes in transit fit: within the `allowance`, or, for
-    /// a large chunk on its own, within all the `room` there is.
+    /// Takes the next queued resource, if reading it keeps the bytes in flight within `allowance`.
+    /// When nothing else is in flight, a large resource may use all of `room` instead.
     pub(super) fn next_ticket(&mut self, allowance: u64, room: u64) -> Option<Arc<Ticket>> {
         let limit = if self.transit_bytes == 0 { room } else { allowance.min(room) };
         let fits = |(_, item): &mut (_, Item)| self.transit_bytes + item.transit_bytes() <= limit;
@@ -180,7 +189,8 @@ impl Holdings {
         self.transit_bytes = self.transit_bytes.saturating_sub(ticket.item.transit_bytes());
     }
 
-    /// Uploads what has arrived of held items, out of `allowance`, and says whether all are resident.
+    /// Uploads those of the resources that have arrived, and subtracts their bytes from
+    /// `allowance`. Returns whether all the resources are now resident.
     pub(super) fn advance_all(
         &mut self,
         world: WorldId,
@@ -214,7 +224,7 @@ impl Holdings {
             return Ok(false);
         }
         let step = store.upload(AssetKey { world, asset: id }, asset, uploaded, *allowance);
-        // A store that stops short has found its next piece too large for what is left.
+        // If the store stopped early, its next piece is larger than the remaining allowance.
         *allowance = if step.whole { allowance.saturating_sub(step.bytes) } else { 0 };
         let sole_proxies = sole_proxies_in(asset);
 
@@ -228,7 +238,7 @@ impl Holdings {
         Ok(step.whole)
     }
 
-    /// What is remembered of a resident item.
+    /// What is remembered about a resource, which must be resident.
     pub(super) fn contents(&self, world: WorldId, item: Item) -> &Contents {
         match &self.table[&(world, item.id())].stage {
             Stage::Resident(contents) => contents,
@@ -255,7 +265,8 @@ impl Holdings {
             );
             match stage {
                 Stage::Failed(error) => return Err(error.clone()),
-                // A sound index lists it first, so it would have been asked for by now.
+                // A valid file lists dependencies first, so this one's read would have started by
+                // now.
                 Stage::Queued => return Err(damaged(UNLISTED)),
                 _ if !right_kind => return Err(damaged(UNLISTED)),
                 _ => all &= matches!(stage, Stage::Resident(_)),

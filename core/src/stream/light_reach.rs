@@ -3,12 +3,12 @@
 use crate::file::World;
 use crate::light::{Light, LightKind};
 
-/// Of its spots and points, in its own units.
+/// How far a world's spot and point lights reach, in the world's own units.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct LightReach {
-    /// The longest range.
+    /// The longest range of any light.
     pub(super) range: f32,
-    /// The farthest that any shines beyond the world's box.
+    /// An upper bound on how far any light shines beyond the world's bounding box.
     pub(super) overhang: f32,
 }
 

@@ -1,4 +1,4 @@
-//! The lights that are baked into worlds, placed, and culled by placement.
+//! Gathers the lights that are baked into worlds, transformed and culled for each placement.
 
 use super::light_reach::local_lights;
 use super::residency::Worlds;
@@ -12,11 +12,12 @@ use crate::{Camera, PlacementId};
 #[derive(Debug, Default)]
 pub struct BakedLights {
     lights: Vec<Light>,
-    /// The placements whose lights may show, each with their range over the least that would.
+    /// The placements whose lights may be visible. Each has a measure of size on screen: its
+    /// lights' range divided by the shortest range that would be visible.
     lit: Vec<(PlacementId, f32)>,
 }
 
-/// What [`BakedLights::gather`] goes by.
+/// The inputs of [`BakedLights::gather`].
 pub(super) struct LightQuery<'a> {
     pub(super) worlds: &'a Worlds,
     pub(super) placements: &'a Placements,
@@ -26,7 +27,7 @@ pub(super) struct LightQuery<'a> {
 }
 
 impl BakedLights {
-    /// The lights, in the space of cameras.
+    /// The gathered lights, with their placements applied, so in the same space as the cameras.
     pub fn lights(&self) -> &[Light] {
         &self.lights
     }
@@ -70,7 +71,8 @@ impl BakedLights {
         Ok(())
     }
 
-    /// Adds whole placements' lights. Of the first that does not fit, it adds the nearest.
+    /// Adds the lights of each lit placement until the limit is reached. From the first placement
+    /// whose lights do not all fit, it adds those nearest to a camera.
     fn add_lit(&mut self, query: &LightQuery<'_>) {
         let distance = |light: &Light| {
             let eyes = query.cameras.iter().map(|camera| camera.eye);

@@ -12,13 +12,13 @@ use super::{Completion, Streamer};
 pub struct Loader {
     jobs: Jobs,
     sender: Sender<Completion>,
-    /// Never locked: the mutex only makes it `Sync`.
+    /// The mutex is never locked. It is only there to make the loader `Sync`.
     receiver: Mutex<Receiver<Completion>>,
     running: usize,
 }
 
 impl Loader {
-    /// A loader on the background threads of `jobs`.
+    /// Creates a loader that uses the background threads of `jobs`.
     pub fn new(jobs: &Jobs) -> Self {
         let (sender, receiver) = channel();
         Self { jobs: jobs.clone(), sender, receiver: receiver.into(), running: 0 }
@@ -29,12 +29,12 @@ impl Loader {
         for read in streamer.take_reads() {
             let sender = self.sender.clone();
             self.running += 1;
-            // If the loader is gone, so is the need for the result.
+            // Sending fails only if the loader has been dropped, and then nobody needs the result.
             self.jobs.spawn_background(move || drop(sender.send(read.run())));
         }
     }
 
-    /// Hands back the reads that have finished, without waiting.
+    /// Gives the streamer the results of the reads that have finished, without waiting.
     pub fn collect(&mut self, streamer: &mut Streamer) {
         let receiver = self.receiver.get_mut().unwrap_or_else(PoisonError::into_inner);
         for completion in receiver.try_iter() {
@@ -43,8 +43,8 @@ impl Loader {
         }
     }
 
-    /// Waits for every running read and hands it back. Called before each update, it makes
-    /// streaming independent of the disk's speed, so that runs repeat.
+    /// Waits for every running read, and gives the streamer the results. Calling this before each
+    /// update makes streaming independent of the disk's speed, so that runs are repeatable.
     pub fn wait(&mut self, streamer: &mut Streamer) {
         let receiver = self.receiver.get_mut().unwrap_or_else(PoisonError::into_inner);
         for completion in receiver.iter().take(std::mem::take(&mut self.running)) {

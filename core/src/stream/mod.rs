@@ -5,10 +5,11 @@
 //! ```
 //!
 //! The [`Streamer`] is a deterministic state machine with no I/O and no clock. A [`Loader`] runs
-//! its reads, and a [`Store`] holds what they bring: GPU memory, or a game's own.
+//! its reads, and a [`Store`] holds the loaded assets, in GPU memory or in a game's own memory.
 //!
-//! A node's *detail* is what replaces its proxy: its own objects and all its children's proxies.
-//! It becomes resident whole, and only while its parent's is, so there is always something to draw.
+//! A node's *detail* is what replaces its proxy: its own objects and all its children's proxies. A
+//! node's detail becomes resident all at once, and only while its parent's detail is resident, so
+//! there is always something to draw.
 
 mod admission;
 mod budget;

@@ -2,7 +2,8 @@
 
 use super::StreamError;
 
-/// How a [`Streamer`](super::Streamer) behaves. Hysteresis is the selection's, which it shares.
+/// How a [`Streamer`](super::Streamer) behaves. Its hysteresis is set in the [selection
+/// options](super::Streamer::set_select_options).
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct StreamOptions {
@@ -10,14 +11,15 @@ pub struct StreamOptions {
     pub budget_bytes: u64,
     /// What is loaded and kept.
     pub mode: StreamMode,
-    /// What is loaded first, and evicted last.
+    /// The weights that decide which nodes are loaded first and evicted last.
     pub weights: PriorityWeights,
-    /// How long a node stays after every camera has left its band. Default: 0.
+    /// How long a node stays in memory after every camera has moved beyond its closing distance.
+    /// Default: 0.
     pub unload_delay_seconds: f32,
     /// The most nodes that load at once. Default: 32.
     pub max_loads: u32,
-    /// The most bytes handed to the store in one update. No more than a thirty-second of the
-    /// budget is used, and no less than 32 KiB. Default: 8 MiB.
+    /// The most bytes handed to the store in one update. The limit in effect is capped at 1/32 of
+    /// the budget, and is at least 32 KiB. Default: 8 MiB.
     pub upload_bytes_per_frame: u64,
 }
 
@@ -53,33 +55,35 @@ impl StreamOptions {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum StreamMode {
-    /// What the cameras need in every direction. Old detail stays until all that replaces it is in.
+    /// Loads what the cameras need in every direction. Old detail stays until everything that
+    /// replaces it is loaded.
     #[default]
     LoadThenUnload,
-    /// The same, but a node's proxy goes as soon as its detail is asked for, and its detail as soon
-    /// as it is left, with no delay. It takes the least memory, and leaves gaps until what replaces
-    /// them is in: see [`StreamStats::gap_nodes`].
+    /// Loads the same nodes, but frees a node's proxy as soon as its detail is requested, and frees
+    /// its detail with no delay when the cameras leave. This takes the least memory, but leaves
+    /// gaps until the replacements are loaded: see [`StreamStats::gap_nodes`].
     UnloadAtOnce,
-    /// Every node, as far as the budget allows, wherever the cameras are.
+    /// Loads every node, as far as the budget allows, wherever the cameras are.
     AllResident,
 }
 
-/// A node's priority is the sum of these terms, for the camera that gives the highest.
+/// The weights of the terms that add up to a node's priority. With several cameras, the highest sum
+/// counts.
 ///
-/// A node takes the memory of another only if it leads by more than a quarter.
+/// A node evicts another only if its priority is higher by more than 0.25.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PriorityWeights {
-    /// Gained each time that its error on screen doubles. Default: 1.
+    /// Added each time the node's error on screen doubles. Default: 1.
     pub error: f32,
-    /// Lost each time that its distance doubles. Default: 0.1.
+    /// Subtracted each time the node's distance doubles. Default: 0.1.
     pub distance: f32,
-    /// Lost for each level beneath the root. Default: 0.1.
+    /// Subtracted for each level that the node is beneath the root. Default: 0.1.
     pub depth: f32,
-    /// Lost for each quarter turn by which it lies outside the view. Default: 3.
+    /// Subtracted for each 90° by which the node lies outside the view. Default: 3.
     pub angle: f32,
-    /// Gained if the camera's motion would reach it within a second, and lost if it leaves as fast.
-    /// It does not count while the budget is full. Default: 0.5.
+    /// Added in full if the camera's motion would reach the node within a second, and subtracted in
+    /// full if the camera moves away as fast. It is ignored while the budget is full. Default: 0.5.
     pub motion: f32,
 }
 
@@ -95,27 +99,29 @@ impl Default for PriorityWeights {
 pub struct StreamStats {
     /// What the budget counts: the store's memory and the bytes of loads under way.
     pub used_bytes: u64,
-    /// The most that `used_bytes` has been.
+    /// The highest value that `used_bytes` has had.
     pub peak_bytes: u64,
-    /// The placements of all worlds.
+    /// The number of placements of all worlds.
     pub placements: u32,
-    /// The objects in all those placements.
+    /// The number of objects in all placements together.
     pub placed_objects: u64,
-    /// Nodes whose detail is in.
+    /// Nodes whose detail is in memory.
     pub resident_nodes: u32,
     /// Nodes being loaded.
     pub loading_nodes: u32,
     /// Nodes that wait for their turn or for a retry.
     pub waiting_nodes: u32,
-    /// Nodes that stay coarser than the cameras ask, because the budget is full of better ones.
+    /// Nodes that stay coarser than the cameras ask, because the budget is full of more important
+    /// nodes.
     pub starved_nodes: u32,
-    /// Nodes with neither their proxy nor their detail in. Only [`StreamMode::UnloadAtOnce`] makes any.
+    /// Nodes with neither their proxy nor their detail in memory. This happens only in
+    /// [`StreamMode::UnloadAtOnce`].
     pub gap_nodes: u32,
     /// Nodes loaded so far.
     pub loads: u64,
     /// Nodes evicted so far.
     pub evictions: u64,
-    /// Loads that have failed so far, whether or not a retry has made up for it.
+    /// Loads that have failed so far, including those that later succeeded on a retry.
     pub failed_loads: u64,
     /// Loads abandoned so far, because their nodes were no longer wanted.
     pub cancellations: u64,

@@ -1,12 +1,12 @@
-//! The proxies that [`StreamMode::UnloadAtOnce`] drops, and their way back.
+//! Drops proxies from memory and reloads them, for [`StreamMode::UnloadAtOnce`].
 //!
 //! ```text
 //! Kept ─► Dropped ─► Restoring ─► Kept
 //! ```
 //!
-//! A dropped proxy's bytes stay out of the budget, so there is room to close its node again. The
-//! coarsest level is never dropped, and nor is anything of a world with several placements, since a
-//! node that is open in one may be closed in another.
+//! A dropped proxy's bytes stay set aside in the budget, so there is room to close its node again.
+//! The coarsest level is never dropped. Nor are the proxies of a world with several placements,
+//! since a node that is open in one placement may be closed in another.
 
 use ahash::AHashMap;
 
@@ -18,7 +18,7 @@ use super::{LoadFailure, Store, StreamMode, StreamOptions, WorldId};
 use crate::{AssetId, NodeId};
 
 impl Proxy {
-    /// The proxies of a node's children, once all its items are resident.
+    /// The proxies of a node's children. All the node's resources must be resident.
     pub(super) fn of_children(world: WorldId, node: &Node, holdings: &Holdings) -> Vec<Self> {
         let names = |item| holdings.contents(world, item).names();
         let mut named = AHashMap::<AssetId, u32>::new();
@@ -88,7 +88,7 @@ impl Residency {
         }
     }
 
-    /// The room that is kept for dropped proxies.
+    /// The bytes of all dropped proxies, for which the budget keeps room.
     pub(super) fn owed_bytes(&self) -> u64 {
         let missing = self.worlds.values().flat_map(StreamedWorld::without_proxies);
         missing
@@ -97,7 +97,7 @@ impl Residency {
             .sum()
     }
 
-    /// A dropped proxy that is needed again, and whose time has come.
+    /// Finds a dropped proxy that is needed again and is not waiting for a retry.
     pub(super) fn next_to_restore(&self, mode: StreamMode, now: f64) -> Option<(WorldId, NodeId)> {
         self.worlds.values().find_map(|world| {
             let (id, ..) = world.without_proxies().find(|(_, node, proxy)| {
@@ -109,7 +109,8 @@ impl Residency {
         })
     }
 
-    /// Reserves a dropped proxy's room and queues its reads, if the budget allows.
+    /// Reserves a dropped proxy's memory and queues its reads. Returns false if the budget has no
+    /// room.
     pub(super) fn begin_restore(
         &mut self,
         (world, id): (WorldId, NodeId),
@@ -126,7 +127,7 @@ impl Residency {
         begun
     }
 
-    /// Uploads what has arrived of the proxies that are being restored.
+    /// Uploads the data that has arrived for the proxies that are being restored.
     pub(super) fn advance_restores(
         &mut self,
         allowance: &mut u64,
@@ -165,7 +166,8 @@ impl Residency {
         }
     }
 
-    /// Counts the nodes that have nothing to draw, and the proxies that are still to come.
+    /// Counts the nodes that have nothing to draw, and adds the proxies that are yet to be restored
+    /// to the count of waiting nodes.
     pub(super) fn count_gaps(&mut self, mode: StreamMode) {
         self.stats.gap_nodes = 0;
         for world in self.worlds.values() {

@@ -1,4 +1,4 @@
-//! How much a node matters to the cameras: the order of loading, and of eviction.
+//! The priorities of nodes, which set the order of loading and of eviction.
 
 use std::cmp::Ordering;
 use std::f32::consts::FRAC_PI_2;
@@ -12,29 +12,30 @@ use super::{PriorityWeights, WorldId};
 use crate::select::{Placements, SelectOptions};
 use crate::{Camera, NodeId, Placement, PlacementId, Projection};
 
-/// Ranking fewer nodes than this takes less time than sharing them out.
+/// Ranking fewer nodes than this takes less time than handing them to another thread.
 const MIN_BATCH: usize = 64;
 
-/// Nearer than this, in metres, all nodes are equally near.
+/// Distances shorter than this, in metres, count as this distance.
 const NEAREST: f32 = 0.5;
 
-/// A node with its priority. The order is total, so that equal priorities fall the same way each run.
+/// A node with its priority. Ties are broken by id, so that every run gives the same order.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Ranked {
     pub(super) priority: f32,
     pub(super) world: WorldId,
     pub(super) node: NodeId,
-    /// The placement in which it has that priority.
+    /// The placement in which the node has this priority.
     placement: Option<PlacementId>,
 }
 
 impl Ranked {
-    /// A node in one of its placements, for [`Ranking::rank`].
+    /// A node in one of its placements, whose priority [`Ranking::rank`] will fill in.
     pub(super) fn unranked(world: WorldId, node: NodeId, placement: Option<PlacementId>) -> Self {
         Self { priority: 0.0, world, node, placement }
     }
 
-    /// The most important first. A parent, whose id is lower, comes before a child that equals it.
+    /// Sorts the most important node first. At equal priority a parent comes before its child,
+    /// because its id is lower.
     pub(super) fn best_first(a: &Self, b: &Self) -> Ordering {
         b.priority.total_cmp(&a.priority).then((a.world, a.node).cmp(&(b.world, b.node)))
     }
@@ -47,14 +48,14 @@ pub(super) struct Observer {
     pub(super) velocity: Vec3,
 }
 
-/// A node as one observer sees it. Lengths are in metres, after the world's placement.
+/// A node as one observer sees it. Lengths are in metres, with the placement applied.
 struct NodeInView {
-    /// From the eye to the middle of the node.
+    /// The vector from the eye to the centre of the node.
     offset: Vec3,
     radius: f32,
-    /// To the nearest point of the node.
+    /// The distance from the eye to the nearest point of the node.
     distance: f32,
-    /// What decides whether it opens, which is 1 for an orthographic camera.
+    /// The distance that decides whether the node opens. It is 1 for an orthographic camera.
     detail_distance: f32,
     open_within: f32,
 }
@@ -115,8 +116,8 @@ pub(super) struct Ranking<'a> {
 }
 
 impl Ranking<'_> {
-    /// Gives the nodes their priorities, in parallel. Each is left once, with the highest that it
-    /// has in any placement, in the order of worlds and ids.
+    /// Computes the nodes' priorities in parallel, and sorts the list by world and id. A node that
+    /// is listed for several placements keeps only its entry with the highest priority.
     #[track_caller]
     pub(super) fn rank(&self, worlds: &Worlds, nodes: &mut Vec<Ranked>) {
         self.jobs.with_min_batch(MIN_BATCH).for_each_mut(nodes, |_, ranked| {

@@ -1,4 +1,4 @@
-//! The streamer's requests for I/O, and their answers.
+//! The streamer's requests for I/O, and their results.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -12,8 +12,8 @@ use crate::file::chunk::ChunkRef;
 use crate::file::top::SubtreeRef;
 use crate::file::{FileError, World};
 
-/// Neighbouring chunks share a request up to this size, which takes a slow disk about as long as
-/// one more request would.
+/// Adjacent resources are merged into one read up to this size. A slow disk takes about as long to
+/// read this much as to serve one more request.
 const MERGED_BYTES: u64 = 512 << 10;
 
 /// One chunk of a world.
@@ -73,7 +73,7 @@ pub(super) enum Payload {
     Subtree(Block),
 }
 
-/// A read's identity, shared with the streamer so that it can call the read off.
+/// A request for one resource. The streamer shares it with the read, so that it can cancel it.
 #[derive(Debug)]
 pub(super) struct Ticket {
     pub(super) world: WorldId,
@@ -87,12 +87,13 @@ impl Ticket {
     }
 }
 
-/// One request to a source. Every one must be run, and its completion given back.
+/// One read from a world's source. Every read must be [run](Self::run), and its completion passed
+/// to [`Streamer::complete`](super::Streamer::complete).
 #[derive(Debug)]
 #[must_use]
 pub struct Read {
     world: World,
-    /// Their chunks lie end to end in the file.
+    /// The requested resources, whose byte ranges are adjacent in the source.
     tickets: Vec<Arc<Ticket>>,
 }
 
@@ -101,11 +102,12 @@ pub struct Read {
 #[must_use]
 pub struct Completion(pub(super) Vec<(Arc<Ticket>, Outcome)>);
 
-/// `None` for a chunk that was called off in time.
+/// The result of reading one resource, or `None` if its request was cancelled in time.
 pub(super) type Outcome = Option<Result<Payload, FileError>>;
 
 impl Read {
-    /// The fewest reads for the tickets, in the order of each one's first.
+    /// Merges the requests into as few reads as possible. The reads are ordered by the earliest
+    /// request in each.
     pub(super) fn merge<'a>(
         tickets: impl Iterator<Item = Arc<Ticket>>,
         file_of: impl Fn(WorldId) -> &'a World,
@@ -136,16 +138,18 @@ impl Read {
             && next.item.chunk().end() - first.item.chunk().offset <= MERGED_BYTES
     }
 
-    /// The bytes that it asks of the source: none once the streamer has called it off.
+    /// The number of bytes that this read asks of the source. It is zero once the streamer has
+    /// cancelled the read.
     pub fn source_bytes(&self) -> u64 {
         self.wanted_range().map_or(0, |range| range.end - range.start)
     }
 
-    /// Reads, verifies and decodes, blocking for as long as the source does.
+    /// Reads, verifies and decodes the data. It blocks for as long as the source does.
     pub fn run(self) -> Completion {
         let _span = tracing::info_span!("read").entered();
         let fetch = |range: Range<u64>| Ok((range.start, self.world.read_range(range)?));
-        // If the request fails, each chunk is asked for alone, so that one fault costs one chunk.
+        // If the merged read fails, each resource is read alone, so that one fault loses only one
+        // resource.
         let merged = self.wanted_range().filter(|_| self.tickets.len() > 1);
         let fetched = merged.and_then(|range| guarded(|| fetch(range)).ok());
         let decode = |item: &Item| {
@@ -167,7 +171,7 @@ impl Read {
         Completion(self.tickets.iter().map(outcome).collect())
     }
 
-    /// From the first chunk that is still wanted to the last.
+    /// The byte range from the first resource that is still wanted to the last.
     fn wanted_range(&self) -> Option<Range<u64>> {
         let mut wanted = self
             .tickets
@@ -179,7 +183,7 @@ impl Read {
     }
 }
 
-/// A game's source that panics must not leave the streamer waiting for ever.
+/// Turns a panic in a game's source into an error, so that the streamer does not wait for ever.
 fn guarded<T>(read: impl FnOnce() -> Result<T, FileError>) -> Result<T, FileError> {
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(read))
         .unwrap_or_else(|_| Err(std::io::Error::other("the source panicked").into()))

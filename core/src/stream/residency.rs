@@ -1,4 +1,5 @@
-//! Which nodes are held, over all worlds: loads begin, advance, fail and end here.
+//! Tracks which nodes of all worlds are loading or resident. Loads begin, advance, fail and end
+//! here.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -11,10 +12,12 @@ use crate::NodeId;
 use crate::file::FileError;
 use crate::select::{Forest, Forests};
 
-/// The waits before a failed load is tried again. After the last, the node is given up.
+/// The delay before each retry of a failed load. If the last retry fails, the streamer gives up on
+/// the node.
 const RETRY_SECONDS: [f64; 3] = [0.25, 1.0, 4.0];
 
-/// When to try again after a failure that follows `earlier` ones. Infinity is never.
+/// The time of the next attempt after a failure that follows `earlier` failures. Infinity means
+/// that there is none.
 pub(super) fn retry_time(earlier: u32, now: f64) -> f64 {
     RETRY_SECONDS.get(earlier as usize).map_or(f64::INFINITY, |wait| now + wait)
 }
@@ -32,7 +35,7 @@ impl Forests for Worlds {
 pub(super) struct Residency {
     pub(super) worlds: Worlds,
     pub(super) holdings: Holdings,
-    /// In the order in which they began, which is the order of their uploads.
+    /// The loads in progress, in the order in which they began. Uploads follow the same order.
     pub(super) loading: Vec<(WorldId, NodeId)>,
     pub(super) given_up: Vec<LoadFailure>,
     pub(super) events: Events,
@@ -44,20 +47,22 @@ impl Residency {
         world_mut(&mut self.worlds, id)
     }
 
-    /// What the store may hold, if a read as large as `largest_read` is to fit beside it.
+    /// The most bytes that the store may hold while leaving room for the reads in flight, and for a
+    /// new read that takes `largest_read` bytes.
     pub(super) fn store_limit(&self, options: &StreamOptions, largest_read: u64) -> u64 {
         let transit = options.transit_allowance().max(self.holdings.promised_transit());
         options.budget_bytes.saturating_sub(transit.max(largest_read))
     }
 
-    /// What a store without slack would hold, with every dropped proxy back.
+    /// The bytes that the store would hold if it wasted no memory and every dropped proxy were
+    /// restored.
     pub(super) fn least_bytes(&self, options: &StreamOptions, store: &dyn Store) -> u64 {
         self.holdings.stored_bytes
             + self.owed_bytes()
             + store.staging_bytes(options.upload_allowance())
     }
 
-    /// Reserves a node's room and queues its reads, if the budget allows.
+    /// Reserves a node's memory and queues its reads. Returns false if the budget has no room.
     pub(super) fn begin_load(
         &mut self,
         (world, id): (WorldId, NodeId),
@@ -67,7 +72,8 @@ impl Residency {
         let node = &self.worlds[&world].nodes[&id];
         let (needed, largest_read) = self.holdings.cost(world, node.items());
         let limit = self.store_limit(options, largest_read);
-        // Dropped proxies will return to the store's slack, so their room is kept apart from it.
+        // Dropped proxies will return to the gaps that they left in the store, so their room is
+        // checked without counting the store's waste.
         let begun = (id == ROOT || self.least_bytes(options, store) + needed <= limit)
             && self.holdings.acquire(world, node.items(), (limit, id == ROOT), store);
         if begun {
@@ -77,7 +83,7 @@ impl Residency {
         begun
     }
 
-    /// Uploads what has arrived, and ends the loads that are whole or have failed.
+    /// Uploads the data that has arrived, and ends the loads that are complete or have failed.
     pub(super) fn advance_loads(&mut self, mut allowance: u64, now: f64, store: &mut dyn Store) {
         self.advance_restores(&mut allowance, now, store);
         let mut next = 0;
@@ -124,7 +130,7 @@ impl Residency {
         }
     }
 
-    /// Evicts a node or abandons its load. None of its children may be held.
+    /// Evicts a node or abandons its load. None of its children may be loading or resident.
     pub(super) fn unload(&mut self, world: WorldId, id: NodeId, store: &mut dyn Store) {
         if world_mut(&mut self.worlds, world).unload(id, &mut self.holdings, store)
             == State::Loading

@@ -5,65 +5,69 @@ use ahash::AHashMap;
 use crate::AssetId;
 use crate::asset::{Asset, Footprint};
 
-/// A world of a [`Streamer`](super::Streamer). An id is never used again.
+/// Identifies a world of a [`Streamer`](super::Streamer). An id is never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct WorldId(pub(super) u32);
 
-/// An asset of one of a streamer's worlds.
+/// Identifies an asset of one of a streamer's worlds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct AssetKey {
     /// The world.
     pub world: WorldId,
-    /// The asset. Those that it names are of the same world.
+    /// The asset. The assets that it refers to belong to the same world.
     pub asset: AssetId,
 }
 
-/// A request for the room that one node's missing assets need.
+/// A request for the memory that one node's missing assets need.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Reservation<'a> {
     /// The assets, none of which is reserved already.
     pub assets: &'a [(AssetKey, Footprint)],
-    /// What [`Store::held_bytes`] may grow to.
+    /// The most that [`Store::held_bytes`] may be after the reservation.
     pub limit_bytes: u64,
     /// Whether these are a world's coarsest level, which stays as long as the world does and must
     /// take no more than [`Store::coarsest_bytes`].
     pub coarsest: bool,
 }
 
-/// What a call of [`Store::upload`] achieved.
+/// The result of one call of [`Store::upload`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Uploaded {
-    /// The bytes that it took.
+    /// The number of bytes that the call took from the asset.
     pub bytes: u64,
-    /// Whether the asset is now whole, and can be drawn.
+    /// Whether the whole asset is now uploaded, and can be drawn.
     pub whole: bool,
 }
 
 /// The memory that a [`Streamer`](super::Streamer) fills: a renderer's pools, or a [`MemoryStore`].
 ///
-/// Each asset is reserved, then uploaded (unless its load is abandoned), then released. One that
-/// many nodes share goes through this once. It is uploaded after the assets that it names.
+/// Each asset is reserved, then uploaded (unless its load is abandoned), then released. This
+/// happens once for an asset, however many nodes share it. An asset is uploaded after the assets
+/// that it refers to.
 pub trait Store {
-    /// Makes room for all the assets, or for none if that would pass the limit.
+    /// Reserves memory for all the assets and returns true. If that would exceed the limit, it
+    /// reserves nothing and returns false.
     fn reserve(&mut self, reservation: Reservation) -> bool;
 
-    /// Takes up to `max_bytes` more of an asset, of which earlier calls took `offset`.
+    /// Uploads up to `max_bytes` more of an asset. Earlier calls have uploaded its first `offset`
+    /// bytes.
     fn upload(&mut self, key: AssetKey, asset: &Asset, offset: u64, max_bytes: u64) -> Uploaded;
 
-    /// Gives up an asset's room. No later cut draws it.
+    /// Frees an asset's memory. No later cut draws the asset.
     fn release(&mut self, key: AssetKey);
 
-    /// The memory that it takes now, with all slack.
+    /// The memory that the store takes now, including padding and unused space.
     fn held_bytes(&self) -> u64;
 
-    /// The part of [`held_bytes`](Self::held_bytes) that will go by itself within a few frames.
+    /// The part of [`held_bytes`](Self::held_bytes) that will be freed within a few frames, with no
+    /// further eviction.
     fn draining_bytes(&self) -> u64 {
         0
     }
 
-    /// Whether it holds memory in blocks that are too large for a budget that has been cut. If room
-    /// is short, the streamer then evicts until it does not, and loads again what fits.
+    /// Whether the store's allocations are too large for a budget that has been lowered. When
+    /// memory is short, the streamer evicts nodes until this is false, and then reloads what fits.
     fn is_oversized(&self) -> bool {
         false
     }

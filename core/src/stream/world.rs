@@ -1,4 +1,4 @@
-//! One world's part of the streamer: the nodes that are within reach, and their states.
+//! The streamer's state for one world: the root, the children of resident nodes, and their states.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -36,7 +36,7 @@ impl NumberedBlock {
     }
 }
 
-/// Where each of a row of runs starts.
+/// The start of each of some consecutive runs, given their lengths.
 fn running_sum(start: u32, lengths: impl Iterator<Item = u32>) -> Vec<u32> {
     lengths.scan(start, |next, length| Some(std::mem::replace(next, *next + length))).collect()
 }
@@ -48,36 +48,36 @@ pub(super) enum State {
     Resident { children: Range<u32> },
 }
 
-/// The root, or a child of a resident node.
+/// A node that can be loaded: the root, or a child of a resident node.
 #[derive(Clone, Debug)]
 pub(super) struct Node {
     block: Arc<NumberedBlock>,
     index: usize,
-    /// The subtree that hangs from it, and its place among the world's.
+    /// The subtree that hangs from this node, if there is one.
     subtree: Option<(usize, SubtreeRef)>,
-    /// The root has none.
+    /// The node's proxy. Only the root has none.
     pub(super) proxy: Option<Proxy>,
     pub(super) parent: Option<NodeId>,
     pub(super) depth: u32,
     pub(super) state: State,
-    /// Children that are loading or resident. A node with any is never evicted.
+    /// The number of children that are loading or resident. A node that has any is never evicted.
     pub(super) held_children: u32,
-    /// The update in which a camera last needed its detail, and that update's time in seconds.
+    /// The last update in which a camera needed this node's detail.
     pub(super) needed: (u64, f64),
-    /// A placement in which it did.
+    /// A placement in which the detail was needed in that update.
     pub(super) needed_in: Option<PlacementId>,
 }
 
-/// Where a node's proxy is drawn from, and whether it can be.
+/// Where a node's proxy is stored, and whether it is in memory.
 #[derive(Clone, Debug)]
 pub(super) struct Proxy {
-    /// The parent's instance list, and the proxy's place among its proxies.
+    /// The parent's instance list. `index` is this proxy's position among that list's proxies.
     pub(super) list: AssetId,
     pub(super) index: u32,
-    /// Those of the parent's items that serve this proxy alone.
+    /// The parent's resources that only this proxy uses.
     pub(super) items: Arc<[Item]>,
     pub(super) state: ProxyState,
-    /// How often restoring it has failed, and when to try again.
+    /// The failed attempts to restore this proxy.
     pub(super) failures: (u32, f64),
 }
 
@@ -97,7 +97,7 @@ impl Node {
         self.block.block.bounds(self.index)
     }
 
-    /// The chunks of its detail. Each comes after those that it names.
+    /// The resources that make up this node's detail. Each comes after its dependencies.
     pub(super) fn items(&self) -> impl DoubleEndedIterator<Item = Item> + Clone {
         let assets = self.block.block.needs_of(self.index).copied().map(Item::Asset);
         self.subtree.map(|(_, subtree)| Item::Subtree(subtree)).into_iter().chain(assets)
@@ -114,18 +114,18 @@ impl Node {
 pub enum Drawn {
     /// All the objects of the list.
     Objects(AssetKey),
-    /// One of its proxies.
+    /// One of the list's proxies.
     #[non_exhaustive]
     Proxy {
-        /// The list.
+        /// The instance list that holds the proxy.
         list: AssetKey,
-        /// The proxy's place among the list's proxies.
+        /// The proxy's position among the list's proxies.
         index: u32,
-        /// Of the proxy's node: 1 for a child of the root.
+        /// The depth of the proxy's node, which is 1 for a child of the root.
         depth: u32,
     },
-    /// Nothing: a gap of [`UnloadAtOnce`](super::StreamMode::UnloadAtOnce), or a part that has gone
-    /// since the cut was selected.
+    /// Nothing can be drawn. Either [`UnloadAtOnce`](super::StreamMode::UnloadAtOnce) has left a
+    /// gap, or the node has been evicted since the cut was selected.
     Hole,
 }
 
@@ -135,25 +135,25 @@ pub struct StreamedWorld {
     pub(super) id: WorldId,
     pub(super) file: World,
     pub(super) first_placement: PlacementId,
-    /// Where that is, or last was.
+    /// Where the first placement is, or was when it was removed.
     pub(super) placement: Placement,
     pub(super) light_reach: LightReach,
     pub(super) priority_bias: f32,
     pub(super) forest: Forest,
     pub(super) nodes: AHashMap<NodeId, Node>,
-    /// Whether it has several placements.
+    /// Whether the world has several placements.
     pub(super) is_shared: bool,
     /// The nodes that are loading or resident.
     pub(super) held: BTreeSet<NodeId>,
     /// The nodes whose proxies are not in memory.
     pub(super) dropped: BTreeSet<NodeId>,
-    /// For nodes whose load failed: how often, and when to try again.
+    /// The failed attempts of each node whose last load failed.
     pub(super) failures: AHashMap<NodeId, (u32, f64)>,
     subtree_first_ids: Vec<u32>,
 }
 
 impl StreamedWorld {
-    /// Its first placement is yet to get an id.
+    /// Creates a world with nothing resident. The caller must then set `first_placement`.
     pub(super) fn new(id: WorldId, file: World, placement: Placement) -> Self {
         let sizes = file.top.subtrees.iter().map(|subtree| subtree.node_count);
         let mut world = Self {
@@ -176,33 +176,34 @@ impl StreamedWorld {
         world
     }
 
-    /// Its id in the streamer.
+    /// The world's id in its streamer.
     pub fn id(&self) -> WorldId {
         self.id
     }
 
-    /// The file that it streams from.
+    /// The file that the world is streamed from.
     pub fn file(&self) -> &World {
         &self.file
     }
 
-    /// The placement that it was added with. Calls that name a world where they could name a
-    /// placement mean this one.
+    /// The placement that the world was added with. A call that takes a world's id in place of a
+    /// placement's acts on this placement.
     pub fn first_placement(&self) -> PlacementId {
         self.first_placement
     }
 
-    /// Where its first placement is, or was when it was removed.
+    /// Where the world's first placement is, or was when it was removed.
     pub fn placement(&self) -> &Placement {
         &self.placement
     }
 
-    /// Its hierarchy with what is resident, to select a cut from after each update.
+    /// The world's hierarchy, with its resident nodes marked. Select a cut from it after each
+    /// update.
     pub fn forest(&self) -> &Forest {
         &self.forest
     }
 
-    /// Whether its coarsest level is in. Until then it draws nothing.
+    /// Whether the world's coarsest level is in memory. Until then nothing of the world is drawn.
     pub fn is_drawable(&self) -> bool {
         self.is_resident(ROOT)
     }
@@ -214,7 +215,8 @@ impl StreamedWorld {
         self.drawn_nodes(cut.opened(), cut.proxies())
     }
 
-    /// Likewise for some of a cut through many placements, which must be in one of this world.
+    /// Like [`drawn`](Self::drawn), for a part of a cut through many placements. `lists` must
+    /// belong to a placement of this world.
     pub fn drawn_of(&self, lists: IdLists<'_>) -> impl Iterator<Item = Drawn> {
         self.drawn_nodes(lists.opened.iter().copied(), lists.proxies.iter().copied())
     }
@@ -264,7 +266,7 @@ impl StreamedWorld {
         }
     }
 
-    /// Marks a node as loading, once its items are held.
+    /// Marks a node as loading. Its resources must have been acquired.
     pub(super) fn begin_load(&mut self, id: NodeId) {
         self.held.insert(id);
         self.node_mut(id).state = State::Loading;
@@ -273,7 +275,8 @@ impl StreamedWorld {
         }
     }
 
-    /// Makes a node resident, once all its items are, which brings its children within reach.
+    /// Makes a node resident, and adds its children as nodes that can be loaded. All its resources
+    /// must be resident.
     pub(super) fn finish_load(
         &mut self,
         id: NodeId,
@@ -321,7 +324,8 @@ impl StreamedWorld {
         Ok(())
     }
 
-    /// Evicts a node or abandons its load, and returns the state that it had. No child may be held.
+    /// Evicts a node or abandons its load, and returns the state that it had. None of its children
+    /// may be loading or resident.
     pub(super) fn unload(
         &mut self,
         id: NodeId,

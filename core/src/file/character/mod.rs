@@ -1,4 +1,5 @@
-//! The character file: a header, a chunk for each texture and for the mesh, and the top.
+//! The character file: a header, a chunk for each texture, a chunk for the mesh, and a top chunk
+//! that holds everything else.
 
 use std::path::Path;
 
@@ -94,10 +95,10 @@ impl Character {
         Ok(character)
     }
 
-    /// The bytes of its file. The same character always gives the same bytes.
+    /// Encodes the character as a file. The same character always gives the same bytes.
     ///
     /// # Errors
-    /// If it contradicts itself or is beyond the format's limits.
+    /// If the character is inconsistent or is beyond the format's limits.
     pub fn to_bytes(&self) -> Result<Vec<u8>, FileError> {
         self.check().map_err(FileError::Unwritable)?;
         let mut file = vec![0; size_of::<Header>()];

@@ -1,4 +1,5 @@
-//! A character survives its file, and a damaged file gives an error or a character that is safe to pose.
+//! A character survives a round trip through its file, and a damaged file gives either an error or
+//! a character that is safe to pose.
 
 use fastrand::Rng;
 use glam::{U16Vec3, Vec2, Vec3};
@@ -9,7 +10,7 @@ use crate::character::Influences;
 use crate::file::damage_tests::reseal;
 use crate::{AssetId, ClipId};
 
-/// It has something in every section.
+/// A valid character that has data in every section of the file.
 fn sound() -> Character {
     let shape =
         TextureShape { format: TextureFormat::Bc1, srgb: true, width: 8, height: 4, mips: 2 };

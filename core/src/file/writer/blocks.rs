@@ -48,7 +48,8 @@ impl<W: Write + Seek> WorldWriter<W> {
         Ok(Block { origin, root_count: root_count as u32, nodes: records, needs, assets })
     }
 
-    /// Writes what a node draws when it is open, and returns all the assets that this needs.
+    /// Writes a node's instance list. Returns every asset that the node needs in order to open: the
+    /// textures, the meshes and that list.
     fn write_instances(
         &mut self,
         hierarchy: &Hierarchy,

@@ -1,4 +1,5 @@
-//! Sums up what lies beneath each node, which gives its record and decides where subtrees start.
+//! Summarizes the branch beneath each node. The summary fills in the node's record, and decides
+//! where subtrees start.
 
 use glam::DVec3;
 
@@ -6,11 +7,11 @@ use super::{MeshFacts, WorldWriter};
 use crate::file::{FileError, Hierarchy, PlacedMesh};
 use crate::{AssetId, Bounds};
 
-/// A subtree is the largest branch with at most this many nodes: enough for a block to be worth a
-/// read and a job, few enough that a camera in the street loads little of the index.
+/// A subtree is the largest branch with at most this many nodes. That is enough for a block to be
+/// worth a read and a job, and few enough that a camera in the street loads little of the index.
 const SUBTREE_NODES: usize = 128;
 
-/// What lies beneath a node, the node included.
+/// A summary of a node and everything beneath it.
 #[derive(Clone, Copy)]
 pub(super) struct Branch {
     pub(super) bounds: Bounds,
@@ -42,7 +43,8 @@ impl Branch {
         }
     }
 
-    /// Whether the node's descendants go into a block of their own, if no ancestor's do.
+    /// Whether the node's descendants get a block of their own, provided that no ancestor is
+    /// already the root of a subtree.
     pub(super) fn is_subtree(&self) -> bool {
         (2..=SUBTREE_NODES).contains(&self.nodes)
     }
@@ -76,7 +78,8 @@ impl<W> WorldWriter<W> {
         Ok(branches)
     }
 
-    /// The proxy of its node stands in for the second LOD of an object that has none.
+    /// Summarizes one object. If the object has no second LOD, the error of its node's proxy is
+    /// used instead, up to the object's size.
     fn measure_object(&self, object: &PlacedMesh, proxy_error: f32) -> Result<Branch, FileError> {
         let mesh = self.mesh_facts(object.mesh)?;
         let bounds = mesh.bounds.transformed(object.world_from_mesh);

@@ -29,9 +29,9 @@ use crate::{AssetId, NodeId, ObjectId};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Role {
-    /// It belongs to objects.
+    /// The asset belongs to source objects.
     Source,
-    /// It was made for a proxy.
+    /// The asset was made for a proxy.
     Proxy,
 }
 
@@ -46,7 +46,7 @@ pub struct WorldWriter<W> {
     terrains: Vec<TerrainRef>,
     assets: Vec<(AssetRef, Option<MeshFacts>)>,
     by_content: AHashMap<(u128, Footprint), AssetId>,
-    /// As in [`Summary::bytes`].
+    /// The bytes written so far for each kind of asset, in the order of [`Summary::bytes`].
     bytes: [u64; 4],
 }
 
@@ -72,7 +72,7 @@ impl<W: Write + Seek> WorldWriter<W> {
     /// Stores an asset, unless an identical one is stored already, and returns its id.
     ///
     /// # Errors
-    /// If the output fails, or a mesh names a texture that has not been added.
+    /// If the output fails, or a mesh refers to a texture that has not been added.
     pub fn add(&mut self, asset: PackedAsset, role: Role) -> Result<AssetId, FileError> {
         let PackedAsset { chunk, footprint, mesh } = asset;
         let content = (xxh3_128(&chunk.stored), footprint);
@@ -102,7 +102,8 @@ impl<W: Write + Seek> WorldWriter<W> {
     /// Adds a light to the world.
     ///
     /// # Errors
-    /// If it fails its [check](Light::check), has a cookie, or is one too many.
+    /// If the light fails its [check](Light::check) or has a cookie, or the world already has
+    /// [`Light::MAX`] lights.
     pub fn add_light(&mut self, light: Light) -> Result<(), FileError> {
         if light.check().is_err() || light.cookie.is_some() || self.lights.len() == Light::MAX {
             return Err(FileError::Unwritable(
@@ -113,8 +114,9 @@ impl<W: Write + Seek> WorldWriter<W> {
         Ok(())
     }
 
-    /// Stores the heights of an object, once, for [`World::read_ground`](super::World::read_ground).
-    /// What is drawn is the object's meshes, which are added like any others.
+    /// Stores the heights of a terrain object, for
+    /// [`World::read_ground`](super::World::read_ground). Call it at most once for each object. The
+    /// heights are not drawn: add the object's meshes like any others.
     ///
     /// # Errors
     /// If the output fails, or the grid breaks a rule of [`TerrainGrid`].

@@ -1,11 +1,12 @@
-//! An asset on its way into a file.
+//! An asset that is encoded and ready to be written.
 
 use crate::asset::{Asset, Footprint};
 use crate::file::chunk::PackedChunk;
 use crate::file::{FileError, asset_codec};
 use crate::{AssetId, Bounds};
 
-/// An asset, checked and compressed. Packing is the costly part of writing, and suits any thread.
+/// An asset, checked and compressed. Packing is the costly part of writing, and can be done on any
+/// thread.
 #[derive(Clone, Debug)]
 pub struct PackedAsset {
     pub(super) chunk: PackedChunk,
@@ -13,11 +14,11 @@ pub struct PackedAsset {
     pub(super) mesh: Option<MeshFacts>,
 }
 
-/// What the index needs to know of a mesh.
+/// What the index needs to know about a mesh.
 #[derive(Clone, Debug)]
 pub(super) struct MeshFacts {
     pub(super) bounds: Bounds,
-    /// Of its first LOD that is not exact.
+    /// The error of the mesh's first LOD whose error is above zero.
     pub(super) second_lod_error: Option<f32>,
     pub(super) textures: Vec<AssetId>,
 }
@@ -26,7 +27,7 @@ impl PackedAsset {
     /// Packs a mesh or a texture.
     ///
     /// # Errors
-    /// If the asset contradicts itself or is beyond the format's limits.
+    /// If the asset is inconsistent or is beyond the format's limits.
     pub fn new(asset: &Asset) -> Result<Self, FileError> {
         let chunk = PackedChunk::new(&asset_codec::encode(asset)?)?;
         let mesh = match asset {
@@ -40,7 +41,7 @@ impl PackedAsset {
         Ok(Self { chunk, footprint: asset.footprint(), mesh })
     }
 
-    /// The bytes that it takes in the file.
+    /// The number of bytes that the asset takes in the file.
     pub fn stored_bytes(&self) -> usize {
         self.chunk.stored.len()
     }

@@ -12,17 +12,17 @@ use crate::select::placed_view::PlacedView;
 use crate::select::{SelectError, SelectOptions, View};
 use crate::{NodeId, Placement};
 
-/// A perspective camera has no far plane.
+/// The number of planes of a perspective camera, which has no far plane.
 pub const FRUSTUM_PLANES: usize = 5;
 
 /// The nodes of a forest, block after block. Each block is in level order.
 #[derive(Debug)]
 pub struct FlatForest {
-    /// Parents come before their children.
+    /// The nodes, with parents before their children.
     pub nodes: Vec<FlatNode>,
-    /// The first nodes are the roots.
+    /// The number of roots, which are the first nodes.
     pub root_count: u32,
-    /// One for each block.
+    /// The origin of each block.
     pub origins: Vec<DVec3>,
 }
 
@@ -36,9 +36,9 @@ pub struct FlatNode {
     pub max: Vec3,
     pub error: f32,
     pub resident: bool,
-    /// Without one, no camera sees it.
+    /// Whether the node is in any layer. If not, no camera sees it.
     pub has_layer: bool,
-    /// Positions in [`FlatForest::nodes`].
+    /// The node's children, as indices into [`FlatForest::nodes`].
     pub children: Range<u32>,
 }
 
@@ -96,7 +96,8 @@ pub struct FlatCamera {
 }
 
 impl FlatCamera {
-    /// Refuses any other view, and any rule but the top-down screen error.
+    /// Converts a view. It returns an error unless the view is a perspective camera that sees every
+    /// layer, and the options ask for the top-down screen error.
     pub fn new(view: &View, options: &SelectOptions) -> Result<Self, SelectError> {
         let mut placed_views = Vec::new();
         PlacedView::prepare(&mut placed_views, &Placement::default(), &[*view], options)?;

@@ -18,7 +18,7 @@ use crate::file::World;
 use crate::select::{Placements, SelectOptions};
 use crate::{Camera, NodeId, Placement};
 
-/// Decides what of any number of worlds is loaded and evicted, within one budget.
+/// Decides which nodes of any number of worlds are loaded and evicted, within one budget.
 ///
 /// Each frame: give back [completions](Self::complete), [`update`](Self::update), run the
 /// [reads](Self::take_reads), and [`select`](Self::select) what to draw.
@@ -29,19 +29,19 @@ pub struct Streamer {
     options: StreamOptions,
     select: SelectOptions,
     residency: Residency,
-    /// A world's id is its forest's index here.
+    /// The placements of all worlds. A world's id is the index of its forest here.
     placements: Placements,
     demand: Demand,
     worlds_added: u32,
-    /// The number of updates so far, and their time in seconds.
+    /// The number and the time of the latest update.
     clock: (u64, f64),
     preload: Option<Camera>,
     preloading: bool,
-    /// Whether anything has changed that the counters do not show yet.
+    /// Whether anything has changed that the stats do not show yet.
     unseen_change: bool,
     reads: Vec<Read>,
     observers: Vec<Observer>,
-    // Scratch, kept so that a steady frame allocates nothing.
+    // The rest is scratch memory, which is kept so that a steady frame allocates nothing.
     requests: Vec<Ranked>,
     unneeded: Vec<(WorldId, NodeId)>,
     victims: Victims,
@@ -70,12 +70,12 @@ impl Streamer {
         }
     }
 
-    /// Its options.
+    /// The current streaming options.
     pub fn options(&self) -> &StreamOptions {
         &self.options
     }
 
-    /// Changes the options. After a cut of the budget, usage only falls until it fits.
+    /// Changes the options. After the budget is lowered, memory use only falls until it fits.
     ///
     /// # Errors
     /// If an option is out of range, or the budget cannot hold the worlds' coarsest levels.
@@ -90,27 +90,29 @@ impl Streamer {
         Ok(())
     }
 
-    /// The rules of selection that it streams for. Cuts should be selected with the same.
+    /// The selection options that decide what is streamed. Select the cuts to draw with the same
+    /// options.
     pub fn select_options(&self) -> &SelectOptions {
         &self.select
     }
 
-    /// Changes the rules of selection.
+    /// Changes the selection options that decide what is streamed.
     ///
     /// # Errors
-    /// If one is out of range.
+    /// If an option is out of range.
     pub fn set_select_options(&mut self, select: SelectOptions) -> Result<(), StreamError> {
         select.check()?;
         (self.select, self.unseen_change) = (select, true);
         Ok(())
     }
 
-    /// Starts to stream a world, with its first placement. It shares nothing with other worlds,
-    /// even of the same file: for that, see [`add_placement`](Self::add_placement).
+    /// Starts to stream a world, with its first placement. A world shares no memory with other
+    /// worlds, even those of the same file. To share memory, use
+    /// [`add_placement`](Self::add_placement).
     ///
     /// # Errors
-    /// If the placement is degenerate, or the budget cannot hold its coarsest level beside the other
-    /// worlds'.
+    /// If the placement is degenerate, or the budget cannot hold this world's coarsest level
+    /// together with those of the other worlds.
     pub fn add_world(
         &mut self,
         file: World,
@@ -128,7 +130,8 @@ impl Streamer {
         Ok(id)
     }
 
-    /// Releases all of a world, removes its placements, and says whether it was there.
+    /// Releases all of a world's memory and removes its placements. Returns whether the world
+    /// existed.
     pub fn remove_world(&mut self, id: WorldId, store: &mut dyn Store) -> bool {
         while let Some(&node) = self.world(id).and_then(|world| world.held.last()) {
             self.residency.unload(id, node, store);
@@ -149,12 +152,12 @@ impl Streamer {
         Ok(())
     }
 
-    /// One of its worlds.
+    /// The world with this id, or `None` if it has been removed.
     pub fn world(&self, id: WorldId) -> Option<&StreamedWorld> {
         self.residency.worlds.get(&id)
     }
 
-    /// Its worlds, in the order in which they were added.
+    /// All worlds, in the order in which they were added.
     pub fn worlds(&self) -> impl Iterator<Item = &StreamedWorld> {
         self.residency.worlds.values()
     }
@@ -169,7 +172,8 @@ impl Streamer {
         Ok(())
     }
 
-    /// Whether the preloaded place has all the detail that it is going to get.
+    /// Whether loading has finished for the [preload camera](Self::set_preload): it has all the
+    /// detail that it is going to get.
     pub fn is_preloaded(&self) -> bool {
         !self.preloading
     }
@@ -180,12 +184,13 @@ impl Streamer {
         !self.unseen_change && stats.loading_nodes == 0 && stats.waiting_nodes == 0
     }
 
-    /// Its counters.
+    /// The counters as of the last update.
     pub fn stats(&self) -> &StreamStats {
         &self.residency.stats
     }
 
-    /// What the last update loaded and evicted, in order, after what removing worlds evicted before it.
+    /// The nodes that the last update loaded and evicted, in order. The evictions from any worlds
+    /// that were removed before that update come first.
     pub fn events(&self) -> &[StreamEvent] {
         self.residency.events.published()
     }
@@ -195,19 +200,20 @@ impl Streamer {
         self.reads.drain(..)
     }
 
-    /// Gives back the result of a read, in any order.
+    /// Accepts the result of a read. Results may come in any order.
     pub fn complete(&mut self, completion: Completion) {
         for (ticket, outcome) in completion.0 {
             self.residency.holdings.complete(ticket, outcome);
         }
     }
 
-    /// The nodes that have been given up since the last call. Each is reported once.
+    /// The nodes that the streamer has given up on since the last call. Each is reported once.
     pub fn take_failures(&mut self) -> impl Iterator<Item = LoadFailure> {
         self.residency.given_up.drain(..)
     }
 
-    /// Gives the nodes that have failed a fresh start, as when a source is back after an outage.
+    /// Forgets all failures so that those nodes are tried again, for example when a source is back
+    /// after an outage.
     pub fn retry_failures(&mut self) {
         for world in self.residency.worlds.values_mut() {
             world.failures.clear();

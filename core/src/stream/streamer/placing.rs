@@ -8,12 +8,12 @@ use crate::stream::lights::LightQuery;
 use crate::stream::{BakedLights, StreamError, StreamedWorld, WorldId};
 use crate::{Bounds, Camera, Placement, PlacementId};
 
-/// The box around up to so many placements is worked out exactly at each call.
+/// With up to this many placements, [`Streamer::bounds`] computes the exact box at each call.
 const FEW_PLACEMENTS: usize = 64;
 
 impl Streamer {
-    /// Places a world once more. The new placement shares the world's index and assets, and costs
-    /// nothing in the budget but the detail that its own surroundings need.
+    /// Adds another placement of a world. It shares the world's nodes and assets, so it adds to the
+    /// budget only the detail that cameras near it need.
     ///
     /// # Errors
     /// If there is no such world, the placement is degenerate, or there are
@@ -30,7 +30,7 @@ impl Streamer {
     /// Moves a placement.
     ///
     /// # Errors
-    /// If it has been removed, or the new one is degenerate.
+    /// If the placement has been removed, or `to` is degenerate.
     pub fn move_placement(&mut self, id: PlacementId, to: Placement) -> Result<(), StreamError> {
         self.placements.set(id, to)?;
         let world = self.placements.get(id).expect("it has just moved").forest;
@@ -51,14 +51,14 @@ impl Streamer {
         self.move_placement(first, placement)
     }
 
-    /// Removes a placement, and says whether it was there. A world without placements keeps its
+    /// Removes a placement, and returns whether it existed. A world without placements keeps its
     /// coarsest level in memory.
     pub fn remove_placement(&mut self, id: PlacementId) -> bool {
         self.unseen_change = true;
         self.placements.remove(id).is_some()
     }
 
-    /// Which world a placement is of, and where it is.
+    /// A placement's world and transform, or `None` if it has been removed.
     pub fn placement(&self, id: PlacementId) -> Option<(&StreamedWorld, &Placement)> {
         let entry = self.placements.get(id)?;
         Some((self.world(WorldId(entry.forest))?, &entry.placement))
@@ -76,8 +76,9 @@ impl Streamer {
         boxes.filter(|bounds| bounds.is_valid()).fold(Bounds::EMPTY, Bounds::union)
     }
 
-    /// Brings each viewer's cut through all placements up to date with what is resident, on as many
-    /// threads as pay. The options should be [its own](Self::select_options), but for `list_ids`.
+    /// Updates each viewer's cut through all placements from the nodes that are resident, on as
+    /// many threads as are worthwhile. `options` should equal
+    /// [`select_options`](Self::select_options), except for `list_ids`.
     ///
     /// # Errors
     /// As for [`PlacedForests::select`](crate::select::PlacedForests::select).
@@ -95,17 +96,18 @@ impl Streamer {
         Ok(select_viewers(jobs, landscape, viewers, options)?)
     }
 
-    /// What the last update's own selection cost.
+    /// The cost of the selection that the last update ran to find what to load.
     pub fn select_effort(&self) -> Effort {
         self.demand.effort
     }
 
-    /// Replaces `lights` with the worlds' own, for these cameras.
+    /// Replaces `lights` with the worlds' baked lights that these cameras need.
     ///
-    /// A world that has only its first placement gives all its lights. Any other gives its
-    /// directional lights once, turned as its first placement is or last was, and the spots and points of each placement in whose light a
-    /// camera may see more than a pixel or two. Those are added from the largest on screen, until
-    /// there are `limit` lights.
+    /// A world that has only its first placement contributes all its lights. Any other world
+    /// contributes its directional lights once, rotated as its first placement is or last was. It
+    /// also contributes the spot and point lights of each placement where they may light more than
+    /// a pixel or two for some camera. These placements are added from the largest on screen down,
+    /// until there are `limit` lights.
     ///
     /// # Errors
     /// If a camera is degenerate.
@@ -120,8 +122,8 @@ impl Streamer {
         Ok(lights.gather(&LightQuery { worlds, placements, cameras, bias, limit })?)
     }
 
-    /// Shows the placements what has become resident or been evicted, and each world whether it has
-    /// several.
+    /// Tells the placements which nodes have been loaded or evicted, and notes which worlds have
+    /// several placements.
     pub(super) fn refresh_placements(&mut self) {
         for world in self.residency.worlds.values_mut() {
             world.is_shared = self.placements.count_of(world.id.0) > 1;

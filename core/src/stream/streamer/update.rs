@@ -13,8 +13,9 @@ use crate::stream::world::{ROOT, State};
 use crate::stream::{Read, Store, StreamError, StreamMode, StreamedWorld};
 
 impl Streamer {
-    /// Advances by `seconds`: uploads what has arrived, evicts what the cameras have left, and asks
-    /// for what they need most. Requests are ranked afresh each time, so none goes stale.
+    /// Advances by `seconds`: uploads the data that has arrived, evicts the nodes that the cameras
+    /// have left, and requests the nodes that they need most. Requests are ranked afresh in each
+    /// update, so no priority goes stale.
     ///
     /// # Errors
     /// If a camera or the time step is degenerate.
@@ -53,14 +54,16 @@ impl Streamer {
         self.residency.count_gaps(self.options.mode);
         self.residency.events.publish();
         self.preloading = self.preload_is_pending();
-        // What was evicted for room is not counted as waiting or starved until it is asked for again.
+        // A node that was evicted to make room counts as waiting or starved only once a later
+        // update requests it again.
         let stats = self.stats();
         self.unseen_change =
             stats.evictions > evictions || stats.used_bytes > self.options.budget_bytes;
         Ok(())
     }
 
-    /// Takes in the cameras, with their velocities since the last update. The preload comes last.
+    /// Records the cameras, with their velocities since the last update. The preload camera comes
+    /// last.
     fn observe(&mut self, cameras: &[Camera], seconds: f32) {
         let still = |&camera| Observer { camera, velocity: Vec3::ZERO };
         self.observers.truncate(cameras.len());
@@ -119,8 +122,9 @@ impl Streamer {
         for (world, id) in unneeded.drain(..) {
             let node = &self.residency.worlds[&world].nodes[&id];
             let need = node.needed_in.map(|placement| Need { world, node: id, placement });
-            // The selector's hysteresis covers open nodes only, and a camera may back into the band
-            // before the load that it caused is in.
+            // The selector's hysteresis covers only open nodes. A camera may back away into the
+            // hysteresis band before the load that it caused has finished, and that load must be
+            // kept.
             let keeps =
                 |by: &Observer| need.is_some_and(|it| self.is_within_reach(it, &by.camera, true));
             if self.observers.iter().any(keeps) {
@@ -136,7 +140,8 @@ impl Streamer {
 
     fn begin_loads(&mut self, store: &mut dyn Store) {
         let mut weights = self.options.weights;
-        // Under pressure a camera that sways would trade the two sides' detail on every swing.
+        // When memory is short, the motion term would make a swaying camera swap the detail of its
+        // two sides on every swing.
         if self.victims.are_sought(self.clock.1) {
             weights.motion = 0.0;
         }
