@@ -5,8 +5,7 @@ use std::time::Duration;
 
 use super::Crowd;
 use super::edit::{GROUP, marked};
-
-pub(super) const TICKS_PER_SECOND: u64 = 10_000;
+use super::playback::TICKS_PER_SECOND;
 
 /// A unit stores only 32 bits of its start time. Once in this many ticks, about 15 hours, the start
 /// times that are older than this are moved forward, so that no unit's age ever wraps.

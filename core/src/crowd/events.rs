@@ -24,34 +24,49 @@ pub struct ClipEvent {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Schedule {
-    /// Pairs of a tick and a unit's slot, with the earliest first. An entry is stale unless `due`
-    /// agrees with it.
-    queue: BinaryHeap<Reverse<(u64, u32)>>,
+    /// The next events, with the earliest first. An entry is stale unless `due` agrees with it.
+    queue: BinaryHeap<Reverse<QueuedEvent>>,
     /// The tick of each slot's next event.
     due: Vec<Option<u64>>,
     passed: Vec<ClipEvent>,
     is_used: bool,
 }
 
+/// The tick of the next event of the unit in a slot. Entries sort by tick first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct QueuedEvent {
+    tick: u64,
+    slot: u32,
+}
+
+/// A time at which a unit crosses a marker.
+struct Crossing {
+    /// The unit's age at that time, in ticks.
+    age: u64,
+    clip: ClipId,
+    tag: u32,
+}
+
 impl Schedule {
     fn set(&mut self, slot: usize, tick: Option<u64>) {
         self.due.resize(self.due.len().max(slot + 1), None);
         if std::mem::replace(&mut self.due[slot], tick) != tick {
-            self.queue.extend(tick.map(|tick| Reverse((tick, slot as u32))));
+            self.queue.extend(tick.map(|tick| Reverse(QueuedEvent { tick, slot: slot as u32 })));
         }
         if self.queue.len() > 2 * self.due.len() {
-            let entry = |(slot, due): (u32, &Option<u64>)| Some(Reverse(((*due)?, slot)));
+            let entry = |(slot, due): (u32, &Option<u64>)| {
+                Some(Reverse(QueuedEvent { tick: (*due)?, slot }))
+            };
             self.queue.clear();
             self.queue.extend((0..).zip(&self.due).filter_map(entry));
         }
     }
 
-    fn pop(&mut self, until: u64) -> Option<(u64, usize)> {
-        while let Some(&Reverse((tick, slot))) = self.queue.peek().filter(|next| next.0.0 <= until)
-        {
+    fn pop(&mut self, until: u64) -> Option<QueuedEvent> {
+        while let Some(&Reverse(event)) = self.queue.peek().filter(|next| next.0.tick <= until) {
             self.queue.pop();
-            if self.due[slot as usize].take_if(|due| *due == tick).is_some() {
-                return Some((tick, slot as usize));
+            if self.due[event.slot as usize].take_if(|due| *due == event.tick).is_some() {
+                return Some(event);
             }
         }
         None
@@ -65,14 +80,15 @@ fn passings(
     member: &Member,
     from: u64,
     horizon: u64,
-) -> impl Iterator<Item = (u64, ClipId, u32)> {
+) -> impl Iterator<Item = Crossing> {
     let end = unit.current.end().filter(|_| unit.current.returns());
     let afterwards = end.map(|end| (unit.previous, from.max(end)));
     [(unit.current, from)].into_iter().chain(afterwards).flat_map(
         move |(playback, from): (Playback, _)| {
             let from = playback.period().map_or(from, |it| from.max(horizon.saturating_sub(it)));
             member.markers[playback.clip().index()].iter().filter_map(move |marker| {
-                Some((playback.next_passing(marker.place, from)?, playback.clip(), marker.tag))
+                let age = playback.next_passing(marker.place, from)?;
+                Some(Crossing { age, clip: playback.clip(), tag: marker.tag })
             })
         },
     )
@@ -123,12 +139,13 @@ impl Crowd {
                 marked(group, replayed).for_each(|slot| self.plan_event(slot, now, 0));
             }
         }
-        while let Some((tick, slot)) = self.schedule.pop(until) {
+        while let Some(QueuedEvent { tick, slot }) = self.schedule.pop(until) {
+            let slot = slot as usize;
             let (unit, id) = (&self.units[slot], self.id_of(slot));
             let age = unit.age(now) + (tick - now);
             let passed = passings(unit, self.character_table.member(unit.character), age, 0)
-                .filter(|&(when, ..)| when == age)
-                .map(|(_, clip, tag)| ClipEvent { unit: id, clip, tag });
+                .filter(|crossing| crossing.age == age)
+                .map(|Crossing { clip, tag, .. }| ClipEvent { unit: id, clip, tag });
             self.schedule.passed.extend(passed);
             self.plan_event(slot, tick + 1, until);
         }
@@ -141,7 +158,7 @@ impl Crowd {
         let next = unit.is_alive().then(|| {
             let member = self.character_table.member(unit.character);
             let ages = passings(unit, member, from - start, horizon.saturating_sub(start));
-            ages.map(|(age, ..)| start.saturating_add(age)).min()
+            ages.map(|crossing| start.saturating_add(crossing.age)).min()
         });
         self.schedule.set(slot, next.flatten());
     }

@@ -46,7 +46,7 @@ use std::time::Duration;
 
 use bytemuck::Zeroable;
 use character_table::CharacterTable;
-use clock::TICKS_PER_SECOND;
+
 pub use edit::UnitMut;
 use edit::{GROUP, Marks};
 pub use error::CrowdError;
@@ -83,6 +83,13 @@ pub struct CharacterId {
     generation: u32,
 }
 
+/// The slots of a unit and of its carrier. Attachments sort by carrier first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Attachment {
+    carrier: u32,
+    carried: u32,
+}
+
 /// Units of any number of characters, and their clock.
 #[derive(Clone, Default)]
 pub struct Crowd {
@@ -96,8 +103,7 @@ pub struct Crowd {
     removals: u32,
     marks: Vec<Marks>,
     free_slots: Vec<u32>,
-    /// A pair for each attachment: the carrier's slot, then the slot of the attached unit.
-    attachments: BTreeSet<(u32, u32)>,
+    attachments: BTreeSet<Attachment>,
     time: Duration,
     step: Range<Duration>,
     schedule: Schedule,
@@ -157,7 +163,11 @@ impl Crowd {
         let playback = self.character_table.find(spawn.character)?.playback(&spawn.play)?;
         self.check(&spawn)?;
         let slot = self.take_slot()?;
-        self.attachments.extend(spawn.attachment.map(|(carrier, _)| (carrier.slot, slot as u32)));
+        self.attachments.extend(
+            spawn
+                .attachment
+                .map(|(carrier, _)| Attachment { carrier: carrier.slot, carried: slot as u32 }),
+        );
         self.replace(slot, Unit::new(&spawn, playback, self.now()));
         Ok(self.id_of(slot))
     }
@@ -166,11 +176,10 @@ impl Crowd {
     pub fn remove(&mut self, id: UnitId) -> bool {
         let Some(unit) = self.unit(id) else { return false };
         if let Some((carrier, _)) = unit.attachment() {
-            self.attachments.remove(&(carrier, id.slot));
+            self.attachments.remove(&Attachment { carrier, carried: id.slot });
         }
-        while let Some(&(_, carried)) =
-            self.attachments.range((id.slot, 0)..(id.slot + 1, 0)).next()
-        {
+        let [start, end] = [id.slot, id.slot + 1].map(|carrier| Attachment { carrier, carried: 0 });
+        while let Some(&Attachment { carried, .. }) = self.attachments.range(start..end).next() {
             self.remove(self.id_of(carried as usize));
         }
         self.replace(id.index(), Unit::zeroed());

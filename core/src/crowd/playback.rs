@@ -5,8 +5,10 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::TICKS_PER_SECOND;
 use crate::ClipId;
+
+/// The resolution of a crowd's clock.
+pub(super) const TICKS_PER_SECOND: u64 = 10_000;
 
 /// What happens at a clip's end.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

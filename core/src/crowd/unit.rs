@@ -4,8 +4,8 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Quat, Vec3, Vec4};
 use half::f16;
 
-use super::playback::Playback;
-use super::{CharacterId, Play, TICKS_PER_SECOND, UnitId};
+use super::playback::{Playback, TICKS_PER_SECOND};
+use super::{CharacterId, Play, UnitId};
 use crate::{ClipId, JointId};
 
 /// A unit to spawn. Start with [`new`](Self::new) and set the fields.

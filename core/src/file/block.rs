@@ -46,12 +46,12 @@ pub(crate) struct NodeRecord {
 pub(crate) struct AssetRef {
     pub(crate) id: AssetId,
     pub(crate) footprint: Footprint,
-    pub(crate) chunk: ChunkRef,
+    pub(super) chunk: ChunkRef,
 }
 
 impl AssetRef {
     /// Decodes the asset from the decompressed content of its chunk.
-    pub(crate) fn decode(&self, content: &[u8]) -> Result<Asset, FileError> {
+    pub(super) fn decode(&self, content: &[u8]) -> Result<Asset, FileError> {
         asset_codec::decode(Sections(content), self.footprint)
     }
 }

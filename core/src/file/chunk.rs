@@ -18,10 +18,10 @@ const ZSTD_LEVEL: i32 = 7;
 /// Where a chunk is, and what it must hash to. 24 bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct ChunkRef {
-    pub(crate) offset: u64,
-    pub(crate) stored_bytes: u32,
-    pub(crate) content_bytes: u32,
+pub(super) struct ChunkRef {
+    pub(super) offset: u64,
+    pub(super) stored_bytes: u32,
+    pub(super) content_bytes: u32,
     /// XXH3 of the stored bytes.
     checksum: u64,
 }
@@ -60,7 +60,7 @@ impl ChunkRef {
     }
 
     /// The offset of the first byte after the chunk.
-    pub(crate) fn end(&self) -> u64 {
+    pub(super) fn end(&self) -> u64 {
         self.offset + u64::from(self.stored_bytes)
     }
 
@@ -71,7 +71,7 @@ impl ChunkRef {
     }
 
     /// Verifies and decompresses the chunk's stored bytes.
-    pub(crate) fn unpack(&self, stored: &[u8]) -> Result<Vec<u8>, FileError> {
+    pub(super) fn unpack(&self, stored: &[u8]) -> Result<Vec<u8>, FileError> {
         require(xxh3_64(stored) == self.checksum, "a chunk fails its checksum")?;
         let framed = zstd::zstd_safe::get_frame_content_size(stored).ok().flatten();
         require(

@@ -8,7 +8,7 @@ mod asset_codec;
 pub(crate) mod block;
 mod catalog;
 mod character;
-pub(crate) mod chunk;
+mod chunk;
 mod codes;
 #[cfg(test)]
 mod damage_tests;
@@ -18,9 +18,14 @@ mod hierarchy;
 mod light_codec;
 mod material_codec;
 mod name_index;
+#[cfg(test)]
+mod name_index_tests;
 mod sections;
 mod source;
+mod streaming;
 mod terrain;
+#[cfg(test)]
+pub(crate) mod test_files;
 pub(crate) mod top;
 mod tree;
 mod world;
@@ -30,6 +35,7 @@ pub use catalog::ObjectInfo;
 pub use error::FileError;
 pub use hierarchy::{Hierarchy, HierarchyNode, PlacedMesh};
 pub use source::{FileSource, Source};
+pub(crate) use streaming::{Item, ItemId, NodeInfo, Payload, SubtreeNodes};
 pub use top::{StoredBytes, WorldInfo};
 pub use tree::StoredNode;
 pub use world::World;

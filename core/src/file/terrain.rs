@@ -3,19 +3,19 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec2, DVec3, UVec2, Vec3Swizzles};
 
+use super::FileError;
 use super::asset_codec::{decode_stream, encode_stream};
 use super::chunk::ChunkRef;
 use super::error::require;
 use super::sections::{SectionWriter, Sections};
-use super::{FileError, World};
-use crate::ground::{Ground, Rect, Terrain, TerrainGrid};
-use crate::{Bounds, ObjectId};
+use crate::ObjectId;
+use crate::ground::{GridRange, Rect, Terrain, TerrainGrid};
 
 /// A terrain's entry in the top chunk. 64 bytes.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct TerrainRef {
-    plan: Rect,
+    pub(super) plan: Rect,
     pub(super) chunk: ChunkRef,
     pub(super) object: ObjectId,
     reserved: u32,
@@ -42,7 +42,7 @@ pub(super) fn write(
         return Err(FileError::Unwritable("a terrain's heights are missing or not finite"));
     }
     let mut tiles = Vec::new();
-    for (first, size) in grid.tiles() {
+    for GridRange { first, size } in grid.tiles() {
         let rows = grid.heights.chunks(columns).skip(first.y as usize).take(size.y as usize);
         let heights = rows.flat_map(|row| &row[first.x as usize..][..size.x as usize]);
         let stream = encode_stream(&Vec::from_iter(heights.copied()))
@@ -62,51 +62,33 @@ fn all_finite(heights: &[f32]) -> bool {
     heights.iter().all(|height| height.is_finite())
 }
 
-impl World {
-    /// Reads the heights of all terrains from the source, which takes about four bytes of memory a
-    /// sample. If the world has no terrain, every query of the result gives `None`.
-    ///
-    /// # Errors
-    /// If the source fails or is damaged.
-    pub fn read_ground(&self) -> Result<Ground, FileError> {
-        self.read_ground_within(Bounds { min: DVec3::NEG_INFINITY, max: DVec3::INFINITY })
-    }
+/// Reads a terrain with those of its tiles that overlap `region`. `read_chunk` gives a chunk's content.
+pub(super) fn read(
+    terrain: &TerrainRef,
+    region: Rect,
+    read_chunk: impl Fn(&ChunkRef) -> Result<Vec<u8>, FileError>,
+) -> Result<Terrain, FileError> {
+    let content = read_chunk(&terrain.chunk)?;
+    let content = Sections(&content);
+    let GridRecord { origin, chunk_cells, border_vertices } = content.one(b"GRID")?;
+    let (xs, zs, heights) = (content.list(b"XPOS")?, content.list(b"ZPOS")?, Vec::new());
+    let grid = TerrainGrid { origin, xs, zs, heights, chunk_cells, border_vertices };
+    grid.check_layout().map_err(FileError::Damaged)?;
+    let chunks: Vec<ChunkRef> = content.list(b"TILE")?;
+    let expected = grid.plan() == terrain.plan && chunks.len() == grid.tiles().count();
+    require(expected, "a terrain's size differs from the index")?;
 
-    /// Reads only the ground above and beneath a box in the world's own space. Queries beyond the
-    /// box's sides give `None`.
-    ///
-    /// # Errors
-    /// If the source fails or is damaged.
-    pub fn read_ground_within(&self, region: Bounds) -> Result<Ground, FileError> {
-        let region = Rect { min: region.min.xz(), max: region.max.xz() };
-        let wanted = self.top.terrains.iter().filter(|terrain| terrain.plan.meets(region));
-        let terrains = wanted.map(|terrain| self.read_terrain(terrain, region));
-        Ok(Ground::new(terrains.collect::<Result<_, _>>()?, region))
-    }
-
-    fn read_terrain(&self, terrain: &TerrainRef, region: Rect) -> Result<Terrain, FileError> {
-        let content = self.read_chunk(&terrain.chunk)?;
-        let content = Sections(&content);
-        let GridRecord { origin, chunk_cells, border_vertices } = content.one(b"GRID")?;
-        let (xs, zs, heights) = (content.list(b"XPOS")?, content.list(b"ZPOS")?, Vec::new());
-        let grid = TerrainGrid { origin, xs, zs, heights, chunk_cells, border_vertices };
-        grid.check_layout().map_err(FileError::Damaged)?;
-        let chunks: Vec<ChunkRef> = content.list(b"TILE")?;
-        let expected = grid.plan() == terrain.plan && chunks.len() == grid.tiles().count();
-        require(expected, "a terrain's size differs from the index")?;
-
-        let corner = |at: UVec2| -> DVec2 { origin.xz() + grid.place(at) };
-        let read_tile = |((first, size), chunk): ((UVec2, UVec2), ChunkRef)| {
-            if !region.meets(Rect { min: corner(first), max: corner(first + size - 1) }) {
-                return Ok(Box::default());
-            }
-            let (content, count) = (self.read_chunk(&chunk)?, size.element_product());
-            let heights: Vec<f32> = decode_stream(Sections(&content), b"HGHT", count)?;
-            let is_whole = heights.len() == count as usize && all_finite(&heights);
-            require(is_whole, "a terrain's heights are missing or not finite")?;
-            Ok(heights.into_boxed_slice())
-        };
-        let tiles = grid.tiles().zip(chunks).map(read_tile).collect::<Result<_, FileError>>()?;
-        Ok(Terrain::new(terrain.object, grid, tiles))
-    }
+    let corner = |at: UVec2| -> DVec2 { origin.xz() + grid.place(at) };
+    let read_tile = |(GridRange { first, size }, chunk): (GridRange, ChunkRef)| {
+        if !region.meets(Rect { min: corner(first), max: corner(first + size - 1) }) {
+            return Ok(Box::default());
+        }
+        let (content, count) = (read_chunk(&chunk)?, size.element_product());
+        let heights: Vec<f32> = decode_stream(Sections(&content), b"HGHT", count)?;
+        let is_whole = heights.len() == count as usize && all_finite(&heights);
+        require(is_whole, "a terrain's heights are missing or not finite")?;
+        Ok(heights.into_boxed_slice())
+    };
+    let tiles = grid.tiles().zip(chunks).map(read_tile).collect::<Result<_, FileError>>()?;
+    Ok(Terrain::new(terrain.object, grid, tiles))
 }

@@ -82,12 +82,12 @@ pub(crate) struct SubtreeRef {
     pub(crate) root: NodeId,
     /// The number of nodes in the block, which does not hold the root.
     pub(crate) node_count: u32,
-    pub(crate) chunk: ChunkRef,
+    pub(super) chunk: ChunkRef,
 }
 
 impl SubtreeRef {
     /// Decodes the subtree's block from the decompressed content of its chunk.
-    pub(crate) fn decode(&self, content: &[u8]) -> Result<Block, FileError> {
+    pub(super) fn decode(&self, content: &[u8]) -> Result<Block, FileError> {
         let block = Block::decode(Sections(content))?;
         let expected = block.nodes.len() == self.node_count as usize;
         require(expected, "a subtree's size differs from the index")?;
@@ -101,6 +101,8 @@ pub(crate) struct Top {
     pub(crate) info: WorldInfo,
     pub(crate) block: Arc<Block>,
     pub(crate) subtrees: Vec<SubtreeRef>,
+    /// The id of the first node in each subtree's block.
+    pub(super) subtree_first_ids: Vec<u32>,
     pub(super) catalog: Vec<ChunkRef>,
     pub(super) names: NameIndex,
     pub(super) terrains: Vec<TerrainRef>,
@@ -177,10 +179,16 @@ impl Top {
                 proxy_textures,
             },
         };
+        let subtree_first_ids = (subtrees.iter())
+            .scan(block.nodes.len() as u32, |next, subtree| {
+                Some(std::mem::replace(next, *next + subtree.node_count))
+            })
+            .collect();
         Ok(Self {
             info,
             block: block.into(),
             subtrees,
+            subtree_first_ids,
             catalog,
             names: NameIndex::decode(content, objects)?,
             terrains,

@@ -5,16 +5,20 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
+use glam::{DVec3, Vec3Swizzles};
+
 use super::block::Block;
 use super::catalog::{self, PAGE_OBJECTS};
 use super::chunk::{ChunkRef, read_range};
+use super::error::require;
 
 use super::sections::Sections;
 use super::top::{SubtreeRef, Top};
-use super::{FileError, FileSource, ObjectInfo, Source, WorldInfo};
-use crate::ObjectId;
+use super::{FileError, FileSource, ObjectInfo, Source, WorldInfo, name_index, terrain};
 use crate::asset::Asset;
+use crate::ground::{Ground, Rect};
 use crate::light::Light;
+use crate::{Bounds, ObjectId};
 
 /// An open world file. Only the top of its index is in memory, and clones share that.
 #[derive(Clone)]
@@ -63,6 +67,46 @@ impl World {
         Ok(objects.into_iter().nth(object.index() % PAGE_OBJECTS))
     }
 
+    /// Finds the objects that have exactly this name, in the order of their ids. The empty name
+    /// finds none.
+    ///
+    /// It reads one or two pages of an index from the source, and one more for each 4,096 objects
+    /// that it finds.
+    ///
+    /// # Errors
+    /// If the source fails or is damaged.
+    pub fn find_objects(&self, name: &str) -> Result<Vec<ObjectId>, FileError> {
+        let mut found = Vec::new();
+        for page in self.top.names.pages_of(name_index::hash(name)) {
+            name_index::find_in_page(Sections(&self.read_chunk(page)?), name, &mut found)?;
+        }
+        let exist = found.last().is_none_or(|last| last.0 < self.info().objects);
+        require(exist && found.is_sorted_by(|a, b| a < b), "a name belongs to no object")?;
+        Ok(found)
+    }
+
+    /// Reads the heights of all terrains from the source, which takes about four bytes of memory a
+    /// sample. If the world has no terrain, every query of the result gives `None`.
+    ///
+    /// # Errors
+    /// If the source fails or is damaged.
+    pub fn read_ground(&self) -> Result<Ground, FileError> {
+        self.read_ground_within(Bounds { min: DVec3::NEG_INFINITY, max: DVec3::INFINITY })
+    }
+
+    /// Reads only the ground above and beneath a box in the world's own space. Queries beyond the
+    /// box's sides give `None`.
+    ///
+    /// # Errors
+    /// If the source fails or is damaged.
+    pub fn read_ground_within(&self, region: Bounds) -> Result<Ground, FileError> {
+        let region = Rect { min: region.min.xz(), max: region.max.xz() };
+        let wanted = self.top.terrains.iter().filter(|terrain| terrain.plan.meets(region));
+        let terrains =
+            wanted.map(|terrain| terrain::read(terrain, region, |chunk| self.read_chunk(chunk)));
+        Ok(Ground::new(terrains.collect::<Result<_, _>>()?, region))
+    }
+
     /// Reads the whole world, and calls `visit` once for each asset. An asset comes after the
     /// assets that it refers to.
     ///
@@ -91,6 +135,7 @@ impl World {
         chunk.read(&*self.source, self.info().bytes.total)
     }
 
+    /// Reads a range of bytes from the source, blocking for as long as the source does.
     pub(crate) fn read_range(&self, range: Range<u64>) -> Result<Vec<u8>, FileError> {
         read_range(&*self.source, range, self.info().bytes.total)
     }

@@ -28,6 +28,13 @@ pub struct TerrainGrid {
     pub border_vertices: u32,
 }
 
+/// A rectangle of cells or of samples, in columns and rows.
+#[derive(Clone, Copy)]
+pub(crate) struct GridRange {
+    pub(crate) first: UVec2,
+    pub(crate) size: UVec2,
+}
+
 impl TerrainGrid {
     /// The two triangles of a cell, as the column and row of each corner, counter-clockwise from
     /// above. On a chunk's border they may reach beyond the cell, or have a corner twice.
@@ -35,7 +42,7 @@ impl TerrainGrid {
     /// # Panics
     /// If the cell is not in the grid, or a field is out of its range.
     pub fn triangles(&self, cell: UVec2) -> [[UVec2; 3]; 2] {
-        let (first, cells) = self.chunk_of(cell);
+        let GridRange { first, size: cells } = self.chunk_of(cell);
         let kept = |at: u32, cells: u32| {
             let spans = cells.min(self.border_vertices - 1);
             (at * spans + cells / 2) / cells * cells / spans
@@ -70,9 +77,9 @@ impl TerrainGrid {
     }
 
     /// The first cell and the size of the chunk that a cell is in.
-    pub(super) fn chunk_of(&self, cell: UVec2) -> (UVec2, UVec2) {
+    pub(super) fn chunk_of(&self, cell: UVec2) -> GridRange {
         let first = cell - cell % self.chunk_cells;
-        (first, (self.cells() - first).min(UVec2::splat(self.chunk_cells)))
+        GridRange { first, size: (self.cells() - first).min(UVec2::splat(self.chunk_cells)) }
     }
 
     /// A sample's x and z, relative to the origin.
@@ -92,10 +99,13 @@ impl TerrainGrid {
 
     /// The first sample and the number of samples of each tile, row after row. Neighbours share
     /// their edges.
-    pub(crate) fn tiles(&self) -> impl Iterator<Item = (UVec2, UVec2)> + use<> {
+    pub(crate) fn tiles(&self) -> impl Iterator<Item = GridRange> + use<> {
         let (cells, side) = (self.cells(), self.tile_cells());
         let starts = move |cells: u32| (0..cells).step_by(side as usize);
         let firsts = starts(cells.y).flat_map(move |y| starts(cells.x).map(move |x| [x, y].into()));
-        firsts.map(move |first: UVec2| (first, (cells - first).min(UVec2::splat(side)) + 1))
+        firsts.map(move |first: UVec2| GridRange {
+            first,
+            size: (cells - first).min(UVec2::splat(side)) + 1,
+        })
     }
 }

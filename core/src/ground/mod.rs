@@ -20,10 +20,12 @@ use std::sync::Arc;
 
 use glam::{DMat3, DVec2, DVec3, UVec2, Vec3, Vec3Swizzles};
 
+pub(crate) use self::grid::GridRange;
 pub use self::grid::TerrainGrid;
 pub(crate) use self::rect::Rect;
+use self::terrain::Surface;
 pub(crate) use self::terrain::Terrain;
-use crate::select::SelectError;
+use crate::select_error::SelectError;
 use crate::{ObjectId, Placement};
 
 /// A point on the ground.
@@ -120,15 +122,15 @@ impl Ground {
             return None;
         }
         let nearby = &land.squares[land.square(plan).dot([1, land.squares_across].into()) as usize];
-        let mut highest: Option<(f64, DVec2, ObjectId)> = None;
+        let mut highest: Option<(Surface, ObjectId)> = None;
         for terrain in nearby.iter().map(|&index| &land.terrains[index as usize]) {
-            if let Some((height, slope)) = terrain.surface(plan)
-                && highest.is_none_or(|(other, ..)| height > other)
+            if let Some(surface) = terrain.surface(plan)
+                && highest.is_none_or(|(other, _)| surface.height > other.height)
             {
-                highest = Some((height, slope, terrain.object));
+                highest = Some((surface, terrain.object));
             }
         }
-        let (height, slope, object) = highest?;
+        let (Surface { height, slope }, object) = highest?;
         // Removing the point's own height first keeps the result exact, however far above the
         // ground the point was.
         let up = self.rotation.y_axis;

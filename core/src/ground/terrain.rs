@@ -4,7 +4,7 @@ use std::hint::select_unpredictable;
 
 use glam::{DVec2, DVec3, UVec2, Vec3Swizzles};
 
-use super::{Rect, TerrainGrid};
+use super::{GridRange, Rect, TerrainGrid};
 use crate::ObjectId;
 
 pub(crate) struct Terrain {
@@ -19,6 +19,14 @@ pub(crate) struct Terrain {
     cells_per_metre: DVec2,
 }
 
+/// A terrain's surface at one point.
+#[derive(Clone, Copy)]
+pub(super) struct Surface {
+    pub(super) height: f64,
+    /// How fast the height rises along x and z.
+    pub(super) slope: DVec2,
+}
+
 impl Terrain {
     /// The grid must have passed its check, and `tiles` must have an entry for each of
     /// [`TerrainGrid::tiles`].
@@ -31,7 +39,7 @@ impl Terrain {
 
     /// The height and the slope at a point of the world.
     #[inline]
-    pub(super) fn surface(&self, point: DVec2) -> Option<(f64, DVec2)> {
+    pub(super) fn surface(&self, point: DVec2) -> Option<Surface> {
         if !self.plan.holds(point) {
             return None;
         }
@@ -57,7 +65,7 @@ impl Terrain {
             let normal = (b - a).cross(c - a);
             if normal.z != 0.0 {
                 let slope = -normal.xy() / normal.z;
-                return Some((origin.y + a.z + slope.dot(point - a.xy()), slope));
+                return Some(Surface { height: origin.y + a.z + slope.dot(point - a.xy()), slope });
             }
         }
         // These are the same triangles as the grid's. Selecting one avoids a branch that would be
@@ -70,7 +78,7 @@ impl Terrain {
         let rise = select_unpredictable(size.perp_dot(offset) < 0.0, north_east, south_west);
         // Rounding may leave a cell of a very steep terrain with no width.
         let slope = DVec2::select(size.cmpgt(DVec2::ZERO), rise / size, DVec2::ZERO);
-        Some((origin.y + nw + slope.dot(offset), slope))
+        Some(Surface { height: origin.y + nw + slope.dot(offset), slope })
     }
 
     /// Finds the triangle at a point in a cell on a chunk's border. Where the border has dropped
@@ -78,7 +86,7 @@ impl Terrain {
     /// cell needs no special treatment.
     fn triangle_on_border(&self, cell: UVec2, point: DVec2) -> Option<[UVec2; 3]> {
         let grid = &self.grid;
-        let (first, cells) = grid.chunk_of(cell);
+        let GridRange { first, size: cells } = grid.chunk_of(cell);
         let on_edge = cell.cmpeq(first) | cell.cmpeq(first + cells - 1);
         if !on_edge.any() {
             return None;

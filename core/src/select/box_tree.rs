@@ -40,6 +40,14 @@ pub(super) struct BoxTree {
     levels: Vec<Vec<Packet>>,
 }
 
+/// One box of the tree, which is one lane of a packet.
+struct TreeBox {
+    min: Vec3,
+    max: Vec3,
+    /// The longest diagonal of any placement in the box.
+    diagonal: f32,
+}
+
 /// The views and thresholds of one search of the tree.
 #[derive(Clone, Copy)]
 pub(super) struct Search<'a> {
@@ -79,8 +87,8 @@ impl BoxTree {
     pub(super) fn set(&mut self, first: usize, boxes: impl Iterator<Item = Option<Bounds>>) {
         let mut changed = first..first;
         for bounds in boxes {
-            let (min, max, diagonal) = bounds.map_or_else(|| union(&EMPTY), padded);
-            self.write(0, changed.end, min, max, diagonal);
+            let entry = bounds.map_or_else(|| union(&EMPTY), padded);
+            self.write(0, changed.end, entry);
             changed.end += 1;
         }
         let mut level = 0;
@@ -88,14 +96,15 @@ impl BoxTree {
             let is_new = level + 1 == self.levels.len();
             changed = if is_new { 0 } else { changed.start / LANES }..changed.end.div_ceil(LANES);
             for packet in changed.clone() {
-                let (min, max, diagonal) = union(&self.levels[level][packet]);
-                self.write(level + 1, packet, min, max, diagonal);
+                let entry = union(&self.levels[level][packet]);
+                self.write(level + 1, packet, entry);
             }
             level += 1;
         }
     }
 
-    fn write(&mut self, level: usize, index: usize, min: Vec3, max: Vec3, diagonal: f32) {
+    fn write(&mut self, level: usize, index: usize, entry: TreeBox) {
+        let TreeBox { min, max, diagonal } = entry;
         self.levels.resize_with(self.levels.len().max(level + 1), Vec::new);
         let packets = &mut self.levels[level];
         packets.resize(packets.len().max(index / LANES + 1), EMPTY);
@@ -107,7 +116,7 @@ impl BoxTree {
 
     /// The box around all placements, which is not valid if there are none.
     pub(super) fn bounds(&self) -> Bounds {
-        let (min, max, _) = union(self.levels.last().map_or(&EMPTY, |top| &top[0]));
+        let TreeBox { min, max, .. } = union(self.levels.last().map_or(&EMPTY, |top| &top[0]));
         Bounds { min: min.into(), max: max.into() }
     }
 
@@ -150,20 +159,20 @@ impl BoxTree {
 }
 
 /// Converts a placement's box to `f32`, enlarged to cover rounding errors.
-fn padded(bounds: Bounds) -> (Vec3, Vec3, f32) {
+fn padded(bounds: Bounds) -> TreeBox {
     let room = bounds.min.abs().max(bounds.max.abs()).element_sum() * f64::from(ROUNDING);
     let narrow =
         |point: DVec3| point.as_vec3().clamp(-Vec3::splat(FARTHEST), Vec3::splat(FARTHEST));
     let (min, max) = (narrow(bounds.min - room), narrow(bounds.max + room));
-    (min, max, min.distance(max))
+    TreeBox { min, max, diagonal: min.distance(max) }
 }
 
 /// The box around all boxes of a packet, with the longest diagonal of any placement in them.
-fn union(packet: &Packet) -> (Vec3, Vec3, f32) {
+fn union(packet: &Packet) -> TreeBox {
     let most = |row: &[f32; LANES]| row.iter().copied().fold(f32::MIN, f32::max);
     let min = [0, 1, 2].map(|side| packet.bounds[side].into_iter().fold(f32::MAX, f32::min));
     let max = [3, 4, 5].map(|side| most(&packet.bounds[side]));
-    (min.into(), max.into(), most(&packet.error))
+    TreeBox { min: min.into(), max: max.into(), diagonal: most(&packet.error) }
 }
 
 impl Search<'_> {

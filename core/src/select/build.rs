@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use glam::DVec3;
 
 use super::block::Block;
+use super::forest::SubtreeInput;
 use super::rounding::{is_box, record_of, rounded_up};
 use super::{Forest, Object, SelectError};
 use crate::file::MAX_NODES;
@@ -95,7 +96,7 @@ impl Forest {
         let subtree = |(slot, &root): (u32, &NodeId)| {
             let (block, beneath) = tree.block(Some(root), |_| true);
             ids.extend(&beneath);
-            (slot, beneath.len() as u32, Some(block))
+            SubtreeInput { root: slot, node_count: beneath.len() as u32, block: Some(block) }
         };
         let subtrees = (0..).zip(&top_ids).filter(|&(_, &node)| is_subtree(node)).map(subtree);
         Ok(Self::assemble(top, top_ids.len(), subtrees).numbered(ids.into()).compacted())

@@ -9,8 +9,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::block::Block;
 use super::mask::{GROUP, Mask};
-use crate::file::top::Top;
-use crate::file::{self, FileError, World};
+
+use crate::file::{self, FileError, SubtreeNodes, World};
 use crate::{Bounds, NodeId};
 
 /// Trees of nodes, and which nodes are resident. Any number of selectors may read one forest.
@@ -33,6 +33,16 @@ pub(super) struct Subtree {
     /// The slot of the subtree's root, which is in the top block.
     pub(super) root: u32,
     pub(super) first_slot: u32,
+    pub(super) block: Option<Block>,
+}
+
+/// One subtree, for [`Forest::assemble`].
+pub(super) struct SubtreeInput {
+    /// The slot of the subtree's root, which is in the top block.
+    pub(super) root: u32,
+    /// The number of nodes beneath the root.
+    pub(super) node_count: u32,
+    /// The nodes beneath the root, or `None` if they are not loaded.
     pub(super) block: Option<Block>,
 }
 
@@ -69,7 +79,7 @@ impl Forest {
     /// If the world's source fails or is damaged.
     pub fn read(world: &World) -> Result<Self, FileError> {
         let resident = |block: &file::block::Block| Self::pack(block, true);
-        let mut forest = Self::from_top(&world.top);
+        let mut forest = Self::from_top(world);
         forest.top = resident(&world.top.block);
         for (subtree, stored) in forest.subtrees.iter_mut().zip(&world.top.subtrees) {
             subtree.block = Some(resident(&world.read_subtree(stored)?));
@@ -91,15 +101,19 @@ impl Forest {
     }
 
     /// The top of a world's hierarchy, with no subtree attached and nothing resident.
-    pub(crate) fn from_top(top: &Top) -> Self {
-        let subtrees =
-            top.subtrees.iter().map(|subtree| (subtree.root.0, subtree.node_count, None));
+    pub(crate) fn from_top(world: &World) -> Self {
+        let top = &world.top;
+        let subtrees = top.subtrees.iter().map(|subtree| SubtreeInput {
+            root: subtree.root.0,
+            node_count: subtree.node_count,
+            block: None,
+        });
         Self::assemble(Self::pack(&top.block, false), top.block.nodes.len(), subtrees)
     }
 
     /// Adds a subtree's nodes, none of them resident.
-    pub(crate) fn attach(&mut self, subtree: usize, block: &file::block::Block) {
-        self.subtrees[subtree].block = Some(Self::pack(block, false));
+    pub(crate) fn attach(&mut self, subtree: usize, nodes: &SubtreeNodes) {
+        self.subtrees[subtree].block = Some(Self::pack(&nodes.0, false));
         self.note_change(None, self.subtrees[subtree].root as usize);
         self.note_change(Some(subtree), 0);
     }
@@ -181,11 +195,11 @@ impl Forest {
     pub(super) fn assemble(
         top: Block,
         top_count: usize,
-        subtrees: impl Iterator<Item = (u32, u32, Option<Block>)>,
+        subtrees: impl Iterator<Item = SubtreeInput>,
     ) -> Self {
         let mut subtree_roots = vec![SubtreeRoots::default(); top.summaries.len()];
         let mut next_slot = top_count as u32;
-        let subtree = |(index, (root, node_count, block))| {
+        let subtree = |(index, SubtreeInput { root, node_count, block })| {
             let subtree_root: &mut SubtreeRoots = &mut subtree_roots[root as usize / GROUP];
             if subtree_root.roots == 0 {
                 subtree_root.first_subtree = index;

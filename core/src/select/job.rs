@@ -97,9 +97,16 @@ struct TopScratch {
     /// The results of `groups` in the previous cut. `now` has their results in this cut.
     before: Vec<Visit>,
     now: Vec<Visit>,
-    /// If `now` holds the whole of a small top block, the [selection's id](Query::division) and the
-    /// placement's slot that it belongs to.
-    whole_of: Option<(u64, u32)>,
+    /// This is set if `now` holds the results for the whole of a small top block.
+    whole_of: Option<WholeTop>,
+}
+
+/// Identifies a small top block that this thread has walked whole.
+#[derive(Clone, Copy, PartialEq)]
+struct WholeTop {
+    division: u64,
+    /// The slot of the placement.
+    slot: u32,
 }
 
 thread_local! {
@@ -313,7 +320,12 @@ impl Walker<'_, '_> {
         let (Placed { forest, slot, .. }, moved) = (*self.placed, self.moved);
         let (block, count) = (&forest.top, (forest.top.summaries.len() * GROUP) as u32);
         let is_small = block.summaries.len() <= SMALL_TOP_GROUPS;
-        let whole_of = self.job.query.division.filter(|_| is_small).map(|it| (it, slot));
+        let whole_of = self
+            .job
+            .query
+            .division
+            .filter(|_| is_small)
+            .map(|division| WholeTop { division, slot });
         // `own` is the range of nodes whose results go into this job's output.
         let own = match self.nodes.start {
             _ if !is_small => self.nodes.clone(),

@@ -5,7 +5,7 @@
 
 use super::SelectError;
 use crate::camera::is_positive;
-use crate::file::block::NodeRecord;
+use crate::file::NodeInfo;
 use crate::{Camera, Projection};
 
 const DEFAULT_PIXELS: f32 = 1.5;
@@ -202,7 +202,8 @@ impl SelectOptions {
 
     /// The distance in metres within which a node wants to open, at a scale of 1. For an
     /// orthographic camera, which has no distance, the node wants to open where this exceeds 1.
-    pub(crate) fn open_distance(&self, camera: &Camera, node: &NodeRecord) -> f32 {
+    pub(crate) fn open_distance(&self, camera: &Camera, node: &NodeInfo) -> f32 {
+        let node = node.record();
         let NodeDetail { factor, overhang, .. } = self.node_detail(camera);
         match self.rule() {
             _ if node.error == f32::INFINITY => f32::INFINITY,

@@ -45,6 +45,13 @@ pub(crate) struct Entry {
     pub(super) moved_at: u64,
 }
 
+#[derive(Clone, Copy, Debug)]
+struct IdEntry {
+    generation: u32,
+    /// The placement's slot, or `None` if the id's index is free.
+    slot: Option<u32>,
+}
+
 /// What the placements need to know about a forest, which they do not own.
 #[derive(Debug)]
 struct ForestSummary {
@@ -60,7 +67,7 @@ pub(crate) struct Placements {
     /// The placement in each slot, or `None` where one has been removed.
     slots: Vec<Option<Entry>>,
     /// The current generation and slot for each index of a [`PlacementId`].
-    ids: Vec<(u32, Option<u32>)>,
+    ids: Vec<IdEntry>,
     free_ids: Vec<u32>,
     pub(super) tree: BoxTree,
     /// An estimate of how many slots are empty or have moved far since they were sorted.
@@ -145,10 +152,10 @@ impl Placements {
     ) -> Result<PlacementId, SelectError> {
         self.check_room(&placement)?;
         let index = self.free_ids.pop().unwrap_or_else(|| {
-            self.ids.push((0, None));
+            self.ids.push(IdEntry { generation: 0, slot: None });
             self.ids.len() as u32 - 1
         });
-        let id = PlacementId { index, generation: self.ids[index as usize].0 };
+        let id = PlacementId { index, generation: self.ids[index as usize].generation };
         self.version.changes += 1;
         self.summary_mut(forest).placements += 1;
         self.slots.push(Some(Entry { id, forest, placement, moved_at: self.version.changes }));
@@ -179,7 +186,7 @@ impl Placements {
     pub(crate) fn remove(&mut self, id: PlacementId) -> Option<Entry> {
         let slot = self.slot_of(id)? as usize;
         let entry = self.slots[slot].take()?;
-        self.ids[id.index()] = (id.generation.wrapping_add(1), None);
+        self.ids[id.index()] = IdEntry { generation: id.generation.wrapping_add(1), slot: None };
         self.free_ids.push(id.index);
         self.version.changes += 1;
         self.summary_mut(entry.forest).placements -= 1;
@@ -225,13 +232,13 @@ impl Placements {
     }
 
     pub(crate) fn slot_of(&self, id: PlacementId) -> Option<u32> {
-        self.ids.get(id.index()).filter(|(generation, _)| *generation == id.generation)?.1
+        self.ids.get(id.index()).filter(|entry| entry.generation == id.generation)?.slot
     }
 
     pub(crate) fn heap_bytes(&self) -> usize {
         let forests = self.forests.values();
         self.slots.capacity() * size_of::<Option<Entry>>()
-            + self.ids.capacity() * size_of::<(u32, Option<u32>)>()
+            + self.ids.capacity() * size_of::<IdEntry>()
             + self.free_ids.capacity() * size_of::<u32>()
             + self.tree.heap_bytes()
             + forests.map(|it| size_of_val(it) + it.coarsest.cut.heap_bytes()).sum::<usize>()
@@ -284,7 +291,7 @@ impl Placements {
     /// Brings the ids and the boxes of some slots up to date.
     fn rewrite(&mut self, slots: Range<usize>) {
         for (slot, entry) in (slots.start as u32..).zip(&self.slots[slots.clone()]) {
-            entry.iter().for_each(|entry| self.ids[entry.id.index()].1 = Some(slot));
+            entry.iter().for_each(|entry| self.ids[entry.id.index()].slot = Some(slot));
         }
         let mut tree = std::mem::take(&mut self.tree);
         let entries = self.slots[slots.clone()].iter();

@@ -55,12 +55,27 @@ pub(super) struct Victims {
     /// The time at which the list was last built, in seconds.
     listed_at: Option<f64>,
     /// The last eviction that made room for a request.
-    last_evicted: Option<(f32, f64)>,
+    last_evicted: Option<Eviction>,
     /// The candidates, with the least important first.
-    nodes: Vec<(Ranked, u64)>,
+    nodes: Vec<Victim>,
     // These two are scratch memory for building the list.
     held: Vec<Ranked>,
     priorities: AHashMap<(WorldId, NodeId), f32>,
+}
+
+/// A node that could be evicted.
+#[derive(Debug)]
+struct Victim {
+    ranked: Ranked,
+    /// The node's share of the stored bytes, which is zero once the node has been evicted.
+    bytes: u64,
+}
+
+/// The priority of an evicted node, and the time of its eviction in seconds.
+#[derive(Clone, Copy, Debug)]
+struct Eviction {
+    priority: f32,
+    at: f64,
 }
 
 impl Victims {
@@ -74,7 +89,7 @@ impl Victims {
     fn would_join(&self, request: &Ranked, now: f64) -> bool {
         let is_near = |priority| request.priority <= priority + EVICTION_MARGIN;
         self.last_evicted
-            .is_some_and(|(priority, then)| now - then < PRESSURE_SECONDS && is_near(priority))
+            .is_some_and(|last| now - last.at < PRESSURE_SECONDS && is_near(last.priority))
     }
 }
 
@@ -134,8 +149,9 @@ impl Admission<'_> {
     /// Starts to reload dropped proxies, which come before any detail. Returns whether all that are
     /// due have started.
     fn restore_proxies(&mut self) -> bool {
-        while let Some(node) = self.residency.next_to_restore(self.options.mode, self.now) {
-            let begun = self.residency.begin_restore(node, self.options, self.store);
+        while let Some((world, node)) = self.residency.next_to_restore(self.options.mode, self.now)
+        {
+            let begun = self.residency.begin_restore(world, node, self.options, self.store);
             if !begun && (self.room_is_coming() || !self.evict_one(None)) {
                 return false;
             }
@@ -158,7 +174,7 @@ impl Admission<'_> {
             return Outcome::Waiting;
         }
         let mut hopeful = false;
-        while !self.residency.begin_load((request.world, request.node), self.options, self.store) {
+        while !self.residency.begin_load(request.world, request.node, self.options, self.store) {
             if self.room_is_coming() || self.empty_oversized_store() {
                 return Outcome::Waiting;
             }
@@ -182,14 +198,14 @@ impl Admission<'_> {
     fn could_fit(&mut self, request: &Ranked) -> bool {
         self.list_victims();
         let (residency, options) = (&*self.residency, self.options);
-        let items = residency.worlds[&request.world].nodes[&request.node].items();
-        let (needed, largest_read) = residency.holdings.cost(request.world, items);
+        let items = residency.worlds[&request.world].nodes[&request.node].info.items();
+        let cost = residency.holdings.cost(request.world, items);
         let outranked =
-            self.victims.nodes.iter().take_while(|(victim, _)| outranks(request, victim));
-        let freed: u64 = outranked.map(|(_, bytes)| bytes).sum();
+            self.victims.nodes.iter().take_while(|victim| outranks(request, &victim.ranked));
+        let freed: u64 = outranked.map(|victim| victim.bytes).sum();
         request.node == ROOT
-            || residency.least_bytes(options, self.store) + needed
-                <= residency.store_limit(options, largest_read) + freed
+            || residency.least_bytes(options, self.store) + cost.stored_bytes
+                <= residency.store_limit(options, cost.largest_read) + freed
     }
 
     /// Evicts the least important node that the request outranks, other than the request's parent.
@@ -208,12 +224,12 @@ impl Admission<'_> {
                 && !request.is_some_and(is_parent)
         };
         let found = (self.victims.nodes.iter_mut())
-            .take_while(|(victim, _)| request.is_none_or(|request| outranks(request, victim)))
-            .find(|(victim, _)| may_go(victim));
-        let Some((victim, bytes)) = found else { return false };
+            .take_while(|victim| request.is_none_or(|request| outranks(request, &victim.ranked)))
+            .find(|victim| may_go(&victim.ranked));
+        let Some(Victim { ranked: victim, bytes }) = found else { return false };
         *bytes = 0;
         if request.is_some() {
-            self.victims.last_evicted = Some((victim.priority, self.now));
+            self.victims.last_evicted = Some(Eviction { priority: victim.priority, at: self.now });
         }
         self.residency.unload(victim.world, victim.node, self.store);
         true
@@ -250,9 +266,12 @@ impl Admission<'_> {
             let lent = priorities.entry((world, node.parent.unwrap_or(ROOT)));
             let lent = lent.or_insert(ranked.priority);
             *lent = lent.max(ranked.priority);
-            nodes.push((ranked, self.residency.holdings.share(world, node.items())));
+            nodes.push(Victim {
+                ranked,
+                bytes: self.residency.holdings.share(world, node.info.items()),
+            });
         }
-        nodes.sort_unstable_by(|(a, _), (b, _)| Ranked::best_first(b, a));
+        nodes.sort_unstable_by(|a, b| Ranked::best_first(&b.ranked, &a.ranked));
     }
 }
 

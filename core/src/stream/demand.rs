@@ -45,7 +45,14 @@ pub(super) struct Demand {
     /// Scratch memory for `find_nearest`: the new list, and each world's nearest placement so far
     /// with its squared distance.
     next_nearest: Vec<PlacementId>,
-    best: AHashMap<u32, (PlacementId, f64)>,
+    best: AHashMap<u32, Nearest>,
+}
+
+/// A placement, and the squared distance from its centre to the nearest camera.
+#[derive(Clone, Copy, Debug)]
+struct Nearest {
+    id: PlacementId,
+    distance_squared: f64,
 }
 
 impl Demand {
@@ -99,12 +106,13 @@ impl Demand {
             let middle = now.worlds[&WorldId(entry.forest)].file().info().bounds.centre();
             let middle = entry.placement.to_affine().transform_point3(middle);
             let distances = now.observers.iter().map(|it| it.camera.eye.distance_squared(middle));
-            let found = (entry.id, distances.fold(f64::MAX, f64::min));
+            let found =
+                Nearest { id: entry.id, distance_squared: distances.fold(f64::MAX, f64::min) };
             let best = self.best.entry(entry.forest).or_insert(found);
-            *best = if found.1 < best.1 { found } else { *best };
+            *best = if found.distance_squared < best.distance_squared { found } else { *best };
         }
         self.next_nearest.clear();
-        self.next_nearest.extend(self.best.values().map(|&(id, _)| id));
+        self.next_nearest.extend(self.best.values().map(|best| best.id));
         self.next_nearest.sort_unstable_by_key(|&id| now.placements.slot_of(id));
         if self.next_nearest != self.nearest {
             std::mem::swap(&mut self.next_nearest, &mut self.nearest);

@@ -12,12 +12,11 @@ use std::sync::atomic::Ordering;
 
 use ahash::AHashMap;
 
-use super::read::{Item, ItemId, Outcome, Payload, Ticket};
+use super::read::{Outcome, Ticket};
 use super::{AssetKey, Reservation, Store, WorldId};
 use crate::AssetId;
 use crate::asset::{Asset, Footprint, Instance};
-use crate::file::FileError;
-use crate::file::block::Block;
+use crate::file::{FileError, Item, ItemId, Payload, SubtreeNodes};
 
 #[derive(Debug)]
 enum Stage {
@@ -38,7 +37,7 @@ pub(super) enum Contents {
         /// shares it with another instance.
         sole_proxies: Vec<Option<AssetId>>,
     },
-    Subtree(Arc<Block>),
+    Subtree(SubtreeNodes),
 }
 
 impl Contents {
@@ -52,6 +51,22 @@ struct Holding {
     item: Item,
     users: u32,
     stage: Stage,
+}
+
+/// The memory that loading some resources takes.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct LoadCost {
+    /// The bytes that the resources add to the store.
+    pub(super) stored_bytes: u64,
+    /// The memory that the largest of their reads takes while it is in flight.
+    pub(super) largest_read: u64,
+}
+
+/// The terms on which [`Holdings::acquire`] reserves memory, as in [`Reservation`].
+#[derive(Clone, Copy, Debug)]
+pub(super) struct StoreLimit {
+    pub(super) limit_bytes: u64,
+    pub(super) coarsest: bool,
 }
 
 /// The resources of all worlds that at least one node has acquired.
@@ -71,10 +86,11 @@ pub(super) struct Holdings {
 
 impl Holdings {
     /// What it would cost to acquire those of the resources that are not in the table yet.
-    pub(super) fn cost(&self, world: WorldId, items: impl Iterator<Item = Item>) -> (u64, u64) {
+    pub(super) fn cost(&self, world: WorldId, items: impl Iterator<Item = Item>) -> LoadCost {
         let missing = items.filter(|item| !self.table.contains_key(&(world, item.id())));
-        missing.fold((0, 0), |(sum, largest), item| {
-            (sum + item.stored_bytes(), largest.max(item.transit_bytes()))
+        missing.fold(LoadCost::default(), |cost, item| LoadCost {
+            stored_bytes: cost.stored_bytes + item.stored_bytes(),
+            largest_read: cost.largest_read.max(item.transit_bytes()),
         })
     }
 
@@ -101,15 +117,13 @@ impl Holdings {
         &mut self,
         world: WorldId,
         items: impl Iterator<Item = Item> + Clone,
-        (limit_bytes, coarsest): (u64, bool),
+        StoreLimit { limit_bytes, coarsest }: StoreLimit,
         store: &mut dyn Store,
     ) -> bool {
         self.missing.clear();
-        self.missing.extend(items.clone().filter_map(|item| match item {
-            Item::Asset(asset) if !self.table.contains_key(&(world, item.id())) => {
-                Some((AssetKey { world, asset: asset.id }, asset.footprint))
-            }
-            _ => None,
+        let missing = items.clone().filter(|item| !self.table.contains_key(&(world, item.id())));
+        self.missing.extend(missing.filter_map(|item| {
+            Some((AssetKey { world, asset: item.asset()? }, item.footprint()?))
         }));
         // Only a damaged file lists an asset twice, but a reservation must never contain
         // duplicates.
@@ -182,7 +196,7 @@ impl Holdings {
                     holding.stage = Stage::Arrived { asset, uploaded: 0 };
                     return;
                 }
-                Ok(Payload::Subtree(block)) => Stage::Resident(Contents::Subtree(block.into())),
+                Ok(Payload::Subtree(nodes)) => Stage::Resident(Contents::Subtree(nodes)),
                 Err(error) => Stage::Failed(error.into()),
             };
         }
@@ -256,12 +270,13 @@ impl Holdings {
         let mut all = true;
         for &name in names {
             let holding = self.table.get(&(world, ItemId::Asset(name)));
-            let Some(Holding { item: Item::Asset(named), stage, .. }) = holding else {
+            let Some(Holding { item: named, stage, .. }) = holding else {
                 return Err(damaged(UNLISTED));
             };
             let right_kind = matches!(
-                (asset, named.footprint),
-                (Asset::Mesh(_), Footprint::Texture(_)) | (Asset::Instances(_), Footprint::Mesh(_))
+                (asset, named.footprint()),
+                (Asset::Mesh(_), Some(Footprint::Texture(_)))
+                    | (Asset::Instances(_), Some(Footprint::Mesh(_)))
             );
             match stage {
                 Stage::Failed(error) => return Err(error.clone()),

@@ -12,9 +12,15 @@ use crate::{Camera, PlacementId};
 #[derive(Debug, Default)]
 pub struct BakedLights {
     lights: Vec<Light>,
-    /// The placements whose lights may be visible. Each has a measure of size on screen: its
-    /// lights' range divided by the shortest range that would be visible.
-    lit: Vec<(PlacementId, f32)>,
+    /// The placements whose lights may be visible.
+    lit: Vec<LitPlacement>,
+}
+
+#[derive(Debug)]
+struct LitPlacement {
+    id: PlacementId,
+    /// The range of the placement's lights, divided by the shortest range that would be visible.
+    screen_size: f32,
 }
 
 /// The inputs of [`BakedLights::gather`].
@@ -60,13 +66,15 @@ impl BakedLights {
                 let world = &worlds[&WorldId(entry.forest)];
                 let range = world.light_reach.range * entry.placement.scale;
                 if range > tolerance && is_culled(world) {
-                    self.lit.push((entry.id, range / tolerance));
+                    self.lit.push(LitPlacement { id: entry.id, screen_size: range / tolerance });
                 }
             });
         }
-        self.lit.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
-        self.lit.dedup_by_key(|&mut (id, _)| id);
-        self.lit.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+        self.lit
+            .sort_unstable_by(|a, b| a.id.cmp(&b.id).then(b.screen_size.total_cmp(&a.screen_size)));
+        self.lit.dedup_by_key(|lit| lit.id);
+        self.lit
+            .sort_unstable_by(|a, b| b.screen_size.total_cmp(&a.screen_size).then(a.id.cmp(&b.id)));
         self.add_lit(query);
         Ok(())
     }
@@ -78,7 +86,7 @@ impl BakedLights {
             let eyes = query.cameras.iter().map(|camera| camera.eye);
             eyes.map(|eye| eye.distance_squared(light.position)).fold(f64::MAX, f64::min)
         };
-        for entry in self.lit.iter().filter_map(|&(id, _)| query.placements.get(id)) {
+        for entry in self.lit.iter().filter_map(|lit| query.placements.get(lit.id)) {
             let first = self.lights.len();
             let Some(room @ 1..) = query.limit.checked_sub(first) else { return };
             let lights = local_lights(&query.worlds[&WorldId(entry.forest)].file);

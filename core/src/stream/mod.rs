@@ -13,6 +13,8 @@
 
 mod admission;
 mod budget;
+#[cfg(test)]
+mod damage_tests;
 mod demand;
 mod error;
 mod events;
@@ -25,6 +27,7 @@ mod proxies;
 mod rank;
 mod read;
 mod residency;
+mod retry;
 mod store;
 mod streamer;
 mod world;

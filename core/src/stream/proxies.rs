@@ -10,11 +10,12 @@
 
 use ahash::AHashMap;
 
-use super::holdings::{Contents, Holdings};
-use super::read::Item;
-use super::residency::{Residency, retry_time};
+use super::holdings::{Contents, Holdings, StoreLimit};
+use super::residency::Residency;
+use super::retry::Retry;
 use super::world::{Node, Proxy, ProxyState, State, StreamedWorld};
 use super::{LoadFailure, Store, StreamMode, StreamOptions, WorldId};
+use crate::file::Item;
 use crate::{AssetId, NodeId};
 
 impl Proxy {
@@ -22,10 +23,10 @@ impl Proxy {
     pub(super) fn of_children(world: WorldId, node: &Node, holdings: &Holdings) -> Vec<Self> {
         let names = |item| holdings.contents(world, item).names();
         let mut named = AHashMap::<AssetId, u32>::new();
-        node.items().flat_map(names).for_each(|&name| *named.entry(name).or_default() += 1);
+        node.info.items().flat_map(names).for_each(|&name| *named.entry(name).or_default() += 1);
         let items: AHashMap<_, _> =
-            node.items().filter_map(|item| Some((item.asset()?, item))).collect();
-        let list = node.list();
+            node.info.items().filter_map(|item| Some((item.asset()?, item))).collect();
+        let list = node.info.instance_list();
         let Contents::Asset { sole_proxies, .. } = holdings.contents(world, items[&list]) else {
             unreachable!("an instance list is an asset")
         };
@@ -38,7 +39,7 @@ impl Proxy {
             index,
             items: mesh.filter(|_| node.parent.is_some()).map(own_items).unwrap_or_default(),
             state: ProxyState::Kept,
-            failures: (0, 0.0),
+            retry: Retry::default(),
         };
         (0..).zip(sole_proxies).map(proxy).collect()
     }
@@ -103,7 +104,7 @@ impl Residency {
             let (id, ..) = world.without_proxies().find(|(_, node, proxy)| {
                 proxy.state == ProxyState::Dropped
                     && world.needs_proxy(node, mode)
-                    && proxy.failures.1 <= now
+                    && proxy.retry.is_due(now)
             })?;
             Some((world.id, id))
         })
@@ -113,14 +114,18 @@ impl Residency {
     /// room.
     pub(super) fn begin_restore(
         &mut self,
-        (world, id): (WorldId, NodeId),
+        world: WorldId,
+        id: NodeId,
         options: &StreamOptions,
         store: &mut dyn Store,
     ) -> bool {
         let items = self.world_mut(world).proxy_mut(id).items.clone();
-        let (_, largest_read) = self.holdings.cost(world, items.iter().copied());
-        let limit = self.store_limit(options, largest_read);
-        let begun = self.holdings.acquire(world, items.iter().copied(), (limit, false), store);
+        let cost = self.holdings.cost(world, items.iter().copied());
+        let limit = StoreLimit {
+            limit_bytes: self.store_limit(options, cost.largest_read),
+            coarsest: false,
+        };
+        let begun = self.holdings.acquire(world, items.iter().copied(), limit, store);
         if begun {
             self.world_mut(world).proxy_mut(id).state = ProxyState::Restoring;
         }
@@ -147,13 +152,13 @@ impl Residency {
                     store,
                 ) {
                     Ok(false) => {}
-                    Ok(true) => (proxy.state, proxy.failures) = (ProxyState::Kept, (0, 0.0)),
+                    Ok(true) => (proxy.state, proxy.retry) = (ProxyState::Kept, Retry::default()),
                     Err(cause) => {
                         self.holdings.release(world.id, proxy.items.iter().copied(), store);
                         proxy.state = ProxyState::Dropped;
-                        proxy.failures = (proxy.failures.0 + 1, retry_time(proxy.failures.0, now));
+                        proxy.retry.record_failure(now);
                         self.stats.failed_loads += 1;
-                        let given_up = proxy.failures.1.is_infinite();
+                        let given_up = proxy.retry.has_given_up();
                         self.given_up.extend(given_up.then_some(LoadFailure {
                             world: world.id,
                             node,
@@ -174,7 +179,7 @@ impl Residency {
             for (_, node, proxy) in world.without_proxies() {
                 self.stats.gap_nodes += u32::from(!matches!(node.state, State::Resident { .. }));
                 self.stats.waiting_nodes +=
-                    u32::from(world.needs_proxy(node, mode) && proxy.failures.1.is_finite());
+                    u32::from(world.needs_proxy(node, mode) && !proxy.retry.has_given_up());
             }
         }
     }

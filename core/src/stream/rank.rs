@@ -62,7 +62,7 @@ struct NodeInView {
 
 impl Observer {
     fn measure(&self, placement: &Placement, node: &Node, select: &SelectOptions) -> NodeInView {
-        let bounds = node.bounds();
+        let bounds = node.info.bounds();
         let to_local = placement.rotation.as_dquat().inverse();
         let eye = to_local * (self.camera.eye - placement.translation) / f64::from(placement.scale);
         let distance = bounds.distance_to(eye) as f32 * placement.scale;
@@ -72,7 +72,7 @@ impl Observer {
             radius: bounds.size().length() as f32 * 0.5 * placement.scale,
             distance,
             detail_distance: if perspective { distance } else { 1.0 },
-            open_within: select.open_distance(&self.camera, node.record()) * placement.scale,
+            open_within: select.open_distance(&self.camera, &node.info) * placement.scale,
         }
     }
 

@@ -5,73 +5,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::WorldId;
-use crate::AssetId;
-use crate::asset::Asset;
-use crate::file::block::{AssetRef, Block};
-use crate::file::chunk::ChunkRef;
-use crate::file::top::SubtreeRef;
-use crate::file::{FileError, World};
+use crate::file::{FileError, Item, Payload, World};
 
 /// Adjacent resources are merged into one read up to this size. A slow disk takes about as long to
 /// read this much as to serve one more request.
 const MERGED_BYTES: u64 = 512 << 10;
-
-/// One chunk of a world.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Item {
-    Asset(AssetRef),
-    Subtree(SubtreeRef),
-}
-
-/// What tells a world's items apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum ItemId {
-    Asset(AssetId),
-    Subtree(crate::NodeId),
-}
-
-impl Item {
-    pub(super) fn id(&self) -> ItemId {
-        match self {
-            Self::Asset(asset) => ItemId::Asset(asset.id),
-            Self::Subtree(subtree) => ItemId::Subtree(subtree.root),
-        }
-    }
-
-    pub(super) fn asset(&self) -> Option<AssetId> {
-        if let Self::Asset(asset) = self { Some(asset.id) } else { None }
-    }
-
-    /// Its bytes in the store.
-    pub(super) fn stored_bytes(&self) -> u64 {
-        match self {
-            Self::Asset(asset) => asset.footprint.bytes(),
-            Self::Subtree(_) => 0,
-        }
-    }
-
-    fn chunk(&self) -> &ChunkRef {
-        let (Self::Asset(AssetRef { chunk, .. }) | Self::Subtree(SubtreeRef { chunk, .. })) = self;
-        chunk
-    }
-
-    /// The most memory that reading it takes: as stored, decompressed and decoded.
-    pub(super) fn transit_bytes(&self) -> u64 {
-        let ChunkRef { stored_bytes, content_bytes, .. } = *self.chunk();
-        let decoded = if let Self::Asset(asset) = self {
-            asset.footprint.bytes()
-        } else {
-            content_bytes.into()
-        };
-        u64::from(stored_bytes) + u64::from(content_bytes) + decoded
-    }
-}
-
-#[derive(Debug)]
-pub(super) enum Payload {
-    Asset(Asset),
-    Subtree(Block),
-}
 
 /// A request for one resource. The streamer shares it with the read, so that it can cancel it.
 #[derive(Debug)]
@@ -113,7 +51,7 @@ impl Read {
         file_of: impl Fn(WorldId) -> &'a World,
     ) -> impl Iterator<Item = Self> {
         let mut by_place: Vec<_> = tickets.enumerate().collect();
-        by_place.sort_by_key(|(_, ticket)| (ticket.world, ticket.item.chunk().offset));
+        by_place.sort_by_key(|(_, ticket)| (ticket.world, ticket.item.source_range().start));
         let mut reads: Vec<(usize, Self)> = Vec::new();
         for (turn, ticket) in by_place {
             match reads.last_mut() {
@@ -134,8 +72,8 @@ impl Read {
     fn can_take(&self, next: &Ticket) -> bool {
         let (first, last) = (&self.tickets[0], &self.tickets[self.tickets.len() - 1]);
         first.world == next.world
-            && last.item.chunk().end() == next.item.chunk().offset
-            && next.item.chunk().end() - first.item.chunk().offset <= MERGED_BYTES
+            && last.item.source_range().end == next.item.source_range().start
+            && next.item.source_range().end - first.item.source_range().start <= MERGED_BYTES
     }
 
     /// The number of bytes that this read asks of the source. It is zero once the streamer has
@@ -153,17 +91,12 @@ impl Read {
         let merged = self.wanted_range().filter(|_| self.tickets.len() > 1);
         let fetched = merged.and_then(|range| guarded(|| fetch(range)).ok());
         let decode = |item: &Item| {
-            let (chunk, alone) = (item.chunk(), &mut None);
+            let (range, alone) = (item.source_range(), &mut None);
             let (start, bytes) = match &fetched {
                 Some(fetched) => fetched,
-                None => alone.insert(fetch(chunk.offset..chunk.end())?),
+                None => alone.insert(fetch(range.clone())?),
             };
-            let content = chunk
-                .unpack(&bytes[(chunk.offset - start) as usize..][..chunk.stored_bytes as usize])?;
-            match item {
-                Item::Asset(asset) => asset.decode(&content).map(Payload::Asset),
-                Item::Subtree(subtree) => subtree.decode(&content).map(Payload::Subtree),
-            }
+            item.decode(&bytes[(range.start - start) as usize..(range.end - start) as usize])
         };
         let outcome = |ticket: &Arc<Ticket>| {
             (ticket.clone(), ticket.is_wanted().then(|| guarded(|| decode(&ticket.item))))
@@ -177,9 +110,9 @@ impl Read {
             .tickets
             .iter()
             .filter(|ticket| ticket.is_wanted())
-            .map(|ticket| ticket.item.chunk());
+            .map(|ticket| ticket.item.source_range());
         let first = wanted.next()?;
-        Some(first.offset..wanted.next_back().unwrap_or(first).end())
+        Some(first.start..wanted.next_back().unwrap_or(first).end)
     }
 }
 

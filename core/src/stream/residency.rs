@@ -5,22 +5,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::events::Events;
-use super::holdings::Holdings;
+use super::holdings::{Holdings, StoreLimit};
 use super::world::{ROOT, State, StreamedWorld};
 use super::{LoadFailure, Store, StreamEvent, StreamOptions, StreamStats, WorldId};
 use crate::NodeId;
 use crate::file::FileError;
 use crate::select::{Forest, Forests};
-
-/// The delay before each retry of a failed load. If the last retry fails, the streamer gives up on
-/// the node.
-const RETRY_SECONDS: [f64; 3] = [0.25, 1.0, 4.0];
-
-/// The time of the next attempt after a failure that follows `earlier` failures. Infinity means
-/// that there is none.
-pub(super) fn retry_time(earlier: u32, now: f64) -> f64 {
-    RETRY_SECONDS.get(earlier as usize).map_or(f64::INFINITY, |wait| now + wait)
-}
 
 pub(super) type Worlds = BTreeMap<WorldId, StreamedWorld>;
 
@@ -65,17 +55,20 @@ impl Residency {
     /// Reserves a node's memory and queues its reads. Returns false if the budget has no room.
     pub(super) fn begin_load(
         &mut self,
-        (world, id): (WorldId, NodeId),
+        world: WorldId,
+        id: NodeId,
         options: &StreamOptions,
         store: &mut dyn Store,
     ) -> bool {
         let node = &self.worlds[&world].nodes[&id];
-        let (needed, largest_read) = self.holdings.cost(world, node.items());
-        let limit = self.store_limit(options, largest_read);
+        let cost = self.holdings.cost(world, node.info.items());
+        let limit_bytes = self.store_limit(options, cost.largest_read);
+        let limit = StoreLimit { limit_bytes, coarsest: id == ROOT };
         // Dropped proxies will return to the gaps that they left in the store, so their room is
         // checked without counting the store's waste.
-        let begun = (id == ROOT || self.least_bytes(options, store) + needed <= limit)
-            && self.holdings.acquire(world, node.items(), (limit, id == ROOT), store);
+        let begun = (id == ROOT
+            || self.least_bytes(options, store) + cost.stored_bytes <= limit_bytes)
+            && self.holdings.acquire(world, node.info.items(), limit, store);
         if begun {
             self.world_mut(world).begin_load(id);
             self.loading.push((world, id));
@@ -112,7 +105,7 @@ impl Residency {
     ) -> Result<bool, Arc<FileError>> {
         let world = world_mut(&mut self.worlds, world);
         let whole =
-            self.holdings.advance_all(world.id, world.nodes[&id].items(), allowance, store)?;
+            self.holdings.advance_all(world.id, world.nodes[&id].info.items(), allowance, store)?;
         if whole {
             world.finish_load(id, &self.holdings)?;
         }
@@ -122,10 +115,10 @@ impl Residency {
     fn fail(&mut self, failure: LoadFailure, now: f64, store: &mut dyn Store) {
         let world = world_mut(&mut self.worlds, failure.world);
         world.unload(failure.node, &mut self.holdings, store);
-        let (count, retry_at) = world.failures.entry(failure.node).or_default();
-        (*count, *retry_at) = (*count + 1, retry_time(*count, now));
+        let retry = world.failures.entry(failure.node).or_default();
+        retry.record_failure(now);
         self.stats.failed_loads += 1;
-        if retry_at.is_infinite() {
+        if retry.has_given_up() {
             self.given_up.push(failure);
         }
     }

@@ -87,14 +87,21 @@ pub trait Store {
 /// A store that keeps assets in main memory, for tools, servers and games with their own renderer.
 #[derive(Debug, Default)]
 pub struct MemoryStore {
-    assets: AHashMap<AssetKey, (u64, Option<Asset>)>,
+    assets: AHashMap<AssetKey, MemorySlot>,
     held_bytes: u64,
+}
+
+#[derive(Debug)]
+struct MemorySlot {
+    reserved_bytes: u64,
+    /// The asset, once it has been uploaded whole.
+    asset: Option<Asset>,
 }
 
 impl MemoryStore {
     /// An asset, if it is loaded.
     pub fn get(&self, key: AssetKey) -> Option<&Asset> {
-        self.assets.get(&key)?.1.as_ref()
+        self.assets.get(&key)?.asset.as_ref()
     }
 }
 
@@ -104,7 +111,9 @@ impl Store for MemoryStore {
         let after = self.held_bytes + sizes.clone().map(|(_, bytes)| bytes).sum::<u64>();
         let fits = after <= reservation.limit_bytes;
         if fits {
-            self.assets.extend(sizes.map(|(key, bytes)| (key, (bytes, None))));
+            self.assets.extend(
+                sizes.map(|(key, bytes)| (key, MemorySlot { reserved_bytes: bytes, asset: None })),
+            );
             self.held_bytes = after;
         }
         fits
@@ -113,14 +122,14 @@ impl Store for MemoryStore {
     fn upload(&mut self, key: AssetKey, asset: &Asset, offset: u64, max_bytes: u64) -> Uploaded {
         let rest = asset.footprint().bytes().saturating_sub(offset);
         let whole = rest <= max_bytes;
-        if let Some((_, slot)) = self.assets.get_mut(&key).filter(|_| whole) {
-            *slot = Some(asset.clone());
+        if let Some(slot) = self.assets.get_mut(&key).filter(|_| whole) {
+            slot.asset = Some(asset.clone());
         }
         Uploaded { bytes: rest.min(max_bytes), whole }
     }
 
     fn release(&mut self, key: AssetKey) {
-        self.held_bytes -= self.assets.remove(&key).map_or(0, |(bytes, _)| bytes);
+        self.held_bytes -= self.assets.remove(&key).map_or(0, |slot| slot.reserved_bytes);
     }
 
     fn held_bytes(&self) -> u64 {

@@ -9,38 +9,24 @@ use ahash::AHashMap;
 use super::budget::Floor;
 use super::holdings::{Contents, Holdings, UNLISTED, damaged};
 use super::light_reach::LightReach;
-use super::read::Item;
+use super::retry::Retry;
 use super::{AssetKey, Store, WorldId};
-use crate::file::block::{Block, NodeRecord};
-use crate::file::top::SubtreeRef;
-use crate::file::{FileError, World};
+use crate::file::{FileError, Item, NodeInfo, World};
 use crate::select::{Cut, Forest, IdLists};
-use crate::{AssetId, Bounds, NodeId, Placement, PlacementId};
+use crate::{AssetId, NodeId, Placement, PlacementId};
 
 pub(super) const ROOT: NodeId = NodeId(0);
 
-/// A block of the index, with the ids of its nodes.
-#[derive(Debug)]
-struct NumberedBlock {
-    block: Arc<Block>,
-    first_id: u32,
-    /// For each node, the index of its first child.
-    first_child: Vec<u32>,
+/// Identifies an update of the streamer.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct UpdateTime {
+    /// The number of updates up to and including this one.
+    pub(super) number: u64,
+    /// The sum of their time steps.
+    pub(super) seconds: f64,
 }
 
-impl NumberedBlock {
-    fn new(block: Arc<Block>, first_id: u32) -> Arc<Self> {
-        let first_child =
-            running_sum(block.root_count, block.nodes.iter().map(|node| node.child_count));
-        Arc::new(Self { block, first_id, first_child })
-    }
-}
-
-/// The start of each of some consecutive runs, given their lengths.
-fn running_sum(start: u32, lengths: impl Iterator<Item = u32>) -> Vec<u32> {
-    lengths.scan(start, |next, length| Some(std::mem::replace(next, *next + length))).collect()
-}
-
+/// Whether a node's detail is in memory.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum State {
     Absent,
@@ -51,10 +37,7 @@ pub(super) enum State {
 /// A node that can be loaded: the root, or a child of a resident node.
 #[derive(Clone, Debug)]
 pub(super) struct Node {
-    block: Arc<NumberedBlock>,
-    index: usize,
-    /// The subtree that hangs from this node, if there is one.
-    subtree: Option<(usize, SubtreeRef)>,
+    pub(super) info: NodeInfo,
     /// The node's proxy. Only the root has none.
     pub(super) proxy: Option<Proxy>,
     pub(super) parent: Option<NodeId>,
@@ -63,7 +46,7 @@ pub(super) struct Node {
     /// The number of children that are loading or resident. A node that has any is never evicted.
     pub(super) held_children: u32,
     /// The last update in which a camera needed this node's detail.
-    pub(super) needed: (u64, f64),
+    pub(super) needed: UpdateTime,
     /// A placement in which the detail was needed in that update.
     pub(super) needed_in: Option<PlacementId>,
 }
@@ -78,7 +61,7 @@ pub(super) struct Proxy {
     pub(super) items: Arc<[Item]>,
     pub(super) state: ProxyState,
     /// The failed attempts to restore this proxy.
-    pub(super) failures: (u32, f64),
+    pub(super) retry: Retry,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -89,22 +72,18 @@ pub(super) enum ProxyState {
 }
 
 impl Node {
-    pub(super) fn record(&self) -> &NodeRecord {
-        &self.block.block.nodes[self.index]
-    }
-
-    pub(super) fn bounds(&self) -> Bounds {
-        self.block.block.bounds(self.index)
-    }
-
-    /// The resources that make up this node's detail. Each comes after its dependencies.
-    pub(super) fn items(&self) -> impl DoubleEndedIterator<Item = Item> + Clone {
-        let assets = self.block.block.needs_of(self.index).copied().map(Item::Asset);
-        self.subtree.map(|(_, subtree)| Item::Subtree(subtree)).into_iter().chain(assets)
-    }
-
-    pub(super) fn list(&self) -> AssetId {
-        self.block.block.needs_of(self.index).next_back().expect("blocks are checked").id
+    /// A node that is not loaded, with no parent and no proxy.
+    fn absent(info: NodeInfo) -> Self {
+        Self {
+            info,
+            proxy: None,
+            parent: None,
+            depth: 0,
+            state: State::Absent,
+            held_children: 0,
+            needed: UpdateTime::default(),
+            needed_in: None,
+        }
     }
 }
 
@@ -148,32 +127,26 @@ pub struct StreamedWorld {
     /// The nodes whose proxies are not in memory.
     pub(super) dropped: BTreeSet<NodeId>,
     /// The failed attempts of each node whose last load failed.
-    pub(super) failures: AHashMap<NodeId, (u32, f64)>,
-    subtree_first_ids: Vec<u32>,
+    pub(super) failures: AHashMap<NodeId, Retry>,
 }
 
 impl StreamedWorld {
     /// Creates a world with nothing resident. The caller must then set `first_placement`.
     pub(super) fn new(id: WorldId, file: World, placement: Placement) -> Self {
-        let sizes = file.top.subtrees.iter().map(|subtree| subtree.node_count);
-        let mut world = Self {
+        Self {
             id,
             first_placement: PlacementId::LONE,
             placement,
             light_reach: LightReach::of(&file),
             priority_bias: 0.0,
-            forest: Forest::from_top(&file.top),
-            nodes: AHashMap::new(),
+            forest: Forest::from_top(&file),
+            nodes: AHashMap::from([(ROOT, Node::absent(file.root_node()))]),
             is_shared: false,
             held: BTreeSet::new(),
             dropped: BTreeSet::new(),
             failures: AHashMap::new(),
-            subtree_first_ids: running_sum(file.top.block.nodes.len() as u32, sizes),
             file,
-        };
-        let root = world.absent_node(&NumberedBlock::new(world.file.top.block.clone(), 0), 0);
-        world.nodes.insert(ROOT, root);
-        world
+        }
     }
 
     /// The world's id in its streamer.
@@ -229,7 +202,7 @@ impl StreamedWorld {
         let key = |asset| AssetKey { world: self.id, asset };
         let objects_of = move |node: Option<&Node>| match node {
             Some(node @ Node { state: State::Resident { .. }, .. }) => {
-                Drawn::Objects(key(node.list()))
+                Drawn::Objects(key(node.info.instance_list()))
             }
             _ => Drawn::Hole,
         };
@@ -258,11 +231,10 @@ impl StreamedWorld {
 
     pub(super) fn floor(&self, store: &dyn Store) -> Floor {
         let root = &self.nodes[&ROOT];
-        let footprints: Vec<_> =
-            root.block.block.needs_of(0).map(|asset| asset.footprint).collect();
+        let footprints: Vec<_> = root.info.items().filter_map(|item| item.footprint()).collect();
         Floor {
             stored_bytes: store.coarsest_bytes(&footprints),
-            largest_read: root.items().map(|item| item.transit_bytes()).fold(0, u64::max),
+            largest_read: root.info.items().map(|item| item.transit_bytes()).fold(0, u64::max),
         }
     }
 
@@ -283,43 +255,40 @@ impl StreamedWorld {
         holdings: &Holdings,
     ) -> Result<(), Arc<FileError>> {
         let node = self.nodes[&id].clone();
-        let first_child = node.block.first_child[node.index];
-        let (mut block, mut children) =
-            (node.block.clone(), first_child..first_child + node.record().child_count);
-        let mut listed: Vec<AssetId> =
-            block.block.needs_of(node.index).map(|asset| asset.id).collect();
+        let mut listed: Vec<AssetId> = node.info.items().filter_map(|item| item.asset()).collect();
         listed.sort_unstable();
         if listed.array_windows().any(|[a, b]| a == b) {
             return Err(damaged("a node lists an asset twice"));
         }
-        for contents in node.items().map(|item| holdings.contents(self.id, item)) {
-            if let (Contents::Subtree(beneath), Some((subtree, _))) = (contents, node.subtree) {
-                block = NumberedBlock::new(beneath.clone(), self.subtree_first_ids[subtree]);
-                children = 0..beneath.root_count;
+        let mut subtree = None;
+        for contents in node.info.items().map(|item| holdings.contents(self.id, item)) {
+            if let Contents::Subtree(nodes) = contents {
+                subtree = Some(nodes);
             } else if contents.names().iter().any(|name| listed.binary_search(name).is_err()) {
                 return Err(damaged(UNLISTED));
             }
         }
         let proxies = Proxy::of_children(self.id, &node, holdings);
-        if proxies.len() != children.len() {
+        let children = self.file.children_of(&node.info, subtree);
+        if proxies.len() != children.ids().len() {
             return Err(damaged("a node's proxies do not match its children"));
         }
 
-        for (proxy, index) in proxies.into_iter().zip(children.clone()) {
+        for (proxy, info) in proxies.into_iter().zip(children.iter()) {
             let child = Node {
                 proxy: Some(proxy),
                 parent: Some(id),
                 depth: node.depth + 1,
-                ..self.absent_node(&block, index)
+                ..Node::absent(info)
             };
-            self.nodes.insert(NodeId(block.first_id + index), child);
+            self.nodes.insert(child.info.id(), child);
         }
-        if let Some((subtree, _)) = node.subtree {
-            self.forest.attach(subtree, &block.block);
+        if let (Some(index), Some(nodes)) = (node.info.subtree(), subtree) {
+            self.forest.attach(index, nodes);
         }
         self.forest.set_resident(id, true);
         self.failures.remove(&id);
-        let children = block.first_id + children.start..block.first_id + children.end;
+        let children = children.ids();
         self.node_mut(id).state = State::Resident { children };
         Ok(())
     }
@@ -342,7 +311,7 @@ impl StreamedWorld {
         }
         if let State::Resident { children } = &state {
             self.forest.set_resident(id, false);
-            if let Some((subtree, _)) = node.subtree {
+            if let Some(subtree) = node.info.subtree() {
                 self.forest.detach(subtree);
             }
             for child in children.clone().map(NodeId) {
@@ -354,7 +323,7 @@ impl StreamedWorld {
         }
         holdings.release(
             self.id,
-            node.items().filter(|item| !released.contains(&item.id())),
+            node.info.items().filter(|item| !released.contains(&item.id())),
             store,
         );
         state
@@ -362,23 +331,5 @@ impl StreamedWorld {
 
     pub(super) fn node_mut(&mut self, id: NodeId) -> &mut Node {
         self.nodes.get_mut(&id).expect("a node is within reach while its parent is resident")
-    }
-
-    fn absent_node(&self, block: &Arc<NumberedBlock>, index: u32) -> Node {
-        let subtrees = &self.file.top.subtrees;
-        let subtree =
-            subtrees.binary_search_by_key(&NodeId(block.first_id + index), |subtree| subtree.root);
-        Node {
-            block: block.clone(),
-            index: index as usize,
-            subtree: subtree.ok().map(|place| (place, subtrees[place])),
-            proxy: None,
-            parent: None,
-            depth: 0,
-            state: State::Absent,
-            held_children: 0,
-            needed: (0, 0.0),
-            needed_in: None,
-        }
     }
 }

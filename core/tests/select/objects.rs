@@ -38,7 +38,9 @@ fn town(dice: &mut Dice, count: usize) -> (Forest, ObjectTable, Vec<(NodeId, Obj
 /// An object's LOD, or `None` if it vanishes. `nudge` moves it a little nearer or farther.
 fn lod(
     object: &Object,
-    (camera, placement, options): (&Camera, &Placement, &SelectOptions),
+    camera: &Camera,
+    placement: &Placement,
+    options: &SelectOptions,
     nudge: f64,
 ) -> Option<u8> {
     let (detail, scale) = (options.object_detail(camera), f64::from(placement.scale));
@@ -82,7 +84,7 @@ fn the_list_follows_the_rule_for_one_object_at_every_width() {
                 assert_eq!(listed, None, "seed {seed}: {object:?}");
             } else if corners.iter().any(|&corner| sees(&camera, corner)) {
                 let expected =
-                    [-1e-4, 1e-4].map(|by| lod(object, (&camera, &placement, &options), by));
+                    [-1e-4, 1e-4].map(|by| lod(object, &camera, &placement, &options, by));
                 assert!(expected.contains(&listed), "seed {seed}: {object:?} has {listed:?}");
                 *checked.entry(listed).or_default() += 1;
             }
@@ -103,7 +105,7 @@ fn bottom_up_opens_every_node_with_an_object_that_needs_its_finest_lod() {
         let cut = selector.select(&jobs, &forest, &placement, &[View::around(&camera)], &options);
         let opened = BTreeSet::from_iter(cut.unwrap().opened());
         for (node, object) in objects.iter().filter(|held| !held.1.lod_errors().is_empty()) {
-            if lod(object, (&camera, &placement, &options), 0.0) == Some(0) {
+            if lod(object, &camera, &placement, &options, 0.0) == Some(0) {
                 assert!(opened.contains(node), "seed {seed}: node {node} hides {object:?}");
                 needy += 1;
             }

@@ -7,7 +7,7 @@ use glam::{U16Vec3, Vec2, Vec3};
 use super::*;
 use crate::asset::*;
 use crate::character::Influences;
-use crate::file::damage_tests::reseal;
+use crate::file::test_files::reseal;
 use crate::{AssetId, ClipId};
 
 /// A valid character that has data in every section of the file.

@@ -28,7 +28,7 @@ impl<W: Write + Seek> WorldWriter<W> {
             let first_need = needs.len();
             for id in self.write_instances(hierarchy, branches, node)? {
                 needs.push(*in_block.entry(id).or_insert_with(|| {
-                    assets.push(self.assets[id.index()].0);
+                    assets.push(self.assets[id.index()].location);
                     assets.len() as u32 - 1
                 }));
             }
@@ -70,7 +70,7 @@ impl<W: Write + Seek> WorldWriter<W> {
         let instances: Vec<Instance> = objects.chain(proxies).collect();
 
         let meshes = distinct(instances.iter().filter_map(Instance::mesh));
-        let facts = meshes.iter().filter_map(|mesh| self.assets[mesh.index()].1.as_ref());
+        let facts = meshes.iter().filter_map(|mesh| self.assets[mesh.index()].mesh.as_ref());
         let mut needs = distinct(facts.flat_map(|mesh| &mesh.textures).copied());
         needs.extend(meshes);
         let list = InstanceList { origin, object_count: node.objects.len() as u32, instances };

@@ -52,7 +52,7 @@ impl Branch {
 
 impl<W> WorldWriter<W> {
     fn mesh_facts(&self, id: AssetId) -> Result<&MeshFacts, FileError> {
-        let facts = self.assets.get(id.index()).and_then(|(_, mesh)| mesh.as_ref());
+        let facts = self.assets.get(id.index()).and_then(|asset| asset.mesh.as_ref());
         facts.ok_or(FileError::Unwritable("a node names an unknown mesh"))
     }
 

@@ -44,10 +44,17 @@ pub struct WorldWriter<W> {
     length: u64,
     lights: Vec<Light>,
     terrains: Vec<TerrainRef>,
-    assets: Vec<(AssetRef, Option<MeshFacts>)>,
+    assets: Vec<WrittenAsset>,
     by_content: AHashMap<(u128, Footprint), AssetId>,
     /// The bytes written so far for each kind of asset, in the order of [`Summary::bytes`].
     bytes: [u64; 4],
+}
+
+#[derive(Debug)]
+struct WrittenAsset {
+    location: AssetRef,
+    /// This is `None` unless the asset is a mesh.
+    mesh: Option<MeshFacts>,
 }
 
 impl<W: Write + Seek> WorldWriter<W> {
@@ -81,7 +88,7 @@ impl<W: Write + Seek> WorldWriter<W> {
         }
         let is_texture = |id: &AssetId| {
             let known = self.assets.get(id.index());
-            known.is_some_and(|(asset, _)| matches!(asset.footprint, Footprint::Texture(_)))
+            known.is_some_and(|asset| matches!(asset.location.footprint, Footprint::Texture(_)))
         };
         if !mesh.iter().flat_map(|mesh| &mesh.textures).all(is_texture) {
             return Err(FileError::Unwritable("a material names an unknown texture"));
@@ -94,7 +101,7 @@ impl<W: Write + Seek> WorldWriter<W> {
             }
             Footprint::Instances(_) => {}
         }
-        self.assets.push((AssetRef { id, footprint, chunk }, mesh));
+        self.assets.push(WrittenAsset { location: AssetRef { id, footprint, chunk }, mesh });
         self.by_content.insert(content, id);
         Ok(id)
     }

@@ -10,6 +10,8 @@ use super::budget::Floor;
 use super::demand::Demand;
 use super::rank::{Observer, Ranked};
 use super::residency::Residency;
+use super::retry::Retry;
+use super::world::UpdateTime;
 use super::{
     Completion, LoadFailure, Read, Store, StreamError, StreamEvent, StreamOptions, StreamStats,
     StreamedWorld, WorldId,
@@ -34,7 +36,7 @@ pub struct Streamer {
     demand: Demand,
     worlds_added: u32,
     /// The number and the time of the latest update.
-    clock: (u64, f64),
+    clock: UpdateTime,
     preload: Option<Camera>,
     preloading: bool,
     /// Whether anything has changed that the stats do not show yet.
@@ -58,7 +60,7 @@ impl Streamer {
             placements: Placements::default(),
             demand: Demand::default(),
             worlds_added: 0,
-            clock: (0, 0.0),
+            clock: UpdateTime::default(),
             preload: None,
             preloading: false,
             unseen_change: false,
@@ -221,7 +223,7 @@ impl Streamer {
                 .nodes
                 .values_mut()
                 .flat_map(|node| &mut node.proxy)
-                .for_each(|proxy| proxy.failures = (0, 0.0));
+                .for_each(|proxy| proxy.retry = Retry::default());
         }
         self.unseen_change = true;
     }

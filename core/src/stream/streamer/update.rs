@@ -9,7 +9,8 @@ use crate::stream::admission::Admission;
 use crate::stream::demand::{Need, Situation};
 use crate::stream::rank::{Observer, Ranked, Ranking};
 use crate::stream::residency::Residency;
-use crate::stream::world::{ROOT, State};
+use crate::stream::retry::Retry;
+use crate::stream::world::{ROOT, State, UpdateTime};
 use crate::stream::{Read, Store, StreamError, StreamMode, StreamedWorld};
 
 impl Streamer {
@@ -30,10 +31,11 @@ impl Streamer {
             return Err(StreamError::OutOfRange("the time step must be zero or more seconds"));
         }
         cameras.iter().try_for_each(Camera::check)?;
-        self.clock = (self.clock.0 + 1, self.clock.1 + f64::from(seconds));
+        self.clock.number += 1;
+        self.clock.seconds += f64::from(seconds);
         self.observe(cameras, seconds);
 
-        self.residency.advance_loads(self.options.upload_allowance(), self.clock.1, store);
+        self.residency.advance_loads(self.options.upload_allowance(), self.clock.seconds, store);
         self.mark_needed()?;
         self.unload_unneeded(store);
         let evictions = self.stats().evictions;
@@ -111,11 +113,12 @@ impl Streamer {
 
     /// Evicts the nodes that every camera has left, and abandons their loads.
     fn unload_unneeded(&mut self, store: &mut dyn Store) {
-        let (update, now) = self.clock;
+        let UpdateTime { number: update, seconds: now } = self.clock;
         let at_once = self.options.mode == StreamMode::UnloadAtOnce;
         let delay = if at_once { 0.0 } else { f64::from(self.options.unload_delay_seconds) };
         for world in self.residency.worlds.values() {
-            let unmarked = world.held.iter().rev().filter(|id| world.nodes[id].needed.0 != update);
+            let unmarked =
+                world.held.iter().rev().filter(|id| world.nodes[id].needed.number != update);
             self.unneeded.extend(unmarked.map(|&id| (world.id, id)));
         }
         let mut unneeded = std::mem::take(&mut self.unneeded);
@@ -130,7 +133,7 @@ impl Streamer {
             if self.observers.iter().any(keeps) {
                 self.residency.world_mut(world).node_mut(id).needed = self.clock;
             } else if node.held_children == 0
-                && (node.state == State::Loading || now - node.needed.1 >= delay)
+                && (node.state == State::Loading || now - node.needed.seconds >= delay)
             {
                 self.residency.unload(world, id, store);
             }
@@ -142,7 +145,7 @@ impl Streamer {
         let mut weights = self.options.weights;
         // When memory is short, the motion term would make a swaying camera swap the detail of its
         // two sides on every swing.
-        if self.victims.are_sought(self.clock.1) {
+        if self.victims.are_sought(self.clock.seconds) {
             weights.motion = 0.0;
         }
         let (jobs, placements, observers) = (&self.jobs, &self.placements, &self.observers[..]);
@@ -158,8 +161,8 @@ impl Streamer {
         ranking.rank(worlds, &mut self.requests);
         stats.waiting_nodes = 0;
         self.requests.retain(|request| match worlds[&request.world].failures.get(&request.node) {
-            Some(&(_, retry_at)) if retry_at > self.clock.1 => {
-                stats.waiting_nodes += u32::from(retry_at.is_finite());
+            Some(retry) if !retry.is_due(self.clock.seconds) => {
+                stats.waiting_nodes += u32::from(!retry.has_given_up());
                 false
             }
             _ => true,
@@ -171,7 +174,7 @@ impl Streamer {
             ranking: &ranking,
             demand: &self.demand,
             options: &self.options,
-            now: self.clock.1,
+            now: self.clock.seconds,
             store,
             victims,
         }
@@ -191,13 +194,14 @@ impl Streamer {
         let stats = self.stats();
         let is_lacking = |&need: &Need| {
             let world = &self.residency.worlds[&need.world];
-            let given_up = world.failures.get(&need.node).is_some_and(|(_, at)| at.is_infinite());
+            let given_up = world.failures.get(&need.node).is_some_and(Retry::has_given_up);
             !given_up
                 && world.nodes.contains_key(&need.node)
                 && self.is_within_reach(need, &observer.camera, false)
         };
         let lacks_root = |world: &StreamedWorld| {
-            !world.is_drawable() && world.failures.get(&ROOT).is_none_or(|(_, at)| at.is_finite())
+            !world.is_drawable()
+                && world.failures.get(&ROOT).is_none_or(|retry| !retry.has_given_up())
         };
         stats.loading_nodes + stats.waiting_nodes > 0
             && (self.worlds().any(lacks_root) || self.demand.wanted.iter().any(is_lacking))
