@@ -41,7 +41,7 @@ impl Bounds {
         (self.min + self.max) * 0.5
     }
 
-    /// The lengths of its sides.
+    /// The lengths of the box's sides.
     pub fn size(self) -> DVec3 {
         self.max - self.min
     }

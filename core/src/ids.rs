@@ -60,7 +60,7 @@ impl PlacementId {
     pub const MAX: usize = 1 << 20;
 
     /// The id that is used when a single forest is selected by itself.
-    pub(crate) const LONE: Self = Self { index: u32::MAX, generation: 0 };
+    pub(crate) const STANDALONE: Self = Self { index: u32::MAX, generation: 0 };
 
     /// A number below [`MAX`](Self::MAX), for indexing a game's own arrays. Indices count from
     /// zero, and the index of a removed placement is reused.

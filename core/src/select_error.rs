@@ -7,7 +7,7 @@ use crate::{NodeId, ObjectId, PlacementId};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum SelectError {
-    /// A degenerate camera, and what is wrong with it.
+    /// A camera is degenerate. The text says what is wrong with it.
     #[error("the camera is unusable: {0}")]
     Camera(&'static str),
     /// A degenerate shadow view.
@@ -16,13 +16,13 @@ pub enum SelectError {
     /// A degenerate placement.
     #[error("a placement needs a finite translation, a unit rotation and a scale above zero")]
     Placement,
-    /// An option out of its range, and the range.
+    /// An option is out of range. The text states the range.
     #[error("a selection option is out of range: {0}")]
     Options(&'static str),
-    /// One of the caller's nodes, and what is wrong with it.
+    /// One of the caller's nodes is invalid. The text says what is wrong with it.
     #[error("node {0} is unusable: {1}")]
     Node(NodeId, &'static str),
-    /// One of the caller's objects, and what is wrong with it.
+    /// One of the caller's objects is invalid. The text says what is wrong with it.
     #[error("object {0} is unusable: {1}")]
     Object(ObjectId, &'static str),
     /// More than [`MAX_NODES`] nodes.

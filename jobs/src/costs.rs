@@ -96,8 +96,8 @@ mod tests {
 
     #[test]
     fn a_sleeper_is_woken_only_if_it_arrives_in_time_to_repay_that() {
-        // A woken thread must work for 58 µs. With two threads, 200 µs end at 162 µs, and with three
-        // at 150 µs. The fourth thread is woken by the second, and arrives at 200 µs.
+        // A woken thread must work for 58 µs. With two threads, 200 µs end at 162 µs, and with
+        // three at 150 µs. The fourth thread is woken by the second, and arrives at 200 µs.
         assert_eq!([150, 200, 230, 500, 560].map(|us| threads(us, 63, 0)), [1, 2, 3, 3, 4]);
         assert_eq!(COSTS.threads_for(Duration::MAX, Helpers { most: 1023, awake: 0 }), 1024);
     }

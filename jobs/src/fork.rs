@@ -30,21 +30,21 @@ pub(crate) type Panic = Box<dyn Any + Send>;
 
 type Work<'a> = dyn Fn(&Fork) + Sync + 'a;
 
-struct Lent(*const Work<'static>);
+struct BorrowedWork(*const Work<'static>);
 
 // SAFETY: the pointer is only ever used as a shared reference, to a closure that is `Sync`.
-unsafe impl Send for Lent {}
+unsafe impl Send for BorrowedWork {}
 // SAFETY: the pointer is only ever used as a shared reference, to a closure that is `Sync`.
-unsafe impl Sync for Lent {}
+unsafe impl Sync for BorrowedWork {}
 
 /// One loop or graph in progress.
 pub(crate) struct Fork {
-    work: Lent,
+    work: BorrowedWork,
     /// The number of threads that are running `work`, until the [`CLOSED`] bit is set. The owner
     /// spins on this while it waits.
     inside: CachePadded<AtomicUsize>,
-    /// How many more threads would find something to do. Only [`Board`](crate::board::Board)
-    /// changes it.
+    /// How many more threads would find something to do. Only
+    /// [`ForkList`](crate::fork_list::ForkList) changes it.
     pub(crate) invitations: CachePadded<AtomicUsize>,
     panic: Mutex<Option<Panic>>,
     pub(crate) opened: Instant,
@@ -59,10 +59,10 @@ impl Fork {
     /// [`fail`](Self::fail), is raised again here.
     pub(crate) fn lend(work: &Work<'_>, lead: impl FnOnce(&Arc<Self>)) {
         // SAFETY: only the lifetime changes. `enter` alone follows the pointer, and not once the
-        // fork is closed, which `MustClose` ensures before `work`'s borrow ends.
+        // fork is closed, which `AbortUnlessClosed` ensures before `work`'s borrow ends.
         let work = unsafe { mem::transmute::<*const Work<'_>, *const Work<'static>>(work) };
         let fork = Arc::new(Self {
-            work: Lent(work),
+            work: BorrowedWork(work),
             inside: AtomicUsize::new(0).into(),
             invitations: AtomicUsize::new(0).into(),
             opened: Instant::now(),
@@ -70,7 +70,7 @@ impl Fork {
             owner: thread::current(),
             parent: CURRENT.with(|current| current.borrow().clone()),
         });
-        let guard = MustClose(&fork);
+        let guard = AbortUnlessClosed(&fork);
         lead(&fork);
         drop(guard);
         let payload = fork.panic.lock().take();
@@ -81,7 +81,8 @@ impl Fork {
 
     /// Runs the work on this thread, unless the fork has closed.
     pub(crate) fn enter(self: &Arc<Self>) {
-        // Unlike a compare-and-swap, an addition needs no second try when many threads come at once.
+        // Unlike a compare-and-swap, an addition needs no second try when many threads come at
+        // once.
         if self.inside.fetch_add(1, SeqCst) & CLOSED != 0 {
             return;
         }
@@ -110,20 +111,20 @@ impl Fork {
     }
 
     /// This fork, then those it is nested in.
-    pub(crate) fn lineage(&self) -> impl Iterator<Item = &Self> {
+    pub(crate) fn self_and_ancestors(&self) -> impl Iterator<Item = &Self> {
         iter::successors(Some(self), |fork| fork.parent.as_deref())
     }
 
     pub(crate) fn is_part_of(&self, outer: &Self) -> bool {
-        self.lineage().any(|fork| ptr::eq(fork, outer))
+        self.self_and_ancestors().any(|fork| ptr::eq(fork, outer))
     }
 }
 
 /// Aborts the process if a thread is still inside the fork when this is dropped, so that a bug in
 /// the scheduler cannot become a use after free.
-struct MustClose<'a>(&'a Fork);
+struct AbortUnlessClosed<'a>(&'a Fork);
 
-impl Drop for MustClose<'_> {
+impl Drop for AbortUnlessClosed<'_> {
     fn drop(&mut self) {
         if !self.0.try_close() {
             process::abort();

@@ -25,7 +25,7 @@ pub enum GraphError {
 struct Job {
     name: &'static str,
     waits_for: usize,
-    followers: Vec<usize>,
+    dependents: Vec<usize>,
 }
 
 /// Named jobs, and which must end before which.
@@ -67,8 +67,8 @@ impl Graph {
     /// Adds a job that starts once those in `after` have ended. Its name appears in traces.
     pub fn add(&mut self, name: &'static str, after: &[JobId]) -> JobId {
         let job = self.jobs.len();
-        after.iter().for_each(|first| self.jobs[first.0].followers.push(job));
-        self.jobs.push(Job { name, waits_for: after.len(), followers: Vec::new() });
+        after.iter().for_each(|first| self.jobs[first.0].dependents.push(job));
+        self.jobs.push(Job { name, waits_for: after.len(), dependents: Vec::new() });
         JobId(job)
     }
 
@@ -80,7 +80,7 @@ impl Graph {
         if let Some(path) = self.path(then.0, first.0) {
             return Err(GraphError::Cycle(path));
         }
-        self.jobs[first.0].followers.push(then.0);
+        self.jobs[first.0].dependents.push(then.0);
         self.jobs[then.0].waits_for += 1;
         Ok(())
     }
@@ -101,10 +101,10 @@ impl Graph {
                 names.reverse();
                 return Some(names);
             }
-            for &follower in &self.jobs[job].followers {
-                if reached_from[follower].is_none() {
-                    reached_from[follower] = Some(job);
-                    queue.push_back(follower);
+            for &dependent in &self.jobs[job].dependents {
+                if reached_from[dependent].is_none() {
+                    reached_from[dependent] = Some(job);
+                    queue.push_back(dependent);
                 }
             }
         }
@@ -138,14 +138,14 @@ impl<'a> GraphRun<'a> {
         let helpers = ready.len().saturating_sub(1);
         let waits_for = shape.iter().map(|job| job.waits_for).collect();
         let progress = Mutex::new(Progress { ready, waits_for, work: self.work });
-        jobs.team.fork(helpers, &|fork: &Fork| {
+        jobs.scheduler.fork(helpers, &|fork: &Fork| {
             loop {
                 let Some((job, work)) = progress.lock().next() else { return };
                 if let Some(work) = work {
                     tracing::info_span!("job", name = shape[job].name).in_scope(work);
                 }
-                let released = progress.lock().release(&shape[job].followers);
-                jobs.team.invite(fork, released.saturating_sub(1));
+                let released = progress.lock().release(&shape[job].dependents);
+                jobs.scheduler.invite(fork, released.saturating_sub(1));
             }
         });
     }
@@ -170,12 +170,12 @@ impl<'a> Progress<'a> {
 
     /// Tells a finished job's dependents that it has ended, and returns how many of them can now
     /// start.
-    fn release(&mut self, followers: &[usize]) -> usize {
+    fn release(&mut self, dependents: &[usize]) -> usize {
         let before = self.ready.len();
-        for &follower in followers {
-            self.waits_for[follower] -= 1;
-            if self.waits_for[follower] == 0 {
-                self.ready.push_back(follower);
+        for &dependent in dependents {
+            self.waits_for[dependent] -= 1;
+            if self.waits_for[dependent] == 0 {
+                self.ready.push_back(dependent);
             }
         }
         self.ready.len() - before

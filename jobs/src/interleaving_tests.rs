@@ -1,4 +1,5 @@
-//! The real scheduler under `shuttle`, which picks the thread to run at every lock, atomic and park.
+//! The real scheduler under `shuttle`, which picks the thread to run at every lock, atomic and
+//! park.
 //!
 //! Items that wait for each other turn a lost wake-up into a deadlock, which `shuttle` reports.
 //! `shuttle` treats every atomic as sequentially consistent, which is true of all the atomics that
@@ -76,8 +77,11 @@ fn check_on(host: impl Fn() -> Host + Copy + Send + Sync + 'static, scenario: fn
         let jobs = Jobs::with_executor(host.clone());
         scenario(&jobs, &host);
         host.join_all();
-        assert!(jobs.team.board.is_clear());
-        assert_eq!((jobs.team.roster.asleep(), jobs.team.roster.searching()), (host.workers, 0));
+        assert!(jobs.scheduler.open_forks.is_clear());
+        assert_eq!(
+            (jobs.scheduler.worker_states.asleep(), jobs.scheduler.worker_states.searching()),
+            (host.workers, 0)
+        );
     };
     let mut config = Config::new();
     config.failure_persistence = FailurePersistence::None;
@@ -134,7 +138,7 @@ fn nobody_is_in_the_lent_closure_once_the_fork_has_returned() {
             pause();
             late.fetch_or(returned.load(SeqCst), SeqCst);
         };
-        jobs.team.fork(2, &work);
+        jobs.scheduler.fork(2, &work);
         returned.store(true, SeqCst);
         host.join_all();
         assert!(!late.load(SeqCst));

@@ -11,21 +11,21 @@
 //! any depth without deadlock, and a loop that ends before help arrives costs one wake-up call. If
 //! a loop of many items was too short to be worth another thread, it runs inline the next time.
 
-mod board;
+mod back_to_back;
+mod cost_estimator;
 mod costs;
 mod executor;
 mod fork;
+mod fork_list;
 mod graph;
 #[cfg(test)]
 mod interleaving_tests;
+mod loop_history;
 mod loops;
-mod meter;
-mod quick;
-mod rhythm;
-mod roster;
+mod scheduler;
 mod shares;
 mod sync;
-mod team;
+mod worker_states;
 
 use std::fmt;
 use std::num::NonZeroUsize;
@@ -35,7 +35,7 @@ use std::time::Duration;
 pub use executor::{Executor, Task};
 use executor::{Pools, Threads};
 pub use graph::{Graph, GraphError, GraphRun, JobId};
-use team::Team;
+use scheduler::Scheduler;
 
 /// A handle to worker threads. Clones share the threads, which end soon after the last clone is
 /// dropped and the last background task has ended.
@@ -44,7 +44,7 @@ use team::Team;
 /// items may be skipped. The workers stay usable.
 #[derive(Clone)]
 pub struct Jobs {
-    team: Arc<Team>,
+    scheduler: Arc<Scheduler>,
     min_batch: usize,
     max_threads: usize,
 }
@@ -67,7 +67,7 @@ impl Jobs {
     }
 
     fn on(threads: Threads) -> Self {
-        Self { team: Arc::new(Team::new(threads)), min_batch: 1, max_threads: usize::MAX }
+        Self { scheduler: Arc::new(Scheduler::new(threads)), min_batch: 1, max_threads: usize::MAX }
     }
 
     /// Returns a handle to the same workers, whose loops give each thread at least `items` items.
@@ -89,7 +89,7 @@ impl Jobs {
 
     /// The most threads that work on one loop, the caller included.
     pub fn threads(&self) -> usize {
-        self.max_threads.min(self.team.workers() + 1)
+        self.max_threads.min(self.scheduler.workers() + 1)
     }
 
     /// How many threads are worth using for a loop whose items take `work` in all on one thread.
@@ -106,7 +106,7 @@ impl Jobs {
     /// jobs.with_max_threads(jobs.threads_for(work)).for_each_mut(&mut units, |_, age| *age += 1);
     /// ```
     pub fn threads_for(&self, work: Duration) -> usize {
-        self.team.threads_for(work, self.threads())
+        self.scheduler.threads_for(work, self.threads())
     }
 
     /// Runs slow work, such as reading and decoding, on threads that no loop or graph waits for.
@@ -114,8 +114,10 @@ impl Jobs {
     /// The task runs even if every handle is dropped first. A panic ends that task alone. Its own
     /// loops and graphs run inline, so that it never takes a worker from a frame.
     pub fn spawn_background(&self, task: impl FnOnce() + Send + 'static) {
-        let team = Arc::clone(&self.team);
-        self.team.threads().spawn_background(Box::new(move || team.run_in_background(task)));
+        let scheduler = Arc::clone(&self.scheduler);
+        self.scheduler
+            .threads()
+            .spawn_background(Box::new(move || scheduler.run_in_background(task)));
     }
 }
 

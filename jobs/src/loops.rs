@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 
 use crossbeam_utils::CachePadded;
 
-use crate::quick::{LONGEST_INLINE, Site};
+use crate::loop_history::{CallSite, LONGEST_INLINE};
 use crate::shares::{Run, Shares};
-use crate::{Jobs, rhythm};
+use crate::{Jobs, back_to_back};
 
 /// The most partial results of a reduction. It is fixed, so that the grouping of floating-point
 /// sums does not depend on the machine.
@@ -38,7 +38,7 @@ impl Jobs {
     /// runs cover the slice exactly once. Where they are split depends on timing.
     #[track_caller]
     pub fn for_each_batch<T: Send>(&self, items: &mut [T], work: impl Fn(usize, &mut [T]) + Sync) {
-        self.share_out(items, &mut Vec::new(), |(), run| work(run.first, run.items));
+        self.run_loop(items, &mut Vec::new(), |(), run| work(run.first, run.items));
     }
 
     /// Like [`for_each_mut`](Self::for_each_mut), but each thread also has one element of `scratch`
@@ -51,7 +51,7 @@ impl Jobs {
         scratch: &mut Vec<S>,
         work: impl Fn(&mut S, usize, &mut T) + Sync,
     ) {
-        self.share_out(items, scratch, |scratch, run| {
+        self.run_loop(items, scratch, |scratch, run| {
             (run.first..).zip(run.items).for_each(|(index, item)| work(scratch, index, item));
         });
     }
@@ -65,7 +65,7 @@ impl Jobs {
         scratch: &mut Vec<S>,
         work: impl Fn(&mut S, usize, &mut [T]) + Sync,
     ) {
-        self.share_out(items, scratch, |scratch, run| work(scratch, run.first, run.items));
+        self.run_loop(items, scratch, |scratch, run| work(scratch, run.first, run.items));
     }
 
     /// Calls `work` on every item, and returns the results in the items' order.
@@ -112,7 +112,7 @@ impl Jobs {
     }
 
     #[track_caller]
-    fn share_out<T: Send, S: Default + Send>(
+    fn run_loop<T: Send, S: Default + Send>(
         &self,
         items: &mut [T],
         scratch: &mut Vec<S>,
@@ -124,10 +124,10 @@ impl Jobs {
         if threads == 1 {
             return work(&mut scratch[0], rest);
         }
-        let (site, mut busy) = (Site(Location::caller()), Duration::ZERO);
+        let (site, mut busy) = (CallSite(Location::caller()), Duration::ZERO);
         if let Some(expected) = site.expected_work(count) {
             let start = Instant::now();
-            let limit = self.team.break_even(expected, start).min(LONGEST_INLINE);
+            let limit = self.scheduler.break_even(expected, start).min(LONGEST_INLINE);
             while expected.max(busy) < limit && !rest.items.is_empty() {
                 work(&mut scratch[0], rest.take_front(count.div_ceil(INLINE_STEPS)));
                 busy = start.elapsed();
@@ -137,7 +137,7 @@ impl Jobs {
             busy += self.fork(rest, &mut scratch[..threads], work);
         }
         site.record(count, busy);
-        rhythm::note_loop(busy, Instant::now());
+        back_to_back::note_loop(busy, Instant::now());
     }
 
     /// Runs the loop on up to one thread for each element of `scratch`. Returns the sum of the
@@ -149,19 +149,20 @@ impl Jobs {
         work: impl Fn(&mut S, Run<'_, T>) + Sync,
     ) -> Duration {
         let (items, helpers) = (run.items.len(), scratch.len() - 1);
-        let (board, busy_ns) = (&self.team.board, CachePadded::new(AtomicU64::new(0)));
-        let shares = Shares::deal(run, scratch, self.min_batch);
-        self.team.fork(helpers, &|fork| {
-            let Some((share, home)) = shares.adopt() else { return };
+        let (open_forks, busy_ns) =
+            (&self.scheduler.open_forks, CachePadded::new(AtomicU64::new(0)));
+        let shares = Shares::split_evenly(run, scratch, self.min_batch);
+        self.scheduler.fork(helpers, &|fork| {
+            let Some((share, scratch_slot)) = shares.take_ownership() else { return };
             let _span = tracing::trace_span!("loop", items).entered();
             // Moving the scratch to this thread's stack keeps it off its neighbours' cache lines.
-            let (mut scratch, start) = (mem::take(home), Instant::now());
+            let (mut scratch, start) = (mem::take(scratch_slot), Instant::now());
             shares.drain(share, |run| work(&mut scratch, run));
-            board.withdraw(fork);
+            open_forks.cancel_invitations(fork);
             if Duration::from_nanos(busy_ns.load(Relaxed)) < LONGEST_INLINE {
                 busy_ns.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
             }
-            *home = scratch;
+            *scratch_slot = scratch;
         });
         Duration::from_nanos(busy_ns.load(Relaxed))
     }

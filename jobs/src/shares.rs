@@ -47,7 +47,7 @@ struct Share<'a, T, S> {
     /// Set, under the lock, once `run` is empty. At the end of a loop every thread checks every
     /// share. Unlike the lock, this flag can be read without taking the cache line from other
     /// threads.
-    spent: AtomicBool,
+    is_empty: AtomicBool,
     /// The share's scratch. The thread that takes it becomes the share's owner.
     scratch: Mutex<Option<&'a mut S>>,
 }
@@ -55,13 +55,13 @@ struct Share<'a, T, S> {
 impl<'a, T, S> Share<'a, T, S> {
     /// Takes a part of the run, unless it is empty.
     fn take(&self, part: impl FnOnce(&mut Run<'a, T>) -> Run<'a, T>) -> Option<Run<'a, T>> {
-        if self.spent.load(Relaxed) {
+        if self.is_empty.load(Relaxed) {
             return None;
         }
         let mut run = self.run.lock();
         let taken = part(&mut run);
         if run.items.is_empty() {
-            self.spent.store(true, Relaxed);
+            self.is_empty.store(true, Relaxed);
         }
         (!taken.items.is_empty()).then_some(taken)
     }
@@ -78,24 +78,29 @@ pub(crate) struct Shares<'a, T, S> {
 
 impl<'a, T, S> Shares<'a, T, S> {
     /// Splits the items evenly into one share for each element of `scratch`.
-    pub(crate) fn deal(mut rest: Run<'a, T>, scratch: &'a mut [S], min_batch: usize) -> Self {
+    pub(crate) fn split_evenly(
+        mut rest: Run<'a, T>,
+        scratch: &'a mut [S],
+        min_batch: usize,
+    ) -> Self {
         let max_batch = rest.items.len() / (scratch.len() * BATCHES_PER_SHARE);
         let shares_left = (1..=scratch.len()).rev();
         let share = |(scratch, shares_left)| Share {
             run: Mutex::new(rest.take_front(rest.items.len() / shares_left)),
-            spent: AtomicBool::new(false),
+            is_empty: AtomicBool::new(false),
             scratch: Mutex::new(Some(scratch)),
         };
         let shares = scratch.iter_mut().zip(shares_left).map(share).collect();
         Self { shares, min_batch, max_batch }
     }
 
-    /// Makes this thread the owner of a share, if one is free.
-    pub(crate) fn adopt(&self) -> Option<(usize, &'a mut S)> {
+    /// Makes this thread the owner of a free share, if there is one, and returns the share's index
+    /// and scratch.
+    pub(crate) fn take_ownership(&self) -> Option<(usize, &'a mut S)> {
         let free = |share: usize| Some((share, self.shares[share].scratch.lock().take()?));
-        let adopted = self.around(USUAL_SHARE.with(Cell::get)).find_map(free)?;
-        USUAL_SHARE.with(|usual| usual.set(adopted.0));
-        Some(adopted)
+        let owned = self.around(USUAL_SHARE.with(Cell::get)).find_map(free)?;
+        USUAL_SHARE.with(|usual| usual.set(owned.0));
+        Some(owned)
     }
 
     /// Works through the share `own`, and then steals from the others until no item is left to
@@ -109,12 +114,13 @@ impl<'a, T, S> Shares<'a, T, S> {
                 done += batch.items.len();
                 work(batch);
             }
-            let Some(loot) = self.around(own).skip(1).find_map(|victim| self.steal(victim)) else {
+            let Some(stolen) = self.around(own).skip(1).find_map(|victim| self.steal(victim))
+            else {
                 return;
             };
             let mut run = self.shares[own].run.lock();
-            *run = loot;
-            self.shares[own].spent.store(false, Relaxed);
+            *run = stolen;
+            self.shares[own].is_empty.store(false, Relaxed);
         }
     }
 

@@ -19,9 +19,9 @@ mod real {
     /// rarely.
     const YIELD_EVERY: Duration = Duration::from_micros(10);
 
-    /// Spins until `ready` is true, or until `patience` has passed. Returns whether `ready` became
+    /// Spins until `ready` is true, or until `timeout` has passed. Returns whether `ready` became
     /// true.
-    pub(crate) fn spin_until(patience: Duration, ready: impl Fn() -> bool) -> bool {
+    pub(crate) fn spin_until(timeout: Duration, ready: impl Fn() -> bool) -> bool {
         let (start, mut next_yield) = (Instant::now(), YIELD_EVERY);
         loop {
             for _ in 0..32 {
@@ -31,7 +31,7 @@ mod real {
                 hint::spin_loop();
             }
             let waited = start.elapsed();
-            if waited >= patience {
+            if waited >= timeout {
                 return false;
             }
             if waited >= next_yield {
@@ -53,7 +53,7 @@ mod modelled {
 
     /// Checks `ready` only once. Other threads may run for any time before and after the check,
     /// which covers every length of a real spin.
-    pub(crate) fn spin_until(_patience: Duration, ready: impl Fn() -> bool) -> bool {
+    pub(crate) fn spin_until(_timeout: Duration, ready: impl Fn() -> bool) -> bool {
         ready()
     }
 

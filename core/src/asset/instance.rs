@@ -63,7 +63,8 @@ impl Instance {
     }
 }
 
-/// What replaces a node's proxy when the node opens: its own objects, then one proxy for each child.
+/// What replaces a node's proxy when the node opens: its own objects, then one proxy for each
+/// child.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct InstanceList {

@@ -83,7 +83,7 @@ impl<T> Material<T> {
             || self.lightmap_encoding == LightmapEncoding::Vertices
     }
 
-    /// The light that a decoded texel of 1 in its lightmap stands for.
+    /// The light that a decoded lightmap texel of 1 stands for.
     pub fn lightmap_scale(&self) -> f32 {
         self.lightmap_encoding.range() * self.lightmap_intensity
     }

@@ -24,7 +24,7 @@ impl Vertex {
     pub fn new(cell: U16Vec3, normal: Vec3, color: [u8; 4]) -> Self {
         // Twelve bits keep the normal within 0.05°, and the four zero bits beneath them compress
         // well.
-        let normal = fold(normal).to_array().map(|x| (x * 2047.0).round() as i16 * 16);
+        let normal = octahedral_encode(normal).to_array().map(|x| (x * 2047.0).round() as i16 * 16);
         Self { cell: cell.to_array(), light: 0, normal, color }
     }
 
@@ -64,7 +64,7 @@ impl Vertex {
 }
 
 /// Maps a direction onto an octahedron, and that onto a square (Cigolle et al. 2014).
-fn fold(direction: Vec3) -> Vec2 {
+fn octahedral_encode(direction: Vec3) -> Vec2 {
     let point = direction / direction.abs().element_sum().max(f32::MIN_POSITIVE);
     if point.z < 0.0 { (1.0 - point.yx().abs()) * point.xy().signum() } else { point.xy() }
 }
@@ -92,7 +92,7 @@ impl From<Tangent> for Vec4 {
 pub struct Part {
     /// An index into [`Mesh::materials`].
     pub material: u32,
-    /// Where its triangles start in [`Mesh::indices`].
+    /// The index in [`Mesh::indices`] at which the part's triangles start.
     pub first_index: u32,
     /// The number of indices, which is three for each triangle.
     pub index_count: u32,

@@ -22,7 +22,8 @@ pub enum Shading {
 pub struct ShaderPasses(pub(crate) u8);
 
 impl ShaderPasses {
-    /// Drawn in every path, with no lighting. It overrides the other passes that give colour.
+    /// The variant is drawn in every path, with no lighting. This overrides the other passes that
+    /// give colour.
     pub const ALWAYS: Self = Self(1);
     /// Forward, with the main light for each pixel and all others for each vertex or as harmonics.
     pub const FORWARD: Self = Self(2);

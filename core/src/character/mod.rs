@@ -105,7 +105,7 @@ impl Influences {
         })
     }
 
-    /// Each bone with its weight.
+    /// The index and the weight of each bone that moves the vertex.
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = (u16, f32)> + use<> {
         let pairs = self.bones.into_iter().zip(self.weights);

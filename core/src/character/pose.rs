@@ -17,8 +17,9 @@ impl Character {
         let pose =
             Vec::from_iter((0..self.bones as u16).map(|bone| self.bone(clip, progress, bone)));
         let skin = |&index: &u32| {
-            let bound = self.mesh.position(&self.mesh.vertices[index as usize]);
-            let moved = |(bone, weight)| pose[usize::from(bone)].transform_point3(bound) * weight;
+            let bind_position = self.mesh.position(&self.mesh.vertices[index as usize]);
+            let moved =
+                |(bone, weight)| pose[usize::from(bone)].transform_point3(bind_position) * weight;
             self.influences[index as usize].iter().map(moved).sum::<Vec3>()
         };
         let corners = lod.parts.iter().flat_map(|part| {
@@ -45,6 +46,6 @@ impl Character {
 }
 
 /// Matrices are blended linearly, which keeps every blend inside the bounds of the poses.
-pub(crate) fn blend(from: Affine3A, to: Affine3A, share: f32) -> Affine3A {
-    Affine3A::from_mat4(Mat4::from(from) * (1.0 - share) + Mat4::from(to) * share)
+pub(crate) fn blend(from: Affine3A, to: Affine3A, weight: f32) -> Affine3A {
+    Affine3A::from_mat4(Mat4::from(from) * (1.0 - weight) + Mat4::from(to) * weight)
 }

@@ -15,14 +15,14 @@ pub(super) struct Marker {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Member {
+pub(super) struct CharacterEntry {
     pub(super) id: CharacterId,
     pub(super) character: Arc<Character>,
     /// The event markers of each clip.
     pub(super) markers: Vec<Vec<Marker>>,
 }
 
-impl Member {
+impl CharacterEntry {
     pub(super) fn playback(&self, play: &Play) -> Result<Playback, CrowdError> {
         let clip = self.character.clips.get(play.clip.index());
         let clip = clip.ok_or(CrowdError::UnknownClip(play.clip))?;
@@ -35,7 +35,7 @@ impl Member {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct CharacterTable {
-    pub(super) slots: Vec<Option<Member>>,
+    pub(super) slots: Vec<Option<CharacterEntry>>,
     added: u32,
 }
 
@@ -43,7 +43,7 @@ impl CharacterTable {
     pub(super) fn add(&mut self, character: Arc<Character>) -> Result<CharacterId, CrowdError> {
         character.check().map_err(CrowdError::BadCharacter)?;
         let slot = self.slots.iter().position(Option::is_none).unwrap_or(self.slots.len());
-        let others = self.slots.iter().flatten().map(|member| member.character.poses.len());
+        let others = self.slots.iter().flatten().map(|entry| entry.character.poses.len());
         if slot == Crowd::MAX_CHARACTERS
             || others.sum::<usize>() + character.poses.len() > Character::MAX_MATRICES
         {
@@ -53,17 +53,17 @@ impl CharacterTable {
         let id = CharacterId { slot: slot as u8, generation: self.added };
         let markers = vec![Vec::new(); character.clips.len()];
         self.slots.resize(self.slots.len().max(slot + 1), None);
-        self.slots[slot] = Some(Member { id, character, markers });
+        self.slots[slot] = Some(CharacterEntry { id, character, markers });
         Ok(id)
     }
 
-    pub(super) fn find(&self, id: CharacterId) -> Result<&Member, CrowdError> {
-        let member = self.slots.get(usize::from(id.slot)).and_then(Option::as_ref);
-        member.filter(|member| member.id == id).ok_or(CrowdError::UnknownCharacter)
+    pub(super) fn find(&self, id: CharacterId) -> Result<&CharacterEntry, CrowdError> {
+        let entry = self.slots.get(usize::from(id.slot)).and_then(Option::as_ref);
+        entry.filter(|entry| entry.id == id).ok_or(CrowdError::UnknownCharacter)
     }
 
     /// The character in a slot, which must be that of a living unit.
-    pub(super) fn member(&self, slot: u8) -> &Member {
+    pub(super) fn entry(&self, slot: u8) -> &CharacterEntry {
         self.slots[usize::from(slot)].as_ref().expect("units are removed with their character")
     }
 }

@@ -4,12 +4,12 @@ use std::ops::Range;
 use std::time::Duration;
 
 use super::Crowd;
-use super::edit::{GROUP, marked};
+use super::edit::{GROUP, set_slots};
 use super::playback::TICKS_PER_SECOND;
 
 /// A unit stores only 32 bits of its start time. Once in this many ticks, about 15 hours, the start
 /// times that are older than this are moved forward, so that no unit's age ever wraps.
-const ERA: u64 = 1 << 29;
+const REBASE_PERIOD: u64 = 1 << 29;
 
 /// The clock stops here, after about 136 years.
 const END: Duration = Duration::from_secs(1 << 32);
@@ -30,12 +30,12 @@ impl Crowd {
         let time = self.time.saturating_add(by).min(END);
         let (before, after) = (self.now(), ticks(time));
         self.collect_events(after);
-        if before / ERA != after / ERA {
+        if before / REBASE_PERIOD != after / REBASE_PERIOD {
             for (slot, unit) in self.units.iter_mut().enumerate() {
                 let age = unit.age(before) + (after - before);
-                if unit.is_alive() && age > ERA {
-                    unit.rebase((age - ERA / 2) & !0xffff);
-                    self.marks[slot / GROUP].changed |= 1 << (slot % GROUP);
+                if unit.is_alive() && age > REBASE_PERIOD {
+                    unit.rebase((age - REBASE_PERIOD / 2) & !0xffff);
+                    self.dirty[slot / GROUP].changed |= 1 << (slot % GROUP);
                 }
             }
         }
@@ -49,10 +49,10 @@ impl Crowd {
     /// uploads nothing between its steps.
     pub fn begin_step(&mut self, span: Range<Duration>) {
         self.step = span;
-        for (group, marks) in self.marks.iter_mut().enumerate() {
-            let gliding = std::mem::take(&mut marks.gliding);
-            marked(group, gliding).for_each(|slot| self.units[slot].stop_gliding());
-            marks.changed |= gliding;
+        for (group, dirty) in self.dirty.iter_mut().enumerate() {
+            let interpolating = std::mem::take(&mut dirty.interpolating);
+            set_slots(group, interpolating).for_each(|slot| self.units[slot].stop_interpolating());
+            dirty.changed |= interpolating;
         }
     }
 

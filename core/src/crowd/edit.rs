@@ -8,7 +8,7 @@ use glam::{Quat, Vec3};
 use super::character_table::CharacterTable;
 use super::{Crowd, CrowdError, Play, Unit, UnitId};
 
-/// The number of units that share one [`Marks`].
+/// The number of units that share one [`DirtyBits`].
 pub(super) const GROUP: usize = 64;
 
 /// The number of units that one job writes at a time. Moving them takes about five microseconds.
@@ -16,18 +16,18 @@ const BATCH: usize = 16 * GROUP;
 
 /// The dirty flags of a group of units, with one bit for each unit.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Marks {
+pub(super) struct DirtyBits {
     /// The units that have changed since the last upload.
     pub(super) changed: u64,
     /// The units that have been given an interpolated move since the step began.
-    pub(super) gliding: u64,
+    pub(super) interpolating: u64,
     /// The units that have started a clip, or been spawned or removed, since the clock last
     /// advanced.
-    pub(super) replayed: u64,
+    pub(super) restarted: u64,
 }
 
 /// The slots whose bits are set in a group's word.
-pub(super) fn marked(group: usize, mut bits: u64) -> impl Iterator<Item = usize> {
+pub(super) fn set_slots(group: usize, mut bits: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let bit = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
         bits &= bits - 1;
@@ -37,15 +37,15 @@ pub(super) fn marked(group: usize, mut bits: u64) -> impl Iterator<Item = usize>
 
 /// A local copy of some dirty bits. It is written back even if the game's closure panics, so that
 /// no change is lost.
-struct Copied<'a> {
-    marks: Marks,
-    kept: &'a mut Marks,
+struct WriteBackOnDrop<'a> {
+    dirty: DirtyBits,
+    kept: &'a mut DirtyBits,
 }
 
-impl Drop for Copied<'_> {
+impl Drop for WriteBackOnDrop<'_> {
     #[inline]
     fn drop(&mut self) {
-        *self.kept = self.marks;
+        *self.kept = self.dirty;
     }
 }
 
@@ -64,7 +64,7 @@ struct Context<'a> {
 pub struct UnitMut<'a> {
     id: UnitId,
     unit: &'a mut Unit,
-    marks: &'a mut Marks,
+    dirty: &'a mut DirtyBits,
     context: Context<'a>,
 }
 
@@ -89,8 +89,8 @@ impl UnitMut<'_> {
     #[inline]
     pub fn move_to(&mut self, position: Vec3, rotation: Quat) {
         if self.context.is_stepping && self.attachment().is_none() {
-            self.marks.gliding |= self.bit();
-            self.changed().glide_to(position, rotation);
+            self.dirty.interpolating |= self.bit();
+            self.changed().interpolate_to(position, rotation);
         } else {
             self.teleport(position, rotation);
         }
@@ -102,7 +102,7 @@ impl UnitMut<'_> {
         let unit = self.changed();
         unit.position = position;
         unit.set_rotation(rotation);
-        unit.stop_gliding();
+        unit.stop_interpolating();
     }
 
     /// Resizes the unit at once: see [`Spawn::scale`](super::Spawn::scale). A unit with a scale of
@@ -127,8 +127,8 @@ impl UnitMut<'_> {
     /// If the unit's character has no such clip, or a number in `play` is not finite.
     pub fn play(&mut self, play: Play) -> Result<(), CrowdError> {
         let Context { character_table, now, .. } = self.context;
-        let playback = character_table.member(self.character).playback(&play)?;
-        self.marks.replayed |= self.bit();
+        let playback = character_table.entry(self.character).playback(&play)?;
+        self.dirty.restarted |= self.bit();
         self.changed().play(playback, play.fade_seconds, now);
         Ok(())
     }
@@ -140,13 +140,13 @@ impl UnitMut<'_> {
 
     #[inline]
     fn changed(&mut self) -> &mut Unit {
-        self.marks.changed |= self.bit();
+        self.dirty.changed |= self.bit();
         self.unit
     }
 }
 
 impl Crowd {
-    /// A unit to change, or `None` if it has been removed.
+    /// Gives write access to a unit, or `None` if it has been removed.
     pub fn unit_mut(&mut self, id: UnitId) -> Option<UnitMut<'_>> {
         self.unit(id)?;
         let context = Context {
@@ -154,8 +154,8 @@ impl Crowd {
             now: self.now(),
             is_stepping: self.is_stepping(),
         };
-        let (unit, marks) = (&mut self.units[id.index()], &mut self.marks[id.index() / GROUP]);
-        Some(UnitMut { id, unit, marks, context })
+        let (unit, dirty) = (&mut self.units[id.index()], &mut self.dirty[id.index() / GROUP]);
+        Some(UnitMut { id, unit, dirty, context })
     }
 
     /// Calls `write` for every unit, in parallel. Use [`UnitId::index`] to look up the game's own
@@ -168,18 +168,18 @@ impl Crowd {
         };
         let generations = &self.generations;
         let mut batches =
-            Vec::from_iter(self.units.chunks_mut(BATCH).zip(self.marks.chunks_mut(BATCH / GROUP)));
-        jobs.with_min_batch(8).for_each_mut(&mut batches, |batch, (units, marks)| {
-            let groups = units.chunks_mut(GROUP).zip(marks.iter_mut());
-            for (first, (units, kept_marks)) in (batch * BATCH..).step_by(GROUP).zip(groups) {
+            Vec::from_iter(self.units.chunks_mut(BATCH).zip(self.dirty.chunks_mut(BATCH / GROUP)));
+        jobs.with_min_batch(8).for_each_mut(&mut batches, |batch, (units, dirty)| {
+            let groups = units.chunks_mut(GROUP).zip(dirty.iter_mut());
+            for (first, (units, stored_dirty)) in (batch * BATCH..).step_by(GROUP).zip(groups) {
                 // A local copy of the dirty bits can stay in registers.
-                let mut marks = Copied { marks: *kept_marks, kept: kept_marks };
+                let mut dirty = WriteBackOnDrop { dirty: *stored_dirty, kept: stored_dirty };
                 for ((slot, unit), &generation) in
                     (first as u32..).zip(units).zip(&generations[first..])
                 {
                     if unit.is_alive() {
                         let id = UnitId { slot, generation };
-                        write(&mut UnitMut { id, unit, marks: &mut marks.marks, context });
+                        write(&mut UnitMut { id, unit, dirty: &mut dirty.dirty, context });
                     }
                 }
             }

@@ -4,9 +4,9 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::character_table::{Marker, Member};
-use super::edit::marked;
-use super::playback::{CYCLE, Playback};
+use super::character_table::{CharacterEntry, Marker};
+use super::edit::set_slots;
+use super::playback::{Playback, WHOLE_CLIP};
 use super::{CharacterId, Crowd, CrowdError, Unit, UnitId};
 use crate::ClipId;
 
@@ -23,7 +23,7 @@ pub struct ClipEvent {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Schedule {
+pub(super) struct EventQueue {
     /// The next events, with the earliest first. An entry is stale unless `due` agrees with it.
     queue: BinaryHeap<Reverse<QueuedEvent>>,
     /// The tick of each slot's next event.
@@ -47,18 +47,18 @@ struct Crossing {
     tag: u32,
 }
 
-impl Schedule {
+impl EventQueue {
     fn set(&mut self, slot: usize, tick: Option<u64>) {
         self.due.resize(self.due.len().max(slot + 1), None);
         if std::mem::replace(&mut self.due[slot], tick) != tick {
             self.queue.extend(tick.map(|tick| Reverse(QueuedEvent { tick, slot: slot as u32 })));
         }
         if self.queue.len() > 2 * self.due.len() {
-            let entry = |(slot, due): (u32, &Option<u64>)| {
+            let queued = |(slot, due): (u32, &Option<u64>)| {
                 Some(Reverse(QueuedEvent { tick: (*due)?, slot }))
             };
             self.queue.clear();
-            self.queue.extend((0..).zip(&self.due).filter_map(entry));
+            self.queue.extend((0..).zip(&self.due).filter_map(queued));
         }
     }
 
@@ -75,9 +75,9 @@ impl Schedule {
 
 /// The next time that a unit crosses each of its markers, at an age of `from` or later. Loops that
 /// end before the age `horizon` are skipped.
-fn passings(
+fn marker_crossings(
     unit: &Unit,
-    member: &Member,
+    entry: &CharacterEntry,
     from: u64,
     horizon: u64,
 ) -> impl Iterator<Item = Crossing> {
@@ -86,8 +86,8 @@ fn passings(
     [(unit.current, from)].into_iter().chain(afterwards).flat_map(
         move |(playback, from): (Playback, _)| {
             let from = playback.period().map_or(from, |it| from.max(horizon.saturating_sub(it)));
-            member.markers[playback.clip().index()].iter().filter_map(move |marker| {
-                let age = playback.next_passing(marker.place, from)?;
+            entry.markers[playback.clip().index()].iter().filter_map(move |marker| {
+                let age = playback.next_crossing(marker.place, from)?;
                 Some(Crossing { age, clip: playback.clip(), tag: marker.tag })
             })
         },
@@ -112,13 +112,13 @@ impl Crowd {
         if !(0.0..=length).contains(&seconds) {
             return Err(CrowdError::OutOfRange("an event must be within its clip"));
         }
-        let place = (f64::from(seconds) / f64::from(length) * CYCLE) as u32;
-        if let Some(member) = &mut self.character_table.slots[usize::from(character.slot)] {
-            member.markers[clip.index()].push(Marker { place, tag });
+        let place = (f64::from(seconds) / f64::from(length) * WHOLE_CLIP) as u32;
+        if let Some(entry) = &mut self.character_table.slots[usize::from(character.slot)] {
+            entry.markers[clip.index()].push(Marker { place, tag });
         }
-        self.schedule.is_used = true;
+        self.event_queue.is_used = true;
         let now = self.now();
-        (0..self.units.len()).for_each(|slot| self.plan_event(slot, now + 1, 0));
+        (0..self.units.len()).for_each(|slot| self.queue_next_event(slot, now + 1, 0));
         Ok(())
     }
 
@@ -126,40 +126,40 @@ impl Crowd {
     /// unit loops many times in one advance, only its first event and those of its last loop are
     /// reported.
     pub fn events(&self) -> &[ClipEvent] {
-        &self.schedule.passed
+        &self.event_queue.passed
     }
 
     /// Finds the events up to a tick that the clock is about to reach.
     pub(super) fn collect_events(&mut self, until: u64) {
-        self.schedule.passed.clear();
+        self.event_queue.passed.clear();
         let now = self.now();
-        for group in 0..self.marks.len() {
-            let replayed = std::mem::take(&mut self.marks[group].replayed);
-            if self.schedule.is_used {
-                marked(group, replayed).for_each(|slot| self.plan_event(slot, now, 0));
+        for group in 0..self.dirty.len() {
+            let restarted = std::mem::take(&mut self.dirty[group].restarted);
+            if self.event_queue.is_used {
+                set_slots(group, restarted).for_each(|slot| self.queue_next_event(slot, now, 0));
             }
         }
-        while let Some(QueuedEvent { tick, slot }) = self.schedule.pop(until) {
+        while let Some(QueuedEvent { tick, slot }) = self.event_queue.pop(until) {
             let slot = slot as usize;
             let (unit, id) = (&self.units[slot], self.id_of(slot));
             let age = unit.age(now) + (tick - now);
-            let passed = passings(unit, self.character_table.member(unit.character), age, 0)
+            let passed = marker_crossings(unit, self.character_table.entry(unit.character), age, 0)
                 .filter(|crossing| crossing.age == age)
                 .map(|Crossing { clip, tag, .. }| ClipEvent { unit: id, clip, tag });
-            self.schedule.passed.extend(passed);
-            self.plan_event(slot, tick + 1, until);
+            self.event_queue.passed.extend(passed);
+            self.queue_next_event(slot, tick + 1, until);
         }
     }
 
     /// Queues a slot for its first event at or after the tick `from`.
-    fn plan_event(&mut self, slot: usize, from: u64, horizon: u64) {
+    fn queue_next_event(&mut self, slot: usize, from: u64, horizon: u64) {
         let (unit, now) = (&self.units[slot], self.now());
         let start = now - unit.age(now).min(now);
         let next = unit.is_alive().then(|| {
-            let member = self.character_table.member(unit.character);
-            let ages = passings(unit, member, from - start, horizon.saturating_sub(start));
+            let entry = self.character_table.entry(unit.character);
+            let ages = marker_crossings(unit, entry, from - start, horizon.saturating_sub(start));
             ages.map(|crossing| start.saturating_add(crossing.age)).min()
         });
-        self.schedule.set(slot, next.flatten());
+        self.event_queue.set(slot, next.flatten());
     }
 }

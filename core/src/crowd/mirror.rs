@@ -61,11 +61,11 @@ impl Extent {
             units.chunks(COPY_RUN).zip(bytes.chunks_mut(COPY_RUN * size_of::<Unit>()))
         {
             bytes.copy_from_slice(bytemuck::cast_slice(units));
-            self.take_in(units);
+            self.include_units(units);
         }
     }
 
-    fn take_in(&mut self, units: &[Unit]) {
+    fn include_units(&mut self, units: &[Unit]) {
         let (mut min, mut max) = (self.min, self.max);
         for unit in units {
             let (position, largest) =
@@ -111,11 +111,7 @@ impl Mirror<'_> {
 
     /// The characters, indexed by the character slot that each unit stores.
     pub fn characters(&self) -> impl ExactSizeIterator<Item = Option<&Arc<Character>>> {
-        self.0
-            .character_table
-            .slots
-            .iter()
-            .map(|slot| slot.as_ref().map(|member| &member.character))
+        self.0.character_table.slots.iter().map(|slot| slot.as_ref().map(|entry| &entry.character))
     }
 
     /// Takes a snapshot of which units the crowd has now.
@@ -144,8 +140,8 @@ impl Mirror<'_> {
 
         ranges.clear();
         ranges.extend((!is_ours && count > 0).then_some(0..count));
-        for (group, marks) in self.0.marks.iter_mut().enumerate() {
-            let mut bits = std::mem::take(&mut marks.changed);
+        for (group, dirty) in self.0.dirty.iter_mut().enumerate() {
+            let mut bits = std::mem::take(&mut dirty.changed);
             while is_ours && bits != 0 {
                 let first = bits.trailing_zeros();
                 let start = group * GROUP + first as usize;

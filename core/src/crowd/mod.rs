@@ -48,10 +48,10 @@ use bytemuck::Zeroable;
 use character_table::CharacterTable;
 
 pub use edit::UnitMut;
-use edit::{GROUP, Marks};
+use edit::{DirtyBits, GROUP};
 pub use error::CrowdError;
 pub use events::ClipEvent;
-use events::Schedule;
+use events::EventQueue;
 use glam::DVec3;
 pub use playback::{Play, Repeat};
 pub use unit::{Spawn, Unit};
@@ -101,12 +101,12 @@ pub struct Crowd {
     /// For each slot, the count of `removals` when it was last freed.
     generations: Vec<u32>,
     removals: u32,
-    marks: Vec<Marks>,
+    dirty: Vec<DirtyBits>,
     free_slots: Vec<u32>,
     attachments: BTreeSet<Attachment>,
     time: Duration,
     step: Range<Duration>,
-    schedule: Schedule,
+    event_queue: EventQueue,
     version: mirror::Version,
 }
 
@@ -221,7 +221,7 @@ impl Crowd {
         )?;
         let Some((carrier, joint)) = spawn.attachment else { return Ok(()) };
         let carrier = self.unit(carrier).ok_or(CrowdError::UnknownUnit)?;
-        let joints = &self.character_table.member(carrier.character).character.joints;
+        let joints = &self.character_table.entry(carrier.character).character.joints;
         joints.get(joint.index()).ok_or(CrowdError::UnknownJoint(joint))?;
         let next = |unit: &&Unit| Some(&self.units[unit.attachment()?.0 as usize]);
         let carriers = std::iter::successors(Some(carrier), next).count();
@@ -237,15 +237,15 @@ impl Crowd {
         }
         self.units.push(Unit::zeroed());
         self.generations.push(0);
-        self.marks.resize(self.units.len().div_ceil(GROUP), Marks::default());
+        self.dirty.resize(self.units.len().div_ceil(GROUP), DirtyBits::default());
         Ok(self.units.len() - 1)
     }
 
     fn replace(&mut self, slot: usize, unit: Unit) {
         self.units[slot] = unit;
-        let (marks, bit) = (&mut self.marks[slot / GROUP], 1 << (slot % GROUP));
-        marks.changed |= bit;
-        marks.replayed |= bit;
+        let (dirty, bit) = (&mut self.dirty[slot / GROUP], 1 << (slot % GROUP));
+        dirty.changed |= bit;
+        dirty.restarted |= bit;
     }
 
     fn id_of(&self, slot: usize) -> UnitId {

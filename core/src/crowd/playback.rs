@@ -78,7 +78,7 @@ impl Play {
 }
 
 /// The amount of progress in one whole clip.
-pub(super) const CYCLE: f64 = (1_u64 << 32) as f64;
+pub(super) const WHOLE_CLIP: f64 = (1_u64 << 32) as f64;
 
 /// A clip being played. Times are ticks since its unit's start time. 8 bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
@@ -117,7 +117,7 @@ impl Playback {
         Self {
             bits,
             phase: (skipped * 65536.0).round() as u16,
-            rate: (rate * CYCLE).round() as u32,
+            rate: (rate * WHOLE_CLIP).round() as u32,
         }
     }
 
@@ -147,13 +147,13 @@ impl Playback {
     }
 
     /// The position in the clip at a time, from 0 at the first frame to 1 at the last.
-    pub(super) fn share(self, ticks: u64) -> f32 {
-        (f64::from(self.directed(self.progress(ticks))) / CYCLE) as f32
+    pub(super) fn normalized_time(self, ticks: u64) -> f32 {
+        (f64::from(self.apply_direction(self.progress(ticks))) / WHOLE_CLIP) as f32
     }
 
     /// The first tick, from `ticks` on, in which the playback crosses a position in the clip.
-    pub(super) fn next_passing(self, place: u32, ticks: u64) -> Option<u64> {
-        let (start, place) = (self.travelled(0), self.directed(place));
+    pub(super) fn next_crossing(self, place: u32, ticks: u64) -> Option<u64> {
+        let (start, place) = (self.travelled(0), self.apply_direction(place));
         let unpassed = ticks.checked_sub(1).map_or(start, |before| self.travelled(before) + 1);
         let goal = unpassed + u128::from(place.wrapping_sub(unpassed as u32));
         if self.bits & Self::ENDS != 0 && goal > u32::MAX.into() {
@@ -186,7 +186,7 @@ impl Playback {
 
     /// Converts progress to a position in the clip, or the reverse. The two differ only when the
     /// clip plays backwards.
-    fn directed(self, progress: u32) -> u32 {
+    fn apply_direction(self, progress: u32) -> u32 {
         if self.bits & Self::BACKWARDS == 0 { progress } else { !progress }
     }
 }

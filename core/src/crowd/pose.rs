@@ -31,12 +31,12 @@ impl Crowd {
     }
 
     fn crowd_from_joint(&self, unit: &Unit, joint: JointId) -> Option<Affine3A> {
-        let character = &self.character_table.member(unit.character).character;
+        let character = &self.character_table.entry(unit.character).character;
         let (joint, age) = (character.joints.get(joint.index())?, unit.age(self.now()));
         let bone = |playback: Playback| {
             character.bone(
                 &character.clips[playback.clip().index()],
-                playback.share(age),
+                playback.normalized_time(age),
                 joint.bone,
             )
         };

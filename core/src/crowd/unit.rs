@@ -52,8 +52,8 @@ impl Spawn {
 /// A unit's state. 64 bytes, in a private layout that `UnitRecord` in `farfield-vk` mirrors.
 ///
 /// ```text
-/// position 12 │ character, flags, fade 4 │ rotation 8 │ glide 6, scale 2 │ turn 4
-/// tint 4 │ layers 4 │ start 4 │ current clip 8 │ previous clip 8
+/// position 12 │ character, flags, fade 4 │ rotation 8 │ offset to start 6, scale 2
+/// rotation to start 4 │ tint 4 │ layers 4 │ start 4 │ current clip 8 │ previous clip 8
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C, align(64))]
@@ -65,11 +65,11 @@ pub struct Unit {
     rotation: [i16; 4],
     /// The offset from the position to where the unit was when the step began, as half floats. For
     /// an attached unit, the first element is the joint instead.
-    glide: [u16; 3],
+    offset_to_start: [u16; 3],
     pub(super) scale: u16,
     /// The rotation back to the unit's orientation when the step began, as a quaternion's x, y and
     /// z in 10 bits each. For an attached unit, this is the carrier's slot instead.
-    turn: u32,
+    rotation_to_start: u32,
     pub(super) tint: [u8; 3],
     reserved: u8,
     pub(super) layers: u32,
@@ -130,7 +130,7 @@ impl Unit {
         unit.set_scale(spawn.scale);
         if let Some((carrier, joint)) = spawn.attachment {
             unit.flags |= Self::ATTACHED;
-            (unit.turn, unit.glide[0]) = (carrier.slot, joint.0 as u16);
+            (unit.rotation_to_start, unit.offset_to_start[0]) = (carrier.slot, joint.0 as u16);
         }
         unit
     }
@@ -143,7 +143,8 @@ impl Unit {
     /// The carrier's slot and the joint, if the unit is attached.
     #[inline]
     pub(super) fn attachment(&self) -> Option<(u32, JointId)> {
-        (self.flags & Self::ATTACHED != 0).then(|| (self.turn, JointId(self.glide[0].into())))
+        (self.flags & Self::ATTACHED != 0)
+            .then(|| (self.rotation_to_start, JointId(self.offset_to_start[0].into())))
     }
 
     #[inline]
@@ -159,41 +160,49 @@ impl Unit {
 
     /// Moves the unit, and remembers where it was when the step began. The unit must not be
     /// attached.
-    pub(super) fn glide_to(&mut self, position: Vec3, rotation: Quat) {
-        let (from, from_rotation) = self.lagging(1.0);
-        let glide = (from - position).to_array().map(f16::from_f32);
-        self.glide = glide.map(|way| if way.is_finite() { way.to_bits() } else { 0 });
-        let turn = rotation.conjugate() * from_rotation;
-        let [x, y, z] = (turn.xyz() * 511_f32.copysign(turn.w)).round().as_ivec3().to_array();
-        self.turn = (x & 0x3ff | (y & 0x3ff) << 10 | (z & 0x3ff) << 20) as u32;
+    pub(super) fn interpolate_to(&mut self, position: Vec3, rotation: Quat) {
+        let (from, from_rotation) = self.interpolated(1.0);
+        let offset_to_start = (from - position).to_array().map(f16::from_f32);
+        self.offset_to_start =
+            offset_to_start.map(|way| if way.is_finite() { way.to_bits() } else { 0 });
+        let rotation_to_start = rotation.conjugate() * from_rotation;
+        let [x, y, z] = (rotation_to_start.xyz() * 511_f32.copysign(rotation_to_start.w))
+            .round()
+            .as_ivec3()
+            .to_array();
+        self.rotation_to_start = (x & 0x3ff | (y & 0x3ff) << 10 | (z & 0x3ff) << 20) as u32;
         self.position = position;
         self.set_rotation(rotation);
     }
 
     #[inline]
-    pub(super) fn stop_gliding(&mut self) {
+    pub(super) fn stop_interpolating(&mut self) {
         if self.attachment().is_none() {
-            (self.glide, self.turn) = ([0; 3], 0);
+            (self.offset_to_start, self.rotation_to_start) = ([0; 3], 0);
         }
     }
 
     /// The unit's position and rotation when the fraction `lag` of the step remains.
-    fn lagging(&self, lag: f32) -> (Vec3, Quat) {
-        if self.attachment().is_some() || (self.glide, self.turn) == ([0; 3], 0) {
+    fn interpolated(&self, lag: f32) -> (Vec3, Quat) {
+        if self.attachment().is_some()
+            || (self.offset_to_start, self.rotation_to_start) == ([0; 3], 0)
+        {
             return (self.position, self.rotation());
         }
-        let glide = Vec3::from(self.glide.map(|way| f16::from_bits(way).to_f32()));
+        let offset_to_start =
+            Vec3::from(self.offset_to_start.map(|way| f16::from_bits(way).to_f32()));
         let axis =
-            Vec3::from([22, 12, 2].map(|up| ((self.turn << up) as i32 >> 22) as f32)) / 511.0;
-        let turn = axis.extend((1.0 - axis.length_squared()).max(0.0).sqrt());
-        let turn = Quat::from_vec4(Vec4::W.lerp(turn, lag).normalize());
-        (self.position + glide * lag, self.rotation() * turn)
+            Vec3::from([22, 12, 2].map(|up| ((self.rotation_to_start << up) as i32 >> 22) as f32))
+                / 511.0;
+        let rotation_to_start = axis.extend((1.0 - axis.length_squared()).max(0.0).sqrt());
+        let rotation_to_start = Quat::from_vec4(Vec4::W.lerp(rotation_to_start, lag).normalize());
+        (self.position + offset_to_start * lag, self.rotation() * rotation_to_start)
     }
 
     /// The transform from the unit's model space to the crowd's space, or to its joint's space if
     /// it is attached.
     pub(super) fn transform(&self, lag: f32) -> Affine3A {
-        let (position, rotation) = self.lagging(lag);
+        let (position, rotation) = self.interpolated(lag);
         Affine3A::from_scale_rotation_translation(Vec3::splat(self.scale()), rotation, position)
     }
 

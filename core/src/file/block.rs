@@ -34,7 +34,7 @@ pub(crate) struct NodeRecord {
     pub(crate) object_size: f32,
     /// The layers of all objects beneath.
     pub(crate) layers: u32,
-    /// The number of its children in this block.
+    /// The number of the node's children that are in this block.
     pub(crate) child_count: u32,
     /// The start of the node's range in [`Block::needs`], which is `need_count` long.
     pub(crate) first_need: u32,

@@ -7,7 +7,7 @@ use glam::DVec3;
 
 use super::chunk::PackedChunk;
 use super::header::{Header, Kind};
-use super::test_files::{damaged_files, paths, sound_file};
+use super::test_files::{damaged_files, paths, valid_file};
 use super::{ObjectInfo, World};
 use crate::ObjectId;
 use crate::asset::Asset;
@@ -59,7 +59,7 @@ fn assert_in_range(asset: &Asset) {
 
 #[test]
 fn any_changed_or_missing_byte_is_noticed() {
-    let sound = sound_file();
+    let sound = valid_file();
     assert!(read_all(sound.clone()).unwrap().1);
     // Bytes 12 to 15 are reserved.
     for at in (0..12).chain(16..40).chain((40..sound.len()).step_by(7)) {
@@ -81,7 +81,7 @@ fn damage_behind_a_good_checksum_is_refused_or_harmless() {
 
 #[test]
 fn sections_from_a_later_release_are_skipped() {
-    let mut file = sound_file();
+    let mut file = valid_file();
     let (top, info) =
         (paths(&file)[0][0][0], World::from_source(file.clone()).unwrap().info().clone());
     let content = [b"NEW!\x03\0\0\0abc".to_vec(), top.read(&file, u64::MAX).unwrap()].concat();

@@ -35,7 +35,7 @@ pub use catalog::ObjectInfo;
 pub use error::FileError;
 pub use hierarchy::{Hierarchy, HierarchyNode, PlacedMesh};
 pub use source::{FileSource, Source};
-pub(crate) use streaming::{Item, ItemId, NodeInfo, Payload, SubtreeNodes};
+pub(crate) use streaming::{DecodedResource, NodeInfo, Resource, ResourceId, SubtreeNodes};
 pub use top::{StoredBytes, WorldInfo};
 pub use tree::StoredNode;
 pub use world::World;

@@ -1,9 +1,9 @@
 //! What a streamer needs from a world file, in terms that do not depend on the format.
 //!
 //! A streamer starts at [`World::root_node`]. To open a node, it reads the
-//! [range](Item::source_range) of each of the node's [resources](NodeInfo::items) with
-//! [`World::read_range`], and [decodes](Item::decode) the bytes. [`World::children_of`] then gives
-//! the nodes that it can open next.
+//! [range](Resource::source_range) of each of the node's [resources](NodeInfo::resources) with
+//! [`World::read_range`], and [decodes](Resource::decode) the bytes. [`World::children_of`] then
+//! gives the nodes that it can open next.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -17,7 +17,7 @@ use crate::{AssetId, Bounds, NodeId};
 
 /// A piece of a world that is read and decoded on its own: an asset, or the nodes of a subtree.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Item(Location);
+pub(crate) struct Resource(Location);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Location {
@@ -27,7 +27,7 @@ enum Location {
 
 /// Identifies a resource within its world.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum ItemId {
+pub(crate) enum ResourceId {
     Asset(AssetId),
     /// The subtree that hangs from this node.
     Subtree(NodeId),
@@ -35,7 +35,8 @@ pub(crate) enum ItemId {
 
 /// A resource that has been verified and decoded.
 #[derive(Debug)]
-pub(crate) enum Payload {
+#[expect(clippy::large_enum_variant, reason = "nearly all resources are assets")]
+pub(crate) enum DecodedResource {
     Asset(Asset),
     Subtree(SubtreeNodes),
 }
@@ -44,11 +45,11 @@ pub(crate) enum Payload {
 #[derive(Debug)]
 pub(crate) struct SubtreeNodes(pub(crate) Arc<Block>);
 
-impl Item {
-    pub(crate) fn id(&self) -> ItemId {
+impl Resource {
+    pub(crate) fn id(&self) -> ResourceId {
         match self.0 {
-            Location::Asset(asset) => ItemId::Asset(asset.id),
-            Location::Subtree(subtree) => ItemId::Subtree(subtree.root),
+            Location::Asset(asset) => ResourceId::Asset(asset.id),
+            Location::Subtree(subtree) => ResourceId::Subtree(subtree.root),
         }
     }
 
@@ -68,7 +69,7 @@ impl Item {
     }
 
     /// The most memory that reading the resource takes: compressed, decompressed and decoded.
-    pub(crate) fn transit_bytes(&self) -> u64 {
+    pub(crate) fn in_flight_bytes(&self) -> u64 {
         let ChunkRef { stored_bytes, content_bytes, .. } = *self.chunk();
         let decoded = self.footprint().map_or(content_bytes.into(), Footprint::bytes);
         u64::from(stored_bytes) + u64::from(content_bytes) + decoded
@@ -80,12 +81,12 @@ impl Item {
     }
 
     /// Verifies and decodes the bytes that were read from [`source_range`](Self::source_range).
-    pub(crate) fn decode(&self, bytes: &[u8]) -> Result<Payload, FileError> {
+    pub(crate) fn decode(&self, bytes: &[u8]) -> Result<DecodedResource, FileError> {
         let content = self.chunk().unpack(bytes)?;
         Ok(match &self.0 {
-            Location::Asset(asset) => Payload::Asset(asset.decode(&content)?),
+            Location::Asset(asset) => DecodedResource::Asset(asset.decode(&content)?),
             Location::Subtree(subtree) => {
-                Payload::Subtree(SubtreeNodes(subtree.decode(&content)?.into()))
+                DecodedResource::Subtree(SubtreeNodes(subtree.decode(&content)?.into()))
             }
         })
     }
@@ -154,10 +155,10 @@ impl NodeInfo {
     }
 
     /// The resources that make up the node's detail. Each comes after its dependencies.
-    pub(crate) fn items(&self) -> impl DoubleEndedIterator<Item = Item> + Clone {
+    pub(crate) fn resources(&self) -> impl DoubleEndedIterator<Item = Resource> + Clone {
         let assets = self.owner.block.needs_of(self.index).copied().map(Location::Asset);
         let subtree = self.subtree.map(|subtree| Location::Subtree(subtree.location));
-        subtree.into_iter().chain(assets).map(Item)
+        subtree.into_iter().chain(assets).map(Resource)
     }
 
     /// The instance list that holds the node's objects and its children's proxies.

@@ -15,7 +15,7 @@ use crate::ground::{GridRange, Rect, Terrain, TerrainGrid};
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct TerrainRef {
-    pub(super) plan: Rect,
+    pub(super) extent: Rect,
     pub(super) chunk: ChunkRef,
     pub(super) object: ObjectId,
     reserved: u32,
@@ -55,14 +55,15 @@ pub(super) fn write(
         .list(b"XPOS", &grid.xs)
         .list(b"ZPOS", &grid.zs)
         .list(b"TILE", &tiles);
-    Ok(TerrainRef { plan: grid.plan(), chunk: store(&content.finish())?, object, reserved: 0 })
+    Ok(TerrainRef { extent: grid.extent(), chunk: store(&content.finish())?, object, reserved: 0 })
 }
 
 fn all_finite(heights: &[f32]) -> bool {
     heights.iter().all(|height| height.is_finite())
 }
 
-/// Reads a terrain with those of its tiles that overlap `region`. `read_chunk` gives a chunk's content.
+/// Reads a terrain with those of its tiles that overlap `region`. `read_chunk` gives a chunk's
+/// content.
 pub(super) fn read(
     terrain: &TerrainRef,
     region: Rect,
@@ -75,12 +76,12 @@ pub(super) fn read(
     let grid = TerrainGrid { origin, xs, zs, heights, chunk_cells, border_vertices };
     grid.check_layout().map_err(FileError::Damaged)?;
     let chunks: Vec<ChunkRef> = content.list(b"TILE")?;
-    let expected = grid.plan() == terrain.plan && chunks.len() == grid.tiles().count();
+    let expected = grid.extent() == terrain.extent && chunks.len() == grid.tiles().count();
     require(expected, "a terrain's size differs from the index")?;
 
-    let corner = |at: UVec2| -> DVec2 { origin.xz() + grid.place(at) };
+    let corner = |at: UVec2| -> DVec2 { origin.xz() + grid.sample_xz(at) };
     let read_tile = |(GridRange { first, size }, chunk): (GridRange, ChunkRef)| {
-        if !region.meets(Rect { min: corner(first), max: corner(first + size - 1) }) {
+        if !region.intersects(Rect { min: corner(first), max: corner(first + size - 1) }) {
             return Ok(Box::default());
         }
         let (content, count) = (read_chunk(&chunk)?, size.element_product());

@@ -29,7 +29,7 @@ fn triangle(grid_step: f32, material: Material) -> Mesh {
 }
 
 /// A small world with three subtrees, a terrain and every kind of asset.
-pub(super) fn sound_file() -> Vec<u8> {
+pub(super) fn valid_file() -> Vec<u8> {
     let mut file = Cursor::new(Vec::new());
     let mut writer = WorldWriter::new(&mut file).unwrap();
     let mut add = |asset| writer.add(PackedAsset::new(&asset).unwrap(), Role::Source).unwrap();
@@ -101,7 +101,7 @@ fn damage(bytes: &mut Vec<u8>, rng: &mut Rng) {
 
 /// Damages the last chunk of a path that starts at the top chunk. Then it appends that chunk and
 /// all that lead to it again, with valid checksums.
-pub(super) fn reseal(file: &mut Vec<u8>, kind: Kind, path: &[ChunkRef], rng: &mut Rng) {
+pub(super) fn damage_and_rewrite(file: &mut Vec<u8>, kind: Kind, path: &[ChunkRef], rng: &mut Rng) {
     let mut moved: Option<(ChunkRef, ChunkRef)> = None;
     for &chunk in path.iter().rev() {
         let mut content = chunk.read(&*file, u64::MAX).unwrap();
@@ -141,15 +141,15 @@ pub(super) fn paths(file: &[u8]) -> [Vec<Vec<ChunkRef>>; 6] {
     [vec![vec![top]], subtrees, assets, pages.into(), vec![vec![top, terrain]], tiles]
 }
 
-/// Copies of [`sound_file`], each damaged in one place but with valid checksums. Each comes with its
-/// seeded random numbers, for any further choices of a test.
+/// Copies of [`valid_file`], each damaged in one place but with valid checksums. Each comes with
+/// its seeded random numbers, for any further choices of a test.
 pub(crate) fn damaged_files() -> impl Iterator<Item = (Vec<u8>, Rng)> {
-    let sound = sound_file();
+    let sound = valid_file();
     let paths = paths(&sound);
     (0..3600).map(move |seed| {
         let (mut file, mut rng) = (sound.clone(), Rng::with_seed(seed));
         let kind = &paths[rng.choice([0, 0, 1, 1, 2, 2, 2, 3, 3, 4, 4, 5]).unwrap()];
-        reseal(&mut file, Kind::World, rng.choice(kind).unwrap(), &mut rng);
+        damage_and_rewrite(&mut file, Kind::World, rng.choice(kind).unwrap(), &mut rng);
         (file, rng)
     })
 }

@@ -78,7 +78,8 @@ pub(super) struct Summary {
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct SubtreeRef {
-    /// A childless node of the top block. Subtrees are sorted by it.
+    /// The subtree's root, which is a childless node of the top block. Subtrees are sorted by their
+    /// roots.
     pub(crate) root: NodeId,
     /// The number of nodes in the block, which does not hold the root.
     pub(crate) node_count: u32,

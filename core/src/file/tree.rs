@@ -17,14 +17,16 @@ pub struct StoredNode {
     pub error: f32,
     /// The indices of the node's children in the list of nodes. Children come after their parent.
     pub children: Range<usize>,
-    /// The [`InstanceList`](crate::asset::InstanceList) of its objects and its children's proxies.
+    /// The [`InstanceList`](crate::asset::InstanceList) of the node's objects and its children's
+    /// proxies.
     pub detail: AssetId,
 }
 
 impl World {
     /// Reads every node, in the order of their ids. The first is the root.
     ///
-    /// This is for tools, with [`read_assets`](Self::read_assets). A game streams the world instead.
+    /// This is for tools, with [`read_assets`](Self::read_assets). A game streams the world
+    /// instead.
     ///
     /// # Errors
     /// If the source fails or is damaged.

@@ -36,7 +36,8 @@ impl World {
         Self::from_source(FileSource::open(path)?)
     }
 
-    /// Opens a world in memory or in a game's own asset system. It reads the header and the top of the index.
+    /// Opens a world in memory or in a game's own asset system. It reads the header and the top of
+    /// the index.
     ///
     /// # Errors
     /// As for [`open`](Self::open).
@@ -101,7 +102,7 @@ impl World {
     /// If the source fails or is damaged.
     pub fn read_ground_within(&self, region: Bounds) -> Result<Ground, FileError> {
         let region = Rect { min: region.min.xz(), max: region.max.xz() };
-        let wanted = self.top.terrains.iter().filter(|terrain| terrain.plan.meets(region));
+        let wanted = self.top.terrains.iter().filter(|terrain| terrain.extent.intersects(region));
         let terrains =
             wanted.map(|terrain| terrain::read(terrain, region, |chunk| self.read_chunk(chunk)));
         Ok(Ground::new(terrains.collect::<Result<_, _>>()?, region))

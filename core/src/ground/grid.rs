@@ -9,7 +9,8 @@ use crate::camera::is_point;
 /// makes it worth a read of its own.
 const MIN_TILE_CELLS: u32 = 64;
 
-/// The finest surface of a terrain, for [`WorldWriter::add_terrain`](crate::file::WorldWriter::add_terrain).
+/// The finest surface of a terrain, for
+/// [`WorldWriter::add_terrain`](crate::file::WorldWriter::add_terrain).
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct TerrainGrid {
@@ -83,13 +84,14 @@ impl TerrainGrid {
     }
 
     /// A sample's x and z, relative to the origin.
-    pub(crate) fn place(&self, at: UVec2) -> DVec2 {
+    pub(crate) fn sample_xz(&self, at: UVec2) -> DVec2 {
         DVec2::new(self.xs[at.x as usize].into(), self.zs[at.y as usize].into())
     }
 
     /// The rectangle that the grid covers in the world, seen from above.
-    pub(crate) fn plan(&self) -> Rect {
-        let [min, max] = [UVec2::ZERO, self.cells()].map(|at| self.origin.xz() + self.place(at));
+    pub(crate) fn extent(&self) -> Rect {
+        let [min, max] =
+            [UVec2::ZERO, self.cells()].map(|at| self.origin.xz() + self.sample_xz(at));
         Rect { min, max }
     }
 

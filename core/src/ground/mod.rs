@@ -40,13 +40,14 @@ pub struct GroundPoint {
     pub object: ObjectId,
 }
 
-/// The finest triangles of a world's terrains, from [`World::read_ground`](crate::file::World::read_ground).
+/// The finest triangles of a world's terrains, from
+/// [`World::read_ground`](crate::file::World::read_ground).
 ///
 /// A query reads nothing, takes no lock and allocates nothing, so any number of threads can ask at
 /// once. Clones share the heights, and each has its own placement.
 #[derive(Clone)]
 pub struct Ground {
-    land: Arc<Land>,
+    lookup: Arc<TerrainIndex>,
     translation: DVec3,
     rotation: DMat3,
     /// The inverse of the placement's rotation and scale.
@@ -55,7 +56,7 @@ pub struct Ground {
 }
 
 /// The terrains, and a uniform grid over them so that a query tests only those nearby.
-struct Land {
+struct TerrainIndex {
     terrains: Vec<Terrain>,
     /// The region that was read. Queries outside it find nothing.
     region: Rect,
@@ -66,7 +67,7 @@ struct Land {
     squares: Vec<Vec<u32>>,
 }
 
-impl Land {
+impl TerrainIndex {
     #[inline]
     fn square(&self, point: DVec2) -> UVec2 {
         let square = ((point - self.corner) * self.squares_per_metre).as_uvec2();
@@ -76,9 +77,9 @@ impl Land {
 
 impl Ground {
     pub(crate) fn new(terrains: Vec<Terrain>, region: Rect) -> Self {
-        let all = terrains.iter().map(|terrain| terrain.plan).fold(Rect::EMPTY, Rect::union);
+        let all = terrains.iter().map(|terrain| terrain.extent).fold(Rect::EMPTY, Rect::union);
         let across = (4 * terrains.len()).isqrt().clamp(1, 64) as u32;
-        let mut land = Land {
+        let mut lookup = TerrainIndex {
             terrains,
             region,
             corner: all.min,
@@ -86,14 +87,20 @@ impl Ground {
             squares_across: across,
             squares: vec![Vec::new(); across.pow(2) as usize],
         };
-        for (terrain, index) in land.terrains.iter().zip(0..) {
-            let (min, max) = (land.square(terrain.plan.min), land.square(terrain.plan.max));
+        for (terrain, index) in lookup.terrains.iter().zip(0..) {
+            let (min, max) = (lookup.square(terrain.extent.min), lookup.square(terrain.extent.max));
             for (x, y) in (min.y..=max.y).flat_map(|y| (min.x..=max.x).map(move |x| (x, y))) {
-                land.squares[(y * across + x) as usize].push(index);
+                lookup.squares[(y * across + x) as usize].push(index);
             }
         }
         let (rotation, own_from_placed) = (DMat3::IDENTITY, DMat3::IDENTITY);
-        Self { land: land.into(), translation: DVec3::ZERO, rotation, own_from_placed, scale: 1.0 }
+        Self {
+            lookup: lookup.into(),
+            translation: DVec3::ZERO,
+            rotation,
+            own_from_placed,
+            scale: 1.0,
+        }
     }
 
     /// Gives the ground the placement of its world.
@@ -117,14 +124,15 @@ impl Ground {
     /// finite.
     pub fn at(&self, point: DVec3) -> Option<GroundPoint> {
         let own = self.own_from_placed * (point - self.translation);
-        let (land, plan) = (&*self.land, own.xz());
-        if !(own.is_finite() && land.region.holds(plan)) {
+        let (lookup, xz) = (&*self.lookup, own.xz());
+        if !(own.is_finite() && lookup.region.contains(xz)) {
             return None;
         }
-        let nearby = &land.squares[land.square(plan).dot([1, land.squares_across].into()) as usize];
+        let nearby =
+            &lookup.squares[lookup.square(xz).dot([1, lookup.squares_across].into()) as usize];
         let mut highest: Option<(Surface, ObjectId)> = None;
-        for terrain in nearby.iter().map(|&index| &land.terrains[index as usize]) {
-            if let Some(surface) = terrain.surface(plan)
+        for terrain in nearby.iter().map(|&index| &lookup.terrains[index as usize]) {
+            if let Some(surface) = terrain.surface(xz)
                 && highest.is_none_or(|(other, _)| surface.height > other.height)
             {
                 highest = Some((surface, terrain.object));
@@ -145,7 +153,7 @@ impl Ground {
 
 impl fmt::Debug for Ground {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let terrains = Vec::from_iter(self.land.terrains.iter().map(|terrain| terrain.object));
+        let terrains = Vec::from_iter(self.lookup.terrains.iter().map(|terrain| terrain.object));
         formatter.debug_struct("Ground").field("terrains", &terrains).finish_non_exhaustive()
     }
 }

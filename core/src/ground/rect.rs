@@ -15,11 +15,11 @@ impl Rect {
     pub(super) const EMPTY: Self = Self { min: DVec2::INFINITY, max: DVec2::NEG_INFINITY };
 
     #[inline]
-    pub(super) fn holds(self, point: DVec2) -> bool {
+    pub(super) fn contains(self, point: DVec2) -> bool {
         (self.min.cmple(point) & point.cmple(self.max)).all()
     }
 
-    pub(crate) fn meets(self, other: Self) -> bool {
+    pub(crate) fn intersects(self, other: Self) -> bool {
         (self.min.cmple(other.max) & other.min.cmple(self.max)).all()
     }
 

@@ -9,7 +9,7 @@ use crate::ObjectId;
 
 pub(crate) struct Terrain {
     pub(super) object: ObjectId,
-    pub(super) plan: Rect,
+    pub(super) extent: Rect,
     /// The layout of the grid. Its `heights` are empty, because the heights are in `tiles`.
     grid: TerrainGrid,
     /// The heights of each tile. A tile that was not read is empty.
@@ -31,20 +31,20 @@ impl Terrain {
     /// The grid must have passed its check, and `tiles` must have an entry for each of
     /// [`TerrainGrid::tiles`].
     pub(crate) fn new(object: ObjectId, grid: TerrainGrid, tiles: Vec<Box<[f32]>>) -> Self {
-        let (plan, tile_cells) = (grid.plan(), grid.tile_cells());
+        let (extent, tile_cells) = (grid.extent(), grid.tile_cells());
         let tiles_across = grid.cells().x.div_ceil(tile_cells);
-        let cells_per_metre = grid.cells().as_dvec2() / (plan.max - plan.min);
-        Self { object, plan, grid, tiles, tile_cells, tiles_across, cells_per_metre }
+        let cells_per_metre = grid.cells().as_dvec2() / (extent.max - extent.min);
+        Self { object, extent, grid, tiles, tile_cells, tiles_across, cells_per_metre }
     }
 
     /// The height and the slope at a point of the world.
     #[inline]
     pub(super) fn surface(&self, point: DVec2) -> Option<Surface> {
-        if !self.plan.holds(point) {
+        if !self.extent.contains(point) {
             return None;
         }
         let (grid, origin) = (&self.grid, self.grid.origin);
-        let guess = ((point - self.plan.min) * self.cells_per_metre).as_uvec2();
+        let guess = ((point - self.extent.min) * self.cells_per_metre).as_uvec2();
         let point = point - origin.xz();
         let (column, [west, east]) = cell_along(&grid.xs, point.x, guess.x);
         let (row, [north, south]) = cell_along(&grid.zs, point.y, guess.y);
@@ -60,7 +60,7 @@ impl Terrain {
 
         let is_thinned = grid.border_vertices <= grid.chunk_cells;
         if is_thinned && let Some(corners) = self.triangle_on_border(cell, point) {
-            let [a, b, c] = corners.map(|at| Some(grid.place(at).extend(height(at)?)));
+            let [a, b, c] = corners.map(|at| Some(grid.sample_xz(at).extend(height(at)?)));
             let (a, b, c) = (a?, b?, c?);
             let normal = (b - a).cross(c - a);
             if normal.z != 0.0 {
@@ -104,7 +104,7 @@ impl Terrain {
                     continue;
                 }
                 for corners in grid.triangles(other) {
-                    let share = least_share(corners.map(|at| grid.place(at) - point));
+                    let share = min_barycentric(corners.map(|at| grid.sample_xz(at) - point));
                     if share >= 0.0 {
                         return Some(corners);
                     } else if share > best.0 {
@@ -133,7 +133,7 @@ fn cell_along(lines: &[f32], at: f64, guess: u32) -> (u32, [f64; 2]) {
 }
 
 /// The least barycentric coordinate of the origin in a triangle: negative outside it.
-fn least_share([a, b, c]: [DVec2; 3]) -> f64 {
+fn min_barycentric([a, b, c]: [DVec2; 3]) -> f64 {
     let (shares, area) =
         (DVec3::new(c.perp_dot(b), a.perp_dot(c), b.perp_dot(a)), (c - a).perp_dot(b - a));
     if area > 0.0 { shares.min_element() / area } else { f64::NEG_INFINITY }

@@ -30,7 +30,7 @@ pub(super) struct Packet {
 /// The masks and the upper bounds of a group of nodes, which can be tested without reading its
 /// packets.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Summary {
+pub(super) struct GroupSummary {
     pub(super) resident: Mask,
     /// Nodes with children in this block.
     pub(super) parents: Mask,
@@ -104,7 +104,7 @@ pub(super) struct Block {
     /// last changed its residency.
     pub(super) version: u32,
     pub(super) packets: Box<[Packet]>,
-    pub(super) summaries: Box<[Summary]>,
+    pub(super) summaries: Box<[GroupSummary]>,
     /// Node `n`'s children are `first_child[n]..first_child[n + 1]`.
     pub(super) first_child: Box<[u32]>,
     pub(super) objects: Box<[[u32; LANES]]>,
@@ -123,7 +123,7 @@ impl Block {
             bounds: std::array::from_fn(|side| row(nodes, |n| [n.min, n.max][side / 3][side % 3])),
             error: row(nodes, |node| node.error),
         };
-        let summary = |nodes| Summary {
+        let summary = |nodes| GroupSummary {
             resident: mask(nodes, |_| resident),
             parents: mask(nodes, |node| node.child_count > 0),
             always: mask(nodes, |node| node.error == f32::INFINITY),

@@ -55,10 +55,10 @@ impl Node {
         let second_lod = object.lod_errors().iter().copied().find(|&error| error > 0.0);
         let object_error = second_lod.unwrap_or(self.error.min(object_size));
         let Object { bounds, layers, .. } = *object;
-        self.absorb(&Self { bounds, object_error, object_size, layers, ..*self });
+        self.merge(&Self { bounds, object_error, object_size, layers, ..*self });
     }
 
-    fn fault(&self, node_count: usize, is_leaf: bool) -> Option<&'static str> {
+    fn validation_error(&self, node_count: usize, is_leaf: bool) -> Option<&'static str> {
         let lengths = [self.error, self.object_error, self.object_size];
         if self.parent.is_some_and(|parent| parent.index() >= node_count) {
             Some("its parent does not exist")
@@ -71,7 +71,7 @@ impl Node {
         }
     }
 
-    fn absorb(&mut self, child: &Self) {
+    fn merge(&mut self, child: &Self) {
         self.bounds = self.bounds.union(child.bounds);
         self.object_error = self.object_error.max(child.object_error);
         self.object_size = self.object_size.max(child.object_size);
@@ -108,10 +108,10 @@ impl Forest {
 struct Tree {
     nodes: Vec<Node>,
     descendants: Vec<u32>,
-    /// All nodes sorted by parent, with the roots first. `families` holds the index at which each
-    /// run of siblings starts.
+    /// All nodes sorted by parent, with the roots first. `sibling_starts` holds the index at which
+    /// each run of siblings starts.
     by_parent: Vec<NodeId>,
-    families: Vec<u32>,
+    sibling_starts: Vec<u32>,
 }
 
 impl Tree {
@@ -129,13 +129,15 @@ impl Tree {
             next as u32
         };
         let ends = [None].into_iter().chain(ids().map(Some)).map(&mut family_end);
-        let families = [0].into_iter().chain(ends).collect();
+        let sibling_starts = [0].into_iter().chain(ends).collect();
         let descendants = vec![0; nodes.len()];
-        let mut tree = Self { nodes: nodes.to_vec(), descendants, by_parent, families };
+        let mut tree = Self { nodes: nodes.to_vec(), descendants, by_parent, sibling_starts };
 
         for (id, node) in ids().zip(nodes) {
-            if let Some(fault) = node.fault(nodes.len(), tree.children(Some(id)).is_empty()) {
-                return Err(SelectError::Node(id, fault));
+            if let Some(message) =
+                node.validation_error(nodes.len(), tree.children(Some(id)).is_empty())
+            {
+                return Err(SelectError::Node(id, message));
             }
         }
         let mut is_rooted = vec![false; nodes.len()];
@@ -143,7 +145,7 @@ impl Tree {
             is_rooted[id.index()] = true;
             let node = tree.nodes[id.index()];
             if let Some(parent) = node.parent {
-                tree.nodes[parent.index()].absorb(&node);
+                tree.nodes[parent.index()].merge(&node);
                 tree.descendants[parent.index()] += tree.descendants[id.index()] + 1;
             }
         }
@@ -155,7 +157,8 @@ impl Tree {
 
     fn children(&self, parent: Option<NodeId>) -> &[NodeId] {
         let family = parent.map_or(0, |parent| parent.index() + 1);
-        &self.by_parent[self.families[family] as usize..self.families[family + 1] as usize]
+        &self.by_parent
+            [self.sibling_starts[family] as usize..self.sibling_starts[family + 1] as usize]
     }
 
     /// Whether a node's descendants get a block of their own, provided that no ancestor's do. A

@@ -9,11 +9,11 @@ use glam::DVec3;
 
 use super::block::ObjectLengths;
 use super::forest::Forest;
-use super::job::{Job, Placed, Query};
+use super::job::{ForestInstance, Job, JobContext};
 use super::mask::{LANES, SetBits};
-use super::options::{Rule, SelectOptions};
+use super::options::{OpenRule, SelectOptions};
 use super::placed_view::WorldView;
-use super::record::{Chunk, Frame, Key};
+use super::stored_cut::{JobOutput, SelectionKey, StoredCut};
 use super::view::View;
 use crate::{Placement, PlacementId};
 
@@ -27,7 +27,7 @@ pub(super) struct Lengths {
 }
 
 impl Lengths {
-    const ENDLESS: Self = Self {
+    const INFINITE: Self = Self {
         error: f32::INFINITY,
         side: f32::INFINITY,
         object_error: f32::INFINITY,
@@ -36,12 +36,12 @@ impl Lengths {
 
     /// An upper bound on the length that `rule` tests for any of the nodes. `overhang` is the
     /// fraction of an object's size that is added to its error.
-    pub(super) fn under(self, rule: Rule, overhang: f32) -> f32 {
+    pub(super) fn under(self, rule: OpenRule, overhang: f32) -> f32 {
         match rule {
-            Rule::Error => self.error,
-            Rule::Height => self.side,
-            Rule::Objects => self.object_error + self.object_size * overhang,
-            Rule::Always => f32::INFINITY,
+            OpenRule::Error => self.error,
+            OpenRule::Height => self.side,
+            OpenRule::Objects => self.object_error + self.object_size * overhang,
+            OpenRule::Always => f32::INFINITY,
         }
     }
 
@@ -57,8 +57,8 @@ impl Lengths {
 }
 
 #[derive(Debug)]
-pub(super) struct Coarsest {
-    pub(super) cut: Chunk,
+pub(super) struct CoarsestCut {
+    pub(super) cut: JobOutput,
     /// The largest lengths of the cut's nodes. They are infinite if the cut can never be reused
     /// without a walk.
     pub(super) lengths: Lengths,
@@ -70,7 +70,7 @@ pub(super) struct Coarsest {
     any_layers: u32,
 }
 
-impl Coarsest {
+impl CoarsestCut {
     pub(super) fn new(forest: &Forest) -> Self {
         let mut coarsest = Self {
             cut: select_without_cameras(forest),
@@ -81,8 +81,10 @@ impl Coarsest {
         };
         let (tops, subtrees) = (&coarsest.cut.tops, &coarsest.cut.subtrees);
         let outer = forest.outer_bounds();
-        for visit in tops.visits.iter().chain(&subtrees.visits) {
-            for slot in SetBits(visit.proxies | visit.opened).map(|it| visit.slot + it as u32) {
+        for group_result in tops.group_results.iter().chain(&subtrees.group_results) {
+            for slot in SetBits(group_result.proxies | group_result.opened)
+                .map(|it| group_result.slot + it as u32)
+            {
                 let (block, node) = forest.block_at(slot).expect("it was just walked");
                 let (packet, lane) = (node / LANES, node % LANES);
                 let (bounds, error) = (block.bounds(node), block.packets[packet].error[lane]);
@@ -90,9 +92,9 @@ impl Coarsest {
                 let (objects, is_root) =
                     (ObjectLengths(objects[lane]), slot < forest.top.root_count);
                 let lengths = match error {
-                    _ if outer.union(bounds) != outer => Lengths::ENDLESS,
+                    _ if outer.union(bounds) != outer => Lengths::INFINITE,
                     f32::INFINITY if is_root => Lengths::default(),
-                    f32::INFINITY => Lengths::ENDLESS,
+                    f32::INFINITY => Lengths::INFINITE,
                     _ => Lengths {
                         error,
                         side,
@@ -120,22 +122,22 @@ impl Coarsest {
 
 /// Selects with a view that sees everything and asks for no detail, so that only nodes without a
 /// proxy open.
-fn select_without_cameras(forest: &Forest) -> Chunk {
+fn select_without_cameras(forest: &Forest) -> JobOutput {
     let everything = View::shadow(DVec3::ZERO, &[], u32::MAX);
-    let query = Query {
+    let query = JobContext {
         level: Level::new(),
-        rule: Rule::Error,
+        rule: OpenRule::Error,
         views: &[WorldView::new(&everything, &SelectOptions::default())],
-        before: &Frame::default(),
+        before: &StoredCut::default(),
         moved: f32::INFINITY,
         list_ids: true,
-        milestone_work: usize::MAX,
-        division: None,
+        checkpoint_work: usize::MAX,
+        selection_id: None,
         reported: &Default::default(),
     };
-    let (mut chunk, placement) = (Chunk::default(), &Placement::default());
-    let mut job = Job::new(&query, Key::default()..Key::END, &mut chunk);
-    let id = PlacementId::LONE;
-    job.walk(&Placed { slot: 0, id, forest_index: 0, forest, placement, has_moved: true });
-    chunk
+    let (mut output, placement) = (JobOutput::default(), &Placement::default());
+    let mut job = Job::new(&query, SelectionKey::default()..SelectionKey::END, &mut output);
+    let id = PlacementId::STANDALONE;
+    job.walk(&ForestInstance { slot: 0, id, forest_index: 0, forest, placement, has_moved: true });
+    output
 }

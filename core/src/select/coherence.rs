@@ -12,9 +12,9 @@ use glam::Vec3;
 use super::block::Block;
 use super::kernel::{self, BlockView, BlockViews};
 use super::mask::{self, GROUP, LANES, Mask, PACKET, packet_starts};
-use super::options::{NodeDetail, Rule};
+use super::options::{OpenFactors, OpenRule};
 use super::placed_view::WorldView;
-use super::record::{Validity, Visit};
+use super::stored_cut::{GroupResult, Validity};
 
 /// An upper bound on the rounding error of a distance in `f32`, as a fraction of the coordinates
 /// that go into it.
@@ -28,7 +28,8 @@ const FINE_ROUNDING: f64 = 1e-14;
 /// camera moves farther than that between selections.
 const USEFUL_STEP: f32 = 0.25;
 
-/// The farthest that any camera has moved, or infinity if the views differ in more than their poses.
+/// The farthest that any camera has moved, or infinity if the views differ in more than their
+/// poses.
 pub(super) fn movement(now: &[WorldView], before: &[WorldView]) -> f32 {
     let moved = |(now, before): (&WorldView, &WorldView)| match now.detail {
         _ if (now.detail, now.volume.layers) != (before.detail, before.volume.layers) => {
@@ -60,14 +61,14 @@ impl Validity {
 
 /// A block that has just been walked.
 #[derive(Clone, Copy)]
-pub(super) struct Walked<'a> {
+pub(super) struct WalkedBlock<'a> {
     pub(super) block: &'a Block,
     /// The slot of the block's first node. It is zero for a top block, whose roots may also vanish.
     pub(super) first_slot: u32,
-    pub(super) visits: &'a [Visit],
+    pub(super) group_results: &'a [GroupResult],
 }
 
-impl Walked<'_> {
+impl WalkedBlock<'_> {
     /// Computes the conditions under which the block's result can be reused. `moved` is how far the
     /// cameras moved since the last selection.
     #[inline(always)]
@@ -80,7 +81,7 @@ impl Walked<'_> {
         };
         // A wanted node is about to be loaded. And a node that is wanted only because of hysteresis
         // stops being wanted in the next selection. Either way the result will change.
-        if self.visits.iter().any(|visit| visit.wanted != 0) {
+        if self.group_results.iter().any(|group_result| group_result.wanted != 0) {
             return Validity::default();
         }
         let extent = block.min.abs().max(block.max.abs()).element_sum();
@@ -105,18 +106,18 @@ impl Walked<'_> {
     fn opening_margin<S: Simd>(
         self,
         simd: S,
-        rule: Rule,
-        detail: &NodeDetail,
+        rule: OpenRule,
+        detail: &OpenFactors,
         block_view: &BlockView,
     ) -> f32 {
         let (mut least, mut lanes) = (f32::MAX, f32x16::splat(simd, f32::MAX));
         let gap = block_view.gap_squared.sqrt();
-        for visit in self.visits.iter().take_while(|_| rule != Rule::Always) {
-            let group = (visit.slot - self.first_slot) as usize / GROUP;
+        for group_result in self.group_results.iter().take_while(|_| rule != OpenRule::Always) {
+            let group = (group_result.slot - self.first_slot) as usize / GROUP;
             let most = kernel::packet_reach(simd, rule, detail, &self.block.summaries[group]);
-            let (most, seen) = (most.to_array(), visit.proxies | visit.opened);
+            let (most, seen) = (most.to_array(), group_result.proxies | group_result.opened);
             for start in packet_starts(seen) {
-                let (opened, reach) = (visit.opened >> start & PACKET, most[start / LANES]);
+                let (opened, reach) = (group_result.opened >> start & PACKET, most[start / LANES]);
                 if opened == 0 && (reach == 0.0 || reach < gap) {
                     // The summary settles this packet without reading its boxes. A reach of zero
                     // means exact proxies, which never open.
@@ -125,21 +126,21 @@ impl Walked<'_> {
                 }
                 let packet = (group * GROUP + start) / LANES;
                 let test =
-                    kernel::Opening::new(simd, rule, detail, block_view.eye, self.block, packet);
+                    kernel::OpenTest::new(simd, rule, detail, block_view.eye, self.block, packet);
                 let threshold = mask32x16::from_bitmask(simd, opened).select(test.kept, test.reach);
-                lanes = narrowed(lanes, seen >> start, test.distance_squared, threshold);
+                lanes = lower_margins(lanes, seen >> start, test.distance_squared, threshold);
             }
         }
         least.min(lanes.reduce_min())
     }
 
     #[inline(always)]
-    fn vanishing_margin<S: Simd>(self, simd: S, detail: &NodeDetail, eye: Vec3) -> f32 {
+    fn vanishing_margin<S: Simd>(self, simd: S, detail: &OpenFactors, eye: Vec3) -> f32 {
         let (mut lanes, roots) = (f32x16::splat(simd, f32::MAX), self.block.root_count as usize);
         for (first, packet) in (0..roots).step_by(LANES).zip(&self.block.packets) {
             let range = kernel::longest_side(simd, packet) * detail.cull_factor;
             let distance_squared = kernel::squared_to_box(simd, packet, eye);
-            lanes = narrowed(lanes, mask::first(roots - first), distance_squared, range);
+            lanes = lower_margins(lanes, mask::first(roots - first), distance_squared, range);
         }
         lanes.reduce_min()
     }
@@ -148,7 +149,7 @@ impl Walked<'_> {
 /// Lowers the margin of each of `nodes` to the gap between its distance and its threshold. A
 /// threshold that is NaN is never crossed.
 #[inline(always)]
-fn narrowed<S: Simd>(
+fn lower_margins<S: Simd>(
     margins: f32x16<S>,
     nodes: Mask,
     distance_squared: f32x16<S>,
@@ -165,14 +166,14 @@ fn narrowed<S: Simd>(
 fn outside(block: &Block, views: BlockViews<'_>) -> Option<u32> {
     let views = views.placed_views.iter().zip(views.block_views);
     // Shadow views add nothing where a camera sees every node.
-    let is_pictured = views.clone().any(|(placed_view, block_view)| {
+    let is_seen_by_camera = views.clone().any(|(placed_view, block_view)| {
         placed_view.detail.is_some()
             && block_view.cutting == 0
             && placed_view.layers & block.shared_layers != 0
     });
     let mut outside = 0;
     for (index, (placed_view, block_view)) in (0..).zip(views) {
-        if block_view.cutting != 0 && (placed_view.detail.is_some() || !is_pictured) {
+        if block_view.cutting != 0 && (placed_view.detail.is_some() || !is_seen_by_camera) {
             outside |= 1_u32.checked_shl(index).filter(|_| block_view.outside)?;
         }
     }

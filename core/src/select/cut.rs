@@ -1,8 +1,8 @@
 //! The results of selection, in one placement and in many.
 
 use super::mask::{Mask, SetBits};
-use super::record::{self, Frame, List, PartRef, Visit};
 use super::stats::CutStats;
+use super::stored_cut::{self, BlockResultRef, GroupResult, List, StoredCut};
 use crate::{NodeId, PlacementId};
 
 /// What to draw of one placed forest: the proxies of closed nodes, and the objects of opened ones.
@@ -79,10 +79,17 @@ impl Cut {
 
     fn append(&self, out: &mut Vec<NodeId>, list: List) {
         let (frame, mut count) = (&self.0.now, out.len());
-        let room = record::room(out, count + list.count(self.stats()));
-        let chunks = frame.chunks().iter();
-        for parts in chunks.clone().map(|it| &it.tops).chain(chunks.map(|it| &it.subtrees)) {
-            count += record::write_ids(&parts.visits, list, frame.numbering(0), &mut room[count..]);
+        let room = stored_cut::room(out, count + list.count(self.stats()));
+        let outputs = frame.outputs().iter();
+        for block_results in
+            outputs.clone().map(|it| &it.tops).chain(outputs.map(|it| &it.subtrees))
+        {
+            count += stored_cut::write_ids(
+                &block_results.group_results,
+                list,
+                frame.numbering(0),
+                &mut room[count..],
+            );
         }
         out.truncate(count);
     }
@@ -109,8 +116,8 @@ pub struct IdLists<'a> {
 /// processor. The nodes of one placement need not be adjacent.
 #[derive(Debug, Default)]
 pub struct PlacedCut {
-    pub(super) now: Frame,
-    pub(super) before: Frame,
+    pub(super) now: StoredCut,
+    pub(super) before: StoredCut,
     pub(super) stats: CutStats,
     pub(super) changed: bool,
 }
@@ -135,7 +142,7 @@ impl PlacedCut {
     /// the iterators give them. Returns `None` unless the cut was selected with
     /// [`list_ids`](super::SelectOptions::list_ids).
     pub fn lists(&self) -> Option<impl Iterator<Item = IdLists<'_>> + Clone> {
-        let has_ids = self.now.chunks().first().is_some_and(|chunk| chunk.tops.has_ids);
+        let has_ids = self.now.outputs().first().is_some_and(|output| output.tops.has_ids);
         has_ids.then(|| (0..self.piece_count()).flat_map(|piece| self.lists_of(piece)))
     }
 
@@ -148,12 +155,14 @@ impl PlacedCut {
     /// One piece of [`lists`](Self::lists). The cut must have been selected with `list_ids`.
     #[doc(hidden)]
     pub fn lists_of(&self, piece: usize) -> impl Iterator<Item = IdLists<'_>> + Clone {
-        self.now.piece(piece).filter(|part| !part.visits().is_empty()).map(|part| IdLists {
-            placement: part.label().placement,
-            proxies: part.ids(List::Proxies),
-            opened: part.ids(List::Opened),
-            wanted: part.ids(List::Wanted),
-        })
+        self.now.piece(piece).filter(|block_result| !block_result.group_results().is_empty()).map(
+            |block_result| IdLists {
+                placement: block_result.label().placement,
+                proxies: block_result.ids(List::Proxies),
+                opened: block_result.ids(List::Opened),
+                wanted: block_result.ids(List::Wanted),
+            },
+        )
     }
 
     /// The nodes that the last selection added to [`proxies`](Self::proxies).
@@ -194,20 +203,23 @@ impl PlacedCut {
 
     fn list(&self, list: List) -> impl Iterator<Item = (PlacementId, NodeId)> + Clone {
         let groups = groups(&self.now).take_while(move |_| list.count(self.stats) > 0);
-        groups.flat_map(move |group| group.nodes(list.mask(group.visit)))
+        groups.flat_map(move |group| group.nodes(list.mask(group.group_result)))
     }
 
     fn difference<'a>(
         &'a self,
-        these: &'a Frame,
-        others: &'a Frame,
+        these: &'a StoredCut,
+        others: &'a StoredCut,
         list: List,
     ) -> impl Iterator<Item = (PlacementId, NodeId)> + Clone {
         let mut others = groups(others).peekable();
         groups(these).take_while(|_| self.changed).flat_map(move |group| {
             while others.next_if(|other| other.order() < group.order()).is_some() {}
             let same = others.next_if(|other| other.order() == group.order());
-            group.nodes(list.mask(group.visit) & !same.map_or(0, |same| list.mask(same.visit)))
+            group.nodes(
+                list.mask(group.group_result)
+                    & !same.map_or(0, |same| list.mask(same.group_result)),
+            )
         })
     }
 }
@@ -215,26 +227,31 @@ impl PlacedCut {
 /// One group's result, with what is needed to turn its bits into node ids.
 #[derive(Clone, Copy)]
 struct Group<'a> {
-    part: PartRef<'a>,
-    visit: &'a Visit,
+    block_result: BlockResultRef<'a>,
+    group_result: &'a GroupResult,
     numbering: &'a [NodeId],
 }
 
 impl<'a> Group<'a> {
     fn order(&self) -> (bool, u32, u32) {
-        (self.part.is_subtree, self.part.label().key.slot(), self.visit.slot)
+        (self.block_result.is_subtree, self.block_result.label().key.slot(), self.group_result.slot)
     }
 
     fn nodes(self, nodes: Mask) -> impl Iterator<Item = (PlacementId, NodeId)> + Clone + use<'a> {
-        let (placement, first) = (self.part.label().placement, self.visit.slot as usize);
+        let (placement, first) =
+            (self.block_result.label().placement, self.group_result.slot as usize);
         let id = move |slot| self.numbering.get(slot).copied().unwrap_or(NodeId(slot as u32));
         SetBits(nodes).map(move |node| (placement, id(first + node)))
     }
 }
 
-fn groups(frame: &Frame) -> impl Iterator<Item = Group<'_>> + Clone {
-    frame.parts().flat_map(|part| {
-        let numbering = frame.numbering(part.label().forest);
-        part.visits().iter().map(move |visit| Group { part, visit, numbering })
+fn groups(frame: &StoredCut) -> impl Iterator<Item = Group<'_>> + Clone {
+    frame.block_results().flat_map(|block_result| {
+        let numbering = frame.numbering(block_result.label().forest);
+        block_result.group_results().iter().map(move |group_result| Group {
+            block_result,
+            group_result,
+            numbering,
+        })
     })
 }

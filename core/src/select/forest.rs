@@ -79,7 +79,7 @@ impl Forest {
     /// If the world's source fails or is damaged.
     pub fn read(world: &World) -> Result<Self, FileError> {
         let resident = |block: &file::block::Block| Self::pack(block, true);
-        let mut forest = Self::from_top(world);
+        let mut forest = Self::unloaded(world);
         forest.top = resident(&world.top.block);
         for (subtree, stored) in forest.subtrees.iter_mut().zip(&world.top.subtrees) {
             subtree.block = Some(resident(&world.read_subtree(stored)?));
@@ -101,7 +101,7 @@ impl Forest {
     }
 
     /// The top of a world's hierarchy, with no subtree attached and nothing resident.
-    pub(crate) fn from_top(world: &World) -> Self {
+    pub(crate) fn unloaded(world: &World) -> Self {
         let top = &world.top;
         let subtrees = top.subtrees.iter().map(|subtree| SubtreeInput {
             root: subtree.root.0,

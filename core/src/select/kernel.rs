@@ -8,9 +8,9 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, f32x8, f32x16, u32x16};
 use glam::Vec3;
 
-use super::block::{Block, Length, ObjectLengths, Packet, Summary};
+use super::block::{Block, GroupSummary, Length, ObjectLengths, Packet};
 use super::mask::{self, GROUP, LANES, Mask, PACKET, PACKETS, SetBits, packet_starts};
-use super::options::{NodeDetail, Rule};
+use super::options::{OpenFactors, OpenRule};
 use super::placed_view::{PLANE_LANES, PlacedView};
 
 /// One view, prepared for testing the nodes of one block.
@@ -31,7 +31,7 @@ pub(super) struct BlockView {
 /// All views, prepared for one block, and the rule that decides when a node opens.
 #[derive(Clone, Copy)]
 pub(super) struct BlockViews<'a> {
-    pub(super) rule: Rule,
+    pub(super) rule: OpenRule,
     pub(super) placed_views: &'a [PlacedView],
     pub(super) block_views: &'a [BlockView],
 }
@@ -41,7 +41,7 @@ impl<'a> BlockViews<'a> {
     #[inline(always)]
     pub(super) fn new<S: Simd>(
         simd: S,
-        rule: Rule,
+        rule: OpenRule,
         placed_views: &'a [PlacedView],
         block_views: &'a mut [BlockView],
         block: &Block,
@@ -117,53 +117,57 @@ pub(super) fn test_nodes<S: Simd>(
     batch: NodeBatch<'_>,
 ) -> NodeMasks {
     let BlockViews { rule, placed_views, block_views } = views;
-    let [mut casts, mut read] = [0; 2];
+    let [mut seen_by_shadow, mut read] = [0; 2];
     for (placed_view, block_view) in placed_views.iter().zip(block_views) {
         if block_view.cutting != 0 && !block_view.outside {
             read = batch.nodes;
         }
         if placed_view.detail.is_none() {
-            casts |= group_seen(
+            seen_by_shadow |= group_seen(
                 simd,
                 placed_view,
                 block_view,
-                NodeBatch { nodes: batch.nodes & !casts, ..batch },
+                NodeBatch { nodes: batch.nodes & !seen_by_shadow, ..batch },
             );
         }
     }
     let summary = &batch.block.summaries[batch.group];
-    let [mut pictured, mut wanted_by_seer, mut wanted_by_any] = [0; 3];
+    let [mut seen_by_camera, mut wanted_by_seeing_camera, mut wanted_by_any] = [0; 3];
     for (placed_view, block_view) in placed_views.iter().zip(block_views) {
         let Some(detail) = &placed_view.detail else { continue };
         let sees = group_seen(simd, placed_view, block_view, batch);
         let near = in_reach(simd, rule, detail, block_view, summary) | batch.was_open;
-        for start in packet_starts((sees | casts) & near) {
+        for start in packet_starts((sees | seen_by_shadow) & near) {
             let test =
-                Opening::new(simd, rule, detail, block_view.eye, batch.block, batch.packet(start));
+                OpenTest::new(simd, rule, detail, block_view.eye, batch.block, batch.packet(start));
             let wants = test.wants(batch.was_open >> start) << start;
-            wanted_by_seer |= wants & sees;
+            wanted_by_seeing_camera |= wants & sees;
             wanted_by_any |= wants;
         }
-        pictured |= sees;
-        read |= (sees | casts) & near;
+        seen_by_camera |= sees;
+        read |= (sees | seen_by_shadow) & near;
     }
-    let mut seen = pictured | casts;
+    let mut seen = seen_by_camera | seen_by_shadow;
     if seen & batch.roots != 0 {
         seen &= !vanishing(simd, views, NodeBatch { nodes: seen & batch.roots, ..batch });
     }
-    let always = if rule == Rule::Always { Mask::MAX } else { summary.always };
-    NodeMasks { seen, wants: seen & (wanted_by_seer | (wanted_by_any & !pictured) | always), read }
+    let always = if rule == OpenRule::Always { Mask::MAX } else { summary.always };
+    NodeMasks {
+        seen,
+        wants: seen & (wanted_by_seeing_camera | (wanted_by_any & !seen_by_camera) | always),
+        read,
+    }
 }
 
 /// The fast case, in which the only view is a camera that sees every node of a block.
 #[derive(Clone, Copy)]
-pub(super) struct WholeView<'a> {
-    rule: Rule,
-    detail: &'a NodeDetail,
+pub(super) struct UnclippedCamera<'a> {
+    rule: OpenRule,
+    detail: &'a OpenFactors,
     block_view: &'a BlockView,
 }
 
-impl<'a> WholeView<'a> {
+impl<'a> UnclippedCamera<'a> {
     #[inline(always)]
     pub(super) fn of(views: BlockViews<'a>, block: &Block) -> Option<Self> {
         let BlockViews { rule, placed_views: [placed_view], block_views: [block_view] } = views
@@ -171,13 +175,14 @@ impl<'a> WholeView<'a> {
             return None;
         };
         let sees_all = block_view.cutting == 0 && placed_view.layers & block.shared_layers != 0;
-        let detail = placed_view.detail.as_ref().filter(|_| sees_all && rule != Rule::Always)?;
+        let detail =
+            placed_view.detail.as_ref().filter(|_| sees_all && rule != OpenRule::Always)?;
         Some(Self { rule, detail, block_view })
     }
 
     /// The nodes of a group that might want to open, assuming that they are closed now.
     #[inline(always)]
-    pub(super) fn may_want<S: Simd>(self, simd: S, summary: &Summary) -> Mask {
+    pub(super) fn may_want<S: Simd>(self, simd: S, summary: &GroupSummary) -> Mask {
         in_reach(simd, self.rule, self.detail, self.block_view, summary) | summary.always
     }
 }
@@ -188,10 +193,10 @@ impl<'a> WholeView<'a> {
 #[inline(always)]
 fn in_reach<S: Simd>(
     simd: S,
-    rule: Rule,
-    detail: &NodeDetail,
+    rule: OpenRule,
+    detail: &OpenFactors,
     block_view: &BlockView,
-    most: &Summary,
+    most: &GroupSummary,
 ) -> Mask {
     let reach = packet_reach(simd, rule, detail, most);
     !mask::spread((reach * reach).simd_le(block_view.gap_squared).to_bitmask())
@@ -201,18 +206,18 @@ fn in_reach<S: Simd>(
 #[inline(always)]
 pub(super) fn packet_reach<S: Simd>(
     simd: S,
-    rule: Rule,
-    detail: &NodeDetail,
-    most: &Summary,
+    rule: OpenRule,
+    detail: &OpenFactors,
+    most: &GroupSummary,
 ) -> f32x4<S> {
     match rule {
-        Rule::Error => metres(simd, most.error) * detail.factor,
-        Rule::Height => metres(simd, most.side) * detail.factor,
-        Rule::Objects => {
+        OpenRule::Error => metres(simd, most.error) * detail.factor,
+        OpenRule::Height => metres(simd, most.side) * detail.factor,
+        OpenRule::Objects => {
             metres(simd, most.object_error) * detail.factor
                 + metres(simd, most.object_size) * detail.overhang
         }
-        Rule::Always => f32x4::splat(simd, 0.0),
+        OpenRule::Always => f32x4::splat(simd, 0.0),
     }
 }
 
@@ -271,7 +276,7 @@ pub(super) fn sees<S: Simd>(
 }
 
 /// The test of whether the nodes of a packet want to open, for one camera.
-pub(super) struct Opening<S: Simd> {
+pub(super) struct OpenTest<S: Simd> {
     pub(super) distance_squared: f32x16<S>,
     /// The distance within which a closed node opens.
     pub(super) reach: f32x16<S>,
@@ -279,30 +284,30 @@ pub(super) struct Opening<S: Simd> {
     pub(super) kept: f32x16<S>,
 }
 
-impl<S: Simd> Opening<S> {
+impl<S: Simd> OpenTest<S> {
     #[inline(always)]
     pub(super) fn new(
         simd: S,
-        rule: Rule,
-        detail: &NodeDetail,
+        rule: OpenRule,
+        detail: &OpenFactors,
         eye: Vec3,
         block: &Block,
         index: usize,
     ) -> Self {
         let packet = &block.packets[index];
         let reach = match rule {
-            Rule::Error => f32x16::load_array_ref(simd, &packet.error) * detail.factor,
-            Rule::Height => longest_side(simd, packet) * detail.factor,
-            Rule::Objects => {
+            OpenRule::Error => f32x16::load_array_ref(simd, &packet.error) * detail.factor,
+            OpenRule::Height => longest_side(simd, packet) * detail.factor,
+            OpenRule::Objects => {
                 let lengths = u32x16::load_array_ref(simd, &block.objects[index]);
                 f32x16::from_bits(lengths & ObjectLengths::ERROR_BITS) * detail.factor
                     + f32x16::from_bits(lengths << 16) * detail.overhang
             }
-            Rule::Always => f32x16::splat(simd, f32::INFINITY),
+            OpenRule::Always => f32x16::splat(simd, f32::INFINITY),
         };
         let distance_squared = match (detail.by_distance, rule) {
             (false, _) => f32x16::splat(simd, 1.0),
-            (true, Rule::Height) => squared_to_centre(simd, packet, eye),
+            (true, OpenRule::Height) => squared_to_centre(simd, packet, eye),
             (true, _) => squared_to_box(simd, packet, eye),
         };
         Self { distance_squared, reach, kept: reach * detail.stretch + detail.slack }

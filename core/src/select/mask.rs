@@ -21,7 +21,7 @@ pub(super) const PACKET: Mask = (1 << LANES) - 1;
 const FIRSTS: Mask = Mask::MAX / PACKET;
 
 /// Multiplying a small number by this gives four copies of it, each shifted 15 bits from the last.
-const FAN: u64 = 1 | 1 << 15 | 1 << 30 | 1 << 45;
+const SPREAD_MULTIPLIER: u64 = 1 | 1 << 15 | 1 << 30 | 1 << 45;
 
 /// A mask of the first `count` nodes, or of the whole group if `count` is larger than that.
 #[inline(always)]
@@ -40,13 +40,13 @@ pub(super) fn whole_packets(nodes: Mask) -> Mask {
 /// All nodes of the packets that have a bit in `packets`.
 #[inline(always)]
 pub(super) fn spread(packets: u64) -> Mask {
-    ((packets * FAN) & FIRSTS) * PACKET
+    ((packets * SPREAD_MULTIPLIER) & FIRSTS) * PACKET
 }
 
 /// The inverse of [`spread`]: a bit for each packet that holds any of `nodes`.
 #[inline(always)]
 pub(super) fn gather(nodes: Mask) -> u8 {
-    ((whole_packets(nodes) & FIRSTS).wrapping_mul(FAN) >> 45 & 0xf) as u8
+    ((whole_packets(nodes) & FIRSTS).wrapping_mul(SPREAD_MULTIPLIER) >> 45 & 0xf) as u8
 }
 
 /// Extends each set bit of `nodes` through the run of `bridges` directly above it, but not past the

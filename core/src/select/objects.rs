@@ -88,7 +88,7 @@ impl Object {
         &self.errors[..MAX_COARSER_LODS.min(self.coarser_lods.into())]
     }
 
-    fn fault(&self) -> Option<&'static str> {
+    fn validation_error(&self) -> Option<&'static str> {
         let errors = self.lod_errors();
         if !is_box(self.bounds) {
             Some("its bounds are empty, not numbers, or beyond 1e18 m")
@@ -168,8 +168,10 @@ impl ObjectTable {
         if objects.len() > MAX_NODE_INSTANCES {
             return Err(SelectError::Node(node, "it has more than 1,048,576 objects"));
         }
-        if let Some((id, fault)) = objects.iter().find_map(|one| Some((one.id, one.fault()?))) {
-            return Err(SelectError::Object(id, fault));
+        if let Some((id, message)) =
+            objects.iter().find_map(|one| Some((one.id, one.validation_error()?)))
+        {
+            return Err(SelectError::Object(id, message));
         }
         match objects {
             [] => self.remove(node),

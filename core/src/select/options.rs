@@ -65,7 +65,8 @@ pub enum Hysteresis {
 pub struct SelectOptions {
     /// What makes a proxy too coarse. The default is a screen error of 1.5 pixels.
     pub metric: Metric,
-    /// Multiplies every distance at which detail appears: 2 keeps it twice as far. The default is 1.
+    /// Multiplies every distance at which detail appears: 2 keeps it twice as far. The default is
+    /// 1.
     pub bias: f32,
     /// What decides that a node opens. The default is top-down.
     pub policy: Policy,
@@ -126,7 +127,7 @@ pub struct ObjectDetail {
 
 /// Which length of a node is compared with which distance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Rule {
+pub(super) enum OpenRule {
     /// The node's error is compared with the distance to its box.
     Error,
     /// The node's longest side is compared with the distance to its centre.
@@ -139,7 +140,7 @@ pub(super) enum Rule {
 
 /// The factors with which one camera decides which nodes open, in a forest's own units.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct NodeDetail {
+pub(super) struct OpenFactors {
     /// A node opens within its reach: `length × factor + object size × overhang`.
     pub(super) factor: f32,
     /// The fraction of an object's size that is added to the reach. Objects' LODs depend on the
@@ -152,7 +153,7 @@ pub(super) struct NodeDetail {
     pub(super) by_distance: bool,
 }
 
-impl NodeDetail {
+impl OpenFactors {
     /// Converts the factors to the units of a forest that is placed at this scale.
     pub(super) fn at_scale(self, scale: f32) -> Self {
         // Under perspective, lengths and distances scale alike.
@@ -204,29 +205,31 @@ impl SelectOptions {
     /// orthographic camera, which has no distance, the node wants to open where this exceeds 1.
     pub(crate) fn open_distance(&self, camera: &Camera, node: &NodeInfo) -> f32 {
         let node = node.record();
-        let NodeDetail { factor, overhang, .. } = self.node_detail(camera);
+        let OpenFactors { factor, overhang, .. } = self.open_factors(camera);
         match self.rule() {
             _ if node.error == f32::INFINITY => f32::INFINITY,
-            Rule::Error => node.error * factor,
-            Rule::Height => (node.max - node.min).max_element() * factor,
-            Rule::Objects => super::block::ObjectLengths::of(node).reach(factor, overhang),
-            Rule::Always => f32::INFINITY,
+            OpenRule::Error => node.error * factor,
+            OpenRule::Height => (node.max - node.min).max_element() * factor,
+            OpenRule::Objects => super::block::ObjectLengths::of(node).reach(factor, overhang),
+            OpenRule::Always => f32::INFINITY,
         }
     }
 
-    pub(super) fn rule(&self) -> Rule {
+    pub(super) fn rule(&self) -> OpenRule {
         match (self.policy, self.metric) {
-            _ if self.full_detail => Rule::Always,
-            (Policy::BottomUp, _) => Rule::Objects,
-            (Policy::TopDown, Metric::ScreenError { .. }) => Rule::Error,
-            (Policy::TopDown, Metric::RelativeHeight { .. }) => Rule::Height,
+            _ if self.full_detail => OpenRule::Always,
+            (Policy::BottomUp, _) => OpenRule::Objects,
+            (Policy::TopDown, Metric::ScreenError { .. }) => OpenRule::Error,
+            (Policy::TopDown, Metric::RelativeHeight { .. }) => OpenRule::Height,
         }
     }
 
-    pub(super) fn node_detail(&self, camera: &Camera) -> NodeDetail {
+    pub(super) fn open_factors(&self, camera: &Camera) -> OpenFactors {
         let ObjectDetail { lod_factor, cull_factor, by_distance } = self.object_detail(camera);
         let factor = match (self.rule(), self.metric) {
-            (Rule::Height, Metric::RelativeHeight { fraction }) => self.factor(camera, fraction),
+            (OpenRule::Height, Metric::RelativeHeight { fraction }) => {
+                self.factor(camera, fraction)
+            }
             _ => lod_factor,
         };
         let (fraction, metres) = match self.hysteresis {
@@ -234,7 +237,7 @@ impl SelectOptions {
             Hysteresis::Metres(metres) if by_distance => (0.0, metres),
             Hysteresis::Metres(_) => (DEFAULT_HYSTERESIS, 0.0),
         };
-        NodeDetail {
+        OpenFactors {
             factor,
             overhang: if by_distance { RADIUS_PER_SIDE } else { 0.0 },
             stretch: 1.0 + fraction,

@@ -6,9 +6,9 @@ use farfield_jobs::Jobs;
 
 use super::SelectError;
 use super::forest::Forest;
-use super::landscape::{Forests, Landscape, Scope};
 use super::options::SelectOptions;
 use super::placements::Placements;
+use super::scene::{Forests, Scene, Scope};
 use super::stats::Effort;
 use super::viewer::{Viewer, select_viewers};
 use crate::{NodeId, Placement, PlacementId};
@@ -143,9 +143,9 @@ impl PlacedForests {
         options: &SelectOptions,
     ) -> Result<Effort, SelectError> {
         self.forests.iter().for_each(|(&index, forest)| self.placements.refresh(index, forest));
-        let landscape =
-            Landscape { placements: &self.placements, forests: &self.forests, scope: Scope::All };
-        select_viewers(jobs, landscape, viewers, options)
+        let scene =
+            Scene { placements: &self.placements, forests: &self.forests, scope: Scope::All };
+        select_viewers(jobs, scene, viewers, options)
     }
 
     /// The bytes of memory that the placements and the forests hold.

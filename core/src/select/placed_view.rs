@@ -4,7 +4,7 @@ use std::borrow::Borrow;
 
 use glam::{DMat3, DVec3, Vec3, Vec4Swizzles};
 
-use super::options::NodeDetail;
+use super::options::OpenFactors;
 use super::view::Volume;
 use super::{SelectError, SelectOptions, View};
 use crate::Placement;
@@ -17,7 +17,7 @@ pub(super) const PLANE_LANES: usize = 8;
 pub(super) struct WorldView {
     pub(super) volume: Volume,
     /// The camera's LOD factors, or `None` for a shadow view.
-    pub(super) detail: Option<NodeDetail>,
+    pub(super) detail: Option<OpenFactors>,
 }
 
 impl WorldView {
@@ -25,13 +25,13 @@ impl WorldView {
     pub(super) fn new(view: &View, options: &SelectOptions) -> Self {
         Self {
             volume: view.volume(options.reevaluate_metres, options.reevaluate_radians),
-            detail: view.as_camera().map(|camera| options.node_detail(camera)),
+            detail: view.as_camera().map(|camera| options.open_factors(camera)),
         }
     }
 }
 
 /// The inverse of a placement's rotation.
-fn turn_back(placement: &Placement) -> DMat3 {
+fn inverse_rotation(placement: &Placement) -> DMat3 {
     DMat3::from_quat(placement.rotation.as_dquat().normalize()).transpose()
 }
 
@@ -46,7 +46,7 @@ pub(super) struct PlacedView {
     pub(super) corners: [[u8; 3]; PLANE_LANES],
     pub(super) layers: u32,
     /// The camera's LOD factors, or `None` for a shadow view.
-    pub(super) detail: Option<NodeDetail>,
+    pub(super) detail: Option<OpenFactors>,
 }
 
 impl PlacedView {
@@ -70,30 +70,32 @@ impl PlacedView {
         placement: &Placement,
         views: impl Iterator<Item = impl Borrow<WorldView>>,
     ) {
-        let turn_back = turn_back(placement);
+        let inverse_rotation = inverse_rotation(placement);
         placed_views.clear();
-        placed_views.extend(views.map(|view| Self::turned(view.borrow(), placement, &turn_back)));
+        placed_views.extend(
+            views.map(|view| Self::with_rotation(view.borrow(), placement, &inverse_rotation)),
+        );
     }
 
     pub(super) fn new(view: &WorldView, placement: &Placement) -> Self {
-        Self::turned(view, placement, &turn_back(placement))
+        Self::with_rotation(view, placement, &inverse_rotation(placement))
     }
 
     #[inline(always)]
-    fn turned(
+    fn with_rotation(
         WorldView { volume, detail }: &WorldView,
         placement: &Placement,
-        turn_back: &DMat3,
+        inverse_rotation: &DMat3,
     ) -> Self {
         let (mut planes, mut corners) = ([[0.0; PLANE_LANES]; 4], [[0; 3]; PLANE_LANES]);
         for (lane, plane) in volume.bounding_planes().enumerate() {
-            let normal = (turn_back * plane.xyz().as_dvec3()).as_vec3();
+            let normal = (inverse_rotation * plane.xyz().as_dvec3()).as_vec3();
             corners[lane] =
                 [0, 1, 2].map(|axis| axis + if normal[usize::from(axis)] < 0.0 { 0 } else { 3 });
             let plane = normal.extend(plane.w / placement.scale);
             planes.iter_mut().zip(plane.to_array()).for_each(|(row, value)| row[lane] = value);
         }
-        let origin = turn_back * (volume.origin - placement.translation);
+        let origin = inverse_rotation * (volume.origin - placement.translation);
         let origin = origin / f64::from(placement.scale);
         let detail = detail.map(|detail| detail.at_scale(placement.scale));
         Self { origin, planes, corners, layers: volume.layers, detail }

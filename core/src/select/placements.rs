@@ -12,13 +12,13 @@ use fearless_simd::Level;
 use glam::DVec3;
 
 use super::SelectError;
-use super::box_tree::{BoxTree, Search};
-use super::coarsest::{Coarsest, Lengths};
+use super::bvh::{BvhQuery, PlacementBvh};
+use super::coarsest::{CoarsestCut, Lengths};
 use super::forest::{self, Forest};
 use super::mask::LANES;
 use super::options::SelectOptions;
 use super::placed_view::WorldView;
-use super::record::Numberings;
+use super::stored_cut::Numberings;
 use super::view::View;
 use crate::{Bounds, Placement, PlacementId};
 
@@ -58,7 +58,7 @@ struct ForestSummary {
     bounds: Bounds,
     placements: usize,
     version: forest::Version,
-    coarsest: Coarsest,
+    coarsest: CoarsestCut,
 }
 
 #[derive(Debug)]
@@ -69,7 +69,7 @@ pub(crate) struct Placements {
     /// The current generation and slot for each index of a [`PlacementId`].
     ids: Vec<IdEntry>,
     free_ids: Vec<u32>,
-    pub(super) tree: BoxTree,
+    pub(super) tree: PlacementBvh,
     /// An estimate of how many slots are empty or have moved far since they were sorted.
     disorder: f64,
     forests: AHashMap<u32, ForestSummary>,
@@ -86,7 +86,7 @@ impl Default for Placements {
             slots: Vec::new(),
             ids: Vec::new(),
             free_ids: Vec::new(),
-            tree: BoxTree::default(),
+            tree: PlacementBvh::default(),
             disorder: 0.0,
             forests: AHashMap::new(),
             forests_added: 0,
@@ -128,7 +128,7 @@ impl Placements {
                 known.version = forest.version;
             }
             _ => {
-                let (bounds, coarsest) = (forest.outer_bounds(), Coarsest::new(forest));
+                let (bounds, coarsest) = (forest.outer_bounds(), CoarsestCut::new(forest));
                 let per_diagonal = bounds.size().length().recip() as f32;
                 self.relative_lengths = self.relative_lengths.max(coarsest.lengths, per_diagonal);
                 let placements = known.as_ref().map_or(0, |known| known.placements);
@@ -164,7 +164,7 @@ impl Placements {
         let branch = LANES.pow(count.trailing_zeros() / LANES.ilog2());
         match branch >= SORTED_SLOTS {
             true => self.sort(count - branch..count),
-            false => self.rewrite(count - 1..count),
+            false => self.refresh_slots(count - 1..count),
         }
         Ok(id)
     }
@@ -178,7 +178,7 @@ impl Placements {
             self.slots[slot] = Some(Entry { placement, moved_at: self.version.changes, ..old });
             let size = self.summary(old.forest).bounds.size().length() * f64::from(placement.scale);
             let sizes = placement.translation.distance(old.placement.translation) / size;
-            self.disturb(slot, (sizes / LANES as f64).min(1.0));
+            self.slot_changed(slot, (sizes / LANES as f64).min(1.0));
         }
         Ok(())
     }
@@ -190,7 +190,7 @@ impl Placements {
         self.free_ids.push(id.index);
         self.version.changes += 1;
         self.summary_mut(entry.forest).placements -= 1;
-        self.disturb(slot, 1.0);
+        self.slot_changed(slot, 1.0);
         Some(entry)
     }
 
@@ -220,7 +220,7 @@ impl Placements {
     /// The second argument is the longest length, in metres, that is within the accepted error at
     /// that placement.
     pub(crate) fn near(&self, query: &NearQuery<'_>, mut visit: impl FnMut(&Entry, f32)) {
-        let search = Search {
+        let search = BvhQuery {
             level: Level::new(),
             views: &[WorldView::new(&query.view, query.options)],
             overhang: query.overhang,
@@ -248,7 +248,7 @@ impl Placements {
         self.slots[slot as usize].as_ref().expect("an empty slot has no box")
     }
 
-    pub(super) fn coarsest(&self, forest: u32) -> &Coarsest {
+    pub(super) fn coarsest(&self, forest: u32) -> &CoarsestCut {
         &self.summary(forest).coarsest
     }
 
@@ -266,10 +266,10 @@ impl Placements {
 
     /// Updates the tree after a change to one slot, and sorts all slots again once enough disorder
     /// has built up.
-    fn disturb(&mut self, slot: usize, disorder: f64) {
+    fn slot_changed(&mut self, slot: usize, disorder: f64) {
         self.disorder += disorder;
         if self.disorder < (self.slots.len() / 4 + SORTED_SLOTS) as f64 {
-            return self.rewrite(slot..slot + 1);
+            return self.refresh_slots(slot..slot + 1);
         }
         self.slots.retain(Option::is_some);
         (self.tree, self.disorder) = Default::default();
@@ -285,11 +285,11 @@ impl Placements {
         self.slots[slots.clone()].fill(None);
         self.slots[slots.clone()][..sorted.len()].copy_from_slice(&sorted);
         self.version.sorts += 1;
-        self.rewrite(slots);
+        self.refresh_slots(slots);
     }
 
     /// Brings the ids and the boxes of some slots up to date.
-    fn rewrite(&mut self, slots: Range<usize>) {
+    fn refresh_slots(&mut self, slots: Range<usize>) {
         for (slot, entry) in (slots.start as u32..).zip(&self.slots[slots.clone()]) {
             entry.iter().for_each(|entry| self.ids[entry.id.index()].slot = Some(slot));
         }

@@ -7,13 +7,13 @@
 use std::iter;
 use std::time::Duration;
 
-use super::record::{Chunk, Frame, Key, Milestone};
+use super::stored_cut::{Checkpoint, JobOutput, SelectionKey, StoredCut};
 
 /// The target length of the first job in a thread's share. Its ratio to the whole share, clamped to
-/// [`BITES`], is the fraction of the remaining share that each job takes. A short selection can
-/// afford only a few jobs.
+/// [`JOB_FRACTION_RANGE`], is the fraction of the remaining share that each job takes. A short
+/// selection can afford only a few jobs.
 const USUAL_JOB: Duration = Duration::from_micros(65);
-const BITES: [f32; 2] = [0.4, 0.75];
+const JOB_FRACTION_RANGE: [f32; 2] = [0.4, 0.75];
 
 /// The shortest job worth making. Starting a job costs about a tenth of this.
 const SHORTEST_JOB: Duration = Duration::from_micros(5);
@@ -26,20 +26,20 @@ const SMALLEST_SHARE: f32 = 1.0 / 32.0;
 const COST_DRIFT: f32 = 1.5;
 
 /// Jobs record this many checkpoints in a thread's share, but keep them at least
-/// [`LEAST_MILESTONE_WORK`] steps apart.
-const MILESTONES_PER_SHARE: usize = 32;
-const LEAST_MILESTONE_WORK: usize = 64;
+/// [`MIN_CHECKPOINT_WORK`] steps apart.
+const CHECKPOINTS_PER_SHARE: usize = 32;
+const MIN_CHECKPOINT_WORK: usize = 64;
 
 /// How many threads a selection is divided for, and how long it is expected to take on one thread.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Plan {
+pub(super) struct JobPlan {
     threads: usize,
     cost: Duration,
     /// Whether the jobs were out of balance in the selection before the last.
     was_uneven: bool,
 }
 
-impl Plan {
+impl JobPlan {
     /// The plan for the next selection. A small change in cost is ignored, because jobs with new
     /// ranges would find their previous results in another core's cache.
     pub(super) fn revised(self, threads: usize, cost: Duration) -> Self {
@@ -49,14 +49,14 @@ impl Plan {
 
     /// Replaces `starts` with the first key of each job. Returns the steps of work between
     /// checkpoints.
-    pub(super) fn divide(&mut self, before: &Frame, starts: &mut Vec<Key>) -> usize {
-        let time = |chunk: &Chunk| chunk.effort.busy.as_secs_f32();
-        let total: f32 = before.chunks().iter().map(time).sum();
+    pub(super) fn divide(&mut self, before: &StoredCut, starts: &mut Vec<SelectionKey>) -> usize {
+        let time = |output: &JobOutput| output.effort.busy.as_secs_f32();
+        let total: f32 = before.outputs().iter().map(time).sum();
         let targets = self.job_starts().map(|share| share * total);
         let tolerance = SMALLEST_SHARE * total / self.threads as f32;
-        let done = before.chunks().iter().scan(0.0, |done, chunk| {
-            *done += time(chunk);
-            Some(*done - time(chunk))
+        let done = before.outputs().iter().scan(0.0, |done, output| {
+            *done += time(output);
+            Some(*done - time(output))
         });
         let is_uneven = done.zip(targets.clone()).any(|(done, to)| (done - to).abs() > tolerance);
         // Jobs that keep their ranges find their last results in their own core's cache. So ranges
@@ -71,21 +71,21 @@ impl Plan {
             starts.extend(&before.starts);
         } else {
             let (mut job, mut done) = (0, 0.0);
-            starts.push(Key::default());
+            starts.push(SelectionKey::default());
             starts.extend(targets.skip(1).map(|target| {
-                while let Some(chunk) = before.chunks().get(job) {
-                    if target < done + time(chunk) && chunk.work > 0 {
-                        let end = before.starts.get(job + 1).copied().unwrap_or(Key::END);
-                        let work = ((target - done) / time(chunk) * chunk.work as f32) as usize;
-                        return key_at(chunk, before.starts[job]..end, work.min(chunk.work - 1));
+                while let Some(output) = before.outputs().get(job) {
+                    if target < done + time(output) && output.work > 0 {
+                        let end = before.starts.get(job + 1).copied().unwrap_or(SelectionKey::END);
+                        let work = ((target - done) / time(output) * output.work as f32) as usize;
+                        return key_at(output, before.starts[job]..end, work.min(output.work - 1));
                     }
-                    (job, done) = (job + 1, done + time(chunk));
+                    (job, done) = (job + 1, done + time(output));
                 }
-                Key::END
+                SelectionKey::END
             }));
         }
-        let work: usize = before.chunks().iter().map(|chunk| chunk.work).sum();
-        (work / (self.threads * MILESTONES_PER_SHARE)).max(LEAST_MILESTONE_WORK)
+        let work: usize = before.outputs().iter().map(|output| output.work).sum();
+        (work / (self.threads * CHECKPOINTS_PER_SHARE)).max(MIN_CHECKPOINT_WORK)
     }
 
     /// The fraction of all work that comes before each job.
@@ -93,10 +93,11 @@ impl Plan {
         let threads = self.threads as f32;
         let shortest = SHORTEST_JOB.div_duration_f32(self.cost) * threads;
         let smallest = if self.threads == 1 { 1.0 } else { shortest.clamp(SMALLEST_SHARE, 0.25) };
-        let bite = (USUAL_JOB.div_duration_f32(self.cost) * threads).clamp(BITES[0], BITES[1]);
+        let job_fraction = (USUAL_JOB.div_duration_f32(self.cost) * threads)
+            .clamp(JOB_FRACTION_RANGE[0], JOB_FRACTION_RANGE[1]);
         let within_share = iter::successors(Some(0.0_f32), move |done| {
             let left = 1.0 - done;
-            (left >= 2.0 * smallest).then(|| done + (bite * left).max(smallest))
+            (left >= 2.0 * smallest).then(|| done + (job_fraction * left).max(smallest))
         });
         (0..self.threads).flat_map(move |thread| {
             within_share.clone().map(move |done| (thread as f32 + done) / threads)
@@ -106,17 +107,17 @@ impl Plan {
 
 /// Estimates the key that a job over `keys` had reached after `work` steps, by interpolating
 /// between its checkpoints.
-fn key_at(chunk: &Chunk, keys: std::ops::Range<Key>, work: usize) -> Key {
-    let next = chunk.milestones.partition_point(|milestone| milestone.work <= work);
-    let milestone = |index: usize| chunk.milestones.get(index).copied();
-    let from = milestone(next.wrapping_sub(1)).unwrap_or(Milestone { key: keys.start, work: 0 });
-    let to = milestone(next).unwrap_or(Milestone { key: keys.end, work: chunk.work });
+fn key_at(output: &JobOutput, keys: std::ops::Range<SelectionKey>, work: usize) -> SelectionKey {
+    let next = output.checkpoints.partition_point(|checkpoint| checkpoint.work <= work);
+    let checkpoint = |index: usize| output.checkpoints.get(index).copied();
+    let from = checkpoint(next.wrapping_sub(1)).unwrap_or(Checkpoint { key: keys.start, work: 0 });
+    let to = checkpoint(next).unwrap_or(Checkpoint { key: keys.end, work: output.work });
     if from.key.slot() != to.key.slot() {
         return if work - from.work < to.work - work { from.key } else { to.key };
     }
     let nodes = (to.key.node() - from.key.node()) as usize;
     let along = nodes * (work - from.work) / (to.work - from.work);
-    Key::new(from.key.slot(), from.key.node() + along as u32)
+    SelectionKey::new(from.key.slot(), from.key.node() + along as u32)
 }
 
 #[cfg(test)]
@@ -127,13 +128,18 @@ mod tests {
     #[test]
     fn the_second_thread_starts_where_half_the_work_was_done_and_jobs_shrink() {
         // Nine tenths of the work lay in the first 90 of 1,000 nodes.
-        let milestones = [(90, 9000), (1000, 10_000)]
-            .map(|(node, work)| Milestone { key: Key::new(0, node), work });
+        let checkpoints = [(90, 9000), (1000, 10_000)]
+            .map(|(node, work)| Checkpoint { key: SelectionKey::new(0, node), work });
         let (work, effort) = (10_000, Effort::of_job(0, Duration::from_secs(1)));
-        let chunk = Chunk { work, effort, milestones: milestones.into(), ..Chunk::default() };
-        let before = Frame { starts: vec![Key::default()], pool: vec![chunk], numberings: None };
+        let output =
+            JobOutput { work, effort, checkpoints: checkpoints.into(), ..JobOutput::default() };
+        let before = StoredCut {
+            starts: vec![SelectionKey::default()],
+            pool: vec![output],
+            numberings: None,
+        };
         let mut starts = Vec::new();
-        Plan::default().revised(2, Duration::from_micros(50)).divide(&before, &mut starts);
+        JobPlan::default().revised(2, Duration::from_micros(50)).divide(&before, &mut starts);
         let nodes = Vec::from_iter(starts.iter().map(|key| key.node()));
         assert_eq!(nodes, [0, 37, 50, 87]);
     }

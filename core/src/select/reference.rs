@@ -10,7 +10,7 @@ use glam::{DVec3, Vec3};
 
 use super::block::{Block, ObjectLengths};
 use super::mask::LANES;
-use super::options::{NodeDetail, Rule};
+use super::options::{OpenFactors, OpenRule};
 use super::placed_view::PlacedView;
 use super::view::MAX_PLANES;
 use super::{Forest, SelectError, SelectOptions, Selector, View};
@@ -33,7 +33,7 @@ pub fn selectors_by_width() -> Vec<(&'static str, Selector)> {
     let levels = [("baseline", Some(best))];
     let selector = |(name, level): (_, Option<Level>)| {
         let mut selector = Selector::new();
-        selector.history.level = level?;
+        selector.state.level = level?;
         Some((name, selector))
     };
     levels.into_iter().filter_map(selector).collect()
@@ -41,12 +41,12 @@ pub fn selectors_by_width() -> Vec<(&'static str, Selector)> {
 
 /// Makes a selector divide its work for this many threads, whether or not that is faster.
 pub fn divide_selector(selector: &mut Selector, threads: usize) {
-    selector.history.forced_threads = Some(threads);
+    selector.state.forced_threads = Some(threads);
 }
 
 /// Makes a viewer divide its work for this many threads, whether or not that is faster.
 pub fn divide_viewer(viewer: &mut super::Viewer, threads: usize) {
-    viewer.history.forced_threads = Some(threads);
+    viewer.state.forced_threads = Some(threads);
 }
 
 /// The lists of [`Cut`](super::Cut), in depth-first order.
@@ -85,7 +85,7 @@ struct TreeNode {
     resident: bool,
     /// The frame after the last one in which the node was open.
     kept_in: u32,
-    /// Set where the children are relative to an origin of their own.
+    /// The origin that the children's boxes are relative to, if it differs from this node's.
     child_origin: Option<Box<DVec3>>,
     children: Children,
 }
@@ -97,11 +97,11 @@ struct LocalView {
     planes: [(Vec3, f32); MAX_PLANES],
     plane_count: usize,
     layers: u32,
-    detail: Option<NodeDetail>,
+    detail: Option<OpenFactors>,
 }
 
-struct Descent<'a> {
-    rule: Rule,
+struct Traversal<'a> {
+    rule: OpenRule,
     frame: u32,
     placed_views: &'a [PlacedView],
     /// The views relative to the top block, followed by those relative to the subtree that is being
@@ -165,13 +165,13 @@ impl RecursiveSelector {
             .map(|placed_view| LocalView::new(placed_view, self.origin))
             .collect();
         let (rule, frame, placed_views) = (options.rule(), self.frame, &*self.placed_views);
-        let mut descent = Descent { rule, frame, placed_views, views, cut };
-        self.roots.iter_mut().for_each(|root| descent.visit(root, true));
+        let mut traversal = Traversal { rule, frame, placed_views, views, cut };
+        self.roots.iter_mut().for_each(|root| traversal.visit(root, true));
         Ok(&self.cut)
     }
 }
 
-impl Descent<'_> {
+impl Traversal<'_> {
     fn visit(&mut self, node: &mut TreeNode, is_root: bool) {
         self.cut.tested += 1;
         let views = &self.views[self.views.len() - self.placed_views.len()..];
@@ -200,7 +200,7 @@ impl Descent<'_> {
 
 impl TreeNode {
     /// Whether the node wants to open, or `None` if no view sees it.
-    fn test_nodes(&self, views: &[LocalView], rule: Rule, was_open: bool) -> Option<bool> {
+    fn test_nodes(&self, views: &[LocalView], rule: OpenRule, was_open: bool) -> Option<bool> {
         let (mut seen, mut seen_by_camera) = (false, false);
         for view in views.iter().filter(|view| self.is_seen_by(view)) {
             if self.wants(view, rule, was_open) {
@@ -219,16 +219,18 @@ impl TreeNode {
     }
 
     #[inline(always)]
-    fn wants(&self, view: &LocalView, rule: Rule, was_open: bool) -> bool {
+    fn wants(&self, view: &LocalView, rule: OpenRule, was_open: bool) -> bool {
         let (reach, point, detail) = match (rule, &view.detail) {
             _ if self.error == f32::INFINITY => return true,
-            (Rule::Always, _) => return true,
+            (OpenRule::Always, _) => return true,
             (_, None) => return false,
-            (Rule::Error, Some(detail)) => (self.error * detail.factor, self.nearest(view), detail),
-            (Rule::Height, Some(detail)) => {
+            (OpenRule::Error, Some(detail)) => {
+                (self.error * detail.factor, self.nearest(view), detail)
+            }
+            (OpenRule::Height, Some(detail)) => {
                 (self.size() * detail.factor, (self.min + self.max) * 0.5, detail)
             }
-            (Rule::Objects, Some(detail)) => {
+            (OpenRule::Objects, Some(detail)) => {
                 (self.objects.reach(detail.factor, detail.overhang), self.nearest(view), detail)
             }
         };
@@ -267,7 +269,7 @@ impl LocalView {
         Self { eye, planes, plane_count, layers: placed_view.layers, detail: placed_view.detail }
     }
 
-    fn distance_squared(&self, point: Vec3, detail: &NodeDetail) -> f32 {
+    fn distance_squared(&self, point: Vec3, detail: &OpenFactors) -> f32 {
         if detail.by_distance { point.distance_squared(self.eye) } else { 1.0 }
     }
 }

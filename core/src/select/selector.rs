@@ -7,13 +7,13 @@ use farfield_jobs::Jobs;
 use super::SelectError;
 use super::cut::Cut;
 use super::forest::{self, Forest};
-use super::job::{self, Placed};
+use super::job::{self, ForestInstance};
 use super::options::SelectOptions;
 use super::placements::Version;
-use super::record::Numberings;
 use super::stats::Effort;
+use super::stored_cut::Numberings;
 use super::view::View;
-use super::viewer::{History, Request, Subject};
+use super::viewer::{Request, SelectionState, SelectionTarget};
 use crate::{Placement, PlacementId};
 
 /// Finds the cut through one placed forest, frame after frame.
@@ -24,9 +24,9 @@ use crate::{Placement, PlacementId};
 #[derive(Debug, Default)]
 pub struct Selector {
     cut: Cut,
-    pub(super) history: History,
+    pub(super) state: SelectionState,
     /// The forest's version and the placement that the cut was selected for.
-    pub(super) subject: Option<(forest::Version, Placement)>,
+    pub(super) target: Option<(forest::Version, Placement)>,
     changes: u64,
     numberings: Numberings,
 }
@@ -50,25 +50,25 @@ impl Selector {
         options: &SelectOptions,
     ) -> Result<&Cut, SelectError> {
         let _span = tracing::info_span!("select").entered();
-        (self.cut.0.changed, self.history.effort) = Default::default();
+        (self.cut.0.changed, self.state.effort) = Default::default();
         placement.check()?;
         options.check()?;
         views.iter().try_for_each(View::check)?;
 
-        let earlier = self.subject.replace((forest.version, *placement));
-        self.changes += u64::from(earlier != self.subject);
+        let earlier = self.target.replace((forest.version, *placement));
+        self.changes += u64::from(earlier != self.target);
         if earlier.is_none_or(|(earlier, _)| earlier.identity != forest.version.identity) {
             self.numberings = Arc::new(forest.ids.iter().map(|ids| (0, ids.clone())).collect());
         }
         let has_moved = earlier.is_none_or(|(_, earlier)| earlier != *placement);
-        let id = PlacementId::LONE;
-        let subject = Subject::One {
-            placed: Placed { slot: 0, id, forest_index: 0, forest, placement, has_moved },
+        let id = PlacementId::STANDALONE;
+        let target = SelectionTarget::One {
+            placed: ForestInstance { slot: 0, id, forest_index: 0, forest, placement, has_moved },
             version: Version { identity: forest.version.identity, changes: self.changes, sorts: 0 },
             numberings: &self.numberings,
         };
-        let request = Request { jobs, subject, views, options };
-        self.history.select(&mut self.cut.0, &request, |cost| jobs.threads_for(cost));
+        let request = Request { jobs, target, views, options };
+        self.state.select(&mut self.cut.0, &request, |cost| jobs.threads_for(cost));
         Ok(&self.cut)
     }
 
@@ -79,13 +79,13 @@ impl Selector {
 
     /// The cost of the last [`select`](Self::select).
     pub fn effort(&self) -> Effort {
-        self.history.effort
+        self.state.effort
     }
 
     /// The bytes of memory that the selector holds, which grow with the size of the cut and not
     /// with that of the forest. They include the scratch memory that all selections on this thread
     /// share.
     pub fn memory_bytes(&self) -> usize {
-        self.history.heap_bytes() + self.cut.0.heap_bytes() + job::scratch_bytes()
+        self.state.heap_bytes() + self.cut.0.heap_bytes() + job::scratch_bytes()
     }
 }

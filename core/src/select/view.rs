@@ -102,7 +102,7 @@ impl View {
     }
 
     /// Whether a cut that was selected for the view `earlier` can still be used for this view.
-    pub(super) fn is_served_by(&self, earlier: &Self, options: &SelectOptions) -> bool {
+    pub(super) fn can_reuse_cut_of(&self, earlier: &Self, options: &SelectOptions) -> bool {
         let metres = f64::from(options.reevaluate_metres);
         match (&self.0, &earlier.0) {
             (Kind::Camera { camera: now, culls }, Kind::Camera { camera: then, culls: culled }) => {

@@ -12,14 +12,14 @@ use super::SelectError;
 use super::coherence;
 use super::cut::PlacedCut;
 use super::forest::new_identity;
-use super::job::{Job, Placed, Query};
-use super::landscape::Landscape;
+use super::job::{ForestInstance, Job, JobContext};
 use super::options::SelectOptions;
 use super::placed_view::WorldView;
 use super::placements::Version;
-use super::plan::Plan;
-use super::record::{Chunk, Key, Numberings};
+use super::plan::JobPlan;
+use super::scene::Scene;
 use super::stats::{CutStats, Effort};
+use super::stored_cut::{JobOutput, Numberings, SelectionKey};
 use super::view::View;
 use crate::file::MAX_NODES;
 
@@ -28,25 +28,23 @@ const FIRST_GUESS: Duration = Duration::from_micros(20);
 
 /// What a selection runs on: a single placed forest, or a scene of many placements.
 #[derive(Clone, Copy)]
-pub(super) enum Subject<'a> {
-    One { placed: Placed<'a>, version: Version, numberings: &'a Numberings },
-    Many(Landscape<'a>),
+pub(super) enum SelectionTarget<'a> {
+    One { placed: ForestInstance<'a>, version: Version, numberings: &'a Numberings },
+    Many(Scene<'a>),
 }
 
-impl Subject<'_> {
+impl SelectionTarget<'_> {
     fn version(&self) -> (Version, &Numberings) {
         match self {
             Self::One { version, numberings, .. } => (*version, numberings),
-            Self::Many(Landscape { placements, .. }) => {
-                (placements.version, &placements.numberings)
-            }
+            Self::Many(Scene { placements, .. }) => (placements.version, &placements.numberings),
         }
     }
 }
 
 /// What selection remembers from call to call, besides the cut.
 #[derive(Debug)]
-pub(super) struct History {
+pub(super) struct SelectionState {
     /// The input that the cut was made for.
     pub(super) input: Option<(Version, SelectOptions)>,
     pub(super) views: Vec<View>,
@@ -58,14 +56,14 @@ pub(super) struct History {
     prepared: [Vec<WorldView>; 2],
     /// A running estimate of the time that a selection takes on one thread.
     cost: Option<Duration>,
-    plan: Plan,
+    plan: JobPlan,
     pub(super) effort: Effort,
     pub(super) level: Level,
     /// If set, the number of threads to plan for, whatever the measured cost.
     pub(super) forced_threads: Option<usize>,
 }
 
-impl Default for History {
+impl Default for SelectionState {
     fn default() -> Self {
         Self {
             input: None,
@@ -74,7 +72,7 @@ impl Default for History {
             is_refused: false,
             prepared: Default::default(),
             cost: None,
-            plan: Plan::default(),
+            plan: JobPlan::default(),
             effort: Effort::default(),
             level: Level::new(),
             forced_threads: None,
@@ -85,12 +83,12 @@ impl Default for History {
 /// The input of one viewer's selection, which has been checked.
 pub(super) struct Request<'a> {
     pub(super) jobs: &'a Jobs,
-    pub(super) subject: Subject<'a>,
+    pub(super) target: SelectionTarget<'a>,
     pub(super) views: &'a [View],
     pub(super) options: &'a SelectOptions,
 }
 
-impl History {
+impl SelectionState {
     pub(super) fn cost(&self) -> Duration {
         self.cost.unwrap_or(FIRST_GUESS)
     }
@@ -103,22 +101,22 @@ impl History {
         request: &Request<'_>,
         threads: impl FnOnce(Duration) -> usize,
     ) {
-        let Request { subject, views, options, .. } = *request;
-        let (version, numberings) = subject.version();
+        let Request { target, views, options, .. } = *request;
+        let (version, numberings) = target.version();
         (cut.changed, self.effort) = (false, Effort::default());
         if self.input == Some((version, *options))
             && !self.is_stale
             && views.len() == self.views.len()
-            && views.iter().zip(&self.views).all(|(now, then)| now.is_served_by(then, options))
+            && views.iter().zip(&self.views).all(|(now, then)| now.can_reuse_cut_of(then, options))
         {
             return;
         }
         let began = Instant::now();
         let earlier = self.input.replace((version, *options));
         let earlier = earlier.filter(|(earlier, _)| earlier.identity == version.identity);
-        match (earlier, subject) {
+        match (earlier, target) {
             (None, _) => (*cut, self.cost) = Default::default(),
-            (Some((earlier, _)), Subject::Many(many)) if earlier.sorts != version.sorts => {
+            (Some((earlier, _)), SelectionTarget::Many(many)) if earlier.sorts != version.sorts => {
                 cut.now.reorder(|id| many.placements.slot_of(id));
             }
             _ => {}
@@ -141,7 +139,7 @@ impl History {
         let threads = self.forced_threads.unwrap_or_else(|| threads(self.cost()));
         self.plan = self.plan.revised(threads, self.cost());
         let reported = AtomicUsize::new(0);
-        let query = Query {
+        let query = JobContext {
             level: self.level,
             rule: options.rule(),
             views: &self.prepared[0],
@@ -151,33 +149,34 @@ impl History {
                 false => f32::INFINITY,
             },
             list_ids: options.list_ids,
-            milestone_work: self.plan.divide(before, &mut now.starts),
-            division: (now.starts.len() > 1).then(new_identity),
+            checkpoint_work: self.plan.divide(before, &mut now.starts),
+            selection_id: (now.starts.len() > 1).then(new_identity),
             reported: &reported,
         };
-        now.pool.resize_with(now.pool.len().max(now.starts.len()), Chunk::default);
-        let (starts, chunks) = (&now.starts, &mut now.pool[..now.starts.len()]);
+        now.pool.resize_with(now.pool.len().max(now.starts.len()), JobOutput::default);
+        let (starts, outputs) = (&now.starts, &mut now.pool[..now.starts.len()]);
         let seen_changes = earlier.map_or(0, |(earlier, _)| earlier.changes);
-        let run = |index: usize, chunk: &mut Chunk| {
-            let (start, end) = (Instant::now(), starts.get(index + 1).copied().unwrap_or(Key::END));
-            let mut job = Job::new(&query, starts[index]..end, chunk);
-            match &subject {
+        let run = |index: usize, output: &mut JobOutput| {
+            let (start, end) =
+                (Instant::now(), starts.get(index + 1).copied().unwrap_or(SelectionKey::END));
+            let mut job = Job::new(&query, starts[index]..end, output);
+            match &target {
                 _ if starts[index] == end => {}
-                Subject::One { placed, .. } => job.walk(placed),
-                Subject::Many(landscape) => landscape.run(&mut job, seen_changes),
+                SelectionTarget::One { placed, .. } => job.walk(placed),
+                SelectionTarget::Many(scene) => scene.run(&mut job, seen_changes),
             }
-            chunk.effort = Effort::of_job(job.finish(), start.elapsed());
+            output.effort = Effort::of_job(job.finish(), start.elapsed());
         };
         let stats;
-        if let [chunk] = &mut *chunks {
-            run(0, chunk);
-            (stats, self.effort) = (chunk.stats, chunk.effort);
+        if let [output] = &mut *outputs {
+            run(0, output);
+            (stats, self.effort) = (output.stats, output.effort);
         } else {
             let start = Instant::now();
-            request.jobs.with_max_threads(threads).for_each_mut(chunks, run);
+            request.jobs.with_max_threads(threads).for_each_mut(outputs, run);
             let in_loop = start.elapsed();
-            stats = chunks.iter().map(|it| it.stats).fold(CutStats::default(), CutStats::plus);
-            self.effort = chunks.iter().map(|it| it.effort).fold(Effort::default(), Effort::plus);
+            stats = outputs.iter().map(|it| it.stats).fold(CutStats::default(), CutStats::plus);
+            self.effort = outputs.iter().map(|it| it.effort).fold(Effort::default(), Effort::plus);
             self.effort.in_loop = in_loop;
         }
         if stats.nodes() > MAX_NODES {
@@ -190,7 +189,7 @@ impl History {
         cut.stats = stats;
         // Limit how fast the estimate rises, so that one interrupted thread is not mistaken for a
         // lasting rise in cost.
-        let alone = time_alone(chunks).unwrap_or(self.effort.busy);
+        let alone = single_thread_time(outputs).unwrap_or(self.effort.busy);
         self.cost =
             Some(self.cost.map_or(alone, |cost| alone.min((cost + alone.min(3 * cost)) / 2)));
         (cut.changed, self.is_stale, self.effort.elapsed) = (true, false, began.elapsed());
@@ -209,11 +208,11 @@ impl History {
 /// The time that this thread would have taken for all jobs, at the speed of those that it ran.
 /// Other threads' times are left out because a woken worker has cold caches, and its slowness must
 /// not become a reason to wake it again.
-fn time_alone(chunks: &[Chunk]) -> Option<Duration> {
-    let own = chunks.iter().filter(|chunk| chunk.effort.is_of_this_thread());
+fn single_thread_time(outputs: &[JobOutput]) -> Option<Duration> {
+    let own = outputs.iter().filter(|output| output.effort.is_of_this_thread());
     let (time, work): (Duration, usize) =
         (own.clone().map(|it| it.effort.busy).sum(), own.map(|it| it.work).sum());
-    let all_work: usize = chunks.iter().map(|it| it.work).sum();
+    let all_work: usize = outputs.iter().map(|it| it.work).sum();
     (work > 0).then(|| time.mul_f32(all_work as f32 / work as f32))
 }
 
@@ -227,7 +226,7 @@ fn time_alone(chunks: &[Chunk]) -> Option<Duration> {
 pub struct Viewer {
     views: Vec<View>,
     cut: PlacedCut,
-    pub(super) history: History,
+    pub(super) state: SelectionState,
 }
 
 impl Viewer {
@@ -253,14 +252,12 @@ impl Viewer {
 
     /// The bytes of memory that the viewer holds, which grow with the size of its cut.
     pub fn memory_bytes(&self) -> usize {
-        self.views.capacity() * size_of::<View>()
-            + self.history.heap_bytes()
-            + self.cut.heap_bytes()
+        self.views.capacity() * size_of::<View>() + self.state.heap_bytes() + self.cut.heap_bytes()
     }
 
     /// Makes the next selection compute a new cut, even if its input seems the same.
     pub(crate) fn mark_stale(&mut self) {
-        self.history.is_stale = true;
+        self.state.is_stale = true;
     }
 }
 
@@ -270,23 +267,23 @@ impl Viewer {
 /// is also divided into jobs.
 pub(crate) fn select_viewers(
     jobs: &Jobs,
-    landscape: Landscape<'_>,
+    scene: Scene<'_>,
     viewers: &mut [Viewer],
     options: &SelectOptions,
 ) -> Result<Effort, SelectError> {
     let _span = tracing::info_span!("select").entered();
     options.check().inspect_err(|_| viewers.iter_mut().for_each(|it| it.cut.changed = false))?;
     let select = |viewer: &mut Viewer, threads: &dyn Fn(Duration) -> usize| {
-        let Viewer { views, cut, history } = viewer;
-        let request = Request { jobs, subject: Subject::Many(landscape), views, options };
-        history.select(cut, &request, threads);
+        let Viewer { views, cut, state } = viewer;
+        let request = Request { jobs, target: SelectionTarget::Many(scene), views, options };
+        state.select(cut, &request, threads);
     };
     if let [viewer] = viewers {
         select(viewer, &|cost| jobs.threads_for(cost));
-        return viewer.history.outcome();
+        return viewer.state.outcome();
     }
     let began = Instant::now();
-    let total: Duration = viewers.iter().map(|viewer| viewer.history.cost()).sum();
+    let total: Duration = viewers.iter().map(|viewer| viewer.state.cost()).sum();
     let threads = jobs.threads_for(total);
     let own_threads = |cost: Duration| {
         ((cost.div_duration_f32(total) * threads as f32).ceil() as usize).clamp(1, threads)
@@ -294,7 +291,7 @@ pub(crate) fn select_viewers(
     let start = Instant::now();
     jobs.with_max_threads(threads).for_each_mut(viewers, |_, viewer| select(viewer, &own_threads));
     let in_loop = start.elapsed();
-    let mut outcomes = viewers.iter().map(|viewer| viewer.history.outcome());
+    let mut outcomes = viewers.iter().map(|viewer| viewer.state.outcome());
     let mut effort =
         outcomes.try_fold(Effort::default(), |sum, next| next.map(|it| sum.plus(it)))?;
     (effort.in_loop, effort.elapsed) = (in_loop, began.elapsed());

@@ -93,14 +93,14 @@ impl VisibleObjects {
         let _span = tracing::info_span!("list objects").entered();
         view.check()?;
         self.divide(selector.cut().opened(), table);
-        let history = &selector.history;
-        let (Some((_, placement)), Some((_, options))) = (&selector.subject, &history.input) else {
+        let state = &selector.state;
+        let (Some((_, placement)), Some((_, options))) = (&selector.target, &state.input) else {
             return Ok(());
         };
         let placed_view = |view: &View| {
             PlacedView::new(&WorldView { volume: view.volume(0.0, 0.0), detail: None }, placement)
         };
-        let detail_views = if view.as_camera().is_some() { &[*view] } else { &history.views[..] };
+        let detail_views = if view.as_camera().is_some() { &[*view] } else { &state.views[..] };
         self.cameras.clear();
         self.cameras.extend(detail_views.iter().filter_map(|view| {
             Some((
@@ -109,7 +109,7 @@ impl VisibleObjects {
             ))
         }));
 
-        let lister = Lister { placed_view: &placed_view(view), cameras: &self.cameras };
+        let culler = ObjectCuller { placed_view: &placed_view(view), cameras: &self.cameras };
         jobs.with_min_batch(2).for_each_mut(&mut self.batches[..self.batch_count], |_, batch| {
             // Moving the vector to the stack keeps its length off a cache line that another thread
             // writes.
@@ -117,7 +117,7 @@ impl VisibleObjects {
             objects.clear();
             for node in &self.nodes[batch.nodes.clone()] {
                 let list = &table.lists[node];
-                dispatch!(history.level, simd => lister.list(simd, list, &mut objects));
+                dispatch!(state.level, simd => culler.list(simd, list, &mut objects));
             }
             batch.objects = objects;
         });
@@ -157,12 +157,12 @@ impl VisibleObjects {
     }
 }
 
-struct Lister<'a> {
+struct ObjectCuller<'a> {
     placed_view: &'a PlacedView,
     cameras: &'a [(PlacedView, ObjectDetail)],
 }
 
-impl Lister<'_> {
+impl ObjectCuller<'_> {
     #[inline(always)]
     fn list<S: Simd>(&self, simd: S, list: &ObjectList, visible: &mut Vec<VisibleObject>) {
         let block_view = BlockView::new(simd, self.placed_view, &list.block);

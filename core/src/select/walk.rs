@@ -10,10 +10,10 @@ use std::ops::Range;
 use fearless_simd::Simd;
 
 use super::block::Block;
-use super::kernel::{BlockViews, NodeBatch, WholeView, test_nodes};
+use super::kernel::{BlockViews, NodeBatch, UnclippedCamera, test_nodes};
 use super::mask::{self, GROUP, Mask, Runs, whole_packets};
-use super::record::Visit;
 use super::stats::CutStats;
+use super::stored_cut::GroupResult;
 
 /// One block to walk.
 #[derive(Clone, Copy)]
@@ -21,7 +21,7 @@ pub(super) struct Walk<'a> {
     pub(super) block: &'a Block,
     pub(super) first_slot: u32,
     /// The block's group results in the previous cut.
-    pub(super) before: &'a [Visit],
+    pub(super) before: &'a [GroupResult],
     /// The part of a top block to walk, or `None` for a subtree, which is walked whole.
     pub(super) top: Option<TopRange<'a>>,
 }
@@ -37,7 +37,7 @@ pub(super) struct TopRange<'a> {
 
 /// What a walk found, and what it cost.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Tally {
+pub(super) struct WalkStats {
     pub(super) stats: CutStats,
     /// The work in steps of about 20 ns: one for each group, one for each packet that is read, and
     /// two for the block.
@@ -53,14 +53,14 @@ impl Walk<'_> {
         simd: S,
         views: BlockViews<'_>,
         words: &mut Vec<Mask>,
-        visits: &mut Vec<Visit>,
-    ) -> Tally {
+        group_results: &mut Vec<GroupResult>,
+    ) -> WalkStats {
         let Self { block, first_slot, mut before, top } = self;
         let root_count = top.map_or(0, |_| block.root_count as usize);
         let mut needed = top.map(|top| top.groups);
         let mut pending = Pending::roots_of(block, needed, words);
         let (mut stats, mut work) = (CutStats::default(), 2);
-        let whole_view = WholeView::of(views, block).filter(|_| top.is_none());
+        let unclipped_camera = UnclippedCamera::of(views, block).filter(|_| top.is_none());
         while let Some((group, mut fresh)) = pending.take_first() {
             if needed.as_mut().is_some_and(|needed| !is_among(needed, group)) {
                 continue;
@@ -68,12 +68,18 @@ impl Walk<'_> {
             let (slot, summary) = (first_slot + (group * GROUP) as u32, &block.summaries[group]);
             let was_open = opened_at(&mut before, slot);
             // Most groups are wholly in view and too far to open.
-            if let Some(view) = whole_view
+            if let Some(view) = unclipped_camera
                 && fresh & (was_open | view.may_want(simd, summary)) == 0
             {
                 let count = fresh.count_ones();
                 (stats.tested, stats.proxies) = (stats.tested + count, stats.proxies + count);
-                visits.push(Visit { slot, proxies: fresh, opened: 0, wanted: 0, read: 0 });
+                group_results.push(GroupResult {
+                    slot,
+                    proxies: fresh,
+                    opened: 0,
+                    wanted: 0,
+                    read: 0,
+                });
                 work += 1;
                 continue;
             }
@@ -94,20 +100,25 @@ impl Walk<'_> {
             }
             let opened = reached & wants & summary.resident;
             let proxies = reached & seen & !opened;
-            let visit =
-                Visit { slot, proxies, opened, wanted: proxies & wants, read: mask::gather(read) };
+            let group_result = GroupResult {
+                slot,
+                proxies,
+                opened,
+                wanted: proxies & wants,
+                read: mask::gather(read),
+            };
             if top.is_none_or(|top| slot >= top.first_node) {
                 stats.tested += reached.count_ones();
-                stats.proxies += visit.proxies.count_ones();
-                stats.opened += visit.opened.count_ones();
-                stats.wanted += visit.wanted.count_ones();
-                work += 1 + visit.read.count_ones() as usize;
+                stats.proxies += group_result.proxies.count_ones();
+                stats.opened += group_result.opened.count_ones();
+                stats.wanted += group_result.wanted.count_ones();
+                work += 1 + group_result.read.count_ones() as usize;
             }
             if reached & seen != 0 {
-                visits.push(visit);
+                group_results.push(group_result);
             }
         }
-        Tally { stats, work }
+        WalkStats { stats, work }
     }
 }
 
@@ -125,13 +136,13 @@ fn is_among(ranges: &mut &[Range<usize>], group: usize) -> bool {
 
 /// Skips the results before the group at `slot`, and returns that group's opened nodes.
 #[inline(always)]
-fn opened_at(visits: &mut &[Visit], slot: u32) -> Mask {
-    while let Some((visit, rest)) = visits.split_first()
-        && visit.slot <= slot
+fn opened_at(group_results: &mut &[GroupResult], slot: u32) -> Mask {
+    while let Some((group_result, rest)) = group_results.split_first()
+        && group_result.slot <= slot
     {
-        *visits = rest;
-        if visit.slot == slot {
-            return visit.opened;
+        *group_results = rest;
+        if group_result.slot == slot {
+            return group_result.opened;
         }
     }
     0

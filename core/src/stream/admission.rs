@@ -25,7 +25,7 @@ const PRESSURE_SECONDS: f64 = 1.0;
 /// What became of a request.
 #[derive(Clone, Copy, PartialEq)]
 enum Outcome {
-    Begun,
+    Started,
     /// The node would not fit even if every node that it outranks were evicted.
     TooLarge,
     /// The node's bytes would fit, but fragmentation or padding in the store leaves no room.
@@ -80,13 +80,13 @@ struct Eviction {
 
 impl Victims {
     /// Whether memory has been short within the last [`PRESSURE_SECONDS`].
-    pub(super) fn are_sought(&self, now: f64) -> bool {
+    pub(super) fn is_under_pressure(&self, now: f64) -> bool {
         self.listed_at.is_some_and(|then| now - then < PRESSURE_SECONDS)
     }
 
     /// Whether a request is no more important than the node that was just evicted, and so would be
     /// the next to be evicted.
-    fn would_join(&self, request: &Ranked, now: f64) -> bool {
+    fn would_be_evicted_next(&self, request: &Ranked, now: f64) -> bool {
         let is_near = |priority| request.priority <= priority + EVICTION_MARGIN;
         self.last_evicted
             .is_some_and(|last| now - last.at < PRESSURE_SECONDS && is_near(last.priority))
@@ -108,7 +108,7 @@ impl Admission<'_> {
             }
             let outcome = stopped.unwrap_or_else(|| self.admit(request));
             match outcome {
-                Outcome::Begun => {}
+                Outcome::Started => {}
                 Outcome::Waiting => waiting += 1,
                 Outcome::TooLarge | Outcome::Blocked => starved += 1,
             }
@@ -123,9 +123,11 @@ impl Admission<'_> {
     fn shrink_to_budget(&mut self) -> bool {
         // A large read that was queued under the old budget needs its room too.
         let limit = |it: &Self| {
-            let transit =
-                it.options.transit_allowance().max(it.residency.holdings.largest_queued_read());
-            it.options.budget_bytes.saturating_sub(transit)
+            let in_flight = it
+                .options
+                .in_flight_allowance()
+                .max(it.residency.resource_table.largest_queued_read());
+            it.options.budget_bytes.saturating_sub(in_flight)
         };
         if self.store.held_bytes() > limit(self) {
             self.empty_oversized_store();
@@ -163,23 +165,23 @@ impl Admission<'_> {
     /// Whether memory will come free without an eviction.
     fn room_is_coming(&self) -> bool {
         let borrowed =
-            self.residency.holdings.promised_transit() > self.options.transit_allowance();
+            self.residency.resource_table.reserved_for_reads() > self.options.in_flight_allowance();
         borrowed || self.store.draining_bytes() > 0
     }
 
     fn admit(&mut self, request: &Ranked) -> Outcome {
         if self.residency.loading.len() >= self.options.max_loads as usize
-            || self.victims.would_join(request, self.now)
+            || self.victims.would_be_evicted_next(request, self.now)
         {
             return Outcome::Waiting;
         }
-        let mut hopeful = false;
+        let mut can_fit = false;
         while !self.residency.begin_load(request.world, request.node, self.options, self.store) {
             if self.room_is_coming() || self.empty_oversized_store() {
                 return Outcome::Waiting;
             }
-            hopeful = hopeful || self.could_fit(request);
-            if !hopeful {
+            can_fit = can_fit || self.could_fit(request);
+            if !can_fit {
                 return Outcome::TooLarge;
             }
             if !self.evict_one(Some(request)) {
@@ -190,7 +192,7 @@ impl Admission<'_> {
             }
         }
         self.residency.count_bytes(self.store);
-        Outcome::Begun
+        Outcome::Started
     }
 
     /// Whether the request would fit if every node that it outranks were evicted, and the store
@@ -198,13 +200,13 @@ impl Admission<'_> {
     fn could_fit(&mut self, request: &Ranked) -> bool {
         self.list_victims();
         let (residency, options) = (&*self.residency, self.options);
-        let items = residency.worlds[&request.world].nodes[&request.node].info.items();
-        let cost = residency.holdings.cost(request.world, items);
+        let resources = residency.worlds[&request.world].nodes[&request.node].info.resources();
+        let cost = residency.resource_table.cost(request.world, resources);
         let outranked =
             self.victims.nodes.iter().take_while(|victim| outranks(request, &victim.ranked));
         let freed: u64 = outranked.map(|victim| victim.bytes).sum();
         request.node == ROOT
-            || residency.least_bytes(options, self.store) + cost.stored_bytes
+            || residency.packed_bytes(options, self.store) + cost.stored_bytes
                 <= residency.store_limit(options, cost.largest_read) + freed
     }
 
@@ -213,7 +215,7 @@ impl Admission<'_> {
     fn evict_one(&mut self, request: Option<&Ranked>) -> bool {
         self.list_victims();
         let worlds = &self.residency.worlds;
-        let may_go = |victim: &Ranked| {
+        let is_evictable = |victim: &Ranked| {
             let world = &worlds[&victim.world];
             let is_parent = |request: &Ranked| {
                 request.world == victim.world
@@ -225,7 +227,7 @@ impl Admission<'_> {
         };
         let found = (self.victims.nodes.iter_mut())
             .take_while(|victim| request.is_none_or(|request| outranks(request, &victim.ranked)))
-            .find(|victim| may_go(&victim.ranked));
+            .find(|victim| is_evictable(&victim.ranked));
         let Some(Victim { ranked: victim, bytes }) = found else { return false };
         *bytes = 0;
         if request.is_some() {
@@ -261,14 +263,15 @@ impl Admission<'_> {
         // reverse order they come first and pass their priority up.
         for mut ranked in held.drain(..).rev() {
             let (world, node) = (ranked.world, &worlds[&ranked.world].nodes[&ranked.node]);
-            let lent = priorities.get(&(world, ranked.node));
-            ranked.priority = lent.map_or(ranked.priority, |lent| lent.max(ranked.priority));
-            let lent = priorities.entry((world, node.parent.unwrap_or(ROOT)));
-            let lent = lent.or_insert(ranked.priority);
-            *lent = lent.max(ranked.priority);
+            let inherited = priorities.get(&(world, ranked.node));
+            ranked.priority =
+                inherited.map_or(ranked.priority, |inherited| inherited.max(ranked.priority));
+            let inherited = priorities.entry((world, node.parent.unwrap_or(ROOT)));
+            let inherited = inherited.or_insert(ranked.priority);
+            *inherited = inherited.max(ranked.priority);
             nodes.push(Victim {
                 ranked,
-                bytes: self.residency.holdings.share(world, node.info.items()),
+                bytes: self.residency.resource_table.shared_bytes(world, node.info.resources()),
             });
         }
         nodes.sort_unstable_by(|a, b| Ranked::best_first(&b.ranked, &a.ranked));

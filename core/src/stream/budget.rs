@@ -4,15 +4,15 @@ use super::{Store, StreamError, StreamOptions};
 
 /// The memory that the worlds' coarsest levels need, which the budget must always cover.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Floor {
+pub(super) struct MinimumMemory {
     /// The bytes that the coarsest levels take in the store.
     pub(super) stored_bytes: u64,
     /// The memory that the largest of their reads takes while it is in flight.
     pub(super) largest_read: u64,
 }
 
-impl Floor {
-    pub(super) fn beside(self, other: Self) -> Self {
+impl MinimumMemory {
+    pub(super) fn merge(self, other: Self) -> Self {
         Self {
             stored_bytes: self.stored_bytes + other.stored_bytes,
             largest_read: self.largest_read.max(other.largest_read),
@@ -30,7 +30,7 @@ impl Floor {
             let options = StreamOptions { budget_bytes, ..*options };
             self.stored_bytes
                 + store.staging_bytes(options.upload_allowance())
-                + options.transit_allowance().max(self.largest_read)
+                + options.in_flight_allowance().max(self.largest_read)
         };
         if needs(options.budget_bytes) <= options.budget_bytes {
             return Ok(());
@@ -52,7 +52,7 @@ impl StreamOptions {
 
     /// The bytes kept free for data between the source and the store. Without this reserve a full
     /// budget would load one node at a time.
-    pub(super) fn transit_allowance(&self) -> u64 {
+    pub(super) fn in_flight_allowance(&self) -> u64 {
         (self.budget_bytes / 8).min(64 << 20)
     }
 }

@@ -10,20 +10,20 @@ use super::rank::Observer;
 use super::residency::Worlds;
 use super::{StreamMode, WorldId};
 use crate::select::{
-    Effort, Landscape, Placements, Scope, SelectError, SelectOptions, View, Viewer, select_viewers,
+    Effort, Placements, Scene, Scope, SelectError, SelectOptions, View, Viewer, select_viewers,
 };
 use crate::{Camera, NodeId, PlacementId};
 
 /// A node that is open in a placement, or would be if it were resident.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Need {
+pub(super) struct NeededNode {
     pub(super) world: WorldId,
     pub(super) node: NodeId,
     pub(super) placement: PlacementId,
 }
 
 /// The inputs of [`Demand::select`].
-pub(super) struct Situation<'a> {
+pub(super) struct DemandInput<'a> {
     pub(super) worlds: &'a Worlds,
     pub(super) placements: &'a Placements,
     pub(super) observers: &'a [Observer],
@@ -36,8 +36,8 @@ pub(super) struct Situation<'a> {
 pub(super) struct Demand {
     viewer: Viewer,
     views: Vec<View>,
-    pub(super) opened: Vec<Need>,
-    pub(super) wanted: Vec<Need>,
+    pub(super) opened: Vec<NeededNode>,
+    pub(super) wanted: Vec<NeededNode>,
     pub(super) effort: Effort,
     /// At full detail only one placement of each world is selected: the one nearest to a camera.
     /// This lists those placements.
@@ -56,35 +56,40 @@ struct Nearest {
 }
 
 impl Demand {
-    pub(super) fn select(&mut self, jobs: &Jobs, now: &Situation<'_>) -> Result<(), SelectError> {
-        let mut options = SelectOptions { list_ids: true, ..now.select };
+    pub(super) fn select(
+        &mut self,
+        jobs: &Jobs,
+        input: &DemandInput<'_>,
+    ) -> Result<(), SelectError> {
+        let mut options = SelectOptions { list_ids: true, ..input.select };
         self.views.clear();
-        if now.mode == StreamMode::AllResident {
+        if input.mode == StreamMode::AllResident {
             options.full_detail = true;
             self.views.push(View::around(&Camera::looking_at(DVec3::ZERO, DVec3::X, UVec2::ONE)));
         } else {
-            self.views.extend(now.observers.iter().map(|observer| View::around(&observer.camera)));
+            self.views
+                .extend(input.observers.iter().map(|observer| View::around(&observer.camera)));
         }
         self.viewer.set_views(&self.views)?;
         // A world's root is always loaded, so placements that are far away add no demand. At full
         // detail all placements of a world need the same nodes, so one is enough.
         let scope = if options.full_detail {
-            self.find_nearest(now);
+            self.find_nearest(input);
             Scope::Only(&self.nearest)
         } else {
             Scope::Near
         };
-        let landscape = Landscape { placements: now.placements, forests: now.worlds, scope };
+        let scene = Scene { placements: input.placements, forests: input.worlds, scope };
         self.effort =
-            select_viewers(jobs, landscape, std::slice::from_mut(&mut self.viewer), &options)?;
+            select_viewers(jobs, scene, std::slice::from_mut(&mut self.viewer), &options)?;
 
         if self.viewer.cut().changed() {
             self.opened.clear();
             self.wanted.clear();
             for lists in self.viewer.cut().lists().into_iter().flatten() {
-                let entry = now.placements.get(lists.placement).expect("it was just selected");
+                let entry = input.placements.get(lists.placement).expect("it was just selected");
                 let (world, placement) = (WorldId(entry.forest), entry.id);
-                let need = |&node| Need { world, node, placement };
+                let need = |&node| NeededNode { world, node, placement };
                 self.opened.extend(lists.opened.iter().map(need));
                 self.wanted.extend(lists.wanted.iter().map(need));
             }
@@ -93,19 +98,19 @@ impl Demand {
     }
 
     /// Finds, for each world, the placement whose centre is nearest to a camera.
-    fn find_nearest(&mut self, now: &Situation<'_>) {
+    fn find_nearest(&mut self, input: &DemandInput<'_>) {
         // The choice affects only the order of loading, so a valid list is kept once all is loaded.
-        let placed = now.worlds.keys().filter(|world| now.placements.count_of(world.0) > 0);
-        let slots = self.nearest.iter().map(|&id| now.placements.slot_of(id));
+        let placed = input.worlds.keys().filter(|world| input.placements.count_of(world.0) > 0);
+        let slots = self.nearest.iter().map(|&id| input.placements.slot_of(id));
         let is_valid = slots.clone().flatten().count() == self.nearest.len() && slots.is_sorted();
         if self.wanted.is_empty() && is_valid && placed.count() == self.nearest.len() {
             return;
         }
         self.best.clear();
-        for entry in now.placements.iter() {
-            let middle = now.worlds[&WorldId(entry.forest)].file().info().bounds.centre();
-            let middle = entry.placement.to_affine().transform_point3(middle);
-            let distances = now.observers.iter().map(|it| it.camera.eye.distance_squared(middle));
+        for entry in input.placements.iter() {
+            let centre = input.worlds[&WorldId(entry.forest)].file().info().bounds.centre();
+            let centre = entry.placement.to_affine().transform_point3(centre);
+            let distances = input.observers.iter().map(|it| it.camera.eye.distance_squared(centre));
             let found =
                 Nearest { id: entry.id, distance_squared: distances.fold(f64::MAX, f64::min) };
             let best = self.best.entry(entry.forest).or_insert(found);
@@ -113,7 +118,7 @@ impl Demand {
         }
         self.next_nearest.clear();
         self.next_nearest.extend(self.best.values().map(|best| best.id));
-        self.next_nearest.sort_unstable_by_key(|&id| now.placements.slot_of(id));
+        self.next_nearest.sort_unstable_by_key(|&id| input.placements.slot_of(id));
         if self.next_nearest != self.nearest {
             std::mem::swap(&mut self.next_nearest, &mut self.nearest);
             self.viewer.mark_stale();

@@ -37,7 +37,7 @@ pub enum StreamError {
 pub struct LoadFailure {
     /// The world that the node belongs to.
     pub world: WorldId,
-    /// The node. If it is the root, nothing of the world is drawn.
+    /// The node that failed. If it is the root, nothing of the world is drawn.
     pub node: NodeId,
     /// The error of the last attempt.
     pub cause: std::sync::Arc<FileError>,

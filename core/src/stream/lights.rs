@@ -59,7 +59,7 @@ impl BakedLights {
             overhang = overhang.max(world.light_reach.overhang / diagonal);
         }
         self.lit.clear();
-        // A light is left out once its range is as small on screen as the default error.
+        // A light is left out once its range on screen is no larger than the default screen error.
         let options = &SelectOptions { bias: query.bias, cull_fraction: 0.0, ..Default::default() };
         for view in cameras.iter().filter(|_| length > 0.0).map(View::camera) {
             placements.near(&NearQuery { view, options, length, overhang }, |entry, tolerance| {

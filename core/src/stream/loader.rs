@@ -7,7 +7,8 @@ use farfield_jobs::Jobs;
 
 use super::{Completion, Streamer};
 
-/// Runs one [`Streamer`]'s reads on the background pool, so the frame's thread never reads or decodes.
+/// Runs one [`Streamer`]'s reads on the background pool, so the frame's thread never reads or
+/// decodes.
 #[derive(Debug)]
 pub struct Loader {
     jobs: Jobs,

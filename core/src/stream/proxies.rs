@@ -10,42 +10,58 @@
 
 use ahash::AHashMap;
 
-use super::holdings::{Contents, Holdings, StoreLimit};
 use super::residency::Residency;
+use super::resource_table::{ResidentInfo, ResourceTable, StoreLimit};
 use super::retry::Retry;
 use super::world::{Node, Proxy, ProxyState, State, StreamedWorld};
 use super::{LoadFailure, Store, StreamMode, StreamOptions, WorldId};
-use crate::file::Item;
+use crate::file::Resource;
 use crate::{AssetId, NodeId};
 
 impl Proxy {
     /// The proxies of a node's children. All the node's resources must be resident.
-    pub(super) fn of_children(world: WorldId, node: &Node, holdings: &Holdings) -> Vec<Self> {
-        let names = |item| holdings.contents(world, item).names();
-        let mut named = AHashMap::<AssetId, u32>::new();
-        node.info.items().flat_map(names).for_each(|&name| *named.entry(name).or_default() += 1);
-        let items: AHashMap<_, _> =
-            node.info.items().filter_map(|item| Some((item.asset()?, item))).collect();
+    pub(super) fn of_children(
+        world: WorldId,
+        node: &Node,
+        resource_table: &ResourceTable,
+    ) -> Vec<Self> {
+        let dependencies = |resource| resource_table.contents(world, resource).dependencies();
+        let mut use_counts = AHashMap::<AssetId, u32>::new();
+        node.info
+            .resources()
+            .flat_map(dependencies)
+            .for_each(|&asset| *use_counts.entry(asset).or_default() += 1);
+        let resources: AHashMap<_, _> = node
+            .info
+            .resources()
+            .filter_map(|resource| Some((resource.asset()?, resource)))
+            .collect();
         let list = node.info.instance_list();
-        let Contents::Asset { sole_proxies, .. } = holdings.contents(world, items[&list]) else {
+        let ResidentInfo::Asset { unshared_proxies, .. } =
+            resource_table.contents(world, resources[&list])
+        else {
             unreachable!("an instance list is an asset")
         };
-        let own_items = |mesh: AssetId| {
-            let textures = names(items[&mesh]).iter().filter(|texture| named[*texture] == 1);
-            textures.chain([&mesh]).map(|asset| items[asset]).collect()
+        let own_resources = |mesh: AssetId| {
+            let textures =
+                dependencies(resources[&mesh]).iter().filter(|texture| use_counts[*texture] == 1);
+            textures.chain([&mesh]).map(|asset| resources[asset]).collect()
         };
         let proxy = |(index, mesh): (u32, &Option<AssetId>)| Self {
             list,
             index,
-            items: mesh.filter(|_| node.parent.is_some()).map(own_items).unwrap_or_default(),
+            resources: mesh
+                .filter(|_| node.parent.is_some())
+                .map(own_resources)
+                .unwrap_or_default(),
             state: ProxyState::Kept,
             retry: Retry::default(),
         };
-        (0..).zip(sole_proxies).map(proxy).collect()
+        (0..).zip(unshared_proxies).map(proxy).collect()
     }
 
     fn bytes(&self) -> u64 {
-        self.items.iter().map(Item::stored_bytes).sum()
+        self.resources.iter().map(Resource::stored_bytes).sum()
     }
 }
 
@@ -80,9 +96,9 @@ impl Residency {
                 else {
                     continue;
                 };
-                if proxy.state != ProxyState::Dropped && !proxy.items.is_empty() {
+                if proxy.state != ProxyState::Dropped && !proxy.resources.is_empty() {
                     proxy.state = ProxyState::Dropped;
-                    self.holdings.release(world.id, proxy.items.iter().copied(), store);
+                    self.resource_table.release(world.id, proxy.resources.iter().copied(), store);
                     world.dropped.insert(*id);
                 }
             }
@@ -90,7 +106,7 @@ impl Residency {
     }
 
     /// The bytes of all dropped proxies, for which the budget keeps room.
-    pub(super) fn owed_bytes(&self) -> u64 {
+    pub(super) fn dropped_proxy_bytes(&self) -> u64 {
         let missing = self.worlds.values().flat_map(StreamedWorld::without_proxies);
         missing
             .filter(|(.., proxy)| proxy.state == ProxyState::Dropped)
@@ -119,13 +135,13 @@ impl Residency {
         options: &StreamOptions,
         store: &mut dyn Store,
     ) -> bool {
-        let items = self.world_mut(world).proxy_mut(id).items.clone();
-        let cost = self.holdings.cost(world, items.iter().copied());
+        let resources = self.world_mut(world).proxy_mut(id).resources.clone();
+        let cost = self.resource_table.cost(world, resources.iter().copied());
         let limit = StoreLimit {
             limit_bytes: self.store_limit(options, cost.largest_read),
             coarsest: false,
         };
-        let begun = self.holdings.acquire(world, items.iter().copied(), limit, store);
+        let begun = self.resource_table.acquire(world, resources.iter().copied(), limit, store);
         if begun {
             self.world_mut(world).proxy_mut(id).state = ProxyState::Restoring;
         }
@@ -145,16 +161,20 @@ impl Residency {
                 let Some(proxy) = proxy.filter(|proxy| proxy.state == ProxyState::Restoring) else {
                     return true;
                 };
-                match self.holdings.advance_all(
+                match self.resource_table.advance_all(
                     world.id,
-                    proxy.items.iter().copied(),
+                    proxy.resources.iter().copied(),
                     allowance,
                     store,
                 ) {
                     Ok(false) => {}
                     Ok(true) => (proxy.state, proxy.retry) = (ProxyState::Kept, Retry::default()),
                     Err(cause) => {
-                        self.holdings.release(world.id, proxy.items.iter().copied(), store);
+                        self.resource_table.release(
+                            world.id,
+                            proxy.resources.iter().copied(),
+                            store,
+                        );
                         proxy.state = ProxyState::Dropped;
                         proxy.retry.record_failure(now);
                         self.stats.failed_loads += 1;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::events::Events;
-use super::holdings::{Holdings, StoreLimit};
+use super::resource_table::{ResourceTable, StoreLimit};
 use super::world::{ROOT, State, StreamedWorld};
 use super::{LoadFailure, Store, StreamEvent, StreamOptions, StreamStats, WorldId};
 use crate::NodeId;
@@ -24,7 +24,7 @@ impl Forests for Worlds {
 #[derive(Debug, Default)]
 pub(super) struct Residency {
     pub(super) worlds: Worlds,
-    pub(super) holdings: Holdings,
+    pub(super) resource_table: ResourceTable,
     /// The loads in progress, in the order in which they began. Uploads follow the same order.
     pub(super) loading: Vec<(WorldId, NodeId)>,
     pub(super) given_up: Vec<LoadFailure>,
@@ -40,15 +40,15 @@ impl Residency {
     /// The most bytes that the store may hold while leaving room for the reads in flight, and for a
     /// new read that takes `largest_read` bytes.
     pub(super) fn store_limit(&self, options: &StreamOptions, largest_read: u64) -> u64 {
-        let transit = options.transit_allowance().max(self.holdings.promised_transit());
-        options.budget_bytes.saturating_sub(transit.max(largest_read))
+        let in_flight = options.in_flight_allowance().max(self.resource_table.reserved_for_reads());
+        options.budget_bytes.saturating_sub(in_flight.max(largest_read))
     }
 
     /// The bytes that the store would hold if it wasted no memory and every dropped proxy were
     /// restored.
-    pub(super) fn least_bytes(&self, options: &StreamOptions, store: &dyn Store) -> u64 {
-        self.holdings.stored_bytes
-            + self.owed_bytes()
+    pub(super) fn packed_bytes(&self, options: &StreamOptions, store: &dyn Store) -> u64 {
+        self.resource_table.stored_bytes
+            + self.dropped_proxy_bytes()
             + store.staging_bytes(options.upload_allowance())
     }
 
@@ -61,14 +61,14 @@ impl Residency {
         store: &mut dyn Store,
     ) -> bool {
         let node = &self.worlds[&world].nodes[&id];
-        let cost = self.holdings.cost(world, node.info.items());
+        let cost = self.resource_table.cost(world, node.info.resources());
         let limit_bytes = self.store_limit(options, cost.largest_read);
         let limit = StoreLimit { limit_bytes, coarsest: id == ROOT };
         // Dropped proxies will return to the gaps that they left in the store, so their room is
         // checked without counting the store's waste.
         let begun = (id == ROOT
-            || self.least_bytes(options, store) + cost.stored_bytes <= limit_bytes)
-            && self.holdings.acquire(world, node.info.items(), limit, store);
+            || self.packed_bytes(options, store) + cost.stored_bytes <= limit_bytes)
+            && self.resource_table.acquire(world, node.info.resources(), limit, store);
         if begun {
             self.world_mut(world).begin_load(id);
             self.loading.push((world, id));
@@ -104,17 +104,21 @@ impl Residency {
         store: &mut dyn Store,
     ) -> Result<bool, Arc<FileError>> {
         let world = world_mut(&mut self.worlds, world);
-        let whole =
-            self.holdings.advance_all(world.id, world.nodes[&id].info.items(), allowance, store)?;
+        let whole = self.resource_table.advance_all(
+            world.id,
+            world.nodes[&id].info.resources(),
+            allowance,
+            store,
+        )?;
         if whole {
-            world.finish_load(id, &self.holdings)?;
+            world.finish_load(id, &self.resource_table)?;
         }
         Ok(whole)
     }
 
     fn fail(&mut self, failure: LoadFailure, now: f64, store: &mut dyn Store) {
         let world = world_mut(&mut self.worlds, failure.world);
-        world.unload(failure.node, &mut self.holdings, store);
+        world.unload(failure.node, &mut self.resource_table, store);
         let retry = world.failures.entry(failure.node).or_default();
         retry.record_failure(now);
         self.stats.failed_loads += 1;
@@ -125,7 +129,7 @@ impl Residency {
 
     /// Evicts a node or abandons its load. None of its children may be loading or resident.
     pub(super) fn unload(&mut self, world: WorldId, id: NodeId, store: &mut dyn Store) {
-        if world_mut(&mut self.worlds, world).unload(id, &mut self.holdings, store)
+        if world_mut(&mut self.worlds, world).unload(id, &mut self.resource_table, store)
             == State::Loading
         {
             self.loading.retain(|&load| load != (world, id));
@@ -138,7 +142,7 @@ impl Residency {
 
     /// Brings the budget's counters up to date.
     pub(super) fn count_bytes(&mut self, store: &dyn Store) {
-        self.stats.used_bytes = store.held_bytes() + self.holdings.transit_bytes;
+        self.stats.used_bytes = store.held_bytes() + self.resource_table.in_flight_bytes;
         self.stats.peak_bytes = self.stats.peak_bytes.max(self.stats.used_bytes);
     }
 }

@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use ahash::AHashMap;
 
-use super::budget::Floor;
-use super::holdings::{Contents, Holdings, UNLISTED, damaged};
+use super::budget::MinimumMemory;
 use super::light_reach::LightReach;
+use super::resource_table::{ResidentInfo, ResourceTable, UNLISTED, damaged};
 use super::retry::Retry;
 use super::{AssetKey, Store, WorldId};
-use crate::file::{FileError, Item, NodeInfo, World};
+use crate::file::{FileError, NodeInfo, Resource, World};
 use crate::select::{Cut, Forest, IdLists};
 use crate::{AssetId, NodeId, Placement, PlacementId};
 
@@ -58,7 +58,7 @@ pub(super) struct Proxy {
     pub(super) list: AssetId,
     pub(super) index: u32,
     /// The parent's resources that only this proxy uses.
-    pub(super) items: Arc<[Item]>,
+    pub(super) resources: Arc<[Resource]>,
     pub(super) state: ProxyState,
     /// The failed attempts to restore this proxy.
     pub(super) retry: Retry,
@@ -87,7 +87,8 @@ impl Node {
     }
 }
 
-/// What a node of a cut draws: instances of a resident [`InstanceList`](crate::asset::InstanceList).
+/// What a node of a cut draws: instances of a resident
+/// [`InstanceList`](crate::asset::InstanceList).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Drawn {
@@ -135,11 +136,11 @@ impl StreamedWorld {
     pub(super) fn new(id: WorldId, file: World, placement: Placement) -> Self {
         Self {
             id,
-            first_placement: PlacementId::LONE,
+            first_placement: PlacementId::STANDALONE,
             placement,
             light_reach: LightReach::of(&file),
             priority_bias: 0.0,
-            forest: Forest::from_top(&file),
+            forest: Forest::unloaded(&file),
             nodes: AHashMap::from([(ROOT, Node::absent(file.root_node()))]),
             is_shared: false,
             held: BTreeSet::new(),
@@ -229,12 +230,17 @@ impl StreamedWorld {
         self.nodes.get(&id).is_some_and(|node| matches!(node.state, State::Resident { .. }))
     }
 
-    pub(super) fn floor(&self, store: &dyn Store) -> Floor {
+    pub(super) fn minimum_memory(&self, store: &dyn Store) -> MinimumMemory {
         let root = &self.nodes[&ROOT];
-        let footprints: Vec<_> = root.info.items().filter_map(|item| item.footprint()).collect();
-        Floor {
+        let footprints: Vec<_> =
+            root.info.resources().filter_map(|resource| resource.footprint()).collect();
+        MinimumMemory {
             stored_bytes: store.coarsest_bytes(&footprints),
-            largest_read: root.info.items().map(|item| item.transit_bytes()).fold(0, u64::max),
+            largest_read: root
+                .info
+                .resources()
+                .map(|resource| resource.in_flight_bytes())
+                .fold(0, u64::max),
         }
     }
 
@@ -252,23 +258,30 @@ impl StreamedWorld {
     pub(super) fn finish_load(
         &mut self,
         id: NodeId,
-        holdings: &Holdings,
+        resource_table: &ResourceTable,
     ) -> Result<(), Arc<FileError>> {
         let node = self.nodes[&id].clone();
-        let mut listed: Vec<AssetId> = node.info.items().filter_map(|item| item.asset()).collect();
+        let mut listed: Vec<AssetId> =
+            node.info.resources().filter_map(|resource| resource.asset()).collect();
         listed.sort_unstable();
         if listed.array_windows().any(|[a, b]| a == b) {
             return Err(damaged("a node lists an asset twice"));
         }
         let mut subtree = None;
-        for contents in node.info.items().map(|item| holdings.contents(self.id, item)) {
-            if let Contents::Subtree(nodes) = contents {
+        for contents in
+            node.info.resources().map(|resource| resource_table.contents(self.id, resource))
+        {
+            if let ResidentInfo::Subtree(nodes) = contents {
                 subtree = Some(nodes);
-            } else if contents.names().iter().any(|name| listed.binary_search(name).is_err()) {
+            } else if contents
+                .dependencies()
+                .iter()
+                .any(|asset| listed.binary_search(asset).is_err())
+            {
                 return Err(damaged(UNLISTED));
             }
         }
-        let proxies = Proxy::of_children(self.id, &node, holdings);
+        let proxies = Proxy::of_children(self.id, &node, resource_table);
         let children = self.file.children_of(&node.info, subtree);
         if proxies.len() != children.ids().len() {
             return Err(damaged("a node's proxies do not match its children"));
@@ -298,7 +311,7 @@ impl StreamedWorld {
     pub(super) fn unload(
         &mut self,
         id: NodeId,
-        holdings: &mut Holdings,
+        resource_table: &mut ResourceTable,
         store: &mut dyn Store,
     ) -> State {
         self.held.remove(&id);
@@ -317,13 +330,15 @@ impl StreamedWorld {
             for child in children.clone().map(NodeId) {
                 let proxy = self.nodes.remove(&child).and_then(|child| child.proxy);
                 let dropped = proxy.filter(|proxy| proxy.state == ProxyState::Dropped);
-                released.extend(dropped.iter().flat_map(|proxy| proxy.items.iter().map(Item::id)));
+                released.extend(
+                    dropped.iter().flat_map(|proxy| proxy.resources.iter().map(Resource::id)),
+                );
                 self.dropped.remove(&child);
             }
         }
-        holdings.release(
+        resource_table.release(
             self.id,
-            node.info.items().filter(|item| !released.contains(&item.id())),
+            node.info.resources().filter(|resource| !released.contains(&resource.id())),
             store,
         );
         state

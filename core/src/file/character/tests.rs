@@ -7,7 +7,7 @@ use glam::{U16Vec3, Vec2, Vec3};
 use super::*;
 use crate::asset::*;
 use crate::character::Influences;
-use crate::file::test_files::reseal;
+use crate::file::test_files::damage_and_rewrite;
 use crate::{AssetId, ClipId};
 
 /// A valid character that has data in every section of the file.
@@ -107,7 +107,7 @@ fn damage_behind_a_good_checksum_is_refused_or_harmless() {
         let (mut file, mut rng) = (sound.clone(), Rng::with_seed(seed));
         let asset = assets.get(rng.usize(..6)).map(|asset| asset.chunk);
         let path = Vec::from_iter([header.top].into_iter().chain(asset));
-        reseal(&mut file, Kind::Character, &path, &mut rng);
+        damage_and_rewrite(&mut file, Kind::Character, &path, &mut rng);
         let Ok(character) = read(file) else {
             refused += 1;
             continue;

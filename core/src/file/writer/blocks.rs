@@ -5,7 +5,7 @@ use std::io::{Seek, Write};
 use ahash::AHashMap;
 use glam::DAffine3;
 
-use super::{Branch, PackedAsset, Role, WorldWriter, distinct};
+use super::{BranchSummary, PackedAsset, Role, WorldWriter, distinct};
 use crate::asset::{Asset, Instance, InstanceList};
 use crate::file::block::{Block, NodeRecord};
 use crate::file::{FileError, Hierarchy, PlacedMesh};
@@ -16,7 +16,7 @@ impl<W: Write + Seek> WorldWriter<W> {
     pub(super) fn write_block(
         &mut self,
         hierarchy: &Hierarchy,
-        branches: &[Branch],
+        branches: &[BranchSummary],
         nodes: &[usize],
         root_count: usize,
     ) -> Result<Block, FileError> {
@@ -32,7 +32,7 @@ impl<W: Write + Seek> WorldWriter<W> {
                     assets.len() as u32 - 1
                 }));
             }
-            let Branch { bounds, object_error, object_size, layers, .. } = branches[node];
+            let BranchSummary { bounds, object_error, object_size, layers, .. } = branches[node];
             records.push(NodeRecord {
                 min: (bounds.min - origin).as_vec3().map(f32::next_down),
                 max: (bounds.max - origin).as_vec3().map(f32::next_up),
@@ -53,7 +53,7 @@ impl<W: Write + Seek> WorldWriter<W> {
     fn write_instances(
         &mut self,
         hierarchy: &Hierarchy,
-        branches: &[Branch],
+        branches: &[BranchSummary],
         index: usize,
     ) -> Result<Vec<AssetId>, FileError> {
         let (node, origin) = (&hierarchy.nodes[index], branches[index].bounds.centre());
@@ -70,8 +70,8 @@ impl<W: Write + Seek> WorldWriter<W> {
         let instances: Vec<Instance> = objects.chain(proxies).collect();
 
         let meshes = distinct(instances.iter().filter_map(Instance::mesh));
-        let facts = meshes.iter().filter_map(|mesh| self.assets[mesh.index()].mesh.as_ref());
-        let mut needs = distinct(facts.flat_map(|mesh| &mesh.textures).copied());
+        let summary = meshes.iter().filter_map(|mesh| self.assets[mesh.index()].mesh.as_ref());
+        let mut needs = distinct(summary.flat_map(|mesh| &mesh.textures).copied());
         needs.extend(meshes);
         let list = InstanceList { origin, object_count: node.objects.len() as u32, instances };
         needs.push(self.add(PackedAsset::new(&Asset::Instances(list))?, Role::Source)?);

@@ -3,7 +3,7 @@
 
 use glam::DVec3;
 
-use super::{MeshFacts, WorldWriter};
+use super::{MeshSummary, WorldWriter};
 use crate::file::{FileError, Hierarchy, PlacedMesh};
 use crate::{AssetId, Bounds};
 
@@ -13,7 +13,7 @@ const SUBTREE_NODES: usize = 128;
 
 /// A summary of a node and everything beneath it.
 #[derive(Clone, Copy)]
-pub(super) struct Branch {
+pub(super) struct BranchSummary {
     pub(super) bounds: Bounds,
     pub(super) object_error: f32,
     pub(super) object_size: f32,
@@ -22,7 +22,7 @@ pub(super) struct Branch {
     pub(super) levels: u32,
 }
 
-impl Branch {
+impl BranchSummary {
     const EMPTY: Self = Self {
         bounds: Bounds::EMPTY,
         object_error: 0.0,
@@ -32,7 +32,7 @@ impl Branch {
         levels: 0,
     };
 
-    fn beside(self, other: Self) -> Self {
+    fn merge(self, other: Self) -> Self {
         Self {
             bounds: self.bounds.union(other.bounds),
             object_error: self.object_error.max(other.object_error),
@@ -51,20 +51,20 @@ impl Branch {
 }
 
 impl<W> WorldWriter<W> {
-    fn mesh_facts(&self, id: AssetId) -> Result<&MeshFacts, FileError> {
-        let facts = self.assets.get(id.index()).and_then(|asset| asset.mesh.as_ref());
-        facts.ok_or(FileError::Unwritable("a node names an unknown mesh"))
+    fn mesh_summary(&self, id: AssetId) -> Result<&MeshSummary, FileError> {
+        let summary = self.assets.get(id.index()).and_then(|asset| asset.mesh.as_ref());
+        summary.ok_or(FileError::Unwritable("a node names an unknown mesh"))
     }
 
     /// Sums up each node's branch, from the leaves to the root.
-    pub(super) fn measure(&self, hierarchy: &Hierarchy) -> Result<Vec<Branch>, FileError> {
-        let mut branches = vec![Branch::EMPTY; hierarchy.nodes.len()];
+    pub(super) fn measure(&self, hierarchy: &Hierarchy) -> Result<Vec<BranchSummary>, FileError> {
+        let mut branches = vec![BranchSummary::EMPTY; hierarchy.nodes.len()];
         for index in hierarchy.level_order(&[hierarchy.root], |_| true).into_iter().rev() {
             let node = &hierarchy.nodes[index];
             let children = node.children.iter().map(|&child| branches[child]);
-            let mut branch = children.fold(Branch::EMPTY, Branch::beside);
+            let mut branch = children.fold(BranchSummary::EMPTY, BranchSummary::merge);
             for (_, object) in &node.objects {
-                branch = branch.beside(self.measure_object(object, node.error)?);
+                branch = branch.merge(self.measure_object(object, node.error)?);
             }
             if let Some(proxy) = node.proxy.filter(|_| index != hierarchy.root) {
                 branch.bounds = branch.bounds.union(self.measure_object(&proxy, 0.0)?.bounds);
@@ -73,26 +73,30 @@ impl<W> WorldWriter<W> {
                 return Err(FileError::Unwritable("a node is empty, or its bounds are not finite"));
             }
             branches[index] =
-                Branch { nodes: branch.nodes + 1, levels: branch.levels + 1, ..branch };
+                BranchSummary { nodes: branch.nodes + 1, levels: branch.levels + 1, ..branch };
         }
         Ok(branches)
     }
 
     /// Summarizes one object. If the object has no second LOD, the error of its node's proxy is
     /// used instead, up to the object's size.
-    fn measure_object(&self, object: &PlacedMesh, proxy_error: f32) -> Result<Branch, FileError> {
-        let mesh = self.mesh_facts(object.mesh)?;
+    fn measure_object(
+        &self,
+        object: &PlacedMesh,
+        proxy_error: f32,
+    ) -> Result<BranchSummary, FileError> {
+        let mesh = self.mesh_summary(object.mesh)?;
         let bounds = mesh.bounds.transformed(object.world_from_mesh);
         let axes = object.world_from_mesh.matrix3.to_cols_array_2d();
         let scale = DVec3::from(axes.map(|axis| DVec3::from(axis).length())).max_element();
         let object_size = bounds.size().max_element() as f32;
         let second_lod = mesh.second_lod_error.map(|error| error * scale as f32);
-        Ok(Branch {
+        Ok(BranchSummary {
             bounds,
             object_error: second_lod.unwrap_or(proxy_error.min(object_size)),
             object_size,
             layers: object.layers,
-            ..Branch::EMPTY
+            ..BranchSummary::EMPTY
         })
     }
 }

@@ -9,8 +9,8 @@ use std::io::{Seek, SeekFrom, Write};
 use ahash::AHashMap;
 use xxhash_rust::xxh3::xxh3_128;
 
-use self::branch::Branch;
-use self::packed::MeshFacts;
+use self::branch::BranchSummary;
+use self::packed::MeshSummary;
 pub use self::packed::PackedAsset;
 use super::block::AssetRef;
 use super::chunk::{ChunkRef, PackedChunk};
@@ -25,7 +25,8 @@ use crate::ground::TerrainGrid;
 use crate::light::Light;
 use crate::{AssetId, NodeId, ObjectId};
 
-/// Whether an asset is counted with the source or with the proxies in [`StoredBytes`](super::StoredBytes).
+/// Whether an asset is counted with the source or with the proxies in
+/// [`StoredBytes`](super::StoredBytes).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Role {
@@ -54,7 +55,7 @@ pub struct WorldWriter<W> {
 struct WrittenAsset {
     location: AssetRef,
     /// This is `None` unless the asset is a mesh.
-    mesh: Option<MeshFacts>,
+    mesh: Option<MeshSummary>,
 }
 
 impl<W: Write + Seek> WorldWriter<W> {
@@ -165,7 +166,7 @@ impl<W: Write + Seek> WorldWriter<W> {
             .collect::<Result<Vec<_>, _>>()?;
         let names = NameIndex::write(&hierarchy.objects, |page| self.store(page))?;
 
-        let Branch { bounds, levels, .. } = branches[hierarchy.root];
+        let BranchSummary { bounds, levels, .. } = branches[hierarchy.root];
         let summary = Summary {
             bounds: [bounds.min, bounds.max],
             source_triangles: hierarchy.source_triangles,

@@ -11,12 +11,12 @@ use crate::{AssetId, Bounds};
 pub struct PackedAsset {
     pub(super) chunk: PackedChunk,
     pub(super) footprint: Footprint,
-    pub(super) mesh: Option<MeshFacts>,
+    pub(super) mesh: Option<MeshSummary>,
 }
 
 /// What the index needs to know about a mesh.
 #[derive(Clone, Debug)]
-pub(super) struct MeshFacts {
+pub(super) struct MeshSummary {
     pub(super) bounds: Bounds,
     /// The error of the mesh's first LOD whose error is above zero.
     pub(super) second_lod_error: Option<f32>,
@@ -31,7 +31,7 @@ impl PackedAsset {
     pub fn new(asset: &Asset) -> Result<Self, FileError> {
         let chunk = PackedChunk::new(&asset_codec::encode(asset)?)?;
         let mesh = match asset {
-            Asset::Mesh(mesh) => Some(MeshFacts {
+            Asset::Mesh(mesh) => Some(MeshSummary {
                 bounds: mesh.bounds(),
                 second_lod_error: mesh.lods.iter().map(|lod| lod.error).find(|&error| error > 0.0),
                 textures: mesh.textures().collect(),

@@ -7,7 +7,7 @@ use std::ops::Range;
 use glam::{DVec3, Vec3};
 
 use super::{RecursiveSelector, TreeNode};
-use crate::select::options::Rule;
+use crate::select::options::OpenRule;
 use crate::select::placed_view::PlacedView;
 use crate::select::{SelectError, SelectOptions, View};
 use crate::{NodeId, Placement};
@@ -102,7 +102,7 @@ impl FlatCamera {
         let mut placed_views = Vec::new();
         PlacedView::prepare(&mut placed_views, &Placement::default(), &[*view], options)?;
         let placed_view = &placed_views[0];
-        let is_plain = placed_view.layers == u32::MAX && options.rule() == Rule::Error;
+        let is_plain = placed_view.layers == u32::MAX && options.rule() == OpenRule::Error;
         let Some(detail) = placed_view.detail.filter(|detail| is_plain && detail.by_distance)
         else {
             return Err(SelectError::Options("the baselines take a plain perspective camera only"));

@@ -6,7 +6,7 @@ mod update;
 use farfield_jobs::Jobs;
 
 use super::admission::Victims;
-use super::budget::Floor;
+use super::budget::MinimumMemory;
 use super::demand::Demand;
 use super::rank::{Observer, Ranked};
 use super::residency::Residency;
@@ -40,7 +40,7 @@ pub struct Streamer {
     preload: Option<Camera>,
     preloading: bool,
     /// Whether anything has changed that the stats do not show yet.
-    unseen_change: bool,
+    stats_are_stale: bool,
     reads: Vec<Read>,
     observers: Vec<Observer>,
     // The rest is scratch memory, which is kept so that a steady frame allocates nothing.
@@ -63,7 +63,7 @@ impl Streamer {
             clock: UpdateTime::default(),
             preload: None,
             preloading: false,
-            unseen_change: false,
+            stats_are_stale: false,
             reads: Vec::new(),
             observers: Vec::new(),
             requests: Vec::new(),
@@ -87,8 +87,8 @@ impl Streamer {
         store: &dyn Store,
     ) -> Result<(), StreamError> {
         options.check()?;
-        self.floor(store).check(&options, store)?;
-        (self.options, self.unseen_change) = (options, true);
+        self.minimum_memory(store).check(&options, store)?;
+        (self.options, self.stats_are_stale) = (options, true);
         Ok(())
     }
 
@@ -104,7 +104,7 @@ impl Streamer {
     /// If an option is out of range.
     pub fn set_select_options(&mut self, select: SelectOptions) -> Result<(), StreamError> {
         select.check()?;
-        (self.select, self.unseen_change) = (select, true);
+        (self.select, self.stats_are_stale) = (select, true);
         Ok(())
     }
 
@@ -124,11 +124,13 @@ impl Streamer {
         self.placements.check_room(&placement)?;
         let id = WorldId(self.worlds_added);
         let mut world = StreamedWorld::new(id, file, placement);
-        self.floor(store).beside(world.floor(store)).check(&self.options, store)?;
+        self.minimum_memory(store)
+            .merge(world.minimum_memory(store))
+            .check(&self.options, store)?;
         let forest = self.placements.add_forest(&world.forest);
         world.first_placement = self.placements.add(forest, placement)?;
         self.residency.worlds.insert(id, world);
-        (self.worlds_added, self.unseen_change) = (self.worlds_added + 1, true);
+        (self.worlds_added, self.stats_are_stale) = (self.worlds_added + 1, true);
         Ok(id)
     }
 
@@ -138,7 +140,7 @@ impl Streamer {
         while let Some(&node) = self.world(id).and_then(|world| world.held.last()) {
             self.residency.unload(id, node, store);
         }
-        self.unseen_change = true;
+        self.stats_are_stale = true;
         self.residency.worlds.remove(&id).inspect(|_| self.placements.remove_forest(id.0)).is_some()
     }
 
@@ -170,7 +172,7 @@ impl Streamer {
     /// If the camera is degenerate.
     pub fn set_preload(&mut self, camera: Option<Camera>) -> Result<(), StreamError> {
         camera.iter().try_for_each(Camera::check)?;
-        (self.preload, self.preloading, self.unseen_change) = (camera, camera.is_some(), true);
+        (self.preload, self.preloading, self.stats_are_stale) = (camera, camera.is_some(), true);
         Ok(())
     }
 
@@ -183,7 +185,7 @@ impl Streamer {
     /// Whether nothing more will load until a camera or an option changes.
     pub fn is_settled(&self) -> bool {
         let stats = self.stats();
-        !self.unseen_change && stats.loading_nodes == 0 && stats.waiting_nodes == 0
+        !self.stats_are_stale && stats.loading_nodes == 0 && stats.waiting_nodes == 0
     }
 
     /// The counters as of the last update.
@@ -204,8 +206,8 @@ impl Streamer {
 
     /// Accepts the result of a read. Results may come in any order.
     pub fn complete(&mut self, completion: Completion) {
-        for (ticket, outcome) in completion.0 {
-            self.residency.holdings.complete(ticket, outcome);
+        for (request, outcome) in completion.0 {
+            self.residency.resource_table.complete(request, outcome);
         }
     }
 
@@ -225,16 +227,18 @@ impl Streamer {
                 .flat_map(|node| &mut node.proxy)
                 .for_each(|proxy| proxy.retry = Retry::default());
         }
-        self.unseen_change = true;
+        self.stats_are_stale = true;
     }
 
     fn change_world(&mut self, id: WorldId) -> Result<&mut StreamedWorld, StreamError> {
         let world = self.residency.worlds.get_mut(&id).ok_or(StreamError::UnknownWorld)?;
-        self.unseen_change = true;
+        self.stats_are_stale = true;
         Ok(world)
     }
 
-    fn floor(&self, store: &dyn Store) -> Floor {
-        self.worlds().map(|world| world.floor(store)).fold(Floor::default(), Floor::beside)
+    fn minimum_memory(&self, store: &dyn Store) -> MinimumMemory {
+        self.worlds()
+            .map(|world| world.minimum_memory(store))
+            .fold(MinimumMemory::default(), MinimumMemory::merge)
     }
 }

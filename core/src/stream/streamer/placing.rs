@@ -3,7 +3,7 @@
 use farfield_jobs::Jobs;
 
 use super::Streamer;
-use crate::select::{Effort, Landscape, Scope, SelectOptions, Viewer, select_viewers};
+use crate::select::{Effort, Scene, Scope, SelectOptions, Viewer, select_viewers};
 use crate::stream::lights::LightQuery;
 use crate::stream::{BakedLights, StreamError, StreamedWorld, WorldId};
 use crate::{Bounds, Camera, Placement, PlacementId};
@@ -54,7 +54,7 @@ impl Streamer {
     /// Removes a placement, and returns whether it existed. A world without placements keeps its
     /// coarsest level in memory.
     pub fn remove_placement(&mut self, id: PlacementId) -> bool {
-        self.unseen_change = true;
+        self.stats_are_stale = true;
         self.placements.remove(id).is_some()
     }
 
@@ -88,12 +88,12 @@ impl Streamer {
         viewers: &mut [Viewer],
         options: &SelectOptions,
     ) -> Result<Effort, StreamError> {
-        let landscape = Landscape {
+        let scene = Scene {
             placements: &self.placements,
             forests: &self.residency.worlds,
             scope: Scope::All,
         };
-        Ok(select_viewers(jobs, landscape, viewers, options)?)
+        Ok(select_viewers(jobs, scene, viewers, options)?)
     }
 
     /// The cost of the selection that the last update ran to find what to load.

@@ -4,9 +4,9 @@ use glam::Vec3;
 
 use super::Streamer;
 use crate::Camera;
-use crate::select::Probe;
+use crate::select::SingleNodeTest;
 use crate::stream::admission::Admission;
-use crate::stream::demand::{Need, Situation};
+use crate::stream::demand::{DemandInput, NeededNode};
 use crate::stream::rank::{Observer, Ranked, Ranking};
 use crate::stream::residency::Residency;
 use crate::stream::retry::Retry;
@@ -59,7 +59,7 @@ impl Streamer {
         // A node that was evicted to make room counts as waiting or starved only once a later
         // update requests it again.
         let stats = self.stats();
-        self.unseen_change =
+        self.stats_are_stale =
             stats.evictions > evictions || stats.used_bytes > self.options.budget_bytes;
         Ok(())
     }
@@ -81,14 +81,14 @@ impl Streamer {
     /// Selects all around the cameras, and notes the nodes that are open or want to be.
     fn mark_needed(&mut self) -> Result<(), StreamError> {
         self.refresh_placements();
-        let situation = Situation {
+        let input = DemandInput {
             worlds: &self.residency.worlds,
             placements: &self.placements,
             observers: &self.observers,
             select: self.select,
             mode: self.options.mode,
         };
-        self.demand.select(&self.jobs, &situation)?;
+        self.demand.select(&self.jobs, &input)?;
         for needs in [&self.demand.opened, &self.demand.wanted] {
             for needs in needs.chunk_by(|a, b| a.world == b.world) {
                 let nodes = &mut self.residency.world_mut(needs[0].world).nodes;
@@ -104,10 +104,10 @@ impl Streamer {
     }
 
     /// Whether a camera is near enough for a node to open, or to stay open, in a placement.
-    fn is_within_reach(&self, need: Need, camera: &Camera, is_open: bool) -> bool {
+    fn is_within_reach(&self, need: NeededNode, camera: &Camera, is_open: bool) -> bool {
         self.placement(need.placement).is_some_and(|(world, placement)| {
-            let probe = Probe { camera, placement, options: &self.select };
-            probe.wants(&world.forest, need.node, is_open)
+            let test = SingleNodeTest { camera, placement, options: &self.select };
+            test.wants(&world.forest, need.node, is_open)
         })
     }
 
@@ -124,7 +124,7 @@ impl Streamer {
         let mut unneeded = std::mem::take(&mut self.unneeded);
         for (world, id) in unneeded.drain(..) {
             let node = &self.residency.worlds[&world].nodes[&id];
-            let need = node.needed_in.map(|placement| Need { world, node: id, placement });
+            let need = node.needed_in.map(|placement| NeededNode { world, node: id, placement });
             // The selector's hysteresis covers only open nodes. A camera may back away into the
             // hysteresis band before the load that it caused has finished, and that load must be
             // kept.
@@ -145,7 +145,7 @@ impl Streamer {
         let mut weights = self.options.weights;
         // When memory is short, the motion term would make a swaying camera swap the detail of its
         // two sides on every swing.
-        if self.victims.are_sought(self.clock.seconds) {
+        if self.victims.is_under_pressure(self.clock.seconds) {
             weights.motion = 0.0;
         }
         let (jobs, placements, observers) = (&self.jobs, &self.placements, &self.observers[..]);
@@ -182,28 +182,28 @@ impl Streamer {
     }
 
     fn ask_for_reads(&mut self, store: &dyn Store) {
-        let Residency { worlds, holdings, .. } = &mut self.residency;
-        let allowance = self.options.transit_allowance();
+        let Residency { worlds, resource_table, .. } = &mut self.residency;
+        let allowance = self.options.in_flight_allowance();
         let room = self.options.budget_bytes.saturating_sub(store.held_bytes());
-        let tickets = std::iter::from_fn(|| holdings.next_ticket(allowance, room));
-        self.reads.extend(Read::merge(tickets, |id| &worlds[&id].file));
+        let requests = std::iter::from_fn(|| resource_table.next_read_request(allowance, room));
+        self.reads.extend(Read::merge(requests, |id| &worlds[&id].file));
     }
 
     fn preload_is_pending(&self) -> bool {
         let Some(observer) = self.preload.and(self.observers.last()) else { return false };
         let stats = self.stats();
-        let is_lacking = |&need: &Need| {
+        let is_missing = |&need: &NeededNode| {
             let world = &self.residency.worlds[&need.world];
             let given_up = world.failures.get(&need.node).is_some_and(Retry::has_given_up);
             !given_up
                 && world.nodes.contains_key(&need.node)
                 && self.is_within_reach(need, &observer.camera, false)
         };
-        let lacks_root = |world: &StreamedWorld| {
+        let misses_root = |world: &StreamedWorld| {
             !world.is_drawable()
                 && world.failures.get(&ROOT).is_none_or(|retry| !retry.has_given_up())
         };
         stats.loading_nodes + stats.waiting_nodes > 0
-            && (self.worlds().any(lacks_root) || self.demand.wanted.iter().any(is_lacking))
+            && (self.worlds().any(misses_root) || self.demand.wanted.iter().any(is_missing))
     }
 }

@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 
 use crate::costs::Costs;
 
-/// The most by which one sample multiplies or divides an estimate. It therefore settles on the
-/// median, however wild the outliers.
+/// The largest factor by which one sample can raise or lower an estimate. The estimate therefore
+/// settles on the median, however large the outliers.
 const STEP: f32 = 1.25;
 
 /// The time in which an estimate halves when it gets no samples. Only loops that fork give samples,
@@ -35,14 +35,14 @@ pub(crate) const LEAST_COSTS: Costs = Costs {
     arrival_ns: ARRIVAL.least as u64,
 };
 
-pub(crate) struct Meter {
+pub(crate) struct CostEstimator {
     fork: Estimate,
     wake: Estimate,
     arrival: Estimate,
     start: Instant,
 }
 
-impl Meter {
+impl CostEstimator {
     pub(crate) fn new(start: Instant) -> Self {
         let [fork, wake, arrival] = [FORK, WAKE, ARRIVAL].map(Estimate::new);
         Self { fork, wake, arrival, start }
@@ -114,13 +114,17 @@ mod tests {
     }
 
     /// Records the same delay as every cost, once a frame, and moves the clock on.
-    fn record(meter: &Meter, now: &mut Instant, delays: impl IntoIterator<Item = Duration>) {
+    fn record(
+        estimator: &CostEstimator,
+        now: &mut Instant,
+        delays: impl IntoIterator<Item = Duration>,
+    ) {
         for delay in delays {
             let called = *now + us(16_667);
             *now = called + delay;
-            meter.record_handover(called, *now);
-            meter.record_wake(called, *now);
-            meter.record_arrival(called, *now);
+            estimator.record_handover(called, *now);
+            estimator.record_wake(called, *now);
+            estimator.record_arrival(called, *now);
         }
     }
 
@@ -128,10 +132,10 @@ mod tests {
     fn an_estimate_follows_the_usual_sample_and_not_the_outliers() {
         for usual in [40, 400] {
             let mut now = Instant::now();
-            let meter = Meter::new(now);
+            let estimator = CostEstimator::new(now);
             let delay = |frame| us(if frame % 4 == 3 { 20_000 } else { usual });
-            record(&meter, &mut now, (0..100).map(delay));
-            let arrival_us = meter.costs(now).arrival_ns / 1000;
+            record(&estimator, &mut now, (0..100).map(delay));
+            let arrival_us = estimator.costs(now).arrival_ns / 1000;
             assert!((usual..usual * 3 / 2).contains(&arrival_us), "{arrival_us}");
         }
     }
@@ -139,9 +143,10 @@ mod tests {
     #[test]
     fn estimates_recover_from_a_bad_spell_with_no_further_samples() {
         let mut now = Instant::now();
-        let meter = Meter::new(now);
-        record(&meter, &mut now, [us(20_000); 100]);
-        let threads = |now| meter.costs(now).threads_for(us(500), Helpers { most: 1, awake: 0 });
+        let estimator = CostEstimator::new(now);
+        record(&estimator, &mut now, [us(20_000); 100]);
+        let threads =
+            |now| estimator.costs(now).threads_for(us(500), Helpers { most: 1, awake: 0 });
         assert_eq!([now, now + Duration::from_secs(6)].map(threads), [1, 2]);
     }
 
@@ -149,9 +154,10 @@ mod tests {
     fn whatever_was_measured_a_worker_that_is_awake_joins_150_microseconds_and_not_10() {
         for delay in [Duration::ZERO, us(20_000)] {
             let mut now = Instant::now();
-            let meter = Meter::new(now);
-            record(&meter, &mut now, [delay; 100]);
-            let threads = |work| meter.costs(now).threads_for(work, Helpers { most: 1, awake: 1 });
+            let estimator = CostEstimator::new(now);
+            record(&estimator, &mut now, [delay; 100]);
+            let threads =
+                |work| estimator.costs(now).threads_for(work, Helpers { most: 1, awake: 1 });
             assert_eq!([us(10), us(150)].map(threads), [1, 2]);
         }
     }

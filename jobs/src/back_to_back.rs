@@ -3,11 +3,11 @@
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
-use crate::meter::LEAST_COSTS;
+use crate::cost_estimator::LEAST_COSTS;
 
 /// How long a thread with nothing to do spins before it sleeps. This is about the cost of waking
 /// it, so workers stay awake between the loops of one frame, and sleep between frames.
-pub(crate) const LINGER: Duration = Duration::from_micros(100);
+pub(crate) const SPIN_BEFORE_SLEEP: Duration = Duration::from_micros(100);
 
 thread_local! {
     /// When this thread last planned or ended a loop that could have kept a worker awake.
@@ -29,7 +29,7 @@ pub(crate) fn note_loop(work: Duration, now: Instant) {
 /// Whether a worker that had helped with the last loop would still be awake. That loop may have
 /// been noted before it ran, so it is assumed to have taken `work`, like this one.
 pub(crate) fn is_back_to_back(work: Duration, now: Instant) -> bool {
-    LAST_LOOP.get().is_some_and(|last| now - last <= LINGER.saturating_add(work))
+    LAST_LOOP.get().is_some_and(|last| now - last <= SPIN_BEFORE_SLEEP.saturating_add(work))
 }
 
 #[cfg(test)]

@@ -1,10 +1,11 @@
 //! How a cut is stored: as the bit masks that the traversal produces, where each job wrote them.
 //!
 //! ```text
-//! Frame ─► a Chunk for each job ─► Parts for top blocks, Parts for subtrees ─► a Visit for each group
+//! StoredCut ─► a JobOutput for each job ─► a BlockResult for each top block and each subtree
+//!           ─► a GroupResult for each group of 64 nodes
 //! ```
 //!
-//! Everything is in the order of its [`Key`], so two frames are compared in one pass.
+//! Everything is in the order of its [`SelectionKey`], so two frames are compared in one pass.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -16,9 +17,9 @@ use crate::{NodeId, PlacementId};
 
 /// A position in the order of selection: a placement's slot, then a node of its forest's top block.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Key(u64);
+pub(super) struct SelectionKey(u64);
 
-impl Key {
+impl SelectionKey {
     pub(super) const END: Self = Self(u64::MAX);
 
     #[inline(always)]
@@ -49,8 +50,8 @@ impl List {
     const ALL: [Self; 3] = [Self::Proxies, Self::Opened, Self::Wanted];
 
     #[inline(always)]
-    pub(super) fn mask(self, visit: &Visit) -> Mask {
-        [visit.proxies, visit.opened, visit.wanted][self as usize]
+    pub(super) fn mask(self, group_result: &GroupResult) -> Mask {
+        [group_result.proxies, group_result.opened, group_result.wanted][self as usize]
     }
 
     #[inline(always)]
@@ -61,7 +62,7 @@ impl List {
 
 /// The result of selection for one group of 64 nodes, as bit masks.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Visit {
+pub(super) struct GroupResult {
     /// The slot of the group's first node.
     pub(super) slot: u32,
     pub(super) proxies: Mask,
@@ -77,7 +78,8 @@ pub(super) struct Visit {
 pub(super) struct Validity {
     /// How much farther any camera may move, in the forest's units.
     pub(super) margin: f32,
-    /// A bit for each view that has the block wholly outside. The others have it wholly inside.
+    /// One bit for each view that has the block wholly outside. The other views have it wholly
+    /// inside.
     pub(super) outside: u32,
     /// The block's version, which changes with the residency of its nodes.
     pub(super) version: u32,
@@ -85,9 +87,9 @@ pub(super) struct Validity {
 
 /// Says which block of which placement a result is for, and when it can be reused.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Label {
+pub(super) struct BlockLabel {
     /// The key's node is the subtree's root. For a top block, it is the start of the job's range.
-    pub(super) key: Key,
+    pub(super) key: SelectionKey,
     pub(super) placement: PlacementId,
     pub(super) forest: u32,
     /// The subtree's index in its forest, or zero for the top block.
@@ -98,14 +100,14 @@ pub(super) struct Label {
 /// Running totals over some block results.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Counts {
-    visits: u32,
+    group_results: u32,
     pub(super) stats: CutStats,
 }
 
 /// The result of selection for one block in one placement. 56 bytes.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Part {
-    pub(super) label: Label,
+pub(super) struct BlockResult {
+    pub(super) label: BlockLabel,
     /// The totals of this block result and all before it.
     end: Counts,
 }
@@ -113,35 +115,37 @@ pub(super) struct Part {
 /// Block results in the order of their keys, with their group results and node ids in shared
 /// arrays.
 #[derive(Debug, Default)]
-pub(super) struct Parts {
-    pub(super) list: Vec<Part>,
+pub(super) struct BlockResults {
+    pub(super) list: Vec<BlockResult>,
     /// The group results of all blocks. Any after those of the last finished block belong to the
     /// block that is being walked.
-    pub(super) visits: Vec<Visit>,
+    pub(super) group_results: Vec<GroupResult>,
     /// The node ids of each [`List`]. The vectors are longer than their contents, so that vector
     /// writes may overshoot.
     ids: [Vec<NodeId>; 3],
     pub(super) has_ids: bool,
 }
 
-impl Parts {
+impl BlockResults {
     pub(super) const NONE: &Self = &Self {
         list: Vec::new(),
-        visits: Vec::new(),
+        group_results: Vec::new(),
         ids: [const { Vec::new() }; _],
         has_ids: false,
     };
 
     pub(super) fn clear(&mut self, has_ids: bool) {
         self.list.clear();
-        self.visits.clear();
+        self.group_results.clear();
         self.has_ids = has_ids;
     }
 
-    /// The totals of the block results before the index `part`.
+    /// The totals of the block results before the index `block_result`.
     #[inline(always)]
-    fn before(&self, part: usize) -> Counts {
-        self.list.get(part.wrapping_sub(1)).map_or_else(Counts::default, |part| part.end)
+    fn before(&self, block_result: usize) -> Counts {
+        self.list
+            .get(block_result.wrapping_sub(1))
+            .map_or_else(Counts::default, |block_result| block_result.end)
     }
 
     #[inline(always)]
@@ -150,30 +154,35 @@ impl Parts {
     }
 
     #[inline(always)]
-    pub(super) fn visits_of(&self, part: usize) -> &[Visit] {
-        &self.visits[self.before(part).visits as usize..self.list[part].end.visits as usize]
+    pub(super) fn groups_of(&self, block_result: usize) -> &[GroupResult] {
+        &self.group_results[self.before(block_result).group_results as usize
+            ..self.list[block_result].end.group_results as usize]
     }
 
     /// The ids in one list of some block results. Call this only if [`has_ids`](Self::has_ids) is
     /// set.
     #[inline(always)]
-    pub(super) fn ids_of(&self, parts: Range<usize>, list: List) -> &[NodeId] {
-        let [start, end] = [parts.start, parts.end].map(|at| list.count(self.before(at).stats));
+    pub(super) fn ids_of(&self, block_results: Range<usize>, list: List) -> &[NodeId] {
+        let [start, end] =
+            [block_results.start, block_results.end].map(|at| list.count(self.before(at).stats));
         &self.ids[list as usize][start..end]
     }
 
     /// Finishes a block result from the group results that were added since the last one. `ids`
     /// maps the forest's slots to node ids.
     #[inline(always)]
-    pub(super) fn push(&mut self, label: Label, stats: CutStats, ids: &[NodeId]) {
+    pub(super) fn push(&mut self, label: BlockLabel, stats: CutStats, ids: &[NodeId]) {
         let start = self.total();
-        let end = Counts { visits: self.visits.len() as u32, stats: start.stats.plus(stats) };
-        self.list.push(Part { label, end });
+        let end = Counts {
+            group_results: self.group_results.len() as u32,
+            stats: start.stats.plus(stats),
+        };
+        self.list.push(BlockResult { label, end });
         for list in List::ALL {
             if self.has_ids && list.count(stats) > 0 {
                 let room = room(&mut self.ids[list as usize], list.count(end.stats));
-                let visits = &self.visits[start.visits as usize..];
-                write_ids(visits, list, ids, &mut room[list.count(start.stats)..]);
+                let group_results = &self.group_results[start.group_results as usize..];
+                write_ids(group_results, list, ids, &mut room[list.count(start.stats)..]);
             }
         }
     }
@@ -181,32 +190,41 @@ impl Parts {
     /// Appends copies of a range of the block results in `from`, and applies `edit` to each copy's
     /// label.
     #[inline(always)]
-    pub(super) fn copy(&mut self, from: &Self, parts: Range<usize>, edit: impl Fn(&mut Label)) {
-        if parts.is_empty() {
+    pub(super) fn copy(
+        &mut self,
+        from: &Self,
+        block_results: Range<usize>,
+        edit: impl Fn(&mut BlockLabel),
+    ) {
+        if block_results.is_empty() {
             return;
         }
-        let (here, first, last) = (self.total(), from.before(parts.start), from.before(parts.end));
-        self.visits.extend_from_slice(&from.visits[first.visits as usize..last.visits as usize]);
+        let (here, first, last) =
+            (self.total(), from.before(block_results.start), from.before(block_results.end));
+        self.group_results.extend_from_slice(
+            &from.group_results[first.group_results as usize..last.group_results as usize],
+        );
         for list in List::ALL {
             if self.has_ids && list.count(last.stats) > list.count(first.stats) {
-                let (start, ids) = (list.count(here.stats), from.ids_of(parts.clone(), list));
+                let (start, ids) =
+                    (list.count(here.stats), from.ids_of(block_results.clone(), list));
                 let room = room(&mut self.ids[list as usize], start + ids.len());
                 room[start..][..ids.len()].copy_from_slice(ids);
             }
         }
-        self.list.extend(from.list[parts].iter().map(|&Part { mut label, end }| {
+        self.list.extend(from.list[block_results].iter().map(|&BlockResult { mut label, end }| {
             edit(&mut label);
-            let visits = here.visits + (end.visits - first.visits);
-            Part {
+            let group_results = here.group_results + (end.group_results - first.group_results);
+            BlockResult {
                 label,
-                end: Counts { visits, stats: here.stats.plus(end.stats.minus(first.stats)) },
+                end: Counts { group_results, stats: here.stats.plus(end.stats.minus(first.stats)) },
             }
         }));
     }
 
     fn heap_bytes(&self) -> usize {
-        self.list.capacity() * size_of::<Part>()
-            + self.visits.capacity() * size_of::<Visit>()
+        self.list.capacity() * size_of::<BlockResult>()
+            + self.group_results.capacity() * size_of::<GroupResult>()
             + self.ids.iter().map(Vec::capacity).sum::<usize>() * size_of::<NodeId>()
     }
 }
@@ -224,11 +242,16 @@ pub(super) fn room(list: &mut Vec<NodeId>, count: usize) -> &mut [NodeId] {
 /// meaningless ids after them. `ids` has the id for each slot, or is empty if ids and slots are the
 /// same.
 #[inline(always)]
-pub(super) fn write_ids(visits: &[Visit], list: List, ids: &[NodeId], out: &mut [NodeId]) -> usize {
+pub(super) fn write_ids(
+    group_results: &[GroupResult],
+    list: List,
+    ids: &[NodeId],
+    out: &mut [NodeId],
+) -> usize {
     let mut count = 0;
-    for visit in visits {
-        for run in Runs(list.mask(visit)) {
-            let (mut slot, mut at) = (visit.slot as usize + run.start, count);
+    for group_result in group_results {
+        for run in Runs(list.mask(group_result)) {
+            let (mut slot, mut at) = (group_result.slot as usize + run.start, count);
             count += run.len();
             // A copy of fixed length is a few vector moves, with no call and no branch.
             while at < count {
@@ -249,27 +272,27 @@ pub(super) fn write_ids(visits: &[Visit], list: List, ids: &[NodeId], out: &mut 
 
 /// How much work a job had done when it reached a key, in steps of about 20 ns.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Milestone {
-    pub(super) key: Key,
+pub(super) struct Checkpoint {
+    pub(super) key: SelectionKey,
     pub(super) work: usize,
 }
 
 /// What one job selected. It is aligned to a pair of cache lines, which processors fetch together.
 #[derive(Debug, Default)]
 #[repr(align(128))]
-pub(super) struct Chunk {
+pub(super) struct JobOutput {
     pub(super) stats: CutStats,
     pub(super) effort: Effort,
     pub(super) work: usize,
-    pub(super) milestones: Vec<Milestone>,
-    pub(super) tops: Parts,
-    pub(super) subtrees: Parts,
+    pub(super) checkpoints: Vec<Checkpoint>,
+    pub(super) tops: BlockResults,
+    pub(super) subtrees: BlockResults,
 }
 
-impl Chunk {
+impl JobOutput {
     pub(super) fn heap_bytes(&self) -> usize {
-        let milestones = self.milestones.capacity() * size_of::<Milestone>();
-        milestones + self.tops.heap_bytes() + self.subtrees.heap_bytes()
+        let checkpoints = self.checkpoints.capacity() * size_of::<Checkpoint>();
+        checkpoints + self.tops.heap_bytes() + self.subtrees.heap_bytes()
     }
 }
 
@@ -278,62 +301,72 @@ pub(super) type Numberings = Arc<BTreeMap<u32, Arc<[NodeId]>>>;
 
 /// A reference to one block result of a stored cut.
 #[derive(Clone, Copy)]
-pub(super) struct PartRef<'a> {
-    pub(super) parts: &'a Parts,
+pub(super) struct BlockResultRef<'a> {
+    pub(super) block_results: &'a BlockResults,
     pub(super) index: usize,
     pub(super) is_subtree: bool,
 }
 
-impl<'a> PartRef<'a> {
+impl<'a> BlockResultRef<'a> {
     #[inline(always)]
-    pub(super) fn label(self) -> &'a Label {
-        &self.parts.list[self.index].label
+    pub(super) fn label(self) -> &'a BlockLabel {
+        &self.block_results.list[self.index].label
     }
 
     #[inline(always)]
-    pub(super) fn visits(self) -> &'a [Visit] {
-        self.parts.visits_of(self.index)
+    pub(super) fn group_results(self) -> &'a [GroupResult] {
+        self.block_results.groups_of(self.index)
     }
 
     pub(super) fn ids(self, list: List) -> &'a [NodeId] {
-        self.parts.ids_of(self.index..self.index + 1, list)
+        self.block_results.ids_of(self.index..self.index + 1, list)
     }
 }
 
 /// The stored result of one selection.
 #[derive(Debug, Default)]
-pub(super) struct Frame {
+pub(super) struct StoredCut {
     /// The first key of each job's range. The first job starts at the lowest possible key.
-    pub(super) starts: Vec<Key>,
+    pub(super) starts: Vec<SelectionKey>,
     /// The output of each job, followed by spare outputs that keep their memory for reuse.
-    pub(super) pool: Vec<Chunk>,
+    pub(super) pool: Vec<JobOutput>,
     pub(super) numberings: Option<Numberings>,
 }
 
-impl Frame {
-    pub(super) fn chunks(&self) -> &[Chunk] {
+impl StoredCut {
+    pub(super) fn outputs(&self) -> &[JobOutput] {
         &self.pool[..self.starts.len()]
     }
 
     /// The outputs of the jobs whose ranges overlap `keys`.
     #[inline(always)]
-    pub(super) fn chunks_with(&self, keys: Range<Key>) -> &[Chunk] {
+    pub(super) fn outputs_with(&self, keys: Range<SelectionKey>) -> &[JobOutput] {
         let first = self.starts.partition_point(|&start| start <= keys.start).saturating_sub(1);
         &self.pool[first..self.starts.partition_point(|&start| start < keys.end).max(first)]
     }
 
-    /// Replaces `visits` with the results of some groups of a placement's top block.
-    pub(super) fn gather_top(&self, slot: u32, groups: &[Range<usize>], visits: &mut Vec<Visit>) {
-        visits.clear();
+    /// Replaces `group_results` with the results of some groups of a placement's top block.
+    pub(super) fn gather_top(
+        &self,
+        slot: u32,
+        groups: &[Range<usize>],
+        group_results: &mut Vec<GroupResult>,
+    ) {
+        group_results.clear();
         for groups in groups {
             let [start, end] = [groups.start, groups.end].map(|group| (group * GROUP) as u32);
-            for Chunk { tops, .. } in self.chunks_with(Key::new(slot, start)..Key::new(slot, end)) {
-                let first = tops.list.partition_point(|part| part.label.key.slot() < slot);
+            for JobOutput { tops, .. } in
+                self.outputs_with(SelectionKey::new(slot, start)..SelectionKey::new(slot, end))
+            {
+                let first =
+                    tops.list.partition_point(|block_result| block_result.label.key.slot() < slot);
                 let is_here = |&at: &usize| tops.list[at].label.key.slot() == slot;
                 for index in (first..tops.list.len()).take_while(is_here) {
-                    let all = tops.visits_of(index);
-                    let from = &all[all.partition_point(|visit| visit.slot < start)..];
-                    visits.extend(from.iter().take_while(|visit| visit.slot < end));
+                    let all = tops.groups_of(index);
+                    let from =
+                        &all[all.partition_point(|group_result| group_result.slot < start)..];
+                    group_results
+                        .extend(from.iter().take_while(|group_result| group_result.slot < end));
                 }
             }
         }
@@ -345,15 +378,19 @@ impl Frame {
         2 * self.starts.len()
     }
 
-    pub(super) fn piece(&self, piece: usize) -> impl Iterator<Item = PartRef<'_>> + Clone {
-        let (chunk, is_subtree) =
+    pub(super) fn piece(&self, piece: usize) -> impl Iterator<Item = BlockResultRef<'_>> + Clone {
+        let (output, is_subtree) =
             (&self.pool[piece % self.starts.len()], piece >= self.starts.len());
-        let parts = if is_subtree { &chunk.subtrees } else { &chunk.tops };
-        (0..parts.list.len()).map(move |index| PartRef { parts, index, is_subtree })
+        let block_results = if is_subtree { &output.subtrees } else { &output.tops };
+        (0..block_results.list.len()).map(move |index| BlockResultRef {
+            block_results,
+            index,
+            is_subtree,
+        })
     }
 
     /// All block results. The top blocks come first, so parents come before their children.
-    pub(super) fn parts(&self) -> impl Iterator<Item = PartRef<'_>> + Clone {
+    pub(super) fn block_results(&self) -> impl Iterator<Item = BlockResultRef<'_>> + Clone {
         (0..self.piece_count()).flat_map(|piece| self.piece(piece))
     }
 
@@ -368,23 +405,23 @@ impl Frame {
     /// single job.
     pub(super) fn reorder(&mut self, slot_of: impl Fn(PlacementId) -> Option<u32>) {
         // Removed placements go last, where nothing in a later frame matches them.
-        let key = |label: &Label| {
-            Key::new(slot_of(label.placement).unwrap_or(u32::MAX), label.key.node())
+        let key = |label: &BlockLabel| {
+            SelectionKey::new(slot_of(label.placement).unwrap_or(u32::MAX), label.key.node())
         };
-        let mut parts = Vec::from_iter(self.parts());
-        parts.sort_by_cached_key(|part| key(part.label()));
-        let mut chunk = Chunk::default();
-        for PartRef { parts, index, is_subtree } in parts {
-            let to = if is_subtree { &mut chunk.subtrees } else { &mut chunk.tops };
-            to.has_ids = parts.has_ids;
-            to.copy(parts, index..index + 1, |label| label.key = key(label));
+        let mut block_results = Vec::from_iter(self.block_results());
+        block_results.sort_by_cached_key(|block_result| key(block_result.label()));
+        let mut output = JobOutput::default();
+        for BlockResultRef { block_results, index, is_subtree } in block_results {
+            let to = if is_subtree { &mut output.subtrees } else { &mut output.tops };
+            to.has_ids = block_results.has_ids;
+            to.copy(block_results, index..index + 1, |label| label.key = key(label));
         }
-        (self.starts, self.pool) = (vec![Key::default()], vec![chunk]);
+        (self.starts, self.pool) = (vec![SelectionKey::default()], vec![output]);
     }
 
     pub(super) fn heap_bytes(&self) -> usize {
-        self.starts.capacity() * size_of::<Key>()
-            + self.pool.capacity() * size_of::<Chunk>()
-            + self.pool.iter().map(Chunk::heap_bytes).sum::<usize>()
+        self.starts.capacity() * size_of::<SelectionKey>()
+            + self.pool.capacity() * size_of::<JobOutput>()
+            + self.pool.iter().map(JobOutput::heap_bytes).sum::<usize>()
     }
 }

@@ -28,7 +28,7 @@ thread_local! {
 
 #[derive(Clone, Copy)]
 struct LastLoop {
-    site: Site,
+    site: CallSite,
     items: usize,
     /// The sum of the times of all the loop's threads.
     work: Duration,
@@ -36,9 +36,9 @@ struct LastLoop {
 
 /// The place in the caller's source from which a loop starts.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Site(pub(crate) &'static Location<'static>);
+pub(crate) struct CallSite(pub(crate) &'static Location<'static>);
 
-impl Site {
+impl CallSite {
     /// The time that the last loop from this call site took, if that is a fair prediction for a
     /// loop of `items` items.
     pub(crate) fn expected_work(self, items: usize) -> Option<Duration> {
@@ -61,7 +61,7 @@ mod tests {
 
     #[test]
     fn a_site_expects_its_last_time_unless_its_length_changes_much() {
-        let (site, other) = (Site(Location::caller()), Site(Location::caller()));
+        let (site, other) = (CallSite(Location::caller()), CallSite(Location::caller()));
         assert_eq!(site.expected_work(1000), None);
         for work in [2, 1000].map(Duration::from_micros) {
             site.record(1000, work);

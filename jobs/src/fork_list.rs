@@ -10,27 +10,27 @@ use crate::fork::Fork;
 use crate::sync::{AtomicUsize, RwLock};
 
 #[derive(Default)]
-pub(crate) struct Board {
+pub(crate) struct ForkList {
     forks: CachePadded<RwLock<Vec<Arc<Fork>>>>,
     /// A counter that changes with every invitation. An idle thread polls only this.
-    news: CachePadded<AtomicUsize>,
+    generation: CachePadded<AtomicUsize>,
     /// The number of forks that have invitations left, or briefly more than that. Even a read lock
     /// writes to the lock's cache line, so threads that finish a loop together check this first.
     inviting: CachePadded<AtomicUsize>,
 }
 
-impl Board {
-    pub(crate) fn post(&self, fork: &Arc<Fork>) {
+impl ForkList {
+    pub(crate) fn add(&self, fork: &Arc<Fork>) {
         self.forks.write().push(Arc::clone(fork));
     }
 
     pub(crate) fn remove(&self, fork: &Arc<Fork>) {
-        self.withdraw(fork);
+        self.cancel_invitations(fork);
         self.forks.write().retain(|open| !Arc::ptr_eq(open, fork));
     }
 
-    pub(crate) fn news(&self) -> usize {
-        self.news.load(SeqCst)
+    pub(crate) fn generation(&self) -> usize {
+        self.generation.load(SeqCst)
     }
 
     /// Adds `helpers` invitations to a fork. `helpers` must be at least one.
@@ -41,11 +41,11 @@ impl Board {
         if fork.invitations.fetch_add(helpers, SeqCst) > 0 {
             self.inviting.fetch_sub(1, SeqCst);
         }
-        self.news.fetch_add(1, SeqCst);
+        self.generation.fetch_add(1, SeqCst);
     }
 
     /// Takes back the invitations that nobody has accepted.
-    pub(crate) fn withdraw(&self, fork: &Fork) {
+    pub(crate) fn cancel_invitations(&self, fork: &Fork) {
         if fork.invitations.load(SeqCst) > 0 && fork.invitations.swap(0, SeqCst) > 0 {
             self.inviting.fetch_sub(1, SeqCst);
         }
@@ -53,7 +53,7 @@ impl Board {
 
     /// Takes an invitation from the oldest suitable fork that has one, because outer loops hold the
     /// most work.
-    pub(crate) fn accept(&self, suits: impl Fn(&Fork) -> bool) -> Option<Arc<Fork>> {
+    pub(crate) fn accept_invitation(&self, suits: impl Fn(&Fork) -> bool) -> Option<Arc<Fork>> {
         if self.inviting.load(SeqCst) == 0 {
             return None;
         }

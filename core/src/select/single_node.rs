@@ -12,13 +12,13 @@ use crate::{Camera, NodeId, Placement};
 
 /// Tests single nodes of one placement against a camera that sees in every direction. The camera,
 /// the placement and the options must have been checked.
-pub(crate) struct Probe<'a> {
+pub(crate) struct SingleNodeTest<'a> {
     pub(crate) camera: &'a Camera,
     pub(crate) placement: &'a Placement,
     pub(crate) options: &'a SelectOptions,
 }
 
-impl Probe<'_> {
+impl SingleNodeTest<'_> {
     /// Whether the node would want to open, or to stay open, if its ancestors were open.
     pub(crate) fn wants(&self, forest: &Forest, node: NodeId, is_open: bool) -> bool {
         let Some((block, index)) = forest.block_of(node) else { return false };

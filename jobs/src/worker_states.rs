@@ -6,7 +6,7 @@ use crossbeam_utils::CachePadded;
 
 use crate::sync::{AtomicUsize, Mutex};
 
-pub(crate) struct Roster {
+pub(crate) struct WorkerStates {
     /// Workers that are awake or waking, and have no work.
     searching: CachePadded<AtomicUsize>,
     /// The length of `sleepers`, to be read without the lock.
@@ -15,7 +15,7 @@ pub(crate) struct Roster {
     sleepers: Mutex<Vec<usize>>,
 }
 
-impl Roster {
+impl WorkerStates {
     /// All workers start asleep.
     pub(crate) fn new(workers: usize) -> Self {
         Self {

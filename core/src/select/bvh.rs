@@ -35,13 +35,13 @@ const EMPTY: Packet = {
 };
 
 #[derive(Debug, Default)]
-pub(super) struct BoxTree {
+pub(super) struct PlacementBvh {
     /// The levels of the tree, from the placements' own boxes up to a single packet.
     levels: Vec<Vec<Packet>>,
 }
 
 /// One box of the tree, which is one lane of a packet.
-struct TreeBox {
+struct BvhBox {
     min: Vec3,
     max: Vec3,
     /// The longest diagonal of any placement in the box.
@@ -50,19 +50,19 @@ struct TreeBox {
 
 /// The views and thresholds of one search of the tree.
 #[derive(Clone, Copy)]
-pub(super) struct Search<'a> {
+pub(super) struct BvhQuery<'a> {
     pub(super) level: Level,
     pub(super) views: &'a [WorldView],
     /// Each box is enlarged on every side by this fraction of its placement's diagonal.
     pub(super) overhang: f32,
     /// If set, a placement is skipped when this fraction of its diagonal is shorter than
-    /// [`Found::tolerance`].
+    /// [`BvhHit::tolerance`].
     pub(super) least_length: Option<f32>,
 }
 
 /// A placement that the views may see, and what the search learned about it. Lengths are in metres.
 #[derive(Clone, Copy)]
-pub(super) struct Found {
+pub(super) struct BvhHit {
     pub(super) slot: u32,
     /// The layers of the views that contain the whole placement.
     pub(super) inside_layers: u32,
@@ -70,18 +70,18 @@ pub(super) struct Found {
     /// tests is less than this.
     pub(super) tolerance: f32,
     /// A root whose longest side is at least this is certainly not culled for being too small.
-    pub(super) lasting_side: f32,
+    pub(super) never_culled_side: f32,
 }
 
-/// A [`Found`] for each box of a packet.
-struct FoundLanes {
+/// A [`BvhHit`] for each box of a packet.
+struct PacketHits {
     found: Mask,
     inside_layers: [u32; LANES],
     tolerance: [f32; LANES],
-    lasting_side: [f32; LANES],
+    never_culled_side: [f32; LANES],
 }
 
-impl BoxTree {
+impl PlacementBvh {
     /// Sets the boxes of the slots from `first` on, and refits the levels above. `None` empties a
     /// slot.
     pub(super) fn set(&mut self, first: usize, boxes: impl Iterator<Item = Option<Bounds>>) {
@@ -103,8 +103,8 @@ impl BoxTree {
         }
     }
 
-    fn write(&mut self, level: usize, index: usize, entry: TreeBox) {
-        let TreeBox { min, max, diagonal } = entry;
+    fn write(&mut self, level: usize, index: usize, entry: BvhBox) {
+        let BvhBox { min, max, diagonal } = entry;
         self.levels.resize_with(self.levels.len().max(level + 1), Vec::new);
         let packets = &mut self.levels[level];
         packets.resize(packets.len().max(index / LANES + 1), EMPTY);
@@ -116,12 +116,17 @@ impl BoxTree {
 
     /// The box around all placements, which is not valid if there are none.
     pub(super) fn bounds(&self) -> Bounds {
-        let TreeBox { min, max, .. } = union(self.levels.last().map_or(&EMPTY, |top| &top[0]));
+        let BvhBox { min, max, .. } = union(self.levels.last().map_or(&EMPTY, |top| &top[0]));
         Bounds { min: min.into(), max: max.into() }
     }
 
     /// Calls `visit` for each slot in `slots` that the views may see, in rising order.
-    pub(super) fn search(&self, search: &Search, slots: Range<u64>, visit: &mut impl FnMut(Found)) {
+    pub(super) fn search(
+        &self,
+        search: &BvhQuery,
+        slots: Range<u64>,
+        visit: &mut impl FnMut(BvhHit),
+    ) {
         if let Some(top) = self.levels.len().checked_sub(1) {
             self.descend(search, &slots, top, 0, visit);
         }
@@ -129,11 +134,11 @@ impl BoxTree {
 
     fn descend(
         &self,
-        search: &Search,
+        search: &BvhQuery,
         slots: &Range<u64>,
         level: usize,
         index: usize,
-        visit: &mut impl FnMut(Found),
+        visit: &mut impl FnMut(BvhHit),
     ) {
         let (lanes, width) = (search.test(&self.levels[level][index]), LANES.pow(level as u32));
         for lane in SetBits(lanes.found) {
@@ -143,11 +148,11 @@ impl BoxTree {
             }
             match level.checked_sub(1) {
                 Some(beneath) => self.descend(search, slots, beneath, child, visit),
-                None => visit(Found {
+                None => visit(BvhHit {
                     slot: child as u32,
                     inside_layers: lanes.inside_layers[lane],
                     tolerance: lanes.tolerance[lane],
-                    lasting_side: lanes.lasting_side[lane],
+                    never_culled_side: lanes.never_culled_side[lane],
                 }),
             }
         }
@@ -159,33 +164,33 @@ impl BoxTree {
 }
 
 /// Converts a placement's box to `f32`, enlarged to cover rounding errors.
-fn padded(bounds: Bounds) -> TreeBox {
+fn padded(bounds: Bounds) -> BvhBox {
     let room = bounds.min.abs().max(bounds.max.abs()).element_sum() * f64::from(ROUNDING);
     let narrow =
         |point: DVec3| point.as_vec3().clamp(-Vec3::splat(FARTHEST), Vec3::splat(FARTHEST));
     let (min, max) = (narrow(bounds.min - room), narrow(bounds.max + room));
-    TreeBox { min, max, diagonal: min.distance(max) }
+    BvhBox { min, max, diagonal: min.distance(max) }
 }
 
 /// The box around all boxes of a packet, with the longest diagonal of any placement in them.
-fn union(packet: &Packet) -> TreeBox {
+fn union(packet: &Packet) -> BvhBox {
     let most = |row: &[f32; LANES]| row.iter().copied().fold(f32::MIN, f32::max);
     let min = [0, 1, 2].map(|side| packet.bounds[side].into_iter().fold(f32::MAX, f32::min));
     let max = [3, 4, 5].map(|side| most(&packet.bounds[side]));
-    TreeBox { min: min.into(), max: max.into(), diagonal: most(&packet.error) }
+    BvhBox { min: min.into(), max: max.into(), diagonal: most(&packet.error) }
 }
 
-impl Search<'_> {
-    fn test(&self, packet: &Packet) -> FoundLanes {
+impl BvhQuery<'_> {
+    fn test(&self, packet: &Packet) -> PacketHits {
         dispatch!(self.level, simd => self.test_with(simd, packet))
     }
 
     #[inline(always)]
-    fn test_with<S: Simd>(&self, simd: S, packet: &Packet) -> FoundLanes {
+    fn test_with<S: Simd>(&self, simd: S, packet: &Packet) -> PacketHits {
         let diagonal = f32x16::load_array_ref(simd, &packet.error);
         let (overhang, most) = (diagonal * self.overhang, f32x16::splat(simd, f32::MAX));
         let (mut seen, mut inside_layers) = (0, u32x16::splat(simd, 0));
-        let (mut tolerance, mut vanishing_side, mut lasting_side) = (most, most, most);
+        let (mut tolerance, mut always_culled_side, mut never_culled_side) = (most, most, most);
         let mut has_camera = false;
         for WorldView { volume, detail } in self.views {
             let eye = volume.origin.as_vec3();
@@ -216,22 +221,22 @@ impl Search<'_> {
             let per_metre = (detail.factor * detail.stretch * SAFETY).recip().min(f32::MAX);
             let side_per_metre = detail.cull_factor.recip().min(f32::MAX);
             tolerance = tolerance.min((nearest - detail.slack * SAFETY) * per_metre);
-            vanishing_side = vanishing_side.min(nearest * (side_per_metre / SAFETY));
-            lasting_side = lasting_side.min(farthest * (side_per_metre * SAFETY));
+            always_culled_side = always_culled_side.min(nearest * (side_per_metre / SAFETY));
+            never_culled_side = never_culled_side.min(farthest * (side_per_metre * SAFETY));
             has_camera = true;
         }
         let mut found = seen;
         if has_camera {
-            found &= !diagonal.simd_lt(vanishing_side).to_bitmask();
+            found &= !diagonal.simd_lt(always_culled_side).to_bitmask();
         }
         if let Some(share) = self.least_length {
             found &= !(diagonal * share).simd_lt(tolerance).to_bitmask();
         }
-        FoundLanes {
+        PacketHits {
             found,
             inside_layers: inside_layers.to_array(),
             tolerance: tolerance.to_array(),
-            lasting_side: if has_camera { lasting_side.to_array() } else { [0.0; LANES] },
+            never_culled_side: if has_camera { never_culled_side.to_array() } else { [0.0; LANES] },
         }
     }
 }

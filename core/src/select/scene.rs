@@ -1,9 +1,9 @@
 //! Selection among many placements: which to skip, which get their forest's coarsest cut, and
 //! which to walk.
 
-use super::box_tree::{Found, Search};
+use super::bvh::{BvhHit, BvhQuery};
 use super::forest::Forest;
-use super::job::{Job, Placed};
+use super::job::{ForestInstance, Job};
 use super::placements::{Entry, Placements};
 use crate::PlacementId;
 
@@ -25,13 +25,13 @@ pub(crate) trait Forests: Sync {
 
 /// Placements together with their forests.
 #[derive(Clone, Copy)]
-pub(crate) struct Landscape<'a> {
+pub(crate) struct Scene<'a> {
     pub(crate) placements: &'a Placements,
     pub(crate) forests: &'a dyn Forests,
     pub(crate) scope: Scope<'a>,
 }
 
-impl Landscape<'_> {
+impl Scene<'_> {
     /// Runs a job over the placements in its range of keys. `seen_changes` is the placements'
     /// change count at the time of the previous cut.
     pub(super) fn run(&self, job: &mut Job<'_>, seen_changes: u64) {
@@ -39,7 +39,14 @@ impl Landscape<'_> {
         let placed = |slot| {
             let Entry { id, forest, ref placement, moved_at } = *placements.entry(slot);
             let (forest_index, forest) = (forest, self.forests.forest(forest));
-            Placed { slot, id, forest_index, forest, placement, has_moved: moved_at > seen_changes }
+            ForestInstance {
+                slot,
+                id,
+                forest_index,
+                forest,
+                placement,
+                has_moved: moved_at > seen_changes,
+            }
         };
         let slots = u64::from(keys.start.slot())..u64::from(keys.end.slot()) + 1;
         if let Scope::Only(ids) = self.scope {
@@ -52,8 +59,9 @@ impl Landscape<'_> {
         let overhang = details.map(|detail| detail.overhang / detail.factor).fold(0.0, f32::max);
         let (rule, is_near_only) = (query.rule, self.scope == Scope::Near);
         let least_length = is_near_only.then(|| placements.relative_lengths.under(rule, overhang));
-        let search = Search { level: query.level, views: query.views, overhang: 0.0, least_length };
-        placements.tree.search(&search, slots, &mut |found: Found| {
+        let search =
+            BvhQuery { level: query.level, views: query.views, overhang: 0.0, least_length };
+        placements.tree.search(&search, slots, &mut |found: BvhHit| {
             let entry = placements.entry(found.slot);
             let (coarsest, scale) = (placements.coarsest(entry.forest), entry.placement.scale);
             let is_far = coarsest.lengths.under(rule, overhang) * scale < found.tolerance;
@@ -62,7 +70,7 @@ impl Landscape<'_> {
             }
             let is_coarsest = is_far
                 && coarsest.is_within(found.inside_layers)
-                && coarsest.smallest_root * scale >= found.lasting_side
+                && coarsest.smallest_root * scale >= found.never_culled_side
                 && job.has_all_of(found.slot);
             match is_coarsest {
                 true => job.copy(&placed(found.slot), &coarsest.cut),
