@@ -21,7 +21,7 @@ impl InputError {
         Self { item: item.to_string(), cause: cause.to_string() }
     }
 
-    /// The same fault, named from one step farther out.
+    /// Puts the name of the enclosing item before this error's item.
     pub(crate) fn within(self, outer: impl Display) -> Self {
         Self { item: format!("{outer}, {}", self.item), ..self }
     }
@@ -38,11 +38,11 @@ pub struct ImportError {
     pub cause: InputError,
 }
 
-/// Why a bake failed. The caller knows the output's name, and adds it.
+/// Why a bake failed. The message lacks the output file's name, which the caller should add.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum BakeError {
-    /// An option is out of its range, which is given.
+    /// An option is out of range. The text states the range.
     #[error("a baking option is out of range: {0}")]
     Options(&'static str),
     /// The scene is empty, or too wide.

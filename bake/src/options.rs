@@ -6,17 +6,19 @@ use crate::{BakeError, PartitionOptions};
 
 /// What a proxy does with the materials of its objects.
 ///
-/// Under each, things that would be only a few pixels wide become boxes with colour in their vertices.
+/// With every batcher, things that would be only a few pixels wide become boxes with vertex
+/// colours.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Batcher {
-    /// Whichever is cheapest for the same look: colour in the vertices where no texture's detail
-    /// would show, else the objects' own materials, or an atlas if their textures are much larger.
+    /// Uses whichever is cheapest for the same look: vertex colours where no texture's detail would
+    /// show, or else the objects' own materials, or an atlas if their textures are much larger than
+    /// one.
     #[default]
     Auto,
-    /// Copies them into small textures of its own, so that one material is enough.
+    /// Copies the materials into small textures of the proxy's own, so that one material is enough.
     Atlas,
-    /// Keeps them, with one part for each and no new textures.
+    /// Keeps the materials, with one part for each and no new textures.
     Materials,
 }
 
@@ -24,12 +26,14 @@ pub enum Batcher {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Compression {
-    /// BC1, BC3 where alpha counts, and BC5 for normals. Small palettes stay exact.
+    /// BC1, with BC3 where alpha counts and BC5 for normals. Images of up to 1,024 texels, which
+    /// may be palettes, are not compressed.
     #[default]
     Compact,
-    /// Likewise with BC7 in place of BC1 and BC3: finer, slower to make, and up to twice as large.
+    /// Like `Compact`, with BC7 in place of BC1 and BC3: finer, slower to make, and up to twice as
+    /// large.
     Fine,
-    /// Four bytes a texel.
+    /// Uncompressed, at four bytes a texel.
     None,
 }
 
@@ -41,26 +45,29 @@ pub struct BakeOptions {
     pub partition: PartitionOptions,
     /// Makes proxies for only this many levels from the leaves, leaving a forest. The default is all.
     pub merged_levels: Option<u32>,
-    /// Objects whose longest side is shorter are left out of proxies, and their absence counts as
-    /// error. The default is zero.
+    /// Objects whose longest side is shorter than this are left out of proxies, and their absence
+    /// counts as error. The default is zero.
     pub min_object_metres: f64,
-    /// Objects whose longest side is longer are never merged. The default is infinity.
+    /// Objects whose longest side is longer than this are never merged into proxies. The default is
+    /// infinity.
     pub max_object_metres: f64,
     /// A proxy aims at an error of at most its longest side divided by this. Larger values give
     /// finer proxies, which are shown from nearer. From 4 to 512; the default is 48.
     pub proxy_resolution: u32,
-    /// Objects may share a proxy's triangles once they are at most this many errors long. A hidden
-    /// one then lingers until its neighbours are hidden too, so raise it only for a world that hides
-    /// nothing: 4 gives the fewest triangles. From 1, which is the default, to 64.
+    /// Objects may share a proxy's triangles once their longest side is at most this many times the
+    /// proxy's error. A hidden object then stays visible until its neighbours are hidden too, so
+    /// raise this only for a world that hides nothing: 4 gives the fewest triangles. From 1, which
+    /// is the default, to 64.
     pub shared_errors: f32,
-    /// The default is automatic.
+    /// What proxies do with their objects' materials. The default is [`Batcher::Auto`].
     pub batcher: Batcher,
-    /// A mesh that is placed once and has over four times this many triangles is cut into pieces
+    /// A mesh that is placed once and has over four times this many triangles is split into pieces
     /// of at most this many. From 64 to 1,048,576; the default is 16,384.
     pub piece_triangles: usize,
-    /// The default is compact.
+    /// How textures are stored. The default is [`Compression::Compact`].
     pub compression: Compression,
-    /// Larger images are scaled down to this. A power of two up to 4,096, which is the default.
+    /// The longest side of a texture. Larger images are scaled down. A power of two up to 4,096,
+    /// which is the default.
     pub max_texture_side: u32,
     /// The longest side of an atlas. A power of two from 64 to 4,096; the default is 1,024.
     pub max_atlas_side: u32,
@@ -91,7 +98,7 @@ impl BakeOptions {
     /// Checks the options, as [`bake`](crate::bake) does.
     ///
     /// # Errors
-    /// The first that is out of range.
+    /// Describes the first option that is out of range.
     pub fn check(&self) -> Result<(), BakeError> {
         let require = |holds: bool, range| holds.then_some(()).ok_or(BakeError::Options(range));
         let is_side = |side: u32| side.is_power_of_two() && side <= TextureShape::MAX_SIDE;

@@ -12,10 +12,11 @@ const MAX_HALVINGS: i32 = 48;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Tree {
-    /// All three. Cells are cubes, so a flat world still splits as a quadtree does.
+    /// A cell splits along all three axes. Cells are cubes, so a flat world still splits as a
+    /// quadtree does.
     #[default]
     Octree,
-    /// X and Z only.
+    /// A cell splits along X and Z only.
     Quadtree,
 }
 
@@ -23,10 +24,10 @@ pub enum Tree {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Assignment {
-    /// The leaf that holds its centre, however large it is.
+    /// An object goes to the leaf that holds its centre, however large the object is.
     Centre,
-    /// The smallest cell that contains it, once grown to twice its side. An object that straddles
-    /// even those stays in the parent.
+    /// An object goes to the smallest cell that contains it once the cell is grown to twice its
+    /// side. An object that fits in no such child stays in the parent.
     #[default]
     Loose,
 }
@@ -35,13 +36,14 @@ pub enum Assignment {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PartitionOptions {
-    /// The default is an octree.
+    /// The axes along which cells split. The default is [`Tree::Octree`].
     pub tree: Tree,
-    /// The default is loose cells.
+    /// Which cell an object goes to. The default is [`Assignment::Loose`].
     pub assignment: Assignment,
-    /// A cell with more objects splits. The default is 128.
+    /// A cell with more objects than this splits. The default is 128.
     pub cell_objects: usize,
-    /// So does one that is wider than this many metres and has several. The default is infinity.
+    /// A cell that is wider than this many metres splits too, if it has several objects. The
+    /// default is infinity.
     pub cell_metres: f64,
 }
 
@@ -56,13 +58,13 @@ impl Default for PartitionOptions {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Cell {
-    /// `None` for the root.
+    /// The parent cell, or `None` for the root.
     pub parent: Option<NodeId>,
-    /// Its children's places in the list of cells.
+    /// The indices of the cell's children in the list of cells.
     pub children: Range<usize>,
     /// The box around its objects and all beneath it.
     pub bounds: Bounds,
-    /// The objects that it holds itself, as places in the list of boxes.
+    /// The objects that the cell holds itself, as indices into the list of boxes.
     pub objects: Vec<ObjectId>,
 }
 

@@ -1,4 +1,4 @@
-//! What a bake tells of itself, while it runs and when it is done.
+//! The progress of a running bake, and the report of a finished one.
 
 use std::fmt;
 use std::sync::Mutex;
@@ -34,11 +34,11 @@ impl fmt::Display for Stage {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {
-    /// What it is doing.
+    /// The stage that is running.
     pub stage: Stage,
-    /// The items of this stage that are finished.
+    /// The number of items of this stage that are finished.
     pub done: u64,
-    /// All items of this stage.
+    /// The number of items in this stage.
     pub total: u64,
 }
 
@@ -46,7 +46,7 @@ pub struct Progress {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct BakeReport {
-    /// The world in figures.
+    /// The counts and sizes of the world that was written.
     pub info: WorldInfo,
     /// The proxies by their height above the objects, the finest first.
     pub levels: Vec<LevelReport>,
@@ -59,11 +59,11 @@ pub struct BakeReport {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct LodReport {
-    /// In all its parts.
+    /// The number of triangles in all parts of the LOD.
     pub triangles: u64,
-    /// One for each of its parts.
+    /// The number of materials, one for each part.
     pub materials: u32,
-    /// In metres.
+    /// How far the LOD strays from the source, in metres.
     pub error: f32,
 }
 
@@ -71,15 +71,15 @@ pub struct LodReport {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct LevelReport {
-    /// Its nodes.
+    /// The number of nodes in the level.
     pub nodes: u32,
-    /// Those whose proxy has an atlas.
+    /// The number of nodes whose proxy has an atlas.
     pub atlases: u32,
-    /// The triangles of all its proxies, at their finest LODs.
+    /// The number of triangles in all proxies of the level, at their finest LODs.
     pub triangles: u64,
-    /// Their compressed meshes and atlases, before identical ones are shared.
+    /// The compressed size of the level's meshes and atlases, before identical ones are shared.
     pub bytes: u64,
-    /// The largest error of any, in metres.
+    /// The largest error of any proxy in the level, in metres.
     pub max_error: f32,
 }
 

@@ -14,7 +14,8 @@ pub(crate) fn save<T, E: From<FileError>>(
     if path.exists() && !path.is_file() {
         return Err(FileError::Io(io::Error::other("it exists and is not a regular file")).into());
     }
-    // Created like any other file, since the library would make it private to its owner.
+    // The file is created with `File::create_new`, since `tempfile` would make it private to its
+    // owner.
     let folder = path.parent().unwrap_or(Path::new(""));
     let output = (tempfile::Builder::new().prefix(".baking-"))
         .make_in(folder, |path| File::create_new(path))

@@ -1,4 +1,4 @@
-//! Evenly spread samples.
+//! A low-discrepancy sequence, for samples that are spread evenly.
 
 use glam::Vec4;
 

@@ -8,7 +8,7 @@ use glam::{Vec2, Vec3};
 
 use crate::surface::{Corner, Finish, Look, MaterialKey, Palette, Surface};
 
-/// An island that is at most this many texels across has its colour put in its corners instead.
+/// A UV island that is at most this many texels across gets vertex colours instead of a chart.
 const PAINTED_TEXELS: f32 = 3.0;
 
 /// A rectangle of one material's texture coordinates.
@@ -16,9 +16,10 @@ pub(super) struct Chart {
     pub(super) material: Material<usize>,
     pub(super) min: Vec2,
     pub(super) max: Vec2,
-    /// Its sides in the world, where it is stretched most.
+    /// The rectangle's size in the world, in metres.
     pub(super) metres: Vec2,
-    /// The texels that the material has there. More would add nothing.
+    /// The size of the rectangle in texels of the material's finest texture. A larger chart would
+    /// add no detail.
     pub(super) source_texels: Vec2,
 }
 
@@ -43,7 +44,8 @@ impl Chart {
             );
             uv_area += uv_one.perp_dot(uv_two).abs();
         }
-        // A palette's islands are lines or points, whose stretch is not a number.
+        // The islands of a palette texture are lines or points, so their stretch is NaN, which
+        // `min` replaces.
         let metres = (stretch / uv_area * (max - min)).map(|side| side.min(island.size() * 4.0));
         let read = material
             .textures
@@ -61,9 +63,10 @@ impl Chart {
     }
 }
 
-/// The charts for one set of texture coordinates, and each corner's chart.
+/// Returns the charts for one set of texture coordinates, and the index of each corner's chart.
 ///
-/// With a `texel` size, islands that are too small for a chart of their own are painted.
+/// If a `texel` size is given, islands that are too small for a chart of their own get vertex
+/// colours.
 pub(super) fn find(
     surface: &mut Surface,
     palette: &Palette,
@@ -98,11 +101,13 @@ pub(super) fn find(
     (charts, chart_of)
 }
 
-/// For each corner, the first that has its position, material and texture coordinates.
+/// For each corner, the index of the first corner with the same position, material and texture
+/// coordinates.
 fn island_ids(surface: &Surface, set: usize) -> Vec<u32> {
     let mut firsts = AHashMap::new();
     let id = |((corner, position), at): ((&Corner, u32), u32)| {
-        // Paint has one chart however it hangs together, and its faces must keep their own finish.
+        // Painted faces all share one chart, so they need no joining, and each must keep its own
+        // finish.
         let position = if corner.material_key.material().is_some() { position } else { at };
         *firsts
             .entry((position, corner.material_key, corner.uvs[set].to_array().map(f32::to_bits)))
@@ -111,7 +116,8 @@ fn island_ids(surface: &Surface, set: usize) -> Vec<u32> {
     surface.corners.iter().zip(surface.position_ids()).zip(0..).map(id).collect()
 }
 
-/// Puts an island's colour in its corners, and returns its finish, rounded so that others share it.
+/// Moves an island's colour into its corners. Returns the paint's material and its finish, which is
+/// rounded so that similar islands share a chart.
 fn paint(island: &mut Surface, palette: &Palette) -> (Material<usize>, Finish) {
     let (mut near, mut all) = (vec![Look::default(); island.corners.len()], Look::default());
     for &triangle in &island.triangles {

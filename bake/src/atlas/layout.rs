@@ -7,10 +7,12 @@ use glam::{UVec2, Vec2};
 use super::Limits;
 use super::chart::Chart;
 
-/// The mipmaps of an atlas. A proxy gives way to its parent's long before it needs more.
+/// The number of mipmaps in an atlas. A proxy is replaced by its parent's long before it needs
+/// more.
 pub(crate) const MIPS: u32 = 3;
 
-/// Around each chart: one texel of the last mipmap, which is all that filtering reaches.
+/// The margin around each chart, in texels. It is one texel of the last mipmap, which is as far as
+/// filtering reaches.
 pub(super) const GUTTER: u32 = 1 << (MIPS - 1);
 
 /// Charts fill whole cells, so that no compressed block of any mipmap holds two of them.
@@ -18,14 +20,15 @@ const CELL: u32 = 4 * GUTTER;
 
 pub(super) struct Layout {
     pub(super) size: UVec2,
-    /// For each chart, its first texel and its size, gutters included.
+    /// The rectangle of each chart, gutters included.
     pub(super) places: Vec<(UVec2, UVec2)>,
     /// The side of a texel in metres, where the source has that much detail.
     pub(super) texel: f32,
 }
 
 impl Layout {
-    /// The smallest layout at the wanted texel size, or the finest that fits the longest side.
+    /// Finds the smallest layout at the wanted texel size or, if that exceeds the longest side
+    /// allowed, the finest layout that fits.
     pub(super) fn new(charts: &[Chart], limits: Limits) -> Option<Self> {
         let mut texel = limits.texel;
         while charts.len() <= (limits.max_side / CELL).pow(2) as usize && texel.is_finite() {
@@ -62,7 +65,8 @@ impl Layout {
     }
 }
 
-/// Puts rectangles in rows, the tallest first.
+/// Packs rectangles into rows (shelf packing) in the given `order`. Returns `None` if they do not
+/// fit.
 fn shelve(sizes: &[UVec2], order: &[usize], room: UVec2) -> Option<Vec<(UVec2, UVec2)>> {
     let (mut places, mut next, mut bottom) =
         (vec![Default::default(); sizes.len()], UVec2::ZERO, 0);

@@ -23,9 +23,9 @@ use crate::{Image, MaterialId};
 
 /// A proxy whose materials have been merged.
 pub(crate) struct Atlas {
-    /// Its material keys are indices into `materials`.
+    /// The proxy's triangles, whose material keys are indices into `materials`.
     pub(crate) surface: Surface,
-    /// With indices into `images`.
+    /// The merged materials, whose textures are indices into `images`.
     pub(crate) materials: Vec<Material<usize>>,
     pub(crate) images: Vec<(Image, Content)>,
     /// The side of the largest texel, in metres.
@@ -35,10 +35,10 @@ pub(crate) struct Atlas {
 /// What an atlas aims at, and what it may cost.
 #[derive(Clone, Copy)]
 pub(crate) struct Limits {
-    /// In metres. Texels grow if the charts do not fit otherwise.
+    /// The wanted side of a texel, in metres. Texels grow if the charts do not fit otherwise.
     pub(crate) texel: f32,
     pub(crate) max_side: u32,
-    /// Of one layout. Beyond it there is no atlas.
+    /// The most texels in one layout. If more are needed, no atlas is made.
     pub(crate) max_texels: u64,
 }
 
@@ -49,7 +49,7 @@ struct Family<'a> {
     unlit: bool,
     casts_shadows: bool,
     receives_shadows: bool,
-    /// Whether its light is in a texture, and whether it has any.
+    /// Whether the material has a lightmap texture.
     lightmapped: [bool; 2],
     variants: &'a [ShaderVariant],
     max_shader_lod: u16,
@@ -57,7 +57,8 @@ struct Family<'a> {
 }
 
 impl Atlas {
-    /// `None` if the charts are too many, or too large for the limits.
+    /// Merges a surface's materials. Returns `None` if the charts are too many, or too large for
+    /// the limits.
     pub(crate) fn new(surface: &Surface, palette: &Palette, limits: Limits) -> Option<Self> {
         let mut families = BTreeMap::<_, Vec<_>>::new();
         for &triangle in &surface.triangles {

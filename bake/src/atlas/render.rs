@@ -65,7 +65,8 @@ pub(super) fn slot(
     Some(Image { width, height, texels })
 }
 
-/// What a material makes of a texel in a slot, or of having no texture there.
+/// Applies a material's factors for a slot to a texel. `texel` is `None` if the slot has no
+/// texture.
 fn apply(material: &Material<usize>, slot: TextureSlot, texel: Option<Vec4>) -> Vec4 {
     let or_white = texel.unwrap_or(Vec4::ONE);
     match slot {

@@ -1,4 +1,4 @@
-//! A surface whose corners follow bones.
+//! A skinned surface: triangles whose corners have bone weights.
 
 use ahash::AHashMap;
 use bytemuck::{Pod, Zeroable};
@@ -17,7 +17,7 @@ struct Joined(Corner, Influences);
 #[derive(Clone, Debug, Default)]
 pub(super) struct Body {
     pub(super) surface: Surface,
-    /// One for each corner.
+    /// The bone weights of each corner.
     pub(super) influences: Vec<Influences>,
 }
 
@@ -74,7 +74,8 @@ impl Body {
         }
     }
 
-    /// The corners' positions, set slightly apart where limbs touch that move apart.
+    /// Returns the corners' positions for welding. Each is offset slightly by its bone, so that
+    /// limbs which touch in bind space but move apart are not welded together.
     pub(super) fn weld_points(&self) -> Vec<Vec3> {
         let gap = self.surface.size() * 1e-6;
         let apart = |(point, bones): (Vec3, Influences)| {
@@ -84,7 +85,8 @@ impl Body {
         self.vertices().map(apart).collect()
     }
 
-    /// For each corner, the first with its [weld point](Self::weld_points).
+    /// For each corner, the index of the first corner with the same [weld
+    /// point](Self::weld_points).
     pub(super) fn weld_ids(&self) -> Vec<u32> {
         let mut firsts = AHashMap::new();
         let first = |(at, point): (usize, Vec3)| {
@@ -103,7 +105,7 @@ impl Body {
     }
 }
 
-/// Where a point of bind space is in a pose.
+/// Skins a point of bind space into a pose.
 pub(super) fn skin(point: Vec3, influences: Influences, pose: &[Affine3A]) -> Vec3 {
     let mut sum = Vec3A::ZERO;
     for (bone, weight) in influences.iter() {

@@ -22,7 +22,8 @@ struct Packed {
     influences: Influences,
 }
 
-/// Gives each level, with its error, a run of vertices of its own.
+/// Builds a mesh in which each level is a LOD with its own range of vertices. Also returns each
+/// vertex's bone weights.
 pub(super) fn encode(
     levels: &[Level],
     material: impl Fn(MaterialKey) -> Material,
@@ -80,7 +81,8 @@ fn pack(mesh: &Mesh, corner: &Corner, tint: Vec4, influences: Influences) -> Pac
     Packed { vertex, uvs: corner.uvs, tangent: Vec4::from(corner.tangent).into(), influences }
 }
 
-/// Takes a material's colour out for the vertices, so that those which differ only in it are one draw.
+/// Splits a material into a white one and a tint for the vertices, so that materials which differ
+/// only in colour share a draw.
 fn untinted(mut material: Material) -> (Material, Vec4) {
     let tint = material.base_color.truncate();
     let fits = tint.cmpge(Vec3::ZERO).all() && tint.cmple(Vec3::ONE).all();
@@ -90,7 +92,8 @@ fn untinted(mut material: Material) -> (Material, Vec4) {
     (material, if fits { tint.extend(1.0) } else { Vec4::ONE })
 }
 
-/// Paint is rounded, and shares a material that is otherwise equal.
+/// Returns a material's index, and adds the material if it is new. Metalness and roughness are
+/// compared as rounded as those of paint are, so that paint can share a source material.
 fn place_of(materials: &mut Vec<Material>, material: Material) -> u32 {
     let rounded = |material: &Material| {
         let mut material = material.clone();
@@ -107,8 +110,8 @@ fn place_of(materials: &mut Vec<Material>, material: Material) -> u32 {
 
 /// The box around every vertex in every frame.
 ///
-/// A blend lies between the places that its bones would give it alone, so a frame needs to skin
-/// only the vertices of bones that reach outside the box so far.
+/// A skinned vertex lies between the positions that each of its bones would give it alone. So a
+/// frame needs to skin only the vertices of bones whose boxes reach outside the result so far.
 pub(super) fn bounds(character: &Character, frames: &Frames) -> Bounds {
     let positions = character.mesh.vertices.iter().map(|vertex| character.mesh.position(vertex));
     let vertices = positions.zip(character.influences.iter().copied());
@@ -126,7 +129,7 @@ pub(super) fn bounds(character: &Character, frames: &Frames) -> Bounds {
             }
         }
     }
-    // The GPU rounds in its own way.
+    // The margin allows for the GPU rounding differently.
     let margin = DVec3::splat(all.min.abs().max(all.max.abs()).max_element() * 1e-5);
     Bounds { min: all.min - margin, max: all.max + margin }
 }

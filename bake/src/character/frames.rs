@@ -12,7 +12,7 @@ use crate::InputError;
 /// How far a blend of two frames may stray from the source, as a share of the model's diagonal.
 const TOLERANCE: f64 = 0.004;
 
-/// Where a clip starts whose keys are not evenly spaced, in frames a second.
+/// The first rate to try for a clip whose keys are not evenly spaced, in frames a second.
 const PLAIN_RATE: f64 = 30.0;
 
 /// How far from the origin a pose may reach.
@@ -27,7 +27,7 @@ pub(super) struct Frames {
 }
 
 impl Frames {
-    /// `reaches` holds a box for each bone, around what it moves.
+    /// Samples every clip. `reaches` holds a box for each bone, around the vertices that it moves.
     pub(super) fn sample(
         skeleton: &Skeleton,
         clips: &[&RigClip],
@@ -87,7 +87,8 @@ fn key_times(clip: &RigClip) -> Vec<f32> {
     times
 }
 
-/// The spans between frames to start from: those of the keys, if these lie on an even grid.
+/// The number of intervals between frames to try first. If the keys lie on an even grid, it is that
+/// grid's.
 fn first_spans(clip: &RigClip, max_rate: f64) -> f64 {
     let (times, seconds) = (key_times(clip), f64::from(clip.seconds));
     let gaps = times.windows(2).map(|pair| f64::from(pair[1] - pair[0]));
@@ -107,7 +108,8 @@ struct Sampler<'a> {
 }
 
 impl Sampler<'_> {
-    /// Doubles the frames until they are enough, or would pass `most` spans.
+    /// Doubles the number of frame intervals until blending is accurate enough, or doubling would
+    /// exceed `most`.
     fn refine(&self, mut spans: usize, most: usize) -> Vec<Vec<Affine3A>> {
         let keys = key_times(self.clip);
         loop {
@@ -123,8 +125,9 @@ impl Sampler<'_> {
         self.skeleton.pose(self.clip, (progress * f64::from(self.clip.seconds)) as f32)
     }
 
-    /// Tries the keys, where motion has its kinks, and the thirds of each span: at the middle of an
-    /// eased span, a blend is right by chance.
+    /// Whether blending the frames stays within the tolerance. It is tested at the keys, where
+    /// motion has its kinks, and at the thirds of each interval, because at the middle of an eased
+    /// interval a blend is right by chance.
     fn is_enough(&self, poses: &[Vec<Affine3A>], keys: &[f32]) -> bool {
         let spans = poses.len() - 1;
         let tolerance = TOLERANCE * poses.iter().map(|pose| self.size(pose)).fold(0.0, f64::max);

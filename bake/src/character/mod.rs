@@ -111,7 +111,8 @@ fn check_size(meshes: &[&RigMesh], palette: &Palette) -> Result<(), InputError> 
     Err(InputError::new("the model", cause))
 }
 
-/// The finest level and each authored one, with all meshes together in bind space.
+/// Returns the finest level and each authored one. Each holds all the meshes together, in bind
+/// space.
 fn bind<'a>(
     meshes: &[&'a RigMesh],
     skeleton: &mut Skeleton<'a>,

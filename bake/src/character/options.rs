@@ -12,13 +12,15 @@ pub struct CharacterOptions {
     /// The clips to keep, each by its name or else its index. They stay in the source's order.
     /// The default, with none listed, is all.
     pub clips: Vec<String>,
-    /// The meshes to keep, likewise.
+    /// The meshes to keep, each by its name or else its index. The default, with none listed, is
+    /// all.
     pub meshes: Vec<String>,
     /// The most frames in a second of a clip. From 1 to 1,000; the default is 240.
     pub max_frame_rate: u32,
-    /// The default is compact.
+    /// How textures are stored. The default is [`Compression::Compact`].
     pub compression: Compression,
-    /// Larger images are scaled down to this. A power of two up to 4,096, which is the default.
+    /// The longest side of a texture. Larger images are scaled down. A power of two up to 4,096,
+    /// which is the default.
     pub max_texture_side: u32,
 }
 
@@ -38,7 +40,7 @@ impl CharacterOptions {
     /// Checks the options, as [`bake_character`](crate::bake_character) does.
     ///
     /// # Errors
-    /// The first that is out of range.
+    /// Describes the first option that is out of range.
     pub fn check(&self) -> Result<(), BakeError> {
         if !(1..=1000).contains(&self.max_frame_rate) {
             return Err(BakeError::Options("the frame rate must be from 1 to 1000"));
@@ -52,7 +54,8 @@ impl CharacterOptions {
     }
 }
 
-/// The items that are `wanted` by name or else by index, in their own order. All, if none is.
+/// Returns the items that are `wanted` by name or else by index, in their own order. If `wanted` is
+/// empty, returns all.
 pub(super) fn choose<'a, T>(
     kind: &str,
     items: &'a [T],

@@ -13,11 +13,11 @@ use super::rig::RigNode;
 use super::{Binding, RigClip, RigNodeId, RigPrimitive};
 use crate::{InputError, Primitive};
 
-/// Bones of one anchor are one if they move no point apart by more than this share of its distance.
+/// Two bones of one anchor are merged if their transforms differ by at most this fraction.
 const SAME_BONE: f32 = 2e-4;
 
 struct Bone {
-    /// `None` for model space itself.
+    /// The node that moves the bone, or `None` if the bone is fixed in model space.
     anchor: Option<usize>,
     anchor_from_bind: Affine3A,
 }
@@ -30,7 +30,8 @@ pub(super) struct Skeleton<'a> {
     model_from_nodes: Vec<Affine3A>,
     bones: Vec<Bone>,
     bones_by_anchor: BTreeMap<Option<usize>, Vec<u16>>,
-    /// By the inverse binds of a skin, where its primitives go.
+    /// The transform into bind space of each skin so far, keyed by the skin's inverse bind
+    /// matrices.
     bind_from_skins: Vec<(&'a BTreeMap<RigNodeId, Affine3A>, Affine3A)>,
 }
 
@@ -117,7 +118,8 @@ impl<'a> Skeleton<'a> {
         binds.get(&node).copied().unwrap_or_else(at_rest)
     }
 
-    /// Puts a skin where its heaviest joint holds it: in line with that joint's bone, or at rest.
+    /// Chooses a skin's transform into bind space from one of its joints: the first that already
+    /// has a bone, so that the two line up, or else the first in its rest pose.
     fn bind_from_skin(
         &mut self,
         totals: &BTreeMap<RigNodeId, f32>,

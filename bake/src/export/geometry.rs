@@ -16,7 +16,7 @@ const FLOAT: u32 = 5126;
 #[derive(Default)]
 pub(super) struct Geometry {
     pub(super) bytes: Vec<u8>,
-    /// The name of each, and an accessor that lacks its view, with the bytes that it reads.
+    /// Each attribute's name and accessor. The accessors have no buffer view yet.
     pub(super) attributes: Vec<(&'static str, Accessor)>,
     /// The material of each part, and its indices.
     pub(super) parts: Vec<(u32, Accessor)>,

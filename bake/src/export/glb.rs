@@ -66,7 +66,8 @@ impl Document {
         self.add("meshes", json!({"primitives": primitives}))
     }
 
-    /// A node cannot shear, so one that must gets a parent.
+    /// Adds a node with a transform. A glTF node cannot shear, so a sheared transform takes two
+    /// nodes.
     fn add_node(&mut self, mut node: Value, world_from_mesh: DAffine3) -> usize {
         let (turn, stretch, first_turn) = decompose(world_from_mesh.matrix3);
         if first_turn != DQuat::IDENTITY {
@@ -79,8 +80,8 @@ impl Document {
     }
 }
 
-/// A turn after a stretch after a turn, the last of which is none unless the axes are skewed. It is
-/// a singular value decomposition, by Jacobi's rotations of the columns.
+/// Splits a matrix into a rotation, a scale and another rotation. It is a singular value
+/// decomposition, by Jacobi rotations of the columns.
 fn decompose(mut matrix: DMat3) -> (DQuat, DVec3, DQuat) {
     let mut first_turn = DQuat::IDENTITY;
     for axis in (0..3).cycle().take(24) {

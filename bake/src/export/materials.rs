@@ -19,7 +19,7 @@ pub(super) fn textures(
     slots.filter_map(|&slot| Some((slot, material.texture(slot)?)))
 }
 
-/// Returns its index.
+/// Adds a material to the document unless an equal one is there, and returns its index.
 pub(super) fn add(document: &mut Document, material: &Material) -> usize {
     let emission = material.emission.max(Vec3::ZERO);
     let strength = emission.max_element().max(1.0);
@@ -94,7 +94,7 @@ fn texture_info(document: &mut Document, used: &TextureUse) -> Value {
     info
 }
 
-/// Of one mipmap.
+/// Encodes one mipmap of a texture as a PNG file.
 pub(super) fn png(texture: &Texture, mip: u32) -> Vec<u8> {
     let ([width, height], format) = (texture.shape.mip_size(mip), texture.shape.format);
     let start: u64 = (0..mip).map(|finer| texture.shape.mip_bytes(finer)).sum();

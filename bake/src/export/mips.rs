@@ -13,19 +13,20 @@ use glam::{UVec2, Vec2};
 use super::materials;
 use super::tileset::{Content, MeshKey};
 
-/// A tile gives way when its error is two pixels, so a texel is then one.
+/// A tile is refined when its error reaches two pixels, so a texel is then one pixel.
 const TEXELS_PER_ERROR: f64 = 2.0;
 
 /// This share of a part's area may be blurred, so that a few stretched triangles do not decide.
 const STRETCHED_SHARE: f32 = 0.05;
 
-/// For each texture of a tile.
+/// The mipmap that a tile needs of each of its textures.
 pub(super) type Mips = BTreeMap<AssetId, u32>;
 
 pub(super) struct MipChooser<'a> {
     meshes: &'a BTreeMap<AssetId, Mesh>,
     textures: &'a BTreeMap<AssetId, Texture>,
-    /// Each use of a texture, with the length of a texel in the mesh's own units.
+    /// For each mesh LOD, the textures that it uses, each with the length of a texel in the mesh's
+    /// own units.
     texels: BTreeMap<MeshKey, Vec<(AssetId, f32)>>,
 }
 
@@ -65,7 +66,8 @@ impl<'a> MipChooser<'a> {
     }
 }
 
-/// Along the edges where it is longest. It is infinite where a palette's one texel covers a face.
+/// The length of a texel on a part, along the edges where it is longest. It is infinite where one
+/// texel of a palette texture covers a face.
 fn texel_length(mesh: &Mesh, part: &Part, used: &TextureUse, size: Vec2) -> f32 {
     let uvs = &mesh.uvs[usize::from(used.second_uv_set)];
     let measure = |triangle: &[u32; 3]| {

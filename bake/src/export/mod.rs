@@ -4,7 +4,7 @@
 //! tileset.json    tiles/N.glb    shared/MESH-LOD.bin, shared/TEXTURE-MIP.png
 //! ```
 //!
-//! What several tiles draw is stored once, beside them.
+//! Meshes that several tiles draw, and all textures, are stored once in `shared`.
 
 mod document;
 mod geometry;
@@ -32,11 +32,12 @@ const GENERATOR: &str = "Farfield";
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ExportOptions {
-    /// Where on the WGS 84 ellipsoid the world's origin goes: degrees of latitude and longitude, and
-    /// metres of height. +X is then east and -Z north. Default: nowhere.
+    /// Where on the WGS 84 ellipsoid the world's origin goes: degrees of latitude and longitude,
+    /// and metres of height. +X is then east and -Z north. By default the tileset is not
+    /// georeferenced.
     pub location: Option<[f64; 3]>,
     /// Multiplies geometric errors. Viewers accept an error of 16 pixels unless told otherwise, and
-    /// the default of 8 makes that two.
+    /// the default scale of 8 turns that into two pixels.
     pub error_scale: f64,
 }
 
@@ -50,9 +51,9 @@ impl Default for ExportOptions {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ExportReport {
-    /// The tiles that have content.
+    /// The number of tiles that have content.
     pub tiles: usize,
-    /// Of all files.
+    /// The total size of all files written.
     pub bytes: u64,
     /// What will look different, one sentence each.
     pub warnings: Vec<String>,
@@ -62,7 +63,7 @@ pub struct ExportReport {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum ExportError {
-    /// An option is out of its range, which is given.
+    /// An option is out of range. The text states the range.
     #[error("{0}")]
     Options(&'static str),
     /// The world cannot be read.
@@ -73,12 +74,12 @@ pub enum ExportError {
     Write {
         /// The file.
         path: PathBuf,
-        /// Why not.
+        /// The reason that the file cannot be written.
         cause: io::Error,
     },
 }
 
-/// Writes `tileset.json` and its content into a folder, over those of any earlier export.
+/// Writes `tileset.json` and its content into a folder, replacing any earlier export there.
 ///
 /// # Errors
 /// If an option is out of range, the world is damaged, or the folder cannot be written or holds
@@ -130,10 +131,10 @@ pub fn export_tiles(
 }
 
 impl ExportOptions {
-    /// Checks the ranges.
+    /// Checks the options, as [`export_tiles`] does.
     ///
     /// # Errors
-    /// The first that an option is outside.
+    /// Describes the first option that is out of range.
     pub fn check(&self) -> Result<(), ExportError> {
         let place = DVec3::from(self.location.unwrap_or_default());
         if !place.abs().cmple(DVec3::new(90.0, 360.0, 1e9)).all() {
@@ -180,7 +181,7 @@ impl<'a> Output<'a> {
     }
 }
 
-/// From east, north and up at a place to Earth-centred coordinates.
+/// The transform from east, north and up at a location to Earth-centred coordinates.
 fn earth_from_local([latitude, longitude, height]: [f64; 3]) -> DMat4 {
     const EQUATOR_METRES: f64 = 6_378_137.0;
     const ECCENTRICITY_SQUARED: f64 = 6.694_379_990_14e-3;

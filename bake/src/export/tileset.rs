@@ -1,8 +1,9 @@
 //! The tree of tiles, and what each draws.
 //!
-//! A node is a tile that shows its proxy. It is replaced by its children's tiles and by one of its own
-//! objects, which shows coarse LODs and is in turn replaced by finer ones. A proxy's coarser LODs are
-//! tiles above its node's.
+//! A node becomes a tile that shows its proxy. That tile is replaced by the tiles of the node's
+//! children and by a tile of the node's own objects, which shows coarse LODs and is in turn
+//! replaced by finer ones. If a proxy has coarser LODs, they are a chain of tiles above the node's
+//! tile.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::slice;
@@ -19,7 +20,7 @@ const REFINEMENT: f64 = 0.25;
 /// The root has no error, so its objects start from this share of the world's size.
 const ROOT_ERROR: f64 = 1.0 / 64.0;
 
-/// Readers of JSON recurse. No baked world comes near.
+/// The deepest tree that is written, since JSON readers recurse. No baked world comes near it.
 const MAX_LEVELS: usize = 48;
 
 /// A mesh and one of its LODs.
@@ -38,7 +39,7 @@ impl Placed {
         Self { mesh, world_from_mesh, object: instance.object() }
     }
 
-    /// Along the axis that it stretches most.
+    /// The transform's scale along the axis that it stretches most.
     pub(super) fn scale(&self) -> f64 {
         let axes = self.world_from_mesh.matrix3.to_cols_array_2d();
         DVec3::from(axes.map(|axis| DVec3::from(axis).length())).max_element()
@@ -48,7 +49,7 @@ impl Placed {
 /// What a `.glb` holds.
 pub(super) struct Content {
     pub(super) placed: Vec<Placed>,
-    /// Its tile's, in metres.
+    /// The geometric error of the tile, in metres.
     pub(super) error: f64,
 }
 
@@ -91,7 +92,7 @@ impl<'a> Tileset<'a> {
         Ok(root)
     }
 
-    /// Those that more than one tile draws.
+    /// Returns the mesh LODs that more than one tile draws.
     pub(super) fn shared_meshes(&self) -> BTreeSet<MeshKey> {
         let of_tile =
             |content: &Content| BTreeSet::from_iter(content.placed.iter().map(|it| it.mesh));
@@ -137,8 +138,8 @@ impl<'a> Tileset<'a> {
         tile
     }
 
-    /// The tile of a node's objects within an error, above those that refine it. A coarse one must have
-    /// at most half the triangles of the finest.
+    /// Makes a tile that shows a node's objects within the error `limit`, with finer tiles beneath
+    /// it. A coarse tile is made only if it has at most half the triangles of the finest.
     fn objects(&mut self, list: &InstanceList, limit: f64, steps_left: usize) -> Option<Value> {
         let (finest, _) = self.place(list, list.objects(), 0.0);
         let boxes = finest.iter().map(|it| self.boxes[&it.mesh.0].transformed(it.world_from_mesh));
@@ -152,7 +153,8 @@ impl<'a> Tileset<'a> {
         Some(self.tile(bounds, error, coarse, finer.into_iter().collect()))
     }
 
-    /// Each instance that shows anything at its coarsest LOD within an error, and the worst error.
+    /// Places each instance at its coarsest LOD within the error `limit`, leaving out empty LODs.
+    /// Also returns the worst error.
     fn place(&self, list: &InstanceList, instances: &[Instance], limit: f64) -> (Vec<Placed>, f64) {
         let (mut placed, mut worst) = (Vec::new(), 0.0_f64);
         for (instance, id) in instances.iter().filter_map(|it| Some((it, it.mesh()?))) {
@@ -171,7 +173,8 @@ impl<'a> Tileset<'a> {
         content.iter().map(|it| self.meshes[&it.mesh.0].lods[it.mesh.1].triangles()).sum()
     }
 
-    /// Tiles have Z up, and viewers turn glTF's Y up to it.
+    /// Makes a tile's JSON. Bounding volumes have Z up, and viewers turn the content from glTF's Y
+    /// up to match.
     fn tile(
         &mut self,
         bounds: Bounds,

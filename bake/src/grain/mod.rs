@@ -1,7 +1,8 @@
-//! Things too small to have a shape, reduced to how much of them shows from each side.
+//! Aggregate geometry: objects too small to have a shape, reduced to their area and colour as seen
+//! from each side.
 //!
-//! Simplifying a far forest triangle by triangle thins it to nothing. Grains instead add up, and
-//! a group of them is drawn as one box with the same area and colour on each side.
+//! Simplifying a far forest triangle by triangle thins it to nothing. Aggregates instead add up,
+//! and a group of them is drawn as one box with the same area and colour on each side.
 
 mod shapes;
 
@@ -17,10 +18,12 @@ pub(crate) const MAX_SIZE_PER_ERROR: f32 = 4.0;
 /// A box with less surface than this many squared errors is not drawn, if it is short as well.
 const MIN_AREA: f32 = 0.1;
 
-/// A side this near its bounds reaches them, so that tiles meet.
+/// A box that is at least this share of its bounds along an axis is snapped to them, so that ground
+/// tiles meet.
 const SNAP_SHARE: f32 = 0.93;
 
-/// A box fills its plan and stands on its floor if the floors of tiles cover this share of that.
+/// An aggregate is ground if the floors of the tiles in it cover this share of its footprint. Its
+/// box then fills the footprint and stands on the floor.
 const MIN_FLOOR_SHARE: f32 = 0.7;
 
 #[derive(Clone, Copy, Debug)]
@@ -28,13 +31,14 @@ pub(crate) struct Grain {
     /// The box around the source.
     min: Vec3,
     max: Vec3,
-    /// How far the source may reach beyond that.
+    /// How far the source may reach beyond `min` and `max`.
     slack: f32,
-    /// Towards −X, +X, −Y and so on, weighted by area.
+    /// The appearance towards −X, +X, −Y and so on, weighted by area.
     sides: [Look; 6],
-    /// The sum of its points, weighted by area.
+    /// The sum of the surface's points, weighted by area. Divided by the area, it is the centroid.
     moment: Vec3,
-    /// Points up from the floors of the tiles in it, and is as long as their area.
+    /// The area vector of the floors of the tiles in the aggregate: it points up, and its length is
+    /// their area.
     pub(crate) floor: Vec3,
     owners: Owners,
 }
@@ -52,7 +56,7 @@ impl Grain {
         }
     }
 
-    /// Of a small surface that is within `slack` of its source.
+    /// Summarizes a small surface that is within `slack` of its source.
     pub(crate) fn of(surface: &Surface, slack: f32, palette: &Palette) -> Self {
         let mut grain = Self { slack, owners: surface.owners(), ..Self::empty(surface.bounds()) };
         for &triangle in &surface.triangles {
@@ -77,7 +81,7 @@ impl Grain {
         self.moment += point * look.weight;
     }
 
-    /// The grain of a mesh, as that of an object.
+    /// Transforms a mesh's aggregate into that of an object which places the mesh.
     pub(crate) fn placed(&self, transform: Affine3A, owners: Owners) -> Self {
         let bounds = Bounds { min: self.min.as_dvec3(), max: self.max.as_dvec3() };
         let mut moved =
@@ -133,7 +137,8 @@ impl Grain {
         }
     }
 
-    /// The corners of the box within the bounds whose sides come nearest to the grain's areas.
+    /// Returns the lowest and highest corner of the box, within the bounds, whose sides come
+    /// nearest to the aggregate's areas.
     fn fit(&self) -> (Vec3, Vec3) {
         let room = self.max - self.min;
         let areas = [0, 2, 4].map(|side| self.sides[side].weight.max(self.sides[side + 1].weight));
@@ -154,7 +159,8 @@ impl Grain {
         (Vec3::select(full, self.min, min), Vec3::select(full, self.max, min + size))
     }
 
-    /// How far its box is from the source of the grains that it was merged from, and they from it.
+    /// The larger of the distances from the aggregate's box to the `members` that it was merged
+    /// from, and from their source to the box.
     fn error_for(&self, members: &[Self]) -> f32 {
         let (min, max) = self.fit();
         let outside = |member: &Self| {
@@ -175,7 +181,8 @@ fn outward(side: usize) -> Vec3 {
     Vec3::AXES[side / 2] * if side % 2 == 1 { 1.0 } else { -1.0 }
 }
 
-/// Merges grains into as few as stay within `limit`, and draws them. Returns them with the error.
+/// Merges aggregates into as few as stay within the error `limit`, and appends their shapes to
+/// `drawn`. Returns the merged aggregates and the worst error.
 ///
 /// An object that is larger than `limit` merges with no other.
 pub(crate) fn clump(grains: &mut [Grain], limit: f32, drawn: &mut Surface) -> (Vec<Grain>, f32) {

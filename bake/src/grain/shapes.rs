@@ -1,4 +1,4 @@
-//! What a grain is drawn as: a box, or where that would hardly show, a single quad.
+//! What an aggregate is drawn as: a box or, where the difference would hardly show, a single quad.
 
 use glam::{BVec3, Vec3};
 
@@ -9,19 +9,21 @@ use crate::surface::{Look, Surface};
 /// A side is drawn only if its source has this share of its area.
 const MIN_SIDE_SHARE: f32 = 0.05;
 
-/// A box is drawn as a speck if it is at most this many errors long, which is under two pixels.
+/// A box is drawn as a single quad (a speck) if it is at most this many errors long, which is under
+/// two pixels.
 const MAX_SPECK_ERRORS: f32 = 1.25;
 
 /// A box is drawn as a level quad if it is no higher than these shares of the error and of its width.
 const MAX_FLAT_ERROR_SHARE: f32 = 1.0 / 4.0;
 const MAX_FLAT_WIDTH_SHARE: f32 = 1.0 / 8.0;
 
-/// Such a quad of ground lies about this share of the error above its floor, clear of whatever the
+/// A level quad of ground lies about this share of the error above its floor, clear of whatever the
 /// tiles were laid on.
 const FLAT_LIFT_SHARE: f32 = 1.0 / 64.0;
 
 impl Grain {
-    /// The shape with the fewest triangles that is within `room` of its box, and how far it is.
+    /// Returns the shape with the fewest triangles that is within `room` of the box, and its
+    /// distance from the box.
     pub(crate) fn cheapest_shape(self, limit: f32, room: f32) -> (Surface, f32) {
         let fits = |(_, distance): &(Surface, f32)| *distance <= room;
         (self.to_speck(limit).filter(fits))
@@ -36,7 +38,7 @@ impl Grain {
             let (axis, first) = (side / 2, surface.corners.len() as u32);
             let [u, v] = [1, 2].map(|next| (axis + next) % 3);
             let area = (max - min)[u] * (max - min)[v];
-            // The edge of a sheet, or an underside that the source lacks.
+            // This skips the edge of a sheet, and an underside that the source lacks.
             if look.weight <= area * MIN_SIDE_SHARE || area <= self.area() * 0.01 {
                 continue;
             }
@@ -53,7 +55,7 @@ impl Grain {
         surface
     }
 
-    /// Its top alone, if it is so flat that its sides hardly show.
+    /// Returns the box's top alone and its error, if the box is so flat that its sides hardly show.
     fn to_top(self, limit: f32) -> Option<(Surface, f32)> {
         let ((min, max), [.., under, top, _, _]) = (self.fit(), self.sides);
         let size = max - min;
@@ -74,8 +76,9 @@ impl Grain {
         Some((surface, size.y))
     }
 
-    /// One quad across an axis, with the area of all three. The axis is drawn by lot, weighted by its
-    /// sides' area, so that many specks together cover as much as their boxes from every direction.
+    /// Returns one quad that faces along an axis and has the area of all three of the box's faces,
+    /// and its error. The axis is chosen at random, weighted by area, so that many specks together
+    /// cover as much as their boxes from every direction.
     fn to_speck(self, limit: f32) -> Option<(Surface, f32)> {
         let (min, max) = self.fit();
         let size = max - min;
@@ -92,10 +95,10 @@ impl Grain {
             look += Look { normal: -back.normal, ..back };
         }
         let [u, v] = [1, 2].map(|next| Vec3::AXES[(axis + next) % 3]);
-        // It has the outline of the box's side, with the same margin added all around.
+        // The quad has the outline of the box's side, with the same margin added all around.
         let (sum, lacking) = (size.dot(u + v), area - areas[axis]);
         let half = (u + v) * (size + ((sum * sum + 4.0 * lacking).sqrt() - sum) / 2.0) / 2.0;
-        // It lies on the box's top, or stands on its floor.
+        // A level quad lies on the box's top, and an upright one stands on its floor.
         let middle = min.midpoint(max).with_y(if axis == 1 { max.y } else { min.y + half.y });
         let points = [-u - v, u - v, u + v, v - u].map(|corner| middle + corner * half);
         let outside = points.map(|point| point.distance(point.clamp(min, max)));

@@ -44,7 +44,7 @@ impl Numbers {
         self.values.len() / self.width
     }
 
-    /// An element, cut to the length of `defaults` or filled up from it.
+    /// Returns an element, truncated to the length of `defaults` or padded from it.
     pub(super) fn get<const N: usize>(&self, index: usize, defaults: [f32; N]) -> [f32; N] {
         let element = &self.values[index * self.width..][..self.width];
         std::array::from_fn(|k| element.get(k).copied().unwrap_or(defaults[k]))

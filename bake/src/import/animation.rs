@@ -37,7 +37,8 @@ struct Sampler {
 }
 
 impl Target {
-    /// `None` unless it is a part of a node's transform.
+    /// Returns the node and the property, or `None` if the target is not a part of a node's
+    /// transform.
     fn property(&self) -> Option<(usize, Property)> {
         let property = match self.path.as_str() {
             "translation" => Property::Translation,
@@ -54,7 +55,7 @@ impl Animation {
         self.channels.iter().filter_map(|link| Some(link.target.property()?.0))
     }
 
-    /// `nodes` holds each node of the file in the rig.
+    /// Converts the animation. `nodes` maps each node of the file to its id in the rig.
     pub(super) fn clip(
         &self,
         index: usize,

@@ -11,7 +11,7 @@ use super::draco;
 use super::items::known;
 use crate::{InputError, MaterialId, Primitive};
 
-/// The warning for a mesh of which [`Geometry::read`] passes over a primitive.
+/// The warning for a mesh with a primitive that [`Geometry::read`] skips.
 pub(super) const SKIPPED: &str = "has points, lines or an empty primitive, which are skipped";
 
 /// The triangles of a primitive, and the attributes of the vertices that they use.
@@ -21,7 +21,7 @@ pub(super) struct Geometry<'a> {
     vertex_count: usize,
     /// Exporters may give all primitives one set of vertices, of which each uses a few.
     used_vertices: Vec<u32>,
-    /// Into `used_vertices`.
+    /// Three for each triangle, as indices into `used_vertices`.
     indices: Vec<u32>,
 }
 

@@ -12,7 +12,7 @@ use super::node_graph::NodeGraph;
 use super::nodes::node_label;
 use crate::{InputError, Scene};
 
-/// A light with no range ends where it has fallen to this.
+/// A light that states no range gets the range at which its brightness has fallen to this.
 const FAINTEST: f32 = 1.0 / 1024.0;
 
 #[derive(Default, Deserialize)]
@@ -68,7 +68,8 @@ pub(super) fn add(
 }
 
 impl Source {
-    /// A node's scale changes neither the brightness nor the range.
+    /// Converts the light at a node's transform. The node's scale changes neither the brightness
+    /// nor the range.
     fn placed(&self, world_from_node: DAffine3) -> Result<Light, InputError> {
         let color = self.color.map_or(Vec3::ONE, Vec3::from) * self.intensity.unwrap_or(1.0) / PI;
         // Some exporters write a range of zero for none.

@@ -40,14 +40,14 @@ struct ImageSource {
     source: usize,
 }
 
-/// `MOZ_lightmap`. Where it names no set of coordinates, it means the second.
+/// The `MOZ_lightmap` extension. If it names no set of texture coordinates, it uses the second.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Lightmap {
     index: usize,
     tex_coord: Option<u32>,
     intensity: Option<f32>,
-    /// Farfield's own addition.
+    /// Farfield's own addition to the extension.
     encoding: Option<Encoding>,
     extensions: Option<serde_json::Map<String, serde_json::Value>>,
 }
@@ -111,9 +111,10 @@ impl<'a> Materials<'a> {
             used.uv_transform = transform.map_or(Affine2::IDENTITY, uv_transform);
             material.set_texture(slot, used);
         }
-        // No primitive has the set that stands for none.
+        // `u32::MAX` stands for an unused set, since no primitive has a set with that number.
         let uv_sets = [0, 1].map(|place| uv_sets.get(place).copied().unwrap_or(u32::MAX));
-        // The scene numbers its materials otherwise than the file does.
+        // The error's item is replaced, because the scene numbers its materials differently from
+        // the file.
         let added =
             scene.add_material(material).map_err(|it| InputError::new("its values", it.cause));
         Ok((added?, uv_sets))
@@ -234,7 +235,8 @@ fn lightmap(source: &json::Material) -> Result<Option<Lightmap>, InputError> {
     extension(source.extensions.as_ref().map(|all| &all.others), "MOZ_lightmap")
 }
 
-/// The extension turns counter-clockwise on an image whose V runs down: a negative angle here.
+/// The extension rotates counter-clockwise on an image whose V runs down, which is a negative angle
+/// here.
 fn uv_transform(transform: TextureTransform) -> Affine2 {
     let (scale, offset) = (Vec2::from(transform.scale.0), Vec2::from(transform.offset.0));
     Affine2::from_scale_angle_translation(scale, -transform.rotation.0, offset)

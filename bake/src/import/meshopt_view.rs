@@ -39,7 +39,7 @@ enum Filter {
 }
 
 impl CompressedView {
-    /// `encoded` is its range of its buffer.
+    /// Decodes the view. `encoded` is the view's range of its buffer.
     pub(super) fn decode(&self, encoded: &[u8]) -> Result<Vec<u8>, InputError> {
         self.decode_bytes(encoded)
             .ok_or_else(|| InputError::new("meshopt compression", "the data is damaged"))

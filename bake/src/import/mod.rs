@@ -39,7 +39,7 @@ pub struct ImportReport {
     pub warnings: Vec<String>,
 }
 
-/// Sorted and without repeats.
+/// The warnings of an import, sorted and without repeats.
 type Warnings = BTreeSet<String>;
 
 impl Scene {
@@ -81,7 +81,7 @@ impl Rig {
     }
 }
 
-/// Opens a file for `add`, which returns how many things to draw it found.
+/// Parses a file and calls `add`, which returns the number of things to draw that it found.
 fn import(
     path: &Path,
     add: impl for<'a> FnOnce(&'a Resources<'a>, &mut Warnings) -> Result<usize, InputError>,

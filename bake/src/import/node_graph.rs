@@ -7,7 +7,7 @@ use super::items::lookup;
 use super::nodes::{Node, node_label};
 use crate::InputError;
 
-/// The place of every node, once the nodes are known to form trees.
+/// The world transform of every node, once the nodes are known to form trees.
 pub(super) struct NodeGraph {
     pub(super) world_from_nodes: Vec<DAffine3>,
     /// The roots of the scene to bake.

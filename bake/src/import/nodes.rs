@@ -61,7 +61,8 @@ impl Node {
         }
     }
 
-    /// Its transform in the parts that animations replace.
+    /// The node's transform as translation, rotation and scale, which animations replace one by
+    /// one.
     pub(super) fn parts(&self) -> Transform {
         let (scale, rotation, translation) = match self.matrix {
             Some(_) => self.parent_from_node().to_scale_rotation_translation(),
@@ -85,7 +86,8 @@ impl Node {
             .unwrap_or_default()
     }
 
-    /// Where its mesh is in its own space: once, or at each of at most `room` GPU instances.
+    /// Returns the transforms of the node's mesh in the node's space: the identity, or one for each
+    /// GPU instance. More than `room` instances are an error.
     pub(super) fn instances(
         &self,
         room: usize,
@@ -143,7 +145,8 @@ impl Node {
     }
 }
 
-/// Pairs each of the siblings with its coarser levels, which leave the list. The last is first.
+/// Groups siblings into LOD groups, each a finest node and its coarser nodes. The groups are
+/// returned in reverse order, to be popped from a stack.
 pub(super) fn lod_groups(nodes: &[Node], siblings: &[usize]) -> Vec<(usize, Vec<usize>)> {
     let mut named: BTreeMap<_, BTreeMap<u32, Vec<usize>>> = BTreeMap::new();
     let mut groups = Vec::new();

@@ -33,7 +33,8 @@ pub(super) struct Importer<'a, 'b> {
     materials: Materials<'a>,
     scene: &'b mut Scene,
     warnings: &'b mut Warnings,
-    /// By the pieces of each level. `None` where they have no triangles.
+    /// The meshes so far, keyed by the pieces of each level. The value is `None` if the pieces have
+    /// no triangles.
     meshes: AHashMap<Vec<Vec<Piece>>, Option<MeshId>>,
 }
 

@@ -121,7 +121,7 @@ fn cached<T>(
     }
 }
 
-/// Reads a regular file of a bearable size.
+/// Reads a regular file of at most [`MAX_FILE_BYTES`].
 pub(crate) fn read_file(path: &Path) -> Result<Vec<u8>, String> {
     let unreadable = |error| format!("it cannot be read: {error}");
     let metadata = fs::metadata(path).map_err(unreadable)?;

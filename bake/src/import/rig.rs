@@ -17,7 +17,8 @@ use super::{Warnings, pose};
 use crate::character::RigNode;
 use crate::{Binding, InputError, Rig, RigMesh, RigNodeId, RigPrimitive};
 
-/// More than a character may have, since LODs count too and options may choose fewer meshes.
+/// The most triangles that are read. It is more than a character may have, since LODs count too and
+/// options may choose fewer meshes.
 const MAX_TRIANGLES: usize = 4 * Rig::MAX_TRIANGLES;
 
 pub(super) fn import<'a>(
@@ -111,7 +112,7 @@ impl Importer<'_, '_> {
         Ok(())
     }
 
-    /// The node's, or else its mesh's.
+    /// Returns the node's name or, if it has none, its mesh's.
     fn name(&self, index: usize) -> String {
         let node = &self.document.nodes[index];
         let mesh = node.mesh.and_then(|mesh| self.document.meshes.get(mesh));
@@ -189,7 +190,7 @@ impl Importer<'_, '_> {
         }))
     }
 
-    /// `None` for a primitive without joints.
+    /// Reads a primitive's skin weights. Returns `None` for a primitive without joints.
     fn skinned(&mut self, skin: usize, geometry: &Geometry) -> Result<Option<Binding>, InputError> {
         let joints = pose::joints(skin, &mut self.accessors)?;
         let joints = Vec::from_iter(

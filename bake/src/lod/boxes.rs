@@ -7,7 +7,7 @@ use super::survey::Sample;
 use crate::grain::Grain;
 use crate::surface::Surface;
 
-/// The shapes of one box, of two, and so on up to `most`.
+/// Returns approximations with one box, with two, and so on up to `most`.
 pub(super) fn shapes(samples: &[Sample], most: usize) -> Vec<Surface> {
     let (mut groups, mut shapes) = (vec![Group::new(samples.to_vec())], Vec::new());
     loop {
@@ -33,11 +33,11 @@ pub(super) fn grain(samples: &[Sample], bounds: Bounds) -> Grain {
     grain
 }
 
-/// Samples in order along the axis on which they are best cut in two.
+/// Samples, sorted along the axis on which they are best split in two.
 struct Group {
     samples: Vec<Sample>,
     cut: usize,
-    /// The empty space that the cut leaves out of the boxes.
+    /// The volume of empty space that splitting at `pivot` removes from the boxes.
     saving: f32,
 }
 

@@ -1,7 +1,8 @@
-//! Keeps the tiles of a kit from letting the sky through between them.
+//! Keeps gaps from opening between the LODs of modular ground tiles.
 //!
-//! A level may shrink by its error, which nobody notices of one house, but is a bright line
-//! between two tiles. So a level that no longer hides its tile's floor gets the floor as a plate.
+//! A level may shrink by its error. Nobody notices that on one house, but between two tiles it is a
+//! bright line of sky. So a level that no longer hides its tile's floor gets a quad (a plate)
+//! beneath it.
 
 use farfield_core::Bounds;
 use glam::{Affine3A, Mat3, Quat, Vec2, Vec2Swizzles, Vec3, Vec3Swizzles, Vec4Swizzles};
@@ -15,7 +16,7 @@ const RAYS: usize = 512;
 /// A tile hides at least this share of its floor.
 const MIN_HIDDEN: f32 = 0.98;
 
-/// Its floor spans at least this share of its width and length. The rest is what overhangs.
+/// A tile's floor spans at least this share of its width and length. The rest is overhang.
 const MIN_SPAN: f32 = 0.8;
 
 /// Points along the rim lie this share of the floor's side within it.
@@ -26,19 +27,20 @@ const LIFT_SHARE: f32 = 1.0 / 16.0;
 
 /// The rectangle that a tile stands on.
 pub(super) struct Floor {
-    /// Counter-clockwise from above.
+    /// The corners, counter-clockwise from above.
     points: [Vec3; 4],
     up: Vec3,
     /// Rays from above that the source stops.
     rays: Vec<Ray>,
-    /// The mean of the rim, and the spot of the source that comes nearest to it.
+    /// The mean appearance of the rim. `spot` is the point of the source that comes nearest to that
+    /// mean.
     look: Look,
     spot: Corner,
 }
 
 impl Floor {
-    /// `None` unless the source is a tile: it hides a rectangle beneath it, and is low at its rim.
-    /// `up` is one of the axes.
+    /// Returns `None` unless the source is a tile, which hides a rectangle beneath it and is low at
+    /// its rim. `up` is one of the axes.
     pub(super) fn of(survey: &Survey, up: Vec3) -> Option<Self> {
         let turn = Mat3::from_quat(Quat::from_rotation_arc(Vec3::Y, up));
         let mesh_from_upright = Mat3::from_cols_array(&turn.to_cols_array().map(f32::round));
@@ -76,7 +78,7 @@ impl Floor {
         Some(Self { points, up, rays, look: sum, spot: survey.corner_at(hit) })
     }
 
-    /// Points up, and is as long as the area.
+    /// Returns a vector that points up, and whose length is the floor's area.
     pub(super) fn area_vector(&self) -> Vec3 {
         let [a, b, _, d] = self.points;
         (b - a).cross(d - a)
@@ -87,7 +89,7 @@ impl Floor {
         self.rays.iter().all(|&ray| survey.trace(level, &bvh, ray).is_some())
     }
 
-    /// Puts the floor beneath a level, painted if any of the level is.
+    /// Adds the floor as a quad beneath a level. The quad is painted if any of the level is.
     pub(super) fn lay_under(&self, level: &mut Level) {
         let lift = level.error * LIFT_SHARE;
         for Corner { position, .. } in &mut level.surface.corners {
@@ -110,7 +112,7 @@ impl Floor {
     }
 }
 
-/// The first corner and the sides of the box around the lowest corners, if that spans the source.
+/// Returns the box around the source's lowest corners, if that box spans the source's footprint.
 fn base(source: &Surface, upright_from_mesh: Mat3) -> Option<(Vec3, Vec3)> {
     let points =
         source.corners.iter().map(|corner| (upright_from_mesh * corner.position).as_dvec3());

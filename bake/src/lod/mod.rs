@@ -24,17 +24,18 @@ const MAX_PAINTED_TRIANGLES: usize = 2048;
 /// A level has at most this share of the triangles of the one before it.
 pub(crate) const MAX_KEPT_SHARE: f32 = 0.8;
 
-/// A tile is a mere sheet if its plan has this share of its area.
+/// A tile is a flat sheet, not a solid, if its footprint has this share of its area.
 const SHEET_SHARE: f32 = 0.9;
 
 /// What decides how a chain is made.
 #[derive(Clone, Copy)]
 pub(crate) struct Recipe {
-    /// How many objects place the mesh. The more there are, the more care it gets.
+    /// How many objects place the mesh. The more there are, the more effort goes into its LODs.
     pub(crate) uses: usize,
     /// Whether new shapes keep the source's materials, or have colour in their vertices.
     pub(crate) keep_materials: bool,
-    /// Tries to simplify it body by body. `None` for such a body, which is not taken apart again.
+    /// The function that simplifies a mesh body by body. It is `None` for a single body, which is
+    /// not taken apart again.
     pub(crate) by_bodies: Option<ByBodies>,
     /// The axis of the mesh that points up, if it may be a tile of the ground.
     pub(crate) up: Option<Vec3>,
@@ -42,9 +43,9 @@ pub(crate) struct Recipe {
 
 /// A mesh at every level of detail.
 pub(crate) struct Chain {
-    /// By rising error and falling triangles, from the source on.
+    /// The levels by rising error and falling triangle count, starting with the source.
     pub(crate) levels: Vec<Level>,
-    /// What is left of it when it is too small to have a shape.
+    /// What stands for the mesh when it is too small to have a shape.
     pub(crate) grain: Grain,
     pub(crate) bounds: Bounds,
     pub(crate) source_triangles: usize,
@@ -95,7 +96,8 @@ impl Chain {
         &self.levels[self.levels.partition_point(|level| level.error <= error).saturating_sub(1)]
     }
 
-    /// As many levels as a mesh may have, without those that save least.
+    /// Returns the levels to store. If there are more than a mesh may have, those that save least
+    /// are left out.
     pub(crate) fn stored_levels(&self) -> Vec<&Level> {
         let mut levels = Vec::from_iter(&self.levels);
         while levels.len() > Mesh::MAX_LODS {
@@ -137,7 +139,7 @@ fn candidates(survey: &Survey, recipe: Recipe, palette: &Palette) -> Vec<Level> 
     let mut candidates = collapsed(survey);
     match recipe.by_bodies.and_then(|levels| levels(survey.source, recipe, palette)) {
         Some(levels) => candidates.extend(levels),
-        // Painting drops and doubles faces, which would open a cut.
+        // Painting drops and doubles faces, which would open a seam between pieces.
         None if survey.source.is_cut() => {}
         None => add_painted(survey, recipe, &mut candidates),
     }
@@ -156,7 +158,8 @@ fn best_of(mut candidates: Vec<Level>, survey: &Survey) -> Vec<Level> {
     candidates
 }
 
-/// Levels that keep the source's materials and corners, each with half the triangles of the last.
+/// Makes levels by edge collapse. They keep the source's materials and corners, and each aims at
+/// half the triangles of the one before.
 fn collapsed(survey: &Survey) -> Vec<Level> {
     let (mut levels, mut estimate) = (Vec::<Level>::new(), 0.0_f32);
     loop {
@@ -188,7 +191,8 @@ fn add_painted(survey: &Survey, recipe: Recipe, candidates: &mut Vec<Level>) {
     }
 }
 
-/// Bare shapes to paint: the source and its remeshed outside at ever fewer triangles, and boxes.
+/// Makes position-only shapes to paint: the source and its remeshed outside at ever fewer
+/// triangles, and boxes.
 fn shapes(survey: &Survey) -> Vec<Surface> {
     let (source, triangles) = (survey.source, survey.source.triangles.len());
     let mut starts = vec![(source.shape(), (triangles / 2).min(MAX_PAINTED_TRIANGLES))];

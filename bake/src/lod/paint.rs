@@ -1,9 +1,9 @@
 //! Gives a bare shape the colours and normals of the source that it stands for.
 //!
-//! Each side of each triangle is looked at from many directions, and takes the mean of what the
-//! same rays see of the source. That is the colour which changes the picture least. A side that
-//! is never seen is dropped. Where materials must be kept, a side instead shows the one spot of
-//! the source that comes nearest to that mean, once its corners have darkened it.
+//! Each side of each triangle is sampled by rays from many directions, and takes the mean of what
+//! the same rays see of the source. That is the colour which changes the picture least. A side that
+//! is never seen is dropped. Where materials must be kept, a side instead shows the one point of
+//! the source that comes nearest to that mean, darkened by its vertex colours.
 
 use ahash::{AHashMap, AHashSet};
 use glam::{Vec3, Vec4, Vec4Swizzles};
@@ -12,7 +12,7 @@ use super::survey::{Survey, on_disc};
 use crate::scatter::scattered;
 use crate::surface::{Bvh, Corner, Level, Look, Ray, Surface};
 
-/// The rays for a whole shape at the least care, shared out by area.
+/// The number of rays for a whole shape at an effort of one. They are shared out by area.
 const SHAPE_RAYS: f32 = 160.0;
 
 /// The rays for the smallest triangle.
@@ -27,13 +27,14 @@ struct Face {
     /// What is seen near each corner.
     near: [Look; 3],
     mean: Look,
-    /// The spot that it shows, if it keeps a material.
+    /// The point of the source that the face shows, if it keeps a material.
     spot: Option<Corner>,
     /// The width of a black mark on white that would show as much as the detail that is lost.
     blur: f32,
 }
 
-/// The painted shape with its error, unless it is too thin or too fat.
+/// Returns the painted shape with its error, or `None` if it covers too much or too little of what
+/// the source covers.
 pub(super) fn paint(shape: &Surface, survey: &Survey, keep_materials: bool) -> Option<Level> {
     let area: f32 =
         shape.triangles.iter().map(|&triangle| shape.area_vector(triangle).length()).sum();
@@ -108,7 +109,8 @@ impl Painter<'_> {
         Some(Face { triangle, near, mean, spot, blur: (contrast * area / rays as f32).sqrt() })
     }
 
-    /// A point of the triangle and a ray that comes to it from outside, unless the shape hides it.
+    /// Returns a point of the triangle, as barycentric coordinates, and a ray that reaches it from
+    /// outside. Returns `None` if the shape blocks that ray.
     fn sight_line(&self, triangle: [u32; 3], normal: Vec3, index: usize) -> Option<(Vec3, Ray)> {
         let (square, [a, b, c]) = (scattered(index), self.shape.points(triangle));
         let folded = if square.x + square.y > 1.0 { 1.0 - square.xy() } else { square.xy() };

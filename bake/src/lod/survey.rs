@@ -1,4 +1,5 @@
-//! A mesh as it is seen from outside, which is where the camera is whenever a LOD is shown.
+//! The source mesh that LODs are measured against, sampled by rays from outside, which is where the
+//! camera is whenever a LOD is shown.
 
 use std::f32::consts::{PI, TAU};
 
@@ -7,10 +8,10 @@ use glam::{Vec2, Vec3, Vec4Swizzles};
 use crate::scatter::scattered;
 use crate::surface::{Bvh, Corner, Hit, Look, Palette, Ray, Surface};
 
-/// The rays that should hit a mesh, for each step of care and twice more.
+/// Rays are cast until this many times `effort + 2` have hit the mesh.
 const HITS: usize = 64;
 
-/// How many more rays than that may be spent on a thin mesh.
+/// The most rays that are spent for each wanted hit, which matters for a thin mesh.
 const MAX_RAYS_PER_HIT: usize = 24;
 
 /// A level must cover this share of the pixels that its source does, over all directions.
@@ -27,20 +28,21 @@ pub(super) fn on_disc(square: Vec2, axis: Vec3) -> Vec3 {
 #[derive(Clone, Copy)]
 pub(super) struct Sample {
     pub(super) point: Vec3,
-    /// Of its triangle, on the side that is seen.
+    /// The normal of the point's triangle, on the side that is seen.
     pub(super) normal: Vec3,
-    /// Weighted by the area that the sample stands for, which may be none.
+    /// The appearance, weighted by the area that the sample stands for, which may be zero.
     pub(super) look: Look,
 }
 
 pub(super) struct Survey<'a> {
     pub(super) source: &'a Surface,
     pub(super) size: f32,
-    /// From 1 for a small mesh that is placed once, to 16.
+    /// Scales the number of rays and candidates. It runs from 1, for a small mesh that is placed
+    /// once, to 16.
     pub(super) care: usize,
     palette: &'a Palette<'a>,
     bvh: Bvh,
-    /// From all directions, evenly over the bounding sphere.
+    /// Rays from all directions, spread evenly over the bounding sphere.
     rays: Vec<Ray>,
     hits: usize,
     pub(super) samples: Vec<Sample>,
@@ -67,7 +69,8 @@ impl<'a> Survey<'a> {
         self.palette.spot(self.source, hit.triangle, hit.shares).corner()
     }
 
-    /// Whether a level covers about as many pixels as the source, so that crowds keep their mass.
+    /// Whether a level covers about as many pixels as the source, so that many copies together look
+    /// as dense.
     pub(super) fn has_the_mass(&self, level: &Surface) -> bool {
         let bvh = Bvh::new(level);
         COVERAGE.contains(&self.coverage(|ray| self.trace(level, &bvh, ray).is_some()))
@@ -108,7 +111,7 @@ impl<'a> Survey<'a> {
             .then_some(8 + 2 * self.care.min(12) as u32)
     }
 
-    /// The share of its triangles that each painted candidate passes on to the next.
+    /// The ratio of triangles between one painted candidate and the one before it.
     pub(super) fn step_share(&self) -> f32 {
         if self.care < 4 { 0.4 } else { 0.7 }
     }
@@ -160,7 +163,8 @@ impl<'a> Survey<'a> {
         }
     }
 
-    /// The first hit that a renderer would draw. Glass stops as many rays as it is opaque.
+    /// Returns the first hit that a renderer would draw. A transparent surface stops a ray with a
+    /// probability equal to its opacity.
     pub(super) fn trace(&self, surface: &Surface, bvh: &Bvh, ray: Ray) -> Option<Hit> {
         bvh.cast(ray, |hit| {
             let spot = self.palette.spot(surface, hit.triangle, hit.shares);

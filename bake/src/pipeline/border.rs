@@ -8,22 +8,23 @@ use glam::{DAffine3, DVec3};
 
 use crate::surface::{self, Level};
 
-/// A proxy is stretched only along a side of at least this many steps, which keeps its normals.
+/// A proxy is stretched only along a side of at least this many grid steps, so that its normals
+/// hardly change.
 const MIN_STEPS: f64 = 64.0;
 
-/// How a proxy is stored.
+/// The transform and the quantization step with which a proxy is stored.
 pub(super) struct Fit {
     pub(super) world_from_mesh: DAffine3,
     pub(super) step: f32,
 }
 
-/// Cuts levels that are relative to `origin` back to the plan of the `world`. If they reach its
-/// border, they are stretched by under a step so that their ends lie on their grid, and their
-/// transform undoes that.
+/// Clamps levels, which are relative to `origin`, to the footprint of the `world`. If they reach
+/// its border, they are stretched by less than a step so that their ends lie on their quantization
+/// grid, and the returned transform undoes the stretch.
 pub(super) fn fit(levels: &mut [Level], origin: DVec3, world: Bounds, min_step: f32) -> Fit {
     let all = levels.iter().map(|level| level.surface.bounds()).fold(Bounds::EMPTY, Bounds::union);
     let (mut scale, mut offset, mut step) = (DVec3::ONE, DVec3::ZERO, min_step);
-    // With room for the stretch.
+    // The size is padded to leave room for the stretch.
     let stretched_step = surface::grid_step(all.size().max_element() * 1.0001, min_step);
     for axis in [0, 2] {
         let [first, last] = [world.min, world.max].map(|end| end[axis] - origin[axis]);

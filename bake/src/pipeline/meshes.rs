@@ -1,4 +1,4 @@
-//! Stores each distinct mesh with its LOD chain, cut into pieces if it is huge.
+//! Stores each distinct mesh with its LOD chain. A huge mesh is split into pieces first.
 
 use std::collections::BTreeSet;
 
@@ -16,17 +16,18 @@ use crate::scene::Distinct;
 use crate::surface::{self, Surface};
 use crate::{BakeOptions, Batcher, InputError, Primitive, Scene, Stage};
 
-/// In metres. Beyond it, the squared areas of a proxy's triangles would overflow.
+/// The widest world, in metres. Beyond it, the squared areas of a proxy's triangles would overflow.
 const MAX_WORLD_SIZE: f64 = 1e9;
 
-/// The steps along a piece: a little less than a vertex can count, since grids start on a step.
+/// The number of quantization steps along a piece. It is a little under the 16-bit range, since a
+/// grid starts on a multiple of its step.
 const GRID_STEPS: f32 = 65_000.0;
 
 /// A stored mesh, or one piece of it.
 pub(super) struct Piece {
     pub(super) chain: Chain,
     pub(super) asset: AssetId,
-    /// The palette's textures that it needs.
+    /// The textures that the piece needs, as indices into the material table's.
     pub(super) textures: BTreeSet<usize>,
 }
 
@@ -38,7 +39,8 @@ struct Draft {
     grid_step: f32,
 }
 
-/// How much of its mesh a draft is. Primitives are read only when their turn comes, to save memory.
+/// Which part of its mesh a pending piece is. Primitives are read only when their turn comes, to
+/// save memory.
 enum Extent {
     Whole,
     Primitive(usize),
@@ -54,7 +56,7 @@ fn bounds<'a>(primitives: impl IntoIterator<Item = &'a Primitive>) -> Bounds {
     )
 }
 
-/// One for each mesh.
+/// Returns how each mesh is used. Fails if the scene is too wide.
 pub(super) fn usages(scene: &Scene, distinct: &Distinct) -> Result<Vec<Usage>, InputError> {
     let bounds = Vec::from_iter(scene.meshes.iter().map(|mesh| bounds(mesh.levels().flatten())));
     let (mut usages, mut world) = (vec![Usage::default(); scene.meshes.len()], Bounds::EMPTY);
@@ -104,7 +106,8 @@ impl Baker<'_> {
 
     fn drafts(&self, mesh: usize, uses: usize, seam: &Seam) -> Vec<Draft> {
         let (source, limit) = (&self.scene.meshes[mesh], self.options.piece_triangles);
-        // Pieces would multiply the instances of a repeated mesh, so it is cut only if it must be.
+        // Pieces would multiply the instances of a repeated mesh, so such a mesh is split only if
+        // it must be.
         let whole_up_to = if uses == 1 {
             (4 * limit).min(BakeOptions::MAX_PIECE_TRIANGLES)
         } else {

@@ -28,7 +28,7 @@ use crate::surface::{Finish, MaterialKey, Palette};
 use crate::texture::Storage;
 use crate::{BakeError, BakeOptions, BakeReport, InputError, Progress, Scene, Stage};
 
-/// The items whose results wait in memory at once.
+/// The most items whose results wait in memory at once.
 const BATCH: usize = 256;
 
 type Writer<'a> = WorldWriter<BufWriter<&'a File>>;
@@ -97,9 +97,9 @@ struct Baker<'a> {
     jobs: &'a Jobs,
     progress: &'a (dyn Fn(Progress) + Sync),
     palette: Palette<'a>,
-    /// One for each of the palette's.
+    /// The stored form of each of the material table's textures.
     textures: Vec<StoredTexture>,
-    /// Around all objects, once they are placed.
+    /// The box around all objects, which is set once they are placed.
     bounds: Bounds,
 }
 

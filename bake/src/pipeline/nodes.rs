@@ -1,7 +1,7 @@
 //! Turns the partition's cells into nodes, from the leaves up.
 //!
-//! A cell becomes a node only if a proxy pays there. Otherwise its objects and nodes go to its
-//! parent, which tries again with a larger error.
+//! A cell becomes a node only if a proxy saves enough there. Otherwise its objects and nodes go to
+//! its parent, which tries again with a larger error.
 
 use std::mem;
 
@@ -23,17 +23,20 @@ use crate::{Cell, LevelReport, LodReport, Stage};
 /// a repeated mesh are worth merging only once they are down to that.
 pub(super) const TRIANGLES_PER_OBJECT: usize = 24;
 
-/// A proxy may instead have this share of the triangles that the file stores for its objects.
+/// A proxy may have this share of the triangles that the file stores for its objects, if that is
+/// more than [`TRIANGLES_PER_OBJECT`] for each.
 const SHARE_OF_SOURCE: f32 = 0.2;
 
-/// And it costs at most this share of what it replaces.
+/// A proxy costs at most this share of what it replaces.
 pub(super) const SHARE_OF_REPLACED: f32 = 0.6;
 
-/// Above other proxies, one that does not pay tries again with this many times the error. Boxes get
-/// no cheaper until their objects are within the error and can merge, and then suddenly do.
+/// A proxy above other proxies that saves too little is tried again with this many times the error.
+/// Boxes get no cheaper until their objects are within the error and can merge, and then they
+/// suddenly do.
 const SLACK: f32 = 1.5;
 
-/// A mesh of its own weighs in the partition as one object for each so many triangles.
+/// In the partition, an instance counts as one object for each so many triangles that the file
+/// stores for it.
 const TRIANGLES_PER_WEIGHT: f32 = 512.0;
 
 /// A proxy that is finer than the options ask for has at most this many triangles.
@@ -47,16 +50,18 @@ const ATLAS_SHARE: f32 = 0.25;
 #[derive(Default)]
 pub(super) struct Branch<'a> {
     pub(super) contents: Contents<'a>,
-    /// The placements and nodes that have no node above them yet.
+    /// The instances that have no node above them yet. `nodes` lists the nodes that have none.
     pub(super) placements: Vec<usize>,
     nodes: Vec<usize>,
-    /// The triangles of those nodes' proxies, and the largest error that they aimed at and have.
+    /// The total triangles of the proxies of `nodes`. `node_limit` is the largest error that they
+    /// aimed at, and `node_error` the largest that they have.
     pub(super) node_triangles: usize,
     node_limit: f32,
     pub(super) node_error: f32,
-    /// The levels of proxies in it.
+    /// The number of levels of proxies in the branch.
     height: u32,
-    /// All placements beneath it, and their own triangles and textures.
+    /// The number of all instances beneath the cell. The two fields after it sum their shares of
+    /// the file's triangles and texture bytes.
     count: usize,
     own_triangles: f32,
     own_texture_bytes: f32,
@@ -72,7 +77,7 @@ pub(super) struct Proxy {
 /// The nodes so far.
 #[derive(Default)]
 pub(super) struct Tree {
-    /// For each placement.
+    /// The object and the stored mesh of each instance.
     stored: Vec<(ObjectId, PlacedMesh)>,
     pub(super) hierarchy: Hierarchy,
     pub(super) levels: Vec<LevelReport>,
@@ -104,7 +109,8 @@ impl Baker<'_> {
         let mut branches = Vec::from_iter(cells.iter().map(|_| Branch::default()));
         let mut end = cells.len();
         while end > 0 {
-            // In level order, no cell after the parent of the last has a child before `end`.
+            // Cells are in level order, so the cells after the last one's parent have all their
+            // children at or after `end`, and can be done in parallel.
             let start = cells[end - 1]
                 .parent
                 .map_or(0, |parent| parent.index() + 1)
@@ -139,7 +145,8 @@ impl Baker<'_> {
         Ok(tree)
     }
 
-    /// Each piece of each object, as proxies and as the file need it.
+    /// Lists each piece of each object twice, in the same order: as an instance to build proxies
+    /// from, and as the file stores it.
     fn place<'a>(
         &self,
         distinct: &Distinct,
@@ -174,7 +181,8 @@ impl Baker<'_> {
         (placements, stored)
     }
 
-    /// The finest proxy that pays, if any does. The branch is left with what remains of its contents.
+    /// Makes the finest proxy that saves enough, if any does. The branch's contents are then
+    /// replaced by their reduced form.
     fn make_proxy(
         &self,
         cell: &Cell,
@@ -245,7 +253,7 @@ impl<'a> Branch<'a> {
         branch
     }
 
-    /// No proxy with more pays.
+    /// The most triangles that a proxy of this branch is worth.
     pub(super) fn max_triangles(&self) -> usize {
         let of_source = (self.own_triangles * SHARE_OF_SOURCE) as usize;
         of_source.max(self.count * TRIANGLES_PER_OBJECT).min(Mesh::MAX_VERTICES / 3)

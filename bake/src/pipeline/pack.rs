@@ -18,27 +18,29 @@ use crate::{Batcher, LodReport};
 /// A proxy's grid has at least this many steps to its error.
 const STEPS_PER_ERROR: f32 = 64.0;
 
-/// A proxy reaches across its cuts by this share of its size: 8 to 16 steps of its grid. Its
+/// A proxy overlaps its seams by this share of its size, which is 8 to 16 steps of its grid. Its
 /// neighbours are on other grids, and would otherwise leave pinholes.
 const OVERLAP_SHARE: f32 = 1.0 / 4096.0;
 
-/// An error is about this many pixels wide when a proxy gives way, so a texel is then one pixel.
+/// The error is about this many pixels wide when a proxy is replaced by its detail, so a texel is
+/// then one pixel.
 const TEXELS_PER_ERROR: f32 = 1.5;
 
-/// A compressed texture is rarely smaller than a byte for so many texels. It saves trying.
+/// A compressed texture rarely takes less than one byte for this many texels, so an atlas that is
+/// too large by this measure is not tried.
 const MAX_TEXELS_PER_BYTE: f32 = 8.0;
 
 pub(super) struct PackedProxy {
     form: Form,
-    /// With what quantizing and the atlas add.
+    /// The proxy's error, including what quantizing and the atlas add.
     pub(super) error: f32,
     world_from_mesh: DAffine3,
-    /// Empty unless it was packed as a chain.
+    /// A report on each LOD. It is empty unless the proxy was packed as a chain.
     pub(super) lods: Vec<LodReport>,
 }
 
 enum Form {
-    /// Everything in it is too small to draw.
+    /// Everything in the proxy is too small to draw.
     Empty,
     Plain(PackedAsset),
     /// A mesh that names its textures by their places in the list, since they have no ids yet.
@@ -46,9 +48,9 @@ enum Form {
 }
 
 impl Baker<'_> {
-    /// `level` is relative to `origin`, and `limit` is the error that it aimed at. An automatic atlas
-    /// takes at most `share` of the bytes of the textures that it replaces, and of the `own_bytes` that
-    /// no other node uses.
+    /// Packs a proxy of one level. `level` is relative to `origin`, and `limit` is the error that
+    /// it aimed at. An automatic atlas takes at most `share` of the bytes of the textures that it
+    /// replaces, and at most `share` of the `own_bytes` that no other node uses.
     pub(super) fn pack(
         &self,
         mut level: Level,
@@ -89,7 +91,8 @@ impl Baker<'_> {
         ))
     }
 
-    /// Painted levels around `origin`, the finest first, as the LODs of one proxy.
+    /// Packs painted levels as the LODs of one proxy. They are relative to `origin`, the finest
+    /// first.
     pub(super) fn pack_chain(
         &self,
         mut levels: Vec<Level>,
@@ -151,7 +154,7 @@ impl Baker<'_> {
         Ok(Some(PackedProxy::new(Form::Atlas(mesh, textures), error, fit.world_from_mesh)))
     }
 
-    /// The palette's textures that a surface needs.
+    /// The textures that a surface needs, as indices into the material table's.
     pub(super) fn textures_of(&self, surface: &Surface) -> BTreeSet<usize> {
         let materials = surface
             .material_keys()
@@ -180,7 +183,7 @@ impl PackedProxy {
         matches!(&self.form, Form::Atlas(_, textures) if !textures.is_empty())
     }
 
-    /// Returns its mesh if it has one, and adds its size to `bytes`.
+    /// Writes the proxy, and adds its size to `bytes`. Returns its mesh, unless it is empty.
     pub(super) fn store(
         self,
         writer: &mut Writer,

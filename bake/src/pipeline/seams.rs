@@ -1,4 +1,5 @@
-//! Finds where ground that was exported in chunks meets, so that it is treated as one cut mesh.
+//! Finds the seams where ground that was exported in chunks meets, so that the chunks are treated
+//! as the pieces of one split mesh.
 
 use ahash::{AHashMap, AHashSet};
 use farfield_core::Bounds;
@@ -9,7 +10,7 @@ use super::usage::Usage;
 use crate::surface::Surface;
 use crate::{Scene, SourceMesh};
 
-/// A mesh is ground if its plan has at least this share of its area.
+/// A mesh is ground if its footprint has at least this share of its area.
 const MIN_UPWARD_SHARE: f64 = 0.5;
 
 /// Edges meet within this share of a typical chunk's size, which is far more than exporters round.
@@ -40,7 +41,8 @@ struct Edge {
     in_world: [DVec3; 2],
 }
 
-/// One for each mesh. Only those that are placed once and get generated LODs can have any.
+/// Returns the seam of each mesh. It is empty unless the mesh is ground, is placed once and gets
+/// generated LODs.
 pub(super) fn find(scene: &Scene, usages: &[Usage], jobs: &Jobs) -> Vec<Seam> {
     let mut seams = Vec::from_iter(usages.iter().map(|_| Seam::default()));
     let ground = Vec::from_iter((0..usages.len()).filter(|&mesh| {
@@ -84,7 +86,8 @@ fn point(position: Vec3) -> Point {
     bytemuck::cast(position + 0.0)
 }
 
-/// Wound as in the world, where a mirror turns them round.
+/// Returns a mesh's triangles with the winding that they have in the world, which a mirroring
+/// transform reverses.
 fn triangles(mesh: &SourceMesh, world_from_mesh: DAffine3) -> impl Iterator<Item = [Vec3; 3]> {
     let order = if world_from_mesh.matrix3.determinant() < 0.0 { [0, 2, 1] } else { [0, 1, 2] };
     mesh.primitives.iter().flat_map(move |primitive| {

@@ -18,8 +18,8 @@ const MAX_CHEAP_TRIANGLES: usize = 256;
 const MAX_RESOLUTION: u32 = 1 << (Mesh::MAX_LODS - 1);
 
 impl Baker<'_> {
-    /// The whole world's proxy, from the first LOD that pays, if any does. `merged` is all that is
-    /// beneath the branch, and `bounds` is around it.
+    /// Makes the whole world's proxy, starting from the first LOD that saves enough, if any does.
+    /// `merged` is every instance beneath the branch, and `bounds` is the box around them.
     pub(super) fn make_top_proxy(
         &self,
         bounds: Bounds,
@@ -30,7 +30,8 @@ impl Baker<'_> {
         let size = bounds.size().max_element() as f32;
         let resolution = (2 * self.options.proxy_resolution).min(MAX_RESOLUTION);
         let finest = (size / resolution as f32).max(branch.node_error).max(1e-9);
-        // Owners round their sizes up, and may share triangles only from there on.
+        // Objects share triangles only when the error reaches their size, which `Owners` rounds up,
+        // so the error is rounded up the same way.
         let finest = Owners::of(ObjectId(0), finest).size();
         let coarser = (1..Mesh::MAX_LODS as i32).map(|lod| finest * 2.0_f32.powi(lod));
         let limits = Vec::from_iter([finest].into_iter().chain(coarser.filter(|&it| it <= size)));

@@ -2,11 +2,11 @@
 
 use glam::{DAffine3, Vec3};
 
-/// How objects place a mesh. Its copies count for the first of them.
+/// How objects place a mesh. Uses of identical meshes all count for the first of them.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Usage {
     pub(super) count: usize,
-    /// Of the last of those objects.
+    /// The transform of the last object that places the mesh.
     pub(super) world_from_mesh: DAffine3,
 }
 

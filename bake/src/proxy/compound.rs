@@ -13,13 +13,15 @@ use crate::surface::{Level, Palette, Surface};
 const MIN_TRIANGLES: usize = 2048;
 const MIN_BODIES: usize = 8;
 
-/// Only so many of the largest bodies take in others, which bounds the time to look for one.
+/// Only this many of the largest bodies can absorb smaller parts, which bounds the time of the
+/// search.
 const MAX_HOSTS: usize = 1024;
 
 /// The first level's error is the mesh's size halved so many times.
 const HALVINGS: i32 = 9;
 
-/// `None` if the mesh is better simplified as a whole.
+/// Makes a mesh's levels from proxies of its bodies. Returns `None` if the mesh is better
+/// simplified as a whole.
 pub(crate) fn levels(source: &Surface, recipe: Recipe, palette: &Palette) -> Option<Vec<Level>> {
     let bodies = (source.triangles.len() >= MIN_TRIANGLES)
         .then(|| bodies(source))
@@ -51,7 +53,7 @@ fn bodies(source: &Surface) -> Vec<Vec<[u32; 3]>> {
         source.components(&source.position_ids()).into_iter().map(|part| (bounds(&part), part)),
     );
     parts.sort_by(|(a, _), (b, _)| b.size().length().total_cmp(&a.size().length()));
-    // The ground spans the mesh, and is no host to all that stands on it.
+    // The ground spans the mesh, and must not absorb everything that stands on it.
     let largest_host = f64::from(source.size()) / 2.0;
     let mut bodies = Vec::<(Bounds, Vec<[u32; 3]>)>::new();
     for (own, part) in parts {

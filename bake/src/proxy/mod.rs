@@ -1,12 +1,13 @@
 //! Proxies: everything beneath a node as one surface, within a given error.
 //!
-//! An object goes through up to three forms on its way to the root. While it has a shape it
-//! *stands*, as a copy of one of its own LODs. Ground and cut meshes then join a [`sheet`], and in
-//! the end everything becomes a [`Grain`]. A node starts from what its children left, so the work
-//! shrinks with each level.
+//! An object goes through up to three forms on its way to the root. While it has a shape it is
+//! *unmerged*: a copy of one of its own LODs. Ground and the pieces of split meshes then join a
+//! [`sheet`], and in the end everything becomes an [`Aggregate`]. A node starts from what its
+//! children left, so the work shrinks with each level.
 //!
-//! In each form its triangles name it as their [`Owners`]. Objects share triangles only once they
-//! are no larger than the error, so what is left of a hidden one is within that error too.
+//! In each form, the object's triangles name it among their [`Owners`]. Objects share triangles
+//! only once they are no larger than the error, so what is left of a hidden one is within that
+//! error too.
 
 pub(crate) mod compound;
 mod sheet;
@@ -26,7 +27,7 @@ pub(crate) struct Placement<'a> {
     pub(crate) chain: &'a Chain,
     pub(crate) world_from_mesh: DAffine3,
     pub(crate) bounds: Bounds,
-    /// Its share of the bytes of the textures that it uses.
+    /// The instance's share of the bytes of the textures that it uses.
     pub(crate) own_texture_bytes: f32,
     pub(crate) owner: Owners,
 }
@@ -63,7 +64,8 @@ impl<'a> Placement<'a> {
         self.within(limit).0.triangles.len()
     }
 
-    /// Whether proxies leave it out, if they do so with objects that are smaller than this.
+    /// Whether the instance is smaller than `metres`, and may be left out of proxies. A piece with
+    /// a seam never is.
     pub(crate) fn is_under(&self, metres: f64) -> bool {
         self.bounds.size().max_element() < metres && !self.chain.is_cut
     }
@@ -83,12 +85,13 @@ impl<'a> Placement<'a> {
 /// Everything beneath a node, in the forms that it has reached.
 #[derive(Default)]
 pub(crate) struct Contents<'a> {
-    /// What patches and grains are relative to.
+    /// The point that patches and aggregates are relative to.
     origin: DVec3,
     standing: Vec<&'a Placement<'a>>,
     patches: Vec<Level>,
     grains: Vec<Grain>,
-    /// No proxy of these contents has less: that of earlier proxies, and of objects left out.
+    /// The least error of any proxy of these contents. It comes from earlier proxies and from
+    /// objects that were left out.
     error: f32,
 }
 
@@ -110,7 +113,7 @@ impl<'a> Contents<'a> {
         self.error = self.error.max(other.error);
     }
 
-    /// Roughly the triangles that standing objects would add to a proxy, at little cost.
+    /// A quick estimate of the triangles that unmerged objects would add to a proxy.
     pub(crate) fn standing_triangles(&self, limit: f32) -> usize {
         let large = |placed: &&&Placement| {
             placed.bounds.size().max_element() as f32 > limit * grain::MAX_SIZE_PER_ERROR
@@ -120,8 +123,8 @@ impl<'a> Contents<'a> {
         standing.map(|placed| placed.triangles_within(limit)).sum()
     }
 
-    /// A proxy that aims at an error of `limit` and leaves out objects under `min_size`, and what
-    /// is left for the parent's.
+    /// Makes a proxy that aims at an error of `limit` and leaves out objects under `min_size`. Also
+    /// returns the reduced contents, from which the parent's proxy starts.
     pub(crate) fn reduce(&self, limit: f32, min_size: f64, palette: &Palette) -> (Level, Self) {
         let mut left = Self { origin: self.origin, error: self.error, ..Self::default() };
         let (mut surface, mut patches, mut grains) =
@@ -155,7 +158,8 @@ impl<'a> Contents<'a> {
         left.patches = sheet::reduce(&patches, limit, palette, &mut grains);
         for patch in &left.patches {
             surface.append(&patch.surface, Affine3A::IDENTITY);
-            // Flat ground has no other error that would keep its pools small on screen.
+            // Flat ground has no geometric error, so the limit counts as its error. That keeps the
+            // triangles which objects share small on screen.
             let is_pooled = patch.surface.corners.iter().any(|it| it.owners.shared_size() > 0.0);
             left.error =
                 left.error.max(if is_pooled { patch.error.max(limit) } else { patch.error });

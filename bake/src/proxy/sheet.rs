@@ -1,4 +1,4 @@
-//! Surfaces that run across objects, such as tiled ground or the pieces of a cut mesh. They are
+//! Surfaces that run across objects, such as tiled ground or the pieces of a split mesh. They are
 //! welded, and then simplified as a whole.
 
 use ahash::AHashMap;
@@ -11,19 +11,19 @@ use crate::surface::{Bvh, Corner, Goal, Level, Owners, Palette, Surface};
 /// Corners weld within this share of the error.
 const WELD_SHARE: f32 = 1.0 / 128.0;
 
-/// A patch is ground if its plan has this share of its area.
+/// A patch is ground if its footprint has this share of its area.
 const MIN_UPWARD_SHARE: f32 = 0.7;
 
-/// Ground keeps an outline of this many bends for each error in its size. One that has more is
-/// so finely ragged that straightening it leaves no gap to see.
+/// The outline of ground is locked if it has at most this many bends for each error's length of its
+/// size. An outline with more is so finely ragged that straightening it leaves no visible gap.
 const MAX_BENDS_PER_ERROR: f32 = 16.0;
 
 /// Normals and colours that are nearer than this count as one along a border between owners.
 const MAX_SMOOTHED_NORMAL: f32 = 0.5;
 const MAX_SMOOTHED_COLOR: f32 = 0.05;
 
-/// Welds the patches, and takes each connected part as far as `limit` allows: to a simpler patch,
-/// or to a grain.
+/// Welds the patches, and reduces each connected part as far as `limit` allows: to a simpler patch,
+/// which is returned, or to an aggregate.
 pub(super) fn reduce(
     patches: &[Level],
     limit: f32,
@@ -62,7 +62,8 @@ pub(super) fn reduce(
     reduced
 }
 
-/// Moves each corner to the first in its cell of a grid, and returns that one's index.
+/// Moves each corner to the first corner in its cell of a grid. Returns, for each corner, the index
+/// of that first one.
 fn snap(sheet: &mut Surface, step: f32, errors: &mut [f32]) -> Vec<u32> {
     let mut firsts = AHashMap::new();
     let mut ids = Vec::with_capacity(sheet.corners.len());
@@ -78,8 +79,8 @@ fn snap(sheet: &mut Surface, step: f32, errors: &mut [f32]) -> Vec<u32> {
     ids
 }
 
-/// Borders between owners are kept. So objects of at most `limit` share their triangles, in cells as
-/// large as a grain.
+/// Merges the owners of objects no larger than `limit`, in cells as large as an aggregate. The
+/// simplifier keeps borders between owners, so this lets it merge their triangles.
 fn pool_small_owners(patch: &mut Surface, limit: f32) {
     let mut boxes = AHashMap::<Owners, Bounds>::new();
     for corner in patch.corners.iter().filter(|corner| corner.owners.size() <= limit) {
@@ -99,8 +100,8 @@ fn pool_small_owners(patch: &mut Surface, limit: f32) {
     }
 }
 
-/// The simplifier shortens a border only where each side has one corner, and flat shading gives it
-/// several. This leaves one of those that look alike.
+/// Merges similar corners along the borders between owners. The simplifier shortens a border only
+/// where each side has one corner, and flat shading gives a side several.
 fn smooth_borders(mut patch: Surface) -> Surface {
     let (ids, corners) = (patch.position_ids(), &mut patch.corners);
     let mut on_border = vec![false; ids.len()];
@@ -120,7 +121,8 @@ fn smooth_borders(mut patch: Surface) -> Surface {
     patch.welded()
 }
 
-/// The simplifier's own error is a mean, so its result is measured, and redone if it strays.
+/// Simplifies a patch within `limit`. The simplifier's own error is a mean, so each result is
+/// measured, and redone more finely if it strays too far.
 fn simplify(patch: Level, limit: f32) -> Level {
     let (finer, room) = (&patch.surface, limit - patch.error);
     if room <= 0.0 || finer.triangles.len() <= 2 {
@@ -138,7 +140,8 @@ fn simplify(patch: Level, limit: f32) -> Level {
     [1.0, 0.6, 0.35, 0.2, 0.05].into_iter().find_map(attempt).unwrap_or(patch)
 }
 
-/// The corners that keep ground from shrinking away from the tiles of the next proxy.
+/// Returns the corners to lock so that ground does not shrink away from the tiles of the next
+/// proxy.
 fn outline(patch: &Surface, limit: f32) -> Vec<u32> {
     let bends = (patch.share_facing(Vec3::Y) >= MIN_UPWARD_SHARE).then(|| patch.bends());
     let most = MAX_BENDS_PER_ERROR * patch.size() / limit;

@@ -7,7 +7,7 @@ use ahash::AHashMap;
 use super::{Primitive, Scene};
 use crate::{ImageId, MaterialId, MeshId};
 
-/// For each image, material and mesh of a scene, the first that equals it.
+/// For each image, material and mesh of a scene, the id of the first one that is equal to it.
 pub(crate) struct Distinct {
     pub(crate) images: Vec<ImageId>,
     pub(crate) materials: Vec<MaterialId>,
@@ -17,7 +17,8 @@ pub(crate) struct Distinct {
 impl Distinct {
     pub(crate) fn new(scene: &Scene) -> Self {
         let images = firsts(&scene.images, ImageId);
-        // Floats do not hash, and their debug text is exact.
+        // Materials are compared by their debug text, because floats do not hash and that text is
+        // exact.
         let descriptions = scene.materials.iter().map(|material| {
             format!("{:?}", material.map_textures(|_, image| images[image.index()]))
         });

@@ -13,19 +13,20 @@ use crate::InputError;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Primitive {
-    /// In the mesh's own space.
+    /// The vertex positions, in the mesh's own space.
     pub positions: Vec<Vec3>,
-    /// Optional. Without them each triangle is flat.
+    /// Optional vertex normals. Without them each triangle is flat.
     pub normals: Vec<Vec3>,
     /// The first and second sets of texture coordinates, both optional.
     pub uvs: [Vec<Vec2>; 2],
-    /// Optional, with the bitangent's sign in `w`. A normal texture without them gets MikkTSpace's.
+    /// Optional tangents, with the bitangent's sign in `w`. If a normal texture needs them and
+    /// there are none, MikkTSpace's are generated.
     pub tangents: Vec<Vec4>,
     /// Optional linear colour and alpha from 0 to 1, which multiply the material's.
     pub colors: Vec<Vec4>,
-    /// Three for each triangle.
+    /// Indices into the vertex streams, three for each triangle.
     pub indices: Vec<u32>,
-    /// What the triangles are made of.
+    /// The material of all the triangles.
     pub material: MaterialId,
 }
 
@@ -52,7 +53,7 @@ impl Primitive {
         }
     }
 
-    /// Each stream's name, numbers for a vertex, and numbers.
+    /// Returns the vertex streams as flat slices of numbers.
     pub(super) fn streams(&self) -> [(&str, usize, &[f32]); 6] {
         [
             ("position", 3, bytemuck::cast_slice(&self.positions)),
@@ -94,14 +95,14 @@ impl Primitive {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SourceMesh {
-    /// For messages.
+    /// The name that error messages give the mesh.
     pub name: String,
     /// The mesh at its finest.
     pub primitives: Vec<Primitive>,
     /// The author's coarser levels, from fine to coarse. The baker measures their errors. Without
     /// any, it generates a chain.
     pub authored_lods: Vec<Vec<Primitive>>,
-    /// Whether each primitive is a piece already, whose border must not move.
+    /// Whether each primitive is already a piece, whose border must not move.
     pub(crate) is_chunked: bool,
 }
 
@@ -157,8 +158,8 @@ impl SourceMesh {
     }
 }
 
-/// Takes normals where `linear` takes points, up to their length. Unlike the inverse transpose, it
-/// exists for a transform that flattens.
+/// Returns the matrix that transforms normals as `linear` transforms points, up to their length.
+/// Unlike the inverse transpose, it exists for a transform that flattens.
 pub(crate) fn normal_matrix(linear: Mat3) -> Mat3 {
     let Mat3 { x_axis: x, y_axis: y, z_axis: z } = linear;
     Mat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * linear.determinant().signum()

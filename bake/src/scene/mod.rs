@@ -49,15 +49,15 @@ scene_index! {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Object {
-    /// What a game knows it by. It need not be unique.
+    /// The name by which a game finds the object. It need not be unique.
     pub name: String,
-    /// The game's own 64 bits.
+    /// 64 bits that the world stores for the game's own use.
     pub user_data: u64,
-    /// One bit for each layer that it is in. The default is the first layer alone.
+    /// One bit for each layer that the object is in. The default is the first layer alone.
     pub layers: u32,
-    /// What it looks like.
+    /// The mesh that the object shows.
     pub mesh: MeshId,
-    /// Any affine transform, mirrored and sheared ones too.
+    /// The object's transform. It may be any affine transform, even one that mirrors or shears.
     pub world_from_mesh: DAffine3,
 }
 
@@ -156,7 +156,8 @@ impl Scene {
     /// Adds a light, which shines wherever the world is placed.
     ///
     /// # Errors
-    /// If it fails its [check](Light::check) or has a cookie, or the scene has the most lights.
+    /// If the light fails its [check](Light::check) or has a cookie, or the scene already has
+    /// [`Light::MAX`] lights.
     pub fn add_light(&mut self, light: Light) -> Result<(), InputError> {
         let refuse = |cause: String| Err(InputError::new("the light", cause));
         if let Err(cause) = light.check() {

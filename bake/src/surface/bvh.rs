@@ -7,7 +7,8 @@ use glam::{Vec3, Vec3A, Vec4};
 use super::Surface;
 use super::wide::{Crossings, Triangles, Wide};
 
-/// Longer runs of triangles split at their median, which is quicker to find than the best place.
+/// Runs of more triangles than this split at their median, which is quicker to find than the best
+/// place.
 const MAX_SWEPT: usize = 256;
 
 #[derive(Clone, Copy)]
@@ -26,7 +27,8 @@ pub(crate) struct Hit {
     pub(crate) from_front: bool,
 }
 
-/// Four children to a node and four triangles to a leaf, so that each is one vector test.
+/// A bounding volume hierarchy with four children to a node and four triangles to a leaf, so that
+/// each takes one SIMD test.
 pub(crate) struct Bvh {
     nodes: Vec<Node>,
     leaves: Vec<Leaf>,
@@ -46,7 +48,7 @@ struct Node {
     children: [Child; 4],
 }
 
-/// Fewer than four triangles are repeated.
+/// Four triangles. A leaf with fewer repeats them.
 struct Leaf {
     triangles: Triangles,
     corners: [[u32; 3]; 4],
@@ -92,7 +94,8 @@ impl Bvh {
             let mut nearer = |leaf: &Leaf, best: f32| {
                 best.min(leaf.triangles.distance_squared(point).min_element())
             };
-            // Most points soon find a triangle that is too near for them to matter.
+            // For most points the search ends early, at a triangle that is nearer than the farthest
+            // distance so far.
             most.max(self.search(self.root, f32::INFINITY, most, &to_boxes, &mut nearer))
         };
         points.into_iter().fold(at_least * at_least, farther).sqrt()
@@ -133,7 +136,8 @@ impl Bvh {
         nearest
     }
 
-    /// Lowers `best` by each leaf whose `bound` is beneath it, the nearest first, until it is `enough`.
+    /// Visits the leaves whose `bound` is less than `best`, the nearest first, and lets `improve`
+    /// lower `best`. Stops once `best` is at most `enough`.
     fn search(
         &self,
         child: Child,
@@ -182,7 +186,7 @@ impl Bvh {
     }
 }
 
-/// The lanes whose value is beneath a limit.
+/// The indices of the SIMD lanes whose value is less than `limit`.
 fn lanes(values: Vec4, limit: f32) -> impl Iterator<Item = usize> {
     let mut mask = values.cmplt(Vec4::splat(limit)).bitmask();
     std::iter::from_fn(move || {
@@ -192,7 +196,8 @@ fn lanes(values: Vec4, limit: f32) -> impl Iterator<Item = usize> {
     })
 }
 
-/// Two parts, of which the first fills its leaves. What fits in one leaf stays whole.
+/// Splits items in two, so that the first part is a whole number of leaves. Items that fit in one
+/// leaf all go to the first part.
 fn split(items: &mut [Item]) -> [&mut [Item]; 2] {
     let centres = items.iter().map(|item| item.min + item.max);
     let (min, max) = centres

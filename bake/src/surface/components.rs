@@ -1,4 +1,4 @@
-//! Which triangles hang together.
+//! The connected components of a surface.
 
 use super::Surface;
 

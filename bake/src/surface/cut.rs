@@ -1,4 +1,6 @@
-//! Cuts a huge surface into pieces that stream and simplify on their own.
+//! Splits a huge surface into pieces that stream and simplify on their own.
+//!
+//! The corners on the *seam* between two pieces are locked until both pieces are in the same proxy.
 
 use ahash::AHashSet;
 use farfield_core::Bounds;
@@ -7,7 +9,7 @@ use glam::Vec3;
 use super::Surface;
 
 impl Surface {
-    /// Pieces of at most `limit` triangles, each compact in space.
+    /// Splits the surface into pieces of at most `limit` triangles, each compact in space.
     ///
     /// Parts that are not connected, such as the houses of a merged town, stay whole if they fit.
     pub(crate) fn cut(&self, limit: usize) -> Vec<Self> {
@@ -29,14 +31,14 @@ impl Surface {
         self.pieces(&groups, &ids)
     }
 
-    /// Marks the whole border as a cut.
+    /// Marks the surface's whole open border as a seam.
     pub(crate) fn cut_along_border(mut self) -> Self {
         self.corners.iter_mut().for_each(|corner| corner.on_cut = 1);
         self.heal_cuts();
         self
     }
 
-    /// Frees the corners of cuts whose two sides are both in this surface again.
+    /// Unlocks the corners of seams whose two sides are both in this surface again.
     pub(crate) fn heal_cuts(&mut self) {
         if self.is_cut() {
             let ids = self.position_ids();
@@ -49,13 +51,14 @@ impl Surface {
         }
     }
 
-    /// Moves each cut outwards, along the surface.
+    /// Moves each seam outwards along the surface, so that it overlaps the neighbouring piece.
     pub(crate) fn overlap_cuts(&mut self, distance: f32) {
         let ids = self.position_ids();
         let mut outwards = vec![Vec3::ZERO; ids.len()];
         for (edge, triangle) in self.open_cuts(&ids) {
             let [from, to] = edge.map(|at| &self.corners[at as usize]);
-            // A sliver along the cut may stand upright, so the source's normals count for more.
+            // A sliver along the seam may stand upright, so the source's normals count for more
+            // than the triangle's.
             let normal =
                 from.normal + to.normal + self.area_vector(triangle).normalize_or_zero() * 0.1;
             let outward = (to.position - from.position).cross(normal).normalize_or_zero();
@@ -66,7 +69,8 @@ impl Surface {
         }
     }
 
-    /// The edges along cuts that have a triangle on one side only, as `ids` and with that triangle.
+    /// Returns the seam edges that have a triangle on one side only, each as two `ids` and with
+    /// that triangle.
     fn open_cuts(&self, ids: &[u32]) -> Vec<([u32; 2], [u32; 3])> {
         let edges = self.triangles.iter().flat_map(|&triangle @ [a, b, c]| {
             [[a, b], [b, c], [c, a]].map(|edge| (edge, triangle))
@@ -81,7 +85,7 @@ impl Surface {
         cuts
     }
 
-    /// A surface for each group of triangles, marked where it meets another.
+    /// Makes a surface of each group of triangles, with a seam wherever it meets another.
     fn pieces(&self, groups: &[Vec<[u32; 3]>], ids: &[u32]) -> Vec<Self> {
         let (mut owners, mut shared) = (vec![None; ids.len()], vec![false; ids.len()]);
         for (group, triangles) in groups.iter().enumerate() {

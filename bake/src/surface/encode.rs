@@ -10,7 +10,8 @@ use glam::{U16Vec3, Vec2, Vec3, Vec4};
 use super::{Corner, Finish, Look, MaterialKey, Owners, Surface};
 use crate::texture::Content;
 
-/// A sixteenth of a texel in the largest texture. The zeros beneath it compress away.
+/// Texture coordinates are rounded to this step, a sixteenth of a texel in the largest texture. The
+/// low bits are then zero, and compress well.
 const UV_STEP: f32 = 1.0 / 65_536.0;
 
 /// A surface that stands in for another.
@@ -36,7 +37,8 @@ struct Packed {
     owners: Owners,
 }
 
-/// Makes a mesh on a grid whose step is at least `min_step`. `material` is told a paint's mean finish.
+/// Makes a mesh on a grid whose step is at least `min_step`. `material` gives each part its
+/// material, from its key and its mean finish.
 ///
 /// Steps are powers of two and grids start on a step, so meshes with one step share one grid.
 pub(crate) fn encode(
@@ -113,7 +115,7 @@ fn store_vertices(mesh: &mut Mesh, vertices: &[Packed]) {
     mesh.uvs = [0, 1].map(|set| unless_zero(vertices.iter().map(|packed| packed.uvs[set])));
     mesh.tangents = unless_zero(vertices.iter().map(|packed| packed.tangent));
 
-    // Numbered in order of first use, they compress to almost nothing.
+    // Owners are numbered in order of first use, so that their indices compress to almost nothing.
     let mut places = ahash::AHashMap::new();
     for owners in unless_zero(vertices.iter().map(|packed| packed.owners)) {
         mesh.owner_indices.push(*places.entry(owners).or_insert_with(|| {
@@ -131,7 +133,8 @@ fn by_material_key(surface: &Surface) -> BTreeMap<MaterialKey, Vec<[u32; 3]>> {
     groups
 }
 
-/// Rounded, so that the levels of a mesh share a material where they hardly differ.
+/// The area-weighted mean finish of some triangles. It is rounded, so that the levels of a mesh
+/// share a material where they hardly differ.
 fn mean_finish(surface: &Surface, triangles: &[[u32; 3]]) -> Finish {
     let mut sum = Look::default();
     for &triangle in triangles {

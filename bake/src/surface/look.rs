@@ -1,4 +1,4 @@
-//! What a spot of surface looks like, in a form that can be averaged.
+//! The appearance of a point on a surface, in a form that can be averaged.
 
 use std::ops::{AddAssign, Mul};
 
@@ -11,8 +11,9 @@ use crate::MaterialId;
 
 /// What a triangle is made of: a material of the scene, or one of a few kinds of paint.
 ///
-/// Paint has its colour and baked light in the corners, and no texture. The rest of a [`Finish`] has no place in a
-/// vertex, so a mesh has one material for each kind of paint, with the mean of its corners.
+/// *Paint* is an untextured material whose colour and baked light are in the vertices. The rest of
+/// a [`Finish`] has no place in a vertex, so a mesh has one material for each kind of paint, with
+/// the mean finish of its corners.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
 #[repr(transparent)]
 pub(crate) struct MaterialKey(u32);
@@ -32,7 +33,7 @@ impl MaterialKey {
         Self(material.0)
     }
 
-    /// `None` for paint.
+    /// Returns the scene's material, or `None` for paint.
     pub(crate) fn material(self) -> Option<MaterialId> {
         (self.0 & Self::PAINT == 0).then_some(MaterialId(self.0))
     }
@@ -74,9 +75,9 @@ pub(crate) struct Finish {
     pub(crate) emission: Vec3,
     pub(crate) metallic: f32,
     pub(crate) roughness: f32,
-    /// Black where there is no lightmap.
+    /// The light from a lightmap. It is black where there is none.
     pub(crate) baked: Vec3,
-    /// These are one or zero on a single spot.
+    /// This and the flags after it are one or zero at a single point, and fractions in a mean.
     pub(crate) unlit: f32,
     pub(crate) lightmapped: f32,
     pub(crate) not_casting: f32,
@@ -84,8 +85,8 @@ pub(crate) struct Finish {
 }
 
 impl Finish {
-    /// Rounded to so many steps in each unit, or for emission in each doubling. It keeps only what
-    /// goes into a material.
+    /// Rounds to `steps` steps in each unit or, for emission, in each doubling. Only the fields
+    /// that go into a material are kept.
     pub(crate) fn rounded(self, steps: f32) -> Self {
         let round = |factor: f32| (factor * steps).round() / steps;
         let emission = self.emission.map(|light| round(light.max(0.0).log2()).exp2());
@@ -103,12 +104,12 @@ impl Finish {
     }
 }
 
-/// A weighted sum of spots of surface.
+/// A weighted sum of the colour, normal and finish at points of a surface.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Look {
     pub(crate) weight: f32,
-    /// Linear.
+    /// Linear RGB.
     pub(crate) color: Vec3,
     pub(crate) normal: Vec3,
     pub(crate) finish: Finish,
@@ -117,10 +118,10 @@ pub(crate) struct Look {
 type Numbers = [f32; size_of::<Look>() / size_of::<f32>()];
 
 impl Look {
-    /// How much a turn of the normal by one radian shows, beside a step from black to white.
+    /// The contrast of a normal turning by one radian, where a step from black to white is one.
     pub(crate) const NORMAL_CONTRAST: f32 = 0.3;
 
-    /// Of a corner's own colour and finish, with a weight of one.
+    /// The appearance of a corner's own colour, normal and finish, with a weight of one.
     pub(crate) fn of(corner: &Corner) -> Self {
         let Corner { normal, finish, .. } = *corner;
         Self { weight: 1.0, color: Vec3::from_slice(&corner.color), normal, finish }
@@ -161,7 +162,7 @@ impl Look {
         }
     }
 
-    /// The square of how different two means look, with one for black and white.
+    /// The square of the perceived difference between two means, where black against white is one.
     pub(crate) fn contrast_squared(self, other: Self) -> f32 {
         let perceived = |look: Self| {
             let light = look.finish.baked + (1.0 - look.finish.lightmapped);

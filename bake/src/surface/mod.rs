@@ -32,17 +32,18 @@ use crate::scene::normal_matrix;
 pub(crate) struct Corner {
     pub(crate) position: Vec3,
     pub(crate) normal: Vec3,
-    /// Linear, with alpha.
+    /// Linear RGB, with alpha.
     pub(crate) color: [f32; 4],
     pub(crate) uvs: [Vec2; 2],
     pub(crate) tangent: [f32; 4],
-    /// For a painted material.
+    /// The finish of a painted corner.
     pub(crate) finish: Finish,
-    /// The same at all three corners of a triangle.
+    /// The material, which is the same at all three corners of a triangle.
     pub(crate) material_key: MaterialKey,
-    /// Likewise.
+    /// The objects that the triangle stands for, which are also the same at all three corners.
     pub(crate) owners: Owners,
-    /// One where a mesh was cut. While the other side is drawn apart, the corner must not move.
+    /// One on the seam between two pieces of a split mesh, and otherwise zero. The corner must not
+    /// move while the other piece is drawn separately.
     pub(crate) on_cut: u32,
 }
 
@@ -75,7 +76,7 @@ impl Surface {
         triangle.map(|corner| self.corners[corner as usize].position)
     }
 
-    /// Points out of the front face, and is as long as the triangle's area.
+    /// Returns a vector that points out of a triangle's front face, and whose length is its area.
     pub(crate) fn area_vector(&self, triangle: [u32; 3]) -> Vec3 {
         let [a, b, c] = self.points(triangle);
         (b - a).cross(c - a) * 0.5
@@ -113,7 +114,7 @@ impl Surface {
         self.corners.iter().any(|corner| corner.on_cut != 0)
     }
 
-    /// Adds another surface at a place. Mirrored, it keeps its front faces.
+    /// Appends a transformed copy of another surface. A mirrored copy keeps its front faces.
     pub(crate) fn append(&mut self, other: &Self, transform: Affine3A) {
         let (for_normals, sign) =
             (normal_matrix(transform.matrix3.into()), transform.matrix3.determinant().signum());
@@ -134,7 +135,7 @@ impl Surface {
         self.triangles.extend(other.triangles.iter().map(place));
     }
 
-    /// Likewise, as the triangles of some objects.
+    /// Like [`append`](Self::append), and gives the new triangles these `owners`.
     pub(crate) fn append_for(&mut self, owners: Owners, other: &Self, transform: Affine3A) {
         let first = self.corners.len();
         self.append(other, transform);
@@ -148,7 +149,8 @@ impl Surface {
         self.triangles.extend([[0, 1, 2], [0, 2, 3]].map(|triangle| triangle.map(|at| first + at)));
     }
 
-    /// Other triangles over these corners, with only the corners that they use.
+    /// Makes a surface of the given triangles, which index this surface's corners. It has only the
+    /// corners that they use.
     pub(crate) fn subset(&self, triangles: impl IntoIterator<Item = [u32; 3]>) -> Self {
         let (mut corners, mut places) = (Vec::new(), ahash::AHashMap::new());
         let mut place = |corner: u32| {
@@ -169,7 +171,7 @@ impl Surface {
         self
     }
 
-    /// The surface with nothing but its positions, so that it is whole across all seams.
+    /// Returns the surface with nothing but its positions, welded across all attribute seams.
     pub(crate) fn shape(&self) -> Self {
         // Adding zero makes negative zero positive.
         let bare =
@@ -178,7 +180,7 @@ impl Surface {
             .welded()
     }
 
-    /// For each corner, the first at its position.
+    /// For each corner, the index of the first corner at the same position.
     pub(crate) fn position_ids(&self) -> Vec<u32> {
         meshopt::generate_position_remap(&self.positions())
     }

@@ -9,8 +9,8 @@ use super::Surface;
 const MIN_BEND: f32 = 0.01;
 
 impl Surface {
-    /// The area that it covers, seen against a direction, over all its area. It is one for a level
-    /// sheet and zero for a closed body.
+    /// The surface's signed area as seen against a direction, divided by its whole area. It is one
+    /// for a sheet that faces that way and zero for a closed body.
     pub(crate) fn share_facing(&self, direction: Vec3) -> f32 {
         let areas = self.triangles.iter().map(|&triangle| self.area_vector(triangle));
         areas.clone().sum::<Vec3>().dot(direction) / areas.map(Vec3::length).sum::<f32>()

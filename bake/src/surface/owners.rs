@@ -12,10 +12,10 @@ const ID_BITS: u32 = Scene::MAX_OBJECTS.ilog2();
 const STEPS_PER_OCTAVE: f32 = 4.0;
 const SMALLEST_OCTAVE: f32 = -30.0;
 
-/// The largest few of some objects, the largest first. A source mesh's triangles have none.
+/// The largest few objects of a set, the largest first. A source mesh's triangles have no owners.
 ///
-/// Each is a step of size above the reversed bits of an id, so that ties are broken evenly across
-/// objects that were placed in rows. Zero is an empty place.
+/// Each entry holds a quantized size above the reversed bits of an object's id, so that ties are
+/// broken evenly across objects that were placed in rows. Zero is an empty entry.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
 #[repr(transparent)]
 pub(crate) struct Owners([u32; Mesh::OWNERS]);
@@ -41,17 +41,19 @@ impl Owners {
         self
     }
 
-    /// Of the largest.
+    /// The size of the largest object, in metres.
     pub(crate) fn size(self) -> f32 {
         size_of_key(self.0[0])
     }
 
-    /// The error that a proxy owes to their sharing triangles, if they are several.
+    /// The error that a proxy gets from these objects sharing triangles. It is zero for a single
+    /// object.
     pub(crate) fn shared_size(self) -> f32 {
         if self.0[1] == 0 { 0.0 } else { self.size() }
     }
 
-    /// As a mesh stores them. Specks are left out, or they would keep a hidden neighbour in sight.
+    /// Returns the ids as a mesh stores them. Objects under half the size of the largest are left
+    /// out, or they would keep a hidden neighbour visible.
     pub(crate) fn objects(self) -> [ObjectId; Mesh::OWNERS] {
         self.0.map(|key| {
             let key =

@@ -1,4 +1,4 @@
-//! The scene's materials with their images, for finding out what a spot of surface looks like.
+//! The scene's materials with their images, for finding out what a point on a surface looks like.
 
 use ahash::AHashMap;
 use farfield_core::asset::{AlphaMode, Material, TextureSlot};
@@ -14,9 +14,10 @@ const AMBIENT_SHARE: f32 = 1.0 / 3.0;
 
 /// The materials that objects use, and one texture for each way in which they use an image.
 pub(crate) struct Palette<'a> {
-    /// By [`MaterialId`], with indices into `textures`. Unused ones are left plain.
+    /// The materials by [`MaterialId`], with indices into `textures`. Unused ones are left at their
+    /// defaults.
     materials: Vec<Material<usize>>,
-    /// By [`MaterialId`], the first that is equal.
+    /// For each [`MaterialId`], the first material that is equal to it.
     firsts: &'a [MaterialId],
     pub(crate) textures: Vec<Pyramid<'a>>,
 }
@@ -47,12 +48,12 @@ impl<'a> Palette<'a> {
         MaterialKey::of(self.firsts[material.index()])
     }
 
-    /// `None` for paint.
+    /// Returns the scene's material for a key, or `None` for paint.
     pub(crate) fn material(&self, material_key: MaterialKey) -> Option<&Material<usize>> {
         material_key.material().map(|id| &self.materials[id.index()])
     }
 
-    /// The spot of a triangle whose corners have these `shares` in it.
+    /// Returns the point of a triangle at these barycentric coordinates.
     pub(crate) fn spot<'b>(
         &'b self,
         surface: &'b Surface,
@@ -96,7 +97,7 @@ impl Spot<'_> {
         }
     }
 
-    /// Its front, with a weight of one.
+    /// The appearance of the point's front side, with a weight of one.
     pub(crate) fn look(&self) -> Look {
         let mut look = Look::default();
         for (corner, share) in self.corners.into_iter().zip(self.shares.to_array()) {

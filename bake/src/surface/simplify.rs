@@ -5,18 +5,18 @@ use meshopt::{RemeshOptions, SimplifyOptions, SimplifyVertex};
 
 use super::{Corner, Look, Surface};
 
-/// Simplification stops at whichever it reaches first.
+/// A triangle count and an error. Simplification stops at whichever it reaches first.
 #[derive(Clone, Copy)]
 pub(crate) struct Goal {
     pub(crate) triangles: usize,
     pub(crate) error: f32,
 }
 
-/// Caps the weight of texture coordinates, which a palette packs into almost no area.
+/// Caps the weight of texture coordinates, which a palette texture packs into almost no area.
 const MAX_UV_WEIGHT: f32 = 8.0;
 
 impl Surface {
-    /// Fewer triangles over the same corners, and an estimate of how much that shows.
+    /// Simplifies the surface without moving its corners. Also returns an estimate of the error.
     ///
     /// A change of colour or normal counts as its contrast times the width of the area that it
     /// affects. Hard edges may collapse, which flat-shaded meshes need, but seams between materials,
@@ -58,7 +58,8 @@ impl Surface {
         (self.subset(indices.as_chunks().0.iter().copied()), error)
     }
 
-    /// A [`shape`](Self::shape) in about this many triangles, whose corners move to fit the old.
+    /// Simplifies a [`shape`](Self::shape) to about this many triangles, and moves its corners to
+    /// fit the original.
     pub(crate) fn reshaped(&self, triangles: usize) -> Self {
         let mut points =
             Vec::from_iter(self.corners.iter().map(|corner| corner.position.to_array()));
@@ -104,7 +105,8 @@ impl Surface {
         self.corners.iter().zip(self.position_ids()).map(restraint).collect()
     }
 
-    /// Makes a texture's slide count as its length, on triangles an eighth as wide as the surface.
+    /// The simplifier's weight for texture coordinates. It makes a texture that slides by some
+    /// distance cost that distance, on triangles an eighth as wide as the surface.
     pub(crate) fn uv_weight(&self) -> f32 {
         let (mut area, mut uv_area) = (0.0, 0.0);
         for &triangle in &self.triangles {

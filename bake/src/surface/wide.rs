@@ -46,16 +46,16 @@ pub(super) struct Triangles(pub(super) [Wide; 3]);
 
 /// Where a ray meets the planes of four triangles.
 pub(super) struct Crossings {
-    /// Infinite where it misses the triangle.
+    /// The distance along the ray, which is infinite where the ray misses the triangle.
     pub(super) distance: Vec4,
-    /// The shares of the second and third corners.
+    /// The barycentric weights of the second and third corners.
     pub(super) shares: [Vec4; 2],
-    /// Above zero where it comes from the front.
+    /// Above zero where the ray comes from the front.
     pub(super) facing: Vec4,
 }
 
 impl Triangles {
-    /// Möller and Trumbore 1997.
+    /// Intersects a ray with the four triangles (Möller and Trumbore 1997).
     #[inline]
     pub(super) fn cross(&self, origin: Wide, direction: Wide) -> Crossings {
         let [a, b, c] = self.0;

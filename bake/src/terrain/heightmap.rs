@@ -21,7 +21,7 @@ pub struct Heightmap {
     pub(super) columns: usize,
     pub(super) rows: usize,
     pub(super) heights: Vec<f32>,
-    /// Between columns and between rows, unless the options say otherwise.
+    /// The distances between columns and between rows, unless the options say otherwise.
     pub(super) spacing: DVec2,
     /// The height of one unit if the source states none, as a share of the terrain's longer side.
     pub(super) unit_share: Option<f64>,
@@ -57,7 +57,7 @@ impl Heightmap {
     /// Reads a grey `.png`, a square little-endian 16-bit `.raw` or `.r16`, or an SRTM `.hgt`.
     ///
     /// An SRTM tile has its true size, if its name starts with its latitude as in `N44W072.hgt`.
-    /// The others state none: see [`TerrainOptions`](super::TerrainOptions).
+    /// The other formats state no size: see [`TerrainOptions`](super::TerrainOptions).
     ///
     /// # Errors
     /// If the file is missing, of another kind, damaged or too large.
@@ -144,7 +144,8 @@ fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
-/// Of the middle of a tile that is named for its south-west corner, or else zero.
+/// The latitude of the middle of an SRTM tile, which is named for its south-west corner. It is zero
+/// if the name states none.
 fn latitude(path: &Path) -> f64 {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_uppercase();
     match (name.get(..1), name.get(1..3).and_then(|degrees| degrees.parse::<u8>().ok())) {

@@ -1,7 +1,7 @@
 //! Terrain: a heightmap as one object in square chunks.
 //!
-//! The chunks are the pieces of a cut mesh. A border stays as it is in every LOD and proxy until
-//! both of its sides are in one proxy, so no two levels leave a crack between them.
+//! The chunks are the pieces of a split mesh. A border between two chunks is the same in every LOD
+//! and proxy until both chunks are in one proxy, so no two levels leave a crack between them.
 
 mod heightmap;
 
@@ -24,15 +24,16 @@ const BANDS: [Vec3; 6] = [
 ];
 const ROCK: Vec3 = Vec3::new(0.2, 0.18, 0.16);
 
-/// The steps across the largest chunk. It is a little under what the stored meshes have, and both
-/// steps are powers of two, so storing a chunk moves none of its vertices.
+/// The number of quantization steps across the largest chunk. It is a little under what the stored
+/// meshes have, and both steps are powers of two, so storing a chunk moves none of its vertices.
 const GRID_STEPS: f64 = 64_000.0;
 
 /// The settings of [`Scene::add_terrain`].
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct TerrainOptions {
-    /// The distance between rows, in metres. The default is an SRTM tile's true one, and else 1.
+    /// The distance between rows, in metres. The default is the true distance for an SRTM tile, and
+    /// otherwise 1.
     pub sample_metres: Option<f64>,
     /// The metres of one unit of height. The default is 1, except that the full range of a PNG or
     /// raw file is an eighth of the terrain's longer side.
@@ -42,7 +43,8 @@ pub struct TerrainOptions {
     /// The most vertices along a chunk's side, from 2. Fewer make far chunks cheaper and near
     /// borders coarser. The default is every sample.
     pub border_vertices: Option<usize>,
-    /// Stretched over the terrain with north at the top. By default, height and slope give the colour.
+    /// An image that is stretched over the terrain with north at the top. By default, height and
+    /// slope give the colour.
     pub color: Option<Image>,
     /// Where the terrain's middle is, at a height of zero.
     pub origin: DVec3,
@@ -65,7 +67,7 @@ impl TerrainOptions {
     /// Checks the options, as [`Scene::add_terrain`] does.
     ///
     /// # Errors
-    /// The first that is out of range.
+    /// Describes the first option that is out of range.
     pub fn check(&self) -> Result<(), InputError> {
         let require = |holds: bool, range| {
             holds.then_some(()).ok_or_else(|| InputError::new("terrain", range))
@@ -130,7 +132,7 @@ struct Ground<'a> {
     last: USizeVec2,
     spacing: DVec2,
     height_scale: f32,
-    /// The lowest and highest samples.
+    /// The lowest of the heightmap's samples.
     range: (f32, f32),
 }
 
@@ -155,14 +157,14 @@ impl<'a> Ground<'a> {
         }
     }
 
-    /// The first sample and the cells of each chunk.
+    /// Returns the chunks, row by row.
     fn chunks(&self) -> impl Iterator<Item = (USizeVec2, USizeVec2)> {
         let side = self.options.chunk_cells;
         let firsts = grid((self.last + side - 1) / side).map(move |chunk| chunk * side);
         firsts.map(move |first| (first, (self.last - first).min(USizeVec2::splat(side))))
     }
 
-    /// The samples where they will be drawn.
+    /// Returns the samples at the quantized positions at which they will be drawn.
     fn surface(&self) -> TerrainGrid {
         let sizes = self.chunks().map(|(first, cells)| {
             let points = grid(cells + 1).map(|at| self.position(first + at).as_dvec3());
@@ -228,7 +230,7 @@ impl<'a> Ground<'a> {
         let (low, high) = self.range;
         let band = ((self.sample(at) - low) / (high - low)).max(0.0) * (BANDS.len() - 1) as f32;
         let below = (band as usize).min(BANDS.len() - 2);
-        // Soil holds up to about 25°, and none at 45°.
+        // Slopes up to about 25° are covered with soil, and those from 45° are bare rock.
         let bare = f32::inverse_lerp(0.9, 0.7, self.normal(at).y).clamp(0.0, 1.0);
         BANDS[below].lerp(BANDS[below + 1], band - below as f32).lerp(ROCK, bare)
     }

@@ -35,7 +35,8 @@ pub(super) fn compress(image: &Image, format: TextureFormat) -> Vec<u8> {
     }
 }
 
-/// Shows an encoder the image's first channels, repeated to fill at least one block.
+/// Calls a block encoder with the image's first `CHANNELS` channels. An image smaller than a block
+/// is tiled to fill one.
 fn in_blocks<const CHANNELS: usize>(
     image: &Image,
     encode: impl Fn(&Surface<CHANNELS>) -> Vec<u8>,

@@ -8,7 +8,8 @@ use glam::{Vec3, Vec4};
 use super::{Content, srgb};
 use crate::Image;
 
-/// The weight of a transparent texel's colour. Above zero, so that an area of them keeps its own.
+/// The weight of a fully transparent texel's colour. It is above zero, so that an area of such
+/// texels keeps its colour.
 const TRANSPARENT_WEIGHT: f32 = 1e-3;
 
 impl Content {

@@ -1,18 +1,20 @@
-//! A regular grid of triangles over a world's plan. Points of the plan run from 0 to 1 each way.
+//! A regular grid of triangles over a world's footprint in X and Z. Points on it run from 0 to 1
+//! each way.
 
 use glam::{UVec2, Vec2};
 
 #[derive(Clone, Copy)]
 pub(super) struct Grid {
-    /// Along X and Z.
+    /// The number of cells along X and Z.
     pub(super) cells: UVec2,
 }
 
 impl Grid {
-    /// With about square cells, and this many along the longer of the plan's `sides`.
+    /// Makes a grid with roughly square cells, and `cells` of them along the longer of the
+    /// footprint's `sides`.
     pub(super) fn over(sides: Vec2, cells: u32) -> Self {
         let exact = sides / sides.max_element() * cells as f32;
-        // A plan that is square but for a few overhangs gets a square grid.
+        // A footprint that is square but for a few overhangs gets a square grid.
         Self { cells: (exact - 0.1).ceil().as_uvec2().max(UVec2::ONE) }
     }
 
@@ -52,7 +54,7 @@ impl Grid {
         [first, first + columns + 1, first + columns + 2, first + 1]
     }
 
-    /// The vertices of the triangle that a point is in, each with its share in the point.
+    /// The vertices of the triangle that a point is in, each with its barycentric weight.
     pub(super) fn shares(self, point: Vec2) -> [(usize, f32); 3] {
         let cell = self.cell_at(point);
         let within = (point - self.point_in(cell, Vec2::ZERO)) * self.cells.as_vec2();
@@ -61,7 +63,7 @@ impl Grid {
         [(a, 1.0 - within.max_element()), between, (c, within.min_element())]
     }
 
-    /// Blends the numbers that the vertices have.
+    /// Interpolates `values`, one for each vertex, at a point.
     pub(super) fn interpolate(self, values: &[f32], point: Vec2) -> f32 {
         self.shares(point).into_iter().map(|(vertex, share)| values[vertex] * share).sum()
     }

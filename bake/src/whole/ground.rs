@@ -1,4 +1,5 @@
-//! What a world stands on: the heights of its ground or, where it has none, of its objects' feet.
+//! What a world stands on: the heights of its ground or, where it has none, of the bottoms of its
+//! objects.
 
 use ahash::AHashSet;
 use farfield_jobs::Jobs;
@@ -10,23 +11,24 @@ use crate::proxy::Placement;
 use crate::scatter::scattered;
 use crate::surface::{Bvh, Corner, Owners, Ray, Surface};
 
-/// Along the plan's longer side. The grids of most reliefs divide it.
+/// The number of cells along the footprint's longer side. The cell counts of most heightfields
+/// divide it.
 pub(super) const GROUND_CELLS: u32 = 96;
 
-/// Rays at the border pass about this share of the plan within it.
+/// Rays at the border are moved inwards by about this share of the footprint.
 const INSET: f32 = 1e-4;
 
-/// Ground that strays from its heights by more than this share of the plan's shorter side is a
-/// body, such as a planet.
+/// If the ground strays from its heights by more than this share of the footprint's shorter side,
+/// it is a solid such as a planet, and heights cannot stand for it.
 const MAX_ERROR_SHARE: f32 = 1.0 / 8.0;
 
 pub(super) struct Ground {
     pub(super) grid: Grid,
-    /// For each vertex.
+    /// The height of each vertex of the grid.
     pub(super) heights: Vec<f32>,
     /// For each cell, whether one ray from above met anything.
     pub(super) covered: Vec<bool>,
-    /// Of the world, which is centred on the origin.
+    /// Half the size of the world, which is centred on the origin.
     pub(super) half_size: Vec3,
     /// How far the ground's objects are from the heights.
     pub(super) error: f32,
@@ -34,7 +36,8 @@ pub(super) struct Ground {
 }
 
 impl Ground {
-    /// `None` unless heights can stand for it. Objects are measured at their LODs within `lod_error`.
+    /// Finds the ground, or returns `None` if a grid of heights cannot stand for it. Objects are
+    /// measured at their LODs within `lod_error`.
     pub(super) fn of(tracer: &Tracer, lod_error: f32, jobs: &Jobs) -> Option<Self> {
         let half_size = tracer.half_size();
         if half_size.xz().min_element() <= 0.0 {
@@ -57,7 +60,7 @@ impl Ground {
         (ground.error <= ground.sides().min_element() * MAX_ERROR_SHARE).then_some(ground)
     }
 
-    /// Of the plan, in metres.
+    /// The sides of the world's footprint, in metres.
     pub(super) fn sides(&self) -> Vec2 {
         self.half_size.xz() * 2.0
     }
@@ -120,7 +123,7 @@ impl Ground {
                 heights[vertex] = Some(heights[vertex].map_or(foot, |other| other.min(foot)));
             }
         }
-        // Empty land takes the height of the nearest that has one.
+        // A vertex with nothing near it takes the height of the nearest vertex that has one.
         while heights.contains(&None) {
             let known = heights.clone();
             for corners in (0..grid.cell_count()).map(|cell| grid.corners(cell)) {

@@ -1,8 +1,8 @@
 //! The LODs of the proxy that stands for a whole world, down to a few triangles.
 //!
-//! From so far away most worlds are flat. Their ground, and all on it that is within the error,
-//! become a painted [`relief`]. What stands out is reduced as in any other proxy, and so is all of
-//! a world that has no such shape.
+//! From so far away most worlds are flat. Their ground, and everything on it that is within the
+//! error, becomes a painted [`heightfield`]. Taller things are reduced as in any other proxy, and
+//! so is the whole of a world that is not flat.
 
 mod grid;
 mod ground;
@@ -22,20 +22,20 @@ use self::tracer::Tracer;
 use crate::proxy::{Contents, Placement};
 use crate::surface::{Level, Palette};
 
-/// Rays see objects at this share of the finest error.
+/// Rays see each object at a LOD within this share of the finest level's error.
 const SOURCE_ERROR_SHARE: f32 = 1.0 / 16.0;
 
-/// Paint stands for nothing that is higher than this share of the plan's shorter side, since most
-/// of that would be seen beside the plan.
+/// The heightfield stands for no object that is higher than this share of the footprint's shorter
+/// side, since most of such an object would be seen outside the footprint.
 const MAX_REACH_SHARE: f32 = 0.25;
 
-/// A relief of up to this many triangles is not worth comparing with anything.
+/// A heightfield of up to this many triangles is used without comparing it with an ordinary proxy.
 const FEW_TRIANGLES: usize = 24;
 
 /// A world, and how its proxies are made.
 pub(crate) struct Whole<'a> {
     pub(crate) placements: &'a [&'a Placement<'a>],
-    /// What the proxies beneath left of them, around the middle of their bounds.
+    /// What the proxies beneath have left of the instances, relative to the middle of their bounds.
     pub(crate) contents: &'a Contents<'a>,
     pub(crate) min_object_metres: f64,
     pub(crate) palette: &'a Palette<'a>,
@@ -57,7 +57,8 @@ impl Whole<'_> {
                 relief => {
                     let (plain, rest) = self.reduce(left.as_ref().unwrap_or(self.contents), limit);
                     left = Some(rest);
-                    // Triangles on screen go by this. A relief keeps colours better, so it may cost more.
+                    // The triangles on screen are proportional to this cost. A heightfield keeps
+                    // colours better, so it may cost up to twice as much.
                     let cost =
                         |level: &Level| level.triangles() as f32 * (level.error / limit).powi(2);
                     relief.filter(|relief| cost(relief) <= 2.0 * cost(&plain)).unwrap_or(plain)
@@ -72,7 +73,8 @@ impl Whole<'_> {
         (paint::painted(&Level { error: level.error.max(limit), ..level }, self.palette), left)
     }
 
-    /// `None` if there is nothing to paint.
+    /// Makes a level from a heightfield and the objects that stand out of it. Returns `None` if
+    /// there is nothing to paint.
     fn with_relief(
         &self,
         tracer: &Tracer,
@@ -110,7 +112,7 @@ impl Whole<'_> {
     }
 }
 
-/// The samples of a finer level, which serve until more is painted.
+/// The samples of a finer level. They are reused until a level paints more instances.
 #[derive(Default)]
 struct Sampled {
     placements: usize,

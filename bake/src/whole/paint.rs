@@ -5,7 +5,7 @@ use glam::{Vec3, Vec4Swizzles};
 use crate::scatter::scattered;
 use crate::surface::{Corner, Level, Look, Palette, Surface};
 
-/// For each triangle.
+/// The number of samples on each triangle.
 const SPOTS: usize = 24;
 
 /// A triangle that hides less than this of what is behind it becomes see-through.

@@ -1,4 +1,5 @@
-//! The ground and the low things on it as one painted grid of heights, which fills the world's plan.
+//! The ground and the low things on it as one painted grid of heights, which fills the world's
+//! footprint.
 //!
 //! Where the world has gaps, the paint lets as much through as they do.
 
@@ -10,7 +11,7 @@ use super::samples::Sample;
 use super::walls::{Room, Walls};
 use crate::surface::{Corner, Level, Look, Owners, Surface};
 
-/// The grids to try, by their cells along the plan's longer side.
+/// The grids to try, by their number of cells along the footprint's longer side.
 const CELLS: [u32; 12] = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, GROUND_CELLS];
 
 /// A cell is at most this many errors wide, since it is hidden and picked as one.
@@ -19,7 +20,7 @@ const MAX_CELL_ERRORS: f32 = 8.0;
 /// A cell is opaque if its objects cover this share of it from above.
 const MIN_OPAQUE_SHARE: f32 = 0.9;
 
-/// How much a gap shows, beside a step from black to white.
+/// The contrast of a gap, where a step from black to white is one.
 const GAP_CONTRAST: f32 = 0.5;
 
 /// A border whose heights differ by less than this share of the error is drawn level.
@@ -35,9 +36,9 @@ pub(super) struct Relief<'a> {
     /// The error that it aims at.
     limit: f32,
     grid: Grid,
-    /// For each vertex.
+    /// The height of each vertex.
     heights: Vec<f32>,
-    /// For each cell.
+    /// The samples in each cell.
     samples_in: Vec<Vec<&'a Sample>>,
     /// The height of the border's lowest point.
     lowest: f32,
@@ -47,13 +48,14 @@ pub(super) struct Relief<'a> {
 #[derive(Clone, Copy, Default)]
 struct Paint {
     look: Look,
-    /// With the rays that met nothing.
+    /// The total weight, including the rays that met nothing.
     rays: f32,
 }
 
 impl<'a> Relief<'a> {
-    /// The coarsest that is within `limit`, or else one with cells about that wide. Its heights take
-    /// half of that, and leave the rest to the things on it, which are up to `reach` from the ground.
+    /// Makes the coarsest heightfield that is within `limit`, or else one with cells about that
+    /// wide. Its heights may take half of the limit. The rest is for the things on it, which are up
+    /// to `reach` from the ground.
     pub(super) fn level(
         ground: &'a Ground,
         samples: &'a [Sample],
@@ -105,7 +107,7 @@ impl<'a> Relief<'a> {
         self.ground.sides() / self.grid.cells.as_vec2()
     }
 
-    /// How far above or beneath some heights it is at worst.
+    /// The largest vertical distance from the heightfield to some points with heights.
     fn gap_to(&self, heights: impl Iterator<Item = (Vec2, f32)>) -> f32 {
         let gaps =
             heights.map(|(point, height)| self.grid.interpolate(&self.heights, point) - height);
@@ -117,7 +119,8 @@ impl<'a> Relief<'a> {
         self.gap_to(points.zip(self.ground.heights.iter().copied()))
     }
 
-    /// The detail that its paint loses, as contrast times width, in squares of ever greater width.
+    /// The detail that the paint loses: the largest contrast times width, over squares of ever
+    /// greater width.
     fn blur(&self) -> f32 {
         let paints = self.paints(|_| 1.0);
         let shown = Vec::from_iter(self.samples.iter().map(|sample| {
@@ -143,7 +146,7 @@ impl<'a> Relief<'a> {
         worst
     }
 
-    /// A cell's objects: those that are larger than the error, if it has any.
+    /// The objects that a cell stands for. If any are larger than the error, only those count.
     fn owners(&self, cell: usize) -> Owners {
         let all = self.samples_in[cell].iter().map(|sample| sample.owner);
         let large = all.clone().filter(|owner| owner.size() > self.limit).reduce(Owners::union);
@@ -156,7 +159,8 @@ impl<'a> Relief<'a> {
         sizes.fold(0.0, f32::max).min(self.cell_sides().max_element())
     }
 
-    /// For each vertex. Blended across the triangles, they have the samples' mean.
+    /// Returns the paint of each vertex. Interpolated across the triangles, the paints have the
+    /// samples' mean.
     fn paints(&self, weight: impl Fn(&Sample) -> f32) -> Vec<Paint> {
         let mut paints = vec![Paint::default(); self.grid.vertex_count()];
         for sample in self.samples {
@@ -168,7 +172,7 @@ impl<'a> Relief<'a> {
         paints
     }
 
-    /// For each cell.
+    /// Returns whether each cell is opaque.
     fn opaque_cells(&self) -> Vec<bool> {
         let mut surplus = vec![0.0; self.grid.cell_count()];
         for (fine, &is_covered) in self.ground.covered.iter().enumerate() {
@@ -191,7 +195,7 @@ impl<'a> Relief<'a> {
         heights
     }
 
-    /// Its triangles, and how far its skirts are from the source.
+    /// Returns the heightfield's triangles, and how far its skirts are from the source.
     fn surface(&self) -> (Surface, f32) {
         let (grid, opaque) = (self.grid, self.opaque_cells());
         let heights = self.lifted_heights(&opaque);

@@ -11,21 +11,21 @@ use super::tracer::Tracer;
 use crate::scatter::scattered;
 use crate::surface::{Look, Owners, Ray};
 
-/// How far a ray runs for each metre that it falls: 35° beneath the horizon.
+/// How far a ray runs for each metre that it falls, which puts it 35° beneath the horizon.
 pub(super) const RUN_PER_FALL: f32 = 1.43;
 
-/// For each square that is one error wide.
+/// The number of rays for each square that is one error wide.
 const RAYS_PER_SQUARE: usize = 8;
 
-/// Enough for the mean of a whole world to be right within a hundredth or two.
+/// The fewest rays in all. They get the mean of a whole world right to within a hundredth or two.
 const MIN_RAYS: usize = 4096;
 
-/// One ray.
+/// What one slanted ray sees.
 #[derive(Clone, Copy)]
 pub(super) struct Sample {
-    /// The point of the plan at which it meets the ground, or would.
+    /// The point of the footprint at which the ray meets the ground, or would meet it.
     pub(super) point: Vec2,
-    /// With a weight of one, or none where the ray met nothing.
+    /// The appearance at the hit, with a weight of one, or of zero if the ray met nothing.
     pub(super) look: Look,
     /// One on the side of something that stands on the ground, and zero on its top or the ground.
     pub(super) upright: f32,
@@ -33,16 +33,16 @@ pub(super) struct Sample {
     pub(super) is_ground: bool,
 }
 
-/// The objects that a relief stands for.
+/// The objects that a heightfield stands for.
 pub(super) struct Painted {
-    /// For each placement.
+    /// Whether the heightfield stands for each instance.
     pub(super) includes: Vec<bool>,
-    /// How far the farthest of them reaches from the ground.
+    /// How far the tallest of those instances reaches from the ground.
     pub(super) reach: f32,
 }
 
 impl Painted {
-    /// Enough samples to show what is `error` wide.
+    /// Casts enough rays to show details that are `error` wide.
     pub(super) fn samples(
         &self,
         tracer: &Tracer,
@@ -73,7 +73,8 @@ impl Painted {
 }
 
 impl Sample {
-    /// Its look on a face with another normal, lighter or darker so that a sky lights both alike.
+    /// The sample's appearance on a face with another normal, made lighter or darker so that a sky
+    /// lights both alike.
     pub(super) fn facing(&self, normal: Vec3) -> Look {
         let sky = |normal: Vec3| 1.0 + normal.y.max(0.0);
         let own_light = self.look.finish.unlit.max(self.look.finish.lightmapped);
@@ -81,7 +82,7 @@ impl Sample {
         Look { color: self.look.color * gain, normal: normal * self.look.weight, ..self.look }
     }
 
-    /// Its look on the ground.
+    /// The sample's appearance when it is painted on the ground.
     pub(super) fn flat_look(&self) -> Look {
         if self.is_ground { self.look } else { self.facing(Vec3::Y) }
     }

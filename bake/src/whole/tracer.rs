@@ -18,27 +18,27 @@ const CELL_OBJECTS: usize = 16;
 
 pub(super) struct Tracer<'a> {
     pub(super) placements: &'a [&'a Placement<'a>],
-    /// What rays are relative to.
+    /// The point that rays are relative to.
     pub(super) origin: DVec3,
     palette: &'a Palette<'a>,
     boxes: Vec<Bounds>,
     cells: Vec<Cell>,
-    /// The LODs that rays see, and for each placement the place of its own.
+    /// The distinct LODs that rays see. `lod_indices` holds the index of each instance's LOD.
     lods: Vec<(&'a Surface, Bvh)>,
     lod_indices: Vec<usize>,
 }
 
-/// What stops a ray.
+/// Where a ray hits an instance.
 #[derive(Clone, Copy)]
 pub(super) struct Traced {
     pub(super) placement: usize,
     pub(super) distance: f32,
-    /// With its normal in the world.
+    /// The appearance at the hit, with its normal in world space.
     pub(super) look: Look,
 }
 
 impl<'a> Tracer<'a> {
-    /// Rays see each object within `error`.
+    /// Prepares to trace each object at its coarsest LOD within `error`.
     pub(super) fn new(
         placements: &'a [&'a Placement<'a>],
         error: f32,
@@ -68,12 +68,12 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    /// Around all objects, relative to the origin.
+    /// Half the size of the box around all objects, which is centred on `origin`.
     pub(super) fn half_size(&self) -> Vec3 {
         (self.cells[0].bounds.size() / 2.0).as_vec3()
     }
 
-    /// The first hit that a renderer would draw, among the placements that are `wanted`.
+    /// The first hit that a renderer would draw, among the instances that are `wanted`.
     pub(super) fn first_hit(&self, ray: Ray, wanted: impl Fn(usize) -> bool) -> Option<Traced> {
         let mut first: Option<Traced> = None;
         self.each_hit(ray, wanted, |hit| {
@@ -82,7 +82,7 @@ impl<'a> Tracer<'a> {
         first
     }
 
-    /// Reports where the ray first meets each placement that is `wanted`.
+    /// Reports where the ray first meets each instance that is `wanted`.
     pub(super) fn each_hit(
         &self,
         ray: Ray,
@@ -113,7 +113,7 @@ impl<'a> Tracer<'a> {
             direction: mesh_from_world.transform_vector3(ray.direction.as_dvec3()).as_vec3(),
         };
         let spot = |hit: &Hit| self.palette.spot(surface, hit.triangle, hit.shares);
-        // Glass stops as many rays as it is opaque.
+        // A transparent surface stops a ray with a probability equal to its opacity.
         let hit = bvh.cast(in_mesh, |hit| {
             let (spot, chance) = (spot(hit), scattered(hit.shares.x.to_bits() as usize).x);
             (hit.from_front || spot.is_double_sided()) && spot.opacity() > chance

@@ -1,4 +1,4 @@
-//! A few long walls that stand for the sides of all the low things in a cell of a relief.
+//! A few long walls that stand for the sides of all the low things in a cell of a heightfield.
 //!
 //! From low down, a town is all house fronts and a forest hides its floor. Paint alone looks the
 //! same from every side, and would show as a ring towards the horizon.
@@ -11,14 +11,15 @@ use super::samples::{RUN_PER_FALL, Sample};
 use crate::scatter::scattered;
 use crate::surface::{Corner, Look, Owners, Surface};
 
-/// A cell may have one wall each way for so many squared errors of its plan.
+/// A cell may have one wall along each axis for each so many squared errors of its area.
 const SQUARES_PER_WALL: f32 = 12.0;
 const MAX_WALLS: f32 = 4.0;
 
 /// Sides that stop a smaller share of the rays are left to the paint.
 const MIN_UPRIGHT_SHARE: f32 = 0.04;
 
-/// Walls hide at most this share of a cell from the samples' slant, so that some is left to paint.
+/// Walls hide at most this share of a cell from the samples' slanted rays, so that some of it is
+/// left to paint.
 const MAX_HIDDEN_SHARE: f32 = 0.8;
 
 /// From far off only the walls' upper edges show, where a town would show roofs too. So this share of
@@ -27,15 +28,16 @@ const TOP_SHARE: f32 = 0.55;
 
 #[derive(Default)]
 pub(super) struct Walls {
-    /// Each way.
+    /// The number of walls along each of X and Z.
     count: usize,
     height: f32,
-    /// The shares of the samples' sides, and of their tops, that they stand for.
+    /// The share of the sampled sides that the walls stand for. `top_share` is that of the sampled
+    /// tops.
     side_share: f32,
     top_share: f32,
-    /// Of those that face along X, and along Z.
+    /// The appearance of the walls that face along X, and of those that face along Z.
     looks: [Look; 2],
-    /// Likewise for the tops of the things.
+    /// The appearance of the objects' tops, as lit on a wall that faces along X, and along Z.
     tops: [Look; 2],
     owners: Owners,
 }
@@ -49,7 +51,8 @@ pub(super) struct Room {
 }
 
 impl Walls {
-    /// As many as stop the rays that the sides of things stopped, or as there is room for.
+    /// Makes enough walls to stop as many rays as the sides of objects stopped, or as many walls as
+    /// there is room for.
     pub(super) fn new(samples: &[&Sample], room: Room) -> Self {
         let upright =
             samples.iter().map(|it| it.upright).sum::<f32>() / samples.len().max(1) as f32;
@@ -58,7 +61,8 @@ impl Walls {
         if upright < MIN_UPRIGHT_SHARE || most == 0.0 || room.height <= 0.0 {
             return Self::default();
         }
-        // The share of rays from all around that the walls of one way stop, for each metre of height.
+        // This is the share of rays from all around that one wall stops, for each metre of its
+        // height.
         let stopped_per_metre = RUN_PER_FALL * FRAC_2_PI * room.sides.recip().element_sum() / 2.0;
         let wanted_metres =
             (1.0 - (1.0 - upright.min(MAX_HIDDEN_SHARE)).sqrt()) / stopped_per_metre;
@@ -91,16 +95,17 @@ impl Walls {
         walls
     }
 
-    /// How much of a sample they stand for. The rest is left to the paint.
+    /// The share of a sample that the walls stand for. The rest is left to the paint.
     pub(super) fn share_of(&self, sample: &Sample) -> f32 {
         let top = if sample.is_ground { 0.0 } else { sample.look.weight - sample.upright };
         sample.upright * self.side_share + top * self.top_share
     }
 
-    /// `foot` gives the position on the relief at a share of the cell's sides.
+    /// Adds the walls' quads to a surface. `foot` gives the position on the heightfield at a
+    /// fraction of the cell's sides.
     pub(super) fn add_to(&self, surface: &mut Surface, seed: usize, foot: impl Fn(Vec2) -> Vec3) {
         for index in 0..self.count {
-            // Even spacing would beat against the pixels.
+            // The walls are jittered, because even spacing would make moiré patterns.
             let jitter = scattered(seed * MAX_WALLS as usize + index);
             let [x, z] =
                 [jitter.z, jitter.w].map(|jitter| (index as f32 + jitter) / self.count as f32);

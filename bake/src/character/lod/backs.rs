@@ -1,13 +1,15 @@
-//! Paint has one side, so a painted cape needs triangles for its other.
+//! Adds back faces to a painted LOD. Paint is single-sided, so a cape needs triangles for its other
+//! side.
 
 use crate::character::body::Body;
 use crate::character::sight::View;
 use crate::surface::{Corner, Palette};
 
-/// A back is kept if it shows the source's backs in so many pixels of all views.
+/// A back face is kept if it covers at least this many of the source's back-facing pixels, over all
+/// views.
 const MIN_PIXELS: u32 = 8;
 
-/// The body with the backs of those triangles whose backs are seen in the source.
+/// Returns the body with a reversed copy of each triangle whose back is visible in the source.
 pub(super) fn with_backs(body: &Body, views: &[View], palette: &Palette) -> Body {
     let views =
         Vec::from_iter(views.iter().filter(|it| it.source.fragments().any(|it| it.is_back)));

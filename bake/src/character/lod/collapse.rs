@@ -7,14 +7,16 @@ use crate::character::body::{self, Body};
 use crate::character::sight::{SIDE, View};
 use crate::surface::{Corner, Look};
 
-/// So many poses give each vertex its places there as attributes. On a rigid part these are linear
-/// in the position and cost little, but across a joint they are not.
+/// A vertex's positions in this many poses are given to the simplifier as attributes. On a rigid
+/// part they are linear in the bind position and cost little, but across a joint they are not.
 const POSES: usize = 4;
 
-/// How much a slip in one pose by the whole picture's width counts, beside black against white.
+/// The cost of a vertex moving by the whole picture's width in one pose, where a change from black
+/// to white costs one.
 const POSE_WEIGHT: f32 = 6.0;
 
-/// Fewer triangles over the same corners, and an estimate in bind space of how much that shows.
+/// Simplifies a body without moving its corners. Also returns an estimate of the error, in bind
+/// space.
 pub(super) fn collapse(body: &Body, triangles: usize, views: &[View]) -> (Body, f32) {
     let (normal, color) = (Look::NORMAL_CONTRAST, 3.0_f32.sqrt().recip());
     let (uv, pose) = (body.surface.uv_weight(), POSE_WEIGHT / SIDE as f32);

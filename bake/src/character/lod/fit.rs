@@ -1,5 +1,5 @@
-//! Moves a coarse body's vertices until its outlines match the source's, which gives it back the
-//! mass that simplifying took.
+//! Moves a coarse LOD's vertices until its silhouettes match the source's, which restores the
+//! coverage that simplifying lost.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +10,8 @@ use crate::character::body::{self, Body};
 use crate::character::sight::{self, Canvas, Shape, VIEWS, View, fill};
 use crate::surface::Palette;
 
-/// A step must mend this share of the outlines, or it fits only these views' pixels.
+/// A move must reduce the silhouette cost by this much. A smaller gain would only fit the pixels of
+/// these particular views.
 const MIN_GAIN: f32 = 1e-4;
 
 /// Where a corner is in each view.
@@ -38,7 +39,8 @@ struct Handle {
     triangles: Vec<[u32; 3]>,
 }
 
-/// Tries each of the `steps`, in pixels, for each vertex along each axis.
+/// Tries to move each vertex along each axis by each of the `steps`, in pixels, and keeps the moves
+/// that help.
 pub(super) fn fit(body: &mut Body, steps: &[f32], views: &[View], palette: &Palette) {
     let place = |position: Vec3, bones: Influences| -> Places {
         std::array::from_fn(|at| body::skin(position, bones, &views[at].view_from_bind).truncate())

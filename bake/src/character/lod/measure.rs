@@ -6,13 +6,14 @@ use crate::character::body::Body;
 use crate::character::sight::{Fragment, Picture, SIDE, View};
 use crate::surface::{Bvh, Corner, Look, Palette, Surface};
 
-/// The views that are measured.
+/// The number of views in which distance is measured. Pictures are compared in twice as many.
 const VIEWS: usize = 12;
 
 /// A pixel that only one of two pictures covers is wrong by this contrast.
 const OUTLINE_CONTRAST: f32 = 0.35;
 
-/// How far what is seen of the source is from the level, in model space.
+/// The largest distance from the visible source to the level, averaged over the views, in model
+/// space.
 pub(super) fn distance(level: &Body, views: &[View]) -> f32 {
     let distance = |view: &View| {
         let corner = |position: Vec3| Corner { position, ..Corner::default() };
@@ -28,7 +29,8 @@ pub(super) fn distance(level: &Body, views: &[View]) -> f32 {
 pub(super) struct Difference {
     /// How far the outlines are apart, in model space.
     pub(super) outline: f32,
-    /// The width in model space of a black mark on white that shows as much as the wrong colours.
+    /// The width, in model space, of a black mark on white that would be as visible as the wrong
+    /// colours.
     pub(super) blot: f32,
     /// The pixels that the level covers, as a share of the source's.
     pub(super) mass: f32,
@@ -59,7 +61,8 @@ impl Difference {
     }
 }
 
-/// The most that the contrast between the means of a square, times its width, comes to.
+/// The worst colour error in pixels: over squares of several sizes, the largest contrast between
+/// the two pictures' means, times the square's width.
 fn blot(picture: &Picture, source: &Picture) -> f32 {
     let both = |(own, source): (&Option<Fragment>, &Option<Fragment>)| {
         own.zip(*source).map(|(own, source)| [own.look, source.look])

@@ -1,5 +1,6 @@
-//! A character's LOD chain. Near levels are edge collapses that keep the materials. Far ones are
-//! fitted to the source's outlines and painted, and the last are a few solids.
+//! A character's LOD chain. Near levels are edge collapses that keep the materials. Far levels are
+//! fitted to the source's silhouettes and have vertex colours (paint), and the last are a few
+//! simple solids.
 
 mod backs;
 mod collapse;
@@ -25,7 +26,8 @@ use crate::surface::Palette;
 /// The triangles of the far levels, which are painted and have one bone for each vertex.
 const FAR_TRIANGLES: [usize; 3] = [112, 40, 12];
 
-/// From here down, levels are fitted, have two bones for each vertex, and may be painted.
+/// Levels with at most this many triangles are fitted to the silhouettes, have at most two bones
+/// for each vertex, and may be painted.
 const MAX_FITTED_TRIANGLES: usize = 800;
 
 /// Levels above the far ones shrink by at least this factor.
@@ -54,7 +56,8 @@ pub(super) struct Chain<'a> {
 }
 
 impl Chain<'_> {
-    /// The source and its author's levels, continued down to the last far level.
+    /// Takes the source and its authored levels, and continues the chain down to the last far
+    /// level.
     pub(super) fn levels(&self, mut given: Vec<Body>, jobs: &Jobs) -> Vec<Level> {
         given.retain(|body| body.triangles() > 0);
         if given.last().is_some_and(|body| body.triangles() > FAR_TRIANGLES[1]) {
@@ -132,7 +135,8 @@ impl Chain<'_> {
             }
             return Some(self.measured(body));
         }
-        // The pictures are too coarse for a fine level, and the estimate too high for a coarse one.
+        // The pictures are too coarse to measure a fine level, and the simplifier's estimate is too
+        // high for a coarse one, so the smaller of the two counts.
         let scale =
             sight::model_pixel(self.views) / sight::bind_pixel(self.views, body.main_bone(0));
         let difference = Difference::new(&body, self.views, self.palette);
@@ -162,7 +166,7 @@ impl Chain<'_> {
     }
 }
 
-/// One way to make a level.
+/// One way to make a level, with how its pictures differ from the source's.
 struct Trial {
     level: Level,
     difference: Difference,
@@ -173,7 +177,8 @@ impl Trial {
         MASS.contains(&self.difference.mass)
     }
 
-    /// Weighs its worst fault, its mean fault, and a little its vertices, of which paint has fewest.
+    /// The product of the worst error, the mean error and, weakly, the vertex count, which favours
+    /// painted levels.
     fn price(&self) -> f32 {
         self.level.error
             * self.difference.noise
@@ -191,7 +196,8 @@ fn is_worth_it(triangles: usize, finer: usize) -> bool {
         || (triangles..finer).contains(&FAR_TRIANGLES[1])
 }
 
-/// The triangles of at most `room` levels beneath one with `start`.
+/// The triangle counts to aim at for at most `room` levels beneath one with `start` triangles, the
+/// largest first.
 fn goals(start: usize, room: usize) -> Vec<usize> {
     let [most, middle, least] = FAR_TRIANGLES;
     let far = [middle, least, most].into_iter().filter(|&goal| is_worth_it(goal, start));

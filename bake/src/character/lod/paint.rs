@@ -8,17 +8,20 @@ use crate::character::sight::{Fragment, View};
 use crate::scene::normal_matrix;
 use crate::surface::{Corner, Look, Palette};
 
-/// Each round corrects the corners by what is still wrong. More would sharpen colours into halos.
+/// The number of rounds that correct the corners by their remaining error. More would sharpen
+/// colours into halos.
 const COLOR_ROUNDS: usize = 3;
 const NORMAL_ROUNDS: usize = 6;
 
-/// What is seen of a ball has this mean normal, in the view's space.
+/// The mean normal of the visible half of a sphere, in view space. It stands in where the source
+/// covers no pixel.
 const MEAN_NORMAL: Vec3 = Vec3::new(0.0, 0.0, 2.0 / 3.0);
 
-/// A character that is less opaque than this is a ghost, and so is its paint.
+/// If a character's mean opacity is less than this, its paint is alpha-blended.
 const SOLID_OPACITY: f32 = 0.8;
 
-/// The mean of all that is seen of a character.
+/// The mean appearance of a character over all views, from which its painted levels get their
+/// material.
 #[derive(Clone, Copy)]
 pub(in crate::character) struct Paint {
     look: Look,
@@ -47,7 +50,8 @@ impl Paint {
         material
     }
 
-    /// The body welded across all seams, with the mean look around each vertex.
+    /// Returns the body welded across all attribute seams, with the mean appearance around each
+    /// vertex as its colour.
     pub(super) fn strip(self, body: &Body, palette: &Palette) -> Body {
         let ids = body.weld_ids();
         let mut sums = vec![Look::default(); ids.len()];
@@ -66,7 +70,7 @@ impl Paint {
         }))
     }
 
-    /// Makes a bare shape of this paint's mean colour.
+    /// Gives every corner of an uncoloured shape the character's mean colour.
     pub(super) fn prime(self, body: &mut Body) {
         for corner in &mut body.surface.corners {
             let normal = corner.normal;
@@ -93,7 +97,8 @@ impl Paint {
         let mut colors = Vec::from_iter(first);
         (0..COLOR_ROUNDS).for_each(|_| correct_colors(&mut colors, &samples));
         (0..NORMAL_ROUNDS).for_each(|_| correct_normals(body, views, &samples));
-        // What the shape leaves out, such as a sword, still tints a far crowd.
+        // The colours are scaled to the source's mean, so that parts which the shape leaves out,
+        // such as a sword, still tint a far crowd.
         let sum: Vec3 = colors.iter().zip(&shown).map(|(color, shown)| color * shown).sum();
         let gain = (self.look.color * shown.iter().sum::<f32>() + 1e-3) / (sum + 1e-3);
         for (corner, color) in body.surface.corners.iter_mut().zip(colors) {
@@ -104,10 +109,10 @@ impl Paint {
 
 /// A pixel of a painted body, and what the source shows there.
 struct Sample {
-    /// Each with its share.
+    /// The corners of the pixel's triangle, each with its barycentric weight.
     corners: [(usize, f32); 3],
     color: Option<Vec3>,
-    /// In the view's space.
+    /// The source's normal, in view space.
     normal: Vec3,
 }
 
@@ -116,13 +121,14 @@ impl Sample {
         self.corners.iter().map(|&(corner, share)| values[corner] * share).sum()
     }
 
-    /// Adds to the weighted sum at each corner.
+    /// Adds a residual to the weighted sum at each of the triangle's corners.
     fn spread(&self, slip: Vec3, sums: &mut [Vec4]) {
         self.corners.iter().for_each(|&(corner, share)| sums[corner] += slip.extend(1.0) * share);
     }
 }
 
-/// One step towards the normals whose blends are nearest to the samples', by view.
+/// Moves the corners' normals one step towards those that interpolate to the samples' normals.
+/// `samples` has a list for each view.
 fn correct_normals(body: &mut Body, views: &[View], samples: &[Vec<Sample>]) {
     let mut slips = vec![Vec4::W; body.influences.len()];
     for (view, samples) in views.iter().zip(samples) {
@@ -149,7 +155,7 @@ fn correct_normals(body: &mut Body, views: &[View], samples: &[Vec<Sample>]) {
     }
 }
 
-/// The same for colours.
+/// Moves the corners' colours one step towards those that interpolate to the samples' colours.
 fn correct_colors(colors: &mut [Vec3], samples: &[Vec<Sample>]) {
     let mut slips = vec![Vec4::W; colors.len()];
     for sample in samples.iter().flatten() {

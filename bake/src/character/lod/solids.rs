@@ -13,7 +13,8 @@ use crate::surface::Corner;
 /// The most corners around one end of a solid.
 const MAX_SIDES: u32 = 6;
 
-/// Antiprisms in at most so many triangles, which must be four for each capsule or more.
+/// Makes an antiprism for each capsule, in at most `triangles` triangles in all. That must allow at
+/// least four for each capsule.
 pub(super) fn solids(capsules: &[Capsule], triangles: usize, views: &[View]) -> Body {
     // With two corners at each end it is a tetrahedron, and each further pair adds four triangles.
     let mut sides = vec![2; capsules.len()];

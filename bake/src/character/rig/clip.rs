@@ -5,18 +5,20 @@ use glam::{Quat, Vec3, Vec4};
 use super::{RigNodeId, Transform};
 use crate::InputError;
 
-/// A time this close before a step, as a share of it, is rounding and counts as the step's own.
+/// A time that is before a key by less than this fraction counts as the key's own, so that rounding
+/// does not miss a step.
 const STEP_SLACK: f32 = 2e-6;
 
-/// An animation. Nodes that it has no channel for stay at rest.
+/// An animation. Nodes for which it has no channel stay at rest.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct RigClip {
-    /// What a game knows it by.
+    /// The name by which a game finds the clip.
     pub name: String,
-    /// When it ends. It starts at zero.
+    /// The clip's length in seconds. It starts at zero.
     pub seconds: f32,
-    /// Of two for one property of a node, the later counts.
+    /// The animated properties. If two channels animate the same property of a node, the later one
+    /// counts.
     pub channels: Vec<Channel>,
 }
 
@@ -41,11 +43,11 @@ impl RigClip {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Property {
-    /// In X, Y and Z of each value.
+    /// The translation, in X, Y and Z of each key's value.
     Translation,
-    /// A quaternion.
+    /// The rotation. Each key's value is a quaternion.
     Rotation,
-    /// In X, Y and Z of each value.
+    /// The scale, in X, Y and Z of each key's value.
     Scale,
 }
 
@@ -53,25 +55,26 @@ pub enum Property {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Interpolation {
-    /// It jumps at each key.
+    /// The value jumps at each key.
     Step,
-    /// At a steady speed, and for a rotation the shorter way round.
+    /// The value changes at a steady speed. A rotation takes the shorter way round.
     Linear,
-    /// Along a Hermite spline, with these slopes into and out of each key, per second.
+    /// The value follows a Hermite spline, with these slopes into and out of each key, per second.
     Cubic(Vec<[Vec4; 2]>),
 }
 
-/// One property of one node over time. Before its first key and after its last, it holds.
+/// One property of one node over time. The value is constant before the first key and after the
+/// last.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Channel {
-    /// What it moves.
+    /// The node that the channel moves.
     pub node: RigNodeId,
-    /// What it replaces of the node's rest transform.
+    /// The part of the node's rest transform that the channel replaces.
     pub property: Property,
-    /// Seconds and values, in order of time.
+    /// The keys, each a time in seconds and a value, in order of time.
     pub keys: Vec<(f32, Vec4)>,
-    /// The constructors make it linear.
+    /// How the value moves between keys. The constructors choose [`Interpolation::Linear`].
     pub interpolation: Interpolation,
 }
 
@@ -107,7 +110,7 @@ impl Channel {
         Self { node, property, keys, interpolation: Interpolation::Linear }
     }
 
-    /// Puts its value at a time into its node's transform.
+    /// Writes the channel's value at a time into its node's transform.
     pub(crate) fn apply(&self, seconds: f32, transform: &mut Transform) {
         let value = self.value(seconds);
         match self.property {
@@ -160,7 +163,8 @@ impl Channel {
     }
 }
 
-/// Exporters round quaternions, and splines leave the sphere. Zero stands for no rotation.
+/// Normalizes a quaternion, since exporters round them and splines leave the unit sphere. Zero
+/// stands for no rotation.
 pub(super) fn unit(rotation: Vec4) -> Quat {
     rotation.try_normalize().map_or(Quat::IDENTITY, Quat::from_vec4)
 }

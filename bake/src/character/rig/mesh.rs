@@ -12,14 +12,15 @@ use crate::{InputError, Primitive};
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Binding {
-    /// One node, in whose space its positions are.
+    /// The primitive moves with one node, and its positions are in that node's space.
     Rigid(RigNodeId),
     /// A blend of nodes for each vertex.
     Skinned {
-        /// For each vertex, any number of nodes with weights of any sum. The four heaviest count.
+        /// For each vertex, any number of nodes with their weights, which need not sum to one. The
+        /// four heaviest count.
         weights: Vec<Vec<(RigNodeId, f32)>>,
-        /// From the primitive's space to each node's. For a node that is missing here, the
-        /// primitive is in model space, in the rest pose.
+        /// The transform from the primitive's space to each node's. For a node that is missing
+        /// here, the primitive is taken to be in model space, in the rest pose.
         inverse_binds: BTreeMap<RigNodeId, Affine3A>,
     },
 }
@@ -30,7 +31,7 @@ pub enum Binding {
 pub struct RigPrimitive {
     /// The triangles.
     pub primitive: Primitive,
-    /// What moves them.
+    /// The nodes that move the triangles.
     pub binding: Binding,
 }
 
@@ -76,12 +77,14 @@ impl RigPrimitive {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct RigMesh {
-    /// What options know it by.
+    /// The name by which [`CharacterOptions::meshes`](crate::CharacterOptions::meshes) chooses the
+    /// mesh.
     pub name: String,
     /// The mesh at its finest.
     pub primitives: Vec<RigPrimitive>,
     /// The author's coarser levels, from fine to coarse. The baker measures their errors and
-    /// continues the chain beneath them. A mesh with fewer than another repeats its last.
+    /// continues the chain beneath them. A mesh with fewer levels than another mesh of the rig
+    /// repeats its last level.
     pub authored_lods: Vec<Vec<RigPrimitive>>,
 }
 

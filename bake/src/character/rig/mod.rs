@@ -16,7 +16,7 @@ use crate::{Image, ImageId, InputError, MaterialId, Scene};
 pub struct RigNodeId(u32);
 
 impl RigNodeId {
-    /// Its place in the order in which the nodes were added.
+    /// The node's index, in the order in which the nodes were added.
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -25,16 +25,16 @@ impl RigNodeId {
 /// A node's place under its parent: scaled, then rotated, then translated.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Transform {
-    /// In the parent's space.
+    /// The translation, in the parent's space.
     pub translation: Vec3,
-    /// It need not be normalized.
+    /// The rotation, which need not be normalized.
     pub rotation: Quat,
-    /// Along the node's own axes.
+    /// The scale along the node's own axes.
     pub scale: Vec3,
 }
 
 impl Transform {
-    /// The parent's own place.
+    /// The transform that leaves a node exactly where its parent is.
     pub const IDENTITY: Self = Self::at(Vec3::ZERO);
 
     /// A translation alone.
@@ -51,7 +51,7 @@ impl Transform {
 #[derive(Clone, Debug)]
 pub(crate) struct RigNode {
     pub(crate) name: String,
-    /// It comes before the node.
+    /// The parent, which always has a lower index than the node.
     pub(crate) parent: Option<RigNodeId>,
     pub(crate) rest: Transform,
     /// `rest` as a matrix, with any shear that a file gave it. It holds unless a channel moves the node.
@@ -106,12 +106,12 @@ impl Rig {
         Self::default()
     }
 
-    /// As [`Scene::add_image`].
+    /// Adds an image, as [`Scene::add_image`] does.
     pub fn add_image(&mut self, image: Image) -> ImageId {
         self.scene.add_image(image)
     }
 
-    /// As [`Scene::add_material`].
+    /// Adds a material, as [`Scene::add_material`] does.
     ///
     /// # Errors
     /// If a factor is not finite, or an image is not of this rig.
@@ -122,7 +122,7 @@ impl Rig {
     /// Adds a node, which becomes a joint of the character.
     ///
     /// # Errors
-    /// If its place is not finite, its parent is not of this rig, or the rig is full.
+    /// If the transform is not finite, the parent is not of this rig, or the rig is full.
     pub fn add_node(
         &mut self,
         name: impl Into<String>,

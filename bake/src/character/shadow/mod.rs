@@ -1,4 +1,4 @@
-//! Fits capsules to a character's outlines: many at first, and then ever fewer by joining them.
+//! Fits capsules to a character's silhouettes: many at first, and then ever fewer by merging them.
 
 mod pieces;
 mod score;
@@ -14,10 +14,10 @@ use super::sight::{self, Canvas, View};
 /// The most capsules in each shadow proxy.
 const PROXY_CAPSULES: [usize; 3] = [14, 5, 1];
 
-/// A capsule is worth keeping if it mends this share of the outlines.
+/// A capsule is worth keeping if it reduces the silhouette mismatch by this much.
 const MIN_WORTH: f32 = 0.001;
 
-/// The steps that ends and radii try, in pixels.
+/// The distances by which the fit tries to move a capsule's ends and radius, in pixels.
 const STEPS: [f32; 5] = [2.0, 1.5, 1.0, 0.6, 0.3];
 
 /// Sets of capsules that stand for a character, each with one fewer than the last, down to one.
@@ -50,7 +50,8 @@ impl Limbs {
         }
     }
 
-    /// The best set of at most so many, where each must earn its place.
+    /// Returns the best set of at most `count` capsules. Each capsule adds [`MIN_WORTH`] to a set's
+    /// cost.
     pub(super) fn at_most(&self, count: usize) -> &[Capsule] {
         let price = |set: &Set| set.mismatch + MIN_WORTH * set.capsules.len() as f32;
         let sets = self.0.iter().filter(|set| set.capsules.len() <= count);
@@ -72,7 +73,7 @@ impl Limbs {
     }
 }
 
-/// Capsules, all of which are in the score.
+/// The capsules that are being fitted. `score` always includes all of them.
 struct Fit<'a> {
     views: &'a [View],
     score: Score<'a>,
@@ -101,7 +102,8 @@ impl Fit<'_> {
         });
     }
 
-    /// Tries each end at every end of `others`, which lets it change its bone.
+    /// Tries moving each capsule's ends to every end of `others`, which lets an end change its
+    /// bone.
     fn rebind(&mut self, others: &[Capsule]) {
         for at in 0..self.capsules.len() {
             self.improve(at, others.len() * 4, |mut capsule, attempt| {
@@ -126,7 +128,7 @@ impl Fit<'_> {
         self.score.add(&[*best]);
     }
 
-    /// Makes one capsule of the two neighbours for which that shows least.
+    /// Merges the two neighbouring capsules whose merging changes the silhouettes least.
     fn shed(&mut self) {
         let mut best = None;
         for (a, b) in self.neighbours() {
@@ -147,7 +149,8 @@ impl Fit<'_> {
         [STEPS[1], STEPS[3]].into_iter().for_each(|step| self.nudge(a, step));
     }
 
-    /// Each capsule with the two that stay nearest to it, the lower index first.
+    /// Pairs each capsule with the two that stay nearest to it. The lower index of a pair comes
+    /// first.
     fn neighbours(&self) -> BTreeSet<(usize, usize)> {
         let mut pairs = BTreeSet::new();
         for (at, own) in self.capsules.iter().enumerate() {
@@ -161,7 +164,8 @@ impl Fit<'_> {
         pairs
     }
 
-    /// Either capsule alone, and one between their farthest ends.
+    /// The candidates to replace two capsules: either one alone, and two of different radii between
+    /// their farthest ends.
     fn joins(&self, [a, b]: [Capsule; 2]) -> [Capsule; 4] {
         let span = |ends: &[usize; 2]| self.span([&a, &b], *ends);
         let [from, to] = *ENDS.iter().max_by(|x, y| span(x).total_cmp(&span(y))).expect("four");

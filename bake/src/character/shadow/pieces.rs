@@ -1,4 +1,5 @@
-//! A first guess at capsules: what is seen of each main bone, cut up where one capsule fits badly.
+//! A first guess at capsules: one for the visible points of each main bone, split further where one
+//! capsule fits badly.
 
 use std::collections::BTreeMap;
 
@@ -12,10 +13,10 @@ use crate::character::sight::{self, View};
 const MAX_BONES: usize = 22;
 const MAX_PIECES: usize = 26;
 
-/// One of so many pixels is used.
+/// Only every so many pixels of the views becomes a point.
 const STRIDE: usize = 5;
 
-/// A piece with fewer points is not cut.
+/// A piece with fewer points than this is not split.
 const MIN_POINTS: usize = 24;
 
 /// Points in bind space that follow one bone, and a capsule for them.
@@ -81,7 +82,7 @@ impl Piece {
         Self { points, bone, ends, radius, misfit }
     }
 
-    /// The best of a few cuts across and along its axis.
+    /// Splits the piece in two at the best of a few planes across and along its axis.
     fn halves(self) -> [Self; 2] {
         let (middle, axis) = main_axis(&self.points);
         let flat = |point: &Vec3| (*point - middle).reject_from_normalized(axis);

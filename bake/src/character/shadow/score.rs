@@ -5,17 +5,17 @@ use glam::{Vec2, Vec3};
 
 use crate::character::sight::{Canvas, Shape, View, fill};
 
-/// A pixel of the source that is farther than this from every capsule is lost.
+/// A pixel of the source counts as lost if it is farther than this from every capsule.
 const NEAR_PIXELS: f32 = 3.0;
 
-/// A lost pixel counts as so many more wrong ones, so that a thin arm outweighs a better torso.
+/// The extra cost of a lost pixel, in wrong pixels. It makes a thin arm outweigh a better torso.
 const LOST_WEIGHT: f32 = 4.0;
 
-/// The views in which pixels are scored, and those in which lost ones are looked for.
+/// The number of views in which pixels are scored, and of those in which lost pixels are counted.
 const SCORED_VIEWS: usize = 32;
 const NEAR_VIEWS: usize = 24;
 
-/// A capsule and what is near it.
+/// A capsule grown by [`NEAR_PIXELS`].
 struct Halo(Capsule);
 
 impl Shape for Capsule {
@@ -36,7 +36,8 @@ impl Shape for Halo {
     }
 }
 
-/// The ends in a view, and the radius with a margin along the line through them.
+/// Returns a capsule's ends in a view, and a vector along its axis that is as long as its radius
+/// plus `margin`.
 fn outline(capsule: &Capsule, view: &View, margin: f32) -> ([Vec2; 2], Vec2) {
     let [from, to] = [place(capsule, 0, view).truncate(), place(capsule, 1, view).truncate()];
     ([from, to], (to - from).normalize_or(Vec2::X) * (capsule.radius / view.pixel + margin))
@@ -47,7 +48,7 @@ pub(super) fn place(capsule: &Capsule, end: usize, view: &View) -> Vec3 {
     view.view_from_bind[usize::from(capsule.bones[end])].transform_point3(capsule.ends[end])
 }
 
-/// A [`Canvas`] of capsules that also counts lost pixels.
+/// The coverage of a set of capsules, with a penalty for lost pixels.
 pub(super) struct Score<'a> {
     capsules: Canvas<'a>,
     halos: Canvas<'a>,

@@ -1,11 +1,12 @@
-//! Scores shapes by how well they cover the source's outlines.
+//! Scores shapes by how well they cover the source's silhouettes.
 
 use super::{Mask, Picture, SIDE, View};
 
-/// How much a wrong total area costs beside wrong pixels. It holds the area to a few per cent.
+/// The cost of a wrong total area, relative to that of wrong pixels. It holds the area to within a
+/// few per cent.
 const MASS_WEIGHT: f32 = 12.0;
 
-/// A hole deep inside the outline counts as so many more wrong pixels.
+/// The extra cost of an uncovered pixel deep inside the silhouette, in wrong pixels.
 const HOLE_WEIGHT: f32 = 3.0;
 
 /// Something convex that follows bones.
@@ -14,19 +15,20 @@ pub(in crate::character) trait Shape {
     fn fill(&self, view: &View, span: impl FnMut(usize, u64));
 }
 
-/// The union of shapes in every view. They can be taken off again, so that trying another place for
-/// one costs only its own rows.
+/// The union of some shapes in every view. Shapes can be removed again, so that trying another
+/// position for one costs only its own rows.
 pub(in crate::character) struct Canvas<'a> {
     views: &'a [View],
     /// For each view and row, how many shapes cover each pixel, with a word for each binary digit.
     counts: Vec<[[u64; 6]; SIDE]>,
     covered: Vec<Mask>,
     tally: Tally,
-    /// The pixels of the source.
+    /// The number of pixels that the source covers, over all views.
     target: f32,
 }
 
-/// Covered pixels, those of them that the source covers too, and the holes left in its core.
+/// Counts of covered pixels (`area`), of those that the source covers too (`hits`), and of
+/// uncovered pixels in the source's core (`holes`).
 #[derive(Clone, Copy)]
 struct Tally {
     area: i32,
@@ -68,12 +70,13 @@ impl<'a> Canvas<'a> {
         &self.covered
     }
 
-    /// The wrong pixels with these shapes added, as a share of the source's.
+    /// The wrong pixels if these shapes were added, as a share of the source's pixels.
     pub(in crate::character) fn mismatch_with(&self, shapes: &[impl Shape]) -> f32 {
         self.mismatch(self.tally_with(shapes))
     }
 
-    /// The mismatch, and more if the area is off. Wrong pixels alone would favour thin shapes.
+    /// The mismatch, plus a penalty for a wrong total area. Wrong pixels alone would favour thin
+    /// shapes.
     pub(in crate::character) fn cost_with(&self, shapes: &[impl Shape]) -> f32 {
         let tally = self.tally_with(shapes);
         self.mismatch(tally) + MASS_WEIGHT * (tally.area as f32 / self.target - 1.0).powi(2)

@@ -21,12 +21,13 @@ impl Mask {
         Self(Self(self.0.map(|row| !row)).grown(false).grown(true).0.map(|row| !row))
     }
 
-    /// How far the farthest pixel of either is from the other, in pixels.
+    /// The Hausdorff distance between two masks, in pixels.
     pub(in crate::character) fn distance(&self, other: &Self) -> u32 {
         self.steps_to_cover(other).max(other.steps_to_cover(self))
     }
 
-    /// Growing by a cross and a square in turn is near to growing by a disc.
+    /// Counts the dilations after which this mask covers `other`. Dilating by a cross and a square
+    /// in turn approximates a disc.
     fn steps_to_cover(mut self, other: &Self) -> u32 {
         for step in 0..SIDE as u32 {
             if self.0.iter().zip(other.0).all(|(own, other)| other & !own == 0) {
@@ -55,7 +56,8 @@ pub(in crate::character) fn fill<const N: usize>(
     let rows = corners.map(|corner| next_centre(corner.y));
     let lowest = (1..N).fold(0, |best, at| if rows[at] < rows[best] { at } else { best });
     let end = rows.into_iter().fold(0, usize::max);
-    // Two sides climb from the lowest corner, each with its corner, its place and its slope.
+    // The left and right edges are walked up from the lowest corner. Each keeps its next corner,
+    // its X and its slope.
     let mut sides = [(lowest, 0.0, 0.0); 2];
     for row in rows[lowest]..end {
         let mut pixels = 0;

@@ -18,20 +18,21 @@ use super::frames::Frames;
 use crate::scene::normal_matrix;
 use crate::surface::{Look, Palette};
 
-/// Any first few of them are spread over all sides and clips too.
+/// The number of views. Any prefix of them is also spread over all directions and clips.
 pub(super) const VIEWS: usize = 48;
 
-/// The pixels that the longer side of the source takes. The rest shows what sticks out of it.
+/// The number of pixels that the longer side of the source takes. The margin shows what sticks out
+/// of the source.
 const FILLED: f32 = 54.0;
 
-/// What is clearer than this covers nothing.
+/// A surface with less opacity than this covers no pixel.
 const MIN_OPACITY: f32 = 0.02;
 
 /// One pose from one side, without perspective. Its space is in pixels, with +Z towards the viewer.
 pub(super) struct View {
-    /// Its place among the views.
+    /// The view's index among all views.
     pub(super) index: usize,
-    /// For each bone.
+    /// Each bone's transform from bind space to the view's space.
     pub(super) view_from_bind: Vec<Affine3A>,
     /// The width of a pixel in model space.
     pub(super) pixel: f32,
@@ -40,9 +41,9 @@ pub(super) struct View {
 
 pub(super) struct Picture {
     pub(super) outline: Mask,
-    /// Of the outline.
+    /// The outline, eroded by two pixels.
     core: Mask,
-    /// Row by row.
+    /// What each pixel shows, row by row.
     pub(super) pixels: Vec<Option<Fragment>>,
 }
 
@@ -52,11 +53,11 @@ pub(super) struct Fragment {
     pub(super) triangle: [u32; 3],
     /// Barycentric coordinates.
     pub(super) shares: Vec3,
-    /// In the view's space, as is the look's normal.
+    /// The position in the view's space. The normal of `look` is in that space too.
     pub(super) point: Vec3,
     pub(super) look: Look,
     pub(super) is_back: bool,
-    /// Of all layers in the pixel together.
+    /// The opacity of all layers in the pixel together.
     pub(super) opacity: f32,
 }
 
@@ -71,7 +72,8 @@ pub(super) fn views(
     jobs.map(&poses, |&(index, pose)| View::new(index, source, pose, palette))
 }
 
-/// Cameras and the sun are seldom far beneath a unit.
+/// The direction towards the viewer of a view. Few are from below, since cameras and the sun are
+/// seldom far beneath a unit.
 fn direction(index: usize) -> Vec3 {
     // The steps of a sequence that fills a square evenly (Roberts 2018).
     let square = (Vec2::new(0.754_877_7, 0.569_840_3) * index as f32 + 0.5).fract();
@@ -85,7 +87,8 @@ pub(super) fn model_pixel(views: &[View]) -> f32 {
     views.iter().map(|view| view.pixel).sum::<f32>() / views.len() as f32
 }
 
-/// The same in bind space, under a bone. Zero if the bone is always hidden.
+/// The mean width of a pixel in a bone's bind space. It is zero if the bone is always scaled to
+/// nothing.
 pub(super) fn bind_pixel(views: &[View], bone: u16) -> f32 {
     let scale = |view: &View| view.view_from_bind[usize::from(bone)].transform_vector3(Vec3::ONE);
     let sum: f32 = views.iter().map(|view| scale(view).length() / 3.0_f32.sqrt()).sum();
@@ -116,7 +119,8 @@ impl View {
             .collect()
     }
 
-    /// A body as the renderer would show it. Of several layers, one that is mostly opaque counts.
+    /// Rasterizes a body as the renderer would show it. A pixel shows its nearest layer that is at
+    /// least half opaque or, if there is none, its nearest layer.
     pub(super) fn draw(&self, body: &Body, palette: &Palette) -> Picture {
         let (points, mut outline) = (self.place(body), Mask::EMPTY);
         let mut nearest = vec![(None::<(bool, f32)>, [0; 3], Vec3::ZERO, 1.0_f32); SIDE * SIDE];

@@ -10,7 +10,7 @@ const CANDIDATES: usize = 480;
 
 struct Candidate<'a> {
     pose: &'a [Affine3A],
-    /// Where each bone's vertices are, from the middle of them all.
+    /// The centre of each bone's vertices, relative to the centre of the whole character.
     places: Vec<Vec3A>,
     size: f64,
 }
@@ -38,7 +38,8 @@ pub(super) fn pick<'a>(
     (0..count).map(pick).collect()
 }
 
-/// As many frames of each clip, without those in which the character has shrunk or burst.
+/// Takes the same number of frames from each clip, and drops those in which the character is under
+/// half or over twice its usual size.
 fn candidates<'a>(frames: &'a Frames, reaches: &[Option<Bounds>]) -> Vec<Candidate<'a>> {
     let (poses, each) = (Vec::from_iter(frames.poses()), CANDIDATES.div_ceil(frames.clips.len()));
     let spread = frames.clips.iter().flat_map(|clip| {
