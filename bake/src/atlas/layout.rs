@@ -18,10 +18,17 @@ pub(super) const GUTTER: u32 = 1 << (MIPS - 1);
 /// Charts fill whole cells, so that no compressed block of any mipmap holds two of them.
 const CELL: u32 = 4 * GUTTER;
 
+/// A rectangle of an atlas, in texels.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Rect {
+    pub(super) first: UVec2,
+    pub(super) size: UVec2,
+}
+
 pub(super) struct Layout {
     pub(super) size: UVec2,
     /// The rectangle of each chart, gutters included.
-    pub(super) places: Vec<(UVec2, UVec2)>,
+    pub(super) places: Vec<Rect>,
     /// The side of a texel in metres, where the source has that much detail.
     pub(super) texel: f32,
 }
@@ -59,7 +66,7 @@ impl Layout {
 
     /// The atlas's coordinates for a point of a chart.
     pub(super) fn uv(&self, chart: usize, fraction: Vec2) -> Vec2 {
-        let (first, size) = self.places[chart];
+        let Rect { first, size } = self.places[chart];
         ((first + GUTTER).as_vec2() + fraction * (size - 2 * GUTTER).as_vec2())
             / self.size.as_vec2()
     }
@@ -67,7 +74,7 @@ impl Layout {
 
 /// Packs rectangles into rows (shelf packing) in the given `order`. Returns `None` if they do not
 /// fit.
-fn shelve(sizes: &[UVec2], order: &[usize], room: UVec2) -> Option<Vec<(UVec2, UVec2)>> {
+fn shelve(sizes: &[UVec2], order: &[usize], room: UVec2) -> Option<Vec<Rect>> {
     let (mut places, mut next, mut bottom) =
         (vec![Default::default(); sizes.len()], UVec2::ZERO, 0);
     for &chart in order {
@@ -75,7 +82,7 @@ fn shelve(sizes: &[UVec2], order: &[usize], room: UVec2) -> Option<Vec<(UVec2, U
             next = UVec2::new(0, bottom);
         }
         let end = Some(next + sizes[chart]).filter(|end| end.cmple(room).all())?;
-        places[chart] = (next, sizes[chart]);
+        places[chart] = Rect { first: next, size: sizes[chart] };
         (next.x, bottom) = (end.x, bottom.max(end.y));
     }
     Some(places)

@@ -50,7 +50,9 @@ struct Family<'a> {
     casts_shadows: bool,
     receives_shadows: bool,
     /// Whether the material has a lightmap texture.
-    lightmapped: [bool; 2],
+    has_lightmap_texture: bool,
+    /// Whether the material has baked light, in a texture or in the vertices.
+    is_lightmapped: bool,
     variants: &'a [ShaderVariant],
     max_shader_lod: u16,
     on_second_set: [bool; TextureSlot::ALL.len()],
@@ -72,10 +74,8 @@ impl Atlas {
                 unlit: material.unlit,
                 casts_shadows: material.casts_shadows,
                 receives_shadows: material.receives_shadows,
-                lightmapped: [
-                    material.texture(TextureSlot::Lightmap).is_some(),
-                    material.is_lightmapped(),
-                ],
+                has_lightmap_texture: material.texture(TextureSlot::Lightmap).is_some(),
+                is_lightmapped: material.is_lightmapped(),
                 variants: palette.material(material_key).map_or(&[], |own| &own.variants),
                 max_shader_lod: material.max_shader_lod,
                 on_second_set,
@@ -157,9 +157,9 @@ impl Family<'_> {
         (merged.casts_shadows, merged.receives_shadows) =
             (self.casts_shadows, self.receives_shadows);
         (merged.variants, merged.max_shader_lod) = (self.variants.into(), self.max_shader_lod);
-        merged.lightmap_encoding = match self.lightmapped {
-            [true, _] => LightmapEncoding::Rgbm,
-            [_, true] => LightmapEncoding::Vertices,
+        merged.lightmap_encoding = match (self.has_lightmap_texture, self.is_lightmapped) {
+            (true, _) => LightmapEncoding::Rgbm,
+            (_, true) => LightmapEncoding::Vertices,
             _ => LightmapEncoding::default(),
         };
         merged.double_sided = members.clone().any(|member| member.double_sided);

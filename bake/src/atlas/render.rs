@@ -4,7 +4,7 @@ use farfield_core::asset::{AlphaMode, Material, TextureSlot};
 use glam::{UVec2, Vec2, Vec3, Vec4, Vec4Swizzles};
 
 use super::chart::Chart;
-use super::layout::{GUTTER, Layout};
+use super::layout::{GUTTER, Layout, Rect};
 use crate::Image;
 use crate::surface::Palette;
 use crate::texture::Content;
@@ -43,7 +43,7 @@ pub(super) fn slot(
     }
     let (content, UVec2 { x: width, y: height }) = (Content::of(merged, slot), layout.size);
     let mut texels = vec![[0; 4]; (width * height) as usize];
-    for (chart, &(first, size)) in charts.iter().zip(&layout.places) {
+    for (chart, &Rect { first, size }) in charts.iter().zip(&layout.places) {
         let inner = (size - 2 * GUTTER).as_vec2();
         let step = (chart.max - chart.min) / inner;
         for at in (0..size.y).flat_map(|y| (0..size.x).map(move |x| UVec2::new(x, y))) {

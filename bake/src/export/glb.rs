@@ -69,7 +69,7 @@ impl Document {
     /// Adds a node with a transform. A glTF node cannot shear, so a sheared transform takes two
     /// nodes.
     fn add_node(&mut self, mut node: Value, world_from_mesh: DAffine3) -> usize {
-        let (turn, stretch, first_turn) = decompose(world_from_mesh.matrix3);
+        let Decomposition { first_turn, stretch, turn } = decompose(world_from_mesh.matrix3);
         if first_turn != DQuat::IDENTITY {
             node["rotation"] = json!(first_turn.to_array());
             node = json!({"children": [self.add("nodes", node)]});
@@ -80,9 +80,17 @@ impl Document {
     }
 }
 
+/// A linear transform as `first_turn`, then `stretch`, then `turn`.
+struct Decomposition {
+    /// The identity, unless the transform shears.
+    first_turn: DQuat,
+    stretch: DVec3,
+    turn: DQuat,
+}
+
 /// Splits a matrix into a rotation, a scale and another rotation. It is a singular value
 /// decomposition, by Jacobi rotations of the columns.
-fn decompose(mut matrix: DMat3) -> (DQuat, DVec3, DQuat) {
+fn decompose(mut matrix: DMat3) -> Decomposition {
     let mut first_turn = DQuat::IDENTITY;
     for axis in (0..3).cycle().take(24) {
         let [a, b] = [1, 2].map(|step| matrix.col((axis + step) % 3));
@@ -103,5 +111,6 @@ fn decompose(mut matrix: DMat3) -> (DQuat, DVec3, DQuat) {
         .normalize_or(first.any_orthonormal_vector());
     (axes[(last + 1) % 3], axes[(last + 2) % 3], axes[last]) = (first, second, first.cross(second));
     let stretch = DVec3::from([0, 1, 2].map(|axis| matrix.col(axis).dot(axes[axis])));
-    (DQuat::from_rotation_axes(axes[0], axes[1], axes[2]).normalize(), stretch, first_turn)
+    let turn = DQuat::from_rotation_axes(axes[0], axes[1], axes[2]).normalize();
+    Decomposition { first_turn, stretch, turn }
 }

@@ -87,7 +87,7 @@ impl<'a> Tileset<'a> {
                 levels[child] = level + proxy.mesh().map_or(1, |id| self.meshes[&id].lods.len());
             }
         }
-        let mut root = self.node(nodes, lists, (0, Vec::new()));
+        let mut root = self.node(nodes, lists, 0, Vec::new());
         root["refine"] = json!("REPLACE");
         Ok(root)
     }
@@ -104,7 +104,8 @@ impl<'a> Tileset<'a> {
         &mut self,
         nodes: &[StoredNode],
         lists: &BTreeMap<AssetId, InstanceList>,
-        (index, proxy): (usize, Vec<Placed>),
+        index: usize,
+        proxy: Vec<Placed>,
     ) -> Value {
         let (node, list) = (&nodes[index], &lists[&nodes[index].detail]);
         let size = node.bounds.size().length();
@@ -113,7 +114,7 @@ impl<'a> Tileset<'a> {
         let mut children = Vec::from_iter(self.objects(list, first_limit, Mesh::MAX_LODS));
         for (child, proxy) in node.children.clone().zip(list.proxies()) {
             let finest = self.place(list, slice::from_ref(proxy), 0.0).0;
-            let tile = self.node(nodes, lists, (child, finest));
+            let tile = self.node(nodes, lists, child, finest);
             children.push(self.coarser_lods(list, proxy, &nodes[child], tile));
         }
         self.tile(node.bounds, error, proxy, children)

@@ -43,6 +43,12 @@ pub(crate) struct Grain {
     owners: Owners,
 }
 
+/// The box that an aggregate is drawn as.
+struct FittedBox {
+    min: Vec3,
+    max: Vec3,
+}
+
 impl Grain {
     pub(crate) fn empty(bounds: Bounds) -> Self {
         Self {
@@ -137,9 +143,9 @@ impl Grain {
         }
     }
 
-    /// Returns the lowest and highest corner of the box, within the bounds, whose sides come
+    /// Returns the box, within the bounds, whose sides come
     /// nearest to the aggregate's areas.
-    fn fit(&self) -> (Vec3, Vec3) {
+    fn fit(&self) -> FittedBox {
         let room = self.max - self.min;
         let areas = [0, 2, 4].map(|side| self.sides[side].weight.max(self.sides[side + 1].weight));
         let mut size = room.min(Vec3::splat(self.area().sqrt()));
@@ -156,13 +162,16 @@ impl Grain {
         }
         let min = (self.centre() - size / 2.0).min(self.max - size).max(self.min);
         let (min, full) = (if is_ground { self.min } else { min }, size.cmpge(room * SNAP_SHARE));
-        (Vec3::select(full, self.min, min), Vec3::select(full, self.max, min + size))
+        FittedBox {
+            min: Vec3::select(full, self.min, min),
+            max: Vec3::select(full, self.max, min + size),
+        }
     }
 
     /// The larger of the distances from the aggregate's box to the `members` that it was merged
     /// from, and from their source to the box.
     fn error_for(&self, members: &[Self]) -> f32 {
-        let (min, max) = self.fit();
+        let FittedBox { min, max } = self.fit();
         let outside = |member: &Self| {
             (min - member.min).max(member.max - max).max(Vec3::ZERO).length() + member.slack
         };

@@ -2,7 +2,7 @@
 
 use glam::{BVec3, Vec3};
 
-use super::Grain;
+use super::{FittedBox, Grain};
 use crate::scatter::scattered;
 use crate::surface::{Look, Surface};
 
@@ -33,7 +33,7 @@ impl Grain {
 
     /// Its box, with the sides that have any area.
     pub(crate) fn to_box(self) -> Surface {
-        let ((min, max), mut surface) = (self.fit(), Surface::default());
+        let (FittedBox { min, max }, mut surface) = (self.fit(), Surface::default());
         for (side, look) in self.sides.into_iter().enumerate() {
             let (axis, first) = (side / 2, surface.corners.len() as u32);
             let [u, v] = [1, 2].map(|next| (axis + next) % 3);
@@ -57,7 +57,7 @@ impl Grain {
 
     /// Returns the box's top alone and its error, if the box is so flat that its sides hardly show.
     fn to_top(self, limit: f32) -> Option<(Surface, f32)> {
-        let ((min, max), [.., under, top, _, _]) = (self.fit(), self.sides);
+        let (FittedBox { min, max }, [.., under, top, _, _]) = (self.fit(), self.sides);
         let size = max - min;
         let most =
             f32::min(limit * MAX_FLAT_ERROR_SHARE, size.x.min(size.z) * MAX_FLAT_WIDTH_SHARE);
@@ -80,7 +80,7 @@ impl Grain {
     /// and its error. The axis is chosen at random, weighted by area, so that many specks together
     /// cover as much as their boxes from every direction.
     fn to_speck(self, limit: f32) -> Option<(Surface, f32)> {
-        let (min, max) = self.fit();
+        let FittedBox { min, max } = self.fit();
         let size = max - min;
         let areas = Vec3::new(size.y * size.z, size.z * size.x, size.x * size.y);
         let area = areas.element_sum();

@@ -137,12 +137,20 @@ impl Node {
     }
 
     /// Splits a name such as `Oak_LOD2` or Blender's `Oak_LOD2.001` into its group and its level.
-    pub(super) fn lod_name(&self) -> Option<((&str, &str), u32)> {
+    fn lod_name(&self) -> Option<LodName<'_>> {
         let name = self.name.as_deref()?;
         let (stem, rest) = name.rsplit_once("_LOD").or_else(|| name.rsplit_once("_lod"))?;
         let (level, copy) = rest.split_once('.').unwrap_or((rest, ""));
-        Some(((stem, copy), level.parse().ok()?))
+        Some(LodName { stem, copy, level: level.parse().ok()? })
     }
+}
+
+/// The parts of a name such as `Oak_LOD2.001`. Nodes with the same stem and copy are one group.
+struct LodName<'a> {
+    stem: &'a str,
+    /// What follows the dot, or nothing.
+    copy: &'a str,
+    level: u32,
 }
 
 /// Groups siblings into LOD groups, each a finest node and its coarser nodes. The groups are
@@ -152,8 +160,8 @@ pub(super) fn lod_groups(nodes: &[Node], siblings: &[usize]) -> Vec<(usize, Vec<
     let mut groups = Vec::new();
     for &node in siblings {
         match (nodes[node].coarser_nodes(), nodes[node].lod_name()) {
-            ([], Some((group, level))) => {
-                named.entry(group).or_default().entry(level).or_default().push(node)
+            ([], Some(LodName { stem, copy, level })) => {
+                named.entry((stem, copy)).or_default().entry(level).or_default().push(node)
             }
             (coarser, _) => groups.push((node, coarser.to_vec())),
         }

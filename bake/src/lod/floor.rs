@@ -44,7 +44,8 @@ impl Floor {
     pub(super) fn of(survey: &Survey, up: Vec3) -> Option<Self> {
         let turn = Mat3::from_quat(Quat::from_rotation_arc(Vec3::Y, up));
         let mesh_from_upright = Mat3::from_cols_array(&turn.to_cols_array().map(f32::round));
-        let (min, side) = base(survey.source, mesh_from_upright.transpose())?;
+        let base = base(survey.source, mesh_from_upright.transpose())?;
+        let (min, side) = (base.min.as_vec3(), base.size().as_vec3());
         let point = |at: Vec2| mesh_from_upright * (min + Vec3::new(at.x, 0.0, at.y) * side);
         let ray_to = |point: Vec3, back: Vec3| Ray {
             origin: point + back * (2.0 * survey.size),
@@ -113,14 +114,14 @@ impl Floor {
 }
 
 /// Returns the box around the source's lowest corners, if that box spans the source's footprint.
-fn base(source: &Surface, upright_from_mesh: Mat3) -> Option<(Vec3, Vec3)> {
+fn base(source: &Surface, upright_from_mesh: Mat3) -> Option<Bounds> {
     let points =
         source.corners.iter().map(|corner| (upright_from_mesh * corner.position).as_dvec3());
     let all = Bounds::around(points.clone());
     let height = all.min.y + all.size().xz().min_element() / 16.0;
     let low = Bounds::around(points.filter(|point| point.y <= height));
     let spans = low.size().xz().cmpgt(all.size().xz() * f64::from(MIN_SPAN)).all();
-    spans.then(|| (low.min.as_vec3(), low.size().as_vec3()))
+    spans.then_some(low)
 }
 
 /// A point just inside the edge of the unit square. The first few are its corners.

@@ -38,7 +38,7 @@ fn content<'a>(
     primitive: &'a Primitive,
     materials: &[MaterialId],
 ) -> (MaterialId, &'a [u32], [&'a [u32]; 6]) {
-    let streams = primitive.streams().map(|(_, _, numbers)| bytemuck::cast_slice(numbers));
+    let streams = primitive.streams().map(|stream| bytemuck::cast_slice(stream.numbers));
     (materials[primitive.material.index()], &primitive.indices, streams)
 }
 

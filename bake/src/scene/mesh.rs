@@ -30,6 +30,15 @@ pub struct Primitive {
     pub material: MaterialId,
 }
 
+/// One vertex attribute of a primitive.
+pub(super) struct Stream<'a> {
+    /// What error messages call the attribute.
+    name: &'static str,
+    /// How many numbers each vertex has.
+    width: usize,
+    pub(super) numbers: &'a [f32],
+}
+
 impl Primitive {
     /// Triangles with no optional stream.
     pub fn new(positions: Vec<Vec3>, indices: Vec<u32>, material: MaterialId) -> Self {
@@ -54,20 +63,21 @@ impl Primitive {
     }
 
     /// Returns the vertex streams as flat slices of numbers.
-    pub(super) fn streams(&self) -> [(&str, usize, &[f32]); 6] {
+    pub(super) fn streams(&self) -> [Stream<'_>; 6] {
+        let stream = |name, width, numbers| Stream { name, width, numbers };
         [
-            ("position", 3, bytemuck::cast_slice(&self.positions)),
-            ("normal", 3, bytemuck::cast_slice(&self.normals)),
-            ("texture coordinate", 2, bytemuck::cast_slice(&self.uvs[0])),
-            ("second texture coordinate", 2, bytemuck::cast_slice(&self.uvs[1])),
-            ("tangent", 4, bytemuck::cast_slice(&self.tangents)),
-            ("colour", 4, bytemuck::cast_slice(&self.colors)),
+            stream("position", 3, bytemuck::cast_slice(&self.positions)),
+            stream("normal", 3, bytemuck::cast_slice(&self.normals)),
+            stream("texture coordinate", 2, bytemuck::cast_slice(&self.uvs[0])),
+            stream("second texture coordinate", 2, bytemuck::cast_slice(&self.uvs[1])),
+            stream("tangent", 4, bytemuck::cast_slice(&self.tangents)),
+            stream("colour", 4, bytemuck::cast_slice(&self.colors)),
         ]
     }
 
     pub(crate) fn check(&self, material_count: usize) -> Result<(), String> {
         let count = self.positions.len();
-        for (name, width, numbers) in self.streams() {
+        for Stream { name, width, numbers } in self.streams() {
             if !numbers.is_empty() && numbers.len() != count * width {
                 return Err(format!(
                     "it has {count} positions and {} {name}s",

@@ -133,7 +133,18 @@ struct Ground<'a> {
     spacing: DVec2,
     height_scale: f32,
     /// The lowest of the heightmap's samples.
-    range: (f32, f32),
+    lowest: f32,
+    /// The highest of the heightmap's samples.
+    highest: f32,
+}
+
+/// A rectangle of the heightmap's cells.
+#[derive(Clone, Copy)]
+struct Chunk {
+    /// The column and row of its first sample.
+    first: USizeVec2,
+    /// The number of its cells along X and Z.
+    cells: USizeVec2,
 }
 
 impl<'a> Ground<'a> {
@@ -143,7 +154,7 @@ impl<'a> Ground<'a> {
             map.spacing * options.sample_metres.map_or(1.0, |metres| metres / map.spacing.y);
         let unit =
             map.unit_share.map_or(1.0, |share| share * (spacing * last.as_dvec2()).max_element());
-        let range = map
+        let (lowest, highest) = map
             .heights
             .iter()
             .fold((f32::MAX, f32::MIN), |(low, high), &height| (low.min(height), high.max(height)));
@@ -153,20 +164,24 @@ impl<'a> Ground<'a> {
             last,
             spacing,
             height_scale: options.height_scale.unwrap_or(unit) as f32,
-            range,
+            lowest,
+            highest,
         }
     }
 
     /// Returns the chunks, row by row.
-    fn chunks(&self) -> impl Iterator<Item = (USizeVec2, USizeVec2)> {
+    fn chunks(&self) -> impl Iterator<Item = Chunk> {
         let side = self.options.chunk_cells;
         let firsts = grid((self.last + side - 1) / side).map(move |chunk| chunk * side);
-        firsts.map(move |first| (first, (self.last - first).min(USizeVec2::splat(side))))
+        firsts.map(move |first| Chunk {
+            first,
+            cells: (self.last - first).min(USizeVec2::splat(side)),
+        })
     }
 
     /// Returns the samples at the quantized positions at which they will be drawn.
     fn surface(&self) -> TerrainGrid {
-        let sizes = self.chunks().map(|(first, cells)| {
+        let sizes = self.chunks().map(|Chunk { first, cells }| {
             let points = grid(cells + 1).map(|at| self.position(first + at).as_dvec3());
             Bounds::around(points).size().max_element()
         });
@@ -188,7 +203,7 @@ impl<'a> Ground<'a> {
 
     fn chunk(
         &self,
-        (first, cells): (USizeVec2, USizeVec2),
+        Chunk { first, cells }: Chunk,
         surface: &TerrainGrid,
         material: MaterialId,
     ) -> Primitive {
@@ -227,7 +242,7 @@ impl<'a> Ground<'a> {
     }
 
     fn color(&self, at: USizeVec2) -> Vec3 {
-        let (low, high) = self.range;
+        let (low, high) = (self.lowest, self.highest);
         let band = ((self.sample(at) - low) / (high - low)).max(0.0) * (BANDS.len() - 1) as f32;
         let below = (band as usize).min(BANDS.len() - 2);
         // Slopes up to about 25° are covered with soil, and those from 45° are bare rock.

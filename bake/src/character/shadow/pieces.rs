@@ -67,7 +67,7 @@ fn seen_points(source: &Body, views: &[View]) -> BTreeMap<u16, Vec<Vec3>> {
 impl Piece {
     fn new(points: Vec<Vec3>, bone: u16) -> Self {
         let count = points.len() as f32;
-        let (middle, axis) = main_axis(&points);
+        let Line { middle, axis } = main_axis(&points);
         let across = |point: &Vec3| (*point - middle).reject_from_normalized(axis).length();
         let radius = points.iter().map(across).sum::<f32>() / count;
         let along = points.iter().map(|point| (*point - middle).dot(axis));
@@ -84,9 +84,9 @@ impl Piece {
 
     /// Splits the piece in two at the best of a few planes across and along its axis.
     fn halves(self) -> [Self; 2] {
-        let (middle, axis) = main_axis(&self.points);
+        let Line { middle, axis } = main_axis(&self.points);
         let flat = |point: &Vec3| (*point - middle).reject_from_normalized(axis);
-        let (_, second) = main_axis(&Vec::from_iter(self.points.iter().map(flat)));
+        let second = main_axis(&Vec::from_iter(self.points.iter().map(flat))).axis;
         let cuts = [axis, second].into_iter().flat_map(|normal| {
             let mut points = self.points.clone();
             points.sort_by(|a, b| a.dot(normal).total_cmp(&b.dot(normal)));
@@ -100,11 +100,17 @@ impl Piece {
     }
 }
 
-/// The mean of the points, and the direction in which they spread most, by power iteration.
-fn main_axis(points: &[Vec3]) -> (Vec3, Vec3) {
+/// A line through `middle` along the unit vector `axis`.
+struct Line {
+    middle: Vec3,
+    axis: Vec3,
+}
+
+/// The line through the points' mean along which they spread most, found by power iteration.
+fn main_axis(points: &[Vec3]) -> Line {
     let middle = points.iter().sum::<Vec3>() / points.len() as f32;
     let square = |it: Vec3| Mat3::from_cols(it * it.x, it * it.y, it * it.z);
     let spread: Mat3 = points.iter().map(|&point| square(point - middle)).sum();
     let start = Vec3::new(0.48, 0.8, 0.36);
-    (middle, (0..24).fold(start, |axis, _| (spread * axis).normalize_or(axis)))
+    Line { middle, axis: (0..24).fold(start, |axis, _| (spread * axis).normalize_or(axis)) }
 }

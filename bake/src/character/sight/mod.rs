@@ -61,6 +61,21 @@ pub(super) struct Fragment {
     pub(super) opacity: f32,
 }
 
+/// What a pixel shows so far, while a body is rasterized.
+#[derive(Clone, Copy)]
+struct NearestLayer {
+    /// Whether the layer is at least half opaque, and its Z. The greatest wins.
+    rank: Option<(bool, f32)>,
+    triangle: [u32; 3],
+    shares: Vec3,
+    /// The share of light that passes through all layers in the pixel.
+    clear: f32,
+}
+
+impl NearestLayer {
+    const NONE: Self = Self { rank: None, triangle: [0; 3], shares: Vec3::ZERO, clear: 1.0 };
+}
+
 pub(super) fn views(
     source: &Body,
     frames: &Frames,
@@ -123,7 +138,7 @@ impl View {
     /// least half opaque or, if there is none, its nearest layer.
     pub(super) fn draw(&self, body: &Body, palette: &Palette) -> Picture {
         let (points, mut outline) = (self.place(body), Mask::EMPTY);
-        let mut nearest = vec![(None::<(bool, f32)>, [0; 3], Vec3::ZERO, 1.0_f32); SIDE * SIDE];
+        let mut nearest = vec![NearestLayer::NONE; SIDE * SIDE];
         for &triangle in &body.surface.triangles {
             let [a, b, c] = triangle.map(|corner| points[corner as usize]);
             let [along, across] = [b - a, c - a].map(Vec3::truncate);
@@ -141,16 +156,16 @@ impl View {
                     if opacity >= MIN_OPACITY {
                         let rank = Some((opacity >= 0.5, shares.dot(Vec3::new(a.z, b.z, c.z))));
                         let pixel = &mut nearest[row * SIDE + column as usize];
-                        if rank > pixel.0 {
-                            *pixel = (rank, triangle, shares, pixel.3);
+                        if rank > pixel.rank {
+                            *pixel = NearestLayer { rank, triangle, shares, ..*pixel };
                         }
-                        pixel.3 *= 1.0 - opacity;
+                        pixel.clear *= 1.0 - opacity;
                         outline.0[row] |= 1 << column;
                     }
                 }
             });
         }
-        let fragment = |(rank, triangle, shares, clear): (Option<_>, [u32; 3], Vec3, f32)| {
+        let fragment = |NearestLayer { rank, triangle, shares, clear }| {
             rank?;
             let [a, b, c] = triangle.map(|corner| points[corner as usize]);
             let mut look = palette.spot(&body.surface, triangle, shares).look();
