@@ -17,11 +17,11 @@
 
 #![forbid(unsafe_code)]
 
+mod aggregate;
 mod atlas;
 mod character;
 mod error;
 mod export;
-mod grain;
 mod import;
 mod lod;
 mod options;
@@ -29,8 +29,8 @@ mod partition;
 mod pipeline;
 mod proxy;
 mod report;
+mod sampling;
 mod save;
-mod scatter;
 mod scene;
 mod surface;
 mod terrain;

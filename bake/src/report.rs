@@ -84,12 +84,12 @@ pub struct LevelReport {
 }
 
 /// Counts the finished items of one stage from any thread, and reports them in order.
-pub(crate) struct Meter<'a> {
+pub(crate) struct ProgressCounter<'a> {
     state: Mutex<Progress>,
     report: &'a (dyn Fn(Progress) + Sync),
 }
 
-impl<'a> Meter<'a> {
+impl<'a> ProgressCounter<'a> {
     pub(crate) fn start(stage: Stage, total: usize, report: &'a (dyn Fn(Progress) + Sync)) -> Self {
         let state = Progress { stage, done: 0, total: total as u64 };
         report(state);

@@ -6,7 +6,7 @@ use ahash::AHashMap;
 use farfield_core::asset::{AlphaMode, Material};
 use glam::{Vec2, Vec3};
 
-use crate::surface::{Corner, Finish, Look, MaterialKey, Palette, Surface};
+use crate::surface::{Appearance, Corner, Finish, MaterialKey, MaterialTable, Surface};
 
 /// A UV island that is at most this many texels across gets vertex colours instead of a chart.
 const PAINTED_TEXELS: f32 = 3.0;
@@ -29,7 +29,12 @@ impl Chart {
         (uv - self.min) / (self.max - self.min).max(Vec2::splat(f32::MIN_POSITIVE))
     }
 
-    fn of(island: &Surface, material: Material<usize>, set: usize, palette: &Palette) -> Self {
+    fn of(
+        island: &Surface,
+        material: Material<usize>,
+        set: usize,
+        material_table: &MaterialTable,
+    ) -> Self {
         let uvs = island.corners.iter().map(|corner| corner.uvs[set]);
         let (min, max) =
             uvs.fold((Vec2::MAX, Vec2::MIN), |(min, max), uv| (min.min(uv), max.max(uv)));
@@ -53,7 +58,8 @@ impl Chart {
             .flatten()
             .filter(|used| usize::from(used.second_uv_set) == set);
         let source_texels = read.fold(Vec2::ZERO, |most, used| {
-            let (axes, size) = (used.uv_transform.matrix2, palette.textures[used.texture].size());
+            let (axes, size) =
+                (used.uv_transform.matrix2, material_table.textures[used.texture].size());
             most.max(
                 Vec2::new((axes.x_axis * size).length(), (axes.y_axis * size).length())
                     * (max - min),
@@ -69,7 +75,7 @@ impl Chart {
 /// colours.
 pub(super) fn find(
     surface: &mut Surface,
-    palette: &Palette,
+    material_table: &MaterialTable,
     second_set: bool,
     texel: Option<f32>,
 ) -> (Vec<Chart>, Vec<usize>) {
@@ -78,14 +84,14 @@ pub(super) fn find(
     let mut known = BTreeMap::new();
     for triangles in surface.components(&island_ids(surface, set)) {
         let mut island = surface.subset(triangles.iter().copied());
-        let own = palette.material(island.corners[0].material_key);
+        let own = material_table.material(island.corners[0].material_key);
         let is_tiny = texel.is_some_and(|texel| island.size() <= texel * PAINTED_TEXELS);
         let (material, finish) =
             match own.filter(|own| !is_tiny || own.alpha_mode != AlphaMode::Opaque) {
                 Some(own) => (own.clone(), Finish::default()),
-                None => paint(&mut island, palette),
+                None => paint(&mut island, material_table),
             };
-        let chart = Chart::of(&island, material, set, palette);
+        let chart = Chart::of(&island, material, set, material_table);
         let rectangle: [u32; 4] = bytemuck::cast([chart.min, chart.max]);
         let key = (island.corners[0].material_key, rectangle, bytemuck::bytes_of(&finish).to_vec());
         let place = *known.entry(key).or_insert(charts.len());
@@ -118,12 +124,14 @@ fn island_ids(surface: &Surface, set: usize) -> Vec<u32> {
 
 /// Moves an island's colour into its corners. Returns the paint's material and its finish, which is
 /// rounded so that similar islands share a chart.
-fn paint(island: &mut Surface, palette: &Palette) -> (Material<usize>, Finish) {
-    let (mut near, mut all) = (vec![Look::default(); island.corners.len()], Look::default());
+fn paint(island: &mut Surface, material_table: &MaterialTable) -> (Material<usize>, Finish) {
+    let (mut near, mut all) =
+        (vec![Appearance::default(); island.corners.len()], Appearance::default());
     for &triangle in &island.triangles {
         let area = island.area_vector(triangle).length().max(1e-20);
         for (corner, towards) in triangle.into_iter().zip(Vec3::AXES) {
-            let look = palette.spot(island, triangle, towards / 2.0 + 1.0 / 6.0).look() * area;
+            let look =
+                material_table.point_on(island, triangle, towards / 2.0 + 1.0 / 6.0).look() * area;
             near[corner as usize] += look;
             all += look;
         }
@@ -139,7 +147,7 @@ fn paint(island: &mut Surface, palette: &Palette) -> (Material<usize>, Finish) {
         *corner = Corner {
             normal: corner.normal,
             owners: corner.owners,
-            on_cut: corner.on_cut,
+            on_seam: corner.on_seam,
             ..near.corner(corner.position, material_key)
         };
     }

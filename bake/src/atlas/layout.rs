@@ -55,7 +55,7 @@ impl Layout {
                     return None;
                 }
                 let size = UVec2::new(1 << power.div_ceil(2), 1 << (power / 2));
-                if let Some(places) = shelve(&sizes, &order, size) {
+                if let Some(places) = pack_shelves(&sizes, &order, size) {
                     return Some(Self { size, places, texel });
                 }
             }
@@ -74,7 +74,7 @@ impl Layout {
 
 /// Packs rectangles into rows (shelf packing) in the given `order`. Returns `None` if they do not
 /// fit.
-fn shelve(sizes: &[UVec2], order: &[usize], room: UVec2) -> Option<Vec<Rect>> {
+fn pack_shelves(sizes: &[UVec2], order: &[usize], room: UVec2) -> Option<Vec<Rect>> {
     let (mut places, mut next, mut bottom) =
         (vec![Default::default(); sizes.len()], UVec2::ZERO, 0);
     for &chart in order {

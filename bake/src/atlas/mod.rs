@@ -17,7 +17,7 @@ use glam::Affine3A;
 
 use self::layout::Layout;
 pub(crate) use self::layout::MIPS;
-use crate::surface::{MaterialKey, Palette, Surface};
+use crate::surface::{MaterialKey, MaterialTable, Surface};
 use crate::texture::Content;
 use crate::{Image, MaterialId};
 
@@ -44,7 +44,7 @@ pub(crate) struct Limits {
 
 /// What materials must agree on in order to merge.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Family<'a> {
+struct MergeKey<'a> {
     blends: bool,
     unlit: bool,
     casts_shadows: bool,
@@ -61,26 +61,30 @@ struct Family<'a> {
 impl Atlas {
     /// Merges a surface's materials. Returns `None` if the charts are too many, or too large for
     /// the limits.
-    pub(crate) fn new(surface: &Surface, palette: &Palette, limits: Limits) -> Option<Self> {
-        let mut families = BTreeMap::<_, Vec<_>>::new();
+    pub(crate) fn new(
+        surface: &Surface,
+        material_table: &MaterialTable,
+        limits: Limits,
+    ) -> Option<Self> {
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
         for &triangle in &surface.triangles {
             let material_key = surface.material_key(triangle);
             let paint = material_key.paint(Default::default());
-            let material = palette.material(material_key).unwrap_or(&paint);
+            let material = material_table.material(material_key).unwrap_or(&paint);
             let on_second_set =
                 material.textures.map(|used| used.is_some_and(|used| used.second_uv_set));
-            let family = Family {
+            let merge_key = MergeKey {
                 blends: material.alpha_mode == AlphaMode::Blend,
                 unlit: material.unlit,
                 casts_shadows: material.casts_shadows,
                 receives_shadows: material.receives_shadows,
                 has_lightmap_texture: material.texture(TextureSlot::Lightmap).is_some(),
                 is_lightmapped: material.is_lightmapped(),
-                variants: palette.material(material_key).map_or(&[], |own| &own.variants),
+                variants: material_table.material(material_key).map_or(&[], |own| &own.variants),
                 max_shader_lod: material.max_shader_lod,
                 on_second_set,
             };
-            families.entry(family).or_default().push(triangle);
+            groups.entry(merge_key).or_default().push(triangle);
         }
         let mut atlas = Self {
             surface: Surface::default(),
@@ -88,34 +92,39 @@ impl Atlas {
             images: Vec::new(),
             texel: 0.0,
         };
-        for (family, triangles) in families {
-            atlas.add(family, surface.subset(triangles), palette, limits)?;
+        for (merge_key, triangles) in groups {
+            atlas.add(merge_key, surface.subset(triangles), material_table, limits)?;
         }
         Some(atlas)
     }
 
     fn add(
         &mut self,
-        family: Family,
+        merge_key: MergeKey,
         mut surface: Surface,
-        palette: &Palette,
+        material_table: &MaterialTable,
         limits: Limits,
     ) -> Option<()> {
-        let mut merged = family.material(&surface, palette);
+        let mut merged = merge_key.material(&surface, material_table);
         for second_set in [false, true] {
             let slots = TextureSlot::ALL
                 .iter()
-                .filter(|&&slot| family.on_second_set[slot as usize] == second_set);
+                .filter(|&&slot| merge_key.on_second_set[slot as usize] == second_set);
             if slots.clone().next().is_none() {
                 continue;
             }
-            let may_paint = !family.blends && !family.on_second_set.contains(&true);
-            let (charts, chart_of) =
-                chart::find(&mut surface, palette, second_set, may_paint.then_some(limits.texel));
+            let may_paint = !merge_key.blends && !merge_key.on_second_set.contains(&true);
+            let (charts, chart_of) = chart::find(
+                &mut surface,
+                material_table,
+                second_set,
+                may_paint.then_some(limits.texel),
+            );
             let layout = Layout::new(&charts, limits)?;
             for &slot in slots {
                 let content = Content::of(&merged, slot);
-                let Some(image) = render::slot(&charts, &layout, slot, palette, &mut merged) else {
+                let Some(image) = render::slot(&charts, &layout, slot, material_table, &mut merged)
+                else {
                     continue;
                 };
                 let mut used = TextureUse::new(self.images.len());
@@ -130,7 +139,7 @@ impl Atlas {
             self.texel = self.texel.max(layout.texel);
         }
         for corner in &mut surface.corners {
-            if palette
+            if material_table
                 .material(corner.material_key)
                 .is_none_or(|own| own.alpha_mode == AlphaMode::Opaque)
             {
@@ -147,11 +156,13 @@ impl Atlas {
     }
 }
 
-impl Family<'_> {
+impl MergeKey<'_> {
     /// The merged material without its factors and textures.
-    fn material(self, surface: &Surface, palette: &Palette) -> Material<usize> {
-        let mut members =
-            surface.corners.iter().filter_map(|corner| palette.material(corner.material_key));
+    fn material(self, surface: &Surface, material_table: &MaterialTable) -> Material<usize> {
+        let mut members = surface
+            .corners
+            .iter()
+            .filter_map(|corner| material_table.material(corner.material_key));
         let mut merged = Material::default();
         merged.unlit = self.unlit;
         (merged.casts_shadows, merged.receives_shadows) =

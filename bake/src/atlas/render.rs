@@ -6,7 +6,7 @@ use glam::{UVec2, Vec2, Vec3, Vec4, Vec4Swizzles};
 use super::chart::Chart;
 use super::layout::{GUTTER, Layout, Rect};
 use crate::Image;
-use crate::surface::Palette;
+use crate::surface::MaterialTable;
 use crate::texture::Content;
 
 /// Sets the `merged` material's factors for a slot, and draws the slot's image if charts differ.
@@ -14,7 +14,7 @@ pub(super) fn slot(
     charts: &[Chart],
     layout: &Layout,
     slot: TextureSlot,
-    palette: &Palette,
+    material_table: &MaterialTable,
     merged: &mut Material<usize>,
 ) -> Option<Image> {
     let first = &charts[0].material;
@@ -52,7 +52,7 @@ pub(super) fn slot(
                 + step * (at.as_vec2() + 0.5 - GUTTER as f32).clamp(Vec2::splat(0.5), inner - 0.5);
             let texel = chart.material.texture(slot).map(|used| {
                 let footprint = (used.uv_transform.matrix2.abs() * step).element_product().sqrt();
-                palette.textures[used.texture].mean(
+                material_table.textures[used.texture].mean(
                     used.sampler,
                     used.uv_transform.transform_point2(uv),
                     footprint,
@@ -83,7 +83,7 @@ fn apply(material: &Material<usize>, slot: TextureSlot, texel: Option<Vec4>) -> 
         }
         TextureSlot::Normal => {
             let normal = texel.map_or(Vec3::Z, |texel| {
-                crate::surface::bent_normal(texel.xy(), material.normal_scale)
+                crate::surface::decode_normal(texel.xy(), material.normal_scale)
             });
             (normal / 2.0 + 0.5).extend(1.0)
         }

@@ -7,28 +7,28 @@ use farfield_core::character::Influences;
 use glam::{Affine3A, U16Vec3, Vec3, Vec3A};
 
 use crate::Primitive;
-use crate::surface::{Corner, Palette, Surface};
+use crate::surface::{Corner, MaterialTable, Surface};
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
-struct Joined(Corner, Influences);
+struct SkinnedCorner(Corner, Influences);
 
 /// One level of detail of a character, in bind space.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Body {
+pub(super) struct SkinnedSurface {
     pub(super) surface: Surface,
     /// The bone weights of each corner.
     pub(super) influences: Vec<Influences>,
 }
 
-impl Body {
+impl SkinnedSurface {
     pub(super) fn from_primitives<'a>(
         bound: impl IntoIterator<Item = &'a (Primitive, Vec<Influences>)>,
-        palette: &Palette,
+        material_table: &MaterialTable,
     ) -> Self {
         let mut corners = Vec::new();
         for (primitive, influences) in bound {
-            let surface = Surface::from_primitives(std::slice::from_ref(primitive), palette);
+            let surface = Surface::from_primitives(std::slice::from_ref(primitive), material_table);
             assert_eq!(
                 surface.indices().len(),
                 primitive.indices.len(),
@@ -44,7 +44,8 @@ impl Body {
 
     /// Makes a triangle of each three corners, and welds those that are equal.
     pub(super) fn from_corners(corners: impl IntoIterator<Item = (Corner, Influences)>) -> Self {
-        let all = Vec::from_iter(corners.into_iter().map(|(corner, bones)| Joined(corner, bones)));
+        let all =
+            Vec::from_iter(corners.into_iter().map(|(corner, bones)| SkinnedCorner(corner, bones)));
         if all.is_empty() {
             return Self::default();
         }
@@ -58,8 +59,14 @@ impl Body {
         self.surface.triangles.len()
     }
 
-    pub(super) fn is_double_sided(&self, triangle: [u32; 3], palette: &Palette) -> bool {
-        palette.material(self.surface.material_key(triangle)).is_some_and(|it| it.double_sided)
+    pub(super) fn is_double_sided(
+        &self,
+        triangle: [u32; 3],
+        material_table: &MaterialTable,
+    ) -> bool {
+        material_table
+            .material(self.surface.material_key(triangle))
+            .is_some_and(|it| it.double_sided)
     }
 
     /// The bone that moves a corner most.
@@ -115,7 +122,7 @@ pub(super) fn skin(point: Vec3, influences: Influences, pose: &[Affine3A]) -> Ve
 }
 
 /// For each bone, the box in bind space around the vertices that it moves, if there are any.
-pub(super) fn reaches(
+pub(super) fn bone_bounds(
     vertices: impl IntoIterator<Item = (Vec3, Influences)>,
     bones: usize,
 ) -> Vec<Option<Bounds>> {

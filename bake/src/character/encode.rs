@@ -50,7 +50,7 @@ pub(super) fn encode(
         let mut by_material = BTreeMap::<u32, Vec<u32>>::new();
         for (key, indices) in groups {
             by_material
-                .entry(place_of(&mut mesh.materials, materials[&key].0.clone()))
+                .entry(material_index(&mut mesh.materials, materials[&key].0.clone()))
                 .or_default()
                 .extend(indices);
         }
@@ -94,7 +94,7 @@ fn untinted(mut material: Material) -> (Material, Vec4) {
 
 /// Returns a material's index, and adds the material if it is new. Metalness and roughness are
 /// compared as rounded as those of paint are, so that paint can share a source material.
-fn place_of(materials: &mut Vec<Material>, material: Material) -> u32 {
+fn material_index(materials: &mut Vec<Material>, material: Material) -> u32 {
     let rounded = |material: &Material| {
         let mut material = material.clone();
         for factor in [&mut material.metallic, &mut material.roughness] {
@@ -115,14 +115,14 @@ fn place_of(materials: &mut Vec<Material>, material: Material) -> u32 {
 pub(super) fn bounds(character: &Character, frames: &Frames) -> Bounds {
     let positions = character.mesh.vertices.iter().map(|vertex| character.mesh.position(vertex));
     let vertices = positions.zip(character.influences.iter().copied());
-    let reaches = body::reaches(vertices.clone(), frames.bones);
+    let bone_bounds = body::bone_bounds(vertices.clone(), frames.bones);
     let mut moved = vec![Vec::<(Vec3, Influences)>::new(); frames.bones];
     for vertex in vertices {
         vertex.1.iter().for_each(|(bone, _)| moved[usize::from(bone)].push(vertex));
     }
     let mut all = Bounds::EMPTY;
     for pose in frames.poses() {
-        for ((reach, moved), bone) in reaches.iter().zip(&moved).zip(pose) {
+        for ((reach, moved), bone) in bone_bounds.iter().zip(&moved).zip(pose) {
             if reach.is_some_and(|reach| all.union(reach.transformed(bone.as_daffine3())) != all) {
                 let skin = |&(point, bones): &_| body::skin(point, bones, pose).as_dvec3();
                 all = all.union(Bounds::around(moved.iter().map(skin)));

@@ -27,11 +27,11 @@ pub(super) struct Frames {
 }
 
 impl Frames {
-    /// Samples every clip. `reaches` holds a box for each bone, around the vertices that it moves.
+    /// Samples every clip. `bone_bounds` holds a box for each bone, around the vertices that it moves.
     pub(super) fn sample(
         skeleton: &Skeleton,
         clips: &[&RigClip],
-        reaches: &[Option<Bounds>],
+        bone_bounds: &[Option<Bounds>],
         max_rate: u32,
         jobs: &Jobs,
     ) -> Result<Self, InputError> {
@@ -48,7 +48,7 @@ impl Frames {
         }
         let sampled = jobs.map(&plans, |&(clip, spans)| {
             let most = (f64::from(clip.seconds) * max_rate * 1.001).min(spans * room);
-            Sampler { skeleton, clip, reaches }.refine(spans as usize, most as usize)
+            Sampler { skeleton, clip, bone_bounds }.refine(spans as usize, most as usize)
         });
         let mut frames = Self { clips: Vec::new(), matrices: Vec::new(), bones };
         for (clip, poses) in clips.iter().zip(sampled) {
@@ -57,7 +57,7 @@ impl Frames {
                 let far = |it: Bounds| it.min.abs().max(it.max.abs()).max_element();
                 bone.is_finite() && moved.is_none_or(|moved| far(moved) < MAX_REACH)
             };
-            if !poses.iter().flat_map(|pose| pose.iter().zip(reaches)).all(is_near) {
+            if !poses.iter().flat_map(|pose| pose.iter().zip(bone_bounds)).all(is_near) {
                 let cause =
                     format!("it takes a vertex over {MAX_REACH:e} units away; check its scales");
                 return Err(InputError::new(format_args!("clip {:?}", clip.name), cause));
@@ -104,7 +104,7 @@ fn first_spans(clip: &RigClip, max_rate: f64) -> f64 {
 struct Sampler<'a> {
     skeleton: &'a Skeleton<'a>,
     clip: &'a RigClip,
-    reaches: &'a [Option<Bounds>],
+    bone_bounds: &'a [Option<Bounds>],
 }
 
 impl Sampler<'_> {
@@ -137,16 +137,16 @@ impl Sampler<'_> {
             let place = progress * spans as f64;
             let frame = (place as usize).min(spans - 1);
             let (share, exact) = ((place - frame as f64) as f32, self.exact(progress));
-            self.reaches.iter().enumerate().all(|(bone, reach)| {
+            self.bone_bounds.iter().enumerate().all(|(bone, reach)| {
                 let [before, after] = [frame, frame + 1].map(|frame| poses[frame][bone]);
-                let slip = Affine3A {
+                let residual = Affine3A {
                     matrix3: before.matrix3 * (1.0 - share) + after.matrix3 * share
                         - exact[bone].matrix3,
                     translation: before.translation.lerp(after.translation, share)
                         - exact[bone].translation,
                 };
                 reach.is_none_or(|reach| {
-                    let Bounds { min, max } = reach.transformed(slip.as_daffine3());
+                    let Bounds { min, max } = reach.transformed(residual.as_daffine3());
                     min.abs().max(max.abs()).cmple(DVec3::splat(tolerance)).all()
                 })
             })
@@ -154,7 +154,7 @@ impl Sampler<'_> {
     }
 
     fn size(&self, pose: &[Affine3A]) -> f64 {
-        let boxes = self.reaches.iter().zip(pose);
+        let boxes = self.bone_bounds.iter().zip(pose);
         let moved =
             boxes.filter_map(|(reach, bone)| Some((*reach)?.transformed(bone.as_daffine3())));
         moved.fold(Bounds::EMPTY, Bounds::union).size().length()

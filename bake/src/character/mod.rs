@@ -7,7 +7,7 @@ mod lod;
 mod options;
 mod rig;
 mod shadow;
-mod sight;
+mod silhouette;
 mod skeleton;
 
 use std::io::Write;
@@ -18,9 +18,9 @@ use farfield_core::character::{Character, Influences};
 use farfield_core::file::FileError;
 use farfield_jobs::Jobs;
 
-use self::body::Body;
+use self::body::SkinnedSurface;
 use self::frames::Frames;
-use self::lod::{Chain, Paint};
+use self::lod::{ChainBuilder, Paint};
 pub use self::options::CharacterOptions;
 use self::options::choose;
 pub(crate) use self::rig::RigNode;
@@ -28,11 +28,11 @@ pub use self::rig::{
     Binding, Channel, Interpolation, Property, Rig, RigClip, RigMesh, RigNodeId, RigPrimitive,
     Transform,
 };
-use self::shadow::Limbs;
+use self::shadow::CapsuleSets;
 use self::skeleton::Skeleton;
 use crate::save::save;
 use crate::scene::Distinct;
-use crate::surface::Palette;
+use crate::surface::MaterialTable;
 use crate::{BakeError, InputError, Primitive};
 
 /// Bakes a rig. The same rig and options give the same character, whatever the number of threads.
@@ -54,11 +54,12 @@ pub fn bake_character(
     let clips = if clips.is_empty() { vec![&rest[0]] } else { clips };
     let distinct = Distinct::new(&rig.scene);
     let primitives = meshes.iter().flat_map(|mesh| mesh.levels().flatten());
-    let palette = Palette::new(&rig.scene, &distinct, primitives.map(|it| it.primitive.material));
-    check_size(&meshes, &palette)?;
+    let material_table =
+        MaterialTable::new(&rig.scene, &distinct, primitives.map(|it| it.primitive.material));
+    check_size(&meshes, &material_table)?;
 
     let mut skeleton = Skeleton::new(&rig.nodes, &clips);
-    let bodies = bind(&meshes, &mut skeleton, &palette)?;
+    let bodies = bind(&meshes, &mut skeleton, &material_table)?;
     if bodies[0].surface.material_keys().len() >= Character::MAX_MATERIALS {
         let most = Character::MAX_MATERIALS - 1;
         let cause = format!("it has more than {most} materials; choose fewer meshes");
@@ -66,20 +67,27 @@ pub fn bake_character(
     }
     let mut character = Character::default();
     character.joints = skeleton.joints()?;
-    let reaches = body::reaches(bodies[0].vertices(), skeleton.bone_count());
-    let frames = Frames::sample(&skeleton, &clips, &reaches, options.max_frame_rate, jobs)?;
+    let bone_bounds = body::bone_bounds(bodies[0].vertices(), skeleton.bone_count());
+    let frames = Frames::sample(&skeleton, &clips, &bone_bounds, options.max_frame_rate, jobs)?;
 
-    let views = sight::views(&bodies[0], &frames, &reaches, &palette, jobs);
-    let (limbs, paint) = (Limbs::new(&bodies[0], &views), Paint::new(&views));
-    character.shadow_proxies = limbs.proxies(&views);
-    let levels =
-        Chain { views: &views, palette: &palette, limbs: &limbs, paint }.levels(bodies, jobs);
+    let views = silhouette::views(&bodies[0], &frames, &bone_bounds, &material_table, jobs);
+    let (capsule_sets, paint) = (CapsuleSets::new(&bodies[0], &views), Paint::new(&views));
+    character.shadow_proxies = capsule_sets.proxies(&views);
+    let levels = ChainBuilder {
+        views: &views,
+        material_table: &material_table,
+        capsule_sets: &capsule_sets,
+        paint,
+    }
+    .levels(bodies, jobs);
     (character.mesh, character.influences) = encode::encode(&levels, |key| {
-        let own = palette.material(key).map(|it| it.map_textures(|_, &at| AssetId(at as u32)));
+        let own =
+            material_table.material(key).map(|it| it.map_textures(|_, &at| AssetId(at as u32)));
         own.unwrap_or_else(|| paint.material())
     });
     let storage = options.storage();
-    character.textures = jobs.map(&palette.textures, |it| storage.encode(it.image, it.content));
+    character.textures =
+        jobs.map(&material_table.textures, |it| storage.encode(it.image, it.content));
     character.bounds = encode::bounds(&character, &frames);
     character.poses = frames.matrices.iter().map(|&matrix| matrix.into()).collect();
     (character.bones, character.clips) = (frames.bones as u32, frames.clips);
@@ -96,14 +104,14 @@ pub fn save_character(character: &Character, path: impl AsRef<Path>) -> Result<(
     save(path.as_ref(), |mut file| file.write_all(&bytes).map_err(FileError::Io))
 }
 
-fn check_size(meshes: &[&RigMesh], palette: &Palette) -> Result<(), InputError> {
+fn check_size(meshes: &[&RigMesh], material_table: &MaterialTable) -> Result<(), InputError> {
     let triangles: usize = meshes.iter().map(|mesh| mesh.triangle_count()).sum();
     let cause = if triangles == 0 {
         "it has nothing to draw".to_owned()
     } else if triangles > Rig::MAX_TRIANGLES {
         let most = Rig::MAX_TRIANGLES;
         format!("it has {triangles} triangles, and the limit is {most}; choose fewer meshes")
-    } else if palette.textures.len() > Character::MAX_MATERIALS {
+    } else if material_table.textures.len() > Character::MAX_MATERIALS {
         format!("it has more than {} textures; choose fewer meshes", Character::MAX_MATERIALS)
     } else {
         return Ok(());
@@ -116,8 +124,8 @@ fn check_size(meshes: &[&RigMesh], palette: &Palette) -> Result<(), InputError> 
 fn bind<'a>(
     meshes: &[&'a RigMesh],
     skeleton: &mut Skeleton<'a>,
-    palette: &Palette,
-) -> Result<Vec<Body>, InputError> {
+    material_table: &MaterialTable,
+) -> Result<Vec<SkinnedSurface>, InputError> {
     let authored = meshes.iter().map(|mesh| mesh.authored_lods.len()).max().unwrap_or(0);
     let level = |level: usize| {
         let own = meshes.iter().filter_map(|mesh| mesh.levels().take(level + 1).last());
@@ -125,7 +133,7 @@ fn bind<'a>(
         primitives.sort_by_key(|primitive| matches!(primitive.binding, Binding::Rigid(_)));
         let bound: Result<Vec<(Primitive, Vec<Influences>)>, _> =
             primitives.into_iter().map(|primitive| skeleton.bind(primitive)).collect();
-        Ok(Body::from_primitives(&bound?, palette))
+        Ok(SkinnedSurface::from_primitives(&bound?, material_table))
     };
     (0..=authored).map(level).collect()
 }

@@ -74,7 +74,7 @@ impl<'a> Skeleton<'a> {
         let (bind_from_mesh, influences) = match &source.binding {
             Binding::Rigid(node) => {
                 let (bone, bind_from_node) = self.place(node.index())?;
-                (bind_from_node, vec![follow(bone); primitive.positions.len()])
+                (bind_from_node, vec![rigid_influences(bone); primitive.positions.len()])
             }
             Binding::Skinned { weights, inverse_binds } => {
                 self.bind_skin(weights, inverse_binds)?
@@ -219,7 +219,7 @@ impl<'a> Skeleton<'a> {
 }
 
 /// The influences of a vertex that follows one bone.
-pub(super) fn follow(bone: u16) -> Influences {
+pub(super) fn rigid_influences(bone: u16) -> Influences {
     Influences::new([(bone, 1.0)]).expect("one is above zero")
 }
 

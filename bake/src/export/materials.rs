@@ -9,7 +9,7 @@ use image::codecs::png::PngEncoder;
 use serde_json::{Value, json};
 
 use super::document::Document;
-use crate::surface::bent_normal;
+use crate::surface::decode_normal;
 
 /// The textures that glTF has a place for.
 pub(super) fn textures(
@@ -131,7 +131,7 @@ fn decode_block(block: &[u8], format: TextureFormat) -> [[u8; 4]; 16] {
             let mut pairs = [[0; 2]; 16];
             bcdec_rs::bc5(block, pairs.as_flattened_mut(), 8, false);
             texels = pairs.map(|[x, y]| {
-                let normal = bent_normal(Vec2::new(x.into(), y.into()) / 255.0, 1.0);
+                let normal = decode_normal(Vec2::new(x.into(), y.into()) / 255.0, 1.0);
                 [x, y, (normal.z * 127.5 + 128.0) as u8, 255]
             });
         }

@@ -12,13 +12,13 @@ use crate::{Channel, InputError, Interpolation, Property, RigClip, RigNodeId};
 #[serde(default)]
 pub(super) struct Animation {
     name: Option<String>,
-    channels: Vec<Link>,
+    channels: Vec<JsonChannel>,
     samplers: Vec<Sampler>,
 }
 
 /// What glTF calls a channel.
 #[derive(Deserialize)]
-struct Link {
+struct JsonChannel {
     sampler: usize,
     target: Target,
 }
@@ -52,7 +52,7 @@ impl Target {
 
 impl Animation {
     pub(super) fn moved_nodes(&self) -> impl Iterator<Item = usize> {
-        self.channels.iter().filter_map(|link| Some(link.target.property()?.0))
+        self.channels.iter().filter_map(|channel| Some(channel.target.property()?.0))
     }
 
     /// Converts the animation. `nodes` maps each node of the file to its id in the rig.
@@ -66,14 +66,14 @@ impl Animation {
         let item = label("animation", index, self.name.as_deref());
         let name = self.name.clone().filter(|name| !name.is_empty());
         let mut clip = RigClip::new(name.unwrap_or_else(|| format!("clip_{index}")), Vec::new());
-        for (index, link) in self.channels.iter().enumerate() {
-            self.add_channel(link, &mut clip, nodes, accessors)
+        for (index, channel) in self.channels.iter().enumerate() {
+            self.add_channel(channel, &mut clip, nodes, accessors)
                 .map_err(|error| error.within(format_args!("{item}, channel {index}")))?;
-            if link.target.path == "weights" {
+            if channel.target.path == "weights" {
                 warnings.insert(format!(
                     "{item} animates morph targets, which keep their default weights"
                 ));
-            } else if link.target.property().is_none() {
+            } else if channel.target.property().is_none() {
                 warnings.insert(format!(
                     "{item} animates more than nodes' transforms, and the rest is skipped"
                 ));
@@ -84,16 +84,16 @@ impl Animation {
 
     fn add_channel(
         &self,
-        link: &Link,
+        channel: &JsonChannel,
         clip: &mut RigClip,
         nodes: &[RigNodeId],
         accessors: &mut Accessors,
     ) -> Result<(), InputError> {
-        let sampler = lookup(&self.samplers, "sampler", link.sampler)?;
+        let sampler = lookup(&self.samplers, "sampler", channel.sampler)?;
         let times = accessors.numbers(sampler.input)?.values;
         // A channel that is skipped still counts towards the clip's length.
         clip.seconds = clip.seconds.max(times.last().copied().unwrap_or(0.0));
-        let Some((node, property)) = link.target.property() else { return Ok(()) };
+        let Some((node, property)) = channel.target.property() else { return Ok(()) };
         let (node, outputs) = (*lookup(nodes, "node", node)?, accessors.numbers(sampler.output)?);
         let kind = sampler.interpolation.as_deref().unwrap_or("LINEAR");
         let each = if kind == "CUBICSPLINE" { 3 } else { 1 };

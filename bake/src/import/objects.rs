@@ -14,7 +14,7 @@ use super::items::{label, lookup};
 use super::materials::Materials;
 use super::node_graph::NodeGraph;
 use super::nodes::{lod_groups, node_label};
-use super::pose::{self, Skin};
+use super::pose::{self, PosedSkin};
 use crate::{InputError, MeshId, Object, Primitive, Scene, SourceMesh};
 
 /// A glTF mesh in one pose, and its place in a level of an object. Floats are kept as bits, to hash.
@@ -184,7 +184,7 @@ impl<'a, 'b> Importer<'a, 'b> {
         &mut self,
         source: &gltf::json::mesh::Primitive,
         piece: &Piece,
-        skin: Option<&Skin>,
+        skin: Option<&PosedSkin>,
     ) -> Result<Option<Primitive>, InputError> {
         let Some(geometry) = Geometry::read(source, &mut self.accessors)? else { return Ok(None) };
         let material = source.material.map(|index| index.value());
@@ -209,7 +209,7 @@ impl<'a, 'b> Importer<'a, 'b> {
         Ok(Some(primitive))
     }
 
-    fn skin(&mut self, index: usize) -> Result<Skin, InputError> {
-        Skin::read(index, &self.graph.world_from_nodes, &mut self.accessors)
+    fn skin(&mut self, index: usize) -> Result<PosedSkin, InputError> {
+        PosedSkin::read(index, &self.graph.world_from_nodes, &mut self.accessors)
     }
 }

@@ -33,12 +33,12 @@ pub(super) fn morph(
 }
 
 /// A skin in its rest pose, relative to its first joint so that single precision is enough.
-pub(super) struct Skin {
+pub(super) struct PosedSkin {
     pub(super) world_from_posed: DAffine3,
     posed_from_mesh: Vec<Mat4>,
 }
 
-impl Skin {
+impl PosedSkin {
     pub(super) fn read(
         index: usize,
         world_from_nodes: &[DAffine3],

@@ -3,8 +3,8 @@
 use farfield_core::Bounds;
 use glam::{Affine3A, Vec3};
 
-use super::survey::Sample;
-use crate::grain::Grain;
+use super::reference::Sample;
+use crate::aggregate::Aggregate;
 use crate::surface::Surface;
 
 /// Returns approximations with one box, with two, and so on up to `most`.
@@ -14,7 +14,7 @@ pub(super) fn shapes(samples: &[Sample], most: usize) -> Vec<Surface> {
         let mut shape = Surface::default();
         for group in &groups {
             let bounds = Bounds::around(group.samples.iter().map(|sample| sample.point.as_dvec3()));
-            shape.append(&grain(&group.samples, bounds).to_box(), Affine3A::IDENTITY);
+            shape.append(&aggregate(&group.samples, bounds).to_box(), Affine3A::IDENTITY);
         }
         shapes.push(shape.shape());
         let best = (0..groups.len()).max_by(|&a, &b| groups[a].saving.total_cmp(&groups[b].saving));
@@ -22,21 +22,21 @@ pub(super) fn shapes(samples: &[Sample], most: usize) -> Vec<Surface> {
         else {
             return shapes;
         };
-        let Group { mut samples, cut, .. } = groups.swap_remove(best);
-        groups.extend([Group::new(samples.split_off(cut)), Group::new(samples)]);
+        let Group { mut samples, pivot, .. } = groups.swap_remove(best);
+        groups.extend([Group::new(samples.split_off(pivot)), Group::new(samples)]);
     }
 }
 
-pub(super) fn grain(samples: &[Sample], bounds: Bounds) -> Grain {
-    let mut grain = Grain::empty(bounds);
-    samples.iter().for_each(|sample| grain.add(sample.point, sample.normal, sample.look));
-    grain
+pub(super) fn aggregate(samples: &[Sample], bounds: Bounds) -> Aggregate {
+    let mut aggregate = Aggregate::empty(bounds);
+    samples.iter().for_each(|sample| aggregate.add(sample.point, sample.normal, sample.look));
+    aggregate
 }
 
 /// Samples, sorted along the axis on which they are best split in two.
 struct Group {
     samples: Vec<Sample>,
-    cut: usize,
+    pivot: usize,
     /// The volume of empty space that splitting at `pivot` removes from the boxes.
     saving: f32,
 }
@@ -46,7 +46,7 @@ impl Group {
         let sort = |samples: &mut [Sample], axis: usize| {
             samples.sort_by(|a, b| a.point[axis].total_cmp(&b.point[axis]))
         };
-        let (mut saving, mut best_axis, mut cut) = (0.0, 0, 0);
+        let (mut saving, mut best_axis, mut pivot) = (0.0, 0, 0);
         for axis in 0..3 {
             sort(&mut samples, axis);
             let (below, above) = (volumes(samples.iter()), volumes(samples.iter().rev()));
@@ -56,12 +56,12 @@ impl Group {
                 let saved =
                     below[samples.len() - 1] - below[at - 1] - above[samples.len() - 1 - at];
                 if saved > saving {
-                    (saving, best_axis, cut) = (saved, axis, at);
+                    (saving, best_axis, pivot) = (saved, axis, at);
                 }
             }
         }
         sort(&mut samples, best_axis);
-        Self { samples, cut, saving }
+        Self { samples, pivot, saving }
     }
 }
 

@@ -7,9 +7,9 @@
 use farfield_core::Bounds;
 use glam::{Affine3A, Mat3, Quat, Vec2, Vec2Swizzles, Vec3, Vec3Swizzles, Vec4Swizzles};
 
-use super::survey::{Survey, on_disc};
-use crate::scatter::scattered;
-use crate::surface::{Bvh, Corner, Level, Look, Ray, Surface};
+use super::reference::{ReferenceMesh, on_disc};
+use crate::sampling::quasi_random;
+use crate::surface::{Appearance, Bvh, Corner, Level, Ray, Surface};
 
 const RAYS: usize = 512;
 
@@ -34,49 +34,50 @@ pub(super) struct Floor {
     rays: Vec<Ray>,
     /// The mean appearance of the rim. `spot` is the point of the source that comes nearest to that
     /// mean.
-    look: Look,
+    look: Appearance,
     spot: Corner,
 }
 
 impl Floor {
     /// Returns `None` unless the source is a tile, which hides a rectangle beneath it and is low at
     /// its rim. `up` is one of the axes.
-    pub(super) fn of(survey: &Survey, up: Vec3) -> Option<Self> {
+    pub(super) fn of(reference: &ReferenceMesh, up: Vec3) -> Option<Self> {
         let turn = Mat3::from_quat(Quat::from_rotation_arc(Vec3::Y, up));
         let mesh_from_upright = Mat3::from_cols_array(&turn.to_cols_array().map(f32::round));
-        let base = base(survey.source, mesh_from_upright.transpose())?;
+        let base = base(reference.source, mesh_from_upright.transpose())?;
         let (min, side) = (base.min.as_vec3(), base.size().as_vec3());
         let point = |at: Vec2| mesh_from_upright * (min + Vec3::new(at.x, 0.0, at.y) * side);
         let ray_to = |point: Vec3, back: Vec3| Ray {
-            origin: point + back * (2.0 * survey.size),
+            origin: point + back * (2.0 * reference.size),
             direction: -back,
         };
 
         let low_rim = Vec::from_iter((0..RAYS / 8).filter_map(|index| {
-            let (look, hit) = survey.look_along(ray_to(point(on_rim(index)), up))?;
-            let height = 2.0 * survey.size - hit.distance;
+            let (look, hit) = reference.look_along(ray_to(point(on_rim(index)), up))?;
+            let height = 2.0 * reference.size - hit.distance;
             (height <= side.xz().min_element() / 4.0).then_some((look, hit))
         }));
         if low_rim.len() < RAYS / 16 {
             return None;
         }
         let slanted = |index: usize| {
-            let square = scattered(index);
+            let square = quasi_random(index);
             let at = if index < RAYS / 4 { on_rim(index) } else { square.xy() };
             ray_to(point(at), on_disc(square.zw(), up) + up * (1.0 - square.z).sqrt())
         };
-        let rays =
-            Vec::from_iter((0..RAYS).map(slanted).filter(|&ray| survey.look_along(ray).is_some()));
+        let rays = Vec::from_iter(
+            (0..RAYS).map(slanted).filter(|&ray| reference.look_along(ray).is_some()),
+        );
         if (rays.len() as f32) < RAYS as f32 * MIN_HIDDEN {
             return None;
         }
 
-        let mut sum = Look::default();
+        let mut sum = Appearance::default();
         low_rim.iter().for_each(|&(look, _)| sum += look);
-        let unlike = |look: Look| look.contrast_squared(sum.mean());
+        let unlike = |look: Appearance| look.contrast_squared(sum.mean());
         let &(_, hit) = low_rim.iter().min_by(|a, b| unlike(a.0).total_cmp(&unlike(b.0)))?;
         let points = [Vec2::ZERO, Vec2::Y, Vec2::ONE, Vec2::X].map(point);
-        Some(Self { points, up, rays, look: sum, spot: survey.corner_at(hit) })
+        Some(Self { points, up, rays, look: sum, spot: reference.corner_at(hit) })
     }
 
     /// Returns a vector that points up, and whose length is the floor's area.
@@ -85,9 +86,9 @@ impl Floor {
         (b - a).cross(d - a)
     }
 
-    pub(super) fn is_hidden_by(&self, level: &Surface, survey: &Survey) -> bool {
+    pub(super) fn is_hidden_by(&self, level: &Surface, reference: &ReferenceMesh) -> bool {
         let bvh = Bvh::new(level);
-        self.rays.iter().all(|&ray| survey.trace(level, &bvh, ray).is_some())
+        self.rays.iter().all(|&ray| reference.trace(level, &bvh, ray).is_some())
     }
 
     /// Adds the floor as a quad beneath a level. The quad is painted if any of the level is.
@@ -126,7 +127,7 @@ fn base(source: &Surface, upright_from_mesh: Mat3) -> Option<Bounds> {
 
 /// A point just inside the edge of the unit square. The first few are its corners.
 fn on_rim(index: usize) -> Vec2 {
-    let along = if index < 8 { (index / 4) as f32 } else { scattered(index).x };
+    let along = if index < 8 { (index / 4) as f32 } else { quasi_random(index).x };
     let at = Vec2::new(along, (index % 2) as f32);
     (if index % 4 < 2 { at } else { at.yx() }).clamp(Vec2::splat(INSET), Vec2::splat(1.0 - INSET))
 }

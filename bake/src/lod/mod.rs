@@ -4,19 +4,19 @@
 mod boxes;
 mod floor;
 mod paint;
-mod survey;
+mod reference;
 
 use farfield_core::Bounds;
 use farfield_core::asset::Mesh;
 use glam::Vec3;
 
 use self::floor::Floor;
-use self::survey::Survey;
-use crate::grain::Grain;
-use crate::surface::{Goal, Level, Palette, Surface};
+use self::reference::ReferenceMesh;
+use crate::aggregate::Aggregate;
+use crate::surface::{Level, MaterialTable, SimplifyTarget, Surface};
 
 /// Makes levels of a mesh from proxies of its separate bodies, unless it is better simplified whole.
-pub(crate) type ByBodies = fn(&Surface, Recipe, &Palette) -> Option<Vec<Level>>;
+pub(crate) type ByBodies = fn(&Surface, ChainOptions, &MaterialTable) -> Option<Vec<Level>>;
 
 /// Paint replaces textures only at the far end of a chain, from this many triangles down.
 const MAX_PAINTED_TRIANGLES: usize = 2048;
@@ -29,7 +29,7 @@ const SHEET_SHARE: f32 = 0.9;
 
 /// What decides how a chain is made.
 #[derive(Clone, Copy)]
-pub(crate) struct Recipe {
+pub(crate) struct ChainOptions {
     /// How many objects place the mesh. The more there are, the more effort goes into its LODs.
     pub(crate) uses: usize,
     /// Whether new shapes keep the source's materials, or have colour in their vertices.
@@ -42,53 +42,61 @@ pub(crate) struct Recipe {
 }
 
 /// A mesh at every level of detail.
-pub(crate) struct Chain {
+pub(crate) struct LodChain {
     /// The levels by rising error and falling triangle count, starting with the source.
     pub(crate) levels: Vec<Level>,
     /// What stands for the mesh when it is too small to have a shape.
-    pub(crate) grain: Grain,
+    pub(crate) aggregate: Aggregate,
     pub(crate) bounds: Bounds,
     pub(crate) source_triangles: usize,
-    pub(crate) is_cut: bool,
+    pub(crate) has_seam: bool,
     /// Whether it is a tile with sides or with things on it, which would not weld into one surface.
     pub(crate) is_solid_tile: bool,
     pub(crate) uses: usize,
 }
 
-impl Chain {
+impl LodChain {
     /// Measures the `authored` levels or, without any, generates some.
     pub(crate) fn new(
         source: Surface,
         authored: Vec<Surface>,
-        recipe: Recipe,
-        palette: &Palette,
+        chain_options: ChainOptions,
+        material_table: &MaterialTable,
     ) -> Self {
-        let survey = Survey::new(&source, palette, recipe.uses);
-        let (bounds, source_triangles, is_cut) =
-            (source.bounds(), source.triangles.len(), source.is_cut());
-        let floor = recipe.up.filter(|_| !is_cut).and_then(|up| Floor::of(&survey, up));
-        let mut grain = boxes::grain(&survey.samples, bounds);
-        grain.floor = floor.as_ref().map_or(Vec3::ZERO, Floor::area_vector);
+        let reference = ReferenceMesh::new(&source, material_table, chain_options.uses);
+        let (bounds, source_triangles, has_seam) =
+            (source.bounds(), source.triangles.len(), source.has_seam());
+        let floor = chain_options.up.filter(|_| !has_seam).and_then(|up| Floor::of(&reference, up));
+        let mut aggregate = boxes::aggregate(&reference.samples, bounds);
+        aggregate.floor = floor.as_ref().map_or(Vec3::ZERO, Floor::area_vector);
         let is_solid_tile =
-            floor.is_some() && source.share_facing(grain.floor.normalize()) < SHEET_SHARE;
+            floor.is_some() && source.share_facing(aggregate.floor.normalize()) < SHEET_SHARE;
         let mut levels = if authored.is_empty() {
-            let mut candidates = candidates(&survey, recipe, palette);
+            let mut candidates = candidates(&reference, chain_options, material_table);
             if let Some(floor) = floor {
                 // A plate beneath a sheet would be a second layer in every proxy.
                 candidates.retain_mut(|level| {
-                    let leaks = !floor.is_hidden_by(&level.surface, &survey);
+                    let leaks = !floor.is_hidden_by(&level.surface, &reference);
                     if leaks && is_solid_tile {
                         floor.lay_under(level);
                     }
                     !leaks || is_solid_tile
                 });
             }
-            best_of(candidates, &survey)
+            best_of(candidates, &reference)
         } else {
-            measure(&survey, authored)
+            measure(&reference, authored)
         };
         levels.insert(0, Level { surface: source, error: 0.0 });
-        Self { levels, grain, bounds, source_triangles, is_cut, is_solid_tile, uses: recipe.uses }
+        Self {
+            levels,
+            aggregate,
+            bounds,
+            source_triangles,
+            has_seam,
+            is_solid_tile,
+            uses: chain_options.uses,
+        }
     }
 
     /// The coarsest level within an error, or else the finest.
@@ -122,36 +130,43 @@ impl Chain {
     }
 }
 
-fn measure(survey: &Survey, authored: Vec<Surface>) -> Vec<Level> {
+fn measure(reference: &ReferenceMesh, authored: Vec<Surface>) -> Vec<Level> {
     let mut error = 0.0;
     let level = |surface: Surface| {
         error = if surface.triangles.is_empty() {
-            survey.size.max(error)
+            reference.size.max(error)
         } else {
-            survey.distance(&surface, error)
+            reference.distance(&surface, error)
         };
         Level { surface, error }
     };
     authored.into_iter().map(level).collect()
 }
 
-fn candidates(survey: &Survey, recipe: Recipe, palette: &Palette) -> Vec<Level> {
-    let mut candidates = collapsed(survey);
-    match recipe.by_bodies.and_then(|levels| levels(survey.source, recipe, palette)) {
+fn candidates(
+    reference: &ReferenceMesh,
+    chain_options: ChainOptions,
+    material_table: &MaterialTable,
+) -> Vec<Level> {
+    let mut candidates = collapsed(reference);
+    match chain_options
+        .by_bodies
+        .and_then(|levels| levels(reference.source, chain_options, material_table))
+    {
         Some(levels) => candidates.extend(levels),
         // Painting drops and doubles faces, which would open a seam between pieces.
-        None if survey.source.is_cut() => {}
-        None => add_painted(survey, recipe, &mut candidates),
+        None if reference.source.has_seam() => {}
+        None => add_painted(reference, chain_options, &mut candidates),
     }
     candidates
 }
 
-fn best_of(mut candidates: Vec<Level>, survey: &Survey) -> Vec<Level> {
+fn best_of(mut candidates: Vec<Level>, reference: &ReferenceMesh) -> Vec<Level> {
     candidates.sort_by(|a, b| a.error.total_cmp(&b.error).then(a.triangles().cmp(&b.triangles())));
-    let mut triangles = survey.source.triangles.len();
+    let mut triangles = reference.source.triangles.len();
     candidates.retain(|level| {
         let saves = level.triangles() as f32 <= triangles as f32 * MAX_KEPT_SHARE
-            && level.error <= survey.size;
+            && level.error <= reference.size;
         triangles = if saves { level.triangles() } else { triangles };
         saves
     });
@@ -160,44 +175,51 @@ fn best_of(mut candidates: Vec<Level>, survey: &Survey) -> Vec<Level> {
 
 /// Makes levels by edge collapse. They keep the source's materials and corners, and each aims at
 /// half the triangles of the one before.
-fn collapsed(survey: &Survey) -> Vec<Level> {
+fn collapsed(reference: &ReferenceMesh) -> Vec<Level> {
     let (mut levels, mut estimate) = (Vec::<Level>::new(), 0.0_f32);
     loop {
-        let finer = levels.last().map_or(survey.source, |level| &level.surface);
-        let (surface, step) = finer
-            .simplified(Goal { triangles: finer.triangles.len() / 2, error: survey.size / 2.0 });
+        let finer = levels.last().map_or(reference.source, |level| &level.surface);
+        let (surface, step) = finer.simplified(SimplifyTarget {
+            triangles: finer.triangles.len() / 2,
+            error: reference.size / 2.0,
+        });
         estimate = estimate.hypot(step);
         let saves = surface.triangles.len() as f32 <= finer.triangles.len() as f32 * MAX_KEPT_SHARE;
-        if !saves || !survey.has_the_mass(&surface) {
+        if !saves || !reference.keeps_coverage(&surface) {
             return levels;
         }
-        levels.push(Level { error: survey.distance(&surface, estimate), surface });
+        levels.push(Level { error: reference.distance(&surface, estimate), surface });
     }
 }
 
 /// Adds the shapes that could beat the other candidates, painted.
-fn add_painted(survey: &Survey, recipe: Recipe, candidates: &mut Vec<Level>) {
-    let mut shapes = shapes(survey);
+fn add_painted(
+    reference: &ReferenceMesh,
+    chain_options: ChainOptions,
+    candidates: &mut Vec<Level>,
+) {
+    let mut shapes = shapes(reference);
     shapes.sort_by_key(|shape| shape.triangles.len());
     for mut shape in shapes {
         // Painting is the costly step, and cannot make a shape fit better.
         let rivals = candidates.iter().filter(|level| level.triangles() <= shape.triangles.len());
-        if survey.missed_by(&shape, 0.0)
-            < rivals.map(|level| level.error).fold(survey.size, f32::min)
+        if reference.missed_by(&shape, 0.0)
+            < rivals.map(|level| level.error).fold(reference.size, f32::min)
         {
-            survey.match_the_mass(&mut shape);
-            candidates.extend(paint::paint(&shape, survey, recipe.keep_materials));
+            reference.match_coverage(&mut shape);
+            candidates.extend(paint::paint(&shape, reference, chain_options.keep_materials));
         }
     }
 }
 
 /// Makes position-only shapes to paint: the source and its remeshed outside at ever fewer
 /// triangles, and boxes.
-fn shapes(survey: &Survey) -> Vec<Surface> {
-    let (source, triangles) = (survey.source, survey.source.triangles.len());
+fn shapes(reference: &ReferenceMesh) -> Vec<Surface> {
+    let (source, triangles) = (reference.source, reference.source.triangles.len());
     let mut starts = vec![(source.shape(), (triangles / 2).min(MAX_PAINTED_TRIANGLES))];
-    let mut shapes = boxes::shapes(&survey.samples, (triangles / 16).min(1 + survey.care / 2));
-    if let Some(resolution) = survey.remesh_resolution() {
+    let mut shapes =
+        boxes::shapes(&reference.samples, (triangles / 16).min(1 + reference.effort / 2));
+    if let Some(resolution) = reference.remesh_resolution() {
         starts.push((
             source.remeshed(resolution),
             (triangles / 3).min(resolution.pow(2) as usize / 2),
@@ -213,7 +235,7 @@ fn shapes(survey: &Survey) -> Vec<Surface> {
                 break;
             }
             last = shape.triangles.len();
-            goal = (goal.min(last) as f32 * survey.step_share()) as usize;
+            goal = (goal.min(last) as f32 * reference.step_share()) as usize;
             shapes.push(shape);
         }
     }

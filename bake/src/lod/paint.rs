@@ -8,9 +8,9 @@
 use ahash::{AHashMap, AHashSet};
 use glam::{Vec3, Vec4, Vec4Swizzles};
 
-use super::survey::{Survey, on_disc};
-use crate::scatter::scattered;
-use crate::surface::{Bvh, Corner, Level, Look, Ray, Surface};
+use super::reference::{ReferenceMesh, on_disc};
+use crate::sampling::quasi_random;
+use crate::surface::{Appearance, Bvh, Corner, Level, Ray, Surface};
 
 /// The number of rays for a whole shape at an effort of one. They are shared out by area.
 const SHAPE_RAYS: f32 = 160.0;
@@ -25,8 +25,8 @@ const BLEND_CONTRAST: f32 = 0.1;
 struct Face {
     triangle: [u32; 3],
     /// What is seen near each corner.
-    near: [Look; 3],
-    mean: Look,
+    near: [Appearance; 3],
+    mean: Appearance,
     /// The point of the source that the face shows, if it keeps a material.
     spot: Option<Corner>,
     /// The width of a black mark on white that would show as much as the detail that is lost.
@@ -35,15 +35,19 @@ struct Face {
 
 /// Returns the painted shape with its error, or `None` if it covers too much or too little of what
 /// the source covers.
-pub(super) fn paint(shape: &Surface, survey: &Survey, keep_materials: bool) -> Option<Level> {
+pub(super) fn paint(
+    shape: &Surface,
+    reference: &ReferenceMesh,
+    keep_materials: bool,
+) -> Option<Level> {
     let area: f32 =
         shape.triangles.iter().map(|&triangle| shape.area_vector(triangle).length()).sum();
     let painter = Painter {
         shape,
-        survey,
+        reference,
         keep_materials,
         bvh: Bvh::new(shape),
-        rays_per_area: SHAPE_RAYS * survey.care as f32 / area,
+        rays_per_area: SHAPE_RAYS * reference.effort as f32 / area,
     };
     let mut known = AHashSet::new();
     let is_new = |&&(mut triangle): &&[u32; 3]| {
@@ -55,14 +59,14 @@ pub(super) fn paint(shape: &Surface, survey: &Survey, keep_materials: bool) -> O
         Vec::from_iter(sides.enumerate().filter_map(|(seed, side)| painter.face(side, seed)));
     let surface = join(shape, &faces);
     let blur = faces.iter().map(|face| face.blur).fold(0.0, f32::max);
-    survey
-        .has_the_mass(&surface)
-        .then(|| Level { error: survey.visible_distance(&surface, blur), surface })
+    reference
+        .keeps_coverage(&surface)
+        .then(|| Level { error: reference.visible_distance(&surface, blur), surface })
 }
 
 struct Painter<'a> {
     shape: &'a Surface,
-    survey: &'a Survey<'a>,
+    reference: &'a ReferenceMesh<'a>,
     keep_materials: bool,
     bvh: Bvh,
     rays_per_area: f32,
@@ -71,19 +75,24 @@ struct Painter<'a> {
 impl Painter<'_> {
     fn face(&self, triangle: [u32; 3], seed: usize) -> Option<Face> {
         let (normal, area) = self.shape.area_vector(triangle).normalize_and_length();
-        let rays = ((area * self.rays_per_area) as usize).max(MIN_RAYS + self.survey.care);
-        let (mut near, mut sum, mut looks) = ([Look::default(); 3], Look::default(), Vec::new());
+        let rays = ((area * self.rays_per_area) as usize).max(MIN_RAYS + self.reference.effort);
+        let (mut near, mut sum, mut looks) =
+            ([Appearance::default(); 3], Appearance::default(), Vec::new());
         let mut in_view = 0;
         for index in (0..rays).take_while(|_| area > 0.0) {
-            if index == MIN_RAYS + self.survey.care && in_view == 0 {
+            if index == MIN_RAYS + self.reference.effort && in_view == 0 {
                 return None;
             }
-            let Some((shares, ray)) = self.sight_line(triangle, normal, seed * 61 + index) else {
+            let Some((barycentrics, ray)) =
+                self.visibility_ray(triangle, normal, seed * 61 + index)
+            else {
                 continue;
             };
             in_view += 1;
-            let Some((look, hit)) = self.survey.look_along(ray) else { continue };
-            near.iter_mut().zip(shares.to_array()).for_each(|(near, share)| *near += look * share);
+            let Some((look, hit)) = self.reference.look_along(ray) else { continue };
+            near.iter_mut()
+                .zip(barycentrics.to_array())
+                .for_each(|(near, share)| *near += look * share);
             sum += look;
             looks.push((look, hit));
         }
@@ -92,9 +101,12 @@ impl Painter<'_> {
             return None;
         }
         let mean = sum.mean();
-        let tinted =
-            |look: Look| Look { normal: mean.normal, color: look.color.min(mean.color), ..look };
-        let unlike = |(look, _): &&(Look, _)| tinted(*look).contrast_squared(mean);
+        let tinted = |look: Appearance| Appearance {
+            normal: mean.normal,
+            color: look.color.min(mean.color),
+            ..look
+        };
+        let unlike = |(look, _): &&(Appearance, _)| tinted(*look).contrast_squared(mean);
         let nearest = self
             .keep_materials
             .then(|| looks.iter().min_by(|a, b| unlike(a).total_cmp(&unlike(b))))
@@ -103,7 +115,7 @@ impl Painter<'_> {
         let contrast: f32 = looks.iter().map(|(look, _)| look.contrast_squared(shown)).sum();
         let spot = nearest.map(|&(look, hit)| {
             let (corner, tint) =
-                (self.survey.corner_at(hit), shown.color / look.color.max(Vec3::splat(1e-6)));
+                (self.reference.corner_at(hit), shown.color / look.color.max(Vec3::splat(1e-6)));
             Corner { color: (Vec4::from(corner.color) * tint.extend(1.0)).into(), ..corner }
         });
         Some(Face { triangle, near, mean, spot, blur: (contrast * area / rays as f32).sqrt() })
@@ -111,17 +123,24 @@ impl Painter<'_> {
 
     /// Returns a point of the triangle, as barycentric coordinates, and a ray that reaches it from
     /// outside. Returns `None` if the shape blocks that ray.
-    fn sight_line(&self, triangle: [u32; 3], normal: Vec3, index: usize) -> Option<(Vec3, Ray)> {
-        let (square, [a, b, c]) = (scattered(index), self.shape.points(triangle));
+    fn visibility_ray(
+        &self,
+        triangle: [u32; 3],
+        normal: Vec3,
+        index: usize,
+    ) -> Option<(Vec3, Ray)> {
+        let (square, [a, b, c]) = (quasi_random(index), self.shape.points(triangle));
         let folded = if square.x + square.y > 1.0 { 1.0 - square.xy() } else { square.xy() };
-        let shares = folded.extend(1.0 - folded.element_sum());
+        let barycentrics = folded.extend(1.0 - folded.element_sum());
         // A face is seen from each direction in proportion to the cosine.
         let direction = on_disc(square.zw(), normal) + normal * (1.0 - square.z).sqrt();
-        let origin =
-            a * shares.x + b * shares.y + c * shares.z + normal * (self.survey.size * 1e-4);
+        let origin = a * barycentrics.x
+            + b * barycentrics.y
+            + c * barycentrics.z
+            + normal * (self.reference.size * 1e-4);
         let inward =
-            Ray { origin: origin + direction * (2.0 * self.survey.size), direction: -direction };
-        (!self.bvh.blocks(Ray { origin, direction })).then_some((shares, inward))
+            Ray { origin: origin + direction * (2.0 * self.reference.size), direction: -direction };
+        (!self.bvh.blocks(Ray { origin, direction })).then_some((barycentrics, inward))
     }
 }
 
@@ -129,27 +148,30 @@ impl Painter<'_> {
 fn join(shape: &Surface, faces: &[Face]) -> Surface {
     struct Group<'a> {
         first: &'a Face,
-        sum: Look,
+        sum: Appearance,
         point: u32,
     }
     let (mut groups, mut around) = (Vec::<Group>::new(), AHashMap::<u32, Vec<usize>>::new());
     let mut group = |face, corner: usize| {
         let &Face { triangle, near, mean, spot, .. } = face;
         let around = around.entry(triangle[corner]).or_default();
-        let fits = |other: Look| {
+        let fits = |other: Appearance| {
             spot.is_none()
                 && other.material_key() == mean.material_key()
                 && other.contrast_squared(mean) < BLEND_CONTRAST.powi(2)
         };
-        let place = around
-            .iter()
-            .copied()
-            .find(|&place| fits(groups[place].first.mean))
-            .unwrap_or_else(|| {
-                around.push(groups.len());
-                groups.push(Group { first: face, sum: Look::default(), point: triangle[corner] });
-                groups.len() - 1
-            });
+        let place =
+            around.iter().copied().find(|&place| fits(groups[place].first.mean)).unwrap_or_else(
+                || {
+                    around.push(groups.len());
+                    groups.push(Group {
+                        first: face,
+                        sum: Appearance::default(),
+                        point: triangle[corner],
+                    });
+                    groups.len() - 1
+                },
+            );
         groups[place].sum += near[corner];
         place as u32
     };

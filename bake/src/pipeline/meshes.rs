@@ -9,9 +9,9 @@ use farfield_core::{AssetId, Bounds};
 use super::seams::{self, Seam};
 use super::usage::Usage;
 use super::{BATCH, Baker, Writer};
-use crate::lod::{Chain, Recipe};
+use crate::lod::{ChainOptions, LodChain};
 use crate::proxy::compound;
-use crate::report::Meter;
+use crate::report::ProgressCounter;
 use crate::scene::Distinct;
 use crate::surface::{self, Surface};
 use crate::{BakeOptions, Batcher, InputError, Primitive, Scene, Stage};
@@ -25,14 +25,14 @@ const GRID_STEPS: f32 = 65_000.0;
 
 /// A stored mesh, or one piece of it.
 pub(super) struct Piece {
-    pub(super) chain: Chain,
+    pub(super) chain: LodChain,
     pub(super) asset: AssetId,
     /// The textures that the piece needs, as indices into the material table's.
     pub(super) textures: BTreeSet<usize>,
 }
 
 /// A piece that is yet to get its chain.
-struct Draft {
+struct PendingPiece {
     mesh: usize,
     extent: Extent,
     /// The pieces of a mesh share a grid, so that they meet exactly.
@@ -44,7 +44,7 @@ struct Draft {
 enum Extent {
     Whole,
     Primitive(usize),
-    CutOut(Surface),
+    Split(Surface),
 }
 
 fn bounds<'a>(primitives: impl IntoIterator<Item = &'a Primitive>) -> Bounds {
@@ -83,18 +83,19 @@ impl Baker<'_> {
     ) -> Result<Vec<Vec<Piece>>, FileError> {
         let used = Vec::from_iter((0..usages.len()).filter(|&mesh| usages[mesh].count > 0));
         let seams = seams::find(self.scene, usages, self.jobs);
-        let drafts =
-            self.jobs.map(&used, |&mesh| self.drafts(mesh, usages[mesh].count, &seams[mesh]));
-        let mut drafts = Vec::from_iter(drafts.into_iter().flatten());
-        let meter = Meter::start(Stage::Meshes, drafts.len(), self.progress);
+        let pending_pieces = self
+            .jobs
+            .map(&used, |&mesh| self.pending_pieces(mesh, usages[mesh].count, &seams[mesh]));
+        let mut pending_pieces = Vec::from_iter(pending_pieces.into_iter().flatten());
+        let counter = ProgressCounter::start(Stage::Meshes, pending_pieces.len(), self.progress);
         let mut pieces = Vec::from_iter(usages.iter().map(|_| Vec::new()));
-        while !drafts.is_empty() {
-            let batch = drafts.split_off(drafts.len().saturating_sub(BATCH));
-            let made = self.jobs.map(&batch, |draft| {
-                meter.count(self.finish(draft, usages[draft.mesh], &seams[draft.mesh]))
+        while !pending_pieces.is_empty() {
+            let batch = pending_pieces.split_off(pending_pieces.len().saturating_sub(BATCH));
+            let made = self.jobs.map(&batch, |pending| {
+                counter.count(self.finish(pending, usages[pending.mesh], &seams[pending.mesh]))
             });
-            for (draft, (chain, textures, packed)) in batch.iter().zip(made) {
-                pieces[draft.mesh].push(Piece {
+            for (pending, (chain, textures, packed)) in batch.iter().zip(made) {
+                pieces[pending.mesh].push(Piece {
                     chain,
                     textures,
                     asset: writer.add(packed?, Role::Source)?,
@@ -104,7 +105,7 @@ impl Baker<'_> {
         Ok(pieces)
     }
 
-    fn drafts(&self, mesh: usize, uses: usize, seam: &Seam) -> Vec<Draft> {
+    fn pending_pieces(&self, mesh: usize, uses: usize, seam: &Seam) -> Vec<PendingPiece> {
         let (source, limit) = (&self.scene.meshes[mesh], self.options.piece_triangles);
         // Pieces would multiply the instances of a repeated mesh, so such a mesh is split only if
         // it must be.
@@ -119,52 +120,60 @@ impl Baker<'_> {
                 .iter()
                 .map(|chunk| bounds([chunk]).size().max_element())
                 .fold(0.0, f64::max);
-            let draft = |chunk| Draft {
+            let pending = |chunk| PendingPiece {
                 mesh,
                 extent: Extent::Primitive(chunk),
                 grid_step: size as f32 / GRID_STEPS,
             };
-            (0..source.primitives.len()).map(draft).collect()
+            (0..source.primitives.len()).map(pending).collect()
         } else if source.triangle_count() <= whole_up_to || !source.authored_lods.is_empty() {
-            vec![Draft { mesh, extent: Extent::Whole, grid_step: 0.0 }]
+            vec![PendingPiece { mesh, extent: Extent::Whole, grid_step: 0.0 }]
         } else {
-            let pieces =
-                seam.mark(Surface::from_primitives(&source.primitives, &self.palette)).cut(limit);
-            let joined = pieces.iter().filter(|piece| piece.is_cut());
+            let pieces = seam
+                .mark(Surface::from_primitives(&source.primitives, &self.material_table))
+                .split(limit);
+            let joined = pieces.iter().filter(|piece| piece.has_seam());
             let shared_step = joined.map(Surface::size).fold(0.0, f32::max) / GRID_STEPS;
-            let draft = |piece: Surface| Draft {
+            let pending = |piece: Surface| PendingPiece {
                 mesh,
-                grid_step: if piece.is_cut() { shared_step } else { 0.0 },
-                extent: Extent::CutOut(piece),
+                grid_step: if piece.has_seam() { shared_step } else { 0.0 },
+                extent: Extent::Split(piece),
             };
-            pieces.into_iter().map(draft).collect()
+            pieces.into_iter().map(pending).collect()
         }
     }
 
     fn finish(
         &self,
-        draft: &Draft,
+        pending: &PendingPiece,
         usage: Usage,
         seam: &Seam,
-    ) -> (Chain, BTreeSet<usize>, Result<PackedAsset, FileError>) {
-        let mesh = &self.scene.meshes[draft.mesh];
-        let read = |primitives: &[Primitive]| Surface::from_primitives(primitives, &self.palette);
-        let source = match &draft.extent {
+    ) -> (LodChain, BTreeSet<usize>, Result<PackedAsset, FileError>) {
+        let mesh = &self.scene.meshes[pending.mesh];
+        let read =
+            |primitives: &[Primitive]| Surface::from_primitives(primitives, &self.material_table);
+        let source = match &pending.extent {
             Extent::Whole => seam.mark(read(&mesh.primitives)),
-            &Extent::Primitive(chunk) => read(&mesh.primitives[chunk..=chunk]).cut_along_border(),
-            Extent::CutOut(piece) => piece.clone(),
+            &Extent::Primitive(chunk) => {
+                read(&mesh.primitives[chunk..=chunk]).with_border_as_seam()
+            }
+            Extent::Split(piece) => piece.clone(),
         };
         let textures = self.textures_of(&source);
-        let recipe = Recipe {
+        let chain_options = ChainOptions {
             uses: usage.count,
             keep_materials: self.options.batcher != Batcher::Auto,
             by_bodies: Some(compound::levels),
             up: Some(usage.up()),
         };
-        let mut chain =
-            Chain::new(source, mesh.levels().skip(1).map(read).collect(), recipe, &self.palette);
+        let mut chain = LodChain::new(
+            source,
+            mesh.levels().skip(1).map(read).collect(),
+            chain_options,
+            &self.material_table,
+        );
         let mesh =
-            surface::encode(&chain.stored_levels(), draft.grid_step, |material_key, finish| {
+            surface::encode(&chain.stored_levels(), pending.grid_step, |material_key, finish| {
                 self.material(material_key, finish)
             });
         chain.drop_source();

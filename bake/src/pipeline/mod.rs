@@ -21,10 +21,10 @@ use farfield_core::{AssetId, Bounds};
 use farfield_jobs::Jobs;
 
 use self::nodes::Tree;
-use crate::report::Meter;
+use crate::report::ProgressCounter;
 use crate::save::save;
 use crate::scene::Distinct;
-use crate::surface::{Finish, MaterialKey, Palette};
+use crate::surface::{Finish, MaterialKey, MaterialTable};
 use crate::texture::Storage;
 use crate::{BakeError, BakeOptions, BakeReport, InputError, Progress, Scene, Stage};
 
@@ -69,16 +69,16 @@ fn write(
     let placed = scene.meshes.iter().zip(&usages).filter(|(_, usage)| usage.count > 0);
     let materials =
         placed.flat_map(|(mesh, _)| mesh.levels().flatten()).map(|primitive| primitive.material);
-    let palette = Palette::new(scene, &distinct, materials);
+    let material_table = MaterialTable::new(scene, &distinct, materials);
     let (textures, bounds) = (Vec::new(), Bounds::EMPTY);
-    let mut baker = Baker { scene, options, jobs, progress, palette, textures, bounds };
+    let mut baker = Baker { scene, options, jobs, progress, material_table, textures, bounds };
 
     baker.store_textures(&mut writer)?;
     let pieces = baker.store_meshes(&usages, &mut writer)?;
     let Tree { mut hierarchy, levels, whole_world, .. } =
         baker.store_proxies(&distinct, &pieces, &mut writer)?;
 
-    let meter = Meter::start(Stage::Index, 1, progress);
+    let counter = ProgressCounter::start(Stage::Index, 1, progress);
     hierarchy.objects = scene
         .objects
         .iter()
@@ -87,7 +87,7 @@ fn write(
     scene.lights.iter().try_for_each(|light| writer.add_light(light.clone()))?;
     scene.terrains.iter().try_for_each(|(object, grid)| writer.add_terrain(*object, grid))?;
     hierarchy.source_triangles = scene.triangle_count();
-    Ok(BakeReport { info: meter.count(writer.finish(&hierarchy)?), levels, whole_world })
+    Ok(BakeReport { info: counter.count(writer.finish(&hierarchy)?), levels, whole_world })
 }
 
 /// What all stages share.
@@ -96,7 +96,7 @@ struct Baker<'a> {
     options: &'a BakeOptions,
     jobs: &'a Jobs,
     progress: &'a (dyn Fn(Progress) + Sync),
-    palette: Palette<'a>,
+    material_table: MaterialTable<'a>,
     /// The stored form of each of the material table's textures.
     textures: Vec<StoredTexture>,
     /// The box around all objects, which is set once they are placed.
@@ -118,13 +118,17 @@ impl Baker<'_> {
     }
 
     fn store_textures(&mut self, writer: &mut Writer) -> Result<(), FileError> {
-        let (meter, storage) = (
-            Meter::start(Stage::Textures, self.palette.textures.len(), self.progress),
+        let (counter, storage) = (
+            ProgressCounter::start(
+                Stage::Textures,
+                self.material_table.textures.len(),
+                self.progress,
+            ),
             self.storage(),
         );
-        for batch in self.palette.textures.chunks(BATCH) {
+        for batch in self.material_table.textures.chunks(BATCH) {
             let packed = self.jobs.map(batch, |texture| {
-                meter.count(PackedAsset::new(&Asset::Texture(
+                counter.count(PackedAsset::new(&Asset::Texture(
                     storage.encode(texture.image, texture.content),
                 )))
             });
@@ -139,7 +143,7 @@ impl Baker<'_> {
 
     /// The material that the file gets for a key.
     fn material(&self, material_key: MaterialKey, finish: Finish) -> Material {
-        match self.palette.material(material_key) {
+        match self.material_table.material(material_key) {
             Some(material) => material.map_textures(|_, &texture| self.textures[texture].id),
             None => material_key.paint(finish),
         }

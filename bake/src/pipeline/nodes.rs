@@ -13,8 +13,8 @@ use super::meshes::Piece;
 use super::pack::PackedProxy;
 use super::{BATCH, Baker, Writer};
 use crate::partition::partition_weighted;
-use crate::proxy::{Contents, Placement};
-use crate::report::Meter;
+use crate::proxy::{PieceInstance, ProxyContents};
+use crate::report::ProgressCounter;
 use crate::scene::Distinct;
 use crate::surface::Owners;
 use crate::{Cell, LevelReport, LodReport, Stage};
@@ -49,9 +49,9 @@ const ATLAS_SHARE: f32 = 0.25;
 /// What a cell hands to its parent.
 #[derive(Default)]
 pub(super) struct Branch<'a> {
-    pub(super) contents: Contents<'a>,
+    pub(super) contents: ProxyContents<'a>,
     /// The instances that have no node above them yet. `nodes` lists the nodes that have none.
-    pub(super) placements: Vec<usize>,
+    pub(super) instances: Vec<usize>,
     nodes: Vec<usize>,
     /// The total triangles of the proxies of `nodes`. `node_limit` is the largest error that they
     /// aimed at, and `node_error` the largest that they have.
@@ -91,21 +91,20 @@ impl Baker<'_> {
         pieces: &[Vec<Piece>],
         writer: &mut Writer,
     ) -> Result<Tree, FileError> {
-        let (placements, stored) = self.place(distinct, pieces);
-        self.bounds = placements.iter().map(|it| it.bounds).fold(Bounds::EMPTY, Bounds::union);
+        let (instances, stored) = self.place(distinct, pieces);
+        self.bounds = instances.iter().map(|it| it.bounds).fold(Bounds::EMPTY, Bounds::union);
         let mut tree = Tree { stored, ..Tree::default() };
         let fits = |&at: &usize| {
-            placements[at].bounds.size().max_element() <= self.options.max_object_metres
+            instances[at].bounds.size().max_element() <= self.options.max_object_metres
         };
-        let (merged, alone): (Vec<_>, Vec<_>) = (0..placements.len()).partition(fits);
-        let boxes = Vec::from_iter(merged.iter().map(|&at| placements[at].bounds));
+        let (merged, alone): (Vec<_>, Vec<_>) = (0..instances.len()).partition(fits);
+        let boxes = Vec::from_iter(merged.iter().map(|&at| instances[at].bounds));
         let weight = |id: ObjectId| {
-            ((placements[merged[id.index()]].own_triangles() / TRIANGLES_PER_WEIGHT) as usize)
-                .max(1)
+            ((instances[merged[id.index()]].own_triangles() / TRIANGLES_PER_WEIGHT) as usize).max(1)
         };
         let cells = partition_weighted(&boxes, weight, &self.options.partition);
 
-        let meter = Meter::start(Stage::Proxies, cells.len(), self.progress);
+        let counter = ProgressCounter::start(Stage::Proxies, cells.len(), self.progress);
         let mut branches = Vec::from_iter(cells.iter().map(|_| Branch::default()));
         let mut end = cells.len();
         while end > 0 {
@@ -118,17 +117,17 @@ impl Baker<'_> {
             let made = self.jobs.map(&cells[start..end], |cell| {
                 let own = cell.objects.iter().map(|id| merged[id.index()]).collect();
                 let mut branch =
-                    Branch::gather(cell.bounds, own, &branches[cell.children.clone()], &placements);
+                    Branch::gather(cell.bounds, own, &branches[cell.children.clone()], &instances);
                 let proxy = if self.options.merged_levels.is_some_and(|most| branch.height >= most)
                 {
                     Ok(None)
                 } else if cell.parent.is_some() {
-                    self.make_proxy(cell, &mut branch, &placements)
+                    self.make_proxy(cell, &mut branch, &instances)
                 } else {
-                    let all = Vec::from_iter(merged.iter().map(|&at| &placements[at]));
-                    self.make_top_proxy(cell.bounds, &branch, &placements, &all)
+                    let all = Vec::from_iter(merged.iter().map(|&at| &instances[at]));
+                    self.make_top_proxy(cell.bounds, &branch, &instances, &all)
                 };
-                meter.count((branch, proxy))
+                counter.count((branch, proxy))
             });
             for (index, (mut branch, proxy)) in (start..).zip(made) {
                 branches[cells[index].children.clone()].fill_with(Branch::default);
@@ -140,7 +139,7 @@ impl Baker<'_> {
             end = start;
         }
         let mut top = branches.into_iter().next().unwrap_or_default();
-        top.placements.extend(alone);
+        top.instances.extend(alone);
         tree.hierarchy.root = tree.push(&mut top, None, 0.0);
         Ok(tree)
     }
@@ -151,34 +150,34 @@ impl Baker<'_> {
         &self,
         distinct: &Distinct,
         pieces: &'a [Vec<Piece>],
-    ) -> (Vec<Placement<'a>>, Vec<(ObjectId, PlacedMesh)>) {
+    ) -> (Vec<PieceInstance<'a>>, Vec<(ObjectId, PlacedMesh)>) {
         let mut users = vec![0; self.textures.len()];
         for piece in pieces.iter().flatten() {
             piece.textures.iter().for_each(|&texture| users[texture] += piece.chain.uses);
         }
         let share = |&texture: &usize| self.textures[texture].bytes as f32 / users[texture] as f32;
-        let (mut placements, mut stored) = (Vec::new(), Vec::new());
+        let (mut instances, mut stored) = (Vec::new(), Vec::new());
         for (object, id) in self.scene.objects.iter().zip(0..) {
-            let (world_from_mesh, first) = (object.world_from_mesh, placements.len());
+            let (world_from_mesh, first) = (object.world_from_mesh, instances.len());
             for Piece { chain, asset, textures } in
                 &pieces[distinct.meshes[object.mesh.index()].index()]
             {
                 let own_texture_bytes = textures.iter().map(share).sum();
-                placements.push(Placement {
+                instances.push(PieceInstance {
                     own_texture_bytes,
-                    ..Placement::new(chain, world_from_mesh)
+                    ..PieceInstance::new(chain, world_from_mesh)
                 });
                 let mut mesh = PlacedMesh::new(*asset, world_from_mesh);
                 mesh.layers = object.layers;
                 stored.push((ObjectId(id), mesh));
             }
-            let pieces = &mut placements[first..];
+            let pieces = &mut instances[first..];
             let whole = pieces.iter().map(|piece| piece.bounds).fold(Bounds::EMPTY, Bounds::union);
             let size = whole.size().max_element() as f32 / self.options.shared_errors;
             let owner = Owners::of(ObjectId(id), size);
             pieces.iter_mut().for_each(|piece| piece.owner = owner);
         }
-        (placements, stored)
+        (instances, stored)
     }
 
     /// Makes the finest proxy that saves enough, if any does. The branch's contents are then
@@ -187,7 +186,7 @@ impl Baker<'_> {
         &self,
         cell: &Cell,
         branch: &mut Branch,
-        placements: &[Placement],
+        instances: &[PieceInstance],
     ) -> Result<Option<Proxy>, FileError> {
         let coarsest = (cell.bounds.size().max_element() as f32
             / self.options.proxy_resolution as f32)
@@ -203,18 +202,17 @@ impl Baker<'_> {
         let last = [coarsest].into_iter().chain(slack).map(|limit| (limit, branch.max_triangles()));
         for (limit, budget) in Vec::from_iter(fine.chain(last)) {
             let cost = |&at: &usize| {
-                placements[at].triangles_within(limit)
+                instances[at].triangles_within(limit)
                     + TRIANGLES_PER_OBJECT
-                    + placements[at].own_triangles() as usize
+                    + instances[at].own_triangles() as usize
             };
-            let replaced =
-                branch.node_triangles + branch.placements.iter().map(cost).sum::<usize>();
+            let replaced = branch.node_triangles + branch.instances.iter().map(cost).sum::<usize>();
             let budget = budget.min((replaced as f32 * SHARE_OF_REPLACED) as usize);
-            if branch.contents.standing_triangles(limit) > budget {
+            if branch.contents.unmerged_triangles(limit) > budget {
                 continue;
             }
             let (level, left) =
-                branch.contents.reduce(limit, self.options.min_object_metres, &self.palette);
+                branch.contents.reduce(limit, self.options.min_object_metres, &self.material_table);
             let triangles = level.triangles();
             if triangles <= budget && level.surface.material_keys().len() <= Mesh::MAX_PARTS {
                 branch.contents = left;
@@ -229,18 +227,23 @@ impl Baker<'_> {
 }
 
 impl<'a> Branch<'a> {
-    fn gather(bounds: Bounds, own: Vec<usize>, children: &[Self], all: &'a [Placement]) -> Self {
+    fn gather(
+        bounds: Bounds,
+        own: Vec<usize>,
+        children: &[Self],
+        all: &'a [PieceInstance],
+    ) -> Self {
         let mut branch = Self {
-            contents: Contents::new(bounds.centre(), own.iter().map(|&at| &all[at]).collect()),
+            contents: ProxyContents::new(bounds.centre(), own.iter().map(|&at| &all[at]).collect()),
             count: own.len(),
             own_triangles: own.iter().map(|&at| all[at].own_triangles()).sum(),
             own_texture_bytes: own.iter().map(|&at| all[at].own_texture_bytes).sum(),
-            placements: own,
+            instances: own,
             ..Self::default()
         };
         for child in children {
             branch.contents.absorb(&child.contents);
-            branch.placements.extend(&child.placements);
+            branch.instances.extend(&child.instances);
             branch.nodes.extend(&child.nodes);
             branch.node_triangles += child.node_triangles;
             branch.node_limit = branch.node_limit.max(child.node_limit);
@@ -289,8 +292,8 @@ impl Tree {
         let mut node = HierarchyNode::default();
         (node.proxy, node.error, node.children) = (proxy, error, mem::take(&mut branch.nodes));
         // Objects of one mesh side by side compress better.
-        branch.placements.sort_by_key(|&at| (self.stored[at].1.mesh, at));
-        node.objects = branch.placements.drain(..).map(|at| self.stored[at]).collect();
+        branch.instances.sort_by_key(|&at| (self.stored[at].1.mesh, at));
+        node.objects = branch.instances.drain(..).map(|at| self.stored[at]).collect();
         self.hierarchy.nodes.push(node);
         self.hierarchy.nodes.len() - 1
     }

@@ -31,7 +31,7 @@ const TEXELS_PER_ERROR: f32 = 1.5;
 const MAX_TEXELS_PER_BYTE: f32 = 8.0;
 
 pub(super) struct PackedProxy {
-    form: Form,
+    assets: ProxyAssets,
     /// The proxy's error, including what quantizing and the atlas add.
     pub(super) error: f32,
     world_from_mesh: DAffine3,
@@ -39,7 +39,7 @@ pub(super) struct PackedProxy {
     pub(super) lods: Vec<LodReport>,
 }
 
-enum Form {
+enum ProxyAssets {
     /// Everything in the proxy is too small to draw.
     Empty,
     Plain(PackedAsset),
@@ -60,12 +60,12 @@ impl Baker<'_> {
         share: f32,
     ) -> Result<PackedProxy, FileError> {
         if level.triangles() == 0 {
-            return Ok(PackedProxy::new(Form::Empty, level.error, DAffine3::IDENTITY));
+            return Ok(PackedProxy::new(ProxyAssets::Empty, level.error, DAffine3::IDENTITY));
         }
         let mut step = level.error / STEPS_PER_ERROR;
-        if level.surface.is_cut() {
+        if level.surface.has_seam() {
             let overlap = level.surface.size() * OVERLAP_SHARE;
-            level.surface.overlap_cuts(overlap);
+            level.surface.overlap_seams(overlap);
             (level.error, step) = (level.error + overlap, 0.0);
         }
         let fit = border::fit(slice::from_mut(&mut level), origin, self.bounds, step);
@@ -85,7 +85,7 @@ impl Baker<'_> {
         });
         let error = level.error + mesh.grid_step;
         Ok(PackedProxy::new(
-            Form::Plain(PackedAsset::new(&Asset::Mesh(mesh))?),
+            ProxyAssets::Plain(PackedAsset::new(&Asset::Mesh(mesh))?),
             error,
             fit.world_from_mesh,
         ))
@@ -102,7 +102,7 @@ impl Baker<'_> {
             let lods = vec![LodReport { triangles: 0, materials: 0, error: levels[0].error }];
             return Ok(PackedProxy {
                 lods,
-                ..PackedProxy::new(Form::Empty, levels[0].error, DAffine3::IDENTITY)
+                ..PackedProxy::new(ProxyAssets::Empty, levels[0].error, DAffine3::IDENTITY)
             });
         }
         let fit = border::fit(&mut levels, origin, self.bounds, 0.0);
@@ -116,8 +116,8 @@ impl Baker<'_> {
             materials: lod.parts.len() as u32,
             error: lod.error,
         }));
-        let form = Form::Plain(PackedAsset::new(&Asset::Mesh(mesh))?);
-        Ok(PackedProxy { form, error: lods[0].error, world_from_mesh: fit.world_from_mesh, lods })
+        let assets = ProxyAssets::Plain(PackedAsset::new(&Asset::Mesh(mesh))?);
+        Ok(PackedProxy { assets, error: lods[0].error, world_from_mesh: fit.world_from_mesh, lods })
     }
 
     fn pack_with_atlas(
@@ -132,7 +132,7 @@ impl Baker<'_> {
             max_side: self.options.max_atlas_side,
             max_texels: (allowed_bytes * MAX_TEXELS_PER_BYTE) as u64,
         };
-        let Some(atlas) = Atlas::new(&level.surface, &self.palette, limits) else {
+        let Some(atlas) = Atlas::new(&level.surface, &self.material_table, limits) else {
             return Ok(None);
         };
         let storage =
@@ -151,7 +151,7 @@ impl Baker<'_> {
             atlas.materials[merged.index()].map_textures(|_, &image| AssetId(image as u32))
         });
         let error = level.error + mesh.grid_step;
-        Ok(Some(PackedProxy::new(Form::Atlas(mesh, textures), error, fit.world_from_mesh)))
+        Ok(Some(PackedProxy::new(ProxyAssets::Atlas(mesh, textures), error, fit.world_from_mesh)))
     }
 
     /// The textures that a surface needs, as indices into the material table's.
@@ -159,7 +159,7 @@ impl Baker<'_> {
         let materials = surface
             .material_keys()
             .into_iter()
-            .filter_map(|material_key| self.palette.material(material_key));
+            .filter_map(|material_key| self.material_table.material(material_key));
         materials
             .flat_map(|material| material.textures.iter().flatten())
             .map(|used| used.texture)
@@ -175,12 +175,12 @@ impl Baker<'_> {
 }
 
 impl PackedProxy {
-    fn new(form: Form, error: f32, world_from_mesh: DAffine3) -> Self {
-        Self { form, error, world_from_mesh, lods: Vec::new() }
+    fn new(assets: ProxyAssets, error: f32, world_from_mesh: DAffine3) -> Self {
+        Self { assets, error, world_from_mesh, lods: Vec::new() }
     }
 
     pub(super) fn has_atlas(&self) -> bool {
-        matches!(&self.form, Form::Atlas(_, textures) if !textures.is_empty())
+        matches!(&self.assets, ProxyAssets::Atlas(_, textures) if !textures.is_empty())
     }
 
     /// Writes the proxy, and adds its size to `bytes`. Returns its mesh, unless it is empty.
@@ -193,10 +193,10 @@ impl PackedProxy {
             *bytes += asset.stored_bytes() as u64;
             writer.add(asset, Role::Proxy)
         };
-        let mesh = match self.form {
-            Form::Empty => return Ok(None),
-            Form::Plain(mesh) => add(mesh)?,
-            Form::Atlas(mut mesh, textures) => {
+        let mesh = match self.assets {
+            ProxyAssets::Empty => return Ok(None),
+            ProxyAssets::Plain(mesh) => add(mesh)?,
+            ProxyAssets::Atlas(mut mesh, textures) => {
                 let ids = textures.into_iter().map(&mut add).collect::<Result<Vec<_>, _>>()?;
                 for material in &mut mesh.materials {
                     *material = material.map_textures(|_, place| ids[place.index()]);

@@ -27,7 +27,7 @@ impl Seam {
     pub(super) fn mark(&self, mut surface: Surface) -> Surface {
         if !self.0.is_empty() {
             for corner in &mut surface.corners {
-                corner.on_cut = self.0.contains(&point(corner.position)).into();
+                corner.on_seam = self.0.contains(&point(corner.position)).into();
             }
         }
         surface

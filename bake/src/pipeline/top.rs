@@ -7,9 +7,9 @@ use farfield_core::{Bounds, ObjectId};
 use super::Baker;
 use super::nodes::{Branch, Proxy, SHARE_OF_REPLACED, TRIANGLES_PER_OBJECT};
 use crate::lod::MAX_KEPT_SHARE;
-use crate::proxy::Placement;
+use crate::proxy::PieceInstance;
 use crate::surface::{Level, Owners};
-use crate::whole::Whole;
+use crate::whole::WholeWorld;
 
 /// A world that costs no more than this many triangles from afar needs no node.
 const MAX_CHEAP_TRIANGLES: usize = 256;
@@ -24,8 +24,8 @@ impl Baker<'_> {
         &self,
         bounds: Bounds,
         branch: &Branch,
-        placements: &[Placement],
-        merged: &[&Placement],
+        instances: &[PieceInstance],
+        merged: &[&PieceInstance],
     ) -> Result<Option<Proxy>, FileError> {
         let size = bounds.size().max_element() as f32;
         let resolution = (2 * self.options.proxy_resolution).min(MAX_RESOLUTION);
@@ -36,19 +36,19 @@ impl Baker<'_> {
         let coarser = (1..Mesh::MAX_LODS as i32).map(|lod| finest * 2.0_f32.powi(lod));
         let limits = Vec::from_iter([finest].into_iter().chain(coarser.filter(|&it| it <= size)));
         let replaced = |limit: f32| {
-            let cost = |&at: &usize| placements[at].triangles_within(limit) + TRIANGLES_PER_OBJECT;
-            branch.node_triangles + branch.placements.iter().map(cost).sum::<usize>()
+            let cost = |&at: &usize| instances[at].triangles_within(limit) + TRIANGLES_PER_OBJECT;
+            branch.node_triangles + branch.instances.iter().map(cost).sum::<usize>()
         };
         // A single object has a chain of its own.
         if merged.len() == 1 || replaced(size) <= MAX_CHEAP_TRIANGLES {
             return Ok(None);
         }
 
-        let whole = Whole {
-            placements: merged,
+        let whole = WholeWorld {
+            instances: merged,
             contents: &branch.contents,
             min_object_metres: self.options.min_object_metres,
-            palette: &self.palette,
+            material_table: &self.material_table,
             jobs: self.jobs,
         };
         let mut levels = whole.levels(&limits);

@@ -6,9 +6,9 @@
 use farfield_core::Bounds;
 use glam::{DAffine3, DVec3};
 
-use super::{Contents, Placement};
-use crate::lod::{Chain, Recipe};
-use crate::surface::{Level, Palette, Surface};
+use super::{PieceInstance, ProxyContents};
+use crate::lod::{ChainOptions, LodChain};
+use crate::surface::{Level, MaterialTable, Surface};
 
 const MIN_TRIANGLES: usize = 2048;
 const MIN_BODIES: usize = 8;
@@ -22,21 +22,26 @@ const HALVINGS: i32 = 9;
 
 /// Makes a mesh's levels from proxies of its bodies. Returns `None` if the mesh is better
 /// simplified as a whole.
-pub(crate) fn levels(source: &Surface, recipe: Recipe, palette: &Palette) -> Option<Vec<Level>> {
+pub(crate) fn levels(
+    source: &Surface,
+    chain_options: ChainOptions,
+    material_table: &MaterialTable,
+) -> Option<Vec<Level>> {
     let bodies = (source.triangles.len() >= MIN_TRIANGLES)
         .then(|| bodies(source))
         .filter(|all| all.len() >= MIN_BODIES)?;
-    let recipe = Recipe { uses: 1, by_bodies: None, ..recipe };
-    let chains = Vec::from_iter(
-        bodies.into_iter().map(|body| Chain::new(source.subset(body), Vec::new(), recipe, palette)),
-    );
-    let placements =
-        Vec::from_iter(chains.iter().map(|chain| Placement::new(chain, DAffine3::IDENTITY)));
+    let chain_options = ChainOptions { uses: 1, by_bodies: None, ..chain_options };
+    let chains =
+        Vec::from_iter(bodies.into_iter().map(|body| {
+            LodChain::new(source.subset(body), Vec::new(), chain_options, material_table)
+        }));
+    let instances =
+        Vec::from_iter(chains.iter().map(|chain| PieceInstance::new(chain, DAffine3::IDENTITY)));
     let (mut contents, size) =
-        (Contents::new(DVec3::ZERO, placements.iter().collect()), source.size());
+        (ProxyContents::new(DVec3::ZERO, instances.iter().collect()), source.size());
     let level = |halvings| {
         let level;
-        (level, contents) = contents.reduce(size * 0.5_f32.powi(halvings), 0.0, palette);
+        (level, contents) = contents.reduce(size * 0.5_f32.powi(halvings), 0.0, material_table);
         level
     };
     Some((1..=HALVINGS).rev().map(level).collect())

@@ -15,16 +15,16 @@ mod sheet;
 use farfield_core::Bounds;
 use glam::{Affine3A, DAffine3, DVec3};
 
-use crate::grain::{self, Grain};
-use crate::lod::Chain;
-use crate::surface::{Level, Owners, Palette, Surface};
+use crate::aggregate::{self, Aggregate};
+use crate::lod::LodChain;
+use crate::surface::{Level, MaterialTable, Owners, Surface};
 
 /// A coarsest LOD with more triangles than this is worth simplifying with its neighbours.
-const MAX_STANDING_TRIANGLES: usize = 48;
+const MAX_UNMERGED_TRIANGLES: usize = 48;
 
 /// An object, or one piece of it.
-pub(crate) struct Placement<'a> {
-    pub(crate) chain: &'a Chain,
+pub(crate) struct PieceInstance<'a> {
+    pub(crate) chain: &'a LodChain,
     pub(crate) world_from_mesh: DAffine3,
     pub(crate) bounds: Bounds,
     /// The instance's share of the bytes of the textures that it uses.
@@ -32,8 +32,8 @@ pub(crate) struct Placement<'a> {
     pub(crate) owner: Owners,
 }
 
-impl<'a> Placement<'a> {
-    pub(crate) fn new(chain: &'a Chain, world_from_mesh: DAffine3) -> Self {
+impl<'a> PieceInstance<'a> {
+    pub(crate) fn new(chain: &'a LodChain, world_from_mesh: DAffine3) -> Self {
         Self {
             chain,
             world_from_mesh,
@@ -67,7 +67,7 @@ impl<'a> Placement<'a> {
     /// Whether the instance is smaller than `metres`, and may be left out of proxies. A piece with
     /// a seam never is.
     pub(crate) fn is_under(&self, metres: f64) -> bool {
-        self.bounds.size().max_element() < metres && !self.chain.is_cut
+        self.bounds.size().max_element() < metres && !self.chain.has_seam
     }
 
     pub(crate) fn is_flat(&self) -> bool {
@@ -76,86 +76,92 @@ impl<'a> Placement<'a> {
 
     fn joins_the_sheet(&self, limit: f32) -> bool {
         let coarsest = self.chain.within(f32::INFINITY);
-        let would_gain = self.is_flat() || coarsest.triangles() > MAX_STANDING_TRIANGLES;
+        let would_gain = self.is_flat() || coarsest.triangles() > MAX_UNMERGED_TRIANGLES;
         let is_ready = coarsest.error * self.stretch() <= limit / 2.0;
-        self.chain.is_cut || (would_gain && is_ready && !self.chain.is_solid_tile)
+        self.chain.has_seam || (would_gain && is_ready && !self.chain.is_solid_tile)
     }
 }
 
 /// Everything beneath a node, in the forms that it has reached.
 #[derive(Default)]
-pub(crate) struct Contents<'a> {
+pub(crate) struct ProxyContents<'a> {
     /// The point that patches and aggregates are relative to.
     origin: DVec3,
-    standing: Vec<&'a Placement<'a>>,
+    unmerged: Vec<&'a PieceInstance<'a>>,
     patches: Vec<Level>,
-    grains: Vec<Grain>,
+    aggregates: Vec<Aggregate>,
     /// The least error of any proxy of these contents. It comes from earlier proxies and from
     /// objects that were left out.
     error: f32,
 }
 
-impl<'a> Contents<'a> {
-    pub(crate) fn new(origin: DVec3, standing: Vec<&'a Placement<'a>>) -> Self {
-        Self { origin, standing, ..Self::default() }
+impl<'a> ProxyContents<'a> {
+    pub(crate) fn new(origin: DVec3, unmerged: Vec<&'a PieceInstance<'a>>) -> Self {
+        Self { origin, unmerged, ..Self::default() }
     }
 
     pub(crate) fn absorb(&mut self, other: &Self) {
         let offset = (other.origin - self.origin).as_vec3();
-        let (patches, grains) = (self.patches.len(), self.grains.len());
-        self.standing.extend(&other.standing);
+        let (patches, aggregates) = (self.patches.len(), self.aggregates.len());
+        self.unmerged.extend(&other.unmerged);
         self.patches.extend_from_slice(&other.patches);
-        self.grains.extend(&other.grains);
+        self.aggregates.extend(&other.aggregates);
         let corners =
             self.patches[patches..].iter_mut().flat_map(|patch| &mut patch.surface.corners);
         corners.for_each(|corner| corner.position += offset);
-        self.grains[grains..].iter_mut().for_each(|grain| grain.shift(offset));
+        self.aggregates[aggregates..].iter_mut().for_each(|aggregate| aggregate.shift(offset));
         self.error = self.error.max(other.error);
     }
 
     /// A quick estimate of the triangles that unmerged objects would add to a proxy.
-    pub(crate) fn standing_triangles(&self, limit: f32) -> usize {
-        let large = |placed: &&&Placement| {
-            placed.bounds.size().max_element() as f32 > limit * grain::MAX_SIZE_PER_ERROR
+    pub(crate) fn unmerged_triangles(&self, limit: f32) -> usize {
+        let large = |placed: &&&PieceInstance| {
+            placed.bounds.size().max_element() as f32 > limit * aggregate::MAX_SIZE_PER_ERROR
         };
-        let standing =
-            self.standing.iter().filter(large).filter(|placed| !placed.joins_the_sheet(limit));
-        standing.map(|placed| placed.triangles_within(limit)).sum()
+        let unmerged =
+            self.unmerged.iter().filter(large).filter(|placed| !placed.joins_the_sheet(limit));
+        unmerged.map(|placed| placed.triangles_within(limit)).sum()
     }
 
     /// Makes a proxy that aims at an error of `limit` and leaves out objects under `min_size`. Also
     /// returns the reduced contents, from which the parent's proxy starts.
-    pub(crate) fn reduce(&self, limit: f32, min_size: f64, palette: &Palette) -> (Level, Self) {
+    pub(crate) fn reduce(
+        &self,
+        limit: f32,
+        min_size: f64,
+        material_table: &MaterialTable,
+    ) -> (Level, Self) {
         let mut left = Self { origin: self.origin, error: self.error, ..Self::default() };
-        let (mut surface, mut patches, mut grains) =
-            (Surface::default(), self.patches.clone(), self.grains.clone());
-        for &placed in &self.standing {
+        let (mut surface, mut patches, mut aggregates) =
+            (Surface::default(), self.patches.clone(), self.aggregates.clone());
+        for &placed in &self.unmerged {
             let transform =
                 (DAffine3::from_translation(-self.origin) * placed.world_from_mesh).as_affine3a();
             let size = placed.bounds.size().max_element();
-            let could_be_grain =
-                !placed.chain.is_cut && size as f32 <= limit * grain::MAX_SIZE_PER_ERROR;
-            let grain = || {
-                could_be_grain
-                    .then(|| placed.chain.grain.placed(transform, placed.owner))
-                    .filter(|grain| grain.error() <= limit)
+            let could_be_aggregate =
+                !placed.chain.has_seam && size as f32 <= limit * aggregate::MAX_SIZE_PER_ERROR;
+            let aggregate = || {
+                could_be_aggregate
+                    .then(|| placed.chain.aggregate.placed(transform, placed.owner))
+                    .filter(|aggregate| aggregate.error() <= limit)
             };
             if placed.is_under(min_size) {
                 left.error = left.error.max(size as f32);
-            } else if size as f32 > limit && placed.joins_the_sheet(limit) || placed.chain.is_cut {
+            } else if size as f32 > limit && placed.joins_the_sheet(limit) || placed.chain.has_seam
+            {
                 let ((lod, error), mut surface) = (placed.within(limit / 2.0), Surface::default());
                 surface.append_for(placed.owner, lod, transform);
                 patches.push(Level { surface, error });
-            } else if let Some(grain) = grain() {
-                grains.push(grain);
+            } else if let Some(aggregate) = aggregate() {
+                aggregates.push(aggregate);
             } else {
                 let (lod, error) = placed.within(limit);
                 surface.append_for(placed.owner, lod, transform);
                 left.error = left.error.max(error);
-                left.standing.push(placed);
+                left.unmerged.push(placed);
             }
         }
-        left.patches = sheet::reduce(&patches, limit, palette, &mut grains);
+        left.patches = sheet::reduce(&patches, limit, material_table, &mut aggregates);
         for patch in &left.patches {
             surface.append(&patch.surface, Affine3A::IDENTITY);
             // Flat ground has no geometric error, so the limit counts as its error. That keeps the
@@ -164,10 +170,10 @@ impl<'a> Contents<'a> {
             left.error =
                 left.error.max(if is_pooled { patch.error.max(limit) } else { patch.error });
         }
-        let clump_error;
-        (left.grains, clump_error) = grain::clump(&mut grains, limit, &mut surface);
+        let cluster_error;
+        (left.aggregates, cluster_error) = aggregate::cluster(&mut aggregates, limit, &mut surface);
         let shared_sizes = surface.corners.iter().map(|corner| corner.owners.shared_size());
-        left.error = shared_sizes.fold(left.error.max(clump_error), f32::max);
+        left.error = shared_sizes.fold(left.error.max(cluster_error), f32::max);
         (Level { surface, error: left.error }, left)
     }
 }

@@ -5,8 +5,8 @@ use ahash::AHashMap;
 use farfield_core::Bounds;
 use glam::{Affine3A, Vec3, Vec4};
 
-use super::grain::{Grain, MAX_SIZE_PER_ERROR};
-use crate::surface::{Bvh, Corner, Goal, Level, Owners, Palette, Surface};
+use super::aggregate::{Aggregate, MAX_SIZE_PER_ERROR};
+use crate::surface::{Bvh, Corner, Level, MaterialTable, Owners, SimplifyTarget, Surface};
 
 /// Corners weld within this share of the error.
 const WELD_SHARE: f32 = 1.0 / 128.0;
@@ -27,8 +27,8 @@ const MAX_SMOOTHED_COLOR: f32 = 0.05;
 pub(super) fn reduce(
     patches: &[Level],
     limit: f32,
-    palette: &Palette,
-    grains: &mut Vec<Grain>,
+    material_table: &MaterialTable,
+    aggregates: &mut Vec<Aggregate>,
 ) -> Vec<Level> {
     let (mut sheet, mut errors) = (Surface::default(), Vec::new());
     for patch in patches {
@@ -44,16 +44,16 @@ pub(super) fn reduce(
             .map(|&corner| errors[corner as usize])
             .fold(0.0, f32::max);
         let mut surface = sheet.subset(triangles);
-        surface.heal_cuts();
+        surface.unlock_joined_seams();
         pool_small_owners(&mut surface, limit);
-        let small = !surface.is_cut()
+        let small = !surface.has_seam()
             && surface.size() <= limit * MAX_SIZE_PER_ERROR
             && surface.owners().shared_size() <= limit;
         match small
-            .then(|| Grain::of(&surface, error, palette))
-            .filter(|grain| grain.error() <= limit)
+            .then(|| Aggregate::of(&surface, error, material_table))
+            .filter(|aggregate| aggregate.error() <= limit)
         {
-            Some(grain) => grains.push(grain),
+            Some(aggregate) => aggregates.push(aggregate),
             None => {
                 reduced.push(simplify(Level { surface: smooth_borders(surface), error }, limit))
             }
@@ -71,7 +71,7 @@ fn snap(sheet: &mut Surface, step: f32, errors: &mut [f32]) -> Vec<u32> {
         // The offset keeps the round numbers at which tiles meet away from the cells' borders.
         let cell = (corner.position / step + 0.381_966).floor().as_i64vec3();
         let (first, position) =
-            *firsts.entry((cell, corner.on_cut)).or_insert((at as u32, corner.position));
+            *firsts.entry((cell, corner.on_seam)).or_insert((at as u32, corner.position));
         errors[at] += corner.position.distance(position);
         corner.position = position;
         ids.push(first);
@@ -131,10 +131,10 @@ fn simplify(patch: Level, limit: f32) -> Level {
     let (bvh, held) = (Bvh::new(finer), outline(finer, limit));
     let attempt = |share: f32| {
         let (surface, estimate) =
-            finer.simplified_around(&held, Goal { triangles: 0, error: room * share });
+            finer.simplified_around(&held, SimplifyTarget { triangles: 0, error: room * share });
         let points = finer.corners.iter().map(|corner| corner.position);
         let distance =
-            bvh.farthest(surface.landmarks(), Bvh::new(&surface).farthest(points, estimate));
+            bvh.farthest(surface.sample_points(), Bvh::new(&surface).farthest(points, estimate));
         (distance <= room).then_some(Level { surface, error: patch.error + distance })
     };
     [1.0, 0.6, 0.35, 0.2, 0.05].into_iter().find_map(attempt).unwrap_or(patch)

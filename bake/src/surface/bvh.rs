@@ -5,7 +5,7 @@ use std::ops::Mul;
 use glam::{Vec3, Vec3A, Vec4};
 
 use super::Surface;
-use super::wide::{Crossings, Triangles, Wide};
+use super::wide::{Intersections, Triangles, Vec3x4};
 
 /// Runs of more triangles than this split at their median, which is quicker to find than the best
 /// place.
@@ -22,7 +22,7 @@ pub(crate) struct Ray {
 pub(crate) struct Hit {
     pub(crate) triangle: [u32; 3],
     /// Barycentric coordinates.
-    pub(crate) shares: Vec3,
+    pub(crate) barycentrics: Vec3,
     pub(crate) distance: f32,
     pub(crate) from_front: bool,
 }
@@ -43,8 +43,8 @@ enum Child {
 }
 
 struct Node {
-    min: Wide,
-    max: Wide,
+    min: Vec3x4,
+    max: Vec3x4,
     children: [Child; 4],
 }
 
@@ -86,7 +86,7 @@ impl Bvh {
     /// The distance from the farthest of the points to the surface, or `at_least` if that is more.
     pub(crate) fn farthest(&self, points: impl IntoIterator<Item = Vec3>, at_least: f32) -> f32 {
         let farther = |most: f32, point: Vec3| {
-            let point = Wide::splat(point);
+            let point = Vec3x4::splat(point);
             let to_boxes = |node: &Node| {
                 let gap = point - point.zip(node.min, Vec4::max).zip(node.max, Vec4::min);
                 gap.dot(gap)
@@ -103,26 +103,26 @@ impl Bvh {
 
     fn cast_until(&self, ray: Ray, enough: f32, stops: impl Fn(&Hit) -> bool) -> Option<Hit> {
         let [origin, direction, inverse] =
-            [ray.origin, ray.direction, ray.direction.recip()].map(Wide::splat);
+            [ray.origin, ray.direction, ray.direction.recip()].map(Vec3x4::splat);
         let entries = |node: &Node| {
             let (low, high) = (
                 (node.min - origin).zip(inverse, Vec4::mul),
                 (node.max - origin).zip(inverse, Vec4::mul),
             );
-            let (Wide([x, y, z]), Wide([u, v, w])) =
+            let (Vec3x4([x, y, z]), Vec3x4([u, v, w])) =
                 (low.zip(high, Vec4::min), low.zip(high, Vec4::max));
             let entry = x.max(y).max(z).max(Vec4::ZERO);
             Vec4::select(entry.cmple(u.min(v).min(w) * 1.000_01), entry, Vec4::INFINITY)
         };
         let mut nearest = None;
         let mut nearer = |leaf: &Leaf, mut best: f32| {
-            let Crossings { distance, shares: [u, v], facing } =
-                leaf.triangles.cross(origin, direction);
+            let Intersections { distance, barycentrics: [u, v], facing } =
+                leaf.triangles.intersect(origin, direction);
             for lane in lanes(distance, best) {
-                let shares = Vec3::new(1.0 - u[lane] - v[lane], u[lane], v[lane]);
+                let barycentrics = Vec3::new(1.0 - u[lane] - v[lane], u[lane], v[lane]);
                 let hit = Hit {
                     triangle: leaf.corners[lane],
-                    shares,
+                    barycentrics,
                     distance: distance[lane],
                     from_front: facing[lane] > 0.0,
                 };
@@ -169,16 +169,17 @@ impl Bvh {
             Child::None
         } else if items.len() <= 4 {
             let corners = [0, 1, 2, 3].map(|lane| items[lane % items.len()].corners);
-            let points = [0, 1, 2]
-                .map(|corner| Wide::new(corners.map(|triangle| surface.points(triangle)[corner])));
+            let points = [0, 1, 2].map(|corner| {
+                Vec3x4::new(corners.map(|triangle| surface.points(triangle)[corner]))
+            });
             self.leaves.push(Leaf { triangles: Triangles(points), corners });
             Child::Leaf(self.leaves.len() as u32 - 1)
         } else {
             let [[a, b], [c, d]] = split(items).map(split);
             let boxes = [&a, &b, &c, &d].map(|part| part.iter().copied().reduce(Item::union));
             // An absent child is a point far away.
-            let min = Wide::new(boxes.map(|all| all.map_or(Vec3::MAX, |all| all.min.into())));
-            let max = Wide::new(boxes.map(|all| all.map_or(Vec3::MAX, |all| all.max.into())));
+            let min = Vec3x4::new(boxes.map(|all| all.map_or(Vec3::MAX, |all| all.min.into())));
+            let max = Vec3x4::new(boxes.map(|all| all.map_or(Vec3::MAX, |all| all.max.into())));
             let children = [a, b, c, d].map(|part| self.build(part, surface));
             self.nodes.push(Node { min, max, children });
             Child::Node(self.nodes.len() as u32 - 1)
@@ -205,23 +206,23 @@ fn split(items: &mut [Item]) -> [&mut [Item]; 2] {
     let (axis, count) = ((max - min).max_position(), items.len());
     let order =
         |a: &Item, b: &Item| (a.min[axis] + a.max[axis]).total_cmp(&(b.min[axis] + b.max[axis]));
-    let mut cut = (count / 2).next_multiple_of(4).min(count);
+    let mut pivot = (count / 2).next_multiple_of(4).min(count);
     if count > MAX_SWEPT {
-        items.select_nth_unstable_by(cut, order);
+        items.select_nth_unstable_by(pivot, order);
     } else if count > 4 {
         // The surface area heuristic (MacDonald and Booth 1990).
         items.sort_unstable_by(order);
         let (before, after) = (areas(items.iter()), areas(items.iter().rev()));
-        let cost = |&cut: &usize| {
-            before[cut - 1] * cut as f32 + after[count - cut - 1] * (count - cut) as f32
+        let cost = |&pivot: &usize| {
+            before[pivot - 1] * pivot as f32 + after[count - pivot - 1] * (count - pivot) as f32
         };
-        cut = (4..count)
+        pivot = (4..count)
             .step_by(4)
-            .fold(cut, |best, other| if cost(&other) < cost(&best) { other } else { best });
+            .fold(pivot, |best, other| if cost(&other) < cost(&best) { other } else { best });
     } else {
-        cut = count;
+        pivot = count;
     }
-    items.split_at_mut(cut).into()
+    items.split_at_mut(pivot).into()
 }
 
 /// Half the surface of the box around the first item, the first two, and so on.
@@ -242,7 +243,7 @@ impl Item {
 
 impl Surface {
     /// The corners, and the middles of the edges and triangles.
-    pub(crate) fn landmarks(&self) -> impl Iterator<Item = Vec3> {
+    pub(crate) fn sample_points(&self) -> impl Iterator<Item = Vec3> {
         let middles = self.triangles.iter().flat_map(|&triangle| {
             let [a, b, c] = self.points(triangle);
             [(a + b + c) / 3.0, a.midpoint(b), b.midpoint(c), c.midpoint(a)]

@@ -7,7 +7,7 @@ use farfield_core::Bounds;
 use farfield_core::asset::{Lod, Material, Mesh, Part, Tangent, Vertex};
 use glam::{U16Vec3, Vec2, Vec3, Vec4};
 
-use super::{Corner, Finish, Look, MaterialKey, Owners, Surface};
+use super::{Appearance, Corner, Finish, MaterialKey, Owners, Surface};
 use crate::texture::Content;
 
 /// Texture coordinates are rounded to this step, a sixteenth of a texel in the largest texture. The
@@ -72,7 +72,7 @@ pub(crate) fn encode(
             let (first_index, index_count) =
                 (mesh.indices.len() as u32, triangles.len() as u32 * 3);
             parts.push(Part {
-                material: place_of(&mut mesh.materials, material),
+                material: material_index(&mut mesh.materials, material),
                 first_index,
                 index_count,
             });
@@ -136,15 +136,15 @@ fn by_material_key(surface: &Surface) -> BTreeMap<MaterialKey, Vec<[u32; 3]>> {
 /// The area-weighted mean finish of some triangles. It is rounded, so that the levels of a mesh
 /// share a material where they hardly differ.
 fn mean_finish(surface: &Surface, triangles: &[[u32; 3]]) -> Finish {
-    let mut sum = Look::default();
+    let mut sum = Appearance::default();
     for &triangle in triangles {
-        sum += Look::of(&surface.corners[triangle[0] as usize])
+        sum += Appearance::of(&surface.corners[triangle[0] as usize])
             * surface.area_vector(triangle).length();
     }
     sum.mean().finish.rounded(64.0)
 }
 
-fn place_of(materials: &mut Vec<Material>, material: Material) -> u32 {
+fn material_index(materials: &mut Vec<Material>, material: Material) -> u32 {
     let place = materials.iter().position(|known| *known == material).unwrap_or_else(|| {
         materials.push(material);
         materials.len() - 1

@@ -1,15 +1,15 @@
 //! Triangles as the baker works on them: one array of full-precision corners for all materials.
 
+mod appearance;
 mod bvh;
 mod components;
-mod cut;
 mod encode;
-mod look;
+mod material_table;
 mod outline;
 mod owners;
-mod palette;
 mod simplify;
 mod source;
+mod split;
 mod wide;
 
 use std::collections::BTreeSet;
@@ -18,12 +18,12 @@ use bytemuck::{Pod, Zeroable};
 use farfield_core::Bounds;
 use glam::{Affine3A, Vec2, Vec3, Vec4};
 
+pub(crate) use self::appearance::{Appearance, Finish, MaterialKey};
 pub(crate) use self::bvh::{Bvh, Hit, Ray};
 pub(crate) use self::encode::{Level, encode, grid_step, unless_zero, vertex};
-pub(crate) use self::look::{Finish, Look, MaterialKey};
+pub(crate) use self::material_table::{MaterialTable, decode_normal};
 pub(crate) use self::owners::Owners;
-pub(crate) use self::palette::{Palette, bent_normal};
-pub(crate) use self::simplify::Goal;
+pub(crate) use self::simplify::SimplifyTarget;
 use crate::scene::normal_matrix;
 
 /// A vertex with everything that any material may need. What its material does not read is zero.
@@ -44,7 +44,7 @@ pub(crate) struct Corner {
     pub(crate) owners: Owners,
     /// One on the seam between two pieces of a split mesh, and otherwise zero. The corner must not
     /// move while the other piece is drawn separately.
-    pub(crate) on_cut: u32,
+    pub(crate) on_seam: u32,
 }
 
 /// Indexed triangles, with counter-clockwise front faces.
@@ -110,8 +110,8 @@ impl Surface {
         self.corners.iter().map(|corner| corner.owners).fold(Owners::default(), Owners::union)
     }
 
-    pub(crate) fn is_cut(&self) -> bool {
-        self.corners.iter().any(|corner| corner.on_cut != 0)
+    pub(crate) fn has_seam(&self) -> bool {
+        self.corners.iter().any(|corner| corner.on_seam != 0)
     }
 
     /// Appends a transformed copy of another surface. A mirrored copy keeps its front faces.

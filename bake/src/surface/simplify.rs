@@ -3,11 +3,11 @@
 use glam::{Vec3, Vec4};
 use meshopt::{RemeshOptions, SimplifyOptions, SimplifyVertex};
 
-use super::{Corner, Look, Surface};
+use super::{Appearance, Corner, Surface};
 
 /// A triangle count and an error. Simplification stops at whichever it reaches first.
 #[derive(Clone, Copy)]
-pub(crate) struct Goal {
+pub(crate) struct SimplifyTarget {
     pub(crate) triangles: usize,
     pub(crate) error: f32,
 }
@@ -21,15 +21,16 @@ impl Surface {
     /// A change of colour or normal counts as its contrast times the width of the area that it
     /// affects. Hard edges may collapse, which flat-shaded meshes need, but seams between materials,
     /// owners or texture charts only shorten.
-    pub(crate) fn simplified(&self, goal: Goal) -> (Self, f32) {
+    pub(crate) fn simplified(&self, goal: SimplifyTarget) -> (Self, f32) {
         self.simplified_around(&[], goal)
     }
 
     /// Like [`simplified`](Self::simplified), with some corners held in place.
-    pub(crate) fn simplified_around(&self, held: &[u32], goal: Goal) -> (Self, f32) {
-        let mut restraints = self.restraints();
-        held.iter().for_each(|&corner| restraints[corner as usize] |= SimplifyVertex::Lock);
-        let (normal, color, uv) = (Look::NORMAL_CONTRAST, 3.0_f32.sqrt().recip(), self.uv_weight());
+    pub(crate) fn simplified_around(&self, held: &[u32], goal: SimplifyTarget) -> (Self, f32) {
+        let mut vertex_locks = self.vertex_locks();
+        held.iter().for_each(|&corner| vertex_locks[corner as usize] |= SimplifyVertex::Lock);
+        let (normal, color, uv) =
+            (Appearance::NORMAL_CONTRAST, 3.0_f32.sqrt().recip(), self.uv_weight());
         let weights = [normal, normal, normal, color, color, color, color, uv, uv];
         let attributes = |corner: &Corner| {
             let color = Vec4::from(corner.color).map(f32::sqrt);
@@ -47,7 +48,7 @@ impl Surface {
             &Vec::from_iter(self.corners.iter().flat_map(attributes)),
             &weights,
             size_of_val(&weights),
-            &restraints,
+            &vertex_locks,
             goal.triangles * 3,
             goal.error,
             SimplifyOptions::ErrorAbsolute
@@ -93,16 +94,16 @@ impl Surface {
         ))
     }
 
-    pub(crate) fn restraints(&self) -> Vec<SimplifyVertex> {
-        let restraint = |(corner, first): (&Corner, u32)| {
+    pub(crate) fn vertex_locks(&self) -> Vec<SimplifyVertex> {
+        let vertex_lock = |(corner, first): (&Corner, u32)| {
             let first = &self.corners[first as usize];
-            let mut restraint = SimplifyVertex::None;
-            restraint.set(SimplifyVertex::Lock, corner.on_cut != 0);
+            let mut vertex_lock = SimplifyVertex::None;
+            vertex_lock.set(SimplifyVertex::Lock, corner.on_seam != 0);
             let side = |corner: &Corner| (corner.material_key, corner.owners, corner.uvs);
-            restraint.set(SimplifyVertex::Protect, side(corner) != side(first));
-            restraint
+            vertex_lock.set(SimplifyVertex::Protect, side(corner) != side(first));
+            vertex_lock
         };
-        self.corners.iter().zip(self.position_ids()).map(restraint).collect()
+        self.corners.iter().zip(self.position_ids()).map(vertex_lock).collect()
     }
 
     /// The simplifier's weight for texture coordinates. It makes a texture that slides by some

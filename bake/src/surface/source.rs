@@ -3,15 +3,18 @@
 use farfield_core::asset::TextureSlot;
 use glam::{Vec2, Vec3, Vec4};
 
-use super::{Corner, Palette, Surface};
+use super::{Corner, MaterialTable, Surface};
 use crate::Primitive;
 
 impl Surface {
-    pub(crate) fn from_primitives(primitives: &[Primitive], palette: &Palette) -> Self {
+    pub(crate) fn from_primitives(
+        primitives: &[Primitive],
+        material_table: &MaterialTable,
+    ) -> Self {
         let mut all = Self::default();
         for primitive in primitives.iter().filter(|primitive| !primitive.indices.is_empty()) {
             let (first, surface) =
-                (all.corners.len() as u32, Self::from_primitive(primitive, palette));
+                (all.corners.len() as u32, Self::from_primitive(primitive, material_table));
             all.corners.extend(surface.corners);
             all.triangles
                 .extend(surface.triangles.iter().map(|triangle| triangle.map(|at| first + at)));
@@ -19,9 +22,9 @@ impl Surface {
         all.welded()
     }
 
-    fn from_primitive(primitive: &Primitive, palette: &Palette) -> Self {
-        let material_key = palette.material_key(primitive.material);
-        let material = palette.material(material_key).expect("a primitive is not painted");
+    fn from_primitive(primitive: &Primitive, material_table: &MaterialTable) -> Self {
+        let material_key = material_table.material_key(primitive.material);
+        let material = material_table.material(material_key).expect("a primitive is not painted");
         let reads = [false, true].map(|second| {
             material.textures.iter().flatten().any(|used| used.second_uv_set == second)
         });

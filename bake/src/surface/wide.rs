@@ -6,9 +6,9 @@ use glam::{Vec3, Vec4};
 
 /// Four 3D vectors, as their X, Y and Z coordinates.
 #[derive(Clone, Copy)]
-pub(super) struct Wide(pub(super) [Vec4; 3]);
+pub(super) struct Vec3x4(pub(super) [Vec4; 3]);
 
-impl Wide {
+impl Vec3x4 {
     pub(super) fn new(vectors: [Vec3; 4]) -> Self {
         Self([0, 1, 2].map(|axis| vectors.map(|vector| vector[axis]).into()))
     }
@@ -33,7 +33,7 @@ impl Wide {
     }
 }
 
-impl Sub for Wide {
+impl Sub for Vec3x4 {
     type Output = Self;
 
     fn sub(self, other: Self) -> Self {
@@ -42,14 +42,14 @@ impl Sub for Wide {
 }
 
 /// The corners of four triangles.
-pub(super) struct Triangles(pub(super) [Wide; 3]);
+pub(super) struct Triangles(pub(super) [Vec3x4; 3]);
 
 /// Where a ray meets the planes of four triangles.
-pub(super) struct Crossings {
+pub(super) struct Intersections {
     /// The distance along the ray, which is infinite where the ray misses the triangle.
     pub(super) distance: Vec4,
     /// The barycentric weights of the second and third corners.
-    pub(super) shares: [Vec4; 2],
+    pub(super) barycentrics: [Vec4; 2],
     /// Above zero where the ray comes from the front.
     pub(super) facing: Vec4,
 }
@@ -57,7 +57,7 @@ pub(super) struct Crossings {
 impl Triangles {
     /// Intersects a ray with the four triangles (Möller and Trumbore 1997).
     #[inline]
-    pub(super) fn cross(&self, origin: Wide, direction: Wide) -> Crossings {
+    pub(super) fn intersect(&self, origin: Vec3x4, direction: Vec3x4) -> Intersections {
         let [a, b, c] = self.0;
         let (one, two, offset) = (b - a, c - a, origin - a);
         let (across, up) = (direction.cross(two), offset.cross(one));
@@ -66,11 +66,11 @@ impl Triangles {
             (offset.dot(across) / facing, direction.dot(up) / facing, two.dot(up) / facing);
         let inside = u.cmpge(Vec4::ZERO) & v.cmpge(Vec4::ZERO) & (u + v).cmple(Vec4::ONE);
         let distance = Vec4::select(inside & distance.cmpgt(Vec4::ZERO), distance, Vec4::INFINITY);
-        Crossings { distance, shares: [u, v], facing }
+        Intersections { distance, barycentrics: [u, v], facing }
     }
 
     #[inline]
-    pub(super) fn distance_squared(&self, point: Wide) -> Vec4 {
+    pub(super) fn distance_squared(&self, point: Vec3x4) -> Vec4 {
         let [a, b, c] = self.0;
         let (normal, tiny) = ((b - a).cross(c - a), Vec4::splat(f32::MIN_POSITIVE));
         let length = normal.dot(normal).sqrt().max(tiny);

@@ -55,7 +55,7 @@ impl Grid {
     }
 
     /// The vertices of the triangle that a point is in, each with its barycentric weight.
-    pub(super) fn shares(self, point: Vec2) -> [(usize, f32); 3] {
+    pub(super) fn barycentrics(self, point: Vec2) -> [(usize, f32); 3] {
         let cell = self.cell_at(point);
         let within = (point - self.point_in(cell, Vec2::ZERO)) * self.cells.as_vec2();
         let (within, [a, b, c, d]) = (within.clamp(Vec2::ZERO, Vec2::ONE), self.corners(cell));
@@ -65,6 +65,6 @@ impl Grid {
 
     /// Interpolates `values`, one for each vertex, at a point.
     pub(super) fn interpolate(self, values: &[f32], point: Vec2) -> f32 {
-        self.shares(point).into_iter().map(|(vertex, share)| values[vertex] * share).sum()
+        self.barycentrics(point).into_iter().map(|(vertex, share)| values[vertex] * share).sum()
     }
 }

@@ -7,8 +7,8 @@ use glam::{Vec2, Vec3, Vec3Swizzles, Vec4Swizzles};
 
 use super::grid::Grid;
 use super::tracer::Tracer;
-use crate::proxy::Placement;
-use crate::scatter::scattered;
+use crate::proxy::PieceInstance;
+use crate::sampling::quasi_random;
 use crate::surface::{Bvh, Corner, Owners, Ray, Surface};
 
 /// The number of cells along the footprint's longer side. The cell counts of most heightfields
@@ -52,7 +52,7 @@ impl Ground {
             owners: AHashSet::new(),
         };
         ground.covered = jobs.map(&Vec::from_iter(0..ground.grid.cell_count()), |&cell| {
-            let point = ground.grid.point_in(cell, scattered(cell).xy());
+            let point = ground.grid.point_in(cell, quasi_random(cell).xy());
             tracer.first_hit(ground.ray_down(point), |_| true).is_some()
         });
         ground.find_heights(tracer, jobs);
@@ -79,7 +79,7 @@ impl Ground {
     }
 
     /// How far an object reaches above or beneath the ground at its middle.
-    pub(super) fn reach_of(&self, placed: &Placement, tracer: &Tracer) -> f32 {
+    pub(super) fn reach_of(&self, placed: &PieceInstance, tracer: &Tracer) -> f32 {
         let height = tracer.origin.y + f64::from(self.height_at(self.point_under(placed, tracer)));
         (placed.bounds.max.y - height).max(height - placed.bounds.min.y) as f32
     }
@@ -90,7 +90,7 @@ impl Ground {
         vertices.map(|vertex| (self.grid.point_of(vertex), self.heights[vertex]))
     }
 
-    fn point_under(&self, placed: &Placement, tracer: &Tracer) -> Vec2 {
+    fn point_under(&self, placed: &PieceInstance, tracer: &Tracer) -> Vec2 {
         (placed.bounds.centre() - tracer.origin).as_vec3().xz() / self.sides() + 0.5
     }
 
@@ -103,20 +103,20 @@ impl Ground {
 
     /// The ground at a vertex is the largest object there that lies like ground.
     fn find_heights(&mut self, tracer: &Tracer, jobs: &Jobs) {
-        let (placements, grid) = (tracer.placements, self.grid);
+        let (instances, grid) = (tracer.instances, self.grid);
         let found = jobs.map(&Vec::from_iter(0..grid.vertex_count()), |&vertex| {
             let (ray, mut largest) = (self.ray_down(grid.point_of(vertex)), None::<(Owners, f32)>);
             let could_be_ground =
-                |at: usize| placements[at].is_flat() || placements[at].chain.is_cut;
+                |at: usize| instances[at].is_flat() || instances[at].chain.has_seam;
             tracer.each_hit(ray, could_be_ground, |hit| {
-                let met = (placements[hit.placement].owner, ray.origin.y - hit.distance);
+                let met = (instances[hit.instance].owner, ray.origin.y - hit.distance);
                 largest = largest.filter(|largest| *largest > met).or(Some(met));
             });
             largest
         });
         self.owners = found.iter().flatten().map(|&(owner, _)| owner).collect();
         let mut heights = Vec::from_iter(found.iter().map(|it| it.map(|(_, height)| height)));
-        for placed in placements {
+        for placed in instances {
             let foot = (placed.bounds.min.y - tracer.origin.y) as f32;
             let around = grid.corners(grid.cell_at(self.point_under(placed, tracer)));
             for vertex in around.into_iter().filter(|&vertex| found[vertex].is_none()) {
@@ -144,7 +144,7 @@ impl Ground {
         (0..self.grid.cell_count())
             .for_each(|at| surface.add_quad(self.grid.corners(at).map(corner)));
         let bvh = Bvh::new(&surface);
-        let pieces = Vec::from_iter(tracer.placements.iter().filter(|it| self.includes(it.owner)));
+        let pieces = Vec::from_iter(tracer.instances.iter().filter(|it| self.includes(it.owner)));
         let errors = jobs.map(&pieces, |placed| {
             let (lod, error) = placed.within(lod_error);
             let points = lod.corners.iter().map(|corner| {

@@ -2,8 +2,8 @@
 
 use glam::{Vec3, Vec4Swizzles};
 
-use crate::scatter::scattered;
-use crate::surface::{Corner, Level, Look, Palette, Surface};
+use crate::sampling::quasi_random;
+use crate::surface::{Appearance, Corner, Level, MaterialTable, Surface};
 
 /// The number of samples on each triangle.
 const SPOTS: usize = 24;
@@ -12,7 +12,7 @@ const SPOTS: usize = 24;
 const MIN_OPACITY: f32 = 0.9;
 
 /// Gives each triangle its mean colour. The detail that it loses counts as error.
-pub(super) fn painted(level: &Level, palette: &Palette) -> Level {
+pub(super) fn painted(level: &Level, material_table: &MaterialTable) -> Level {
     let (source, mut corners, mut error) = (&level.surface, Vec::new(), level.error);
     for &triangle in &source.triangles {
         let old = triangle.map(|at| source.corners[at as usize]);
@@ -21,19 +21,19 @@ pub(super) fn painted(level: &Level, palette: &Palette) -> Level {
             continue;
         }
         let spots: [_; SPOTS] = std::array::from_fn(|index| {
-            let square = scattered(index).xy();
+            let square = quasi_random(index).xy();
             let folded = if square.element_sum() > 1.0 { 1.0 - square } else { square };
-            palette.spot(source, triangle, folded.extend(1.0 - folded.element_sum()))
+            material_table.point_on(source, triangle, folded.extend(1.0 - folded.element_sum()))
         });
         let looks = spots.each_ref().map(|spot| spot.look() * spot.opacity());
-        let mut sum = Look::default();
+        let mut sum = Appearance::default();
         looks.iter().for_each(|&look| sum += look);
         let opacity = sum.weight / SPOTS as f32;
         if opacity == 0.0 {
             continue;
         }
         // The corners keep their normals, so only the colours are lost.
-        let flat = |look: Look| Look { normal: Vec3::ZERO, ..look.mean() };
+        let flat = |look: Appearance| Appearance { normal: Vec3::ZERO, ..look.mean() };
         let lost: f32 =
             looks.iter().map(|&it| flat(it).contrast_squared(flat(sum)) * it.weight).sum();
         error = error.max((lost / SPOTS as f32 * source.area_vector(triangle).length()).sqrt());

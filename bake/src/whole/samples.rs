@@ -8,8 +8,8 @@ use glam::{Vec2, Vec3, Vec4Swizzles};
 use super::grid::Grid;
 use super::ground::Ground;
 use super::tracer::Tracer;
-use crate::scatter::scattered;
-use crate::surface::{Look, Owners, Ray};
+use crate::sampling::quasi_random;
+use crate::surface::{Appearance, Owners, Ray};
 
 /// How far a ray runs for each metre that it falls, which puts it 35° beneath the horizon.
 pub(super) const RUN_PER_FALL: f32 = 1.43;
@@ -26,7 +26,7 @@ pub(super) struct Sample {
     /// The point of the footprint at which the ray meets the ground, or would meet it.
     pub(super) point: Vec2,
     /// The appearance at the hit, with a weight of one, or of zero if the ray met nothing.
-    pub(super) look: Look,
+    pub(super) look: Appearance,
     /// One on the side of something that stands on the ground, and zero on its top or the ground.
     pub(super) upright: f32,
     pub(super) owner: Owners,
@@ -34,14 +34,14 @@ pub(super) struct Sample {
 }
 
 /// The objects that a heightfield stands for.
-pub(super) struct Painted {
+pub(super) struct PaintedObjects {
     /// Whether the heightfield stands for each instance.
     pub(super) includes: Vec<bool>,
     /// How far the tallest of those instances reaches from the ground.
     pub(super) reach: f32,
 }
 
-impl Painted {
+impl PaintedObjects {
     /// Casts enough rays to show details that are `error` wide.
     pub(super) fn samples(
         &self,
@@ -55,14 +55,14 @@ impl Painted {
         let rays = RAYS_PER_SQUARE.max(MIN_RAYS.div_ceil(squares.cell_count()));
         let fall = self.reach + ground.error + error / 64.0;
         jobs.map(&Vec::from_iter(0..squares.cell_count() * rays), |&index| {
-            let square = scattered(index);
+            let square = quasi_random(index);
             let point = squares.point_in(index / rays, square.xy());
             let run = Vec2::from_angle(square.z * TAU) * RUN_PER_FALL;
             let back = Vec3::new(run.x, 1.0, run.y);
             let origin = ground.position(point, ground.height_at(point)) + back * fall;
             let ray = Ray { origin, direction: -back.normalize() };
             let hit = tracer.first_hit(ray, |at| self.includes[at]);
-            let owner = hit.map(|hit| tracer.placements[hit.placement].owner).unwrap_or_default();
+            let owner = hit.map(|hit| tracer.instances[hit.instance].owner).unwrap_or_default();
             let (look, is_ground) =
                 (hit.map(|hit| hit.look).unwrap_or_default(), ground.includes(owner));
             let upright =
@@ -75,15 +75,15 @@ impl Painted {
 impl Sample {
     /// The sample's appearance on a face with another normal, made lighter or darker so that a sky
     /// lights both alike.
-    pub(super) fn facing(&self, normal: Vec3) -> Look {
+    pub(super) fn facing(&self, normal: Vec3) -> Appearance {
         let sky = |normal: Vec3| 1.0 + normal.y.max(0.0);
         let own_light = self.look.finish.unlit.max(self.look.finish.lightmapped);
         let gain = own_light + (1.0 - own_light) * sky(self.look.normal) / sky(normal);
-        Look { color: self.look.color * gain, normal: normal * self.look.weight, ..self.look }
+        Appearance { color: self.look.color * gain, normal: normal * self.look.weight, ..self.look }
     }
 
     /// The sample's appearance when it is painted on the ground.
-    pub(super) fn flat_look(&self) -> Look {
+    pub(super) fn flat_look(&self) -> Appearance {
         if self.is_ground { self.look } else { self.facing(Vec3::Y) }
     }
 }

@@ -7,20 +7,20 @@ use farfield_core::Bounds;
 use farfield_jobs::Jobs;
 use glam::{DVec3, Vec3};
 
-use crate::proxy::Placement;
-use crate::scatter::scattered;
+use crate::proxy::PieceInstance;
+use crate::sampling::quasi_random;
 use crate::scene::normal_matrix;
-use crate::surface::{Bvh, Hit, Look, Palette, Ray, Surface};
+use crate::surface::{Appearance, Bvh, Hit, MaterialTable, Ray, Surface};
 use crate::{Cell, PartitionOptions, partition};
 
 /// A ray tests the boxes of about this many objects in each leaf.
 const CELL_OBJECTS: usize = 16;
 
 pub(super) struct Tracer<'a> {
-    pub(super) placements: &'a [&'a Placement<'a>],
+    pub(super) instances: &'a [&'a PieceInstance<'a>],
     /// The point that rays are relative to.
     pub(super) origin: DVec3,
-    palette: &'a Palette<'a>,
+    material_table: &'a MaterialTable<'a>,
     boxes: Vec<Bounds>,
     cells: Vec<Cell>,
     /// The distinct LODs that rays see. `lod_indices` holds the index of each instance's LOD.
@@ -30,23 +30,23 @@ pub(super) struct Tracer<'a> {
 
 /// Where a ray hits an instance.
 #[derive(Clone, Copy)]
-pub(super) struct Traced {
-    pub(super) placement: usize,
+pub(super) struct InstanceHit {
+    pub(super) instance: usize,
     pub(super) distance: f32,
     /// The appearance at the hit, with its normal in world space.
-    pub(super) look: Look,
+    pub(super) look: Appearance,
 }
 
 impl<'a> Tracer<'a> {
     /// Prepares to trace each object at its coarsest LOD within `error`.
     pub(super) fn new(
-        placements: &'a [&'a Placement<'a>],
+        instances: &'a [&'a PieceInstance<'a>],
         error: f32,
-        palette: &'a Palette,
+        material_table: &'a MaterialTable,
         jobs: &Jobs,
     ) -> Self {
         let (mut surfaces, mut known) = (Vec::new(), AHashMap::new());
-        let lod_indices = Vec::from_iter(placements.iter().map(|placed| {
+        let lod_indices = Vec::from_iter(instances.iter().map(|placed| {
             let surface = placed.within(error).0;
             *known.entry(ptr::from_ref(surface)).or_insert_with(|| {
                 surfaces.push(surface);
@@ -54,13 +54,13 @@ impl<'a> Tracer<'a> {
             })
         }));
         let lods = jobs.map(&surfaces, |&surface| (surface, Bvh::new(surface)));
-        let boxes = Vec::from_iter(placements.iter().map(|placed| placed.bounds));
+        let boxes = Vec::from_iter(instances.iter().map(|placed| placed.bounds));
         let options = PartitionOptions { cell_objects: CELL_OBJECTS, ..Default::default() };
         let cells = partition(&boxes, &options);
         Self {
-            placements,
+            instances,
             origin: cells[0].bounds.centre(),
-            palette,
+            material_table,
             boxes,
             cells,
             lods,
@@ -74,8 +74,12 @@ impl<'a> Tracer<'a> {
     }
 
     /// The first hit that a renderer would draw, among the instances that are `wanted`.
-    pub(super) fn first_hit(&self, ray: Ray, wanted: impl Fn(usize) -> bool) -> Option<Traced> {
-        let mut first: Option<Traced> = None;
+    pub(super) fn first_hit(
+        &self,
+        ray: Ray,
+        wanted: impl Fn(usize) -> bool,
+    ) -> Option<InstanceHit> {
+        let mut first: Option<InstanceHit> = None;
         self.each_hit(ray, wanted, |hit| {
             first = first.filter(|first| first.distance <= hit.distance).or(Some(hit));
         });
@@ -87,7 +91,7 @@ impl<'a> Tracer<'a> {
         &self,
         ray: Ray,
         wanted: impl Fn(usize) -> bool,
-        mut report: impl FnMut(Traced),
+        mut report: impl FnMut(InstanceHit),
     ) {
         let (start, inverse) =
             (self.origin + ray.origin.as_dvec3(), ray.direction.as_dvec3().recip());
@@ -104,23 +108,24 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    fn hit(&self, placement: usize, ray: Ray) -> Option<Traced> {
-        let world_from_mesh = self.placements[placement].world_from_mesh;
-        let (surface, bvh) = &self.lods[self.lod_indices[placement]];
+    fn hit(&self, instance: usize, ray: Ray) -> Option<InstanceHit> {
+        let world_from_mesh = self.instances[instance].world_from_mesh;
+        let (surface, bvh) = &self.lods[self.lod_indices[instance]];
         let mesh_from_world = world_from_mesh.inverse();
         let in_mesh = Ray {
             origin: mesh_from_world.transform_point3(self.origin + ray.origin.as_dvec3()).as_vec3(),
             direction: mesh_from_world.transform_vector3(ray.direction.as_dvec3()).as_vec3(),
         };
-        let spot = |hit: &Hit| self.palette.spot(surface, hit.triangle, hit.shares);
+        let spot =
+            |hit: &Hit| self.material_table.point_on(surface, hit.triangle, hit.barycentrics);
         // A transparent surface stops a ray with a probability equal to its opacity.
         let hit = bvh.cast(in_mesh, |hit| {
-            let (spot, chance) = (spot(hit), scattered(hit.shares.x.to_bits() as usize).x);
+            let (spot, chance) = (spot(hit), quasi_random(hit.barycentrics.x.to_bits() as usize).x);
             (hit.from_front || spot.is_double_sided()) && spot.opacity() > chance
         })?;
         let look = spot(&hit).look();
         let front = normal_matrix(world_from_mesh.matrix3.as_mat3()) * look.normal;
         let normal = (if hit.from_front { front } else { -front }).normalize_or(Vec3::Y);
-        Some(Traced { placement, distance: hit.distance, look: Look { normal, ..look } })
+        Some(InstanceHit { instance, distance: hit.distance, look: Appearance { normal, ..look } })
     }
 }

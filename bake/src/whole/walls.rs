@@ -8,8 +8,8 @@ use std::f32::consts::FRAC_2_PI;
 use glam::{Vec2, Vec3};
 
 use super::samples::{RUN_PER_FALL, Sample};
-use crate::scatter::scattered;
-use crate::surface::{Corner, Look, Owners, Surface};
+use crate::sampling::quasi_random;
+use crate::surface::{Appearance, Corner, Owners, Surface};
 
 /// A cell may have one wall along each axis for each so many squared errors of its area.
 const SQUARES_PER_WALL: f32 = 12.0;
@@ -36,15 +36,15 @@ pub(super) struct Walls {
     side_share: f32,
     top_share: f32,
     /// The appearance of the walls that face along X, and of those that face along Z.
-    looks: [Look; 2],
+    looks: [Appearance; 2],
     /// The appearance of the objects' tops, as lit on a wall that faces along X, and along Z.
-    tops: [Look; 2],
+    tops: [Appearance; 2],
     owners: Owners,
 }
 
 /// The space that a cell's walls have, in metres.
 #[derive(Clone, Copy)]
-pub(super) struct Room {
+pub(super) struct WallSpace {
     pub(super) sides: Vec2,
     pub(super) height: f32,
     pub(super) error: f32,
@@ -53,7 +53,7 @@ pub(super) struct Room {
 impl Walls {
     /// Makes enough walls to stop as many rays as the sides of objects stopped, or as many walls as
     /// there is room for.
-    pub(super) fn new(samples: &[&Sample], room: Room) -> Self {
+    pub(super) fn new(samples: &[&Sample], room: WallSpace) -> Self {
         let upright =
             samples.iter().map(|it| it.upright).sum::<f32>() / samples.len().max(1) as f32;
         let most =
@@ -106,7 +106,7 @@ impl Walls {
     pub(super) fn add_to(&self, surface: &mut Surface, seed: usize, foot: impl Fn(Vec2) -> Vec3) {
         for index in 0..self.count {
             // The walls are jittered, because even spacing would make moiré patterns.
-            let jitter = scattered(seed * MAX_WALLS as usize + index);
+            let jitter = quasi_random(seed * MAX_WALLS as usize + index);
             let [x, z] =
                 [jitter.z, jitter.w].map(|jitter| (index as f32 + jitter) / self.count as f32);
             let ends =

@@ -1,16 +1,20 @@
 //! Adds back faces to a painted LOD. Paint is single-sided, so a cape needs triangles for its other
 //! side.
 
-use crate::character::body::Body;
-use crate::character::sight::View;
-use crate::surface::{Corner, Palette};
+use crate::character::body::SkinnedSurface;
+use crate::character::silhouette::View;
+use crate::surface::{Corner, MaterialTable};
 
 /// A back face is kept if it covers at least this many of the source's back-facing pixels, over all
 /// views.
 const MIN_PIXELS: u32 = 8;
 
 /// Returns the body with a reversed copy of each triangle whose back is visible in the source.
-pub(super) fn with_backs(body: &Body, views: &[View], palette: &Palette) -> Body {
+pub(super) fn with_backs(
+    body: &SkinnedSurface,
+    views: &[View],
+    material_table: &MaterialTable,
+) -> SkinnedSurface {
     let views =
         Vec::from_iter(views.iter().filter(|it| it.source.fragments().any(|it| it.is_back)));
     let corner = |at: u32, side: f32| {
@@ -20,10 +24,10 @@ pub(super) fn with_backs(body: &Body, views: &[View], palette: &Palette) -> Body
     let fronts = body.surface.indices().iter().map(|&at| corner(at, 1.0));
     let backs =
         body.surface.triangles.iter().map(|&[a, b, c]| [a, c, b].map(|at| corner(at, -1.0)));
-    let both = Body::from_corners(fronts.clone().chain(backs.clone().flatten()));
+    let both = SkinnedSurface::from_corners(fronts.clone().chain(backs.clone().flatten()));
     let mut pixels = ahash::AHashMap::<[u32; 3], u32>::new();
     for view in views {
-        for pair in view.draw(&both, palette).pixels.iter().zip(&view.source.pixels) {
+        for pair in view.draw(&both, material_table).pixels.iter().zip(&view.source.pixels) {
             if let (Some(own), Some(source)) = pair {
                 *pixels.entry(own.triangle).or_default() += u32::from(source.is_back);
             }
@@ -31,5 +35,5 @@ pub(super) fn with_backs(body: &Body, views: &[View], palette: &Palette) -> Body
     }
     let is_seen = |(_, triangle): &(_, &[u32; 3])| pixels.get(*triangle) >= Some(&MIN_PIXELS);
     let seen = backs.zip(&both.surface.triangles[body.triangles()..]).filter(is_seen);
-    Body::from_corners(fronts.chain(seen.flat_map(|(back, _)| back)))
+    SkinnedSurface::from_corners(fronts.chain(seen.flat_map(|(back, _)| back)))
 }

@@ -3,9 +3,9 @@
 use glam::{Vec3, Vec4};
 use meshopt::{SimplifyOptions, VertexDataAdapter};
 
-use crate::character::body::{self, Body};
-use crate::character::sight::{SIDE, View};
-use crate::surface::{Corner, Look};
+use crate::character::body::{self, SkinnedSurface};
+use crate::character::silhouette::{SIDE, View};
+use crate::surface::{Appearance, Corner};
 
 /// A vertex's positions in this many poses are given to the simplifier as attributes. On a rigid
 /// part they are linear in the bind position and cost little, but across a joint they are not.
@@ -17,8 +17,12 @@ const POSE_WEIGHT: f32 = 6.0;
 
 /// Simplifies a body without moving its corners. Also returns an estimate of the error, in bind
 /// space.
-pub(super) fn collapse(body: &Body, triangles: usize, views: &[View]) -> (Body, f32) {
-    let (normal, color) = (Look::NORMAL_CONTRAST, 3.0_f32.sqrt().recip());
+pub(super) fn collapse(
+    body: &SkinnedSurface,
+    triangles: usize,
+    views: &[View],
+) -> (SkinnedSurface, f32) {
+    let (normal, color) = (Appearance::NORMAL_CONTRAST, 3.0_f32.sqrt().recip());
     let (uv, pose) = (body.surface.uv_weight(), POSE_WEIGHT / SIDE as f32);
     let weights = [&[normal; 3][..], &[color; 4], &[uv; 2], &[pose; 3 * POSES]].concat();
     let mut attributes = Vec::with_capacity(weights.len() * body.influences.len());
@@ -39,7 +43,7 @@ pub(super) fn collapse(body: &Body, triangles: usize, views: &[View]) -> (Body, 
         &attributes,
         &weights,
         size_of_val(&weights[..]),
-        &body.surface.restraints(),
+        &body.surface.vertex_locks(),
         triangles * 3,
         body.surface.size() / 2.0,
         SimplifyOptions::ErrorAbsolute
@@ -49,5 +53,5 @@ pub(super) fn collapse(body: &Body, triangles: usize, views: &[View]) -> (Body, 
         Some(&mut error),
     );
     let corner = |at: u32| (body.surface.corners[at as usize], body.influences[at as usize]);
-    (Body::from_corners(indices.into_iter().map(corner)), error)
+    (SkinnedSurface::from_corners(indices.into_iter().map(corner)), error)
 }

@@ -2,9 +2,9 @@
 
 use glam::Vec3;
 
-use crate::character::body::Body;
-use crate::character::sight::{Fragment, Picture, SIDE, View};
-use crate::surface::{Bvh, Corner, Look, Palette, Surface};
+use crate::character::body::SkinnedSurface;
+use crate::character::silhouette::{Fragment, Picture, SIDE, View};
+use crate::surface::{Appearance, Bvh, Corner, MaterialTable, Surface};
 
 /// The number of views in which distance is measured. Pictures are compared in twice as many.
 const VIEWS: usize = 12;
@@ -14,7 +14,7 @@ const OUTLINE_CONTRAST: f32 = 0.35;
 
 /// The largest distance from the visible source to the level, averaged over the views, in model
 /// space.
-pub(super) fn distance(level: &Body, views: &[View]) -> f32 {
+pub(super) fn distance(level: &SkinnedSurface, views: &[View]) -> f32 {
     let distance = |view: &View| {
         let corner = |position: Vec3| Corner { position, ..Corner::default() };
         let corners = view.place(level).into_iter().map(corner).collect();
@@ -31,53 +31,62 @@ pub(super) struct Difference {
     pub(super) outline: f32,
     /// The width, in model space, of a black mark on white that would be as visible as the wrong
     /// colours.
-    pub(super) blot: f32,
+    pub(super) color_error: f32,
     /// The pixels that the level covers, as a share of the source's.
-    pub(super) mass: f32,
+    pub(super) coverage: f32,
     /// The mean square of the contrast between the same pixels.
-    pub(super) noise: f32,
+    pub(super) mean_square_error: f32,
 }
 
 impl Difference {
-    pub(super) fn new(level: &Body, views: &[View], palette: &Palette) -> Self {
+    pub(super) fn new(
+        level: &SkinnedSurface,
+        views: &[View],
+        material_table: &MaterialTable,
+    ) -> Self {
         let (mut all, mut areas) = (Self::default(), [1.0; 2]);
         for view in &views[..VIEWS * 2] {
-            let (own, source) = (view.draw(level, palette), &view.source);
+            let (own, source) = (view.draw(level, material_table), &view.source);
             let share = view.pixel / (VIEWS * 2) as f32;
             // The slightest shift moves an outline by a pixel somewhere.
             all.outline += own.outline.distance(&source.outline).saturating_sub(1) as f32 * share;
-            all.blot += blot(&own, source) * share;
+            all.color_error += color_error(&own, source) * share;
             areas[0] += own.outline.area() as f32;
             areas[1] += source.outline.area() as f32;
             for pair in own.pixels.iter().zip(&source.pixels) {
-                all.noise += match pair {
+                all.mean_square_error += match pair {
                     (Some(own), Some(source)) => own.look.contrast_squared(source.look),
                     (None, None) => 0.0,
                     _ => OUTLINE_CONTRAST.powi(2),
                 };
             }
         }
-        Self { mass: areas[0] / areas[1], noise: all.noise / areas[1], ..all }
+        Self {
+            coverage: areas[0] / areas[1],
+            mean_square_error: all.mean_square_error / areas[1],
+            ..all
+        }
     }
 }
 
 /// The worst colour error in pixels: over squares of several sizes, the largest contrast between
 /// the two pictures' means, times the square's width.
-fn blot(picture: &Picture, source: &Picture) -> f32 {
+fn color_error(picture: &Picture, source: &Picture) -> f32 {
     let both = |(own, source): (&Option<Fragment>, &Option<Fragment>)| {
         own.zip(*source).map(|(own, source)| [own.look, source.look])
     };
     let mut squares = Vec::from_iter(picture.pixels.iter().zip(&source.pixels).map(both));
     let mut worst = 0.0_f32;
     for side in [2, 4, 8, 16].map(|pixels| SIDE / pixels) {
-        let mut larger = vec![None::<[Look; 2]>; side * side];
+        let mut larger = vec![None::<[Appearance; 2]>; side * side];
         for (at, square) in squares.iter().enumerate() {
             let Some([own, source]) = *square else { continue };
             let sums = larger[at / (side * 4) * side + at % (side * 2) / 2].get_or_insert_default();
             sums[0] += own;
             sums[1] += source;
         }
-        let width = |[a, b]: &[Look; 2]| (a.mean().contrast_squared(b.mean()) * a.weight).sqrt();
+        let width =
+            |[a, b]: &[Appearance; 2]| (a.mean().contrast_squared(b.mean()) * a.weight).sqrt();
         worst = larger.iter().flatten().map(width).fold(worst, f32::max);
         squares = larger;
     }

@@ -18,10 +18,10 @@ use self::collapse::collapse;
 use self::fit::fit;
 use self::measure::Difference;
 pub(super) use self::paint::Paint;
-use super::body::Body;
-use super::shadow::Limbs;
-use super::sight::{self, View};
-use crate::surface::Palette;
+use super::body::SkinnedSurface;
+use super::shadow::CapsuleSets;
+use super::silhouette::{self, View};
+use crate::surface::MaterialTable;
 
 /// The triangles of the far levels, which are painted and have one bone for each vertex.
 const FAR_TRIANGLES: [usize; 3] = [112, 40, 12];
@@ -40,25 +40,25 @@ const MAX_KEPT_SHARE: f32 = 0.8;
 const MAX_SOLIDS: usize = 14;
 
 /// A level should cover this share of the pixels that its source does.
-const MASS: RangeInclusive<f32> = 0.9..=1.12;
+const COVERAGE: RangeInclusive<f32> = 0.9..=1.12;
 
 /// A body with how far it strays from the source, in model space.
 pub(super) struct Level {
-    pub(super) body: Body,
+    pub(super) body: SkinnedSurface,
     pub(super) error: f32,
 }
 
-pub(super) struct Chain<'a> {
+pub(super) struct ChainBuilder<'a> {
     pub(super) views: &'a [View],
-    pub(super) palette: &'a Palette<'a>,
-    pub(super) limbs: &'a Limbs,
+    pub(super) material_table: &'a MaterialTable<'a>,
+    pub(super) capsule_sets: &'a CapsuleSets,
     pub(super) paint: Paint,
 }
 
-impl Chain<'_> {
+impl ChainBuilder<'_> {
     /// Takes the source and its authored levels, and continues the chain down to the last far
     /// level.
-    pub(super) fn levels(&self, mut given: Vec<Body>, jobs: &Jobs) -> Vec<Level> {
+    pub(super) fn levels(&self, mut given: Vec<SkinnedSurface>, jobs: &Jobs) -> Vec<Level> {
         given.retain(|body| body.triangles() > 0);
         if given.last().is_some_and(|body| body.triangles() > FAR_TRIANGLES[1]) {
             given.truncate(Mesh::MAX_LODS - 1);
@@ -85,14 +85,14 @@ impl Chain<'_> {
         levels
     }
 
-    fn level(&self, start: &Body, triangles: usize) -> Option<Level> {
+    fn level(&self, start: &SkinnedSurface, triangles: usize) -> Option<Level> {
         let whole = || {
-            let stripped = self.paint.strip(start, self.palette);
+            let stripped = self.paint.without_materials(start, self.material_table);
             let collapsed = |goal| {
                 backs::with_backs(
                     &collapse(&stripped, goal, self.views).0,
                     self.views,
-                    self.palette,
+                    self.material_table,
                 )
             };
             let mut body = collapsed(triangles);
@@ -101,50 +101,56 @@ impl Chain<'_> {
             }
             Some(self.painted(usable(body, triangles)?, triangles))
         };
-        let mut trials = Vec::new();
+        let mut candidates = Vec::new();
         if triangles <= FAR_TRIANGLES[0] {
-            let mut sets =
-                [4, 6].map(|each| self.limbs.at_most((triangles / each).min(MAX_SOLIDS))).to_vec();
+            let mut sets = [4, 6]
+                .map(|each| self.capsule_sets.at_most((triangles / each).min(MAX_SOLIDS)))
+                .to_vec();
             sets.dedup();
-            for limbs in sets {
-                let mut body = solids::solids(limbs, triangles, self.views);
-                self.paint.prime(&mut body);
-                trials.push(self.painted(body, triangles));
+            for capsules in sets {
+                let mut body = solids::solids(capsules, triangles, self.views);
+                self.paint.fill_with_mean_color(&mut body);
+                candidates.push(self.painted(body, triangles));
             }
-            trials.extend(whole().filter(Trial::has_the_mass));
+            candidates.extend(whole().filter(Candidate::keeps_coverage));
         } else {
-            trials.extend(self.with_materials(start, triangles).filter(Trial::has_the_mass));
-            if trials.is_empty() || triangles <= MAX_FITTED_TRIANGLES {
-                trials.extend(whole().filter(Trial::has_the_mass));
+            candidates
+                .extend(self.with_materials(start, triangles).filter(Candidate::keeps_coverage));
+            if candidates.is_empty() || triangles <= MAX_FITTED_TRIANGLES {
+                candidates.extend(whole().filter(Candidate::keeps_coverage));
             }
         }
-        trials.into_iter().min_by(|a, b| a.price().total_cmp(&b.price())).map(|best| best.level)
+        candidates.into_iter().min_by(|a, b| a.cost().total_cmp(&b.cost())).map(|best| best.level)
     }
 
-    fn with_materials(&self, start: &Body, triangles: usize) -> Option<Trial> {
+    fn with_materials(&self, start: &SkinnedSurface, triangles: usize) -> Option<Candidate> {
         let (body, estimate) = collapse(start, triangles, self.views);
         // Seams can stop the collapses short of their goal.
         let mut body = usable(body, triangles * 4 / 3)?;
         if triangles <= MAX_FITTED_TRIANGLES {
             body.limit_influences(2);
             // Fitting takes every triangle to be solid, and would shrink a cut-out.
-            let mut materials =
-                body.surface.material_keys().into_iter().flat_map(|it| self.palette.material(it));
+            let mut materials = body
+                .surface
+                .material_keys()
+                .into_iter()
+                .flat_map(|it| self.material_table.material(it));
             if materials.all(|material| material.alpha_mode == AlphaMode::Opaque) {
-                fit(&mut body, &[0.4], self.views, self.palette);
+                fit(&mut body, &[0.4], self.views, self.material_table);
             }
             return Some(self.measured(body));
         }
         // The pictures are too coarse to measure a fine level, and the simplifier's estimate is too
         // high for a coarse one, so the smaller of the two counts.
-        let scale =
-            sight::model_pixel(self.views) / sight::bind_pixel(self.views, body.main_bone(0));
-        let difference = Difference::new(&body, self.views, self.palette);
-        let error = measure::distance(&body, self.views).max(difference.blot.min(estimate * scale));
-        Some(Trial { level: Level { body, error }, difference })
+        let scale = silhouette::model_pixel(self.views)
+            / silhouette::bind_pixel(self.views, body.main_bone(0));
+        let difference = Difference::new(&body, self.views, self.material_table);
+        let error =
+            measure::distance(&body, self.views).max(difference.color_error.min(estimate * scale));
+        Some(Candidate { level: Level { body, error }, difference })
     }
 
-    fn painted(&self, mut body: Body, triangles: usize) -> Trial {
+    fn painted(&self, mut body: SkinnedSurface, triangles: usize) -> Candidate {
         let is_far = triangles <= FAR_TRIANGLES[0];
         body.limit_influences(if is_far { 1 } else { 2 });
         let steps: &[f32] = match triangles {
@@ -153,40 +159,41 @@ impl Chain<'_> {
             ..=MAX_FITTED_TRIANGLES => &[0.5],
             _ => &[],
         };
-        fit(&mut body, steps, self.views, self.palette);
-        self.paint.apply(&mut body, self.views, self.palette);
+        fit(&mut body, steps, self.views, self.material_table);
+        self.paint.apply(&mut body, self.views, self.material_table);
         self.measured(body)
     }
 
-    fn measured(&self, body: Body) -> Trial {
-        let difference = Difference::new(&body, self.views, self.palette);
-        let error =
-            measure::distance(&body, self.views).max(difference.outline).max(difference.blot);
-        Trial { level: Level { body, error }, difference }
+    fn measured(&self, body: SkinnedSurface) -> Candidate {
+        let difference = Difference::new(&body, self.views, self.material_table);
+        let error = measure::distance(&body, self.views)
+            .max(difference.outline)
+            .max(difference.color_error);
+        Candidate { level: Level { body, error }, difference }
     }
 }
 
 /// One way to make a level, with how its pictures differ from the source's.
-struct Trial {
+struct Candidate {
     level: Level,
     difference: Difference,
 }
 
-impl Trial {
-    fn has_the_mass(&self) -> bool {
-        MASS.contains(&self.difference.mass)
+impl Candidate {
+    fn keeps_coverage(&self) -> bool {
+        COVERAGE.contains(&self.difference.coverage)
     }
 
     /// The product of the worst error, the mean error and, weakly, the vertex count, which favours
     /// painted levels.
-    fn price(&self) -> f32 {
+    fn cost(&self) -> f32 {
         self.level.error
-            * self.difference.noise
+            * self.difference.mean_square_error
             * (self.level.body.influences.len() as f32).powf(0.25)
     }
 }
 
-fn usable(body: Body, most: usize) -> Option<Body> {
+fn usable(body: SkinnedSurface, most: usize) -> Option<SkinnedSurface> {
     (1..=most).contains(&body.triangles()).then_some(body)
 }
 

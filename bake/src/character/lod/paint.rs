@@ -3,10 +3,10 @@
 use farfield_core::asset::{AlphaMode, Material};
 use glam::{Mat3, Vec3, Vec4};
 
-use crate::character::body::Body;
-use crate::character::sight::{Fragment, View};
+use crate::character::body::SkinnedSurface;
+use crate::character::silhouette::{Fragment, View};
 use crate::scene::normal_matrix;
-use crate::surface::{Corner, Look, Palette};
+use crate::surface::{Appearance, Corner, MaterialTable};
 
 /// The number of rounds that correct the corners by their remaining error. More would sharpen
 /// colours into halos.
@@ -24,7 +24,7 @@ const SOLID_OPACITY: f32 = 0.8;
 /// material.
 #[derive(Clone, Copy)]
 pub(in crate::character) struct Paint {
-    look: Look,
+    look: Appearance,
     opacity: f32,
 }
 
@@ -33,7 +33,7 @@ impl Paint {
     pub(in crate::character) const FINISH_STEPS: f32 = 64.0;
 
     pub(in crate::character) fn new(views: &[View]) -> Self {
-        let (mut sum, mut clear) = (Look::default(), 0.0);
+        let (mut sum, mut clear) = (Appearance::default(), 0.0);
         for seen in views.iter().flat_map(|view| view.source.fragments()) {
             sum += seen.look;
             clear += 1.0 - seen.opacity;
@@ -52,17 +52,21 @@ impl Paint {
 
     /// Returns the body welded across all attribute seams, with the mean appearance around each
     /// vertex as its colour.
-    pub(super) fn strip(self, body: &Body, palette: &Palette) -> Body {
+    pub(super) fn without_materials(
+        self,
+        body: &SkinnedSurface,
+        material_table: &MaterialTable,
+    ) -> SkinnedSurface {
         let ids = body.weld_ids();
-        let mut sums = vec![Look::default(); ids.len()];
+        let mut sums = vec![Appearance::default(); ids.len()];
         for &triangle in &body.surface.triangles {
             let area = body.surface.area_vector(triangle).length();
             for (corner, axis) in triangle.into_iter().zip(Vec3::AXES) {
-                let spot = palette.spot(&body.surface, triangle, axis / 2.0 + 1.0 / 6.0);
+                let spot = material_table.point_on(&body.surface, triangle, axis / 2.0 + 1.0 / 6.0);
                 sums[ids[corner as usize] as usize] += spot.look() * area;
             }
         }
-        Body::from_corners(body.surface.indices().iter().map(|&corner| {
+        SkinnedSurface::from_corners(body.surface.indices().iter().map(|&corner| {
             let id = ids[corner as usize] as usize;
             let corner =
                 sums[id].corner(body.surface.corners[id].position, self.look.material_key());
@@ -71,22 +75,27 @@ impl Paint {
     }
 
     /// Gives every corner of an uncoloured shape the character's mean colour.
-    pub(super) fn prime(self, body: &mut Body) {
+    pub(super) fn fill_with_mean_color(self, body: &mut SkinnedSurface) {
         for corner in &mut body.surface.corners {
             let normal = corner.normal;
-            *corner =
-                Look { normal, ..self.look }.corner(corner.position, self.look.material_key());
+            *corner = Appearance { normal, ..self.look }
+                .corner(corner.position, self.look.material_key());
         }
     }
 
     /// Gives each corner the colour and normal that the source has in the pixels around it.
-    pub(super) fn apply(self, body: &mut Body, views: &[View], palette: &Palette) {
+    pub(super) fn apply(
+        self,
+        body: &mut SkinnedSurface,
+        views: &[View],
+        material_table: &MaterialTable,
+    ) {
         let mut shown = vec![0.0; body.influences.len()];
         let mut samples = |view: &View| {
-            let pairs = view.draw(body, palette).pixels.into_iter().zip(&view.source.pixels);
+            let pairs = view.draw(body, material_table).pixels.into_iter().zip(&view.source.pixels);
             Vec::from_iter(pairs.filter_map(|(own, source)| {
-                let Fragment { triangle, shares, .. } = own?;
-                let corners = [0, 1, 2].map(|at| (triangle[at] as usize, shares[at]));
+                let Fragment { triangle, barycentrics, .. } = own?;
+                let corners = [0, 1, 2].map(|at| (triangle[at] as usize, barycentrics[at]));
                 corners.iter().for_each(|&(corner, share)| shown[corner] += share);
                 let normal = source.map_or(MEAN_NORMAL, |source| source.look.normal);
                 Some(Sample { corners, color: source.map(|source| source.look.color), normal })
@@ -122,15 +131,17 @@ impl Sample {
     }
 
     /// Adds a residual to the weighted sum at each of the triangle's corners.
-    fn spread(&self, slip: Vec3, sums: &mut [Vec4]) {
-        self.corners.iter().for_each(|&(corner, share)| sums[corner] += slip.extend(1.0) * share);
+    fn spread(&self, residual: Vec3, sums: &mut [Vec4]) {
+        self.corners
+            .iter()
+            .for_each(|&(corner, share)| sums[corner] += residual.extend(1.0) * share);
     }
 }
 
 /// Moves the corners' normals one step towards those that interpolate to the samples' normals.
 /// `samples` has a list for each view.
-fn correct_normals(body: &mut Body, views: &[View], samples: &[Vec<Sample>]) {
-    let mut slips = vec![Vec4::W; body.influences.len()];
+fn correct_normals(body: &mut SkinnedSurface, views: &[View], samples: &[Vec<Sample>]) {
+    let mut residuals = vec![Vec4::W; body.influences.len()];
     for (view, samples) in views.iter().zip(samples) {
         let bone = |corner: usize| {
             Mat3::from(view.view_from_bind[usize::from(body.main_bone(corner as u32))].matrix3)
@@ -139,31 +150,31 @@ fn correct_normals(body: &mut Body, views: &[View], samples: &[Vec<Sample>]) {
             (normal_matrix(bone(at)) * corner.normal).normalize_or_zero()
         };
         let normals = Vec::from_iter(body.surface.corners.iter().enumerate().map(turned));
-        let mut sums = vec![Vec4::ZERO; slips.len()];
+        let mut sums = vec![Vec4::ZERO; residuals.len()];
         for sample in samples {
             let shown = sample.blend(&normals).normalize_or_zero();
             sample.spread(sample.normal - shown * shown.dot(sample.normal), &mut sums);
         }
-        for (at, (slip, sum)) in slips.iter_mut().zip(sums).enumerate() {
+        for (at, (residual, sum)) in residuals.iter_mut().zip(sums).enumerate() {
             let way = (bone(at).transpose() * sum.truncate()).normalize_or_zero();
-            *slip += (way * sum.truncate().length()).extend(sum.w);
+            *residual += (way * sum.truncate().length()).extend(sum.w);
         }
     }
-    for (corner, slip) in body.surface.corners.iter_mut().zip(slips) {
+    for (corner, residual) in body.surface.corners.iter_mut().zip(residuals) {
         corner.normal =
-            (corner.normal + slip.truncate() * 1.5 / slip.w).normalize_or(corner.normal);
+            (corner.normal + residual.truncate() * 1.5 / residual.w).normalize_or(corner.normal);
     }
 }
 
 /// Moves the corners' colours one step towards those that interpolate to the samples' colours.
 fn correct_colors(colors: &mut [Vec3], samples: &[Vec<Sample>]) {
-    let mut slips = vec![Vec4::W; colors.len()];
+    let mut residuals = vec![Vec4::W; colors.len()];
     for sample in samples.iter().flatten() {
         if let Some(wanted) = sample.color {
-            sample.spread(wanted - sample.blend(colors), &mut slips);
+            sample.spread(wanted - sample.blend(colors), &mut residuals);
         }
     }
-    for (color, slip) in colors.iter_mut().zip(slips) {
-        *color = (*color + slip.truncate() / slip.w).clamp(Vec3::ZERO, Vec3::ONE);
+    for (color, residual) in colors.iter_mut().zip(residuals) {
+        *color = (*color + residual.truncate() / residual.w).clamp(Vec3::ZERO, Vec3::ONE);
     }
 }

@@ -5,9 +5,9 @@ use std::f32::consts::{PI, TAU};
 use farfield_core::character::Capsule;
 use glam::{Vec2, Vec3};
 
-use crate::character::body::Body;
-use crate::character::sight::{self, View};
-use crate::character::skeleton::follow;
+use crate::character::body::SkinnedSurface;
+use crate::character::silhouette::{self, View};
+use crate::character::skeleton::rigid_influences;
 use crate::surface::Corner;
 
 /// The most corners around one end of a solid.
@@ -15,7 +15,7 @@ const MAX_SIDES: u32 = 6;
 
 /// Makes an antiprism for each capsule, in at most `triangles` triangles in all. That must allow at
 /// least four for each capsule.
-pub(super) fn solids(capsules: &[Capsule], triangles: usize, views: &[View]) -> Body {
+pub(super) fn solids(capsules: &[Capsule], triangles: usize, views: &[View]) -> SkinnedSurface {
     // With two corners at each end it is a tetrahedron, and each further pair adds four triangles.
     let mut sides = vec![2; capsules.len()];
     for _ in capsules.len()..triangles / 4 {
@@ -24,25 +24,26 @@ pub(super) fn solids(capsules: &[Capsule], triangles: usize, views: &[View]) -> 
         let Some(thickest) = open.max_by(|&a, &b| need(a).total_cmp(&need(b))) else { break };
         sides[thickest] += 1;
     }
-    let mut body = Body::default();
+    let mut body = SkinnedSurface::default();
     capsules.iter().zip(sides).for_each(|(it, sides)| add_antiprism(&mut body, it, sides, views));
     body
 }
 
-fn add_antiprism(body: &mut Body, capsule: &Capsule, sides: u32, views: &[View]) {
+fn add_antiprism(body: &mut SkinnedSurface, capsule: &Capsule, sides: u32, views: &[View]) {
     let axis = (capsule.ends[1] - capsule.ends[0]).normalize_or(Vec3::Y);
     let (across, first) = (axis.any_orthonormal_vector(), body.influences.len() as u32);
     // A convex outline is as wide, on average, as a circle with the same perimeter.
     let widening = PI / (sides as f32 * (PI / sides as f32).sin());
     for (end, outward) in [-axis, axis].into_iter().enumerate() {
         let bone = capsule.bones[end];
-        let radius = capsule.radius / sight::model_pixel(views) * sight::bind_pixel(views, bone);
+        let radius =
+            capsule.radius / silhouette::model_pixel(views) * silhouette::bind_pixel(views, bone);
         for side in 0..sides {
             let turn = Vec2::from_angle(TAU * (side as f32 + end as f32 / 2.0) / sides as f32);
             let offset = (across * turn.x + axis.cross(across) * turn.y) * widening + outward * 0.7;
             let (position, normal) = (capsule.ends[end] + offset * radius, offset.normalize());
             body.surface.corners.push(Corner { position, normal, ..Corner::default() });
-            body.influences.push(follow(bone));
+            body.influences.push(rigid_influences(bone));
         }
     }
     let (low, high) = (|at: u32| first + at % sides, |at: u32| first + sides + at % sides);

@@ -8,8 +8,8 @@ use std::collections::BTreeSet;
 use farfield_core::character::{Capsule, ShadowProxy};
 
 use self::score::{Score, place};
-use super::body::Body;
-use super::sight::{self, Canvas, View};
+use super::body::SkinnedSurface;
+use super::silhouette::{self, CoverageBuffer, View};
 
 /// The most capsules in each shadow proxy.
 const PROXY_CAPSULES: [usize; 3] = [14, 5, 1];
@@ -21,49 +21,49 @@ const MIN_WORTH: f32 = 0.001;
 const STEPS: [f32; 5] = [2.0, 1.5, 1.0, 0.6, 0.3];
 
 /// Sets of capsules that stand for a character, each with one fewer than the last, down to one.
-pub(super) struct Limbs(Vec<Set>);
+pub(super) struct CapsuleSets(Vec<Set>);
 
 struct Set {
     capsules: Vec<Capsule>,
     mismatch: f32,
 }
 
-impl Limbs {
-    pub(super) fn new(source: &Body, views: &[View]) -> Self {
+impl CapsuleSets {
+    pub(super) fn new(source: &SkinnedSurface, views: &[View]) -> Self {
         let capsules = pieces::capsules(source, views);
-        let mut fit = Fit { views, score: Score::new(views, &capsules), capsules };
-        fit.settle(&STEPS[1..3]);
+        let mut fit = CapsuleFit { views, score: Score::new(views, &capsules), capsules };
+        fit.refine(&STEPS[1..3]);
         let (first, mut sets) = (fit.capsules.clone(), Vec::new());
         loop {
             if PROXY_CAPSULES.contains(&fit.capsules.len()) {
                 if fit.capsules.len() < PROXY_CAPSULES[0] {
                     fit.rebind(&first);
                 }
-                fit.settle(&STEPS);
+                fit.refine(&STEPS);
             }
             let mismatch = fit.score.mismatch_with(&[]);
             sets.push(Set { capsules: fit.capsules.clone(), mismatch });
             if fit.capsules.len() == 1 {
                 return Self(sets);
             }
-            fit.shed();
+            fit.merge_best_pair();
         }
     }
 
     /// Returns the best set of at most `count` capsules. Each capsule adds [`MIN_WORTH`] to a set's
     /// cost.
     pub(super) fn at_most(&self, count: usize) -> &[Capsule] {
-        let price = |set: &Set| set.mismatch + MIN_WORTH * set.capsules.len() as f32;
+        let cost = |set: &Set| set.mismatch + MIN_WORTH * set.capsules.len() as f32;
         let sets = self.0.iter().filter(|set| set.capsules.len() <= count);
-        &sets.min_by(|a, b| price(a).total_cmp(&price(b))).expect("the last set has one").capsules
+        &sets.min_by(|a, b| cost(a).total_cmp(&cost(b))).expect("the last set has one").capsules
     }
 
     pub(super) fn proxies(&self, views: &[View]) -> Vec<ShadowProxy> {
         let mut sets = PROXY_CAPSULES.map(|count| self.at_most(count)).to_vec();
         sets.dedup();
-        let (finest, mut error) = (Canvas::new(views, sets[0]), 0.0_f32);
+        let (finest, mut error) = (CoverageBuffer::new(views, sets[0]), 0.0_f32);
         let proxy = |capsules: &[Capsule]| {
-            let canvas = Canvas::new(views, capsules);
+            let canvas = CoverageBuffer::new(views, capsules);
             let pairs = canvas.outlines().iter().zip(finest.outlines()).zip(views);
             let gaps = pairs.map(|((own, finest), view)| own.distance(finest) as f32 * view.pixel);
             error = error.max(gaps.sum::<f32>() / views.len() as f32);
@@ -74,14 +74,14 @@ impl Limbs {
 }
 
 /// The capsules that are being fitted. `score` always includes all of them.
-struct Fit<'a> {
+struct CapsuleFit<'a> {
     views: &'a [View],
     score: Score<'a>,
     capsules: Vec<Capsule>,
 }
 
-impl Fit<'_> {
-    fn settle(&mut self, steps: &[f32]) {
+impl CapsuleFit<'_> {
+    fn refine(&mut self, steps: &[f32]) {
         for &step in steps {
             (0..self.capsules.len()).for_each(|at| self.nudge(at, step));
         }
@@ -90,8 +90,8 @@ impl Fit<'_> {
     /// Tries a step for the radius, and for each end along each axis.
     fn nudge(&mut self, at: usize, step: f32) {
         let views = self.views;
-        let pixel = sight::model_pixel(views);
-        let steps = self.capsules[at].bones.map(|bone| sight::bind_pixel(views, bone) * step);
+        let pixel = silhouette::model_pixel(views);
+        let steps = self.capsules[at].bones.map(|bone| silhouette::bind_pixel(views, bone) * step);
         self.improve(at, 14, |mut capsule, attempt| {
             let (sign, part) = (if attempt % 2 == 0 { 1.0 } else { -1.0 }, attempt / 2);
             match part {
@@ -129,7 +129,7 @@ impl Fit<'_> {
     }
 
     /// Merges the two neighbouring capsules whose merging changes the silhouettes least.
-    fn shed(&mut self) {
+    fn merge_best_pair(&mut self) {
         let mut best = None;
         for (a, b) in self.neighbours() {
             let pair = [self.capsules[a], self.capsules[b]];

@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use farfield_core::character::Capsule;
 use glam::{Mat3, Vec3};
 
-use crate::character::body::Body;
-use crate::character::sight::{self, View};
+use crate::character::body::SkinnedSurface;
+use crate::character::silhouette::{self, View};
 
 /// The most bones that get a piece, and the most pieces.
 const MAX_BONES: usize = 22;
@@ -29,12 +29,12 @@ struct Piece {
     misfit: f32,
 }
 
-pub(super) fn capsules(source: &Body, views: &[View]) -> Vec<Capsule> {
+pub(super) fn capsules(source: &SkinnedSurface, views: &[View]) -> Vec<Capsule> {
     let by_bone = seen_points(source, views).into_iter();
     let mut pieces = Vec::from_iter(by_bone.map(|(bone, points)| Piece::new(points, bone)));
     pieces.sort_by_key(|piece| std::cmp::Reverse(piece.points.len()));
     pieces.truncate(MAX_BONES);
-    let pixels = |piece: &Piece| sight::bind_pixel(views, piece.bone).max(1e-12).recip();
+    let pixels = |piece: &Piece| silhouette::bind_pixel(views, piece.bone).max(1e-12).recip();
     while pieces.len() < MAX_PIECES.min(source.triangles() / 2) {
         let misfit = |at: usize| pieces[at].misfit * pixels(&pieces[at]).powi(2);
         let large = (0..pieces.len()).filter(|&at| pieces[at].points.len() >= MIN_POINTS);
@@ -42,21 +42,21 @@ pub(super) fn capsules(source: &Body, views: &[View]) -> Vec<Capsule> {
         let halves = pieces.swap_remove(worst).halves();
         pieces.extend(halves);
     }
-    let pixel = sight::model_pixel(views);
+    let pixel = silhouette::model_pixel(views);
     let capsule = |piece: &Piece| Capsule {
         ends: piece.ends,
-        radius: (piece.radius * pixels(piece)).clamp(0.25, sight::SIDE as f32) * pixel,
+        radius: (piece.radius * pixels(piece)).clamp(0.25, silhouette::SIDE as f32) * pixel,
         bones: [piece.bone; 2],
     };
     pieces.iter().map(capsule).collect()
 }
 
-fn seen_points(source: &Body, views: &[View]) -> BTreeMap<u16, Vec<Vec3>> {
+fn seen_points(source: &SkinnedSurface, views: &[View]) -> BTreeMap<u16, Vec<Vec3>> {
     let mut by_bone = BTreeMap::<u16, Vec<Vec3>>::new();
     for seen in views.iter().flat_map(|view| view.source.fragments()).step_by(STRIDE) {
         let [a, b, c] = source.surface.points(seen.triangle);
-        let bone = source.main_bone(seen.triangle[seen.shares.max_position()]);
-        by_bone.entry(bone).or_default().push(Mat3::from_cols(a, b, c) * seen.shares);
+        let bone = source.main_bone(seen.triangle[seen.barycentrics.max_position()]);
+        by_bone.entry(bone).or_default().push(Mat3::from_cols(a, b, c) * seen.barycentrics);
     }
     if by_bone.is_empty() {
         by_bone.insert(source.main_bone(0), vec![source.surface.corners[0].position]);
@@ -87,7 +87,7 @@ impl Piece {
         let Line { middle, axis } = main_axis(&self.points);
         let flat = |point: &Vec3| (*point - middle).reject_from_normalized(axis);
         let second = main_axis(&Vec::from_iter(self.points.iter().map(flat))).axis;
-        let cuts = [axis, second].into_iter().flat_map(|normal| {
+        let splits = [axis, second].into_iter().flat_map(|normal| {
             let mut points = self.points.clone();
             points.sort_by(|a, b| a.dot(normal).total_cmp(&b.dot(normal)));
             (1..6).map(move |sixths| {
@@ -96,7 +96,7 @@ impl Piece {
             })
         });
         let misfit = |[below, above]: &[Self; 2]| below.misfit + above.misfit;
-        cuts.min_by(|a, b| misfit(a).total_cmp(&misfit(b))).expect("there are cuts")
+        splits.min_by(|a, b| misfit(a).total_cmp(&misfit(b))).expect("there are cuts")
     }
 }
 

@@ -3,7 +3,7 @@
 use farfield_core::character::Capsule;
 use glam::{Vec2, Vec3};
 
-use crate::character::sight::{Canvas, Shape, View, fill};
+use crate::character::silhouette::{CoverageBuffer, Shape, View, fill};
 
 /// A pixel of the source counts as lost if it is farther than this from every capsule.
 const NEAR_PIXELS: f32 = 3.0;
@@ -16,7 +16,7 @@ const SCORED_VIEWS: usize = 32;
 const NEAR_VIEWS: usize = 24;
 
 /// A capsule grown by [`NEAR_PIXELS`].
-struct Halo(Capsule);
+struct DilatedCapsule(Capsule);
 
 impl Shape for Capsule {
     fn fill(&self, view: &View, span: impl FnMut(usize, u64)) {
@@ -28,7 +28,7 @@ impl Shape for Capsule {
     }
 }
 
-impl Shape for Halo {
+impl Shape for DilatedCapsule {
     fn fill(&self, view: &View, span: impl FnMut(usize, u64)) {
         let ([from, to], reach) = outline(&self.0, view, NEAR_PIXELS);
         let (from, to, side) = (from - reach * 0.8, to + reach * 0.8, reach.perp());
@@ -50,26 +50,26 @@ pub(super) fn place(capsule: &Capsule, end: usize, view: &View) -> Vec3 {
 
 /// The coverage of a set of capsules, with a penalty for lost pixels.
 pub(super) struct Score<'a> {
-    capsules: Canvas<'a>,
-    halos: Canvas<'a>,
+    capsules: CoverageBuffer<'a>,
+    dilated: CoverageBuffer<'a>,
 }
 
 impl<'a> Score<'a> {
     pub(super) fn new(views: &'a [View], capsules: &[Capsule]) -> Self {
         Self {
-            capsules: Canvas::new(&views[..SCORED_VIEWS], capsules),
-            halos: Canvas::new(&views[views.len() - NEAR_VIEWS..], &halos(capsules)),
+            capsules: CoverageBuffer::new(&views[..SCORED_VIEWS], capsules),
+            dilated: CoverageBuffer::new(&views[views.len() - NEAR_VIEWS..], &dilated(capsules)),
         }
     }
 
     pub(super) fn add(&mut self, capsules: &[Capsule]) {
         self.capsules.add(capsules);
-        self.halos.add(&halos(capsules));
+        self.dilated.add(&dilated(capsules));
     }
 
     pub(super) fn remove(&mut self, capsules: &[Capsule]) {
         self.capsules.remove(capsules);
-        self.halos.remove(&halos(capsules));
+        self.dilated.remove(&dilated(capsules));
     }
 
     pub(super) fn mismatch_with(&self, capsules: &[Capsule]) -> f32 {
@@ -81,10 +81,10 @@ impl<'a> Score<'a> {
     }
 
     fn lost_with(&self, capsules: &[Capsule]) -> f32 {
-        LOST_WEIGHT * self.halos.missed_with(&halos(capsules))
+        LOST_WEIGHT * self.dilated.missed_with(&dilated(capsules))
     }
 }
 
-fn halos(capsules: &[Capsule]) -> Vec<Halo> {
-    capsules.iter().copied().map(Halo).collect()
+fn dilated(capsules: &[Capsule]) -> Vec<DilatedCapsule> {
+    capsules.iter().copied().map(DilatedCapsule).collect()
 }

@@ -2,9 +2,9 @@
 
 use glam::{BVec3, Vec3};
 
-use super::{FittedBox, Grain};
-use crate::scatter::scattered;
-use crate::surface::{Look, Surface};
+use super::{Aggregate, FittedBox};
+use crate::sampling::quasi_random;
+use crate::surface::{Appearance, Surface};
 
 /// A side is drawn only if its source has this share of its area.
 const MIN_SIDE_SHARE: f32 = 0.05;
@@ -21,7 +21,7 @@ const MAX_FLAT_WIDTH_SHARE: f32 = 1.0 / 8.0;
 /// tiles were laid on.
 const FLAT_LIFT_SHARE: f32 = 1.0 / 64.0;
 
-impl Grain {
+impl Aggregate {
     /// Returns the shape with the fewest triangles that is within `room` of the box, and its
     /// distance from the box.
     pub(crate) fn cheapest_shape(self, limit: f32, room: f32) -> (Surface, f32) {
@@ -87,12 +87,12 @@ impl Grain {
         if self.size() > limit * MAX_SPECK_ERRORS || area <= 0.0 || self.is_ground() {
             return None;
         }
-        let lot = scattered(self.owners.objects()[0].index()).x * area;
+        let lot = quasi_random(self.owners.objects()[0].index()).x * area;
         let axis = usize::from(lot >= areas.x) + usize::from(lot >= areas.x + areas.y);
         let [back, mut look] = [self.sides[2 * axis], self.sides[2 * axis + 1]];
         // A level quad is mostly seen from above.
         if axis != 1 || look.weight == 0.0 {
-            look += Look { normal: -back.normal, ..back };
+            look += Appearance { normal: -back.normal, ..back };
         }
         let [u, v] = [1, 2].map(|next| Vec3::AXES[(axis + next) % 3]);
         // The quad has the outline of the box's side, with the same margin added all around.

@@ -3,7 +3,7 @@
 use glam::Vec4;
 
 /// The `index`th of a sequence of points that fills the unit hypercube evenly (Roberts 2018).
-pub(crate) fn scattered(index: usize) -> Vec4 {
+pub(crate) fn quasi_random(index: usize) -> Vec4 {
     const STEPS: [u32; 4] = [0xdb4f_0b91, 0xbbe0_5633, 0xa0f2_ec76, 0x89e1_8285];
     STEPS
         .map(|step| {

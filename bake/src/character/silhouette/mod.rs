@@ -11,12 +11,12 @@ use farfield_core::Bounds;
 use farfield_jobs::Jobs;
 use glam::{Affine3A, Mat3, Vec2, Vec3};
 
-pub(super) use self::canvas::{Canvas, Shape};
+pub(super) use self::canvas::{CoverageBuffer, Shape};
 pub(super) use self::mask::{Mask, SIDE, fill};
-use super::body::{self, Body};
+use super::body::{self, SkinnedSurface};
 use super::frames::Frames;
 use crate::scene::normal_matrix;
-use crate::surface::{Look, Palette};
+use crate::surface::{Appearance, MaterialTable};
 
 /// The number of views. Any prefix of them is also spread over all directions and clips.
 pub(super) const VIEWS: usize = 48;
@@ -52,10 +52,10 @@ pub(super) struct Picture {
 pub(super) struct Fragment {
     pub(super) triangle: [u32; 3],
     /// Barycentric coordinates.
-    pub(super) shares: Vec3,
+    pub(super) barycentrics: Vec3,
     /// The position in the view's space. The normal of `look` is in that space too.
     pub(super) point: Vec3,
-    pub(super) look: Look,
+    pub(super) look: Appearance,
     pub(super) is_back: bool,
     /// The opacity of all layers in the pixel together.
     pub(super) opacity: f32,
@@ -67,24 +67,24 @@ struct NearestLayer {
     /// Whether the layer is at least half opaque, and its Z. The greatest wins.
     rank: Option<(bool, f32)>,
     triangle: [u32; 3],
-    shares: Vec3,
+    barycentrics: Vec3,
     /// The share of light that passes through all layers in the pixel.
     clear: f32,
 }
 
 impl NearestLayer {
-    const NONE: Self = Self { rank: None, triangle: [0; 3], shares: Vec3::ZERO, clear: 1.0 };
+    const NONE: Self = Self { rank: None, triangle: [0; 3], barycentrics: Vec3::ZERO, clear: 1.0 };
 }
 
 pub(super) fn views(
-    source: &Body,
+    source: &SkinnedSurface,
     frames: &Frames,
-    reaches: &[Option<Bounds>],
-    palette: &Palette,
+    bone_bounds: &[Option<Bounds>],
+    material_table: &MaterialTable,
     jobs: &Jobs,
 ) -> Vec<View> {
-    let poses = Vec::from_iter(poses::pick(frames, reaches, VIEWS).into_iter().enumerate());
-    jobs.map(&poses, |&(index, pose)| View::new(index, source, pose, palette))
+    let poses = Vec::from_iter(poses::pick(frames, bone_bounds, VIEWS).into_iter().enumerate());
+    jobs.map(&poses, |&(index, pose)| View::new(index, source, pose, material_table))
 }
 
 /// The direction towards the viewer of a view. Few are from below, since cameras and the sun are
@@ -111,7 +111,12 @@ pub(super) fn bind_pixel(views: &[View], bone: u16) -> f32 {
 }
 
 impl View {
-    fn new(index: usize, source: &Body, pose: &[Affine3A], palette: &Palette) -> Self {
+    fn new(
+        index: usize,
+        source: &SkinnedSurface,
+        pose: &[Affine3A],
+        material_table: &MaterialTable,
+    ) -> Self {
         let to_viewer = direction(index);
         let right = Vec3::Y.cross(to_viewer).normalize();
         let turn = Mat3::from_cols(right, to_viewer.cross(right), to_viewer).transpose();
@@ -124,11 +129,11 @@ impl View {
         let view_from_bind = pose.iter().map(|&bone| view_from_model * bone).collect();
         let blank = Picture { outline: Mask::EMPTY, core: Mask::EMPTY, pixels: Vec::new() };
         let view = Self { index, view_from_bind, pixel, source: blank };
-        Self { source: view.draw(source, palette), ..view }
+        Self { source: view.draw(source, material_table), ..view }
     }
 
     /// Where each corner of a body is in the view's space.
-    pub(super) fn place(&self, body: &Body) -> Vec<Vec3> {
+    pub(super) fn place(&self, body: &SkinnedSurface) -> Vec<Vec3> {
         body.vertices()
             .map(|(point, bones)| body::skin(point, bones, &self.view_from_bind))
             .collect()
@@ -136,28 +141,30 @@ impl View {
 
     /// Rasterizes a body as the renderer would show it. A pixel shows its nearest layer that is at
     /// least half opaque or, if there is none, its nearest layer.
-    pub(super) fn draw(&self, body: &Body, palette: &Palette) -> Picture {
+    pub(super) fn draw(&self, body: &SkinnedSurface, material_table: &MaterialTable) -> Picture {
         let (points, mut outline) = (self.place(body), Mask::EMPTY);
         let mut nearest = vec![NearestLayer::NONE; SIDE * SIDE];
         for &triangle in &body.surface.triangles {
             let [a, b, c] = triangle.map(|corner| points[corner as usize]);
             let [along, across] = [b - a, c - a].map(Vec3::truncate);
             let area = along.perp_dot(across);
-            if !(area > 0.0 || area < 0.0 && body.is_double_sided(triangle, palette)) {
+            if !(area > 0.0 || area < 0.0 && body.is_double_sided(triangle, material_table)) {
                 continue;
             }
             fill([a, b, c].map(Vec3::truncate), |row, pixels| {
                 for column in pixels.trailing_zeros()..u64::BITS - pixels.leading_zeros() {
                     let offset = Vec2::new(column as f32, row as f32) + 0.5 - a.truncate();
                     let later = Vec2::new(offset.perp_dot(across), along.perp_dot(offset)) / area;
-                    let shares = Vec3::new(1.0 - later.element_sum(), later.x, later.y);
-                    let shares = shares.max(Vec3::ZERO).min(Vec3::ONE);
-                    let opacity = palette.spot(&body.surface, triangle, shares).opacity();
+                    let barycentrics = Vec3::new(1.0 - later.element_sum(), later.x, later.y);
+                    let barycentrics = barycentrics.max(Vec3::ZERO).min(Vec3::ONE);
+                    let opacity =
+                        material_table.point_on(&body.surface, triangle, barycentrics).opacity();
                     if opacity >= MIN_OPACITY {
-                        let rank = Some((opacity >= 0.5, shares.dot(Vec3::new(a.z, b.z, c.z))));
+                        let rank =
+                            Some((opacity >= 0.5, barycentrics.dot(Vec3::new(a.z, b.z, c.z))));
                         let pixel = &mut nearest[row * SIDE + column as usize];
                         if rank > pixel.rank {
-                            *pixel = NearestLayer { rank, triangle, shares, ..*pixel };
+                            *pixel = NearestLayer { rank, triangle, barycentrics, ..*pixel };
                         }
                         pixel.clear *= 1.0 - opacity;
                         outline.0[row] |= 1 << column;
@@ -165,17 +172,17 @@ impl View {
                 }
             });
         }
-        let fragment = |NearestLayer { rank, triangle, shares, clear }| {
+        let fragment = |NearestLayer { rank, triangle, barycentrics, clear }| {
             rank?;
             let [a, b, c] = triangle.map(|corner| points[corner as usize]);
-            let mut look = palette.spot(&body.surface, triangle, shares).look();
-            let bone = body.main_bone(triangle[shares.max_position()]);
+            let mut look = material_table.point_on(&body.surface, triangle, barycentrics).look();
+            let bone = body.main_bone(triangle[barycentrics.max_position()]);
             let turn = normal_matrix(self.view_from_bind[usize::from(bone)].matrix3.into());
             let is_back = (b - a).cross(c - a).z < 0.0;
             look.normal =
                 (turn * if is_back { -look.normal } else { look.normal }).normalize_or_zero();
-            let point = Mat3::from_cols(a, b, c) * shares;
-            Some(Fragment { triangle, shares, point, look, is_back, opacity: 1.0 - clear })
+            let point = Mat3::from_cols(a, b, c) * barycentrics;
+            Some(Fragment { triangle, barycentrics, point, look, is_back, opacity: 1.0 - clear })
         };
         Picture {
             outline,

@@ -4,7 +4,7 @@ use super::{Mask, Picture, SIDE, View};
 
 /// The cost of a wrong total area, relative to that of wrong pixels. It holds the area to within a
 /// few per cent.
-const MASS_WEIGHT: f32 = 12.0;
+const AREA_WEIGHT: f32 = 12.0;
 
 /// The extra cost of an uncovered pixel deep inside the silhouette, in wrong pixels.
 const HOLE_WEIGHT: f32 = 3.0;
@@ -17,12 +17,12 @@ pub(in crate::character) trait Shape {
 
 /// The union of some shapes in every view. Shapes can be removed again, so that trying another
 /// position for one costs only its own rows.
-pub(in crate::character) struct Canvas<'a> {
+pub(in crate::character) struct CoverageBuffer<'a> {
     views: &'a [View],
     /// For each view and row, how many shapes cover each pixel, with a word for each binary digit.
     counts: Vec<[[u64; 6]; SIDE]>,
     covered: Vec<Mask>,
-    tally: Tally,
+    pixel_counts: PixelCounts,
     /// The number of pixels that the source covers, over all views.
     target: f32,
 }
@@ -30,13 +30,13 @@ pub(in crate::character) struct Canvas<'a> {
 /// Counts of covered pixels (`area`), of those that the source covers too (`hits`), and of
 /// uncovered pixels in the source's core (`holes`).
 #[derive(Clone, Copy)]
-struct Tally {
+struct PixelCounts {
     area: i32,
     hits: i32,
     holes: i32,
 }
 
-impl Tally {
+impl PixelCounts {
     fn count(&mut self, row: usize, pixels: u64, source: &Picture, sign: i32) {
         if pixels != 0 {
             self.area += pixels.count_ones() as i32 * sign;
@@ -46,13 +46,18 @@ impl Tally {
     }
 }
 
-impl<'a> Canvas<'a> {
+impl<'a> CoverageBuffer<'a> {
     pub(in crate::character) fn new(views: &'a [View], shapes: &[impl Shape]) -> Self {
         let target = views.iter().map(|view| view.source.outline.area()).sum::<u32>().max(1) as f32;
         let (counts, covered) = (vec![[[0; 6]; SIDE]; views.len()], vec![Mask::EMPTY; views.len()]);
         let holes = views.iter().map(|view| view.source.core.area() as i32).sum();
-        let mut canvas =
-            Self { views, counts, covered, tally: Tally { area: 0, hits: 0, holes }, target };
+        let mut canvas = Self {
+            views,
+            counts,
+            covered,
+            pixel_counts: PixelCounts { area: 0, hits: 0, holes },
+            target,
+        };
         canvas.add(shapes);
         canvas
     }
@@ -72,36 +77,37 @@ impl<'a> Canvas<'a> {
 
     /// The wrong pixels if these shapes were added, as a share of the source's pixels.
     pub(in crate::character) fn mismatch_with(&self, shapes: &[impl Shape]) -> f32 {
-        self.mismatch(self.tally_with(shapes))
+        self.mismatch(self.pixel_counts_with(shapes))
     }
 
     /// The mismatch, plus a penalty for a wrong total area. Wrong pixels alone would favour thin
     /// shapes.
     pub(in crate::character) fn cost_with(&self, shapes: &[impl Shape]) -> f32 {
-        let tally = self.tally_with(shapes);
-        self.mismatch(tally) + MASS_WEIGHT * (tally.area as f32 / self.target - 1.0).powi(2)
+        let pixel_counts = self.pixel_counts_with(shapes);
+        self.mismatch(pixel_counts)
+            + AREA_WEIGHT * (pixel_counts.area as f32 / self.target - 1.0).powi(2)
     }
 
     /// The share of the source's pixels that is left uncovered with these shapes added.
     pub(in crate::character) fn missed_with(&self, shapes: &[impl Shape]) -> f32 {
-        1.0 - self.tally_with(shapes).hits as f32 / self.target
+        1.0 - self.pixel_counts_with(shapes).hits as f32 / self.target
     }
 
-    fn mismatch(&self, Tally { area, hits, holes }: Tally) -> f32 {
+    fn mismatch(&self, PixelCounts { area, hits, holes }: PixelCounts) -> f32 {
         1.0 + ((area - 2 * hits) as f32 + HOLE_WEIGHT * holes as f32) / self.target
     }
 
-    fn tally_with(&self, shapes: &[impl Shape]) -> Tally {
-        let mut tally = self.tally;
+    fn pixel_counts_with(&self, shapes: &[impl Shape]) -> PixelCounts {
+        let mut pixel_counts = self.pixel_counts;
         for (view, &(mut covered)) in self.views.iter().zip(&self.covered) {
             for shape in shapes {
                 shape.fill(view, |row, pixels| {
-                    tally.count(row, pixels & !covered.0[row], &view.source, 1);
+                    pixel_counts.count(row, pixels & !covered.0[row], &view.source, 1);
                     covered.0[row] |= pixels;
                 });
             }
         }
-        tally
+        pixel_counts
     }
 
     fn change(&mut self, shapes: &[impl Shape], sign: i32) {
@@ -117,7 +123,7 @@ impl<'a> Canvas<'a> {
                         any |= *digit;
                     }
                     let before = std::mem::replace(&mut covered.0[row], any);
-                    self.tally.count(row, any ^ before, &view.source, sign);
+                    self.pixel_counts.count(row, any ^ before, &view.source, sign);
                 });
             }
         }

@@ -10,7 +10,7 @@ use farfield_core::Bounds;
 use glam::{Affine3A, BVec3, Vec3};
 
 use crate::scene::normal_matrix;
-use crate::surface::{Look, Owners, Palette, Surface};
+use crate::surface::{Appearance, MaterialTable, Owners, Surface};
 
 /// A box is at most this many times its error long, so that colours stay where they belong.
 pub(crate) const MAX_SIZE_PER_ERROR: f32 = 4.0;
@@ -27,14 +27,14 @@ const SNAP_SHARE: f32 = 0.93;
 const MIN_FLOOR_SHARE: f32 = 0.7;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Grain {
+pub(crate) struct Aggregate {
     /// The box around the source.
     min: Vec3,
     max: Vec3,
     /// How far the source may reach beyond `min` and `max`.
     slack: f32,
     /// The appearance towards −X, +X, −Y and so on, weighted by area.
-    sides: [Look; 6],
+    sides: [Appearance; 6],
     /// The sum of the surface's points, weighted by area. Divided by the area, it is the centroid.
     moment: Vec3,
     /// The area vector of the floors of the tiles in the aggregate: it points up, and its length is
@@ -49,7 +49,7 @@ struct FittedBox {
     max: Vec3,
 }
 
-impl Grain {
+impl Aggregate {
     pub(crate) fn empty(bounds: Bounds) -> Self {
         Self {
             min: bounds.min.as_vec3(),
@@ -63,24 +63,25 @@ impl Grain {
     }
 
     /// Summarizes a small surface that is within `slack` of its source.
-    pub(crate) fn of(surface: &Surface, slack: f32, palette: &Palette) -> Self {
-        let mut grain = Self { slack, owners: surface.owners(), ..Self::empty(surface.bounds()) };
+    pub(crate) fn of(surface: &Surface, slack: f32, material_table: &MaterialTable) -> Self {
+        let mut aggregate =
+            Self { slack, owners: surface.owners(), ..Self::empty(surface.bounds()) };
         for &triangle in &surface.triangles {
             let (normal, area) = surface.area_vector(triangle).normalize_and_length();
-            for shares in Vec3::AXES.map(|corner| corner / 2.0 + 1.0 / 6.0) {
-                let spot = palette.spot(surface, triangle, shares);
-                grain.add(
+            for barycentrics in Vec3::AXES.map(|corner| corner / 2.0 + 1.0 / 6.0) {
+                let spot = material_table.point_on(surface, triangle, barycentrics);
+                aggregate.add(
                     surface.centroid(triangle),
                     normal,
                     spot.look() * (area * spot.opacity() / 3.0),
                 );
             }
         }
-        grain
+        aggregate
     }
 
     /// Adds a patch that faces along a unit `normal`, and whose look is weighted by its area.
-    pub(crate) fn add(&mut self, point: Vec3, normal: Vec3, look: Look) {
+    pub(crate) fn add(&mut self, point: Vec3, normal: Vec3, look: Appearance) {
         for (axis, along) in normal.to_array().into_iter().enumerate() {
             self.sides[2 * axis + usize::from(along > 0.0)] += look * (along * along);
         }
@@ -97,7 +98,7 @@ impl Grain {
         for (side, &look) in self.sides.iter().enumerate() {
             let (normal, growth) = (for_normals * outward(side)).normalize_and_length();
             let shading = (for_normals * look.normal).normalize_or_zero() * look.normal.length();
-            moved.add(centre, normal, Look { normal: shading, ..look } * growth);
+            moved.add(centre, normal, Appearance { normal: shading, ..look } * growth);
         }
         Self { floor: for_normals * self.floor, owners, ..moved }
     }
@@ -194,39 +195,45 @@ fn outward(side: usize) -> Vec3 {
 /// `drawn`. Returns the merged aggregates and the worst error.
 ///
 /// An object that is larger than `limit` merges with no other.
-pub(crate) fn clump(grains: &mut [Grain], limit: f32, drawn: &mut Surface) -> (Vec<Grain>, f32) {
-    let keeps_apart = |grain: &Grain| Some(grain.owners).filter(|owners| owners.size() > limit);
-    grains.sort_by_cached_key(keeps_apart);
-    let mut pending = Vec::from_iter(grains.chunk_by_mut(|a, b| keeps_apart(a) == keeps_apart(b)));
-    let (mut clumps, mut worst) = (Vec::new(), 0.0_f32);
+pub(crate) fn cluster(
+    aggregates: &mut [Aggregate],
+    limit: f32,
+    drawn: &mut Surface,
+) -> (Vec<Aggregate>, f32) {
+    let keeps_apart =
+        |aggregate: &Aggregate| Some(aggregate.owners).filter(|owners| owners.size() > limit);
+    aggregates.sort_by_cached_key(keeps_apart);
+    let mut pending =
+        Vec::from_iter(aggregates.chunk_by_mut(|a, b| keeps_apart(a) == keeps_apart(b)));
+    let (mut clusters, mut worst) = (Vec::new(), 0.0_f32);
     while let Some(members) = pending.pop() {
-        let Some(clump) = members.iter().copied().reduce(Grain::merged) else { continue };
-        let could_fit = members.len() == 1 || clump.size() <= limit * MAX_SIZE_PER_ERROR;
-        let error = if could_fit { clump.error_for(members) } else { f32::INFINITY };
-        if clump.size() <= limit && clump.area() < MIN_AREA * limit * limit {
-            worst = worst.max(clump.size());
+        let Some(cluster) = members.iter().copied().reduce(Aggregate::merged) else { continue };
+        let could_fit = members.len() == 1 || cluster.size() <= limit * MAX_SIZE_PER_ERROR;
+        let error = if could_fit { cluster.error_for(members) } else { f32::INFINITY };
+        if cluster.size() <= limit && cluster.area() < MIN_AREA * limit * limit {
+            worst = worst.max(cluster.size());
         } else if error <= limit || members.len() == 1 {
-            let (shape, added) = clump.cheapest_shape(limit, limit - error);
+            let (shape, added) = cluster.cheapest_shape(limit, limit - error);
             worst = worst.max(error + added);
-            drawn.append_for(clump.owners, &shape, Affine3A::IDENTITY);
+            drawn.append_for(cluster.owners, &shape, Affine3A::IDENTITY);
         } else {
-            pending.extend(split(members, clump));
+            pending.extend(split(members, cluster));
             continue;
         }
-        clumps.push(clump);
+        clusters.push(cluster);
     }
-    (clumps, worst)
+    (clusters, worst)
 }
 
 /// Splits across the longest side of `all`, at the widest gap near the middle.
-fn split(grains: &mut [Grain], all: Grain) -> [&mut [Grain]; 2] {
+fn split(aggregates: &mut [Aggregate], all: Aggregate) -> [&mut [Aggregate]; 2] {
     let axis = (all.max - all.min).max_position();
-    let at = |grain: &Grain| grain.min[axis] + grain.max[axis];
-    grains.sort_by(|a, b| at(a).total_cmp(&at(b)));
-    let merit = |cut: usize| {
-        (at(&grains[cut]) - at(&grains[cut - 1]) + all.size() * 1e-3)
-            * cut.min(grains.len() - cut) as f32
+    let at = |aggregate: &Aggregate| aggregate.min[axis] + aggregate.max[axis];
+    aggregates.sort_by(|a, b| at(a).total_cmp(&at(b)));
+    let merit = |pivot: usize| {
+        (at(&aggregates[pivot]) - at(&aggregates[pivot - 1]) + all.size() * 1e-3)
+            * pivot.min(aggregates.len() - pivot) as f32
     };
-    let cut = (1..grains.len()).max_by(|&a, &b| merit(a).total_cmp(&merit(b)));
-    grains.split_at_mut(cut.expect("a single grain is not split")).into()
+    let pivot = (1..aggregates.len()).max_by(|&a, &b| merit(a).total_cmp(&merit(b)));
+    aggregates.split_at_mut(pivot.expect("a single grain is not split")).into()
 }

@@ -107,7 +107,7 @@ impl Finish {
 /// A weighted sum of the colour, normal and finish at points of a surface.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Look {
+pub(crate) struct Appearance {
     pub(crate) weight: f32,
     /// Linear RGB.
     pub(crate) color: Vec3,
@@ -115,9 +115,9 @@ pub(crate) struct Look {
     pub(crate) finish: Finish,
 }
 
-type Numbers = [f32; size_of::<Look>() / size_of::<f32>()];
+type Numbers = [f32; size_of::<Appearance>() / size_of::<f32>()];
 
-impl Look {
+impl Appearance {
     /// The contrast of a normal turning by one radian, where a step from black to white is one.
     pub(crate) const NORMAL_CONTRAST: f32 = 0.3;
 
@@ -173,14 +173,14 @@ impl Look {
     }
 }
 
-impl AddAssign for Look {
+impl AddAssign for Appearance {
     fn add_assign(&mut self, other: Self) {
         let sums = bytemuck::cast_mut::<_, Numbers>(self).iter_mut();
         sums.zip(bytemuck::cast::<_, Numbers>(other)).for_each(|(sum, term)| *sum += term);
     }
 }
 
-impl Mul<f32> for Look {
+impl Mul<f32> for Appearance {
     type Output = Self;
 
     fn mul(self, factor: f32) -> Self {

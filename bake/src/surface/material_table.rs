@@ -4,7 +4,7 @@ use ahash::AHashMap;
 use farfield_core::asset::{AlphaMode, Material, TextureSlot};
 use glam::{Vec2, Vec3, Vec4, Vec4Swizzles};
 
-use super::{Corner, Finish, Look, MaterialKey, Surface};
+use super::{Appearance, Corner, Finish, MaterialKey, Surface};
 use crate::scene::Distinct;
 use crate::texture::{Content, Pyramid};
 use crate::{MaterialId, Scene};
@@ -13,7 +13,7 @@ use crate::{MaterialId, Scene};
 const AMBIENT_SHARE: f32 = 1.0 / 3.0;
 
 /// The materials that objects use, and one texture for each way in which they use an image.
-pub(crate) struct Palette<'a> {
+pub(crate) struct MaterialTable<'a> {
     /// The materials by [`MaterialId`], with indices into `textures`. Unused ones are left at their
     /// defaults.
     materials: Vec<Material<usize>>,
@@ -22,7 +22,7 @@ pub(crate) struct Palette<'a> {
     pub(crate) textures: Vec<Pyramid<'a>>,
 }
 
-impl<'a> Palette<'a> {
+impl<'a> MaterialTable<'a> {
     pub(crate) fn new(
         scene: &'a Scene,
         distinct: &'a Distinct,
@@ -54,31 +54,31 @@ impl<'a> Palette<'a> {
     }
 
     /// Returns the point of a triangle at these barycentric coordinates.
-    pub(crate) fn spot<'b>(
+    pub(crate) fn point_on<'b>(
         &'b self,
         surface: &'b Surface,
         triangle: [u32; 3],
-        shares: Vec3,
-    ) -> Spot<'b> {
+        barycentrics: Vec3,
+    ) -> SurfacePoint<'b> {
         let corners = triangle.map(|corner| &surface.corners[corner as usize]);
-        Spot {
+        SurfacePoint {
             textures: &self.textures,
             material: self.material(corners[0].material_key),
             corners,
-            shares,
+            barycentrics,
         }
     }
 }
 
 /// A point on a triangle.
-pub(crate) struct Spot<'a> {
+pub(crate) struct SurfacePoint<'a> {
     textures: &'a [Pyramid<'a>],
     material: Option<&'a Material<usize>>,
     corners: [&'a Corner; 3],
-    shares: Vec3,
+    barycentrics: Vec3,
 }
 
-impl Spot<'_> {
+impl SurfacePoint<'_> {
     pub(crate) fn is_double_sided(&self) -> bool {
         self.material.is_some_and(|material| material.double_sided)
     }
@@ -87,7 +87,7 @@ impl Spot<'_> {
     pub(crate) fn opacity(&self) -> f32 {
         let Some(material) = self.material else { return 1.0 };
         let alpha = || {
-            let own = Vec3::from(self.corners.map(|corner| corner.color[3])).dot(self.shares);
+            let own = Vec3::from(self.corners.map(|corner| corner.color[3])).dot(self.barycentrics);
             own * material.base_color.w * self.texel(material, TextureSlot::BaseColor).w
         };
         match material.alpha_mode {
@@ -98,10 +98,10 @@ impl Spot<'_> {
     }
 
     /// The appearance of the point's front side, with a weight of one.
-    pub(crate) fn look(&self) -> Look {
-        let mut look = Look::default();
-        for (corner, share) in self.corners.into_iter().zip(self.shares.to_array()) {
-            look += Look::of(corner) * share;
+    pub(crate) fn look(&self) -> Appearance {
+        let mut look = Appearance::default();
+        for (corner, share) in self.corners.into_iter().zip(self.barycentrics.to_array()) {
+            look += Appearance::of(corner) * share;
         }
         if let Some(material) = self.material {
             let packed = self.texel(material, TextureSlot::MetallicRoughness);
@@ -111,7 +111,7 @@ impl Spot<'_> {
                 * material.occlusion_strength;
             look.color *= 1.0 - hidden * AMBIENT_SHARE;
             if material.texture(TextureSlot::Normal).is_some() {
-                let bent = bent_normal(
+                let bent = decode_normal(
                     self.texel(material, TextureSlot::Normal).xy(),
                     material.normal_scale,
                 );
@@ -142,13 +142,14 @@ impl Spot<'_> {
     /// A corner with its material, colour and texture coordinates.
     pub(crate) fn corner(&self) -> Corner {
         let [a, b, c] = self.corners.map(|corner| Vec4::from(corner.color));
-        let color = (a * self.shares.x + b * self.shares.y + c * self.shares.z).into();
+        let color =
+            (a * self.barycentrics.x + b * self.barycentrics.y + c * self.barycentrics.z).into();
         Corner { color, uvs: [0, 1].map(|set| self.uv(set)), ..*self.corners[0] }
     }
 
     fn uv(&self, set: usize) -> Vec2 {
         let [a, b, c] = self.corners.map(|corner| corner.uvs[set]);
-        a * self.shares.x + b * self.shares.y + c * self.shares.z
+        a * self.barycentrics.x + b * self.barycentrics.y + c * self.barycentrics.z
     }
 
     fn texel(&self, material: &Material<usize>, slot: TextureSlot) -> Vec4 {
@@ -159,7 +160,7 @@ impl Spot<'_> {
 }
 
 /// The unit normal in tangent space that a normal texture's red and green stand for.
-pub(crate) fn bent_normal(texel: Vec2, scale: f32) -> Vec3 {
+pub(crate) fn decode_normal(texel: Vec2, scale: f32) -> Vec3 {
     let slope = texel * 2.0 - 1.0;
     (slope * scale).extend((1.0 - slope.length_squared()).max(0.0).sqrt()).normalize_or(Vec3::Z)
 }

@@ -19,10 +19,10 @@ struct Candidate<'a> {
 /// only one clip raises is seen.
 pub(super) fn pick<'a>(
     frames: &'a Frames,
-    reaches: &[Option<Bounds>],
+    bone_bounds: &[Option<Bounds>],
     count: usize,
 ) -> Vec<&'a [Affine3A]> {
-    let candidates = candidates(frames, reaches);
+    let candidates = candidates(frames, bone_bounds);
     let mut gaps = vec![f32::MAX; candidates.len()];
     let pick = |index: usize| {
         let picked = &candidates[match index % 3 {
@@ -40,13 +40,13 @@ pub(super) fn pick<'a>(
 
 /// Takes the same number of frames from each clip, and drops those in which the character is under
 /// half or over twice its usual size.
-fn candidates<'a>(frames: &'a Frames, reaches: &[Option<Bounds>]) -> Vec<Candidate<'a>> {
+fn candidates<'a>(frames: &'a Frames, bone_bounds: &[Option<Bounds>]) -> Vec<Candidate<'a>> {
     let (poses, each) = (Vec::from_iter(frames.poses()), CANDIDATES.div_ceil(frames.clips.len()));
     let spread = frames.clips.iter().flat_map(|clip| {
         let frame = move |at: usize| (2 * at + 1) * clip.frames as usize / (2 * each);
         (0..each).map(move |at| clip.first_frame as usize + frame(at))
     });
-    let mut all = Vec::from_iter(spread.map(|frame| Candidate::new(poses[frame], reaches)));
+    let mut all = Vec::from_iter(spread.map(|frame| Candidate::new(poses[frame], bone_bounds)));
     let mut sizes = Vec::from_iter(all.iter().map(|it| it.size).filter(|&size| size > 0.0));
     sizes.sort_by(f64::total_cmp);
     if let Some(&usual) = sizes.get(sizes.len() / 2) {
@@ -56,8 +56,8 @@ fn candidates<'a>(frames: &'a Frames, reaches: &[Option<Bounds>]) -> Vec<Candida
 }
 
 impl<'a> Candidate<'a> {
-    fn new(pose: &'a [Affine3A], reaches: &[Option<Bounds>]) -> Self {
-        let boxes = (reaches.iter().zip(pose))
+    fn new(pose: &'a [Affine3A], bone_bounds: &[Option<Bounds>]) -> Self {
+        let boxes = (bone_bounds.iter().zip(pose))
             .filter_map(|(reach, bone)| Some((*reach)?.transformed(bone.as_daffine3())));
         let all = boxes.clone().fold(Bounds::EMPTY, Bounds::union);
         let places = boxes.map(|own| (own.centre() - all.centre()).as_vec3a()).collect();

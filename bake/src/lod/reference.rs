@@ -5,8 +5,8 @@ use std::f32::consts::{PI, TAU};
 
 use glam::{Vec2, Vec3, Vec4Swizzles};
 
-use crate::scatter::scattered;
-use crate::surface::{Bvh, Corner, Hit, Look, Palette, Ray, Surface};
+use crate::sampling::quasi_random;
+use crate::surface::{Appearance, Bvh, Corner, Hit, MaterialTable, Ray, Surface};
 
 /// Rays are cast until this many times `effort + 2` have hit the mesh.
 const HITS: usize = 64;
@@ -31,16 +31,16 @@ pub(super) struct Sample {
     /// The normal of the point's triangle, on the side that is seen.
     pub(super) normal: Vec3,
     /// The appearance, weighted by the area that the sample stands for, which may be zero.
-    pub(super) look: Look,
+    pub(super) look: Appearance,
 }
 
-pub(super) struct Survey<'a> {
+pub(super) struct ReferenceMesh<'a> {
     pub(super) source: &'a Surface,
     pub(super) size: f32,
     /// Scales the number of rays and candidates. It runs from 1, for a small mesh that is placed
     /// once, to 16.
-    pub(super) care: usize,
-    palette: &'a Palette<'a>,
+    pub(super) effort: usize,
+    material_table: &'a MaterialTable<'a>,
     bvh: Bvh,
     /// Rays from all directions, spread evenly over the bounding sphere.
     rays: Vec<Ray>,
@@ -48,36 +48,38 @@ pub(super) struct Survey<'a> {
     pub(super) samples: Vec<Sample>,
 }
 
-impl<'a> Survey<'a> {
-    pub(super) fn new(source: &'a Surface, palette: &'a Palette, uses: usize) -> Self {
+impl<'a> ReferenceMesh<'a> {
+    pub(super) fn new(source: &'a Surface, material_table: &'a MaterialTable, uses: usize) -> Self {
         let (bvh, bounds) = (Bvh::new(source), source.bounds());
-        let care = (uses + source.triangles.len() / 256).isqrt().clamp(1, 16);
+        let effort = (uses + source.triangles.len() / 256).isqrt().clamp(1, 16);
         let (rays, samples, size) = (Vec::new(), Vec::new(), source.size());
-        let mut survey = Self { source, size, care, palette, bvh, rays, hits: 0, samples };
-        survey.look_from_all_sides(bounds.centre().as_vec3(), bounds.size().length() as f32 / 2.0);
-        survey.find_seen_corners();
-        survey
+        let mut reference =
+            Self { source, size, effort, material_table, bvh, rays, hits: 0, samples };
+        reference
+            .look_from_all_sides(bounds.centre().as_vec3(), bounds.size().length() as f32 / 2.0);
+        reference.find_seen_corners();
+        reference
     }
 
     /// What a ray sees of the source.
-    pub(super) fn look_along(&self, ray: Ray) -> Option<(Look, Hit)> {
+    pub(super) fn look_along(&self, ray: Ray) -> Option<(Appearance, Hit)> {
         self.trace(self.source, &self.bvh, ray).map(|hit| (self.look_at(hit), hit))
     }
 
     /// A corner of the source's own material that shows the spot which was hit.
     pub(super) fn corner_at(&self, hit: Hit) -> Corner {
-        self.palette.spot(self.source, hit.triangle, hit.shares).corner()
+        self.material_table.point_on(self.source, hit.triangle, hit.barycentrics).corner()
     }
 
     /// Whether a level covers about as many pixels as the source, so that many copies together look
     /// as dense.
-    pub(super) fn has_the_mass(&self, level: &Surface) -> bool {
+    pub(super) fn keeps_coverage(&self, level: &Surface) -> bool {
         let bvh = Bvh::new(level);
         COVERAGE.contains(&self.coverage(|ray| self.trace(level, &bvh, ray).is_some()))
     }
 
     /// Grows or shrinks a bare shape, within the source's bounds, towards the source's coverage.
-    pub(super) fn match_the_mass(&self, shape: &mut Surface) {
+    pub(super) fn match_coverage(&self, shape: &mut Surface) {
         let (bvh, bounds) = (Bvh::new(shape), self.source.bounds());
         let coverage = self.coverage(|ray| bvh.blocks(ray));
         if (coverage - 1.0).abs() > 0.04 && coverage > 0.5 {
@@ -97,7 +99,7 @@ impl<'a> Survey<'a> {
 
     /// Like [`distance`](Self::distance), without the parts of the source that are hidden.
     pub(super) fn visible_distance(&self, level: &Surface, at_least: f32) -> f32 {
-        self.bvh.farthest(level.landmarks(), self.missed_by(level, at_least))
+        self.bvh.farthest(level.sample_points(), self.missed_by(level, at_least))
     }
 
     /// How far the visible source is from a level at worst, or `at_least` if that is more.
@@ -108,12 +110,12 @@ impl<'a> Survey<'a> {
     /// The grid that the source is worth remeshing on, if any.
     pub(super) fn remesh_resolution(&self) -> Option<u32> {
         (self.source.triangles.len() >= 48 && self.hits > 0)
-            .then_some(8 + 2 * self.care.min(12) as u32)
+            .then_some(8 + 2 * self.effort.min(12) as u32)
     }
 
     /// The ratio of triangles between one painted candidate and the one before it.
     pub(super) fn step_share(&self) -> f32 {
-        if self.care < 4 { 0.4 } else { 0.7 }
+        if self.effort < 4 { 0.4 } else { 0.7 }
     }
 
     fn coverage(&self, hits: impl Fn(Ray) -> bool) -> f32 {
@@ -121,9 +123,9 @@ impl<'a> Survey<'a> {
     }
 
     fn look_from_all_sides(&mut self, centre: Vec3, radius: f32) {
-        let wanted = HITS * (self.care + 2);
+        let wanted = HITS * (self.effort + 2);
         while self.hits < wanted && self.rays.len() < wanted * MAX_RAYS_PER_HIT {
-            let square = scattered(self.rays.len());
+            let square = quasi_random(self.rays.len());
             let (height, turn) = (square.x * 2.0 - 1.0, Vec2::from_angle(square.y * TAU));
             let direction = (turn * (1.0 - height * height).sqrt()).extend(height);
             let ray = Ray {
@@ -150,14 +152,14 @@ impl<'a> Survey<'a> {
             let origin = corner.position + corner.normal * (self.size * 1e-3);
             let escapes = |attempt: usize| {
                 let direction =
-                    corner.normal + on_disc(scattered(index + attempt).xy(), corner.normal);
+                    corner.normal + on_disc(quasi_random(index + attempt).xy(), corner.normal);
                 !self.bvh.blocks(Ray { origin, direction })
             };
             if (0..2).any(escapes) {
                 self.samples.push(Sample {
                     point: corner.position,
                     normal: corner.normal,
-                    look: Look::default(),
+                    look: Appearance::default(),
                 });
             }
         }
@@ -167,14 +169,14 @@ impl<'a> Survey<'a> {
     /// probability equal to its opacity.
     pub(super) fn trace(&self, surface: &Surface, bvh: &Bvh, ray: Ray) -> Option<Hit> {
         bvh.cast(ray, |hit| {
-            let spot = self.palette.spot(surface, hit.triangle, hit.shares);
-            let chance = || scattered(ray.direction.x.to_bits() as usize).x;
+            let spot = self.material_table.point_on(surface, hit.triangle, hit.barycentrics);
+            let chance = || quasi_random(ray.direction.x.to_bits() as usize).x;
             (hit.from_front || spot.is_double_sided()) && spot.opacity() > chance()
         })
     }
 
-    fn look_at(&self, hit: Hit) -> Look {
-        let look = self.palette.spot(self.source, hit.triangle, hit.shares).look();
-        Look { normal: if hit.from_front { look.normal } else { -look.normal }, ..look }
+    fn look_at(&self, hit: Hit) -> Appearance {
+        let look = self.material_table.point_on(self.source, hit.triangle, hit.barycentrics).look();
+        Appearance { normal: if hit.from_front { look.normal } else { -look.normal }, ..look }
     }
 }

@@ -8,8 +8,8 @@ use glam::{Vec2, Vec3};
 use super::grid::Grid;
 use super::ground::{GROUND_CELLS, Ground};
 use super::samples::Sample;
-use super::walls::{Room, Walls};
-use crate::surface::{Corner, Level, Look, Owners, Surface};
+use super::walls::{WallSpace, Walls};
+use crate::surface::{Appearance, Corner, Level, Owners, Surface};
 
 /// The grids to try, by their number of cells along the footprint's longer side.
 const CELLS: [u32; 12] = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, GROUND_CELLS];
@@ -30,7 +30,7 @@ const LEVEL_SHARE: f32 = 1.0 / 8.0;
 /// that the world is placed on.
 const LIFT_SHARE: f32 = 1.0 / 16.0;
 
-pub(super) struct Relief<'a> {
+pub(super) struct Heightfield<'a> {
     ground: &'a Ground,
     samples: &'a [Sample],
     /// The error that it aims at.
@@ -46,13 +46,13 @@ pub(super) struct Relief<'a> {
 
 /// A weighted sum of samples.
 #[derive(Clone, Copy, Default)]
-struct Paint {
-    look: Look,
+struct PaintSum {
+    look: Appearance,
     /// The total weight, including the rays that met nothing.
     rays: f32,
 }
 
-impl<'a> Relief<'a> {
+impl<'a> Heightfield<'a> {
     /// Makes the coarsest heightfield that is within `limit`, or else one with cells about that
     /// wide. Its heights may take half of the limit. The rest is for the things on it, which are up
     /// to `reach` from the ground.
@@ -64,22 +64,22 @@ impl<'a> Relief<'a> {
     ) -> Level {
         let errors = ground.sides().max_element() / limit;
         let first = CELLS.partition_point(|&cells| (cells as f32) < errors / MAX_CELL_ERRORS - 0.1);
-        let mut reliefs =
+        let mut heightfields =
             CELLS[first..].iter().map(|&cells| Self::new(ground, samples, limit, cells));
-        let is_finest = |relief: &Self| {
-            relief.grid.cells.max_element() as f32 >= errors.min(GROUND_CELLS as f32)
+        let is_finest = |heightfield: &Self| {
+            heightfield.grid.cells.max_element() as f32 >= errors.min(GROUND_CELLS as f32)
         };
-        let fits = |relief: &Self| {
+        let fits = |heightfield: &Self| {
             // Tiles that are just over the limit cost far less as error than as cells of their own.
-            relief.shared_width() <= 2.0 * limit
-                && relief.misfit() <= limit / 2.0
-                && relief.blur() <= limit
+            heightfield.shared_width() <= 2.0 * limit
+                && heightfield.misfit() <= limit / 2.0
+                && heightfield.blur() <= limit
         };
-        let relief =
-            reliefs.find(|it| is_finest(it) || fits(it)).expect("the last grid is the finest");
-        let (surface, skirt_error) = relief.surface();
-        let distance = reach.max(ground.error) + relief.misfit();
-        let error = [distance, skirt_error, relief.blur(), relief.shared_width()]
+        let heightfield =
+            heightfields.find(|it| is_finest(it) || fits(it)).expect("the last grid is the finest");
+        let (surface, skirt_error) = heightfield.surface();
+        let distance = reach.max(ground.error) + heightfield.misfit();
+        let error = [distance, skirt_error, heightfield.blur(), heightfield.shared_width()]
             .into_iter()
             .fold(limit, f32::max);
         Level { surface, error }
@@ -124,8 +124,8 @@ impl<'a> Relief<'a> {
     fn blur(&self) -> f32 {
         let paints = self.paints(|_| 1.0);
         let shown = Vec::from_iter(self.samples.iter().map(|sample| {
-            let mut shown = Paint::default();
-            for (vertex, share) in self.grid.shares(sample.point) {
+            let mut shown = PaintSum::default();
+            for (vertex, share) in self.grid.barycentrics(sample.point) {
                 shown.add(paints[vertex].look.mean() * paints[vertex].opacity(), share);
             }
             shown.look
@@ -134,11 +134,11 @@ impl<'a> Relief<'a> {
         let mut across = (side / self.limit / 2.0) as u32;
         while across >= self.grid.cells.max_element() {
             let squares = Grid::over(self.ground.sides(), across);
-            let mut sums = vec![[Paint::default(); 2]; squares.cell_count()];
+            let mut sums = vec![[PaintSum::default(); 2]; squares.cell_count()];
             for (sample, &shown) in self.samples.iter().zip(&shown) {
-                let [source, relief] = &mut sums[squares.cell_at(sample.point)];
+                let [source, heightfield] = &mut sums[squares.cell_at(sample.point)];
                 source.add(sample.flat_look(), 1.0);
-                relief.add(shown, 1.0);
+                heightfield.add(shown, 1.0);
             }
             let contrast = sums.iter().map(|[a, b]| a.contrast(b)).fold(0.0, f32::max);
             (worst, across) = (worst.max(contrast * side / across as f32), across / 2);
@@ -161,11 +161,11 @@ impl<'a> Relief<'a> {
 
     /// Returns the paint of each vertex. Interpolated across the triangles, the paints have the
     /// samples' mean.
-    fn paints(&self, weight: impl Fn(&Sample) -> f32) -> Vec<Paint> {
-        let mut paints = vec![Paint::default(); self.grid.vertex_count()];
+    fn paints(&self, weight: impl Fn(&Sample) -> f32) -> Vec<PaintSum> {
+        let mut paints = vec![PaintSum::default(); self.grid.vertex_count()];
         for sample in self.samples {
             let (look, weight) = (sample.flat_look(), weight(sample));
-            for (vertex, share) in self.grid.shares(sample.point) {
+            for (vertex, share) in self.grid.barycentrics(sample.point) {
                 paints[vertex].add(look, share * weight);
             }
         }
@@ -203,7 +203,7 @@ impl<'a> Relief<'a> {
             let highest =
                 grid.corners(cell).map(|at| heights[at]).into_iter().fold(f32::MIN, f32::max);
             let height = (self.ground.half_size.y - highest).min(self.limit / 2.0);
-            Walls::new(samples, Room { sides: self.cell_sides(), height, error: self.limit })
+            Walls::new(samples, WallSpace { sides: self.cell_sides(), height, error: self.limit })
         }));
         let paints = self.paints(|sample| 1.0 - walls[grid.cell_at(sample.point)].share_of(sample));
         // A finer neighbour's border is within half the limit of the source's.
@@ -216,7 +216,7 @@ impl<'a> Relief<'a> {
             if owners == Owners::default() {
                 continue;
             }
-            let mut mean = Look::default();
+            let mut mean = Appearance::default();
             self.samples_in[cell].iter().for_each(|sample| mean += sample.flat_look());
             let material_key =
                 if opaque[cell] { mean.material_key() } else { mean.material_key().see_through() };
@@ -260,8 +260,8 @@ impl<'a> Relief<'a> {
     }
 }
 
-impl Paint {
-    fn add(&mut self, look: Look, weight: f32) {
+impl PaintSum {
+    fn add(&mut self, look: Appearance, weight: f32) {
         self.look += look * weight;
         self.rays += weight;
     }

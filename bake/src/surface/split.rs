@@ -12,7 +12,7 @@ impl Surface {
     /// Splits the surface into pieces of at most `limit` triangles, each compact in space.
     ///
     /// Parts that are not connected, such as the houses of a merged town, stay whole if they fit.
-    pub(crate) fn cut(&self, limit: usize) -> Vec<Self> {
+    pub(crate) fn split(&self, limit: usize) -> Vec<Self> {
         let ids = self.position_ids();
         let components = self.components(&ids);
         let lumps =
@@ -32,30 +32,31 @@ impl Surface {
     }
 
     /// Marks the surface's whole open border as a seam.
-    pub(crate) fn cut_along_border(mut self) -> Self {
-        self.corners.iter_mut().for_each(|corner| corner.on_cut = 1);
-        self.heal_cuts();
+    pub(crate) fn with_border_as_seam(mut self) -> Self {
+        self.corners.iter_mut().for_each(|corner| corner.on_seam = 1);
+        self.unlock_joined_seams();
         self
     }
 
     /// Unlocks the corners of seams whose two sides are both in this surface again.
-    pub(crate) fn heal_cuts(&mut self) {
-        if self.is_cut() {
+    pub(crate) fn unlock_joined_seams(&mut self) {
+        if self.has_seam() {
             let ids = self.position_ids();
-            let open =
-                AHashSet::from_iter(self.open_cuts(&ids).into_iter().flat_map(|(edge, _)| edge));
+            let open = AHashSet::from_iter(
+                self.open_seam_edges(&ids).into_iter().flat_map(|(edge, _)| edge),
+            );
             self.corners
                 .iter_mut()
                 .zip(&ids)
-                .for_each(|(corner, id)| corner.on_cut = open.contains(id).into());
+                .for_each(|(corner, id)| corner.on_seam = open.contains(id).into());
         }
     }
 
     /// Moves each seam outwards along the surface, so that it overlaps the neighbouring piece.
-    pub(crate) fn overlap_cuts(&mut self, distance: f32) {
+    pub(crate) fn overlap_seams(&mut self, distance: f32) {
         let ids = self.position_ids();
         let mut outwards = vec![Vec3::ZERO; ids.len()];
-        for (edge, triangle) in self.open_cuts(&ids) {
+        for (edge, triangle) in self.open_seam_edges(&ids) {
             let [from, to] = edge.map(|at| &self.corners[at as usize]);
             // A sliver along the seam may stand upright, so the source's normals count for more
             // than the triangle's.
@@ -71,18 +72,18 @@ impl Surface {
 
     /// Returns the seam edges that have a triangle on one side only, each as two `ids` and with
     /// that triangle.
-    fn open_cuts(&self, ids: &[u32]) -> Vec<([u32; 2], [u32; 3])> {
+    fn open_seam_edges(&self, ids: &[u32]) -> Vec<([u32; 2], [u32; 3])> {
         let edges = self.triangles.iter().flat_map(|&triangle @ [a, b, c]| {
             [[a, b], [b, c], [c, a]].map(|edge| (edge, triangle))
         });
-        let on_cuts =
-            edges.filter(|(edge, _)| edge.iter().all(|&at| self.corners[at as usize].on_cut != 0));
-        let mut cuts = Vec::from_iter(
-            on_cuts.map(|(edge, triangle)| (edge.map(|at| ids[at as usize]), triangle)),
+        let on_seams =
+            edges.filter(|(edge, _)| edge.iter().all(|&at| self.corners[at as usize].on_seam != 0));
+        let mut seam_edges = Vec::from_iter(
+            on_seams.map(|(edge, triangle)| (edge.map(|at| ids[at as usize]), triangle)),
         );
-        let all = AHashSet::from_iter(cuts.iter().map(|&(edge, _)| edge));
-        cuts.retain(|&([from, to], _)| !all.contains(&[to, from]));
-        cuts
+        let all = AHashSet::from_iter(seam_edges.iter().map(|&(edge, _)| edge));
+        seam_edges.retain(|&([from, to], _)| !all.contains(&[to, from]));
+        seam_edges
     }
 
     /// Makes a surface of each group of triangles, with a seam wherever it meets another.
@@ -97,7 +98,8 @@ impl Surface {
             let mut piece = self.subset(triangles.iter().copied());
             for (&new, &old) in piece.triangles.as_flattened().iter().zip(triangles.as_flattened())
             {
-                piece.corners[new as usize].on_cut |= u32::from(shared[ids[old as usize] as usize]);
+                piece.corners[new as usize].on_seam |=
+                    u32::from(shared[ids[old as usize] as usize]);
             }
             piece
         };
