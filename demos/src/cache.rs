@@ -12,14 +12,15 @@ pub(crate) struct CacheEntry {
 }
 
 impl CacheEntry {
-    /// `name` must tell the world from every other.
+    /// Returns the entry of a world. `name` must be different for every world.
     pub(crate) fn named(name: &str) -> anyhow::Result<Self> {
         let cache =
             dirs::cache_dir().context("there is no cache folder; set HOME or XDG_CACHE_HOME")?;
         Ok(Self { path: cache.join("farfield").join(format!("{name}.ffworld")) })
     }
 
-    /// The world, unless it is damaged or this program was built since, and may make a better one.
+    /// Opens the cached world. Returns `None` if it is missing or damaged, or is older than this
+    /// program, which may now make a better one.
     pub(crate) fn open(&self) -> Option<World> {
         let modified = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
         let is_fresh = modified(&self.path)? >= modified(&std::env::current_exe().ok()?)?;

@@ -1,6 +1,6 @@
 //! What the Farfield programs are made of: their commands, window, generated scenes and benchmarks.
 //!
-//! This library exists for the programs in `src/bin`, and is no API.
+//! This library exists for the programs in `src/bin`, and is not a public API.
 
 #![doc(hidden)]
 #![cfg_attr(

@@ -1,4 +1,4 @@
-//! Lines for the user, whose reader may have left, as `head` does.
+//! Prints lines for the user, and carries on if the reader has closed the pipe, as `head` does.
 
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind, Write};
 use anyhow::Context;
 use indicatif::HumanCount;
 
-/// Prints a result on standard output. It is no failure that nobody reads it.
+/// Prints a result on standard output. A closed pipe is not an error.
 pub(crate) fn print(text: impl Display) -> anyhow::Result<()> {
     match writeln!(io::stdout(), "{text}") {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
@@ -19,7 +19,8 @@ pub(crate) fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
 }
 
-/// Like `eprintln!`, which would panic and lose the work in hand where this carries on.
+/// Like `eprintln!`, but ignores a failure to write, on which `eprintln!` would panic and lose the
+/// work in hand.
 macro_rules! tell {
     ($($words:tt)*) => {{
         use std::io::Write;

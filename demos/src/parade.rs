@@ -13,9 +13,9 @@ const SAMPLES: u8 = 12;
 /// Units that all loop one clip. The first starts at its beginning, and the rest are out of step.
 pub(crate) struct Parade {
     pub crowd: Crowd,
-    /// Around one unit at the origin, all through the clip.
+    /// The box around one unit at the origin, all through the clip.
     pub unit: Bounds,
-    /// Around them all.
+    /// The box around all the units.
     pub bounds: Bounds,
     /// The y of the ground.
     floor: f64,
@@ -26,7 +26,8 @@ impl Parade {
     pub(crate) fn new(character: Character, clip: ClipId, units: u32) -> Result<Self, CrowdError> {
         let unit = clip_bounds(&character, clip).ok_or(CrowdError::UnknownClip(clip))?;
         let seconds = character.clips[clip.index()].seconds;
-        // One that stands on zero at some time keeps it, though its weapon may dip beneath.
+        // If the character stands at y = 0 in any pose, the floor is there, even if its weapon dips
+        // beneath.
         let stands = poses(&character, clip).any(|it| it.min.y.abs() < 0.03 * unit.size().y);
         let floor = if stands { 0.0 } else { unit.min.y };
         let mut crowd = Crowd::new();
@@ -61,7 +62,8 @@ impl Parade {
         let mut plane = Primitive::new(corners.into(), vec![0, 1, 2, 0, 2, 3], material);
         plane.normals = vec![Vec3::Y; 4];
         let mesh = scene.add_mesh(SourceMesh::new("Ground", vec![plane]))?;
-        // A little lower, so that a flat model does not flicker through it.
+        // The plane is a little lower than the feet, so that a flat model does not flicker through
+        // it.
         let level = self.floor - 1e-3 * self.unit.size().length();
         let placed = DAffine3::from_translation(self.bounds.centre().with_y(level))
             * DAffine3::from_scale(DVec3::splat(50.0 * self.bounds.size().length()));
@@ -76,7 +78,8 @@ fn poses(character: &Character, clip: ClipId) -> impl Iterator<Item = Bounds> {
     (0..=SAMPLES).filter_map(move |at| character.pose_bounds(clip, step * f32::from(at)))
 }
 
-/// About the box that a clip fills, which is never a mere point. `None` if there is no such clip.
+/// The approximate box that a clip fills, which is never a mere point. Returns `None` if there is
+/// no such clip.
 pub(crate) fn clip_bounds(character: &Character, clip: ClipId) -> Option<Bounds> {
     character.clips.get(clip.index())?;
     let bounds = poses(character, clip).fold(Bounds::EMPTY, Bounds::union);

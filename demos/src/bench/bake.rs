@@ -99,7 +99,7 @@ fn measure(
     Ok(bytes)
 }
 
-/// `None` except on Linux.
+/// The process's peak resident memory. It is `None` except on Linux.
 fn peak_gigabytes() -> Option<f64> {
     let status = fs::read_to_string("/proc/self/status").ok()?;
     let kibibytes = status.split_once("VmHWM:")?.1.split_whitespace().next()?;

@@ -86,7 +86,7 @@ fn panel(
     Ok(())
 }
 
-/// In the order of first appearance.
+/// Returns the distinct items in the order of their first appearance.
 fn distinct<T: PartialEq>(items: impl Iterator<Item = T>) -> Vec<T> {
     items.fold(Vec::new(), |mut seen, item| {
         seen.extend((!seen.contains(&item)).then_some(item));

@@ -20,7 +20,7 @@ use crate::output::tell;
 
 const WORKLOAD: &str = "continent";
 
-/// Unless `--nodes` says otherwise.
+/// The number of units, unless `--nodes` says otherwise.
 const UNITS: usize = 100_000;
 
 const VIEWPORT: UVec2 = UVec2::new(1920, 1080);
@@ -34,7 +34,8 @@ const ROUNDS: usize = 8;
 const FRAMES: usize = 40;
 const WARM_UP_FRAMES: usize = 4;
 
-/// Each copy has the continent in the GPU's memory.
+/// The most threads at which `fast-copies` is measured, since each copy has the continent in the
+/// GPU's memory.
 const MOST_COPIES: usize = 8;
 
 #[derive(clap::Args)]
@@ -99,7 +100,8 @@ fn judge(report: &mut Report) {
     );
 }
 
-/// One thread count's game, and its times as `fast`, `fast-paced` and `fast-copies`.
+/// The game that is played at one thread count, and its times as `fast`, `fast-paced` and
+/// `fast-copies`.
 struct Team {
     jobs: Jobs,
     game: Game,
@@ -138,7 +140,7 @@ struct Times {
 }
 
 impl Times {
-    /// Has the games play their frames side by side.
+    /// Plays one round of frames in all the games at once, and records their times.
     fn take_turn(&mut self, games: &mut [Game], jobs: &Jobs, pace: Pace) -> anyhow::Result<()> {
         for frame in FRAMES - WARM_UP_FRAMES..2 * FRAMES {
             let start = Instant::now();
@@ -161,7 +163,7 @@ impl Times {
     }
 }
 
-/// Returns the time that they took together.
+/// Runs `step` on all games in parallel, and returns the elapsed time.
 fn side_by_side(
     games: &mut [Game],
     jobs: &Jobs,
@@ -188,7 +190,7 @@ struct Game {
 }
 
 impl Game {
-    /// All that the drive needs is resident.
+    /// Sets up a game, and streams in all that the drive needs.
     fn new(
         continent: &mut Continent,
         character: &Character,

@@ -78,7 +78,8 @@ impl Item {
         }
     }
 
-    /// Not inlined, so that all variants run the very same instructions.
+    /// Does the item's steps of arithmetic. It is not inlined, so that all variants run the very
+    /// same instructions.
     #[inline(never)]
     fn grind(&mut self) {
         let step = |value: u64, _| (value ^ value >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15);
@@ -229,7 +230,8 @@ fn measure(
             let name = pace.name(variant.name());
             let run = Run::new(workload, &name, threads, &times).with("items", items.len());
             let (time, alone) = (run.median_us, report.median_us(workload, &name, 1));
-            // The share that would explain the time by Amdahl's law (Karp and Flatt 1990).
+            // The serial share is the one that would explain the time by Amdahl's law (Karp and
+            // Flatt 1990).
             let count = threads as f64;
             let serial_share = alone.map(|alone| (time / alone * count - 1.0) / (count - 1.0));
             report.push(

@@ -11,13 +11,13 @@ use crate::city;
 
 const COUNTS: [usize; 7] = [1, 4, 16, 64, 256, 1024, 4096];
 
-/// At this count, clusters are held against a loop over all lights.
+/// At this number of lights, clustered shading is compared with a loop over all lights.
 const JUDGED: usize = 1024;
 
 const TOWN: (u32, u64) = (2000, 1);
 const RANGE_METRES: f32 = 10.0;
 
-/// A name, the path, its pixel lights, and whether it has clusters.
+/// The ways of lighting that are measured.
 const VARIANTS: [(&str, LightingPath, PixelLights, bool); 6] = [
     ("forward", LightingPath::Forward, PixelLights::Count(4), true),
     ("forward-all", LightingPath::Forward, PixelLights::All, true),

@@ -16,10 +16,10 @@ pub(super) struct Machine {
     /// The hardware threads that this process may use.
     threads: usize,
     smt: bool,
-    /// Only Linux tells.
+    /// The number of NUMA nodes, which only Linux reports.
     numa_nodes: Option<usize>,
     vector_width: &'static str,
-    /// A benchmark that draws sets this.
+    /// The GPU's name, which is set by a benchmark that draws.
     pub(super) gpu: Option<String>,
 }
 
@@ -30,7 +30,7 @@ impl Machine {
         self.gpu = Some(format!("{}{label}", gpu.name()));
     }
 
-    /// This machine.
+    /// Describes the machine that the program is running on.
     pub(super) fn detect() -> Self {
         let cpus = RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing());
         let system = System::new_with_specifics(cpus).ok();
@@ -49,13 +49,14 @@ impl Machine {
         }
     }
 
-    /// The memory that a workload could take now, if the system tells.
+    /// The memory that a workload could take now, if the system reports it.
     pub(super) fn free_bytes() -> Option<u64> {
         let memory = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
         System::new_with_specifics(memory).ok().map(|system| system.available_memory())
     }
 
-    /// The name of its results, such as `amd-epyc-2-threads`.
+    /// The name of this machine's results file, without its extension, such as
+    /// `amd-epyc-2-threads`.
     pub(super) fn file_stem(&self) -> String {
         let name = format!("{} {} threads", self.cpu, self.threads).to_lowercase();
         let words = name.split(|letter: char| !letter.is_ascii_alphanumeric());

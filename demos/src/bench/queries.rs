@@ -37,7 +37,7 @@ pub(super) fn run(settings: &Settings, report: &mut Report) -> anyhow::Result<()
 }
 
 fn ground(settings: &Settings, report: &mut Report) -> anyhow::Result<()> {
-    // A plane, so that every answer can be checked. No query is quicker for that.
+    // The ground is a plane, so that every answer can be checked. That makes no query quicker.
     let height = |x: f64, z: f64| x / 8.0 + z / 16.0;
     let mut grid = TerrainGrid::default();
     grid.xs = (0..=CELLS).map(|x| x as f32).collect();

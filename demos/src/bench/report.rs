@@ -61,9 +61,9 @@ impl Run {
 #[derive(Clone, Copy, Debug, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Goal {
-    /// The limit, or more.
+    /// The figure should be at least this limit.
     AtLeast(f64),
-    /// The limit, or less.
+    /// The figure should be at most this limit.
     AtMost(f64),
 }
 
@@ -79,7 +79,7 @@ struct Target {
 /// All that one benchmark measured.
 #[derive(Clone, Debug, Serialize)]
 pub(super) struct Report {
-    /// Where it ran.
+    /// The machine that the benchmark ran on.
     pub(super) machine: Machine,
     pub(super) runs: Vec<Run>,
     targets: Vec<Target>,
@@ -105,18 +105,18 @@ impl Report {
         self.find((workload, variant, threads)).map(|run| run.median_us)
     }
 
-    /// One of a run's counters, likewise.
+    /// The value of one of a run's counters, if there was such a run.
     pub(super) fn counter(&self, run: (&str, &str, usize), counter: &str) -> Option<f64> {
         self.find(run)?.counters.iter().find(|pair| pair.0 == counter)?.1.as_f64()
     }
 
-    /// The median time of one run over another's, if both took place. Each is named by its
-    /// workload, variant and threads.
+    /// The median time of run `a` divided by that of run `b`, if both took place.
     pub(super) fn ratio(&self, a: (&str, &str, usize), b: (&str, &str, usize)) -> Option<f64> {
         Some(self.median_us(a.0, a.1, a.2)? / self.median_us(b.0, b.1, b.2)?)
     }
 
-    /// Holds a figure against its goal, unless it is `None`. A miss is shown, and is no error.
+    /// Compares a figure with its goal, unless the figure is `None`. A miss is shown in the report,
+    /// and is not an error.
     pub(super) fn target(&mut self, name: &str, measured: impl Into<Option<f64>>, goal: Goal) {
         let Some(measured) = measured.into() else { return };
         let met = match goal {
@@ -126,7 +126,8 @@ impl Report {
         self.targets.push(Target { name: name.into(), measured: rounded(measured), goal, met });
     }
 
-    /// Holds what a variant gains from a second thread against what `fast-copies` gains.
+    /// Adds a target that compares a variant's gain from a second thread with the gain of
+    /// `fast-copies`, which is the most that the hardware allows.
     pub(super) fn target_ceiling(&mut self, workload: &str, variant: &str) {
         let efficiency = |variant| self.counter((workload, variant, 2), "efficiency");
         let share =

@@ -26,7 +26,8 @@ impl Report {
     }
 }
 
-/// Leaves the old file whole if the new one cannot be written.
+/// Replaces a file through a temporary one, so that the old file stays whole if the new one cannot
+/// be written.
 fn replace(path: &Path, text: &str) -> anyhow::Result<()> {
     let write = || {
         path.parent().map_or(Ok(()), fs::create_dir_all)?;

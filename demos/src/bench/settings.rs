@@ -13,7 +13,8 @@ use farfield_jobs::Jobs;
 
 const MAX_THREADS: u64 = 1024;
 
-/// Read once, because a pinned thread sees only its own core.
+/// The number of threads available. It is read once, because a pinned thread sees only its own
+/// core.
 static MACHINE_THREADS: LazyLock<usize> =
     LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZeroUsize::get));
 static CORES: LazyLock<Vec<CoreId>> =
@@ -47,7 +48,8 @@ fn count(most: u64) -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(1..=most)
 }
 
-/// [`Bench::run`](super::Bench::run) ends the program on this, as for any other bad flag.
+/// Makes a usage error, on which [`Bench::run`](super::Bench::run) ends the program as for any
+/// other bad flag.
 fn wrong_usage(message: String) -> anyhow::Error {
     clap::Error::raw(clap::error::ErrorKind::ValueValidation, message + "\n").into()
 }
@@ -77,7 +79,8 @@ impl Settings {
         Jobs::with_setup(threads, place)
     }
 
-    /// What the thread of a given number calls in order to be pinned, if the user asked.
+    /// Returns a function that pins the calling thread to a core by the thread's number, if the
+    /// user asked for pinning.
     pub(super) fn placer(&self) -> impl Fn(usize) + Send + Sync + use<> {
         let cores = if self.pin { &CORES[..] } else { &[] };
         move |thread| {

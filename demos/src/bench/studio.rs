@@ -10,7 +10,7 @@ use farfield_vk::{FrameStats, Gpu, GpuOptions, Offscreen, RenderOptions, Rendere
 
 use super::{Report, Run, Samples};
 
-/// Frames that fill both flights and make the pipelines, and are not measured.
+/// The number of unmeasured frames, which fill both frames in flight and create the pipelines.
 const WARM_UP: usize = 2;
 const MAX_FRAMES: usize = 200;
 
@@ -37,16 +37,16 @@ pub(super) struct Studio {
 /// What some frames took, each of which was drawn alone.
 #[derive(Default)]
 pub(super) struct Frames {
-    /// Until the frame was submitted, without any waiting for the GPU.
+    /// The time until the frame was submitted, without any waiting for the GPU.
     pub(super) cpu: Samples,
-    /// Until it was finished.
+    /// The time until the GPU had finished the frame.
     pub(super) whole: Samples,
     passes: BTreeMap<&'static str, Samples>,
     pub(super) last: FrameStats,
 }
 
 impl Studio {
-    /// Also names the device in the report.
+    /// Opens a GPU, and names it in the report.
     pub(super) fn new(
         args: &Args,
         camera: Camera,

@@ -44,9 +44,9 @@ impl FromIterator<Duration> for Samples {
 /// When the next frame starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Pace {
-    /// At once, so workers stay awake and caches warm.
+    /// The next frame starts at once, so workers stay awake and caches warm.
     BackToBack,
-    /// At 60 Hz, so every frame has to wake its workers.
+    /// Frames come at 60 Hz, so every frame has to wake its workers.
     Display,
 }
 

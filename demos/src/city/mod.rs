@@ -31,13 +31,13 @@ use self::shape::Shape;
 use self::surface::Surface;
 pub(crate) use self::texture::rgb;
 
-/// The surfaces that a scene has so far.
+/// The material of each surface that has been added to a scene so far.
 struct Materials {
     hour: Hour,
     added: BTreeMap<Surface, MaterialId>,
 }
 
-/// When a town is seen.
+/// The time of day at which a town is seen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hour {
     Day,
@@ -59,14 +59,14 @@ pub struct Town {
     pub ground: Ground,
     hour: Hour,
     seed: u64,
-    /// As asked for.
+    /// The number of objects that was asked for.
     objects: u32,
     kit: Kit,
     placements: Vec<Placement>,
 }
 
 impl Town {
-    /// Exactly `objects` objects by day. At night it lacks some of its cars.
+    /// Lays out a town with exactly `objects` objects by day. At night it lacks some of its cars.
     pub fn new(hour: Hour, objects: u32, seed: u64) -> Self {
         let mut kit = Kit::new();
         let (mut placements, ground) = place(&kit, objects, seed);
@@ -77,7 +77,7 @@ impl Town {
         Self { ground, hour, seed, objects, kit, placements }
     }
 
-    /// What tells it from every other town.
+    /// A name that is different for every town, for the cache.
     pub fn name(&self) -> String {
         let kind = if self.hour == Hour::Day { "city" } else { "night" };
         format!("{kind}-{}-{}-{}", env!("CARGO_PKG_VERSION"), self.objects, self.seed)
@@ -93,7 +93,7 @@ impl Town {
         Ok(scene)
     }
 
-    /// The objects of its [`scene`](Self::scene), but for the terrain.
+    /// The objects of the town's [`scene`](Self::scene), except the terrain.
     pub fn things(&self) -> impl Iterator<Item = Thing<'_>> {
         (0..).zip(&self.placements).map(|(id, placement)| Thing {
             id: ObjectId(id),
@@ -143,10 +143,11 @@ pub fn ground(objects: u32, seed: u64) -> Ground {
     Town::new(Hour::Day, objects, seed).ground
 }
 
-/// Grows the town until it has enough `objects`, of which its ground is one, then drops those that
-/// it has too many.
+/// Grows the town until it has at least `objects` objects, counting its ground as one, and then
+/// drops the surplus.
 fn place(kit: &Kit, objects: u32, seed: u64) -> (Vec<Placement>, Ground) {
-    /// A little more than the town has, per square metre of its radius squared.
+    /// The objects for each square metre of the town's radius squared. It is a little more than a
+    /// town really has.
     const DENSITY: f32 = 0.036;
     let count = (objects as usize).saturating_sub(1);
     let mut radius = (count.max(1) as f32 / DENSITY).sqrt();
@@ -155,7 +156,8 @@ fn place(kit: &Kit, objects: u32, seed: u64) -> (Vec<Placement>, Ground) {
         radius *= (count as f32 / placements.len() as f32).sqrt() * 1.01;
         (placements, ground) = layout::lay_out(kit, radius, seed);
     }
-    // Details thin out evenly. Only the smallest towns lose more, and that from the outside in.
+    // Details are dropped first, at random. Only the smallest towns lose other objects, and those
+    // from the outside in.
     let mut rng = Rng::with_seed(seed);
     placements.sort_by_cached_key(|placement| match kit.models[placement.model].role {
         Role::Detail => (true, rng.u32(..)),

@@ -7,9 +7,9 @@ use super::kit::{Kind, Kit};
 use super::layout::{Ground, Placement};
 use super::surface::Surface;
 
-/// In the space of a street lamp.
+/// The position of the bulb in a street lamp's own space.
 const BULB: Vec3 = Vec3::new(0.0, 6.86, 1.6);
-/// Cars that are no farther than this from the middle of a circuit are not parked, in metres.
+/// A car within this many metres of the middle of a circuit is in a traffic lane, and not parked.
 const LANES: f32 = 2.0;
 
 impl Town {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use farfield_core::glam::{IVec2, Vec2};
 use fastrand::Rng;
 
-/// The draws that modelling needs.
+/// Random choices from ranges and lists, for modelling.
 pub(crate) trait Draw {
     fn within(&mut self, range: Range<f32>) -> f32;
     fn chance(&mut self, probability: f32) -> bool;
@@ -46,7 +46,7 @@ pub(crate) fn smooth(at: Vec2, seed: u64) -> f32 {
     tiled(at, IVec2::MAX, seed) * 2.0 - 1.0
 }
 
-/// From 0 to 1: crests about a unit apart, which grow rougher with height.
+/// Ridged noise from 0 to 1, with crests about a unit apart that grow rougher with height.
 pub(crate) fn ridges(mut at: Vec2, seed: u64) -> f32 {
     let (mut sum, mut weight) = (0.0, 0.55);
     for octave in 0..5 {

@@ -47,7 +47,7 @@ impl Outline {
         Self(self.0.iter().map(|point| centre + (*point - centre) * factors).collect())
     }
 
-    /// The centre and size of the box around it.
+    /// The box around the outline.
     pub(crate) fn extent(&self) -> (Vec2, Vec2) {
         let min = self.0.iter().copied().fold(Vec2::MAX, Vec2::min);
         let max = self.0.iter().copied().fold(Vec2::MIN, Vec2::max);

@@ -44,9 +44,9 @@ pub(crate) struct Shape {
     /// The width and depth of the ground that it claims. Eaves and awnings may reach over it.
     pub footprint: Vec2,
     pub parts: BTreeMap<Surface, Part>,
-    /// What a tile of ground becomes from afar, if not itself.
+    /// The far LOD of a tile of ground. Without one, the shape is its own far LOD.
     pub coarse: Option<Box<Shape>>,
-    /// Where what is added goes. It only turns and moves.
+    /// The transform of whatever is added next. It only rotates and translates.
     frame: Affine3A,
 }
 

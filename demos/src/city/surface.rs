@@ -43,17 +43,17 @@ pub(crate) enum Surface {
     Bulb,
     TailLight,
     Flame,
-    /// Lit from within, in its own colour.
+    /// Paper that is lit from within, in its own colour.
     Paper,
 }
 
 /// How a surface's texture lies on a face.
 #[derive(Clone, Copy)]
 pub(super) enum Mapping {
-    /// It repeats after this many metres.
+    /// The texture repeats after this many metres.
     Tiled(f32),
-    /// It holds `cells` × `cells` cells, each of about `size`, and a face shows only whole ones, so
-    /// that no corner cuts a window.
+    /// The texture holds `cells` × `cells` cells, each of about `size`. A face shows only whole
+    /// cells, so that no corner cuts through a window.
     Fitted { size: Vec2, cells: f32 },
 }
 
@@ -130,7 +130,7 @@ impl Surface {
         }
     }
 
-    /// Its material, but for what it has painted on.
+    /// The surface's material, without its textures.
     pub(super) fn bare_material<T>(self) -> Material<T> {
         let mut material = Material::default();
         if let Look::Plain { roughness, metallic } = self.recipe().0 {
@@ -179,7 +179,7 @@ impl Surface {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Paint {
     pub surface: Surface,
-    /// Linear.
+    /// The tint, in linear RGB.
     pub color: Vec3,
 }
 

@@ -175,7 +175,8 @@ impl Args {
         print_summary(&bake_with_progress(&scene, &options, &jobs, &self.output)?)
     }
 
-    /// Keeps a slip from replacing an input, or one of the buffers and images that a scene names.
+    /// Keeps a mistyped output from replacing an input, or one of the buffers and images that a
+    /// scene names.
     fn check_output(&self) -> Result<(), &'static str> {
         let (output, real) = (&self.output, self.output.canonicalize().ok());
         let mut inputs = self.inputs.iter().chain(&self.terrain.terrain_color);

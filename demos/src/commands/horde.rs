@@ -11,7 +11,8 @@ use crate::city::{Hour, Town};
 use crate::horde::{DEFAULT_UNITS, Horde};
 use crate::viewer::ViewArgs;
 
-/// The flow field has a cell for each square metre of the town, which this keeps to some millions.
+/// The most objects in the town. The flow field has a cell for each square metre, and this keeps it
+/// to some millions.
 const MAX_OBJECTS: i64 = 50_000;
 
 #[derive(clap::Args)]

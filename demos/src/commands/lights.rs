@@ -37,7 +37,8 @@ impl Args {
         show.stage = night.stage.clone();
         moonlight(&mut show.environment);
         (show.render.path, show.render.msaa) = (LightingPath::Deferred, false);
-        // So that the paths' pictures compare.
+        // The forward path gets local shadows too, so that the pictures of all paths can be
+        // compared.
         show.render.forward_local_shadows = true;
         show.run(vec![Box::new(night)], &view, &jobs)
     }

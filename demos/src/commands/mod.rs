@@ -29,7 +29,7 @@ pub enum Command {
 }
 
 impl Command {
-    /// Does it.
+    /// Runs the command.
     pub fn run(self) -> anyhow::Result<()> {
         match self {
             Self::Inspect(args) => args.run(),

@@ -61,7 +61,7 @@ impl Args {
         self.units.is_some() || self.clip.is_some()
     }
 
-    /// `None` if the file is to be shown as a world.
+    /// Loads the file as a character. Returns `None` if it is to be shown as a world.
     fn character(&self, jobs: &Jobs) -> anyhow::Result<Option<Character>> {
         if is_gltf(&self.file) {
             return self.wants_crowd().then(|| load(&self.file, jobs)).transpose();
@@ -101,7 +101,7 @@ impl Args {
         let ground = bake_in_memory(&parade.ground()?, jobs)?;
         let stage = Stage::new(parade.bounds).seen_from(dvec3(0.35, 0.45, 0.8));
         let mut show = Show::new("view", self.file.clone(), ground, stage);
-        // Models come in any units, so these follow the model.
+        // Models come in any unit of length, so the shadow distances are scaled to the model.
         let (one, all) = (parade.unit.size().length() as f32, parade.bounds.size().length() as f32);
         show.render.shadow_distance = 4.0 * all + 8.0 * one;
         show.render.unit_shadow_drop = (0.5 * one).min(1e4);
@@ -115,7 +115,7 @@ pub(super) fn unit_count(text: &str) -> Result<u32, String> {
     count.ok_or_else(|| format!("a crowd holds from 0 to {} units", Crowd::MAX_UNITS))
 }
 
-/// By its name, or else by its index.
+/// Finds a clip by its name, or else by its index.
 fn find_clip(character: &Character, wanted: &str) -> anyhow::Result<ClipId> {
     let by_index = wanted.parse().ok().map(ClipId).filter(|it| it.index() < character.clips.len());
     character.clip_named(wanted).or(by_index).with_context(|| {
@@ -125,7 +125,8 @@ fn find_clip(character: &Character, wanted: &str) -> anyhow::Result<ClipId> {
     })
 }
 
-/// In memory it leaves nothing behind, however the program ends.
+/// Bakes a scene into a world that is held in memory, so that no file is left behind however the
+/// program ends.
 fn bake_in_memory(scene: &Scene, jobs: &Jobs) -> anyhow::Result<World> {
     let folder = tempfile::tempdir().context("cannot make a temporary folder to bake in")?;
     let baked = folder.path().join("view.ffworld");

@@ -12,21 +12,22 @@ use super::tile::Tile;
 use super::tile::border::{CORNERS, TownCorners};
 use crate::city::noise::{smooth, white};
 
-/// Tiles are named by their middles, which are whole numbers.
+/// A city on the map. Tiles are identified by their middles, which have whole-number coordinates.
 #[derive(Clone, Copy)]
 pub(super) struct City {
     pub centre: IVec2,
-    /// In tiles.
+    /// The radius, in tiles.
     pub radius: f32,
 }
 
 impl City {
-    /// No tile of it is farther from its centre.
+    /// The farthest that any of the city's tiles can be from its centre.
     pub(super) fn reach(self) -> f32 {
         1.4 * self.radius + 1.0
     }
 
-    /// From 0 at its centre to 1 at its edge, which has lobes.
+    /// A point's relative distance from the centre: 0 there, and 1 at the city's edge, which has
+    /// lobes.
     fn out(self, at: Vec2) -> f32 {
         at.distance(self.centre.as_vec2()) / (self.radius * (1.0 + 0.4 * smooth(at / 1.9, 60)))
     }
@@ -41,12 +42,14 @@ pub(super) struct TurnedTile {
 #[derive(Default)]
 pub(super) struct Cities {
     pub all: Vec<City>,
-    /// Each is named by the tile that has it towards -x and -z.
+    /// The tile corners that are in a town. Each is identified by the tile whose -x, -z corner it
+    /// is.
     corners: HashSet<IVec2>,
 }
 
 impl Cities {
-    /// It must lie apart from the others. Corners whose tiles are not `usable` are left out.
+    /// Adds a city, which must lie apart from the others. Corners whose tiles are not `usable` are
+    /// left out.
     pub(super) fn found(&mut self, city: City, usable: impl Fn(IVec2) -> bool) {
         let reach = city.reach() as i32 + 1;
         let around =
@@ -58,7 +61,8 @@ impl Cities {
                 self.corners.insert(corner);
             }
         }
-        // No tile has town at just two opposite corners, so the outer one goes.
+        // No kind of tile has town at only two opposite corners, so the outer of such a pair is
+        // removed.
         let is_split = |towns: TownCorners| {
             towns[0] == towns[2] && towns[1] == towns[3] && towns[0] != towns[1]
         };
@@ -80,7 +84,7 @@ impl Cities {
         corners_of(tile).map(|corner| self.corners.contains(&corner))
     }
 
-    /// What goes at a place, if it has any town.
+    /// The tile that goes at a place, or `None` if none of its corners is in a town.
     pub(super) fn tile(&self, at: IVec2) -> Option<TurnedTile> {
         let towns = self.town_corners(at);
         let count = towns.iter().filter(|&&is_town| is_town).count() as u8;
@@ -92,12 +96,12 @@ impl Cities {
         let outwards = at - city.centre;
         let tile = match outwards.length_squared() {
             0 if at == IVec2::ZERO || city.radius > 1.45 => Tile::Centre,
-            // Downwind of the centre.
+            // The works lie downwind of the centre.
             _ if outwards == IVec2::X => Tile::Works,
             0 | 1 => Tile::Terraces,
             _ => Tile::Suburbs,
         };
-        // Each turns its densest side to the centre.
+        // Each tile turns its densest side to the centre.
         let sparse_side = if tile == Tile::Terraces { Vec2::X } else { Vec2::ONE };
         let agreement = |quarters: usize| {
             Vec2::from_angle(-FRAC_PI_2 * quarters as f32)
@@ -105,7 +109,7 @@ impl Cities {
                 .dot(outwards.as_vec2())
         };
         let quarters = match outwards {
-            // The tour counts on how the capital's centre lies.
+            // The tour relies on the capital's centre not being turned.
             _ if at == IVec2::ZERO => 0,
             IVec2::ZERO => (4.0 * white(at, 62)) as usize,
             _ => (0..4).max_by(|&a, &b| agreement(a).total_cmp(&agreement(b)))?,

@@ -13,7 +13,7 @@ use crate::city::layout::land_cover::{field, step};
 use crate::city::noise::smooth;
 use crate::city::rgb;
 
-/// The ocean's side, in those of the map. Haze hides its edge from as high as the tour goes.
+/// The ocean's side, as a multiple of the map's. Haze hides its edge from as high as the tour goes.
 const OCEAN_WIDTHS: f32 = 48.0;
 
 const DEEP: u32 = 0x214563;
@@ -40,7 +40,7 @@ pub(super) fn land(layout: &Layout) -> Result<Scene, InputError> {
     Ok(scene)
 }
 
-/// It passes beneath the land's sheet, whose edge has the same colour.
+/// Makes the ocean. It passes beneath the land's sheet, whose edge has the same colour.
 pub(super) fn ocean(layout: &Layout) -> Result<Scene, InputError> {
     let reach = layout.map.reach as f32 * layout.size.tile_metres as f32;
     let grid = HeightGrid::new(reach * OCEAN_WIDTHS, 32, |_| 0.0);
@@ -61,7 +61,7 @@ fn plain_color(layout: &Layout, tile: IVec2) -> Option<Vec3> {
     }
 }
 
-/// In sRGB. `at` is in tiles.
+/// The sRGB colour of the sheet at a point, which is given in tiles.
 fn color(layout: &Layout, at: Vec2) -> Vec3 {
     let inland = layout.map.inland(at);
     if inland < -0.02 {

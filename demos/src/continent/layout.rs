@@ -20,7 +20,8 @@ const PROBES: i32 = 6;
 /// Tiles and trees keep this far [inland](Map::inland), behind the beach.
 pub(super) const SHORE: f32 = 0.012;
 const CAPITAL_RADIUS: f32 = 2.15;
-/// In metres: just under the fields, and far enough under that for the depth buffer at any distance.
+/// The y of the ground sheet in metres: just under the fields. The ocean is far enough under it for
+/// the depth buffer at any distance.
 const GROUND_LEVEL: f64 = -0.5;
 const OCEAN_LEVEL: f64 = -80.0;
 
@@ -30,7 +31,7 @@ pub(super) struct Layout {
     pub placements: BTreeMap<Piece, Vec<Placement>>,
     /// The tiles that are clear of the beach.
     pub dry: HashSet<IVec2>,
-    /// Those that are left out because uplands hide them.
+    /// The tiles that are left out because uplands hide them.
     pub hidden: HashSet<IVec2>,
     cities: Cities,
     /// The probes that lie under an upland.
@@ -70,7 +71,8 @@ impl Layout {
         covered.count() as f32 / (PROBES + 1).pow(2) as f32
     }
 
-    /// A point in each cell of a grid over the map, anywhere in the middle `stray` of it.
+    /// Returns a point in each cell of a grid over the map. `stray` is the share of a cell, about
+    /// its middle, in which the point may lie.
     fn scatter(&self, spacing: f32, stray: f32, salt: u64) -> Vec<Spot> {
         let spot = |cell: IVec2| {
             let offset = vec2(white(cell, salt), white(cell, salt ^ 1)) - 0.5;
@@ -218,7 +220,7 @@ struct Spot {
 }
 
 impl Spot {
-    /// A number from 0 to 1 for each `question`, from 2 on.
+    /// A random number from 0 to 1, which is different for each `stream`. Streams start from 2.
     fn luck(self, question: u64) -> f32 {
         white(self.cell, self.salt ^ (question << 8))
     }
@@ -230,7 +232,7 @@ pub(super) fn square(reach: i32) -> impl Iterator<Item = IVec2> {
 }
 
 fn is_dry(map: &Map, tile: IVec2) -> bool {
-    // The wave of its border reaches a little beyond its square.
+    // The wave of a tile's border reaches a little beyond its square.
     let stretched = |probe| tile.as_vec2().lerp(point(probe), 1.0 + 2.0 * STRAY);
     probes(tile).all(|probe| map.inland(stretched(probe)) > SHORE)
 }

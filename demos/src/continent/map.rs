@@ -9,7 +9,8 @@ use crate::city::noise::smooth;
 
 const SEED: u64 = 1;
 
-/// These are in halves of the map's side, from its middle.
+/// The positions of the capital, the bay and the ranges are in halves of the map's side, from its
+/// middle.
 const CAPITAL: Vec2 = vec2(0.06, 0.24);
 const BAY: Vec2 = vec2(0.2, 0.4);
 const RANGES: [&[Vec2]; 3] = [
@@ -25,10 +26,10 @@ const RANGES: [&[Vec2]; 3] = [
 ];
 
 pub(super) struct Map {
-    /// Half its side.
+    /// Half the map's side, in tiles.
     pub reach: i32,
     pub middle: Vec2,
-    /// About its middle.
+    /// The elevation, relative to the map's middle.
     elevation: HeightGrid,
 }
 
@@ -44,7 +45,7 @@ impl Map {
         Self { reach, middle, elevation }
     }
 
-    /// Above zero on land, and about 1 far from the sea.
+    /// How far inland a point is: above zero on land, and about 1 far from the sea.
     pub(super) fn inland(&self, at: Vec2) -> f32 {
         self.elevation.height(at - self.middle)
     }
@@ -62,14 +63,14 @@ impl Map {
         nearest + 0.035 * smooth(at * 9.0, SEED ^ 2)
     }
 
-    /// Above zero in forests.
+    /// How wooded a point is: above zero in forests.
     pub(super) fn forest(&self, at: Vec2) -> f32 {
         let foothills = 0.55 * (-(self.off_ranges(at) / 0.16).powi(2)).exp();
         let clearing = 0.9 * (-(self.on_map(at) - CAPITAL).length_squared() / 0.016).exp();
         layered(self.on_map(at) * 6.0, 4, 0.8, SEED ^ 3) + foothills - clearing - 0.1
     }
 
-    /// From about -1 for pasture to 1 for ploughland.
+    /// How dry a point is: from about -1 for pasture to 1 for ploughland.
     pub(super) fn dryness(&self, at: Vec2) -> f32 {
         layered(self.on_map(at) * 4.0, 3, 0.5, SEED ^ 4) - 0.5 * self.forest(at)
     }
@@ -79,7 +80,7 @@ impl Map {
     }
 }
 
-/// `at` is in halves of the map's side, from its middle.
+/// The land's elevation at a point, which is given in halves of the map's side from its middle.
 fn elevation(at: Vec2) -> f32 {
     let near = |place: Vec2, radius: f32| (-at.distance_squared(place) / radius.powi(2)).exp();
     let warp = vec2(smooth(at * 2.3, SEED ^ 5), smooth(at * 2.3, SEED ^ 6)) * 0.13;

@@ -36,11 +36,12 @@ use crate::viewer::{Action, Show, Stage};
 /// keeps the depth buffer from confusing it with the fields that lie on it.
 const GROUND_SINK: f64 = 1e-4;
 
-/// The middle of its capital is at the origin, and the streets of all its towns at y = 0.
+/// The continent's layout and baked worlds. The middle of its capital is at the origin, and the
+/// streets of all its towns are at y = 0.
 pub(crate) struct Continent {
     layout: Layout,
     worlds: Vec<Baked>,
-    /// Once it is in a scene.
+    /// The ground sheet, once the continent has been added to a scene.
     ground: Option<PlacedWorld>,
 }
 
@@ -51,7 +52,7 @@ struct PlacedWorld {
 }
 
 impl Continent {
-    /// Lays it out, and bakes those of its worlds that are not in the cache.
+    /// Lays the continent out, and bakes those of its worlds that are not in the cache.
     pub(crate) fn load(size: Size, jobs: &Jobs) -> anyhow::Result<Self> {
         let layout = Layout::new(size);
         Ok(Self { worlds: worlds::load(&layout, jobs)?, layout, ground: None })
@@ -62,7 +63,8 @@ impl Continent {
         route::stage(&self.layout)
     }
 
-    /// A show of the capital's centre. As its action, the continent adds all the rest.
+    /// Makes a demo of the capital's centre. The continent, as the demo's simulation, then adds all
+    /// the other placements.
     pub(crate) fn show(&self) -> Show {
         let centre = self.worlds.iter().find(|baked| baked.piece.kind == Kind::Tile(Tile::Centre));
         let Baked { path, world, .. } = centre.expect("every land has a capital");
@@ -71,7 +73,7 @@ impl Continent {
         show
     }
 
-    /// Adds every placement to a scene, but for the capital's centre if that is there already.
+    /// Adds every placement to a scene, except the capital's centre if that is there already.
     pub(crate) fn add_to(
         &mut self,
         scene: &mut Scene,

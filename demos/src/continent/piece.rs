@@ -27,7 +27,8 @@ impl Default for Size {
 }
 
 impl Size {
-    /// How wide its cities and ranges are, in tiles, against those of the default.
+    /// The width of cities and mountain ranges, relative to their width in a continent of the
+    /// default size.
     pub(super) fn share(self) -> f32 {
         (self.tiles as f32 / Self::default().tiles as f32).min(1.0)
     }
@@ -51,7 +52,8 @@ pub(super) struct Piece {
 }
 
 impl Piece {
-    /// Any variant of a kind, by the place. A small land has fewer, so that it bakes sooner.
+    /// Picks a variant of a kind at random, seeded by the place. A small land has fewer variants,
+    /// so that it bakes sooner.
     pub(super) fn at(place: IVec2, kind: Kind, size: Size) -> Self {
         let variants = match kind {
             Kind::Tile(Tile::Farmland(Farming::Mixed)) => 4.0,
@@ -63,7 +65,7 @@ impl Piece {
         Self { kind, variant: (white(place, 50) * (variants * size.share()).ceil()) as u32 }
     }
 
-    /// Such as `farmland-mixed-2`.
+    /// The piece's name, such as `farmland-mixed-2`.
     pub(super) fn name(self) -> String {
         let kind = match self.kind {
             Kind::Tile(tile) => format!("{tile:?}"),

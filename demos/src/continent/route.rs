@@ -5,7 +5,7 @@ use farfield_core::glam::{DVec3, dvec3};
 use super::layout::{Layout, square};
 use crate::viewer::{Pose, Stage};
 
-/// The stop that a lone frame shows.
+/// The stop of the tour that is shown when only one frame is drawn.
 const POSTCARD: usize = 5;
 
 pub(super) fn stage(layout: &Layout) -> Stage {

@@ -90,7 +90,8 @@ fn neighbouring_tiles_meet_with_no_gap_overlap_or_step() {
         for across in IVec2::AXES {
             let Some(there) = tiles.get(&(at + across)) else { continue };
             seams += 1;
-            // From beyond the wave of the border on one side, to beyond it on the other.
+            // The points run from beyond the wave of the border on one side to beyond it on the
+            // other.
             for along in [-0.37, -0.24, -0.11, 0.13, 0.26, 0.39] {
                 for off in [-0.06, -0.03, -0.0004, 0.0004, 0.03, 0.06] {
                     let point = (at.as_vec2()

@@ -10,7 +10,7 @@ use crate::city::layout::{HeightGrid, Lot, Placement, Site};
 use crate::city::noise::{Draw, ridges, smooth};
 use crate::city::{Hour, assemble, rgb};
 
-/// Between the trees of a forest, in metres.
+/// The distance between the trees of a forest, in metres.
 const TREE_SPACING: f32 = 10.0;
 /// Trees run on over the fields, to where the terrain lies this many metres beneath them.
 const TREE_LINE: f32 = -1.6;
@@ -24,11 +24,11 @@ const SNOW: u32 = 0xf0f2f6;
 pub(super) enum Upland {
     BroadleafHill,
     ConiferHill,
-    /// Small, and almost level.
+    /// A small wood, which is almost level.
     Wood,
-    /// Its woods are only painted on.
+    /// A mountain, whose woods are only painted on.
     Mountain,
-    /// A lower one, with no snow.
+    /// A lower mountain, with no snow.
     Fell,
 }
 
@@ -92,8 +92,9 @@ impl Relief {
         placements
     }
 
-    /// It ends just under the fields. A square terrain would not do, since from afar the baker
-    /// takes all of it for ground, and a low hill would sink out of sight with its corners.
+    /// Makes the forest's floor, which ends just under the fields. A square terrain would not do,
+    /// since from afar the baker takes all of it for ground, and a low hill would sink out of sight
+    /// with its corners.
     fn floor(&self) -> Model {
         let corner = |at: Vec2| vec3(at.x, self.grid.height(at).max(RIM), at.y);
         let vertex = |at: Vec2| {
@@ -130,7 +131,7 @@ impl Relief {
         smooth(Vec2::from_angle(0.5).rotate(at) / metres, self.seed ^ salt)
     }
 
-    /// 1 in a clearing, and 0 among trees.
+    /// How open a point is: 1 in a clearing, and 0 among trees.
     fn glade(&self, at: Vec2) -> f32 {
         step(0.85, 0.1, self.noise(at, 210.0, 43) + 0.3 * self.noise(at, 60.0, 44))
     }
@@ -156,14 +157,14 @@ impl Relief {
     }
 }
 
-/// Both the point and the height are in sides.
+/// The height of an upland at a point. Both are in units of the upland's side.
 fn height(kind: Upland, at: Vec2, seed: u64) -> f32 {
     /// The slope at the foot, and beneath the lowland.
     const FOOT_SLOPE: f32 = 0.05;
     let noise = |size: f32, salt: u64| smooth(at / size + 0.37, seed ^ salt);
     let warp =
         vec2(noise(0.22, 1), noise(0.22, 2)) * 0.14 + vec2(noise(0.08, 3), noise(0.08, 4)) * 0.05;
-    // How far inside the foot it is, which never reaches the edge of the square.
+    // `inside` is how far the point is inside the foot, which never reaches the edge of the square.
     let narrowing = if kind == Upland::Wood { vec2(0.9, 1.6) } else { Vec2::ONE };
     let inside =
         (0.43 - ((at + warp) * narrowing).length()).min(2.0 * (0.47 - at.abs().max_element()));

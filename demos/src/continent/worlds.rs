@@ -74,7 +74,8 @@ fn options() -> BakeOptions {
     options
 }
 
-/// Lands of any number of tiles share all worlds but their ground and ocean.
+/// The name of a piece in the cache. Continents with any number of tiles share all worlds except
+/// their ground and ocean.
 fn cache_name(piece: Piece, layout: &Layout) -> String {
     let (version, size) = (env!("CARGO_PKG_VERSION"), layout.size);
     let name = format!("continent-{version}-{}-{}", size.tile_metres, piece.name());

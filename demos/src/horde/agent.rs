@@ -16,26 +16,27 @@ pub(super) const STEP_SECONDS: f32 = STEP.as_secs_f32();
 pub(super) struct Surround {
     pub(super) flow: FlowField,
     pub(super) grid: Grid,
-    /// One for each agent.
+    /// The post of each agent.
     pub(super) posts: Vec<Post>,
     pub(super) step: u32,
 }
 
 /// The difference in speed between one gait and the next, in metres a second.
 pub(super) const GAIT_STEP: f32 = 0.4;
-/// The steps for which a body lies, and then takes to sink, and then to rise at its post.
+/// The number of steps for which a body lies, then takes to sink, and then takes to rise at its
+/// post.
 const LYING: u8 = 45;
 const SINKING: u8 = 15;
 const RISING: u8 = 10;
 /// The steps for which a fighter waits for another foe.
 const PATIENCE: u8 = 6;
-/// With these gaps ahead, in metres, a unit stands and runs freely. Since those behind stop
-/// pressing, a queue of any length keeps its spacing.
+/// The gaps ahead, in metres, at which a unit stands still and at which it runs freely. Since those
+/// behind stop pressing, a queue of any length keeps its spacing.
 const HEADWAYS: [f32; 2] = [-0.12, 0.42];
 /// The speed at which a metre of overlap is undone, and the most that a unit is pushed at.
 const STIFFNESS: f32 = 4.0;
 const FASTEST_PUSH: f32 = 1.6;
-/// The overlap, in metres, that starts one who waits.
+/// An overlap of this many metres makes a waiting unit start to move.
 const JOLT: f32 = 0.3;
 /// A blow reaches the middle of a wall's cell from this far beyond a body, in metres.
 const ARM: f32 = 1.0;
@@ -57,7 +58,7 @@ pub(super) enum State {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Act {
     Idle,
-    /// At so many [`GAIT_STEP`]s.
+    /// Walking or running, at a speed of this many [`GAIT_STEP`]s.
     Go(u8),
     Attack,
     Die,
@@ -71,7 +72,7 @@ pub(super) enum Travel {
     Teleported,
 }
 
-/// Where a unit belongs. It never changes, and few steps read it.
+/// Where a unit starts, and rises again after dying. It never changes, and few steps read it.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Post {
     pub(super) position: Vec2,
@@ -87,11 +88,13 @@ pub(super) struct Agent {
     height: f32,
     velocity: Vec2,
     facing: Vec2,
-    /// The metres that its feet have gone, which keep its stride through a change of gait.
+    /// The metres that the unit's feet have gone, which keep its stride continuous through a change
+    /// of gait.
     pub(super) trodden: f32,
-    /// While it waits, the step in which it charges.
+    /// The step in which a waiting unit will charge.
     due: u32,
-    /// From 0 to 1. It sets it apart from others of its breed.
+    /// A random number from 0 to 1, which varies the unit's speed, size and timing within its
+    /// breed.
     pub(super) quirk: f32,
     pub(super) breed: Breed,
     pub(super) state: State,
@@ -123,7 +126,8 @@ impl Agent {
         }
     }
 
-    /// Those that wait are left out: their ranks are spaced already.
+    /// The unit's collision circle, if it is moving or fighting. Waiting units have none, since
+    /// their ranks are spaced already.
     #[inline]
     pub(super) fn body(&self) -> Option<Body> {
         let radius = self.breed.traits().radius;
@@ -184,7 +188,7 @@ impl Agent {
         }
     }
 
-    /// Whether its turn has come, or others run into it and sweep it along.
+    /// Whether a waiting unit's turn has come, or others run into it and sweep it along.
     fn is_called(&self, index: usize, around: &Surround) -> bool {
         let body = Body { position: self.position, signed_radius: self.breed.traits().radius };
         let looks = (around.step as usize + index).is_multiple_of(4);
@@ -200,7 +204,7 @@ impl Agent {
         self.has_new_act |= std::mem::replace(&mut self.act, act) != act;
     }
 
-    /// By a share of its own size.
+    /// Raises the unit by a share of its own size.
     fn lift(&mut self, share: f32) {
         self.height += share * self.breed.traits().size;
         self.travel = Travel::Moved;
@@ -236,7 +240,7 @@ impl Agent {
         } else if let Some((way, _)) = wall {
             self.go(way, 0.5 * speed, &near, around);
         } else {
-            // Each weaves in its own time, or all would end up on the one shortest path.
+            // Each unit weaves in its own time, or all would end up on the one shortest path.
             let swing = (self.quirk * 64.0 + around.step as f32 * 0.004).fract();
             let way = around.flow.at(self.position).way();
             self.go(way + way.perp() * (1.4 * (swing - 0.5).abs() - 0.35), speed, &near, around);
@@ -250,7 +254,8 @@ impl Agent {
         }
     }
 
-    /// The direction and the distance of a building that is near, if it is one to batter them.
+    /// The direction and the distance of a nearby building, if this unit is one of those that
+    /// batter buildings.
     #[inline]
     fn way_to_wall(&self, around: &Surround) -> Option<(Vec2, f32)> {
         let batters = (self.quirk * 331.0).fract() < self.breed.traits().batters;

@@ -6,7 +6,8 @@ use super::agent::{Agent, State, Surround};
 use super::grid::Body;
 use super::siege::Siege;
 
-/// It knows nothing of how it is drawn, and gives the same result on any number of threads.
+/// The state of the simulation. It knows nothing of how it is drawn, and gives the same result on
+/// any number of threads.
 pub(super) struct Battle {
     pub(super) agents: Vec<Agent>,
     pub(super) around: Surround,
@@ -32,7 +33,8 @@ impl Battle {
         self.sort();
     }
 
-    /// Lands a blow a second for each agent, where no clip says when.
+    /// Lands one blow a second for each agent. It is for characters with no attack clip to time the
+    /// blows.
     pub(super) fn strike_in_turn(&mut self) {
         self.blows.extend((self.around.step % 10..self.agents.len() as u32).step_by(10));
     }

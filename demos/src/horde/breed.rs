@@ -14,17 +14,17 @@ pub(crate) enum Breed {
 pub(super) struct Traits {
     /// Its height in metres, or half its length if that is more.
     pub(super) size: f32,
-    /// Of the ground that it needs in a throng.
+    /// The radius of the ground that it needs in a dense crowd.
     pub(super) radius: f32,
-    /// Between files, and between ranks.
+    /// The distances between files and between ranks, in metres.
     pub(super) spacing: [f32; 2],
-    /// In metres a second.
+    /// The running speed, in metres a second.
     pub(super) speed: f32,
     pub(super) health: u8,
     pub(super) damage: u8,
     /// Whether a blow also strikes all around its victim.
     pub(super) sweeps: bool,
-    /// The share of them who turn on any building that they pass.
+    /// The share of the breed that attacks any building that it passes.
     pub(super) batters: f32,
 }
 

@@ -14,15 +14,16 @@ const INNER_COST: f32 = 0.1;
 const CLEAR: u8 = COSTS.len() as u8 - 1;
 /// Paths turn towards a fallen building's plot from this many metres around it.
 const DRAW: f32 = 16.0;
-/// In metres. It is fine enough for a kerb, and 16 bits of it reach the summits.
+/// The step in which heights are stored, in metres. It is fine enough for a kerb, and 16 bits of it
+/// reach the summits.
 const HEIGHT_UNIT: f32 = 0.025;
 
-/// All that a unit reads of the ground. 4 bytes.
+/// All that a unit reads of the ground, in 4 bytes.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Cell {
-    /// Zero where no path leads.
+    /// The direction of the flow, which is zero where no path leads.
     way: [i8; 2],
-    /// In [`HEIGHT_UNIT`]s.
+    /// The ground's height, in [`HEIGHT_UNIT`]s.
     height: i16,
 }
 
@@ -41,7 +42,7 @@ impl Cell {
         self.way != [0; 2]
     }
 
-    /// Of about unit length.
+    /// The direction of the flow, with a length of about one.
     #[inline]
     pub(super) fn way(self) -> Vec2 {
         Vec2::from(self.way.map(f32::from)) * 127_f32.recip()
@@ -64,8 +65,8 @@ pub(super) struct FlowField {
 }
 
 impl FlowField {
-    /// Leads to the origin, or to the nearest open ground along the x axis, through defences that
-    /// are `defended` metres from it.
+    /// Makes a field that leads to the origin, or to the nearest open ground along the x axis,
+    /// through defences that are `defended` metres from it.
     pub(super) fn new(ground: Ground, defended: f32, jobs: &Jobs) -> Self {
         let (lattice, jobs) = (ground.lattice, jobs.with_min_batch(4096));
         let mut clearances = vec![0; lattice.len()];
@@ -138,7 +139,8 @@ fn cost(clearance: u8, at: Vec2, defended: f32) -> f32 {
     COSTS[usize::from(clearance)] * if is_inner { INNER_COST } else { 1.0 }
 }
 
-/// Lowers each of `cells`, which are in order, to one more than its lowest neighbour.
+/// A two-pass distance transform: lowers each of `cells`, which are in order, to one more than its
+/// lowest neighbour.
 fn spread(steps: &mut [u8], side: usize, cells: impl DoubleEndedIterator<Item = usize> + Clone) {
     for index in cells.clone() {
         steps[index] = steps[index].min(steps[index - 1].min(steps[index - side]) + 1);

@@ -4,7 +4,8 @@ use farfield_core::glam::{Vec2, Vec4, vec2};
 
 /// How far a unit feels others, centre to centre, in metres. It is also the side of a cell.
 pub(super) const REACH: f32 = 1.6;
-/// The cells from one row to the next in the table. Cells that share a bucket are far apart.
+/// The number of cells from one row to the next in the hash table. Cells that share a bucket are
+/// far apart.
 const ROW: u32 = 1031;
 /// Added to coordinates, so that truncation rounds them all down.
 const OFFSET: f32 = 8192.0;
@@ -12,20 +13,20 @@ const OFFSET: f32 = 8192.0;
 const AHEAD: f32 = 0.75;
 const LANES: usize = 4;
 
-/// A unit as others feel it.
+/// A unit's collision circle.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Body {
     pub(super) position: Vec2,
-    /// Negative for a defender.
+    /// The radius, which is negative for a defender.
     pub(super) signed_radius: f32,
 }
 
-/// What a unit's neighbours mean to it.
+/// How a unit's neighbours affect it.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Surroundings {
-    /// Away from those that it overlaps, by the sum of the overlaps.
+    /// A push away from the units that it overlaps, by the sum of the overlaps.
     pub(super) push: Vec2,
-    /// The gap to the nearest in its way, which is negative if they overlap.
+    /// The gap to the nearest unit in its way, which is negative if they overlap.
     pub(super) headway: f32,
     pub(super) has_foes: bool,
 }
@@ -59,7 +60,8 @@ impl Grid {
             sum += *start;
             *start = sum;
         }
-        // A vector may read past the last body, and then finds some that are out of reach.
+        // A SIMD load may read past the last body, so the padding holds bodies that are out of
+        // reach.
         for column in [&mut self.xs, &mut self.zs, &mut self.signed_radii] {
             column.resize(count + LANES, 0.0);
             column[count..].fill(OFFSET);
@@ -74,7 +76,8 @@ impl Grid {
         }
     }
 
-    /// Ranges that hold every body within [`REACH`] of a point, and others too.
+    /// Calls `visit` with index ranges that hold every body within [`REACH`] of a point, and others
+    /// too.
     #[inline]
     fn near(&self, point: Vec2, mut visit: impl FnMut(usize, usize)) {
         let middle = cell(point) - 1;
@@ -88,7 +91,7 @@ impl Grid {
         }
     }
 
-    /// The neighbours of a body that faces along `heading`, four at a time.
+    /// Sums up the neighbours of a body that faces along `heading`. They are tested four at a time.
     #[inline]
     pub(super) fn survey(&self, body: Body, heading: Vec2) -> Surroundings {
         let (mut push_x, mut push_z, mut headway) = (Vec4::ZERO, Vec4::ZERO, Vec4::splat(REACH));

@@ -58,7 +58,7 @@ impl Lattice {
     }
 }
 
-/// Whose wall stands on a cell: nobody's, a building's by its number, or one that never falls.
+/// The owner of the wall on a cell: none, a building by its number, or something that never falls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Wall(u16);
 
@@ -67,13 +67,13 @@ impl Wall {
     const LASTING: Self = Self(u16::MAX - 1);
 }
 
-/// What a building has done to the ground.
+/// The cells that a building has changed.
 #[derive(Debug, Default)]
 struct Footing {
     walls: Vec<u32>,
     /// The cells that its steps and drives raise, and their heights without those.
     floors: Vec<(u32, f32)>,
-    /// The lowest and the highest corner around both.
+    /// The lowest and the highest corner of the box around `walls` and `floors`.
     corners: [Vec2; 2],
 }
 
@@ -90,7 +90,7 @@ struct Plot {
 pub(super) struct Ground {
     pub(super) lattice: Lattice,
     plots: Vec<Plot>,
-    /// For each building. It is empty once that has fallen.
+    /// The footprint of each building. It is empty once the building has fallen.
     footings: Vec<Footing>,
 }
 
@@ -107,7 +107,7 @@ impl Ground {
         Self { lattice, plots, footings: Vec::new() }
     }
 
-    /// Adds triangles that stand in the basin for good, and whether each is water.
+    /// Adds permanent triangles, each with whether it is water.
     pub(super) fn add(&mut self, triangles: impl IntoIterator<Item = ([Vec3; 3], bool)>) {
         let mut unused = Footing::default();
         for (corners, is_water) in triangles {
@@ -118,7 +118,7 @@ impl Ground {
     /// Adds a building, which gets the next number, and returns the square metres of its walls. Only
     /// its shell is closed, which is enough: no path leads inside.
     pub(super) fn add_building(&mut self, triangles: impl Iterator<Item = [Vec3; 3]>) -> usize {
-        // Beyond the numbers that a cell can hold, buildings last.
+        // Buildings beyond the numbers that a cell can hold never fall.
         let wall = Wall(self.footings.len().min(Wall::LASTING.0.into()) as u16);
         let mut footing = Footing::default();
         triangles.for_each(|corners| self.add_triangle(corners, false, wall, &mut footing));
@@ -177,7 +177,8 @@ impl Ground {
         if high.y < BODY.start {
             return self.add_floor(corners, is_water, on);
         }
-        // Its slices at the knee, the waist and the head, or at its own height if it is thin.
+        // The triangle is sliced at the knee, the waist and the head, or at its own height if it is
+        // thin.
         for share in [0.0, 0.5, 1.0] {
             let y = (BODY.start + share * (BODY.end - BODY.start)).max(low.y).min(high.y);
             let along = |from: Vec3, to: Vec3| {
@@ -202,7 +203,7 @@ impl Ground {
         }
     }
 
-    /// The highest floor counts, so a bridge hides the river.
+    /// Rasterizes a triangle as floor. The highest floor counts, so a bridge hides the river.
     fn add_floor(&mut self, corners: [Vec3; 3], is_water: bool, on: &mut Footing) {
         let [a, b, c] = corners.map(Vec3::xz);
         let area = (c - a).perp_dot(b - a);
@@ -232,7 +233,8 @@ impl Ground {
         self.plots[index].height
     }
 
-    /// Floors are sampled at the cells' centres, so a cell beside water may be partly wet.
+    /// Whether a unit may stand on a cell. Floors are sampled at the cells' centres, so a cell
+    /// beside water may be partly wet, and is closed too.
     pub(super) fn is_open(&self, index: usize) -> bool {
         let side = self.lattice.side();
         self.plots[index].wall == Wall::NONE

@@ -4,9 +4,9 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-/// A ring of buckets stands in for the heap when the whole square is solved.
+/// The resolution of the ring of buckets that stands in for a heap when the whole square is solved.
 const BUCKETS_PER_METRE: f32 = 2.0;
-/// More than the highest cost spans.
+/// The number of buckets, which span more than the highest cost of a cell.
 const BUCKETS: usize = 16;
 /// A time is lowered only by more than this share of its cell's cost.
 const LEAST_GAIN: f32 = 0.01;
@@ -45,8 +45,8 @@ pub(super) fn march(costs: &[f32], side: usize, goal: usize) -> Vec<f32> {
 }
 
 /// Lowers the times from `seeds` outwards, where costs have fallen, and returns the cells that it
-/// changed. `cost` is infinite where it is to stop. Wherever it stops, times still fall all the way
-/// to the goal.
+/// changed. `cost` returns infinity where the update is to stop. Wherever it stops, times still
+/// fall all the way to the goal.
 pub(super) fn march_on(
     times: &mut [f32],
     side: usize,
@@ -61,7 +61,7 @@ pub(super) fn march_on(
             let time = if cost.is_finite() { arrival(times, cell, side, cost) } else { cost };
             if time + LEAST_GAIN * cost < times[cell] {
                 times[cell] = time;
-                // The bits of positive numbers are in their order.
+                // The bits of positive floats sort in the same order as their values.
                 front.push(Reverse((time.to_bits(), cell)));
             }
         }

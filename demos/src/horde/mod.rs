@@ -57,20 +57,22 @@ const MARGIN: f32 = 20.0;
 
 /// A battle, and the crowd that shows it.
 pub(crate) struct Horde {
-    /// Shows the whole horde, from the same place for any up to the default size.
+    /// The camera's framing of the whole horde, which is the same for any horde up to the default
+    /// size.
     pub stage: Stage,
     /// While this is set, everyone plays their clip where they are.
     pub is_frozen: bool,
-    /// Until a scene takes it. Its first slots are the agents, and the rest their banners.
+    /// The crowd, until a scene takes it. Its first slots are the agents, and the rest their
+    /// banners.
     crowd: Crowd,
     battle: Battle,
-    /// For each breed.
+    /// The character and clips of each breed.
     roles: Vec<Role>,
-    /// On the crowd's clock.
+    /// The time of the next step, on the crowd's clock.
     next_step: Duration,
     /// How many of the fallen buildings the user has been told of.
     announced: usize,
-    /// Where its town is in the scene, once it has begun.
+    /// The town's placement in the scene, once the simulation has begun.
     town: Option<PlacementId>,
 }
 
@@ -171,7 +173,7 @@ impl Action for Horde {
             self.fight(actors.crowd, by, jobs);
         }
         let Some(town) = self.town else { return };
-        // All of them each time, since the viewer may have shown one again.
+        // Every fallen building is hidden in every frame, since the user may have shown one again.
         self.battle.siege.fallen.iter().for_each(|&object| actors.set_hidden(town, object, true));
     }
 

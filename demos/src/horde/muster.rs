@@ -12,18 +12,19 @@ use super::flow::FlowField;
 
 /// The crescent reaches this many times as far to each side as it is deep.
 const SPREAD: f32 = 2.0;
-/// Between the knights and the first regiments, in metres.
+/// The distance between the knights and the first regiments, in metres.
 const NO_MANS_LAND: f32 = 26.0;
-/// With its pavements.
+/// The width of the avenue with its pavements, in metres.
 const AVENUE_WIDTH: f32 = 24.0;
 /// The steps from one row's charge to the next's, once the first rows are away.
 const WAVE: u32 = 240;
-/// Before regiments of this width, the line is long enough to have gaps that lead into the streets.
+/// If regiments are wider than this, the knights' line is long enough to have gaps that lead into
+/// the streets.
 const BREACHED_FROM: f32 = 20.0;
-/// One in so many of those with hands carries a banner.
+/// One in this many of the creatures that can carry a banner does so.
 const BEARERS: u32 = 90;
 
-/// Each row goes through these in turn, from another start.
+/// The breeds of a row's regiments, in turn. Each row starts at a different one.
 const REGIMENTS: [Breed; 9] = {
     use Breed::{Goblin, Orc, Spider, Wolf};
     [Orc, Goblin, Wolf, Goblin, Spider, Goblin, Wolf, Orc, Goblin]
@@ -38,12 +39,12 @@ const KNIGHTS_BANNER: [u8; 3] = [60, 130, 255];
 struct Block {
     centre: Vec2,
     facing: Vec2,
-    /// Across, and from front to back.
+    /// The width, and the depth from front to back.
     size: Vec2,
     breed: Breed,
     /// The step in which it first charges.
     turn: u32,
-    /// Blocks are filled in this order.
+    /// The block's distance from the middle of the front. Nearer blocks are filled first.
     remoteness: f32,
 }
 
@@ -72,19 +73,19 @@ pub(super) struct Recruit {
     pub(super) post: Post,
     pub(super) quirk: f32,
     pub(super) tint: [u8; 3],
-    /// The colour of the banner that it carries.
+    /// The colour of the banner that the creature carries, if it has one.
     pub(super) banner: Option<[u8; 3]>,
 }
 
 /// The order of battle, which knows nothing of the ground yet.
 pub(super) struct Muster {
     units: u32,
-    /// In the order in which they are filled, with places to spare.
+    /// The blocks in the order in which they are filled, with places to spare.
     blocks: Vec<Block>,
 }
 
 impl Muster {
-    /// For knights who stand `line` metres from the origin.
+    /// Plans the blocks for `units` units, with the knights standing `line` metres from the origin.
     pub(super) fn new(units: u32, line: f32) -> Self {
         let side = ((units as f32).sqrt() / 7.0).clamp(7.0, 60.0);
         let mut blocks = crescent(side, line, 1.5 * (units as f32).sqrt() + 80.0);
@@ -108,7 +109,7 @@ impl Muster {
         self.outline().map(|at| at.abs().max_element()).fold(0.0, f32::max)
     }
 
-    /// Points around the ground that it usually takes, when some of that is closed.
+    /// Points around the ground that the army usually takes, allowing for some of it being blocked.
     pub(super) fn usual_outline(&self) -> impl Iterator<Item = Vec2> {
         self.blocks_for(self.units + self.units / 10).flat_map(Block::corners)
     }
@@ -119,7 +120,8 @@ impl Muster {
     }
 
     /// Fills the places from which a path leads to the town, until creatures and banners make up
-    /// the number of units, and drops the blocks that are left over. `None` if there are too few.
+    /// the number of units, and drops the blocks that are left over. Returns `None` if there are
+    /// too few places.
     pub(super) fn recruit(
         &mut self,
         flow: &FlowField,

@@ -15,7 +15,7 @@ const FADE_SECONDS: f32 = 0.25;
 /// How fast a model of unknown stride is taken to walk and to run, in its own sizes a second.
 const USUAL_SPEEDS: [f32; 2] = [0.7, 1.9];
 
-/// A clip, and its seconds.
+/// A clip, and its length in seconds.
 type Timed = (ClipId, f32);
 
 /// The clips of a character, chosen by their names.
@@ -50,7 +50,8 @@ impl Repertoire {
     }
 }
 
-/// Whether a word of a name begins so: "die" is in `Orc_die2` and `OrcDie`, but not in `Soldier`.
+/// Whether a word of `name` begins with `word`: "die" is in `Orc_die2` and `OrcDie`, but not in
+/// `Soldier`.
 fn has_word(name: &str, word: &str) -> bool {
     let (name, word) = (name.as_bytes(), word.as_bytes());
     name.windows(word.len()).enumerate().any(|(at, part)| {
@@ -61,12 +62,12 @@ fn has_word(name: &str, word: &str) -> bool {
 
 pub(super) struct Role {
     pub(super) character: CharacterId,
-    /// From model space to metres, for one of average size.
+    /// The scale from model space to metres, for a unit of average size.
     scale: f32,
     /// How far the model's feet are beneath its origin.
     lift: f32,
     clips: Repertoire,
-    /// In model space, for each gait.
+    /// The speed of each gait, in model space.
     speeds: [f32; 2],
     pub(super) back: Option<JointId>,
 }
@@ -94,7 +95,7 @@ impl Role {
         Breed::ALL.into_iter().zip(characters).map(generated).collect()
     }
 
-    /// A role at the model's own size, and that size.
+    /// Adds a model to a crowd. Returns it at a scale of one, and its size.
     fn add(crowd: &mut Crowd, model: Character) -> anyhow::Result<(Self, f32)> {
         let (clips, back) = (Repertoire::of(&model), model.joint_named(BACK));
         let at_rest = model.pose_bounds(clips.idle.0, 0.0).filter(|it| it.size().y > 0.0);
@@ -108,7 +109,7 @@ impl Role {
         Ok((Self { character, scale: 1.0, lift, clips, speeds: [1.0; 2], back }, size))
     }
 
-    /// Whether its clips tell when its blows land.
+    /// Whether the character has an attack clip, which tells when its blows land.
     pub(super) fn has_attack(&self) -> bool {
         self.clips.attack.is_some()
     }

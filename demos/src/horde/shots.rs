@@ -4,10 +4,10 @@ use farfield_core::glam::{DVec3, Vec2, dvec3};
 
 use crate::viewer::{Pose, Stage};
 
-/// From behind the horde, with the town beyond it.
+/// The direction towards the overview camera, which is behind the horde with the town beyond it.
 const TO_OVERVIEW: DVec3 = dvec3(-0.92, 0.32, 0.08);
 
-/// For a battle within these points, whose front is `line` metres from the origin.
+/// Frames a battle that lies within `outline`, and whose front is `line` metres from the origin.
 pub(super) fn stage(
     outline: impl Iterator<Item = Vec2>,
     line: f32,
@@ -16,7 +16,7 @@ pub(super) fn stage(
     let point = |at: Vec2| dvec3(at.x.into(), land(at).into(), at.y.into());
     let skyline = DVec3::Y * 0.66 * f64::from(line);
     let points = outline.map(point).chain([skyline]).collect();
-    // Each is an eye and a target, with x counted from the front.
+    // Each stop is an eye and a target, with x counted from the front.
     let stops = [
         ([-190.0, 14.0, 50.0], [-90.0, 12.0, 30.0]),
         ([-100.0, 11.0, 55.0], [-30.0, 6.0, 40.0]),

@@ -6,7 +6,8 @@ use farfield_core::{Bounds, ObjectId};
 use super::ground::Ground;
 use crate::city::Town;
 
-/// The damage that a building takes, for each metre of wall around it and each of its height.
+/// The damage that a building can take, for each metre of wall around it and each metre of its
+/// height.
 const STRENGTH_PER_SQUARE_METRE: f64 = 0.1;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -19,16 +20,16 @@ pub(super) struct Building {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Siege {
-    /// By their numbers on the ground, which are in the order of their objects.
+    /// The buildings by their numbers on the ground, which are in the order of their object ids.
     buildings: Vec<Building>,
-    /// In the order of their falls.
+    /// The buildings that have fallen, in the order in which they fell.
     pub(super) fallen: Vec<ObjectId>,
 }
 
 impl Siege {
     /// Puts a town on the ground.
     pub(super) fn lay(town: &Town, ground: &mut Ground) -> Self {
-        // These come first, so that the buildings know what lies beneath them.
+        // Other objects are added first, so that the buildings know what lies beneath them.
         town.things().filter(|it| !it.is_building()).for_each(|it| ground.add(it.triangles()));
         let mut siege = Self::default();
         for building in town.things().filter(|it| it.is_building()) {

@@ -63,7 +63,7 @@ fn paths_are_straight_in_the_open_go_round_a_wall_and_never_leave_a_yard() {
     let flow = flow(walled(&[&walls[..], &[[(-15.0, -45.0), (-15.0, 15.0)]]].concat()));
     let metres = |from| path(&flow, from).len() as f32 / 2.0 + 1.5;
     assert!((metres(vec2(30.0, -16.0)) - 34.0).abs() < 1.5);
-    // By the wall's end it is twice 21.2 m, and a little more to keep clear.
+    // The way round the wall's end is twice 21.2 m, and a little more to keep clear.
     assert!((42.4..50.0).contains(&metres(vec2(-30.0, 0.0))));
     assert!(!flow.at(vec2(25.0, 23.0)).is_open());
 }
@@ -171,7 +171,7 @@ fn a_razed_house_opens_its_plot_and_the_yard_behind_but_not_its_neighbours_wall(
     flow.raze(1);
     assert_eq!(is_open(&flow), [true, true, false, false]);
     assert_eq!(flow.nearest_wall(vec2(-9.5, 2.5)), Some((0, vec2(-9.5, 4.5))));
-    // By the corner of the house that stands, it is 36 m and then 13 m.
+    // The way round the corner of the standing house is 36 m and then 13 m.
     assert!((49.0..58.0).contains(&(path(&flow, far).len() as f32 / 2.0 + 1.5)));
 }
 

@@ -5,7 +5,7 @@ use farfield_core::light::{Light, LightKind};
 
 const COLOR: Vec3 = vec3(62.0, 44.0, 22.0);
 const RANGE: f32 = 24.0;
-/// In radians: nearly the widest that one shadow map serves.
+/// The beam's outer angle in radians, which is nearly the widest that one shadow map serves.
 const ANGLE: f32 = 1.2;
 
 pub(super) struct Lamps(Vec<Vec3>);

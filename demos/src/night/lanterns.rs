@@ -8,7 +8,7 @@ use fastrand::Rng;
 
 use crate::city::props;
 
-/// In sRGB.
+/// The colours of the paper, in sRGB.
 const PAPERS: [[u8; 3]; 5] =
     [[255, 80, 70], [255, 170, 60], [255, 90, 200], [70, 200, 255], [110, 255, 170]];
 const BRIGHTNESS: f32 = 34.0;
@@ -18,7 +18,7 @@ const STRAIGHT: f32 = 280.0;
 
 struct Lantern {
     unit: UnitId,
-    /// What it drifts about.
+    /// The point that the lantern drifts about.
     home: DVec3,
     /// How far it drifts along each axis.
     reach: DVec3,
@@ -36,7 +36,7 @@ impl Lanterns {
         jobs: &Jobs,
     ) -> anyhow::Result<Self> {
         let (model, mut rng) = (crowd.add_character(props::lantern(jobs)?)?, Rng::with_seed(3));
-        // A great many take more of the sky, and each gives less light.
+        // If there are very many lanterns, they spread higher and each gives less light.
         let throng = (count as f32 / 256.0).max(1.0);
         let lantern = |index: usize| {
             let mut paper = Spawn::new(model, Vec3::ZERO);

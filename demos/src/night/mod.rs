@@ -29,7 +29,7 @@ use crate::viewer::{Action, Pose, Stage};
 pub(crate) struct Night {
     /// A tour from the procession to the rooftops and above.
     pub stage: Stage,
-    /// Until a scene takes it.
+    /// The crowd, until a scene takes it.
     crowd: Crowd,
     lamps: Lamps,
     traffic: Traffic,

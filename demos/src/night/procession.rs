@@ -12,13 +12,13 @@ use crate::city::Circuit;
 use crate::city::props::{self, WICK};
 use crate::horde::{BACK, Breed};
 
-/// Each with its height in metres.
+/// The breeds that march, each with its height in metres.
 const BREEDS: [(Breed, f32); 3] = [(Breed::Knight, 1.9), (Breed::Goblin, 1.3), (Breed::Orc, 2.1)];
-/// Across the circuit, from the middle of the road.
+/// The position of each file across the circuit, as a share of the way from the middle of the road.
 const FILES: [f32; 4] = [0.15, 0.39, 0.63, 0.87];
-/// The marchers of one breed in a row.
+/// The number of consecutive marchers of one breed.
 const COMPANY: usize = 24;
-/// In metres a second.
+/// The marching speed, in metres a second.
 const SPEED: f32 = 1.3;
 /// The least distance between ranks, in metres.
 const RANKS: f64 = 1.2;
@@ -26,14 +26,14 @@ const FIRE: Vec3 = vec3(11.0, 4.2, 0.9);
 
 struct Marcher {
     unit: UnitId,
-    /// Along its file at time zero, in metres.
+    /// The marcher's distance along its file at time zero, in metres.
     start: f64,
 }
 
 #[derive(Default)]
 pub(super) struct Procession {
     files: Vec<Track>,
-    /// Rank by rank.
+    /// The marchers, rank by rank.
     marchers: Vec<Marcher>,
     torches: Vec<UnitId>,
 }
@@ -77,7 +77,7 @@ impl Procession {
             if procession.torches.len() * count < torches * (index + 1) {
                 let mut pole = Spawn::new(torch, Vec3::ZERO);
                 (pole.attachment, pole.scale) = (Some((unit, back)), body.scale.recip());
-                // It leans back by about as much as its bearer stoops.
+                // The torch leans back by about as much as its bearer stoops.
                 (pole.rotation, pole.play) =
                     (Quat::from_rotation_x(-0.2), pole.play.skipping(rng.f32()));
                 procession.torches.push(crowd.spawn(pole)?);

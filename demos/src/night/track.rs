@@ -1,4 +1,4 @@
-//! A closed line to travel along, with its corners cut.
+//! A closed line to travel along, with its corners rounded off.
 
 use farfield_core::glam::{Vec2, Vec3, vec3};
 
@@ -6,12 +6,12 @@ use farfield_core::glam::{Vec2, Vec3, vec3};
 const TURN: f64 = 2.5;
 
 pub(super) struct Track {
-    /// Each with its distance from the first, which is also the last.
+    /// The corners, each with its distance along the track. The first is repeated at the end.
     corners: Vec<(f64, Vec2)>,
 }
 
 impl Track {
-    /// There must be two distinct points at least.
+    /// Makes a track through the points, of which at least two must be distinct.
     pub(super) fn new(line: &[Vec2]) -> Self {
         let mut corners = vec![(0.0, line[0])];
         for &corner in line[1..].iter().chain(&line[..1]) {

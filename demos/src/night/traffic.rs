@@ -20,12 +20,12 @@ const TAIL_LIGHTS: Vec3 = vec3(2.4, 0.06, 0.04);
 struct Car {
     unit: UnitId,
     track: usize,
-    /// Along its track at time zero, in metres.
+    /// The car's distance along its track at time zero, in metres.
     start: f64,
 }
 
 pub(super) struct Traffic {
-    /// Each with its speed, in metres a second.
+    /// The tracks, each with its speed in metres a second.
     tracks: Vec<(Track, f64)>,
     cars: Vec<Car>,
     beams: Cookie,

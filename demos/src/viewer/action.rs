@@ -1,4 +1,4 @@
-//! What moves in a show, besides the camera.
+//! What moves in a demo, besides the camera.
 
 use std::time::Duration;
 
@@ -16,7 +16,7 @@ pub(crate) trait Action: Send {
     /// Called while each frame is streamed. Its time counts towards `cpu_ms`, in the stage `crowd`.
     fn advance(&mut self, actors: &mut Actors<'_>, by: Duration, jobs: &Jobs);
 
-    /// Called before each frame too, for what depends on where the camera is.
+    /// Called before each frame, to change whatever depends on where the camera is.
     fn follow_camera(
         &mut self,
         _eye: DVec3,
@@ -31,12 +31,12 @@ pub(crate) trait Action: Send {
         None
     }
 
-    /// What a unit is, if it knows.
+    /// The kind of a unit, if the simulation knows it.
     fn unit_kind(&self, _: UnitId) -> Option<&'static str> {
         None
     }
 
-    /// What a unit is doing, likewise.
+    /// What a unit is doing, if the simulation knows it.
     fn unit_state(&self, _: UnitId) -> Option<String> {
         None
     }
@@ -46,13 +46,13 @@ pub(crate) trait Action: Send {
         None
     }
 
-    /// The box around such an object.
+    /// The box around an object of the world, if the simulation knows it.
     fn object_bounds(&self, _: ObjectId) -> Option<Bounds> {
         None
     }
 }
 
-/// A crowd alone plays its clips where it stands.
+/// A crowd with no simulation of its own plays its clips where it stands.
 impl Action for Crowd {
     fn begin(&mut self, scene: &mut Scene) -> anyhow::Result<()> {
         scene.crowd = std::mem::take(self);

@@ -23,7 +23,7 @@ pub(super) fn show(
 
 struct App<'a> {
     show: &'a Show,
-    /// Until the viewer opens.
+    /// The simulations, until the viewer opens and takes them.
     actions: Actions,
     args: &'a ViewArgs,
     jobs: &'a Jobs,

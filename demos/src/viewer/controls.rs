@@ -35,7 +35,8 @@ pub(super) struct Controls {
 }
 
 impl Controls {
-    /// The left button has other uses too, so the caller says whether it `is_orbiting`.
+    /// Takes in a window event. The left button has other uses too, so the caller says whether it
+    /// `is_orbiting`.
     pub(super) fn handle(&mut self, event: &WindowEvent, is_orbiting: bool) {
         match *event {
             WindowEvent::KeyboardInput { ref event, .. } => match event.physical_key {

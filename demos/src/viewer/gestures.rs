@@ -6,7 +6,7 @@ use winit::event::{MouseButton, WindowEvent};
 /// A click may slip by this many pixels.
 const SLIP: f64 = 4.0;
 
-/// In pixels. A rectangle's corners may lie outside the window.
+/// A finished gesture, in pixels. A rectangle's corners may lie outside the window.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Gesture {
     Click(DVec2),
@@ -17,7 +17,7 @@ pub(super) enum Gesture {
 enum Button {
     #[default]
     Up,
-    /// It has not moved far from here.
+    /// The button went down at this point, and the cursor has not moved far since.
     Down(DVec2),
     Selecting(DVec2),
     Orbiting,
@@ -25,7 +25,7 @@ enum Button {
 
 #[derive(Debug, Default)]
 pub(super) struct Gestures {
-    /// Whether a plain drag selects. Ctrl does the other.
+    /// Whether a plain drag selects and a drag with Ctrl orbits. Otherwise it is the reverse.
     drags_select: bool,
     has_ctrl: bool,
     cursor: DVec2,

@@ -5,7 +5,7 @@ use farfield_core::{Bounds, Placement};
 
 use super::tour::{Pose, Stage};
 
-/// The stops that the grid's tour takes from its middle world's own.
+/// The number of stops that the grid's tour takes from the tour of its middle world.
 const STREET_STOPS: u32 = 10;
 
 /// From the overview of one world to that of all, each stop is this many times as far away.
@@ -15,19 +15,20 @@ const CLIMB: f64 = 2.0;
 pub(crate) struct Grid {
     /// The placements along each side, at least one.
     pub side: u32,
-    /// Of the world, which is the placement with the number `side / 2` in each direction.
+    /// The bounds of the world where its file has it, which is placement `side / 2` in each
+    /// direction.
     pub world: Bounds,
 }
 
 impl Grid {
-    /// All but the one that stays where the file has it, row by row.
+    /// Returns every placement except the one where the file has the world, row by row.
     pub(crate) fn others(self) -> impl Iterator<Item = Placement> {
         let cells = (0..self.side).flat_map(move |z| (0..self.side).map(move |x| UVec2::new(x, z)));
         let others = cells.filter(move |&cell| cell != UVec2::splat(self.side / 2));
         others.map(move |cell| Placement { translation: self.offset(cell), ..Placement::default() })
     }
 
-    /// The box around them all.
+    /// The box around all the placements.
     pub(crate) fn bounds(self) -> Bounds {
         let [first, last] = [0, self.side - 1].map(|cell| self.offset(UVec2::splat(cell)));
         Bounds { min: self.world.min + first, max: self.world.max + last }

@@ -38,12 +38,12 @@ use winit::event_loop::EventLoop;
 
 use crate::output::tell;
 
-/// All that moves in a show.
+/// All that moves in a demo.
 pub(crate) type Actions = Vec<Box<dyn Action>>;
 
 /// What a program has to show.
 pub(crate) struct Show {
-    /// Of the window.
+    /// The window's title.
     pub title: String,
     /// Where the picture goes when there is no window and no other place was asked for.
     pub default_screenshot: PathBuf,
@@ -52,10 +52,10 @@ pub(crate) struct Show {
     pub world: World,
     /// The placements of the world along each side of a [`Grid`].
     pub grid_side: u32,
-    /// What the tour and the overview show of it.
+    /// What the tour and the overview show of the world.
     pub stage: Stage,
     pub environment: Environment,
-    /// How it is drawn, but for what the view options set.
+    /// The render options, before the view options are applied.
     pub render: RenderOptions,
     /// Whether the camera flies the tour when it is not placed. Otherwise it shows the overview.
     pub tours: bool,
@@ -82,7 +82,8 @@ impl Show {
         }
     }
 
-    /// Runs until the window is closed or the last frame is drawn. The actions take turns in order.
+    /// Runs until the window is closed or the last frame is drawn. The simulations are advanced in
+    /// order.
     pub(crate) fn run(&self, actions: Actions, args: &ViewArgs, jobs: &Jobs) -> anyhow::Result<()> {
         for path in args.screenshot.iter().chain(&args.stats) {
             let in_a_folder = std::path::absolute(path)?.parent().is_some_and(Path::is_dir);
@@ -99,7 +100,7 @@ impl Show {
         headless::show(self, actions, args, jobs, args.screenshot.as_deref().or(fallback))
     }
 
-    /// Shows a square of placements of its world, so many a side.
+    /// Shows a square of placements of the world, with `side` along each side.
     pub(crate) fn set_grid(&mut self, side: u32, args: &ViewArgs) {
         self.grid_side = side;
         self.stage = self.grid().stage(args.size);

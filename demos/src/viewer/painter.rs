@@ -23,11 +23,12 @@ pub(super) struct Drawing {
 #[derive(Default)]
 pub(super) struct Painter(Option<Tools>);
 
-/// Made for the first frame that has anything to paint, which tells the target's format.
+/// The Vulkan objects for painting. They are made in the first frame that has anything to paint,
+/// when the target's format is known.
 struct Tools {
     renderer: Renderer<DefaultAllocator>,
     device: Device,
-    /// For uploads.
+    /// The command pool for texture uploads.
     pool: vk::CommandPool,
     uploaded: Arc<ColorImage>,
 }

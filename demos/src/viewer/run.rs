@@ -21,7 +21,7 @@ pub(super) struct Run<'a> {
     pub(super) args: &'a ViewArgs,
     pub(super) jobs: &'a Jobs,
     pub(super) actions: Actions,
-    /// While this is set, it streams and selects in place of the camera that draws.
+    /// While this camera is set, it streams and selects in place of the camera that draws.
     pub(super) frozen: Option<Camera>,
     pub(super) scene: Scene,
     pub(super) renderer: Renderer,
@@ -40,7 +40,8 @@ impl<'a> Run<'a> {
         let mut scene = Scene::new(&gpu, jobs)?;
         scene.environment = show.environment;
         let mut stream = StreamOptions::default();
-        // With the world in first, a budget that is too small is refused with the true minimum.
+        // The world is added under an unlimited budget, so that a budget that is too small is then
+        // refused with the true minimum.
         stream.budget_bytes = u64::MAX;
         scene.set_stream_options(stream)?;
         let world = scene.add_world(show.world.clone(), Placement::default())?;

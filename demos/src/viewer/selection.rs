@@ -13,7 +13,7 @@ use super::gestures::Gesture;
 use super::run::Run;
 use crate::output::tell;
 
-/// Of selected units, and of the marks on whatever is selected.
+/// The colour of selected units, and of the marks on whatever is selected.
 pub(super) const HIGHLIGHT: [u8; 3] = [70, 215, 255];
 
 #[derive(Default)]
@@ -23,14 +23,14 @@ enum Selected {
     Object {
         placement: PlacementId,
         object: ObjectId,
-        /// Where it was clicked.
+        /// The point at which the object was clicked.
         point: DVec3,
     },
-    /// Each with the tint that it had.
+    /// The selected units, each with the tint that it had before.
     Units(Vec<(UnitId, [u8; 3])>),
 }
 
-/// The words for a selection.
+/// The description of a selection.
 #[derive(Clone, Default)]
 pub(super) struct Label {
     pub(super) name: String,

@@ -7,7 +7,8 @@ use farfield_vk::RenderOptions;
 
 use super::run::Run;
 
-/// A copy to change. It is made afresh each time, so what a run refuses leaves no trace.
+/// A copy of a run's settings. It is made afresh for each change, so a change that is refused
+/// leaves no trace.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Settings {
     pub(super) render: RenderOptions,
@@ -27,7 +28,7 @@ impl Settings {
         }
     }
 
-    /// If the selection is to freeze, it does so at `camera`.
+    /// Applies the settings to a run. If the selection is to freeze, it freezes at `camera`.
     pub(super) fn apply(self, run: &mut Run, camera: &Camera) -> anyhow::Result<()> {
         if self == Self::of(run) {
             return Ok(());

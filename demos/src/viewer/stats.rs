@@ -41,7 +41,7 @@ struct Spread {
 }
 
 impl Spread {
-    /// By nearest rank.
+    /// Finds the median and the 99th percentile by nearest rank.
     fn of(mut samples: Vec<f32>) -> Option<Self> {
         samples.sort_by(f32::total_cmp);
         let rank =

@@ -8,7 +8,7 @@ use winit::dpi::PhysicalSize;
 use winit::raw_window_handle::{HasDisplayHandle, HasWindowHandle};
 use winit::window::Window;
 
-/// The order of the fields has the swapchain dropped before its window.
+/// A window and its swapchain. The order of the fields has the swapchain dropped before the window.
 pub(super) struct Surface {
     pub(super) swapchain: Swapchain,
     pub(super) window: Window,

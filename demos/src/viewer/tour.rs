@@ -5,10 +5,11 @@ use std::f64::consts::PI;
 use farfield_core::glam::{DQuat, DVec2, DVec3, FloatExt, UVec2};
 use farfield_core::{Bounds, Camera, Projection};
 
-/// From the middle of a world towards its overview.
+/// The default direction from the middle of a world towards its overview camera.
 const TO_OVERVIEW: DVec3 = DVec3::new(0.35, 0.62, 0.8);
 
-/// The point of the tour that best stands for it: above the roofs, looking back at the centre.
+/// The point of the tour that is shown when only one frame is drawn: above the roofs, looking back
+/// at the centre.
 const POSTCARD: f64 = 0.68;
 
 /// Where a camera is, and what it looks at.
@@ -25,7 +26,7 @@ pub(crate) struct Stage {
     /// What the overview must hold.
     points: Vec<DVec3>,
     to_overview: DVec3,
-    /// The stops of a tour of its own, if it has one.
+    /// The stops of a custom tour. If there are none, the default tour is flown.
     route: Vec<Pose>,
     postcard: f64,
 }
@@ -42,19 +43,20 @@ impl Stage {
         Self { bounds, points, to_overview: TO_OVERVIEW, route: Vec::new(), postcard: POSTCARD }
     }
 
-    /// For something that fills only part of its box. There must be two distinct points at least.
+    /// Frames something that fills only part of its box. At least two of the points must be
+    /// distinct.
     pub(crate) fn around(points: Vec<DVec3>) -> Self {
         let stage = Self::new(Bounds::around(points.iter().copied()));
         Self { points, ..stage }
     }
 
-    /// The same, with its overview in another direction, which must be upwards.
+    /// Sets the direction from the middle towards the overview camera, which must point upwards.
     pub(crate) fn seen_from(self, to_overview: DVec3) -> Self {
         Self { to_overview, ..self }
     }
 
-    /// The same, with a tour through these stops and on to the overview. The stop with the index
-    /// `postcard` is what a lone frame shows.
+    /// Sets a tour through these stops and on to the overview. The stop with the index
+    /// `still_frame` is shown when only one frame is drawn.
     pub(crate) fn with_route(self, route: Vec<Pose>, postcard: usize) -> Self {
         Self { postcard: postcard as f64 / route.len().max(1) as f64, route, ..self }
     }
@@ -80,7 +82,7 @@ impl Stage {
         camera
     }
 
-    /// As near as the camera can be with all of the world in the picture.
+    /// The nearest pose from which all of the world is in the picture.
     pub(super) fn overview(&self, viewport: UVec2) -> Pose {
         let camera = Camera::looking_at(self.to_overview, DVec3::ZERO, viewport);
         let turn = camera.orientation.as_dquat();
@@ -121,8 +123,8 @@ impl Stage {
         }
     }
 
-    /// Along X through the middle at street level, up while turning to look back, and away to the
-    /// overview.
+    /// The default tour: along X through the middle at street level, up while turning to look back,
+    /// and away to the overview.
     fn street_tour(&self, progress: f64, viewport: UVec2) -> Pose {
         let phase = |start: f64, end: f64| {
             let share = f64::inverse_lerp(start, end, progress).clamp(0.0, 1.0);

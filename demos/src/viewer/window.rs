@@ -31,7 +31,7 @@ const TOUR_SECONDS: f64 = 60.0;
 const LONGEST_STEP_SECONDS: f64 = 0.5;
 
 pub(super) struct Viewer<'a> {
-    /// It comes first, so that it is dropped before the run's GPU.
+    /// The painter is the first field, so that it is dropped before the run's GPU.
     painter: Painter,
     run: Run<'a>,
     surface: Surface,
@@ -41,7 +41,7 @@ pub(super) struct Viewer<'a> {
     gestures: Gestures,
     selection: Selection,
     pose: Pose,
-    /// Of the last frame.
+    /// The size of the last frame, in pixels.
     size: UVec2,
     /// While the camera is on the tour, how many times it has flown its length.
     toured: Option<f64>,
@@ -133,7 +133,8 @@ impl<'a> Viewer<'a> {
         self.run.show.stage.camera(self.pose, self.size)
     }
 
-    /// A window with no area asks for no further frame, and sleeps until it is resized.
+    /// Draws a frame and asks for the next. A window with no area asks for none, and sleeps until
+    /// it is resized.
     fn draw(&mut self) -> anyhow::Result<()> {
         let size = self.surface.swapchain.size();
         if size.min_element() == 0 {

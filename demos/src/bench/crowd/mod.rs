@@ -21,7 +21,8 @@ use crate::parade::Parade;
 pub(super) const BREED: Breed = Breed::Orc;
 const CLIP: &str = "run";
 
-/// Unless `--nodes` says otherwise. A tenth of them move, and a hundredth are the small crowd.
+/// The number of units, unless `--nodes` says otherwise. The `moving` workload has a tenth as many,
+/// and the small crowd of `still` a hundredth.
 const UNITS: usize = 100_000;
 
 struct Bench<'a> {
@@ -83,7 +84,8 @@ impl Walks {
 }
 
 impl Bench<'_> {
-    /// A square of units on the ground, which just fits a camera that looks down from one side.
+    /// Sets up a square of `units` units on the ground. The camera looks down from one side, and
+    /// just fits a square of `framed` units.
     fn studio(&self, units: u32, framed: u32, report: &mut Report) -> anyhow::Result<Studio> {
         let stage = running(&self.character, framed)?;
         let (side, size) = (stage.bounds.size().max_element(), self.args.size.as_dvec2());

@@ -33,7 +33,7 @@ pub(super) struct Traditional<'a> {
 }
 
 impl<'a> Traditional<'a> {
-    /// The same units as the crowd's, each with its step in a frame and its heading.
+    /// Copies the crowd's units. `walks` holds each unit's step in a frame and its heading.
     pub(super) fn new(character: &'a Character, crowd: &Crowd, walks: &[(Vec3, Quat)]) -> Self {
         let skeleton = BREED.running_skeleton();
         let bindings = Vec::from_iter(skeleton.names.iter().map(|name| {

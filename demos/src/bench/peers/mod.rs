@@ -28,16 +28,17 @@ use crate::output::tell;
 /// The peers need about a kilobyte for each node or object.
 const MAX_SIZE: usize = 10_000_000;
 
-/// The two sides take turns this often.
+/// The peer and Farfield take turns this often.
 const ROUNDS: usize = 3;
 const FRAMES: usize = 40;
 const WARM_UP_FRAMES: usize = 4;
 
-/// Libraries round differently, so something on the very edge of a view or a range may be in one
-/// list only. More ids than this share are a real difference.
+/// The share of ids on which the peer and Farfield may disagree. Libraries round differently, so
+/// something on the very edge of a view or a range may be in one list only.
 const ROUNDING_SHARE: f64 = 1e-4;
 
-/// 3d-tiles-renderer also leaves out a tile whose box only passes a corner of the view.
+/// The share of ids that may differ for 3d-tiles-renderer, which also leaves out a tile whose box
+/// only passes a corner of the view.
 const CORNER_SHARE: f64 = 0.02;
 
 /// The screen error that both sides accept in the tileset.
@@ -66,7 +67,7 @@ struct Item {
     range: f64,
 }
 
-/// The time and the ids of each frame.
+/// The time that one frame's selection took, and the ids that it listed.
 type Frames = Vec<(Duration, Vec<u32>)>;
 
 #[derive(Clone, Copy)]
@@ -76,7 +77,7 @@ struct Peer<'a> {
     threads: usize,
 }
 
-/// How Farfield selects in a contest.
+/// How Farfield selects in a comparison.
 #[derive(Clone, Copy)]
 struct Side {
     threads: usize,
@@ -93,7 +94,7 @@ impl Side {
     }
 }
 
-/// One side's timed frames, and their ids in all.
+/// One library's frame times, and its counts of ids over all frames.
 #[derive(Default)]
 struct Tally {
     times: Samples,
@@ -114,9 +115,9 @@ struct Contest {
     items: Vec<Item>,
     cameras: Vec<Camera>,
     forest: Forest,
-    /// With a table, objects are listed. Without, proxies.
+    /// If there is an object table, objects are listed. Otherwise proxies are.
     table: Option<ObjectTable>,
-    /// What the peer reads in place of items. Opened nodes are then listed too.
+    /// The tileset that the peer reads in place of `items`. With one, opened nodes are listed too.
     tileset: Option<Tileset>,
     options: SelectOptions,
 }
@@ -268,7 +269,8 @@ impl Contest {
         Ok(Self { workload: "city", items: vec![], cameras, forest, table: None, tileset, options })
     }
 
-    /// Measures the peer, and Farfield as each of `sides`.
+    /// Measures the peer, and Farfield in each of `configs`, and fails if they select different
+    /// things.
     fn hold(
         &self,
         peer: Peer<'_>,

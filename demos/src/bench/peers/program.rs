@@ -45,7 +45,7 @@ impl Contest {
     }
 }
 
-/// The vertical field of view and the near plane.
+/// Returns a camera's vertical field of view and near plane.
 pub(super) fn lens(camera: &Camera) -> anyhow::Result<(f32, f32)> {
     match camera.projection {
         Projection::Perspective { fov_y, near } => Ok((fov_y, near)),

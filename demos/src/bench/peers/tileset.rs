@@ -18,7 +18,8 @@ use crate::city;
 pub(super) struct Tileset {
     folder: TempDir,
     pub(super) world: World,
-    /// For each tile, depth first, the node whose proxy it draws. The others draw objects or nothing.
+    /// For each tile, depth first, the node whose proxy it draws. It is `None` for a tile that
+    /// draws objects or nothing.
     proxies: Vec<Option<u32>>,
 }
 
@@ -46,7 +47,8 @@ impl Tileset {
         self.folder.path()
     }
 
-    /// Of the peer's tiles and Farfield's nodes, the proxies that draw anything, as node ids.
+    /// Converts the peer's tiles to the ids of the nodes whose proxies they draw, leaving out other
+    /// tiles.
     pub(super) fn proxies(&self, [tiles, nodes]: [Vec<u32>; 2]) -> [Vec<u32>; 2] {
         let drawn = BTreeSet::from_iter(self.proxies.iter().flatten());
         let tiles = tiles.into_iter().filter_map(|tile| *self.proxies.get(tile as usize)?);

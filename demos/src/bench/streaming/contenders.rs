@@ -12,12 +12,13 @@ use super::disk::Disk;
 use super::land::Land;
 use crate::bench::Samples;
 
-/// What one frame came to.
+/// What happened in one frame.
 #[derive(Default)]
 pub(super) struct Outcome {
     pub(super) loaded: Vec<NodeId>,
     pub(super) evicted: Vec<NodeId>,
-    /// Whether something in view had nothing to draw. The baseline has no data to draw.
+    /// Whether something in view had nothing to draw. It is `None` for the baseline, which has no
+    /// data to draw.
     pub(super) has_hole: Option<bool>,
     /// Whether all around the camera is drawn in the detail that it asks for.
     pub(super) in_full_detail: bool,
@@ -36,7 +37,7 @@ pub(super) struct Streamed {
     streamer: Streamer,
     store: MemoryStore,
     disk: Disk<Read>,
-    /// For what is in view, and for all around.
+    /// One selector for what is in view, and one for all around the camera.
     selectors: [Selector; 2],
 }
 
@@ -58,7 +59,7 @@ impl Streamed {
 impl Contender for Streamed {
     fn frame(&mut self, camera: &Camera, now: f64, times: &mut Samples) -> anyhow::Result<Outcome> {
         let Self { jobs, streamer, store, disk, selectors: [in_view, around] } = self;
-        // A game runs these on background threads.
+        // The reads are not timed, because a game runs them on background threads.
         let done: Vec<_> = disk.done(now, Read::source_bytes).into_iter().map(Read::run).collect();
         times.time(|| {
             done.into_iter().for_each(|completion| streamer.complete(completion));
@@ -97,7 +98,7 @@ pub(super) struct Fifo<'a> {
     land: &'a Land,
     forest: Forest,
     selector: Selector,
-    /// Waiting, loading or resident.
+    /// The nodes that are waiting, loading or resident.
     asked: BTreeSet<NodeId>,
     resident: BTreeSet<NodeId>,
     waiting: VecDeque<NodeId>,

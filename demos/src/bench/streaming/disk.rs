@@ -10,9 +10,9 @@ pub(super) const REQUEST_SECONDS: f64 = 0.005;
 const THREADS: usize = 8;
 
 pub(super) struct Disk<R> {
-    /// Each with the time at which it was made.
+    /// The requests that no thread has taken up, each with the time at which it was made.
     waiting: VecDeque<(f64, R)>,
-    /// Each with the time at which it will be done.
+    /// The requests in progress, each with the time at which it will be done.
     started: Vec<(f64, R)>,
     threads_free_at: [f64; THREADS],
     busy_until: f64,
@@ -34,8 +34,8 @@ impl<R> Disk<R> {
         self.waiting.push_back((now, request));
     }
 
-    /// The requests that are done by now. Each is asked its size when a thread takes it up, and
-    /// one that has been called off by then costs nothing.
+    /// Returns the requests that are done by `now`. `size` is called when a thread takes a request
+    /// up, so one that has been cancelled by then costs nothing.
     pub(super) fn done(&mut self, now: f64, size: impl Fn(&R) -> u64) -> Vec<R> {
         while let Some(free_at) = self.threads_free_at.iter_mut().min_by(|a, b| a.total_cmp(b))
             && let Some((made, request)) = self.waiting.pop_front_if(|_| *free_at <= now)

@@ -19,7 +19,7 @@ const CRUISE_FRAMES: u32 = 1200;
 const PACING_FRAMES: u32 = 300;
 const PACING_METRES: f64 = 3.0;
 
-/// A teleport that takes longer than this to reach full detail is taken never to.
+/// A teleport that takes more frames than this to reach full detail counts as never reaching it.
 const PATIENCE_FRAMES: u32 = 600;
 
 /// A node that is loaded this soon after its eviction is a reload.
@@ -32,7 +32,7 @@ pub(super) struct Log {
     pub(super) loads: u32,
     pub(super) reloads: u32,
     pub(super) last: Outcome,
-    /// For each teleport, the seconds until full detail, and the ideal.
+    /// How long each teleport took to reach full detail.
     pub(super) teleports: Vec<(Option<f64>, f64)>,
     /// The process's resident bytes after each tour.
     pub(super) memory: Vec<Option<usize>>,
@@ -96,15 +96,16 @@ impl Log {
     }
 }
 
-/// On a circle around the middle of the land, 10 m up and looking along it.
+/// A camera on a circle around the middle of the world, 10 m up and looking along the circle.
 fn circling(turns: f64, radius: f64) -> Camera {
     let turn = DQuat::from_rotation_y(turns * TAU);
     let eye = turn * DVec3::new(radius, 10.0, 0.0);
     Camera::looking_at(eye, eye + turn * DVec3::NEG_Z, UVec2::new(1920, 1080))
 }
 
-/// The bytes that the destination needs, levels on the way included, over the bandwidth, plus a
-/// request and a frame for each level. Whatever hysteresis could have kept counts as loaded.
+/// The least time that a teleport could take: the bytes that the destination needs, levels on the
+/// way included, over the bandwidth, plus a request and a frame for each level. Whatever hysteresis
+/// could have kept counts as loaded.
 fn ideal_seconds(
     land: &Land,
     forest: &Forest,

@@ -15,11 +15,11 @@ use super::{Goal, Report, Run, Settings};
 
 const FRAME_SECONDS: f64 = 1.0 / 60.0;
 const DEFAULT_NODES: usize = 5461;
-/// The world takes 150 kB a node in the temporary folder.
+/// The most nodes, since the world takes 150 kB for each in the temporary folder.
 const MAX_NODES: usize = 21_845;
 
-/// Each with how many times its budget the world is. In the second, the detail that the camera
-/// asks for does not fit.
+/// Each workload's name, and how many times larger than the budget the world is. In the second, the
+/// detail that the camera asks for does not fit.
 const WORKLOADS: [(&str, u64); 2] = [("tours", 10), ("starved", 40)];
 
 const MODES: [(&str, StreamMode); 3] = [

@@ -48,13 +48,13 @@ impl Contender for Fast<'_> {
     }
 }
 
-/// Each thread makes the whole selection alone. Nothing is shared, so this is as well as the
-/// hardware scales on such work.
+/// `fast-copies`: each thread makes the whole selection alone. Nothing is shared, so this shows the
+/// best scaling that the hardware allows on such work.
 pub(super) struct Copies<'a> {
-    /// Its own selector is idle.
+    /// The forest, views and options. Its own selector is not used.
     input: Fast<'a>,
     selectors: Vec<Selector>,
-    /// The copies take turns to be checked.
+    /// The index of the copy whose cut is checked. The copies take turns.
     checked: usize,
 }
 
@@ -77,7 +77,8 @@ impl Contender for Copies<'_> {
     fn select(&mut self, frame: usize) -> anyhow::Result<()> {
         let Fast { forest, views, options, jobs, .. } = &self.input;
         let (alone, views) = (jobs.with_max_threads(1), &views[frame..=frame]);
-        // The recording had this input accepted, and a refusal would show in the counts.
+        // Errors are ignored: the same input was accepted when it was recorded, and a failure would
+        // show in the counts.
         jobs.for_each_mut(&mut self.selectors, |_, selector| {
             _ = selector.select(&alone, forest, &Placement::default(), views, options);
         });

@@ -14,7 +14,8 @@ use super::replay::{Cameras, Frame, Recording, Replay, Times, rewind};
 use super::scenes::Scene;
 use super::variant::{Entry, Variant};
 
-/// The frames from a node's being wanted to its being resident. Closing evicts it at once.
+/// The number of frames from a node being wanted to its being resident. A node that closes is
+/// evicted at once.
 const LOAD_FRAMES: usize = 3;
 
 pub(super) struct Flight {
@@ -29,7 +30,7 @@ pub(super) struct Flight {
 }
 
 impl Flight {
-    /// Starts with just the nodes resident that the first frame opens.
+    /// Records a flight, which starts with only those nodes resident that the first frame opens.
     pub(super) fn record(scene: Scene, frame_count: usize) -> anyhow::Result<Self> {
         let Scene { mut forest, route, options } = scene;
         let (jobs, placement, mut selector) = (Jobs::new(1), Placement::default(), Selector::new());

@@ -62,7 +62,7 @@ impl Counts {
 }
 
 impl Digests {
-    /// Of the ids that its jobs wrote out, if they did.
+    /// Hashes a cut. If its jobs wrote out lists of ids, it hashes those.
     pub(super) fn of(cut: &Cut) -> Self {
         match cut.lists() {
             Some(lists) => lists.map(Self::of_written).fold(Self::default(), Self::plus),
@@ -70,7 +70,7 @@ impl Digests {
         }
     }
 
-    /// Likewise for one of many viewers.
+    /// Like [`of`](Self::of), for the cut of one of many viewers.
     pub(super) fn of_placed(cut: &PlacedCut, viewer: usize) -> Self {
         if let Some(lists) = cut.lists() {
             let salted = lists.map(|it| Self::of_written(it).salted(viewer, it.placement.index()));
@@ -91,7 +91,7 @@ impl Digests {
         Self::of_lists([lists.proxies, lists.opened, lists.wanted])
     }
 
-    /// Of the proxies, the opened nodes and the wanted ones.
+    /// Hashes the lists of proxies, opened nodes and wanted nodes, in that order.
     pub(super) fn of_lists(lists: [&[NodeId]; 3]) -> Self {
         Self(lists.map(|list| digest(list.iter().copied())))
     }

@@ -30,7 +30,7 @@ const ROUNDS: usize = 10;
 /// The timed frames of one round, up to the standard size. Larger forests get fewer.
 const FRAMES: usize = 16;
 
-/// The peak for generating a node, and holding it for every variant.
+/// The peak memory for generating a node and holding it for every variant.
 const BYTES_PER_NODE: u64 = 400;
 
 /// The objects of the city that `viewers` places, at the standard size or more.

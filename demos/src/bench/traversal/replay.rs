@@ -36,7 +36,8 @@ pub(super) trait Recording {
 
     fn nodes(&self) -> usize;
 
-    /// Of the forest and a selector together, where there is one of each.
+    /// The memory of the forest and a selector together, for each node. It is `None` unless there
+    /// is one of each.
     fn bytes_per_node(&self) -> Option<f64> {
         None
     }
@@ -66,7 +67,7 @@ pub(super) struct Cameras {
 
 #[derive(Default)]
 pub(super) struct Frame {
-    /// What is loaded or evicted just before it.
+    /// The nodes that are loaded (`true`) or evicted (`false`) just before the frame.
     pub(super) residency: Vec<(NodeId, bool)>,
     pub(super) counts: Counts,
     pub(super) digests: Digests,
@@ -75,7 +76,7 @@ pub(super) struct Frame {
 #[derive(Clone, Default)]
 pub(super) struct Times {
     pub(super) frame: Samples,
-    /// The part that no other thread could share.
+    /// The part of the frame's time that no other thread could share.
     pub(super) serial: Samples,
     pub(super) longest_job: Samples,
     /// The time of all jobs together.
@@ -89,8 +90,9 @@ pub(super) struct Times {
 pub(super) struct Replay<'a> {
     pub(super) frames: &'a [Frame],
     pub(super) pace: Pace,
-    /// Reading every id between frames would spoil the caches and let workers fall asleep. So
-    /// without this, only the last frame's ids are checked, and the counts of the others.
+    /// Whether every frame's ids are checked. Otherwise only the last frame's are, with the counts
+    /// of the others, because reading every id between frames would spoil the caches and let
+    /// workers fall asleep.
     pub(super) thorough: bool,
 }
 

@@ -10,7 +10,7 @@ use farfield_core::glam::{DVec3, UVec2};
 use farfield_core::select::{Forest, Node, SelectOptions};
 use farfield_core::{Bounds, Camera, NodeId};
 
-/// 2,048 trees.
+/// The number of nodes in the standard forest of 2,048 trees.
 pub(in crate::bench) const STANDARD_NODES: usize = 2048 * TREE_NODES;
 
 /// A full octree of four levels.
@@ -20,17 +20,18 @@ const TREE_METRES: f64 = 64.0;
 /// A proxy's error, as a share of its side. With it, `forest` tests about 110,000 nodes.
 const ERROR_PER_SIDE: f64 = 0.08;
 
-/// With it, `forest-dense` tests about 560,000 nodes.
+/// The selection bias of `forest-dense`, with which it tests about 560,000 nodes.
 const DENSE_BIAS: f32 = 2.74;
 
-/// The recursive baseline needs stack for every level.
+/// The deepest world that is measured, since the recursive baseline needs stack for every level.
 const MAX_LEVELS: u32 = 1000;
 
 pub(super) const FRAMES_A_SECOND: f64 = 60.0;
 pub(super) const DRIVE_METRES_A_SECOND: f64 = 30.0;
 pub(super) const DRIVE_DEGREES_A_SECOND: f64 = 20.0;
 
-/// A quarter turn. The field is symmetric, so the rest of the circle would show much the same.
+/// The frames of a quarter turn of the drive. The field is symmetric, so the rest of the circle
+/// would show much the same.
 pub(in crate::bench) const DRIVE_FRAMES: usize =
     (90.0 / DRIVE_DEGREES_A_SECOND * FRAMES_A_SECOND) as usize;
 
@@ -46,11 +47,11 @@ pub(in crate::bench) enum Route {
 /// A field of octrees, and two ways to see it.
 pub(in crate::bench) struct Field {
     pub(in crate::bench) nodes: Vec<Node>,
-    /// From outside its edge.
+    /// A route that looks at the field from outside its edge.
     pub(in crate::bench) circle: Route,
-    /// Above its middle.
+    /// A route above the field's middle.
     pub(in crate::bench) drive: Route,
-    /// Its width over that of the standard field.
+    /// The field's width divided by that of the standard field.
     pub(in crate::bench) scale: f64,
 }
 
@@ -89,7 +90,7 @@ impl Scene {
         Ok(Self { forest: Forest::new(&nodes)?, route, options })
     }
 
-    /// The same forest, on the drive.
+    /// The scene of [`forest`](Self::forest), seen from the drive route.
     pub(super) fn drive(nodes: usize) -> anyhow::Result<Self> {
         let Field { nodes, drive: route, scale, .. } = octrees(nodes, 0);
         let mut options = SelectOptions::default();

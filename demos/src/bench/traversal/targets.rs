@@ -1,4 +1,4 @@
-//! What the figures of `bench traversal` are held against.
+//! The targets that the figures of `bench traversal` are compared with.
 
 use crate::bench::{Goal, Report, Settings};
 

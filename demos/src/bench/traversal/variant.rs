@@ -45,7 +45,7 @@ impl Variant {
     }
 }
 
-/// As many threads of Farfield's as of rayon's.
+/// A Farfield job pool and a rayon pool with the same number of threads.
 pub(super) struct Threads {
     pub(super) jobs: Jobs,
     pub(super) rayon: ThreadPool,
@@ -67,7 +67,7 @@ pub(super) struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
-    /// All rows, for thread counts that rise.
+    /// Lists all rows. `counts` must be in rising order of threads.
     pub(super) fn all(counts: &'a [Threads]) -> Vec<Self> {
         let (fewest, several) =
             (&counts[..1], &counts[usize::from(counts[0].jobs.threads() == 1)..]);

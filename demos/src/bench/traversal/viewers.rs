@@ -16,7 +16,7 @@ use crate::viewer::Grid;
 
 const VIEWERS: usize = 256;
 
-/// Their eyes are between these heights above the streets, in metres.
+/// The viewers' eyes are between these heights above the streets, in metres.
 const HEIGHTS: [f64; 2] = [2.0, 150.0];
 
 pub(super) struct ManyViewers {
@@ -26,7 +26,8 @@ pub(super) struct ManyViewers {
     views: Vec<Vec<View>>,
     frames: Vec<Frame>,
     nodes: usize,
-    /// One for each thread of `fast-copies`. The other variants use the first.
+    /// One set of placed forests for each thread of `fast-copies`. The other variants use the
+    /// first.
     lands: Vec<PlacedForests>,
 }
 
@@ -63,7 +64,8 @@ impl ManyViewers {
         Ok(recording)
     }
 
-    /// A placement that its box rules out has no node tested, which a lone selector cannot know.
+    /// Fills in each frame's count of tested nodes. A placement that is culled by its box has no
+    /// node tested, which the lone selectors of the recording cannot know.
     fn count_tested(&mut self) -> anyhow::Result<()> {
         self.make_lands(1)?;
         let jobs = Jobs::new(1);
@@ -143,7 +145,7 @@ impl Drive {
     }
 }
 
-/// All viewers in one call.
+/// Selects for all viewers in one call.
 struct Together<'a> {
     land: &'a mut PlacedForests,
     views: &'a [Vec<View>],
@@ -207,7 +209,8 @@ impl Contender for Copies<'_> {
     }
 
     fn select(&mut self, frame: usize) -> anyhow::Result<()> {
-        // The recording had this input accepted, and a refusal would show in the counts.
+        // Errors are ignored: the same input was accepted when it was recorded, and a failure would
+        // show in the counts.
         self.jobs.for_each_mut(&mut self.copies, |_, copy| _ = copy.select(frame));
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! The tiles that cover the ground, edge to edge. Roads and rivers run along x.
 //!
-//! Markings are in the textures and paths are cut into the lawns, so that no tile has two layers.
+//! Markings are in the textures and paths are part of the lawns' meshes, so that no tile has two
+//! layers.
 
 use farfield_core::glam::{Vec2, Vec3, Vec3Swizzles, vec2, vec3};
 use fastrand::Rng;
@@ -45,7 +46,7 @@ fn strip(shape: &mut Shape, paint: Paint, near: (f32, f32), far: (f32, f32)) {
 }
 
 /// A tile whose cross-section is mirrored about a level middle. Each of `sides` reaches from its
-/// (z, y) point to the next one's, and the last to `middle`'s.
+/// point to the next one's, and the last to `middle`'s.
 fn channel(width: f32, sides: &[(Paint, (f32, f32))], middle: (Paint, (f32, f32))) -> Shape {
     let mut shape = Shape::new(LENGTH, width);
     let inner_points = sides.iter().skip(1).chain([&middle]).map(|side| side.1);
@@ -160,7 +161,7 @@ fn pavement(shape: &mut Shape, width: f32) -> Outline {
 fn block(paint: Paint, pavement_width: f32) -> Shape {
     let mut shape = Shape::new(BLOCK.x, BLOCK.y);
     let inner = pavement(&mut shape, pavement_width);
-    // Starts at a long edge, which lines the texture up with the streets.
+    // The face starts at a long edge, which lines the texture up with the streets.
     let mut corners = inner.at(KERB);
     corners.rotate_left(3);
     shape.face(paint, &corners);
@@ -300,7 +301,7 @@ pub(crate) fn plot(cover: Cover, outline: &Outline) -> Model {
 pub(crate) struct SlopePoint {
     pub position: Vec3,
     pub normal: Vec3,
-    /// sRGB.
+    /// The colour, in sRGB.
     pub color: Vec3,
 }
 
@@ -315,6 +316,7 @@ pub(crate) fn slope(triangles: impl Iterator<Item = [SlopePoint; 3]>) -> Model {
     };
     let mut shape = Shape::default();
     triangles.for_each(|triangle| shape.polygon(Grass, triangle.map(vertex)));
-    // Unlike the level tiles, it has no far shape of its own, and leaves its LODs to the baker.
+    // Unlike the level tiles, a slope has no far shape of its own, and leaves its LODs to the
+    // baker.
     Model { name: "Slope", role: Role::Detail, shape }
 }

@@ -24,7 +24,7 @@ pub(super) use self::houses::DRIVE;
 pub(super) use self::terraces::DEPTH as TERRACE_DEPTH;
 use super::shape::Shape;
 
-/// What a model is to the town, from the most needed to the least.
+/// A model's importance to the town, from the most needed to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Role {
     Road,
@@ -120,7 +120,7 @@ struct Recipe {
 }
 
 pub(crate) struct Model {
-    /// That of its [`Kind`].
+    /// The name of the model's [`Kind`].
     pub name: &'static str,
     pub role: Role,
     pub shape: Shape,

@@ -14,7 +14,7 @@ use crate::city::surface::Surface::{
 };
 use crate::city::surface::{Paint, STOREY};
 
-/// From the street to the courtyard.
+/// The depth of a terraced building, from the street to the courtyard.
 pub(in crate::city) const DEPTH: f32 = 13.0;
 const FRONT: f32 = DEPTH / 2.0;
 const GROUND_FLOOR: f32 = 4.2;
@@ -25,7 +25,7 @@ const LIMEWASH: [u32; 11] = [
 
 struct Style {
     front: Paint,
-    /// For walls without windows.
+    /// The paint for walls without windows.
     blank: Paint,
     trim: Paint,
     eaves: f32,

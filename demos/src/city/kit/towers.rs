@@ -60,7 +60,7 @@ impl<'a> Stack<'a> {
         roofs::plant(&mut self.shape, plan, self.y, self.rng);
     }
 
-    /// Adds the last tier of a wing, and stays at its foot.
+    /// Adds a wing as a top tier, and leaves the stack's height at the wing's foot.
     fn wing(&mut self, plan: &Outline, storeys: u32) {
         let foot = self.y;
         self.top_tier(plan, storeys);

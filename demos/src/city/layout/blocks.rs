@@ -47,7 +47,7 @@ fn built_up(site: &mut Site, block: Lot, zone: Zone) {
 }
 
 fn downtown(site: &mut Site, land: Lot) {
-    // The skyline rises towards the middle.
+    // The skyline rises towards the middle of the town.
     let centrality = (-land.point(Vec2::ZERO).length() / 260.0).exp();
     for half in land.row(land.size.x / 2.0) {
         if site.rng.chance((1.4 * centrality - 0.1).max(0.25)) {

@@ -1,4 +1,4 @@
-//! Ways around groups of blocks. Traffic on them only turns right, so no two ever cross.
+//! Routes around groups of blocks. Traffic on them only turns right, so no two ever cross.
 
 use std::collections::HashSet;
 
@@ -19,12 +19,14 @@ pub struct Circuit {
 }
 
 impl Circuit {
-    /// A closed line along it: in the middle of the road at 0, and touching parked cars at 1.
+    /// Returns a closed line along the circuit. It is in the middle of the road if `share` is 0,
+    /// and touches the parked cars if it is 1.
     pub fn line(&self, share: f32) -> Vec<Vec2> {
         self.edges.iter().map(|[middle, edge]| middle.lerp(*edge, share)).collect()
     }
 
-    /// Around the cells from `min` up to the node `max`, if roads lead all the way.
+    /// Makes the circuit around the cells from `min` up to the node `max`, if roads lead all the
+    /// way.
     fn around(plan: &Plan, min: IVec2, max: IVec2) -> Option<Self> {
         let mut edges = Vec::new();
         let mut node = min;

@@ -22,7 +22,7 @@ pub(super) fn farmland(site: &mut Site, block: Lot) {
             site.tree(land.shrunk(Vec2::splat(8.0)), 1.5);
         }
     } else if land.size.min_element() > 140.0 && site.rng.chance(0.12) {
-        // They all face the same wind.
+        // All wind turbines face the same way.
         site.stand(Kind::WindTurbine, land.upright(), Vec2::ZERO);
     }
     if site.rng.chance(0.7) {
@@ -30,7 +30,7 @@ pub(super) fn farmland(site: &mut Site, block: Lot) {
     }
 }
 
-/// Trees grow on the part of the block that is `off_road`.
+/// Covers a block with woods. Trees grow only on the part of it that is `off_road`.
 pub(super) fn woods(site: &mut Site, block: Lot, off_road: Lot) {
     site.cover(Kind::Undergrowth, block);
     for patch in off_road.raised(KERB).grid(37.0) {

@@ -14,22 +14,24 @@ const ROOM_FOR_COMMON: f32 = 1000.0;
 /// What a place in a district is for.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Use {
-    /// Towers near 0, then terraces, and houses with gardens from about 0.6 on.
+    /// Housing, by its relative distance from the centre: towers near 0, then terraces, and houses
+    /// with gardens from about 0.6 on.
     Homes(f32),
-    /// Likewise, with the landmarks and the great park.
+    /// Like `Homes`, with the landmarks and the great park.
     Centre(f32),
     Industry,
-    /// Left empty.
+    /// Land that the district leaves empty.
     Country,
 }
 
-/// It is centred on the origin, with its roads at y = 0 and an avenue along each axis.
+/// A square piece of town, centred on the origin, with its roads at y = 0 and an avenue along each
+/// axis.
 pub(crate) struct District {
     plan: Plan,
 }
 
 impl District {
-    /// `use_at` is asked about the middle of each block.
+    /// Plans a district. `use_at` is called with the middle of each block.
     pub(crate) fn new(side: f32, seed: u64, use_at: impl Fn(Vec2) -> Use) -> Self {
         let zone = |cell: IVec2, at: Vec2| {
             let luck = white(cell, seed ^ 1);

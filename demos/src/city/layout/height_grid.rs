@@ -5,11 +5,11 @@ use farfield_core::glam::{FloatExt, IVec2, Vec2, Vec3, ivec2, vec2};
 
 pub(super) const CHUNK_CELLS: i32 = 32;
 
-/// Points are (x, z), in metres.
+/// A square grid of heights. Points are (x, z), in metres.
 pub(crate) struct HeightGrid {
-    /// Half its side.
+    /// Half the grid's side.
     pub reach: f32,
-    /// Along a side.
+    /// The number of cells along a side.
     pub cells: i32,
     pub heights: Vec<f32>,
 }
@@ -25,7 +25,7 @@ impl HeightGrid {
         2.0 * self.reach / self.cells as f32
     }
 
-    /// The y of the terrain's finest mesh. Beyond its edge, that of the edge.
+    /// The y of the terrain's finest mesh at a point. Beyond the grid it is the height of the edge.
     pub(crate) fn height(&self, at: Vec2) -> f32 {
         let on_grid =
             ((at + self.reach) / self.spacing()).clamp(Vec2::ZERO, Vec2::splat(self.cells as f32));

@@ -17,7 +17,7 @@ const BAYS: f32 = 260.0;
 /// The slope of the basin's side and of the valleys.
 const FOOT_SLOPE: f32 = 0.07;
 const BASIN_DEPTH: f32 = 24.0;
-/// The hills' width, in level radii.
+/// The width of the hills, as a multiple of the distance that the tiles reach from the origin.
 const HILLS: f32 = 1.3;
 const SAMPLE_METRES: f32 = 32.0;
 const MAX_CELLS: i32 = 512;
@@ -41,18 +41,20 @@ impl Ground {
         let grid = HeightGrid::new(reach, cells, |_| 0.0);
         let spacing = grid.spacing();
         let mut ground = Self { plan, seed, town_radius, level_radius, grid };
-        // A cell to spare on each side, since the mesh is straight between samples.
+        // The foot of the hills keeps some cells' distance from both limits, since the mesh is
+        // straight between samples.
         let feet = (level_radius + spacing / 2.0, tiled - 2.0 * spacing);
         ground.grid = HeightGrid::new(reach, cells, |at| ground.relief(at, feet));
         ground
     }
 
-    /// No block of the town is farther from the origin.
+    /// The distance from the origin to the farthest block of the town.
     pub fn town_radius(&self) -> f32 {
         self.town_radius
     }
 
-    /// The [`height`](Self::height) is zero this far from the origin: at least 400 m beyond the town.
+    /// The radius within which the [`height`](Self::height) is zero. It reaches at least 400 m
+    /// beyond the town.
     pub fn level_radius(&self) -> f32 {
         self.level_radius
     }
@@ -79,10 +81,11 @@ impl Ground {
         (0.13 * self.grid.reach).min(1100.0)
     }
 
-    /// The terrain's height, with the foot of the hills between two distances from the middle.
+    /// The terrain's height at a point. The foot of the hills wanders within `foot`, a range of
+    /// distances from the middle.
     fn relief(&self, at: Vec2, (nearest, farthest): (f32, f32)) -> f32 {
         let noise = |metres: f32, salt: u64| smooth(at / metres, self.seed ^ salt);
-        // A square with round corners, which buries few of the tiles.
+        // Distance is measured to a square with round corners, which buries few of the tiles.
         let out = (at * at).length().sqrt();
         let beyond = out - nearest.lerp(farthest.max(nearest), 0.5 + 0.5 * noise(380.0, 11));
         if beyond < 0.0 {

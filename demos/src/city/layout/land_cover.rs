@@ -29,7 +29,7 @@ fn paint(ground: &Ground) -> Result<Image, InputError> {
     ground.grid.paint(side, |at| color(ground, at, metres))
 }
 
-/// In sRGB, with edges as soft as a `texel` is wide.
+/// The sRGB colour of the land at a point, with edges as soft as a `texel` is wide.
 fn color(ground: &Ground, at: Vec2, texel: f32) -> Vec3 {
     let height = ground.height(at);
     let (river, road) = ground.plan.off_river_and_road(at);

@@ -49,7 +49,7 @@ impl Lot {
         self
     }
 
-    /// The same land, with its front so many quarter turns counter-clockwise.
+    /// The same land, with its front turned counter-clockwise by `quarters` quarter turns.
     pub(crate) fn turned(self, quarters: u8) -> Self {
         let turn = Affine3A::from_rotation_y(f32::from(quarters) * FRAC_PI_2);
         let size = if quarters.is_multiple_of(2) { self.size } else { self.size.yx() };

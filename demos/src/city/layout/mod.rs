@@ -45,7 +45,8 @@ pub(super) fn lay_out(kit: &Kit, radius: f32, seed: u64) -> (Vec<Placement>, Gro
     (site.placements, ground)
 }
 
-/// A tile runs on under the foot of the hills, which hides its edge. Nothing else may touch them.
+/// Whether the hills cover an object, so that it is left out. A tile may run on under the foot of
+/// the hills, which hides its edge. Nothing else may touch them.
 fn is_buried(kit: &Kit, placement: &Placement, ground: &Ground) -> bool {
     let model = &kit.models[placement.model];
     let points = [-0.5, 0.0, 0.5].into_iter().flat_map(|x| [-0.5, 0.0, 0.5].map(|z| vec2(x, z)));

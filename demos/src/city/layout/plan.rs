@@ -20,7 +20,7 @@ pub(super) const COMMON: [IVec2; 2] = [ivec2(-4, 0), ivec2(-3, 2)];
 const COUNTRY: f32 = 2.1;
 /// The town's blocks end at this many radii.
 const OUTSKIRTS: f32 = 1.3;
-/// And the country reaches at least this many metres beyond them.
+/// The country reaches at least this many metres beyond the town's blocks.
 const MIN_COUNTRY: f32 = 800.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,11 +115,11 @@ impl Link {
 pub(super) struct Plan {
     radius: f32,
     seed: u64,
-    /// The index of the last node. The first is its negative.
+    /// The index of the last node. That of the first is its negative.
     last: IVec2,
     /// The x of each column and the z of each row.
     lines: [Vec<f32>; 2],
-    /// Roads that only run on from a bend.
+    /// Roads that exist only to turn a bend into a fork.
     spurs: HashSet<Link>,
     /// The zone of each cell, if this is a square district and not a whole town.
     district: Option<HashMap<IVec2, Zone>>,
@@ -153,7 +153,8 @@ impl Plan {
         plan
     }
 
-    /// Blocks differ a little in size, and fields are larger.
+    /// Returns the positions of the grid's lines along an axis. Blocks differ a little in size, and
+    /// fields are larger.
     fn space_lines(axis: usize, radius: f32, seed: u64) -> Vec<f32> {
         let width = |index| Way::through(IVec2::splat(index), 1 - axis).width();
         let mut lines = vec![0.0];

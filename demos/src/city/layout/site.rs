@@ -29,7 +29,7 @@ impl Placement {
 /// The town so far.
 pub(crate) struct Site<'a> {
     kit: &'a Kit,
-    /// The variants of each kind that are still to have their turn.
+    /// The variants of each kind that have not been used since its deck was last refilled.
     decks: BTreeMap<Kind, Vec<usize>>,
     pub rng: Rng,
     pub placements: Vec<Placement>,
@@ -40,7 +40,7 @@ impl<'a> Site<'a> {
         Self { kit, decks: BTreeMap::new(), rng: Rng::with_seed(seed), placements: Vec::new() }
     }
 
-    /// A model of a kind. Dealing from a shuffled deck keeps twins apart.
+    /// Picks a model of a kind. Dealing from a shuffled deck keeps identical models apart.
     fn deal(&mut self, kind: Kind) -> usize {
         let deck = self.decks.entry(kind).or_default();
         if deck.is_empty() {

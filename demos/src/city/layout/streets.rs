@@ -65,7 +65,7 @@ fn stretch(site: &mut Site, plan: &Plan, link: Link) {
     let min = plan.position(from) + along * trim(from) - across;
     let max = plan.position(link.to()) - along * trim(link.to()) + across;
     let lot = plan.lot(min, max).turned(axis as u8);
-    // Turned, a column faces +x, as a row faces +z: both face the second of their cells.
+    // A turned column faces +x, as a row faces +z, so both face the second of their cells.
     let zones = link.cells().map(|cell| plan.zone(cell));
     let sides = [(lot.turned(2), zones[0]), (lot, zones[1])];
     if way == Way::River {

@@ -27,7 +27,7 @@ pub(super) struct Finish {
 
 #[derive(Clone, Copy)]
 struct Ink {
-    /// sRGB.
+    /// The colour, in sRGB.
     color: Vec3,
     alpha: f32,
     finish: Finish,
@@ -51,7 +51,7 @@ impl Ink {
 pub(super) struct Canvas {
     side: i32,
     texels: Vec<Ink>,
-    /// Where drawing counts its coordinates from.
+    /// The point from which drawing counts its coordinates.
     origin: IVec2,
 }
 

@@ -10,15 +10,16 @@ use crate::city::noise::white;
 /// How the rooms of a kind of building are lit.
 #[derive(Clone, Copy)]
 pub(in crate::city) struct Rooms {
-    /// The copies of the facade's texture along each side of the glow, which so repeats less often.
+    /// How many copies of the facade's texture fit along each side of the glow texture, which
+    /// therefore repeats less often.
     pub repeats: i32,
     /// The share of rooms that are lit.
     lit: f32,
-    /// The bays that share a switch.
+    /// The number of adjacent bays that are lit together.
     bays: i32,
     /// The share of a storey's height, from its ceiling, in which glass lets light through.
     clear: f32,
-    /// In sRGB.
+    /// The colours of the lamps, in sRGB.
     lamps: [u32; 4],
 }
 

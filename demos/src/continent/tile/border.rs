@@ -5,14 +5,15 @@
 
 use farfield_core::glam::{IVec2, Vec2, ivec2, vec2};
 
-/// The parcels along a side of a tile.
+/// The number of parcels along a side of a tile.
 pub(super) const PARCELS: i32 = 4;
 
 /// How far the corners of parcels stray, as a share of the side. Parcels stay convex.
 pub(in crate::continent) const STRAY: f32 = 0.055;
 
-/// Likewise for the wave. A tile must fill over nine tenths of its box, or its far LODs would be
-/// see-through paint, which is drawn over that of the forests on it.
+/// How far the border's wave strays, as a share of the side. A tile must fill over nine tenths of
+/// its box, or its far LODs would be see-through paint, which is drawn over that of the forests on
+/// it.
 const WAVE: f32 = 0.018;
 
 /// The corners of a tile, counter-clockwise from above, in halves of its side. A quarter turn of a
@@ -23,8 +24,8 @@ pub(in crate::continent) const CORNERS: [IVec2; 4] =
 /// Which of the [`CORNERS`] lie in a town.
 pub(in crate::continent) type TownCorners = [bool; 4];
 
-/// Where a node of the parcels' grid is, in sides from the middle, if it is on the border. Nodes
-/// count from the middle too.
+/// The position of a node of the parcels' grid, in tile sides from the middle, or `None` if the
+/// node is not on the border. Nodes are numbered from the middle too.
 pub(super) fn point(node: IVec2, towns: TownCorners) -> Option<Vec2> {
     let half = PARCELS / 2;
     let outwards = |edge: usize| (CORNERS[edge] + CORNERS[(edge + 1) % 4]) / 2;

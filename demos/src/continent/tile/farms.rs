@@ -26,15 +26,15 @@ pub(in crate::continent) enum Farming {
     Arable,
 }
 
-/// The odds that make up a way of farming.
+/// The field size and the probabilities that make up a way of farming.
 pub(super) struct Habits {
-    /// In square metres.
+    /// The usual area of a field, in square metres.
     pub field_area: f32,
     meadow: f32,
-    /// Of a crop.
+    /// The probability that a crop is ripe.
     ripe: f32,
     copse: f32,
-    /// Of a boundary.
+    /// The probability that a boundary has a hedge.
     hedge: f32,
 }
 
@@ -100,7 +100,7 @@ impl Farmer<'_, '_> {
 
     fn hedge(&mut self, edge: [Vec2; 2]) {
         let strip = Lot::along(edge, 4.0).raised(FIELD_LEVEL);
-        // Far enough into the field to clear a lane.
+        // The hedge stands far enough into the field to clear a lane.
         for length in strip.part(vec2(0.0, -7.0), strip.size).shrunk(vec2(6.0, 0.0)).row(60.0) {
             let points =
                 (-3..=3).map(|step| length.point(Vec2::X * length.size * step as f32 / 6.0));
@@ -111,7 +111,7 @@ impl Farmer<'_, '_> {
         }
     }
 
-    /// `middle` gives the rows their direction.
+    /// Plants trees on a grid over a field. `middle` gives the rows their direction.
     fn plant_rows(&mut self, field: &Outline, middle: Lot, planting: Planting) {
         let Planting { spacing, stray, share, size } = planting;
         let reach = (field.extent().1.length() / 2.0 / spacing) as i32 + 2;
@@ -131,11 +131,11 @@ impl Farmer<'_, '_> {
 /// How trees are set out on a grid.
 #[derive(Clone, Copy)]
 struct Planting {
-    /// In metres.
+    /// The distance between the grid's points, in metres.
     spacing: f32,
     /// How far from its point a tree may be, in spacings.
     stray: f32,
-    /// Of the points that have a tree.
+    /// The share of the points that have a tree.
     share: f32,
     size: f32,
 }

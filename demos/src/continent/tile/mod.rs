@@ -21,7 +21,8 @@ use crate::city::layout::{District, Lot, Placement, Site};
 use crate::city::outline::Outline;
 
 impl Tile {
-    /// Its objects, about the origin. Each field is a model of its own, which is added to the kit.
+    /// Places the tile's objects about the origin. Each field is a model of its own, which is added
+    /// to the kit.
     pub(super) fn lay_out(self, kit: &mut Kit, side: f32, seed: u64) -> Vec<Placement> {
         let mut site = Site::new(kit, seed);
         let district = District::new(side, seed, |at| self.use_at(at / side, seed));

@@ -6,9 +6,9 @@ use super::border::{self, CORNERS, PARCELS, STRAY, TownCorners};
 use crate::city::noise::white;
 use crate::city::outline::Outline;
 
-/// Nodes count from the middle of the tile.
+/// The grid of parcels of one tile. Its nodes are numbered from the middle of the tile.
 pub(super) struct Parcels {
-    /// Of the tile, in metres.
+    /// The side of the tile, in metres.
     pub side: f32,
     pub towns: TownCorners,
     pub seed: u64,
@@ -34,7 +34,7 @@ impl Parcels {
         let mut links = Vec::<[IVec2; 2]>::new();
         for outwards in [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y] {
             let (mut node, mut step) = (outwards * PARCELS / 2, -outwards);
-            // It ends where it meets an earlier lane.
+            // A lane ends where it meets an earlier one.
             while node != hub && !links.iter().any(|link| link[0] == node) {
                 links.push([node, node + step]);
                 node += step;

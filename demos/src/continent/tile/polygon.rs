@@ -25,7 +25,7 @@ pub(super) fn depth(outline: &Outline, at: Vec2) -> f32 {
     edges(outline).map(inside).fold(f32::MAX, f32::min)
 }
 
-/// Cuts a four-sided parcel across, again and again, into four-sided fields of about `usual` m².
+/// Splits a four-sided parcel again and again, into four-sided fields of about `usual` m².
 pub(super) fn divide(parcel: Outline, usual: f32, rng: &mut Rng) -> Vec<Outline> {
     let (mut pending, mut fields) = (vec![parcel], Vec::new());
     while let Some(mut field) = pending.pop() {

@@ -9,7 +9,7 @@ use crate::city::kit::Kind;
 use crate::city::layout::{Lot, Site};
 use crate::city::noise::Draw;
 
-/// A house and its garden, in metres.
+/// The size of a plot for a house and its garden, in metres.
 const PLOT: Vec2 = vec2(17.0, 30.0);
 
 pub(super) struct Village {

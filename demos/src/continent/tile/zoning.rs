@@ -10,9 +10,9 @@ use crate::city::noise::smooth;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::continent) enum Tile {
     Centre,
-    /// Densest towards -x.
+    /// Terraced housing, which is densest towards -x.
     Terraces,
-    /// Likewise towards -x and -z.
+    /// Suburbs, which are densest towards -x and -z.
     Suburbs,
     Works,
     /// The edge of a city, which holds the first one, two or three corners.
@@ -36,7 +36,8 @@ impl Tile {
         if let Self::Farmland(farming) = self { farming } else { Farming::Mixed }
     }
 
-    /// `at` is in sides from the middle. Each kind shades into those that will lie beside it.
+    /// The land use at a point, which is given in tile sides from the middle. Each kind of tile
+    /// shades into those that will lie beside it.
     pub(super) fn use_at(self, at: Vec2, seed: u64) -> Use {
         let patches = |size: f32, salt: u64| smooth(at / size + 0.5, seed ^ salt);
         let (lobes, ragged) = (patches(0.3, 11), patches(0.11, 12));
@@ -53,7 +54,8 @@ impl Tile {
             Self::Outskirts(corners) => {
                 let pull = |corner: usize| (0.5 + at * CORNERS[corner].as_vec2()).element_product();
                 let townness: f32 = (0..corners.into()).map(pull).sum();
-                // It is the same along the edges in every variant, and so runs on into the next tile.
+                // The noise fades out at the edges, so the town's outline is the same there in
+                // every variant and runs on into the next tile.
                 let wander = (5.0 * to_edge).min(1.0) * (0.3 * lobes + 0.16 * ragged);
                 match townness + wander {
                     ..0.45 => Use::Country,

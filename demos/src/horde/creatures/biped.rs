@@ -6,7 +6,7 @@ use super::figure::{Figure, Joint, oval, ring};
 use super::pose::{Gait, Pose, keyed, wave};
 use super::{BACK, Creature, STRIKE};
 
-/// Of the x axis: the right side, then the left.
+/// The sign of x on the right side, then on the left.
 pub(super) const SIDES: [f32; 2] = [-1.0, 1.0];
 
 /// Proportions, for a figure about two units tall, and colours.
@@ -15,20 +15,20 @@ pub(super) struct Build {
     pub(super) leg: f32,
     pub(super) torso: f32,
     pub(super) arm: f32,
-    /// Radii, from here on.
+    /// This and the next four fields are radii.
     pub(super) shoulders: f32,
     pub(super) chest: f32,
     pub(super) belly: f32,
     pub(super) limb: f32,
     pub(super) head: f32,
-    /// In degrees.
+    /// How far the figure leans forwards, in degrees.
     pub(super) stoop: f32,
     pub(super) attack_seconds: f32,
     pub(super) skin: u32,
     pub(super) shirt: u32,
     pub(super) skirt: u32,
     pub(super) hose: u32,
-    /// Of the belt, the bracers and the boots.
+    /// The colour of the belt, the bracers and the boots.
     pub(super) leather: u32,
 }
 
@@ -137,7 +137,7 @@ impl Biped {
         self.figure.ball(ankle + vec3(0.0, -0.05, 0.07), radii, foot, leather);
     }
 
-    /// Degrees: forwards, outwards, at the elbow, and at the wrist.
+    /// Poses an arm. The angles are in degrees: forwards, outwards, at the elbow, and at the wrist.
     fn hold_arm(&self, pose: &mut Pose, side: usize, [raise, spread, bend, cock]: [f32; 4]) {
         let [upper, lower, hand] = self.arms[side];
         pose.turn(upper, [-raise, 0.0, SIDES[side] * spread]);
@@ -177,7 +177,7 @@ impl Creature for Biped {
         self.build.attack_seconds
     }
 
-    /// It breathes, looks about, and once shakes its weapon with a roar.
+    /// The creature breathes, looks about, and once shakes its weapon with a roar.
     fn idle(&self, pose: &mut Pose, time: f32) {
         let roar = keyed(time, [0.55, 0.65, 0.82, 0.94], [0.0, 1.0, 1.0, 0.0]);
         let (breath, shake) = (wave(3.0 * time), roar * wave(9.0 * time));
@@ -210,7 +210,7 @@ impl Creature for Biped {
         pose.tread(self.legs[1], gait, time + 0.5);
     }
 
-    /// It winds up overhead, and lunges into the blow.
+    /// The creature winds up overhead, and lunges into the blow.
     fn attack(&self, pose: &mut Pose, time: f32) {
         let key = |[guard, wound, struck]: [f32; 3]| {
             let times = [0.0, STRIKE - 0.14, STRIKE + 0.02, STRIKE + 0.16, 1.0];
@@ -225,7 +225,7 @@ impl Creature for Biped {
         self.stand(pose, 0.26 * self.build.leg);
     }
 
-    /// It reels, falls on its back, and bounces once.
+    /// The creature reels, falls on its back, and bounces once.
     fn die(&self, pose: &mut Pose, time: f32) {
         let key = |values| keyed(time, [0.0, 0.22, 0.6, 0.74, 0.92], values);
         let down = self.build.belly * 0.8 - self.build.leg;

@@ -8,7 +8,7 @@ use farfield_core::glam::{Vec2, Vec3, vec2};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Joint(pub(super) usize);
 
-/// At rest no bone is turned, so its origin is all that places it.
+/// A bone of a figure. At rest no bone is rotated, so its origin is all that places it.
 pub(super) struct Bone {
     pub(super) name: String,
     pub(super) parent: Option<Joint>,
@@ -19,11 +19,11 @@ pub(super) struct Bone {
 #[derive(Clone, Copy)]
 pub(super) struct Ring {
     centre: Vec3,
-    /// Across the figure, and at right angles to that.
+    /// The radius across the figure, and the radius at right angles to that.
     radii: Vec2,
-    /// It follows both equally.
+    /// The joints that the ring follows, with equal weights.
     joints: [Joint; 2],
-    /// In sRGB, from here to the next ring.
+    /// The sRGB colour from this ring to the next.
     color: u32,
 }
 
@@ -45,16 +45,16 @@ impl Ring {
 pub(super) struct Vertex {
     pub(super) position: Vec3,
     pub(super) normal: Vec3,
-    /// Linear.
+    /// The colour, in linear RGB.
     pub(super) color: Vec3,
     pub(super) joints: [Joint; 2],
 }
 
 #[derive(Default)]
 pub(super) struct Figure {
-    /// Parents come first.
+    /// The bones, with parents before their children.
     pub(super) bones: Vec<Bone>,
-    /// Three for each triangle.
+    /// The vertices, three for each triangle.
     pub(super) corners: Vec<Vertex>,
 }
 
@@ -76,7 +76,7 @@ impl Figure {
         self.bones[joint.0].origin
     }
 
-    /// A smooth skin over rings. One of no radius closes an end.
+    /// Adds a smooth surface over rings. A ring with a radius of zero closes an end.
     pub(super) fn tube(&mut self, sides: usize, rings: &[Ring]) {
         let last = rings.len() - 1;
         let is_crosswise = (rings[last].centre - rings[0].centre).normalize().x.abs() > 0.7;
@@ -110,7 +110,7 @@ impl Figure {
         }
     }
 
-    /// An ellipsoid, with the more faces the larger it is.
+    /// Adds an ellipsoid. A larger one gets more faces.
     pub(super) fn ball(&mut self, centre: Vec3, radii: impl Into<Vec3>, joint: Joint, color: u32) {
         let radii: Vec3 = radii.into();
         let (sides, bands) = match radii.element_sum() / 3.0 {

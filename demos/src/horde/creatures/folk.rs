@@ -1,4 +1,4 @@
-//! Those that go on two legs: their builds, heads, armour and weapons.
+//! The creatures that go on two legs: their builds, heads, armour and weapons.
 
 use farfield_core::glam::{Vec3, vec3};
 
@@ -232,7 +232,7 @@ impl Biped {
         self.figure.tube(4, &rings);
     }
 
-    /// Before the left fist, where it faces forwards once the arm is bent.
+    /// Adds a shield in front of the left fist, where it faces forwards once the arm is bent.
     fn add_shield(&mut self, [width, height]: [f32; 2], color: u32, rim: u32) {
         let (hand, grip) = self.grip(1);
         let rings = [

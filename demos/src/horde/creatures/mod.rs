@@ -47,17 +47,18 @@ trait Creature {
     fn gaits(&self) -> [Gait; 2];
     fn attack_seconds(&self) -> f32;
     fn idle(&self, pose: &mut Pose, time: f32);
-    /// `haste` is 0 for the walk and 1 for the run.
+    /// Poses a walk or a run. `haste` is 0 for the walk and 1 for the run.
     fn go(&self, pose: &mut Pose, time: f32, gait: Gait, haste: f32);
     fn attack(&self, pose: &mut Pose, time: f32);
     fn die(&self, pose: &mut Pose, time: f32);
 }
 
-/// A clip's name, its seconds, and its poses.
+/// A clip to generate.
 type Motion<'a> = (&'a str, f32, &'a dyn Fn(&mut Pose, f32));
 
 impl Breed {
-    /// Generates and bakes it. It stands on y = 0, faces +z, and is one or two units tall.
+    /// Generates and bakes the breed's character. It stands on y = 0, faces +z, and is one or two
+    /// units tall.
     pub(crate) fn character(self, jobs: &Jobs) -> Result<Character, BakeError> {
         let creature = self.creature();
         let [walk, run] = creature.gaits();

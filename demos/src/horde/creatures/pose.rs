@@ -9,9 +9,9 @@ use super::figure::{Figure, Joint};
 
 pub(super) struct Pose<'a> {
     figure: &'a Figure,
-    /// Of the root, from where it rests.
+    /// The root's offset from where it rests.
     pub(super) shift: Vec3,
-    /// Of each joint, relative to its parent.
+    /// The rotation of each joint, relative to its parent.
     pub(super) rotations: Vec<Quat>,
 }
 
@@ -20,8 +20,8 @@ impl<'a> Pose<'a> {
         Self { figure, shift: Vec3::ZERO, rotations: vec![Quat::IDENTITY; figure.bones.len()] }
     }
 
-    /// In degrees about x, y and z. A positive x bows a spine and swings a limb back, and a
-    /// positive z swings a limb towards +x.
+    /// Rotates a joint, in degrees about x, y and z. A positive x bows a spine and swings a limb
+    /// back, and a positive z swings a limb towards +x.
     pub(super) fn turn(&mut self, joint: Joint, degrees: impl Into<Vec3>) {
         let radians = degrees.into() * (PI / 180.0);
         self.rotations[joint.0] = Quat::from_euler(EulerRot::YXZ, radians.y, radians.x, radians.z);
@@ -35,8 +35,9 @@ impl<'a> Pose<'a> {
         (position + rotation * (bone.origin - self.figure.origin(parent)), rotation * own)
     }
 
-    /// Bends a limb as it is bent at rest, so that its end lies `offset` from where it rests, and
-    /// is level but for `pitch` degrees. The body must be posed first.
+    /// Two-bone inverse kinematics: bends a limb the way it is bent at rest, so that its end lies
+    /// `offset` from where it rests, and is level except for `pitch` degrees. The body must be
+    /// posed first.
     pub(super) fn plant(&mut self, limb: [Joint; 3], offset: Vec3, pitch: f32) {
         let [root, middle, end] = limb.map(|joint| self.figure.origin(joint));
         let (upper, lower) = (middle - root, end - middle);
@@ -71,7 +72,8 @@ impl<'a> Pose<'a> {
             return self.plant(limb, Vec3::Z * gait.sweep * (0.5 - phase / gait.stance), 0.0);
         }
         let swing = (phase - gait.stance) / (1.0 - gait.stance);
-        // It trails on leaving the ground and overreaches before landing, as its speed carries it.
+        // The foot trails on leaving the ground and overreaches before landing, as its speed
+        // carries it.
         let forward = ease(swing) - 0.5 - 0.22 * wave(swing);
         let lift = (PI * swing.powf(0.75)).sin();
         let pitch = 220.0 * gait.lift * lift * (1.0 - 1.4 * swing);
@@ -85,7 +87,7 @@ pub(super) struct Gait {
     pub(super) seconds: f32,
     /// The share of the cycle that a foot is on the ground.
     pub(super) stance: f32,
-    /// How far it moves back in that time, and how high it is then lifted.
+    /// How far a foot moves back while it is on the ground. `lift` is how high it is then raised.
     pub(super) sweep: f32,
     pub(super) lift: f32,
 }

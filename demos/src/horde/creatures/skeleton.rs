@@ -12,12 +12,13 @@ pub(crate) struct Skeleton {
     pub names: Vec<String>,
     pub parents: Vec<Option<usize>>,
     pub seconds: f32,
-    /// Evenly spaced from its start to its end, each with every joint's place under its parent.
+    /// The keys, evenly spaced from the clip's start to its end. Each holds every joint's transform
+    /// relative to its parent.
     pub keys: Vec<Vec<Transform>>,
 }
 
 impl Breed {
-    /// With the clip that its [character](Self::character) calls `run`.
+    /// The breed's skeleton, with the clip that its [character](Self::character) calls `run`.
     pub(crate) fn running_skeleton(self) -> Skeleton {
         let creature = self.creature();
         let (figure, [_, gait]) = (creature.figure(), creature.gaits());

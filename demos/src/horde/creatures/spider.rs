@@ -15,7 +15,7 @@ pub(super) struct Spider {
     body: Joint,
     abdomen: Joint,
     fangs: Joint,
-    /// In pairs, from the front.
+    /// The legs in pairs, from the front.
     legs: [[Joint; 3]; 8],
 }
 
@@ -99,7 +99,7 @@ impl Creature for Spider {
         1.0
     }
 
-    /// It feels the air with one foreleg, then the other.
+    /// The spider feels the air with one foreleg, then the other.
     fn idle(&self, pose: &mut Pose, time: f32) {
         pose.shift = vec3(0.04 * wave(time), 0.03 * wave(2.0 * time), 0.0);
         pose.turn(self.body, [-3.0, 7.0 * wave(time + 0.2), 0.0]);
@@ -132,7 +132,7 @@ impl Creature for Spider {
         self.stand(pose, SIDES.map(|side| reach * vec3(side, 1.0, 1.0)));
     }
 
-    /// It flips on to its back, and its legs curl.
+    /// The spider flips on to its back, and its legs curl.
     fn die(&self, pose: &mut Pose, time: f32) {
         let key = |values| keyed(time, [0.0, 0.25, 0.5, 0.9], values);
         for (index, leg) in self.legs.into_iter().enumerate() {

@@ -112,7 +112,7 @@ impl Wolf {
         self.figure.ball(ankle + vec3(0.0, -0.04, 0.03), [0.06, 0.045, 0.09], paw, PALE);
     }
 
-    /// Pitches each of these, in degrees.
+    /// Pitches the hips, chest, neck, head and jaw, in degrees.
     fn arch(&self, pose: &mut Pose, [hips, chest, neck, head, jaw]: [f32; 5]) {
         let joints = [self.hips, self.chest, self.neck, self.head, self.jaw];
         for (joint, degrees) in joints.into_iter().zip([hips, chest, neck, head, jaw]) {
@@ -137,7 +137,7 @@ impl Creature for Wolf {
         0.9
     }
 
-    /// It pants, and once howls.
+    /// The wolf pants, and once howls.
     fn idle(&self, pose: &mut Pose, time: f32) {
         let (howl, pant) =
             (keyed(time, [0.5, 0.62, 0.85, 0.97], [0.0, 1.0, 1.0, 0.0]), wave(8.0 * time));
@@ -181,7 +181,7 @@ impl Creature for Wolf {
         }
     }
 
-    /// It rears, and rolls on to its side.
+    /// The wolf rears, and rolls on to its side.
     fn die(&self, pose: &mut Pose, time: f32) {
         let key = |values| keyed(time, [0.0, 0.22, 0.58, 0.72, 0.9], values);
         pose.shift =

@@ -1,4 +1,4 @@
-//! What comes and goes: the help, the words for a selection, and notices.
+//! The transient parts of the overlay: the help, the description of the selection, and notices.
 
 use std::fmt;
 
@@ -24,7 +24,8 @@ impl Notice {
         Self { text, is_refusal, seconds_left: NOTICE_SECONDS }
     }
 
-    /// A long frame counts as a short one, so that a stall does not swallow it.
+    /// Counts down the notice's time, and says whether it is over. A long frame counts as a short
+    /// one, so that a stall does not swallow the notice.
     pub(super) fn has_expired_after(&mut self, seconds: f32) -> bool {
         self.seconds_left -= seconds.min(0.5);
         self.seconds_left < 0.0
@@ -59,7 +60,7 @@ fn inputs(ui: &mut Ui) {
     });
 }
 
-/// At the foot of the window. Clicks go through it.
+/// Shows the selection and any notice at the foot of the window. Clicks go through them.
 pub(super) fn status(
     context: &Context,
     selected: Option<(&Label, Option<String>)>,

@@ -15,13 +15,13 @@ const HISTORY: usize = 98;
 const SMOOTHING_SECONDS: f32 = 0.4;
 const MIB: f64 = (1 << 20) as f64;
 
-/// Of the parts of a frame, by their names.
+/// The times of the parts of a frame, by their names.
 type Times = Vec<(&'static str, f32)>;
 
 /// Recent times, in milliseconds.
 #[derive(Default)]
 pub(super) struct Figures {
-    /// From each frame to the next, the newest last.
+    /// The time from each frame to the next, the newest last.
     intervals: VecDeque<f32>,
     interval: Option<f32>,
     cpu: Option<f32>,
@@ -101,7 +101,7 @@ impl Figures {
         figure(ui, "GPU", milliseconds(self.gpu()));
     }
 
-    /// `None` if the device has no timestamps.
+    /// The total time of the GPU passes, or `None` if the device has no timestamps.
     fn gpu(&self) -> Option<f32> {
         self.passes.iter().map(|pass| pass.1).reduce(|sum, time| sum + time)
     }

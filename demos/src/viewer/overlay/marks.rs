@@ -9,7 +9,7 @@ use super::style::ACCENT;
 use crate::viewer::run::Run;
 use crate::viewer::selection::Selection;
 
-/// Of more selected units, only so many get a dot. All are tinted.
+/// The most selected units that get a dot. All of them are tinted.
 const MOST_DOTS: usize = 2000;
 
 pub(super) fn selection(lines: &Lines, selection: &Selection, run: &Run) {
@@ -29,7 +29,7 @@ pub(super) fn selection(lines: &Lines, selection: &Selection, run: &Run) {
     }
 }
 
-/// Its corners are in pixels.
+/// Draws the selection rectangle, whose corners are in pixels.
 pub(super) fn band(lines: &Lines, corners: [DVec2; 2]) {
     let scale = lines.painter.pixels_per_point();
     let [from, to] = corners.map(|corner| pos2(corner.x as f32, corner.y as f32) / scale);

@@ -30,26 +30,26 @@ use crate::output::tell;
 
 /// A smaller window, in points, has no room for the panels.
 const LEAST_ROOM: egui::Vec2 = vec2(500.0, 200.0);
-/// Every Vulkan device has images this large.
+/// The side of egui's font atlas. Every Vulkan device supports images this large.
 const ATLAS_SIDE: usize = 2048;
 
-/// What the overlay of one frame tells about.
+/// The state that one frame's overlay describes.
 pub(super) struct Subject<'a> {
     pub(super) run: &'a Run<'a>,
     pub(super) camera: &'a Camera,
     pub(super) selection: &'a Selection,
     /// The corners of the rectangle that is being dragged, in pixels.
     pub(super) band: Option<[DVec2; 2]>,
-    /// Since the frame before.
+    /// The time since the frame before.
     pub(super) seconds: f32,
 }
 
 pub(super) struct Overlay {
     context: Context,
     input: egui_winit::State,
-    /// What came after a press, and waits for the next frame.
+    /// The events that came after a press, and wait for the next frame.
     backlog: Vec<Event>,
-    /// In pixels.
+    /// The cursor's position, in pixels.
     cursor: Pos2,
     is_shown: bool,
     shows_help: bool,
@@ -57,7 +57,7 @@ pub(super) struct Overlay {
     options: Options,
     nodes: Nodes,
     notice: Option<Notice>,
-    /// Of the last frame.
+    /// What the overlay drew in the last frame.
     pub(super) drawing: Drawing,
 }
 
@@ -83,7 +83,8 @@ impl Overlay {
         }
     }
 
-    /// Says whether an event is the overlay's alone. A release never is, or something would stay held.
+    /// Says whether the overlay consumes an event. It never consumes a release, or a key or button
+    /// would stay held.
     pub(super) fn takes(&mut self, window: &Window, event: &WindowEvent) -> bool {
         let has_keyboard = self.context.egui_wants_keyboard_input();
         let taken = match event {
@@ -93,7 +94,7 @@ impl Overlay {
             }
             WindowEvent::MouseInput { state, .. } => state.is_pressed() && self.has_pointer(),
             WindowEvent::MouseWheel { .. } => self.has_pointer(),
-            // Egui would move the focus to a widget, and then keep all keys.
+            // Tab is kept from egui, which would move the focus to a widget and then take all keys.
             WindowEvent::KeyboardInput { event, .. }
                 if event.physical_key == PhysicalKey::Code(KeyCode::Tab) && !has_keyboard =>
             {
@@ -104,12 +105,13 @@ impl Overlay {
             }
             _ => false,
         };
-        // Its own verdict goes by where the pointer was in the last frame.
+        // Egui's own answer is ignored, because it goes by where the pointer was in the last frame.
         let _ = self.input.on_window_event(window, event);
         taken
     }
 
-    /// A click beside an open list only closes that.
+    /// Whether the pointer belongs to the overlay: it is over a panel, or a list is open, which a
+    /// click beside it only closes.
     fn has_pointer(&self) -> bool {
         let layer = self.context.layer_id_at(self.cursor / self.context.pixels_per_point());
         layer.is_some_and(|layer| layer.order != Order::Background) || self.context.any_popup_open()
@@ -150,7 +152,7 @@ impl Overlay {
         let (context, input) = (self.context.clone(), self.take_input(window));
         let mut output = context.run_ui(input, |ui| self.show(ui.ctx(), subject, &mut settings));
         self.input.handle_platform_output(window, output.platform_output);
-        // The glyphs are its only texture.
+        // The font atlas is the overlay's only texture.
         if !output.textures_delta.is_empty() {
             self.drawing.atlas = Arc::new(context.fonts(|fonts| fonts.image()));
             output.textures_delta.clear();
@@ -160,7 +162,8 @@ impl Overlay {
         Ok(settings)
     }
 
-    /// The input up to the first press, since a slider misses one that ends in the same frame.
+    /// Returns the input up to the first press, since a slider misses a click that begins and ends
+    /// in the same frame.
     fn take_input(&mut self, window: &Window) -> RawInput {
         let mut input = self.input.take_egui_input(window);
         self.backlog.append(&mut input.events);

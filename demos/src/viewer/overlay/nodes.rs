@@ -11,7 +11,7 @@ use super::lines::Lines;
 use super::style::{heading, rgb};
 use crate::viewer::run::Run;
 
-/// Of more boxes, the nearest are drawn.
+/// The most boxes that are drawn. If there are more, the nearest are drawn.
 const MOST_BOXES: usize = 3000;
 const CULLED: Color32 = Color32::from_rgb(255, 110, 150);
 const COVERED: Color32 = Color32::WHITE;
@@ -27,12 +27,12 @@ pub(super) struct Boxes {
 /// What selection has made of a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Fate {
-    /// Its parent stayed closed, and shows its proxy.
+    /// The node's parent stayed closed, and shows its proxy.
     Covered,
-    /// Its parent opened, but the camera does not see it.
+    /// The node's parent opened, but the camera does not see the node.
     Culled,
     Opened,
-    /// At this many levels beneath the root.
+    /// The node shows its proxy, and is this many levels beneath the root.
     Proxy(u32),
 }
 
@@ -48,12 +48,13 @@ struct NodeSets {
 pub(super) struct Nodes {
     pub(super) boxes: Boxes,
     viewer: Viewer,
-    /// The boxes that the last frame had no room for.
+    /// The number of boxes that the last frame had no room for.
     left_out: usize,
 }
 
 impl Nodes {
-    /// Called in every frame, so that hysteresis has the same past as in the renderer.
+    /// Selects the cut. It must be called in every frame, so that hysteresis has the same history
+    /// as in the renderer.
     pub(super) fn select(&mut self, run: &Run, camera: &Camera) -> anyhow::Result<()> {
         let streamer = run.scene.streamer();
         self.viewer.set_views(&[View::camera(run.frozen.as_ref().unwrap_or(camera))])?;
@@ -101,7 +102,7 @@ impl Nodes {
         }
     }
 
-    /// Of the colours that are in use.
+    /// Shows the legend of the colours that are in use.
     pub(super) fn legend(&self, ui: &mut Ui, run: &Run) {
         let (Boxes { shown, hidden }, view) = (self.boxes, run.renderer.options().inspect);
         let entries = [
@@ -137,8 +138,8 @@ impl Nodes {
     }
 }
 
-/// A world's root, the children of its opened nodes, and as much of one level beneath its proxies
-/// as is in memory.
+/// Returns the status of a world's root, of the children of its opened nodes, and of as much of one
+/// level beneath its proxies as is in memory.
 fn fates(forest: &Forest, NodeSets { opened, proxies }: &NodeSets) -> Vec<(NodeId, Fate)> {
     let (mut fates, mut reached) = (Vec::new(), vec![(NodeId(0), 0)]);
     while let Some((node, depth)) = reached.pop() {
@@ -166,7 +167,7 @@ fn each_node_is_opened_shown_as_a_proxy_covered_by_one_or_culled() {
         let centre = DVec3::Z * z;
         Node::new(Some(NodeId(parent)), Bounds { min: centre - 1.0, max: centre + 1.0 }, 0.1)
     };
-    // Near, far with a child, and behind with a child.
+    // The root has a near child, a far one with a child, and one behind the camera with a child.
     let root = Node::new(None, Bounds::EMPTY, 100.0);
     let nodes = [root, at(0, -9.0), at(0, -900.0), at(2, -900.0), at(0, 9.0), at(4, 9.0)];
     let (forest, mut selector) = (Forest::new(&nodes).unwrap(), Selector::new());

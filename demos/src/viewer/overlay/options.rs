@@ -38,7 +38,8 @@ const NAMES: f32 = 58.0;
 
 #[derive(Default)]
 pub(super) struct Options {
-    /// While its slider is held, since each budget on the way would evict something.
+    /// The budget while its slider is held. It is applied on release, since each budget on the way
+    /// would evict something.
     draft_mib: Option<u32>,
 }
 
@@ -96,7 +97,7 @@ fn lighting(ui: &mut Ui, render: &mut RenderOptions) {
     ui.checkbox(&mut render.msaa, "Multisampling");
 }
 
-/// A view of the G-buffer brings the path that has one.
+/// Chooses what is inspected. Choosing a view of the G-buffer also switches to the deferred path.
 fn view(ui: &mut Ui, render: &mut RenderOptions) {
     use Inspect::{BaseColor, Normals, RoughnessMetalness};
     if choice(ui, "Show", &mut render.inspect, VIEWS)
@@ -106,7 +107,7 @@ fn view(ui: &mut Ui, render: &mut RenderOptions) {
     }
 }
 
-/// A number that is typed counts once it is entered.
+/// Makes a slider logarithmic, and has a typed number take effect only once it is entered.
 fn slider(slider: Slider) -> Slider {
     slider.logarithmic(true).update_while_editing(false)
 }

@@ -10,7 +10,7 @@ use crate::viewer::selection::HIGHLIGHT;
 pub(super) const ACCENT: Color32 = rgb(HIGHLIGHT);
 pub(super) const BAR: Color32 = Color32::from_rgb(32, 96, 128);
 pub(super) const WARNING: Color32 = Color32::from_rgb(255, 175, 70);
-/// Between a panel and the window's edge, in points.
+/// The gap between a panel and the window's edge, in points.
 pub(super) const MARGIN: f32 = 8.0;
 
 pub(super) const fn rgb([red, green, blue]: [u8; 3]) -> Color32 {

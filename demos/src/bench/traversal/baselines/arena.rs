@@ -1,5 +1,5 @@
 //! Recursion with plane masking (Assarsson and Möller 2000), over an arena in which siblings are
-//! adjacent. A node is tested only against the planes that cut its parent.
+//! adjacent. A node is tested only against the planes that intersect its parent.
 
 use std::num::NonZeroU32;
 use std::ops::Range;
@@ -17,16 +17,17 @@ use crate::bench::traversal::replay::Cameras;
 #[repr(align(32))]
 struct Shape {
     min_and_error: Vec4,
-    /// The last lane is 1 if the node is in a layer, and 0 if no camera sees it.
+    /// The box's highest corner. W is 1 if the node is in a layer, and 0 if no camera sees it.
     max_and_shown: Vec4,
 }
 
 /// What is read only of a node that is near enough to be open.
 struct Links {
     children: Range<u32>,
-    /// The frame after the last in which it was open. Relaxed accesses are plain loads and stores.
+    /// The frame after the last in which the node was open. Relaxed accesses are plain loads and
+    /// stores.
     kept_in: AtomicU32,
-    /// The block of its children, if that has another origin than its own.
+    /// The block of the node's children, if it has a different origin from the node's own block.
     child_block: Option<NonZeroU32>,
     resident: bool,
     /// Every child is in a layer and has no error, so none ever opens.
@@ -37,7 +38,7 @@ pub(in crate::bench::traversal) struct Arena {
     shapes: Vec<Shape>,
     links: Vec<Links>,
     ids: Vec<NodeId>,
-    /// The inverse of `ids`.
+    /// The index in the arena of each node id, which is the inverse of `ids`.
     places: Vec<u32>,
     origins: Vec<DVec3>,
     root_count: u32,
@@ -63,7 +64,7 @@ pub(super) struct Local {
 #[derive(Clone)]
 pub(super) struct Family {
     pub(super) nodes: Range<u32>,
-    /// A bit for each plane that cuts the parent.
+    /// A bit for each plane that intersects the parent.
     planes: u32,
 }
 
@@ -103,7 +104,7 @@ impl Arena {
         self.ids.len()
     }
 
-    /// They come after their parent.
+    /// The indices of a node's children, which come after the node's own.
     pub(super) fn children(&self, node: usize) -> Range<usize> {
         indices(&self.links[node].children)
     }
@@ -190,7 +191,7 @@ impl Descent<'_> {
         }
     }
 
-    /// Those of `planes` that cut a box, or `None` if it is outside one.
+    /// Returns those of `planes` that intersect a box, or `None` if the box is outside one.
     #[inline(always)]
     fn cutting_planes(&self, min: Vec3A, max: Vec3A, planes: u32, local: &Local) -> Option<u32> {
         let (mut untested, mut cutting) = (planes, 0);
@@ -225,7 +226,7 @@ fn indices(nodes: &Range<u32>) -> Range<usize> {
     nodes.start as usize..nodes.end as usize
 }
 
-/// In the selector's order, so that both round alike.
+/// Adds the components in the same order as Farfield's selector, so that both round alike.
 #[inline(always)]
 fn sum(terms: Vec3A) -> f32 {
     terms.x + terms.y + terms.z

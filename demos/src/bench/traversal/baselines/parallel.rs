@@ -1,5 +1,5 @@
-//! `rayon`: the arena's recursion, with large families halved by `rayon::join`. Each thread keeps
-//! its own lists from frame to frame, and they are never joined.
+//! `rayon`: the arena's recursion, with large groups of siblings halved by `rayon::join`. Each
+//! thread keeps its own lists from frame to frame, and they are never joined.
 
 use std::sync::{Mutex, MutexGuard};
 
@@ -9,13 +9,14 @@ use super::arena::{Arena, Descent, Family, Local};
 use crate::bench::traversal::lists::{Counts, Digests, Lists};
 use crate::bench::traversal::replay::{Cameras, Contender};
 
-/// Most of a forest is far or out of view, so the few tasks that hold the work must still be many.
+/// Tasks are many, because most of a forest is far or out of view and only a few of them hold any
+/// work.
 const TASKS_PER_THREAD: usize = 64;
 
 /// Fewer nodes than this, of which most are never reached, do not repay a `join`.
 const LEAST_GRAIN: usize = 2048;
 
-/// Aligned to a pair of cache lines, which processors fetch together.
+/// One thread's lists, aligned to a pair of cache lines, which processors fetch together.
 #[derive(Default)]
 #[repr(align(128))]
 struct ThreadLists(Mutex<Lists>);
@@ -26,7 +27,7 @@ impl ThreadLists {
     }
 }
 
-/// It must be made and used inside one pool.
+/// The `rayon` baseline. It must be made and used inside one rayon pool.
 pub(in crate::bench::traversal) struct Parallel<'a> {
     arena: &'a mut Arena,
     cameras: &'a Cameras,
@@ -34,8 +35,8 @@ pub(in crate::bench::traversal) struct Parallel<'a> {
 }
 
 struct Tasks {
-    /// For each node, the size of its branch and those of all later nodes. The sums may wrap, but
-    /// their differences within a family do not.
+    /// For each node, the total size of its branch and of the branches of all later nodes. The sums
+    /// may wrap, but their differences among siblings do not.
     sizes_from: Vec<u32>,
     /// The most nodes in the branches of one task.
     grain: usize,

@@ -17,7 +17,7 @@ use crate::bench::traversal::replay::{Cameras, Contender};
 
 const LANES: usize = 16;
 
-/// Masks are passed over this many at a time while they are empty.
+/// The scan skips this many masks at a time while they are empty.
 const STRIDE: usize = 32;
 
 /// A bit for each node of a packet.
@@ -34,15 +34,15 @@ struct Packet {
 
 /// The nodes as a structure of arrays. Each block starts a new packet.
 pub(in crate::bench::traversal) struct Columns {
-    // For each packet.
+    // These five have one entry for each packet.
     packets: Vec<Packet>,
     ids: Vec<[NodeId; LANES]>,
     blocks: Vec<u32>,
     resident: Vec<Mask>,
     has_layer: Vec<Mask>,
-    /// For each lane of each packet.
+    /// The children of the node in each SIMD lane of each packet.
     children: Vec<Range<u32>>,
-    /// For each id, its lane among those of all packets.
+    /// For each node id, its SIMD lane, counted across all packets.
     places: Vec<u32>,
     origins: Vec<DVec3>,
     root_count: usize,
@@ -119,7 +119,8 @@ impl<'a> FlatScan<'a> {
         Self { columns, cameras, level, reached, open, was_open, lists }
     }
 
-    /// Everything is inlined into one function for each instruction set.
+    /// Scans all packets. Everything that it calls is inlined, so there is one function for each
+    /// instruction set.
     #[inline(always)]
     fn scan<S: Simd>(&mut self, simd: S, camera: &FlatCamera) {
         let mut local = self.local(camera, 0);
