@@ -23,7 +23,13 @@ pub struct TraceArgs {
 
 /// Records until it is finished or dropped.
 #[must_use = "the trace ends when this is dropped"]
-pub struct Trace(Option<(FlushGuard, mpsc::Receiver<io::Error>, PathBuf)>);
+pub struct Trace(Option<Recording>);
+
+struct Recording {
+    guard: FlushGuard,
+    failures: mpsc::Receiver<io::Error>,
+    path: PathBuf,
+}
 
 impl TraceArgs {
     /// Starts the trace, if one was asked for. A program does so once.
@@ -39,14 +45,14 @@ impl TraceArgs {
             .name_fn(Box::new(title))
             .build();
         tracing::subscriber::set_global_default(Registry::default().with(layer.and_then(Titles)))?;
-        Ok(Trace(Some((guard, failures, path.clone()))))
+        Ok(Trace(Some(Recording { guard, failures, path: path.clone() })))
     }
 }
 
 impl Trace {
     /// Completes the file. Unlike a drop, this reports a failure to write it.
     pub fn finish(self) -> anyhow::Result<()> {
-        let Some((guard, failures, path)) = self.0 else { return Ok(()) };
+        let Some(Recording { guard, failures, path }) = self.0 else { return Ok(()) };
         drop(guard);
         let written = failures.try_recv().map_or(Ok(()), Err);
         written.with_context(|| format!("cannot write the trace {}", path.display()))

@@ -29,7 +29,7 @@ pub(super) fn write(
     for &Placed { mesh: key, world_from_mesh, object } in content {
         let mesh = *known
             .entry(key)
-            .or_insert_with(|| document.add_mesh(&meshes[&key.0], key, shared.contains(&key)));
+            .or_insert_with(|| document.add_mesh(&meshes[&key.id], key, shared.contains(&key)));
         let mut node = json!({"mesh": mesh});
         if let Some(object) = object {
             node["extras"] = json!({"object": object.0});
@@ -41,7 +41,7 @@ pub(super) fn write(
 }
 
 impl Document {
-    fn add_mesh(&mut self, mesh: &Mesh, (id, lod): MeshKey, is_shared: bool) -> usize {
+    fn add_mesh(&mut self, mesh: &Mesh, MeshKey { id, lod }: MeshKey, is_shared: bool) -> usize {
         let Geometry { bytes, attributes, parts } = Geometry::new(mesh, lod);
         let (buffer, start) = if is_shared {
             let uri = format!("../shared/{id}-{lod}.bin");

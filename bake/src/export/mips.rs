@@ -44,7 +44,7 @@ impl<'a> MipChooser<'a> {
     pub(super) fn choose(&mut self, content: &Content) -> Mips {
         let (mut mips, textures) = (Mips::new(), self.textures);
         for placed in &content.placed {
-            let (mesh, lod) = (&self.meshes[&placed.mesh.0], placed.mesh.1);
+            let (mesh, lod) = (&self.meshes[&placed.mesh.id], placed.mesh.lod);
             let texels = self.texels.entry(placed.mesh).or_insert_with(|| {
                 let uses = mesh.lods[lod].parts.iter().flat_map(|part| {
                     let material = &mesh.materials[part.material as usize];

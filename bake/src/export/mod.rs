@@ -24,7 +24,7 @@ use serde_json::{Value, json};
 
 use self::geometry::Geometry;
 use self::mips::MipChooser;
-use self::tileset::Tileset;
+use self::tileset::{MeshKey, Tileset};
 
 const GENERATOR: &str = "Farfield";
 
@@ -103,7 +103,7 @@ pub fn export_tiles(
     let mut tileset = Tileset::new(&meshes, options.error_scale);
     let mut root = tileset.root(&nodes, &lists)?;
     let shared = tileset.shared_meshes();
-    for &(id, lod) in &shared {
+    for &MeshKey { id, lod } in &shared {
         output.write(&format!("shared/{id}-{lod}.bin"), &Geometry::new(&meshes[&id], lod).bytes)?;
     }
     let (mut chooser, mut images) = (MipChooser::new(&meshes, &textures)?, BTreeSet::new());

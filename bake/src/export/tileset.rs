@@ -24,7 +24,11 @@ const ROOT_ERROR: f64 = 1.0 / 64.0;
 const MAX_LEVELS: usize = 48;
 
 /// A mesh and one of its LODs.
-pub(super) type MeshKey = (AssetId, usize);
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct MeshKey {
+    pub(super) id: AssetId,
+    pub(super) lod: usize,
+}
 
 pub(super) struct Placed {
     pub(super) mesh: MeshKey,
@@ -130,7 +134,7 @@ impl<'a> Tileset<'a> {
     ) -> Value {
         let Some(id) = proxy.mesh() else { return tile };
         for (index, lod) in self.meshes[&id].lods.iter().enumerate().skip(1) {
-            let placed = Placed::new(list, proxy, (id, index));
+            let placed = Placed::new(list, proxy, MeshKey { id, lod: index });
             let error = (f64::from(lod.error) * placed.scale()).max(node.error.into());
             let content = Vec::from_iter((lod.triangles() > 0).then_some(placed));
             tile =
@@ -143,7 +147,7 @@ impl<'a> Tileset<'a> {
     /// it. A coarse tile is made only if it has at most half the triangles of the finest.
     fn objects(&mut self, list: &InstanceList, limit: f64, steps_left: usize) -> Option<Value> {
         let (finest, _) = self.place(list, list.objects(), 0.0);
-        let boxes = finest.iter().map(|it| self.boxes[&it.mesh.0].transformed(it.world_from_mesh));
+        let boxes = finest.iter().map(|it| self.boxes[&it.mesh.id].transformed(it.world_from_mesh));
         let bounds = boxes.reduce(Bounds::union)?;
         let (coarse, error) = self.place(list, list.objects(), limit);
         if steps_left == 0 || error == 0.0 || 2 * self.triangles(&coarse) > self.triangles(&finest)
@@ -159,19 +163,19 @@ impl<'a> Tileset<'a> {
     fn place(&self, list: &InstanceList, instances: &[Instance], limit: f64) -> (Vec<Placed>, f64) {
         let (mut placed, mut worst) = (Vec::new(), 0.0_f64);
         for (instance, id) in instances.iter().filter_map(|it| Some((it, it.mesh()?))) {
-            let finest = Placed::new(list, instance, (id, 0));
+            let finest = Placed::new(list, instance, MeshKey { id, lod: 0 });
             let (lods, scale) = (&self.meshes[&id].lods, finest.scale());
             let lod = lods[1..].partition_point(|lod| f64::from(lod.error) * scale < limit);
             worst = worst.max(if lod == 0 { 0.0 } else { f64::from(lods[lod].error) * scale });
             if lods[lod].triangles() > 0 {
-                placed.push(Placed { mesh: (id, lod), ..finest });
+                placed.push(Placed { mesh: MeshKey { id, lod }, ..finest });
             }
         }
         (placed, worst)
     }
 
     fn triangles(&self, content: &[Placed]) -> u64 {
-        content.iter().map(|it| self.meshes[&it.mesh.0].lods[it.mesh.1].triangles()).sum()
+        content.iter().map(|it| self.meshes[&it.mesh.id].lods[it.mesh.lod].triangles()).sum()
     }
 
     /// Makes a tile's JSON. Bounding volumes have Z up, and viewers turn the content from glTF's Y

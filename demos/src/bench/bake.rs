@@ -10,7 +10,7 @@ use farfield_core::file::StoredBytes;
 use farfield_core::glam::{DAffine3, DVec3, Vec2, Vec3};
 use fastrand::Rng;
 
-use super::{Goal, Report, Run, Samples, Settings};
+use super::{Goal, Report, Run, RunKey, Samples, Settings};
 
 /// The objects of the smaller city, unless `--nodes` says otherwise.
 const CITY_OBJECTS: usize = 10_000;
@@ -54,7 +54,7 @@ pub(super) fn run(args: &Args, settings: &Settings, report: &mut Report) -> anyh
                 Goal::AtMost(0.5),
             );
         }
-        let gain = report.ratio((workload, "bake", 1), (workload, "bake", 2));
+        let gain = report.ratio(RunKey::new(workload, "bake", 1), RunKey::new(workload, "bake", 2));
         report.target(
             &format!("{workload}: speed on two threads over one"),
             gain,
@@ -62,7 +62,8 @@ pub(super) fn run(args: &Args, settings: &Settings, report: &mut Report) -> anyh
         );
     }
     let threads = settings.thread_counts()[0];
-    let growth = report.ratio(("city-x10", "bake", threads), ("city", "bake", threads));
+    let growth = report
+        .ratio(RunKey::new("city-x10", "bake", threads), RunKey::new("city", "bake", threads));
     report.target("time for ten times the objects", growth, Goal::AtMost(12.0));
     report.target("peak memory of the whole run, in GB", peak_gigabytes(), Goal::AtMost(2.0));
     report.note("Each figure is one bake, without the import. Both cities use the same meshes, whose LOD chains cost the same in each. `distinct` has a mesh and a texture for each object.");

@@ -5,7 +5,8 @@ use plotters::prelude::*;
 
 use super::{Report, Run};
 
-const PANEL_PX: (u32, u32) = (520, 300);
+const PANEL_WIDTH_PX: u32 = 520;
+const PANEL_HEIGHT_PX: u32 = 300;
 const LEGEND_PX: u32 = 150;
 const TITLE_PX: u32 = 36;
 
@@ -26,7 +27,7 @@ pub(super) fn draw(report: &Report, benchmark: &str) -> anyhow::Result<String> {
     let rows = workloads.len().div_ceil(2).max(1);
     let mut svg = String::new();
     {
-        let size = (2 * PANEL_PX.0, rows as u32 * PANEL_PX.1 + TITLE_PX);
+        let size = (2 * PANEL_WIDTH_PX, rows as u32 * PANEL_HEIGHT_PX + TITLE_PX);
         let page = SVGBackend::with_string(&mut svg, size).into_drawing_area();
         page.fill(&WHITE)?;
         let title = format!("farfield bench {benchmark}: {}", report.machine);
@@ -53,7 +54,7 @@ fn panel(
     let most = runs.iter().map(|run| time(run)).fold(0.0, f64::max);
     let decades = 10_f64.powf(least.log10().floor())..10_f64.powf(most.log10().floor() + 1.0);
 
-    let (plot, legend) = area.split_horizontally(PANEL_PX.0 - LEGEND_PX);
+    let (plot, legend) = area.split_horizontally(PANEL_WIDTH_PX - LEGEND_PX);
     let mut chart = ChartBuilder::on(&plot)
         .caption(&runs[0].workload, ("sans-serif", 18))
         .margin(10)

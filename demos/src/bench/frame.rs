@@ -14,7 +14,7 @@ use farfield_vk::reference::{record_only, wait_for_updates};
 use farfield_vk::{FrameStats, Gpu, GpuOptions, Offscreen, RenderOptions, Renderer, Scene};
 
 use super::crowd::{BREED, Walks, running};
-use super::{Goal, Pace, Report, Run, Samples, Settings};
+use super::{Goal, Pace, Report, Run, RunKey, Samples, Settings};
 use crate::continent::{Continent, Size};
 use crate::output::tell;
 
@@ -85,7 +85,8 @@ fn has_copies(threads: &usize) -> bool {
 fn judge(report: &mut Report) {
     report.target_ceiling(WORKLOAD, "fast");
     for variant in ["fast", "fast-paced"] {
-        let time = report.ratio((WORKLOAD, variant, 2), (WORKLOAD, variant, 1));
+        let time =
+            report.ratio(RunKey::new(WORKLOAD, variant, 2), RunKey::new(WORKLOAD, variant, 1));
         let title = format!("{WORKLOAD}: time of {variant}, 2 threads over 1");
         report.target(&title, time, Goal::AtMost(1.05));
     }

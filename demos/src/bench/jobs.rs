@@ -9,7 +9,7 @@ use bevy_tasks::{TaskPool, TaskPoolBuilder};
 use farfield_jobs::{Executor, Graph, JobId, Jobs, Task};
 use rayon::prelude::*;
 
-use super::{Goal, Pace, Report, Run, Samples, Settings};
+use super::{Goal, Pace, Report, Run, RunKey, Samples, Settings};
 use crate::output::tell;
 
 const ITEMS: usize = 2048;
@@ -184,7 +184,7 @@ pub(super) fn run(settings: &Settings, report: &mut Report) -> anyhow::Result<()
         }
         let (name, most) = (workload.name, thread_counts[thread_counts.len() - 1]);
         let ratio = report
-            .ratio((name, "farfield", most), (name, "rayon", most))
+            .ratio(RunKey::new(name, "farfield", most), RunKey::new(name, "rayon", most))
             .filter(|_| count == ITEMS);
         report.target(
             &format!("{name}: time over rayon's, {most} threads"),
@@ -192,7 +192,10 @@ pub(super) fn run(settings: &Settings, report: &mut Report) -> anyhow::Result<()
             Goal::AtMost(1.0),
         );
         let all = Settings::machine_threads();
-        let paced = report.ratio((name, "farfield-paced", all), (name, "farfield-paced", 1));
+        let paced = report.ratio(
+            RunKey::new(name, "farfield-paced", all),
+            RunKey::new(name, "farfield-paced", 1),
+        );
         let title = format!("{name}: paced time of {all} threads over 1");
         report.target(&title, paced, Goal::AtMost(1.1));
     }

@@ -6,7 +6,7 @@ use farfield_core::light::{Light, LightingPath};
 use farfield_vk::{PixelLights, Shadows};
 
 use super::studio::{self, Studio};
-use super::{Goal, Report, Settings};
+use super::{Goal, Report, RunKey, Settings};
 use crate::city;
 
 const COUNTS: [usize; 7] = [1, 4, 16, 64, 256, 1024, 4096];
@@ -14,18 +14,36 @@ const COUNTS: [usize; 7] = [1, 4, 16, 64, 256, 1024, 4096];
 /// At this number of lights, clustered shading is compared with a loop over all lights.
 const JUDGED: usize = 1024;
 
-const TOWN: (u32, u64) = (2000, 1);
+const TOWN_OBJECTS: u32 = 2000;
+const TOWN_SEED: u64 = 1;
 const RANGE_METRES: f32 = 10.0;
 
 /// The ways of lighting that are measured.
-const VARIANTS: [(&str, LightingPath, PixelLights, bool); 6] = [
-    ("forward", LightingPath::Forward, PixelLights::Count(4), true),
-    ("forward-all", LightingPath::Forward, PixelLights::All, true),
-    ("deferred", LightingPath::Deferred, PixelLights::All, true),
-    ("prepass", LightingPath::PrePass, PixelLights::All, true),
-    ("vertex-lit", LightingPath::VertexLit, PixelLights::All, true),
-    ("loop", LightingPath::Deferred, PixelLights::All, false),
+const VARIANTS: [Variant; 6] = [
+    Variant {
+        pixel_lights: PixelLights::Count(4),
+        ..Variant::new("forward", LightingPath::Forward)
+    },
+    Variant::new("forward-all", LightingPath::Forward),
+    Variant::new("deferred", LightingPath::Deferred),
+    Variant::new("prepass", LightingPath::PrePass),
+    Variant::new("vertex-lit", LightingPath::VertexLit),
+    Variant { light_clusters: false, ..Variant::new("loop", LightingPath::Deferred) },
 ];
+
+struct Variant {
+    name: &'static str,
+    path: LightingPath,
+    pixel_lights: PixelLights,
+    light_clusters: bool,
+}
+
+impl Variant {
+    /// A variant with light clusters, in which all lights are pixel lights.
+    const fn new(name: &'static str, path: LightingPath) -> Self {
+        Self { name, path, pixel_lights: PixelLights::All, light_clusters: true }
+    }
+}
 
 pub(super) fn run(
     args: &studio::Args,
@@ -37,12 +55,13 @@ pub(super) fn run(
     let workloads = counts.into_iter().map(|count| (format!("lights-{count}"), count));
     let workloads = settings.chosen(workloads.collect(), |(name, _)| name)?;
 
-    let (jobs, land) = (settings.jobs(Settings::machine_threads()), city::ground(TOWN.0, TOWN.1));
+    let (jobs, land) =
+        (settings.jobs(Settings::machine_threads()), city::ground(TOWN_OBJECTS, TOWN_SEED));
     let (radius, threads) = (land.town_radius(), Settings::machine_threads());
     let eye = DVec3::new(0.0, 0.75, 0.6) * f64::from(radius);
     let mut studio =
         Studio::new(args, Camera::looking_at(eye, DVec3::ZERO, args.size), &jobs, report)?;
-    studio.add_world(&city::generate(TOWN.0, TOWN.1)?, &jobs)?;
+    studio.add_world(&city::generate(TOWN_OBJECTS, TOWN_SEED)?, &jobs)?;
     for (workload, count) in &workloads {
         let mut rng = fastrand::Rng::with_seed(1);
         studio.scene.lights = Vec::from_iter((0..*count).map(|_| {
@@ -50,7 +69,7 @@ pub(super) fn run(
             let position = Vec3::new(place.x, land.height(place) + 4.0, place.y).as_dvec3();
             Light::point(position, Vec3::new(rng.f32(), rng.f32(), rng.f32()) * 20.0, RANGE_METRES)
         }));
-        for (variant, path, pixel_lights, light_clusters) in VARIANTS {
+        for Variant { name: variant, path, pixel_lights, light_clusters } in VARIANTS {
             if light_clusters || *count <= JUDGED {
                 studio.set(|options| {
                     (options.path, options.pixel_lights) = (path, pixel_lights);
@@ -66,7 +85,8 @@ pub(super) fn run(
         }
     }
     let judged = format!("lights-{JUDGED}");
-    let gain = report.ratio((&judged, "loop", threads), (&judged, "deferred", threads));
+    let gain = report
+        .ratio(RunKey::new(&judged, "loop", threads), RunKey::new(&judged, "deferred", threads));
     report.target("1,024 lights: a loop over all, over deferred", gain, Goal::AtLeast(5.0));
     report.note(&format!(
         "Whole frames of {}x{}, each drawn alone, of a town in sunlight with no shadows. The lights \

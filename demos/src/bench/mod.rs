@@ -25,7 +25,7 @@ use farfield_jobs::Jobs;
 
 use crate::output::{print, tell};
 use machine::Machine;
-use report::{Goal, Report, Run};
+use report::{Goal, Report, Run, RunKey};
 use settings::Settings;
 use timing::{Pace, Samples};
 

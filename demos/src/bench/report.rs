@@ -57,6 +57,20 @@ impl Run {
     }
 }
 
+/// Identifies a [`Run`] within a report.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct RunKey<'a> {
+    workload: &'a str,
+    variant: &'a str,
+    threads: usize,
+}
+
+impl<'a> RunKey<'a> {
+    pub(super) fn new(workload: &'a str, variant: &'a str, threads: usize) -> Self {
+        Self { workload, variant, threads }
+    }
+}
+
 /// The side of a limit on which a figure should be.
 #[derive(Clone, Copy, Debug, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -96,23 +110,23 @@ impl Report {
         self.runs.push(run);
     }
 
-    fn find(&self, name: (&str, &str, usize)) -> Option<&Run> {
-        self.runs.iter().find(|run| (&*run.workload, &*run.variant, run.threads) == name)
+    fn find(&self, key: RunKey<'_>) -> Option<&Run> {
+        self.runs.iter().find(|run| RunKey::new(&run.workload, &run.variant, run.threads) == key)
     }
 
     /// The median time of a run, if there was one.
     pub(super) fn median_us(&self, workload: &str, variant: &str, threads: usize) -> Option<f64> {
-        self.find((workload, variant, threads)).map(|run| run.median_us)
+        self.find(RunKey::new(workload, variant, threads)).map(|run| run.median_us)
     }
 
     /// The value of one of a run's counters, if there was such a run.
-    pub(super) fn counter(&self, run: (&str, &str, usize), counter: &str) -> Option<f64> {
+    pub(super) fn counter(&self, run: RunKey<'_>, counter: &str) -> Option<f64> {
         self.find(run)?.counters.iter().find(|pair| pair.0 == counter)?.1.as_f64()
     }
 
     /// The median time of run `a` divided by that of run `b`, if both took place.
-    pub(super) fn ratio(&self, a: (&str, &str, usize), b: (&str, &str, usize)) -> Option<f64> {
-        Some(self.median_us(a.0, a.1, a.2)? / self.median_us(b.0, b.1, b.2)?)
+    pub(super) fn ratio(&self, a: RunKey<'_>, b: RunKey<'_>) -> Option<f64> {
+        Some(self.find(a)?.median_us / self.find(b)?.median_us)
     }
 
     /// Compares a figure with its goal, unless the figure is `None`. A miss is shown in the report,
@@ -129,7 +143,7 @@ impl Report {
     /// Adds a target that compares a variant's gain from a second thread with the gain of
     /// `fast-copies`, which is the most that the hardware allows.
     pub(super) fn target_ceiling(&mut self, workload: &str, variant: &str) {
-        let efficiency = |variant| self.counter((workload, variant, 2), "efficiency");
+        let efficiency = |variant| self.counter(RunKey::new(workload, variant, 2), "efficiency");
         let share =
             efficiency(variant).zip(efficiency("fast-copies")).map(|(own, most)| own / most);
         let title = format!("{workload}: share of the ceiling that {variant} reaches, 2 threads");

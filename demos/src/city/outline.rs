@@ -8,6 +8,12 @@ use farfield_core::glam::{Vec2, Vec3, vec2, vec3};
 #[derive(Clone, Debug)]
 pub(crate) struct Outline(pub Vec<Vec2>);
 
+/// An axis-aligned box in (x, z).
+pub(crate) struct Extent {
+    pub centre: Vec2,
+    pub size: Vec2,
+}
+
 impl Outline {
     pub(super) fn rectangle(width: f32, depth: f32) -> Self {
         let corners = [vec2(-0.5, 0.5), vec2(0.5, 0.5), vec2(0.5, -0.5), vec2(-0.5, -0.5)];
@@ -35,7 +41,7 @@ impl Outline {
 
     /// The same outline, stretched to reach `margin` farther along both axes.
     pub(super) fn grown(&self, margin: f32) -> Self {
-        self.stretched(1.0 + 2.0 * margin / self.extent().1)
+        self.stretched(1.0 + 2.0 * margin / self.extent().size)
     }
 
     pub(super) fn scaled(&self, factor: f32) -> Self {
@@ -43,15 +49,15 @@ impl Outline {
     }
 
     fn stretched(&self, factors: Vec2) -> Self {
-        let centre = self.extent().0;
+        let centre = self.extent().centre;
         Self(self.0.iter().map(|point| centre + (*point - centre) * factors).collect())
     }
 
     /// The box around the outline.
-    pub(crate) fn extent(&self) -> (Vec2, Vec2) {
+    pub(crate) fn extent(&self) -> Extent {
         let min = self.0.iter().copied().fold(Vec2::MAX, Vec2::min);
         let max = self.0.iter().copied().fold(Vec2::MIN, Vec2::max);
-        ((min + max) / 2.0, max - min)
+        Extent { centre: (min + max) / 2.0, size: max - min }
     }
 
     /// Its points at a height.

@@ -24,7 +24,7 @@ pub struct Args {
     json: bool,
     /// Also give the bounds of a character at this moment of a clip
     #[arg(long, value_name = "CLIP_INDEX:SECONDS", value_parser = moment)]
-    pose: Option<(u32, f32)>,
+    pose: Option<Moment>,
     /// List the objects of a world that have exactly this name
     #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
     find: Option<String>,
@@ -33,11 +33,19 @@ pub struct Args {
     ground: Option<DVec3>,
 }
 
-fn moment(text: &str) -> Result<(u32, f32), &'static str> {
+/// A time in one of a character's clips.
+#[derive(Clone, Copy)]
+struct Moment {
+    clip: u32,
+    seconds: f32,
+}
+
+fn moment(text: &str) -> Result<Moment, &'static str> {
     let parts = text.split_once(':');
     let moment = parts.and_then(|(clip, seconds)| clip.parse().ok().zip(seconds.parse().ok()));
     moment
         .filter(|&(_, seconds): &(_, f32)| seconds.is_finite() && seconds >= 0.0)
+        .map(|(clip, seconds)| Moment { clip, seconds })
         .ok_or("give a clip's index and a time from zero on, such as 2:0.5")
 }
 
@@ -98,7 +106,7 @@ impl Args {
                 self.file.display()
             ));
         }
-        let pose = self.pose.map(|(clip, seconds)| {
+        let pose = self.pose.map(|Moment { clip, seconds }| {
             character.pose_bounds(ClipId(clip), seconds).with_context(|| {
                 let (file, last) = (self.file.display(), character.clips.len() - 1);
                 format!("{file} has no clip {clip}; choose one from 0 to {last}")

@@ -41,18 +41,30 @@ pub(super) struct Grid {
     zs: Vec<f32>,
     signed_radii: Vec<f32>,
     units: Vec<u32>,
-    unsorted: Vec<(u32, u32, Body)>,
+    unsorted: Vec<Entry>,
+}
+
+/// A body that waits to be sorted into its cell's bucket.
+#[derive(Clone, Copy)]
+struct Entry {
+    cell: u32,
+    unit: u32,
+    body: Body,
 }
 
 impl Grid {
     pub(super) fn rebuild(&mut self, bodies: impl Iterator<Item = (u32, Body)>) {
         self.unsorted.clear();
-        self.unsorted.extend(bodies.map(|(unit, body)| (cell(body.position), unit, body)));
+        self.unsorted.extend(bodies.map(|(unit, body)| Entry {
+            cell: cell(body.position),
+            unit,
+            body,
+        }));
         let count = self.unsorted.len();
         self.mask = (3 * count as u32).max(16 * ROW).next_power_of_two() - 1;
         self.starts.clear();
         self.starts.resize(self.mask as usize + 2, 0);
-        for &(cell, ..) in &self.unsorted {
+        for &Entry { cell, .. } in &self.unsorted {
             self.starts[(cell & self.mask) as usize] += 1;
         }
         let mut sum = 0;
@@ -67,7 +79,7 @@ impl Grid {
             column[count..].fill(OFFSET);
         }
         self.units.resize(count, 0);
-        for &(cell, unit, body) in &self.unsorted {
+        for &Entry { cell, unit, body } in &self.unsorted {
             let start = &mut self.starts[(cell & self.mask) as usize];
             *start -= 1;
             let at = *start as usize;

@@ -16,7 +16,11 @@ const FADE_SECONDS: f32 = 0.25;
 const USUAL_SPEEDS: [f32; 2] = [0.7, 1.9];
 
 /// A clip, and its length in seconds.
-type Timed = (ClipId, f32);
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Timed {
+    id: ClipId,
+    seconds: f32,
+}
 
 /// The clips of a character, chosen by their names.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,7 +34,10 @@ struct Repertoire {
 
 impl Repertoire {
     fn of(character: &Character) -> Self {
-        let timed = |index: usize| (ClipId(index as u32), character.clips[index].seconds);
+        let timed = |index: usize| Timed {
+            id: ClipId(index as u32),
+            seconds: character.clips[index].seconds,
+        };
         // The shortest name is the plainest: "Run" rather than "Run_Backwards".
         let find = |words: &[&str]| {
             words.iter().find_map(|word| {
@@ -98,11 +105,11 @@ impl Role {
     /// Adds a model to a crowd. Returns it at a scale of one, and its size.
     fn add(crowd: &mut Crowd, model: Character) -> anyhow::Result<(Self, f32)> {
         let (clips, back) = (Repertoire::of(&model), model.joint_named(BACK));
-        let at_rest = model.pose_bounds(clips.idle.0, 0.0).filter(|it| it.size().y > 0.0);
-        let bounds = at_rest.or_else(|| clip_bounds(&model, clips.idle.0)).unwrap_or(model.bounds);
+        let at_rest = model.pose_bounds(clips.idle.id, 0.0).filter(|it| it.size().y > 0.0);
+        let bounds = at_rest.or_else(|| clip_bounds(&model, clips.idle.id)).unwrap_or(model.bounds);
         let size = bounds.size().y.max(0.5 * bounds.size().max_element()) as f32;
         let character = crowd.add_character(model)?;
-        if let Some((attack, seconds)) = clips.attack {
+        if let Some(Timed { id: attack, seconds }) = clips.attack {
             crowd.add_event(character, attack, STRIKE * seconds, 0)?;
         }
         let lift = -bounds.min.y as f32;
@@ -132,14 +139,14 @@ impl Role {
                 let speed = f32::from(gait) * GAIT_STEP / self.scale(agent);
                 let gait = usize::from(speed * speed > self.speeds[0] * self.speeds[1]);
                 let skip = agent.trodden / self.scale(agent) / self.speeds[gait];
-                Play::looped(gaits[gait].0).at_speed(speed / self.speeds[gait]).skipping(skip)
+                Play::looped(gaits[gait].id).at_speed(speed / self.speeds[gait]).skipping(skip)
             }
-            (Act::Attack, Some((clip, seconds)), _) => {
+            (Act::Attack, Some(Timed { id: clip, seconds }), _) => {
                 Play::looped(clip).at_speed(pace).skipping(0.3 * phase * seconds)
             }
-            (Act::Die, _, Some((clip, _))) => Play::held(clip).at_speed(pace),
-            (Act::Die, ..) => Play::held(idle.0).at_speed(0.0),
-            _ => Play::looped(idle.0).at_speed(pace).skipping(phase * idle.1),
+            (Act::Die, _, Some(clip)) => Play::held(clip.id).at_speed(pace),
+            (Act::Die, ..) => Play::held(idle.id).at_speed(0.0),
+            _ => Play::looped(idle.id).at_speed(pace).skipping(phase * idle.seconds),
         };
         play.fading(FADE_SECONDS)
     }
@@ -152,7 +159,7 @@ fn clips_are_chosen_by_the_plainest_name_and_missing_ones_borrow() {
         let clip = |name: &&str| farfield_core::character::Clip::new(*name, 1.0, 0..2);
         model.clips = names.iter().map(clip).collect();
         let Repertoire { idle, gaits: [walk, run], attack, death } = Repertoire::of(&model);
-        [Some(idle), Some(walk), Some(run), attack, death].map(|clip| clip.map(|it| it.0.0))
+        [Some(idle), Some(walk), Some(run), attack, death].map(|clip| clip.map(|it| it.id.0))
     };
     let kit = ["Soldier_Drunk", "Running_Back", "Running", "Rig|IDLE", "1H_MeleeAttack", "OrcDie"];
     assert_eq!(of(&kit), [3, 2, 2, 4, 5].map(Some));

@@ -1,13 +1,14 @@
 //! Creatures that march in files around the centre of the town, some with torches on their backs.
 
 use anyhow::Context;
-use farfield_core::crowd::{Crowd, Play, Spawn, UnitId};
+use farfield_core::crowd::{CharacterId, Crowd, Play, Spawn, UnitId};
 use farfield_core::glam::{Quat, Vec3, vec3};
 use farfield_core::light::Light;
+use farfield_core::{ClipId, JointId};
 use farfield_jobs::Jobs;
 use fastrand::Rng;
 
-use super::track::Track;
+use super::track::{Track, TrackPoint};
 use crate::city::Circuit;
 use crate::city::props::{self, WICK};
 use crate::horde::{BACK, Breed};
@@ -23,6 +24,19 @@ const SPEED: f32 = 1.3;
 /// The least distance between ranks, in metres.
 const RANKS: f64 = 1.2;
 const FIRE: Vec3 = vec3(11.0, 4.2, 0.9);
+
+/// What the marchers of one breed are spawned from.
+#[derive(Clone, Copy)]
+struct MarcherModel {
+    character: CharacterId,
+    walk: ClipId,
+    /// The joint that carries a torch.
+    back: JointId,
+    /// The scale from model space to metres.
+    scale: f32,
+    /// The speed at which the feet do not slip, in model space.
+    walk_speed: f32,
+}
 
 struct Marcher {
     unit: UnitId,
@@ -51,7 +65,7 @@ impl Procession {
         let files = Vec::from(FILES.map(|share| Track::new(&route.line(share))));
         let count = count.min((files[FILES.len() - 1].length() / RANKS) as usize * FILES.len());
 
-        let mut cast = Vec::new();
+        let mut models = Vec::new();
         let characters = jobs.map(&BREEDS, |(breed, _)| breed.character(jobs));
         for ((breed, height), character) in BREEDS.into_iter().zip(characters) {
             let character = character?;
@@ -59,18 +73,20 @@ impl Procession {
             let back = character.joint_named(BACK).context("a creature has no back")?;
             let scale = height
                 / character.pose_bounds(walk, 0.0).unwrap_or(character.bounds).size().y as f32;
-            cast.push((crowd.add_character(character)?, walk, back, scale, breed.gait_speeds()[0]));
+            let (character, walk_speed) = (crowd.add_character(character)?, breed.gait_speeds()[0]);
+            models.push(MarcherModel { character, walk, back, scale, walk_speed });
         }
         let torch = crowd.add_character(props::torch(jobs)?)?;
 
         let (mut rng, mut procession) = (Rng::with_seed(2), Self { files, ..Self::default() });
         let ranks = count.div_ceil(FILES.len()) as f64;
         for index in 0..count {
-            let (character, walk, back, scale, stride) = cast[index / COMPANY % cast.len()];
+            let MarcherModel { character, walk, back, scale, walk_speed } =
+                models[index / COMPANY % models.len()];
             let mut body = Spawn::new(character, Vec3::ZERO);
             body.scale = scale * (0.92 + 0.16 * rng.f32());
             body.play =
-                Play::looped(walk).at_speed(SPEED / body.scale / stride).skipping(rng.f32());
+                Play::looped(walk).at_speed(SPEED / body.scale / walk_speed).skipping(rng.f32());
             let (unit, rank) = (crowd.spawn(body)?, (index / FILES.len()) as f64 + 0.4 * rng.f64());
             let start = procession.files[index % FILES.len()].length() * rank / ranks;
             procession.marchers.push(Marcher { unit, start });
@@ -92,7 +108,8 @@ impl Procession {
 
     pub(super) fn place(&self, seconds: f64, crowd: &mut Crowd, lights: &mut Vec<Light>) {
         for (marcher, file) in self.marchers.iter().zip(self.files.iter().cycle()) {
-            let (position, ahead) = file.at(marcher.start + f64::from(SPEED) * seconds);
+            let TrackPoint { position, ahead } =
+                file.at(marcher.start + f64::from(SPEED) * seconds);
             if let Some(mut unit) = crowd.unit_mut(marcher.unit) {
                 unit.teleport(position, Quat::from_rotation_y(ahead.x.atan2(ahead.z)));
             }

@@ -10,6 +10,12 @@ pub(super) struct Track {
     corners: Vec<(f64, Vec2)>,
 }
 
+pub(super) struct TrackPoint {
+    pub(super) position: Vec3,
+    /// The unit direction of travel.
+    pub(super) ahead: Vec3,
+}
+
 impl Track {
     /// Makes a track through the points, of which at least two must be distinct.
     pub(super) fn new(line: &[Vec2]) -> Self {
@@ -26,9 +32,9 @@ impl Track {
     }
 
     /// The place on the road after so many metres, and the direction there.
-    pub(super) fn at(&self, metres: f64) -> (Vec3, Vec3) {
+    pub(super) fn at(&self, metres: f64) -> TrackPoint {
         let [behind, here, ahead] = [-TURN, 0.0, TURN].map(|off| self.point(metres + off));
-        ((behind + here + ahead) / 3.0, (ahead - behind).normalize())
+        TrackPoint { position: (behind + here + ahead) / 3.0, ahead: (ahead - behind).normalize() }
     }
 
     fn point(&self, metres: f64) -> Vec3 {

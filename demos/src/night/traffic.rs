@@ -6,7 +6,7 @@ use farfield_core::light::{Cookie, Light, LightError};
 use farfield_jobs::Jobs;
 use fastrand::Rng;
 
-use super::track::Track;
+use super::track::{Track, TrackPoint};
 use crate::city::Circuit;
 use crate::city::props::{self, BUMPER};
 
@@ -44,8 +44,8 @@ impl Traffic {
         let tracks = Vec::from_iter(roads.iter().map(track));
         let mut spaces = Vec::new();
         for (index, (track, _)) in tracks.iter().enumerate() {
-            let remoteness =
-                40.0 + track.at(track.length() / 2.0).0.midpoint(track.at(0.0).0).length();
+            let remoteness = 40.0
+                + track.at(track.length() / 2.0).position.midpoint(track.at(0.0).position).length();
             let starts = (0..(track.length() / GAP) as u32).map(|space| f64::from(space) * GAP);
             spaces.extend(starts.map(|start| (rng.f32() * remoteness.powi(2), index, start)));
         }
@@ -66,7 +66,7 @@ impl Traffic {
     pub(super) fn place(&self, seconds: f64, crowd: &mut Crowd, lights: &mut Vec<Light>) {
         for car in &self.cars {
             let (track, speed) = &self.tracks[car.track];
-            let (position, ahead) = track.at(car.start + speed * seconds);
+            let TrackPoint { position, ahead } = track.at(car.start + speed * seconds);
             if let Some(mut unit) = crowd.unit_mut(car.unit) {
                 unit.teleport(position, Quat::from_rotation_y((-ahead.z).atan2(ahead.x)));
             }

@@ -14,7 +14,7 @@ use farfield_vk::Shadows;
 use traditional::Traditional;
 
 use super::studio::{self, Frames, Studio};
-use super::{Goal, Report, Run, Settings};
+use super::{Goal, Report, Run, RunKey, Settings};
 use crate::horde::Breed;
 use crate::parade::Parade;
 
@@ -117,7 +117,8 @@ impl Bench<'_> {
 
         report.push(cpu_run("moving", "gpu", units, &ours));
         report.push(cpu_run("moving", "cpu-skeletons", units, &theirs));
-        let gain = report.ratio(("moving", "cpu-skeletons", 1), ("moving", "gpu", 1));
+        let gain = report
+            .ratio(RunKey::new("moving", "cpu-skeletons", 1), RunKey::new("moving", "gpu", 1));
         report.target("moving: CPU time of the baseline over ours", gain, Goal::AtLeast(100.0));
         Ok(())
     }
@@ -129,7 +130,7 @@ impl Bench<'_> {
             report.push(cpu_run("still", variant, units, &frames));
             uploads = frames.last.upload_bytes;
         }
-        let growth = report.ratio(("still", "many", 1), ("still", "few", 1));
+        let growth = report.ratio(RunKey::new("still", "many", 1), RunKey::new("still", "few", 1));
         report.target("still: CPU time for 100 times the units", growth, Goal::AtMost(1.5));
         report.target(
             "still: KiB uploaded in a frame",
@@ -148,7 +149,8 @@ impl Bench<'_> {
             let frames = studio.measure(Studio::draw)?;
             report.push(frames.run("shadows", variant, 1).with("units", frames.last.units_visible));
         }
-        let cost = report.ratio(("shadows", "screen", 1), ("shadows", "maps", 1));
+        let cost =
+            report.ratio(RunKey::new("shadows", "screen", 1), RunKey::new("shadows", "maps", 1));
         report.target("shadows: a frame with screen over one with maps", cost, Goal::AtMost(1.0));
         let milliseconds = report.median_us("shadows", "screen", 1).map(|time| time / 1e3);
         let on_hardware = milliseconds.filter(|_| !studio.gpu.is_software());

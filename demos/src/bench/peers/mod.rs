@@ -21,7 +21,7 @@ use farfield_core::{Bounds, Camera, NodeId, ObjectId, Placement};
 use self::program::lens;
 use self::tileset::Tileset;
 use super::traversal::scenes::{DRIVE_FRAMES, Field, Route, STANDARD_NODES, octrees};
-use super::{Goal, Report, Run, Samples, Settings};
+use super::{Goal, Report, Run, RunKey, Samples, Settings};
 use crate::city;
 use crate::output::tell;
 
@@ -68,7 +68,10 @@ struct Item {
 }
 
 /// The time that one frame's selection took, and the ids that it listed.
-type Frames = Vec<(Duration, Vec<u32>)>;
+struct Frame {
+    time: Duration,
+    ids: Vec<u32>,
+}
 
 #[derive(Clone, Copy)]
 struct Peer<'a> {
@@ -104,9 +107,9 @@ struct Tally {
 }
 
 impl Tally {
-    fn add(&mut self, frames: &[(Duration, Vec<u32>)]) {
-        self.times.extend(frames.iter().map(|frame| frame.0));
-        self.listed += frames.iter().map(|frame| frame.1.len()).sum::<usize>();
+    fn add(&mut self, frames: &[Frame]) {
+        self.times.extend(frames.iter().map(|frame| frame.time));
+        self.listed += frames.iter().map(|frame| frame.ids.len()).sum::<usize>();
     }
 }
 
@@ -137,7 +140,10 @@ pub(super) fn run(
             let field = octrees(settings.nodes.unwrap_or(STANDARD_NODES), 0);
             let contest = Contest::forest(workload, cameras(field.circle, FRAMES), field)?;
             contest.hold(peer("openscenegraph"), &[Side::scratch(1)], settings, report)?;
-            let speed = report.ratio((workload, "openscenegraph", 1), (workload, "farfield", 1));
+            let speed = report.ratio(
+                RunKey::new(workload, "openscenegraph", 1),
+                RunKey::new(workload, "farfield", 1),
+            );
             report.target(
                 "forest: speed over OpenSceneGraph, 1 thread",
                 speed,
@@ -159,8 +165,8 @@ pub(super) fn run(
                 (sides[0], "1 thread", 30.0),
                 (coherent, "with coherence on 2 threads (not like for like)", 100.0),
             ] {
-                let ours = (workload, side.name(), side.threads);
-                let speed = report.ratio((workload, "openscenegraph", 1), ours);
+                let ours = RunKey::new(workload, side.name(), side.threads);
+                let speed = report.ratio(RunKey::new(workload, "openscenegraph", 1), ours);
                 let title = format!("forest-drive: speed over OpenSceneGraph, {label}");
                 report.target(&title, speed, Goal::AtLeast(times));
             }
@@ -214,7 +220,7 @@ impl Contest {
         (options.metric, options.bias) =
             (Metric::RelativeHeight { fraction: FRACTION }, scale as f32);
         (options.hysteresis, options.cull_fraction) = (Hysteresis::Fraction(0.0), 0.0);
-        let factor = scale / (2.0 * (lens(&cameras[0])?.0 / 2.0).tan() * FRACTION) as f64;
+        let factor = scale / (2.0 * (lens(&cameras[0])?.fov_y / 2.0).tan() * FRACTION) as f64;
         let item = |node: &Node| {
             let range = if node.error > 0.0 { node.bounds.size().x * factor } else { 0.0 };
             Item { parent: node.parent, bounds: node.bounds, range }
@@ -293,10 +299,12 @@ impl Contest {
                 let ours = ours.unwrap_or_else(|payload| panic::resume_unwind(payload))?;
                 tally.add(&ours[WARM_UP_FRAMES..]);
                 for (theirs, ours) in theirs.iter().zip(ours).skip(WARM_UP_FRAMES) {
-                    let mut ids = [theirs.1.clone(), ours.1];
-                    if let Some(tileset) = &self.tileset {
-                        ids = tileset.proxies(ids);
-                    }
+                    let ids = match &self.tileset {
+                        Some(tileset) => {
+                            [tileset.nodes_of_tiles(&theirs.ids), tileset.drawn_nodes(&ours.ids)]
+                        }
+                        None => [theirs.ids.clone(), ours.ids],
+                    };
                     let [theirs, ours] = ids.map(BTreeSet::from_iter);
                     tally.compared += ours.len();
                     tally.differing += ours.symmetric_difference(&theirs).count();
@@ -334,7 +342,7 @@ impl Contest {
             .with("differing", tally.differing as f64 / frames as f64)
     }
 
-    fn play(&self, settings: &Settings, side: Side) -> anyhow::Result<Frames> {
+    fn play(&self, settings: &Settings, side: Side) -> anyhow::Result<Vec<Frame>> {
         let (jobs, placement) = (settings.jobs(side.threads), Placement::default());
         let (mut selector, mut visible) = (Selector::new(), VisibleObjects::new());
         let mut options = self.options;
@@ -355,7 +363,7 @@ impl Contest {
                     ids.extend(list.opened.iter().map(|node| node.0 + self.forest.len() as u32));
                 }
             }
-            Ok((time, ids))
+            Ok(Frame { time, ids })
         };
         self.cameras.iter().map(frame).collect()
     }

@@ -9,13 +9,13 @@ use anyhow::{bail, ensure};
 use farfield_core::glam::DVec3;
 use farfield_core::{Camera, Projection};
 
-use super::{Contest, ERROR_PX, Frames, Item};
+use super::{Contest, ERROR_PX, Frame, Item};
 
 impl Contest {
-    pub(super) fn play_peer(&self, program: &Path, threads: usize) -> anyhow::Result<Frames> {
+    pub(super) fn play_peer(&self, program: &Path, threads: usize) -> anyhow::Result<Vec<Frame>> {
         let mut input = BufWriter::new(tempfile::tempfile()?);
         let words = |point: DVec3| point.as_vec3().to_array().map(|x| x.to_string()).join(" ");
-        let ((fov_y, near), aspect) = (lens(&self.cameras[0])?, self.cameras[0].aspect());
+        let (Lens { fov_y, near }, aspect) = (lens(&self.cameras[0])?, self.cameras[0].aspect());
         let (frames, items) = (self.cameras.len(), self.items.len());
         writeln!(input, "{threads} {fov_y} {aspect} {near} {frames} {items}")?;
         for camera in &self.cameras {
@@ -39,16 +39,21 @@ impl Contest {
         let frame = |line: &str| {
             let mut words = line.split(' ');
             let time = Duration::from_nanos(words.next().unwrap_or_default().parse()?);
-            Ok((time, words.map(str::parse).collect::<Result<_, _>>()?))
+            Ok(Frame { time, ids: words.map(str::parse).collect::<Result<_, _>>()? })
         };
         String::from_utf8(output.stdout)?.lines().map(frame).collect()
     }
 }
 
+pub(super) struct Lens {
+    pub(super) fov_y: f32,
+    near: f32,
+}
+
 /// Returns a camera's vertical field of view and near plane.
-pub(super) fn lens(camera: &Camera) -> anyhow::Result<(f32, f32)> {
+pub(super) fn lens(camera: &Camera) -> anyhow::Result<Lens> {
     match camera.projection {
-        Projection::Perspective { fov_y, near } => Ok((fov_y, near)),
+        Projection::Perspective { fov_y, near } => Ok(Lens { fov_y, near }),
         Projection::Orthographic { .. } => bail!("the peers take perspective cameras only"),
     }
 }

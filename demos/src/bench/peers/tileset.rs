@@ -49,10 +49,14 @@ impl Tileset {
 
     /// Converts the peer's tiles to the ids of the nodes whose proxies they draw, leaving out other
     /// tiles.
-    pub(super) fn proxies(&self, [tiles, nodes]: [Vec<u32>; 2]) -> [Vec<u32>; 2] {
+    pub(super) fn nodes_of_tiles(&self, tiles: &[u32]) -> Vec<u32> {
+        tiles.iter().filter_map(|&tile| *self.proxies.get(tile as usize)?).collect()
+    }
+
+    /// Keeps those of Farfield's nodes whose proxies draw anything, as a listed tile does.
+    pub(super) fn drawn_nodes(&self, nodes: &[u32]) -> Vec<u32> {
         let drawn = BTreeSet::from_iter(self.proxies.iter().flatten());
-        let tiles = tiles.into_iter().filter_map(|tile| *self.proxies.get(tile as usize)?);
-        [tiles.collect(), nodes.into_iter().filter(|node| drawn.contains(node)).collect()]
+        nodes.iter().copied().filter(|node| drawn.contains(node)).collect()
     }
 }
 

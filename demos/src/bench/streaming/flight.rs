@@ -33,11 +33,17 @@ pub(super) struct Log {
     pub(super) reloads: u32,
     pub(super) last: Outcome,
     /// How long each teleport took to reach full detail.
-    pub(super) teleports: Vec<(Option<f64>, f64)>,
+    pub(super) teleports: Vec<Teleport>,
     /// The process's resident bytes after each tour.
     pub(super) memory: Vec<Option<usize>>,
     now: f64,
     evicted_at: BTreeMap<NodeId, f64>,
+}
+
+pub(super) struct Teleport {
+    /// The time until full detail, or `None` if that was never reached.
+    pub(super) seconds: Option<f64>,
+    pub(super) ideal_seconds: f64,
 }
 
 impl Log {
@@ -61,7 +67,8 @@ impl Log {
             turns += 0.5;
             let destination = circling(turns, radius);
             let seconds = log.wait_for_detail(contender, &destination)?;
-            log.teleports.push((seconds, ideal_seconds(land, &forest, &camera, &destination)?));
+            let ideal_seconds = ideal_seconds(land, &forest, &camera, &destination)?;
+            log.teleports.push(Teleport { seconds, ideal_seconds });
             log.memory.push(memory_stats::memory_stats().map(|memory| memory.physical_mem));
         }
         Ok(log)

@@ -102,9 +102,9 @@ fn row(workload: &str, variant: &str, threads: usize, log: &Log) -> Run {
         .with("bytes_read", log.last.bytes_read)
         .with(
             "full_detail_ms",
-            log.teleports.iter().map(|(seconds, _)| *seconds).sum::<Option<f64>>().map(mean_ms),
+            log.teleports.iter().map(|it| it.seconds).sum::<Option<f64>>().map(mean_ms),
         )
-        .with("ideal_ms", mean_ms(log.teleports.iter().map(|(_, ideal)| ideal).sum()))
+        .with("ideal_ms", mean_ms(log.teleports.iter().map(|it| it.ideal_seconds).sum()))
         .with("memory_growth", memory_growth(log))
 }
 
@@ -113,7 +113,7 @@ fn slowest_teleport(log: &Log) -> f64 {
     let ratios = log
         .teleports
         .iter()
-        .map(|(seconds, ideal)| seconds.map_or(f64::INFINITY, |seconds| seconds / ideal));
+        .map(|it| it.seconds.map_or(f64::INFINITY, |seconds| seconds / it.ideal_seconds));
     ratios.fold(0.0, f64::max)
 }
 

@@ -49,14 +49,19 @@ enum Shape<'a> {
     World(&'a Path),
 }
 
-type Workload<'a> = (&'static str, Shape<'a>, usize);
+struct Workload<'a> {
+    name: &'static str,
+    shape: Shape<'a>,
+    nodes: usize,
+}
 
 pub(super) fn run(
     settings: &Settings,
     world: Option<&Path>,
     report: &mut Report,
 ) -> anyhow::Result<()> {
-    let mut workloads = settings.chosen(workloads(settings.nodes, world), |workload| workload.0)?;
+    let mut workloads =
+        settings.chosen(workloads(settings.nodes, world), |workload| workload.name)?;
     workloads.retain(fits_in_memory);
     ensure!(!workloads.is_empty(), "no workload fits in memory: lower --nodes");
     let threads = settings.thread_counts().into_iter().map(|count| Threads::new(settings, count));
@@ -65,7 +70,7 @@ pub(super) fn run(
 
     let mut bytes_per_node = Vec::new();
     // The two workloads that are compared with each other take turns too.
-    for together in workloads.chunk_by(|_, next| matches!(next.1, Shape::TenForests)) {
+    for together in workloads.chunk_by(|_, next| matches!(next.shape, Shape::TenForests)) {
         let mut flights = together.iter().map(record).collect::<anyhow::Result<Vec<_>>>()?;
         let mut times = vec![vec![Times::default(); plan.len()]; flights.len()];
         for round in 0..=ROUNDS {
@@ -75,7 +80,7 @@ pub(super) fn run(
                         _ if !flight.has(entry.variant) => Ok(()),
                         (0, Pace::BackToBack) => flight.replay(entry, true, &mut Times::default()),
                         (0, Pace::Display) => Ok(()),
-                        _ if round > rounds(together[0].1, entry.pace) => Ok(()),
+                        _ if round > rounds(together[0].shape, entry.pace) => Ok(()),
                         _ => flight.replay(entry, false, times),
                     }
                     .with_context(|| format!("cannot measure {}", entry.name()))?;
@@ -84,12 +89,12 @@ pub(super) fn run(
         }
         for ((workload, flight), times) in together.iter().zip(&flights).zip(&times) {
             for (&entry, times) in plan.iter().zip(times).filter(|it| flight.has(it.0.variant)) {
-                report.push(row(workload.0, &**flight, entry, times, report));
+                report.push(row(workload.name, &**flight, entry, times, report));
             }
             bytes_per_node.extend(flight.bytes_per_node());
         }
     }
-    let names = Vec::from_iter(workloads.iter().map(|workload| workload.0));
+    let names = Vec::from_iter(workloads.iter().map(|workload| workload.name));
     targets::judge(&names, threads[threads.len() - 1].jobs.threads(), report);
     let most_bytes = bytes_per_node.into_iter().reduce(f64::max);
     report.target("bytes a node, at most", most_bytes, Goal::AtMost(48.0));
@@ -106,30 +111,31 @@ pub(super) fn run(
 }
 
 fn workloads(nodes: Option<usize>, world: Option<&Path>) -> Vec<Workload<'_>> {
+    let workload = |name, shape, nodes| Workload { name, shape, nodes };
     match (world, nodes) {
-        (Some(path), _) => vec![("world", Shape::World(path), STANDARD_NODES)],
+        (Some(path), _) => vec![workload("world", Shape::World(path), STANDARD_NODES)],
         (None, Some(nodes)) => vec![
-            ("forest", Shape::Forest, nodes),
-            ("forest-dense", Shape::Dense, nodes),
-            ("forest-drive", Shape::Drive, nodes),
-            ("city", Shape::City, nodes),
-            ("viewers", Shape::Viewers, nodes),
+            workload("forest", Shape::Forest, nodes),
+            workload("forest-dense", Shape::Dense, nodes),
+            workload("forest-drive", Shape::Drive, nodes),
+            workload("city", Shape::City, nodes),
+            workload("viewers", Shape::Viewers, nodes),
         ],
         (None, None) => vec![
-            ("forest", Shape::Forest, STANDARD_NODES),
-            ("forest-x10", Shape::TenForests, STANDARD_NODES),
-            ("forest-dense", Shape::Dense, STANDARD_NODES),
-            ("forest-drive", Shape::Drive, STANDARD_NODES),
-            ("city", Shape::City, STANDARD_NODES),
-            ("viewers", Shape::Viewers, STANDARD_NODES),
-            ("dense-10k", Shape::Dense, 10_000),
-            ("dense-100k", Shape::Dense, 100_000),
-            ("dense-10m", Shape::Dense, 10_000_000),
+            workload("forest", Shape::Forest, STANDARD_NODES),
+            workload("forest-x10", Shape::TenForests, STANDARD_NODES),
+            workload("forest-dense", Shape::Dense, STANDARD_NODES),
+            workload("forest-drive", Shape::Drive, STANDARD_NODES),
+            workload("city", Shape::City, STANDARD_NODES),
+            workload("viewers", Shape::Viewers, STANDARD_NODES),
+            workload("dense-10k", Shape::Dense, 10_000),
+            workload("dense-100k", Shape::Dense, 100_000),
+            workload("dense-10m", Shape::Dense, 10_000_000),
         ],
     }
 }
 
-fn fits_in_memory(&(name, shape, nodes): &Workload<'_>) -> bool {
+fn fits_in_memory(&Workload { name, shape, nodes }: &Workload<'_>) -> bool {
     let forests = if matches!(shape, Shape::TenForests) { 10 } else { 1 };
     let bytes = forests * nodes as u64 * BYTES_PER_NODE;
     let fits = Machine::free_bytes().is_none_or(|free| bytes <= free);
@@ -139,7 +145,7 @@ fn fits_in_memory(&(name, shape, nodes): &Workload<'_>) -> bool {
     fits
 }
 
-fn record(&(name, shape, nodes): &Workload<'_>) -> anyhow::Result<Box<dyn Recording>> {
+fn record(&Workload { name, shape, nodes }: &Workload<'_>) -> anyhow::Result<Box<dyn Recording>> {
     tell!("measuring {name}");
     let frames = WARM_UP_FRAMES + (FRAMES * STANDARD_NODES / nodes).clamp(4, FRAMES);
     let (scene, frames) = match shape {

@@ -1,14 +1,18 @@
 //! The targets that the figures of `bench traversal` are compared with.
 
-use crate::bench::{Goal, Report, Settings};
+use crate::bench::{Goal, Report, RunKey, Settings};
 
 pub(super) fn judge(workloads: &[&str], most_threads: usize, report: &mut Report) {
     against_baselines(most_threads, report);
     across_threads(workloads, report);
-    let (slow, fast) = (("forest-drive", "fast-listed", 1), ("forest-drive", "fast-coherent", 1));
+    let (slow, fast) = (
+        RunKey::new("forest-drive", "fast-listed", 1),
+        RunKey::new("forest-drive", "fast-coherent", 1),
+    );
     let title = "forest-drive: speed of fast-coherent over fast-listed, 1 thread";
     report.target(title, report.ratio(slow, fast), Goal::AtLeast(2.0));
-    let growth = report.ratio(("forest-x10", "fast", 1), ("forest", "fast", 1));
+    let growth =
+        report.ratio(RunKey::new("forest-x10", "fast", 1), RunKey::new("forest", "fast", 1));
     report.target("ten times the nodes, the same in view: time", growth, Goal::AtMost(1.3));
 }
 
@@ -19,7 +23,7 @@ fn against_baselines(most_threads: usize, report: &mut Report) {
     for (name, times) in [("forest", 10.0), ("city", 5.0)] {
         for fast in ["fast", "fast-listed"] {
             let title = format!("{name}: speed of {fast} over recursive, 1 thread");
-            target(title, (name, "recursive", 1), (name, fast, 1), times);
+            target(title, RunKey::new(name, "recursive", 1), RunKey::new(name, fast, 1), times);
         }
     }
     for name in ["forest", "forest-dense", "forest-drive", "city", "world"] {
@@ -28,7 +32,12 @@ fn against_baselines(most_threads: usize, report: &mut Report) {
         {
             let unit = if threads == 1 { "thread" } else { "threads" };
             let title = format!("{name}: speed of fast-listed over {baseline}, {threads} {unit}");
-            target(title, (name, baseline, threads), (name, "fast-listed", threads), 1.0);
+            target(
+                title,
+                RunKey::new(name, baseline, threads),
+                RunKey::new(name, "fast-listed", threads),
+                1.0,
+            );
         }
     }
 }
@@ -36,7 +45,7 @@ fn against_baselines(most_threads: usize, report: &mut Report) {
 fn across_threads(workloads: &[&str], report: &mut Report) {
     let scaling = [("forest-dense", 2, 1.7), ("dense-10m", 16, 10.0), ("viewers", 16, 12.0)];
     for (name, threads, times) in scaling {
-        let speed = report.ratio((name, "fast", 1), (name, "fast", threads));
+        let speed = report.ratio(RunKey::new(name, "fast", 1), RunKey::new(name, "fast", threads));
         let title = format!("{name}: speed of {threads} threads over 1");
         report.target(&title, speed, Goal::AtLeast(times));
     }
@@ -44,16 +53,18 @@ fn across_threads(workloads: &[&str], report: &mut Report) {
         report.target_ceiling(name, "fast-listed");
     }
     for name in ["forest-dense", "viewers"] {
-        let share = report.counter((name, "fast-listed", 2), "serial_share");
+        let share = report.counter(RunKey::new(name, "fast-listed", 2), "serial_share");
         report.target(&format!("{name}: serial share, 2 threads"), share, Goal::AtMost(0.02));
     }
     let all = Settings::machine_threads();
     for &name in workloads {
         let variants = ["fast", "fast-listed", "fast-coherent"].into_iter();
-        let times = variants.filter_map(|it| report.ratio((name, it, 2), (name, it, 1)));
+        let times = variants
+            .filter_map(|it| report.ratio(RunKey::new(name, it, 2), RunKey::new(name, it, 1)));
         let title = format!("{name}: time of 2 threads over 1, in the worst variant");
         report.target(&title, times.reduce(f64::max), Goal::AtMost(1.05));
-        let paced = report.ratio((name, "fast-paced", all), (name, "fast-paced", 1));
+        let paced =
+            report.ratio(RunKey::new(name, "fast-paced", all), RunKey::new(name, "fast-paced", 1));
         let title = format!("{name}: paced time of {all} threads over 1");
         report.target(&title, paced, Goal::AtMost(1.1));
     }

@@ -36,27 +36,34 @@ const GRAVEL: u32 = 0xd0c0a0;
 const LAWNS: [u32; 2] = [0x74944c, 0x7c9850];
 const FLAGSTONES: u32 = 0xb8b0a4;
 
-/// A strip from one end of a tile to the other, between two (z, y) points of its cross-section.
-fn strip(shape: &mut Shape, paint: Paint, near: (f32, f32), far: (f32, f32)) {
+/// The outer edge of a strip that runs the length of a tile, and the strip's paint.
+#[derive(Clone, Copy)]
+struct Edge {
+    paint: Paint,
+    z: f32,
+    y: f32,
+}
+
+/// Adds the strip between two edges, in the paint of the `near` one.
+fn strip(shape: &mut Shape, near: Edge, far: Edge) {
     let x = shape.footprint.x / 2.0;
     shape.face(
-        paint,
-        &[(-x, near), (x, near), (x, far), (-x, far)].map(|(x, (z, y))| vec3(x, y, z)),
+        near.paint,
+        &[(-x, near), (x, near), (x, far), (-x, far)].map(|(x, edge)| vec3(x, edge.y, edge.z)),
     );
 }
 
 /// A tile whose cross-section is mirrored about a level middle. Each of `sides` reaches from its
 /// point to the next one's, and the last to `middle`'s.
-fn channel(width: f32, sides: &[(Paint, (f32, f32))], middle: (Paint, (f32, f32))) -> Shape {
+fn channel(width: f32, sides: &[Edge], middle: Edge) -> Shape {
     let mut shape = Shape::new(LENGTH, width);
-    let inner_points = sides.iter().skip(1).chain([&middle]).map(|side| side.1);
-    for (&(paint, outer), inner) in sides.iter().zip(inner_points) {
+    let inner_edges = sides.iter().skip(1).chain([&middle]);
+    for (&outer, &inner) in sides.iter().zip(inner_edges) {
         for turns in [0.0, 0.5] {
-            shape.at([0.0; 3], turns, |shape| strip(shape, paint, outer, inner));
+            shape.at([0.0; 3], turns, |shape| strip(shape, outer, inner));
         }
     }
-    let (paint, (z, y)) = middle;
-    strip(&mut shape, paint, (z, y), (-z, y));
+    strip(&mut shape, middle, Edge { z: -middle.z, ..middle });
     shape
 }
 
@@ -84,24 +91,33 @@ pub(super) fn street(_: usize, _: &mut Rng) -> Shape {
 }
 
 pub(super) fn lane(_: usize, _: &mut Rng) -> Shape {
-    channel(STREET_WIDTH, &[], (StreetLanes.untinted(), (STREET_WIDTH / 2.0, 0.0)))
+    channel(
+        STREET_WIDTH,
+        &[],
+        Edge { paint: StreetLanes.untinted(), z: STREET_WIDTH / 2.0, y: 0.0 },
+    )
 }
 
 pub(super) fn highway(_: usize, _: &mut Rng) -> Shape {
-    let verge = (Grass.tinted(LAWNS[1]), (AVENUE_WIDTH / 2.0, 0.0));
-    channel(AVENUE_WIDTH, &[verge], (StreetLanes.untinted(), (5.0, 0.0)))
+    let verge = Edge { paint: Grass.tinted(LAWNS[1]), z: AVENUE_WIDTH / 2.0, y: 0.0 };
+    channel(AVENUE_WIDTH, &[verge], Edge { paint: StreetLanes.untinted(), z: 5.0, y: 0.0 })
 }
 
 pub(super) fn track(_: usize, _: &mut Rng) -> Shape {
-    let verge = (Grass.tinted(LAWNS[1]), (STREET_WIDTH / 2.0, 0.0));
-    channel(STREET_WIDTH, &[verge], (Grass.tinted(0xb8a480), (1.8, 0.0)))
+    let verge = Edge { paint: Grass.tinted(LAWNS[1]), z: STREET_WIDTH / 2.0, y: 0.0 };
+    channel(STREET_WIDTH, &[verge], Edge { paint: Grass.tinted(0xb8a480), z: 1.8, y: 0.0 })
 }
 
 /// A river between its banks, with a lip that tucks under whatever lies beside it.
 fn waterway(bank: Paint, run: f32) -> Shape {
     let edge = RIVER_WIDTH / 2.0;
-    let sides = [(bank, (edge + 1.5, -0.3)), (bank, (edge, 0.0))];
-    channel(RIVER_WIDTH, &sides, (Water.tinted(RIVER_WATER), (edge - run, WATER_LEVEL)))
+    let sides =
+        [Edge { paint: bank, z: edge + 1.5, y: -0.3 }, Edge { paint: bank, z: edge, y: 0.0 }];
+    channel(
+        RIVER_WIDTH,
+        &sides,
+        Edge { paint: Water.tinted(RIVER_WATER), z: edge - run, y: WATER_LEVEL },
+    )
 }
 
 pub(super) fn canal(_: usize, _: &mut Rng) -> Shape {

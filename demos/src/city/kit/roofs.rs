@@ -4,7 +4,7 @@ use farfield_core::glam::{Vec2, vec3};
 use fastrand::Rng;
 
 use crate::city::noise::Draw;
-use crate::city::outline::Outline;
+use crate::city::outline::{Extent, Outline};
 use crate::city::shape::Shape;
 use crate::city::surface::Paint;
 use crate::city::surface::Surface::{Brick, Gloss, Matte, Metal, Plaster, Tiles};
@@ -71,7 +71,7 @@ pub(super) fn flat(shape: &mut Shape, parapet: Paint, plan: &Outline, y: f32, rn
 
 /// A stair head, coolers and perhaps a water tank, for a flat roof.
 pub(super) fn plant(shape: &mut Shape, plan: &Outline, y: f32, rng: &mut Rng) {
-    let (centre, size) = plan.extent();
+    let Extent { centre, size } = plan.extent();
     shape.at([centre.x, y, centre.y], 0.0, |shape| {
         let head =
             Outline::rectangle(size.x * 0.28, size.y * 0.3).moved(-size.x * 0.14, -size.y * 0.1);

@@ -3,11 +3,13 @@
 //! The basin's floor lies well below the tiles, so that it never flickers through them or fills the
 //! river. Its rim rises through the outermost tiles at a clear angle, which leaves no seam to crack.
 
+use std::ops::Range;
+
 use farfield_core::Bounds;
 use farfield_core::glam::{DVec3, FloatExt, Vec2};
 
 use super::height_grid::{CHUNK_CELLS, HeightGrid};
-use super::plan::Plan;
+use super::plan::{Distances, Plan};
 use crate::city::noise::{ridges, smooth};
 
 /// The least width of level fields around the town, in metres.
@@ -43,8 +45,8 @@ impl Ground {
         let mut ground = Self { plan, seed, town_radius, level_radius, grid };
         // The foot of the hills keeps some cells' distance from both limits, since the mesh is
         // straight between samples.
-        let feet = (level_radius + spacing / 2.0, tiled - 2.0 * spacing);
-        ground.grid = HeightGrid::new(reach, cells, |at| ground.relief(at, feet));
+        let foot = level_radius + spacing / 2.0..tiled - 2.0 * spacing;
+        ground.grid = HeightGrid::new(reach, cells, |at| ground.terrain_height(at, &foot));
         ground
     }
 
@@ -83,7 +85,8 @@ impl Ground {
 
     /// The terrain's height at a point. The foot of the hills wanders within `foot`, a range of
     /// distances from the middle.
-    fn relief(&self, at: Vec2, (nearest, farthest): (f32, f32)) -> f32 {
+    fn terrain_height(&self, at: Vec2, foot: &Range<f32>) -> f32 {
+        let Range { start: nearest, end: farthest } = *foot;
         let noise = |metres: f32, salt: u64| smooth(at / metres, self.seed ^ salt);
         // Distance is measured to a square with round corners, which buries few of the tiles.
         let out = (at * at).length().sqrt();
@@ -91,7 +94,7 @@ impl Ground {
         if beyond < 0.0 {
             return (beyond * FOOT_SLOPE).max(-BASIN_DEPTH);
         }
-        let (river, road) = self.plan.off_river_and_road(at);
+        let Distances { river, road } = self.plan.off_river_and_road(at);
         let width = self.grid.reach - nearest;
         let valley = (river - 30.0).min(road + 0.08 * width + 0.1 * beyond) / (0.3 * width);
         let rise = (beyond / (0.7 * width)).min(1.0) * valley.clamp(0.0, 1.0).powf(1.3);

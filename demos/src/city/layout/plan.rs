@@ -112,6 +112,12 @@ impl Link {
     }
 }
 
+/// How far a point is from the middle of the river and of the nearer main road, in metres.
+pub(super) struct Distances {
+    pub river: f32,
+    pub road: f32,
+}
+
 pub(super) struct Plan {
     radius: f32,
     seed: u64,
@@ -207,9 +213,8 @@ impl Plan {
         shifted.map(Vec2::length).fold(0.0, f32::max)
     }
 
-    /// How far a point is from the middle of the river, and from that of the nearer main road.
-    /// Both wind on beyond the tiles.
-    pub(super) fn off_river_and_road(&self, at: Vec2) -> (f32, f32) {
+    /// A point's distances from the river and the main roads, which wind on beyond the tiles.
+    pub(super) fn off_river_and_road(&self, at: Vec2) -> Distances {
         let edge = self.position(self.last);
         let wander = |axis: usize, salt: u64| {
             let beyond = (at[axis].abs() - edge[axis]).max(0.0);
@@ -217,7 +222,7 @@ impl Plan {
         };
         let x = at.x - self.shift(at.y.clamp(-edge.y, edge.y)) - wander(1, 7);
         let river = self.position(ivec2(RIVER_COLUMN, 0)).x;
-        ((x - river).abs(), x.abs().min((at.y - wander(0, 8)).abs()))
+        Distances { river: (x - river).abs(), road: x.abs().min((at.y - wander(0, 8)).abs()) }
     }
 
     pub(super) fn nodes(&self) -> impl Iterator<Item = IVec2> {

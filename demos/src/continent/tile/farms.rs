@@ -114,7 +114,7 @@ impl Farmer<'_, '_> {
     /// Plants trees on a grid over a field. `middle` gives the rows their direction.
     fn plant_rows(&mut self, field: &Outline, middle: Lot, planting: Planting) {
         let Planting { spacing, stray, share, size } = planting;
-        let reach = (field.extent().1.length() / 2.0 / spacing) as i32 + 2;
+        let reach = (field.extent().size.length() / 2.0 / spacing) as i32 + 2;
         for step in
             (-reach..=reach).flat_map(|x| (-reach..=reach).map(move |z| vec2(x as f32, z as f32)))
         {

@@ -54,7 +54,13 @@ trait Creature {
 }
 
 /// A clip to generate.
-type Motion<'a> = (&'a str, f32, &'a dyn Fn(&mut Pose, f32));
+#[derive(Clone, Copy)]
+struct Motion<'a> {
+    name: &'a str,
+    seconds: f32,
+    /// Poses the figure at a time from 0 to 1 through the clip.
+    posed: &'a dyn Fn(&mut Pose, f32),
+}
 
 impl Breed {
     /// Generates and bakes the breed's character. It stands on y = 0, faces +z, and is one or two
@@ -62,12 +68,32 @@ impl Breed {
     pub(crate) fn character(self, jobs: &Jobs) -> Result<Character, BakeError> {
         let creature = self.creature();
         let [walk, run] = creature.gaits();
-        let motions: [Motion; 5] = [
-            ("idle", IDLE_SECONDS, &|pose, time| creature.idle(pose, time)),
-            ("walk", walk.seconds, &|pose, time| creature.go(pose, time, walk, 0.0)),
-            ("run", run.seconds, &|pose, time| creature.go(pose, time, run, 1.0)),
-            ("attack", creature.attack_seconds(), &|pose, time| creature.attack(pose, time)),
-            ("death", DEATH_SECONDS, &|pose, time| creature.die(pose, time)),
+        let motions = [
+            Motion {
+                name: "idle",
+                seconds: IDLE_SECONDS,
+                posed: &|pose, time| creature.idle(pose, time),
+            },
+            Motion {
+                name: "walk",
+                seconds: walk.seconds,
+                posed: &|pose, time| creature.go(pose, time, walk, 0.0),
+            },
+            Motion {
+                name: "run",
+                seconds: run.seconds,
+                posed: &|pose, time| creature.go(pose, time, run, 1.0),
+            },
+            Motion {
+                name: "attack",
+                seconds: creature.attack_seconds(),
+                posed: &|pose, time| creature.attack(pose, time),
+            },
+            Motion {
+                name: "death",
+                seconds: DEATH_SECONDS,
+                posed: &|pose, time| creature.die(pose, time),
+            },
         ];
         bake(creature.figure(), &motions, jobs)
     }
@@ -92,7 +118,15 @@ impl Breed {
 /// A banner that flutters, with the foot of its pole at the origin.
 pub(super) fn banner(jobs: &Jobs) -> Result<Character, BakeError> {
     let banner = Banner::new();
-    bake(&banner.figure, &[("flutter", 1.1, &|pose, time| banner.flutter(pose, time))], jobs)
+    bake(
+        &banner.figure,
+        &[Motion {
+            name: "flutter",
+            seconds: 1.1,
+            posed: &|pose, time| banner.flutter(pose, time),
+        }],
+        jobs,
+    )
 }
 
 fn bake(figure: &Figure, motions: &[Motion], jobs: &Jobs) -> Result<Character, BakeError> {
@@ -129,7 +163,7 @@ fn add_skin(rig: &mut Rig, figure: &Figure, nodes: &[RigNodeId]) -> Result<(), I
     rig.add_mesh(RigMesh::new("skin", vec![RigPrimitive::skinned(skin, weights.collect())]))
 }
 
-fn clip(figure: &Figure, nodes: &[RigNodeId], (name, seconds, posed): Motion) -> RigClip {
+fn clip(figure: &Figure, nodes: &[RigNodeId], Motion { name, seconds, posed }: Motion) -> RigClip {
     let last = (seconds * KEYS_PER_SECOND).round();
     let keys = Vec::from_iter((0..=last as u32).map(|key| {
         let (mut pose, time) = (Pose::at_rest(figure), key as f32 / last);
