@@ -55,16 +55,16 @@ pub(super) fn run(args: &Args, settings: &Settings, report: &mut Report) -> anyh
 
     tell!("measuring {WORKLOAD}");
     let mut game = |jobs: &Jobs| Game::new(&mut continent, &character, units, jobs);
-    let (mut teams, mut copies) = (Vec::new(), Vec::new());
+    let (mut games_by_threads, mut copies) = (Vec::new(), Vec::new());
     for &threads in &counts {
         let jobs = settings.jobs(threads);
-        teams.push(Team { game: game(&jobs)?, jobs, times: Default::default() });
+        games_by_threads.push(GameRuns { game: game(&jobs)?, jobs, times: Default::default() });
     }
     for _ in 0..counts.iter().copied().filter(has_copies).max().unwrap_or(0) {
         copies.push(game(&Jobs::new(1))?);
     }
     for _ in 0..ROUNDS {
-        for Team { game, jobs, times: [fast, paced, together] } in &mut teams {
+        for GameRuns { game, jobs, times: [fast, paced, together] } in &mut games_by_threads {
             fast.take_turn(slice::from_mut(game), jobs, Pace::BackToBack)?;
             paced.take_turn(slice::from_mut(game), jobs, Pace::Display)?;
             if has_copies(&jobs.threads()) {
@@ -72,9 +72,9 @@ pub(super) fn run(args: &Args, settings: &Settings, report: &mut Report) -> anyh
             }
         }
     }
-    report.machine.name_gpu(&teams[0].game.gpu);
-    teams.iter().for_each(|team| team.report(report));
-    judge(report);
+    report.machine.name_gpu(&games_by_threads[0].game.gpu);
+    games_by_threads.iter().for_each(|runs| runs.report(report));
+    add_targets(report);
     Ok(())
 }
 
@@ -82,7 +82,7 @@ fn has_copies(threads: &usize) -> bool {
     (2..=MOST_COPIES).contains(threads)
 }
 
-fn judge(report: &mut Report) {
+fn add_targets(report: &mut Report) {
     report.target_ceiling(WORKLOAD, "fast");
     for variant in ["fast", "fast-paced"] {
         let time =
@@ -103,13 +103,13 @@ fn judge(report: &mut Report) {
 
 /// The game that is played at one thread count, and its times as `fast`, `fast-paced` and
 /// `fast-copies`.
-struct Team {
+struct GameRuns {
     jobs: Jobs,
     game: Game,
     times: [Times; 3],
 }
 
-impl Team {
+impl GameRuns {
     fn report(&self, report: &mut Report) {
         let (threads, stream) = (self.jobs.threads(), self.game.scene.streamer().stats());
         let [fast, paced, together] = &self.times;
@@ -198,7 +198,7 @@ impl Game {
         units: u32,
         jobs: &Jobs,
     ) -> anyhow::Result<Self> {
-        let (gpu, stage) = (Gpu::new(&GpuOptions::default())?, continent.stage());
+        let (gpu, framing) = (Gpu::new(&GpuOptions::default())?, continent.framing());
         let (mut scene, mut stream) = (Scene::new(&gpu, jobs)?, StreamOptions::default());
         stream.budget_bytes = 1 << 30;
         scene.set_stream_options(stream)?;
@@ -211,7 +211,7 @@ impl Game {
             gpu,
             jobs: jobs.clone(),
             walks: Walks::new(units),
-            start: stage.camera(stage.tour(0.0, VIEWPORT), VIEWPORT),
+            start: framing.camera(framing.tour(0.0, VIEWPORT), VIEWPORT),
             last: FrameStats::default(),
         };
         for frame in 0..FRAMES {

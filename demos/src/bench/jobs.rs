@@ -74,14 +74,14 @@ impl Item {
     fn work(&mut self) {
         self.value = black_box(self.value) + 1;
         if self.steps > 0 {
-            self.grind();
+            self.compute();
         }
     }
 
     /// Does the item's steps of arithmetic. It is not inlined, so that all variants run the very
     /// same instructions.
     #[inline(never)]
-    fn grind(&mut self) {
+    fn compute(&mut self) {
         let step = |value: u64, _| (value ^ value >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         self.value = (0..self.steps).fold(self.value, step) >> 1;
     }
@@ -106,11 +106,11 @@ impl Variant {
         }
         let jobs = settings.jobs(threads);
         let rayon = |first: usize| {
-            let (place, pool) = (settings.placer(), rayon::ThreadPoolBuilder::new());
+            let (place, pool) = (settings.thread_pinner(), rayon::ThreadPoolBuilder::new());
             let pool = pool.num_threads((threads - first).max(1));
             pool.start_handler(move |worker| place(first + worker)).build()
         };
-        let (place, started) = (settings.placer(), AtomicUsize::new(1));
+        let (place, started) = (settings.thread_pinner(), AtomicUsize::new(1));
         let tasks = TaskPoolBuilder::new().num_threads(threads - 1);
         let tasks = tasks.on_thread_spawn(move || place(started.fetch_add(1, Ordering::Relaxed)));
         Ok(vec![

@@ -5,7 +5,7 @@ use farfield_core::glam::{DVec3, Vec2, Vec3};
 use farfield_core::light::{Light, LightingPath};
 use farfield_vk::{PixelLights, Shadows};
 
-use super::studio::{self, Studio};
+use super::test_bed::{self, TestBed};
 use super::{Goal, Report, RunKey, Settings};
 use crate::city;
 
@@ -46,7 +46,7 @@ impl Variant {
 }
 
 pub(super) fn run(
-    args: &studio::Args,
+    args: &test_bed::Args,
     settings: &Settings,
     report: &mut Report,
 ) -> anyhow::Result<()> {
@@ -59,25 +59,25 @@ pub(super) fn run(
         (settings.jobs(Settings::machine_threads()), city::ground(TOWN_OBJECTS, TOWN_SEED));
     let (radius, threads) = (land.town_radius(), Settings::machine_threads());
     let eye = DVec3::new(0.0, 0.75, 0.6) * f64::from(radius);
-    let mut studio =
-        Studio::new(args, Camera::looking_at(eye, DVec3::ZERO, args.size), &jobs, report)?;
-    studio.add_world(&city::generate(TOWN_OBJECTS, TOWN_SEED)?, &jobs)?;
+    let mut test_bed =
+        TestBed::new(args, Camera::looking_at(eye, DVec3::ZERO, args.size), &jobs, report)?;
+    test_bed.add_world(&city::generate(TOWN_OBJECTS, TOWN_SEED)?, &jobs)?;
     for (workload, count) in &workloads {
         let mut rng = fastrand::Rng::with_seed(1);
-        studio.scene.lights = Vec::from_iter((0..*count).map(|_| {
+        test_bed.scene.lights = Vec::from_iter((0..*count).map(|_| {
             let place = (Vec2::new(rng.f32(), rng.f32()) - 0.5) * radius * 1.4;
             let position = Vec3::new(place.x, land.height(place) + 4.0, place.y).as_dvec3();
             Light::point(position, Vec3::new(rng.f32(), rng.f32(), rng.f32()) * 20.0, RANGE_METRES)
         }));
         for Variant { name: variant, path, pixel_lights, light_clusters } in VARIANTS {
             if light_clusters || *count <= JUDGED {
-                studio.set(|options| {
+                test_bed.set(|options| {
                     (options.path, options.pixel_lights) = (path, pixel_lights);
                     (options.light_clusters, options.shadows) = (light_clusters, Shadows::Off);
                 })?;
                 report.push(
-                    studio
-                        .measure(Studio::draw)?
+                    test_bed
+                        .measure(TestBed::draw)?
                         .run(workload, variant, threads)
                         .with("lights", *count),
                 );

@@ -13,7 +13,7 @@ mod report;
 mod save;
 mod settings;
 mod streaming;
-mod studio;
+mod test_bed;
 mod timing;
 mod traversal;
 
@@ -55,9 +55,9 @@ enum Benchmark {
     /// Streaming under a budget from a simulated disk, against first in, first out
     Streaming,
     /// Crowds, against CPU skeletons with a draw for each unit, and both kinds of shadow
-    Crowd(studio::Args),
+    Crowd(test_bed::Args),
     /// Each lighting path, from 1 to 4,096 lights
-    Lights(studio::Args),
+    Lights(test_bed::Args),
     /// Ground heights for a crowd, and finding an object by name
     Queries,
     /// Selection against OpenSceneGraph, Bevy and 3d-tiles-renderer. `make bench-peers` builds them and runs this

@@ -47,9 +47,9 @@ fn ground(settings: &Settings, report: &mut Report) -> anyhow::Result<()> {
     (grid.chunk_cells, grid.border_vertices) = (64, 65);
     let ground = world(vec![ObjectInfo::default()], Some(&grid))?.read_ground()?;
 
-    let (count, mut dice) = (settings.nodes.unwrap_or(100_000), fastrand::Rng::with_seed(1));
+    let (count, mut rng) = (settings.nodes.unwrap_or(100_000), fastrand::Rng::with_seed(1));
     for (variant, metres) in [("crowded", 500.0), ("scattered", CELLS as f64)] {
-        let place = |_| DVec3::new(dice.f64(), 0.0, dice.f64()) * metres;
+        let place = |_| DVec3::new(rng.f64(), 0.0, rng.f64()) * metres;
         let mut units = Vec::from_iter((0..count).map(place));
         for threads in settings.thread_counts() {
             let (jobs, mut times) = (settings.jobs(threads), Samples::default());

@@ -183,12 +183,12 @@ impl fmt::Display for Report {
         table.with(Style::markdown()).modify(Columns::new(2..), Alignment::right());
         write!(formatter, "{}\n\n{table}\n", self.machine)?;
         for Target { name, measured, goal, met } in &self.targets {
-            let verdict = if *met { "met   " } else { "MISSED" };
+            let status = if *met { "met   " } else { "MISSED" };
             let (sign, limit) = match goal {
                 Goal::AtLeast(limit) => ('≥', limit),
                 Goal::AtMost(limit) => ('≤', limit),
             };
-            write!(formatter, "\n{verdict} {name}: {measured} (target {sign} {limit})")?;
+            write!(formatter, "\n{status} {name}: {measured} (target {sign} {limit})")?;
         }
         self.notes.iter().try_for_each(|note| write!(formatter, "\n\n{note}"))
     }

@@ -74,14 +74,14 @@ impl Settings {
 
     /// Workers for one thread count, pinned if the user asked.
     pub(super) fn jobs(&self, threads: usize) -> Jobs {
-        let place = self.placer();
+        let place = self.thread_pinner();
         place(0);
         Jobs::with_setup(threads, place)
     }
 
     /// Returns a function that pins the calling thread to a core by the thread's number, if the
     /// user asked for pinning.
-    pub(super) fn placer(&self) -> impl Fn(usize) + Send + Sync + use<> {
+    pub(super) fn thread_pinner(&self) -> impl Fn(usize) + Send + Sync + use<> {
         let cores = if self.pin { &CORES[..] } else { &[] };
         move |thread| {
             if let Some(&core) = cores.iter().cycle().nth(thread)

@@ -25,7 +25,7 @@ use farfield_core::glam::{Affine3A, Vec3};
 use fastrand::Rng;
 
 use self::kit::{Kit, Model, Role};
-use self::layout::Placement;
+use self::layout::Instance;
 pub use self::layout::{Circuit, Ground};
 use self::shape::Shape;
 use self::surface::Surface;
@@ -62,19 +62,19 @@ pub struct Town {
     /// The number of objects that was asked for.
     objects: u32,
     kit: Kit,
-    placements: Vec<Placement>,
+    instances: Vec<Instance>,
 }
 
 impl Town {
     /// Lays out a town with exactly `objects` objects by day. At night it lacks some of its cars.
     pub fn new(hour: Hour, objects: u32, seed: u64) -> Self {
         let mut kit = Kit::new();
-        let (mut placements, ground) = place(&kit, objects, seed);
+        let (mut instances, ground) = place(&kit, objects, seed);
         if hour == Hour::Night {
             night::light_lamps(&mut kit);
-            night::clear_lanes(&kit, &mut placements, &ground);
+            night::clear_lanes(&kit, &mut instances, &ground);
         }
-        Self { ground, hour, seed, objects, kit, placements }
+        Self { ground, hour, seed, objects, kit, instances }
     }
 
     /// A name that is different for every town, for the cache.
@@ -88,17 +88,17 @@ impl Town {
     /// # Errors
     /// If a scene cannot hold that many objects.
     pub fn scene(&self) -> Result<Scene, InputError> {
-        let mut scene = assemble(&self.kit, &self.placements, self.hour)?;
+        let mut scene = assemble(&self.kit, &self.instances, self.hour)?;
         self.ground.add_to(&mut scene)?;
         Ok(scene)
     }
 
     /// The objects of the town's [`scene`](Self::scene), except the terrain.
     pub fn things(&self) -> impl Iterator<Item = Thing<'_>> {
-        (0..).zip(&self.placements).map(|(id, placement)| Thing {
+        (0..).zip(&self.instances).map(|(id, instance)| Thing {
             id: ObjectId(id),
-            model: &self.kit.models[placement.model],
-            world_from_model: placement.world_from_model,
+            model: &self.kit.models[instance.model],
+            world_from_model: instance.world_from_model,
         })
     }
 }
@@ -145,46 +145,42 @@ pub fn ground(objects: u32, seed: u64) -> Ground {
 
 /// Grows the town until it has at least `objects` objects, counting its ground as one, and then
 /// drops the surplus.
-fn place(kit: &Kit, objects: u32, seed: u64) -> (Vec<Placement>, Ground) {
+fn place(kit: &Kit, objects: u32, seed: u64) -> (Vec<Instance>, Ground) {
     /// The objects for each square metre of the town's radius squared. It is a little more than a
     /// town really has.
     const DENSITY: f32 = 0.036;
     let count = (objects as usize).saturating_sub(1);
     let mut radius = (count.max(1) as f32 / DENSITY).sqrt();
-    let (mut placements, mut ground) = layout::lay_out(kit, radius, seed);
-    while placements.len() < count {
-        radius *= (count as f32 / placements.len() as f32).sqrt() * 1.01;
-        (placements, ground) = layout::lay_out(kit, radius, seed);
+    let (mut instances, mut ground) = layout::lay_out(kit, radius, seed);
+    while instances.len() < count {
+        radius *= (count as f32 / instances.len() as f32).sqrt() * 1.01;
+        (instances, ground) = layout::lay_out(kit, radius, seed);
     }
     // Details are dropped first, at random. Only the smallest towns lose other objects, and those
     // from the outside in.
     let mut rng = Rng::with_seed(seed);
-    placements.sort_by_cached_key(|placement| match kit.models[placement.model].role {
+    instances.sort_by_cached_key(|instance| match kit.models[instance.model].role {
         Role::Detail => (true, rng.u32(..)),
-        _ => (false, placement.world_from_model.translation.length() as u32),
+        _ => (false, instance.world_from_model.translation.length() as u32),
     });
-    if placements.drain(count..).any(|dropped| kit.models[dropped.model].role <= Role::Land) {
+    if instances.drain(count..).any(|dropped| kit.models[dropped.model].role <= Role::Land) {
         ground.fill_basin();
     }
-    (placements, ground)
+    (instances, ground)
 }
 
 /// A scene with an object for each placement, and only the meshes and materials that those need.
-pub(crate) fn assemble(
-    kit: &Kit,
-    placements: &[Placement],
-    hour: Hour,
-) -> Result<Scene, InputError> {
+pub(crate) fn assemble(kit: &Kit, instances: &[Instance], hour: Hour) -> Result<Scene, InputError> {
     let mut scene = Scene::new();
     let mut materials = Materials { hour, added: BTreeMap::new() };
     let mut meshes = vec![None; kit.models.len()];
-    for placement in placements {
-        let (model, mesh) = (&kit.models[placement.model], &mut meshes[placement.model]);
+    for instance in instances {
+        let (model, mesh) = (&kit.models[instance.model], &mut meshes[instance.model]);
         let mesh = match *mesh {
             Some(mesh) => mesh,
             None => *mesh.insert(add_mesh(&mut scene, model, &mut materials)?),
         };
-        let object = Object::new(mesh, placement.world_from_model.as_daffine3());
+        let object = Object::new(mesh, instance.world_from_model.as_daffine3());
         scene.add_object(object.named(model.name))?;
     }
     Ok(scene)

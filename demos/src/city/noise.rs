@@ -6,13 +6,13 @@ use farfield_core::glam::{IVec2, Vec2};
 use fastrand::Rng;
 
 /// Random choices from ranges and lists, for modelling.
-pub(crate) trait Draw {
+pub(crate) trait RandomChoice {
     fn within(&mut self, range: Range<f32>) -> f32;
     fn chance(&mut self, probability: f32) -> bool;
     fn pick<T: Copy>(&mut self, choices: &[T]) -> T;
 }
 
-impl Draw for Rng {
+impl RandomChoice for Rng {
     fn within(&mut self, range: Range<f32>) -> f32 {
         range.start + (range.end - range.start) * self.f32()
     }

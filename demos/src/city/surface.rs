@@ -57,7 +57,7 @@ pub(super) enum Mapping {
     Fitted { size: Vec2, cells: f32 },
 }
 
-enum Look {
+enum Shading {
     Plain { roughness: f32, metallic: f32 },
     Painted(fn() -> Canvas),
 }
@@ -75,16 +75,16 @@ impl Surface {
 
     /// How its texture lies, if it has one.
     pub(super) fn mapping(self) -> Option<Mapping> {
-        let (look, mapping) = self.recipe();
-        matches!(look, Look::Painted(_)).then_some(mapping)
+        let (shading, mapping) = self.recipe();
+        matches!(shading, Shading::Painted(_)).then_some(mapping)
     }
 
-    fn recipe(self) -> (Look, Mapping) {
+    fn recipe(self) -> (Shading, Mapping) {
         let plain =
-            |roughness, metallic| (Look::Plain { roughness, metallic }, Mapping::Tiled(1.0));
-        let tiled = |paint, metres| (Look::Painted(paint), Mapping::Tiled(metres));
+            |roughness, metallic| (Shading::Plain { roughness, metallic }, Mapping::Tiled(1.0));
+        let tiled = |paint, metres| (Shading::Painted(paint), Mapping::Tiled(metres));
         let fitted = |paint, width, height, cells| {
-            (Look::Painted(paint), Mapping::Fitted { size: Vec2::new(width, height), cells })
+            (Shading::Painted(paint), Mapping::Fitted { size: Vec2::new(width, height), cells })
         };
         let facade = |paint, bay, storey| fitted(paint, bay, storey, facades::BAYS as f32);
         match self {
@@ -133,7 +133,7 @@ impl Surface {
     /// The surface's material, without its textures.
     pub(super) fn bare_material<T>(self) -> Material<T> {
         let mut material = Material::default();
-        if let Look::Plain { roughness, metallic } = self.recipe().0 {
+        if let Shading::Plain { roughness, metallic } = self.recipe().0 {
             (material.roughness, material.metallic) = (roughness, metallic);
         }
         match self {
@@ -151,8 +151,8 @@ impl Surface {
     pub(super) fn add_to(self, scene: &mut Scene, hour: Hour) -> Result<MaterialId, InputError> {
         let mut material = self.bare_material();
         match self.recipe().0 {
-            Look::Plain { .. } => {}
-            Look::Painted(paint) => {
+            Shading::Plain { .. } => {}
+            Shading::Painted(paint) => {
                 let canvas = paint();
                 let color = scene.add_image(canvas.color_image()?);
                 material.set_texture(TextureSlot::BaseColor, TextureUse::new(color));

@@ -2,7 +2,7 @@
 
 use farfield_core::glam::{Vec2, Vec3, Vec3Swizzles, vec3};
 
-use super::noise::Draw;
+use super::noise::RandomChoice;
 use super::outline::{Outline, heading};
 use super::*;
 
@@ -14,10 +14,10 @@ fn triangles(model: &Model) -> impl Iterator<Item = [Vec3; 3]> {
 }
 
 /// The ground that a placement claims, less a margin.
-fn claim(kit: &Kit, placement: &Placement, margin: f32) -> [Vec2; 4] {
-    let size = kit.models[placement.model].shape.footprint;
+fn claim(kit: &Kit, instance: &Instance, margin: f32) -> [Vec2; 4] {
+    let size = kit.models[instance.model].shape.footprint;
     let corners = Outline::rectangle(size.x, size.y).grown(-margin).at(0.0);
-    std::array::from_fn(|index| placement.world_from_model.transform_point3(corners[index]).xz())
+    std::array::from_fn(|index| instance.world_from_model.transform_point3(corners[index]).xz())
 }
 
 /// Whether no edge of either parallelogram separates them.
@@ -49,8 +49,8 @@ fn the_seed_alone_decides_the_town() {
 #[test]
 fn nothing_stands_in_the_way_along_the_avenue() {
     let kit = Kit::new();
-    for placement in (0..3).flat_map(|seed| place(&kit, 30_000, seed).0) {
-        let (model, transform) = (&kit.models[placement.model], placement.world_from_model);
+    for instance in (0..3).flat_map(|seed| place(&kit, 30_000, seed).0) {
+        let (model, transform) = (&kit.models[instance.model], instance.world_from_model);
         for corners in triangles(model).take_while(|_| transform.translation.z.abs() < 200.0) {
             let [a, b, c] = corners.map(|corner| transform.transform_point3(corner));
             let (min, max) = (a.min(b).min(c), a.max(b).max(c));
@@ -64,9 +64,9 @@ fn nothing_stands_in_the_way_along_the_avenue() {
 fn level_fields_ring_the_town_and_hills_ring_the_fields() {
     let kit = Kit::new();
     for (objects, seed) in [(1, 0), (300, 1), (3_000, 2), (30_000, 1), (100_000, 3)] {
-        let (placements, ground) = place(&kit, objects, seed);
-        let is_of_town = |each: &&Placement| kit.models[each.model].name.ends_with("Block");
-        let corners = placements.iter().filter(is_of_town).flat_map(|each| claim(&kit, each, 0.0));
+        let (instances, ground) = place(&kit, objects, seed);
+        let is_of_town = |each: &&Instance| kit.models[each.model].name.ends_with("Block");
+        let corners = instances.iter().filter(is_of_town).flat_map(|each| claim(&kit, each, 0.0));
         let (town, level) = (corners.map(Vec2::length).fold(0.0, f32::max), ground.level_radius());
         assert!(town <= ground.town_radius() && town + 400.0 <= level, "{town} and {level}");
         for way in (0..360).map(|degrees| heading(degrees as f32 / 360.0)) {
@@ -79,9 +79,9 @@ fn level_fields_ring_the_town_and_hills_ring_the_fields() {
 #[test]
 fn buildings_overlap_neither_roads_nor_each_other() {
     let kit = Kit::new();
-    let placements = place(&kit, 30_000, 1).0;
+    let instances = place(&kit, 30_000, 1).0;
     let claims = |role| {
-        let chosen = placements.iter().filter(|each| kit.models[each.model].role == role);
+        let chosen = instances.iter().filter(|each| kit.models[each.model].role == role);
         Vec::from_iter(chosen.map(|each| claim(&kit, each, 0.05)))
     };
     let (buildings, roads) = (claims(Role::Building), claims(Role::Road));
@@ -97,8 +97,8 @@ fn buildings_overlap_neither_roads_nor_each_other() {
 #[test]
 fn the_ground_has_no_holes_and_no_two_tiles_at_one_level() {
     let kit = Kit::new();
-    let (placements, ground) = place(&kit, 10_000, 2);
-    let tiles = Vec::from_iter(placements.iter().filter_map(|each| {
+    let (instances, ground) = place(&kit, 10_000, 2);
+    let tiles = Vec::from_iter(instances.iter().filter_map(|each| {
         let model = &kit.models[each.model];
         (model.role <= Role::Land).then(|| (model, each.world_from_model.inverse()))
     }));

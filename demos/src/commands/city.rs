@@ -8,7 +8,7 @@ use super::bake::bake_with_progress;
 use crate::cache::CacheEntry;
 use crate::city::{self, Hour, Town};
 use crate::output::tell;
-use crate::viewer::{Show, Stage, ViewArgs};
+use crate::viewer::{Demo, Framing, ViewArgs};
 
 /// Haze takes half the light over this many times the width of the city.
 const HAZE_WIDTHS: f64 = 2.0;
@@ -29,21 +29,21 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> anyhow::Result<()> {
         let (Self { objects, seed, view }, jobs) = (&self, self.view.jobs());
-        let show = show("city", &Town::new(Hour::Day, *objects, *seed), &jobs)?;
-        show.run(Vec::new(), view, &jobs)
+        let demo = demo("city", &Town::new(Hour::Day, *objects, *seed), &jobs)?;
+        demo.run(Vec::new(), view, &jobs)
     }
 }
 
 /// A tour of a generated city, which is baked unless it is in the cache.
-pub(super) fn show(program: &str, town: &Town, jobs: &Jobs) -> anyhow::Result<Show> {
+pub(super) fn demo(program: &str, town: &Town, jobs: &Jobs) -> anyhow::Result<Demo> {
     let entry = CacheEntry::named(&town.name())?;
     let world = entry.open().map_or_else(|| bake(town, &entry, jobs), Ok)?;
     let basin = town.ground.basin();
-    let mut show = Show::new(program, entry.path, world, Stage::new(basin));
-    show.environment.haze_per_metre =
+    let mut demo = Demo::new(program, entry.path, world, Framing::new(basin));
+    demo.environment.haze_per_metre =
         (2_f64.ln() / (HAZE_WIDTHS * basin.size().max_element())) as f32;
-    show.tours = true;
-    Ok(show)
+    demo.tours = true;
+    Ok(demo)
 }
 
 fn bake(town: &Town, entry: &CacheEntry, jobs: &Jobs) -> anyhow::Result<World> {

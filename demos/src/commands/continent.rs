@@ -16,6 +16,6 @@ impl Args {
         let Self { size, view } = self;
         let jobs = view.jobs();
         let continent = Continent::load(size, &jobs)?;
-        continent.show().run(vec![Box::new(continent)], &view, &jobs)
+        continent.demo().run(vec![Box::new(continent)], &view, &jobs)
     }
 }

@@ -43,9 +43,9 @@ impl Args {
         let jobs = view.jobs();
         let model = character.map(|path| load(&path, &jobs)).transpose()?;
         let town = Town::new(Hour::Day, objects, seed);
-        let mut show = super::city::show("horde", &town, &jobs)?;
-        let terrain = (show.world.read_ground())
-            .with_context(|| format!("cannot read {}", show.path.display()))?;
+        let mut demo = super::city::demo("horde", &town, &jobs)?;
+        let terrain = (demo.world.read_ground())
+            .with_context(|| format!("cannot read {}", demo.path.display()))?;
         // The basin's floor lies beneath the town's tiles, which the roads join at zero.
         let land = |at: Vec2| {
             let foot = terrain.at(dvec3(at.x.into(), 0.0, at.y.into()));
@@ -55,12 +55,12 @@ impl Args {
         horde.is_frozen = freeze;
         drop((town, terrain));
 
-        (show.stage, show.tours, show.drags_select) = (horde.stage.clone(), !freeze, true);
+        (demo.framing, demo.tours, demo.drags_select) = (horde.framing.clone(), !freeze, true);
         // An evening sun, whose long shadows show each creature from afar.
-        show.environment.to_sun = vec3(-0.35, 0.46, 0.82);
-        show.environment.sun_color = vec3(1.55, 1.22, 0.85);
-        show.environment.haze_per_metre *= 0.6;
-        show.render.shadow_distance = 2048.0;
-        show.run(vec![Box::new(horde)], &view, &jobs)
+        demo.environment.to_sun = vec3(-0.35, 0.46, 0.82);
+        demo.environment.sun_color = vec3(1.55, 1.22, 0.85);
+        demo.environment.haze_per_metre *= 0.6;
+        demo.render.shadow_distance = 2048.0;
+        demo.run(vec![Box::new(horde)], &view, &jobs)
     }
 }

@@ -32,14 +32,14 @@ impl Args {
         let Self { lights, units, objects, seed, view } = self;
         let (jobs, town) = (view.jobs(), Town::new(Hour::Night, objects, seed));
         let night = Night::new(lights, units, &town, &jobs)?;
-        let mut show = super::city::show("lights", &town, &jobs)?;
+        let mut demo = super::city::demo("lights", &town, &jobs)?;
         drop(town);
-        show.stage = night.stage.clone();
-        moonlight(&mut show.environment);
-        (show.render.path, show.render.msaa) = (LightingPath::Deferred, false);
+        demo.framing = night.framing.clone();
+        moonlight(&mut demo.environment);
+        (demo.render.path, demo.render.msaa) = (LightingPath::Deferred, false);
         // The forward path gets local shadows too, so that the pictures of all paths can be
         // compared.
-        show.render.forward_local_shadows = true;
-        show.run(vec![Box::new(night)], &view, &jobs)
+        demo.render.forward_local_shadows = true;
+        demo.run(vec![Box::new(night)], &view, &jobs)
     }
 }

@@ -13,9 +13,9 @@ use farfield_jobs::Jobs;
 
 use super::bake::{bake_with_progress, import};
 use super::bake_character::load;
-use crate::parade::Parade;
+use crate::crowd_grid::CrowdGrid;
 use crate::usage::{has_extension, is_gltf, wrong_usage};
-use crate::viewer::{Actions, Show, Stage, ViewArgs};
+use crate::viewer::{Demo, Framing, Simulations, ViewArgs};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,23 +38,23 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> anyhow::Result<()> {
         let (file, jobs) = (self.file.display(), self.view.jobs());
-        let (mut show, actions) = match self.character(&jobs)? {
+        let (mut demo, simulations) = match self.character(&jobs)? {
             Some(_) if self.grid.is_some() => wrong_usage(format_args!(
                 "{file} is a character; --grid needs a world, so use --units"
             )),
             Some(character) => {
-                self.parade(character, &jobs).with_context(|| format!("cannot show {file}"))?
+                self.crowd_grid(character, &jobs).with_context(|| format!("cannot show {file}"))?
             }
             None => {
                 let world = self.world(&jobs)?;
-                let stage = Stage::new(world.info().bounds);
-                let mut show = Show::new("view", self.file.clone(), world, stage);
-                show.set_grid(self.grid.unwrap_or(1), &self.view);
-                (show, Vec::new())
+                let framing = Framing::new(world.info().bounds);
+                let mut demo = Demo::new("view", self.file.clone(), world, framing);
+                demo.set_grid(self.grid.unwrap_or(1), &self.view);
+                (demo, Vec::new())
             }
         };
-        show.title = file.to_string();
-        show.run(actions, &self.view, &jobs)
+        demo.title = file.to_string();
+        demo.run(simulations, &self.view, &jobs)
     }
 
     fn wants_crowd(&self) -> bool {
@@ -94,18 +94,19 @@ impl Args {
         bake_in_memory(&scene, jobs).with_context(|| format!("cannot show {}", path.display()))
     }
 
-    fn parade(&self, character: Character, jobs: &Jobs) -> anyhow::Result<(Show, Actions)> {
+    fn crowd_grid(&self, character: Character, jobs: &Jobs) -> anyhow::Result<(Demo, Simulations)> {
         let clip =
             self.clip.as_deref().map_or(Ok(ClipId(0)), |clip| find_clip(&character, clip))?;
-        let parade = Parade::new(character, clip, self.units.unwrap_or(1))?;
-        let ground = bake_in_memory(&parade.ground()?, jobs)?;
-        let stage = Stage::new(parade.bounds).seen_from(dvec3(0.35, 0.45, 0.8));
-        let mut show = Show::new("view", self.file.clone(), ground, stage);
+        let crowd_grid = CrowdGrid::new(character, clip, self.units.unwrap_or(1))?;
+        let ground = bake_in_memory(&crowd_grid.ground()?, jobs)?;
+        let framing = Framing::new(crowd_grid.bounds).seen_from(dvec3(0.35, 0.45, 0.8));
+        let mut demo = Demo::new("view", self.file.clone(), ground, framing);
         // Models come in any unit of length, so the shadow distances are scaled to the model.
-        let (one, all) = (parade.unit.size().length() as f32, parade.bounds.size().length() as f32);
-        show.render.shadow_distance = 4.0 * all + 8.0 * one;
-        show.render.unit_shadow_drop = (0.5 * one).min(1e4);
-        Ok((show, vec![Box::new(parade.crowd)]))
+        let (one, all) =
+            (crowd_grid.unit.size().length() as f32, crowd_grid.bounds.size().length() as f32);
+        demo.render.shadow_distance = 4.0 * all + 8.0 * one;
+        demo.render.unit_shadow_drop = (0.5 * one).min(1e4);
+        Ok((demo, vec![Box::new(crowd_grid.crowd)]))
     }
 }
 

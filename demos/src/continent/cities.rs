@@ -50,7 +50,7 @@ pub(super) struct Cities {
 impl Cities {
     /// Adds a city, which must lie apart from the others. Corners whose tiles are not `usable` are
     /// left out.
-    pub(super) fn found(&mut self, city: City, usable: impl Fn(IVec2) -> bool) {
+    pub(super) fn add(&mut self, city: City, usable: impl Fn(IVec2) -> bool) {
         let reach = city.reach() as i32 + 1;
         let around =
             (-reach..=reach).flat_map(|z| (-reach..=reach).map(move |x| city.centre + ivec2(x, z)));

@@ -12,7 +12,7 @@ use super::map::Map;
 use super::piece::{Kind, Piece, Size};
 use super::tile::border::STRAY;
 use super::tile::{Farming, Tile};
-use super::upland::{Relief, Upland};
+use super::upland::{Upland, UplandTerrain};
 use crate::city::noise::white;
 
 /// The points along the side of a tile at which its land is examined.
@@ -36,21 +36,21 @@ pub(super) struct Layout {
     cities: Cities,
     /// The probes that lie under an upland.
     covered: HashSet<IVec2>,
-    reliefs: BTreeMap<Piece, Relief>,
+    terrains: BTreeMap<Piece, UplandTerrain>,
 }
 
 impl Layout {
     pub(super) fn new(size: Size) -> Self {
-        let (placements, hidden, cities, covered, reliefs) = Default::default();
+        let (placements, hidden, cities, covered, terrains) = Default::default();
         let map = Map::new(size.tiles);
         let tiles = square(map.reach).map(|by| map.middle.as_ivec2() + by);
         let dry = tiles.filter(|&tile| is_dry(&map, tile)).collect();
-        let mut layout = Self { size, map, dry, placements, hidden, cities, covered, reliefs };
+        let mut layout = Self { size, map, dry, placements, hidden, cities, covered, terrains };
         layout.lay_ground();
         let capital = City { centre: IVec2::ZERO, radius: CAPITAL_RADIUS * size.share().sqrt() };
-        layout.found(capital);
+        layout.add_city(capital);
         layout.raise_mountains();
-        layout.found_cities();
+        layout.add_cities();
         layout.plant_forests();
         layout.lay_tiles();
         layout
@@ -89,9 +89,9 @@ impl Layout {
         self.placements.entry(piece).or_default().push(Placement { translation, rotation, scale });
     }
 
-    fn found(&mut self, city: City) {
+    fn add_city(&mut self, city: City) {
         let mut cities = std::mem::take(&mut self.cities);
-        cities.found(city, |tile| self.dry.contains(&tile) && self.cover(tile) == 0.0);
+        cities.add(city, |tile| self.dry.contains(&tile) && self.cover(tile) == 0.0);
         self.cities = cities;
     }
 
@@ -99,14 +99,16 @@ impl Layout {
     fn raise(&mut self, upland: Upland, spot: Spot, scale: f32) {
         let (piece, metres) =
             (Piece::at(spot.cell, Kind::Upland(upland), self.size), self.size.tile_metres as f32);
-        let relief =
-            self.reliefs.entry(piece).or_insert_with(|| Relief::new(upland, metres, piece.seed()));
-        let angle = TAU * spot.luck(2);
+        let terrain = self
+            .terrains
+            .entry(piece)
+            .or_insert_with(|| UplandTerrain::new(upland, metres, piece.seed()));
+        let angle = TAU * spot.random(2);
         let middle = (spot.at * PROBES as f32).round().as_ivec2();
         let around =
             square((upland.tiles() * scale * 0.6 * PROBES as f32) as i32 + 1).map(|by| middle + by);
         let height = |probe| {
-            relief
+            terrain
                 .grid
                 .height(Vec2::from_angle(angle).rotate(point(probe) - spot.at) * metres / scale)
         };
@@ -125,8 +127,8 @@ impl Layout {
     fn raise_mountains(&mut self) {
         let share = self.size.share().sqrt();
         for spot in self.scatter(3.6 * share, 0.9, 10) {
-            let scale = share * (0.8 + 0.4 * spot.luck(3));
-            match self.map.off_ranges(spot.at) {
+            let scale = share * (0.8 + 0.4 * spot.random(3));
+            match self.map.distance_to_ranges(spot.at) {
                 off @ ..0.04 => {
                     self.raise(Upland::Mountain, spot, scale * (1.35 - 7.0 * off.max(0.0)))
                 }
@@ -136,11 +138,11 @@ impl Layout {
         }
     }
 
-    fn found_cities(&mut self) {
+    fn add_cities(&mut self) {
         for spot in self.scatter(9.0, 1.0, 20) {
             let city = City {
                 centre: spot.at.round().as_ivec2(),
-                radius: 1.0 + 1.9 * spot.luck(2).powi(2),
+                radius: 1.0 + 1.9 * spot.random(2).powi(2),
             };
             let is_apart = |other: &City| {
                 (other.centre - city.centre).as_vec2().length() > other.reach() + city.reach() + 3.0
@@ -149,7 +151,7 @@ impl Layout {
                 self.dry.contains(&(city.centre + by)) && self.cover(city.centre + by) == 0.0
             });
             if has_room && self.map.forest(spot.at) < 0.0 && self.cities.all.iter().all(is_apart) {
-                self.found(city);
+                self.add_city(city);
             }
         }
     }
@@ -162,20 +164,20 @@ impl Layout {
         };
         for spot in self.scatter(1.18, 0.45, 30) {
             if self.map.forest(spot.at) > 0.0 && is_lowland(spot.at) {
-                let is_high = self.map.off_ranges(spot.at)
-                    + 0.25 * spot.luck(4)
+                let is_high = self.map.distance_to_ranges(spot.at)
+                    + 0.25 * spot.random(4)
                     + 0.3 * self.map.dryness(spot.at)
                     < 0.24;
                 let hill = if is_high { Upland::ConiferHill } else { Upland::BroadleafHill };
-                self.raise(hill, spot, 0.9 + 0.3 * spot.luck(3));
+                self.raise(hill, spot, 0.9 + 0.3 * spot.random(3));
             }
         }
         for spot in self.scatter(1.0, 1.0, 40) {
             // Small woods fray the edges of forests.
             let odds = (0.6 + 1.2 * self.map.forest(spot.at)).clamp(0.14, 0.7);
             let is_open = !self.covered.contains(&(spot.at * PROBES as f32).round().as_ivec2());
-            if spot.luck(4) < odds && is_open {
-                self.raise(Upland::Wood, spot, 0.75 + 0.5 * spot.luck(3));
+            if spot.random(4) < odds && is_open {
+                self.raise(Upland::Wood, spot, 0.75 + 0.5 * spot.random(3));
             }
         }
     }
@@ -221,8 +223,8 @@ struct Spot {
 
 impl Spot {
     /// A random number from 0 to 1, which is different for each `stream`. Streams start from 2.
-    fn luck(self, question: u64) -> f32 {
-        white(self.cell, self.salt ^ (question << 8))
+    fn random(self, stream: u64) -> f32 {
+        white(self.cell, self.salt ^ (stream << 8))
     }
 }
 

@@ -51,7 +51,7 @@ impl Map {
     }
 
     /// How far the nearest range of mountains is, in halves of the map's side.
-    pub(super) fn off_ranges(&self, at: Vec2) -> f32 {
+    pub(super) fn distance_to_ranges(&self, at: Vec2) -> f32 {
         let at = self.on_map(at);
         let off = |line: &[Vec2]| {
             let (from, to) = (line[0], line[1]);
@@ -65,7 +65,7 @@ impl Map {
 
     /// How wooded a point is: above zero in forests.
     pub(super) fn forest(&self, at: Vec2) -> f32 {
-        let foothills = 0.55 * (-(self.off_ranges(at) / 0.16).powi(2)).exp();
+        let foothills = 0.55 * (-(self.distance_to_ranges(at) / 0.16).powi(2)).exp();
         let clearing = 0.9 * (-(self.on_map(at) - CAPITAL).length_squared() / 0.016).exp();
         layered(self.on_map(at) * 6.0, 4, 0.8, SEED ^ 3) + foothills - clearing - 0.1
     }

@@ -3,9 +3,9 @@
 //! `map` gives its broad shape, and `layout` puts `piece`s on it: `tile`s on the lowland, `upland`s
 //! that rise through them, and the `ground` under both. `worlds` bakes the pieces.
 
-mod air;
 mod cities;
 mod ground;
+mod haze;
 mod layout;
 mod map;
 mod piece;
@@ -30,7 +30,7 @@ use self::piece::Kind;
 pub(crate) use self::piece::Size;
 use self::tile::Tile;
 use self::worlds::Baked;
-use crate::viewer::{Action, Show, Stage};
+use crate::viewer::{Demo, Framing, Simulation};
 
 /// The ground sinks by this share of the camera's height. That is a small part of a pixel, and
 /// keeps the depth buffer from confusing it with the fields that lie on it.
@@ -59,18 +59,18 @@ impl Continent {
     }
 
     /// Its tour, which starts in a street of the capital.
-    pub(crate) fn stage(&self) -> Stage {
-        route::stage(&self.layout)
+    pub(crate) fn framing(&self) -> Framing {
+        route::framing(&self.layout)
     }
 
     /// Makes a demo of the capital's centre. The continent, as the demo's simulation, then adds all
     /// the other placements.
-    pub(crate) fn show(&self) -> Show {
+    pub(crate) fn demo(&self) -> Demo {
         let centre = self.worlds.iter().find(|baked| baked.piece.kind == Kind::Tile(Tile::Centre));
         let Baked { path, world, .. } = centre.expect("every land has a capital");
-        let mut show = Show::new("continent", path.clone(), world.clone(), self.stage());
-        show.tours = true;
-        show
+        let mut demo = Demo::new("continent", path.clone(), world.clone(), self.framing());
+        demo.tours = true;
+        demo
     }
 
     /// Adds every placement to a scene, except the capital's centre if that is there already.
@@ -99,7 +99,7 @@ impl Continent {
     }
 }
 
-impl Action for Continent {
+impl Simulation for Continent {
     fn begin(&mut self, scene: &mut Scene) -> anyhow::Result<()> {
         let centre = scene.streamer().worlds().next().map(|world| world.id());
         self.add_to(scene, centre)
@@ -114,8 +114,8 @@ impl Action for Continent {
         options: &mut RenderOptions,
     ) -> anyhow::Result<()> {
         let height = eye.y.max(0.0);
-        scene.environment.haze_per_metre = air::haze_per_metre(height, self.layout.size);
-        options.shadow_distance = air::shadow_distance(height);
+        scene.environment.haze_per_metre = haze::haze_per_metre(height, self.layout.size);
+        options.shadow_distance = haze::shadow_distance(height);
         if let Some(PlacedWorld { id, mut placement }) = self.ground {
             placement.translation.y -= (GROUND_SINK * height).floor();
             scene.set_placement(id, placement)?;

@@ -3,12 +3,12 @@
 use farfield_core::glam::{DVec3, dvec3};
 
 use super::layout::{Layout, square};
-use crate::viewer::{Pose, Stage};
+use crate::viewer::{Framing, Pose};
 
 /// The stop of the tour that is shown when only one frame is drawn.
-const POSTCARD: usize = 5;
+const STILL_FRAME: usize = 5;
 
-pub(super) fn stage(layout: &Layout) -> Stage {
+pub(super) fn framing(layout: &Layout) -> Framing {
     let tile = f64::from(layout.size.tile_metres);
     let width = tile * f64::from(layout.size.tiles);
     let stop = |eye, target| Pose { eye, target };
@@ -29,7 +29,7 @@ pub(super) fn stage(layout: &Layout) -> Stage {
         let eye = dvec3(0.25 * height, height, 0.5 * tile + (2.2 - 1.3 * share) * height);
         stop(eye, dvec3(-0.15 * height, 0.0, -(0.8 - 0.6 * share) * height))
     }));
-    Stage::around(coast(layout)).seen_from(dvec3(0.1, 1.0, 0.62)).with_route(route, POSTCARD)
+    Framing::around(coast(layout)).seen_from(dvec3(0.1, 1.0, 0.62)).with_route(route, STILL_FRAME)
 }
 
 /// Points all over the land, and one as high as its hills.

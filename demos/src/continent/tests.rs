@@ -7,7 +7,7 @@ use farfield_core::glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 use super::layout::Layout;
 use super::piece::{Kind, Piece, Size};
 use super::tile::Tile;
-use super::upland::Relief;
+use super::upland::UplandTerrain;
 use crate::city::kit::{Kit, Role};
 
 static DEFAULT: LazyLock<Layout> = LazyLock::new(|| Layout::new(Size::default()));
@@ -51,7 +51,7 @@ fn the_default_land_has_over_100_million_objects_in_thousands_of_placements() {
     let objects_of = |piece: Piece| match piece.kind {
         Kind::Tile(tile) => tile.lay_out(&mut Kit::new(), side(), piece.seed()).len(),
         Kind::Upland(upland) if upland.has_trees() => {
-            Relief::new(upland, side(), piece.seed()).lay_out(&mut Kit::new()).len()
+            UplandTerrain::new(upland, side(), piece.seed()).lay_out(&mut Kit::new()).len()
         }
         _ => 1,
     };
@@ -117,7 +117,7 @@ fn neighbouring_tiles_meet_with_no_gap_overlap_or_step() {
 fn uplands_end_beneath_the_fields_and_leave_the_capital_level() {
     for (&piece, placements) in &DEFAULT.placements {
         let Kind::Upland(upland) = piece.kind else { continue };
-        let grid = Relief::new(upland, side(), piece.seed()).grid;
+        let grid = UplandTerrain::new(upland, side(), piece.seed()).grid;
         let mut rim = (0..360)
             .map(|degrees| Vec2::from_angle((degrees as f32).to_radians()) * 2.0 * grid.reach);
         assert!(rim.all(|at| grid.height(at) < -1.0), "{piece:?}");

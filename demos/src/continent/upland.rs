@@ -6,8 +6,8 @@ use farfield_core::glam::{Vec2, Vec3, ivec2, vec2, vec3};
 
 use crate::city::kit::{self, Kind, Kit, Model, SlopePoint};
 use crate::city::layout::land_cover::{MOOR, ROCK, WOODS, step};
-use crate::city::layout::{HeightGrid, Lot, Placement, Site};
-use crate::city::noise::{Draw, ridges, smooth};
+use crate::city::layout::{HeightGrid, Instance, Lot, Site};
+use crate::city::noise::{RandomChoice, ridges, smooth};
 use crate::city::{Hour, assemble, rgb};
 
 /// The distance between the trees of a forest, in metres.
@@ -59,13 +59,13 @@ impl Upland {
 }
 
 /// The shape of one upland. Points are (x, z), in metres from its middle.
-pub(super) struct Relief {
+pub(super) struct UplandTerrain {
     kind: Upland,
     seed: u64,
     pub grid: HeightGrid,
 }
 
-impl Relief {
+impl UplandTerrain {
     pub(super) fn new(kind: Upland, tile_metres: f32, seed: u64) -> Self {
         let side = kind.tiles() * tile_metres;
         let spacing = if kind.has_trees() { 45.0 } else { 75.0 };
@@ -77,8 +77,8 @@ impl Relief {
     pub(super) fn scene(&self) -> Result<Scene, InputError> {
         if self.kind.has_trees() {
             let mut kit = Kit::new();
-            let placements = self.lay_out(&mut kit);
-            return assemble(&kit, &placements, Hour::Day);
+            let instances = self.lay_out(&mut kit);
+            return assemble(&kit, &instances, Hour::Day);
         }
         let (mut scene, side) = (Scene::new(), (self.grid.cells as u32 * 5).next_power_of_two());
         self.grid.add_to(&mut scene, self.grid.paint(side, |at| self.mountain_color(at))?)?;
@@ -86,10 +86,10 @@ impl Relief {
     }
 
     /// A forest's trees and its floor, which is added to the kit.
-    pub(super) fn lay_out(&self, kit: &mut Kit) -> Vec<Placement> {
-        let mut placements = self.plant(kit);
-        placements.push(Placement::of_new(kit, self.floor(), Vec3::ZERO));
-        placements
+    pub(super) fn lay_out(&self, kit: &mut Kit) -> Vec<Instance> {
+        let mut instances = self.plant(kit);
+        instances.push(Instance::of_new(kit, self.floor(), Vec3::ZERO));
+        instances
     }
 
     /// Makes the forest's floor, which ends just under the fields. A square terrain would not do,
@@ -108,7 +108,7 @@ impl Relief {
         kit::slope(self.grid.triangles().filter(shows).map(|triangle| triangle.map(vertex)))
     }
 
-    fn plant(&self, kit: &Kit) -> Vec<Placement> {
+    fn plant(&self, kit: &Kit) -> Vec<Instance> {
         let mut site = Site::new(kit, self.seed);
         let reach = (self.grid.reach / TREE_SPACING) as i32;
         let conifers = if self.kind == Upland::ConiferHill { 0.75 } else { 0.08 };
@@ -124,7 +124,7 @@ impl Relief {
             let foot = Lot::spot(vec3(at.x, (height - 0.8).max(RIM), at.y));
             site.plant(kind, foot, Vec2::ZERO, 1.1 + 0.2 * self.noise(at, 150.0, 42));
         }
-        site.placements
+        site.instances
     }
 
     fn noise(&self, at: Vec2, metres: f32, salt: u64) -> f32 {

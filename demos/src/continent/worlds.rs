@@ -11,7 +11,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use super::ground;
 use super::layout::Layout;
 use super::piece::{Kind, Piece};
-use super::upland::Relief;
+use super::upland::UplandTerrain;
 use crate::cache::CacheEntry;
 use crate::city::kit::Kit;
 use crate::city::{Hour, assemble};
@@ -58,7 +58,7 @@ pub(super) fn scene(piece: Piece, layout: &Layout) -> Result<Scene, InputError> 
     match piece.kind {
         Kind::Ground => ground::land(layout),
         Kind::Ocean => ground::ocean(layout),
-        Kind::Upland(upland) => Relief::new(upland, metres, piece.seed()).scene(),
+        Kind::Upland(upland) => UplandTerrain::new(upland, metres, piece.seed()).scene(),
         Kind::Tile(tile) => {
             let mut kit = Kit::new();
             let placements = tile.lay_out(&mut kit, metres, piece.seed());

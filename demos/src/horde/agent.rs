@@ -7,13 +7,13 @@ use farfield_core::glam::{Quat, Vec2, Vec3, vec2};
 
 use super::breed::Breed;
 use super::flow::FlowField;
-use super::grid::{Body, Grid, Surroundings};
+use super::grid::{Body, Grid, Neighbours};
 
 pub(super) const STEP: Duration = Duration::from_millis(100);
 pub(super) const STEP_SECONDS: f32 = STEP.as_secs_f32();
 
 /// What all agents read during a step.
-pub(super) struct Surround {
+pub(super) struct StepContext {
     pub(super) flow: FlowField,
     pub(super) grid: Grid,
     /// The post of each agent.
@@ -56,7 +56,7 @@ pub(super) enum State {
 
 /// What a unit is seen to do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Act {
+pub(super) enum Activity {
     Idle,
     /// Walking or running, at a speed of this many [`GAIT_STEP`]s.
     Go(u8),
@@ -90,38 +90,38 @@ pub(super) struct Agent {
     facing: Vec2,
     /// The metres that the unit's feet have gone, which keep its stride continuous through a change
     /// of gait.
-    pub(super) trodden: f32,
+    pub(super) metres_walked: f32,
     /// The step in which a waiting unit will charge.
     due: u32,
     /// A random number from 0 to 1, which varies the unit's speed, size and timing within its
     /// breed.
-    pub(super) quirk: f32,
+    pub(super) variation: f32,
     pub(super) breed: Breed,
     pub(super) state: State,
     health: u8,
     /// The steps since it entered its state, or last saw a foe.
     timer: u8,
-    pub(super) act: Act,
-    pub(super) has_new_act: bool,
+    pub(super) activity: Activity,
+    pub(super) has_new_activity: bool,
     pub(super) travel: Travel,
 }
 
 impl Agent {
-    pub(super) fn new(breed: Breed, quirk: f32, post: &Post, around: &Surround) -> Self {
+    pub(super) fn new(breed: Breed, variation: f32, post: &Post, context: &StepContext) -> Self {
         Self {
             position: post.position,
-            height: around.flow.at(post.position).height(),
+            height: context.flow.at(post.position).height(),
             velocity: Vec2::ZERO,
             facing: post.facing,
-            trodden: quirk * 977.0 % 8.0,
-            due: post.turn + around.step.saturating_sub(post.turn).next_multiple_of(post.period),
-            quirk,
+            metres_walked: variation * 977.0 % 8.0,
+            due: post.turn + context.step.saturating_sub(post.turn).next_multiple_of(post.period),
+            variation,
             breed,
             state: if breed == Breed::Knight { State::Moving } else { State::Waiting },
             health: breed.traits().health,
             timer: 0,
-            act: Act::Idle,
-            has_new_act: true,
+            activity: Activity::Idle,
+            has_new_activity: true,
             travel: Travel::Teleported,
         }
     }
@@ -162,26 +162,26 @@ impl Agent {
     }
 
     #[inline]
-    pub(super) fn step(&mut self, index: usize, around: &Surround) {
-        (self.has_new_act, self.travel) = (false, Travel::Stayed);
+    pub(super) fn step(&mut self, index: usize, context: &StepContext) {
+        (self.has_new_activity, self.travel) = (false, Travel::Stayed);
         self.timer = self.timer.saturating_add(1);
         match (self.state, self.body()) {
             (_, Some(_)) if self.health == 0 => {
                 self.enter(State::Dead);
-                self.perform(Act::Die);
+                self.perform(Activity::Die);
             }
-            (_, Some(body)) => self.live(index, body, around),
+            (_, Some(body)) => self.live(index, body, context),
             (State::Dead, _) if self.timer <= LYING => {}
             (State::Dead, _) if self.timer <= LYING + SINKING => {
                 self.lift(-0.6 / f32::from(SINKING));
             }
             (State::Dead, _) => {
-                *self = Self::new(self.breed, self.quirk, &around.posts[index], around);
+                *self = Self::new(self.breed, self.variation, &context.posts[index], context);
                 self.lift(-1.0);
                 (self.state, self.travel) = (State::Rising, Travel::Teleported);
             }
             (State::Rising, _) if self.timer <= RISING => self.lift(f32::from(RISING).recip()),
-            _ if self.breed == Breed::Knight || self.is_called(index, around) => {
+            _ if self.breed == Breed::Knight || self.should_charge(index, context) => {
                 self.enter(State::Moving);
             }
             _ => self.state = State::Waiting,
@@ -189,19 +189,19 @@ impl Agent {
     }
 
     /// Whether a waiting unit's turn has come, or others run into it and sweep it along.
-    fn is_called(&self, index: usize, around: &Surround) -> bool {
+    fn should_charge(&self, index: usize, context: &StepContext) -> bool {
         let body = Body { position: self.position, signed_radius: self.breed.traits().radius };
-        let looks = (around.step as usize + index).is_multiple_of(4);
-        around.step >= self.due
-            || looks && around.grid.survey(body, self.facing).push.length() > JOLT
+        let looks = (context.step as usize + index).is_multiple_of(4);
+        context.step >= self.due
+            || looks && context.grid.neighbours(body, self.facing).push.length() > JOLT
     }
 
     fn enter(&mut self, state: State) {
         (self.state, self.timer) = (state, 0);
     }
 
-    fn perform(&mut self, act: Act) {
-        self.has_new_act |= std::mem::replace(&mut self.act, act) != act;
+    fn perform(&mut self, activity: Activity) {
+        self.has_new_activity |= std::mem::replace(&mut self.activity, activity) != activity;
     }
 
     /// Raises the unit by a share of its own size.
@@ -211,45 +211,45 @@ impl Agent {
     }
 
     #[inline]
-    fn live(&mut self, index: usize, body: Body, around: &Surround) {
-        let near = around.grid.survey(body, self.facing);
-        let foe = if near.has_foes { around.grid.nearest_foe(body) } else { None };
+    fn live(&mut self, index: usize, body: Body, context: &StepContext) {
+        let near = context.grid.neighbours(body, self.facing);
+        let foe = if near.has_foes { context.grid.nearest_foe(body) } else { None };
         if let Some((_, position)) = foe {
             self.enter(State::Fighting);
-            self.perform(Act::Attack);
+            self.perform(Activity::Attack);
             let way = (position - self.position).normalize_or(self.facing);
-            return self.go(way, 0.6, &near, around);
+            return self.go(way, 0.6, &near, context);
         }
         if self.state == State::Fighting && self.timer < PATIENCE {
-            return self.go(self.facing, 0.0, &near, around);
+            return self.go(self.facing, 0.0, &near, context);
         }
-        let wall = self.way_to_wall(around);
+        let wall = self.way_to_wall(context);
         if let Some((way, _)) = wall.filter(|&(_, metres)| metres < body.signed_radius + ARM) {
             self.enter(State::Battering);
-            self.perform(Act::Attack);
-            return self.go(way, 0.3, &near, around);
+            self.perform(Activity::Attack);
+            return self.go(way, 0.3, &near, context);
         }
         self.state = State::Moving;
-        let speed = self.breed.traits().speed * (0.88 + 0.24 * self.quirk);
+        let speed = self.breed.traits().speed * (0.88 + 0.24 * self.variation);
         if self.breed == Breed::Knight {
-            let post = &around.posts[index];
+            let post = &context.posts[index];
             let (way, distance) = (post.position - self.position).normalize_and_length();
             let (way, speed) =
                 if distance > 1.0 { (way, speed.min(distance)) } else { (post.facing, 0.0) };
-            self.go(way, speed, &near, around);
+            self.go(way, speed, &near, context);
         } else if let Some((way, _)) = wall {
-            self.go(way, 0.5 * speed, &near, around);
+            self.go(way, 0.5 * speed, &near, context);
         } else {
             // Each unit weaves in its own time, or all would end up on the one shortest path.
-            let swing = (self.quirk * 64.0 + around.step as f32 * 0.004).fract();
-            let way = around.flow.at(self.position).way();
-            self.go(way + way.perp() * (1.4 * (swing - 0.5).abs() - 0.35), speed, &near, around);
+            let swing = (self.variation * 64.0 + context.step as f32 * 0.004).fract();
+            let way = context.flow.at(self.position).way();
+            self.go(way + way.perp() * (1.4 * (swing - 0.5).abs() - 0.35), speed, &near, context);
         }
-        if let Act::Go(gait) = self.act {
-            self.trodden += f32::from(gait) * GAIT_STEP * STEP_SECONDS;
+        if let Activity::Go(gait) = self.activity {
+            self.metres_walked += f32::from(gait) * GAIT_STEP * STEP_SECONDS;
         }
         // Changing gait in every third step at most lets each cross-fade finish.
-        if (around.step as usize + index).is_multiple_of(3) || self.act == Act::Attack {
+        if (context.step as usize + index).is_multiple_of(3) || self.activity == Activity::Attack {
             self.choose_gait();
         }
     }
@@ -257,14 +257,14 @@ impl Agent {
     /// The direction and the distance of a nearby building, if this unit is one of those that
     /// batter buildings.
     #[inline]
-    fn way_to_wall(&self, around: &Surround) -> Option<(Vec2, f32)> {
-        let batters = (self.quirk * 331.0).fract() < self.breed.traits().batters;
-        let (_, wall) = batters.then(|| around.flow.nearest_wall(self.position))??;
+    fn way_to_wall(&self, context: &StepContext) -> Option<(Vec2, f32)> {
+        let batters = (self.variation * 331.0).fract() < self.breed.traits().batters;
+        let (_, wall) = batters.then(|| context.flow.nearest_wall(self.position))??;
         Some((wall - self.position).normalize_and_length())
     }
 
     #[inline]
-    fn go(&mut self, way: Vec2, speed: f32, near: &Surroundings, around: &Surround) {
+    fn go(&mut self, way: Vec2, speed: f32, near: &Neighbours, context: &StepContext) {
         let [stands, runs] = HEADWAYS;
         let freedom = ((near.headway - stands) / (runs - stands)).clamp(0.0, 1.0);
         let push = (near.push * STIFFNESS).clamp_length_max(FASTEST_PUSH);
@@ -274,21 +274,25 @@ impl Agent {
             self.velocity = Vec2::ZERO;
             return;
         }
-        let position = around.flow.slide(self.position, wanted * STEP_SECONDS);
+        let position = context.flow.slide(self.position, wanted * STEP_SECONDS);
         self.velocity = (position - self.position) * STEP_SECONDS.recip();
-        (self.position, self.height) = (position, around.flow.at(position).height());
+        (self.position, self.height) = (position, context.flow.at(position).height());
         (self.facing, self.travel) = (turned, Travel::Moved);
     }
 
     fn choose_gait(&mut self) {
         let gait = self.velocity.length() / GAIT_STEP;
-        let shown = match self.act {
-            Act::Idle => 0.0,
-            Act::Go(shown) => f32::from(shown),
-            Act::Attack | Act::Die => f32::INFINITY,
+        let shown = match self.activity {
+            Activity::Idle => 0.0,
+            Activity::Go(shown) => f32::from(shown),
+            Activity::Attack | Activity::Die => f32::INFINITY,
         };
         if (gait - shown).abs() > 0.8 {
-            self.perform(if gait < 0.5 { Act::Idle } else { Act::Go((gait + 0.5) as u8) });
+            self.perform(if gait < 0.5 {
+                Activity::Idle
+            } else {
+                Activity::Go((gait + 0.5) as u8)
+            });
         }
     }
 }

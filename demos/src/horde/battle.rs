@@ -2,7 +2,7 @@
 
 use farfield_jobs::Jobs;
 
-use super::agent::{Agent, State, Surround};
+use super::agent::{Agent, State, StepContext};
 use super::grid::Body;
 use super::siege::Siege;
 
@@ -10,25 +10,25 @@ use super::siege::Siege;
 /// any number of threads.
 pub(super) struct Battle {
     pub(super) agents: Vec<Agent>,
-    pub(super) around: Surround,
+    pub(super) context: StepContext,
     pub(super) siege: Siege,
     /// The agents whose blows have landed since the last step.
     pub(super) blows: Vec<u32>,
 }
 
 impl Battle {
-    pub(super) fn new(agents: Vec<Agent>, around: Surround, siege: Siege) -> Self {
-        let mut battle = Self { agents, around, siege, blows: Vec::new() };
+    pub(super) fn new(agents: Vec<Agent>, context: StepContext, siege: Siege) -> Self {
+        let mut battle = Self { agents, context, siege, blows: Vec::new() };
         battle.sort();
         battle
     }
 
     pub(super) fn step(&mut self, jobs: &Jobs) {
         self.land_blows();
-        self.around.step += 1;
-        let around = &self.around;
+        self.context.step += 1;
+        let context = &self.context;
         jobs.with_min_batch(1024).for_each_mut(&mut self.agents, |index, agent| {
-            agent.step(index, around);
+            agent.step(index, context);
         });
         self.sort();
     }
@@ -36,17 +36,17 @@ impl Battle {
     /// Lands one blow a second for each agent. It is for characters with no attack clip to time the
     /// blows.
     pub(super) fn strike_in_turn(&mut self) {
-        self.blows.extend((self.around.step % 10..self.agents.len() as u32).step_by(10));
+        self.blows.extend((self.context.step % 10..self.agents.len() as u32).step_by(10));
     }
 
     fn sort(&mut self) {
         let bodies =
             (0..).zip(&self.agents).filter_map(|(unit, agent)| Some((unit, agent.body()?)));
-        self.around.grid.rebuild(bodies);
+        self.context.grid.rebuild(bodies);
     }
 
     fn land_blows(&mut self) {
-        let Surround { grid, flow, .. } = &mut self.around;
+        let StepContext { grid, flow, .. } = &mut self.context;
         for striker in self.blows.drain(..) {
             let striker = self.agents[striker as usize];
             if striker.state == State::Battering

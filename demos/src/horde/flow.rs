@@ -3,8 +3,8 @@
 use farfield_core::glam::{Vec2, vec2};
 use farfield_jobs::Jobs;
 
-use super::ground::{Ground, Lattice};
-use super::march::{march, march_on};
+use super::fast_marching::{travel_times, update_times};
+use super::ground::{CellGrid, Ground};
 
 /// The cost of a metre, by the metres to the nearest obstacle. It keeps a horde out of alleys.
 const COSTS: [f32; 5] = [f32::INFINITY, 3.5, 1.7, 1.2, 1.0];
@@ -13,7 +13,7 @@ const INNER_COST: f32 = 0.1;
 /// The clearance of a cell that is far from any obstacle.
 const CLEAR: u8 = COSTS.len() as u8 - 1;
 /// Paths turn towards a fallen building's plot from this many metres around it.
-const DRAW: f32 = 16.0;
+const REROUTE_METRES: f32 = 16.0;
 /// The step in which heights are stored, in metres. It is fine enough for a kerb, and 16 bits of it
 /// reach the summits.
 const HEIGHT_UNIT: f32 = 0.025;
@@ -33,7 +33,7 @@ impl Cell {
         if !times[index].is_finite() {
             return Self { way: [0; 2], height };
         }
-        let way = vec2(fall(times, index, 1), fall(times, index, ground.lattice.side()));
+        let way = vec2(fall(times, index, 1), fall(times, index, ground.cell_grid.side()));
         Self { way: (way.normalize_or(Vec2::X) * 127.0).to_array().map(|part| part as i8), height }
     }
 
@@ -55,7 +55,7 @@ impl Cell {
 }
 
 pub(super) struct FlowField {
-    lattice: Lattice,
+    cell_grid: CellGrid,
     cells: Vec<Cell>,
     ground: Ground,
     /// The steps from each cell to a closed one, up to [`CLEAR`].
@@ -68,35 +68,39 @@ impl FlowField {
     /// Makes a field that leads to the origin, or to the nearest open ground along the x axis,
     /// through defences that are `defended` metres from it.
     pub(super) fn new(ground: Ground, defended: f32, jobs: &Jobs) -> Self {
-        let (lattice, jobs) = (ground.lattice, jobs.with_min_batch(4096));
-        let mut clearances = vec![0; lattice.len()];
+        let (cell_grid, jobs) = (ground.cell_grid, jobs.with_min_batch(4096));
+        let mut clearances = vec![0; cell_grid.len()];
         jobs.for_each_mut(&mut clearances, |index, it| {
             *it = CLEAR * u8::from(ground.is_open(index))
         });
-        spread(&mut clearances, lattice.side(), lattice.side()..lattice.len() - lattice.side());
-        let mut costs = vec![0.0; lattice.len()];
+        spread(
+            &mut clearances,
+            cell_grid.side(),
+            cell_grid.side()..cell_grid.len() - cell_grid.side(),
+        );
+        let mut costs = vec![0.0; cell_grid.len()];
         jobs.for_each_mut(&mut costs, |index, it| {
-            *it = cost(clearances[index], lattice.centre(index), defended);
+            *it = cost(clearances[index], cell_grid.centre(index), defended);
         });
-        let origin = lattice.index(Vec2::ZERO);
-        let goal = (origin..lattice.len()).find(|&index| clearances[index] > 1);
-        let times = march(&costs, lattice.side(), goal.unwrap_or(origin));
+        let origin = cell_grid.index(Vec2::ZERO);
+        let goal = (origin..cell_grid.len()).find(|&index| clearances[index] > 1);
+        let times = travel_times(&costs, cell_grid.side(), goal.unwrap_or(origin));
 
-        let mut cells = vec![Cell::default(); lattice.len()];
+        let mut cells = vec![Cell::default(); cell_grid.len()];
         jobs.for_each_mut(&mut cells, |index, cell| *cell = Cell::new(&ground, &times, index));
-        Self { lattice, cells, ground, clearances, times, defended }
+        Self { cell_grid, cells, ground, clearances, times, defended }
     }
 
     /// Takes a building away, and leads the paths around it over its plot and into any yard behind.
     pub(super) fn raze(&mut self, building: usize) {
-        let Self { lattice, cells, ground, clearances, times, defended } = self;
-        let ([least, most], side) = (ground.raze(building), lattice.side());
-        let plot = lattice.within([least - f32::from(CLEAR), most + f32::from(CLEAR)]);
+        let Self { cell_grid, cells, ground, clearances, times, defended } = self;
+        let ([least, most], side) = (ground.raze(building), cell_grid.side());
+        let plot = cell_grid.within([least - f32::from(CLEAR), most + f32::from(CLEAR)]);
         plot.clone().for_each(|index| clearances[index] = CLEAR * u8::from(ground.is_open(index)));
         spread(clearances, side, plot.clone());
-        let changed = march_on(times, side, plot.clone(), |index, time| {
-            let at = lattice.centre(index);
-            let is_far = (least - at).max(at - most).max_element() > DRAW;
+        let changed = update_times(times, side, plot.clone(), |index, time| {
+            let at = cell_grid.centre(index);
+            let is_far = (least - at).max(at - most).max_element() > REROUTE_METRES;
             if is_far && time.is_finite() {
                 f32::INFINITY
             } else {
@@ -110,18 +114,18 @@ impl FlowField {
     /// The building that is the nearest obstacle, if that is near, and the middle of its wall's cell.
     #[inline]
     pub(super) fn nearest_wall(&self, point: Vec2) -> Option<(usize, Vec2)> {
-        let (mut at, side) = (self.lattice.index(point), self.lattice.side());
+        let (mut at, side) = (self.cell_grid.index(point), self.cell_grid.side());
         let steps = Some(self.clearances[at]).filter(|&steps| steps < CLEAR)?;
         for left in (0..steps).rev() {
             let around = [at - 1, at + 1, at - side, at + side];
             at = around.into_iter().find(|&near| self.clearances[near] == left)?;
         }
-        Some((self.ground.building(at)?, self.lattice.centre(at)))
+        Some((self.ground.building(at)?, self.cell_grid.centre(at)))
     }
 
     #[inline]
     pub(super) fn at(&self, point: Vec2) -> Cell {
-        self.cells[self.lattice.index(point)]
+        self.cells[self.cell_grid.index(point)]
     }
 
     /// Where a move of less than a metre ends. It goes one axis at a time, which slides along walls

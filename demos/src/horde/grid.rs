@@ -23,7 +23,7 @@ pub(super) struct Body {
 
 /// How a unit's neighbours affect it.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Surroundings {
+pub(super) struct Neighbours {
     /// A push away from the units that it overlaps, by the sum of the overlaps.
     pub(super) push: Vec2,
     /// The gap to the nearest unit in its way, which is negative if they overlap.
@@ -105,7 +105,7 @@ impl Grid {
 
     /// Sums up the neighbours of a body that faces along `heading`. They are tested four at a time.
     #[inline]
-    pub(super) fn survey(&self, body: Body, heading: Vec2) -> Surroundings {
+    pub(super) fn neighbours(&self, body: Body, heading: Vec2) -> Neighbours {
         let (mut push_x, mut push_z, mut headway) = (Vec4::ZERO, Vec4::ZERO, Vec4::splat(REACH));
         let mut has_foes = false;
         self.near(body.position, |first, end| {
@@ -123,7 +123,7 @@ impl Grid {
             }
         });
         let push = vec2(push_x.element_sum(), push_z.element_sum());
-        Surroundings { push, headway: headway.min_element(), has_foes }
+        Neighbours { push, headway: headway.min_element(), has_foes }
     }
 
     /// Shows `visit` each body of the other side that is within [`REACH`].

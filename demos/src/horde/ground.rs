@@ -12,11 +12,11 @@ const DEEPEST_FLOOR: f32 = -0.2;
 
 /// A square of cells, a metre each, centred on the origin.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Lattice {
+pub(super) struct CellGrid {
     half_side: i32,
 }
 
-impl Lattice {
+impl CellGrid {
     pub(super) fn new(reach: f32) -> Self {
         Self { half_side: reach.ceil() as i32 + 1 }
     }
@@ -69,7 +69,7 @@ impl Wall {
 
 /// The cells that a building has changed.
 #[derive(Debug, Default)]
-struct Footing {
+struct Footprint {
     walls: Vec<u32>,
     /// The cells that its steps and drives raise, and their heights without those.
     floors: Vec<(u32, f32)>,
@@ -78,7 +78,7 @@ struct Footing {
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Plot {
+struct GroundCell {
     height: f32,
     /// Whether a triangle or a hill gave the height, and not the bare basin.
     is_built: bool,
@@ -88,28 +88,28 @@ struct Plot {
 
 /// The land, and what has been put on it. Its border is closed.
 pub(super) struct Ground {
-    pub(super) lattice: Lattice,
-    plots: Vec<Plot>,
+    pub(super) cell_grid: CellGrid,
+    plots: Vec<GroundCell>,
     /// The footprint of each building. It is empty once the building has fallen.
-    footings: Vec<Footing>,
+    footprints: Vec<Footprint>,
 }
 
 impl Ground {
     pub(super) fn new(reach: f32, jobs: &Jobs, height: impl Fn(Vec2) -> f32 + Sync) -> Self {
-        let lattice = Lattice::new(reach);
-        let bare = Plot { height: 0.0, is_built: false, is_wet: false, wall: Wall::NONE };
-        let mut plots = vec![bare; lattice.len()];
+        let cell_grid = CellGrid::new(reach);
+        let bare = GroundCell { height: 0.0, is_built: false, is_wet: false, wall: Wall::NONE };
+        let mut plots = vec![bare; cell_grid.len()];
         jobs.with_min_batch(4096).for_each_mut(&mut plots, |index, plot| {
-            plot.height = height(lattice.centre(index));
+            plot.height = height(cell_grid.centre(index));
             plot.is_built = plot.height > 0.0;
-            plot.wall = if lattice.is_border(index) { Wall::LASTING } else { Wall::NONE };
+            plot.wall = if cell_grid.is_border(index) { Wall::LASTING } else { Wall::NONE };
         });
-        Self { lattice, plots, footings: Vec::new() }
+        Self { cell_grid, plots, footprints: Vec::new() }
     }
 
     /// Adds permanent triangles, each with whether it is water.
     pub(super) fn add(&mut self, triangles: impl IntoIterator<Item = ([Vec3; 3], bool)>) {
-        let mut unused = Footing::default();
+        let mut unused = Footprint::default();
         for (corners, is_water) in triangles {
             self.add_triangle(corners, is_water, Wall::LASTING, &mut unused);
         }
@@ -119,29 +119,29 @@ impl Ground {
     /// its shell is closed, which is enough: no path leads inside.
     pub(super) fn add_building(&mut self, triangles: impl Iterator<Item = [Vec3; 3]>) -> usize {
         // Buildings beyond the numbers that a cell can hold never fall.
-        let wall = Wall(self.footings.len().min(Wall::LASTING.0.into()) as u16);
-        let mut footing = Footing::default();
-        triangles.for_each(|corners| self.add_triangle(corners, false, wall, &mut footing));
-        footing.walls.sort_unstable();
-        footing.walls.dedup();
-        let cells = footing.walls.iter().chain(footing.floors.iter().map(|(cell, _)| cell));
-        footing.corners = (cells.map(|&cell| self.lattice.centre(cell as usize)))
+        let wall = Wall(self.footprints.len().min(Wall::LASTING.0.into()) as u16);
+        let mut footprint = Footprint::default();
+        triangles.for_each(|corners| self.add_triangle(corners, false, wall, &mut footprint));
+        footprint.walls.sort_unstable();
+        footprint.walls.dedup();
+        let cells = footprint.walls.iter().chain(footprint.floors.iter().map(|(cell, _)| cell));
+        footprint.corners = (cells.map(|&cell| self.cell_grid.centre(cell as usize)))
             .fold([Vec2::MAX, Vec2::MIN], |[least, most], at| [least.min(at), most.max(at)]);
-        let walls = footing.walls.len();
-        self.footings.push(footing);
+        let walls = footprint.walls.len();
+        self.footprints.push(footprint);
         walls
     }
 
     /// Takes a building away, and returns the corners of what has changed.
     pub(super) fn raze(&mut self, building: usize) -> [Vec2; 2] {
-        let Footing { walls, floors, corners } = std::mem::take(&mut self.footings[building]);
+        let Footprint { walls, floors, corners } = std::mem::take(&mut self.footprints[building]);
         for (cell, height) in floors.into_iter().rev() {
             self.plots[cell as usize].height = height;
         }
-        let touches = |other: &Footing| {
+        let touches = |other: &Footprint| {
             other.corners[0].cmple(corners[1]).all() && other.corners[1].cmpge(corners[0]).all()
         };
-        let neighbours = (0..Wall::LASTING.0).zip(&self.footings).filter(|(_, it)| touches(it));
+        let neighbours = (0..Wall::LASTING.0).zip(&self.footprints).filter(|(_, it)| touches(it));
         let neighbours = Vec::from_iter(neighbours);
         for cell in walls {
             let plot = &mut self.plots[cell as usize];
@@ -160,13 +160,13 @@ impl Ground {
         (number < Wall::LASTING.0).then_some(number.into())
     }
 
-    fn add_triangle(&mut self, corners: [Vec3; 3], is_water: bool, wall: Wall, on: &mut Footing) {
+    fn add_triangle(&mut self, corners: [Vec3; 3], is_water: bool, wall: Wall, on: &mut Footprint) {
         if corners.iter().all(|corner| corner.y >= BODY.end) {
             return;
         }
         let [least, most] =
             [Vec3::min, Vec3::max].map(|pick| pick(pick(corners[0], corners[1]), corners[2]).xz());
-        if least.max(-most).max_element() > (self.lattice.half_side - 1) as f32 {
+        if least.max(-most).max_element() > (self.cell_grid.half_side - 1) as f32 {
             return;
         }
         let [low, middle, high] = {
@@ -191,10 +191,10 @@ impl Ground {
         }
     }
 
-    fn add_wall(&mut self, from: Vec2, to: Vec2, wall: Wall, on: &mut Footing) {
+    fn add_wall(&mut self, from: Vec2, to: Vec2, wall: Wall, on: &mut Footprint) {
         let samples = (from.distance(to) * 4.0).ceil().max(1.0);
         for sample in 0..=samples as u32 {
-            let cell = self.lattice.index(from.lerp(to, sample as f32 / samples));
+            let cell = self.cell_grid.index(from.lerp(to, sample as f32 / samples));
             let plot = &mut self.plots[cell];
             if plot.wall != Wall::LASTING {
                 plot.wall = wall;
@@ -204,16 +204,16 @@ impl Ground {
     }
 
     /// Rasterizes a triangle as floor. The highest floor counts, so a bridge hides the river.
-    fn add_floor(&mut self, corners: [Vec3; 3], is_water: bool, on: &mut Footing) {
+    fn add_floor(&mut self, corners: [Vec3; 3], is_water: bool, on: &mut Footprint) {
         let [a, b, c] = corners.map(Vec3::xz);
         let area = (c - a).perp_dot(b - a);
         if area <= 0.0 {
             return;
         }
-        let [first, last] = [a.min(b).min(c), a.max(b).max(c)].map(|at| self.lattice.index(at));
-        let side = self.lattice.side();
+        let [first, last] = [a.min(b).min(c), a.max(b).max(c)].map(|at| self.cell_grid.index(at));
+        let side = self.cell_grid.side();
         for row in (first..=last).step_by(side) {
-            let start = self.lattice.centre(row);
+            let start = self.cell_grid.centre(row);
             for column in 0..=last % side - first % side {
                 let at = start + Vec2::X * column as f32;
                 let facing = |from: Vec2, to: Vec2| (at - from).perp_dot(to - from) / area;
@@ -223,7 +223,7 @@ impl Ground {
                 if weights.min_element() > -1e-4 && (!plot.is_built || height > plot.height) {
                     let is_wet = is_water || height < DEEPEST_FLOOR;
                     on.floors.push(((row + column) as u32, plot.height));
-                    *plot = Plot { height, is_built: true, is_wet, ..*plot };
+                    *plot = GroundCell { height, is_built: true, is_wet, ..*plot };
                 }
             }
         }
@@ -236,7 +236,7 @@ impl Ground {
     /// Whether a unit may stand on a cell. Floors are sampled at the cells' centres, so a cell
     /// beside water may be partly wet, and is closed too.
     pub(super) fn is_open(&self, index: usize) -> bool {
-        let side = self.lattice.side();
+        let side = self.cell_grid.side();
         self.plots[index].wall == Wall::NONE
             && [index - side, index, index + side]
                 .iter()

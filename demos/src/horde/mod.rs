@@ -1,7 +1,7 @@
 //! Generated creatures, and their siege of the generated town.
 //!
 //! ```text
-//! town ─► ground ─► flow ─► muster ─► battle ── moves and acts, 10 times a second ──► crowd
+//! town ─► ground ─► flow ─► deploy ─► battle ── moves and acts, 10 times a second ──► crowd
 //!           ▲                          │  ▲                                            │
 //!           └──── buildings fall ──────┘  └─────────── blows, as clip events ──────────┘
 //! ```
@@ -9,17 +9,17 @@
 mod agent;
 mod battle;
 mod breed;
+mod breed_model;
 mod creatures;
+mod deployment;
+mod fast_marching;
 mod flow;
 mod grid;
 mod ground;
-mod march;
-mod muster;
-mod role;
-mod shots;
 mod siege;
 #[cfg(test)]
 mod tests;
+mod tour;
 
 use std::time::Duration;
 
@@ -31,19 +31,19 @@ use farfield_core::{Bounds, ObjectId, PlacementId};
 use farfield_jobs::Jobs;
 use farfield_vk::{Actors, Scene};
 
-use self::agent::{Agent, STEP, Surround, Travel};
+use self::agent::{Agent, STEP, StepContext, Travel};
 use self::battle::Battle;
 pub(crate) use self::breed::Breed;
+use self::breed_model::BreedModel;
 pub(crate) use self::creatures::BACK;
 pub(crate) use self::creatures::Skeleton;
+use self::deployment::{Deployment, Recruit};
 use self::flow::FlowField;
 use self::grid::Grid;
 use self::ground::Ground;
-use self::muster::{Muster, Recruit};
-use self::role::Role;
 use self::siege::{Building, Siege};
 use crate::city::Town;
-use crate::viewer::{Action, Stage};
+use crate::viewer::{Framing, Simulation};
 
 /// The size of the horde that the demo shows unless told otherwise.
 pub(crate) const DEFAULT_UNITS: u32 = 100_000;
@@ -59,7 +59,7 @@ const MARGIN: f32 = 20.0;
 pub(crate) struct Horde {
     /// The camera's framing of the whole horde, which is the same for any horde up to the default
     /// size.
-    pub stage: Stage,
+    pub framing: Framing,
     /// While this is set, everyone plays their clip where they are.
     pub is_frozen: bool,
     /// The crowd, until a scene takes it. Its first slots are the agents, and the rest their
@@ -67,7 +67,7 @@ pub(crate) struct Horde {
     crowd: Crowd,
     battle: Battle,
     /// The character and clips of each breed.
-    roles: Vec<Role>,
+    breed_models: Vec<BreedModel>,
     /// The time of the next step, on the crowd's clock.
     next_step: Duration,
     /// How many of the fallen buildings the user has been told of.
@@ -87,35 +87,36 @@ impl Horde {
         jobs: &Jobs,
     ) -> anyhow::Result<Self> {
         let line = (LINE * town.ground.town_radius()).max(200.0);
-        let mut muster = Muster::new(units, line);
-        let mut ground = Ground::new(muster.reach() + MARGIN, jobs, &land);
+        let mut deployment = Deployment::new(units, line);
+        let mut ground = Ground::new(deployment.reach() + MARGIN, jobs, &land);
         let siege = Siege::lay(town, &mut ground);
         let flow = FlowField::new(ground, line, jobs);
 
         let mut crowd = Crowd::new();
-        let roles = Role::cast(&mut crowd, model, jobs)?;
-        let recruits = muster.recruit(&flow, |breed| roles[breed as usize].back.is_some());
+        let breed_models = BreedModel::add_all(&mut crowd, model, jobs)?;
+        let recruits =
+            deployment.recruit(&flow, |breed| breed_models[breed as usize].back.is_some());
         let recruits = recruits.with_context(|| {
             format!(
                 "there is no room for {units} units around this town; try fewer, or another --seed"
             )
         })?;
         let posts = Vec::from_iter(recruits.iter().map(|recruit| recruit.post));
-        let usual = Muster::new(DEFAULT_UNITS, line);
-        let outline = usual.usual_outline().chain(muster.outline());
-        let stage = shots::stage(outline, line, land);
+        let usual = Deployment::new(DEFAULT_UNITS, line);
+        let outline = usual.usual_outline().chain(deployment.outline());
+        let framing = tour::framing(outline, line, land);
 
-        let around = Surround { flow, grid: Grid::default(), posts, step: 0 };
-        let agent = |it: &Recruit| Agent::new(it.breed, it.quirk, &it.post, &around);
-        let battle = Battle::new(recruits.iter().map(agent).collect(), around, siege);
-        spawn(&mut crowd, &recruits, &battle.agents, &roles, jobs)?;
+        let context = StepContext { flow, grid: Grid::default(), posts, step: 0 };
+        let agent = |it: &Recruit| Agent::new(it.breed, it.variation, &it.post, &context);
+        let battle = Battle::new(recruits.iter().map(agent).collect(), context, siege);
+        spawn(&mut crowd, &recruits, &battle.agents, &breed_models, jobs)?;
         let next_step = Duration::ZERO;
         let mut horde = Self {
-            stage,
+            framing,
             is_frozen: false,
             crowd: Crowd::new(),
             battle,
-            roles,
+            breed_models,
             next_step,
             announced: 0,
             town: None,
@@ -137,7 +138,7 @@ impl Horde {
     }
 
     fn step(&mut self, crowd: &mut Crowd, jobs: &Jobs) {
-        if !self.roles.iter().all(Role::has_attack) {
+        if !self.breed_models.iter().all(BreedModel::has_attack) {
             self.battle.strike_in_turn();
         }
         self.battle.step(jobs);
@@ -145,22 +146,22 @@ impl Horde {
         crowd.begin_step(crowd.time()..self.next_step);
         crowd.write_all(jobs, |unit| {
             let Some(agent) = self.battle.agents.get(unit.id().index()) else { return };
-            let role = &self.roles[agent.breed as usize];
+            let breed_model = &self.breed_models[agent.breed as usize];
             if agent.travel != Travel::Stayed {
-                let (position, rotation) = role.transform(agent);
+                let (position, rotation) = breed_model.transform(agent);
                 match agent.travel {
                     Travel::Teleported => unit.teleport(position, rotation),
                     _ => unit.move_to(position, rotation),
                 }
             }
-            if agent.has_new_act {
-                unit.play(role.play(agent)).expect("a role names its own character's clips");
+            if agent.has_new_activity {
+                unit.play(breed_model.play(agent)).expect("a role names its own character's clips");
             }
         });
     }
 }
 
-impl Action for Horde {
+impl Simulation for Horde {
     fn begin(&mut self, scene: &mut Scene) -> anyhow::Result<()> {
         self.town = scene.streamer().worlds().next().map(|world| world.first_placement());
         self.crowd.begin(scene)
@@ -177,7 +178,7 @@ impl Action for Horde {
         self.battle.siege.fallen.iter().for_each(|&object| actors.set_hidden(town, object, true));
     }
 
-    fn take_news(&mut self) -> Option<String> {
+    fn take_notice(&mut self) -> Option<String> {
         let fallen = self.battle.siege.fallen.len();
         (std::mem::replace(&mut self.announced, fallen) < fallen)
             .then(|| format!("A building has fallen: {fallen} so far."))
@@ -209,23 +210,23 @@ fn spawn(
     crowd: &mut Crowd,
     recruits: &[Recruit],
     agents: &[Agent],
-    roles: &[Role],
+    breed_models: &[BreedModel],
     jobs: &Jobs,
 ) -> anyhow::Result<()> {
     let (banner, mut banners) = (crowd.add_character(creatures::banner(jobs)?)?, Vec::new());
     for (recruit, agent) in recruits.iter().zip(agents) {
-        let role = &roles[agent.breed as usize];
-        let mut body = Spawn::new(role.character, Vec3::ZERO);
-        (body.position, body.rotation) = role.transform(agent);
+        let breed_model = &breed_models[agent.breed as usize];
+        let mut body = Spawn::new(breed_model.character, Vec3::ZERO);
+        (body.position, body.rotation) = breed_model.transform(agent);
         (body.scale, body.tint, body.play) =
-            (role.scale(agent), recruit.tint, role.play(agent).fading(0.0));
+            (breed_model.scale(agent), recruit.tint, breed_model.play(agent).fading(0.0));
         let bearer = crowd.spawn(body)?;
-        banners.extend(recruit.banner.zip(role.back).map(|(tint, back)| {
+        banners.extend(recruit.banner.zip(breed_model.back).map(|(tint, back)| {
             let mut flag = Spawn::new(banner, Vec3::ZERO);
             // An attachment takes its carrier's scale, but all banners are of one size.
             (flag.attachment, flag.scale, flag.tint) =
                 (Some((bearer, back)), body.scale.recip(), tint);
-            flag.play = flag.play.skipping(agent.quirk * 97.0);
+            flag.play = flag.play.skipping(agent.variation * 97.0);
             flag
         }));
     }

@@ -49,11 +49,11 @@ fn path(flow: &FlowField, from: Vec2) -> Vec<Vec2> {
 fn battle(flow: FlowField, posts: impl IntoIterator<Item = (Breed, Vec2)>) -> Battle {
     let post = |position| Post { position, facing: Vec2::X, turn: 0, period: 500 };
     let (breeds, posts): (Vec<_>, _) = posts.into_iter().map(|(it, at)| (it, post(at))).unzip();
-    let (around, mut rng) =
-        (Surround { flow, grid: Grid::default(), posts, step: 0 }, Rng::with_seed(3));
-    let agents = breeds.into_iter().zip(&around.posts);
-    let agents = agents.map(|(it, post)| Agent::new(it, rng.f32(), post, &around)).collect();
-    Battle::new(agents, around, Siege::default())
+    let (context, mut rng) =
+        (StepContext { flow, grid: Grid::default(), posts, step: 0 }, Rng::with_seed(3));
+    let agents = breeds.into_iter().zip(&context.posts);
+    let agents = agents.map(|(it, post)| Agent::new(it, rng.f32(), post, &context)).collect();
+    Battle::new(agents, context, Siege::default())
 }
 
 #[test]
@@ -107,7 +107,7 @@ fn the_grid_finds_what_comparing_every_pair_does() {
         let foes = near.filter(|(_, it)| it.signed_radius != body.signed_radius);
         let foe = foes.min_by(|a, b| away(a.1).length().total_cmp(&away(b.1).length()));
 
-        let found = grid.survey(body, Vec2::X);
+        let found = grid.neighbours(body, Vec2::X);
         assert!(found.push.abs_diff_eq(push, 1e-4), "{found:?} {push}");
         assert_eq!(found.has_foes, foe.is_some());
         assert_eq!(grid.nearest_foe(body).map(|it| it.0), foe.map(|it| it.0));
@@ -123,7 +123,7 @@ fn a_throng_keeps_its_distance_at_a_gate_and_moves_alike_on_any_number_of_thread
             (battle(flow(ground), posts.map(|at| (Breed::Goblin, at))), Jobs::new(threads));
         for _ in 0..150 {
             battle.step(&jobs);
-            assert!(battle.agents.iter().all(|it| battle.around.flow.at(it.position).is_open()));
+            assert!(battle.agents.iter().all(|it| battle.context.flow.at(it.position).is_open()));
         }
         battle.agents
     });
@@ -202,10 +202,10 @@ fn ogres_batter_down_the_house_that_they_reach_and_cross_its_plot_on_any_number_
 }
 
 #[test]
-fn the_muster_has_exactly_the_units_asked_for_or_none() {
+fn the_deployment_has_exactly_the_units_asked_for_or_none() {
     let flow = FlowField::new(Ground::new(330.0, &Jobs::new(1), |_| 0.0), 0.0, &Jobs::new(1));
     let count = |units| {
-        let recruits = Muster::new(units, 200.0).recruit(&flow, |_| true)?;
+        let recruits = Deployment::new(units, 200.0).recruit(&flow, |_| true)?;
         Some(recruits.iter().map(|it| 1 + u32::from(it.banner.is_some())).sum::<u32>())
     };
     for units in [0, 1, 63, 64, 65, 10_000] {
@@ -220,8 +220,8 @@ fn in_a_siege_clips_loop_events_kill_units_glide_and_banners_follow() {
     let mut horde = Horde::new(2000, None, &Town::new(Hour::Day, 40, 1), |_| 0.0, &jobs).unwrap();
     let mut crowd = std::mem::take(&mut horde.crowd);
     assert_eq!(crowd.len(), 2000);
-    for (breed, role) in Breed::ALL.into_iter().zip(&horde.roles) {
-        let character = crowd.character(role.character).unwrap();
+    for (breed, breed_model) in Breed::ALL.into_iter().zip(&horde.breed_models) {
+        let character = crowd.character(breed_model.character).unwrap();
         let pose = |name, seconds| {
             character.skin(0, character.clip_named(name).unwrap(), seconds).unwrap()
         };
@@ -273,6 +273,6 @@ fn the_scene_hides_what_has_fallen_even_if_it_is_shown_again() {
         assert_eq!(ids.map(|id| scene.is_hidden(world, id)), [false, true]);
         scene.set_hidden(world, ids[1], false).unwrap();
     }
-    assert_eq!(horde.take_news().as_deref(), Some("A building has fallen: 1 so far."));
-    assert_eq!(horde.take_news(), None);
+    assert_eq!(horde.take_notice().as_deref(), Some("A building has fallen: 1 so far."));
+    assert_eq!(horde.take_notice(), None);
 }

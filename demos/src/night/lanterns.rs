@@ -19,7 +19,7 @@ const STRAIGHT: f32 = 280.0;
 struct Lantern {
     unit: UnitId,
     /// The point that the lantern drifts about.
-    home: DVec3,
+    centre: DVec3,
     /// How far it drifts along each axis.
     reach: DVec3,
     phase: f64,
@@ -45,15 +45,15 @@ impl Lanterns {
                 Vec3::from(paper.tint.map(|channel| (f32::from(channel) / 255.0).powf(2.2)));
             let is_crosswise = index.is_multiple_of(3);
             let length = if is_crosswise { STRAIGHT.min(town_radius) } else { 0.7 * town_radius };
-            let home = dvec3(
+            let centre = dvec3(
                 f64::from(length) * (2.0 * rng.f64() - 1.0),
                 10.0 + 14.0 * f64::from(throng) * rng.f64().powi(2),
                 14.0 * rng.f64() - 7.0,
             );
-            let [home, reach] =
-                [home, dvec3(14.0, 1.5, 2.5)].map(|it| if is_crosswise { it.zyx() } else { it });
+            let [centre, reach] =
+                [centre, dvec3(14.0, 1.5, 2.5)].map(|it| if is_crosswise { it.zyx() } else { it });
             let (phase, color) = (100.0 * rng.f64(), color * BRIGHTNESS / throng.sqrt());
-            Ok(Lantern { unit: crowd.spawn(paper)?, home, reach, phase, color })
+            Ok(Lantern { unit: crowd.spawn(paper)?, centre, reach, phase, color })
         };
         (0..count).map(lantern).collect::<anyhow::Result<_>>().map(Self)
     }
@@ -61,7 +61,7 @@ impl Lanterns {
     pub(super) fn place(&self, seconds: f64, crowd: &mut Crowd, lights: &mut Vec<Light>) {
         for lantern in &self.0 {
             let angles = dvec3(0.11, 0.37, 0.13) * seconds + dvec3(1.0, 2.0, 3.0) * lantern.phase;
-            let position = lantern.home + lantern.reach * angles.map(f64::sin);
+            let position = lantern.centre + lantern.reach * angles.map(f64::sin);
             if let Some(mut unit) = crowd.unit_mut(lantern.unit) {
                 unit.teleport(position.as_vec3(), Quat::IDENTITY);
             }

@@ -23,12 +23,12 @@ use self::lanterns::Lanterns;
 use self::procession::Procession;
 use self::traffic::Traffic;
 use crate::city::Town;
-use crate::viewer::{Action, Pose, Stage};
+use crate::viewer::{Framing, Pose, Simulation};
 
 /// The lights of a town, and the crowd that carries them.
 pub(crate) struct Night {
     /// A tour from the procession to the rooftops and above.
-    pub stage: Stage,
+    pub framing: Framing,
     /// The crowd, until a scene takes it.
     crowd: Crowd,
     lamps: Lamps,
@@ -56,7 +56,7 @@ impl Night {
         let rest = lights - lamps.light_count() - traffic.light_count() - procession.light_count();
         let lanterns = Lanterns::new(&mut crowd, rest, ground.town_radius(), jobs)?;
         Ok(Self {
-            stage: stage(ground.town_radius().into()),
+            framing: framing(ground.town_radius().into()),
             crowd,
             lamps,
             traffic,
@@ -76,7 +76,7 @@ impl Night {
     }
 }
 
-impl Action for Night {
+impl Simulation for Night {
     fn begin(&mut self, scene: &mut Scene) -> anyhow::Result<()> {
         self.crowd.begin(scene)?;
         self.place(&mut scene.crowd, &mut scene.lights);
@@ -99,7 +99,7 @@ pub(crate) fn moonlight(sky: &mut Environment) {
 }
 
 /// Down the avenue against the procession, up between the towers, and round to look back.
-fn stage(radius: f64) -> Stage {
+fn framing(radius: f64) -> Framing {
     let corner = dvec3(1.0, 0.2, 1.0) * 0.6 * radius.max(100.0);
     let stop = |eye: [f64; 3], target: [f64; 3]| Pose {
         eye: DVec3::from(eye),
@@ -113,5 +113,5 @@ fn stage(radius: f64) -> Stage {
         stop([-200.0, 90.0, 0.0], [-230.0, 20.0, -120.0]),
         stop([-330.0, 170.0, 200.0], [0.0, 30.0, 0.0]),
     ];
-    Stage::new(Bounds { min: -corner.with_y(0.0), max: corner }).with_route(route, 2)
+    Framing::new(Bounds { min: -corner.with_y(0.0), max: corner }).with_route(route, 2)
 }

@@ -7,24 +7,24 @@ use winit::event_loop::{ActiveEventLoop, EventLoop};
 use winit::window::WindowId;
 
 use super::window::Viewer;
-use super::{Actions, Show, ViewArgs};
+use super::{Demo, Simulations, ViewArgs};
 
 pub(super) fn show(
     events: EventLoop<()>,
-    show: &Show,
-    actions: Actions,
+    demo: &Demo,
+    simulations: Simulations,
     args: &ViewArgs,
     jobs: &Jobs,
 ) -> anyhow::Result<()> {
-    let mut app = App { show, actions, args, jobs, viewer: None, outcome: Ok(()) };
+    let mut app = App { demo, simulations, args, jobs, viewer: None, outcome: Ok(()) };
     events.run_app(&mut app)?;
     app.outcome
 }
 
 struct App<'a> {
-    show: &'a Show,
+    demo: &'a Demo,
     /// The simulations, until the viewer opens and takes them.
-    actions: Actions,
+    simulations: Simulations,
     args: &'a ViewArgs,
     jobs: &'a Jobs,
     viewer: Option<Viewer<'a>>,
@@ -35,8 +35,8 @@ impl ApplicationHandler for App<'_> {
     fn resumed(&mut self, events: &ActiveEventLoop) {
         match Viewer::open(
             events,
-            self.show,
-            std::mem::take(&mut self.actions),
+            self.demo,
+            std::mem::take(&mut self.simulations),
             self.args,
             self.jobs,
         ) {

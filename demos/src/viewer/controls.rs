@@ -6,7 +6,7 @@ use farfield_core::glam::{DQuat, DVec2, DVec3, EulerRot};
 use winit::event::{MouseButton, MouseScrollDelta, WindowEvent};
 use winit::keyboard::{KeyCode, PhysicalKey};
 
-use super::tour::{Pose, Stage};
+use super::tour::{Framing, Pose};
 
 const RADIANS_PER_PIXEL: f64 = 0.004;
 const ZOOM_PER_LINE: f64 = 0.85;
@@ -69,11 +69,11 @@ impl Controls {
     }
 
     /// The pose after `seconds` of this input, or `None` if the user has done nothing.
-    pub(super) fn steer(&mut self, pose: Pose, seconds: f64, stage: &Stage) -> Option<Pose> {
+    pub(super) fn steer(&mut self, pose: Pose, seconds: f64, framing: &Framing) -> Option<Pose> {
         let is_held = |keys: &[KeyCode]| keys.iter().any(|key| self.keys.contains(key));
         let flying: DVec3 =
             FLYING_KEYS.iter().filter(|(keys, _)| is_held(keys)).map(|(_, way)| way).sum();
-        let haste = if is_held(&[KeyCode::ShiftLeft, KeyCode::ShiftRight]) { 5.0 } else { 1.0 };
+        let boost = if is_held(&[KeyCode::ShiftLeft, KeyCode::ShiftRight]) { 5.0 } else { 1.0 };
         let [orbit, look, pan] =
             [&mut self.orbit, &mut self.look, &mut self.pan].map(std::mem::take);
         let wheel_lines = std::mem::take(&mut self.wheel_lines);
@@ -81,7 +81,7 @@ impl Controls {
             return None;
         }
 
-        let (radius, back) = (stage.radius(), pose.eye - pose.target);
+        let (radius, back) = (framing.radius(), pose.eye - pose.target);
         let range =
             (back.length() * ZOOM_PER_LINE.powf(wheel_lines)).clamp(radius / 1e5, radius * 1e3);
         let angles = DVec2::new(back.x.atan2(back.z), -back.normalize().y.asin());
@@ -89,7 +89,7 @@ impl Controls {
         let orientation = turned(angles - orbit - look);
 
         // The higher the camera, the faster it flies, so the ground goes by at one pace.
-        let speed = haste * (pose.eye.y - stage.ground()).abs().max(f64::min(12.0, radius / 2.0));
+        let speed = boost * (pose.eye.y - framing.ground()).abs().max(f64::min(12.0, radius / 2.0));
         let level = orientation * flying.with_y(0.0) + DVec3::Y * flying.y;
         let eye = eye
             + level * speed * seconds
@@ -112,8 +112,8 @@ mod tests {
     use super::*;
 
     fn steered(mut controls: Controls) -> Option<Pose> {
-        let stage = Stage::new(Bounds { min: DVec3::splat(-100.0), max: DVec3::splat(100.0) });
-        controls.steer(Pose { eye: DVec3::new(0.0, 0.0, 10.0), target: DVec3::ZERO }, 0.5, &stage)
+        let framing = Framing::new(Bounds { min: DVec3::splat(-100.0), max: DVec3::splat(100.0) });
+        controls.steer(Pose { eye: DVec3::new(0.0, 0.0, 10.0), target: DVec3::ZERO }, 0.5, &framing)
     }
 
     #[test]

@@ -71,7 +71,7 @@ impl Gestures {
     }
 
     /// The corners of the rectangle that is being dragged.
-    pub(super) fn band(&self) -> Option<[DVec2; 2]> {
+    pub(super) fn selection_rect(&self) -> Option<[DVec2; 2]> {
         if let Button::Selecting(start) = self.button { Some([start, self.cursor]) } else { None }
     }
 }

@@ -3,7 +3,7 @@
 use farfield_core::glam::{DVec3, UVec2};
 use farfield_core::{Bounds, Placement};
 
-use super::tour::{Pose, Stage};
+use super::tour::{Framing, Pose};
 
 /// The number of stops that the grid's tour takes from the tour of its middle world.
 const STREET_STOPS: u32 = 10;
@@ -35,12 +35,12 @@ impl Grid {
     }
 
     /// The world's own tour, which then climbs until all placements are in view.
-    pub(crate) fn stage(self, viewport: UVec2) -> Stage {
-        let one = Stage::new(self.world);
+    pub(crate) fn framing(self, viewport: UVec2) -> Framing {
+        let one = Framing::new(self.world);
         if self.side == 1 {
             return one;
         }
-        let all = Stage::new(self.bounds());
+        let all = Framing::new(self.bounds());
         let stop = |stop: u32| one.tour(f64::from(stop) / f64::from(STREET_STOPS), viewport);
         let Pose { eye, target } = one.overview(viewport);
         let farther = (1..).map(|step| CLIMB.powi(step));

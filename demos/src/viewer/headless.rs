@@ -6,30 +6,33 @@ use farfield_jobs::Jobs;
 use farfield_vk::{Gpu, Offscreen};
 
 use super::run::{Run, save_png};
-use super::{Actions, Show, ViewArgs};
+use super::{Demo, Simulations, ViewArgs};
 
 const STEP_SECONDS: f32 = 1.0 / 60.0;
 const TOUR_FRAMES: u32 = 240;
 
 pub(super) fn show(
-    show: &Show,
-    actions: Actions,
+    demo: &Demo,
+    simulations: Simulations,
     args: &ViewArgs,
     jobs: &Jobs,
     screenshot: Option<&Path>,
 ) -> anyhow::Result<()> {
-    let mut run = Run::new(Gpu::new(&args.gpu_options())?, show, actions, args, jobs)?;
+    let mut run = Run::new(Gpu::new(&args.gpu_options())?, demo, simulations, args, jobs)?;
     let mut picture = Offscreen::new(&run.gpu, args.size)?;
-    let (stage, fixed_pose) = (&show.stage, show.fixed_pose(args));
+    let (framing, fixed_pose) = (&demo.framing, demo.fixed_pose(args));
     let frames = args.frames.unwrap_or(if args.tour { TOUR_FRAMES } else { 1 });
     // A lone frame would otherwise be drawn before anything has loaded.
     let settle = args.settle || frames == 1;
 
     for frame in 0..frames {
-        let progress =
-            if frames == 1 { stage.postcard() } else { f64::from(frame) / f64::from(frames - 1) };
-        let camera =
-            stage.camera(fixed_pose.unwrap_or_else(|| stage.tour(progress, args.size)), args.size);
+        let progress = if frames == 1 {
+            framing.still_frame()
+        } else {
+            f64::from(frame) / f64::from(frames - 1)
+        };
+        let camera = framing
+            .camera(fixed_pose.unwrap_or_else(|| framing.tour(progress, args.size)), args.size);
         if settle && frame + 1 == frames {
             run.settle(&camera)?;
         }

@@ -67,7 +67,7 @@ enum Shown {
 }
 
 impl LightingArgs {
-    /// Changes a show's own settings where a flag was given.
+    /// Changes a demo's own settings where a flag was given.
     pub(super) fn apply(&self, options: &mut RenderOptions, environment: &mut Environment) {
         options.path = self.path.map_or(options.path, |path| match path {
             Path::Forward => LightingPath::Forward,

@@ -1,6 +1,5 @@
 //! Shows a world, in a window or headless, as the view options ask.
 
-mod action;
 mod app;
 mod args;
 mod controls;
@@ -15,6 +14,7 @@ mod painter;
 mod run;
 mod selection;
 mod settings;
+mod simulation;
 mod stats;
 mod surface;
 mod switches;
@@ -24,7 +24,6 @@ mod window;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use action::Action;
 use anyhow::ensure;
 pub(crate) use args::ViewArgs;
 pub(crate) use args::{point, size};
@@ -33,16 +32,17 @@ use farfield_core::file::World;
 use farfield_jobs::Jobs;
 use farfield_vk::{GpuOptions, RenderOptions};
 pub(crate) use grid::Grid;
-pub(crate) use tour::{Pose, Stage};
+pub(crate) use simulation::Simulation;
+pub(crate) use tour::{Framing, Pose};
 use winit::event_loop::EventLoop;
 
 use crate::output::tell;
 
 /// All that moves in a demo.
-pub(crate) type Actions = Vec<Box<dyn Action>>;
+pub(crate) type Simulations = Vec<Box<dyn Simulation>>;
 
 /// What a program has to show.
-pub(crate) struct Show {
+pub(crate) struct Demo {
     /// The window's title.
     pub title: String,
     /// Where the picture goes when there is no window and no other place was asked for.
@@ -53,7 +53,7 @@ pub(crate) struct Show {
     /// The placements of the world along each side of a [`Grid`].
     pub grid_side: u32,
     /// What the tour and the overview show of the world.
-    pub stage: Stage,
+    pub framing: Framing,
     pub environment: Environment,
     /// The render options, before the view options are applied.
     pub render: RenderOptions,
@@ -63,9 +63,9 @@ pub(crate) struct Show {
     pub drags_select: bool,
 }
 
-impl Show {
+impl Demo {
     /// An overview of a world in daylight, for the program called `farfield-{program}`.
-    pub(crate) fn new(program: &str, path: PathBuf, world: World, stage: Stage) -> Self {
+    pub(crate) fn new(program: &str, path: PathBuf, world: World, framing: Framing) -> Self {
         let mut render = RenderOptions::default();
         render.msaa = true;
         Self {
@@ -74,7 +74,7 @@ impl Show {
             path,
             world,
             grid_side: 1,
-            stage,
+            framing,
             environment: Environment::default(),
             render,
             tours: false,
@@ -84,26 +84,31 @@ impl Show {
 
     /// Runs until the window is closed or the last frame is drawn. The simulations are advanced in
     /// order.
-    pub(crate) fn run(&self, actions: Actions, args: &ViewArgs, jobs: &Jobs) -> anyhow::Result<()> {
+    pub(crate) fn run(
+        &self,
+        simulations: Simulations,
+        args: &ViewArgs,
+        jobs: &Jobs,
+    ) -> anyhow::Result<()> {
         for path in args.screenshot.iter().chain(&args.stats) {
             let in_a_folder = std::path::absolute(path)?.parent().is_some_and(Path::is_dir);
             ensure!(in_a_folder, "cannot write {}: make its folder first", path.display());
         }
         if !args.headless {
             match EventLoop::new() {
-                Ok(events) => return app::show(events, self, actions, args, jobs),
+                Ok(events) => return app::show(events, self, simulations, args, jobs),
                 Err(_) => tell!("There is no display, so this writes a picture instead."),
             }
         }
         let wants_figures_only = args.headless && args.stats.is_some();
         let fallback = (!wants_figures_only).then_some(self.default_screenshot.as_path());
-        headless::show(self, actions, args, jobs, args.screenshot.as_deref().or(fallback))
+        headless::show(self, simulations, args, jobs, args.screenshot.as_deref().or(fallback))
     }
 
     /// Shows a square of placements of the world, with `side` along each side.
     pub(crate) fn set_grid(&mut self, side: u32, args: &ViewArgs) {
         self.grid_side = side;
-        self.stage = self.grid().stage(args.size);
+        self.framing = self.grid().framing(args.size);
     }
 
     fn grid(&self) -> Grid {
@@ -112,7 +117,7 @@ impl Show {
 
     /// Where the camera stands, unless it is to fly the tour.
     fn fixed_pose(&self, args: &ViewArgs) -> Option<Pose> {
-        let overview = self.stage.overview(args.size);
+        let overview = self.framing.overview(args.size);
         let is_placed = args.eye.is_some() || args.target.is_some();
         let pose = Pose {
             eye: args.eye.unwrap_or(overview.eye),

@@ -21,11 +21,11 @@ pub(super) struct Drawing {
 
 /// Paints on one target. It must be dropped before the [`Gpu`], and between frames.
 #[derive(Default)]
-pub(super) struct Painter(Option<Tools>);
+pub(super) struct Painter(Option<Resources>);
 
 /// The Vulkan objects for painting. They are made in the first frame that has anything to paint,
 /// when the target's format is known.
-struct Tools {
+struct Resources {
     renderer: Renderer<DefaultAllocator>,
     device: Device,
     /// The command pool for texture uploads.
@@ -43,9 +43,9 @@ impl Painter {
         if drawing.primitives.is_empty() {
             return Ok(());
         }
-        let Tools { renderer, pool, uploaded, .. } = match &mut self.0 {
-            Some(tools) => tools,
-            none => none.insert(Tools::new(gpu, frame.format)?),
+        let Resources { renderer, pool, uploaded, .. } = match &mut self.0 {
+            Some(resources) => resources,
+            none => none.insert(Resources::new(gpu, frame.format)?),
         };
         // The renderer's partial updates neither keep the rest of an image nor wait for its readers.
         // A whole one makes a new image, and frees the old once the queue is idle.
@@ -66,7 +66,7 @@ impl Painter {
     }
 }
 
-impl Tools {
+impl Resources {
     fn new(gpu: &Gpu, format: vk::Format) -> anyhow::Result<Self> {
         use vk::Format as F;
         let mode = RenderMode::DynamicRendering(DynamicRendering {
@@ -91,7 +91,7 @@ impl Tools {
     }
 }
 
-impl Drop for Tools {
+impl Drop for Resources {
     fn drop(&mut self) {
         // SAFETY: the device is alive, and no thread submits between frames. After the wait, which
         // only a lost device fails, nothing uses the pool or the renderer.

@@ -13,14 +13,14 @@ use image::{ColorType, ImageFormat};
 
 use super::painter::{Drawing, Painter};
 use super::stats::{RunStats, Timings};
-use super::{Actions, Show, ViewArgs};
+use super::{Demo, Simulations, ViewArgs};
 use crate::output::{print, tell};
 
 pub(super) struct Run<'a> {
-    pub(super) show: &'a Show,
+    pub(super) demo: &'a Demo,
     pub(super) args: &'a ViewArgs,
     pub(super) jobs: &'a Jobs,
-    pub(super) actions: Actions,
+    pub(super) simulations: Simulations,
     /// While this camera is set, it streams and selects in place of the camera that draws.
     pub(super) frozen: Option<Camera>,
     pub(super) scene: Scene,
@@ -32,40 +32,40 @@ pub(super) struct Run<'a> {
 impl<'a> Run<'a> {
     pub(super) fn new(
         gpu: Gpu,
-        show: &'a Show,
-        mut actions: Actions,
+        demo: &'a Demo,
+        mut simulations: Simulations,
         args: &'a ViewArgs,
         jobs: &'a Jobs,
     ) -> anyhow::Result<Self> {
         let mut scene = Scene::new(&gpu, jobs)?;
-        scene.environment = show.environment;
+        scene.environment = demo.environment;
         let mut stream = StreamOptions::default();
         // The world is added under an unlimited budget, so that a budget that is too small is then
         // refused with the true minimum.
         stream.budget_bytes = u64::MAX;
         scene.set_stream_options(stream)?;
-        let world = scene.add_world(show.world.clone(), Placement::default())?;
-        show.grid().others().try_for_each(|other| scene.add_placement(world, other).map(drop))?;
-        (args.hiding.apply(&mut scene, world, &show.world))
-            .with_context(|| format!("cannot hide objects of {}", show.path.display()))?;
+        let world = scene.add_world(demo.world.clone(), Placement::default())?;
+        demo.grid().others().try_for_each(|other| scene.add_placement(world, other).map(drop))?;
+        (args.hiding.apply(&mut scene, world, &demo.world))
+            .with_context(|| format!("cannot hide objects of {}", demo.path.display()))?;
         stream.budget_bytes = u64::from(args.budget_mb) << 20;
         (scene.set_stream_options(stream)).with_context(|| {
-            format!("cannot stream {} with --budget-mb {}", show.path.display(), args.budget_mb)
+            format!("cannot stream {} with --budget-mb {}", demo.path.display(), args.budget_mb)
         })?;
         let mut select = SelectOptions::default();
         select.full_detail = args.full_detail;
         scene.set_select_options(select)?;
-        actions.iter_mut().try_for_each(|action| action.begin(&mut scene))?;
+        simulations.iter_mut().try_for_each(|simulation| simulation.begin(&mut scene))?;
 
-        let mut options = show.render;
+        let mut options = demo.render;
         options.occlusion = !args.no_occlusion;
         args.lighting.apply(&mut options, &mut scene.environment);
         let renderer = Renderer::new(&gpu, jobs, options)?;
         Ok(Self {
-            show,
+            demo,
             args,
             jobs,
-            actions,
+            simulations,
             frozen: None,
             scene,
             renderer,
@@ -86,7 +86,9 @@ impl<'a> Run<'a> {
         self.renderer.freeze_selection(self.frozen);
         self.follow_camera(camera)?;
         self.scene.update_with(&[selecting], seconds, |actors| {
-            self.actions.iter_mut().for_each(|action| action.advance(actors, by, self.jobs));
+            self.simulations
+                .iter_mut()
+                .for_each(|simulation| simulation.advance(actors, by, self.jobs));
         })?;
         let mut painted = Ok(());
         match overlay {
@@ -103,15 +105,15 @@ impl<'a> Run<'a> {
         self.timings.cpu.push(busy.as_secs_f32() * 1e3);
         self.renderer.last_finished().inspect(|frame| self.timings.note(frame));
         for failure in self.scene.take_failures() {
-            tell!("warning: {}: {failure}", self.show.path.display());
+            tell!("warning: {}: {failure}", self.demo.path.display());
         }
         Ok(())
     }
 
     fn follow_camera(&mut self, camera: &Camera) -> anyhow::Result<()> {
         let mut options = *self.renderer.options();
-        for action in &mut self.actions {
-            action.follow_camera(camera.eye, &mut self.scene, &mut options)?;
+        for simulation in &mut self.simulations {
+            simulation.follow_camera(camera.eye, &mut self.scene, &mut options)?;
         }
         Ok(self.renderer.set_options(options)?)
     }
@@ -140,7 +142,7 @@ impl<'a> Run<'a> {
 
     /// Frees everything, writes the statistics, and fails if anything went wrong on the way.
     pub(super) fn finish(self) -> anyhow::Result<()> {
-        let Self { show, args, scene, mut renderer, gpu, mut timings, .. } = self;
+        let Self { demo, args, scene, mut renderer, gpu, mut timings, .. } = self;
         let last = renderer.finish()?.cloned().unwrap_or_default();
         timings.note(&last);
         if let Some(reason) = last.fallback {
@@ -166,9 +168,9 @@ impl<'a> Run<'a> {
         ensure!(messages.is_empty(), "the validation layers reported:\n{}", messages.join("\n"));
         // The run may have ended before the retries did, so the file is asked for the cause.
         if stream.failed_loads > 0 {
-            show.world
+            demo.world
                 .read_assets(|_, _| {})
-                .with_context(|| format!("cannot read all of {}", show.path.display()))?;
+                .with_context(|| format!("cannot read all of {}", demo.path.display()))?;
         }
         Ok(())
     }

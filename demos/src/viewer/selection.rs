@@ -77,7 +77,8 @@ impl Selection {
     }
 
     fn select_units(&mut self, units: &[UnitId], run: &mut Run) {
-        let kind = |unit| run.actions.iter().find_map(|it| it.unit_kind(unit)).unwrap_or("Unit");
+        let kind =
+            |unit| run.simulations.iter().find_map(|it| it.unit_kind(unit)).unwrap_or("Unit");
         self.label = if let &[unit] = units {
             Label { name: kind(unit).into(), details: format!("unit {}", unit.index()) }
         } else {
@@ -131,24 +132,24 @@ impl Selection {
         })
     }
 
-    /// What is selected, and what it is doing now if an action knows.
+    /// What is selected, and what it is doing now if a simulation knows.
     pub(super) fn describe(&self, run: &Run) -> Option<(&Label, Option<String>)> {
-        let mut actions = run.actions.iter();
+        let mut simulations = run.simulations.iter();
         let state = match &self.selected {
             Selected::Nothing => return None,
-            Selected::Object { object, .. } => actions.find_map(|it| it.object_state(*object)),
+            Selected::Object { object, .. } => simulations.find_map(|it| it.object_state(*object)),
             Selected::Units(units) => match units[..] {
-                [(unit, _)] => actions.find_map(|it| it.unit_state(unit)),
+                [(unit, _)] => simulations.find_map(|it| it.unit_state(unit)),
                 _ => None,
             },
         };
         Some((&self.label, state))
     }
 
-    /// Where the selected object was clicked, and its box if an action knows that.
+    /// Where the selected object was clicked, and its box if a simulation knows that.
     pub(super) fn object(&self, run: &Run) -> Option<(DVec3, Option<Bounds>)> {
         let Selected::Object { object, point, .. } = self.selected else { return None };
-        Some((point, run.actions.iter().find_map(|it| it.object_bounds(object))))
+        Some((point, run.simulations.iter().find_map(|it| it.object_bounds(object))))
     }
 
     pub(super) fn units(&self) -> impl ExactSizeIterator<Item = UnitId> {

@@ -35,12 +35,12 @@ impl Timings {
 }
 
 #[derive(Debug, PartialEq, Serialize)]
-struct Spread {
+struct Percentiles {
     median: f32,
     p99: f32,
 }
 
-impl Spread {
+impl Percentiles {
     /// Finds the median and the 99th percentile by nearest rank.
     fn of(mut samples: Vec<f32>) -> Option<Self> {
         samples.sort_by(f32::total_cmp);
@@ -78,10 +78,10 @@ pub(super) struct RunStats {
     device_bytes: u64,
     hole_frames: u64,
     pub(super) validation_messages: usize,
-    cpu_ms: Option<Spread>,
-    stage_ms: BTreeMap<&'static str, Option<Spread>>,
-    gpu_ms: Option<Spread>,
-    pass_ms: BTreeMap<&'static str, Option<Spread>>,
+    cpu_ms: Option<Percentiles>,
+    stage_ms: BTreeMap<&'static str, Option<Percentiles>>,
+    gpu_ms: Option<Percentiles>,
+    pass_ms: BTreeMap<&'static str, Option<Percentiles>>,
 }
 
 impl RunStats {
@@ -114,10 +114,10 @@ impl RunStats {
             device_bytes: gpu.stats().peak_device_bytes,
             hole_frames: last.hole_frames,
             validation_messages: 0,
-            cpu_ms: Spread::of(timings.cpu),
-            gpu_ms: Spread::of(timings.gpu),
-            stage_ms: Spread::of_each(timings.stages),
-            pass_ms: Spread::of_each(timings.passes),
+            cpu_ms: Percentiles::of(timings.cpu),
+            gpu_ms: Percentiles::of(timings.gpu),
+            stage_ms: Percentiles::of_each(timings.stages),
+            pass_ms: Percentiles::of_each(timings.passes),
         }
     }
 }
@@ -125,5 +125,5 @@ impl RunStats {
 #[test]
 fn the_spread_of_two_hundred_frames_ignores_the_two_slowest() {
     let samples = (1..=200_u8).rev().map(f32::from).collect();
-    assert_eq!(Spread::of(samples), Some(Spread { median: 100.0, p99: 198.0 }));
+    assert_eq!(Percentiles::of(samples), Some(Percentiles { median: 100.0, p99: 198.0 }));
 }

@@ -33,7 +33,7 @@ impl Title {
         };
         window.set_title(&format!(
             "{} - {} - {:.0} fps, {units}{:.2} M triangles, {} MiB - H for help",
-            run.show.title,
+            run.demo.title,
             describe(run.renderer.options(), frame),
             f64::from(self.frames_since) / elapsed.as_secs_f64(),
             frame.triangles as f64 / 1e6,

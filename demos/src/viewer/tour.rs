@@ -10,7 +10,7 @@ const TO_OVERVIEW: DVec3 = DVec3::new(0.35, 0.62, 0.8);
 
 /// The point of the tour that is shown when only one frame is drawn: above the roofs, looking back
 /// at the centre.
-const POSTCARD: f64 = 0.68;
+const STILL_FRAME: f64 = 0.68;
 
 /// Where a camera is, and what it looks at.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,17 +21,17 @@ pub(crate) struct Pose {
 
 /// The box around what is shown, which sets the scale of every camera move.
 #[derive(Clone, Debug)]
-pub(crate) struct Stage {
+pub(crate) struct Framing {
     bounds: Bounds,
     /// What the overview must hold.
     points: Vec<DVec3>,
     to_overview: DVec3,
     /// The stops of a custom tour. If there are none, the default tour is flown.
     route: Vec<Pose>,
-    postcard: f64,
+    still_frame: f64,
 }
 
-impl Stage {
+impl Framing {
     pub(crate) fn new(bounds: Bounds) -> Self {
         let has_size = bounds.is_valid() && bounds.size().length() > 0.0;
         let bounds =
@@ -40,14 +40,20 @@ impl Stage {
             DVec3::select([1, 2, 4].map(|bit| at & bit != 0).into(), bounds.max, bounds.min)
         };
         let points = (0..8).map(corner).collect();
-        Self { bounds, points, to_overview: TO_OVERVIEW, route: Vec::new(), postcard: POSTCARD }
+        Self {
+            bounds,
+            points,
+            to_overview: TO_OVERVIEW,
+            route: Vec::new(),
+            still_frame: STILL_FRAME,
+        }
     }
 
     /// Frames something that fills only part of its box. At least two of the points must be
     /// distinct.
     pub(crate) fn around(points: Vec<DVec3>) -> Self {
-        let stage = Self::new(Bounds::around(points.iter().copied()));
-        Self { points, ..stage }
+        let framing = Self::new(Bounds::around(points.iter().copied()));
+        Self { points, ..framing }
     }
 
     /// Sets the direction from the middle towards the overview camera, which must point upwards.
@@ -57,12 +63,12 @@ impl Stage {
 
     /// Sets a tour through these stops and on to the overview. The stop with the index
     /// `still_frame` is shown when only one frame is drawn.
-    pub(crate) fn with_route(self, route: Vec<Pose>, postcard: usize) -> Self {
-        Self { postcard: postcard as f64 / route.len().max(1) as f64, route, ..self }
+    pub(crate) fn with_route(self, route: Vec<Pose>, still_frame: usize) -> Self {
+        Self { still_frame: still_frame as f64 / route.len().max(1) as f64, route, ..self }
     }
 
-    pub(super) fn postcard(&self) -> f64 {
-        self.postcard
+    pub(super) fn still_frame(&self) -> f64 {
+        self.still_frame
     }
 
     pub(super) fn radius(&self) -> f64 {
@@ -165,20 +171,20 @@ mod tests {
         let stop = |x, y| Pose { eye: DVec3::new(x, y, 0.0), target: DVec3::NEG_Z };
         let route = vec![stop(0.0, 3.0), stop(10.0, 2.0), stop(20.0, 2.0), stop(30.0, 300.0)];
         let bounds = Bounds { min: DVec3::splat(-500.0), max: DVec3::splat(500.0) };
-        let (stage, size) = (Stage::new(bounds).with_route(route, 1), UVec2::new(160, 90));
-        assert_eq!(stage.tour(stage.postcard(), size), stop(10.0, 2.0));
-        assert_eq!(stage.tour(1.0, size), stage.overview(size));
-        assert!((0..100).all(|at| stage.tour(f64::from(at) / 100.0, size).eye.y > 1.999));
+        let (framing, size) = (Framing::new(bounds).with_route(route, 1), UVec2::new(160, 90));
+        assert_eq!(framing.tour(framing.still_frame(), size), stop(10.0, 2.0));
+        assert_eq!(framing.tour(1.0, size), framing.overview(size));
+        assert!((0..100).all(|at| framing.tour(f64::from(at) / 100.0, size).eye.y > 1.999));
     }
 
     #[test]
     fn the_tour_climbs_from_the_street_to_a_view_of_every_corner() {
         let (min, max) = (DVec3::new(5e3, 0.0, -900.0), DVec3::new(7e3, 80.0, 400.0));
-        let (stage, portrait) = (Stage::new(Bounds { min, max }), UVec2::new(600, 900));
-        assert_eq!(stage.tour(0.0, portrait).eye.y, 4.0);
+        let (framing, portrait) = (Framing::new(Bounds { min, max }), UVec2::new(600, 900));
+        assert_eq!(framing.tour(0.0, portrait).eye.y, 4.0);
 
-        assert!((stage.overview(portrait).target.y - 40.0).abs() < 1e-6);
-        let camera = stage.camera(stage.tour(1.0, portrait), portrait);
+        assert!((framing.overview(portrait).target.y - 40.0).abs() < 1e-6);
+        let camera = framing.camera(framing.tour(1.0, portrait), portrait);
         for corner in [min, max, min.with_x(max.x), max.with_x(min.x)] {
             let seen = camera.orientation.as_dquat().inverse() * (corner - camera.eye);
             let half_height = -seen.z * 30_f64.to_radians().tan();

@@ -14,7 +14,7 @@ use winit::window::Window;
 
 use super::controls::Controls;
 use super::gestures::Gestures;
-use super::overlay::{Overlay, Subject};
+use super::overlay::{FrameState, Overlay};
 use super::painter::Painter;
 use super::run::Run;
 use super::selection::Selection;
@@ -22,7 +22,7 @@ use super::settings::Settings;
 use super::surface::Surface;
 use super::title::Title;
 use super::tour::Pose;
-use super::{Actions, Show, ViewArgs, switches};
+use super::{Demo, Simulations, ViewArgs, switches};
 use crate::output::tell;
 
 /// How long the tour takes each way, unless it is to fit a number of frames.
@@ -53,29 +53,29 @@ pub(super) struct Viewer<'a> {
 impl<'a> Viewer<'a> {
     pub(super) fn open(
         events: &ActiveEventLoop,
-        show: &'a Show,
-        actions: Actions,
+        demo: &'a Demo,
+        simulations: Simulations,
         args: &'a ViewArgs,
         jobs: &'a Jobs,
     ) -> anyhow::Result<Self> {
         let size = PhysicalSize::new(args.size.x, args.size.y);
         let window = events.create_window(
-            Window::default_attributes().with_title(&show.title).with_inner_size(size),
+            Window::default_attributes().with_title(&demo.title).with_inner_size(size),
         )?;
 
         let (gpu, surface) = Surface::open(window, &args.gpu_options())?;
         tell!("Drawing with {}. Press H for help.", gpu.name());
-        let (stage, fixed_pose) = (&show.stage, show.fixed_pose(args));
+        let (framing, fixed_pose) = (&demo.framing, demo.fixed_pose(args));
         Ok(Self {
             painter: Painter::default(),
-            run: Run::new(gpu, show, actions, args, jobs)?,
+            run: Run::new(gpu, demo, simulations, args, jobs)?,
             overlay: Overlay::new(&surface.window, !args.no_overlay),
             surface,
             title: Title::new(),
             controls: Controls::default(),
-            gestures: Gestures::new(show.drags_select),
+            gestures: Gestures::new(demo.drags_select),
             selection: Selection::default(),
-            pose: fixed_pose.unwrap_or_else(|| stage.tour(0.0, args.size)),
+            pose: fixed_pose.unwrap_or_else(|| framing.tour(0.0, args.size)),
             size: args.size,
             toured: fixed_pose.is_none().then_some(0.0),
             frames: 0,
@@ -130,7 +130,7 @@ impl<'a> Viewer<'a> {
     }
 
     fn camera(&self) -> Camera {
-        self.run.show.stage.camera(self.pose, self.size)
+        self.run.demo.framing.camera(self.pose, self.size)
     }
 
     /// Draws a frame and asks for the next. A window with no area asks for none, and sleeps until
@@ -148,19 +148,21 @@ impl<'a> Viewer<'a> {
         if let Err(failure) = self.selection.update(&mut self.run) {
             self.overlay.report(Err(failure));
         }
-        for news in self.run.actions.iter_mut().filter_map(|action| action.take_news()) {
-            self.overlay.report(Ok(news));
+        for notice in
+            self.run.simulations.iter_mut().filter_map(|simulation| simulation.take_notice())
+        {
+            self.overlay.report(Ok(notice));
         }
 
         let camera = self.camera();
-        let subject = Subject {
+        let frame_state = FrameState {
             run: &self.run,
             camera: &camera,
             selection: &self.selection,
-            band: self.gestures.band(),
+            selection_rect: self.gestures.selection_rect(),
             seconds: elapsed.as_secs_f32(),
         };
-        let settings = self.overlay.lay_out(&self.surface.window, &subject)?;
+        let settings = self.overlay.lay_out(&self.surface.window, &frame_state)?;
         self.change(settings);
         if self.done && self.run.args.settle {
             self.run.settle(&camera)?;
@@ -175,19 +177,19 @@ impl<'a> Viewer<'a> {
     }
 
     fn move_camera(&mut self, seconds: f64) {
-        let (stage, frames) = (&self.run.show.stage, self.run.args.frames);
-        if let Some(pose) = self.controls.steer(self.pose, seconds, stage) {
+        let (framing, frames) = (&self.run.demo.framing, self.run.args.frames);
+        if let Some(pose) = self.controls.steer(self.pose, seconds, framing) {
             (self.pose, self.toured) = (pose, None);
         } else if let Some(toured) = &mut self.toured {
             *toured += frames.map_or(seconds / TOUR_SECONDS, |frames| 1.0 / f64::from(frames));
             let there_and_back = 1.0 - (*toured % 2.0 - 1.0).abs();
-            self.pose = stage.tour(there_and_back, self.size);
+            self.pose = framing.tour(there_and_back, self.size);
         }
     }
 
     /// Saves what the window shows, under the first numbered name that is free.
     fn save_screenshot(&mut self) -> anyhow::Result<String> {
-        let stem = self.run.show.default_screenshot.with_extension("");
+        let stem = self.run.demo.default_screenshot.with_extension("");
         let mut paths = (1_u64..).map(|it| PathBuf::from(format!("{}-{it}.png", stem.display())));
         let path = paths.find(|path| !path.exists()).expect("no folder holds every name");
         self.run.save_frame(&self.camera(), Some(&self.overlay.drawing), &path)?;

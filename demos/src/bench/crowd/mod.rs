@@ -13,10 +13,10 @@ use farfield_jobs::Jobs;
 use farfield_vk::Shadows;
 use traditional::Traditional;
 
-use super::studio::{self, Frames, Studio};
+use super::test_bed::{self, Frames, TestBed};
 use super::{Goal, Report, Run, RunKey, Settings};
+use crate::crowd_grid::CrowdGrid;
 use crate::horde::Breed;
-use crate::parade::Parade;
 
 pub(super) const BREED: Breed = Breed::Orc;
 const CLIP: &str = "run";
@@ -26,14 +26,14 @@ const CLIP: &str = "run";
 const UNITS: usize = 100_000;
 
 struct Bench<'a> {
-    args: &'a studio::Args,
+    args: &'a test_bed::Args,
     character: Character,
     units: u32,
     jobs: Jobs,
 }
 
 pub(super) fn run(
-    args: &studio::Args,
+    args: &test_bed::Args,
     settings: &Settings,
     report: &mut Report,
 ) -> anyhow::Result<()> {
@@ -60,9 +60,9 @@ pub(super) fn run(
 }
 
 /// A square of units that run on the spot.
-pub(super) fn running(character: &Character, units: u32) -> anyhow::Result<Parade> {
+pub(super) fn running(character: &Character, units: u32) -> anyhow::Result<CrowdGrid> {
     let clip = character.clip_named(CLIP).context("the creature cannot run")?;
-    Ok(Parade::new(character.clone(), clip, units)?)
+    Ok(CrowdGrid::new(character.clone(), clip, units)?)
 }
 
 /// For each unit, its move in one frame and the way that it faces.
@@ -86,33 +86,33 @@ impl Walks {
 impl Bench<'_> {
     /// Sets up a square of `units` units on the ground. The camera looks down from one side, and
     /// just fits a square of `framed` units.
-    fn studio(&self, units: u32, framed: u32, report: &mut Report) -> anyhow::Result<Studio> {
-        let stage = running(&self.character, framed)?;
-        let (side, size) = (stage.bounds.size().max_element(), self.args.size.as_dvec2());
+    fn test_bed(&self, units: u32, framed: u32, report: &mut Report) -> anyhow::Result<TestBed> {
+        let square = running(&self.character, framed)?;
+        let (side, size) = (square.bounds.size().max_element(), self.args.size.as_dvec2());
         let away = side * (1.6 * size.y / size.x).max(1.0) + 10.0;
         let camera =
             Camera::looking_at(DVec3::new(0.0, 0.6, 0.8) * away, DVec3::ZERO, self.args.size);
-        let mut studio = Studio::new(self.args, camera, &self.jobs, report)?;
-        studio.add_world(&stage.ground()?, &self.jobs)?;
-        studio.scene.crowd = running(&self.character, units)?.crowd;
-        Ok(studio)
+        let mut test_bed = TestBed::new(self.args, camera, &self.jobs, report)?;
+        test_bed.add_world(&square.ground()?, &self.jobs)?;
+        test_bed.scene.crowd = running(&self.character, units)?.crowd;
+        Ok(test_bed)
     }
 
     fn moving(&self, report: &mut Report) -> anyhow::Result<()> {
         let units = self.units.div_ceil(10);
-        let mut studio = self.studio(units, units, report)?;
-        studio.set(|options| options.shadows = Shadows::Off)?;
+        let mut test_bed = self.test_bed(units, units, report)?;
+        test_bed.set(|options| options.shadows = Shadows::Off)?;
         let walks = Walks::new(units);
-        let mut traditional = Traditional::new(&self.character, &studio.scene.crowd, &walks.0);
+        let mut traditional = Traditional::new(&self.character, &test_bed.scene.crowd, &walks.0);
 
-        let ours = studio.measure(|studio| {
-            walks.step(&mut studio.scene.crowd, &self.jobs);
-            studio.draw()
+        let ours = test_bed.measure(|test_bed| {
+            walks.step(&mut test_bed.scene.crowd, &self.jobs);
+            test_bed.draw()
         })?;
-        studio.scene.crowd = Crowd::new();
-        studio.scene.crowd.add_character(self.character.clone())?;
+        test_bed.scene.crowd = Crowd::new();
+        test_bed.scene.crowd.add_character(self.character.clone())?;
         let mut posed = farfield_vk::reference::PosedCrowd::default();
-        let theirs = studio.measure(|studio| traditional.draw(studio, &mut posed))?;
+        let theirs = test_bed.measure(|test_bed| traditional.draw(test_bed, &mut posed))?;
         ensure!(ours.last.units_visible == units, "some units are out of view");
 
         report.push(cpu_run("moving", "gpu", units, &ours));
@@ -126,7 +126,7 @@ impl Bench<'_> {
     fn still(&self, report: &mut Report) -> anyhow::Result<()> {
         let mut uploads = 0;
         for (variant, units) in [("few", self.units.div_ceil(100)), ("many", self.units)] {
-            let frames = self.studio(units, self.units, report)?.measure(Studio::draw)?;
+            let frames = self.test_bed(units, self.units, report)?.measure(TestBed::draw)?;
             report.push(cpu_run("still", variant, units, &frames));
             uploads = frames.last.upload_bytes;
         }
@@ -141,19 +141,19 @@ impl Bench<'_> {
     }
 
     fn shadows(&self, report: &mut Report) -> anyhow::Result<()> {
-        let mut studio = self.studio(self.units, self.units, report)?;
+        let mut test_bed = self.test_bed(self.units, self.units, report)?;
         for (variant, shadows) in
             [("off", Shadows::Off), ("maps", Shadows::Maps), ("screen", Shadows::Screen)]
         {
-            studio.set(|options| (options.shadows, options.shadow_distance) = (shadows, 1e4))?;
-            let frames = studio.measure(Studio::draw)?;
+            test_bed.set(|options| (options.shadows, options.shadow_distance) = (shadows, 1e4))?;
+            let frames = test_bed.measure(TestBed::draw)?;
             report.push(frames.run("shadows", variant, 1).with("units", frames.last.units_visible));
         }
         let cost =
             report.ratio(RunKey::new("shadows", "screen", 1), RunKey::new("shadows", "maps", 1));
         report.target("shadows: a frame with screen over one with maps", cost, Goal::AtMost(1.0));
         let milliseconds = report.median_us("shadows", "screen", 1).map(|time| time / 1e3);
-        let on_hardware = milliseconds.filter(|_| !studio.gpu.is_software());
+        let on_hardware = milliseconds.filter(|_| !test_bed.gpu.is_software());
         report.target("shadows: ms for a frame with screen", on_hardware, Goal::AtMost(16.6));
         Ok(())
     }

@@ -10,7 +10,7 @@ use farfield_core::{Camera, Projection};
 use farfield_vk::reference::{PosedCrowd, PosedUnit};
 
 use super::BREED;
-use crate::bench::studio::Studio;
+use crate::bench::test_bed::TestBed;
 use crate::horde::Skeleton;
 
 const STEP_SECONDS: f32 = 1.0 / 60.0;
@@ -60,10 +60,10 @@ impl<'a> Traditional<'a> {
 
     pub(super) fn draw(
         &mut self,
-        studio: &mut Studio,
+        test_bed: &mut TestBed,
         posed: &mut PosedCrowd,
     ) -> anyhow::Result<()> {
-        let Studio { scene, renderer, picture, camera, .. } = studio;
+        let TestBed { scene, renderer, picture, camera, .. } = test_bed;
         scene.update(&[*camera], STEP_SECONDS)?;
         let lod_factor = scene.streamer().select_options().object_detail(camera).lod_factor;
         let matrices = self.units.len() * self.character.bones as usize;

@@ -82,12 +82,12 @@ struct Peer<'a> {
 
 /// How Farfield selects in a comparison.
 #[derive(Clone, Copy)]
-struct Side {
+struct SelectionConfig {
     threads: usize,
     coherence: bool,
 }
 
-impl Side {
+impl SelectionConfig {
     fn scratch(threads: usize) -> Self {
         Self { threads, coherence: false }
     }
@@ -99,21 +99,21 @@ impl Side {
 
 /// One library's frame times, and its counts of ids over all frames.
 #[derive(Default)]
-struct Tally {
+struct Totals {
     times: Samples,
     listed: usize,
     compared: usize,
     differing: usize,
 }
 
-impl Tally {
+impl Totals {
     fn add(&mut self, frames: &[Frame]) {
         self.times.extend(frames.iter().map(|frame| frame.time));
         self.listed += frames.iter().map(|frame| frame.ids.len()).sum::<usize>();
     }
 }
 
-struct Contest {
+struct Comparison {
     workload: &'static str,
     items: Vec<Item>,
     cameras: Vec<Camera>,
@@ -138,8 +138,13 @@ pub(super) fn run(
         let peer = |name| Peer { name, program: &program, threads: 1 };
         if workload == "forest" {
             let field = octrees(settings.nodes.unwrap_or(STANDARD_NODES), 0);
-            let contest = Contest::forest(workload, cameras(field.circle, FRAMES), field)?;
-            contest.hold(peer("openscenegraph"), &[Side::scratch(1)], settings, report)?;
+            let comparison = Comparison::forest(workload, cameras(field.circle, FRAMES), field)?;
+            comparison.measure(
+                peer("openscenegraph"),
+                &[SelectionConfig::scratch(1)],
+                settings,
+                report,
+            )?;
             let speed = report.ratio(
                 RunKey::new(workload, "openscenegraph", 1),
                 RunKey::new(workload, "farfield", 1),
@@ -156,16 +161,21 @@ pub(super) fn run(
             );
         } else if workload == "forest-drive" {
             let field = octrees(settings.nodes.unwrap_or(STANDARD_NODES), 0);
-            let contest = Contest::forest(workload, cameras(field.drive, DRIVE_FRAMES), field)?;
-            let coherent = Side { threads: 2, coherence: true };
-            let sides =
-                [Side::scratch(1), Side::scratch(2), Side { threads: 1, ..coherent }, coherent];
-            contest.hold(peer("openscenegraph"), &sides, settings, report)?;
-            for (side, label, times) in [
-                (sides[0], "1 thread", 30.0),
+            let comparison =
+                Comparison::forest(workload, cameras(field.drive, DRIVE_FRAMES), field)?;
+            let coherent = SelectionConfig { threads: 2, coherence: true };
+            let configs = [
+                SelectionConfig::scratch(1),
+                SelectionConfig::scratch(2),
+                SelectionConfig { threads: 1, ..coherent },
+                coherent,
+            ];
+            comparison.measure(peer("openscenegraph"), &configs, settings, report)?;
+            for (config, label, times) in [
+                (configs[0], "1 thread", 30.0),
                 (coherent, "with coherence on 2 threads (not like for like)", 100.0),
             ] {
-                let ours = RunKey::new(workload, side.name(), side.threads);
+                let ours = RunKey::new(workload, config.name(), config.threads);
                 let speed = report.ratio(RunKey::new(workload, "openscenegraph", 1), ours);
                 let title = format!("forest-drive: speed over OpenSceneGraph, {label}");
                 report.target(&title, speed, Goal::AtLeast(times));
@@ -177,8 +187,13 @@ pub(super) fn run(
             );
         } else if workload == "city" {
             settings.limit_nodes(city::MAX_OBJECTS as usize)?;
-            let contest = Contest::city(settings.nodes.unwrap_or(100_000) as u32)?;
-            contest.hold(peer("3d-tiles-renderer"), &[Side::scratch(1)], settings, report)?;
+            let comparison = Comparison::city(settings.nodes.unwrap_or(100_000) as u32)?;
+            comparison.measure(
+                peer("3d-tiles-renderer"),
+                &[SelectionConfig::scratch(1)],
+                settings,
+                report,
+            )?;
             report.note(
                 "city: both sides accept the same screen error, with all that they select loaded, \
                  and the proxies are compared. The peer lists tiles, of proxies or of one LOD step \
@@ -186,11 +201,11 @@ pub(super) fn run(
                  proxies and opened nodes, and leaves objects' LODs to the GPU.",
             );
         } else {
-            let contest = Contest::objects(settings.nodes.unwrap_or(1_000_000))?;
+            let comparison = Comparison::objects(settings.nodes.unwrap_or(1_000_000))?;
             let counts = settings.thread_counts();
             for &threads in &counts {
                 let peer = Peer { threads, ..peer("bevy") };
-                contest.hold(peer, &[Side::scratch(threads)], settings, report)?;
+                comparison.measure(peer, &[SelectionConfig::scratch(threads)], settings, report)?;
             }
             let best = |variant| {
                 let times = counts.iter().filter_map(|&n| report.median_us(workload, variant, n));
@@ -212,7 +227,7 @@ pub(super) fn run(
     Ok(())
 }
 
-impl Contest {
+impl Comparison {
     /// The forest of `bench traversal`, under the one rule that `osg::LOD` shares with Farfield.
     fn forest(workload: &'static str, cameras: Vec<Camera>, field: Field) -> anyhow::Result<Self> {
         const FRACTION: f32 = 0.0175;
@@ -239,10 +254,10 @@ impl Contest {
         let mut options = SelectOptions::default();
         options.cull_fraction = 0.0034;
         let detail = options.object_detail(&cameras[0]);
-        let (mut dice, side) = (fastrand::Rng::with_seed(1), 10.0 * (count as f64).sqrt());
+        let (mut rng, side) = (fastrand::Rng::with_seed(1), 10.0 * (count as f64).sqrt());
         let item = |_| {
-            let min = DVec3::new(dice.f64() - 0.5, 0.0, dice.f64() - 0.5) * side;
-            let size = 1.5 + DVec3::new(dice.f64(), dice.f64(), dice.f64());
+            let min = DVec3::new(rng.f64() - 0.5, 0.0, rng.f64() - 0.5) * side;
+            let size = 1.5 + DVec3::new(rng.f64(), rng.f64(), rng.f64());
             let range = size.length() * (f64::from(detail.cull_factor) + 0.5);
             Item { parent: None, bounds: Bounds { min, max: min + size }, range }
         };
@@ -277,27 +292,28 @@ impl Contest {
 
     /// Measures the peer, and Farfield in each of `configs`, and fails if they select different
     /// things.
-    fn hold(
+    fn measure(
         &self,
         peer: Peer<'_>,
-        sides: &[Side],
+        configs: &[SelectionConfig],
         settings: &Settings,
         report: &mut Report,
     ) -> anyhow::Result<()> {
-        let mut their_tally = Tally::default();
-        let mut our_tallies = Vec::from_iter(sides.iter().map(|_| Tally::default()));
+        let mut their_totals = Totals::default();
+        let mut our_totals = Vec::from_iter(configs.iter().map(|_| Totals::default()));
         for _ in 0..ROUNDS {
             let theirs = self.play_peer(peer.program, peer.threads).with_context(|| {
                 format!("cannot run {}, which `make bench-peers` builds", peer.program.display())
             })?;
             ensure!(theirs.len() == self.cameras.len(), "{} did not report every frame", peer.name);
-            their_tally.add(&theirs[WARM_UP_FRAMES..]);
-            for (&side, tally) in sides.iter().zip(&mut our_tallies) {
+            their_totals.add(&theirs[WARM_UP_FRAMES..]);
+            for (&config, totals) in configs.iter().zip(&mut our_totals) {
                 // A program inherits the cores of the thread that starts it, so this one must not
                 // be pinned.
-                let ours = thread::scope(|scope| scope.spawn(|| self.play(settings, side)).join());
+                let ours =
+                    thread::scope(|scope| scope.spawn(|| self.play(settings, config)).join());
                 let ours = ours.unwrap_or_else(|payload| panic::resume_unwind(payload))?;
-                tally.add(&ours[WARM_UP_FRAMES..]);
+                totals.add(&ours[WARM_UP_FRAMES..]);
                 for (theirs, ours) in theirs.iter().zip(ours).skip(WARM_UP_FRAMES) {
                     let ids = match &self.tileset {
                         Some(tileset) => {
@@ -306,13 +322,13 @@ impl Contest {
                         None => [theirs.ids.clone(), ours.ids],
                     };
                     let [theirs, ours] = ids.map(BTreeSet::from_iter);
-                    tally.compared += ours.len();
-                    tally.differing += ours.symmetric_difference(&theirs).count();
+                    totals.compared += ours.len();
+                    totals.differing += ours.symmetric_difference(&theirs).count();
                 }
             }
         }
         let share = if self.tileset.is_some() { CORNER_SHARE } else { ROUNDING_SHARE };
-        for &Tally { compared, differing, .. } in &our_tallies {
+        for &Totals { compared, differing, .. } in &our_totals {
             let same = differing as f64 <= compared as f64 * share;
             ensure!(
                 same,
@@ -320,33 +336,33 @@ impl Contest {
                 peer.name
             );
         }
-        let Tally { compared, differing, .. } = our_tallies[0];
+        let Totals { compared, differing, .. } = our_totals[0];
         report.push(self.row(
             peer.name,
             peer.threads,
-            &Tally { compared, differing, ..their_tally },
+            &Totals { compared, differing, ..their_totals },
         ));
-        for (&side, tally) in sides.iter().zip(&our_tallies) {
-            report.push(self.row(side.name(), side.threads, tally));
+        for (&config, totals) in configs.iter().zip(&our_totals) {
+            report.push(self.row(config.name(), config.threads, totals));
         }
         Ok(())
     }
 
-    fn row(&self, variant: &str, threads: usize, tally: &Tally) -> Run {
+    fn row(&self, variant: &str, threads: usize, totals: &Totals) -> Run {
         let frames = ROUNDS * (self.cameras.len() - WARM_UP_FRAMES);
         let size = if self.tileset.is_some() { self.forest.len() } else { self.items.len() };
-        Run::new(self.workload, variant, threads, &tally.times)
+        Run::new(self.workload, variant, threads, &totals.times)
             .with("size", size)
-            .with("listed", tally.listed / frames)
-            .with("compared", tally.compared / frames)
-            .with("differing", tally.differing as f64 / frames as f64)
+            .with("listed", totals.listed / frames)
+            .with("compared", totals.compared / frames)
+            .with("differing", totals.differing as f64 / frames as f64)
     }
 
-    fn play(&self, settings: &Settings, side: Side) -> anyhow::Result<Vec<Frame>> {
-        let (jobs, placement) = (settings.jobs(side.threads), Placement::default());
+    fn play(&self, settings: &Settings, config: SelectionConfig) -> anyhow::Result<Vec<Frame>> {
+        let (jobs, placement) = (settings.jobs(config.threads), Placement::default());
         let (mut selector, mut visible) = (Selector::new(), VisibleObjects::new());
         let mut options = self.options;
-        (options.coherence, options.list_ids) = (side.coherence, self.table.is_none());
+        (options.coherence, options.list_ids) = (config.coherence, self.table.is_none());
         let frame = |camera| {
             let start = Instant::now();
             let view = View::camera(camera);

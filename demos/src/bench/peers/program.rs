@@ -9,9 +9,9 @@ use anyhow::{bail, ensure};
 use farfield_core::glam::DVec3;
 use farfield_core::{Camera, Projection};
 
-use super::{Contest, ERROR_PX, Frame, Item};
+use super::{Comparison, ERROR_PX, Frame, Item};
 
-impl Contest {
+impl Comparison {
     pub(super) fn play_peer(&self, program: &Path, threads: usize) -> anyhow::Result<Vec<Frame>> {
         let mut input = BufWriter::new(tempfile::tempfile()?);
         let words = |point: DVec3| point.as_vec3().to_array().map(|x| x.to_string()).join(" ");

@@ -9,12 +9,12 @@ use farfield_jobs::Jobs;
 
 use super::FRAME_SECONDS;
 use super::disk::Disk;
-use super::land::Land;
+use super::test_world::TestWorld;
 use crate::bench::Samples;
 
 /// What happened in one frame.
 #[derive(Default)]
-pub(super) struct Outcome {
+pub(super) struct FrameResult {
     pub(super) loaded: Vec<NodeId>,
     pub(super) evicted: Vec<NodeId>,
     /// Whether something in view had nothing to draw. It is `None` for the baseline, which has no
@@ -28,7 +28,12 @@ pub(super) struct Outcome {
 
 pub(super) trait Contender {
     /// Streams for one frame, and adds the work of the frame's thread to `times`.
-    fn frame(&mut self, camera: &Camera, now: f64, times: &mut Samples) -> anyhow::Result<Outcome>;
+    fn frame(
+        &mut self,
+        camera: &Camera,
+        now: f64,
+        times: &mut Samples,
+    ) -> anyhow::Result<FrameResult>;
 }
 
 /// The real streamer, on real bytes.
@@ -42,10 +47,14 @@ pub(super) struct Streamed {
 }
 
 impl Streamed {
-    pub(super) fn new(land: &Land, options: StreamOptions, jobs: &Jobs) -> anyhow::Result<Self> {
+    pub(super) fn new(
+        test_world: &TestWorld,
+        options: StreamOptions,
+        jobs: &Jobs,
+    ) -> anyhow::Result<Self> {
         let (mut streamer, store) = (Streamer::new(jobs), MemoryStore::default());
         streamer.set_options(options, &store)?;
-        streamer.add_world(land.world.clone(), Placement::default(), &store)?;
+        streamer.add_world(test_world.world.clone(), Placement::default(), &store)?;
         Ok(Self {
             jobs: jobs.clone(),
             streamer,
@@ -57,7 +66,12 @@ impl Streamed {
 }
 
 impl Contender for Streamed {
-    fn frame(&mut self, camera: &Camera, now: f64, times: &mut Samples) -> anyhow::Result<Outcome> {
+    fn frame(
+        &mut self,
+        camera: &Camera,
+        now: f64,
+        times: &mut Samples,
+    ) -> anyhow::Result<FrameResult> {
         let Self { jobs, streamer, store, disk, selectors: [in_view, around] } = self;
         // The reads are not timed, because a game runs them on background threads.
         let done: Vec<_> = disk.done(now, Read::source_bytes).into_iter().map(Read::run).collect();
@@ -69,7 +83,7 @@ impl Contender for Streamed {
         streamer.take_failures().try_for_each(Err)?;
 
         let (peak_bytes, bytes_read) = (streamer.stats().peak_bytes, disk.bytes_read);
-        let mut outcome = Outcome { peak_bytes, bytes_read, ..Outcome::default() };
+        let mut outcome = FrameResult { peak_bytes, bytes_read, ..FrameResult::default() };
         for event in streamer.events() {
             match *event {
                 StreamEvent::Loaded(_, node) => outcome.loaded.push(node),
@@ -95,7 +109,7 @@ impl Contender for Streamed {
 /// counts bytes.
 pub(super) struct Fifo<'a> {
     jobs: Jobs,
-    land: &'a Land,
+    test_world: &'a TestWorld,
     forest: Forest,
     selector: Selector,
     /// The nodes that are waiting, loading or resident.
@@ -108,11 +122,11 @@ pub(super) struct Fifo<'a> {
 }
 
 impl<'a> Fifo<'a> {
-    pub(super) fn new(land: &'a Land, jobs: &Jobs) -> anyhow::Result<Self> {
+    pub(super) fn new(test_world: &'a TestWorld, jobs: &Jobs) -> anyhow::Result<Self> {
         Ok(Self {
             jobs: jobs.clone(),
-            land,
-            forest: land.forest(false)?,
+            test_world,
+            forest: test_world.forest(false)?,
             selector: Selector::new(),
             asked: BTreeSet::new(),
             resident: BTreeSet::new(),
@@ -123,9 +137,9 @@ impl<'a> Fifo<'a> {
         })
     }
 
-    fn update(&mut self, camera: &Camera, now: f64) -> anyhow::Result<Outcome> {
+    fn update(&mut self, camera: &Camera, now: f64) -> anyhow::Result<FrameResult> {
         let (mut outcome, bytes) =
-            (Outcome::default(), |node: &NodeId| self.land.detail_bytes[node.index()]);
+            (FrameResult::default(), |node: &NodeId| self.test_world.detail_bytes[node.index()]);
         for node in self.disk.done(now, bytes) {
             self.forest.set_resident(node, true);
             self.resident.insert(node);
@@ -159,7 +173,7 @@ impl<'a> Fifo<'a> {
         }
         self.peak_bytes = self.peak_bytes.max(self.held_bytes);
         let in_full_detail = cut.wanted().next().is_none();
-        Ok(Outcome {
+        Ok(FrameResult {
             in_full_detail,
             peak_bytes: self.peak_bytes,
             bytes_read: self.disk.bytes_read,
@@ -169,7 +183,12 @@ impl<'a> Fifo<'a> {
 }
 
 impl Contender for Fifo<'_> {
-    fn frame(&mut self, camera: &Camera, now: f64, times: &mut Samples) -> anyhow::Result<Outcome> {
+    fn frame(
+        &mut self,
+        camera: &Camera,
+        now: f64,
+        times: &mut Samples,
+    ) -> anyhow::Result<FrameResult> {
         times.time(|| self.update(camera, now))
     }
 }

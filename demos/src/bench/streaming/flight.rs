@@ -9,9 +9,9 @@ use farfield_core::{Camera, NodeId, Placement};
 use farfield_jobs::Jobs;
 
 use super::FRAME_SECONDS;
-use super::contenders::{Contender, Outcome};
+use super::contenders::{Contender, FrameResult};
 use super::disk::{BYTES_PER_SECOND, REQUEST_SECONDS};
-use super::land::Land;
+use super::test_world::TestWorld;
 use crate::bench::Samples;
 
 pub(super) const TOURS: u32 = 10;
@@ -31,7 +31,7 @@ pub(super) struct Log {
     pub(super) hole_frames: u32,
     pub(super) loads: u32,
     pub(super) reloads: u32,
-    pub(super) last: Outcome,
+    pub(super) last: FrameResult,
     /// How long each teleport took to reach full detail.
     pub(super) teleports: Vec<Teleport>,
     /// The process's resident bytes after each tour.
@@ -48,9 +48,12 @@ pub(super) struct Teleport {
 
 impl Log {
     /// Each tour cruises along an arc, paces to and fro, and teleports to the far side of the land.
-    pub(super) fn fly(contender: &mut dyn Contender, land: &Land) -> anyhow::Result<Self> {
-        let (mut log, forest) = (Self::default(), land.forest(true)?);
-        let (mut turns, radius) = (0.0, land.side / 3.0);
+    pub(super) fn fly(
+        contender: &mut dyn Contender,
+        test_world: &TestWorld,
+    ) -> anyhow::Result<Self> {
+        let (mut log, forest) = (Self::default(), test_world.forest(true)?);
+        let (mut turns, radius) = (0.0, test_world.side / 3.0);
         log.wait_for_detail(contender, &circling(turns, radius))?;
         for _ in 0..TOURS {
             for _ in 0..CRUISE_FRAMES {
@@ -67,7 +70,7 @@ impl Log {
             turns += 0.5;
             let destination = circling(turns, radius);
             let seconds = log.wait_for_detail(contender, &destination)?;
-            let ideal_seconds = ideal_seconds(land, &forest, &camera, &destination)?;
+            let ideal_seconds = ideal_seconds(test_world, &forest, &camera, &destination)?;
             log.teleports.push(Teleport { seconds, ideal_seconds });
             log.memory.push(memory_stats::memory_stats().map(|memory| memory.physical_mem));
         }
@@ -114,7 +117,7 @@ fn circling(turns: f64, radius: f64) -> Camera {
 /// way included, over the bandwidth, plus a request and a frame for each level. Whatever hysteresis
 /// could have kept counts as loaded.
 fn ideal_seconds(
-    land: &Land,
+    test_world: &TestWorld,
     forest: &Forest,
     origin: &Camera,
     destination: &Camera,
@@ -132,7 +135,8 @@ fn ideal_seconds(
         anyhow::Ok(cut.opened().collect::<BTreeSet<_>>())
     };
     let missing = &opened(destination, 1.0)? - &opened(origin, 1.15)?;
-    let bytes: u64 = missing.iter().map(|node| land.detail_bytes[node.index()]).sum();
-    let levels = missing.iter().map(|&node| land.side_of(node)).collect::<BTreeSet<_>>().len();
+    let bytes: u64 = missing.iter().map(|node| test_world.detail_bytes[node.index()]).sum();
+    let levels =
+        missing.iter().map(|&node| test_world.side_of(node)).collect::<BTreeSet<_>>().len();
     Ok(bytes as f64 / BYTES_PER_SECOND + levels as f64 * (REQUEST_SECONDS + FRAME_SECONDS))
 }

@@ -3,13 +3,13 @@
 mod contenders;
 mod disk;
 mod flight;
-mod land;
+mod test_world;
 
 use anyhow::{Context, ensure};
 use contenders::{Fifo, Streamed};
 use farfield_core::stream::{StreamMode, StreamOptions};
 use flight::{Log, TOURS};
-use land::Land;
+use test_world::TestWorld;
 
 use super::{Goal, Report, Run, Settings};
 
@@ -38,16 +38,16 @@ pub(super) fn run(settings: &Settings, report: &mut Report) -> anyhow::Result<()
     let levels = ((3 * nodes + 1).ilog(4) - 1).max(3);
     let file =
         tempfile::NamedTempFile::new().context("cannot make a temporary file; set TMPDIR")?;
-    let land = Land::write(levels, file.path())
+    let test_world = TestWorld::write(levels, file.path())
         .with_context(|| format!("cannot write {}; set TMPDIR", file.path().display()))?;
-    let (info, threads) = (land.world.info(), settings.thread_counts()[0]);
+    let (info, threads) = (test_world.world.info(), settings.thread_counts()[0]);
     let jobs = settings.jobs(threads);
 
     for (workload, share) in workloads {
         for (variant, mode) in MODES {
             let mut options = StreamOptions::default();
             (options.mode, options.budget_bytes) = (mode, info.bytes.total / share);
-            let log = Log::fly(&mut Streamed::new(&land, options, &jobs)?, &land)?;
+            let log = Log::fly(&mut Streamed::new(&test_world, options, &jobs)?, &test_world)?;
             report.push(
                 row(workload, variant, threads, &log).with("budget_bytes", options.budget_bytes),
             );
@@ -58,7 +58,7 @@ pub(super) fn run(settings: &Settings, report: &mut Report) -> anyhow::Result<()
                 workload,
                 "fifo",
                 threads,
-                &Log::fly(&mut Fifo::new(&land, &jobs)?, &land)?,
+                &Log::fly(&mut Fifo::new(&test_world, &jobs)?, &test_world)?,
             ));
         }
     }

@@ -37,7 +37,7 @@ const BYTES_PER_NODE: u64 = 400;
 const CITY_OBJECTS: usize = 100_000;
 
 #[derive(Clone, Copy)]
-enum Shape<'a> {
+enum SceneKind<'a> {
     Forest,
     /// The same forest, with nine more behind the camera.
     TenForests,
@@ -51,7 +51,7 @@ enum Shape<'a> {
 
 struct Workload<'a> {
     name: &'static str,
-    shape: Shape<'a>,
+    kind: SceneKind<'a>,
     nodes: usize,
 }
 
@@ -70,7 +70,7 @@ pub(super) fn run(
 
     let mut bytes_per_node = Vec::new();
     // The two workloads that are compared with each other take turns too.
-    for together in workloads.chunk_by(|_, next| matches!(next.shape, Shape::TenForests)) {
+    for together in workloads.chunk_by(|_, next| matches!(next.kind, SceneKind::TenForests)) {
         let mut flights = together.iter().map(record).collect::<anyhow::Result<Vec<_>>>()?;
         let mut times = vec![vec![Times::default(); plan.len()]; flights.len()];
         for round in 0..=ROUNDS {
@@ -80,7 +80,7 @@ pub(super) fn run(
                         _ if !flight.has(entry.variant) => Ok(()),
                         (0, Pace::BackToBack) => flight.replay(entry, true, &mut Times::default()),
                         (0, Pace::Display) => Ok(()),
-                        _ if round > rounds(together[0].shape, entry.pace) => Ok(()),
+                        _ if round > rounds(together[0].kind, entry.pace) => Ok(()),
                         _ => flight.replay(entry, false, times),
                     }
                     .with_context(|| format!("cannot measure {}", entry.name()))?;
@@ -95,7 +95,7 @@ pub(super) fn run(
         }
     }
     let names = Vec::from_iter(workloads.iter().map(|workload| workload.name));
-    targets::judge(&names, threads[threads.len() - 1].jobs.threads(), report);
+    targets::add_targets(&names, threads[threads.len() - 1].jobs.threads(), report);
     let most_bytes = bytes_per_node.into_iter().reduce(f64::max);
     report.target("bytes a node, at most", most_bytes, Goal::AtMost(48.0));
     report.note(
@@ -111,32 +111,32 @@ pub(super) fn run(
 }
 
 fn workloads(nodes: Option<usize>, world: Option<&Path>) -> Vec<Workload<'_>> {
-    let workload = |name, shape, nodes| Workload { name, shape, nodes };
+    let workload = |name, kind, nodes| Workload { name, kind, nodes };
     match (world, nodes) {
-        (Some(path), _) => vec![workload("world", Shape::World(path), STANDARD_NODES)],
+        (Some(path), _) => vec![workload("world", SceneKind::World(path), STANDARD_NODES)],
         (None, Some(nodes)) => vec![
-            workload("forest", Shape::Forest, nodes),
-            workload("forest-dense", Shape::Dense, nodes),
-            workload("forest-drive", Shape::Drive, nodes),
-            workload("city", Shape::City, nodes),
-            workload("viewers", Shape::Viewers, nodes),
+            workload("forest", SceneKind::Forest, nodes),
+            workload("forest-dense", SceneKind::Dense, nodes),
+            workload("forest-drive", SceneKind::Drive, nodes),
+            workload("city", SceneKind::City, nodes),
+            workload("viewers", SceneKind::Viewers, nodes),
         ],
         (None, None) => vec![
-            workload("forest", Shape::Forest, STANDARD_NODES),
-            workload("forest-x10", Shape::TenForests, STANDARD_NODES),
-            workload("forest-dense", Shape::Dense, STANDARD_NODES),
-            workload("forest-drive", Shape::Drive, STANDARD_NODES),
-            workload("city", Shape::City, STANDARD_NODES),
-            workload("viewers", Shape::Viewers, STANDARD_NODES),
-            workload("dense-10k", Shape::Dense, 10_000),
-            workload("dense-100k", Shape::Dense, 100_000),
-            workload("dense-10m", Shape::Dense, 10_000_000),
+            workload("forest", SceneKind::Forest, STANDARD_NODES),
+            workload("forest-x10", SceneKind::TenForests, STANDARD_NODES),
+            workload("forest-dense", SceneKind::Dense, STANDARD_NODES),
+            workload("forest-drive", SceneKind::Drive, STANDARD_NODES),
+            workload("city", SceneKind::City, STANDARD_NODES),
+            workload("viewers", SceneKind::Viewers, STANDARD_NODES),
+            workload("dense-10k", SceneKind::Dense, 10_000),
+            workload("dense-100k", SceneKind::Dense, 100_000),
+            workload("dense-10m", SceneKind::Dense, 10_000_000),
         ],
     }
 }
 
-fn fits_in_memory(&Workload { name, shape, nodes }: &Workload<'_>) -> bool {
-    let forests = if matches!(shape, Shape::TenForests) { 10 } else { 1 };
+fn fits_in_memory(&Workload { name, kind, nodes }: &Workload<'_>) -> bool {
+    let forests = if matches!(kind, SceneKind::TenForests) { 10 } else { 1 };
     let bytes = forests * nodes as u64 * BYTES_PER_NODE;
     let fits = Machine::free_bytes().is_none_or(|free| bytes <= free);
     if !fits {
@@ -145,17 +145,17 @@ fn fits_in_memory(&Workload { name, shape, nodes }: &Workload<'_>) -> bool {
     fits
 }
 
-fn record(&Workload { name, shape, nodes }: &Workload<'_>) -> anyhow::Result<Box<dyn Recording>> {
+fn record(&Workload { name, kind, nodes }: &Workload<'_>) -> anyhow::Result<Box<dyn Recording>> {
     tell!("measuring {name}");
     let frames = WARM_UP_FRAMES + (FRAMES * STANDARD_NODES / nodes).clamp(4, FRAMES);
-    let (scene, frames) = match shape {
-        Shape::Forest => (Scene::forest(nodes, 0, false), frames),
-        Shape::TenForests => (Scene::forest(nodes, 9, false), frames),
-        Shape::Dense => (Scene::forest(nodes, 0, true), frames),
-        Shape::Drive => (Scene::drive(nodes), DRIVE_FRAMES),
-        Shape::City => (Scene::city(nodes), frames),
-        Shape::World(path) => (Scene::world(path), frames),
-        Shape::Viewers => {
+    let (scene, frames) = match kind {
+        SceneKind::Forest => (Scene::forest(nodes, 0, false), frames),
+        SceneKind::TenForests => (Scene::forest(nodes, 9, false), frames),
+        SceneKind::Dense => (Scene::forest(nodes, 0, true), frames),
+        SceneKind::Drive => (Scene::drive(nodes), DRIVE_FRAMES),
+        SceneKind::City => (Scene::city(nodes), frames),
+        SceneKind::World(path) => (Scene::world(path), frames),
+        SceneKind::Viewers => {
             let objects = (CITY_OBJECTS * nodes / STANDARD_NODES).clamp(1000, CITY_OBJECTS);
             let world = super::baked(&city::generate(objects as u32, 1)?, &Jobs::default())?;
             return Ok(Box::new(ManyViewers::record(world, nodes, frames)?));
@@ -165,11 +165,11 @@ fn record(&Workload { name, shape, nodes }: &Workload<'_>) -> anyhow::Result<Box
 }
 
 /// How often a variant replays the flight.
-fn rounds(shape: Shape<'_>, pace: Pace) -> usize {
-    match (shape, pace) {
+fn rounds(kind: SceneKind<'_>, pace: Pace) -> usize {
+    match (kind, pace) {
         // One drive has more frames than all rounds of another workload.
-        (Shape::Drive, Pace::BackToBack) => 3,
-        (Shape::Drive, Pace::Display) => 1,
+        (SceneKind::Drive, Pace::BackToBack) => 3,
+        (SceneKind::Drive, Pace::Display) => 1,
         _ => ROUNDS,
     }
 }

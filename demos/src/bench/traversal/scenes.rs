@@ -100,8 +100,8 @@ impl Scene {
 
     /// About `nodes` nodes that the baker's partitioner makes of districts of uneven density.
     pub(super) fn city(nodes: usize) -> anyhow::Result<Self> {
-        let mut dice = fastrand::Rng::with_seed(1);
-        let mut point = || DVec3::new(dice.f64() - dice.f64(), 0.0, dice.f64() - dice.f64());
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut point = || DVec3::new(rng.f64() - rng.f64(), 0.0, rng.f64() - rng.f64());
         let (count, mut boxes) = (nodes * 5 / 2, Vec::new());
         let half_side = 12.0 * (count as f64).sqrt();
         while boxes.len() < count {

@@ -2,7 +2,7 @@
 
 use crate::bench::{Goal, Report, RunKey, Settings};
 
-pub(super) fn judge(workloads: &[&str], most_threads: usize, report: &mut Report) {
+pub(super) fn add_targets(workloads: &[&str], most_threads: usize, report: &mut Report) {
     against_baselines(most_threads, report);
     across_threads(workloads, report);
     let (slow, fast) = (

@@ -53,7 +53,8 @@ pub(super) struct Threads {
 
 impl Threads {
     pub(super) fn new(settings: &Settings, count: usize) -> anyhow::Result<Self> {
-        let rayon = ThreadPoolBuilder::new().num_threads(count).start_handler(settings.placer());
+        let rayon =
+            ThreadPoolBuilder::new().num_threads(count).start_handler(settings.thread_pinner());
         Ok(Self { jobs: settings.jobs(count), rayon: rayon.build()? })
     }
 }

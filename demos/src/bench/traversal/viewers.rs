@@ -28,7 +28,7 @@ pub(super) struct ManyViewers {
     nodes: usize,
     /// One set of placed forests for each thread of `fast-copies`. The other variants use the
     /// first.
-    lands: Vec<PlacedForests>,
+    placed_forests: Vec<PlacedForests>,
 }
 
 impl ManyViewers {
@@ -39,8 +39,8 @@ impl ManyViewers {
         let side = (nodes as f64 / forest.len() as f64).sqrt().round().clamp(1.0, 1024.0) as u32;
         let grid = Grid { side, world: world.info().bounds };
         let placements = Vec::from_iter([Placement::default()].into_iter().chain(grid.others()));
-        let mut dice = fastrand::Rng::with_seed(1);
-        let drives = Vec::from_iter((0..VIEWERS).map(|_| Drive::new(grid, &mut dice)));
+        let mut rng = fastrand::Rng::with_seed(1);
+        let drives = Vec::from_iter((0..VIEWERS).map(|_| Drive::new(grid, &mut rng)));
         let views_at = |frame| Vec::from_iter(drives.iter().map(|drive| drive.view(frame)));
         let views = Vec::from_iter((0..frame_count).map(views_at));
 
@@ -59,7 +59,8 @@ impl ManyViewers {
             }
         }
         let nodes = forest.len() * placements.len();
-        let mut recording = Self { world, placements, views, frames, nodes, lands: Vec::new() };
+        let mut recording =
+            Self { world, placements, views, frames, nodes, placed_forests: Vec::new() };
         recording.count_tested()?;
         Ok(recording)
     }
@@ -67,9 +68,10 @@ impl ManyViewers {
     /// Fills in each frame's count of tested nodes. A placement that is culled by its box has no
     /// node tested, which the lone selectors of the recording cannot know.
     fn count_tested(&mut self) -> anyhow::Result<()> {
-        self.make_lands(1)?;
+        self.make_placed_forests(1)?;
         let jobs = Jobs::new(1);
-        let mut all = Together::new(&mut self.lands[0], &self.views, Variant::Fast, &jobs);
+        let mut all =
+            AllViewers::new(&mut self.placed_forests[0], &self.views, Variant::Fast, &jobs);
         for (index, frame) in self.frames.iter_mut().enumerate() {
             all.select(index)?;
             frame.counts.tested = all.counts().tested;
@@ -77,14 +79,14 @@ impl ManyViewers {
         Ok(())
     }
 
-    fn make_lands(&mut self, count: usize) -> anyhow::Result<()> {
-        while self.lands.len() < count {
-            let mut land = PlacedForests::new();
-            let forest = land.add_forest(Forest::read(&self.world)?);
+    fn make_placed_forests(&mut self, count: usize) -> anyhow::Result<()> {
+        while self.placed_forests.len() < count {
+            let mut placed = PlacedForests::new();
+            let forest = placed.add_forest(Forest::read(&self.world)?);
             for &placement in &self.placements {
-                land.add_placement(forest, placement)?;
+                placed.add_placement(forest, placement)?;
             }
-            self.lands.push(land);
+            self.placed_forests.push(placed);
         }
         Ok(())
     }
@@ -110,15 +112,19 @@ impl Recording for ManyViewers {
         times: &mut Times,
     ) -> anyhow::Result<()> {
         let (variant, jobs) = (entry.variant, &entry.threads.jobs);
-        self.make_lands(if variant == Variant::Copies { jobs.threads() } else { 1 })?;
+        self.make_placed_forests(if variant == Variant::Copies { jobs.threads() } else { 1 })?;
         let replay = Replay { frames: &self.frames, pace: entry.pace, thorough };
         if variant != Variant::Copies {
-            return replay
-                .run(Together::new(&mut self.lands[0], &self.views, variant, jobs), times);
+            return replay.run(
+                AllViewers::new(&mut self.placed_forests[0], &self.views, variant, jobs),
+                times,
+            );
         }
         let alone = jobs.with_max_threads(1);
-        let lands = self.lands.iter_mut().take(jobs.threads());
-        let copies = lands.map(|land| Together::new(land, &self.views, variant, &alone)).collect();
+        let placed_forests = self.placed_forests.iter_mut().take(jobs.threads());
+        let copies = placed_forests
+            .map(|placed| AllViewers::new(placed, &self.views, variant, &alone))
+            .collect();
         replay.run(Copies { copies, jobs }, times)
     }
 }
@@ -130,10 +136,10 @@ struct Drive {
 }
 
 impl Drive {
-    fn new(grid: Grid, dice: &mut fastrand::Rng) -> Self {
-        let (land, [low, high]) = (grid.bounds(), HEIGHTS);
-        let centre = land.min + land.size() * DVec3::new(dice.f64(), 0.0, dice.f64());
-        Self { centre: centre.with_y(low + (high - low) * dice.f64()), heading: TAU * dice.f64() }
+    fn new(grid: Grid, rng: &mut fastrand::Rng) -> Self {
+        let (placed, [low, high]) = (grid.bounds(), HEIGHTS);
+        let centre = placed.min + placed.size() * DVec3::new(rng.f64(), 0.0, rng.f64());
+        Self { centre: centre.with_y(low + (high - low) * rng.f64()), heading: TAU * rng.f64() }
     }
 
     fn view(&self, frame: usize) -> View {
@@ -146,8 +152,8 @@ impl Drive {
 }
 
 /// Selects for all viewers in one call.
-struct Together<'a> {
-    land: &'a mut PlacedForests,
+struct AllViewers<'a> {
+    placed: &'a mut PlacedForests,
     views: &'a [Vec<View>],
     options: SelectOptions,
     jobs: &'a Jobs,
@@ -155,20 +161,20 @@ struct Together<'a> {
     effort: Effort,
 }
 
-impl<'a> Together<'a> {
+impl<'a> AllViewers<'a> {
     fn new(
-        land: &'a mut PlacedForests,
+        placed: &'a mut PlacedForests,
         views: &'a [Vec<View>],
         variant: Variant,
         jobs: &'a Jobs,
     ) -> Self {
         let viewers = (0..VIEWERS).map(|_| Viewer::new()).collect();
         let options = variant.options(SelectOptions::default());
-        Self { land, views, options, jobs, viewers, effort: Effort::default() }
+        Self { placed, views, options, jobs, viewers, effort: Effort::default() }
     }
 }
 
-impl Contender for Together<'_> {
+impl Contender for AllViewers<'_> {
     fn set_resident(&mut self, _: NodeId, _: bool) {
         unreachable!("this workload loads and evicts nothing");
     }
@@ -177,7 +183,7 @@ impl Contender for Together<'_> {
         for (viewer, view) in self.viewers.iter_mut().zip(&self.views[frame]) {
             viewer.set_views(std::slice::from_ref(view))?;
         }
-        self.effort = self.land.select(self.jobs, &mut self.viewers, &self.options)?;
+        self.effort = self.placed.select(self.jobs, &mut self.viewers, &self.options)?;
         Ok(())
     }
 
@@ -199,7 +205,7 @@ impl Contender for Together<'_> {
 
 /// Each thread selects for all viewers alone.
 struct Copies<'a> {
-    copies: Vec<Together<'a>>,
+    copies: Vec<AllViewers<'a>>,
     jobs: &'a Jobs,
 }
 

@@ -7,7 +7,7 @@ use farfield_core::glam::{Vec2, Vec3, Vec3Swizzles, vec2, vec3};
 use fastrand::Rng;
 
 use super::{Model, Role, in_turn, spread};
-use crate::city::noise::{self, Draw};
+use crate::city::noise::{self, RandomChoice};
 use crate::city::outline::Outline;
 use crate::city::shape::{Shape, Vertex};
 use crate::city::surface::Surface::{

@@ -5,7 +5,7 @@ use fastrand::Rng;
 
 use super::in_turn;
 use super::roofs::{self, Pitched};
-use crate::city::noise::Draw;
+use crate::city::noise::RandomChoice;
 use crate::city::outline::Outline;
 use crate::city::shape::Shape;
 use crate::city::surface::Surface::{

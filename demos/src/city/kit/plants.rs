@@ -5,7 +5,7 @@ use farfield_core::glam::{Quat, Vec2, Vec3, vec2, vec3};
 use fastrand::Rng;
 
 use super::{in_turn, spread};
-use crate::city::noise::Draw;
+use crate::city::noise::RandomChoice;
 use crate::city::outline::heading;
 use crate::city::shape::{Shape, Vertex};
 use crate::city::surface::Surface::{Leaves, Matte, Sprays};

@@ -3,7 +3,7 @@
 use farfield_core::glam::{Vec2, vec3};
 use fastrand::Rng;
 
-use crate::city::noise::Draw;
+use crate::city::noise::RandomChoice;
 use crate::city::outline::{Extent, Outline};
 use crate::city::shape::Shape;
 use crate::city::surface::Paint;

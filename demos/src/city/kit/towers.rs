@@ -4,7 +4,7 @@ use farfield_core::glam::Vec3;
 use fastrand::Rng;
 
 use super::{in_turn, roofs, spread};
-use crate::city::noise::Draw;
+use crate::city::noise::RandomChoice;
 use crate::city::outline::Outline;
 use crate::city::shape::Shape;
 use crate::city::surface::Surface::{

@@ -7,7 +7,7 @@ use super::parks;
 use super::plan::{COMMON, Plan, Zone};
 use super::site::Site;
 use crate::city::kit::{BLOCK, DRIVE, FOOTPATH, KERB, Kind, PAVEMENT, TERRACE_DEPTH};
-use crate::city::noise::Draw;
+use crate::city::noise::RandomChoice;
 
 /// Fills a cell whose zone is part of the town.
 pub(super) fn build(site: &mut Site, plan: &Plan, cell: IVec2) {

@@ -5,7 +5,7 @@ use farfield_core::glam::{Vec2, vec2};
 use super::lot::Lot;
 use super::site::Site;
 use crate::city::kit::{KERB, Kind};
-use crate::city::noise::Draw;
+use crate::city::noise::RandomChoice;
 
 pub(super) fn farmland(site: &mut Site, block: Lot) {
     let block = block.turned(site.rng.u8(..4));

@@ -13,7 +13,7 @@ const ROOM_FOR_COMMON: f32 = 1000.0;
 
 /// What a place in a district is for.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Use {
+pub(crate) enum LandUse {
     /// Housing, by its relative distance from the centre: towers near 0, then terraces, and houses
     /// with gardens from about 0.6 on.
     Homes(f32),
@@ -32,24 +32,24 @@ pub(crate) struct District {
 
 impl District {
     /// Plans a district. `use_at` is called with the middle of each block.
-    pub(crate) fn new(side: f32, seed: u64, use_at: impl Fn(Vec2) -> Use) -> Self {
+    pub(crate) fn new(side: f32, seed: u64, use_at: impl Fn(Vec2) -> LandUse) -> Self {
         let zone = |cell: IVec2, at: Vec2| {
-            let luck = white(cell, seed ^ 1);
+            let random = white(cell, seed ^ 1);
             let is_common = side >= ROOM_FOR_COMMON && cell == cell.clamp(COMMON[0], COMMON[1]);
             let out = match use_at(at) {
-                Use::Country => return Zone::Farmland,
-                Use::Industry => return Zone::Industry,
-                Use::Centre(_) if is_common => return Zone::Common,
-                Use::Centre(_) if let Some(zone) = Zone::reserved(cell) => return zone,
-                Use::Centre(out) | Use::Homes(out) => out,
+                LandUse::Country => return Zone::Farmland,
+                LandUse::Industry => return Zone::Industry,
+                LandUse::Centre(_) if is_common => return Zone::Common,
+                LandUse::Centre(_) if let Some(zone) = Zone::reserved(cell) => return zone,
+                LandUse::Centre(out) | LandUse::Homes(out) => out,
             };
             match out {
-                _ if out < 0.21 + 0.08 * luck => Zone::Downtown,
-                _ if luck < 0.045 => Zone::Park,
-                _ if luck < 0.056 => Zone::Landmark(Kind::Church),
+                _ if out < 0.21 + 0.08 * random => Zone::Downtown,
+                _ if random < 0.045 => Zone::Park,
+                _ if random < 0.056 => Zone::Landmark(Kind::Church),
                 ..0.46 => Zone::OldTown,
                 ..0.7 if smooth(at / 200.0, seed ^ 6) > 0.45 => Zone::Estate,
-                _ if out < 0.54 + 0.1 * luck => Zone::Terraces,
+                _ if out < 0.54 + 0.1 * random => Zone::Terraces,
                 _ => Zone::Suburb,
             }
         };

@@ -94,7 +94,7 @@ impl Ground {
         if beyond < 0.0 {
             return (beyond * FOOT_SLOPE).max(-BASIN_DEPTH);
         }
-        let Distances { river, road } = self.plan.off_river_and_road(at);
+        let Distances { river, road } = self.plan.distances(at);
         let width = self.grid.reach - nearest;
         let valley = (river - 30.0).min(road + 0.08 * width + 0.1 * beyond) / (0.3 * width);
         let rise = (beyond / (0.7 * width)).min(1.0) * valley.clamp(0.0, 1.0).powf(1.3);

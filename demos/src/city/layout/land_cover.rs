@@ -33,7 +33,7 @@ fn paint(ground: &Ground) -> Result<Image, InputError> {
 /// The sRGB colour of the land at a point, with edges as soft as a `texel` is wide.
 fn color(ground: &Ground, at: Vec2, texel: f32) -> Vec3 {
     let height = ground.height(at);
-    let Distances { river, road } = ground.plan.off_river_and_road(at);
+    let Distances { river, road } = ground.plan.distances(at);
     let band = |off: f32, width: f32| ((width / 2.0 - off) / texel + 0.5).clamp(0.0, 1.0);
     let is_basin = at.length() < ground.level_radius();
     let land = if is_basin { rgb(FIELDS[0]) } else { land(ground, at, height) };

@@ -16,19 +16,19 @@ mod streets;
 use farfield_core::glam::{Vec3Swizzles, vec2};
 
 pub use self::circuits::Circuit;
-pub(crate) use self::district::{District, Use};
+pub(crate) use self::district::{District, LandUse};
 pub(crate) use self::height_grid::HeightGrid;
 pub use self::hills::Ground;
 pub(crate) use self::lot::Lot;
 use self::plan::{Plan, Zone};
-pub(crate) use self::site::{Placement, Site};
+pub(crate) use self::site::{Instance, Site};
 use super::kit::{Kit, Role};
 
 /// A tile is left out if it lies this many metres deep, where even coarse hills cover its place.
 const BURIED_TILE: f32 = 8.0;
 
 /// Lays out a town of about `radius` metres, and the country and hills around it.
-pub(super) fn lay_out(kit: &Kit, radius: f32, seed: u64) -> (Vec<Placement>, Ground) {
+pub(super) fn lay_out(kit: &Kit, radius: f32, seed: u64) -> (Vec<Instance>, Ground) {
     let plan = Plan::new(radius, seed);
     let mut site = Site::new(kit, seed);
     streets::build(&mut site, &plan);
@@ -41,18 +41,18 @@ pub(super) fn lay_out(kit: &Kit, radius: f32, seed: u64) -> (Vec<Placement>, Gro
         }
     }
     let ground = Ground::around(plan, seed);
-    site.placements.retain(|placement| !is_buried(kit, placement, &ground));
-    (site.placements, ground)
+    site.instances.retain(|instance| !is_buried(kit, instance, &ground));
+    (site.instances, ground)
 }
 
 /// Whether the hills cover an object, so that it is left out. A tile may run on under the foot of
 /// the hills, which hides its edge. Nothing else may touch them.
-fn is_buried(kit: &Kit, placement: &Placement, ground: &Ground) -> bool {
-    let model = &kit.models[placement.model];
+fn is_buried(kit: &Kit, instance: &Instance, ground: &Ground) -> bool {
+    let model = &kit.models[instance.model];
     let points = [-0.5, 0.0, 0.5].into_iter().flat_map(|x| [-0.5, 0.0, 0.5].map(|z| vec2(x, z)));
     let heights = points.map(|share| {
         let point = (share * model.shape.footprint).extend(0.0).xzy();
-        ground.height(placement.world_from_model.transform_point3(point).xz())
+        ground.height(instance.world_from_model.transform_point3(point).xz())
     });
     if model.role <= Role::Land {
         heights.fold(f32::MAX, f32::min) > BURIED_TILE

@@ -5,7 +5,7 @@ use farfield_core::glam::{Vec2, vec2};
 use super::lot::Lot;
 use super::site::Site;
 use crate::city::kit::{KERB, Kind, PARK_RING, spread};
-use crate::city::noise::{Draw, smooth};
+use crate::city::noise::{RandomChoice, smooth};
 use crate::city::outline::heading;
 
 pub(super) fn build(site: &mut Site, block: Lot, tile: Kind) {

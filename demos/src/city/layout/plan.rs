@@ -214,7 +214,7 @@ impl Plan {
     }
 
     /// A point's distances from the river and the main roads, which wind on beyond the tiles.
-    pub(super) fn off_river_and_road(&self, at: Vec2) -> Distances {
+    pub(super) fn distances(&self, at: Vec2) -> Distances {
         let edge = self.position(self.last);
         let wander = |axis: usize, salt: u64| {
             let beyond = (at[axis].abs() - edge[axis]).max(0.0);
@@ -333,7 +333,7 @@ impl Plan {
         let (min, max) = (self.position(cell), self.position(cell + 1));
         let at = (min + max) / 2.0;
         let patches = |metres: f32, salt: u64| smooth(at / metres, self.seed ^ salt);
-        let luck = white(cell, self.seed ^ 1);
+        let random = white(cell, self.seed ^ 1);
         // The town has lobes, and reaches out along its main roads.
         let lobes = 0.26 * patches(0.45 * self.radius, 2) + 0.07 * patches(170.0, 3);
         let roads = 0.2 * (-at.abs().min_element() / (0.16 * self.radius)).exp();
@@ -351,12 +351,12 @@ impl Plan {
             (0, -1) if self.radius < 400.0 => Zone::Landmark(Kind::Church),
             _ if let Some(zone) = Zone::reserved(cell) => zone,
             _ if is_downstream => Zone::Industry,
-            _ if out < 0.21 + 0.08 * luck => Zone::Downtown,
-            _ if luck < 0.045 => Zone::Park,
-            _ if luck < 0.054 => Zone::Landmark(Kind::Church),
+            _ if out < 0.21 + 0.08 * random => Zone::Downtown,
+            _ if random < 0.045 => Zone::Park,
+            _ if random < 0.054 => Zone::Landmark(Kind::Church),
             _ if out < 0.46 => Zone::OldTown,
             _ if out < 0.7 && at.y.abs() > 160.0 && patches(200.0, 6) > 0.45 => Zone::Estate,
-            _ if out < 0.5 + 0.1 * luck + roads / 2.0 => Zone::Terraces,
+            _ if out < 0.5 + 0.1 * random + roads / 2.0 => Zone::Terraces,
             _ => Zone::Suburb,
         }
     }

@@ -8,17 +8,17 @@ use fastrand::Rng;
 
 use super::lot::Lot;
 use crate::city::kit::{Kind, Kit, Model};
-use crate::city::noise::Draw;
+use crate::city::noise::RandomChoice;
 
 /// One object of the town.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Placement {
+pub(crate) struct Instance {
     /// An index into [`Kit::models`].
     pub model: usize,
     pub world_from_model: Affine3A,
 }
 
-impl Placement {
+impl Instance {
     /// Adds a model that is placed only once to a kit.
     pub(crate) fn of_new(kit: &mut Kit, model: Model, at: Vec3) -> Self {
         kit.models.push(model);
@@ -32,12 +32,12 @@ pub(crate) struct Site<'a> {
     /// The variants of each kind that have not been used since its deck was last refilled.
     decks: BTreeMap<Kind, Vec<usize>>,
     pub rng: Rng,
-    pub placements: Vec<Placement>,
+    pub instances: Vec<Instance>,
 }
 
 impl<'a> Site<'a> {
     pub(crate) fn new(kit: &'a Kit, seed: u64) -> Self {
-        Self { kit, decks: BTreeMap::new(), rng: Rng::with_seed(seed), placements: Vec::new() }
+        Self { kit, decks: BTreeMap::new(), rng: Rng::with_seed(seed), instances: Vec::new() }
     }
 
     /// Picks a model of a kind. Dealing from a shuffled deck keeps identical models apart.
@@ -56,7 +56,7 @@ impl<'a> Site<'a> {
     fn stretch(&mut self, model: usize, lot: Lot, height: f32) {
         let scale = lot.size / self.footprint(model);
         let stretch = Affine3A::from_scale(vec3(scale.x, height, scale.y));
-        self.placements.push(Placement { model, world_from_model: lot.world_from_lot * stretch });
+        self.instances.push(Instance { model, world_from_model: lot.world_from_lot * stretch });
     }
 
     /// Stretches a model over exactly the lot.
@@ -101,7 +101,7 @@ impl<'a> Site<'a> {
         let model = self.deal(kind);
         let rotation = Quat::from_rotation_y(yaw);
         let world_from_model = Affine3A::from_scale_rotation_translation(scale, rotation, position);
-        self.placements.push(Placement { model, world_from_model });
+        self.instances.push(Instance { model, world_from_model });
     }
 
     /// Stands a model on a point of the lot, undistorted and with its x axis along the lot's.

@@ -6,7 +6,7 @@ use super::lot::Lot;
 use super::plan::{Link, Plan, Way, Zone};
 use super::site::Site;
 use crate::city::kit::{KERB, Kind, WATER_LEVEL};
-use crate::city::noise::Draw;
+use crate::city::noise::RandomChoice;
 
 /// How far a road's loose end reaches under the land, which closes the sliver where a column bends.
 const TUCK: f32 = 1.0;

@@ -6,7 +6,7 @@ use farfield_core::glam::IVec2;
 use fastrand::Rng;
 
 use super::{Canvas, Ink, grains};
-use crate::city::noise::Draw;
+use crate::city::noise::RandomChoice;
 
 /// The bays across a texture, and its storeys.
 pub(in crate::city) const BAYS: i32 = 4;

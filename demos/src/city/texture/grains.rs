@@ -4,7 +4,7 @@ use farfield_core::glam::{IVec2, Vec3};
 use fastrand::Rng;
 
 use super::{Canvas, Ink};
-use crate::city::noise::Draw;
+use crate::city::noise::RandomChoice;
 
 const SIDE: i32 = 256;
 

@@ -2,11 +2,11 @@
 
 use farfield_core::glam::{Vec2, Vec3Swizzles, vec2, vec3};
 
-use super::claims::Claims;
+use super::occupancy::Occupancy;
 use super::polygon::{centre, depth, edges};
 use crate::city::kit::{Cover, Kind};
 use crate::city::layout::{Lot, Site};
-use crate::city::noise::Draw;
+use crate::city::noise::RandomChoice;
 use crate::city::outline::Outline;
 
 /// The y of the fields. Lanes and the streets of towns lie over them.
@@ -27,7 +27,7 @@ pub(in crate::continent) enum Farming {
 }
 
 /// The field size and the probabilities that make up a way of farming.
-pub(super) struct Habits {
+pub(super) struct FarmingStyle {
     /// The usual area of a field, in square metres.
     pub field_area: f32,
     meadow: f32,
@@ -39,22 +39,26 @@ pub(super) struct Habits {
 }
 
 impl Farming {
-    pub(super) fn habits(self) -> Habits {
+    pub(super) fn style(self) -> FarmingStyle {
         match self {
             Self::Pasture => {
-                Habits { field_area: 2.2e4, meadow: 0.5, ripe: 0.2, copse: 0.06, hedge: 0.6 }
+                FarmingStyle { field_area: 2.2e4, meadow: 0.5, ripe: 0.2, copse: 0.06, hedge: 0.6 }
             }
-            Self::Mixed => {
-                Habits { field_area: 2.6e4, meadow: 0.3, ripe: 0.33, copse: 0.05, hedge: 0.45 }
-            }
+            Self::Mixed => FarmingStyle {
+                field_area: 2.6e4,
+                meadow: 0.3,
+                ripe: 0.33,
+                copse: 0.05,
+                hedge: 0.45,
+            },
             Self::Arable => {
-                Habits { field_area: 3.2e4, meadow: 0.16, ripe: 0.5, copse: 0.04, hedge: 0.3 }
+                FarmingStyle { field_area: 3.2e4, meadow: 0.16, ripe: 0.5, copse: 0.04, hedge: 0.3 }
             }
         }
     }
 }
 
-impl Habits {
+impl FarmingStyle {
     pub(super) fn choose_cover(&self, site: &mut Site) -> Cover {
         let rng = &mut site.rng;
         if rng.chance(self.copse) {
@@ -71,8 +75,8 @@ impl Habits {
 /// Puts the trees, buildings and hedges on fields.
 pub(super) struct Farmer<'a, 'kit> {
     pub site: &'a mut Site<'kit>,
-    pub claims: &'a mut Claims,
-    pub habits: &'a Habits,
+    pub occupancy: &'a mut Occupancy,
+    pub style: &'a FarmingStyle,
 }
 
 impl Farmer<'_, '_> {
@@ -83,7 +87,7 @@ impl Farmer<'_, '_> {
         match (cover, self.site.rng.f32()) {
             (Cover::Undergrowth, _) => self.plant_rows(field, middle, Planting::COPSE),
             (Cover::Meadow(_), ..0.06) => self.plant_rows(field, middle, Planting::ORCHARD),
-            (Cover::Meadow(_), ..0.18) if has_room && self.claims.take(centre(field), 32.0) => {
+            (Cover::Meadow(_), ..0.18) if has_room && self.occupancy.take(centre(field), 32.0) => {
                 self.site.stand(Kind::Farm, middle, Vec2::ZERO);
                 self.plant_rows(field, middle, Planting::SHADE);
             }
@@ -92,7 +96,7 @@ impl Farmer<'_, '_> {
         }
         // Of two fields that share a boundary, only one has it running towards +x.
         for edge in edges(field).filter(|[from, to]| from.x < to.x) {
-            if self.site.rng.chance(self.habits.hedge) {
+            if self.site.rng.chance(self.style.hedge) {
                 self.hedge(edge);
             }
         }
@@ -104,7 +108,7 @@ impl Farmer<'_, '_> {
         for length in strip.part(vec2(0.0, -7.0), strip.size).shrunk(vec2(6.0, 0.0)).row(60.0) {
             let points =
                 (-3..=3).map(|step| length.point(Vec2::X * length.size * step as f32 / 6.0));
-            if points.into_iter().all(|point| self.claims.is_free(point.xz(), 3.0)) {
+            if points.into_iter().all(|point| self.occupancy.is_free(point.xz(), 3.0)) {
                 let length = self.site.either_way(length);
                 self.site.cover(Kind::Hedgerow, length);
             }
@@ -121,7 +125,8 @@ impl Farmer<'_, '_> {
             let rng = &mut self.site.rng;
             let at = (step + (vec2(rng.f32(), rng.f32()) - 0.5) * stray) * spacing;
             let point = middle.point(at).xz();
-            if rng.chance(share) && depth(field, point) > 3.0 && self.claims.is_free(point, 4.0) {
+            if rng.chance(share) && depth(field, point) > 3.0 && self.occupancy.is_free(point, 4.0)
+            {
                 self.site.plant(Kind::ForestTree, middle, at, size);
             }
         }

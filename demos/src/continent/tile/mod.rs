@@ -1,8 +1,8 @@
 //! The tiles that cover the lowland: fields and lanes, with a village or a piece of town on some.
 
 pub(super) mod border;
-mod claims;
 mod farms;
+mod occupancy;
 mod parcels;
 mod polygon;
 mod village;
@@ -10,20 +10,20 @@ mod zoning;
 
 use farfield_core::glam::{IVec2, Vec2, Vec3, ivec2, vec2};
 
-use self::claims::{Claims, LANE_WIDTH};
 use self::farms::Farmer;
 pub(super) use self::farms::{FIELD_LEVEL, Farming};
+use self::occupancy::{LANE_WIDTH, Occupancy};
 use self::parcels::Parcels;
 use self::village::Village;
 pub(super) use self::zoning::Tile;
 use crate::city::kit::{self, Cover, Kind, Kit};
-use crate::city::layout::{District, Lot, Placement, Site};
+use crate::city::layout::{District, Instance, Lot, Site};
 use crate::city::outline::Outline;
 
 impl Tile {
     /// Places the tile's objects about the origin. Each field is a model of its own, which is added
     /// to the kit.
-    pub(super) fn lay_out(self, kit: &mut Kit, side: f32, seed: u64) -> Vec<Placement> {
+    pub(super) fn lay_out(self, kit: &mut Kit, side: f32, seed: u64) -> Vec<Instance> {
         let mut site = Site::new(kit, seed);
         let district = District::new(side, seed, |at| self.use_at(at / side, seed));
         district.build(&mut site);
@@ -35,48 +35,44 @@ impl Tile {
         } else {
             IVec2::ZERO
         };
-        let mut claims = Claims::new(district, parcels.lanes(hub));
+        let mut occupancy = Occupancy::new(district, parcels.lanes(hub));
         let village = (self == Self::Village).then(|| Village::new(&parcels, hub));
-        village.iter().for_each(|village| village.build(&mut site, &mut claims));
-        pave_lanes(&mut site, &claims);
+        village.iter().for_each(|village| village.build(&mut site, &mut occupancy));
+        pave_lanes(&mut site, &occupancy);
 
-        let (habits, mut plots) = (self.farming().habits(), Vec::new());
+        let (style, mut plots) = (self.farming().style(), Vec::new());
         for parcel in parcels.outlines() {
-            for field in polygon::divide(parcel, habits.field_area, &mut site.rng) {
-                if is_built_over(&field, &claims.district) {
+            for field in polygon::divide(parcel, style.field_area, &mut site.rng) {
+                if is_built_over(&field, &occupancy.district) {
                     continue;
                 }
                 let is_in_village = village.as_ref().is_some_and(|village| {
                     polygon::centre(&field).distance(village.centre) < 0.75 * village.radius
                 });
                 let cover =
-                    if is_in_village { Cover::Meadow(0) } else { habits.choose_cover(&mut site) };
-                Farmer { site: &mut site, claims: &mut claims, habits: &habits }
+                    if is_in_village { Cover::Meadow(0) } else { style.choose_cover(&mut site) };
+                Farmer { site: &mut site, occupancy: &mut occupancy, style: &style }
                     .furnish(&field, cover);
                 plots.push((cover, field));
             }
         }
-        let mut placements = site.placements;
+        let mut instances = site.instances;
         for (cover, field) in plots {
             let centre = polygon::centre(&field);
             let plot = kit::plot(cover, &field.moved(-centre.x, -centre.y));
-            placements.push(Placement::of_new(
-                kit,
-                plot,
-                Vec3::new(centre.x, FIELD_LEVEL, centre.y),
-            ));
+            instances.push(Instance::of_new(kit, plot, Vec3::new(centre.x, FIELD_LEVEL, centre.y)));
         }
-        placements
+        instances
     }
 }
 
-fn pave_lanes(site: &mut Site, claims: &Claims) {
-    for (index, &lane) in claims.lanes.iter().enumerate() {
+fn pave_lanes(site: &mut Site, occupancy: &Occupancy) {
+    for (index, &lane) in occupancy.lanes.iter().enumerate() {
         // Lanes overlap where they meet, so each has a height of its own.
         let level = FIELD_LEVEL * (0.6 - 0.05 * (index % 7) as f32);
         let strip = Lot::along(lane, LANE_WIDTH).shrunk(vec2(-1.5, 0.0)).raised(level);
         if !(0..=16)
-            .all(|step| claims.district.is_near(lane[0].lerp(lane[1], step as f32 / 16.0), 0.0))
+            .all(|step| occupancy.district.is_near(lane[0].lerp(lane[1], step as f32 / 16.0), 0.0))
         {
             site.cover(Kind::Lane, strip);
         }

@@ -3,7 +3,7 @@
 use farfield_core::glam::Vec2;
 use fastrand::Rng;
 
-use crate::city::noise::Draw;
+use crate::city::noise::RandomChoice;
 use crate::city::outline::Outline;
 
 pub(super) fn edges(outline: &Outline) -> impl Iterator<Item = [Vec2; 2]> + Clone {

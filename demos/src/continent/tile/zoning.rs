@@ -4,7 +4,7 @@ use farfield_core::glam::Vec2;
 
 use super::border::{CORNERS, STRAY, TownCorners};
 use super::farms::Farming;
-use crate::city::layout::Use;
+use crate::city::layout::LandUse;
 use crate::city::noise::smooth;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,18 +38,18 @@ impl Tile {
 
     /// The land use at a point, which is given in tile sides from the middle. Each kind of tile
     /// shades into those that will lie beside it.
-    pub(super) fn use_at(self, at: Vec2, seed: u64) -> Use {
+    pub(super) fn use_at(self, at: Vec2, seed: u64) -> LandUse {
         let patches = |size: f32, salt: u64| smooth(at / size + 0.5, seed ^ salt);
         let (lobes, ragged) = (patches(0.3, 11), patches(0.11, 12));
         let to_edge = 0.5 - at.abs().max_element();
         match self {
-            Self::Centre => Use::Centre(0.05 + 0.75 * at.length() + 0.04 * lobes),
+            Self::Centre => LandUse::Centre(0.05 + 0.75 * at.length() + 0.04 * lobes),
             Self::Terraces => {
-                Use::Homes(0.6 + 0.24 * at.x + 0.2 * at.y * at.y + 0.09 * lobes + 0.05 * ragged)
+                LandUse::Homes(0.6 + 0.24 * at.x + 0.2 * at.y * at.y + 0.09 * lobes + 0.05 * ragged)
             }
-            Self::Works if 2.2 * to_edge + 0.5 * lobes + 0.2 * ragged > 0.42 => Use::Industry,
+            Self::Works if 2.2 * to_edge + 0.5 * lobes + 0.2 * ragged > 0.42 => LandUse::Industry,
             Self::Suburbs | Self::Works => {
-                Use::Homes(0.7 + 0.14 * (at.x + at.y) + 0.12 * lobes + 0.08 * ragged)
+                LandUse::Homes(0.7 + 0.14 * (at.x + at.y) + 0.12 * lobes + 0.08 * ragged)
             }
             Self::Outskirts(corners) => {
                 let pull = |corner: usize| (0.5 + at * CORNERS[corner].as_vec2()).element_product();
@@ -58,16 +58,16 @@ impl Tile {
                 // every variant and runs on into the next tile.
                 let wander = (5.0 * to_edge).min(1.0) * (0.3 * lobes + 0.16 * ragged);
                 match townness + wander {
-                    ..0.45 => Use::Country,
-                    ..0.7 if patches(0.2, 13) > 0.72 => Use::Industry,
-                    townness => Use::Homes(1.05 - 0.42 * townness + 0.12 * ragged),
+                    ..0.45 => LandUse::Country,
+                    ..0.7 if patches(0.2, 13) > 0.72 => LandUse::Industry,
+                    townness => LandUse::Homes(1.05 - 0.42 * townness + 0.12 * ragged),
                 }
             }
             Self::MarketTown => match at.length() / (0.3 + 0.1 * lobes + 0.06 * ragged) {
-                out if out < 1.0 && to_edge > 2.0 * STRAY => Use::Homes(0.36 + 0.5 * out),
-                _ => Use::Country,
+                out if out < 1.0 && to_edge > 2.0 * STRAY => LandUse::Homes(0.36 + 0.5 * out),
+                _ => LandUse::Country,
             },
-            Self::Village | Self::Farmland(_) => Use::Country,
+            Self::Village | Self::Farmland(_) => LandUse::Country,
         }
     }
 }

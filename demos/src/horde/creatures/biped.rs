@@ -192,19 +192,19 @@ impl Creature for Biped {
         self.stand(pose, 0.08);
     }
 
-    fn go(&self, pose: &mut Pose, time: f32, gait: Gait, haste: f32) {
+    fn go(&self, pose: &mut Pose, time: f32, gait: Gait, run_share: f32) {
         // A walker is highest over the standing foot, and a runner lowest.
-        let bounce = wave(2.0 * time - gait.stance + 0.25) * (0.025 - 0.075 * haste);
-        pose.shift.y = (bounce - 0.08 - 0.02 * haste) * self.build.leg;
+        let bounce = wave(2.0 * time - gait.stance + 0.25) * (0.025 - 0.075 * run_share);
+        pose.shift.y = (bounce - 0.08 - 0.02 * run_share) * self.build.leg;
         let swing = wave(time + 0.3);
-        self.lean(pose, 4.0 + 13.0 * haste, (7.0 + 7.0 * haste) * -swing, 3.0 * wave(time));
-        pose.turn(self.jaw, [haste * (16.0 + 6.0 * wave(2.0 * time)), 0.0, 0.0]);
-        let raise = 22.0 + 52.0 * haste - (14.0 + 14.0 * haste) * swing;
-        self.hold_arm(pose, 0, [raise, 20.0, 62.0 + 10.0 * haste, 15.0 * haste]);
+        self.lean(pose, 4.0 + 13.0 * run_share, (7.0 + 7.0 * run_share) * -swing, 3.0 * wave(time));
+        pose.turn(self.jaw, [run_share * (16.0 + 6.0 * wave(2.0 * time)), 0.0, 0.0]);
+        let raise = 22.0 + 52.0 * run_share - (14.0 + 14.0 * run_share) * swing;
+        self.hold_arm(pose, 0, [raise, 20.0, 62.0 + 10.0 * run_share, 15.0 * run_share]);
         self.hold_arm(
             pose,
             1,
-            [18.0 + (20.0 + 22.0 * haste) * swing, 14.0, 50.0 + 30.0 * haste, 0.0],
+            [18.0 + (20.0 + 22.0 * run_share) * swing, 14.0, 50.0 + 30.0 * run_share, 0.0],
         );
         pose.tread(self.legs[0], gait, time);
         pose.tread(self.legs[1], gait, time + 0.5);

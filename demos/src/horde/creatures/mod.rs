@@ -47,8 +47,8 @@ trait Creature {
     fn gaits(&self) -> [Gait; 2];
     fn attack_seconds(&self) -> f32;
     fn idle(&self, pose: &mut Pose, time: f32);
-    /// Poses a walk or a run. `haste` is 0 for the walk and 1 for the run.
-    fn go(&self, pose: &mut Pose, time: f32, gait: Gait, haste: f32);
+    /// Poses a walk or a run. `run_share` is 0 for the walk and 1 for the run.
+    fn go(&self, pose: &mut Pose, time: f32, gait: Gait, run_share: f32);
     fn attack(&self, pose: &mut Pose, time: f32);
     fn die(&self, pose: &mut Pose, time: f32);
 }
@@ -137,7 +137,7 @@ fn bake(figure: &Figure, motions: &[Motion], jobs: &Jobs) -> Result<Character, B
         let parent = bone.parent.map(|parent| nodes[parent.0]);
         nodes.push(rig.add_node(&bone.name, parent, Transform::at(offset))?);
     }
-    add_skin(&mut rig, figure, &nodes)?;
+    add_skinned_mesh(&mut rig, figure, &nodes)?;
     for &motion in motions {
         rig.add_clip(clip(figure, &nodes, motion))?;
     }
@@ -146,7 +146,7 @@ fn bake(figure: &Figure, motions: &[Motion], jobs: &Jobs) -> Result<Character, B
     bake_character(&rig, &options, jobs)
 }
 
-fn add_skin(rig: &mut Rig, figure: &Figure, nodes: &[RigNodeId]) -> Result<(), InputError> {
+fn add_skinned_mesh(rig: &mut Rig, figure: &Figure, nodes: &[RigNodeId]) -> Result<(), InputError> {
     let mut material = Material::default();
     (material.metallic, material.roughness) = (0.0, 0.7);
     let material = rig.add_material(material)?;

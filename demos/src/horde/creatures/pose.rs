@@ -55,11 +55,16 @@ impl<'a> Pose<'a> {
         let frame = |bone: Vec3, hinge: Vec3| {
             Quat::from_mat3(&Mat3::from_cols(bone, hinge, bone.cross(hinge)))
         };
-        let aim = |rest: Vec3, posed: Vec3| {
+        let rotation_between = |rest: Vec3, posed: Vec3| {
             frame(posed.normalize(), hinge) * frame(rest.normalize(), rest_hinge).inverse()
         };
         let foot = Quat::from_rotation_x(pitch.to_radians());
-        let chain = [body, aim(upper, knee), aim(lower, way * distance - knee), foot];
+        let chain = [
+            body,
+            rotation_between(upper, knee),
+            rotation_between(lower, way * distance - knee),
+            foot,
+        ];
         for (joint, pair) in limb.iter().zip(chain.windows(2)) {
             self.rotations[joint.0] = (pair[0].inverse() * pair[1]).normalize();
         }

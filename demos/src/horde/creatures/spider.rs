@@ -109,9 +109,9 @@ impl Creature for Spider {
         self.stand(pose, SIDES.map(|side| vec3(0.0, 0.5, 0.1) * feel(side)));
     }
 
-    fn go(&self, pose: &mut Pose, time: f32, gait: Gait, haste: f32) {
-        pose.shift.y = 0.02 * wave(2.0 * time) + 0.04 * haste;
-        pose.turn(self.body, [3.0 * haste, 3.0 * wave(time), 2.0 * wave(time + 0.25)]);
+    fn go(&self, pose: &mut Pose, time: f32, gait: Gait, run_share: f32) {
+        pose.shift.y = 0.02 * wave(2.0 * time) + 0.04 * run_share;
+        pose.turn(self.body, [3.0 * run_share, 3.0 * wave(time), 2.0 * wave(time + 0.25)]);
         pose.turn(self.abdomen, [4.0 * wave(2.0 * time - 0.2), -6.0 * wave(time), 0.0]);
         for (index, leg) in self.legs.into_iter().enumerate() {
             let (pair, side) = (index / 2, index % 2);

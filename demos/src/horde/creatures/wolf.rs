@@ -148,13 +148,16 @@ impl Creature for Wolf {
         self.legs.into_iter().for_each(|leg| pose.plant(leg, Vec3::ZERO, 0.0));
     }
 
-    fn go(&self, pose: &mut Pose, time: f32, gait: Gait, haste: f32) {
-        let (rock, flex) = (haste * wave(time - 0.35), haste * wave(time - 0.6));
-        pose.shift.y = 0.012 * wave(2.0 * time) - 0.04 - 0.05 * haste + 0.05 * rock;
-        let neck = 12.0 + 8.0 * haste - 6.0 * rock;
-        self.arch(pose, [7.0 * rock - 7.0 * flex, 15.0 * flex, neck, -10.0, 10.0 + 14.0 * haste]);
-        pose.turn(self.tail, [28.0 * haste - 18.0 - 16.0 * rock, 8.0 * wave(time), 0.0]);
-        let landings = if haste > 0.5 { [0.0, 0.1, 0.45, 0.56] } else { [0.0, 0.5, 0.5, 0.0] };
+    fn go(&self, pose: &mut Pose, time: f32, gait: Gait, run_share: f32) {
+        let (rock, flex) = (run_share * wave(time - 0.35), run_share * wave(time - 0.6));
+        pose.shift.y = 0.012 * wave(2.0 * time) - 0.04 - 0.05 * run_share + 0.05 * rock;
+        let neck = 12.0 + 8.0 * run_share - 6.0 * rock;
+        self.arch(
+            pose,
+            [7.0 * rock - 7.0 * flex, 15.0 * flex, neck, -10.0, 10.0 + 14.0 * run_share],
+        );
+        pose.turn(self.tail, [28.0 * run_share - 18.0 - 16.0 * rock, 8.0 * wave(time), 0.0]);
+        let landings = if run_share > 0.5 { [0.0, 0.1, 0.45, 0.56] } else { [0.0, 0.5, 0.5, 0.0] };
         for (leg, landing) in self.legs.into_iter().zip(landings) {
             pose.tread(leg, gait, time - landing);
         }

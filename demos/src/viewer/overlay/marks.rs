@@ -30,7 +30,7 @@ pub(super) fn selection(lines: &Lines, selection: &Selection, run: &Run) {
 }
 
 /// Draws the selection rectangle, whose corners are in pixels.
-pub(super) fn band(lines: &Lines, corners: [DVec2; 2]) {
+pub(super) fn selection_rect(lines: &Lines, corners: [DVec2; 2]) {
     let scale = lines.painter.pixels_per_point();
     let [from, to] = corners.map(|corner| pos2(corner.x as f32, corner.y as f32) / scale);
     let (fill, stroke) =

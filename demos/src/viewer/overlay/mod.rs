@@ -1,11 +1,11 @@
 //! What is drawn over a window's picture, with egui: two panels, the help, and lines in the world.
 
 mod cards;
-mod figures;
 mod lines;
 mod marks;
 mod nodes;
 mod options;
+mod statistics;
 mod style;
 
 use std::sync::Arc;
@@ -18,10 +18,10 @@ use winit::keyboard::{KeyCode, PhysicalKey};
 use winit::window::Window;
 
 use self::cards::Notice;
-use self::figures::Figures;
 use self::lines::Lines;
 use self::nodes::Nodes;
 use self::options::Options;
+use self::statistics::Statistics;
 use super::painter::Drawing;
 use super::run::Run;
 use super::selection::Selection;
@@ -34,12 +34,12 @@ const LEAST_ROOM: egui::Vec2 = vec2(500.0, 200.0);
 const ATLAS_SIDE: usize = 2048;
 
 /// The state that one frame's overlay describes.
-pub(super) struct Subject<'a> {
+pub(super) struct FrameState<'a> {
     pub(super) run: &'a Run<'a>,
     pub(super) camera: &'a Camera,
     pub(super) selection: &'a Selection,
     /// The corners of the rectangle that is being dragged, in pixels.
-    pub(super) band: Option<[DVec2; 2]>,
+    pub(super) selection_rect: Option<[DVec2; 2]>,
     /// The time since the frame before.
     pub(super) seconds: f32,
 }
@@ -53,7 +53,7 @@ pub(super) struct Overlay {
     cursor: Pos2,
     is_shown: bool,
     shows_help: bool,
-    figures: Figures,
+    statistics: Statistics,
     options: Options,
     nodes: Nodes,
     notice: Option<Notice>,
@@ -75,7 +75,7 @@ impl Overlay {
             cursor: Pos2::ZERO,
             is_shown,
             shows_help: false,
-            figures: Figures::default(),
+            statistics: Statistics::default(),
             options: Options::default(),
             nodes: Nodes::default(),
             notice: None,
@@ -142,15 +142,16 @@ impl Overlay {
     pub(super) fn lay_out(
         &mut self,
         window: &Window,
-        subject: &Subject,
+        frame_state: &FrameState,
     ) -> anyhow::Result<Settings> {
-        let mut settings = Settings::of(subject.run);
-        self.figures.note(subject.run, subject.seconds);
-        self.nodes.select(subject.run, subject.camera)?;
-        self.notice.take_if(|notice| notice.has_expired_after(subject.seconds));
+        let mut settings = Settings::of(frame_state.run);
+        self.statistics.note(frame_state.run, frame_state.seconds);
+        self.nodes.select(frame_state.run, frame_state.camera)?;
+        self.notice.take_if(|notice| notice.has_expired_after(frame_state.seconds));
 
         let (context, input) = (self.context.clone(), self.take_input(window));
-        let mut output = context.run_ui(input, |ui| self.show(ui.ctx(), subject, &mut settings));
+        let mut output =
+            context.run_ui(input, |ui| self.show(ui.ctx(), frame_state, &mut settings));
         self.input.handle_platform_output(window, output.platform_output);
         // The font atlas is the overlay's only texture.
         if !output.textures_delta.is_empty() {
@@ -173,27 +174,30 @@ impl Overlay {
         input
     }
 
-    fn show(&mut self, context: &Context, subject: &Subject, settings: &mut Settings) {
+    fn show(&mut self, context: &Context, frame_state: &FrameState, settings: &mut Settings) {
         if self.shows_help {
             cards::help(context);
         }
-        let lines = Lines::new(context.layer_painter(LayerId::background()), subject.camera);
-        subject.band.iter().for_each(|&corners| marks::band(&lines, corners));
+        let lines = Lines::new(context.layer_painter(LayerId::background()), frame_state.camera);
+        frame_state
+            .selection_rect
+            .iter()
+            .for_each(|&corners| marks::selection_rect(&lines, corners));
         if !self.is_shown {
             return;
         }
-        let Subject { run, selection, .. } = *subject;
+        let FrameState { run, selection, .. } = *frame_state;
         self.nodes.draw(&lines, run);
         run.frozen
             .iter()
-            .for_each(|camera| marks::frustum(&lines, camera, run.show.stage.radius()));
+            .for_each(|camera| marks::frustum(&lines, camera, run.demo.framing.radius()));
         marks::selection(&lines, selection, run);
         cards::status(context, selection.describe(run), self.notice.as_ref());
 
         let room = context.content_rect().size();
         if room.x >= LEAST_ROOM.x && room.y >= LEAST_ROOM.y {
             style::panel(context, "Statistics", Align2::LEFT_TOP, 196.0, |ui| {
-                self.figures.show(ui, run, self.nodes.stats());
+                self.statistics.show(ui, run, self.nodes.stats());
             });
             style::panel(context, "Options", Align2::RIGHT_TOP, 236.0, |ui| {
                 self.options.show(ui, run, settings, &mut self.nodes.boxes);

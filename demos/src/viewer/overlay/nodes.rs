@@ -26,7 +26,7 @@ pub(super) struct Boxes {
 
 /// What selection has made of a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Fate {
+enum NodeStatus {
     /// The node's parent stayed closed, and shows its proxy.
     Covered,
     /// The node's parent opened, but the camera does not see the node.
@@ -80,23 +80,24 @@ impl Nodes {
         for (&id, cut) in &cuts {
             let Some((world, placement)) = run.scene.streamer().placement(id) else { continue };
             let (forest, transform) = (world.forest(), placement.to_affine());
-            let nodes = fates(forest, cut).into_iter();
-            let nodes =
-                nodes.filter(|&(_, fate)| if fate >= Fate::Opened { shown } else { hidden });
-            let placed = |(node, fate)| Some((forest.bounds(node)?.transformed(transform), fate));
+            let nodes = statuses(forest, cut).into_iter();
+            let nodes = nodes
+                .filter(|&(_, status)| if status >= NodeStatus::Opened { shown } else { hidden });
+            let placed =
+                |(node, status)| Some((forest.bounds(node)?.transformed(transform), status));
             boxes.extend(nodes.filter_map(placed));
         }
         if boxes.len() > MOST_BOXES {
             boxes.sort_by_cached_key(|(bounds, _)| bounds.distance_to(lines.eye).to_bits());
             self.left_out = boxes.drain(MOST_BOXES..).len();
         }
-        boxes.sort_by_key(|&(_, fate)| fate);
-        for (bounds, fate) in boxes {
-            let color = match fate {
-                Fate::Covered => COVERED,
-                Fate::Culled => CULLED,
-                Fate::Opened => OPENED,
-                Fate::Proxy(depth) => rgb(Inspect::level_color(Some(depth))),
+        boxes.sort_by_key(|&(_, status)| status);
+        for (bounds, status) in boxes {
+            let color = match status {
+                NodeStatus::Covered => COVERED,
+                NodeStatus::Culled => CULLED,
+                NodeStatus::Opened => OPENED,
+                NodeStatus::Proxy(depth) => rgb(Inspect::level_color(Some(depth))),
             };
             lines.cuboid(bounds, Stroke::new(1.25, color));
         }
@@ -140,21 +141,21 @@ impl Nodes {
 
 /// Returns the status of a world's root, of the children of its opened nodes, and of as much of one
 /// level beneath its proxies as is in memory.
-fn fates(forest: &Forest, NodeSets { opened, proxies }: &NodeSets) -> Vec<(NodeId, Fate)> {
-    let (mut fates, mut reached) = (Vec::new(), vec![(NodeId(0), 0)]);
+fn statuses(forest: &Forest, NodeSets { opened, proxies }: &NodeSets) -> Vec<(NodeId, NodeStatus)> {
+    let (mut statuses, mut reached) = (Vec::new(), vec![(NodeId(0), 0)]);
     while let Some((node, depth)) = reached.pop() {
-        let fate = if opened.contains(&node) {
+        let status = if opened.contains(&node) {
             reached.extend(forest.children(node).map(|child| (child, depth + 1)));
-            Fate::Opened
+            NodeStatus::Opened
         } else if proxies.contains(&node) {
-            fates.extend(forest.children(node).map(|child| (child, Fate::Covered)));
-            Fate::Proxy(depth)
+            statuses.extend(forest.children(node).map(|child| (child, NodeStatus::Covered)));
+            NodeStatus::Proxy(depth)
         } else {
-            Fate::Culled
+            NodeStatus::Culled
         };
-        fates.push((node, fate));
+        statuses.push((node, status));
     }
-    fates
+    statuses
 }
 
 #[test]
@@ -175,8 +176,14 @@ fn each_node_is_opened_shown_as_a_proxy_covered_by_one_or_culled() {
     let (jobs, options) = (farfield_jobs::Jobs::new(1), SelectOptions::default());
     let cut = selector.select(&jobs, &forest, &Placement::default(), &views, &options).unwrap();
     let sets = NodeSets { opened: cut.opened().collect(), proxies: cut.proxies().collect() };
-    let mut found = fates(&forest, &sets);
+    let mut found = statuses(&forest, &sets);
     found.sort();
-    let expected = [Fate::Opened, Fate::Opened, Fate::Proxy(1), Fate::Covered, Fate::Culled];
+    let expected = [
+        NodeStatus::Opened,
+        NodeStatus::Opened,
+        NodeStatus::Proxy(1),
+        NodeStatus::Covered,
+        NodeStatus::Culled,
+    ];
     assert_eq!(found, Vec::from_iter((0..).map(NodeId).zip(expected)));
 }

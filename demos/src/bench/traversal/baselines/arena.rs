@@ -15,7 +15,7 @@ use crate::bench::traversal::replay::Cameras;
 
 /// What every test reads, in half a cache line.
 #[repr(align(32))]
-struct Shape {
+struct NodeBox {
     min_and_error: Vec4,
     /// The box's highest corner. W is 1 if the node is in a layer, and 0 if no camera sees it.
     max_and_shown: Vec4,
@@ -35,7 +35,7 @@ struct Links {
 }
 
 pub(in crate::bench::traversal) struct Arena {
-    shapes: Vec<Shape>,
+    shapes: Vec<NodeBox>,
     links: Vec<Links>,
     ids: Vec<NodeId>,
     /// The index in the arena of each node id, which is the inverse of `ids`.
@@ -47,7 +47,7 @@ pub(in crate::bench::traversal) struct Arena {
 }
 
 /// One frame's camera, over the arena.
-pub(super) struct Descent<'a> {
+pub(super) struct Traversal<'a> {
     arena: &'a Arena,
     camera: FlatCamera,
     normals: [Vec3A; FRUSTUM_PLANES],
@@ -55,14 +55,14 @@ pub(super) struct Descent<'a> {
 
 /// The camera, relative to the origin of a block.
 #[derive(Clone, Copy)]
-pub(super) struct Local {
+pub(super) struct LocalCamera {
     eye: Vec3A,
     offsets: [f32; FRUSTUM_PLANES],
 }
 
 /// Siblings whose parent has opened, or roots.
 #[derive(Clone)]
-pub(super) struct Family {
+pub(super) struct Siblings {
     pub(super) nodes: Range<u32>,
     /// A bit for each plane that intersects the parent.
     planes: u32,
@@ -70,7 +70,7 @@ pub(super) struct Family {
 
 impl Arena {
     pub(in crate::bench::traversal) fn new(forest: &FlatForest) -> Self {
-        let shape = |node: &FlatNode| Shape {
+        let shape = |node: &FlatNode| NodeBox {
             min_and_error: node.min.extend(node.error),
             max_and_shown: node.max.extend(node.has_layer.into()),
         };
@@ -118,22 +118,26 @@ impl Arena {
         self.frame += 1;
     }
 
-    pub(super) fn begin(&mut self, cameras: &Cameras, frame: usize) -> anyhow::Result<Descent<'_>> {
+    pub(super) fn begin(
+        &mut self,
+        cameras: &Cameras,
+        frame: usize,
+    ) -> anyhow::Result<Traversal<'_>> {
         let camera = FlatCamera::new(&cameras.views[frame], &cameras.options)?;
         self.frame += 1;
-        Ok(Descent { arena: self, normals: camera.normals.map(Vec3A::from), camera })
+        Ok(Traversal { arena: self, normals: camera.normals.map(Vec3A::from), camera })
     }
 }
 
-impl Descent<'_> {
-    pub(super) fn roots(&self) -> (Family, Local) {
-        let roots = Family { nodes: 0..self.arena.root_count, planes: (1 << FRUSTUM_PLANES) - 1 };
+impl Traversal<'_> {
+    pub(super) fn roots(&self) -> (Siblings, LocalCamera) {
+        let roots = Siblings { nodes: 0..self.arena.root_count, planes: (1 << FRUSTUM_PLANES) - 1 };
         (roots, self.local(0))
     }
 
     /// Lists the cut through these nodes and all that is beneath them.
-    pub(super) fn visit(&self, family: Family, local: &Local, lists: &mut Lists) {
-        self.test(family, local, lists, |children, local, lists| {
+    pub(super) fn visit(&self, siblings: Siblings, local: &LocalCamera, lists: &mut Lists) {
+        self.test(siblings, local, lists, |children, local, lists| {
             self.visit(children, local, lists)
         });
     }
@@ -142,13 +146,14 @@ impl Descent<'_> {
     #[inline(always)]
     pub(super) fn test(
         &self,
-        family: Family,
-        local: &Local,
+        siblings: Siblings,
+        local: &LocalCamera,
         lists: &mut Lists,
-        mut descend: impl FnMut(Family, &Local, &mut Lists),
+        mut descend: impl FnMut(Siblings, &LocalCamera, &mut Lists),
     ) {
         let Self { arena, camera, .. } = self;
-        let (nodes, are_roots) = (indices(&family.nodes), family.nodes.start < arena.root_count);
+        let (nodes, are_roots) =
+            (indices(&siblings.nodes), siblings.nodes.start < arena.root_count);
         lists.tested += nodes.len();
         let shapes = arena.shapes[nodes.clone()].iter().zip(&arena.ids[nodes.clone()]);
         for ((shape, &id), links) in shapes.zip(&arena.links[nodes]) {
@@ -156,7 +161,7 @@ impl Descent<'_> {
                 continue;
             }
             let [min, max] = [shape.min_and_error, shape.max_and_shown].map(Vec3A::from_vec4);
-            let Some(planes) = self.cutting_planes(min, max, family.planes, local) else {
+            let Some(planes) = self.intersecting_planes(min, max, siblings.planes, local) else {
                 continue;
             };
             let gap = min.max(max.min(local.eye)) - local.eye;
@@ -178,7 +183,7 @@ impl Descent<'_> {
             }
             lists.opened.push(id);
             links.kept_in.store(arena.frame + 1, Relaxed);
-            let children = Family { nodes: links.children.clone(), planes };
+            let children = Siblings { nodes: links.children.clone(), planes };
             if planes == 0 && links.has_exact_children {
                 // All are seen and none opens, so their boxes need not be read.
                 lists.tested += children.nodes.len();
@@ -193,8 +198,14 @@ impl Descent<'_> {
 
     /// Returns those of `planes` that intersect a box, or `None` if the box is outside one.
     #[inline(always)]
-    fn cutting_planes(&self, min: Vec3A, max: Vec3A, planes: u32, local: &Local) -> Option<u32> {
-        let (mut untested, mut cutting) = (planes, 0);
+    fn intersecting_planes(
+        &self,
+        min: Vec3A,
+        max: Vec3A,
+        planes: u32,
+        local: &LocalCamera,
+    ) -> Option<u32> {
+        let (mut untested, mut intersecting) = (planes, 0);
         while untested != 0 {
             let plane = untested.trailing_zeros() as usize;
             untested &= untested - 1;
@@ -202,18 +213,18 @@ impl Descent<'_> {
             if sum(low.max(high)) < local.offsets[plane] {
                 return None;
             }
-            cutting |= u32::from(sum(low.min(high)) < local.offsets[plane]) << plane;
+            intersecting |= u32::from(sum(low.min(high)) < local.offsets[plane]) << plane;
         }
-        Some(cutting)
+        Some(intersecting)
     }
 
-    fn local(&self, block: u32) -> Local {
+    fn local(&self, block: u32) -> LocalCamera {
         let eye = self.camera.eye(self.arena.origins[block as usize]);
-        Local { eye: eye.into(), offsets: self.camera.offsets(eye) }
+        LocalCamera { eye: eye.into(), offsets: self.camera.offsets(eye) }
     }
 }
 
-impl Family {
+impl Siblings {
     pub(super) fn halves(self) -> [Self; 2] {
         let Range { start, end } = self.nodes;
         let middle = start.midpoint(end);

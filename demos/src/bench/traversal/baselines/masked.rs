@@ -25,10 +25,10 @@ impl Contender for Masked<'_> {
     }
 
     fn select(&mut self, frame: usize) -> anyhow::Result<()> {
-        let descent = self.arena.begin(self.cameras, frame)?;
-        let (roots, local) = descent.roots();
+        let traversal = self.arena.begin(self.cameras, frame)?;
+        let (roots, local) = traversal.roots();
         self.lists.clear();
-        descent.visit(roots, &local, &mut self.lists);
+        traversal.visit(roots, &local, &mut self.lists);
         Ok(())
     }
 

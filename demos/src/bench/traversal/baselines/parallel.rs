@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard};
 
 use farfield_core::NodeId;
 
-use super::arena::{Arena, Descent, Family, Local};
+use super::arena::{Arena, LocalCamera, Siblings, Traversal};
 use crate::bench::traversal::lists::{Counts, Digests, Lists};
 use crate::bench::traversal::replay::{Cameras, Contender};
 
@@ -60,22 +60,25 @@ impl<'a> Parallel<'a> {
 }
 
 impl Tasks {
-    fn share(&self, descent: &Descent<'_>, family: Family, local: &Local) {
+    fn share(&self, traversal: &Traversal<'_>, siblings: Siblings, local: &LocalCamera) {
         let [from_first, from_end] =
-            [family.nodes.start, family.nodes.end].map(|node| self.sizes_from[node as usize]);
+            [siblings.nodes.start, siblings.nodes.end].map(|node| self.sizes_from[node as usize]);
         if from_first.wrapping_sub(from_end) as usize <= self.grain {
-            descent.visit(family, local, &mut self.own_lists());
-        } else if family.nodes.len() > 1 {
-            let [left, right] = family.halves();
-            rayon::join(|| self.share(descent, left, local), || self.share(descent, right, local));
+            traversal.visit(siblings, local, &mut self.own_lists());
+        } else if siblings.nodes.len() > 1 {
+            let [left, right] = siblings.halves();
+            rayon::join(
+                || self.share(traversal, left, local),
+                || self.share(traversal, right, local),
+            );
         } else {
             // The lists must be unlocked before a `join`, in which this thread may take other tasks.
             let mut beneath = None;
-            descent.test(family, local, &mut self.own_lists(), |children, local, _| {
+            traversal.test(siblings, local, &mut self.own_lists(), |children, local, _| {
                 beneath = Some((children, *local));
             });
             if let Some((children, local)) = beneath {
-                self.share(descent, children, &local);
+                self.share(traversal, children, &local);
             }
         }
     }
@@ -91,10 +94,10 @@ impl Contender for Parallel<'_> {
     }
 
     fn select(&mut self, frame: usize) -> anyhow::Result<()> {
-        let descent = self.arena.begin(self.cameras, frame)?;
-        let (roots, local) = descent.roots();
+        let traversal = self.arena.begin(self.cameras, frame)?;
+        let (roots, local) = traversal.roots();
         self.tasks.lists.iter().for_each(|lists| lists.lock().clear());
-        self.tasks.share(&descent, roots, &local);
+        self.tasks.share(&traversal, roots, &local);
         Ok(())
     }
 

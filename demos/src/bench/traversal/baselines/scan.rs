@@ -105,7 +105,7 @@ pub(in crate::bench::traversal) struct FlatScan<'a> {
 }
 
 /// The camera, relative to the origin of a block.
-struct Local {
+struct LocalCamera {
     block: u32,
     eye: Vec3,
     offsets: [f32; FRUSTUM_PLANES],
@@ -140,14 +140,14 @@ impl<'a> FlatScan<'a> {
     }
 
     #[inline(always)]
-    fn local(&self, camera: &FlatCamera, block: u32) -> Local {
+    fn local(&self, camera: &FlatCamera, block: u32) -> LocalCamera {
         let eye = camera.eye(self.columns.origins[block as usize]);
-        Local { block, eye, offsets: camera.offsets(eye) }
+        LocalCamera { block, eye, offsets: camera.offsets(eye) }
     }
 
     /// Lists the nodes of one packet, and marks the children of those that open.
     #[inline(always)]
-    fn decide<S: Simd>(&mut self, simd: S, camera: &FlatCamera, local: &Local, index: usize) {
+    fn decide<S: Simd>(&mut self, simd: S, camera: &FlatCamera, local: &LocalCamera, index: usize) {
         let (columns, packet) = (&*self.columns, &self.columns.packets[index]);
         let (mut seen, mut wants) =
             (packet.seen(simd, camera, local) & columns.has_layer[index], 0);
@@ -185,7 +185,7 @@ impl<'a> FlatScan<'a> {
 
 impl Packet {
     #[inline(always)]
-    fn seen<S: Simd>(&self, simd: S, camera: &FlatCamera, local: &Local) -> Mask {
+    fn seen<S: Simd>(&self, simd: S, camera: &FlatCamera, local: &LocalCamera) -> Mask {
         let mut seen = Mask::MAX;
         for (normal, offset) in camera.normals.iter().zip(local.offsets) {
             // The corner of each box that lies farthest along the normal.

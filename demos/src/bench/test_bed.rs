@@ -25,7 +25,7 @@ pub(super) struct Args {
     frames: u16,
 }
 
-pub(super) struct Studio {
+pub(super) struct TestBed {
     pub(super) scene: Scene,
     pub(super) renderer: Renderer,
     pub(super) picture: Offscreen,
@@ -45,7 +45,7 @@ pub(super) struct Frames {
     pub(super) last: FrameStats,
 }
 
-impl Studio {
+impl TestBed {
     /// Opens a GPU, and names it in the report.
     pub(super) fn new(
         args: &Args,

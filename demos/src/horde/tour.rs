@@ -2,17 +2,17 @@
 
 use farfield_core::glam::{DVec3, Vec2, dvec3};
 
-use crate::viewer::{Pose, Stage};
+use crate::viewer::{Framing, Pose};
 
 /// The direction towards the overview camera, which is behind the horde with the town beyond it.
 const TO_OVERVIEW: DVec3 = dvec3(-0.92, 0.32, 0.08);
 
 /// Frames a battle that lies within `outline`, and whose front is `line` metres from the origin.
-pub(super) fn stage(
+pub(super) fn framing(
     outline: impl Iterator<Item = Vec2>,
     line: f32,
     land: impl Fn(Vec2) -> f32,
-) -> Stage {
+) -> Framing {
     let point = |at: Vec2| dvec3(at.x.into(), land(at).into(), at.y.into());
     let skyline = DVec3::Y * 0.66 * f64::from(line);
     let points = outline.map(point).chain([skyline]).collect();
@@ -27,5 +27,5 @@ pub(super) fn stage(
     ];
     let placed = |at: [f64; 3]| DVec3::from(at) - DVec3::X * f64::from(line);
     let route = stops.map(|(eye, target)| Pose { eye: placed(eye), target: placed(target) });
-    Stage::around(points).seen_from(TO_OVERVIEW).with_route(route.into(), 2)
+    Framing::around(points).seen_from(TO_OVERVIEW).with_route(route.into(), 2)
 }

@@ -12,7 +12,7 @@ const BUCKETS: usize = 16;
 const LEAST_GAIN: f32 = 0.01;
 
 /// The time from each cell to the goal. The border's costs must be infinite.
-pub(super) fn march(costs: &[f32], side: usize, goal: usize) -> Vec<f32> {
+pub(super) fn travel_times(costs: &[f32], side: usize, goal: usize) -> Vec<f32> {
     let mut times = vec![f32::INFINITY; costs.len()];
     let mut is_final = Vec::from_iter(costs.iter().map(|cost| cost.is_infinite()));
     let mut buckets: [Vec<u32>; BUCKETS] = Default::default();
@@ -47,7 +47,7 @@ pub(super) fn march(costs: &[f32], side: usize, goal: usize) -> Vec<f32> {
 /// Lowers the times from `seeds` outwards, where costs have fallen, and returns the cells that it
 /// changed. `cost` returns infinity where the update is to stop. Wherever it stops, times still
 /// fall all the way to the goal.
-pub(super) fn march_on(
+pub(super) fn update_times(
     times: &mut [f32],
     side: usize,
     seeds: impl Iterator<Item = usize>,

@@ -71,29 +71,29 @@ impl Block {
 pub(super) struct Recruit {
     pub(super) breed: Breed,
     pub(super) post: Post,
-    pub(super) quirk: f32,
+    pub(super) variation: f32,
     pub(super) tint: [u8; 3],
     /// The colour of the banner that the creature carries, if it has one.
     pub(super) banner: Option<[u8; 3]>,
 }
 
 /// The order of battle, which knows nothing of the ground yet.
-pub(super) struct Muster {
+pub(super) struct Deployment {
     units: u32,
     /// The blocks in the order in which they are filled, with places to spare.
     blocks: Vec<Block>,
 }
 
-impl Muster {
+impl Deployment {
     /// Plans the blocks for `units` units, with the knights standing `line` metres from the origin.
     pub(super) fn new(units: u32, line: f32) -> Self {
         let side = ((units as f32).sqrt() / 7.0).clamp(7.0, 60.0);
         let mut blocks = crescent(side, line, 1.5 * (units as f32).sqrt() + 80.0);
         blocks.extend(avenue(side, line));
         blocks.sort_by(|a, b| a.remoteness.total_cmp(&b.remoteness));
-        let mut muster = Self { units, blocks };
-        muster.blocks.truncate(muster.blocks_for(units + units / 2 + 3000).count());
-        muster
+        let mut deployment = Self { units, blocks };
+        deployment.blocks.truncate(deployment.blocks_for(units + units / 2 + 3000).count());
+        deployment
     }
 
     fn blocks_for(&self, units: u32) -> impl Iterator<Item = &Block> {
@@ -162,7 +162,7 @@ impl Muster {
                 recruits.push(Recruit {
                     breed,
                     post,
-                    quirk: rng.f32(),
+                    variation: rng.f32(),
                     tint,
                     banner: is_bearer.then_some(banner),
                 });

@@ -9,7 +9,7 @@ use farfield_jobs::Jobs;
 use farfield_vk::{Actors, RenderOptions, Scene};
 
 /// Something that puts itself into a scene, and changes it from frame to frame.
-pub(crate) trait Action: Send {
+pub(crate) trait Simulation: Send {
     /// Called once, before the first frame.
     fn begin(&mut self, scene: &mut Scene) -> anyhow::Result<()>;
 
@@ -27,7 +27,7 @@ pub(crate) trait Action: Send {
     }
 
     /// What has happened since the last call, if a user might have missed it.
-    fn take_news(&mut self) -> Option<String> {
+    fn take_notice(&mut self) -> Option<String> {
         None
     }
 
@@ -53,7 +53,7 @@ pub(crate) trait Action: Send {
 }
 
 /// A crowd with no simulation of its own plays its clips where it stands.
-impl Action for Crowd {
+impl Simulation for Crowd {
     fn begin(&mut self, scene: &mut Scene) -> anyhow::Result<()> {
         scene.crowd = std::mem::take(self);
         Ok(())

@@ -18,7 +18,7 @@ const ERROR_PER_SIDE: f32 = 2.0 / 623.5;
 const TEXTURE: TextureShape =
     TextureShape { format: TextureFormat::Bc7, srgb: true, width: 256, height: 256, mips: 9 };
 
-pub(super) struct Land {
+pub(super) struct TestWorld {
     pub(super) world: World,
     pub(super) side: f64,
     /// The same tree in level order, for the baseline and the ideal.
@@ -27,7 +27,7 @@ pub(super) struct Land {
     pub(super) detail_bytes: Vec<u64>,
 }
 
-impl Land {
+impl TestWorld {
     /// Writes a world with `levels` beneath its root.
     pub(super) fn write(levels: u32, path: &Path) -> anyhow::Result<Self> {
         let side = TILE_METRES * f64::from(1 << levels);

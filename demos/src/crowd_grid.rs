@@ -11,7 +11,7 @@ use farfield_core::{Bounds, ClipId};
 const SAMPLES: u8 = 12;
 
 /// Units that all loop one clip. The first starts at its beginning, and the rest are out of step.
-pub(crate) struct Parade {
+pub(crate) struct CrowdGrid {
     pub crowd: Crowd,
     /// The box around one unit at the origin, all through the clip.
     pub unit: Bounds,
@@ -21,7 +21,7 @@ pub(crate) struct Parade {
     floor: f64,
 }
 
-impl Parade {
+impl CrowdGrid {
     /// A square of units, centred on the origin.
     pub(crate) fn new(character: Character, clip: ClipId, units: u32) -> Result<Self, CrowdError> {
         let unit = clip_bounds(&character, clip).ok_or(CrowdError::UnknownClip(clip))?;

@@ -20,7 +20,7 @@ type Times = Vec<(&'static str, f32)>;
 
 /// Recent times, in milliseconds.
 #[derive(Default)]
-pub(super) struct Figures {
+pub(super) struct Statistics {
     /// The time from each frame to the next, the newest last.
     intervals: VecDeque<f32>,
     interval: Option<f32>,
@@ -29,7 +29,7 @@ pub(super) struct Figures {
     passes: Times,
 }
 
-impl Figures {
+impl Statistics {
     pub(super) fn note(&mut self, run: &Run, seconds: f32) {
         let Some(cpu) = run.last_cpu_milliseconds() else { return };
         let share = 1.0 - (-seconds / SMOOTHING_SECONDS).exp();

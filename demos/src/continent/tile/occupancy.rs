@@ -6,7 +6,7 @@ use crate::city::layout::District;
 
 pub(super) const LANE_WIDTH: f32 = 7.0;
 
-pub(super) struct Claims {
+pub(super) struct Occupancy {
     pub district: District,
     pub lanes: Vec<[Vec2; 2]>,
     yards: Vec<Yard>,
@@ -18,7 +18,7 @@ struct Yard {
     radius: f32,
 }
 
-impl Claims {
+impl Occupancy {
     pub(super) fn new(district: District, lanes: Vec<[Vec2; 2]>) -> Self {
         Self { district, lanes, yards: Vec::new() }
     }
