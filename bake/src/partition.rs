@@ -126,7 +126,7 @@ struct Cube {
 struct Splitter<'a> {
     boxes: &'a [Bounds],
     options: &'a PartitionOptions,
-    /// One along the axes that split, and zero along the other.
+    /// A mask that is one along the axes that split, and zero along any other.
     axes: DVec3,
     root: Cube,
 }

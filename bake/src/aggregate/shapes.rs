@@ -31,7 +31,7 @@ impl Aggregate {
             .unwrap_or_else(|| (self.to_box(), 0.0))
     }
 
-    /// Its box, with the sides that have any area.
+    /// Returns the aggregate's box, with only the sides that have any area.
     pub(crate) fn to_box(self) -> Surface {
         let (FittedBox { min, max }, mut surface) = (self.fit(), Surface::default());
         for (side, look) in self.sides.into_iter().enumerate() {

@@ -54,7 +54,7 @@ impl<'a> PieceInstance<'a> {
         ((linear.transpose() * linear).abs() * DVec3::ONE).max_element().sqrt().max(1e-30) as f32
     }
 
-    /// Its coarsest LOD within an error in metres, and that LOD's error.
+    /// The instance's coarsest LOD within an error in metres, and that LOD's error.
     pub(crate) fn within(&self, limit: f32) -> (&Surface, f32) {
         let (stretch, level) = (self.stretch(), self.chain.within(limit / self.stretch()));
         (&level.surface, level.error * stretch)

@@ -21,7 +21,7 @@ const SMALLEST_OCTAVE: f32 = -30.0;
 pub(crate) struct Owners([u32; Mesh::OWNERS]);
 
 impl Owners {
-    /// One object, which may share triangles at an error of `size` metres.
+    /// A set of one object, which may share triangles at an error of `size` metres.
     pub(crate) fn of(object: ObjectId, size: f32) -> Self {
         let step = ((size.log2() - SMALLEST_OCTAVE) * STEPS_PER_OCTAVE).ceil() as u8;
         let mut owners = Self::default();

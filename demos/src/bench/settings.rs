@@ -100,7 +100,7 @@ impl Settings {
         Ok(())
     }
 
-    /// Those of a benchmark's workloads that the user asked for.
+    /// Returns those of a benchmark's workloads that the user asked for.
     pub(super) fn chosen<T>(
         &self,
         mut all: Vec<T>,

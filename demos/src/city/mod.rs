@@ -169,7 +169,7 @@ fn place(kit: &Kit, objects: u32, seed: u64) -> (Vec<Instance>, Ground) {
     (instances, ground)
 }
 
-/// A scene with an object for each placement, and only the meshes and materials that those need.
+/// A scene with an object for each instance, and only the meshes and materials that those need.
 pub(crate) fn assemble(kit: &Kit, instances: &[Instance], hour: Hour) -> Result<Scene, InputError> {
     let mut scene = Scene::new();
     let mut materials = Materials { hour, added: BTreeMap::new() };

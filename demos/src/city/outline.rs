@@ -60,7 +60,7 @@ impl Outline {
         Extent { centre: (min + max) / 2.0, size: max - min }
     }
 
-    /// Its points at a height.
+    /// The outline's points at a height.
     pub(crate) fn at(&self, y: f32) -> Vec<Vec3> {
         self.0.iter().map(|point| vec3(point.x, y, point.y)).collect()
     }

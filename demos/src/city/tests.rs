@@ -13,7 +13,7 @@ fn triangles(model: &Model) -> impl Iterator<Item = [Vec3; 3]> {
     })
 }
 
-/// The ground that a placement claims, less a margin.
+/// The ground that an instance claims, less a margin.
 fn claim(kit: &Kit, instance: &Instance, margin: f32) -> [Vec2; 4] {
     let size = kit.models[instance.model].shape.footprint;
     let corners = Outline::rectangle(size.x, size.y).grown(-margin).at(0.0);

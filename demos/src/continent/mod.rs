@@ -58,7 +58,7 @@ impl Continent {
         Ok(Self { worlds: worlds::load(&layout, jobs)?, layout, ground: None })
     }
 
-    /// Its tour, which starts in a street of the capital.
+    /// The continent's tour, which starts in a street of the capital.
     pub(crate) fn framing(&self) -> Framing {
         route::framing(&self.layout)
     }

@@ -77,7 +77,7 @@ pub(super) enum Travel {
 pub(super) struct Post {
     pub(super) position: Vec2,
     pub(super) facing: Vec2,
-    /// Its regiment charges every `period` steps, first in step `turn`.
+    /// The unit's regiment charges every `period` steps, first in step `turn`.
     pub(super) turn: u32,
     pub(super) period: u32,
 }

@@ -12,9 +12,9 @@ pub(crate) enum Breed {
 }
 
 pub(super) struct Traits {
-    /// Its height in metres, or half its length if that is more.
+    /// The creature's height in metres, or half its length if that is more.
     pub(super) size: f32,
-    /// The radius of the ground that it needs in a dense crowd.
+    /// The radius of the ground that the creature needs in a dense crowd.
     pub(super) radius: f32,
     /// The distances between files and between ranks, in metres.
     pub(super) spacing: [f32; 2],

@@ -1,4 +1,4 @@
-//! Which character plays each breed, and which of its clips shows each act.
+//! Which character plays each breed, and which of its clips shows each activity.
 
 use farfield_core::character::Character;
 use farfield_core::crowd::{CharacterId, Crowd, Play};

@@ -49,7 +49,7 @@ struct Block {
 }
 
 impl Block {
-    /// Its files and ranks.
+    /// The number of the block's files and ranks.
     fn shape(&self) -> [u32; 2] {
         (self.size / Vec2::from(self.breed.traits().spacing))
             .as_uvec2()
@@ -57,7 +57,7 @@ impl Block {
             .map(|it| it.max(1))
     }
 
-    /// A point of it, with each coordinate from -0.5 to 0.5.
+    /// A point of the block, with each coordinate from -0.5 to 0.5.
     fn point(&self, at: Vec2) -> Vec2 {
         self.centre + self.facing.perp() * at.x * self.size.x - self.facing * at.y * self.size.y
     }

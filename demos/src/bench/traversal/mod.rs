@@ -39,10 +39,10 @@ const CITY_OBJECTS: usize = 100_000;
 #[derive(Clone, Copy)]
 enum SceneKind<'a> {
     Forest,
-    /// The same forest, with nine more behind the camera.
+    /// The standard forest, with nine more behind the camera.
     TenForests,
     Dense,
-    /// The same forest, from a camera that moves and turns steadily.
+    /// The standard forest, from a camera that moves and turns steadily.
     Drive,
     City,
     Viewers,

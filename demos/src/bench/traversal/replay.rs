@@ -60,7 +60,7 @@ pub(super) trait Recording {
 
 /// What the contenders of a workload with one camera select for.
 pub(super) struct Cameras {
-    /// One for each frame.
+    /// The view of each frame.
     pub(super) views: Vec<View>,
     pub(super) options: SelectOptions,
 }

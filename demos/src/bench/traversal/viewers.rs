@@ -22,7 +22,7 @@ const HEIGHTS: [f64; 2] = [2.0, 150.0];
 pub(super) struct ManyViewers {
     world: World,
     placements: Vec<Placement>,
-    /// For each frame, one for each viewer.
+    /// Every viewer's view, for each frame.
     views: Vec<Vec<View>>,
     frames: Vec<Frame>,
     nodes: usize,

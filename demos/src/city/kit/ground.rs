@@ -54,7 +54,7 @@ fn strip(shape: &mut Shape, near: Edge, far: Edge) {
 }
 
 /// A tile whose cross-section is mirrored about a level middle. Each of `sides` reaches from its
-/// point to the next one's, and the last to `middle`'s.
+/// edge to the next one's, and the last to `middle`'s.
 fn channel(width: f32, sides: &[Edge], middle: Edge) -> Shape {
     let mut shape = Shape::new(LENGTH, width);
     let inner_edges = sides.iter().skip(1).chain([&middle]);

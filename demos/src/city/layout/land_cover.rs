@@ -56,7 +56,7 @@ fn land(ground: &Ground, at: Vec2, height: f32) -> Vec3 {
         .lerp(open * (1.0 + 0.04 * grain), step(0.6, 0.1, altitude))
 }
 
-/// From 0 to 1, as `x` crosses a band of width `softness` about `edge`.
+/// A ramp from 0 to 1, as `x` crosses a band of width `softness` about `edge`.
 pub(crate) fn step(edge: f32, softness: f32, x: f32) -> f32 {
     ((x - edge) / softness + 0.5).clamp(0.0, 1.0)
 }

@@ -72,12 +72,12 @@ impl Lot {
         [0, 1, 2, 3].map(|quarters| self.turned(quarters))
     }
 
-    /// The strip along its front.
+    /// The strip along the lot's front.
     pub(crate) fn front(self, depth: f32) -> Self {
         self.part(vec2(0.0, (self.size.y - depth) / 2.0), self.size.with_y(depth))
     }
 
-    /// Its front and back halves, each facing outwards.
+    /// The lot's front and back halves, each facing outwards.
     pub(super) fn halves(self) -> [Self; 2] {
         [0, 2].map(|quarters| self.turned(quarters).front(self.size.y / 2.0))
     }
