@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use farfield_core::AssetId;
 use serde_json::{Value, json};
 
 use super::GENERATOR;
-use super::mips::Mips;
+
+/// The mipmap that a tile needs of each of its textures.
+pub(super) type Mips = BTreeMap<AssetId, u32>;
 
 /// The arrays of a glTF file, by their names, and its binary chunk.
 #[derive(Default)]

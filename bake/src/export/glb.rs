@@ -7,10 +7,9 @@ use farfield_core::asset::Mesh;
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 use serde_json::{Map, Value, json};
 
-use super::document::Document;
+use super::document::{Document, Mips};
 use super::geometry::{Accessor, Geometry};
 use super::materials;
-use super::mips::Mips;
 use super::tileset::{MeshKey, Placed};
 
 const VERTEX_BUFFER: u32 = 34962;

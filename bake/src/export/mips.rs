@@ -10,6 +10,7 @@ use farfield_core::asset::{Mesh, Part, Texture, TextureUse};
 use farfield_core::file::FileError;
 use glam::{UVec2, Vec2};
 
+use super::document::Mips;
 use super::materials;
 use super::tileset::{Content, MeshKey};
 
@@ -18,9 +19,6 @@ const TEXELS_PER_ERROR: f64 = 2.0;
 
 /// This share of a part's area may be blurred, so that a few stretched triangles do not decide.
 const STRETCHED_SHARE: f32 = 0.05;
-
-/// The mipmap that a tile needs of each of its textures.
-pub(super) type Mips = BTreeMap<AssetId, u32>;
 
 pub(super) struct MipChooser<'a> {
     meshes: &'a BTreeMap<AssetId, Mesh>,

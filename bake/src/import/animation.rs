@@ -1,45 +1,41 @@
-//! A glTF animation as a clip.
+//! The JSON of a glTF animation.
 
-use glam::Vec4;
 use serde::Deserialize;
 
-use super::Warnings;
-use super::accessor::Accessors;
-use super::items::{label, lookup};
-use crate::{Channel, InputError, Interpolation, Property, RigClip, RigNodeId};
+use crate::Property;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Animation {
-    name: Option<String>,
-    channels: Vec<JsonChannel>,
-    samplers: Vec<Sampler>,
+    pub(super) name: Option<String>,
+    pub(super) channels: Vec<JsonChannel>,
+    pub(super) samplers: Vec<Sampler>,
 }
 
 /// What glTF calls a channel.
 #[derive(Deserialize)]
-struct JsonChannel {
-    sampler: usize,
-    target: Target,
+pub(super) struct JsonChannel {
+    pub(super) sampler: usize,
+    pub(super) target: Target,
 }
 
 #[derive(Deserialize)]
-struct Target {
-    node: Option<usize>,
-    path: String,
+pub(super) struct Target {
+    pub(super) node: Option<usize>,
+    pub(super) path: String,
 }
 
 #[derive(Deserialize)]
-struct Sampler {
-    input: usize,
-    output: usize,
-    interpolation: Option<String>,
+pub(super) struct Sampler {
+    pub(super) input: usize,
+    pub(super) output: usize,
+    pub(super) interpolation: Option<String>,
 }
 
 impl Target {
     /// Returns the node and the property, or `None` if the target is not a part of a node's
     /// transform.
-    fn property(&self) -> Option<(usize, Property)> {
+    pub(super) fn property(&self) -> Option<(usize, Property)> {
         let property = match self.path.as_str() {
             "translation" => Property::Translation,
             "rotation" => Property::Rotation,
@@ -53,66 +49,5 @@ impl Target {
 impl Animation {
     pub(super) fn moved_nodes(&self) -> impl Iterator<Item = usize> {
         self.channels.iter().filter_map(|channel| Some(channel.target.property()?.0))
-    }
-
-    /// Converts the animation. `nodes` maps each node of the file to its id in the rig.
-    pub(super) fn clip(
-        &self,
-        index: usize,
-        nodes: &[RigNodeId],
-        accessors: &mut Accessors,
-        warnings: &mut Warnings,
-    ) -> Result<RigClip, InputError> {
-        let item = label("animation", index, self.name.as_deref());
-        let name = self.name.clone().filter(|name| !name.is_empty());
-        let mut clip = RigClip::new(name.unwrap_or_else(|| format!("clip_{index}")), Vec::new());
-        for (index, channel) in self.channels.iter().enumerate() {
-            self.add_channel(channel, &mut clip, nodes, accessors)
-                .map_err(|error| error.within(format_args!("{item}, channel {index}")))?;
-            if channel.target.path == "weights" {
-                warnings.insert(format!(
-                    "{item} animates morph targets, which keep their default weights"
-                ));
-            } else if channel.target.property().is_none() {
-                warnings.insert(format!(
-                    "{item} animates more than nodes' transforms, and the rest is skipped"
-                ));
-            }
-        }
-        Ok(clip)
-    }
-
-    fn add_channel(
-        &self,
-        channel: &JsonChannel,
-        clip: &mut RigClip,
-        nodes: &[RigNodeId],
-        accessors: &mut Accessors,
-    ) -> Result<(), InputError> {
-        let sampler = lookup(&self.samplers, "sampler", channel.sampler)?;
-        let times = accessors.numbers(sampler.input)?.values;
-        // A channel that is skipped still counts towards the clip's length.
-        clip.seconds = clip.seconds.max(times.last().copied().unwrap_or(0.0));
-        let Some((node, property)) = channel.target.property() else { return Ok(()) };
-        let (node, outputs) = (*lookup(nodes, "node", node)?, accessors.numbers(sampler.output)?);
-        let kind = sampler.interpolation.as_deref().unwrap_or("LINEAR");
-        let each = if kind == "CUBICSPLINE" { 3 } else { 1 };
-        if outputs.len() < times.len() * each {
-            let cause = format!("{} elements for {} {kind} keys", outputs.len(), times.len());
-            return Err(InputError::new("output", cause));
-        }
-        accessors.resources.reserve(times.len() * each, size_of::<(f32, Vec4)>())?;
-        let output = |at: usize| Vec4::from(outputs.get(at, [0.0; 4]));
-        let slopes = |key: usize| [output(key * 3), output(key * 3 + 2)];
-        let interpolation = match kind {
-            "STEP" => Interpolation::Step,
-            "LINEAR" => Interpolation::Linear,
-            "CUBICSPLINE" => Interpolation::Cubic((0..times.len()).map(slopes).collect()),
-            _ => return Err(InputError::new("interpolation", "glTF has no such value")),
-        };
-        let keys =
-            (0..times.len()).map(|key| (times[key], output(key * each + each / 2))).collect();
-        clip.channels.push(Channel { node, property, keys, interpolation });
-        Ok(())
     }
 }

@@ -5,10 +5,12 @@
 
 mod accessor;
 mod animation;
+mod clip;
 mod document;
 mod draco;
 mod geometry;
 mod image;
+mod instancing;
 mod items;
 mod lights;
 mod materials;

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4, Vec3, Vec4};
+use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4};
 use serde::Deserialize;
 
-use super::accessor::{Accessors, Numbers};
 use super::items::label;
-use crate::{InputError, Transform};
+use crate::Transform;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -86,45 +85,9 @@ impl Node {
             .unwrap_or_default()
     }
 
-    /// Returns the transforms of the node's mesh in the node's space: the identity, or one for each
-    /// GPU instance. More than `room` instances are an error.
-    pub(super) fn instances(
-        &self,
-        room: usize,
-        accessors: &mut Accessors,
-    ) -> Result<Vec<DAffine3>, InputError> {
-        let instancing = self.extensions.as_ref().and_then(|all| all.instancing.as_ref());
-        let Some(Instancing { attributes }) = instancing else {
-            return Ok(vec![DAffine3::IDENTITY]);
-        };
-        let mut read =
-            |name| attributes.get(name).map(|&index| accessors.numbers(index)).transpose();
-        let streams = [read("TRANSLATION")?, read("ROTATION")?, read("SCALE")?];
-        let count = streams.iter().flatten().map(Numbers::len).max().unwrap_or(1);
-        let refuse = |cause: &str| Err(InputError::new("EXT_mesh_gpu_instancing", cause));
-        if streams.iter().flatten().any(|stream| stream.len() != count) {
-            return refuse("its attributes differ in length");
-        } else if count > room {
-            return refuse(&format!(
-                "it has {count} instances, and the limit leaves room for {room}"
-            ));
-        }
-        let [translations, rotations, scales] = &streams;
-        let value = |stream: &Option<Numbers>, index, default: Vec4| {
-            stream
-                .as_ref()
-                .map_or(default, |stream| stream.get(index, default.into()).into())
-                .as_dvec4()
-        };
-        let instance = |index| {
-            let translation = value(translations, index, Vec4::ZERO).truncate();
-            compose(
-                translation,
-                value(rotations, index, Vec4::W),
-                value(scales, index, Vec3::ONE.extend(0.0)).truncate(),
-            )
-        };
-        Ok((0..count).map(instance).collect())
+    /// The accessor of each attribute of the node's GPU instances, if it has any.
+    pub(super) fn instance_attributes(&self) -> Option<&BTreeMap<String, usize>> {
+        Some(&self.extensions.as_ref()?.instancing.as_ref()?.attributes)
     }
 
     pub(super) fn light(&self) -> Option<usize> {
@@ -178,7 +141,7 @@ pub(super) fn lod_groups(nodes: &[Node], siblings: &[usize]) -> Vec<(usize, Vec<
 }
 
 /// Exporters round quaternions, so the rotation is normalized. Zero stands for none.
-fn compose(translation: DVec3, rotation: DVec4, scale: DVec3) -> DAffine3 {
+pub(super) fn compose(translation: DVec3, rotation: DVec4, scale: DVec3) -> DAffine3 {
     let rotation = rotation.try_normalize().map_or(DQuat::IDENTITY, DQuat::from_vec4);
     DAffine3::from_scale_rotation_translation(scale, rotation, translation)
 }
