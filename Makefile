@@ -1,4 +1,4 @@
-.PHONY: demo test shaders bench bench-peers
+.PHONY: demo test semver shaders bench bench-peers
 
 # Flies over the generated city, or with no display writes a picture of it.
 demo:
@@ -8,6 +8,10 @@ demo:
 test:
 	@scripts/set-up test
 	cargo test --workspace --locked
+
+# Compares the library crates' public API with the last release's.
+semver:
+	scripts/check-semver
 
 # Compiles the renderer's GLSL into the SPIR-V that is committed in vk/spirv.
 shaders:
