@@ -32,6 +32,8 @@ struct State {
     memory: Vec<(vk::DeviceMemory, u64)>,
     /// The bytes that each pipeline cache began with.
     caches: Vec<usize>,
+    /// The calls so far that make an object other than memory.
+    created: usize,
 }
 
 thread_local!(static STATE: RefCell<State> = RefCell::default());
@@ -48,6 +50,10 @@ pub(crate) fn allocated_bytes() -> u64 {
     STATE.with_borrow(|state| state.memory.iter().map(|(_, bytes)| bytes).sum())
 }
 
+pub(crate) fn objects_created() -> usize {
+    STATE.with_borrow(|state| state.created)
+}
+
 pub(crate) fn cache_sizes() -> Vec<usize> {
     STATE.with_borrow(|state| state.caches.clone())
 }
@@ -56,6 +62,8 @@ pub(crate) fn cache_sizes() -> Vec<usize> {
 fn strike(name: &'static str) -> Option<vk::Result> {
     let touches_queue = ["queue_", "wait_", "get_semaphore", "get_query"];
     STATE.with_borrow_mut(|state| {
+        let makes = ["create_", "allocate_command", "allocate_descriptor"];
+        state.created += usize::from(makes.iter().any(|it| name.starts_with(it)));
         let (call, lost) = (state.calls, vk::Result::ERROR_DEVICE_LOST);
         let error = match state.fault {
             Fault::Lost(_) if !touches_queue.iter().any(|it| name.starts_with(it)) => return None,

@@ -9,6 +9,7 @@ mod ambient;
 mod blending;
 mod characters;
 mod culling;
+mod debug_names;
 mod embedding;
 mod failures;
 mod faults;
