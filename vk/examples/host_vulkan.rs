@@ -35,7 +35,8 @@ fn run(mut host: Host, size: UVec2) -> Result<Vec<u8>> {
     let depth = host.attachment(vk::Format::D32_SFLOAT, size, vk::SampleCountFlags::TYPE_1)?;
     let wall = Wall::new(&host.device, [color, depth])?;
 
-    // SAFETY: the device was made with these needs, is closed last, and has one thread.
+    // SAFETY: the device was made with these requirements, is closed last, and is used by one
+    // thread.
     let gpu = unsafe { Gpu::adopt(&host.needs, &host.device, host.queue, None) }?;
     let (jobs, camera) = (Jobs::default(), camera(size));
     let mut scene = Scene::new(&gpu, &jobs)?;
@@ -88,7 +89,7 @@ impl Wall {
         let stage = |stage, code: &[u8]| -> Result<_> {
             let code = ash::util::read_spv(&mut Cursor::new(code))?;
             let info = vk::ShaderModuleCreateInfo::default().code(&code);
-            // SAFETY: the build script compiled the code.
+            // SAFETY: the code is valid SPIR-V, compiled by `make shaders`.
             let module = unsafe { device.create_shader_module(&info, None) }?;
             Ok(vk::PipelineShaderStageCreateInfo::default()
                 .stage(stage)

@@ -41,7 +41,7 @@ fn march(size: UVec2, frames: u32) -> Result<(Vec<u8>, FrameStats), Box<dyn Erro
     let mut renderer = Renderer::new(&gpu, &jobs, RenderOptions::default())?;
     // A game draws to a `Swapchain` instead.
     let mut picture = Offscreen::new(&gpu, size)?;
-    // A loading screen. Without it, the first frames show what has arrived.
+    // This is the loading screen. Without it, the first frames show only what has loaded so far.
     scene.settle(&[camera])?;
     for _ in 0..frames {
         let step = Duration::from_secs(1) / 30;

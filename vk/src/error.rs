@@ -17,7 +17,7 @@ pub enum Error {
          (Debian and Ubuntu: libvulkan1 and mesa-vulkan-drivers)"
     )]
     NoDriver(String),
-    /// Every device lacks something. The text lists what.
+    /// No device has everything that the renderer needs. The text lists what each one lacks.
     #[error("no Vulkan device will do: {0}; update the driver")]
     NoSuitableDevice(String),
     /// Validation was asked for, but its layers are not installed.
@@ -28,7 +28,7 @@ pub enum Error {
     /// The device or the host has no memory left. Everything stays usable: ask for less, and call again.
     #[error("out of memory for the GPU; lower the streaming budget or the picture's size")]
     OutOfMemory,
-    /// The driver has given up. Everything made from the [`Gpu`](crate::Gpu) must be made again.
+    /// The device was lost. Everything made from the [`Gpu`](crate::Gpu) must be made again.
     #[error("the GPU was lost; restart the program")]
     DeviceLost,
     /// Any other failure of a Vulkan call.
@@ -43,10 +43,11 @@ pub enum Error {
     /// [`Gpu::close`](crate::Gpu::close) was called while something made from it was alive.
     #[error("the GPU is still in use, with {0} allocations")]
     StillInUse(u64),
-    /// The world has fewer objects.
+    /// The world has no object with this id.
     #[error("there is no object {0} in that world")]
     UnknownObject(farfield_core::ObjectId),
-    /// A scene was updated, or a renderer used, while a [`HostFrame`](crate::HostFrame) of it was open.
+    /// A scene was updated, or a renderer used, while a [`HostFrame`](crate::HostFrame) recorded
+    /// from it was still open.
     #[error("a recorded frame is still open; submit it or drop it first")]
     FrameOpen,
     /// A scene was drawn after an update that could not upload.
@@ -55,12 +56,13 @@ pub enum Error {
     /// A light is degenerate.
     #[error("light {0} cannot shine: {1}")]
     Light(
-        /// Its place in [`Scene::lights`](crate::Scene::lights), after which come the worlds'.
+        /// The light's index in [`Scene::lights`](crate::Scene::lights). The worlds' baked lights
+        /// are numbered after those.
         usize,
-        /// What is wrong with it.
+        /// What is wrong with the light.
         LightError,
     ),
-    /// The streamer refused.
+    /// The streamer returned an error.
     #[error(transparent)]
     Stream(#[from] StreamError),
     /// A frame's camera is degenerate.

@@ -48,5 +48,6 @@ pub use scene::{Actors, Scene};
 pub use stages::StageTimes;
 pub use target::{HostTarget, Offscreen, Swapchain, Target};
 
-/// The most frames of one [`Renderer`] that are unfinished, the one being recorded included.
+/// The most frames that one [`Renderer`] has unfinished at a time, including the one being
+/// recorded.
 pub const FRAMES_IN_FLIGHT: usize = 2;

@@ -6,16 +6,17 @@ use farfield_core::light::LightingPath;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct RenderOptions {
-    /// For a camera that names none. Default: forward.
+    /// The lighting path for a camera that does not choose its own. Default: forward.
     pub path: LightingPath,
-    /// Of the forward path. Default: four.
+    /// How many lights the forward path computes for each pixel. Default: four.
     pub pixel_lights: PixelLights,
     /// Leaves out every light but the brightest directional one. Default: off.
     pub main_light_only: bool,
-    /// Finds a pixel's lights through clusters. Without them it tries every light. Default: on.
+    /// Finds a pixel's lights through light clusters. When this is off, each pixel tests every
+    /// light. Default: on.
     pub light_clusters: bool,
-    /// The highest LOD of a material's variant that is used. The standard ones have 400, 300, 200
-    /// and 100. Default: any.
+    /// The highest shader LOD that a material's shader variant may have and still be used. The
+    /// standard variants have LODs of 400, 300, 200 and 100. Default: no limit.
     pub max_shader_lod: u16,
     /// How the main light casts shadows.
     pub shadows: Shadows,
@@ -24,23 +25,24 @@ pub struct RenderOptions {
     pub shadow_distance: f32,
     /// The side of each of the four shadow maps, in texels, from 64 up. Default: 2,048.
     pub shadow_map_size: u32,
-    /// How far beneath a unit's feet its shadow can fall under [`Shadows::Screen`], in metres. A
-    /// longer drop suits walls and flying units, and costs more. Default: 4.
+    /// How far below a unit's feet its shadow can fall with [`Shadows::Screen`], in metres. A
+    /// longer drop suits units that stand on walls or fly, and costs more. Default: 4.
     pub unit_shadow_drop: f32,
-    /// The shadow maps that spot and point lights share, up to 64. A spot takes one, and a point or a
-    /// spot wider than 70° from its axis takes six. The largest on screen get them. Default: 12.
+    /// The number of shadow maps that spot and point lights share, up to 64. A spot light takes
+    /// one. A point light, or a spot light wider than 70° from its axis, takes six. The lights that
+    /// are largest on screen get maps first. Default: 12.
     pub local_shadow_maps: u32,
-    /// The side of each, in texels, from 64 up. Default: 512.
+    /// The side of each spot or point light's shadow map, in texels, from 64 up. Default: 512.
     pub local_shadow_size: u32,
-    /// Whether the forward path has those shadows too. Default: off.
+    /// Whether spot and point lights also cast shadows in the forward path. Default: off.
     pub forward_local_shadows: bool,
-    /// Smooths edges with four samples a pixel, which only the forward and vertex-lit paths can.
+    /// Smooths edges with four samples a pixel. Only the forward and vertex-lit paths can do this.
     /// Default: off.
     pub msaa: bool,
-    /// Leaves out the objects and units that others hide. It pays among buildings, and doubles the
-    /// camera's draws. Default: off.
+    /// Turns on occlusion culling, which skips the objects and units that are behind others. It
+    /// saves time among buildings, but doubles the camera's draw calls. Default: off.
     pub occlusion: bool,
-    /// Default: nothing.
+    /// The debug view that is shown over the picture. Default: nothing.
     pub inspect: Inspect,
 }
 
@@ -70,41 +72,44 @@ impl Default for RenderOptions {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Shadows {
-    /// Not at all, and nor does any other light.
+    /// No light casts shadows.
     Off,
-    /// Through cascaded shadow maps.
+    /// Everything casts shadows through cascaded shadow maps.
     #[default]
     Maps,
-    /// The world through maps, and units through a screen-sized mask of their capsules' shadows.
+    /// Worlds cast shadows through cascaded shadow maps. Units cast the shadows of their capsules
+    /// into a screen-space mask.
     Screen,
 }
 
 /// Which lights the forward path computes for each pixel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PixelLights {
-    /// Up to this many on each object or unit, from 0 to 8. The main light and the important ones
-    /// count, and are never left out. Proxies get all.
+    /// Up to this many lights on each object or unit, from 0 to 8. The main light and important
+    /// lights count towards the limit, but are never left out. Proxies get every light.
     Count(u32),
-    /// All of them, through light clusters.
+    /// Every light, found through light clusters.
     All,
 }
 
-/// What is shown over the picture. Where a surface was drawn in forward, the G-buffer does not have it.
+/// A debug view that is shown over the picture. The views of the G-buffer lack any surface that the
+/// forward pass drew.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Inspect {
-    /// Nothing.
+    /// No debug view.
     #[default]
     Nothing,
     /// The G-buffer's colours, in the deferred path.
     BaseColor,
-    /// Its normals, in the deferred and pre-pass paths.
+    /// The G-buffer's normals, in the deferred and pre-pass paths.
     Normals,
-    /// Its roughness in green and metalness in blue, in the deferred path.
+    /// The G-buffer's roughness in green and metalness in blue, in the deferred path.
     RoughnessMetalness,
     /// The distance from the camera.
     Depth,
-    /// The lights in each pixel's cluster: blue for 1, green for 8 and red for 64 or more.
+    /// The number of lights in each pixel's cluster: blue for 1, green for 8 and red for 64 or
+    /// more.
     LightCounts,
     /// The main light's cascades: red, green, blue and yellow from the nearest.
     Cascades,
@@ -113,8 +118,9 @@ pub enum Inspect {
 }
 
 impl Inspect {
-    /// The sRGB colour under [`Levels`](Self::Levels) of the proxies whose nodes are `depth` levels
-    /// beneath the root, or with `None` of source objects. The colours repeat after eight levels.
+    /// The sRGB colour that [`Levels`](Self::Levels) gives to the proxies whose nodes are `depth`
+    /// levels below the root, or to source objects if `depth` is `None`. The colours repeat after
+    /// eight levels.
     pub fn level_color(depth: Option<u32>) -> [u8; 3] {
         const COLORS: [[u8; 3]; 8] = [
             [120, 85, 50],

@@ -23,7 +23,7 @@ pub struct StageTimes {
 }
 
 impl StageTimes {
-    /// Each with the name of its field.
+    /// Each stage's time, with the name of its field.
     pub fn iter(&self) -> impl Iterator<Item = (&'static str, Duration)> + use<> {
         [
             ("select", self.select),

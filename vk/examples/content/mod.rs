@@ -1,5 +1,5 @@
-//! A world and a character made of boxes, so that the examples need no files. A game has
-//! `farfield bake` and `farfield bake-character` make its own, and opens them.
+//! A world and a character made of boxes, so that the examples need no files. A game would make its
+//! own files with `farfield bake` and `farfield bake-character`, and open those.
 
 use std::error::Error;
 use std::f32::consts::TAU;
@@ -62,7 +62,7 @@ pub(crate) fn walker() -> Character {
     walker
 }
 
-/// One matt mesh of boxes, each with a centre and a size, and with 24 vertices.
+/// One matt mesh of boxes, with 24 vertices for each.
 fn boxes(boxes: &[(Vec3, Vec3)], color: [f32; 3]) -> Mesh {
     let (mut mesh, mut material) = (Mesh::default(), Material::default());
     (mesh.grid_origin, mesh.grid_step) = (Vec3::NEG_ONE, 0.01);

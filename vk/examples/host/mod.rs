@@ -1,5 +1,5 @@
-//! The Vulkan that a host has anyway: an instance, a device, attachments and command buffers. Only
-//! [`open_device`] has anything to do with Farfield.
+//! The Vulkan objects that any host already has: an instance, a device, attachments and command
+//! buffers. Only [`open_device`] has anything to do with Farfield.
 
 use std::error::Error;
 use std::ffi::c_void;
@@ -113,7 +113,7 @@ impl Host {
         }
     }
 
-    /// One for colour, or for depth if its format is `D32_SFLOAT`.
+    /// Makes a colour attachment, or a depth attachment if the format is `D32_SFLOAT`.
     pub(crate) fn attachment(
         &mut self,
         format: vk::Format,
@@ -255,7 +255,7 @@ impl Host {
         Ok(unsafe { self.device.allocate_memory(&info, None) }?)
     }
 
-    /// Changes a layout, after everything before and before everything after, the CPU's reads too.
+    /// Changes an image's layout, with a full barrier that also covers reads by the CPU.
     fn barrier(
         &self,
         commands: vk::CommandBuffer,

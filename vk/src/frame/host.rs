@@ -10,27 +10,28 @@ use super::Renderer;
 use super::passes::Passes;
 use crate::error::{Error, Result};
 use crate::gpu::commands::Recording;
-use crate::gpu::{Batch, Device, QueueKind, SyncPoint};
+use crate::gpu::{Device, QueueKind, Submission, SyncPoint};
 use crate::scene::Scene;
 use crate::stages::timed;
 use crate::target::HostTarget;
 
-/// What became of a [`HostFrame`].
+/// Whether a [`HostFrame`] was submitted or abandoned.
 #[derive(Clone, Copy)]
 pub(super) struct Outcome {
-    /// When it will have finished, if it runs at all.
+    /// The point at which the frame will have finished, if it runs at all.
     sync_point: SyncPoint,
     is_submitted: bool,
 }
 
-/// Empty while the frame is open.
+/// A frame's outcome, shared between the frame and its renderer. It is empty while the frame is
+/// open.
 pub(super) type SharedOutcome = Arc<OnceLock<Outcome>>;
 
 /// A frame in a host's command buffer. It is *open* until it is [`submitted`](Self::submitted) or dropped.
 ///
-/// While it is open, its scene refuses to update and its renderer to draw, and nothing that is
-/// dropped is destroyed. Dropping it gives the frame up: it reports nothing, and its command buffer
-/// must not be submitted afterwards.
+/// While the frame is open, its scene cannot update, its renderer cannot draw, and dropped Vulkan
+/// objects are not destroyed. Dropping the frame abandons it: it reports no statistics, and its
+/// command buffer must not be submitted afterwards.
 #[must_use = "call `submitted` once the command buffer is"]
 pub struct HostFrame {
     device: Arc<Device>,
@@ -41,8 +42,8 @@ pub struct HostFrame {
 }
 
 impl HostFrame {
-    /// Says that the command buffer has been submitted. Farfield then finds out by itself when it
-    /// has finished.
+    /// Reports that the command buffer has been submitted. Farfield then finds out by itself when
+    /// the frame has finished.
     ///
     /// # Safety
     /// The submission must have succeeded.
@@ -53,7 +54,8 @@ impl HostFrame {
 
 impl Drop for HostFrame {
     fn drop(&mut self) {
-        // One that is given up is waited for too, since a panic may come right after its submission.
+        // An abandoned frame is waited for too, since a panic may have come right after its
+        // submission.
         let sync_point = self.device.close_frame(self.number);
         self.outcome.get_or_init(|| Outcome { sync_point, is_submitted: self.is_submitted });
     }
@@ -68,14 +70,14 @@ impl fmt::Debug for HostFrame {
 impl Renderer {
     /// Records a frame into a host's command buffer, and leaves its picture in the host's attachments.
     ///
-    /// It records the barriers on both sides, so the host can go straight on to draw over the
-    /// picture. Layouts stay as they are. Bound pipelines, descriptor sets, the index buffer, push
-    /// constants and dynamic state do not. Like [`render`](Self::render), it waits if the GPU is two
-    /// frames behind.
+    /// It records the barriers before and after its work, so the host can go straight on to draw
+    /// over the picture. Image layouts are preserved. Bound pipelines, descriptor sets, the index
+    /// buffer, push constants and dynamic state are not. Like [`render`](Self::render), it waits if
+    /// the GPU is two frames behind.
     ///
     /// # Errors
-    /// As for [`render`](Self::render), or if the target's formats will not do. Nothing has been
-    /// recorded then.
+    /// As for [`render`](Self::render), or if the target's formats are not supported. After an
+    /// error, nothing has been recorded.
     ///
     /// # Safety
     /// - `commands` must be a command buffer of the device for [`Gpu::queue_family`](crate::Gpu::queue_family),
@@ -92,12 +94,14 @@ impl Renderer {
         target: &HostTarget,
     ) -> Result<HostFrame> {
         let _span = tracing::info_span!("render").entered();
-        let canvas = target.canvas(&self.device)?;
+        let output = target.output(&self.device)?;
         let mut plan = self.plan(scene, camera)?;
-        self.list(&mut plan, &canvas, Passes::list)?;
+        self.list(&mut plan, &output, Passes::list)?;
         // A wait holds back all that is submitted to its queue later, the host's commands included.
         let after = self.device.queues.submitted()[QueueKind::Upload as usize];
-        self.device.queues.submit(QueueKind::Graphics, Batch { after, ..Batch::default() })?;
+        self.device
+            .queues
+            .submit(QueueKind::Graphics, Submission { after, ..Submission::default() })?;
 
         let open = HostFrame {
             device: self.device.clone(),
@@ -115,7 +119,7 @@ impl Renderer {
         Ok(open)
     }
 
-    /// Takes note of what became of the last frame, if it was a host's.
+    /// Applies the outcome of the last frame, if that was a [`HostFrame`].
     pub(super) fn read_host_outcome(&mut self) -> Result<()> {
         let Some(outcome) = &self.host_outcome else { return Ok(()) };
         let &Outcome { sync_point, is_submitted } = outcome.get().ok_or(Error::FrameOpen)?;

@@ -45,7 +45,7 @@ use crate::passes::records::{FrameRecord, TotalsRecord};
 use crate::passes::resources::PassBuffer;
 use crate::scene::Scene;
 use crate::stages::timed;
-use crate::target::{Canvas, Target};
+use crate::target::{OutputImages, Target};
 
 /// Draws one camera's frames. It remembers what that camera saw, so give each camera its own.
 pub struct Renderer {
@@ -56,18 +56,18 @@ pub struct Renderer {
     constants: PassBuffer,
     totals: PassBuffer,
     commands: CommandList,
-    /// The one that was used longest ago comes first, and is the next frame's.
+    /// The least recently used slot comes first, and the next frame takes it.
     frame_slots: Vec<FrameSlot>,
     frames: u64,
     hole_frames: u64,
     last_finished: Option<FrameStats>,
-    /// What became of the last frame, if that is in a host's command buffer.
+    /// The outcome of the last frame, if that was recorded into a host's command buffer.
     host_outcome: Option<host::SharedOutcome>,
 }
 
 /// A function that lists a frame's passes, as [`Passes::list`] does.
-trait ListPasses: FnOnce(&mut Passes, &mut Frame, &Planner, &Canvas) -> Result<()> {}
-impl<F: FnOnce(&mut Passes, &mut Frame, &Planner, &Canvas) -> Result<()>> ListPasses for F {}
+trait ListPasses: FnOnce(&mut Passes, &mut Frame, &Planner, &OutputImages) -> Result<()> {}
+impl<F: FnOnce(&mut Passes, &mut Frame, &Planner, &OutputImages) -> Result<()>> ListPasses for F {}
 
 impl Renderer {
     /// A renderer that selects on the threads of `jobs`.
@@ -95,7 +95,7 @@ impl Renderer {
         })
     }
 
-    /// Its options.
+    /// The current options.
     pub fn options(&self) -> &RenderOptions {
         &self.options
     }
@@ -111,22 +111,25 @@ impl Renderer {
         Ok(())
     }
 
-    /// Keeps culling and choosing detail for this camera, whichever one draws, so that its selection
-    /// can be inspected from outside. Occlusion culling pauses meanwhile. `None` ends it.
+    /// Makes culling and level of detail follow this camera, whichever camera draws, so that its
+    /// selection can be inspected from outside. Occlusion culling is off meanwhile. `None` ends the
+    /// freeze.
     ///
-    /// Give the same camera to [`Scene::update`], or its detail streams out.
+    /// Give the same camera to [`Scene::update`], or the detail that it sees will be unloaded.
     pub fn freeze_selection(&mut self, camera: Option<Camera>) {
         self.planner.frozen = camera;
     }
 
-    /// Starts a frame on the GPU, and returns without waiting for it unless the GPU is two behind.
+    /// Starts a frame on the GPU, and returns without waiting for it unless the GPU is two frames
+    /// behind.
     ///
     /// The picture has the size of the camera's viewport, and is stretched over the target. Nothing
     /// is drawn to a window that has no area.
     ///
     /// # Errors
-    /// If the camera or the environment is degenerate, a size is beyond the device, or it fails.
-    /// Also if the scene's last update could not upload, or a [`HostFrame`] of this renderer is open.
+    /// If the camera or the environment is degenerate, a size exceeds the device's limits, or the
+    /// device fails. Also if the scene's last update could not upload, or a [`HostFrame`] of this
+    /// renderer is open.
     pub fn render<'a>(
         &mut self,
         scene: &Scene,
@@ -136,15 +139,16 @@ impl Renderer {
         self.draw(scene, camera, target.into(), Passes::list, |_| {})
     }
 
-    /// The newest frame that is known to have finished, which is two behind while frames flow.
+    /// The statistics of the newest frame that is known to have finished. While frames are rendered
+    /// continuously, that is two frames ago.
     pub fn last_finished(&self) -> Option<&FrameStats> {
         self.last_finished.as_ref()
     }
 
-    /// Waits for all frames under way, and returns the last.
+    /// Waits for all frames in flight, and returns the statistics of the last one.
     ///
     /// # Errors
-    /// If the last is a [`HostFrame`] that is still open, or the device fails.
+    /// If the last frame is a [`HostFrame`] that is still open, or the device fails.
     pub fn finish(&mut self) -> Result<Option<&FrameStats>> {
         self.read_host_outcome()?;
         self.frame_slots
@@ -153,7 +157,8 @@ impl Renderer {
         Ok(self.last_finished())
     }
 
-    /// Plans, lists, records and submits a frame. `callback` serves [`CommandList::callback`].
+    /// Plans, lists, records and submits a frame. `callback` is called wherever the passes listed a
+    /// [`CommandList::callback`].
     fn draw(
         &mut self,
         scene: &Scene,
@@ -170,13 +175,13 @@ impl Renderer {
             return Ok(());
         }
         let mut plan = self.plan(scene, camera)?;
-        target.draw(|canvas| {
-            self.list(&mut plan, canvas, passes)?;
+        target.draw(|output| {
+            self.list(&mut plan, output, passes)?;
             let slot = &mut self.frame_slots[0];
             timed(&mut plan.stages.record, || {
                 slot.record(&self.commands, callback)?;
                 let uploads = self.device.queues.submitted()[QueueKind::Upload as usize];
-                slot.commands.send(uploads, canvas.semaphores)
+                slot.commands.send(uploads, output.semaphores)
             })?;
             self.count_submitted(&plan);
             Ok(())
@@ -192,12 +197,17 @@ impl Renderer {
         self.read_host_outcome()?;
         let plan = self.planner.plan(scene, camera, &self.options)?;
         self.frame_slots[0].wait(&mut self.last_finished)?;
-        self.device.collect()?;
+        self.device.collect_garbage()?;
         Ok(plan)
     }
 
     /// Fills the command list. After that, recording the frame cannot fail.
-    fn list(&mut self, plan: &mut Plan, canvas: &Canvas, passes: impl ListPasses) -> Result<()> {
+    fn list(
+        &mut self,
+        plan: &mut Plan,
+        output: &OutputImages,
+        passes: impl ListPasses,
+    ) -> Result<()> {
         let (start, device, slot) = (Instant::now(), &self.device, &mut self.frame_slots[0]);
         self.commands.reset();
         slot.uploads.reset();
@@ -217,10 +227,10 @@ impl Renderer {
         };
         frame.upload(frame.constants_buffer, plan.constants.used_bytes())?;
         frame.commands.clear_first(frame.totals, size_of::<TotalsRecord>() as u64);
-        passes(&mut self.passes, &mut frame, &self.planner, canvas)?;
+        passes(&mut self.passes, &mut frame, &self.planner, output)?;
         frame.commands.end_pass();
         frame.commands.read_back(frame.totals, &slot.readback);
-        canvas.hand_over(frame.commands);
+        output.prepare_for_final_access(frame.commands);
 
         let upload_time = frame.upload_time;
         slot.fit_timestamps(&self.commands)?;
@@ -229,7 +239,8 @@ impl Renderer {
         Ok(())
     }
 
-    /// Notes that the first frame slot's frame is on its way, and makes that slot the last.
+    /// Stores the statistics of the frame that was just submitted from the first slot, and moves
+    /// that slot to the end.
     fn count_submitted(&mut self, plan: &Plan) {
         let (spans, slot) = (&self.planner.spans, &mut self.frame_slots[0]);
         self.hole_frames += u64::from(spans.all.has_hole);
@@ -239,7 +250,7 @@ impl Renderer {
             fallback: plan.fallback,
             shadowed_lights: plan.shadowed_lights,
             draw_calls: self.commands.draw_calls,
-            instances: plan.constants.item_count,
+            instances: plan.constants.cut_instance_count,
             upload_bytes: slot.uploads.filled + plan.scene.upload_bytes,
             hole_frames: self.hole_frames,
             nodes_tested: spans.nodes_tested(),

@@ -13,7 +13,7 @@ use crate::gpu::attachments::{Attachments, Load};
 use crate::passes::frame::Frame;
 use crate::passes::views;
 use crate::scene::Scene;
-use crate::target::{Canvas, Target};
+use crate::target::{OutputImages, Target};
 
 /// Where [`Renderer::render_with_overlay`] lets a program draw.
 ///
@@ -22,24 +22,25 @@ use crate::target::{Canvas, Target};
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Overlay {
-    /// It may be used only until the callback returns.
+    /// The frame's command buffer. It may be used only until the callback returns.
     pub command_buffer: vk::CommandBuffer,
-    /// Of the attachment. A target keeps its format for life.
+    /// The format of the colour attachment. A target's format never changes.
     pub format: vk::Format,
-    /// Of the attachment, in pixels.
+    /// The size of the colour attachment, in pixels.
     pub size: UVec2,
 }
 
 impl Renderer {
-    /// As [`render`](Self::render), but `overlay` records its own draws after tone mapping. It is not
-    /// called if nothing is drawn.
+    /// Like [`render`](Self::render), but calls `overlay` to record its own draws after tone
+    /// mapping. `overlay` is not called if nothing is drawn.
     ///
-    /// What those draws use must last until the frame has finished. It has when `overlay` is called
-    /// [`FRAMES_IN_FLIGHT`](crate::FRAMES_IN_FLIGHT) frames later, or after [`finish`](Self::finish).
+    /// The resources that those draws use must stay alive until the frame has finished. A frame has
+    /// finished by the time `overlay` is called [`FRAMES_IN_FLIGHT`](crate::FRAMES_IN_FLIGHT)
+    /// frames later, or when [`finish`](Self::finish) returns.
     ///
     /// # Errors
-    /// As for [`render`](Self::render). The overlay's commands then never run, unless it was only
-    /// showing them that failed.
+    /// As for [`render`](Self::render). After an error the overlay's commands never run, unless
+    /// only presenting the frame failed.
     pub fn render_with_overlay<'a>(
         &mut self,
         scene: &Scene,
@@ -48,16 +49,17 @@ impl Renderer {
         overlay: impl FnOnce(Overlay),
     ) -> Result<()> {
         let (mut overlay, drawn_to) = (Some(overlay), Cell::new(None));
-        let passes = |passes: &mut Passes, frame: &mut Frame, planner: &_, canvas: &Canvas| {
-            passes.list(frame, planner, canvas)?;
-            frame.commands.end_pass();
-            drawn_to.set(Some((canvas.output.format, canvas.area.extent)));
-            let colors = &[canvas.color(Load::Keep)];
-            frame.render(Attachments { area: canvas.area, colors, depth: None }, |frame| {
-                frame.commands.callback();
-                Ok(())
-            })
-        };
+        let passes =
+            |passes: &mut Passes, frame: &mut Frame, planner: &_, output: &OutputImages| {
+                passes.list(frame, planner, output)?;
+                frame.commands.end_pass();
+                drawn_to.set(Some((output.desc.format, output.area.extent)));
+                let colors = &[output.color(Load::Keep)];
+                frame.render(Attachments { area: output.area, colors, depth: None }, |frame| {
+                    frame.commands.callback();
+                    Ok(())
+                })
+            };
         self.draw(scene, camera, target.into(), passes, |command_buffer| {
             if let (Some(overlay), Some((format, extent))) = (overlay.take(), drawn_to.get()) {
                 let size = UVec2::new(extent.width, extent.height);

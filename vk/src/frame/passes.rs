@@ -15,7 +15,7 @@ use crate::passes::picking::PickPass;
 use crate::passes::post::{InspectPass, ToneMapPass};
 use crate::passes::shadows::{ShadowMapPass, ShadowMaskPass};
 use crate::passes::targets::TargetImages;
-use crate::target::Canvas;
+use crate::target::OutputImages;
 
 #[derive(Default)]
 pub(super) struct Passes {
@@ -39,9 +39,14 @@ pub(super) struct Passes {
 
 impl Passes {
     /// Lists the commands of one frame, which leave its picture in `canvas`.
-    pub(super) fn list(&mut self, frame: &mut Frame, cpu: &Planner, canvas: &Canvas) -> Result<()> {
+    pub(super) fn list(
+        &mut self,
+        frame: &mut Frame,
+        cpu: &Planner,
+        output: &OutputImages,
+    ) -> Result<()> {
         let (path, spans) = (frame.lighting.path, &cpu.spans.all);
-        let targets = &self.targets.fit(frame, canvas.output.depth.is_some())?;
+        let targets = &self.targets.fit(frame, output.desc.depth.is_some())?;
         let g_buffer = self.g_buffer.fit(frame)?;
         let lights = self.lights.upload(frame, &cpu.lights)?;
         let occlusion = self.occlusion.begin(frame)?;
@@ -83,6 +88,6 @@ impl Passes {
         let mask = self.shadow_mask.draw(frame.pass("shadow mask"), geometry, targets)?;
         self.picking.draw(frame.pass("pick"), geometry, spans)?;
         self.inspect.draw(frame.pass("tone map"), &inputs, &g_buffer)?;
-        self.tone_map.draw(frame, targets, mask, canvas)
+        self.tone_map.draw(frame, targets, mask, output)
     }
 }

@@ -14,7 +14,7 @@ use crate::passes::lighting::{G_BUFFER_FORMATS, LIGHT_BUFFER_FORMATS};
 pub enum Fallback {
     /// The device draws into too few colour attachments at once.
     ColorAttachments,
-    /// It cannot multisample.
+    /// Multisampling is on, and the path does not support it.
     Msaa,
     /// The maximum shader LOD leaves no standard variant that lights pixels.
     ShaderLod,
@@ -30,7 +30,8 @@ impl fmt::Display for Fallback {
     }
 }
 
-/// The first path from `wanted` down that can run, and what was wrong with the one before it.
+/// Returns the first path that can run, starting at `wanted` and falling back to simpler ones, and
+/// the reason that the last rejected path could not run.
 pub(super) fn choose(
     wanted: LightingPath,
     options: &RenderOptions,

@@ -15,18 +15,20 @@ impl Renderer {
         self.passes.picking.ask(Query::Pixel(pixel))
     }
 
-    /// Asks which units have their middle in a rectangle of the next frame, whether or not something
-    /// stands before them. The two pixels are its opposite corners, and belong to it.
+    /// Asks which units have their centre in a rectangle of the next frame, whether or not
+    /// something is in front of them. The two pixels are opposite corners, and are included in the
+    /// rectangle.
     pub fn pick_units(&mut self, corner: UVec2, opposite: UVec2) -> PickId {
         self.passes
             .picking
             .ask(Query::Rectangle { first: corner.min(opposite), last: corner.max(opposite) })
     }
 
-    /// The answers that have arrived, in the order of their questions. It never waits.
+    /// Takes the answers that have arrived, in the order in which they were asked for. It never
+    /// waits.
     ///
-    /// A frame's are there once it is the [`last_finished`](Self::last_finished). `scene` is the one
-    /// that it drew.
+    /// A frame's answers arrive when that frame becomes the [`last_finished`](Self::last_finished).
+    /// `scene` must be the scene that the frame drew.
     pub fn take_picks(&mut self, scene: &Scene) -> Vec<(PickId, Picked)> {
         let finished = self.last_finished().map(|stats| stats.frame);
         finished.map_or_else(Vec::new, |frame| self.passes.picking.answers_until(frame, scene))

@@ -106,7 +106,7 @@ impl Planner {
         Ok(plan)
     }
 
-    /// Fits the shadow views, and selects for them and for a camera.
+    /// Fits the shadow views, and selects the nodes that they and the camera `selecting` draw.
     fn select(&mut self, plan: &mut Plan, selecting: &Camera) -> Result<()> {
         let Plan { scene, camera, ref options, ref mut constants, .. } = *plan;
         let has_maps = options.shadows != Shadows::Off;
@@ -142,15 +142,15 @@ impl Planner {
         constants.slot_count = scene.store.bins.write_table(&mut self.bins);
         constants.bin_count = self.bins.len() as u32;
         constants.span_count = self.spans.all.records.len() as u32;
-        constants.item_count = self.spans.all.instances.try_into().unwrap_or(u32::MAX);
+        constants.cut_instance_count = self.spans.all.instances.try_into().unwrap_or(u32::MAX);
         Ok(())
     }
 }
 
-/// What is laid over the finished picture of a path, when `wanted` is asked for.
+/// The debug view that is drawn over the finished picture of a path, when `wanted` is asked for.
 fn overlay(wanted: Inspect, path: LightingPath) -> Inspect {
     match (wanted, path) {
-        // The surfaces themselves are drawn in these colours.
+        // This view needs no overlay, because the surfaces themselves are drawn in its colours.
         (Inspect::Levels, _) => Inspect::Nothing,
         (_, LightingPath::Deferred) | (Inspect::Normals, LightingPath::PrePass) => wanted,
         (Inspect::BaseColor | Inspect::Normals | Inspect::RoughnessMetalness, _) => {
@@ -167,8 +167,8 @@ fn bounds(scene: &Scene) -> Option<Bounds> {
         .reduce(Bounds::union)
 }
 
-/// Features follow from all the scene's lights and not from those in view, so that moving the
-/// camera makes no pipeline.
+/// Chooses the frame's lighting features. They depend on all the scene's lights and not on those in
+/// view, so that moving the camera never needs a new pipeline.
 fn lighting(scene: &Scene, lights: &FrameLights, options: &RenderOptions) -> Lighting {
     let path = options.path;
     let (has_lights, lights_pixels) = (!lights.records.is_empty(), path != LightingPath::VertexLit);
@@ -180,10 +180,10 @@ fn lighting(scene: &Scene, lights: &FrameLights, options: &RenderOptions) -> Lig
         (lights_pixels && has_lights && options.light_clusters, WITH_CLUSTERS),
         (lights_pixels && has_lights && !options.light_clusters, WITH_EVERY_LIGHT),
         (lights_pixels && lights.has_cookies(), WITH_COOKIES),
-        (lights_pixels && has_faces && !lights.casting.is_empty(), WITH_LOCAL_SHADOWS),
+        (lights_pixels && has_faces && !lights.shadow_casters.is_empty(), WITH_LOCAL_SHADOWS),
         (scene.gpu_lights.probes.is_some(), WITH_PROBES),
         (options.occlusion, WITH_OCCLUSION),
-        (options.inspect == Inspect::Levels, WITH_LEVELS),
+        (options.inspect == Inspect::Levels, WITH_LEVEL_COLORS),
     ];
     let mut lighting = Lighting {
         path,
@@ -206,10 +206,10 @@ fn set_tiers(
     options: &RenderOptions,
 ) {
     let has_tiers = lighting.path != LightingPath::VertexLit;
-    let places = match options.pixel_lights {
+    let slots = match options.pixel_lights {
         PixelLights::Count(count) if has_tiers && !lighting.all_clustered => count,
         _ => PIXEL_LIGHTS as u32,
     };
-    record.pixel_places = places.saturating_sub(has_main.into());
+    record.pixel_light_slots = slots.saturating_sub(has_main.into());
     (record.has_tiers, record.all_clustered) = (has_tiers.into(), lighting.all_clustered.into());
 }

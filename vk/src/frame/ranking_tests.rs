@@ -1,4 +1,4 @@
-//! Reads back what `ranking.glsl` made of a unit's lights, and holds it against the rules.
+//! Reads back how `ranking.glsl` ranked a unit's lights, and compares that with a CPU reference.
 
 use ash::vk::BufferUsageFlags;
 use farfield_core::asset::{Lod, Material, Part, Vertex};
@@ -16,22 +16,22 @@ use crate::gpu::tracking::{Access, Tracked};
 use crate::passes::lights::records::RankRecord;
 use crate::*;
 
-/// Of the ball around the unit, which is at the origin.
+/// The radius of the sphere around the unit, which is at the origin.
 const RADIUS: f32 = 0.866_025_4;
 
-/// Each light's weight in the first two tiers, and the rest.
+/// Each light's weight in the pixel and vertex tiers, and the remaining light as harmonics.
 struct Tiers {
     weights: Vec<[f32; 2]>,
     harmonics: Harmonics,
 }
 
-struct Bench {
+struct Fixture {
     gpu: Gpu,
     scene: Scene,
     renderer: Renderer,
 }
 
-impl Bench {
+impl Fixture {
     fn new() -> Self {
         let mut character = Character::default();
         let mesh = &mut character.mesh;
@@ -107,7 +107,7 @@ impl Bench {
     }
 }
 
-/// The rules of `docs/lighting.md`, by sorting. Spots must face the unit.
+/// Applies the rules of `docs/lighting.md` on the CPU, by sorting. Spot lights must face the unit.
 fn reference(lights: &[Light], count: usize) -> Tiers {
     let colors = Vec::from_iter(lights.iter().map(|light| {
         let distance = light.position.length() as f32;
@@ -161,7 +161,7 @@ fn reference(lights: &[Light], count: usize) -> Tiers {
 
 #[test]
 fn of_eight_equal_lights_four_are_per_pixel_and_the_boundaries_are_shared() {
-    let mut bench = Bench::new();
+    let mut fixture = Fixture::new();
     for (first, step) in [(2.0, 1.0), (20.0, 1.0), (2.0, 10.0)] {
         // The seventh and the eighth have a channel each to themselves.
         let colors = [Vec3::Y, Vec3::X * 0.7152 / 0.2126, Vec3::Z * 0.7152 / 0.0722];
@@ -172,7 +172,7 @@ fn of_eight_equal_lights_four_are_per_pixel_and_the_boundaries_are_shared() {
                 1e4,
             )
         }));
-        let Tiers { weights, harmonics } = bench.rank(&lights, 4);
+        let Tiers { weights, harmonics } = fixture.rank(&lights, 4);
         let members =
             |tier: usize| Vec::from_iter((1..=8).filter(|light| weights[light - 1][tier] > 0.0));
         assert_eq!((members(0), members(1)), (vec![1, 2, 3, 4], vec![4, 5, 6, 7]));
@@ -182,14 +182,14 @@ fn of_eight_equal_lights_four_are_per_pixel_and_the_boundaries_are_shared() {
 
 #[test]
 fn a_spot_that_passes_points_moves_no_light_between_tiers_at_once() {
-    let mut bench = Bench::new();
+    let mut fixture = Fixture::new();
     let point = |at: i32| Light::point(DVec3::X * 4.0 * 1.3_f64.powi(at), Vec3::ONE, 1e4);
     let mut lights = Vec::from_iter((0..10).map(point));
     for passed in 1..6 {
         let [before, after] = [0.995, 1.005].map(|factor| {
             let position = DVec3::Y * point(passed).position.x * factor;
             lights[9] = Light::spot(position, Vec3::NEG_Y, Vec3::ONE, 1e4, 0.5);
-            bench.rank(&lights, 4).weights
+            fixture.rank(&lights, 4).weights
         });
         let pairs = before.as_flattened().iter().zip(after.as_flattened());
         let step = pairs.map(|(before, after)| (before - after).abs()).fold(0.0, f32::max);
@@ -199,15 +199,15 @@ fn a_spot_that_passes_points_moves_no_light_between_tiers_at_once() {
 
 #[test]
 fn tiers_and_harmonics_match_the_reference() {
-    let (mut bench, mut rng) = (Bench::new(), fastrand::Rng::with_seed(3));
+    let (mut fixture, mut rng) = (Fixture::new(), fastrand::Rng::with_seed(3));
     for case in 0..120 {
         let lights = Vec::from_iter((0..[1, 3, 6, 12, 60][case % 5]).map(|at| {
-            let way = Vec3::from([(); 3].map(|()| rng.f32() - 0.5)).normalize();
+            let direction = Vec3::from([(); 3].map(|()| rng.f32() - 0.5)).normalize();
             let (position, range) =
-                ((way * (1.0 + 9.0 * rng.f32())).as_dvec3(), 3.0 + 12.0 * rng.f32());
+                ((direction * (1.0 + 9.0 * rng.f32())).as_dvec3(), 3.0 + 12.0 * rng.f32());
             let color = Vec3::from([(); 3].map(|()| 10.0 * rng.f32()));
             let mut light = match rng.u8(..4) {
-                0 => Light::spot(position, -way, color, range, 0.5),
+                0 => Light::spot(position, -direction, color, range, 0.5),
                 _ => Light::point(position, color, range),
             };
             light.importance = match rng.u8(..8) {
@@ -218,7 +218,7 @@ fn tiers_and_harmonics_match_the_reference() {
             light
         }));
         let count = rng.usize(..=6);
-        let (found, expected) = (bench.rank(&lights, count as u32), reference(&lights, count));
+        let (found, expected) = (fixture.rank(&lights, count as u32), reference(&lights, count));
         // Brightness is ranked in ten bits, which shows where three lights are nearly equal.
         let weights = found.weights.as_flattened().iter().zip(expected.weights.as_flattened());
         let worst = weights.map(|(found, expected)| (found - expected).abs()).fold(0.0, f32::max);

@@ -18,14 +18,14 @@ pub(super) struct FrameSlot {
     device: Arc<Device>,
     pub(super) commands: CommandBuffer,
     pub(super) uploads: UploadBuffer,
-    /// Gets the frame's [`TotalsRecord`].
+    /// Receives the frame's [`TotalsRecord`].
     pub(super) readback: Tracked<Buffer>,
     /// `None` before the first frame, and if the device has no timestamps.
     timestamps: Option<Owned<vk::QueryPool>>,
-    /// Has room for every query of `timestamps`.
+    /// The timestamps that are read back. It has room for every query of `timestamps`.
     ticks: Vec<u64>,
     pass_names: Vec<&'static str>,
-    /// What the CPU knows of the frame that is under way, if one is.
+    /// The CPU's statistics for the frame that is in flight in this slot, if there is one.
     pub(super) pending: Option<FrameStats>,
 }
 
@@ -45,7 +45,7 @@ impl FrameSlot {
         })
     }
 
-    /// Gets ready to time the passes of a list.
+    /// Makes room for the timestamps of a command list's passes, and keeps their names.
     pub(super) fn fit_timestamps(&mut self, list: &CommandList) -> Result<()> {
         let count = list.timestamp_count();
         if self.device.adapter.timestamp_bits > 0 && self.ticks.len() < count as usize {
@@ -85,7 +85,7 @@ impl FrameSlot {
             // SAFETY: the frame wrote these queries, and has finished.
             let read = || unsafe { raw.get_query_pool_results(pool, 0, ticks, flags) };
             // Mesa's software driver waits here for later frames too.
-            queues.watch(queues.waiting(read))?;
+            queues.note_device_loss(queues.timed_wait(read))?;
         }
         let Some(mut stats) = self.pending.take() else { return Ok(()) };
         let totals: TotalsRecord = bytemuck::pod_read_unaligned(self.readback.resource.mapped());

@@ -10,30 +10,31 @@ use crate::stages::StageTimes;
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct FrameStats {
-    /// The number of frames that its renderer drew before it.
+    /// The number of frames that the renderer drew before this one.
     pub frame: u64,
     /// The lighting path that ran.
     pub path: LightingPath,
-    /// Why that was not the one asked for.
+    /// Why the path that was asked for could not run, if it could not.
     pub fallback: Option<Fallback>,
-    /// The spot and point lights that got shadows.
+    /// The number of spot and point lights that got shadow maps.
     pub shadowed_lights: u32,
-    /// The triangles drawn for the camera, without those for shadows. Those of hidden objects count
-    /// where they are part of a proxy.
+    /// The number of triangles drawn for the camera, not counting shadows. The triangles of hidden
+    /// objects count where they are part of a proxy.
     pub triangles: u64,
-    /// The draw commands recorded, in all passes.
+    /// The number of draw calls recorded, in all passes.
     pub draw_calls: u32,
-    /// The entries of those commands that had anything to draw.
+    /// The number of indirect commands within those draw calls that had anything to draw.
     pub indirect_commands: u32,
-    /// The objects and proxies that the GPU was given to cull.
+    /// The number of objects and proxies that the GPU was given to cull.
     pub instances: u32,
-    /// The units drawn for the camera, without any that occlusion culling left out.
+    /// The number of units drawn for the camera, after occlusion culling.
     pub units_visible: u32,
     /// The bytes sent to the GPU: the frame's own, and those of the scene's last update.
     pub upload_bytes: u64,
-    /// The frames so far, this one included, in which a node in view was not in memory.
+    /// The number of frames so far, including this one, in which a node in view was not in memory.
     pub hole_frames: u64,
-    /// The roots and the children of opened nodes in the frame's cut, in all placements.
+    /// The number of nodes in the frame's cut that selection tests: the roots and the children of
+    /// opened nodes, in all placements.
     pub nodes_tested: u32,
     /// What selection cost, for the frame and in the scene's last update.
     pub selection: Effort,
@@ -54,8 +55,8 @@ impl FrameStats {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PassTime {
-    /// Which pass.
+    /// The pass's name.
     pub name: &'static str,
-    /// From the end of the pass before to the end of this one.
+    /// The time from the end of the previous pass to the end of this one.
     pub milliseconds: f32,
 }

@@ -23,7 +23,7 @@ struct Features {
 pub(super) const DRAWING: vk::QueueFlags =
     vk::QueueFlags::from_raw(vk::QueueFlags::GRAPHICS.as_raw() | vk::QueueFlags::COMPUTE.as_raw());
 
-/// The features without which nothing can be drawn.
+/// The features that the renderer cannot work without, each with its name for error messages.
 fn required<'a>(
     core: &'a mut vk::PhysicalDeviceFeatures,
     v12: &'a mut vk::PhysicalDeviceVulkan12Features,
@@ -53,7 +53,7 @@ impl Features {
     }
 }
 
-/// A physical device that will do, and what it can do.
+/// A suitable physical device, and its capabilities.
 #[derive(Clone)]
 pub(crate) struct Adapter {
     pub(crate) raw: vk::PhysicalDevice,
@@ -62,13 +62,13 @@ pub(crate) struct Adapter {
     pub(crate) limits: vk::PhysicalDeviceLimits,
     /// The queue families for graphics and for uploads, which may be the same.
     pub(crate) families: [u32; 2],
-    /// Of the graphics queue's timestamps. Zero if it has none.
+    /// The number of valid bits in the graphics queue's timestamps. Zero if it has no timestamps.
     pub(crate) timestamp_bits: u32,
     pub(crate) indirect_count: bool,
     pub(crate) anisotropy: bool,
     pub(crate) max_buffer_bytes: u64,
     pub(super) extensions: Vec<&'static CStr>,
-    /// Lower is faster.
+    /// The rank of the device's type. A lower rank is a faster type.
     rank: usize,
 }
 
@@ -230,7 +230,7 @@ impl Adapter {
     }
 }
 
-/// Whether a family only copies, and so runs beside drawing.
+/// Whether a queue family can only copy, and so runs in parallel with drawing.
 fn is_copy_engine(family: &vk::QueueFamilyProperties) -> bool {
     family.queue_flags & !vk::QueueFlags::SPARSE_BINDING == vk::QueueFlags::TRANSFER
         && copies_any_rows(family)

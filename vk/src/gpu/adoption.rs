@@ -17,19 +17,20 @@ pub struct Requirements {
 }
 
 impl Requirements {
-    /// The least `api_version` of the host's instance, which needs no extension. If it has
-    /// `VK_EXT_debug_utils`, Farfield names its objects and labels its passes.
+    /// The lowest `api_version` that the host's instance may have. The instance needs no extension,
+    /// but if it has `VK_EXT_debug_utils`, Farfield names its objects and labels its passes.
     pub const API_VERSION: u32 = super::instance::API_VERSION;
 
-    /// Those for one physical device. They take in the optional features that it has, unless
-    /// `options` leave them out. Validation is the host's business, so that option is ignored.
+    /// Returns the requirements for one physical device. They include the optional features that
+    /// the device has, unless `options` leave those out. The host controls validation, so that
+    /// option is ignored.
     ///
     /// # Errors
-    /// If the device will not do. The error says what it lacks.
+    /// If the device is not suitable. The error says what it lacks.
     ///
     /// # Safety
-    /// The instance must be of `entry` and have at least [`API_VERSION`](Self::API_VERSION), and the
-    /// physical device must be one of its own.
+    /// The instance must have been created from `entry` with at least
+    /// [`API_VERSION`](Self::API_VERSION), and the physical device must belong to that instance.
     pub unsafe fn query(
         entry: &ash::Entry,
         instance: &ash::Instance,
@@ -56,12 +57,14 @@ impl Requirements {
         &self.adapter.extensions
     }
 
-    /// A family for the queue that draws. Any other with graphics and compute will do as well.
+    /// A queue family for the queue that draws. Any other family with graphics and compute also
+    /// works.
     pub fn queue_family(&self) -> u32 {
         self.adapter.families[0]
     }
 
-    /// A family whose queue would upload beside drawing, if the device has one. It is optional.
+    /// A queue family that can upload in parallel with drawing, if the device has one. Using it is
+    /// optional.
     pub fn upload_family(&self) -> Option<u32> {
         self.adapter.distinct_families().get(1).copied()
     }
@@ -76,15 +79,15 @@ impl fmt::Debug for Requirements {
 /// One of a host's queues.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct HostQueue {
-    /// The index of its family.
+    /// The index of the queue's family.
     pub family: u32,
     /// The queue.
     pub queue: vk::Queue,
 }
 
 impl Gpu {
-    /// Works on a host's device. It never destroys the host's handles, nor touches its other queues.
-    /// Without a queue for `uploads`, they go to the one that draws.
+    /// Makes a `Gpu` that uses a host's device. Farfield never destroys the host's handles, and
+    /// never touches its other queues. If `uploads` is `None`, uploads go to the queue that draws.
     ///
     /// # Errors
     /// If a queue's family cannot do its work, or the device fails.
@@ -120,6 +123,6 @@ impl Gpu {
         adapter.families = [drawing.family, uploads.family];
         let (raw, queues) = (device.clone(), [drawing.queue, uploads.queue]);
         // SAFETY: the caller's promise.
-        Ok(Self { device: unsafe { Device::around(instance, adapter, raw, queues, true) }? })
+        Ok(Self { device: unsafe { Device::from_raw(instance, adapter, raw, queues, true) }? })
     }
 }

@@ -8,7 +8,7 @@ use super::tracking::{Access, Tracked, Tracker};
 /// What an attachment holds when drawing begins.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Load {
-    /// Nothing of use, since the pass draws every texel that will be read.
+    /// Undefined contents, for a pass that draws every texel that will be read.
     Discard,
     /// Zero, which as a depth is far away.
     Clear,
@@ -24,7 +24,7 @@ pub(crate) struct Attachment<'a> {
     /// `None` if the pass has already asked for the barrier that the image needs.
     pub(crate) tracker: Option<Tracker<'a>>,
     pub(crate) load: Load,
-    /// Whether anything reads it afterwards.
+    /// Whether anything reads the attachment after the pass.
     pub(crate) is_stored: bool,
     /// The image that gets each pixel's mean colour, or the depth of its first sample.
     pub(crate) resolve: Option<&'a Tracked<Image>>,
@@ -39,7 +39,7 @@ impl<'a> Attachment<'a> {
         Self { view, tracker, load, is_stored: true, resolve: None }
     }
 
-    /// Describes it to Vulkan, and tells `used` how its images are used.
+    /// Describes the attachment to Vulkan, and calls `used` with the access to each of its images.
     pub(super) fn info(
         self,
         is_depth: bool,
@@ -75,14 +75,14 @@ impl<'a> Attachment<'a> {
 
 /// All that a pass draws into.
 pub(crate) struct Attachments<'a> {
-    /// Texels outside it stay as they are.
+    /// The render area. Texels outside it stay as they are.
     pub(crate) area: vk::Rect2D,
     pub(crate) colors: &'a [Attachment<'a>],
     pub(crate) depth: Option<Attachment<'a>>,
 }
 
 impl<'a> Attachments<'a> {
-    /// The whole of some attachments of this size.
+    /// Attachments of this size, with a render area that covers them.
     pub(crate) fn new(
         size: glam::UVec2,
         colors: &'a [Attachment<'a>],

@@ -18,9 +18,9 @@ impl Gpu {
         Ok([&checksum(device, &data)[..], &data].concat())
     }
 
-    /// Spares the driver from compiling again what is in an earlier
-    /// [`pipeline_cache`](Self::pipeline_cache), and says whether the bytes were of use. Those from
-    /// another device, driver or version of Farfield, and damaged ones, never reach the driver.
+    /// Loads the result of an earlier [`pipeline_cache`](Self::pipeline_cache), so that the driver
+    /// need not compile those pipelines again. Returns whether the bytes were accepted. Bytes that
+    /// are damaged, or from another device, driver or version of Farfield, never reach the driver.
     ///
     /// # Errors
     /// If memory runs out.
@@ -35,7 +35,7 @@ impl Gpu {
         else {
             return Ok(false);
         };
-        // A copy is aligned as an allocation is, which drivers may count on.
+        // Copying gives the data the alignment of an allocation, which drivers may rely on.
         let data = data.to_vec();
         let info = vk::PipelineCacheCreateInfo::default().initial_data(&data);
         // SAFETY: this driver wrote the data, and the lock keeps other threads off the cache.
@@ -49,7 +49,7 @@ impl Gpu {
     }
 }
 
-/// Of the data together with all that wrote it.
+/// A checksum of the data and of the device, driver and version of Farfield that wrote it.
 fn checksum(device: &Device, data: &[u8]) -> [u8; 16] {
     // SAFETY: the physical device is of the instance.
     let driver = unsafe { device.instance.raw.get_physical_device_properties(device.adapter.raw) };

@@ -1,8 +1,9 @@
 //! Command buffers, and the copies and barriers that are recorded straight into them.
 //!
-//! What makes these calls sound is the same throughout: the buffer is recording and belongs to one
-//! thread; a wrapper's object outlives the submission as long as the wrapper lasts until `submit`;
-//! and passes keep within the buffers that they size, which the tests check under validation.
+//! All the unsafe calls here are sound for the same three reasons. The command buffer is recording,
+//! and belongs to one thread. A wrapper's Vulkan object outlives the submission as long as the
+//! wrapper lasts until `submit`. Passes stay within the buffers that they size, which the tests
+//! check under validation.
 
 use std::cell::Cell;
 use std::sync::Arc;
@@ -10,18 +11,18 @@ use std::sync::Arc;
 use ash::vk;
 
 use super::memory::{Buffer, BufferOffset, Image};
-use super::tracking::{Access, Barrier, History, Tracker};
-use super::{Batch, Device, Owned, QueueKind, SyncPoint};
+use super::tracking::{Access, AccessHistory, Barrier, Tracker};
+use super::{Device, Owned, QueueKind, Submission, SyncPoint};
 use crate::error::Result;
 
 /// A command buffer that is recorded afresh for each submission.
 pub(crate) struct CommandBuffer {
     raw: vk::CommandBuffer,
     pool: Owned<vk::CommandPool>,
-    /// What debugging tools call it, and the label around its commands.
+    /// The buffer's name in debugging tools, which also labels its commands.
     name: &'static str,
     kind: QueueKind,
-    /// Its last submission.
+    /// The point at which the buffer's last submission will have finished.
     pub(crate) sync_point: SyncPoint,
 }
 
@@ -57,7 +58,7 @@ impl CommandBuffer {
         self.send(after, binary)
     }
 
-    /// Replaces its commands, once the last have finished.
+    /// Waits for the last submission to finish, and then records new commands.
     pub(crate) fn record(&self, record: impl FnOnce(&Recording)) -> Result<()> {
         self.wait()?;
         let device = &self.pool.device;
@@ -75,15 +76,15 @@ impl CommandBuffer {
     }
 
     /// Submits what was just recorded, to start once the other kind of queue has finished `after`
-    /// submissions. `binary` is one more semaphore to wait for and one more to signal.
+    /// submissions. `binary` adds a swapchain's semaphores to the submission.
     pub(crate) fn send(
         &mut self,
         after: u64,
         binary: Option<[vk::SemaphoreSubmitInfo; 2]>,
     ) -> Result<()> {
         let (wait, signal) = binary.map(|[wait, signal]| (wait, signal)).unzip();
-        let batch = Batch { after, commands: Some(self.raw), wait, signal };
-        self.sync_point = self.pool.device.queues.submit(self.kind, batch)?;
+        let submission = Submission { after, commands: Some(self.raw), wait, signal };
+        self.sync_point = self.pool.device.queues.submit(self.kind, submission)?;
         Ok(())
     }
 }
@@ -138,9 +139,10 @@ impl<'a> Recording<'a> {
         self.barrier(&barrier);
     }
 
-    /// Records `copy` into an untracked buffer that is only ever read in one way.
-    pub(crate) fn rewrite(&self, read: Access, copy: impl FnOnce()) {
-        let buffer = Tracker { history: &Cell::new(History::after(read)), image: None };
+    /// Records `copy`, which writes an untracked buffer, between the barriers that it needs. The
+    /// buffer must only ever be read as `read`.
+    pub(crate) fn write_untracked(&self, read: Access, copy: impl FnOnce()) {
+        let buffer = Tracker { history: &Cell::new(AccessHistory::after(read)), image: None };
         self.prepare(buffer, Access::COPY_TO);
         copy();
         self.prepare(buffer, read);
@@ -183,7 +185,7 @@ impl<'a> Recording<'a> {
         record!(self.cmd_copy_image_to_buffer(from, layout, to.buffer, &[region]));
     }
 
-    /// Sets so many bytes to zero.
+    /// Sets `bytes` bytes to zero, starting at `from`.
     pub(crate) fn clear(&self, from: BufferOffset, bytes: u64) {
         if bytes > 0 {
             record!(self.cmd_fill_buffer(from.buffer, from.offset, bytes, 0));

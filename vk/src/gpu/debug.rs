@@ -28,7 +28,8 @@ impl DebugUtils {
         _ = unsafe { functions.set_debug_utils_object_name(&info.object_name(&name)) };
     }
 
-    /// A label has at most 63 bytes. It is copied on the stack, so that frames do not allocate.
+    /// Begins a label, which is cut to 63 bytes. The text is copied on the stack, so that frames do
+    /// not allocate.
     ///
     /// # Safety
     /// The command buffer must be recording, and [`end_label`](Self::end_label) must follow.

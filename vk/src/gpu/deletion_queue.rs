@@ -1,7 +1,7 @@
 //! Keeps dropped objects until no work can use them.
 //!
-//! That is all the work submitted so far, and that of the *open* frames: those recorded into a
-//! host's command buffers, which the host has yet to submit or give up.
+//! An object may be in use by all the work submitted so far, and by the *open* frames. Those are
+//! the frames recorded into a host's command buffers that the host has yet to submit or abandon.
 
 use std::collections::VecDeque;
 
@@ -18,9 +18,10 @@ pub(super) struct DroppedObject {
 
 #[derive(Default)]
 pub(super) struct DeletionQueue {
-    /// Each with the submissions that might still use it.
+    /// Dropped objects, each with the submissions that might still use it.
     waiting: VecDeque<(SyncPoint, DroppedObject)>,
-    /// Dropped while frames were open, each with the number of frames opened by then.
+    /// Objects that were dropped while frames were open, each with the number of frames opened by
+    /// then.
     held: VecDeque<(u64, DroppedObject)>,
     /// The numbers of the open frames, in order.
     open: Vec<u64>,
@@ -35,7 +36,7 @@ impl DeletionQueue {
         }
     }
 
-    /// Returns the new frame's number.
+    /// Opens a frame, and returns its number.
     pub(super) fn open_frame(&mut self) -> u64 {
         self.open.push(self.opened);
         self.opened += 1;
@@ -51,7 +52,8 @@ impl DeletionQueue {
         }
     }
 
-    /// When the GPU will be done with every object that no open frame holds back, if there are any.
+    /// The point at which the GPU will have finished with every object that no open frame holds
+    /// back. `None` if there are no such objects.
     pub(super) fn last_use(&self) -> Option<SyncPoint> {
         self.waiting.back().map(|(sync_point, _)| *sync_point)
     }

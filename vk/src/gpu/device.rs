@@ -16,7 +16,8 @@ use super::queue::{Queues, SyncPoint};
 use super::{GpuOptions, GpuStats, Instance, Surface};
 use crate::error::{Error, Result};
 
-/// The allocator's blocks serve only small things; large ones get memory of their own.
+/// The size of the allocator's shared blocks. They serve only small resources, and large ones get
+/// dedicated memory.
 pub(super) const BLOCK_BYTES: u64 = 4 << 20;
 
 pub(crate) struct Device {
@@ -29,7 +30,8 @@ pub(crate) struct Device {
     pub(crate) queues: Queues,
     pub(crate) debug: DebugUtils,
     deletion_queue: Mutex<DeletionQueue>,
-    /// Any threads may make pipelines with it at once, but only one may merge into it.
+    /// Many threads may make pipelines with the cache at once, but merging into it needs exclusive
+    /// access.
     pub(super) cache: RwLock<vk::PipelineCache>,
     stats: Mutex<GpuStats>,
 }
@@ -45,7 +47,7 @@ impl Device {
         // SAFETY: the device was just opened with the adapter's features and a queue in each family.
         unsafe {
             let queues = adapter.families.map(|family| raw.get_device_queue(family, 0));
-            let device = Self::around(instance, adapter, raw, queues, false)?;
+            let device = Self::from_raw(instance, adapter, raw, queues, false)?;
             device.debug.name(device.raw.handle(), "Farfield");
             // Where one queue does both jobs, the later name stays.
             device.debug.name(queues[1], "upload queue");
@@ -55,9 +57,10 @@ impl Device {
     }
 
     /// # Safety
-    /// The device must be of the instance and the adapter, with its features enabled and these
-    /// queues in its families. If adopted it must outlive the result, and otherwise be given up.
-    pub(super) unsafe fn around(
+    /// The device must have been made from the instance and the adapter, with the adapter's
+    /// features enabled and these queues in its families. An adopted device must outlive the
+    /// result. Otherwise the result takes ownership of the device.
+    pub(super) unsafe fn from_raw(
         instance: Arc<Instance>,
         adapter: Adapter,
         raw: ash::Device,
@@ -99,10 +102,13 @@ impl Device {
         GpuStats { waited: self.queues.waited(), ..*self.stats.lock() }
     }
 
-    /// If memory is short, it waits for that of dropped objects.
+    /// Allocates memory. If there is none left, it waits for dropped objects to be freed and tries
+    /// again.
     pub(super) fn allocate(&self, description: &AllocationCreateDesc) -> Result<Allocation> {
         match self.allocate_now(description) {
-            Err(Error::OutOfMemory) if self.collect_all()? => self.allocate_now(description),
+            Err(Error::OutOfMemory) if self.collect_all_garbage()? => {
+                self.allocate_now(description)
+            }
             other => other,
         }
     }
@@ -144,13 +150,13 @@ impl Device {
     }
 
     /// Destroys the dropped objects that the GPU has finished with.
-    pub(crate) fn collect(&self) -> Result<()> {
+    pub(crate) fn collect_garbage(&self) -> Result<()> {
         self.destroy_until(self.queues.finished()?);
         Ok(())
     }
 
     /// Waits until the dropped objects can be destroyed, and says whether there were any.
-    pub(crate) fn collect_all(&self) -> Result<bool> {
+    pub(crate) fn collect_all_garbage(&self) -> Result<bool> {
         let Some(last) = self.deletion_queue.lock().last_use() else { return Ok(false) };
         self.queues.wait_for(last)?;
         self.destroy_until(last);
@@ -167,8 +173,9 @@ impl Device {
         }
     }
 
-    /// Waits until the queues have nothing to do, and destroys the waiting objects. A lost device has
-    /// nothing running either, so only another error means that they may still be in use.
+    /// Waits until the queues are idle, and destroys the dropped objects. A lost device has nothing
+    /// running, so only an error other than `DeviceLost` means that the objects may still be in
+    /// use.
     pub(crate) fn wait_idle(&self) -> Result<()> {
         let _access = self.queues.lock();
         let submitted = self.queues.submitted();
@@ -187,7 +194,8 @@ impl Drop for Device {
             // A leak is better than destroying what may be in use.
             return std::mem::forget(self.instance.clone());
         }
-        // SAFETY: the queues are idle, and every other object held the device and has been destroyed.
+        // SAFETY: the queues are idle. Every other object held a reference to the device, and so
+        // has been destroyed.
         unsafe {
             self.queues.destroy();
             self.raw.destroy_pipeline_cache(*self.cache.get_mut(), None);

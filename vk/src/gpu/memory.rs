@@ -12,7 +12,7 @@ use super::device::BLOCK_BYTES;
 use super::{Device, Owned};
 use crate::error::{Error, Result};
 
-/// What `pool.glsl` promises of every address. A driver need not ask for as much.
+/// The alignment that `pool.glsl` declares for every address. A driver may require less than this.
 const ADDRESS_ALIGNMENT: u64 = 16;
 
 /// Where a buffer's memory is, and who uses it.
@@ -24,13 +24,13 @@ pub(crate) enum MemoryKind {
     Pool,
     /// Mapped, for the CPU to write.
     Upload,
-    /// Likewise, and allocated on its own.
+    /// Mapped, for the CPU to write, and allocated on its own.
     Staging,
     /// Mapped, for the CPU to read.
     Readback,
 }
 
-/// Identifies a buffer or an image. Unlike a Vulkan handle, it is never given to another.
+/// Identifies a buffer or an image. Unlike a Vulkan handle, an id is never reused.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct ResourceId(u64);
 
@@ -51,10 +51,11 @@ pub(crate) struct BufferOffset {
 pub(crate) struct Buffer {
     owned: Owned<vk::Buffer>,
     pub(super) id: ResourceId,
-    /// What debugging tools call it, and the name of the block as which shaders bind it.
+    /// The buffer's name in debugging tools. Shaders bind it to the block of the same name.
     pub(super) name: &'static str,
     pub(crate) bytes: u64,
-    /// Zero unless its usage asks for one.
+    /// The buffer's device address, which is zero unless its usage includes
+    /// `SHADER_DEVICE_ADDRESS`.
     pub(crate) address: u64,
 }
 
@@ -158,7 +159,7 @@ impl ImageShape {
         self.usage.contains(vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT)
     }
 
-    /// All its mipmaps and layers.
+    /// The range of all mipmaps and layers.
     pub(crate) fn whole(&self) -> vk::ImageSubresourceRange {
         vk::ImageSubresourceRange::default()
             .aspect_mask(if self.is_depth() {
@@ -180,7 +181,8 @@ impl ImageShape {
         answer.memory_requirements.size
     }
 
-    /// An image that is copied into is filled by the upload queue and read by the other.
+    /// The create info. A copy destination is shared by both queues, because the upload queue fills
+    /// it and the graphics queue reads it.
     fn info<'a>(&self, device: &'a Device) -> vk::ImageCreateInfo<'a> {
         let (sharing, families) =
             sharing(device, self.usage.contains(vk::ImageUsageFlags::TRANSFER_DST));
@@ -226,7 +228,7 @@ pub(crate) struct Image {
     pub(crate) view: Owned<vk::ImageView>,
     owned: Owned<vk::Image>,
     pub(super) id: ResourceId,
-    /// What debugging tools call it, and the name of the sampler as which shaders bind it.
+    /// The image's name in debugging tools. Shaders bind it to the sampler of the same name.
     pub(super) name: &'static str,
     pub(crate) shape: ImageShape,
 }
@@ -262,7 +264,8 @@ pub(crate) fn extent(size: UVec2) -> vk::Extent2D {
     vk::Extent2D { width: size.x, height: size.y }
 }
 
-/// Concurrent sharing spares the queues from handing resources over.
+/// The sharing mode and queue families of a resource. Concurrent sharing avoids queue family
+/// ownership transfers.
 fn sharing(device: &Device, both_queues: bool) -> (vk::SharingMode, &[u32]) {
     match device.adapter.distinct_families() {
         families @ [_, _] if both_queues => (vk::SharingMode::CONCURRENT, families),

@@ -33,7 +33,7 @@ use ash::vk;
 pub(crate) use device::Device;
 pub(crate) use instance::{Instance, Surface};
 pub(crate) use owned::Owned;
-pub(crate) use queue::{Batch, QueueKind, SyncPoint, semaphore_use};
+pub(crate) use queue::{QueueKind, Submission, SyncPoint, semaphore_use};
 
 use crate::error::{Error, Result};
 
@@ -41,7 +41,8 @@ use crate::error::{Error, Result};
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct GpuOptions {
-    /// Runs the validation layers, with synchronization checks. [`Gpu::close`] returns what they said.
+    /// Runs the validation layers, with synchronization checks. [`Gpu::close`] returns their
+    /// messages.
     pub validate: bool,
     /// Leaves optional features unused: indirect counts, anisotropic filtering and a transfer queue.
     /// It shows what the least capable device would do.
@@ -59,13 +60,14 @@ pub struct GpuStats {
     pub device_bytes: u64,
     /// The most that `device_bytes` has been.
     pub peak_device_bytes: u64,
-    /// The buffers and images in that memory.
+    /// The number of buffers and images that have memory allocated.
     pub allocations: u64,
     /// How long the CPU has waited for the GPU or the display so far.
     pub waited: Duration,
 }
 
-/// A Vulkan device: the fastest kind that has what the renderer needs, or a host's own.
+/// A Vulkan device. It is either the fastest kind of device that has what the renderer needs, or a
+/// device adopted from a host.
 #[derive(Debug)]
 pub struct Gpu {
     pub(crate) device: Arc<Device>,
@@ -87,28 +89,28 @@ impl Gpu {
         &self.device.adapter.name
     }
 
-    /// Whether the device is a CPU that stands in for a GPU.
+    /// Whether the device is a software renderer that runs on the CPU.
     pub fn is_software(&self) -> bool {
         self.device.adapter.is_software
     }
 
-    /// Its counters.
+    /// The device's memory and waiting counters.
     pub fn stats(&self) -> GpuStats {
         self.device.stats()
     }
 
-    /// Its instance.
+    /// The Vulkan instance.
     pub fn instance(&self) -> &ash::Instance {
         &self.device.instance.raw
     }
 
-    /// Its physical device.
+    /// The Vulkan physical device.
     pub fn physical_device(&self) -> vk::PhysicalDevice {
         self.device.adapter.raw
     }
 
-    /// Its device, which has Vulkan 1.3 with dynamic rendering and synchronization2. Whatever a
-    /// program makes with it must be destroyed while the `Gpu` is alive.
+    /// The Vulkan device, which has Vulkan 1.3 with dynamic rendering and synchronization2.
+    /// Whatever a program makes with it must be destroyed while the `Gpu` is alive.
     pub fn device(&self) -> &ash::Device {
         &self.device.raw
     }
@@ -118,8 +120,8 @@ impl Gpu {
         self.device.adapter.families[QueueKind::Graphics as usize]
     }
 
-    /// Lends out the queue that draws. Until `call` returns, no other thread's Farfield call uses
-    /// any queue, so it may also wait for the whole device. It may call Farfield too.
+    /// Runs `call` with the queue that draws. Until `call` returns, Farfield uses no queue on any
+    /// other thread, so `call` may also wait for the whole device. It may call Farfield too.
     pub fn with_queue<T>(&self, call: impl FnOnce(vk::Queue) -> T) -> T {
         self.device.queues.with_graphics_queue(call)
     }
@@ -129,7 +131,8 @@ impl Gpu {
     /// [adopted](Self::adopt) device has no messages here, and is left for its host to destroy.
     ///
     /// # Errors
-    /// If anything made from it is still alive. After any other error nothing is.
+    /// If anything made from the `Gpu` is still alive. After any other error, everything has been
+    /// dropped.
     pub fn close(self) -> Result<Vec<String>> {
         let waited = self.device.wait_idle();
         let (messages, allocations) = (self.device.instance.messages(), self.stats().allocations);

@@ -18,17 +18,18 @@ pub(crate) enum Depth {
     None,
     Write(vk::Format),
     TestOnly(vk::Format),
-    /// Writes, and flattens what is before the near plane onto it, so that it still casts a shadow.
+    /// Tests and writes depth. Geometry in front of the near plane is clamped to it, so that it
+    /// still casts a shadow.
     Shadow(vk::Format),
-    /// Tests, and flattens what is beyond the near and far planes onto them.
+    /// Tests depth without writing it. Geometry beyond the near and far planes is clamped to them.
     Volume(vk::Format),
 }
 
-/// How a graphics pipeline's colour joins what is there.
+/// How a graphics pipeline's colour is combined with the colour in the attachment.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Blend {
     Replace,
-    /// By its alpha, which also dims the alpha beneath.
+    /// Alpha blending. The attachment's own alpha is only scaled by one minus the source's alpha.
     Over,
     Add,
     Max,
@@ -37,7 +38,7 @@ pub(crate) enum Blend {
 impl Blend {
     fn state(self) -> vk::PipelineColorBlendAttachmentState {
         use vk::BlendFactor as Factor;
-        let (color, alpha, beneath) = match self {
+        let (color, alpha, destination) = match self {
             Self::Over => (Factor::SRC_ALPHA, Factor::ZERO, Factor::ONE_MINUS_SRC_ALPHA),
             _ => (Factor::ONE, Factor::ONE, Factor::ONE),
         };
@@ -47,8 +48,8 @@ impl Blend {
             .color_blend_op(if self == Self::Max { vk::BlendOp::MAX } else { vk::BlendOp::ADD })
             .src_color_blend_factor(color)
             .src_alpha_blend_factor(alpha)
-            .dst_color_blend_factor(beneath)
-            .dst_alpha_blend_factor(beneath)
+            .dst_color_blend_factor(destination)
+            .dst_alpha_blend_factor(destination)
     }
 }
 

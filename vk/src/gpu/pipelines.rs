@@ -36,7 +36,7 @@ struct CachedPipeline {
 struct CachedSet {
     resources: Vec<ResourceId>,
     set: DescriptorSet,
-    /// The number of the last command list that bound it.
+    /// The number of the last command list that bound the set.
     last_list: u64,
 }
 
@@ -139,11 +139,11 @@ impl SetWriter {
         Ok(Self { samplers: Samplers::new(device)?, list: 0, scratch: Vec::new() })
     }
 
-    /// A set 0 with the resources that a pipeline's shaders name, each of which is shown to `used`.
-    /// While they stay the same, so does the set.
+    /// Returns a descriptor set (set 0) with the resources that a pipeline's shaders name, and
+    /// calls `used` for each of them. The set is reused for as long as the resources stay the same.
     ///
     /// # Panics
-    /// If `resources` lacks one.
+    /// If a shader names a resource that is not in `resources`.
     pub(super) fn set_for<'a>(
         &mut self,
         pipeline: Pipeline,

@@ -41,9 +41,10 @@ struct State {
     timelines: [vk::Semaphore; 2],
     /// The last values that the timelines were told to take.
     signalled: SyncPoint,
-    /// Whether a host has submitted since.
+    /// Whether a host has submitted work since the graphics timeline was last signalled.
     owes_signal: bool,
-    /// Once a call has said so, the timelines no longer tell what is running.
+    /// Whether any call has reported the device lost. The timelines then no longer say what is
+    /// running.
     is_lost: bool,
 }
 
@@ -55,14 +56,15 @@ pub(crate) fn semaphore_use(
     vk::SemaphoreSubmitInfo::default().semaphore(semaphore).stage_mask(stage)
 }
 
-/// What one submission does. Any of it may be left out.
+/// The contents of one queue submission. Every field is optional.
 #[derive(Default)]
-pub(crate) struct Batch<'a> {
-    /// It starts once the other kind of queue has finished so many submissions.
+pub(crate) struct Submission<'a> {
+    /// The submission starts once the other kind of queue has finished this many submissions.
     pub(crate) after: u64,
     pub(crate) commands: Option<vk::CommandBuffer>,
-    /// Of binary semaphores.
+    /// A binary semaphore to wait for.
     pub(crate) wait: Option<vk::SemaphoreSubmitInfo<'a>>,
+    /// A binary semaphore to signal.
     pub(crate) signal: Option<vk::SemaphoreSubmitInfo<'a>>,
 }
 
@@ -107,14 +109,14 @@ impl Queues {
     }
 
     /// Runs a call that blocks on the GPU or the display, and counts its time as waiting.
-    pub(crate) fn waiting<T>(&self, call: impl FnOnce() -> T) -> T {
+    pub(crate) fn timed_wait<T>(&self, call: impl FnOnce() -> T) -> T {
         let (_span, start) = (tracing::info_span!("wait for the GPU").entered(), Instant::now());
         let result = call();
         *self.waited.lock() += start.elapsed();
         result
     }
 
-    /// The time spent in [`waiting`](Self::waiting) so far.
+    /// The time spent in [`timed_wait`](Self::timed_wait) so far.
     pub(super) fn waited(&self) -> Duration {
         *self.waited.lock()
     }
@@ -128,39 +130,44 @@ impl Queues {
     pub(super) fn finished(&self) -> Result<SyncPoint> {
         // SAFETY: the timelines live as long as the device.
         let value = |timeline| unsafe { self.raw.get_semaphore_counter_value(timeline) };
-        let [graphics, upload] = self.working()?.timelines;
-        Ok([self.watch(value(graphics))?, self.watch(value(upload))?])
+        let [graphics, upload] = self.state_unless_lost()?.timelines;
+        Ok([self.note_device_loss(value(graphics))?, self.note_device_loss(value(upload))?])
     }
 
     /// Blocks until the GPU has reached a sync point.
     pub(crate) fn wait_for(&self, sync_point: SyncPoint) -> Result<()> {
         self.signal_up_to(sync_point[GRAPHICS])?;
-        let timelines = self.working()?.timelines;
+        let timelines = self.state_unless_lost()?.timelines;
         let info = vk::SemaphoreWaitInfo::default().semaphores(&timelines).values(&sync_point);
         // SAFETY: the timelines live as long as the device.
-        self.watch(self.waiting(|| unsafe { self.raw.wait_semaphores(&info, u64::MAX) }))
+        self.note_device_loss(
+            self.timed_wait(|| unsafe { self.raw.wait_semaphores(&info, u64::MAX) }),
+        )
     }
 
-    /// Blocks until both queues have nothing to do, not even presenting. A host's other queues are
-    /// not ours to wait for. It says if the device is lost, which has nothing running either.
+    /// Blocks until both queues are idle, including presentation. It does not wait for a host's
+    /// other queues. It returns `DeviceLost` if the device is lost, in which case nothing is
+    /// running either.
     pub(super) fn wait_idle(&self) -> Result<()> {
         let _access = self.lock();
         let queues = self.state.lock().queues;
         // SAFETY: the lock guards the queues.
-        let wait = |queue| self.watch(self.waiting(|| unsafe { self.raw.queue_wait_idle(queue) }));
+        let wait = |queue| {
+            self.note_device_loss(self.timed_wait(|| unsafe { self.raw.queue_wait_idle(queue) }))
+        };
         for waited in queues.map(wait) {
             waited
                 .or_else(|error| matches!(error, Error::DeviceLost).then_some(()).ok_or(error))?;
         }
-        self.check_working()
+        self.check_not_lost()
     }
 
-    pub(crate) fn submit(&self, kind: QueueKind, batch: Batch) -> Result<SyncPoint> {
+    pub(crate) fn submit(&self, kind: QueueKind, submission: Submission) -> Result<SyncPoint> {
         let _access = self.lock();
         if kind == QueueKind::Upload {
-            self.signal_up_to(batch.after)?;
+            self.signal_up_to(submission.after)?;
         }
-        self.check_working()?;
+        self.check_not_lost()?;
         let (own, mut queues) = (kind as usize, self.state.lock());
         let mut sync_point = [0; 2];
         sync_point[own] = queues.signalled[own] + 1;
@@ -168,14 +175,15 @@ impl Queues {
             semaphore_use(queues.timelines[queue], vk::PipelineStageFlags2::ALL_COMMANDS)
                 .value(value)
         };
-        let waits = [timeline(1 - own, batch.after), batch.wait.unwrap_or_default()];
-        let signals = [timeline(own, sync_point[own]), batch.signal.unwrap_or_default()];
-        let commands =
-            batch.commands.map(|raw| vk::CommandBufferSubmitInfo::default().command_buffer(raw));
+        let waits = [timeline(1 - own, submission.after), submission.wait.unwrap_or_default()];
+        let signals = [timeline(own, sync_point[own]), submission.signal.unwrap_or_default()];
+        let commands = submission
+            .commands
+            .map(|raw| vk::CommandBufferSubmitInfo::default().command_buffer(raw));
         let info = vk::SubmitInfo2::default()
-            .wait_semaphore_infos(&waits[..1 + usize::from(batch.wait.is_some())])
+            .wait_semaphore_infos(&waits[..1 + usize::from(submission.wait.is_some())])
             .command_buffer_infos(commands.as_slice())
-            .signal_semaphore_infos(&signals[..1 + usize::from(batch.signal.is_some())]);
+            .signal_semaphore_infos(&signals[..1 + usize::from(submission.signal.is_some())]);
         // SAFETY: the lock guards the queue, and dropped objects outlive the submission.
         let sent =
             unsafe { self.raw.queue_submit2(queues.queues[own], &[info], vk::Fence::null()) };
@@ -184,7 +192,7 @@ impl Queues {
             queues.owes_signal &= kind != QueueKind::Graphics;
         }
         drop(queues);
-        self.watch(sent).map(|()| sync_point)
+        self.note_device_loss(sent).map(|()| sync_point)
     }
 
     /// Counts what a host has submitted to the graphics queue, and returns all submissions so far.
@@ -202,22 +210,22 @@ impl Queues {
 
     /// Makes sure that the graphics timeline is going to reach a value.
     fn signal_up_to(&self, value: u64) -> Result<()> {
-        if self.working()?.signalled[GRAPHICS] < value {
-            self.submit(QueueKind::Graphics, Batch::default())?;
+        if self.state_unless_lost()?.signalled[GRAPHICS] < value {
+            self.submit(QueueKind::Graphics, Submission::default())?;
         }
         Ok(())
     }
 
-    pub(crate) fn check_working(&self) -> Result<()> {
-        self.working().map(drop)
+    pub(crate) fn check_not_lost(&self) -> Result<()> {
+        self.state_unless_lost().map(drop)
     }
 
-    fn working(&self) -> Result<State> {
+    fn state_unless_lost(&self) -> Result<State> {
         Some(*self.state.lock()).filter(|queues| !queues.is_lost).ok_or(Error::DeviceLost)
     }
 
-    /// Remembers if a call found the device lost.
-    pub(crate) fn watch<T>(&self, result: VkResult<T>) -> Result<T> {
+    /// Converts a call's result, and remembers if it reports that the device is lost.
+    pub(crate) fn note_device_loss<T>(&self, result: VkResult<T>) -> Result<T> {
         if matches!(result, Err(vk::Result::ERROR_DEVICE_LOST)) {
             self.state.lock().is_lost = true;
         }

@@ -47,7 +47,7 @@ impl<'a> Resource<'a> {
         }
     }
 
-    /// How a shader uses it through this binding.
+    /// How a shader accesses the resource through this binding.
     pub(super) fn access(self, binding: &NamedBinding) -> Access {
         let (stages, layout) = (binding.pipeline_stages(), self.layout());
         if binding.is_written {
@@ -105,7 +105,7 @@ impl Resources for &[&dyn Resources] {
     }
 }
 
-/// Binds a buffer under another name. Vulkan wants a buffer even for a block that a pipeline's
+/// Binds a buffer under another name. Vulkan requires a buffer even for a block that a pipeline's
 /// specialization constants keep it from reading.
 pub(crate) struct Placeholder<'a> {
     pub(crate) name: &'static str,

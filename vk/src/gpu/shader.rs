@@ -159,7 +159,8 @@ struct Module {
     binding_words: BTreeMap<u32, usize>,
     in_set_1: BTreeSet<u32>,
     read_only: BTreeSet<u32>,
-    /// What some function touches. A shader need not be given the rest of what it includes.
+    /// The ids that some function uses. A shader need not be given the other resources that its
+    /// includes declare.
     used: BTreeSet<u32>,
 }
 

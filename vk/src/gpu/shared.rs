@@ -1,4 +1,4 @@
-//! Declares constants and records once, for Rust and for GLSL.
+//! Declares constants and records once, for both Rust and GLSL.
 
 /// GLSL's types, as they lie in memory under scalar block layout.
 #[allow(non_camel_case_types)]
@@ -53,7 +53,7 @@ macro_rules! shared_with_shaders {
 }
 pub(crate) use shared_with_shaders;
 
-/// A device address as shaders take it, which spares them 64-bit integers.
+/// Splits a device address into two words, so that shaders need no 64-bit integers.
 pub(crate) fn address(address: u64) -> glsl::uvec2 {
     [address as u32, (address >> 32) as u32]
 }
@@ -64,7 +64,8 @@ pub(crate) fn rows(transform: glam::Affine3A) -> [glsl::vec4; 3] {
     [x, y, z]
 }
 
-/// Asserts that some shipped shader has a record, and that all give it this size and these offsets.
+/// Asserts that at least one shipped shader uses the record `name`, and that every shader that does
+/// gives it this size and these field offsets.
 #[cfg(test)]
 pub(crate) fn check_layout(name: &str, size: usize, offsets: &[usize]) {
     use std::collections::{BTreeMap, BTreeSet};

@@ -14,7 +14,7 @@ use super::memory::{Buffer, Image};
 pub(crate) struct Access {
     stage: Stage,
     flags: Flags,
-    /// For an image.
+    /// The layout that an image must have. It is ignored for a buffer.
     pub(crate) layout: Layout,
     writes: bool,
     /// Whether an image's old texels matter. A pass that writes one usually draws all of it.
@@ -40,7 +40,7 @@ impl Access {
         Self::read(Stage::COMPUTE_SHADER, Flags::SHADER_READ, Layout::GENERAL);
     pub(crate) const COMPUTE_WRITE: Self = Self::write(
         Stage::COMPUTE_SHADER,
-        either(Flags::SHADER_READ, Flags::SHADER_WRITE),
+        union(Flags::SHADER_READ, Flags::SHADER_WRITE),
         Layout::GENERAL,
     );
     pub(crate) const INDIRECT: Self =
@@ -49,35 +49,36 @@ impl Access {
         Self::read(Stage::FRAGMENT_SHADER, Flags::SHADER_READ, Layout::SHADER_READ_ONLY_OPTIMAL);
     pub(crate) const COLOR_TARGET: Self = Self::write(
         Stage::COLOR_ATTACHMENT_OUTPUT,
-        either(Flags::COLOR_ATTACHMENT_READ, Flags::COLOR_ATTACHMENT_WRITE),
+        union(Flags::COLOR_ATTACHMENT_READ, Flags::COLOR_ATTACHMENT_WRITE),
         Layout::COLOR_ATTACHMENT_OPTIMAL,
     );
     pub(crate) const DEPTH_TARGET: Self = Self::write(
         Stage::from_raw(Stage::EARLY_FRAGMENT_TESTS.as_raw() | Stage::LATE_FRAGMENT_TESTS.as_raw()),
-        either(Flags::DEPTH_STENCIL_ATTACHMENT_READ, Flags::DEPTH_STENCIL_ATTACHMENT_WRITE),
+        union(Flags::DEPTH_STENCIL_ATTACHMENT_READ, Flags::DEPTH_STENCIL_ATTACHMENT_WRITE),
         Layout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL,
     );
     /// Depth is resolved in the stage and with the access of colour.
     pub(crate) const DEPTH_RESOLVE: Self = Self::write(
         Stage::from_raw(Self::DEPTH_TARGET.stage.as_raw() | Self::COLOR_TARGET.stage.as_raw()),
-        either(Self::DEPTH_TARGET.flags, Self::COLOR_TARGET.flags),
+        union(Self::DEPTH_TARGET.flags, Self::COLOR_TARGET.flags),
         Self::DEPTH_TARGET.layout,
     );
-    /// Tested against and sampled at once.
+    /// A depth image that is both tested against and sampled.
     pub(crate) const DEPTH_READ: Self = Self::read(
         Stage::from_raw(Self::DEPTH_TARGET.stage.as_raw() | Stage::FRAGMENT_SHADER.as_raw()),
-        either(Flags::DEPTH_STENCIL_ATTACHMENT_READ, Flags::SHADER_READ),
+        union(Flags::DEPTH_STENCIL_ATTACHMENT_READ, Flags::SHADER_READ),
         Layout::DEPTH_STENCIL_READ_ONLY_OPTIMAL,
     );
-    /// Its stage is the one at which the swapchain's semaphores are waited for and signalled, so
-    /// that the layout changes on either side chain with them.
+    /// Presenting a swapchain image. The stage is the one at which the swapchain's semaphores are
+    /// waited for and signalled, so that the layout transitions before and after form a dependency
+    /// chain with them.
     pub(crate) const PRESENT: Self =
         Self::read(Stage::COLOR_ATTACHMENT_OUTPUT, Flags::NONE, Layout::PRESENT_SRC_KHR);
 
-    /// Whatever a host does next.
+    /// Any access at all, for whatever a host does next.
     pub(crate) const ANY: Self = Self::write(
         Stage::ALL_COMMANDS,
-        either(Flags::MEMORY_READ, Flags::MEMORY_WRITE),
+        union(Flags::MEMORY_READ, Flags::MEMORY_WRITE),
         Layout::GENERAL,
     );
 
@@ -89,29 +90,29 @@ impl Access {
         Self { stage, flags, layout, writes: true, keeps: false }
     }
 
-    /// The same write, which with `keeps` goes over what is already in the image.
+    /// The same write access. If `keeps` is true, it preserves the image's existing contents.
     pub(crate) const fn keeping(self, keeps: bool) -> Self {
         Self { keeps, ..self }
     }
 }
 
-const fn either(a: Flags, b: Flags) -> Flags {
+const fn union(a: Flags, b: Flags) -> Flags {
     Flags::from_raw(a.as_raw() | b.as_raw())
 }
 
 /// What the next use of a resource must wait for.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct History {
+pub(crate) struct AccessHistory {
     written: (Stage, Flags),
-    /// The reads since, which have all waited for the write.
+    /// The reads since the last write, which have all waited for that write.
     read: (Stage, Flags),
     layout: Layout,
-    /// The epoch in which it was last used: see [`Barrier::add`].
+    /// The epoch in which the resource was last used: see [`Barrier::add`].
     epoch: Option<u64>,
 }
 
-impl History {
-    /// Of a resource to which anything may have happened.
+impl AccessHistory {
+    /// The history of a resource to which anything may have happened.
     pub(crate) const UNKNOWN: Self = Self {
         written: (Stage::ALL_COMMANDS, Flags::MEMORY_WRITE),
         read: (Stage::NONE, Flags::NONE),
@@ -119,7 +120,8 @@ impl History {
         epoch: None,
     };
 
-    /// Of a resource that may still be read in one way, and whose contents are not wanted.
+    /// The history of a resource that may still be being read as `read`, and whose contents may be
+    /// discarded.
     pub(crate) const fn after(read: Access) -> Self {
         Self {
             written: (Stage::NONE, Flags::NONE),
@@ -149,7 +151,7 @@ impl History {
 /// A buffer or an image whose uses are tracked.
 pub(crate) struct Tracked<T> {
     pub(crate) resource: T,
-    history: Cell<History>,
+    history: Cell<AccessHistory>,
 }
 
 impl<T> From<T> for Tracked<T> {
@@ -169,7 +171,7 @@ impl<T> Deref for Tracked<T> {
 /// The history of a resource, and what a barrier must know of it.
 #[derive(Clone, Copy)]
 pub(crate) struct Tracker<'a> {
-    pub(crate) history: &'a Cell<History>,
+    pub(crate) history: &'a Cell<AccessHistory>,
     /// `None` for a buffer, and for an image whose layout must stay as it is.
     pub(crate) image: Option<(vk::Image, vk::ImageSubresourceRange)>,
 }
@@ -202,11 +204,11 @@ impl Barrier {
     /// Makes it safe to use a resource in this way after the barrier.
     ///
     /// Commands that never run leave the histories of their resources wrong. The resources' owner
-    /// then starts another `epoch`, in which no earlier history is believed.
+    /// then starts a new `epoch`, in which histories from earlier epochs are treated as unknown.
     pub(super) fn add(&mut self, Tracker { history, image }: Tracker, access: Access, epoch: u64) {
         let mut state = history.get();
         if state.epoch.is_some_and(|last| last != epoch) {
-            state = History::UNKNOWN;
+            state = AccessHistory::UNKNOWN;
         }
         state.epoch = Some(epoch);
         let layout = if access.keeps { state.layout } else { Layout::UNDEFINED };
@@ -231,8 +233,8 @@ impl Barrier {
         }
     }
 
-    /// The barriers before and after copies into the pools. Their images are sampled before and
-    /// afterwards, except that one whose flag is set is new and has no layout yet.
+    /// The barriers before and after copies into the pools. The images are in the sampled layout
+    /// before and afterwards, except that a new image has no layout before.
     ///
     /// Streamed data is not tracked: the queues' timelines order it against drawing.
     pub(super) fn around_upload(images: &[(&Image, bool)]) -> [Self; 2] {
@@ -243,7 +245,7 @@ impl Barrier {
             .src_access_mask(flags)
             .dst_stage_mask(stage)
             .dst_access_mask(flags);
-        // A copy engine has no fragment stage to name.
+        // A transfer queue has no fragment stage, so the barrier names all commands instead.
         let sampled = Access::read(Stage::ALL_COMMANDS, Flags::NONE, Access::SAMPLED.layout);
         for &(image, is_new) in images {
             let (raw, range) = (image.raw(), image.shape.whole());
@@ -287,7 +289,7 @@ mod tests {
 
     #[test]
     fn a_read_waits_for_the_write_once_and_the_next_write_waits_for_every_read() {
-        let mut buffer = History::default();
+        let mut buffer = AccessHistory::default();
         assert_eq!(buffer.advance(Access::COPY_TO, false), None);
         let copy = Some((Stage::TRANSFER, Flags::TRANSFER_WRITE));
         assert_eq!(buffer.advance(Access::SHADER_READ, false), copy);

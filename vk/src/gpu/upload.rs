@@ -11,7 +11,8 @@ use crate::error::Result;
 /// A buffer that is filled from its start in each frame, and grows as needed.
 #[derive(Default)]
 pub(crate) struct UploadBuffer {
-    /// The last is being filled. Any others were outgrown in this frame, which still reads them.
+    /// The last buffer is the one being filled. Any others became too small during this frame,
+    /// which still reads them.
     buffers: Vec<Buffer>,
     /// The bytes written since the last reset. A new buffer is filled from here on too, so that it
     /// can hold all of the next frame.
@@ -19,7 +20,7 @@ pub(crate) struct UploadBuffer {
 }
 
 impl UploadBuffer {
-    /// Starts afresh. The GPU must have finished the copies from it.
+    /// Empties the buffer for a new frame. The GPU must have finished the copies from it.
     pub(crate) fn reset(&mut self) {
         self.buffers.drain(..self.buffers.len().saturating_sub(1));
         self.filled = 0;

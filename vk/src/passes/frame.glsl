@@ -34,10 +34,11 @@ float luminance(vec3 color) {
     return dot(color, vec3(0.2126, 0.7152, 0.0722));
 }
 
-// Light as it is kept in half floats, which could not hold lux or candela. Two of these can be added.
+// Scales light by the exposure so that it fits in half floats, which could not hold lux or candela.
+// The clamp leaves room to add two such values.
 #define EXPOSED(light) min((light) * frame.exposure, 3e4)
 
-// How far before the camera a point is, along the ray that sees it.
+// The distance from the camera to a point, along the view ray through that point.
 float distance_to(vec3 position) {
     return frame.perspective != 0 ? length(position) : dot(position, frame.forward);
 }
@@ -46,15 +47,15 @@ vec3 ray_to(vec3 position) {
     return frame.perspective != 0 ? normalize(position) : frame.forward;
 }
 
-// The point that a pixel shows, from its depth.
+// The world position that a pixel shows, reconstructed from its depth.
 vec3 position_at(vec2 pixel, float depth) {
     vec4 world = frame.world_from_clip * vec4(pixel * frame.clip_per_pixel - 1.0, depth, 1.0);
     return world.xyz / max(world.w, 1e-12);
 }
 
-// The inverse of `Vertex::new`'s octahedral mapping, not yet of unit length.
-vec3 unfold(vec2 folded) {
-    vec3 normal = vec3(folded, 1.0 - abs(folded.x) - abs(folded.y));
-    normal.xy += mix(vec2(1.0), vec2(-1.0), lessThan(folded, vec2(0.0))) * min(normal.z, 0.0);
+// Inverts the octahedral encoding of `Vertex::new`. The result is not normalized.
+vec3 octahedral_decode(vec2 encoded) {
+    vec3 normal = vec3(encoded, 1.0 - abs(encoded.x) - abs(encoded.y));
+    normal.xy += mix(vec2(1.0), vec2(-1.0), lessThan(encoded, vec2(0.0))) * min(normal.z, 0.0);
     return normal;
 }

@@ -26,7 +26,7 @@ use crate::options::RenderOptions;
 use crate::scene::Scene;
 use crate::stages::timed;
 
-/// The start of a pipeline for [`Frame::draw_screen`]. Add a fragment shader and the colours' formats.
+/// The base of a pipeline for [`Frame::draw_screen`]. Add a fragment shader and the colour formats.
 pub(crate) const SCREEN: Graphics = Graphics {
     vertex: shader!("screen.vert"),
     fragment: None,
@@ -37,7 +37,7 @@ pub(crate) const SCREEN: Graphics = Graphics {
     samples: SampleCountFlags::TYPE_1,
 };
 
-/// The workgroups that give each of so many items an invocation.
+/// The number of workgroups that gives one invocation to each of `items` elements.
 pub(crate) fn groups_for(items: u32) -> UVec2 {
     UVec2::new(items.div_ceil(GROUP_SIZE as u32), 1)
 }
@@ -45,7 +45,7 @@ pub(crate) fn groups_for(items: u32) -> UVec2 {
 /// A frame whose commands are being listed.
 pub(crate) struct Frame<'a> {
     pub(crate) device: &'a Arc<Device>,
-    /// The number of frames that its renderer drew before it.
+    /// The number of frames that the renderer drew before this one.
     pub(crate) number: u64,
     pub(crate) scene: &'a Scene,
     pub(crate) camera: &'a Camera,
@@ -76,7 +76,7 @@ impl Frame<'_> {
         if is_used { self.camera.viewport } else { UVec2::ONE }
     }
 
-    /// Makes a buffer hold so many records, all zero at the start of the frame.
+    /// Sizes a buffer for `count` records, and clears them at the start of the frame.
     pub(crate) fn zeroed<'b, T>(
         &mut self,
         buffer: &'b mut PassBuffer,

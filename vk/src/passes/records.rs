@@ -4,16 +4,19 @@ use crate::gpu::shared::shared_with_shaders;
 use crate::scene::records::{CrowdRecord, HARMONICS};
 
 shared_with_shaders! {
-    /// The main light's shadow maps.
+    /// The number of the main light's shadow maps.
     const CASCADES = 4;
-    /// The views are the camera's, the cascades', then the *faces*: the shadow maps of local lights.
+    /// A frame's views are the camera, then the cascades, and then the *faces*, which are the
+    /// shadow maps of local lights. This is the index of the first face.
     const FIRST_FACE_VIEW = 1 + CASCADES;
     const MAX_FACES = 64;
-    /// The planes that bound a view.
+    /// The number of planes that bound a view.
     const VIEW_PLANES = 6;
-    /// The invocations in a workgroup of a compute shader that has one for each item of an array.
+    /// The workgroup size of the compute shaders that have one invocation for each element of an
+    /// array.
     const GROUP_SIZE = 64;
-    /// The features that a pipeline is specialised for. The first six and the last two follow from the frame.
+    /// The `WITH_` bits are the features that a pipeline is specialised for. The first six and the
+    /// last two depend on the frame, and the others on the material and the pass.
     const WITH_CLUSTERS = 1;
     const WITH_EVERY_LIGHT = 2;
     const WITH_COOKIES = 4;
@@ -22,24 +25,24 @@ shared_with_shaders! {
     const WITH_RANKS = 32;
     const WITH_PIXEL_LIGHTS = 64;
     const WITH_LIGHTMAP = 128;
-    const WITH_RECEIVING = 256;
+    const WITH_RECEIVE_SHADOWS = 256;
     const WITH_HARMONICS = 512;
     const WITH_PICKING = 1024;
     const WITH_OCCLUSION = 2048;
-    const WITH_LEVELS = 4096;
+    const WITH_LEVEL_COLORS = 4096;
 
     /// A view that things are culled for and drawn from. World space has the camera at its origin.
     struct ViewRecord {
         clip_from_world: mat4,
         /// A point is inside where `dot(plane.xyz, point) + plane.w >= 0`.
         planes: vec4[VIEW_PLANES],
-        /// Of a shadow view: what its light shines on.
+        /// For a shadow view, the layers that its light shines on.
         layers: uint,
     }
 
     /// A light. 116 bytes.
     struct LightRecord {
-        /// The centre and the radius of a ball around all that it lights.
+        /// The centre and the radius of a sphere around everything that the light reaches.
         sphere: vec4,
         position: vec3,
         inverse_range_squared: float,
@@ -47,45 +50,51 @@ shared_with_shaders! {
         layers: uint,
         direction: vec3,
         kind: uint,
-        /// The scale and the offset that take the cosine to its axis from 0 to 1 across its edge.
+        /// A scale and an offset that map the cosine of the angle to a spot's axis to 0 at its
+        /// outer angle and 1 at its inner angle.
         cone: vec2,
         importance: uint,
         right: vec3,
-        /// The width beneath the height, in texels. Zero without a cookie.
+        /// The cookie's width in the low 16 bits and its height in the high 16 bits, in texels.
+        /// Zero without a cookie.
         cookie_size: uint,
         cookie_layer: uint,
-        /// Tiles in a metre, or for a spot the cotangent of its outer angle.
+        /// For a directional light, the cookie's repeats per metre. For a spot light, the cotangent
+        /// of its outer angle.
         cookie_scale: float,
+        /// The index in `FrameRecord::views` of the light's first shadow map.
         shadow_view: uint,
-        /// 0, 1 or 6.
+        /// The number of the light's shadow maps: 0, 1 or 6.
         shadow_faces: uint,
-        /// The side of a shadow texel, a metre away.
+        /// The side of a shadow texel at one metre from the light, in metres.
         shadow_texel: float,
         shadow_strength: float,
     }
 
-    /// What is the same for all of a frame's additional and ambient light.
+    /// The constants of a frame's ambient light and of all its lights except the main one.
     struct LightsRecord {
         count: uint,
-        /// Of the first tier of ranked lights, beside the main light's.
-        pixel_places: uint,
-        /// Zero in the vertex-lit path.
+        /// The number of ranked lights in the per-pixel tier, not counting the main light.
+        pixel_light_slots: uint,
+        /// Whether ranked lights are split into tiers. It is zero in the vertex-lit path.
         has_tiers: uint,
+        /// Whether every surface that can takes its lights from the clusters.
         all_clustered: uint,
-        /// Of the clusters, across and down.
+        /// The number of cluster tiles across and down the screen.
         tiles: uint[2],
         /// Slice `i` begins at a depth of `nearest + (2^(i / slices_per_octave) - 1) * slice_unit`.
         nearest: float,
         slice_unit: float,
         slices_per_octave: float,
+        /// The sky's ambient light, as spherical harmonics.
         sky: vec3[HARMONICS],
         first_probe: vec3,
         probes_per_metre: vec3,
     }
 
-    /// What is the same throughout a frame.
+    /// The constants of a frame, which shaders know as `frame`.
     struct FrameRecord {
-        /// Of the camera.
+        /// The inverse of the camera's `clip_from_world`.
         world_from_clip: mat4,
         viewport: uint[2],
         /// The depth from the camera at which each cascade ends.
@@ -94,49 +103,50 @@ shared_with_shaders! {
         cascade_fades: vec4,
         /// The side of each cascade's texels, in metres.
         cascade_texels: vec4,
-        /// 0 without the main light's shadows.
+        /// The number of cascades, which is 0 if the main light casts no shadows.
         cascade_count: uint,
         /// The brightest directional light, which is black if there is none.
         main: LightRecord,
         to_main: vec3,
         lights: LightsRecord,
-        /// Of the sky.
+        /// The direction to the sun that is drawn in the sky, which need not be the main light.
         to_sun: vec3,
         sun_color: vec3,
         haze_per_metre: float,
         zenith_color: vec3,
         exposure: float,
         horizon_color: vec3,
-        /// A LOD is too coarse nearer than its error times this.
+        /// A LOD is too coarse at distances less than its error times this factor.
         lod_factor: float,
         ground_color: vec3,
-        /// An object vanishes farther than its size times this.
+        /// An object is culled at distances greater than its size times this factor.
         cull_factor: float,
         forward: vec3,
         perspective: uint,
-        /// Where detail is chosen from, which is the origin unless selection is frozen.
+        /// The position from which detail is chosen. It is the origin unless selection is frozen.
         detail_eye: vec3,
-        /// Zero if that is an orthographic view.
+        /// Whether detail depends on distance. It is zero if the selecting camera is orthographic.
         detail_by_distance: uint,
-        /// From the middle of the view to its right edge, a metre ahead.
+        /// The vector from the middle of the view to its right edge, one metre ahead.
         to_right_edge: vec3,
         layers: uint,
-        /// Likewise, to its bottom edge.
+        /// The vector from the middle of the view to its bottom edge, one metre ahead.
         to_bottom_edge: vec3,
-        /// 1 without shadows. With faces, it counts the cascades even if they see nothing.
+        /// The number of views, which is 1 without shadows. If there are faces, the count includes
+        /// the cascades even when those are unused.
         view_count: uint,
         span_count: uint,
-        /// The instances in all spans.
-        item_count: uint,
-        /// The slots in all bins.
+        /// The number of objects and proxies in all spans.
+        cut_instance_count: uint,
+        /// The number of slots in all bins.
         slot_count: uint,
         bin_count: uint,
         clip_per_pixel: vec2,
-        /// From the eye to a corner of the near plane.
-        near_reach: float,
+        /// The distance from the eye to a corner of the near plane.
+        near_corner_distance: float,
         near: float,
         crowd: CrowdRecord,
-        /// Only those that are counted are uploaded.
+        /// Only the first `view_count` views are uploaded.
         views: ViewRecord[FIRST_FACE_VIEW + MAX_FACES],
     }
 
@@ -151,15 +161,19 @@ shared_with_shaders! {
 
     /// Totals of a frame, which are read back as statistics.
     struct TotalsRecord {
+        /// The number of entries in the visible list of objects, for all views.
         visible: uint,
+        /// The number of indirect commands that draw anything.
         commands: uint,
-        /// In the camera's view: the low word, then the high.
+        /// The number of triangles in the camera's view, as a low word and a high word.
         triangles: uint[2],
-        /// In all views, and in the camera's.
+        /// The number of entries in the visible list of units, for all views.
         listed_units: uint,
+        /// The number of units in the camera's view.
         visible_units: uint,
-        /// The count of every draw of units: enough for the longest, and within any device's limit.
-        /// Mesa 22.3's software driver gives a draw without a count that of the draw before.
+        /// The draw count that every indirect draw of units uses. It covers the longest draw, and
+        /// is within any device's limit. The draws need a count because Mesa 22.3's software driver
+        /// gives a draw without one the count of the draw before.
         all_commands: uint,
     }
 }
@@ -170,15 +184,15 @@ const _: () =
     assert!(size_of::<CommandRecord>() == size_of::<ash::vk::DrawIndexedIndirectCommand>());
 
 impl FrameRecord {
-    /// Its bytes, up to the end of the last view that it has.
+    /// The record's bytes, up to the end of the last view that is in use.
     pub(crate) fn used_bytes(&self) -> &[u8] {
         let unused = size_of_val(&self.views[self.view_count as usize..]);
         &bytemuck::bytes_of(self)[..size_of::<Self>() - unused]
     }
 
-    /// The number of objects, proxies and units' slots that the GPU culls.
+    /// The number of objects, proxies and unit slots that the GPU culls.
     pub(crate) fn instance_count(&self) -> u64 {
-        u64::from(self.item_count) + u64::from(self.crowd.unit_count)
+        u64::from(self.cut_instance_count) + u64::from(self.crowd.unit_count)
     }
 
     /// The number of shadow maps of local lights.

@@ -1,6 +1,7 @@
 //! The buffers and images that passes own.
 //!
-//! Frames in flight share them: barriers keep one frame's passes behind the last one's.
+//! Frames in flight share these resources. Barriers make each frame's passes wait for the previous
+//! frame's.
 
 use std::sync::Arc;
 
@@ -12,7 +13,8 @@ use crate::gpu::Device;
 use crate::gpu::memory::{Buffer, Image, ImageShape, MemoryKind};
 use crate::gpu::tracking::Tracked;
 
-/// A buffer that a frame does not use must still exist, since shaders name it.
+/// The smallest size of a buffer. One that a frame does not use must still exist, since shaders
+/// declare it.
 const MIN_BYTES: u64 = 256;
 
 /// A buffer that grows to what frames need.
@@ -20,8 +22,8 @@ const MIN_BYTES: u64 = 256;
 pub(crate) struct PassBuffer(Option<Tracked<Buffer>>);
 
 impl PassBuffer {
-    /// The buffer, with room for `count` records. Its contents are lost when it grows. Nothing is
-    /// ever dropped for lack of room: past the device's limit, the frame is refused.
+    /// Returns the buffer, with room for `count` records. Its contents are lost when it grows. A
+    /// size past the device's limit is an error, so nothing is ever silently dropped.
     pub(crate) fn fit<T>(
         &mut self,
         device: &Arc<Device>,
@@ -46,7 +48,7 @@ impl PassBuffer {
         keep_or_create(&mut self.0, |buffer| buffer.bytes >= bytes, create)
     }
 
-    /// Whether the device can bind a buffer of so many records.
+    /// Whether the device can bind a buffer of `count` records.
     pub(crate) fn can_hold<T>(device: &Device, count: u64) -> bool {
         count * size_of::<T>() as u64 <= device.adapter.limits.max_storage_buffer_range.into()
     }
@@ -92,13 +94,14 @@ pub(crate) fn sampled_target(format: vk::Format, size: UVec2) -> ImageShape {
     ImageShape::new(format, size, attachment | vk::ImageUsageFlags::SAMPLED)
 }
 
-/// The old resource is dropped first, so that its memory can serve the new one.
+/// Keeps the resource in `slot` if it is suitable, and otherwise replaces it. The old resource is
+/// dropped first, so that its memory can serve the new one.
 fn keep_or_create<T>(
     slot: &mut Option<Tracked<T>>,
-    will_do: impl FnOnce(&T) -> bool,
+    is_suitable: impl FnOnce(&T) -> bool,
     create: impl FnOnce() -> Result<T>,
 ) -> Result<&Tracked<T>> {
-    slot.take_if(|old| !will_do(old));
+    slot.take_if(|old| !is_suitable(old));
     Ok(match slot {
         Some(kept) => kept,
         None => slot.insert(create()?.into()),

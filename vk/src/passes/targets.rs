@@ -28,8 +28,8 @@ pub(crate) struct Targets<'a> {
     /// The picture as HDR light, before tone mapping.
     pub(crate) radiance: &'a Tracked<Image>,
     pub(crate) depth: &'a Tracked<Image>,
-    /// What is drawn into. With multisampling these two are resolved to `radiance` and `depth` at
-    /// the end of the forward pass, and otherwise they are those images.
+    /// The images that passes draw into. With multisampling they are resolved to `radiance` and
+    /// `depth` at the end of the forward pass. Without it they are the same images as those.
     pub(crate) drawn_radiance: &'a Tracked<Image>,
     pub(crate) drawn_depth: &'a Tracked<Image>,
     pub(crate) samples: SampleCountFlags,
@@ -39,7 +39,8 @@ pub(crate) struct Targets<'a> {
 }
 
 impl TargetImages {
-    /// With `for_host`, a host wants the depth as well as the picture.
+    /// Sizes the images for a frame. `for_host` says that a host wants the depth as well as the
+    /// picture.
     pub(crate) fn fit(&mut self, frame: &Frame, for_host: bool) -> Result<Targets<'_>> {
         let Frame { device, options, camera, .. } = *frame;
         let keeps_depth =
@@ -80,8 +81,8 @@ impl Targets<'_> {
         self.samples != SampleCountFlags::TYPE_1
     }
 
-    /// How a pass that is about to draw surfaces must load its colours, and its depth. The first
-    /// such pass of a frame starts afresh, and later ones add to what it left.
+    /// The load operations for the next pass that draws surfaces. The first such pass of a frame
+    /// starts from empty images, and later ones keep what is there.
     pub(crate) fn next_loads(&self) -> [Load; 2] {
         match self.has_surfaces.replace(true) {
             true => [Load::Keep; 2],

@@ -1,4 +1,5 @@
-// A frame's totals, which hand out ranges of the visible lists and are read back as statistics.
+// A frame's atomic counters, which allocate ranges of the visible lists and are read back as
+// statistics.
 layout(BY_NAME, scalar) buffer Totals { TotalsRecord totals; };
 
 void add_triangles(uint triangles, uint instances) {

@@ -27,7 +27,8 @@ pub(crate) fn frame_record(camera: &Camera, environment: &Environment) -> FrameR
         to_bottom_edge: (camera.orientation * Vec3::NEG_Y * half_height).into(),
         layers: camera.layers,
         clip_per_pixel: (2.0 / camera.viewport.as_vec2()).into(),
-        near_reach: near * Vec3::new(half_height * camera.aspect(), half_height, 1.0).length(),
+        near_corner_distance: near
+            * Vec3::new(half_height * camera.aspect(), half_height, 1.0).length(),
         near,
         viewport: camera.viewport.into(),
         view_count: 1,
@@ -39,7 +40,8 @@ pub(crate) fn frame_record(camera: &Camera, environment: &Environment) -> FrameR
     record
 }
 
-/// Has the GPU cull and choose detail for a camera, in a frame that is seen from `eye`.
+/// Sets the camera for which the GPU culls and chooses detail. The frame itself is seen from `eye`,
+/// which differs from that camera's position while selection is frozen.
 pub(crate) fn add_detail(
     record: &mut FrameRecord,
     camera: &Camera,
@@ -53,7 +55,7 @@ pub(crate) fn add_detail(
     record.views[0].planes = view(camera, offset).planes;
 }
 
-/// What a camera would see from a point of the frame's space.
+/// The view of a camera whose position in the frame's camera-relative space is `eye`.
 ///
 /// Clip space has Y down, and a depth of 1 at the near plane that falls to 0 far away.
 pub(crate) fn view(camera: &Camera, eye: Vec3) -> ViewRecord {

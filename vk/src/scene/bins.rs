@@ -37,7 +37,7 @@ impl BinKey {
 
 pub(crate) struct Bin {
     pub(crate) key: BinKey,
-    /// Its place in the table that shaders see.
+    /// The bin's index in the table that shaders see.
     pub(crate) index: u32,
     pub(crate) indices: Arc<Buffer>,
     pub(crate) pages: DescriptorSet,
@@ -46,7 +46,7 @@ pub(crate) struct Bin {
     free_slots: BinaryHeap<Reverse<u32>>,
 }
 
-/// A part's bin, and its place there.
+/// A part's bin, and its slot in that bin.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Slot {
     key: BinKey,
@@ -61,7 +61,7 @@ pub(crate) struct Bins {
     free_indices: Vec<u32>,
     layout: SetLayout,
     samplers: BTreeMap<Sampler, Owned<vk::Sampler>>,
-    /// What empty texture slots are bound to. It is never read.
+    /// The image that empty texture slots are bound to. It is never read.
     blank: Arc<Image>,
 }
 
@@ -86,12 +86,13 @@ impl Bins {
         })
     }
 
-    /// In the order of drawing.
+    /// The bins, in the order in which they are drawn.
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Bin> {
         self.bins.values()
     }
 
-    /// Lays the bins' slots end to end. Returns how many there are.
+    /// Writes the table that shaders see, with the bins' slots laid end to end. Returns the number
+    /// of slots.
     pub(crate) fn write_table(&self, table: &mut Vec<BinRecord>) -> u32 {
         table.clear();
         table.resize(self.table_len as usize, BinRecord::default());
@@ -106,7 +107,8 @@ impl Bins {
         first_slot
     }
 
-    /// The bins of blended materials, in the order of their batches. Each has two: one for each winding.
+    /// The bins of blended materials, in the order of their batches. Each bin has two batches, one
+    /// for each winding.
     pub(crate) fn blended(&self) -> impl Iterator<Item = &Bin> {
         self.iter().filter(|bin| bin.key.variant.is_blended())
     }
@@ -122,7 +124,7 @@ impl Bins {
         Ok(Slot { key, bin: bin.index, slot })
     }
 
-    pub(super) fn give_back(&mut self, slot: Slot) {
+    pub(super) fn free(&mut self, slot: Slot) {
         let bin = self.bins.get_mut(&slot.key).expect("a bin lasts as long as its slots");
         bin.free_slots.push(Reverse(slot.slot));
         if bin.free_slots.len() == bin.slot_count as usize {
@@ -131,7 +133,7 @@ impl Bins {
         }
     }
 
-    /// A descriptor set 1 with these pages, which must outlive its use.
+    /// Makes the descriptor set (set 1) for these texture pages, which must outlive its use.
     pub(crate) fn bind(
         &mut self,
         pages: [Option<(&Image, Sampler)>; TEXTURE_SLOTS],

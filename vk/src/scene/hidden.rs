@@ -1,7 +1,8 @@
 //! The objects that a game has hidden, as a bit for each object of a placement.
 //!
-//! Culling tests an object's bit, and a proxy's vertices test their owners'. The bits are apart from
-//! what streams, so an eviction cannot lose them, and hiding opens no node.
+//! Culling tests an object's bit, and a proxy's vertices test the bits of the objects that they
+//! stand for. The bits are kept apart from streamed data, so an eviction cannot lose them, and
+//! hiding an object opens no node.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -18,12 +19,12 @@ use crate::gpu::{Device, QueueKind};
 #[derive(Default)]
 pub(crate) struct HiddenObjects {
     /// Only the placements that have had an object hidden.
-    placements: BTreeMap<PlacementId, Bits>,
-    /// The words that their buffers lack.
+    placements: BTreeMap<PlacementId, HiddenBits>,
+    /// The words that have changed since the last upload, each as a placement and a word index.
     changed: BTreeSet<(PlacementId, usize)>,
 }
 
-struct Bits {
+struct HiddenBits {
     words: Vec<u32>,
     buffer: Option<Buffer>,
 }
@@ -31,7 +32,7 @@ struct Bits {
 /// The copies into one placement's buffer.
 struct Patch {
     placement: PlacementId,
-    /// If it has none yet.
+    /// The placement's buffer, if this upload creates it.
     new_buffer: Option<Buffer>,
     regions: Vec<vk::BufferCopy>,
 }
@@ -42,9 +43,10 @@ impl HiddenObjects {
         word.is_some_and(|word| word >> (object.0 % 32) & 1 != 0)
     }
 
-    /// Hides one of a placement's so many `objects`, or shows it if it is hidden.
+    /// Hides an object, or shows it if it is hidden. `objects` is the number of objects in its
+    /// world.
     pub(super) fn toggle(&mut self, placement: PlacementId, object: ObjectId, objects: u32) {
-        let none = || Bits { words: vec![0; objects.div_ceil(32) as usize], buffer: None };
+        let none = || HiddenBits { words: vec![0; objects.div_ceil(32) as usize], buffer: None };
         let bits = self.placements.entry(placement).or_insert_with(none);
         bits.words[object.index() / 32] ^= 1 << (object.0 % 32);
         self.changed.insert((placement, object.index() / 32));
@@ -61,7 +63,7 @@ impl HiddenObjects {
         self.changed.retain(|&(placement, _)| exists(placement));
     }
 
-    /// The address and the number of a placement's bits on the GPU, or zeros.
+    /// Where a placement's bits are on the GPU. The result is all zero if none have been uploaded.
     pub(crate) fn on_gpu(&self, placement: PlacementId) -> (u64, u32) {
         let buffer = self.placements.get(&placement).and_then(|bits| bits.buffer.as_ref());
         buffer.map_or((0, 0), |buffer| (buffer.address, buffer.bytes as u32 * 8))
@@ -107,11 +109,11 @@ impl HiddenObjects {
             0,
             None,
             |recording| {
-                recording.rewrite(Access::SHADER_READ, || {
+                recording.write_untracked(Access::SHADER_READ, || {
                     let new = patches.iter().flat_map(|patch| &patch.new_buffer);
                     new.for_each(|buffer| recording.clear(buffer.at(0), buffer.bytes));
                 });
-                recording.rewrite(Access::SHADER_READ, || {
+                recording.write_untracked(Access::SHADER_READ, || {
                     for Patch { placement, new_buffer, regions } in &patches {
                         let buffer =
                             new_buffer.as_ref().or(self.placements[placement].buffer.as_ref());

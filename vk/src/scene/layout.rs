@@ -13,15 +13,15 @@ use super::records::{
 };
 use crate::gpu::shared::{address, rows};
 
-/// Shaders assume this of every address.
+/// The alignment that shaders assume of every address.
 pub(crate) const ALIGNMENT: u64 = 16;
 
-/// A material whose textures are known by their pages and layers.
+/// A material whose textures are identified by their pages and layers.
 pub(super) type PlacedMaterial = Material<(PageId, u32)>;
 
 /// The room that a mesh takes in the data pool.
 pub(super) fn mesh_bytes(shape: MeshShape) -> u64 {
-    // Each of the four optional streams may end short of the alignment.
+    // Each of the four optional streams may need padding up to the alignment.
     (streams_start(shape) + u64::from(shape.vertex_bytes)).next_multiple_of(ALIGNMENT)
         + 3 * ALIGNMENT
 }
@@ -53,12 +53,12 @@ pub(super) fn streams(mesh: &Mesh) -> [(u64, &[u8]); 6] {
     })
 }
 
-/// Where a mesh is, and what it has been given.
+/// Where a mesh, its indices and its textures are in the pools, and which slots its parts have.
 pub(super) struct MeshAddresses<'a> {
     pub(super) address: u64,
     pub(super) first_index: u32,
     pub(super) materials: &'a [PlacedMaterial],
-    /// One for each part.
+    /// One slot for each part.
     pub(super) slots: &'a [Slot],
 }
 
@@ -107,7 +107,7 @@ pub(super) fn mesh_records(mesh: &Mesh, addresses: MeshAddresses) -> Vec<u8> {
     records
 }
 
-/// A material whose textures are known by their layers.
+/// The record of a material whose textures are identified by their layers.
 pub(crate) fn material_record(material: &Material<u32>) -> MaterialRecord {
     let empty = TextureRecord { layer: NO_LAYER as u32, ..TextureRecord::default() };
     let texture = |used: TextureUse<u32>| {
@@ -138,7 +138,8 @@ pub(crate) fn material_record(material: &Material<u32>) -> MaterialRecord {
     }
 }
 
-/// An instance of the mesh at an address. One without a mesh is in no layer, so it is never drawn.
+/// The record of an instance whose mesh is at the address `mesh`. An instance without a mesh is in
+/// no layer, so it is never drawn.
 pub(super) fn instance_record(instance: &Instance, mesh: Option<u64>) -> InstanceRecord {
     InstanceRecord {
         rows: rows(instance.origin_from_mesh()),

@@ -45,9 +45,11 @@ pub struct Scene {
     /// The units. Each update uploads what has changed, and frames show them as they were then.
     /// The game [advances](Crowd::advance) their clock.
     pub crowd: Crowd,
-    /// The lights beside the sun and the worlds' own. Frames show them as they were at the last update.
+    /// The lights other than the sun and the worlds' baked lights. Frames show them as they were at
+    /// the last update.
     pub lights: Vec<Light>,
-    /// Ambient light in place of the sky's, likewise.
+    /// Light probes, whose ambient light replaces the sky's. Frames show them as they were at the
+    /// last update.
     pub probes: Option<ProbeGrid>,
     pub(crate) gpu_crowd: GpuCrowd,
     pub(crate) gpu_lights: SceneLights,
@@ -58,7 +60,7 @@ pub struct Scene {
     baked_lights: BakedLights,
     jobs: Jobs,
     update_graph: UpdateGraph,
-    /// Of the last update.
+    /// The number of bytes that the last update uploaded.
     pub(crate) upload_bytes: u64,
     pub(crate) stages: StageTimes,
 }
@@ -88,22 +90,24 @@ impl Scene {
         })
     }
 
-    /// Its worlds, options and counters, and whether loading is done.
+    /// The streamer, which has the scene's worlds, options and counters, and says whether loading
+    /// is done.
     pub fn streamer(&self) -> &Streamer {
         &self.streamer
     }
 
-    /// Starts to stream a world, with its first placement. It shares nothing with other worlds,
-    /// even of the same file: for that, see [`add_placement`](Self::add_placement).
+    /// Starts to stream a world, with its first placement. The world shares no memory with other
+    /// worlds, even those of the same file. To share memory, use
+    /// [`add_placement`](Self::add_placement).
     ///
     /// # Errors
-    /// If the placement is degenerate, or the budget cannot hold its coarsest level beside the other
-    /// worlds'.
+    /// If the placement is degenerate, or the budget cannot hold the coarsest levels of this world
+    /// and the others together.
     pub fn add_world(&mut self, world: World, placement: Placement) -> Result<WorldId> {
         Ok(self.streamer.add_world(world, placement, &self.store)?)
     }
 
-    /// Removes a world with its placements, and says whether it was there. Its memory comes free
+    /// Removes a world with its placements, and returns whether it existed. Its memory is freed
     /// within two updates.
     pub fn remove_world(&mut self, world: WorldId) -> bool {
         let was_there = self.streamer.remove_world(world, &mut self.store);
@@ -124,12 +128,12 @@ impl Scene {
     /// Moves a placement.
     ///
     /// # Errors
-    /// If it has been removed, or the new one is degenerate.
+    /// If the placement has been removed, or `to` is degenerate.
     pub fn move_placement(&mut self, placement: PlacementId, to: Placement) -> Result<()> {
         Ok(self.streamer.move_placement(placement, to)?)
     }
 
-    /// Removes a placement, and says whether it was there. Its world stays.
+    /// Removes a placement, and returns whether it existed. Its world stays in the scene.
     pub fn remove_placement(&mut self, placement: PlacementId) -> bool {
         self.hidden.remove(placement);
         self.streamer.remove_placement(placement)
@@ -144,8 +148,8 @@ impl Scene {
         self.set_hidden_in(world.first_placement(), object, hidden)
     }
 
-    /// Hides an object in one placement or shows it again, from the next update on: at every
-    /// distance, in shadows and from picks, whether or not it is in memory.
+    /// Hides an object in one placement or shows it again, from the next update on. A hidden object
+    /// is left out at every distance, and from shadows and picks, whether or not it is in memory.
     ///
     /// # Errors
     /// If the scene has no such placement, or its world has no such object.
@@ -179,7 +183,8 @@ impl Scene {
     /// Moves a world's first placement.
     ///
     /// # Errors
-    /// If the scene has no such world or placement, or the new one is degenerate.
+    /// If the scene has no such world, its first placement has been removed, or `placement` is
+    /// degenerate.
     pub fn set_placement(&mut self, world: WorldId, placement: Placement) -> Result<()> {
         Ok(self.streamer.set_placement(world, placement)?)
     }
@@ -216,12 +221,13 @@ impl Scene {
         Ok(self.streamer.set_preload(camera)?)
     }
 
-    /// The nodes that could not be loaded, each reported once. Their proxies stay.
+    /// Takes the failures of nodes that could not be loaded. Each is reported once, and its proxy
+    /// is still drawn.
     pub fn take_failures(&mut self) -> impl Iterator<Item = LoadFailure> {
         self.streamer.take_failures()
     }
 
-    /// Gives the nodes that have failed a fresh start.
+    /// Makes the nodes that failed to load eligible for loading again.
     pub fn retry_failures(&mut self) {
         self.streamer.retry_failures();
     }

@@ -5,7 +5,8 @@ POOL Instances { InstanceRecord at[]; };
 POOL Mesh { MeshRecord it; };
 POOL Parts { PartRecord at[]; };
 POOL Material { MaterialRecord it; };
-// Words 0 and 1: the cell, 16 bits an axis, then baked light. Word 2: the octahedral normal. Word 3: sRGB and alpha.
+// Words 0 and 1 hold the quantized position in 16 bits an axis, and then 16 bits of baked light.
+// Word 2 is the octahedral normal. Word 3 is the sRGB colour and alpha.
 POOL Vertices { uvec4 at[]; };
 // Words 0 and 1: four bones. Word 2: their weights.
 POOL Influences { uvec3 at[]; };

@@ -1,4 +1,5 @@
-//! The device memory that assets are streamed into: pages, each shared out in ranges.
+//! The device memory that assets are streamed into. It consists of pages, which are suballocated in
+//! ranges.
 //!
 //! A page is allocated when no other has room and freed when it is empty, so the budget can count
 //! exactly what the pools take.
@@ -20,7 +21,7 @@ const MAX_LAYERS: u64 = 256;
 
 /// What a page holds, and the unit of its ranges.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Kind {
+pub(super) enum PageKind {
     /// Bytes that shaders read through addresses.
     Data,
     /// Bytes of indices.
@@ -29,20 +30,20 @@ pub(super) enum Kind {
     Textures(TextureShape),
 }
 
-/// An amount of room in one page.
+/// A request for room in one page. The amount is in the unit of its kind.
 #[derive(Clone, Copy)]
-pub(super) struct Need {
-    pub(super) kind: Kind,
+pub(super) struct PoolRequest {
+    pub(super) kind: PageKind,
     pub(super) amount: u64,
 }
 
-/// A page. An id is never used again.
+/// Identifies a page. An id is never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct PageId(u64);
 
-/// Room that has been taken.
+/// A range of a page that has been allocated.
 #[derive(Clone, Debug)]
-pub(super) struct Place {
+pub(super) struct PoolAllocation {
     pub(super) page: PageId,
     pub(super) range: Range<u64>,
 }
@@ -55,25 +56,28 @@ enum Memory {
 }
 
 struct Page {
-    kind: Kind,
+    kind: PageKind,
     room: RangeAllocator<u64>,
     bytes: u64,
-    /// The capacity that pages of its kind were given then, or zero if it was made to measure.
+    /// The usual capacity of this kind of page when this one was made, or zero for a dedicated
+    /// page.
     usual_capacity: u64,
     memory: Memory,
 }
 
-/// How large new pages are. Larger pages mean fewer draws, and smaller ones less slack.
+/// The inputs that decide how large new pages are. Larger pages mean fewer draws, and smaller ones
+/// waste less memory.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct PageSizes {
     pub(super) budget_bytes: u64,
-    /// Of all worlds' files. Small worlds get small pages, whatever the budget.
+    /// The sizes of the meshes and of the textures in all worlds' files. Small worlds get small
+    /// pages, whatever the budget.
     pub(super) mesh_bytes: u64,
     pub(super) texture_bytes: u64,
 }
 
 impl PageSizes {
-    fn capacity(&self, kind: Kind) -> u64 {
+    fn capacity(&self, kind: PageKind) -> u64 {
         let bytes = |share: u64, enough: u64, most: u64| {
             (self.budget_bytes / share).min(enough.max(1 << 20)).min(most) & !15
         };
@@ -81,14 +85,14 @@ impl PageSizes {
         let (meshes, textures) =
             (self.mesh_bytes.saturating_mul(3), self.texture_bytes.saturating_mul(8));
         match kind {
-            Kind::Data => bytes(64, meshes, 32 << 20),
-            // Every further page of indices repeats every draw, so one should do. They are about a
-            // quarter of a mesh, and meshes take their share of the budget beside textures.
-            Kind::Indices => {
+            PageKind::Data => bytes(64, meshes, 32 << 20),
+            // Each further page of indices repeats every draw, so one page should be enough.
+            // Indices are about a quarter of a mesh, and meshes share the budget with textures.
+            PageKind::Indices => {
                 let all = self.mesh_bytes.saturating_add(self.texture_bytes / 2);
                 bytes((all.saturating_mul(4) / self.mesh_bytes.max(1)).max(4), meshes, 256 << 20)
             }
-            Kind::Textures(shape) => {
+            PageKind::Textures(shape) => {
                 (bytes(64, textures, 64 << 20) / shape.bytes()).min(MAX_LAYERS)
             }
         }
@@ -100,9 +104,9 @@ pub(super) struct Pools {
     pages: BTreeMap<PageId, Page>,
     pages_made: u64,
     pub(super) sizes: PageSizes,
-    /// Of all pages.
+    /// The memory that all pages take.
     pub(super) bytes: u64,
-    /// Of the pages that have been freed since this was last reset.
+    /// The memory of the pages that have been freed since this was last reset.
     pub(super) freed_bytes: u64,
     /// Texture pages that have no layout yet.
     pub(super) new_images: Vec<Arc<Image>>,
@@ -121,50 +125,54 @@ impl Pools {
         }
     }
 
-    /// Finds a place for every need, or for none if the pools would grow by over `spare_bytes`.
+    /// Allocates room for every request. If the pools would grow by more than `spare_bytes`, it
+    /// allocates nothing and returns `None`.
     ///
-    /// With `apart`, they get pages of their own with no slack, which take [`Self::bytes_apart`].
-    pub(super) fn take(
+    /// With `dedicated`, the requests get pages of their own that fit exactly, and that take
+    /// [`Self::dedicated_bytes`].
+    pub(super) fn allocate(
         &mut self,
-        needs: &[Need],
-        apart: bool,
+        requests: &[PoolRequest],
+        dedicated: bool,
         spare_bytes: u64,
-    ) -> Result<Option<Vec<Place>>> {
+    ) -> Result<Option<Vec<PoolAllocation>>> {
         let (first_new, bytes_before) = (PageId(self.pages_made), self.bytes);
-        if apart {
-            for page in exact_pages(needs) {
+        if dedicated {
+            for page in exact_pages(requests) {
                 self.plan_page(page.kind, page.amount, 0);
             }
         }
-        let from = if apart { first_new } else { PageId(0) };
-        let places: Vec<_> = needs.iter().map(|&need| self.place(need, from)).collect();
+        let from = if dedicated { first_new } else { PageId(0) };
+        let allocations: Vec<_> =
+            requests.iter().map(|&request| self.allocate_range(request, from)).collect();
         let fits = self.bytes - bytes_before <= spare_bytes;
         let allocated = if fits { self.allocate_from(first_new) } else { Ok(()) };
         if fits && allocated.is_ok() {
-            return Ok(Some(places));
+            return Ok(Some(allocations));
         }
-        places.into_iter().for_each(|place| self.give_back(place));
+        allocations.into_iter().for_each(|allocation| self.free(allocation));
         allocated.map(|()| None)
     }
 
-    pub(super) fn bytes_apart(&self, needs: &[Need]) -> u64 {
-        exact_pages(needs).map(|page| self.page_bytes(page.kind, page.amount)).sum()
+    pub(super) fn dedicated_bytes(&self, requests: &[PoolRequest]) -> u64 {
+        exact_pages(requests).map(|page| self.page_bytes(page.kind, page.amount)).sum()
     }
 
-    /// Whether a page is half as large again as a new one would be.
+    /// Whether any page is over 1.5 times as large as a new page of its kind would be.
     pub(super) fn has_oversized_page(&self) -> bool {
         self.pages
             .values()
             .any(|page| page.usual_capacity > 1 + self.sizes.capacity(page.kind) * 3 / 2)
     }
 
-    pub(super) fn give_back(&mut self, place: Place) {
-        let page = self.pages.get_mut(&place.page).expect("a page lasts as long as its places");
-        page.room.free_range(place.range);
+    pub(super) fn free(&mut self, allocation: PoolAllocation) {
+        let page =
+            self.pages.get_mut(&allocation.page).expect("a page lasts as long as its places");
+        page.room.free_range(allocation.range);
         if page.room.is_empty() {
             self.bytes -= page.bytes;
             self.freed_bytes += if matches!(page.memory, Memory::Planned) { 0 } else { page.bytes };
-            self.pages.remove(&place.page);
+            self.pages.remove(&allocation.page);
         }
     }
 
@@ -182,26 +190,27 @@ impl Pools {
         }
     }
 
-    /// The device address of a place in a data page.
-    pub(super) fn address(&self, place: &Place) -> u64 {
-        self.buffer(place.page).address + place.range.start
+    /// The device address of an allocation in a data page.
+    pub(super) fn address(&self, allocation: &PoolAllocation) -> u64 {
+        self.buffer(allocation.page).address + allocation.range.start
     }
 
-    /// The oldest page with room is taken, which lets the newer ones empty.
-    fn place(&mut self, need: Need, from: PageId) -> Place {
-        let Need { kind, amount } = need;
+    /// Allocates from the oldest page with room, starting at `from`, which lets newer pages become
+    /// empty.
+    fn allocate_range(&mut self, request: PoolRequest, from: PageId) -> PoolAllocation {
+        let PoolRequest { kind, amount } = request;
         let mut alike = self.pages.range_mut(from..).filter(|(_, page)| page.kind == kind);
         let found = alike.find_map(|(&id, page)| {
-            Some(Place { page: id, range: page.room.allocate_range(amount).ok()? })
+            Some(PoolAllocation { page: id, range: page.room.allocate_range(amount).ok()? })
         });
         found.unwrap_or_else(|| {
             let usual = self.sizes.capacity(kind);
             let page = self.plan_page(kind, usual.max(amount), usual);
-            self.place(need, page)
+            self.allocate_range(request, page)
         })
     }
 
-    fn plan_page(&mut self, kind: Kind, capacity: u64, usual_capacity: u64) -> PageId {
+    fn plan_page(&mut self, kind: PageKind, capacity: u64, usual_capacity: u64) -> PageId {
         let (id, bytes) = (PageId(self.pages_made), self.page_bytes(kind, capacity));
         let room = RangeAllocator::new(0..capacity);
         self.pages.insert(id, Page { kind, room, bytes, usual_capacity, memory: Memory::Planned });
@@ -210,10 +219,10 @@ impl Pools {
         id
     }
 
-    fn page_bytes(&self, kind: Kind, capacity: u64) -> u64 {
+    fn page_bytes(&self, kind: PageKind, capacity: u64) -> u64 {
         match kind {
-            Kind::Textures(shape) => page_shape(shape, capacity).bytes(&self.device),
-            Kind::Data | Kind::Indices => capacity.next_multiple_of(4096),
+            PageKind::Textures(shape) => page_shape(shape, capacity).bytes(&self.device),
+            PageKind::Data | PageKind::Indices => capacity.next_multiple_of(4096),
         }
     }
 
@@ -230,11 +239,13 @@ impl Pools {
                 )
             };
             page.memory = match page.kind {
-                Kind::Data => {
+                PageKind::Data => {
                     Memory::Buffer(buffer("data page", Usage::SHADER_DEVICE_ADDRESS)?.into())
                 }
-                Kind::Indices => Memory::Buffer(buffer("index page", Usage::INDEX_BUFFER)?.into()),
-                Kind::Textures(shape) => {
+                PageKind::Indices => {
+                    Memory::Buffer(buffer("index page", Usage::INDEX_BUFFER)?.into())
+                }
+                PageKind::Textures(shape) => {
                     let shape = page_shape(shape, page.room.initial_range().end);
                     let image = Arc::new(Image::new(&self.device, "texture page", shape)?);
                     self.new_images.push(image.clone());
@@ -246,16 +257,16 @@ impl Pools {
     }
 }
 
-/// The fewest pages that the needs fill exactly.
-fn exact_pages(needs: &[Need]) -> impl Iterator<Item = Need> + use<> {
-    let mut totals = BTreeMap::<Kind, u64>::new();
-    for &Need { kind, amount } in needs {
+/// The fewest pages that the requests fill exactly.
+fn exact_pages(requests: &[PoolRequest]) -> impl Iterator<Item = PoolRequest> + use<> {
+    let mut totals = BTreeMap::<PageKind, u64>::new();
+    for &PoolRequest { kind, amount } in requests {
         *totals.entry(kind).or_default() += amount;
     }
     totals.into_iter().flat_map(|(kind, total)| {
-        let most = if matches!(kind, Kind::Textures(_)) { MAX_LAYERS } else { total };
+        let most = if matches!(kind, PageKind::Textures(_)) { MAX_LAYERS } else { total };
         (0..total.div_ceil(most))
-            .map(move |page| Need { kind, amount: most.min(total - page * most) })
+            .map(move |page| PoolRequest { kind, amount: most.min(total - page * most) })
     })
 }
 

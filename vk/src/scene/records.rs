@@ -18,9 +18,9 @@ shared_with_shaders! {
     const PART_BYTES = 80;
     /// The width of the bone texture in matrices. It then fits in the 4,096 texels that every device allows.
     const MATRICES_PER_ROW = 1024;
-    /// The indices of the box that is drawn around a shadow capsule.
+    /// The number of indices in the box that is drawn around a shadow capsule.
     const BOX_INDICES = 36;
-    /// The spherical harmonics of ambient light.
+    /// The number of spherical harmonics in ambient light.
     const HARMONICS = 9;
     /// The batch of a part that is not blended.
     const NO_BATCH = 0xffffffff;
@@ -30,8 +30,9 @@ shared_with_shaders! {
         /// The rows of the transform from the mesh's space to the list's origin.
         rows: vec4[3],
         mesh: uvec2,
-        /// None for an empty proxy.
+        /// The instance's layer mask. It is zero for an empty proxy, which is then never drawn.
         layers: uint,
+        /// The object's id, or all ones for a proxy.
         object: uint,
     }
 
@@ -48,7 +49,7 @@ shared_with_shaders! {
         lod_count: uint,
         half_size: vec3,
         lod_errors: float[MAX_LODS],
-        /// Where each LOD's parts start, and the last one's end.
+        /// The index of each LOD's first part, followed by the end of the last LOD's parts.
         lod_parts: uint[MAX_LODS + 1],
         parts: uvec2,
         padding: uint[2],
@@ -62,18 +63,18 @@ shared_with_shaders! {
         tangents: uvec2,
         owner_indices: uvec2,
         owners: uvec2,
-        /// In its bin's index page.
+        /// The part's first index within its bin's index page.
         first_index: uint,
         index_count: uint,
         bin: uint,
-        /// Its place among the bin's commands.
+        /// The part's slot within its bin.
         slot: uint,
         padding: uint[2],
     }
 
     /// How a material reads a texture from the page that is bound for the slot. 32 bytes.
     struct TextureRecord {
-        /// The columns of the transform of coordinates.
+        /// The columns of the affine transform of texture coordinates.
         u_axis: vec2,
         v_axis: vec2,
         offset: vec2,
@@ -90,7 +91,8 @@ shared_with_shaders! {
         alpha_cutoff: float,
         normal_scale: float,
         occlusion_strength: float,
-        /// The light is a texel's colour, times its alpha to this power, times the scale.
+        /// A lightmap's light is a texel's colour, times its alpha to this power, times
+        /// `lightmap_scale`.
         lightmap_exponent: float,
         lightmap_scale: float,
         padding: uint[2],
@@ -101,39 +103,49 @@ shared_with_shaders! {
     struct BinRecord {
         first_slot: uint,
         slot_count: uint,
-        /// If it is blended, the first of its two batches: one for each of the camera's draw lists.
+        /// For a blended bin, the first of its two batches, one for each of the camera's draw
+        /// lists. Otherwise `NO_BATCH`.
         batch: uint,
     }
 
-    /// What is the same for all of a frame's units.
+    /// The constants that all of a frame's units share.
     struct CrowdRecord {
         origin: vec3,
-        /// The slots, free ones included.
+        /// The number of unit slots, including free ones.
         unit_count: uint,
         character_count: uint,
         commands_per_view: uint,
         /// The low bits of the clock, in ticks.
         now: uint,
-        /// The share of the simulation's step that is still to go.
+        /// The fraction of the current simulation step that has yet to elapse.
         lag: float,
+        /// `UNIT_SHADOW_MAPS`, `UNIT_SHADOW_MASK`, or zero if units cast no shadows from the main
+        /// light.
         shadows: uint,
-        /// How far beneath a unit's feet its screen-space shadow reaches.
+        /// How far below a unit's feet its screen-space shadow reaches, in metres.
         shadow_drop: float,
     }
 
     /// A `farfield_core::crowd::Unit`, which describes the fields. 64 bytes.
     struct UnitRecord {
         position: vec3,
-        /// From the lowest byte: the character, the flags, and two of fade.
+        /// Byte 0 is the character, byte 1 the flags, and bytes 2 and 3 the fade time in
+        /// milliseconds.
         bits: uint,
         rotation: uint[2],
-        glide_scale: uint[2],
-        turn: uint,
+        /// Four half floats: the offset to where the unit was when the step began, and then its
+        /// scale. For an attached unit, the low 16 bits of the first word are the joint instead.
+        offset_to_start_scale: uint[2],
+        /// The rotation back to the unit's orientation when the step began. For an attached unit,
+        /// this is the carrier's slot instead.
+        rotation_to_start: uint,
         tint: uint,
         layers: uint,
         start: uint,
-        /// A clip with its flags and phase, then its rate.
+        /// The playback of the current clip. Word 0 holds the clip, its flags and its phase, and
+        /// word 1 its rate.
         current: uint[2],
+        /// The playback of the previous clip, in the same form.
         previous: uint[2],
     }
 
@@ -146,23 +158,24 @@ shared_with_shaders! {
         centre: vec3,
         half_size: vec3,
         bones: uint,
-        /// In the bone texture.
+        /// The index of the character's first matrix in the bone texture.
         first_matrix: uint,
-        /// In each view's commands.
+        /// The index of the character's first command within each view's commands.
         first_command: uint,
-        /// Among the units' batches of blended parts.
+        /// The index of the character's first batch among the units' batches of blended parts.
         first_batch: uint,
         casts_shadows: uint,
         material_count: uint,
         lod_count: uint,
         lod_errors: float[MAX_LODS],
         proxy_errors: float[MAX_LODS],
-        /// Where each shadow proxy's capsules start, and the last one's end.
+        /// The index of each shadow proxy's first capsule, followed by the end of the last proxy's
+        /// capsules.
         proxy_capsules: uint[MAX_LODS + 1],
     }
 
     struct ClipRecord {
-        /// From its character's first.
+        /// The index of the clip's first matrix, relative to its character's `first_matrix`.
         first_matrix: uint,
         frames: uint,
     }
@@ -177,7 +190,8 @@ shared_with_shaders! {
     struct RangeRecord {
         first_index: uint,
         index_count: uint,
-        /// If it is blended and has triangles. In a character, it counts from the character's first.
+        /// The batch of a blended range that has triangles, and otherwise `NO_BATCH`. In a
+        /// character's table it is relative to the character's `first_batch`.
         batch: uint,
     }
 
@@ -185,14 +199,14 @@ shared_with_shaders! {
         ends: vec3[2],
         radius: float,
         end_bones: uint[2],
-        /// Of its character.
+        /// The number of bones in the capsule's character.
         bones: uint,
     }
 
     /// The push constants of a draw of units. Draws of objects push only the first two fields. 52 bytes.
     struct DrawRecord {
         view: uint,
-        /// Whether its instances are in the sorted list of blended parts.
+        /// Whether the draw's instances come from the sorted list of blended parts.
         sorted: uint,
         bones: uint,
         part: uvec2,

@@ -1,4 +1,4 @@
-//! Carries bytes to the pools: through mapped buffers, in one submission for each update.
+//! Uploads assets to the pools through mapped staging buffers, in one submission for each update.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -24,11 +24,12 @@ enum Copy {
 
 pub(crate) struct Staging {
     device: Arc<Device>,
-    /// They take turns, the first being filled.
+    /// The staging buffers, which are used in rotation. The first is the one being filled.
     batches: Vec<(Buffer, CommandBuffer)>,
     filled: u64,
     copies: Vec<Copy>,
-    /// The graphics submissions that may still read what the copies overwrite.
+    /// The number of graphics submissions that must finish first, because they may still read what
+    /// the copies overwrite.
     after: u64,
     /// Shared with the frames that are recorded and not yet submitted.
     readers: Arc<()>,
@@ -46,19 +47,19 @@ impl Staging {
         }
     }
 
-    /// While this is held, no update starts: its copies would overtake a frame that was recorded
-    /// before them.
+    /// Returns a token that keeps any update from starting while it is held. An update's copies
+    /// would otherwise run before a frame that was recorded earlier.
     pub(crate) fn reader(&self) -> Arc<()> {
         self.readers.clone()
     }
 
-    /// Refuses a frame while assets that count as resident are not in their pages.
+    /// Fails if assets that count as resident have not been copied to their pages.
     pub(crate) fn check_sent(&self) -> Result<()> {
-        self.device.queues.check_working()?;
+        self.device.queues.check_not_lost()?;
         self.copies.is_empty().then_some(()).ok_or(Error::UpdateFailed)
     }
 
-    /// Lets an update start, once it has sent what a failed one left behind.
+    /// Checks that an update may start, and submits any copies that a failed update left behind.
     pub(super) fn resume(&mut self, new_images: &mut Vec<Arc<Image>>) -> Result<()> {
         Arc::get_mut(&mut self.readers).ok_or(Error::FrameOpen)?;
         if !self.copies.is_empty() {
@@ -68,7 +69,7 @@ impl Staging {
         Ok(())
     }
 
-    /// The memory that staging takes to carry so many bytes in each update.
+    /// The memory that the staging buffers take in order to upload `capacity` bytes in each update.
     pub(super) fn bytes_for(capacity: u64) -> u64 {
         FRAMES_IN_FLIGHT as u64 * capacity
     }
@@ -77,10 +78,11 @@ impl Staging {
         self.batches.first().map_or(0, |(buffer, _)| buffer.bytes)
     }
 
-    /// Replaces the buffers. The old ones are freed first, so that the two never add up.
+    /// Replaces the buffers. The old ones are freed first, so that both sets never take memory at
+    /// once.
     pub(super) fn resize(&mut self, capacity: u64) -> Result<()> {
         self.batches.clear();
-        self.device.collect_all()?;
+        self.device.collect_all_garbage()?;
         self.batches =
             (0..FRAMES_IN_FLIGHT).map(|_| self.new_batch(capacity)).collect::<Result<_>>()?;
         Ok(())
@@ -113,8 +115,8 @@ impl Staging {
         self.batches[0].1.wait()
     }
 
-    /// Goes on with an asset of which `offset` bytes are done, by at most `max_bytes`. The copies
-    /// start once `after` graphics submissions have finished.
+    /// Continues the upload of an asset of which `offset` bytes are done, by at most `max_bytes`.
+    /// The copies start once `after` graphics submissions have finished.
     pub(super) fn upload(&mut self, offset: u64, max_bytes: u64, after: u64) -> Upload<'_> {
         self.after = self.after.max(after);
         Upload { staging: self, skip: offset, max_bytes, done: Uploaded { bytes: 0, whole: true } }
@@ -133,7 +135,8 @@ impl Staging {
             new_images.iter().map(|image| (&**image, true)).chain(filled).collect();
         images.sort_by_key(|(image, _)| image.raw());
         images.dedup_by_key(|(image, _)| image.raw());
-        // A page changes its layout as a whole, which it cannot while a frame samples any layer.
+        // A texture page changes its layout as a whole, which must wait until no frame samples any
+        // of its layers.
         if images.iter().any(|(_, is_new)| !is_new) {
             self.after = self.device.queues.submitted()[QueueKind::Graphics as usize];
         }
@@ -153,11 +156,11 @@ impl Staging {
     }
 }
 
-/// One step of an asset's upload. It is shown all the asset's arrays, always in the same order, and
-/// stages the stretch of them whose turn it is.
+/// One step of an asset's upload. The caller passes it all of the asset's arrays, always in the
+/// same order. It skips the bytes that earlier steps sent, and stages as many of the rest as fit.
 pub(crate) struct Upload<'a> {
     staging: &'a mut Staging,
-    /// What is left of the bytes that earlier steps took.
+    /// The number of bytes that earlier steps sent and that this step has yet to skip.
     skip: u64,
     max_bytes: u64,
     pub(super) done: Uploaded,
@@ -168,7 +171,8 @@ impl Upload<'_> {
         self.records(bytes, page, at, |bytes, out| out.copy_from_slice(bytes));
     }
 
-    /// Uploads records, each as the same number of bytes that `write` makes of them.
+    /// Uploads records, which `write` converts into their GPU form. That form must have the same
+    /// size.
     pub(super) fn records<T>(
         &mut self,
         records: &[T],
@@ -195,7 +199,7 @@ impl Upload<'_> {
         }
     }
 
-    /// One mipmap of one layer, in rows of blocks that are `row_height` texels high.
+    /// Uploads one mipmap of one layer, in rows of blocks that are `row_height` texels high.
     pub(crate) fn mip(
         &mut self,
         texels: &[u8],
@@ -224,7 +228,8 @@ impl Upload<'_> {
         self.staging.copies.push(Copy::ToImage(page.clone(), region));
     }
 
-    /// Of an array's `count` units, those that go now, with their offset and room in the buffer.
+    /// Decides which of an array's `count` elements are staged in this step. Returns their range,
+    /// their offset in the staging buffer, and the mapped bytes to fill.
     fn take(&mut self, count: usize, unit_bytes: usize) -> Option<(Range<usize>, u64, &mut [u8])> {
         let first = count.min(self.skip as usize / unit_bytes);
         self.skip -= (first * unit_bytes) as u64;

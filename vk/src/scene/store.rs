@@ -11,7 +11,7 @@ use glam::DVec3;
 
 use super::bins::{BinKey, Bins, Slot};
 use super::layout::{self, ALIGNMENT, MeshAddresses};
-use super::pools::{Kind, Need, Place, Pools};
+use super::pools::{PageKind, PoolAllocation, PoolRequest, Pools};
 use super::records::InstanceRecord;
 use super::staging::Staging;
 use crate::FRAMES_IN_FLIGHT;
@@ -35,14 +35,16 @@ pub(crate) struct ResidentMesh {
     pub(crate) max_parts: u32,
 }
 
-/// A reserved asset.
-struct Stored {
-    /// In the order of [`needs`].
-    places: Vec<Place>,
-    /// The graphics submissions that may still read what was in those places before.
+/// An asset that has room in the pools, whether or not it has been uploaded.
+struct ReservedAsset {
+    /// The asset's allocations, in the order of [`pool_requests`].
+    allocations: Vec<PoolAllocation>,
+    /// The number of graphics submissions that may still read the previous contents of those
+    /// allocations.
     after: u64,
-    /// Of a mesh: a slot for each part, and the most parts that any LOD has.
+    /// For a mesh, the bin slot of each part.
     slots: Vec<Slot>,
+    /// For a mesh, the most parts that any of its LODs has.
     max_parts: u32,
     list: Option<ResidentList>,
 }
@@ -52,26 +54,26 @@ pub(crate) struct GpuStore {
     pub(crate) bins: Bins,
     pub(super) pools: Pools,
     pub(crate) staging: Staging,
-    assets: AHashMap<AssetKey, Stored>,
-    /// The bytes of the pages that each recent update freed, and when the GPU is done with them.
-    /// They count for a fixed number of updates, so that runs repeat.
+    assets: AHashMap<AssetKey, ReservedAsset>,
+    /// The pages that each recent update freed. They count against the budget for a fixed number of
+    /// updates, so that runs are repeatable.
     draining: VecDeque<(u64, SyncPoint)>,
     /// The first thing that went wrong in this update.
     failure: Option<Error>,
 }
 
 /// The room that an asset takes.
-fn needs(footprint: Footprint) -> impl Iterator<Item = Need> {
+fn pool_requests(footprint: Footprint) -> impl Iterator<Item = PoolRequest> {
     let bytes = |bytes: u64| bytes.max(1).next_multiple_of(ALIGNMENT);
     let (first, second) = match footprint {
-        Footprint::Texture(shape) => ((Kind::Textures(shape), 1), None),
+        Footprint::Texture(shape) => ((PageKind::Textures(shape), 1), None),
         Footprint::Mesh(shape) => {
             let indices = bytes(4 * u64::from(shape.indices));
-            ((Kind::Data, layout::mesh_bytes(shape)), Some((Kind::Indices, indices)))
+            ((PageKind::Data, layout::mesh_bytes(shape)), Some((PageKind::Indices, indices)))
         }
-        _ => ((Kind::Data, bytes(footprint.bytes())), None),
+        _ => ((PageKind::Data, bytes(footprint.bytes())), None),
     };
-    [first].into_iter().chain(second).map(|(kind, amount)| Need { kind, amount })
+    [first].into_iter().chain(second).map(|(kind, amount)| PoolRequest { kind, amount })
 }
 
 impl GpuStore {
@@ -93,18 +95,19 @@ impl GpuStore {
     }
 
     pub(crate) fn mesh(&self, key: AssetKey) -> Option<ResidentMesh> {
-        let Stored { places, max_parts, .. } = self.assets.get(&key)?;
-        Some(ResidentMesh { address: self.pools.address(&places[0]), max_parts: *max_parts })
+        let ReservedAsset { allocations, max_parts, .. } = self.assets.get(&key)?;
+        Some(ResidentMesh { address: self.pools.address(&allocations[0]), max_parts: *max_parts })
     }
 
-    /// Gets ready to upload `allowance` bytes. Staging grows to that only within `spare_bytes`.
+    /// Prepares to upload `allowance` bytes. The staging buffers grow to that size only if the
+    /// growth fits in `spare_bytes`.
     pub(super) fn begin_update(&mut self, allowance: u64, spare_bytes: u64) -> Result<()> {
         self.staging.resume(&mut self.pools.new_images)?;
         if self.draining.len() == FRAMES_IN_FLIGHT {
             self.device.queues.wait_for(self.draining[0].1)?;
             self.draining.pop_front();
         }
-        self.device.collect()?;
+        self.device.collect_garbage()?;
         let capacity = self.staging.capacity();
         let growth = Staging::bytes_for(allowance.saturating_sub(capacity));
         if capacity != allowance && (capacity == 0 || growth <= spare_bytes) {
@@ -125,7 +128,7 @@ impl GpuStore {
         failure.map_or(Ok(bytes), Err)
     }
 
-    fn stored(&self, beside: AssetKey, asset: AssetId) -> &Stored {
+    fn reserved(&self, beside: AssetKey, asset: AssetId) -> &ReservedAsset {
         &self.assets[&AssetKey { asset, ..beside }]
     }
 
@@ -137,26 +140,26 @@ impl GpuStore {
         max_bytes: u64,
     ) -> Result<Uploaded> {
         let layer_of = |_, &texture: &AssetId| {
-            let place = &self.stored(key, texture).places[0];
-            (place.page, place.range.start as u32)
+            let allocation = &self.reserved(key, texture).allocations[0];
+            (allocation.page, allocation.range.start as u32)
         };
         let materials: Vec<_> = mesh.materials.iter().map(|it| it.map_textures(layer_of)).collect();
-        let stored = self.assets.get_mut(&key).expect("assets are reserved first");
-        let (data, indices) = (&stored.places[0], &stored.places[1]);
-        for part in mesh.parts().skip(stored.slots.len()) {
+        let reserved = self.assets.get_mut(&key).expect("assets are reserved first");
+        let (data, indices) = (&reserved.allocations[0], &reserved.allocations[1]);
+        for part in mesh.parts().skip(reserved.slots.len()) {
             let bin = BinKey::new(&materials[part.material as usize], indices.page);
-            stored.slots.push(self.bins.take_slot(bin, &self.pools)?);
+            reserved.slots.push(self.bins.take_slot(bin, &self.pools)?);
         }
-        stored.max_parts = mesh.lods.iter().map(|lod| lod.parts.len() as u32).fold(0, u32::max);
+        reserved.max_parts = mesh.lods.iter().map(|lod| lod.parts.len() as u32).fold(0, u32::max);
 
         let addresses = MeshAddresses {
             address: self.pools.address(data),
             first_index: (indices.range.start / 4) as u32,
             materials: &materials,
-            slots: &stored.slots,
+            slots: &reserved.slots,
         };
         let (page, mut upload) =
-            (self.pools.buffer(data.page), self.staging.upload(offset, max_bytes, stored.after));
+            (self.pools.buffer(data.page), self.staging.upload(offset, max_bytes, reserved.after));
         upload.bytes(&layout::mesh_records(mesh, addresses), page, data.range.start);
         for (at, stream) in layout::streams(mesh) {
             upload.bytes(stream, page, data.range.start + at);
@@ -179,17 +182,17 @@ impl GpuStore {
         let Self { assets, pools, staging, .. } = self;
         let mesh_of =
             |instance: &Instance| Some(&assets[&AssetKey { asset: instance.mesh()?, ..key }]);
-        let (stored, place) = (&assets[&key], &assets[&key].places[0]);
-        let mut upload = staging.upload(offset, max_bytes, stored.after);
+        let (reserved, allocation) = (&assets[&key], &assets[&key].allocations[0]);
+        let mut upload = staging.upload(offset, max_bytes, reserved.after);
         upload.records(
             &list.instances,
-            pools.buffer(place.page),
-            place.range.start,
+            pools.buffer(allocation.page),
+            allocation.range.start,
             |instances, out| {
                 for (instance, out) in
                     instances.iter().zip(out.chunks_exact_mut(size_of::<InstanceRecord>()))
                 {
-                    let mesh = mesh_of(instance).map(|mesh| pools.address(&mesh.places[0]));
+                    let mesh = mesh_of(instance).map(|mesh| pools.address(&mesh.allocations[0]));
                     out.copy_from_slice(bytemuck::bytes_of(&layout::instance_record(
                         instance, mesh,
                     )));
@@ -199,35 +202,38 @@ impl GpuStore {
         if upload.done.whole {
             let parts = |instance| mesh_of(instance).map_or(0, |mesh| mesh.max_parts);
             let resident = ResidentList {
-                address: pools.address(place),
+                address: pools.address(allocation),
                 origin: list.origin,
                 object_count: list.object_count,
                 object_parts: list.objects().iter().map(parts).map(u64::from).sum(),
                 proxy_meshes: list.proxies().iter().map(Instance::mesh).collect(),
             };
-            assets.entry(key).and_modify(|stored| stored.list = Some(resident));
+            assets.entry(key).and_modify(|reserved| reserved.list = Some(resident));
         }
         upload.done
     }
 
     /// Keeps an error for the end of the update.
-    fn or_later<T>(&mut self, result: Result<T>) -> Option<T> {
+    fn defer_error<T>(&mut self, result: Result<T>) -> Option<T> {
         result.map_err(|error| _ = self.failure.get_or_insert(error)).ok()
     }
 }
 
 impl Store for GpuStore {
     fn reserve(&mut self, reservation: Reservation) -> bool {
-        let all: Vec<_> = reservation.assets.iter().flat_map(|&(_, asset)| needs(asset)).collect();
+        let all: Vec<_> =
+            reservation.assets.iter().flat_map(|&(_, asset)| pool_requests(asset)).collect();
         let spare_bytes = reservation.limit_bytes.saturating_sub(self.held_bytes());
-        let taken = self.pools.take(&all, reservation.coarsest, spare_bytes);
-        let Some(places) = self.or_later(taken).flatten() else { return false };
-        let mut places = places.into_iter();
+        let taken = self.pools.allocate(&all, reservation.coarsest, spare_bytes);
+        let Some(allocations) = self.defer_error(taken).flatten() else { return false };
+        let mut allocations = allocations.into_iter();
         let after = self.device.queues.submitted()[QueueKind::Graphics as usize];
         for &(key, footprint) in reservation.assets {
-            let places = places.by_ref().take(needs(footprint).count()).collect();
-            self.assets
-                .insert(key, Stored { places, after, slots: Vec::new(), max_parts: 0, list: None });
+            let allocations = allocations.by_ref().take(pool_requests(footprint).count()).collect();
+            self.assets.insert(
+                key,
+                ReservedAsset { allocations, after, slots: Vec::new(), max_parts: 0, list: None },
+            );
         }
         true
     }
@@ -236,13 +242,18 @@ impl Store for GpuStore {
         match asset {
             Asset::Mesh(mesh) => {
                 let uploaded = self.upload_mesh(key, mesh, offset, max_bytes);
-                self.or_later(uploaded).unwrap_or(Uploaded { bytes: 0, whole: false })
+                self.defer_error(uploaded).unwrap_or(Uploaded { bytes: 0, whole: false })
             }
             Asset::Instances(list) => self.upload_list(key, list, offset, max_bytes),
             Asset::Texture(texture) => {
-                let (stored, place) = (&self.assets[&key], &self.assets[&key].places[0]);
-                let mut upload = self.staging.upload(offset, max_bytes, stored.after);
-                upload.texture(texture, self.pools.image(place.page), place.range.start as u32);
+                let (reserved, allocation) =
+                    (&self.assets[&key], &self.assets[&key].allocations[0]);
+                let mut upload = self.staging.upload(offset, max_bytes, reserved.after);
+                upload.texture(
+                    texture,
+                    self.pools.image(allocation.page),
+                    allocation.range.start as u32,
+                );
                 upload.done
             }
             _ => Uploaded { bytes: 0, whole: true },
@@ -250,9 +261,9 @@ impl Store for GpuStore {
     }
 
     fn release(&mut self, key: AssetKey) {
-        let stored = self.assets.remove(&key).expect("only reserved assets are released");
-        stored.slots.into_iter().for_each(|slot| self.bins.give_back(slot));
-        stored.places.into_iter().for_each(|place| self.pools.give_back(place));
+        let reserved = self.assets.remove(&key).expect("only reserved assets are released");
+        reserved.slots.into_iter().for_each(|slot| self.bins.free(slot));
+        reserved.allocations.into_iter().for_each(|allocation| self.pools.free(allocation));
     }
 
     fn held_bytes(&self) -> u64 {
@@ -268,7 +279,8 @@ impl Store for GpuStore {
     }
 
     fn coarsest_bytes(&self, assets: &[Footprint]) -> u64 {
-        self.pools.bytes_apart(&assets.iter().copied().flat_map(needs).collect::<Vec<_>>())
+        self.pools
+            .dedicated_bytes(&assets.iter().copied().flat_map(pool_requests).collect::<Vec<_>>())
     }
 
     fn staging_bytes(&self, upload_bytes_per_frame: u64) -> u64 {

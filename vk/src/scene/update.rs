@@ -6,7 +6,7 @@
 //!                     └─► stream ─► lights ─────┘
 //! ```
 //!
-//! Each job shares its own loops out further. Nothing within the graph waits for the GPU.
+//! Each job runs parallel loops of its own. Nothing within the graph waits for the GPU.
 
 use std::time::{Duration, Instant};
 
@@ -21,7 +21,7 @@ use super::pools::PageSizes;
 use crate::error::Result;
 use crate::stages::{StageTimes, timed};
 
-/// What a game may change of a scene while that streams: see [`Scene::update_with`].
+/// The parts of a scene that a game may change while the scene streams: see [`Scene::update_with`].
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Actors<'a> {
@@ -35,7 +35,8 @@ pub struct Actors<'a> {
 }
 
 impl Actors<'_> {
-    /// As [`Scene::set_hidden_in`], from this update on. An error comes from the update.
+    /// Like [`Scene::set_hidden_in`], with effect from this update on. Any error is returned by the
+    /// update.
     pub fn set_hidden(&mut self, placement: PlacementId, object: ObjectId, hidden: bool) {
         self.hiding.push((placement, object, hidden));
     }
@@ -51,7 +52,8 @@ struct JobIds {
 pub(super) struct UpdateGraph {
     graph: Graph,
     ids: JobIds,
-    /// Runs the graph where its branches are too short to be worth a second thread.
+    /// A single-threaded pool, which runs the graph when its branches are too short to be worth a
+    /// second thread.
     alone: Jobs,
     /// How long the shorter branch took in the last update.
     overlap: Duration,
@@ -80,8 +82,9 @@ impl Scene {
         self.update_with(cameras, seconds, |_| {})
     }
 
-    /// Like [`update`](Self::update), and runs the game's own step as one of its jobs, beside
-    /// streaming and perhaps on another thread. What that changes is uploaded in the same update.
+    /// Like [`update`](Self::update), but also runs the game's `simulate` step as one of the
+    /// update's jobs, in parallel with streaming and perhaps on another thread. The step's changes
+    /// are uploaded in the same update.
     ///
     /// # Errors
     /// As for [`update`](Self::update), or if the step hid an object that does not exist. If a frame
@@ -97,7 +100,7 @@ impl Scene {
         let (mut streamed, mut units_sent, mut lights_sent) = (Ok(()), Ok(0), Ok(0));
         let UpdateGraph { graph, ids, alone, overlap, hiding } = &mut self.update_graph;
         hiding.clear();
-        // The graph's order keeps any job from finding one of these locked.
+        // The graph's dependencies ensure that no job ever waits for one of these locks.
         let (crowd, lights) = (Mutex::new(&mut self.crowd), Mutex::new(&mut self.lights));
         let streamer = Mutex::new(&mut self.streamer);
 
@@ -174,7 +177,8 @@ impl Scene {
         self.store.begin_update(options.upload_allowance(), spare_bytes)
     }
 
-    /// Sends what the jobs have staged, and what needs the results of more than one.
+    /// Submits what the jobs have staged, and uploads what depends on the results of more than one
+    /// job.
     fn submit(&mut self, units_sent: Result<u64>) -> Result<()> {
         let mut hiding = std::mem::take(&mut self.update_graph.hiding);
         let changes = hiding.drain(..).map(|(at, object, to)| self.set_hidden_in(at, object, to));

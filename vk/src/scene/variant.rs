@@ -1,4 +1,4 @@
-//! What a material asks of a pipeline, whatever the path.
+//! The properties of a material that decide which pipelines draw it, in any lighting path.
 
 use farfield_core::asset::{AlphaMode, Material, ShaderVariant};
 
@@ -27,7 +27,7 @@ pub(crate) struct Variant {
     pub(crate) lightmapped: bool,
     pub(crate) casts_shadows: bool,
     pub(crate) receives_shadows: bool,
-    /// The last is repeated to fill them.
+    /// The material's shader variants. The last is repeated to fill the array.
     shaders: [ShaderVariant; ShaderVariant::MAX],
     max_shader_lod: u16,
 }
@@ -59,7 +59,7 @@ impl Variant {
         }
     }
 
-    /// Of the materials that leave everything else as it is by default.
+    /// The variants of a default material with each alpha mode and each set of textures.
     pub(crate) fn usual() -> impl Iterator<Item = Self> {
         [AlphaMode::Opaque, AlphaMode::Mask(0.5), AlphaMode::Blend].into_iter().flat_map(|mode| {
             [Textures::None, Textures::BaseColorOnly, Textures::Any].map(|textures| {
@@ -76,7 +76,7 @@ impl Variant {
         self.alpha == Alpha::Blend
     }
 
-    /// What shader LOD picks under a renderer's maximum.
+    /// The shader variant that shader LOD picks when the renderer's maximum is `max_lod`.
     pub(crate) fn shader(&self, max_lod: u16) -> ShaderVariant {
         let [finer @ .., last] = self.shaders;
         let most = max_lod.min(self.max_shader_lod);

@@ -5,11 +5,11 @@ use std::cell::Cell;
 use ash::vk::{self, Format};
 use glam::UVec2;
 
-use super::canvas::{Canvas, Output, Storage};
+use super::output::{ColorEncoding, OutputDesc, OutputImages};
 use crate::error::{Error, Result};
 use crate::gpu::Device;
 use crate::gpu::memory::extent;
-use crate::gpu::tracking::{Access, History};
+use crate::gpu::tracking::{Access, AccessHistory};
 
 const DEPTH_FORMATS: [Format; 6] = [
     Format::D32_SFLOAT,
@@ -25,38 +25,42 @@ const DEPTH_FORMATS: [Format; 6] = [
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct HostTarget {
-    /// A view in `COLOR_ATTACHMENT_OPTIMAL`, and its format. One of floats gets linear values, and
-    /// an sRGB or `UNORM` one gets them encoded as sRGB. Alpha is 1.
+    /// The colour view, which must be in `COLOR_ATTACHMENT_OPTIMAL`, and its format. A
+    /// floating-point format gets linear values, and an sRGB or `UNORM` format gets sRGB-encoded
+    /// values. Alpha is 1.
     pub color: (vk::ImageView, Format),
-    /// A view in `DEPTH_STENCIL_ATTACHMENT_OPTIMAL`, and its format. It gets the depth of the solid
-    /// surfaces by [`clip_from_world`](crate::clip_from_world), and 0 for the sky. That depth is
-    /// reversed, and so wants floats. Stencil is left alone. Default: none.
+    /// The depth view, which must be in `DEPTH_STENCIL_ATTACHMENT_OPTIMAL`, and its format. It gets
+    /// the depth of the solid surfaces under [`clip_from_world`](crate::clip_from_world), and 0 for
+    /// the sky. That depth is reversed, so a floating-point format is best. Stencil is left alone.
+    /// Default: none.
     pub depth: Option<(vk::ImageView, Format)>,
-    /// The picture is stretched over this, and the other texels are left alone.
+    /// The rectangle that the picture is stretched over. Texels outside it are left alone.
     pub area: vk::Rect2D,
-    /// Of both views. All samples of a pixel get the same colour and depth. Default: one.
+    /// The sample count of both views. All samples of a pixel get the same colour and depth.
+    /// Default: one.
     pub samples: vk::SampleCountFlags,
-    /// Without it the colour is linear HDR: light times the environment's exposure, up to 10,000.
-    /// That needs a format of floats. Default: on.
+    /// Whether the colour is tone mapped. If not, it is linear HDR: light times the environment's
+    /// exposure, up to 10,000, which needs a floating-point format. Default: on.
     pub tone_map: bool,
 }
 
 impl HostTarget {
-    /// Tone-mapped colour alone, over the whole of a view of this size.
+    /// A target for tone-mapped colour with no depth, which covers the whole of a view of this
+    /// size.
     pub fn new(view: vk::ImageView, format: Format, size: UVec2) -> Self {
         let (area, samples) = (extent(size).into(), vk::SampleCountFlags::TYPE_1);
         Self { color: (view, format), depth: None, area, samples, tone_map: true }
     }
 
-    pub(crate) fn canvas(&self, device: &Device) -> Result<Canvas> {
+    pub(crate) fn output(&self, device: &Device) -> Result<OutputImages> {
         let Self { color: (view, format), depth, area, samples, tone_map } = *self;
         let (depth, depth_format) = depth.unzip();
-        let output = Output { format, depth: depth_format, samples, tone_map };
+        let desc = OutputDesc { format, depth: depth_format, samples, tone_map };
         let size = UVec2::new(area.extent.width, area.extent.height);
         device.adapter.check_size(size)?;
-        let refusal = match Storage::of(format) {
+        let refusal = match ColorEncoding::of(format) {
             None => format!("a picture cannot be stored as format {}", format.as_raw()),
-            Some(Storage::Srgb | Storage::Plain) if !tone_map => {
+            Some(ColorEncoding::Srgb | ColorEncoding::Unorm) if !tone_map => {
                 "a picture that is not tone mapped needs a format of floats".into()
             }
             _ if depth_format.is_some_and(|format| !DEPTH_FORMATS.contains(&format)) => {
@@ -67,14 +71,14 @@ impl HostTarget {
                 "the area starts outside the target".into()
             }
             _ => {
-                return Ok(Canvas {
+                return Ok(OutputImages {
                     image: None,
-                    histories: [History::UNKNOWN; 2].map(Cell::new),
+                    histories: [AccessHistory::UNKNOWN; 2].map(Cell::new),
                     view,
                     depth,
-                    output,
+                    desc,
                     area,
-                    afterwards: Access::ANY,
+                    final_access: Access::ANY,
                     semaphores: None,
                 });
             }

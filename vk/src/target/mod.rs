@@ -1,15 +1,15 @@
 //! What frames are drawn to.
 
-mod canvas;
 mod host;
 mod offscreen;
+mod output;
 mod swapchain;
 
 use std::sync::Arc;
 
-pub(crate) use canvas::{Canvas, Output};
 pub use host::HostTarget;
 pub use offscreen::Offscreen;
+pub(crate) use output::{OutputDesc, OutputImages};
 pub use swapchain::Swapchain;
 
 use crate::error::Result;
@@ -49,8 +49,9 @@ impl Target<'_> {
         matches!(self, Self::Swapchain(swapchain) if swapchain.size().min_element() == 0)
     }
 
-    /// Lends `submit` an image to draw, and shows it. A window may have none to lend.
-    pub(crate) fn draw(&mut self, submit: impl FnOnce(&Canvas) -> Result<()>) -> Result<()> {
+    /// Calls `submit` with the image to draw to, and then presents that image. If a window has no
+    /// image available, `submit` is not called.
+    pub(crate) fn draw(&mut self, submit: impl FnOnce(&OutputImages) -> Result<()>) -> Result<()> {
         match self {
             Self::Offscreen(offscreen) => offscreen.draw(submit),
             Self::Swapchain(swapchain) => swapchain.draw(submit),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ash::vk;
 use glam::UVec2;
 
-use super::Canvas;
+use super::OutputImages;
 use crate::error::{Error, Result};
 use crate::gpu::Gpu;
 use crate::gpu::commands::CommandBuffer;
@@ -17,19 +17,19 @@ use crate::gpu::{Device, QueueKind};
 /// A picture in GPU memory, which can be drawn to and read back.
 pub struct Offscreen {
     pub(super) device: Arc<Device>,
-    /// Each frame leaves it ready to be copied.
+    /// Each frame leaves the image in the layout for copying from it.
     image: Image,
     drawn: bool,
 }
 
 impl Offscreen {
-    /// Of its image, for which an overlay makes its pipelines.
+    /// The format of the picture, which an overlay needs to make its pipelines.
     pub const FORMAT: vk::Format = vk::Format::R8G8B8A8_SRGB;
 
     /// A picture of this many pixels.
     ///
     /// # Errors
-    /// If a side is zero or beyond the device, or the device fails.
+    /// If a side is zero or exceeds the device's limit, or the device fails.
     pub fn new(gpu: &Gpu, size: UVec2) -> Result<Self> {
         gpu.device.adapter.check_size(size)?;
         let usage = vk::ImageUsageFlags::COLOR_ATTACHMENT | vk::ImageUsageFlags::TRANSFER_SRC;
@@ -41,7 +41,7 @@ impl Offscreen {
         Ok(Self { device: gpu.device.clone(), image, drawn: false })
     }
 
-    /// Its width and height in pixels.
+    /// The picture's width and height in pixels.
     pub fn size(&self) -> UVec2 {
         self.image.shape.size
     }
@@ -76,9 +76,9 @@ impl Offscreen {
         Ok(pixels.resource.mapped().to_vec())
     }
 
-    pub(super) fn draw(&mut self, submit: impl FnOnce(&Canvas) -> Result<()>) -> Result<()> {
+    pub(super) fn draw(&mut self, submit: impl FnOnce(&OutputImages) -> Result<()>) -> Result<()> {
         let image = &self.image;
-        submit(&Canvas::new(image.raw(), image.view.raw, image.shape, Access::COPY_FROM))?;
+        submit(&OutputImages::new(image.raw(), image.view.raw, image.shape, Access::COPY_FROM))?;
         self.drawn = true;
         Ok(())
     }

@@ -8,11 +8,13 @@ use ash::prelude::VkResult;
 use ash::{khr, vk};
 use glam::UVec2;
 
-use super::canvas::{Canvas, Storage};
+use super::output::{ColorEncoding, OutputImages};
 use crate::error::{Error, Result};
 use crate::gpu::memory::{ImageShape, extent};
 use crate::gpu::tracking::Access;
-use crate::gpu::{Batch, Device, Instance, Owned, QueueKind, Surface, SyncPoint, semaphore_use};
+use crate::gpu::{
+    Device, Instance, Owned, QueueKind, Submission, Surface, SyncPoint, semaphore_use,
+};
 use crate::{FRAMES_IN_FLIGHT, Gpu, GpuOptions};
 
 struct SwapImage {
@@ -31,12 +33,13 @@ pub struct Swapchain {
     surface: Surface,
     format: vk::SurfaceFormatKHR,
     window_size: UVec2,
-    /// Of the images. `None` when they must be made again.
+    /// The shape of the images, or `None` when they must be made again.
     shape: Option<ImageShape>,
     images: Vec<SwapImage>,
-    /// Semaphores for acquiring, the least recently used first, with the frames that wait for them.
+    /// The semaphores for acquiring images, with the least recently used first.
     acquired: Vec<(Owned<vk::Semaphore>, SyncPoint)>,
-    /// An image that the first of them acquired for a frame that then failed. The next takes it.
+    /// The image that has been acquired with the first of those semaphores and not yet presented.
+    /// If a frame fails, the next frame draws to it.
     held: Option<(u32, ImageShape)>,
 }
 
@@ -70,7 +73,8 @@ impl Swapchain {
         let plain = formats
             .into_iter()
             .filter(|format| format.color_space == vk::ColorSpaceKHR::SRGB_NONLINEAR);
-        let format = plain.min_by_key(|format| Storage::of(format.format) != Some(Storage::Srgb));
+        let format = plain
+            .min_by_key(|format| ColorEncoding::of(format.format) != Some(ColorEncoding::Srgb));
         let swapchain = Self {
             functions: khr::swapchain::Device::new(&device.instance.raw, &device.raw),
             raw: vk::SwapchainKHR::null(),
@@ -89,25 +93,25 @@ impl Swapchain {
         Ok((Gpu { device }, swapchain))
     }
 
-    /// Tells it the window's size in pixels, which may be zero.
+    /// Sets the window's size in pixels, which may be zero.
     pub fn resize(&mut self, size: UVec2) {
         if std::mem::replace(&mut self.window_size, size) != size {
             self.shape = None;
         }
     }
 
-    /// The size that it was last told.
+    /// The size that was last given to [`resize`](Self::resize).
     pub fn size(&self) -> UVec2 {
         self.window_size
     }
 
-    /// Of its images, for which an overlay makes its pipelines. It encodes sRGB by itself if the
-    /// window offers such a format.
+    /// The format of the swapchain's images, which an overlay needs to make its pipelines. It is an
+    /// sRGB format if the window offers one.
     pub fn format(&self) -> vk::Format {
         self.format.format
     }
 
-    pub(super) fn draw(&mut self, submit: impl FnOnce(&Canvas) -> Result<()>) -> Result<()> {
+    pub(super) fn draw(&mut self, submit: impl FnOnce(&OutputImages) -> Result<()>) -> Result<()> {
         if self.held.is_none() {
             self.acquire()?;
         }
@@ -115,9 +119,9 @@ impl Swapchain {
         let image = &self.images[index as usize];
         let stage = vk::PipelineStageFlags2::COLOR_ATTACHMENT_OUTPUT;
         let semaphores = [&self.acquired[0].0, &image.drawn].map(|it| semaphore_use(it.raw, stage));
-        submit(&Canvas {
+        submit(&OutputImages {
             semaphores: Some(semaphores),
-            ..Canvas::new(image.raw, image.view.raw, shape, Access::PRESENT)
+            ..OutputImages::new(image.raw, image.view.raw, shape, Access::PRESENT)
         })?;
         self.held = None;
         self.acquired[0].1 = self.device.queues.submitted();
@@ -131,11 +135,11 @@ impl Swapchain {
         // SAFETY: the image is held, and the frame that signals its semaphore is submitted.
         let present = |queue| unsafe { self.functions.queue_present(queue, &info) };
         let outcome =
-            self.device.queues.waiting(|| self.device.queues.with_graphics_queue(present));
-        self.shown(outcome)
+            self.device.queues.timed_wait(|| self.device.queues.with_graphics_queue(present));
+        self.check_suboptimal(outcome)
     }
 
-    /// Takes hold of an image, unless the window has none to give.
+    /// Acquires an image, unless the window has no area or the swapchain is out of date.
     fn acquire(&mut self) -> Result<()> {
         if self.shape.is_none() {
             self.rebuild()?;
@@ -147,21 +151,22 @@ impl Swapchain {
         let acquire = || unsafe {
             self.functions.acquire_next_image(self.raw, u64::MAX, acquired, vk::Fence::null())
         };
-        match self.device.queues.waiting(acquire) {
+        match self.device.queues.timed_wait(acquire) {
             Ok((index, _)) => self.held = Some((index, shape)),
-            Err(error) => self.shown(Err(error))?,
+            Err(error) => self.check_suboptimal(Err(error))?,
         }
         Ok(())
     }
 
-    /// Takes in whether the images still suit the window. After a failure none can be trusted.
-    fn shown(&mut self, suboptimal: VkResult<bool>) -> Result<()> {
+    /// Handles the result of acquiring or presenting. The images are marked for rebuilding if they
+    /// are suboptimal, and after any error.
+    fn check_suboptimal(&mut self, suboptimal: VkResult<bool>) -> Result<()> {
         if suboptimal != Ok(false) {
             self.shape = None;
         }
         match suboptimal {
             Ok(_) | Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => Ok(()),
-            Err(error) => self.device.queues.watch(Err(error)),
+            Err(error) => self.device.queues.note_device_loss(Err(error)),
         }
     }
 
@@ -169,13 +174,13 @@ impl Swapchain {
     fn rebuild(&mut self) -> Result<()> {
         let (device, surface) = (self.device.clone(), &self.surface);
         // SAFETY: the device supports the surface.
-        let can = unsafe {
+        let capabilities = unsafe {
             surface
                 .functions
                 .get_physical_device_surface_capabilities(device.adapter.raw, surface.raw)
         }?;
-        let [least, most] =
-            [can.min_image_extent, can.max_image_extent].map(|it| UVec2::new(it.width, it.height));
+        let [least, most] = [capabilities.min_image_extent, capabilities.max_image_extent]
+            .map(|it| UVec2::new(it.width, it.height));
         let size = self.window_size.max(least).min(most);
         if size.min_element() == 0 {
             return Ok(());
@@ -183,26 +188,27 @@ impl Swapchain {
         use vk::CompositeAlphaFlagsKHR as Composite;
         let composites = [Composite::OPAQUE, Composite::INHERIT, Composite::PRE_MULTIPLIED];
         let composite =
-            composites.into_iter().find(|&it| can.supported_composite_alpha.contains(it));
-        let most_images = if can.max_image_count == 0 { u32::MAX } else { can.max_image_count };
+            composites.into_iter().find(|&it| capabilities.supported_composite_alpha.contains(it));
+        let most_images =
+            if capabilities.max_image_count == 0 { u32::MAX } else { capabilities.max_image_count };
         let shape =
             ImageShape::new(self.format.format, size, vk::ImageUsageFlags::COLOR_ATTACHMENT);
         let info = vk::SwapchainCreateInfoKHR::default()
             .surface(surface.raw)
-            .min_image_count((can.min_image_count + 1).min(most_images))
+            .min_image_count((capabilities.min_image_count + 1).min(most_images))
             .image_format(shape.format)
             .image_color_space(self.format.color_space)
             .image_extent(extent(size))
             .image_array_layers(1)
             .image_usage(shape.usage)
-            .pre_transform(can.current_transform)
+            .pre_transform(capabilities.current_transform)
             .composite_alpha(composite.unwrap_or(Composite::POST_MULTIPLIED))
             .present_mode(vk::PresentModeKHR::FIFO)
             .clipped(true)
             .old_swapchain(self.raw);
         // SAFETY: `info` is within the surface's capabilities.
         let created = unsafe { self.functions.create_swapchain(&info, None) };
-        // The old one is retired even if that failed.
+        // The old swapchain is retired even if creating the new one failed.
         self.destroy();
         self.raw = created?;
         // SAFETY: the swapchain was just made, and no other thread has it or its images.
@@ -227,8 +233,8 @@ impl Swapchain {
         if self.held.take().is_some() {
             // Only a wait proves that the display has finished with the semaphore.
             let wait = semaphore_use(self.acquired[0].0.raw, vk::PipelineStageFlags2::ALL_COMMANDS);
-            let batch = Batch { wait: Some(wait), ..Batch::default() };
-            self.device.queues.submit(QueueKind::Graphics, batch).ok();
+            let submission = Submission { wait: Some(wait), ..Submission::default() };
+            self.device.queues.submit(QueueKind::Graphics, submission).ok();
         }
         self.images.clear();
         // A lost device fails the wait, and has nothing running either.

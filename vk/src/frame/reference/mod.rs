@@ -1,4 +1,4 @@
-//! What the benchmarks need of the renderer. This is no part of the API.
+//! Baselines and hooks for the benchmarks. This module is not part of the API.
 
 mod posed;
 mod records;
@@ -23,8 +23,8 @@ pub fn wait_for_updates(scene: &Scene) -> Result<()> {
     queues.wait_for(queues.submitted())
 }
 
-/// Does all that [`Renderer::render`] does on the CPU, and then gives the frame up. The result has
-/// none of the GPU's counts, and the target's pixels mean nothing afterwards.
+/// Does all that [`Renderer::render`] does on the CPU, and then abandons the frame. The result has
+/// none of the GPU's counts, and the target's pixels are undefined afterwards.
 ///
 /// # Errors
 /// As for [`Renderer::render`].
@@ -35,8 +35,8 @@ pub fn record_only(
     target: &mut Offscreen,
 ) -> Result<FrameStats> {
     let mut plan = renderer.plan(scene, camera)?;
-    Target::from(target).draw(|canvas| {
-        renderer.list(&mut plan, canvas, Passes::list)?;
+    Target::from(target).draw(|output| {
+        renderer.list(&mut plan, output, Passes::list)?;
         timed(&mut plan.stages.record, || {
             renderer.frame_slots[0].record(&renderer.commands, |_| {})
         })

@@ -24,18 +24,18 @@ use crate::passes::geometry::{Geometry, SurfacePass, WINDINGS};
 use crate::passes::lighting::LightingInputs;
 use crate::scene::Scene;
 use crate::scene::crowd::character::GpuCharacter;
-use crate::target::{Canvas, Offscreen};
+use crate::target::{Offscreen, OutputImages};
 
 /// A unit that the CPU has found visible and posed.
 #[derive(Clone, Copy, Debug)]
 pub struct PosedUnit {
     /// The level of detail.
     pub lod: usize,
-    /// Where its bones start among the frame's matrices.
+    /// The index of the unit's first bone matrix in the frame's palettes.
     pub first_matrix: usize,
 }
 
-/// Draws units of the first character of a scene's crowd, in forward and without shadows.
+/// Draws units of the first character of a scene's crowd, in the forward path and without shadows.
 #[derive(Default)]
 pub struct PosedCrowd {
     /// The bones' matrices of each frame in flight.
@@ -43,8 +43,8 @@ pub struct PosedCrowd {
 }
 
 impl PosedCrowd {
-    /// The GPU's memory for the next frame's transforms from bind space to the world, which has the
-    /// camera at its origin.
+    /// Returns mapped GPU memory for the next frame's `count` bone matrices. They transform from
+    /// bind space to a world space that has the camera at its origin.
     ///
     /// # Errors
     /// If the device fails.
@@ -72,9 +72,9 @@ impl PosedCrowd {
         target: &mut Offscreen,
         units: &[PosedUnit],
     ) -> Result<()> {
-        let member = scene.gpu_crowd.character_table.as_ref().and_then(|table| table.iter().next());
+        let entry = scene.gpu_crowd.character_table.as_ref().and_then(|table| table.iter().next());
         let palettes = self.palettes[renderer.frames as usize % FRAMES_IN_FLIGHT].as_ref();
-        let draws = member
+        let draws = entry
             .zip(palettes)
             .map(|(it, palettes)| UnitDraws {
                 character: &it.character,
@@ -84,9 +84,10 @@ impl PosedCrowd {
             })
             .filter(UnitDraws::fit)
             .ok_or_else(|| Error::OutOfRange("a posed unit does not fit its character".into()))?;
-        let list = |passes: &mut Passes, frame: &mut Frame, cpu: &Planner, canvas: &Canvas| {
-            list_frame(passes, frame, cpu, canvas, &draws)
-        };
+        let list =
+            |passes: &mut Passes, frame: &mut Frame, cpu: &Planner, output: &OutputImages| {
+                list_frame(passes, frame, cpu, output, &draws)
+            };
         let device = renderer.device.clone();
         renderer.draw(scene, camera, target.into(), list, |to| draws.record_next(&device.raw, to))
     }
@@ -103,7 +104,7 @@ fn list_frame(
     passes: &mut Passes,
     frame: &mut Frame,
     cpu: &Planner,
-    canvas: &Canvas,
+    output: &OutputImages,
     draws: &UnitDraws,
 ) -> Result<()> {
     let targets = &passes.targets.fit(frame, false)?;
@@ -119,11 +120,11 @@ fn list_frame(
     forward.render(frame.pass("forward"), &inputs, false, |frame, pass| draws.list(frame, pass))?;
     forward.draw(frame, &inputs, None)?;
     let mask = passes.shadow_mask.draw(frame.pass("shadow mask"), geometry, targets)?;
-    passes.tone_map.draw(frame.pass("tone map"), targets, mask, canvas)
+    passes.tone_map.draw(frame.pass("tone map"), targets, mask, output)
 }
 
-/// The draws go straight into the Vulkan command buffer, sorted by material, so each costs only its
-/// constants.
+/// The draws of posed units. They go straight into the Vulkan command buffer, sorted by material,
+/// so each changes only its push constants.
 struct UnitDraws<'a> {
     character: &'a GpuCharacter,
     palettes: &'a Buffer,

@@ -7,7 +7,7 @@ shared_with_shaders! {
     /// The push constants of the draw of one unit.
     struct PosedDrawRecord {
         draw: DrawRecord,
-        /// The device address of its bones' matrices.
+        /// The device address of the unit's bone matrices.
         palette: uvec2,
     }
 }

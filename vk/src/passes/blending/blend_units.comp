@@ -4,8 +4,8 @@
 #include "crowd/unit_cull.glsl"
 #include "blend.glsl"
 
-layout(BY_NAME, scalar) readonly buffer PosedUnits { PosedRecord posed[]; };
-layout(BY_NAME, scalar) buffer PosedRests { PosedRestRecord rests[]; };
+layout(BY_NAME, scalar) readonly buffer PosedUnits { PosedUnitRecord posed[]; };
+layout(BY_NAME, scalar) buffer PosedUnitExtras { PosedUnitExtraRecord extras[]; };
 layout(BY_NAME, scalar) readonly buffer Characters { CharacterRecord characters[]; };
 
 RangeRecord range_of(uint character, uint material, uint level) {
@@ -14,7 +14,7 @@ RangeRecord range_of(uint character, uint material, uint level) {
 
 void main() {
     uint index = gl_GlobalInvocationID.x;
-    if (index >= frame.crowd.unit_count || level_in(posed[index].levels, 0) == UNSEEN) return;
+    if (index >= frame.crowd.unit_count || level_in(posed[index].levels, 0) == NOT_VISIBLE) return;
     uint character = posed[index].tint_character >> 24, level = level_in(posed[index].levels, 0);
     uint materials = characters[character].material_count, count = 0;
     for (uint material = 0; material < materials; material++) count += range_of(character, material, level).batch != NO_BATCH ? 1 : 0;
@@ -25,7 +25,7 @@ void main() {
         RangeRecord range = range_of(character, material, level);
         if (range.batch == NO_BATCH) continue;
         range.batch += sort.object_batches + characters[character].first_batch;
-        list(BlendRecord(depth, frame.item_count + index, range, uvec2(0), 0, 0));
+        list(BlendRecord(depth, frame.cut_instance_count + index, range, uvec2(0), 0, 0));
     }
-    rests[index].flags |= SORTED;
+    extras[index].flags |= SORTED;
 }

@@ -31,7 +31,8 @@ use crate::scene::records::DrawRecord;
 
 const MAX_SORTED: u64 = 4096;
 
-/// With more batches than have room for their commands in this, the list is shorter.
+/// The most memory for the sort's indirect commands. With very many batches, the sorted list is
+/// shortened to stay within it.
 const MAX_COMMAND_BYTES: u64 = 32 << 20;
 
 #[derive(Default)]
@@ -52,7 +53,7 @@ pub(crate) struct SortedParts<'a> {
 }
 
 impl BlendSort {
-    /// Returns `None` if no material is blended.
+    /// Sorts the blended parts. Returns `None` if no material is blended.
     pub(crate) fn sort(
         &mut self,
         frame: &mut Frame,
@@ -82,16 +83,16 @@ impl BlendSort {
         }
 
         let capacity = capacity as u32;
-        let mut run = |shader, lists: bool, items| {
-            let pipeline = self.pipelines.compute(device, shader, &[0, lists.into()])?;
+        let mut run = |shader, is_listing: bool, items| {
+            let pipeline = self.pipelines.compute(device, shader, &[0, is_listing.into()])?;
             frame.commands.push(pipeline, &SortRecord { capacity, object_batches });
             frame.dispatch(pipeline, groups_for(items), &[geometry, counts, parts, commands])
         };
         // The parts are first counted by their depth, and then the nearest are listed.
-        for lists in [false, true] {
-            run(shader!("blend_objects.comp"), lists, constants.item_count)?;
+        for is_listing in [false, true] {
+            run(shader!("blend_objects.comp"), is_listing, constants.cut_instance_count)?;
             if unit_count > 0 {
-                run(shader!("blend_units.comp"), lists, unit_count)?;
+                run(shader!("blend_units.comp"), is_listing, unit_count)?;
             }
         }
         run(shader!("blend_sort.comp"), false, capacity)?;
@@ -126,9 +127,9 @@ impl SortedParts<'_> {
                 frame.commands.draw_indirect(draw);
             }
         }
-        for member in pass.geometry.units.iter().flat_map(|units| units.characters.iter()) {
-            for (material, draw) in member.character.blended_materials().zip(&mut draws) {
-                if let Some(pipeline) = binder.bind_unit(frame, &member.character, material)? {
+        for entry in pass.geometry.units.iter().flat_map(|units| units.characters.iter()) {
+            for (material, draw) in entry.character.blended_materials().zip(&mut draws) {
+                if let Some(pipeline) = binder.bind_unit(frame, &entry.character, material)? {
                     frame.commands.push(pipeline, &DrawRecord { sorted: 1, ..material.draw });
                     frame.commands.draw_indirect(draw);
                 }

@@ -1,4 +1,4 @@
-// What the shaders of units share.
+// Skinning and level-of-detail functions that the shaders of units share.
 #include "frame.glsl"
 #include "scene/pool.glsl"
 #include "culling/flags.glsl"
@@ -6,13 +6,16 @@
 
 layout(BY_NAME) uniform sampler2D bone_texture;
 
-// A transform, as the columns of a matrix that multiplies a point on its left.
+// An affine transform. Its three rows are stored as the columns of a matrix, so a point is
+// transformed by `vec4(point, 1.0) * rows`.
 #define Rows mat3x4
 
-// The pose of a unit: two frames of clips, each a first matrix above a 10-bit share of the next
-// frame, and the weight of the first from 0 to 255.
+// The pose of a unit, which blends two clips.
 struct Pose {
+    // For each clip, the high 22 bits are the index of its current frame's first matrix in the bone
+    // texture, and the low 10 bits are the interpolation factor towards the next frame.
     uvec2 frames;
+    // The weight of the first clip, from 0 to 255.
     uint weight;
 };
 
@@ -24,7 +27,7 @@ Rows bone_matrix(uint index) {
         texelFetch(bone_texture, texel + ivec2(2, 0), 0));
 }
 
-// A bone's transform from bind space to model space. The loops read only the frames that count.
+// A bone's transform from bind space to model space. The loops skip frames whose weight is zero.
 Rows posed_bone(Pose pose, uint bone, uint bones) {
     Rows sum = Rows(0.0);
     uint frame = pose.frames.x, weight = pose.weight, done = 0;
@@ -52,16 +55,18 @@ Rows to_rows(vec4 rows[3]) {
     return Rows(rows[0], rows[1], rows[2]);
 }
 
-// A unit's level in a view that does not see it, and the place of its shadow proxy's level.
-const uint UNSEEN = 15, PROXY_LEVEL = 1 + CASCADES;
+// `NOT_VISIBLE` is a unit's level in a view that does not see it. `PROXY_LEVEL` is the index of the
+// shadow proxy's level in `PosedUnitRecord.levels`.
+const uint NOT_VISIBLE = 15, PROXY_LEVEL = 1 + CASCADES;
 
-// The level that the camera, a cascade or the shadow mask draws, from `PosedRecord.levels`.
-uint level_in(uint levels, uint place) {
-    return levels >> (4 * place) & 15;
+// Extracts from `PosedUnitRecord.levels` the level that the camera, a cascade or the shadow mask
+// draws.
+uint level_in(uint levels, uint index) {
+    return levels >> (4 * index) & 15;
 }
 
-// How far a screen-space shadow reaches from a point that is `height` above its unit's feet. It is
-// never zero, since it is divided by.
+// The length of the screen-space shadow of a point that is `height` above its unit's feet. It is
+// never zero, because callers divide by it.
 float shadow_length(float height) {
     return (max(height, 1e-6) + frame.crowd.shadow_drop) / max(frame.to_main.y, 0.1);
 }

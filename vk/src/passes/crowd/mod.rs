@@ -11,7 +11,7 @@ pub(crate) mod records;
 
 use std::ops::Range;
 
-use records::{PosedRecord, PosedRestRecord, UNIT_SHADOW_MAPS, UNIT_SHADOW_MASK};
+use records::{PosedUnitExtraRecord, PosedUnitRecord, UNIT_SHADOW_MAPS, UNIT_SHADOW_MASK};
 
 use super::culling::{Occlusion, Phase};
 use super::frame::{Frame, groups_for};
@@ -25,14 +25,14 @@ use crate::gpu::pipelines::Pipelines;
 use crate::gpu::resources::{Resource, Resources, find_in};
 use crate::gpu::shader::shader;
 use crate::gpu::tracking::Tracked;
-use crate::scene::crowd::character_table::{CharacterTable, Member};
+use crate::scene::crowd::character_table::{CharacterEntry, CharacterTable};
 use crate::scene::records::MAX_LODS;
 
 #[derive(Default)]
 pub(crate) struct UnitCulling {
     pipelines: Pipelines,
     posed: PassBuffer,
-    rests: PassBuffer,
+    extras: PassBuffer,
     face_masks: PassBuffer,
     groups: PassBuffer,
     commands: PassBuffer,
@@ -46,7 +46,7 @@ pub(crate) struct CulledUnits<'a> {
     pub(crate) characters: &'a CharacterTable,
     view_count: u32,
     posed: &'a Tracked<Buffer>,
-    rests: &'a Tracked<Buffer>,
+    extras: &'a Tracked<Buffer>,
     face_masks: &'a Tracked<Buffer>,
     groups: &'a Tracked<Buffer>,
     commands: &'a Tracked<Buffer>,
@@ -80,8 +80,8 @@ impl UnitCulling {
             pipelines: &self.pipelines,
             characters,
             view_count,
-            posed: self.posed.fit::<PosedRecord>(device, "PosedUnits", slots)?,
-            rests: self.rests.fit::<PosedRestRecord>(device, "PosedRests", slots)?,
+            posed: self.posed.fit::<PosedUnitRecord>(device, "PosedUnits", slots)?,
+            extras: self.extras.fit::<PosedUnitExtraRecord>(device, "PosedUnitExtras", slots)?,
             face_masks: self.face_masks.fit::<u32>(device, "UnitFaceMasks", mask_words)?,
             groups: frame.zeroed::<u32>(&mut self.groups, "UnitGroups", groups)?,
             commands: self.commands.fit::<CommandRecord>(device, "UnitCommands", commands)?,
@@ -97,7 +97,7 @@ impl UnitCulling {
 }
 
 impl CulledUnits<'_> {
-    /// Adds the draws of the units that the early phase left out and the occluders do not hide.
+    /// Adds the draws of the units that the early phase deferred and that are not occluded.
     pub(crate) fn cull_late(&self, frame: &mut Frame, occlusion: &Occlusion) -> Result<()> {
         let count = self.pipelines.compute(frame.device, shader!("late_units.comp"), &[])?;
         frame.dispatch(count, groups_for(frame.constants.crowd.unit_count), &[self, occlusion])?;
@@ -107,13 +107,13 @@ impl CulledUnits<'_> {
     /// The draws of a character in a view, one for each of its materials.
     pub(crate) fn draws(
         &self,
-        member: &Member,
+        entry: &CharacterEntry,
         view: u32,
         phase: Phase,
     ) -> impl Iterator<Item = IndirectDraw<'_>> {
-        let place = if phase == Phase::Late { self.view_count } else { view };
-        let first = place * self.characters.commands_per_view + member.first_command;
-        let (lods, materials) = (member.character.lod_count(), member.character.materials.len());
+        let view_slot = if phase == Phase::Late { self.view_count } else { view };
+        let first = view_slot * self.characters.commands_per_view + entry.first_command;
+        let (lods, materials) = (entry.character.lod_count(), entry.character.materials.len());
         let firsts = (0..materials as u32).map(move |material| first + material * lods);
         firsts.map(move |first| self.draw(first..first + lods))
     }
@@ -121,7 +121,7 @@ impl CulledUnits<'_> {
     /// The draw of the shadow volumes of all characters' capsules.
     pub(crate) fn shadow_volumes(&self) -> IndirectDraw<'_> {
         let first = (self.view_count + 1) * self.characters.commands_per_view;
-        self.draw(first..first + (self.characters.members.len() * MAX_LODS) as u32)
+        self.draw(first..first + (self.characters.entries.len() * MAX_LODS) as u32)
     }
 
     fn draw(&self, commands: Range<u32>) -> IndirectDraw<'_> {
@@ -146,7 +146,7 @@ impl CulledUnits<'_> {
 
 impl Resources for CulledUnits<'_> {
     fn find(&self, name: &str) -> Option<Resource<'_>> {
-        let Self { posed, rests, face_masks, groups, commands, visible, .. } = *self;
-        find_in(&[posed, rests, visible, face_masks, groups, commands], name)
+        let Self { posed, extras, face_masks, groups, commands, visible, .. } = *self;
+        find_in(&[posed, extras, visible, face_masks, groups, commands], name)
     }
 }

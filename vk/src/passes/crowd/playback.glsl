@@ -1,4 +1,5 @@
-// Reads a unit's record: where it is now, and its pose. `farfield_core::crowd` does the same sums.
+// Computes a unit's current transform and pose from its record. `farfield_core::crowd` does the
+// same arithmetic on the CPU.
 
 layout(BY_NAME, scalar) readonly buffer Units { UnitRecord units[]; };
 layout(BY_NAME, scalar) readonly buffer Characters { CharacterRecord characters[]; };
@@ -15,14 +16,15 @@ uint character_of(UnitRecord unit) {
 
 // The progress through a clip, as a 32-bit fraction.
 uint progress(uint playback[2], uint age) {
-    uint laps, low, carry;
-    umulExtended(age, playback[1], laps, low);
+    uint loops, low, carry;
+    umulExtended(age, playback[1], loops, low);
     uint sum = uaddCarry(low, playback[0] & 0xffff0000u, carry);
-    if ((playback[0] & ENDS) != 0 && (laps | carry) != 0) sum = ~0u;
+    if ((playback[0] & ENDS) != 0 && (loops | carry) != 0) sum = ~0u;
     return (playback[0] & BACKWARDS) != 0 ? ~sum : sum;
 }
 
-// As in `Pose.frames`. With `nearest`, the share is zero.
+// The frame that a playback has reached, packed as in `Pose.frames`. With `nearest`, it snaps to
+// the nearest frame and does not interpolate.
 uint frame_of(uint character, uint playback[2], uint age, bool nearest) {
     ClipRecord clip = Clips(characters[character].clips).at[playback[0] & 0xfff];
     uint whole, fraction;
@@ -47,31 +49,33 @@ Pose pose_of(UnitRecord unit, bool nearest) {
     return weight == 0 ? Pose(frames.yx, 255) : Pose(frames, weight);
 }
 
-// From the unit's model space to the crowd's, or to its joint's.
-Rows own_transform(UnitRecord unit) {
+// The transform from the unit's model space to the crowd's space, or to the joint's space if the
+// unit is attached to one.
+Rows local_transform(UnitRecord unit) {
     vec4 q = vec4(unpackSnorm2x16(unit.rotation[0]), unpackSnorm2x16(unit.rotation[1]));
-    vec4 glide_scale = vec4(unpackHalf2x16(unit.glide_scale[0]), unpackHalf2x16(unit.glide_scale[1]));
+    vec4 offset_scale = vec4(unpackHalf2x16(unit.offset_to_start_scale[0]), unpackHalf2x16(unit.offset_to_start_scale[1]));
     bool is_free = (unit.bits & ATTACHED) == 0;
-    vec3 position = unit.position + (is_free ? glide_scale.xyz * frame.crowd.lag : vec3(0.0));
+    vec3 position = unit.position + (is_free ? offset_scale.xyz * frame.crowd.lag : vec3(0.0));
 
-    vec3 axis = vec3(ivec3(is_free ? unit.turn : 0) << ivec3(22, 12, 2) >> 22) / 511.0;
-    vec4 turn = mix(vec4(0, 0, 0, 1), vec4(axis, sqrt(max(1.0 - dot(axis, axis), 0.0))), frame.crowd.lag);
-    q = normalize(vec4(q.w * turn.xyz + turn.w * q.xyz + cross(q.xyz, turn.xyz), q.w * turn.w - dot(q.xyz, turn.xyz)));
+    vec3 axis = vec3(ivec3(is_free ? unit.rotation_to_start : 0) << ivec3(22, 12, 2) >> 22) / 511.0;
+    vec4 delta = mix(vec4(0, 0, 0, 1), vec4(axis, sqrt(max(1.0 - dot(axis, axis), 0.0))), frame.crowd.lag);
+    q = normalize(vec4(q.w * delta.xyz + delta.w * q.xyz + cross(q.xyz, delta.xyz), q.w * delta.w - dot(q.xyz, delta.xyz)));
 
     mat3 skew = mat3(0.0, -q.z, q.y, q.z, 0.0, -q.x, -q.y, q.x, 0.0);
-    mat3 rows = (mat3(1.0) + 2.0 * (q.w * skew + skew * skew)) * max(glide_scale.w, 0.0);
+    mat3 rows = (mat3(1.0) + 2.0 * (q.w * skew + skew * skew)) * max(offset_scale.w, 0.0);
     return Rows(vec4(rows[0], position.x), vec4(rows[1], position.y), vec4(rows[2], position.z));
 }
 
-// `feet` is the height of its origin, or of its outermost carrier's if that is lower.
+// The transform from the unit's model space to the world. `feet` gets the height of the unit's
+// origin, or of its outermost carrier's origin if that is lower.
 Rows world_from_unit(UnitRecord unit, out float feet) {
-    Rows rows = own_transform(unit), outermost = rows;
+    Rows rows = local_transform(unit), outermost = rows;
     while ((unit.bits & ATTACHED) != 0) {
-        uint joint_index = unit.glide_scale[0] & 0xffff;
-        unit = units[unit.turn];
+        uint joint_index = unit.offset_to_start_scale[0] & 0xffff;
+        unit = units[unit.rotation_to_start];
         JointRecord joint = Joints(characters[character_of(unit)].joints).at[joint_index];
         Rows bone = posed_bone(pose_of(unit, false), joint.bone, characters[character_of(unit)].bones);
-        outermost = own_transform(unit);
+        outermost = local_transform(unit);
         rows = compose(outermost, compose(bone, compose(to_rows(joint.rows), rows)));
     }
     feet = min(rows[1].w, outermost[1].w) + frame.crowd.origin[1];

@@ -3,28 +3,34 @@
 use crate::gpu::shared::shared_with_shaders;
 
 shared_with_shaders! {
-    /// The values of `CrowdRecord::shadows` if units cast shadows from the main light.
+    /// The value of `CrowdRecord::shadows` when units are drawn into the main light's shadow maps.
     const UNIT_SHADOW_MAPS = 1;
+    /// The value of `CrowdRecord::shadows` when units are drawn into the screen-space shadow mask.
     const UNIT_SHADOW_MASK = 2;
 
     /// What culling found for one unit. Its body and its shadow proxy are both drawn from this. 64 bytes.
-    struct PosedRecord {
+    struct PosedUnitRecord {
         /// The rows of the transform from model space to the world.
         rows: vec4[3],
-        /// As in `Pose` of `crowd.glsl`.
+        /// The current frames of the unit's two clips, packed as in `Pose.frames` of `crowd.glsl`.
         frames: uint[2],
-        /// Four bits each for its level in the camera, the cascades and the shadow mask, beneath the
-        /// pose's weight. If no view sees it, the rest is not written.
+        /// From the lowest bits up: the unit's level for the camera, for each cascade and for the
+        /// shadow mask, in four bits each. The top byte is the pose's weight. If no view sees the
+        /// unit, the record's other fields are not written.
         levels: uint,
+        /// The sRGB tint in the low three bytes, and the character in the top byte.
         tint_character: uint,
     }
 
-    /// The rest of a `PosedRecord`, kept apart so that the most units fit in one binding.
-    struct PosedRestRecord {
-        /// In the lowest four bits, its level in the shadow maps of local lights. Also `SORTED`.
+    /// More of what culling found for one unit. It is kept apart from `PosedUnitRecord` so that the
+    /// largest crowd still fits in one storage buffer binding.
+    struct PosedUnitExtraRecord {
+        /// The lowest four bits are the unit's level in the shadow maps of local lights. The
+        /// `SORTED` bit of `flags.glsl` is also kept here.
         flags: uint,
         layers: uint,
-        /// The height that its screen-space shadow drops from: its origin's, or its carrier's.
+        /// The height from which the unit's screen-space shadow drops: that of its origin, or of
+        /// its carrier's origin if that is lower.
         feet: float,
     }
 }

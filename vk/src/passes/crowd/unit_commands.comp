@@ -1,6 +1,6 @@
 #version 460
-// Gives each group its range of the visible list and writes its commands. A row of workgroups
-// is a character.
+// Gives each group of units its range of the visible list, and writes its indirect commands.
+// `gl_WorkGroupID.y` is the character.
 #extension GL_GOOGLE_include_directive : require
 #include "unit_cull.glsl"
 #include "totals.glsl"
@@ -22,9 +22,9 @@ void main() {
     groups[group] = first;
     if (is_camera && count != 0) atomicAdd(totals.visible_units, count);
 
-    // The shadow proxies' commands, whose number differs, come last.
-    uint place = view < frame.view_count ? view : is_late ? frame.view_count : late_view();
-    uint view_start = place * frame.crowd.commands_per_view, used = 0;
+    // The shadow proxies' commands come last, because their number differs from a view's.
+    uint view_slot = view < frame.view_count ? view : is_late ? frame.view_count : late_view();
+    uint view_start = view_slot * frame.crowd.commands_per_view, used = 0;
     if (view == frame.view_count) {
         uint capsule = CHARACTER.proxy_capsules[level], end = CHARACTER.proxy_capsules[level + 1];
         used = count != 0 ? 1 : 0;

@@ -6,13 +6,14 @@ layout(local_size_x = GROUP_SIZE) in;
 
 POOL Ranges { RangeRecord at[]; };
 
-// For each group, first its number of units, then where the next goes in the visible list.
+// For each group, this first holds the number of its units, and later the next free index in its
+// range of the visible list.
 layout(BY_NAME, scalar) buffer UnitGroups { uint groups[]; };
 // For each unit, a mask of the local lights' shadow views that see it.
 layout(BY_NAME, scalar) buffer UnitFaceMasks { uint face_masks[]; };
 
-// Units have two more views than the frame: for their shadow proxies, and for the camera in the
-// second phase of occlusion culling.
+// The index of a group. Units have two more views than the frame has: one for their shadow proxies,
+// and one for the camera in the late phase of occlusion culling.
 uint group_of(uint character, uint view, uint level) {
     return (character * (frame.view_count + 2) + view) * MAX_LODS + level;
 }
@@ -21,11 +22,12 @@ uint late_view() {
     return frame.view_count + 1;
 }
 
-// The level at which a view draws a unit, or `UNSEEN`. `flags` are those of its `PosedRestRecord`.
+// The level at which a view draws a unit, or `NOT_VISIBLE`. `flags` comes from the unit's
+// `PosedUnitExtraRecord`.
 uint level_for(uint view, uint unit, uint levels, uint flags) {
     if (view == frame.view_count) return level_in(levels, PROXY_LEVEL);
     if (view < FIRST_FACE_VIEW) return level_in(levels, view);
     uint level = level_in(flags, 0), face = view - FIRST_FACE_VIEW;
-    if (level == UNSEEN) return UNSEEN;
-    return (face_masks[unit * view_mask_words(FIRST_FACE_VIEW) + face / 32] >> (face % 32) & 1) != 0 ? level : UNSEEN;
+    if (level == NOT_VISIBLE) return NOT_VISIBLE;
+    return (face_masks[unit * view_mask_words(FIRST_FACE_VIEW) + face / 32] >> (face % 32) & 1) != 0 ? level : NOT_VISIBLE;
 }

@@ -6,16 +6,16 @@
 #include "lights/ranking.glsl"
 #include "culling/occlusion.glsl"
 
-layout(BY_NAME, scalar) writeonly buffer PosedUnits { PosedRecord posed[]; };
-layout(BY_NAME, scalar) writeonly buffer PosedRests { PosedRestRecord rests[]; };
+layout(BY_NAME, scalar) writeonly buffer PosedUnits { PosedUnitRecord posed[]; };
+layout(BY_NAME, scalar) writeonly buffer PosedUnitExtras { PosedUnitExtraRecord extras[]; };
 
 // How far a limb may move from one frame to the next, as a share of its character's radius.
 const float FRAME_MOTION = 0.1;
 
-// The coarsest level whose error is within a length in model space.
+// The coarsest level whose error is less than `tolerance`, which is a length in model space.
 uint level_within(float errors[MAX_LODS], float tolerance) {
     uint level = 0;
-    // Even an infinite length must stop short of the levels that are not there.
+    // Missing levels have a huge error, and must not be picked even if the tolerance is infinite.
     for (uint next = 1; next < MAX_LODS; next++) level += errors[next] < tolerance && errors[next] < 1e38 ? 1 : 0;
     return level;
 }
@@ -31,8 +31,8 @@ void main() {
     uint index = gl_GlobalInvocationID.x;
     if (index >= frame.crowd.unit_count) return;
     posed[index].levels = ~0u;
-    rests[index].flags = UNSEEN;
-    if (has(WITH_OCCLUSION)) candidates[frame.item_count + index].draws = 0;
+    extras[index].flags = NOT_VISIBLE;
+    if (has(WITH_OCCLUSION)) candidates[frame.cut_instance_count + index].draws = 0;
     UnitRecord unit = units[index];
     // A free slot is in no layer.
     if ((unit.layers & frame.layers) == 0) return;
@@ -49,35 +49,35 @@ void main() {
 
     float tolerance = distance / (scale * frame.lod_factor), errors[MAX_LODS] = characters[character].lod_errors;
     uint lod = level_within(errors, tolerance), coarser = min(lod + 1, characters[character].lod_count - 1);
-    uint levels = box_in_view(0, centre, half_axes) ? lod : UNSEEN;
+    uint levels = box_in_view(0, centre, half_axes) ? lod : NOT_VISIBLE;
     for (uint view = 1; view < FIRST_FACE_VIEW; view++) {
         bool casts = frame.crowd.shadows == UNIT_SHADOW_MAPS && casts_in_view(view, unit.layers, centre, half_axes);
         uint level = max(coarser, level_within(errors, frame.cascade_texels[view - 1] / scale));
-        levels |= (casts ? level : UNSEEN) << (4 * view);
+        levels |= (casts ? level : NOT_VISIBLE) << (4 * view);
     }
     bool shades = frame.crowd.shadows == UNIT_SHADOW_MASK && (frame.main.layers & unit.layers) != 0
         && characters[character].casts_shadows != 0 && shades_view(centre, half_axes, centre.y + radius - feet);
-    levels |= (shades ? level_within(characters[character].proxy_errors, tolerance) : UNSEEN) << (4 * PROXY_LEVEL);
-    uint face_level = UNSEEN, words = view_mask_words(FIRST_FACE_VIEW);
+    levels |= (shades ? level_within(characters[character].proxy_errors, tolerance) : NOT_VISIBLE) << (4 * PROXY_LEVEL);
+    uint face_level = NOT_VISIBLE, words = view_mask_words(FIRST_FACE_VIEW);
     for (uint word = 0; word < words; word++) {
         uint mask = casting_views(FIRST_FACE_VIEW + 32 * word, unit.layers, centre, half_axes);
         face_masks[index * words + word] = mask;
         if (mask != 0) face_level = lod;
     }
-    if (levels == (16u << (4 * PROXY_LEVEL)) - 1 && face_level == UNSEEN) return;
+    if (levels == (16u << (4 * PROXY_LEVEL)) - 1 && face_level == NOT_VISIBLE) return;
 
-    bool is_seen = level_in(levels, 0) != UNSEEN;
-    if (has(WITH_OCCLUSION) && is_seen && defer_to_late_phase(frame.item_count + index, 1 + lod, centre, half_axes)) levels |= UNSEEN;
-    rests[index] = PosedRestRecord(face_level, unit.layers, feet);
+    bool is_seen = level_in(levels, 0) != NOT_VISIBLE;
+    if (has(WITH_OCCLUSION) && is_seen && defer_to_late_phase(frame.cut_instance_count + index, 1 + lod, centre, half_axes)) levels |= NOT_VISIBLE;
+    extras[index] = PosedUnitExtraRecord(face_level, unit.layers, feet);
     for (uint view = 0; view <= frame.view_count; view++) {
         uint level = level_for(view, index, levels, face_level);
-        if (level != UNSEEN) atomicAdd(groups[group_of(character, view, level)], 1);
+        if (level != NOT_VISIBLE) atomicAdd(groups[group_of(character, view, level)], 1);
     }
     if (has(WITH_RANKS) && is_seen) {
-        rank_lights(frame.item_count + index, centre, radius, unit.layers, false);
+        rank_lights(frame.cut_instance_count + index, centre, radius, unit.layers, false);
     }
     Pose pose = pose_of(unit, FRAME_MOTION * length(half_size) < tolerance);
-    posed[index] = PosedRecord(
+    posed[index] = PosedUnitRecord(
         vec4[3](rows[0], rows[1], rows[2]),
         uint[2](pose.frames.x, pose.frames.y),
         levels | pose.weight << 24,

@@ -1,10 +1,10 @@
 #version 460
-// Lists each unit in the ranges that its groups were given.
+// Writes each unit's index into the ranges of the visible list that belong to its groups.
 #extension GL_GOOGLE_include_directive : require
 #include "unit_cull.glsl"
 
-layout(BY_NAME, scalar) readonly buffer PosedUnits { PosedRecord posed[]; };
-layout(BY_NAME, scalar) readonly buffer PosedRests { PosedRestRecord rests[]; };
+layout(BY_NAME, scalar) readonly buffer PosedUnits { PosedUnitRecord posed[]; };
+layout(BY_NAME, scalar) readonly buffer PosedUnitExtras { PosedUnitExtraRecord extras[]; };
 layout(BY_NAME, scalar) writeonly buffer VisibleUnits { uint visible[]; };
 layout(BY_NAME, scalar) readonly buffer OcclusionCandidates { OcclusionCandidateRecord candidates[]; };
 layout(push_constant) uniform Phase { bool is_late; };
@@ -14,13 +14,13 @@ void main() {
     if (index >= frame.crowd.unit_count) return;
     uint levels = posed[index].levels, character = posed[index].tint_character >> 24;
     if (is_late) {
-        bool is_cleared = candidates[frame.item_count + index].draws != 0;
-        if (is_cleared) visible[atomicAdd(groups[group_of(character, late_view(), level_in(levels, 0))], 1)] = index;
+        bool passed_retest = candidates[frame.cut_instance_count + index].draws != 0;
+        if (passed_retest) visible[atomicAdd(groups[group_of(character, late_view(), level_in(levels, 0))], 1)] = index;
         return;
     }
-    uint flags = rests[index].flags;
+    uint flags = extras[index].flags;
     for (uint view = 0; view <= frame.view_count; view++) {
         uint level = level_for(view, index, levels, flags);
-        if (level != UNSEEN) visible[atomicAdd(groups[group_of(character, view, level)], 1)] = index;
+        if (level != NOT_VISIBLE) visible[atomicAdd(groups[group_of(character, view, level)], 1)] = index;
     }
 }

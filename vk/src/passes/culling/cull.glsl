@@ -8,7 +8,7 @@ layout(local_size_x = GROUP_SIZE) in;
 layout(BY_NAME, scalar) readonly buffer Bins { BinRecord bins[]; };
 layout(BY_NAME, scalar) buffer Slots { SlotRecord slots[]; };
 
-// The place of a part among the slots of the first draw list. Each draw list has `frame.slot_count`.
+// The index of a part's slot within a draw list. Each draw list has `frame.slot_count` slots.
 uint slot_of(Parts parts, uint part) {
     return bins[parts.at[part].bin].first_slot + parts.at[part].slot;
 }
@@ -19,7 +19,8 @@ uvec2 part_address(uvec2 parts, uint part) {
     return uvec2(low, parts.y + carry);
 }
 
-// Counts an instance of each part in some draw lists, whose bits count from `first_list`.
+// Counts one instance of each part in the draw lists of the mask `all_lists`, whose bit 0 is the
+// list `first_list`.
 void count_parts(Parts parts, uint part_count, uint all_lists, uint first_list) {
     for (uint part = 0; part < part_count && all_lists != 0; part++) {
         for (uint draw_lists = all_lists; draw_lists != 0; draw_lists &= draw_lists - 1) {
@@ -32,7 +33,7 @@ void count_parts(Parts parts, uint part_count, uint all_lists, uint first_list) 
     }
 }
 
-// The second phase has the camera's two draw lists again, after all others.
+// The late phase has its own copy of the camera's two draw lists, after all other lists.
 uint first_late_list() {
     return FIRST_SHADOW_LIST + frame.view_count - 1;
 }

@@ -17,25 +17,25 @@ layout(push_constant) uniform Phase { bool is_late; };
 shared uint used_by_invocation[GROUP_SIZE];
 
 void main() {
-    uint bin = gl_WorkGroupID.x, draw_list = gl_WorkGroupID.y + (is_late ? first_late_list() : 0), me = gl_LocalInvocationID.x;
+    uint bin = gl_WorkGroupID.x, draw_list = gl_WorkGroupID.y + (is_late ? first_late_list() : 0), invocation = gl_LocalInvocationID.x;
     uint first = draw_list * frame.slot_count + bins[bin].first_slot, end = first + bins[bin].slot_count;
     uint share = (bins[bin].slot_count + GROUP_SIZE - 1) / GROUP_SIZE;
-    uint my_first = first + me * share, my_end = min(my_first + share, end);
+    uint my_first = first + invocation * share, my_end = min(my_first + share, end);
 
     uint used = 0, instances = 0;
     for (uint slot = my_first; slot < my_end; slot++) {
         used += slots[slot].instances != 0 ? 1 : 0;
         instances += slots[slot].instances;
     }
-    used_by_invocation[me] = used;
+    used_by_invocation[invocation] = used;
     barrier();
 
     uint command = first, all_used = 0;
     for (uint other = 0; other < GROUP_SIZE; other++) {
-        command += other < me ? used_by_invocation[other] : 0;
+        command += other < invocation ? used_by_invocation[other] : 0;
         all_used += used_by_invocation[other];
     }
-    if (me == 0) {
+    if (invocation == 0) {
         command_counts[draw_list * frame.bin_count + bin] = all_used;
         atomicAdd(totals.commands, all_used);
     }

@@ -7,22 +7,22 @@
 #include "lights/ranking.glsl"
 #include "occlusion.glsl"
 
-layout(BY_NAME, scalar) writeonly buffer Items { ItemRecord items[]; };
-// For each item, a mask of the shadow views that see it.
+layout(BY_NAME, scalar) writeonly buffer CulledInstances { CulledInstanceRecord culled[]; };
+// For each instance of the cut, a mask of the shadow views that see it.
 layout(BY_NAME, scalar) buffer ObjectViewMasks { uint view_masks[]; };
 
-// The last span that starts at or before the item.
-uint span_of(uint item) {
+// The last span that starts at or before an instance of the cut.
+uint span_of(uint cut_index) {
     uint low = 0, high = frame.span_count;
     while (high - low > 1) {
         uint middle = (low + high) / 2;
-        if (spans[middle].first_item <= item) low = middle; else high = middle;
+        if (spans[middle].first_cut_index <= cut_index) low = middle; else high = middle;
     }
     return low;
 }
 
-// The coarsest LOD whose error does not show. Shadows use the camera's, so that a surface never
-// shadows a different version of itself.
+// The coarsest LOD whose error does not show. Shadow views use the camera's LOD, so that a surface
+// never shadows a different version of itself.
 uint pick_lod(Mesh mesh, float scale, float distance) {
     uint lod = 0;
     while (lod + 1 < mesh.it.lod_count && mesh.it.lod_errors[lod + 1] * scale * frame.lod_factor < distance) {
@@ -32,14 +32,14 @@ uint pick_lod(Mesh mesh, float scale, float distance) {
 }
 
 void main() {
-    uint item = gl_GlobalInvocationID.x;
-    if (item >= frame.item_count) return;
-    items[item].flags = 0;
-    if (has(WITH_OCCLUSION)) candidates[item].draws = 0;
+    uint cut_index = gl_GlobalInvocationID.x;
+    if (cut_index >= frame.cut_instance_count) return;
+    culled[cut_index].flags = 0;
+    if (has(WITH_OCCLUSION)) candidates[cut_index].draws = 0;
 
-    uint span_index = span_of(item);
+    uint span_index = span_of(cut_index);
     SpanRecord span = spans[span_index];
-    InstanceRecord instance = Instances(span.instances).at[item - span.first_item];
+    InstanceRecord instance = Instances(span.instances).at[cut_index - span.first_cut_index];
     if ((instance.layers & frame.layers) == 0 || is_object_hidden(span_index, instance.object)) return;
 
     vec4 rows[3];
@@ -61,7 +61,7 @@ void main() {
     uint flags = seen, words = view_mask_words(1);
     for (uint word = 0; word < words; word++) {
         uint mask = casting_views(1 + 32 * word, instance.layers, centre, half_axes);
-        view_masks[item * words + word] = mask;
+        view_masks[cut_index * words + word] = mask;
         if (mask != 0) flags |= CASTS_SHADOW;
     }
     if (flags == 0) return;
@@ -69,14 +69,14 @@ void main() {
     uint lod = pick_lod(mesh, max(scales.x, max(scales.y, scales.z)), distance);
     uint first_part = mesh.it.lod_parts[lod], part_count = mesh.it.lod_parts[lod + 1] - first_part;
     uvec2 parts = part_address(mesh.it.parts, first_part);
-    if (has(WITH_OCCLUSION) && seen != 0 && defer_to_late_phase(item, seen, centre, half_axes)) flags -= seen;
+    if (has(WITH_OCCLUSION) && seen != 0 && defer_to_late_phase(cut_index, seen, centre, half_axes)) flags -= seen;
     count_parts(Parts(parts), part_count, flags & CAMERA_LISTS, 0);
     for (uint word = 0; word < words; word++) {
-        count_parts(Parts(parts), part_count, view_masks[item * words + word], FIRST_SHADOW_LIST + 32 * word);
+        count_parts(Parts(parts), part_count, view_masks[cut_index * words + word], FIRST_SHADOW_LIST + 32 * word);
     }
 
     vec3 grid_origin = transform_point(rows, mesh.it.grid_origin);
     for (uint i = 0; i < 3; i++) rows[i] = vec4(rows[i].xyz * mesh.it.grid_step, grid_origin[i]);
-    items[item] = ItemRecord(rows, parts, part_count, flags, instance.layers, distance_to(centre), span_index);
-    if (has(WITH_RANKS) && seen != 0) rank_lights(item, centre, radius, instance.layers, is_proxy);
+    culled[cut_index] = CulledInstanceRecord(rows, parts, part_count, flags, instance.layers, distance_to(centre), span_index);
+    if (has(WITH_RANKS) && seen != 0) rank_lights(cut_index, centre, radius, instance.layers, is_proxy);
 }

@@ -1,15 +1,16 @@
 #version 460
-// Counts the objects that waited and are not hidden after all.
+// The late phase of occlusion culling for objects. It retests the objects that the early phase
+// deferred, and counts the visible ones in their parts' slots.
 #extension GL_GOOGLE_include_directive : require
 #include "cull.glsl"
 #include "occlusion.glsl"
 
-layout(BY_NAME, scalar) buffer Items { ItemRecord items[]; };
+layout(BY_NAME, scalar) buffer CulledInstances { CulledInstanceRecord culled[]; };
 
 void main() {
-    uint item = gl_GlobalInvocationID.x;
-    uint draw_lists = item < frame.item_count ? retest_candidate(item) : 0;
+    uint cut_index = gl_GlobalInvocationID.x;
+    uint draw_lists = cut_index < frame.cut_instance_count ? retest_candidate(cut_index) : 0;
     if (draw_lists == 0) return;
-    items[item].flags |= draw_lists | LATE;
-    count_parts(Parts(items[item].parts), items[item].part_count, draw_lists, first_late_list());
+    culled[cut_index].flags |= draw_lists | LATE;
+    count_parts(Parts(culled[cut_index].parts), culled[cut_index].part_count, draw_lists, first_late_list());
 }

@@ -11,7 +11,7 @@ use std::ops::Range;
 use glam::UVec2;
 
 use super::occlusion::{Occlusion, Phase};
-use super::records::{FIRST_SHADOW_LIST, ItemRecord, SlotRecord, VisibleRecord};
+use super::records::{CulledInstanceRecord, FIRST_SHADOW_LIST, SlotRecord, VisibleRecord};
 use super::spans::SpanList;
 use crate::error::{Error, Result};
 use crate::gpu::command_list::IndirectDraw;
@@ -32,7 +32,7 @@ pub(crate) struct ObjectCulling {
     pipelines: Pipelines,
     spans: PassBuffer,
     bins: PassBuffer,
-    items: PassBuffer,
+    culled: PassBuffer,
     view_masks: PassBuffer,
     slots: PassBuffer,
     commands: PassBuffer,
@@ -48,7 +48,7 @@ pub(crate) struct CulledObjects<'a> {
     pub(crate) max_parts: u64,
     spans: &'a Tracked<Buffer>,
     bins: &'a Tracked<Buffer>,
-    items: &'a Tracked<Buffer>,
+    culled: &'a Tracked<Buffer>,
     view_masks: &'a Tracked<Buffer>,
     slots: &'a Tracked<Buffer>,
     commands: &'a Tracked<Buffer>,
@@ -67,7 +67,7 @@ impl ObjectCulling {
         occlusion: &Occlusion,
     ) -> Result<CulledObjects<'a>> {
         let (device, constants) = (frame.device, frame.constants);
-        let FrameRecord { item_count, slot_count, bin_count, view_count, .. } = *constants;
+        let FrameRecord { cut_instance_count, slot_count, bin_count, view_count, .. } = *constants;
         let limits = &device.adapter.limits;
         if bin_count > limits.max_compute_work_group_count[0]
             || slot_count > limits.max_draw_indirect_count
@@ -78,8 +78,8 @@ impl ObjectCulling {
         }
         let last_phase = Phase::last(frame);
         let lists = u64::from(draw_lists(constants, 0, last_phase).end.max(view_count + 1));
-        let (items, slots) = (u64::from(item_count), u64::from(slot_count) * lists);
-        let mask_words = items * u64::from((view_count - 1).div_ceil(32));
+        let (instances, slots) = (u64::from(cut_instance_count), u64::from(slot_count) * lists);
+        let mask_words = instances * u64::from((view_count - 1).div_ceil(32));
         let visible = spans.parts * u64::from(1 + constants.cascade_count + constants.face_count());
         let counts = u64::from(bin_count) * lists;
         let objects = CulledObjects {
@@ -88,7 +88,11 @@ impl ObjectCulling {
             max_parts: spans.parts,
             spans: frame.uploaded(&mut self.spans, "Spans", &spans.records)?,
             bins: frame.uploaded(&mut self.bins, "Bins", bin_table)?,
-            items: self.items.fit::<ItemRecord>(device, "Items", items)?,
+            culled: self.culled.fit::<CulledInstanceRecord>(
+                device,
+                "CulledInstances",
+                instances,
+            )?,
             view_masks: self.view_masks.fit::<u32>(device, "ObjectViewMasks", mask_words)?,
             slots: frame.zeroed::<SlotRecord>(&mut self.slots, "Slots", slots)?,
             commands: self.commands.fit::<CommandRecord>(device, "ObjectCommands", slots)?,
@@ -101,17 +105,21 @@ impl ObjectCulling {
         };
         let features = [frame.lighting.culling_features()];
         let count = self.pipelines.compute(device, shader!("cull_count.comp"), &features)?;
-        frame.dispatch(count, groups_for(item_count), &[&objects, lights, occlusion])?;
+        frame.dispatch(count, groups_for(cut_instance_count), &[&objects, lights, occlusion])?;
         objects.write_commands(frame, Phase::Early)?;
         Ok(objects)
     }
 }
 
 impl CulledObjects<'_> {
-    /// Adds the draws of the objects that the early phase left out and the occluders do not hide.
+    /// Adds the draws of the objects that the early phase deferred and that are not occluded.
     pub(crate) fn cull_late(&self, frame: &mut Frame, occlusion: &Occlusion) -> Result<()> {
         let count = self.pipelines.compute(frame.device, shader!("late_objects.comp"), &[])?;
-        frame.dispatch(count, groups_for(frame.constants.item_count), &[self, occlusion])?;
+        frame.dispatch(
+            count,
+            groups_for(frame.constants.cut_instance_count),
+            &[self, occlusion],
+        )?;
         self.write_commands(frame, Phase::Late)
     }
 
@@ -137,7 +145,7 @@ impl CulledObjects<'_> {
 
     /// Turns the counts in a phase's draw lists into their commands and their lists of instances.
     fn write_commands(&self, frame: &mut Frame, phase: Phase) -> Result<()> {
-        let FrameRecord { item_count, bin_count, view_count, .. } = *frame.constants;
+        let FrameRecord { cut_instance_count, bin_count, view_count, .. } = *frame.constants;
         let shadow_lists = if phase == Phase::Early { view_count - 1 } else { 0 };
         let each_bin = UVec2::new(bin_count, FIRST_SHADOW_LIST as u32 + shadow_lists);
         let clears_unused = [0, (!frame.device.adapter.indirect_count).into()];
@@ -148,16 +156,16 @@ impl CulledObjects<'_> {
 
         let scatter = self.pipelines.compute(frame.device, shader!("cull_scatter.comp"), &[])?;
         frame.commands.push(scatter, &(phase as u32));
-        frame.dispatch(scatter, groups_for(item_count), &[self])
+        frame.dispatch(scatter, groups_for(cut_instance_count), &[self])
     }
 }
 
 impl Resources for CulledObjects<'_> {
     fn find(&self, name: &str) -> Option<Resource<'_>> {
         let Self {
-            spans, bins, items, view_masks, slots, commands, command_counts, visible, ..
+            spans, bins, culled, view_masks, slots, commands, command_counts, visible, ..
         } = *self;
-        find_in(&[spans, items, visible, bins, view_masks, slots, commands, command_counts], name)
+        find_in(&[spans, culled, visible, bins, view_masks, slots, commands, command_counts], name)
     }
 }
 

@@ -5,17 +5,19 @@ layout(BY_NAME, scalar) buffer OcclusionCandidates { OcclusionCandidateRecord ca
 layout(BY_NAME, scalar) readonly buffer DepthPyramid { float pyramid[]; };
 layout(BY_NAME, scalar) uniform LastView { LastViewRecord last_view; };
 
-// Where the last frame has nothing to say, what is this large on screen is taken for an occluder.
+// An instance that was outside the last frame's view is drawn early, as a likely occluder, if its
+// size on screen is at least this fraction of the picture's height.
 const float OCCLUDER_SHARE = 0.08;
 
-// The pixels that a box may touch, from first to last, and its nearest depth.
+// The rectangle of pixels that a box may cover, as its first and last corner, and the box's nearest
+// depth.
 struct Footprint {
     vec4 pixels;
     float depth;
 };
 
-// False if the box reaches before the near plane.
-bool project(mat4 clip_from_world, vec3 centre, mat3 half_axes, out Footprint print) {
+// Projects a box onto the screen. Returns false if part of it is nearer than the near plane.
+bool project(mat4 clip_from_world, vec3 centre, mat3 half_axes, out Footprint footprint) {
     vec4 middle = clip_from_world * vec4(centre, 1.0);
     mat3x4 axes = mat3x4(clip_from_world) * half_axes;
     vec3 low = vec3(1e30), high = vec3(-1e30);
@@ -27,18 +29,19 @@ bool project(mat4 clip_from_world, vec3 centre, mat3 half_axes, out Footprint pr
         high = max(high, clip.xyz / max(clip.w, 1e-20));
     }
     // The margins cover the rounding of vertices and of depth.
-    print.pixels = (vec4(low.xy, high.xy) + 1.0) / frame.clip_per_pixel.xyxy + vec4(-0.125, -0.125, 0.125, 0.125);
-    print.depth = high.z * 1.0001;
+    footprint.pixels = (vec4(low.xy, high.xy) + 1.0) / frame.clip_per_pixel.xyxy + vec4(-0.125, -0.125, 0.125, 0.125);
+    footprint.depth = high.z * 1.0001;
     return is_ahead;
 }
 
 uvec4 on_screen(vec4 pixels) {
-    // Again as integers, because a NaN converts to any number.
+    // The pixels are clamped again as integers, because a NaN may convert to any number.
     return min(uvec4(clamp(pixels, vec4(0.0), vec2(viewport()).xyxy)), viewport().xyxy - 1);
 }
 
-// It reads at most 4×4 texels.
-bool is_hidden(uvec4 pixels, float depth) {
+// Whether the pyramid hides everything at `depth` within a rectangle of pixels. It reads at most
+// 4×4 texels.
+bool is_occluded(uvec4 pixels, float depth) {
     uvec2 span = pixels.zw - pixels.xy;
     uint level = uint(max(findMSB(max(max(span.x, span.y), 1) / 3), 0));
     uint start = level_start(level), width = level_size(level).x;
@@ -50,27 +53,29 @@ bool is_hidden(uvec4 pixels, float depth) {
     return depth < farthest;
 }
 
-// Says whether an instance in view is to wait for the second phase, which gets `draws` back.
+// Decides whether an instance in view is deferred to the late phase. If so, it stores `draws` for
+// `retest_candidate` to return.
 bool defer_to_late_phase(uint instance, uint draws, vec3 centre, mat3 half_axes) {
     Footprint now, before;
     if (!project(frame.views[0].clip_from_world, centre, half_axes, now)) return false;
     bool was_in_view = last_view.has_pyramid != 0 && project(last_view.clip_from_world, centre, half_axes, before)
         && all(greaterThan(before.pixels.zw, vec2(0.0))) && all(lessThan(before.pixels.xy, vec2(viewport())));
     vec2 size = now.pixels.zw - now.pixels.xy;
-    bool waits = was_in_view
-        ? is_hidden(on_screen(before.pixels), before.depth)
+    bool is_deferred = was_in_view
+        ? is_occluded(on_screen(before.pixels), before.depth)
         : max(size.x, size.y) < OCCLUDER_SHARE * float(viewport().y);
     uvec4 pixels = on_screen(now.pixels);
-    if (waits) candidates[instance] = OcclusionCandidateRecord(uint[2](pixels.x | pixels.y << 16, pixels.z | pixels.w << 16), now.depth, draws);
-    return waits;
+    if (is_deferred) candidates[instance] = OcclusionCandidateRecord(uint[2](pixels.x | pixels.y << 16, pixels.z | pixels.w << 16), now.depth, draws);
+    return is_deferred;
 }
 
-// What an instance that has waited draws after all: its `draws`, or zero.
+// Tests a deferred instance against this frame's pyramid. Returns its `draws` if it is visible, and
+// otherwise zero.
 uint retest_candidate(uint instance) {
     OcclusionCandidateRecord candidate = candidates[instance];
     if (candidate.draws == 0) return 0;
     uvec4 pixels = uvec4(candidate.pixels[0], candidate.pixels[0] >> 16, candidate.pixels[1], candidate.pixels[1] >> 16) & 0xffff;
-    if (!is_hidden(pixels, candidate.depth)) return candidate.draws;
+    if (!is_occluded(pixels, candidate.depth)) return candidate.draws;
     candidates[instance].draws = 0;
     return 0;
 }

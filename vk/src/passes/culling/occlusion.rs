@@ -4,8 +4,8 @@
 //! cull by the last frame's pyramid ─► draw the occluders ─► pyramid ─► test the rest ─► draw them
 //! ```
 //!
-//! The last frame only guesses what is worth drawing first. Nothing is left out unless this frame's
-//! depth hides it, so the picture is the same after any move or cut.
+//! The last frame's pyramid only predicts what is worth drawing first. Nothing is left out unless
+//! this frame's depth hides it, so the picture is right even after the camera jumps.
 
 use glam::{DVec3, Mat4, UVec2};
 
@@ -20,7 +20,8 @@ use crate::passes::frame::Frame;
 use crate::passes::resources::PassBuffer;
 use crate::passes::targets::Targets;
 
-/// Which of the camera's instances are drawn. Without occlusion culling all are early.
+/// The phase of occlusion culling in which an instance is drawn. Without occlusion culling, every
+/// instance is drawn in the early phase.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Phase {
     Early,
@@ -64,7 +65,7 @@ pub(crate) struct Occlusion<'a> {
 }
 
 impl OcclusionCulling {
-    /// Readies the buffers, which shaders name even when occlusion culling is off.
+    /// Prepares the buffers. Shaders declare them even when occlusion culling is off.
     pub(crate) fn begin(&mut self, frame: &mut Frame) -> Result<Occlusion<'_>> {
         let Frame { device, camera, constants, number, .. } = *frame;
         let is_on = frame.options.occlusion;
@@ -77,7 +78,8 @@ impl OcclusionCulling {
         let clip_from_world = Mat4::from_cols_array(&constants.views[0].clip_from_world);
         let (eye, viewport) = (camera.eye, camera.viewport);
         let view = is_on.then_some(PyramidView { frame: number, clip_from_world, eye, viewport });
-        // A frame that never ran has this frame's number, and has left nothing in the pyramid.
+        // A view with this frame's number is from a frame that never ran, and so left nothing in
+        // the pyramid.
         let last = std::mem::replace(&mut self.pyramid_view, view)
             .filter(|last| last.frame < number && last.viewport == viewport);
         let record = last.map_or_else(LastViewRecord::default, |last| {

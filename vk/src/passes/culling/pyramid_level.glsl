@@ -1,4 +1,5 @@
-// Makes one level of the depth pyramid from the one beneath, or from `farthest_in_pixel`.
+// Makes one level of the depth pyramid from the next finer level. Level 0 is made from
+// `farthest_in_pixel`, which the including shader defines.
 layout(local_size_x = PYRAMID_GROUP_SIDE, local_size_y = PYRAMID_GROUP_SIDE) in;
 layout(BY_NAME, scalar) buffer DepthPyramid { float pyramid[]; };
 layout(push_constant) uniform Level { uint level; };

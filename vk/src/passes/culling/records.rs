@@ -3,8 +3,9 @@
 use crate::gpu::shared::shared_with_shaders;
 
 shared_with_shaders! {
-    /// Draws are sorted into draw lists: the camera's, the camera's mirrored instances, one for each
-    /// shadow view, and the camera's two again for the late phase of occlusion culling.
+    /// The index of the first shadow view's draw list. The draw lists are, in order: the camera's,
+    /// the camera's mirrored instances, one for each shadow view, and the camera's two again for
+    /// the late phase of occlusion culling.
     const FIRST_SHADOW_LIST = 2;
     /// The side of a workgroup that builds the depth pyramid.
     const PYRAMID_GROUP_SIDE = 8;
@@ -14,45 +15,53 @@ shared_with_shaders! {
         /// The rows of the transform from the instance list's origin to the world.
         rows: vec4[3],
         instances: uvec2,
-        /// The number of instances in earlier spans.
-        first_item: uint,
-        /// For a proxy, its mesh, which may be dropped and come back elsewhere. Zero for objects.
+        /// The number of instances in earlier spans, which is the index in the cut of this span's
+        /// first.
+        first_cut_index: uint,
+        /// For a proxy, the address of its mesh. The instance does not hold it, because the mesh
+        /// may be evicted and reloaded elsewhere. Zero for objects.
         proxy_mesh: uvec2,
-        /// A bit for each of the world's first `hidden_count` objects.
+        /// The address of a bit set that says which of the world's first `hidden_count` objects are
+        /// hidden.
         hidden: uvec2,
         hidden_count: uint,
-        /// Of its level, in sRGB.
+        /// The sRGB colour that `Inspect::Levels` gives to the span.
         color: uint,
     }
 
     /// What culling found for one instance of the cut. 76 bytes.
-    struct ItemRecord {
+    struct CulledInstanceRecord {
         /// The rows of the transform from the mesh's grid to the world.
         rows: vec4[3],
-        /// The parts of its LOD.
+        /// The address of the first `PartRecord` of the chosen LOD.
         parts: uvec2,
         part_count: uint,
-        /// `CAMERA_LISTS` and the other bits in `flags.glsl`. If no view sees it, this is zero and
-        /// the rest is not written.
+        /// `CAMERA_LISTS` and the other bits in `flags.glsl`. If no view sees the instance, this is
+        /// zero and the other fields are not written.
         flags: uint,
         layers: uint,
-        /// Of its centre.
+        /// The distance from the camera to the instance's centre.
         depth: float,
         span: uint,
     }
 
-    /// An instance that waits for the second phase of occlusion culling. Objects come first, then units.
+    /// An instance that was deferred to the late phase of occlusion culling. Objects' records come
+    /// first, then units'.
     struct OcclusionCandidateRecord {
-        /// The first and the last that it may touch, each as X beneath Y.
+        /// The first and last corner of the pixels that the instance may cover. Each has X in its
+        /// low 16 bits and Y in its high 16 bits.
         pixels: uint[2],
+        /// The nearest depth of the instance's bounding box.
         depth: float,
-        /// An object's draw lists, or one more than a unit's level. Zero if it does not wait.
+        /// For an object, the mask of its draw lists. For a unit, one more than its level. Zero if
+        /// the instance was not deferred.
         draws: uint,
     }
 
     /// One part in one draw list.
     struct SlotRecord {
-        /// First the number of its instances, then where the next goes in the visible list.
+        /// This first holds the number of the part's instances, and later the next free index in
+        /// its range of the visible list.
         instances: uint,
         first_index: uint,
         index_count: uint,
@@ -61,14 +70,15 @@ shared_with_shaders! {
     /// One instance of an indirect command.
     struct VisibleRecord {
         part: uvec2,
-        item: uint,
+        /// The instance's index in the cut, and so in `CulledInstances`.
+        cut_index: uint,
     }
 
     /// What the early phase of occlusion culling knows of the last frame.
     struct LastViewRecord {
-        /// From this frame's world space.
+        /// The transform from this frame's world space to the last frame's clip space.
         clip_from_world: mat4,
-        /// Zero if the depth pyramid does not hold that frame's depth.
+        /// Zero if the depth pyramid does not hold the last frame's depth.
         has_pyramid: uint,
     }
 }

@@ -12,11 +12,12 @@ bool is_object_hidden(uint span, uint object) {
     return object < spans[span].hidden_count && (Words(spans[span].hidden).at[object >> 5] >> (object & 31) & 1) != 0;
 }
 
-// The largest object that a proxy's vertex stands for and that is not hidden, if any.
+// The largest of the objects that a proxy's vertex stands for, leaving out hidden ones. `NO_OBJECT`
+// if all are hidden.
 uint shown_owner(uint span, Parts part, uint vertex) {
     uvec4 owners = Owners(part.at[0].owners).at[Words(part.at[0].owner_indices).at[vertex]];
-    for (uint place = 0; place < 4; place++) {
-        if (!is_object_hidden(span, owners[place])) return owners[place];
+    for (uint index = 0; index < 4; index++) {
+        if (!is_object_hidden(span, owners[index])) return owners[index];
     }
     return NO_OBJECT;
 }

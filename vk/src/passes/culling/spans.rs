@@ -16,14 +16,14 @@ use crate::options::Inspect;
 use crate::scene::records::InstanceRecord;
 use crate::scene::{GpuStore, Scene};
 
-/// What one camera and its shadow views draw.
+/// Builds the spans that one camera and its shadow views draw.
 #[derive(Default)]
 pub(crate) struct Spans {
-    /// It remembers which nodes were open for this camera.
+    /// Remembers which nodes were open for this camera.
     viewer: Viewer,
-    /// One for each piece of the cut, then spare ones.
-    pieces: Vec<Piece>,
-    /// What making them took, on all threads together.
+    /// One job for each piece of the cut, followed by any spare jobs from earlier frames.
+    span_jobs: Vec<SpanJob>,
+    /// The time that the jobs took in the last frame, summed over all threads.
     cost: Duration,
     pub(crate) all: SpanList,
     pub(crate) effort: Effort,
@@ -33,7 +33,8 @@ pub(crate) struct Spans {
 #[derive(Default)]
 pub(crate) struct SpanList {
     pub(crate) records: Vec<SpanRecord>,
-    /// The first span of each run that is in one placement.
+    /// For each run of spans that belong to one placement, the index of its first span and that
+    /// placement.
     pub(crate) placements: Vec<(u32, PlacementId)>,
     pub(crate) instances: u64,
     /// The most parts that those instances can draw in one view.
@@ -42,20 +43,24 @@ pub(crate) struct SpanList {
     pub(crate) has_hole: bool,
 }
 
-/// One job's spans. It is aligned to a pair of cache lines, which processors fetch together.
+/// Builds the spans of one piece of the cut. It is aligned to a pair of cache lines, which
+/// processors fetch together, to avoid false sharing.
 #[derive(Default)]
 #[repr(align(128))]
-struct Piece {
+struct SpanJob {
     spans: SpanList,
-    /// For each world, the lists that it last came to. Far placements all have the same.
-    known: AHashMap<WorldId, KnownLists>,
+    /// For each world, the runs of the last placement that this job handled. Distant placements of
+    /// a world all have the same nodes, and so reuse them.
+    cached: AHashMap<WorldId, CachedRuns>,
     time: Duration,
 }
 
-/// Some nodes of a cut, and what they draw.
+/// The nodes that one placement has in a piece of the cut, and the runs of instances that they
+/// draw.
 #[derive(Default)]
-struct KnownLists {
-    /// What is in the store may have changed since an earlier frame.
+struct CachedRuns {
+    /// Whether the runs were made in this frame. Older runs are stale, because the store may have
+    /// changed.
     is_current: bool,
     opened: Vec<NodeId>,
     proxies: Vec<NodeId>,
@@ -88,7 +93,7 @@ impl Spans {
         self.effort = scene.streamer().select(jobs, viewers, &options)?;
 
         let (cut, count) = (self.viewer.cut(), self.viewer.cut().piece_count());
-        // Every second node is taken to draw something.
+        // The estimate assumes that every second node draws something.
         let most_bytes = scene.store.device.adapter.limits.max_storage_buffer_range as usize;
         if cut.stats().nodes() / 2 > most_bytes / size_of::<SpanRecord>() {
             return Err(Error::OutOfRange(format!(
@@ -96,17 +101,17 @@ impl Spans {
                 cut.stats().nodes()
             )));
         }
-        self.pieces.resize_with(self.pieces.len().max(count), Piece::default);
-        let (pieces, jobs) =
-            (&mut self.pieces[..count], jobs.with_max_threads(jobs.threads_for(self.cost)));
-        jobs.for_each_mut(pieces, |index, piece| piece.fill(scene, cut, index, eye));
-        self.cost = pieces.iter().map(|piece| piece.time).sum();
+        self.span_jobs.resize_with(self.span_jobs.len().max(count), SpanJob::default);
+        let (span_jobs, jobs) =
+            (&mut self.span_jobs[..count], jobs.with_max_threads(jobs.threads_for(self.cost)));
+        jobs.for_each_mut(span_jobs, |index, job| job.fill(scene, cut, index, eye));
+        self.cost = span_jobs.iter().map(|job| job.time).sum();
         self.all.clear();
-        pieces.iter().for_each(|piece| self.all.append(&piece.spans));
+        span_jobs.iter().for_each(|job| self.all.append(&job.spans));
         Ok(())
     }
 
-    /// The roots and the children of opened nodes.
+    /// The number of roots and children of opened nodes in the last cut.
     pub(crate) fn nodes_tested(&self) -> u32 {
         self.viewer.cut().stats().tested
     }
@@ -133,7 +138,7 @@ impl SpanList {
             self.records.push(SpanRecord {
                 rows: rows(Affine3A::from_mat3_translation(from_world.matrix3.as_mat3(), origin)),
                 instances: address(run.instances),
-                first_item: self.instances as u32,
+                first_cut_index: self.instances as u32,
                 proxy_mesh: address(run.proxy_mesh),
                 hidden: address(hidden),
                 hidden_count,
@@ -145,46 +150,46 @@ impl SpanList {
     }
 
     fn append(&mut self, other: &Self) {
-        let (spans, items) = (self.records.len() as u32, self.instances as u32);
+        let (spans, instances) = (self.records.len() as u32, self.instances as u32);
         self.placements.extend(other.placements.iter().map(|&(first, id)| (spans + first, id)));
-        self.records.extend(
-            other.records.iter().map(|span| SpanRecord {
-                first_item: span.first_item.wrapping_add(items),
-                ..*span
-            }),
-        );
+        self.records.extend(other.records.iter().map(|span| SpanRecord {
+            first_cut_index: span.first_cut_index.wrapping_add(instances),
+            ..*span
+        }));
         self.instances += other.instances;
         self.parts += other.parts;
         self.has_hole |= other.has_hole;
     }
 }
 
-impl Piece {
+impl SpanJob {
     fn fill(&mut self, scene: &Scene, cut: &PlacedCut, index: usize, eye: DVec3) {
         let start = Instant::now();
         self.spans.clear();
-        self.known.retain(|&world, known| {
-            known.is_current = false;
+        self.cached.retain(|&world, cached| {
+            cached.is_current = false;
             scene.streamer().world(world).is_some()
         });
         for lists in cut.lists_of(index) {
             let (world, placement) =
                 scene.streamer().placement(lists.placement).expect("it was just selected");
-            let known = self.known.entry(world.id()).or_default();
-            if !(known.is_current && known.opened == lists.opened && known.proxies == lists.proxies)
+            let cached = self.cached.entry(world.id()).or_default();
+            if !(cached.is_current
+                && cached.opened == lists.opened
+                && cached.proxies == lists.proxies)
             {
-                known.is_current = true;
-                lists.opened.clone_into(&mut known.opened);
-                lists.proxies.clone_into(&mut known.proxies);
-                known.runs.clear();
+                cached.is_current = true;
+                lists.opened.clone_into(&mut cached.opened);
+                lists.proxies.clone_into(&mut cached.proxies);
+                cached.runs.clear();
                 for drawn in world.drawn_of(lists) {
-                    self.spans.has_hole |= add_run(&mut known.runs, &scene.store, drawn).is_none();
+                    self.spans.has_hole |= add_run(&mut cached.runs, &scene.store, drawn).is_none();
                 }
             }
-            if !known.runs.is_empty() {
+            if !cached.runs.is_empty() {
                 let mut from_world = placement.to_affine();
                 from_world.translation -= eye;
-                self.spans.place(&known.runs, lists.placement, &from_world, scene);
+                self.spans.place(&cached.runs, lists.placement, &from_world, scene);
             }
         }
         self.time = start.elapsed();

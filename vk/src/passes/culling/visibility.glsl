@@ -1,11 +1,11 @@
 // Tests boxes against the planes of a view.
 
-// The distance that decides a ball's detail.
+// The distance that decides the level of detail of a bounding sphere.
 float detail_distance(vec3 centre, float radius) {
     return frame.detail_by_distance != 0 ? max(distance(centre, frame.detail_eye) - radius, 0.0) : 1.0;
 }
 
-// For a box that slides by `sweep` to either side.
+// Whether a box reaches into a view when it is swept from `-sweep` to `+sweep`.
 bool swept_box_in_view(uint view, vec3 centre, mat3 half_axes, vec3 sweep) {
     bool inside = true;
     for (uint i = 0; i < VIEW_PLANES; i++) {
@@ -20,7 +20,8 @@ bool box_in_view(uint view, vec3 centre, mat3 half_axes) {
     return swept_box_in_view(view, centre, half_axes, vec3(0.0));
 }
 
-// Only what a light shines on casts a shadow from it.
+// Whether a box casts a shadow in a shadow view. Only the layers that a light shines on cast its
+// shadows.
 bool casts_in_view(uint view, uint layers, vec3 centre, mat3 half_axes) {
     return (frame.views[view].layers & layers) != 0 && box_in_view(view, centre, half_axes);
 }

@@ -7,7 +7,8 @@
 
 vec3 world_position = homogeneous_position.xyz / homogeneous_position.w;
 
-// One page for each slot. They are separate bindings because not every driver can index an array.
+// One texture page for each of a material's slots. They are separate bindings because not every
+// driver can index an array of samplers.
 layout(set = 1, binding = BASE_COLOR) uniform sampler2DArray base_color_page;
 layout(set = 1, binding = METALLIC_ROUGHNESS) uniform sampler2DArray metallic_roughness_page;
 layout(set = 1, binding = NORMAL) uniform sampler2DArray normal_page;
@@ -15,8 +16,9 @@ layout(set = 1, binding = OCCLUSION) uniform sampler2DArray occlusion_page;
 layout(set = 1, binding = EMISSION) uniform sampler2DArray emission_page;
 layout(set = 1, binding = LIGHTMAP) uniform sampler2DArray lightmap_page;
 
-// The derivatives come from the varyings alone. On some drivers, the invocations that only help at
-// a triangle's edge read zeros from memory, which would draw every edge in a blurred mipmap.
+// Samples a texture slot, or returns `otherwise` if the slot is empty. The derivatives are taken
+// from the varyings alone. On some drivers, helper invocations at a triangle's edge read zeros from
+// memory, which would draw every edge with a blurred mipmap.
 vec4 read_slot(sampler2DArray page, uint slot, vec4 otherwise) {
     vec4 across = dFdx(uvs), down = dFdy(uvs);
     TextureRecord used = Material(material_address).it.textures[slot];
@@ -51,16 +53,17 @@ vec3 baked_light() {
     return baked_in_vertices + texel.rgb * pow(max(texel.a, 1e-6), material.it.lightmap_exponent) * material.it.lightmap_scale;
 }
 
-// It reads every texture, since derivatives are undefined once a neighbour has been cut out.
-Surface surface_here() {
+// Evaluates the material. It reads every texture before any `discard`, because derivatives are
+// undefined once a neighbouring fragment has been discarded.
+Surface evaluate_material() {
     vec4 color = base_color();
     Surface surface = plain_surface(normalize(vertex_normal));
-    surface.color = has(WITH_LEVELS) ? tint.rgb : color.rgb;
+    surface.color = has(WITH_LEVEL_COLORS) ? tint.rgb : color.rgb;
     surface.alpha = color.a;
     surface.emission = emission_factor;
     surface.layers = layers_rank.x;
     surface.is_matte = SHADING >= DIFFUSE;
-    surface.receives_shadows = has(WITH_RECEIVING);
+    surface.receives_shadows = has(WITH_RECEIVE_SHADOWS);
     if (SHADING <= PLAIN) {
         surface.metallic = factors.x;
         surface.roughness = factors.y;

@@ -6,14 +6,16 @@ use crate::scene::records::RangeRecord;
 shared_with_shaders! {
     /// A blended part in the sorted list.
     struct BlendRecord {
+        /// The distance from the camera to the centre of the part's instance.
         depth: float,
-        /// An item, or after those a unit.
+        /// An object's index in `CulledInstances`, or `cut_instance_count` plus a unit's slot.
         instance: uint,
         range: RangeRecord,
-        /// Of an object.
+        /// For an object, the device address of its `PartRecord`.
         part: uvec2,
-        /// From the farthest.
-        place: uint,
-        batch_in_this_place: uint,
+        /// This part's position in the sorted order, counting from the farthest.
+        sorted_index: uint,
+        /// The batch of whichever part has this record's index as its `sorted_index`.
+        sorted_batch: uint,
     }
 }

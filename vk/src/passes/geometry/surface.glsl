@@ -4,31 +4,33 @@
 #include "varyings.glsl"
 #include "vertex_light.glsl"
 
-// The light pre-pass draws everything twice, and needs the same depths.
+// The light pre-pass draws everything twice, and both draws must produce the same depths.
 invariant gl_Position;
 
-// Outside the view, for an instance that another draw shows.
-const vec4 NOWHERE = vec4(2.0, 2.0, 0.0, 1.0);
+// A clip position outside the view, which discards the triangles of a hidden object or of an
+// instance that another draw shows.
+const vec4 CLIPPED_POSITION = vec4(2.0, 2.0, 0.0, 1.0);
 
 struct Vertex {
     Parts part;
-    // The rows of a transform from the mesh to the world, of which only the directions matter.
+    // The rows of a transform from the mesh to the world. Only its rotation and scale are used.
     vec4 rows[3];
+    // The packed vertex, as `Vertices` in `scene/pool.glsl` describes it.
     uvec4 words;
     vec3 world_position;
 };
 
-vec3 cell_of(uvec4 words) {
+vec3 quantized_position(uvec4 words) {
     return vec3(uvec3(words.x & 0xffff, words.x >> 16, words.y & 0xffff));
 }
 
-// Negative for a mirrored instance.
+// Returns -1 for a mirrored instance, and otherwise 1.
 float handedness(Vertex vertex) {
     return dot(vertex.rows[0].xyz, cross(vertex.rows[1].xyz, vertex.rows[2].xyz)) < 0.0 ? -1.0 : 1.0;
 }
 
 vec3 world_normal(Vertex vertex) {
-    vec3 normal = unfold(unpackSnorm2x16(vertex.words.z));
+    vec3 normal = octahedral_decode(unpackSnorm2x16(vertex.words.z));
     // The cofactors are the inverse transpose, times the determinant.
     vec3 x = vertex.rows[0].xyz, y = vertex.rows[1].xyz, z = vertex.rows[2].xyz;
     return normalize(normal * mat3(cross(y, z), cross(z, x), cross(x, y))) * handedness(vertex);
@@ -45,14 +47,14 @@ vec2 pull_uv(Vertex vertex, uint set) {
     return exists(uvs) ? Uvs(uvs).at[gl_VertexIndex] : vec2(0.0);
 }
 
-// `rank` is where the instance's lights are, if they were ranked.
+// Writes the varyings. `rank` is the index of the instance's `RankRecord`, if lights were ranked.
 void output_surface(Vertex vertex, vec3 instance_tint, uint layers, uint rank) {
     vec3 normal = world_normal(vertex);
     homogeneous_position = vec4(vertex.world_position, 1.0);
     vertex_normal = normal;
     rank = rank_to_use(rank);
     layers_rank = uvec2(layers, rank);
-    Sides light = light_vertex(vertex.world_position, normal, layers, rank);
+    TwoSidedLight light = light_vertex(vertex.world_position, normal, layers, rank);
     front_light = light[0];
     back_light = light[1];
     uvec4 baked = uvec4(vertex.words.y) >> uvec4(16, 20, 24, 28) & 15;
@@ -63,7 +65,7 @@ void output_surface(Vertex vertex, vec3 instance_tint, uint layers, uint rank) {
     tint = material.it.base_color * linear_color(vertex.words.w) * vec4(instance_tint, 1.0);
     emission_factor = material.it.emission;
     factors = vec4(material.it.metallic, material.it.roughness, material.it.alpha_cutoff, 0.0);
-    if (has(WITH_LEVELS)) {
+    if (has(WITH_LEVEL_COLORS)) {
         tint.rgb = instance_tint;
         emission_factor = vec3(0.0);
         factors.x = 0.0;

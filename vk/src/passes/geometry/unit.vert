@@ -5,9 +5,9 @@
 #include "records.rs"
 #include "surface.glsl"
 
-layout(BY_NAME, scalar) readonly buffer PosedUnits { PosedRecord posed[]; };
+layout(BY_NAME, scalar) readonly buffer PosedUnits { PosedUnitRecord posed[]; };
 layout(BY_NAME, scalar) readonly buffer VisibleUnits { uint visible[]; };
-layout(BY_NAME, scalar) readonly buffer PosedRests { PosedRestRecord rests[]; };
+layout(BY_NAME, scalar) readonly buffer PosedUnitExtras { PosedUnitExtraRecord extras[]; };
 layout(BY_NAME, scalar) readonly buffer BlendedParts { BlendRecord blended[]; };
 layout(BY_NAME, scalar) readonly buffer Characters { CharacterRecord characters[]; };
 layout(push_constant, scalar) uniform Draw { DrawRecord draw; };
@@ -21,16 +21,17 @@ Rows skin(Pose pose, uvec3 influences) {
     return sum;
 }
 
-vec4 body(uint index, PosedRecord unit, Pose pose) {
+vec4 skinned_vertex(uint index, PosedUnitRecord unit, Pose pose) {
     Rows rows = compose(to_rows(unit.rows), skin(pose, Influences(draw.influences).at[gl_VertexIndex]));
     uvec4 words = Vertices(draw.vertices).at[gl_VertexIndex];
-    vec3 position = vec4(draw.grid_origin + cell_of(words) * draw.grid_step, 1.0) * rows;
+    vec3 position = vec4(draw.grid_origin + quantized_position(words) * draw.grid_step, 1.0) * rows;
     if (!IS_DEPTH_ONLY) {
         Vertex vertex = Vertex(Parts(draw.part), vec4[3](rows[0], rows[1], rows[2]), words, position);
-        output_surface(vertex, linear_color(unit.tint_character).rgb, rests[index].layers, frame.item_count + index);
+        output_surface(vertex, linear_color(unit.tint_character).rgb, extras[index].layers, frame.cut_instance_count + index);
     }
     if ((IS_DEPTH_ONLY || ALPHA == MASK) && draw.view != 0 && draw.view < FIRST_FACE_VIEW) {
-        // A coarser LOD would shadow the body that the camera sees, wherever it sticks out.
+        // A cascade's coarser LOD would shadow the LOD that the camera sees wherever it sticks out,
+        // so it is pushed away from the light.
         float error = characters[unit.tint_character >> 24].lod_errors[level_in(unit.levels, draw.view)];
         position -= frame.to_main * 0.5 * error * length(unit.rows[0].xyz);
     }
@@ -39,13 +40,13 @@ vec4 body(uint index, PosedRecord unit, Pose pose) {
 
 void main() {
     bool is_listed = ALPHA == BLEND && draw.sorted != 0;
-    uint index = is_listed ? blended[gl_InstanceIndex].instance - frame.item_count : visible[gl_InstanceIndex];
-    PosedRecord unit = posed[index];
+    uint index = is_listed ? blended[gl_InstanceIndex].instance - frame.cut_instance_count : visible[gl_InstanceIndex];
+    PosedUnitRecord unit = posed[index];
     Pose pose = Pose(uvec2(unit.frames[0], unit.frames[1]), unit.levels >> 24);
-    gl_Position = body(index, unit, pose);
+    gl_Position = skinned_vertex(index, unit, pose);
     if (has(WITH_PICKING)) {
         picked = uvec2(0, index);
-    } else if (ALPHA == BLEND && !is_listed && (rests[index].flags & SORTED) != 0) {
-        gl_Position = NOWHERE;
+    } else if (ALPHA == BLEND && !is_listed && (extras[index].flags & SORTED) != 0) {
+        gl_Position = CLIPPED_POSITION;
     }
 }

@@ -1,7 +1,7 @@
 // The sky and the haze.
 
-// The sky in a direction, without the sun's disc. Below the horizon it hides the edge of the world,
-// so it turns from the haze's colour to the ground's slowly.
+// The sky's colour in a direction, without the sun's disc. Below the horizon the colour turns
+// slowly from the haze's to the ground's, which hides the edge of the world.
 vec3 sky_color(vec3 direction) {
     float height = 1.0 - abs(direction.y), squared = height * height;
     vec3 sky = direction.y > 0.0
@@ -11,7 +11,7 @@ vec3 sky_color(vec3 direction) {
     return sky + frame.sun_color * 0.16 * pow(towards_sun, 12.0);
 }
 
-// The share of light that crosses some metres of haze.
+// The fraction of light that passes through `distance` metres of haze.
 float transmittance(float distance) {
     return exp(-frame.haze_per_metre * max(distance, 0.0));
 }

@@ -13,9 +13,9 @@ void main() {
     float depth = texelFetch(scene_depth, ivec2(gl_FragCoord.xy), 0).r;
     radiance = vec4(0.0);
     if (depth == 0.0) return;
-    Surface surface = stored_surface(ivec2(gl_FragCoord.xy), true);
+    Surface surface = read_g_buffer(ivec2(gl_FragCoord.xy), true);
     vec3 position = position_at(gl_FragCoord.xy, depth), to_eye = -ray_to(position);
     vec3 from_main = main_light(surface, position, to_eye) * vec2(1.0);
     vec3 from_others = additional_lights(surface, position, to_eye, NO_RANK) * vec2(1.0);
-    radiance = EXPOSED(vec4(from_main + from_others, maskable(surface, from_main)) * transmittance(distance_to(position)));
+    radiance = EXPOSED(vec4(from_main + from_others, maskable_luminance(surface, from_main)) * transmittance(distance_to(position)));
 }

@@ -7,7 +7,7 @@
 #include "radiance.glsl"
 
 void main() {
-    Surface surface = surface_here();
+    Surface surface = evaluate_material();
     if (is_cut_out(surface.alpha)) discard;
 
     vec3 to_eye = -ray_to(world_position), from_main = vec3(0.0), from_others = vec3(0.0);
@@ -17,5 +17,5 @@ void main() {
         float diffuse = surface.is_matte ? 1.0 : 1.0 - DIELECTRIC;
         from_others += surface.color * diffuse * (gl_FrontFacing ? front_light : back_light);
     }
-    output_radiance(surface, from_main + from_others, maskable(surface, from_main));
+    output_radiance(surface, from_main + from_others, maskable_luminance(surface, from_main));
 }

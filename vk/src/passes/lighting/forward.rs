@@ -1,5 +1,5 @@
-//! The forward pass, with which every path ends: the solid surfaces that no earlier pass drew, the
-//! sky in what is left, and blended surfaces.
+//! The forward pass, which ends every lighting path. It draws the solid surfaces that no earlier
+//! pass drew, then the sky, and then blended surfaces.
 
 use super::inputs::LightingInputs;
 use crate::error::Result;
@@ -20,7 +20,7 @@ pub(crate) struct ForwardPass {
 }
 
 impl ForwardPass {
-    /// Draws the early phase of occlusion culling, in a path that stores no surfaces.
+    /// Draws the early phase of occlusion culling, in a path that has no G-buffer.
     pub(crate) fn draw_occluders(&self, frame: &mut Frame, inputs: &LightingInputs) -> Result<()> {
         self.render(frame, inputs, false, |frame, pass| pass.draw(frame, &[Phase::Early], false))
     }
@@ -50,7 +50,8 @@ impl ForwardPass {
         })
     }
 
-    /// Lets `draw` add forward-lit surfaces to the picture. The last rendering also resolves it.
+    /// Begins rendering to the picture, and lets `draw` add forward-lit surfaces. With `is_last`, a
+    /// multisampled picture is also resolved.
     pub(crate) fn render(
         &self,
         frame: &mut Frame,

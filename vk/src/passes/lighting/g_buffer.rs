@@ -18,7 +18,8 @@ use crate::passes::resources::{PassImage, sampled_target};
 use crate::passes::targets::RADIANCE_FORMAT;
 use crate::passes::technique::Stage;
 
-/// The radiance, then the colours, the normals and the layers of `gbuffer.glsl`.
+/// The formats of the radiance image, and then of the colours, normals and layers that
+/// `gbuffer.glsl` describes.
 pub(crate) const G_BUFFER_FORMATS: [Format; 4] =
     [RADIANCE_FORMAT, Format::R8G8B8A8_SRGB, Format::R32G32_UINT, Format::R32_UINT];
 
@@ -30,7 +31,8 @@ pub(crate) struct GBufferPass {
     layers: PassImage,
 }
 
-/// The light pre-pass stores only the normals and the layers. The other paths store nothing.
+/// A frame's G-buffer. The light pre-pass stores only the normals and the layers. The forward and
+/// vertex-lit paths store nothing.
 pub(crate) struct GBuffer<'a> {
     pipelines: &'a Pipelines,
     colors: &'a Tracked<Image>,

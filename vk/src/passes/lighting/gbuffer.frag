@@ -1,5 +1,5 @@
 #version 460
-// The deferred path's geometry pass: a surface, and all its light but the direct.
+// The deferred path's geometry pass. It writes the G-buffer, and all light except direct light.
 #extension GL_GOOGLE_include_directive : require
 #include "frame.glsl"
 #include "geometry/material.glsl"
@@ -11,7 +11,7 @@ layout(location = 2) out uvec2 normals;
 layout(location = 3) out uint layers;
 
 void main() {
-    Surface surface = surface_here();
+    Surface surface = evaluate_material();
     if (is_cut_out(surface.alpha)) discard;
     output_radiance(surface, vec3(0.0), 0.0);
     colors = vec4(surface.color, surface.metallic);

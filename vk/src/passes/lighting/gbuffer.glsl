@@ -1,4 +1,4 @@
-// A surface as the deferred and pre-pass paths store it. Only the first has colours.
+// The G-buffer of the deferred and pre-pass paths. Only the deferred path stores colours.
 //
 //   colours   RGBA8 sRGB   base colour │ metalness
 //   normals   RG32         normal 32 │ smooth normal 16, roughness 14, matte 1, receives shadows 1
@@ -8,7 +8,7 @@ layout(BY_NAME) uniform sampler2D stored_colors;
 layout(BY_NAME) uniform usampler2D stored_normals;
 layout(BY_NAME) uniform usampler2D stored_layers;
 
-vec2 fold(vec3 normal) {
+vec2 octahedral_encode(vec3 normal) {
     normal /= dot(abs(normal), vec3(1.0));
     return normal.z < 0.0 ? (1.0 - abs(normal.yx)) * mix(vec2(1.0), vec2(-1.0), lessThan(normal.xy, vec2(0.0))) : normal.xy;
 }
@@ -16,14 +16,14 @@ vec2 fold(vec3 normal) {
 uvec2 pack_normals(Surface surface) {
     uint flags = (surface.is_matte ? 1 : 0) | (surface.receives_shadows ? 2 : 0);
     uint rest = uint(surface.roughness * 16383.0 + 0.5) << 16 | flags << 30;
-    return uvec2(packSnorm2x16(fold(surface.normal)), packSnorm4x8(vec4(fold(surface.smooth_normal), 0.0, 0.0)) | rest);
+    return uvec2(packSnorm2x16(octahedral_encode(surface.normal)), packSnorm4x8(vec4(octahedral_encode(surface.smooth_normal), 0.0, 0.0)) | rest);
 }
 
-// Without its colours it is a white dielectric.
-Surface stored_surface(ivec2 pixel, bool has_colors) {
+// Reads a surface from the G-buffer. Without `has_colors`, the surface is a white dielectric.
+Surface read_g_buffer(ivec2 pixel, bool has_colors) {
     uvec2 words = texelFetch(stored_normals, pixel, 0).xy;
-    Surface surface = plain_surface(normalize(unfold(unpackSnorm2x16(words.x))));
-    surface.smooth_normal = normalize(unfold(unpackSnorm4x8(words.y).xy));
+    Surface surface = plain_surface(normalize(octahedral_decode(unpackSnorm2x16(words.x))));
+    surface.smooth_normal = normalize(octahedral_decode(unpackSnorm4x8(words.y).xy));
     surface.roughness = float(words.y >> 16 & 16383) / 16383.0;
     surface.is_matte = (words.y >> 30 & 1) != 0;
     surface.receives_shadows = words.y >> 31 != 0;

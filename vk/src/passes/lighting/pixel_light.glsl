@@ -1,4 +1,4 @@
-// The light that is computed for each pixel. Every path that has any gets it from here.
+// Per-pixel direct lighting, which the forward, deferred and pre-pass paths share.
 #include "lights/lights.glsl"
 #include "lights/clusters.glsl"
 #include "lights/cookies.glsl"
@@ -10,12 +10,12 @@ layout(BY_NAME, scalar) readonly buffer Ranks { RankRecord ranks[]; };
 Reflected main_light(Surface surface, vec3 position, vec3 to_eye) {
     vec3 color = (frame.main.layers & surface.layers) != 0 ? frame.main.color : vec3(0.0);
     if (has(WITH_COOKIES) && frame.main.cookie_size != 0) color *= cookie_color(frame.main, position);
-    if (surface.receives_shadows) color *= main_light_at(position, surface.smooth_normal);
+    if (surface.receives_shadows) color *= main_light_shadow(position, surface.smooth_normal);
     return reflect_direct(surface, frame.to_main, color, to_eye);
 }
 
-// The luminance that the units' shadow mask may take out of the main light on a surface.
-float maskable(Surface surface, vec3 from_main) {
+// How much of the main light's luminance on a surface the units' shadow mask may remove.
+float maskable_luminance(Surface surface, vec3 from_main) {
     return surface.receives_shadows ? luminance(from_main) : 0.0;
 }
 
@@ -25,13 +25,14 @@ Reflected one_light(uint index, Surface surface, vec3 position, vec3 to_eye) {
     Incident here = incident(light, position);
     if (has(WITH_COOKIES) && light.cookie_size != 0) here.color *= cookie_color(light, position);
     if (has(WITH_LOCAL_SHADOWS) && light.shadow_faces != 0 && surface.receives_shadows) {
-        here.color *= local_light_at(light, position, surface.smooth_normal, here.to_light);
+        here.color *= local_light_shadow(light, position, surface.smooth_normal, here.to_light);
     }
-    // Right beside a light, the sum would overflow a half float.
+    // Without the clamp, the sum would overflow a half float very close to a light.
     return reflect_direct(surface, here.to_light, min(here.color, 1e3 / frame.exposure), to_eye);
 }
 
-// The first tier of an instance's ranked lights, or with `NO_RANK` all the lights on the pixel.
+// Sums the per-pixel tier of an instance's ranked lights. If `rank` is `NO_RANK`, it sums all the
+// lights that reach the pixel.
 Reflected additional_lights(Surface surface, vec3 position, vec3 to_eye, uint rank) {
     Reflected sum = Reflected(0.0);
     bool is_ranked = has(WITH_RANKS) && rank != NO_RANK;

@@ -17,7 +17,7 @@ use crate::passes::resources::{PassImage, sampled_target};
 use crate::passes::targets::{DEPTH_FORMAT, RADIANCE_FORMAT};
 use crate::passes::technique::Stage;
 
-/// The light, and the main light's share of it.
+/// The formats of the light buffer's two images: the light, and the main light's share of it.
 pub(crate) const LIGHT_BUFFER_FORMATS: [Format; 2] = [RADIANCE_FORMAT, Format::R8_UNORM];
 
 #[derive(Default)]
@@ -67,7 +67,7 @@ impl PrePass {
         })
     }
 
-    /// Gives back the memory of the light buffer, while another path runs.
+    /// Frees the light buffer, which other lighting paths do not need.
     pub(crate) fn free_images(&mut self) {
         self.light.free();
         self.main_share.free();

@@ -9,7 +9,7 @@ layout(location = 0) out uvec2 normals;
 layout(location = 1) out uint layers;
 
 void main() {
-    Surface surface = surface_here();
+    Surface surface = evaluate_material();
     if (is_cut_out(surface.alpha)) discard;
     normals = pack_normals(surface);
     layers = surface.layers;

@@ -1,9 +1,10 @@
-// What a geometry pass writes into the picture: a surface's own light and that of its surroundings,
-// with whatever direct light the pass knows of, behind the haze.
+// Computes the colour that a geometry pass writes: a surface's emission and ambient light, plus any
+// direct light that the pass has computed, faded by the haze.
 #include "atmosphere.glsl"
 #include "lights/ambient.glsl"
 
-// Unless it is blended, alpha is the luminance of the main light in it, for the shadow mask to take out.
+// Unless the surface is blended, alpha holds the luminance of the main light's contribution, so
+// that the shadow mask can remove it.
 layout(location = 0) out vec4 radiance;
 
 vec3 indirect_light(Surface surface, vec3 ray) {
@@ -12,10 +13,12 @@ vec3 indirect_light(Surface surface, vec3 ray) {
     vec3 ambient = has(WITH_LIGHTMAP) ? surface.baked_light
         : SHADING == VERTEX_LIT ? vec3(0.0)
         : ambient_light(world_position, surface.normal);
+    // Where baked light is dimmer than the sky's, something must block the sky, so its reflection
+    // is dimmed too.
     vec3 mirrored = sky_color(reflect(ray, surface.normal));
     // Where baked light is dimmer than the sky's, something hides the sky.
     if (has(WITH_LIGHTMAP | WITH_PROBES)) mirrored *= min(luminance(ambient) / max(luminance(sky_light(surface.normal)), 1e-6), 1.0);
-    return reflect_surroundings(surface, ambient, mirrored, -ray) + surface.emission;
+    return reflect_ambient(surface, ambient, mirrored, -ray) + surface.emission;
 }
 
 void output_radiance(Surface surface, vec3 direct, float main_luminance) {

@@ -1,6 +1,8 @@
-// Light from all around, as the harmonics of `farfield_core::light`: the sky's, or the probes'.
+// Ambient light from the sky or from light probes, as the spherical harmonics of
+// `farfield_core::light`.
 
-// Level layers of the grid, in which each harmonic has a block of columns.
+// The probe grid. Each image layer is one horizontal layer of probes, and has a block of columns
+// for each harmonic.
 layout(BY_NAME) uniform sampler2DArray probe_layers;
 
 float[HARMONICS] harmonic_basis(vec3 n) {
@@ -18,8 +20,8 @@ vec3 sky_light(vec3 normal) {
 vec3 ambient_light(vec3 position, vec3 normal) {
     if (!has(WITH_PROBES)) return sky_light(normal);
     vec3 size = vec3(textureSize(probe_layers, 0)), counts = vec3(size.x / HARMONICS, size.zy);
-    vec3 place = (position - frame.lights.first_probe) * frame.lights.probes_per_metre;
-    vec3 cell = clamp(place, vec3(0.0), counts - 1.0), sum = vec3(0.0);
+    vec3 in_grid = (position - frame.lights.first_probe) * frame.lights.probes_per_metre;
+    vec3 cell = clamp(in_grid, vec3(0.0), counts - 1.0), sum = vec3(0.0);
 
     float basis[HARMONICS] = harmonic_basis(normal);
     for (uint term = 0; term < HARMONICS; term++) {
@@ -28,5 +30,5 @@ vec3 ambient_light(vec3 position, vec3 normal) {
         vec3 above = textureLod(probe_layers, vec3(uv, ceil(cell.y)), 0.0).rgb;
         sum += mix(below, above, fract(cell.y)) * basis[term];
     }
-    return mix(max(sum, 0.0), sky_light(normal), min(distance(place, cell), 1.0));
+    return mix(max(sum, 0.0), sky_light(normal), min(distance(in_grid, cell), 1.0));
 }

@@ -10,10 +10,10 @@ use super::records::*;
 use crate::passes::records::{FrameRecord, LightRecord, LightsRecord};
 use crate::scene::Scene;
 
-/// The radius of a directional light. Its square is still finite.
-const EVERYWHERE: f32 = 1e15;
+/// The radius of a directional light's bounding sphere. Its square is still finite.
+const DIRECTIONAL_RADIUS: f32 = 1e15;
 
-/// Tiles are this many pixels wide, or wider where there would be more than the most.
+/// Cluster tiles are this many pixels wide, or wider if there would be more than `MAX_TILES`.
 const TILE_PIXELS: u32 = 24;
 const MAX_TILES: UVec2 = UVec2::new(40, 24);
 
@@ -21,18 +21,18 @@ const MAX_TILES: UVec2 = UVec2::new(40, 24);
 pub(crate) struct FrameLights {
     /// The brightest directional light that may be computed for each pixel.
     pub(crate) main: Option<Light>,
-    /// The others.
+    /// Every light except the main one.
     pub(crate) records: Vec<LightRecord>,
     pub(crate) chunks: Vec<ChunkRecord>,
-    pub(crate) casting: Vec<ShadowCaster>,
+    pub(crate) shadow_casters: Vec<ShadowCaster>,
 }
 
 /// A spot or a point light that asks for shadows.
 #[derive(Clone, Copy)]
 pub(crate) struct ShadowCaster {
-    /// Its place in [`FrameLights::records`].
+    /// The light's index in [`FrameLights::records`].
     pub(crate) index: usize,
-    /// The angle from its axis up to which it shines.
+    /// The outer angle from the light's axis, in radians. It is π for a point light.
     pub(crate) angle: f32,
 }
 
@@ -50,7 +50,7 @@ impl FrameLights {
         self.main = main.cloned();
 
         self.records.clear();
-        self.casting.clear();
+        self.shadow_casters.clear();
         for light in all.filter(|&it| !main_only && main.is_none_or(|main| !std::ptr::eq(main, it)))
         {
             let angle = match light.kind {
@@ -59,7 +59,7 @@ impl FrameLights {
                 _ => None,
             };
             let caster = angle.map(|angle| ShadowCaster { index: self.records.len(), angle });
-            self.casting.extend(caster.filter(|_| light.casts_shadows));
+            self.shadow_casters.extend(caster.filter(|_| light.casts_shadows));
             self.records.push(record(light, scene, eye));
         }
         self.chunks.clear();
@@ -71,13 +71,15 @@ impl FrameLights {
             || self.records.iter().any(|light| light.cookie_size != 0)
     }
 
-    /// Everything but how lights are ranked.
+    /// Fills in the frame's main light and its `LightsRecord`, except for the fields that control
+    /// ranking.
     pub(crate) fn describe(&self, frame: &mut FrameRecord, scene: &Scene, camera: &Camera) {
         frame.main = self.main.as_ref().map(|it| record(it, scene, camera.eye)).unwrap_or_default();
         frame.to_main = self.main.as_ref().map_or(Vec3::Y, |main| -main.direction()).into();
 
         let (nearest, farthest) = self.depths(camera.forward().normalize(), frame.near);
-        // Under perspective, slices grow as tiles do. Without it they are nearly even.
+        // With perspective, slices get deeper with distance, as tiles get wider. In an orthographic
+        // view they are nearly equal.
         let slice_unit = match camera.projection {
             Projection::Perspective { .. } => nearest.max(((farthest - nearest) / 64.0).min(32.0)),
             Projection::Orthographic { .. } => 16.0 * (farthest - nearest),
@@ -90,7 +92,8 @@ impl FrameLights {
             tiles: tiles.into(),
             nearest,
             slice_unit,
-            // The last slice, which also serves all beyond, has only the directional lights.
+            // The last slice also covers everything beyond it, so it is placed to hold only
+            // directional lights.
             slices_per_octave: (SLICES as f32 - 1.01) / octaves,
             sky: scene.environment.ambient().0.map(Into::into),
             first_probe: probes.map_or(DVec3::ZERO, |it| it.first() - camera.eye).as_vec3().into(),
@@ -99,7 +102,7 @@ impl FrameLights {
         };
     }
 
-    /// The depths between which local lights shine before the camera.
+    /// The range of depths in front of the camera that spot and point lights reach.
     fn depths(&self, forward: Vec3, near: f32) -> (f32, f32) {
         let spheres = self.records.iter().filter(|light| light.kind as usize != DIRECTIONAL);
         let spans = spheres.map(|light| {
@@ -143,15 +146,17 @@ fn record(light: &Light, scene: &Scene, eye: DVec3) -> LightRecord {
         let scale = (inner_angle.cos() - cosine).max(1e-4).recip();
         (record.kind, record.cone) = (SPOT as u32, [scale, -cosine * scale]);
         record.cookie_scale = outer_angle.min(1.5).tan().recip();
-        // The least ball around a wide cone passes through its rim, and a narrow one's apex too.
+        // The smallest sphere around a wide cone passes through its rim. Around a narrow cone, it
+        // passes through the apex too.
         let (along, radius) =
             if outer_angle > FRAC_PI_4 { (cosine, sine) } else { (0.5 / cosine, 0.5 / cosine) };
         record.sphere =
             (position + direction * along * light.range).extend(radius * light.range).into();
     } else if light.kind == LightKind::Directional {
-        (record.kind, record.sphere) = (DIRECTIONAL as u32, [0.0, 0.0, 0.0, EVERYWHERE]);
+        (record.kind, record.sphere) = (DIRECTIONAL as u32, [0.0, 0.0, 0.0, DIRECTIONAL_RADIUS]);
         record.cookie_scale = light.cookie_metres.recip();
-        // The nearest corner of a tile does as well as a far one, and keeps its precision.
+        // The cookie repeats, so its origin is moved by whole tiles towards the camera, which keeps
+        // its precision.
         let corner = [right, right.cross(direction)].map(|axis| {
             let along = (light.position - eye).dot(axis.as_dvec3());
             axis * (along % f64::from(light.cookie_metres)) as f32

@@ -12,7 +12,7 @@ layout(BY_NAME, scalar) writeonly buffer Clusters { uint clusters[]; };
 
 vec4 planes[6];
 
-// Whether a box with rounded edges reaches inside all the planes.
+// Whether a box, expanded by `radius`, reaches inside all of the cluster's planes.
 bool touches(vec3 centre, vec3 half_size, float radius) {
     bool inside = true;
     for (uint i = 0; i < 6; i++) {
@@ -34,7 +34,7 @@ void main() {
     planes[2] = rows[1] - low.y * rows[3];
     planes[3] = high.y * rows[3] - rows[1];
     for (uint i = 0; i < 4; i++) planes[i] /= length(planes[i].xyz);
-    // The first and last slices also serve all that is before and beyond them.
+    // The first slice also covers everything nearer, and the last slice everything farther.
     planes[4] = slice == 0 ? vec4(0, 0, 0, 1) : vec4(frame.forward, -slice_depth(slice));
     planes[5] = slice + 1 == SLICES ? vec4(0, 0, 0, 1) : vec4(-frame.forward, slice_depth(slice + 1));
 

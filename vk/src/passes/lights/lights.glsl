@@ -3,7 +3,8 @@
 
 layout(BY_NAME, scalar) readonly buffer Lights { LightRecord lights[]; };
 
-// A bit of `RankRecord.counts`: the instance takes its lights from the clusters, where its material can.
+// A bit of `RankRecord.counts`. It says that the instance takes its lights from the clusters, if
+// its material supports that.
 const uint CLUSTERED = 1u << 31;
 // Stands for the index of a `RankRecord` where an instance has none.
 const uint NO_RANK = ~0u;
@@ -13,43 +14,43 @@ struct Incident {
     vec3 color;
 };
 
-// Whether a light can touch a ball.
+// Whether a light shines on any of these layers, and its bounding sphere overlaps this sphere.
 bool reaches(uint light, vec3 centre, float radius, uint layers) {
     vec4 sphere = lights[light].sphere;
-    vec3 way = sphere.xyz - centre;
-    return dot(way, way) < (sphere.w + radius) * (sphere.w + radius) && (lights[light].layers & layers) != 0;
+    vec3 offset = sphere.xyz - centre;
+    return dot(offset, offset) < (sphere.w + radius) * (sphere.w + radius) && (lights[light].layers & layers) != 0;
 }
 
-// Falls smoothly to zero at a light's range.
+// An attenuation factor that falls smoothly to zero at a light's range.
 float range_window(LightRecord light, float distance_squared) {
     float share = distance_squared * light.inverse_range_squared;
     return max(1.0 - share * share, 0.0);
 }
 
-// From the cosine of the angle to a spot's axis. It is 1 for other lights.
+// A spot light's attenuation, from the cosine of the angle to its axis. It is 1 for other lights.
 float cone_window(LightRecord light, float cosine) {
     float share = clamp(cosine * light.cone.x + light.cone.y, 0.0, 1.0);
     return share * share;
 }
 
-// Without its cookie and its shadows.
+// The light that arrives at a point, ignoring the light's cookie and shadows.
 Incident incident(LightRecord light, vec3 position) {
     if (light.kind == DIRECTIONAL) return Incident(-light.direction, light.color);
-    vec3 way = light.position - position;
-    float squared = max(dot(way, way), 1e-4);
-    vec3 to_light = way * inversesqrt(squared);
+    vec3 offset = light.position - position;
+    float squared = max(dot(offset, offset), 1e-4);
+    vec3 to_light = offset * inversesqrt(squared);
     float share = range_window(light, squared) * cone_window(light, -dot(to_light, light.direction)) / squared;
     return Incident(to_light, light.color * share);
 }
 
-// In the order +X, -X, +Y, -Y, +Z, -Z.
-uint cube_face(vec3 way) {
-    vec3 size = abs(way);
+// The cube face that a direction points at, in the order +X, -X, +Y, -Y, +Z, -Z.
+uint cube_face(vec3 direction) {
+    vec3 size = abs(direction);
     uint axis = size.x >= max(size.y, size.z) ? 0 : size.y >= size.z ? 1 : 2;
-    return 2 * axis + ((axis == 0 ? way.x : axis == 1 ? way.y : way.z) < 0.0 ? 1 : 0);
+    return 2 * axis + ((axis == 0 ? direction.x : axis == 1 ? direction.y : direction.z) < 0.0 ? 1 : 0);
 }
 
-// An entry of `RankRecord.lights`.
+// The light's index in an entry of `RankRecord.lights`.
 uint ranked_light(uint entry) {
     return entry >> 16;
 }

@@ -4,16 +4,19 @@
 //   vertices        D E F G
 //   harmonics             G H ...
 //
-// The last light of a tier shares itself with the next, so that nothing pops when two lights swap.
+// The last light of a tier is split between that tier and the next, so that nothing pops when two
+// lights swap ranks.
 #include "lights.glsl"
 #include "ambient.glsl"
 
 layout(BY_NAME, scalar) readonly buffer LightChunks { ChunkRecord chunks[]; };
 layout(BY_NAME, scalar) writeonly buffer Ranks { RankRecord ranks[]; };
 
-// A key is the top of a brightness above a light's index, so keys sort as numbers. Zero is no light.
+// A sort key has the high bits of a float brightness in its high bits and a light's index in its
+// low bits, so keys sort as integers. Zero means no light.
 const uint INDEX_BITS = 14, INDEX_MASK = (1 << INDEX_BITS) - 1;
-// Important lights outrank the others, but come and go smoothly at the end of their range.
+// An important light's brightness is multiplied by this. It then outranks other lights, but still
+// fades in and out smoothly at the end of its range.
 const float IMPORTANCE = 65536.0;
 
 uint key_of(float brightness, uint light) {
@@ -33,32 +36,32 @@ float brightness_of(uint key) {
     } \
 }
 
-// The share of a tier's last light that stays in it: all if it is as bright as the one before, and
-// none if it is as dim as the next.
+// The fraction of a tier's last light that stays in the tier: 1 if it is as bright as the light
+// before it, and 0 if it is as dim as the light after it.
 float kept_share(uint before, uint last, uint next) {
     float dimmest = brightness_of(next), span = before == 0 ? 1.0 : 1.0 - dimmest / brightness_of(before);
     return span > 0.0 ? min((1.0 - dimmest / brightness_of(last)) / span, 1.0) : 1.0;
 }
 
-// The share of the light in a place of the second tier that stays in it.
+// The fraction of the light at index `at` of the vertex tier that stays in that tier.
 float vertex_share(uint keys[VERTEX_LIGHTS + 1], uint at) {
     if (at + 1 != VERTEX_LIGHTS) return float(at < VERTEX_LIGHTS);
     return kept_share(keys[VERTEX_LIGHTS - 2], keys[VERTEX_LIGHTS - 1], keys[VERTEX_LIGHTS]);
 }
 
-// The light on a ball as a whole. It is zero only if no point of the ball is lit.
-Incident incident_on_ball(LightRecord light, vec3 centre, float radius) {
+// Estimates the light on a whole sphere. The result is zero only if no point of the sphere is lit.
+Incident incident_on_sphere(LightRecord light, vec3 centre, float radius) {
     if (light.kind == DIRECTIONAL) return incident(light, centre);
-    vec3 way = light.position - centre;
-    float distance = max(length(way), 1e-6), gap = max(distance - radius, 0.0);
-    float off_axis = acos(clamp(-dot(way, light.direction) / distance, -1.0, 1.0));
+    vec3 to_light = light.position - centre;
+    float distance = max(length(to_light), 1e-6), gap = max(distance - radius, 0.0);
+    float off_axis = acos(clamp(-dot(to_light, light.direction) / distance, -1.0, 1.0));
     float spread = gap > 0.0 ? asin(radius / distance) : PI * (1.0 - 0.5 * distance / radius);
     float share = range_window(light, gap * gap) * cone_window(light, cos(max(off_axis - spread, 0.0)));
-    return Incident(way / distance, light.color * share / max(distance * distance + 0.25 * radius * radius, 1e-4));
+    return Incident(to_light / distance, light.color * share / max(distance * distance + 0.25 * radius * radius, 1e-4));
 }
 
-// As `Harmonics::add_light`.
-void fold(inout vec3 harmonics[HARMONICS], Incident light, float weight) {
+// Adds a light to spherical harmonics, as `Harmonics::add_light` does.
+void add_to_harmonics(inout vec3 harmonics[HARMONICS], Incident light, float weight) {
     const float WEIGHTS[HARMONICS] = float[](16.0, 32.0, 32.0, 32.0, 60.0, 60.0, 5.0, 60.0, 15.0);
     float basis[HARMONICS] = harmonic_basis(light.to_light);
     for (uint term = 0; term < HARMONICS; term++) harmonics[term] += light.color * (weight * basis[term] * WEIGHTS[term] / 64.0);
@@ -88,31 +91,32 @@ void rank_lights(uint rank, vec3 centre, float radius, uint layers, bool is_prox
         for (uint index = first; index < end; index++) {
             if (!reaches(index, centre, radius, layers)) continue;
             LightRecord light = lights[index];
-            Incident here = incident_on_ball(light, centre, radius);
+            Incident here = incident_on_sphere(light, centre, radius);
             float brightness = luminance(here.color);
             if (!(brightness > 1e-30)) continue;
             uint key = key_of(brightness * (light.importance == IMPORTANT ? IMPORTANCE : 1.0), index);
             INSERT(brightest, light.importance != NOT_IMPORTANT || !has_tiers ? key : 0)
             INSERT(points, light.kind == POINT && light.importance != IMPORTANT && has_tiers ? key : 0)
-            fold(harmonics, here, 1.0);
+            add_to_harmonics(harmonics, here, 1.0);
         }
     }
 
-    uint entries[PIXEL_LIGHTS + VERTEX_LIGHTS], count = 0, places = frame.lights.pixel_places;
-    // Of the first tier's last place. Points that are brighter than it are wholly in that tier.
+    uint entries[PIXEL_LIGHTS + VERTEX_LIGHTS], count = 0, pixel_slots = frame.lights.pixel_light_slots;
+    // The key of the light in the pixel tier's last slot. Point lights that are brighter than it
+    // are wholly in that tier.
     uint boundary = ~0u;
     float boundary_share = 0.0;
     for (uint at = 0; at < PIXEL_LIGHTS && brightest[at] != 0; at++) {
         uint key = brightest[at];
         bool is_forced = has_tiers && is_important(key);
-        float share = at + 1 == places && !is_forced ? kept_share(at == 0 ? 0 : brightest[max(at, 1) - 1], key, brightest[at + 1]) : 1.0;
-        if (at < places) boundary = key;
-        if (at < places) boundary_share = share;
-        if (at < places || is_forced) entries[count++] = entry_of(key, share);
+        float share = at + 1 == pixel_slots && !is_forced ? kept_share(at == 0 ? 0 : brightest[max(at, 1) - 1], key, brightest[at + 1]) : 1.0;
+        if (at < pixel_slots) boundary = key;
+        if (at < pixel_slots) boundary_share = share;
+        if (at < pixel_slots || is_forced) entries[count++] = entry_of(key, share);
     }
     uint pixel_count = count;
-    // With places to spare, the last light is no boundary.
-    bool is_shared = places > 0 && brightest[max(places, 1) - 1] == boundary;
+    // If the pixel tier has free slots, its last light is not shared with the vertex tier.
+    bool is_shared = pixel_slots > 0 && brightest[max(pixel_slots, 1) - 1] == boundary;
 
     uint next[VERTEX_LIGHTS + 1], found = 0;
     for (uint at = 0; at < next.length(); at++) next[at] = 0;
@@ -121,8 +125,9 @@ void rank_lights(uint rank, vec3 centre, float radius, uint layers, bool is_prox
         bool is_per_pixel = lights[key & INDEX_MASK].importance != NOT_IMPORTANT && key >= boundary;
         if (!is_per_pixel || (key == boundary && is_shared)) next[found++] = key;
     }
-    // A point on the boundary holds a place among the vertex lights. Another kind of light holds an
-    // empty one, as far as it stays in the first tier, or swapping the two would shift all the rest.
+    // A point light on the boundary also takes a slot among the vertex lights. Any other kind of
+    // light reserves an empty slot there, weighted by its share in the pixel tier. Otherwise, when
+    // a point light and a spot light swapped ranks, all later vertex lights would shift at once.
     uint gap = 0, with_gap[VERTEX_LIGHTS + 1] = next;
     if (is_shared && lights[boundary & INDEX_MASK].kind != POINT && !is_important(boundary)) gap = boundary;
     INSERT(with_gap, gap)
@@ -133,7 +138,7 @@ void rank_lights(uint rank, vec3 centre, float radius, uint layers, bool is_prox
 
     for (uint at = 0; at < count; at++) {
         ranks[rank].lights[at] = entries[at];
-        fold(harmonics, incident_on_ball(lights[ranked_light(entries[at])], centre, radius), -ranked_weight(entries[at]));
+        add_to_harmonics(harmonics, incident_on_sphere(lights[ranked_light(entries[at])], centre, radius), -ranked_weight(entries[at]));
     }
     bool is_clustered = has_tiers && (is_proxy || frame.lights.all_clustered != 0 || is_important(brightest[PIXEL_LIGHTS]));
     ranks[rank].counts = pixel_count | count << 8 | (is_clustered ? CLUSTERED : 0);

@@ -3,18 +3,19 @@
 use crate::gpu::shared::shared_with_shaders;
 
 shared_with_shaders! {
-    /// The lights that share one bounding box, which culls them together.
+    /// The number of lights in a chunk, which has one bounding box and is culled as a whole.
     const CHUNK_LIGHTS = 16;
-    /// The slices of depth in the grid of light clusters.
+    /// The number of depth slices in the grid of light clusters.
     const SLICES = 32;
-    /// The most ranked lights of an instance that are computed for each pixel, and for each vertex.
+    /// The most ranked lights of an instance that are computed for each pixel.
     const PIXEL_LIGHTS = 8;
+    /// The most ranked lights of an instance that are computed for each vertex.
     const VERTEX_LIGHTS = 4;
-    /// The kinds of light.
+    /// The values of `LightRecord::kind`.
     const DIRECTIONAL = 0;
     const POINT = 1;
     const SPOT = 2;
-    /// A light's importance, which is 0 if it is automatic.
+    /// The values of `LightRecord::importance`, which is 0 for automatic importance.
     const IMPORTANT = 1;
     const NOT_IMPORTANT = 2;
 
@@ -24,13 +25,15 @@ shared_with_shaders! {
         half_size: vec3,
     }
 
-    /// The lights of an instance that the camera sees. Objects' come first, then units'. 108 bytes.
+    /// The ranked lights of an instance that the camera sees. Objects' records come first, then
+    /// units'. 108 bytes.
     struct RankRecord {
-        /// From the lowest byte: the lights in the first tier, and those in both.
+        /// Byte 0 is the number of per-pixel lights, and byte 1 the number of per-pixel and
+        /// per-vertex lights together. The top bit is `CLUSTERED`.
         counts: uint,
-        /// Each is an index above a 16-bit weight.
+        /// Each entry has a light's index in its high 16 bits and a weight in its low 16 bits.
         lights: uint[PIXEL_LIGHTS + VERTEX_LIGHTS],
-        /// The rest of the light, as half floats.
+        /// All remaining light as spherical harmonics, in half floats.
         harmonics: uint[14],
     }
 }

@@ -12,7 +12,7 @@ use std::collections::VecDeque;
 use ash::vk::{Format, ImageUsageFlags as Usage};
 use glam::UVec2;
 pub(crate) use queries::Query;
-use queries::{Batch, BatchedQuery};
+use queries::{BatchedQuery, QueryBatch};
 pub use queries::{PickId, Picked};
 use records::RectangleRecord;
 
@@ -31,7 +31,7 @@ use crate::gpu::shared::address;
 use crate::gpu::tracking::Access;
 use crate::scene::Scene;
 
-/// Later queries wait for the next frame.
+/// The most queries that one frame answers. Any more wait for the next frame.
 const QUERIES_PER_FRAME: usize = 256;
 
 const ID_FORMAT: Format = Format::R32G32B32A32_UINT;
@@ -42,9 +42,9 @@ pub(crate) struct PickPass {
     images: IdImages,
     query_count: u64,
     /// The queries that wait for a frame.
-    asked: VecDeque<(PickId, Query)>,
+    queued: VecDeque<(PickId, Query)>,
     /// The queries that wait for their frames to finish.
-    batches: VecDeque<Batch>,
+    batches: VecDeque<QueryBatch>,
 }
 
 #[derive(Default)]
@@ -56,7 +56,7 @@ struct IdImages {
 impl PickPass {
     pub(crate) fn ask(&mut self, query: Query) -> PickId {
         self.query_count += 1;
-        self.asked.push_back((PickId(self.query_count), query));
+        self.queued.push_back((PickId(self.query_count), query));
         PickId(self.query_count)
     }
 
@@ -75,12 +75,14 @@ impl PickPass {
         geometry: &Geometry,
         spans: &SpanList,
     ) -> Result<()> {
-        // A frame that failed or was given up has this frame's number. Its queries are asked again.
+        // A batch with this frame's number is from a frame that failed or was abandoned, so its
+        // queries are queued again.
         if let Some(lost) = self.batches.pop_back_if(|batch| batch.frame == frame.number) {
-            lost.queries.iter().rev().for_each(|it| self.asked.push_front((it.id, it.query)));
+            lost.queries.iter().rev().for_each(|it| self.queued.push_front((it.id, it.query)));
         }
-        // On hardware, the pipelines are made before the first click.
-        if self.asked.is_empty() && frame.device.adapter.is_software {
+        // On hardware, the pipelines are made even without queries, so that the first pick causes
+        // no hitch.
+        if self.queued.is_empty() && frame.device.adapter.is_software {
             return Ok(());
         }
         let ids = SurfacePass {
@@ -90,12 +92,13 @@ impl PickPass {
         ids.compile_ahead(frame)?;
         let search = || self.pipelines.compute(frame.device, shader!("pick_units.comp"), &[]);
         let search = geometry.units.is_some().then(search).transpose()?;
-        if self.asked.is_empty() {
+        if self.queued.is_empty() {
             return Ok(());
         }
 
-        let batch = Batch::new(frame, spans, self.asked.iter().copied().take(QUERIES_PER_FRAME))?;
-        self.asked.drain(..batch.queries.len());
+        let batch =
+            QueryBatch::new(frame, spans, self.queued.iter().copied().take(QUERIES_PER_FRAME))?;
+        self.queued.drain(..batch.queries.len());
         let batch = self.batches.push_back_mut(batch);
         self.images.pick_pixels(frame, &ids, batch)?;
         search.map_or(Ok(()), |search| pick_units(frame, search, batch))?;
@@ -105,7 +108,12 @@ impl PickPass {
 }
 
 impl IdImages {
-    fn pick_pixels(&mut self, frame: &mut Frame, pass: &SurfacePass, batch: &Batch) -> Result<()> {
+    fn pick_pixels(
+        &mut self,
+        frame: &mut Frame,
+        pass: &SurfacePass,
+        batch: &QueryBatch,
+    ) -> Result<()> {
         let pixels = || batch.pixels().map(|(pixel, _)| pixel);
         let Some((first, last)) = pixels().reduce(UVec2::min).zip(pixels().reduce(UVec2::max))
         else {
@@ -132,12 +140,12 @@ impl IdImages {
     }
 }
 
-fn pick_units(frame: &mut Frame, search: Pipeline, batch: &Batch) -> Result<()> {
+fn pick_units(frame: &mut Frame, search: Pipeline, batch: &QueryBatch) -> Result<()> {
     for &BatchedQuery { query, offset, .. } in &batch.queries {
         let Query::Rectangle { first, last } = query else { continue };
         let edges = bytemuck::cast([first.as_vec2(), last.as_vec2() + 1.0]);
         let found = address(batch.readback.address + offset);
-        // The shader writes through an address, which its declarations do not reveal.
+        // The shader writes through a device address, so no barrier is derived from its bindings.
         frame.commands.prepare([(batch.readback.tracker(), Access::COMPUTE_WRITE)]);
         frame.commands.push(search, &RectangleRecord { edges, found });
         frame.dispatch(search, groups_for(frame.constants.crowd.unit_count), &[])?;

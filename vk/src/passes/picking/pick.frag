@@ -1,10 +1,10 @@
 #version 460
-// Writes what a pixel shows: see `mod.rs`.
+// Writes the id and the depth of what a pixel shows: see `picking/mod.rs`.
 #extension GL_GOOGLE_include_directive : require
 #include "frame.glsl"
 #include "geometry/material.glsl"
 
-// A click passes through a blended surface only where that hardly shows.
+// A pick passes through a blended surface only where its alpha is below this.
 const float MIN_ALPHA = 0.1;
 
 layout(location = 0) out uvec4 texel;

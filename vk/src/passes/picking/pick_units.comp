@@ -1,5 +1,5 @@
 #version 460
-// Sets a bit for each unit whose middle the camera sees inside a rectangle.
+// Sets a bit for each unit whose centre projects inside a rectangle of the screen.
 #extension GL_GOOGLE_include_directive : require
 #include "crowd/crowd.glsl"
 #include "crowd/playback.glsl"
@@ -9,7 +9,8 @@ layout(local_size_x = GROUP_SIZE) in;
 layout(push_constant, scalar) uniform Rectangle { RectangleRecord rectangle; };
 layout(buffer_reference, scalar, buffer_reference_align = 4) writeonly buffer Found { uint at[]; };
 
-// The answer is in the host's memory, where atomics are slow.
+// The bits are gathered in shared memory first, because the answer is in host memory, where atomics
+// are slow.
 shared uint words[GROUP_SIZE / 32];
 
 bool is_inside(UnitRecord unit) {

@@ -13,10 +13,12 @@ use crate::passes::culling::SpanList;
 use crate::passes::frame::Frame;
 use crate::scene::Scene;
 
-/// What `pick.frag` writes. The last number is zero where nothing was drawn.
+/// What `pick.frag` writes: one more than the span (or zero for a unit), the object or the unit's
+/// slot, the bits of the depth, and 1. The last number is zero where nothing was drawn.
 type Texel = [u32; 4];
 
-/// Identifies a pick among those of one [`Renderer`](crate::Renderer). Later ones are greater.
+/// Identifies a pick among those of one [`Renderer`](crate::Renderer). Later picks have greater
+/// ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct PickId(pub(super) u64);
 
@@ -30,24 +32,25 @@ pub enum Picked {
     /// The pixel shows an object, or its part of a proxy.
     #[non_exhaustive]
     Object {
-        /// Its world.
+        /// The world that the object belongs to.
         world: WorldId,
-        /// The placement of that world.
+        /// The placement of that world in which the object was hit.
         placement: PlacementId,
-        /// Which of that world's.
+        /// The object's id within its world.
         object: ObjectId,
-        /// The point of its surface.
+        /// The point on the object's surface that the pixel shows.
         position: DVec3,
     },
     /// The pixel shows a unit.
     #[non_exhaustive]
     Unit {
-        /// Which of the scene's crowd.
+        /// The unit's id in the scene's crowd.
         unit: UnitId,
-        /// The point of its surface.
+        /// The point on the unit's surface that the pixel shows.
         position: DVec3,
     },
-    /// The units in a rectangle that are still there, in the order of their slots.
+    /// The units that were in a rectangle and have not been removed since, in the order of their
+    /// slots.
     Units(Vec<UnitId>),
 }
 
@@ -66,33 +69,35 @@ pub(crate) enum Query {
 pub(super) struct BatchedQuery {
     pub(super) id: PickId,
     pub(super) query: Query,
-    /// Where its answer starts in the batch's `readback`.
+    /// The byte offset of the query's answer in the batch's `readback` buffer.
     pub(super) offset: u64,
 }
 
-/// One frame's queries, and what it takes to read their answers after the scene has moved on.
-pub(super) struct Batch {
+/// One frame's queries, with the state needed to interpret their answers after the scene has
+/// changed.
+pub(super) struct QueryBatch {
     pub(super) frame: u64,
     pub(super) queries: Vec<BatchedQuery>,
     pub(super) readback: Tracked<Buffer>,
     viewport: UVec2,
     world_from_clip: DMat4,
-    /// The first span of each run that is in one placement.
+    /// For each run of spans that belong to one placement, the index of its first span and that
+    /// placement.
     placements: Vec<(u32, PlacementId)>,
     unit_slots: u32,
-    roll: mirror::Roll,
+    snapshot: mirror::Roll,
 }
 
-impl Batch {
+impl QueryBatch {
     pub(super) fn new(
         frame: &Frame,
         spans: &SpanList,
-        asked: impl Iterator<Item = (PickId, Query)>,
+        queued: impl Iterator<Item = (PickId, Query)>,
     ) -> Result<Self> {
         let Frame { device, camera, constants, .. } = *frame;
         let (unit_slots, mut bytes) = (constants.crowd.unit_count, 0);
         let mut queries = Vec::new();
-        for (id, query) in asked {
+        for (id, query) in queued {
             queries.push(BatchedQuery { id, query, offset: bytes });
             bytes += match query {
                 Query::Pixel(_) => size_of::<Texel>() as u64,
@@ -111,11 +116,11 @@ impl Batch {
                 * Mat4::from_cols_array(&constants.world_from_clip).as_dmat4(),
             placements: spans.placements.clone(),
             unit_slots,
-            roll: frame.scene.gpu_crowd.roll,
+            snapshot: frame.scene.gpu_crowd.snapshot,
         })
     }
 
-    /// The pixels within the picture that are asked about, each with the offset of its answer.
+    /// The queried pixels that lie inside the picture, each with the offset of its answer.
     pub(super) fn pixels(&self) -> impl Iterator<Item = (UVec2, u64)> {
         self.queries.iter().filter_map(|it| match it.query {
             Query::Pixel(pixel) if pixel.cmplt(self.viewport).all() => Some((pixel, it.offset)),
@@ -123,7 +128,7 @@ impl Batch {
         })
     }
 
-    /// The batch's frame must have finished.
+    /// Appends the batch's answers to `answers`. The batch's frame must have finished.
     pub(super) fn answer(&mut self, scene: &Scene, answers: &mut Vec<(PickId, Picked)>) {
         let words: Vec<u32> = bytemuck::pod_collect_to_vec(self.readback.resource.mapped());
         answers.extend(self.queries.iter().map(|&BatchedQuery { id, query, offset }| {
@@ -136,7 +141,7 @@ impl Batch {
                     let is_found = |&slot: &u32| words[slot as usize / 32] >> (slot % 32) & 1 != 0;
                     let slots = (0..self.unit_slots).filter(is_found);
                     Some(Picked::Units(
-                        slots.filter_map(|slot| self.roll.unit(&scene.crowd, slot)).collect(),
+                        slots.filter_map(|slot| self.snapshot.unit(&scene.crowd, slot)).collect(),
                     ))
                 }
             };
@@ -150,12 +155,12 @@ impl Batch {
         let position =
             self.world_from_clip.project_point3(clip.extend(f32::from_bits(depth).into()));
         let Some(span) = span.checked_sub(1) else {
-            return Some(Picked::Unit { unit: self.roll.unit(&scene.crowd, id)?, position });
+            return Some(Picked::Unit { unit: self.snapshot.unit(&scene.crowd, id)?, position });
         };
         let run = self.placements.partition_point(|&(first, _)| first <= span).checked_sub(1)?;
         let (placement, object) = (self.placements[run].1, ObjectId(id));
         let world = scene.streamer().placement(placement)?.0.id();
-        // A proxy that was not made by the baker may name no owners.
+        // A proxy that the baker did not make may not record which objects its vertices stand for.
         (id != u32::MAX).then_some(Picked::Object { world, placement, object, position })
     }
 }

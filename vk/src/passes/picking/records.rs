@@ -5,7 +5,7 @@ use crate::gpu::shared::shared_with_shaders;
 shared_with_shaders! {
     /// The push constants of a search for the units in a rectangle.
     struct RectangleRecord {
-        /// In pixels: left, top, right and bottom.
+        /// The rectangle's left, top, right and bottom edges, in pixels.
         edges: vec4,
         /// The device address of the answer, which has a bit for each of the crowd's slots.
         found: uvec2,

@@ -1,14 +1,14 @@
 #version 460
-// Brings exposed light into the display's range. Colours below the knee are shown as they are; above it
-// they keep their hue, and fade to white as they brighten.
+// Brings exposed light into the display's range. Colours below the knee are shown unchanged.
+// Colours above it keep their hue, and fade to white as they brighten.
 #extension GL_GOOGLE_include_directive : require
 #include "frame.glsl"
 #include "lights/ambient.glsl"
 
-// For a target whose format does not encode by itself.
+// True for a target whose format does not encode sRGB by itself.
 layout(constant_id = 1) const bool ENCODE_SRGB = false;
 layout(constant_id = 2) const bool HAS_SHADOW_MASK = false;
-// Without it a host gets the light as it is.
+// False if a host wants linear HDR light, with no tone curve.
 layout(constant_id = 3) const bool ROLL_OFF = true;
 
 layout(BY_NAME) uniform sampler2D radiance;
@@ -18,9 +18,9 @@ layout(location = 0) out vec4 display;
 
 const float KNEE = 0.7;
 
-// Takes out the sunlight that units hide. Alpha has only its luminance, so it is shared among the
-// channels as on level ground, for which this is exact.
-vec3 shaded(vec4 lit, float shade) {
+// Removes the main light where units shadow it. Alpha holds only that light's luminance, so its
+// share of each channel is estimated as for level ground, where the estimate is exact.
+vec3 apply_shadow_mask(vec4 lit, float shade) {
     vec3 ambient = sky_light(vec3(0, 1, 0));
     vec3 sun = frame.main.color * lit.a / max(luminance(frame.main.color), 1e-9);
     vec3 rest = ambient * max(luminance(lit.rgb) - lit.a, 0.0) / max(luminance(ambient), 1e-9);
@@ -30,7 +30,7 @@ vec3 shaded(vec4 lit, float shade) {
 void main() {
     vec2 uv = clip * 0.5 + 0.5;
     vec4 lit = textureLod(radiance, uv, 0.0);
-    vec3 color = HAS_SHADOW_MASK ? shaded(lit, textureLod(shadow_mask, uv, 0.0).r) : lit.rgb;
+    vec3 color = HAS_SHADOW_MASK ? apply_shadow_mask(lit, textureLod(shadow_mask, uv, 0.0).r) : lit.rgb;
     color = clamp(color, 0.0, 1e4);
     float peak = max(color.r, max(color.g, color.b));
     if (ROLL_OFF && peak > KNEE) {

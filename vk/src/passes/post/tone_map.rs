@@ -10,7 +10,7 @@ use crate::gpu::tracking::Tracked;
 use crate::options::Shadows;
 use crate::passes::frame::{Frame, SCREEN};
 use crate::passes::targets::Targets;
-use crate::target::{Canvas, Output};
+use crate::target::{OutputDesc, OutputImages};
 
 #[derive(Default)]
 pub(crate) struct ToneMapPass {
@@ -18,25 +18,30 @@ pub(crate) struct ToneMapPass {
 }
 
 impl ToneMapPass {
-    /// Also copies the depth, if the canvas has an attachment for it.
+    /// Tone maps into `output`. Also copies the depth, if `output` has a depth attachment.
     pub(crate) fn draw(
         &self,
         frame: &mut Frame,
         targets: &Targets,
         shadow_mask: &Tracked<Image>,
-        canvas: &Canvas,
+        output: &OutputImages,
     ) -> Result<()> {
-        let (area, Output { format, depth, samples, tone_map }) = (canvas.area, canvas.output);
+        let (area, OutputDesc { format, depth, samples, tone_map }) = (output.area, output.desc);
         let is_masked = frame.options.shadows == Shadows::Screen;
         let color = Graphics {
             fragment: Some(shader!("tone_map.frag")),
-            constants: &[0, canvas.output.encodes().into(), is_masked.into(), tone_map.into()],
+            constants: &[
+                0,
+                output.desc.needs_srgb_encoding().into(),
+                is_masked.into(),
+                tone_map.into(),
+            ],
             colors: &[format],
             samples,
             ..SCREEN
         };
         let color = self.pipelines.graphics(frame.device, color)?;
-        let attachments = Attachments { area, colors: &[canvas.color(Load::Discard)], depth: None };
+        let attachments = Attachments { area, colors: &[output.color(Load::Discard)], depth: None };
         frame.render(attachments, |frame| frame.draw_screen(color, &[targets, shadow_mask]))?;
 
         let Some(format) = depth else { return Ok(()) };
@@ -44,7 +49,7 @@ impl ToneMapPass {
         let copy = self
             .pipelines
             .graphics(frame.device, Graphics { fragment, depth, samples, ..SCREEN })?;
-        let attachments = Attachments { area, colors: &[], depth: canvas.depth(Load::Clear) };
+        let attachments = Attachments { area, colors: &[], depth: output.depth(Load::Clear) };
         frame.render(attachments, |frame| frame.draw_screen(copy, &[targets]))
     }
 }

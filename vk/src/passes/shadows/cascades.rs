@@ -15,7 +15,8 @@ use crate::passes::records::{CASCADES, FIRST_FACE_VIEW, FrameRecord, VIEW_PLANES
 /// The share of a slice's length over which it fades into the next.
 const FADE: f64 = 0.15;
 
-/// The last slice ends at most this many times as far as the first begins to grow.
+/// The largest ratio between the last slice's far depth and the depth from which the splits grow
+/// geometrically.
 const MAX_RANGE: f64 = 256.0;
 
 /// Filtering and the normal offset reach this many texels beyond a slice.
@@ -26,16 +27,16 @@ const MARGIN_TEXELS: f64 = 4.0;
 struct Cascade {
     clip_from_world: DMat4,
     texel_metres: f64,
-    /// The depths from the camera between which it fades out.
+    /// The depths from the camera at which the cascade starts and finishes fading out.
     fade: [f64; 2],
-    /// What it shades, in the sun's space.
+    /// The box around everything that the cascade shades, in the sun's space.
     receivers: Bounds,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Cascades {
     each: [Cascade; CASCADES],
-    /// Its Z points to the sun.
+    /// The rotation into the sun's space, whose Z axis points to the sun.
     sun_from_world: DMat3,
 }
 
@@ -85,14 +86,16 @@ impl Cascades {
         self.planes(cascade.receivers)
     }
 
-    /// Likewise, into any. `None` if they shade nothing.
+    /// The planes around everything that can cast a shadow into any cascade. `None` if the cascades
+    /// shade nothing.
     pub(crate) fn all_casters(&self) -> Option<[Vec4; VIEW_PLANES]> {
         let all =
             self.each.iter().map(|cascade| cascade.receivers).fold(Bounds::EMPTY, Bounds::union);
         all.is_valid().then(|| self.planes(all))
     }
 
-    /// No plane faces away from the sun: a caster may be any distance towards it.
+    /// The planes around everything that can cast a shadow on `receivers`. The side towards the sun
+    /// is left open, because a caster may be any distance in that direction.
     fn planes(&self, receivers: Bounds) -> [Vec4; VIEW_PLANES] {
         if !receivers.is_valid() {
             return [Vec4::NEG_W; VIEW_PLANES];
@@ -117,7 +120,7 @@ fn splits(camera: &Camera, scene: Bounds, shadow_distance: f64) -> [f64; CASCADE
     let nearest = scene.distance_to(DVec3::ZERO);
     let farthest = scene.min.abs().max(scene.max.abs()).length().max(1e-3);
     let end = round_up(farthest / (1.0 - FADE)).min(shadow_distance.max(round_up(4.0 * nearest)));
-    // At the corner of the view, a point is less deep than it is far.
+    // At the corner of the view, a point's depth is less than its distance.
     let start = round_up(nearest / half_size(camera, 1.0).extend(1.0).length()) / 2.0;
     let base = start.max(end / MAX_RANGE);
     array::from_fn(|split| if split == 0 { start } else { base * (end / base).powf(share(split)) })
@@ -143,7 +146,7 @@ struct Slice<'a> {
 }
 
 impl Slice<'_> {
-    /// The centre and radius of the smallest sphere around it.
+    /// The centre and radius of the smallest sphere around the slice.
     fn sphere(&self) -> (DVec3, f64) {
         let [near, far] = self.depths;
         let [near_corner, far_corner] =
@@ -152,12 +155,13 @@ impl Slice<'_> {
         (self.camera.forward().as_dvec3() * depth, ((far - depth).powi(2) + far_corner).sqrt())
     }
 
-    /// The view of a map that covers it, and the side of that map's texels.
+    /// The `clip_from_world` of a shadow map that covers the slice, and the side of that map's
+    /// texels in metres.
     fn map(&self, scene: Bounds, sun_from_world: DMat3, size: u32) -> (DMat4, f64) {
         let (around_slice, around_scene) = (self.sphere(), (scene.centre(), radius(scene)));
         let (centre, radius) =
             if around_slice.1 < around_scene.1 { around_slice } else { around_scene };
-        // Rounding keeps the size steady while the numbers that it comes from waver.
+        // Rounding keeps the map's size steady when its inputs vary slightly.
         let radius = ((radius.log2() * 16.0).ceil() / 16.0).exp2();
         let texel = 2.0 * radius / (f64::from(size) - 2.0 * (MARGIN_TEXELS + 1.0));
         let anchor = sun_from_world * scene.centre();
@@ -169,7 +173,7 @@ impl Slice<'_> {
         (rows.transpose(), texel)
     }
 
-    /// The box, in the sun's space, around the part of the scene that it holds.
+    /// The box, in the sun's space, around the part of the scene that lies in the slice.
     fn receivers(&self, scene: Bounds, sun_from_world: DMat3, margin: f64) -> Bounds {
         let corners: [DVec3; 8] = array::from_fn(|corner| {
             let sign = |bit: usize| if corner & bit == 0 { -1.0 } else { 1.0 };

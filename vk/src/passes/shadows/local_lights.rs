@@ -8,26 +8,27 @@ use crate::passes::lights::{FrameLights, ShadowCaster};
 use crate::passes::records::{FIRST_FACE_VIEW, FrameRecord, LightRecord, VIEW_PLANES};
 use crate::passes::views;
 
-/// A spot wider than this takes a cube, as a point does.
+/// A spot light wider than this angle from its axis needs six shadow maps, as a point light does.
 const WIDEST_SPOT: f32 = 70.0 * std::f32::consts::PI / 180.0;
 
 /// Filtering and the normal offset reach this many texels beyond what a map must cover.
 const MARGIN_TEXELS: f32 = 3.0;
 
-/// Nothing within this share of its range from a light is shadowed. Nearer, 16 bits of depth would
-/// be too coarse at the far end.
+/// A shadow map's near plane, as a fraction of its light's range. Nothing nearer is shadowed. With
+/// a smaller fraction, 16 bits of depth would be too coarse at the far end.
 const NEAR_SHARE: f32 = 1.0 / 64.0;
 
-/// A light's shadows fade as its claim comes within this share of the best that was refused.
+/// A light's shadows fade out as its size on screen comes within this fraction of the largest light
+/// that got no shadow map.
 const FADE: f32 = 0.1;
 
 /// In the order of `cube_face` in `lights.glsl`.
 const CUBE: [Vec3; 6] = [Vec3::X, Vec3::NEG_X, Vec3::Y, Vec3::NEG_Y, Vec3::Z, Vec3::NEG_Z];
 
-/// What came of sharing out the shadow maps.
+/// The result of assigning shadow maps to spot and point lights.
 #[derive(Default)]
 pub(crate) struct LocalShadows {
-    /// The number of lights that got any.
+    /// The number of lights that got shadow maps.
     pub(crate) lights: u32,
     /// The planes around everything that can cast a shadow from those lights.
     pub(crate) casters: Option<[Vec4; VIEW_PLANES]>,
@@ -39,29 +40,29 @@ pub(crate) fn assign(
     frame: &mut FrameRecord,
     options: &RenderOptions,
 ) -> LocalShadows {
-    let FrameLights { records, casting, .. } = lights;
+    let FrameLights { records, shadow_casters, .. } = lights;
     let is_seen = |sphere: Vec4| {
         let mut planes = frame.views[0].planes.into_iter().map(Vec4::from);
         planes.all(|it| it.dot(sphere.with_w(1.0)) + sphere.w * it.xyz().length() >= 0.0)
     };
     let faces_of = |angle: f32| if angle > WIDEST_SPOT { 6 } else { 1 };
-    casting.retain(|&ShadowCaster { index, angle }| {
+    shadow_casters.retain(|&ShadowCaster { index, angle }| {
         is_seen(records[index].sphere.into()) && faces_of(angle) <= options.local_shadow_maps
     });
-    // The least is the largest on screen.
+    // The light with the lowest remoteness is the largest on screen.
     let remoteness =
         |light: &LightRecord| 1.0 + Vec4::from(light.sphere).xyz().length() / light.sphere[3];
-    casting.sort_unstable_by(|a, b| {
+    shadow_casters.sort_unstable_by(|a, b| {
         remoteness(&records[a.index])
             .total_cmp(&remoteness(&records[b.index]))
             .then(a.index.cmp(&b.index))
     });
     let mut asked = 0;
-    let served = casting.iter().take_while(|caster| {
+    let served = shadow_casters.iter().take_while(|caster| {
         asked += faces_of(caster.angle);
         asked <= options.local_shadow_maps
     });
-    let (served, refused) = casting.split_at(served.count());
+    let (served, refused) = shadow_casters.split_at(served.count());
     let best_refused = refused.first().map_or(f32::INFINITY, |it| remoteness(&records[it.index]));
 
     let mut bounds = Bounds::EMPTY;
@@ -97,7 +98,8 @@ fn add_views(light: &mut LightRecord, angle: f32, frame: &mut FrameRecord, side:
             Projection::Perspective { fov_y: 2.0 * slope.atan(), near: range * NEAR_SHARE };
         camera.layers = light.layers;
         let mut view = views::view(&camera, position);
-        // What is before the near plane still casts, and what is beyond the range need not.
+        // Cull from the light's own position to its range. An object in front of the near plane
+        // still casts a shadow, and one beyond the range need not.
         let ahead = direction.extend(-direction.dot(position));
         view.planes[4..].copy_from_slice(&[ahead.into(), (Vec4::W * range - ahead).into()]);
         frame.views[frame.view_count as usize] = view;

@@ -24,7 +24,8 @@ use crate::passes::records::{CASCADES, FIRST_FACE_VIEW, WITH_LOCAL_SHADOWS};
 use crate::passes::resources::sampled_target;
 use crate::passes::technique::Stage;
 
-/// A cascade is as deep as it is wide, so a step of depth is a small share of a texel.
+/// Sixteen bits are enough: a cascade is as deep as it is wide, so one step of depth is a small
+/// fraction of a texel.
 const FORMAT: Format = Format::D16_UNORM;
 
 #[derive(Default)]
@@ -73,7 +74,8 @@ impl Resources for ShadowMaps<'_> {
     }
 }
 
-/// Shaders name both arrays, so one that is not used has a single texel.
+/// The shape of an array of shadow maps. Shaders declare both arrays, so an unused one still has a
+/// single texel.
 fn shape(is_used: bool, side: u32, count: u32) -> ImageShape {
     let (side, count) = if is_used { (side, count) } else { (1, 1) };
     let one_map = sampled_target(FORMAT, UVec2::splat(side));
@@ -105,7 +107,7 @@ impl MapArray {
         }
     }
 
-    /// Draws some of the frame's views, each into the next layer.
+    /// Draws a range of the frame's views into consecutive layers.
     fn draw(
         &self,
         frame: &mut Frame,

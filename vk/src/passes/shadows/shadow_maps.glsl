@@ -2,14 +2,15 @@
 layout(BY_NAME) uniform sampler2DArrayShadow cascade_maps;
 layout(BY_NAME) uniform sampler2DArrayShadow face_maps;
 
-// Moving a point off its surface by this many texels prevents acne, most where the light grazes.
-vec3 acne_offset(vec3 normal, vec3 to_light) {
+// The offset, in shadow texels, that moves a point off its surface to prevent shadow acne. It is
+// largest at grazing angles.
+vec3 shadow_bias(vec3 normal, vec3 to_light) {
     float grazing = sqrt(1.0 - min(dot(normal, to_light) * dot(normal, to_light), 1.0));
     return normal * (0.3 + 1.4 * grazing) + to_light * 0.4;
 }
 
-// Four bilinear comparisons make a tent three texels wide.
-float filtered(sampler2DArrayShadow maps, uint layer, vec3 clip) {
+// Percentage-closer filtering. Four bilinear comparisons make a tent filter three texels wide.
+float sample_pcf(sampler2DArrayShadow maps, uint layer, vec3 clip) {
     vec2 uv = clip.xy * 0.5 + 0.5, half_texel = 0.5 / vec2(textureSize(maps, 0).xy);
     float sum = 0.0;
     for (uint tap = 0; tap < 4; tap++) {
@@ -23,23 +24,23 @@ uint cascade_at(float depth) {
     return uint(dot(step(frame.cascade_ends, vec4(depth)), vec4(1.0)));
 }
 
-float main_light_at(vec3 position, vec3 normal) {
+float main_light_shadow(vec3 position, vec3 normal) {
     float depth = dot(position, frame.forward);
-    vec3 offset = acne_offset(normal, frame.to_main);
-    // Near its end a cascade gives way to the next, and the last to full light.
+    vec3 offset = shadow_bias(normal, frame.to_main);
+    // Near its far end, each cascade fades into the next. The last one fades to full light.
     float light = 0.0, weight = 1.0;
     for (uint cascade = cascade_at(depth); cascade < frame.cascade_count && weight > 0.0; cascade++) {
         vec4 clip = frame.views[1 + cascade].clip_from_world * vec4(position + offset * frame.cascade_texels[cascade], 1.0);
         float fade = smoothstep(frame.cascade_fades[cascade], frame.cascade_ends[cascade], depth);
-        light += weight * (1.0 - fade) * filtered(cascade_maps, cascade, clip.xyz);
+        light += weight * (1.0 - fade) * sample_pcf(cascade_maps, cascade, clip.xyz);
         weight *= fade;
     }
     return light + weight;
 }
 
-float local_light_at(LightRecord light, vec3 position, vec3 normal, vec3 to_light) {
-    position += acne_offset(normal, to_light) * light.shadow_texel * distance(position, light.position);
+float local_light_shadow(LightRecord light, vec3 position, vec3 normal, vec3 to_light) {
+    position += shadow_bias(normal, to_light) * light.shadow_texel * distance(position, light.position);
     uint view = light.shadow_view + (light.shadow_faces == 6 ? cube_face(position - light.position) : 0);
     vec4 clip = frame.views[view].clip_from_world * vec4(position, 1.0);
-    return mix(1.0, filtered(face_maps, view - FIRST_FACE_VIEW, clip.xyz / max(clip.w, 1e-9)), light.shadow_strength);
+    return mix(1.0, sample_pcf(face_maps, view - FIRST_FACE_VIEW, clip.xyz / max(clip.w, 1e-9)), light.shadow_strength);
 }

@@ -35,7 +35,7 @@ pub(crate) struct GpuCharacter {
     pub(crate) source: Arc<Character>,
     pub(crate) buffer: Arc<Buffer>,
     pub(crate) materials: Vec<CharacterMaterial>,
-    /// Without its place among the others.
+    /// The character's record, without its offsets into the tables that all characters share.
     pub(super) record: CharacterRecord,
     _images: Vec<Arc<Image>>,
 }
@@ -45,18 +45,18 @@ impl GpuCharacter {
         self.record.lod_count
     }
 
-    /// Each is a batch of the sorted list.
+    /// The blended materials. Each is one batch of the sorted list of blended parts.
     pub(crate) fn blended_materials(&self) -> impl Iterator<Item = &CharacterMaterial> {
         self.materials.iter().filter(|material| material.variant.is_blended())
     }
 
-    /// Uploads a character that has passed its check, and also returns the bytes sent.
+    /// Uploads a character that has been validated. Also returns the number of bytes sent.
     pub(super) fn new(
         device: &Arc<Device>,
         source: &Arc<Character>,
         bins: &mut Bins,
     ) -> Result<(Self, u64)> {
-        let mut contents = Contents::new(source);
+        let mut contents = BufferContents::new(source);
         let bytes = contents.bytes.len() as u64;
         let usage = Usage::INDEX_BUFFER | Usage::SHADER_DEVICE_ADDRESS | Usage::TRANSFER_DST;
         let buffer =
@@ -94,18 +94,20 @@ impl GpuCharacter {
     }
 }
 
-/// A character's buffer, and where each array starts in it. An empty one starts nowhere.
+/// The bytes of a character's buffer, and the offset of each array in it. An empty array has no
+/// offset.
 #[derive(Default)]
-struct Contents {
+struct BufferContents {
     bytes: Vec<u8>,
     streams: [Option<u64>; 5],
     tables: [Option<u64>; 3],
     materials: u64,
-    /// These point to the others, so they are written once the buffer has an address.
+    /// The offset of the parts. They hold the other arrays' addresses, so they are written once the
+    /// buffer has an address.
     parts: u64,
 }
 
-impl Contents {
+impl BufferContents {
     fn new(character: &Character) -> Self {
         let (mesh, mut contents) = (&character.mesh, Self::default());
         contents.append(&mesh.indices);
@@ -124,8 +126,8 @@ impl Contents {
         contents
     }
 
-    /// Writes the parts for a buffer at `base`, and returns the records that point into it: the
-    /// character's, and a draw's for each material.
+    /// Writes the parts for a buffer at the address `base`, and returns the records that point into
+    /// it: the character's record, and a draw record for each material.
     fn finish(&mut self, character: &Character, base: u64) -> (CharacterRecord, Vec<DrawRecord>) {
         let Character { mesh, bones, bounds, shadow_proxies, .. } = character;
         let absolute = |at: Option<u64>| address(at.map_or(0, |at| base + at));
@@ -154,7 +156,7 @@ impl Contents {
         let draws = (0..mesh.materials.len()).map(draw).collect();
 
         let [clips, joints, ranges] = self.tables.map(absolute);
-        // No distance reaches a level that is not there.
+        // A missing level gets an error so large that it is never picked.
         let never = f32::MAX;
         let record = CharacterRecord {
             centre: bounds.centre().as_vec3().into(),
@@ -173,7 +175,7 @@ impl Contents {
         (record, draws)
     }
 
-    /// What culling reads: the clips, the joints and the ranges.
+    /// Appends the arrays that culling reads.
     fn append_tables(&mut self, character: &Character) -> [Option<u64>; 3] {
         let Character { mesh, bones, .. } = character;
         let clips = (character.clips.iter())

@@ -1,4 +1,5 @@
-//! The tables that all of a crowd's characters share. They are made afresh when one comes or goes.
+//! The tables that all of a crowd's characters share. They are rebuilt when a character is added or
+//! removed.
 
 use std::sync::Arc;
 
@@ -22,29 +23,31 @@ const BOX: [u32; BOX_INDICES] = [
     7, 4, 7, 6,
 ];
 
-pub(crate) struct Member {
+/// A character, and where its indirect commands are.
+pub(crate) struct CharacterEntry {
     pub(crate) character: Arc<GpuCharacter>,
-    /// In each view, it has a command for each LOD of each material from here on.
+    /// The index of the character's first command within each view. It has one command for each LOD
+    /// of each material.
     pub(crate) first_command: u32,
 }
 
 pub(crate) struct CharacterTable {
-    /// By the slots that units name.
-    pub(crate) members: Vec<Option<Member>>,
+    /// Indexed by the character slots that units refer to.
+    pub(crate) entries: Vec<Option<CharacterEntry>>,
     pub(crate) commands_per_view: u32,
-    /// Of blended parts.
+    /// The number of batches of blended parts, in all characters.
     pub(crate) batches: u32,
     pub(super) records: Arc<Buffer>,
     pub(super) capsules: Arc<Buffer>,
-    /// The indices of as many boxes as a shadow proxy may have capsules.
+    /// An index buffer with as many boxes as a shadow proxy may have capsules.
     pub(crate) boxes: Arc<Buffer>,
-    /// Every pose, as three texels for each matrix.
+    /// The bone texture, which holds every pose as three texels for each matrix.
     pub(super) bones: Arc<Image>,
 }
 
 impl CharacterTable {
-    pub(crate) fn iter(&self) -> impl Iterator<Item = &Member> {
-        self.members.iter().flatten()
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &CharacterEntry> {
+        self.entries.iter().flatten()
     }
 
     pub(super) fn matches(character_table: Option<&Self>, mirror: &Mirror) -> bool {
@@ -52,7 +55,7 @@ impl CharacterTable {
             return mirror.characters().flatten().next().is_none();
         };
         let ours =
-            character_table.members.iter().map(|slot| slot.as_ref().map(|it| &it.character.source));
+            character_table.entries.iter().map(|slot| slot.as_ref().map(|it| &it.character.source));
         ours.map(|slot| slot.map(Arc::as_ptr))
             .eq(mirror.characters().map(|slot| slot.map(Arc::as_ptr)))
     }
@@ -64,7 +67,7 @@ impl CharacterTable {
         old: Option<&Self>,
         bins: &mut Bins,
     ) -> Result<(Option<Self>, u64)> {
-        let (mut tables, mut sent) = (Tables::default(), 0);
+        let (mut tables, mut sent) = (TableBuilder::default(), 0);
         for slot in mirror.characters() {
             let Some(source) = slot else {
                 tables.skip();
@@ -73,7 +76,7 @@ impl CharacterTable {
             let mut known = old.iter().flat_map(|old| old.iter());
             let (character, bytes) =
                 match known.find(|it| Arc::ptr_eq(&it.character.source, source)) {
-                    Some(member) => (member.character.clone(), 0),
+                    Some(entry) => (entry.character.clone(), 0),
                     None => GpuCharacter::new(device, source, bins)
                         .map(|(it, bytes)| (it.into(), bytes))?,
                 };
@@ -88,8 +91,8 @@ impl CharacterTable {
 }
 
 #[derive(Default)]
-struct Tables {
-    members: Vec<Option<Member>>,
+struct TableBuilder {
+    entries: Vec<Option<CharacterEntry>>,
     commands: u32,
     batches: u32,
     records: Vec<CharacterRecord>,
@@ -97,9 +100,9 @@ struct Tables {
     poses: Vec<BoneMatrix>,
 }
 
-impl Tables {
+impl TableBuilder {
     fn skip(&mut self) {
-        self.members.push(None);
+        self.entries.push(None);
         self.records.push(CharacterRecord::default());
     }
 
@@ -126,7 +129,7 @@ impl Tables {
         self.commands += record.material_count * record.lod_count;
         self.batches += character.blended_materials().count() as u32;
         self.records.push(record);
-        self.members.push(Some(Member { character, first_command }));
+        self.entries.push(Some(CharacterEntry { character, first_command }));
     }
 
     fn upload(self, device: &Arc<Device>) -> Result<(CharacterTable, u64)> {
@@ -165,10 +168,10 @@ impl Tables {
             }
             upload.mip(texels, &bones[0], 0, 0, 1);
         })?;
-        let ([bones], members) = (bones, self.members);
+        let ([bones], entries) = (bones, self.entries);
         Ok((
             CharacterTable {
-                members,
+                entries,
                 commands_per_view: self.commands,
                 batches: self.batches,
                 records,

@@ -31,7 +31,7 @@ pub(crate) struct GpuCrowd {
     record: CrowdRecord,
     origin: DVec3,
     pub(crate) bounds: Bounds,
-    pub(crate) roll: Roll,
+    pub(crate) snapshot: Roll,
 }
 
 impl GpuCrowd {
@@ -44,7 +44,7 @@ impl GpuCrowd {
             record: CrowdRecord::default(),
             origin: DVec3::ZERO,
             bounds: Bounds::EMPTY,
-            roll: Roll::default(),
+            snapshot: Roll::default(),
         }
     }
 
@@ -53,8 +53,9 @@ impl GpuCrowd {
         self.units.wait_for_staging()
     }
 
-    /// Begins an update: uploads the units that have changed, and returns their size. Nothing is
-    /// drawn until it is [finished](Self::finish_update), since units and characters might disagree.
+    /// Begins an update by uploading the units that have changed, and returns the number of bytes
+    /// sent. No unit is drawn until the update is [finished](Self::finish_update), since units and
+    /// characters might disagree.
     pub(crate) fn send_units(&mut self, crowd: &mut Crowd, jobs: &Jobs) -> Result<u64> {
         self.is_drawn = false;
         (self.origin, self.bounds) = (crowd.origin, Bounds::EMPTY);
@@ -63,7 +64,7 @@ impl GpuCrowd {
         self.units.upload(&mut mirror, jobs)
     }
 
-    /// Uploads the characters if they have changed, and returns their size.
+    /// Uploads the characters if they have changed, and returns the number of bytes sent.
     pub(crate) fn finish_update(&mut self, crowd: &mut Crowd, bins: &mut Bins) -> Result<u64> {
         let (mut bytes, mirror) = (0, Mirror(crowd));
         if !CharacterTable::matches(self.character_table.as_ref(), &mirror) {
@@ -76,10 +77,10 @@ impl GpuCrowd {
             return Ok(bytes);
         };
         self.is_drawn = true;
-        (self.bounds, self.roll) = (mirror.bounds(&self.units.extent), mirror.roll());
+        (self.bounds, self.snapshot) = (mirror.bounds(&self.units.extent), mirror.roll());
         self.record = CrowdRecord {
             unit_count: mirror.units().len() as u32,
-            character_count: character_table.members.len() as u32,
+            character_count: character_table.entries.len() as u32,
             commands_per_view: character_table.commands_per_view,
             now: mirror.now(),
             lag: mirror.lag(),
@@ -93,10 +94,10 @@ impl GpuCrowd {
         self.character_table.as_ref().filter(|_| self.is_drawn)
     }
 
-    /// The variants of those characters' materials.
+    /// The material variants of the characters that are drawn.
     pub(crate) fn variants(&self) -> impl Iterator<Item = Variant> {
-        let members = self.drawn_characters().into_iter().flat_map(CharacterTable::iter);
-        members.flat_map(|member| &member.character.materials).map(|material| material.variant)
+        let entries = self.drawn_characters().into_iter().flat_map(CharacterTable::iter);
+        entries.flat_map(|entry| &entry.character.materials).map(|material| material.variant)
     }
 
     /// What shaders are told about the crowd, apart from its shadows.

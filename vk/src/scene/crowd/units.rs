@@ -25,14 +25,14 @@ const MIN_BATCH: usize = 2048;
 pub(super) struct Units {
     device: Arc<Device>,
     pub(super) buffer: Option<Buffer>,
-    /// Of every unit that the buffer has held.
+    /// The extent of every unit that the buffer has held.
     pub(super) extent: Extent,
     version: Version,
-    /// Staging buffers, which take turns.
+    /// Staging buffers, which are used in rotation.
     batches: [Option<(Buffer, CommandBuffer)>; FRAMES_IN_FLIGHT],
     changes: Vec<Range<usize>>,
     regions: Vec<vk::BufferCopy>,
-    /// Of the units that each thread has copied in one update.
+    /// The extent of the units that each thread has copied in one update.
     extents: Vec<Extent>,
 }
 
@@ -63,7 +63,7 @@ impl Units {
         Ok(())
     }
 
-    /// Returns the bytes that it sent.
+    /// Uploads the units that have changed, and returns the number of bytes sent.
     pub(super) fn upload(&mut self, mirror: &mut Mirror, jobs: &Jobs) -> Result<u64> {
         // If anything fails, the version is lost and the next update sends everything.
         let mut version = std::mem::take(&mut self.version);
@@ -111,14 +111,15 @@ impl Units {
         self.extents.drain(..).for_each(|extent| self.extent.include(&extent));
         let buffer = self.buffer.as_ref().expect("room is made first");
         commands.submit(0, None, |recording| {
-            recording.rewrite(Access::COMPUTE_READ, || {
+            recording.write_untracked(Access::COMPUTE_READ, || {
                 recording.copy_regions(staging, buffer, &self.regions);
             });
         })
     }
 }
 
-/// Fills a run of the staging buffer, which starts at its unit `first`, as the regions lay it out.
+/// Fills `staged`, a part of the staging buffer that starts `first` units into it, with the units
+/// that `regions` place there.
 fn copy_units(
     units: &[Unit],
     regions: &[vk::BufferCopy],

@@ -6,7 +6,7 @@ use ash::vk;
 use farfield_core::light::{Cookie, Light};
 use glam::UVec2;
 
-use super::Layers;
+use super::TextureArray;
 use crate::error::{Error, Result};
 use crate::gpu::Device;
 use crate::gpu::memory::Image;
@@ -14,13 +14,13 @@ use crate::gpu::memory::Image;
 const MAX_TEXELS: usize = 64_000_000;
 
 pub(crate) struct Cookies {
-    /// In the order of their layers.
+    /// The cookies in the image, in the order of their layers.
     held: Vec<Cookie>,
     pub(super) image: Arc<Image>,
 }
 
 impl Cookies {
-    /// Also returns the bytes that it uploaded.
+    /// Uploads these cookies. Also returns the number of bytes sent.
     pub(super) fn new(device: &Arc<Device>, held: Vec<Cookie>) -> Result<(Self, u64)> {
         let size = held.iter().fold(UVec2::ONE, |size, cookie| size.max(cookie.size() + 1));
         let (layers, area) = (faces(&held).max(1), size.element_product() as usize);
@@ -38,18 +38,19 @@ impl Cookies {
             }
         }
         let (format, count) = (vk::Format::R8G8B8A8_SRGB, layers as u32);
-        let layers = Layers { name: "cookie_layers", format, size, count };
+        let layers = TextureArray { name: "cookie_layers", format, size, count };
         let (image, sent) = layers.upload(device, texels.as_flattened())?;
         Ok((Self { held, image }, sent))
     }
 
-    /// The first layer of a cookie that it holds.
+    /// The first image layer of a cookie, which must be in the image.
     pub(crate) fn layer(&self, cookie: &Cookie) -> u32 {
         faces(self.held.iter().take_while(|&held| held != cookie)) as u32
     }
 
-    /// The cookies that a new image must hold, if this one lacks any. Those that have gone out of
-    /// use stay until then, so that a flashing light uploads nothing.
+    /// The cookies that a new image must hold, or `None` if the current image has all that the
+    /// lights use. Unused cookies stay until the image is replaced, so that a flashing light
+    /// uploads nothing.
     pub(super) fn replacement_for(&self, lights: &[Light]) -> Result<Option<Vec<Cookie>>> {
         let used = lights.iter().filter_map(|light| light.cookie.as_ref());
         if used.clone().all(|cookie| self.held.contains(cookie)) {

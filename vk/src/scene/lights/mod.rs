@@ -20,8 +20,9 @@ use crate::scene::staging::Staging;
 
 pub(crate) struct SceneLights {
     device: Arc<Device>,
-    /// Those that give any light, each with its place in the order.
+    /// The lights that are not black.
     lights: Vec<Light>,
+    /// The lights' indices, in the order that `sort` gives them.
     order: Vec<(u32, u32)>,
     pub(crate) cookies: Cookies,
     pub(crate) probes: Option<ProbeGrid>,
@@ -42,12 +43,13 @@ impl SceneLights {
         })
     }
 
-    /// The directional ones first, then the others with neighbours together.
+    /// The directional lights, and then the others in an order that keeps neighbours together.
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Light> + Clone {
         self.order.iter().map(|&(_, index)| &self.lights[index as usize])
     }
 
-    /// Returns the bytes that it uploaded. After a failure there are no lights.
+    /// Replaces the lights and the probes, and returns the number of bytes uploaded. After a
+    /// failure there are no lights.
     pub(crate) fn update(
         &mut self,
         lights: impl Iterator<Item = Light>,
@@ -75,7 +77,8 @@ impl SceneLights {
         Ok(bytes)
     }
 
-    /// Along a Morton curve, so that a run of lights has a small box.
+    /// Orders the lights along a Morton curve, so that consecutive lights have a small bounding
+    /// box.
     fn sort(&mut self) {
         let is_local = |light: &&Light| light.kind != LightKind::Directional;
         let bounds = Bounds::around(self.lights.iter().filter(is_local).map(|it| it.position));
@@ -104,8 +107,8 @@ impl Resources for SceneLights {
     }
 }
 
-/// An array of images that shaders filter.
-struct Layers {
+/// The description of an array texture that shaders sample with bilinear filtering.
+struct TextureArray {
     /// The name of the sampler in GLSL.
     name: &'static str,
     format: vk::Format,
@@ -113,7 +116,7 @@ struct Layers {
     count: u32,
 }
 
-impl Layers {
+impl TextureArray {
     /// Makes the image from its texels, layer after layer. Also returns the bytes sent.
     fn upload(self, device: &Arc<Device>, texels: &[u8]) -> Result<(Arc<Image>, u64)> {
         let Self { name, format, size, count } = self;

@@ -1,4 +1,5 @@
-//! The images that one frame ends in, whoever owns them.
+//! The images that receive a frame's final picture, whether a swapchain, an offscreen target or a
+//! host owns them.
 
 use std::cell::Cell;
 
@@ -7,19 +8,19 @@ use ash::vk::{self, Format};
 use crate::gpu::attachments::{Attachment, Load};
 use crate::gpu::command_list::CommandList;
 use crate::gpu::memory::{ImageShape, extent};
-use crate::gpu::tracking::{Access, History, Tracker};
+use crate::gpu::tracking::{Access, AccessHistory, Tracker};
 
 /// What a colour format does with the values that it is given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Storage {
-    /// Encodes them as sRGB.
+pub(super) enum ColorEncoding {
+    /// The format encodes the values as sRGB by itself.
     Srgb,
-    /// Keeps them from 0 to 1, so they must be encoded first.
-    Plain,
+    /// The format stores values from 0 to 1 unchanged, so the shader must encode them as sRGB.
+    Unorm,
     Float,
 }
 
-impl Storage {
+impl ColorEncoding {
     pub(super) fn of(format: Format) -> Option<Self> {
         match format {
             Format::R8G8B8A8_SRGB | Format::B8G8R8A8_SRGB | Format::A8B8G8R8_SRGB_PACK32 => {
@@ -31,7 +32,7 @@ impl Storage {
             | Format::A2R10G10B10_UNORM_PACK32
             | Format::A2B10G10R10_UNORM_PACK32
             | Format::R5G6B5_UNORM_PACK16
-            | Format::R16G16B16A16_UNORM => Some(Self::Plain),
+            | Format::R16G16B16A16_UNORM => Some(Self::Unorm),
             Format::B10G11R11_UFLOAT_PACK32
             | Format::R16G16B16A16_SFLOAT
             | Format::R32G32B32A32_SFLOAT => Some(Self::Float),
@@ -40,59 +41,60 @@ impl Storage {
     }
 }
 
-/// What the pipelines that write a target must know of it.
+/// The properties of a target that its pipelines depend on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Output {
+pub(crate) struct OutputDesc {
     pub(crate) format: Format,
     pub(crate) depth: Option<Format>,
     pub(crate) samples: vk::SampleCountFlags,
     pub(crate) tone_map: bool,
 }
 
-impl Output {
-    /// For a display.
+impl OutputDesc {
+    /// Tone-mapped colour with one sample and no depth, as a display wants it.
     pub(super) fn plain(format: Format) -> Self {
         Self { format, depth: None, samples: vk::SampleCountFlags::TYPE_1, tone_map: true }
     }
 
     /// Whether the shader must encode sRGB.
-    pub(crate) fn encodes(&self) -> bool {
-        !matches!(Storage::of(self.format), Some(Storage::Srgb | Storage::Float))
+    pub(crate) fn needs_srgb_encoding(&self) -> bool {
+        !matches!(ColorEncoding::of(self.format), Some(ColorEncoding::Srgb | ColorEncoding::Float))
     }
 }
 
-pub(crate) struct Canvas {
-    /// `None` for a host's, whose layout is not ours to change.
+pub(crate) struct OutputImages {
+    /// The colour image. It is `None` for a host's image, whose layout must not be changed.
     pub(super) image: Option<(vk::Image, vk::ImageSubresourceRange)>,
-    /// Of the colour, then the depth.
-    pub(super) histories: [Cell<History>; 2],
+    /// What the next use of the colour image must wait for.
+    pub(super) histories: [Cell<AccessHistory>; 2],
     pub(super) view: vk::ImageView,
     pub(super) depth: Option<vk::ImageView>,
-    pub(crate) output: Output,
+    pub(crate) desc: OutputDesc,
     /// The part of the images that gets the picture.
     pub(crate) area: vk::Rect2D,
-    /// How it is used once it is drawn.
-    pub(super) afterwards: Access,
-    /// What the frame must wait for, and what it must signal.
+    /// How the images are used after the frame has drawn them.
+    pub(super) final_access: Access,
+    /// A swapchain's semaphores, which the frame must wait for and signal.
     pub(crate) semaphores: Option<[vk::SemaphoreSubmitInfo<'static>; 2]>,
 }
 
-impl Canvas {
-    /// Of an image that is used in one way between frames.
+impl OutputImages {
+    /// A colour image that is only used as `final_access` between frames.
     pub(super) fn new(
         image: vk::Image,
         view: vk::ImageView,
         shape: ImageShape,
-        afterwards: Access,
+        final_access: Access,
     ) -> Self {
         Self {
             image: Some((image, shape.whole())),
-            histories: [History::after(afterwards), History::default()].map(Cell::new),
+            histories: [AccessHistory::after(final_access), AccessHistory::default()]
+                .map(Cell::new),
             view,
             depth: None,
-            output: Output::plain(shape.format),
+            desc: OutputDesc::plain(shape.format),
             area: extent(shape.size).into(),
-            afterwards,
+            final_access,
             semaphores: None,
         }
     }
@@ -107,9 +109,9 @@ impl Canvas {
         self.depth.map(|view| Attachment::of_view(view, Some(tracker), load))
     }
 
-    /// Readies the images for their use between frames.
-    pub(crate) fn hand_over(&self, commands: &mut CommandList) {
+    /// Lists the barrier that prepares the images for their use after the frame.
+    pub(crate) fn prepare_for_final_access(&self, commands: &mut CommandList) {
         let images = [self.color(Load::Keep)].into_iter().chain(self.depth(Load::Keep));
-        commands.prepare(images.filter_map(|image| Some((image.tracker?, self.afterwards))));
+        commands.prepare(images.filter_map(|image| Some((image.tracker?, self.final_access))));
     }
 }
