@@ -33,7 +33,7 @@ fn camera(size: UVec2) -> Camera {
 fn run(mut host: Host, size: UVec2) -> Result<Vec<u8>> {
     let color = host.attachment(vk::Format::R8G8B8A8_SRGB, size, vk::SampleCountFlags::TYPE_1)?;
     let depth = host.attachment(vk::Format::D32_SFLOAT, size, vk::SampleCountFlags::TYPE_1)?;
-    let wall = Wall::new(&host.device, [color, depth])?;
+    let wall = Wall::new(&host.device, color, depth)?;
 
     // SAFETY: the device was made with these requirements, is closed last, and is used by one
     // thread.
@@ -81,11 +81,12 @@ fn run(mut host: Host, size: UVec2) -> Result<Vec<u8>> {
 struct Wall {
     layout: vk::PipelineLayout,
     pipeline: vk::Pipeline,
-    attachments: [Attachment; 2],
+    color: Attachment,
+    depth: Attachment,
 }
 
 impl Wall {
-    fn new(device: &ash::Device, attachments @ [color, depth]: [Attachment; 2]) -> Result<Self> {
+    fn new(device: &ash::Device, color: Attachment, depth: Attachment) -> Result<Self> {
         let stage = |stage, code: &[u8]| -> Result<_> {
             let code = ash::util::read_spv(&mut Cursor::new(code))?;
             let info = vk::ShaderModuleCreateInfo::default().code(&code);
@@ -148,7 +149,7 @@ impl Wall {
             stages.iter().for_each(|stage| device.destroy_shader_module(stage.module, None));
             made.map_err(|(_, error)| error)?
         };
-        Ok(Self { layout, pipeline: made[0], attachments })
+        Ok(Self { layout, pipeline: made[0], color, depth })
     }
 
     /// # Safety
@@ -159,7 +160,7 @@ impl Wall {
         commands: vk::CommandBuffer,
         clip_from_wall: DMat4,
     ) {
-        let [color, depth] = self.attachments.map(|attachment| {
+        let [color, depth] = [self.color, self.depth].map(|attachment| {
             vk::RenderingAttachmentInfo::default()
                 .image_view(attachment.view)
                 .image_layout(attachment.layout)
@@ -167,7 +168,7 @@ impl Wall {
                 .store_op(vk::AttachmentStoreOp::STORE)
         });
         let info = vk::RenderingInfo::default()
-            .render_area(host::extent(self.attachments[0].size).into())
+            .render_area(host::extent(self.color.size).into())
             .layer_count(1)
             .color_attachments(std::slice::from_ref(&color))
             .depth_attachment(&depth);

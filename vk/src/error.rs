@@ -25,7 +25,8 @@ pub enum Error {
         "the Vulkan validation layers are missing; install them (Debian and Ubuntu: vulkan-validationlayers)"
     )]
     NoValidationLayers,
-    /// The device or the host has no memory left. Everything stays usable: ask for less, and call again.
+    /// The device or the host has no memory left. Everything stays usable: ask for less, and call
+    /// again.
     #[error("out of memory for the GPU; lower the streaming budget or the picture's size")]
     OutOfMemory,
     /// The device was lost. Everything made from the [`Gpu`](crate::Gpu) must be made again.

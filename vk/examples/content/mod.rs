@@ -18,7 +18,7 @@ pub(crate) fn street() -> Result<World, Box<dyn Error>> {
     let mut file = Cursor::new(Vec::new());
     let mut writer = WorldWriter::new(&mut file)?;
     let mut cube = |color| {
-        let mesh = boxes(&[(Vec3::new(0.0, 0.5, 0.0), Vec3::ONE)], color);
+        let mesh = boxes(&[Cuboid { centre: Vec3::new(0.0, 0.5, 0.0), size: Vec3::ONE }], color);
         writer.add(PackedAsset::new(&Asset::Mesh(mesh))?, Role::Source)
     };
     let (grass, plaster) = (cube([0.16, 0.26, 0.09])?, cube([0.7, 0.6, 0.45])?);
@@ -40,9 +40,10 @@ pub(crate) fn street() -> Result<World, Box<dyn Error>> {
 
 /// A figure that faces +Z, with a clip called "Walk".
 pub(crate) fn walker() -> Character {
-    let leg = |x| (Vec3::new(x, 0.45, 0.0), Vec3::new(0.18, 0.9, 0.2));
-    let (body, head) = (Vec3::new(0.5, 0.6, 0.28), Vec3::splat(0.24));
-    let parts = [leg(-0.14), leg(0.14), (Vec3::Y * 1.2, body), (Vec3::Y * 1.66, head)];
+    let leg = |x| Cuboid { centre: Vec3::new(x, 0.45, 0.0), size: Vec3::new(0.18, 0.9, 0.2) };
+    let body = Cuboid { centre: Vec3::Y * 1.2, size: Vec3::new(0.5, 0.6, 0.28) };
+    let head = Cuboid { centre: Vec3::Y * 1.66, size: Vec3::splat(0.24) };
+    let parts = [leg(-0.14), leg(0.14), body, head];
     let mut walker = Character::default();
     (walker.mesh, walker.bones) = (boxes(&parts, [0.8; 3]), parts.len() as u32);
     let bones = (0..walker.mesh.vertices.len() as u16).map(|vertex| vertex / 24);
@@ -62,11 +63,16 @@ pub(crate) fn walker() -> Character {
     walker
 }
 
+struct Cuboid {
+    centre: Vec3,
+    size: Vec3,
+}
+
 /// One matt mesh of boxes, with 24 vertices for each.
-fn boxes(boxes: &[(Vec3, Vec3)], color: [f32; 3]) -> Mesh {
+fn boxes(boxes: &[Cuboid], color: [f32; 3]) -> Mesh {
     let (mut mesh, mut material) = (Mesh::default(), Material::default());
     (mesh.grid_origin, mesh.grid_step) = (Vec3::NEG_ONE, 0.01);
-    for &(centre, size) in boxes {
+    for &Cuboid { centre, size } in boxes {
         for normal in Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]) {
             let up = Vec3::new(normal.y, normal.z, normal.x);
             let (right, first) = (up.cross(normal), mesh.vertices.len() as u32);

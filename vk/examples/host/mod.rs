@@ -152,7 +152,7 @@ impl Host {
             let attachment = Attachment { image, view, format, size, layout, aspect };
             self.attachments.push((attachment, memory));
             let commands = self.begin()?;
-            self.barrier(commands, &attachment, [Layout::UNDEFINED, layout]);
+            self.barrier(commands, &attachment, Layout::UNDEFINED, layout);
             self.submit(commands)?;
             Ok(attachment)
         }
@@ -172,7 +172,8 @@ impl Host {
     }
 
     /// # Safety
-    /// The commands must be from [`begin`](Self::begin) and valid, and no other thread may use the queue.
+    /// The commands must be from [`begin`](Self::begin) and valid, and no other thread may use the
+    /// queue.
     pub(crate) unsafe fn submit(&self, commands: vk::CommandBuffer) -> Result<()> {
         let all = [commands];
         let info = vk::SubmitInfo::default().command_buffers(&all);
@@ -203,9 +204,9 @@ impl Host {
             let memory = self.allocate(wanted, Memory::HOST_VISIBLE | Memory::HOST_COHERENT)?;
             device.bind_buffer_memory(buffer, memory, 0)?;
             let commands = self.begin()?;
-            self.barrier(commands, attachment, [layout, copied]);
+            self.barrier(commands, attachment, layout, copied);
             device.cmd_copy_image_to_buffer(commands, image, copied, buffer, &[region]);
-            self.barrier(commands, attachment, [copied, layout]);
+            self.barrier(commands, attachment, copied, layout);
             self.submit(commands)?;
             device.queue_wait_idle(self.queue.queue)?;
             let mapped = device.map_memory(memory, 0, bytes, Default::default())?;
@@ -260,7 +261,8 @@ impl Host {
         &self,
         commands: vk::CommandBuffer,
         of: &Attachment,
-        [old, new]: [vk::ImageLayout; 2],
+        old: vk::ImageLayout,
+        new: vk::ImageLayout,
     ) {
         let (all, write) = (vk::PipelineStageFlags::ALL_COMMANDS, vk::AccessFlags::MEMORY_WRITE);
         let image = vk::ImageMemoryBarrier::default()

@@ -27,7 +27,8 @@ pub(super) struct Outcome {
 /// open.
 pub(super) type SharedOutcome = Arc<OnceLock<Outcome>>;
 
-/// A frame in a host's command buffer. It is *open* until it is [`submitted`](Self::submitted) or dropped.
+/// A frame in a host's command buffer. It is *open* until it is [`submitted`](Self::submitted) or
+/// dropped.
 ///
 /// While the frame is open, its scene cannot update, its renderer cannot draw, and dropped Vulkan
 /// objects are not destroyed. Dropping the frame abandons it: it reports no statistics, and its
@@ -68,7 +69,8 @@ impl fmt::Debug for HostFrame {
 }
 
 impl Renderer {
-    /// Records a frame into a host's command buffer, and leaves its picture in the host's attachments.
+    /// Records a frame into a host's command buffer, and leaves its picture in the host's
+    /// attachments.
     ///
     /// It records the barriers before and after its work, so the host can go straight on to draw
     /// over the picture. Image layouts are preserved. Bound pipelines, descriptor sets, the index

@@ -38,7 +38,7 @@ pub(super) struct Passes {
 }
 
 impl Passes {
-    /// Lists the commands of one frame, which leave its picture in `canvas`.
+    /// Lists the commands of one frame, which leave its picture in `output`.
     pub(super) fn list(
         &mut self,
         frame: &mut Frame,

@@ -7,7 +7,8 @@ use crate::passes::picking::{PickId, Picked, Query};
 use crate::scene::Scene;
 
 impl Renderer {
-    /// Asks what the next frame shows at a pixel of the camera's viewport, from its top left corner.
+    /// Asks what the next frame shows at a pixel of the camera's viewport, from its top left
+    /// corner.
     ///
     /// The answer comes from [`take_picks`](Self::take_picks). That frame takes longer, since it
     /// transforms what is in view a second time.

@@ -35,6 +35,7 @@ pub(super) struct Planner {
     pub(super) lights: FrameLights,
 }
 
+/// The CPU's decisions about one frame.
 pub(super) struct Plan<'a> {
     pub(super) scene: &'a Scene,
     pub(super) camera: &'a Camera,

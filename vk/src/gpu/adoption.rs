@@ -97,7 +97,7 @@ impl Gpu {
     ///   extensions, and the queues must be its own.
     /// - The instance and the device must outlive the `Gpu` and everything made from it.
     ///   [`close`](Self::close) tells whether all that is gone.
-    /// - Any call or drop of those things may use the queues. So the host may use them only within
+    /// - Any call or drop of those objects may use the queues, so the host may use them only within
     ///   [`with_queue`](Self::with_queue), or while no other thread is in such a call.
     pub unsafe fn adopt(
         requirements: &Requirements,

@@ -11,9 +11,18 @@ use std::sync::Arc;
 use ash::vk;
 
 use super::memory::{Buffer, BufferOffset, Image};
-use super::tracking::{Access, AccessHistory, Barrier, Tracker};
+use super::tracking::{Access, AccessHistory, Barrier, Tracker, UploadImage};
 use super::{Device, Owned, QueueKind, Submission, SyncPoint};
 use crate::error::Result;
+
+/// The binary semaphores of a submission that draws to a swapchain's image.
+#[derive(Clone, Copy)]
+pub(crate) struct SwapchainSemaphores {
+    /// Is signalled when the image has been acquired.
+    pub(crate) wait: vk::SemaphoreSubmitInfo<'static>,
+    /// Lets the image be presented.
+    pub(crate) signal: vk::SemaphoreSubmitInfo<'static>,
+}
 
 /// A command buffer that is recorded afresh for each submission.
 pub(crate) struct CommandBuffer {
@@ -51,7 +60,7 @@ impl CommandBuffer {
     pub(crate) fn submit(
         &mut self,
         after: u64,
-        binary: Option<[vk::SemaphoreSubmitInfo; 2]>,
+        binary: Option<SwapchainSemaphores>,
         record: impl FnOnce(&Recording),
     ) -> Result<()> {
         self.record(record)?;
@@ -77,12 +86,8 @@ impl CommandBuffer {
 
     /// Submits what was just recorded, to start once the other kind of queue has finished `after`
     /// submissions. `binary` adds a swapchain's semaphores to the submission.
-    pub(crate) fn send(
-        &mut self,
-        after: u64,
-        binary: Option<[vk::SemaphoreSubmitInfo; 2]>,
-    ) -> Result<()> {
-        let (wait, signal) = binary.map(|[wait, signal]| (wait, signal)).unzip();
+    pub(crate) fn send(&mut self, after: u64, binary: Option<SwapchainSemaphores>) -> Result<()> {
+        let (wait, signal) = binary.map(|it| (it.wait, it.signal)).unzip();
         let submission = Submission { after, commands: Some(self.raw), wait, signal };
         self.sync_point = self.pool.device.queues.submit(self.kind, submission)?;
         Ok(())
@@ -149,7 +154,7 @@ impl<'a> Recording<'a> {
     }
 
     /// Records `copy` into the pools, between the barriers of [`Barrier::around_upload`].
-    pub(crate) fn upload(&self, images: &[(&Image, bool)], copy: impl FnOnce()) {
+    pub(crate) fn upload(&self, images: &[UploadImage], copy: impl FnOnce()) {
         let [before, after] = Barrier::around_upload(images);
         self.barrier(&before);
         copy();

@@ -29,7 +29,7 @@ pub(crate) struct DescriptorSet {
 }
 
 impl SetLayout {
-    /// Each binding has a kind of descriptor, and the stages that use it.
+    /// Makes a layout from the descriptor type of each binding and the stages that use it.
     pub(super) fn new(
         device: &Arc<Device>,
         name: &str,

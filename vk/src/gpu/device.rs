@@ -44,7 +44,8 @@ impl Device {
     ) -> Result<Arc<Self>> {
         let adapter = Adapter::choose(&instance, surface, options)?;
         let raw = adapter.open(&instance)?;
-        // SAFETY: the device was just opened with the adapter's features and a queue in each family.
+        // SAFETY: the device was just opened with the adapter's features and a queue in each
+        // family.
         unsafe {
             let queues = adapter.families.map(|family| raw.get_device_queue(family, 0));
             let device = Self::from_raw(instance, adapter, raw, queues, false)?;

@@ -1,7 +1,8 @@
 //! The device, and wrappers that own its objects. Nothing here knows of scenes or passes.
 //!
 //! Dropping a wrapper never destroys its object at once: the device keeps it until all the work
-//! submitted so far has finished. So things may be dropped in any order, at any time between frames.
+//! submitted so far has finished. So things may be dropped in any order, at any time between
+//! frames.
 
 mod adapter;
 mod adoption;
@@ -44,8 +45,8 @@ pub struct GpuOptions {
     /// Runs the validation layers, with synchronization checks. [`Gpu::close`] returns their
     /// messages.
     pub validate: bool,
-    /// Leaves optional features unused: indirect counts, anisotropic filtering and a transfer queue.
-    /// It shows what the least capable device would do.
+    /// Leaves optional features unused: indirect counts, anisotropic filtering and a transfer
+    /// queue. It shows what the least capable device would do.
     pub minimal_features: bool,
     /// Draws into at most this many colour attachments at once, whatever the device allows. The
     /// deferred path takes four, and the light pre-pass two.

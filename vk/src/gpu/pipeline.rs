@@ -53,7 +53,8 @@ impl Blend {
     }
 }
 
-/// A graphics pipeline with pulled vertices. The viewport, culling and winding are set when drawing.
+/// A graphics pipeline with pulled vertices. The viewport, culling and winding are set when
+/// drawing.
 #[derive(Clone, Copy)]
 pub(crate) struct Graphics<'a> {
     pub(crate) vertex: Shader,

@@ -152,9 +152,8 @@ impl Queues {
         let _access = self.lock();
         let queues = self.state.lock().queues;
         // SAFETY: the lock guards the queues.
-        let wait = |queue| {
-            self.note_device_loss(self.timed_wait(|| unsafe { self.raw.queue_wait_idle(queue) }))
-        };
+        let idle = |queue| unsafe { self.raw.queue_wait_idle(queue) };
+        let wait = |queue| self.note_device_loss(self.timed_wait(|| idle(queue)));
         for waited in queues.map(wait) {
             waited
                 .or_else(|error| matches!(error, Error::DeviceLost).then_some(()).ok_or(error))?;

@@ -205,7 +205,7 @@ mod tests {
             ["Frame", "LightChunks", "Lights"].into()
         );
 
-        // It includes the declarations of the G-buffer, which it draws into and so cannot sample.
+        // This shader declares the G-buffer, which it draws into and so cannot sample.
         let mut interface = Interface::default();
         interface.link(ShaderStageFlags::FRAGMENT, shader!("gbuffer.frag"));
         assert_eq!(names(&interface, |_| true), ["Frame", "probe_layers"].into());

@@ -12,8 +12,9 @@ pub(crate) mod glsl {
     pub(crate) type mat4 = [f32; 16];
 }
 
-/// Declares constants, and then records whose fields have GLSL's types, one item to a line. A shader
-/// gets the same declarations by including the `.rs` file, which the shader compiler translates.
+/// Declares constants, and then records whose fields have GLSL's types, one item to a line. A
+/// shader gets the same declarations by including the `.rs` file, which the shader compiler
+/// translates.
 macro_rules! shared_with_shaders {
     (@field $kind:ident) => { $kind };
     (@field $kind:ident $length:expr) => { [$kind; $length] };

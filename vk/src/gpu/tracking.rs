@@ -100,12 +100,23 @@ const fn union(a: Flags, b: Flags) -> Flags {
     Flags::from_raw(a.as_raw() | b.as_raw())
 }
 
+/// One side of a barrier: some pipeline stages, and their memory accesses.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+struct Scope {
+    stage: Stage,
+    flags: Flags,
+}
+
+impl Scope {
+    const NONE: Self = Self { stage: Stage::NONE, flags: Flags::NONE };
+}
+
 /// What the next use of a resource must wait for.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct AccessHistory {
-    written: (Stage, Flags),
+    written: Scope,
     /// The reads since the last write, which have all waited for that write.
-    read: (Stage, Flags),
+    read: Scope,
     layout: Layout,
     /// The epoch in which the resource was last used: see [`Barrier::add`].
     epoch: Option<u64>,
@@ -114,8 +125,8 @@ pub(crate) struct AccessHistory {
 impl AccessHistory {
     /// The history of a resource to which anything may have happened.
     pub(crate) const UNKNOWN: Self = Self {
-        written: (Stage::ALL_COMMANDS, Flags::MEMORY_WRITE),
-        read: (Stage::NONE, Flags::NONE),
+        written: Scope { stage: Stage::ALL_COMMANDS, flags: Flags::MEMORY_WRITE },
+        read: Scope::NONE,
         layout: Layout::UNDEFINED,
         epoch: None,
     };
@@ -124,27 +135,29 @@ impl AccessHistory {
     /// discarded.
     pub(crate) const fn after(read: Access) -> Self {
         Self {
-            written: (Stage::NONE, Flags::NONE),
-            read: (read.stage, read.flags),
+            written: Scope::NONE,
+            read: Scope { stage: read.stage, flags: read.flags },
             ..Self::UNKNOWN
         }
     }
 
     /// Notes a use, and returns the stages and accesses that it must wait for, if any.
-    fn advance(&mut self, next: Access, is_image: bool) -> Option<(Stage, Flags)> {
+    fn advance(&mut self, next: Access, is_image: bool) -> Option<Scope> {
         let before = *self;
         let changes_layout = is_image && next.layout != self.layout;
         if next.writes || changes_layout {
             let (written, read) = match next.writes {
-                true => (next.flags, Default::default()),
-                false => (Flags::NONE, (next.stage, next.flags)),
+                true => (next.flags, Scope::NONE),
+                false => (Flags::NONE, Scope { stage: next.stage, flags: next.flags }),
             };
-            *self = Self { written: (next.stage, written), read, layout: next.layout, ..before };
-            let stages = before.written.0 | before.read.0;
-            return (changes_layout || !stages.is_empty()).then_some((stages, before.written.1));
+            let written = Scope { stage: next.stage, flags: written };
+            *self = Self { written, read, layout: next.layout, ..before };
+            let wait = Scope { stage: before.written.stage | before.read.stage, ..before.written };
+            return (changes_layout || !wait.stage.is_empty()).then_some(wait);
         }
-        self.read = (self.read.0 | next.stage, self.read.1 | next.flags);
-        (self.read != before.read && !self.written.0.is_empty()).then_some(self.written)
+        self.read.stage |= next.stage;
+        self.read.flags |= next.flags;
+        (self.read != before.read && !self.written.stage.is_empty()).then_some(self.written)
     }
 }
 
@@ -188,6 +201,13 @@ impl Tracked<Image> {
     }
 }
 
+/// An image that an upload touches.
+pub(crate) struct UploadImage<'a> {
+    pub(crate) image: &'a Image,
+    /// Whether the image has just been made, and so has no layout yet.
+    pub(crate) is_new: bool,
+}
+
 /// One barrier command, which collects what the next commands must wait for.
 #[derive(Default)]
 pub(crate) struct Barrier {
@@ -214,7 +234,7 @@ impl Barrier {
         let layout = if access.keeps { state.layout } else { Layout::UNDEFINED };
         let wait = state.advance(access, image.is_some());
         history.set(state);
-        let Some((stage, flags)) = wait else { return };
+        let Some(Scope { stage, flags }) = wait else { return };
         let Some((image, range)) = image else {
             self.memory.src_stage_mask |= stage;
             self.memory.src_access_mask |= flags;
@@ -237,7 +257,7 @@ impl Barrier {
     /// before and afterwards, except that a new image has no layout before.
     ///
     /// Streamed data is not tracked: the queues' timelines order it against drawing.
-    pub(super) fn around_upload(images: &[(&Image, bool)]) -> [Self; 2] {
+    pub(super) fn around_upload(images: &[UploadImage]) -> [Self; 2] {
         let Access { stage, flags, .. } = Access::COPY_TO;
         let [mut before, mut after] = [Self::default(), Self::default()];
         before.memory = vk::MemoryBarrier2::default()
@@ -247,7 +267,7 @@ impl Barrier {
             .dst_access_mask(flags);
         // A transfer queue has no fragment stage, so the barrier names all commands instead.
         let sampled = Access::read(Stage::ALL_COMMANDS, Flags::NONE, Access::SAMPLED.layout);
-        for &(image, is_new) in images {
+        for &UploadImage { image, is_new } in images {
             let (raw, range) = (image.raw(), image.shape.whole());
             let layout = if is_new { Layout::UNDEFINED } else { sampled.layout };
             before.push_image(
@@ -291,11 +311,11 @@ mod tests {
     fn a_read_waits_for_the_write_once_and_the_next_write_waits_for_every_read() {
         let mut buffer = AccessHistory::default();
         assert_eq!(buffer.advance(Access::COPY_TO, false), None);
-        let copy = Some((Stage::TRANSFER, Flags::TRANSFER_WRITE));
+        let copy = Some(Scope { stage: Stage::TRANSFER, flags: Flags::TRANSFER_WRITE });
         assert_eq!(buffer.advance(Access::SHADER_READ, false), copy);
         assert_eq!(buffer.advance(Access::SHADER_READ, false), None);
         assert_eq!(buffer.advance(Access::INDIRECT, false), copy);
-        let (stages, _) = buffer.advance(Access::COPY_TO, false).unwrap();
+        let stages = buffer.advance(Access::COPY_TO, false).unwrap().stage;
         assert!(stages.contains(Stage::VERTEX_SHADER | Stage::DRAW_INDIRECT));
     }
 }

@@ -49,15 +49,18 @@ shared_with_shaders! {
         color: vec3,
         layers: uint,
         direction: vec3,
+        /// `DIRECTIONAL`, `POINT` or `SPOT`.
         kind: uint,
         /// A scale and an offset that map the cosine of the angle to a spot's axis to 0 at its
         /// outer angle and 1 at its inner angle.
         cone: vec2,
         importance: uint,
+        /// The light's local X axis, which orients its cookie.
         right: vec3,
         /// The cookie's width in the low 16 bits and its height in the high 16 bits, in texels.
         /// Zero without a cookie.
         cookie_size: uint,
+        /// The image layer of the first face of the cookie.
         cookie_layer: uint,
         /// For a directional light, the cookie's repeats per metre. For a spot light, the cotangent
         /// of its outer angle.
@@ -68,13 +71,14 @@ shared_with_shaders! {
         shadow_faces: uint,
         /// The side of a shadow texel at one metre from the light, in metres.
         shadow_texel: float,
+        /// From 0 to 1. It fades the shadow out as the light is about to lose its shadow maps.
         shadow_strength: float,
     }
 
     /// The constants of a frame's ambient light and of all its lights except the main one.
     struct LightsRecord {
         count: uint,
-        /// The number of ranked lights in the per-pixel tier, not counting the main light.
+        /// The most ranked lights in the per-pixel tier, not counting the main light.
         pixel_light_slots: uint,
         /// Whether ranked lights are split into tiers. It is zero in the vertex-lit path.
         has_tiers: uint,
@@ -88,6 +92,7 @@ shared_with_shaders! {
         slices_per_octave: float,
         /// The sky's ambient light, as spherical harmonics.
         sky: vec3[HARMONICS],
+        /// The position of the probe grid's first probe.
         first_probe: vec3,
         probes_per_metre: vec3,
     }
@@ -107,6 +112,7 @@ shared_with_shaders! {
         cascade_count: uint,
         /// The brightest directional light, which is black if there is none.
         main: LightRecord,
+        /// The direction to the main light.
         to_main: vec3,
         lights: LightsRecord,
         /// The direction to the sun that is drawn in the sky, which need not be the main light.
@@ -122,6 +128,7 @@ shared_with_shaders! {
         /// An object is culled at distances greater than its size times this factor.
         cull_factor: float,
         forward: vec3,
+        /// Zero if the camera is orthographic.
         perspective: uint,
         /// The position from which detail is chosen. It is the origin unless selection is frozen.
         detail_eye: vec3,
@@ -141,6 +148,7 @@ shared_with_shaders! {
         /// The number of slots in all bins.
         slot_count: uint,
         bin_count: uint,
+        /// The size of a pixel in clip space, which is 2 divided by the viewport.
         clip_per_pixel: vec2,
         /// The distance from the eye to a corner of the near plane.
         near_corner_distance: float,

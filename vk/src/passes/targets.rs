@@ -38,6 +38,12 @@ pub(crate) struct Targets<'a> {
     has_surfaces: Cell<bool>,
 }
 
+/// How a pass loads its colour attachments and its depth attachment.
+pub(crate) struct TargetLoads {
+    pub(crate) color: Load,
+    pub(crate) depth: Load,
+}
+
 impl TargetImages {
     /// Sizes the images for a frame. `for_host` says that a host wants the depth as well as the
     /// picture.
@@ -83,10 +89,10 @@ impl Targets<'_> {
 
     /// The load operations for the next pass that draws surfaces. The first such pass of a frame
     /// starts from empty images, and later ones keep what is there.
-    pub(crate) fn next_loads(&self) -> [Load; 2] {
+    pub(crate) fn next_loads(&self) -> TargetLoads {
         match self.has_surfaces.replace(true) {
-            true => [Load::Keep; 2],
-            false => [Load::Discard, Load::Clear],
+            true => TargetLoads { color: Load::Keep, depth: Load::Keep },
+            false => TargetLoads { color: Load::Discard, depth: Load::Clear },
         }
     }
 }

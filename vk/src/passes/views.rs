@@ -6,7 +6,8 @@ use glam::{DVec3, Mat4, Vec3, Vec4};
 
 use super::records::{FrameRecord, ViewRecord};
 
-/// The frame's record, without its detail, its lights, its shadows and the counts of what there is to cull.
+/// The frame's record, without its detail, its lights, its shadows and the counts of what there is
+/// to cull.
 pub(crate) fn frame_record(camera: &Camera, environment: &Environment) -> FrameRecord {
     let (half_height, near) = match camera.projection {
         Projection::Perspective { fov_y, near } => ((fov_y / 2.0).tan(), near),

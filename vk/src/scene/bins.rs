@@ -11,7 +11,7 @@ use std::sync::Arc;
 use ash::vk;
 use farfield_core::asset::{Filter, Material, Sampler, TextureFormat, TextureShape, Wrap};
 
-use super::pools::{PageId, Pools, page_shape};
+use super::pools::{PageId, Pools, TextureLayer, page_shape};
 use super::records::{BinRecord, NO_BATCH, TEXTURE_SLOTS};
 use super::variant::Variant;
 use crate::error::Result;
@@ -29,12 +29,14 @@ pub(crate) struct BinKey {
 }
 
 impl BinKey {
-    pub(super) fn new(material: &Material<(PageId, u32)>, indices: PageId) -> Self {
-        let pages = material.textures.map(|used| used.map(|used| (used.texture.0, used.sampler)));
+    pub(super) fn new(material: &Material<TextureLayer>, indices: PageId) -> Self {
+        let pages =
+            material.textures.map(|used| used.map(|used| (used.texture.page, used.sampler)));
         Self { variant: Variant::of(material), indices, pages }
     }
 }
 
+/// The parts that one indirect draw can cover, and what that draw binds.
 pub(crate) struct Bin {
     pub(crate) key: BinKey,
     /// The bin's index in the table that shaders see.

@@ -29,6 +29,13 @@ struct HiddenBits {
     buffer: Option<Buffer>,
 }
 
+/// The device address and the number of a placement's hidden bits.
+#[derive(Default)]
+pub(crate) struct GpuBits {
+    pub(crate) address: u64,
+    pub(crate) count: u32,
+}
+
 /// The copies into one placement's buffer.
 struct Patch {
     placement: PlacementId,
@@ -64,9 +71,12 @@ impl HiddenObjects {
     }
 
     /// Where a placement's bits are on the GPU. The result is all zero if none have been uploaded.
-    pub(crate) fn on_gpu(&self, placement: PlacementId) -> (u64, u32) {
+    pub(crate) fn on_gpu(&self, placement: PlacementId) -> GpuBits {
         let buffer = self.placements.get(&placement).and_then(|bits| bits.buffer.as_ref());
-        buffer.map_or((0, 0), |buffer| (buffer.address, buffer.bytes as u32 * 8))
+        buffer.map_or_else(GpuBits::default, |buffer| GpuBits {
+            address: buffer.address,
+            count: buffer.bytes as u32 * 8,
+        })
     }
 
     /// Sends what has changed, and returns its size. The copies run on the graphics queue, between

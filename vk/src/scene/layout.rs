@@ -7,7 +7,7 @@ use farfield_core::asset::{
 };
 
 use super::bins::Slot;
-use super::pools::PageId;
+use super::pools::TextureLayer;
 use super::records::{
     InstanceRecord, MaterialRecord, MeshRecord, NO_LAYER, PartRecord, TextureRecord,
 };
@@ -17,11 +17,11 @@ use crate::gpu::shared::{address, rows};
 pub(crate) const ALIGNMENT: u64 = 16;
 
 /// A material whose textures are identified by their pages and layers.
-pub(super) type PlacedMaterial = Material<(PageId, u32)>;
+pub(super) type PlacedMaterial = Material<TextureLayer>;
 
 /// The room that a mesh takes in the data pool.
 pub(super) fn mesh_bytes(shape: MeshShape) -> u64 {
-    // Each of the four optional streams may need padding up to the alignment.
+    // Both sets of UVs, the tangents and the owners' indices may each need padding after them.
     (streams_start(shape) + u64::from(shape.vertex_bytes)).next_multiple_of(ALIGNMENT)
         + 3 * ALIGNMENT
 }
@@ -101,7 +101,7 @@ pub(super) fn mesh_records(mesh: &Mesh, addresses: MeshAddresses) -> Vec<u8> {
     }
     for material in addresses.materials {
         records.extend(bytemuck::bytes_of(&material_record(
-            &material.map_textures(|_, &(_, layer)| layer),
+            &material.map_textures(|_, texture| texture.layer),
         )));
     }
     records

@@ -48,6 +48,13 @@ pub(super) struct PoolAllocation {
     pub(super) range: Range<u64>,
 }
 
+/// Where a texture is in the pools.
+#[derive(Clone, Copy)]
+pub(super) struct TextureLayer {
+    pub(super) page: PageId,
+    pub(super) layer: u32,
+}
+
 enum Memory {
     /// Not allocated until the whole of a reservation is known to fit.
     Planned,
@@ -167,7 +174,7 @@ impl Pools {
 
     pub(super) fn free(&mut self, allocation: PoolAllocation) {
         let page =
-            self.pages.get_mut(&allocation.page).expect("a page lasts as long as its places");
+            self.pages.get_mut(&allocation.page).expect("a page lasts as long as its allocations");
         page.room.free_range(allocation.range);
         if page.room.is_empty() {
             self.bytes -= page.bytes;

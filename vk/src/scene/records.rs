@@ -16,7 +16,8 @@ shared_with_shaders! {
     const NO_LAYER = 0xffff;
     /// The size of a `PartRecord`.
     const PART_BYTES = 80;
-    /// The width of the bone texture in matrices. It then fits in the 4,096 texels that every device allows.
+    /// The width of the bone texture in matrices. It then fits in the 4,096 texels that every
+    /// device allows.
     const MATRICES_PER_ROW = 1024;
     /// The number of indices in the box that is drawn around a shadow capsule.
     const BOX_INDICES = 36;
@@ -43,6 +44,7 @@ shared_with_shaders! {
     /// │ owners' indices │ owners
     /// ```
     struct MeshRecord {
+        /// A vertex's position is `grid_origin` plus its quantized position times `grid_step`.
         grid_origin: vec3,
         grid_step: float,
         centre: vec3,
@@ -110,6 +112,7 @@ shared_with_shaders! {
 
     /// The constants that all of a frame's units share.
     struct CrowdRecord {
+        /// The crowd's origin, relative to the camera.
         origin: vec3,
         /// The number of unit slots, including free ones.
         unit_count: uint,
@@ -141,6 +144,7 @@ shared_with_shaders! {
         rotation_to_start: uint,
         tint: uint,
         layers: uint,
+        /// The low bits of the tick at which the current clip began.
         start: uint,
         /// The playback of the current clip. Word 0 holds the clip, its flags and its phase, and
         /// word 1 its rate.
@@ -174,12 +178,14 @@ shared_with_shaders! {
         proxy_capsules: uint[MAX_LODS + 1],
     }
 
+    /// An animation clip, whose frames are consecutive in the bone texture.
     struct ClipRecord {
         /// The index of the clip's first matrix, relative to its character's `first_matrix`.
         first_matrix: uint,
         frames: uint,
     }
 
+    /// A point of a skeleton to which other units can be attached.
     struct JointRecord {
         /// The rows of the transform from the joint's space to bind space.
         rows: vec4[3],
@@ -195,6 +201,7 @@ shared_with_shaders! {
         batch: uint,
     }
 
+    /// One capsule of a shadow proxy. Each of its two ends follows one bone.
     struct CapsuleRecord {
         ends: vec3[2],
         radius: float,
@@ -203,7 +210,8 @@ shared_with_shaders! {
         bones: uint,
     }
 
-    /// The push constants of a draw of units. Draws of objects push only the first two fields. 52 bytes.
+    /// The push constants of a draw of units. Draws of objects push only the first two fields. 52
+    /// bytes.
     struct DrawRecord {
         view: uint,
         /// Whether the draw's instances come from the sorted list of blended parts.

@@ -11,6 +11,7 @@ use crate::FRAMES_IN_FLIGHT;
 use crate::error::{Error, Result};
 use crate::gpu::commands::{CommandBuffer, Recording};
 use crate::gpu::memory::{Buffer, Image, MemoryKind};
+use crate::gpu::tracking::UploadImage;
 use crate::gpu::{Device, QueueKind};
 
 /// Copies into images must start at a multiple of their texel block's size.
@@ -22,10 +23,16 @@ enum Copy {
     ToImage(Arc<Image>, vk::BufferImageCopy),
 }
 
+/// A mapped buffer, and the command buffer that copies out of it.
+pub(super) struct StagingSlot {
+    pub(super) buffer: Buffer,
+    pub(super) commands: CommandBuffer,
+}
+
 pub(crate) struct Staging {
     device: Arc<Device>,
     /// The staging buffers, which are used in rotation. The first is the one being filled.
-    batches: Vec<(Buffer, CommandBuffer)>,
+    slots: Vec<StagingSlot>,
     filled: u64,
     copies: Vec<Copy>,
     /// The number of graphics submissions that must finish first, because they may still read what
@@ -39,7 +46,7 @@ impl Staging {
     pub(super) fn new(device: &Arc<Device>) -> Self {
         Self {
             device: device.clone(),
-            batches: Vec::new(),
+            slots: Vec::new(),
             filled: 0,
             copies: Vec::new(),
             after: 0,
@@ -75,16 +82,16 @@ impl Staging {
     }
 
     pub(super) fn capacity(&self) -> u64 {
-        self.batches.first().map_or(0, |(buffer, _)| buffer.bytes)
+        self.slots.first().map_or(0, |slot| slot.buffer.bytes)
     }
 
     /// Replaces the buffers. The old ones are freed first, so that both sets never take memory at
     /// once.
     pub(super) fn resize(&mut self, capacity: u64) -> Result<()> {
-        self.batches.clear();
+        self.slots.clear();
         self.device.collect_all_garbage()?;
-        self.batches =
-            (0..FRAMES_IN_FLIGHT).map(|_| self.new_batch(capacity)).collect::<Result<_>>()?;
+        self.slots =
+            (0..FRAMES_IN_FLIGHT).map(|_| self.new_slot(capacity)).collect::<Result<_>>()?;
         Ok(())
     }
 
@@ -97,22 +104,23 @@ impl Staging {
         fill: impl FnOnce(&mut Upload),
     ) -> Result<u64> {
         let mut staging = Self::new(device);
-        staging.batches.push(staging.new_batch(capacity)?);
+        staging.slots.push(staging.new_slot(capacity)?);
         let mut upload = staging.upload(0, capacity, 0);
         fill(&mut upload);
         assert!(upload.done.whole, "the caller counts every array and its alignment");
         staging.submit(new_images)
     }
 
-    fn new_batch(&self, capacity: u64) -> Result<(Buffer, CommandBuffer)> {
+    fn new_slot(&self, capacity: u64) -> Result<StagingSlot> {
         let usage = vk::BufferUsageFlags::TRANSFER_SRC;
         let buffer = Buffer::new(&self.device, "staging", capacity, usage, MemoryKind::Staging)?;
-        Ok((buffer, CommandBuffer::new(&self.device, "asset uploads", QueueKind::Upload)?))
+        let commands = CommandBuffer::new(&self.device, "asset uploads", QueueKind::Upload)?;
+        Ok(StagingSlot { buffer, commands })
     }
 
     /// Waits until the next buffer may be filled.
     pub(super) fn begin(&mut self) -> Result<()> {
-        self.batches[0].1.wait()
+        self.slots[0].commands.wait()
     }
 
     /// Continues the upload of an asset of which `offset` bytes are done, by at most `max_bytes`.
@@ -128,20 +136,23 @@ impl Staging {
             return Ok(0);
         }
         let filled = self.copies.iter().filter_map(|copy| match copy {
-            Copy::ToImage(image, _) => Some((&**image, false)),
+            Copy::ToImage(image, _) => Some(UploadImage { image, is_new: false }),
             Copy::ToBuffer(..) => None,
         });
-        let mut images: Vec<_> =
-            new_images.iter().map(|image| (&**image, true)).chain(filled).collect();
-        images.sort_by_key(|(image, _)| image.raw());
-        images.dedup_by_key(|(image, _)| image.raw());
+        let mut images: Vec<_> = new_images
+            .iter()
+            .map(|image| UploadImage { image, is_new: true })
+            .chain(filled)
+            .collect();
+        images.sort_by_key(|it| it.image.raw());
+        images.dedup_by_key(|it| it.image.raw());
         // A texture page changes its layout as a whole, which must wait until no frame samples any
         // of its layers.
-        if images.iter().any(|(_, is_new)| !is_new) {
+        if images.iter().any(|it| !it.is_new) {
             self.after = self.device.queues.submitted()[QueueKind::Graphics as usize];
         }
 
-        let (from, commands) = &mut self.batches[0];
+        let StagingSlot { buffer: from, commands } = &mut self.slots[0];
         let record = |recording: &Recording, copy: &Copy| match copy {
             Copy::ToBuffer(to, at) => recording.copy_regions(from, to, &[*at]),
             Copy::ToImage(to, region) => recording.copy_to_image(from, to, *region),
@@ -151,7 +162,7 @@ impl Staging {
                 .upload(&images, || self.copies.iter().for_each(|copy| record(recording, copy)));
         })?;
         self.copies.clear();
-        self.batches.rotate_left(1);
+        self.slots.rotate_left(1);
         Ok(std::mem::take(&mut self.filled))
     }
 }
@@ -243,7 +254,7 @@ impl Upload<'_> {
         self.done = Uploaded { bytes: self.done.bytes + bytes as u64, whole: end == count };
         (bytes > 0).then(|| {
             self.staging.filled = at + bytes as u64;
-            (first..end, at, &mut self.staging.batches[0].0.mapped()[at as usize..][..bytes])
+            (first..end, at, &mut self.staging.slots[0].buffer.mapped()[at as usize..][..bytes])
         })
     }
 }

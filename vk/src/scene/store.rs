@@ -11,7 +11,7 @@ use glam::DVec3;
 
 use super::bins::{BinKey, Bins, Slot};
 use super::layout::{self, ALIGNMENT, MeshAddresses};
-use super::pools::{PageKind, PoolAllocation, PoolRequest, Pools};
+use super::pools::{PageKind, PoolAllocation, PoolRequest, Pools, TextureLayer};
 use super::records::InstanceRecord;
 use super::staging::Staging;
 use crate::FRAMES_IN_FLIGHT;
@@ -49,6 +49,13 @@ struct ReservedAsset {
     list: Option<ResidentList>,
 }
 
+/// The pages that one update freed.
+struct FreedPages {
+    bytes: u64,
+    /// The point at which the GPU will have finished with them.
+    last_use: SyncPoint,
+}
+
 pub(crate) struct GpuStore {
     pub(crate) device: Arc<Device>,
     pub(crate) bins: Bins,
@@ -57,7 +64,7 @@ pub(crate) struct GpuStore {
     assets: AHashMap<AssetKey, ReservedAsset>,
     /// The pages that each recent update freed. They count against the budget for a fixed number of
     /// updates, so that runs are repeatable.
-    draining: VecDeque<(u64, SyncPoint)>,
+    draining: VecDeque<FreedPages>,
     /// The first thing that went wrong in this update.
     failure: Option<Error>,
 }
@@ -104,7 +111,7 @@ impl GpuStore {
     pub(super) fn begin_update(&mut self, allowance: u64, spare_bytes: u64) -> Result<()> {
         self.staging.resume(&mut self.pools.new_images)?;
         if self.draining.len() == FRAMES_IN_FLIGHT {
-            self.device.queues.wait_for(self.draining[0].1)?;
+            self.device.queues.wait_for(self.draining[0].last_use)?;
             self.draining.pop_front();
         }
         self.device.collect_garbage()?;
@@ -124,7 +131,7 @@ impl GpuStore {
         let freed = std::mem::take(&mut self.pools.freed_bytes);
         let sync_point =
             if freed > 0 { self.device.queues.submitted() } else { SyncPoint::default() };
-        self.draining.push_back((freed, sync_point));
+        self.draining.push_back(FreedPages { bytes: freed, last_use: sync_point });
         failure.map_or(Ok(bytes), Err)
     }
 
@@ -141,7 +148,7 @@ impl GpuStore {
     ) -> Result<Uploaded> {
         let layer_of = |_, &texture: &AssetId| {
             let allocation = &self.reserved(key, texture).allocations[0];
-            (allocation.page, allocation.range.start as u32)
+            TextureLayer { page: allocation.page, layer: allocation.range.start as u32 }
         };
         let materials: Vec<_> = mesh.materials.iter().map(|it| it.map_textures(layer_of)).collect();
         let reserved = self.assets.get_mut(&key).expect("assets are reserved first");
@@ -271,7 +278,7 @@ impl Store for GpuStore {
     }
 
     fn draining_bytes(&self) -> u64 {
-        self.pools.freed_bytes + self.draining.iter().map(|(bytes, _)| bytes).sum::<u64>()
+        self.pools.freed_bytes + self.draining.iter().map(|freed| freed.bytes).sum::<u64>()
     }
 
     fn is_oversized(&self) -> bool {

@@ -31,15 +31,23 @@ pub struct Actors<'a> {
     pub lights: &'a mut Vec<Light>,
     /// [`Scene::environment`].
     pub environment: &'a mut Environment,
-    hiding: &'a mut Vec<(PlacementId, ObjectId, bool)>,
+    hiding: &'a mut Vec<HideRequest>,
 }
 
 impl Actors<'_> {
     /// Like [`Scene::set_hidden_in`], with effect from this update on. Any error is returned by the
     /// update.
     pub fn set_hidden(&mut self, placement: PlacementId, object: ObjectId, hidden: bool) {
-        self.hiding.push((placement, object, hidden));
+        self.hiding.push(HideRequest { placement, object, hidden });
     }
+}
+
+/// A call of [`Actors::set_hidden`], which is carried out after the update's jobs.
+#[derive(Debug)]
+struct HideRequest {
+    placement: PlacementId,
+    object: ObjectId,
+    hidden: bool,
 }
 
 struct JobIds {
@@ -57,7 +65,7 @@ pub(super) struct UpdateGraph {
     alone: Jobs,
     /// How long the shorter branch took in the last update.
     overlap: Duration,
-    hiding: Vec<(PlacementId, ObjectId, bool)>,
+    hiding: Vec<HideRequest>,
 }
 
 impl UpdateGraph {
@@ -76,8 +84,8 @@ impl Scene {
     /// lights and what is hidden. It never waits for a read.
     ///
     /// # Errors
-    /// If a camera, a light or the time step is degenerate, a [`HostFrame`](crate::HostFrame) of the
-    /// scene is open, or the device fails.
+    /// If a camera, a light or the time step is degenerate, a [`HostFrame`](crate::HostFrame) of
+    /// the scene is open, or the device fails.
     pub fn update(&mut self, cameras: &[Camera], seconds: f32) -> Result<()> {
         self.update_with(cameras, seconds, |_| {})
     }
@@ -87,8 +95,8 @@ impl Scene {
     /// are uploaded in the same update.
     ///
     /// # Errors
-    /// As for [`update`](Self::update), or if the step hid an object that does not exist. If a frame
-    /// is open or the device has failed, the step may not have run.
+    /// As for [`update`](Self::update), or if the step hid an object that does not exist. If a
+    /// frame is open or the device has failed, the step may not have run.
     pub fn update_with(
         &mut self,
         cameras: &[Camera],
@@ -181,7 +189,8 @@ impl Scene {
     /// job.
     fn submit(&mut self, units_sent: Result<u64>) -> Result<()> {
         let mut hiding = std::mem::take(&mut self.update_graph.hiding);
-        let changes = hiding.drain(..).map(|(at, object, to)| self.set_hidden_in(at, object, to));
+        let changes =
+            hiding.drain(..).map(|it| self.set_hidden_in(it.placement, it.object, it.hidden));
         let hidden = changes.fold(Ok(()), Result::and);
         self.update_graph.hiding = hiding;
 

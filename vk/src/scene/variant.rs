@@ -18,6 +18,7 @@ pub(crate) enum Textures {
     Any,
 }
 
+/// A material's pipeline key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Variant {
     pub(crate) alpha: Alpha,

@@ -73,7 +73,8 @@ impl HostTarget {
             _ => {
                 return Ok(OutputImages {
                     image: None,
-                    histories: [AccessHistory::UNKNOWN; 2].map(Cell::new),
+                    color_history: Cell::new(AccessHistory::UNKNOWN),
+                    depth_history: Cell::new(AccessHistory::UNKNOWN),
                     view,
                     depth,
                     desc,

@@ -7,6 +7,7 @@ use ash::vk::{self, Format};
 
 use crate::gpu::attachments::{Attachment, Load};
 use crate::gpu::command_list::CommandList;
+use crate::gpu::commands::SwapchainSemaphores;
 use crate::gpu::memory::{ImageShape, extent};
 use crate::gpu::tracking::{Access, AccessHistory, Tracker};
 
@@ -62,11 +63,14 @@ impl OutputDesc {
     }
 }
 
+/// The colour image that a frame's picture ends up in, and a host's depth image if there is one.
 pub(crate) struct OutputImages {
     /// The colour image. It is `None` for a host's image, whose layout must not be changed.
     pub(super) image: Option<(vk::Image, vk::ImageSubresourceRange)>,
     /// What the next use of the colour image must wait for.
-    pub(super) histories: [Cell<AccessHistory>; 2],
+    pub(super) color_history: Cell<AccessHistory>,
+    /// What the next use of the depth image must wait for.
+    pub(super) depth_history: Cell<AccessHistory>,
     pub(super) view: vk::ImageView,
     pub(super) depth: Option<vk::ImageView>,
     pub(crate) desc: OutputDesc,
@@ -75,7 +79,7 @@ pub(crate) struct OutputImages {
     /// How the images are used after the frame has drawn them.
     pub(super) final_access: Access,
     /// A swapchain's semaphores, which the frame must wait for and signal.
-    pub(crate) semaphores: Option<[vk::SemaphoreSubmitInfo<'static>; 2]>,
+    pub(crate) semaphores: Option<SwapchainSemaphores>,
 }
 
 impl OutputImages {
@@ -88,8 +92,8 @@ impl OutputImages {
     ) -> Self {
         Self {
             image: Some((image, shape.whole())),
-            histories: [AccessHistory::after(final_access), AccessHistory::default()]
-                .map(Cell::new),
+            color_history: Cell::new(AccessHistory::after(final_access)),
+            depth_history: Cell::default(),
             view,
             depth: None,
             desc: OutputDesc::plain(shape.format),
@@ -100,12 +104,12 @@ impl OutputImages {
     }
 
     pub(crate) fn color(&self, load: Load) -> Attachment<'_> {
-        let tracker = Tracker { history: &self.histories[0], image: self.image };
+        let tracker = Tracker { history: &self.color_history, image: self.image };
         Attachment::of_view(self.view, Some(tracker), load)
     }
 
     pub(crate) fn depth(&self, load: Load) -> Option<Attachment<'_>> {
-        let tracker = Tracker { history: &self.histories[1], image: None };
+        let tracker = Tracker { history: &self.depth_history, image: None };
         self.depth.map(|view| Attachment::of_view(view, Some(tracker), load))
     }
 

@@ -10,6 +10,7 @@ use glam::UVec2;
 
 use super::output::{ColorEncoding, OutputImages};
 use crate::error::{Error, Result};
+use crate::gpu::commands::SwapchainSemaphores;
 use crate::gpu::memory::{ImageShape, extent};
 use crate::gpu::tracking::Access;
 use crate::gpu::{
@@ -25,6 +26,13 @@ struct SwapImage {
     drawn: Owned<vk::Semaphore>,
 }
 
+/// A semaphore that is signalled when an image has been acquired.
+struct AcquireSemaphore {
+    semaphore: Owned<vk::Semaphore>,
+    /// The point at which the last frame that waits for the semaphore will have finished.
+    last_use: SyncPoint,
+}
+
 /// A window to draw to, in step with the display.
 pub struct Swapchain {
     pub(super) device: Arc<Device>,
@@ -37,7 +45,7 @@ pub struct Swapchain {
     shape: Option<ImageShape>,
     images: Vec<SwapImage>,
     /// The semaphores for acquiring images, with the least recently used first.
-    acquired: Vec<(Owned<vk::Semaphore>, SyncPoint)>,
+    acquired: Vec<AcquireSemaphore>,
     /// The image that has been acquired with the first of those semaphores and not yet presented.
     /// If a frame fails, the next frame draws to it.
     held: Option<(u32, ImageShape)>,
@@ -85,7 +93,10 @@ impl Swapchain {
             shape: None,
             images: Vec::new(),
             acquired: (0..=FRAMES_IN_FLIGHT)
-                .map(|_| Ok((semaphore(&device, "image acquired")?, SyncPoint::default())))
+                .map(|_| {
+                    let semaphore = semaphore(&device, "image acquired")?;
+                    Ok(AcquireSemaphore { semaphore, last_use: SyncPoint::default() })
+                })
                 .collect::<Result<_>>()?,
             held: None,
             device: device.clone(),
@@ -118,13 +129,16 @@ impl Swapchain {
         let Some((index, shape)) = self.held else { return Ok(()) };
         let image = &self.images[index as usize];
         let stage = vk::PipelineStageFlags2::COLOR_ATTACHMENT_OUTPUT;
-        let semaphores = [&self.acquired[0].0, &image.drawn].map(|it| semaphore_use(it.raw, stage));
+        let semaphores = SwapchainSemaphores {
+            wait: semaphore_use(self.acquired[0].semaphore.raw, stage),
+            signal: semaphore_use(image.drawn.raw, stage),
+        };
         submit(&OutputImages {
             semaphores: Some(semaphores),
             ..OutputImages::new(image.raw, image.view.raw, shape, Access::PRESENT)
         })?;
         self.held = None;
-        self.acquired[0].1 = self.device.queues.submitted();
+        self.acquired[0].last_use = self.device.queues.submitted();
         self.acquired.rotate_left(1);
 
         let (drawn, swapchains, indices) = ([image.drawn.raw], [self.raw], [index]);
@@ -145,7 +159,7 @@ impl Swapchain {
             self.rebuild()?;
         }
         let Some(shape) = self.shape else { return Ok(()) };
-        let (acquired, last_use) = (self.acquired[0].0.raw, self.acquired[0].1);
+        let (acquired, last_use) = (self.acquired[0].semaphore.raw, self.acquired[0].last_use);
         self.device.queues.wait_for(last_use)?;
         // SAFETY: the semaphore's last wait has finished, and no other image is held.
         let acquire = || unsafe {
@@ -232,7 +246,10 @@ impl Swapchain {
     fn destroy(&mut self) {
         if self.held.take().is_some() {
             // Only a wait proves that the display has finished with the semaphore.
-            let wait = semaphore_use(self.acquired[0].0.raw, vk::PipelineStageFlags2::ALL_COMMANDS);
+            let wait = semaphore_use(
+                self.acquired[0].semaphore.raw,
+                vk::PipelineStageFlags2::ALL_COMMANDS,
+            );
             let submission = Submission { wait: Some(wait), ..Submission::default() };
             self.device.queues.submit(QueueKind::Graphics, submission).ok();
         }

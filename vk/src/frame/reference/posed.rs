@@ -60,7 +60,8 @@ impl PosedCrowd {
         Ok(bytemuck::cast_slice_mut(buffer.mapped()))
     }
 
-    /// Draws the scene's worlds, and these units with the [`palettes`](Self::palettes) just written.
+    /// Draws the scene's worlds, and these units with the [`palettes`](Self::palettes) just
+    /// written.
     ///
     /// # Errors
     /// As for [`Renderer::render`], or if there is no character or a unit does not fit it.

@@ -16,7 +16,8 @@ void main() {
     if (invocation >= count) return;
     if (invocation == 0) atomicAdd(totals.commands, count);
     RangeRecord range = blended[invocation].range;
-    uint sorted_index = blended[invocation].sorted_index, round = BLEND_ROUNDS - 1, my_round = 0, index_in_draw = 0, nearer_batch = NO_BATCH;
+    uint sorted_index = blended[invocation].sorted_index;
+    uint round = BLEND_ROUNDS - 1, my_round = 0, index_in_draw = 0, nearer_batch = NO_BATCH;
     for (uint at = count; at-- > 0;) {
         uint batch = blended[at].sorted_batch;
         round -= batch > nearer_batch && round > 0 ? 1 : 0;

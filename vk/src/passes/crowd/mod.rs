@@ -5,7 +5,8 @@
 //! ```
 //!
 //! A *group* is the units of one character at one LOD in one view. Its commands, one for each
-//! material, share one range of the list of visible units. The first step also ranks each unit's lights.
+//! material, share one range of the list of visible units. The first step also ranks each unit's
+//! lights.
 
 pub(crate) mod records;
 
@@ -55,7 +56,8 @@ pub(crate) struct CulledUnits<'a> {
 }
 
 impl UnitCulling {
-    /// Culls for every view, if there are any units. With occlusion culling, this is the early phase.
+    /// Culls for every view, if there are any units. With occlusion culling, this is the early
+    /// phase.
     pub(crate) fn cull<'a, 'f: 'a>(
         &'a mut self,
         frame: &mut Frame<'f>,

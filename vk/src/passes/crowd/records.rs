@@ -8,7 +8,8 @@ shared_with_shaders! {
     /// The value of `CrowdRecord::shadows` when units are drawn into the screen-space shadow mask.
     const UNIT_SHADOW_MASK = 2;
 
-    /// What culling found for one unit. Its body and its shadow proxy are both drawn from this. 64 bytes.
+    /// What culling found for one unit. Its body and its shadow proxy are both drawn from this. 64
+    /// bytes.
     struct PosedUnitRecord {
         /// The rows of the transform from model space to the world.
         rows: vec4[3],

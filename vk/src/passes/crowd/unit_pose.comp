@@ -1,5 +1,6 @@
 #version 460
-// Poses each unit from the clock, culls it for every view, picks its levels, and counts it in its groups.
+// Poses each unit from the clock, culls it for every view, picks its levels, and counts it in its
+// groups.
 #extension GL_GOOGLE_include_directive : require
 #include "unit_cull.glsl"
 #include "playback.glsl"
@@ -67,7 +68,10 @@ void main() {
     if (levels == (16u << (4 * PROXY_LEVEL)) - 1 && face_level == NOT_VISIBLE) return;
 
     bool is_seen = level_in(levels, 0) != NOT_VISIBLE;
-    if (has(WITH_OCCLUSION) && is_seen && defer_to_late_phase(frame.cut_instance_count + index, 1 + lod, centre, half_axes)) levels |= NOT_VISIBLE;
+    if (has(WITH_OCCLUSION) && is_seen
+        && defer_to_late_phase(frame.cut_instance_count + index, 1 + lod, centre, half_axes)) {
+        levels |= NOT_VISIBLE;
+    }
     extras[index] = PosedUnitExtraRecord(face_level, unit.layers, feet);
     for (uint view = 0; view <= frame.view_count; view++) {
         uint level = level_for(view, index, levels, face_level);

@@ -1,4 +1,6 @@
 // The buffers of the three culling passes, which turn the cut into indirect commands.
+//
+// A `cut_index` numbers the objects and proxies of all spans consecutively.
 #include "frame.glsl"
 #include "scene/pool.glsl"
 #include "flags.glsl"

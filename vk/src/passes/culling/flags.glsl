@@ -1,7 +1,8 @@
 // What culling finds out about an instance, for the shaders that sort and draw it.
 #include "records.rs"
 
-// The bits of `CulledInstanceRecord.flags`. The lowest two say which of the camera's draw lists has the object.
+// The bits of `CulledInstanceRecord.flags`. The lowest two say which of the camera's draw lists has
+// the object.
 const uint CAMERA_LISTS = 3;
 // Set if any shadow view sees the object.
 const uint CASTS_SHADOW = 1 << 4;

@@ -65,7 +65,10 @@ bool defer_to_late_phase(uint instance, uint draws, vec3 centre, mat3 half_axes)
         ? is_occluded(on_screen(before.pixels), before.depth)
         : max(size.x, size.y) < OCCLUDER_SHARE * float(viewport().y);
     uvec4 pixels = on_screen(now.pixels);
-    if (is_deferred) candidates[instance] = OcclusionCandidateRecord(uint[2](pixels.x | pixels.y << 16, pixels.z | pixels.w << 16), now.depth, draws);
+    if (is_deferred) {
+        candidates[instance] = OcclusionCandidateRecord(
+            uint[2](pixels.x | pixels.y << 16, pixels.z | pixels.w << 16), now.depth, draws);
+    }
     return is_deferred;
 }
 

@@ -1,5 +1,5 @@
-// The depth pyramid. A texel of level `n` has the farthest depth in a square of `2 << n` pixels. Sizes
-// are rounded up, so no pixel at an odd edge is lost.
+// The depth pyramid. A texel of level `n` has the farthest depth in a square of `2 << n` pixels.
+// Sizes are rounded up, so no pixel at an odd edge is lost.
 #include "records.rs"
 
 uvec2 viewport() {

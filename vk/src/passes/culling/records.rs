@@ -42,6 +42,7 @@ shared_with_shaders! {
         layers: uint,
         /// The distance from the camera to the instance's centre.
         depth: float,
+        /// The index of the instance's span.
         span: uint,
     }
 

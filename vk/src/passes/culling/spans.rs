@@ -1,4 +1,5 @@
-//! Turns the cut through all placements into spans: the runs of resident instances that the GPU culls.
+//! Turns the cut through all placements into spans: the runs of resident instances that the GPU
+//! culls.
 
 use std::time::{Duration, Instant};
 
@@ -131,7 +132,7 @@ impl SpanList {
         from_world: &DAffine3,
         scene: &Scene,
     ) {
-        let (hidden, hidden_count) = scene.hidden.on_gpu(placement);
+        let hidden = scene.hidden.on_gpu(placement);
         self.placements.push((self.records.len() as u32, placement));
         for run in runs {
             let origin = from_world.transform_point3(run.origin).as_vec3();
@@ -140,8 +141,8 @@ impl SpanList {
                 instances: address(run.instances),
                 first_cut_index: self.instances as u32,
                 proxy_mesh: address(run.proxy_mesh),
-                hidden: address(hidden),
-                hidden_count,
+                hidden: address(hidden.address),
+                hidden_count: hidden.count,
                 color: run.color,
             });
             self.instances += u64::from(run.count);

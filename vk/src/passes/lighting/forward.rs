@@ -60,9 +60,9 @@ impl ForwardPass {
         draw: impl FnOnce(&mut Frame, &SurfacePass) -> Result<()>,
     ) -> Result<()> {
         let LightingInputs { geometry, targets, .. } = *inputs;
-        let [color_load, depth_load] = targets.next_loads();
-        let mut color = Attachment::new(targets.drawn_radiance, color_load);
-        let mut depth = Attachment::new(targets.drawn_depth, depth_load);
+        let loads = targets.next_loads();
+        let mut color = Attachment::new(targets.drawn_radiance, loads.color);
+        let mut depth = Attachment::new(targets.drawn_depth, loads.depth);
         if is_last && targets.is_multisampled() {
             (color.is_stored, color.resolve) = (false, Some(targets.radiance));
             (depth.is_stored, depth.resolve) =

@@ -73,10 +73,10 @@ impl GBuffer<'_> {
             ..SurfacePass::new(geometry, self.pipelines, stage, fragment)
         };
         pass.compile_ahead(frame)?;
-        let [color_load, depth_load] = targets.next_loads();
+        let loads = targets.next_loads();
         let images = [targets.radiance, self.colors, self.normals, self.layers];
-        let colors = images.map(|image| Attachment::new(image, color_load));
-        let depth = Attachment::new(targets.depth, depth_load);
+        let colors = images.map(|image| Attachment::new(image, loads.color));
+        let depth = Attachment::new(targets.depth, loads.depth);
         let attachments = Attachments::new(frame.camera.viewport, &colors[first..], Some(depth));
         frame.render(attachments, |frame| pass.draw(frame, &[phase], false))
     }

@@ -16,7 +16,9 @@ vec2 octahedral_encode(vec3 normal) {
 uvec2 pack_normals(Surface surface) {
     uint flags = (surface.is_matte ? 1 : 0) | (surface.receives_shadows ? 2 : 0);
     uint rest = uint(surface.roughness * 16383.0 + 0.5) << 16 | flags << 30;
-    return uvec2(packSnorm2x16(octahedral_encode(surface.normal)), packSnorm4x8(vec4(octahedral_encode(surface.smooth_normal), 0.0, 0.0)) | rest);
+    return uvec2(
+        packSnorm2x16(octahedral_encode(surface.normal)),
+        packSnorm4x8(vec4(octahedral_encode(surface.smooth_normal), 0.0, 0.0)) | rest);
 }
 
 // Reads a surface from the G-buffer. Without `has_colors`, the surface is a white dielectric.

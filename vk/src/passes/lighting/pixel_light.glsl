@@ -19,6 +19,7 @@ float maskable_luminance(Surface surface, vec3 from_main) {
     return surface.receives_shadows ? luminance(from_main) : 0.0;
 }
 
+// The light that a surface reflects from one of the additional lights, with its cookie and shadows.
 Reflected one_light(uint index, Surface surface, vec3 position, vec3 to_eye) {
     if (!reaches(index, position, 0.0, surface.layers)) return Reflected(0.0);
     LightRecord light = lights[index];

@@ -13,7 +13,8 @@ vec2 cube_face_coords(vec3 direction, uint face) {
 
 vec3 cookie_color(LightRecord light, vec3 position) {
     vec3 direction = (position - light.position) * mat3(light.right, cross(light.right, light.direction), -light.direction);
-    vec2 size = vec2(light.cookie_size & 0xffff, light.cookie_size >> 16), plane_coords = direction.xy * vec2(1.0, -1.0) * light.cookie_scale;
+    vec2 size = vec2(light.cookie_size & 0xffff, light.cookie_size >> 16);
+    vec2 plane_coords = direction.xy * vec2(1.0, -1.0) * light.cookie_scale;
     uint face = light.kind == POINT ? cube_face(direction) : 0;
     vec2 coords = light.kind == POINT ? cube_face_coords(direction, face) : plane_coords / max(-direction.z, 1e-9);
     vec2 texel = light.kind == DIRECTIONAL

@@ -1,6 +1,7 @@
 //! A frame's lights as shaders read them: relative to the camera, in chunks, with their clusters.
 
 use std::f32::consts::FRAC_PI_4;
+use std::ops::Range;
 
 use farfield_core::light::{Importance, Light, LightKind, luminance};
 use farfield_core::{Camera, Projection};
@@ -17,6 +18,7 @@ const DIRECTIONAL_RADIUS: f32 = 1e15;
 const TILE_PIXELS: u32 = 24;
 const MAX_TILES: UVec2 = UVec2::new(40, 24);
 
+/// A frame's lights on the CPU, in the form in which they are uploaded.
 #[derive(Default)]
 pub(crate) struct FrameLights {
     /// The brightest directional light that may be computed for each pixel.
@@ -77,7 +79,8 @@ impl FrameLights {
         frame.main = self.main.as_ref().map(|it| record(it, scene, camera.eye)).unwrap_or_default();
         frame.to_main = self.main.as_ref().map_or(Vec3::Y, |main| -main.direction()).into();
 
-        let (nearest, farthest) = self.depths(camera.forward().normalize(), frame.near);
+        let Range { start: nearest, end: farthest } =
+            self.depths(camera.forward().normalize(), frame.near);
         // With perspective, slices get deeper with distance, as tiles get wider. In an orthographic
         // view they are nearly equal.
         let slice_unit = match camera.projection {
@@ -103,7 +106,7 @@ impl FrameLights {
     }
 
     /// The range of depths in front of the camera that spot and point lights reach.
-    fn depths(&self, forward: Vec3, near: f32) -> (f32, f32) {
+    fn depths(&self, forward: Vec3, near: f32) -> Range<f32> {
         let spheres = self.records.iter().filter(|light| light.kind as usize != DIRECTIONAL);
         let spans = spheres.map(|light| {
             let sphere = Vec4::from(light.sphere);
@@ -113,7 +116,7 @@ impl FrameLights {
         let (nearest, farthest) =
             ahead.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or((near, near));
         let nearest = nearest.max(near);
-        (nearest, farthest.max(nearest + 1e-3 * nearest.abs().max(1.0)))
+        nearest..farthest.max(nearest + 1e-3 * nearest.abs().max(1.0))
     }
 }
 

@@ -9,6 +9,7 @@ const uint CLUSTERED = 1u << 31;
 // Stands for the index of a `RankRecord` where an instance has none.
 const uint NO_RANK = ~0u;
 
+// The light that arrives at a point from one direction.
 struct Incident {
     vec3 to_light;
     vec3 color;

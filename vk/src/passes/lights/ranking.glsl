@@ -109,7 +109,9 @@ void rank_lights(uint rank, vec3 centre, float radius, uint layers, bool is_prox
     for (uint at = 0; at < PIXEL_LIGHTS && brightest[at] != 0; at++) {
         uint key = brightest[at];
         bool is_forced = has_tiers && is_important(key);
-        float share = at + 1 == pixel_slots && !is_forced ? kept_share(at == 0 ? 0 : brightest[max(at, 1) - 1], key, brightest[at + 1]) : 1.0;
+        float share = at + 1 == pixel_slots && !is_forced
+            ? kept_share(at == 0 ? 0 : brightest[max(at, 1) - 1], key, brightest[at + 1])
+            : 1.0;
         if (at < pixel_slots) boundary = key;
         if (at < pixel_slots) boundary_share = share;
         if (at < pixel_slots || is_forced) entries[count++] = entry_of(key, share);

@@ -22,7 +22,7 @@ const NEAR_SHARE: f32 = 1.0 / 64.0;
 /// that got no shadow map.
 const FADE: f32 = 0.1;
 
-/// In the order of `cube_face` in `lights.glsl`.
+/// The directions of a cube's faces, in the order of `cube_face` in `lights.glsl`.
 const CUBE: [Vec3; 6] = [Vec3::X, Vec3::NEG_X, Vec3::Y, Vec3::NEG_Y, Vec3::Z, Vec3::NEG_Z];
 
 /// The result of assigning shadow maps to spot and point lights.

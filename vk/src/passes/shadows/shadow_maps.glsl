@@ -24,6 +24,7 @@ uint cascade_at(float depth) {
     return uint(dot(step(frame.cascade_ends, vec4(depth)), vec4(1.0)));
 }
 
+// The fraction of the main light that reaches a point: 0 in shadow, and 1 in full light.
 float main_light_shadow(vec3 position, vec3 normal) {
     float depth = dot(position, frame.forward);
     vec3 offset = shadow_bias(normal, frame.to_main);
@@ -38,6 +39,7 @@ float main_light_shadow(vec3 position, vec3 normal) {
     return light + weight;
 }
 
+// The fraction of a spot or point light that reaches a point.
 float local_light_shadow(LightRecord light, vec3 position, vec3 normal, vec3 to_light) {
     position += shadow_bias(normal, to_light) * light.shadow_texel * distance(position, light.position);
     uint view = light.shadow_view + (light.shadow_faces == 6 ? cube_face(position - light.position) : 0);

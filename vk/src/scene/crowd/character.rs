@@ -99,8 +99,13 @@ impl GpuCharacter {
 #[derive(Default)]
 struct BufferContents {
     bytes: Vec<u8>,
-    streams: [Option<u64>; 5],
-    tables: [Option<u64>; 3],
+    vertices: Option<u64>,
+    influences: Option<u64>,
+    uvs: [Option<u64>; 2],
+    tangents: Option<u64>,
+    clips: Option<u64>,
+    joints: Option<u64>,
+    ranges: Option<u64>,
     materials: u64,
     /// The offset of the parts. They hold the other arrays' addresses, so they are written once the
     /// buffer has an address.
@@ -111,14 +116,11 @@ impl BufferContents {
     fn new(character: &Character) -> Self {
         let (mesh, mut contents) = (&character.mesh, Self::default());
         contents.append(&mesh.indices);
-        contents.streams = [
-            contents.append(&mesh.vertices),
-            contents.append(&character.influences),
-            contents.append(&mesh.uvs[0]),
-            contents.append(&mesh.uvs[1]),
-            contents.append(&mesh.tangents),
-        ];
-        contents.tables = contents.append_tables(character);
+        contents.vertices = contents.append(&mesh.vertices);
+        contents.influences = contents.append(&character.influences);
+        contents.uvs = [contents.append(&mesh.uvs[0]), contents.append(&mesh.uvs[1])];
+        contents.tangents = contents.append(&mesh.tangents);
+        contents.append_tables(character);
         let materials = mesh.materials.iter().map(|it| material_record(&it.map_textures(|_, _| 0)));
         contents.materials = contents.append(&Vec::from_iter(materials)).unwrap_or(0);
         contents.parts =
@@ -131,14 +133,14 @@ impl BufferContents {
     fn finish(&mut self, character: &Character, base: u64) -> (CharacterRecord, Vec<DrawRecord>) {
         let Character { mesh, bones, bounds, shadow_proxies, .. } = character;
         let absolute = |at: Option<u64>| address(at.map_or(0, |at| base + at));
-        let [vertices, influences, first_uvs, second_uvs, tangents] = self.streams.map(absolute);
+        let (vertices, influences) = (absolute(self.vertices), absolute(self.influences));
         let draw = |index: usize| {
             let material = self.materials + (index * size_of::<MaterialRecord>()) as u64;
             let part = PartRecord {
                 vertices,
                 material: address(base + material),
-                uvs: [first_uvs, second_uvs],
-                tangents,
+                uvs: self.uvs.map(absolute),
+                tangents: absolute(self.tangents),
                 ..PartRecord::default()
             };
             let at = self.parts as usize + index * size_of::<PartRecord>();
@@ -155,7 +157,6 @@ impl BufferContents {
         };
         let draws = (0..mesh.materials.len()).map(draw).collect();
 
-        let [clips, joints, ranges] = self.tables.map(absolute);
         // A missing level gets an error so large that it is never picked.
         let never = f32::MAX;
         let record = CharacterRecord {
@@ -167,16 +168,16 @@ impl BufferContents {
             casts_shadows: mesh.materials.iter().any(|it| Variant::of(it).casts_shadows).into(),
             lod_errors: array::from_fn(|at| mesh.lods.get(at).map_or(never, |lod| lod.error)),
             proxy_errors: array::from_fn(|at| shadow_proxies.get(at).map_or(never, |it| it.error)),
-            clips,
-            joints,
-            ranges,
+            clips: absolute(self.clips),
+            joints: absolute(self.joints),
+            ranges: absolute(self.ranges),
             ..CharacterRecord::default()
         };
         (record, draws)
     }
 
     /// Appends the arrays that culling reads.
-    fn append_tables(&mut self, character: &Character) -> [Option<u64>; 3] {
+    fn append_tables(&mut self, character: &Character) {
         let Character { mesh, bones, .. } = character;
         let clips = (character.clips.iter())
             .map(|clip| ClipRecord { first_matrix: clip.first_frame * bones, frames: clip.frames });
@@ -198,11 +199,9 @@ impl BufferContents {
                     RangeRecord { first_index, index_count, batch };
             }
         }
-        [
-            self.append(&Vec::from_iter(clips)),
-            self.append(&Vec::from_iter(joints)),
-            self.append(&ranges),
-        ]
+        self.clips = self.append(&Vec::from_iter(clips));
+        self.joints = self.append(&Vec::from_iter(joints));
+        self.ranges = self.append(&ranges);
     }
 
     fn append<T: Pod>(&mut self, records: &[T]) -> Option<u64> {

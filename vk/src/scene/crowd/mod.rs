@@ -31,6 +31,7 @@ pub(crate) struct GpuCrowd {
     record: CrowdRecord,
     origin: DVec3,
     pub(crate) bounds: Bounds,
+    /// Which units the crowd had at the last update, for turning picked slots into ids.
     pub(crate) snapshot: Roll,
 }
 

@@ -16,6 +16,7 @@ use crate::gpu::commands::CommandBuffer;
 use crate::gpu::memory::{Buffer, MemoryKind};
 use crate::gpu::tracking::Access;
 use crate::gpu::{Device, QueueKind};
+use crate::scene::staging::StagingSlot;
 
 const UNIT_BYTES: usize = size_of::<Unit>();
 
@@ -29,7 +30,7 @@ pub(super) struct Units {
     pub(super) extent: Extent,
     version: Version,
     /// Staging buffers, which are used in rotation.
-    batches: [Option<(Buffer, CommandBuffer)>; FRAMES_IN_FLIGHT],
+    staging: [Option<StagingSlot>; FRAMES_IN_FLIGHT],
     changes: Vec<Range<usize>>,
     regions: Vec<vk::BufferCopy>,
     /// The extent of the units that each thread has copied in one update.
@@ -38,13 +39,13 @@ pub(super) struct Units {
 
 impl Units {
     pub(super) fn new(device: &Arc<Device>) -> Self {
-        let (buffer, extent, version, batches, changes, regions, extents) = Default::default();
-        Self { device: device.clone(), buffer, extent, version, batches, changes, regions, extents }
+        let (buffer, extent, version, staging, changes, regions, extents) = Default::default();
+        Self { device: device.clone(), buffer, extent, version, staging, changes, regions, extents }
     }
 
     /// Waits for the copy from the staging buffer whose turn is next.
     pub(super) fn wait_for_staging(&mut self) -> Result<()> {
-        self.batches[1].as_mut().map_or(Ok(()), |(_, commands)| commands.wait())
+        self.staging[1].as_mut().map_or(Ok(()), |slot| slot.commands.wait())
     }
 
     pub(super) fn make_room(&mut self, slots: usize) -> Result<()> {
@@ -79,19 +80,19 @@ impl Units {
     }
 
     fn send(&mut self, units: &[Unit], bytes: u64, jobs: &Jobs) -> Result<()> {
-        self.batches.rotate_left(1);
-        let (staging, commands) = match &mut self.batches[0] {
-            Some(batch) if batch.0.bytes >= bytes => batch,
-            short => short.insert((
-                Buffer::new(
+        self.staging.rotate_left(1);
+        let StagingSlot { buffer: staging, commands } = match &mut self.staging[0] {
+            Some(slot) if slot.buffer.bytes >= bytes => slot,
+            too_small => too_small.insert(StagingSlot {
+                buffer: Buffer::new(
                     &self.device,
                     "unit uploads",
                     bytes.next_power_of_two(),
                     Usage::TRANSFER_SRC,
                     MemoryKind::Upload,
                 )?,
-                CommandBuffer::new(&self.device, "unit uploads", QueueKind::Graphics)?,
-            )),
+                commands: CommandBuffer::new(&self.device, "unit uploads", QueueKind::Graphics)?,
+            }),
         };
         commands.wait()?;
         self.regions.clear();

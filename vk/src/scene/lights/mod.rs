@@ -23,10 +23,18 @@ pub(crate) struct SceneLights {
     /// The lights that are not black.
     lights: Vec<Light>,
     /// The lights' indices, in the order that `sort` gives them.
-    order: Vec<(u32, u32)>,
+    order: Vec<SortEntry>,
     pub(crate) cookies: Cookies,
     pub(crate) probes: Option<ProbeGrid>,
     probe_image: Arc<Image>,
+}
+
+/// A light's position in the order. Entries sort by their key, and then by their index.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct SortEntry {
+    /// Zero for a directional light, and otherwise one more than its Morton code.
+    key: u32,
+    index: u32,
 }
 
 impl SceneLights {
@@ -45,7 +53,7 @@ impl SceneLights {
 
     /// The directional lights, and then the others in an order that keeps neighbours together.
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Light> + Clone {
-        self.order.iter().map(|&(_, index)| &self.lights[index as usize])
+        self.order.iter().map(|entry| &self.lights[entry.index as usize])
     }
 
     /// Replaces the lights and the probes, and returns the number of bytes uploaded. After a
@@ -87,7 +95,8 @@ impl SceneLights {
             true => 1 + morton((light.position - bounds.min) * cells_per_metre),
             false => 0,
         };
-        self.order.extend(self.lights.iter().map(key).zip(0..));
+        let entry = |(light, index)| SortEntry { key: key(light), index };
+        self.order.extend(self.lights.iter().zip(0..).map(entry));
         self.order.sort_unstable();
     }
 }
