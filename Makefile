@@ -3,7 +3,7 @@
 # Flies over the generated city, or with no display writes a picture of it.
 demo:
 	@scripts/set-up demo
-	cargo run --release --locked --no-default-features --bin farfield-city
+	cargo run --release --locked --config demos/first-build.toml --no-default-features --bin farfield-city
 
 test:
 	@scripts/set-up test

@@ -4,20 +4,25 @@
 
 #![doc(hidden)]
 #![cfg_attr(
-    not(feature = "bench"),
-    allow(dead_code, unused_imports, reason = "the benchmarks use it")
+    not(feature = "full"),
+    allow(dead_code, unused_imports, reason = "the other programs use it")
 )]
 
-#[cfg(feature = "bench")]
+#[cfg(feature = "full")]
 mod bench;
 mod cache;
 pub mod city;
 pub mod commands;
+#[cfg(feature = "full")]
 mod continent;
+#[cfg(feature = "full")]
 mod crowd_grid;
+#[cfg(feature = "full")]
 mod horde;
+#[cfg(feature = "full")]
 mod night;
 mod output;
+mod progress;
 pub mod trace;
 mod usage;
 mod viewer;

@@ -10,9 +10,10 @@ use farfield_bake::{
 use farfield_core::file::World;
 use farfield_core::glam::DVec3;
 use farfield_jobs::Jobs;
-use indicatif::{HumanBytes, HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{HumanBytes, HumanCount};
 
 use crate::output::{counted, print, tell};
+use crate::progress::bake_with_progress;
 use crate::usage::{has_extension, is_gltf, one_of, wrong_usage};
 
 const FORMATS: &str = "A scene is a .gltf or .glb, and a heightmap a .png, .raw, .r16 or .hgt";
@@ -202,23 +203,6 @@ pub(crate) fn import(scene: &mut Scene, path: &Path) -> anyhow::Result<()> {
         tell!("warning: {}: {warning}", path.display());
     }
     Ok(())
-}
-
-/// Bakes a scene, with a progress bar on standard error if that is a terminal.
-pub(crate) fn bake_with_progress(
-    scene: &Scene,
-    options: &BakeOptions,
-    jobs: &Jobs,
-    path: &Path,
-) -> anyhow::Result<BakeReport> {
-    let style = ProgressStyle::with_template("baking {msg:8} {wide_bar} {pos}/{len} {elapsed}")?;
-    let bar = ProgressBar::new(1).with_style(style).with_finish(ProgressFinish::AndClear);
-    let baked = farfield_bake::bake(scene, options, jobs, path, |progress| {
-        bar.set_message(progress.stage.to_string());
-        bar.set_length(progress.total);
-        bar.set_position(progress.done);
-    });
-    baked.with_context(|| format!("cannot bake {}", path.display()))
 }
 
 fn print_summary(BakeReport { info, levels, whole_world, .. }: &BakeReport) -> anyhow::Result<()> {

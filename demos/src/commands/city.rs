@@ -4,10 +4,10 @@ use farfield_bake::BakeOptions;
 use farfield_core::file::World;
 use farfield_jobs::Jobs;
 
-use super::bake::bake_with_progress;
 use crate::cache::CacheEntry;
 use crate::city::{self, Hour, Town};
 use crate::output::tell;
+use crate::progress::bake_with_progress;
 use crate::viewer::{Demo, Framing, ViewArgs};
 
 /// Haze takes half the light over this many times the width of the city.

@@ -1,44 +1,24 @@
 //! The subcommands of `farfield` and the demos, one module each.
 
-pub(crate) mod bake;
-pub(crate) mod bake_character;
+#[cfg(feature = "full")]
+mod bake;
+#[cfg(feature = "full")]
+mod bake_character;
 pub mod city;
+#[cfg(feature = "full")]
 pub mod continent;
+#[cfg(feature = "full")]
 mod export;
+#[cfg(feature = "full")]
 pub mod horde;
+#[cfg(feature = "full")]
 mod inspect;
+#[cfg(feature = "full")]
 pub mod lights;
+#[cfg(feature = "full")]
+mod tool;
+#[cfg(feature = "full")]
 mod view;
 
-/// What `farfield` is asked to do.
-#[derive(clap::Subcommand)]
-pub enum Command {
-    /// Bake glTF scenes and heightmaps into a streamable world
-    Bake(bake::Args),
-    /// Bake an animated glTF model into a character for crowds
-    BakeCharacter(bake_character::Args),
-    /// Describe a baked file
-    Inspect(inspect::Args),
-    /// Fly through a world or a glTF scene, or look at a crowd of a character
-    View(view::Args),
-    /// Write a world as 3D Tiles 1.1
-    Export(export::Args),
-    /// Measure speed and memory on this machine
-    #[cfg(feature = "bench")]
-    Bench(crate::bench::Bench),
-}
-
-impl Command {
-    /// Runs the command.
-    pub fn run(self) -> anyhow::Result<()> {
-        match self {
-            Self::Inspect(args) => args.run(),
-            Self::View(args) => args.run(),
-            Self::Export(args) => args.run(),
-            Self::Bake(bake) => bake.run(),
-            Self::BakeCharacter(bake) => bake.run(),
-            #[cfg(feature = "bench")]
-            Self::Bench(bench) => bench.run(),
-        }
-    }
-}
+#[cfg(feature = "full")]
+pub use tool::Command;

@@ -11,9 +11,10 @@ use farfield_core::glam::dvec3;
 use farfield_core::{ClipId, PlacementId};
 use farfield_jobs::Jobs;
 
-use super::bake::{bake_with_progress, import};
+use super::bake::import;
 use super::bake_character::load;
 use crate::crowd_grid::CrowdGrid;
+use crate::progress::bake_with_progress;
 use crate::usage::{has_extension, is_gltf, wrong_usage};
 use crate::viewer::{Demo, Framing, Simulations, ViewArgs};
 

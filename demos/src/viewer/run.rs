@@ -9,7 +9,8 @@ use farfield_core::stream::StreamOptions;
 use farfield_core::{Camera, Placement};
 use farfield_jobs::Jobs;
 use farfield_vk::{Gpu, Offscreen, Renderer, Scene, Target};
-use image::{ColorType, ImageFormat};
+use image::codecs::png::PngEncoder;
+use image::{ExtendedColorType, ImageEncoder};
 
 use super::painter::{Drawing, Painter};
 use super::stats::{RunStats, Timings};
@@ -179,14 +180,9 @@ impl<'a> Run<'a> {
 /// Saves a picture, and prints where.
 pub(super) fn save_png(picture: &mut Offscreen, path: &Path) -> anyhow::Result<()> {
     let (size, pixels) = (picture.size(), picture.read_pixels()?);
-    image::save_buffer_with_format(
-        path,
-        &pixels,
-        size.x,
-        size.y,
-        ColorType::Rgba8,
-        ImageFormat::Png,
-    )
-    .with_context(|| format!("cannot write the picture to {}", path.display()))?;
+    let mut png = Vec::new();
+    PngEncoder::new(&mut png).write_image(&pixels, size.x, size.y, ExtendedColorType::Rgba8)?;
+    std::fs::write(path, png)
+        .with_context(|| format!("cannot write the picture to {}", path.display()))?;
     print(std::path::absolute(path)?.display())
 }

@@ -4,6 +4,7 @@ use farfield_core::light::LightingPath;
 
 use super::plan::Planner;
 use crate::error::Result;
+use crate::options::{Inspect, Shadows};
 use crate::passes::blending::BlendSort;
 use crate::passes::crowd::UnitCulling;
 use crate::passes::culling::{ObjectCulling, OcclusionCulling, Phase};
@@ -46,7 +47,10 @@ impl Passes {
         output: &OutputImages,
     ) -> Result<()> {
         let (path, spans) = (frame.lighting.path, &cpu.spans.all);
-        let targets = &self.targets.fit(frame, output.desc.depth.is_some())?;
+        let keeps_depth = frame.options.shadows == Shadows::Screen
+            || frame.options.inspect != Inspect::Nothing
+            || output.desc.depth.is_some();
+        let targets = &self.targets.fit(frame, keeps_depth)?;
         let g_buffer = self.g_buffer.fit(frame)?;
         let lights = self.lights.upload(frame, &cpu.lights)?;
         let occlusion = self.occlusion.begin(frame)?;

@@ -11,7 +11,6 @@ use crate::gpu::attachments::Load;
 use crate::gpu::memory::{Image, ImageShape, Sampling};
 use crate::gpu::resources::{Resource, Resources, find_in};
 use crate::gpu::tracking::Tracked;
-use crate::options::{Inspect, Shadows};
 
 pub(crate) const RADIANCE_FORMAT: Format = Format::R16G16B16A16_SFLOAT;
 pub(crate) const DEPTH_FORMAT: Format = Format::D32_SFLOAT;
@@ -45,12 +44,9 @@ pub(crate) struct TargetLoads {
 }
 
 impl TargetImages {
-    /// Sizes the images for a frame. `for_host` says that a host wants the depth as well as the
-    /// picture.
-    pub(crate) fn fit(&mut self, frame: &Frame, for_host: bool) -> Result<Targets<'_>> {
+    /// `keeps_depth` says whether any pass reads the depth after the forward pass.
+    pub(crate) fn fit(&mut self, frame: &Frame, keeps_depth: bool) -> Result<Targets<'_>> {
         let Frame { device, options, camera, .. } = *frame;
-        let keeps_depth =
-            for_host || options.shadows == Shadows::Screen || options.inspect != Inspect::Nothing;
         let color = sampled_target(RADIANCE_FORMAT, camera.viewport);
         let filtered = ImageShape { sampling: Sampling::Bilinear, ..color };
         let radiance = self.radiance.fit(device, "radiance", filtered)?;

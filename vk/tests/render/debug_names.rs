@@ -28,7 +28,10 @@ struct Debugger {
 
 thread_local!(static DEBUGGER: RefCell<Debugger> = RefCell::default());
 
-unsafe extern "system" fn name(_: vk::Device, info: &vk::DebugUtilsObjectNameInfoEXT) -> vk::Result {
+unsafe extern "system" fn name(
+    _: vk::Device,
+    info: &vk::DebugUtilsObjectNameInfoEXT,
+) -> vk::Result {
     // SAFETY: the caller passes a valid structure.
     let name = unsafe { info.object_name_as_c_str() }.unwrap().to_str().unwrap();
     DEBUGGER.with_borrow_mut(|it| it.names.push((info.object_type, name.into())));
@@ -49,7 +52,10 @@ unsafe extern "system" fn end_label(_: vk::CommandBuffer) {
 }
 
 /// Stands in for `vkGetDeviceProcAddr`, and hands out the three functions above.
-unsafe extern "system" fn find(device: vk::Device, wanted: *const c_char) -> vk::PFN_vkVoidFunction {
+unsafe extern "system" fn find(
+    device: vk::Device,
+    wanted: *const c_char,
+) -> vk::PFN_vkVoidFunction {
     // SAFETY: these are the caller's own arguments, and each function has the signature of its name.
     unsafe {
         let function = match CStr::from_ptr(wanted).to_bytes() {

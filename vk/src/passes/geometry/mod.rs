@@ -128,10 +128,10 @@ impl<'a> SurfacePass<'a> {
     ) -> Result<()> {
         let Some(units) = &self.geometry.units else { return Ok(()) };
         let mut binder = self.binder();
-        for member in units.characters.iter() {
-            let draws = units.draws(member, view, phase).zip(&member.character.materials);
+        for entry in units.characters.iter() {
+            let draws = units.draws(entry, view, phase).zip(&entry.character.materials);
             for (draw, material) in draws.filter(|(_, it)| it.variant.is_blended() == blended) {
-                if let Some(pipeline) = binder.bind_unit(frame, &member.character, material)? {
+                if let Some(pipeline) = binder.bind_unit(frame, &entry.character, material)? {
                     frame.commands.push(pipeline, &DrawRecord { view, ..material.draw });
                     frame.commands.draw_indirect(draw);
                 }

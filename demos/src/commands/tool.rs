@@ -1,0 +1,34 @@
+//! The subcommands of `farfield`.
+
+use super::{bake, bake_character, export, inspect, view};
+
+/// What `farfield` is asked to do.
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Bake glTF scenes and heightmaps into a streamable world
+    Bake(bake::Args),
+    /// Bake an animated glTF model into a character for crowds
+    BakeCharacter(bake_character::Args),
+    /// Describe a baked file
+    Inspect(inspect::Args),
+    /// Fly through a world or a glTF scene, or look at a crowd of a character
+    View(view::Args),
+    /// Write a world as 3D Tiles 1.1
+    Export(export::Args),
+    /// Measure speed and memory on this machine
+    Bench(crate::bench::Bench),
+}
+
+impl Command {
+    /// Runs the command.
+    pub fn run(self) -> anyhow::Result<()> {
+        match self {
+            Self::Inspect(args) => args.run(),
+            Self::View(args) => args.run(),
+            Self::Export(args) => args.run(),
+            Self::Bake(bake) => bake.run(),
+            Self::BakeCharacter(bake) => bake.run(),
+            Self::Bench(bench) => bench.run(),
+        }
+    }
+}
