@@ -44,7 +44,7 @@ pub use frame::{Fallback, FrameStats, HostFrame, Overlay, PassTime, Renderer, cl
 pub use gpu::{Gpu, GpuOptions, GpuStats, HostQueue, Requirements};
 pub use options::{Inspect, PixelLights, RenderOptions, Shadows};
 pub use passes::picking::{PickId, Picked};
-pub use scene::{Actors, Scene};
+pub use scene::{Scene, SimulationState};
 pub use stages::StageTimes;
 pub use target::{HostTarget, Offscreen, Swapchain, Target};
 

@@ -86,11 +86,11 @@ impl Extent {
 
 /// A snapshot of which units a crowd had at some time, which needs no copy of their ids.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Roll {
+pub struct SlotSnapshot {
     removals: u32,
 }
 
-impl Roll {
+impl SlotSnapshot {
     /// The unit that was in a slot when the snapshot was taken, or `None` if it has been removed
     /// since.
     pub fn unit(self, crowd: &Crowd, slot: u32) -> Option<UnitId> {
@@ -115,8 +115,8 @@ impl Mirror<'_> {
     }
 
     /// Takes a snapshot of which units the crowd has now.
-    pub fn roll(&self) -> Roll {
-        Roll { removals: self.0.removals }
+    pub fn snapshot(&self) -> SlotSnapshot {
+        SlotSnapshot { removals: self.0.removals }
     }
 
     /// The low bits of the clock, in ticks.

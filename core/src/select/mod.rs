@@ -67,7 +67,7 @@ pub(crate) use placements::{NearQuery, Placements};
 pub(crate) use scene::{Forests, Scene, Scope};
 pub use selector::Selector;
 pub(crate) use single_node::SingleNodeTest;
-pub use stats::{CutStats, Effort};
+pub use stats::{CutStats, SelectionCost};
 pub use view::View;
 pub use viewer::Viewer;
 pub(crate) use viewer::select_viewers;

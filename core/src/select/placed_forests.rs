@@ -9,7 +9,7 @@ use super::forest::Forest;
 use super::options::SelectOptions;
 use super::placements::Placements;
 use super::scene::{Forests, Scene, Scope};
-use super::stats::Effort;
+use super::stats::SelectionCost;
 use super::viewer::{Viewer, select_viewers};
 use crate::{NodeId, Placement, PlacementId};
 
@@ -141,7 +141,7 @@ impl PlacedForests {
         jobs: &Jobs,
         viewers: &mut [Viewer],
         options: &SelectOptions,
-    ) -> Result<Effort, SelectError> {
+    ) -> Result<SelectionCost, SelectError> {
         self.forests.iter().for_each(|(&index, forest)| self.placements.refresh(index, forest));
         let scene =
             Scene { placements: &self.placements, forests: &self.forests, scope: Scope::All };

@@ -50,7 +50,7 @@ impl JobPlan {
     /// Replaces `starts` with the first key of each job. Returns the steps of work between
     /// checkpoints.
     pub(super) fn divide(&mut self, before: &StoredCut, starts: &mut Vec<SelectionKey>) -> usize {
-        let time = |output: &JobOutput| output.effort.busy.as_secs_f32();
+        let time = |output: &JobOutput| output.selection_cost.busy.as_secs_f32();
         let total: f32 = before.outputs().iter().map(time).sum();
         let targets = self.job_starts().map(|share| share * total);
         let tolerance = SMALLEST_SHARE * total / self.threads as f32;
@@ -123,16 +123,20 @@ fn key_at(output: &JobOutput, keys: std::ops::Range<SelectionKey>, work: usize) 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::select::Effort;
+    use crate::select::SelectionCost;
 
     #[test]
     fn the_second_thread_starts_where_half_the_work_was_done_and_jobs_shrink() {
         // Nine tenths of the work lay in the first 90 of 1,000 nodes.
         let checkpoints = [(90, 9000), (1000, 10_000)]
             .map(|(node, work)| Checkpoint { key: SelectionKey::new(0, node), work });
-        let (work, effort) = (10_000, Effort::of_job(0, Duration::from_secs(1)));
-        let output =
-            JobOutput { work, effort, checkpoints: checkpoints.into(), ..JobOutput::default() };
+        let (work, selection_cost) = (10_000, SelectionCost::of_job(0, Duration::from_secs(1)));
+        let output = JobOutput {
+            work,
+            selection_cost,
+            checkpoints: checkpoints.into(),
+            ..JobOutput::default()
+        };
         let before = StoredCut {
             starts: vec![SelectionKey::default()],
             pool: vec![output],

@@ -10,7 +10,7 @@ use super::forest::{self, Forest};
 use super::job::{self, ForestInstance};
 use super::options::SelectOptions;
 use super::placements::Version;
-use super::stats::Effort;
+use super::stats::SelectionCost;
 use super::stored_cut::Numberings;
 use super::view::View;
 use super::viewer::{Request, SelectionState, SelectionTarget};
@@ -50,7 +50,7 @@ impl Selector {
         options: &SelectOptions,
     ) -> Result<&Cut, SelectError> {
         let _span = tracing::info_span!("select").entered();
-        (self.cut.0.changed, self.state.effort) = Default::default();
+        (self.cut.0.changed, self.state.selection_cost) = Default::default();
         placement.check()?;
         options.check()?;
         views.iter().try_for_each(View::check)?;
@@ -78,8 +78,8 @@ impl Selector {
     }
 
     /// The cost of the last [`select`](Self::select).
-    pub fn effort(&self) -> Effort {
-        self.state.effort
+    pub fn selection_cost(&self) -> SelectionCost {
+        self.state.selection_cost
     }
 
     /// The bytes of memory that the selector holds, which grow with the size of the cut and not

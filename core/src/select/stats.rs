@@ -48,7 +48,7 @@ impl CutStats {
 /// The cost of one call of selection. It is zero if every cut was kept unchanged.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Effort {
+pub struct SelectionCost {
     /// How many of the nodes in [`CutStats::tested`] were actually tested in this call. The results
     /// of the others were known from the previous call, or from their placement's distance.
     pub retested: u64,
@@ -64,13 +64,13 @@ pub struct Effort {
     threads: [u64; 2],
 }
 
-impl Effort {
+impl SelectionCost {
     /// How many threads took part, counted up to 128.
     pub fn threads(&self) -> u32 {
         self.threads.iter().map(|word| word.count_ones()).sum()
     }
 
-    /// The effort of one job that ran on this thread.
+    /// The cost of one job that ran on this thread.
     pub(super) fn of_job(retested: u64, time: Duration) -> Self {
         let threads = this_thread();
         Self { retested, busy: time, longest_job: time, elapsed: time, in_loop: time, threads }
@@ -80,7 +80,7 @@ impl Effort {
         self.threads == this_thread()
     }
 
-    /// The effort of two selections that ran one after the other.
+    /// The cost of two selections that ran one after the other.
     #[must_use]
     pub fn plus(self, other: Self) -> Self {
         Self {
@@ -94,7 +94,7 @@ impl Effort {
     }
 }
 
-/// This thread's bit in [`Effort::threads`].
+/// This thread's bit in [`SelectionCost::threads`].
 fn this_thread() -> [u64; 2] {
     static THREADS: AtomicU32 = AtomicU32::new(0);
     thread_local! {

@@ -12,7 +12,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::mask::{GROUP, LANES, Mask, Runs};
-use super::stats::{CutStats, Effort};
+use super::stats::{CutStats, SelectionCost};
 use crate::{NodeId, PlacementId};
 
 /// A position in the order of selection: a placement's slot, then a node of its forest's top block.
@@ -282,7 +282,7 @@ pub(super) struct Checkpoint {
 #[repr(align(128))]
 pub(super) struct JobOutput {
     pub(super) stats: CutStats,
-    pub(super) effort: Effort,
+    pub(super) selection_cost: SelectionCost,
     pub(super) work: usize,
     pub(super) checkpoints: Vec<Checkpoint>,
     pub(super) tops: BlockResults,

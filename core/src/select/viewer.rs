@@ -18,7 +18,7 @@ use super::placed_view::WorldView;
 use super::placements::Version;
 use super::plan::JobPlan;
 use super::scene::Scene;
-use super::stats::{CutStats, Effort};
+use super::stats::{CutStats, SelectionCost};
 use super::stored_cut::{JobOutput, Numberings, SelectionKey};
 use super::view::View;
 use crate::file::MAX_NODES;
@@ -57,7 +57,7 @@ pub(super) struct SelectionState {
     /// A running estimate of the time that a selection takes on one thread.
     cost: Option<Duration>,
     plan: JobPlan,
-    pub(super) effort: Effort,
+    pub(super) selection_cost: SelectionCost,
     pub(super) level: Level,
     /// If set, the number of threads to plan for, whatever the measured cost.
     pub(super) forced_threads: Option<usize>,
@@ -73,7 +73,7 @@ impl Default for SelectionState {
             prepared: Default::default(),
             cost: None,
             plan: JobPlan::default(),
-            effort: Effort::default(),
+            selection_cost: SelectionCost::default(),
             level: Level::new(),
             forced_threads: None,
         }
@@ -103,7 +103,7 @@ impl SelectionState {
     ) {
         let Request { target, views, options, .. } = *request;
         let (version, numberings) = target.version();
-        (cut.changed, self.effort) = (false, Effort::default());
+        (cut.changed, self.selection_cost) = (false, SelectionCost::default());
         if self.input == Some((version, *options))
             && !self.is_stale
             && views.len() == self.views.len()
@@ -165,19 +165,22 @@ impl SelectionState {
                 SelectionTarget::One { placed, .. } => job.walk(placed),
                 SelectionTarget::Many(scene) => scene.run(&mut job, seen_changes),
             }
-            output.effort = Effort::of_job(job.finish(), start.elapsed());
+            output.selection_cost = SelectionCost::of_job(job.finish(), start.elapsed());
         };
         let stats;
         if let [output] = &mut *outputs {
             run(0, output);
-            (stats, self.effort) = (output.stats, output.effort);
+            (stats, self.selection_cost) = (output.stats, output.selection_cost);
         } else {
             let start = Instant::now();
             request.jobs.with_max_threads(threads).for_each_mut(outputs, run);
             let in_loop = start.elapsed();
             stats = outputs.iter().map(|it| it.stats).fold(CutStats::default(), CutStats::plus);
-            self.effort = outputs.iter().map(|it| it.effort).fold(Effort::default(), Effort::plus);
-            self.effort.in_loop = in_loop;
+            self.selection_cost = outputs
+                .iter()
+                .map(|it| it.selection_cost)
+                .fold(SelectionCost::default(), SelectionCost::plus);
+            self.selection_cost.in_loop = in_loop;
         }
         if stats.nodes() > MAX_NODES {
             // Keep the last cut. Its margins do not account for what has changed since, so the next
@@ -189,14 +192,14 @@ impl SelectionState {
         cut.stats = stats;
         // Limit how fast the estimate rises, so that one interrupted thread is not mistaken for a
         // lasting rise in cost.
-        let alone = single_thread_time(outputs).unwrap_or(self.effort.busy);
+        let alone = single_thread_time(outputs).unwrap_or(self.selection_cost.busy);
         self.cost =
             Some(self.cost.map_or(alone, |cost| alone.min((cost + alone.min(3 * cost)) / 2)));
-        (cut.changed, self.is_stale, self.effort.elapsed) = (true, false, began.elapsed());
+        (cut.changed, self.is_stale, self.selection_cost.elapsed) = (true, false, began.elapsed());
     }
 
-    fn outcome(&self) -> Result<Effort, SelectError> {
-        if self.is_refused { Err(SelectError::CutTooLarge) } else { Ok(self.effort) }
+    fn outcome(&self) -> Result<SelectionCost, SelectError> {
+        if self.is_refused { Err(SelectError::CutTooLarge) } else { Ok(self.selection_cost) }
     }
 
     pub(super) fn heap_bytes(&self) -> usize {
@@ -209,9 +212,9 @@ impl SelectionState {
 /// Other threads' times are left out because a woken worker has cold caches, and its slowness must
 /// not become a reason to wake it again.
 fn single_thread_time(outputs: &[JobOutput]) -> Option<Duration> {
-    let own = outputs.iter().filter(|output| output.effort.is_of_this_thread());
+    let own = outputs.iter().filter(|output| output.selection_cost.is_of_this_thread());
     let (time, work): (Duration, usize) =
-        (own.clone().map(|it| it.effort.busy).sum(), own.map(|it| it.work).sum());
+        (own.clone().map(|it| it.selection_cost.busy).sum(), own.map(|it| it.work).sum());
     let all_work: usize = outputs.iter().map(|it| it.work).sum();
     (work > 0).then(|| time.mul_f32(all_work as f32 / work as f32))
 }
@@ -270,7 +273,7 @@ pub(crate) fn select_viewers(
     scene: Scene<'_>,
     viewers: &mut [Viewer],
     options: &SelectOptions,
-) -> Result<Effort, SelectError> {
+) -> Result<SelectionCost, SelectError> {
     let _span = tracing::info_span!("select").entered();
     options.check().inspect_err(|_| viewers.iter_mut().for_each(|it| it.cut.changed = false))?;
     let select = |viewer: &mut Viewer, threads: &dyn Fn(Duration) -> usize| {
@@ -292,8 +295,8 @@ pub(crate) fn select_viewers(
     jobs.with_max_threads(threads).for_each_mut(viewers, |_, viewer| select(viewer, &own_threads));
     let in_loop = start.elapsed();
     let mut outcomes = viewers.iter().map(|viewer| viewer.state.outcome());
-    let mut effort =
-        outcomes.try_fold(Effort::default(), |sum, next| next.map(|it| sum.plus(it)))?;
-    (effort.in_loop, effort.elapsed) = (in_loop, began.elapsed());
-    Ok(effort)
+    let mut selection_cost =
+        outcomes.try_fold(SelectionCost::default(), |sum, next| next.map(|it| sum.plus(it)))?;
+    (selection_cost.in_loop, selection_cost.elapsed) = (in_loop, began.elapsed());
+    Ok(selection_cost)
 }

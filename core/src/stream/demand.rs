@@ -10,7 +10,8 @@ use super::rank::Observer;
 use super::residency::Worlds;
 use super::{StreamMode, WorldId};
 use crate::select::{
-    Effort, Placements, Scene, Scope, SelectError, SelectOptions, View, Viewer, select_viewers,
+    Placements, Scene, Scope, SelectError, SelectOptions, SelectionCost, View, Viewer,
+    select_viewers,
 };
 use crate::{Camera, NodeId, PlacementId};
 
@@ -38,7 +39,7 @@ pub(super) struct Demand {
     views: Vec<View>,
     pub(super) opened: Vec<NeededNode>,
     pub(super) wanted: Vec<NeededNode>,
-    pub(super) effort: Effort,
+    pub(super) selection_cost: SelectionCost,
     /// At full detail only one placement of each world is selected: the one nearest to a camera.
     /// This lists those placements.
     nearest: Vec<PlacementId>,
@@ -80,7 +81,7 @@ impl Demand {
             Scope::Near
         };
         let scene = Scene { placements: input.placements, forests: input.worlds, scope };
-        self.effort =
+        self.selection_cost =
             select_viewers(jobs, scene, std::slice::from_mut(&mut self.viewer), &options)?;
 
         if self.viewer.cut().changed() {

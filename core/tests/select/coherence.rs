@@ -61,7 +61,7 @@ fn a_slow_flight_with_every_kind_of_change_keeps_the_oracles_cut() {
             assert!(lists(whole) == lists(divided), "seed {seed}");
             assert_eq!(divided.lists().is_some(), options.list_ids);
             tested += u64::from(now.tested);
-            retested += selectors[0].effort().retested;
+            retested += selectors[0].selection_cost().retested;
             before = now;
         }
     }
@@ -83,7 +83,7 @@ fn nothing_is_tested_again_until_the_camera_could_have_reached_a_threshold() {
             let cut =
                 selector.select(&Jobs::new(1), &forest, &Placement::default(), &views, &options);
             assert_eq!(cut.unwrap().stats().opened, u32::from(metres <= 623));
-            tested_at.extend((selector.effort().retested > 0).then_some(metres));
+            tested_at.extend((selector.selection_cost().retested > 0).then_some(metres));
         }
         // The first frame cannot know that the camera is slow.
         let expected = if coherence { vec![660, 659, 623] } else { (610..=660).rev().collect() };

@@ -155,14 +155,14 @@ fn the_most_placements_can_be_selected_and_only_the_near_ones_are_walked() {
     let mut options = SelectOptions::default();
     options.cull_fraction = 0.0;
     viewers[0].set_views(&around(0.0)).unwrap();
-    let effort = land.select(&Jobs::new(1), &mut viewers, &options).unwrap();
+    let selection_cost = land.select(&Jobs::new(1), &mut viewers, &options).unwrap();
     let plots = (0..7_u32).flat_map(|x| (0..7).map(move |z| x * x + z * z));
     let near = plots.filter(|&squared| f64::from(squared).sqrt() * 10.0 < 62.35).count() as u32;
     assert_eq!(
         (viewers[0].cut().stats().opened, viewers[0].cut().stats().proxies),
         (near, 1 << 20)
     );
-    assert!(effort.retested < 4 * u64::from(near), "{effort:?}");
+    assert!(selection_cost.retested < 4 * u64::from(near), "{selection_cost:?}");
 }
 
 #[test]

@@ -228,9 +228,9 @@ impl Game {
     }
 
     fn update(&mut self, frame: usize) -> anyhow::Result<()> {
-        Ok(self.scene.update_with(&[self.camera(frame)], STEP.as_secs_f32(), |actors| {
-            actors.crowd.advance(STEP);
-            self.walks.step(actors.crowd, &self.jobs);
+        Ok(self.scene.update_with(&[self.camera(frame)], STEP.as_secs_f32(), |state| {
+            state.crowd.advance(STEP);
+            self.walks.step(state.crowd, &self.jobs);
         })?)
     }
 

@@ -58,7 +58,7 @@ impl Pace {
         }
     }
 
-    /// A variant's name at this pace.
+    /// A variant's name in the report, which ends in `-paced` if its frames come at 60 Hz.
     pub(super) fn name(self, variant: &str) -> String {
         if self == Self::Display { format!("{variant}-paced") } else { variant.into() }
     }

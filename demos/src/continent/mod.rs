@@ -23,7 +23,7 @@ use farfield_core::Placement;
 use farfield_core::glam::DVec3;
 use farfield_core::stream::WorldId;
 use farfield_jobs::Jobs;
-use farfield_vk::{Actors, RenderOptions, Scene};
+use farfield_vk::{RenderOptions, Scene, SimulationState};
 
 use self::layout::Layout;
 use self::piece::Kind;
@@ -105,7 +105,7 @@ impl Simulation for Continent {
         self.add_to(scene, centre)
     }
 
-    fn advance(&mut self, _: &mut Actors<'_>, _: Duration, _: &Jobs) {}
+    fn advance(&mut self, _: &mut SimulationState<'_>, _: Duration, _: &Jobs) {}
 
     fn follow_camera(
         &mut self,

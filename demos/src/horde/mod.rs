@@ -29,7 +29,7 @@ use farfield_core::crowd::{Crowd, Spawn, UnitId};
 use farfield_core::glam::{Vec2, Vec3};
 use farfield_core::{Bounds, ObjectId, PlacementId};
 use farfield_jobs::Jobs;
-use farfield_vk::{Actors, Scene};
+use farfield_vk::{Scene, SimulationState};
 
 use self::agent::{Agent, STEP, StepContext, Travel};
 use self::battle::Battle;
@@ -167,15 +167,15 @@ impl Simulation for Horde {
         self.crowd.begin(scene)
     }
 
-    fn advance(&mut self, actors: &mut Actors<'_>, by: Duration, jobs: &Jobs) {
+    fn advance(&mut self, state: &mut SimulationState<'_>, by: Duration, jobs: &Jobs) {
         if self.is_frozen {
-            actors.crowd.advance(by);
+            state.crowd.advance(by);
         } else {
-            self.fight(actors.crowd, by, jobs);
+            self.fight(state.crowd, by, jobs);
         }
         let Some(town) = self.town else { return };
         // Every fallen building is hidden in every frame, since the user may have shown one again.
-        self.battle.siege.fallen.iter().for_each(|&object| actors.set_hidden(town, object, true));
+        self.battle.siege.fallen.iter().for_each(|&object| state.set_hidden(town, object, true));
     }
 
     fn take_notice(&mut self) -> Option<String> {

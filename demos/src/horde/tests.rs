@@ -269,7 +269,7 @@ fn the_scene_hides_what_has_fallen_even_if_it_is_shown_again() {
     horde.begin(&mut scene).unwrap();
     horde.battle.siege.fallen.push(ids[1]);
     for _ in 0..2 {
-        scene.update_with(&[], 0.0, |actors| horde.advance(actors, STEP, &jobs)).unwrap();
+        scene.update_with(&[], 0.0, |state| horde.advance(state, STEP, &jobs)).unwrap();
         assert_eq!(ids.map(|id| scene.is_hidden(world, id)), [false, true]);
         scene.set_hidden(world, ids[1], false).unwrap();
     }

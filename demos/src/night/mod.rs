@@ -16,7 +16,7 @@ use farfield_core::glam::{DVec3, dvec3, vec3};
 use farfield_core::light::Light;
 use farfield_core::{Bounds, Environment};
 use farfield_jobs::Jobs;
-use farfield_vk::{Actors, Scene};
+use farfield_vk::{Scene, SimulationState};
 
 use self::lamps::Lamps;
 use self::lanterns::Lanterns;
@@ -83,9 +83,9 @@ impl Simulation for Night {
         Ok(())
     }
 
-    fn advance(&mut self, actors: &mut Actors<'_>, by: Duration, _: &Jobs) {
-        actors.crowd.advance(by);
-        self.place(actors.crowd, actors.lights);
+    fn advance(&mut self, state: &mut SimulationState<'_>, by: Duration, _: &Jobs) {
+        state.crowd.advance(by);
+        self.place(state.crowd, state.lights);
     }
 }
 

@@ -86,10 +86,10 @@ impl<'a> Run<'a> {
         let (selecting, by) = (self.frozen.unwrap_or(*camera), Duration::from_secs_f32(seconds));
         self.renderer.freeze_selection(self.frozen);
         self.follow_camera(camera)?;
-        self.scene.update_with(&[selecting], seconds, |actors| {
+        self.scene.update_with(&[selecting], seconds, |state| {
             self.simulations
                 .iter_mut()
-                .for_each(|simulation| simulation.advance(actors, by, self.jobs));
+                .for_each(|simulation| simulation.advance(state, by, self.jobs));
         })?;
         let mut painted = Ok(());
         match overlay {

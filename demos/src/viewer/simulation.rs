@@ -6,7 +6,7 @@ use farfield_core::crowd::{Crowd, UnitId};
 use farfield_core::glam::DVec3;
 use farfield_core::{Bounds, ObjectId};
 use farfield_jobs::Jobs;
-use farfield_vk::{Actors, RenderOptions, Scene};
+use farfield_vk::{RenderOptions, Scene, SimulationState};
 
 /// Something that puts itself into a scene, and changes it from frame to frame.
 pub(crate) trait Simulation: Send {
@@ -14,7 +14,7 @@ pub(crate) trait Simulation: Send {
     fn begin(&mut self, scene: &mut Scene) -> anyhow::Result<()>;
 
     /// Called while each frame is streamed. Its time counts towards `cpu_ms`, in the stage `crowd`.
-    fn advance(&mut self, actors: &mut Actors<'_>, by: Duration, jobs: &Jobs);
+    fn advance(&mut self, state: &mut SimulationState<'_>, by: Duration, jobs: &Jobs);
 
     /// Called before each frame, to change whatever depends on where the camera is.
     fn follow_camera(
@@ -59,7 +59,7 @@ impl Simulation for Crowd {
         Ok(())
     }
 
-    fn advance(&mut self, actors: &mut Actors<'_>, by: Duration, _: &Jobs) {
-        actors.crowd.advance(by);
+    fn advance(&mut self, state: &mut SimulationState<'_>, by: Duration, _: &Jobs) {
+        state.crowd.advance(by);
     }
 }

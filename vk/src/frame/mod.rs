@@ -219,8 +219,8 @@ impl Renderer {
             options: &plan.options,
             lighting: plan.lighting,
             constants: &plan.constants,
-            constants_buffer: self.constants.fit::<FrameRecord>(device, "Frame", 1)?,
-            totals: self.totals.fit::<TotalsRecord>(device, "Totals", 1)?,
+            constants_buffer: self.constants.fit::<FrameRecord>(&self.commands, "Frame", 1)?,
+            totals: self.totals.fit::<TotalsRecord>(&self.commands, "Totals", 1)?,
             commands: &mut self.commands,
             uploads: &mut slot.uploads,
             upload_time: Duration::ZERO,
@@ -254,7 +254,7 @@ impl Renderer {
             upload_bytes: slot.uploads.filled + plan.scene.upload_bytes,
             hole_frames: self.hole_frames,
             nodes_tested: spans.nodes_tested(),
-            selection: spans.effort.plus(plan.scene.streamer().select_effort()),
+            selection: spans.selection_cost.plus(plan.scene.streamer().selection_cost()),
             stages: plan.stages,
             ..FrameStats::default()
         });

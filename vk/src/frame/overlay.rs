@@ -56,7 +56,7 @@ impl Renderer {
                 drawn_to.set(Some((output.desc.format, output.area.extent)));
                 let colors = &[output.color(Load::Keep)];
                 frame.render(Attachments { area: output.area, colors, depth: None }, |frame| {
-                    frame.commands.callback();
+                    frame.commands.callback("overlay");
                     Ok(())
                 })
             };

@@ -85,13 +85,15 @@ impl Passes {
             g_buffer.draw(frame.pass("normals"), &inputs, last_phase)?;
             self.pre_pass.light_and_shade(frame, &inputs, &g_buffer)?;
         } else {
-            self.pre_pass.free_images();
+            self.pre_pass.free_images(frame);
         }
         self.forward.draw(frame.pass("forward"), &inputs, blended)?;
 
         let mask = self.shadow_mask.draw(frame.pass("shadow mask"), geometry, targets)?;
         self.picking.draw(frame.pass("pick"), geometry, spans)?;
-        self.inspect.draw(frame.pass("tone map"), &inputs, &g_buffer)?;
-        self.tone_map.draw(frame, targets, mask, output)
+        if frame.options.inspect != Inspect::Nothing {
+            self.inspect.draw(frame.pass("inspect"), &inputs, &g_buffer)?;
+        }
+        self.tone_map.draw(frame.pass("tone map"), targets, mask, output)
     }
 }

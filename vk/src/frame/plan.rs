@@ -80,7 +80,7 @@ impl Planner {
             self.lights.gather(scene, camera.eye, options.main_light_only)
         });
         let lighting = lighting(scene, &self.lights, &options);
-        options.inspect = overlay(options.inspect, path);
+        options.inspect = debug_view(options.inspect, path);
         let mut constants = views::frame_record(camera, &scene.environment);
         views::add_detail(
             &mut constants,
@@ -149,9 +149,9 @@ impl Planner {
 }
 
 /// The debug view that is drawn over the finished picture of a path, when `wanted` is asked for.
-fn overlay(wanted: Inspect, path: LightingPath) -> Inspect {
+fn debug_view(wanted: Inspect, path: LightingPath) -> Inspect {
     match (wanted, path) {
-        // This view needs no overlay, because the surfaces themselves are drawn in its colours.
+        // This view needs no pass, because the surfaces themselves are drawn in its colours.
         (Inspect::Levels, _) => Inspect::Nothing,
         (_, LightingPath::Deferred) | (Inspect::Normals, LightingPath::PrePass) => wanted,
         (Inspect::BaseColor | Inspect::Normals | Inspect::RoughnessMetalness, _) => {

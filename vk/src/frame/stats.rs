@@ -1,7 +1,7 @@
 //! What a frame reports.
 
 use farfield_core::light::LightingPath;
-use farfield_core::select::Effort;
+use farfield_core::select::SelectionCost;
 
 use super::paths::Fallback;
 use crate::stages::StageTimes;
@@ -37,7 +37,7 @@ pub struct FrameStats {
     /// opened nodes, in all placements.
     pub nodes_tested: u32,
     /// What selection cost, for the frame and in the scene's last update.
-    pub selection: Effort,
+    pub selection: SelectionCost,
     /// The CPU's time in each stage.
     pub stages: StageTimes,
     /// The GPU's time in each pass. Empty if the device has no timestamps.

@@ -62,10 +62,14 @@ pub(super) struct Interface {
 
 impl Interface {
     /// Adds what a shader uses, and returns its SPIR-V with the binding numbers filled in.
+    ///
+    /// # Panics
+    /// If the shader declares something that passes cannot bind.
     pub(super) fn link(&mut self, stage: ShaderStageFlags, shader: Shader) -> Vec<u32> {
         let words =
             Vec::from_iter(shader.spirv.as_chunks().0.iter().map(|&it| u32::from_le_bytes(it)));
         let (module, mut linked) = (Module::read(&words), words.clone());
+        let mut unused = BTreeSet::new();
         for &Variable { id, pointer, class } in &module.variables {
             let block = module.pointees[&pointer];
             let (kind, named) = match class {
@@ -73,7 +77,12 @@ impl Interface {
                     self.material_textures += 1;
                     continue;
                 }
-                _ if !module.used.contains(&id) => continue,
+                spv::PUSH_CONSTANT | spv::UNIFORM_CONSTANT | spv::UNIFORM | spv::STORAGE_BUFFER
+                    if !module.used.contains(&id) =>
+                {
+                    unused.insert(id);
+                    continue;
+                }
                 spv::PUSH_CONSTANT => {
                     self.push_stages |= stage;
                     continue;
@@ -87,9 +96,17 @@ impl Interface {
             let binding = &mut self.bindings[number];
             binding.stages |= stage;
             binding.is_written |=
-                class == spv::STORAGE_BUFFER && !module.read_only.contains(&block);
+                class == spv::STORAGE_BUFFER && module.writable_members[&block] > 0;
+            let (file, name) = (shader.name, &binding.name);
+            let is_bindable = module.sampled_images.contains(&block)
+                || module.writable_members.contains_key(&block);
+            assert!(is_bindable, "`{name}` in {file} must be one buffer or one sampler");
+            // Writing in other stages would need features that are not enabled.
+            let may_write = stage == ShaderStageFlags::COMPUTE;
+            assert!(may_write || !binding.is_written, "`{name}` in {file} must be readonly");
             linked[module.binding_words[&id]] = number as u32;
         }
+        remove_from_entry_point(&mut linked, &unused);
         linked
     }
 
@@ -102,9 +119,25 @@ impl Interface {
     }
 }
 
+/// Vulkan counts every variable that the entry point lists as used, and glslang lists them all.
+fn remove_from_entry_point(words: &mut Vec<u32>, variables: &BTreeSet<u32>) {
+    let entry_point = instructions(words).find(|&(_, opcode, _)| opcode == spv::ENTRY_POINT);
+    let (start, _, operands) = entry_point.expect("a shader has an entry point");
+    // The execution model, the function, and two words for the name "main".
+    let (head, listed) = operands.split_at(4);
+    let kept = listed.iter().filter(|id| !variables.contains(id));
+    let (end, kept) =
+        (start + 1 + operands.len(), Vec::from_iter(head.iter().chain(kept).copied()));
+    words[start] = (kept.len() as u32 + 1) << 16 | spv::ENTRY_POINT;
+    words.splice(start + 1..end, kept);
+}
+
 /// Numbers from the SPIR-V specification: opcodes, then decorations, then storage classes.
 pub(super) mod spv {
     pub(crate) const NAME: u32 = 5;
+    pub(crate) const ENTRY_POINT: u32 = 15;
+    pub(crate) const TYPE_SAMPLED_IMAGE: u32 = 27;
+    pub(crate) const TYPE_STRUCT: u32 = 30;
     pub(crate) const TYPE_POINTER: u32 = 32;
     pub(crate) const FUNCTION_CALL: u32 = 57;
     pub(crate) const VARIABLE: u32 = 59;
@@ -158,7 +191,9 @@ struct Module {
     /// For each variable, the index of the word that holds its binding number.
     binding_words: BTreeMap<u32, usize>,
     in_set_1: BTreeSet<u32>,
-    read_only: BTreeSet<u32>,
+    sampled_images: BTreeSet<u32>,
+    /// For each struct or block, the number of its members that are not `readonly`.
+    writable_members: BTreeMap<u32, isize>,
     /// The ids that some function uses. A shader need not be given the other resources that its
     /// includes declare.
     used: BTreeSet<u32>,
@@ -177,7 +212,13 @@ impl Module {
                 }
                 (DECORATE, &[id, BINDING, _]) => _ = module.binding_words.insert(id, start + 3),
                 (DECORATE, &[id, DESCRIPTOR_SET, 1]) => _ = module.in_set_1.insert(id),
-                (MEMBER_DECORATE, &[block, 0, NON_WRITABLE]) => _ = module.read_only.insert(block),
+                (TYPE_SAMPLED_IMAGE, &[id, _]) => _ = module.sampled_images.insert(id),
+                (TYPE_STRUCT, [id, members @ ..]) => {
+                    *module.writable_members.entry(*id).or_default() += members.len() as isize;
+                }
+                (MEMBER_DECORATE, &[id, _, NON_WRITABLE]) => {
+                    *module.writable_members.entry(id).or_default() -= 1;
+                }
                 (LOAD | ACCESS_CHAIN | ARRAY_LENGTH, &[_, _, id, ..]) => _ = module.used.insert(id),
                 (FUNCTION_CALL, [_, _, _, arguments @ ..]) => module.used.extend(arguments),
                 _ => {}
@@ -209,6 +250,19 @@ mod tests {
         let mut interface = Interface::default();
         interface.link(ShaderStageFlags::FRAGMENT, shader!("gbuffer.frag"));
         assert_eq!(names(&interface, |_| true), ["Frame", "probe_layers"].into());
+    }
+
+    #[test]
+    fn the_variables_that_an_entry_point_lists_all_have_bindings_of_their_own() {
+        let mut interface = Interface::default();
+        let words = interface.link(ShaderStageFlags::COMPUTE, shader!("late_objects.comp"));
+        let (_, _, listed) = instructions(&words).find(|it| it.1 == spv::ENTRY_POINT).unwrap();
+        let binding_words = Module::read(&words).binding_words;
+        let numbers = listed[4..].iter().filter_map(|id| Some(words[*binding_words.get(id)?]));
+        let mut numbers = Vec::from_iter(numbers);
+        numbers.sort();
+        assert!(binding_words.len() > numbers.len(), "the shader should include unused buffers");
+        assert_eq!(numbers, Vec::from_iter(0..interface.bindings.len() as u32));
     }
 
     #[test]

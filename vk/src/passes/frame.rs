@@ -83,7 +83,7 @@ impl Frame<'_> {
         name: &'static str,
         count: u64,
     ) -> Result<&'b Tracked<Buffer>> {
-        let buffer = buffer.fit::<T>(self.device, name, count)?;
+        let buffer = buffer.fit::<T>(self.commands, name, count)?;
         self.commands.clear_first(buffer, count * size_of::<T>() as u64);
         Ok(buffer)
     }
@@ -95,7 +95,7 @@ impl Frame<'_> {
         name: &'static str,
         records: &[T],
     ) -> Result<&'b Tracked<Buffer>> {
-        let buffer = buffer.fit::<T>(self.device, name, records.len() as u64)?;
+        let buffer = buffer.fit::<T>(self.commands, name, records.len() as u64)?;
         self.upload(buffer, bytemuck::cast_slice(records))?;
         Ok(buffer)
     }

@@ -15,8 +15,8 @@ shared_with_shaders! {
     /// The workgroup size of the compute shaders that have one invocation for each element of an
     /// array.
     const GROUP_SIZE = 64;
-    /// The `WITH_` bits are the features that a pipeline is specialised for. The first six and the
-    /// last two depend on the frame, and the others on the material and the pass.
+    /// The `WITH_` bits are the features that a pipeline is specialised for. `frame/plan.rs` sets
+    /// those that depend on the frame, and `technique.rs` those of a material and a pass.
     const WITH_CLUSTERS = 1;
     const WITH_EVERY_LIGHT = 2;
     const WITH_COOKIES = 4;

@@ -3,13 +3,12 @@
 //! Frames in flight share these resources. Barriers make each frame's passes wait for the previous
 //! frame's.
 
-use std::sync::Arc;
-
 use ash::vk::{self, BufferUsageFlags as Usage};
 use glam::UVec2;
 
 use crate::error::{Error, Result};
 use crate::gpu::Device;
+use crate::gpu::command_list::CommandList;
 use crate::gpu::memory::{Buffer, Image, ImageShape, MemoryKind};
 use crate::gpu::tracking::Tracked;
 
@@ -19,18 +18,18 @@ const MIN_BYTES: u64 = 256;
 
 /// A buffer that grows to what frames need.
 #[derive(Default)]
-pub(crate) struct PassBuffer(Option<Tracked<Buffer>>);
+pub(crate) struct PassBuffer(Slot<Buffer>);
 
 impl PassBuffer {
     /// Returns the buffer, with room for `count` records. Its contents are lost when it grows. A
     /// size past the device's limit is an error, so nothing is ever silently dropped.
     pub(crate) fn fit<T>(
         &mut self,
-        device: &Arc<Device>,
+        list: &CommandList,
         name: &'static str,
         count: u64,
     ) -> Result<&Tracked<Buffer>> {
-        let bytes = count * size_of::<T>() as u64;
+        let (device, bytes) = (&list.device, count * size_of::<T>() as u64);
         let most_bytes = u64::from(device.adapter.limits.max_storage_buffer_range);
         if bytes > most_bytes {
             return Err(Error::OutOfRange(format!(
@@ -45,7 +44,7 @@ impl PassBuffer {
             | Usage::TRANSFER_DST;
         let size = bytes.next_power_of_two().clamp(MIN_BYTES, most_bytes);
         let create = || Buffer::new(device, name, size, usage, MemoryKind::Device);
-        keep_or_create(&mut self.0, |buffer| buffer.bytes >= bytes, create)
+        self.0.keep_or_create(list, |buffer| buffer.bytes >= bytes, create)
     }
 
     /// Whether the device can bind a buffer of `count` records.
@@ -56,30 +55,31 @@ impl PassBuffer {
     /// The buffer, once a frame has made it.
     #[cfg(test)]
     pub(crate) fn get(&self) -> Option<&Tracked<Buffer>> {
-        self.0.as_ref()
+        self.0.resource.as_ref()
     }
 }
 
 /// An image that is made again whenever a frame needs another shape.
 #[derive(Default)]
-pub(crate) struct PassImage(Option<Tracked<Image>>);
+pub(crate) struct PassImage(Slot<Image>);
 
 impl PassImage {
     pub(crate) fn fit(
         &mut self,
-        device: &Arc<Device>,
+        list: &CommandList,
         name: &'static str,
         shape: ImageShape,
     ) -> Result<&Tracked<Image>> {
-        keep_or_create(
-            &mut self.0,
+        self.0.keep_or_create(
+            list,
             |image| image.shape == shape,
-            || Image::new(device, name, shape),
+            || Image::new(&list.device, name, shape),
         )
     }
 
-    pub(crate) fn free(&mut self) {
-        self.0 = None;
+    pub(crate) fn free(&mut self, list: &CommandList) {
+        self.0.claim(list);
+        self.0.resource = None;
     }
 }
 
@@ -94,16 +94,55 @@ pub(crate) fn sampled_target(format: vk::Format, size: UVec2) -> ImageShape {
     ImageShape::new(format, size, attachment | vk::ImageUsageFlags::SAMPLED)
 }
 
-/// Keeps the resource in `slot` if it is suitable, and otherwise replaces it. The old resource is
-/// dropped first, so that its memory can serve the new one.
-fn keep_or_create<T>(
-    slot: &mut Option<Tracked<T>>,
-    is_suitable: impl FnOnce(&T) -> bool,
-    create: impl FnOnce() -> Result<T>,
-) -> Result<&Tracked<T>> {
-    slot.take_if(|old| !is_suitable(old));
-    Ok(match slot {
-        Some(kept) => kept,
-        None => slot.insert(create()?.into()),
-    })
+struct Slot<T> {
+    resource: Option<Tracked<T>>,
+    /// The number of the last command list that sized or freed the resource.
+    last_list: u64,
+}
+
+impl<T> Default for Slot<T> {
+    fn default() -> Self {
+        Self { resource: None, last_list: 0 }
+    }
+}
+
+impl<T> Slot<T> {
+    /// A resource that was dropped after the list had used it would be destroyed before the list ran.
+    fn claim(&mut self, list: &CommandList) {
+        let is_first = std::mem::replace(&mut self.last_list, list.number()) != list.number();
+        assert!(is_first, "a pass's buffer or image may be sized only once in a frame");
+    }
+
+    /// The old resource is dropped first, so that its memory can serve the new one.
+    fn keep_or_create(
+        &mut self,
+        list: &CommandList,
+        will_do: impl FnOnce(&T) -> bool,
+        create: impl FnOnce() -> Result<T>,
+    ) -> Result<&Tracked<T>> {
+        self.claim(list);
+        let resource = match self.resource.take().filter(|old| will_do(old)) {
+            Some(kept) => kept,
+            None => create()?.into(),
+        };
+        Ok(self.resource.insert(resource))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::{Gpu, GpuOptions};
+
+    #[test]
+    #[should_panic = "only once in a frame"]
+    fn an_image_that_a_frame_may_already_use_cannot_be_replaced() {
+        let gpu = Gpu::new(&GpuOptions::default()).unwrap();
+        let (mut list, mut image) = (CommandList::new(&gpu.device).unwrap(), PassImage::default());
+        list.reset();
+        for side in [16, 8] {
+            let shape = sampled_target(vk::Format::R8_UNORM, UVec2::splat(side));
+            image.fit(&list, "bloom", shape).unwrap();
+        }
+    }
 }

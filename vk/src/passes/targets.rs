@@ -35,6 +35,8 @@ pub(crate) struct Targets<'a> {
     /// Whether anything reads the depth after the forward pass.
     pub(crate) keeps_depth: bool,
     has_surfaces: Cell<bool>,
+    /// Set by the forward pass unless `keeps_depth` is.
+    pub(crate) is_depth_discarded: Cell<bool>,
 }
 
 /// How a pass loads its colour attachments and its depth attachment.
@@ -46,24 +48,25 @@ pub(crate) struct TargetLoads {
 impl TargetImages {
     /// `keeps_depth` says whether any pass reads the depth after the forward pass.
     pub(crate) fn fit(&mut self, frame: &Frame, keeps_depth: bool) -> Result<Targets<'_>> {
-        let Frame { device, options, camera, .. } = *frame;
+        let Frame { options, camera, .. } = *frame;
         let color = sampled_target(RADIANCE_FORMAT, camera.viewport);
         let filtered = ImageShape { sampling: Sampling::Bilinear, ..color };
-        let radiance = self.radiance.fit(device, "radiance", filtered)?;
+        let radiance = self.radiance.fit(frame.commands, "radiance", filtered)?;
         let resolved = sampled_target(DEPTH_FORMAT, frame.size_if(!options.msaa || keeps_depth));
-        let depth = self.depth.fit(device, "scene_depth", resolved)?;
+        let depth = self.depth.fit(frame.commands, "scene_depth", resolved)?;
 
         // Every device has four samples for these formats.
         let samples = SampleCountFlags::from_raw(if options.msaa { 4 } else { 1 });
         let (mut drawn_radiance, mut drawn_depth) = (radiance, depth);
         if options.msaa {
             let color = ImageShape { samples, usage: ImageUsageFlags::COLOR_ATTACHMENT, ..color };
-            drawn_radiance = self.radiance_samples.fit(device, "sample_radiances", color)?;
+            drawn_radiance =
+                self.radiance_samples.fit(frame.commands, "sample_radiances", color)?;
             let depth = ImageShape { samples, size: camera.viewport, ..resolved };
-            drawn_depth = self.depth_samples.fit(device, "sample_depths", depth)?;
+            drawn_depth = self.depth_samples.fit(frame.commands, "sample_depths", depth)?;
         } else {
-            self.radiance_samples.free();
-            self.depth_samples.free();
+            self.radiance_samples.free(frame.commands);
+            self.depth_samples.free(frame.commands);
         }
         let has_surfaces = Cell::new(false);
         Ok(Targets {
@@ -74,6 +77,7 @@ impl TargetImages {
             samples,
             keeps_depth,
             has_surfaces,
+            is_depth_discarded: Cell::new(false),
         })
     }
 }
@@ -95,6 +99,9 @@ impl Targets<'_> {
 
 impl Resources for Targets<'_> {
     fn find(&self, name: &str) -> Option<Resource<'_>> {
-        find_in(&[self.radiance, self.depth, self.drawn_depth], name)
+        let depth = find_in(&[self.depth, self.drawn_depth], name);
+        let is_lost = depth.is_some() && self.is_depth_discarded.get();
+        assert!(!is_lost, "`{name}` is read after the forward pass, so `keeps_depth` must be set");
+        depth.or_else(|| self.radiance.find(name))
     }
 }

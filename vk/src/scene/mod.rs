@@ -27,7 +27,7 @@ use farfield_jobs::Jobs;
 use hidden::HiddenObjects;
 use lights::SceneLights;
 pub(crate) use store::GpuStore;
-pub use update::Actors;
+pub use update::SimulationState;
 use update::UpdateGraph;
 
 use crate::error::{Error, Result};

@@ -24,7 +24,7 @@ use crate::stages::{StageTimes, timed};
 /// The parts of a scene that a game may change while the scene streams: see [`Scene::update_with`].
 #[derive(Debug)]
 #[non_exhaustive]
-pub struct Actors<'a> {
+pub struct SimulationState<'a> {
     /// [`Scene::crowd`].
     pub crowd: &'a mut Crowd,
     /// [`Scene::lights`].
@@ -34,7 +34,7 @@ pub struct Actors<'a> {
     hiding: &'a mut Vec<HideRequest>,
 }
 
-impl Actors<'_> {
+impl SimulationState<'_> {
     /// Like [`Scene::set_hidden_in`], with effect from this update on. Any error is returned by the
     /// update.
     pub fn set_hidden(&mut self, placement: PlacementId, object: ObjectId, hidden: bool) {
@@ -42,7 +42,7 @@ impl Actors<'_> {
     }
 }
 
-/// A call of [`Actors::set_hidden`], which is carried out after the update's jobs.
+/// A call of [`SimulationState::set_hidden`], which is carried out after the update's jobs.
 #[derive(Debug)]
 struct HideRequest {
     placement: PlacementId,
@@ -101,7 +101,7 @@ impl Scene {
         &mut self,
         cameras: &[Camera],
         seconds: f32,
-        simulate: impl FnOnce(&mut Actors<'_>) + Send,
+        simulate: impl FnOnce(&mut SimulationState<'_>) + Send,
     ) -> Result<()> {
         self.begin_update()?;
         let (mut simulating, mut streaming, mut copying, mut lighting) = Default::default();
@@ -115,8 +115,9 @@ impl Scene {
         let simulate = || {
             let (mut crowd, mut lights) = (crowd.lock(), lights.lock());
             let environment = &mut self.environment;
-            let mut actors = Actors { crowd: &mut crowd, lights: &mut lights, environment, hiding };
-            timed(&mut simulating, || simulate(&mut actors));
+            let mut state =
+                SimulationState { crowd: &mut crowd, lights: &mut lights, environment, hiding };
+            timed(&mut simulating, || simulate(&mut state));
         };
         let stream = || {
             let streamer = &mut **streamer.lock();
@@ -149,7 +150,7 @@ impl Scene {
 
         let start = Instant::now();
         let submitted = self.submit(units_sent);
-        let select = self.streamer.select_effort().elapsed;
+        let select = self.streamer.selection_cost().elapsed;
         self.stages = StageTimes {
             select,
             stream: streaming.saturating_sub(select),

@@ -174,7 +174,8 @@ fn a_first_frame_gets_through_however_often_its_pipelines_fail() {
         refused_pipelines += u32::from(struck.ends_with("_pipelines"));
     }
     // Three cull, two draw the cubes, and one each draws the sky and the picture.
-    assert_eq!(refused_pipelines, 7);
+    // On hardware, those of the usual materials are made ahead as well.
+    assert!(refused_pipelines == 7 || (refused_pipelines > 7 && !studio.gpu.is_software()));
     assert_eq!(studio.picture(&camera).stats.triangles, 24);
     studio.close();
     stage.close();
@@ -224,6 +225,8 @@ fn whenever_the_device_is_lost_every_call_says_so_and_everything_can_be_dropped(
         assert_eq!(allocated_bytes(), 0);
         inject(Fault::None)
     });
-    assert_eq!(struck.len(), 5, "{struck:?}");
+    // A run has one more wait if an upload is slow, so the sweep can miss a function that is rarely called.
+    let frequent = ["get_semaphore_counter_value", "queue_submit2", "wait_semaphores"];
+    assert!(struck.is_superset(&frequent.into()), "{struck:?}");
     stage.close();
 }

@@ -72,9 +72,9 @@ fn each_placement_hides_and_picks_its_own_objects() {
         assert_eq!(pick_both(&mut studio), [Some((first, 1)), Some((second, 4))]);
         studio
             .scene
-            .update_with(&[above], 0.0, |actors| {
-                actors.set_hidden(second, house, false);
-                actors.set_hidden(first, house, true);
+            .update_with(&[above], 0.0, |state| {
+                state.set_hidden(second, house, false);
+                state.set_hidden(first, house, true);
             })
             .unwrap();
         assert!(studio.scene.is_hidden(world, house) && !studio.scene.is_hidden_in(second, house));

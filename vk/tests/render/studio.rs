@@ -67,7 +67,7 @@ impl Studio {
         studio
     }
 
-    /// Of its first world.
+    /// The id of the scene's first world.
     pub(crate) fn world(&self) -> WorldId {
         self.scene.streamer().worlds().next().unwrap().id()
     }

@@ -3,7 +3,7 @@
 use farfield_jobs::Jobs;
 
 use super::Streamer;
-use crate::select::{Effort, Scene, Scope, SelectOptions, Viewer, select_viewers};
+use crate::select::{Scene, Scope, SelectOptions, SelectionCost, Viewer, select_viewers};
 use crate::stream::lights::LightQuery;
 use crate::stream::{BakedLights, StreamError, StreamedWorld, WorldId};
 use crate::{Bounds, Camera, Placement, PlacementId};
@@ -87,7 +87,7 @@ impl Streamer {
         jobs: &Jobs,
         viewers: &mut [Viewer],
         options: &SelectOptions,
-    ) -> Result<Effort, StreamError> {
+    ) -> Result<SelectionCost, StreamError> {
         let scene = Scene {
             placements: &self.placements,
             forests: &self.residency.worlds,
@@ -97,8 +97,8 @@ impl Streamer {
     }
 
     /// The cost of the selection that the last update ran to find what to load.
-    pub fn select_effort(&self) -> Effort {
-        self.demand.effort
+    pub fn selection_cost(&self) -> SelectionCost {
+        self.demand.selection_cost
     }
 
     /// Replaces `lights` with the worlds' baked lights that these cameras need.

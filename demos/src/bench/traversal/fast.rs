@@ -1,6 +1,6 @@
 //! Farfield's own contenders, for one camera.
 
-use farfield_core::select::{Cut, Effort, Forest, SelectOptions, Selector, View};
+use farfield_core::select::{Cut, Forest, SelectOptions, SelectionCost, Selector, View};
 use farfield_core::{NodeId, Placement};
 use farfield_jobs::Jobs;
 
@@ -43,8 +43,8 @@ impl Contender for Fast<'_> {
         Digests::of(self.selector.cut())
     }
 
-    fn effort(&self) -> Effort {
-        self.selector.effort()
+    fn selection_cost(&self) -> SelectionCost {
+        self.selector.selection_cost()
     }
 }
 

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use anyhow::ensure;
 use farfield_core::NodeId;
-use farfield_core::select::{Effort, SelectOptions, View};
+use farfield_core::select::{SelectOptions, SelectionCost, View};
 
 use super::lists::{Counts, Digests};
 use super::variant::{Entry, Variant};
@@ -25,8 +25,8 @@ pub(super) trait Contender: Send {
     fn digests(&self) -> Digests;
 
     /// What the last selection cost, if it knows.
-    fn effort(&self) -> Effort {
-        Effort::default()
+    fn selection_cost(&self) -> SelectionCost {
+        SelectionCost::default()
     }
 }
 
@@ -117,12 +117,12 @@ impl Replay<'_> {
                 "it gave another cut in frame {index}, which is a bug in Farfield"
             );
             if index >= WARM_UP_FRAMES {
-                let effort = contender.effort();
+                let selection_cost = contender.selection_cost();
                 times.frame.extend([time]);
-                times.serial.extend([time.saturating_sub(effort.in_loop)]);
-                times.longest_job.extend([effort.longest_job]);
-                times.busy.extend([effort.busy]);
-                times.retested += effort.retested;
+                times.serial.extend([time.saturating_sub(selection_cost.in_loop)]);
+                times.longest_job.extend([selection_cost.longest_job]);
+                times.busy.extend([selection_cost.busy]);
+                times.retested += selection_cost.retested;
             }
             self.pace.wait(start);
         }

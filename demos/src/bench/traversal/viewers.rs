@@ -4,7 +4,9 @@ use std::f64::consts::TAU;
 
 use farfield_core::file::World;
 use farfield_core::glam::{DVec3, UVec2};
-use farfield_core::select::{Effort, Forest, PlacedForests, SelectOptions, Selector, View, Viewer};
+use farfield_core::select::{
+    Forest, PlacedForests, SelectOptions, SelectionCost, Selector, View, Viewer,
+};
 use farfield_core::{Camera, NodeId, Placement};
 use farfield_jobs::Jobs;
 
@@ -158,7 +160,7 @@ struct AllViewers<'a> {
     options: SelectOptions,
     jobs: &'a Jobs,
     viewers: Vec<Viewer>,
-    effort: Effort,
+    selection_cost: SelectionCost,
 }
 
 impl<'a> AllViewers<'a> {
@@ -170,7 +172,7 @@ impl<'a> AllViewers<'a> {
     ) -> Self {
         let viewers = (0..VIEWERS).map(|_| Viewer::new()).collect();
         let options = variant.options(SelectOptions::default());
-        Self { placed, views, options, jobs, viewers, effort: Effort::default() }
+        Self { placed, views, options, jobs, viewers, selection_cost: SelectionCost::default() }
     }
 }
 
@@ -183,7 +185,7 @@ impl Contender for AllViewers<'_> {
         for (viewer, view) in self.viewers.iter_mut().zip(&self.views[frame]) {
             viewer.set_views(std::slice::from_ref(view))?;
         }
-        self.effort = self.placed.select(self.jobs, &mut self.viewers, &self.options)?;
+        self.selection_cost = self.placed.select(self.jobs, &mut self.viewers, &self.options)?;
         Ok(())
     }
 
@@ -198,8 +200,8 @@ impl Contender for AllViewers<'_> {
         digests.fold(Digests::default(), Digests::plus)
     }
 
-    fn effort(&self) -> Effort {
-        self.effort
+    fn selection_cost(&self) -> SelectionCost {
+        self.selection_cost
     }
 }
 

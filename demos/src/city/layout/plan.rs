@@ -238,7 +238,7 @@ impl Plan {
         link.from.cmpge(-self.last).all() && link.to().cmple(self.last).all()
     }
 
-    /// The way through a node along an axis.
+    /// The kind of street that runs through a node along an axis.
     pub(super) fn way(&self, node: IVec2, axis: usize) -> Way {
         match node[1 - axis].abs() {
             _ if self.district.is_none() => Way::through(node, axis),

@@ -157,7 +157,7 @@ impl UnitDraws<'_> {
             let bound = pass.binder().bind(frame, vertex, variant, &material.pages, WINDINGS[0])?;
             let Some(pipeline) = bound else { continue };
             frame.commands.bind_indices(&self.character.buffer);
-            frame.commands.callback();
+            frame.commands.callback("posed units");
             frame.commands.draw_calls += self.parts(index).count() as u32;
             self.bound.borrow_mut().push_back((index, pipeline.layout));
         }

@@ -56,6 +56,7 @@ fn changes<T: Copy + PartialEq>(state: &mut Option<T>, to: T) -> bool {
 }
 
 pub(crate) struct CommandList {
+    pub(crate) device: Arc<Device>,
     /// The uploads and clears, which all run first, behind one barrier.
     setup: Vec<Command>,
     commands: Vec<Command>,
@@ -70,10 +71,9 @@ pub(crate) struct CommandList {
     pushed: Vec<u8>,
     bound: Bound,
     sets: SetWriter,
-    has_indirect_count: bool,
     /// Whether the commands were, or are going to be, submitted.
     pub(crate) is_submitted: bool,
-    /// Counts the lists that were not: see [`Barrier::add`].
+    /// Counts the lists that were never submitted: see [`Barrier::add`].
     epoch: u64,
     pub(crate) draw_calls: u32,
 }
@@ -81,6 +81,7 @@ pub(crate) struct CommandList {
 impl CommandList {
     pub(crate) fn new(device: &Arc<Device>) -> Result<Self> {
         Ok(Self {
+            device: device.clone(),
             setup: Vec::new(),
             commands: Vec::new(),
             passes: Vec::new(),
@@ -91,7 +92,6 @@ impl CommandList {
             pushed: Vec::new(),
             bound: Bound::default(),
             sets: SetWriter::new(device)?,
-            has_indirect_count: device.adapter.indirect_count,
             is_submitted: true,
             epoch: 0,
             draw_calls: 0,
@@ -110,6 +110,11 @@ impl CommandList {
         self.attachments.clear();
         self.pushed.clear();
         (self.open_pass, self.barrier, self.bound, self.draw_calls) = Default::default();
+    }
+
+    /// A number that is different after each [`reset`](Self::reset), and never zero then.
+    pub(crate) fn number(&self) -> u64 {
+        self.sets.list
     }
 
     /// Ends the last pass, and begins one under this name.
@@ -147,7 +152,7 @@ impl CommandList {
         uses.into_iter().for_each(|(resource, access)| self.track(resource, access));
     }
 
-    /// Fills a buffer that the CPU reads from the start of another.
+    /// Copies the start of `from` into `to`, for the CPU to read.
     pub(crate) fn read_back(&mut self, from: &Tracked<Buffer>, to: &Tracked<Buffer>) {
         self.prepare([(from.tracker(), Access::COPY_FROM), (to.tracker(), Access::COPY_TO)]);
         self.commands.push(Command::Copy { from: from.at(0), to: to.at(0), bytes: to.bytes });
@@ -288,14 +293,14 @@ impl CommandList {
         self.commands.push(Command::DrawIndirect {
             commands: buffer.at(u64::from(commands.start) * stride),
             max_commands: commands.len() as u32,
-            count: self.has_indirect_count.then(|| counts.at(count_offset)),
+            count: self.device.adapter.indirect_count.then(|| counts.at(count_offset)),
         });
         self.draw_calls += 1;
     }
 
     /// Marks a place where the callback of [`replay`](Self::replay) records Vulkan commands itself.
-    pub(crate) fn callback(&mut self) {
-        self.commands.push(Command::Callback);
+    pub(crate) fn callback(&mut self, label: &'static str) {
+        self.commands.push(Command::Callback(label));
         self.bound = Bound::default();
     }
 

@@ -55,7 +55,7 @@ pub(super) enum Command {
         max_commands: u32,
         count: Option<BufferOffset>,
     },
-    Callback,
+    Callback(&'static str),
 }
 
 impl CommandList {
@@ -156,7 +156,7 @@ impl CommandList {
                     )),
                 }
             }
-            Command::Callback => callback(recording.raw),
+            Command::Callback(label) => recording.labelled(label, || callback(recording.raw)),
         }
     }
 }

@@ -74,9 +74,12 @@ impl BlendSort {
 
         let counts = 1 + BLEND_BUCKETS as u64 + draws;
         let counts = frame.zeroed::<u32>(&mut self.counts, "BlendCounts", counts)?;
-        let parts = self.parts.fit::<BlendRecord>(device, "BlendedParts", capacity)?;
-        let commands =
-            self.commands.fit::<CommandRecord>(device, "BlendCommands", capacity * draws)?;
+        let parts = self.parts.fit::<BlendRecord>(frame.commands, "BlendedParts", capacity)?;
+        let commands = self.commands.fit::<CommandRecord>(
+            frame.commands,
+            "BlendCommands",
+            capacity * draws,
+        )?;
         if !device.adapter.indirect_count {
             // Every command will be drawn, so the unused ones must be empty.
             frame.commands.clear_first(commands, commands.bytes);

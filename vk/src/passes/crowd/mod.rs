@@ -82,12 +82,20 @@ impl UnitCulling {
             pipelines: &self.pipelines,
             characters,
             view_count,
-            posed: self.posed.fit::<PosedUnitRecord>(device, "PosedUnits", slots)?,
-            extras: self.extras.fit::<PosedUnitExtraRecord>(device, "PosedUnitExtras", slots)?,
-            face_masks: self.face_masks.fit::<u32>(device, "UnitFaceMasks", mask_words)?,
+            posed: self.posed.fit::<PosedUnitRecord>(frame.commands, "PosedUnits", slots)?,
+            extras: self.extras.fit::<PosedUnitExtraRecord>(
+                frame.commands,
+                "PosedUnitExtras",
+                slots,
+            )?,
+            face_masks: self.face_masks.fit::<u32>(frame.commands, "UnitFaceMasks", mask_words)?,
             groups: frame.zeroed::<u32>(&mut self.groups, "UnitGroups", groups)?,
-            commands: self.commands.fit::<CommandRecord>(device, "UnitCommands", commands)?,
-            visible: self.visible.fit::<u32>(device, "VisibleUnits", visible)?,
+            commands: self.commands.fit::<CommandRecord>(
+                frame.commands,
+                "UnitCommands",
+                commands,
+            )?,
+            visible: self.visible.fit::<u32>(frame.commands, "VisibleUnits", visible)?,
             totals,
         };
         let features = [frame.lighting.culling_features()];

@@ -89,19 +89,31 @@ impl ObjectCulling {
             spans: frame.uploaded(&mut self.spans, "Spans", &spans.records)?,
             bins: frame.uploaded(&mut self.bins, "Bins", bin_table)?,
             culled: self.culled.fit::<CulledInstanceRecord>(
-                device,
+                frame.commands,
                 "CulledInstances",
                 instances,
             )?,
-            view_masks: self.view_masks.fit::<u32>(device, "ObjectViewMasks", mask_words)?,
+            view_masks: self.view_masks.fit::<u32>(
+                frame.commands,
+                "ObjectViewMasks",
+                mask_words,
+            )?,
             slots: frame.zeroed::<SlotRecord>(&mut self.slots, "Slots", slots)?,
-            commands: self.commands.fit::<CommandRecord>(device, "ObjectCommands", slots)?,
+            commands: self.commands.fit::<CommandRecord>(
+                frame.commands,
+                "ObjectCommands",
+                slots,
+            )?,
             command_counts: self.command_counts.fit::<u32>(
-                device,
+                frame.commands,
                 "ObjectCommandCounts",
                 counts,
             )?,
-            visible: self.visible.fit::<VisibleRecord>(device, "VisibleObjects", visible)?,
+            visible: self.visible.fit::<VisibleRecord>(
+                frame.commands,
+                "VisibleObjects",
+                visible,
+            )?,
         };
         let features = [frame.lighting.culling_features()];
         let count = self.pipelines.compute(device, shader!("cull_count.comp"), &features)?;

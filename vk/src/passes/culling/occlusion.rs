@@ -90,9 +90,9 @@ impl OcclusionCulling {
         let instances = constants.instance_count() * u64::from(is_on);
         Ok(Occlusion {
             pipelines: &self.pipelines,
-            pyramid: self.pyramid.fit::<f32>(device, "DepthPyramid", texels)?,
+            pyramid: self.pyramid.fit::<f32>(frame.commands, "DepthPyramid", texels)?,
             candidates: (self.candidates).fit::<OcclusionCandidateRecord>(
-                device,
+                frame.commands,
                 "OcclusionCandidates",
                 instances,
             )?,

@@ -4,7 +4,7 @@
 use std::time::{Duration, Instant};
 
 use ahash::AHashMap;
-use farfield_core::select::{Effort, PlacedCut, View, Viewer};
+use farfield_core::select::{PlacedCut, SelectionCost, View, Viewer};
 use farfield_core::stream::{AssetKey, Drawn, WorldId};
 use farfield_core::{NodeId, PlacementId};
 use farfield_jobs::Jobs;
@@ -27,7 +27,7 @@ pub(crate) struct Spans {
     /// The time that the jobs took in the last frame, summed over all threads.
     cost: Duration,
     pub(crate) all: SpanList,
-    pub(crate) effort: Effort,
+    pub(crate) selection_cost: SelectionCost,
 }
 
 /// Spans, with their totals.
@@ -91,7 +91,7 @@ impl Spans {
         options.list_ids = true;
         self.viewer.set_views(views)?;
         let viewers = std::slice::from_mut(&mut self.viewer);
-        self.effort = scene.streamer().select(jobs, viewers, &options)?;
+        self.selection_cost = scene.streamer().select(jobs, viewers, &options)?;
 
         let (cut, count) = (self.viewer.cut(), self.viewer.cut().piece_count());
         // The estimate assumes that every second node draws something.

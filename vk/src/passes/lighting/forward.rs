@@ -77,6 +77,8 @@ impl ForwardPass {
             ..SurfacePass::new(geometry, &self.pipelines, Stage::Forward, shader!("forward.frag"))
         };
         let (size, colors) = (frame.camera.viewport, [color]);
-        frame.render(Attachments::new(size, &colors, Some(depth)), |frame| draw(frame, &pass))
+        frame.render(Attachments::new(size, &colors, Some(depth)), |frame| draw(frame, &pass))?;
+        targets.is_depth_discarded.set(is_last && !targets.keeps_depth);
+        Ok(())
     }
 }

@@ -44,13 +44,17 @@ impl GBufferPass {
     pub(crate) fn fit(&mut self, frame: &Frame) -> Result<GBuffer<'_>> {
         let [_, colors, normals, layers] = G_BUFFER_FORMATS;
         let shape = |format, is_used| sampled_target(format, frame.size_if(is_used));
-        let (device, has_normals) = (frame.device, frame.lighting.stores_surfaces());
+        let has_normals = frame.lighting.stores_surfaces();
         let has_colors = frame.lighting.path == LightingPath::Deferred;
         Ok(GBuffer {
             pipelines: &self.pipelines,
-            colors: self.colors.fit(device, "stored_colors", shape(colors, has_colors))?,
-            normals: self.normals.fit(device, "stored_normals", shape(normals, has_normals))?,
-            layers: self.layers.fit(device, "stored_layers", shape(layers, has_normals))?,
+            colors: self.colors.fit(frame.commands, "stored_colors", shape(colors, has_colors))?,
+            normals: self.normals.fit(
+                frame.commands,
+                "stored_normals",
+                shape(normals, has_normals),
+            )?,
+            layers: self.layers.fit(frame.commands, "stored_layers", shape(layers, has_normals))?,
         })
     }
 }

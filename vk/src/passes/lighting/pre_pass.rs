@@ -37,8 +37,8 @@ impl PrePass {
     ) -> Result<()> {
         let (device, size) = (frame.device, frame.camera.viewport);
         let [light, main_share] = LIGHT_BUFFER_FORMATS.map(|format| sampled_target(format, size));
-        let light = self.light.fit(device, "light_buffer", light)?;
-        let main_share = self.main_share.fit(device, "main_shares", main_share)?;
+        let light = self.light.fit(frame.commands, "light_buffer", light)?;
+        let main_share = self.main_share.fit(frame.commands, "main_shares", main_share)?;
 
         let lighting = Graphics {
             fragment: Some(shader!("prepass_light.frag")),
@@ -68,8 +68,8 @@ impl PrePass {
     }
 
     /// Frees the light buffer, which other lighting paths do not need.
-    pub(crate) fn free_images(&mut self) {
-        self.light.free();
-        self.main_share.free();
+    pub(crate) fn free_images(&mut self, frame: &Frame) {
+        self.light.free(frame.commands);
+        self.main_share.free(frame.commands);
     }
 }

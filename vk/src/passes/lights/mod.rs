@@ -48,7 +48,7 @@ impl LightBuffers {
             lights: frame.uploaded(&mut self.lights, "Lights", &lights.records)?,
             chunks: frame.uploaded(&mut self.chunks, "LightChunks", &lights.chunks)?,
             chunk_count: lights.chunks.len() as u32,
-            ranks: self.ranks.fit::<RankRecord>(frame.device, "Ranks", ranked)?,
+            ranks: self.ranks.fit::<RankRecord>(frame.commands, "Ranks", ranked)?,
         })
     }
 }
@@ -71,7 +71,7 @@ impl LightClusters {
         let [across, down] = frame.constants.lights.tiles;
         let tiles = if frame.lighting.has(WITH_CLUSTERS) { across * down } else { 0 };
         let words = tiles * SLICES as u32 * (lights.chunk_count + 1);
-        let clusters = self.clusters.fit::<u32>(frame.device, "Clusters", words.into())?;
+        let clusters = self.clusters.fit::<u32>(frame.commands, "Clusters", words.into())?;
         if tiles > 0 {
             let list = self.pipelines.compute(frame.device, shader!("light_clusters.comp"), &[])?;
             frame.dispatch(list, groups_for(tiles).with_y(SLICES as u32), &[lights, clusters])?;

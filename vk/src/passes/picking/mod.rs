@@ -121,9 +121,9 @@ impl IdImages {
         };
         let size = last - first + 1;
         let ids = ImageShape::new(ID_FORMAT, size, Usage::COLOR_ATTACHMENT | Usage::TRANSFER_SRC);
-        let ids = self.ids.fit(frame.device, "pick ids", ids)?;
+        let ids = self.ids.fit(frame.commands, "pick ids", ids)?;
         let depth = ImageShape::new(DEPTH_FORMAT, size, Usage::DEPTH_STENCIL_ATTACHMENT);
-        let depth = self.depth.fit(frame.device, "pick depth", depth)?;
+        let depth = self.depth.fit(frame.commands, "pick depth", depth)?;
 
         let colors = [Attachment::new(ids, Load::Clear)];
         let depth = Attachment { is_stored: false, ..Attachment::new(depth, Load::Clear) };

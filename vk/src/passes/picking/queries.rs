@@ -85,7 +85,7 @@ pub(super) struct QueryBatch {
     /// placement.
     placements: Vec<(u32, PlacementId)>,
     unit_slots: u32,
-    snapshot: mirror::Roll,
+    snapshot: mirror::SlotSnapshot,
 }
 
 impl QueryBatch {

@@ -44,7 +44,7 @@ impl ShadowMaskPass {
         let is_used = frame.options.shadows == Shadows::Screen;
         let size = frame.size_if(is_used);
         let shape = ImageShape { sampling: Sampling::Bilinear, ..sampled_target(FORMAT, size) };
-        let mask = self.mask.fit(frame.device, "shadow_mask", shape)?;
+        let mask = self.mask.fit(frame.commands, "shadow_mask", shape)?;
         if is_used {
             let colors = [Attachment::new(mask, Load::Clear)];
             let depth = Attachment::new(targets.depth, Load::ReadOnly);

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use character_table::CharacterTable;
 use farfield_core::Bounds;
 use farfield_core::crowd::Crowd;
-use farfield_core::crowd::mirror::{Mirror, Roll};
+use farfield_core::crowd::mirror::{Mirror, SlotSnapshot};
 use farfield_jobs::Jobs;
 use glam::DVec3;
 use units::Units;
@@ -32,7 +32,7 @@ pub(crate) struct GpuCrowd {
     origin: DVec3,
     pub(crate) bounds: Bounds,
     /// Which units the crowd had at the last update, for turning picked slots into ids.
-    pub(crate) snapshot: Roll,
+    pub(crate) snapshot: SlotSnapshot,
 }
 
 impl GpuCrowd {
@@ -45,7 +45,7 @@ impl GpuCrowd {
             record: CrowdRecord::default(),
             origin: DVec3::ZERO,
             bounds: Bounds::EMPTY,
-            snapshot: Roll::default(),
+            snapshot: SlotSnapshot::default(),
         }
     }
 
@@ -78,7 +78,7 @@ impl GpuCrowd {
             return Ok(bytes);
         };
         self.is_drawn = true;
-        (self.bounds, self.snapshot) = (mirror.bounds(&self.units.extent), mirror.roll());
+        (self.bounds, self.snapshot) = (mirror.bounds(&self.units.extent), mirror.snapshot());
         self.record = CrowdRecord {
             unit_count: mirror.units().len() as u32,
             character_count: character_table.entries.len() as u32,
