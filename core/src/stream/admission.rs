@@ -249,11 +249,14 @@ impl Admission<'_> {
             let ids = world.held.iter().filter(|&&id| id != ROOT);
             held.extend(ids.map(|&id| Ranked::unranked(world.id, id, world.nodes[&id].needed_in)));
         }
-        for need in self.demand.opened.iter().chain(&self.demand.wanted) {
-            let node = worlds[&need.world].nodes.get(&need.node).filter(|_| need.node != ROOT);
-            let placement = Some(need.placement);
-            if node.is_some_and(|node| node.state != State::Absent && node.needed_in != placement) {
-                held.push(Ranked::unranked(need.world, need.node, placement));
+        // Only in a shared world can another placement need a node too.
+        if worlds.values().any(|world| world.is_shared) {
+            for need in self.demand.opened.iter().chain(&self.demand.wanted) {
+                let node = worlds[&need.world].nodes.get(&need.node).filter(|_| need.node != ROOT);
+                let placement = Some(need.placement);
+                if node.is_some_and(|n| n.state != State::Absent && n.needed_in != placement) {
+                    held.push(Ranked::unranked(need.world, need.node, placement));
+                }
             }
         }
         self.ranking.rank(worlds, held);

@@ -46,6 +46,10 @@ impl Ranked {
 pub(super) struct Observer {
     pub(super) camera: Camera,
     pub(super) velocity: Vec3,
+    /// The view as a cone, from its axis to its corners. An orthographic view is a cylinder, with
+    /// a radius and no angle.
+    half_angle: f32,
+    view_radius: f32,
 }
 
 /// A node as one observer sees it. Lengths are in metres, with the placement applied.
@@ -61,6 +65,18 @@ struct NodeInView {
 }
 
 impl Observer {
+    pub(super) fn new(camera: Camera, velocity: Vec3) -> Self {
+        let viewport = camera.viewport.as_vec2();
+        let half_diagonal = Vec2::new(viewport.x / viewport.y, 1.0).length();
+        let (half_angle, view_radius) = match camera.projection {
+            Projection::Perspective { fov_y, .. } => {
+                (((fov_y * 0.5).tan() * half_diagonal).atan(), 0.0)
+            }
+            Projection::Orthographic { height, .. } => (0.0, height * 0.5 * half_diagonal),
+        };
+        Self { camera, velocity, half_angle, view_radius }
+    }
+
     fn measure(&self, placement: &Placement, node: &Node, select: &SelectOptions) -> NodeInView {
         let bounds = node.info.bounds();
         let to_local = placement.rotation.as_dquat().inverse();
@@ -83,16 +99,9 @@ impl Observer {
         if range <= radius {
             return 0.0;
         }
-        let viewport = self.camera.viewport.as_vec2();
-        let half_diagonal = Vec2::new(viewport.x / viewport.y, 1.0).length();
-        let (half_angle, reach) = match self.camera.projection {
-            Projection::Perspective { fov_y, .. } => {
-                (((fov_y * 0.5).tan() * half_diagonal).atan(), radius)
-            }
-            Projection::Orthographic { height, .. } => (0.0, radius + height * 0.5 * half_diagonal),
-        };
         let to_centre = (ahead / range).clamp(-1.0, 1.0).acos();
-        (to_centre - (reach / range).min(1.0).asin() - half_angle).max(0.0)
+        (to_centre - ((radius + self.view_radius) / range).min(1.0).asin() - self.half_angle)
+            .max(0.0)
     }
 
     fn priority(&self, seen: &NodeInView, weights: &PriorityWeights) -> f32 {

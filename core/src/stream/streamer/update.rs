@@ -67,13 +67,13 @@ impl Streamer {
     /// Records the cameras, with their velocities since the last update. The preload camera comes
     /// last.
     fn observe(&mut self, cameras: &[Camera], seconds: f32) {
-        let still = |&camera| Observer { camera, velocity: Vec3::ZERO };
+        let still = |&camera| Observer::new(camera, Vec3::ZERO);
         self.observers.truncate(cameras.len());
         self.observers.extend(cameras[self.observers.len()..].iter().map(still));
         for (observer, &camera) in self.observers.iter_mut().zip(cameras) {
             let velocity = (camera.eye - observer.camera.eye).as_vec3() / seconds;
             let velocity = if velocity.is_finite() { velocity } else { Vec3::ZERO };
-            *observer = Observer { camera, velocity };
+            *observer = Observer::new(camera, velocity);
         }
         self.observers.extend(self.preload.iter().map(still));
     }
