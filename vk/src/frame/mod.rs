@@ -218,14 +218,14 @@ impl Renderer {
             camera: plan.camera,
             options: &plan.options,
             lighting: plan.lighting,
-            constants: &plan.constants,
+            constants: &self.planner.constants,
             constants_buffer: self.constants.fit::<FrameRecord>(&self.commands, "Frame", 1)?,
             totals: self.totals.fit::<TotalsRecord>(&self.commands, "Totals", 1)?,
             commands: &mut self.commands,
             uploads: &mut slot.uploads,
             upload_time: Duration::ZERO,
         };
-        frame.upload(frame.constants_buffer, plan.constants.used_bytes())?;
+        frame.upload(frame.constants_buffer, self.planner.constants.used_bytes())?;
         frame.commands.clear_first(frame.totals, size_of::<TotalsRecord>() as u64);
         passes(&mut self.passes, &mut frame, &self.planner, output)?;
         frame.commands.end_pass();
@@ -250,7 +250,7 @@ impl Renderer {
             fallback: plan.fallback,
             shadowed_lights: plan.shadowed_lights,
             draw_calls: self.commands.draw_calls,
-            instances: plan.constants.cut_instance_count,
+            instances: self.planner.constants.cut_instance_count,
             upload_bytes: slot.uploads.filled + plan.scene.upload_bytes,
             hole_frames: self.hole_frames,
             nodes_tested: spans.nodes_tested(),

@@ -30,6 +30,7 @@ pub(super) struct Planner {
     jobs: Jobs,
     /// The camera that selects, if it is not the one that draws.
     pub(super) frozen: Option<Camera>,
+    pub(super) constants: Box<FrameRecord>,
     pub(super) spans: Spans,
     pub(super) bins: Vec<BinRecord>,
     pub(super) lights: FrameLights,
@@ -42,7 +43,6 @@ pub(super) struct Plan<'a> {
     /// The renderer's options, with whatever this frame cannot do turned off.
     pub(super) options: RenderOptions,
     pub(super) lighting: Lighting,
-    pub(super) constants: FrameRecord,
     pub(super) fallback: Option<Fallback>,
     pub(super) shadowed_lights: u32,
     /// The times of the scene's last update, and of the frame so far.
@@ -51,8 +51,8 @@ pub(super) struct Plan<'a> {
 
 impl Planner {
     pub(super) fn new(jobs: &Jobs) -> Self {
-        let (frozen, spans, bins, lights) = Default::default();
-        Self { jobs: jobs.clone(), frozen, spans, bins, lights }
+        let (frozen, constants, spans, bins, lights) = Default::default();
+        Self { jobs: jobs.clone(), frozen, constants, spans, bins, lights }
     }
 
     pub(super) fn plan<'a>(
@@ -81,26 +81,14 @@ impl Planner {
         });
         let lighting = lighting(scene, &self.lights, &options);
         options.inspect = debug_view(options.inspect, path);
-        let mut constants = views::frame_record(camera, &scene.environment);
-        views::add_detail(
-            &mut constants,
-            &selecting,
-            camera.eye,
-            scene.streamer().select_options(),
-        );
-        self.lights.describe(&mut constants, scene, camera);
+        let constants = &mut *self.constants;
+        views::begin_record(constants, camera, &scene.environment);
+        views::add_detail(constants, &selecting, camera.eye, scene.streamer().select_options());
+        self.lights.describe(constants, scene, camera);
         set_tiers(&mut constants.lights, lighting, self.lights.main.is_some(), &options);
 
-        let mut plan = Plan {
-            scene,
-            camera,
-            options,
-            lighting,
-            constants,
-            fallback,
-            shadowed_lights: 0,
-            stages,
-        };
+        let mut plan =
+            Plan { scene, camera, options, lighting, fallback, shadowed_lights: 0, stages };
         self.select(&mut plan, &selecting)?;
         let (now, before) = (&mut plan.stages, scene.stages);
         now.record += start.elapsed() - (now.select - before.select) - (now.lights - before.lights);
@@ -109,7 +97,8 @@ impl Planner {
 
     /// Fits the shadow views, and selects the nodes that they and the camera `selecting` draw.
     fn select(&mut self, plan: &mut Plan, selecting: &Camera) -> Result<()> {
-        let Plan { scene, camera, ref options, ref mut constants, .. } = *plan;
+        let Plan { scene, camera, ref options, .. } = *plan;
+        let constants = &mut *self.constants;
         let has_maps = options.shadows != Shadows::Off;
         let main = self.lights.main.as_ref().filter(|main| main.casts_shadows && has_maps);
         let cascades = main.zip(bounds(scene)).map(|(main, bounds)| {

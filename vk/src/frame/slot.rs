@@ -6,7 +6,7 @@ use ash::vk;
 
 use super::stats::{FrameStats, PassTime};
 use crate::error::Result;
-use crate::gpu::command_list::CommandList;
+use crate::gpu::command_list::{CommandList, Pass};
 use crate::gpu::commands::CommandBuffer;
 use crate::gpu::memory::{Buffer, MemoryKind};
 use crate::gpu::tracking::Tracked;
@@ -24,7 +24,7 @@ pub(super) struct FrameSlot {
     timestamps: Option<Owned<vk::QueryPool>>,
     /// The timestamps that are read back. It has room for every query of `timestamps`.
     ticks: Vec<u64>,
-    pass_names: Vec<&'static str>,
+    passes: Vec<Pass>,
     /// The CPU's statistics for the frame that is in flight in this slot, if there is one.
     pub(super) pending: Option<FrameStats>,
 }
@@ -40,7 +40,7 @@ impl FrameSlot {
             readback: readback.into(),
             timestamps: None,
             ticks: Vec::new(),
-            pass_names: Vec::new(),
+            passes: Vec::new(),
             pending: None,
         })
     }
@@ -57,8 +57,7 @@ impl FrameSlot {
             self.timestamps = Some(Owned::new(&self.device, "pass timestamps", create)?);
             self.ticks.resize(count as usize, 0);
         }
-        self.pass_names.clear();
-        self.pass_names.extend(list.pass_names());
+        list.passes().clone_into(&mut self.passes);
         Ok(())
     }
 
@@ -80,7 +79,8 @@ impl FrameSlot {
         self.commands.wait()?;
         let Device { raw, queues, adapter, .. } = &*self.device;
         if let Some(pool) = self.timestamps().filter(|_| self.pending.is_some()) {
-            let ticks = &mut self.ticks[..=self.pass_names.len()];
+            let timed = self.passes.iter().filter(|pass| pass.has_commands()).count();
+            let ticks = &mut self.ticks[..=timed];
             let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
             // SAFETY: the frame wrote these queries, and has finished.
             let read = || unsafe { raw.get_query_pool_results(pool, 0, ticks, flags) };
@@ -95,10 +95,13 @@ impl FrameSlot {
 
         stats.passes = last.take().map(|last| last.passes).unwrap_or_default();
         stats.passes.clear();
-        for (&name, [start, end]) in self.pass_names.iter().zip(self.ticks.array_windows()) {
+        let mut intervals = self.ticks.array_windows();
+        for pass in self.passes.iter().filter(|_| self.timestamps.is_some()) {
+            let [start, end] =
+                pass.has_commands().then(|| intervals.next()).flatten().unwrap_or(&[0; 2]);
             let elapsed = end.wrapping_sub(*start) & (u64::MAX >> (64 - adapter.timestamp_bits));
             let milliseconds = elapsed as f32 * adapter.limits.timestamp_period / 1e6;
-            stats.passes.push(PassTime { name, milliseconds });
+            stats.passes.push(PassTime { name: pass.name, milliseconds });
         }
         *last = Some(stats);
         Ok(())

@@ -9,6 +9,7 @@ use gpu_allocator::MemoryLocation;
 use gpu_allocator::vulkan::{AllocationCreateDesc, AllocationScheme};
 
 use super::device::BLOCK_BYTES;
+use super::name::Name;
 use super::{Device, Owned};
 use crate::error::{Error, Result};
 
@@ -51,8 +52,8 @@ pub(crate) struct BufferOffset {
 pub(crate) struct Buffer {
     owned: Owned<vk::Buffer>,
     pub(super) id: ResourceId,
-    /// The buffer's name in debugging tools. Shaders bind it to the block of the same name.
-    pub(super) name: &'static str,
+    /// Shaders bind the buffer to the block of the same name.
+    pub(super) name: Name,
     pub(crate) bytes: u64,
     /// The buffer's device address, which is zero unless its usage includes
     /// `SHADER_DEVICE_ADDRESS`.
@@ -62,7 +63,7 @@ pub(crate) struct Buffer {
 impl Buffer {
     pub(crate) fn new(
         device: &Arc<Device>,
-        name: &'static str,
+        name: &str,
         bytes: u64,
         usage: vk::BufferUsageFlags,
         kind: MemoryKind,
@@ -109,7 +110,7 @@ impl Buffer {
             let addressed = usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS);
             if addressed { device.raw.get_buffer_device_address(&info) } else { 0 }
         };
-        Ok(Self { owned, id: ResourceId::new(), name, bytes, address })
+        Ok(Self { owned, id: ResourceId::new(), name: Name::new(name), bytes, address })
     }
 
     pub(crate) fn raw(&self) -> vk::Buffer {
@@ -228,13 +229,13 @@ pub(crate) struct Image {
     pub(crate) view: Owned<vk::ImageView>,
     owned: Owned<vk::Image>,
     pub(super) id: ResourceId,
-    /// The image's name in debugging tools. Shaders bind it to the sampler of the same name.
-    pub(super) name: &'static str,
+    /// Shaders bind the image to the sampler of the same name.
+    pub(super) name: Name,
     pub(crate) shape: ImageShape,
 }
 
 impl Image {
-    pub(crate) fn new(device: &Arc<Device>, name: &'static str, shape: ImageShape) -> Result<Self> {
+    pub(crate) fn new(device: &Arc<Device>, name: &str, shape: ImageShape) -> Result<Self> {
         // SAFETY: callers keep the shape within the device's limits.
         let mut owned =
             Owned::new(device, name, |raw| unsafe { raw.create_image(&shape.info(device), None) })?;
@@ -252,7 +253,7 @@ impl Image {
             device.raw.bind_image_memory(owned.raw, memory.memory(), memory.offset())?;
         }
         let view = shape.view(device, name, owned.raw, None)?;
-        Ok(Self { view, owned, id: ResourceId::new(), name, shape })
+        Ok(Self { view, owned, id: ResourceId::new(), name: Name::new(name), shape })
     }
 
     pub(crate) fn raw(&self) -> vk::Image {

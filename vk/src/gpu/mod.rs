@@ -16,6 +16,7 @@ pub(crate) mod descriptors;
 mod device;
 mod instance;
 pub(crate) mod memory;
+pub(crate) mod name;
 mod owned;
 pub(crate) mod pipeline;
 pub(crate) mod pipelines;

@@ -7,6 +7,7 @@ use ash::vk::{self, ShaderStageFlags};
 
 use super::descriptors::{DescriptorSet, Samplers};
 use super::memory::ResourceId;
+use super::name::Name;
 use super::pipeline::{Blend, Depth, Graphics, Program};
 use super::resources::{Resource, Resources};
 use super::shader::Shader;
@@ -19,7 +20,7 @@ use crate::error::Result;
 pub(crate) struct Pipelines(RefCell<Vec<CachedProgram>>);
 
 struct CachedProgram {
-    shaders: [Option<&'static str>; 2],
+    shaders: [Option<Name>; 2],
     program: Program,
     pipelines: Vec<CachedPipeline>,
     sets: Vec<CachedSet>,
@@ -104,7 +105,7 @@ impl Pipelines {
         device: &Arc<Device>,
         stages: &[(ShaderStageFlags, Shader)],
     ) -> Result<(usize, RefMut<'_, CachedProgram>)> {
-        let shaders = [0, 1].map(|stage| stages.get(stage).map(|(_, shader)| shader.name));
+        let shaders = [0, 1].map(|stage| stages.get(stage).map(|(_, shader)| shader.key));
         let mut all = self.0.borrow_mut();
         let index = all.iter().position(|known| known.shaders == shaders).unwrap_or(all.len());
         if index == all.len() {
@@ -154,7 +155,7 @@ impl SetWriter {
             &mut pipeline.owner.0.borrow_mut()[pipeline.program];
         let found = program.interface.bindings.iter().map(|binding| {
             let missing = || panic!("{} was not given `{}`", program.name, binding.name);
-            (binding, resources.find(&binding.name).unwrap_or_else(missing))
+            (binding, resources.find(binding.key).unwrap_or_else(missing))
         });
         self.scratch.clear();
         for (binding, resource) in found.clone() {

@@ -4,17 +4,18 @@ use ash::vk::{self, AccessFlags2 as Flags};
 
 use super::descriptors::{Binding, Samplers};
 use super::memory::{Buffer, Image, ResourceId};
+use super::name::Name;
 use super::shader::NamedBinding;
 use super::tracking::{Access, Tracked, Tracker};
 
 /// A buffer, an image, or a group of them.
 pub(crate) trait Resources {
     /// The resource that a shader declares under this name.
-    fn find(&self, name: &str) -> Option<Resource<'_>>;
+    fn find(&self, name: Name) -> Option<Resource<'_>>;
 }
 
 /// Searches several groups. Where two have the name, the first wins.
-pub(crate) fn find_in<'a>(groups: &[&'a dyn Resources], name: &str) -> Option<Resource<'a>> {
+pub(crate) fn find_in<'a>(groups: &[&'a dyn Resources], name: Name) -> Option<Resource<'a>> {
     groups.iter().find_map(|group| group.find(name))
 }
 
@@ -70,37 +71,37 @@ impl<'a> Resource<'a> {
 }
 
 impl Resources for Buffer {
-    fn find(&self, name: &str) -> Option<Resource<'_>> {
+    fn find(&self, name: Name) -> Option<Resource<'_>> {
         (name == self.name).then_some(Resource { object: Object::Buffer(self), tracker: None })
     }
 }
 
 impl Resources for Image {
-    fn find(&self, name: &str) -> Option<Resource<'_>> {
+    fn find(&self, name: Name) -> Option<Resource<'_>> {
         (name == self.name).then_some(Resource { object: Object::Image(self), tracker: None })
     }
 }
 
 impl Resources for Tracked<Buffer> {
-    fn find(&self, name: &str) -> Option<Resource<'_>> {
+    fn find(&self, name: Name) -> Option<Resource<'_>> {
         self.resource.find(name).map(|found| Resource { tracker: Some(self.tracker()), ..found })
     }
 }
 
 impl Resources for Tracked<Image> {
-    fn find(&self, name: &str) -> Option<Resource<'_>> {
+    fn find(&self, name: Name) -> Option<Resource<'_>> {
         self.resource.find(name).map(|found| Resource { tracker: Some(self.tracker()), ..found })
     }
 }
 
 impl<T: Resources> Resources for Option<T> {
-    fn find(&self, name: &str) -> Option<Resource<'_>> {
+    fn find(&self, name: Name) -> Option<Resource<'_>> {
         self.as_ref()?.find(name)
     }
 }
 
 impl Resources for &[&dyn Resources] {
-    fn find(&self, name: &str) -> Option<Resource<'_>> {
+    fn find(&self, name: Name) -> Option<Resource<'_>> {
         find_in(self, name)
     }
 }
@@ -108,12 +109,12 @@ impl Resources for &[&dyn Resources] {
 /// Binds a buffer under another name. Vulkan requires a buffer even for a block that a pipeline's
 /// specialization constants keep it from reading.
 pub(crate) struct Placeholder<'a> {
-    pub(crate) name: &'static str,
+    pub(crate) name: Name,
     pub(crate) buffer: &'a Tracked<Buffer>,
 }
 
 impl Resources for Placeholder<'_> {
-    fn find(&self, name: &str) -> Option<Resource<'_>> {
+    fn find(&self, name: Name) -> Option<Resource<'_>> {
         self.buffer.find(self.buffer.name).filter(|_| name == self.name)
     }
 }

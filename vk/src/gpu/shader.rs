@@ -8,10 +8,13 @@ use std::ffi::CStr;
 
 use ash::vk::{self, DescriptorType, ShaderStageFlags};
 
+use super::name::Name;
+
 /// A compiled shader, with the name of its source file.
 #[derive(Clone, Copy)]
 pub(crate) struct Shader {
     pub(crate) name: &'static str,
+    pub(crate) key: Name,
     pub(crate) spirv: &'static [u8],
 }
 
@@ -20,6 +23,7 @@ macro_rules! shader {
     ($name:literal) => {
         $crate::gpu::shader::Shader {
             name: $name,
+            key: const { $crate::gpu::name::Name::new($name) },
             spirv: include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/spirv/", $name, ".spv")),
         }
     };
@@ -30,6 +34,7 @@ pub(crate) use shader;
 pub(super) struct NamedBinding {
     /// The name of a buffer's block, or of an image's sampler.
     pub(super) name: String,
+    pub(super) key: Name,
     pub(super) kind: DescriptorType,
     pub(super) stages: ShaderStageFlags,
     /// Whether it is a storage buffer that is not declared `readonly`.
@@ -113,7 +118,13 @@ impl Interface {
     fn number_of(&mut self, name: &str, kind: DescriptorType) -> usize {
         self.bindings.iter().position(|binding| binding.name == name).unwrap_or_else(|| {
             let (name, stages) = (name.to_owned(), ShaderStageFlags::empty());
-            self.bindings.push(NamedBinding { name, kind, stages, is_written: false });
+            self.bindings.push(NamedBinding {
+                key: Name::new(&name),
+                name,
+                kind,
+                stages,
+                is_written: false,
+            });
             self.bindings.len() - 1
         })
     }

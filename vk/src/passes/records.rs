@@ -192,6 +192,12 @@ const _: () =
     assert!(size_of::<CommandRecord>() == size_of::<ash::vk::DrawIndexedIndirectCommand>());
 
 impl FrameRecord {
+    /// Zeroes all but the views of faces, which are most of it and are written before they are used.
+    pub(crate) fn clear(&mut self) {
+        let faces = size_of_val(&self.views[FIRST_FACE_VIEW..]);
+        bytemuck::bytes_of_mut(self)[..size_of::<Self>() - faces].fill(0);
+    }
+
     /// The record's bytes, up to the end of the last view that is in use.
     pub(crate) fn used_bytes(&self) -> &[u8] {
         let unused = size_of_val(&self.views[self.view_count as usize..]);

@@ -9,6 +9,7 @@ use super::resources::{PassImage, sampled_target};
 use crate::error::Result;
 use crate::gpu::attachments::Load;
 use crate::gpu::memory::{Image, ImageShape, Sampling};
+use crate::gpu::name::Name;
 use crate::gpu::resources::{Resource, Resources, find_in};
 use crate::gpu::tracking::Tracked;
 
@@ -98,10 +99,10 @@ impl Targets<'_> {
 }
 
 impl Resources for Targets<'_> {
-    fn find(&self, name: &str) -> Option<Resource<'_>> {
+    fn find(&self, name: Name) -> Option<Resource<'_>> {
         let depth = find_in(&[self.depth, self.drawn_depth], name);
         let is_lost = depth.is_some() && self.is_depth_discarded.get();
-        assert!(!is_lost, "`{name}` is read after the forward pass, so `keeps_depth` must be set");
+        assert!(!is_lost, "the depth is read after the forward pass, so `keeps_depth` must be set");
         depth.or_else(|| self.radiance.find(name))
     }
 }

@@ -6,39 +6,36 @@ use glam::{DVec3, Mat4, Vec3, Vec4};
 
 use super::records::{FrameRecord, ViewRecord};
 
-/// The frame's record, without its detail, its lights, its shadows and the counts of what there is
+/// Starts the frame's record afresh, without its detail, its lights, its shadows and the counts of what there is
 /// to cull.
-pub(crate) fn frame_record(camera: &Camera, environment: &Environment) -> FrameRecord {
+pub(crate) fn begin_record(record: &mut FrameRecord, camera: &Camera, environment: &Environment) {
     let (half_height, near) = match camera.projection {
         Projection::Perspective { fov_y, near } => ((fov_y / 2.0).tan(), near),
         Projection::Orthographic { near, .. } => (0.0, near),
     };
-    let mut record = FrameRecord {
-        to_sun: environment.to_sun.normalize().into(),
-        sun_color: environment.sun_color.into(),
-        zenith_color: environment.zenith_color.into(),
-        horizon_color: environment.horizon_color.into(),
-        ground_color: environment.ground_color.into(),
-        haze_per_metre: environment.haze_per_metre,
-        // Shaders need not handle infinities.
-        exposure: environment.exposure.clamp(1e-20, 1e20),
-        perspective: matches!(camera.projection, Projection::Perspective { .. }).into(),
-        forward: camera.forward().normalize().into(),
-        to_right_edge: (camera.orientation * Vec3::X * half_height * camera.aspect()).into(),
-        to_bottom_edge: (camera.orientation * Vec3::NEG_Y * half_height).into(),
-        layers: camera.layers,
-        clip_per_pixel: (2.0 / camera.viewport.as_vec2()).into(),
-        near_corner_distance: near
-            * Vec3::new(half_height * camera.aspect(), half_height, 1.0).length(),
-        near,
-        viewport: camera.viewport.into(),
-        view_count: 1,
-        ..FrameRecord::default()
-    };
+    record.clear();
+    record.to_sun = environment.to_sun.normalize().into();
+    record.sun_color = environment.sun_color.into();
+    record.zenith_color = environment.zenith_color.into();
+    record.horizon_color = environment.horizon_color.into();
+    record.ground_color = environment.ground_color.into();
+    record.haze_per_metre = environment.haze_per_metre;
+    // Shaders need not handle infinities.
+    record.exposure = environment.exposure.clamp(1e-20, 1e20);
+    record.perspective = matches!(camera.projection, Projection::Perspective { .. }).into();
+    record.forward = camera.forward().normalize().into();
+    record.to_right_edge = (camera.orientation * Vec3::X * half_height * camera.aspect()).into();
+    record.to_bottom_edge = (camera.orientation * Vec3::NEG_Y * half_height).into();
+    record.layers = camera.layers;
+    record.clip_per_pixel = (2.0 / camera.viewport.as_vec2()).into();
+    record.near_corner_distance =
+        near * Vec3::new(half_height * camera.aspect(), half_height, 1.0).length();
+    record.near = near;
+    record.viewport = camera.viewport.into();
+    record.view_count = 1;
     record.views[0] = view(camera, Vec3::ZERO);
     let clip_from_world = Mat4::from_cols_array(&record.views[0].clip_from_world);
     record.world_from_clip = clip_from_world.as_dmat4().inverse().as_mat4().to_cols_array();
-    record
 }
 
 /// Sets the camera for which the GPU culls and chooses detail. The frame itself is seen from `eye`,

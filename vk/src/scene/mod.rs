@@ -32,6 +32,7 @@ use update::UpdateGraph;
 
 use crate::error::{Error, Result};
 use crate::gpu::Gpu;
+use crate::gpu::name::Name;
 use crate::gpu::resources::{Resource, Resources, find_in};
 use crate::stages::StageTimes;
 
@@ -257,7 +258,7 @@ impl Scene {
 
 /// What shaders can bind by name. Meshes and materials are reached through addresses and bins.
 impl Resources for Scene {
-    fn find(&self, name: &str) -> Option<Resource<'_>> {
+    fn find(&self, name: Name) -> Option<Resource<'_>> {
         find_in(&[&self.gpu_crowd, &self.gpu_lights], name)
     }
 }

@@ -113,8 +113,9 @@ fn every_object_has_a_name_and_every_pass_a_label() {
     assert_eq!(objects.count(), objects_created() - created);
     assert!(names.iter().all(|(_, name)| !name.is_empty()));
     assert!(names.contains(&(vk::ObjectType::IMAGE, "scene_depth".into())));
-    let frame = labels.iter().skip_while(|&label| label != "cull").take(passes.len());
-    assert!(passes.len() > 10 && frame.eq(passes.iter().map(|pass| pass.name)), "{labels:?}");
+    let ran = Vec::from_iter(passes.iter().filter(|it| it.milliseconds > 0.0).map(|it| it.name));
+    let frame = labels.iter().skip_while(|&label| label != "cull").take(ran.len());
+    assert!(ran.len() == 9 && frame.eq(&ran), "{ran:?} {labels:?}");
     assert_eq!(open_labels, 0);
     studio.close();
     stage.close();

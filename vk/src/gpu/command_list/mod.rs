@@ -34,9 +34,17 @@ pub(crate) struct IndirectDraw<'a> {
 }
 
 /// A run of commands that is labelled and timed.
-struct Pass {
-    name: &'static str,
+#[derive(Clone)]
+pub(crate) struct Pass {
+    pub(crate) name: &'static str,
     commands: Range<usize>,
+}
+
+impl Pass {
+    /// A pass that has nothing to do gets no label and no timestamp.
+    pub(crate) fn has_commands(&self) -> bool {
+        !self.commands.is_empty()
+    }
 }
 
 /// The state that was last set, so that setting it again adds no command.
@@ -130,8 +138,8 @@ impl CommandList {
         }
     }
 
-    pub(crate) fn pass_names(&self) -> impl Iterator<Item = &'static str> {
-        self.passes.iter().map(|pass| pass.name)
+    pub(crate) fn passes(&self) -> &[Pass] {
+        &self.passes
     }
 
     /// Fills the start of a buffer before the first pass. No command may have used it yet.

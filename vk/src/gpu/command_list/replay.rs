@@ -59,9 +59,10 @@ pub(super) enum Command {
 }
 
 impl CommandList {
-    /// The number of timestamps that it writes: one at its start, and one after each pass.
+    /// The number of timestamps that it writes: one at its start, and one after each pass that has
+    /// commands.
     pub(crate) fn timestamp_count(&self) -> u32 {
-        1 + self.passes.len() as u32
+        1 + self.passes.iter().filter(|pass| pass.has_commands()).count() as u32
     }
 
     /// Records the list into a command buffer, which cannot fail. At each
@@ -86,7 +87,7 @@ impl CommandList {
         timestamp(0);
         recording.labelled("uploads", || run(&self.setup));
         let mut done = 0;
-        for (query, pass) in (1..).zip(&self.passes) {
+        for (query, pass) in (1..).zip(self.passes.iter().filter(|pass| pass.has_commands())) {
             run(&self.commands[done..pass.commands.start]);
             recording.labelled(pass.name, || run(&self.commands[pass.commands.clone()]));
             timestamp(query);

@@ -22,6 +22,7 @@ use super::resources::PassBuffer;
 use crate::error::Result;
 use crate::gpu::command_list::IndirectDraw;
 use crate::gpu::memory::Buffer;
+use crate::gpu::name::Name;
 use crate::gpu::pipelines::Pipelines;
 use crate::gpu::resources::{Resource, Resources, find_in};
 use crate::gpu::shader::shader;
@@ -155,7 +156,7 @@ impl CulledUnits<'_> {
 }
 
 impl Resources for CulledUnits<'_> {
-    fn find(&self, name: &str) -> Option<Resource<'_>> {
+    fn find(&self, name: Name) -> Option<Resource<'_>> {
         let Self { posed, extras, face_masks, groups, commands, visible, .. } = *self;
         find_in(&[posed, extras, visible, face_masks, groups, commands], name)
     }

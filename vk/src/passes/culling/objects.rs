@@ -16,6 +16,7 @@ use super::spans::SpanList;
 use crate::error::{Error, Result};
 use crate::gpu::command_list::IndirectDraw;
 use crate::gpu::memory::Buffer;
+use crate::gpu::name::Name;
 use crate::gpu::pipelines::Pipelines;
 use crate::gpu::resources::{Resource, Resources, find_in};
 use crate::gpu::shader::shader;
@@ -173,7 +174,7 @@ impl CulledObjects<'_> {
 }
 
 impl Resources for CulledObjects<'_> {
-    fn find(&self, name: &str) -> Option<Resource<'_>> {
+    fn find(&self, name: Name) -> Option<Resource<'_>> {
         let Self {
             spans, bins, culled, view_masks, slots, commands, command_counts, visible, ..
         } = *self;

@@ -12,6 +12,7 @@ use glam::{DVec3, Mat4, UVec2};
 use super::records::{LastViewRecord, OcclusionCandidateRecord, PYRAMID_GROUP_SIDE};
 use crate::error::{Error, Result};
 use crate::gpu::memory::Buffer;
+use crate::gpu::name::Name;
 use crate::gpu::pipelines::Pipelines;
 use crate::gpu::resources::{Resource, Resources, find_in};
 use crate::gpu::shader::shader;
@@ -123,7 +124,7 @@ impl Occlusion<'_> {
 }
 
 impl Resources for Occlusion<'_> {
-    fn find(&self, name: &str) -> Option<Resource<'_>> {
+    fn find(&self, name: Name) -> Option<Resource<'_>> {
         find_in(&[self.pyramid, self.candidates, self.last_view], name)
     }
 }

@@ -13,6 +13,7 @@ use super::targets::DEPTH_FORMAT;
 use super::technique::{Stage, Technique};
 use crate::error::Result;
 use crate::gpu::descriptors::DescriptorSet;
+use crate::gpu::name::Name;
 use crate::gpu::pipeline::{Blend, Depth, Graphics};
 use crate::gpu::pipelines::{Pipeline, Pipelines};
 use crate::gpu::resources::{Placeholder, Resource, Resources, find_in};
@@ -44,7 +45,7 @@ impl Geometry<'_> {
 }
 
 impl Resources for Geometry<'_> {
-    fn find(&self, name: &str) -> Option<Resource<'_>> {
+    fn find(&self, name: Name) -> Option<Resource<'_>> {
         find_in(&[&self.objects, &self.units, &self.lights], name)
     }
 }
@@ -215,7 +216,8 @@ impl<'a> Binder<'a> {
         frame.commands.bind_graphics(pipeline, cull, winding);
         if self.layout.replace(pipeline.layout) != Some(pipeline.layout) {
             // Only the draws of the sorted list read it, and they bring the real buffer.
-            let unsorted = Placeholder { name: "BlendedParts", buffer: geometry.objects.visible };
+            let name = const { Name::new("BlendedParts") };
+            let unsorted = Placeholder { name, buffer: geometry.objects.visible };
             frame.bind_resources(pipeline, &[geometry, &resources, &unsorted])?;
         }
         frame.commands.bind_material(pipeline, textures);

@@ -7,6 +7,7 @@ use super::inputs::LightingInputs;
 use crate::error::Result;
 use crate::gpu::attachments::{Attachment, Attachments};
 use crate::gpu::memory::Image;
+use crate::gpu::name::Name;
 use crate::gpu::pipelines::Pipelines;
 use crate::gpu::resources::{Resource, Resources, find_in};
 use crate::gpu::shader::shader;
@@ -87,7 +88,7 @@ impl GBuffer<'_> {
 }
 
 impl Resources for GBuffer<'_> {
-    fn find(&self, name: &str) -> Option<Resource<'_>> {
+    fn find(&self, name: Name) -> Option<Resource<'_>> {
         find_in(&[self.colors, self.normals, self.layers], name)
     }
 }

@@ -1,6 +1,7 @@
 //! What the passes of every lighting path work from.
 
 use crate::gpu::memory::Buffer;
+use crate::gpu::name::Name;
 use crate::gpu::resources::{Resource, Resources, find_in};
 use crate::gpu::tracking::Tracked;
 use crate::passes::geometry::Geometry;
@@ -16,7 +17,7 @@ pub(crate) struct LightingInputs<'a> {
 }
 
 impl Resources for LightingInputs<'_> {
-    fn find(&self, name: &str) -> Option<Resource<'_>> {
+    fn find(&self, name: Name) -> Option<Resource<'_>> {
         find_in(&[&self.geometry.lights, self.clusters, &self.shadow_maps, self.targets], name)
     }
 }

@@ -13,6 +13,7 @@ use super::records::{WITH_CLUSTERS, WITH_RANKS};
 use super::resources::PassBuffer;
 use crate::error::{Error, Result};
 use crate::gpu::memory::Buffer;
+use crate::gpu::name::Name;
 use crate::gpu::pipelines::Pipelines;
 use crate::gpu::resources::{Resource, Resources, find_in};
 use crate::gpu::shader::shader;
@@ -54,7 +55,7 @@ impl LightBuffers {
 }
 
 impl Resources for Lights<'_> {
-    fn find(&self, name: &str) -> Option<Resource<'_>> {
+    fn find(&self, name: Name) -> Option<Resource<'_>> {
         find_in(&[self.lights, self.chunks, self.ranks], name)
     }
 }

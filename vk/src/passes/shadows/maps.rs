@@ -9,6 +9,7 @@ use glam::UVec2;
 use crate::error::Result;
 use crate::gpu::attachments::{Attachment, Attachments, Load};
 use crate::gpu::memory::{Image, ImageShape, Sampling};
+use crate::gpu::name::Name;
 use crate::gpu::pipeline::Depth;
 use crate::gpu::pipelines::Pipelines;
 use crate::gpu::resources::{Resource, Resources, find_in};
@@ -69,7 +70,7 @@ impl ShadowMapPass {
 }
 
 impl Resources for ShadowMaps<'_> {
-    fn find(&self, name: &str) -> Option<Resource<'_>> {
+    fn find(&self, name: Name) -> Option<Resource<'_>> {
         find_in(&[self.cascades, self.faces], name)
     }
 }
@@ -115,10 +116,10 @@ impl MapArray {
         views: Range<u32>,
         with_units: bool,
     ) -> Result<()> {
-        // One barrier serves all layers, so that the GPU can draw them side by side.
-        frame
-            .commands
-            .prepare((!views.is_empty()).then(|| (self.image.tracker(), Access::DEPTH_TARGET)));
+        if !views.is_empty() {
+            // One barrier serves all layers, so that the GPU can draw them side by side.
+            frame.commands.prepare([(self.image.tracker(), Access::DEPTH_TARGET)]);
+        }
         for (view, layer) in views.zip(&self.layers) {
             let depth = Attachment::of_view(layer.raw, None, Load::Clear);
             frame.render(Attachments::new(self.image.shape.size, &[], Some(depth)), |frame| {

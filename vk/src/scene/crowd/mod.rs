@@ -16,6 +16,7 @@ use units::Units;
 
 use crate::error::Result;
 use crate::gpu::Device;
+use crate::gpu::name::Name;
 use crate::gpu::resources::{Resource, Resources, find_in};
 use crate::scene::bins::Bins;
 use crate::scene::records::CrowdRecord;
@@ -109,7 +110,7 @@ impl GpuCrowd {
 }
 
 impl Resources for GpuCrowd {
-    fn find(&self, name: &str) -> Option<Resource<'_>> {
+    fn find(&self, name: Name) -> Option<Resource<'_>> {
         let CharacterTable { records, capsules, bones, .. } = self.character_table.as_ref()?;
         find_in(&[&self.units.buffer, &**records, &**capsules, &**bones], name)
     }

@@ -14,6 +14,7 @@ use glam::{DVec3, UVec2};
 use crate::error::{Error, Result};
 use crate::gpu::Device;
 use crate::gpu::memory::{Image, ImageShape, Sampling};
+use crate::gpu::name::Name;
 use crate::gpu::resources::{Resource, Resources, find_in};
 use crate::scene::layout::ALIGNMENT;
 use crate::scene::staging::Staging;
@@ -111,7 +112,7 @@ fn morton(cell: DVec3) -> u32 {
 }
 
 impl Resources for SceneLights {
-    fn find(&self, name: &str) -> Option<Resource<'_>> {
+    fn find(&self, name: Name) -> Option<Resource<'_>> {
         find_in(&[&*self.cookies.image, &*self.probe_image], name)
     }
 }
