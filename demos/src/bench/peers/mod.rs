@@ -310,8 +310,9 @@ impl Comparison {
             for (&config, totals) in configs.iter().zip(&mut our_totals) {
                 // A program inherits the cores of the thread that starts it, so this one must not
                 // be pinned.
-                let ours =
-                    thread::scope(|scope| scope.spawn(|| self.play(settings, config)).join());
+                let ours = thread::scope(|scope| {
+                    scope.spawn(|| self.play(settings, config, &theirs)).join()
+                });
                 let ours = ours.unwrap_or_else(|payload| panic::resume_unwind(payload))?;
                 totals.add(&ours[WARM_UP_FRAMES..]);
                 for (theirs, ours) in theirs.iter().zip(ours).skip(WARM_UP_FRAMES) {
@@ -358,12 +359,19 @@ impl Comparison {
             .with("differing", totals.differing as f64 / frames as f64)
     }
 
-    fn play(&self, settings: &Settings, config: SelectionConfig) -> anyhow::Result<Vec<Frame>> {
+    fn play(
+        &self,
+        settings: &Settings,
+        config: SelectionConfig,
+        theirs: &[Frame],
+    ) -> anyhow::Result<Vec<Frame>> {
         let (jobs, placement) = (settings.jobs(config.threads), Placement::default());
         let (mut selector, mut visible) = (Selector::new(), VisibleObjects::new());
         let mut options = self.options;
         (options.coherence, options.list_ids) = (config.coherence, self.table.is_none());
-        let frame = |camera| {
+        // Page faults between two frames would take longer than a frame, and let the workers fall asleep.
+        let buffers = Vec::from_iter(theirs.iter().map(|it| vec![u32::MAX; it.ids.len() * 9 / 8]));
+        let frame = |(camera, mut ids): (&Camera, Vec<u32>)| {
             let start = Instant::now();
             let view = View::camera(camera);
             selector.select(&jobs, &self.forest, &placement, &[view], &options)?;
@@ -371,7 +379,8 @@ impl Comparison {
                 visible.update(&jobs, &selector, table, &view)?;
             }
             let time = start.elapsed();
-            let mut ids = Vec::from_iter(visible.iter().map(|one| one.id.0));
+            ids.clear();
+            ids.extend(visible.iter().map(|one| one.id.0));
             for list in selector.cut().lists().into_iter().flatten() {
                 ids.extend(list.proxies.iter().map(|node| node.0));
                 if self.tileset.is_some() {
@@ -381,7 +390,7 @@ impl Comparison {
             }
             Ok(Frame { time, ids })
         };
-        self.cameras.iter().map(frame).collect()
+        self.cameras.iter().zip(buffers).map(frame).collect()
     }
 }
 
