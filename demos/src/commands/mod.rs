@@ -6,6 +6,8 @@ mod bake;
 mod bake_character;
 pub mod city;
 #[cfg(feature = "full")]
+mod compare;
+#[cfg(feature = "full")]
 pub mod continent;
 #[cfg(feature = "full")]
 mod export;

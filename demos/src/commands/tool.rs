@@ -1,6 +1,6 @@
 //! The subcommands of `farfield`.
 
-use super::{bake, bake_character, export, inspect, view};
+use super::{bake, bake_character, compare, export, inspect, view};
 
 /// What `farfield` is asked to do.
 #[derive(clap::Subcommand)]
@@ -13,6 +13,8 @@ pub enum Command {
     Inspect(inspect::Args),
     /// Fly through a world or a glTF scene, or look at a crowd of a character
     View(view::Args),
+    /// Measure how far a view differs from the same view at full detail
+    Compare(compare::Args),
     /// Write a world as 3D Tiles 1.1
     Export(export::Args),
     /// Measure speed and memory on this machine
@@ -25,6 +27,7 @@ impl Command {
         match self {
             Self::Inspect(args) => args.run(),
             Self::View(args) => args.run(),
+            Self::Compare(args) => args.run(),
             Self::Export(args) => args.run(),
             Self::Bake(bake) => bake.run(),
             Self::BakeCharacter(bake) => bake.run(),

@@ -33,29 +33,53 @@ pub struct Args {
         value_parser = clap::value_parser!(u32).range(1..=PlacementId::MAX.isqrt() as i64))]
     grid: Option<u32>,
     #[command(flatten)]
-    view: ViewArgs,
+    pub(super) view: ViewArgs,
+}
+
+/// What the file holds.
+pub(super) enum Subject {
+    World(World),
+    Character(Box<Character>),
 }
 
 impl Args {
     pub fn run(self) -> anyhow::Result<()> {
-        let (file, jobs) = (self.file.display(), self.view.jobs());
-        let (mut demo, simulations) = match self.character(&jobs)? {
+        let jobs = self.view.jobs();
+        let (demo, simulations) = self.demo(&self.open(&jobs)?, &jobs)?;
+        demo.run(simulations, &self.view, &jobs)
+    }
+
+    /// Opens the file, and bakes it if it is a glTF file.
+    pub(super) fn open(&self, jobs: &Jobs) -> anyhow::Result<Subject> {
+        match self.character(jobs)? {
             Some(_) if self.grid.is_some() => wrong_usage(format_args!(
-                "{file} is a character; --grid needs a world, so use --units"
+                "{} is a character; --grid needs a world, so use --units",
+                self.file.display()
             )),
-            Some(character) => {
-                self.crowd_grid(character, &jobs).with_context(|| format!("cannot show {file}"))?
-            }
-            None => {
-                let world = self.world(&jobs)?;
+            Some(character) => Ok(Subject::Character(Box::new(character))),
+            None => self.world(jobs).map(Subject::World),
+        }
+    }
+
+    pub(super) fn demo(
+        &self,
+        subject: &Subject,
+        jobs: &Jobs,
+    ) -> anyhow::Result<(Demo, Simulations)> {
+        let file = self.file.display();
+        let (mut demo, simulations) = match subject {
+            Subject::Character(character) => self
+                .crowd_grid(Character::clone(character), jobs)
+                .with_context(|| format!("cannot show {file}"))?,
+            Subject::World(world) => {
                 let framing = Framing::new(world.info().bounds);
-                let mut demo = Demo::new("view", self.file.clone(), world, framing);
+                let mut demo = Demo::new("view", self.file.clone(), world.clone(), framing);
                 demo.set_grid(self.grid.unwrap_or(1), &self.view);
                 (demo, Vec::new())
             }
         };
         demo.title = file.to_string();
-        demo.run(simulations, &self.view, &jobs)
+        Ok((demo, simulations))
     }
 
     fn wants_crowd(&self) -> bool {

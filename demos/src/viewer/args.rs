@@ -12,7 +12,7 @@ use crate::usage::has_extension;
 /// Farther from the origin than this, in metres, a position is no longer good to a millimetre.
 const FARTHEST: f64 = 1e12;
 
-#[derive(clap::Args, Debug)]
+#[derive(clap::Args, Clone, Debug)]
 #[command(next_help_heading = "View options", after_help = super::help::text())]
 pub(crate) struct ViewArgs {
     /// Draw without a window, in fixed steps of 1/60 s
@@ -47,7 +47,7 @@ pub(crate) struct ViewArgs {
     pub(super) stats: Option<PathBuf>,
     /// Draw the source meshes only, with no proxies and no LOD
     #[arg(long)]
-    pub(super) full_detail: bool,
+    pub(crate) full_detail: bool,
     /// The streaming budget in MiB
     #[arg(long, value_name = "N", default_value_t = 1024)]
     pub(super) budget_mb: u32,
@@ -70,6 +70,18 @@ impl ViewArgs {
     /// The threads that were asked for.
     pub(crate) fn jobs(&self) -> Jobs {
         self.threads.map_or_else(Jobs::default, |threads| Jobs::new(threads.into()))
+    }
+
+    /// The same view at full detail, with all of it loaded, and with no files written.
+    pub(crate) fn reference(&self) -> Self {
+        Self {
+            full_detail: true,
+            settle: true,
+            budget_mb: u32::MAX,
+            screenshot: None,
+            stats: None,
+            ..self.clone()
+        }
     }
 }
 

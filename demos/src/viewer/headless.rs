@@ -4,22 +4,30 @@ use std::path::Path;
 
 use farfield_jobs::Jobs;
 use farfield_vk::{Gpu, Offscreen};
+use image::RgbaImage;
 
-use super::run::{Run, save_png};
+use super::run::{Run, read_picture, save_png};
 use super::{Demo, Simulations, ViewArgs};
 
 const STEP_SECONDS: f32 = 1.0 / 60.0;
 const TOUR_FRAMES: u32 = 240;
 
-pub(super) fn show(
+/// The last frame of a run.
+pub(crate) struct LastFrame {
+    pub(crate) picture: RgbaImage,
+    pub(crate) triangles: u64,
+}
+
+/// Draws all the frames, and saves the last as `screenshot`.
+pub(super) fn draw(
     demo: &Demo,
     simulations: Simulations,
     args: &ViewArgs,
     jobs: &Jobs,
     screenshot: Option<&Path>,
-) -> anyhow::Result<()> {
+) -> anyhow::Result<LastFrame> {
     let mut run = Run::new(Gpu::new(&args.gpu_options())?, demo, simulations, args, jobs)?;
-    let mut picture = Offscreen::new(&run.gpu, args.size)?;
+    let mut target = Offscreen::new(&run.gpu, args.size)?;
     let (framing, fixed_pose) = (&demo.framing, demo.fixed_pose(args));
     let frames = args.frames.unwrap_or(if args.tour { TOUR_FRAMES } else { 1 });
     // A lone frame would otherwise be drawn before anything has loaded.
@@ -37,11 +45,12 @@ pub(super) fn show(
             run.settle(&camera)?;
         }
         run.scene.wait_for_reads();
-        run.frame(&camera, STEP_SECONDS, (&mut picture).into(), None)?;
+        run.frame(&camera, STEP_SECONDS, (&mut target).into(), None)?;
     }
+    let picture = read_picture(&mut target)?;
     if let Some(path) = screenshot {
-        save_png(&mut picture, path)?;
+        save_png(&picture, path)?;
     }
-    drop(picture);
-    run.finish()
+    drop(target);
+    Ok(LastFrame { picture, triangles: run.finish()? })
 }

@@ -6,7 +6,7 @@ use farfield_core::file::World;
 use farfield_core::stream::WorldId;
 use farfield_vk::Scene;
 
-#[derive(clap::Args, Debug)]
+#[derive(clap::Args, Clone, Debug)]
 #[command(next_help_heading = "View options")]
 pub(super) struct HidingArgs {
     /// Hide all objects of this name; may be repeated

@@ -5,7 +5,7 @@ use farfield_core::Environment;
 use farfield_core::light::LightingPath;
 use farfield_vk::{Inspect, PixelLights, RenderOptions, Shadows};
 
-#[derive(clap::Args, Debug)]
+#[derive(clap::Args, Clone, Debug)]
 #[command(next_help_heading = "Lighting options")]
 pub(super) struct LightingArgs {
     /// The lighting path. Naming one turns multisampling off, so that the pictures of all compare

@@ -32,11 +32,13 @@ use farfield_core::file::World;
 use farfield_jobs::Jobs;
 use farfield_vk::{GpuOptions, RenderOptions};
 pub(crate) use grid::Grid;
+pub(crate) use headless::LastFrame;
+pub(crate) use run::save_png;
 pub(crate) use simulation::Simulation;
 pub(crate) use tour::{Framing, Pose};
 use winit::event_loop::EventLoop;
 
-use crate::output::tell;
+use crate::output::{print, tell};
 
 /// All that moves in a demo.
 pub(crate) type Simulations = Vec<Box<dyn Simulation>>;
@@ -90,10 +92,7 @@ impl Demo {
         args: &ViewArgs,
         jobs: &Jobs,
     ) -> anyhow::Result<()> {
-        for path in args.screenshot.iter().chain(&args.stats) {
-            let in_a_folder = std::path::absolute(path)?.parent().is_some_and(Path::is_dir);
-            ensure!(in_a_folder, "cannot write {}: make its folder first", path.display());
-        }
+        args.check_outputs()?;
         if !args.headless {
             match EventLoop::new() {
                 Ok(events) => return app::show(events, self, simulations, args, jobs),
@@ -102,7 +101,20 @@ impl Demo {
         }
         let wants_figures_only = args.headless && args.stats.is_some();
         let fallback = (!wants_figures_only).then_some(self.default_screenshot.as_path());
-        headless::show(self, simulations, args, jobs, args.screenshot.as_deref().or(fallback))
+        let screenshot = args.screenshot.as_deref().or(fallback);
+        headless::draw(self, simulations, args, jobs, screenshot)?;
+        screenshot.map_or(Ok(()), |path| print(std::path::absolute(path)?.display()))
+    }
+
+    /// Draws with no window, and prints nothing on standard output.
+    pub(crate) fn draw(
+        &self,
+        simulations: Simulations,
+        args: &ViewArgs,
+        jobs: &Jobs,
+    ) -> anyhow::Result<LastFrame> {
+        args.check_outputs()?;
+        headless::draw(self, simulations, args, jobs, args.screenshot.as_deref())
     }
 
     /// Shows a square of placements of the world, with `side` along each side.
@@ -128,6 +140,14 @@ impl Demo {
 }
 
 impl ViewArgs {
+    fn check_outputs(&self) -> anyhow::Result<()> {
+        for path in self.screenshot.iter().chain(&self.stats) {
+            let in_a_folder = std::path::absolute(path)?.parent().is_some_and(Path::is_dir);
+            ensure!(in_a_folder, "cannot write {}: make its folder first", path.display());
+        }
+        Ok(())
+    }
+
     fn gpu_options(&self) -> GpuOptions {
         let mut options = GpuOptions::default();
         options.validate = self.validate;

@@ -9,8 +9,7 @@ use farfield_core::stream::StreamOptions;
 use farfield_core::{Camera, Placement};
 use farfield_jobs::Jobs;
 use farfield_vk::{Gpu, Offscreen, Renderer, Scene, Target};
-use image::codecs::png::PngEncoder;
-use image::{ExtendedColorType, ImageEncoder};
+use image::{ImageFormat, RgbaImage};
 
 use super::painter::{Drawing, Painter};
 use super::stats::{RunStats, Timings};
@@ -134,7 +133,8 @@ impl<'a> Run<'a> {
         let (mut picture, mut painter) =
             (Offscreen::new(&self.gpu, camera.viewport)?, Painter::default());
         self.frame(camera, 0.0, (&mut picture).into(), overlay.zip(Some(&mut painter)))?;
-        save_png(&mut picture, path)
+        save_png(&read_picture(&mut picture)?, path)?;
+        print(std::path::absolute(path)?.display())
     }
 
     pub(super) fn last_cpu_milliseconds(&self) -> Option<f32> {
@@ -142,7 +142,8 @@ impl<'a> Run<'a> {
     }
 
     /// Frees everything, writes the statistics, and fails if anything went wrong on the way.
-    pub(super) fn finish(self) -> anyhow::Result<()> {
+    /// Returns the triangles of the last frame.
+    pub(super) fn finish(self) -> anyhow::Result<u64> {
         let Self { demo, args, scene, mut renderer, gpu, mut timings, .. } = self;
         let last = renderer.finish()?.cloned().unwrap_or_default();
         timings.note(&last);
@@ -173,16 +174,16 @@ impl<'a> Run<'a> {
                 .read_assets(|_, _| {})
                 .with_context(|| format!("cannot read all of {}", demo.path.display()))?;
         }
-        Ok(())
+        Ok(last.triangles)
     }
 }
 
-/// Saves a picture, and prints where.
-pub(super) fn save_png(picture: &mut Offscreen, path: &Path) -> anyhow::Result<()> {
-    let (size, pixels) = (picture.size(), picture.read_pixels()?);
-    let mut png = Vec::new();
-    PngEncoder::new(&mut png).write_image(&pixels, size.x, size.y, ExtendedColorType::Rgba8)?;
-    std::fs::write(path, png)
-        .with_context(|| format!("cannot write the picture to {}", path.display()))?;
-    print(std::path::absolute(path)?.display())
+pub(super) fn read_picture(target: &mut Offscreen) -> anyhow::Result<RgbaImage> {
+    let size = target.size();
+    Ok(RgbaImage::from_raw(size.x, size.y, target.read_pixels()?).expect("a pixel has four bytes"))
+}
+
+pub(crate) fn save_png(picture: &RgbaImage, path: &Path) -> anyhow::Result<()> {
+    (picture.save_with_format(path, ImageFormat::Png))
+        .with_context(|| format!("cannot write the picture to {}", path.display()))
 }

@@ -2,6 +2,7 @@
 
 mod bake_character;
 mod baking;
+mod compare;
 mod continent;
 mod crowds;
 #[cfg(target_os = "linux")]
