@@ -158,6 +158,7 @@ fn join(shape: &Surface, faces: &[Face]) -> Surface {
         let fits = |other: Appearance| {
             spot.is_none()
                 && other.material_key() == mean.material_key()
+                && other.finish.reflects_like(mean.finish)
                 && other.contrast_squared(mean) < BLEND_CONTRAST.powi(2)
         };
         let place =

@@ -3,7 +3,7 @@
 use std::ops::{AddAssign, Mul};
 
 use bytemuck::{Pod, Zeroable};
-use farfield_core::asset::{AlphaMode, LightmapEncoding, Material};
+use farfield_core::asset::{AlphaMode, LightmapEncoding, Material, VertexFinish};
 use glam::Vec3;
 
 use super::Corner;
@@ -11,9 +11,9 @@ use crate::MaterialId;
 
 /// What a triangle is made of: a material of the scene, or one of a few kinds of paint.
 ///
-/// *Paint* is an untextured material whose colour and baked light are in the vertices. The rest of
-/// a [`Finish`] has no place in a vertex, so a mesh has one material for each kind of paint, with
-/// the mean finish of its corners.
+/// *Paint* is an untextured material whose colour and baked light are in the vertices. A mesh has
+/// one material for each kind of paint, with the mean [`Finish`] of its corners. Where those differ,
+/// the vertices hold their own finishes too.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
 #[repr(transparent)]
 pub(crate) struct MaterialKey(u32);
@@ -46,6 +46,14 @@ impl MaterialKey {
     /// The same paint, blended by its corners' alpha.
     pub(crate) fn see_through(self) -> Self {
         Self(self.0 | Self::SEE_THROUGH)
+    }
+
+    pub(crate) fn is_double_sided_paint(self) -> bool {
+        self.material().is_none() && self.0 & Self::DOUBLE_SIDED != 0
+    }
+
+    pub(crate) fn is_see_through_paint(self) -> bool {
+        self.material().is_none() && self.0 & Self::SEE_THROUGH != 0
     }
 
     /// The material of this kind of paint.
@@ -96,6 +104,23 @@ impl Finish {
             roughness: round(self.roughness),
             ..Self::default()
         }
+    }
+
+    /// Whether two finishes are so alike that one material can stand for both.
+    pub(crate) fn is_like(self, other: Self) -> bool {
+        let brightest = self.emission.max(other.emission).max_element();
+        self.emission.abs_diff_eq(other.emission, (brightest * 0.05).max(2e-3))
+            && self.reflects_like(other)
+    }
+
+    /// Whether metalness and roughness are about the same.
+    pub(crate) fn reflects_like(self, other: Self) -> bool {
+        (self.metallic - other.metallic).abs().max((self.roughness - other.roughness).abs()) < 0.1
+    }
+
+    pub(crate) fn packed(self) -> VertexFinish {
+        let Self { emission, metallic, roughness, .. } = self.rounded(32.0);
+        VertexFinish::new(emission, metallic, roughness)
     }
 
     /// The mean baked light, if most of the spots have any.

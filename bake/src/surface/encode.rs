@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use bytemuck::{Pod, Zeroable};
 use farfield_core::Bounds;
-use farfield_core::asset::{Lod, Material, Mesh, Part, Tangent, Vertex};
+use farfield_core::asset::{Lod, Material, Mesh, Part, Tangent, Vertex, VertexFinish};
 use glam::{U16Vec3, Vec2, Vec3, Vec4};
 
 use super::{Appearance, Corner, Finish, MaterialKey, Owners, Surface};
@@ -34,6 +34,7 @@ struct Packed {
     vertex: Vertex,
     uvs: [Vec2; 2],
     tangent: Tangent,
+    finish: VertexFinish,
     owners: Owners,
 }
 
@@ -56,6 +57,7 @@ pub(crate) fn encode(
             vertex: vertex(cell, corner),
             uvs: corner.uvs.map(|uv| (uv / UV_STEP).round() * UV_STEP + 0.0),
             tangent: Vec4::from(corner.tangent).into(),
+            finish: VertexFinish::default(),
             owners: corner.owners,
         }
     };
@@ -68,7 +70,15 @@ pub(crate) fn encode(
         vertices.extend(surface.corners.iter().map(pack));
         let mut parts = Vec::new();
         for (material_key, triangles) in by_material_key(surface) {
-            let material = material(material_key, mean_finish(surface, &triangles));
+            let mean = mean_finish(surface, &triangles);
+            let corners = triangles.as_flattened().iter().map(|&at| at as usize);
+            let varies = || corners.clone().any(|at| !surface.corners[at].finish.is_like(mean));
+            if material_key.material().is_none() && varies() {
+                for at in corners {
+                    vertices[first as usize + at].finish = surface.corners[at].finish.packed();
+                }
+            }
+            let material = material(material_key, mean);
             let (first_index, index_count) =
                 (mesh.indices.len() as u32, triangles.len() as u32 * 3);
             parts.push(Part {
@@ -114,6 +124,7 @@ fn store_vertices(mesh: &mut Mesh, vertices: &[Packed]) {
     mesh.vertices = vertices.iter().map(|packed| packed.vertex).collect();
     mesh.uvs = [0, 1].map(|set| unless_zero(vertices.iter().map(|packed| packed.uvs[set])));
     mesh.tangents = unless_zero(vertices.iter().map(|packed| packed.tangent));
+    mesh.finishes = unless_zero(vertices.iter().map(|packed| packed.finish));
 
     // Owners are numbered in order of first use, so that their indices compress to almost nothing.
     let mut places = ahash::AHashMap::new();

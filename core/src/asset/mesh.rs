@@ -86,6 +86,47 @@ impl From<Tangent> for Vec4 {
     }
 }
 
+/// A vertex's own emission, metalness and roughness, which replace the factors of its material.
+/// The default value replaces nothing. 8 bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
+#[repr(C)]
+pub struct VertexFinish {
+    /// The upper half of each channel's `f32`.
+    emission: [u16; 3],
+    metallic: u8,
+    /// It is zero only in the default value.
+    roughness: u8,
+}
+
+impl VertexFinish {
+    /// A finish with a linear `emission`, which is stored to within 0.4%, and two factors from 0
+    /// to 1.
+    pub fn new(emission: Vec3, metallic: f32, roughness: f32) -> Self {
+        let upper_half = |light: f32| ((light.clamp(0.0, 1e30).to_bits() + 0x8000) >> 16) as u16;
+        Self {
+            emission: emission.to_array().map(upper_half),
+            metallic: (metallic * 255.0).round() as u8,
+            roughness: ((roughness * 255.0).round() as u8).max(1),
+        }
+    }
+
+    /// The vertex's linear emission, or `None` if its material's applies.
+    pub fn emission(&self) -> Option<Vec3> {
+        let emission = self.emission.map(|half| f32::from_bits(u32::from(half) << 16));
+        (self.roughness > 0).then_some(emission.into())
+    }
+
+    /// The vertex's metalness, or `None` if its material's applies.
+    pub fn metallic(&self) -> Option<f32> {
+        (self.roughness > 0).then_some(f32::from(self.metallic) / 255.0)
+    }
+
+    /// The vertex's roughness, or `None` if its material's applies.
+    pub fn roughness(&self) -> Option<f32> {
+        (self.roughness > 0).then_some(f32::from(self.roughness) / 255.0)
+    }
+}
+
 /// The triangles of one LOD that share a material.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
@@ -130,6 +171,8 @@ pub struct Mesh {
     pub uvs: [Vec<Vec2>; 2],
     /// The tangents. Normal textures have no effect without them.
     pub tangents: Vec<Tangent>,
+    /// The finishes, where they vary within a part. The part's material then holds their mean.
+    pub finishes: Vec<VertexFinish>,
     /// In a proxy, each vertex's index into [`owners`](Self::owners). All three vertices of a
     /// triangle have the same index.
     pub owner_indices: Vec<u32>,
@@ -188,6 +231,7 @@ impl Mesh {
         let vertex_bytes = size_of_val(&self.vertices[..])
             + self.uvs.iter().map(|set| size_of_val(&set[..])).sum::<usize>()
             + size_of_val(&self.tangents[..])
+            + size_of_val(&self.finishes[..])
             + size_of_val(&self.owner_indices[..])
             + size_of_val(&self.owners[..]);
         MeshShape {
@@ -213,7 +257,7 @@ impl Mesh {
             "a mesh is empty, or has too many vertices, triangles, parts or LODs",
         )?;
         let streams =
-            [self.uvs[0].len(), self.uvs[1].len(), self.tangents.len(), self.owner_indices.len()];
+            [self.uvs[0].len(), self.uvs[1].len(), self.tangents.len(), self.finishes.len(), self.owner_indices.len()];
         require(
             streams.iter().all(|&length| length == 0 || length == vertices),
             "a mesh's vertex streams differ in length",
@@ -253,6 +297,16 @@ impl Mesh {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_finish_survives_packing_even_if_it_is_all_zero() {
+        let lamp = VertexFinish::new(Vec3::new(300.0, 0.7, 0.001), 0.2, 0.6);
+        let ratio = lamp.emission().unwrap() / Vec3::new(300.0, 0.7, 0.001);
+        assert!(ratio.abs_diff_eq(Vec3::ONE, 0.004), "{ratio}");
+        assert_eq!((lamp.metallic(), lamp.roughness()), (Some(0.2), Some(0.6)));
+        assert_eq!(VertexFinish::new(Vec3::ZERO, 0.0, 0.0).emission(), Some(Vec3::ZERO));
+        assert_eq!(VertexFinish::default().emission(), None);
+    }
 
     #[test]
     fn normals_survive_packing_in_every_octant() {

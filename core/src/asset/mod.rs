@@ -13,7 +13,7 @@ pub use instance::{Instance, InstanceList};
 pub use material::{
     AlphaMode, Filter, LightmapEncoding, Material, Sampler, TextureSlot, TextureUse, Wrap,
 };
-pub use mesh::{Lod, Mesh, Part, Tangent, Vertex};
+pub use mesh::{Lod, Mesh, Part, Tangent, Vertex, VertexFinish};
 pub use shading::{ShaderPasses, ShaderVariant, Shading};
 pub use texture::{Texture, TextureFormat, TextureShape};
 

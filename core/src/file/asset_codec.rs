@@ -41,7 +41,7 @@ impl TryFrom<FootprintRecord> for Footprint {
     type Error = FileError;
 
     fn try_from(record: FootprintRecord) -> Result<Self, FileError> {
-        const MAX_VERTEX_BYTES: usize = 56 * Mesh::MAX_VERTICES;
+        const MAX_VERTEX_BYTES: usize = 64 * Mesh::MAX_VERTICES;
         match record.0 {
             [0, vertex_bytes, indices, parts, materials]
                 if (1..=MAX_VERTEX_BYTES).contains(&(vertex_bytes as usize))
@@ -189,6 +189,7 @@ fn encode_mesh(mesh: &Mesh) -> meshopt::Result<SectionWriter> {
         .list(b"UV_0", &encode_stream(&mesh.uvs[0])?)
         .list(b"UV_1", &encode_stream(&mesh.uvs[1])?)
         .list(b"TANG", &encode_stream(&mesh.tangents)?)
+        .list(b"FINI", &encode_stream(&mesh.finishes)?)
         .list(b"OWNI", &encode_stream(&mesh.owner_indices)?)
         .list(b"OWNS", &mesh.owners))
 }
@@ -218,6 +219,7 @@ fn decode_mesh(content: Sections, shape: MeshShape) -> Result<Mesh, FileError> {
             decode_stream(content, b"UV_1", vertices)?,
         ],
         tangents: decode_stream(content, b"TANG", vertices)?,
+        finishes: decode_stream(content, b"FINI", vertices)?,
         owner_indices: decode_stream(content, b"OWNI", vertices)?,
         owners: content.list(b"OWNS")?,
         indices: meshopt::decode_index_buffer(content.bytes(b"INDX")?, shape.indices as usize)

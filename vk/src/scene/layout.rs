@@ -21,9 +21,10 @@ pub(super) type PlacedMaterial = Material<TextureLayer>;
 
 /// The room that a mesh takes in the data pool.
 pub(super) fn mesh_bytes(shape: MeshShape) -> u64 {
-    // Both sets of UVs, the tangents and the owners' indices may each need padding after them.
+    // Both sets of UVs, the tangents, the finishes and the owners' indices may each need padding
+    // after them.
     (streams_start(shape) + u64::from(shape.vertex_bytes)).next_multiple_of(ALIGNMENT)
-        + 3 * ALIGNMENT
+        + 4 * ALIGNMENT
 }
 
 fn materials_start(shape: MeshShape) -> u64 {
@@ -34,15 +35,16 @@ fn streams_start(shape: MeshShape) -> u64 {
     materials_start(shape) + u64::from(shape.materials) * size_of::<MaterialRecord>() as u64
 }
 
-/// The vertices, both sets of UVs, the tangents, the owners' indices and the owners, each with its
-/// offset from the mesh's start.
-pub(super) fn streams(mesh: &Mesh) -> [(u64, &[u8]); 6] {
+/// The vertices, both sets of UVs, the tangents, the finishes, the owners' indices and the owners,
+/// each with its offset from the mesh's start.
+pub(super) fn streams(mesh: &Mesh) -> [(u64, &[u8]); 7] {
     let mut next = streams_start(mesh.shape());
-    let streams: [&[u8]; 6] = [
+    let streams: [&[u8]; 7] = [
         bytemuck::cast_slice(&mesh.vertices),
         bytemuck::cast_slice(&mesh.uvs[0]),
         bytemuck::cast_slice(&mesh.uvs[1]),
         bytemuck::cast_slice(&mesh.tangents),
+        bytemuck::cast_slice(&mesh.finishes),
         bytemuck::cast_slice(&mesh.owner_indices),
         bytemuck::cast_slice(&mesh.owners),
     ];
@@ -78,7 +80,7 @@ pub(super) fn mesh_records(mesh: &Mesh, addresses: MeshAddresses) -> Vec<u8> {
         parts: address(addresses.address + size_of::<MeshRecord>() as u64),
         ..MeshRecord::default()
     };
-    let [vertices, first_uvs, second_uvs, tangents, owner_indices, owners] = streams(mesh)
+    let [vertices, first_uvs, second_uvs, tangents, finishes, owner_indices, owners] = streams(mesh)
         .map(|(at, bytes)| address(if bytes.is_empty() { 0 } else { addresses.address + at }));
     let materials = addresses.address + materials_start(mesh.shape());
 
@@ -90,13 +92,13 @@ pub(super) fn mesh_records(mesh: &Mesh, addresses: MeshAddresses) -> Vec<u8> {
             material: address(materials + material),
             uvs: [first_uvs, second_uvs],
             tangents,
+            finishes,
             owner_indices,
             owners,
             first_index: addresses.first_index + part.first_index,
             index_count: part.index_count,
             bin: slot.bin,
             slot: slot.slot,
-            ..PartRecord::default()
         }));
     }
     for material in addresses.materials {

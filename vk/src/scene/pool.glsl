@@ -12,6 +12,9 @@ POOL Vertices { uvec4 at[]; };
 POOL Influences { uvec3 at[]; };
 POOL Uvs { vec2 at[]; };
 POOL Tangents { uint at[]; };
+// The upper halves of the emission's three floats, then a byte each of metalness and roughness. A
+// roughness of zero means that the material's factors apply.
+POOL Finishes { uvec2 at[]; };
 
 bool exists(uvec2 address) {
     return (address.x | address.y) != 0;

@@ -63,6 +63,7 @@ shared_with_shaders! {
         material: uvec2,
         uvs: uvec2[2],
         tangents: uvec2,
+        finishes: uvec2,
         owner_indices: uvec2,
         owners: uvec2,
         /// The part's first index within its bin's index page.
@@ -71,7 +72,6 @@ shared_with_shaders! {
         bin: uint,
         /// The part's slot within its bin.
         slot: uint,
-        padding: uint[2],
     }
 
     /// How a material reads a texture from the page that is bound for the slot. 32 bytes.

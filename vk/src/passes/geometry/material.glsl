@@ -29,13 +29,13 @@ vec4 read_slot(sampler2DArray page, uint slot, vec4 otherwise) {
 }
 
 vec4 base_color() {
-    if (TEXTURES == BASE_COLOR_ONLY) return tint * texture(base_color_page, vec3(uvs.xy, factors.w));
+    if (TEXTURES == BASE_COLOR_ONLY) return tint * texture(base_color_page, vec3(uvs.xy, cutoff_layer.y));
     if (TEXTURES == ANY_TEXTURES) return tint * read_slot(base_color_page, BASE_COLOR, vec4(1.0));
     return tint;
 }
 
 bool is_cut_out(float alpha) {
-    return ALPHA == MASK && alpha < factors.z;
+    return ALPHA == MASK && alpha < cutoff_layer.x;
 }
 
 vec3 mapped_normal(vec3 normal) {
@@ -65,8 +65,8 @@ Surface evaluate_material() {
     surface.is_matte = SHADING >= DIFFUSE;
     surface.receives_shadows = has(WITH_RECEIVE_SHADOWS);
     if (SHADING <= PLAIN) {
-        surface.metallic = factors.x;
-        surface.roughness = factors.y;
+        surface.metallic = metallic_roughness_factors.x;
+        surface.roughness = metallic_roughness_factors.y;
     }
     if (TEXTURES == ANY_TEXTURES && SHADING <= PLAIN) {
         vec4 metallic_roughness = read_slot(metallic_roughness_page, METALLIC_ROUGHNESS, vec4(1.0));

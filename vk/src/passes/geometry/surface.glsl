@@ -47,6 +47,18 @@ vec2 pull_uv(Vertex vertex, uint set) {
     return exists(uvs) ? Uvs(uvs).at[gl_VertexIndex] : vec2(0.0);
 }
 
+// Writes the emission, metalness and roughness: the vertex's own, or else its material's.
+void output_finish(Vertex vertex, Material material) {
+    emission_factor = material.it.emission;
+    metallic_roughness_factors = vec2(material.it.metallic, material.it.roughness);
+    uvec2 finishes = vertex.part.at[0].finishes;
+    if (!exists(finishes)) return;
+    uvec2 words = Finishes(finishes).at[gl_VertexIndex];
+    if (words.y >> 24 == 0) return;
+    emission_factor = uintBitsToFloat(uvec3(words.x << 16, words.x & 0xffff0000u, words.y << 16));
+    metallic_roughness_factors = unpackUnorm4x8(words.y).zw;
+}
+
 // Writes the varyings. `rank` is the index of the instance's `RankRecord`, if lights were ranked.
 void output_surface(Vertex vertex, vec3 instance_tint, uint layers, uint rank) {
     vec3 normal = world_normal(vertex);
@@ -63,12 +75,12 @@ void output_surface(Vertex vertex, vec3 instance_tint, uint layers, uint rank) {
     uvec2 address = vertex.part.at[0].material;
     Material material = Material(address);
     tint = material.it.base_color * linear_color(vertex.words.w) * vec4(instance_tint, 1.0);
-    emission_factor = material.it.emission;
-    factors = vec4(material.it.metallic, material.it.roughness, material.it.alpha_cutoff, 0.0);
+    cutoff_layer = vec2(material.it.alpha_cutoff, 0.0);
+    output_finish(vertex, material);
     if (has(WITH_LEVEL_COLORS)) {
         tint.rgb = instance_tint;
         emission_factor = vec3(0.0);
-        factors.x = 0.0;
+        metallic_roughness_factors.x = 0.0;
     }
     uvs = vertex_tangent = vec4(0.0);
     material_address = TEXTURES == ANY_TEXTURES ? address : uvec2(0);
@@ -76,7 +88,7 @@ void output_surface(Vertex vertex, vec3 instance_tint, uint layers, uint rank) {
     if (TEXTURES == BASE_COLOR_ONLY) {
         TextureRecord used = material.it.textures[BASE_COLOR];
         uvs.xy = mat2(used.u_axis, used.v_axis) * pull_uv(vertex, used.uv_set) + used.offset;
-        factors.w = float(used.layer);
+        cutoff_layer.y = float(used.layer);
     } else if (TEXTURES == ANY_TEXTURES) {
         uvs = vec4(pull_uv(vertex, 0), pull_uv(vertex, 1));
         uvec2 tangents = vertex.part.at[0].tangents;

@@ -8,9 +8,10 @@
 layout(location = 0) centroid VARYING vec4 homogeneous_position;
 layout(location = 1) centroid VARYING vec3 vertex_normal;
 layout(location = 2) centroid VARYING vec4 tint;
-// Metalness, roughness, the alpha cut-off, and the base colour texture's layer.
-layout(location = 3) flat VARYING vec4 factors;
-layout(location = 4) flat VARYING vec3 emission_factor;
+// The alpha cut-off, and the base colour texture's layer.
+layout(location = 3) flat VARYING vec2 cutoff_layer;
+layout(location = 4) centroid VARYING vec3 emission_factor;
+layout(location = 13) centroid VARYING vec2 metallic_roughness_factors;
 // With BASE_COLOR_ONLY, the base colour texture's coordinates. With ANY_TEXTURES, both UV sets.
 layout(location = 5) VARYING vec4 uvs;
 // The tangent and the material's address are used only with ANY_TEXTURES.

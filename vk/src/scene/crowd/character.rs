@@ -1,7 +1,8 @@
 //! One character in GPU memory: a buffer, and an image for each texture.
 //!
 //! ```text
-//! indices │ vertices │ influences │ UVs │ UVs │ tangents │ clips │ joints │ ranges │ materials │ parts
+//! indices │ vertices │ influences │ UVs │ UVs │ tangents │ finishes
+//! clips │ joints │ ranges │ materials │ parts
 //! ```
 
 use std::array;
@@ -103,6 +104,7 @@ struct BufferContents {
     influences: Option<u64>,
     uvs: [Option<u64>; 2],
     tangents: Option<u64>,
+    finishes: Option<u64>,
     clips: Option<u64>,
     joints: Option<u64>,
     ranges: Option<u64>,
@@ -120,6 +122,7 @@ impl BufferContents {
         contents.influences = contents.append(&character.influences);
         contents.uvs = [contents.append(&mesh.uvs[0]), contents.append(&mesh.uvs[1])];
         contents.tangents = contents.append(&mesh.tangents);
+        contents.finishes = contents.append(&mesh.finishes);
         contents.append_tables(character);
         let materials = mesh.materials.iter().map(|it| material_record(&it.map_textures(|_, _| 0)));
         contents.materials = contents.append(&Vec::from_iter(materials)).unwrap_or(0);
@@ -141,6 +144,7 @@ impl BufferContents {
                 material: address(base + material),
                 uvs: self.uvs.map(absolute),
                 tangents: absolute(self.tangents),
+                finishes: absolute(self.finishes),
                 ..PartRecord::default()
             };
             let at = self.parts as usize + index * size_of::<PartRecord>();
