@@ -26,8 +26,8 @@ pub enum Batcher {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Compression {
-    /// BC1, with BC3 where alpha counts and BC5 for normals. Images of up to 1,024 texels, which
-    /// may be palettes, are not compressed.
+    /// BC1, with BC3 where alpha counts and BC5 for normals. Palettes and pixel art are not
+    /// compressed.
     #[default]
     Compact,
     /// Like `Compact`, with BC7 in place of BC1 and BC3: finer, slower to make, and up to twice as

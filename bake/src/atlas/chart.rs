@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use ahash::AHashMap;
-use farfield_core::asset::{AlphaMode, Material};
+use farfield_core::asset::{AlphaMode, Filter, Material};
 use glam::{Vec2, Vec3};
 
 use crate::surface::{Appearance, Corner, Finish, MaterialKey, MaterialTable, Surface};
@@ -60,10 +60,11 @@ impl Chart {
         let source_texels = read.fold(Vec2::ZERO, |most, used| {
             let (axes, size) =
                 (used.uv_transform.matrix2, material_table.textures[used.texture].size());
-            most.max(
-                Vec2::new((axes.x_axis * size).length(), (axes.y_axis * size).length())
-                    * (max - min),
-            )
+            let texels = Vec2::new((axes.x_axis * size).length(), (axes.y_axis * size).length())
+                * (max - min);
+            // An atlas is filtered linearly, so the edges between sharp texels need a larger chart.
+            let is_sharp = |texels| used.sampler.magnify == Filter::Nearest && texels > 1.0;
+            most.max(texels.map(|texels| if is_sharp(texels) { f32::INFINITY } else { texels }))
         });
         Self { material, min, max, metres, source_texels }
     }

@@ -55,7 +55,7 @@ pub fn bake_character(
     let distinct = Distinct::new(&rig.scene);
     let primitives = meshes.iter().flat_map(|mesh| mesh.levels().flatten());
     let material_table =
-        MaterialTable::new(&rig.scene, &distinct, primitives.map(|it| it.primitive.material));
+        MaterialTable::new(&rig.scene, &distinct, primitives.map(|it| &it.primitive));
     check_size(&meshes, &material_table)?;
 
     let mut skeleton = Skeleton::new(&rig.nodes, &clips);
@@ -86,8 +86,7 @@ pub fn bake_character(
         own.unwrap_or_else(|| paint.material())
     });
     let storage = options.storage();
-    character.textures =
-        jobs.map(&material_table.textures, |it| storage.encode(it.image, it.content));
+    character.textures = jobs.map(&material_table.textures, |it| storage.encode_source(it));
     character.bounds = encode::bounds(&character, &frames);
     character.poses = frames.matrices.iter().map(|&matrix| matrix.into()).collect();
     (character.bones, character.clips) = (frames.bones as u32, frames.clips);

@@ -1,7 +1,7 @@
 //! Materials as glTF's JSON, and textures as PNG.
 
 use farfield_core::asset::{
-    AlphaMode, Filter, Material, Texture, TextureFormat, TextureSlot, TextureUse, Wrap,
+    AlphaMode, Filter, Material, MipmapMode, Texture, TextureFormat, TextureSlot, TextureUse, Wrap,
 };
 use glam::{Affine2, Vec2, Vec3, Vec4};
 use image::ImageEncoder;
@@ -77,8 +77,16 @@ fn texture_info(document: &mut Document, used: &TextureUse) -> Value {
         Wrap::Clamp => 33071,
     });
     let magnify = if used.sampler.magnify == Filter::Nearest { 9728 } else { 9729 };
+    let minify = match (used.sampler.minify, used.sampler.mipmaps) {
+        (Filter::Nearest, MipmapMode::Off) => 9728,
+        (Filter::Linear, MipmapMode::Off) => 9729,
+        (Filter::Nearest, MipmapMode::Nearest) => 9984,
+        (Filter::Linear, MipmapMode::Nearest) => 9985,
+        (Filter::Nearest, MipmapMode::Linear) => 9986,
+        (Filter::Linear, MipmapMode::Linear) => 9987,
+    };
     let sampler =
-        json!({"wrapS": wrap_s, "wrapT": wrap_t, "magFilter": magnify, "minFilter": 9987});
+        json!({"wrapS": wrap_s, "wrapT": wrap_t, "magFilter": magnify, "minFilter": minify});
     let sampler = document.add_once("samplers", sampler);
     let uri = format!("../shared/{}-{}.png", used.texture, document.mips[&used.texture]);
     let source = document.add_once("images", json!({"uri": uri}));

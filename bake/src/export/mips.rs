@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use farfield_core::AssetId;
-use farfield_core::asset::{Mesh, Part, Texture, TextureUse};
+use farfield_core::asset::{Mesh, MipmapMode, Part, Texture, TextureUse};
 use farfield_core::file::FileError;
 use glam::{UVec2, Vec2};
 
@@ -65,8 +65,12 @@ impl<'a> MipChooser<'a> {
 }
 
 /// The length of a texel on a part, along the edges where it is longest. It is infinite where one
-/// texel of a palette texture covers a face.
+/// texel of a palette texture covers a face, and for a sampler that reads no mipmaps, so that both
+/// get the full texture.
 fn texel_length(mesh: &Mesh, part: &Part, used: &TextureUse, size: Vec2) -> f32 {
+    if used.sampler.mipmaps == MipmapMode::Off {
+        return f32::INFINITY;
+    }
     let uvs = &mesh.uvs[usize::from(used.second_uv_set)];
     let measure = |triangle: &[u32; 3]| {
         let [a, b, c] = triangle.map(|at| {

@@ -2,11 +2,12 @@
 
 use ahash::AHashMap;
 use farfield_core::asset::{
-    AlphaMode, Filter, LightmapEncoding, Material, Sampler, TextureSlot, TextureUse, Wrap,
+    AlphaMode, Filter, LightmapEncoding, Material, MipmapMode, Sampler, TextureSlot, TextureUse,
+    Wrap,
 };
 use glam::{Affine2, Vec2, Vec3};
 use gltf::json::extensions::texture::TextureTransform;
-use gltf::json::texture::{MagFilter, WrappingMode};
+use gltf::json::texture::{MagFilter, MinFilter, WrappingMode};
 use gltf::json::{self, material, validation::Checked};
 use serde::Deserialize;
 
@@ -254,5 +255,15 @@ fn sampler(source: &json::texture::Sampler) -> Result<Sampler, InputError> {
     let magnify = if sharp { Filter::Nearest } else { Filter::Linear };
     let mut sampler = Sampler::default();
     (sampler.wrap, sampler.magnify) = ([wrap(source.wrap_s)?, wrap(source.wrap_t)?], magnify);
+    if let Some(Checked::Valid(filter)) = source.min_filter {
+        (sampler.minify, sampler.mipmaps) = match filter {
+            MinFilter::Nearest => (Filter::Nearest, MipmapMode::Off),
+            MinFilter::Linear => (Filter::Linear, MipmapMode::Off),
+            MinFilter::NearestMipmapNearest => (Filter::Nearest, MipmapMode::Nearest),
+            MinFilter::LinearMipmapNearest => (Filter::Linear, MipmapMode::Nearest),
+            MinFilter::NearestMipmapLinear => (Filter::Nearest, MipmapMode::Linear),
+            MinFilter::LinearMipmapLinear => (Filter::Linear, MipmapMode::Linear),
+        };
+    }
     Ok(sampler)
 }

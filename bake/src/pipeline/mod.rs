@@ -67,9 +67,8 @@ fn write(
     let distinct = Distinct::new(scene);
     let usages = meshes::usages(scene, &distinct)?;
     let placed = scene.meshes.iter().zip(&usages).filter(|(_, usage)| usage.count > 0);
-    let materials =
-        placed.flat_map(|(mesh, _)| mesh.levels().flatten()).map(|primitive| primitive.material);
-    let material_table = MaterialTable::new(scene, &distinct, materials);
+    let primitives = placed.flat_map(|(mesh, _)| mesh.levels().flatten());
+    let material_table = MaterialTable::new(scene, &distinct, primitives);
     let (textures, bounds) = (Vec::new(), Bounds::EMPTY);
     let mut baker = Baker { scene, options, jobs, progress, material_table, textures, bounds };
 
@@ -128,9 +127,7 @@ impl Baker<'_> {
         );
         for batch in self.material_table.textures.chunks(BATCH) {
             let packed = self.jobs.map(batch, |texture| {
-                counter.count(PackedAsset::new(&Asset::Texture(
-                    storage.encode(texture.image, texture.content),
-                )))
+                counter.count(PackedAsset::new(&Asset::Texture(storage.encode_source(texture))))
             });
             for texture in packed {
                 let texture = texture?;

@@ -6,8 +6,8 @@ use glam::{Vec2, Vec3, Vec4, Vec4Swizzles};
 
 use super::{Appearance, Corner, Finish, MaterialKey, Surface};
 use crate::scene::Distinct;
-use crate::texture::{Content, Pyramid};
-use crate::{MaterialId, Scene};
+use crate::texture::{Content, PaletteSurvey, Pyramid};
+use crate::{MaterialId, Primitive, Scene};
 
 /// Occlusion dims only ambient light, which paint takes to be this share of all.
 const AMBIENT_SHARE: f32 = 1.0 / 3.0;
@@ -23,14 +23,17 @@ pub(crate) struct MaterialTable<'a> {
 }
 
 impl<'a> MaterialTable<'a> {
-    pub(crate) fn new(
+    /// Collects what these primitives use.
+    pub(crate) fn new<'b>(
         scene: &'a Scene,
         distinct: &'a Distinct,
-        used: impl Iterator<Item = MaterialId>,
+        primitives: impl Iterator<Item = &'b Primitive>,
     ) -> Self {
         let mut materials = vec![Material::default(); scene.materials.len()];
         let (mut textures, mut known) = (Vec::new(), AHashMap::new());
-        for id in used.map(|id| distinct.materials[id.index()]) {
+        let mut surveys = Vec::new();
+        for primitive in primitives {
+            let id = distinct.materials[primitive.material.index()];
             let material = &scene.materials[id.index()];
             materials[id.index()] = material.map_textures(|slot, image| {
                 let (image, content) =
@@ -40,6 +43,15 @@ impl<'a> MaterialTable<'a> {
                     textures.len() - 1
                 })
             });
+            surveys.resize_with(textures.len(), PaletteSurvey::default);
+            for &slot in TextureSlot::ALL {
+                if let Some(used) = materials[id.index()].texture(slot) {
+                    surveys[used.texture].add(&textures[used.texture], primitive, slot, used);
+                }
+            }
+        }
+        for (texture, survey) in textures.iter_mut().zip(surveys) {
+            texture.is_palette = survey.is_palette(texture.image);
         }
         Self { materials, firsts: &distinct.materials, textures }
     }

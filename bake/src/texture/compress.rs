@@ -4,14 +4,12 @@ use farfield_core::asset::TextureFormat;
 use intel_tex_2::{Surface, bc1, bc3, bc5, bc7};
 
 use super::Content;
+use super::palette::TINY_TEXELS;
 use crate::{Compression, Image};
-
-/// An image this small may be a palette, in which every texel is an unrelated colour.
-const PALETTE_TEXELS: u32 = 32 * 32;
 
 pub(super) fn format(content: Content, compression: Compression, texels: u32) -> TextureFormat {
     match (compression, content) {
-        _ if texels <= PALETTE_TEXELS => TextureFormat::Rgba8,
+        _ if texels as usize <= TINY_TEXELS => TextureFormat::Rgba8,
         (Compression::None, _) => TextureFormat::Rgba8,
         (_, Content::Normal) => TextureFormat::Bc5,
         (Compression::Fine, _) => TextureFormat::Bc7,

@@ -37,6 +37,19 @@ impl Content {
             if self.is_srgb() { numbers.to_array().map(srgb::encode) } else { plain };
         [red, green, blue, plain[3]]
     }
+
+    /// The mean of decoded texels, each with its share. The shares sum to one.
+    pub(super) fn mean(self, texels: impl Iterator<Item = (Vec4, f32)>) -> Vec4 {
+        let (mut color, mut color_weight, mut alpha) = (Vec3::ZERO, 0.0, 0.0);
+        for (texel, share) in texels {
+            // Whatever colour hides beneath zero alpha must not seep into the edge.
+            let weight = share * if self.has_alpha() { texel.w + TRANSPARENT_WEIGHT } else { 1.0 };
+            color += texel.truncate() * weight;
+            color_weight += weight;
+            alpha += texel.w * share;
+        }
+        (color / color_weight).extend(alpha)
+    }
 }
 
 /// Gives each new texel the mean of the area that it covers.
@@ -46,20 +59,20 @@ pub(super) fn resize(image: &Image, [width, height]: [u32; 2], content: Content)
     }
     let (columns, rows) = (overlaps(image.width, width), overlaps(image.height, height));
     let mean = |row: &[(u32, f32)], column: &[(u32, f32)]| {
-        let (mut color, mut color_weight, mut alpha) = (Vec3::ZERO, 0.0, 0.0);
-        for (&(y, tall), &(x, wide)) in row.iter().flat_map(|y| column.iter().map(move |x| (y, x)))
-        {
-            let texel = content.decode(image.texels[(y * image.width + x) as usize]);
-            // Whatever colour hides beneath zero alpha must not seep into the edge.
-            let weight =
-                tall * wide * if content.has_alpha() { texel.w + TRANSPARENT_WEIGHT } else { 1.0 };
-            color += texel.truncate() * weight;
-            color_weight += weight;
-            alpha += texel.w * tall * wide;
-        }
-        content.encode((color / color_weight).extend(alpha))
+        let pairs = row.iter().flat_map(|y| column.iter().map(move |x| (y, x)));
+        content.encode(content.mean(pairs.map(|(&(y, tall), &(x, wide))| {
+            (content.decode(image.texels[(y * image.width + x) as usize]), tall * wide)
+        })))
     };
     let texels = rows.iter().flat_map(|row| columns.iter().map(|column| mean(row, column)));
+    Image { width, height, texels: texels.collect() }
+}
+
+/// Gives each new texel the colour at its centre, so that no two colours are mixed.
+pub(super) fn pick(image: &Image, [width, height]: [u32; 2]) -> Image {
+    let centres = |old: u32, new: u32| (0..new).map(move |at| (2 * at + 1) * old / (2 * new));
+    let row = |y| centres(image.width, width).map(move |x| (y * image.width + x) as usize);
+    let texels = centres(image.height, height).flat_map(row).map(|at| image.texels[at]);
     Image { width, height, texels: texels.collect() }
 }
 

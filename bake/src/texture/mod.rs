@@ -2,13 +2,15 @@
 
 mod compress;
 mod filter;
+mod palette;
 mod pyramid;
 pub(crate) mod srgb;
 
 use farfield_core::asset::{
-    AlphaMode, LightmapEncoding, Material, Texture, TextureShape, TextureSlot,
+    AlphaMode, LightmapEncoding, Material, Texture, TextureFormat, TextureShape, TextureSlot,
 };
 
+pub(crate) use self::palette::PaletteSurvey;
 pub(crate) use self::pyramid::Pyramid;
 use crate::{Compression, Image};
 
@@ -69,21 +71,41 @@ impl Storage {
         let nearest_power = |side: u32| (1 << (side * 181 / 128).ilog2()).min(self.max_side);
         let [width, height] = [image.width, image.height].map(nearest_power);
         let format = compress::format(content, self.compression, width * height);
-        let mips = (width.max(height).ilog2() + 1).min(self.max_mips);
+        let mips = self.mips(width, height);
         TextureShape { format, srgb: content.is_srgb(), width, height, mips }
     }
 
+    /// Resizes an image to powers of two, and compresses it.
     pub(crate) fn encode(self, image: &Image, content: Content) -> Texture {
-        let shape = self.shape(image, content);
-        let mut texels = Vec::new();
-        let mut previous = None;
-        for mip in 0..shape.mips {
-            let level =
-                filter::resize(previous.as_ref().unwrap_or(image), shape.mip_size(mip), content);
-            let shown = filter::with_coverage_of(image, &level, content);
-            texels.extend(compress::compress(&shown, shape.format));
-            previous = Some(level);
-        }
-        Texture { shape, texels }
+        with_mipmaps(image, content, self.shape(image, content))
     }
+
+    /// Encodes a texture of the source. A palette keeps its size and its exact texels.
+    pub(crate) fn encode_source(self, source: &Pyramid) -> Texture {
+        let &Pyramid { image, content, is_palette, .. } = source;
+        if !is_palette {
+            return self.encode(image, content);
+        }
+        let [width, height] = [image.width, image.height].map(|side| side.min(self.max_side));
+        let (format, mips) = (TextureFormat::Rgba8, self.mips(width, height));
+        let shape = TextureShape { format, srgb: content.is_srgb(), width, height, mips };
+        with_mipmaps(&filter::pick(image, [width, height]), content, shape)
+    }
+
+    fn mips(self, width: u32, height: u32) -> u32 {
+        (width.max(height).ilog2() + 1).min(self.max_mips)
+    }
+}
+
+fn with_mipmaps(image: &Image, content: Content, shape: TextureShape) -> Texture {
+    let mut texels = Vec::new();
+    let mut previous = None;
+    for mip in 0..shape.mips {
+        let level =
+            filter::resize(previous.as_ref().unwrap_or(image), shape.mip_size(mip), content);
+        let shown = filter::with_coverage_of(image, &level, content);
+        texels.extend(compress::compress(&shown, shape.format));
+        previous = Some(level);
+    }
+    Texture { shape, texels }
 }

@@ -2,54 +2,76 @@
 
 use std::sync::OnceLock;
 
-use farfield_core::asset::{Sampler, Wrap};
+use farfield_core::asset::{Filter, MipmapMode, Sampler, Wrap};
 use glam::{Vec2, Vec4};
 
 use super::{Content, filter};
 use crate::Image;
+use crate::sampling::quasi_random;
+
+/// The points from which a mean is taken where a sampler reads no mipmaps.
+const POINTS_PER_MEAN: usize = 32;
 
 /// An image, and its mipmaps once they are needed.
 pub(crate) struct Pyramid<'a> {
     pub(crate) image: &'a Image,
     pub(crate) content: Content,
+    /// Whether single texels matter, as in a palette or in pixel art.
+    pub(crate) is_palette: bool,
     smaller: OnceLock<Vec<Image>>,
 }
 
 impl<'a> Pyramid<'a> {
     pub(crate) fn new(image: &'a Image, content: Content) -> Self {
-        Self { image, content, smaller: OnceLock::new() }
+        Self { image, content, is_palette: false, smaller: OnceLock::new() }
     }
 
     pub(crate) fn size(&self) -> Vec2 {
         size(self.image)
     }
 
-    /// The nearest texel, as linear numbers.
+    /// The nearest texel of the image, as it is stored.
+    pub(super) fn nearest(&self, sampler: Sampler, uv: Vec2) -> [u8; 4] {
+        fetch(self.image, sampler, uv * self.size())
+    }
+
+    /// The colour at a point, as linear numbers. Only a palette's texels are blended: in another
+    /// image the neighbours are alike, and the nearest one is a quarter of the work.
     pub(crate) fn texel(&self, sampler: Sampler, uv: Vec2) -> Vec4 {
-        self.fetch(self.image, sampler, uv * size(self.image))
+        let filter = if self.is_palette { sampler.magnify } else { Filter::Nearest };
+        self.filtered(self.image, sampler, filter, uv)
     }
 
     /// The mean over a square that is `side` wide in texture coordinates.
     pub(crate) fn mean(&self, sampler: Sampler, uv: Vec2, side: f32) -> Vec4 {
         let mip = (side * size(self.image).element_product().sqrt()).log2().round() as usize;
-        let level = self
-            .smaller
-            .get_or_init(|| self.halvings())
-            .iter()
-            .take(mip)
-            .next_back()
-            .unwrap_or(self.image);
-        let at = uv * size(level) - 0.5;
-        let (first, blend) = (at.floor(), at.fract_gl());
-        let fetch = |x, y| self.fetch(level, sampler, first + Vec2::new(x, y));
-        let row = |y| fetch(0.0, y).lerp(fetch(1.0, y), blend.x);
-        row(0.0).lerp(row(1.0), blend.y)
+        if mip == 0 {
+            return self.filtered(self.image, sampler, sampler.magnify, uv);
+        } else if sampler.mipmaps == MipmapMode::Off {
+            // A mipmap would bring in colours from beyond the square, which the GPU never shows.
+            let point = |index| uv + (quasi_random(index).truncate().truncate() - 0.5) * side;
+            let color = |index| self.filtered(self.image, sampler, sampler.minify, point(index));
+            let colors = (0..POINTS_PER_MEAN).map(color);
+            return self.content.mean(colors.map(|color| (color, 1.0 / POINTS_PER_MEAN as f32)));
+        }
+        let smaller = self.smaller.get_or_init(|| self.halvings());
+        let level = smaller.iter().take(mip).next_back().unwrap_or(self.image);
+        self.filtered(level, sampler, sampler.minify, uv)
     }
 
-    fn fetch(&self, level: &Image, sampler: Sampler, at: Vec2) -> Vec4 {
-        let x = wrapped(at.x, level.width, sampler.wrap[0]);
-        let y = wrapped(at.y, level.height, sampler.wrap[1]);
-        self.content.decode(level.texels[y * level.width as usize + x])
+    fn filtered(&self, level: &Image, sampler: Sampler, filter: Filter, uv: Vec2) -> Vec4 {
+        let at = uv * size(level);
+        if filter == Filter::Nearest {
+            return self.content.decode(fetch(level, sampler, at));
+        }
+        let (first, blend) = ((at - 0.5).floor(), (at - 0.5).fract_gl());
+        let around = [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::ONE];
+        let texels = around.map(|step| fetch(level, sampler, first + step));
+        if texels == [texels[0]; 4] {
+            return self.content.decode(texels[0]);
+        }
+        let [a, b, c, d] = texels.map(|texel| self.content.decode(texel));
+        a.lerp(b, blend.x).lerp(c.lerp(d, blend.x), blend.y)
     }
 
     fn halvings(&self) -> Vec<Image> {
@@ -66,6 +88,12 @@ impl<'a> Pyramid<'a> {
 
 fn size(image: &Image) -> Vec2 {
     Vec2::new(image.width as f32, image.height as f32)
+}
+
+fn fetch(level: &Image, sampler: Sampler, at: Vec2) -> [u8; 4] {
+    let x = wrapped(at.x, level.width, sampler.wrap[0]);
+    let y = wrapped(at.y, level.height, sampler.wrap[1]);
+    level.texels[y * level.width as usize + x]
 }
 
 fn wrapped(at: f32, side: u32, wrap: Wrap) -> usize {

@@ -10,6 +10,7 @@ mod lighting;
 mod lods;
 mod output;
 mod owners;
+mod palettes;
 mod partition;
 mod proxies;
 mod queries;

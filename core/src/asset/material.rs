@@ -218,7 +218,7 @@ impl<T> TextureUse<T> {
     }
 }
 
-/// How a texture is filtered and wrapped. Minification always blends mipmaps.
+/// How a texture is filtered and wrapped. The default is trilinear and repeating.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub struct Sampler {
@@ -226,6 +226,10 @@ pub struct Sampler {
     pub wrap: [Wrap; 2],
     /// The filter that is used when a texel is larger than a pixel.
     pub magnify: Filter,
+    /// The filter that is used within a mipmap when a texel is smaller than a pixel.
+    pub minify: Filter,
+    /// Which mipmaps are read when a texel is smaller than a pixel.
+    pub mipmaps: MipmapMode,
 }
 
 /// How coordinates beyond a texture's edge are sampled.
@@ -240,7 +244,7 @@ pub enum Wrap {
     Clamp,
 }
 
-/// How texels are magnified.
+/// How the texels around a point are combined.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Filter {
     /// Texels are blended with their neighbours.
@@ -248,4 +252,16 @@ pub enum Filter {
     Linear,
     /// Texels appear as sharp squares.
     Nearest,
+}
+
+/// How a sampler uses a texture's mipmaps.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum MipmapMode {
+    /// The two mipmaps whose texels are nearest to a pixel's size are blended.
+    #[default]
+    Linear,
+    /// The one mipmap whose texels are nearest to a pixel's size is read.
+    Nearest,
+    /// Only the largest mipmap is read, at any distance.
+    Off,
 }

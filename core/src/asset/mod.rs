@@ -11,7 +11,8 @@ mod texture;
 
 pub use instance::{Instance, InstanceList};
 pub use material::{
-    AlphaMode, Filter, LightmapEncoding, Material, Sampler, TextureSlot, TextureUse, Wrap,
+    AlphaMode, Filter, LightmapEncoding, Material, MipmapMode, Sampler, TextureSlot, TextureUse,
+    Wrap,
 };
 pub use mesh::{Lod, Mesh, Part, Tangent, Vertex, VertexFinish};
 pub use shading::{ShaderPasses, ShaderVariant, Shading};

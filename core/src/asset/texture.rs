@@ -23,12 +23,13 @@ pub struct TextureShape {
     pub format: TextureFormat,
     /// Whether red, green and blue are sRGB-encoded. Never for [`TextureFormat::Bc5`].
     pub srgb: bool,
-    /// The width of the largest mipmap. It is a power of two, up to [`Self::MAX_SIDE`].
+    /// The width of the largest mipmap, up to [`Self::MAX_SIDE`]. It is a power of two, unless the
+    /// format is [`TextureFormat::Rgba8`].
     pub width: u32,
-    /// The height of the largest mipmap. It is a power of two, up to [`Self::MAX_SIDE`].
+    /// The height of the largest mipmap, with the same limits as the width.
     pub height: u32,
-    /// The number of mipmaps, each with half the sides of the one before. The chain may stop before
-    /// it reaches one texel.
+    /// The number of mipmaps, each with half the sides of the one before, rounded down. The chain
+    /// may stop before it reaches one texel.
     pub mips: u32,
 }
 
@@ -57,10 +58,17 @@ impl TextureShape {
         (0..self.mips).map(|mip| self.mip_bytes(mip)).sum()
     }
 
+    /// Whether both sides are powers of two.
+    pub fn is_power_of_two(self) -> bool {
+        self.width.is_power_of_two() && self.height.is_power_of_two()
+    }
+
     pub(crate) fn check(self) -> Result<(), &'static str> {
-        let fits = |side: u32| side.is_power_of_two() && side <= Self::MAX_SIDE;
+        let fits = |side: u32| (1..=Self::MAX_SIDE).contains(&side);
         if !fits(self.width) || !fits(self.height) {
-            Err("a texture's sides must be powers of two, up to 4096")
+            Err("a texture's sides must be from 1 to 4096")
+        } else if self.format != TextureFormat::Rgba8 && !self.is_power_of_two() {
+            Err("a compressed texture's sides must be powers of two")
         } else if !(1..=self.width.max(self.height).ilog2() + 1).contains(&self.mips) {
             Err("a texture has an impossible number of mipmaps")
         } else if self.srgb && self.format == TextureFormat::Bc5 {

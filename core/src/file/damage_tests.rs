@@ -87,8 +87,11 @@ fn sections_from_a_later_release_are_skipped() {
     let content = [b"NEW!\x03\0\0\0abc".to_vec(), top.read(&file, u64::MAX).unwrap()].concat();
     let packed = PackedChunk::new(&content).unwrap();
     file.splice(top.offset as usize.., packed.stored.iter().copied());
-    file[..size_of::<Header>()]
-        .copy_from_slice(bytemuck::bytes_of(&Header::new(Kind::World, packed.at(top.offset))));
+    file[..size_of::<Header>()].copy_from_slice(bytemuck::bytes_of(&Header::new(
+        Kind::World,
+        1,
+        packed.at(top.offset),
+    )));
     let (world, whole) = read_all(file).unwrap();
     assert!(whole && (world.info().nodes, world.info().bounds) == (info.nodes, info.bounds));
     assert_eq!(world.read_object(ObjectId(8)).unwrap(), Some(ObjectInfo::new("né", 7)));

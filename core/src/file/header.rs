@@ -42,8 +42,8 @@ pub(super) struct Header {
 }
 
 impl Header {
-    pub(super) fn new(kind: Kind, top: ChunkRef) -> Self {
-        Self { magic: kind.magic(), version: FORMAT_VERSION, reserved: 0, top }
+    pub(super) fn new(kind: Kind, version: u32, top: ChunkRef) -> Self {
+        Self { magic: kind.magic(), version, reserved: 0, top }
     }
 
     /// Reads the header and the decompressed content of the top chunk.

@@ -9,12 +9,13 @@ use super::error::require;
 use super::sections::{SectionWriter, Sections};
 use crate::AssetId;
 use crate::asset::{
-    AlphaMode, Filter, LightmapEncoding, Material, Sampler, ShaderPasses, ShaderVariant, Shading,
-    TextureSlot, TextureUse, Wrap,
+    AlphaMode, Filter, LightmapEncoding, Material, MipmapMode, Sampler, ShaderPasses,
+    ShaderVariant, Shading, TextureSlot, TextureUse, Wrap,
 };
 
 const WRAPS: [Wrap; 3] = [Wrap::Repeat, Wrap::Mirror, Wrap::Clamp];
 const FILTERS: [Filter; 2] = [Filter::Linear, Filter::Nearest];
+const MIPMAP_MODES: [MipmapMode; 3] = [MipmapMode::Linear, MipmapMode::Nearest, MipmapMode::Off];
 const ENCODINGS: [LightmapEncoding; 4] = {
     use LightmapEncoding::{DoubleLdr, Rgbm, Srgb, Vertices};
     [Srgb, DoubleLdr, Rgbm, Vertices]
@@ -50,6 +51,16 @@ struct TextureUseRecord {
     uv_set: u8,
 }
 
+/// How a texture is minified. A trilinear sampler has no such record.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct MinifyRecord {
+    material: u16,
+    slot: u16,
+    minify: u8,
+    mipmaps: u8,
+}
+
 /// How a material is lit. A material with the default settings has no such record.
 #[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
 #[repr(C)]
@@ -74,9 +85,13 @@ struct VariantRecord {
 
 pub(super) fn encode(materials: &[Material]) -> SectionWriter {
     let (mut uses, mut lighting, mut variants) = (Vec::new(), Vec::new(), Vec::new());
+    let mut minifying = Vec::new();
     for (index, material) in (0..).zip(materials) {
-        let slots = (0..).zip(&material.textures);
-        uses.extend(slots.filter_map(|(slot, used)| Some(encode_use(index, slot, used.as_ref()?))));
+        for (slot, used) in (0..).zip(&material.textures) {
+            let Some(used) = used else { continue };
+            uses.push(encode_use(index, slot, used));
+            minifying.extend(encode_minify(index, slot, used.sampler));
+        }
         let record = encode_lighting(index, material);
         lighting.extend((record != encode_lighting(index, &Material::default())).then_some(record));
         variants.extend(material.variants.iter().map(|variant| VariantRecord {
@@ -89,6 +104,7 @@ pub(super) fn encode(materials: &[Material]) -> SectionWriter {
     SectionWriter::default()
         .list(b"MATL", &Vec::from_iter(materials.iter().map(encode_material)))
         .list(b"TUSE", &uses)
+        .list(b"TMIN", &minifying)
         .list(b"MLIT", &lighting)
         .list(b"MVAR", &variants)
 }
@@ -104,6 +120,14 @@ pub(super) fn decode(content: Sections, count: usize) -> Result<Vec<Material>, F
     for record in content.list::<TextureUseRecord>(b"TUSE")? {
         owner(&mut materials, record.material)?
             .set_texture(from_code(TextureSlot::ALL, record.slot)?, decode_use(record)?);
+    }
+    for MinifyRecord { material, slot, minify, mipmaps } in content.list(b"TMIN")? {
+        let used = owner(&mut materials, material)?.textures.get_mut(usize::from(slot));
+        let Some(Some(TextureUse { sampler, .. })) = used else {
+            return Err(FileError::Damaged("a filter belongs to no texture"));
+        };
+        sampler.minify = from_code(&FILTERS, minify)?;
+        sampler.mipmaps = from_code(&MIPMAP_MODES, mipmaps)?;
     }
     for record in content.list::<LightingRecord>(b"MLIT")? {
         let material = owner(&mut materials, record.material)?;
@@ -181,11 +205,25 @@ fn encode_use(material: u16, slot: u16, used: &TextureUse) -> TextureUseRecord {
     }
 }
 
+fn encode_minify(material: u16, slot: u16, sampler: Sampler) -> Option<MinifyRecord> {
+    let is_trilinear = (sampler.minify, sampler.mipmaps) == (Filter::Linear, MipmapMode::Linear);
+    (!is_trilinear).then(|| MinifyRecord {
+        material,
+        slot,
+        minify: code_of(&FILTERS, sampler.minify),
+        mipmaps: code_of(&MIPMAP_MODES, sampler.mipmaps),
+    })
+}
+
 fn decode_use(record: TextureUseRecord) -> Result<TextureUse, FileError> {
     let wrap = [from_code(&WRAPS, record.wrap[0])?, from_code(&WRAPS, record.wrap[1])?];
     Ok(TextureUse {
         texture: record.texture,
-        sampler: Sampler { wrap, magnify: from_code(&FILTERS, record.magnify)? },
+        sampler: Sampler {
+            wrap,
+            magnify: from_code(&FILTERS, record.magnify)?,
+            ..Sampler::default()
+        },
         second_uv_set: record.uv_set != 0,
         uv_transform: Affine2::from_cols_array(&record.uv_transform),
     })

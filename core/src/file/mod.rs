@@ -28,6 +28,7 @@ mod terrain;
 pub(crate) mod test_files;
 pub(crate) mod top;
 mod tree;
+mod version;
 mod world;
 mod writer;
 
@@ -41,8 +42,9 @@ pub use tree::StoredNode;
 pub use world::World;
 pub use writer::{PackedAsset, Role, WorldWriter};
 
-/// The version of the format that this release writes.
-pub const FORMAT_VERSION: u32 = 1;
+/// The latest version of the format that this release reads and writes. Each file is written with
+/// the earliest version that can hold it, so that earlier releases open as many files as they can.
+pub const FORMAT_VERSION: u32 = 2;
 
 pub use crate::ids::MAX_NODES;
 

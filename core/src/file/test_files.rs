@@ -115,8 +115,11 @@ pub(super) fn damage_and_rewrite(file: &mut Vec<u8>, kind: Kind, path: &[ChunkRe
         moved = Some((chunk, packed.at(file.len() as u64)));
         file.extend(packed.stored);
     }
-    file[..size_of::<Header>()]
-        .copy_from_slice(bytemuck::bytes_of(&Header::new(kind, moved.unwrap().1)));
+    file[..size_of::<Header>()].copy_from_slice(bytemuck::bytes_of(&Header::new(
+        kind,
+        1,
+        moved.unwrap().1,
+    )));
 }
 
 /// For each kind of chunk, the paths of references that lead from the top chunk to chunks of that

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use farfield_core::character::Character;
-use farfield_core::file::{FORMAT_VERSION, FileError, World, WorldInfo};
+use farfield_core::file::{FileError, World, WorldInfo};
 use farfield_core::glam::DVec3;
 use farfield_core::ground::GroundPoint;
 use farfield_core::{Bounds, ClipId};
@@ -131,7 +131,7 @@ fn character_json(character: &Character, pose: Option<Bounds>) -> serde_json::Va
     let proxies = (character.shadow_proxies.iter())
         .map(|proxy| json!({ "capsules": proxy.capsules.len(), "error": proxy.error }));
     let mut all = json!({
-        "format_version": FORMAT_VERSION,
+        "format_version": character.format_version(),
         "joints": character.joints.len(),
         "joint_names": Vec::from_iter(character.joints.iter().map(|joint| &joint.name)),
         "bones": character.bones,

@@ -9,7 +9,9 @@ use std::collections::{BTreeMap, BinaryHeap};
 use std::sync::Arc;
 
 use ash::vk;
-use farfield_core::asset::{Filter, Material, Sampler, TextureFormat, TextureShape, Wrap};
+use farfield_core::asset::{
+    Filter, Material, MipmapMode, Sampler, TextureFormat, TextureShape, Wrap,
+};
 
 use super::pools::{PageId, Pools, TextureLayer, page_shape};
 use super::records::{BinRecord, NO_BATCH, TEXTURE_SLOTS};
@@ -173,14 +175,26 @@ fn new_sampler(device: &Arc<Device>, sampler: Sampler) -> Result<Owned<vk::Sampl
         Wrap::Mirror => vk::SamplerAddressMode::MIRRORED_REPEAT,
         Wrap::Clamp => vk::SamplerAddressMode::CLAMP_TO_EDGE,
     });
-    let smooth = sampler.magnify == Filter::Linear;
+    let filter = |filter| match filter {
+        Filter::Linear => vk::Filter::LINEAR,
+        Filter::Nearest => vk::Filter::NEAREST,
+    };
+    // A limit of 0.25 always rounds to the largest mipmap, and unlike zero it still lets the device
+    // tell minification from magnification.
+    let (mipmap_mode, max_lod) = match sampler.mipmaps {
+        MipmapMode::Linear => (vk::SamplerMipmapMode::LINEAR, vk::LOD_CLAMP_NONE),
+        MipmapMode::Nearest => (vk::SamplerMipmapMode::NEAREST, vk::LOD_CLAMP_NONE),
+        MipmapMode::Off => (vk::SamplerMipmapMode::NEAREST, 0.25),
+    };
+    let smooth = [sampler.magnify, sampler.minify] == [Filter::Linear; 2]
+        && sampler.mipmaps != MipmapMode::Off;
     let info = vk::SamplerCreateInfo::default()
-        .mag_filter(if smooth { vk::Filter::LINEAR } else { vk::Filter::NEAREST })
-        .min_filter(vk::Filter::LINEAR)
-        .mipmap_mode(vk::SamplerMipmapMode::LINEAR)
+        .mag_filter(filter(sampler.magnify))
+        .min_filter(filter(sampler.minify))
+        .mipmap_mode(mipmap_mode)
         .address_mode_u(u)
         .address_mode_v(v)
-        .max_lod(vk::LOD_CLAMP_NONE)
+        .max_lod(max_lod)
         // Some drivers blur sharp texels when anisotropy is on.
         .anisotropy_enable(device.adapter.anisotropy && smooth)
         .max_anisotropy(device.adapter.limits.max_sampler_anisotropy.min(8.0));

@@ -19,6 +19,10 @@ use crate::gpu::memory::{Buffer, Image, ImageShape, MemoryKind};
 /// Every device allows at least this many layers.
 const MAX_LAYERS: u64 = 256;
 
+/// Few textures share a size that is not a power of two, so a larger page for each such size would
+/// stay nearly empty.
+const MAX_LAYERS_OF_RARE_SIZE: u64 = 4;
+
 /// What a page holds, and the unit of its ranges.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum PageKind {
@@ -100,7 +104,9 @@ impl PageSizes {
                 bytes((all.saturating_mul(4) / self.mesh_bytes.max(1)).max(4), meshes, 256 << 20)
             }
             PageKind::Textures(shape) => {
-                (bytes(64, textures, 64 << 20) / shape.bytes()).min(MAX_LAYERS)
+                let most =
+                    if shape.is_power_of_two() { MAX_LAYERS } else { MAX_LAYERS_OF_RARE_SIZE };
+                (bytes(64, textures, 64 << 20) / shape.bytes()).min(most)
             }
         }
     }

@@ -1,7 +1,9 @@
 //! Materials, winding and the air.
 
 use farfield_core::Projection;
-use farfield_core::asset::{AlphaMode, Texture, TextureFormat, TextureShape, TextureSlot};
+use farfield_core::asset::{
+    AlphaMode, Filter, MipmapMode, Texture, TextureFormat, TextureShape, TextureSlot,
+};
 use glam::{Affine2, DAffine3, Vec2, Vec3};
 
 use crate::studio::*;
@@ -69,6 +71,36 @@ fn a_compressed_texture_arrives_with_all_its_mipmaps() {
         });
         assert_color(picture.at([0.0, 0.0, 0.5]), expected);
     }
+}
+
+#[test]
+fn a_texture_of_an_odd_size_is_minified_as_its_sampler_says() {
+    // Columns of red, green and red, above a blue mipmap.
+    let shape =
+        TextureShape { format: TextureFormat::Rgba8, srgb: true, width: 3, height: 1, mips: 2 };
+    let [red, green, blue] = [[150, 0, 0], [0, 150, 0], [0, 0, 150]];
+    let texels = [red, green, red, blue].map(|[r, g, b]| [r, g, b, 255]).concat();
+    let colors = |minify, mipmaps| {
+        let picture = shoot_cube(|world| {
+            let texture = Texture { shape, texels: texels.clone() };
+            let mut material = world.textured(unlit([1.0; 3]), TextureSlot::BaseColor, texture);
+            let used = material.textures[0].as_mut().unwrap();
+            (used.sampler.minify, used.sampler.mipmaps) = (minify, mipmaps);
+            // The face is 55 pixels wide, so a pixel spans 1.7 texels.
+            used.uv_transform = Affine2::from_scale(Vec2::splat(31.0));
+            material
+        });
+        std::collections::BTreeSet::from_iter((44..84).map(|x| picture.pixel(x, 48)))
+    };
+    assert_eq!(colors(Filter::Nearest, MipmapMode::Off), [red, green].into());
+    assert_eq!(colors(Filter::Nearest, MipmapMode::Nearest), [blue].into());
+    let blended = colors(Filter::Linear, MipmapMode::Off);
+    assert!(blended.len() > 4 && blended.iter().all(|color| color[2] == 0), "{blended:?}");
+    let between = colors(Filter::Nearest, MipmapMode::Linear);
+    assert!(
+        between.len() == 2 && between.iter().all(|color| (50..150).contains(&color[2])),
+        "{between:?}"
+    );
 }
 
 #[test]

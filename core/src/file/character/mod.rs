@@ -11,7 +11,7 @@ use super::chunk::{ChunkRef, PackedChunk};
 use super::error::require;
 use super::header::{Header, Kind};
 use super::sections::{SectionWriter, Sections};
-use super::{FileError, FileSource, Source};
+use super::{FileError, FileSource, Source, version};
 use crate::Bounds;
 use crate::asset::{Asset, Footprint};
 use crate::character::{BoneMatrix, Capsule, Character, Clip, Joint, ShadowProxy};
@@ -120,9 +120,15 @@ impl Character {
         }
         let top =
             self.encode_top().map_err(|_| FileError::Unwritable("a pose cannot be encoded"))?;
-        let header = Header::new(Kind::Character, append(&top.list(b"ASET", &assets).finish())?);
+        let top = append(&top.list(b"ASET", &assets).finish())?;
+        let header = Header::new(Kind::Character, self.format_version(), top);
         file[..size_of::<Header>()].copy_from_slice(bytemuck::bytes_of(&header));
         Ok(file)
+    }
+
+    /// The version of the format that the character's file has.
+    pub fn format_version(&self) -> u32 {
+        self.textures.iter().map(version::of_texture).fold(version::of_mesh(&self.mesh), u32::max)
     }
 
     fn encode_top(&self) -> meshopt::Result<SectionWriter> {

@@ -49,6 +49,8 @@ pub struct WorldWriter<W> {
     by_content: AHashMap<(u128, Footprint), AssetId>,
     /// The bytes written so far for each kind of asset, in the order of [`Summary::bytes`].
     bytes: [u64; 4],
+    /// The earliest format version that holds what has been written so far.
+    version: u32,
 }
 
 #[derive(Debug)]
@@ -74,6 +76,7 @@ impl<W: Write + Seek> WorldWriter<W> {
             assets: Vec::new(),
             by_content: AHashMap::new(),
             bytes: [0; 4],
+            version: 1,
         })
     }
 
@@ -82,7 +85,7 @@ impl<W: Write + Seek> WorldWriter<W> {
     /// # Errors
     /// If the output fails, or a mesh refers to a texture that has not been added.
     pub fn add(&mut self, asset: PackedAsset, role: Role) -> Result<AssetId, FileError> {
-        let PackedAsset { chunk, footprint, mesh } = asset;
+        let PackedAsset { chunk, footprint, mesh, version } = asset;
         let content = (xxh3_128(&chunk.stored), footprint);
         if let Some(&id) = self.by_content.get(&content) {
             return Ok(id);
@@ -104,6 +107,7 @@ impl<W: Write + Seek> WorldWriter<W> {
         }
         self.assets.push(WrittenAsset { location: AssetRef { id, footprint, chunk }, mesh });
         self.by_content.insert(content, id);
+        self.version = self.version.max(version);
         Ok(id)
     }
 
@@ -176,7 +180,7 @@ impl<W: Write + Seek> WorldWriter<W> {
         };
         let content =
             Top::encode(summary, &top, &subtrees, &catalog, &names, &self.terrains, &self.lights);
-        let header = Header::new(Kind::World, self.store(&content)?);
+        let header = Header::new(Kind::World, self.version, self.store(&content)?);
         self.output.seek(SeekFrom::Start(0))?;
         self.output.write_all(bytemuck::bytes_of(&header))?;
         self.output.flush()?;

@@ -2,7 +2,7 @@
 
 use crate::asset::{Asset, Footprint};
 use crate::file::chunk::PackedChunk;
-use crate::file::{FileError, asset_codec};
+use crate::file::{FileError, asset_codec, version};
 use crate::{AssetId, Bounds};
 
 /// An asset, checked and compressed. Packing is the costly part of writing, and can be done on any
@@ -12,6 +12,8 @@ pub struct PackedAsset {
     pub(super) chunk: PackedChunk,
     pub(super) footprint: Footprint,
     pub(super) mesh: Option<MeshSummary>,
+    /// The earliest format version that holds the asset.
+    pub(super) version: u32,
 }
 
 /// What the index needs to know about a mesh.
@@ -38,7 +40,7 @@ impl PackedAsset {
             }),
             _ => None,
         };
-        Ok(Self { chunk, footprint: asset.footprint(), mesh })
+        Ok(Self { chunk, footprint: asset.footprint(), mesh, version: version::of_asset(asset) })
     }
 
     /// The number of bytes that the asset takes in the file.
