@@ -43,10 +43,11 @@ pub use character::{
 };
 pub use error::{BakeError, ImportError, InputError};
 pub use export::{ExportError, ExportOptions, ExportReport, export_tiles};
-pub use import::ImportReport;
+pub use import::{ImportOptions, ImportReport};
 pub use options::{BakeOptions, Batcher, Compression};
 pub use partition::{Assignment, Cell, PartitionOptions, Tree, partition};
 pub use pipeline::bake;
 pub use report::{BakeReport, LevelReport, LodReport, Progress, Stage};
+pub use save::check_writable;
 pub use scene::{Image, ImageId, MaterialId, MeshId, Object, Primitive, Scene, SourceMesh};
 pub use terrain::{Heightmap, TerrainOptions};

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use farfield_core::file::FileError;
+
 /// Parses the name of a library's enum, which cannot derive clap's trait.
 pub(crate) fn one_of<T: Copy + Send + Sync>(
     choices: &'static [(&'static str, T)],
@@ -18,6 +20,14 @@ pub(crate) fn is_gltf(path: &Path) -> bool {
 
 pub(crate) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|own| extensions.iter().any(|one| own.eq_ignore_ascii_case(one)))
+}
+
+/// Says which file could not be opened, unless the error does.
+pub(crate) fn opened<T>(path: &Path, outcome: Result<T, FileError>) -> anyhow::Result<T> {
+    outcome.map_err(|error| match error {
+        FileError::Io(error) => anyhow::anyhow!("cannot open {error}"),
+        _ => anyhow::anyhow!("cannot open {}: {error}", path.display()),
+    })
 }
 
 pub(crate) fn wrong_usage(message: impl std::fmt::Display) -> ! {

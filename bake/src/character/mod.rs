@@ -48,7 +48,8 @@ pub fn bake_character(
     jobs: &Jobs,
 ) -> Result<Character, BakeError> {
     options.check()?;
-    let meshes = choose("mesh", &rig.meshes, |mesh| &mesh.name, &options.meshes)?;
+    let mut meshes = choose("mesh", &rig.meshes, |mesh| &mesh.name, &options.meshes)?;
+    meshes.retain(|mesh| mesh.is_drawn);
     let rest = [RigClip::new("rest", Vec::new())];
     let clips = choose("clip", &rig.clips, |clip| &clip.name, &options.clips)?;
     let clips = if clips.is_empty() { vec![&rest[0]] } else { clips };

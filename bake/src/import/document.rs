@@ -4,35 +4,17 @@ use gltf::json;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::Warnings;
 use super::animation::Animation;
 use super::nodes::Node;
+use super::whole_numbers::as_integers;
 use crate::InputError;
-
-/// The extensions that a file may require.
-const SUPPORTED_EXTENSIONS: [&str; 14] = [
-    "EXT_mesh_gpu_instancing",
-    "EXT_meshopt_compression",
-    "EXT_texture_webp",
-    "KHR_draco_mesh_compression",
-    "KHR_lights_punctual",
-    "KHR_materials_emissive_strength",
-    "KHR_materials_unlit",
-    "KHR_materials_variants",
-    "KHR_mesh_quantization",
-    "KHR_meshopt_compression",
-    "KHR_texture_basisu",
-    "KHR_texture_transform",
-    "MOZ_lightmap",
-    "MSFT_lod",
-];
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Document {
     asset: Option<AssetInfo>,
-    extensions_used: Vec<String>,
-    extensions_required: Vec<String>,
+    pub(super) extensions_used: Vec<String>,
+    pub(super) extensions_required: Vec<String>,
     pub(super) extensions: Option<Map<String, Value>>,
     pub(super) scene: Option<usize>,
     pub(super) scenes: Vec<SceneRoots>,
@@ -72,30 +54,21 @@ impl Document {
         let text = str::from_utf8(text).map_err(|error| {
             refuse(format!("it is neither a .glb nor UTF-8 text, as glTF must be ({error})"))
         })?;
-        let document: Self = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        let document: Self = serde_json::from_str(&as_integers(text.trim_start_matches('\u{feff}')))
             .map_err(|error| refuse(format!("it is not valid glTF 2.0: {error}")))?;
         match &document.asset {
             Some(asset) if asset.version.starts_with("2.") => {}
             Some(asset) => return Err(refuse(format!("it is glTF {}, not 2.0", asset.version))),
             None => return Err(refuse("it is JSON, but not glTF: `asset` is missing".into())),
         }
-        if let Some(name) = document.extensions_required.iter().find(|name| !is_supported(name)) {
-            let cause = "the file requires it, and Farfield cannot read it; export without it";
-            return Err(InputError::new(format_args!("extension {name:?}"), cause));
-        }
         Ok((document, binary))
     }
 
-    /// Warns of the optional extensions that change how a material looks.
-    pub(super) fn unsupported_extensions(&self) -> Warnings {
-        let visible = |name: &&String| name.contains("_materials_") && !is_supported(name);
-        let warn = |name| format!("extension {name:?} is ignored, so its materials look plainer");
-        self.extensions_used.iter().filter(visible).map(warn).collect()
+    /// A node's name or, if it has none, its mesh's.
+    pub(super) fn node_name(&self, index: usize) -> Option<&str> {
+        let node = &self.nodes[index];
+        node.name.as_deref().or_else(|| self.meshes.get(node.mesh?)?.name.as_deref())
     }
-}
-
-fn is_supported(extension: &str) -> bool {
-    SUPPORTED_EXTENSIONS.contains(&extension)
 }
 
 fn split_glb(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>), String> {

@@ -6,9 +6,8 @@ use farfield_core::light::{Light, LightKind};
 use glam::{DAffine3, DVec3, Vec3};
 use serde::Deserialize;
 
-use super::document::Document;
+use super::Reader;
 use super::items::{extension, label, lookup};
-use super::node_graph::NodeGraph;
 use super::nodes::node_label;
 use crate::{InputError, Scene};
 
@@ -40,22 +39,13 @@ struct Cone {
     outer_cone_angle: Option<f32>,
 }
 
-/// Adds a light for each node of the scene that has one.
-pub(super) fn add(
-    document: &Document,
-    graph: &NodeGraph,
-    scene: &mut Scene,
-) -> Result<(), InputError> {
+/// Adds a light for each drawn node of the scene that has one.
+pub(super) fn add(reader: &Reader, scene: &mut Scene) -> Result<(), InputError> {
+    let Reader { document, graph, visibility, .. } = reader;
     let Lights { lights } =
         extension(document.extensions.as_ref(), "KHR_lights_punctual")?.unwrap_or_default();
-    let (mut pending, mut seen) = (graph.roots.clone(), vec![false; document.nodes.len()]);
-    while let Some(index) = pending.pop() {
-        let node = &document.nodes[index];
-        if std::mem::replace(&mut seen[index], true) {
-            continue;
-        }
-        pending.extend(&node.children);
-        let Some(light) = node.light() else { continue };
+    for index in graph.scene_nodes(document).filter(|&node| visibility.draws(node)) {
+        let Some(light) = document.nodes[index].light() else { continue };
         let mut add = || {
             let source = lookup(&lights, "light", light)?;
             let placed = source.placed(graph.world_from_nodes[index]);

@@ -42,6 +42,17 @@ impl NodeGraph {
         }
         Ok(Self { world_from_nodes, roots, parents })
     }
+
+    /// Each node of the scene once, depth first and from the last root.
+    pub(super) fn scene_nodes(&self, document: &Document) -> impl Iterator<Item = usize> {
+        let (mut pending, mut seen) = (self.roots.clone(), vec![false; document.nodes.len()]);
+        std::iter::from_fn(move || {
+            let mut popped = std::iter::from_fn(|| pending.pop());
+            let node = popped.find(|&node| !std::mem::replace(&mut seen[node], true))?;
+            pending.extend(&document.nodes[node].children);
+            Some(node)
+        })
+    }
 }
 
 fn parents(nodes: &[Node]) -> Result<Vec<Option<usize>>, InputError> {

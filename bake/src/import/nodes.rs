@@ -31,6 +31,13 @@ struct NodeExtensions {
     lod: Option<LodIds>,
     #[serde(rename = "KHR_lights_punctual")]
     light: Option<LightIndex>,
+    #[serde(rename = "KHR_node_visibility")]
+    visibility: Option<NodeVisibility>,
+}
+
+#[derive(Deserialize)]
+struct NodeVisibility {
+    visible: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -88,6 +95,10 @@ impl Node {
     /// The accessor of each attribute of the node's GPU instances, if it has any.
     pub(super) fn instance_attributes(&self) -> Option<&BTreeMap<String, usize>> {
         Some(&self.extensions.as_ref()?.instancing.as_ref()?.attributes)
+    }
+
+    pub(super) fn is_visible(&self) -> bool {
+        self.extensions.as_ref().and_then(|all| all.visibility.as_ref()?.visible).unwrap_or(true)
     }
 
     pub(super) fn light(&self) -> Option<usize> {

@@ -3,16 +3,11 @@
 use std::mem;
 
 use ahash::AHashMap;
-use farfield_core::asset::Mesh;
 use glam::DAffine3;
 
-use super::Warnings;
-use super::accessor::Accessors;
-use super::document::Document;
+use super::Reader;
 use super::geometry::{Geometry, SKIPPED};
 use super::items::{label, lookup};
-use super::materials::Materials;
-use super::node_graph::NodeGraph;
 use super::nodes::{lod_groups, node_label};
 use super::pose::{self, PosedSkin};
 use crate::{InputError, MeshId, Object, Primitive, Scene, SourceMesh};
@@ -24,39 +19,31 @@ struct Piece {
     skin: Option<usize>,
     weights: Vec<u32>,
     object_from_mesh: [u32; 12],
+    /// A mesh that is not drawn gets the default material, so that it needs no textures.
+    is_drawn: bool,
 }
 
-pub(super) struct Importer<'a, 'b> {
-    document: &'a Document,
-    graph: NodeGraph,
-    accessors: Accessors<'a>,
-    materials: Materials<'a>,
+struct Importer<'a, 'b> {
+    reader: &'b mut Reader<'a>,
     scene: &'b mut Scene,
-    warnings: &'b mut Warnings,
     /// The meshes so far, keyed by the pieces of each level. The value is `None` if the pieces have
     /// no triangles.
     meshes: AHashMap<Vec<Vec<Piece>>, Option<MeshId>>,
 }
 
-impl<'a, 'b> Importer<'a, 'b> {
-    pub(super) fn new(
-        accessors: Accessors<'a>,
-        materials: Materials<'a>,
-        scene: &'b mut Scene,
-        warnings: &'b mut Warnings,
-    ) -> Result<Self, InputError> {
-        let document = accessors.resources.document;
-        let (graph, meshes) = (NodeGraph::new(document)?, AHashMap::new());
-        Ok(Self { document, graph, accessors, materials, scene, warnings, meshes })
-    }
+/// Adds the objects in the order of a depth-first walk, then the lights.
+pub(super) fn import(reader: &mut Reader, scene: &mut Scene) -> Result<(), InputError> {
+    Importer { reader, scene, meshes: AHashMap::new() }.add_objects()?;
+    super::lights::add(reader, scene)
+}
 
-    /// Adds the objects in the order of a depth-first walk, then the lights.
-    pub(super) fn add_objects(mut self) -> Result<(), InputError> {
-        let nodes = &self.document.nodes;
+impl Importer<'_, '_> {
+    fn add_objects(mut self) -> Result<(), InputError> {
+        let nodes = &self.reader.document.nodes;
         // A coarser level is drawn through its group, even where the scene lists it too.
         let mut taken = vec![false; nodes.len()];
         nodes.iter().flat_map(|node| node.coarser_nodes()).for_each(|&node| taken[node] = true);
-        let mut pending = lod_groups(nodes, &self.graph.roots);
+        let mut pending = lod_groups(nodes, &self.reader.graph.roots);
         while let Some((node, coarser)) = pending.pop() {
             if mem::replace(&mut taken[node], true) {
                 continue;
@@ -69,33 +56,43 @@ impl<'a, 'b> Importer<'a, 'b> {
             };
             added.map_err(|error| error.within(node_label(nodes, node)))?;
         }
-        super::lights::add(self.document, &self.graph, self.scene)
+        Ok(())
     }
 
     fn add_node(&mut self, index: usize) -> Result<(), InputError> {
-        let node = &self.document.nodes[index];
+        let node = &self.reader.document.nodes[index];
         let Some(piece) = self.piece(index, DAffine3::IDENTITY) else { return Ok(()) };
+        let is_drawn = piece.is_drawn;
         let Some(mesh) = self.mesh(vec![vec![piece]])? else { return Ok(()) };
         // A skinned mesh follows its joints, and not its node.
         let world_from_mesh = match node.skin {
             Some(skin) => self.skin(skin)?.world_from_posed,
-            None => self.graph.world_from_nodes[index],
+            None => self.reader.graph.world_from_nodes[index],
         };
-        self.place(index, mesh, world_from_mesh)
+        self.place(index, Object { is_drawn, ..Object::new(mesh, world_from_mesh) })
     }
 
     /// Adds one object whose levels are the branches of `finest` and of each of `coarser`.
     fn add_group(&mut self, finest: usize, coarser: &[usize]) -> Result<(), InputError> {
-        let nodes = &self.document.nodes;
+        let Reader { document, visibility, warnings, .. } = &mut *self.reader;
+        let (nodes, drawn) = (&document.nodes, visibility.levels(document, finest, coarser, warnings));
         let frame = nodes[finest].parent_from_node();
-        let mut levels = vec![self.branch(finest, DAffine3::IDENTITY)];
-        for &node in coarser.iter().take(Mesh::MAX_LODS - 1) {
+        let level = |&node: &usize| {
             let own = nodes[node].parent_from_node();
             let relative = Some(frame.inverse() * own).filter(|to| own != frame && to.is_finite());
-            levels.push(self.branch(node, relative.unwrap_or(DAffine3::IDENTITY)));
+            let mut pieces = self.branch(node, relative.unwrap_or(DAffine3::IDENTITY));
+            pieces.retain(|piece| piece.is_drawn);
+            pieces
+        };
+        let levels = Vec::from_iter(drawn.iter().map(level));
+        let mut mesh = if levels.is_empty() { None } else { self.mesh(levels)? };
+        let is_drawn = mesh.is_some();
+        if !is_drawn {
+            mesh = self.mesh(vec![self.branch(finest, DAffine3::IDENTITY)])?;
         }
-        let Some(mesh) = self.mesh(levels)? else { return Ok(()) };
-        self.place(finest, mesh, self.graph.world_from_nodes[finest])
+        let Some(mesh) = mesh else { return Ok(()) };
+        let object = Object::new(mesh, self.reader.graph.world_from_nodes[finest]);
+        self.place(finest, Object { is_drawn, ..object })
     }
 
     /// The meshes of a node and of all beneath it.
@@ -106,7 +103,7 @@ impl<'a, 'b> Importer<'a, 'b> {
             pieces.extend(
                 self.piece(node, object_from_node).map(|piece| Piece { skin: None, ..piece }),
             );
-            let nodes = &self.document.nodes;
+            let nodes = &self.reader.document.nodes;
             let place =
                 |&child: &usize| (child, object_from_node * nodes[child].parent_from_node());
             pending.extend(nodes[node].children.iter().map(place));
@@ -115,13 +112,15 @@ impl<'a, 'b> Importer<'a, 'b> {
     }
 
     fn piece(&self, node: usize, object_from_mesh: DAffine3) -> Option<Piece> {
-        let node = &self.document.nodes[node];
+        let is_drawn = self.reader.visibility.draws(node);
+        let node = &self.reader.document.nodes[node];
         let mesh = node.mesh?;
         Some(Piece {
+            is_drawn,
             mesh,
             skin: node.skin,
             weights: node
-                .morph_weights(&self.document.meshes)
+                .morph_weights(&self.reader.document.meshes)
                 .iter()
                 .map(|weight| weight.to_bits())
                 .collect(),
@@ -129,19 +128,14 @@ impl<'a, 'b> Importer<'a, 'b> {
         })
     }
 
-    /// Places a mesh at a node, once or at each of the node's GPU instances.
-    fn place(
-        &mut self,
-        index: usize,
-        mesh: MeshId,
-        world_from_node: DAffine3,
-    ) -> Result<(), InputError> {
-        let node = &self.document.nodes[index];
-        let name = node.name.as_deref().unwrap_or_default();
+    /// Adds an object under a node's name, once or at each of the node's GPU instances.
+    fn place(&mut self, index: usize, object: Object) -> Result<(), InputError> {
+        let node = &self.reader.document.nodes[index];
+        let object = object.named(node.name.as_deref().unwrap_or_default());
         let room = Scene::MAX_OBJECTS - self.scene.objects.len();
-        for node_from_mesh in node.instances(room, &mut self.accessors)? {
-            self.scene
-                .add_object(Object::new(mesh, world_from_node * node_from_mesh).named(name))?;
+        for node_from_mesh in node.instances(room, &mut self.reader.accessors)? {
+            let world_from_mesh = object.world_from_mesh * node_from_mesh;
+            self.scene.add_object(Object { world_from_mesh, ..object.clone() })?;
         }
         Ok(())
     }
@@ -157,7 +151,7 @@ impl<'a, 'b> Importer<'a, 'b> {
             primitives.push(Vec::from_iter(pieces.into_iter().flatten()));
         }
         let named =
-            levels[0].first().and_then(|piece| self.document.meshes[piece.mesh].name.clone());
+            levels[0].first().and_then(|piece| self.reader.document.meshes[piece.mesh].name.clone());
         let mut mesh = SourceMesh::new(named.unwrap_or_default(), primitives.remove(0));
         mesh.authored_lods = primitives;
         let id = (mesh.triangle_count() > 0).then(|| self.scene.add_mesh(mesh)).transpose()?;
@@ -166,7 +160,7 @@ impl<'a, 'b> Importer<'a, 'b> {
     }
 
     fn primitives(&mut self, piece: &Piece) -> Result<Vec<Primitive>, InputError> {
-        let mesh = lookup(&self.document.meshes, "mesh", piece.mesh)?;
+        let mesh = lookup(&self.reader.document.meshes, "mesh", piece.mesh)?;
         let item = label("mesh", piece.mesh, mesh.name.as_deref());
         let skin = piece.skin.map(|skin| self.skin(skin)).transpose()?;
         let mut primitives = Vec::new();
@@ -174,7 +168,7 @@ impl<'a, 'b> Importer<'a, 'b> {
             let read = self.primitive(source, piece, skin.as_ref());
             match read.map_err(|error| error.within(format_args!("{item}, primitive {index}")))? {
                 Some(primitive) => primitives.push(primitive),
-                None => _ = self.warnings.insert(format!("{item} {SKIPPED}")),
+                None => _ = self.reader.warnings.insert(format!("{item} {SKIPPED}")),
             }
         }
         Ok(primitives)
@@ -186,23 +180,23 @@ impl<'a, 'b> Importer<'a, 'b> {
         piece: &Piece,
         skin: Option<&PosedSkin>,
     ) -> Result<Option<Primitive>, InputError> {
-        let Some(geometry) = Geometry::read(source, &mut self.accessors)? else { return Ok(None) };
-        let material = source.material.map(|index| index.value());
-        let (material, uv_sets) = self.materials.import(material, self.scene, self.warnings)?;
-        let mut primitive = geometry.primitive(material, uv_sets, &mut self.accessors)?;
+        let Some(geometry) = Geometry::read(source, &mut self.reader.accessors)? else { return Ok(None) };
+        let material = source.material.filter(|_| piece.is_drawn).map(|index| index.value());
+        let (material, uv_sets) = self.reader.materials.import(material, self.scene, &mut self.reader.warnings)?;
+        let mut primitive = geometry.primitive(material, uv_sets, &mut self.reader.accessors)?;
         let mut textures = self.scene.materials[material.index()].textures.iter().flatten();
         if textures.any(|used| primitive.uvs[usize::from(used.second_uv_set)].is_empty()) {
             let cause = "a mesh lacks the coordinates that a texture or a lightmap reads, so it shows one texel";
-            self.warnings.insert(cause.into());
+            self.reader.warnings.insert(cause.into());
         }
         pose::morph(
             &mut primitive,
             &geometry,
             bytemuck::cast_slice(&piece.weights),
-            &mut self.accessors,
+            &mut self.reader.accessors,
         )?;
         if let Some(skin) = skin {
-            skin.pose(&mut primitive, &geometry, &mut self.accessors)?;
+            skin.pose(&mut primitive, &geometry, &mut self.reader.accessors)?;
         }
         primitive
             .transform(glam::Affine3A::from_cols_array(&bytemuck::cast(piece.object_from_mesh)));
@@ -210,6 +204,6 @@ impl<'a, 'b> Importer<'a, 'b> {
     }
 
     fn skin(&mut self, index: usize) -> Result<PosedSkin, InputError> {
-        PosedSkin::read(index, &self.graph.world_from_nodes, &mut self.accessors)
+        PosedSkin::read(index, &self.reader.graph.world_from_nodes, &mut self.reader.accessors)
     }
 }

@@ -2,19 +2,29 @@
 
 use std::borrow::Cow;
 use std::cell::{Cell, OnceCell};
-use std::fs;
 use std::path::Path;
 
 use super::document::Document;
+use super::files::read_named;
 use super::items::{extension, lookup};
 use super::meshopt_view::CompressedView;
 use crate::InputError;
 
-/// The largest file that is read. A `.glb` cannot be larger.
-const MAX_FILE_BYTES: u64 = 4 << 30;
-
 /// The most that one file may expand to, in geometry and images together.
 const MAX_DECODED_BYTES: u64 = 8 << 30;
+
+/// Why a URI was not read.
+pub(super) struct UriError {
+    pub(super) error: InputError,
+    /// Whether it names a file that is not there.
+    pub(super) is_missing: bool,
+}
+
+impl From<InputError> for UriError {
+    fn from(error: InputError) -> Self {
+        Self { error, is_missing: false }
+    }
+}
 
 pub(super) struct Resources<'a> {
     pub(super) document: &'a Document,
@@ -49,20 +59,23 @@ impl<'a> Resources<'a> {
     }
 
     /// The content of a data URI, or of a file beside the document.
-    pub(super) fn read_uri(&self, uri: &str) -> Result<Vec<u8>, InputError> {
+    pub(super) fn read_uri(&self, uri: &str) -> Result<Vec<u8>, UriError> {
         if let Ok(data) = data_url::DataUrl::process(uri) {
             let decoded = data.decode_to_vec();
             return Ok(decoded.map_err(|error| InputError::new("its data URI", error))?.0);
         }
         let item = format!("{uri:?}");
         if uri.contains("://") {
-            return Err(InputError::new(item, "only data URIs and relative paths are read"));
+            let error = InputError::new(item, "only data URIs and relative paths are read");
+            return Err(UriError { error, is_missing: true });
         }
         let name = percent_encoding::percent_decode_str(uri).decode_utf8();
         // Exporters on Windows write their own separator.
         let name = name.map_err(|error| InputError::new(&item, error))?.replace('\\', "/");
-        let path = self.folder.join(name);
-        read_file(&path).map_err(|cause| InputError::new(path.display(), cause))
+        read_named(self.folder, name.as_ref()).map_err(|cause| UriError {
+            is_missing: cause.is_missing(),
+            error: InputError::new(self.folder.join(name).display(), cause),
+        })
     }
 
     /// The bytes of a buffer view, decompressed.
@@ -96,7 +109,7 @@ impl<'a> Resources<'a> {
         let item = format!("buffer {index}");
         let bytes = cached(&self.buffers[index], || match (&buffer.uri, self.binary) {
             (Some(uri), _) => {
-                self.read_uri(uri).map(Cow::Owned).map_err(|error| error.within(&item))
+                self.read_uri(uri).map(Cow::Owned).map_err(|it| it.error.within(&item))
             }
             (None, Some(binary)) if index == 0 => Ok(Cow::Borrowed(binary)),
             (None, _) => Err(InputError::new(&item, "it has neither a URI nor a binary chunk")),
@@ -118,18 +131,5 @@ fn cached<T>(
     match cell.get() {
         Some(value) => Ok(value),
         None => load().map(|value| cell.get_or_init(|| value)),
-    }
-}
-
-/// Reads a regular file of at most [`MAX_FILE_BYTES`].
-pub(crate) fn read_file(path: &Path) -> Result<Vec<u8>, String> {
-    let unreadable = |error| format!("it cannot be read: {error}");
-    let metadata = fs::metadata(path).map_err(unreadable)?;
-    if !metadata.is_file() {
-        Err("it is not a regular file".into())
-    } else if metadata.len() > MAX_FILE_BYTES {
-        Err(format!("it is larger than {} GiB; split it", MAX_FILE_BYTES >> 30))
-    } else {
-        fs::read(path).map_err(unreadable)
     }
 }

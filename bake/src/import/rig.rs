@@ -2,18 +2,14 @@
 
 use std::mem;
 
-use farfield_core::asset::Mesh;
 use glam::Affine3A;
 
-use super::accessor::Accessors;
 use super::document::Document;
 use super::geometry::{Geometry, SKIPPED};
 use super::items::{label, lookup};
-use super::materials::Materials;
 use super::node_graph::NodeGraph;
 use super::nodes::{Node, lod_groups, node_label};
-use super::resources::Resources;
-use super::{Warnings, pose};
+use super::{Reader, pose};
 use crate::character::RigNode;
 use crate::{Binding, InputError, Rig, RigMesh, RigNodeId, RigPrimitive};
 
@@ -21,20 +17,11 @@ use crate::{Binding, InputError, Rig, RigMesh, RigNodeId, RigPrimitive};
 /// options may choose fewer meshes.
 const MAX_TRIANGLES: usize = 4 * Rig::MAX_TRIANGLES;
 
-pub(super) fn import<'a>(
-    resources: &'a Resources<'a>,
-    rig: &mut Rig,
-    warnings: &mut Warnings,
-) -> Result<(), InputError> {
-    let (document, graph) = (resources.document, NodeGraph::new(resources.document)?);
-    let ids = add_nodes(document, &graph, rig)?;
-    let (accessors, materials) = (Accessors::new(resources), Materials::new(resources));
-    let mut importer =
-        Importer { document, accessors, materials, rig, warnings, ids, room: MAX_TRIANGLES };
-    importer.add_meshes(&graph.roots)?;
-    let Importer { mut accessors, ids, .. } = importer;
-    for (index, animation) in document.animations.iter().enumerate() {
-        rig.add_clip(animation.clip(index, &ids, &mut accessors, warnings)?)?;
+pub(super) fn import(reader: &mut Reader, rig: &mut Rig) -> Result<(), InputError> {
+    let ids = &add_nodes(reader.document, &reader.graph, rig)?;
+    Importer { reader, rig, ids, room: MAX_TRIANGLES }.add_meshes()?;
+    for (index, animation) in reader.document.animations.iter().enumerate() {
+        rig.add_clip(animation.clip(index, ids, &mut reader.accessors, &mut reader.warnings)?)?;
         animation.moved_nodes().for_each(|node| rig.nodes[ids[node].index()].is_joint = true);
     }
     Ok(())
@@ -74,36 +61,32 @@ fn add_nodes(
 }
 
 struct Importer<'a, 'b> {
-    document: &'a Document,
-    accessors: Accessors<'a>,
-    materials: Materials<'a>,
+    reader: &'b mut Reader<'a>,
     rig: &'b mut Rig,
-    warnings: &'b mut Warnings,
-    ids: Vec<RigNodeId>,
+    ids: &'b [RigNodeId],
     /// The triangles that may yet be read.
     room: usize,
 }
 
 impl Importer<'_, '_> {
     /// Adds the meshes in the order of a depth-first walk.
-    fn add_meshes(&mut self, roots: &[usize]) -> Result<(), InputError> {
-        let nodes = &self.document.nodes;
+    fn add_meshes(&mut self) -> Result<(), InputError> {
+        let nodes = &self.reader.document.nodes;
         let mut taken = vec![false; nodes.len()];
         nodes.iter().flat_map(|node| node.coarser_nodes()).for_each(|&node| taken[node] = true);
-        let mut pending = lod_groups(nodes, roots);
+        let mut pending = lod_groups(nodes, &self.reader.graph.roots);
         while let Some((node, coarser)) = pending.pop() {
             if mem::replace(&mut taken[node], true) {
                 continue;
             }
-            let mut mesh = RigMesh::new(self.name(node), Vec::new());
+            let name = self.reader.document.node_name(node).map_or_else(|| format!("node_{node}"), Into::into);
+            let mut mesh = RigMesh::new(name, Vec::new());
             if coarser.is_empty() {
                 pending.extend(lod_groups(nodes, &nodes[node].children));
+                mesh.is_drawn = self.reader.visibility.draws(node);
                 mesh.primitives = self.level(&[node])?;
             } else {
-                mesh.primitives = self.level(&branch(nodes, node))?;
-                for &level in coarser.iter().take(Mesh::MAX_LODS - 1) {
-                    mesh.authored_lods.push(self.level(&branch(nodes, level))?);
-                }
+                self.read_group(node, &coarser, &mut mesh)?;
             }
             if mesh.triangle_count() > 0 {
                 self.rig.add_mesh(mesh)?;
@@ -112,34 +95,44 @@ impl Importer<'_, '_> {
         Ok(())
     }
 
-    /// Returns the node's name or, if it has none, its mesh's.
-    fn name(&self, index: usize) -> String {
-        let node = &self.document.nodes[index];
-        let mesh = node.mesh.and_then(|mesh| self.document.meshes.get(mesh));
-        let name = node.name.clone().or(mesh.and_then(|mesh| mesh.name.clone()));
-        name.unwrap_or_else(|| format!("node_{index}"))
+    /// Gives a mesh the branches of `finest` and of each of `coarser` as its levels.
+    fn read_group(&mut self, finest: usize, coarser: &[usize], mesh: &mut RigMesh) -> Result<(), InputError> {
+        let Reader { document, visibility, warnings, .. } = &mut *self.reader;
+        let nodes = &document.nodes;
+        for (number, level) in visibility.levels(document, finest, coarser, warnings).into_iter().enumerate() {
+            let mut branch = branch(nodes, level);
+            branch.retain(|&node| self.reader.visibility.draws(node));
+            match number {
+                0 => mesh.primitives = self.level(&branch)?,
+                _ => mesh.authored_lods.push(self.level(&branch)?),
+            }
+        }
+        if mesh.triangle_count() == 0 {
+            (mesh.is_drawn, mesh.primitives) = (false, self.level(&branch(nodes, finest))?);
+        }
+        Ok(())
     }
 
     fn level(&mut self, nodes: &[usize]) -> Result<Vec<RigPrimitive>, InputError> {
         let mut all = Vec::new();
         for &node in nodes {
-            let within = |error: InputError| error.within(node_label(&self.document.nodes, node));
+            let within = |error: InputError| error.within(node_label(&self.reader.document.nodes, node));
             all.extend(self.primitives(node).map_err(within)?);
         }
         Ok(all)
     }
 
     fn primitives(&mut self, index: usize) -> Result<Vec<RigPrimitive>, InputError> {
-        let node = &self.document.nodes[index];
+        let node = &self.reader.document.nodes[index];
         let Some(mesh_index) = node.mesh else { return Ok(Vec::new()) };
-        let mesh = lookup(&self.document.meshes, "mesh", mesh_index)?;
+        let mesh = lookup(&self.reader.document.meshes, "mesh", mesh_index)?;
         let item = label("mesh", mesh_index, mesh.name.as_deref());
         let mut primitives = Vec::new();
         for (number, source) in mesh.primitives.iter().enumerate() {
             let read = self.primitive(source, index);
             match read.map_err(|error| error.within(format_args!("{item}, primitive {number}")))? {
                 Some(primitive) => primitives.extend(self.instances(node, primitive)?),
-                None => _ = self.warnings.insert(format!("{item} {SKIPPED}")),
+                None => _ = self.reader.warnings.insert(format!("{item} {SKIPPED}")),
             }
         }
         Ok(primitives)
@@ -156,7 +149,7 @@ impl Importer<'_, '_> {
                 format!("with it the model has over {MAX_TRIANGLES} triangles; simplify it");
             return Err(InputError::new("its mesh", cause));
         }
-        let places = node.instances(self.room / triangles, &mut self.accessors)?;
+        let places = node.instances(self.room / triangles, &mut self.reader.accessors)?;
         self.room -= places.len() * triangles;
         let place = |node_from_mesh: &glam::DAffine3| {
             let mut copy = source.clone();
@@ -171,16 +164,18 @@ impl Importer<'_, '_> {
         source: &gltf::json::mesh::Primitive,
         index: usize,
     ) -> Result<Option<RigPrimitive>, InputError> {
-        let Some(geometry) = Geometry::read(source, &mut self.accessors)? else { return Ok(None) };
-        let (node, material) = (&self.document.nodes[index], source.material.map(|it| it.value()));
+        let Some(geometry) = Geometry::read(source, &mut self.reader.accessors)? else { return Ok(None) };
+        let (node, material) = (&self.reader.document.nodes[index], source.material.map(|it| it.value()));
+        // A mesh that is not drawn needs no textures.
+        let material = material.filter(|_| self.reader.visibility.draws(index));
         let (material, uv_sets) =
-            self.materials.import(material, &mut self.rig.scene, self.warnings)?;
-        let mut primitive = geometry.primitive(material, uv_sets, &mut self.accessors)?;
+            self.reader.materials.import(material, &mut self.rig.scene, &mut self.reader.warnings)?;
+        let mut primitive = geometry.primitive(material, uv_sets, &mut self.reader.accessors)?;
         pose::morph(
             &mut primitive,
             &geometry,
-            node.morph_weights(&self.document.meshes),
-            &mut self.accessors,
+            node.morph_weights(&self.reader.document.meshes),
+            &mut self.reader.accessors,
         )?;
         // A skinned mesh follows its joints, and not its node.
         let skinned = node.skin.map(|skin| self.skinned(skin, &geometry)).transpose()?.flatten();
@@ -192,13 +187,13 @@ impl Importer<'_, '_> {
 
     /// Reads a primitive's skin weights. Returns `None` for a primitive without joints.
     fn skinned(&mut self, skin: usize, geometry: &Geometry) -> Result<Option<Binding>, InputError> {
-        let joints = pose::joints(skin, &mut self.accessors)?;
+        let joints = pose::joints(skin, &mut self.reader.accessors)?;
         let joints = Vec::from_iter(
             joints.iter().map(|&(node, bind)| (self.ids[node], Affine3A::from_mat4(bind))),
         );
         joints.iter().for_each(|(node, _)| self.rig.nodes[node.index()].is_joint = true);
         let named = |(joint, weight)| Ok((lookup(&joints, "joint", joint)?.0, weight));
-        let vertices = geometry.joint_weights(&mut self.accessors)?.into_iter();
+        let vertices = geometry.joint_weights(&mut self.reader.accessors)?.into_iter();
         let weights: Vec<_> = vertices
             .map(|vertex| vertex.into_iter().map(named).collect())
             .collect::<Result<_, InputError>>()?;

@@ -60,7 +60,7 @@ fn bounds<'a>(primitives: impl IntoIterator<Item = &'a Primitive>) -> Bounds {
 pub(super) fn usages(scene: &Scene, distinct: &Distinct) -> Result<Vec<Usage>, InputError> {
     let bounds = Vec::from_iter(scene.meshes.iter().map(|mesh| bounds(mesh.levels().flatten())));
     let (mut usages, mut world) = (vec![Usage::default(); scene.meshes.len()], Bounds::EMPTY);
-    for (id, object) in scene.objects.iter().enumerate() {
+    for (id, object) in scene.drawn_objects() {
         let usage = &mut usages[distinct.meshes[object.mesh.index()].index()];
         *usage = Usage { count: usage.count + 1, world_from_mesh: object.world_from_mesh };
         let own = bounds[object.mesh.index()];

@@ -17,7 +17,7 @@ use std::path::Path;
 
 use farfield_core::asset::{Asset, Material};
 use farfield_core::file::{FileError, ObjectInfo, PackedAsset, Role, WorldWriter};
-use farfield_core::{AssetId, Bounds};
+use farfield_core::{AssetId, Bounds, ObjectId};
 use farfield_jobs::Jobs;
 
 use self::nodes::Tree;
@@ -51,6 +51,9 @@ pub fn bake(
     options.check()?;
     if scene.objects.is_empty() {
         return Err(InputError::new("the scene", "it has nothing to draw").into());
+    } else if scene.drawn_objects().next().is_none() {
+        let cause = "it has nothing to draw: every object is invisible, excluded or a collision mesh";
+        return Err(InputError::new("the scene", cause).into());
     }
     save(path.as_ref(), |file| {
         write(scene, options, jobs, WorldWriter::new(BufWriter::new(file))?, &progress)
@@ -83,6 +86,8 @@ fn write(
         .iter()
         .map(|object| ObjectInfo::new(&object.name, object.user_data))
         .collect();
+    let ids = (0..).map(ObjectId).zip(&scene.objects);
+    hierarchy.undrawn = ids.filter(|(_, object)| !object.is_drawn).map(|(id, _)| id).collect();
     scene.lights.iter().try_for_each(|light| writer.add_light(light.clone()))?;
     scene.terrains.iter().try_for_each(|(object, grid)| writer.add_terrain(*object, grid))?;
     hierarchy.source_triangles = scene.triangle_count();

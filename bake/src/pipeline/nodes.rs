@@ -157,7 +157,7 @@ impl Baker<'_> {
         }
         let share = |&texture: &usize| self.textures[texture].bytes as f32 / users[texture] as f32;
         let (mut instances, mut stored) = (Vec::new(), Vec::new());
-        for (object, id) in self.scene.objects.iter().zip(0..) {
+        for (id, object) in self.scene.drawn_objects() {
             let (world_from_mesh, first) = (object.world_from_mesh, instances.len());
             for Piece { chain, asset, textures } in
                 &pieces[distinct.meshes[object.mesh.index()].index()]
@@ -169,12 +169,12 @@ impl Baker<'_> {
                 });
                 let mut mesh = PlacedMesh::new(*asset, world_from_mesh);
                 mesh.layers = object.layers;
-                stored.push((ObjectId(id), mesh));
+                stored.push((id, mesh));
             }
             let pieces = &mut instances[first..];
             let whole = pieces.iter().map(|piece| piece.bounds).fold(Bounds::EMPTY, Bounds::union);
             let size = whole.size().max_element() as f32 / self.options.shared_errors;
-            let owner = Owners::of(ObjectId(id), size);
+            let owner = Owners::of(id, size);
             pieces.iter_mut().for_each(|piece| piece.owner = owner);
         }
         (instances, stored)

@@ -59,12 +59,15 @@ pub struct Object {
     pub mesh: MeshId,
     /// The object's transform. It may be any affine transform, even one that mirrors or shears.
     pub world_from_mesh: DAffine3,
+    /// Whether the object's mesh goes into the world, which is the default. If not, the object only
+    /// keeps its id, name and user data, so that no other object's id shifts.
+    pub is_drawn: bool,
 }
 
 impl Object {
     /// A nameless object in the first layer.
     pub fn new(mesh: MeshId, world_from_mesh: DAffine3) -> Self {
-        Self { name: String::new(), user_data: 0, layers: 1, mesh, world_from_mesh }
+        Self { name: String::new(), user_data: 0, layers: 1, mesh, world_from_mesh, is_drawn: true }
     }
 
     /// The same object with a name.
@@ -176,10 +179,15 @@ impl Scene {
         &self.objects
     }
 
-    /// The objects' triangles at their finest, with instances multiplied out.
+    /// The objects that are drawn, with their ids.
+    pub(crate) fn drawn_objects(&self) -> impl Iterator<Item = (ObjectId, &Object)> {
+        (0..).map(ObjectId).zip(&self.objects).filter(|(_, object)| object.is_drawn)
+    }
+
+    /// The drawn objects' triangles at their finest, with instances multiplied out.
     pub fn triangle_count(&self) -> u64 {
         let per_mesh: Vec<usize> = self.meshes.iter().map(SourceMesh::triangle_count).collect();
-        self.objects.iter().map(|object| per_mesh[object.mesh.index()] as u64).sum()
+        self.drawn_objects().map(|(_, object)| per_mesh[object.mesh.index()] as u64).sum()
     }
 
     /// Runs `add`, and takes back what it added if it fails.

@@ -2,8 +2,8 @@
 
 use super::FORMAT_VERSION;
 
-/// Why a file could not be read or written. The message leaves out the file's name, which the
-/// caller should add.
+/// Why a file could not be read or written. The message names the file only if that could not be
+/// opened; otherwise the caller should add its name.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum FileError {

@@ -56,6 +56,8 @@ pub struct Hierarchy {
     /// The objects, indexed by [`ObjectId`]. Each belongs to one node. If an object is split into
     /// pieces, each piece belongs to one node.
     pub objects: Vec<ObjectInfo>,
+    /// The objects that have no mesh, and so are in no node.
+    pub undrawn: Vec<ObjectId>,
     /// The number of triangles in the source scene, counting a mesh once for each of its instances.
     pub source_triangles: u64,
 }
@@ -88,7 +90,8 @@ impl Hierarchy {
         let is_tree = each_once(children.chain([self.root]), self.nodes.len())
             && self.level_order(&[self.root], |_| true).len() == self.nodes.len();
         // The pieces of an object share its id, so an id may repeat.
-        let owned = self.nodes.iter().flat_map(|node| &node.objects).map(|(id, _)| id.index());
+        let owned = self.nodes.iter().flat_map(|node| &node.objects).map(|(id, _)| id);
+        let owned = owned.chain(&self.undrawn).map(|id| id.index());
         let owned = std::collections::BTreeSet::from_iter(owned).into_iter();
         if !is_tree {
             Err(FileError::Unwritable("the nodes do not form a tree"))

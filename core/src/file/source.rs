@@ -26,9 +26,15 @@ impl FileSource {
     /// Opens the file for reading.
     ///
     /// # Errors
-    /// If the operating system cannot open the file.
+    /// If the operating system cannot open the file. The message names the path.
     pub fn open(path: impl AsRef<Path>) -> io::Result<Self> {
-        File::open(path).map(Self)
+        let path = path.as_ref();
+        let open = || match File::open(path)? {
+            // Unix opens a folder, and fails only when it is read.
+            file if file.metadata()?.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+            file => Ok(Self(file)),
+        };
+        open().map_err(|it: io::Error| io::Error::new(it.kind(), format!("{}: {it}", path.display())))
     }
 }
 

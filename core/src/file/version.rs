@@ -14,9 +14,8 @@ pub(super) fn of_asset(asset: &Asset) -> u32 {
     }
 }
 
-/// Version 1 holds every mesh.
-pub(super) fn of_mesh(_mesh: &Mesh) -> u32 {
-    1
+pub(super) fn of_mesh(mesh: &Mesh) -> u32 {
+    if mesh.finishes.is_empty() { 1 } else { 2 }
 }
 
 pub(super) fn of_texture(texture: &Texture) -> u32 {

@@ -1,6 +1,6 @@
 //! `farfield bake`: glTF scenes and heightmaps in, one world file out.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, anyhow};
 use farfield_bake::{
@@ -12,7 +12,8 @@ use farfield_core::glam::DVec3;
 use farfield_jobs::Jobs;
 use indicatif::{HumanBytes, HumanCount};
 
-use crate::output::{counted, print, tell};
+use super::import::{self, ImportFlags};
+use crate::output::{counted, print};
 use crate::progress::bake_with_progress;
 use crate::usage::{has_extension, is_gltf, one_of, wrong_usage};
 
@@ -30,6 +31,8 @@ pub struct Args {
     /// Threads to bake on [default: all cores]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
+    #[command(flatten)]
+    import: ImportFlags,
     #[command(flatten)]
     flags: Flags,
     #[command(flatten)]
@@ -160,18 +163,24 @@ impl Args {
                 wrong_usage("several heightmaps would lie on top of each other; join them into one")
             }
         }
+        let (import_options, mut reports) = (self.import.options(), Vec::new());
+        farfield_bake::check_writable(&self.output)
+            .with_context(|| format!("cannot write {}", self.output.display()))?;
         for input in &self.inputs {
             if Heightmap::reads(input) {
                 let heightmap = Heightmap::open(input)?;
                 scene
                     .add_terrain(&heightmap, &terrain)
                     .with_context(|| input.display().to_string())?;
-            } else if is_gltf(input) {
-                import(&mut scene, input)?;
-            } else {
-                import(&mut scene, input).map_err(|error| anyhow!("{error}. {FORMATS}"))?;
+                continue;
             }
+            let report = scene.import_gltf_with(input, &import_options).map_err(|error| {
+                if is_gltf(input) { error.into() } else { anyhow!("{error}. {FORMATS}") }
+            })?;
+            import::warn(input, &report);
+            reports.push(report);
         }
+        import::undrawn(&reports).iter().try_for_each(print)?;
         let jobs = self.threads.map_or_else(Jobs::default, |threads| Jobs::new(threads.into()));
         print_summary(&bake_with_progress(&scene, &options, &jobs, &self.output)?)
     }
@@ -195,14 +204,6 @@ impl Args {
             Ok(())
         }
     }
-}
-
-/// Adds a glTF file to a scene, and prints its warnings.
-pub(crate) fn import(scene: &mut Scene, path: &Path) -> anyhow::Result<()> {
-    for warning in scene.import_gltf(path)?.warnings {
-        tell!("warning: {}: {warning}", path.display());
-    }
-    Ok(())
 }
 
 fn print_summary(BakeReport { info, levels, whole_world, .. }: &BakeReport) -> anyhow::Result<()> {

@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use farfield_bake::{CharacterOptions, Compression, Rig, bake_character, save_character};
+use farfield_bake::{CharacterOptions, Compression, ImportOptions, Rig, bake_character, check_writable, save_character};
 use farfield_core::character::Character;
 use farfield_jobs::Jobs;
 use indicatif::HumanBytes;
 
+use super::import::{self, ImportFlags};
 use crate::output::{counted, print, tell};
-use crate::usage::{is_gltf, one_of, wrong_usage};
+use crate::usage::{is_gltf, one_of, opened, wrong_usage};
 
 /// The arguments of `farfield bake-character`.
 #[derive(clap::Args)]
@@ -37,6 +38,8 @@ pub struct Args {
     /// Threads to bake on [default: all cores]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
+    #[command(flatten)]
+    import: ImportFlags,
 }
 
 impl Args {
@@ -55,7 +58,9 @@ impl Args {
             wrong_usage(format_args!("{output} is named like an input; end it in .ffchar"));
         }
         let jobs = self.threads.map_or_else(Jobs::default, |threads| Jobs::new(threads.into()));
-        let character = bake(&self.input, &options, &jobs)?;
+        let import_options = self.import.options();
+        check_writable(&self.output).with_context(|| format!("cannot write {output}"))?;
+        let character = bake(&self.input, &import_options, &options, &jobs)?;
         save_character(&character, &self.output)
             .with_context(|| format!("cannot write {output}"))?;
         print(format_args!("{}\n{}", summary(&character), lod_table(&character)))
@@ -63,18 +68,17 @@ impl Args {
 }
 
 /// Opens a character file, or bakes a glTF model with the default options.
-pub(crate) fn load(path: &Path, jobs: &Jobs) -> anyhow::Result<Character> {
+pub(super) fn load(path: &Path, import_options: &ImportOptions, jobs: &Jobs) -> anyhow::Result<Character> {
     if is_gltf(path) {
-        return bake(path, &CharacterOptions::default(), jobs);
+        return bake(path, import_options, &CharacterOptions::default(), jobs);
     }
-    Character::open(path).with_context(|| format!("cannot open {}", path.display()))
+    opened(path, Character::open(path))
 }
 
-fn bake(path: &Path, options: &CharacterOptions, jobs: &Jobs) -> anyhow::Result<Character> {
-    let (rig, report) = Rig::import_gltf(path)?;
-    for warning in report.warnings {
-        tell!("warning: {}: {warning}", path.display());
-    }
+fn bake(path: &Path, import_options: &ImportOptions, options: &CharacterOptions, jobs: &Jobs) -> anyhow::Result<Character> {
+    let (rig, report) = Rig::import_gltf_with(path, import_options)?;
+    import::warn(path, &report);
+    import::undrawn(&[report]).iter().for_each(|line| tell!("{line}"));
     bake_character(&rig, options, jobs).with_context(|| format!("cannot bake {}", path.display()))
 }
 

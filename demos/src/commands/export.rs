@@ -9,7 +9,7 @@ use farfield_core::glam::DVec3;
 use indicatif::HumanBytes;
 
 use crate::output::{print, tell};
-use crate::usage::wrong_usage;
+use crate::usage::{opened, wrong_usage};
 
 /// The arguments of `farfield export`.
 #[derive(clap::Args)]
@@ -34,7 +34,7 @@ impl Args {
         (options.location, options.error_scale) = (self.location.map(Into::into), self.error_scale);
         options.check().unwrap_or_else(|error| wrong_usage(error));
         let failure = || format!("cannot export {}", self.world.display());
-        let world = World::open(&self.world).with_context(failure)?;
+        let world = opened(&self.world, World::open(&self.world))?;
         let report = export_tiles(&world, &options, &self.output).with_context(failure)?;
         report.warnings.iter().for_each(|warning| tell!("warning: {warning}"));
         let (path, bytes) = (self.output.join("tileset.json"), HumanBytes(report.bytes));

@@ -41,7 +41,7 @@ impl Args {
     pub fn run(self) -> anyhow::Result<()> {
         let Self { units, freeze, character, objects, seed, view } = self;
         let jobs = view.jobs();
-        let model = character.map(|path| load(&path, &jobs)).transpose()?;
+        let model = character.map(|path| load(&path, &Default::default(), &jobs)).transpose()?;
         let town = Town::new(Hour::Day, objects, seed);
         let mut demo = super::city::demo("horde", &town, &jobs)?;
         let terrain = (demo.world.read_ground())

@@ -13,7 +13,7 @@ use serde_json::json;
 
 use super::bake_character::{lod_table, summary};
 use crate::output::print;
-use crate::usage::{has_extension, wrong_usage};
+use crate::usage::{opened, has_extension, wrong_usage};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -58,14 +58,13 @@ fn plan_point(text: &str) -> Result<DVec3, &'static str> {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<()> {
-        let cannot_open = || format!("cannot open {}", self.file.display());
         let is_named_so = has_extension(&self.file, &["ffchar"]);
         let text = match (Character::open(&self.file), World::open(&self.file)) {
             (Err(FileError::NotACharacter), world) if world.is_ok() || !is_named_so => {
-                let text = self.describe_world(&world.with_context(cannot_open)?);
+                let text = self.describe_world(&opened(&self.file, world)?);
                 text.with_context(|| format!("cannot read {}", self.file.display()))?
             }
-            (character, _) => self.describe_character(&character.with_context(cannot_open)?)?,
+            (character, _) => self.describe_character(&opened(&self.file, character)?)?,
         };
         print(text)
     }

@@ -14,6 +14,8 @@ mod export;
 #[cfg(feature = "full")]
 pub mod horde;
 #[cfg(feature = "full")]
+mod import;
+#[cfg(feature = "full")]
 mod inspect;
 #[cfg(feature = "full")]
 pub mod lights;

@@ -11,11 +11,12 @@ use farfield_core::glam::dvec3;
 use farfield_core::{ClipId, PlacementId};
 use farfield_jobs::Jobs;
 
-use super::bake::import;
+use super::import::{self, ImportFlags};
 use super::bake_character::load;
 use crate::crowd_grid::CrowdGrid;
 use crate::progress::bake_with_progress;
-use crate::usage::{has_extension, is_gltf, wrong_usage};
+use crate::output::tell;
+use crate::usage::{opened, has_extension, is_gltf, wrong_usage};
 use crate::viewer::{Demo, Framing, Simulations, ViewArgs};
 
 #[derive(clap::Args)]
@@ -32,6 +33,8 @@ pub struct Args {
     #[arg(long, value_name = "N", conflicts_with_all = ["units", "clip"],
         value_parser = clap::value_parser!(u32).range(1..=PlacementId::MAX.isqrt() as i64))]
     grid: Option<u32>,
+    #[command(flatten)]
+    import: ImportFlags,
     #[command(flatten)]
     pub(super) view: ViewArgs,
 }
@@ -89,7 +92,7 @@ impl Args {
     /// Loads the file as a character. Returns `None` if it is to be shown as a world.
     fn character(&self, jobs: &Jobs) -> anyhow::Result<Option<Character>> {
         if is_gltf(&self.file) {
-            return self.wants_crowd().then(|| load(&self.file, jobs)).transpose();
+            return self.wants_crowd().then(|| load(&self.file, &self.import.options(), jobs)).transpose();
         }
         let is_named_so = has_extension(&self.file, &["ffchar"]);
         match Character::open(&self.file) {
@@ -103,19 +106,19 @@ impl Args {
                 Ok(None)
             }
             Err(FileError::NotACharacter) if !is_named_so && !self.wants_crowd() => Ok(None),
-            opened => {
-                opened.map(Some).with_context(|| format!("cannot open {}", self.file.display()))
-            }
+            character => opened(&self.file, character).map(Some),
         }
     }
 
     fn world(&self, jobs: &Jobs) -> anyhow::Result<World> {
         let path = &self.file;
         if !is_gltf(path) {
-            return World::open(path).with_context(|| format!("cannot open {}", path.display()));
+            return opened(path, World::open(path));
         }
         let mut scene = Scene::new();
-        import(&mut scene, path)?;
+        let report = scene.import_gltf_with(path, &self.import.options())?;
+        import::warn(path, &report);
+        import::undrawn(&[report]).iter().for_each(|line| tell!("{line}"));
         bake_in_memory(&scene, jobs).with_context(|| format!("cannot show {}", path.display()))
     }
 

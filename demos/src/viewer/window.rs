@@ -207,6 +207,6 @@ impl<'a> Viewer<'a> {
             }
             run.save_frame(&camera, None, path)?;
         }
-        run.finish()
+        run.finish().map(drop)
     }
 }

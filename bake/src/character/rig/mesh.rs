@@ -86,12 +86,14 @@ pub struct RigMesh {
     /// continues the chain beneath them. A mesh with fewer levels than another mesh of the rig
     /// repeats its last level.
     pub authored_lods: Vec<Vec<RigPrimitive>>,
+    /// Whether the mesh is baked. One that is not keeps its index, so that no other mesh's shifts.
+    pub is_drawn: bool,
 }
 
 impl RigMesh {
     /// A mesh whose LODs the baker generates.
     pub fn new(name: impl Into<String>, primitives: Vec<RigPrimitive>) -> Self {
-        Self { name: name.into(), primitives, authored_lods: Vec::new() }
+        Self { name: name.into(), primitives, authored_lods: Vec::new(), is_drawn: true }
     }
 
     /// The triangles of its finest level.

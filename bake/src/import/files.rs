@@ -1,0 +1,76 @@
+//! Finds and reads files on disk.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// The largest file that is read. A `.glb` cannot be larger.
+const MAX_FILE_BYTES: u64 = 4 << 30;
+
+/// How the text starts that Git leaves in place of a large file which it has not fetched.
+const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
+
+/// Why a file was not read.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ReadError {
+    #[error("it cannot be read: {0}")]
+    Io(#[from] std::io::Error),
+    #[error("it is a Git LFS pointer, not the file itself; fetch it with `git lfs pull`")]
+    LfsPointer,
+    #[error("it is not a regular file")]
+    NotRegular,
+    #[error("it is larger than {} GiB; split it", MAX_FILE_BYTES >> 30)]
+    TooLarge,
+    #[error("it could be {0:?} or {1:?}, which differ only in letter case; rename one")]
+    Ambiguous(PathBuf, PathBuf),
+}
+
+impl ReadError {
+    /// Whether the file's content is simply not there.
+    pub(super) fn is_missing(&self) -> bool {
+        use std::io::ErrorKind::{NotADirectory, NotFound};
+        match self {
+            Self::Io(error) => matches!(error.kind(), NotFound | NotADirectory),
+            other => matches!(other, Self::LfsPointer),
+        }
+    }
+}
+
+/// Reads a regular file of at most [`MAX_FILE_BYTES`].
+pub(crate) fn read_file(path: &Path) -> Result<Vec<u8>, ReadError> {
+    let metadata = fs::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(ReadError::NotRegular);
+    } else if metadata.len() > MAX_FILE_BYTES {
+        return Err(ReadError::TooLarge);
+    }
+    let bytes = fs::read(path)?;
+    if bytes.starts_with(LFS_POINTER) { Err(ReadError::LfsPointer) } else { Ok(bytes) }
+}
+
+/// Reads a file that a document in `folder` names. If there is none of exactly that name, it reads
+/// the one whose path differs only in letter case, as Windows and macOS would.
+pub(super) fn read_named(folder: &Path, name: &Path) -> Result<Vec<u8>, ReadError> {
+    let exact = folder.join(name);
+    if exact.exists() {
+        return read_file(&exact);
+    }
+    let mut found = vec![Path::new(".").join(folder)];
+    for part in name {
+        found = found.iter().flat_map(|folder| entries_named(folder, part.as_ref())).collect();
+    }
+    found.sort();
+    match &found[..] {
+        [] => read_file(&exact),
+        [path] => read_file(path),
+        [one, other, ..] => Err(ReadError::Ambiguous(one.clone(), other.clone())),
+    }
+}
+
+/// The entries of a folder that have this name, in any letter case.
+fn entries_named(folder: &Path, name: &Path) -> Vec<PathBuf> {
+    let Some(name) = name.file_name() else { return vec![folder.join(name)] };
+    let lower = name.to_string_lossy().to_lowercase();
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let same = entries.filter(|it| it.file_name().to_string_lossy().to_lowercase() == lower);
+    same.map(|entry| entry.path()).collect()
+}

@@ -1,0 +1,50 @@
+//! The settings of an import, and its report.
+
+use crate::InputError;
+
+/// The settings of [`Scene::import_gltf_with`](crate::Scene::import_gltf_with) and
+/// [`Rig::import_gltf_with`](crate::Rig::import_gltf_with).
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ImportOptions {
+    /// Nodes whose names match one of these patterns are not drawn, nor are their children. In a
+    /// pattern, `*` stands for any text, `?` for one character and `[a-c]` for one of several.
+    pub exclude: Vec<String>,
+    /// Whether meshes are drawn even if they are named as collision meshes.
+    pub draw_colliders: bool,
+    /// Whether a texture whose file is missing is left out with a warning, instead of being an
+    /// error.
+    pub allow_missing_textures: bool,
+}
+
+impl ImportOptions {
+    /// Checks the options, as an import does.
+    ///
+    /// # Errors
+    /// Describes the first pattern that is malformed.
+    pub fn check(&self) -> Result<(), InputError> {
+        self.patterns().map(drop)
+    }
+
+    pub(super) fn patterns(&self) -> Result<Vec<glob::Pattern>, InputError> {
+        let parse = |text: &String| {
+            glob::Pattern::new(text)
+                .map_err(|error| InputError::new(format_args!("the pattern {text:?}"), error.msg))
+        };
+        self.exclude.iter().map(parse).collect()
+    }
+}
+
+/// What an import found besides the scene itself.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ImportReport {
+    /// What was skipped or will look different, one sentence each.
+    pub warnings: Vec<String>,
+    /// The names of the nodes whose meshes are not drawn because they are named as collision meshes.
+    pub colliders: Vec<String>,
+    /// Likewise, because of [`ImportOptions::exclude`].
+    pub excluded: Vec<String>,
+    /// Likewise, because of `KHR_node_visibility`.
+    pub invisible: Vec<String>,
+}

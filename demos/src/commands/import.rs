@@ -1,0 +1,58 @@
+//! The flags that say what is read from a glTF file, and what the user is told about it.
+
+use std::path::Path;
+
+use farfield_bake::{ImportOptions, ImportReport};
+
+use crate::output::{counted, tell};
+use crate::usage::wrong_usage;
+
+/// A summary names this many nodes of each kind.
+const NAMES_SHOWN: usize = 3;
+
+/// One flag for each field of [`ImportOptions`].
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Import")]
+pub(super) struct ImportFlags {
+    /// Leave out the nodes whose names match, such as 'Helper*', with their children; may be repeated
+    #[arg(long, value_name = "PATTERN")]
+    exclude: Vec<String>,
+    /// Draw meshes even if they are named as collision meshes
+    #[arg(long)]
+    draw_colliders: bool,
+    /// Warn of missing textures instead of failing
+    #[arg(long)]
+    allow_missing_textures: bool,
+}
+
+impl ImportFlags {
+    pub(super) fn options(&self) -> ImportOptions {
+        let mut options = ImportOptions::default();
+        options.exclude.clone_from(&self.exclude);
+        options.draw_colliders = self.draw_colliders;
+        options.allow_missing_textures = self.allow_missing_textures;
+        options.check().unwrap_or_else(|error| wrong_usage(error));
+        options
+    }
+}
+
+pub(super) fn warn(path: &Path, report: &ImportReport) {
+    report.warnings.iter().for_each(|warning| tell!("warning: {}: {warning}", path.display()));
+}
+
+/// A line for each reason why nodes of these files are not drawn.
+pub(super) fn undrawn(reports: &[ImportReport]) -> Vec<String> {
+    let line = |list: fn(&ImportReport) -> &Vec<String>, reason: &str| {
+        let names = Vec::from_iter(reports.iter().flat_map(list));
+        let shown = Vec::from_iter(names.iter().take(NAMES_SHOWN).map(|name| format!("{name:?}")));
+        let more = if names.len() > NAMES_SHOWN { ", …" } else { "" };
+        let count = counted(names.len() as u64, "node");
+        (!names.is_empty()).then(|| format!("Not drawn: {count} {reason}: {}{more}", shown.join(", ")))
+    };
+    let lines = [
+        line(|it| &it.colliders, "named as a collision mesh (see --draw-colliders)"),
+        line(|it| &it.excluded, "excluded"),
+        line(|it| &it.invisible, "marked invisible"),
+    ];
+    lines.into_iter().flatten().collect()
+}
