@@ -54,8 +54,9 @@ impl Document {
         let text = str::from_utf8(text).map_err(|error| {
             refuse(format!("it is neither a .glb nor UTF-8 text, as glTF must be ({error})"))
         })?;
-        let document: Self = serde_json::from_str(&as_integers(text.trim_start_matches('\u{feff}')))
-            .map_err(|error| refuse(format!("it is not valid glTF 2.0: {error}")))?;
+        let document: Self =
+            serde_json::from_str(&as_integers(text.trim_start_matches('\u{feff}')))
+                .map_err(|error| refuse(format!("it is not valid glTF 2.0: {error}")))?;
         match &document.asset {
             Some(asset) if asset.version.starts_with("2.") => {}
             Some(asset) => return Err(refuse(format!("it is glTF {}, not 2.0", asset.version))),

@@ -28,7 +28,10 @@ fn loss(extension: &str) -> Option<&'static str> {
         "KHR_materials_transmission" => "is drawn as blended glass, which does not bend light",
         "KHR_materials_variants" => "is ignored, so each mesh has its default material",
         "KHR_animation_pointer" => "is ignored, so what it animates stands still",
-        "KHR_interactivity" | "KHR_node_hoverability" | "KHR_node_selectability" | "KHR_xmp"
+        "KHR_interactivity"
+        | "KHR_node_hoverability"
+        | "KHR_node_selectability"
+        | "KHR_xmp"
         | "KHR_xmp_json_ld" => "is ignored, which changes nothing in the picture",
         _ if extension.starts_with("KHR_materials_") => "is ignored, so its materials look plainer",
         _ => return None,

@@ -75,7 +75,8 @@ impl Importer<'_, '_> {
     /// Adds one object whose levels are the branches of `finest` and of each of `coarser`.
     fn add_group(&mut self, finest: usize, coarser: &[usize]) -> Result<(), InputError> {
         let Reader { document, visibility, warnings, .. } = &mut *self.reader;
-        let (nodes, drawn) = (&document.nodes, visibility.levels(document, finest, coarser, warnings));
+        let (nodes, drawn) =
+            (&document.nodes, visibility.levels(document, finest, coarser, warnings));
         let frame = nodes[finest].parent_from_node();
         let level = |&node: &usize| {
             let own = nodes[node].parent_from_node();
@@ -150,8 +151,9 @@ impl Importer<'_, '_> {
                 level.iter().map(|piece| self.primitives(piece)).collect::<Result<Vec<_>, _>>()?;
             primitives.push(Vec::from_iter(pieces.into_iter().flatten()));
         }
-        let named =
-            levels[0].first().and_then(|piece| self.reader.document.meshes[piece.mesh].name.clone());
+        let named = levels[0]
+            .first()
+            .and_then(|piece| self.reader.document.meshes[piece.mesh].name.clone());
         let mut mesh = SourceMesh::new(named.unwrap_or_default(), primitives.remove(0));
         mesh.authored_lods = primitives;
         let id = (mesh.triangle_count() > 0).then(|| self.scene.add_mesh(mesh)).transpose()?;
@@ -180,9 +182,12 @@ impl Importer<'_, '_> {
         piece: &Piece,
         skin: Option<&PosedSkin>,
     ) -> Result<Option<Primitive>, InputError> {
-        let Some(geometry) = Geometry::read(source, &mut self.reader.accessors)? else { return Ok(None) };
+        let Some(geometry) = Geometry::read(source, &mut self.reader.accessors)? else {
+            return Ok(None);
+        };
         let material = source.material.filter(|_| piece.is_drawn).map(|index| index.value());
-        let (material, uv_sets) = self.reader.materials.import(material, self.scene, &mut self.reader.warnings)?;
+        let (material, uv_sets) =
+            self.reader.materials.import(material, self.scene, &mut self.reader.warnings)?;
         let mut primitive = geometry.primitive(material, uv_sets, &mut self.reader.accessors)?;
         let mut textures = self.scene.materials[material.index()].textures.iter().flatten();
         if textures.any(|used| primitive.uvs[usize::from(used.second_uv_set)].is_empty()) {

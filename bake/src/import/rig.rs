@@ -79,7 +79,11 @@ impl Importer<'_, '_> {
             if mem::replace(&mut taken[node], true) {
                 continue;
             }
-            let name = self.reader.document.node_name(node).map_or_else(|| format!("node_{node}"), Into::into);
+            let name = self
+                .reader
+                .document
+                .node_name(node)
+                .map_or_else(|| format!("node_{node}"), Into::into);
             let mut mesh = RigMesh::new(name, Vec::new());
             if coarser.is_empty() {
                 pending.extend(lod_groups(nodes, &nodes[node].children));
@@ -96,10 +100,17 @@ impl Importer<'_, '_> {
     }
 
     /// Gives a mesh the branches of `finest` and of each of `coarser` as its levels.
-    fn read_group(&mut self, finest: usize, coarser: &[usize], mesh: &mut RigMesh) -> Result<(), InputError> {
+    fn read_group(
+        &mut self,
+        finest: usize,
+        coarser: &[usize],
+        mesh: &mut RigMesh,
+    ) -> Result<(), InputError> {
         let Reader { document, visibility, warnings, .. } = &mut *self.reader;
         let nodes = &document.nodes;
-        for (number, level) in visibility.levels(document, finest, coarser, warnings).into_iter().enumerate() {
+        for (number, level) in
+            visibility.levels(document, finest, coarser, warnings).into_iter().enumerate()
+        {
             let mut branch = branch(nodes, level);
             branch.retain(|&node| self.reader.visibility.draws(node));
             match number {
@@ -116,7 +127,8 @@ impl Importer<'_, '_> {
     fn level(&mut self, nodes: &[usize]) -> Result<Vec<RigPrimitive>, InputError> {
         let mut all = Vec::new();
         for &node in nodes {
-            let within = |error: InputError| error.within(node_label(&self.reader.document.nodes, node));
+            let within =
+                |error: InputError| error.within(node_label(&self.reader.document.nodes, node));
             all.extend(self.primitives(node).map_err(within)?);
         }
         Ok(all)
@@ -164,12 +176,18 @@ impl Importer<'_, '_> {
         source: &gltf::json::mesh::Primitive,
         index: usize,
     ) -> Result<Option<RigPrimitive>, InputError> {
-        let Some(geometry) = Geometry::read(source, &mut self.reader.accessors)? else { return Ok(None) };
-        let (node, material) = (&self.reader.document.nodes[index], source.material.map(|it| it.value()));
+        let Some(geometry) = Geometry::read(source, &mut self.reader.accessors)? else {
+            return Ok(None);
+        };
+        let (node, material) =
+            (&self.reader.document.nodes[index], source.material.map(|it| it.value()));
         // A mesh that is not drawn needs no textures.
         let material = material.filter(|_| self.reader.visibility.draws(index));
-        let (material, uv_sets) =
-            self.reader.materials.import(material, &mut self.rig.scene, &mut self.reader.warnings)?;
+        let (material, uv_sets) = self.reader.materials.import(
+            material,
+            &mut self.rig.scene,
+            &mut self.reader.warnings,
+        )?;
         let mut primitive = geometry.primitive(material, uv_sets, &mut self.reader.accessors)?;
         pose::morph(
             &mut primitive,

@@ -52,7 +52,8 @@ impl Visibility {
             } else if !nodes[node].is_visible() {
                 Some(Reason::Invisible)
             } else {
-                (!options.draw_colliders && name.is_some_and(is_collider)).then_some(Reason::Collider)
+                (!options.draw_colliders && name.is_some_and(is_collider))
+                    .then_some(Reason::Collider)
             }
         };
         let mut reasons = vec![None; nodes.len()];
@@ -90,7 +91,10 @@ impl Visibility {
         let mut levels = Vec::from_iter(all.filter(|&node| self.draws(node)));
         if levels.len() > Mesh::MAX_LODS {
             let (item, most) = (node_label(&document.nodes, finest), Mesh::MAX_LODS);
-            warnings.insert(format!("{item} has {} LODs; only the first {most} are kept", levels.len()));
+            warnings.insert(format!(
+                "{item} has {} LODs; only the first {most} are kept",
+                levels.len()
+            ));
             levels.truncate(most);
         }
         levels
@@ -115,7 +119,8 @@ impl Visibility {
 
 fn is_collider(name: &str) -> bool {
     // Editors number copies, as in `Crate_collider.001` or `Crate_collider (2)`.
-    let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit() || "._- ()".contains(letter));
+    let stem =
+        name.trim_end_matches(|letter: char| letter.is_ascii_digit() || "._- ()".contains(letter));
     let last_word = stem.rsplit(['-', '_', '$', '.']).next().unwrap_or(stem);
     UNREAL_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
         || LAST_WORDS.iter().any(|word| word.eq_ignore_ascii_case(last_word))

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::baked::Baked;
 
 /// One triangle. Accessor 2 has a NaN, and accessor 3 an index out of range.
-fn triangle() -> Value {
+pub(crate) fn triangle() -> Value {
     let accessor = |view, offset, component, kind| json!({"bufferView": view, "byteOffset": offset, "count": 3, "componentType": component, "type": kind});
     json!({
         "asset": {"version": "2.0"},
@@ -22,11 +22,15 @@ fn triangle() -> Value {
     })
 }
 
+pub(crate) fn write_triangle_data(folder: &std::path::Path) {
+    let numbers = [0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0, f32::NAN].map(f32::to_le_bytes);
+    fs::write(folder.join("the data.bin"), [numbers.as_flattened(), &[0, 1, 2, 9]].concat())
+        .unwrap();
+}
+
 fn import_text(scene: &mut Scene, text: &[u8]) -> Result<ImportReport, String> {
     let folder = tempfile::tempdir().unwrap();
-    let numbers = [0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0, f32::NAN].map(f32::to_le_bytes);
-    fs::write(folder.path().join("the data.bin"), [numbers.as_flattened(), &[0, 1, 2, 9]].concat())
-        .unwrap();
+    write_triangle_data(folder.path());
     fs::write(folder.path().join("boat.gltf"), text).unwrap();
     scene.import_gltf(folder.path().join("boat.gltf")).map_err(|error| error.to_string())
 }

@@ -4,6 +4,7 @@ mod atlas;
 mod baked;
 mod characters;
 mod export;
+mod exported;
 mod gltf;
 mod ground;
 mod lighting;

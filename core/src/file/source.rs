@@ -34,7 +34,8 @@ impl FileSource {
             file if file.metadata()?.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
             file => Ok(Self(file)),
         };
-        open().map_err(|it: io::Error| io::Error::new(it.kind(), format!("{}: {it}", path.display())))
+        open()
+            .map_err(|it: io::Error| io::Error::new(it.kind(), format!("{}: {it}", path.display())))
     }
 }
 
@@ -58,5 +59,18 @@ impl Source for Vec<u8> {
 impl Source for &'static [u8] {
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
         read_slice(self, offset, buffer)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_error_names_the_path_and_keeps_its_kind() {
+        let error = FileSource::open("no such town.ffworld").unwrap_err();
+        assert!(error.to_string().starts_with("no such town.ffworld: "), "{error}");
+        assert_eq!(error.kind(), io::ErrorKind::NotFound);
+        assert!(FileSource::open("src").unwrap_err().to_string().starts_with("src: "));
     }
 }

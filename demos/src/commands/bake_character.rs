@@ -3,7 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use farfield_bake::{CharacterOptions, Compression, ImportOptions, Rig, bake_character, check_writable, save_character};
+use farfield_bake::{
+    CharacterOptions, Compression, ImportOptions, Rig, bake_character, check_writable,
+    save_character,
+};
 use farfield_core::character::Character;
 use farfield_jobs::Jobs;
 use indicatif::HumanBytes;
@@ -68,14 +71,23 @@ impl Args {
 }
 
 /// Opens a character file, or bakes a glTF model with the default options.
-pub(super) fn load(path: &Path, import_options: &ImportOptions, jobs: &Jobs) -> anyhow::Result<Character> {
+pub(super) fn load(
+    path: &Path,
+    import_options: &ImportOptions,
+    jobs: &Jobs,
+) -> anyhow::Result<Character> {
     if is_gltf(path) {
         return bake(path, import_options, &CharacterOptions::default(), jobs);
     }
     opened(path, Character::open(path))
 }
 
-fn bake(path: &Path, import_options: &ImportOptions, options: &CharacterOptions, jobs: &Jobs) -> anyhow::Result<Character> {
+fn bake(
+    path: &Path,
+    import_options: &ImportOptions,
+    options: &CharacterOptions,
+    jobs: &Jobs,
+) -> anyhow::Result<Character> {
     let (rig, report) = Rig::import_gltf_with(path, import_options)?;
     import::warn(path, &report);
     import::undrawn(&[report]).iter().for_each(|line| tell!("{line}"));

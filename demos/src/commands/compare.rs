@@ -18,6 +18,7 @@ use crate::viewer::{LastFrame, save_png};
 const TILE: usize = 16;
 
 #[derive(clap::Args)]
+#[group(skip)]
 pub struct Args {
     /// Print the figures as JSON
     #[arg(long)]

@@ -47,7 +47,8 @@ pub(super) fn undrawn(reports: &[ImportReport]) -> Vec<String> {
         let shown = Vec::from_iter(names.iter().take(NAMES_SHOWN).map(|name| format!("{name:?}")));
         let more = if names.len() > NAMES_SHOWN { ", …" } else { "" };
         let count = counted(names.len() as u64, "node");
-        (!names.is_empty()).then(|| format!("Not drawn: {count} {reason}: {}{more}", shown.join(", ")))
+        (!names.is_empty())
+            .then(|| format!("Not drawn: {count} {reason}: {}{more}", shown.join(", ")))
     };
     let lines = [
         line(|it| &it.colliders, "named as a collision mesh (see --draw-colliders)"),

@@ -13,7 +13,7 @@ use serde_json::json;
 
 use super::bake_character::{lod_table, summary};
 use crate::output::print;
-use crate::usage::{opened, has_extension, wrong_usage};
+use crate::usage::{has_extension, opened, wrong_usage};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -11,12 +11,12 @@ use farfield_core::glam::dvec3;
 use farfield_core::{ClipId, PlacementId};
 use farfield_jobs::Jobs;
 
-use super::import::{self, ImportFlags};
 use super::bake_character::load;
+use super::import::{self, ImportFlags};
 use crate::crowd_grid::CrowdGrid;
-use crate::progress::bake_with_progress;
 use crate::output::tell;
-use crate::usage::{opened, has_extension, is_gltf, wrong_usage};
+use crate::progress::bake_with_progress;
+use crate::usage::{has_extension, is_gltf, opened, wrong_usage};
 use crate::viewer::{Demo, Framing, Simulations, ViewArgs};
 
 #[derive(clap::Args)]
@@ -92,7 +92,10 @@ impl Args {
     /// Loads the file as a character. Returns `None` if it is to be shown as a world.
     fn character(&self, jobs: &Jobs) -> anyhow::Result<Option<Character>> {
         if is_gltf(&self.file) {
-            return self.wants_crowd().then(|| load(&self.file, &self.import.options(), jobs)).transpose();
+            return self
+                .wants_crowd()
+                .then(|| load(&self.file, &self.import.options(), jobs))
+                .transpose();
         }
         let is_named_so = has_extension(&self.file, &["ffchar"]);
         match Character::open(&self.file) {

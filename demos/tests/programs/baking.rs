@@ -1,7 +1,6 @@
 //! `farfield bake` from files to a world.
 
 use std::fs;
-use std::time::{Duration, Instant};
 
 use serde_json::json;
 
@@ -61,30 +60,75 @@ fn a_file_that_is_no_world_is_not_replaced() {
 }
 
 #[test]
-fn a_failed_or_killed_bake_leaves_the_previous_world() {
+fn a_failed_bake_leaves_the_previous_world() {
     let folder = Folder::new();
-    write_hills(&folder, 1025);
+    write_hills(&folder, 5);
     let town = fs::read(folder.path("town.ffworld")).unwrap();
     for (arguments, code, cause) in [
         ("absent.glb -o town.ffworld", 1, "absent.glb"),
         ("town.ffworld -o other.ffworld", 1, "A scene is a .gltf or .glb"),
         ("absent.glb -o town.ffworld --height-scale 2", 2, "need a heightmap"),
         ("town.ffworld -o ./town.ffworld", 2, "is an input"),
-        ("hills.raw -o absent/town.ffworld", 1, "absent/town.ffworld"),
+        ("absent.glb -o absent/town.ffworld", 1, "cannot write absent/town.ffworld"),
+        ("absent.glb -o town.ffworld --exclude [a", 2, "the pattern \"[a\""),
         ("hills.raw -o town.ffworld --proxy-resolution 1", 2, "from 4 to 512"),
         ("hills.raw -o town.ffworld --height-scale 0", 2, "above zero"),
     ] {
         assert_fails(&mut folder.command(&format!("farfield bake {arguments}")), code, &[cause]);
     }
-
-    let mut baker =
-        folder.command("farfield bake hills.raw -o town.ffworld --threads 1").spawn().unwrap();
-    let is_writing = || fs::read_dir(folder.path("")).unwrap().count() > 2;
-    let start = Instant::now();
-    while !is_writing() && start.elapsed() < Duration::from_secs(60) {
-        std::thread::sleep(Duration::from_millis(5));
-    }
-    baker.kill().unwrap();
-    assert!(!baker.wait().unwrap().success() && is_writing());
     assert!(fs::read(folder.path("town.ffworld")).unwrap() == town);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_interrupted_bake_leaves_the_folder_as_it_was() {
+    let folder = Folder::new();
+    write_hills(&folder, 1025);
+    let town = fs::read(folder.path("town.ffworld")).unwrap();
+    for signal in ["-TERM", "-KILL"] {
+        let mut baker =
+            folder.command("farfield bake hills.raw -o town.ffworld --threads 1").spawn().unwrap();
+        // The output has no name, so it shows only among the process's open files.
+        let is_writing = |id: u32| {
+            let mut open = fs::read_dir(format!("/proc/{id}/fd")).unwrap().flatten();
+            open.any(|it| {
+                fs::read_link(it.path()).is_ok_and(|to| to.to_string_lossy().contains("/#"))
+            })
+        };
+        while !is_writing(baker.id()) {
+            assert!(baker.try_wait().unwrap().is_none());
+            std::thread::sleep(std::time::Duration::from_millis(5));
+        }
+        let kill = format!("kill {signal} {}", baker.id());
+        assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        assert!(!baker.wait().unwrap().success());
+        assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 2);
+        assert!(fs::read(folder.path("town.ffworld")).unwrap() == town);
+    }
+}
+
+#[test]
+fn the_summary_says_what_is_not_drawn() {
+    let folder = Folder::new();
+    let corners = [0.0_f32, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0].map(f32::to_le_bytes);
+    fs::write(folder.path("crate.bin"), corners.as_flattened()).unwrap();
+    let file = json!({
+        "asset": {"version": "2.0"},
+        "nodes": (["UCX_Crate", "Crate", "Helper"].map(|name| json!({"mesh": 0, "name": name}))),
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
+        "accessors": [{"bufferView": 0, "count": 3, "componentType": 5126, "type": "VEC3"}],
+        "bufferViews": [{"buffer": 0, "byteLength": 36}],
+        "buffers": [{"uri": "crate.bin", "byteLength": 36}],
+    });
+    fs::write(folder.path("crate.gltf"), file.to_string()).unwrap();
+    let bake = "farfield bake crate.gltf -o crate.ffworld";
+    let summary = |flags| String::from_utf8(folder.run(&format!("{bake} {flags}")).stdout).unwrap();
+    let text = summary("--exclude Help*");
+    for words in
+        ["3 objects, 1 triangle,", "collision mesh", "\"UCX_Crate\"", "excluded: \"Helper\""]
+    {
+        assert!(text.contains(words), "{text}");
+    }
+    assert!(summary("--draw-colliders").starts_with("3 objects, 3 triangles,"));
+    assert_fails(&mut folder.command(&format!("{bake} --exclude *")), 1, &["nothing to draw"]);
 }

@@ -32,7 +32,9 @@ impl Conversion<'_, '_> {
         let sources = terms.map(|term| {
             match term.texture.map(|it| (it, &self.scene.images[it.used.texture.index()])) {
                 Some((it, image)) if mapping(it) == mapping(first) => (term, Some(image)),
-                Some((_, image)) => (Term { factor: term.factor * mean(image, term.content), ..term }, None),
+                Some((_, image)) => {
+                    (Term { factor: term.factor * mean(image, term.content), ..term }, None)
+                }
                 None => (term, None),
             }
         });
@@ -44,7 +46,8 @@ impl Conversion<'_, '_> {
             content.encode(formula(sources.map(|(term, image)| {
                 let Some(image) = image else { return term.factor };
                 let at = centre * size_of(image) / (2 * size);
-                term.factor * term.content.decode(image.texels[(at.y * image.width + at.x) as usize])
+                term.factor
+                    * term.content.decode(image.texels[(at.y * image.width + at.x) as usize])
             })))
         };
         let image = Image::new(size.x, size.y, (0..size.element_product()).map(texel).collect())?;

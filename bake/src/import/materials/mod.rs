@@ -77,7 +77,8 @@ impl<'a> Materials<'a> {
         }
         let imported = match index {
             Some(index) => {
-                let source = lookup(&self.textures.resources.document.materials, "material", index)?;
+                let source =
+                    lookup(&self.textures.resources.document.materials, "material", index)?;
                 let item = &label("material", index, source.name.as_deref());
                 let (textures, slots) = (&mut self.textures, AHashMap::new());
                 let converted = factors(source).and_then(|material| {
@@ -110,10 +111,15 @@ impl<'a> Materials<'a> {
 }
 
 impl Conversion<'_, '_> {
-    fn run(mut self, source: &json::Material, warnings: &mut Warnings) -> Result<Imported, InputError> {
+    fn run(
+        mut self,
+        source: &json::Material,
+        warnings: &mut Warnings,
+    ) -> Result<Imported, InputError> {
         let glossy = extension_of(source, "KHR_materials_pbrSpecularGlossiness")?;
         for (slot, reference) in references(source)? {
-            let is_replaced = matches!(slot, TextureSlot::BaseColor | TextureSlot::MetallicRoughness);
+            let is_replaced =
+                matches!(slot, TextureSlot::BaseColor | TextureSlot::MetallicRoughness);
             if is_replaced && glossy.is_some() {
                 continue;
             }
@@ -196,12 +202,16 @@ fn factors(source: &json::Material) -> Result<Material<ImageId>, InputError> {
 
 fn references(source: &json::Material) -> Result<Vec<(TextureSlot, Reference)>, InputError> {
     let pbr = &source.pbr_metallic_roughness;
-    let lightmap = extension_of(source, LIGHTMAP)?.map(|Lightmap { index, tex_coord, extensions, .. }| {
-        Ok(Reference { index, tex_coord: tex_coord.unwrap_or(1), extensions })
-    });
+    let lightmap =
+        extension_of(source, LIGHTMAP)?.map(|Lightmap { index, tex_coord, extensions, .. }| {
+            Ok(Reference { index, tex_coord: tex_coord.unwrap_or(1), extensions })
+        });
     let all = [
         (TextureSlot::BaseColor, pbr.base_color_texture.as_ref().map(Reference::of)),
-        (TextureSlot::MetallicRoughness, pbr.metallic_roughness_texture.as_ref().map(Reference::of)),
+        (
+            TextureSlot::MetallicRoughness,
+            pbr.metallic_roughness_texture.as_ref().map(Reference::of),
+        ),
         (TextureSlot::Emission, source.emissive_texture.as_ref().map(Reference::of)),
         (TextureSlot::Normal, source.normal_texture.as_ref().map(Reference::of)),
         (TextureSlot::Occlusion, source.occlusion_texture.as_ref().map(Reference::of)),

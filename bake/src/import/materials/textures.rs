@@ -103,17 +103,18 @@ impl<'a> Textures<'a> {
         let file_name = source.uri.as_deref().filter(|uri| !uri.starts_with("data:"));
         let item = label("image", index, file_name.or(source.name.as_deref()));
         let decode = |bytes: &[u8]| decode(bytes, |texels| resources.reserve(texels, 4));
-        let decoded = match (source.uri.as_ref().map(|it| resources.read_uri(it)), source.buffer_view) {
-            (Some(Ok(bytes)), _) => decode(&bytes),
-            (Some(Err(UriError { error, is_missing: true })), _) => {
-                self.missing.insert(index, error.within(format_args!("{material}, {item}")));
-                self.images.insert(index, None);
-                return Ok(None);
-            }
-            (Some(Err(UriError { error, .. })), _) => Err(error),
-            (None, Some(view)) => resources.view(view.value()).and_then(decode),
-            (None, None) => Err(InputError::new("uri", "it is missing")),
-        };
+        let decoded =
+            match (source.uri.as_ref().map(|it| resources.read_uri(it)), source.buffer_view) {
+                (Some(Ok(bytes)), _) => decode(&bytes),
+                (Some(Err(UriError { error, is_missing: true })), _) => {
+                    self.missing.insert(index, error.within(format_args!("{material}, {item}")));
+                    self.images.insert(index, None);
+                    return Ok(None);
+                }
+                (Some(Err(UriError { error, .. })), _) => Err(error),
+                (None, Some(view)) => resources.view(view.value()).and_then(decode),
+                (None, None) => Err(InputError::new("uri", "it is missing")),
+            };
         let id = Some(scene.add_image(decoded.map_err(|error| error.within(item))?));
         self.images.insert(index, id);
         Ok(id)

@@ -26,7 +26,11 @@ pub(super) struct Transmission {
 
 impl Conversion<'_, '_> {
     pub(super) fn convert_transmission(&mut self, source: &Transmission) -> Result<(), InputError> {
-        let term = |factor, slot, content| Term { factor, texture: self.slots.get(&slot).copied(), content };
+        let term = |factor, slot, content| Term {
+            factor,
+            texture: self.slots.get(&slot).copied(),
+            content,
+        };
         let material = &self.material;
         let color = term(material.base_color, TextureSlot::BaseColor, Content::Blended);
         let packed = Vec4::new(1.0, material.roughness, material.metallic, 1.0);
