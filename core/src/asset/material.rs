@@ -44,6 +44,14 @@ pub struct Material<T = AssetId> {
     pub variants: Vec<ShaderVariant>,
     /// The highest [`ShaderVariant::lod`] that the material may use. Default: no limit.
     pub max_shader_lod: u16,
+    /// Whether the material is that of an octahedral impostor, which only the baker makes.
+    ///
+    /// Its part is one quad, and its textures are atlases of [`Self::IMPOSTOR_FRAMES`] by as many
+    /// frames. Each frame shows the sphere around the mesh's box from one direction, with +Y up. A
+    /// frame's centre, as U and V from −1 to 1, is the octahedral encoding of that direction's X and
+    /// Z. A renderer turns the quad to the frame that is nearest to its view. One that draws the quad
+    /// as it is stored shows the mesh's front.
+    pub is_impostor: bool,
     /// The textures, indexed by [`TextureSlot`]. Later releases may have more slots.
     pub textures: [Option<TextureUse<T>>; TextureSlot::ALL.len()],
 }
@@ -66,12 +74,16 @@ impl<T> Default for Material<T> {
             lightmap_intensity: 1.0,
             variants: Vec::new(),
             max_shader_lod: u16::MAX,
+            is_impostor: false,
             textures: Default::default(),
         }
     }
 }
 
 impl<T> Material<T> {
+    /// The frames along each side of an [impostor](Self::is_impostor)'s atlases.
+    pub const IMPOSTOR_FRAMES: u32 = 8;
+
     /// The texture in a slot.
     pub fn texture(&self, slot: TextureSlot) -> Option<&TextureUse<T>> {
         self.textures[slot as usize].as_ref()
@@ -111,6 +123,7 @@ impl<T> Material<T> {
             lightmap_intensity: self.lightmap_intensity,
             variants: self.variants.clone(),
             max_shader_lod: self.max_shader_lod,
+            is_impostor: self.is_impostor,
             textures: std::array::from_fn(|index| {
                 let slot = TextureSlot::ALL[index];
                 self.texture(slot).map(|old| TextureUse {

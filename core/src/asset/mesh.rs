@@ -256,8 +256,13 @@ impl Mesh {
                 && self.parts().count().max(self.materials.len()) <= Self::MAX_PARTS,
             "a mesh is empty, or has too many vertices, triangles, parts or LODs",
         )?;
-        let streams =
-            [self.uvs[0].len(), self.uvs[1].len(), self.tangents.len(), self.finishes.len(), self.owner_indices.len()];
+        let streams = [
+            self.uvs[0].len(),
+            self.uvs[1].len(),
+            self.tangents.len(),
+            self.finishes.len(),
+            self.owner_indices.len(),
+        ];
         require(
             streams.iter().all(|&length| length == 0 || length == vertices),
             "a mesh's vertex streams differ in length",

@@ -36,7 +36,7 @@ struct MaterialRecord {
     alpha_mode: u8,
     double_sided: u8,
     unlit: u8,
-    reserved: u8,
+    is_impostor: u8,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -173,7 +173,7 @@ fn encode_material(material: &Material) -> MaterialRecord {
         alpha_mode,
         double_sided: material.double_sided.into(),
         unlit: material.unlit.into(),
-        reserved: 0,
+        is_impostor: material.is_impostor.into(),
     }
 }
 
@@ -189,6 +189,7 @@ fn decode_material(record: MaterialRecord) -> Result<Material, FileError> {
         alpha_mode: from_code(&modes, record.alpha_mode)?,
         double_sided: record.double_sided != 0,
         unlit: record.unlit != 0,
+        is_impostor: record.is_impostor != 0,
         ..Material::default()
     })
 }

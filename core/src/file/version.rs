@@ -15,7 +15,8 @@ pub(super) fn of_asset(asset: &Asset) -> u32 {
 }
 
 pub(super) fn of_mesh(mesh: &Mesh) -> u32 {
-    if mesh.finishes.is_empty() { 1 } else { 2 }
+    let has_impostor = mesh.materials.iter().any(|material| material.is_impostor);
+    if mesh.finishes.is_empty() && !has_impostor { 1 } else { 2 }
 }
 
 pub(super) fn of_texture(texture: &Texture) -> u32 {

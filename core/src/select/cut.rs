@@ -197,6 +197,29 @@ impl PlacedCut {
         self.changed
     }
 
+    /// Visits the nodes of [`newly_opened`](Self::newly_opened) and
+    /// [`no_longer_opened`](Self::no_longer_opened), in one pass over both cuts.
+    pub(crate) fn for_each_switch(&self, mut visit: impl FnMut(Switch)) {
+        if !self.changed {
+            return;
+        }
+        let mut cuts = [&self.now, &self.before].map(|cut| groups(cut).peekable());
+        while let Some(order) = cuts.iter_mut().filter_map(|it| Some(it.peek()?.order())).min() {
+            let [now, before] = cuts.each_mut().map(|it| it.next_if(|next| next.order() == order));
+            for (opens, open, other) in [(true, now, before), (false, before, now)] {
+                let Some(open) = open else { continue };
+                let in_other = |list: List| other.map_or(0, |it| list.mask(it.group_result));
+                let switched = List::Opened.mask(open.group_result) & !in_other(List::Opened);
+                let proxies = in_other(List::Proxies);
+                for (is_in_both_cuts, nodes) in [(true, proxies), (false, !proxies)] {
+                    for (placement, node) in open.nodes(switched & nodes) {
+                        visit(Switch { placement, node, opens, is_in_both_cuts });
+                    }
+                }
+            }
+        }
+    }
+
     pub(super) fn heap_bytes(&self) -> usize {
         self.now.heap_bytes() + self.before.heap_bytes()
     }
@@ -222,6 +245,17 @@ impl PlacedCut {
             )
         })
     }
+}
+
+/// A node that is open in only one of two consecutive cuts.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Switch {
+    pub(crate) placement: PlacementId,
+    pub(crate) node: NodeId,
+    /// Whether it is open in the later cut.
+    pub(crate) opens: bool,
+    /// Whether the other cut has its proxy. If not, it was out of view or beneath a closed node.
+    pub(crate) is_in_both_cuts: bool,
 }
 
 /// One group's result, with what is needed to turn its bits into node ids.

@@ -58,6 +58,7 @@ mod visible;
 mod walk;
 
 pub use build::Node;
+pub(crate) use cut::Switch;
 pub use cut::{Cut, IdLists, PlacedCut};
 pub use forest::Forest;
 pub use objects::{Object, ObjectTable};

@@ -5,13 +5,15 @@
 //! is being made for a request, no request of lower priority may start and take that room. A fourth
 //! rule keeps a moving camera from thrashing: for a moment after an eviction, no load starts unless
 //! it clearly outranks the evicted node.
+//!
+//! With cross-fades, a node is first forced to close, and is evicted once it has faded out.
 
 use ahash::AHashMap;
 
 use super::demand::Demand;
 use super::rank::{Ranked, Ranking};
 use super::residency::Residency;
-use super::world::{ROOT, State};
+use super::world::{Node, ROOT, State};
 use super::{Store, StreamOptions, WorldId};
 use crate::NodeId;
 
@@ -32,6 +34,8 @@ enum Outcome {
     Blocked,
     /// The request must wait, because memory is about to come free or it is not its turn yet.
     Waiting,
+    /// The request must wait until the nodes that it would evict have faded out.
+    WaitingForFade,
 }
 
 /// Decides, for one update, which loads start and which nodes are evicted to make room.
@@ -58,6 +62,8 @@ pub(super) struct Victims {
     last_evicted: Option<Eviction>,
     /// The candidates, with the least important first.
     nodes: Vec<Victim>,
+    /// The nodes that were forced to close. Some may have been evicted since.
+    closed: Vec<(WorldId, NodeId)>,
     // These two are scratch memory for building the list.
     held: Vec<Ranked>,
     priorities: AHashMap<(WorldId, NodeId), f32>,
@@ -84,6 +90,30 @@ impl Victims {
         self.listed_at.is_some_and(|then| now - then < PRESSURE_SECONDS)
     }
 
+    /// Lets the nodes that were forced to close open again if their room was not taken: when no
+    /// request waits any more, or a while after they have faded out. Returns whether there were any.
+    pub(super) fn reopen_spared(
+        &mut self,
+        residency: &mut Residency,
+        options: &StreamOptions,
+        now: f64,
+    ) -> bool {
+        let (mut has_reopened, is_idle) = (false, residency.stats.waiting_nodes == 0);
+        self.closed.retain(|(world, id)| {
+            let Some(world) = residency.worlds.get_mut(world) else { return false };
+            let Some(at) = world.nodes.get(id).and_then(|node| node.closed_at) else {
+                return false;
+            };
+            let reopens = is_idle || now - at > options.fade_out_seconds() + PRESSURE_SECONDS;
+            if reopens {
+                world.set_closed(*id, None);
+                has_reopened = true;
+            }
+            !reopens
+        });
+        has_reopened
+    }
+
     /// Whether a request is no more important than the node that was just evicted, and so would be
     /// the next to be evicted.
     fn would_be_evicted_next(&self, request: &Ranked, now: f64) -> bool {
@@ -101,15 +131,19 @@ impl Admission<'_> {
         let (mut waiting, mut starved) = (0, 0);
         let mut stopped =
             (!(self.shrink_to_budget() && self.restore_proxies())).then_some(Outcome::Waiting);
-        for request in requests {
+        for (index, request) in requests.iter().enumerate() {
             // The node's parent may have been evicted to make room for a better request.
             if !self.residency.worlds[&request.world].nodes.contains_key(&request.node) {
                 continue;
             }
-            let outcome = stopped.unwrap_or_else(|| self.admit(request));
+            let mut outcome = stopped.unwrap_or_else(|| self.admit(request));
+            if outcome == Outcome::WaitingForFade {
+                self.close_victims(&requests[index..]);
+                outcome = Outcome::Waiting;
+            }
             match outcome {
                 Outcome::Started => {}
-                Outcome::Waiting => waiting += 1,
+                Outcome::Waiting | Outcome::WaitingForFade => waiting += 1,
                 Outcome::TooLarge | Outcome::Blocked => starved += 1,
             }
             stopped = matches!(outcome, Outcome::Blocked | Outcome::Waiting).then_some(outcome);
@@ -185,7 +219,8 @@ impl Admission<'_> {
                 return Outcome::TooLarge;
             }
             if !self.evict_one(Some(request)) {
-                return Outcome::Blocked;
+                let has_victim = self.find_victim(Some(request), 0.0).is_some();
+                return if has_victim { Outcome::WaitingForFade } else { Outcome::Blocked };
             }
             if !self.restore_proxies() {
                 return Outcome::Waiting;
@@ -210,31 +245,80 @@ impl Admission<'_> {
                 <= residency.store_limit(options, cost.largest_read) + freed
     }
 
-    /// Evicts the least important node that the request outranks, other than the request's parent.
-    /// Returns whether there was such a node.
+    /// Evicts the least important node that the request outranks and that has faded out. Without a
+    /// request the budget leaves no time for a fade, and any node will do. Returns whether there was
+    /// such a node.
     fn evict_one(&mut self, request: Option<&Ranked>) -> bool {
-        self.list_victims();
-        let worlds = &self.residency.worlds;
-        let is_evictable = |victim: &Ranked| {
-            let world = &worlds[&victim.world];
-            let is_parent = |request: &Ranked| {
-                request.world == victim.world
-                    && world.nodes[&request.node].parent == Some(victim.node)
-            };
-            let node = world.nodes.get(&victim.node);
-            node.is_some_and(|node| node.state != State::Absent && node.held_children == 0)
-                && !request.is_some_and(is_parent)
-        };
-        let found = (self.victims.nodes.iter_mut())
-            .take_while(|victim| request.is_none_or(|request| outranks(request, &victim.ranked)))
-            .find(|victim| is_evictable(&victim.ranked));
-        let Some(Victim { ranked: victim, bytes }) = found else { return false };
+        let fade_seconds = request.map_or(0.0, |_| self.options.fade_out_seconds());
+        let Some(index) = self.find_victim(request, fade_seconds) else { return false };
+        let Victim { ranked: victim, bytes } = &mut self.victims.nodes[index];
         *bytes = 0;
         if request.is_some() {
             self.victims.last_evicted = Some(Eviction { priority: victim.priority, at: self.now });
         }
         self.residency.unload(victim.world, victim.node, self.store);
         true
+    }
+
+    /// The index of the least important node that the request may evict, among those that have been
+    /// closed for `fade_seconds`.
+    fn find_victim(&mut self, request: Option<&Ranked>, fade_seconds: f64) -> Option<usize> {
+        self.list_victims();
+        let is_ready =
+            |node: &Node| node.held_children == 0 && node.has_faded_out(self.now, fade_seconds);
+        (self.victims.nodes.iter())
+            .take_while(|victim| request.is_none_or(|request| outranks(request, &victim.ranked)))
+            .position(|victim| self.candidate(&victim.ranked, request).is_some_and(is_ready))
+    }
+
+    /// A victim's node, unless it has been evicted already or is the request's parent.
+    fn candidate(&self, victim: &Ranked, request: Option<&Ranked>) -> Option<&Node> {
+        let nodes = &self.residency.worlds[&victim.world].nodes;
+        let is_parent = |request: &Ranked| {
+            request.world == victim.world
+                && nodes.get(&request.node).is_some_and(|it| it.parent == Some(victim.node))
+        };
+        let node = nodes.get(&victim.node)?;
+        (node.state != State::Absent && !request.is_some_and(is_parent)).then_some(node)
+    }
+
+    /// Forces enough nodes to close to make room for as many requests as may load at once. They
+    /// fade out together, so that the requests wait for one fade and not for one each.
+    fn close_victims(&mut self, requests: &[Ranked]) {
+        let (mut next, mut needed, mut freed) = (0, 0, 0);
+        for request in requests.iter().take(self.options.max_loads as usize) {
+            let Residency { worlds, resource_table, .. } = &*self.residency;
+            let Some(node) = worlds[&request.world].nodes.get(&request.node) else { continue };
+            let bytes = resource_table.cost(request.world, node.info.resources()).stored_bytes;
+            if !self.could_fit(request) {
+                continue;
+            }
+            needed += bytes.max(1);
+            while freed < needed
+                && let Some(&Victim { ranked, bytes }) = self.victims.nodes.get(next)
+                && outranks(request, &ranked)
+            {
+                freed += if self.close(&ranked, request) { bytes } else { 0 };
+                next += 1;
+            }
+        }
+    }
+
+    /// Forces a node to close, or abandons its load. Returns whether its room is going to be free.
+    fn close(&mut self, victim: &Ranked, request: &Ranked) -> bool {
+        let Some(node) = self.candidate(victim, Some(request)) else { return false };
+        let State::Resident { children } = &node.state else {
+            self.residency.unload(victim.world, victim.node, self.store);
+            return true;
+        };
+        let nodes = &self.residency.worlds[&victim.world].nodes;
+        let mut children = children.clone().map(|child| &nodes[&NodeId(child)]);
+        let is_leaf = children.all(|it| it.state == State::Absent || it.closed_at.is_some());
+        if is_leaf && node.closed_at.is_none() {
+            self.residency.world_mut(victim.world).set_closed(victim.node, Some(self.now));
+            self.victims.closed.push((victim.world, victim.node));
+        }
+        is_leaf
     }
 
     fn list_victims(&mut self) {

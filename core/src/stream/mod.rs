@@ -18,6 +18,8 @@ mod damage_tests;
 mod demand;
 mod error;
 mod events;
+#[doc(hidden)]
+pub mod fades;
 mod light_reach;
 mod lights;
 mod loader;

@@ -16,6 +16,13 @@ pub struct StreamOptions {
     /// How long a node stays in memory after every camera has moved beyond its closing distance.
     /// Default: 0.
     pub unload_delay_seconds: f32,
+    /// How long a cross-fade takes, up to 10 seconds. With 0, levels of detail switch at once.
+    /// Default: 0.
+    ///
+    /// `farfield-vk` fades between a node's proxy and its detail, and between the LODs of objects,
+    /// proxies and units. The streamer keeps a node's detail in memory for this long after the node
+    /// has closed, also when it needs the room.
+    pub cross_fade_seconds: f32,
     /// The most nodes that load at once. Default: 32.
     pub max_loads: u32,
     /// The most bytes handed to the store in one update. The limit in effect is capped at 1/32 of
@@ -30,6 +37,7 @@ impl Default for StreamOptions {
             mode: StreamMode::default(),
             weights: PriorityWeights::default(),
             unload_delay_seconds: 0.0,
+            cross_fade_seconds: 0.0,
             max_loads: 32,
             upload_bytes_per_frame: 8 << 20,
         }
@@ -37,12 +45,19 @@ impl Default for StreamOptions {
 }
 
 impl StreamOptions {
+    /// How long a node's detail stays in memory after the node has closed, so that it can fade out.
+    pub(super) fn fade_out_seconds(&self) -> f64 {
+        if self.mode == StreamMode::UnloadAtOnce { 0.0 } else { self.cross_fade_seconds.into() }
+    }
+
     pub(super) fn check(&self) -> Result<(), StreamError> {
         let PriorityWeights { error, distance, depth, angle, motion } = self.weights;
         if ![error, distance, depth, angle, motion].iter().all(|weight| weight.is_finite()) {
             Err(StreamError::OutOfRange("priority weights must be finite"))
         } else if self.unload_delay_seconds.is_nan() || self.unload_delay_seconds < 0.0 {
             Err(StreamError::OutOfRange("the unload delay must be zero or more seconds"))
+        } else if !(0.0..=10.0).contains(&self.cross_fade_seconds) {
+            Err(StreamError::OutOfRange("a cross-fade must take from 0 to 10 seconds"))
         } else if self.max_loads == 0 {
             Err(StreamError::OutOfRange("at least one load must be allowed at a time"))
         } else {

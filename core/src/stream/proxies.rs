@@ -70,6 +70,11 @@ impl StreamedWorld {
         mode == StreamMode::UnloadAtOnce && !self.is_shared
     }
 
+    /// Whether the proxies of open nodes are in memory too.
+    pub(super) fn has_all_proxies(&self, mode: StreamMode) -> bool {
+        !self.drops_proxies(mode) && self.dropped.is_empty()
+    }
+
     /// Whether a node's proxy should be in memory.
     fn needs_proxy(&self, node: &Node, mode: StreamMode) -> bool {
         !self.drops_proxies(mode) || node.state == State::Absent

@@ -49,6 +49,9 @@ pub(super) struct Node {
     pub(super) needed: UpdateTime,
     /// A placement in which the detail was needed in that update.
     pub(super) needed_in: Option<PlacementId>,
+    /// The time at which this resident node was forced to close, so that it fades out before it is
+    /// evicted.
+    pub(super) closed_at: Option<f64>,
 }
 
 /// Where a node's proxy is stored, and whether it is in memory.
@@ -72,6 +75,13 @@ pub(super) enum ProxyState {
 }
 
 impl Node {
+    /// Whether no viewer can still be drawing the node's detail, given how long a fade takes.
+    pub(super) fn has_faded_out(&self, now: f64, fade_seconds: f64) -> bool {
+        let last_open =
+            self.closed_at.map_or(self.needed.seconds, |at| at.min(self.needed.seconds));
+        self.state == State::Loading || now - last_open >= fade_seconds
+    }
+
     /// A node that is not loaded, with no parent and no proxy.
     fn absent(info: NodeInfo) -> Self {
         Self {
@@ -83,6 +93,7 @@ impl Node {
             held_children: 0,
             needed: UpdateTime::default(),
             needed_in: None,
+            closed_at: None,
         }
     }
 }
@@ -195,7 +206,7 @@ impl StreamedWorld {
         self.drawn_nodes(lists.opened.iter().copied(), lists.proxies.iter().copied())
     }
 
-    fn drawn_nodes(
+    pub(super) fn drawn_nodes(
         &self,
         opened: impl Iterator<Item = NodeId>,
         proxies: impl Iterator<Item = NodeId>,
@@ -315,6 +326,7 @@ impl StreamedWorld {
         store: &mut dyn Store,
     ) -> State {
         self.held.remove(&id);
+        self.node_mut(id).closed_at = None;
         let state = std::mem::replace(&mut self.node_mut(id).state, State::Absent);
         let node = self.nodes[&id].clone();
         assert_eq!(node.held_children, 0, "a resident node's parent must stay resident");
@@ -342,6 +354,12 @@ impl StreamedWorld {
             store,
         );
         state
+    }
+
+    /// Keeps a resident node from opening from the time `at` on, or with `None` lets it open again.
+    pub(super) fn set_closed(&mut self, id: NodeId, at: Option<f64>) {
+        self.node_mut(id).closed_at = at;
+        self.forest.set_resident(id, at.is_none());
     }
 
     pub(super) fn node_mut(&mut self, id: NodeId) -> &mut Node {

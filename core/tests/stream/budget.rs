@@ -43,6 +43,32 @@ fn with_the_budget_full_moving_elsewhere_brings_detail_there() {
 }
 
 #[test]
+fn with_cross_fades_detail_stays_in_memory_until_it_has_faded_out_even_if_the_budget_is_full() {
+    let mut game = with_budget(&Land::new(5, false), room_for(40));
+    game.set(|options| options.cross_fade_seconds = 15.0 * FRAME_SECONDS);
+    let (jobs, mut selector) =
+        (farfield_jobs::Jobs::new(1), farfield_core::select::Selector::new());
+    let mut last_open = std::collections::BTreeMap::new();
+    for step in 0..900 {
+        let camera = standing(f64::from(step) * 0.2 - 90.0, 5.0);
+        game.frame(&[camera]);
+        let world = game.streamer.worlds().next().unwrap();
+        let (views, options) =
+            ([farfield_core::select::View::camera(&camera)], game.streamer.select_options());
+        let cut = selector.select(&jobs, world.forest(), &Default::default(), &views, options);
+        last_open.extend(cut.unwrap().opened().map(|node| (node, step)));
+        last_open.retain(|_, then| step - *then < 14);
+        assert!(
+            last_open.keys().all(|&node| game.resident.contains(&(world.id(), node))),
+            "in step {step}"
+        );
+    }
+    game.settle(&[standing(105.0, 95.0)]);
+    assert!(game.stats().evictions > 20 && game.stats().starved_nodes > 0, "{:?}", game.stats());
+    assert_eq!((game.owner(105.0, 95.0), game.hole_frames), (Owner::Itself, 0));
+}
+
+#[test]
 fn under_pressure_detail_goes_first_behind_the_camera() {
     let (mut game, camera) = (Simulation::new(&Land::new(3, false), 8), [standing(5.0, 0.0)]);
     let coarseness_ahead_and_behind = |game: &Simulation| {

@@ -57,6 +57,9 @@ fn play(land: &Land, seed: u64, frames: u64) -> u64 {
                     shared = Some(game.place(world, point(&mut rng) * 3.0));
                 }
             },
+            36 | 37 if seed % 4 >= 2 => {
+                game.set(|options| options.cross_fade_seconds = rng.f32() * 0.5)
+            }
             33 => {
                 (game.failure_rate, velocity) = (0.0, DVec3::ZERO);
                 // The unload delay must run out, and may make room for more.

@@ -260,14 +260,11 @@ impl Simulation {
             });
         }
         assert_eq!(self.resident.len(), self.stats().resident_nodes as usize);
-        assert!(
-            self.resident.iter().all(|&(world, node)| self
-                .streamer
-                .world(world)
-                .unwrap()
-                .forest()
-                .is_resident(node))
-        );
+        // A node that is fading out before its eviction may not open, though it is still in memory.
+        let may_open = |&(world, node): &(WorldId, NodeId)| {
+            self.streamer.world(world).unwrap().forest().is_resident(node)
+        };
+        assert!(self.resident.iter().all(may_open) || !self.streamer.is_settled());
     }
 
     fn check_owners(&mut self, cameras: &[Camera]) {

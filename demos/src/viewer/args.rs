@@ -36,7 +36,7 @@ pub(crate) struct ViewArgs {
     /// Fly from street level to an overview
     #[arg(long, conflicts_with_all = ["eye", "target"])]
     pub(super) tour: bool,
-    /// Finish streaming before the last frame
+    /// Finish streaming and cross-fades before the last frame
     #[arg(long)]
     pub(super) settle: bool,
     /// Save the last frame
@@ -54,6 +54,9 @@ pub(crate) struct ViewArgs {
     /// Also draw the objects and units that others hide
     #[arg(long)]
     pub(super) no_occlusion: bool,
+    /// Switch between levels of detail at once
+    #[arg(long)]
+    pub(super) no_cross_fade: bool,
     /// Start with the window's overlay hidden; Tab shows it
     #[arg(long)]
     pub(super) no_overlay: bool,

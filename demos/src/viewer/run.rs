@@ -16,6 +16,8 @@ use super::stats::{RunStats, Timings};
 use super::{Demo, Simulations, ViewArgs};
 use crate::output::{print, tell};
 
+pub(super) const CROSS_FADE_SECONDS: f32 = 0.25;
+
 pub(super) struct Run<'a> {
     pub(super) demo: &'a Demo,
     pub(super) args: &'a ViewArgs,
@@ -40,6 +42,7 @@ impl<'a> Run<'a> {
         let mut scene = Scene::new(&gpu, jobs)?;
         scene.environment = demo.environment;
         let mut stream = StreamOptions::default();
+        stream.cross_fade_seconds = if args.no_cross_fade { 0.0 } else { CROSS_FADE_SECONDS };
         // The world is added under an unlimited budget, so that a budget that is too small is then
         // refused with the true minimum.
         stream.budget_bytes = u64::MAX;
@@ -118,7 +121,7 @@ impl<'a> Run<'a> {
         Ok(self.renderer.set_options(options)?)
     }
 
-    /// Finishes streaming for a camera, or for the frozen one.
+    /// Finishes streaming and cross-fades for a camera, or for the frozen one.
     pub(super) fn settle(&mut self, camera: &Camera) -> anyhow::Result<()> {
         Ok(self.scene.settle(&[self.frozen.unwrap_or(*camera)])?)
     }

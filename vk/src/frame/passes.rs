@@ -8,6 +8,7 @@ use crate::options::{Inspect, Shadows};
 use crate::passes::blending::BlendSort;
 use crate::passes::crowd::UnitCulling;
 use crate::passes::culling::{ObjectCulling, OcclusionCulling, Phase};
+use crate::passes::fading::LodHistory;
 use crate::passes::frame::Frame;
 use crate::passes::geometry::Geometry;
 use crate::passes::lighting::{DeferredPass, ForwardPass, GBufferPass, LightingInputs, PrePass};
@@ -23,6 +24,7 @@ pub(super) struct Passes {
     pub(super) targets: TargetImages,
     pub(super) lights: LightBuffers,
     pub(super) occlusion: OcclusionCulling,
+    pub(super) lods: LodHistory,
     pub(super) objects: ObjectCulling,
     pub(super) units: UnitCulling,
     pub(super) clusters: LightClusters,
@@ -54,10 +56,11 @@ impl Passes {
         let g_buffer = self.g_buffer.fit(frame)?;
         let lights = self.lights.upload(frame, &cpu.lights)?;
         let occlusion = self.occlusion.begin(frame)?;
+        let lods = self.lods.begin(frame)?;
 
         let objects =
-            self.objects.cull(frame.pass("cull"), spans, &cpu.bins, &lights, &occlusion)?;
-        let units = self.units.cull(frame.pass("cull units"), &lights, &occlusion)?;
+            self.objects.cull(frame.pass("cull"), spans, &cpu.bins, &lights, &occlusion, &lods)?;
+        let units = self.units.cull(frame.pass("cull units"), &lights, &occlusion, &lods)?;
         let geometry = &Geometry { objects, units, lights };
         let clusters = self.clusters.build(frame.pass("light clusters"), &lights)?;
         let shadow_maps = self.shadow_maps.draw(frame.pass("shadows"), geometry)?;

@@ -34,6 +34,8 @@ pub(super) struct Planner {
     pub(super) spans: Spans,
     pub(super) bins: Vec<BinRecord>,
     pub(super) lights: FrameLights,
+    /// The scene's fade clock at the last frame.
+    fade_clock: f64,
 }
 
 /// The CPU's decisions about one frame.
@@ -51,8 +53,8 @@ pub(super) struct Plan<'a> {
 
 impl Planner {
     pub(super) fn new(jobs: &Jobs) -> Self {
-        let (frozen, constants, spans, bins, lights) = Default::default();
-        Self { jobs: jobs.clone(), frozen, constants, spans, bins, lights }
+        let (frozen, constants, spans, bins, lights, fade_clock) = Default::default();
+        Self { jobs: jobs.clone(), frozen, constants, spans, bins, lights, fade_clock }
     }
 
     pub(super) fn plan<'a>(
@@ -126,7 +128,13 @@ impl Planner {
             views[count] = View::shadow(camera.eye, planes, camera.layers);
             count += 1;
         }
-        let select = || self.spans.select(&self.jobs, scene, &views[..count], camera.eye);
+        // The clock goes back if the last frame drew another scene.
+        let passed = scene.fade_clock - std::mem::replace(&mut self.fade_clock, scene.fade_clock);
+        let may_fade = plan.lighting.has(WITH_CROSS_FADES) && (0.0..1.0).contains(&(passed as f32));
+        let fade_step = if may_fade { passed as f32 } else { 1.0 };
+        (constants.fade_step, constants.draw_sets) = (fade_step, 1 + u32::from(may_fade));
+        let select =
+            || self.spans.select(&self.jobs, scene, &views[..count], camera.eye, fade_step);
         timed(&mut plan.stages.select, select)?;
 
         constants.slot_count = scene.store.bins.write_table(&mut self.bins);
@@ -157,6 +165,9 @@ fn bounds(scene: &Scene) -> Option<Bounds> {
         .reduce(Bounds::union)
 }
 
+/// A count of pixel lights under this holds even for large objects.
+const STRICT_PIXEL_LIGHTS: u32 = 4;
+
 /// Chooses the frame's lighting features. They depend on all the scene's lights and not on those in
 /// view, so that moving the camera never needs a new pipeline.
 fn lighting(scene: &Scene, lights: &FrameLights, options: &RenderOptions) -> Lighting {
@@ -167,12 +178,13 @@ fn lighting(scene: &Scene, lights: &FrameLights, options: &RenderOptions) -> Lig
         && options.local_shadow_maps > 0
         && (!is_forward || options.forward_local_shadows);
     let features = [
-        (lights_pixels && has_lights && options.light_clusters, WITH_CLUSTERS),
-        (lights_pixels && has_lights && !options.light_clusters, WITH_EVERY_LIGHT),
+        (has_lights && options.light_clusters, WITH_CLUSTERS),
+        (has_lights && !options.light_clusters, WITH_EVERY_LIGHT),
         (lights_pixels && lights.has_cookies(), WITH_COOKIES),
         (lights_pixels && has_faces && !lights.shadow_casters.is_empty(), WITH_LOCAL_SHADOWS),
         (scene.gpu_lights.probes.is_some(), WITH_PROBES),
         (options.occlusion, WITH_OCCLUSION),
+        (scene.streamer().options().cross_fade_seconds > 0.0, WITH_CROSS_FADES),
         (options.inspect == Inspect::Levels, WITH_LEVEL_COLORS),
     ];
     let mut lighting = Lighting {
@@ -200,6 +212,7 @@ fn set_tiers(
         PixelLights::Count(count) if has_tiers && !lighting.all_clustered => count,
         _ => PIXEL_LIGHTS as u32,
     };
+    record.large_clustered = (slots >= STRICT_PIXEL_LIGHTS).into();
     record.pixel_light_slots = slots.saturating_sub(has_main.into());
     (record.has_tiers, record.all_clustered) = (has_tiers.into(), lighting.all_clustered.into());
 }

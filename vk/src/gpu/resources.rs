@@ -106,14 +106,13 @@ impl Resources for &[&dyn Resources] {
     }
 }
 
-/// Binds a buffer under another name. Vulkan requires a buffer even for a block that a pipeline's
-/// specialization constants keep it from reading.
-pub(crate) struct Placeholder<'a> {
+/// Binds a buffer under another name.
+pub(crate) struct Renamed<'a> {
     pub(crate) name: Name,
     pub(crate) buffer: &'a Tracked<Buffer>,
 }
 
-impl Resources for Placeholder<'_> {
+impl Resources for Renamed<'_> {
     fn find(&self, name: Name) -> Option<Resource<'_>> {
         self.buffer.find(self.buffer.name).filter(|_| name == self.name)
     }

@@ -59,3 +59,8 @@ vec3 octahedral_decode(vec2 encoded) {
     normal.xy += mix(vec2(1.0), vec2(-1.0), lessThan(encoded, vec2(0.0))) * min(normal.z, 0.0);
     return normal;
 }
+
+vec2 octahedral_encode(vec3 normal) {
+    normal /= dot(abs(normal), vec3(1.0));
+    return normal.z < 0.0 ? (1.0 - abs(normal.yx)) * mix(vec2(1.0), vec2(-1.0), lessThan(normal.xy, vec2(0.0))) : normal.xy;
+}

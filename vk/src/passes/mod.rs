@@ -7,6 +7,7 @@
 pub(crate) mod blending;
 pub(crate) mod crowd;
 pub(crate) mod culling;
+pub(crate) mod fading;
 pub(crate) mod frame;
 pub(crate) mod geometry;
 pub(crate) mod lighting;

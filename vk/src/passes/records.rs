@@ -30,6 +30,13 @@ shared_with_shaders! {
     const WITH_PICKING = 1024;
     const WITH_OCCLUSION = 2048;
     const WITH_LEVEL_COLORS = 4096;
+    const WITH_CROSS_FADES = 8192;
+    const WITH_DITHER = 16384;
+    /// The number of dither thresholds. A *dither range* has the first threshold at which a surface
+    /// is drawn in its low 16 bits, and the end of those thresholds in its high 16 bits.
+    const DITHER_LEVELS = 256;
+    /// The dither range of a surface that is not fading.
+    const UNDITHERED = DITHER_LEVELS << 16;
 
     /// A view that things are culled for and drawn from. World space has the camera at its origin.
     struct ViewRecord {
@@ -84,6 +91,8 @@ shared_with_shaders! {
         has_tiers: uint,
         /// Whether every surface that can takes its lights from the clusters.
         all_clustered: uint,
+        /// Whether an object that is larger than a light's reach may take its lights from them.
+        large_clustered: uint,
         /// The number of cluster tiles across and down the screen.
         tiles: uint[2],
         /// Slice `i` begins at a depth of `nearest + (2^(i / slices_per_octave) - 1) * slice_unit`.
@@ -148,6 +157,11 @@ shared_with_shaders! {
         /// The number of slots in all bins.
         slot_count: uint,
         bin_count: uint,
+        /// The share of a cross-fade that has passed since the last frame. With 1, nothing fades.
+        fade_step: float,
+        /// The number of sets of draws in each view: one for what is not fading and, in a frame in
+        /// which anything may fade, a second for what is.
+        draw_sets: uint,
         /// The size of a pixel in clip space, which is 2 divided by the viewport.
         clip_per_pixel: vec2,
         /// The distance from the eye to a corner of the near plane.
@@ -177,8 +191,9 @@ shared_with_shaders! {
         triangles: uint[2],
         /// The number of entries in the visible list of units, for all views.
         listed_units: uint,
-        /// The number of units in the camera's view.
-        visible_units: uint,
+        /// The number of units in the camera's view, for each set of draws. A fading unit counts
+        /// twice.
+        visible_units: uint[2],
         /// The draw count that every indirect draw of units uses. It covers the longest draw, and
         /// is within any device's limit. The draws need a count because Mesa 22.3's software driver
         /// gives a draw without one the count of the draw before.

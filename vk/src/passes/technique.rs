@@ -60,7 +60,7 @@ impl Lighting {
 
     /// The `FEATURES` of a pipeline that culls.
     pub(crate) fn culling_features(self) -> u32 {
-        (self.features & (WITH_RANKS | WITH_OCCLUSION)) as u32
+        (self.features & (WITH_RANKS | WITH_OCCLUSION | WITH_CROSS_FADES)) as u32
     }
 
     /// Whether the path draws solid surfaces into a G-buffer before it lights them.
@@ -104,6 +104,9 @@ impl Lighting {
             (Stage::Normals, _) => receiving,
             (Stage::Materials, _) => ambient,
             (Stage::GBuffer, _) => ambient | receiving,
+            (_, ShadingTier::VertexLit) if self.path == LightingPath::VertexLit => {
+                ambient | ranks | self.features & (WITH_CLUSTERS | WITH_EVERY_LIGHT)
+            }
             (_, ShadingTier::VertexLit) => ambient | ranks,
             _ if passes.contains(ShaderPasses::FORWARD_LIGHTS) => {
                 let per_pixel = self.features & Self::PER_PIXEL | WITH_PIXEL_LIGHTS;

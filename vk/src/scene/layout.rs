@@ -19,6 +19,8 @@ pub(crate) const ALIGNMENT: u64 = 16;
 /// A material whose textures are identified by their pages and layers.
 pub(super) type PlacedMaterial = Material<TextureLayer>;
 
+const _: () = assert!(super::records::IMPOSTOR_FRAMES == PlacedMaterial::IMPOSTOR_FRAMES as usize);
+
 /// The room that a mesh takes in the data pool.
 pub(super) fn mesh_bytes(shape: MeshShape) -> u64 {
     // Both sets of UVs, the tangents, the finishes and the owners' indices may each need padding
@@ -80,8 +82,9 @@ pub(super) fn mesh_records(mesh: &Mesh, addresses: MeshAddresses) -> Vec<u8> {
         parts: address(addresses.address + size_of::<MeshRecord>() as u64),
         ..MeshRecord::default()
     };
-    let [vertices, first_uvs, second_uvs, tangents, finishes, owner_indices, owners] = streams(mesh)
-        .map(|(at, bytes)| address(if bytes.is_empty() { 0 } else { addresses.address + at }));
+    let [vertices, first_uvs, second_uvs, tangents, finishes, owner_indices, owners] =
+        streams(mesh)
+            .map(|(at, bytes)| address(if bytes.is_empty() { 0 } else { addresses.address + at }));
     let materials = addresses.address + materials_start(mesh.shape());
 
     let mut records = bytemuck::bytes_of(&header).to_vec();
@@ -102,9 +105,13 @@ pub(super) fn mesh_records(mesh: &Mesh, addresses: MeshAddresses) -> Vec<u8> {
         }));
     }
     for material in addresses.materials {
-        records.extend(bytemuck::bytes_of(&material_record(
-            &material.map_textures(|_, texture| texture.layer),
-        )));
+        let mut record = material_record(&material.map_textures(|_, texture| texture.layer));
+        if material.is_impostor {
+            let cell = (bounds.centre().as_vec3() - mesh.grid_origin) / mesh.grid_step;
+            let [x, y, z] = cell.round().as_uvec3().to_array();
+            record.impostor_centre = [x | y << 16, z];
+        }
+        records.extend(bytemuck::bytes_of(&record));
     }
     records
 }

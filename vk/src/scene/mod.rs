@@ -64,6 +64,8 @@ pub struct Scene {
     /// The number of bytes that the last update uploaded.
     pub(crate) upload_bytes: u64,
     pub(crate) stages: StageTimes,
+    /// The time, counted in lengths of a cross-fade.
+    pub(crate) fade_clock: f64,
 }
 
 impl Scene {
@@ -88,6 +90,7 @@ impl Scene {
             update_graph: UpdateGraph::new(),
             upload_bytes: 0,
             stages: StageTimes::default(),
+            fade_clock: 0.0,
         })
     }
 
@@ -239,7 +242,14 @@ impl Scene {
         self.loader.wait(&mut self.streamer);
     }
 
-    /// Blocks until these cameras have all the detail that they are going to get.
+    /// Makes each renderer's next frame end its [cross-fades](StreamOptions::cross_fade_seconds)
+    /// and start none. Call it when the camera cuts to another view.
+    pub fn finish_fades(&mut self) {
+        self.fade_clock += 2.0;
+    }
+
+    /// Blocks until these cameras have all the detail that they are going to get, and
+    /// [finishes the fades](Self::finish_fades) to it.
     ///
     /// # Errors
     /// As for [`update`](Self::update).
@@ -250,6 +260,7 @@ impl Scene {
             self.wait_for_reads();
             self.update(cameras, STEP_SECONDS)?;
             if self.streamer.is_settled() {
+                self.finish_fades();
                 return Ok(());
             }
         }

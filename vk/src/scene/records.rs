@@ -1,9 +1,11 @@
-//! How a scene lies in GPU memory. Each `uvec2` is a device address.
+//! How a scene lies in GPU memory. A `uvec2` is a device address, unless it says otherwise.
 
 use crate::gpu::shared::shared_with_shaders;
 
 shared_with_shaders! {
     const MAX_LODS = 8;
+    /// The frames along each side of an impostor's atlas.
+    const IMPOSTOR_FRAMES = 8;
     /// A material's texture slots, which are also the binding numbers of descriptor set 1.
     const BASE_COLOR = 0;
     const METALLIC_ROUGHNESS = 1;
@@ -97,7 +99,9 @@ shared_with_shaders! {
         /// `lightmap_scale`.
         lightmap_exponent: float,
         lightmap_scale: float,
-        padding: uint[2],
+        /// For an impostor, the grid cell at the middle of its mesh, packed as a vertex's is.
+        /// Otherwise zero.
+        impostor_centre: uvec2,
         textures: TextureRecord[TEXTURE_SLOTS],
     }
 

@@ -80,7 +80,7 @@ impl UpdateGraph {
 }
 
 impl Scene {
-    /// Advances streaming by `seconds` for these cameras, and uploads the changes to the crowd, the
+    /// Advances streaming and cross-fades by `seconds` for these cameras, and uploads the changes to the crowd, the
     /// lights and what is hidden. It never waits for a read.
     ///
     /// # Errors
@@ -161,6 +161,10 @@ impl Scene {
         };
         submitted?;
         streamed?;
+        let fade_seconds = self.streamer.options().cross_fade_seconds;
+        if fade_seconds > 0.0 {
+            self.fade_clock += f64::from((seconds / fade_seconds).min(2.0));
+        }
         self.upload_bytes += lights_sent?;
         Ok(())
     }

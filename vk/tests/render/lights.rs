@@ -139,6 +139,19 @@ fn a_proxy_gets_all_its_lights_for_each_pixel() {
 }
 
 #[test]
+fn a_large_floor_shows_the_pool_of_each_small_light_in_every_path() {
+    let mut studio = night(white_floor(1).finish());
+    let place = |at: u32| [f64::from(at % 6) * 2.5 - 6.0, 1.0, f64::from(at / 6) * 4.0 - 4.0];
+    studio.scene.lights = Vec::from_iter((0..18).map(|at| lamp(place(at), 0.4, 1.6)));
+    let exact = shoot_in(&mut studio, LightingPath::Deferred, &overhead());
+    assert!(exact.at([-1.0, 0.0, 0.0])[0] > 120 && exact.at([-1.0, 0.0, 2.0]) == BLACK);
+    for path in [LightingPath::Forward, LightingPath::VertexLit] {
+        assert_eq!(shoot_in(&mut studio, path, &overhead()).differences(&exact), 0, "{path}");
+    }
+    studio.close();
+}
+
+#[test]
 fn the_lower_tiers_still_light_an_object() {
     let world = Builder::new().with(cube(matt([1.0; 3])), DAffine3::IDENTITY);
     let (mut studio, camera) = (night(world.finish()), camera([2.0, 2.0, 3.0], [0.0; 3]));

@@ -11,6 +11,7 @@ mod characters;
 mod culling;
 mod debug_names;
 mod embedding;
+mod fading;
 mod failures;
 mod faults;
 mod hiding;

@@ -58,6 +58,45 @@ fn cuts_and_moves() -> Vec<Camera> {
         .collect()
 }
 
+/// Each box has an unlit colour of its own, so equal pictures mean the same surface at each sample.
+#[test]
+fn every_sample_of_a_multisampled_picture_shows_the_same_surface() {
+    let (mut world, mut rng) = (Builder::new(), fastrand::Rng::with_seed(5));
+    for at in 0..300 {
+        let side = if at < 20 { 1.6 } else { 0.04 + rng.f64() * 0.3 };
+        let centre = [
+            rng.f64() * 8.0 - 4.0,
+            rng.f64() * 5.0 - 1.5,
+            if at < 20 { 2.0 } else { -1.0 } - rng.f64() * 2.0,
+        ];
+        world =
+            world.with(cube(unlit([(); 3].map(|()| rng.f32() * 0.7))), boxed(centre, [side; 3]));
+    }
+    let mut studio = Studio::of(world.finish());
+    let [without, with] = [false, true].map(|occlusion| {
+        studio.set(|options| (options.msaa, options.occlusion) = (true, occlusion));
+        Vec::from_iter(cuts_and_moves().iter().map(|camera| studio.shoot(camera)))
+    });
+    assert!(with[1].stats.triangles * 4 < without[1].stats.triangles * 3, "{:?}", with[1].stats);
+    for (frame, (without, with)) in without.iter().zip(&with).enumerate() {
+        let pairs = without.image.iter().zip(with.image.iter());
+        assert!(pairs.map(|(a, b)| a.abs_diff(*b)).max() <= Some(1), "frame {frame}");
+    }
+    studio.close();
+}
+
+#[test]
+fn a_frame_that_saw_nothing_does_not_spoil_the_next() {
+    let (mut studio, camera) = (walled_yard(), camera([0.0, 1.0, 6.0], [0.0, 1.0, 0.0]));
+    let all = studio.shoot(&camera).stats.triangles;
+    studio.set(|options| options.occlusion = true);
+    let mut blind = camera;
+    blind.layers = 0;
+    studio.shoot(&blind);
+    assert!(studio.shoot(&camera).stats.triangles * 3 < all);
+    studio.close();
+}
+
 #[test]
 fn pictures_are_the_same_with_far_fewer_triangles_through_cuts_moves_and_odd_sizes() {
     let mut studio = walled_yard();

@@ -2,7 +2,7 @@
 
 use farfield_core::Projection;
 use farfield_core::asset::{
-    AlphaMode, Filter, MipmapMode, Texture, TextureFormat, TextureShape, TextureSlot,
+    AlphaMode, Filter, MipmapMode, Texture, TextureFormat, TextureShape, TextureSlot, Vertex,
 };
 use glam::{Affine2, DAffine3, Vec2, Vec3};
 
@@ -86,6 +86,7 @@ fn a_texture_of_an_odd_size_is_minified_as_its_sampler_says() {
             let mut material = world.textured(unlit([1.0; 3]), TextureSlot::BaseColor, texture);
             let used = material.textures[0].as_mut().unwrap();
             (used.sampler.minify, used.sampler.mipmaps) = (minify, mipmaps);
+            used.sampler.wrap = Default::default();
             // The face is 55 pixels wide, so a pixel spans 1.7 texels.
             used.uv_transform = Affine2::from_scale(Vec2::splat(31.0));
             material
@@ -101,6 +102,36 @@ fn a_texture_of_an_odd_size_is_minified_as_its_sampler_says() {
         between.len() == 2 && between.iter().all(|color| (50..150).contains(&color[2])),
         "{between:?}"
     );
+}
+
+#[test]
+fn an_impostor_shows_the_frame_that_faces_the_camera_even_if_it_is_mirrored() {
+    let mut world = Builder::new();
+    // A frame's red counts its column, and its green its row.
+    let frames = texture(8, |x, y| [x as u8 * 25, y as u8 * 25, 0, 255]);
+    let mut material = world.textured(unlit([1.0; 3]), TextureSlot::BaseColor, frames.clone());
+    material = world.textured(material, TextureSlot::Normal, frames);
+    (material.is_impostor, material.alpha_mode) = (true, AlphaMode::Mask(0.5));
+    let mut quad = cube(material);
+    let is_front =
+        |triangle: &&[u32]| triangle.iter().all(|&at| quad.vertices[at as usize].normal().z > 0.9);
+    quad.indices = quad.indices.chunks(3).filter(is_front).flatten().copied().collect();
+    quad.lods[0].parts[0].index_count = 6;
+    // The centre must fall on the grid.
+    quad.vertices.iter_mut().for_each(|it| *it = Vertex::new(it.cell() * 2, it.normal(), [255; 4]));
+    quad.grid_step /= 2.0;
+    let mirrored = boxed([0.0, 100.0, 0.0], [-1.0, 1.0, 1.0]);
+    let mut studio =
+        Studio::of(world.with(quad.clone(), DAffine3::IDENTITY).with(quad, mirrored).finish());
+    for (eye, [column, row]) in
+        [([0.6, 0.5, 4.0], [4, 7]), ([-4.0, 0.5, -0.6], [0, 3]), ([0.6, 4.0, -0.6], [4, 3])]
+    {
+        let seen = studio.shoot(&camera(eye, [0.0; 3])).pixel(64, 48);
+        assert_color(seen, [column * 25, row * 25, 0]);
+        let above = camera([eye[0], eye[1] + 100.0, eye[2]], [0.0, 100.0, 0.0]);
+        assert_color(studio.shoot(&above).pixel(64, 48), [(7 - column) * 25, row * 25, 0]);
+    }
+    studio.close();
 }
 
 #[test]

@@ -40,6 +40,8 @@ impl Streamer {
         self.unload_unneeded(store);
         let evictions = self.stats().evictions;
         self.begin_loads(store);
+        let has_reopened =
+            self.victims.reopen_spared(&mut self.residency, &self.options, self.clock.seconds);
         self.residency.drop_proxies(self.options.mode, store);
         self.ask_for_reads(store);
         self.refresh_placements();
@@ -57,10 +59,11 @@ impl Streamer {
         self.residency.events.publish();
         self.preloading = self.preload_is_pending();
         // A node that was evicted to make room counts as waiting or starved only once a later
-        // update requests it again.
+        // update requests it again. So do the children of a node that may open again.
         let stats = self.stats();
-        self.stats_are_stale =
-            stats.evictions > evictions || stats.used_bytes > self.options.budget_bytes;
+        self.stats_are_stale = has_reopened
+            || stats.evictions > evictions
+            || stats.used_bytes > self.options.budget_bytes;
         Ok(())
     }
 
@@ -116,6 +119,7 @@ impl Streamer {
         let UpdateTime { number: update, seconds: now } = self.clock;
         let at_once = self.options.mode == StreamMode::UnloadAtOnce;
         let delay = if at_once { 0.0 } else { f64::from(self.options.unload_delay_seconds) };
+        let delay = delay.max(self.options.fade_out_seconds());
         for world in self.residency.worlds.values() {
             let unmarked =
                 world.held.iter().rev().filter(|id| world.nodes[id].needed.number != update);

@@ -7,7 +7,7 @@ use farfield_vk::{Inspect, RenderOptions, Shadows};
 
 use super::nodes::Boxes;
 use super::style::{WARNING, heading};
-use crate::viewer::run::Run;
+use crate::viewer::run::{CROSS_FADE_SECONDS, Run};
 use crate::viewer::settings::Settings;
 
 const MODES: &[(StreamMode, &str)] = &[
@@ -54,7 +54,13 @@ impl Options {
         heading(ui, "Detail");
         let bias = Slider::new(&mut settings.select.bias, 0.1..=8.0).fixed_decimals(2);
         row(ui, "Bias", |ui| ui.add(slider(bias).clamping(SliderClamping::Edits)));
-        ui.checkbox(&mut settings.select.full_detail, "Full detail");
+        ui.horizontal(|ui| {
+            ui.checkbox(&mut settings.select.full_detail, "Full detail");
+            let mut fades = settings.stream.cross_fade_seconds > 0.0;
+            if ui.checkbox(&mut fades, "Cross-fade").changed() {
+                settings.stream.cross_fade_seconds = if fades { CROSS_FADE_SECONDS } else { 0.0 };
+            }
+        });
         let occlusion = Checkbox::new(&mut settings.render.occlusion, "Occlusion culling");
         ui.add_enabled(!settings.is_frozen, occlusion)
             .on_disabled_hover_text("It pauses while the selection is frozen.");

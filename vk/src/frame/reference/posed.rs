@@ -111,8 +111,15 @@ fn list_frame(
     let targets = &passes.targets.fit(frame, false)?;
     let lights = passes.lights.upload(frame, &cpu.lights)?;
     let occlusion = passes.occlusion.begin(frame)?;
-    let objects =
-        passes.objects.cull(frame.pass("cull"), &cpu.spans.all, &cpu.bins, &lights, &occlusion)?;
+    let lods = passes.lods.begin(frame)?;
+    let objects = passes.objects.cull(
+        frame.pass("cull"),
+        &cpu.spans.all,
+        &cpu.bins,
+        &lights,
+        &occlusion,
+        &lods,
+    )?;
     let geometry = &Geometry { objects, units: None, lights };
     let clusters = passes.clusters.build(frame.pass("light clusters"), &lights)?;
     let shadow_maps = passes.shadow_maps.draw(frame.pass("shadows"), geometry)?;

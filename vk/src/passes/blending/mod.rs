@@ -68,8 +68,8 @@ impl BlendSort {
             return Ok(None);
         };
         let unit_count = constants.crowd.unit_count;
-        let max_parts =
-            geometry.objects.max_parts + u64::from(unit_count) * u64::from(unit_batches);
+        let unit_parts = u64::from(unit_count) * u64::from(unit_batches * constants.draw_sets);
+        let max_parts = geometry.objects.max_parts + unit_parts;
         let capacity = max_parts.min(MAX_SORTED).min(room).max(1);
 
         let counts = 1 + BLEND_BUCKETS as u64 + draws;
@@ -109,6 +109,9 @@ impl SortedParts<'_> {
     pub(crate) fn draw(&self, frame: &mut Frame, pass: &SurfacePass) -> Result<()> {
         let pass = SurfacePass { resources: &[self.parts, &pass.resources], ..*pass };
         pass.draw(frame, Phase::all(frame), true)?;
+        // Fading parts share the sorted list with the others. Blended surfaces write no depth, so
+        // a shader that may discard keeps its early depth test.
+        let pass = SurfacePass { is_fading: frame.constants.draw_sets > 1, ..pass };
         (0..BLEND_ROUNDS).try_for_each(|round| self.draw_round(frame, &pass, round))
     }
 

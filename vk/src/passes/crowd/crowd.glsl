@@ -59,6 +59,10 @@ Rows to_rows(vec4 rows[3]) {
 // shadow proxy's level in `PosedUnitRecord.levels`.
 const uint NOT_VISIBLE = 15, PROXY_LEVEL = 1 + CASCADES;
 
+// An entry of the list of visible units is a unit's slot. This bit is set in it for the coarser of
+// the two levels of a fading unit.
+const uint COARSE = 1u << 31;
+
 // Extracts from `PosedUnitRecord.levels` the level that the camera, a cascade or the shadow mask
 // draws.
 uint level_in(uint levels, uint index) {

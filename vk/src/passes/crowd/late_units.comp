@@ -6,11 +6,12 @@
 #include "culling/occlusion.glsl"
 
 layout(BY_NAME, scalar) buffer PosedUnits { PosedUnitRecord posed[]; };
+layout(BY_NAME, scalar) readonly buffer PosedUnitExtras { PosedUnitExtraRecord extras[]; };
 
 void main() {
     uint index = gl_GlobalInvocationID.x;
     uint draws = index < frame.crowd.unit_count ? retest_candidate(frame.cut_instance_count + index) : 0;
     if (draws == 0) return;
     posed[index].levels = posed[index].levels & ~NOT_VISIBLE | (draws - 1);
-    atomicAdd(groups[group_of(posed[index].tint_character >> 24, late_view(), draws - 1)], 1);
+    count_unit(posed[index].tint_character >> 24, late_view(), draws - 1, level_in(extras[index].coarse_levels, 0));
 }

@@ -4,9 +4,9 @@
 //! pose each unit and count it in its groups ─► write the groups' commands ─► scatter the units
 //! ```
 //!
-//! A *group* is the units of one character at one LOD in one view. Its commands, one for each
-//! material, share one range of the list of visible units. The first step also ranks each unit's
-//! lights.
+//! A *group* is the units of one character at one LOD in one view, either those that are fading or
+//! the others. Its commands, one for each material, share one range of the list of visible units.
+//! The first step also ranks each unit's lights.
 
 pub(crate) mod records;
 
@@ -15,6 +15,7 @@ use std::ops::Range;
 use records::{PosedUnitExtraRecord, PosedUnitRecord, UNIT_SHADOW_MAPS, UNIT_SHADOW_MASK};
 
 use super::culling::{Occlusion, Phase};
+use super::fading::LodStates;
 use super::frame::{Frame, groups_for};
 use super::lights::Lights;
 use super::records::{CASCADES, CommandRecord, FrameRecord, TotalsRecord};
@@ -47,6 +48,7 @@ pub(crate) struct CulledUnits<'a> {
     pipelines: &'a Pipelines,
     pub(crate) characters: &'a CharacterTable,
     view_count: u32,
+    draw_sets: u32,
     posed: &'a Tracked<Buffer>,
     extras: &'a Tracked<Buffer>,
     face_masks: &'a Tracked<Buffer>,
@@ -64,10 +66,11 @@ impl UnitCulling {
         frame: &mut Frame<'f>,
         lights: &Lights,
         occlusion: &Occlusion,
+        lods: &LodStates,
     ) -> Result<Option<CulledUnits<'a>>> {
         let Frame { device, scene, constants, totals, .. } = *frame;
         let Some(characters) = scene.gpu_crowd.drawn_characters() else { return Ok(None) };
-        let FrameRecord { crowd, view_count, .. } = *constants;
+        let FrameRecord { crowd, view_count, draw_sets, .. } = *constants;
         let main_light_views = match crowd.shadows as usize {
             UNIT_SHADOW_MAPS => CASCADES as u32,
             UNIT_SHADOW_MASK => 1,
@@ -76,13 +79,14 @@ impl UnitCulling {
         let (slots, faces) = (u64::from(crowd.unit_count), constants.face_count());
         let levels = crowd.character_count * MAX_LODS as u32;
         let mask_words = slots * u64::from(faces.div_ceil(32));
-        let groups = u64::from(levels * (view_count + 2));
-        let commands = u64::from(crowd.commands_per_view * (view_count + 1) + levels);
-        let visible = slots * u64::from(1 + main_light_views + faces);
+        let groups = u64::from(levels * (view_count + 2) * draw_sets);
+        let commands = u64::from((crowd.commands_per_view * (view_count + 1) + levels) * draw_sets);
+        let visible = slots * u64::from((1 + main_light_views + faces) * draw_sets);
         let units = CulledUnits {
             pipelines: &self.pipelines,
             characters,
             view_count,
+            draw_sets,
             posed: self.posed.fit::<PosedUnitRecord>(frame.commands, "PosedUnits", slots)?,
             extras: self.extras.fit::<PosedUnitExtraRecord>(
                 frame.commands,
@@ -101,7 +105,7 @@ impl UnitCulling {
         };
         let features = [frame.lighting.culling_features()];
         let pose = self.pipelines.compute(device, shader!("unit_pose.comp"), &features)?;
-        frame.dispatch(pose, groups_for(crowd.unit_count), &[&units, lights, occlusion])?;
+        frame.dispatch(pose, groups_for(crowd.unit_count), &[&units, lights, occlusion, lods])?;
         units.write_commands(frame, Phase::Early, occlusion)?;
         Ok(Some(units))
     }
@@ -121,9 +125,11 @@ impl CulledUnits<'_> {
         entry: &CharacterEntry,
         view: u32,
         phase: Phase,
+        is_fading: bool,
     ) -> impl Iterator<Item = IndirectDraw<'_>> {
         let view_slot = if phase == Phase::Late { self.view_count } else { view };
-        let first = view_slot * self.characters.commands_per_view + entry.first_command;
+        let set = view_slot * self.draw_sets + u32::from(is_fading);
+        let first = set * self.characters.commands_per_view + entry.first_command;
         let (lods, materials) = (entry.character.lod_count(), entry.character.materials.len());
         let firsts = (0..materials as u32).map(move |material| first + material * lods);
         firsts.map(move |first| self.draw(first..first + lods))
@@ -131,8 +137,8 @@ impl CulledUnits<'_> {
 
     /// The draw of the shadow volumes of all characters' capsules.
     pub(crate) fn shadow_volumes(&self) -> IndirectDraw<'_> {
-        let first = (self.view_count + 1) * self.characters.commands_per_view;
-        self.draw(first..first + (self.characters.entries.len() * MAX_LODS) as u32)
+        let first = (self.view_count + 1) * self.draw_sets * self.characters.commands_per_view;
+        self.draw(first..first + (self.characters.entries.len() * MAX_LODS) as u32 * self.draw_sets)
     }
 
     fn draw(&self, commands: Range<u32>) -> IndirectDraw<'_> {
@@ -144,7 +150,8 @@ impl CulledUnits<'_> {
     fn write_commands(&self, frame: &mut Frame, phase: Phase, occlusion: &Occlusion) -> Result<()> {
         let crowd = &frame.constants.crowd;
         let views = if phase == Phase::Early { self.view_count + 1 } else { 1 };
-        let each_group = groups_for(views * MAX_LODS as u32).with_y(crowd.character_count);
+        let each_group =
+            groups_for(views * self.draw_sets * MAX_LODS as u32).with_y(crowd.character_count);
         let command = self.pipelines.compute(frame.device, shader!("unit_commands.comp"), &[])?;
         frame.commands.push(command, &(phase as u32));
         frame.dispatch(command, each_group, &[self])?;

@@ -33,5 +33,11 @@ shared_with_shaders! {
         /// The height from which the unit's screen-space shadow drops: that of its origin, or of
         /// its carrier's origin if that is lower.
         feet: float,
+        /// The levels that the unit fades from or to, as in `PosedUnitRecord::levels`, followed by
+        /// its level for local lights. In a view in which it is not fading, its two levels are equal.
+        coarse_levels: uint,
+        /// The dither thresholds at which the finer level ends and the coarser one begins: the
+        /// body's in the low 16 bits, and the shadow proxy's in the high 16 bits.
+        splits: uint,
     }
 }

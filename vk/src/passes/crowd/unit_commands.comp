@@ -12,30 +12,31 @@ layout(push_constant) uniform Phase { bool is_late; };
 #define CHARACTER characters[gl_WorkGroupID.y]
 
 void main() {
-    uint view = gl_GlobalInvocationID.x / MAX_LODS, level = gl_GlobalInvocationID.x % MAX_LODS;
-    if (gl_GlobalInvocationID.xy == uvec2(0)) totals.all_commands = frame.crowd.character_count * MAX_LODS;
+    uint sets = frame.draw_sets, level = gl_GlobalInvocationID.x % MAX_LODS;
+    uint view = gl_GlobalInvocationID.x / MAX_LODS / sets, draw_set = gl_GlobalInvocationID.x / MAX_LODS % sets;
+    if (gl_GlobalInvocationID.xy == uvec2(0)) totals.all_commands = frame.crowd.character_count * sets * MAX_LODS;
     bool is_camera = view == 0;
     if (view > (is_late ? 0 : frame.view_count)) return;
     if (is_late) view = late_view();
-    uint group = group_of(gl_WorkGroupID.y, view, level), count = groups[group];
+    uint group = group_of(gl_WorkGroupID.y, view, draw_set, level), count = groups[group];
     uint first = count != 0 ? atomicAdd(totals.listed_units, count) : 0;
     groups[group] = first;
-    if (is_camera && count != 0) atomicAdd(totals.visible_units, count);
+    if (is_camera && count != 0) atomicAdd(totals.visible_units[draw_set], count);
 
     // The shadow proxies' commands come last, because their number differs from a view's.
     uint view_slot = view < frame.view_count ? view : is_late ? frame.view_count : late_view();
-    uint view_start = view_slot * frame.crowd.commands_per_view, used = 0;
+    uint view_start = view_slot * sets * frame.crowd.commands_per_view, used = 0;
     if (view == frame.view_count) {
         uint capsule = CHARACTER.proxy_capsules[level], end = CHARACTER.proxy_capsules[level + 1];
         used = count != 0 ? 1 : 0;
-        commands[view_start + gl_WorkGroupID.y * MAX_LODS + level] =
+        commands[view_start + (gl_WorkGroupID.y * sets + draw_set) * MAX_LODS + level] =
             CommandRecord(used * (end - capsule) * BOX_INDICES, count, 0, 8 * capsule, first);
     } else if (level < CHARACTER.lod_count) {
         for (uint material = 0; material < CHARACTER.material_count; material++) {
             uint part = material * CHARACTER.lod_count + level;
             RangeRecord range = Ranges(CHARACTER.ranges).at[part];
             uint instances = range.index_count != 0 ? count : 0;
-            commands[view_start + CHARACTER.first_command + part] =
+            commands[view_start + draw_set * frame.crowd.commands_per_view + CHARACTER.first_command + part] =
                 CommandRecord(range.index_count, instances, range.first_index, 0, first);
             used += instances != 0 ? 1 : 0;
             if (is_camera && instances != 0) add_triangles(range.index_count / 3, instances);

@@ -5,6 +5,7 @@
 #include "unit_cull.glsl"
 #include "playback.glsl"
 #include "lights/ranking.glsl"
+#include "fading/lod_fade.glsl"
 #include "culling/occlusion.glsl"
 
 layout(BY_NAME, scalar) writeonly buffer PosedUnits { PosedUnitRecord posed[]; };
@@ -48,34 +49,49 @@ void main() {
     float distance = detail_distance(centre, radius);
     if (!(scale > 0.0) || distance > 2.0 * radius * frame.cull_factor) return;
 
-    float tolerance = distance / (scale * frame.lod_factor), errors[MAX_LODS] = characters[character].lod_errors;
-    uint lod = level_within(errors, tolerance), coarser = min(lod + 1, characters[character].lod_count - 1);
-    uint levels = box_in_view(0, centre, half_axes) ? lod : NOT_VISIBLE;
+    // This first has a level of 0 for each view that sees the unit.
+    uint levels = box_in_view(0, centre, half_axes) ? 0 : NOT_VISIBLE;
     for (uint view = 1; view < FIRST_FACE_VIEW; view++) {
         bool casts = frame.crowd.shadows == UNIT_SHADOW_MAPS && casts_in_view(view, unit.layers, centre, half_axes);
-        uint level = max(coarser, level_within(errors, frame.cascade_texels[view - 1] / scale));
-        levels |= (casts ? level : NOT_VISIBLE) << (4 * view);
+        levels |= (casts ? 0 : NOT_VISIBLE) << (4 * view);
     }
     bool shades = frame.crowd.shadows == UNIT_SHADOW_MASK && (frame.main.layers & unit.layers) != 0
         && characters[character].casts_shadows != 0 && shades_view(centre, half_axes, centre.y + radius - feet);
-    levels |= (shades ? level_within(characters[character].proxy_errors, tolerance) : NOT_VISIBLE) << (4 * PROXY_LEVEL);
+    levels |= (shades ? 0 : NOT_VISIBLE) << (4 * PROXY_LEVEL);
     uint face_level = NOT_VISIBLE, words = view_mask_words(FIRST_FACE_VIEW);
     for (uint word = 0; word < words; word++) {
         uint mask = casting_views(FIRST_FACE_VIEW + 32 * word, unit.layers, centre, half_axes);
         face_masks[index * words + word] = mask;
-        if (mask != 0) face_level = lod;
+        if (mask != 0) face_level = 0;
     }
     if (levels == (16u << (4 * PROXY_LEVEL)) - 1 && face_level == NOT_VISIBLE) return;
 
+    float tolerance = distance / (scale * frame.lod_factor), errors[MAX_LODS] = characters[character].lod_errors;
+    uint lod_count = characters[character].lod_count;
+    LodFade body = fade_lod(uvec2(UNIT_KEY | character, index), level_within(errors, tolerance), lod_count), proxy = no_fade(0);
+    if (shades) {
+        float proxy_errors[MAX_LODS] = characters[character].proxy_errors;
+        proxy = fade_lod(uvec2(CAPSULES_KEY | character, index), level_within(proxy_errors, tolerance), level_within(proxy_errors, 1e38) + 1);
+    }
+    // The levels of every view: the finer ones in `x` and the coarser ones in `y`.
+    uvec2 lods = uvec2(body.fine, body.coarse), both = lods | uvec2(proxy.fine, proxy.coarse) << (4 * PROXY_LEVEL);
+    for (uint view = 1; view < FIRST_FACE_VIEW; view++) {
+        both |= max(min(lods + 1, lod_count - 1), level_within(errors, frame.cascade_texels[view - 1] / scale)) << (4 * view);
+    }
+    levels |= both.x;
+    face_level |= body.fine;
+    uint coarse_levels = both.y | body.coarse << (4 * (PROXY_LEVEL + 1));
+
     bool is_seen = level_in(levels, 0) != NOT_VISIBLE;
     if (has(WITH_OCCLUSION) && is_seen
-        && defer_to_late_phase(frame.cut_instance_count + index, 1 + lod, centre, half_axes)) {
+        && defer_to_late_phase(frame.cut_instance_count + index, 1 + body.fine, centre, half_axes)) {
         levels |= NOT_VISIBLE;
     }
-    extras[index] = PosedUnitExtraRecord(face_level, unit.layers, feet);
+    uint splits = split_threshold(UNDITHERED, body) | split_threshold(UNDITHERED, proxy) << 16;
+    extras[index] = PosedUnitExtraRecord(face_level, unit.layers, feet, coarse_levels, splits);
     for (uint view = 0; view <= frame.view_count; view++) {
         uint level = level_for(view, index, levels, face_level);
-        if (level != NOT_VISIBLE) atomicAdd(groups[group_of(character, view, level)], 1);
+        if (level != NOT_VISIBLE) count_unit(character, view, level, coarse_level_for(view, coarse_levels));
     }
     if (has(WITH_RANKS) && is_seen) {
         rank_lights(frame.cut_instance_count + index, centre, radius, unit.layers, false);

@@ -9,18 +9,25 @@ layout(BY_NAME, scalar) writeonly buffer VisibleUnits { uint visible[]; };
 layout(BY_NAME, scalar) readonly buffer OcclusionCandidates { OcclusionCandidateRecord candidates[]; };
 layout(push_constant) uniform Phase { bool is_late; };
 
+void list_unit(uint index, uint character, uint view, uint level, uint coarse_level) {
+    bool is_fading = level != coarse_level;
+    visible[atomicAdd(groups[group_of(character, view, uint(is_fading), level)], 1)] = index;
+    if (is_fading) visible[atomicAdd(groups[group_of(character, view, 1, coarse_level)], 1)] = index | COARSE;
+}
+
 void main() {
     uint index = gl_GlobalInvocationID.x;
     if (index >= frame.crowd.unit_count) return;
     uint levels = posed[index].levels, character = posed[index].tint_character >> 24;
+    uint coarse_levels = extras[index].coarse_levels;
     if (is_late) {
         bool passed_retest = candidates[frame.cut_instance_count + index].draws != 0;
-        if (passed_retest) visible[atomicAdd(groups[group_of(character, late_view(), level_in(levels, 0))], 1)] = index;
+        if (passed_retest) list_unit(index, character, late_view(), level_in(levels, 0), level_in(coarse_levels, 0));
         return;
     }
     uint flags = extras[index].flags;
     for (uint view = 0; view <= frame.view_count; view++) {
         uint level = level_for(view, index, levels, flags);
-        if (level != NOT_VISIBLE) visible[atomicAdd(groups[group_of(character, view, level)], 1)] = index;
+        if (level != NOT_VISIBLE) list_unit(index, character, view, level, coarse_level_for(view, coarse_levels));
     }
 }

@@ -9,10 +9,24 @@ layout(local_size_x = GROUP_SIZE) in;
 
 layout(BY_NAME, scalar) readonly buffer Bins { BinRecord bins[]; };
 layout(BY_NAME, scalar) buffer Slots { SlotRecord slots[]; };
+layout(BY_NAME, scalar) buffer CulledInstances { CulledInstanceRecord culled[]; };
+layout(BY_NAME, scalar) buffer ObjectFades { ObjectFadeRecord fades[]; };
 
-// The index of a part's slot within a draw list. Each draw list has `frame.slot_count` slots.
-uint slot_of(Parts parts, uint part) {
-    return bins[parts.at[part].bin].first_slot + parts.at[part].slot;
+// The parts that an instance draws: those of one LOD, or those of two in a fade between them.
+struct DrawnParts {
+    uvec2 first;
+    uint count;
+    // The parts from this one on lie `skipped` parts further on in the mesh.
+    uint fine_count;
+    uint skipped;
+    // 1 for a fading instance, and otherwise 0.
+    uint draw_set;
+};
+
+DrawnParts drawn_parts(uint cut_index) {
+    uint count = culled[cut_index].part_count;
+    if ((culled[cut_index].flags & FADING) == 0) return DrawnParts(culled[cut_index].parts, count, count, 0, 0);
+    return DrawnParts(culled[cut_index].parts, count, fades[cut_index].fine_parts, fades[cut_index].skipped_parts, 1);
 }
 
 uvec2 part_address(uvec2 parts, uint part) {
@@ -21,15 +35,29 @@ uvec2 part_address(uvec2 parts, uint part) {
     return uvec2(low, parts.y + carry);
 }
 
+uvec2 drawn_part(DrawnParts parts, uint index) {
+    return part_address(parts.first, index < parts.fine_count ? index : index + parts.skipped);
+}
+
+// The index of a part's slot within a set of draws. Each set has `frame.slot_count` slots.
+uint slot_of(Parts part) {
+    return bins[part.at[0].bin].first_slot + part.at[0].slot;
+}
+
+uint first_slot_of(uint draw_list, uint draw_set) {
+    return (draw_list * frame.draw_sets + draw_set) * frame.slot_count;
+}
+
 // Counts one instance of each part in the draw lists of the mask `all_lists`, whose bit 0 is the
 // list `first_list`.
-void count_parts(Parts parts, uint part_count, uint all_lists, uint first_list) {
-    for (uint part = 0; part < part_count && all_lists != 0; part++) {
+void count_parts(DrawnParts parts, uint all_lists, uint first_list) {
+    for (uint index = 0; index < parts.count && all_lists != 0; index++) {
+        Parts part = Parts(drawn_part(parts, index));
         for (uint draw_lists = all_lists; draw_lists != 0; draw_lists &= draw_lists - 1) {
-            uint slot = (first_list + findLSB(draw_lists)) * frame.slot_count + slot_of(parts, part);
+            uint slot = first_slot_of(first_list + findLSB(draw_lists), parts.draw_set) + slot_of(part);
             if (atomicAdd(slots[slot].instances, 1) == 0) {
-                slots[slot].first_index = parts.at[part].first_index;
-                slots[slot].index_count = parts.at[part].index_count;
+                slots[slot].first_index = part.at[0].first_index;
+                slots[slot].index_count = part.at[0].index_count;
             }
         }
     }

@@ -1,6 +1,6 @@
 #version 460
 // Turns the slots that have instances into indirect commands, one workgroup for each bin in each
-// draw list. Commands keep the slots' order, so that coplanar surfaces do not flicker.
+// set of draws. Commands keep the slots' order, so that coplanar surfaces do not flicker.
 #extension GL_GOOGLE_include_directive : require
 #include "cull.glsl"
 #include "totals.glsl"
@@ -9,7 +9,7 @@
 layout(constant_id = 1) const bool CLEAR_UNUSED = false;
 
 layout(BY_NAME, scalar) writeonly buffer ObjectCommands { CommandRecord commands[]; };
-// The number of commands of each bin, in each draw list.
+// The number of commands of each bin, in each set of draws.
 layout(BY_NAME, scalar) writeonly buffer ObjectCommandCounts { uint command_counts[]; };
 
 layout(push_constant) uniform Phase { bool is_late; };
@@ -17,8 +17,9 @@ layout(push_constant) uniform Phase { bool is_late; };
 shared uint used_by_invocation[GROUP_SIZE];
 
 void main() {
-    uint bin = gl_WorkGroupID.x, draw_list = gl_WorkGroupID.y + (is_late ? first_late_list() : 0), invocation = gl_LocalInvocationID.x;
-    uint first = draw_list * frame.slot_count + bins[bin].first_slot, end = first + bins[bin].slot_count;
+    uint bin = gl_WorkGroupID.x, invocation = gl_LocalInvocationID.x;
+    uint draw_set = gl_WorkGroupID.y + (is_late ? first_late_list() * frame.draw_sets : 0);
+    uint first = draw_set * frame.slot_count + bins[bin].first_slot, end = first + bins[bin].slot_count;
     uint share = (bins[bin].slot_count + GROUP_SIZE - 1) / GROUP_SIZE;
     uint my_first = first + invocation * share, my_end = min(my_first + share, end);
 
@@ -36,7 +37,7 @@ void main() {
         all_used += used_by_invocation[other];
     }
     if (invocation == 0) {
-        command_counts[draw_list * frame.bin_count + bin] = all_used;
+        command_counts[draw_set * frame.bin_count + bin] = all_used;
         atomicAdd(totals.commands, all_used);
     }
 
@@ -48,6 +49,6 @@ void main() {
         commands[command++] = CommandRecord(found.index_count, found.instances, found.first_index, 0, next_visible);
         slots[slot].instances = next_visible;
         next_visible += found.instances;
-        if (gl_WorkGroupID.y < FIRST_SHADOW_LIST) add_triangles(found.index_count / 3, found.instances);
+        if (gl_WorkGroupID.y < FIRST_SHADOW_LIST * frame.draw_sets) add_triangles(found.index_count / 3, found.instances);
     }
 }

@@ -5,9 +5,9 @@
 #include "spans.glsl"
 #include "visibility.glsl"
 #include "lights/ranking.glsl"
+#include "fading/lod_fade.glsl"
 #include "occlusion.glsl"
 
-layout(BY_NAME, scalar) writeonly buffer CulledInstances { CulledInstanceRecord culled[]; };
 // For each instance of the cut, a mask of the shadow views that see it.
 layout(BY_NAME, scalar) buffer ObjectViewMasks { uint view_masks[]; };
 
@@ -67,16 +67,29 @@ void main() {
     if (flags == 0) return;
 
     uint lod = pick_lod(mesh, max(scales.x, max(scales.y, scales.z)), distance);
-    uint first_part = mesh.it.lod_parts[lod], part_count = mesh.it.lod_parts[lod + 1] - first_part;
-    uvec2 parts = part_address(mesh.it.parts, first_part);
+    // An instance is known by its placement and by the address of its record.
+    uint address = (span.instances.y << 28 | span.instances.x >> 4) + 4 * (cut_index - span.first_cut_index);
+    LodFade fade = fade_lod(uvec2(OBJECT_KEY | span.placement, address), lod, mesh.it.lod_count);
+    uint first_part = mesh.it.lod_parts[fade.fine], fine_end = mesh.it.lod_parts[fade.fine + 1];
+    DrawnParts parts = DrawnParts(part_address(mesh.it.parts, first_part), fine_end - first_part, fine_end - first_part, 0, 0);
+    if (fade.coarse != fade.fine) {
+        parts.count += mesh.it.lod_parts[fade.coarse + 1] - mesh.it.lod_parts[fade.coarse];
+        parts.skipped = mesh.it.lod_parts[fade.coarse] - fine_end;
+    }
+    if (fade.coarse != fade.fine || span.dither_range != UNDITHERED) {
+        fades[cut_index] = ObjectFadeRecord(parts.fine_count, parts.skipped, split_threshold(span.dither_range, fade));
+        parts.draw_set = 1;
+        flags |= FADING;
+    }
+
     if (has(WITH_OCCLUSION) && seen != 0 && defer_to_late_phase(cut_index, seen, centre, half_axes)) flags -= seen;
-    count_parts(Parts(parts), part_count, flags & CAMERA_LISTS, 0);
+    count_parts(parts, flags & CAMERA_LISTS, 0);
     for (uint word = 0; word < words; word++) {
-        count_parts(Parts(parts), part_count, view_masks[cut_index * words + word], FIRST_SHADOW_LIST + 32 * word);
+        count_parts(parts, view_masks[cut_index * words + word], FIRST_SHADOW_LIST + 32 * word);
     }
 
     vec3 grid_origin = transform_point(rows, mesh.it.grid_origin);
     for (uint i = 0; i < 3; i++) rows[i] = vec4(rows[i].xyz * mesh.it.grid_step, grid_origin[i]);
-    culled[cut_index] = CulledInstanceRecord(rows, parts, part_count, flags, instance.layers, distance_to(centre), span_index);
+    culled[cut_index] = CulledInstanceRecord(rows, parts.first, parts.count, flags, instance.layers, distance_to(centre), span_index);
     if (has(WITH_RANKS) && seen != 0) rank_lights(cut_index, centre, radius, instance.layers, is_proxy);
 }

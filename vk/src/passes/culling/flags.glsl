@@ -11,3 +11,5 @@ const uint LATE = 1 << 5;
 // Set if the object's blended parts are in the sorted list. Units have this bit too, in
 // `PosedUnitExtraRecord.flags`.
 const uint SORTED = 1 << 6;
+// Set if the object is fading, and so has an `ObjectFadeRecord`.
+const uint FADING = 1 << 7;

@@ -5,12 +5,10 @@
 #include "cull.glsl"
 #include "occlusion.glsl"
 
-layout(BY_NAME, scalar) buffer CulledInstances { CulledInstanceRecord culled[]; };
-
 void main() {
     uint cut_index = gl_GlobalInvocationID.x;
     uint draw_lists = cut_index < frame.cut_instance_count ? retest_candidate(cut_index) : 0;
     if (draw_lists == 0) return;
     culled[cut_index].flags |= draw_lists | LATE;
-    count_parts(Parts(culled[cut_index].parts), culled[cut_index].part_count, draw_lists, first_late_list());
+    count_parts(drawn_parts(cut_index), draw_lists, first_late_list());
 }

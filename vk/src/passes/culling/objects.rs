@@ -4,14 +4,16 @@
 //! count each part's instances ─► compact the counts into commands ─► scatter the instances
 //! ```
 //!
-//! The first step also picks each instance's LOD and ranks its lights.
+//! The first step also picks each instance's LOD, fades between LODs, and ranks its lights.
 
 use std::ops::Range;
 
 use glam::UVec2;
 
 use super::occlusion::{Occlusion, Phase};
-use super::records::{CulledInstanceRecord, FIRST_SHADOW_LIST, SlotRecord, VisibleRecord};
+use super::records::{
+    CulledInstanceRecord, FIRST_SHADOW_LIST, ObjectFadeRecord, SlotRecord, VisibleRecord,
+};
 use super::spans::SpanList;
 use crate::error::{Error, Result};
 use crate::gpu::command_list::IndirectDraw;
@@ -21,6 +23,7 @@ use crate::gpu::pipelines::Pipelines;
 use crate::gpu::resources::{Resource, Resources, find_in};
 use crate::gpu::shader::shader;
 use crate::gpu::tracking::Tracked;
+use crate::passes::fading::LodStates;
 use crate::passes::frame::{Frame, groups_for};
 use crate::passes::lights::Lights;
 use crate::passes::records::{CommandRecord, FrameRecord};
@@ -34,6 +37,7 @@ pub(crate) struct ObjectCulling {
     spans: PassBuffer,
     bins: PassBuffer,
     culled: PassBuffer,
+    fades: PassBuffer,
     view_masks: PassBuffer,
     slots: PassBuffer,
     commands: PassBuffer,
@@ -41,7 +45,7 @@ pub(crate) struct ObjectCulling {
     visible: PassBuffer,
 }
 
-/// The indirect draws of objects: one for each bin in each draw list.
+/// The indirect draws of objects: one for each bin in each set of each draw list.
 pub(crate) struct CulledObjects<'a> {
     pipelines: &'a Pipelines,
     bin_table: &'a [BinRecord],
@@ -50,6 +54,7 @@ pub(crate) struct CulledObjects<'a> {
     spans: &'a Tracked<Buffer>,
     bins: &'a Tracked<Buffer>,
     culled: &'a Tracked<Buffer>,
+    fades: &'a Tracked<Buffer>,
     view_masks: &'a Tracked<Buffer>,
     slots: &'a Tracked<Buffer>,
     commands: &'a Tracked<Buffer>,
@@ -66,6 +71,7 @@ impl ObjectCulling {
         bin_table: &'a [BinRecord],
         lights: &Lights,
         occlusion: &Occlusion,
+        lods: &LodStates,
     ) -> Result<CulledObjects<'a>> {
         let (device, constants) = (frame.device, frame.constants);
         let FrameRecord { cut_instance_count, slot_count, bin_count, view_count, .. } = *constants;
@@ -79,20 +85,28 @@ impl ObjectCulling {
         }
         let last_phase = Phase::last(frame);
         let lists = u64::from(draw_lists(constants, 0, last_phase).end.max(view_count + 1));
+        // An instance that fades between two LODs draws the parts of both.
+        let sets = u64::from(constants.draw_sets);
+        let (lists, max_parts) = (lists * sets, spans.parts * sets);
         let (instances, slots) = (u64::from(cut_instance_count), u64::from(slot_count) * lists);
         let mask_words = instances * u64::from((view_count - 1).div_ceil(32));
-        let visible = spans.parts * u64::from(1 + constants.cascade_count + constants.face_count());
+        let visible = max_parts * u64::from(1 + constants.cascade_count + constants.face_count());
         let counts = u64::from(bin_count) * lists;
         let objects = CulledObjects {
             pipelines: &self.pipelines,
             bin_table,
-            max_parts: spans.parts,
+            max_parts,
             spans: frame.uploaded(&mut self.spans, "Spans", &spans.records)?,
             bins: frame.uploaded(&mut self.bins, "Bins", bin_table)?,
             culled: self.culled.fit::<CulledInstanceRecord>(
                 frame.commands,
                 "CulledInstances",
                 instances,
+            )?,
+            fades: self.fades.fit::<ObjectFadeRecord>(
+                frame.commands,
+                "ObjectFades",
+                instances * (sets - 1),
             )?,
             view_masks: self.view_masks.fit::<u32>(
                 frame.commands,
@@ -118,7 +132,11 @@ impl ObjectCulling {
         };
         let features = [frame.lighting.culling_features()];
         let count = self.pipelines.compute(device, shader!("cull_count.comp"), &features)?;
-        frame.dispatch(count, groups_for(cut_instance_count), &[&objects, lights, occlusion])?;
+        frame.dispatch(
+            count,
+            groups_for(cut_instance_count),
+            &[&objects, lights, occlusion, lods],
+        )?;
         objects.write_commands(frame, Phase::Early)?;
         Ok(objects)
     }
@@ -143,24 +161,27 @@ impl CulledObjects<'_> {
         bin: &Bin,
         view: u32,
         phase: Phase,
+        is_fading: bool,
     ) -> impl Iterator<Item = IndirectDraw<'_>> {
         let BinRecord { first_slot, slot_count, .. } = self.bin_table[bin.index as usize];
         draw_lists(constants, view, phase).map(move |list| {
-            let first = list * constants.slot_count + first_slot;
+            let set = list * constants.draw_sets + u32::from(is_fading);
+            let first = set * constants.slot_count + first_slot;
             IndirectDraw {
                 buffer: self.commands,
                 commands: first..first + slot_count,
                 counts: self.command_counts,
-                count_offset: 4 * u64::from(list * constants.bin_count + bin.index),
+                count_offset: 4 * u64::from(set * constants.bin_count + bin.index),
             }
         })
     }
 
     /// Turns the counts in a phase's draw lists into their commands and their lists of instances.
     fn write_commands(&self, frame: &mut Frame, phase: Phase) -> Result<()> {
-        let FrameRecord { cut_instance_count, bin_count, view_count, .. } = *frame.constants;
+        let FrameRecord { cut_instance_count, bin_count, view_count, draw_sets, .. } =
+            *frame.constants;
         let shadow_lists = if phase == Phase::Early { view_count - 1 } else { 0 };
-        let each_bin = UVec2::new(bin_count, FIRST_SHADOW_LIST as u32 + shadow_lists);
+        let each_bin = UVec2::new(bin_count, (FIRST_SHADOW_LIST as u32 + shadow_lists) * draw_sets);
         let clears_unused = [0, (!frame.device.adapter.indirect_count).into()];
         let compact =
             self.pipelines.compute(frame.device, shader!("cull_compact.comp"), &clears_unused)?;
@@ -176,9 +197,21 @@ impl CulledObjects<'_> {
 impl Resources for CulledObjects<'_> {
     fn find(&self, name: Name) -> Option<Resource<'_>> {
         let Self {
-            spans, bins, culled, view_masks, slots, commands, command_counts, visible, ..
+            spans,
+            bins,
+            culled,
+            fades,
+            view_masks,
+            slots,
+            commands,
+            command_counts,
+            visible,
+            ..
         } = *self;
-        find_in(&[spans, culled, visible, bins, view_masks, slots, commands, command_counts], name)
+        find_in(
+            &[spans, culled, visible, fades, bins, view_masks, slots, commands, command_counts],
+            name,
+        )
     }
 }
 

@@ -5,8 +5,9 @@ layout(BY_NAME, scalar) buffer OcclusionCandidates { OcclusionCandidateRecord ca
 layout(BY_NAME, scalar) readonly buffer DepthPyramid { float pyramid[]; };
 layout(BY_NAME, scalar) uniform LastView { LastViewRecord last_view; };
 
-// An instance that was outside the last frame's view is drawn early, as a likely occluder, if its
-// size on screen is at least this fraction of the picture's height.
+// An instance is drawn early, as a likely occluder, only if its size on screen is at least this
+// fraction of the picture's height. The last frame alone would be a poor guide just after detail has
+// loaded, since it hid nothing.
 const float OCCLUDER_SHARE = 0.08;
 
 // The rectangle of pixels that a box may cover, as its first and last corner, and the box's nearest
@@ -61,9 +62,8 @@ bool defer_to_late_phase(uint instance, uint draws, vec3 centre, mat3 half_axes)
     bool was_in_view = last_view.has_pyramid != 0 && project(last_view.clip_from_world, centre, half_axes, before)
         && all(greaterThan(before.pixels.zw, vec2(0.0))) && all(lessThan(before.pixels.xy, vec2(viewport())));
     vec2 size = now.pixels.zw - now.pixels.xy;
-    bool is_deferred = was_in_view
-        ? is_occluded(on_screen(before.pixels), before.depth)
-        : max(size.x, size.y) < OCCLUDER_SHARE * float(viewport().y);
+    bool is_deferred = max(size.x, size.y) < OCCLUDER_SHARE * float(viewport().y)
+        || was_in_view && is_occluded(on_screen(before.pixels), before.depth);
     uvec4 pixels = on_screen(now.pixels);
     if (is_deferred) {
         candidates[instance] = OcclusionCandidateRecord(

@@ -5,12 +5,12 @@ use crate::gpu::shared::shared_with_shaders;
 shared_with_shaders! {
     /// The index of the first shadow view's draw list. The draw lists are, in order: the camera's,
     /// the camera's mirrored instances, one for each shadow view, and the camera's two again for
-    /// the late phase of occlusion culling.
+    /// the late phase of occlusion culling. Each list has `FrameRecord::draw_sets` sets of slots.
     const FIRST_SHADOW_LIST = 2;
     /// The side of a workgroup that builds the depth pyramid.
     const PYRAMID_GROUP_SIDE = 8;
 
-    /// A run of instances that the cut draws: a node's objects, or one proxy. 84 bytes.
+    /// A run of instances that the cut draws: a node's objects, or one proxy. 92 bytes.
     struct SpanRecord {
         /// The rows of the transform from the instance list's origin to the world.
         rows: vec4[3],
@@ -27,6 +27,10 @@ shared_with_shaders! {
         hidden_count: uint,
         /// The sRGB colour that `Inspect::Levels` gives to the span.
         color: uint,
+        /// The index of the span's placement.
+        placement: uint,
+        /// The thresholds at which the span is drawn, which are all unless its node is fading.
+        dither_range: uint,
     }
 
     /// What culling found for one instance of the cut. 76 bytes.
@@ -35,6 +39,7 @@ shared_with_shaders! {
         rows: vec4[3],
         /// The address of the first `PartRecord` of the chosen LOD.
         parts: uvec2,
+        /// The number of parts to draw. In a fade between two LODs, it counts those of both.
         part_count: uint,
         /// `CAMERA_LISTS` and the other bits in `flags.glsl`. If no view sees the instance, this is
         /// zero and the other fields are not written.
@@ -44,6 +49,16 @@ shared_with_shaders! {
         depth: float,
         /// The index of the instance's span.
         span: uint,
+    }
+
+    /// More of what culling found, for an instance that is fading. 12 bytes.
+    struct ObjectFadeRecord {
+        /// The number of parts of the finer LOD. Any other parts belong to the coarser LOD.
+        fine_parts: uint,
+        /// The number of the mesh's parts that lie between those of the two LODs.
+        skipped_parts: uint,
+        /// The dither threshold at which the finer LOD ends and the coarser one begins.
+        split: uint,
     }
 
     /// An instance that was deferred to the late phase of occlusion culling. Objects' records come

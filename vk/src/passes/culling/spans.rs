@@ -5,15 +5,17 @@ use std::time::{Duration, Instant};
 
 use ahash::AHashMap;
 use farfield_core::select::{PlacedCut, SelectionCost, View, Viewer};
+use farfield_core::stream::fades::{Dithered, NodeFades};
 use farfield_core::stream::{AssetKey, Drawn, WorldId};
 use farfield_core::{NodeId, PlacementId};
 use farfield_jobs::Jobs;
-use glam::{Affine3A, DAffine3, DVec3};
+use glam::{Affine3A, DVec3};
 
 use super::records::SpanRecord;
 use crate::error::{Error, Result};
 use crate::gpu::shared::{address, rows};
 use crate::options::Inspect;
+use crate::passes::records::{DITHER_LEVELS, UNDITHERED};
 use crate::scene::records::InstanceRecord;
 use crate::scene::{GpuStore, Scene};
 
@@ -22,6 +24,7 @@ use crate::scene::{GpuStore, Scene};
 pub(crate) struct Spans {
     /// Remembers which nodes were open for this camera.
     viewer: Viewer,
+    fades: NodeFades,
     /// One job for each piece of the cut, followed by any spare jobs from earlier frames.
     span_jobs: Vec<SpanJob>,
     /// The time that the jobs took in the last frame, summed over all threads.
@@ -42,6 +45,8 @@ pub(crate) struct SpanList {
     pub(crate) parts: u64,
     /// Whether a node of the cut was not in memory.
     pub(crate) has_hole: bool,
+    /// Scratch memory for the runs of a placement in which nodes are fading.
+    fading_runs: Vec<InstanceRun>,
 }
 
 /// Builds the spans of one piece of the cut. It is aligned to a pair of cache lines, which
@@ -76,16 +81,19 @@ struct InstanceRun {
     parts: u64,
     proxy_mesh: u64,
     color: u32,
+    dither_range: u32,
 }
 
 impl Spans {
-    /// Selects from every placement. The spans' space has `eye` at its origin.
+    /// Selects from every placement. The spans' space has `eye` at its origin. `fade_step` is the
+    /// share of a cross-fade that has passed since the last call.
     pub(crate) fn select(
         &mut self,
         jobs: &Jobs,
         scene: &Scene,
         views: &[View],
         eye: DVec3,
+        fade_step: f32,
     ) -> Result<()> {
         let mut options = *scene.streamer().select_options();
         options.list_ids = true;
@@ -94,6 +102,7 @@ impl Spans {
         self.selection_cost = scene.streamer().select(jobs, viewers, &options)?;
 
         let (cut, count) = (self.viewer.cut(), self.viewer.cut().piece_count());
+        self.fades.advance(scene.streamer(), cut, fade_step);
         // The estimate assumes that every second node draws something.
         let most_bytes = scene.store.device.adapter.limits.max_storage_buffer_range as usize;
         if cut.stats().nodes() / 2 > most_bytes / size_of::<SpanRecord>() {
@@ -105,10 +114,14 @@ impl Spans {
         self.span_jobs.resize_with(self.span_jobs.len().max(count), SpanJob::default);
         let (span_jobs, jobs) =
             (&mut self.span_jobs[..count], jobs.with_max_threads(jobs.threads_for(self.cost)));
-        jobs.for_each_mut(span_jobs, |index, job| job.fill(scene, cut, index, eye));
+        jobs.for_each_mut(span_jobs, |index, job| job.fill(scene, cut, &self.fades, index, eye));
         self.cost = span_jobs.iter().map(|job| job.time).sum();
         self.all.clear();
         span_jobs.iter().for_each(|job| self.all.append(&job.spans));
+        for fades in self.fades.iter() {
+            let (world, _) = scene.streamer().placement(fades.placement).expect("it has fades");
+            self.all.place_fading(fades.fading_out(world), fades.placement, eye, scene);
+        }
         Ok(())
     }
 
@@ -125,13 +138,13 @@ impl SpanList {
         (self.instances, self.parts, self.has_hole) = (0, 0, false);
     }
 
-    fn place(
-        &mut self,
-        runs: &[InstanceRun],
-        placement: PlacementId,
-        from_world: &DAffine3,
-        scene: &Scene,
-    ) {
+    fn place(&mut self, runs: &[InstanceRun], placement: PlacementId, eye: DVec3, scene: &Scene) {
+        if runs.is_empty() {
+            return;
+        }
+        let (_, transform) = scene.streamer().placement(placement).expect("it was just selected");
+        let mut from_world = transform.to_affine();
+        from_world.translation -= eye;
         let hidden = scene.hidden.on_gpu(placement);
         self.placements.push((self.records.len() as u32, placement));
         for run in runs {
@@ -144,10 +157,33 @@ impl SpanList {
                 hidden: address(hidden.address),
                 hidden_count: hidden.count,
                 color: run.color,
+                placement: placement.index() as u32,
+                dither_range: run.dither_range,
             });
             self.instances += u64::from(run.count);
             self.parts += run.parts;
         }
+    }
+
+    fn place_fading(
+        &mut self,
+        all: impl Iterator<Item = Dithered>,
+        placement: PlacementId,
+        eye: DVec3,
+        scene: &Scene,
+    ) {
+        let mut runs = std::mem::take(&mut self.fading_runs);
+        runs.clear();
+        for Dithered { drawn, thresholds } in all {
+            let [start, end] = [thresholds.start, thresholds.end]
+                .map(|share| (share * DITHER_LEVELS as f32).round() as u32);
+            if start < end {
+                let added = add_run(&mut runs, &scene.store, drawn, start | end << 16);
+                self.has_hole |= added.is_none();
+            }
+        }
+        self.place(&runs, placement, eye, scene);
+        self.fading_runs = runs;
     }
 
     fn append(&mut self, other: &Self) {
@@ -164,7 +200,14 @@ impl SpanList {
 }
 
 impl SpanJob {
-    fn fill(&mut self, scene: &Scene, cut: &PlacedCut, index: usize, eye: DVec3) {
+    fn fill(
+        &mut self,
+        scene: &Scene,
+        cut: &PlacedCut,
+        fades: &NodeFades,
+        index: usize,
+        eye: DVec3,
+    ) {
         let start = Instant::now();
         self.spans.clear();
         self.cached.retain(|&world, cached| {
@@ -172,8 +215,12 @@ impl SpanJob {
             scene.streamer().world(world).is_some()
         });
         for lists in cut.lists_of(index) {
-            let (world, placement) =
+            let (world, _) =
                 scene.streamer().placement(lists.placement).expect("it was just selected");
+            if let Some(fades) = fades.of(lists.placement) {
+                self.spans.place_fading(fades.in_cut(world, lists), lists.placement, eye, scene);
+                continue;
+            }
             let cached = self.cached.entry(world.id()).or_default();
             if !(cached.is_current
                 && cached.opened == lists.opened
@@ -184,21 +231,23 @@ impl SpanJob {
                 lists.proxies.clone_into(&mut cached.proxies);
                 cached.runs.clear();
                 for drawn in world.drawn_of(lists) {
-                    self.spans.has_hole |= add_run(&mut cached.runs, &scene.store, drawn).is_none();
+                    let added = add_run(&mut cached.runs, &scene.store, drawn, UNDITHERED as u32);
+                    self.spans.has_hole |= added.is_none();
                 }
             }
-            if !cached.runs.is_empty() {
-                let mut from_world = placement.to_affine();
-                from_world.translation -= eye;
-                self.spans.place(&cached.runs, lists.placement, &from_world, scene);
-            }
+            self.spans.place(&cached.runs, lists.placement, eye, scene);
         }
         self.time = start.elapsed();
     }
 }
 
 /// Adds a node's objects or its proxy, if they draw anything. `None` if they are not in the store.
-fn add_run(runs: &mut Vec<InstanceRun>, store: &GpuStore, drawn: Drawn) -> Option<()> {
+fn add_run(
+    runs: &mut Vec<InstanceRun>,
+    store: &GpuStore,
+    drawn: Drawn,
+    dither_range: u32,
+) -> Option<()> {
     let (Drawn::Objects(key) | Drawn::Proxy { list: key, .. }) = drawn else { return None };
     let list = store.list(key)?;
     let (mut first, mut count, mut parts, mut proxy_mesh) =
@@ -219,6 +268,7 @@ fn add_run(runs: &mut Vec<InstanceRun>, store: &GpuStore, drawn: Drawn) -> Optio
         parts,
         proxy_mesh,
         color: u32::from_le_bytes([red, green, blue, 255]),
+        dither_range,
     }));
     Some(())
 }

@@ -2,6 +2,7 @@
 #include "scene/pool.glsl"
 #include "variant.glsl"
 #include "brdf.glsl"
+#include "fading/dither.glsl"
 #define VARYING in
 #include "varyings.glsl"
 
@@ -36,6 +37,11 @@ vec4 base_color() {
 
 bool is_cut_out(float alpha) {
     return ALPHA == MASK && alpha < cutoff_layer.x;
+}
+
+// Whether a cross-fade gives this pixel to another level of detail.
+bool is_faded_out() {
+    return has(WITH_DITHER) && !covers_pixel(dither_range, gl_FragCoord.xy);
 }
 
 vec3 mapped_normal(vec3 normal) {

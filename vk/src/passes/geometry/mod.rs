@@ -9,6 +9,7 @@ use super::crowd::CulledUnits;
 use super::culling::{CulledObjects, Occlusion, Phase};
 use super::frame::Frame;
 use super::lights::Lights;
+use super::records::{WITH_CROSS_FADES, WITH_DITHER};
 use super::targets::DEPTH_FORMAT;
 use super::technique::{Stage, Technique};
 use crate::error::Result;
@@ -16,7 +17,7 @@ use crate::gpu::descriptors::DescriptorSet;
 use crate::gpu::name::Name;
 use crate::gpu::pipeline::{Blend, Depth, Graphics};
 use crate::gpu::pipelines::{Pipeline, Pipelines};
-use crate::gpu::resources::{Placeholder, Resource, Resources, find_in};
+use crate::gpu::resources::{Renamed, Resource, Resources, find_in};
 use crate::gpu::shader::{Shader, shader};
 use crate::scene::bins::Bin;
 use crate::scene::crowd::character::{CharacterMaterial, GpuCharacter};
@@ -58,6 +59,10 @@ pub(crate) struct SurfacePass<'a> {
     /// Decides which materials the pass draws, and with which features.
     pub(crate) stage: Stage,
     pub(crate) fragment: Shader,
+    /// The fragment shader of fading surfaces, if it is not `fragment`.
+    pub(crate) fading_fragment: Option<Shader>,
+    /// Whether the pipelines dither. The methods that draw a whole view set this themselves.
+    pub(crate) is_fading: bool,
     pub(crate) colors: &'a [vk::Format],
     pub(crate) depth: Depth,
     pub(crate) samples: SampleCountFlags,
@@ -74,7 +79,18 @@ impl<'a> SurfacePass<'a> {
         fragment: Shader,
     ) -> Self {
         let (depth, samples) = (Depth::Write(DEPTH_FORMAT), SampleCountFlags::TYPE_1);
-        Self { geometry, pipelines, stage, fragment, colors: &[], depth, samples, resources: &[] }
+        Self {
+            geometry,
+            pipelines,
+            stage,
+            fragment,
+            fading_fragment: None,
+            is_fading: false,
+            colors: &[],
+            depth,
+            samples,
+            resources: &[],
+        }
     }
 
     /// Makes the pipelines of the scene's materials and of the usual ones, so that using one later
@@ -86,9 +102,10 @@ impl<'a> SurfacePass<'a> {
         let bins = frame.scene.store.bins.iter().map(|bin| bin.key.variant);
         let objects = Variant::usual().chain(bins).map(|variant| (OBJECT, variant));
         let units = frame.scene.gpu_crowd.variants().map(|variant| (UNIT, variant));
-        objects
-            .chain(units)
-            .try_for_each(|(vertex, it)| self.pipeline(frame, vertex, &it).map(drop))
+        let sets = 1 + u32::from(frame.lighting.has(WITH_CROSS_FADES));
+        objects.chain(units).try_for_each(|(vertex, variant)| {
+            self.sets(sets).try_for_each(|pass| pass.pipeline(frame, vertex, &variant).map(drop))
+        })
     }
 
     /// Draws what the camera sees in these phases: the blended surfaces, or else the others.
@@ -107,13 +124,17 @@ impl<'a> SurfacePass<'a> {
         blended: bool,
     ) -> Result<()> {
         let Frame { scene, constants, .. } = *frame;
-        let mut binder = self.binder();
-        for bin in scene.store.bins.iter().filter(|bin| bin.key.variant.is_blended() == blended) {
-            let draws = self.geometry.objects.draws(constants, bin, view, phase);
-            for (draw, winding) in draws.zip(WINDINGS) {
-                if let Some(pipeline) = binder.bind_bin(frame, bin, winding)? {
-                    frame.commands.push(pipeline, &[view, 0]);
-                    frame.commands.draw_indirect(draw);
+        for pass in self.sets(constants.draw_sets) {
+            let mut binder = pass.binder();
+            for bin in scene.store.bins.iter().filter(|bin| bin.key.variant.is_blended() == blended)
+            {
+                let draws =
+                    self.geometry.objects.draws(constants, bin, view, phase, pass.is_fading);
+                for (draw, winding) in draws.zip(WINDINGS) {
+                    if let Some(pipeline) = binder.bind_bin(frame, bin, winding)? {
+                        frame.commands.push(pipeline, &[view, 0]);
+                        frame.commands.draw_indirect(draw);
+                    }
                 }
             }
         }
@@ -128,17 +149,25 @@ impl<'a> SurfacePass<'a> {
         blended: bool,
     ) -> Result<()> {
         let Some(units) = &self.geometry.units else { return Ok(()) };
-        let mut binder = self.binder();
-        for entry in units.characters.iter() {
-            let draws = units.draws(entry, view, phase).zip(&entry.character.materials);
-            for (draw, material) in draws.filter(|(_, it)| it.variant.is_blended() == blended) {
-                if let Some(pipeline) = binder.bind_unit(frame, &entry.character, material)? {
-                    frame.commands.push(pipeline, &DrawRecord { view, ..material.draw });
-                    frame.commands.draw_indirect(draw);
+        for pass in self.sets(frame.constants.draw_sets) {
+            let mut binder = pass.binder();
+            for entry in units.characters.iter() {
+                let draws =
+                    units.draws(entry, view, phase, pass.is_fading).zip(&entry.character.materials);
+                for (draw, material) in draws.filter(|(_, it)| it.variant.is_blended() == blended) {
+                    if let Some(pipeline) = binder.bind_unit(frame, &entry.character, material)? {
+                        frame.commands.push(pipeline, &DrawRecord { view, ..material.draw });
+                        frame.commands.draw_indirect(draw);
+                    }
                 }
             }
         }
         Ok(())
+    }
+
+    /// The pass for what is not fading and, if `count` is 2, the pass for what is.
+    fn sets(&self, count: u32) -> impl Iterator<Item = Self> {
+        (0..count).map(|set| Self { is_fading: set == 1, ..*self })
     }
 
     /// Begins a run of draws, between which nothing else may be drawn.
@@ -153,9 +182,10 @@ impl<'a> SurfacePass<'a> {
         vertex: Shader,
         variant: &Variant,
     ) -> Result<Option<Pipeline<'a>>> {
-        let Self { stage, colors, samples, .. } = *self;
+        let Self { stage, colors, samples, is_fading, .. } = *self;
         let Some(technique) = frame.lighting.technique(variant, stage) else { return Ok(None) };
         let Technique { alpha, textures, tier, features } = technique;
+        let features = features | if is_fading { WITH_DITHER } else { 0 };
         let is_depth_only = colors.is_empty() && alpha != Alpha::Mask;
         let (blend, depth) = match (stage, alpha) {
             (Stage::Forward, Alpha::Blend) => (Blend::Over, Depth::TestOnly(DEPTH_FORMAT)),
@@ -164,7 +194,10 @@ impl<'a> SurfacePass<'a> {
         // `variant.glsl` has these constants.
         let constants =
             &[features as u32, textures as u32, alpha as u32, is_depth_only.into(), tier as u32];
-        let fragment = (!is_depth_only).then_some(self.fragment);
+        let fragment = match is_fading {
+            true => self.fading_fragment.or(Some(self.fragment)),
+            false => (!is_depth_only).then_some(self.fragment),
+        };
         let graphics = Graphics { vertex, fragment, constants, colors, depth, blend, samples };
         self.pipelines.graphics(frame.device, graphics).map(Some)
     }
@@ -215,9 +248,10 @@ impl<'a> Binder<'a> {
         let cull = if is_two_sided { CullModeFlags::NONE } else { CullModeFlags::BACK };
         frame.commands.bind_graphics(pipeline, cull, winding);
         if self.layout.replace(pipeline.layout) != Some(pipeline.layout) {
-            // Only the draws of the sorted list read it, and they bring the real buffer.
+            // Only the draws of the sorted list read it, and they bring the real buffer. Vulkan
+            // requires a buffer even for a block that is not read.
             let name = const { Name::new("BlendedParts") };
-            let unsorted = Placeholder { name, buffer: geometry.objects.visible };
+            let unsorted = Renamed { name, buffer: geometry.objects.visible };
             frame.bind_resources(pipeline, &[geometry, &resources, &unsorted])?;
         }
         frame.commands.bind_material(pipeline, textures);

@@ -5,13 +5,23 @@
 #include "scene/pool.glsl"
 #include "culling/spans.glsl"
 #include "culling/flags.glsl"
+#include "fading/dither.glsl"
 #include "records.rs"
 #include "surface.glsl"
+#include "impostor.glsl"
 
 layout(BY_NAME, scalar) readonly buffer CulledInstances { CulledInstanceRecord culled[]; };
+layout(BY_NAME, scalar) readonly buffer ObjectFades { ObjectFadeRecord fades[]; };
 layout(BY_NAME, scalar) readonly buffer VisibleObjects { VisibleRecord visible[]; };
 layout(BY_NAME, scalar) readonly buffer BlendedParts { BlendRecord blended[]; };
 layout(push_constant) uniform Pass { uint view; uint sorted; };
+
+uint dither_range_of(VisibleRecord instance, uint span) {
+    if ((culled[instance.cut_index].flags & FADING) == 0) return UNDITHERED;
+    ObjectFadeRecord fade = fades[instance.cut_index];
+    bool is_coarse = instance.part.x - culled[instance.cut_index].parts.x >= fade.fine_parts * PART_BYTES;
+    return lod_range(spans[span].dither_range, fade.split, is_coarse);
+}
 
 void main() {
     bool is_listed = ALPHA == BLEND && sorted != 0;
@@ -23,11 +33,22 @@ void main() {
     vertex.rows = culled[instance.cut_index].rows;
     vertex.words = Vertices(vertex.part.at[0].vertices).at[gl_VertexIndex];
     vertex.world_position = transform_point(vertex.rows, quantized_position(vertex.words));
+    vec3 impostor_right, impostor_centre = vec3(0.0);
+    if (TEXTURES == ANY_TEXTURES && ALPHA == MASK) {
+        impostor_centre = quantized_position(Material(vertex.part.at[0].material).it.impostor_centre.xyxy);
+    }
+    bool is_impostor = impostor_centre != vec3(0.0);
+    vec2 impostor_uv = is_impostor ? turn_impostor(vertex, impostor_centre, view, impostor_right) : vec2(0.0);
     gl_Position = frame.views[view].clip_from_world * vec4(vertex.world_position, 1.0);
     uint span = culled[instance.cut_index].span;
+    if (has(WITH_DITHER)) dither_range = dither_range_of(instance, span);
     if (!IS_DEPTH_ONLY) {
         vec3 color = has(WITH_LEVEL_COLORS) ? linear_color(spans[span].color).rgb : vec3(1.0);
         output_surface(vertex, color, culled[instance.cut_index].layers, instance.cut_index);
+    }
+    if (is_impostor) {
+        uvs.xy = impostor_uv;
+        vertex_tangent = vec4(normalize(transform_vector(vertex.rows, impostor_right)), handedness(vertex));
     }
     if (has(WITH_PICKING)) {
         picked = uvec2(1 + span, Instances(spans[span].instances).at[instance.cut_index - spans[span].first_cut_index].object);

@@ -11,7 +11,8 @@ shared_with_shaders! {
         /// An object's index in `CulledInstances`, or `cut_instance_count` plus a unit's slot.
         instance: uint,
         range: RangeRecord,
-        /// For an object, the device address of its `PartRecord`.
+        /// For an object, the device address of its `PartRecord`. For a unit, the first word is
+        /// what its entry in the list of visible units would be.
         part: uvec2,
         /// This part's position in the sorted order, counting from the farthest.
         sorted_index: uint,

@@ -2,6 +2,7 @@
 // A vertex of a visible unit, skinned in the same way for every pass.
 #extension GL_GOOGLE_include_directive : require
 #include "crowd/crowd.glsl"
+#include "fading/dither.glsl"
 #include "records.rs"
 #include "surface.glsl"
 
@@ -21,7 +22,7 @@ Rows skin(Pose pose, uvec3 influences) {
     return sum;
 }
 
-vec4 skinned_vertex(uint index, PosedUnitRecord unit, Pose pose) {
+vec4 skinned_vertex(uint index, PosedUnitRecord unit, Pose pose, bool is_coarse) {
     Rows rows = compose(to_rows(unit.rows), skin(pose, Influences(draw.influences).at[gl_VertexIndex]));
     uvec4 words = Vertices(draw.vertices).at[gl_VertexIndex];
     vec3 position = vec4(draw.grid_origin + quantized_position(words) * draw.grid_step, 1.0) * rows;
@@ -32,7 +33,8 @@ vec4 skinned_vertex(uint index, PosedUnitRecord unit, Pose pose) {
     if ((IS_DEPTH_ONLY || ALPHA == MASK) && draw.view != 0 && draw.view < FIRST_FACE_VIEW) {
         // A cascade's coarser LOD would shadow the LOD that the camera sees wherever it sticks out,
         // so it is pushed away from the light.
-        float error = characters[unit.tint_character >> 24].lod_errors[level_in(unit.levels, draw.view)];
+        uint level = level_in(is_coarse ? extras[index].coarse_levels : unit.levels, draw.view);
+        float error = characters[unit.tint_character >> 24].lod_errors[level];
         position -= frame.to_main * 0.5 * error * length(unit.rows[0].xyz);
     }
     return frame.views[draw.view].clip_from_world * vec4(position, 1.0);
@@ -40,10 +42,12 @@ vec4 skinned_vertex(uint index, PosedUnitRecord unit, Pose pose) {
 
 void main() {
     bool is_listed = ALPHA == BLEND && draw.sorted != 0;
-    uint index = is_listed ? blended[gl_InstanceIndex].instance - frame.cut_instance_count : visible[gl_InstanceIndex];
+    uint entry = is_listed ? blended[gl_InstanceIndex].part.x : visible[gl_InstanceIndex], index = entry & ~COARSE;
+    bool is_coarse = has(WITH_DITHER) && entry >= COARSE;
+    if (has(WITH_DITHER)) dither_range = lod_range(UNDITHERED, extras[index].splits & 0xffff, is_coarse);
     PosedUnitRecord unit = posed[index];
     Pose pose = Pose(uvec2(unit.frames[0], unit.frames[1]), unit.levels >> 24);
-    gl_Position = skinned_vertex(index, unit, pose);
+    gl_Position = skinned_vertex(index, unit, pose, is_coarse);
     if (has(WITH_PICKING)) {
         picked = uvec2(0, index);
     } else if (ALPHA == BLEND && !is_listed && (extras[index].flags & SORTED) != 0) {

@@ -5,7 +5,7 @@ const uint NO_TEXTURES = 0, BASE_COLOR_ONLY = 1, ANY_TEXTURES = 2;
 layout(constant_id = 2) const uint ALPHA = 0;
 const uint OPAQUE = 0, MASK = 1, BLEND = 2;
 
-// Whether the pipeline has no fragment shader, so that only the position matters.
+// Whether the pipeline needs nothing of the material, so that only the position matters.
 layout(constant_id = 3) const bool IS_DEPTH_ONLY = false;
 
 // The tier of shader LOD: see `passes/technique.rs`.

@@ -11,7 +11,6 @@ layout(location = 2) centroid VARYING vec4 tint;
 // The alpha cut-off, and the base colour texture's layer.
 layout(location = 3) flat VARYING vec2 cutoff_layer;
 layout(location = 4) centroid VARYING vec3 emission_factor;
-layout(location = 13) centroid VARYING vec2 metallic_roughness_factors;
 // With BASE_COLOR_ONLY, the base colour texture's coordinates. With ANY_TEXTURES, both UV sets.
 layout(location = 5) VARYING vec4 uvs;
 // The tangent and the material's address are used only with ANY_TEXTURES.
@@ -27,3 +26,7 @@ layout(location = 11) centroid VARYING vec3 baked_in_vertices;
 // Only for picking. For an object, this is one more than its span's index, and then its id. For a
 // unit, it is zero and then the unit's slot.
 layout(location = 12) flat VARYING uvec2 picked;
+// Only with `WITH_DITHER`: the thresholds at which the surface is drawn.
+layout(location = 13) flat VARYING uint dither_range;
+
+layout(location = 14) centroid VARYING vec2 metallic_roughness_factors;

@@ -10,7 +10,7 @@ layout(BY_NAME, scalar) readonly buffer Ranks { RankRecord ranks[]; };
 // Returns `NO_RANK` for an instance that takes its lights from the clusters, and otherwise `rank`.
 uint rank_to_use(uint rank) {
     if (!has(WITH_RANKS) || rank == NO_RANK) return NO_RANK;
-    return has(WITH_PIXEL_LIGHTS) && ranks[rank].counts >= CLUSTERED ? NO_RANK : rank;
+    return has(WITH_PIXEL_LIGHTS | WITH_CLUSTERS | WITH_EVERY_LIGHT) && ranks[rank].counts >= CLUSTERED ? NO_RANK : rank;
 }
 
 TwoSidedLight lambert(Incident light, vec3 normal) {

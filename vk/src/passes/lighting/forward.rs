@@ -71,6 +71,7 @@ impl ForwardPass {
             depth.is_stored = targets.keeps_depth;
         }
         let pass = SurfacePass {
+            fading_fragment: targets.is_multisampled().then_some(shader!("forward_fading.frag")),
             colors: &[RADIANCE_FORMAT],
             samples: targets.samples,
             resources: &[inputs],

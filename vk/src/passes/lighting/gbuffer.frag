@@ -12,7 +12,7 @@ layout(location = 3) out uint layers;
 
 void main() {
     Surface surface = evaluate_material();
-    if (is_cut_out(surface.alpha)) discard;
+    if (is_cut_out(surface.alpha) || is_faded_out()) discard;
     output_radiance(surface, vec3(0.0), 0.0);
     colors = vec4(surface.color, surface.metallic);
     normals = pack_normals(surface);

@@ -8,11 +8,6 @@ layout(BY_NAME) uniform sampler2D stored_colors;
 layout(BY_NAME) uniform usampler2D stored_normals;
 layout(BY_NAME) uniform usampler2D stored_layers;
 
-vec2 octahedral_encode(vec3 normal) {
-    normal /= dot(abs(normal), vec3(1.0));
-    return normal.z < 0.0 ? (1.0 - abs(normal.yx)) * mix(vec2(1.0), vec2(-1.0), lessThan(normal.xy, vec2(0.0))) : normal.xy;
-}
-
 uvec2 pack_normals(Surface surface) {
     uint flags = (surface.is_matte ? 1 : 0) | (surface.receives_shadows ? 2 : 0);
     uint rest = uint(surface.roughness * 16383.0 + 0.5) << 16 | flags << 30;

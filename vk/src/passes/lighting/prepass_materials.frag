@@ -10,7 +10,7 @@ layout(BY_NAME) uniform sampler2D main_shares;
 
 void main() {
     Surface surface = evaluate_material();
-    if (is_cut_out(surface.alpha)) discard;
+    if (is_cut_out(surface.alpha) || is_faded_out()) discard;
     vec4 light = texelFetch(light_buffer, ivec2(gl_FragCoord.xy), 0) / frame.exposure;
     // The light buffer has no specular colour, so highlights take the hue of the diffuse light.
     vec3 highlight = light.rgb * light.a / max(luminance(light.rgb), 1e-9) * specular_f0(surface) / DIELECTRIC;

@@ -10,7 +10,7 @@ layout(location = 1) out uint layers;
 
 void main() {
     Surface surface = evaluate_material();
-    if (is_cut_out(surface.alpha)) discard;
+    if (is_cut_out(surface.alpha) || is_faded_out()) discard;
     normals = pack_normals(surface);
     layers = surface.layers;
 }

@@ -18,6 +18,9 @@ const uint INDEX_BITS = 14, INDEX_MASK = (1 << INDEX_BITS) - 1;
 // An important light's brightness is multiplied by this. It then outranks other lights, but still
 // fades in and out smoothly at the end of its range.
 const float IMPORTANCE = 65536.0;
+// An object is *large* if a light that reaches it has a radius under this many times its own. Such a
+// light makes a pool on it, which vertices would miss and harmonics would spread over all of it.
+const float POOL_RADII = 2.0;
 
 uint key_of(float brightness, uint light) {
     return floatBitsToUint(brightness) << 1 & ~INDEX_MASK | light;
@@ -83,6 +86,7 @@ void rank_lights(uint rank, vec3 centre, float radius, uint layers, bool is_prox
     for (uint at = 0; at < brightest.length(); at++) brightest[at] = 0;
     for (uint at = 0; at < points.length(); at++) points[at] = 0;
     for (uint term = 0; term < HARMONICS; term++) harmonics[term] = vec3(0.0);
+    bool is_large = false;
 
     for (uint first = 0; first < frame.lights.count; first += CHUNK_LIGHTS) {
         ChunkRecord chunk = chunks[first / CHUNK_LIGHTS];
@@ -94,6 +98,7 @@ void rank_lights(uint rank, vec3 centre, float radius, uint layers, bool is_prox
             Incident here = incident_on_sphere(light, centre, radius);
             float brightness = luminance(here.color);
             if (!(brightness > 1e-30)) continue;
+            is_large = is_large || light.kind != DIRECTIONAL && light.sphere.w < POOL_RADII * radius;
             uint key = key_of(brightness * (light.importance == IMPORTANT ? IMPORTANCE : 1.0), index);
             INSERT(brightest, light.importance != NOT_IMPORTANT || !has_tiers ? key : 0)
             INSERT(points, light.kind == POINT && light.importance != IMPORTANT && has_tiers ? key : 0)
@@ -143,6 +148,9 @@ void rank_lights(uint rank, vec3 centre, float radius, uint layers, bool is_prox
         add_to_harmonics(harmonics, incident_on_sphere(lights[ranked_light(entries[at])], centre, radius), -ranked_weight(entries[at]));
     }
     bool is_clustered = has_tiers && (is_proxy || frame.lights.all_clustered != 0 || is_important(brightest[PIXEL_LIGHTS]));
+    // Until its pixel tier overflows, a large object looks the same either way, so nothing pops.
+    bool overflows = !has_tiers || brightest[pixel_slots] != 0;
+    is_clustered = is_clustered || is_large && overflows && frame.lights.large_clustered != 0;
     ranks[rank].counts = pixel_count | count << 8 | (is_clustered ? CLUSTERED : 0);
     for (uint word = 0; word < ranks[rank].harmonics.length(); word++) {
         uint second = min(2 * word + 1, 3 * HARMONICS - 1);

@@ -3,6 +3,7 @@
 // the largest value of all capsules.
 #extension GL_GOOGLE_include_directive : require
 #include "frame.glsl"
+#include "fading/dither.glsl"
 #define VARYING in
 #include "shadow_volume.glsl"
 
@@ -24,5 +25,5 @@ void main() {
     shade = (1.0 - smoothstep(1.0 - PENUMBRA, 1.0 + PENUMBRA, miss / radius))
         * smoothstep(1.0, 1.5, gap / radius)
         * (1.0 - smoothstep(0.8, 1.0, behind / shadow_reach))
-        * float(behind > 0.0 && depth > 0.0);
+        * float(behind > 0.0 && depth > 0.0 && covers_pixel(dither_range, gl_FragCoord.xy));
 }

@@ -2,6 +2,7 @@
 // A vertex of the box around the shadow of one of a unit's capsules.
 #extension GL_GOOGLE_include_directive : require
 #include "crowd/crowd.glsl"
+#include "fading/dither.glsl"
 #define VARYING out
 #include "shadow_volume.glsl"
 
@@ -42,7 +43,8 @@ vec4 shadow_volume(uint index, PosedUnitRecord unit, Pose pose) {
 }
 
 void main() {
-    uint index = visible[gl_InstanceIndex];
+    uint entry = visible[gl_InstanceIndex], index = entry & ~COARSE;
+    dither_range = lod_range(UNDITHERED, extras[index].splits >> 16, entry >= COARSE);
     PosedUnitRecord unit = posed[index];
     gl_Position = shadow_volume(index, unit, Pose(uvec2(unit.frames[0], unit.frames[1]), unit.levels >> 24));
 }
