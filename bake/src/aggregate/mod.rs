@@ -10,13 +10,16 @@ use farfield_core::Bounds;
 use glam::{Affine3A, BVec3, Vec3};
 
 use crate::scene::normal_matrix;
-use crate::surface::{Appearance, MaterialTable, Owners, Surface};
+use crate::surface::{Appearance, Layer, MaterialTable, Owners, Surface};
 
 /// A box is at most this many times its error long, so that colours stay where they belong.
 pub(crate) const MAX_SIZE_PER_ERROR: f32 = 4.0;
 
 /// A box with less surface than this many squared errors is not drawn, if it is short as well.
 const MIN_AREA: f32 = 0.1;
+
+/// At night, an emission of one shows as much as this many times its area does by day.
+const EMISSION_PROMINENCE: f32 = 100.0;
 
 /// A box that is at least this share of its bounds along an axis is snapped to them, so that ground
 /// tiles meet.
@@ -40,6 +43,8 @@ pub(crate) struct Aggregate {
     /// The area vector of the floors of the tiles in the aggregate: it points up, and its length is
     /// their area.
     pub(crate) floor: Vec3,
+    /// The layer that all of its source is in.
+    pub(crate) layer: Layer,
     owners: Owners,
 }
 
@@ -58,14 +63,19 @@ impl Aggregate {
             sides: Default::default(),
             moment: Vec3::ZERO,
             floor: Vec3::ZERO,
+            layer: Layer::default(),
             owners: Owners::default(),
         }
     }
 
     /// Summarizes a small surface that is within `slack` of its source.
     pub(crate) fn of(surface: &Surface, slack: f32, material_table: &MaterialTable) -> Self {
-        let mut aggregate =
-            Self { slack, owners: surface.owners(), ..Self::empty(surface.bounds()) };
+        let mut aggregate = Self {
+            slack,
+            layer: surface.layer(),
+            owners: surface.owners(),
+            ..Self::empty(surface.bounds())
+        };
         for &triangle in &surface.triangles {
             let (normal, area) = surface.area_vector(triangle).normalize_and_length();
             for barycentrics in Vec3::AXES.map(|corner| corner / 2.0 + 1.0 / 6.0) {
@@ -100,7 +110,7 @@ impl Aggregate {
             let shading = (for_normals * look.normal).normalize_or_zero() * look.normal.length();
             moved.add(centre, normal, Appearance { normal: shading, ..look } * growth);
         }
-        Self { floor: for_normals * self.floor, owners, ..moved }
+        Self { floor: for_normals * self.floor, layer: self.layer, owners, ..moved }
     }
 
     pub(crate) fn shift(&mut self, offset: Vec3) {
@@ -122,6 +132,18 @@ impl Aggregate {
         self.sides.iter().map(|side| side.weight).sum()
     }
 
+    /// The appearance of all sides together, weighted by area.
+    pub(crate) fn look(&self) -> Appearance {
+        let mut sum = Appearance::default();
+        self.sides.iter().for_each(|&side| sum += side);
+        sum
+    }
+
+    /// How many times its area a dull surface would need to show as much.
+    fn prominence(&self) -> f32 {
+        1.0 + self.look().mean().finish.emission.max_element() * EMISSION_PROMINENCE
+    }
+
     fn size(&self) -> f32 {
         (self.max - self.min).max_element()
     }
@@ -139,6 +161,7 @@ impl Aggregate {
             slack: self.slack.max(other.slack),
             moment: self.moment + other.moment,
             floor: self.floor + other.floor,
+            layer: if self.layer == other.layer { self.layer } else { Layer::default() },
             owners: self.owners.union(other.owners),
             ..self
         }
@@ -187,6 +210,16 @@ impl Aggregate {
     }
 }
 
+/// How many errors long a surface may be when it becomes an aggregate. A box would not fit the narrow
+/// gap between layers, so they keep their shapes for longer.
+pub(crate) fn max_size_per_error(layer: Layer) -> f32 {
+    match layer {
+        Layer::BASE => MAX_SIZE_PER_ERROR / 2.0,
+        Layer::OVERLAY | Layer::MIDDLE => 1.0,
+        _ => MAX_SIZE_PER_ERROR,
+    }
+}
+
 fn outward(side: usize) -> Vec3 {
     Vec3::AXES[side / 2] * if side % 2 == 1 { 1.0 } else { -1.0 }
 }
@@ -210,10 +243,13 @@ pub(crate) fn cluster(
         let Some(cluster) = members.iter().copied().reduce(Aggregate::merged) else { continue };
         let could_fit = members.len() == 1 || cluster.size() <= limit * MAX_SIZE_PER_ERROR;
         let error = if could_fit { cluster.error_for(members) } else { f32::INFINITY };
-        if cluster.size() <= limit && cluster.area() < MIN_AREA * limit * limit {
+        if cluster.size() <= limit
+            && cluster.area() * cluster.prominence() < MIN_AREA * limit * limit
+        {
             worst = worst.max(cluster.size());
         } else if error <= limit || members.len() == 1 {
-            let (shape, added) = cluster.cheapest_shape(limit, limit - error);
+            let (mut shape, added) = cluster.cheapest_shape(limit, limit - error);
+            shape.corners.iter_mut().for_each(|corner| corner.layer = cluster.layer);
             worst = worst.max(error + added);
             drawn.append_for(cluster.owners, &shape, Affine3A::IDENTITY);
         } else {

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use bytemuck::{Pod, Zeroable};
 use farfield_core::Bounds;
-use farfield_core::asset::{Lod, Material, Mesh, Part, Tangent, Vertex};
+use farfield_core::asset::{Lod, Material, Mesh, Part, Tangent, Vertex, VertexFinish};
 use farfield_core::character::{Character, Influences};
 use glam::{DVec3, Vec2, Vec3, Vec4};
 
 use super::body;
 use super::frames::Frames;
 use super::lod::{Level, Paint};
-use crate::surface::{self, Corner, MaterialKey, unless_zero};
+use crate::surface::{self, Corner, Finish, MaterialKey, unless_zero};
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -19,6 +19,7 @@ struct Packed {
     vertex: Vertex,
     uvs: [Vec2; 2],
     tangent: Tangent,
+    finish: VertexFinish,
     influences: Influences,
 }
 
@@ -37,10 +38,16 @@ pub(super) fn encode(
         let keys = body.surface.material_keys().into_iter();
         let materials = BTreeMap::from_iter(keys.map(|key| (key, untinted(material(key)))));
         let corners = body.surface.corners.iter().zip(&body.influences);
-        let packed =
-            Vec::from_iter(corners.map(|(corner, &bones)| {
-                pack(&mesh, corner, materials[&corner.material_key].1, bones)
-            }));
+        let is_unlike_material = |corner: &Corner| {
+            let Material { emission, metallic, roughness, .. } = materials[&corner.material_key].0;
+            let own = Finish { emission, metallic, roughness, ..Finish::default() };
+            corner.material_key.material().is_none() && !corner.finish.is_like(own)
+        };
+        let has_finishes = body.surface.corners.iter().any(is_unlike_material);
+        let packed = Vec::from_iter(corners.map(|(corner, &bones)| Packed {
+            finish: if has_finishes { corner.finish.packed() } else { VertexFinish::default() },
+            ..pack(&mesh, corner, materials[&corner.material_key].1, bones)
+        }));
         let (count, places) = meshopt::generate_vertex_remap(&packed, Some(body.surface.indices()));
         let mut groups = BTreeMap::<MaterialKey, Vec<u32>>::new();
         for &triangle in &body.surface.triangles {
@@ -69,6 +76,7 @@ pub(super) fn encode(
     mesh.vertices = vertices.iter().map(|packed| packed.vertex).collect();
     mesh.uvs = [0, 1].map(|set| unless_zero(vertices.iter().map(|packed| packed.uvs[set])));
     mesh.tangents = unless_zero(vertices.iter().map(|packed| packed.tangent));
+    mesh.finishes = unless_zero(vertices.iter().map(|packed| packed.finish));
     (mesh, vertices.iter().map(|packed| packed.influences).collect())
 }
 
@@ -78,7 +86,13 @@ fn pack(mesh: &Mesh, corner: &Corner, tint: Vec4, influences: Influences) -> Pac
         cell,
         &Corner { color: (Vec4::from(corner.color) * tint).into(), ..*corner },
     );
-    Packed { vertex, uvs: corner.uvs, tangent: Vec4::from(corner.tangent).into(), influences }
+    Packed {
+        vertex,
+        uvs: corner.uvs,
+        tangent: Vec4::from(corner.tangent).into(),
+        influences,
+        ..Packed::default()
+    }
 }
 
 /// Splits a material into a white one and a tint for the vertices, so that materials which differ

@@ -165,7 +165,10 @@ impl<'a> Tileset<'a> {
         for (instance, id) in instances.iter().filter_map(|it| Some((it, it.mesh()?))) {
             let finest = Placed::new(list, instance, MeshKey { id, lod: 0 });
             let (lods, scale) = (&self.meshes[&id].lods, finest.scale());
-            let lod = lods[1..].partition_point(|lod| f64::from(lod.error) * scale < limit);
+            // glTF has no way to turn an impostor, which is always the last LOD.
+            let has_impostor = self.meshes[&id].materials.iter().any(|it| it.is_impostor);
+            let coarser = &lods[1..(lods.len() - usize::from(has_impostor)).max(1)];
+            let lod = coarser.partition_point(|lod| f64::from(lod.error) * scale < limit);
             worst = worst.max(if lod == 0 { 0.0 } else { f64::from(lods[lod].error) * scale });
             if lods[lod].triangles() > 0 {
                 placed.push(Placed { mesh: MeshKey { id, lod }, ..finest });

@@ -3,31 +3,78 @@
 use farfield_core::Bounds;
 use glam::{Affine3A, Vec3};
 
-use super::reference::Sample;
+use super::reference::{ReferenceMesh, Sample};
 use crate::aggregate::Aggregate;
-use crate::surface::Surface;
+use crate::surface::{Level, Surface};
+
+/// A box has this many triangles.
+const BOX_TRIANGLES: usize = 12;
+
+/// A box of a cloud stands for at least this many samples.
+const MIN_SAMPLES: usize = 12;
+
+/// The boxes of a cloud are scaled this many times towards the source's coverage.
+const COVERAGE_ROUNDS: usize = 3;
 
 /// Returns approximations with one box, with two, and so on up to `most`.
 pub(super) fn shapes(samples: &[Sample], most: usize) -> Vec<Surface> {
-    let (mut groups, mut shapes) = (vec![Group::new(samples.to_vec())], Vec::new());
-    loop {
-        let mut shape = Surface::default();
-        for group in &groups {
-            let bounds = Bounds::around(group.samples.iter().map(|sample| sample.point.as_dvec3()));
-            shape.append(&aggregate(&group.samples, bounds).to_box(), Affine3A::IDENTITY);
-        }
-        shapes.push(shape.shape());
-        let best = (0..groups.len()).max_by(|&a, &b| groups[a].saving.total_cmp(&groups[b].saving));
-        let Some(best) = best.filter(|&best| groups[best].saving > 0.0 && groups.len() < most)
-        else {
-            return shapes;
-        };
-        let Group { mut samples, pivot, .. } = groups.swap_remove(best);
-        groups.extend([Group::new(samples.split_off(pivot)), Group::new(samples)]);
+    let mut groups = vec![Group::new(samples.to_vec())];
+    let mut shapes = vec![join(&boxes(&groups), 1.0).shape()];
+    while groups.len() < most && split_best(&mut groups, |group| group.saving) {
+        shapes.push(join(&boxes(&groups), 1.0).shape());
     }
+    shapes
 }
 
-pub(super) fn aggregate(samples: &[Sample], bounds: Bounds) -> Aggregate {
+/// Returns a *cloud* of at most so many triangles: boxes that each have the visible area and the
+/// colours of one region of the source. It suits what is too sparse or tangled to have a surface.
+pub(super) fn cloud(reference: &ReferenceMesh, triangles: usize) -> Level {
+    let seen = reference.samples.iter().filter(|sample| sample.look.weight > 0.0);
+    let mut groups = vec![Group::halved(seen.copied().collect())];
+    let spread = |group: &Group| {
+        group.bounds().size().length() as f32
+            * (group.samples.len() as f32).sqrt()
+            * f32::from(group.pivot > 0)
+    };
+    while groups.len() < triangles / BOX_TRIANGLES && split_best(&mut groups, spread) {}
+    let (boxes, mut scale) = (boxes(&groups), 1.0_f32);
+    for _ in 0..COVERAGE_ROUNDS {
+        scale /= reference.coverage_of(&join(&boxes, scale)).max(0.25).sqrt();
+    }
+    let surface = join(&boxes, scale);
+    // A box has one colour, so most of the typical width of a region counts as error too.
+    let weighted =
+        groups.iter().map(|it| it.bounds().size().max_element() as f32 * it.samples.len() as f32);
+    let blur = weighted.sum::<f32>()
+        / groups.iter().map(|it| it.samples.len()).sum::<usize>().max(1) as f32
+        * 0.75;
+    Level { error: reference.visible_distance(&surface, blur).min(reference.size), surface }
+}
+
+fn boxes(groups: &[Group]) -> Vec<Surface> {
+    groups.iter().map(|group| aggregate(&group.samples, group.bounds()).to_box()).collect()
+}
+
+/// Joins boxes into one surface, each scaled about its middle.
+fn join(boxes: &[Surface], scale: f32) -> Surface {
+    let mut all = Surface::default();
+    for one in boxes {
+        let shift = Affine3A::from_translation(one.bounds().centre().as_vec3() * (1.0 - scale));
+        all.append(one, shift * Affine3A::from_scale(Vec3::splat(scale)));
+    }
+    all
+}
+
+/// Splits the group with the highest merit. Returns false if none has any.
+fn split_best(groups: &mut Vec<Group>, merit: impl Fn(&Group) -> f32) -> bool {
+    let best = (0..groups.len()).max_by(|&a, &b| merit(&groups[a]).total_cmp(&merit(&groups[b])));
+    let Some(best) = best.filter(|&best| merit(&groups[best]) > 0.0) else { return false };
+    let Group { mut samples, pivot, regroup, .. } = groups.swap_remove(best);
+    groups.extend([regroup(samples.split_off(pivot)), regroup(samples)]);
+    true
+}
+
+fn aggregate(samples: &[Sample], bounds: Bounds) -> Aggregate {
     let mut aggregate = Aggregate::empty(bounds);
     samples.iter().for_each(|sample| aggregate.add(sample.point, sample.normal, sample.look));
     aggregate
@@ -39,6 +86,8 @@ struct Group {
     pivot: usize,
     /// The volume of empty space that splitting at `pivot` removes from the boxes.
     saving: f32,
+    /// Makes a group of the same kind from each half.
+    regroup: fn(Vec<Sample>) -> Self,
 }
 
 impl Group {
@@ -61,7 +110,25 @@ impl Group {
             }
         }
         sort(&mut samples, best_axis);
-        Self { samples, pivot, saving }
+        Self { samples, pivot, saving, regroup: Self::new }
+    }
+
+    /// A group that splits at the middle of its longest side, unless it has too few samples to tell
+    /// the colours of both halves.
+    fn halved(samples: Vec<Sample>) -> Self {
+        let mut group = Self { samples, pivot: 0, saving: 0.0, regroup: Self::halved };
+        let (axis, count) = (group.bounds().size().max_position(), group.samples.len());
+        let middle = group.bounds().centre()[axis] as f32;
+        group.samples.sort_by(|a, b| a.point[axis].total_cmp(&b.point[axis]));
+        if count >= 2 * MIN_SAMPLES {
+            let below = group.samples.partition_point(|sample| sample.point[axis] < middle);
+            group.pivot = below.clamp(MIN_SAMPLES, count - MIN_SAMPLES);
+        }
+        group
+    }
+
+    fn bounds(&self) -> Bounds {
+        Bounds::around(self.samples.iter().map(|sample| sample.point.as_dvec3()))
     }
 }
 

@@ -2,7 +2,11 @@
 //! that no other beats in both triangles and error are kept.
 
 mod boxes;
+mod budget;
+mod far;
 mod floor;
+mod impostor;
+mod marks;
 mod paint;
 mod reference;
 
@@ -10,10 +14,13 @@ use farfield_core::Bounds;
 use farfield_core::asset::Mesh;
 use glam::Vec3;
 
+pub(crate) use self::budget::{Budget, FREE_TRIANGLES};
+pub(crate) use self::far::{MAX_UNDERSTATEMENT, far_chain};
 use self::floor::Floor;
+pub(crate) use self::impostor::Impostor;
 use self::reference::ReferenceMesh;
 use crate::aggregate::Aggregate;
-use crate::surface::{Level, MaterialTable, SimplifyTarget, Surface};
+use crate::surface::{Layer, Level, MaterialTable, SimplifyTarget, Surface};
 
 /// Makes levels of a mesh from proxies of its separate bodies, unless it is better simplified whole.
 pub(crate) type ByBodies = fn(&Surface, ChainOptions, &MaterialTable) -> Option<Vec<Level>>;
@@ -24,11 +31,14 @@ const MAX_PAINTED_TRIANGLES: usize = 2048;
 /// A level has at most this share of the triangles of the one before it.
 pub(crate) const MAX_KEPT_SHARE: f32 = 0.8;
 
+/// A collapsed level keeps the amount of each of the source's marks to within this share.
+const MARK_TOLERANCE: f32 = 0.06;
+
 /// A tile is a flat sheet, not a solid, if its footprint has this share of its area.
 const SHEET_SHARE: f32 = 0.9;
 
 /// What decides how a chain is made.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct ChainOptions {
     /// How many objects place the mesh. The more there are, the more effort goes into its LODs.
     pub(crate) uses: usize,
@@ -39,6 +49,8 @@ pub(crate) struct ChainOptions {
     pub(crate) by_bodies: Option<ByBodies>,
     /// The axis of the mesh that points up, if it may be a tile of the ground.
     pub(crate) up: Option<Vec3>,
+    /// Whether the mesh is all that its scene has.
+    pub(crate) is_alone: bool,
 }
 
 /// A mesh at every level of detail.
@@ -53,6 +65,8 @@ pub(crate) struct LodChain {
     /// Whether it is a tile with sides or with things on it, which would not weld into one surface.
     pub(crate) is_solid_tile: bool,
     pub(crate) uses: usize,
+    /// Whether it is so tangled that no ordinary chain came near its budget.
+    pub(crate) is_tangled: bool,
 }
 
 impl LodChain {
@@ -67,11 +81,13 @@ impl LodChain {
         let (bounds, source_triangles, has_seam) =
             (source.bounds(), source.triangles.len(), source.has_seam());
         let floor = chain_options.up.filter(|_| !has_seam).and_then(|up| Floor::of(&reference, up));
-        let mut aggregate = boxes::aggregate(&reference.samples, bounds);
+        let mut aggregate = reference.aggregate;
+        aggregate.layer = source.layer();
         aggregate.floor = floor.as_ref().map_or(Vec3::ZERO, Floor::area_vector);
         let is_solid_tile =
             floor.is_some() && source.share_facing(aggregate.floor.normalize()) < SHEET_SHARE;
-        let mut levels = if authored.is_empty() {
+        let is_authored = !authored.is_empty();
+        let mut levels = if !is_authored {
             let mut candidates = candidates(&reference, chain_options, material_table);
             if let Some(floor) = floor {
                 // A plate beneath a sheet would be a second layer in every proxy.
@@ -83,10 +99,20 @@ impl LodChain {
                     !leaks || is_solid_tile
                 });
             }
-            best_of(candidates, &reference)
+            best_of(candidates, source_triangles, reference.size)
         } else {
             measure(&reference, authored)
         };
+        let mut is_tangled = false;
+        // A body or a piece is never drawn alone from afar, so only a proxy can keep their budget.
+        if chain_options.by_bodies.is_some() && !has_seam && source_triangles > FREE_TRIANGLES {
+            let mut generated = levels.split_off(if is_authored { levels.len() } else { 0 });
+            let (finest, least) =
+                levels.last().map_or((source_triangles, 0.0), |it| (it.triangles(), it.error));
+            is_tangled = far::keep_budget(&mut generated, finest, &reference, chain_options);
+            levels
+                .extend(generated.into_iter().map(|it| Level { error: it.error.max(least), ..it }));
+        }
         levels.insert(0, Level { surface: source, error: 0.0 });
         Self {
             levels,
@@ -96,6 +122,7 @@ impl LodChain {
             has_seam,
             is_solid_tile,
             uses: chain_options.uses,
+            is_tangled,
         }
     }
 
@@ -104,17 +131,10 @@ impl LodChain {
         &self.levels[self.levels.partition_point(|level| level.error <= error).saturating_sub(1)]
     }
 
-    /// Returns the levels to store. If there are more than a mesh may have, those that save least
-    /// are left out.
+    /// Returns the levels to store.
     pub(crate) fn stored_levels(&self) -> Vec<&Level> {
         let mut levels = Vec::from_iter(&self.levels);
-        while levels.len() > Mesh::MAX_LODS {
-            let gap = |at: usize| {
-                levels[at - 1].triangles() as f32 / levels[at + 1].triangles().max(1) as f32
-            };
-            let closest = (1..levels.len() - 1).min_by(|&a, &b| gap(a).total_cmp(&gap(b)));
-            levels.remove(closest.expect("there are levels between the ends"));
-        }
+        trim_to_most_lods(&mut levels, |level| level.triangles());
         levels
     }
 
@@ -127,6 +147,23 @@ impl LodChain {
         {
             self.levels.remove(0);
         }
+    }
+}
+
+/// Whether a level is worth having after one of so many `triangles`.
+fn saves(level: &Level, triangles: usize) -> bool {
+    let is_first_free = (level.triangles()..triangles).contains(&FREE_TRIANGLES);
+    is_first_free || level.triangles() as f32 <= triangles as f32 * MAX_KEPT_SHARE
+}
+
+/// If there are more levels than a mesh may have, leaves out those that save least.
+pub(crate) fn trim_to_most_lods<T>(levels: &mut Vec<T>, triangles: impl Fn(&T) -> usize) {
+    while levels.len() > Mesh::MAX_LODS {
+        let gap = |at: usize| {
+            triangles(&levels[at - 1]) as f32 / triangles(&levels[at + 1]).max(1) as f32
+        };
+        let closest = (1..levels.len() - 1).min_by(|&a, &b| gap(a).total_cmp(&gap(b)));
+        levels.remove(closest.expect("there are levels between the ends"));
     }
 }
 
@@ -149,6 +186,7 @@ fn candidates(
     material_table: &MaterialTable,
 ) -> Vec<Level> {
     let mut candidates = collapsed(reference);
+    candidates.retain(|level| reference.source.has_seam() || reference.keeps_lamps(&level.surface));
     match chain_options
         .by_bodies
         .and_then(|levels| levels(reference.source, chain_options, material_table))
@@ -156,17 +194,18 @@ fn candidates(
         Some(levels) => candidates.extend(levels),
         // Painting drops and doubles faces, which would open a seam between pieces.
         None if reference.source.has_seam() => {}
+        // A new shape would not fit the narrow gap beneath an overlay.
+        None if reference.source.layer().height() > 0 => {}
         None => add_painted(reference, chain_options, &mut candidates),
     }
     candidates
 }
 
-fn best_of(mut candidates: Vec<Level>, reference: &ReferenceMesh) -> Vec<Level> {
+/// The candidates that no other beats, starting from a level of so many `triangles`.
+fn best_of(mut candidates: Vec<Level>, mut triangles: usize, max_error: f32) -> Vec<Level> {
     candidates.sort_by(|a, b| a.error.total_cmp(&b.error).then(a.triangles().cmp(&b.triangles())));
-    let mut triangles = reference.source.triangles.len();
     candidates.retain(|level| {
-        let saves = level.triangles() as f32 <= triangles as f32 * MAX_KEPT_SHARE
-            && level.error <= reference.size;
+        let saves = saves(level, triangles) && level.error <= max_error;
         triangles = if saves { level.triangles() } else { triangles };
         saves
     });
@@ -179,13 +218,14 @@ fn collapsed(reference: &ReferenceMesh) -> Vec<Level> {
     let (mut levels, mut estimate) = (Vec::<Level>::new(), 0.0_f32);
     loop {
         let finer = levels.last().map_or(reference.source, |level| &level.surface);
-        let (surface, step) = finer.simplified(SimplifyTarget {
-            triangles: finer.triangles.len() / 2,
-            error: reference.size / 2.0,
-        });
+        let goal =
+            SimplifyTarget { triangles: finer.triangles.len() / 2, error: reference.size / 2.0 };
+        let simplified =
+            reference.marks.simplified(finer, &[], goal, MARK_TOLERANCE, reference.material_table);
+        let Some((mut surface, step)) = simplified else { return levels };
         estimate = estimate.hypot(step);
         let saves = surface.triangles.len() as f32 <= finer.triangles.len() as f32 * MAX_KEPT_SHARE;
-        if !saves || !reference.keeps_coverage(&surface) {
+        if !saves || !surface.keep_layer_order(finer) || !reference.keeps_coverage(&surface) {
             return levels;
         }
         levels.push(Level { error: reference.distance(&surface, estimate), surface });
@@ -198,7 +238,7 @@ fn add_painted(
     chain_options: ChainOptions,
     candidates: &mut Vec<Level>,
 ) {
-    let mut shapes = shapes(reference);
+    let mut shapes = shapes(reference, reference.remesh_resolution());
     shapes.sort_by_key(|shape| shape.triangles.len());
     for mut shape in shapes {
         // Painting is the costly step, and cannot make a shape fit better.
@@ -206,7 +246,12 @@ fn add_painted(
         if reference.missed_by(&shape, 0.0)
             < rivals.map(|level| level.error).fold(reference.size, f32::min)
         {
-            reference.match_coverage(&mut shape);
+            // A tile must not grow into its neighbours.
+            reference.match_coverage(&mut shape, true);
+            if reference.source.layer() == Layer::BASE {
+                shape.corners.iter_mut().for_each(|corner| corner.layer = Layer::BASE);
+                _ = shape.keep_layer_order(reference.source);
+            }
             candidates.extend(paint::paint(&shape, reference, chain_options.keep_materials));
         }
     }
@@ -214,12 +259,12 @@ fn add_painted(
 
 /// Makes position-only shapes to paint: the source and its remeshed outside at ever fewer
 /// triangles, and boxes.
-fn shapes(reference: &ReferenceMesh) -> Vec<Surface> {
+fn shapes(reference: &ReferenceMesh, remesh_resolution: Option<u32>) -> Vec<Surface> {
     let (source, triangles) = (reference.source, reference.source.triangles.len());
     let mut starts = vec![(source.shape(), (triangles / 2).min(MAX_PAINTED_TRIANGLES))];
     let mut shapes =
         boxes::shapes(&reference.samples, (triangles / 16).min(1 + reference.effort / 2));
-    if let Some(resolution) = reference.remesh_resolution() {
+    if let Some(resolution) = remesh_resolution {
         starts.push((
             source.remeshed(resolution),
             (triangles / 3).min(resolution.pow(2) as usize / 2),

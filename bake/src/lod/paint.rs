@@ -15,11 +15,22 @@ use crate::surface::{Appearance, Bvh, Corner, Level, Ray, Surface};
 /// The number of rays for a whole shape at an effort of one. They are shared out by area.
 const SHAPE_RAYS: f32 = 160.0;
 
+/// The least effort for a source with small marks, which fewer rays would miss.
+const MARK_EFFORT: f32 = 8.0;
+
 /// The rays for the smallest triangle.
 const MIN_RAYS: usize = 10;
 
 /// Triangles share a corner, and blend there, if their means differ by less than this contrast.
 const BLEND_CONTRAST: f32 = 0.1;
+
+/// A lamp that takes less than this share of a face is smeared beyond recognition.
+const MAX_LAMP_SHARE: f32 = 0.12;
+
+/// That counts as an error of this many times the lamp's width, up to a share of the mesh's size
+/// that keeps the lamp until the mesh is about 7 pixels long.
+const LAMP_WEIGHT: f32 = 4.0;
+const MAX_LAMP_ERROR_SHARE: f32 = 0.2;
 
 /// A side of a triangle that can be seen.
 struct Face {
@@ -42,12 +53,13 @@ pub(super) fn paint(
 ) -> Option<Level> {
     let area: f32 =
         shape.triangles.iter().map(|&triangle| shape.area_vector(triangle).length()).sum();
+    let least_effort = if reference.marks.has_small_marks() { MARK_EFFORT } else { 1.0 };
     let painter = Painter {
         shape,
         reference,
         keep_materials,
         bvh: Bvh::new(shape),
-        rays_per_area: SHAPE_RAYS * reference.effort as f32 / area,
+        rays_per_area: SHAPE_RAYS * (reference.effort as f32).max(least_effort) / area,
     };
     let mut known = AHashSet::new();
     let is_new = |&&(mut triangle): &&[u32; 3]| {
@@ -57,7 +69,8 @@ pub(super) fn paint(
     let sides = shape.triangles.iter().filter(is_new).flat_map(|&[a, b, c]| [[a, b, c], [a, c, b]]);
     let faces =
         Vec::from_iter(sides.enumerate().filter_map(|(seed, side)| painter.face(side, seed)));
-    let surface = join(shape, &faces);
+    let mut surface = join(shape, &faces);
+    reference.match_marks(&mut surface);
     let blur = faces.iter().map(|face| face.blur).fold(0.0, f32::max);
     reference
         .keeps_coverage(&surface)
@@ -118,7 +131,15 @@ impl Painter<'_> {
                 (self.reference.corner_at(hit), shown.color / look.color.max(Vec3::splat(1e-6)));
             Corner { color: (Vec4::from(corner.color) * tint.extend(1.0)).into(), ..corner }
         });
-        Some(Face { triangle, near, mean, spot, blur: (contrast * area / rays as f32).sqrt() })
+        let mut blur = (contrast * area / rays as f32).sqrt();
+        // A small lamp stands out at night long after a painted mark of its size has faded.
+        let glow = |look: &Appearance| look.finish.emission.max_element().min(1.0);
+        if glow(&mean) < MAX_LAMP_SHARE {
+            let lost: f32 = looks.iter().map(|(look, _)| (glow(look) - glow(&shown)).powi(2)).sum();
+            let lamp = (lost * area / rays as f32).sqrt() * LAMP_WEIGHT;
+            blur = blur.max(lamp.min(self.reference.size * MAX_LAMP_ERROR_SHARE));
+        }
+        Some(Face { triangle, near, mean, spot, blur })
     }
 
     /// Returns a point of the triangle, as barycentric coordinates, and a ray that reaches it from
@@ -180,7 +201,8 @@ fn join(shape: &Surface, faces: &[Face]) -> Surface {
     let corner = |group: &Group| {
         let position = shape.corners[group.point as usize].position;
         let painted = group.sum.corner(position, group.first.mean.material_key());
-        Corner { position, normal: painted.normal, ..group.first.spot.unwrap_or(painted) }
+        let layer = shape.corners[group.point as usize].layer;
+        Corner { position, layer, normal: painted.normal, ..group.first.spot.unwrap_or(painted) }
     };
     Surface { corners: groups.iter().map(corner).collect(), triangles }
 }

@@ -1,15 +1,22 @@
 //! The source mesh that LODs are measured against, sampled by rays from outside, which is where the
 //! camera is whenever a LOD is shown.
 
+use std::collections::BTreeSet;
 use std::f32::consts::{PI, TAU};
 
 use glam::{Vec2, Vec3, Vec4Swizzles};
 
+use crate::aggregate::Aggregate;
 use crate::sampling::quasi_random;
-use crate::surface::{Appearance, Bvh, Corner, Hit, MaterialTable, Ray, Surface};
+use crate::surface::{Appearance, Bvh, Corner, Hit, Marks, MaterialTable, Owners, Ray, Surface};
 
 /// Rays are cast until this many times `effort + 2` have hit the mesh.
 const HITS: usize = 64;
+
+/// A source with small marks gets this many times the rays for its aggregate.
+pub(super) const MARK_RAYS: usize = 16;
+
+const THOROUGH_EFFORT: usize = 64;
 
 /// The most rays that are spent for each wanted hit, which matters for a thin mesh.
 const MAX_RAYS_PER_HIT: usize = 24;
@@ -32,38 +39,98 @@ pub(super) struct Sample {
     pub(super) normal: Vec3,
     /// The appearance, weighted by the area that the sample stands for, which may be zero.
     pub(super) look: Appearance,
+    pub(super) owners: Owners,
+    /// The triangle, for a point that a ray has hit.
+    triangle: Option<[u32; 3]>,
 }
 
 pub(super) struct ReferenceMesh<'a> {
     pub(super) source: &'a Surface,
     pub(super) size: f32,
     /// Scales the number of rays and candidates. It runs from 1, for a small mesh that is placed
-    /// once, to 16.
+    /// once, to 16, unless the reference is thorough.
     pub(super) effort: usize,
-    material_table: &'a MaterialTable<'a>,
+    pub(super) material_table: &'a MaterialTable<'a>,
     bvh: Bvh,
-    /// Rays from all directions, spread evenly over the bounding sphere.
+    /// The bounding sphere.
+    centre: Vec3,
+    radius: f32,
+    /// The first of the rays from all directions.
     rays: Vec<Ray>,
+    /// The index of each ray's sample, if it hit the source.
+    ray_samples: Vec<Option<usize>>,
+    /// The area of surface that each ray stands for.
+    ray_area: f32,
     hits: usize,
     pub(super) samples: Vec<Sample>,
+    pub(super) marks: Marks,
+    /// The sum of all that can be seen of the source.
+    pub(super) aggregate: Aggregate,
 }
 
 impl<'a> ReferenceMesh<'a> {
     pub(super) fn new(source: &'a Surface, material_table: &'a MaterialTable, uses: usize) -> Self {
-        let (bvh, bounds) = (Bvh::new(source), source.bounds());
         let effort = (uses + source.triangles.len() / 256).isqrt().clamp(1, 16);
-        let (rays, samples, size) = (Vec::new(), Vec::new(), source.size());
-        let mut reference =
-            Self { source, size, effort, material_table, bvh, rays, hits: 0, samples };
-        reference
-            .look_from_all_sides(bounds.centre().as_vec3(), bounds.size().length() as f32 / 2.0);
+        let mut reference = Self::with_effort(source, material_table, effort);
         reference.find_seen_corners();
         reference
     }
 
+    /// A reference with enough samples to stand for the source on their own.
+    pub(super) fn thorough(source: &'a Surface, material_table: &'a MaterialTable) -> Self {
+        Self::with_effort(source, material_table, THOROUGH_EFFORT)
+    }
+
+    pub(super) fn with_effort(
+        source: &'a Surface,
+        material_table: &'a MaterialTable,
+        effort: usize,
+    ) -> Self {
+        let (bvh, bounds) = (Bvh::new(source), source.bounds());
+        let (rays, samples, size) = (Vec::new(), Vec::new(), source.size());
+        let (marks, aggregate) = (Marks::of(source, material_table), Aggregate::empty(bounds));
+        let mut reference = Self {
+            source,
+            size,
+            effort,
+            material_table,
+            bvh,
+            rays,
+            centre: bounds.centre().as_vec3(),
+            radius: bounds.size().length() as f32 / 2.0,
+            ray_samples: Vec::new(),
+            ray_area: 0.0,
+            hits: 0,
+            samples,
+            marks,
+            aggregate,
+        };
+        reference.look_from_all_sides();
+        reference
+    }
+
+    /// The triangles that rays have hit, if they are far fewer than all and cover as much. Rays are
+    /// slow among many surfaces that pass through each other.
+    pub(super) fn outside(&self) -> Option<Surface> {
+        let seen = BTreeSet::from_iter(self.samples.iter().filter_map(|sample| sample.triangle));
+        let outside = self.source.subset(seen);
+        let is_few = outside.triangles.len() * 4 < self.source.triangles.len();
+        (is_few && self.is_solid(&outside)).then_some(outside)
+    }
+
+    /// Whether a surface also stops the rays that found it when they come from the other side.
+    fn is_solid(&self, surface: &Surface) -> bool {
+        let bvh = Bvh::new(surface);
+        let reversed = |ray: Ray| Ray {
+            origin: ray.origin + ray.direction * 4.0 * self.size,
+            direction: -ray.direction,
+        };
+        self.coverage(|ray| self.trace(surface, &bvh, reversed(ray)).is_some()) > 0.97
+    }
+
     /// What a ray sees of the source.
     pub(super) fn look_along(&self, ray: Ray) -> Option<(Appearance, Hit)> {
-        self.trace(self.source, &self.bvh, ray).map(|hit| (self.look_at(hit), hit))
+        self.trace(self.source, &self.bvh, ray).map(|hit| (self.look_at(self.source, hit), hit))
     }
 
     /// A corner of the source's own material that shows the spot which was hit.
@@ -74,19 +141,76 @@ impl<'a> ReferenceMesh<'a> {
     /// Whether a level covers about as many pixels as the source, so that many copies together look
     /// as dense.
     pub(super) fn keeps_coverage(&self, level: &Surface) -> bool {
-        let bvh = Bvh::new(level);
-        COVERAGE.contains(&self.coverage(|ray| self.trace(level, &bvh, ray).is_some()))
+        COVERAGE.contains(&self.coverage_of(level))
     }
 
-    /// Grows or shrinks a bare shape, within the source's bounds, towards the source's coverage.
-    pub(super) fn match_coverage(&self, shape: &mut Surface) {
+    /// The pixels that a level covers over all directions, as a share of the source's.
+    pub(super) fn coverage_of(&self, level: &Surface) -> f32 {
+        let bvh = Bvh::new(level);
+        self.coverage(|ray| self.trace(level, &bvh, ray).is_some())
+    }
+
+    /// The sum of the squared contrasts between what each ray sees of a level and of the source.
+    pub(super) fn difference(&self, level: &Surface) -> f32 {
+        let bvh = Bvh::new(level);
+        let contrast =
+            |(&ray, sample): (&Ray, &Option<usize>)| match (self.trace(level, &bvh, ray), sample) {
+                (Some(hit), &Some(at)) => {
+                    self.look_at(level, hit).contrast_squared(self.samples[at].look.mean())
+                }
+                (None, None) => 0.0,
+                _ => Appearance::OUTLINE_CONTRAST.powi(2),
+            };
+        self.rays.iter().zip(&self.ray_samples).map(contrast).sum()
+    }
+
+    /// The sum of all that can be seen of a level, from `times` as many rays as usual.
+    pub(super) fn total_look(&self, level: &Surface, times: usize) -> Appearance {
+        let (bvh, mut seen) = (Bvh::new(level), Appearance::default());
+        let hits =
+            (0..self.rays.len() * times).filter_map(|at| self.trace(level, &bvh, self.ray(at)));
+        hits.for_each(|hit| seen += self.look_at(level, hit));
+        seen * (self.ray_area / times as f32)
+    }
+
+    /// The area of the pixels that the source touches, on average over the directions that it faces, in pictures
+    /// with four samples in each `pixel`.
+    pub(super) fn touched_area(&self, pixel: f32) -> f32 {
+        let touches = |ray: &&Ray| {
+            let around = (0..4).map(|at| on_disc(Vec2::new(0.2, at as f32 / 4.0), ray.direction));
+            around
+                .map(|offset| Ray { origin: ray.origin + offset * pixel, ..**ray })
+                .any(|it| self.trace(self.source, &self.bvh, it).is_some())
+        };
+        // Ground cannot be seen from beneath, so only the better of two opposite sides counts.
+        let sum =
+            self.samples.iter().map(|sample| sample.normal * sample.look.weight).sum::<Vec3>();
+        let faces_front = |ray: &&Ray| ray.direction.dot(sum.normalize_or(Vec3::Y)) < 0.0;
+        self.rays.iter().filter(faces_front).filter(touches).count() as f32 * self.ray_area / 2.0
+    }
+
+    /// Gives each triangle of a new shape the owners of the source's nearest visible point.
+    pub(super) fn with_owners(&self, level: &Surface) -> Surface {
+        let seen = &self.samples[..self.hits.max(self.samples.len().min(1))];
+        let corners = level.triangles.iter().flat_map(|&triangle| {
+            let gap = |sample: &&Sample| sample.point.distance_squared(level.centroid(triangle));
+            let nearest = seen.iter().min_by(|a, b| gap(a).total_cmp(&gap(b)));
+            let owners = nearest.map_or_else(|| self.source.owners(), |sample| sample.owners);
+            triangle.map(|at| Corner { owners, ..level.corners[at as usize] })
+        });
+        Surface::from_corners(corners.collect())
+    }
+
+    /// Grows or shrinks a bare shape towards the source's coverage.
+    pub(super) fn match_coverage(&self, shape: &mut Surface, stays_in_bounds: bool) {
         let (bvh, bounds) = (Bvh::new(shape), self.source.bounds());
         let coverage = self.coverage(|ray| bvh.blocks(ray));
-        if (coverage - 1.0).abs() > 0.04 && coverage > 0.5 {
+        if (coverage - 1.0).abs() > 0.02 && coverage > 0.5 {
             let centre = shape.bounds().centre().as_vec3();
             for corner in &mut shape.corners {
                 let scaled = centre + (corner.position - centre) / coverage.sqrt();
-                corner.position = scaled.clamp(bounds.min.as_vec3(), bounds.max.as_vec3());
+                let clamped = scaled.clamp(bounds.min.as_vec3(), bounds.max.as_vec3());
+                corner.position = if stays_in_bounds { clamped } else { scaled };
             }
         }
     }
@@ -122,28 +246,50 @@ impl<'a> ReferenceMesh<'a> {
         self.rays.iter().filter(|&&ray| hits(ray)).count() as f32 / self.hits as f32
     }
 
-    fn look_from_all_sides(&mut self, centre: Vec3, radius: f32) {
-        let wanted = HITS * (self.effort + 2);
-        while self.hits < wanted && self.rays.len() < wanted * MAX_RAYS_PER_HIT {
-            let square = quasi_random(self.rays.len());
-            let (height, turn) = (square.x * 2.0 - 1.0, Vec2::from_angle(square.y * TAU));
-            let direction = (turn * (1.0 - height * height).sqrt()).extend(height);
-            let ray = Ray {
-                origin: centre + (on_disc(square.zw(), direction) - direction) * radius,
-                direction,
-            };
-            self.rays.push(ray);
-            if let Some(hit) = self.trace(self.source, &self.bvh, ray) {
-                let point = ray.origin + direction * hit.distance;
-                let front = self.source.area_vector(hit.triangle).normalize_or_zero();
-                let normal = if hit.from_front { front } else { -front };
-                self.samples.push(Sample { point, normal, look: self.look_at(hit) });
-                self.hits += 1;
-            }
+    /// One of a sequence of rays from all directions, spread evenly over the bounding sphere.
+    fn ray(&self, index: usize) -> Ray {
+        let square = quasi_random(index);
+        let (height, turn) = (square.x * 2.0 - 1.0, Vec2::from_angle(square.y * TAU));
+        let direction = (turn * (1.0 - height * height).sqrt()).extend(height);
+        Ray {
+            origin: self.centre + (on_disc(square.zw(), direction) - direction) * self.radius,
+            direction,
         }
+    }
+
+    fn look_from_all_sides(&mut self) {
+        let wanted = HITS * (self.effort + 2);
+        while self.samples.len() < wanted && self.rays.len() < wanted * MAX_RAYS_PER_HIT {
+            let ray = self.ray(self.rays.len());
+            let sample = self.sample(ray);
+            self.ray_samples.push(sample.map(|_| self.samples.len()));
+            self.samples.extend(sample);
+            self.rays.push(ray);
+        }
+        self.hits = self.samples.len();
+        let is_marked = self.effort < THOROUGH_EFFORT && self.marks.has_small_marks();
+        let all_rays = self.rays.len() * if is_marked { MARK_RAYS } else { 1 };
+        let more =
+            Vec::from_iter((self.rays.len()..all_rays).filter_map(|at| self.sample(self.ray(at))));
         // A convex body has four times the area of its mean shadow (Cauchy).
-        let area = 4.0 * PI * radius * radius / self.rays.len() as f32;
-        self.samples.iter_mut().for_each(|sample| sample.look = sample.look * area);
+        let area = 4.0 * PI * self.radius * self.radius;
+        for sample in self.samples.iter().chain(&more) {
+            self.aggregate.add(sample.point, sample.normal, sample.look * (area / all_rays as f32));
+        }
+        self.ray_area = area / self.rays.len() as f32;
+        self.samples.iter_mut().for_each(|sample| sample.look = sample.look * self.ray_area);
+    }
+
+    fn sample(&self, ray: Ray) -> Option<Sample> {
+        let hit = self.trace(self.source, &self.bvh, ray)?;
+        let front = self.source.area_vector(hit.triangle).normalize_or_zero();
+        Some(Sample {
+            point: ray.origin + ray.direction * hit.distance,
+            normal: if hit.from_front { front } else { -front },
+            look: self.look_at(self.source, hit),
+            owners: self.source.corners[hit.triangle[0] as usize].owners,
+            triangle: Some(hit.triangle),
+        })
     }
 
     /// Adds the corners that rays from all sides would miss, such as the tip of a mast.
@@ -160,6 +306,8 @@ impl<'a> ReferenceMesh<'a> {
                     point: corner.position,
                     normal: corner.normal,
                     look: Appearance::default(),
+                    owners: corner.owners,
+                    triangle: None,
                 });
             }
         }
@@ -175,8 +323,8 @@ impl<'a> ReferenceMesh<'a> {
         })
     }
 
-    fn look_at(&self, hit: Hit) -> Appearance {
-        let look = self.material_table.point_on(self.source, hit.triangle, hit.barycentrics).look();
+    fn look_at(&self, surface: &Surface, hit: Hit) -> Appearance {
+        let look = self.material_table.point_on(surface, hit.triangle, hit.barycentrics).look();
         Appearance { normal: if hit.from_front { look.normal } else { -look.normal }, ..look }
     }
 }

@@ -2,18 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use farfield_core::asset::Asset;
+use farfield_core::asset::{Asset, Mesh};
 use farfield_core::file::{FileError, PackedAsset, Role};
 use farfield_core::{AssetId, Bounds};
+use farfield_jobs::Jobs;
 
 use super::seams::{self, Seam};
 use super::usage::Usage;
 use super::{BATCH, Baker, Writer};
-use crate::lod::{ChainOptions, LodChain};
+use crate::lod::{ChainOptions, Impostor, LodChain};
 use crate::proxy::compound;
 use crate::report::ProgressCounter;
 use crate::scene::Distinct;
-use crate::surface::{self, Surface};
+use crate::surface::{self, MaterialKey, Surface};
 use crate::{BakeOptions, Batcher, InputError, Primitive, Scene, Stage};
 
 /// The widest world, in metres. Beyond it, the squared areas of a proxy's triangles would overflow.
@@ -29,6 +30,13 @@ pub(super) struct Piece {
     pub(super) asset: AssetId,
     /// The textures that the piece needs, as indices into the material table's.
     pub(super) textures: BTreeSet<usize>,
+}
+
+/// A piece's mesh, ready to store.
+enum PackedMesh {
+    Plain(PackedAsset),
+    /// The impostor names its textures by their places in the list, since they have no ids yet.
+    WithImpostor(Mesh, Vec<PackedAsset>),
 }
 
 /// A piece that is yet to get its chain.
@@ -57,12 +65,17 @@ fn bounds<'a>(primitives: impl IntoIterator<Item = &'a Primitive>) -> Bounds {
 }
 
 /// Returns how each mesh is used. Fails if the scene is too wide.
-pub(super) fn usages(scene: &Scene, distinct: &Distinct) -> Result<Vec<Usage>, InputError> {
+pub(super) fn usages(
+    scene: &Scene,
+    distinct: &Distinct,
+    jobs: &Jobs,
+) -> Result<Vec<Usage>, InputError> {
     let bounds = Vec::from_iter(scene.meshes.iter().map(|mesh| bounds(mesh.levels().flatten())));
     let (mut usages, mut world) = (vec![Usage::default(); scene.meshes.len()], Bounds::EMPTY);
     for (id, object) in scene.drawn_objects() {
         let usage = &mut usages[distinct.meshes[object.mesh.index()].index()];
-        *usage = Usage { count: usage.count + 1, world_from_mesh: object.world_from_mesh };
+        *usage =
+            Usage { count: usage.count + 1, world_from_mesh: object.world_from_mesh, ..*usage };
         let own = bounds[object.mesh.index()];
         world = world.union(own.transformed(object.world_from_mesh));
         if world.size().max(own.size()).max_element() > MAX_WORLD_SIZE {
@@ -71,6 +84,8 @@ pub(super) fn usages(scene: &Scene, distinct: &Distinct) -> Result<Vec<Usage>, I
             return Err(InputError::new(format_args!("object {id} {:?}", object.name), cause));
         }
     }
+    let layers = super::layers::find(scene, distinct, &bounds, jobs);
+    usages.iter_mut().zip(layers).for_each(|(usage, layer)| usage.layer = layer);
     Ok(usages)
 }
 
@@ -83,9 +98,8 @@ impl Baker<'_> {
     ) -> Result<Vec<Vec<Piece>>, FileError> {
         let used = Vec::from_iter((0..usages.len()).filter(|&mesh| usages[mesh].count > 0));
         let seams = seams::find(self.scene, usages, self.jobs);
-        let pending_pieces = self
-            .jobs
-            .map(&used, |&mesh| self.pending_pieces(mesh, usages[mesh].count, &seams[mesh]));
+        let pending_pieces =
+            self.jobs.map(&used, |&mesh| self.pending_pieces(mesh, usages[mesh], &seams[mesh]));
         let mut pending_pieces = Vec::from_iter(pending_pieces.into_iter().flatten());
         let counter = ProgressCounter::start(Stage::Meshes, pending_pieces.len(), self.progress);
         let mut pieces = Vec::from_iter(usages.iter().map(|_| Vec::new()));
@@ -95,21 +109,17 @@ impl Baker<'_> {
                 counter.count(self.finish(pending, usages[pending.mesh], &seams[pending.mesh]))
             });
             for (pending, (chain, textures, packed)) in batch.iter().zip(made) {
-                pieces[pending.mesh].push(Piece {
-                    chain,
-                    textures,
-                    asset: writer.add(packed?, Role::Source)?,
-                });
+                pieces[pending.mesh].push(Piece { chain, textures, asset: packed?.store(writer)? });
             }
         }
         Ok(pieces)
     }
 
-    fn pending_pieces(&self, mesh: usize, uses: usize, seam: &Seam) -> Vec<PendingPiece> {
+    fn pending_pieces(&self, mesh: usize, usage: Usage, seam: &Seam) -> Vec<PendingPiece> {
         let (source, limit) = (&self.scene.meshes[mesh], self.options.piece_triangles);
         // Pieces would multiply the instances of a repeated mesh, so such a mesh is split only if
         // it must be.
-        let whole_up_to = if uses == 1 {
+        let whole_up_to = if usage.count == 1 {
             (4 * limit).min(BakeOptions::MAX_PIECE_TRIANGLES)
         } else {
             BakeOptions::MAX_PIECE_TRIANGLES
@@ -131,6 +141,7 @@ impl Baker<'_> {
         } else {
             let pieces = seam
                 .mark(Surface::from_primitives(&source.primitives, &self.material_table))
+                .with_layers(usage.layer)
                 .split(limit);
             let joined = pieces.iter().filter(|piece| piece.has_seam());
             let shared_step = joined.map(Surface::size).fold(0.0, f32::max) / GRID_STEPS;
@@ -148,14 +159,14 @@ impl Baker<'_> {
         pending: &PendingPiece,
         usage: Usage,
         seam: &Seam,
-    ) -> (LodChain, BTreeSet<usize>, Result<PackedAsset, FileError>) {
+    ) -> (LodChain, BTreeSet<usize>, Result<PackedMesh, FileError>) {
         let mesh = &self.scene.meshes[pending.mesh];
         let read =
             |primitives: &[Primitive]| Surface::from_primitives(primitives, &self.material_table);
         let source = match &pending.extent {
-            Extent::Whole => seam.mark(read(&mesh.primitives)),
+            Extent::Whole => seam.mark(read(&mesh.primitives)).with_layers(usage.layer),
             &Extent::Primitive(chunk) => {
-                read(&mesh.primitives[chunk..=chunk]).with_border_as_seam()
+                read(&mesh.primitives[chunk..=chunk]).with_border_as_seam().with_layers(usage.layer)
             }
             Extent::Split(piece) => piece.clone(),
         };
@@ -165,6 +176,7 @@ impl Baker<'_> {
             keep_materials: self.options.batcher != Batcher::Auto,
             by_bodies: Some(compound::levels),
             up: Some(usage.up()),
+            is_alone: self.scene.drawn_objects().nth(1).is_none(),
         };
         let mut chain = LodChain::new(
             source,
@@ -172,11 +184,56 @@ impl Baker<'_> {
             chain_options,
             &self.material_table,
         );
-        let mesh =
-            surface::encode(&chain.stored_levels(), pending.grid_step, |material_key, finish| {
-                self.material(material_key, finish)
-            });
+        let packed =
+            self.pack_mesh(&chain, chain_options, mesh.authored_lods.is_empty(), pending.grid_step);
         chain.drop_source();
-        (chain, textures, PackedAsset::new(&Asset::Mesh(mesh)))
+        (chain, textures, packed)
+    }
+
+    /// Quantizes and compresses a chain. A `generated` one ends in an impostor if that pays.
+    fn pack_mesh(
+        &self,
+        chain: &LodChain,
+        options: ChainOptions,
+        generated: bool,
+        grid_step: f32,
+    ) -> Result<PackedMesh, FileError> {
+        let mut levels = chain.stored_levels();
+        let finer = &levels[..levels.len().min(Mesh::MAX_LODS - 1)];
+        let impostor = (generated && !options.keep_materials)
+            .then(|| {
+                Impostor::new(chain, finer, options.is_alone, &self.material_table, self.storage())
+            })
+            .flatten();
+        let Some(Impostor { finer_levels, level, material, textures }) = impostor else {
+            let mesh =
+                surface::encode(&levels, grid_step, |key, finish| self.material(key, finish));
+            return Ok(PackedMesh::Plain(PackedAsset::new(&Asset::Mesh(mesh))?));
+        };
+        levels.splice(finer_levels.., [&level]);
+        let mesh = surface::encode(&levels, grid_step, |key, finish| match key {
+            MaterialKey::IMPOSTOR => material.map_textures(|_, &place| AssetId(place as u32)),
+            _ => self.material(key, finish),
+        });
+        let textures =
+            textures.into_iter().map(|texture| PackedAsset::new(&Asset::Texture(texture)));
+        Ok(PackedMesh::WithImpostor(mesh, textures.collect::<Result<_, _>>()?))
+    }
+}
+
+impl PackedMesh {
+    fn store(self, writer: &mut Writer) -> Result<AssetId, FileError> {
+        let packed = match self {
+            Self::Plain(packed) => packed,
+            Self::WithImpostor(mut mesh, textures) => {
+                let ids = textures.into_iter().map(|it| writer.add(it, Role::Proxy));
+                let ids = ids.collect::<Result<Vec<_>, _>>()?;
+                for material in mesh.materials.iter_mut().filter(|it| it.is_impostor) {
+                    *material = material.map_textures(|_, place| ids[place.index()]);
+                }
+                PackedAsset::new(&Asset::Mesh(mesh))?
+            }
+        };
+        writer.add(packed, Role::Source)
     }
 }

@@ -4,6 +4,7 @@
 //! so the file does not depend on threads or timing.
 
 mod border;
+mod layers;
 mod meshes;
 mod nodes;
 mod pack;
@@ -52,7 +53,8 @@ pub fn bake(
     if scene.objects.is_empty() {
         return Err(InputError::new("the scene", "it has nothing to draw").into());
     } else if scene.drawn_objects().next().is_none() {
-        let cause = "it has nothing to draw: every object is invisible, excluded or a collision mesh";
+        let cause =
+            "it has nothing to draw: every object is invisible, excluded or a collision mesh";
         return Err(InputError::new("the scene", cause).into());
     }
     save(path.as_ref(), |file| {
@@ -68,7 +70,7 @@ fn write(
     progress: &(dyn Fn(Progress) + Sync),
 ) -> Result<BakeReport, BakeError> {
     let distinct = Distinct::new(scene);
-    let usages = meshes::usages(scene, &distinct)?;
+    let usages = meshes::usages(scene, &distinct, jobs)?;
     let placed = scene.meshes.iter().zip(&usages).filter(|(_, usage)| usage.count > 0);
     let primitives = placed.flat_map(|(mesh, _)| mesh.levels().flatten());
     let material_table = MaterialTable::new(scene, &distinct, primitives);

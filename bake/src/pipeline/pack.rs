@@ -63,6 +63,8 @@ impl Baker<'_> {
             return Ok(PackedProxy::new(ProxyAssets::Empty, level.error, DAffine3::IDENTITY));
         }
         let mut step = level.error / STEPS_PER_ERROR;
+        // A grid's step is rounded up to a power of two.
+        level.surface.lift_overlays(2.0 * step);
         if level.surface.has_seam() {
             let overlap = level.surface.size() * OVERLAP_SHARE;
             level.surface.overlap_seams(overlap);

@@ -3,16 +3,29 @@
 use farfield_core::asset::Mesh;
 use farfield_core::file::FileError;
 use farfield_core::{Bounds, ObjectId};
+use glam::{DAffine3, DVec3, Vec3};
 
 use super::Baker;
 use super::nodes::{Branch, Proxy, SHARE_OF_REPLACED, TRIANGLES_PER_OBJECT};
-use crate::lod::MAX_KEPT_SHARE;
+use crate::lod::{self, Budget, ChainOptions, FREE_TRIANGLES, MAX_KEPT_SHARE};
 use crate::proxy::PieceInstance;
-use crate::surface::{Level, Owners};
+use crate::surface::{Level, Owners, Surface};
 use crate::whole::WholeWorld;
 
 /// A world that costs no more than this many triangles from afar needs no node.
 const MAX_CHEAP_TRIANGLES: usize = 256;
+
+/// The most triangles of one LOD, so that all fit in a mesh.
+const MAX_TRIANGLES: usize = Mesh::MAX_VERTICES / 3 / Mesh::MAX_LODS;
+
+/// A flat world's errors may be understated this many times to keep its budget. Its height field
+/// meets its neighbours' and names its objects, as other shapes would not.
+const MAX_FLAT_UNDERSTATEMENT: f32 = 3.0;
+
+/// A tangled world's LODs are made from those of its objects within this share of its size, unless
+/// they have more than so many triangles together.
+const SOURCE_ERROR_SHARE: f32 = 1.0 / 256.0;
+const MAX_SOURCE_TRIANGLES: usize = 1 << 19;
 
 /// The finest error is at least the world's size over this, so that the LODs reach down to a pixel.
 const MAX_RESOLUTION: u32 = 1 << (Mesh::MAX_LODS - 1);
@@ -39,8 +52,11 @@ impl Baker<'_> {
             let cost = |&at: &usize| instances[at].triangles_within(limit) + TRIANGLES_PER_OBJECT;
             branch.node_triangles + branch.instances.iter().map(cost).sum::<usize>()
         };
+        let drawn = |limit: f32| replaced(limit) - TRIANGLES_PER_OBJECT * branch.instances.len();
+        let least_error = Budget::least_error(bounds, Vec3::Y);
+        let is_cheap = replaced(size) <= MAX_CHEAP_TRIANGLES;
         // A single object has a chain of its own.
-        if merged.len() == 1 || replaced(size) <= MAX_CHEAP_TRIANGLES {
+        if merged.len() == 1 || is_cheap && drawn(least_error) <= FREE_TRIANGLES {
             return Ok(None);
         }
 
@@ -51,23 +67,70 @@ impl Baker<'_> {
             material_table: &self.material_table,
             jobs: self.jobs,
         };
-        let mut levels = whole.levels(&limits);
-        levels.sort_by(|a, b| a.error.total_cmp(&b.error).then(a.triangles().cmp(&b.triangles())));
-        let mut chain = Vec::<Level>::new();
-        for level in levels {
-            let budget = match chain.last() {
-                Some(finer) if finer.triangles() == 0 => break,
-                Some(finer) => (finer.triangles() as f32 * MAX_KEPT_SHARE) as usize,
-                None => ((replaced(level.error) as f32 * SHARE_OF_REPLACED) as usize)
-                    .min(branch.max_triangles())
-                    .min(Mesh::MAX_VERTICES / 3 / Mesh::MAX_LODS),
-            };
-            if level.triangles() <= budget {
-                chain.push(level);
-            }
+        let levels = whole.levels(&limits);
+        let finest = levels[0].clone();
+        let max_first = |error: f32| {
+            ((replaced(error) as f32 * SHARE_OF_REPLACED) as usize).min(branch.max_triangles())
+        };
+        let mut chain = if is_cheap { Vec::new() } else { chain_of(levels.clone(), max_first) };
+
+        let budget = Budget::of_surface(&finest.surface, &self.material_table);
+        // The first error at which the world would be over its budget without this node.
+        let mut steps = (0..24).map(|step| least_error * 2.0_f32.powf(step as f32 / 4.0));
+        let is_over = |&error: &f32| budget.max_error_after(drawn(error)) <= error * 1.2;
+        let deadline = steps.find(is_over).unwrap_or(f32::INFINITY);
+        let replaced = drawn(deadline.min(size));
+        let is_flat = bounds.size().y <= bounds.size().max_element() / 4.0;
+        let understatement =
+            if is_flat { MAX_FLAT_UNDERSTATEMENT } else { lod::MAX_UNDERSTATEMENT };
+        if finest.triangles() > 0 && !budget.is_in_reach(replaced, &chain, understatement) {
+            let source = merge(merged, bounds.centre(), size * SOURCE_ERROR_SHARE);
+            let (source, options) =
+                (source.as_ref().unwrap_or(&finest.surface), ChainOptions::default());
+            chain = lod::far_chain(
+                source,
+                budget,
+                levels,
+                replaced.min(MAX_TRIANGLES),
+                options,
+                &self.material_table,
+            );
         }
+        budget.enforce(replaced, &mut chain);
+        lod::trim_to_most_lods(&mut chain, Level::triangles);
         let Some(first) = chain.first() else { return Ok(None) };
         let (limit, triangles) = (first.error, first.triangles());
         Ok(Some(Proxy { packed: self.pack_chain(chain, bounds.centre())?, limit, triangles }))
     }
+}
+
+/// All instances as one surface relative to `origin`, each within an error, unless that is too large.
+fn merge(instances: &[&PieceInstance], origin: DVec3, error: f32) -> Option<Surface> {
+    let triangles: usize = instances.iter().map(|placed| placed.triangles_within(error)).sum();
+    (triangles <= MAX_SOURCE_TRIANGLES).then(|| {
+        let mut all = Surface::default();
+        for placed in instances {
+            let transform = DAffine3::from_translation(-origin) * placed.world_from_mesh;
+            all.append_for(placed.owner, placed.within(error).0, transform.as_affine3a());
+        }
+        all
+    })
+}
+
+/// Keeps the levels that save enough. `max_first` gives the most triangles that the first may have
+/// at its error.
+fn chain_of(mut levels: Vec<Level>, max_first: impl Fn(f32) -> usize) -> Vec<Level> {
+    levels.sort_by(|a, b| a.error.total_cmp(&b.error).then(a.triangles().cmp(&b.triangles())));
+    let mut chain = Vec::<Level>::new();
+    for level in levels {
+        let most = match chain.last() {
+            Some(finer) if finer.triangles() == 0 => break,
+            Some(finer) => (finer.triangles() as f32 * MAX_KEPT_SHARE) as usize,
+            None => max_first(level.error).min(MAX_TRIANGLES),
+        };
+        if level.triangles() <= most {
+            chain.push(level);
+        }
+    }
+    chain
 }

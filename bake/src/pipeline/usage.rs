@@ -2,12 +2,15 @@
 
 use glam::{DAffine3, Vec3};
 
+use crate::surface::Layer;
+
 /// How objects place a mesh. Uses of identical meshes all count for the first of them.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Usage {
     pub(super) count: usize,
     /// The transform of the last object that places the mesh.
     pub(super) world_from_mesh: DAffine3,
+    pub(super) layer: Layer,
 }
 
 impl Usage {

@@ -138,8 +138,8 @@ impl<'a> ProxyContents<'a> {
             let transform =
                 (DAffine3::from_translation(-self.origin) * placed.world_from_mesh).as_affine3a();
             let size = placed.bounds.size().max_element();
-            let could_be_aggregate =
-                !placed.chain.has_seam && size as f32 <= limit * aggregate::MAX_SIZE_PER_ERROR;
+            let max_size = limit * aggregate::max_size_per_error(placed.chain.aggregate.layer);
+            let could_be_aggregate = !placed.chain.has_seam && size as f32 <= max_size;
             let aggregate = || {
                 could_be_aggregate
                     .then(|| placed.chain.aggregate.placed(transform, placed.owner))

@@ -5,11 +5,14 @@ use ahash::AHashMap;
 use farfield_core::Bounds;
 use glam::{Affine3A, Vec3, Vec4};
 
-use super::aggregate::{Aggregate, MAX_SIZE_PER_ERROR};
-use crate::surface::{Bvh, Corner, Level, MaterialTable, Owners, SimplifyTarget, Surface};
+use super::aggregate::{Aggregate, MAX_SIZE_PER_ERROR, max_size_per_error};
+use crate::surface::{Bvh, Corner, Level, Marks, MaterialTable, Owners, SimplifyTarget, Surface};
 
 /// Corners weld within this share of the error.
 const WELD_SHARE: f32 = 1.0 / 128.0;
+
+/// Each level of proxies keeps the amount of each of a patch's marks to within this share.
+const MARK_TOLERANCE: f32 = 0.03;
 
 /// A patch is ground if its footprint has this share of its area.
 const MIN_UPWARD_SHARE: f32 = 0.7;
@@ -46,17 +49,22 @@ pub(super) fn reduce(
         let mut surface = sheet.subset(triangles);
         surface.unlock_joined_seams();
         pool_small_owners(&mut surface, limit);
+        // An object of many small overlays, such as a dashed line, keeps them until it is as small.
+        let is_overlay = surface.layer().height() > 0 && surface.owners().size() > limit;
         let small = !surface.has_seam()
-            && surface.size() <= limit * MAX_SIZE_PER_ERROR
+            && !is_overlay
+            && surface.size() <= limit * max_size_per_error(surface.layer())
             && surface.owners().shared_size() <= limit;
         match small
             .then(|| Aggregate::of(&surface, error, material_table))
             .filter(|aggregate| aggregate.error() <= limit)
         {
             Some(aggregate) => aggregates.push(aggregate),
-            None => {
-                reduced.push(simplify(Level { surface: smooth_borders(surface), error }, limit))
-            }
+            None => reduced.push(simplify(
+                Level { surface: smooth_borders(surface), error },
+                limit,
+                material_table,
+            )),
         }
     }
     reduced
@@ -70,8 +78,9 @@ fn snap(sheet: &mut Surface, step: f32, errors: &mut [f32]) -> Vec<u32> {
     for (at, corner) in sheet.corners.iter_mut().enumerate() {
         // The offset keeps the round numbers at which tiles meet away from the cells' borders.
         let cell = (corner.position / step + 0.381_966).floor().as_i64vec3();
-        let (first, position) =
-            *firsts.entry((cell, corner.on_seam)).or_insert((at as u32, corner.position));
+        let (first, position) = *firsts
+            .entry((cell, corner.on_seam, corner.layer.height()))
+            .or_insert((at as u32, corner.position));
         errors[at] += corner.position.distance(position);
         corner.position = position;
         ids.push(first);
@@ -123,15 +132,18 @@ fn smooth_borders(mut patch: Surface) -> Surface {
 
 /// Simplifies a patch within `limit`. The simplifier's own error is a mean, so each result is
 /// measured, and redone more finely if it strays too far.
-fn simplify(patch: Level, limit: f32) -> Level {
+fn simplify(patch: Level, limit: f32, material_table: &MaterialTable) -> Level {
     let (finer, room) = (&patch.surface, limit - patch.error);
     if room <= 0.0 || finer.triangles.len() <= 2 {
         return patch;
     }
     let (bvh, held) = (Bvh::new(finer), outline(finer, limit));
+    let marks = Marks::of(finer, material_table);
     let attempt = |share: f32| {
-        let (surface, estimate) =
-            finer.simplified_around(&held, SimplifyTarget { triangles: 0, error: room * share });
+        let goal = SimplifyTarget { triangles: 0, error: room * share };
+        let (mut surface, estimate) =
+            marks.simplified(finer, &held, goal, MARK_TOLERANCE, material_table)?;
+        surface.keep_layer_order(finer).then_some(())?;
         let points = finer.corners.iter().map(|corner| corner.position);
         let distance =
             bvh.farthest(surface.sample_points(), Bvh::new(&surface).farthest(points, estimate));

@@ -28,6 +28,8 @@ impl MaterialKey {
     const NOT_RECEIVING: u32 = 32;
     const DOUBLE_SIDED: u32 = 64;
     const SEE_THROUGH: u32 = 128;
+    /// Stands for the material of a mesh's impostor.
+    pub(crate) const IMPOSTOR: Self = Self(Self::PAINT | 256);
 
     pub(crate) fn of(material: MaterialId) -> Self {
         Self(material.0)
@@ -145,6 +147,9 @@ type Numbers = [f32; size_of::<Appearance>() / size_of::<f32>()];
 impl Appearance {
     /// The contrast of a normal turning by one radian, where a step from black to white is one.
     pub(crate) const NORMAL_CONTRAST: f32 = 0.3;
+
+    /// The contrast at a point that only one of two pictures covers.
+    pub(crate) const OUTLINE_CONTRAST: f32 = 0.35;
 
     /// The appearance of a corner's own colour, normal and finish, with a weight of one.
     pub(crate) fn of(corner: &Corner) -> Self {

@@ -65,6 +65,13 @@ impl<'a> MaterialTable<'a> {
         material_key.material().map(|id| &self.materials[id.index()])
     }
 
+    /// Whether a material has a texture that varies within a triangle, unlike a palette.
+    pub(crate) fn has_pictures(&self, material_key: MaterialKey) -> bool {
+        let mut textures =
+            self.material(material_key).into_iter().flat_map(|it| it.textures.iter().flatten());
+        textures.any(|used| !self.textures[used.texture].is_palette)
+    }
+
     /// Returns the point of a triangle at these barycentric coordinates.
     pub(crate) fn point_on<'b>(
         &'b self,
@@ -92,16 +99,18 @@ pub(crate) struct SurfacePoint<'a> {
 
 impl SurfacePoint<'_> {
     pub(crate) fn is_double_sided(&self) -> bool {
-        self.material.is_some_and(|material| material.double_sided)
+        let is_paint_so = self.corners[0].material_key.is_double_sided_paint();
+        self.material.map_or(is_paint_so, |material| material.double_sided)
     }
 
     /// How much it hides of what is behind it, from 0 to 1.
     pub(crate) fn opacity(&self) -> f32 {
-        let Some(material) = self.material else { return 1.0 };
-        let alpha = || {
-            let own = Vec3::from(self.corners.map(|corner| corner.color[3])).dot(self.barycentrics);
-            own * material.base_color.w * self.texel(material, TextureSlot::BaseColor).w
+        let own = || Vec3::from(self.corners.map(|corner| corner.color[3])).dot(self.barycentrics);
+        let Some(material) = self.material else {
+            return if self.corners[0].material_key.is_see_through_paint() { own() } else { 1.0 };
         };
+        let alpha =
+            || own() * material.base_color.w * self.texel(material, TextureSlot::BaseColor).w;
         match material.alpha_mode {
             AlphaMode::Opaque => 1.0,
             AlphaMode::Mask(cutoff) => f32::from(alpha() >= cutoff),

@@ -4,6 +4,8 @@ mod appearance;
 mod bvh;
 mod components;
 mod encode;
+mod layers;
+mod marks;
 mod material_table;
 mod outline;
 mod owners;
@@ -21,6 +23,8 @@ use glam::{Affine3A, Vec2, Vec3, Vec4};
 pub(crate) use self::appearance::{Appearance, Finish, MaterialKey};
 pub(crate) use self::bvh::{Bvh, Hit, Ray};
 pub(crate) use self::encode::{Level, encode, grid_step, unless_zero, vertex};
+pub(crate) use self::layers::{Layer, PROBES, Probe};
+pub(crate) use self::marks::Marks;
 pub(crate) use self::material_table::{MaterialTable, decode_normal};
 pub(crate) use self::owners::Owners;
 pub(crate) use self::simplify::SimplifyTarget;
@@ -45,6 +49,8 @@ pub(crate) struct Corner {
     /// One on the seam between two pieces of a split mesh, and otherwise zero. The corner must not
     /// move while the other piece is drawn separately.
     pub(crate) on_seam: u32,
+    /// Whether the corner's part lies just above another surface, or has one just above it.
+    pub(crate) layer: Layer,
 }
 
 /// Indexed triangles, with counter-clockwise front faces.

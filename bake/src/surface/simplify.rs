@@ -3,7 +3,7 @@
 use glam::{Vec3, Vec4};
 use meshopt::{RemeshOptions, SimplifyOptions, SimplifyVertex};
 
-use super::{Appearance, Corner, Surface};
+use super::{Appearance, Corner, Layer, Surface};
 
 /// A triangle count and an error. Simplification stops at whichever it reaches first.
 #[derive(Clone, Copy)]
@@ -20,12 +20,7 @@ impl Surface {
     ///
     /// A change of colour or normal counts as its contrast times the width of the area that it
     /// affects. Hard edges may collapse, which flat-shaded meshes need, but seams between materials,
-    /// owners or texture charts only shorten.
-    pub(crate) fn simplified(&self, goal: SimplifyTarget) -> (Self, f32) {
-        self.simplified_around(&[], goal)
-    }
-
-    /// Like [`simplified`](Self::simplified), with some corners held in place.
+    /// owners or texture charts only shorten. The `held` corners stay.
     pub(crate) fn simplified_around(&self, held: &[u32], goal: SimplifyTarget) -> (Self, f32) {
         let mut vertex_locks = self.vertex_locks();
         held.iter().for_each(|&corner| vertex_locks[corner as usize] |= SimplifyVertex::Lock);
@@ -98,7 +93,8 @@ impl Surface {
         let vertex_lock = |(corner, first): (&Corner, u32)| {
             let first = &self.corners[first as usize];
             let mut vertex_lock = SimplifyVertex::None;
-            vertex_lock.set(SimplifyVertex::Lock, corner.on_seam != 0);
+            vertex_lock
+                .set(SimplifyVertex::Lock, corner.on_seam != 0 || corner.layer == Layer::MIDDLE);
             let side = |corner: &Corner| (corner.material_key, corner.owners, corner.uvs);
             vertex_lock.set(SimplifyVertex::Protect, side(corner) != side(first));
             vertex_lock

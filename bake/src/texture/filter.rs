@@ -1,6 +1,4 @@
-//! Scales images in linear light, and keeps the coverage of cut-outs.
-
-use std::borrow::Cow;
+//! Scales images in linear light.
 
 use farfield_core::asset::LightmapEncoding;
 use glam::{Vec3, Vec4};
@@ -85,34 +83,4 @@ fn overlaps(old: u32, new: u32) -> Vec<Vec<(u32, f32)>> {
         (start / new..end.div_ceil(new)).map(|texel| (texel, share(texel))).collect()
     };
     (0..new).map(overlap).collect()
-}
-
-/// Scales a cut-out's alpha so that as much of it passes the test as does of `source`.
-///
-/// Averaging alone thins foliage with each mipmap (Castaño 2010).
-pub(super) fn with_coverage_of<'a>(
-    source: &Image,
-    level: &'a Image,
-    content: Content,
-) -> Cow<'a, Image> {
-    let Content::CutOut(cutoff @ 1..) = content else { return Cow::Borrowed(level) };
-    let covered = source.texels.iter().filter(|texel| texel[3] >= cutoff).count();
-    let wanted = (covered * level.texels.len()).div_ceil(source.texels.len());
-    let mut level = level.clone();
-    if wanted == 0 || level.texels.len() == source.texels.len() {
-        return Cow::Owned(level);
-    }
-    // Equal alphas are ranked by the golden ratio, which spreads the chosen ones evenly.
-    let rank = |at: usize, texel: [u8; 4]| (!texel[3], (at as u32).wrapping_mul(0x9e37_79b9));
-    let mut ranks =
-        Vec::from_iter(level.texels.iter().enumerate().map(|(at, &texel)| rank(at, texel)));
-    let last = *ranks.select_nth_unstable(wanted - 1).1;
-    let scale = f32::from(cutoff) / f32::from(!last.0).max(1.0);
-    // The margin lets the choice survive block compression.
-    let (pass, fail) = (cutoff.saturating_add(16), cutoff.saturating_sub(17));
-    for (at, texel) in level.texels.iter_mut().enumerate() {
-        let alpha = (f32::from(texel[3]) * scale) as u8;
-        texel[3] = if rank(at, *texel) <= last { alpha.max(pass) } else { alpha.min(fail) };
-    }
-    Cow::Owned(level)
 }

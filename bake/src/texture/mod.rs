@@ -1,6 +1,7 @@
 //! Turns images into textures: mipmaps filtered in linear light, then block compression.
 
 mod compress;
+mod coverage;
 mod filter;
 mod palette;
 mod pyramid;
@@ -13,6 +14,9 @@ use farfield_core::asset::{
 pub(crate) use self::palette::PaletteSurvey;
 pub(crate) use self::pyramid::Pyramid;
 use crate::{Compression, Image};
+
+/// A cut-out's mipmaps end at this size, since fewer texels cannot cover the same share.
+const MIN_CUT_OUT_SIDE: u32 = 8;
 
 /// What an image's channels mean, which decides how it is filtered and stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -71,13 +75,19 @@ impl Storage {
         let nearest_power = |side: u32| (1 << (side * 181 / 128).ilog2()).min(self.max_side);
         let [width, height] = [image.width, image.height].map(nearest_power);
         let format = compress::format(content, self.compression, width * height);
-        let mips = self.mips(width, height);
+        let mips = self.mips(width, height, content);
         TextureShape { format, srgb: content.is_srgb(), width, height, mips }
     }
 
     /// Resizes an image to powers of two, and compresses it.
     pub(crate) fn encode(self, image: &Image, content: Content) -> Texture {
         with_mipmaps(image, content, self.shape(image, content))
+    }
+
+    /// Like [`encode`](Self::encode), with no mipmaps, and with texels dropped instead of averaged.
+    pub(crate) fn encode_unfiltered(self, image: &Image, content: Content) -> Texture {
+        let shape = TextureShape { mips: 1, ..self.shape(image, content) };
+        with_mipmaps(&filter::pick(image, shape.mip_size(0)), content, shape)
     }
 
     /// Encodes a texture of the source. A palette keeps its size and its exact texels.
@@ -87,13 +97,14 @@ impl Storage {
             return self.encode(image, content);
         }
         let [width, height] = [image.width, image.height].map(|side| side.min(self.max_side));
-        let (format, mips) = (TextureFormat::Rgba8, self.mips(width, height));
+        let (format, mips) = (TextureFormat::Rgba8, self.mips(width, height, content));
         let shape = TextureShape { format, srgb: content.is_srgb(), width, height, mips };
         with_mipmaps(&filter::pick(image, [width, height]), content, shape)
     }
 
-    fn mips(self, width: u32, height: u32) -> u32 {
-        (width.max(height).ilog2() + 1).min(self.max_mips)
+    fn mips(self, width: u32, height: u32, content: Content) -> u32 {
+        let last_side = if matches!(content, Content::CutOut(_)) { MIN_CUT_OUT_SIDE } else { 1 };
+        ((width.max(height) / last_side).max(1).ilog2() + 1).min(self.max_mips)
     }
 }
 
@@ -103,7 +114,7 @@ fn with_mipmaps(image: &Image, content: Content, shape: TextureShape) -> Texture
     for mip in 0..shape.mips {
         let level =
             filter::resize(previous.as_ref().unwrap_or(image), shape.mip_size(mip), content);
-        let shown = filter::with_coverage_of(image, &level, content);
+        let shown = coverage::with_coverage_of(image, &level, content);
         texels.extend(compress::compress(&shown, shape.format));
         previous = Some(level);
     }

@@ -81,7 +81,9 @@ impl<'a> Pyramid<'a> {
         };
         let levels = std::iter::successors(halve(self.image), halve);
         levels
-            .map(|level| filter::with_coverage_of(self.image, &level, self.content).into_owned())
+            .map(|level| {
+                super::coverage::with_coverage_of(self.image, &level, self.content).into_owned()
+            })
             .collect()
     }
 }

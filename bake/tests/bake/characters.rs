@@ -333,3 +333,62 @@ fn a_double_sided_flag_shows_from_both_sides_at_every_lod() {
         assert!(least > 11.0 * 12.0 * 0.8, "LOD {index}: {sides:?}");
     }
 }
+
+/// A grey body with a glowing head and metal feet, beside a thin red pole.
+fn standard_bearer() -> Character {
+    let mut rig = Rig::new();
+    let [grey, red] = [Vec3::splat(0.4), Vec3::X].map(|color| matt(&mut rig, color.extend(1.0)));
+    let [glowing, metal] = [(Vec3::Y, 0.0), (Vec3::ZERO, 1.0)].map(|finish| {
+        let mut material = Material::default();
+        (material.emission, material.metallic) = finish;
+        rig.add_material(material).unwrap()
+    });
+    let root = rig.add_node("root", None, Transform::IDENTITY).unwrap();
+    let mut pole = spindle(Vec3::ZERO, Vec3::ONE, 4, red);
+    for point in &mut pole.positions {
+        let around = point.with_y(0.0).normalize_or_zero() * 0.012;
+        *point = around + Vec3::new(0.7, 1.5 + 1.5 * point.y, 0.0);
+    }
+    let parts = [
+        spindle(Vec3::Y * 1.1, Vec3::new(0.4, 0.7, 0.4), 30, grey),
+        spindle(Vec3::Y * 2.0, Vec3::splat(0.25), 16, glowing),
+        spindle(Vec3::Y * 0.2, Vec3::new(0.4, 0.2, 0.4), 16, metal),
+        pole,
+    ];
+    rig.add_mesh(RigMesh::new("all", parts.map(|it| RigPrimitive::rigid(it, root)).into()))
+        .unwrap();
+    bake_character(&rig, &CharacterOptions::default(), &Jobs::new(2)).unwrap()
+}
+
+#[test]
+fn painted_levels_glow_and_shine_only_where_the_source_does_and_middle_ones_keep_a_pole() {
+    let mesh = standard_bearer().mesh;
+    let corners =
+        |lod: &Lod| {
+            let parts = lod
+                .parts
+                .iter()
+                .map(|it| &mesh.indices[it.first_index as usize..][..it.index_count as usize]);
+            Vec::from_iter(parts.flatten().map(|&at| {
+                (mesh.position(&mesh.vertices[at as usize]), mesh.finishes[at as usize])
+            }))
+        };
+    let lod = mesh.lods.iter().find(|lod| lod.triangles() <= 112).unwrap();
+    for (position, finish) in corners(lod).into_iter().filter(|(position, _)| position.x < 0.4) {
+        let (glow, metallic) = (finish.emission().unwrap().y, finish.metallic().unwrap());
+        assert!(glow < 0.1 || position.y > 1.3, "{glow} at {position}");
+        assert!(metallic < 0.3 || !(0.9..1.4).contains(&position.y), "{metallic} at {position}");
+    }
+    let head = Vec::from_iter(corners(lod).into_iter().filter(|(at, _)| at.x < 0.4 && at.y > 1.9));
+    let glow: f32 = head.iter().map(|(_, finish)| finish.emission().unwrap().y).sum();
+    assert!(glow > 0.3 * head.len() as f32, "{glow} at {} corners", head.len());
+    let pole_area = |lod: &Lod| {
+        let triangles = corners(lod);
+        let of_pole =
+            triangles.as_chunks().0.iter().filter(|it| it.iter().all(|corner| corner.0.x > 0.6));
+        of_pole.map(|[a, b, c]| (b.0 - a.0).cross(c.0 - a.0).length()).sum::<f32>()
+    };
+    for lod in mesh.lods.iter().filter(|lod| lod.triangles() > 112) {
+        assert!(pole_area(lod) > 0.7 * pole_area(&mesh.lods[0]), "{} triangles", lod.triangles());
+    }
+}

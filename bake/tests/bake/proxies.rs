@@ -89,9 +89,10 @@ fn far_specks_are_one_quad_each_and_together_cover_as_much_as_their_boxes_from_a
 #[test]
 fn far_cut_outs_cover_as_much_as_their_leaves_and_have_their_colour() {
     let mut scene = Scene::new();
-    let leaves = image(&mut scene, 32, |x, y| {
+    let mut leaves = image(&mut scene, 32, |x, y| {
         if hash(x, y).is_multiple_of(4) { [0, 255, 0, 255] } else { [255, 0, 0, 0] }
     });
+    leaves.sampler.magnify = farfield_core::asset::Filter::Nearest;
     let foliage = material(&mut scene, |material| {
         (material.alpha_mode, material.double_sided) = (AlphaMode::Mask(0.5), true);
         material.set_texture(TextureSlot::BaseColor, leaves);

@@ -44,7 +44,24 @@ fn a_cut_out_keeps_its_coverage_and_colour_in_every_mip() {
         bake_image(leaves, TextureSlot::BaseColor, AlphaMode::Mask(0.5), Compression::None);
     for texels in (0..5).map(|mip| mip_texels(&texture, mip)) {
         let shown = Vec::from_iter(texels.iter().filter(|texel| texel[3] >= 128));
-        assert!((shown.len() as f32 / texels.len() as f32 - 0.25).abs() < 0.03);
+        // The source is measured by its texels, and mipmaps as a GPU filters them.
+        let side = texels.len().isqrt();
+        let alpha = |x: usize, y: usize| f32::from(texels[y % side * side + x % side][3]);
+        let passes = |&at: &usize| {
+            let ([x, y], [u, v]) = (
+                [at / 25 % side, at / 25 / side],
+                [at % 5, at / 5 % 5].map(|it| it as f32 / 5.0 + 0.1),
+            );
+            let row = |y| alpha(x, y) * (1.0 - u) + alpha(x + 1, y) * u;
+            if side == 128 {
+                alpha(x, y) >= 128.0
+            } else {
+                row(y) * (1.0 - v) + row(y + 1) * v >= 128.0
+            }
+        };
+        let share =
+            (0..25 * texels.len()).filter(passes).count() as f32 / (25 * texels.len()) as f32;
+        assert!((share - 0.25).abs() < 0.03, "{share} at a side of {side}");
         assert!(shown.iter().all(|texel| texel[0] < 16 && texel[1] > 195), "{:?}", shown[0]);
     }
 }

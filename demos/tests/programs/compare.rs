@@ -13,7 +13,10 @@ fn compare_measures_the_pictures_that_view_draws() {
     let figures: Value = serde_json::from_slice(&output.stdout).unwrap();
     for (name, flag) in [("drawn", "--settle"), ("full", "--full-detail")] {
         folder.run(&format!("farfield view {VIEW} {flag} --screenshot own.png --stats own.json"));
-        assert!(folder.picture("own.png") == folder.picture(format!("new/pictures/{name}.png").as_str()));
+        assert!(
+            folder.picture("own.png")
+                == folder.picture(format!("new/pictures/{name}.png").as_str())
+        );
         assert_eq!(figures["triangles"][name], folder.json("own.json")["triangles"]);
     }
     assert_eq!(folder.picture("new/pictures/heat-map.png").dimensions(), (96, 64));

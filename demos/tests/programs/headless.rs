@@ -11,7 +11,7 @@ fn full_detail_draws_every_source_triangle_and_the_default_looks_alike_with_far_
     let folder = Folder::new();
     let info: Value =
         serde_json::from_slice(&folder.run("farfield inspect town.ffworld --json").stdout).unwrap();
-    assert_eq!((&info["objects"], &info["format_version"]), (&1500.into(), &1.into()));
+    assert_eq!((&info["objects"], &info["format_version"]), (&1500.into(), &2.into()));
     assert_eq!(info["bytes"]["total"], folder.path("town.ffworld").metadata().unwrap().len());
 
     folder.run(&format!(

@@ -8,6 +8,7 @@ mod crowds;
 #[cfg(target_os = "linux")]
 mod desktop;
 mod errors;
+mod far;
 mod folder;
 mod headless;
 mod hiding;

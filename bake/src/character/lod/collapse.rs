@@ -1,7 +1,7 @@
 //! Edge collapses that keep skin weights, and the vertices that joints need to bend.
 
 use glam::{Vec3, Vec4};
-use meshopt::{SimplifyOptions, VertexDataAdapter};
+use meshopt::{SimplifyOptions, SimplifyVertex, VertexDataAdapter};
 
 use crate::character::body::{self, SkinnedSurface};
 use crate::character::silhouette::{SIDE, View};
@@ -35,23 +35,38 @@ pub(super) fn collapse(
             attributes.extend(body::skin(position, bones, &view.view_from_bind).to_array());
         }
     }
-    let (points, mut error) = (body.weld_points(), 0.0);
-    let indices = meshopt::simplify_with_attributes_and_locks(
-        body.surface.indices(),
-        &VertexDataAdapter::new(bytemuck::cast_slice(&points), size_of::<Vec3>(), 0)
-            .expect("points are positions"),
-        &attributes,
-        &weights,
-        size_of_val(&weights[..]),
-        &body.surface.vertex_locks(),
-        triangles * 3,
-        body.surface.size() / 2.0,
-        SimplifyOptions::ErrorAbsolute
-            | SimplifyOptions::Permissive
-            | SimplifyOptions::Prune
-            | SimplifyOptions::ErrorClamped,
-        Some(&mut error),
-    );
+    let (points, mut locks) = (body.weld_points(), body.surface.vertex_locks());
+    let simplify = |locks: &[SimplifyVertex]| {
+        let mut error = 0.0;
+        let indices = meshopt::simplify_with_attributes_and_locks(
+            body.surface.indices(),
+            &VertexDataAdapter::new(bytemuck::cast_slice(&points), size_of::<Vec3>(), 0)
+                .expect("points are positions"),
+            &attributes,
+            &weights,
+            size_of_val(&weights[..]),
+            locks,
+            triangles * 3,
+            body.surface.size() / 2.0,
+            SimplifyOptions::ErrorAbsolute
+                | SimplifyOptions::Permissive
+                | SimplifyOptions::ErrorClamped
+                | if locks.contains(&SimplifyVertex::Lock) {
+                    SimplifyOptions::None
+                } else {
+                    SimplifyOptions::Prune
+                },
+            Some(&mut error),
+        );
+        (indices, error)
+    };
+    let (mut indices, mut error) = simplify(&locks);
+    let held =
+        body.surface.ends_of_thinned_parts(&body.weld_ids(), indices.as_chunks().0, triangles / 2);
+    if !held.is_empty() {
+        held.iter().for_each(|&corner| locks[corner as usize] = SimplifyVertex::Lock);
+        (indices, error) = simplify(&locks);
+    }
     let corner = |at: u32| (body.surface.corners[at as usize], body.influences[at as usize]);
     (SkinnedSurface::from_corners(indices.into_iter().map(corner)), error)
 }

@@ -9,9 +9,6 @@ use crate::surface::{Appearance, Bvh, Corner, MaterialTable, Surface};
 /// The number of views in which distance is measured. Pictures are compared in twice as many.
 const VIEWS: usize = 12;
 
-/// A pixel that only one of two pictures covers is wrong by this contrast.
-const OUTLINE_CONTRAST: f32 = 0.35;
-
 /// The largest distance from the visible source to the level, averaged over the views, in model
 /// space.
 pub(super) fn distance(level: &SkinnedSurface, views: &[View]) -> f32 {
@@ -32,6 +29,9 @@ pub(super) struct Difference {
     /// The width, in model space, of a black mark on white that would be as visible as the wrong
     /// colours.
     pub(super) color_error: f32,
+    /// The same in the worst view, as the width of a gap in the outline that would be as visible. A
+    /// face or a badge shows from one side only, so a mean would let it go too soon.
+    pub(super) mark_error: f32,
     /// The pixels that the level covers, as a share of the source's.
     pub(super) coverage: f32,
     /// The mean square of the contrast between the same pixels.
@@ -50,14 +50,17 @@ impl Difference {
             let share = view.pixel / (VIEWS * 2) as f32;
             // The slightest shift moves an outline by a pixel somewhere.
             all.outline += own.outline.distance(&source.outline).saturating_sub(1) as f32 * share;
-            all.color_error += color_error(&own, source) * share;
+            let color_error = color_error(&own, source);
+            all.color_error += color_error * share;
+            all.mark_error =
+                all.mark_error.max(color_error * view.pixel / Appearance::OUTLINE_CONTRAST);
             areas[0] += own.outline.area() as f32;
             areas[1] += source.outline.area() as f32;
             for pair in own.pixels.iter().zip(&source.pixels) {
                 all.mean_square_error += match pair {
                     (Some(own), Some(source)) => own.look.contrast_squared(source.look),
                     (None, None) => 0.0,
-                    _ => OUTLINE_CONTRAST.powi(2),
+                    _ => Appearance::OUTLINE_CONTRAST.powi(2),
                 };
             }
         }

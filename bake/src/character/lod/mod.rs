@@ -21,6 +21,7 @@ pub(super) use self::paint::Paint;
 use super::body::SkinnedSurface;
 use super::shadow::CapsuleSets;
 use super::silhouette::{self, View};
+use crate::lod::Budget;
 use crate::surface::MaterialTable;
 
 /// The triangles of the far levels, which are painted and have one bone for each vertex.
@@ -72,7 +73,15 @@ impl ChainBuilder<'_> {
             levels.push(Level { error: levels.last().map_or(0.0, measured), body });
         }
         let kept = levels.len();
-        for level in generated.into_iter().flatten() {
+        let area = |view: &View| view.source.outline.area() as f32 * view.pixel * view.pixel;
+        let budget =
+            Budget::for_area(self.views.iter().map(area).sum::<f32>() / self.views.len() as f32);
+        for Candidate { mut level, difference } in generated.into_iter().flatten() {
+            // A middle level waits until the marks that it loses are small, if the budget allows.
+            if (FAR_TRIANGLES[1] + 1..=MAX_FITTED_TRIANGLES).contains(&level.body.triangles()) {
+                let latest = budget.max_error_after(levels[levels.len() - 1].body.triangles());
+                level.error = level.error.max(difference.mark_error.min(latest));
+            }
             // A finer level that is no better would never be drawn.
             while levels.len() > kept && levels[levels.len() - 1].error >= level.error {
                 levels.pop();
@@ -85,7 +94,7 @@ impl ChainBuilder<'_> {
         levels
     }
 
-    fn level(&self, start: &SkinnedSurface, triangles: usize) -> Option<Level> {
+    fn level(&self, start: &SkinnedSurface, triangles: usize) -> Option<Candidate> {
         let whole = || {
             let stripped = self.paint.without_materials(start, self.material_table);
             let collapsed = |goal| {
@@ -120,7 +129,7 @@ impl ChainBuilder<'_> {
                 candidates.extend(whole().filter(Candidate::keeps_coverage));
             }
         }
-        candidates.into_iter().min_by(|a, b| a.cost().total_cmp(&b.cost())).map(|best| best.level)
+        candidates.into_iter().min_by(|a, b| a.cost().total_cmp(&b.cost()))
     }
 
     fn with_materials(&self, start: &SkinnedSurface, triangles: usize) -> Option<Candidate> {

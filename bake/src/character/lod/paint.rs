@@ -6,7 +6,7 @@ use glam::{Mat3, Vec3, Vec4};
 use crate::character::body::SkinnedSurface;
 use crate::character::silhouette::{Fragment, View};
 use crate::scene::normal_matrix;
-use crate::surface::{Appearance, Corner, MaterialTable};
+use crate::surface::{Appearance, Corner, Finish, MaterialTable};
 
 /// The number of rounds that correct the corners by their remaining error. More would sharpen
 /// colours into halos.
@@ -83,7 +83,7 @@ impl Paint {
         }
     }
 
-    /// Gives each corner the colour and normal that the source has in the pixels around it.
+    /// Gives each corner the colour, finish and normal that the source has in the pixels around it.
     pub(super) fn apply(
         self,
         body: &mut SkinnedSurface,
@@ -98,20 +98,30 @@ impl Paint {
                 let corners = [0, 1, 2].map(|at| (triangle[at] as usize, barycentrics[at]));
                 corners.iter().for_each(|&(corner, share)| shown[corner] += share);
                 let normal = source.map_or(MEAN_NORMAL, |source| source.look.normal);
-                Some(Sample { corners, color: source.map(|source| source.look.color), normal })
+                Some(Sample { corners, look: source.map(|source| source.look), normal })
             }))
         };
         let samples = Vec::from_iter(views.iter().map(&mut samples));
-        let first = body.surface.corners.iter().map(|corner| Vec3::from_slice(&corner.color));
-        let mut colors = Vec::from_iter(first);
-        (0..COLOR_ROUNDS).for_each(|_| correct_colors(&mut colors, &samples));
         (0..NORMAL_ROUNDS).for_each(|_| correct_normals(body, views, &samples));
-        // The colours are scaled to the source's mean, so that parts which the shape leaves out,
-        // such as a sword, still tint a far crowd.
-        let sum: Vec3 = colors.iter().zip(&shown).map(|(color, shown)| color * shown).sum();
-        let gain = (self.look.color * shown.iter().sum::<f32>() + 1e-3) / (sum + 1e-3);
-        for (corner, color) in body.surface.corners.iter_mut().zip(colors) {
-            corner.color = (color * gain).min(Vec3::ONE).extend(1.0).into();
+        // Values are scaled to the source's mean, so that parts which the shape leaves out, such as
+        // a sword, still tint a far crowd.
+        let fitted = |value: fn(Appearance) -> Vec3, start: &dyn Fn(&Corner) -> Vec3, most: f32| {
+            let mut values = Vec::from_iter(body.surface.corners.iter().map(start));
+            (0..COLOR_ROUNDS).for_each(|_| correct(&mut values, &samples, value, most));
+            let sum: Vec3 = values.iter().zip(&shown).map(|(value, shown)| value * shown).sum();
+            let gain = (value(self.look) * shown.iter().sum::<f32>() + 1e-3) / (sum + 1e-3);
+            Vec::from_iter(values.into_iter().map(|value| (value * gain).min(Vec3::splat(most))))
+        };
+        let reflection =
+            |look: Appearance| Vec3::new(look.finish.metallic, look.finish.roughness, 0.0);
+        let colors = fitted(|look| look.color, &|corner| Vec3::from_slice(&corner.color), 1.0);
+        let emissions = fitted(|look| look.finish.emission, &|_| Vec3::ZERO, f32::MAX);
+        let reflections = fitted(reflection, &|_| reflection(self.look), 1.0);
+        for (at, corner) in body.surface.corners.iter_mut().enumerate() {
+            corner.color = colors[at].extend(1.0).into();
+            let [metallic, roughness, _] = reflections[at].to_array();
+            corner.finish =
+                Finish { emission: emissions[at], metallic, roughness, ..corner.finish };
         }
     }
 }
@@ -120,7 +130,7 @@ impl Paint {
 struct Sample {
     /// The corners of the pixel's triangle, each with its barycentric weight.
     corners: [(usize, f32); 3],
-    color: Option<Vec3>,
+    look: Option<Appearance>,
     /// The source's normal, in view space.
     normal: Vec3,
 }
@@ -166,15 +176,16 @@ fn correct_normals(body: &mut SkinnedSurface, views: &[View], samples: &[Vec<Sam
     }
 }
 
-/// Moves the corners' colours one step towards those that interpolate to the samples' colours.
-fn correct_colors(colors: &mut [Vec3], samples: &[Vec<Sample>]) {
-    let mut residuals = vec![Vec4::W; colors.len()];
+/// Moves the corners' values, from 0 to `most`, one step towards those that interpolate to the
+/// `value` of the samples' appearance.
+fn correct(values: &mut [Vec3], samples: &[Vec<Sample>], value: fn(Appearance) -> Vec3, most: f32) {
+    let mut residuals = vec![Vec4::W; values.len()];
     for sample in samples.iter().flatten() {
-        if let Some(wanted) = sample.color {
-            sample.spread(wanted - sample.blend(colors), &mut residuals);
+        if let Some(wanted) = sample.look {
+            sample.spread(value(wanted) - sample.blend(values), &mut residuals);
         }
     }
-    for (color, residual) in colors.iter_mut().zip(residuals) {
-        *color = (*color + residual.truncate() / residual.w).clamp(Vec3::ZERO, Vec3::ONE);
+    for (value, residual) in values.iter_mut().zip(residuals) {
+        *value = (*value + residual.truncate() / residual.w).clamp(Vec3::ZERO, Vec3::splat(most));
     }
 }
