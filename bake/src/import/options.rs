@@ -28,7 +28,10 @@ impl ImportOptions {
 
     pub(super) fn patterns(&self) -> Result<Vec<glob::Pattern>, InputError> {
         let parse = |text: &String| {
-            glob::Pattern::new(text)
+            // Two stars mean any folders to `glob`, and names have none.
+            let mut letters = Vec::from_iter(text.chars());
+            letters.dedup_by(|a, b| (*a, *b) == ('*', '*'));
+            glob::Pattern::new(&String::from_iter(letters))
                 .map_err(|error| InputError::new(format_args!("the pattern {text:?}"), error.msg))
         };
         self.exclude.iter().map(parse).collect()

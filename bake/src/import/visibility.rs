@@ -10,13 +10,23 @@ use super::nodes::node_label;
 use super::{ImportOptions, ImportReport, Warnings};
 use crate::InputError;
 
-/// How Unreal names convex, box, capsule and sphere collision meshes.
-const UNREAL_PREFIXES: [&str; 6] = ["UCX_", "ucx_", "UBX_", "UCP_", "USP_", "MCDCX_"];
+/// How Unreal names convex, box, capsule and sphere collision meshes. A lower-case `usp_` is
+/// more often a pistol.
+const UNREAL_PREFIXES: [&str; 8] =
+    ["UCX_", "ucx_", "UBX_", "ubx_", "UCP_", "ucp_", "USP_", "MCDCX_"];
 
 /// The last word of a collision mesh's name: Godot's two, and those that are common in Unity
 /// projects. Godot's `-col` is not among them, since such a mesh is also drawn.
-const LAST_WORDS: [&str; 6] =
-    ["colonly", "convcolonly", "collider", "colliders", "collision", "collisions"];
+const LAST_WORDS: [&str; 8] = [
+    "colonly",
+    "convcolonly",
+    "collider",
+    "colliders",
+    "collision",
+    "collisions",
+    "collidermesh",
+    "collisionmesh",
+];
 
 /// Why a node is not drawn.
 #[derive(Clone, Copy, PartialEq)]
@@ -118,6 +128,7 @@ impl Visibility {
 }
 
 fn is_collider(name: &str) -> bool {
+    let name = name.rsplit_once("_LOD").map_or(name, |(stem, _)| stem);
     // Editors number copies, as in `Crate_collider.001` or `Crate_collider (2)`.
     let stem =
         name.trim_end_matches(|letter: char| letter.is_ascii_digit() || "._- ()".contains(letter));

@@ -71,6 +71,7 @@ pub(crate) fn far_chain(
 
     let (mut chain, rivals): (Vec<_>, Vec<_>) =
         rivals.into_iter().partition(|it| it.error < budget.least_error);
+    let first_rival = candidates.len();
     candidates.extend(rivals);
     let differences = Vec::from_iter(candidates.iter().map(|it| reference.difference(&it.surface)));
     for goal in goals {
@@ -80,7 +81,17 @@ pub(crate) fn far_chain(
                 .filter(|&at| (least..=goal).contains(&candidates[at].triangles()));
             fitting.min_by(|&a, &b| differences[a].total_cmp(&differences[b]))
         };
-        let best = best_from(goal.min(MAX_PAINTED_TRIANGLES) / 2).or_else(|| best_from(1));
+        // An ordinary level keeps more of the source, if its own error is not far off.
+        let end = budget.max_error_after(goal);
+        let is_in_time = |&at: &usize| {
+            end.is_finite() && candidates[at].error <= end && candidates[at].triangles() <= goal
+        };
+        let ordinary = (first_rival..candidates.len())
+            .filter(is_in_time)
+            .max_by_key(|&at| candidates[at].triangles());
+        let best = ordinary
+            .or_else(|| best_from(goal.min(MAX_PAINTED_TRIANGLES) / 2))
+            .or_else(|| best_from(1));
         chain.extend(best.map(|at| candidates[at].clone()));
     }
     let mut error = 0.0_f32;

@@ -40,6 +40,13 @@ const MIN_REPLACED_IN_ALL: usize = 4096;
 /// this many times as wide, and takes over as soon as the budget applies.
 const LONE_SCALE: u32 = 2;
 
+/// That holds only if the mesh's shortest side is this share of its longest, since a long or flat
+/// thing changes too much between frames.
+const MIN_LONE_THICKNESS: f32 = 0.25;
+
+/// And only if this share of what is seen is wider than a texel. A cut-out would show wires as dots.
+const MIN_LONE_SOLID_SHARE: f32 = 0.75;
+
 pub(crate) struct Impostor {
     /// The number of the chain's levels that come before it.
     pub(crate) finer_levels: usize,
@@ -59,11 +66,13 @@ impl Impostor {
         storage: Storage,
     ) -> Option<Self> {
         let source = &finer[0].surface;
-        let is_lone = is_alone && chain.is_tangled;
-        let scale = if is_lone { LONE_SCALE } else { 1 };
         let size = chain.bounds.size().as_vec3();
+        let is_compact = size.min_element() >= size.max_element() * MIN_LONE_THICKNESS;
+        let is_lone = is_alone && chain.is_tangled && is_compact;
+        let scale = if is_lone { LONE_SCALE } else { 1 };
         let error = if is_lone {
-            Budget::least_error(chain.bounds, Vec3::ZERO)
+            let least = Budget::least_error(chain.bounds, Vec3::ZERO);
+            finer.iter().map(|level| level.error).find(|&error| error >= least)?
         } else {
             size.length() / 2.0 * ERROR_PER_RADIUS
         };
@@ -97,6 +106,9 @@ impl Impostor {
             bounds,
             2 * FRAME_TEXELS * scale,
         );
+        if is_lone && solid_share(&looks) < MIN_LONE_SOLID_SHARE {
+            return None;
+        }
         let (material, textures) = encode(&looks, storage)?;
         Some(Self {
             finer_levels,
@@ -141,6 +153,14 @@ fn render(reference: &ReferenceMesh, bounds: Bounds, rays: u32) -> Vec<Option<Ap
         Some(Appearance { normal: axes.map(|axis| axis.dot(look.normal)).into(), ..look })
     };
     (0..side * side).map(look).collect()
+}
+
+/// The share of the rays that hit whose neighbours a texel to the right and below also do.
+fn solid_share(looks: &[Option<Appearance>]) -> f32 {
+    let steps = [0, 2, 2 * looks.len().isqrt()];
+    let is_solid =
+        |&at: &usize| steps.iter().all(|step| matches!(looks.get(at + step), Some(Some(_))));
+    (0..looks.len()).filter(is_solid).count() as f32 / looks.iter().flatten().count() as f32
 }
 
 /// Returns `None` if no ray saw anything.

@@ -22,6 +22,9 @@ const MAX_TRIANGLES: usize = Mesh::MAX_VERTICES / 3 / Mesh::MAX_LODS;
 /// meets its neighbours' and names its objects, as other shapes would not.
 const MAX_FLAT_UNDERSTATEMENT: f32 = 3.0;
 
+/// For a flat world of this many objects there is no such limit.
+const MIN_LANDSCAPE_OBJECTS: usize = 2048;
+
 /// A tangled world's LODs are made from those of its objects within this share of its size, unless
 /// they have more than so many triangles together.
 const SOURCE_ERROR_SHARE: f32 = 1.0 / 256.0;
@@ -68,39 +71,49 @@ impl Baker<'_> {
             jobs: self.jobs,
         };
         let levels = whole.levels(&limits);
-        let finest = levels[0].clone();
         let max_first = |error: f32| {
             ((replaced(error) as f32 * SHARE_OF_REPLACED) as usize).min(branch.max_triangles())
         };
-        let mut chain = if is_cheap { Vec::new() } else { chain_of(levels.clone(), max_first) };
-
-        let budget = Budget::of_surface(&finest.surface, &self.material_table);
-        // The first error at which the world would be over its budget without this node.
-        let mut steps = (0..24).map(|step| least_error * 2.0_f32.powf(step as f32 / 4.0));
-        let is_over = |&error: &f32| budget.max_error_after(drawn(error)) <= error * 1.2;
-        let deadline = steps.find(is_over).unwrap_or(f32::INFINITY);
-        let replaced = drawn(deadline.min(size));
-        let is_flat = bounds.size().y <= bounds.size().max_element() / 4.0;
-        let understatement =
-            if is_flat { MAX_FLAT_UNDERSTATEMENT } else { lod::MAX_UNDERSTATEMENT };
-        if finest.triangles() > 0 && !budget.is_in_reach(replaced, &chain, understatement) {
-            let source = merge(merged, bounds.centre(), size * SOURCE_ERROR_SHARE);
-            let (source, options) =
-                (source.as_ref().unwrap_or(&finest.surface), ChainOptions::default());
-            chain = lod::far_chain(
-                source,
-                budget,
-                levels,
-                replaced.min(MAX_TRIANGLES),
-                options,
-                &self.material_table,
-            );
-        }
-        budget.enforce(replaced, &mut chain);
-        lod::trim_to_most_lods(&mut chain, Level::triangles);
+        let chain = if is_cheap { Vec::new() } else { chain_of(levels.clone(), max_first) };
+        let chain = self.keep_budget(chain, levels, bounds, merged, drawn);
         let Some(first) = chain.first() else { return Ok(None) };
         let (limit, triangles) = (first.error, first.triangles());
         Ok(Some(Proxy { packed: self.pack_chain(chain, bounds.centre())?, limit, triangles }))
+    }
+
+    /// Makes a `chain` that was chosen from `levels` keep the world's budget. `drawn` gives the
+    /// triangles that the world has at an error without its proxy.
+    fn keep_budget(
+        &self,
+        mut chain: Vec<Level>,
+        levels: Vec<Level>,
+        bounds: Bounds,
+        merged: &[&PieceInstance],
+        drawn: impl Fn(f32) -> usize,
+    ) -> Vec<Level> {
+        let (size, finest) = (bounds.size().max_element() as f32, levels[0].surface.clone());
+        if finest.triangles.is_empty() {
+            return chain;
+        }
+        let budget = Budget::of_surface(&finest, &self.material_table);
+        // The first error at which the world would be over its budget without its proxy.
+        let mut steps = (0..24).map(|step| budget.least_error * 2.0_f32.powf(step as f32 / 4.0));
+        let is_over = |&error: &f32| budget.max_error_after(drawn(error)) <= error * 1.2;
+        let replaced = drawn(steps.find(is_over).unwrap_or(size));
+        let understatement = match bounds.size().y as f32 <= size / 4.0 {
+            true if merged.len() >= MIN_LANDSCAPE_OBJECTS => f32::MAX,
+            true => MAX_FLAT_UNDERSTATEMENT,
+            false => lod::MAX_UNDERSTATEMENT,
+        };
+        if !budget.is_in_reach(replaced, &chain, understatement) {
+            let source =
+                merge(merged, bounds.centre(), size * SOURCE_ERROR_SHARE).unwrap_or(finest);
+            let (most, options) = (replaced.min(MAX_TRIANGLES), ChainOptions::default());
+            chain = lod::far_chain(&source, budget, levels, most, options, &self.material_table);
+        }
+        budget.enforce(replaced, &mut chain);
+        lod::trim_to_most_lods(&mut chain, Level::triangles);
+        chain
     }
 }
 

@@ -6,7 +6,9 @@ use farfield_core::Bounds;
 use glam::{Affine3A, Vec3, Vec4};
 
 use super::aggregate::{Aggregate, MAX_SIZE_PER_ERROR, max_size_per_error};
-use crate::surface::{Bvh, Corner, Level, Marks, MaterialTable, Owners, SimplifyTarget, Surface};
+use crate::surface::{
+    Bvh, Corner, Layer, Level, Marks, MaterialTable, Owners, SimplifyTarget, Surface,
+};
 
 /// Corners weld within this share of the error.
 const WELD_SHARE: f32 = 1.0 / 128.0;
@@ -139,15 +141,23 @@ fn simplify(patch: Level, limit: f32, material_table: &MaterialTable) -> Level {
     }
     let (bvh, held) = (Bvh::new(finer), outline(finer, limit));
     let marks = Marks::of(finer, material_table);
+    let has_layers = finer.corners.iter().any(|corner| corner.layer != Layer::default());
     let attempt = |share: f32| {
         let goal = SimplifyTarget { triangles: 0, error: room * share };
         let (mut surface, estimate) =
             marks.simplified(finer, &held, goal, MARK_TOLERANCE, material_table)?;
-        surface.keep_layer_order(finer).then_some(())?;
-        let points = finer.corners.iter().map(|corner| corner.position);
-        let distance =
-            bvh.farthest(surface.sample_points(), Bvh::new(&surface).farthest(points, estimate));
-        (distance <= room).then_some(Level { surface, error: patch.error + distance })
+        let measure = |surface: &Surface| {
+            let points = finer.corners.iter().map(|corner| corner.position);
+            let distance =
+                bvh.farthest(surface.sample_points(), Bvh::new(surface).farthest(points, estimate));
+            (distance <= room).then_some(distance)
+        };
+        // Layers are costly to put in order, and that only adds to the distance.
+        let mut distance = measure(&surface)?;
+        if has_layers {
+            distance = surface.keep_layer_order(finer).then(|| measure(&surface))??;
+        }
+        Some(Level { surface, error: patch.error + distance })
     };
     [1.0, 0.6, 0.35, 0.2, 0.05].into_iter().find_map(attempt).unwrap_or(patch)
 }

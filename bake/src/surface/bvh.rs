@@ -75,12 +75,22 @@ impl Bvh {
 
     /// The nearest hit that `stops` the ray.
     pub(crate) fn cast(&self, ray: Ray, stops: impl Fn(&Hit) -> bool) -> Option<Hit> {
-        self.cast_until(ray, 0.0, stops)
+        self.cast_within(ray, f32::INFINITY, stops)
+    }
+
+    /// Like [`cast`](Self::cast), no farther than `reach`.
+    pub(crate) fn cast_within(
+        &self,
+        ray: Ray,
+        reach: f32,
+        stops: impl Fn(&Hit) -> bool,
+    ) -> Option<Hit> {
+        self.cast_until(ray, reach, 0.0, stops)
     }
 
     /// Whether the ray meets anything.
     pub(crate) fn blocks(&self, ray: Ray) -> bool {
-        self.cast_until(ray, f32::MAX, |_| true).is_some()
+        self.cast_until(ray, f32::INFINITY, f32::MAX, |_| true).is_some()
     }
 
     /// The distance from the farthest of the points to the surface, or `at_least` if that is more.
@@ -101,7 +111,13 @@ impl Bvh {
         points.into_iter().fold(at_least * at_least, farther).sqrt()
     }
 
-    fn cast_until(&self, ray: Ray, enough: f32, stops: impl Fn(&Hit) -> bool) -> Option<Hit> {
+    fn cast_until(
+        &self,
+        ray: Ray,
+        reach: f32,
+        enough: f32,
+        stops: impl Fn(&Hit) -> bool,
+    ) -> Option<Hit> {
         let [origin, direction, inverse] =
             [ray.origin, ray.direction, ray.direction.recip()].map(Vec3x4::splat);
         let entries = |node: &Node| {
@@ -132,7 +148,7 @@ impl Bvh {
             }
             best
         };
-        self.search(self.root, f32::INFINITY, enough, &entries, &mut nearer);
+        self.search(self.root, reach, enough, &entries, &mut nearer);
         nearest
     }
 

@@ -10,7 +10,7 @@ use glam::Vec3;
 use super::{Bvh, Hit, Ray, Surface};
 
 /// The gap beneath an overlay is at most this share of its size.
-const MAX_GAP_SHARE: f32 = 1.0 / 32.0;
+const MAX_GAP_SHARE: f32 = 1.0 / 8.0;
 
 /// An overlay and its base face the same way, to within the angle of this cosine.
 const MIN_PARALLEL: f32 = 0.9;
@@ -22,7 +22,7 @@ pub(crate) const PROBES: usize = 4;
 const MIN_OPEN_SHARE: f32 = 0.5;
 
 /// Corners are pushed this many times, since each push tilts the triangles around them.
-const ROUNDS: usize = 4;
+const ROUNDS: usize = 3;
 
 /// A push goes this many times as far as the points that were tested need, to clear those between.
 const OVERSHOOT: f32 = 1.15;
@@ -85,9 +85,9 @@ impl Probe {
     pub(crate) fn cast(self, surface: &Surface, bvh: &Bvh) -> Option<[u32; 3]> {
         let is_base = |hit: &Hit| {
             let normal = surface.area_vector(hit.triangle).normalize_or_zero();
-            hit.distance > self.length * 1e-3 && -normal.dot(self.ray.direction) > MIN_PARALLEL
+            hit.distance > self.length * 1e-4 && -normal.dot(self.ray.direction) > MIN_PARALLEL
         };
-        bvh.cast(self.ray, is_base).filter(|hit| hit.distance <= self.length).map(|it| it.triangle)
+        bvh.cast_within(self.ray, self.length, is_base).map(|it| it.triangle)
     }
 }
 
@@ -153,10 +153,11 @@ impl Surface {
             // Rays go no farther than the two surfaces are apart, so that they find no other wall.
             let corners = limit.corners.iter().map(|corner| corner.position);
             let reach = 2.0 * Bvh::new(&part).farthest(corners, 0.0).max(limit.size() * 1e-4);
-            for round in 0..=ROUNDS {
+            // Only an overlay is tested again after the last push.
+            for round in 0..ROUNDS + usize::from(layer == Layer::OVERLAY) {
                 let crossings = part.crossings(&limit, &limit_bvh, side, reach);
                 if crossings.is_empty() || round == ROUNDS {
-                    is_in_order &= crossings.is_empty() || layer == Layer::BASE;
+                    is_in_order &= crossings.is_empty();
                     break;
                 }
                 part.push_corners(&crossings, &ids, side);
@@ -188,6 +189,7 @@ impl Surface {
         reach: f32,
     ) -> Vec<([u32; 3], f32)> {
         let (bvh, mut crossings) = (Bvh::new(self), Vec::new());
+        let mut is_tested = vec![false; limit.corners.len()];
         for (from, to, to_bvh, is_own) in
             [(limit, self, &bvh, false), (self, limit, limit_bvh, true)]
         {
@@ -197,14 +199,18 @@ impl Surface {
                 let direction = normal * if is_own { side } else { -side };
                 let points =
                     if is_own { [a.midpoint(b), b.midpoint(c), c.midpoint(a)] } else { [a, b, c] };
-                for point in points {
+                for (point, corner) in points.into_iter().zip(triangle) {
+                    if !is_own && std::mem::replace(&mut is_tested[corner as usize], true) {
+                        continue;
+                    }
                     // A point on an edge is moved inside, so that its ray cannot slip past.
                     let ray = Ray { origin: point.lerp((a + b + c) / 3.0, 0.02), direction };
                     let cast = |surface: &Self, bvh: &Bvh, ray: Ray| {
                         let is_parallel =
                             |hit: &Hit| surface.area_vector(hit.triangle).dot(normal) > 0.0;
-                        bvh.cast(ray, |hit| hit.distance > reach * 1e-3 && is_parallel(hit))
-                            .filter(|hit| hit.distance <= reach)
+                        bvh.cast_within(ray, reach, |hit| {
+                            hit.distance > reach * 1e-3 && is_parallel(hit)
+                        })
                     };
                     // What is hidden inside a body has no say.
                     let is_hidden = || {

@@ -99,7 +99,7 @@ fn collision_meshes_are_not_drawn_unless_asked_for() {
         "UBX_Crate",
         "Crate-colonly",
         "Crate_ConvColOnly.001",
-        "Crate_collider",
+        "Crate_collider_LOD0",
         "Collider (2)",
     ];
     let others = ["Crate", "Crate-col", "Supercollider", "Collider_Museum", "usp_pistol"];
@@ -128,7 +128,7 @@ fn invisible_and_excluded_branches_keep_their_ids_and_lose_their_lights() {
     ]));
     export.file["extensions"] = json!({"KHR_lights_punctual": {"lights": [{"type": "point"}]}});
     export.file["extensionsRequired"] = json!(["KHR_node_visibility"]);
-    export.options.exclude = vec!["Helper.*".into(), "Tpyo".into()];
+    export.options.exclude = vec!["Helper.**".into(), "Tpyo".into()];
     let report = export.import().unwrap().1;
     assert_eq!(
         (&report.invisible[..], &report.excluded[..]),

@@ -93,7 +93,8 @@ impl NodeFades {
             };
             let detail_share =
                 (share + if opens { step } else { -step }).min(parent.unwrap_or(1.0));
-            if if opens { detail_share < 1.0 } else { detail_share > 0.0 } {
+            let is_under_way = if opens { detail_share < 1.0 } else { detail_share > 0.0 };
+            if is_under_way {
                 fades.push(Fade { placement, node, detail_share, opens });
             }
         }

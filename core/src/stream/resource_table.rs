@@ -22,7 +22,7 @@ use crate::file::{DecodedResource, FileError, Resource, ResourceId, SubtreeNodes
 enum LoadStage {
     Queued,
     Reading(Arc<ReadRequest>),
-    Arrived { asset: Asset, uploaded: u64 },
+    Arrived { asset: Box<Asset>, uploaded: u64 },
     Resident(ResidentInfo),
     Failed(Arc<FileError>),
 }
@@ -214,7 +214,7 @@ impl ResourceTable {
         if let (Some(entry), Some(result)) = (entry, result) {
             entry.stage = match result {
                 Ok(DecodedResource::Asset(asset)) => {
-                    entry.stage = LoadStage::Arrived { asset, uploaded: 0 };
+                    entry.stage = LoadStage::Arrived { asset: Box::new(asset), uploaded: 0 };
                     return;
                 }
                 Ok(DecodedResource::Subtree(nodes)) => {

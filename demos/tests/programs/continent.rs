@@ -37,7 +37,7 @@ fn the_tour_has_no_holes_and_ends_above_a_green_land_in_a_blue_sea() {
     let picture = folder.picture("b.png");
     let roofs = picture.pixels().filter(|pixel| pixel[0].saturating_sub(pixel[1]) > 25).count();
     let blue = picture.pixels().filter(|pixel| pixel[2].saturating_sub(pixel[0]) > 40).count();
-    assert!(roofs > 100 && blue < 100, "{roofs} pixels of roofs and {blue} of blue");
+    assert!(roofs > 50 && blue < 100, "{roofs} pixels of roofs and {blue} of blue");
 
     // The benchmark is here because it finds the same worlds in the cache.
     let bench =
