@@ -35,6 +35,7 @@ pub(crate) struct Budget {
     pub(crate) least_error: f32,
     /// The triangles beyond the free ones, times the square of the error.
     scale: f32,
+    free: usize,
 }
 
 impl Budget {
@@ -53,12 +54,16 @@ impl Budget {
 
     /// The budget, at any width, of a thing that covers this area of a picture.
     pub(crate) fn for_area(area: f32) -> Self {
-        Self { least_error: 0.0, scale: TRIANGLES_PER_PIXEL * area * ERROR_PIXELS.powi(2) }
+        Self {
+            least_error: 0.0,
+            free: FREE_TRIANGLES,
+            scale: TRIANGLES_PER_PIXEL * area * ERROR_PIXELS.powi(2),
+        }
     }
 
-    /// The budget with so many times the triangles for each pixel.
-    pub(super) fn times(self, factor: f32) -> Self {
-        Self { scale: self.scale * factor, ..self }
+    /// The budget with so many times the triangles.
+    pub(super) fn times(self, factor: usize) -> Self {
+        Self { scale: self.scale * factor as f32, free: self.free * factor, ..self }
     }
 
     /// The error from which the budget holds for a thing with these bounds. `up` is an axis.
@@ -71,7 +76,7 @@ impl Budget {
 
     /// The largest error that the level after one of so many triangles may have.
     pub(crate) fn max_error_after(self, triangles: usize) -> f32 {
-        let excess = triangles.saturating_sub(FREE_TRIANGLES) as f32;
+        let excess = triangles.saturating_sub(self.free) as f32;
         if excess == 0.0 {
             f32::INFINITY
         } else {
@@ -91,7 +96,7 @@ impl Budget {
             level.error / understatement
                 <= self.max_error_after(std::mem::replace(&mut triangles, level.triangles()))
         };
-        levels.iter().all(is_in_time) && triangles <= FREE_TRIANGLES
+        levels.iter().all(is_in_time) && triangles <= self.free
     }
 
     /// Lowers the errors of levels that would take over too late after one of `triangles`, and drops
@@ -110,7 +115,7 @@ impl Budget {
     pub(super) fn goals(self) -> impl Iterator<Item = usize> {
         let allowed = move |times: f32| {
             let error = self.least_error * times;
-            FREE_TRIANGLES + (self.scale / (error * error)) as usize
+            self.free + (self.scale / (error * error)) as usize
         };
         [1.4, 2.0, 3.0, 5.0]
             .map(allowed)

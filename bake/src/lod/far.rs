@@ -12,7 +12,7 @@ pub(crate) const MAX_UNDERSTATEMENT: f32 = 1.5;
 
 /// A mesh among others may have this many times its budget, since the whole world's proxy keeps the
 /// scene's.
-const SHARED_SCENE_SLACK: f32 = 4.0;
+const SHARED_SCENE_SLACK: usize = 4;
 
 /// Each level's error is at least this many times that of the one before it.
 const MIN_ERROR_GROWTH: f32 = 1.2;
@@ -26,7 +26,7 @@ pub(super) fn keep_budget(
     chain_options: ChainOptions,
 ) -> bool {
     let budget = Budget::of(reference, chain_options.up.unwrap_or(Vec3::Y))
-        .times(if chain_options.is_alone { 1.0 } else { SHARED_SCENE_SLACK });
+        .times(if chain_options.is_alone { 1 } else { SHARED_SCENE_SLACK });
     let is_tangled = !budget.is_in_reach(triangles, levels, MAX_UNDERSTATEMENT);
     if is_tangled {
         let rivals = std::mem::take(levels);
