@@ -5,13 +5,11 @@ use farfield_jobs::Jobs;
 use glam::{DVec3, Vec3};
 
 use crate::scene::{Distinct, normal_matrix};
-use crate::surface::{Bvh, Corner, Layer, PROBES, Probe, Ray, Surface};
+use crate::surface::{Bvh, Corner, Layer, PROBES, Probe, Ray, Surface, is_open_sheet};
 use crate::{Object, PartitionOptions, Primitive, Scene, SourceMesh, partition};
 
-/// A mesh may be an overlay if its area, seen from one side, is this share of all of it.
-const MIN_OPEN_SHARE: f32 = 0.5;
-
-/// So may a closed mesh that is no thicker than this share of its width, such as a board.
+/// An open sheet may be an overlay, and so may a closed mesh that is no thicker than this share of
+/// its width, such as a board.
 const MAX_THICKNESS_SHARE: f64 = 1.0 / 16.0;
 
 /// A probe from one object into another.
@@ -92,9 +90,7 @@ fn triangles(primitive: &Primitive) -> impl Iterator<Item = [Vec3; 3]> + Clone {
 /// A mesh's probes, or none if it has the wrong shape for an overlay.
 fn probes(mesh: &SourceMesh, bounds: Bounds) -> Vec<Probe> {
     let triangles = mesh.primitives.iter().flat_map(triangles);
-    let areas = triangles.clone().map(|[a, b, c]| (b - a).cross(c - a));
-    let is_open = areas.clone().sum::<Vec3>().length()
-        > areas.map(Vec3::length).sum::<f32>() * MIN_OPEN_SHARE;
+    let is_open = is_open_sheet(triangles.clone().map(|[a, b, c]| (b - a).cross(c - a)));
     let size = bounds.size();
     let width = size.element_sum() - size.max_element() - size.min_element();
     if mesh.is_chunked || !is_open && size.min_element() > width * MAX_THICKNESS_SHARE {

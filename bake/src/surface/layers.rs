@@ -18,7 +18,7 @@ const MIN_PARALLEL: f32 = 0.9;
 /// The points at which a surface is tested for a base beneath it.
 pub(crate) const PROBES: usize = 4;
 
-/// A part of a mesh is an open sheet if its area, seen from one side, is this share of all of it.
+/// Triangles form an open sheet if their area, seen from one side, is this share of all of it.
 const MIN_OPEN_SHARE: f32 = 0.5;
 
 /// Corners are pushed this many times, since each push tilts the triangles around them.
@@ -26,6 +26,11 @@ const ROUNDS: usize = 3;
 
 /// A push goes this many times as far as the points that were tested need, to clear those between.
 const OVERSHOOT: f32 = 1.15;
+
+/// Whether triangles with these area vectors mostly face one way, which a closed mesh cannot.
+pub(crate) fn is_open_sheet(areas: impl Iterator<Item = Vec3> + Clone) -> bool {
+    areas.clone().sum::<Vec3>().length() > areas.map(Vec3::length).sum::<f32>() * MIN_OPEN_SHARE
+}
 
 /// A surface's place among layers. It is the same at all corners of a connected part.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
@@ -102,9 +107,7 @@ impl Surface {
         self.corners.iter_mut().for_each(|corner| corner.layer = layer);
         let parts = self.components(&self.position_ids());
         let is_open = |part: &&Vec<[u32; 3]>| {
-            let areas = part.iter().map(|&triangle| self.area_vector(triangle));
-            areas.clone().sum::<Vec3>().length()
-                > areas.map(Vec3::length).sum::<f32>() * MIN_OPEN_SHARE
+            is_open_sheet(part.iter().map(|&triangle| self.area_vector(triangle)))
         };
         if parts.len() < 2 || !parts.iter().any(|part| is_open(&part)) {
             return self;

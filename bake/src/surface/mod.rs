@@ -23,7 +23,7 @@ use glam::{Affine3A, Vec2, Vec3, Vec4};
 pub(crate) use self::appearance::{Appearance, Finish, MaterialKey};
 pub(crate) use self::bvh::{Bvh, Hit, Ray};
 pub(crate) use self::encode::{Level, encode, grid_step, unless_zero, vertex};
-pub(crate) use self::layers::{Layer, PROBES, Probe};
+pub(crate) use self::layers::{Layer, PROBES, Probe, is_open_sheet};
 pub(crate) use self::marks::Marks;
 pub(crate) use self::material_table::{MaterialTable, decode_normal};
 pub(crate) use self::owners::Owners;

@@ -236,8 +236,8 @@ fn colours_stay_where_they_belong() {
     }
 }
 
-/// The error of a LOD before the budget understated it, which it does only to those of over 200
-/// triangles and the one after them.
+/// The most that a LOD's error can be. The triangle budget understates that of a flat world's finer
+/// LODs, which here are those under 20 m, by up to three times.
 fn greatest_error(lod: &[Triangle]) -> f64 {
     lod[0].error * if lod[0].error < 20.0 { 3.0 } else { 1.0 }
 }
