@@ -104,8 +104,10 @@ fn collision_meshes_are_not_drawn_unless_asked_for() {
     ];
     let others = ["Crate", "Crate-col", "Supercollider", "Collider_Museum", "usp_pistol"];
     let mut export = Export::of_nodes(named(&[&colliders[..], &others].concat()));
-    assert_eq!(export.drawn(), [&[false; 6][..], &[true; 5]].concat());
-    assert_eq!(export.import().unwrap().1.colliders, colliders);
+    let (scene, report) = export.import().unwrap();
+    let drawn = scene.objects().iter().filter(|object| object.is_drawn);
+    assert_eq!(Vec::from_iter(drawn.map(|object| &object.name)), others);
+    assert_eq!(report.colliders, colliders);
     export.options.draw_colliders = true;
     assert_eq!(export.drawn(), [true; 11]);
 
