@@ -41,7 +41,7 @@ pub use error::Error;
 #[doc(hidden)]
 pub use frame::reference;
 pub use frame::{Fallback, FrameStats, HostFrame, Overlay, PassTime, Renderer, clip_from_world};
-pub use gpu::{Gpu, GpuOptions, GpuStats, HostQueue, Requirements};
+pub use gpu::{Gpu, GpuOptions, GpuStats, HostQueue, MemoryBudget, OptionalFeature, Requirements};
 pub use options::{Inspect, PixelLights, RenderOptions, Shadows};
 pub use passes::picking::{PickId, Picked};
 pub use scene::{Scene, SimulationState};

@@ -2,11 +2,11 @@
 
 use std::ffi::CStr;
 
-use ash::{khr, vk};
+use ash::{ext, khr, vk};
 use glam::UVec2;
 
 use super::instance::offers;
-use super::{GpuOptions, Instance, Surface};
+use super::{GpuOptions, Instance, OptionalFeature, Surface};
 use crate::error::{Error, Result};
 
 /// A device must let one shader use at least this many images, and this many storage buffers.
@@ -33,7 +33,6 @@ fn required<'a>(
         ("multi-draw indirect", &mut core.multi_draw_indirect),
         ("a first instance in indirect draws", &mut core.draw_indirect_first_instance),
         ("depth clamping", &mut core.depth_clamp),
-        ("BC textures", &mut core.texture_compression_bc),
         ("buffer device addresses", &mut v12.buffer_device_address),
         ("scalar block layout", &mut v12.scalar_block_layout),
         ("timeline semaphores", &mut v12.timeline_semaphore),
@@ -66,6 +65,12 @@ pub(crate) struct Adapter {
     pub(crate) timestamp_bits: u32,
     pub(crate) indirect_count: bool,
     pub(crate) anisotropy: bool,
+    /// Whether BC textures can be sampled as they are.
+    pub(crate) bc_textures: bool,
+    /// Whether the driver tells how much memory the process may use.
+    pub(super) reports_budget: bool,
+    /// A cap on the memory budget.
+    pub(super) max_memory_bytes: Option<u64>,
     pub(crate) max_buffer_bytes: u64,
     pub(super) extensions: Vec<&'static CStr>,
     /// The rank of the device's type. A lower rank is a faster type.
@@ -151,8 +156,9 @@ impl Adapter {
             .zip(&families)
             .find(|(index, family)| family.queue_flags.contains(DRAWING) && presents(*index))
             .ok_or_else(|| lacks("a queue that can draw to the target"))?;
-        let optional = !options.minimal_features;
-        let transfer = families.iter().position(is_copy_engine).filter(|_| optional);
+        let uses = |feature, has| has == vk::TRUE && options.allows(feature);
+        let transfer = families.iter().position(is_copy_engine);
+        let transfer = transfer.filter(|_| options.allows(OptionalFeature::UploadQueue));
 
         use vk::PhysicalDeviceType as Kind;
         let by_speed = [Kind::DISCRETE_GPU, Kind::INTEGRATED_GPU, Kind::VIRTUAL_GPU, Kind::OTHER];
@@ -165,8 +171,12 @@ impl Adapter {
             limits,
             families: [graphics, transfer.map_or(graphics, |family| family as u32)],
             timestamp_bits: graphics_family.timestamp_valid_bits,
-            indirect_count: optional && features.v12.draw_indirect_count == vk::TRUE,
-            anisotropy: optional && !is_software && features.core.sampler_anisotropy == vk::TRUE,
+            indirect_count: uses(OptionalFeature::IndirectCount, features.v12.draw_indirect_count),
+            anisotropy: !is_software
+                && uses(OptionalFeature::Anisotropy, features.core.sampler_anisotropy),
+            bc_textures: uses(OptionalFeature::BcTextures, features.core.texture_compression_bc),
+            reports_budget: offers(&offered, ext::memory_budget::NAME),
+            max_memory_bytes: options.max_memory_bytes,
             max_buffer_bytes: newer.max_buffer_size,
             extensions: wanted
                 .iter()
@@ -209,6 +219,7 @@ impl Adapter {
     ) {
         required(core, v12, v13).for_each(|(_, enabled)| *enabled = vk::TRUE);
         core.sampler_anisotropy |= vk::Bool32::from(self.anisotropy);
+        core.texture_compression_bc |= vk::Bool32::from(self.bc_textures);
         v12.draw_indirect_count |= vk::Bool32::from(self.indirect_count);
     }
 

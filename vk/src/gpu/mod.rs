@@ -7,6 +7,7 @@
 mod adapter;
 mod adoption;
 pub(crate) mod attachments;
+mod budget;
 mod cache;
 pub(crate) mod command_list;
 pub(crate) mod commands;
@@ -32,6 +33,7 @@ use std::time::Duration;
 
 pub use adoption::{HostQueue, Requirements};
 use ash::vk;
+pub use budget::MemoryBudget;
 pub(crate) use device::Device;
 pub(crate) use instance::{Instance, Surface};
 pub(crate) use owned::Owned;
@@ -46,12 +48,35 @@ pub struct GpuOptions {
     /// Runs the validation layers, with synchronization checks. [`Gpu::close`] returns their
     /// messages.
     pub validate: bool,
-    /// Leaves optional features unused: indirect counts, anisotropic filtering and a transfer
-    /// queue. It shows what the least capable device would do.
+    /// Leaves every [`OptionalFeature`] unused. It shows what the least capable device would do.
     pub minimal_features: bool,
+    /// Leaves these features unused.
+    pub disabled_features: Vec<OptionalFeature>,
     /// Draws into at most this many colour attachments at once, whatever the device allows. The
     /// deferred path takes four, and the light pre-pass two.
     pub max_color_attachments: Option<u32>,
+    /// Caps the device's [memory budget](Gpu::memory_budget).
+    pub max_memory_bytes: Option<u64>,
+}
+
+impl GpuOptions {
+    fn allows(&self, feature: OptionalFeature) -> bool {
+        !self.minimal_features && !self.disabled_features.contains(&feature)
+    }
+}
+
+/// Something that the renderer uses where a device has it, and can do without.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OptionalFeature {
+    /// The GPU decides how many draws an indirect call makes.
+    IndirectCount,
+    /// Anisotropic filtering of textures.
+    Anisotropy,
+    /// A queue that uploads while another draws.
+    UploadQueue,
+    /// Block-compressed (BC) textures.
+    BcTextures,
 }
 
 /// A [`Gpu`]'s counters.
@@ -99,6 +124,12 @@ impl Gpu {
     /// The device's memory and waiting counters.
     pub fn stats(&self) -> GpuStats {
         self.device.stats()
+    }
+
+    /// How much of the device's memory the process may use, and how much it uses. It is `None` if
+    /// the driver does not say and [`GpuOptions`] set no limit. It changes as other programs run.
+    pub fn memory_budget(&self) -> Option<MemoryBudget> {
+        self.device.memory_budget()
     }
 
     /// The Vulkan instance.
