@@ -1,7 +1,7 @@
 //! Materials as glTF's JSON, and textures as PNG.
 
 use farfield_core::asset::{
-    AlphaMode, Filter, Material, MipmapMode, Texture, TextureFormat, TextureSlot, TextureUse, Wrap,
+    AlphaMode, Filter, Material, MipmapMode, Texture, TextureSlot, TextureUse, Wrap,
 };
 use glam::{Affine2, Vec2, Vec3, Vec4};
 use image::ImageEncoder;
@@ -9,7 +9,6 @@ use image::codecs::png::PngEncoder;
 use serde_json::{Value, json};
 
 use super::document::Document;
-use crate::surface::decode_normal;
 
 /// The textures that glTF has a place for.
 pub(super) fn textures(
@@ -104,46 +103,10 @@ fn texture_info(document: &mut Document, used: &TextureUse) -> Value {
 
 /// Encodes one mipmap of a texture as a PNG file.
 pub(super) fn png(texture: &Texture, mip: u32) -> Vec<u8> {
-    let ([width, height], format) = (texture.shape.mip_size(mip), texture.shape.format);
-    let start: u64 = (0..mip).map(|finer| texture.shape.mip_bytes(finer)).sum();
-    let stored = &texture.texels[start as usize..][..texture.shape.mip_bytes(mip) as usize];
-    let texels = match format {
-        TextureFormat::Rgba8 => stored.to_vec(),
-        _ => {
-            let block_bytes = if format == TextureFormat::Bc1 { 8 } else { 16 };
-            let blocks =
-                Vec::from_iter(stored.chunks(block_bytes).map(|it| decode_block(it, format)));
-            let places = (0..height).flat_map(|y| (0..width).map(move |x| (x, y)));
-            let texel = |(x, y): (u32, u32)| {
-                blocks[(y / 4 * width.div_ceil(4) + x / 4) as usize][(y % 4 * 4 + x % 4) as usize]
-            };
-            places.flat_map(texel).collect()
-        }
-    };
+    let ([width, height], texels) = (texture.shape.mip_size(mip), texture.decoded_mip(mip));
     let mut file = Vec::new();
     PngEncoder::new(&mut file)
         .write_image(&texels, width, height, image::ExtendedColorType::Rgba8)
         .expect("the texels fill the size, and memory takes any bytes");
     file
-}
-
-fn decode_block(block: &[u8], format: TextureFormat) -> [[u8; 4]; 16] {
-    let mut texels = [[0; 4]; 16];
-    match format {
-        TextureFormat::Bc1 => {
-            bcdec_rs::bc1(block, texels.as_flattened_mut(), 16);
-            texels.iter_mut().for_each(|texel| texel[3] = 255);
-        }
-        TextureFormat::Bc3 => bcdec_rs::bc3(block, texels.as_flattened_mut(), 16),
-        TextureFormat::Bc5 => {
-            let mut pairs = [[0; 2]; 16];
-            bcdec_rs::bc5(block, pairs.as_flattened_mut(), 8, false);
-            texels = pairs.map(|[x, y]| {
-                let normal = decode_normal(Vec2::new(x.into(), y.into()) / 255.0, 1.0);
-                [x, y, (normal.z * 127.5 + 128.0) as u8, 255]
-            });
-        }
-        _ => bcdec_rs::bc7(block, texels.as_flattened_mut(), 16),
-    }
-    texels
 }

@@ -3,6 +3,7 @@
 //! An [`InstanceList`] places [`Mesh`]es, whose [`Material`]s refer to [`Texture`]s. Identical
 //! assets are stored only once, and each is identified by an [`AssetId`](crate::AssetId).
 
+mod decompress;
 mod instance;
 mod material;
 mod mesh;

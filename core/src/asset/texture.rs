@@ -1,5 +1,7 @@
 //! Images with their mipmaps.
 
+use super::decompress::decode_mip;
+
 /// How texels are stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
@@ -63,6 +65,23 @@ impl TextureShape {
         self.width.is_power_of_two() && self.height.is_power_of_two()
     }
 
+    /// The shape of the mipmaps from `first` on.
+    pub(crate) fn starting_at(self, first: u32) -> Self {
+        let [width, height] = self.mip_size(first);
+        Self { width, height, mips: self.mips - first, ..self }
+    }
+
+    /// The same shape in [`TextureFormat::Rgba8`].
+    #[doc(hidden)]
+    pub fn decompressed(self) -> Self {
+        Self { format: TextureFormat::Rgba8, ..self }
+    }
+
+    /// Where a mipmap begins among the texels.
+    fn mip_offset(self, mip: u32) -> usize {
+        Self { mips: mip, ..self }.bytes() as usize
+    }
+
     pub(crate) fn check(self) -> Result<(), &'static str> {
         let fits = |side: u32| (1..=Self::MAX_SIDE).contains(&side);
         if !fits(self.width) || !fits(self.height) {
@@ -97,5 +116,32 @@ impl Texture {
         self.shape.check()?;
         let whole = self.texels.len() as u64 == self.shape.bytes();
         whole.then_some(()).ok_or("a texture's texels do not match its size")
+    }
+
+    /// One mipmap, at four bytes a texel. The blue of a BC5 texture completes its normals.
+    #[doc(hidden)]
+    pub fn decoded_mip(&self, mip: u32) -> Vec<u8> {
+        let mut rgba = Vec::new();
+        self.decode(mip, &mut rgba);
+        rgba
+    }
+
+    /// The texture in another shape, which may lack its largest mipmaps and may be
+    /// [decompressed](TextureShape::decompressed).
+    #[doc(hidden)]
+    pub fn converted(&self, shape: TextureShape) -> Self {
+        let first = self.shape.mips - shape.mips;
+        let mut texels = Vec::with_capacity(shape.bytes() as usize);
+        if shape.format == self.shape.format {
+            texels.extend_from_slice(&self.texels[self.shape.mip_offset(first)..]);
+        } else {
+            (first..self.shape.mips).for_each(|mip| self.decode(mip, &mut texels));
+        }
+        Self { shape, texels }
+    }
+
+    fn decode(&self, mip: u32, rgba: &mut Vec<u8>) {
+        let stored = &self.texels[self.shape.mip_offset(mip)..self.shape.mip_offset(mip + 1)];
+        decode_mip(self.shape.format, stored, self.shape.mip_size(mip), rgba);
     }
 }

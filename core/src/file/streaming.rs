@@ -63,11 +63,6 @@ impl Resource {
         if let Location::Asset(asset) = &self.0 { Some(asset.footprint) } else { None }
     }
 
-    /// The bytes that the resource takes in a store. A subtree is not kept there, and takes none.
-    pub(crate) fn stored_bytes(&self) -> u64 {
-        self.footprint().map_or(0, Footprint::bytes)
-    }
-
     /// The most memory that reading the resource takes: compressed, decompressed and decoded.
     pub(crate) fn in_flight_bytes(&self) -> u64 {
         let ChunkRef { stored_bytes, content_bytes, .. } = *self.chunk();

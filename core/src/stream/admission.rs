@@ -6,15 +6,17 @@
 //! rule keeps a moving camera from thrashing: for a moment after an eviction, no load starts unless
 //! it clearly outranks the evicted node.
 //!
-//! With cross-fades, a node is first forced to close, and is evicted once it has faded out.
+//! With cross-fades, a node is first forced to close, and is evicted once it has faded out. Streamed
+//! mipmaps are requested and evicted among the nodes, by the same rules.
 
 use ahash::AHashMap;
 
 use super::demand::Demand;
-use super::rank::{Ranked, Ranking};
+use super::mipmaps::MipmapDemand;
+use super::rank::{Ranked, RankedMipmap, Ranking};
 use super::residency::Residency;
 use super::world::{Node, ROOT, State};
-use super::{Store, StreamOptions, WorldId};
+use super::{AssetKey, Store, StreamOptions, WorldId};
 use crate::NodeId;
 
 /// A request must lead a node by this much priority to evict it, so that nodes of nearly equal
@@ -43,6 +45,7 @@ pub(super) struct Admission<'a> {
     pub(super) residency: &'a mut Residency,
     pub(super) ranking: &'a Ranking<'a>,
     pub(super) demand: &'a Demand,
+    pub(super) mipmaps: &'a MipmapDemand,
     pub(super) options: &'a StreamOptions,
     /// The streamer's time, in seconds.
     pub(super) now: f64,
@@ -64,12 +67,14 @@ pub(super) struct Victims {
     nodes: Vec<Victim>,
     /// The nodes that were forced to close. Some may have been evicted since.
     closed: Vec<(WorldId, NodeId)>,
-    // These two are scratch memory for building the list.
+    // The rest is scratch memory for building the list.
     held: Vec<Ranked>,
     priorities: AHashMap<(WorldId, NodeId), f32>,
+    /// For each texture, the bytes of its mipmaps that are listed.
+    listed_mipmaps: AHashMap<AssetKey, u64>,
 }
 
-/// A node that could be evicted.
+/// A node or a mipmap that could be evicted.
 #[derive(Debug)]
 struct Victim {
     ranked: Ranked,
@@ -98,7 +103,8 @@ impl Victims {
         options: &StreamOptions,
         now: f64,
     ) -> bool {
-        let (mut has_reopened, is_idle) = (false, residency.stats.waiting_nodes == 0);
+        let (mut has_reopened, is_idle) =
+            (false, residency.stats.waiting_nodes + residency.stats.pending_textures == 0);
         self.closed.retain(|(world, id)| {
             let Some(world) = residency.worlds.get_mut(world) else { return false };
             let Some(at) = world.nodes.get(id).and_then(|node| node.closed_at) else {
@@ -128,12 +134,12 @@ impl Admission<'_> {
     /// must be sorted with the most important first.
     pub(super) fn run(mut self, requests: &[Ranked]) {
         self.victims.listed = false;
-        let (mut waiting, mut starved) = (0, 0);
+        self.residency.stats.starved_nodes = 0;
         let mut stopped =
             (!(self.shrink_to_budget() && self.restore_proxies())).then_some(Outcome::Waiting);
         for (index, request) in requests.iter().enumerate() {
             // The node's parent may have been evicted to make room for a better request.
-            if !self.residency.worlds[&request.world].nodes.contains_key(&request.node) {
+            if !self.residency.can_request(request) {
                 continue;
             }
             let mut outcome = stopped.unwrap_or_else(|| self.admit(request));
@@ -141,15 +147,18 @@ impl Admission<'_> {
                 self.close_victims(&requests[index..]);
                 outcome = Outcome::Waiting;
             }
+            let stats = &mut self.residency.stats;
+            let (waiting, starved) = match request.mipmap {
+                None => (&mut stats.waiting_nodes, &mut stats.starved_nodes),
+                Some(_) => (&mut stats.pending_textures, &mut stats.starved_textures),
+            };
             match outcome {
                 Outcome::Started => {}
-                Outcome::Waiting | Outcome::WaitingForFade => waiting += 1,
-                Outcome::TooLarge | Outcome::Blocked => starved += 1,
+                Outcome::Waiting | Outcome::WaitingForFade => *waiting += 1,
+                Outcome::TooLarge | Outcome::Blocked => *starved += 1,
             }
             stopped = matches!(outcome, Outcome::Blocked | Outcome::Waiting).then_some(outcome);
         }
-        self.residency.stats.waiting_nodes += waiting;
-        self.residency.stats.starved_nodes = starved;
     }
 
     /// Evicts nodes until the store fits a budget that has been lowered. Returns whether it fits
@@ -167,9 +176,18 @@ impl Admission<'_> {
             self.empty_oversized_store();
         }
         while self.store.held_bytes() - self.store.draining_bytes() > limit(self)
-            && self.evict_one(None)
+            && (self.residency.resource_table.cancel_last_growth(self.store)
+                || self.compact()
+                || self.evict_one(None))
         {}
         self.store.held_bytes() <= limit(self)
+    }
+
+    /// Lets the store close its gaps, and returns whether memory is going to be freed.
+    fn compact(&mut self) -> bool {
+        let frees = self.store.compact(self.residency.moving_limit(self.options));
+        self.residency.count_bytes(self.store);
+        frees
     }
 
     /// Evicts nodes while the store is laid out for a far larger budget, so that it can start
@@ -188,7 +206,7 @@ impl Admission<'_> {
         while let Some((world, node)) = self.residency.next_to_restore(self.options.mode, self.now)
         {
             let begun = self.residency.begin_restore(world, node, self.options, self.store);
-            if !begun && (self.room_is_coming() || !self.evict_one(None)) {
+            if !begun && (self.room_is_coming() || self.compact() || !self.evict_one(None)) {
                 return false;
             }
             self.residency.count_bytes(self.store);
@@ -204,14 +222,15 @@ impl Admission<'_> {
     }
 
     fn admit(&mut self, request: &Ranked) -> Outcome {
-        if self.residency.loading.len() >= self.options.max_loads as usize
+        let loads = self.residency.loading.len() + self.residency.resource_table.growing_textures();
+        if loads >= self.options.max_loads as usize
             || self.victims.would_be_evicted_next(request, self.now)
         {
             return Outcome::Waiting;
         }
         let mut can_fit = false;
-        while !self.residency.begin_load(request.world, request.node, self.options, self.store) {
-            if self.room_is_coming() || self.empty_oversized_store() {
+        while !self.begin_load(request) {
+            if self.room_is_coming() || self.empty_oversized_store() || self.compact() {
                 return Outcome::Waiting;
             }
             can_fit = can_fit || self.could_fit(request);
@@ -222,7 +241,7 @@ impl Admission<'_> {
                 let has_victim = self.find_victim(Some(request), 0.0).is_some();
                 return if has_victim { Outcome::WaitingForFade } else { Outcome::Blocked };
             }
-            if !self.restore_proxies() {
+            if !self.restore_proxies() || !self.residency.can_request(request) {
                 return Outcome::Waiting;
             }
         }
@@ -230,13 +249,22 @@ impl Admission<'_> {
         Outcome::Started
     }
 
+    /// Begins a load if there is room. Each growth of a texture reads all of it, so it takes as many
+    /// of the mipmaps that it needs as fit. Only the next larger one may evict anything.
+    fn begin_load(&mut self, request: &Ranked) -> bool {
+        let mut begin =
+            |request: &Ranked| self.residency.begin_load(request, self.options, self.store);
+        let Some(next) = request.mipmap else { return begin(request) };
+        (next.needed..=next.mip)
+            .any(|mip| begin(&Ranked { mipmap: Some(RankedMipmap { mip, ..next }), ..*request }))
+    }
+
     /// Whether the request would fit if every node that it outranks were evicted, and the store
     /// wasted no memory.
     fn could_fit(&mut self, request: &Ranked) -> bool {
         self.list_victims();
         let (residency, options) = (&*self.residency, self.options);
-        let resources = residency.worlds[&request.world].nodes[&request.node].info.resources();
-        let cost = residency.resource_table.cost(request.world, resources);
+        let cost = residency.cost(request, self.store);
         let outranked =
             self.victims.nodes.iter().take_while(|victim| outranks(request, &victim.ranked));
         let freed: u64 = outranked.map(|victim| victim.bytes).sum();
@@ -253,10 +281,17 @@ impl Admission<'_> {
         let Some(index) = self.find_victim(request, fade_seconds) else { return false };
         let Victim { ranked: victim, bytes } = &mut self.victims.nodes[index];
         *bytes = 0;
-        if request.is_some() {
+        if request.is_some() && victim.priority > f32::NEG_INFINITY {
             self.victims.last_evicted = Some(Eviction { priority: victim.priority, at: self.now });
         }
-        self.residency.unload(victim.world, victim.node, self.store);
+        if let Some((texture, mip)) = victim.texture_mip() {
+            // If the store has no room to shrink the texture, the next victim is tried.
+            let limit = self.residency.moving_limit(self.options);
+            self.residency.resource_table.shrink(texture, mip + 1, limit, self.store);
+            self.residency.count_bytes(self.store);
+        } else {
+            self.residency.unload(victim.world, victim.node, self.store);
+        }
         true
     }
 
@@ -264,22 +299,36 @@ impl Admission<'_> {
     /// closed for `fade_seconds`.
     fn find_victim(&mut self, request: Option<&Ranked>, fade_seconds: f64) -> Option<usize> {
         self.list_victims();
-        let is_ready =
-            |node: &Node| node.held_children == 0 && node.has_faded_out(self.now, fade_seconds);
+        let mut waits_for_fade = false;
+        let is_ready = |victim: &Victim| {
+            if let Some((texture, mip)) = victim.ranked.texture_mip() {
+                // A mipmap can go at once, but must not go in place of a less important node.
+                let stored = self.residency.resource_table.idle_mipmaps(texture);
+                return !waits_for_fade
+                    && victim.bytes > 0
+                    && stored.is_some_and(|it| it.first <= mip);
+            }
+            let leaf = self.candidate(&victim.ranked, request).filter(|it| it.held_children == 0);
+            waits_for_fade |= leaf.is_some();
+            leaf.is_some_and(|node| node.has_faded_out(self.now, fade_seconds))
+        };
         (self.victims.nodes.iter())
             .take_while(|victim| request.is_none_or(|request| outranks(request, &victim.ranked)))
-            .position(|victim| self.candidate(&victim.ranked, request).is_some_and(is_ready))
+            .position(is_ready)
     }
 
-    /// A victim's node, unless it has been evicted already or is the request's parent.
+    /// A victim's node, unless it has been evicted already or the request depends on it.
     fn candidate(&self, victim: &Ranked, request: Option<&Ranked>) -> Option<&Node> {
         let nodes = &self.residency.worlds[&victim.world].nodes;
-        let is_parent = |request: &Ranked| {
-            request.world == victim.world
-                && nodes.get(&request.node).is_some_and(|it| it.parent == Some(victim.node))
+        let depends = |request: &Ranked| {
+            let needed = match request.mipmap {
+                Some(_) => Some(request.node),
+                None => nodes.get(&request.node).and_then(|it| it.parent),
+            };
+            request.world == victim.world && needed == Some(victim.node)
         };
         let node = nodes.get(&victim.node)?;
-        (node.state != State::Absent && !request.is_some_and(is_parent)).then_some(node)
+        (node.state != State::Absent && !request.is_some_and(depends)).then_some(node)
     }
 
     /// Forces enough nodes to close to make room for as many requests as may load at once. They
@@ -287,18 +336,16 @@ impl Admission<'_> {
     fn close_victims(&mut self, requests: &[Ranked]) {
         let (mut next, mut needed, mut freed) = (0, 0, 0);
         for request in requests.iter().take(self.options.max_loads as usize) {
-            let Residency { worlds, resource_table, .. } = &*self.residency;
-            let Some(node) = worlds[&request.world].nodes.get(&request.node) else { continue };
-            let bytes = resource_table.cost(request.world, node.info.resources()).stored_bytes;
-            if !self.could_fit(request) {
+            if !self.residency.can_request(request) || !self.could_fit(request) {
                 continue;
             }
-            needed += bytes.max(1);
+            needed += self.residency.cost(request, self.store).stored_bytes.max(1);
             while freed < needed
                 && let Some(&Victim { ranked, bytes }) = self.victims.nodes.get(next)
                 && outranks(request, &ranked)
             {
-                freed += if self.close(&ranked, request) { bytes } else { 0 };
+                freed +=
+                    if ranked.mipmap.is_some() || self.close(&ranked, request) { bytes } else { 0 };
                 next += 1;
             }
         }
@@ -322,7 +369,8 @@ impl Admission<'_> {
     }
 
     fn list_victims(&mut self) {
-        let Victims { listed, listed_at, nodes, held, priorities, .. } = &mut *self.victims;
+        let Victims { listed, listed_at, nodes, held, priorities, listed_mipmaps, .. } =
+            &mut *self.victims;
         if std::mem::replace(listed, true) {
             return;
         }
@@ -343,24 +391,40 @@ impl Admission<'_> {
                 }
             }
         }
+        self.mipmaps.list_victims(self.residency, held);
         self.ranking.rank(worlds, held);
         nodes.clear();
         priorities.clear();
         // A parent must rank at least as high as its children. Children have higher ids, so in
         // reverse order they come first and pass their priority up.
-        for mut ranked in held.drain(..).rev() {
+        for ranked in held.iter_mut().rev().filter(|ranked| ranked.mipmap.is_none()) {
             let (world, node) = (ranked.world, &worlds[&ranked.world].nodes[&ranked.node]);
-            let inherited = priorities.get(&(world, ranked.node));
-            ranked.priority =
-                inherited.map_or(ranked.priority, |inherited| inherited.max(ranked.priority));
+            let own = priorities.entry((world, ranked.node)).or_insert(ranked.priority);
+            *own = own.max(ranked.priority);
+            ranked.priority = *own;
             let inherited = priorities.entry((world, node.parent.unwrap_or(ROOT)));
             let inherited = inherited.or_insert(ranked.priority);
             *inherited = inherited.max(ranked.priority);
-            nodes.push(Victim {
-                ranked,
-                bytes: self.residency.resource_table.shared_bytes(world, node.info.resources()),
-            });
         }
+        // A mipmap that matters as much as its node goes only with that node, since a proxy looks
+        // better than blurred detail. Reverse order has the largest mipmaps first.
+        let table = &self.residency.resource_table;
+        listed_mipmaps.clear();
+        for &ranked in held.iter().rev() {
+            if let Some((texture, mip)) = ranked.texture_mip()
+                && ranked.priority < priorities[&(ranked.world, ranked.node)]
+                && let Some(stored) = table.streamed(texture)
+            {
+                let listed = listed_mipmaps.entry(texture).or_default();
+                let bytes = stored.bytes() - stored.starting_at(mip + 1).bytes() - *listed;
+                *listed += bytes;
+                nodes.push(Victim { ranked, bytes });
+            }
+        }
+        nodes.extend(held.iter().filter(|ranked| ranked.mipmap.is_none()).map(|&ranked| {
+            let resources = worlds[&ranked.world].nodes[&ranked.node].info.resources();
+            Victim { ranked, bytes: table.shared_bytes(ranked.world, resources, listed_mipmaps) }
+        }));
         nodes.sort_unstable_by(|a, b| Ranked::best_first(&b.ranked, &a.ranked));
     }
 }

@@ -26,21 +26,25 @@ impl MinimumMemory {
         options: &StreamOptions,
         store: &dyn Store,
     ) -> Result<(), StreamError> {
+        let minimum_bytes = self.least_budget(options, store);
+        let fits = minimum_bytes == options.budget_bytes;
+        fits.then_some(()).ok_or(StreamError::BudgetTooSmall { minimum_bytes })
+    }
+
+    /// The least budget that passes the [check](Self::check), from that of the options up.
+    pub(super) fn least_budget(self, options: &StreamOptions, store: &dyn Store) -> u64 {
         let needs = |budget_bytes| {
             let options = StreamOptions { budget_bytes, ..*options };
             self.stored_bytes
                 + store.staging_bytes(options.upload_allowance())
                 + options.in_flight_allowance().max(self.largest_read)
         };
-        if needs(options.budget_bytes) <= options.budget_bytes {
-            return Ok(());
-        }
         // The allowances grow with the budget, so raise the budget until it covers what it needs.
         let mut minimum_bytes = options.budget_bytes;
         while needs(minimum_bytes) > minimum_bytes {
             minimum_bytes = needs(minimum_bytes);
         }
-        Err(StreamError::BudgetTooSmall { minimum_bytes })
+        minimum_bytes
     }
 }
 

@@ -98,6 +98,11 @@ impl Demand {
         Ok(())
     }
 
+    /// Whether the last selection found other nodes than the one before.
+    pub(super) fn has_changed(&self) -> bool {
+        self.viewer.cut().changed()
+    }
+
     /// Finds, for each world, the placement whose centre is nearest to a camera.
     fn find_nearest(&mut self, input: &DemandInput<'_>) {
         // The choice affects only the order of loading, so a valid list is kept once all is loaded.

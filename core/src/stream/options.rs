@@ -28,6 +28,10 @@ pub struct StreamOptions {
     /// The most bytes handed to the store in one update. The limit in effect is capped at 1/32 of
     /// the budget, and is at least 32 KiB. Default: 8 MiB.
     pub upload_bytes_per_frame: u64,
+    /// Loads only the mipmaps that the cameras are near enough to need, and drops the least
+    /// important when memory is short. It takes a [`MipmapStore`](super::MipmapStore), as the
+    /// renderer's is. Textures that were loaded while it was off stay whole. Default: off.
+    pub stream_mipmaps: bool,
 }
 
 impl Default for StreamOptions {
@@ -40,6 +44,7 @@ impl Default for StreamOptions {
             cross_fade_seconds: 0.0,
             max_loads: 32,
             upload_bytes_per_frame: 8 << 20,
+            stream_mipmaps: false,
         }
     }
 }
@@ -116,6 +121,8 @@ pub struct StreamStats {
     pub used_bytes: u64,
     /// The highest value that `used_bytes` has had.
     pub peak_bytes: u64,
+    /// The part of `used_bytes` that assets fill, without staging memory, reads and unused space.
+    pub asset_bytes: u64,
     /// The number of placements of all worlds.
     pub placements: u32,
     /// The number of objects in all placements together.
@@ -129,6 +136,10 @@ pub struct StreamStats {
     /// Nodes that stay coarser than the cameras ask, because the budget is full of more important
     /// nodes.
     pub starved_nodes: u32,
+    /// Textures whose larger mipmaps are loading, or wait for their turn or for a retry.
+    pub pending_textures: u32,
+    /// Textures that stay more blurred than the cameras ask, because the budget is full.
+    pub starved_textures: u32,
     /// Nodes with neither their proxy nor their detail in memory. This happens only in
     /// [`StreamMode::UnloadAtOnce`].
     pub gap_nodes: u32,

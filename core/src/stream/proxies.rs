@@ -13,9 +13,9 @@ use ahash::AHashMap;
 use super::residency::Residency;
 use super::resource_table::{ResidentInfo, ResourceTable, StoreLimit};
 use super::retry::Retry;
+use super::stored::StoredForm;
 use super::world::{Node, Proxy, ProxyState, State, StreamedWorld};
 use super::{LoadFailure, Store, StreamMode, StreamOptions, WorldId};
-use crate::file::Resource;
 use crate::{AssetId, NodeId};
 
 impl Proxy {
@@ -60,8 +60,8 @@ impl Proxy {
         (0..).zip(unshared_proxies).map(proxy).collect()
     }
 
-    fn bytes(&self) -> u64 {
-        self.resources.iter().map(Resource::stored_bytes).sum()
+    fn bytes(&self, form: StoredForm) -> u64 {
+        self.resources.iter().map(|&resource| form.of(resource).bytes()).sum()
     }
 }
 
@@ -111,11 +111,11 @@ impl Residency {
     }
 
     /// The bytes of all dropped proxies, for which the budget keeps room.
-    pub(super) fn dropped_proxy_bytes(&self) -> u64 {
+    pub(super) fn dropped_proxy_bytes(&self, form: StoredForm) -> u64 {
         let missing = self.worlds.values().flat_map(StreamedWorld::without_proxies);
         missing
             .filter(|(.., proxy)| proxy.state == ProxyState::Dropped)
-            .map(|(.., proxy)| proxy.bytes())
+            .map(|(.., proxy)| proxy.bytes(form))
             .sum()
     }
 
@@ -141,10 +141,12 @@ impl Residency {
         store: &mut dyn Store,
     ) -> bool {
         let resources = self.world_mut(world).proxy_mut(id).resources.clone();
-        let cost = self.resource_table.cost(world, resources.iter().copied());
+        let form = StoredForm::whole(store);
+        let cost = self.resource_table.cost(world, resources.iter().copied(), form);
         let limit = StoreLimit {
             limit_bytes: self.store_limit(options, cost.largest_read),
             coarsest: false,
+            form,
         };
         let begun = self.resource_table.acquire(world, resources.iter().copied(), limit, store);
         if begun {

@@ -5,7 +5,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::WorldId;
-use crate::file::{DecodedResource, FileError, Resource, World};
+use super::resource_table::EntryKey;
+use super::stored::StoredResource;
+use super::texture_scale::TextureScale;
+use crate::asset::{Asset, Footprint};
+use crate::file::{DecodedResource, FileError, World};
 
 /// Adjacent resources are merged into one read up to this size. A slow disk takes about as long to
 /// read this much as to serve one more request.
@@ -14,14 +18,37 @@ const MERGED_BYTES: u64 = 512 << 10;
 /// A request for one resource. The streamer shares it with the read, so that it can cancel it.
 #[derive(Debug)]
 pub(super) struct ReadRequest {
-    pub(super) world: WorldId,
-    pub(super) resource: Resource,
+    pub(super) key: EntryKey,
+    pub(super) stored: StoredResource,
+    /// Whether a mesh's textures may be streamed, so that their scales must be known.
+    pub(super) measures_textures: bool,
     pub(super) cancelled: AtomicBool,
 }
 
 impl ReadRequest {
     fn is_wanted(&self) -> bool {
         !self.cancelled.load(Ordering::Relaxed)
+    }
+
+    fn source_range(&self) -> Range<u64> {
+        self.stored.resource.source_range()
+    }
+
+    /// Verifies and decodes the resource's bytes, and brings it into the form that is stored.
+    fn decode(&self, bytes: &[u8]) -> Result<Arrival, FileError> {
+        let (mut resource, mut texture_scales) = (self.stored.resource.decode(bytes)?, Vec::new());
+        match (&mut resource, self.stored.footprint) {
+            (DecodedResource::Asset(Asset::Texture(texture)), Some(Footprint::Texture(shape)))
+                if shape != texture.shape =>
+            {
+                *texture = texture.converted(shape);
+            }
+            (DecodedResource::Asset(Asset::Mesh(mesh)), _) if self.measures_textures => {
+                texture_scales = TextureScale::of_mesh(mesh);
+            }
+            _ => {}
+        }
+        Ok(Arrival { resource, texture_scales })
     }
 }
 
@@ -41,7 +68,14 @@ pub struct Read {
 pub struct Completion(pub(super) Vec<(Arc<ReadRequest>, ReadResult)>);
 
 /// The result of reading one resource, or `None` if its request was cancelled in time.
-pub(super) type ReadResult = Option<Result<DecodedResource, FileError>>;
+pub(super) type ReadResult = Option<Result<Arrival, FileError>>;
+
+/// A resource that has been read.
+#[derive(Debug)]
+pub(super) struct Arrival {
+    pub(super) resource: DecodedResource,
+    pub(super) texture_scales: Vec<TextureScale>,
+}
 
 impl Read {
     /// Merges the requests into as few reads as possible. The reads are ordered by the earliest
@@ -51,8 +85,7 @@ impl Read {
         file_of: impl Fn(WorldId) -> &'a World,
     ) -> impl Iterator<Item = Self> {
         let mut by_offset: Vec<_> = requests.enumerate().collect();
-        by_offset
-            .sort_by_key(|(_, request)| (request.world, request.resource.source_range().start));
+        by_offset.sort_by_key(|(_, request)| (request.key.world, request.source_range().start));
         let mut reads: Vec<(usize, Self)> = Vec::new();
         for (order, request) in by_offset {
             match reads.last_mut() {
@@ -62,7 +95,7 @@ impl Read {
                 }
                 _ => reads.push((
                     order,
-                    Self { world: file_of(request.world).clone(), requests: vec![request] },
+                    Self { world: file_of(request.key.world).clone(), requests: vec![request] },
                 )),
             }
         }
@@ -72,10 +105,9 @@ impl Read {
 
     fn can_take(&self, next: &ReadRequest) -> bool {
         let (first, last) = (&self.requests[0], &self.requests[self.requests.len() - 1]);
-        first.world == next.world
-            && last.resource.source_range().end == next.resource.source_range().start
-            && next.resource.source_range().end - first.resource.source_range().start
-                <= MERGED_BYTES
+        first.key.world == next.key.world
+            && last.source_range().end == next.source_range().start
+            && next.source_range().end - first.source_range().start <= MERGED_BYTES
     }
 
     /// The number of bytes that this read asks of the source. It is zero once the streamer has
@@ -92,19 +124,16 @@ impl Read {
         // resource.
         let merged = self.wanted_range().filter(|_| self.requests.len() > 1);
         let fetched = merged.and_then(|range| catch_panic(|| fetch(range)).ok());
-        let decode = |resource: &Resource| {
-            let (range, alone) = (resource.source_range(), &mut None);
+        let decode = |request: &ReadRequest| {
+            let (range, alone) = (request.source_range(), &mut None);
             let (start, bytes) = match &fetched {
                 Some(fetched) => fetched,
                 None => alone.insert(fetch(range.clone())?),
             };
-            resource.decode(&bytes[(range.start - start) as usize..(range.end - start) as usize])
+            request.decode(&bytes[(range.start - start) as usize..(range.end - start) as usize])
         };
         let outcome = |request: &Arc<ReadRequest>| {
-            (
-                request.clone(),
-                request.is_wanted().then(|| catch_panic(|| decode(&request.resource))),
-            )
+            (request.clone(), request.is_wanted().then(|| catch_panic(|| decode(request))))
         };
         Completion(self.requests.iter().map(outcome).collect())
     }
@@ -115,7 +144,7 @@ impl Read {
             .requests
             .iter()
             .filter(|request| request.is_wanted())
-            .map(|request| request.resource.source_range());
+            .map(|request| request.source_range());
         let first = wanted.next()?;
         Some(first.start..wanted.next_back().unwrap_or(first).end)
     }

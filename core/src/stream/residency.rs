@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::events::Events;
-use super::resource_table::{ResourceTable, StoreLimit};
+use super::rank::Ranked;
+use super::resource_table::{LoadCost, ResourceTable, StoreLimit};
+use super::stored::StoredForm;
 use super::world::{ROOT, State, StreamedWorld};
 use super::{LoadFailure, Store, StreamEvent, StreamOptions, StreamStats, WorldId};
 use crate::NodeId;
@@ -30,6 +32,8 @@ pub(super) struct Residency {
     pub(super) given_up: Vec<LoadFailure>,
     pub(super) events: Events,
     pub(super) stats: StreamStats,
+    /// Whether the loads that begin now leave out mipmaps: the options ask for it, and the store can.
+    pub(super) streams_mipmaps: bool,
 }
 
 impl Residency {
@@ -48,27 +52,67 @@ impl Residency {
     /// restored.
     pub(super) fn packed_bytes(&self, options: &StreamOptions, store: &dyn Store) -> u64 {
         self.resource_table.stored_bytes
-            + self.dropped_proxy_bytes()
+            + self.dropped_proxy_bytes(StoredForm::whole(store))
             + store.staging_bytes(options.upload_allowance())
     }
 
-    /// Reserves a node's memory and queues its reads. Returns false if the budget has no room.
+    /// The most bytes that the store may hold while it moves assets. It borrows the room that is
+    /// kept for reads, which wait until it is given back.
+    pub(super) fn moving_limit(&self, options: &StreamOptions) -> u64 {
+        options.budget_bytes.saturating_sub(self.resource_table.in_flight_bytes)
+    }
+
+    /// How a node that is requested would store its textures.
+    fn form(&self, request: &Ranked, store: &dyn Store) -> StoredForm {
+        let whole = StoredForm::whole(store);
+        if !self.streams_mipmaps || request.node == ROOT {
+            return whole;
+        }
+        let resources = self.worlds[&request.world].nodes[&request.node].info.resources();
+        whole.streamed(resources, request.pixels)
+    }
+
+    /// What it would cost to load a node or a mipmap.
+    pub(super) fn cost(&self, request: &Ranked, store: &dyn Store) -> LoadCost {
+        if let Some((texture, mip)) = request.texture_mip() {
+            return self.resource_table.growth_cost(texture, mip);
+        }
+        let resources = self.worlds[&request.world].nodes[&request.node].info.resources();
+        self.resource_table.cost(request.world, resources, self.form(request, store))
+    }
+
+    /// Whether a request still makes sense, after the evictions since it was made.
+    pub(super) fn can_request(&self, request: &Ranked) -> bool {
+        let world = &self.worlds[&request.world];
+        let Some((texture, mip)) = request.texture_mip() else {
+            return world.nodes.contains_key(&request.node);
+        };
+        world.is_resident(request.node)
+            && self.resource_table.idle_mipmaps(texture).is_some_and(|it| it.first > mip)
+    }
+
+    /// Reserves the memory for a node or a mipmap, and queues its reads. Returns false if the
+    /// budget has no room.
     pub(super) fn begin_load(
         &mut self,
-        world: WorldId,
-        id: NodeId,
+        request: &Ranked,
         options: &StreamOptions,
         store: &mut dyn Store,
     ) -> bool {
-        let node = &self.worlds[&world].nodes[&id];
-        let cost = self.resource_table.cost(world, node.info.resources());
+        let (&Ranked { world, node: id, .. }, cost) = (request, self.cost(request, store));
         let limit_bytes = self.store_limit(options, cost.largest_read);
-        let limit = StoreLimit { limit_bytes, coarsest: id == ROOT };
         // Dropped proxies will return to the gaps that they left in the store, so their room is
         // checked without counting the store's waste.
-        let begun = (id == ROOT
-            || self.packed_bytes(options, store) + cost.stored_bytes <= limit_bytes)
-            && self.resource_table.acquire(world, node.info.resources(), limit, store);
+        if id != ROOT && self.packed_bytes(options, store) + cost.stored_bytes > limit_bytes {
+            return false;
+        }
+        if let Some((texture, mip)) = request.texture_mip() {
+            return self.resource_table.begin_growth(texture, mip, id, limit_bytes, store);
+        }
+        let limit =
+            StoreLimit { limit_bytes, coarsest: id == ROOT, form: self.form(request, store) };
+        let resources = self.worlds[&world].nodes[&id].info.resources();
+        let begun = self.resource_table.acquire(world, resources, limit, store);
         if begun {
             self.world_mut(world).begin_load(id);
             self.loading.push((world, id));
@@ -94,6 +138,8 @@ impl Residency {
                 }
             }
         }
+        let Self { resource_table, stats, given_up, .. } = self;
+        resource_table.advance_growth(&mut allowance, now, store, stats, given_up);
     }
 
     fn advance_load(
@@ -143,6 +189,7 @@ impl Residency {
     /// Brings the budget's counters up to date.
     pub(super) fn count_bytes(&mut self, store: &dyn Store) {
         self.stats.used_bytes = store.held_bytes() + self.resource_table.in_flight_bytes;
+        self.stats.asset_bytes = self.resource_table.stored_bytes;
         self.stats.peak_bytes = self.stats.peak_bytes.max(self.stats.used_bytes);
     }
 }

@@ -1,9 +1,7 @@
 //! Where loaded assets live.
 
-use ahash::AHashMap;
-
 use crate::AssetId;
-use crate::asset::{Asset, Footprint};
+use crate::asset::{Asset, Footprint, Texture, TextureShape};
 
 /// Identifies a world of a [`Streamer`](super::Streamer). An id is never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -40,7 +38,16 @@ pub struct Uploaded {
     pub whole: bool,
 }
 
-/// The memory that a [`Streamer`](super::Streamer) fills: a renderer's pools, or a [`MemoryStore`].
+impl Uploaded {
+    /// Takes the step from an update's allowance of bytes.
+    pub(super) fn spend(self, allowance: &mut u64) {
+        // If the store stopped early, its next piece is larger than the remaining allowance.
+        *allowance = if self.whole { allowance.saturating_sub(self.bytes) } else { 0 };
+    }
+}
+
+/// The memory that a [`Streamer`](super::Streamer) fills: a renderer's pools, or a
+/// [`MemoryStore`](super::MemoryStore).
 ///
 /// Each asset is reserved, then uploaded (unless its load is abandoned), then released. This
 /// happens once for an asset, however many nodes share it. An asset is uploaded after the assets
@@ -72,6 +79,24 @@ pub trait Store {
         false
     }
 
+    /// Moves assets closer together, if that is worth doing, and returns whether memory is going to
+    /// be freed. [`held_bytes`](Self::held_bytes) may meanwhile grow up to the limit. The streamer
+    /// calls it when memory is short, before it evicts anything.
+    fn compact(&mut self, _limit_bytes: u64) -> bool {
+        false
+    }
+
+    /// Whether the store can use block-compressed textures. If not, they are decompressed as they
+    /// are read, and count at that size. The answer must not change.
+    fn accepts_compressed_textures(&self) -> bool {
+        true
+    }
+
+    /// The store itself, if it can stream mipmaps. The answer must not change.
+    fn as_mipmap_store(&mut self) -> Option<&mut dyn MipmapStore> {
+        None
+    }
+
     /// The memory that a coarsest level with these assets takes.
     fn coarsest_bytes(&self, assets: &[Footprint]) -> u64 {
         assets.iter().map(|footprint| footprint.bytes()).sum()
@@ -84,55 +109,30 @@ pub trait Store {
     }
 }
 
-/// A store that keeps assets in main memory, for tools, servers and games with their own renderer.
-#[derive(Debug, Default)]
-pub struct MemoryStore {
-    assets: AHashMap<AssetKey, MemorySlot>,
-    held_bytes: u64,
-}
+/// A [`Store`] whose textures can gain and lose their largest mipmaps, for
+/// [`StreamOptions::stream_mipmaps`](super::StreamOptions::stream_mipmaps).
+///
+/// Every call is about a texture that has been uploaded whole. Meshes refer to it by the same key
+/// throughout. A limit is the most that [`Store::held_bytes`] may be after the call.
+pub trait MipmapStore {
+    /// Reserves memory for a larger copy of a texture, and returns whether the limit allowed it. A
+    /// texture has one such copy at a time.
+    fn reserve_larger(&mut self, key: AssetKey, shape: TextureShape, limit_bytes: u64) -> bool;
 
-#[derive(Debug)]
-struct MemorySlot {
-    reserved_bytes: u64,
-    /// The asset, once it has been uploaded whole.
-    asset: Option<Asset>,
-}
+    /// Like [`Store::upload`], for the larger copy. Once it is whole, it takes the place of the
+    /// texture, whose memory is freed.
+    fn upload_larger(
+        &mut self,
+        key: AssetKey,
+        texture: &Texture,
+        offset: u64,
+        max_bytes: u64,
+    ) -> Uploaded;
 
-impl MemoryStore {
-    /// An asset, if it is loaded.
-    pub fn get(&self, key: AssetKey) -> Option<&Asset> {
-        self.assets.get(&key)?.asset.as_ref()
-    }
-}
+    /// Frees a larger copy that is not whole yet.
+    fn release_larger(&mut self, key: AssetKey);
 
-impl Store for MemoryStore {
-    fn reserve(&mut self, reservation: Reservation) -> bool {
-        let sizes = reservation.assets.iter().map(|&(key, footprint)| (key, footprint.bytes()));
-        let after = self.held_bytes + sizes.clone().map(|(_, bytes)| bytes).sum::<u64>();
-        let fits = after <= reservation.limit_bytes;
-        if fits {
-            self.assets.extend(
-                sizes.map(|(key, bytes)| (key, MemorySlot { reserved_bytes: bytes, asset: None })),
-            );
-            self.held_bytes = after;
-        }
-        fits
-    }
-
-    fn upload(&mut self, key: AssetKey, asset: &Asset, offset: u64, max_bytes: u64) -> Uploaded {
-        let rest = asset.footprint().bytes().saturating_sub(offset);
-        let whole = rest <= max_bytes;
-        if let Some(slot) = self.assets.get_mut(&key).filter(|_| whole) {
-            slot.asset = Some(asset.clone());
-        }
-        Uploaded { bytes: rest.min(max_bytes), whole }
-    }
-
-    fn release(&mut self, key: AssetKey) {
-        self.held_bytes -= self.assets.remove(&key).map_or(0, |slot| slot.reserved_bytes);
-    }
-
-    fn held_bytes(&self) -> u64 {
-        self.held_bytes
-    }
+    /// Drops a texture's largest mipmaps so that it has this shape, and returns whether the limit
+    /// allowed it.
+    fn shrink(&mut self, key: AssetKey, shape: TextureShape, limit_bytes: u64) -> bool;
 }

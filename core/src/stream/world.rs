@@ -10,6 +10,7 @@ use super::budget::MinimumMemory;
 use super::light_reach::LightReach;
 use super::resource_table::{ResidentInfo, ResourceTable, UNLISTED, damaged};
 use super::retry::Retry;
+use super::stored::StoredForm;
 use super::{AssetKey, Store, WorldId};
 use crate::file::{FileError, NodeInfo, Resource, World};
 use crate::select::{Cut, Forest, IdLists};
@@ -242,16 +243,12 @@ impl StreamedWorld {
     }
 
     pub(super) fn minimum_memory(&self, store: &dyn Store) -> MinimumMemory {
-        let root = &self.nodes[&ROOT];
-        let footprints: Vec<_> =
-            root.info.resources().filter_map(|resource| resource.footprint()).collect();
+        let form = StoredForm::whole(store);
+        let stored = self.nodes[&ROOT].info.resources().map(|resource| form.of(resource));
+        let footprints = Vec::from_iter(stored.clone().filter_map(|it| it.footprint));
         MinimumMemory {
             stored_bytes: store.coarsest_bytes(&footprints),
-            largest_read: root
-                .info
-                .resources()
-                .map(|resource| resource.in_flight_bytes())
-                .fold(0, u64::max),
+            largest_read: stored.map(|it| it.in_flight_bytes()).fold(0, u64::max),
         }
     }
 

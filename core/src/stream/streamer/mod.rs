@@ -8,6 +8,7 @@ use farfield_jobs::Jobs;
 use super::admission::Victims;
 use super::budget::MinimumMemory;
 use super::demand::Demand;
+use super::mipmaps::MipmapDemand;
 use super::rank::{Observer, Ranked};
 use super::residency::Residency;
 use super::retry::Retry;
@@ -28,12 +29,17 @@ use crate::{Camera, NodeId, Placement};
 #[derive(Debug)]
 pub struct Streamer {
     jobs: Jobs,
+    /// The options as they were set.
+    asked: StreamOptions,
+    /// The same, with the budget held to `memory_limit`.
     options: StreamOptions,
+    memory_limit: Option<u64>,
     select: SelectOptions,
     residency: Residency,
     /// The placements of all worlds. A world's id is the index of its forest here.
     placements: Placements,
     demand: Demand,
+    mipmaps: MipmapDemand,
     worlds_added: u32,
     /// The number and the time of the latest update.
     clock: UpdateTime,
@@ -54,11 +60,14 @@ impl Streamer {
     pub fn new(jobs: &Jobs) -> Self {
         Self {
             jobs: jobs.clone(),
+            asked: StreamOptions::default(),
             options: StreamOptions::default(),
+            memory_limit: None,
             select: SelectOptions::default(),
             residency: Residency::default(),
             placements: Placements::default(),
             demand: Demand::default(),
+            mipmaps: MipmapDemand::default(),
             worlds_added: 0,
             clock: UpdateTime::default(),
             preload: None,
@@ -74,7 +83,7 @@ impl Streamer {
 
     /// The current streaming options.
     pub fn options(&self) -> &StreamOptions {
-        &self.options
+        &self.asked
     }
 
     /// Changes the options. After the budget is lowered, memory use only falls until it fits.
@@ -88,8 +97,25 @@ impl Streamer {
     ) -> Result<(), StreamError> {
         options.check()?;
         self.minimum_memory(store).check(&options, store)?;
-        (self.options, self.stats_are_stale) = (options, true);
+        self.asked = options;
+        self.set_memory_limit(self.memory_limit, store);
         Ok(())
+    }
+
+    /// Holds the budget to what the system can spare, or with `None` lets it be as the options
+    /// say. Unlike a budget, a limit is never refused: the coarsest levels always keep their room.
+    pub fn set_memory_limit(&mut self, limit_bytes: Option<u64>, store: &dyn Store) {
+        (self.memory_limit, self.options, self.stats_are_stale) = (limit_bytes, self.asked, true);
+        if let Some(budget_bytes) = limit_bytes.filter(|&limit| limit < self.asked.budget_bytes) {
+            let limited = StreamOptions { budget_bytes, ..self.asked };
+            self.options.budget_bytes = self.minimum_memory(store).least_budget(&limited, store);
+        }
+    }
+
+    /// The budget that is in effect: that of the options, or less under a
+    /// [memory limit](Self::set_memory_limit).
+    pub fn budget_bytes(&self) -> u64 {
+        self.options.budget_bytes
     }
 
     /// The selection options that decide what is streamed. Select the cuts to draw with the same
@@ -124,13 +150,12 @@ impl Streamer {
         self.placements.check_room(&placement)?;
         let id = WorldId(self.worlds_added);
         let mut world = StreamedWorld::new(id, file, placement);
-        self.minimum_memory(store)
-            .merge(world.minimum_memory(store))
-            .check(&self.options, store)?;
+        self.minimum_memory(store).merge(world.minimum_memory(store)).check(&self.asked, store)?;
         let forest = self.placements.add_forest(&world.forest);
         world.first_placement = self.placements.add(forest, placement)?;
         self.residency.worlds.insert(id, world);
-        (self.worlds_added, self.stats_are_stale) = (self.worlds_added + 1, true);
+        self.worlds_added += 1;
+        self.set_memory_limit(self.memory_limit, store);
         Ok(id)
     }
 
@@ -185,7 +210,8 @@ impl Streamer {
     /// Whether nothing more will load until a camera or an option changes.
     pub fn is_settled(&self) -> bool {
         let stats = self.stats();
-        !self.stats_are_stale && stats.loading_nodes == 0 && stats.waiting_nodes == 0
+        let pending = stats.loading_nodes + stats.waiting_nodes + stats.pending_textures;
+        !self.stats_are_stale && !self.mipmaps.is_stale && pending == 0
     }
 
     /// The counters as of the last update.
@@ -227,6 +253,7 @@ impl Streamer {
                 .flat_map(|node| &mut node.proxy)
                 .for_each(|proxy| proxy.retry = Retry::default());
         }
+        self.residency.resource_table.retry_growth();
         self.stats_are_stale = true;
     }
 

@@ -7,6 +7,7 @@ use crate::Camera;
 use crate::select::SingleNodeTest;
 use crate::stream::admission::Admission;
 use crate::stream::demand::{DemandInput, NeededNode};
+use crate::stream::mipmaps::MipmapInput;
 use crate::stream::rank::{Observer, Ranked, Ranking};
 use crate::stream::residency::Residency;
 use crate::stream::retry::Retry;
@@ -33,12 +34,14 @@ impl Streamer {
         cameras.iter().try_for_each(Camera::check)?;
         self.clock.number += 1;
         self.clock.seconds += f64::from(seconds);
-        self.observe(cameras, seconds);
+        let (has_moved, loads) = (self.observe(cameras, seconds), self.stats().loads);
 
         self.residency.advance_loads(self.options.upload_allowance(), self.clock.seconds, store);
         self.mark_needed()?;
         self.unload_unneeded(store);
-        let evictions = self.stats().evictions;
+        self.find_needed_mipmaps(has_moved || self.stats().loads > loads, store);
+        let (evictions, stored_bytes) =
+            (self.stats().evictions, self.residency.resource_table.stored_bytes);
         self.begin_loads(store);
         let has_reopened =
             self.victims.reopen_spared(&mut self.residency, &self.options, self.clock.seconds);
@@ -46,7 +49,8 @@ impl Streamer {
         self.ask_for_reads(store);
         self.refresh_placements();
 
-        let Residency { stats, loading, worlds, .. } = &mut self.residency;
+        let Residency { stats, loading, worlds, resource_table, .. } = &mut self.residency;
+        stats.pending_textures += resource_table.growing_textures() as u32;
         let held: usize = worlds.values().map(|world| world.held.len()).sum();
         stats.placements = self.placements.len() as u32;
         stats.placed_objects = (worlds.values())
@@ -59,17 +63,21 @@ impl Streamer {
         self.residency.events.publish();
         self.preloading = self.preload_is_pending();
         // A node that was evicted to make room counts as waiting or starved only once a later
-        // update requests it again. So do the children of a node that may open again.
+        // update requests it again. So do a dropped mipmap, and the children of a node that may open
+        // again.
         let stats = self.stats();
         self.stats_are_stale = has_reopened
             || stats.evictions > evictions
+            || stats.asset_bytes < stored_bytes
             || stats.used_bytes > self.options.budget_bytes;
         Ok(())
     }
 
     /// Records the cameras, with their velocities since the last update. The preload camera comes
-    /// last.
-    fn observe(&mut self, cameras: &[Camera], seconds: f32) {
+    /// last. Returns whether they have changed.
+    fn observe(&mut self, cameras: &[Camera], seconds: f32) -> bool {
+        let before = self.observers.iter().map(|observer| &observer.camera);
+        let has_changed = before.ne(cameras.iter().chain(&self.preload));
         let still = |&camera| Observer::new(camera, Vec3::ZERO);
         self.observers.truncate(cameras.len());
         self.observers.extend(cameras[self.observers.len()..].iter().map(still));
@@ -79,6 +87,23 @@ impl Streamer {
             *observer = Observer::new(camera, velocity);
         }
         self.observers.extend(self.preload.iter().map(still));
+        has_changed
+    }
+
+    /// Finds the mipmaps that the cameras need, if that may have changed.
+    fn find_needed_mipmaps(&mut self, has_changed: bool, store: &mut dyn Store) {
+        let needs_all = !self.options.stream_mipmaps
+            || self.select.full_detail
+            || self.options.mode == StreamMode::AllResident;
+        self.residency.streams_mipmaps = !needs_all && store.as_mipmap_store().is_some();
+        self.mipmaps.is_stale |= has_changed || self.stats_are_stale || self.demand.has_changed();
+        // A loading screen must not end on needs that are out of date.
+        if self.preloading {
+            self.mipmaps.due = 0;
+        }
+        let Self { residency, demand, placements, observers, .. } = self;
+        let input = MipmapInput { residency, demand, placements, observers, needs_all };
+        self.mipmaps.update(self.clock.number, &input);
     }
 
     /// Selects all around the cameras, and notes the nodes that are open or want to be.
@@ -154,22 +179,30 @@ impl Streamer {
         }
         let (jobs, placements, observers) = (&self.jobs, &self.placements, &self.observers[..]);
         let ranking = Ranking { jobs, placements, observers, select: self.select, weights };
-        let Residency { worlds, stats, .. } = &mut self.residency;
+        self.requests.clear();
+        self.requests.extend(self.mipmaps.requests(&self.residency));
+        let Residency { worlds, stats, resource_table, .. } = &mut self.residency;
         let roots = worlds.keys().map(|&world| Ranked::unranked(world, ROOT, None));
         let wanted = self.demand.wanted.iter().filter(|need| need.node != ROOT);
         let wanted = wanted.map(|it| Ranked::unranked(it.world, it.node, Some(it.placement)));
-        self.requests.clear();
         self.requests.extend(roots.chain(wanted).filter(|it| {
             worlds[&it.world].nodes.get(&it.node).is_some_and(|node| node.state == State::Absent)
         }));
         ranking.rank(worlds, &mut self.requests);
-        stats.waiting_nodes = 0;
-        self.requests.retain(|request| match worlds[&request.world].failures.get(&request.node) {
-            Some(retry) if !retry.is_due(self.clock.seconds) => {
-                stats.waiting_nodes += u32::from(!retry.has_given_up());
-                false
-            }
-            _ => true,
+        (stats.waiting_nodes, stats.pending_textures, stats.starved_textures) = (0, 0, 0);
+        self.requests.retain(|request| {
+            let (retry, waiting) = match request.texture_mip() {
+                Some((texture, _)) => {
+                    (resource_table.growth_retry(texture), &mut stats.pending_textures)
+                }
+                None => {
+                    let retry = worlds[&request.world].failures.get(&request.node);
+                    (retry.copied().unwrap_or_default(), &mut stats.waiting_nodes)
+                }
+            };
+            let is_due = retry.is_due(self.clock.seconds);
+            *waiting += u32::from(!is_due && !retry.has_given_up());
+            is_due
         });
         self.requests.sort_unstable_by(Ranked::best_first);
         let (residency, victims) = (&mut self.residency, &mut self.victims);
@@ -177,6 +210,7 @@ impl Streamer {
             residency,
             ranking: &ranking,
             demand: &self.demand,
+            mipmaps: &self.mipmaps,
             options: &self.options,
             now: self.clock.seconds,
             store,
@@ -207,7 +241,9 @@ impl Streamer {
             !world.is_drawable()
                 && world.failures.get(&ROOT).is_none_or(|retry| !retry.has_given_up())
         };
-        stats.loading_nodes + stats.waiting_nodes > 0
-            && (self.worlds().any(misses_root) || self.demand.wanted.iter().any(is_missing))
+        let misses_nodes = stats.loading_nodes + stats.waiting_nodes > 0
+            && (self.worlds().any(misses_root) || self.demand.wanted.iter().any(is_missing));
+        // Mipmaps are not told apart by camera, so they count only until the preloading has ended.
+        misses_nodes || (self.preloading && stats.pending_textures > 0)
     }
 }

@@ -6,23 +6,28 @@
 //!                         └──────────┴─► Failed
 //! ```
 
+mod resizing;
+
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use ahash::AHashMap;
 
-use super::read::{ReadRequest, ReadResult};
+use super::read::{Arrival, ReadRequest, ReadResult};
+use super::retry::Retry;
+use super::stored::{StoredForm, StoredResource};
+use super::texture_scale::TextureScale;
 use super::{AssetKey, Reservation, Store, WorldId};
-use crate::AssetId;
 use crate::asset::{Asset, Footprint, Instance};
 use crate::file::{DecodedResource, FileError, Resource, ResourceId, SubtreeNodes};
+use crate::{AssetId, NodeId};
 
 #[derive(Debug)]
 enum LoadStage {
     Queued,
     Reading(Arc<ReadRequest>),
-    Arrived { asset: Box<Asset>, uploaded: u64 },
+    Arrived { asset: Box<Asset>, uploaded: u64, texture_scales: Vec<TextureScale> },
     Resident(ResidentInfo),
     Failed(Arc<FileError>),
 }
@@ -36,6 +41,8 @@ pub(super) enum ResidentInfo {
         /// For an instance list, the mesh of each proxy, or `None` where the proxy has no mesh or
         /// shares it with another instance.
         unshared_proxies: Vec<Option<AssetId>>,
+        /// For a mesh or an instance list, how large its textures are, if any may be streamed.
+        texture_scales: Vec<TextureScale>,
     },
     Subtree(SubtreeNodes),
 }
@@ -46,11 +53,34 @@ impl ResidentInfo {
     }
 }
 
+/// Identifies an entry of the table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct EntryKey {
+    pub(super) world: WorldId,
+    resource: ResourceId,
+    /// Whether the entry is not the texture itself, but a copy with more mipmaps.
+    is_larger_copy: bool,
+}
+
+impl EntryKey {
+    fn new(world: WorldId, resource: &Resource) -> Self {
+        Self { world, resource: resource.id(), is_larger_copy: false }
+    }
+}
+
+impl From<AssetKey> for EntryKey {
+    fn from(AssetKey { world, asset }: AssetKey) -> Self {
+        Self { world, resource: ResourceId::Asset(asset), is_larger_copy: false }
+    }
+}
+
 #[derive(Debug)]
 struct Entry {
-    resource: Resource,
+    stored: StoredResource,
     ref_count: u32,
     stage: LoadStage,
+    /// The failed attempts to load a larger copy of a texture.
+    retry: Retry,
 }
 
 /// The memory that loading some resources takes.
@@ -67,19 +97,23 @@ pub(super) struct LoadCost {
 pub(super) struct StoreLimit {
     pub(super) limit_bytes: u64,
     pub(super) coarsest: bool,
+    pub(super) form: StoredForm,
 }
 
 /// The resources of all worlds that at least one node has acquired.
 #[derive(Debug, Default)]
 pub(super) struct ResourceTable {
-    entries: AHashMap<(WorldId, ResourceId), Entry>,
+    entries: AHashMap<EntryKey, Entry>,
     /// The resources that are reserved but not yet being read. Each comes after its dependencies.
-    queue: VecDeque<(WorldId, Resource)>,
+    queue: VecDeque<(EntryKey, StoredResource)>,
     /// The memory taken by reads in flight, including cancelled ones, and by assets that wait to be
     /// uploaded.
     pub(super) in_flight_bytes: u64,
     /// The bytes of all reserved assets, not counting memory that the store wastes.
     pub(super) stored_bytes: u64,
+    streamed_textures: usize,
+    /// The textures whose larger copies are loading, each with a node that needs it.
+    growing: Vec<(AssetKey, NodeId)>,
     /// Scratch memory for `acquire`.
     missing: Vec<(AssetKey, Footprint)>,
 }
@@ -90,24 +124,31 @@ impl ResourceTable {
         &self,
         world: WorldId,
         resources: impl Iterator<Item = Resource>,
+        form: StoredForm,
     ) -> LoadCost {
-        let missing =
-            resources.filter(|resource| !self.entries.contains_key(&(world, resource.id())));
-        missing.fold(LoadCost::default(), |cost, resource| LoadCost {
-            stored_bytes: cost.stored_bytes + resource.stored_bytes(),
-            largest_read: cost.largest_read.max(resource.in_flight_bytes()),
+        let missing = resources.filter(|it| !self.entries.contains_key(&EntryKey::new(world, it)));
+        missing.map(|resource| form.of(resource)).fold(LoadCost::default(), |cost, stored| {
+            LoadCost {
+                stored_bytes: cost.stored_bytes + stored.bytes(),
+                largest_read: cost.largest_read.max(stored.in_flight_bytes()),
+            }
         })
     }
 
     /// The bytes that the resources take in the store, with each one's size divided by its number
-    /// of users.
+    /// of users. `apart` has the bytes of textures that are not to be counted.
     pub(super) fn shared_bytes(
         &self,
         world: WorldId,
         resources: impl Iterator<Item = Resource>,
+        apart: &AHashMap<AssetKey, u64>,
     ) -> u64 {
-        let held = resources.filter_map(|resource| self.entries.get(&(world, resource.id())));
-        held.map(|entry| entry.resource.stored_bytes() / u64::from(entry.ref_count)).sum()
+        let share = |resource: Resource| {
+            let entry = self.entries.get(&EntryKey::new(world, &resource))?;
+            let apart = resource.asset().and_then(|asset| apart.get(&AssetKey { world, asset }));
+            Some((entry.stored.bytes() - apart.unwrap_or(&0)) / u64::from(entry.ref_count))
+        };
+        resources.filter_map(share).sum()
     }
 
     /// The memory that must stay free for the reads in flight, or for the largest queued read if
@@ -117,7 +158,7 @@ impl ResourceTable {
     }
 
     pub(super) fn largest_queued_read(&self) -> u64 {
-        self.queue.iter().map(|(_, resource)| resource.in_flight_bytes()).fold(0, u64::max)
+        self.queue.iter().map(|(_, stored)| stored.in_flight_bytes()).fold(0, u64::max)
     }
 
     /// Adds a reference to each resource, and reserves and queues those that are new. If the new
@@ -126,15 +167,15 @@ impl ResourceTable {
         &mut self,
         world: WorldId,
         resources: impl Iterator<Item = Resource> + Clone,
-        StoreLimit { limit_bytes, coarsest }: StoreLimit,
+        StoreLimit { limit_bytes, coarsest, form }: StoreLimit,
         store: &mut dyn Store,
     ) -> bool {
         self.missing.clear();
         let missing = resources
             .clone()
-            .filter(|resource| !self.entries.contains_key(&(world, resource.id())));
+            .filter(|resource| !self.entries.contains_key(&EntryKey::new(world, resource)));
         self.missing.extend(missing.filter_map(|resource| {
-            Some((AssetKey { world, asset: resource.asset()? }, resource.footprint()?))
+            Some((AssetKey { world, asset: resource.asset()? }, form.of(resource).footprint?))
         }));
         // Only a damaged file lists an asset twice, but a reservation must never contain
         // duplicates.
@@ -145,14 +186,40 @@ impl ResourceTable {
             return false;
         }
         for resource in resources {
-            let entry = self.entries.entry((world, resource.id())).or_insert_with(|| {
-                self.queue.push_back((world, resource));
-                self.stored_bytes += resource.stored_bytes();
-                Entry { resource, ref_count: 0, stage: LoadStage::Queued }
-            });
-            entry.ref_count += 1;
+            let key = EntryKey::new(world, &resource);
+            match self.entries.get_mut(&key) {
+                Some(entry) => entry.ref_count += 1,
+                None => self.insert(key, form.of(resource)),
+            }
         }
         true
+    }
+
+    /// Adds an entry with one reference, and queues its read.
+    fn insert(&mut self, key: EntryKey, stored: StoredResource) {
+        self.queue.push_back((key, stored));
+        self.stored_bytes += stored.bytes();
+        self.streamed_textures += usize::from(stored.is_streamed);
+        let (stage, retry) = (LoadStage::Queued, Retry::default());
+        self.entries.insert(key, Entry { stored, ref_count: 1, stage, retry });
+    }
+
+    /// Removes an entry and cancels its read. Returns whether it existed.
+    fn remove(&mut self, key: EntryKey) -> bool {
+        let Some(Entry { stored, stage, .. }) = self.entries.remove(&key) else { return false };
+        match stage {
+            LoadStage::Queued => self.queue.retain(|(queued, _)| *queued != key),
+            LoadStage::Reading(request) => request.cancelled.store(true, Ordering::Relaxed),
+            LoadStage::Arrived { .. } => self.in_flight_bytes -= stored.in_flight_bytes(),
+            LoadStage::Resident(_) | LoadStage::Failed(_) => {}
+        }
+        self.stored_bytes -= stored.bytes();
+        self.streamed_textures -= usize::from(stored.is_streamed);
+        true
+    }
+
+    fn entry_mut(&mut self, key: EntryKey) -> &mut Entry {
+        self.entries.get_mut(&key).expect("the resource has been acquired")
     }
 
     /// Removes a reference from each resource. A resource with no references left is freed, and its
@@ -163,25 +230,16 @@ impl ResourceTable {
         resources: impl DoubleEndedIterator<Item = Resource>,
         store: &mut dyn Store,
     ) {
-        for key in resources.rev().map(|resource| (world, resource.id())) {
-            let entry = self.entries.get_mut(&key).expect("only acquired resources are released");
+        for resource in resources.rev() {
+            let key = EntryKey::new(world, &resource);
+            let entry = self.entry_mut(key);
             entry.ref_count -= 1;
             if entry.ref_count > 0 {
                 continue;
             }
-            match &entry.stage {
-                LoadStage::Queued => {
-                    self.queue.retain(|(world, resource)| (*world, resource.id()) != key)
-                }
-                LoadStage::Reading(request) => request.cancelled.store(true, Ordering::Relaxed),
-                LoadStage::Arrived { .. } => {
-                    self.in_flight_bytes -= entry.resource.in_flight_bytes()
-                }
-                LoadStage::Resident(_) | LoadStage::Failed(_) => {}
-            }
-            self.stored_bytes -= entry.resource.stored_bytes();
-            self.entries.remove(&key);
-            if let ResourceId::Asset(asset) = key.1 {
+            self.remove(key);
+            if let Some(asset) = resource.asset() {
+                self.cancel_growth(AssetKey { world, asset }, store);
                 store.release(AssetKey { world, asset });
             }
         }
@@ -195,13 +253,14 @@ impl ResourceTable {
         room: u64,
     ) -> Option<Arc<ReadRequest>> {
         let limit = if self.in_flight_bytes == 0 { room } else { allowance.min(room) };
-        let fits = |(_, resource): &mut (_, Resource)| {
-            self.in_flight_bytes + resource.in_flight_bytes() <= limit
+        let fits = |(_, stored): &mut (_, StoredResource)| {
+            self.in_flight_bytes + stored.in_flight_bytes() <= limit
         };
-        let (world, resource) = self.queue.pop_front_if(fits)?;
-        let request = Arc::new(ReadRequest { world, resource, cancelled: false.into() });
-        self.in_flight_bytes += resource.in_flight_bytes();
-        self.entries.get_mut(&(world, resource.id()))?.stage = LoadStage::Reading(request.clone());
+        let (key, stored) = self.queue.pop_front_if(fits)?;
+        let (measures_textures, cancelled) = (self.has_streamed_textures(), false.into());
+        let request = Arc::new(ReadRequest { key, stored, measures_textures, cancelled });
+        self.in_flight_bytes += stored.in_flight_bytes();
+        self.entry_mut(key).stage = LoadStage::Reading(request.clone());
         Some(request)
     }
 
@@ -210,21 +269,32 @@ impl ResourceTable {
             LoadStage::Reading(expected) => Arc::ptr_eq(expected, &request),
             _ => false,
         };
-        let entry = self.entries.get_mut(&(request.world, request.resource.id())).filter(awaited);
+        let entry = self.entries.get_mut(&request.key).filter(awaited);
         if let (Some(entry), Some(result)) = (entry, result) {
             entry.stage = match result {
-                Ok(DecodedResource::Asset(asset)) => {
-                    entry.stage = LoadStage::Arrived { asset: Box::new(asset), uploaded: 0 };
+                Ok(Arrival { resource: DecodedResource::Asset(asset), texture_scales }) => {
+                    let asset = Box::new(asset);
+                    entry.stage = LoadStage::Arrived { asset, uploaded: 0, texture_scales };
                     return;
                 }
-                Ok(DecodedResource::Subtree(nodes)) => {
+                Ok(Arrival { resource: DecodedResource::Subtree(nodes), .. }) => {
                     LoadStage::Resident(ResidentInfo::Subtree(nodes))
                 }
                 Err(error) => LoadStage::Failed(error.into()),
             };
         }
         self.in_flight_bytes =
-            self.in_flight_bytes.saturating_sub(request.resource.in_flight_bytes());
+            self.in_flight_bytes.saturating_sub(request.stored.in_flight_bytes());
+    }
+
+    /// The failed attempts to load a larger copy of a resident texture.
+    pub(super) fn growth_retry(&self, texture: AssetKey) -> Retry {
+        self.entries[&texture.into()].retry
+    }
+
+    /// Forgets the failed attempts to load larger copies of textures.
+    pub(super) fn retry_growth(&mut self) {
+        self.entries.values_mut().for_each(|entry| entry.retry = Retry::default());
     }
 
     /// Uploads those of the resources that have arrived, and subtracts their bytes from
@@ -248,13 +318,17 @@ impl ResourceTable {
         allowance: &mut u64,
         store: &mut dyn Store,
     ) -> Result<bool, Arc<FileError>> {
-        let key = (world, resource.id());
+        let key = EntryKey::new(world, &resource);
         let entry = &self.entries[&key];
-        let (asset, uploaded, id) = match (&entry.stage, key.1) {
-            _ if entry.resource != resource => return Err(damaged("two assets have one id")),
+        let (asset, uploaded, id) = match (&entry.stage, key.resource) {
+            _ if entry.stored.resource != resource => {
+                return Err(damaged("two assets have one id"));
+            }
             (LoadStage::Failed(error), _) => return Err(error.clone()),
             (LoadStage::Resident(_), _) => return Ok(true),
-            (LoadStage::Arrived { asset, uploaded }, ResourceId::Asset(id)) if *allowance > 0 => {
+            (LoadStage::Arrived { asset, uploaded, .. }, ResourceId::Asset(id))
+                if *allowance > 0 =>
+            {
                 (asset, *uploaded, id)
             }
             _ => return Ok(false),
@@ -264,23 +338,41 @@ impl ResourceTable {
             return Ok(false);
         }
         let step = store.upload(AssetKey { world, asset: id }, asset, uploaded, *allowance);
-        // If the store stopped early, its next piece is larger than the remaining allowance.
-        *allowance = if step.whole { allowance.saturating_sub(step.bytes) } else { 0 };
-        let unshared_proxies = unshared_proxies_of(asset);
-
-        let stage = &mut self.entries.get_mut(&key).expect("it was just found").stage;
-        if step.whole {
-            *stage = LoadStage::Resident(ResidentInfo::Asset { dependencies, unshared_proxies });
-            self.in_flight_bytes -= resource.in_flight_bytes();
-        } else if let LoadStage::Arrived { uploaded, .. } = stage {
-            *uploaded += step.bytes;
+        step.spend(allowance);
+        if !step.whole {
+            if let LoadStage::Arrived { uploaded, .. } = &mut self.entry_mut(key).stage {
+                *uploaded += step.bytes;
+            }
+            return Ok(false);
         }
-        Ok(step.whole)
+        let texture_scales = match (&**asset, &entry.stage) {
+            (Asset::Instances(list), _) if self.has_streamed_textures() => {
+                TextureScale::of_list(list, |asset| self.texture_scales(AssetKey { world, asset }))
+            }
+            (_, LoadStage::Arrived { texture_scales, .. }) => texture_scales.clone(),
+            _ => Vec::new(),
+        };
+        let unshared_proxies = unshared_proxies_of(asset);
+        self.in_flight_bytes -= entry.stored.in_flight_bytes();
+        self.entry_mut(key).stage = LoadStage::Resident(ResidentInfo::Asset {
+            dependencies,
+            unshared_proxies,
+            texture_scales,
+        });
+        Ok(true)
+    }
+
+    /// How large the textures of a resident mesh or instance list are.
+    pub(super) fn texture_scales(&self, key: AssetKey) -> &[TextureScale] {
+        match self.entries.get(&key.into()).map(|entry| &entry.stage) {
+            Some(LoadStage::Resident(ResidentInfo::Asset { texture_scales, .. })) => texture_scales,
+            _ => &[],
+        }
     }
 
     /// What is remembered about a resource, which must be resident.
     pub(super) fn contents(&self, world: WorldId, resource: Resource) -> &ResidentInfo {
-        match &self.entries[&(world, resource.id())].stage {
+        match &self.entries[&EntryKey::new(world, &resource)].stage {
             LoadStage::Resident(contents) => contents,
             _ => unreachable!("only resident resources are asked about"),
         }
@@ -295,12 +387,12 @@ impl ResourceTable {
     ) -> Result<bool, Arc<FileError>> {
         let mut all = true;
         for &dependency in dependencies {
-            let entry = self.entries.get(&(world, ResourceId::Asset(dependency)));
-            let Some(Entry { resource: required, stage, .. }) = entry else {
+            let entry = self.entries.get(&AssetKey { world, asset: dependency }.into());
+            let Some(Entry { stored: required, stage, .. }) = entry else {
                 return Err(damaged(UNLISTED));
             };
             let right_kind = matches!(
-                (asset, required.footprint()),
+                (asset, required.footprint),
                 (Asset::Mesh(_), Some(Footprint::Texture(_)))
                     | (Asset::Instances(_), Some(Footprint::Mesh(_)))
             );
