@@ -129,9 +129,9 @@ impl MipmapDemand {
 
     /// For each texture that lacks mipmaps that are needed, the next larger one.
     pub(super) fn requests(&self, residency: &Residency) -> impl Iterator<Item = Ranked> {
-        self.current(residency).filter_map(|(need, first, _)| {
-            (need.mip_within(1.0) < first).then(|| need.unranked(first - 1))
-        })
+        let blurred =
+            self.current(residency).filter(|(need, first, _)| need.mip_within(1.0) < *first);
+        blurred.map(|(need, first, _)| need.unranked(first - 1))
     }
 
     /// Lists the stored mipmaps that could be dropped. Those that are not needed at all are listed

@@ -5,6 +5,7 @@
 mod budget;
 mod failures;
 mod land;
+mod mipmaps;
 mod modes;
 mod motion;
 mod placements;

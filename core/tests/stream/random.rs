@@ -13,6 +13,7 @@ fn play(land: &Land, seed: u64, frames: u64) -> u64 {
     let mut rng = game.rng.fork();
     let (mut cameras, mut velocity, mut second) = (vec![standing(0.0, 0.0)], DVec3::ZERO, None);
     let mut shared = None;
+    game.set(|options| options.stream_mipmaps = true);
     let modes = [StreamMode::LoadThenUnload, StreamMode::UnloadAtOnce, StreamMode::AllResident];
     let point = |rng: &mut fastrand::Rng| {
         DVec3::new(rng.f64() - 0.5, rng.f64().powi(6), rng.f64() - 0.5) * 200.0
@@ -60,6 +61,7 @@ fn play(land: &Land, seed: u64, frames: u64) -> u64 {
             36 | 37 if seed % 4 >= 2 => {
                 game.set(|options| options.cross_fade_seconds = rng.f32() * 0.5)
             }
+            38 => game.set(|options| options.stream_mipmaps = rng.u8(..4) > 0),
             33 => {
                 (game.failure_rate, velocity) = (0.0, DVec3::ZERO);
                 // The unload delay must run out, and may make room for more.
@@ -80,10 +82,10 @@ fn play(land: &Land, seed: u64, frames: u64) -> u64 {
 }
 
 fn play_for(frames: u64) {
-    let (land, mut played) = (Land::new(4, true), 0);
+    let (lands, mut played) = ([Land::new(4, true), Land::with_mipmaps(3, 256)], 0);
     for seed in 0.. {
         println!("seed {seed}");
-        played += play(&land, seed, 2000);
+        played += play(&lands[seed as usize / 4 % 2], seed, 2000);
         if played >= frames {
             break;
         }

@@ -8,7 +8,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 
-use farfield_core::asset::{Asset, Instance};
+use farfield_core::asset::{Asset, Instance, Texture, TextureShape};
 use farfield_core::select::{SelectOptions, Selector, View};
 use farfield_core::stream::*;
 use farfield_core::{Camera, NodeId, Placement, PlacementId};
@@ -27,8 +27,9 @@ pub(crate) fn standing(x: f64, z: f64) -> Camera {
 /// Like a GPU's pools, it frees memory two frames late.
 #[derive(Default)]
 pub(crate) struct LateStore {
-    memory: MemoryStore,
+    pub(crate) memory: MemoryStore,
     reserved: HashMap<AssetKey, u64>,
+    larger: HashMap<AssetKey, TextureShape>,
     draining: [u64; 2],
     uploaded: u64,
 }
@@ -54,6 +55,7 @@ impl Store for LateStore {
     }
 
     fn release(&mut self, key: AssetKey) {
+        assert!(!self.larger.contains_key(&key));
         self.draining[0] += self.reserved.remove(&key).unwrap();
         self.memory.release(key);
     }
@@ -64,6 +66,51 @@ impl Store for LateStore {
 
     fn draining_bytes(&self) -> u64 {
         self.draining.iter().sum()
+    }
+
+    fn as_mipmap_store(&mut self) -> Option<&mut dyn MipmapStore> {
+        Some(self)
+    }
+}
+
+impl MipmapStore for LateStore {
+    fn reserve_larger(&mut self, key: AssetKey, shape: TextureShape, limit_bytes: u64) -> bool {
+        assert!(self.memory.get(key).is_some() && shape.bytes() > self.reserved[&key]);
+        let limit_bytes = limit_bytes.saturating_sub(self.draining_bytes());
+        let fits = self.memory.reserve_larger(key, shape, limit_bytes);
+        assert!(!fits || self.larger.insert(key, shape).is_none());
+        fits
+    }
+
+    fn upload_larger(
+        &mut self,
+        key: AssetKey,
+        texture: &Texture,
+        from: u64,
+        most: u64,
+    ) -> Uploaded {
+        assert_eq!(self.larger[&key], texture.shape);
+        let step = self.memory.upload_larger(key, texture, from, most);
+        self.uploaded += step.bytes;
+        if step.whole {
+            self.larger.remove(&key);
+            self.draining[0] += self.reserved.insert(key, texture.shape.bytes()).unwrap();
+        }
+        step
+    }
+
+    fn release_larger(&mut self, key: AssetKey) {
+        self.draining[0] += self.larger.remove(&key).unwrap().bytes();
+        self.memory.release_larger(key);
+    }
+
+    fn shrink(&mut self, key: AssetKey, shape: TextureShape, limit_bytes: u64) -> bool {
+        assert!(!self.larger.contains_key(&key) && shape.bytes() < self.reserved[&key]);
+        let fits = self.held_bytes() + shape.bytes() <= limit_bytes;
+        if fits {
+            self.draining[0] += self.reserved.insert(key, shape.bytes()).unwrap();
+        }
+        fits && self.memory.shrink(key, shape, limit_bytes)
     }
 }
 
@@ -200,7 +247,9 @@ impl Simulation {
 
     /// Asserts that a still camera causes no further read or eviction.
     pub(crate) fn assert_quiet(&mut self, cameras: &[Camera]) {
-        let activity = |it: &Self| (it.read_frames.len(), it.stats().evictions, it.stats().loads);
+        let activity = |it: &Self| {
+            (it.read_frames.len(), it.stats().evictions, it.stats().loads, it.stats().asset_bytes)
+        };
         let before = activity(self);
         (0..30).for_each(|_| self.frame(cameras));
         assert_eq!(activity(self), before, "{:?}", self.stats());

@@ -7,6 +7,7 @@ mod frame;
 mod jobs;
 mod lights;
 mod machine;
+mod memory;
 mod peers;
 mod queries;
 mod report;
@@ -54,6 +55,12 @@ enum Benchmark {
     Jobs,
     /// Streaming under a budget from a simulated disk, against first in, first out
     Streaming,
+    /// How much of a tight budget holds assets on the GPU, with and without streamed mipmaps
+    Memory {
+        /// Fly over this baked world in place of the generated city
+        #[arg(long, value_name = "FILE", conflicts_with = "nodes")]
+        world: Option<PathBuf>,
+    },
     /// Crowds, against CPU skeletons with a draw for each unit, and both kinds of shadow
     Crowd(test_bed::Args),
     /// Each lighting path, from 1 to 4,096 lights
@@ -83,6 +90,9 @@ impl Bench {
             Benchmark::Frame(args) => ("frame", frame::run(&args, &settings, &mut report)),
             Benchmark::Queries => ("queries", queries::run(&settings, &mut report)),
             Benchmark::Streaming => ("streaming", streaming::run(&settings, &mut report)),
+            Benchmark::Memory { world } => {
+                ("memory", memory::run(&settings, world.as_deref(), &mut report))
+            }
             Benchmark::Bake(args) => ("bake", bake::run(&args, &settings, &mut report)),
             Benchmark::Crowd(args) => ("crowd", crowd::run(&args, &settings, &mut report)),
             Benchmark::Lights(args) => ("lights", lights::run(&args, &settings, &mut report)),

@@ -193,7 +193,7 @@ impl Renderer {
         if !Arc::ptr_eq(&scene.store.device, &self.device) {
             return Err(Error::DifferentGpus);
         }
-        scene.store.staging.check_sent()?;
+        scene.store.check_sent()?;
         self.read_host_outcome()?;
         let plan = self.planner.plan(scene, camera, &self.options)?;
         self.frame_slots[0].wait(&mut self.last_finished)?;

@@ -9,9 +9,10 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use ash::vk;
+use glam::UVec2;
 
-use super::memory::{Buffer, BufferOffset, Image};
-use super::tracking::{Access, AccessHistory, Barrier, Tracker, UploadImage};
+use super::memory::{Buffer, BufferOffset, Image, extent};
+use super::tracking::{Access, AccessHistory, Barrier, Tracker};
 use super::{Device, Owned, QueueKind, Submission, SyncPoint};
 use crate::error::Result;
 
@@ -153,12 +154,43 @@ impl<'a> Recording<'a> {
         self.prepare(buffer, read);
     }
 
-    /// Records `copy` into the pools, between the barriers of [`Barrier::around_upload`].
-    pub(crate) fn upload(&self, images: &[UploadImage], copy: impl FnOnce()) {
-        let [before, after] = Barrier::around_upload(images);
-        self.barrier(&before);
+    /// Records `copy` into the pools, after [`Barrier::before_upload`].
+    pub(crate) fn upload(&self, new_images: &[Arc<Image>], copy: impl FnOnce()) {
+        self.barrier(&Barrier::before_upload(new_images));
         copy();
-        self.barrier(&after);
+    }
+
+    /// Holds back all later commands on the queue until all earlier ones have finished.
+    pub(crate) fn wait_for_everything(&self) {
+        self.barrier(&Barrier::full());
+    }
+
+    /// Writes bytes that travel in the command buffer. Their number must be a multiple of four.
+    pub(crate) fn write(&self, to: &Buffer, offset: u64, bytes: &[u8]) {
+        const MAX_BYTES: usize = 65_536;
+        for (offset, bytes) in (offset..).step_by(MAX_BYTES).zip(bytes.chunks(MAX_BYTES)) {
+            record!(self.cmd_update_buffer(to.raw(), offset, bytes));
+        }
+    }
+
+    /// Copies between a layer of each of two uploaded images. If the destination has fewer mipmaps,
+    /// it gets the smallest.
+    pub(crate) fn copy_layer(&self, from: &Image, to: &Image, [from_layer, to_layer]: [u32; 2]) {
+        let subresource = |mip, layer| {
+            vk::ImageSubresourceLayers::default()
+                .aspect_mask(vk::ImageAspectFlags::COLOR)
+                .mip_level(mip)
+                .base_array_layer(layer)
+                .layer_count(1)
+        };
+        let regions = Vec::from_iter((0..to.shape.mips).map(|mip| {
+            vk::ImageCopy::default()
+                .src_subresource(subresource(mip + from.shape.mips - to.shape.mips, from_layer))
+                .dst_subresource(subresource(mip, to_layer))
+                .extent(extent((to.shape.size >> mip).max(UVec2::ONE)).into())
+        }));
+        let layout = Access::UPLOADED_LAYOUT;
+        record!(self.cmd_copy_image(from.raw(), layout, to.raw(), layout, &regions));
     }
 
     pub(crate) fn copy(&self, from: BufferOffset, to: BufferOffset, size: u64) {
@@ -173,7 +205,7 @@ impl<'a> Recording<'a> {
     }
 
     pub(crate) fn copy_to_image(&self, from: &Buffer, to: &Image, region: vk::BufferImageCopy) {
-        let layout = Access::COPY_TO.layout;
+        let layout = Access::UPLOADED_LAYOUT;
         record!(self.cmd_copy_buffer_to_image(from.raw(), to.raw(), layout, &[region]));
     }
 

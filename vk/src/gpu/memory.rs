@@ -160,6 +160,11 @@ impl ImageShape {
         self.usage.contains(vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT)
     }
 
+    /// Whether the image is filled by copies, and not by drawing.
+    pub(super) fn is_uploaded(&self) -> bool {
+        self.usage.contains(vk::ImageUsageFlags::TRANSFER_DST)
+    }
+
     /// The range of all mipmaps and layers.
     pub(crate) fn whole(&self) -> vk::ImageSubresourceRange {
         vk::ImageSubresourceRange::default()
@@ -185,8 +190,7 @@ impl ImageShape {
     /// The create info. A copy destination is shared by both queues, because the upload queue fills
     /// it and the graphics queue reads it.
     fn info<'a>(&self, device: &'a Device) -> vk::ImageCreateInfo<'a> {
-        let (sharing, families) =
-            sharing(device, self.usage.contains(vk::ImageUsageFlags::TRANSFER_DST));
+        let (sharing, families) = sharing(device, self.is_uploaded());
         vk::ImageCreateInfo::default()
             .image_type(vk::ImageType::TYPE_2D)
             .format(self.format)

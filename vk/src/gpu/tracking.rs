@@ -4,6 +4,7 @@
 
 use std::cell::Cell;
 use std::ops::Deref;
+use std::sync::Arc;
 
 use ash::vk::{self, AccessFlags2 as Flags, ImageLayout as Layout, PipelineStageFlags2 as Stage};
 
@@ -22,6 +23,10 @@ pub(crate) struct Access {
 }
 
 impl Access {
+    /// The layout that an image has for life if copies fill it. A change of layout would have to
+    /// wait for every frame that samples the image; in this one, a layer is filled meanwhile.
+    pub(crate) const UPLOADED_LAYOUT: Layout = Layout::GENERAL;
+
     pub(crate) const COPY_FROM: Self =
         Self::read(Stage::TRANSFER, Flags::TRANSFER_READ, Layout::TRANSFER_SRC_OPTIMAL);
     pub(crate) const COPY_TO: Self =
@@ -201,13 +206,6 @@ impl Tracked<Image> {
     }
 }
 
-/// An image that an upload touches.
-pub(crate) struct UploadImage<'a> {
-    pub(crate) image: &'a Image,
-    /// Whether the image has just been made, and so has no layout yet.
-    pub(crate) is_new: bool,
-}
-
 /// One barrier command, which collects what the next commands must wait for.
 #[derive(Default)]
 pub(crate) struct Barrier {
@@ -253,32 +251,32 @@ impl Barrier {
         }
     }
 
-    /// The barriers before and after copies into the pools. The images are in the sampled layout
-    /// before and afterwards, except that a new image has no layout before.
+    /// The barrier before copies into the pools, which gives new images their layout.
     ///
     /// Streamed data is not tracked: the queues' timelines order it against drawing.
-    pub(super) fn around_upload(images: &[UploadImage]) -> [Self; 2] {
+    pub(super) fn before_upload(new_images: &[Arc<Image>]) -> Self {
         let Access { stage, flags, .. } = Access::COPY_TO;
-        let [mut before, mut after] = [Self::default(), Self::default()];
-        before.memory = vk::MemoryBarrier2::default()
+        let mut barrier = Self::between(stage, flags);
+        let [from, to] = [(Flags::NONE, Layout::UNDEFINED), (flags, Access::UPLOADED_LAYOUT)]
+            .map(|(flags, layout)| Access::write(stage, flags, layout));
+        for image in new_images {
+            barrier.push_image(image.raw(), image.shape.whole(), from, to);
+        }
+        barrier
+    }
+
+    /// A barrier between all earlier commands and all later ones.
+    pub(super) fn full() -> Self {
+        Self::between(Access::ANY.stage, Access::ANY.flags)
+    }
+
+    fn between(stage: Stage, flags: Flags) -> Self {
+        let memory = vk::MemoryBarrier2::default()
             .src_stage_mask(stage)
             .src_access_mask(flags)
             .dst_stage_mask(stage)
             .dst_access_mask(flags);
-        // A transfer queue has no fragment stage, so the barrier names all commands instead.
-        let sampled = Access::read(Stage::ALL_COMMANDS, Flags::NONE, Access::SAMPLED.layout);
-        for &UploadImage { image, is_new } in images {
-            let (raw, range) = (image.raw(), image.shape.whole());
-            let layout = if is_new { Layout::UNDEFINED } else { sampled.layout };
-            before.push_image(
-                raw,
-                range,
-                Access::read(stage, Flags::NONE, layout),
-                Access::COPY_TO,
-            );
-            after.push_image(raw, range, Access::COPY_TO, sampled);
-        }
-        [before, after]
+        Self { memory, images: Vec::new() }
     }
 
     fn push_image(

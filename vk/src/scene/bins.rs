@@ -53,7 +53,7 @@ pub(crate) struct Bin {
 /// A part's bin, and its slot in that bin.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Slot {
-    key: BinKey,
+    pub(super) key: BinKey,
     pub(super) bin: u32,
     pub(super) slot: u32,
 }
@@ -145,7 +145,7 @@ impl Bins {
         let (blank, mut bindings) = (self.blank.clone(), Vec::new());
         for page in pages {
             let (image, sampler) = page.unwrap_or((&blank, Sampler::default()));
-            bindings.push(Binding::Image(image, Access::SAMPLED.layout, self.sampler(sampler)?));
+            bindings.push(Binding::Image(image, Access::UPLOADED_LAYOUT, self.sampler(sampler)?));
         }
         self.layout.set(&bindings)
     }

@@ -1,10 +1,12 @@
-//! How meshes, materials and instances lie in the data pool.
+//! How meshes, materials and instances lie in the pools.
 
 use std::array;
 
+use farfield_core::AssetId;
 use farfield_core::asset::{
-    AlphaMode, Instance, LightmapEncoding, Material, Mesh, MeshShape, TextureUse,
+    AlphaMode, Instance, LightmapEncoding, Material, Mesh, MeshShape, Part, TextureUse,
 };
+use glam::Vec3;
 
 use super::bins::Slot;
 use super::pools::TextureLayer;
@@ -21,26 +23,27 @@ pub(super) type PlacedMaterial = Material<TextureLayer>;
 
 const _: () = assert!(super::records::IMPOSTOR_FRAMES == PlacedMaterial::IMPOSTOR_FRAMES as usize);
 
-/// The room that a mesh takes in the data pool.
-pub(super) fn mesh_bytes(shape: MeshShape) -> u64 {
+/// The room that a mesh's records take.
+pub(super) fn record_bytes(shape: MeshShape) -> u64 {
+    materials_start(shape.parts as usize)
+        + u64::from(shape.materials) * size_of::<MaterialRecord>() as u64
+}
+
+/// The room that a mesh's [streams] take.
+pub(super) fn stream_bytes(shape: MeshShape) -> u64 {
     // Both sets of UVs, the tangents, the finishes and the owners' indices may each need padding
     // after them.
-    (streams_start(shape) + u64::from(shape.vertex_bytes)).next_multiple_of(ALIGNMENT)
-        + 4 * ALIGNMENT
+    u64::from(shape.vertex_bytes).next_multiple_of(ALIGNMENT) + 4 * ALIGNMENT
 }
 
-fn materials_start(shape: MeshShape) -> u64 {
-    (size_of::<MeshRecord>() + shape.parts as usize * size_of::<PartRecord>()) as u64
-}
-
-fn streams_start(shape: MeshShape) -> u64 {
-    materials_start(shape) + u64::from(shape.materials) * size_of::<MaterialRecord>() as u64
+fn materials_start(parts: usize) -> u64 {
+    (size_of::<MeshRecord>() + parts * size_of::<PartRecord>()) as u64
 }
 
 /// The vertices, both sets of UVs, the tangents, the finishes, the owners' indices and the owners,
-/// each with its offset from the mesh's start.
+/// each with its offset from the first.
 pub(super) fn streams(mesh: &Mesh) -> [(u64, &[u8]); 7] {
-    let mut next = streams_start(mesh.shape());
+    let mut next = 0;
     let streams: [&[u8]; 7] = [
         bytemuck::cast_slice(&mesh.vertices),
         bytemuck::cast_slice(&mesh.uvs[0]),
@@ -57,63 +60,91 @@ pub(super) fn streams(mesh: &Mesh) -> [(u64, &[u8]); 7] {
     })
 }
 
-/// Where a mesh, its indices and its textures are in the pools, and which slots its parts have.
+/// Where a mesh and its textures are in the pools, and which slots its parts have.
 pub(super) struct MeshAddresses<'a> {
-    pub(super) address: u64,
+    pub(super) records: u64,
+    pub(super) streams: u64,
     pub(super) first_index: u32,
     pub(super) materials: &'a [PlacedMaterial],
     /// One slot for each part.
     pub(super) slots: &'a [Slot],
 }
 
-/// The records that come before a mesh's streams.
-pub(super) fn mesh_records(mesh: &Mesh, addresses: MeshAddresses) -> Vec<u8> {
-    let bounds = mesh.bounds();
-    let header = MeshRecord {
-        grid_origin: mesh.grid_origin.into(),
-        grid_step: mesh.grid_step,
-        centre: bounds.centre().as_vec3().into(),
-        half_size: (bounds.size() / 2.0).as_vec3().into(),
-        lod_count: mesh.lods.len() as u32,
-        lod_errors: array::from_fn(|lod| mesh.lods.get(lod).map_or(0.0, |lod| lod.error)),
-        lod_parts: array::from_fn(|lod| {
-            mesh.lods.iter().take(lod).map(|finer| finer.parts.len() as u32).sum()
-        }),
-        parts: address(addresses.address + size_of::<MeshRecord>() as u64),
-        ..MeshRecord::default()
-    };
-    let [vertices, first_uvs, second_uvs, tangents, finishes, owner_indices, owners] =
-        streams(mesh)
-            .map(|(at, bytes)| address(if bytes.is_empty() { 0 } else { addresses.address + at }));
-    let materials = addresses.address + materials_start(mesh.shape());
+/// What it takes to write a mesh's records, without its vertices and indices.
+pub(super) struct MeshLayout {
+    header: MeshRecord,
+    /// The offset of each stream that the mesh has.
+    streams: [Option<u64>; 7],
+    pub(super) parts: Vec<Part>,
+    pub(super) materials: Vec<Material>,
+}
 
-    let mut records = bytemuck::bytes_of(&header).to_vec();
-    for (part, slot) in mesh.parts().zip(addresses.slots) {
-        let material = u64::from(part.material) * size_of::<MaterialRecord>() as u64;
-        records.extend(bytemuck::bytes_of(&PartRecord {
-            vertices,
-            material: address(materials + material),
-            uvs: [first_uvs, second_uvs],
-            tangents,
-            finishes,
-            owner_indices,
-            owners,
-            first_index: addresses.first_index + part.first_index,
-            index_count: part.index_count,
-            bin: slot.bin,
-            slot: slot.slot,
-        }));
-    }
-    for material in addresses.materials {
-        let mut record = material_record(&material.map_textures(|_, texture| texture.layer));
-        if material.is_impostor {
-            let cell = (bounds.centre().as_vec3() - mesh.grid_origin) / mesh.grid_step;
-            let [x, y, z] = cell.round().as_uvec3().to_array();
-            record.impostor_centre = [x | y << 16, z];
+impl MeshLayout {
+    pub(super) fn new(mesh: &Mesh) -> Self {
+        let bounds = mesh.bounds();
+        let header = MeshRecord {
+            grid_origin: mesh.grid_origin.into(),
+            grid_step: mesh.grid_step,
+            centre: bounds.centre().as_vec3().into(),
+            half_size: (bounds.size() / 2.0).as_vec3().into(),
+            lod_count: mesh.lods.len() as u32,
+            lod_errors: array::from_fn(|lod| mesh.lods.get(lod).map_or(0.0, |lod| lod.error)),
+            lod_parts: array::from_fn(|lod| {
+                mesh.lods.iter().take(lod).map(|finer| finer.parts.len() as u32).sum()
+            }),
+            ..MeshRecord::default()
+        };
+        Self {
+            header,
+            streams: streams(mesh).map(|(at, bytes)| (!bytes.is_empty()).then_some(at)),
+            parts: mesh.parts().copied().collect(),
+            materials: mesh.materials.clone(),
         }
-        records.extend(bytemuck::bytes_of(&record));
     }
-    records
+
+    /// The textures of its materials. One may appear more than once.
+    pub(super) fn textures(&self) -> impl Iterator<Item = AssetId> {
+        let uses = self.materials.iter().flat_map(|material| material.textures.iter().flatten());
+        uses.map(|used| used.texture)
+    }
+
+    /// The records of the mesh, its parts and its materials.
+    pub(super) fn records(&self, addresses: MeshAddresses) -> Vec<u8> {
+        let parts = address(addresses.records + size_of::<MeshRecord>() as u64);
+        let header = MeshRecord { parts, ..self.header };
+        let [vertices, first_uvs, second_uvs, tangents, finishes, owner_indices, owners] =
+            self.streams.map(|at| address(at.map_or(0, |at| addresses.streams + at)));
+        let materials = addresses.records + materials_start(self.parts.len());
+
+        let mut records = bytemuck::bytes_of(&header).to_vec();
+        for (part, slot) in self.parts.iter().zip(addresses.slots) {
+            let material = u64::from(part.material) * size_of::<MaterialRecord>() as u64;
+            records.extend(bytemuck::bytes_of(&PartRecord {
+                vertices,
+                material: address(materials + material),
+                uvs: [first_uvs, second_uvs],
+                tangents,
+                finishes,
+                owner_indices,
+                owners,
+                first_index: addresses.first_index + part.first_index,
+                index_count: part.index_count,
+                bin: slot.bin,
+                slot: slot.slot,
+            }));
+        }
+        for material in addresses.materials {
+            let mut record = material_record(&material.map_textures(|_, texture| texture.layer));
+            if material.is_impostor {
+                let cell =
+                    (Vec3::from(header.centre) - Vec3::from(header.grid_origin)) / header.grid_step;
+                let [x, y, z] = cell.round().as_uvec3().to_array();
+                record.impostor_centre = [x | y << 16, z];
+            }
+            records.extend(bytemuck::bytes_of(&record));
+        }
+        records
+    }
 }
 
 /// The record of a material whose textures are identified by their layers.

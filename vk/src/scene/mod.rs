@@ -5,6 +5,8 @@ pub(crate) mod crowd;
 mod hidden;
 mod layout;
 mod lights;
+mod memory_limit;
+mod moves;
 mod pools;
 pub(crate) mod records;
 mod staging;
@@ -61,6 +63,10 @@ pub struct Scene {
     baked_lights: BakedLights,
     jobs: Jobs,
     update_graph: UpdateGraph,
+    /// The number of updates since the streaming options were set.
+    updates: u64,
+    /// What the device has room for, if that is less than the budget.
+    memory_limit: Option<u64>,
     /// The number of bytes that the last update uploaded.
     pub(crate) upload_bytes: u64,
     pub(crate) stages: StageTimes,
@@ -88,6 +94,8 @@ impl Scene {
             baked_lights: BakedLights::default(),
             jobs: jobs.clone(),
             update_graph: UpdateGraph::new(),
+            updates: 0,
+            memory_limit: None,
             upload_bytes: 0,
             stages: StageTimes::default(),
             fade_clock: 0.0,
@@ -206,7 +214,10 @@ impl Scene {
     /// # Errors
     /// If an option is out of range, or the budget cannot hold the worlds' coarsest levels.
     pub fn set_stream_options(&mut self, options: StreamOptions) -> Result<()> {
-        Ok(self.streamer.set_options(options, &self.store)?)
+        self.streamer.set_options(options, &self.store)?;
+        // A higher budget may be more than the device has room for.
+        self.updates = 0;
+        Ok(())
     }
 
     /// Changes how much detail is streamed and drawn.

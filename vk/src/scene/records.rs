@@ -39,11 +39,11 @@ shared_with_shaders! {
         object: uint,
     }
 
-    /// The start of a mesh in the data pool. 128 bytes.
+    /// The start of a mesh's records. Its streams are in another page. 128 bytes.
     ///
     /// ```text
-    /// MeshRecord │ PartRecord × parts │ MaterialRecord × materials │ vertices │ UVs │ UVs │ tangents
-    /// │ owners' indices │ owners
+    /// MeshRecord │ PartRecord × parts │ MaterialRecord × materials
+    /// vertices │ UVs │ UVs │ tangents │ finishes │ owners' indices │ owners
     /// ```
     struct MeshRecord {
         /// A vertex's position is `grid_origin` plus its quantized position times `grid_step`.

@@ -11,7 +11,6 @@ use crate::FRAMES_IN_FLIGHT;
 use crate::error::{Error, Result};
 use crate::gpu::commands::{CommandBuffer, Recording};
 use crate::gpu::memory::{Buffer, Image, MemoryKind};
-use crate::gpu::tracking::UploadImage;
 use crate::gpu::{Device, QueueKind};
 
 /// Copies into images must start at a multiple of their texel block's size.
@@ -60,20 +59,14 @@ impl Staging {
         self.readers.clone()
     }
 
-    /// Fails if assets that count as resident have not been copied to their pages.
-    pub(crate) fn check_sent(&self) -> Result<()> {
-        self.device.queues.check_not_lost()?;
-        self.copies.is_empty().then_some(()).ok_or(Error::UpdateFailed)
+    /// Whether there are copies that have not been submitted.
+    pub(super) fn has_copies(&self) -> bool {
+        !self.copies.is_empty()
     }
 
-    /// Checks that an update may start, and submits any copies that a failed update left behind.
-    pub(super) fn resume(&mut self, new_images: &mut Vec<Arc<Image>>) -> Result<()> {
-        Arc::get_mut(&mut self.readers).ok_or(Error::FrameOpen)?;
-        if !self.copies.is_empty() {
-            self.submit(new_images)?;
-            new_images.clear();
-        }
-        Ok(())
+    /// Fails if a frame that was recorded earlier has yet to be submitted.
+    pub(super) fn check_no_readers(&mut self) -> Result<()> {
+        Arc::get_mut(&mut self.readers).map(drop).ok_or(Error::FrameOpen)
     }
 
     /// The memory that the staging buffers take in order to upload `capacity` bytes in each update.
@@ -135,23 +128,6 @@ impl Staging {
         if self.copies.is_empty() && new_images.is_empty() {
             return Ok(0);
         }
-        let filled = self.copies.iter().filter_map(|copy| match copy {
-            Copy::ToImage(image, _) => Some(UploadImage { image, is_new: false }),
-            Copy::ToBuffer(..) => None,
-        });
-        let mut images: Vec<_> = new_images
-            .iter()
-            .map(|image| UploadImage { image, is_new: true })
-            .chain(filled)
-            .collect();
-        images.sort_by_key(|it| it.image.raw());
-        images.dedup_by_key(|it| it.image.raw());
-        // A texture page changes its layout as a whole, which must wait until no frame samples any
-        // of its layers.
-        if images.iter().any(|it| !it.is_new) {
-            self.after = self.device.queues.submitted()[QueueKind::Graphics as usize];
-        }
-
         let StagingSlot { buffer: from, commands } = &mut self.slots[0];
         let record = |recording: &Recording, copy: &Copy| match copy {
             Copy::ToBuffer(to, at) => recording.copy_regions(from, to, &[*at]),
@@ -159,7 +135,7 @@ impl Staging {
         };
         commands.submit(self.after, None, |recording| {
             recording
-                .upload(&images, || self.copies.iter().for_each(|copy| record(recording, copy)));
+                .upload(new_images, || self.copies.iter().for_each(|copy| record(recording, copy)));
         })?;
         self.copies.clear();
         self.slots.rotate_left(1);

@@ -16,8 +16,8 @@ use farfield_core::{Camera, Environment, ObjectId, PlacementId};
 use farfield_jobs::{Graph, JobId, Jobs};
 use parking_lot::Mutex;
 
-use super::Scene;
 use super::pools::PageSizes;
+use super::{Scene, memory_limit};
 use crate::error::Result;
 use crate::stages::{StageTimes, timed};
 
@@ -171,7 +171,9 @@ impl Scene {
 
     /// Waits until the GPU is done with the staging memory that this update will fill.
     fn begin_update(&mut self) -> Result<()> {
-        let options = *self.streamer.options();
+        self.heed_device_budget();
+        let mut options = *self.streamer.options();
+        options.budget_bytes = self.streamer.budget_bytes();
         let sizes = self.streamer.worlds().map(|world| world.file().info().bytes);
         let empty = PageSizes { budget_bytes: options.budget_bytes, ..PageSizes::default() };
         self.store.pools.sizes = sizes.fold(empty, |sum, bytes| PageSizes {
@@ -188,6 +190,20 @@ impl Scene {
         let spare_bytes = options.budget_bytes.saturating_sub(self.streamer.stats().used_bytes);
         self.gpu_crowd.wait_for_staging()?;
         self.store.begin_update(options.upload_allowance(), spare_bytes)
+    }
+
+    /// Now and then, holds the budget to the memory that the device has room for.
+    fn heed_device_budget(&mut self) {
+        let is_due = self.updates.is_multiple_of(memory_limit::INTERVAL);
+        self.updates += 1;
+        let Some(device) = is_due.then(|| self.store.device.memory_budget()).flatten() else {
+            return;
+        };
+        let (own, asked) = (self.store.page_bytes(), self.streamer.options().budget_bytes);
+        let limit = memory_limit::limit(device, own, asked, self.memory_limit);
+        if std::mem::replace(&mut self.memory_limit, limit) != limit {
+            self.streamer.set_memory_limit(limit, &self.store);
+        }
     }
 
     /// Submits what the jobs have staged, and uploads what depends on the results of more than one

@@ -21,6 +21,7 @@ mod inspecting;
 mod lifetime;
 mod lights;
 mod local_shadows;
+mod memory;
 mod night;
 mod occlusion;
 mod overlay;

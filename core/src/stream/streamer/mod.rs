@@ -30,9 +30,9 @@ use crate::{Camera, NodeId, Placement};
 pub struct Streamer {
     jobs: Jobs,
     /// The options as they were set.
-    asked: StreamOptions,
-    /// The same, with the budget held to `memory_limit`.
     options: StreamOptions,
+    /// The same, with the budget held to `memory_limit`.
+    limited: StreamOptions,
     memory_limit: Option<u64>,
     select: SelectOptions,
     residency: Residency,
@@ -60,7 +60,7 @@ impl Streamer {
     pub fn new(jobs: &Jobs) -> Self {
         Self {
             jobs: jobs.clone(),
-            asked: StreamOptions::default(),
+            limited: StreamOptions::default(),
             options: StreamOptions::default(),
             memory_limit: None,
             select: SelectOptions::default(),
@@ -83,7 +83,7 @@ impl Streamer {
 
     /// The current streaming options.
     pub fn options(&self) -> &StreamOptions {
-        &self.asked
+        &self.options
     }
 
     /// Changes the options. After the budget is lowered, memory use only falls until it fits.
@@ -97,7 +97,7 @@ impl Streamer {
     ) -> Result<(), StreamError> {
         options.check()?;
         self.minimum_memory(store).check(&options, store)?;
-        self.asked = options;
+        self.options = options;
         self.set_memory_limit(self.memory_limit, store);
         Ok(())
     }
@@ -105,17 +105,17 @@ impl Streamer {
     /// Holds the budget to what the system can spare, or with `None` lets it be as the options
     /// say. Unlike a budget, a limit is never refused: the coarsest levels always keep their room.
     pub fn set_memory_limit(&mut self, limit_bytes: Option<u64>, store: &dyn Store) {
-        (self.memory_limit, self.options, self.stats_are_stale) = (limit_bytes, self.asked, true);
-        if let Some(budget_bytes) = limit_bytes.filter(|&limit| limit < self.asked.budget_bytes) {
-            let limited = StreamOptions { budget_bytes, ..self.asked };
-            self.options.budget_bytes = self.minimum_memory(store).least_budget(&limited, store);
+        (self.memory_limit, self.limited, self.stats_are_stale) = (limit_bytes, self.options, true);
+        if let Some(budget_bytes) = limit_bytes.filter(|&limit| limit < self.options.budget_bytes) {
+            let limited = StreamOptions { budget_bytes, ..self.options };
+            self.limited.budget_bytes = self.minimum_memory(store).least_budget(&limited, store);
         }
     }
 
     /// The budget that is in effect: that of the options, or less under a
     /// [memory limit](Self::set_memory_limit).
     pub fn budget_bytes(&self) -> u64 {
-        self.options.budget_bytes
+        self.limited.budget_bytes
     }
 
     /// The selection options that decide what is streamed. Select the cuts to draw with the same
@@ -150,7 +150,9 @@ impl Streamer {
         self.placements.check_room(&placement)?;
         let id = WorldId(self.worlds_added);
         let mut world = StreamedWorld::new(id, file, placement);
-        self.minimum_memory(store).merge(world.minimum_memory(store)).check(&self.asked, store)?;
+        self.minimum_memory(store)
+            .merge(world.minimum_memory(store))
+            .check(&self.options, store)?;
         let forest = self.placements.add_forest(&world.forest);
         world.first_placement = self.placements.add(forest, placement)?;
         self.residency.worlds.insert(id, world);

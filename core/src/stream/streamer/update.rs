@@ -36,7 +36,7 @@ impl Streamer {
         self.clock.seconds += f64::from(seconds);
         let (has_moved, loads) = (self.observe(cameras, seconds), self.stats().loads);
 
-        self.residency.advance_loads(self.options.upload_allowance(), self.clock.seconds, store);
+        self.residency.advance_loads(self.limited.upload_allowance(), self.clock.seconds, store);
         self.mark_needed()?;
         self.unload_unneeded(store);
         self.find_needed_mipmaps(has_moved || self.stats().loads > loads, store);
@@ -44,8 +44,8 @@ impl Streamer {
             (self.stats().evictions, self.residency.resource_table.stored_bytes);
         self.begin_loads(store);
         let has_reopened =
-            self.victims.reopen_spared(&mut self.residency, &self.options, self.clock.seconds);
-        self.residency.drop_proxies(self.options.mode, store);
+            self.victims.reopen_spared(&mut self.residency, &self.limited, self.clock.seconds);
+        self.residency.drop_proxies(self.limited.mode, store);
         self.ask_for_reads(store);
         self.refresh_placements();
 
@@ -59,7 +59,7 @@ impl Streamer {
         (stats.loading_nodes, stats.resident_nodes) =
             (loading.len() as u32, (held - loading.len()) as u32);
         self.residency.count_bytes(store);
-        self.residency.count_gaps(self.options.mode);
+        self.residency.count_gaps(self.limited.mode);
         self.residency.events.publish();
         self.preloading = self.preload_is_pending();
         // A node that was evicted to make room counts as waiting or starved only once a later
@@ -69,7 +69,7 @@ impl Streamer {
         self.stats_are_stale = has_reopened
             || stats.evictions > evictions
             || stats.asset_bytes < stored_bytes
-            || stats.used_bytes > self.options.budget_bytes;
+            || stats.used_bytes > self.limited.budget_bytes;
         Ok(())
     }
 
@@ -92,9 +92,9 @@ impl Streamer {
 
     /// Finds the mipmaps that the cameras need, if that may have changed.
     fn find_needed_mipmaps(&mut self, has_changed: bool, store: &mut dyn Store) {
-        let needs_all = !self.options.stream_mipmaps
+        let needs_all = !self.limited.stream_mipmaps
             || self.select.full_detail
-            || self.options.mode == StreamMode::AllResident;
+            || self.limited.mode == StreamMode::AllResident;
         self.residency.streams_mipmaps = !needs_all && store.as_mipmap_store().is_some();
         self.mipmaps.is_stale |= has_changed || self.stats_are_stale || self.demand.has_changed();
         // A loading screen must not end on needs that are out of date.
@@ -114,7 +114,7 @@ impl Streamer {
             placements: &self.placements,
             observers: &self.observers,
             select: self.select,
-            mode: self.options.mode,
+            mode: self.limited.mode,
         };
         self.demand.select(&self.jobs, &input)?;
         for needs in [&self.demand.opened, &self.demand.wanted] {
@@ -142,9 +142,9 @@ impl Streamer {
     /// Evicts the nodes that every camera has left, and abandons their loads.
     fn unload_unneeded(&mut self, store: &mut dyn Store) {
         let UpdateTime { number: update, seconds: now } = self.clock;
-        let at_once = self.options.mode == StreamMode::UnloadAtOnce;
-        let delay = if at_once { 0.0 } else { f64::from(self.options.unload_delay_seconds) };
-        let delay = delay.max(self.options.fade_out_seconds());
+        let at_once = self.limited.mode == StreamMode::UnloadAtOnce;
+        let delay = if at_once { 0.0 } else { f64::from(self.limited.unload_delay_seconds) };
+        let delay = delay.max(self.limited.fade_out_seconds());
         for world in self.residency.worlds.values() {
             let unmarked =
                 world.held.iter().rev().filter(|id| world.nodes[id].needed.number != update);
@@ -171,7 +171,7 @@ impl Streamer {
     }
 
     fn begin_loads(&mut self, store: &mut dyn Store) {
-        let mut weights = self.options.weights;
+        let mut weights = self.limited.weights;
         // When memory is short, the motion term would make a swaying camera swap the detail of its
         // two sides on every swing.
         if self.victims.is_under_pressure(self.clock.seconds) {
@@ -211,7 +211,7 @@ impl Streamer {
             ranking: &ranking,
             demand: &self.demand,
             mipmaps: &self.mipmaps,
-            options: &self.options,
+            options: &self.limited,
             now: self.clock.seconds,
             store,
             victims,
@@ -221,8 +221,8 @@ impl Streamer {
 
     fn ask_for_reads(&mut self, store: &dyn Store) {
         let Residency { worlds, resource_table, .. } = &mut self.residency;
-        let allowance = self.options.in_flight_allowance();
-        let room = self.options.budget_bytes.saturating_sub(store.held_bytes());
+        let allowance = self.limited.in_flight_allowance();
+        let room = self.limited.budget_bytes.saturating_sub(store.held_bytes());
         let requests = std::iter::from_fn(|| resource_table.next_read_request(allowance, room));
         self.reads.extend(Read::merge(requests, |id| &worlds[&id].file));
     }

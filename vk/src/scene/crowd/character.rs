@@ -6,6 +6,7 @@
 //! ```
 
 use std::array;
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use ash::vk::BufferUsageFlags as Usage;
@@ -63,7 +64,14 @@ impl GpuCharacter {
         let buffer =
             Arc::new(Buffer::new(device, "character mesh", bytes, usage, MemoryKind::Pool)?);
         let (record, draws) = contents.finish(source, buffer.address);
-        let images = (source.textures.iter())
+        let textures =
+            Vec::from_iter(source.textures.iter().map(
+                |texture| match device.adapter.bc_textures {
+                    true => Cow::Borrowed(texture),
+                    false => Cow::Owned(texture.converted(texture.shape.decompressed())),
+                },
+            ));
+        let images = (textures.iter())
             .map(|texture| {
                 Image::new(device, "character texture", page_shape(texture.shape, 1)).map(Arc::new)
             })
@@ -82,12 +90,12 @@ impl GpuCharacter {
         let materials =
             source.mesh.materials.iter().zip(draws).map(gpu_material).collect::<Result<_>>()?;
 
-        let shapes = source.textures.iter().map(|texture| texture.shape);
+        let shapes = textures.iter().map(|texture| texture.shape);
         let texels =
             shapes.map(|shape| shape.bytes() + u64::from(shape.mips) * ALIGNMENT).sum::<u64>();
         let sent = Staging::upload_once(device, bytes + texels, &images, |upload| {
             upload.bytes(&contents.bytes, &buffer, 0);
-            for (texture, image) in source.textures.iter().zip(&images) {
+            for (texture, image) in textures.iter().zip(&images) {
                 upload.texture(texture, image, 0);
             }
         })?;
