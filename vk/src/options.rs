@@ -44,6 +44,10 @@ pub struct RenderOptions {
     pub occlusion: bool,
     /// The debug view that is shown over the picture. Default: nothing.
     pub inspect: Inspect,
+    /// Compiles, on background threads, the pipelines that later frames may need: those of every
+    /// lighting path and of picking, for the scene's materials and the usual ones. That is some
+    /// seconds of work, which suits a game but not a program that draws one picture. Default: off.
+    pub compile_ahead: bool,
 }
 
 impl Default for RenderOptions {
@@ -64,6 +68,7 @@ impl Default for RenderOptions {
             msaa: false,
             occlusion: false,
             inspect: Inspect::Nothing,
+            compile_ahead: false,
         }
     }
 }

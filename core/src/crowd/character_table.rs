@@ -20,6 +20,7 @@ pub(super) struct CharacterEntry {
     pub(super) character: Arc<Character>,
     /// The event markers of each clip.
     pub(super) markers: Vec<Vec<Marker>>,
+    pub(super) unit_count: usize,
 }
 
 impl CharacterEntry {
@@ -53,7 +54,7 @@ impl CharacterTable {
         let id = CharacterId { slot: slot as u8, generation: self.added };
         let markers = vec![Vec::new(); character.clips.len()];
         self.slots.resize(self.slots.len().max(slot + 1), None);
-        self.slots[slot] = Some(CharacterEntry { id, character, markers });
+        self.slots[slot] = Some(CharacterEntry { id, character, markers, unit_count: 0 });
         Ok(id)
     }
 
@@ -65,5 +66,10 @@ impl CharacterTable {
     /// The character in a slot, which must be that of a living unit.
     pub(super) fn entry(&self, slot: u8) -> &CharacterEntry {
         self.slots[usize::from(slot)].as_ref().expect("units are removed with their character")
+    }
+
+    /// Like [`entry`](Self::entry).
+    pub(super) fn entry_mut(&mut self, slot: u8) -> &mut CharacterEntry {
+        self.slots[usize::from(slot)].as_mut().expect("units are removed with their character")
     }
 }

@@ -114,6 +114,11 @@ impl Mirror<'_> {
         self.0.character_table.slots.iter().map(|slot| slot.as_ref().map(|entry| &entry.character))
     }
 
+    /// The number of units of each of the [`characters`](Self::characters).
+    pub fn unit_counts(&self) -> impl Iterator<Item = usize> {
+        self.0.character_table.slots.iter().map(|slot| slot.as_ref().map_or(0, |it| it.unit_count))
+    }
+
     /// Takes a snapshot of which units the crowd has now.
     pub fn snapshot(&self) -> SlotSnapshot {
         SlotSnapshot { removals: self.0.removals }

@@ -169,6 +169,7 @@ impl Crowd {
                 .map(|(carrier, _)| Attachment { carrier: carrier.slot, carried: slot as u32 }),
         );
         self.replace(slot, Unit::new(&spawn, playback, self.now()));
+        self.character_table.entry_mut(spawn.character.slot).unit_count += 1;
         Ok(self.id_of(slot))
     }
 
@@ -182,6 +183,7 @@ impl Crowd {
         while let Some(&Attachment { carried, .. }) = self.attachments.range(start..end).next() {
             self.remove(self.id_of(carried as usize));
         }
+        self.character_table.entry_mut(self.units[id.index()].character).unit_count -= 1;
         self.replace(id.index(), Unit::zeroed());
         self.removals = self.removals.wrapping_add(1);
         self.generations[id.index()] = self.removals;

@@ -1,11 +1,12 @@
 //! Draws a scene from a camera.
 //!
 //! ```text
-//! plan ─► wait for a frame slot ─► the passes list their commands ─► record ─► submit
+//! plan ─► wait for a frame slot ─► the passes list their commands ─► compile what is missing ─► record ─► submit
 //! ```
 //!
 //! `passes.rs` has the function that lists the passes of a frame.
 
+mod ahead;
 mod checks;
 mod host;
 mod overlay;
@@ -24,6 +25,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use ahead::CompileAhead;
 use ash::vk;
 use farfield_core::Camera;
 use farfield_jobs::Jobs;
@@ -53,6 +55,7 @@ pub struct Renderer {
     options: RenderOptions,
     planner: Planner,
     passes: Passes,
+    ahead: CompileAhead,
     constants: PassBuffer,
     totals: PassBuffer,
     commands: CommandList,
@@ -70,7 +73,7 @@ trait ListPasses: FnOnce(&mut Passes, &mut Frame, &Planner, &OutputImages) -> Re
 impl<F: FnOnce(&mut Passes, &mut Frame, &Planner, &OutputImages) -> Result<()>> ListPasses for F {}
 
 impl Renderer {
-    /// A renderer that selects on the threads of `jobs`.
+    /// A renderer that selects and compiles pipelines on the threads of `jobs`.
     ///
     /// # Errors
     /// If an option is out of range, or the device fails.
@@ -82,6 +85,7 @@ impl Renderer {
             options,
             planner: Planner::new(jobs),
             passes: Passes::default(),
+            ahead: CompileAhead::new(jobs),
             constants: PassBuffer::default(),
             totals: PassBuffer::default(),
             commands: CommandList::new(device)?,
@@ -100,8 +104,9 @@ impl Renderer {
         &self.options
     }
 
-    /// Changes the options. The first frame with a new path or feature makes its pipelines, which
-    /// takes longer than a frame. They are kept, so changing back is quick.
+    /// Changes the options. The first frame with a new path or feature waits for any pipelines that
+    /// were not [compiled ahead](RenderOptions::compile_ahead). They are kept, so changing back is
+    /// quick.
     ///
     /// # Errors
     /// If an option is out of range. The options then stay as they were.
@@ -109,6 +114,16 @@ impl Renderer {
         options.check(&self.device)?;
         self.options = options;
         Ok(())
+    }
+
+    /// Finishes the pipelines that the frames so far have begun to
+    /// [compile ahead](RenderOptions::compile_ahead), on all threads. A loading screen can call it
+    /// after a first frame of the scene.
+    ///
+    /// # Errors
+    /// If memory runs out.
+    pub fn finish_compiling(&self) -> Result<()> {
+        self.ahead.compiler.finish()
     }
 
     /// Makes culling and level of detail follow this camera, whichever camera draws, so that its
@@ -201,7 +216,7 @@ impl Renderer {
         Ok(plan)
     }
 
-    /// Fills the command list. After that, recording the frame cannot fail.
+    /// Fills the command list and compiles its pipelines. After that, recording the frame cannot fail.
     fn list(
         &mut self,
         plan: &mut Plan,
@@ -214,6 +229,7 @@ impl Renderer {
         let mut frame = Frame {
             device,
             number: self.frames,
+            is_dry_run: false,
             scene: plan.scene,
             camera: plan.camera,
             options: &plan.options,
@@ -234,6 +250,10 @@ impl Renderer {
 
         let upload_time = frame.upload_time;
         slot.fit_timestamps(&self.commands)?;
+        self.commands.compile_missing(&self.planner.jobs)?;
+        if self.options.compile_ahead {
+            self.ahead.update(plan, &self.planner, &self.options, output);
+        }
         plan.stages.upload += upload_time;
         plan.stages.record += start.elapsed() - upload_time;
         Ok(())
@@ -250,6 +270,8 @@ impl Renderer {
             fallback: plan.fallback,
             shadowed_lights: plan.shadowed_lights,
             draw_calls: self.commands.draw_calls,
+            max_indirect_commands: self.commands.max_indirect_commands,
+            awaited_pipelines: self.commands.missing_count(),
             instances: self.planner.constants.cut_instance_count,
             upload_bytes: slot.uploads.filled + plan.scene.upload_bytes,
             hole_frames: self.hole_frames,

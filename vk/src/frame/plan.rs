@@ -23,11 +23,12 @@ use crate::passes::technique::Lighting;
 use crate::passes::views;
 use crate::scene::Scene;
 use crate::scene::records::{BinRecord, CrowdRecord};
+use crate::scene::variant::Variant;
 use crate::stages::{StageTimes, timed};
 
 /// Plans frames. It holds the arrays that the last plan filled, for the passes to upload.
 pub(super) struct Planner {
-    jobs: Jobs,
+    pub(super) jobs: Jobs,
     /// The camera that selects, if it is not the one that draws.
     pub(super) frozen: Option<Camera>,
     pub(super) constants: Box<FrameRecord>,
@@ -51,10 +52,28 @@ pub(super) struct Plan<'a> {
     pub(super) stages: StageTimes,
 }
 
+/// What a frame does when it is asked for a lighting path.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Setup {
+    /// The renderer's options, with whatever the frame cannot do turned off.
+    pub(super) options: RenderOptions,
+    pub(super) lighting: Lighting,
+    fallback: Option<Fallback>,
+}
+
 impl Planner {
     pub(super) fn new(jobs: &Jobs) -> Self {
         let (frozen, constants, spans, bins, lights, fade_clock) = Default::default();
         Self { jobs: jobs.clone(), frozen, constants, spans, bins, lights, fade_clock }
+    }
+
+    /// A planner that holds the plan of a frame in which nothing is selected and no light shines.
+    pub(super) fn of_nothing(jobs: &Jobs, scene: &Scene) -> Self {
+        let mut planner = Self::new(jobs);
+        scene.store.bins.write_table(&mut planner.bins);
+        let constants = &mut *planner.constants;
+        (constants.view_count, constants.draw_sets, constants.lights.tiles) = (1, 1, [1, 1]);
+        planner
     }
 
     pub(super) fn plan<'a>(
@@ -68,21 +87,13 @@ impl Planner {
         camera.check().and(selecting.check())?;
         adapter.check_size(camera.viewport)?;
         check_environment(&scene.environment)?;
-        let wanted = camera.path.unwrap_or(options.path);
-        let (path, fallback) = paths::choose(wanted, options, adapter.limits.max_color_attachments);
-        let mut options = RenderOptions {
-            path,
-            shadows: if path == LightingPath::VertexLit { Shadows::Off } else { options.shadows },
-            occlusion: options.occlusion && self.frozen.is_none(),
-            ..*options
-        };
 
         let mut stages = scene.stages;
         timed(&mut stages.lights, || {
             self.lights.gather(scene, camera.eye, options.main_light_only)
         });
-        let lighting = lighting(scene, &self.lights, &options);
-        options.inspect = debug_view(options.inspect, path);
+        let Setup { options, lighting, fallback } =
+            self.setup(scene, options, camera.path.unwrap_or(options.path));
         let constants = &mut *self.constants;
         views::begin_record(constants, camera, &scene.environment);
         views::add_detail(constants, &selecting, camera.eye, scene.streamer().select_options());
@@ -95,6 +106,41 @@ impl Planner {
         let (now, before) = (&mut plan.stages, scene.stages);
         now.record += start.elapsed() - (now.select - before.select) - (now.lights - before.lights);
         Ok(plan)
+    }
+
+    /// What a frame with the last plan's lights does when it is asked for the path `wanted`.
+    pub(super) fn setup(
+        &self,
+        scene: &Scene,
+        options: &RenderOptions,
+        wanted: LightingPath,
+    ) -> Setup {
+        let attachments = scene.store.device.adapter.limits.max_color_attachments;
+        let (path, fallback) = paths::choose(wanted, options, attachments);
+        let options = RenderOptions {
+            path,
+            shadows: if path == LightingPath::VertexLit { Shadows::Off } else { options.shadows },
+            occlusion: options.occlusion && self.frozen.is_none(),
+            ..*options
+        };
+        let objects = scene.store.bins.iter().map(|bin| bin.key.variant);
+        let units = scene.gpu_crowd.drawn_characters().map(|_| scene.gpu_crowd.variants());
+        let variants = objects.chain(units.into_iter().flatten());
+        let lighting = self.with_ranks_for(lighting(scene, &self.lights, &options), variants);
+        let options = RenderOptions { inspect: debug_view(options.inspect, path), ..options };
+        Setup { options, lighting, fallback }
+    }
+
+    /// Turns the ranking of lights on, if there are lights and one of these materials uses ranks.
+    pub(super) fn with_ranks_for(
+        &self,
+        mut lighting: Lighting,
+        mut variants: impl Iterator<Item = Variant>,
+    ) -> Lighting {
+        if !self.lights.records.is_empty() && variants.any(|it| lighting.wants_ranks(&it)) {
+            lighting.features |= WITH_RANKS;
+        }
+        lighting
     }
 
     /// Fits the shadow views, and selects the nodes that they and the camera `selecting` draw.
@@ -181,24 +227,18 @@ fn lighting(scene: &Scene, lights: &FrameLights, options: &RenderOptions) -> Lig
         (has_lights && options.light_clusters, WITH_CLUSTERS),
         (has_lights && !options.light_clusters, WITH_EVERY_LIGHT),
         (lights_pixels && lights.has_cookies(), WITH_COOKIES),
-        (lights_pixels && has_faces && !lights.shadow_casters.is_empty(), WITH_LOCAL_SHADOWS),
+        (lights_pixels && has_faces && lights.has_shadow_casters, WITH_LOCAL_SHADOWS),
         (scene.gpu_lights.probes.is_some(), WITH_PROBES),
         (options.occlusion, WITH_OCCLUSION),
         (scene.streamer().options().cross_fade_seconds > 0.0, WITH_CROSS_FADES),
         (options.inspect == Inspect::Levels, WITH_LEVEL_COLORS),
     ];
-    let mut lighting = Lighting {
+    Lighting {
         path,
         max_shader_lod: options.max_shader_lod,
         all_clustered: lights_pixels && (!is_forward || options.pixel_lights == PixelLights::All),
         features: features.iter().filter(|(is_on, _)| *is_on).map(|(_, bit)| bit).sum(),
-    };
-    let objects = scene.store.bins.iter().map(|bin| bin.key.variant);
-    let mut variants = objects.chain(scene.gpu_crowd.variants());
-    if has_lights && variants.any(|variant| lighting.wants_ranks(&variant)) {
-        lighting.features |= WITH_RANKS;
     }
-    lighting
 }
 
 fn set_tiers(

@@ -25,6 +25,11 @@ pub struct FrameStats {
     pub draw_calls: u32,
     /// The number of indirect commands within those draw calls that had anything to draw.
     pub indirect_commands: u32,
+    /// The number of indirect commands that those draw calls have room for. A device without
+    /// indirect counts goes through all of them, including the empty ones.
+    pub max_indirect_commands: u64,
+    /// The number of pipelines that the frame had to wait for, because they were not compiled yet.
+    pub awaited_pipelines: u32,
     /// The number of objects and proxies that the GPU was given to cull.
     pub instances: u32,
     /// The number of units drawn for the camera, after occlusion culling.

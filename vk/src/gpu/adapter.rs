@@ -172,8 +172,7 @@ impl Adapter {
             families: [graphics, transfer.map_or(graphics, |family| family as u32)],
             timestamp_bits: graphics_family.timestamp_valid_bits,
             indirect_count: uses(OptionalFeature::IndirectCount, features.v12.draw_indirect_count),
-            anisotropy: !is_software
-                && uses(OptionalFeature::Anisotropy, features.core.sampler_anisotropy),
+            anisotropy: uses(OptionalFeature::Anisotropy, features.core.sampler_anisotropy),
             bc_textures: uses(OptionalFeature::BcTextures, features.core.texture_compression_bc),
             reports_budget: offers(&offered, ext::memory_budget::NAME),
             max_memory_bytes: options.max_memory_bytes,

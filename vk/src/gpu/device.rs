@@ -13,6 +13,7 @@ use super::adapter::Adapter;
 use super::debug::DebugUtils;
 use super::deletion_queue::{DeletionQueue, DroppedObject};
 use super::queue::{Queues, SyncPoint};
+use super::shared_pipelines::SharedPipelines;
 use super::{GpuOptions, GpuStats, Instance, Surface};
 use crate::error::{Error, Result};
 
@@ -33,6 +34,7 @@ pub(crate) struct Device {
     /// Many threads may make pipelines with the cache at once, but merging into it needs exclusive
     /// access.
     pub(super) cache: RwLock<vk::PipelineCache>,
+    pub(crate) pipelines: SharedPipelines,
     stats: Mutex<GpuStats>,
 }
 
@@ -87,6 +89,7 @@ impl Device {
             adapter,
             deletion_queue: Mutex::default(),
             cache: RwLock::default(),
+            pipelines: SharedPipelines::default(),
             stats: Mutex::default(),
         };
         device.queues.create_timelines(&device.debug)?;

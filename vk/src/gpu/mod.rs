@@ -7,6 +7,7 @@
 mod adapter;
 mod adoption;
 pub(crate) mod attachments;
+pub(crate) mod background_compiler;
 mod budget;
 mod cache;
 pub(crate) mod command_list;
@@ -25,6 +26,7 @@ mod queue;
 pub(crate) mod resources;
 pub(crate) mod shader;
 pub(crate) mod shared;
+pub(crate) mod shared_pipelines;
 pub(crate) mod tracking;
 pub(crate) mod upload;
 

@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use ash::vk::{self, ShaderStageFlags};
+use parking_lot::Mutex;
 
 use super::descriptors::SetLayout;
+use super::name::Name;
 use super::shader::{Interface, Shader};
 use super::{Device, Owned};
 use crate::error::Result;
@@ -67,11 +69,33 @@ pub(crate) struct Graphics<'a> {
     pub(crate) samples: vk::SampleCountFlags,
 }
 
+/// All that tells the pipelines of one [`Program`] apart.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Settings<'a> {
+    pub(super) constants: &'a [u32],
+    pub(super) colors: &'a [vk::Format],
+    /// `None` for a compute pipeline.
+    pub(super) state: Option<GraphicsState>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct GraphicsState {
+    pub(super) depth: Depth,
+    pub(super) blend: Blend,
+    pub(super) samples: vk::SampleCountFlags,
+}
+
+/// Identifies a [`Program`] by its shaders.
+pub(super) type ProgramKey = [Option<Name>; 2];
+
 /// A compute shader, or a vertex and a fragment shader, with the layout that their pipelines share.
 pub(super) struct Program {
+    pub(super) key: ProgramKey,
     /// The names of its shaders.
     pub(super) name: String,
     stages: Vec<(ShaderStageFlags, Vec<u32>)>,
+    /// The module of each stage, once a pipeline has needed it.
+    modules: Mutex<Vec<Owned<vk::ShaderModule>>>,
     pub(super) interface: Interface,
     /// The layout of set 0.
     pub(super) set_layout: SetLayout,
@@ -80,6 +104,10 @@ pub(super) struct Program {
 }
 
 impl Program {
+    pub(super) fn key_of(shaders: &[(ShaderStageFlags, Shader)]) -> ProgramKey {
+        [0, 1].map(|stage| shaders.get(stage).map(|(_, shader)| shader.key))
+    }
+
     pub(super) fn new(
         device: &Arc<Device>,
         shaders: &[(ShaderStageFlags, Shader)],
@@ -105,15 +133,25 @@ impl Program {
         // SAFETY: `info` is complete.
         let layout =
             Owned::new(device, &name, |raw| unsafe { raw.create_pipeline_layout(&info, None) })?;
-        Ok(Self { name, stages, interface, set_layout, layout, _material_layout: material })
+        let (key, modules, _material_layout) = (Self::key_of(shaders), Mutex::default(), material);
+        Ok(Self { key, name, stages, modules, interface, set_layout, layout, _material_layout })
     }
 
-    pub(super) fn compute_pipeline(&self, constants: &[u32]) -> Result<Owned<vk::Pipeline>> {
+    /// Has the driver compile a pipeline, which may take long. Many threads may do so at once.
+    pub(super) fn compile(&self, settings: Settings) -> Result<Owned<vk::Pipeline>> {
+        let _span = tracing::info_span!("compile pipeline", shaders = self.name).entered();
+        match settings.state {
+            Some(state) => self.graphics_pipeline(settings, state),
+            None => self.compute_pipeline(settings.constants),
+        }
+    }
+
+    fn compute_pipeline(&self, constants: &[u32]) -> Result<Owned<vk::Pipeline>> {
         let (device, name) = (&self.layout.device, format!("{} {constants:?}", self.name));
         let (modules, entries) = (self.modules()?, entries(constants));
         let constants = specialization(&entries, constants);
         let info = vk::ComputePipelineCreateInfo::default()
-            .stage(stage(ShaderStageFlags::COMPUTE, &modules[0], &constants))
+            .stage(stage(ShaderStageFlags::COMPUTE, modules[0], &constants))
             .layout(self.layout.raw);
         Owned::new(device, &name, |raw| {
             let cache = device.cache.read();
@@ -123,12 +161,17 @@ impl Program {
         })
     }
 
-    pub(super) fn graphics_pipeline(&self, graphics: Graphics) -> Result<Owned<vk::Pipeline>> {
-        let Graphics { constants, colors, depth, blend, samples, .. } = graphics;
+    fn graphics_pipeline(
+        &self,
+        settings: Settings,
+        state: GraphicsState,
+    ) -> Result<Owned<vk::Pipeline>> {
+        let Settings { constants, colors, .. } = settings;
+        let GraphicsState { depth, blend, samples } = state;
         let (device, name) = (&self.layout.device, format!("{} {constants:?}", self.name));
         let (modules, entries) = (self.modules()?, entries(constants));
         let constants = specialization(&entries, constants);
-        let stages = self.stages.iter().zip(&modules);
+        let stages = self.stages.iter().zip(modules);
         let stages = Vec::from_iter(stages.map(|((kind, _), it)| stage(*kind, it, &constants)));
 
         let no_inputs = vk::PipelineVertexInputStateCreateInfo::default();
@@ -179,14 +222,15 @@ impl Program {
         })
     }
 
-    fn modules(&self) -> Result<Vec<Owned<vk::ShaderModule>>> {
-        let module = |(_, words): &(_, Vec<u32>)| {
+    fn modules(&self) -> Result<Vec<vk::ShaderModule>> {
+        let mut modules = self.modules.lock();
+        for (_, words) in &self.stages[modules.len()..] {
             let info = vk::ShaderModuleCreateInfo::default().code(words);
             // SAFETY: the code is the compiler's output, with other binding numbers.
             let create = |raw: &ash::Device| unsafe { raw.create_shader_module(&info, None) };
-            Owned::new(&self.layout.device, &self.name, create)
-        };
-        self.stages.iter().map(module).collect()
+            modules.push(Owned::new(&self.layout.device, &self.name, create)?);
+        }
+        Ok(modules.iter().map(|module| module.raw).collect())
     }
 }
 
@@ -205,12 +249,12 @@ fn specialization<'a>(
 
 fn stage<'a>(
     stage: vk::ShaderStageFlags,
-    module: &Owned<vk::ShaderModule>,
+    module: vk::ShaderModule,
     constants: &'a vk::SpecializationInfo,
 ) -> vk::PipelineShaderStageCreateInfo<'a> {
     vk::PipelineShaderStageCreateInfo::default()
         .stage(stage)
-        .module(module.raw)
+        .module(module)
         .name(c"main")
         .specialization_info(constants)
 }

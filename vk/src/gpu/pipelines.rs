@@ -1,18 +1,18 @@
-//! The pipelines of one pass. Each is made when a frame first asks for it, and then kept.
+//! The pipelines of one pass. Each is described when a frame first asks for it, and then kept.
 
-use std::cell::{RefCell, RefMut};
+use std::cell::{Ref, RefCell};
 use std::sync::Arc;
 
 use ash::vk::{self, ShaderStageFlags};
 
+use super::Device;
 use super::descriptors::{DescriptorSet, Samplers};
 use super::memory::ResourceId;
-use super::name::Name;
-use super::pipeline::{Blend, Depth, Graphics, Program};
+use super::pipeline::{Graphics, GraphicsState, Program, Settings};
 use super::resources::{Resource, Resources};
 use super::shader::Shader;
+use super::shared_pipelines::SharedPipeline;
 use super::tracking::Access;
-use super::{Device, Owned};
 use crate::error::Result;
 
 /// A pass's pipelines, with the descriptor sets that it binds to them.
@@ -20,18 +20,9 @@ use crate::error::Result;
 pub(crate) struct Pipelines(RefCell<Vec<CachedProgram>>);
 
 struct CachedProgram {
-    shaders: [Option<Name>; 2],
-    program: Program,
-    pipelines: Vec<CachedPipeline>,
+    program: Arc<Program>,
+    pipelines: Vec<Arc<SharedPipeline>>,
     sets: Vec<CachedSet>,
-}
-
-struct CachedPipeline {
-    constants: Vec<u32>,
-    colors: Vec<vk::Format>,
-    /// `None` for a compute pipeline.
-    state: Option<(Depth, Blend, vk::SampleCountFlags)>,
-    owned: Owned<vk::Pipeline>,
 }
 
 struct CachedSet {
@@ -41,17 +32,29 @@ struct CachedSet {
     last_list: u64,
 }
 
-/// A pipeline that is ready to be bound.
+/// A pipeline that a command list can bind. It need not be compiled until that list is recorded.
 #[derive(Clone, Copy)]
 pub(crate) struct Pipeline<'a> {
-    pub(super) raw: vk::Pipeline,
-    /// Pipelines of the same shaders and the same pass have the same layout, and can share the
-    /// resources that are bound.
+    /// Pipelines of the same shaders have the same layout, and can share the resources that are
+    /// bound.
     pub(crate) layout: vk::PipelineLayout,
     pub(super) push_stages: ShaderStageFlags,
     pub(super) has_material: bool,
     owner: &'a Pipelines,
     program: usize,
+    /// Its index among the program's pipelines.
+    index: usize,
+}
+
+impl<'a> Pipeline<'a> {
+    /// Compiles it on this thread, unless that has been done.
+    pub(crate) fn compile(self) -> Result<()> {
+        self.shared().compile()
+    }
+
+    pub(super) fn shared(self) -> Ref<'a, Arc<SharedPipeline>> {
+        Ref::map(self.owner.0.borrow(), |all| &all[self.program].pipelines[self.index])
+    }
 }
 
 impl Pipelines {
@@ -62,68 +65,47 @@ impl Pipelines {
         shader: Shader,
         constants: &[u32],
     ) -> Result<Pipeline<'_>> {
-        let (index, mut cached) = self.program(device, &[(ShaderStageFlags::COMPUTE, shader)])?;
-        let raw = match cached.pipelines.iter().find(|known| known.constants == constants) {
-            Some(known) => known.owned.raw,
-            None => {
-                let owned = cached.program.compute_pipeline(constants)?;
-                let (constants, colors) = (constants.to_vec(), Vec::new());
-                let new = CachedPipeline { constants, colors, state: None, owned };
-                cached.pipelines.push_mut(new).owned.raw
-            }
-        };
-        Ok(self.handle(index, &cached.program, raw))
+        let settings = Settings { constants, colors: &[], state: None };
+        self.find_or_add(device, &[(ShaderStageFlags::COMPUTE, shader)], settings)
     }
 
     pub(crate) fn graphics(&self, device: &Arc<Device>, wanted: Graphics) -> Result<Pipeline<'_>> {
         let Graphics { vertex, fragment, constants, colors, depth, blend, samples } = wanted;
-        let vertex = (ShaderStageFlags::VERTEX, vertex);
-        let (index, mut cached) = match fragment {
-            Some(fragment) => {
-                self.program(device, &[vertex, (ShaderStageFlags::FRAGMENT, fragment)])
-            }
-            None => self.program(device, &[vertex]),
-        }?;
-        let state = Some((depth, blend, samples));
-        let is_wanted = |it: &&CachedPipeline| {
-            it.constants == constants && it.colors == colors && it.state == state
-        };
-        let raw = match cached.pipelines.iter().find(is_wanted) {
-            Some(known) => known.owned.raw,
-            None => {
-                let owned = cached.program.graphics_pipeline(wanted)?;
-                let (constants, colors) = (constants.to_vec(), colors.to_vec());
-                let new = CachedPipeline { constants, colors, state, owned };
-                cached.pipelines.push_mut(new).owned.raw
-            }
-        };
-        Ok(self.handle(index, &cached.program, raw))
+        let state = Some(GraphicsState { depth, blend, samples });
+        let (vertex, settings) =
+            ((ShaderStageFlags::VERTEX, vertex), Settings { constants, colors, state });
+        match fragment.map(|fragment| (ShaderStageFlags::FRAGMENT, fragment)) {
+            Some(fragment) => self.find_or_add(device, &[vertex, fragment], settings),
+            None => self.find_or_add(device, &[vertex], settings),
+        }
     }
 
-    fn program(
+    fn find_or_add(
         &self,
         device: &Arc<Device>,
-        stages: &[(ShaderStageFlags, Shader)],
-    ) -> Result<(usize, RefMut<'_, CachedProgram>)> {
-        let shaders = [0, 1].map(|stage| stages.get(stage).map(|(_, shader)| shader.key));
-        let mut all = self.0.borrow_mut();
-        let index = all.iter().position(|known| known.shaders == shaders).unwrap_or(all.len());
-        if index == all.len() {
-            let program = Program::new(device, stages)?;
-            all.push(CachedProgram { shaders, program, pipelines: Vec::new(), sets: Vec::new() });
+        shaders: &[(ShaderStageFlags, Shader)],
+        settings: Settings,
+    ) -> Result<Pipeline<'_>> {
+        let (mut all, key) = (self.0.borrow_mut(), Program::key_of(shaders));
+        let at = all.iter().position(|known| known.program.key == key).unwrap_or(all.len());
+        if at == all.len() {
+            let program = device.pipelines.program(device, shaders)?;
+            all.push(CachedProgram { program, pipelines: Vec::new(), sets: Vec::new() });
         }
-        Ok((index, RefMut::map(all, |all| &mut all[index])))
-    }
-
-    fn handle(&self, index: usize, program: &Program, raw: vk::Pipeline) -> Pipeline<'_> {
-        Pipeline {
-            raw,
+        let CachedProgram { program, pipelines, .. } = &mut all[at];
+        let index = pipelines.iter().position(|known| known.settings() == settings);
+        let index = index.unwrap_or(pipelines.len());
+        if index == pipelines.len() {
+            pipelines.push(device.pipelines.pipeline(program, settings)?);
+        }
+        Ok(Pipeline {
             layout: program.layout.raw,
             push_stages: program.interface.push_stages,
             has_material: program.interface.material_textures > 0,
             owner: self,
-            program: index,
-        }
+            program: at,
+            index,
+        })
     }
 }
 

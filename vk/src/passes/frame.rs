@@ -47,6 +47,9 @@ pub(crate) struct Frame<'a> {
     pub(crate) device: &'a Arc<Device>,
     /// The number of frames that the renderer drew before this one.
     pub(crate) number: u64,
+    /// Whether the frame is listed only to find its pipelines, and will never run. A pass should then
+    /// also ask for those that a later frame with the same options may need.
+    pub(crate) is_dry_run: bool,
     pub(crate) scene: &'a Scene,
     pub(crate) camera: &'a Camera,
     /// The renderer's options, with whatever this frame cannot do turned off.

@@ -64,7 +64,8 @@ pub(crate) struct Bins {
     table_len: u32,
     free_indices: Vec<u32>,
     layout: SetLayout,
-    samplers: BTreeMap<Sampler, Owned<vk::Sampler>>,
+    /// Each is known by its settings, and by whether it is for an [atlas](is_atlas).
+    samplers: BTreeMap<(Sampler, bool), Owned<vk::Sampler>>,
     /// The image that empty texture slots are bound to. It is never read.
     blank: Arc<Image>,
 }
@@ -145,7 +146,8 @@ impl Bins {
         let (blank, mut bindings) = (self.blank.clone(), Vec::new());
         for page in pages {
             let (image, sampler) = page.unwrap_or((&blank, Sampler::default()));
-            bindings.push(Binding::Image(image, Access::UPLOADED_LAYOUT, self.sampler(sampler)?));
+            let sampler = self.sampler(sampler, is_atlas(image, sampler))?;
+            bindings.push(Binding::Image(image, Access::UPLOADED_LAYOUT, sampler));
         }
         self.layout.set(&bindings)
     }
@@ -161,15 +163,33 @@ impl Bins {
         Ok(Bin { key, index, indices, pages, _images: images, slot_count: 0, free_slots })
     }
 
-    fn sampler(&mut self, sampler: Sampler) -> Result<vk::Sampler> {
-        Ok(match self.samplers.entry(sampler) {
+    fn sampler(&mut self, sampler: Sampler, is_atlas: bool) -> Result<vk::Sampler> {
+        Ok(match self.samplers.entry((sampler, is_atlas)) {
             Entry::Occupied(known) => known.get().raw,
-            Entry::Vacant(new) => new.insert(new_sampler(&self.layout.owned.device, sampler)?).raw,
+            Entry::Vacant(new) => {
+                new.insert(new_sampler(&self.layout.owned.device, sampler, is_atlas)?).raw
+            }
         })
     }
 }
 
-fn new_sampler(device: &Arc<Device>, sampler: Sampler) -> Result<Owned<vk::Sampler>> {
+/// Whether a texture is the atlas of a proxy or an impostor. Its gutters are one texel of its last
+/// mipmap wide, and anisotropic filtering would reach past them into other charts.
+///
+/// Files do not mark atlases, but they are the only clamped textures whose mipmaps end early. Other
+/// chains go on to one texel, or for a cut-out to eight. The smallest atlas with several charts also
+/// ends at eight, after three mipmaps.
+fn is_atlas(page: &Image, sampler: Sampler) -> bool {
+    let (side, mips) = (page.shape.size.max_element(), page.shape.mips);
+    let last_side = side >> (mips - 1);
+    sampler.wrap == [Wrap::Clamp; 2] && last_side >= if mips <= 3 { 8 } else { 16 }
+}
+
+fn new_sampler(
+    device: &Arc<Device>,
+    sampler: Sampler,
+    is_atlas: bool,
+) -> Result<Owned<vk::Sampler>> {
     let [u, v] = sampler.wrap.map(|wrap| match wrap {
         Wrap::Repeat => vk::SamplerAddressMode::REPEAT,
         Wrap::Mirror => vk::SamplerAddressMode::MIRRORED_REPEAT,
@@ -196,7 +216,7 @@ fn new_sampler(device: &Arc<Device>, sampler: Sampler) -> Result<Owned<vk::Sampl
         .address_mode_v(v)
         .max_lod(max_lod)
         // Some drivers blur sharp texels when anisotropy is on.
-        .anisotropy_enable(device.adapter.anisotropy && smooth)
+        .anisotropy_enable(device.adapter.anisotropy && smooth && !is_atlas)
         .max_anisotropy(device.adapter.limits.max_sampler_anisotropy.min(8.0));
     descriptors::sampler(device, "material sampler", info)
 }

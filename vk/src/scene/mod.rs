@@ -7,6 +7,7 @@ mod layout;
 mod lights;
 mod memory_limit;
 mod moves;
+pub(crate) mod part_counts;
 mod pools;
 pub(crate) mod records;
 mod staging;

@@ -214,12 +214,12 @@ shared_with_shaders! {
         bones: uint,
     }
 
-    /// The push constants of a draw of units. Draws of objects push only the first two fields. 52
+    /// The push constants of a draw of units. Draws of objects read only the first two fields. 56
     /// bytes.
     struct DrawRecord {
         view: uint,
-        /// Whether the draw's instances come from the sorted list of blended parts.
-        sorted: uint,
+        /// The index buffer, for a draw of blended parts that pulls its indices. Otherwise zero.
+        pulled_indices: uvec2,
         bones: uint,
         part: uvec2,
         vertices: uvec2,

@@ -105,3 +105,21 @@ fn a_steady_frame_allocates_no_more_for_a_larger_world() {
     });
     assert!(large <= small, "{small} {large}");
 }
+
+#[test]
+fn a_draw_has_no_more_commands_than_the_cut_has_parts() {
+    let mut options = validated();
+    options.minimal_features = true;
+    let mut studio = Studio::empty(&options);
+    studio.set(|options| options.shadows = farfield_vk::Shadows::Off);
+    studio.scene.add_world(tiles(3, |_, _| unlit(PROXY_COLOR)), Default::default()).unwrap();
+    // The first camera keeps every tile in memory.
+    let far = camera([0.0, 900.0, 1.0], [0.0; 3]);
+    studio.scene.settle(&[camera([0.0, 5.0, 1.0], [0.0; 3]), far]).unwrap();
+    studio.renderer.render(&studio.scene, &far, &mut studio.target).unwrap();
+    let stats = studio.picture(&far).stats;
+    // Two of the draws are of the sky and of the picture.
+    let most = u64::from(stats.draw_calls - 2) * 4;
+    assert!(stats.triangles == 4 * 12 && stats.max_indirect_commands <= most, "{stats:?}");
+    studio.close();
+}

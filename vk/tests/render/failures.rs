@@ -163,19 +163,20 @@ fn a_first_frame_gets_through_however_often_its_pipelines_fail() {
     let mut studio = stage.studio();
     studio.scene.add_world(world(), Placement::default()).unwrap();
     studio.scene.settle(&[camera]).unwrap();
-    let (mut call, mut refused_pipelines) = (0, 0);
-    loop {
-        inject(Fault::Pipelines(call));
+    let mut refused_pipelines = 0;
+    // The first frame's calls all fail. Each later frame gets one call further, and keeps what it made.
+    for calls in std::iter::once(0).chain(std::iter::repeat(1)) {
+        inject(Fault::Pipelines(calls));
         let drawn = studio.renderer.render(&studio.scene, &camera, &mut studio.target);
-        let Some(struck) = inject(Fault::None) else { break drawn.unwrap() };
+        let Some(struck) = inject(Fault::None) else {
+            drawn.unwrap();
+            break;
+        };
         assert!(matches!(drawn, Err(Error::OutOfMemory)), "{struck}: {drawn:?}");
-        // A pipeline has two modules at most. Once a later one is reached, the earlier calls are over.
-        call = if struck == "create_shader_module" && call >= 2 { 0 } else { call + 1 };
         refused_pipelines += u32::from(struck.ends_with("_pipelines"));
     }
     // Three cull, two draw the cubes, and one each draws the sky and the picture.
-    // On hardware, those of the usual materials are made ahead as well.
-    assert!(refused_pipelines == 7 || (refused_pipelines > 7 && !studio.gpu.is_software()));
+    assert_eq!(refused_pipelines, 7);
     assert_eq!(studio.picture(&camera).stats.triangles, 24);
     studio.close();
     stage.close();

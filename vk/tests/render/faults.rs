@@ -34,6 +34,8 @@ struct State {
     caches: Vec<usize>,
     /// The calls so far that make an object other than memory.
     created: usize,
+    /// The regions so far in copies between buffers.
+    copy_regions: u32,
 }
 
 thread_local!(static STATE: RefCell<State> = RefCell::default());
@@ -52,6 +54,10 @@ pub(crate) fn allocated_bytes() -> u64 {
 
 pub(crate) fn objects_created() -> usize {
     STATE.with_borrow(|state| state.created)
+}
+
+pub(crate) fn copy_regions() -> u32 {
+    STATE.with_borrow(|state| state.copy_regions)
 }
 
 pub(crate) fn cache_sizes() -> Vec<usize> {
@@ -155,13 +161,25 @@ unsafe extern "system" fn create_pipeline_cache(
     })
 }
 
+unsafe extern "system" fn cmd_copy_buffer(
+    commands: vk::CommandBuffer,
+    from: vk::Buffer,
+    to: vk::Buffer,
+    count: u32,
+    regions: *const vk::BufferCopy,
+) {
+    STATE.with_borrow_mut(|state| state.copy_regions += count);
+    // SAFETY: these are the caller's own arguments.
+    unsafe { real(|device| device.fp_v1_0().cmd_copy_buffer)(commands, from, to, count, regions) };
+}
+
 /// The device, with every function that Farfield calls and that can fail. It works on this thread.
 pub(crate) fn fallible(device: &ash::Device) -> ash::Device {
     STATE.with_borrow_mut(|state| state.real = Some(device.clone()));
     let (mut first, mut third, mut fourth) =
         (device.fp_v1_0().clone(), device.fp_v1_2().clone(), device.fp_v1_3().clone());
     (first.allocate_memory, first.free_memory) = (allocate_memory, free_memory);
-    first.create_pipeline_cache = create_pipeline_cache;
+    (first.create_pipeline_cache, first.cmd_copy_buffer) = (create_pipeline_cache, cmd_copy_buffer);
     failing! { first makes
         create_buffer(BufferCreateInfo) -> Buffer;
         create_command_pool(CommandPoolCreateInfo) -> CommandPool;

@@ -6,6 +6,7 @@
 #![allow(unsafe_code)]
 
 mod ambient;
+mod anisotropy;
 mod blending;
 mod characters;
 mod culling;
@@ -27,6 +28,7 @@ mod occlusion;
 mod overlay;
 mod paths;
 mod picking;
+mod pipelines;
 mod placements;
 mod shader_lod;
 mod shadows;

@@ -5,10 +5,12 @@ use std::time::Duration;
 use farfield_core::asset::{Mesh, Part, TextureSlot, TextureUse, Vertex};
 use farfield_core::character::{Character, Influences};
 use farfield_core::crowd::{Crowd, Play, Spawn, UnitId};
-use farfield_core::{AssetId, Camera, Placement};
+use farfield_core::{AssetId, Camera, Placement, Projection};
 use glam::{DAffine3, DVec3, Quat, Vec3};
 
 use crate::characters::*;
+use crate::embedding::Stage;
+use crate::faults::copy_regions;
 use crate::studio::*;
 use crate::worlds::*;
 
@@ -242,4 +244,62 @@ fn characters_come_and_go_with_their_own_textures_poses_and_tints() {
     studio.scene.crowd.remove_character(painted);
     assert_eq!(studio.shoot(&camera).stats.triangles, 0);
     studio.close();
+}
+
+#[test]
+fn scattered_changes_all_arrive_and_need_no_copy_regions() {
+    let (stage, mut camera) = (Stage::new(), camera([0.0, 0.0, 10.0], [0.0; 3]));
+    camera.projection = Projection::Orthographic { height: 96.0, near: 0.0, far: 20.0 };
+    let (mut studio, mut rng) = (stage.studio(), fastrand::Rng::with_seed(1));
+    studio.set(|options| options.shadows = farfield_vk::Shadows::Off);
+    studio.scene.environment.haze_per_metre = 0.0;
+    // Each pixel shows one unit.
+    let cube = studio.scene.crowd.add_character(prop(unlit([0.5; 3]))).unwrap();
+    let units = Vec::from_iter((0..SIZE.x * SIZE.y).map(|at| {
+        let place = Vec3::new((at % SIZE.x) as f32 - 63.5, 47.5 - (at / SIZE.x) as f32, 0.0);
+        studio.scene.crowd.spawn(Spawn::new(cube, place)).unwrap()
+    }));
+    studio.shoot(&camera);
+    let (mut channels, mut regions) = (vec![[true; 3]; units.len()], Vec::new());
+    // The staging buffers are reused and outgrown, and plain copies come before and after.
+    for changes in [3, 200, 200, 2000, 100, 2000, 3] {
+        for at in (0..changes).map(|_| rng.usize(..units.len())).chain([0, units.len() - 1]) {
+            channels[at] = [at % 2 == 0, changes > 200, !channels[at][2]];
+            let tint = channels[at].map(|is_on| 255 * u8::from(is_on));
+            studio.scene.crowd.unit_mut(units[at]).unwrap().set_tint(tint);
+        }
+        let before = copy_regions();
+        studio.scene.update(&[camera], 0.1).unwrap();
+        regions.push(copy_regions() - before);
+        studio.renderer.render(&studio.scene, &camera, &mut studio.target).unwrap();
+        let picture = studio.picture(&camera);
+        for (at, expected) in (0..).zip(&channels) {
+            let expected = expected.map(|is_on| 188 * u8::from(is_on));
+            assert_color(picture.pixel(at % SIZE.x, at / SIZE.x), expected);
+        }
+    }
+    assert_eq!(regions, [5, 0, 0, 0, 0, 0, 5]);
+    studio.close();
+    stage.close();
+}
+
+#[test]
+#[ignore]
+fn measure() {
+    let (stage, camera) = (Stage::new(), camera([0.0, 0.0, 10.0], [0.0; 3]));
+    let (mut studio, mut rng) = (stage.studio(), fastrand::Rng::with_seed(1));
+    let cube = studio.scene.crowd.add_character(prop(unlit([0.5; 3]))).unwrap();
+    let units = Vec::from_iter(
+        (0..100_000).map(|_| studio.scene.crowd.spawn(Spawn::new(cube, Vec3::Z * 99.0)).unwrap()),
+    );
+    for _ in 0..5 {
+        for &unit in units.iter().filter(|_| rng.f32() < 0.1) {
+            studio.scene.crowd.unit_mut(unit).unwrap().set_tint([1; 3]);
+        }
+        let before = copy_regions();
+        studio.scene.update(&[camera], 0.1).unwrap();
+        let regions = copy_regions() - before;
+        studio.renderer.render(&studio.scene, &camera, &mut studio.target).unwrap();
+        println!("regions {regions} bytes {}", studio.picture(&camera).stats.upload_bytes);
+    }
 }

@@ -19,6 +19,6 @@ void main() {
     } while (influences.z != 0);
     uvec4 words = Vertices(draw.vertices).at[gl_VertexIndex];
     vec3 position = vec4(draw.grid_origin + quantized_position(words) * draw.grid_step, 1.0) * rows;
-    output_surface(Vertex(Parts(draw.part), vec4[3](rows[0], rows[1], rows[2]), words, position), vec3(1.0), ~0u, NO_RANK);
+    output_surface(Vertex(Parts(draw.part), vec4[3](rows[0], rows[1], rows[2]), gl_VertexIndex, words, position), vec3(1.0), ~0u, NO_RANK);
     gl_Position = frame.views[0].clip_from_world * vec4(position, 1.0);
 }

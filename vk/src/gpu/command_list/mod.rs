@@ -1,8 +1,9 @@
 //! A frame's commands, listed on the CPU before any is recorded into a Vulkan command buffer.
 //!
-//! Listing first has two uses. A pass can make its buffers and pipelines as it goes, and if that
-//! fails, no half of a frame is left in a host's command buffer. And the barrier before a rendering
-//! can be filled in by the draws that follow it, so no pass declares what it reads.
+//! Listing first has three uses. A pass can make its buffers as it goes, and if that fails, no half
+//! of a frame is left in a host's command buffer. The barrier before a rendering can be filled in by
+//! the draws that follow it, so no pass declares what it reads. And all the pipelines that a frame
+//! lacks can be compiled at once.
 
 mod replay;
 
@@ -10,8 +11,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use ash::vk::{self, PipelineBindPoint};
+use farfield_jobs::Jobs;
 use glam::{IVec2, UVec2, Vec2};
-use replay::Command;
+use replay::{Command, IndirectCommands};
 
 use super::Device;
 use super::attachments::Attachments;
@@ -19,10 +21,11 @@ use super::descriptors::DescriptorSet;
 use super::memory::{Buffer, BufferOffset, Image};
 use super::pipelines::{Pipeline, SetWriter};
 use super::resources::{Resource, Resources};
+use super::shared_pipelines::SharedPipeline;
 use super::tracking::{Access, Barrier, Tracked, Tracker};
 use crate::error::Result;
 
-/// Indexed draws whose commands are in a buffer.
+/// Draws whose commands are in a buffer.
 pub(crate) struct IndirectDraw<'a> {
     pub(crate) buffer: &'a Tracked<Buffer>,
     /// The commands of `buffer` that may be drawn.
@@ -50,7 +53,8 @@ impl Pass {
 /// The state that was last set, so that setting it again adds no command.
 #[derive(Default)]
 struct Bound {
-    pipeline: Option<vk::Pipeline>,
+    /// The address of the [`SharedPipeline`].
+    pipeline: Option<usize>,
     cull: Option<vk::CullModeFlags>,
     front: Option<vk::FrontFace>,
     indices: Option<vk::Buffer>,
@@ -77,6 +81,8 @@ pub(crate) struct CommandList {
     barrier: usize,
     attachments: Vec<vk::RenderingAttachmentInfo<'static>>,
     pushed: Vec<u8>,
+    /// The pipelines that were not compiled when they were bound.
+    missing: Vec<Arc<SharedPipeline>>,
     bound: Bound,
     sets: SetWriter,
     /// Whether the commands were, or are going to be, submitted.
@@ -84,6 +90,7 @@ pub(crate) struct CommandList {
     /// Counts the lists that were never submitted: see [`Barrier::add`].
     epoch: u64,
     pub(crate) draw_calls: u32,
+    pub(crate) max_indirect_commands: u64,
 }
 
 impl CommandList {
@@ -98,11 +105,13 @@ impl CommandList {
             barrier: 0,
             attachments: Vec::new(),
             pushed: Vec::new(),
+            missing: Vec::new(),
             bound: Bound::default(),
             sets: SetWriter::new(device)?,
             is_submitted: true,
             epoch: 0,
             draw_calls: 0,
+            max_indirect_commands: 0,
         })
     }
 
@@ -117,7 +126,9 @@ impl CommandList {
         self.barriers[0].clear();
         self.attachments.clear();
         self.pushed.clear();
-        (self.open_pass, self.barrier, self.bound, self.draw_calls) = Default::default();
+        self.missing.clear();
+        (self.open_pass, self.barrier, self.bound) = Default::default();
+        (self.draw_calls, self.max_indirect_commands) = (0, 0);
     }
 
     /// A number that is different after each [`reset`](Self::reset), and never zero then.
@@ -140,6 +151,19 @@ impl CommandList {
 
     pub(crate) fn passes(&self) -> &[Pass] {
         &self.passes
+    }
+
+    /// Compiles the pipelines that the list lacks, side by side. It cannot be recorded before.
+    pub(crate) fn compile_missing(&self, jobs: &Jobs) -> Result<()> {
+        match self.missing.is_empty() {
+            true => Ok(()),
+            false => SharedPipeline::compile_all(&self.missing, jobs),
+        }
+    }
+
+    /// The number of pipelines that were not compiled when they were bound.
+    pub(crate) fn missing_count(&self) -> u32 {
+        self.missing.len() as u32
     }
 
     /// Fills the start of a buffer before the first pass. No command may have used it yet.
@@ -206,8 +230,8 @@ impl CommandList {
         if groups.min_element() > 0 {
             self.add_barrier();
             let (point, set) = (PipelineBindPoint::COMPUTE, self.set_for(pipeline, resources)?);
+            self.bind_pipeline(point, pipeline);
             self.commands.extend([
-                Command::BindPipeline(point, pipeline.raw),
                 Command::BindSet { point, layout: pipeline.layout, index: 0, set },
                 Command::Dispatch(groups),
             ]);
@@ -248,8 +272,8 @@ impl CommandList {
         cull: vk::CullModeFlags,
         front: vk::FrontFace,
     ) {
-        if changes(&mut self.bound.pipeline, pipeline.raw) {
-            self.commands.push(Command::BindPipeline(PipelineBindPoint::GRAPHICS, pipeline.raw));
+        if changes(&mut self.bound.pipeline, Arc::as_ptr(&pipeline.shared()).addr()) {
+            self.bind_pipeline(PipelineBindPoint::GRAPHICS, pipeline);
         }
         if changes(&mut self.bound.cull, cull) {
             self.commands.push(Command::CullMode(cull));
@@ -293,23 +317,45 @@ impl CommandList {
         self.draw_calls += 1;
     }
 
+    /// Draws `VkDrawIndexedIndirectCommand`s.
     pub(crate) fn draw_indirect(&mut self, draw: IndirectDraw) {
-        let IndirectDraw { buffer, commands, counts, count_offset } = draw;
-        self.track(buffer.tracker(), Access::INDIRECT);
-        self.track(counts.tracker(), Access::INDIRECT);
-        let stride = size_of::<vk::DrawIndexedIndirectCommand>() as u64;
-        self.commands.push(Command::DrawIndirect {
-            commands: buffer.at(u64::from(commands.start) * stride),
-            max_commands: commands.len() as u32,
-            count: self.device.adapter.indirect_count.then(|| counts.at(count_offset)),
-        });
-        self.draw_calls += 1;
+        let commands = self.indirect::<vk::DrawIndexedIndirectCommand>(draw);
+        self.commands.push(Command::DrawIndexedIndirect(commands));
+    }
+
+    /// Draws `VkDrawIndirectCommand`s.
+    pub(crate) fn draw_indirect_without_indices(&mut self, draw: IndirectDraw) {
+        let commands = self.indirect::<vk::DrawIndirectCommand>(draw);
+        self.commands.push(Command::DrawIndirect(commands));
     }
 
     /// Marks a place where the callback of [`replay`](Self::replay) records Vulkan commands itself.
     pub(crate) fn callback(&mut self, label: &'static str) {
         self.commands.push(Command::Callback(label));
         self.bound = Bound::default();
+    }
+
+    /// Tracks and counts a draw whose commands are of the type `T`.
+    fn indirect<T>(&mut self, draw: IndirectDraw) -> IndirectCommands {
+        let IndirectDraw { buffer, commands, counts, count_offset } = draw;
+        self.track(buffer.tracker(), Access::INDIRECT);
+        self.track(counts.tracker(), Access::INDIRECT);
+        self.draw_calls += 1;
+        self.max_indirect_commands += commands.len() as u64;
+        IndirectCommands {
+            first: buffer.at(u64::from(commands.start) * size_of::<T>() as u64),
+            most: commands.len() as u32,
+            stride: size_of::<T>() as u32,
+            count: self.device.adapter.indirect_count.then(|| counts.at(count_offset)),
+        }
+    }
+
+    fn bind_pipeline(&mut self, point: PipelineBindPoint, pipeline: Pipeline) {
+        let pipeline = Arc::clone(&pipeline.shared());
+        if !pipeline.is_compiled() && !self.missing.iter().any(|it| Arc::ptr_eq(it, &pipeline)) {
+            self.missing.push(pipeline.clone());
+        }
+        self.commands.push(Command::BindPipeline(point, pipeline));
     }
 
     fn bind_set(&mut self, Pipeline { layout, .. }: Pipeline, index: u32, set: vk::DescriptorSet) {

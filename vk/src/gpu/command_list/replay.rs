@@ -1,6 +1,7 @@
 //! The commands of a list, and their translation into Vulkan's.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use ash::vk;
 use glam::UVec2;
@@ -8,6 +9,7 @@ use glam::UVec2;
 use super::CommandList;
 use crate::gpu::commands::{Recording, record};
 use crate::gpu::memory::BufferOffset;
+use crate::gpu::shared_pipelines::SharedPipeline;
 
 /// Indices and ranges point into the other arrays of the [`CommandList`].
 pub(super) enum Command {
@@ -26,7 +28,7 @@ pub(super) enum Command {
         from: BufferOffset,
         bytes: u64,
     },
-    BindPipeline(vk::PipelineBindPoint, vk::Pipeline),
+    BindPipeline(vk::PipelineBindPoint, Arc<SharedPipeline>),
     BindSet {
         point: vk::PipelineBindPoint,
         layout: vk::PipelineLayout,
@@ -50,12 +52,19 @@ pub(super) enum Command {
     FrontFace(vk::FrontFace),
     BindIndices(vk::Buffer),
     DrawTriangle,
-    DrawIndirect {
-        commands: BufferOffset,
-        max_commands: u32,
-        count: Option<BufferOffset>,
-    },
+    DrawIndirect(IndirectCommands),
+    DrawIndexedIndirect(IndirectCommands),
     Callback(&'static str),
+}
+
+/// Where an indirect draw finds its commands.
+#[derive(Clone, Copy)]
+pub(super) struct IndirectCommands {
+    pub(super) first: BufferOffset,
+    pub(super) most: u32,
+    pub(super) stride: u32,
+    /// `None` on a device without indirect counts.
+    pub(super) count: Option<BufferOffset>,
 }
 
 impl CommandList {
@@ -102,13 +111,14 @@ impl CommandList {
         recording: &Recording,
         callback: &mut dyn FnMut(vk::CommandBuffer),
     ) {
-        const STRIDE: u32 = size_of::<vk::DrawIndexedIndirectCommand>() as u32;
         match *command {
             Command::Barrier(index) => recording.barrier(&self.barriers[index]),
             Command::Copy { from, to, bytes } => recording.copy(from, to, bytes),
             Command::CopyFromImage { from, area, to } => recording.copy_from_image(from, area, to),
             Command::Clear { from, bytes } => recording.clear(from, bytes),
-            Command::BindPipeline(point, raw) => record!(recording.cmd_bind_pipeline(point, raw)),
+            Command::BindPipeline(point, ref pipeline) => {
+                record!(recording.cmd_bind_pipeline(point, pipeline.raw()));
+            }
             Command::BindSet { point, layout, index, set } => {
                 record!(recording.cmd_bind_descriptor_sets(point, layout, index, &[set], &[]));
             }
@@ -138,23 +148,26 @@ impl CommandList {
                 record!(recording.cmd_bind_index_buffer(buffer, 0, vk::IndexType::UINT32));
             }
             Command::DrawTriangle => record!(recording.cmd_draw(3, 1, 0, 0)),
-            Command::DrawIndirect { commands, max_commands, count } => {
-                let BufferOffset { buffer, offset } = commands;
+            Command::DrawIndirect(IndirectCommands { first, most, stride, count }) => {
+                let BufferOffset { buffer, offset } = first;
                 match count {
-                    Some(count) => record!(recording.cmd_draw_indexed_indirect_count(
-                        buffer,
-                        offset,
-                        count.buffer,
-                        count.offset,
-                        max_commands,
-                        STRIDE
-                    )),
-                    None => record!(recording.cmd_draw_indexed_indirect(
-                        buffer,
-                        offset,
-                        max_commands,
-                        STRIDE
-                    )),
+                    Some(BufferOffset { buffer: counts, offset: at }) => record!(
+                        recording.cmd_draw_indirect_count(buffer, offset, counts, at, most, stride)
+                    ),
+                    None => record!(recording.cmd_draw_indirect(buffer, offset, most, stride)),
+                }
+            }
+            Command::DrawIndexedIndirect(IndirectCommands { first, most, stride, count }) => {
+                let BufferOffset { buffer, offset } = first;
+                match count {
+                    Some(BufferOffset { buffer: counts, offset: at }) => {
+                        record!(recording.cmd_draw_indexed_indirect_count(
+                            buffer, offset, counts, at, most, stride
+                        ))
+                    }
+                    None => {
+                        record!(recording.cmd_draw_indexed_indirect(buffer, offset, most, stride))
+                    }
                 }
             }
             Command::Callback(label) => recording.labelled(label, || callback(recording.raw)),

@@ -1,31 +1,34 @@
 #version 460
-// Writes an indirect command for each sorted part. Batches are drawn in a fixed order, so a new
-// round begins wherever the list goes back to an earlier batch. If the rounds run out, the farthest
-// round takes all remaining parts.
+// Writes each draw's commands: an indexed one for each of its nearest parts, and one that pulls the
+// indices of all the others.
 #extension GL_GOOGLE_include_directive : require
 #include "frame.glsl"
 #include "blend.glsl"
-#include "totals.glsl"
 
 layout(local_size_x = GROUP_SIZE) in;
 
-layout(BY_NAME, scalar) writeonly buffer BlendCommands { CommandRecord commands[]; };
+// Without indirect counts every command is drawn, so the unused ones must be empty.
+layout(constant_id = 1) const bool CLEAR_UNUSED = false;
+
+layout(BY_NAME, scalar) writeonly buffer IndexedCommands { CommandRecord indexed_commands[]; };
+layout(BY_NAME, scalar) writeonly buffer PulledCommands { PulledCommandRecord pulled_commands[]; };
 
 void main() {
-    uint invocation = gl_GlobalInvocationID.x, count = listed;
-    if (invocation >= count) return;
-    if (invocation == 0) atomicAdd(totals.commands, count);
-    RangeRecord range = blended[invocation].range;
-    uint sorted_index = blended[invocation].sorted_index;
-    uint round = BLEND_ROUNDS - 1, my_round = 0, index_in_draw = 0, nearer_batch = NO_BATCH;
-    for (uint at = count; at-- > 0;) {
-        uint batch = blended[at].sorted_batch;
-        round -= batch > nearer_batch && round > 0 ? 1 : 0;
-        nearer_batch = batch;
-        my_round = at == sorted_index ? round : my_round;
-        index_in_draw += at < sorted_index && batch == range.batch && round == my_round ? 1 : 0;
+    uint command = gl_GlobalInvocationID.x;
+    uint draw = command / sort.indexed_parts, index = command % sort.indexed_parts;
+    if (draw >= sort.batch_count * BLEND_ROUNDS) return;
+    uint first = draws[draw].first, first_indexed = draws[draw].end - draws[draw].indexed_count;
+    if (index < draws[draw].indexed_count) {
+        uint part = first_indexed + index;
+        indexed_commands[command] = CommandRecord(blended[part].index_count, 1, blended[part].first_index, 0, part);
+    } else if (CLEAR_UNUSED) {
+        indexed_commands[command] = CommandRecord(0, 0, 0, 0, 0);
     }
-    uint draw = range.batch * BLEND_ROUNDS + my_round;
-    atomicAdd(blend_command_counts[draw], 1);
-    commands[draw * sort.capacity + index_in_draw] = CommandRecord(range.index_count, 1, range.first_index, 0, invocation);
+
+    if (index == 0 && first < first_indexed) {
+        uint start = blended[first].indices_before;
+        pulled_commands[draw] = PulledCommandRecord(blended[first_indexed].indices_before - start, 1, start, first_indexed - 1);
+    } else if (index == 0) {
+        pulled_commands[draw] = PulledCommandRecord(0, 0, 0, 0);
+    }
 }

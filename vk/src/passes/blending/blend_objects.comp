@@ -8,17 +8,12 @@ void main() {
     uint cut_index = gl_GlobalInvocationID.x;
     if (cut_index >= frame.cut_instance_count || (culled[cut_index].flags & CAMERA_LISTS) == 0) return;
     DrawnParts parts = drawn_parts(cut_index);
-    uint count = 0;
-    for (uint index = 0; index < parts.count; index++) count += bins[Parts(drawn_part(parts, index)).at[0].bin].batch != NO_BATCH ? 1 : 0;
-    if (count == 0 || !has_room_for(count, culled[cut_index].depth)) return;
-
     for (uint index = 0; index < parts.count; index++) {
         uvec2 address = drawn_part(parts, index);
         Parts part = Parts(address);
         uint batch = bins[part.at[0].bin].batch, draw_list = findLSB(culled[cut_index].flags);
         if (batch == NO_BATCH) continue;
         RangeRecord range = RangeRecord(part.at[0].first_index, part.at[0].index_count, batch + draw_list);
-        list(BlendRecord(culled[cut_index].depth, cut_index, range, address, 0, 0));
+        list(culled[cut_index].depth, cut_index, address, range);
     }
-    culled[cut_index].flags |= SORTED;
 }

@@ -1,7 +1,7 @@
 // Skinning and level-of-detail functions that the shaders of units share.
 #include "frame.glsl"
 #include "scene/pool.glsl"
-#include "culling/flags.glsl"
+#include "culling/records.rs"
 #include "records.rs"
 
 layout(BY_NAME) uniform sampler2D bone_texture;

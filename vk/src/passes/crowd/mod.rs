@@ -69,7 +69,11 @@ impl UnitCulling {
         lods: &LodStates,
     ) -> Result<Option<CulledUnits<'a>>> {
         let Frame { device, scene, constants, totals, .. } = *frame;
-        let Some(characters) = scene.gpu_crowd.drawn_characters() else { return Ok(None) };
+        let characters = match frame.is_dry_run {
+            true => scene.gpu_crowd.character_table.as_ref(),
+            false => scene.gpu_crowd.drawn_characters(),
+        };
+        let Some(characters) = characters else { return Ok(None) };
         let FrameRecord { crowd, view_count, draw_sets, .. } = *constants;
         let main_light_views = match crowd.shadows as usize {
             UNIT_SHADOW_MAPS => CASCADES as u32,

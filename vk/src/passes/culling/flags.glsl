@@ -8,8 +8,5 @@ const uint CAMERA_LISTS = 3;
 const uint CASTS_SHADOW = 1 << 4;
 // Set if the camera draws the object in the late phase of occlusion culling.
 const uint LATE = 1 << 5;
-// Set if the object's blended parts are in the sorted list. Units have this bit too, in
-// `PosedUnitExtraRecord.flags`.
-const uint SORTED = 1 << 6;
 // Set if the object is fading, and so has an `ObjectFadeRecord`.
-const uint FADING = 1 << 7;
+const uint FADING = 1 << 6;

@@ -29,6 +29,7 @@ use crate::passes::lights::Lights;
 use crate::passes::records::{CommandRecord, FrameRecord};
 use crate::passes::resources::PassBuffer;
 use crate::scene::bins::Bin;
+use crate::scene::part_counts::PartCounts;
 use crate::scene::records::BinRecord;
 
 #[derive(Default)]
@@ -49,8 +50,7 @@ pub(crate) struct ObjectCulling {
 pub(crate) struct CulledObjects<'a> {
     pipelines: &'a Pipelines,
     bin_table: &'a [BinRecord],
-    /// The most parts that one view can draw.
-    pub(crate) max_parts: u64,
+    pub(crate) max_parts: PartCounts,
     spans: &'a Tracked<Buffer>,
     bins: &'a Tracked<Buffer>,
     culled: &'a Tracked<Buffer>,
@@ -87,7 +87,7 @@ impl ObjectCulling {
         let lists = u64::from(draw_lists(constants, 0, last_phase).end.max(view_count + 1));
         // An instance that fades between two LODs draws the parts of both.
         let sets = u64::from(constants.draw_sets);
-        let (lists, max_parts) = (lists * sets, spans.parts * sets);
+        let (lists, max_parts) = (lists * sets, spans.parts.all * sets);
         let (instances, slots) = (u64::from(cut_instance_count), u64::from(slot_count) * lists);
         let mask_words = instances * u64::from((view_count - 1).div_ceil(32));
         let visible = max_parts * u64::from(1 + constants.cascade_count + constants.face_count());
@@ -95,7 +95,7 @@ impl ObjectCulling {
         let objects = CulledObjects {
             pipelines: &self.pipelines,
             bin_table,
-            max_parts,
+            max_parts: spans.parts,
             spans: frame.uploaded(&mut self.spans, "Spans", &spans.records)?,
             bins: frame.uploaded(&mut self.bins, "Bins", bin_table)?,
             culled: self.culled.fit::<CulledInstanceRecord>(
@@ -164,12 +164,15 @@ impl CulledObjects<'_> {
         is_fading: bool,
     ) -> impl Iterator<Item = IndirectDraw<'_>> {
         let BinRecord { first_slot, slot_count, .. } = self.bin_table[bin.index as usize];
+        // The commands in use come first, and there is at most one for each part that is drawn.
+        let max_parts = self.max_parts.all * u64::from(constants.draw_sets);
+        let max_commands = max_parts.min(slot_count.into()) as u32;
         draw_lists(constants, view, phase).map(move |list| {
             let set = list * constants.draw_sets + u32::from(is_fading);
             let first = set * constants.slot_count + first_slot;
             IndirectDraw {
                 buffer: self.commands,
-                commands: first..first + slot_count,
+                commands: first..first + max_commands,
                 counts: self.command_counts,
                 count_offset: 4 * u64::from(set * constants.bin_count + bin.index),
             }

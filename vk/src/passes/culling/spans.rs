@@ -16,6 +16,7 @@ use crate::error::{Error, Result};
 use crate::gpu::shared::{address, rows};
 use crate::options::Inspect;
 use crate::passes::records::{DITHER_LEVELS, UNDITHERED};
+use crate::scene::part_counts::PartCounts;
 use crate::scene::records::InstanceRecord;
 use crate::scene::{GpuStore, Scene};
 
@@ -42,7 +43,7 @@ pub(crate) struct SpanList {
     pub(crate) placements: Vec<(u32, PlacementId)>,
     pub(crate) instances: u64,
     /// The most parts that those instances can draw in one view.
-    pub(crate) parts: u64,
+    pub(crate) parts: PartCounts,
     /// Whether a node of the cut was not in memory.
     pub(crate) has_hole: bool,
     /// Scratch memory for the runs of a placement in which nodes are fading.
@@ -78,7 +79,7 @@ struct InstanceRun {
     origin: DVec3,
     instances: u64,
     count: u32,
-    parts: u64,
+    parts: PartCounts,
     proxy_mesh: u64,
     color: u32,
     dither_range: u32,
@@ -135,7 +136,7 @@ impl SpanList {
     fn clear(&mut self) {
         self.records.clear();
         self.placements.clear();
-        (self.instances, self.parts, self.has_hole) = (0, 0, false);
+        (self.instances, self.parts, self.has_hole) = Default::default();
     }
 
     fn place(&mut self, runs: &[InstanceRun], placement: PlacementId, eye: DVec3, scene: &Scene) {
@@ -258,10 +259,10 @@ fn add_run(
         let Some(asset) = list.proxy_meshes[index as usize] else { return Some(()) };
         let mesh = store.mesh(AssetKey { asset, ..key })?;
         (first, count) = (list.object_count + index, 1);
-        (parts, proxy_mesh) = (mesh.max_parts.into(), mesh.address);
+        (parts, proxy_mesh) = (mesh.max_parts, mesh.address);
     }
     let [red, green, blue] = Inspect::level_color(level);
-    runs.extend((parts > 0).then(|| InstanceRun {
+    runs.extend((parts.all > 0).then(|| InstanceRun {
         origin: list.origin,
         instances: list.address + u64::from(first) * size_of::<InstanceRecord>() as u64,
         count,

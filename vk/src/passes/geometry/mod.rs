@@ -93,14 +93,13 @@ impl<'a> SurfacePass<'a> {
         }
     }
 
-    /// Makes the pipelines of the scene's materials and of the usual ones, so that using one later
-    /// causes no hitch. A software driver compiles at the first draw, so it would gain nothing.
+    /// In a dry run, asks for the pipelines of the scene's materials and of the usual ones.
     pub(crate) fn compile_ahead(&self, frame: &Frame) -> Result<()> {
-        if frame.device.adapter.is_software {
+        if !frame.is_dry_run {
             return Ok(());
         }
         let bins = frame.scene.store.bins.iter().map(|bin| bin.key.variant);
-        let objects = Variant::usual().chain(bins).map(|variant| (OBJECT, variant));
+        let objects = bins.chain(Variant::usual()).map(|variant| (OBJECT, variant));
         let units = frame.scene.gpu_crowd.variants().map(|variant| (UNIT, variant));
         let sets = 1 + u32::from(frame.lighting.has(WITH_CROSS_FADES));
         objects.chain(units).try_for_each(|(vertex, variant)| {
@@ -132,7 +131,7 @@ impl<'a> SurfacePass<'a> {
                     self.geometry.objects.draws(constants, bin, view, phase, pass.is_fading);
                 for (draw, winding) in draws.zip(WINDINGS) {
                     if let Some(pipeline) = binder.bind_bin(frame, bin, winding)? {
-                        frame.commands.push(pipeline, &[view, 0]);
+                        frame.commands.push(pipeline, &[view, 0, 0]);
                         frame.commands.draw_indirect(draw);
                     }
                 }

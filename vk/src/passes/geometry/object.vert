@@ -6,15 +6,15 @@
 #include "culling/spans.glsl"
 #include "culling/flags.glsl"
 #include "fading/dither.glsl"
-#include "records.rs"
+#include "sorted_parts.glsl"
 #include "surface.glsl"
 #include "impostor.glsl"
 
 layout(BY_NAME, scalar) readonly buffer CulledInstances { CulledInstanceRecord culled[]; };
 layout(BY_NAME, scalar) readonly buffer ObjectFades { ObjectFadeRecord fades[]; };
 layout(BY_NAME, scalar) readonly buffer VisibleObjects { VisibleRecord visible[]; };
-layout(BY_NAME, scalar) readonly buffer BlendedParts { BlendRecord blended[]; };
-layout(push_constant) uniform Pass { uint view; uint sorted; };
+// The start of a `DrawRecord`.
+layout(push_constant, scalar) uniform Pass { uint view; uvec2 pulled_indices; };
 
 uint dither_range_of(VisibleRecord instance, uint span) {
     if ((culled[instance.cut_index].flags & FADING) == 0) return UNDITHERED;
@@ -24,14 +24,18 @@ uint dither_range_of(VisibleRecord instance, uint span) {
 }
 
 void main() {
-    bool is_listed = ALPHA == BLEND && sorted != 0;
-    VisibleRecord instance = is_listed
-        ? VisibleRecord(blended[gl_InstanceIndex].part, blended[gl_InstanceIndex].instance)
-        : visible[gl_InstanceIndex];
     Vertex vertex;
+    VisibleRecord instance;
+    if (is_sorted()) {
+        uint part = find_sorted_part(pulled_indices, vertex.index);
+        instance = VisibleRecord(blended[part].part, blended[part].instance);
+    } else {
+        vertex.index = gl_VertexIndex;
+        instance = visible[gl_InstanceIndex];
+    }
     vertex.part = Parts(instance.part);
     vertex.rows = culled[instance.cut_index].rows;
-    vertex.words = Vertices(vertex.part.at[0].vertices).at[gl_VertexIndex];
+    vertex.words = Vertices(vertex.part.at[0].vertices).at[vertex.index];
     vertex.world_position = transform_point(vertex.rows, quantized_position(vertex.words));
     vec3 impostor_right, impostor_centre = vec3(0.0);
     if (TEXTURES == ANY_TEXTURES && ALPHA == MASK) {
@@ -52,12 +56,10 @@ void main() {
     }
     if (has(WITH_PICKING)) {
         picked = uvec2(1 + span, Instances(spans[span].instances).at[instance.cut_index - spans[span].first_cut_index].object);
-    } else if (ALPHA == BLEND && !is_listed && (culled[instance.cut_index].flags & SORTED) != 0) {
-        gl_Position = CLIPPED_POSITION;
     }
     // Culling has removed hidden objects, but not their triangles within proxies.
     if ((has(WITH_PICKING) || spans[span].hidden_count != 0) && exists(vertex.part.at[0].owners)) {
-        uint owner = shown_owner(span, vertex.part, gl_VertexIndex);
+        uint owner = shown_owner(span, vertex.part, vertex.index);
         if (owner == NO_OBJECT) gl_Position = CLIPPED_POSITION;
         if (has(WITH_PICKING)) picked.y = owner;
     }

@@ -7,14 +7,15 @@
 // The light pre-pass draws everything twice, and both draws must produce the same depths.
 invariant gl_Position;
 
-// A clip position outside the view, which discards the triangles of a hidden object or of an
-// instance that another draw shows.
+// A clip position outside the view, which discards the triangles of a hidden object.
 const vec4 CLIPPED_POSITION = vec4(2.0, 2.0, 0.0, 1.0);
 
 struct Vertex {
     Parts part;
     // The rows of a transform from the mesh to the world. Only its rotation and scale are used.
     vec4 rows[3];
+    // The index of the vertex in its mesh.
+    uint index;
     // The packed vertex, as `Vertices` in `scene/pool.glsl` describes it.
     uvec4 words;
     vec3 world_position;
@@ -44,7 +45,7 @@ vec4 linear_color(uint bytes) {
 
 vec2 pull_uv(Vertex vertex, uint set) {
     uvec2 uvs = vertex.part.at[0].uvs[set];
-    return exists(uvs) ? Uvs(uvs).at[gl_VertexIndex] : vec2(0.0);
+    return exists(uvs) ? Uvs(uvs).at[vertex.index] : vec2(0.0);
 }
 
 // Writes the emission, metalness and roughness: the vertex's own, or else its material's.
@@ -53,7 +54,7 @@ void output_finish(Vertex vertex, Material material) {
     metallic_roughness_factors = vec2(material.it.metallic, material.it.roughness);
     uvec2 finishes = vertex.part.at[0].finishes;
     if (!exists(finishes)) return;
-    uvec2 words = Finishes(finishes).at[gl_VertexIndex];
+    uvec2 words = Finishes(finishes).at[vertex.index];
     if (words.y >> 24 == 0) return;
     emission_factor = uintBitsToFloat(uvec3(words.x << 16, words.x & 0xffff0000u, words.y << 16));
     metallic_roughness_factors = unpackUnorm4x8(words.y).zw;
@@ -93,7 +94,7 @@ void output_surface(Vertex vertex, vec3 instance_tint, uint layers, uint rank) {
         uvs = vec4(pull_uv(vertex, 0), pull_uv(vertex, 1));
         uvec2 tangents = vertex.part.at[0].tangents;
         if (exists(tangents)) {
-            vec4 tangent = unpackSnorm4x8(Tangents(tangents).at[gl_VertexIndex]);
+            vec4 tangent = unpackSnorm4x8(Tangents(tangents).at[vertex.index]);
             vec3 direction = transform_vector(vertex.rows, tangent.xyz);
             vertex_tangent = vec4(direction / max(length(direction), 1e-30), tangent.w * handedness(vertex));
         }

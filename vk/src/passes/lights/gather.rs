@@ -27,6 +27,8 @@ pub(crate) struct FrameLights {
     pub(crate) records: Vec<LightRecord>,
     pub(crate) chunks: Vec<ChunkRecord>,
     pub(crate) shadow_casters: Vec<ShadowCaster>,
+    /// Whether there were any, before those out of view were removed.
+    pub(crate) has_shadow_casters: bool,
 }
 
 /// A spot or a point light that asks for shadows.
@@ -64,6 +66,7 @@ impl FrameLights {
             self.shadow_casters.extend(caster.filter(|_| light.casts_shadows));
             self.records.push(record(light, scene, eye));
         }
+        self.has_shadow_casters = !self.shadow_casters.is_empty();
         self.chunks.clear();
         self.chunks.extend(self.records.chunks(CHUNK_LIGHTS).map(chunk));
     }

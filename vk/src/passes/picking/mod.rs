@@ -80,9 +80,7 @@ impl PickPass {
         if let Some(lost) = self.batches.pop_back_if(|batch| batch.frame == frame.number) {
             lost.queries.iter().rev().for_each(|it| self.queued.push_front((it.id, it.query)));
         }
-        // On hardware, the pipelines are made even without queries, so that the first pick causes
-        // no hitch.
-        if self.queued.is_empty() && frame.device.adapter.is_software {
+        if self.queued.is_empty() && !frame.is_dry_run {
             return Ok(());
         }
         let ids = SurfacePass {

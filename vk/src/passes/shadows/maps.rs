@@ -59,7 +59,7 @@ impl ShadowMapPass {
             depth: Depth::Shadow(FORMAT),
             ..SurfacePass::new(geometry, &self.pipelines, Stage::Shadow, shader!("cutout.frag"))
         };
-        if constants.view_count > 1 {
+        if has_cascades {
             casters.compile_ahead(frame)?;
         }
         let with_units = constants.crowd.shadows as usize == UNIT_SHADOW_MAPS;

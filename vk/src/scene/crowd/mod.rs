@@ -2,6 +2,7 @@
 
 pub(crate) mod character;
 pub(crate) mod character_table;
+mod scatter;
 mod units;
 
 use std::sync::Arc;
@@ -32,6 +33,8 @@ pub(crate) struct GpuCrowd {
     record: CrowdRecord,
     origin: DVec3,
     pub(crate) bounds: Bounds,
+    /// The most blended parts that the units can draw, at one LOD each.
+    pub(crate) blended_parts: u64,
     /// Which units the crowd had at the last update, for turning picked slots into ids.
     pub(crate) snapshot: SlotSnapshot,
 }
@@ -46,6 +49,7 @@ impl GpuCrowd {
             record: CrowdRecord::default(),
             origin: DVec3::ZERO,
             bounds: Bounds::EMPTY,
+            blended_parts: 0,
             snapshot: SlotSnapshot::default(),
         }
     }
@@ -59,7 +63,7 @@ impl GpuCrowd {
     /// sent. No unit is drawn until the update is [finished](Self::finish_update), since units and
     /// characters might disagree.
     pub(crate) fn send_units(&mut self, crowd: &mut Crowd, jobs: &Jobs) -> Result<u64> {
-        self.is_drawn = false;
+        (self.is_drawn, self.blended_parts) = (false, 0);
         (self.origin, self.bounds) = (crowd.origin, Bounds::EMPTY);
         let mut mirror = Mirror(crowd);
         self.units.make_room(mirror.units().len())?;
@@ -80,6 +84,10 @@ impl GpuCrowd {
         };
         self.is_drawn = true;
         (self.bounds, self.snapshot) = (mirror.bounds(&self.units.extent), mirror.snapshot());
+        for (entry, units) in character_table.entries.iter().zip(mirror.unit_counts()) {
+            let each = entry.as_ref().map_or(0, |it| it.character.blended_materials().count());
+            self.blended_parts += each as u64 * units as u64;
+        }
         self.record = CrowdRecord {
             unit_count: mirror.units().len() as u32,
             character_count: character_table.entries.len() as u32,
@@ -96,9 +104,9 @@ impl GpuCrowd {
         self.character_table.as_ref().filter(|_| self.is_drawn)
     }
 
-    /// The material variants of the characters that are drawn.
+    /// The material variants of all characters, whether or not they have units.
     pub(crate) fn variants(&self) -> impl Iterator<Item = Variant> {
-        let entries = self.drawn_characters().into_iter().flat_map(CharacterTable::iter);
+        let entries = self.character_table.iter().flat_map(CharacterTable::iter);
         entries.flat_map(|entry| &entry.character.materials).map(|material| material.variant)
     }
 

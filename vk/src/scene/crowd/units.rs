@@ -1,6 +1,7 @@
-//! Keeps the GPU's units equal to the crowd's, with one copy command in each update.
+//! Keeps the GPU's units equal to the crowd's, with one command in each update: a copy if the
+//! changes form few runs, and otherwise a [compute pass](super::scatter).
 //!
-//! The copy runs on the graphics queue, between frames, so one buffer serves all frames in flight.
+//! The command runs on the graphics queue, between frames, so one buffer serves all frames in flight.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -9,19 +10,32 @@ use ash::vk::{self, BufferUsageFlags as Usage};
 use farfield_core::crowd::Unit;
 use farfield_core::crowd::mirror::{Extent, Mirror, Version};
 use farfield_jobs::Jobs;
+use parking_lot::Mutex;
 
+use super::scatter::ScatterPass;
 use crate::FRAMES_IN_FLIGHT;
 use crate::error::Result;
 use crate::gpu::commands::CommandBuffer;
 use crate::gpu::memory::{Buffer, MemoryKind};
 use crate::gpu::tracking::Access;
 use crate::gpu::{Device, QueueKind};
-use crate::scene::staging::StagingSlot;
 
 const UNIT_BYTES: usize = size_of::<Unit>();
 
 /// Copying fewer units than this takes less time than sharing them out.
 const MIN_BATCH: usize = 2048;
+
+/// The most runs of changed units that are copied, each as a region of its own.
+const MAX_COPY_REGIONS: usize = 32;
+
+/// What one update sends.
+struct StagingSlot {
+    /// The changed units, end to end.
+    units: Buffer,
+    /// The slot of each, once an update has needed them for the compute pass.
+    slots: Option<Buffer>,
+    commands: CommandBuffer,
+}
 
 pub(super) struct Units {
     device: Arc<Device>,
@@ -35,12 +49,16 @@ pub(super) struct Units {
     regions: Vec<vk::BufferCopy>,
     /// The extent of the units that each thread has copied in one update.
     extents: Vec<Extent>,
+    /// `None` while the units are too few to need it. The lock is never taken: it only lets threads
+    /// share the scene.
+    scatter: Option<Mutex<ScatterPass>>,
 }
 
 impl Units {
     pub(super) fn new(device: &Arc<Device>) -> Self {
         let (buffer, extent, version, staging, changes, regions, extents) = Default::default();
-        Self { device: device.clone(), buffer, extent, version, staging, changes, regions, extents }
+        let (device, scatter) = (device.clone(), None);
+        Self { device, buffer, extent, version, staging, changes, regions, extents, scatter }
     }
 
     /// Waits for the copy from the staging buffer whose turn is next.
@@ -61,6 +79,9 @@ impl Units {
             )?);
             self.version = Version::default();
         }
+        if slots > MAX_COPY_REGIONS && self.scatter.is_none() {
+            self.scatter = Some(Mutex::new(ScatterPass::new(&self.device)?));
+        }
         Ok(())
     }
 
@@ -72,25 +93,23 @@ impl Units {
             self.extent = Extent::default();
         }
         let bytes = self.changes.iter().map(|slots| slots.len() * size_of::<Unit>()).sum::<usize>();
-        if bytes > 0 {
-            self.send(mirror.units(), bytes as u64, jobs)?;
-        }
+        let sent = if bytes > 0 { self.send(mirror.units(), bytes as u64, jobs)? } else { 0 };
         self.version = version;
-        Ok(bytes as u64)
+        Ok(sent)
     }
 
-    fn send(&mut self, units: &[Unit], bytes: u64, jobs: &Jobs) -> Result<()> {
+    /// Sends the changed units, which take `bytes`. Returns the number of bytes sent in all.
+    fn send(&mut self, units: &[Unit], bytes: u64, jobs: &Jobs) -> Result<u64> {
+        let mapped = |name, bytes: u64| {
+            let usage = Usage::TRANSFER_SRC | Usage::STORAGE_BUFFER;
+            Buffer::new(&self.device, name, bytes.next_power_of_two(), usage, MemoryKind::Upload)
+        };
         self.staging.rotate_left(1);
-        let StagingSlot { buffer: staging, commands } = match &mut self.staging[0] {
-            Some(slot) if slot.buffer.bytes >= bytes => slot,
+        let StagingSlot { units: staging, slots, commands } = match &mut self.staging[0] {
+            Some(slot) if slot.units.bytes >= bytes => slot,
             too_small => too_small.insert(StagingSlot {
-                buffer: Buffer::new(
-                    &self.device,
-                    "unit uploads",
-                    bytes.next_power_of_two(),
-                    Usage::TRANSFER_SRC,
-                    MemoryKind::Upload,
-                )?,
+                units: mapped("StagedUnits", bytes)?,
+                slots: None,
                 commands: CommandBuffer::new(&self.device, "unit uploads", QueueKind::Graphics)?,
             }),
         };
@@ -111,11 +130,22 @@ impl Units {
         );
         self.extents.drain(..).for_each(|extent| self.extent.include(&extent));
         let buffer = self.buffer.as_ref().expect("room is made first");
-        commands.submit(0, None, |recording| {
-            recording.write_untracked(Access::COMPUTE_READ, || {
-                recording.copy_regions(staging, buffer, &self.regions);
-            });
-        })
+        let Some(scatter) = self.scatter.as_mut().filter(|_| regions.len() > MAX_COPY_REGIONS)
+        else {
+            commands.submit(0, None, |recording| {
+                let copy = || recording.copy_regions(staging, buffer, regions);
+                recording.write_untracked(Access::COMPUTE_READ, copy);
+            })?;
+            return Ok(bytes);
+        };
+        let slot_bytes = |unit_bytes: u64| unit_bytes / (UNIT_BYTES / size_of::<u32>()) as u64;
+        let slots = match slots {
+            Some(slots) => slots,
+            None => slots.insert(mapped("StagedSlots", slot_bytes(staging.bytes))?),
+        };
+        let list = scatter.get_mut().list(&self.changes, staging, slots, buffer)?;
+        commands.submit(0, None, |recording| list.replay(recording, None, |_| {}))?;
+        Ok(bytes + slot_bytes(bytes))
     }
 }
 

@@ -14,6 +14,7 @@ use glam::DVec3;
 use super::bins::{BinKey, Bins, Slot};
 use super::layout::{self, ALIGNMENT, MeshAddresses, MeshLayout};
 use super::moves::Moves;
+use super::part_counts::PartCounts;
 use super::pools::{PageKind, PoolAllocation, PoolRequest, Pools, TextureLayer};
 use super::records::InstanceRecord;
 use super::staging::Staging;
@@ -27,7 +28,7 @@ pub(crate) struct ResidentList {
     pub(crate) origin: DVec3,
     pub(crate) object_count: u32,
     /// The most parts that all its objects together can draw in one view.
-    pub(crate) object_parts: u64,
+    pub(crate) object_parts: PartCounts,
     pub(crate) proxy_meshes: Vec<Option<AssetId>>,
 }
 
@@ -36,7 +37,7 @@ pub(crate) struct ResidentList {
 pub(crate) struct ResidentMesh {
     pub(crate) address: u64,
     /// The most parts that any of its LODs has.
-    pub(crate) max_parts: u32,
+    pub(crate) max_parts: PartCounts,
 }
 
 /// An asset that has room in the pools, whether or not it has been uploaded.
@@ -271,7 +272,7 @@ impl GpuStore {
         if self.mesh(key).is_none() {
             let resident = ResidentMesh {
                 address: self.pools.address(&self.assets[&key].allocations[0]),
-                max_parts: mesh.lods.iter().map(|lod| lod.parts.len() as u32).fold(0, u32::max),
+                max_parts: PartCounts::of(mesh),
             };
             let placed = PlacedMesh { resident, layout: MeshLayout::new(mesh), slots: Vec::new() };
             self.asset_mut(key).contents = Contents::Mesh(placed.into());
@@ -336,12 +337,12 @@ impl GpuStore {
             },
         );
         if upload.done.whole {
-            let parts = |instance| mesh_of(instance).map_or(0, |mesh| mesh.max_parts);
+            let parts = |instance| mesh_of(instance).map(|mesh| mesh.max_parts);
             let resident = ResidentList {
                 address: pools.address(allocation),
                 origin: list.origin,
                 object_count: list.object_count,
-                object_parts: list.objects().iter().map(parts).map(u64::from).sum(),
+                object_parts: list.objects().iter().filter_map(parts).sum(),
                 proxy_meshes: list.proxies().iter().map(Instance::mesh).collect(),
             };
             assets.entry(key).and_modify(|reserved| reserved.contents = Contents::List(resident));
