@@ -17,6 +17,7 @@ pub mod commands;
 mod continent;
 #[cfg(feature = "full")]
 mod crowd_grid;
+mod device_args;
 #[cfg(feature = "full")]
 mod horde;
 #[cfg(feature = "full")]

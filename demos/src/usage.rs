@@ -1,16 +1,36 @@
 //! Reads the arguments that several commands take, and refuses wrong ones.
 
-use std::path::Path;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
 
+use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
 use farfield_core::file::FileError;
 
 /// Parses the name of a library's enum, which cannot derive clap's trait.
 pub(crate) fn one_of<T: Copy + Send + Sync>(
     choices: &'static [(&'static str, T)],
-) -> impl clap::builder::TypedValueParser<Value = T> {
-    use clap::builder::{PossibleValuesParser, TypedValueParser};
+) -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(choices.iter().map(|(name, _)| name)).map(|chosen| {
         choices.iter().find(|(name, _)| *name == chosen).expect("clap has checked the name").1
+    })
+}
+
+/// Like [`one_of`], for an enum that prints its own names.
+pub(crate) fn by_name<T: Copy + Display + Send + Sync>(
+    all: &'static [T],
+) -> impl TypedValueParser<Value = T> {
+    // clap keeps only static names, and makes each parser once or twice.
+    one_of(Vec::from_iter(all.iter().map(|&it| (&*it.to_string().leak(), it))).leak())
+}
+
+/// Refuses to write over a file that programs read.
+pub(crate) fn output_file() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| {
+        if has_extension(&path, &["ffworld", "ffchar", "gltf", "glb"]) {
+            Err("this would replace a world, a character or a scene; give it another extension")
+        } else {
+            Ok(path)
+        }
     })
 }
 
@@ -30,6 +50,6 @@ pub(crate) fn opened<T>(path: &Path, outcome: Result<T, FileError>) -> anyhow::R
     })
 }
 
-pub(crate) fn wrong_usage(message: impl std::fmt::Display) -> ! {
+pub(crate) fn wrong_usage(message: impl Display) -> ! {
     clap::Error::raw(clap::error::ErrorKind::ValueValidation, format!("{message}\n")).exit()
 }

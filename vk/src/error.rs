@@ -7,23 +7,40 @@ use farfield_core::stream::StreamError;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
+const DRIVER: &str = if cfg!(target_os = "macos") {
+    "the Vulkan SDK, or MoltenVK (Homebrew: vulkan-loader and molten-vk)"
+} else if cfg!(windows) {
+    "the driver from your GPU's maker"
+} else {
+    "your GPU's driver, or Mesa's software one (Debian and Ubuntu: libvulkan1 and mesa-vulkan-drivers)"
+};
+
+const LAYERS: &str = if cfg!(target_os = "linux") {
+    "them (Debian and Ubuntu: vulkan-validationlayers)"
+} else {
+    "the Vulkan SDK"
+};
+
 /// Why the renderer failed.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The Vulkan loader or a driver is missing.
-    #[error(
-        "no Vulkan driver was found ({0}); install your GPU's driver, or Mesa's software one \
-         (Debian and Ubuntu: libvulkan1 and mesa-vulkan-drivers)"
-    )]
+    #[error("no Vulkan driver was found ({0}); install {DRIVER}")]
     NoDriver(String),
     /// No device has everything that the renderer needs. The text lists what each one lacks.
     #[error("no Vulkan device will do: {0}; update the driver")]
     NoSuitableDevice(String),
+    /// No device has the index or the name in [`GpuOptions::device`](crate::GpuOptions::device).
+    #[error("no Vulkan device matches {wanted:?}; choose among {listed}")]
+    UnknownDevice {
+        /// What was asked for.
+        wanted: String,
+        /// The index and the name of each device.
+        listed: String,
+    },
     /// Validation was asked for, but its layers are not installed.
-    #[error(
-        "the Vulkan validation layers are missing; install them (Debian and Ubuntu: vulkan-validationlayers)"
-    )]
+    #[error("the Vulkan validation layers are missing; install {LAYERS}")]
     NoValidationLayers,
     /// The device or the host has no memory left. Everything stays usable: ask for less, and call
     /// again.

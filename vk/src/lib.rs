@@ -41,12 +41,15 @@ pub use error::Error;
 #[doc(hidden)]
 pub use frame::reference;
 pub use frame::{Fallback, FrameStats, HostFrame, Overlay, PassTime, Renderer, clip_from_world};
-pub use gpu::{Gpu, GpuOptions, GpuStats, HostQueue, MemoryBudget, OptionalFeature, Requirements};
+pub use gpu::{
+    DeviceInfo, DeviceProfile, Gpu, GpuOptions, GpuStats, HostQueue, MemoryBudget, OptionalFeature,
+    Requirements,
+};
 pub use options::{Inspect, PixelLights, RenderOptions, Shadows};
 pub use passes::picking::{PickId, Picked};
 pub use scene::{Scene, SimulationState};
 pub use stages::StageTimes;
-pub use target::{HostTarget, Offscreen, Swapchain, Target};
+pub use target::{HostTarget, Offscreen, PresentMode, Swapchain, Target};
 
 /// The most frames that one [`Renderer`] has unfinished at a time, including the one being
 /// recorded.

@@ -11,11 +11,12 @@ use farfield_core::glam::{DVec3, UVec2};
 use farfield_core::stream::StreamOptions;
 use farfield_jobs::Jobs;
 use farfield_vk::reference::{record_only, wait_for_updates};
-use farfield_vk::{FrameStats, Gpu, GpuOptions, Offscreen, RenderOptions, Renderer, Scene};
+use farfield_vk::{FrameStats, Gpu, Offscreen, RenderOptions, Renderer, Scene};
 
 use super::crowd::{BREED, Walks, running};
 use super::{Goal, Pace, Report, Run, RunKey, Samples, Settings};
 use crate::continent::{Continent, Size};
+use crate::device_args::DeviceArgs;
 use crate::output::tell;
 
 const WORKLOAD: &str = "continent";
@@ -42,6 +43,8 @@ const MOST_COPIES: usize = 8;
 pub(super) struct Args {
     #[command(flatten)]
     size: Size,
+    #[command(flatten)]
+    device: DeviceArgs,
 }
 
 pub(super) fn run(args: &Args, settings: &Settings, report: &mut Report) -> anyhow::Result<()> {
@@ -54,7 +57,8 @@ pub(super) fn run(args: &Args, settings: &Settings, report: &mut Report) -> anyh
     drop(baking);
 
     tell!("measuring {WORKLOAD}");
-    let mut game = |jobs: &Jobs| Game::new(&mut continent, &character, units, jobs);
+    let open = || Gpu::new(&args.device.options());
+    let mut game = |jobs: &Jobs| Game::new(open()?, &mut continent, &character, units, jobs);
     let (mut games_by_threads, mut copies) = (Vec::new(), Vec::new());
     for &threads in &counts {
         let jobs = settings.jobs(threads);
@@ -193,12 +197,13 @@ struct Game {
 impl Game {
     /// Sets up a game, and streams in all that the drive needs.
     fn new(
+        gpu: Gpu,
         continent: &mut Continent,
         character: &Character,
         units: u32,
         jobs: &Jobs,
     ) -> anyhow::Result<Self> {
-        let (gpu, framing) = (Gpu::new(&GpuOptions::default())?, continent.framing());
+        let framing = continent.framing();
         let (mut scene, mut stream) = (Scene::new(&gpu, jobs)?, StreamOptions::default());
         stream.budget_bytes = 1 << 30;
         scene.set_stream_options(stream)?;

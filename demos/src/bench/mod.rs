@@ -110,7 +110,7 @@ impl Bench {
 }
 
 /// A scene, baked into a world that is in memory.
-fn baked(source: &Scene, jobs: &Jobs) -> anyhow::Result<World> {
+pub(crate) fn baked(source: &Scene, jobs: &Jobs) -> anyhow::Result<World> {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("bench.ffworld");
     farfield_bake::bake(source, &BakeOptions::default(), jobs, &path, |_| {})?;

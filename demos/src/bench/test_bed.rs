@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 use farfield_core::glam::UVec2;
 use farfield_core::{Camera, Placement};
 use farfield_jobs::Jobs;
-use farfield_vk::{FrameStats, Gpu, GpuOptions, Offscreen, RenderOptions, Renderer, Scene};
+use farfield_vk::{FrameStats, Gpu, Offscreen, RenderOptions, Renderer, Scene};
 
 use super::{Report, Run, Samples};
+use crate::device_args::DeviceArgs;
 
 /// The number of unmeasured frames, which fill both frames in flight and create the pipelines.
 const WARM_UP: usize = 2;
@@ -23,6 +24,8 @@ pub(super) struct Args {
     #[arg(long, value_name = "N", default_value_t = 7,
         value_parser = clap::value_parser!(u16).range(1..))]
     frames: u16,
+    #[command(flatten)]
+    device: DeviceArgs,
 }
 
 pub(super) struct TestBed {
@@ -53,7 +56,7 @@ impl TestBed {
         jobs: &Jobs,
         report: &mut Report,
     ) -> anyhow::Result<Self> {
-        let gpu = Gpu::new(&GpuOptions::default())?;
+        let gpu = Gpu::new(&args.device.options())?;
         report.machine.name_gpu(&gpu);
         Ok(Self {
             scene: Scene::new(&gpu, jobs)?,

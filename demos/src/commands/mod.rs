@@ -10,6 +10,8 @@ mod compare;
 #[cfg(feature = "full")]
 pub mod continent;
 #[cfg(feature = "full")]
+mod devices;
+#[cfg(feature = "full")]
 mod export;
 #[cfg(feature = "full")]
 pub mod horde;
@@ -19,6 +21,10 @@ mod import;
 mod inspect;
 #[cfg(feature = "full")]
 pub mod lights;
+#[cfg(feature = "full")]
+mod report;
+#[cfg(feature = "full")]
+mod self_test;
 #[cfg(feature = "full")]
 mod tool;
 #[cfg(feature = "full")]

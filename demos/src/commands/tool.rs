@@ -1,6 +1,6 @@
 //! The subcommands of `farfield`.
 
-use super::{bake, bake_character, compare, export, inspect, view};
+use super::{bake, bake_character, compare, devices, export, inspect, report, self_test, view};
 
 /// What `farfield` is asked to do.
 #[derive(clap::Subcommand)]
@@ -19,6 +19,12 @@ pub enum Command {
     Export(export::Args),
     /// Measure speed and memory on this machine
     Bench(crate::bench::Bench),
+    /// List the Vulkan devices, and say whether each will do
+    Devices(devices::Args),
+    /// Draw a small town in every way, and check the pictures
+    SelfTest(self_test::Args),
+    /// Write a file about this machine and its GPU, to attach to a bug report
+    Report(report::Args),
 }
 
 impl Command {
@@ -29,6 +35,9 @@ impl Command {
             Self::View(args) => args.run(),
             Self::Compare(args) => args.run(),
             Self::Export(args) => args.run(),
+            Self::Devices(args) => args.run(),
+            Self::SelfTest(args) => args.run(),
+            Self::Report(args) => args.run(),
             Self::Bake(bake) => bake.run(),
             Self::BakeCharacter(bake) => bake.run(),
             Self::Bench(bench) => bench.run(),

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::value_parser;
 use farfield_core::glam::{DVec3, UVec2};
 use farfield_jobs::Jobs;
+use farfield_vk::PresentMode;
 
-use crate::usage::has_extension;
+use crate::device_args::DeviceArgs;
+use crate::usage::{by_name, output_file};
 
 /// Farther from the origin than this, in metres, a position is no longer good to a millimetre.
 const FARTHEST: f64 = 1e12;
@@ -40,10 +41,10 @@ pub(crate) struct ViewArgs {
     #[arg(long)]
     pub(super) settle: bool,
     /// Save the last frame
-    #[arg(long, value_name = "F.png", value_parser = output())]
+    #[arg(long, value_name = "F.png", value_parser = output_file())]
     pub(super) screenshot: Option<PathBuf>,
     /// Save the statistics of the last frame and of the run
-    #[arg(long, value_name = "F.json", value_parser = output())]
+    #[arg(long, value_name = "F.json", value_parser = output_file())]
     pub(super) stats: Option<PathBuf>,
     /// Draw the source meshes only, with no proxies and no LOD
     #[arg(long)]
@@ -63,6 +64,11 @@ pub(crate) struct ViewArgs {
     /// Run the Vulkan validation layers, and fail on any message
     #[arg(long)]
     pub(super) validate: bool,
+    /// When a window shows a frame: in step with the display, the newest in step, or at once
+    #[arg(long, value_name = "MODE", default_value_t, value_parser = by_name(PresentMode::ALL))]
+    pub(super) present: PresentMode,
+    #[command(flatten)]
+    pub(super) device: DeviceArgs,
     #[command(flatten)]
     pub(super) hiding: super::hiding::HidingArgs,
     #[command(flatten)]
@@ -86,17 +92,6 @@ impl ViewArgs {
             ..self.clone()
         }
     }
-}
-
-/// Refuses to write over a file that programs read.
-fn output() -> impl TypedValueParser<Value = PathBuf> {
-    PathBufValueParser::new().try_map(|path| {
-        if has_extension(&path, &["ffworld", "ffchar", "gltf", "glb"]) {
-            Err("this would replace a world, a character or a scene; name a .png or a .json file")
-        } else {
-            Ok(path)
-        }
-    })
 }
 
 pub(crate) fn size(text: &str) -> Result<UVec2, &'static str> {

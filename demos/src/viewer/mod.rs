@@ -11,6 +11,7 @@ mod hiding;
 mod lighting;
 mod overlay;
 mod painter;
+mod pipeline_cache;
 mod run;
 mod selection;
 mod settings;
@@ -149,7 +150,7 @@ impl ViewArgs {
     }
 
     fn gpu_options(&self) -> GpuOptions {
-        let mut options = GpuOptions::default();
+        let mut options = self.device.options();
         options.validate = self.validate;
         options
     }

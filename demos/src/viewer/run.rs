@@ -12,6 +12,7 @@ use farfield_vk::{Gpu, Offscreen, Renderer, Scene, Target};
 use image::{ImageFormat, RgbaImage};
 
 use super::painter::{Drawing, Painter};
+use super::pipeline_cache::PipelineCache;
 use super::stats::{RunStats, Timings};
 use super::{Demo, Simulations, ViewArgs};
 use crate::output::{print, tell};
@@ -28,6 +29,7 @@ pub(super) struct Run<'a> {
     pub(super) scene: Scene,
     pub(super) renderer: Renderer,
     pub(super) gpu: Gpu,
+    pipeline_cache: PipelineCache,
     timings: Timings,
 }
 
@@ -39,6 +41,7 @@ impl<'a> Run<'a> {
         args: &'a ViewArgs,
         jobs: &'a Jobs,
     ) -> anyhow::Result<Self> {
+        let pipeline_cache = PipelineCache::load(&gpu);
         let mut scene = Scene::new(&gpu, jobs)?;
         scene.environment = demo.environment;
         let mut stream = StreamOptions::default();
@@ -73,6 +76,7 @@ impl<'a> Run<'a> {
             scene,
             renderer,
             gpu,
+            pipeline_cache,
             timings: Timings::default(),
         })
     }
@@ -147,7 +151,7 @@ impl<'a> Run<'a> {
     /// Frees everything, writes the statistics, and fails if anything went wrong on the way.
     /// Returns the triangles of the last frame.
     pub(super) fn finish(self) -> anyhow::Result<u64> {
-        let Self { demo, args, scene, mut renderer, gpu, mut timings, .. } = self;
+        let Self { demo, args, scene, mut renderer, gpu, pipeline_cache, mut timings, .. } = self;
         let last = renderer.finish()?.cloned().unwrap_or_default();
         timings.note(&last);
         if let Some(reason) = last.fallback {
@@ -157,6 +161,7 @@ impl<'a> Run<'a> {
         let stream = *scene.streamer().stats();
         let mut stats = RunStats::new(&gpu, &last, &stream, timings);
         drop((scene, renderer));
+        pipeline_cache.save(&gpu);
         let messages = gpu.close()?;
         stats.validation_messages = messages.len();
 

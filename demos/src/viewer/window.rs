@@ -6,6 +6,7 @@ use std::time::Instant;
 use farfield_core::Camera;
 use farfield_core::glam::UVec2;
 use farfield_jobs::Jobs;
+use farfield_vk::PresentMode;
 use winit::dpi::PhysicalSize;
 use winit::event::{KeyEvent, WindowEvent};
 use winit::event_loop::ActiveEventLoop;
@@ -47,6 +48,9 @@ pub(super) struct Viewer<'a> {
     toured: Option<f64>,
     frames: u32,
     last_frame: Instant,
+    present_mode: PresentMode,
+    /// Whether the window system did not take the last frame, and so may not ask for the next.
+    pub(super) has_missed_frame: bool,
     pub(super) done: bool,
 }
 
@@ -59,11 +63,21 @@ impl<'a> Viewer<'a> {
         jobs: &'a Jobs,
     ) -> anyhow::Result<Self> {
         let size = PhysicalSize::new(args.size.x, args.size.y);
-        let window = events.create_window(
-            Window::default_attributes().with_title(&demo.title).with_inner_size(size),
-        )?;
-
-        let (gpu, surface) = Surface::open(window, &args.gpu_options())?;
+        let attributes = Window::default_attributes().with_title(&demo.title).with_inner_size(size);
+        // Wayland's app id and X11's class are one attribute in winit.
+        #[cfg(all(unix, not(target_vendor = "apple")))]
+        let attributes = winit::platform::wayland::WindowAttributesExtWayland::with_name(
+            attributes, "farfield", "farfield",
+        );
+        let (gpu, mut surface) =
+            Surface::open(events.create_window(attributes)?, &args.gpu_options())?;
+        let present_mode = match surface.swapchain.set_present_mode(args.present) {
+            Ok(()) => args.present,
+            Err(refusal) => {
+                tell!("warning: {refusal}; using {}", PresentMode::default());
+                PresentMode::default()
+            }
+        };
         tell!("Drawing with {}. Press H for help.", gpu.name());
         let (framing, fixed_pose) = (&demo.framing, demo.fixed_pose(args));
         Ok(Self {
@@ -80,6 +94,8 @@ impl<'a> Viewer<'a> {
             toured: fixed_pose.is_none().then_some(0.0),
             frames: 0,
             last_frame: Instant::now(),
+            present_mode,
+            has_missed_frame: false,
             done: false,
         })
     }
@@ -137,6 +153,7 @@ impl<'a> Viewer<'a> {
     /// it is resized.
     fn draw(&mut self) -> anyhow::Result<()> {
         let size = self.surface.swapchain.size();
+        self.has_missed_frame = false;
         if size.min_element() == 0 {
             return Ok(());
         }
@@ -168,9 +185,14 @@ impl<'a> Viewer<'a> {
             self.run.settle(&camera)?;
         }
         let Surface { window, swapchain } = &mut self.surface;
-        window.pre_present_notify();
+        // Under Wayland this holds back the next frame until the display has shown this one.
+        if self.present_mode == PresentMode::Fifo {
+            window.pre_present_notify();
+        }
+        let presented = swapchain.presented_frames();
         let overlay = Some((&self.overlay.drawing, &mut self.painter));
-        self.run.frame(&camera, seconds as f32, swapchain.into(), overlay)?;
+        self.run.frame(&camera, seconds as f32, (&mut *swapchain).into(), overlay)?;
+        self.has_missed_frame = swapchain.presented_frames() == presented;
         self.title.update(window, &self.run);
         window.request_redraw();
         Ok(())

@@ -7,6 +7,7 @@ mod continent;
 mod crowds;
 #[cfg(target_os = "linux")]
 mod desktop;
+mod devices;
 mod errors;
 mod far;
 mod folder;

@@ -15,7 +15,7 @@ use crate::folder::Folder;
 fn the_viewer_fills_its_window_at_every_size_and_closes_cleanly() {
     let folder = Folder::new();
     let line = "farfield view town.ffworld --validate --stats run.json --screenshot last.png";
-    let viewer = Viewer::open(&folder, line, [80, 60]);
+    let viewer = Viewer::open(&folder, &format!("{line} --present immediate"), [80, 60]);
     for size in [[80, 60], [1, 1], [101, 67], [150, 131]].map(UVec2::from) {
         viewer.desktop.resize(viewer.window, size);
         eventually(|| (viewer.desktop.corner(size) != [0; 3]).then_some(()));

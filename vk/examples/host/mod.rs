@@ -34,12 +34,16 @@ unsafe fn open_device(
         let queues = [vk::DeviceQueueCreateInfo::default()
             .queue_family_index(needs.queue_family())
             .queue_priorities(&[1.0])];
-        let info = vk::DeviceCreateInfo::default()
+        let mut info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
             .enabled_extension_names(&extensions)
             .enabled_features(&core)
             .push_next(&mut vulkan_12)
             .push_next(&mut vulkan_13);
+        let mut portability = needs.portability_features();
+        if let Some(features) = &mut portability {
+            info = info.push_next(features);
+        }
         let device = instance.create_device(physical, &info, None)?;
         Ok((needs, physical, device))
     }
@@ -80,12 +84,20 @@ impl Host {
             .user_data(std::ptr::from_ref(messages).cast_mut().cast());
         let application = vk::ApplicationInfo::default().api_version(Requirements::API_VERSION);
         let layers = [c"VK_LAYER_KHRONOS_validation".as_ptr()];
-        let extensions = [ext::debug_utils::NAME.as_ptr(), ext::validation_features::NAME.as_ptr()];
+        let mut extensions = vec![ext::debug_utils::NAME.as_ptr()];
+        extensions.extend(validate.then_some(ext::validation_features::NAME.as_ptr()));
+        // MoltenVK is listed only to programs that ask for it.
+        let mut flags = vk::InstanceCreateFlags::empty();
+        if cfg!(target_os = "macos") {
+            extensions.push(ash::khr::portability_enumeration::NAME.as_ptr());
+            flags |= vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR;
+        }
         let checks = [vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION];
         let mut checks = vk::ValidationFeaturesEXT::default().enabled_validation_features(&checks);
         let mut info = vk::InstanceCreateInfo::default()
             .application_info(&application)
-            .enabled_extension_names(&extensions[..1 + usize::from(validate)]);
+            .flags(flags)
+            .enabled_extension_names(&extensions);
         if validate {
             info = info.enabled_layer_names(&layers).push_next(&mut checks);
         }

@@ -1,62 +1,21 @@
-//! Chooses a physical device, and enables the features that the renderer uses.
+//! How a physical device is used: its queue families, and the features that are enabled.
 
 use std::ffi::CStr;
 
-use ash::{ext, khr, vk};
+use ash::{khr, vk};
 use glam::UVec2;
 
-use super::instance::offers;
-use super::{GpuOptions, Instance, OptionalFeature, Surface};
+use super::capabilities::{Capabilities, Features, PortabilityFeatures};
+use super::memory_types::main_heap;
+use super::{DeviceProfile, GpuOptions, Instance, OptionalFeature, Surface, families, minimum};
 use crate::error::{Error, Result};
 
-/// A device must let one shader use at least this many images, and this many storage buffers.
-const STAGE_DESCRIPTORS: u32 = 16;
-
-#[derive(Default)]
-struct Features {
-    core: vk::PhysicalDeviceFeatures,
-    v12: vk::PhysicalDeviceVulkan12Features<'static>,
-    v13: vk::PhysicalDeviceVulkan13Features<'static>,
-}
-
-/// What the family of the queue that draws must do.
-pub(super) const DRAWING: vk::QueueFlags =
-    vk::QueueFlags::from_raw(vk::QueueFlags::GRAPHICS.as_raw() | vk::QueueFlags::COMPUTE.as_raw());
-
-/// The features that the renderer cannot work without, each with its name for error messages.
-fn required<'a>(
-    core: &'a mut vk::PhysicalDeviceFeatures,
-    v12: &'a mut vk::PhysicalDeviceVulkan12Features,
-    v13: &'a mut vk::PhysicalDeviceVulkan13Features,
-) -> impl Iterator<Item = (&'static str, &'a mut vk::Bool32)> {
-    [
-        ("multi-draw indirect", &mut core.multi_draw_indirect),
-        ("a first instance in indirect draws", &mut core.draw_indirect_first_instance),
-        ("depth clamping", &mut core.depth_clamp),
-        ("buffer device addresses", &mut v12.buffer_device_address),
-        ("scalar block layout", &mut v12.scalar_block_layout),
-        ("timeline semaphores", &mut v12.timeline_semaphore),
-        ("dynamic rendering", &mut v13.dynamic_rendering),
-        ("synchronization2", &mut v13.synchronization2),
-        ("maintenance4", &mut v13.maintenance4),
-    ]
-    .into_iter()
-}
-
-impl Features {
-    fn chain(&mut self) -> vk::PhysicalDeviceFeatures2<'_> {
-        vk::PhysicalDeviceFeatures2::default()
-            .features(self.core)
-            .push_next(&mut self.v12)
-            .push_next(&mut self.v13)
-    }
-}
-
-/// A suitable physical device, and its capabilities.
+/// A suitable physical device, and as much of it as the options allow.
 #[derive(Clone)]
 pub(crate) struct Adapter {
     pub(crate) raw: vk::PhysicalDevice,
     pub(crate) name: String,
+    /// This is only for reports. What the renderer does follows from a device's capabilities.
     pub(crate) is_software: bool,
     pub(crate) limits: vk::PhysicalDeviceLimits,
     /// The queue families for graphics and for uploads, which may be the same.
@@ -67,127 +26,84 @@ pub(crate) struct Adapter {
     pub(crate) anisotropy: bool,
     /// Whether BC textures can be sampled as they are.
     pub(crate) bc_textures: bool,
-    /// Whether the driver tells how much memory the process may use.
-    pub(super) reports_budget: bool,
+    pub(crate) max_buffer_bytes: u64,
+    pub(super) memory: vk::PhysicalDeviceMemoryProperties,
+    /// The heap whose budget the driver is asked for, if it can tell.
+    pub(super) budget_heap: Option<usize>,
     /// A cap on the memory budget.
     pub(super) max_memory_bytes: Option<u64>,
-    pub(crate) max_buffer_bytes: u64,
+    pub(super) profile: Option<DeviceProfile>,
     pub(super) extensions: Vec<&'static CStr>,
-    /// The rank of the device's type. A lower rank is a faster type.
-    rank: usize,
+    /// All that the device has of the portability subset. It is all enabled, since it is ordinary
+    /// Vulkan, which an overlay may use without asking.
+    pub(super) portability: Option<PortabilityFeatures>,
 }
 
 impl Adapter {
-    pub(super) fn choose(
-        instance: &Instance,
-        surface: Option<&Surface>,
-        options: &GpuOptions,
-    ) -> Result<Self> {
-        // SAFETY: the instance is alive.
-        let devices = unsafe { instance.raw.enumerate_physical_devices() }.unwrap_or_default();
-        let (mut suitable, mut refusals) = (Vec::new(), Vec::new());
-        for device in devices {
-            match Self::examine(instance, device, surface, options) {
-                Ok(adapter) => suitable.push(adapter),
-                Err(refusal) => refusals.push(refusal),
-            }
-        }
-        suitable.into_iter().min_by_key(|adapter| adapter.rank).ok_or_else(|| match &refusals[..] {
-            [] => Error::NoDriver("the loader lists no device".into()),
-            _ => Error::NoSuitableDevice(refusals.join("; ")),
-        })
-    }
-
-    /// Describes a device, or says what it lacks.
-    pub(super) fn examine(
-        instance: &Instance,
+    /// Decides how to use a device, or says what it lacks.
+    pub(super) fn new(
         raw: vk::PhysicalDevice,
+        mut device: Capabilities,
         surface: Option<&Surface>,
         options: &GpuOptions,
     ) -> Result<Self, String> {
-        // SAFETY: the instance listed the device.
-        let (properties, families, offered) = unsafe {
-            (
-                instance.raw.get_physical_device_properties(raw),
-                instance.raw.get_physical_device_queue_family_properties(raw),
-                instance.raw.enumerate_device_extension_properties(raw).unwrap_or_default(),
-            )
-        };
-        let name =
-            properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned();
-        let lacks = |what| format!("{name} lacks {what}");
-        if properties.api_version < vk::API_VERSION_1_3 {
-            return Err(lacks("Vulkan 1.3"));
-        }
-        let mut features = Features::default();
-        let mut chain = features.chain();
-        let mut newer = vk::PhysicalDeviceMaintenance4Properties::default();
-        // SAFETY: the device has Vulkan 1.3, so it knows every structure in the chains.
-        unsafe {
-            instance.raw.get_physical_device_features2(raw, &mut chain);
-            let mut chain = vk::PhysicalDeviceProperties2::default().push_next(&mut newer);
-            instance.raw.get_physical_device_properties2(raw, &mut chain);
-        }
-        features.core = chain.features;
-        let Features { core, v12, v13 } = &mut features;
-        if let Some((what, _)) = required(core, v12, v13).find(|(_, has)| **has == vk::FALSE) {
-            return Err(lacks(what));
-        }
-
-        let mut limits = properties.limits;
-        let images = limits.max_per_stage_descriptor_sampled_images;
-        let buffers = limits.max_per_stage_descriptor_storage_buffers;
-        if images.min(limits.max_per_stage_descriptor_samplers).min(buffers) < STAGE_DESCRIPTORS {
-            return Err(lacks("room for 16 images and 16 buffers in a shader"));
-        }
-        limits.max_color_attachments =
-            limits.max_color_attachments.min(options.max_color_attachments.unwrap_or(u32::MAX));
-
+        options.profile.iter().for_each(|profile| profile.mask(&mut device));
         let presents = |family| {
-            // SAFETY: the family exists, and the surface is of the same instance.
+            // SAFETY: the family exists, and the surface is of the device's instance.
             let query = |surface: &Surface| unsafe {
                 surface.functions.get_physical_device_surface_support(raw, family, surface.raw)
             };
-            surface.is_none_or(|surface| {
-                offers(&offered, khr::swapchain::NAME) && query(surface) == Ok(true)
-            })
+            surface.is_none_or(|surface| device.has_swapchains && query(surface) == Ok(true))
         };
-        let (graphics, graphics_family) = (0..)
-            .zip(&families)
-            .find(|(index, family)| family.queue_flags.contains(DRAWING) && presents(*index))
-            .ok_or_else(|| lacks("a queue that can draw to the target"))?;
-        let uses = |feature, has| has == vk::TRUE && options.allows(feature);
-        let transfer = families.iter().position(is_copy_engine);
-        let transfer = transfer.filter(|_| options.allows(OptionalFeature::UploadQueue));
+        let (graphics, mut lacks) =
+            (families::for_drawing(&device.families, presents), minimum::lacks(&device));
+        lacks.extend(graphics.is_none().then(|| "a queue that can draw to the target".into()));
+        let Some(graphics) = graphics.filter(|_| lacks.is_empty()) else {
+            return Err(format!("{} lacks {}", device.name, lacks.join(", ")));
+        };
+        let uploads = families::for_uploads(&device.families)
+            .filter(|_| options.allows(OptionalFeature::UploadQueue));
 
-        use vk::PhysicalDeviceType as Kind;
-        let by_speed = [Kind::DISCRETE_GPU, Kind::INTEGRATED_GPU, Kind::VIRTUAL_GPU, Kind::OTHER];
-        let is_software = properties.device_type == Kind::CPU;
-        let wanted =
-            [(khr::swapchain::NAME, surface.is_some()), (khr::portability_subset::NAME, true)];
+        let Capabilities { features: Features { core, v12, portability, .. }, mut limits, .. } =
+            device;
+        limits.max_color_attachments =
+            limits.max_color_attachments.min(options.max_color_attachments.unwrap_or(u32::MAX));
+        let uses = |feature, has| has == vk::TRUE && options.allows(feature);
+        let profile_bytes = options.profile.and_then(|profile| {
+            let memory = profile.model().memory;
+            Some(memory.memory_heaps[main_heap(&memory)?].size)
+        });
+        let extensions = [
+            surface.map(|_| khr::swapchain::NAME),
+            portability.map(|_| khr::portability_subset::NAME),
+        ];
         Ok(Self {
             raw,
-            is_software,
+            is_software: device.kind == vk::PhysicalDeviceType::CPU,
             limits,
-            families: [graphics, transfer.map_or(graphics, |family| family as u32)],
-            timestamp_bits: graphics_family.timestamp_valid_bits,
-            indirect_count: uses(OptionalFeature::IndirectCount, features.v12.draw_indirect_count),
-            anisotropy: uses(OptionalFeature::Anisotropy, features.core.sampler_anisotropy),
-            bc_textures: uses(OptionalFeature::BcTextures, features.core.texture_compression_bc),
-            reports_budget: offers(&offered, ext::memory_budget::NAME),
-            max_memory_bytes: options.max_memory_bytes,
-            max_buffer_bytes: newer.max_buffer_size,
-            extensions: wanted
-                .iter()
-                .filter(|(name, used)| *used && offers(&offered, name))
-                .map(|pair| pair.0)
-                .collect(),
-            rank: by_speed
-                .iter()
-                .position(|&kind| kind == properties.device_type)
-                .unwrap_or(by_speed.len()),
-            name,
+            families: [graphics, uploads.unwrap_or(graphics)],
+            timestamp_bits: device.families[graphics as usize].timestamp_valid_bits,
+            indirect_count: uses(OptionalFeature::IndirectCount, v12.draw_indirect_count),
+            anisotropy: uses(OptionalFeature::Anisotropy, core.sampler_anisotropy),
+            bc_textures: uses(OptionalFeature::BcTextures, core.texture_compression_bc),
+            max_buffer_bytes: device.max_buffer_bytes,
+            memory: device.memory,
+            budget_heap: main_heap(&device.memory).filter(|_| device.reports_budget),
+            max_memory_bytes: options.max_memory_bytes.into_iter().chain(profile_bytes).min(),
+            profile: options.profile,
+            extensions: extensions.into_iter().flatten().collect(),
+            portability,
+            name: device.name,
         })
+    }
+
+    pub(super) fn uses(&self, feature: OptionalFeature) -> bool {
+        match feature {
+            OptionalFeature::IndirectCount => self.indirect_count,
+            OptionalFeature::Anisotropy => self.anisotropy,
+            OptionalFeature::UploadQueue => self.distinct_families().len() > 1,
+            OptionalFeature::BcTextures => self.bc_textures,
+        }
     }
 
     /// Refuses a picture that the device cannot draw.
@@ -216,14 +132,14 @@ impl Adapter {
         v12: &mut vk::PhysicalDeviceVulkan12Features,
         v13: &mut vk::PhysicalDeviceVulkan13Features,
     ) {
-        required(core, v12, v13).for_each(|(_, enabled)| *enabled = vk::TRUE);
+        minimum::required_features(core, v12, v13).for_each(|(_, enabled)| *enabled = vk::TRUE);
         core.sampler_anisotropy |= vk::Bool32::from(self.anisotropy);
         core.texture_compression_bc |= vk::Bool32::from(self.bc_textures);
         v12.draw_indirect_count |= vk::Bool32::from(self.indirect_count);
     }
 
     pub(super) fn open(&self, instance: &Instance) -> Result<ash::Device> {
-        let mut features = Features::default();
+        let mut features = Features { portability: self.portability, ..Features::default() };
         self.enable_features(&mut features.core, &mut features.v12, &mut features.v13);
         let mut chain = features.chain();
         let queue = |&family| {
@@ -235,18 +151,87 @@ impl Adapter {
             .queue_create_infos(&queues)
             .enabled_extension_names(&extensions)
             .push_next(&mut chain);
-        // SAFETY: `examine` found each feature, extension and family on this device.
+        // SAFETY: `new` found each feature, extension and family on this device.
         Ok(unsafe { instance.raw.create_device(self.raw, &info, None) }?)
     }
 }
 
-/// Whether a queue family can only copy, and so runs in parallel with drawing.
-fn is_copy_engine(family: &vk::QueueFamilyProperties) -> bool {
-    family.queue_flags & !vk::QueueFlags::SPARSE_BINDING == vk::QueueFlags::TRANSFER
-        && copies_any_rows(family)
-}
+#[cfg(test)]
+pub(super) mod tests {
+    use super::DeviceProfile::*;
+    use super::*;
 
-pub(super) fn copies_any_rows(family: &vk::QueueFamilyProperties) -> bool {
-    family.queue_flags.intersects(DRAWING | vk::QueueFlags::TRANSFER)
-        && family.min_image_transfer_granularity == vk::Extent3D { width: 1, height: 1, depth: 1 }
+    /// A device with every feature, and the queue families and memory of an NVIDIA card.
+    pub(in crate::gpu) fn ample_device() -> Capabilities {
+        let mut device = Capabilities {
+            name: "Ample".into(),
+            api_version: vk::API_VERSION_1_3,
+            limits: vk::PhysicalDeviceLimits::default()
+                .max_image_dimension2_d(65_536)
+                .max_per_stage_descriptor_samplers(99)
+                .max_per_stage_descriptor_sampled_images(99)
+                .max_per_stage_descriptor_storage_buffers(99),
+            families: Nvidia.model().families,
+            memory: Nvidia.model().memory,
+            ..Capabilities::default()
+        };
+        device.formats.fill(vk::FormatFeatureFlags::from_raw(!0));
+        let Features { core, v12, v13, .. } = &mut device.features;
+        minimum::required_features(core, v12, v13).for_each(|(_, has)| *has = vk::TRUE);
+        [core.sampler_anisotropy, core.texture_compression_bc, v12.draw_indirect_count] =
+            [vk::TRUE; 3];
+        device
+    }
+
+    fn adapt(device: Capabilities, options: &GpuOptions) -> Result<Adapter, String> {
+        Adapter::new(vk::PhysicalDevice::null(), device, None, options)
+    }
+
+    #[test]
+    fn a_profile_lowers_a_larger_device_to_its_own_gpu() {
+        // The AMD card's copy engine cannot take any rows, so its compute family uploads.
+        for (profile, indirect_count, families, timestamp_bits, side, samplers, mebibytes) in [
+            (Nvidia, true, [0, 1], 64, 32_768, 99, 5981),
+            (Amd, true, [0, 2], 64, 16_384, 99, 7920),
+            (Intel, true, [0, 0], 36, 16_384, 99, 11_705),
+            (Apple, false, [0, 0], 64, 16_384, 16, 16_384),
+        ] {
+            let options = GpuOptions { profile: Some(profile), ..GpuOptions::default() };
+            let it = adapt(ample_device(), &options).unwrap();
+            assert_eq!((it.indirect_count, it.families), (indirect_count, families), "{profile}");
+            assert_eq!(
+                (it.timestamp_bits, it.limits.max_image_dimension2_d),
+                (timestamp_bits, side)
+            );
+            assert_eq!(it.limits.max_per_stage_descriptor_samplers, samplers);
+            assert_eq!(it.max_memory_bytes.unwrap() >> 20, mebibytes);
+        }
+    }
+
+    #[test]
+    fn each_feature_can_be_left_out_alone_and_a_software_device_loses_none() {
+        let device = Capabilities { kind: vk::PhysicalDeviceType::CPU, ..ample_device() };
+        for &disabled in OptionalFeature::ALL {
+            let options = GpuOptions { disabled_features: vec![disabled], ..GpuOptions::default() };
+            let adapter = adapt(device.clone(), &options).unwrap();
+            assert!(OptionalFeature::ALL.iter().all(|&it| adapter.uses(it) == (it != disabled)));
+        }
+    }
+
+    #[test]
+    fn a_refusal_names_everything_that_is_missing() {
+        let mut device = ample_device();
+        device.features.core.depth_clamp = vk::FALSE;
+        device.features.core.texture_compression_bc = vk::FALSE;
+        device.features.portability = Some(PortabilityFeatures::default());
+        device.limits.max_per_stage_descriptor_storage_buffers = 4;
+        *device.formats.last_mut().unwrap() = vk::FormatFeatureFlags::SAMPLED_IMAGE;
+        device.families[0].queue_flags = vk::QueueFlags::COMPUTE;
+        assert_eq!(
+            adapt(device, &GpuOptions::default()).err().unwrap(),
+            "Ample lacks depth clamping, comparison samplers in descriptor sets, room for 16 \
+             storage buffers in a shader (it has 4), full support for the format D32_SFLOAT, a \
+             queue that can draw to the target"
+        );
+    }
 }

@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use ash::vk;
 
-use super::adapter::{Adapter, DRAWING, copies_any_rows};
+use super::adapter::Adapter;
+use super::capabilities::Capabilities;
+use super::families::{DRAWING, copies_any_rows};
 use super::{Device, Gpu, GpuOptions, Instance};
 use crate::error::{Error, Result};
 
@@ -22,8 +24,8 @@ impl Requirements {
     pub const API_VERSION: u32 = super::instance::API_VERSION;
 
     /// Returns the requirements for one physical device. They include the optional features that
-    /// the device has, unless `options` leave those out. The host controls validation, so that
-    /// option is ignored.
+    /// the device has, unless `options` leave those out. The host controls validation and
+    /// chooses the device, so those options are ignored.
     ///
     /// # Errors
     /// If the device is not suitable. The error says what it lacks.
@@ -38,7 +40,9 @@ impl Requirements {
         options: &GpuOptions,
     ) -> Result<Self> {
         let instance = Instance::adopt(entry, instance);
-        let adapter = Adapter::examine(&instance, physical_device, None, options);
+        // SAFETY: the caller's promise.
+        let offered = unsafe { Capabilities::query(&instance, physical_device) };
+        let adapter = Adapter::new(physical_device, offered, None, options);
         Ok(Self { adapter: adapter.map_err(Error::NoSuitableDevice)?, instance })
     }
 
@@ -50,6 +54,14 @@ impl Requirements {
         vulkan_13: &mut vk::PhysicalDeviceVulkan13Features,
     ) {
         self.adapter.enable_features(core, vulkan_12, vulkan_13);
+    }
+
+    /// One more structure for the chain of the device's create info, if the device has only the
+    /// portability subset of Vulkan, as on a Mac. It enables all that the device has of the subset.
+    pub fn portability_features(
+        &self,
+    ) -> Option<vk::PhysicalDevicePortabilitySubsetFeaturesKHR<'static>> {
+        self.adapter.portability
     }
 
     /// The device extensions to enable. Most devices need none.
@@ -93,8 +105,8 @@ impl Gpu {
     /// If a queue's family cannot do its work, or the device fails.
     ///
     /// # Safety
-    /// - The device must be made from the physical device of `requirements`, with their features and
-    ///   extensions, and the queues must be its own.
+    /// - The device must be made from the physical device of `requirements`, with their features,
+    ///   portability features and extensions, and the queues must be its own.
     /// - The instance and the device must outlive the `Gpu` and everything made from it.
     ///   [`close`](Self::close) tells whether all that is gone.
     /// - Any call or drop of those objects may use the queues, so the host may use them only within

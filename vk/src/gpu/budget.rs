@@ -15,8 +15,8 @@ pub struct MemoryBudget {
 }
 
 impl Device {
-    /// The driver's budget, or the options' cap if that leaves less room. Against a cap, only
-    /// Farfield's own memory counts as used.
+    /// The driver's budget, or the cap of the options or the profile if that leaves less room.
+    /// Against a cap, only Farfield's own memory counts as used.
     pub(crate) fn memory_budget(&self) -> Option<MemoryBudget> {
         let capped = self.adapter.max_memory_bytes.map(|budget_bytes| MemoryBudget {
             budget_bytes,
@@ -29,18 +29,13 @@ impl Device {
     /// The extension only adds to a query of the physical device, so it need not be enabled, and a
     /// host has nothing to do for it.
     fn reported_budget(&self) -> Option<MemoryBudget> {
-        if !self.adapter.reports_budget {
-            return None;
-        }
+        let heap = self.adapter.budget_heap?;
         let mut budgets = vk::PhysicalDeviceMemoryBudgetPropertiesEXT::default();
         let mut chain = vk::PhysicalDeviceMemoryProperties2::default().push_next(&mut budgets);
         // SAFETY: the device offers the extension.
         unsafe {
             self.instance.raw.get_physical_device_memory_properties2(self.adapter.raw, &mut chain);
         }
-        let mut types = chain.memory_properties.memory_types_as_slice().iter();
-        let local = vk::MemoryPropertyFlags::DEVICE_LOCAL;
-        let heap = types.find(|it| it.property_flags.contains(local))?.heap_index as usize;
         Some(MemoryBudget {
             budget_bytes: budgets.heap_budget[heap],
             usage_bytes: budgets.heap_usage[heap],

@@ -5,15 +5,14 @@
 
 use std::collections::VecDeque;
 
-use gpu_allocator::vulkan::Allocation;
-
+use super::allocator::Memory;
 use super::queue::SyncPoint;
 
 /// A Vulkan object whose owner has dropped it, and which the GPU may still be using.
 pub(super) struct DroppedObject {
     pub(super) raw: u64,
     pub(super) destroy: unsafe fn(&ash::Device, u64),
-    pub(super) memory: Option<Allocation>,
+    pub(super) memory: Option<Memory>,
 }
 
 #[derive(Default)]

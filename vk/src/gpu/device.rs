@@ -5,21 +5,17 @@ use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
 use ash::vk;
-use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, Allocator, AllocatorCreateDesc};
-use gpu_allocator::{AllocationError, AllocationSizes};
 use parking_lot::{Mutex, RwLock};
 
 use super::adapter::Adapter;
+use super::allocator::{Allocator, Memory, Request};
 use super::debug::DebugUtils;
 use super::deletion_queue::{DeletionQueue, DroppedObject};
+use super::listing::chosen_adapter;
 use super::queue::{Queues, SyncPoint};
 use super::shared_pipelines::SharedPipelines;
 use super::{GpuOptions, GpuStats, Instance, Surface};
 use crate::error::{Error, Result};
-
-/// The size of the allocator's shared blocks. They serve only small resources, and large ones get
-/// dedicated memory.
-pub(super) const BLOCK_BYTES: u64 = 4 << 20;
 
 pub(crate) struct Device {
     allocator: ManuallyDrop<Mutex<Allocator>>,
@@ -35,7 +31,6 @@ pub(crate) struct Device {
     /// access.
     pub(super) cache: RwLock<vk::PipelineCache>,
     pub(crate) pipelines: SharedPipelines,
-    stats: Mutex<GpuStats>,
 }
 
 impl Device {
@@ -44,7 +39,7 @@ impl Device {
         surface: Option<&Surface>,
         options: &GpuOptions,
     ) -> Result<Arc<Self>> {
-        let adapter = Adapter::choose(&instance, surface, options)?;
+        let adapter = chosen_adapter(&instance, surface, options)?;
         let raw = adapter.open(&instance)?;
         // SAFETY: the device was just opened with the adapter's features and a queue in each
         // family.
@@ -70,15 +65,7 @@ impl Device {
         queues: [vk::Queue; 2],
         is_adopted: bool,
     ) -> Result<Arc<Self>> {
-        let allocator = Allocator::new(&AllocatorCreateDesc {
-            instance: instance.raw.clone(),
-            device: raw.clone(),
-            physical_device: adapter.raw,
-            debug_settings: Default::default(),
-            buffer_device_address: true,
-            allocation_sizes: AllocationSizes::new(BLOCK_BYTES, BLOCK_BYTES),
-        });
-        let allocator = allocator.expect("it refuses only a null physical device");
+        let allocator = Allocator::new(&instance, &raw, &adapter);
         let mut device = Self {
             allocator: ManuallyDrop::new(Mutex::new(allocator)),
             queues: Queues::new(&raw, queues),
@@ -90,7 +77,6 @@ impl Device {
             deletion_queue: Mutex::default(),
             cache: RwLock::default(),
             pipelines: SharedPipelines::default(),
-            stats: Mutex::default(),
         };
         device.queues.create_timelines(&device.debug)?;
         let empty = vk::PipelineCacheCreateInfo::default();
@@ -103,36 +89,17 @@ impl Device {
     }
 
     pub(super) fn stats(&self) -> GpuStats {
-        GpuStats { waited: self.queues.waited(), ..*self.stats.lock() }
+        GpuStats { waited: self.queues.waited(), ..self.allocator.lock().stats }
     }
 
     /// Allocates memory. If there is none left, it waits for dropped objects to be freed and tries
     /// again.
-    pub(super) fn allocate(&self, description: &AllocationCreateDesc) -> Result<Allocation> {
-        match self.allocate_now(description) {
-            Err(Error::OutOfMemory) if self.collect_all_garbage()? => {
-                self.allocate_now(description)
-            }
+    pub(super) fn allocate(&self, request: &Request) -> Result<Memory> {
+        let allocate = || self.allocator.lock().allocate(request);
+        match allocate() {
+            Err(Error::OutOfMemory) if self.collect_all_garbage()? => allocate(),
             other => other,
         }
-    }
-
-    fn allocate_now(&self, description: &AllocationCreateDesc) -> Result<Allocation> {
-        let (mut allocator, mut stats) = (self.allocator.lock(), self.stats.lock());
-        if stats.allocations >= self.adapter.limits.max_memory_allocation_count.into() {
-            return Err(Error::OutOfMemory);
-        }
-        let allocation = allocator.allocate(description).map_err(allocation_error)?;
-        stats.allocations += 1;
-        stats.device_bytes = allocator.capacity();
-        stats.peak_device_bytes = stats.peak_device_bytes.max(stats.device_bytes);
-        Ok(allocation)
-    }
-
-    fn free(&self, allocation: Allocation) {
-        let (mut allocator, mut stats) = (self.allocator.lock(), self.stats.lock());
-        stats.allocations -= u64::from(allocator.free(allocation).is_ok());
-        stats.device_bytes = allocator.capacity();
     }
 
     pub(super) fn destroy_later(&self, dropped: DroppedObject) {
@@ -173,7 +140,7 @@ impl Device {
             // SAFETY: its only owner has dropped it, all work that could use it has finished, and
             // `destroy` is the function for its kind.
             unsafe { destroy(&self.raw, raw) };
-            memory.into_iter().for_each(|allocation| self.free(allocation));
+            memory.into_iter().for_each(|memory| self.allocator.lock().free(memory));
         }
     }
 
@@ -214,14 +181,5 @@ impl Drop for Device {
 impl fmt::Debug for Device {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&self.adapter.name)
-    }
-}
-
-fn allocation_error(error: AllocationError) -> Error {
-    match error {
-        AllocationError::OutOfMemory | AllocationError::FailedToMap(_) => Error::OutOfMemory,
-        // The allocator reports a lack of host memory, or of allocations, only in words.
-        AllocationError::Internal(text) if text.contains("vkAllocateMemory") => Error::OutOfMemory,
-        other => Error::NoSuitableDevice(format!("its memory cannot be used ({other})")),
     }
 }

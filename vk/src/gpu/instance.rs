@@ -25,9 +25,7 @@ pub(crate) struct Instance {
 
 impl Instance {
     pub(crate) fn new(validate: bool, required_extensions: &[&CStr]) -> Result<Arc<Self>> {
-        // SAFETY: the system's loader is trusted, and `entry` keeps it loaded for the instance.
-        let entry =
-            unsafe { ash::Entry::load() }.map_err(|error| Error::NoDriver(error.to_string()))?;
+        let entry = super::loader::load()?;
         // SAFETY: these queries have no preconditions.
         let (layers, offered) = unsafe {
             (

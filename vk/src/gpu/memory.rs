@@ -5,10 +5,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use ash::vk;
 use glam::UVec2;
-use gpu_allocator::MemoryLocation;
-use gpu_allocator::vulkan::{AllocationCreateDesc, AllocationScheme};
+use gpu_allocator::vulkan::AllocationScheme;
 
-use super::device::BLOCK_BYTES;
+use super::allocator::{BLOCK_BYTES, Request};
+use super::memory_types::MemoryUse;
 use super::name::Name;
 use super::{Device, Owned};
 use crate::error::{Error, Result};
@@ -23,9 +23,9 @@ pub(crate) enum MemoryKind {
     Device,
     /// On the device, for both queues. It is allocated on its own, so freeing it frees its memory.
     Pool,
-    /// Mapped, for the CPU to write.
+    /// Mapped, for the CPU to write. It is in system memory, unless shaders read it in place.
     Upload,
-    /// Mapped, for the CPU to write, and allocated on its own.
+    /// Like `Upload`, but allocated on its own.
     Staging,
     /// Mapped, for the CPU to read.
     Readback,
@@ -58,6 +58,8 @@ pub(crate) struct Buffer {
     /// The buffer's device address, which is zero unless its usage includes
     /// `SHADER_DEVICE_ADDRESS`.
     pub(crate) address: u64,
+    /// Some devices map all memory, but a discrete GPU maps only what was asked for.
+    is_mapped: bool,
 }
 
 impl Buffer {
@@ -79,26 +81,23 @@ impl Buffer {
             .queue_family_indices(families);
         // SAFETY: `info` is complete, and no caller asks for zero bytes.
         let mut owned = Owned::new(device, name, |raw| unsafe { raw.create_buffer(&info, None) })?;
-        let location = match kind {
-            MemoryKind::Device | MemoryKind::Pool => MemoryLocation::GpuOnly,
-            MemoryKind::Upload | MemoryKind::Staging => MemoryLocation::CpuToGpu,
-            MemoryKind::Readback => MemoryLocation::GpuToCpu,
+        let memory_use = match kind {
+            MemoryKind::Device | MemoryKind::Pool => MemoryUse::Gpu,
+            MemoryKind::Readback => MemoryUse::Readback,
+            _ if usage == vk::BufferUsageFlags::TRANSFER_SRC => MemoryUse::CopySource,
+            MemoryKind::Upload | MemoryKind::Staging => MemoryUse::ShaderSource,
         };
         let alone =
             matches!(kind, MemoryKind::Pool | MemoryKind::Staging) || bytes >= BLOCK_BYTES / 4;
         // SAFETY: the buffer was just created.
         let mut requirements = unsafe { device.raw.get_buffer_memory_requirements(owned.raw) };
         requirements.alignment = requirements.alignment.max(ADDRESS_ALIGNMENT);
-        let memory = owned.memory.insert(device.allocate(&AllocationCreateDesc {
-            name,
-            requirements,
-            location,
-            linear: true,
-            allocation_scheme: match alone {
-                true => AllocationScheme::DedicatedBuffer(owned.raw),
-                false => AllocationScheme::GpuAllocatorManaged,
-            },
-        })?);
+        let scheme = match alone {
+            true => AllocationScheme::DedicatedBuffer(owned.raw),
+            false => AllocationScheme::GpuAllocatorManaged,
+        };
+        let request = Request { name, requirements, usage: memory_use, scheme };
+        let memory = &owned.memory.insert(device.allocate(&request)?).allocation;
         // SAFETY: the memory meets the buffer's requirements and is freed with it. An address is
         // asked for only once it is bound, and only with the usage that allows it.
         let address = unsafe {
@@ -110,7 +109,8 @@ impl Buffer {
             let addressed = usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS);
             if addressed { device.raw.get_buffer_device_address(&info) } else { 0 }
         };
-        Ok(Self { owned, id: ResourceId::new(), name: Name::new(name), bytes, address })
+        let is_mapped = memory_use != MemoryUse::Gpu;
+        Ok(Self { owned, id: ResourceId::new(), name: Name::new(name), bytes, address, is_mapped })
     }
 
     pub(crate) fn raw(&self) -> vk::Buffer {
@@ -123,7 +123,8 @@ impl Buffer {
 
     /// The bytes of a mapped buffer, which are coherent. The GPU must not be using them.
     pub(crate) fn mapped(&mut self) -> &mut [u8] {
-        let mapped = self.owned.memory.as_mut().and_then(|memory| memory.mapped_slice_mut());
+        let memory = self.owned.memory.as_mut().filter(|_| self.is_mapped);
+        let mapped = memory.and_then(|memory| memory.allocation.mapped_slice_mut());
         &mut mapped.expect("only mapped buffers are asked for their bytes")[..self.bytes as usize]
     }
 }
@@ -240,17 +241,24 @@ pub(crate) struct Image {
 
 impl Image {
     pub(crate) fn new(device: &Arc<Device>, name: &str, shape: ImageShape) -> Result<Self> {
-        // SAFETY: callers keep the shape within the device's limits.
+        let limits = &device.adapter.limits;
+        let (side, layers) = (limits.max_image_dimension2_d, limits.max_image_array_layers);
+        if shape.size.max_element() > side || shape.layers > Some(layers) {
+            return Err(Error::OutOfRange(format!(
+                "the image {name} is too large: the GPU allows {side} texels a side and {layers} layers"
+            )));
+        }
+        // SAFETY: the shape is within the device's limits.
         let mut owned =
             Owned::new(device, name, |raw| unsafe { raw.create_image(&shape.info(device), None) })?;
-        let memory = owned.memory.insert(device.allocate(&AllocationCreateDesc {
+        let request = Request {
             name,
             // SAFETY: the image was just created.
             requirements: unsafe { device.raw.get_image_memory_requirements(owned.raw) },
-            location: MemoryLocation::GpuOnly,
-            linear: false,
-            allocation_scheme: AllocationScheme::DedicatedImage(owned.raw),
-        })?);
+            usage: MemoryUse::Gpu,
+            scheme: AllocationScheme::DedicatedImage(owned.raw),
+        };
+        let memory = &owned.memory.insert(device.allocate(&request)?).allocation;
         // SAFETY: the memory meets the image's requirements, and is freed with it.
         unsafe {
             device.debug.name(memory.memory(), name);

@@ -6,22 +6,31 @@
 
 mod adapter;
 mod adoption;
+mod allocator;
 pub(crate) mod attachments;
 pub(crate) mod background_compiler;
 mod budget;
 mod cache;
+mod capabilities;
 pub(crate) mod command_list;
 pub(crate) mod commands;
 mod debug;
 mod deletion_queue;
 pub(crate) mod descriptors;
 mod device;
+mod families;
 mod instance;
+mod listing;
+mod loader;
 pub(crate) mod memory;
+mod memory_types;
+mod minimum;
 pub(crate) mod name;
+mod options;
 mod owned;
 pub(crate) mod pipeline;
 pub(crate) mod pipelines;
+mod profile;
 mod queue;
 pub(crate) mod resources;
 pub(crate) mod shader;
@@ -38,48 +47,13 @@ use ash::vk;
 pub use budget::MemoryBudget;
 pub(crate) use device::Device;
 pub(crate) use instance::{Instance, Surface};
+pub use listing::DeviceInfo;
+pub use options::{GpuOptions, OptionalFeature};
 pub(crate) use owned::Owned;
+pub use profile::DeviceProfile;
 pub(crate) use queue::{QueueKind, Submission, SyncPoint, semaphore_use};
 
 use crate::error::{Error, Result};
-
-/// How a [`Gpu`] is opened.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct GpuOptions {
-    /// Runs the validation layers, with synchronization checks. [`Gpu::close`] returns their
-    /// messages.
-    pub validate: bool,
-    /// Leaves every [`OptionalFeature`] unused. It shows what the least capable device would do.
-    pub minimal_features: bool,
-    /// Leaves these features unused.
-    pub disabled_features: Vec<OptionalFeature>,
-    /// Draws into at most this many colour attachments at once, whatever the device allows. The
-    /// deferred path takes four, and the light pre-pass two.
-    pub max_color_attachments: Option<u32>,
-    /// Caps the device's [memory budget](Gpu::memory_budget).
-    pub max_memory_bytes: Option<u64>,
-}
-
-impl GpuOptions {
-    fn allows(&self, feature: OptionalFeature) -> bool {
-        !self.minimal_features && !self.disabled_features.contains(&feature)
-    }
-}
-
-/// Something that the renderer uses where a device has it, and can do without.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum OptionalFeature {
-    /// The GPU decides how many draws an indirect call makes.
-    IndirectCount,
-    /// Anisotropic filtering of textures.
-    Anisotropy,
-    /// A queue that uploads while another draws.
-    UploadQueue,
-    /// Block-compressed (BC) textures.
-    BcTextures,
-}
 
 /// A [`Gpu`]'s counters.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -95,8 +69,8 @@ pub struct GpuStats {
     pub waited: Duration,
 }
 
-/// A Vulkan device. It is either the fastest kind of device that has what the renderer needs, or a
-/// device adopted from a host.
+/// A Vulkan device. It is either [chosen](GpuOptions::device) among those that have what the
+/// renderer needs, or adopted from a host.
 #[derive(Debug)]
 pub struct Gpu {
     pub(crate) device: Arc<Device>,
@@ -121,6 +95,11 @@ impl Gpu {
     /// Whether the device is a software renderer that runs on the CPU.
     pub fn is_software(&self) -> bool {
         self.device.adapter.is_software
+    }
+
+    /// Whether the device has an optional feature, and the options let it be used.
+    pub fn uses(&self, feature: OptionalFeature) -> bool {
+        self.device.adapter.uses(feature)
     }
 
     /// The device's memory and waiting counters.

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use ash::prelude::VkResult;
 use ash::vk;
-use gpu_allocator::vulkan::Allocation;
 
 use super::Device;
+use super::allocator::Memory;
 use super::deletion_queue::DroppedObject;
 use crate::error::Result;
 
@@ -47,7 +47,7 @@ destroyed_by! {
 pub(crate) struct Owned<T: Destroy> {
     pub(crate) raw: T,
     pub(crate) device: Arc<Device>,
-    pub(super) memory: Option<Allocation>,
+    pub(super) memory: Option<Memory>,
 }
 
 impl<T: Destroy> Owned<T> {

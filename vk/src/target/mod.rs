@@ -4,6 +4,7 @@ mod host;
 mod offscreen;
 mod output;
 mod swapchain;
+mod window_images;
 
 use std::sync::Arc;
 
@@ -11,6 +12,7 @@ pub use host::HostTarget;
 pub use offscreen::Offscreen;
 pub(crate) use output::{OutputDesc, OutputImages};
 pub use swapchain::Swapchain;
+pub use window_images::PresentMode;
 
 use crate::error::Result;
 use crate::gpu::Device;

@@ -8,7 +8,8 @@ use ash::prelude::VkResult;
 use ash::{khr, vk};
 use glam::UVec2;
 
-use super::output::{ColorEncoding, OutputImages};
+use super::output::OutputImages;
+use super::window_images::{PresentMode, best_format, image_size};
 use crate::error::{Error, Result};
 use crate::gpu::commands::SwapchainSemaphores;
 use crate::gpu::memory::{ImageShape, extent};
@@ -38,8 +39,10 @@ pub struct Swapchain {
     pub(super) device: Arc<Device>,
     functions: khr::swapchain::Device,
     raw: vk::SwapchainKHR,
-    surface: Surface,
+    surface: Arc<Surface>,
     format: vk::SurfaceFormatKHR,
+    present_mode: PresentMode,
+    presented_frames: u64,
     window_size: UVec2,
     /// The shape of the images, or `None` when they must be made again.
     shape: Option<ImageShape>,
@@ -74,37 +77,40 @@ impl Swapchain {
         let surface =
             unsafe { Surface::adopt(&instance, create_surface(&instance.entry, &instance.raw)?) };
         let device = Device::new(instance, Some(&surface), options)?;
-        // SAFETY: the device was chosen because it supports the surface.
+        let swapchain = Self::new(&device, surface)?;
+        Ok((Gpu { device }, swapchain))
+    }
+
+    /// The device must have been chosen for the surface.
+    fn new(device: &Arc<Device>, surface: Surface) -> Result<Self> {
+        // SAFETY: the device supports the surface.
         let formats = unsafe {
             surface.functions.get_physical_device_surface_formats(device.adapter.raw, surface.raw)
         }?;
-        let plain = formats
-            .into_iter()
-            .filter(|format| format.color_space == vk::ColorSpaceKHR::SRGB_NONLINEAR);
-        let format = plain
-            .min_by_key(|format| ColorEncoding::of(format.format) != Some(ColorEncoding::Srgb));
-        let swapchain = Self {
+        Ok(Self {
             functions: khr::swapchain::Device::new(&device.instance.raw, &device.raw),
             raw: vk::SwapchainKHR::null(),
-            surface,
-            format: format
+            surface: Arc::new(surface),
+            format: best_format(&formats)
                 .ok_or_else(|| Error::NoSuitableDevice("the window cannot show sRGB".into()))?,
+            present_mode: PresentMode::default(),
+            presented_frames: 0,
             window_size: UVec2::ZERO,
             shape: None,
             images: Vec::new(),
             acquired: (0..=FRAMES_IN_FLIGHT)
                 .map(|_| {
-                    let semaphore = semaphore(&device, "image acquired")?;
+                    let semaphore = semaphore(device, "image acquired")?;
                     Ok(AcquireSemaphore { semaphore, last_use: SyncPoint::default() })
                 })
                 .collect::<Result<_>>()?,
             held: None,
             device: device.clone(),
-        };
-        Ok((Gpu { device }, swapchain))
+        })
     }
 
-    /// Sets the window's size in pixels, which may be zero.
+    /// Sets the window's size in pixels, which may be zero. Where the window system dictates the
+    /// images' size, they have that size instead, and the picture is stretched over them.
     pub fn resize(&mut self, size: UVec2) {
         if std::mem::replace(&mut self.window_size, size) != size {
             self.shape = None;
@@ -122,9 +128,41 @@ impl Swapchain {
         self.format.format
     }
 
+    /// Changes when frames are shown, from the next frame on.
+    ///
+    /// # Errors
+    /// If the window does not offer the mode, or the device fails. The mode then stays as it was.
+    pub fn set_present_mode(&mut self, mode: PresentMode) -> Result<()> {
+        let (physical, Surface { functions, raw, .. }) = (self.device.adapter.raw, &*self.surface);
+        // SAFETY: the device supports the surface.
+        let modes = unsafe { functions.get_physical_device_surface_present_modes(physical, *raw) }?;
+        if !modes.contains(&mode.raw()) {
+            let offered = PresentMode::ALL.iter().filter(|it| modes.contains(&it.raw()));
+            let offered = Vec::from_iter(offered.map(ToString::to_string)).join(", ");
+            return Err(Error::OutOfRange(format!(
+                "the window cannot present in {mode} mode; it offers {offered}"
+            )));
+        }
+        if std::mem::replace(&mut self.present_mode, mode) != mode {
+            self.shape = None;
+        }
+        Ok(())
+    }
+
+    /// How many frames the window system has taken.
+    ///
+    /// While a window changes, rendering can succeed and show nothing. Under Wayland no frame
+    /// callback follows such a frame, so a program that waits for one must draw again unasked.
+    pub fn presented_frames(&self) -> u64 {
+        self.presented_frames
+    }
+
     pub(super) fn draw(&mut self, submit: impl FnOnce(&OutputImages) -> Result<()>) -> Result<()> {
-        if self.held.is_none() {
-            self.acquire()?;
+        // If the images are out of date, the second attempt makes new ones.
+        for _ in 0..2 {
+            if self.held.is_none() {
+                self.acquire()?;
+            }
         }
         let Some((index, shape)) = self.held else { return Ok(()) };
         let image = &self.images[index as usize];
@@ -150,6 +188,7 @@ impl Swapchain {
         let present = |queue| unsafe { self.functions.queue_present(queue, &info) };
         let outcome =
             self.device.queues.timed_wait(|| self.device.queues.with_graphics_queue(present));
+        self.presented_frames += u64::from(outcome.is_ok());
         self.check_suboptimal(outcome)
     }
 
@@ -186,19 +225,21 @@ impl Swapchain {
 
     /// Makes images for the window as it is now, unless it has no area.
     fn rebuild(&mut self) -> Result<()> {
-        let (device, surface) = (self.device.clone(), &self.surface);
+        let (device, surface) = (self.device.clone(), self.surface.clone());
         // SAFETY: the device supports the surface.
         let capabilities = unsafe {
             surface
                 .functions
                 .get_physical_device_surface_capabilities(device.adapter.raw, surface.raw)
         }?;
-        let [least, most] = [capabilities.min_image_extent, capabilities.max_image_extent]
-            .map(|it| UVec2::new(it.width, it.height));
-        let size = self.window_size.max(least).min(most);
+        let size = image_size(&capabilities, self.window_size);
         if size.min_element() == 0 {
             return Ok(());
         }
+        self.wait_until_unused()?;
+        // The picture is drawn upright, so the window system must turn it for a turned display.
+        let upright = Some(vk::SurfaceTransformFlagsKHR::IDENTITY)
+            .filter(|&it| capabilities.supported_transforms.contains(it));
         use vk::CompositeAlphaFlagsKHR as Composite;
         let composites = [Composite::OPAQUE, Composite::INHERIT, Composite::PRE_MULTIPLIED];
         let composite =
@@ -215,16 +256,17 @@ impl Swapchain {
             .image_extent(extent(size))
             .image_array_layers(1)
             .image_usage(shape.usage)
-            .pre_transform(capabilities.current_transform)
+            .pre_transform(upright.unwrap_or(capabilities.current_transform))
             .composite_alpha(composite.unwrap_or(Composite::POST_MULTIPLIED))
-            .present_mode(vk::PresentModeKHR::FIFO)
+            .present_mode(self.present_mode.raw())
             .clipped(true)
             .old_swapchain(self.raw);
         // SAFETY: `info` is within the surface's capabilities.
         let created = unsafe { self.functions.create_swapchain(&info, None) };
         // The old swapchain is retired even if creating the new one failed.
-        self.destroy();
-        self.raw = created?;
+        // SAFETY: the wait above succeeded.
+        unsafe { self.destroy() };
+        self.raw = self.device.queues.note_device_loss(created)?;
         // SAFETY: the swapchain was just made, and no other thread has it or its images.
         let images = unsafe {
             let images = self.functions.get_swapchain_images(self.raw)?;
@@ -243,20 +285,31 @@ impl Swapchain {
         Ok(())
     }
 
-    fn destroy(&mut self) {
-        if self.held.take().is_some() {
+    /// Waits until neither the GPU nor the display uses the images or their semaphores.
+    fn wait_until_unused(&mut self) -> Result<()> {
+        if self.held.is_some() {
             // Only a wait proves that the display has finished with the semaphore.
             let wait = semaphore_use(
                 self.acquired[0].semaphore.raw,
                 vk::PipelineStageFlags2::ALL_COMMANDS,
             );
             let submission = Submission { wait: Some(wait), ..Submission::default() };
-            self.device.queues.submit(QueueKind::Graphics, submission).ok();
+            let submitted = self.device.queues.submit(QueueKind::Graphics, submission);
+            if let Err(error @ Error::OutOfMemory) = submitted {
+                return Err(error);
+            }
+            self.held = None;
         }
+        self.device.wait_idle()
+    }
+
+    /// # Safety
+    /// [`wait_until_unused`](Self::wait_until_unused) must have succeeded or found the device lost.
+    unsafe fn destroy(&mut self) {
         self.images.clear();
-        // A lost device fails the wait, and has nothing running either.
-        self.device.wait_idle().ok();
-        // SAFETY: nothing uses its images any more, and a null handle is allowed.
+        // Views that this fails to destroy go later, which is allowed after their images.
+        self.device.collect_garbage().ok();
+        // SAFETY: the caller's promise, and a null handle is allowed.
         unsafe { self.functions.destroy_swapchain(std::mem::take(&mut self.raw), None) };
     }
 }
@@ -270,7 +323,14 @@ fn semaphore(device: &Arc<Device>, name: &str) -> Result<Owned<vk::Semaphore>> {
 
 impl Drop for Swapchain {
     fn drop(&mut self) {
-        self.destroy();
+        if let Ok(()) | Err(Error::DeviceLost) = self.wait_until_unused() {
+            // SAFETY: a lost device has nothing running either.
+            unsafe { self.destroy() };
+        } else {
+            // A leak is better than destroying what may be in use. The semaphores keep the device.
+            let in_use = (std::mem::take(&mut self.images), std::mem::take(&mut self.acquired));
+            std::mem::forget((in_use, self.surface.clone()));
+        }
     }
 }
 
@@ -279,3 +339,6 @@ impl fmt::Debug for Swapchain {
         formatter.debug_tuple("Swapchain").field(&self.window_size).finish()
     }
 }
+
+#[cfg(test)]
+mod tests;

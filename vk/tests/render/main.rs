@@ -11,6 +11,8 @@ mod blending;
 mod characters;
 mod culling;
 mod debug_names;
+mod devices;
+mod disguise;
 mod embedding;
 mod fading;
 mod failures;

@@ -6,7 +6,10 @@ use farfield_core::file::World;
 use farfield_core::stream::WorldId;
 use farfield_core::{Camera, Placement};
 use farfield_jobs::Jobs;
-use farfield_vk::{FrameStats, Gpu, GpuOptions, Offscreen, RenderOptions, Renderer, Scene};
+use farfield_vk::{
+    DeviceProfile, FrameStats, Gpu, GpuOptions, Offscreen, OptionalFeature, RenderOptions,
+    Renderer, Scene,
+};
 use glam::{DVec3, UVec2};
 use image::RgbaImage;
 
@@ -27,9 +30,25 @@ pub(crate) fn pixel_of(camera: &Camera, point: [f64; 3]) -> UVec2 {
     (SIZE.as_vec2() / 2.0 + from_middle.with_y(-from_middle.y)).as_uvec2()
 }
 
+/// The options of the tests' GPU. `FARFIELD_TEST_DEVICE` may list, with commas between them, a
+/// profile such as `apple`, features to leave out such as `no-anisotropy`, and `gpu=NAME`.
 pub(crate) fn validated() -> GpuOptions {
     let mut options = GpuOptions::default();
     options.validate = true;
+    let wishes = std::env::var("FARFIELD_TEST_DEVICE").unwrap_or_default();
+    for wish in wishes.split(',').filter(|wish| !wish.is_empty()) {
+        if let Some(&profile) = DeviceProfile::ALL.iter().find(|it| it.to_string() == wish) {
+            options.profile = Some(profile);
+        } else if let Some(it) = OptionalFeature::ALL.iter().find(|it| format!("no-{it}") == wish) {
+            options.disabled_features.push(*it);
+        } else if let Some(name) = wish.strip_prefix("gpu=") {
+            options.device = Some(name.into());
+        } else {
+            panic!(
+                "FARFIELD_TEST_DEVICE has {wish:?}, which is no profile, no-FEATURE or gpu=NAME"
+            );
+        }
+    }
     options
 }
 

@@ -1,0 +1,65 @@
+//! How a device is chosen, and how much of it is used.
+
+use std::fmt;
+
+use super::DeviceProfile;
+
+/// How a [`Gpu`](crate::Gpu) is opened.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct GpuOptions {
+    /// Runs the validation layers, with synchronization checks. [`Gpu::close`](crate::Gpu::close)
+    /// returns their messages.
+    pub validate: bool,
+    /// The device to open: its index in [`Gpu::devices`](crate::Gpu::devices), or else a part of
+    /// its name, in any case. Default: the fastest kind of device that will do.
+    pub device: Option<String>,
+    /// Uses no more of the device than this common kind of GPU offers.
+    pub profile: Option<DeviceProfile>,
+    /// Leaves every [`OptionalFeature`] unused. It shows what the least capable device would do.
+    pub minimal_features: bool,
+    /// Leaves these features unused.
+    pub disabled_features: Vec<OptionalFeature>,
+    /// Draws into at most this many colour attachments at once, whatever the device allows. The
+    /// deferred path takes four, and the light pre-pass two.
+    pub max_color_attachments: Option<u32>,
+    /// Caps the device's [memory budget](crate::Gpu::memory_budget).
+    pub max_memory_bytes: Option<u64>,
+}
+
+impl GpuOptions {
+    pub(super) fn allows(&self, feature: OptionalFeature) -> bool {
+        !self.minimal_features && !self.disabled_features.contains(&feature)
+    }
+}
+
+/// Something that the renderer uses where a device has it, and can do without.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OptionalFeature {
+    /// The GPU decides how many draws an indirect call makes.
+    IndirectCount,
+    /// Anisotropic filtering of textures.
+    Anisotropy,
+    /// A queue that uploads while another draws.
+    UploadQueue,
+    /// Block-compressed (BC) textures.
+    BcTextures,
+}
+
+impl OptionalFeature {
+    /// Every optional feature.
+    pub const ALL: &[Self] =
+        &[Self::IndirectCount, Self::Anisotropy, Self::UploadQueue, Self::BcTextures];
+}
+
+impl fmt::Display for OptionalFeature {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::IndirectCount => "indirect-count",
+            Self::Anisotropy => "anisotropy",
+            Self::UploadQueue => "upload-queue",
+            Self::BcTextures => "bc-textures",
+        })
+    }
+}
