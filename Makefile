@@ -3,7 +3,7 @@
 # Flies over the generated city, or with no display writes a picture of it.
 demo:
 	@scripts/set-up demo
-	cargo run --release --locked --config demos/first-build.toml --no-default-features --bin farfield-city
+	cargo demo
 
 test:
 	@scripts/set-up test
@@ -15,7 +15,7 @@ semver:
 
 # Compiles the renderer's GLSL into the SPIR-V that is committed in vk/spirv.
 shaders:
-	cargo run --locked --manifest-path vk/shader-compiler/Cargo.toml
+	cargo shaders
 
 BENCH = cargo run --release --locked --bin farfield -- bench --save bench-results
 PEERS = bench-results/peers

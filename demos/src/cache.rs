@@ -18,8 +18,10 @@ impl CacheEntry {
     }
 
     pub(crate) fn of_file(name: &str) -> anyhow::Result<Self> {
-        let cache =
-            dirs::cache_dir().context("there is no cache folder; set HOME or XDG_CACHE_HOME")?;
+        // `dirs` reads this variable only on Linux.
+        let chosen = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
+        let cache = (chosen.filter(|path| path.is_absolute()).or_else(dirs::cache_dir))
+            .context("there is no cache folder; set HOME or XDG_CACHE_HOME")?;
         Ok(Self { path: cache.join("farfield").join(name) })
     }
 

@@ -94,6 +94,14 @@ fn fly(dice: &mut Dice, mut forest: Forest, middle: DVec3, teams: &[Jobs]) -> u3
     most
 }
 
+/// Without this, the tests of every width could pass with no vector code.
+#[test]
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+fn the_widths_include_the_one_that_every_such_processor_has() {
+    let expected = if cfg!(target_arch = "aarch64") { "NEON" } else { "SSE2" };
+    assert_eq!(selectors_by_width().last().map(|(name, _)| *name), Some(expected));
+}
+
 #[test]
 fn the_cut_equals_the_oracles_at_every_width_and_thread_count() {
     let teams = [1, 2, 64].map(Jobs::new);

@@ -12,7 +12,8 @@ fn compare_measures_the_pictures_that_view_draws() {
     let output = folder.run(&format!("farfield compare {VIEW} --json --out new/pictures"));
     let figures: Value = serde_json::from_slice(&output.stdout).unwrap();
     for (name, flag) in [("drawn", "--settle"), ("full", "--full-detail")] {
-        folder.run(&format!("farfield view {VIEW} {flag} --screenshot own.png --stats own.json"));
+        let outputs = "--headless --screenshot own.png --stats own.json";
+        folder.run(&format!("farfield view {VIEW} {flag} {outputs}"));
         assert!(
             folder.picture("own.png")
                 == folder.picture(format!("new/pictures/{name}.png").as_str())

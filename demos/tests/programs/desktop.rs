@@ -3,6 +3,7 @@
 use std::ffi::CString;
 use std::fs::File;
 use std::io::{BufRead, BufReader};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -15,7 +16,22 @@ use x11rb::xcb_ffi::XCBConnection;
 use crate::folder::Folder;
 
 /// A process that does not outlive its test.
-struct Process(Child);
+pub(crate) struct Process(pub(crate) Child);
+
+impl Process {
+    /// Fails with the text of the process's log if it has ended.
+    #[track_caller]
+    pub(crate) fn assert_running(&mut self, log: &Path) {
+        assert!(self.0.try_wait().unwrap().is_none(), "{}", std::fs::read_to_string(log).unwrap());
+    }
+
+    /// Waits for the process to end, and fails with the text of its log unless it succeeds.
+    #[track_caller]
+    pub(crate) fn assert_succeeds(&mut self, log: &Path) {
+        let status = eventually(|| self.0.try_wait().unwrap());
+        assert!(status.success(), "{}", std::fs::read_to_string(log).unwrap());
+    }
+}
 
 impl Drop for Process {
     fn drop(&mut self) {
@@ -191,7 +207,6 @@ impl<'a> Viewer<'a> {
     /// It must end with success.
     pub(crate) fn close(mut self) {
         self.desktop.ask_to_close(self.window);
-        let status = eventually(|| self.process.0.try_wait().unwrap());
-        assert!(status.success(), "{}", std::fs::read_to_string(self.folder.path("log")).unwrap());
+        self.process.assert_succeeds(&self.folder.path("log"));
     }
 }

@@ -89,7 +89,8 @@ fn a_reader_that_has_left_stops_no_work_and_is_no_failure() {
     let folder = Folder::new();
     image::GrayImage::new(9, 9).save(folder.path("flat.png")).unwrap();
     // The view warns of its fallback, and prints its picture's path before it writes statistics.
-    let view = "view flat.ffworld --size 8x8 --shadows off --path deferred --msaa --stats s.json";
+    let view = "view flat.ffworld --headless --size 8x8 --shadows off --path deferred --msaa \
+        --screenshot s.png --stats s.json";
     for line in [
         "bake flat.png -o flat.ffworld",
         "inspect flat.ffworld",

@@ -25,7 +25,9 @@ pub(crate) struct Folder(TempDir);
 impl Folder {
     /// It holds `town.ffworld`.
     pub(crate) fn new() -> Self {
-        let folder = Self(TempDir::with_prefix("färfield \"test\" ").unwrap());
+        // The name is as awkward as the system allows.
+        let prefix = if cfg!(windows) { "färfield 'test' " } else { "färfield \"test\" " };
+        let folder = Self(TempDir::with_prefix(prefix).unwrap());
         std::fs::write(folder.path("town.ffworld"), &*TOWN).unwrap();
         folder
     }
@@ -49,10 +51,13 @@ impl Folder {
         command
     }
 
-    /// Runs a command that must succeed.
+    /// Runs a command that must succeed. It must not look for a display: on Windows and macOS it
+    /// would find one, and wait for its window to be closed.
     pub(crate) fn run(&self, line: &str) -> Output {
         let output = self.command(line).output().unwrap();
-        assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.success(), "{line}: {message}");
+        assert!(!message.contains("There is no display"), "{line}: add --headless");
         output
     }
 

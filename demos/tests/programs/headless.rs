@@ -87,7 +87,11 @@ fn a_larger_grid_takes_the_same_memory_and_draws_and_its_tour_has_no_hole() {
 fn with_no_display_the_city_is_baked_once_and_a_picture_is_named() {
     let folder = Folder::new();
     let was_baked = [(); 2].map(|()| {
-        let output = folder.run("farfield-city --objects 40 --size 64x48 --eye -30,4,0");
+        let output = folder
+            .command("farfield-city --objects 40 --size 64x48 --eye -30,4,0")
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{output:?}");
         assert_eq!(
             image::open(str::from_utf8(&output.stdout).unwrap().trim_end()).unwrap().width(),
             64

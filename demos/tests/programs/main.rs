@@ -19,4 +19,6 @@ mod overlay;
 mod released;
 mod streaming;
 #[cfg(target_os = "linux")]
+mod wayland;
+#[cfg(target_os = "linux")]
 mod window;
