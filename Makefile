@@ -27,6 +27,7 @@ bench:
 	$(BENCH) frame
 	$(BENCH) jobs
 	$(BENCH) streaming
+	$(BENCH) memory
 	$(BENCH) bake
 	$(BENCH) queries
 	$(BENCH) crowd

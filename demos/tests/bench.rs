@@ -156,3 +156,19 @@ fn the_crowd_baseline_draws_each_unit_and_ours_does_not() {
     assert!(draws("cpu-skeletons") > 50 && draws("gpu") < 10, "{report}");
     assert!(report["machine"]["gpu"].is_string());
 }
+
+#[test]
+fn memory_keeps_a_tight_budget_and_gives_the_share_that_assets_fill() {
+    let flags = "memory --json --nodes 300 --workload starved";
+    let report = json(bench(flags, &tempfile::tempdir().unwrap()));
+    let runs = report["runs"].as_array().unwrap();
+    let starved = Vec::from_iter(runs.iter().filter(|run| run["workload"] == "starved"));
+    assert_eq!(starved.len(), 2);
+    for run in starved {
+        assert!(run["asset_bytes"].as_u64() < run["budget_bytes"].as_u64(), "{run}");
+        assert!(
+            run["fill"].as_f64() >= run["least_fill"].as_f64() && run["fill"].is_f64(),
+            "{run}"
+        );
+    }
+}

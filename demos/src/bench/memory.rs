@@ -1,7 +1,7 @@
 //! `bench memory`: how much of a tight budget the GPU's pools fill with assets, in a long flight.
 
 use std::f64::consts::TAU;
-use std::path::Path;
+use std::path::PathBuf;
 
 use anyhow::Context;
 use farfield_core::file::World;
@@ -9,10 +9,11 @@ use farfield_core::glam::{DVec3, UVec2};
 use farfield_core::stream::{StreamError, StreamOptions, StreamStats};
 use farfield_core::{Camera, Placement};
 use farfield_jobs::Jobs;
-use farfield_vk::{Error, Gpu, GpuOptions, Offscreen, RenderOptions, Renderer, Scene, Shadows};
+use farfield_vk::{Error, Gpu, Offscreen, RenderOptions, Renderer, Scene, Shadows};
 
 use super::{Goal, Report, Run, Samples, Settings};
 use crate::city;
+use crate::device_args::DeviceArgs;
 use crate::output::tell;
 
 const VIEWPORT: UVec2 = UVec2::new(1920, 1080);
@@ -29,21 +30,26 @@ const BUDGETS: [(&str, f64); 2] = [("tight", 0.9), ("starved", 0.5)];
 
 const VARIANTS: [(&str, bool); 2] = [("whole-textures", false), ("streamed-mipmaps", true)];
 
-pub(super) fn run(
-    settings: &Settings,
-    file: Option<&Path>,
-    report: &mut Report,
-) -> anyhow::Result<()> {
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Fly over this baked world in place of the generated city
+    #[arg(long, value_name = "FILE", conflicts_with = "nodes")]
+    world: Option<PathBuf>,
+    #[command(flatten)]
+    device: DeviceArgs,
+}
+
+pub(super) fn run(args: &Args, settings: &Settings, report: &mut Report) -> anyhow::Result<()> {
     settings.limit_nodes(city::MAX_OBJECTS as usize)?;
     let (budgets, jobs) = (settings.chosen(BUDGETS.into(), |(name, _)| name)?, Jobs::default());
     let objects = settings.nodes.map_or(city::DEFAULT_OBJECTS, |objects| objects as u32);
-    let world = match file {
+    let world = match &args.world {
         Some(file) => {
             World::open(file).with_context(|| format!("cannot open {}", file.display()))?
         }
         None => super::baked(&city::generate(objects, 1)?, &jobs)?,
     };
-    let gpu = Gpu::new(&GpuOptions::default())?;
+    let gpu = Gpu::new(&args.device.options())?;
     report.machine.name_gpu(&gpu);
 
     let (mut options, mut wanted_bytes) = (StreamOptions::default(), f64::INFINITY);

@@ -56,11 +56,7 @@ enum Benchmark {
     /// Streaming under a budget from a simulated disk, against first in, first out
     Streaming,
     /// How much of a tight budget holds assets on the GPU, with and without streamed mipmaps
-    Memory {
-        /// Fly over this baked world in place of the generated city
-        #[arg(long, value_name = "FILE", conflicts_with = "nodes")]
-        world: Option<PathBuf>,
-    },
+    Memory(memory::Args),
     /// Crowds, against CPU skeletons with a draw for each unit, and both kinds of shadow
     Crowd(test_bed::Args),
     /// Each lighting path, from 1 to 4,096 lights
@@ -90,9 +86,7 @@ impl Bench {
             Benchmark::Frame(args) => ("frame", frame::run(&args, &settings, &mut report)),
             Benchmark::Queries => ("queries", queries::run(&settings, &mut report)),
             Benchmark::Streaming => ("streaming", streaming::run(&settings, &mut report)),
-            Benchmark::Memory { world } => {
-                ("memory", memory::run(&settings, world.as_deref(), &mut report))
-            }
+            Benchmark::Memory(args) => ("memory", memory::run(&args, &settings, &mut report)),
             Benchmark::Bake(args) => ("bake", bake::run(&args, &settings, &mut report)),
             Benchmark::Crowd(args) => ("crowd", crowd::run(&args, &settings, &mut report)),
             Benchmark::Lights(args) => ("lights", lights::run(&args, &settings, &mut report)),

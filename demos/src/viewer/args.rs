@@ -58,6 +58,9 @@ pub(crate) struct ViewArgs {
     /// Switch between levels of detail at once
     #[arg(long)]
     pub(super) no_cross_fade: bool,
+    /// Load every texture with all its mipmaps, however far away it is
+    #[arg(long)]
+    pub(super) no_mipmap_streaming: bool,
     /// Start with the window's overlay hidden; Tab shows it
     #[arg(long)]
     pub(super) no_overlay: bool,

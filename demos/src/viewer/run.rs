@@ -46,6 +46,7 @@ impl<'a> Run<'a> {
         scene.environment = demo.environment;
         let mut stream = StreamOptions::default();
         stream.cross_fade_seconds = if args.no_cross_fade { 0.0 } else { CROSS_FADE_SECONDS };
+        stream.stream_mipmaps = !args.no_mipmap_streaming;
         // The world is added under an unlimited budget, so that a budget that is too small is then
         // refused with the true minimum.
         stream.budget_bytes = u64::MAX;
@@ -159,6 +160,8 @@ impl<'a> Run<'a> {
             tell!("warning: the {ran} path ran in place of {wanted}, because {reason}");
         }
         let stream = *scene.streamer().stats();
+        let (budget_bytes, asked_bytes) =
+            (scene.streamer().budget_bytes(), scene.streamer().options().budget_bytes);
         let mut stats = RunStats::new(&gpu, &last, &stream, timings);
         drop((scene, renderer));
         pipeline_cache.save(&gpu);
@@ -169,11 +172,17 @@ impl<'a> Run<'a> {
             std::fs::write(path, serde_json::to_string_pretty(&stats)? + "\n")
                 .with_context(|| format!("cannot write the statistics to {}", path.display()))?;
         }
-        if stream.starved_nodes > 0 {
-            tell!(
-                "warning: {} nodes lack detail; raise --budget-mb to see it",
-                stream.starved_nodes
-            );
+        let remedy = if budget_bytes < asked_bytes {
+            format!("the GPU has room for only {} MiB of the budget", budget_bytes >> 20)
+        } else {
+            "raise --budget-mb to see it".into()
+        };
+        for (count, kind) in
+            [(stream.starved_nodes, "nodes"), (stream.starved_textures, "textures")]
+        {
+            if count > 0 {
+                tell!("warning: {count} {kind} lack detail; {remedy}");
+            }
         }
         ensure!(messages.is_empty(), "the validation layers reported:\n{}", messages.join("\n"));
         // The run may have ended before the retries did, so the file is asked for the cause.

@@ -80,9 +80,14 @@ impl<'a> Viewer<'a> {
         };
         tell!("Drawing with {}. Press H for help.", gpu.name());
         let (framing, fixed_pose) = (&demo.framing, demo.fixed_pose(args));
+        let mut run = Run::new(gpu, demo, simulations, args, jobs)?;
+        // Only in a window can the user switch the lighting path.
+        let mut options = *run.renderer.options();
+        options.compile_ahead = true;
+        run.renderer.set_options(options)?;
         Ok(Self {
             painter: Painter::default(),
-            run: Run::new(gpu, demo, simulations, args, jobs)?,
+            run,
             overlay: Overlay::new(&surface.window, !args.no_overlay),
             surface,
             title: Title::new(),

@@ -69,16 +69,17 @@ impl Statistics {
         }
 
         heading(ui, "Streaming");
-        let (stats, options) = (run.scene.streamer().stats(), run.scene.streamer().options());
-        let [used, budget] = [stats.used_bytes, options.budget_bytes].map(|it| it as f64 / MIB);
+        let (stats, budget) = (run.scene.streamer().stats(), run.scene.streamer().budget_bytes());
+        let [used, budget] = [stats.used_bytes, budget].map(|it| it as f64 / MIB);
         figure(ui, "Resident", format!("{used:.1} of {budget:.0} MiB"));
-        let fill = if stats.starved_nodes > 0 { WARNING } else { BAR };
+        let starved = stats.starved_nodes + stats.starved_textures;
+        let fill = if starved > 0 { WARNING } else { BAR };
         let bar = ProgressBar::new((used / budget) as f32).desired_height(6.0).corner_radius(1);
         ui.add(bar.fill(fill));
         figure(ui, "Nodes in memory", count(stats.resident_nodes));
         figure(ui, "Loading", count(stats.loading_nodes));
         figure(ui, "Queued", count(stats.waiting_nodes));
-        figure(ui, "Starved by the budget", count(stats.starved_nodes));
+        figure(ui, "Starved by the budget", count(starved));
         bars(ui, "CPU stages", &self.stages);
         figure(ui, "Selecting threads", frame.selection.threads().max(1));
         bars(ui, "GPU passes", &self.passes);
