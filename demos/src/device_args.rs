@@ -17,6 +17,9 @@ pub(crate) struct DeviceArgs {
     #[arg(long, value_name = "FEATURE", value_delimiter = ',',
         value_parser = by_name(OptionalFeature::ALL))]
     disable_feature: Vec<OptionalFeature>,
+    /// Filter anisotropically on a software driver too, where it is very slow
+    #[arg(long)]
+    force_anisotropy: bool,
 }
 
 impl DeviceArgs {
@@ -24,6 +27,7 @@ impl DeviceArgs {
         let mut options = GpuOptions::default();
         (options.device, options.profile) = (self.gpu.clone(), self.device_profile);
         options.disabled_features = self.disable_feature.clone();
+        options.force_anisotropy = self.force_anisotropy;
         options
     }
 
@@ -32,6 +36,7 @@ impl DeviceArgs {
         (self.gpu.iter().map(|gpu| format!("--gpu={gpu}")))
             .chain(self.device_profile.map(|profile| format!("--device-profile={profile}")))
             .chain(self.disable_feature.iter().map(|it| format!("--disable-feature={it}")))
+            .chain(self.force_anisotropy.then(|| "--force-anisotropy".into()))
             .collect()
     }
 }

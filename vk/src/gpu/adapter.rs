@@ -69,6 +69,7 @@ impl Adapter {
         limits.max_color_attachments =
             limits.max_color_attachments.min(options.max_color_attachments.unwrap_or(u32::MAX));
         let uses = |feature, has| has == vk::TRUE && options.allows(feature);
+        let is_software = device.kind == vk::PhysicalDeviceType::CPU;
         let profile_bytes = options.profile.and_then(|profile| {
             let memory = profile.model().memory;
             Some(memory.memory_heaps[main_heap(&memory)?].size)
@@ -79,12 +80,13 @@ impl Adapter {
         ];
         Ok(Self {
             raw,
-            is_software: device.kind == vk::PhysicalDeviceType::CPU,
+            is_software,
             limits,
             families: [graphics, uploads.unwrap_or(graphics)],
             timestamp_bits: device.families[graphics as usize].timestamp_valid_bits,
             indirect_count: uses(OptionalFeature::IndirectCount, v12.draw_indirect_count),
-            anisotropy: uses(OptionalFeature::Anisotropy, core.sampler_anisotropy),
+            anisotropy: uses(OptionalFeature::Anisotropy, core.sampler_anisotropy)
+                && (!is_software || options.force_anisotropy),
             bc_textures: uses(OptionalFeature::BcTextures, core.texture_compression_bc),
             max_buffer_bytes: device.max_buffer_bytes,
             memory: device.memory,

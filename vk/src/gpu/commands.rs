@@ -12,7 +12,7 @@ use ash::vk;
 use glam::UVec2;
 
 use super::memory::{Buffer, BufferOffset, Image, extent};
-use super::tracking::{Access, AccessHistory, Barrier, Tracker};
+use super::tracking::{Access, AccessHistory, Barrier, CopiedImage, Tracker};
 use super::{Device, Owned, QueueKind, Submission, SyncPoint};
 use crate::error::Result;
 
@@ -154,10 +154,12 @@ impl<'a> Recording<'a> {
         self.prepare(buffer, read);
     }
 
-    /// Records `copy` into the pools, after [`Barrier::before_upload`].
-    pub(crate) fn upload(&self, new_images: &[Arc<Image>], copy: impl FnOnce()) {
-        self.barrier(&Barrier::before_upload(new_images));
+    /// Records copies into the pools, between the barriers of [`Barrier::around_copies`].
+    pub(crate) fn pool_copies(&self, images: &[CopiedImage], copy: impl FnOnce()) {
+        let [before, after] = Barrier::around_copies(images);
+        self.barrier(&before);
         copy();
+        self.barrier(&after);
     }
 
     /// Holds back all later commands on the queue until all earlier ones have finished.
@@ -189,8 +191,8 @@ impl<'a> Recording<'a> {
                 .dst_subresource(subresource(mip, to_layer))
                 .extent(extent((to.shape.size >> mip).max(UVec2::ONE)).into())
         }));
-        let layout = Access::UPLOADED_LAYOUT;
-        record!(self.cmd_copy_image(from.raw(), layout, to.raw(), layout, &regions));
+        let (read, written) = (from.layout_for(Access::COPY_FROM), to.layout_for(Access::COPY_TO));
+        record!(self.cmd_copy_image(from.raw(), read, to.raw(), written, &regions));
     }
 
     pub(crate) fn copy(&self, from: BufferOffset, to: BufferOffset, size: u64) {
@@ -205,7 +207,7 @@ impl<'a> Recording<'a> {
     }
 
     pub(crate) fn copy_to_image(&self, from: &Buffer, to: &Image, region: vk::BufferImageCopy) {
-        let layout = Access::UPLOADED_LAYOUT;
+        let layout = to.layout_for(Access::COPY_TO);
         record!(self.cmd_copy_buffer_to_image(from.raw(), to.raw(), layout, &[region]));
     }
 

@@ -130,13 +130,18 @@ fn messenger_info(messages: &Arc<Messages>) -> vk::DebugUtilsMessengerCreateInfo
 
 unsafe extern "system" fn keep_message(
     _: vk::DebugUtilsMessageSeverityFlagsEXT,
-    _: vk::DebugUtilsMessageTypeFlagsEXT,
+    kind: vk::DebugUtilsMessageTypeFlagsEXT,
     data: *const vk::DebugUtilsMessengerCallbackDataEXT,
     messages: *mut c_void,
 ) -> vk::Bool32 {
     // SAFETY: Vulkan passes valid data, and the pointer that `messenger_info` gave it.
     let (text, messages) = unsafe { ((*data).message_as_c_str(), &*messages.cast::<Messages>()) };
-    messages.lock().push(text.unwrap_or_default().to_string_lossy().into_owned());
+    let text = text.unwrap_or_default().to_string_lossy();
+    // Older layers advise against copies in the general layout, which a second queue needs.
+    let is_advice = kind == vk::DebugUtilsMessageTypeFlagsEXT::PERFORMANCE;
+    if !(is_advice && text.contains("vkCmdCopy") && text.ends_with("instead of GENERAL.")) {
+        messages.lock().push(text.into_owned());
+    }
     vk::FALSE
 }
 

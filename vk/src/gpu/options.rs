@@ -20,6 +20,9 @@ pub struct GpuOptions {
     pub minimal_features: bool,
     /// Leaves these features unused.
     pub disabled_features: Vec<OptionalFeature>,
+    /// Filters anisotropically on a software driver too, where that can make a frame take 25 times
+    /// as long. It shows there what a hardware GPU draws.
+    pub force_anisotropy: bool,
     /// Draws into at most this many colour attachments at once, whatever the device allows. The
     /// deferred path takes four, and the light pre-pass two.
     pub max_color_attachments: Option<u32>,

@@ -28,6 +28,8 @@ const GRAPHICS: usize = QueueKind::Graphics as usize;
 /// A device's graphics queue and upload queue.
 pub(crate) struct Queues {
     raw: ash::Device,
+    /// Whether uploads have a queue of their own, and so can overlap drawing.
+    pub(super) are_separate: bool,
     /// Held for each use of a queue, and taken before any other lock. A program that has borrowed
     /// the queue may call back in.
     access: ReentrantMutex<()>,
@@ -72,6 +74,7 @@ impl Queues {
     pub(super) fn new(device: &ash::Device, queues: [vk::Queue; 2]) -> Self {
         Self {
             raw: device.clone(),
+            are_separate: queues[0] != queues[1],
             access: ReentrantMutex::default(),
             state: Mutex::new(State { queues, ..State::default() }),
             waited: Mutex::default(),

@@ -65,8 +65,7 @@ impl<'a> Resource<'a> {
             Object::Buffer(_) => vk::ImageLayout::GENERAL,
             // In this layout, depth can be tested against while it is sampled.
             Object::Image(image) if image.shape.is_depth() => Access::DEPTH_READ.layout,
-            Object::Image(image) if image.shape.is_uploaded() => Access::UPLOADED_LAYOUT,
-            Object::Image(_) => Access::SAMPLED.layout,
+            Object::Image(image) => image.layout_for(Access::SAMPLED),
         }
     }
 }

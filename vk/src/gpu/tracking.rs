@@ -4,7 +4,6 @@
 
 use std::cell::Cell;
 use std::ops::Deref;
-use std::sync::Arc;
 
 use ash::vk::{self, AccessFlags2 as Flags, ImageLayout as Layout, PipelineStageFlags2 as Stage};
 
@@ -23,10 +22,6 @@ pub(crate) struct Access {
 }
 
 impl Access {
-    /// The layout that an image has for life if copies fill it. A change of layout would have to
-    /// wait for every frame that samples the image; in this one, a layer is filled meanwhile.
-    pub(crate) const UPLOADED_LAYOUT: Layout = Layout::GENERAL;
-
     pub(crate) const COPY_FROM: Self =
         Self::read(Stage::TRANSFER, Flags::TRANSFER_READ, Layout::TRANSFER_SRC_OPTIMAL);
     pub(crate) const COPY_TO: Self =
@@ -206,6 +201,35 @@ impl Tracked<Image> {
     }
 }
 
+impl Image {
+    /// The layout in which the image is sampled or copied.
+    ///
+    /// An image that a second queue fills stays in the general layout. A change of layout would have
+    /// to wait for every frame that samples the image; in that one, a layer is filled meanwhile.
+    pub(crate) fn layout_for(&self, access: Access) -> Layout {
+        let is_shared = self.shape.is_uploaded() && self.view.device.queues.are_separate;
+        if is_shared { Layout::GENERAL } else { access.layout }
+    }
+}
+
+/// An image that is sampled in frames, and that some copies read or write.
+pub(crate) struct CopiedImage<'a> {
+    pub(crate) image: &'a Image,
+    /// [`Access::COPY_FROM`] or [`Access::COPY_TO`].
+    pub(crate) access: Access,
+    /// Whether the image has just been made, and so has no layout yet.
+    pub(crate) is_new: bool,
+}
+
+impl<'a> CopiedImage<'a> {
+    /// Adds an image to a list, unless it is there already.
+    pub(crate) fn add_to(list: &mut Vec<Self>, image: &'a Image, access: Access) {
+        if !list.iter().any(|known| known.image.id == image.id) {
+            list.push(Self { image, access, is_new: false });
+        }
+    }
+}
+
 /// One barrier command, which collects what the next commands must wait for.
 #[derive(Default)]
 pub(crate) struct Barrier {
@@ -251,18 +275,29 @@ impl Barrier {
         }
     }
 
-    /// The barrier before copies into the pools, which gives new images their layout.
+    /// The barriers before and after copies between the pools' images, or into them.
     ///
     /// Streamed data is not tracked: the queues' timelines order it against drawing.
-    pub(super) fn before_upload(new_images: &[Arc<Image>]) -> Self {
-        let Access { stage, flags, .. } = Access::COPY_TO;
-        let mut barrier = Self::between(stage, flags);
-        let [from, to] = [(Flags::NONE, Layout::UNDEFINED), (flags, Access::UPLOADED_LAYOUT)]
-            .map(|(flags, layout)| Access::write(stage, flags, layout));
-        for image in new_images {
-            barrier.push_image(image.raw(), image.shape.whole(), from, to);
+    pub(super) fn around_copies(images: &[CopiedImage]) -> [Self; 2] {
+        let (mut before, mut after) =
+            (Self::between(Access::COPY_TO.stage, Access::COPY_TO.flags), Self::default());
+        for &CopiedImage { image, access, is_new } in images {
+            let (raw, range) = (image.raw(), image.shape.whole());
+            // A transfer queue has no fragment stage, so the barriers name all commands instead.
+            let sampled = Access { layout: image.layout_for(Access::SAMPLED), ..Access::ANY };
+            let copied = Access { layout: image.layout_for(access), ..access };
+            if is_new {
+                let undefined = Access::read(copied.stage, Flags::NONE, Layout::UNDEFINED);
+                before.push_image(raw, range, undefined, copied);
+            }
+            if copied.layout != sampled.layout {
+                if !is_new {
+                    before.push_image(raw, range, sampled, copied);
+                }
+                after.push_image(raw, range, copied, sampled);
+            }
         }
-        barrier
+        [before, after]
     }
 
     /// A barrier between all earlier commands and all later ones.

@@ -147,7 +147,7 @@ impl Bins {
         for page in pages {
             let (image, sampler) = page.unwrap_or((&blank, Sampler::default()));
             let sampler = self.sampler(sampler, is_atlas(image, sampler))?;
-            bindings.push(Binding::Image(image, Access::UPLOADED_LAYOUT, sampler));
+            bindings.push(Binding::Image(image, image.layout_for(Access::SAMPLED), sampler));
         }
         self.layout.set(&bindings)
     }

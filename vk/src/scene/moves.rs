@@ -12,6 +12,7 @@ use crate::FRAMES_IN_FLIGHT;
 use crate::error::Result;
 use crate::gpu::commands::{CommandBuffer, Recording};
 use crate::gpu::memory::{Buffer, Image};
+use crate::gpu::tracking::{Access, CopiedImage};
 use crate::gpu::{Device, QueueKind};
 
 /// One change. It keeps its pages alive until it is submitted.
@@ -98,8 +99,15 @@ impl Moves {
         let uploads = self.device.queues.submitted()[QueueKind::Upload as usize];
         commands.submit(uploads, None, |recording| {
             for batch in &self.batches {
+                let mut images = Vec::new();
+                for change in batch {
+                    if let Move::Layer { from, to, .. } = change {
+                        CopiedImage::add_to(&mut images, from, Access::COPY_FROM);
+                        CopiedImage::add_to(&mut images, to, Access::COPY_TO);
+                    }
+                }
                 recording.wait_for_everything();
-                batch.iter().for_each(|change| change.record(recording));
+                recording.pool_copies(&images, || batch.iter().for_each(|it| it.record(recording)));
             }
             recording.wait_for_everything();
         })?;

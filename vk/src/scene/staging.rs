@@ -11,6 +11,7 @@ use crate::FRAMES_IN_FLIGHT;
 use crate::error::{Error, Result};
 use crate::gpu::commands::{CommandBuffer, Recording};
 use crate::gpu::memory::{Buffer, Image, MemoryKind};
+use crate::gpu::tracking::{Access, CopiedImage};
 use crate::gpu::{Device, QueueKind};
 
 /// Copies into images must start at a multiple of their texel block's size.
@@ -133,9 +134,20 @@ impl Staging {
             Copy::ToBuffer(to, at) => recording.copy_regions(from, to, &[*at]),
             Copy::ToImage(to, region) => recording.copy_to_image(from, to, *region),
         };
+        let access = Access::COPY_TO;
+        let mut images = Vec::from_iter(new_images.iter().map(|image| CopiedImage {
+            image,
+            access,
+            is_new: true,
+        }));
+        for copy in &self.copies {
+            if let Copy::ToImage(to, _) = copy {
+                CopiedImage::add_to(&mut images, to, access);
+            }
+        }
         commands.submit(self.after, None, |recording| {
-            recording
-                .upload(new_images, || self.copies.iter().for_each(|copy| record(recording, copy)));
+            let copy_all = || self.copies.iter().for_each(|copy| record(recording, copy));
+            recording.pool_copies(&images, copy_all);
         })?;
         self.copies.clear();
         self.slots.rotate_left(1);

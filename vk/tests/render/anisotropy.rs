@@ -30,7 +30,9 @@ fn grazing_views(texture: Texture, first: f32, last: f32) -> Vec<Picture> {
     material.textures.iter_mut().flatten().for_each(|it| it.sampler.magnify = Filter::Linear);
     let mut mesh = floor(1, material);
     mesh.uvs[0].iter_mut().for_each(|uv| *uv = (Vec2::splat(first) + *uv * (last - first)) / side);
-    let mut studio = night(world.with(mesh, DAffine3::IDENTITY).finish());
+    let mut options = validated();
+    (options.force_anisotropy, options.disabled_features) = (true, Vec::new());
+    let mut studio = night_on(&options, world.with(mesh, DAffine3::IDENTITY).finish());
     let eyes = [[0.0, 1.0, 20.0], [0.0, 3.0, 20.0], [9.0, 4.0, 40.0], [0.0, 8.0, 90.0]];
     let pictures = Vec::from(eyes.map(|eye| studio.shoot(&camera(eye, [0.0; 3]))));
     studio.close();

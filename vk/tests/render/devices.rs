@@ -114,8 +114,26 @@ fn a_discrete_card_uploads_on_its_copy_engine_from_system_memory() {
             };
             assert_eq!(heaps_of(|usage| usage == Usage::TRANSFER_SRC), [SYSTEM_HEAP].into());
             assert_eq!(heaps_of(|usage| usage.contains(Usage::INDEX_BUFFER)), [GPU_HEAP].into());
-            assert!(card.copy_engine_submissions > 1);
+            assert!(card.overlaps.len() > 1);
         });
+    });
+}
+
+#[test]
+fn uploads_of_meshes_and_textures_do_not_wait_for_the_frame_that_is_being_drawn() {
+    on_discrete_card(|_, studio| {
+        let world = tiles(3, |world, _| {
+            let green = texture(64, |_, _| [0, 188, 0, 255]);
+            world.textured(unlit([1.0; 3]), TextureSlot::BaseColor, green)
+        });
+        studio.scene.add_world(world, Placement::default()).unwrap();
+        studio.shoot(&camera([0.0, 4000.0, 5.0], [0.0; 3]));
+        CARD.with_borrow_mut(|card| card.overlaps.clear());
+        let near = camera([5.0, 5.0, 8.0], [5.0, 0.0, 5.0]);
+        (0..20).for_each(|_| studio.step(&near));
+        assert_color(studio.picture(&near).at([5.0, 0.0, 5.0]), [0, 188, 0]);
+        let overlaps = CARD.with_borrow(|card| card.overlaps.clone());
+        assert!(overlaps.len() > 2 && !overlaps.contains(&0), "{overlaps:?}");
     });
 }
 

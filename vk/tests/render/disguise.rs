@@ -25,7 +25,11 @@ const COPY_FAMILY: u32 = 1;
 pub(crate) struct Card {
     /// The usage of each buffer that was given memory, and the heap of that memory.
     pub(crate) buffers: Vec<(vk::BufferUsageFlags, u32)>,
-    pub(crate) copy_engine_submissions: usize,
+    /// For each submission to the copy engine, how many of the graphics queue's earlier submissions
+    /// it does not wait for.
+    pub(crate) overlaps: Vec<u64>,
+    /// The last value that the graphics queue was told to signal.
+    drawn: u64,
     pub(crate) faults: Vec<&'static str>,
     /// The heap in which no allocation succeeds.
     pub(crate) full_heap: Option<u32>,
@@ -255,6 +259,8 @@ fn disguised_device(real: &ash::Device) -> ash::Device {
                 .chain(images.iter().map(|it| it.src_stage_mask | it.dst_stage_mask));
             let known = Stage::TRANSFER | Stage::COPY | Stage::HOST | Stage::ALL_COMMANDS;
             let is_valid = !is_for_copies(commands) || stages.all(|it| known.contains(it));
+            let keeps_layouts = images.iter().all(|it| it.old_layout == vk::ImageLayout::UNDEFINED);
+            require(keeps_layouts || !is_for_copies(commands), "an image changes while it is sampled");
             require(is_valid, "a barrier names a stage that the copy engine does not have");
             device().cmd_pipeline_barrier2(commands, &*info);
         }
@@ -266,8 +272,15 @@ fn disguised_device(real: &ash::Device) -> ash::Device {
                     let is_own = is_for_copies(it.command_buffer) == is_copy_engine;
                     require(is_own, "commands go to a queue of another family");
                 }
+                let [awaited, signalled] = [
+                    items(info.p_wait_semaphore_infos, info.wait_semaphore_info_count),
+                    items(info.p_signal_semaphore_infos, info.signal_semaphore_info_count),
+                ].map(|semaphores| semaphores.iter().map(|it| it.value).max().unwrap_or(0));
+                CARD.with_borrow_mut(|card| match is_copy_engine {
+                    true => card.overlaps.push(card.drawn - awaited),
+                    false => card.drawn = signalled,
+                });
             }
-            CARD.with_borrow_mut(|it| it.copy_engine_submissions += usize::from(is_copy_engine));
             (device().fp_v1_3().queue_submit2)(real_queue().queue, count, infos, fence)
         }
     }

@@ -6,7 +6,7 @@ use farfield_core::file::World;
 use farfield_core::light::{Light, LightingPath};
 use glam::{DAffine3, U16Vec3, Vec2, Vec3};
 
-use crate::studio::{Picture, Studio, camera};
+use crate::studio::{Picture, Studio, camera, validated};
 use crate::worlds::{Builder, matt};
 
 pub(crate) const PATHS: [LightingPath; 4] =
@@ -16,7 +16,12 @@ pub(crate) const PIXEL_PATHS: [LightingPath; 3] = [PATHS[0], PATHS[1], PATHS[2]]
 pub(crate) const BLACK: [u8; 3] = [0; 3];
 
 pub(crate) fn night(world: World) -> Studio {
-    let mut studio = Studio::of(world);
+    night_on(&validated(), world)
+}
+
+pub(crate) fn night_on(options: &farfield_vk::GpuOptions, world: World) -> Studio {
+    let mut studio = Studio::empty(options);
+    studio.scene.add_world(world, farfield_core::Placement::default()).unwrap();
     let sky = &mut studio.scene.environment;
     [sky.sun_color, sky.zenith_color, sky.horizon_color, sky.ground_color] = [Vec3::ZERO; 4];
     studio

@@ -31,7 +31,8 @@ pub(crate) fn pixel_of(camera: &Camera, point: [f64; 3]) -> UVec2 {
 }
 
 /// The options of the tests' GPU. `FARFIELD_TEST_DEVICE` may list, with commas between them, a
-/// profile such as `apple`, features to leave out such as `no-anisotropy`, and `gpu=NAME`.
+/// profile such as `apple`, features to leave out such as `no-indirect-count`, `anisotropy` to force
+/// it, and `gpu=NAME`.
 pub(crate) fn validated() -> GpuOptions {
     let mut options = GpuOptions::default();
     options.validate = true;
@@ -41,12 +42,12 @@ pub(crate) fn validated() -> GpuOptions {
             options.profile = Some(profile);
         } else if let Some(it) = OptionalFeature::ALL.iter().find(|it| format!("no-{it}") == wish) {
             options.disabled_features.push(*it);
+        } else if wish == "anisotropy" {
+            options.force_anisotropy = true;
         } else if let Some(name) = wish.strip_prefix("gpu=") {
             options.device = Some(name.into());
         } else {
-            panic!(
-                "FARFIELD_TEST_DEVICE has {wish:?}, which is no profile, no-FEATURE or gpu=NAME"
-            );
+            panic!("FARFIELD_TEST_DEVICE has the unknown word {wish:?}");
         }
     }
     options
