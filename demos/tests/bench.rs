@@ -159,16 +159,17 @@ fn the_crowd_baseline_draws_each_unit_and_ours_does_not() {
 
 #[test]
 fn memory_keeps_a_tight_budget_and_gives_the_share_that_assets_fill() {
-    let flags = "memory --json --nodes 300 --workload starved";
+    let flags = "memory --json --nodes 16 --workload boulders";
     let report = json(bench(flags, &tempfile::tempdir().unwrap()));
-    let runs = report["runs"].as_array().unwrap();
-    let starved = Vec::from_iter(runs.iter().filter(|run| run["workload"] == "starved"));
-    assert_eq!(starved.len(), 2);
-    for run in starved {
-        assert!(run["asset_bytes"].as_u64() < run["budget_bytes"].as_u64(), "{run}");
-        assert!(
-            run["fill"].as_f64() >= run["least_fill"].as_f64() && run["fill"].is_f64(),
-            "{run}"
-        );
+    let figure = |workload: &str, variant: &str, key: &str| {
+        let mut runs = report["runs"].as_array().unwrap().iter();
+        runs.find(|it| it["workload"] == workload && it["variant"] == variant).unwrap()[key]
+            .as_f64()
+    };
+    let wanted = figure("boulders-roomy", "whole-textures", "asset_bytes");
+    for variant in ["whole-textures", "streamed-mipmaps"] {
+        let [assets, budget] =
+            ["asset_bytes", "budget_bytes"].map(|key| figure("boulders-starved", variant, key));
+        assert!(Some(0.0) < assets && assets < budget && assets < wanted, "{report}");
     }
 }

@@ -57,6 +57,6 @@ impl StreamOptions {
     /// The bytes kept free for data between the source and the store. Without this reserve a full
     /// budget would load one node at a time.
     pub(super) fn in_flight_allowance(&self) -> u64 {
-        (self.budget_bytes / 8).min(64 << 20)
+        (self.budget_bytes / 12).clamp(2 << 20, 64 << 20).min(self.budget_bytes / 8)
     }
 }

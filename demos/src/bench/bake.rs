@@ -36,7 +36,7 @@ pub(super) fn run(args: &Args, settings: &Settings, report: &mut Report) -> anyh
                 scene.import_gltf(path)?;
                 scene
             }
-            _ => boulders(objects / 25 + 1)?,
+            _ => boulders(objects / 25 + 1, 256)?,
         };
         let bytes = measure(workload, &scene, settings, report)?;
         if workload == "distinct" {
@@ -108,14 +108,14 @@ fn peak_gigabytes() -> Option<f64> {
 }
 
 /// A field of boulders, no two of which share a mesh or a texture.
-fn boulders(count: u32) -> anyhow::Result<Scene> {
+pub(super) fn boulders(count: u32, texture_side: u32) -> anyhow::Result<Scene> {
     let (mut scene, mut rng, per_row) = (Scene::new(), Rng::with_seed(1), count.isqrt());
     for index in 0..count {
         let mut material = Material::default();
         material.metallic = 0.0;
         material.set_texture(
             TextureSlot::BaseColor,
-            TextureUse::new(scene.add_image(mottled(&mut rng)?)),
+            TextureUse::new(scene.add_image(mottled(&mut rng, texture_side)?)),
         );
         let material = scene.add_material(material)?;
         let mesh = scene.add_mesh(SourceMesh::new("Boulder", vec![boulder(&mut rng, material)]))?;
@@ -146,13 +146,12 @@ fn boulder(rng: &mut Rng, material: farfield_bake::MaterialId) -> Primitive {
     mesh
 }
 
-fn mottled(rng: &mut Rng) -> anyhow::Result<Image> {
-    const SIDE: u32 = 256;
+fn mottled(rng: &mut Rng, side: u32) -> anyhow::Result<Image> {
     let (tint, phase) = ([(); 3].map(|()| rng.u8(60..160)), rng.f32() * TAU);
     let texel = |at: u32| {
-        let [u, v] = [at % SIDE, at / SIDE].map(|along| along as f32 / SIDE as f32 * TAU);
+        let [u, v] = [at % side, at / side].map(|along| along as f32 / side as f32 * TAU);
         let shade = ((u * 3.0 + phase).sin() * (v * 2.0).cos() * 35.0 + 35.0) as u8 + rng.u8(..16);
         [tint[0] + shade, tint[1] + shade, tint[2] + shade, 255]
     };
-    Ok(Image::new(SIDE, SIDE, (0..SIDE * SIDE).map(texel).collect())?)
+    Ok(Image::new(side, side, (0..side * side).map(texel).collect())?)
 }

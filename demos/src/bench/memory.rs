@@ -11,7 +11,7 @@ use farfield_core::{Camera, Placement};
 use farfield_jobs::Jobs;
 use farfield_vk::{Error, Gpu, Offscreen, RenderOptions, Renderer, Scene, Shadows};
 
-use super::{Goal, Report, Run, Samples, Settings};
+use super::{Goal, Report, Run, Samples, Settings, baked};
 use crate::city;
 use crate::device_args::DeviceArgs;
 use crate::output::tell;
@@ -24,15 +24,20 @@ const FRAMES: usize = 7200;
 /// The height of the flight above the ground, in metres.
 const HEIGHT: f64 = 25.0;
 
-/// Each workload's name, and its budget as a share of the assets that the flight keeps on average
-/// when it has all the room that it wants.
-const BUDGETS: [(&str, f64); 2] = [("tight", 0.9), ("starved", 0.5)];
+/// The boulders' count, unless `--nodes` says otherwise. Each has a texture of its own, 1,024 texels
+/// a side.
+const BOULDERS: u32 = 400;
+const MAX_BOULDERS: usize = 2500;
+
+/// Each budget's name, and its share of the assets that the flight keeps on average with whole
+/// textures and all the room that it wants.
+const BUDGETS: [(&str, f64); 3] = [("roomy", f64::INFINITY), ("tight", 0.9), ("starved", 0.4)];
 
 const VARIANTS: [(&str, bool); 2] = [("whole-textures", false), ("streamed-mipmaps", true)];
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// Fly over this baked world in place of the generated city
+    /// Fly over this baked world in place of the generated ones
     #[arg(long, value_name = "FILE", conflicts_with = "nodes")]
     world: Option<PathBuf>,
     #[command(flatten)]
@@ -40,37 +45,22 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, settings: &Settings, report: &mut Report) -> anyhow::Result<()> {
-    settings.limit_nodes(city::MAX_OBJECTS as usize)?;
-    let (budgets, jobs) = (settings.chosen(BUDGETS.into(), |(name, _)| name)?, Jobs::default());
-    let objects = settings.nodes.map_or(city::DEFAULT_OBJECTS, |objects| objects as u32);
-    let world = match &args.world {
-        Some(file) => {
-            World::open(file).with_context(|| format!("cannot open {}", file.display()))?
-        }
-        None => super::baked(&city::generate(objects, 1)?, &jobs)?,
-    };
-    let gpu = Gpu::new(&args.device.options())?;
+    let (gpu, jobs) = (Gpu::new(&args.device.options())?, Jobs::default());
     report.machine.name_gpu(&gpu);
-
-    let (mut options, mut wanted_bytes) = (StreamOptions::default(), f64::INFINITY);
-    options.cross_fade_seconds = 0.25;
-    for (workload, share) in [("roomy", f64::INFINITY)].into_iter().chain(budgets) {
-        tell!("measuring {workload}");
-        options.budget_bytes = ((wanted_bytes * share) as u64).min(4 << 30);
-        for (variant, streams_mipmaps) in VARIANTS {
-            options.stream_mipmaps = streams_mipmaps;
-            let flight = Flight::fly(&gpu, &jobs, &world, options)?;
-            report.push(flight.run(workload, variant, jobs.threads()));
-            let title = |figure| format!("{workload}, {variant}: {figure}");
-            if share.is_finite() {
-                let peak = flight.last.peak_bytes as f64 / flight.budget_bytes as f64;
-                report.target(&title("peak over budget"), peak, Goal::AtMost(1.0));
-                let fill = flight.fills().map(|(mean, _)| mean);
-                report.target(&title("share of the budget in assets"), fill, Goal::AtLeast(0.75));
-            } else if !streams_mipmaps {
-                wanted_bytes = flight.mean(|stats| stats.asset_bytes as f64);
+    let names = if args.world.is_some() { vec!["file"] } else { vec!["city", "boulders"] };
+    let names = settings.chosen(names, |name| name)?;
+    let has_boulders = names.contains(&"boulders");
+    settings.limit_nodes(if has_boulders { MAX_BOULDERS } else { city::MAX_OBJECTS as usize })?;
+    for name in names {
+        let objects = |usual| settings.nodes.map_or(usual, |objects| objects as u32);
+        let world = match (&args.world, name) {
+            (Some(file), _) => {
+                World::open(file).with_context(|| format!("cannot open {}", file.display()))?
             }
-        }
+            (None, "city") => baked(&city::generate(objects(city::DEFAULT_OBJECTS), 1)?, &jobs)?,
+            (None, _) => baked(&super::bake::boulders(objects(BOULDERS), 1024)?, &jobs)?,
+        };
+        measure(name, &world, &gpu, &jobs, report)?;
     }
     report.note(
         "A flight of two minutes at 1920x1080, 25 m above the ground, with cross-fades. Reads take \
@@ -78,6 +68,40 @@ pub(super) fn run(args: &Args, settings: &Settings, report: &mut Report) -> anyh
          frames in which something waits or is starved. Times are of the scene's update. Draw calls \
          are those of the last frame, without shadows.",
     );
+    Ok(())
+}
+
+/// Flies over a world under each budget, with and without streamed mipmaps.
+fn measure(
+    name: &str,
+    world: &World,
+    gpu: &Gpu,
+    jobs: &Jobs,
+    report: &mut Report,
+) -> anyhow::Result<()> {
+    let (mut options, mut wanted_bytes) = (StreamOptions::default(), f64::INFINITY);
+    options.cross_fade_seconds = 0.25;
+    for (budget, share) in BUDGETS {
+        let workload = format!("{name}-{budget}");
+        tell!("measuring {workload}");
+        options.budget_bytes = ((wanted_bytes * share) as u64).min(4 << 30);
+        for (variant, streams_mipmaps) in VARIANTS {
+            options.stream_mipmaps = streams_mipmaps;
+            let flight = Flight::fly(gpu, jobs, world, options)?;
+            let fills = flight.fills().filter(|_| share.is_finite());
+            report.push(flight.run(&workload, variant, jobs.threads(), fills));
+            let title = |figure| format!("{workload}, {variant}: {figure}");
+            if share.is_finite() {
+                let peak = flight.last.peak_bytes as f64 / flight.budget_bytes as f64;
+                report.target(&title("peak over budget"), peak, Goal::AtMost(1.0));
+            } else if !streams_mipmaps {
+                wanted_bytes = flight.mean(|stats| stats.asset_bytes as f64);
+            }
+            if let Some((mean, _)) = fills {
+                report.target(&title("share of the budget in assets"), mean, Goal::AtLeast(0.75));
+            }
+        }
+    }
     Ok(())
 }
 
@@ -144,8 +168,8 @@ impl Flight {
         Some((fills.iter().sum::<f64>() / fills.len() as f64, least))
     }
 
-    fn run(&self, workload: &str, variant: &str, threads: usize) -> Run {
-        let (fill, least_fill) = self.fills().filter(|_| workload != "roomy").unzip();
+    fn run(&self, workload: &str, variant: &str, threads: usize, fills: Option<(f64, f64)>) -> Run {
+        let (fill, least_fill) = fills.unzip();
         Run::new(workload, variant, threads, &self.times)
             .with("budget_bytes", self.budget_bytes)
             .with("asset_bytes", self.mean(|stats| stats.asset_bytes as f64).round() as u64)

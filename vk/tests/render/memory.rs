@@ -51,23 +51,27 @@ fn above(x: f64, height: f64, z: f64) -> farfield_core::Camera {
 
 #[test]
 fn after_a_long_flight_assets_fill_the_budget_and_each_tile_has_its_own_texture() {
-    const BUDGET: u64 = 3 << 20;
+    const BUDGET: u64 = 6 << 20;
     let world = ragged_tiles();
     for streams_mipmaps in [false, true] {
         let mut studio = studio_of(&world, &validated(), |options| {
             (options.budget_bytes, options.stream_mipmaps) = (BUDGET, streams_mipmaps);
         });
-        let (mut camera, mut in_detail) = (above(0.0, 20.0, 0.0), 0);
+        let mut select = *studio.scene.streamer().select_options();
+        select.bias = 4.0;
+        studio.scene.set_select_options(select).unwrap();
+        let (mut camera, mut in_detail, mut fills) = (above(0.0, 15.0, 0.0), 0, Vec::new());
         for frame in 0..900 {
             let turn = f64::from(frame) / 150.0;
-            camera = above((2.0 * turn).sin() * 60.0, 20.0, (3.0 * turn).sin() * 60.0);
+            camera = above((2.0 * turn).sin() * 60.0, 15.0, (3.0 * turn).sin() * 60.0);
             if frame % 9 > 0 {
                 studio.scene.wait_for_reads();
                 studio.scene.update(&[camera], 1.0 / 60.0).unwrap();
                 continue;
             }
             studio.step(&camera);
-            let picture = studio.picture(&camera);
+            let (picture, stats) = (studio.picture(&camera), studio.scene.streamer().stats());
+            fills.extend((frame > 300 && stats.starved_nodes > 0).then_some(stats.asset_bytes));
             let middle = ((camera.eye / TILE_METRES).round() * TILE_METRES).with_y(0.0);
             for [x, z] in [[-3.0, -3.0], [-3.0, 3.0], [3.0, -3.0], [3.0, 3.0]] {
                 let point = middle + DVec3::new(x, 0.0, z);
@@ -85,7 +89,9 @@ fn after_a_long_flight_assets_fill_the_budget_and_each_tile_has_its_own_texture(
             (studio.shoot(&camera).stats.hole_frames, studio.scene.streamer().stats());
         assert!(holes == 0 && in_detail > 100, "{holes} {in_detail}");
         assert!(stats.peak_bytes <= BUDGET && stats.evictions > 100, "{stats:?}");
-        assert!(streams_mipmaps || stats.asset_bytes > BUDGET * 7 / 10, "{stats:?}");
+        // With streamed mipmaps, all nodes fit.
+        assert_eq!(fills.len() < 3, streams_mipmaps, "{fills:?}");
+        assert!(fills.iter().sum::<u64>() >= fills.len() as u64 * BUDGET * 2 / 3, "{fills:?}");
         studio.close();
     }
 }

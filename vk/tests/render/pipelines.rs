@@ -116,7 +116,7 @@ fn background_tasks_compile_the_other_paths_and_hold_up_neither_frames_nor_closi
         studio.set(|options| options.shadow_distance = shadow_distance);
         for lights in [vec![lamp([0.0, 2.0, 2.0], 2.0, 9.0)], Vec::new()] {
             studio.scene.lights = lights;
-            studio.shoot(&view());
+            studio.step(&view());
         }
         objects_created()
     };
