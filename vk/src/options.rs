@@ -46,8 +46,9 @@ pub struct RenderOptions {
     pub inspect: Inspect,
     /// Compiles, on background threads, the pipelines that later frames may need: those of every
     /// lighting path and of picking, for the scene's materials and the usual ones. That is some
-    /// seconds of work, which suits a game but not a program that draws one picture. Default: off.
-    pub compile_ahead: bool,
+    /// seconds of work. The default, `None`, does it unless the device is a software driver, whose
+    /// frames need the same cores.
+    pub compile_ahead: Option<bool>,
 }
 
 impl Default for RenderOptions {
@@ -68,7 +69,7 @@ impl Default for RenderOptions {
             msaa: false,
             occlusion: false,
             inspect: Inspect::Nothing,
-            compile_ahead: false,
+            compile_ahead: None,
         }
     }
 }

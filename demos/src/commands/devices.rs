@@ -5,7 +5,7 @@ use farfield_vk::{DeviceInfo, Gpu};
 use serde_json::{Value, json};
 
 use crate::device_args::DeviceArgs;
-use crate::output::print;
+use crate::output::{print, tell};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,7 +21,11 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<()> {
-        let devices = Gpu::devices(&self.device.options())?;
+        let options = self.device.options();
+        let devices = Gpu::devices(&options)?;
+        if let Some(name) = options.device.filter(|_| !devices.iter().any(|it| it.is_chosen)) {
+            tell!("warning: --gpu {name} names no device that will do");
+        }
         let mut numbered = devices.iter().enumerate();
         if self.json {
             let list = Value::from_iter(numbered.map(|(index, device)| as_json(index, device)));

@@ -91,6 +91,10 @@ fn open(mut options: GpuOptions) -> anyhow::Result<Gpu> {
         opened => (opened?, "under validation".into()),
     };
     print(format_args!("Testing {} {how}.", gpu.name()))?;
+    if let Some(room) = gpu.memory_budget() {
+        let [used, budget] = [room.usage_bytes, room.budget_bytes].map(|bytes| bytes >> 20);
+        print(format_args!("Its memory budget is {budget} MiB, of which {used} are in use."))?;
+    }
     Ok(gpu)
 }
 

@@ -81,9 +81,9 @@ impl<'a> Viewer<'a> {
         tell!("Drawing with {}. Press H for help.", gpu.name());
         let (framing, fixed_pose) = (&demo.framing, demo.fixed_pose(args));
         let mut run = Run::new(gpu, demo, simulations, args, jobs)?;
-        // Only in a window can the user switch the lighting path.
+        // In a window the user can switch the lighting path, so a software driver gains too.
         let mut options = *run.renderer.options();
-        options.compile_ahead = true;
+        options.compile_ahead = Some(true);
         run.renderer.set_options(options)?;
         Ok(Self {
             painter: Painter::default(),

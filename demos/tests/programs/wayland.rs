@@ -89,6 +89,10 @@ fn a_window_follows_the_scale_of_its_screen_and_closes_cleanly() {
     viewer.assert_succeeds(&folder.path("log"));
 
     let stats = folder.json("run.json");
-    assert_eq!([&stats["frames"], &stats["validation_messages"]], [20, 0]);
+    assert_eq!(
+        [&stats["frames"], &stats["validation_messages"]],
+        [21, 0],
+        "the picture is drawn as one more frame"
+    );
     assert_eq!(folder.picture("last.png").dimensions(), (162, 90));
 }

@@ -251,7 +251,7 @@ impl Renderer {
         let upload_time = frame.upload_time;
         slot.fit_timestamps(&self.commands)?;
         self.commands.compile_missing(&self.planner.jobs)?;
-        if self.options.compile_ahead {
+        if self.options.compile_ahead.unwrap_or(!device.adapter.is_software) {
             self.ahead.update(plan, &self.planner, &self.options, output);
         }
         plan.stages.upload += upload_time;

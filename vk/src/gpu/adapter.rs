@@ -6,7 +6,7 @@ use ash::{khr, vk};
 use glam::UVec2;
 
 use super::capabilities::{Capabilities, Features, PortabilityFeatures};
-use super::memory_types::main_heap;
+use super::memory_types::{MemoryUse, heaps_for};
 use super::{DeviceProfile, GpuOptions, Instance, OptionalFeature, Surface, families, minimum};
 use crate::error::{Error, Result};
 
@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 pub(crate) struct Adapter {
     pub(crate) raw: vk::PhysicalDevice,
     pub(crate) name: String,
-    /// This is only for reports. What the renderer does follows from a device's capabilities.
+    /// It decides only the defaults of options, so tests can take every branch on any device.
     pub(crate) is_software: bool,
     pub(crate) limits: vk::PhysicalDeviceLimits,
     /// The queue families for graphics and for uploads, which may be the same.
@@ -28,8 +28,10 @@ pub(crate) struct Adapter {
     pub(crate) bc_textures: bool,
     pub(crate) max_buffer_bytes: u64,
     pub(super) memory: vk::PhysicalDeviceMemoryProperties,
-    /// The heap whose budget the driver is asked for, if it can tell.
-    pub(super) budget_heap: Option<usize>,
+    /// What memory that only the GPU touches counts as.
+    pub(super) own_memory: MemoryUse,
+    /// The heaps of that memory, if the driver can tell their budgets.
+    pub(super) budget_heaps: Option<Vec<usize>>,
     /// A cap on the memory budget.
     pub(super) max_memory_bytes: Option<u64>,
     pub(super) profile: Option<DeviceProfile>,
@@ -70,9 +72,13 @@ impl Adapter {
             limits.max_color_attachments.min(options.max_color_attachments.unwrap_or(u32::MAX));
         let uses = |feature, has| has == vk::TRUE && options.allows(feature);
         let is_software = device.kind == vk::PhysicalDeviceType::CPU;
+        let own_memory = match device.kind {
+            vk::PhysicalDeviceType::INTEGRATED_GPU => MemoryUse::IntegratedGpu,
+            _ => MemoryUse::Gpu,
+        };
         let profile_bytes = options.profile.and_then(|profile| {
             let memory = profile.model().memory;
-            Some(memory.memory_heaps[main_heap(&memory)?].size)
+            Some(memory.memory_heaps[*heaps_for(&memory, MemoryUse::Gpu).first()?].size)
         });
         let extensions = [
             surface.map(|_| khr::swapchain::NAME),
@@ -90,7 +96,8 @@ impl Adapter {
             bc_textures: uses(OptionalFeature::BcTextures, core.texture_compression_bc),
             max_buffer_bytes: device.max_buffer_bytes,
             memory: device.memory,
-            budget_heap: main_heap(&device.memory).filter(|_| device.reports_budget),
+            own_memory,
+            budget_heaps: device.reports_budget.then(|| heaps_for(&device.memory, own_memory)),
             max_memory_bytes: options.max_memory_bytes.into_iter().chain(profile_bytes).min(),
             profile: options.profile,
             extensions: extensions.into_iter().flatten().collect(),
@@ -211,12 +218,24 @@ pub(super) mod tests {
     }
 
     #[test]
-    fn each_feature_can_be_left_out_alone_and_a_software_device_loses_none() {
-        let device = Capabilities { kind: vk::PhysicalDeviceType::CPU, ..ample_device() };
+    fn each_feature_can_be_left_out_alone_and_a_minimal_device_keeps_its_textures_compressed() {
         for &disabled in OptionalFeature::ALL {
             let options = GpuOptions { disabled_features: vec![disabled], ..GpuOptions::default() };
-            let adapter = adapt(device.clone(), &options).unwrap();
+            let adapter = adapt(ample_device(), &options).unwrap();
             assert!(OptionalFeature::ALL.iter().all(|&it| adapter.uses(it) == (it != disabled)));
+        }
+        let options = GpuOptions { minimal_features: true, ..GpuOptions::default() };
+        let adapter = adapt(ample_device(), &options).unwrap();
+        let used = OptionalFeature::ALL.iter().filter(|&&it| adapter.uses(it));
+        assert!(used.eq(&[OptionalFeature::BcTextures]));
+    }
+
+    #[test]
+    fn a_software_device_filters_anisotropically_only_if_forced() {
+        let device = Capabilities { kind: vk::PhysicalDeviceType::CPU, ..ample_device() };
+        for force_anisotropy in [false, true] {
+            let options = GpuOptions { force_anisotropy, ..GpuOptions::default() };
+            assert_eq!(adapt(device.clone(), &options).unwrap().anisotropy, force_anisotropy);
         }
     }
 

@@ -32,6 +32,7 @@ pub(super) struct Memory {
 pub(super) struct Allocator {
     blocks: vulkan::Allocator,
     types: vk::PhysicalDeviceMemoryProperties,
+    own_memory: MemoryUse,
     /// The memory of the profile's GPU. The size of each heap is the room that is left in it.
     profile: Option<vk::PhysicalDeviceMemoryProperties>,
     max_allocations: u64,
@@ -51,6 +52,7 @@ impl Allocator {
         Self {
             blocks: blocks.expect("it refuses only a null physical device"),
             types: adapter.memory,
+            own_memory: adapter.own_memory,
             profile: adapter.profile.map(|profile| profile.model().memory),
             max_allocations: adapter.limits.max_memory_allocation_count.into(),
             stats: GpuStats::default(),
@@ -83,6 +85,7 @@ impl Allocator {
     /// Tries each suitable heap until one has room.
     fn allocate_as(&mut self, request: &Request, usage: MemoryUse) -> Result<Allocation> {
         let Request { name, requirements, scheme, .. } = *request;
+        let usage = if usage == MemoryUse::Gpu { self.own_memory } else { usage };
         let mut outcome = Err(AllocationError::NoCompatibleMemoryTypeFound);
         for index in best_types(&self.types, usage, requirements.memory_type_bits) {
             // With one type allowed and no location, the library has no choice of its own to make.

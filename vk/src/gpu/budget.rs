@@ -4,7 +4,7 @@ use ash::vk;
 
 use super::Device;
 
-/// The room in the memory heap that holds meshes, textures and render targets.
+/// The room in the memory that holds meshes, textures and render targets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MemoryBudget {
@@ -29,16 +29,16 @@ impl Device {
     /// The extension only adds to a query of the physical device, so it need not be enabled, and a
     /// host has nothing to do for it.
     fn reported_budget(&self) -> Option<MemoryBudget> {
-        let heap = self.adapter.budget_heap?;
+        let heaps = self.adapter.budget_heaps.as_ref()?;
         let mut budgets = vk::PhysicalDeviceMemoryBudgetPropertiesEXT::default();
         let mut chain = vk::PhysicalDeviceMemoryProperties2::default().push_next(&mut budgets);
         // SAFETY: the device offers the extension.
         unsafe {
             self.instance.raw.get_physical_device_memory_properties2(self.adapter.raw, &mut chain);
         }
-        Some(MemoryBudget {
-            budget_bytes: budgets.heap_budget[heap],
-            usage_bytes: budgets.heap_usage[heap],
-        })
+        let [budget_bytes, usage_bytes] = [budgets.heap_budget, budgets.heap_usage]
+            .map(|bytes| heaps.iter().map(|&heap| bytes[heap]).fold(0, u64::saturating_add));
+        // Vulkan allows no budget of zero, but some drivers give one.
+        (budget_bytes > 0).then_some(MemoryBudget { budget_bytes, usage_bytes })
     }
 }

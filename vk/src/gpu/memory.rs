@@ -25,7 +25,8 @@ pub(crate) enum MemoryKind {
     Pool,
     /// Mapped, for the CPU to write. It is in system memory, unless shaders read it in place.
     Upload,
-    /// Like `Upload`, but allocated on its own.
+    /// Mapped, for the CPU to write and the GPU to read once. It is allocated on its own, in system
+    /// memory.
     Staging,
     /// Mapped, for the CPU to read.
     Readback,
@@ -84,8 +85,10 @@ impl Buffer {
         let memory_use = match kind {
             MemoryKind::Device | MemoryKind::Pool => MemoryUse::Gpu,
             MemoryKind::Readback => MemoryUse::Readback,
-            _ if usage == vk::BufferUsageFlags::TRANSFER_SRC => MemoryUse::CopySource,
-            MemoryKind::Upload | MemoryKind::Staging => MemoryUse::ShaderSource,
+            MemoryKind::Upload if usage != vk::BufferUsageFlags::TRANSFER_SRC => {
+                MemoryUse::ShaderSource
+            }
+            MemoryKind::Upload | MemoryKind::Staging => MemoryUse::CopySource,
         };
         let alone =
             matches!(kind, MemoryKind::Pool | MemoryKind::Staging) || bytes >= BLOCK_BYTES / 4;

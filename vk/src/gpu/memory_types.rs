@@ -10,6 +10,9 @@ use ash::vk::{MemoryPropertyFlags as Flags, PhysicalDeviceMemoryProperties};
 pub(super) enum MemoryUse {
     /// Only the GPU touches it.
     Gpu,
+    /// The same on an integrated GPU. Its own heap may be a small share of the system's memory, the
+    /// rest of which is as fast.
+    IntegratedGpu,
     /// The CPU writes it, and the GPU copies it once. It gains nothing from the BAR.
     CopySource,
     /// The CPU writes it, and shaders read it where it is.
@@ -27,7 +30,11 @@ pub(super) fn best_types(
 ) -> Vec<usize> {
     let (local, cached) = (Flags::DEVICE_LOCAL, Flags::HOST_CACHED);
     let mapped = Flags::HOST_VISIBLE | Flags::HOST_COHERENT;
-    let required = if usage == MemoryUse::Gpu { local } else { mapped };
+    let required = match usage {
+        MemoryUse::Gpu => local,
+        MemoryUse::IntegratedGpu => Flags::empty(),
+        _ => mapped,
+    };
     let types = memory.memory_types_as_slice();
     // Any other flag marks memory for a special purpose, which needs a feature or a usage.
     let suits = |&index: &usize| {
@@ -42,6 +49,7 @@ pub(super) fn best_types(
         let has = |flag| types[index].property_flags.contains(flag);
         match usage {
             MemoryUse::Gpu => [has(Flags::HOST_VISIBLE), false],
+            MemoryUse::IntegratedGpu => [!has(local), has(Flags::HOST_VISIBLE)],
             MemoryUse::CopySource => [has(local), has(cached)],
             MemoryUse::ShaderSource => [!has(local), has(cached)],
             MemoryUse::Readback => [!has(cached), has(local)],
@@ -54,10 +62,10 @@ pub(super) fn best_types(
     best
 }
 
-/// The heap of meshes, textures and render targets.
-pub(super) fn main_heap(memory: &PhysicalDeviceMemoryProperties) -> Option<usize> {
-    let best = *best_types(memory, MemoryUse::Gpu, u32::MAX).first()?;
-    Some(memory.memory_types[best].heap_index as usize)
+/// The heaps that a use takes its memory from, best first.
+pub(super) fn heaps_for(memory: &PhysicalDeviceMemoryProperties, usage: MemoryUse) -> Vec<usize> {
+    let best = best_types(memory, usage, u32::MAX).into_iter();
+    best.map(|index| memory.memory_types[index].heap_index as usize).collect()
 }
 
 #[cfg(test)]
@@ -78,8 +86,15 @@ mod tests {
             let memory = profile.model().memory;
             let best = |usage| best_types(&memory, usage, u32::MAX);
             assert_eq!([Gpu, CopySource, ShaderSource, Readback].map(best), types, "{profile}");
-            assert_eq!(main_heap(&memory), Some(0));
+            assert_eq!(heaps_for(&memory, Gpu), [0]);
         }
+    }
+
+    #[test]
+    fn an_integrated_gpu_goes_on_to_system_memory_when_its_own_share_is_full() {
+        // AMD's integrated GPUs have the same heaps as its cards.
+        assert_eq!(heaps_for(&Amd.model().memory, IntegratedGpu), [0, 2, 1]);
+        assert_eq!(best_types(&Apple.model().memory, IntegratedGpu, u32::MAX), [0]);
     }
 
     #[test]

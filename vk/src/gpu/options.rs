@@ -16,7 +16,8 @@ pub struct GpuOptions {
     pub device: Option<String>,
     /// Uses no more of the device than this common kind of GPU offers.
     pub profile: Option<DeviceProfile>,
-    /// Leaves every [`OptionalFeature`] unused. It shows what the least capable device would do.
+    /// Leaves every [`OptionalFeature`] but BC textures unused. It shows what the least capable
+    /// desktop GPU would do.
     pub minimal_features: bool,
     /// Leaves these features unused.
     pub disabled_features: Vec<OptionalFeature>,
@@ -32,7 +33,8 @@ pub struct GpuOptions {
 
 impl GpuOptions {
     pub(super) fn allows(&self, feature: OptionalFeature) -> bool {
-        !self.minimal_features && !self.disabled_features.contains(&feature)
+        let is_minimal = feature == OptionalFeature::BcTextures;
+        (is_minimal || !self.minimal_features) && !self.disabled_features.contains(&feature)
     }
 }
 

@@ -75,7 +75,7 @@ fn a_cap_on_memory_is_the_budget_and_our_own_bytes_are_its_usage() {
 }
 
 /// Runs a test on the disguised device, and checks that it kept the rules.
-fn on_discrete_card(test: impl FnOnce(&Requirements, &mut Studio)) {
+pub(crate) fn on_discrete_card(test: impl FnOnce(&Requirements, &mut Studio)) {
     let (real, jobs) = (Gpu::new(&whole_device()).unwrap(), Jobs::new(1));
     // SAFETY: the real GPU is not used until it is closed, which is last.
     let (needs, gpu) = unsafe { discrete_card(&real, &whole_device()) };
@@ -113,6 +113,8 @@ fn a_discrete_card_uploads_on_its_copy_engine_from_system_memory() {
                 std::collections::BTreeSet::from_iter(buffers.map(|(_, heap)| *heap))
             };
             assert_eq!(heaps_of(|usage| usage == Usage::TRANSFER_SRC), [SYSTEM_HEAP].into());
+            let stages_units = |usage| usage == Usage::TRANSFER_SRC | Usage::STORAGE_BUFFER;
+            assert_eq!(heaps_of(stages_units), [SYSTEM_HEAP].into());
             assert_eq!(heaps_of(|usage| usage.contains(Usage::INDEX_BUFFER)), [GPU_HEAP].into());
             assert!(card.overlaps.len() > 1);
         });

@@ -7,6 +7,7 @@ use farfield_core::stream::StreamOptions;
 use farfield_vk::{GpuOptions, OptionalFeature};
 use glam::DVec3;
 
+use crate::devices::on_discrete_card;
 use crate::studio::*;
 use crate::worlds::*;
 
@@ -49,50 +50,64 @@ fn above(x: f64, height: f64, z: f64) -> farfield_core::Camera {
     camera([x, height, z], [x, 0.0, z])
 }
 
-#[test]
-fn after_a_long_flight_assets_fill_the_budget_and_each_tile_has_its_own_texture() {
-    const BUDGET: u64 = 6 << 20;
-    let world = ragged_tiles();
-    for streams_mipmaps in [false, true] {
-        let mut studio = studio_of(&world, &validated(), |options| {
-            (options.budget_bytes, options.stream_mipmaps) = (BUDGET, streams_mipmaps);
-        });
-        let mut select = *studio.scene.streamer().select_options();
-        select.bias = 4.0;
-        studio.scene.set_select_options(select).unwrap();
-        let (mut camera, mut in_detail, mut fills) = (above(0.0, 15.0, 0.0), 0, Vec::new());
-        for frame in 0..900 {
-            let turn = f64::from(frame) / 150.0;
-            camera = above((2.0 * turn).sin() * 60.0, 15.0, (3.0 * turn).sin() * 60.0);
-            if frame % 9 > 0 {
-                studio.scene.wait_for_reads();
-                studio.scene.update(&[camera], 1.0 / 60.0).unwrap();
-                continue;
-            }
-            studio.step(&camera);
-            let (picture, stats) = (studio.picture(&camera), studio.scene.streamer().stats());
-            fills.extend((frame > 300 && stats.starved_nodes > 0).then_some(stats.asset_bytes));
-            let middle = ((camera.eye / TILE_METRES).round() * TILE_METRES).with_y(0.0);
-            for [x, z] in [[-3.0, -3.0], [-3.0, 3.0], [3.0, -3.0], [3.0, 3.0]] {
-                let point = middle + DVec3::new(x, 0.0, z);
-                let found = picture.at(point.into());
-                in_detail += u32::from(found[2] == 0);
-                if frame > 20 {
-                    assert_color(
-                        found,
-                        if found[2] == 0 { tile_color(point) } else { [0, 0, 188] },
-                    );
-                }
+/// Flies over the tiles under a tight budget, and checks the pictures on the way. Returns the share
+/// of the budget that assets filled in each checked frame in which nodes were starved.
+fn fly_under_pressure(studio: &mut Studio, budget_bytes: u64, streams_mipmaps: bool) -> Vec<f64> {
+    let mut options = StreamOptions::default();
+    (options.budget_bytes, options.stream_mipmaps) = (budget_bytes, streams_mipmaps);
+    studio.scene.set_stream_options(options).unwrap();
+    studio.scene.add_world(ragged_tiles(), Placement::default()).unwrap();
+    let mut select = *studio.scene.streamer().select_options();
+    select.bias = 4.0;
+    studio.scene.set_select_options(select).unwrap();
+    let (mut camera, mut in_detail, mut fills) = (above(0.0, 15.0, 0.0), 0, Vec::new());
+    for frame in 0..900 {
+        let turn = f64::from(frame) / 150.0;
+        camera = above((2.0 * turn).sin() * 60.0, 15.0, (3.0 * turn).sin() * 60.0);
+        if frame % 9 > 0 {
+            studio.scene.wait_for_reads();
+            studio.scene.update(&[camera], 1.0 / 60.0).unwrap();
+            continue;
+        }
+        studio.step(&camera);
+        let (picture, stats) = (studio.picture(&camera), studio.scene.streamer().stats());
+        fills.extend(
+            (frame > 300 && stats.starved_nodes > 0)
+                .then_some(stats.asset_bytes as f64 / budget_bytes as f64),
+        );
+        let middle = ((camera.eye / TILE_METRES).round() * TILE_METRES).with_y(0.0);
+        for [x, z] in [[-3.0, -3.0], [-3.0, 3.0], [3.0, -3.0], [3.0, 3.0]] {
+            let point = middle + DVec3::new(x, 0.0, z);
+            let found = picture.at(point.into());
+            in_detail += u32::from(found[2] == 0);
+            if frame > 20 {
+                assert_color(found, if found[2] == 0 { tile_color(point) } else { [0, 0, 188] });
             }
         }
-        let (holes, stats) =
-            (studio.shoot(&camera).stats.hole_frames, studio.scene.streamer().stats());
-        assert!(holes == 0 && in_detail > 100, "{holes} {in_detail}");
-        assert!(stats.peak_bytes <= BUDGET && stats.evictions > 100, "{stats:?}");
-        // With streamed mipmaps, all nodes fit.
-        assert_eq!(fills.len() < 3, streams_mipmaps, "{fills:?}");
-        assert!(fills.iter().sum::<u64>() >= fills.len() as u64 * BUDGET * 2 / 3, "{fills:?}");
+    }
+    let (holes, stats) = (studio.shoot(&camera).stats.hole_frames, studio.scene.streamer().stats());
+    assert!(holes == 0 && in_detail > 100, "{holes} {in_detail}");
+    assert!(stats.peak_bytes <= budget_bytes && stats.evictions > 100, "{stats:?}");
+    fills
+}
+
+#[test]
+fn after_a_long_flight_assets_fill_the_budget_and_each_tile_has_its_own_texture() {
+    let [whole, streamed] = [false, true].map(|streams_mipmaps| {
+        let mut studio = Studio::empty(&validated());
+        let fills = fly_under_pressure(&mut studio, 6 << 20, streams_mipmaps);
         studio.close();
+        fills
+    });
+    // With streamed mipmaps, all nodes fit.
+    assert!(whole.len() > 10 && streamed.len() < 3, "{whole:?} {streamed:?}");
+    assert!(whole.iter().sum::<f64>() > whole.len() as f64 * 2.0 / 3.0, "{whole:?}");
+}
+
+#[test]
+fn with_a_copy_engine_too_moved_and_resized_textures_stay_with_their_tiles() {
+    for (budget_bytes, streams_mipmaps) in [(6 << 20, false), (2 << 20, true)] {
+        on_discrete_card(|_, studio| _ = fly_under_pressure(studio, budget_bytes, streams_mipmaps));
     }
 }
 

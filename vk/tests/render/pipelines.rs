@@ -44,7 +44,7 @@ fn after_compiling_ahead_no_path_material_unit_or_pick_waits_and_the_pictures_ar
     let [plain, ahead] = [false, true].map(|compile_ahead| {
         let mut studio = Studio::of(one_cube());
         studio.set(|options| {
-            (options.compile_ahead, options.path) = (compile_ahead, LightingPath::Deferred);
+            (options.compile_ahead, options.path) = (Some(compile_ahead), LightingPath::Deferred);
             (options.occlusion, options.shadows) = (true, Shadows::Screen);
         });
         let mut fading = *studio.scene.streamer().options();
@@ -107,7 +107,7 @@ fn background_tasks_compile_the_other_paths_and_hold_up_neither_frames_nor_closi
     let (mut studio, jobs) = (stage.studio(), Jobs::with_executor(held.clone()));
     studio.renderer = Renderer::new(&studio.gpu, &jobs, small_shadows()).unwrap();
     studio.scene.add_world(one_cube(), Placement::default()).unwrap();
-    studio.set(|options| (options.compile_ahead, options.shadows) = (true, Shadows::Off));
+    studio.set(|options| (options.compile_ahead, options.shadows) = (Some(true), Shadows::Off));
     studio.shoot(&view());
     assert_eq!(shoot_in(&mut studio, LightingPath::VertexLit, &view()).stats.awaited_pipelines, 1);
 
@@ -146,7 +146,7 @@ fn background_tasks_compile_the_other_paths_and_hold_up_neither_frames_nor_closi
 #[test]
 fn the_gpu_can_be_closed_while_pipelines_are_being_compiled() {
     let mut studio = Studio::of(one_cube());
-    studio.set(|options| (options.compile_ahead, options.shadows) = (true, Shadows::Off));
+    studio.set(|options| (options.compile_ahead, options.shadows) = (Some(true), Shadows::Off));
     studio.step(&view());
     studio.close();
 }
@@ -219,39 +219,4 @@ fn the_pipelines_that_a_frame_lacks_are_compiled_side_by_side() {
     assert_eq!(studio.shoot(&view()).stats.triangles, 12);
     studio.close();
     stage.close();
-}
-
-#[test]
-#[ignore]
-fn measure() {
-    for threads in [1, 2] {
-        let mut studio = Studio::on_threads(&GpuOptions::default(), threads);
-        studio.scene.add_world(other_materials(), Placement::default()).unwrap();
-        let figure = studio.scene.crowd.add_character(figure(matt([1.0, 0.0, 0.0]))).unwrap();
-        studio.scene.crowd.spawn(Spawn::new(figure, Vec3::X)).unwrap();
-        studio.scene.lights.push(lamp([0.0, 2.0, 2.0], 2.0, 9.0));
-        let show = |it: Picture| {
-            println!(
-                "{:?} awaited {} record {:?} gpu {}",
-                it.stats.path,
-                it.stats.awaited_pipelines,
-                it.stats.stages.record,
-                it.stats.gpu_milliseconds()
-            )
-        };
-        show(studio.shoot(&view()));
-        show(studio.shoot(&view()));
-        if threads == 2 {
-            studio.set(|it| it.compile_ahead = true);
-            show(studio.shoot(&view()));
-            let start = std::time::Instant::now();
-            studio.renderer.finish_compiling().unwrap();
-            println!("finish {:?}", start.elapsed());
-            studio.set(|it| it.pixel_lights = PixelLights::Count(5));
-            show(studio.shoot(&view()));
-        }
-        for path in PATHS {
-            show(shoot_in(&mut studio, path, &view()));
-        }
-    }
 }

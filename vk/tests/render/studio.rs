@@ -55,7 +55,7 @@ pub(crate) fn validated() -> GpuOptions {
 
 pub(crate) fn small_shadows() -> RenderOptions {
     let mut options = RenderOptions::default();
-    options.shadow_map_size = 256;
+    (options.shadow_map_size, options.compile_ahead) = (256, Some(false));
     options
 }
 

@@ -282,24 +282,3 @@ fn scattered_changes_all_arrive_and_need_no_copy_regions() {
     studio.close();
     stage.close();
 }
-
-#[test]
-#[ignore]
-fn measure() {
-    let (stage, camera) = (Stage::new(), camera([0.0, 0.0, 10.0], [0.0; 3]));
-    let (mut studio, mut rng) = (stage.studio(), fastrand::Rng::with_seed(1));
-    let cube = studio.scene.crowd.add_character(prop(unlit([0.5; 3]))).unwrap();
-    let units = Vec::from_iter(
-        (0..100_000).map(|_| studio.scene.crowd.spawn(Spawn::new(cube, Vec3::Z * 99.0)).unwrap()),
-    );
-    for _ in 0..5 {
-        for &unit in units.iter().filter(|_| rng.f32() < 0.1) {
-            studio.scene.crowd.unit_mut(unit).unwrap().set_tint([1; 3]);
-        }
-        let before = copy_regions();
-        studio.scene.update(&[camera], 0.1).unwrap();
-        let regions = copy_regions() - before;
-        studio.renderer.render(&studio.scene, &camera, &mut studio.target).unwrap();
-        println!("regions {regions} bytes {}", studio.picture(&camera).stats.upload_bytes);
-    }
-}

@@ -52,7 +52,7 @@ impl PosedCrowd {
         renderer.frame_slots[0].wait(&mut renderer.last_finished)?;
         let bytes = count.max(1).saturating_mul(size_of::<BoneMatrix>()) as u64;
         let slot = &mut self.palettes[renderer.frames as usize % FRAMES_IN_FLIGHT];
-        let (usage, kind) = (vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS, MemoryKind::Staging);
+        let (usage, kind) = (vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS, MemoryKind::Upload);
         let buffer = match slot.take().filter(|buffer| buffer.bytes == bytes) {
             Some(buffer) => slot.insert(buffer),
             None => slot.insert(Buffer::new(&renderer.device, "palettes", bytes, usage, kind)?),

@@ -102,7 +102,7 @@ impl Units {
     fn send(&mut self, units: &[Unit], bytes: u64, jobs: &Jobs) -> Result<u64> {
         let mapped = |name, bytes: u64| {
             let usage = Usage::TRANSFER_SRC | Usage::STORAGE_BUFFER;
-            Buffer::new(&self.device, name, bytes.next_power_of_two(), usage, MemoryKind::Upload)
+            Buffer::new(&self.device, name, bytes.next_power_of_two(), usage, MemoryKind::Staging)
         };
         self.staging.rotate_left(1);
         let StagingSlot { units: staging, slots, commands } = match &mut self.staging[0] {
