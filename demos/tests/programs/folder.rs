@@ -47,6 +47,8 @@ impl Folder {
             _ => env!("CARGO_BIN_EXE_farfield-city"),
         });
         command.args(words).current_dir(&self.0).env("XDG_CACHE_HOME", self.path("cache"));
+        // Mesa would follow that variable, and compile every shader again in each test.
+        command.env("MESA_SHADER_CACHE_DIR", env!("CARGO_TARGET_TMPDIR"));
         command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").env_remove("WAYLAND_SOCKET");
         command
     }
