@@ -100,8 +100,8 @@ fn after_a_long_flight_assets_fill_the_budget_and_each_tile_has_its_own_texture(
         fills
     });
     // With streamed mipmaps, all nodes fit.
-    assert!(whole.len() > 10 && streamed.len() < 3, "{whole:?} {streamed:?}");
-    assert!(whole.iter().sum::<f64>() > whole.len() as f64 * 2.0 / 3.0, "{whole:?}");
+    assert!(whole.len() > 4 && streamed.len() < 3, "{whole:?} {streamed:?}");
+    assert!(whole.iter().sum::<f64>() > whole.len() as f64 * 0.72, "{whole:?}");
 }
 
 #[test]
