@@ -90,7 +90,7 @@ impl Wall {
         let stage = |stage, code: &[u8]| -> Result<_> {
             let code = ash::util::read_spv(&mut Cursor::new(code))?;
             let info = vk::ShaderModuleCreateInfo::default().code(&code);
-            // SAFETY: the code is valid SPIR-V, compiled by `make shaders`.
+            // SAFETY: the code is valid SPIR-V, compiled by `cargo shaders`.
             let module = unsafe { device.create_shader_module(&info, None) }?;
             Ok(vk::PipelineShaderStageCreateInfo::default()
                 .stage(stage)

@@ -73,7 +73,7 @@ fn run(only_check: bool) -> Result<(), Box<dyn Error>> {
     for name in changed.chain(shipped.keys().filter(|&name| !fresh.contains_key(name))) {
         match fresh.get(name) {
             _ if only_check => {
-                return Err(format!("{} is stale; run `make shaders`", name.display()).into());
+                return Err(format!("{} is stale; run `cargo shaders`", name.display()).into());
             }
             Some(bytes) => fs::write(folder.join(name), bytes)?,
             None => fs::remove_file(folder.join(name))?,

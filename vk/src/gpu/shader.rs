@@ -18,7 +18,7 @@ pub(crate) struct Shader {
     pub(crate) spirv: &'static [u8],
 }
 
-/// The [`Shader`] that `make shaders` compiled from the file of this name.
+/// The [`Shader`] that `cargo shaders` compiled from the file of this name.
 macro_rules! shader {
     ($name:literal) => {
         $crate::gpu::shader::Shader {
