@@ -87,10 +87,10 @@ impl Character {
                 && proxy.capsules.iter().all(is_solid)
         };
         require(
-            (1..=Mesh::MAX_LODS).contains(&self.shadow_proxies.len())
+            self.shadow_proxies.len() <= Mesh::MAX_LODS
                 && self.shadow_proxies.iter().all(is_whole)
                 && self.shadow_proxies.is_sorted_by(|finer, coarser| finer.error <= coarser.error),
-            "the shadow proxies are missing, out of order or degenerate",
+            "the shadow proxies are too many, out of order or degenerate",
         )
     }
 }

@@ -9,12 +9,16 @@
 //! a *joint* is a named place on a bone. Model space is that of the source file, in its units.
 
 mod check;
+mod morph;
 mod pose;
+mod root_motion;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Mat4, Vec3, Vec4};
 
+pub use self::morph::{MorphOffset, Morphs};
 pub(crate) use self::pose::blend;
+pub use self::root_motion::RootMotion;
 use crate::asset::{Mesh, Texture};
 use crate::{Bounds, ClipId, JointId};
 
@@ -39,16 +43,43 @@ pub struct Character {
     /// Every clip's frames in turn, each with one matrix for each bone.
     pub poses: Vec<BoneMatrix>,
     /// The capsule shapes that cast the character's screen-space shadow, from fine to coarse.
+    /// A character with none casts no such shadow.
     pub shadow_proxies: Vec<ShadowProxy>,
     /// A box in model space around every LOD in every pose, and so around any blend of poses.
     pub bounds: Bounds,
+    /// For each bone, the joint that moves it, if any does. With the joints' parents, this tells
+    /// which bones an [overlay](crate::crowd::UnitMut::play_over) covers. It is empty if the
+    /// skeleton's tree is not known.
+    pub bone_joints: Vec<Option<JointId>>,
+    /// The morph targets that the clips animate.
+    pub morphs: Morphs,
+    /// The names of the meshes that each unit may show or hide, such as helmets and weapons.
+    pub variants: Vec<String>,
+    /// How each vertex takes a unit's tint and variants. If it is empty, every vertex is wholly
+    /// tinted and always shown.
+    pub styles: Vec<VertexStyle>,
+    /// Whether the alpha of the opaque materials' base colour textures scales the tint too.
+    pub has_tint_mask: bool,
 }
 
 impl Default for Character {
     fn default() -> Self {
-        let (mesh, influences, textures, joints, clips, poses, shadow_proxies) = Default::default();
-        let (bones, bounds) = (0, Bounds::EMPTY);
-        Self { mesh, influences, textures, bones, joints, clips, poses, shadow_proxies, bounds }
+        Self {
+            mesh: Mesh::default(),
+            influences: Vec::new(),
+            textures: Vec::new(),
+            bones: 0,
+            joints: Vec::new(),
+            clips: Vec::new(),
+            poses: Vec::new(),
+            shadow_proxies: Vec::new(),
+            bounds: Bounds::EMPTY,
+            bone_joints: Vec::new(),
+            morphs: Morphs::default(),
+            variants: Vec::new(),
+            styles: Vec::new(),
+            has_tint_mask: false,
+        }
     }
 }
 
@@ -64,6 +95,8 @@ impl Character {
     pub const MAX_MATERIALS: usize = 256;
     /// The most capsules in one shadow proxy.
     pub const MAX_CAPSULES: usize = 32;
+    /// The most variant meshes that a character may have.
+    pub const MAX_VARIANTS: usize = 32;
 
     /// The first clip that has this name.
     pub fn clip_named(&self, name: &str) -> Option<ClipId> {
@@ -73,6 +106,29 @@ impl Character {
     /// The first joint that has this name.
     pub fn joint_named(&self, name: &str) -> Option<JointId> {
         self.joints.iter().position(|joint| joint.name == name).map(|index| JointId(index as u32))
+    }
+
+    /// The bit of the first variant mesh that has this name, for
+    /// [`Spawn::variants`](crate::crowd::Spawn::variants).
+    pub fn variant_named(&self, name: &str) -> Option<u32> {
+        1_u32.checked_shl(self.variants.iter().position(|variant| variant == name)? as u32)
+    }
+}
+
+/// How a vertex differs from unit to unit. 4 bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pod, Zeroable)]
+#[repr(C)]
+pub struct VertexStyle {
+    /// The share of the vertex's red, green and blue that a unit's tint multiplies, from 0 to 255.
+    pub tinted: [u8; 3],
+    /// One more than the index of the variant mesh that the vertex belongs to, or zero if it is
+    /// always shown. It is the same at all corners of a triangle.
+    pub variant: u8,
+}
+
+impl Default for VertexStyle {
+    fn default() -> Self {
+        Self { tinted: [255; 3], variant: 0 }
     }
 }
 
@@ -150,12 +206,14 @@ pub struct Joint {
     /// The transform from the joint's space to bind space. At rest, the bone's matrix times this
     /// has a scale of one, whatever the rig's units.
     pub bind_from_joint: Affine3A,
+    /// The nearest joint above this one, which has a lower index.
+    pub parent: Option<JointId>,
 }
 
 impl Joint {
-    /// A joint with these fields.
+    /// A joint with these fields, and no parent.
     pub fn new(name: impl Into<String>, bone: u16, bind_from_joint: Affine3A) -> Self {
-        Self { name: name.into(), bone, bind_from_joint }
+        Self { name: name.into(), bone, bind_from_joint, parent: None }
     }
 }
 
@@ -171,12 +229,17 @@ pub struct Clip {
     pub first_frame: u32,
     /// The number of frames, which is at least two, even for a still pose.
     pub frames: u32,
+    /// The motion from the clip's start to each of two or more evenly spaced times, of which the
+    /// first is its start and the last its end. It is empty if the clip stays in place. For a clip
+    /// that was made on the spot, two entries give the stride that its feet suggest.
+    pub root_motion: Vec<RootMotion>,
 }
 
 impl Clip {
     /// A clip over a range of the character's frames.
     pub fn new(name: impl Into<String>, seconds: f32, frames: std::ops::Range<u32>) -> Self {
-        Self { name: name.into(), seconds, first_frame: frames.start, frames: frames.len() as u32 }
+        let (first_frame, frames) = (frames.start, frames.len() as u32);
+        Self { name: name.into(), seconds, first_frame, frames, root_motion: Vec::new() }
     }
 }
 

@@ -139,9 +139,10 @@ impl Character {
             bone: joint.bone,
             reserved: 0,
         });
-        let clips = self.clips.iter().map(|&Clip { ref name, seconds, first_frame, frames }| {
-            ClipRecord { name_bytes: name.len() as u32, seconds, first_frame, frames }
-        });
+        let clips =
+            self.clips.iter().map(|&Clip { ref name, seconds, first_frame, frames, .. }| {
+                ClipRecord { name_bytes: name.len() as u32, seconds, first_frame, frames }
+            });
         let names = (self.joints.iter().map(|joint| joint.name.as_str()))
             .chain(self.clips.iter().map(|clip| clip.name.as_str()));
         let proxies = (self.shadow_proxies.iter())
@@ -176,7 +177,8 @@ impl Character {
             self.joints.push(Joint::new(next_name(name_bytes)?, bone, bind_from_joint));
         }
         for ClipRecord { name_bytes, seconds, first_frame, frames } in top.list(b"CLIP")? {
-            self.clips.push(Clip { name: next_name(name_bytes)?, seconds, first_frame, frames });
+            let clip = Clip::new(next_name(name_bytes)?, seconds, 0..frames);
+            self.clips.push(Clip { first_frame, ..clip });
         }
         let mut all_capsules = top.list::<Capsule>(b"CAPS")?.into_iter();
         for ProxyRecord { error, capsules } in top.list(b"PROX")? {

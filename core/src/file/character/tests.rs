@@ -43,6 +43,7 @@ fn sound() -> Character {
             ShadowProxy { error: 0.5, capsules: vec![capsule(1)] },
         ],
         bounds: Bounds { min: DVec3::ZERO, max: DVec3::splat(10.0) },
+        ..Character::default()
     }
 }
 
