@@ -38,8 +38,8 @@ mod texture;
 mod whole;
 
 pub use character::{
-    Binding, Channel, CharacterOptions, Interpolation, Property, Rig, RigClip, RigMesh, RigNodeId,
-    RigPrimitive, Transform, bake_character, save_character,
+    Binding, Channel, CharacterOptions, Interpolation, MorphTarget, Property, Rig, RigClip,
+    RigMesh, RigNodeId, RigPrimitive, Transform, bake_character, save_character,
 };
 pub use error::{BakeError, ImportError, InputError};
 pub use export::{ExportError, ExportOptions, ExportReport, export_tiles};

@@ -1,16 +1,15 @@
-//! Quantizes a character's levels into one mesh, and finds the box around all their poses.
+//! Quantizes a character's levels into one mesh.
 
 use std::collections::BTreeMap;
 
 use bytemuck::{Pod, Zeroable};
 use farfield_core::Bounds;
 use farfield_core::asset::{Lod, Material, Mesh, Part, Tangent, Vertex, VertexFinish};
-use farfield_core::character::{Character, Influences};
-use glam::{DVec3, Vec2, Vec3, Vec4};
+use farfield_core::character::{Character, Influences, VertexStyle};
+use glam::{Vec2, Vec3, Vec4};
 
-use super::body;
-use super::frames::Frames;
-use super::lod::{Level, Paint};
+use super::lod::{JoinedLevel, Paint};
+use super::morphs::{CornerMorph, MorphTable};
 use crate::surface::{self, Corner, Finish, MaterialKey, unless_zero};
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -21,32 +20,42 @@ struct Packed {
     tangent: Tangent,
     finish: VertexFinish,
     influences: Influences,
+    morph: CornerMorph,
+    style: VertexStyle,
 }
 
-/// Builds a mesh in which each level is a LOD with its own range of vertices. Also returns each
-/// vertex's bone weights.
+/// Gives a character a mesh in which each level is a LOD with its own range of vertices, and each
+/// vertex's bone weights, morph offsets and style.
 pub(super) fn encode(
-    levels: &[Level],
+    character: &mut Character,
+    levels: &[JoinedLevel],
+    morphs: &MorphTable,
     material: impl Fn(MaterialKey) -> Material,
-) -> (Mesh, Vec<Influences>) {
+) {
     let bounds = levels.iter().map(|level| level.body.surface.bounds());
     let bounds = bounds.fold(Bounds::EMPTY, Bounds::union);
     let (mut mesh, mut vertices) = (Mesh::default(), Vec::new());
     mesh.grid_origin = bounds.min.as_vec3();
     mesh.grid_step = (bounds.size().max_element() / 65_535.0).max(1e-30) as f32;
-    for Level { body, error } in levels {
+    for JoinedLevel { body, variants, error } in levels {
         let keys = body.surface.material_keys().into_iter();
         let materials = BTreeMap::from_iter(keys.map(|key| (key, untinted(material(key)))));
-        let corners = body.surface.corners.iter().zip(&body.influences);
         let is_unlike_material = |corner: &Corner| {
             let Material { emission, metallic, roughness, .. } = materials[&corner.material_key].0;
             let own = Finish { emission, metallic, roughness, ..Finish::default() };
             corner.material_key.material().is_none() && !corner.finish.is_like(own)
         };
         let has_finishes = body.surface.corners.iter().any(is_unlike_material);
-        let packed = Vec::from_iter(corners.map(|(corner, &bones)| Packed {
-            finish: if has_finishes { corner.finish.packed() } else { VertexFinish::default() },
-            ..pack(&mesh, corner, materials[&corner.material_key].1, bones)
+        let packed = Vec::from_iter(body.surface.corners.iter().enumerate().map(|(at, corner)| {
+            let has_finish = has_finishes && corner.material_key.material().is_none();
+            let tinted = (body.tinted[at] * 255.0).round().as_u8vec3().into();
+            Packed {
+                finish: if has_finish { corner.finish.packed() } else { VertexFinish::default() },
+                influences: body.deformations[at].bones,
+                morph: body.deformations[at].morph,
+                style: VertexStyle { tinted, variant: variants[at] },
+                ..pack(&mesh, corner, materials[&corner.material_key].1)
+            }
         }));
         let (count, places) = meshopt::generate_vertex_remap(&packed, Some(body.surface.indices()));
         let mut groups = BTreeMap::<MaterialKey, Vec<u32>>::new();
@@ -77,10 +86,19 @@ pub(super) fn encode(
     mesh.uvs = [0, 1].map(|set| unless_zero(vertices.iter().map(|packed| packed.uvs[set])));
     mesh.tangents = unless_zero(vertices.iter().map(|packed| packed.tangent));
     mesh.finishes = unless_zero(vertices.iter().map(|packed| packed.finish));
-    (mesh, vertices.iter().map(|packed| packed.influences).collect())
+    character.mesh = mesh;
+    character.influences = vertices.iter().map(|packed| packed.influences).collect();
+    character.styles = unless_zero(vertices.iter().map(|packed| packed.style));
+    if vertices.iter().any(|packed| packed.morph != CornerMorph::default()) {
+        character.morphs.starts.push(0);
+        for packed in &vertices {
+            character.morphs.offsets.extend(morphs.packed(packed.morph));
+            character.morphs.starts.push(character.morphs.offsets.len() as u32);
+        }
+    }
 }
 
-fn pack(mesh: &Mesh, corner: &Corner, tint: Vec4, influences: Influences) -> Packed {
+fn pack(mesh: &Mesh, corner: &Corner, tint: Vec4) -> Packed {
     let cell = ((corner.position - mesh.grid_origin) / mesh.grid_step + 0.5).as_u16vec3();
     let vertex = surface::vertex(
         cell,
@@ -90,7 +108,6 @@ fn pack(mesh: &Mesh, corner: &Corner, tint: Vec4, influences: Influences) -> Pac
         vertex,
         uvs: corner.uvs,
         tangent: Vec4::from(corner.tangent).into(),
-        influences,
         ..Packed::default()
     }
 }
@@ -120,30 +137,4 @@ fn material_index(materials: &mut Vec<Material>, material: Material) -> u32 {
     let place = materials.iter().position(is_same).unwrap_or(materials.len());
     materials.resize(materials.len().max(place + 1), material);
     place as u32
-}
-
-/// The box around every vertex in every frame.
-///
-/// A skinned vertex lies between the positions that each of its bones would give it alone. So a
-/// frame needs to skin only the vertices of bones whose boxes reach outside the result so far.
-pub(super) fn bounds(character: &Character, frames: &Frames) -> Bounds {
-    let positions = character.mesh.vertices.iter().map(|vertex| character.mesh.position(vertex));
-    let vertices = positions.zip(character.influences.iter().copied());
-    let bone_bounds = body::bone_bounds(vertices.clone(), frames.bones);
-    let mut moved = vec![Vec::<(Vec3, Influences)>::new(); frames.bones];
-    for vertex in vertices {
-        vertex.1.iter().for_each(|(bone, _)| moved[usize::from(bone)].push(vertex));
-    }
-    let mut all = Bounds::EMPTY;
-    for pose in frames.poses() {
-        for ((reach, moved), bone) in bone_bounds.iter().zip(&moved).zip(pose) {
-            if reach.is_some_and(|reach| all.union(reach.transformed(bone.as_daffine3())) != all) {
-                let skin = |&(point, bones): &_| body::skin(point, bones, pose).as_dvec3();
-                all = all.union(Bounds::around(moved.iter().map(skin)));
-            }
-        }
-    }
-    // The margin allows for the GPU rounding differently.
-    let margin = DVec3::splat(all.min.abs().max(all.max.abs()).max_element() * 1e-5);
-    Bounds { min: all.min - margin, max: all.max + margin }
 }

@@ -1,12 +1,13 @@
 //! Samples clips into evenly spaced frames, as few as keep the blends between them near the source.
 
 use farfield_core::Bounds;
-use farfield_core::character::{Character, Clip};
+use farfield_core::character::{Character, Clip, RootMotion};
 use farfield_jobs::Jobs;
 use glam::{Affine3A, DVec3};
 
-use super::RigClip;
+use super::reach::{Reach, TargetReach};
 use super::skeleton::Skeleton;
+use super::{RigClip, root_motion};
 use crate::InputError;
 
 /// How far a blend of two frames may stray from the source, as a share of the model's diagonal.
@@ -14,6 +15,10 @@ const TOLERANCE: f64 = 0.004;
 
 /// The first rate to try for a clip whose keys are not evenly spaced, in frames a second.
 const PLAIN_RATE: f64 = 30.0;
+
+/// Root motion is measured at least so many times a second, unless that takes over so many intervals.
+const ROOT_RATE: f32 = 60.0;
+const MAX_ROOT_SPANS: usize = 4096;
 
 /// How far from the origin a pose may reach.
 const MAX_REACH: f64 = 1e9;
@@ -27,11 +32,12 @@ pub(super) struct Frames {
 }
 
 impl Frames {
-    /// Samples every clip. `bone_bounds` holds a box for each bone, around the vertices that it moves.
+    /// Samples every clip. The motion of the `roots`, if there are any, is taken out of the poses.
     pub(super) fn sample(
         skeleton: &Skeleton,
         clips: &[&RigClip],
-        bone_bounds: &[Option<Bounds>],
+        reach: &Reach,
+        roots: &[usize],
         max_rate: u32,
         jobs: &Jobs,
     ) -> Result<Self, InputError> {
@@ -48,26 +54,29 @@ impl Frames {
         }
         let sampled = jobs.map(&plans, |&(clip, spans)| {
             let most = (f64::from(clip.seconds) * max_rate * 1.001).min(spans * room);
-            Sampler { skeleton, clip, bone_bounds }.refine(spans as usize, most as usize)
+            let mut sampler = Sampler { skeleton, clip, reach, root_motion: Vec::new() };
+            if !roots.is_empty() {
+                sampler.take_out_motion_of(roots, spans as usize);
+            }
+            (sampler.refine(spans as usize, most as usize), sampler.root_motion)
         });
         let mut frames = Self { clips: Vec::new(), matrices: Vec::new(), bones };
-        for (clip, poses) in clips.iter().zip(sampled) {
-            let is_near = |(bone, reach): (&Affine3A, &Option<Bounds>)| {
-                let moved = reach.map(|reach| reach.transformed(bone.as_daffine3()));
+        for (clip, (poses, root_motion)) in clips.iter().zip(sampled) {
+            let is_near = |pose: &Vec<Affine3A>| {
                 let far = |it: Bounds| it.min.abs().max(it.max.abs()).max_element();
-                bone.is_finite() && moved.is_none_or(|moved| far(moved) < MAX_REACH)
+                let moved = |it: &TargetReach| f64::from(it.weight(pose).abs() * it.length(pose));
+                let distances = reach.boxes(pose).map(far).chain(reach.targets.iter().map(moved));
+                pose.iter().all(Affine3A::is_finite) && { distances }.all(|it| it < MAX_REACH)
             };
-            if !poses.iter().flat_map(|pose| pose.iter().zip(bone_bounds)).all(is_near) {
+            if !poses.iter().all(is_near) {
                 let cause =
                     format!("it takes a vertex over {MAX_REACH:e} units away; check its scales");
                 return Err(InputError::new(format_args!("clip {:?}", clip.name), cause));
             }
             let first = (frames.matrices.len() / bones) as u32;
-            frames.clips.push(Clip::new(
-                &clip.name,
-                clip.seconds,
-                first..first + poses.len() as u32,
-            ));
+            let mut clip = Clip::new(&clip.name, clip.seconds, first..first + poses.len() as u32);
+            clip.root_motion = root_motion;
+            frames.clips.push(clip);
             frames.matrices.extend(poses.into_iter().flatten());
         }
         Ok(frames)
@@ -104,10 +113,23 @@ fn first_spans(clip: &RigClip, max_rate: f64) -> f64 {
 struct Sampler<'a> {
     skeleton: &'a Skeleton<'a>,
     clip: &'a RigClip,
-    bone_bounds: &'a [Option<Bounds>],
+    reach: &'a Reach,
+    /// The motion that the poses lack.
+    root_motion: Vec<RootMotion>,
 }
 
 impl Sampler<'_> {
+    /// Measures root motion on a grid that includes the clip's `spans`, and so its keys.
+    fn take_out_motion_of(&mut self, roots: &[usize], mut spans: usize) {
+        while (spans as f32) < self.clip.seconds * ROOT_RATE * 0.999 && spans * 2 <= MAX_ROOT_SPANS
+        {
+            spans *= 2;
+        }
+        let sizes = [0.0, 0.5, 1.0].map(|progress| self.reach.size(&self.exact(progress)) as f32);
+        let size = sizes.into_iter().fold(0.0, f32::max);
+        self.root_motion = root_motion::extract(self.skeleton, roots, self.clip, spans, size);
+    }
+
     /// Doubles the number of frame intervals until blending is accurate enough, or doubling would
     /// exceed `most`.
     fn refine(&self, mut spans: usize, most: usize) -> Vec<Vec<Affine3A>> {
@@ -122,7 +144,8 @@ impl Sampler<'_> {
     }
 
     fn exact(&self, progress: f64) -> Vec<Affine3A> {
-        self.skeleton.pose(self.clip, (progress * f64::from(self.clip.seconds)) as f32)
+        let seconds = (progress * f64::from(self.clip.seconds)) as f32;
+        self.skeleton.pose(self.clip, seconds, root_motion::undone(&self.root_motion, progress))
     }
 
     /// Whether blending the frames stays within the tolerance. It is tested at the keys, where
@@ -130,33 +153,33 @@ impl Sampler<'_> {
     /// interval a blend is right by chance.
     fn is_enough(&self, poses: &[Vec<Affine3A>], keys: &[f32]) -> bool {
         let spans = poses.len() - 1;
-        let tolerance = TOLERANCE * poses.iter().map(|pose| self.size(pose)).fold(0.0, f64::max);
+        let tolerance =
+            TOLERANCE * poses.iter().map(|pose| self.reach.size(pose)).fold(0.0, f64::max);
         let thirds =
             (0..spans * 3).filter(|at| at % 3 > 0).map(|at| at as f64 / (spans * 3) as f64);
         thirds.chain(keys.iter().map(|key| f64::from(key / self.clip.seconds))).all(|progress| {
             let place = progress * spans as f64;
             let frame = (place as usize).min(spans - 1);
             let (share, exact) = ((place - frame as f64) as f32, self.exact(progress));
-            self.bone_bounds.iter().enumerate().all(|(bone, reach)| {
-                let [before, after] = [frame, frame + 1].map(|frame| poses[frame][bone]);
-                let residual = Affine3A {
-                    matrix3: before.matrix3 * (1.0 - share) + after.matrix3 * share
-                        - exact[bone].matrix3,
-                    translation: before.translation.lerp(after.translation, share)
-                        - exact[bone].translation,
-                };
-                reach.is_none_or(|reach| {
-                    let Bounds { min, max } = reach.transformed(residual.as_daffine3());
-                    min.abs().max(max.abs()).cmple(DVec3::splat(tolerance)).all()
+            let morphs_fit = self.reach.targets.iter().all(|target| {
+                let [before, after] = [frame, frame + 1].map(|frame| target.weight(&poses[frame]));
+                let residual = before + (after - before) * share - target.weight(&exact);
+                f64::from(residual.abs() * target.length(&exact)) <= tolerance
+            });
+            morphs_fit
+                && self.reach.bones.iter().enumerate().all(|(bone, reach)| {
+                    let [before, after] = [frame, frame + 1].map(|frame| poses[frame][bone]);
+                    let residual = Affine3A {
+                        matrix3: before.matrix3 * (1.0 - share) + after.matrix3 * share
+                            - exact[bone].matrix3,
+                        translation: before.translation.lerp(after.translation, share)
+                            - exact[bone].translation,
+                    };
+                    reach.is_none_or(|reach| {
+                        let Bounds { min, max } = reach.transformed(residual.as_daffine3());
+                        min.abs().max(max.abs()).cmple(DVec3::splat(tolerance)).all()
+                    })
                 })
-            })
         })
-    }
-
-    fn size(&self, pose: &[Affine3A]) -> f64 {
-        let boxes = self.bone_bounds.iter().zip(pose);
-        let moved =
-            boxes.filter_map(|(reach, bone)| Some((*reach)?.transformed(bone.as_daffine3())));
-        moved.fold(Bounds::EMPTY, Bounds::union).size().length()
     }
 }

@@ -1,46 +1,56 @@
 //! The character baker: a [`Rig`] in, a [`Character`] out.
 
 mod body;
+mod bounds;
 mod encode;
 mod frames;
 mod lod;
+mod morphs;
 mod options;
+mod parts;
+mod reach;
 mod rig;
+mod root_motion;
 mod shadow;
 mod silhouette;
 mod skeleton;
+mod tint;
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::Path;
 
 use farfield_core::AssetId;
-use farfield_core::character::{Character, Influences};
+use farfield_core::character::Character;
 use farfield_core::file::FileError;
 use farfield_jobs::Jobs;
 
-use self::body::SkinnedSurface;
 use self::frames::Frames;
-use self::lod::{ChainBuilder, Paint};
+use self::lod::{Chain, ChainBuilder, Paint};
+use self::morphs::MorphTable;
 pub use self::options::CharacterOptions;
 use self::options::choose;
+use self::parts::{ChosenMeshes, Part};
+use self::reach::Reach;
 pub(crate) use self::rig::RigNode;
 pub use self::rig::{
-    Binding, Channel, Interpolation, Property, Rig, RigClip, RigMesh, RigNodeId, RigPrimitive,
-    Transform,
+    Binding, Channel, Interpolation, MorphTarget, Property, Rig, RigClip, RigMesh, RigNodeId,
+    RigPrimitive, Transform,
 };
 use self::shadow::CapsuleSets;
 use self::skeleton::Skeleton;
+use self::tint::TintedParts;
 use crate::save::save;
 use crate::scene::Distinct;
 use crate::surface::MaterialTable;
-use crate::{BakeError, InputError, Primitive};
+use crate::{BakeError, InputError};
 
 /// Bakes a rig. The same rig and options give the same character, whatever the number of threads.
 ///
 /// A rig without clips becomes a rigid character, with one clip named `rest` that stands still.
 ///
 /// # Errors
-/// If an option is out of range or names a clip or mesh that the rig lacks, or the rig has no mesh
+/// If an option is out of range or names something that the rig lacks, or the rig has no mesh
 /// or is beyond the limits in `docs/characters.md`.
 pub fn bake_character(
     rig: &Rig,
@@ -48,47 +58,61 @@ pub fn bake_character(
     jobs: &Jobs,
 ) -> Result<Character, BakeError> {
     options.check()?;
-    let mut meshes = choose("mesh", &rig.meshes, |mesh| &mesh.name, &options.meshes)?;
-    meshes.retain(|mesh| mesh.is_drawn);
+    let chosen = ChosenMeshes::new(rig, options)?;
+    let (meshes, tinted) = (&chosen.meshes, TintedParts::new(rig, &options.tinted)?);
     let rest = [RigClip::new("rest", Vec::new())];
     let clips = choose("clip", &rig.clips, |clip| &clip.name, &options.clips)?;
     let clips = if clips.is_empty() { vec![&rest[0]] } else { clips };
     let distinct = Distinct::new(&rig.scene);
     let primitives = meshes.iter().flat_map(|mesh| mesh.levels().flatten());
-    let material_table =
+    let mut material_table =
         MaterialTable::new(&rig.scene, &distinct, primitives.map(|it| &it.primitive));
-    check_size(&meshes, &material_table)?;
-
-    let mut skeleton = Skeleton::new(&rig.nodes, &clips);
-    let bodies = bind(&meshes, &mut skeleton, &material_table)?;
-    if bodies[0].surface.material_keys().len() >= Character::MAX_MATERIALS {
-        let most = Character::MAX_MATERIALS - 1;
-        let cause = format!("it has more than {most} materials; choose fewer meshes");
-        return Err(InputError::new("the model", cause).into());
-    }
+    check_size(meshes, &material_table)?;
     let mut character = Character::default();
-    character.joints = skeleton.joints()?;
-    let bone_bounds = body::bone_bounds(bodies[0].vertices(), skeleton.bone_count());
-    let frames = Frames::sample(&skeleton, &clips, &bone_bounds, options.max_frame_rate, jobs)?;
+    character.has_tint_mask = tint::mark_masks(rig, &mut material_table);
 
-    let views = silhouette::views(&bodies[0], &frames, &bone_bounds, &material_table, jobs);
-    let (capsule_sets, paint) = (CapsuleSets::new(&bodies[0], &views), Paint::new(&views));
-    character.shadow_proxies = capsule_sets.proxies(&views);
-    let levels = ChainBuilder {
-        views: &views,
-        material_table: &material_table,
-        capsule_sets: &capsule_sets,
-        paint,
+    let (mut skeleton, mut morphs) = (Skeleton::new(&rig.nodes, &clips), MorphTable::new());
+    let parts = chosen.bind(&mut skeleton, &mut morphs, &tinted, &material_table)?;
+    check_materials(&parts)?;
+    character.joints = skeleton.joints()?;
+    character.bone_joints = skeleton.bone_joints();
+    let sources = Vec::from_iter(parts.iter().map(|part| &part.levels[0]));
+    let reach = Reach::new(&sources, &morphs, skeleton.bone_count());
+    let roots =
+        if options.root_motion { root_motion::candidates(&skeleton, meshes) } else { vec![] };
+    let frames = Frames::sample(&skeleton, &clips, &reach, &roots, options.max_frame_rate, jobs)?;
+
+    let mut chains = Vec::new();
+    for Part { variant, levels } in main_first(parts, &frames) {
+        let reach = Reach::new(&[&levels[0]], &morphs, frames.bones);
+        let views = &silhouette::views(&levels[0], &frames, &reach, &morphs, &material_table, jobs);
+        let (capsule_sets, paint) = (&CapsuleSets::new(&levels[0], views), Paint::new(views));
+        if chains.is_empty() && options.casts_shadows {
+            character.shadow_proxies = capsule_sets.proxies(views);
+        }
+        let (authored, width) = (levels.len() - 1, silhouette::width(views));
+        let builder = ChainBuilder { views, material_table: &material_table, capsule_sets, paint };
+        chains.push(Chain {
+            levels: builder.levels(levels, jobs),
+            authored,
+            variant,
+            width,
+            paint,
+        });
     }
-    .levels(bodies, jobs);
-    (character.mesh, character.influences) = encode::encode(&levels, |key| {
+    encode::encode(&mut character, &lod::join(&chains), &morphs, |key| {
         let own =
             material_table.material(key).map(|it| it.map_textures(|_, &at| AssetId(at as u32)));
-        own.unwrap_or_else(|| paint.material())
+        let paint =
+            || chains.iter().find(|it| it.paint.kind() == key).map(|it| it.paint.material());
+        let mut material = own.or_else(paint).expect("paint comes from a chain");
+        material.casts_shadows &= options.casts_shadows;
+        material
     });
-    let storage = options.storage();
-    character.textures = jobs.map(&material_table.textures, |it| storage.encode_source(it));
-    character.bounds = encode::bounds(&character, &frames);
+    character.variants = chosen.variant_names;
+    let (textures, storage) = (&material_table.textures, options.storage());
+    character.textures = tint::encode_textures(textures, character.has_tint_mask, storage, jobs);
+    character.bounds = bounds::bounds(&character, &frames);
     character.poses = frames.matrices.iter().map(|&matrix| matrix.into()).collect();
     (character.bones, character.clips) = (frames.bones as u32, frames.clips);
     character.check().map_err(|cause| InputError::new("the model", cause))?;
@@ -119,21 +143,31 @@ fn check_size(meshes: &[&RigMesh], material_table: &MaterialTable) -> Result<(),
     Err(InputError::new("the model", cause))
 }
 
-/// Returns the finest level and each authored one. Each holds all the meshes together, in bind
-/// space.
-fn bind<'a>(
-    meshes: &[&'a RigMesh],
-    skeleton: &mut Skeleton<'a>,
-    material_table: &MaterialTable,
-) -> Result<Vec<SkinnedSurface>, InputError> {
-    let authored = meshes.iter().map(|mesh| mesh.authored_lods.len()).max().unwrap_or(0);
-    let level = |level: usize| {
-        let own = meshes.iter().filter_map(|mesh| mesh.levels().take(level + 1).last());
-        let mut primitives = Vec::from_iter(own.flatten());
-        primitives.sort_by_key(|primitive| matches!(primitive.binding, Binding::Rigid(_)));
-        let bound: Result<Vec<(Primitive, Vec<Influences>)>, _> =
-            primitives.into_iter().map(|primitive| skeleton.bind(primitive)).collect();
-        Ok(SkinnedSurface::from_primitives(&bound?, material_table))
+/// One material is kept free for paint.
+fn check_materials(parts: &[Part]) -> Result<(), InputError> {
+    let keys = parts.iter().flat_map(|part| part.levels[0].surface.material_keys());
+    let most = Character::MAX_MATERIALS - 1;
+    if BTreeSet::from_iter(keys).len() > most {
+        let cause = format!("it has more than {most} materials; choose fewer meshes");
+        return Err(InputError::new("the model", cause));
+    }
+    Ok(())
+}
+
+/// Puts first the part that casts the shadow and never vanishes: the common body or, if there is
+/// none, the variant with the largest surface.
+fn main_first(mut parts: Vec<Part>, frames: &Frames) -> Vec<Part> {
+    let pose = &frames.matrices[..frames.bones];
+    let area = |part: &Part| {
+        let body = &part.levels[0];
+        let points = Vec::from_iter(body.vertices().map(|(at, it)| body::skin(at, it.bones, pose)));
+        let triangles = body.surface.triangles.iter().map(|it| it.map(|at| points[at as usize]));
+        triangles.map(|[a, b, c]| (b - a).cross(c - a).length()).sum::<f32>()
     };
-    (0..=authored).map(level).collect()
+    if parts[0].variant != 0 {
+        let areas = parts.iter().map(area).enumerate();
+        let largest = areas.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(at, _)| at);
+        parts.swap(0, largest);
+    }
+    parts
 }

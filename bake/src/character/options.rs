@@ -1,6 +1,7 @@
 //! The settings of a character's bake.
 
 use farfield_core::asset::TextureShape;
+use farfield_core::character::Character;
 
 use crate::texture::Storage;
 use crate::{BakeError, BakeOptions, Compression, InputError};
@@ -15,6 +16,18 @@ pub struct CharacterOptions {
     /// The meshes to keep, each by its name or else its index. The default, with none listed, is
     /// all.
     pub meshes: Vec<String>,
+    /// The meshes that each unit may show or hide, each by its name or else its index. They are
+    /// kept even if [`meshes`](Self::meshes) leaves them out, and become
+    /// [`Character::variants`] in this order. At most 32; the default is none.
+    pub variants: Vec<String>,
+    /// The meshes and materials that take a unit's tint, by name. With none listed, all do or, if
+    /// the rig has [tint masks](crate::Rig::set_tint_mask), the masked materials.
+    pub tinted: Vec<String>,
+    /// Whether horizontal travel and turning are taken out of the poses, and stored as each clip's
+    /// root motion. The default is no.
+    pub root_motion: bool,
+    /// Whether the character casts shadows, which is the default. If not, it has no shadow proxy.
+    pub casts_shadows: bool,
     /// The most frames in a second of a clip. From 1 to 1,000; the default is 240.
     pub max_frame_rate: u32,
     /// How textures are stored. The default is [`Compression::Compact`].
@@ -29,6 +42,10 @@ impl Default for CharacterOptions {
         Self {
             clips: Vec::new(),
             meshes: Vec::new(),
+            variants: Vec::new(),
+            tinted: Vec::new(),
+            root_motion: false,
+            casts_shadows: true,
             max_frame_rate: 240,
             compression: Compression::default(),
             max_texture_side: TextureShape::MAX_SIDE,
@@ -44,6 +61,8 @@ impl CharacterOptions {
     pub fn check(&self) -> Result<(), BakeError> {
         if !(1..=1000).contains(&self.max_frame_rate) {
             return Err(BakeError::Options("the frame rate must be from 1 to 1000"));
+        } else if self.variants.len() > Character::MAX_VARIANTS {
+            return Err(BakeError::Options("a character may have at most 32 variants"));
         }
         BakeOptions { max_texture_side: self.max_texture_side, ..BakeOptions::default() }.check()
     }

@@ -2,15 +2,17 @@
 //!
 //! A node that no clip moves is fixed to its *anchor*: the nearest node above it that one does.
 //! A bone is an anchor with a transform from bind space to it, so a rigid accessory, a joint that
-//! never moves, or a second skin over the same joints needs no matrix of its own.
+//! never moves, or a second skin over the same joints needs no matrix of its own. A morph target
+//! that a clip animates has a bone too, which holds its weight.
 
 use std::collections::BTreeMap;
 
+use farfield_core::JointId;
 use farfield_core::character::{Character, Influences, Joint};
 use glam::{Affine3A, Mat3A, Vec3, Vec3A};
 
 use super::rig::RigNode;
-use super::{Binding, RigClip, RigNodeId, RigPrimitive};
+use super::{Binding, Channel, MorphTarget, RigClip, RigNodeId, RigPrimitive};
 use crate::{InputError, Primitive};
 
 /// Two bones of one anchor are merged if their transforms differ by at most this fraction.
@@ -22,8 +24,31 @@ struct Bone {
     anchor_from_bind: Affine3A,
 }
 
+/// The bone that holds the weight of a morph target.
+struct WeightBone {
+    bone: u16,
+    at_rest: f32,
+    /// How many of the target's vertices each node moves.
+    carriers: BTreeMap<RigNodeId, f32>,
+}
+
+/// A morph target's node and index.
+type TargetKey = (RigNodeId, usize);
+
+/// A primitive in bind space.
+pub(super) struct BoundPrimitive {
+    pub(super) primitive: Primitive,
+    /// The bones of each vertex.
+    pub(super) influences: Vec<Influences>,
+    /// The morph targets that clips animate, each with the bone that holds its weight. The others
+    /// are part of the primitive.
+    pub(super) targets: Vec<(u16, MorphTarget)>,
+}
+
 pub(super) struct Skeleton<'a> {
-    nodes: &'a [RigNode],
+    pub(super) nodes: &'a [RigNode],
+    weight_channels: BTreeMap<TargetKey, Vec<&'a Channel>>,
+    weight_bones: BTreeMap<TargetKey, WeightBone>,
     /// For each node, its anchor and its place in the anchor's space.
     anchors: Vec<(Option<usize>, Affine3A)>,
     /// The rest pose, in which a node that is hidden by a scale of zero has a scale of one.
@@ -36,9 +61,19 @@ pub(super) struct Skeleton<'a> {
 }
 
 impl<'a> Skeleton<'a> {
-    pub(super) fn new(nodes: &'a [RigNode], clips: &[&RigClip]) -> Self {
+    pub(super) fn new(nodes: &'a [RigNode], clips: &[&'a RigClip]) -> Self {
         let mut moves = vec![false; nodes.len()];
-        clips.iter().flat_map(|clip| &clip.channels).for_each(|it| moves[it.node.index()] = true);
+        let mut weight_channels = BTreeMap::<_, Vec<_>>::new();
+        for channel in clips.iter().flat_map(|clip| &clip.channels) {
+            if channel.moves_node() {
+                moves[channel.node.index()] = true;
+            } else {
+                weight_channels
+                    .entry((channel.node, channel.morph_target))
+                    .or_default()
+                    .push(channel);
+            }
+        }
         let (mut anchors, mut model_from_nodes) = (Vec::new(), Vec::new());
         for (index, node) in nodes.iter().enumerate() {
             let ((anchor, anchor_from_parent), model_from_parent) = match node.parent {
@@ -55,33 +90,84 @@ impl<'a> Skeleton<'a> {
             model_from_nodes
                 .push(model_from_parent * if shown { node.parent_from_node } else { unscaled() });
         }
-        let (bones, bones_by_anchor, bind_from_skins) = Default::default();
-        Self { nodes, anchors, model_from_nodes, bones, bones_by_anchor, bind_from_skins }
+        let (weight_bones, bones, bones_by_anchor, bind_from_skins) = Default::default();
+        Self {
+            nodes,
+            weight_channels,
+            weight_bones,
+            anchors,
+            model_from_nodes,
+            bones,
+            bones_by_anchor,
+            bind_from_skins,
+        }
     }
 
     pub(super) fn bone_count(&self) -> usize {
         self.bones.len()
     }
 
-    /// The triangles in bind space, and the bones of each vertex.
+    /// Whether a clip moves a node, or one above it.
+    pub(super) fn is_moved(&self, node: usize) -> bool {
+        self.anchors[node].0.is_some()
+    }
+
+    /// Brings a primitive into bind space.
     ///
     /// Rigid primitives join the bones that skins have made, so skins should come first.
-    pub(super) fn bind(
-        &mut self,
-        source: &'a RigPrimitive,
-    ) -> Result<(Primitive, Vec<Influences>), InputError> {
-        let mut primitive = source.primitive.clone();
+    pub(super) fn bind(&mut self, source: &'a RigPrimitive) -> Result<BoundPrimitive, InputError> {
         let (bind_from_mesh, influences) = match &source.binding {
             Binding::Rigid(node) => {
                 let (bone, bind_from_node) = self.place(node.index())?;
-                (bind_from_node, vec![rigid_influences(bone); primitive.positions.len()])
+                (bind_from_node, vec![rigid_influences(bone); source.primitive.positions.len()])
             }
             Binding::Skinned { weights, inverse_binds } => {
                 self.bind_skin(weights, inverse_binds)?
             }
         };
-        primitive.transform(bind_from_mesh);
-        Ok((primitive, influences))
+        let (mut primitive, mut bones, mut targets) = (source.primitive.clone(), vec![], vec![]);
+        for (index, target) in source.morph_targets.iter().enumerate() {
+            if let Some(bone) = self.weight_bone(source, index)? {
+                bones.push(bone);
+                targets.push(target.clone());
+            } else {
+                target.fold_into(&mut primitive);
+            }
+        }
+        MorphTarget::transform(&mut primitive, &mut targets, bind_from_mesh);
+        Ok(BoundPrimitive {
+            primitive,
+            influences,
+            targets: bones.into_iter().zip(targets).collect(),
+        })
+    }
+
+    /// The bone for a primitive's morph target, unless no clip changes what the target adds.
+    fn weight_bone(
+        &mut self,
+        source: &RigPrimitive,
+        index: usize,
+    ) -> Result<Option<u16>, InputError> {
+        let target = &source.morph_targets[index];
+        let key = (target.node, index);
+        let mut channels = self.weight_channels.get(&key).into_iter().flatten();
+        let offsets = [&target.positions, &target.normals].map(|it| it.iter().enumerate());
+        let mut moved =
+            offsets.into_iter().flatten().filter(|(_, it)| **it != Vec3::ZERO).peekable();
+        if channels.all(|channel| channel.stays_at(target.weight)) || moved.peek().is_none() {
+            return Ok(None);
+        }
+        let mut held = match self.weight_bones.remove(&key) {
+            Some(known) => known,
+            None => {
+                let bone = self.add_bone(None, Affine3A::IDENTITY)?;
+                WeightBone { bone, at_rest: target.weight, carriers: BTreeMap::new() }
+            }
+        };
+        for (node, share) in moved.flat_map(|(vertex, _)| source.binding.shares(vertex)) {
+            *held.carriers.entry(node).or_default() += share;
+        }
+        Ok(Some(self.weight_bones.entry(key).or_insert(held).bone))
     }
 
     fn bind_skin(
@@ -172,17 +258,27 @@ impl<'a> Skeleton<'a> {
         };
         if let Some(&bone) = known.iter().find(is_same) {
             return Ok(bone);
-        } else if self.bones.len() == Character::MAX_BONES {
+        }
+        let bone = self.add_bone(anchor, anchor_from_bind)?;
+        self.bones_by_anchor.entry(anchor).or_default().push(bone);
+        Ok(bone)
+    }
+
+    fn add_bone(
+        &mut self,
+        anchor: Option<usize>,
+        anchor_from_bind: Affine3A,
+    ) -> Result<u16, InputError> {
+        if self.bones.len() == Character::MAX_BONES {
             return Err(too_many("bones"));
         }
-        known.push(self.bones.len() as u16);
         self.bones.push(Bone { anchor, anchor_from_bind });
         Ok(self.bones.len() as u16 - 1)
     }
 
     /// A joint for each node that is one, with a scale of one at rest.
     pub(super) fn joints(&mut self) -> Result<Vec<Joint>, InputError> {
-        let mut joints = Vec::new();
+        let (mut joints, nearest) = (Vec::new(), self.nearest_joints());
         for (index, node) in self.nodes.iter().enumerate().filter(|(_, node)| node.is_joint) {
             if joints.len() == Character::MAX_BONES {
                 return Err(too_many("joints"));
@@ -190,19 +286,40 @@ impl<'a> Skeleton<'a> {
             let (bone, bind_from_node) = self.place(index)?;
             let (scale, ..) = self.model_from_nodes[index].to_scale_rotation_translation();
             let unscale = Some(scale.recip()).filter(|it| it.is_finite()).unwrap_or(Vec3::ONE);
-            joints.push(Joint::new(
-                &node.name,
-                bone,
-                bind_from_node * Affine3A::from_scale(unscale),
-            ));
+            let mut joint =
+                Joint::new(&node.name, bone, bind_from_node * Affine3A::from_scale(unscale));
+            joint.parent = node.parent.and_then(|parent| nearest[parent.index()]);
+            joints.push(joint);
         }
         Ok(joints)
     }
 
-    /// Each bone's transform from bind space to model space, some seconds into a clip.
-    pub(super) fn pose(&self, clip: &RigClip, seconds: f32) -> Vec<Affine3A> {
+    /// For each node, its own joint or else the nearest one above it.
+    fn nearest_joints(&self) -> Vec<Option<JointId>> {
+        let (mut nearest, mut ids) = (Vec::new(), (0..).map(JointId));
+        for node in self.nodes {
+            let above = node.parent.and_then(|parent| nearest[parent.index()]);
+            nearest.push(if node.is_joint { ids.next() } else { above });
+        }
+        nearest
+    }
+
+    /// For each bone, the joint of its anchor. The bone of a morph target has the joint that moves
+    /// most of the target's vertices.
+    pub(super) fn bone_joints(&self) -> Vec<Option<JointId>> {
+        let nearest = self.nearest_joints();
+        let mut joints = Vec::from_iter(self.bones.iter().map(|bone| nearest[bone.anchor?]));
+        for WeightBone { bone, carriers, .. } in self.weight_bones.values() {
+            let heaviest = carriers.iter().max_by(|a, b| a.1.total_cmp(b.1));
+            joints[usize::from(*bone)] = heaviest.and_then(|(node, _)| nearest[node.index()]);
+        }
+        joints
+    }
+
+    /// Each node's transform to model space, some seconds into a clip.
+    pub(super) fn place_nodes(&self, clip: &RigClip, seconds: f32) -> Vec<Affine3A> {
         let mut moved = vec![None; self.nodes.len()];
-        for channel in &clip.channels {
+        for channel in clip.channels.iter().filter(|channel| channel.moves_node()) {
             let node = channel.node.index();
             channel.apply(seconds, moved[node].get_or_insert(self.nodes[node].rest));
         }
@@ -211,10 +328,31 @@ impl<'a> Skeleton<'a> {
             let local = moved.map_or(node.parent_from_node, super::Transform::matrix);
             placed.push(node.parent.map_or(local, |parent| placed[parent.index()] * local));
         }
+        placed
+    }
+
+    /// Each bone's matrix some seconds into a clip. The whole body is then moved by `shift`.
+    pub(super) fn pose(
+        &self,
+        clip: &RigClip,
+        seconds: f32,
+        shift: Option<Affine3A>,
+    ) -> Vec<Affine3A> {
+        let placed = self.place_nodes(clip, seconds);
         let matrix = |bone: &Bone| {
-            bone.anchor.map_or(Affine3A::IDENTITY, |anchor| placed[anchor]) * bone.anchor_from_bind
+            let anchor = bone.anchor.map_or(Affine3A::IDENTITY, |anchor| placed[anchor]);
+            shift.map_or(anchor, |shift| shift * anchor) * bone.anchor_from_bind
         };
-        self.bones.iter().map(matrix).collect()
+        let mut pose = Vec::from_iter(self.bones.iter().map(matrix));
+        let at_rest = self.weight_bones.values().map(|held| (held.bone, held.at_rest));
+        let keyed = clip.channels.iter().filter(|it| !it.moves_node()).filter_map(|channel| {
+            let held = self.weight_bones.get(&(channel.node, channel.morph_target))?;
+            Some((held.bone, channel.value(seconds).x))
+        });
+        for (bone, weight) in at_rest.chain(keyed) {
+            pose[usize::from(bone)] = Affine3A::from_translation(Vec3::X * weight);
+        }
+        pose
     }
 }
 

@@ -33,21 +33,16 @@ pub(super) struct Sampler {
 }
 
 impl Target {
-    /// Returns the node and the property, or `None` if the target is not a part of a node's
-    /// transform.
+    /// Returns the node and the property, or `None` if the target is neither a part of a node's
+    /// transform nor its morph weights.
     pub(super) fn property(&self) -> Option<(usize, Property)> {
         let property = match self.path.as_str() {
             "translation" => Property::Translation,
             "rotation" => Property::Rotation,
             "scale" => Property::Scale,
+            "weights" => Property::Weight,
             _ => return None,
         };
         Some((self.node?, property))
-    }
-}
-
-impl Animation {
-    pub(super) fn moved_nodes(&self) -> impl Iterator<Item = usize> {
-        self.channels.iter().filter_map(|channel| Some(channel.target.property()?.0))
     }
 }

@@ -6,7 +6,7 @@ use super::Warnings;
 use super::accessor::Accessors;
 use super::animation::{Animation, JsonChannel};
 use super::items::{label, lookup};
-use crate::{Channel, InputError, Interpolation, RigClip, RigNodeId};
+use crate::{Channel, InputError, Interpolation, Property, RigClip, RigNodeId};
 
 impl Animation {
     /// Converts the animation. `nodes` maps each node of the file to its id in the rig.
@@ -23,13 +23,9 @@ impl Animation {
         for (index, channel) in self.channels.iter().enumerate() {
             self.add_channel(channel, &mut clip, nodes, accessors)
                 .map_err(|error| error.within(format_args!("{item}, channel {index}")))?;
-            if channel.target.path == "weights" {
+            if channel.target.property().is_none() {
                 warnings.insert(format!(
-                    "{item} animates morph targets, which keep their default weights"
-                ));
-            } else if channel.target.property().is_none() {
-                warnings.insert(format!(
-                    "{item} animates more than nodes' transforms, and the rest is skipped"
+                    "{item} animates more than nodes' transforms and morph weights, and the rest is skipped"
                 ));
             }
         }
@@ -51,22 +47,35 @@ impl Animation {
         let (node, outputs) = (*lookup(nodes, "node", node)?, accessors.numbers(sampler.output)?);
         let kind = sampler.interpolation.as_deref().unwrap_or("LINEAR");
         let each = if kind == "CUBICSPLINE" { 3 } else { 1 };
-        if outputs.len() < times.len() * each {
-            let cause = format!("{} elements for {} {kind} keys", outputs.len(), times.len());
+        // A key of weights has a number for each morph target, and each gets a channel.
+        let (elements, channels) = match property {
+            Property::Weight => {
+                (outputs.values.len(), (outputs.values.len() / (times.len() * each).max(1)).max(1))
+            }
+            _ => (outputs.len(), 1),
+        };
+        if elements < times.len() * each {
+            let cause = format!("{elements} elements for {} {kind} keys", times.len());
             return Err(InputError::new("output", cause));
         }
-        accessors.resources.reserve(times.len() * each, size_of::<(f32, Vec4)>())?;
-        let output = |at: usize| Vec4::from(outputs.get(at, [0.0; 4]));
-        let slopes = |key: usize| [output(key * 3), output(key * 3 + 2)];
-        let interpolation = match kind {
-            "STEP" => Interpolation::Step,
-            "LINEAR" => Interpolation::Linear,
-            "CUBICSPLINE" => Interpolation::Cubic((0..times.len()).map(slopes).collect()),
-            _ => return Err(InputError::new("interpolation", "glTF has no such value")),
-        };
-        let keys =
-            (0..times.len()).map(|key| (times[key], output(key * each + each / 2))).collect();
-        clip.channels.push(Channel { node, property, keys, interpolation });
+        let bytes = times.len() * each * size_of::<(f32, Vec4)>() + size_of::<Channel>();
+        accessors.resources.reserve(channels, bytes)?;
+        for morph_target in 0..channels {
+            let output = |at: usize| match property {
+                Property::Weight => Vec4::X * outputs.values[at * channels + morph_target],
+                _ => Vec4::from(outputs.get(at, [0.0; 4])),
+            };
+            let slopes = |key: usize| [output(key * 3), output(key * 3 + 2)];
+            let interpolation = match kind {
+                "STEP" => Interpolation::Step,
+                "LINEAR" => Interpolation::Linear,
+                "CUBICSPLINE" => Interpolation::Cubic((0..times.len()).map(slopes).collect()),
+                _ => return Err(InputError::new("interpolation", "glTF has no such value")),
+            };
+            let keys =
+                (0..times.len()).map(|key| (times[key], output(key * each + each / 2))).collect();
+            clip.channels.push(Channel { node, property, morph_target, keys, interpolation });
+        }
         Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use glam::Affine3A;
+use glam::{Affine3A, Vec3};
 
 use super::document::Document;
 use super::geometry::{Geometry, SKIPPED};
@@ -11,7 +11,7 @@ use super::node_graph::NodeGraph;
 use super::nodes::{Node, lod_groups, node_label};
 use super::{Reader, pose};
 use crate::character::RigNode;
-use crate::{Binding, InputError, Rig, RigMesh, RigNodeId, RigPrimitive};
+use crate::{Binding, InputError, MorphTarget, Rig, RigMesh, RigNodeId, RigPrimitive};
 
 /// The most triangles that are read. It is more than a character may have, since LODs count too and
 /// options may choose fewer meshes.
@@ -20,9 +20,18 @@ const MAX_TRIANGLES: usize = 4 * Rig::MAX_TRIANGLES;
 pub(super) fn import(reader: &mut Reader, rig: &mut Rig) -> Result<(), InputError> {
     let ids = &add_nodes(reader.document, &reader.graph, rig)?;
     Importer { reader, rig, ids, room: MAX_TRIANGLES }.add_meshes()?;
+    add_clips(reader, ids, rig)
+}
+
+/// Reads only the nodes and the animations, so that a file's meshes and textures need not be sound.
+pub(super) fn import_clips(reader: &mut Reader, rig: &mut Rig) -> Result<(), InputError> {
+    let ids = add_nodes(reader.document, &reader.graph, rig)?;
+    add_clips(reader, &ids, rig)
+}
+
+fn add_clips(reader: &mut Reader, ids: &[RigNodeId], rig: &mut Rig) -> Result<(), InputError> {
     for (index, animation) in reader.document.animations.iter().enumerate() {
         rig.add_clip(animation.clip(index, ids, &mut reader.accessors, &mut reader.warnings)?)?;
-        animation.moved_nodes().for_each(|node| rig.nodes[ids[node].index()].is_joint = true);
     }
     Ok(())
 }
@@ -163,9 +172,13 @@ impl Importer<'_, '_> {
         }
         let places = node.instances(self.room / triangles, &mut self.reader.accessors)?;
         self.room -= places.len() * triangles;
+        let offsets = source.morph_targets.iter().map(|it| it.positions.len() + it.normals.len());
+        let bytes = offsets.sum::<usize>() * size_of::<Vec3>();
+        self.reader.accessors.resources.reserve(places.len().saturating_sub(1), bytes)?;
         let place = |node_from_mesh: &glam::DAffine3| {
             let mut copy = source.clone();
-            copy.primitive.transform(node_from_mesh.as_affine3a());
+            let RigPrimitive { primitive, morph_targets, .. } = &mut copy;
+            MorphTarget::transform(primitive, morph_targets, node_from_mesh.as_affine3a());
             copy
         };
         Ok(places.iter().map(place).collect())
@@ -183,24 +196,47 @@ impl Importer<'_, '_> {
             (&self.reader.document.nodes[index], source.material.map(|it| it.value()));
         // A mesh that is not drawn needs no textures.
         let material = material.filter(|_| self.reader.visibility.draws(index));
+        let name = material.and_then(|it| self.reader.document.materials.get(it)?.name.clone());
         let (material, uv_sets) = self.reader.materials.import(
             material,
             &mut self.rig.scene,
             &mut self.reader.warnings,
         )?;
-        let mut primitive = geometry.primitive(material, uv_sets, &mut self.reader.accessors)?;
-        pose::morph(
-            &mut primitive,
-            &geometry,
-            node.morph_weights(&self.reader.document.meshes),
-            &mut self.reader.accessors,
-        )?;
+        self.rig.material_names.extend(name.map(|name| (material, name)));
+        let primitive = geometry.primitive(material, uv_sets, &mut self.reader.accessors)?;
+        let morph_targets = self.morph_targets(&geometry, index)?;
         // A skinned mesh follows its joints, and not its node.
         let skinned = node.skin.map(|skin| self.skinned(skin, &geometry)).transpose()?.flatten();
         Ok(Some(RigPrimitive {
             primitive,
             binding: skinned.unwrap_or(Binding::Rigid(self.ids[index])),
+            morph_targets,
         }))
+    }
+
+    fn morph_targets(
+        &mut self,
+        geometry: &Geometry,
+        node: usize,
+    ) -> Result<Vec<MorphTarget>, InputError> {
+        let Reader { document, accessors, .. } = &mut *self.reader;
+        let weights = document.nodes[node].morph_weights(&document.meshes);
+        let mut targets = Vec::new();
+        for (index, source) in geometry.source.targets.iter().flatten().enumerate() {
+            let mut read = |accessor: Option<gltf::json::Index<_>>| {
+                let Some(accessor) = accessor else { return Ok(Vec::new()) };
+                let offsets = geometry.gather(&accessors.numbers(accessor.value())?, [0.0; 3])?;
+                accessors.resources.reserve(offsets.len(), size_of::<Vec3>()).map(|()| offsets)
+            };
+            let within = |error: InputError| error.within(format_args!("morph target {index}"));
+            targets.push(MorphTarget {
+                node: self.ids[node],
+                weight: weights.get(index).copied().unwrap_or(0.0),
+                positions: read(source.positions).map_err(within)?,
+                normals: read(source.normals).map_err(within)?,
+            });
+        }
+        Ok(targets)
     }
 
     /// Reads a primitive's skin weights. Returns `None` for a primitive without joints.

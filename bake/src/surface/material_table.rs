@@ -118,6 +118,15 @@ impl SurfacePoint<'_> {
         }
     }
 
+    /// The share of a unit's tint that the material's mask lets through. It is one without a mask.
+    pub(crate) fn tint_mask(&self) -> f32 {
+        let has_mask = |material: &&Material<usize>| {
+            let used = material.texture(TextureSlot::BaseColor);
+            used.is_some_and(|used| self.textures[used.texture].content == Content::TintMasked)
+        };
+        self.material.filter(has_mask).map_or(1.0, |it| self.texel(it, TextureSlot::BaseColor).w)
+    }
+
     /// The appearance of the point's front side, with a weight of one.
     pub(crate) fn look(&self) -> Appearance {
         let mut look = Appearance::default();

@@ -13,9 +13,8 @@ pub(super) fn format(content: Content, compression: Compression, texels: u32) ->
         (Compression::None, _) => TextureFormat::Rgba8,
         (_, Content::Normal) => TextureFormat::Bc5,
         (Compression::Fine, _) => TextureFormat::Bc7,
-        (Compression::Compact, _) if content.has_alpha() || content == Content::Rgbm => {
-            TextureFormat::Bc3
-        }
+        (Compression::Compact, Content::Rgbm | Content::TintMasked) => TextureFormat::Bc3,
+        (Compression::Compact, _) if content.has_alpha() => TextureFormat::Bc3,
         (Compression::Compact, _) => TextureFormat::Bc1,
     }
 }

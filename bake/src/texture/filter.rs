@@ -51,7 +51,7 @@ impl Content {
 }
 
 /// Gives each new texel the mean of the area that it covers.
-pub(super) fn resize(image: &Image, [width, height]: [u32; 2], content: Content) -> Image {
+pub(crate) fn resize(image: &Image, [width, height]: [u32; 2], content: Content) -> Image {
     if (width, height) == (image.width, image.height) {
         return image.clone();
     }

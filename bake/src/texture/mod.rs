@@ -11,6 +11,7 @@ use farfield_core::asset::{
     AlphaMode, LightmapEncoding, Material, Texture, TextureFormat, TextureShape, TextureSlot,
 };
 
+pub(crate) use self::filter::resize;
 pub(crate) use self::palette::PaletteSurvey;
 pub(crate) use self::pyramid::Pyramid;
 use crate::{Compression, Image};
@@ -33,6 +34,8 @@ pub(crate) enum Content {
     Data,
     /// A tangent-space normal.
     Normal,
+    /// sRGB colour, with the share of a unit's tint in alpha.
+    TintMasked,
 }
 
 impl Content {
@@ -54,7 +57,7 @@ impl Content {
     }
 
     fn is_srgb(self) -> bool {
-        matches!(self, Self::Color | Self::Rgbm) || self.has_alpha()
+        matches!(self, Self::Color | Self::Rgbm | Self::TintMasked) || self.has_alpha()
     }
 
     fn has_alpha(self) -> bool {

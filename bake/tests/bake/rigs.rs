@@ -307,17 +307,17 @@ fn a_model_without_animation_is_rigid() {
 }
 
 #[test]
-fn morph_targets_keep_their_default_weights_with_a_warning_if_they_are_animated() {
+fn morph_targets_keep_their_default_weights_unless_a_clip_animates_them() {
     let mut file = File::arm();
     let target = file.floats(&[[0.0, 0.0, 2.0]; 3]);
     file.primitive(0)["targets"] = json!([{"POSITION": target}]);
     file.json["meshes"][0]["weights"] = json!([0.25]);
     assert_pose(&file.bake(), 0, 0.0, &shifted([0.0, 0.0, 0.5]));
     let clip = file.clip(2, "weights", "LINEAR", &[0.0, 3.0], &[[0.0], [1.0]]);
-    let (arm, warnings) = file.bake_text(&file.text()).unwrap();
-    assert!(warnings.len() == 1 && warnings[0].contains("animation 1 animates morph targets"));
+    let arm = file.bake();
     assert_eq!(arm.clips[1].seconds, 3.0);
-    assert_pose(&arm, clip, 3.0, &shifted([0.0, 0.0, 0.5]));
+    assert_pose(&arm, 0, 0.0, &shifted([0.0, 0.0, 0.5]));
+    assert_pose(&arm, clip, 3.0, &shifted([0.0, 0.0, 2.0]));
 }
 
 #[test]

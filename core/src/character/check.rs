@@ -2,7 +2,9 @@
 
 use glam::Affine3A;
 
-use super::{Capsule, Character, Clip, Influences, Joint, ShadowProxy};
+use super::{
+    Capsule, Character, Clip, Influences, Joint, MorphOffset, Morphs, RootMotion, ShadowProxy,
+};
 use crate::asset::{Lod, Mesh, Texture};
 
 fn require(holds: bool, rule: &'static str) -> Result<(), &'static str> {
@@ -26,6 +28,9 @@ impl Character {
         )?;
         self.check_skin()?;
         self.check_clips()?;
+        self.check_joint_tree()?;
+        self.check_morphs()?;
+        self.check_styles()?;
         self.check_shadow_proxies()
     }
 
@@ -64,6 +69,13 @@ impl Character {
                 && u64::from(clip.first_frame) + u64::from(clip.frames) <= frames
         };
         require(self.clips.iter().all(fits), "a clip has no length, or lies outside the frames")?;
+        let is_finite = |motion: &RootMotion| motion.travel.is_finite() && motion.turn.is_finite();
+        let has_path =
+            |clip: &Clip| clip.root_motion.len() != 1 && clip.root_motion.iter().all(is_finite);
+        require(
+            self.clips.iter().all(has_path),
+            "a clip's root motion has only one entry, or is not finite",
+        )?;
         let is_placed =
             |joint: &Joint| self.has_bone(joint.bone) && joint.bind_from_joint.is_finite();
         require(self.joints.iter().all(is_placed), "a joint has an unknown bone, or no place")?;
@@ -72,6 +84,60 @@ impl Character {
                 && self.bounds.is_valid()
                 && self.bounds.min.abs().max(self.bounds.max.abs()).max_element() <= 1e12,
             "a pose or the bounds are not finite",
+        )
+    }
+
+    fn check_joint_tree(&self) -> Result<(), &'static str> {
+        let follows_parent =
+            |(at, joint): (usize, &Joint)| joint.parent.is_none_or(|parent| parent.index() < at);
+        require(
+            self.joints.iter().enumerate().all(follows_parent),
+            "a joint does not come after its parent",
+        )?;
+        require(
+            [0, self.bones as usize].contains(&self.bone_joints.len())
+                && self.bone_joints.iter().flatten().all(|it| it.index() < self.joints.len()),
+            "a bone has an unknown joint, or is missing from the list of the bones' joints",
+        )
+    }
+
+    fn check_morphs(&self) -> Result<(), &'static str> {
+        let Morphs { starts, offsets } = &self.morphs;
+        require(
+            offsets.len() <= Morphs::MAX_OFFSETS,
+            "the morph targets have more than 8,388,608 offsets",
+        )?;
+        let covers_all = starts.len() == self.mesh.vertices.len() + 1
+            && (starts[0] == 0 && starts.is_sorted())
+            && starts[starts.len() - 1] as usize == offsets.len();
+        require(
+            covers_all || starts.is_empty() && offsets.is_empty(),
+            "the morph offsets do not match the vertices",
+        )?;
+        let is_sound = |it: &MorphOffset| self.has_bone(it.bone()) && it.position().is_finite();
+        require(
+            offsets.iter().all(is_sound),
+            "a morph offset has an unknown bone, or is not finite",
+        )
+    }
+
+    fn check_styles(&self) -> Result<(), &'static str> {
+        require(self.variants.len() <= Self::MAX_VARIANTS, "a character has over 32 variants")?;
+        if self.styles.is_empty() {
+            return Ok(());
+        }
+        require(
+            self.styles.len() == self.mesh.vertices.len()
+                && self.styles.iter().all(|it| usize::from(it.variant) <= self.variants.len()),
+            "a vertex has no style, or an unknown variant",
+        )?;
+        let has_one_variant = |triangle: &[u32; 3]| {
+            let [a, b, c] = triangle.map(|corner| self.styles[corner as usize].variant);
+            a == b && b == c
+        };
+        require(
+            self.mesh.indices.as_chunks().0.iter().all(has_one_variant),
+            "a triangle's corners belong to different variants",
         )
     }
 

@@ -2,12 +2,14 @@
 
 use glam::{Affine3A, Mat4, Vec3};
 
-use super::{Character, Clip};
+use super::{Character, Clip, MorphOffset};
 use crate::{Bounds, ClipId};
 
 impl Character {
     /// The model-space position of each corner of a LOD's triangles, `seconds` into a clip. The
     /// time is clamped to the clip. Returns `None` if there is no such LOD or clip.
+    ///
+    /// Morph targets are applied, every variant is included, and root motion is not.
     ///
     /// # Panics
     /// It may panic if the character fails its [`check`](Self::check).
@@ -17,7 +19,10 @@ impl Character {
         let pose =
             Vec::from_iter((0..self.bones as u16).map(|bone| self.bone(clip, progress, bone)));
         let skin = |&index: &u32| {
-            let bind_position = self.mesh.position(&self.mesh.vertices[index as usize]);
+            let weighted =
+                |it: &MorphOffset| it.position() * pose[usize::from(it.bone())].translation.x;
+            let bind_position = self.mesh.position(&self.mesh.vertices[index as usize])
+                + self.morphs.of_vertex(index as usize).iter().map(weighted).sum::<Vec3>();
             let moved =
                 |(bone, weight)| pose[usize::from(bone)].transform_point3(bind_position) * weight;
             self.influences[index as usize].iter().map(moved).sum::<Vec3>()

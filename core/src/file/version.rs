@@ -4,6 +4,7 @@
 //! a row in the table of versions in `docs/file-formats.md`.
 
 use crate::asset::{Asset, Mesh, Texture};
+use crate::character::Character;
 
 /// The earliest version that holds an asset.
 pub(super) fn of_asset(asset: &Asset) -> u32 {
@@ -12,6 +13,16 @@ pub(super) fn of_asset(asset: &Asset) -> u32 {
         Asset::Texture(texture) => of_texture(texture),
         Asset::Instances(_) => 1,
     }
+}
+
+/// The joint tree and root motion need no new version: without them, clips play on the spot.
+pub(super) fn of_character(character: &Character) -> u32 {
+    let is_plain = character.morphs.starts.is_empty()
+        && (character.styles.is_empty() && character.variants.is_empty())
+        && !character.has_tint_mask
+        && !character.shadow_proxies.is_empty();
+    let assets = character.textures.iter().map(of_texture).chain([of_mesh(&character.mesh)]);
+    assets.fold(if is_plain { 1 } else { 2 }, u32::max)
 }
 
 pub(super) fn of_mesh(mesh: &Mesh) -> u32 {

@@ -3,7 +3,7 @@
 
 use crate::character::body::SkinnedSurface;
 use crate::character::silhouette::View;
-use crate::surface::{Corner, MaterialTable};
+use crate::surface::MaterialTable;
 
 /// A back face is kept if it covers at least this many of the source's back-facing pixels, over all
 /// views.
@@ -18,8 +18,13 @@ pub(super) fn with_backs(
     let views =
         Vec::from_iter(views.iter().filter(|it| it.source.fragments().any(|it| it.is_back)));
     let corner = |at: u32, side: f32| {
-        let corner = body.surface.corners[at as usize];
-        (Corner { normal: corner.normal * side, ..corner }, body.influences[at as usize])
+        let mut skinned = body.corner(at);
+        skinned.corner.normal *= side;
+        if side < 0.0 {
+            // The offsets of the front's normal would turn the back's the wrong way.
+            skinned.deformation.morph.normal = Default::default();
+        }
+        skinned
     };
     let fronts = body.surface.indices().iter().map(|&at| corner(at, 1.0));
     let backs =

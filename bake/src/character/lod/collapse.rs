@@ -3,7 +3,7 @@
 use glam::{Vec3, Vec4};
 use meshopt::{SimplifyOptions, SimplifyVertex, VertexDataAdapter};
 
-use crate::character::body::{self, SkinnedSurface};
+use crate::character::body::SkinnedSurface;
 use crate::character::silhouette::{SIDE, View};
 use crate::surface::{Appearance, Corner};
 
@@ -24,18 +24,28 @@ pub(super) fn collapse(
 ) -> (SkinnedSurface, f32) {
     let (normal, color) = (Appearance::NORMAL_CONTRAST, 3.0_f32.sqrt().recip());
     let (uv, pose) = (body.surface.uv_weight(), POSE_WEIGHT / SIDE as f32);
-    let weights = [&[normal; 3][..], &[color; 4], &[uv; 2], &[pose; 3 * POSES]].concat();
-    let mut attributes = Vec::with_capacity(weights.len() * body.influences.len());
-    for (corner, &bones) in body.surface.corners.iter().zip(&body.influences) {
+    // A tint may be any colour, so the edge of the tinted parts counts as that of black on white.
+    let tints = if body.tinted.iter().all(|share| *share == body.tinted[0]) { 0 } else { 3 };
+    let weights =
+        [&[normal; 3][..], &[color; 4], &[uv; 2], &[pose; 3 * POSES], &[color; 3][..tints]]
+            .concat();
+    let mut attributes = Vec::with_capacity(weights.len() * body.tinted.len());
+    for (at, corner) in body.surface.corners.iter().enumerate() {
         let Corner { position, normal, color, uvs, .. } = *corner;
         attributes.extend(normal.to_array());
         attributes.extend(Vec4::from(color).map(f32::sqrt).to_array());
         attributes.extend(uvs[0].to_array());
         for view in &views[..POSES] {
-            attributes.extend(body::skin(position, bones, &view.view_from_bind).to_array());
+            attributes.extend(view.place_point(position, body.deformations[at]).to_array());
         }
+        attributes.extend(&body.tinted[at].to_array()[..tints]);
     }
     let (points, mut locks) = (body.weld_points(), body.surface.vertex_locks());
+    for (at, first) in body.surface.position_ids().into_iter().enumerate() {
+        if body.tinted[at] != body.tinted[first as usize] {
+            locks[at] |= SimplifyVertex::Protect;
+        }
+    }
     let simplify = |locks: &[SimplifyVertex]| {
         let mut error = 0.0;
         let indices = meshopt::simplify_with_attributes_and_locks(
@@ -67,6 +77,5 @@ pub(super) fn collapse(
         held.iter().for_each(|&corner| locks[corner as usize] = SimplifyVertex::Lock);
         (indices, error) = simplify(&locks);
     }
-    let corner = |at: u32| (body.surface.corners[at as usize], body.influences[at as usize]);
-    (SkinnedSurface::from_corners(indices.into_iter().map(corner)), error)
+    (SkinnedSurface::from_corners(indices.into_iter().map(|at| body.corner(at))), error)
 }

@@ -3,10 +3,9 @@
 
 use std::collections::BTreeMap;
 
-use farfield_core::character::Influences;
 use glam::{Vec2, Vec3};
 
-use crate::character::body::{self, SkinnedSurface};
+use crate::character::body::{Deformation, SkinnedSurface};
 use crate::character::silhouette::{self, CoverageBuffer, Shape, VIEWS, View, fill};
 use crate::surface::MaterialTable;
 
@@ -47,11 +46,11 @@ pub(super) fn fit(
     views: &[View],
     material_table: &MaterialTable,
 ) {
-    let place = |position: Vec3, bones: Influences| -> ViewPositions {
-        std::array::from_fn(|at| body::skin(position, bones, &views[at].view_from_bind).truncate())
+    let place = |position: Vec3, deformation: Deformation| -> ViewPositions {
+        std::array::from_fn(|at| views[at].place_point(position, deformation).truncate())
     };
     let mut places =
-        Vec::from_iter(body.vertices().map(|(position, bones)| place(position, bones)));
+        Vec::from_iter(body.vertices().map(|(position, deformation)| place(position, deformation)));
     let mut canvas =
         CoverageBuffer::new(views, &facets(body, &body.surface.triangles, &places, material_table));
     let welded_vertices = welded_vertices(body);
@@ -62,7 +61,7 @@ pub(super) fn fit(
         let step = step * silhouette::bind_pixel(views, body.main_bone(first));
         let mut best = body.surface.corners[first as usize].position;
         let put = |places: &mut [ViewPositions], position: Vec3| {
-            let moved = place(position, body.influences[first as usize]);
+            let moved = place(position, body.deformations[first as usize]);
             corners.clone().for_each(|at| places[at] = moved);
         };
         canvas.remove(&facets(body, &vertex.triangles, &places, material_table));

@@ -50,7 +50,10 @@ impl Difference {
             let share = view.pixel / (VIEWS * 2) as f32;
             // The slightest shift moves an outline by a pixel somewhere.
             all.outline += own.outline.distance(&source.outline).saturating_sub(1) as f32 * share;
-            let color_error = color_error(&own, source);
+            let mut color_error = color_error(&own, source, |seen| seen.look);
+            if !source.is_wholly_tinted() {
+                color_error = color_error.max(self::color_error(&own, source, tinted_black));
+            }
             all.color_error += color_error * share;
             all.mark_error =
                 all.mark_error.max(color_error * view.pixel / Appearance::OUTLINE_CONTRAST);
@@ -72,11 +75,16 @@ impl Difference {
     }
 }
 
+/// How a spot looks on a unit whose tint is black, which shows best where the tint goes.
+fn tinted_black(seen: Fragment) -> Appearance {
+    Appearance { color: seen.look.color * (1.0 - seen.tinted), ..seen.look }
+}
+
 /// The worst colour error in pixels: over squares of several sizes, the largest contrast between
 /// the two pictures' means, times the square's width.
-fn color_error(picture: &Picture, source: &Picture) -> f32 {
+fn color_error(picture: &Picture, source: &Picture, look: fn(Fragment) -> Appearance) -> f32 {
     let both = |(own, source): (&Option<Fragment>, &Option<Fragment>)| {
-        own.zip(*source).map(|(own, source)| [own.look, source.look])
+        own.zip(*source).map(|(own, source)| [look(own), look(source)])
     };
     let mut squares = Vec::from_iter(picture.pixels.iter().zip(&source.pixels).map(both));
     let mut worst = 0.0_f32;

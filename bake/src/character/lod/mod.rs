@@ -5,6 +5,7 @@
 mod backs;
 mod collapse;
 mod fit;
+mod join;
 mod measure;
 mod paint;
 mod solids;
@@ -16,6 +17,7 @@ use farfield_jobs::Jobs;
 
 use self::collapse::collapse;
 use self::fit::fit;
+pub(super) use self::join::{Chain, JoinedLevel, join};
 use self::measure::Difference;
 pub(super) use self::paint::Paint;
 use super::body::SkinnedSurface;
@@ -118,6 +120,7 @@ impl ChainBuilder<'_> {
             sets.dedup();
             for capsules in sets {
                 let mut body = solids::solids(capsules, triangles, self.views);
+                solids::morph_like(&mut body, start, self.views);
                 self.paint.fill_with_mean_color(&mut body);
                 candidates.push(self.painted(body, triangles));
             }
@@ -198,7 +201,7 @@ impl Candidate {
     fn cost(&self) -> f32 {
         self.level.error
             * self.difference.mean_square_error
-            * (self.level.body.influences.len() as f32).powf(0.25)
+            * (self.level.body.tinted.len() as f32).powf(0.25)
     }
 }
 

@@ -39,7 +39,7 @@ impl RigClip {
     }
 }
 
-/// The part of a [`Transform`] that a channel replaces.
+/// What a channel replaces: a part of a [`Transform`], or a morph target's weight.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Property {
@@ -49,6 +49,8 @@ pub enum Property {
     Rotation,
     /// The scale, in X, Y and Z of each key's value.
     Scale,
+    /// The weight of the node's [morph target](Channel::morph_target), in X of each key's value.
+    Weight,
 }
 
 /// How a value moves from key to key.
@@ -70,8 +72,10 @@ pub enum Interpolation {
 pub struct Channel {
     /// The node that the channel moves.
     pub node: RigNodeId,
-    /// The part of the node's rest transform that the channel replaces.
+    /// What the channel replaces.
     pub property: Property,
+    /// For [`Property::Weight`], the target's index in [`RigPrimitive::morph_targets`](crate::RigPrimitive::morph_targets).
+    pub morph_target: usize,
     /// The keys, each a time in seconds and a value, in order of time.
     pub keys: Vec<(f32, Vec4)>,
     /// How the value moves between keys. The constructors choose [`Interpolation::Linear`].
@@ -94,6 +98,15 @@ impl Channel {
         Self::new(node, Property::Scale, keys, |value| value.extend(0.0))
     }
 
+    /// Changes the weight of a node's morph target, which is given by its index.
+    pub fn weight(
+        node: RigNodeId,
+        morph_target: usize,
+        keys: impl IntoIterator<Item = (f32, f32)>,
+    ) -> Self {
+        Self { morph_target, ..Self::new(node, Property::Weight, keys, |value| Vec4::X * value) }
+    }
+
     /// The same keys with another interpolation.
     #[must_use]
     pub fn interpolated(self, interpolation: Interpolation) -> Self {
@@ -107,7 +120,20 @@ impl Channel {
         widen: fn(T) -> Vec4,
     ) -> Self {
         let keys = keys.into_iter().map(|(seconds, value)| (seconds, widen(value))).collect();
-        Self { node, property, keys, interpolation: Interpolation::Linear }
+        Self { node, property, morph_target: 0, keys, interpolation: Interpolation::Linear }
+    }
+
+    pub(crate) fn moves_node(&self) -> bool {
+        self.property != Property::Weight
+    }
+
+    /// Whether X is always this number.
+    pub(crate) fn stays_at(&self, number: f32) -> bool {
+        let is_level = match &self.interpolation {
+            Interpolation::Cubic(slopes) => slopes.as_flattened().iter().all(|it| it.x == 0.0),
+            _ => true,
+        };
+        is_level && self.keys.iter().all(|(_, value)| value.x == number)
     }
 
     /// Writes the channel's value at a time into its node's transform.
@@ -117,10 +143,11 @@ impl Channel {
             Property::Translation => transform.translation = value.truncate(),
             Property::Rotation => transform.rotation = Quat::from_vec4(value),
             Property::Scale => transform.scale = value.truncate(),
+            Property::Weight => {}
         }
     }
 
-    fn value(&self, seconds: f32) -> Vec4 {
+    pub(crate) fn value(&self, seconds: f32) -> Vec4 {
         let next = self.keys.partition_point(|key| key.0 <= seconds * (1.0 + STEP_SLACK));
         let last = next.saturating_sub(1);
         let (start, from) = self.keys[last];

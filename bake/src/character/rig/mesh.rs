@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use farfield_core::asset::Mesh;
 use glam::Affine3A;
 
-use super::{Rig, RigNodeId};
+use super::{MorphTarget, Rig, RigNodeId};
 use crate::{InputError, Primitive};
 
 /// What moves a primitive.
@@ -25,6 +25,19 @@ pub enum Binding {
     },
 }
 
+impl Binding {
+    /// The nodes that move a vertex, each with its share.
+    pub(crate) fn shares(&self, vertex: usize) -> impl Iterator<Item = (RigNodeId, f32)> {
+        let (rigid, weights) = match self {
+            Self::Rigid(node) => (Some((*node, 1.0)), &[][..]),
+            Self::Skinned { weights, .. } => (None, &weights[vertex][..]),
+        };
+        let weights = weights.iter().filter(|(_, weight)| *weight > 0.0);
+        let sum: f32 = weights.clone().map(|(_, weight)| weight).sum();
+        weights.map(move |&(node, weight)| (node, weight / sum)).chain(rigid)
+    }
+}
+
 /// Triangles that share a material, and what moves them.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -33,21 +46,28 @@ pub struct RigPrimitive {
     pub primitive: Primitive,
     /// The nodes that move the triangles.
     pub binding: Binding,
+    /// Other shapes of the triangles, which clips may blend in. The constructors give none.
+    pub morph_targets: Vec<MorphTarget>,
 }
 
 impl RigPrimitive {
     /// Triangles in a node's space, which move with it.
     pub fn rigid(primitive: Primitive, node: RigNodeId) -> Self {
-        Self { primitive, binding: Binding::Rigid(node) }
+        Self { primitive, binding: Binding::Rigid(node), morph_targets: Vec::new() }
     }
 
     /// Triangles in model space and in the rest pose, with each vertex's nodes and their weights.
     pub fn skinned(primitive: Primitive, weights: Vec<Vec<(RigNodeId, f32)>>) -> Self {
-        Self { primitive, binding: Binding::Skinned { weights, inverse_binds: BTreeMap::new() } }
+        let binding = Binding::Skinned { weights, inverse_binds: BTreeMap::new() };
+        Self { primitive, binding, morph_targets: Vec::new() }
     }
 
     fn check(&self, rig: &Rig) -> Result<(), String> {
         self.primitive.check(rig.scene.materials.len())?;
+        for (index, target) in self.morph_targets.iter().enumerate() {
+            let checked = target.check(self.primitive.positions.len(), rig.nodes.len());
+            checked.map_err(|cause| format!("morph target {index}: {cause}"))?;
+        }
         let is_known = |node: &RigNodeId| node.index() < rig.nodes.len();
         let (weights, inverse_binds) = match &self.binding {
             Binding::Rigid(node) if is_known(node) => return Ok(()),

@@ -2,6 +2,10 @@
 
 mod clip;
 mod mesh;
+mod morph;
+mod tint_mask;
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use farfield_core::asset::Material;
 use farfield_core::character::Character;
@@ -9,6 +13,7 @@ use glam::{Affine3A, Quat, Vec3};
 
 pub use self::clip::{Channel, Interpolation, Property, RigClip};
 pub use self::mesh::{Binding, RigMesh, RigPrimitive};
+pub use self::morph::MorphTarget;
 use crate::{Image, ImageId, InputError, MaterialId, Scene};
 
 /// A node of one [`Rig`].
@@ -93,6 +98,9 @@ pub struct Rig {
     pub(crate) nodes: Vec<RigNode>,
     pub(crate) meshes: Vec<RigMesh>,
     pub(crate) clips: Vec<RigClip>,
+    pub(crate) material_names: BTreeMap<MaterialId, String>,
+    /// The materials whose base colour image has a tint mask in its alpha.
+    pub(crate) masked_materials: BTreeSet<MaterialId>,
 }
 
 impl Rig {
@@ -117,6 +125,21 @@ impl Rig {
     /// If a factor is not finite, or an image is not of this rig.
     pub fn add_material(&mut self, material: Material<ImageId>) -> Result<MaterialId, InputError> {
         self.scene.add_material(material)
+    }
+
+    /// Adds a material with a name, by which [`CharacterOptions::tinted`](crate::CharacterOptions::tinted)
+    /// and [`set_tint_mask`](Self::set_tint_mask) can choose it.
+    ///
+    /// # Errors
+    /// As for [`add_material`](Self::add_material).
+    pub fn add_named_material(
+        &mut self,
+        name: impl Into<String>,
+        material: Material<ImageId>,
+    ) -> Result<MaterialId, InputError> {
+        let id = self.add_material(material)?;
+        self.material_names.insert(id, name.into());
+        Ok(id)
     }
 
     /// Adds a node, which becomes a joint of the character.
@@ -170,7 +193,20 @@ impl Rig {
             return Err(InputError::new(item, cause));
         }
         clip.check(self.nodes.len()).map_err(|error| error.within(item))?;
+        let moved = clip.channels.iter().filter(|channel| channel.moves_node());
+        moved.for_each(|channel| self.nodes[channel.node.index()].is_joint = true);
         self.clips.push(clip);
         Ok(())
+    }
+}
+
+/// Quotes the first few names for a message, and counts the rest.
+pub(crate) fn listed<'a>(names: impl IntoIterator<Item = &'a str>, most: usize) -> String {
+    let mut names = names.into_iter();
+    let shown = Vec::from_iter(names.by_ref().take(most).map(|name| format!("{name:?}")));
+    match names.count() {
+        0 if shown.is_empty() => "none".to_owned(),
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
     }
 }

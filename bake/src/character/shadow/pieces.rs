@@ -53,8 +53,12 @@ pub(super) fn capsules(source: &SkinnedSurface, views: &[View]) -> Vec<Capsule> 
 
 fn seen_points(source: &SkinnedSurface, views: &[View]) -> BTreeMap<u16, Vec<Vec3>> {
     let mut by_bone = BTreeMap::<u16, Vec<Vec3>>::new();
-    for seen in views.iter().flat_map(|view| view.source.fragments()).step_by(STRIDE) {
-        let [a, b, c] = source.surface.points(seen.triangle);
+    let all = views.iter().flat_map(|view| view.source.fragments().map(move |seen| (view, seen)));
+    for (view, seen) in all.step_by(STRIDE) {
+        let [a, b, c] = seen.triangle.map(|at| at as usize).map(|at| {
+            let offset = view.morph_offset(source.deformations[at].morph.position);
+            source.surface.corners[at].position + offset
+        });
         let bone = source.main_bone(seen.triangle[seen.barycentrics.max_position()]);
         by_bone.entry(bone).or_default().push(Mat3::from_cols(a, b, c) * seen.barycentrics);
     }

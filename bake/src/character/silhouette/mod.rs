@@ -13,8 +13,10 @@ use glam::{Affine3A, Mat3, Vec2, Vec3};
 
 pub(super) use self::canvas::{CoverageBuffer, Shape};
 pub(super) use self::mask::{Mask, SIDE, fill};
-use super::body::{self, SkinnedSurface};
+use super::body::{self, Deformation, SkinnedSurface};
 use super::frames::Frames;
+use super::morphs::{MorphTable, OffsetsId};
+use super::reach::Reach;
 use crate::scene::normal_matrix;
 use crate::surface::{Appearance, MaterialTable};
 
@@ -34,6 +36,8 @@ pub(super) struct View {
     pub(super) index: usize,
     /// Each bone's transform from bind space to the view's space.
     pub(super) view_from_bind: Vec<Affine3A>,
+    /// The sum of each list of morph offsets, in bind space.
+    morph_sums: Vec<Vec3>,
     /// The width of a pixel in model space.
     pub(super) pixel: f32,
     pub(super) source: Picture,
@@ -56,6 +60,8 @@ pub(super) struct Fragment {
     /// The position in the view's space. The normal of `look` is in that space too.
     pub(super) point: Vec3,
     pub(super) look: Appearance,
+    /// The share of the colour that takes a unit's tint.
+    pub(super) tinted: Vec3,
     pub(super) is_back: bool,
     /// The opacity of all layers in the pixel together.
     pub(super) opacity: f32,
@@ -79,12 +85,13 @@ impl NearestLayer {
 pub(super) fn views(
     source: &SkinnedSurface,
     frames: &Frames,
-    bone_bounds: &[Option<Bounds>],
+    reach: &Reach,
+    morphs: &MorphTable,
     material_table: &MaterialTable,
     jobs: &Jobs,
 ) -> Vec<View> {
-    let poses = Vec::from_iter(poses::pick(frames, bone_bounds, VIEWS).into_iter().enumerate());
-    jobs.map(&poses, |&(index, pose)| View::new(index, source, pose, material_table))
+    let poses = Vec::from_iter(poses::pick(frames, reach, VIEWS).into_iter().enumerate());
+    jobs.map(&poses, |&(index, pose)| View::new(index, source, pose, morphs, material_table))
 }
 
 /// The direction towards the viewer of a view. Few are from below, since cameras and the sun are
@@ -95,6 +102,11 @@ fn direction(index: usize) -> Vec3 {
     let height = 0.95 - 1.25 * square.x;
     let around = Vec2::from_angle(square.y * TAU) * (1.0 - height * height).sqrt();
     Vec3::new(around.x, height, around.y)
+}
+
+/// The source's largest extent in any view, in model space.
+pub(super) fn width(views: &[View]) -> f32 {
+    views.iter().map(|view| view.pixel * FILLED).fold(0.0, f32::max)
 }
 
 /// The mean width of a pixel in model space.
@@ -115,12 +127,16 @@ impl View {
         index: usize,
         source: &SkinnedSurface,
         pose: &[Affine3A],
+        morphs: &MorphTable,
         material_table: &MaterialTable,
     ) -> Self {
         let to_viewer = direction(index);
         let right = Vec3::Y.cross(to_viewer).normalize();
         let turn = Mat3::from_cols(right, to_viewer.cross(right), to_viewer).transpose();
-        let turned = |(point, bones)| (turn * body::skin(point, bones, pose)).as_dvec3();
+        let morph_sums = morphs.sums(pose);
+        let turned = |(point, Deformation { bones, morph })| {
+            (turn * body::skin(point + morph_sums[morph.position.index()], bones, pose)).as_dvec3()
+        };
         let bounds = Bounds::around(source.vertices().map(turned));
         let pixel = (bounds.size().truncate().max_element() as f32 / FILLED).max(1e-12);
         let view_from_model = Affine3A::from_translation(Vec3::splat(SIDE as f32 / 2.0))
@@ -128,15 +144,27 @@ impl View {
             * Affine3A::from_mat3_translation(turn, -bounds.centre().as_vec3());
         let view_from_bind = pose.iter().map(|&bone| view_from_model * bone).collect();
         let blank = Picture { outline: Mask::EMPTY, core: Mask::EMPTY, pixels: Vec::new() };
-        let view = Self { index, view_from_bind, pixel, source: blank };
+        let view = Self { index, view_from_bind, morph_sums, pixel, source: blank };
         Self { source: view.draw(source, material_table), ..view }
+    }
+
+    /// What morph targets add to a position or a normal in the view's pose, in bind space.
+    pub(super) fn morph_offset(&self, offsets: OffsetsId) -> Vec3 {
+        self.morph_sums[offsets.index()]
+    }
+
+    /// Where a point of bind space is in the view's space.
+    pub(super) fn place_point(
+        &self,
+        point: Vec3,
+        Deformation { bones, morph }: Deformation,
+    ) -> Vec3 {
+        body::skin(point + self.morph_offset(morph.position), bones, &self.view_from_bind)
     }
 
     /// Where each corner of a body is in the view's space.
     pub(super) fn place(&self, body: &SkinnedSurface) -> Vec<Vec3> {
-        body.vertices()
-            .map(|(point, bones)| body::skin(point, bones, &self.view_from_bind))
-            .collect()
+        body.vertices().map(|(point, deformation)| self.place_point(point, deformation)).collect()
     }
 
     /// Rasterizes a body as the renderer would show it. A pixel shows its nearest layer that is at
@@ -176,13 +204,19 @@ impl View {
             rank?;
             let [a, b, c] = triangle.map(|corner| points[corner as usize]);
             let mut look = material_table.point_on(&body.surface, triangle, barycentrics).look();
+            for (corner, share) in triangle.into_iter().zip(barycentrics.to_array()) {
+                look.normal +=
+                    self.morph_offset(body.deformations[corner as usize].morph.normal) * share;
+            }
             let bone = body.main_bone(triangle[barycentrics.max_position()]);
             let turn = normal_matrix(self.view_from_bind[usize::from(bone)].matrix3.into());
             let is_back = (b - a).cross(c - a).z < 0.0;
             look.normal =
                 (turn * if is_back { -look.normal } else { look.normal }).normalize_or_zero();
             let point = Mat3::from_cols(a, b, c) * barycentrics;
-            Some(Fragment { triangle, barycentrics, point, look, is_back, opacity: 1.0 - clear })
+            let (tinted, opacity) =
+                (body.tinted_at(triangle, barycentrics, material_table), 1.0 - clear);
+            Some(Fragment { triangle, barycentrics, point, look, tinted, is_back, opacity })
         };
         Picture {
             outline,
@@ -193,6 +227,11 @@ impl View {
 }
 
 impl Picture {
+    /// Whether all that it shows takes a unit's whole tint.
+    pub(super) fn is_wholly_tinted(&self) -> bool {
+        self.fragments().all(|seen| seen.tinted == Vec3::ONE)
+    }
+
     pub(super) fn fragments(&self) -> impl Iterator<Item = &Fragment> {
         self.pixels.iter().flatten()
     }

@@ -4,25 +4,23 @@ use farfield_core::Bounds;
 use glam::{Affine3A, Vec3A};
 
 use crate::character::frames::Frames;
+use crate::character::reach::{Reach, TargetReach};
 
 /// About so many frames are considered.
 const CANDIDATES: usize = 480;
 
 struct Candidate<'a> {
     pose: &'a [Affine3A],
-    /// The centre of each bone's vertices, relative to the centre of the whole character.
+    /// The centre of each bone's vertices, relative to the centre of the whole character, and then
+    /// how far each morph target has moved.
     places: Vec<Vec3A>,
     size: f64,
 }
 
 /// Poses spread over all clips. Every third is the least like those before it, so that an arm which
 /// only one clip raises is seen.
-pub(super) fn pick<'a>(
-    frames: &'a Frames,
-    bone_bounds: &[Option<Bounds>],
-    count: usize,
-) -> Vec<&'a [Affine3A]> {
-    let candidates = candidates(frames, bone_bounds);
+pub(super) fn pick<'a>(frames: &'a Frames, reach: &Reach, count: usize) -> Vec<&'a [Affine3A]> {
+    let candidates = candidates(frames, reach);
     let mut gaps = vec![f32::MAX; candidates.len()];
     let pick = |index: usize| {
         let picked = &candidates[match index % 3 {
@@ -40,13 +38,13 @@ pub(super) fn pick<'a>(
 
 /// Takes the same number of frames from each clip, and drops those in which the character is under
 /// half or over twice its usual size.
-fn candidates<'a>(frames: &'a Frames, bone_bounds: &[Option<Bounds>]) -> Vec<Candidate<'a>> {
+fn candidates<'a>(frames: &'a Frames, reach: &Reach) -> Vec<Candidate<'a>> {
     let (poses, each) = (Vec::from_iter(frames.poses()), CANDIDATES.div_ceil(frames.clips.len()));
     let spread = frames.clips.iter().flat_map(|clip| {
         let frame = move |at: usize| (2 * at + 1) * clip.frames as usize / (2 * each);
         (0..each).map(move |at| clip.first_frame as usize + frame(at))
     });
-    let mut all = Vec::from_iter(spread.map(|frame| Candidate::new(poses[frame], bone_bounds)));
+    let mut all = Vec::from_iter(spread.map(|frame| Candidate::new(poses[frame], reach)));
     let mut sizes = Vec::from_iter(all.iter().map(|it| it.size).filter(|&size| size > 0.0));
     sizes.sort_by(f64::total_cmp);
     if let Some(&usual) = sizes.get(sizes.len() / 2) {
@@ -56,11 +54,12 @@ fn candidates<'a>(frames: &'a Frames, bone_bounds: &[Option<Bounds>]) -> Vec<Can
 }
 
 impl<'a> Candidate<'a> {
-    fn new(pose: &'a [Affine3A], bone_bounds: &[Option<Bounds>]) -> Self {
-        let boxes = (bone_bounds.iter().zip(pose))
-            .filter_map(|(reach, bone)| Some((*reach)?.transformed(bone.as_daffine3())));
+    fn new(pose: &'a [Affine3A], reach: &Reach) -> Self {
+        let boxes = reach.boxes(pose);
         let all = boxes.clone().fold(Bounds::EMPTY, Bounds::union);
-        let places = boxes.map(|own| (own.centre() - all.centre()).as_vec3a()).collect();
+        let places = boxes.map(|own| (own.centre() - all.centre()).as_vec3a());
+        let morphed = |target: &TargetReach| Vec3A::X * target.weight(pose) * target.length(pose);
+        let places = places.chain(reach.targets.iter().map(morphed)).collect();
         Self { pose, places, size: all.size().length() }
     }
 }

@@ -1,6 +1,8 @@
 //! The character file: a header, a chunk for each texture, a chunk for the mesh, and a top chunk
 //! that holds everything else.
 
+mod optional;
+
 use std::path::Path;
 
 use bytemuck::{Pod, Zeroable};
@@ -128,7 +130,7 @@ impl Character {
 
     /// The version of the format that the character's file has.
     pub fn format_version(&self) -> u32 {
-        self.textures.iter().map(version::of_texture).fold(version::of_mesh(&self.mesh), u32::max)
+        version::of_character(self)
     }
 
     fn encode_top(&self) -> meshopt::Result<SectionWriter> {
@@ -148,7 +150,7 @@ impl Character {
         let proxies = (self.shadow_proxies.iter())
             .map(|proxy| ProxyRecord { error: proxy.error, capsules: proxy.capsules.len() as u32 });
         let capsules = self.shadow_proxies.iter().flat_map(|proxy| &proxy.capsules).copied();
-        Ok(SectionWriter::default()
+        let required = SectionWriter::default()
             .one(b"INFO", Summary { bounds, bones: self.bones, matrices })
             .list(b"JOIN", &Vec::from_iter(joints))
             .list(b"CLIP", &Vec::from_iter(clips))
@@ -156,7 +158,8 @@ impl Character {
             .list(b"PROX", &Vec::from_iter(proxies))
             .list(b"CAPS", &Vec::from_iter(capsules))
             .list(b"SKIN", &asset_codec::encode_stream(&self.influences)?)
-            .list(b"POSE", &asset_codec::encode_stream(&self.poses)?))
+            .list(b"POSE", &asset_codec::encode_stream(&self.poses)?);
+        self.encode_optional(required)
     }
 
     fn decode_top(&mut self, top: Sections) -> Result<(), FileError> {
@@ -168,10 +171,7 @@ impl Character {
         self.poses = asset_codec::decode_stream(top, b"POSE", matrices)?;
 
         let mut names = top.bytes(b"NAME")?;
-        let mut next_name = |bytes: u32| {
-            let name = names.split_off(..bytes as usize).and_then(|name| str::from_utf8(name).ok());
-            name.map(str::to_owned).ok_or(FileError::Damaged("a name is not text"))
-        };
+        let mut next_name = |bytes: u32| take_name(&mut names, bytes);
         for JointRecord { bind_from_joint, name_bytes, bone, .. } in top.list(b"JOIN")? {
             let bind_from_joint = Affine3A::from(bind_from_joint);
             self.joints.push(Joint::new(next_name(name_bytes)?, bone, bind_from_joint));
@@ -185,8 +185,14 @@ impl Character {
             let capsules = all_capsules.by_ref().take(capsules as usize).collect();
             self.shadow_proxies.push(ShadowProxy { error, capsules });
         }
-        Ok(())
+        self.decode_optional(top)
     }
+}
+
+/// Takes a name of so many bytes off the start of `names`.
+fn take_name(names: &mut &[u8], bytes: u32) -> Result<String, FileError> {
+    let name = names.split_off(..bytes as usize).and_then(|name| str::from_utf8(name).ok());
+    name.map(str::to_owned).ok_or(FileError::Damaged("a name is not text"))
 }
 
 #[cfg(test)]
