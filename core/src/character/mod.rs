@@ -17,7 +17,6 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Mat4, Vec3, Vec4};
 
 pub use self::morph::{MorphOffset, Morphs};
-pub(crate) use self::pose::blend;
 pub use self::root_motion::RootMotion;
 use crate::asset::{Mesh, Texture};
 use crate::{Bounds, ClipId, JointId};

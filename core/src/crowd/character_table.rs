@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use super::playback::Playback;
-use super::{CharacterId, Crowd, CrowdError, Play};
-use crate::character::Character;
+use super::track::{Cue, Partner};
+use super::{CharacterId, CrowdError, Play};
+use crate::ClipId;
+use crate::character::{Character, Clip};
 
 /// A point in a clip at which an event is reported.
 #[derive(Clone, Copy, Debug)]
@@ -21,41 +23,76 @@ pub(super) struct CharacterEntry {
     /// The event markers of each clip.
     pub(super) markers: Vec<Vec<Marker>>,
     pub(super) unit_count: usize,
+    /// The length of each clip's root path.
+    pub(super) root_distances: Vec<f32>,
+    /// For each bone, whether it holds a morph target's weight.
+    pub(super) weight_bones: Vec<bool>,
 }
 
 impl CharacterEntry {
-    pub(super) fn playback(&self, play: &Play) -> Result<Playback, CrowdError> {
-        let clip = self.character.clips.get(play.clip.index());
-        let clip = clip.ok_or(CrowdError::UnknownClip(play.clip))?;
+    pub(super) fn cue(&self, play: &Play) -> Result<Cue, CrowdError> {
+        let (other, share) = play.blend.unzip();
+        for clip in [play.clip].into_iter().chain(other) {
+            self.character.clips.get(clip.index()).ok_or(CrowdError::UnknownClip(clip))?;
+        }
         if ![play.speed, play.skip_seconds, play.fade_seconds].iter().all(|it| it.is_finite()) {
             return Err(CrowdError::OutOfRange("a clip's speed, skip and fade must be finite"));
+        } else if share.is_some_and(|share| !(0.0..=1.0).contains(&share)) {
+            return Err(CrowdError::OutOfRange("a blend's share must be from 0 to 1"));
         }
-        Ok(Playback::new(play, clip.seconds))
+        let partner = play.blend.map(|(clip, share)| Partner::new(clip, share)).unwrap_or_default();
+        let playback = Playback::new(play, self.cycle_seconds(play.clip, partner));
+        Ok(Cue { playback, partner, fade_seconds: play.fade_seconds, in_step: play.is_in_step })
+    }
+
+    /// The time that one play of a clip and its partner takes at a speed of one.
+    pub(super) fn cycle_seconds(&self, clip: ClipId, partner: Partner) -> f32 {
+        let [own, other] = [clip, partner.clip().unwrap_or(clip)]
+            .map(|clip| self.character.clips[clip.index()].seconds);
+        own + (other - own) * partner.share()
     }
 }
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct CharacterTable {
     pub(super) slots: Vec<Option<CharacterEntry>>,
-    added: u32,
+    /// The number of characters that have ever been added.
+    pub(super) added: u32,
 }
 
 impl CharacterTable {
     pub(super) fn add(&mut self, character: Arc<Character>) -> Result<CharacterId, CrowdError> {
         character.check().map_err(CrowdError::BadCharacter)?;
         let slot = self.slots.iter().position(Option::is_none).unwrap_or(self.slots.len());
+        let slot = slot.try_into().map_err(|_| CrowdError::TooManyCharacters)?;
+        let id = CharacterId { slot, generation: self.added.wrapping_add(1) };
+        self.insert(id, character)?;
+        self.added = id.generation;
+        Ok(id)
+    }
+
+    /// Puts a character that has passed its check into a free slot.
+    pub(super) fn insert(
+        &mut self,
+        id: CharacterId,
+        character: Arc<Character>,
+    ) -> Result<&mut CharacterEntry, CrowdError> {
         let others = self.slots.iter().flatten().map(|entry| entry.character.poses.len());
-        if slot == Crowd::MAX_CHARACTERS
-            || others.sum::<usize>() + character.poses.len() > Character::MAX_MATRICES
-        {
+        if others.sum::<usize>() + character.poses.len() > Character::MAX_MATRICES {
             return Err(CrowdError::TooManyCharacters);
         }
-        self.added = self.added.wrapping_add(1);
-        let id = CharacterId { slot: slot as u8, generation: self.added };
-        let markers = vec![Vec::new(); character.clips.len()];
+        let mut weight_bones = vec![false; character.bones as usize];
+        character.morphs.offsets.iter().for_each(|it| weight_bones[usize::from(it.bone())] = true);
+        let (slot, clips) = (usize::from(id.slot), &character.clips);
         self.slots.resize(self.slots.len().max(slot + 1), None);
-        self.slots[slot] = Some(CharacterEntry { id, character, markers, unit_count: 0 });
-        Ok(id)
+        Ok(self.slots[slot].insert(CharacterEntry {
+            id,
+            markers: vec![Vec::new(); clips.len()],
+            unit_count: 0,
+            root_distances: clips.iter().map(Clip::root_distance).collect(),
+            weight_bones,
+            character,
+        }))
     }
 
     pub(super) fn find(&self, id: CharacterId) -> Result<&CharacterEntry, CrowdError> {

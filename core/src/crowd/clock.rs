@@ -6,16 +6,17 @@ use std::time::Duration;
 use super::Crowd;
 use super::edit::{GROUP, set_slots};
 use super::playback::TICKS_PER_SECOND;
+use super::side::TrackKind;
 
 /// A unit stores only 32 bits of its start time. Once in this many ticks, about 15 hours, the start
 /// times that are older than this are moved forward, so that no unit's age ever wraps.
 const REBASE_PERIOD: u64 = 1 << 29;
 
 /// The clock stops here, after about 136 years.
-const END: Duration = Duration::from_secs(1 << 32);
+pub(super) const END: Duration = Duration::from_secs(1 << 32);
 
-fn ticks(time: Duration) -> u64 {
-    (time.as_micros() as u64) / (1_000_000 / TICKS_PER_SECOND)
+pub(super) fn ticks(time: Duration) -> u64 {
+    (time.min(END).as_micros() as u64) / (1_000_000 / TICKS_PER_SECOND)
 }
 
 impl Crowd {
@@ -32,10 +33,15 @@ impl Crowd {
         self.collect_events(after);
         if before / REBASE_PERIOD != after / REBASE_PERIOD {
             for (slot, unit) in self.units.iter_mut().enumerate() {
-                let age = unit.age(before) + (after - before);
-                if unit.is_alive() && age > REBASE_PERIOD {
-                    unit.rebase((age - REBASE_PERIOD / 2) & !0xffff);
-                    self.dirty[slot / GROUP].changed |= 1 << (slot % GROUP);
+                let side = &mut self.sides[slot / GROUP];
+                for kind in TrackKind::ALL {
+                    let Some(mut track) = side.track(unit, slot, kind) else { continue };
+                    let age = track.age(before) + (after - before);
+                    if age > REBASE_PERIOD {
+                        track.rebase((age - REBASE_PERIOD / 2) & !0xffff);
+                        side.set_track(unit, slot, kind, track);
+                        self.dirty[slot / GROUP].changed |= 1 << (slot % GROUP);
+                    }
                 }
             }
         }

@@ -1,12 +1,16 @@
 //! Changes units, one at a time or in parallel, and records each change in a dirty bit.
 
 use std::ops::Deref;
+use std::time::Duration;
 
 use farfield_jobs::Jobs;
-use glam::{Quat, Vec3};
+use glam::{DVec3, Quat, Vec3};
 
-use super::character_table::CharacterTable;
-use super::{Crowd, CrowdError, Play, Unit, UnitId};
+use super::character_table::{CharacterEntry, CharacterTable};
+use super::packed::split_position;
+use super::side::{SidePages, TrackKind};
+use super::track::Track;
+use super::{Crowd, Unit, UnitId};
 
 /// The number of units that share one [`DirtyBits`].
 pub(super) const GROUP: usize = 64;
@@ -17,13 +21,30 @@ const BATCH: usize = 16 * GROUP;
 /// The dirty flags of a group of units, with one bit for each unit.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct DirtyBits {
-    /// The units that have changed since the last upload.
+    /// The units that have changed since any [`Reader`] last asked.
     pub(super) changed: u64,
+    /// For each reader, the units that changed before that, and of which it has not been told.
+    pub(super) untold: [u64; 2],
     /// The units that have been given an interpolated move since the step began.
     pub(super) interpolating: u64,
-    /// The units that have started a clip, or been spawned or removed, since the clock last
-    /// advanced.
-    pub(super) restarted: u64,
+    /// For each kind of track, the units in which it has been changed, or that have been spawned or
+    /// removed, since the clock last advanced.
+    pub(super) restarted: [u64; 2],
+}
+
+/// Who takes the changes: the renderer's copy of the crowd, or the log behind the game's cursors.
+#[derive(Clone, Copy)]
+pub(super) enum Reader {
+    Mirror,
+    Log,
+}
+
+impl DirtyBits {
+    pub(super) fn take_changed(&mut self, reader: Reader) -> u64 {
+        let changed = std::mem::take(&mut self.changed);
+        self.untold = self.untold.map(|bits| bits | changed);
+        std::mem::take(&mut self.untold[reader as usize])
+    }
 }
 
 /// The slots whose bits are set in a group's word.
@@ -50,9 +71,10 @@ impl Drop for WriteBackOnDrop<'_> {
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Context<'a> {
+pub(super) struct Context<'a> {
     character_table: &'a CharacterTable,
-    now: u64,
+    pub(super) time: Duration,
+    pub(super) now: u64,
     is_stepping: bool,
 }
 
@@ -62,10 +84,11 @@ struct Context<'a> {
 /// transform is not finite is not drawn.
 #[derive(Debug)]
 pub struct UnitMut<'a> {
-    id: UnitId,
-    unit: &'a mut Unit,
-    dirty: &'a mut DirtyBits,
-    context: Context<'a>,
+    pub(super) id: UnitId,
+    pub(super) unit: &'a mut Unit,
+    pub(super) dirty: &'a mut DirtyBits,
+    pub(super) side: &'a mut SidePages,
+    pub(super) context: Context<'a>,
 }
 
 impl Deref for UnitMut<'_> {
@@ -76,7 +99,7 @@ impl Deref for UnitMut<'_> {
     }
 }
 
-impl UnitMut<'_> {
+impl<'a> UnitMut<'a> {
     /// The unit's handle.
     #[inline]
     pub fn id(&self) -> UnitId {
@@ -88,20 +111,42 @@ impl UnitMut<'_> {
     /// length.
     #[inline]
     pub fn move_to(&mut self, position: Vec3, rotation: Quat) {
-        if self.context.is_stepping && self.attachment().is_none() {
-            self.dirty.interpolating |= self.bit();
-            self.changed().interpolate_to(position, rotation);
-        } else {
-            self.teleport(position, rotation);
-        }
+        self.move_to_split((position, [0; 3]), rotation);
+    }
+
+    /// Like [`move_to`](Self::move_to), for a unit that may be kilometres from the crowd's origin.
+    /// Add its moves to its [`precise_position`](Unit::precise_position).
+    #[inline]
+    pub fn move_to_precise(&mut self, position: DVec3, rotation: Quat) {
+        self.move_to_split(split_position(position), rotation);
     }
 
     /// Moves the unit at once, with no interpolation.
     #[inline]
     pub fn teleport(&mut self, position: Vec3, rotation: Quat) {
+        self.teleport_split((position, [0; 3]), rotation);
+    }
+
+    /// Like [`teleport`](Self::teleport), for a unit that may be kilometres from the crowd's origin.
+    #[inline]
+    pub fn teleport_precise(&mut self, position: DVec3, rotation: Quat) {
+        self.teleport_split(split_position(position), rotation);
+    }
+
+    #[inline]
+    fn move_to_split(&mut self, (position, remainder): (Vec3, [u8; 3]), rotation: Quat) {
+        if self.context.is_stepping && self.attachment().is_none() {
+            self.dirty.interpolating |= self.bit();
+            self.changed().interpolate_to(position, remainder, rotation);
+        } else {
+            self.teleport_split((position, remainder), rotation);
+        }
+    }
+
+    #[inline]
+    fn teleport_split(&mut self, (position, remainder): (Vec3, [u8; 3]), rotation: Quat) {
         let unit = self.changed();
-        unit.position = position;
-        unit.set_rotation(rotation);
+        unit.place(position, remainder, rotation);
         unit.stop_interpolating();
     }
 
@@ -111,7 +156,7 @@ impl UnitMut<'_> {
         self.changed().set_scale(scale);
     }
 
-    /// Sets the sRGB colour that multiplies the colours of the unit's materials.
+    /// Sets the unit's [tint](super::Spawn::tint).
     pub fn set_tint(&mut self, tint: [u8; 3]) {
         self.changed().tint = tint;
     }
@@ -121,25 +166,41 @@ impl UnitMut<'_> {
         self.changed().layers = layers;
     }
 
-    /// Starts a clip now. A unit blends two clips at most, so a fade that is under way ends.
-    ///
-    /// # Errors
-    /// If the unit's character has no such clip, or a number in `play` is not finite.
-    pub fn play(&mut self, play: Play) -> Result<(), CrowdError> {
-        let Context { character_table, now, .. } = self.context;
-        let playback = character_table.entry(self.character).playback(&play)?;
-        self.dirty.restarted |= self.bit();
-        self.changed().play(playback, play.fade_seconds, now);
-        Ok(())
+    /// Sets whether the unit casts shadows.
+    pub fn set_casts_shadow(&mut self, casts_shadow: bool) {
+        self.changed().set(Unit::SHADOWLESS, !casts_shadow);
+    }
+
+    /// The [variant meshes](super::Spawn::variants) that the unit shows.
+    pub fn variants(&self) -> u32 {
+        self.side.variants(self.unit, self.id.index())
+    }
+
+    /// Chooses the [variant meshes](super::Spawn::variants) that the unit shows.
+    pub fn set_variants(&mut self, variants: u32) {
+        self.changed();
+        self.side.set_variants(self.unit, self.id.index(), variants);
+    }
+
+    pub(super) fn entry(&self) -> &'a CharacterEntry {
+        self.context.character_table.entry(self.character)
+    }
+
+    pub(super) fn main_track(&self) -> Track {
+        self.side.main_track(self.unit, self.id.index())
+    }
+
+    pub(super) fn overlay(&self) -> Option<Track> {
+        self.side.track(self.unit, self.id.index(), TrackKind::Overlay)
     }
 
     #[inline]
-    fn bit(&self) -> u64 {
+    pub(super) fn bit(&self) -> u64 {
         1 << (self.id.index() % GROUP)
     }
 
     #[inline]
-    fn changed(&mut self) -> &mut Unit {
+    pub(super) fn changed(&mut self) -> &mut Unit {
         self.dirty.changed |= self.bit();
         self.unit
     }
@@ -151,11 +212,12 @@ impl Crowd {
         self.unit(id)?;
         let context = Context {
             character_table: &self.character_table,
+            time: self.time,
             now: self.now(),
             is_stepping: self.is_stepping(),
         };
         let (unit, dirty) = (&mut self.units[id.index()], &mut self.dirty[id.index() / GROUP]);
-        Some(UnitMut { id, unit, dirty, context })
+        Some(UnitMut { id, unit, dirty, side: &mut self.sides[id.index() / GROUP], context })
     }
 
     /// Calls `write` for every unit, in parallel. Use [`UnitId::index`] to look up the game's own
@@ -163,15 +225,18 @@ impl Crowd {
     pub fn write_all(&mut self, jobs: &Jobs, write: impl Fn(&mut UnitMut) + Sync) {
         let context = Context {
             character_table: &self.character_table,
+            time: self.time,
             now: self.now(),
             is_stepping: self.is_stepping(),
         };
         let generations = &self.generations;
-        let mut batches =
-            Vec::from_iter(self.units.chunks_mut(BATCH).zip(self.dirty.chunks_mut(BATCH / GROUP)));
-        jobs.with_min_batch(8).for_each_mut(&mut batches, |batch, (units, dirty)| {
-            let groups = units.chunks_mut(GROUP).zip(dirty.iter_mut());
-            for (first, (units, stored_dirty)) in (batch * BATCH..).step_by(GROUP).zip(groups) {
+        let groups = self.dirty.chunks_mut(BATCH / GROUP).zip(self.sides.chunks_mut(BATCH / GROUP));
+        let mut batches = Vec::from_iter(self.units.chunks_mut(BATCH).zip(groups));
+        jobs.with_min_batch(8).for_each_mut(&mut batches, |batch, (units, (dirty, sides))| {
+            let groups = units.chunks_mut(GROUP).zip(dirty.iter_mut().zip(sides.iter_mut()));
+            for (first, (units, (stored_dirty, side))) in
+                (batch * BATCH..).step_by(GROUP).zip(groups)
+            {
                 // A local copy of the dirty bits can stay in registers.
                 let mut dirty = WriteBackOnDrop { dirty: *stored_dirty, kept: stored_dirty };
                 for ((slot, unit), &generation) in
@@ -179,7 +244,7 @@ impl Crowd {
                 {
                     if unit.is_alive() {
                         let id = UnitId { slot, generation };
-                        write(&mut UnitMut { id, unit, dirty: &mut dirty.dirty, context });
+                        write(&mut UnitMut { id, unit, dirty: &mut dirty.dirty, side, context });
                     }
                 }
             }

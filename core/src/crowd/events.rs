@@ -1,4 +1,4 @@
-//! Clip events. Each unit is queued by the time of its next event, so the cost depends on the
+//! Clip events. Each track is queued by the time of its next event, so the cost depends on the
 //! number of events and not on the number of units.
 
 use std::cmp::Reverse;
@@ -7,7 +7,9 @@ use std::collections::BinaryHeap;
 use super::character_table::{CharacterEntry, Marker};
 use super::edit::set_slots;
 use super::playback::{Playback, WHOLE_CLIP};
-use super::{CharacterId, Crowd, CrowdError, Unit, UnitId};
+use super::side::TrackKind;
+use super::track::Track;
+use super::{CharacterId, Crowd, CrowdError, UnitId};
 use crate::ClipId;
 
 /// Reports that a unit has passed a marked time in a clip.
@@ -26,46 +28,52 @@ pub struct ClipEvent {
 pub(super) struct EventQueue {
     /// The next events, with the earliest first. An entry is stale unless `due` agrees with it.
     queue: BinaryHeap<Reverse<QueuedEvent>>,
-    /// The tick of each slot's next event.
-    due: Vec<Option<u64>>,
+    /// For each kind of track, the tick of each slot's next event.
+    due: [Vec<Option<u64>>; 2],
     passed: Vec<ClipEvent>,
     is_used: bool,
 }
 
-/// The tick of the next event of the unit in a slot. Entries sort by tick first.
+/// The tick of the next event in one track of the unit in a slot. Entries sort by tick first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct QueuedEvent {
     tick: u64,
     slot: u32,
+    kind: TrackKind,
 }
 
 /// A time at which a unit crosses a marker.
 struct Crossing {
-    /// The unit's age at that time, in ticks.
+    /// The track's age at that time, in ticks.
     age: u64,
     clip: ClipId,
     tag: u32,
 }
 
 impl EventQueue {
-    fn set(&mut self, slot: usize, tick: Option<u64>) {
-        self.due.resize(self.due.len().max(slot + 1), None);
-        if std::mem::replace(&mut self.due[slot], tick) != tick {
-            self.queue.extend(tick.map(|tick| Reverse(QueuedEvent { tick, slot: slot as u32 })));
+    fn set(&mut self, slot: usize, kind: TrackKind, tick: Option<u64>) {
+        let due = &mut self.due[kind as usize];
+        if due.get(slot).copied().flatten() == tick {
+            return;
         }
-        if self.queue.len() > 2 * self.due.len() {
-            let queued = |(slot, due): (u32, &Option<u64>)| {
-                Some(Reverse(QueuedEvent { tick: (*due)?, slot }))
-            };
+        due.resize(due.len().max(slot + 1), None);
+        due[slot] = tick;
+        self.queue.extend(tick.map(|tick| Reverse(QueuedEvent { tick, slot: slot as u32, kind })));
+        if self.queue.len() > 2 * (self.due[0].len() + self.due[1].len()) {
             self.queue.clear();
-            self.queue.extend((0..).zip(&self.due).filter_map(queued));
+            for kind in TrackKind::ALL {
+                self.queue.extend((0..).zip(&self.due[kind as usize]).filter_map(|(slot, due)| {
+                    Some(Reverse(QueuedEvent { tick: (*due)?, slot, kind }))
+                }));
+            }
         }
     }
 
     fn pop(&mut self, until: u64) -> Option<QueuedEvent> {
         while let Some(&Reverse(event)) = self.queue.peek().filter(|next| next.0.tick <= until) {
             self.queue.pop();
-            if self.due[event.slot as usize].take_if(|due| *due == event.tick).is_some() {
+            let due = &mut self.due[event.kind as usize][event.slot as usize];
+            if due.take_if(|due| *due == event.tick).is_some() {
                 return Some(event);
             }
         }
@@ -73,17 +81,16 @@ impl EventQueue {
     }
 }
 
-/// The next time that a unit crosses each of its markers, at an age of `from` or later. Loops that
+/// The next time that a track crosses each of its markers, at an age of `from` or later. Loops that
 /// end before the age `horizon` are skipped.
 fn marker_crossings(
-    unit: &Unit,
+    track: Track,
     entry: &CharacterEntry,
     from: u64,
     horizon: u64,
 ) -> impl Iterator<Item = Crossing> {
-    let end = unit.current.end().filter(|_| unit.current.returns());
-    let afterwards = end.map(|end| (unit.previous, from.max(end)));
-    [(unit.current, from)].into_iter().chain(afterwards).flat_map(
+    let afterwards = track.return_age().map(|end| (track.previous, from.max(end)));
+    [(track.current, from)].into_iter().chain(afterwards).filter(|it| !it.0.is_silent()).flat_map(
         move |(playback, from): (Playback, _)| {
             let from = playback.period().map_or(from, |it| from.max(horizon.saturating_sub(it)));
             entry.markers[playback.clip().index()].iter().filter_map(move |marker| {
@@ -116,10 +123,18 @@ impl Crowd {
         if let Some(entry) = &mut self.character_table.slots[usize::from(character.slot)] {
             entry.markers[clip.index()].push(Marker { place, tag });
         }
-        self.event_queue.is_used = true;
-        let now = self.now();
-        (0..self.units.len()).for_each(|slot| self.queue_next_event(slot, now + 1, 0));
+        self.requeue_events();
         Ok(())
+    }
+
+    /// Queues every track for its next event, after the markers have changed.
+    pub(super) fn requeue_events(&mut self) {
+        let mut markers = self.character_table.slots.iter().flatten().flat_map(|it| &it.markers);
+        self.event_queue.is_used = markers.any(|markers| !markers.is_empty());
+        let now = self.now();
+        for kind in TrackKind::ALL {
+            (0..self.units.len()).for_each(|slot| self.queue_next_event(slot, kind, now + 1, 0));
+        }
     }
 
     /// The events that were passed in the last [`advance`](Self::advance), in order of time. If a
@@ -136,30 +151,32 @@ impl Crowd {
         for group in 0..self.dirty.len() {
             let restarted = std::mem::take(&mut self.dirty[group].restarted);
             if self.event_queue.is_used {
-                set_slots(group, restarted).for_each(|slot| self.queue_next_event(slot, now, 0));
+                for (kind, bits) in TrackKind::ALL.into_iter().zip(restarted) {
+                    set_slots(group, bits).for_each(|it| self.queue_next_event(it, kind, now, 0));
+                }
             }
         }
-        while let Some(QueuedEvent { tick, slot }) = self.event_queue.pop(until) {
+        while let Some(QueuedEvent { tick, slot, kind }) = self.event_queue.pop(until) {
             let slot = slot as usize;
-            let (unit, id) = (&self.units[slot], self.id_of(slot));
-            let age = unit.age(now) + (tick - now);
-            let passed = marker_crossings(unit, self.character_table.entry(unit.character), age, 0)
+            let Some(track) = self.track(slot, kind) else { continue };
+            let (unit, age) = (self.id_of(slot), track.age(now) + (tick - now));
+            let entry = self.character_table.entry(self.units[slot].character);
+            let passed = marker_crossings(track, entry, age, 0)
                 .filter(|crossing| crossing.age == age)
-                .map(|Crossing { clip, tag, .. }| ClipEvent { unit: id, clip, tag });
+                .map(|Crossing { clip, tag, .. }| ClipEvent { unit, clip, tag });
             self.event_queue.passed.extend(passed);
-            self.queue_next_event(slot, tick + 1, until);
+            self.queue_next_event(slot, kind, tick + 1, until);
         }
     }
 
-    /// Queues a slot for its first event at or after the tick `from`.
-    fn queue_next_event(&mut self, slot: usize, from: u64, horizon: u64) {
-        let (unit, now) = (&self.units[slot], self.now());
-        let start = now - unit.age(now).min(now);
-        let next = unit.is_alive().then(|| {
-            let entry = self.character_table.entry(unit.character);
-            let ages = marker_crossings(unit, entry, from - start, horizon.saturating_sub(start));
+    /// Queues a track for its first event at or after the tick `from`.
+    fn queue_next_event(&mut self, slot: usize, kind: TrackKind, from: u64, horizon: u64) {
+        let next = self.track(slot, kind).and_then(|track| {
+            let (now, entry) = (self.now(), self.character_table.entry(self.units[slot].character));
+            let start = now - track.age(now).min(now);
+            let ages = marker_crossings(track, entry, from - start, horizon.saturating_sub(start));
             ages.map(|crossing| start.saturating_add(crossing.age)).min()
         });
-        self.event_queue.set(slot, next.flatten());
+        self.event_queue.set(slot, kind, next);
     }
 }

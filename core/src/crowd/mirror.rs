@@ -8,7 +8,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use glam::Vec3A;
 use half::f16;
 
-use super::edit::GROUP;
+use super::edit::{GROUP, Reader};
+use super::side::SidePages;
 use super::{Crowd, Unit, UnitId};
 use crate::Bounds;
 use crate::character::Character;
@@ -21,7 +22,15 @@ const COPY_RUN: usize = 256;
 
 /// Identifies the state of a crowd that a copy holds. The default stands for an empty copy.
 #[derive(Debug, Default)]
-pub struct Version(u64);
+pub struct Version(pub(super) u64);
+
+impl Version {
+    /// A version that has never been used.
+    pub(super) fn fresh() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
 
 /// A clone gets the default version, because no renderer has a copy of a cloned crowd.
 impl Clone for Version {
@@ -29,6 +38,34 @@ impl Clone for Version {
         Self::default()
     }
 }
+
+/// One of a crowd's arrays of 64-byte records, which are all indexed by the units' slots.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Table {
+    /// The units.
+    Units,
+    /// The rest of the units' main tracks, and their variants.
+    Details,
+    /// The units' overlays.
+    Overlays,
+}
+
+impl Table {
+    /// The tables, each at the index that is its number.
+    pub const ALL: [Self; 3] = [Self::Units, Self::Details, Self::Overlays];
+
+    /// A group's records in a side table, which are none if it has no page there.
+    fn page(self, side: &SidePages) -> &[[u32; 16]] {
+        match (self, &side.details.records, &side.overlays.records) {
+            (Self::Details, Some(page), _) => bytemuck::cast_slice(&page[..]),
+            (Self::Overlays, _, Some(page)) => bytemuck::cast_slice(&page[..]),
+            _ => &[],
+        }
+    }
+}
+
+/// The number of units in a group. A group's slots are consecutive.
+pub const GROUP_UNITS: usize = GROUP;
 
 /// The range of positions and scales of the units that have been copied. It only grows.
 #[derive(Debug)]
@@ -38,11 +75,18 @@ pub struct Extent {
     /// The largest scale of each character's units, as the bits of a half float. For positive
     /// values, the bits sort as the numbers do.
     scales: [u16; Crowd::MAX_CHARACTERS],
+    /// Whether any unit is attached to another.
+    pub has_attachments: bool,
 }
 
 impl Default for Extent {
     fn default() -> Self {
-        Self { min: Vec3A::INFINITY, max: Vec3A::NEG_INFINITY, scales: [0; _] }
+        Self {
+            min: Vec3A::INFINITY,
+            max: Vec3A::NEG_INFINITY,
+            scales: [0; _],
+            has_attachments: false,
+        }
     }
 }
 
@@ -51,11 +95,17 @@ impl Extent {
     pub fn include(&mut self, other: &Self) {
         (self.min, self.max) = (self.min.min(other.min), self.max.max(other.max));
         self.scales.iter_mut().zip(other.scales).for_each(|(own, other)| *own = other.max(*own));
+        self.has_attachments |= other.has_attachments;
+    }
+
+    /// The largest scale of the units of each character slot.
+    pub fn scales(&self) -> impl Iterator<Item = f32> {
+        self.scales.iter().map(|&scale| f16::from_bits(scale).to_f32())
     }
 
     /// Copies units into `bytes`, which must have the same size, and grows the extent to include
     /// them.
-    pub fn copy(&mut self, units: &[Unit], bytes: &mut [u8]) {
+    fn copy(&mut self, units: &[Unit], bytes: &mut [u8]) {
         // Copy in short runs, so that each run is still in the L1 cache when it is read again.
         for (units, bytes) in
             units.chunks(COPY_RUN).zip(bytes.chunks_mut(COPY_RUN * size_of::<Unit>()))
@@ -70,10 +120,9 @@ impl Extent {
         for unit in units {
             let (position, largest) =
                 (Vec3A::from(unit.position), &mut self.scales[usize::from(unit.character)]);
-            if unit.is_alive()
-                && unit.attachment().is_none()
-                && position.abs().cmplt(Vec3A::splat(1e9)).all()
-            {
+            if unit.attachment().is_some() {
+                self.has_attachments = true;
+            } else if unit.is_alive() && position.abs().cmplt(Vec3A::splat(1e9)).all() {
                 (min, max) = (min.min(position), max.max(position));
             }
             if unit.scale > *largest && unit.scale <= f16::MAX.to_bits() {
@@ -134,29 +183,54 @@ impl Mirror<'_> {
         self.0.lag()
     }
 
-    /// Replaces `ranges` with the slots in which a copy differs from the crowd, and marks the copy
-    /// as up to date. Returns true if the whole copy must be replaced.
-    pub fn take_changes(&mut self, copy: &mut Version, ranges: &mut Vec<Range<usize>>) -> bool {
+    /// The number of slots that a copy of a table needs.
+    pub fn len(&self, table: Table) -> usize {
+        let last = || self.0.sides.iter().rposition(|side| !table.page(side).is_empty());
+        match table {
+            Table::Units => self.0.units.len(),
+            _ => last().map_or(0, |group| (group + 1) * GROUP),
+        }
+    }
+
+    /// Copies a table's records into `bytes`, from the slot `first` on. Units are also added to
+    /// `extent`.
+    pub fn copy(&self, table: Table, first: usize, bytes: &mut [[u8; 64]], extent: &mut Extent) {
+        if table == Table::Units {
+            return extent.copy(&self.0.units[first..][..bytes.len()], bytes.as_flattened_mut());
+        }
+        for (slot, bytes) in (first..).zip(bytes) {
+            let record = table.page(&self.0.sides[slot / GROUP]).get(slot % GROUP);
+            *bytes = record.map_or([0; 64], |&record| bytemuck::cast(record));
+        }
+    }
+
+    /// Replaces each table's `ranges` with the slots in which a copy differs from the crowd, and
+    /// marks the copy as up to date. Returns true if the whole copy must be replaced.
+    pub fn take_changes(
+        &mut self,
+        copy: &mut Version,
+        ranges: &mut [Vec<Range<usize>>; 3],
+    ) -> bool {
         // Versions are never reused, so a copy of another crowd is replaced whole.
-        static NEXT: AtomicU64 = AtomicU64::new(1);
         let (is_ours, count) = (copy.0 != 0 && copy.0 == self.0.version.0, self.0.units.len());
-        copy.0 = NEXT.fetch_add(1, Ordering::Relaxed);
+        *copy = Version::fresh();
         self.0.version.0 = copy.0;
 
-        ranges.clear();
-        ranges.extend((!is_ours && count > 0).then_some(0..count));
-        for (group, dirty) in self.0.dirty.iter_mut().enumerate() {
-            let mut bits = std::mem::take(&mut dirty.changed);
-            while is_ours && bits != 0 {
-                let first = bits.trailing_zeros();
-                let start = group * GROUP + first as usize;
-                let end = start + (bits >> first).trailing_ones() as usize;
-                match ranges.last_mut() {
-                    Some(last) if start <= last.end + MAX_GAP => last.end = end,
-                    _ => ranges.push(start..end),
-                }
-                // The carry runs through the lowest run of ones, and clears it.
-                bits &= bits.wrapping_add(1 << first);
+        ranges.iter_mut().for_each(Vec::clear);
+        let [units, details, overlays] = ranges;
+        units.extend((!is_ours && count > 0).then_some(0..count));
+        for (group, (dirty, side)) in self.0.dirty.iter_mut().zip(&mut self.0.sides).enumerate() {
+            let changed = dirty.take_changed(Reader::Mirror);
+            if is_ours {
+                add_ranges(units, group, changed);
+            } else {
+                side.details.changed = if side.details.records.is_some() { !0 } else { 0 };
+                side.overlays.changed = if side.overlays.records.is_some() { !0 } else { 0 };
+            }
+            // A side record changes only together with its unit.
+            if changed != 0 || !is_ours {
+                add_ranges(details, group, std::mem::take(&mut side.details.changed));
+                add_ranges(overlays, group, std::mem::take(&mut side.overlays.changed));
             }
         }
         !is_ours
@@ -164,11 +238,11 @@ impl Mirror<'_> {
 
     /// A box around the units of an extent. Its sides are rounded, so that it seldom changes.
     pub fn bounds(&self, extent: &Extent) -> Bounds {
-        let reach = |(character, &scale): (Option<&Arc<Character>>, _)| {
+        let reach = |(character, scale): (Option<&Arc<Character>>, f32)| {
             let Bounds { min, max } = character?.bounds;
-            Some(min.abs().max(max.abs()).length() * f16::from_bits(scale).to_f64())
+            Some(min.abs().max(max.abs()).length() * f64::from(scale))
         };
-        let reach = self.characters().zip(&extent.scales).filter_map(reach).fold(1e-3, f64::max);
+        let reach = self.characters().zip(extent.scales()).filter_map(reach).fold(1e-3, f64::max);
         // The margin is twice the reach, to leave room for attached units.
         let (min, max) = (extent.min.as_dvec3() - 2.0 * reach, extent.max.as_dvec3() + 2.0 * reach);
         let grid = ((max - min) / 8.0).map(|side| side.log2().ceil().exp2());
@@ -177,5 +251,20 @@ impl Mirror<'_> {
             min: origin + (min / grid).floor() * grid,
             max: origin + (max / grid).ceil() * grid,
         }
+    }
+}
+
+/// Appends the slots whose bits are set in a group's word.
+fn add_ranges(ranges: &mut Vec<Range<usize>>, group: usize, mut bits: u64) {
+    while bits != 0 {
+        let first = bits.trailing_zeros();
+        let start = group * GROUP + first as usize;
+        let end = start + (bits >> first).trailing_ones() as usize;
+        match ranges.last_mut() {
+            Some(last) if start <= last.end + MAX_GAP => last.end = end,
+            _ => ranges.push(start..end),
+        }
+        // The carry runs through the lowest run of ones, and clears it.
+        bits &= bits.wrapping_add(1 << first);
     }
 }

@@ -27,6 +27,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod animate;
+mod changes;
 mod character_table;
 mod clock;
 mod edit;
@@ -34,8 +36,13 @@ mod error;
 mod events;
 #[doc(hidden)]
 pub mod mirror;
+mod packed;
 mod playback;
+mod playing;
 mod pose;
+mod saved;
+mod side;
+mod track;
 mod unit;
 
 use std::collections::BTreeSet;
@@ -45,8 +52,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytemuck::Zeroable;
+use changes::ChangeLog;
+pub use changes::{ChangeCursor, UnitChange};
 use character_table::CharacterTable;
-
 pub use edit::UnitMut;
 use edit::{DirtyBits, GROUP};
 pub use error::CrowdError;
@@ -54,8 +62,13 @@ pub use events::ClipEvent;
 use events::EventQueue;
 use glam::DVec3;
 pub use playback::{Play, Repeat};
+pub use playing::Playing;
+pub use saved::RestoreError;
+use side::{SidePages, TrackKind};
+use track::Track;
 pub use unit::{Spawn, Unit};
 
+use crate::JointId;
 use crate::camera::is_rotation;
 use crate::character::Character;
 
@@ -74,6 +87,16 @@ impl UnitId {
     pub const fn index(self) -> usize {
         self.slot as usize
     }
+
+    /// The handle as a number, for a saved game or a network message.
+    pub const fn to_bits(self) -> u64 {
+        (self.generation as u64) << 32 | self.slot as u64
+    }
+
+    /// The handle that [`to_bits`](Self::to_bits) made this number from.
+    pub const fn from_bits(bits: u64) -> Self {
+        Self { slot: bits as u32, generation: (bits >> 32) as u32 }
+    }
 }
 
 /// A handle to a character of one [`Crowd`].
@@ -81,6 +104,18 @@ impl UnitId {
 pub struct CharacterId {
     slot: u8,
     generation: u32,
+}
+
+impl CharacterId {
+    /// The handle as a number, for a saved game or a network message.
+    pub const fn to_bits(self) -> u64 {
+        (self.generation as u64) << 32 | self.slot as u64
+    }
+
+    /// The handle that [`to_bits`](Self::to_bits) made this number from.
+    pub const fn from_bits(bits: u64) -> Self {
+        Self { slot: bits as u8, generation: (bits >> 32) as u32 }
+    }
 }
 
 /// The slots of a unit and of its carrier. Attachments sort by carrier first.
@@ -93,21 +128,24 @@ struct Attachment {
 /// Units of any number of characters, and their clock.
 #[derive(Clone, Default)]
 pub struct Crowd {
-    /// The point that the units' positions are relative to. Keep units within a few kilometres of
-    /// it.
+    /// The point that the units' positions are relative to. A unit that is more than a kilometre or
+    /// two from it needs a [precise position](Unit::precise_position).
     pub origin: DVec3,
     character_table: CharacterTable,
     units: Vec<Unit>,
     /// For each slot, the count of `removals` when it was last freed.
     generations: Vec<u32>,
     removals: u32,
+    /// This and `sides` have an element for each group of units.
     dirty: Vec<DirtyBits>,
+    sides: Vec<SidePages>,
     free_slots: Vec<u32>,
     attachments: BTreeSet<Attachment>,
     time: Duration,
     step: Range<Duration>,
     event_queue: EventQueue,
     version: mirror::Version,
+    change_log: ChangeLog,
 }
 
 impl Crowd {
@@ -154,13 +192,20 @@ impl Crowd {
         Some(&self.character_table.find(id).ok()?.character)
     }
 
+    /// Every character, in the order in which they were added.
+    pub fn characters(&self) -> impl Iterator<Item = (CharacterId, &Arc<Character>)> {
+        let mut entries = Vec::from_iter(self.character_table.slots.iter().flatten());
+        entries.sort_by_key(|entry| entry.id.generation);
+        entries.into_iter().map(|entry| (entry.id, &entry.character))
+    }
+
     /// Adds a unit.
     ///
     /// # Errors
     /// If the crowd is full, a number is out of range, or the character, clip, carrier or joint
     /// does not exist.
     pub fn spawn(&mut self, spawn: Spawn) -> Result<UnitId, CrowdError> {
-        let playback = self.character_table.find(spawn.character)?.playback(&spawn.play)?;
+        let cue = self.character_table.find(spawn.character)?.cue(&spawn.play)?;
         self.check(&spawn)?;
         let slot = self.take_slot()?;
         self.attachments.extend(
@@ -168,7 +213,11 @@ impl Crowd {
                 .attachment
                 .map(|(carrier, _)| Attachment { carrier: carrier.slot, carried: slot as u32 }),
         );
-        self.replace(slot, Unit::new(&spawn, playback, self.now()));
+        let (mut unit, track) = (Unit::new(&spawn), Track::new(cue, self.now()));
+        let side = &mut self.sides[slot / GROUP];
+        side.set_track(&mut unit, slot, TrackKind::Main, track);
+        side.set_variants(&mut unit, slot, spawn.variants);
+        self.replace(slot, unit);
         self.character_table.entry_mut(spawn.character.slot).unit_count += 1;
         Ok(self.id_of(slot))
     }
@@ -197,6 +246,23 @@ impl Crowd {
         (unit.is_alive() && self.generations[id.index()] == id.generation).then_some(unit)
     }
 
+    /// A unit's character, or `None` if the unit has been removed.
+    pub fn character_of(&self, id: UnitId) -> Option<CharacterId> {
+        Some(self.character_table.entry(self.unit(id)?.character).id)
+    }
+
+    /// The carrier and the joint that a unit is [attached](Spawn::attachment) to, if it is.
+    pub fn attachment_of(&self, id: UnitId) -> Option<(UnitId, JointId)> {
+        let (carrier, joint) = self.unit(id)?.attachment()?;
+        Some((self.id_of(carrier as usize), joint))
+    }
+
+    /// The [variant meshes](Spawn::variants) that a unit shows, or `None` if it has been removed.
+    pub fn variants_of(&self, id: UnitId) -> Option<u32> {
+        let unit = self.unit(id)?;
+        Some(self.sides[id.index() / GROUP].variants(unit, id.index()))
+    }
+
     /// Every unit, in the order of their slots.
     pub fn units(&self) -> impl Iterator<Item = (UnitId, &Unit)> {
         let living = self.units.iter().enumerate().filter(|(_, unit)| unit.is_alive());
@@ -215,19 +281,30 @@ impl Crowd {
 
     fn check(&self, spawn: &Spawn) -> Result<(), CrowdError> {
         let require = |holds: bool, range| holds.then_some(()).ok_or(CrowdError::OutOfRange(range));
-        require(spawn.position.is_finite(), "a unit's position must be finite")?;
+        let position = spawn.precise_position.map_or(spawn.position, DVec3::as_vec3);
+        require(position.is_finite(), "a unit's position must be finite")?;
         require(is_rotation(spawn.rotation), "a unit's rotation must be of unit length")?;
         require(
             (1e-4..=65e3).contains(&spawn.scale),
             "a unit's scale must be from 0.0001 to 65,000",
         )?;
         let Some((carrier, joint)) = spawn.attachment else { return Ok(()) };
-        let carrier = self.unit(carrier).ok_or(CrowdError::UnknownUnit)?;
-        let joints = &self.character_table.entry(carrier.character).character.joints;
+        let character = self.unit(carrier).ok_or(CrowdError::UnknownUnit)?.character;
+        let joints = &self.character_table.entry(character).character.joints;
         joints.get(joint.index()).ok_or(CrowdError::UnknownJoint(joint))?;
-        let next = |unit: &&Unit| Some(&self.units[unit.attachment()?.0 as usize]);
-        let carriers = std::iter::successors(Some(carrier), next).count();
+        let carriers = self.depth_on(carrier.slot);
         require(carriers <= Self::MAX_CARRIERS, "attachments may be at most three deep")
+    }
+
+    /// The number of carriers above a unit that is attached to this one. It stops counting once
+    /// they are too many.
+    fn depth_on(&self, carrier: u32) -> usize {
+        let next = |&slot: &u32| Some(self.units[slot as usize].attachment()?.0);
+        std::iter::successors(Some(carrier), next).take(Self::MAX_CARRIERS + 1).count()
+    }
+
+    fn track(&self, slot: usize, kind: TrackKind) -> Option<Track> {
+        self.sides[slot / GROUP].track(&self.units[slot], slot, kind)
     }
 
     fn take_slot(&mut self) -> Result<usize, CrowdError> {
@@ -240,6 +317,7 @@ impl Crowd {
         self.units.push(Unit::zeroed());
         self.generations.push(0);
         self.dirty.resize(self.units.len().div_ceil(GROUP), DirtyBits::default());
+        self.sides.resize_with(self.dirty.len(), SidePages::default);
         Ok(self.units.len() - 1)
     }
 
@@ -247,7 +325,7 @@ impl Crowd {
         self.units[slot] = unit;
         let (dirty, bit) = (&mut self.dirty[slot / GROUP], 1 << (slot % GROUP));
         dirty.changed |= bit;
-        dirty.restarted |= bit;
+        dirty.restarted = dirty.restarted.map(|bits| bits | bit);
     }
 
     fn id_of(&self, slot: usize) -> UnitId {

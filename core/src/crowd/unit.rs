@@ -1,10 +1,12 @@
 //! One unit's record, which the GPU reads as it is.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Affine3A, Quat, Vec3, Vec4};
+use glam::{DAffine3, DVec3, Quat, Vec3, Vec4};
 use half::f16;
 
-use super::playback::{Playback, TICKS_PER_SECOND};
+use super::packed::{join_position, pack_rotation, split_position, unpack_rotation};
+use super::playback::Playback;
+use super::track::Track;
 use super::{CharacterId, Play, UnitId};
 use crate::{ClipId, JointId};
 
@@ -21,7 +23,8 @@ pub struct Spawn {
     /// The scale, in metres for each unit of model space, from 0.0001 to 65,000. It is stored to
     /// within 0.05%.
     pub scale: f32,
-    /// An sRGB colour that multiplies the materials' colours.
+    /// An sRGB colour that multiplies the materials' colours, where the character
+    /// [takes a tint](crate::character::Character::styles).
     pub tint: [u8; 3],
     /// One bit for each layer that the unit is in. A unit in no layer is not drawn.
     pub layers: u32,
@@ -31,6 +34,13 @@ pub struct Spawn {
     /// rotation and scale are then relative to that joint, and this unit is removed with its
     /// carrier.
     pub attachment: Option<(UnitId, JointId)>,
+    /// A position that replaces `position`, for a unit that is kilometres from the crowd's origin.
+    pub precise_position: Option<DVec3>,
+    /// One bit for each [variant mesh](crate::character::Character::variant_named) that the unit
+    /// shows. By default it shows all.
+    pub variants: u32,
+    /// Whether the unit casts shadows, as it does by default.
+    pub casts_shadow: bool,
 }
 
 impl Spawn {
@@ -45,24 +55,34 @@ impl Spawn {
             layers: 1,
             play: Play::looped(ClipId(0)),
             attachment: None,
+            precise_position: None,
+            variants: !0,
+            casts_shadow: true,
         }
+    }
+
+    /// Like [`new`](Self::new), with a [`precise_position`](Self::precise_position).
+    pub fn precise(character: CharacterId, position: DVec3) -> Self {
+        Self { precise_position: Some(position), ..Self::new(character, position.as_vec3()) }
     }
 }
 
-/// A unit's state. 64 bytes, in a private layout that `UnitRecord` in `farfield-vk` mirrors.
+/// A unit's state. 64 bytes, in a private layout that `UnitRecord` in `farfield-vk` mirrors, and that
+/// saved crowds hold.
 ///
 /// ```text
-/// position 12 │ character, flags, fade 4 │ rotation 8 │ offset to start 6, scale 2
-/// rotation to start 4 │ tint 4 │ layers 4 │ start 4 │ current clip 8 │ previous clip 8
+/// position 12 │ remainder 3, flags 1 │ rotation 6, fade 2 │ offset to start 6, scale 2
+/// rotation to start 4 │ tint 3, character 1 │ layers 4 │ start 4 │ current clip 8 │ previous clip 8
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C, align(64))]
 pub struct Unit {
     pub(super) position: Vec3,
-    pub(super) character: u8,
+    /// What `position` lacks of a precise position.
+    remainder: [u8; 3],
     flags: u8,
+    rotation: [i16; 3],
     fade_milliseconds: u16,
-    rotation: [i16; 4],
     /// The offset from the position to where the unit was when the step began, as half floats. For
     /// an attached unit, the first element is the joint instead.
     offset_to_start: [u16; 3],
@@ -71,17 +91,25 @@ pub struct Unit {
     /// z in 10 bits each. For an attached unit, this is the carrier's slot instead.
     rotation_to_start: u32,
     pub(super) tint: [u8; 3],
-    reserved: u8,
+    pub(super) character: u8,
     pub(super) layers: u32,
-    /// The low bits of the tick at which the current clip began.
+    /// This and the two playbacks are those of the unit's main [`Track`].
     start: u32,
-    pub(super) current: Playback,
-    pub(super) previous: Playback,
+    current: Playback,
+    previous: Playback,
 }
 
 impl Unit {
     const ALIVE: u8 = 1;
     const ATTACHED: u8 = 2;
+    const NEGATIVE_W: u8 = 4;
+    pub(super) const SHADOWLESS: u8 = 8;
+    /// The fade had ended at the main track's start time.
+    pub(super) const FADED_IN: u8 = 16;
+    /// This and the next two flags say which of the unit's [side records](super::side) count.
+    pub(super) const MIXED: u8 = 32;
+    pub(super) const OVERLAID: u8 = 64;
+    pub(super) const HIDES_VARIANTS: u8 = 128;
 
     /// The position that was last set, relative to the crowd's origin or to the joint that the unit
     /// is attached to.
@@ -89,9 +117,17 @@ impl Unit {
         self.position
     }
 
+    /// Like [`position`](Self::position), and a thousand times as precise along X and Z: to four
+    /// micrometres within 65 km of the crowd's origin.
+    #[inline]
+    pub fn precise_position(&self) -> DVec3 {
+        join_position(self.position, self.remainder)
+    }
+
     /// The rotation that was last set.
+    #[inline]
     pub fn rotation(&self) -> Quat {
-        Quat::from_vec4(Vec4::from(self.rotation.map(f32::from)).normalize_or(Vec4::W))
+        unpack_rotation(self.rotation, self.has(Self::NEGATIVE_W))
     }
 
     /// The unit's uniform scale.
@@ -109,49 +145,66 @@ impl Unit {
         self.layers
     }
 
-    /// The clip that the unit was last told to play.
-    pub fn clip(&self) -> ClipId {
-        self.current.clip()
+    /// Whether the unit casts shadows.
+    pub fn casts_shadow(&self) -> bool {
+        !self.has(Self::SHADOWLESS)
     }
 
-    pub(super) fn new(spawn: &Spawn, playback: Playback, now: u64) -> Self {
-        let mut unit = Self {
-            position: spawn.position,
-            character: spawn.character.slot,
-            flags: Self::ALIVE,
-            tint: spawn.tint,
-            layers: spawn.layers,
-            start: now as u32,
-            current: playback,
-            previous: playback.rewound(),
-            ..Self::zeroed()
-        };
-        unit.set_rotation(spawn.rotation);
+    /// The clip that the unit was last told to play. [`Crowd::playing`](super::Crowd::playing) says
+    /// what it plays now.
+    pub fn clip(&self) -> ClipId {
+        if self.previous.was_returned_from() { self.previous } else { self.current }.clip()
+    }
+
+    /// A unit with neither clips nor variants.
+    pub(super) fn new(spawn: &Spawn) -> Self {
+        let (position, remainder) =
+            spawn.precise_position.map_or((spawn.position, [0; 3]), split_position);
+        let Spawn { tint, layers, .. } = *spawn;
+        let (character, flags) = (spawn.character.slot, Self::ALIVE);
+        let mut unit = Self { character, flags, tint, layers, ..Self::zeroed() };
+        unit.place(position, remainder, spawn.rotation);
         unit.set_scale(spawn.scale);
+        unit.set(Self::SHADOWLESS, !spawn.casts_shadow);
         if let Some((carrier, joint)) = spawn.attachment {
-            unit.flags |= Self::ATTACHED;
-            (unit.rotation_to_start, unit.offset_to_start[0]) = (carrier.slot, joint.0 as u16);
+            unit.attach(carrier.slot, joint);
         }
         unit
     }
 
+    /// Whether any of these flags is set.
+    #[inline]
+    pub(super) fn has(&self, flags: u8) -> bool {
+        self.flags & flags != 0
+    }
+
+    #[inline]
+    pub(super) fn set(&mut self, flag: u8, is_on: bool) {
+        self.flags = self.flags & !flag | if is_on { flag } else { 0 };
+    }
+
     #[inline]
     pub(super) fn is_alive(&self) -> bool {
-        self.flags & Self::ALIVE != 0
+        self.has(Self::ALIVE)
+    }
+
+    pub(super) fn attach(&mut self, carrier: u32, joint: JointId) {
+        self.set(Self::ATTACHED, true);
+        (self.rotation_to_start, self.offset_to_start[0]) = (carrier, joint.0 as u16);
     }
 
     /// The carrier's slot and the joint, if the unit is attached.
     #[inline]
     pub(super) fn attachment(&self) -> Option<(u32, JointId)> {
-        (self.flags & Self::ATTACHED != 0)
+        self.has(Self::ATTACHED)
             .then(|| (self.rotation_to_start, JointId(self.offset_to_start[0].into())))
     }
 
     #[inline]
-    pub(super) fn set_rotation(&mut self, rotation: Quat) {
-        // Adding 1.5 × 2²³ leaves the nearest integer in the low bits, with no branch to saturate.
-        let biased = Vec4::from(rotation) * 32000.0 + 12_582_912.0;
-        self.rotation = biased.to_array().map(|x| x.to_bits() as i16);
+    pub(super) fn place(&mut self, position: Vec3, remainder: [u8; 3], rotation: Quat) {
+        (self.position, self.remainder) = (position, remainder);
+        self.rotation = pack_rotation(rotation);
+        self.set(Self::NEGATIVE_W, rotation.w < 0.0);
     }
 
     pub(super) fn set_scale(&mut self, scale: f32) {
@@ -160,9 +213,10 @@ impl Unit {
 
     /// Moves the unit, and remembers where it was when the step began. The unit must not be
     /// attached.
-    pub(super) fn interpolate_to(&mut self, position: Vec3, rotation: Quat) {
+    pub(super) fn interpolate_to(&mut self, position: Vec3, remainder: [u8; 3], rotation: Quat) {
         let (from, from_rotation) = self.interpolated(1.0);
-        let offset_to_start = (from - position).to_array().map(f16::from_f32);
+        let offset_to_start =
+            (from - join_position(position, remainder)).as_vec3().to_array().map(f16::from_f32);
         self.offset_to_start =
             offset_to_start.map(|way| if way.is_finite() { way.to_bits() } else { 0 });
         let rotation_to_start = rotation.conjugate() * from_rotation;
@@ -171,8 +225,7 @@ impl Unit {
             .as_ivec3()
             .to_array();
         self.rotation_to_start = (x & 0x3ff | (y & 0x3ff) << 10 | (z & 0x3ff) << 20) as u32;
-        self.position = position;
-        self.set_rotation(rotation);
+        self.place(position, remainder, rotation);
     }
 
     #[inline]
@@ -183,11 +236,11 @@ impl Unit {
     }
 
     /// The unit's position and rotation when the fraction `lag` of the step remains.
-    fn interpolated(&self, lag: f32) -> (Vec3, Quat) {
+    fn interpolated(&self, lag: f32) -> (DVec3, Quat) {
         if self.attachment().is_some()
             || (self.offset_to_start, self.rotation_to_start) == ([0; 3], 0)
         {
-            return (self.position, self.rotation());
+            return (self.precise_position(), self.rotation());
         }
         let offset_to_start =
             Vec3::from(self.offset_to_start.map(|way| f16::from_bits(way).to_f32()));
@@ -196,41 +249,28 @@ impl Unit {
                 / 511.0;
         let rotation_to_start = axis.extend((1.0 - axis.length_squared()).max(0.0).sqrt());
         let rotation_to_start = Quat::from_vec4(Vec4::W.lerp(rotation_to_start, lag).normalize());
-        (self.position + offset_to_start * lag, self.rotation() * rotation_to_start)
+        (
+            self.precise_position() + (offset_to_start * lag).as_dvec3(),
+            self.rotation() * rotation_to_start,
+        )
     }
 
     /// The transform from the unit's model space to the crowd's space, or to its joint's space if
     /// it is attached.
-    pub(super) fn transform(&self, lag: f32) -> Affine3A {
-        let (position, rotation) = self.interpolated(lag);
-        Affine3A::from_scale_rotation_translation(Vec3::splat(self.scale()), rotation, position)
+    pub(super) fn transform(&self, lag: f32) -> DAffine3 {
+        let ((position, rotation), scale) = (self.interpolated(lag), f64::from(self.scale()));
+        let rotation = rotation.as_dquat().normalize();
+        DAffine3::from_scale_rotation_translation(DVec3::splat(scale), rotation, position)
     }
 
-    /// The number of ticks since the current clip began.
-    pub(super) fn age(&self, now: u64) -> u64 {
-        (now as u32).wrapping_sub(self.start).into()
+    /// The unit's main track, without its mix.
+    pub(super) fn plain_track(&self) -> Track {
+        let Self { start, fade_milliseconds, current, previous, .. } = *self;
+        Track { start, fade_milliseconds, current, previous, ..Track::zeroed() }
     }
 
-    pub(super) fn play(&mut self, playback: Playback, fade_seconds: f32, now: u64) {
-        let age = self.age(now);
-        let is_over = self.current.end().is_some_and(|end| age >= end);
-        let skips_current = self.current.returns() && (is_over || playback.returns());
-        self.previous = if skips_current { self.previous } else { self.current }.rebased(age);
-        (self.current, self.start) = (playback, now as u32);
-        self.fade_milliseconds = (fade_seconds * 1e3).round() as u16;
-    }
-
-    /// Moves the unit's start time later, without changing its pose.
-    pub(super) fn rebase(&mut self, ticks: u64) {
-        (self.current, self.previous) = (self.current.rebased(ticks), self.previous.rebased(ticks));
-        self.start = self.start.wrapping_add(ticks as u32);
-    }
-
-    /// The blend weight of the current clip. The previous clip has the rest.
-    pub(super) fn weight(&self, age: u64) -> f32 {
-        let fade = u64::from(self.fade_milliseconds) * TICKS_PER_SECOND / 1000;
-        let ramp = |ticks: u64| if ticks >= fade { 1.0 } else { ticks as f32 / fade as f32 };
-        let end = self.current.end().filter(|_| self.current.returns());
-        ramp(age).min(1.0 - end.and_then(|end| age.checked_sub(end)).map_or(0.0, ramp))
+    pub(super) fn set_plain_track(&mut self, track: &Track) {
+        let Track { start, fade_milliseconds, current, previous, .. } = *track;
+        *self = Self { start, fade_milliseconds, current, previous, ..*self };
     }
 }

@@ -27,6 +27,9 @@ pub enum FileError {
     /// The writer was given something that the format cannot hold.
     #[error("cannot be stored: {0}")]
     Unwritable(&'static str),
+    /// The bytes do not start as a saved crowd does.
+    #[error("not a saved Farfield crowd; `Crowd::to_bytes` makes one")]
+    NotACrowd,
 }
 
 /// Returns [`FileError::Damaged`] with the message `otherwise`, unless the condition holds.

@@ -1,4 +1,4 @@
-//! The header that worlds and characters start with.
+//! The header that worlds, characters and saved crowds start with.
 
 use std::io;
 
@@ -12,6 +12,7 @@ use super::{FORMAT_VERSION, FileError, Source};
 pub(super) enum Kind {
     World,
     Character,
+    Crowd,
 }
 
 impl Kind {
@@ -19,6 +20,7 @@ impl Kind {
         match self {
             Self::World => *b"FFWORLD\0",
             Self::Character => *b"FFCHAR\0\0",
+            Self::Crowd => *b"FFCROWD\0",
         }
     }
 
@@ -26,6 +28,7 @@ impl Kind {
         match self {
             Self::World => FileError::NotAWorld,
             Self::Character => FileError::NotACharacter,
+            Self::Crowd => FileError::NotACrowd,
         }
     }
 }

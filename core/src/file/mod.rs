@@ -10,6 +10,7 @@ mod catalog;
 mod character;
 mod chunk;
 mod codes;
+pub(crate) mod crowd;
 #[cfg(test)]
 mod damage_tests;
 mod error;

@@ -1,6 +1,9 @@
-//! Crowds on the CPU: handles, playback, steps, events and change tracking.
+//! Crowds on the CPU: handles, playback, steps, events, saves and change tracking.
 
 mod events;
+mod mixing;
 mod playback;
+mod saving;
 mod slider;
+mod travel;
 mod units;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use farfield_core::asset::{Lod, Material, Part, Vertex};
 use farfield_core::character::*;
-use farfield_core::crowd::{CharacterId, Crowd, Play, Spawn, UnitId};
+use farfield_core::crowd::{CharacterId, Crowd, Play, Spawn, UnitId, UnitMut};
 use farfield_core::{Bounds, ClipId, JointId};
 use glam::{Affine3A, DVec3, Vec3};
 
@@ -45,15 +45,23 @@ pub(crate) struct Slider {
 
 impl Slider {
     pub(crate) fn playing(play: Play) -> Self {
+        Self::of(character(), play)
+    }
+
+    pub(crate) fn of(character: Character, play: Play) -> Self {
         let mut crowd = Crowd::new();
-        let character = crowd.add_character(character()).unwrap();
+        let character = crowd.add_character(character).unwrap();
         let mut spawn = Spawn::new(character, Vec3::ZERO);
         spawn.play = play;
         Self { unit: crowd.spawn(spawn).unwrap(), crowd, character }
     }
 
+    pub(crate) fn unit(&mut self) -> UnitMut<'_> {
+        self.crowd.unit_mut(self.unit).unwrap()
+    }
+
     pub(crate) fn play(&mut self, play: Play) {
-        self.crowd.unit_mut(self.unit).unwrap().play(play).unwrap();
+        self.unit().play(play).unwrap();
     }
 
     /// Where the joint is, some seconds later.

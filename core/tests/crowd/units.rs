@@ -1,11 +1,12 @@
 //! Handles, attachments, refusals, and what is uploaded.
 
-use farfield_core::crowd::mirror::{Mirror, Version};
-use farfield_core::crowd::{Crowd, CrowdError, Play, Spawn, Unit};
+use farfield_core::crowd::mirror::{Extent, Mirror, Table, Version};
+use farfield_core::crowd::{Crowd, CrowdError, Play, Spawn};
 use farfield_core::{ClipId, JointId};
 use farfield_jobs::Jobs;
 use glam::{DVec3, Quat, Vec3};
 
+use crate::mixing::reacher;
 use crate::slider::*;
 
 #[test]
@@ -72,16 +73,18 @@ fn bad_units_clips_and_characters_are_refused() {
 
 #[test]
 fn a_copy_that_takes_only_the_changes_stays_equal_under_random_edits() {
-    let Slider { mut crowd, character, unit } = Slider::playing(Play::looped(ALONG_X));
+    let Slider { mut crowd, character, unit } = Slider::of(reacher(), Play::looped(ClipId(0)));
     let (jobs, mut random, mut ids) = (Jobs::new(3), fastrand::Rng::with_seed(5), vec![unit]);
     ids.extend((0..20_000).map(|_| crowd.spawn(Spawn::new(character, Vec3::ZERO)).unwrap()));
-    let (mut copy, mut version, mut ranges) = (Vec::<Unit>::new(), Version::default(), Vec::new());
+    let (mut copies, mut version, mut ranges) = <([Vec<_>; 3], Version, _)>::default();
+    let play = Play::once(ClipId(1)).fading(9.0).blending(ClipId(0), 0.5);
     for round in 0..300 {
         let (id, every, now) = (ids[random.usize(..ids.len())], random.usize(1..200), crowd.time());
-        match random.u8(..7) {
+        match random.u8(..8) {
             0 => ids.push(crowd.spawn(Spawn::new(character, Vec3::Z)).unwrap()),
             1 => _ = crowd.remove(id),
-            2 => _ = crowd.unit_mut(id).map(|mut unit| unit.play(Play::once(ALONG_Y))),
+            2 => _ = crowd.unit_mut(id).map(|mut unit| unit.play(play)),
+            6 => _ = crowd.unit_mut(id).map(|mut unit| unit.play_over(JOINT, play)),
             3 => crowd.begin_step(now..now + std::time::Duration::from_secs(1)),
             4 => crowd.advance(std::time::Duration::from_secs(random.u64(..20_000))),
             5 => crowd = Crowd::clone(&crowd),
@@ -93,12 +96,16 @@ fn a_copy_that_takes_only_the_changes_stays_equal_under_random_edits() {
         }
         let mut mirror = Mirror(&mut crowd);
         mirror.take_changes(&mut version, &mut ranges);
-        copy.resize(mirror.units().len(), bytemuck::Zeroable::zeroed());
-        ranges
-            .iter()
-            .for_each(|range| copy[range.clone()].copy_from_slice(&mirror.units()[range.clone()]));
-        assert!(copy == mirror.units(), "round {round}");
+        for ((table, copy), ranges) in Table::ALL.into_iter().zip(&mut copies).zip(&ranges) {
+            let (mut whole, extent) = (vec![[0; 64]; mirror.len(table)], &mut Extent::default());
+            copy.resize(whole.len(), [0; 64]);
+            ranges
+                .iter()
+                .for_each(|it| mirror.copy(table, it.start, &mut copy[it.clone()], extent));
+            mirror.copy(table, 0, &mut whole, extent);
+            assert!(*copy == whole, "round {round}, {table:?}");
+        }
         mirror.take_changes(&mut version, &mut ranges);
-        assert_eq!(ranges, []);
+        assert!(ranges.iter().all(Vec::is_empty));
     }
 }

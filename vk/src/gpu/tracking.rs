@@ -36,8 +36,6 @@ impl Access {
         Flags::SHADER_READ,
         Layout::GENERAL,
     );
-    pub(crate) const COMPUTE_READ: Self =
-        Self::read(Stage::COMPUTE_SHADER, Flags::SHADER_READ, Layout::GENERAL);
     pub(crate) const COMPUTE_WRITE: Self = Self::write(
         Stage::COMPUTE_SHADER,
         union(Flags::SHADER_READ, Flags::SHADER_WRITE),

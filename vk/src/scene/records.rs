@@ -136,17 +136,18 @@ shared_with_shaders! {
     /// A `farfield_core::crowd::Unit`, which describes the fields. 64 bytes.
     struct UnitRecord {
         position: vec3,
-        /// Byte 0 is the character, byte 1 the flags, and bytes 2 and 3 the fade time in
-        /// milliseconds.
-        bits: uint,
-        rotation: uint[2],
+        /// What the position lacks in the low 24 bits, and the flags in the top byte.
+        remainder_flags: uint,
+        /// Three 16-bit numbers for the rotation, and then the fade time in milliseconds.
+        rotation_fade: uint[2],
         /// Four half floats: the offset to where the unit was when the step began, and then its
         /// scale. For an attached unit, the low 16 bits of the first word are the joint instead.
         offset_to_start_scale: uint[2],
         /// The rotation back to the unit's orientation when the step began. For an attached unit,
         /// this is the carrier's slot instead.
         rotation_to_start: uint,
-        tint: uint,
+        /// The sRGB tint in the low three bytes, and the character in the top byte.
+        tint_character: uint,
         layers: uint,
         /// The low bits of the tick at which the current clip began.
         start: uint,

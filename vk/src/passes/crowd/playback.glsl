@@ -6,12 +6,12 @@ layout(BY_NAME, scalar) readonly buffer Characters { CharacterRecord characters[
 POOL Clips { ClipRecord at[]; };
 POOL Joints { JointRecord at[]; };
 
-const uint ATTACHED = 2 << 8;
+const uint ATTACHED = 2 << 24, NEGATIVE_W = 4 << 24;
 const uint ENDS = 1 << 12, RETURNS = 1 << 13, BACKWARDS = 1 << 14;
 const uint TICKS_PER_MILLISECOND = 10;
 
 uint character_of(UnitRecord unit) {
-    return unit.bits & 0xff;
+    return unit.tint_character >> 24;
 }
 
 // The progress through a clip, as a 32-bit fraction.
@@ -39,7 +39,7 @@ float ramp(uint ticks, uint fade) {
 }
 
 Pose pose_of(UnitRecord unit, bool nearest) {
-    uint age = frame.crowd.now - unit.start, fade = (unit.bits >> 16) * TICKS_PER_MILLISECOND;
+    uint age = frame.crowd.now - unit.start, fade = (unit.rotation_fade[1] >> 16) * TICKS_PER_MILLISECOND;
     uint rate = unit.current[1], last = ~(unit.current[0] & 0xffff0000u) / max(rate, 1);
     bool is_over = (unit.current[0] & RETURNS) != 0 && rate != 0 && age > last;
     float shown = min(ramp(age, fade), is_over ? 1.0 - ramp(age - last - 1, fade) : 1.0);
@@ -52,9 +52,10 @@ Pose pose_of(UnitRecord unit, bool nearest) {
 // The transform from the unit's model space to the crowd's space, or to the joint's space if the
 // unit is attached to one.
 Rows local_transform(UnitRecord unit) {
-    vec4 q = vec4(unpackSnorm2x16(unit.rotation[0]), unpackSnorm2x16(unit.rotation[1]));
+    vec3 p = vec3(unpackSnorm2x16(unit.rotation_fade[0]), unpackSnorm2x16(unit.rotation_fade[1]).x) * (32767.0 / 32000.0);
+    vec4 q = vec4(2.0 * p, (1.0 - dot(p, p)) * ((unit.remainder_flags & NEGATIVE_W) != 0 ? -1.0 : 1.0));
     vec4 offset_scale = vec4(unpackHalf2x16(unit.offset_to_start_scale[0]), unpackHalf2x16(unit.offset_to_start_scale[1]));
-    bool is_free = (unit.bits & ATTACHED) == 0;
+    bool is_free = (unit.remainder_flags & ATTACHED) == 0;
     vec3 position = unit.position + (is_free ? offset_scale.xyz * frame.crowd.lag : vec3(0.0));
 
     vec3 axis = vec3(ivec3(is_free ? unit.rotation_to_start : 0) << ivec3(22, 12, 2) >> 22) / 511.0;
@@ -70,7 +71,7 @@ Rows local_transform(UnitRecord unit) {
 // origin, or of its outermost carrier's origin if that is lower.
 Rows world_from_unit(UnitRecord unit, out float feet) {
     Rows rows = local_transform(unit), outermost = rows;
-    while ((unit.bits & ATTACHED) != 0) {
+    while ((unit.remainder_flags & ATTACHED) != 0) {
         uint joint_index = unit.offset_to_start_scale[0] & 0xffff;
         unit = units[unit.rotation_to_start];
         JointRecord joint = Joints(characters[character_of(unit)].joints).at[joint_index];

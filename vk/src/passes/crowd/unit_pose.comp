@@ -101,5 +101,5 @@ void main() {
         vec4[3](rows[0], rows[1], rows[2]),
         uint[2](pose.frames.x, pose.frames.y),
         levels | pose.weight << 24,
-        unit.tint & 0xffffff | character << 24);
+        unit.tint_character);
 }

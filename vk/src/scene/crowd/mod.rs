@@ -3,14 +3,15 @@
 pub(crate) mod character;
 pub(crate) mod character_table;
 mod scatter;
-mod units;
+mod table;
+pub(crate) mod units;
 
 use std::sync::Arc;
 
 use character_table::CharacterTable;
 use farfield_core::Bounds;
 use farfield_core::crowd::Crowd;
-use farfield_core::crowd::mirror::{Mirror, SlotSnapshot};
+use farfield_core::crowd::mirror::{Mirror, SlotSnapshot, Table};
 use farfield_jobs::Jobs;
 use glam::DVec3;
 use units::Units;
@@ -65,9 +66,7 @@ impl GpuCrowd {
     pub(crate) fn send_units(&mut self, crowd: &mut Crowd, jobs: &Jobs) -> Result<u64> {
         (self.is_drawn, self.blended_parts) = (false, 0);
         (self.origin, self.bounds) = (crowd.origin, Bounds::EMPTY);
-        let mut mirror = Mirror(crowd);
-        self.units.make_room(mirror.units().len())?;
-        self.units.upload(&mut mirror, jobs)
+        self.units.upload(&mut Mirror(crowd), jobs)
     }
 
     /// Uploads the characters if they have changed, and returns the number of bytes sent.
@@ -120,6 +119,6 @@ impl GpuCrowd {
 impl Resources for GpuCrowd {
     fn find(&self, name: Name) -> Option<Resource<'_>> {
         let CharacterTable { records, capsules, bones, .. } = self.character_table.as_ref()?;
-        find_in(&[&self.units.buffer, &**records, &**capsules, &**bones], name)
+        find_in(&[self.units.buffer(Table::Units), &**records, &**capsules, &**bones], name)
     }
 }

@@ -49,15 +49,15 @@ impl ScatterPass {
         }
         let list = &mut self.list;
         let place = self.pipelines.compute(&list.device, shader!("place_units.comp"), &[])?;
-        // Frames do not track the units, and only ever read them in compute shaders.
-        let history = &Cell::new(AccessHistory::after(Access::COMPUTE_READ));
+        // Frames do not track the units, and only ever read them in shaders.
+        let history = &Cell::new(AccessHistory::after(Access::SHADER_READ));
         let tracker = Tracker { history, image: None };
         list.reset();
         list.prepare([(tracker, Access::COMPUTE_WRITE)]);
         list.push(place, &count);
         let buffers: &[&dyn Resources] = &[staged, &*slots, units];
         list.dispatch(place, UVec2::new(count.div_ceil(UNITS_PER_GROUP), 1), &buffers)?;
-        list.prepare([(tracker, Access::COMPUTE_READ)]);
+        list.prepare([(tracker, Access::SHADER_READ)]);
         Ok(list)
     }
 }
