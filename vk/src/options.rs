@@ -28,6 +28,14 @@ pub struct RenderOptions {
     /// How far below a unit's feet its shadow can fall with [`Shadows::Screen`], in metres. A
     /// longer drop suits units that stand on walls or fly, and costs more. Default: 4.
     pub unit_shadow_drop: f32,
+    /// Draws units of up to five pixels, and shadows of a few texels, without triangles, and bins
+    /// the small shadows of [`Shadows::Screen`] by tile. A far crowd then costs a fraction of its
+    /// meshes, and looks nearly the same. Default: off.
+    pub unit_splats: bool,
+    /// Keeps the world's shadows in the two far cascades from frame to frame. While the camera
+    /// moves, their detail may lag by up to eight frames. It takes two more shadow maps of memory.
+    /// Default: off.
+    pub keep_far_shadows: bool,
     /// The number of shadow maps that spot and point lights share, up to 64. A spot light takes
     /// one. A point light, or a spot light wider than 70° from its axis, takes six. The lights that
     /// are largest on screen get maps first. Default: 12.
@@ -63,6 +71,8 @@ impl Default for RenderOptions {
             shadow_distance: 1024.0,
             shadow_map_size: 2048,
             unit_shadow_drop: 4.0,
+            unit_splats: false,
+            keep_far_shadows: false,
             local_shadow_maps: 12,
             local_shadow_size: 512,
             forward_local_shadows: false,

@@ -210,7 +210,8 @@ impl Renderer {
         }
         scene.store.check_sent()?;
         self.read_host_outcome()?;
-        let plan = self.planner.plan(scene, camera, &self.options)?;
+        let plan = self.planner.plan(self.frames, scene, camera, &self.options)?;
+        self.passes.picking.plan(self.frames, &mut self.planner.constants);
         self.frame_slots[0].wait(&mut self.last_finished)?;
         self.device.collect_garbage()?;
         Ok(plan)
@@ -273,6 +274,7 @@ impl Renderer {
             max_indirect_commands: self.commands.max_indirect_commands,
             awaited_pipelines: self.commands.missing_count(),
             instances: self.planner.constants.cut_instance_count,
+            kept_cascades: self.planner.constants.kept_cascades.count_ones(),
             upload_bytes: slot.uploads.filled + plan.scene.upload_bytes,
             hole_frames: self.hole_frames,
             nodes_tested: spans.nodes_tested(),

@@ -18,9 +18,10 @@ use crate::passes::lights::FrameLights;
 use crate::passes::lights::records::PIXEL_LIGHTS;
 use crate::passes::records::*;
 use crate::passes::shadows::Cascades;
+use crate::passes::shadows::kept::{Detail, KeptCascades, Setting};
 use crate::passes::shadows::local_lights::{self, LocalShadows};
 use crate::passes::technique::Lighting;
-use crate::passes::views;
+use crate::passes::{splats, views};
 use crate::scene::Scene;
 use crate::scene::records::{BinRecord, CrowdRecord};
 use crate::scene::variant::Variant;
@@ -37,6 +38,7 @@ pub(super) struct Planner {
     pub(super) lights: FrameLights,
     /// The scene's fade clock at the last frame.
     fade_clock: f64,
+    kept: KeptCascades,
 }
 
 /// The CPU's decisions about one frame.
@@ -63,8 +65,8 @@ pub(super) struct Setup {
 
 impl Planner {
     pub(super) fn new(jobs: &Jobs) -> Self {
-        let (frozen, constants, spans, bins, lights, fade_clock) = Default::default();
-        Self { jobs: jobs.clone(), frozen, constants, spans, bins, lights, fade_clock }
+        let (frozen, constants, spans, bins, lights, fade_clock, kept) = Default::default();
+        Self { jobs: jobs.clone(), frozen, constants, spans, bins, lights, fade_clock, kept }
     }
 
     /// A planner that holds the plan of a frame in which nothing is selected and no light shines.
@@ -76,8 +78,10 @@ impl Planner {
         planner
     }
 
+    /// `number` is that of the frames that were drawn before this one.
     pub(super) fn plan<'a>(
         &mut self,
+        number: u64,
         scene: &'a Scene,
         camera: &'a Camera,
         options: &RenderOptions,
@@ -102,7 +106,7 @@ impl Planner {
 
         let mut plan =
             Plan { scene, camera, options, lighting, fallback, shadowed_lights: 0, stages };
-        self.select(&mut plan, &selecting)?;
+        self.select(number, &mut plan, &selecting)?;
         let (now, before) = (&mut plan.stages, scene.stages);
         now.record += start.elapsed() - (now.select - before.select) - (now.lights - before.lights);
         Ok(plan)
@@ -144,14 +148,19 @@ impl Planner {
     }
 
     /// Fits the shadow views, and selects the nodes that they and the camera `selecting` draw.
-    fn select(&mut self, plan: &mut Plan, selecting: &Camera) -> Result<()> {
+    fn select(&mut self, number: u64, plan: &mut Plan, selecting: &Camera) -> Result<()> {
         let Plan { scene, camera, ref options, .. } = *plan;
         let constants = &mut *self.constants;
         let has_maps = options.shadows != Shadows::Off;
         let main = self.lights.main.as_ref().filter(|main| main.casts_shadows && has_maps);
-        let cascades = main.zip(bounds(scene)).map(|(main, bounds)| {
+        let mut cascades = main.zip(bounds(scene)).map(|(main, bounds)| {
             Cascades::fit(camera, bounds, -main.direction().as_dvec3().normalize(), options)
         });
+        let keeps = options.keep_far_shadows && self.frozen.is_none();
+        if let Some(cascades) = cascades.as_mut().filter(|_| keeps) {
+            let setting = Setting::new(scene, constants, options.shadow_map_size);
+            self.kept.place(cascades, number, setting, scene, camera);
+        }
         cascades.iter().for_each(|cascades| cascades.add_views(constants));
         constants.crowd = CrowdRecord {
             shadows: match cascades {
@@ -162,6 +171,7 @@ impl Planner {
             shadow_drop: options.unit_shadow_drop,
             ..scene.gpu_crowd.record(camera.eye)
         };
+        constants.splats = splats::plan(constants, scene, camera, options);
         let local = match plan.lighting.has(WITH_LOCAL_SHADOWS) {
             true => local_lights::assign(&mut self.lights, constants, options),
             false => LocalShadows::default(),
@@ -183,6 +193,12 @@ impl Planner {
             || self.spans.select(&self.jobs, scene, &views[..count], camera.eye, fade_step);
         timed(&mut plan.stages.select, select)?;
 
+        if let Some(cascades) = cascades.as_ref().filter(|_| keeps) {
+            let detail =
+                Detail { eye: camera.eye, cut: self.spans.all.hash, uploads: scene.uploads };
+            self.kept.decide(cascades, detail, constants);
+            cascades.widen_stored_views(constants);
+        }
         constants.slot_count = scene.store.bins.write_table(&mut self.bins);
         constants.bin_count = self.bins.len() as u32;
         constants.span_count = self.spans.all.records.len() as u32;

@@ -91,7 +91,9 @@ impl FrameSlot {
         let totals: TotalsRecord = bytemuck::pod_read_unaligned(self.readback.resource.mapped());
         (stats.triangles, stats.indirect_commands) =
             (bytemuck::cast(totals.triangles), totals.commands);
-        stats.units_visible = totals.visible_units[0] + totals.visible_units[1] / 2;
+        let meshes = totals.visible_units[0] + totals.visible_units[1] / 2;
+        (stats.units_visible, stats.units_splatted) =
+            (meshes + totals.splatted_units, totals.splatted_units);
 
         stats.passes = last.take().map(|last| last.passes).unwrap_or_default();
         stats.passes.clear();

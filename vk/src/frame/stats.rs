@@ -34,6 +34,12 @@ pub struct FrameStats {
     pub instances: u32,
     /// The number of units drawn for the camera, after occlusion culling.
     pub units_visible: u32,
+    /// The number of those that were [splatted](crate::RenderOptions::unit_splats), which occlusion
+    /// culling leaves alone.
+    pub units_splatted: u32,
+    /// The number of cascades that [kept](crate::RenderOptions::keep_far_shadows) the world's shadows
+    /// of an earlier frame.
+    pub kept_cascades: u32,
     /// The bytes sent to the GPU: the frame's own, and those of the scene's last update.
     pub upload_bytes: u64,
     /// The number of frames so far, including this one, in which a node in view was not in memory.

@@ -182,6 +182,7 @@ pub(super) mod tests {
                 .max_per_stage_descriptor_storage_buffers(99),
             families: Nvidia.model().families,
             memory: Nvidia.model().memory,
+            subgroup_operations: vk::SubgroupFeatureFlags::BALLOT,
             ..Capabilities::default()
         };
         device.formats.fill(vk::FormatFeatureFlags::from_raw(!0));

@@ -41,6 +41,7 @@ pub(super) struct Capabilities {
     pub(super) features: Features,
     pub(super) limits: vk::PhysicalDeviceLimits,
     pub(super) max_buffer_bytes: u64,
+    pub(super) subgroup_operations: vk::SubgroupFeatureFlags,
     /// What the device can do with each of [`FORMATS`].
     pub(super) formats: [vk::FormatFeatureFlags; FORMATS.len()],
     pub(super) families: Vec<vk::QueueFamilyProperties>,
@@ -106,6 +107,7 @@ impl Capabilities {
             portability: features.portability.map(|it| PortabilityFeatures { p_next, ..it }),
         };
         found.max_buffer_bytes = v13.max_buffer_size.min(v11.max_memory_allocation_size);
+        found.subgroup_operations = v11.subgroup_supported_operations;
         let driver = [v12.driver_name_as_c_str(), v12.driver_info_as_c_str()];
         found.driver = driver.map(|part| text(part.ok())).join(" ").trim().into();
         found

@@ -166,7 +166,9 @@ impl ImageShape {
 
     /// Whether the image is filled by copies, and not by drawing.
     pub(super) fn is_uploaded(&self) -> bool {
-        self.usage.contains(vk::ImageUsageFlags::TRANSFER_DST)
+        let is_drawn =
+            self.is_depth() || self.usage.contains(vk::ImageUsageFlags::COLOR_ATTACHMENT);
+        self.usage.contains(vk::ImageUsageFlags::TRANSFER_DST) && !is_drawn
     }
 
     /// The range of all mipmaps and layers.
@@ -179,6 +181,17 @@ impl ImageShape {
             })
             .level_count(self.mips)
             .layer_count(self.layers.unwrap_or(1))
+    }
+
+    /// The largest mipmap of one layer.
+    pub(super) fn layer(&self, layer: u32) -> vk::ImageSubresourceLayers {
+        let aspect_mask = self.whole().aspect_mask;
+        vk::ImageSubresourceLayers {
+            aspect_mask,
+            mip_level: 0,
+            base_array_layer: layer,
+            layer_count: 1,
+        }
     }
 
     /// The memory that an image of this shape would take.

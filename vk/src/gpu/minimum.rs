@@ -85,6 +85,11 @@ pub(super) fn lacks(device: &Capabilities) -> Vec<String> {
         lacks.push("comparison samplers in descriptor sets".into());
     }
 
+    // Compute shaders have the subgroup operations on every device.
+    if !device.subgroup_operations.contains(vk::SubgroupFeatureFlags::BALLOT) {
+        lacks.push("subgroup ballots".into());
+    }
+
     let limits = &device.limits;
     for (what, has, needed) in [
         ("samplers", limits.max_per_stage_descriptor_samplers, STAGE_TEXTURES),

@@ -91,6 +91,20 @@ impl Frame<'_> {
         Ok(buffer)
     }
 
+    /// Sizes a buffer for a list of `count` words after `header` words, and clears the header at the
+    /// start of the frame.
+    pub(crate) fn list<'b>(
+        &mut self,
+        buffer: &'b mut PassBuffer,
+        name: &'static str,
+        header: u64,
+        count: u64,
+    ) -> Result<&'b Tracked<Buffer>> {
+        let buffer = buffer.fit::<u32>(self.commands, name, header + count)?;
+        self.commands.clear_first(buffer, header * size_of::<u32>() as u64);
+        Ok(buffer)
+    }
+
     /// Makes a buffer hold these records at the start of the frame.
     pub(crate) fn uploaded<'b, T: Pod>(
         &mut self,
@@ -130,6 +144,23 @@ impl Frame<'_> {
         self.commands.dispatch(pipeline, groups, &all)
     }
 
+    /// Like [`dispatch`](Self::dispatch), with the numbers of workgroups that an earlier dispatch
+    /// wrote at the start of a buffer.
+    pub(crate) fn dispatch_indirect(
+        &mut self,
+        pipeline: Pipeline,
+        groups: &Tracked<Buffer>,
+        resources: &[&dyn Resources],
+    ) -> Result<()> {
+        let all: &[&dyn Resources] = &[self.constants_buffer, &resources, self.totals, self.scene];
+        // A dry run has no work, and may lack the resources.
+        if self.is_dry_run {
+            Ok(())
+        } else {
+            self.commands.dispatch_indirect(pipeline, groups, &all)
+        }
+    }
+
     /// Runs `draw` between the beginning and the end of rendering to some attachments.
     pub(crate) fn render(
         &mut self,
@@ -161,7 +192,7 @@ impl Frame<'_> {
         let (cull, front) = (vk::CullModeFlags::NONE, vk::FrontFace::COUNTER_CLOCKWISE);
         self.commands.bind_graphics(pipeline, cull, front);
         self.bind_resources(pipeline, resources)?;
-        self.commands.draw_triangle();
+        self.commands.draw(3);
         Ok(())
     }
 }

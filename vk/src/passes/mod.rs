@@ -17,6 +17,7 @@ pub(crate) mod post;
 pub(crate) mod records;
 pub(crate) mod resources;
 pub(crate) mod shadows;
+pub(crate) mod splats;
 pub(crate) mod targets;
 pub(crate) mod technique;
 pub(crate) mod views;

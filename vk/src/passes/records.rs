@@ -16,7 +16,8 @@ shared_with_shaders! {
     /// array.
     const GROUP_SIZE = 64;
     /// The `WITH_` bits are the features that a pipeline is specialised for. `frame/plan.rs` sets
-    /// those that depend on the frame, and `technique.rs` those of a material and a pass.
+    /// those that depend on the frame, and `technique.rs` those of a material and a pass. The
+    /// bits of characters and crowds are in `scene/records.rs`.
     const WITH_CLUSTERS = 1;
     const WITH_EVERY_LIGHT = 2;
     const WITH_COOKIES = 4;
@@ -32,6 +33,8 @@ shared_with_shaders! {
     const WITH_LEVEL_COLORS = 4096;
     const WITH_CROSS_FADES = 8192;
     const WITH_DITHER = 16384;
+    const WITH_SPLATS = 1 << 15;
+    const WITH_CAPSULE_BINS = 1 << 16;
     /// The number of dither thresholds. A *dither range* has the first threshold at which a surface
     /// is drawn in its low 16 bits, and the end of those thresholds in its high 16 bits.
     const DITHER_LEVELS = 256;
@@ -106,6 +109,34 @@ shared_with_shaders! {
         probes_per_metre: vec3,
     }
 
+    /// Where a frame's splats go: see `splats/mod.rs`.
+    struct SplatsRecord {
+        /// A bit for the camera, and for each cascade, if it takes splats.
+        views: uint,
+        /// For each of those views, the index of its first key and of its first tile.
+        first_keys: uint[FIRST_FACE_VIEW],
+        first_tiles: uint[FIRST_FACE_VIEW],
+        /// The number of keys and of tiles in all views.
+        keys: uint,
+        tiles: uint,
+        /// The camera's samples in a pixel.
+        samples: uint,
+        /// The side of a cascade, in texels.
+        map_side: uint,
+        /// The camera's pixels in a metre, at a depth of one metre.
+        pixels_per_metre: float,
+        /// A camera's key has a splat's index in its lowest bits, the unit's slot from `slot_shift`
+        /// on, and a code for the depth from `depth_shift` on.
+        slot_shift: uint,
+        depth_shift: uint,
+        /// The code falls by `codes_per_octave` whenever `depth - nearest + depth_unit` doubles.
+        nearest: float,
+        depth_unit: float,
+        codes_per_octave: float,
+        /// The number of capsules that the bins have room for. It is zero if none are binned.
+        capsules: uint,
+    }
+
     /// The constants of a frame, which shaders know as `frame`.
     struct FrameRecord {
         /// The inverse of the camera's `clip_from_world`.
@@ -167,7 +198,16 @@ shared_with_shaders! {
         /// The distance from the eye to a corner of the near plane.
         near_corner_distance: float,
         near: float,
+        /// A bit for each cascade that keeps the world's shadows of an earlier frame.
+        kept_cascades: uint,
+        /// A bit for each cascade whose world's shadows are drawn, and stored for later frames.
+        stored_cascades: uint,
+        /// The least and the greatest corner around the pixels that the frame picks, or zeros.
+        picked_pixels: vec4,
+        /// Whether a pick looks through some layers, so that what they occlude must be drawn.
+        picks_through: uint,
         crowd: CrowdRecord,
+        splats: SplatsRecord,
         /// Only the first `view_count` views are uploaded.
         views: ViewRecord[FIRST_FACE_VIEW + MAX_FACES],
     }
@@ -194,6 +234,8 @@ shared_with_shaders! {
         /// The number of units in the camera's view, for each set of draws. A fading unit counts
         /// twice.
         visible_units: uint[2],
+        /// The number of units that were splatted for the camera, which those do not count.
+        splatted_units: uint,
         /// The draw count that every indirect draw of units uses. It covers the longest draw, and
         /// is within any device's limit. The draws need a count because Mesa 22.3's software driver
         /// gives a draw without one the count of the draw before.

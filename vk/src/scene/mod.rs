@@ -16,6 +16,7 @@ mod update;
 pub(crate) mod variant;
 
 use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use crowd::GpuCrowd;
 use farfield_core::crowd::Crowd;
@@ -73,6 +74,16 @@ pub struct Scene {
     pub(crate) stages: StageTimes,
     /// The time, counted in lengths of a cross-fade.
     pub(crate) fade_clock: f64,
+    /// A stamp of when a placement last came, went or moved, or an object was hidden or shown.
+    pub(crate) arrangement: u64,
+    /// The number of updates that have uploaded meshes or textures.
+    pub(crate) uploads: u64,
+}
+
+/// A number that is greater than any before it, in any scene.
+fn new_stamp() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    NEXT.fetch_add(1, Ordering::Relaxed)
 }
 
 impl Scene {
@@ -100,6 +111,8 @@ impl Scene {
             upload_bytes: 0,
             stages: StageTimes::default(),
             fade_clock: 0.0,
+            arrangement: new_stamp(),
+            uploads: 0,
         })
     }
 
@@ -117,12 +130,14 @@ impl Scene {
     /// If the placement is degenerate, or the budget cannot hold the coarsest levels of this world
     /// and the others together.
     pub fn add_world(&mut self, world: World, placement: Placement) -> Result<WorldId> {
+        self.arrangement = new_stamp();
         Ok(self.streamer.add_world(world, placement, &self.store)?)
     }
 
     /// Removes a world with its placements, and returns whether it existed. Its memory is freed
     /// within two updates.
     pub fn remove_world(&mut self, world: WorldId) -> bool {
+        self.arrangement = new_stamp();
         let was_there = self.streamer.remove_world(world, &mut self.store);
         self.hidden.retain(|placement| self.streamer.placement(placement).is_some());
         was_there
@@ -135,6 +150,7 @@ impl Scene {
     /// If the scene has no such world, the placement is degenerate, or there are
     /// [too many](PlacementId::MAX).
     pub fn add_placement(&mut self, world: WorldId, placement: Placement) -> Result<PlacementId> {
+        self.arrangement = new_stamp();
         Ok(self.streamer.add_placement(world, placement)?)
     }
 
@@ -143,11 +159,13 @@ impl Scene {
     /// # Errors
     /// If the placement has been removed, or `to` is degenerate.
     pub fn move_placement(&mut self, placement: PlacementId, to: Placement) -> Result<()> {
+        self.arrangement = new_stamp();
         Ok(self.streamer.move_placement(placement, to)?)
     }
 
     /// Removes a placement, and returns whether it existed. Its world stays in the scene.
     pub fn remove_placement(&mut self, placement: PlacementId) -> bool {
+        self.arrangement = new_stamp();
         self.hidden.remove(placement);
         self.streamer.remove_placement(placement)
     }
@@ -199,6 +217,7 @@ impl Scene {
     /// If the scene has no such world, its first placement has been removed, or `placement` is
     /// degenerate.
     pub fn set_placement(&mut self, world: WorldId, placement: Placement) -> Result<()> {
+        self.arrangement = new_stamp();
         Ok(self.streamer.set_placement(world, placement)?)
     }
 

@@ -27,6 +27,23 @@ shared_with_shaders! {
     const HARMONICS = 9;
     /// The batch of a part that is not blended.
     const NO_BATCH = 0xffffffff;
+    /// The `WITH_` bits that a character's material needs in its pipelines.
+    const WITH_MORPHS = 1 << 17;
+    const WITH_STYLES = 1 << 18;
+    const WITH_TINT_MASK = 1 << 19;
+    const WITH_LEAN_VERTICES = 1 << 20;
+    /// The `WITH_` bits that depend on what a crowd's units use.
+    const WITH_SIDE_TABLES = 1 << 21;
+    const WITH_ATTACHMENTS = 1 << 22;
+    /// The number of frozen poses in a `MixRecord`.
+    const FROZEN_POSES = 6;
+    /// The size of a `farfield_core::character::MorphOffset`.
+    const MORPH_WORDS = 5;
+    /// The parent's bone of a joint that has no parent.
+    const NO_BONE = 0xffffffff;
+    /// The flags of a `SplatLookRecord`.
+    const SPLAT_UNLIT = 1 << 16;
+    const SPLAT_RECEIVES_SHADOWS = 1 << 17;
 
     /// A placed mesh, in the data pool. 64 bytes.
     struct InstanceRecord {
@@ -118,6 +135,13 @@ shared_with_shaders! {
     struct CrowdRecord {
         /// The crowd's origin, relative to the camera.
         origin: vec3,
+        /// What `origin` lacks of the exact value.
+        origin_remainder: vec3,
+        /// The side tables, or zero for one that no unit has needed.
+        details: uvec2,
+        overlays: uvec2,
+        /// The number of entries that the frame's pose lists have room for.
+        pose_entries: uint,
         /// The number of unit slots, including free ones.
         unit_count: uint,
         character_count: uint,
@@ -158,14 +182,56 @@ shared_with_shaders! {
         previous: uint[2],
     }
 
+    /// What a track has beyond two plain clips, as `Mix` in `farfield_core::crowd` describes it.
+    struct MixRecord {
+        frozen: uint[FROZEN_POSES],
+        /// Each has one more than a clip, and then its share, in 16 bits each.
+        partners: uint[2],
+        /// The share from which the first partner's shifts, and the milliseconds that this takes.
+        share_shift: uint,
+        /// The milliseconds that had faded at the start time, and the weight that was frozen.
+        faded_frozen: uint,
+    }
+
+    /// A unit's record in the table of overlays. 64 bytes.
+    struct TrackRecord {
+        start: uint,
+        /// The fade time in milliseconds, and then the overlay's joint, in 16 bits each.
+        fade_joint: uint,
+        current: uint[2],
+        previous: uint[2],
+        mix: MixRecord,
+    }
+
+    /// A unit's record in the table of details. 64 bytes.
+    struct UnitDetailRecord {
+        mix: MixRecord,
+        hidden_variants: uint,
+        reserved: uint[5],
+    }
+
     /// A character, for culling.
     struct CharacterRecord {
         clips: uvec2,
         joints: uvec2,
         /// For each material, a range for each LOD.
         ranges: uvec2,
+        /// For each bone, the place of its joint in a depth-first walk of the skeleton.
+        bone_ranks: uvec2,
+        /// For each of the splats' poses, a shape for each splat.
+        splat_shapes: uvec2,
+        splat_looks: uvec2,
+        splat_count: uint,
+        /// The character's usual length, or zero if it cannot be splatted.
+        splat_size: float,
+        /// How far its splats stray from it.
+        splat_error: float,
         centre: vec3,
         half_size: vec3,
+        /// The length of `half_size`.
+        radius: float,
+        /// How far the bounding sphere reaches from the character's origin.
+        reach: float,
         bones: uint,
         /// The index of the character's first matrix in the bone texture.
         first_matrix: uint,
@@ -176,6 +242,8 @@ shared_with_shaders! {
         casts_shadows: uint,
         material_count: uint,
         lod_count: uint,
+        /// The LODs from this one on are drawn with the lean vertex shader. It is never zero.
+        first_lean_lod: uint,
         lod_errors: float[MAX_LODS],
         proxy_errors: float[MAX_LODS],
         /// The index of each shadow proxy's first capsule, followed by the end of the last proxy's
@@ -188,6 +256,26 @@ shared_with_shaders! {
         /// The index of the clip's first matrix, relative to its character's `first_matrix`.
         first_matrix: uint,
         frames: uint,
+        /// The range of the splats' poses, which are evenly spaced through the clip.
+        first_splat_pose: uint,
+        splat_poses: uint,
+    }
+
+    /// An ellipsoid in model space, with `splat_size` as its unit of length. 20 bytes.
+    struct SplatShapeRecord {
+        /// Nine half floats: its centre, and the XX, XY, XZ, YY, YZ and ZZ of its spread. The last
+        /// 16 bits are as `VertexStyle::variant`.
+        halves: uint[5],
+    }
+
+    /// The mean appearance of a splat. Colours are stored as their square roots, in a byte each.
+    struct SplatLookRecord {
+        /// The part of the colour that takes no tint, and the metalness.
+        color_metallic: uint,
+        /// The part that a unit's tint multiplies, and the roughness.
+        tinted_roughness: uint,
+        /// Three half floats, and then the `SPLAT_` flags.
+        emission_flags: uint[2],
     }
 
     /// A point of a skeleton to which other units can be attached.
@@ -195,6 +283,11 @@ shared_with_shaders! {
         /// The rows of the transform from the joint's space to bind space.
         rows: vec4[3],
         bone: uint,
+        /// The bone of the joint's parent, or `NO_BONE`.
+        parent_bone: uint,
+        /// The first rank of the bones that the joint moves, and the end of their ranks, in 16 bits
+        /// each: see `CharacterRecord::bone_ranks`.
+        covered: uint,
     }
 
     /// The indices of one material in one LOD.
@@ -215,18 +308,27 @@ shared_with_shaders! {
         bones: uint,
     }
 
-    /// The push constants of a draw of units. Draws of objects read only the first two fields. 56
+    /// The push constants of a draw of units. Draws of objects read only the first three fields. 116
     /// bytes.
     struct DrawRecord {
         view: uint,
         /// The index buffer, for a draw of blended parts that pulls its indices. Otherwise zero.
         pulled_indices: uvec2,
+        /// The layers that a pick looks for.
+        pick_layers: uint,
         bones: uint,
         part: uvec2,
         vertices: uvec2,
         influences: uvec2,
+        styles: uvec2,
+        morphs: uvec2,
         grid_origin: vec3,
         grid_step: float,
+        /// This and the fields below repeat the part's and its material's, for the lean vertex shader.
+        finishes: uvec2,
+        base_color: vec3,
+        emission: vec3,
+        metallic_roughness: vec2,
     }
 }
 
@@ -235,6 +337,7 @@ const _: () = {
     assert!(MAX_LODS == Mesh::MAX_LODS && TEXTURE_SLOTS == TextureSlot::ALL.len());
     assert!(size_of::<[u32; 4]>() == size_of::<[farfield_core::ObjectId; Mesh::OWNERS]>());
     assert!(size_of::<InstanceRecord>() == size_of::<Instance>());
+    assert!(4 * MORPH_WORDS == size_of::<farfield_core::character::MorphOffset>());
     assert!(size_of::<PartRecord>() == PART_BYTES);
     assert!(size_of::<UnitRecord>() == size_of::<farfield_core::crowd::Unit>());
     assert!(

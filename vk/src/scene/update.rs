@@ -17,7 +17,7 @@ use farfield_jobs::{Graph, JobId, Jobs};
 use parking_lot::Mutex;
 
 use super::pools::PageSizes;
-use super::{Scene, memory_limit};
+use super::{Scene, memory_limit, new_stamp};
 use crate::error::Result;
 use crate::stages::{StageTimes, timed};
 
@@ -216,9 +216,13 @@ impl Scene {
         self.update_graph.hiding = hiding;
 
         self.upload_bytes = self.store.end_update()?;
+        self.uploads += u64::from(self.upload_bytes > 0);
         self.upload_bytes += units_sent?;
         self.upload_bytes += self.gpu_crowd.finish_update(&mut self.crowd, &mut self.store.bins)?;
-        self.upload_bytes += self.hidden.upload(&self.store.device)?;
+        let hidden_bytes = self.hidden.upload(&self.store.device)?;
+        if hidden_bytes > 0 {
+            (self.upload_bytes, self.arrangement) = (self.upload_bytes + hidden_bytes, new_stamp());
+        }
         hidden
     }
 }

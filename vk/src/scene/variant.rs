@@ -31,6 +31,8 @@ pub(crate) struct Variant {
     /// The material's shader variants. The last is repeated to fill the array.
     shaders: [ShaderVariant; ShaderVariant::MAX],
     max_shader_lod: u16,
+    /// The `WITH_` bits that a character's material needs.
+    pub(crate) unit_features: usize,
 }
 
 impl Variant {
@@ -57,7 +59,12 @@ impl Variant {
             receives_shadows: material.receives_shadows,
             shaders: std::array::from_fn(|at| shaders[at.min(shaders.len() - 1)]),
             max_shader_lod: material.max_shader_lod,
+            unit_features: 0,
         }
+    }
+
+    pub(crate) fn with_unit_features(self, unit_features: usize) -> Self {
+        Self { unit_features, ..self }
     }
 
     /// The variants of a default material with each alpha mode and each set of textures.

@@ -172,3 +172,22 @@ fn an_orthographic_camera_sees_the_mask() {
     assert!(picture.pixel(64, 48)[0] + 30 < picture.pixel(20, 48)[0]);
     studio.close();
 }
+
+#[test]
+fn a_unit_that_casts_no_shadow_needs_no_proxy() {
+    let (mut studio, mut spawn) = stage(ground(), Play::looped(STAND));
+    let (crowd, mut ghost) = (&mut studio.scene.crowd, figure(matt([0.5; 3])));
+    (spawn.position, spawn.casts_shadow) = (Vec3::X * 1.5, false);
+    crowd.spawn(spawn).unwrap();
+    ghost.shadow_proxies.clear();
+    (spawn.character, spawn.position) = (crowd.add_character(ghost).unwrap(), Vec3::X * -1.5);
+    crowd.spawn(spawn).unwrap();
+    let camera = camera([0.0, 5.0, -2.5], [0.0, 0.0, -1.0]);
+    assert_shadows(
+        &mut studio,
+        &camera,
+        &[[0.0, 0.0, -1.3]],
+        &[[1.5, 0.0, -1.3], [-1.5, 0.0, -1.3]],
+    );
+    studio.close();
+}

@@ -14,7 +14,7 @@ use crate::faults::copy_regions;
 use crate::studio::*;
 use crate::worlds::*;
 
-const RED: [f32; 3] = [0.5, 0.0, 0.0];
+pub(crate) const RED: [f32; 3] = [0.5, 0.0, 0.0];
 const SHOWN_RED: [u8; 3] = [188, 0, 0];
 
 fn spawn(crowd: &mut Crowd, character: Character, play: Play) -> UnitId {
@@ -29,7 +29,12 @@ fn red_pixels(picture: &Picture) -> usize {
 
 /// Checks that the crowd looks as one static mesh does.
 #[track_caller]
-fn assert_looks_like(studio: &mut Studio, camera: &Camera, mesh: Mesh, transform: DAffine3) {
+pub(crate) fn assert_looks_like(
+    studio: &mut Studio,
+    camera: &Camera,
+    mesh: Mesh,
+    transform: DAffine3,
+) {
     let found = studio.shoot(camera);
     let crowd = std::mem::take(&mut studio.scene.crowd);
     let world = Builder::new().with(mesh, transform).finish();
@@ -209,7 +214,8 @@ fn only_changed_units_are_uploaded() {
     }
     studio.step(&camera);
     let picture = studio.picture(&camera);
-    assert_eq!(picture.stats.upload_bytes, still + 3 * 64);
+    // One more word says which groups have changed.
+    assert_eq!(picture.stats.upload_bytes, still + 3 * 64 + 4);
     [-2.0, 0.0, 2.0].into_iter().for_each(|x| assert_color(picture.at([x, 0.0, 0.0]), SHOWN_RED));
     studio.close();
 }

@@ -18,7 +18,7 @@ use replay::{Command, IndirectCommands};
 use super::Device;
 use super::attachments::Attachments;
 use super::descriptors::DescriptorSet;
-use super::memory::{Buffer, BufferOffset, Image};
+use super::memory::{Buffer, BufferOffset, Image, extent};
 use super::pipelines::{Pipeline, SetWriter};
 use super::resources::{Resource, Resources};
 use super::shared_pipelines::SharedPipeline;
@@ -206,6 +206,42 @@ impl CommandList {
         }));
     }
 
+    /// Fills an image from a buffer whose rows are `row_texels` long.
+    pub(crate) fn copy_to_image(
+        &mut self,
+        from: &Tracked<Buffer>,
+        row_texels: u32,
+        to: &Tracked<Image>,
+    ) {
+        self.prepare([(from.tracker(), Access::COPY_FROM), (to.tracker(), Access::COPY_TO)]);
+        let region = vk::BufferImageCopy::default()
+            .buffer_row_length(row_texels)
+            .image_subresource(to.shape.layer(0))
+            .image_extent(extent(to.shape.size).into());
+        self.commands.push(Command::CopyToImage { from: from.raw(), to: to.raw(), region });
+    }
+
+    /// Copies whole layers between two images of one size. Each pair is a layer of `from` and one of
+    /// `to`, whose other layers stay as they are.
+    pub(crate) fn copy_layers(
+        &mut self,
+        from: &Tracked<Image>,
+        to: &Tracked<Image>,
+        layers: impl Iterator<Item = [u32; 2]>,
+    ) {
+        self.prepare([
+            (from.tracker(), Access::COPY_FROM),
+            (to.tracker(), Access::COPY_TO.keeping(true)),
+        ]);
+        self.commands.extend(layers.map(|[from_layer, to_layer]| {
+            let region = vk::ImageCopy::default()
+                .src_subresource(from.shape.layer(from_layer))
+                .dst_subresource(to.shape.layer(to_layer))
+                .extent(extent(to.shape.size).into());
+            Command::CopyImage { from: from.raw(), to: to.raw(), region }
+        }));
+    }
+
     /// Sets a pipeline's push constants, if it has any: before a dispatch, or after binding a draw's resources.
     pub(crate) fn push(&mut self, pipeline: Pipeline, constants: &impl bytemuck::Pod) {
         let (layout, constants) = (pipeline.layout, bytemuck::bytes_of(constants));
@@ -228,15 +264,31 @@ impl CommandList {
         resources: &dyn Resources,
     ) -> Result<()> {
         if groups.min_element() > 0 {
-            self.add_barrier();
-            let (point, set) = (PipelineBindPoint::COMPUTE, self.set_for(pipeline, resources)?);
-            self.bind_pipeline(point, pipeline);
-            self.commands.extend([
-                Command::BindSet { point, layout: pipeline.layout, index: 0, set },
-                Command::Dispatch(groups),
-            ]);
-            self.bound.pushed = None;
+            self.begin_dispatch(pipeline, resources)?;
+            self.commands.push(Command::Dispatch(groups));
         }
+        Ok(())
+    }
+
+    /// Like [`dispatch`](Self::dispatch), with the numbers of workgroups at the start of a buffer.
+    pub(crate) fn dispatch_indirect(
+        &mut self,
+        pipeline: Pipeline,
+        groups: &Tracked<Buffer>,
+        resources: &dyn Resources,
+    ) -> Result<()> {
+        self.begin_dispatch(pipeline, resources)?;
+        self.track(groups.tracker(), Access::INDIRECT);
+        self.commands.push(Command::DispatchIndirect(groups.raw()));
+        Ok(())
+    }
+
+    fn begin_dispatch(&mut self, pipeline: Pipeline, resources: &dyn Resources) -> Result<()> {
+        self.add_barrier();
+        let (point, set) = (PipelineBindPoint::COMPUTE, self.set_for(pipeline, resources)?);
+        self.bind_pipeline(point, pipeline);
+        self.commands.push(Command::BindSet { point, layout: pipeline.layout, index: 0, set });
+        self.bound.pushed = None;
         Ok(())
     }
 
@@ -311,9 +363,9 @@ impl CommandList {
         }
     }
 
-    /// Draws three vertices with no indices.
-    pub(crate) fn draw_triangle(&mut self) {
-        self.commands.push(Command::DrawTriangle);
+    /// Draws triangles with no indices.
+    pub(crate) fn draw(&mut self, vertices: u32) {
+        self.commands.push(Command::Draw(vertices));
         self.draw_calls += 1;
     }
 

@@ -10,6 +10,7 @@ use super::CommandList;
 use crate::gpu::commands::{Recording, record};
 use crate::gpu::memory::BufferOffset;
 use crate::gpu::shared_pipelines::SharedPipeline;
+use crate::gpu::tracking::Access;
 
 /// Indices and ranges point into the other arrays of the [`CommandList`].
 pub(super) enum Command {
@@ -23,6 +24,16 @@ pub(super) enum Command {
         from: vk::Image,
         area: vk::Rect2D,
         to: BufferOffset,
+    },
+    CopyToImage {
+        from: vk::Buffer,
+        to: vk::Image,
+        region: vk::BufferImageCopy,
+    },
+    CopyImage {
+        from: vk::Image,
+        to: vk::Image,
+        region: vk::ImageCopy,
     },
     Clear {
         from: BufferOffset,
@@ -41,6 +52,7 @@ pub(super) enum Command {
         bytes: Range<usize>,
     },
     Dispatch(UVec2),
+    DispatchIndirect(vk::Buffer),
     BeginRendering {
         area: vk::Rect2D,
         colors: Range<usize>,
@@ -51,7 +63,7 @@ pub(super) enum Command {
     CullMode(vk::CullModeFlags),
     FrontFace(vk::FrontFace),
     BindIndices(vk::Buffer),
-    DrawTriangle,
+    Draw(u32),
     DrawIndirect(IndirectCommands),
     DrawIndexedIndirect(IndirectCommands),
     Callback(&'static str),
@@ -115,6 +127,18 @@ impl CommandList {
             Command::Barrier(index) => recording.barrier(&self.barriers[index]),
             Command::Copy { from, to, bytes } => recording.copy(from, to, bytes),
             Command::CopyFromImage { from, area, to } => recording.copy_from_image(from, area, to),
+            Command::CopyToImage { from, to, region } => {
+                record!(recording.cmd_copy_buffer_to_image(
+                    from,
+                    to,
+                    Access::COPY_TO.layout,
+                    &[region]
+                ));
+            }
+            Command::CopyImage { from, to, region } => {
+                let (read, written) = (Access::COPY_FROM.layout, Access::COPY_TO.layout);
+                record!(recording.cmd_copy_image(from, read, to, written, &[region]));
+            }
             Command::Clear { from, bytes } => recording.clear(from, bytes),
             Command::BindPipeline(point, ref pipeline) => {
                 record!(recording.cmd_bind_pipeline(point, pipeline.raw()));
@@ -131,6 +155,9 @@ impl CommandList {
                 ));
             }
             Command::Dispatch(groups) => record!(recording.cmd_dispatch(groups.x, groups.y, 1)),
+            Command::DispatchIndirect(groups) => {
+                record!(recording.cmd_dispatch_indirect(groups, 0))
+            }
             Command::BeginRendering { area, ref colors, depth } => {
                 let info = vk::RenderingInfo::default()
                     .render_area(area)
@@ -147,7 +174,7 @@ impl CommandList {
             Command::BindIndices(buffer) => {
                 record!(recording.cmd_bind_index_buffer(buffer, 0, vk::IndexType::UINT32));
             }
-            Command::DrawTriangle => record!(recording.cmd_draw(3, 1, 0, 0)),
+            Command::Draw(vertices) => record!(recording.cmd_draw(vertices, 1, 0, 0)),
             Command::DrawIndirect(IndirectCommands { first, most, stride, count }) => {
                 let BufferOffset { buffer, offset } = first;
                 match count {

@@ -23,8 +23,9 @@ const EXECUTION_MODE: u32 = 16;
 const CAPABILITY: u32 = 17;
 const LOCAL_SIZE: u32 = 17;
 const LOCATION: u32 = 30;
-/// The capabilities `Shader`, `ImageQuery` and `PhysicalStorageBufferAddresses`.
-const ENABLED_CAPABILITIES: [u32; 3] = [1, 50, 5347];
+/// The capabilities `Shader`, `ImageQuery`, `GroupNonUniform`, `GroupNonUniformBallot` and
+/// `PhysicalStorageBufferAddresses`.
+const ENABLED_CAPABILITIES: [u32; 5] = [1, 50, 61, 64, 5347];
 
 struct Compiled {
     name: &'static str,

@@ -13,8 +13,8 @@ RangeRecord range_of(uint character, uint material, uint level) {
 }
 
 void main() {
-    uint index = gl_GlobalInvocationID.x;
-    if (index >= frame.crowd.unit_count || level_in(posed[index].levels, 0) == NOT_VISIBLE) return;
+    uint index;
+    if (!find_mesh_unit(index) || level_in(posed[index].levels, 0) == NOT_VISIBLE) return;
     uint character = posed[index].tint_character >> 24, materials = characters[character].material_count;
     uvec2 levels = uvec2(level_in(posed[index].levels, 0), level_in(extras[index].coarse_levels, 0));
     // A fading unit has the parts of both its LODs.

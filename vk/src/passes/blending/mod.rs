@@ -108,17 +108,20 @@ impl BlendSort {
         let merged_runs = runs_to_merge(capacity);
         let sort =
             SortRecord { object_batches, batch_count, indexed_parts, run_length: 1, merged_runs };
+        let constants_of_all = [0, (!has_counts).into()];
+        if let Some(units) = &geometry.units {
+            let gather =
+                self.pipelines.compute(device, shader!("blend_units.comp"), &constants_of_all)?;
+            frame.commands.push(gather, &sort);
+            units.dispatch(frame, gather, &[count, parts, draws])?;
+        }
         let mut run = |shader, sort: SortRecord, groups, resources: &[&dyn Resources]| {
-            let pipeline = self.pipelines.compute(device, shader, &[0, (!has_counts).into()])?;
+            let pipeline = self.pipelines.compute(device, shader, &constants_of_all)?;
             frame.commands.push(pipeline, &sort);
             frame.dispatch(pipeline, groups, &[&resources, count, parts, draws])
         };
         let each_object = groups_for(constants.cut_instance_count);
         run(shader!("blend_objects.comp"), sort, each_object, &[geometry])?;
-        if geometry.units.is_some() {
-            let each_unit = groups_for(constants.crowd.unit_count);
-            run(shader!("blend_units.comp"), sort, each_unit, &[geometry])?;
-        }
         for step in 0..MERGE_STEPS {
             let (from, to) = if step % 2 == 0 { (parts, merged) } else { (merged, parts) };
             let from = Renamed { name: const { Name::new("BlendedParts") }, buffer: from };
@@ -161,7 +164,9 @@ impl SortedParts<'_> {
         }
         for entry in pass.geometry.units.iter().flat_map(|units| units.characters.iter()) {
             for (material, draw) in entry.character.blended_materials().zip(&mut draws) {
-                if let Some(pipeline) = binder.bind_unit(frame, &entry.character, material)? {
+                if let Some(pipeline) =
+                    binder.bind_unit(frame, &entry.character, material, &material.variant)?
+                {
                     self.draw_batch(frame, pipeline, draw, material.draw, &entry.character.buffer);
                 }
             }

@@ -1,43 +1,56 @@
-//! Poses and culls units on the GPU, in three steps.
+//! Poses and culls units on the GPU.
 //!
 //! ```text
-//! pose each unit and count it in its groups ─► write the groups' commands ─► scatter the units
+//! cull groups ─► splat the small units, list the others ─► pose those and count them in their buckets
+//!             ─► write the buckets' commands ─► scatter the units
 //! ```
 //!
-//! A *group* is the units of one character at one LOD in one view, either those that are fading or
+//! A *bucket* is the units of one character at one LOD in one view, either those that are fading or
 //! the others. Its commands, one for each material, share one range of the list of visible units.
-//! The first step also ranks each unit's lights.
+//! Posing also ranks each unit's lights.
 
+mod groups;
 pub(crate) mod records;
 
 use std::ops::Range;
 
+use groups::GroupCulling;
 use records::{PosedUnitExtraRecord, PosedUnitRecord, UNIT_SHADOW_MAPS, UNIT_SHADOW_MASK};
 
 use super::culling::{Occlusion, Phase};
 use super::fading::LodStates;
 use super::frame::{Frame, groups_for};
 use super::lights::Lights;
-use super::records::{CASCADES, CommandRecord, FrameRecord, TotalsRecord};
+use super::records::{
+    CASCADES, CommandRecord, FrameRecord, TotalsRecord, WITH_CAPSULE_BINS, WITH_SPLATS,
+};
 use super::resources::PassBuffer;
+use super::shadows::{CapsuleBinBuffers, CapsuleBins};
+use super::splats::{SplatBuffers, Splats};
 use crate::error::Result;
 use crate::gpu::command_list::IndirectDraw;
 use crate::gpu::memory::Buffer;
 use crate::gpu::name::Name;
-use crate::gpu::pipelines::Pipelines;
+use crate::gpu::pipelines::{Pipeline, Pipelines};
 use crate::gpu::resources::{Resource, Resources, find_in};
 use crate::gpu::shader::shader;
 use crate::gpu::tracking::Tracked;
+use crate::options::Shadows;
 use crate::scene::crowd::character_table::{CharacterEntry, CharacterTable};
 use crate::scene::records::MAX_LODS;
 
 #[derive(Default)]
 pub(crate) struct UnitCulling {
     pipelines: Pipelines,
+    groups: GroupCulling,
+    splats: SplatBuffers,
+    capsule_bins: CapsuleBinBuffers,
+    mesh_units: PassBuffer,
+    pose_lists: PassBuffer,
     posed: PassBuffer,
     extras: PassBuffer,
     face_masks: PassBuffer,
-    groups: PassBuffer,
+    buckets: PassBuffer,
     commands: PassBuffer,
     visible: PassBuffer,
 }
@@ -49,10 +62,14 @@ pub(crate) struct CulledUnits<'a> {
     pub(crate) characters: &'a CharacterTable,
     view_count: u32,
     draw_sets: u32,
+    pub(crate) splats: Splats<'a>,
+    pub(crate) capsule_bins: CapsuleBins<'a>,
+    mesh_units: &'a Tracked<Buffer>,
+    pose_lists: &'a Tracked<Buffer>,
     posed: &'a Tracked<Buffer>,
     extras: &'a Tracked<Buffer>,
     face_masks: &'a Tracked<Buffer>,
-    groups: &'a Tracked<Buffer>,
+    buckets: &'a Tracked<Buffer>,
     commands: &'a Tracked<Buffer>,
     visible: &'a Tracked<Buffer>,
     totals: &'a Tracked<Buffer>,
@@ -83,14 +100,19 @@ impl UnitCulling {
         let (slots, faces) = (u64::from(crowd.unit_count), constants.face_count());
         let levels = crowd.character_count * MAX_LODS as u32;
         let mask_words = slots * u64::from(faces.div_ceil(32));
-        let groups = u64::from(levels * (view_count + 2) * draw_sets);
+        let buckets = u64::from(levels * (view_count + 2) * draw_sets);
         let commands = u64::from((crowd.commands_per_view * (view_count + 1) + levels) * draw_sets);
         let visible = slots * u64::from((1 + main_light_views + faces) * draw_sets);
+        let pose_words = 2 * u64::from(crowd.pose_entries);
         let units = CulledUnits {
             pipelines: &self.pipelines,
             characters,
             view_count,
             draw_sets,
+            splats: self.splats.clear(frame)?,
+            capsule_bins: self.capsule_bins.clear(frame)?,
+            mesh_units: frame.list(&mut self.mesh_units, "MeshUnits", 4, slots)?,
+            pose_lists: frame.list(&mut self.pose_lists, "PoseLists", 1, pose_words)?,
             posed: self.posed.fit::<PosedUnitRecord>(frame.commands, "PosedUnits", slots)?,
             extras: self.extras.fit::<PosedUnitExtraRecord>(
                 frame.commands,
@@ -98,7 +120,7 @@ impl UnitCulling {
                 slots,
             )?,
             face_masks: self.face_masks.fit::<u32>(frame.commands, "UnitFaceMasks", mask_words)?,
-            groups: frame.zeroed::<u32>(&mut self.groups, "UnitGroups", groups)?,
+            buckets: frame.zeroed::<u32>(&mut self.buckets, "UnitBuckets", buckets)?,
             commands: self.commands.fit::<CommandRecord>(
                 frame.commands,
                 "UnitCommands",
@@ -107,9 +129,25 @@ impl UnitCulling {
             visible: self.visible.fit::<u32>(frame.commands, "VisibleUnits", visible)?,
             totals,
         };
-        let features = [frame.lighting.culling_features()];
+        let groups = self.groups.cull(frame)?;
+
+        let of_crowd = scene.gpu_crowd.features();
+        let of_options = match (frame.options.unit_splats, frame.options.shadows) {
+            (true, Shadows::Screen) => WITH_SPLATS | WITH_CAPSULE_BINS | of_crowd,
+            (true, _) => WITH_SPLATS | of_crowd,
+            (false, _) => 0,
+        };
+        let splat =
+            self.pipelines.compute(device, shader!("unit_splat.comp"), &[of_options as u32])?;
+        frame.dispatch_indirect(
+            splat,
+            groups,
+            &[groups, &units, &units.splats, &units.capsule_bins],
+        )?;
+
+        let features = [frame.lighting.culling_features() | of_crowd as u32];
         let pose = self.pipelines.compute(device, shader!("unit_pose.comp"), &features)?;
-        frame.dispatch(pose, groups_for(crowd.unit_count), &[&units, lights, occlusion, lods])?;
+        units.dispatch(frame, pose, &[lights, occlusion, lods])?;
         units.write_commands(frame, Phase::Early, occlusion)?;
         Ok(Some(units))
     }
@@ -119,24 +157,31 @@ impl CulledUnits<'_> {
     /// Adds the draws of the units that the early phase deferred and that are not occluded.
     pub(crate) fn cull_late(&self, frame: &mut Frame, occlusion: &Occlusion) -> Result<()> {
         let count = self.pipelines.compute(frame.device, shader!("late_units.comp"), &[])?;
-        frame.dispatch(count, groups_for(frame.constants.crowd.unit_count), &[self, occlusion])?;
+        self.dispatch(frame, count, &[occlusion])?;
         self.write_commands(frame, Phase::Late, occlusion)
     }
 
-    /// The draws of a character in a view, one for each of its materials.
-    pub(crate) fn draws(
+    /// Runs a compute pipeline with an invocation for each unit that needs its mesh.
+    pub(crate) fn dispatch(
+        &self,
+        frame: &mut Frame,
+        pipeline: Pipeline,
+        resources: &[&dyn Resources],
+    ) -> Result<()> {
+        frame.dispatch_indirect(pipeline, self.mesh_units, &[self, &resources])
+    }
+
+    /// The index of a character's first command in a view. It has one for each LOD of each material.
+    pub(crate) fn first_command(
         &self,
         entry: &CharacterEntry,
         view: u32,
         phase: Phase,
         is_fading: bool,
-    ) -> impl Iterator<Item = IndirectDraw<'_>> {
+    ) -> u32 {
         let view_slot = if phase == Phase::Late { self.view_count } else { view };
         let set = view_slot * self.draw_sets + u32::from(is_fading);
-        let first = set * self.characters.commands_per_view + entry.first_command;
-        let (lods, materials) = (entry.character.lod_count(), entry.character.materials.len());
-        let firsts = (0..materials as u32).map(move |material| first + material * lods);
-        firsts.map(move |first| self.draw(first..first + lods))
+        set * self.characters.commands_per_view + entry.first_command
     }
 
     /// The draw of the shadow volumes of all characters' capsules.
@@ -145,30 +190,34 @@ impl CulledUnits<'_> {
         self.draw(first..first + (self.characters.entries.len() * MAX_LODS) as u32 * self.draw_sets)
     }
 
-    fn draw(&self, commands: Range<u32>) -> IndirectDraw<'_> {
+    pub(crate) fn draw(&self, commands: Range<u32>) -> IndirectDraw<'_> {
         let count_offset = std::mem::offset_of!(TotalsRecord, all_commands) as u64;
         IndirectDraw { buffer: self.commands, commands, counts: self.totals, count_offset }
     }
 
-    /// Turns the counts of a phase's groups into their commands and their lists of units.
+    /// Turns the counts of a phase's buckets into their commands and their lists of units.
     fn write_commands(&self, frame: &mut Frame, phase: Phase, occlusion: &Occlusion) -> Result<()> {
         let crowd = &frame.constants.crowd;
         let views = if phase == Phase::Early { self.view_count + 1 } else { 1 };
-        let each_group =
+        let each_bucket =
             groups_for(views * self.draw_sets * MAX_LODS as u32).with_y(crowd.character_count);
         let command = self.pipelines.compute(frame.device, shader!("unit_commands.comp"), &[])?;
         frame.commands.push(command, &(phase as u32));
-        frame.dispatch(command, each_group, &[self])?;
+        frame.dispatch(command, each_bucket, &[self])?;
 
         let scatter = self.pipelines.compute(frame.device, shader!("unit_scatter.comp"), &[])?;
         frame.commands.push(scatter, &(phase as u32));
-        frame.dispatch(scatter, groups_for(crowd.unit_count), &[self, occlusion])
+        self.dispatch(frame, scatter, &[occlusion])
     }
 }
 
 impl Resources for CulledUnits<'_> {
     fn find(&self, name: Name) -> Option<Resource<'_>> {
-        let Self { posed, extras, face_masks, groups, commands, visible, .. } = *self;
-        find_in(&[posed, extras, visible, face_masks, groups, commands], name)
+        let Self { posed, extras, face_masks, buckets, commands, visible, .. } = *self;
+        let Self { mesh_units, pose_lists, .. } = *self;
+        find_in(
+            &[posed, extras, visible, face_masks, buckets, commands, mesh_units, pose_lists],
+            name,
+        )
     }
 }

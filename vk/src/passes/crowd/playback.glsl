@@ -1,21 +1,56 @@
-// Computes a unit's current transform and pose from its record. `farfield_core::crowd` does the
-// same arithmetic on the CPU.
+// Computes the clips that a unit blends now, from the clock. `farfield_core::crowd` does the same
+// arithmetic on the CPU, and its `track.rs` describes the terms.
 
 layout(BY_NAME, scalar) readonly buffer Units { UnitRecord units[]; };
 layout(BY_NAME, scalar) readonly buffer Characters { CharacterRecord characters[]; };
+POOL Details { UnitDetailRecord at[]; };
+POOL Overlays { TrackRecord at[]; };
 POOL Clips { ClipRecord at[]; };
 POOL Joints { JointRecord at[]; };
 
-const uint ATTACHED = 2 << 24, NEGATIVE_W = 4 << 24;
-const uint ENDS = 1 << 12, RETURNS = 1 << 13, BACKWARDS = 1 << 14;
+// The flags of a unit.
+const uint ATTACHED = 2u << 24, NEGATIVE_W = 4u << 24, SHADOWLESS = 8u << 24, FADED_IN = 16u << 24;
+const uint MIXED = 32u << 24, OVERLAID = 64u << 24, HIDES_VARIANTS = 128u << 24;
+// The flags of a playback.
+const uint ENDS = 1 << 12, RETURNS = 1 << 13, BACKWARDS = 1 << 14, SILENT = 1 << 15;
 const uint TICKS_PER_MILLISECOND = 10;
+
+// A track's first samples are its two running clips, each followed by its partner. Its frozen poses
+// follow them.
+const uint RUNNING_SAMPLES = 4, SAMPLES = RUNNING_SAMPLES + FROZEN_POSES;
+
+bool has_flag(UnitRecord unit, uint flag) {
+    return (unit.remainder_flags & flag) != 0;
+}
 
 uint character_of(UnitRecord unit) {
     return unit.tint_character >> 24;
 }
 
-// The progress through a clip, as a 32-bit fraction.
-uint progress(uint playback[2], uint age) {
+uint hidden_variants_of(UnitRecord unit, uint slot) {
+    return has(WITH_SIDE_TABLES) && has_flag(unit, HIDES_VARIANTS) ? Details(frame.crowd.details).at[slot].hidden_variants : 0;
+}
+
+// A clip at one position, which is a 32-bit fraction of its length.
+struct Sample {
+    uint clip;
+    uint place;
+    float weight;
+};
+
+// A track at this moment.
+struct Track {
+    // These two have an element for each running sample.
+    uvec4 clips;
+    vec4 weights;
+    // The positions of the current clip and of the previous one.
+    uvec2 places;
+    uint frozen[FROZEN_POSES];
+    // The share of their weights that the frozen poses still have.
+    float frozen_share;
+};
+
+uint place_of(uint playback[2], uint age) {
     uint loops, low, carry;
     umulExtended(age, playback[1], loops, low);
     uint sum = uaddCarry(low, playback[0] & 0xffff0000u, carry);
@@ -23,63 +58,72 @@ uint progress(uint playback[2], uint age) {
     return (playback[0] & BACKWARDS) != 0 ? ~sum : sum;
 }
 
-// The frame that a playback has reached, packed as in `Pose.frames`. With `nearest`, it snaps to
-// the nearest frame and does not interpolate.
-uint frame_of(uint character, uint playback[2], uint age, bool nearest) {
-    ClipRecord clip = Clips(characters[character].clips).at[playback[0] & 0xfff];
+float ramp(uint ticks, uint milliseconds) {
+    uint whole = milliseconds * TICKS_PER_MILLISECOND;
+    return ticks >= whole ? 1.0 : float(ticks) / float(whole);
+}
+
+Track track_now(TrackRecord track) {
+    uint age = frame.crowd.now - track.start, fade = track.fade_joint & 0xffff;
+    uint rate = track.current[1], last = ~(track.current[0] & 0xffff0000u) / max(rate, 1);
+    bool is_over = (track.current[0] & RETURNS) != 0 && rate != 0 && age > last;
+    float faded_in = ramp(age + (track.mix.faded_frozen & 0xffff) * TICKS_PER_MILLISECOND, fade);
+    float weight = min(faded_in, is_over ? 1.0 - ramp(age - last - 1, fade) : 1.0);
+    float rest = max(1.0 - weight - unpackUnorm2x16(track.mix.faded_frozen).y * (1.0 - faded_in), 0.0);
+
+    uvec2 own = uvec2(track.current[0], track.previous[0]), partners = uvec2(track.mix.partners[0], track.mix.partners[1]);
+    vec2 shares = vec2(partners >> 16) / 65535.0;
+    shares.x = mix(unpackUnorm2x16(track.mix.share_shift).x, shares.x, ramp(age, track.mix.share_shift >> 16));
+    shares *= vec2(notEqual(partners & 0xffff, uvec2(0)));
+    vec2 weights = vec2(weight, rest) * vec2(equal(own & SILENT, uvec2(0)));
+    return Track(
+        uvec4(own & 0xfff, max(partners & 0xffff, 1) - 1).xzyw,
+        vec4(weights * (1.0 - shares), weights * shares).xzyw,
+        uvec2(place_of(track.current, age), place_of(track.previous, age)),
+        track.mix.frozen,
+        1.0 - faded_in);
+}
+
+Track main_track(UnitRecord unit, uint slot) {
+    MixRecord mixed = MixRecord(uint[](0, 0, 0, 0, 0, 0), uint[](0, 0), 0, 0);
+    if (has(WITH_SIDE_TABLES) && has_flag(unit, MIXED)) mixed = Details(frame.crowd.details).at[slot].mix;
+    if (has_flag(unit, FADED_IN)) mixed.faded_frozen |= 0xffff;
+    return track_now(TrackRecord(unit.start, unit.rotation_fade[1] >> 16, unit.current, unit.previous, mixed));
+}
+
+Sample sample_of(Track track, uint index) {
+    if (index < RUNNING_SAMPLES) return Sample(track.clips[index], track.places[index / 2], track.weights[index]);
+    uint bits = track.frozen[index - RUNNING_SAMPLES], time = bits >> 12 & 0xfff;
+    // Repeating the 12 bits scales them to 32.
+    return Sample(bits & 0xfff, time << 20 | time << 8 | time >> 4, float(bits >> 24) / 255.0 * track.frozen_share);
+}
+
+// Returns the running sample with the most weight, and leaves it none.
+Sample take_heaviest(inout Track track) {
+    vec4 weights = track.weights;
+    float most = max(max(weights.x, weights.y), max(weights.z, weights.w));
+    uint index = weights.x == most ? 0 : weights.y == most ? 1 : weights.z == most ? 2 : 3;
+    uvec4 is_it = uvec4(equal(uvec4(index), uvec4(0, 1, 2, 3))), clips = track.clips * is_it;
+    track.weights *= vec4(1 - is_it);
+    return Sample(clips.x | clips.y | clips.z | clips.w, index < 2 ? track.places.x : track.places.y, most);
+}
+
+// The frame of a sample, packed as in `Pose.frames`. With `nearest`, it snaps to the nearest frame
+// and does not interpolate.
+uint frame_of(uint character, Sample it, bool nearest) {
+    ClipRecord clip = Clips(characters[character].clips).at[it.clip];
     uint whole, fraction;
-    umulExtended(progress(playback, age), clip.frames - 1, whole, fraction);
+    umulExtended(it.place, clip.frames - 1, whole, fraction);
     uint share = nearest ? (fraction >> 31) << 10 : ((fraction >> 21) + 1) >> 1;
     uint first = characters[character].first_matrix + clip.first_matrix;
     return (first + (whole + (share >> 10)) * characters[character].bones) << 10 | share & 1023;
 }
 
-float ramp(uint ticks, uint fade) {
-    return ticks >= fade ? 1.0 : float(ticks) / float(fade);
-}
-
-Pose pose_of(UnitRecord unit, bool nearest) {
-    uint age = frame.crowd.now - unit.start, fade = (unit.rotation_fade[1] >> 16) * TICKS_PER_MILLISECOND;
-    uint rate = unit.current[1], last = ~(unit.current[0] & 0xffff0000u) / max(rate, 1);
-    bool is_over = (unit.current[0] & RETURNS) != 0 && rate != 0 && age > last;
-    float shown = min(ramp(age, fade), is_over ? 1.0 - ramp(age - last - 1, fade) : 1.0);
-
-    uint character = character_of(unit), weight = uint(shown * 255.0 + 0.5);
-    uvec2 frames = uvec2(frame_of(character, unit.current, age, nearest), frame_of(character, unit.previous, age, nearest));
-    return weight == 0 ? Pose(frames.yx, 255) : Pose(frames, weight);
-}
-
-// The transform from the unit's model space to the crowd's space, or to the joint's space if the
-// unit is attached to one.
-Rows local_transform(UnitRecord unit) {
-    vec3 p = vec3(unpackSnorm2x16(unit.rotation_fade[0]), unpackSnorm2x16(unit.rotation_fade[1]).x) * (32767.0 / 32000.0);
-    vec4 q = vec4(2.0 * p, (1.0 - dot(p, p)) * ((unit.remainder_flags & NEGATIVE_W) != 0 ? -1.0 : 1.0));
-    vec4 offset_scale = vec4(unpackHalf2x16(unit.offset_to_start_scale[0]), unpackHalf2x16(unit.offset_to_start_scale[1]));
-    bool is_free = (unit.remainder_flags & ATTACHED) == 0;
-    vec3 position = unit.position + (is_free ? offset_scale.xyz * frame.crowd.lag : vec3(0.0));
-
-    vec3 axis = vec3(ivec3(is_free ? unit.rotation_to_start : 0) << ivec3(22, 12, 2) >> 22) / 511.0;
-    vec4 delta = mix(vec4(0, 0, 0, 1), vec4(axis, sqrt(max(1.0 - dot(axis, axis), 0.0))), frame.crowd.lag);
-    q = normalize(vec4(q.w * delta.xyz + delta.w * q.xyz + cross(q.xyz, delta.xyz), q.w * delta.w - dot(q.xyz, delta.xyz)));
-
-    mat3 skew = mat3(0.0, -q.z, q.y, q.z, 0.0, -q.x, -q.y, q.x, 0.0);
-    mat3 rows = (mat3(1.0) + 2.0 * (q.w * skew + skew * skew)) * max(offset_scale.w, 0.0);
-    return Rows(vec4(rows[0], position.x), vec4(rows[1], position.y), vec4(rows[2], position.z));
-}
-
-// The transform from the unit's model space to the world. `feet` gets the height of the unit's
-// origin, or of its outermost carrier's origin if that is lower.
-Rows world_from_unit(UnitRecord unit, out float feet) {
-    Rows rows = local_transform(unit), outermost = rows;
-    while ((unit.remainder_flags & ATTACHED) != 0) {
-        uint joint_index = unit.offset_to_start_scale[0] & 0xffff;
-        unit = units[unit.rotation_to_start];
-        JointRecord joint = Joints(characters[character_of(unit)].joints).at[joint_index];
-        Rows bone = posed_bone(pose_of(unit, false), joint.bone, characters[character_of(unit)].bones);
-        outermost = local_transform(unit);
-        rows = compose(outermost, compose(bone, compose(to_rows(joint.rows), rows)));
-    }
-    feet = min(rows[1].w, outermost[1].w) + frame.crowd.origin[1];
-    for (uint i = 0; i < 3; i++) rows[i].w += frame.crowd.origin[i];
-    return rows;
+// The blend of a track's two heaviest running clips. `left_out` gets the weight of all the rest.
+Pose pose_of(uint character, Track track, bool nearest, out float left_out) {
+    Sample first = take_heaviest(track), second = take_heaviest(track);
+    float both = first.weight + second.weight;
+    left_out = 1.0 - both;
+    uvec2 frames = uvec2(frame_of(character, first, nearest), frame_of(character, second, nearest));
+    return Pose(frames, both > 0.0 ? uint(first.weight / both * 255.0 + 0.5) : 255);
 }

@@ -8,6 +8,12 @@ shared_with_shaders! {
     /// The value of `CrowdRecord::shadows` when units are drawn into the screen-space shadow mask.
     const UNIT_SHADOW_MASK = 2;
 
+    /// The box around a group of units, in the crowd's space.
+    struct GroupBoundsRecord {
+        low: vec3,
+        high: vec3,
+    }
+
     /// What culling found for one unit. Its body and its shadow proxy are both drawn from this. 64
     /// bytes.
     struct PosedUnitRecord {
@@ -38,5 +44,8 @@ shared_with_shaders! {
         /// The dither thresholds at which the finer level ends and the coarser one begins: the
         /// body's in the low 16 bits, and the shadow proxy's in the high 16 bits.
         splits: uint,
+        /// One more than the index of the unit's pose list, or zero if it has none.
+        pose_list: uint,
+        hidden_variants: uint,
     }
 }

@@ -1,5 +1,5 @@
 #version 460
-// Gives each group of units its range of the visible list, and writes its indirect commands.
+// Gives each bucket of units its range of the visible list, and writes its indirect commands.
 // `gl_WorkGroupID.y` is the character.
 #extension GL_GOOGLE_include_directive : require
 #include "unit_cull.glsl"
@@ -18,9 +18,9 @@ void main() {
     bool is_camera = view == 0;
     if (view > (is_late ? 0 : frame.view_count)) return;
     if (is_late) view = late_view();
-    uint group = group_of(gl_WorkGroupID.y, view, draw_set, level), count = groups[group];
+    uint bucket = bucket_of(gl_WorkGroupID.y, view, draw_set, level), count = buckets[bucket];
     uint first = count != 0 ? atomicAdd(totals.listed_units, count) : 0;
-    groups[group] = first;
+    buckets[bucket] = first;
     if (is_camera && count != 0) atomicAdd(totals.visible_units[draw_set], count);
 
     // The shadow proxies' commands come last, because their number differs from a view's.

@@ -1,9 +1,10 @@
 #version 460
-// Poses each unit from the clock, culls it for every view, picks its levels, and counts it in its
-// groups.
+// Poses each unit that needs its mesh, culls it for every view, picks its levels, and counts it in its
+// buckets.
 #extension GL_GOOGLE_include_directive : require
 #include "unit_cull.glsl"
-#include "playback.glsl"
+#include "transform.glsl"
+#include "write_pose_list.glsl"
 #include "lights/ranking.glsl"
 #include "fading/lod_fade.glsl"
 #include "culling/occlusion.glsl"
@@ -14,13 +15,8 @@ layout(BY_NAME, scalar) writeonly buffer PosedUnitExtras { PosedUnitExtraRecord 
 // How far a limb may move from one frame to the next, as a share of its character's radius.
 const float FRAME_MOTION = 0.1;
 
-// The coarsest level whose error is less than `tolerance`, which is a length in model space.
-uint level_within(float errors[MAX_LODS], float tolerance) {
-    uint level = 0;
-    // Missing levels have a huge error, and must not be picked even if the tolerance is infinite.
-    for (uint next = 1; next < MAX_LODS; next++) level += errors[next] < tolerance && errors[next] < 1e38 ? 1 : 0;
-    return level;
-}
+// A unit gets a pose list if its two heaviest clips leave out more than this weight.
+const float LEFT_OUT = 0.002;
 
 // Whether the unit's shadow volume reaches into the camera's view.
 bool shades_view(vec3 centre, mat3 half_axes, float height) {
@@ -30,45 +26,48 @@ bool shades_view(vec3 centre, mat3 half_axes, float height) {
 }
 
 void main() {
-    uint index = gl_GlobalInvocationID.x;
-    if (index >= frame.crowd.unit_count) return;
+    uint index;
+    if (!find_mesh_unit(index)) return;
+    uint views = mesh_units[gl_GlobalInvocationID.x] >> 24;
     posed[index].levels = ~0u;
     extras[index].flags = NOT_VISIBLE;
     if (has(WITH_OCCLUSION)) candidates[frame.cut_instance_count + index].draws = 0;
     UnitRecord unit = units[index];
-    // A free slot is in no layer.
-    if ((unit.layers & frame.layers) == 0) return;
 
     uint character = character_of(unit);
     float feet;
-    Rows rows = world_from_unit(unit, feet);
+    Rows rows = world_from_unit(unit, true, feet);
     mat3 axes = transpose(mat3(rows));
     vec3 centre = vec4(characters[character].centre, 1.0) * rows, half_size = characters[character].half_size;
-    mat3 half_axes = mat3(axes[0] * half_size.x, axes[1] * half_size.y, axes[2] * half_size.z);
-    float scale = max(length(axes[0]), max(length(axes[1]), length(axes[2]))), radius = scale * length(half_size);
+    float scale = scale_of(rows), radius = scale * length(half_size);
+    vec3 reach = has_flag(unit, OVERLAID) ? vec3(bounds_margin(unit) * length(half_size)) : half_size;
+    mat3 half_axes = mat3(axes[0] * reach.x, axes[1] * reach.y, axes[2] * reach.z);
     float distance = detail_distance(centre, radius);
     if (!(scale > 0.0) || distance > 2.0 * radius * frame.cull_factor) return;
 
     // This first has a level of 0 for each view that sees the unit.
-    uint levels = box_in_view(0, centre, half_axes) ? 0 : NOT_VISIBLE;
+    uint levels = (views & 1) != 0 && box_in_view(0, centre, half_axes) ? 0 : NOT_VISIBLE;
+    uint casting_layers = characters[character].casts_shadows != 0 && !has_flag(unit, SHADOWLESS) ? unit.layers : 0;
     for (uint view = 1; view < FIRST_FACE_VIEW; view++) {
-        bool casts = frame.crowd.shadows == UNIT_SHADOW_MAPS && casts_in_view(view, unit.layers, centre, half_axes);
+        bool casts = (views >> view & 1) != 0 && frame.crowd.shadows == UNIT_SHADOW_MAPS && casts_in_view(view, casting_layers, centre, half_axes);
         levels |= (casts ? 0 : NOT_VISIBLE) << (4 * view);
     }
-    bool shades = frame.crowd.shadows == UNIT_SHADOW_MASK && (frame.main.layers & unit.layers) != 0
-        && characters[character].casts_shadows != 0 && shades_view(centre, half_axes, centre.y + radius - feet);
+    bool shades = (views >> PROXY_LEVEL & 1) != 0 && frame.crowd.shadows == UNIT_SHADOW_MASK && (frame.main.layers & casting_layers) != 0
+        && characters[character].proxy_errors[0] < 1e38 && shades_view(centre, half_axes, centre.y + radius - feet);
     levels |= (shades ? 0 : NOT_VISIBLE) << (4 * PROXY_LEVEL);
     uint face_level = NOT_VISIBLE, words = view_mask_words(FIRST_FACE_VIEW);
     for (uint word = 0; word < words; word++) {
-        uint mask = casting_views(FIRST_FACE_VIEW + 32 * word, unit.layers, centre, half_axes);
+        uint mask = casting_views(FIRST_FACE_VIEW + 32 * word, casting_layers, centre, half_axes);
         face_masks[index * words + word] = mask;
         if (mask != 0) face_level = 0;
     }
     if (levels == (16u << (4 * PROXY_LEVEL)) - 1 && face_level == NOT_VISIBLE) return;
 
     float tolerance = distance / (scale * frame.lod_factor), errors[MAX_LODS] = characters[character].lod_errors;
-    uint lod_count = characters[character].lod_count;
-    LodFade body = fade_lod(uvec2(UNIT_KEY | character, index), level_within(errors, tolerance), lod_count), proxy = no_fade(0);
+    Overlay overlay = overlay_of(unit, index);
+    // The lean vertex shader knows no overlay.
+    uint lod_count = characters[character].lod_count, last = (overlay.weight > 0.0 ? characters[character].first_lean_lod : lod_count) - 1;
+    LodFade body = fade_lod(uvec2(UNIT_KEY | character, index), min(level_within(errors, tolerance), last), lod_count), proxy = no_fade(0);
     if (shades) {
         float proxy_errors[MAX_LODS] = characters[character].proxy_errors;
         proxy = fade_lod(uvec2(CAPSULES_KEY | character, index), level_within(proxy_errors, tolerance), level_within(proxy_errors, 1e38) + 1);
@@ -76,7 +75,7 @@ void main() {
     // The levels of every view: the finer ones in `x` and the coarser ones in `y`.
     uvec2 lods = uvec2(body.fine, body.coarse), both = lods | uvec2(proxy.fine, proxy.coarse) << (4 * PROXY_LEVEL);
     for (uint view = 1; view < FIRST_FACE_VIEW; view++) {
-        both |= max(min(lods + 1, lod_count - 1), level_within(errors, frame.cascade_texels[view - 1] / scale)) << (4 * view);
+        both |= min(max(lods + 1, level_within(errors, frame.cascade_texels[view - 1] / scale)), last) << (4 * view);
     }
     levels |= both.x;
     face_level |= body.fine;
@@ -88,7 +87,6 @@ void main() {
         levels |= NOT_VISIBLE;
     }
     uint splits = split_threshold(UNDITHERED, body) | split_threshold(UNDITHERED, proxy) << 16;
-    extras[index] = PosedUnitExtraRecord(face_level, unit.layers, feet, coarse_levels, splits);
     for (uint view = 0; view <= frame.view_count; view++) {
         uint level = level_for(view, index, levels, face_level);
         if (level != NOT_VISIBLE) count_unit(character, view, level, coarse_level_for(view, coarse_levels));
@@ -96,7 +94,13 @@ void main() {
     if (has(WITH_RANKS) && is_seen) {
         rank_lights(frame.cut_instance_count + index, centre, radius, unit.layers, false);
     }
-    Pose pose = pose_of(unit, FRAME_MOTION * length(half_size) < tolerance);
+    Track track = main_track(unit, index);
+    bool nearest = FRAME_MOTION * length(half_size) < tolerance;
+    float left_out;
+    Pose pose = pose_of(character, track, nearest, left_out);
+    bool needs_list = has(WITH_SIDE_TABLES) && (left_out > LEFT_OUT || overlay.weight > 0.0) && body.fine < characters[character].first_lean_lod;
+    uint list = needs_list ? write_pose_list(character, track, overlay, nearest) : 0;
+    extras[index] = PosedUnitExtraRecord(face_level, unit.layers, feet, coarse_levels, splits, list, hidden_variants_of(unit, index));
     posed[index] = PosedUnitRecord(
         vec4[3](rows[0], rows[1], rows[2]),
         uint[2](pose.frames.x, pose.frames.y),

@@ -1,5 +1,5 @@
 #version 460
-// Writes each unit's index into the ranges of the visible list that belong to its groups.
+// Writes each unit's index into the ranges of the visible list that belong to its buckets.
 #extension GL_GOOGLE_include_directive : require
 #include "unit_cull.glsl"
 
@@ -11,13 +11,13 @@ layout(push_constant) uniform Phase { bool is_late; };
 
 void list_unit(uint index, uint character, uint view, uint level, uint coarse_level) {
     bool is_fading = level != coarse_level;
-    visible[atomicAdd(groups[group_of(character, view, uint(is_fading), level)], 1)] = index;
-    if (is_fading) visible[atomicAdd(groups[group_of(character, view, 1, coarse_level)], 1)] = index | COARSE;
+    visible[claim_in(bucket_of(character, view, uint(is_fading), level))] = index;
+    if (is_fading) visible[atomicAdd(buckets[bucket_of(character, view, 1, coarse_level)], 1)] = index | COARSE;
 }
 
 void main() {
-    uint index = gl_GlobalInvocationID.x;
-    if (index >= frame.crowd.unit_count) return;
+    uint index;
+    if (!find_mesh_unit(index)) return;
     uint levels = posed[index].levels, character = posed[index].tint_character >> 24;
     uint coarse_levels = extras[index].coarse_levels;
     if (is_late) {

@@ -61,6 +61,7 @@ void main() {
     uint flags = seen, words = view_mask_words(1);
     for (uint word = 0; word < words; word++) {
         uint mask = casting_views(1 + 32 * word, instance.layers, centre, half_axes);
+        if (word == 0) mask &= ~frame.kept_cascades;
         view_masks[cut_index * words + word] = mask;
         if (mask != 0) flags |= CASTS_SHADOW;
     }

@@ -78,7 +78,7 @@ uint retest_candidate(uint instance) {
     OcclusionCandidateRecord candidate = candidates[instance];
     if (candidate.draws == 0) return 0;
     uvec4 pixels = uvec4(candidate.pixels[0], candidate.pixels[0] >> 16, candidate.pixels[1], candidate.pixels[1] >> 16) & 0xffff;
-    if (!is_occluded(pixels, candidate.depth)) return candidate.draws;
+    if (frame.picks_through != 0 || !is_occluded(pixels, candidate.depth)) return candidate.draws;
     candidates[instance].draws = 0;
     return 0;
 }

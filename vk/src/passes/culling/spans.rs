@@ -20,6 +20,8 @@ use crate::scene::part_counts::PartCounts;
 use crate::scene::records::InstanceRecord;
 use crate::scene::{GpuStore, Scene};
 
+static SPAN_HASHER: ahash::RandomState = ahash::RandomState::with_seeds(1, 2, 3, 4);
+
 /// Builds the spans that one camera and its shadow views draw.
 #[derive(Default)]
 pub(crate) struct Spans {
@@ -46,6 +48,8 @@ pub(crate) struct SpanList {
     pub(crate) parts: PartCounts,
     /// Whether a node of the cut was not in memory.
     pub(crate) has_hole: bool,
+    /// A sum over the spans that changes when any does, but for its transform.
+    pub(crate) hash: u64,
     /// Scratch memory for the runs of a placement in which nodes are fading.
     fading_runs: Vec<InstanceRun>,
 }
@@ -136,7 +140,7 @@ impl SpanList {
     fn clear(&mut self) {
         self.records.clear();
         self.placements.clear();
-        (self.instances, self.parts, self.has_hole) = Default::default();
+        (self.instances, self.parts, self.has_hole, self.hash) = Default::default();
     }
 
     fn place(&mut self, runs: &[InstanceRun], placement: PlacementId, eye: DVec3, scene: &Scene) {
@@ -163,6 +167,8 @@ impl SpanList {
             });
             self.instances += u64::from(run.count);
             self.parts += run.parts;
+            let span = (run.instances, run.proxy_mesh, placement.index(), run.dither_range);
+            self.hash = self.hash.wrapping_add(SPAN_HASHER.hash_one(span));
         }
     }
 
@@ -197,6 +203,7 @@ impl SpanList {
         self.instances += other.instances;
         self.parts += other.parts;
         self.has_hole |= other.has_hole;
+        self.hash = self.hash.wrapping_add(other.hash);
     }
 }
 

@@ -20,6 +20,16 @@ bool box_in_view(uint view, vec3 centre, mat3 half_axes) {
     return swept_box_in_view(view, centre, half_axes, vec3(0.0));
 }
 
+// Whether a sphere reaches into a view when it is swept from `-sweep` to `+sweep`.
+bool sphere_in_view(uint view, vec3 centre, float radius, vec3 sweep) {
+    bool inside = true;
+    for (uint i = 0; i < VIEW_PLANES; i++) {
+        vec4 plane = frame.views[view].planes[i];
+        inside = inside && dot(plane.xyz, centre) + plane.w + radius * length(plane.xyz) + abs(dot(plane.xyz, sweep)) >= 0.0;
+    }
+    return inside;
+}
+
 // Whether a box casts a shadow in a shadow view. Only the layers that a light shines on cast its
 // shadows.
 bool casts_in_view(uint view, uint layers, vec3 centre, mat3 half_axes) {

@@ -30,9 +30,11 @@ vec4 read_slot(sampler2DArray page, uint slot, vec4 otherwise) {
 }
 
 vec4 base_color() {
-    if (TEXTURES == BASE_COLOR_ONLY) return tint * texture(base_color_page, vec3(uvs.xy, cutoff_layer.y));
-    if (TEXTURES == ANY_TEXTURES) return tint * read_slot(base_color_page, BASE_COLOR, vec4(1.0));
-    return tint;
+    vec4 texel = vec4(1.0);
+    if (TEXTURES == BASE_COLOR_ONLY) texel = texture(base_color_page, vec3(uvs.xy, cutoff_layer.y));
+    if (TEXTURES == ANY_TEXTURES) texel = read_slot(base_color_page, BASE_COLOR, vec4(1.0));
+    if (has(WITH_TINT_MASK)) texel.rgb *= mix(vec3(1.0), masked_tint, texel.a);
+    return tint * texel;
 }
 
 bool is_cut_out(float alpha) {

@@ -10,6 +10,7 @@ use super::culling::{CulledObjects, Occlusion, Phase};
 use super::frame::Frame;
 use super::lights::Lights;
 use super::records::{WITH_CROSS_FADES, WITH_DITHER};
+use super::splats::Splats;
 use super::targets::DEPTH_FORMAT;
 use super::technique::{Stage, Technique};
 use crate::error::Result;
@@ -21,8 +22,8 @@ use crate::gpu::resources::{Renamed, Resource, Resources, find_in};
 use crate::gpu::shader::{Shader, shader};
 use crate::scene::bins::Bin;
 use crate::scene::crowd::character::{CharacterMaterial, GpuCharacter};
-use crate::scene::records::DrawRecord;
-use crate::scene::variant::{Alpha, Variant};
+use crate::scene::records::{DrawRecord, WITH_LEAN_VERTICES, WITH_SIDE_TABLES, WITH_TINT_MASK};
+use crate::scene::variant::{Alpha, Textures, Variant};
 
 /// The front faces in the camera's two draw lists, of which the second has the mirrored instances.
 pub(crate) const WINDINGS: [FrontFace; 2] = [FrontFace::COUNTER_CLOCKWISE, FrontFace::CLOCKWISE];
@@ -66,6 +67,8 @@ pub(crate) struct SurfacePass<'a> {
     pub(crate) colors: &'a [vk::Format],
     pub(crate) depth: Depth,
     pub(crate) samples: SampleCountFlags,
+    /// The layers that a pick looks for.
+    pub(crate) pick_layers: u32,
     /// What its shaders use beside the geometry's own buffers.
     pub(crate) resources: &'a [&'a dyn Resources],
 }
@@ -89,6 +92,7 @@ impl<'a> SurfacePass<'a> {
             colors: &[],
             depth,
             samples,
+            pick_layers: !0,
             resources: &[],
         }
     }
@@ -97,6 +101,9 @@ impl<'a> SurfacePass<'a> {
     pub(crate) fn compile_ahead(&self, frame: &Frame) -> Result<()> {
         if !frame.is_dry_run {
             return Ok(());
+        }
+        if frame.options.unit_splats && self.geometry.units.is_some() {
+            Splats::pipeline(frame, self)?;
         }
         let bins = frame.scene.store.bins.iter().map(|bin| bin.key.variant);
         let objects = bins.chain(Variant::usual()).map(|variant| (OBJECT, variant));
@@ -131,7 +138,7 @@ impl<'a> SurfacePass<'a> {
                     self.geometry.objects.draws(constants, bin, view, phase, pass.is_fading);
                 for (draw, winding) in draws.zip(WINDINGS) {
                     if let Some(pipeline) = binder.bind_bin(frame, bin, winding)? {
-                        frame.commands.push(pipeline, &[view, 0, 0]);
+                        frame.commands.push(pipeline, &[view, 0, 0, self.pick_layers]);
                         frame.commands.draw_indirect(draw);
                     }
                 }
@@ -151,17 +158,29 @@ impl<'a> SurfacePass<'a> {
         for pass in self.sets(frame.constants.draw_sets) {
             let mut binder = pass.binder();
             for entry in units.characters.iter() {
-                let draws =
-                    units.draws(entry, view, phase, pass.is_fading).zip(&entry.character.materials);
-                for (draw, material) in draws.filter(|(_, it)| it.variant.is_blended() == blended) {
-                    if let Some(pipeline) = binder.bind_unit(frame, &entry.character, material)? {
-                        frame.commands.push(pipeline, &DrawRecord { view, ..material.draw });
-                        frame.commands.draw_indirect(draw);
+                let (character, first) =
+                    (&entry.character, units.first_command(entry, view, phase, pass.is_fading));
+                let materials =
+                    (first..).step_by(character.lod_count() as usize).zip(&character.materials);
+                for (first, material) in materials.filter(|it| it.1.variant.is_blended() == blended)
+                {
+                    for (variant, lods) in material.draws() {
+                        let bound = binder.bind_unit(frame, character, material, &variant)?;
+                        let Some(pipeline) = bound else { continue };
+                        let pick_layers = self.pick_layers;
+                        frame
+                            .commands
+                            .push(pipeline, &DrawRecord { view, pick_layers, ..material.draw });
+                        frame
+                            .commands
+                            .draw_indirect(units.draw(first + lods.start..first + lods.end));
                     }
                 }
             }
         }
-        Ok(())
+        // The camera's splats hide little, and come last.
+        let has_splats = !blended && (view != 0 || phase == Phase::last(frame));
+        if has_splats { units.splats.draw(frame, self, view) } else { Ok(()) }
     }
 
     /// The pass for what is not fading and, if `count` is 2, the pass for what is.
@@ -185,6 +204,13 @@ impl<'a> SurfacePass<'a> {
         let Some(technique) = frame.lighting.technique(variant, stage) else { return Ok(None) };
         let Technique { alpha, textures, tier, features } = technique;
         let features = features | if is_fading { WITH_DITHER } else { 0 };
+        let mut features = features | variant.unit_features;
+        if vertex.key == UNIT.key && features & WITH_LEAN_VERTICES == 0 {
+            features |= frame.scene.gpu_crowd.features() & WITH_SIDE_TABLES;
+        }
+        if textures == Textures::None {
+            features &= !WITH_TINT_MASK;
+        }
         let is_depth_only = colors.is_empty() && alpha != Alpha::Mask;
         let (blend, depth) = match (stage, alpha) {
             (Stage::Forward, Alpha::Blend) => (Blend::Over, Depth::TestOnly(DEPTH_FORMAT)),
@@ -226,8 +252,9 @@ impl<'a> Binder<'a> {
         frame: &mut Frame,
         character: &GpuCharacter,
         material: &CharacterMaterial,
+        variant: &Variant,
     ) -> Result<Option<Pipeline<'a>>> {
-        let bound = self.bind(frame, UNIT, &material.variant, &material.pages, WINDINGS[0])?;
+        let bound = self.bind(frame, UNIT, variant, &material.pages, WINDINGS[0])?;
         Ok(bound.inspect(|_| frame.commands.bind_indices(&character.buffer)))
     }
 

@@ -14,7 +14,7 @@ layout(BY_NAME, scalar) readonly buffer CulledInstances { CulledInstanceRecord c
 layout(BY_NAME, scalar) readonly buffer ObjectFades { ObjectFadeRecord fades[]; };
 layout(BY_NAME, scalar) readonly buffer VisibleObjects { VisibleRecord visible[]; };
 // The start of a `DrawRecord`.
-layout(push_constant, scalar) uniform Pass { uint view; uvec2 pulled_indices; };
+layout(push_constant, scalar) uniform Pass { uint view; uvec2 pulled_indices; uint pick_layers; };
 
 uint dither_range_of(VisibleRecord instance, uint span) {
     if ((culled[instance.cut_index].flags & FADING) == 0) return UNDITHERED;
@@ -57,6 +57,7 @@ void main() {
     if (has(WITH_PICKING)) {
         picked = uvec2(1 + span, Instances(spans[span].instances).at[instance.cut_index - spans[span].first_cut_index].object);
     }
+    if (has(WITH_PICKING) && (culled[instance.cut_index].layers & pick_layers) == 0) gl_Position = CLIPPED_POSITION;
     // Culling has removed hidden objects, but not their triangles within proxies.
     if ((has(WITH_PICKING) || spans[span].hidden_count != 0) && exists(vertex.part.at[0].owners)) {
         uint owner = shown_owner(span, vertex.part, vertex.index);

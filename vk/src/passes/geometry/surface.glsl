@@ -1,5 +1,6 @@
 // Hands a vertex, with everything that its material needs, to the fragment stage.
 #include "variant.glsl"
+#include "color.glsl"
 #define VARYING out
 #include "varyings.glsl"
 #include "vertex_light.glsl"
@@ -37,22 +38,25 @@ vec3 world_normal(Vertex vertex) {
     return normalize(normal * mat3(cross(y, z), cross(z, x), cross(x, y))) * handedness(vertex);
 }
 
-vec4 linear_color(uint bytes) {
-    vec4 srgb = unpackUnorm4x8(bytes);
-    vec3 curve = pow((srgb.rgb + 0.055) / 1.055, vec3(2.4));
-    return vec4(mix(curve, srgb.rgb / 12.92, lessThanEqual(srgb.rgb, vec3(0.04045))), srgb.a);
-}
-
 vec2 pull_uv(Vertex vertex, uint set) {
     uvec2 uvs = vertex.part.at[0].uvs[set];
     return exists(uvs) ? Uvs(uvs).at[vertex.index] : vec2(0.0);
 }
 
+// What a vertex needs of its material, if that has no textures.
+struct Factors {
+    vec4 base_color;
+    vec3 emission;
+    vec2 metallic_roughness;
+    // The address of the vertices' own finishes, or zero.
+    uvec2 finishes;
+};
+
 // Writes the emission, metalness and roughness: the vertex's own, or else its material's.
-void output_finish(Vertex vertex, Material material) {
-    emission_factor = material.it.emission;
-    metallic_roughness_factors = vec2(material.it.metallic, material.it.roughness);
-    uvec2 finishes = vertex.part.at[0].finishes;
+void output_finish(Vertex vertex, Factors factors) {
+    emission_factor = factors.emission;
+    metallic_roughness_factors = factors.metallic_roughness;
+    uvec2 finishes = factors.finishes;
     if (!exists(finishes)) return;
     uvec2 words = Finishes(finishes).at[vertex.index];
     if (words.y >> 24 == 0) return;
@@ -60,8 +64,9 @@ void output_finish(Vertex vertex, Material material) {
     metallic_roughness_factors = unpackUnorm4x8(words.y).zw;
 }
 
-// Writes the varyings. `rank` is the index of the instance's `RankRecord`, if lights were ranked.
-void output_surface(Vertex vertex, vec3 instance_tint, uint layers, uint rank) {
+// Writes the varyings of an opaque surface with no textures. `rank` is the index of the instance's
+// `RankRecord`, if lights were ranked.
+void output_plain_surface(Vertex vertex, Factors factors, vec3 instance_tint, uint layers, uint rank) {
     vec3 normal = world_normal(vertex);
     homogeneous_position = vec4(vertex.world_position, 1.0);
     vertex_normal = normal;
@@ -73,17 +78,25 @@ void output_surface(Vertex vertex, vec3 instance_tint, uint layers, uint rank) {
     uvec4 baked = uvec4(vertex.words.y) >> uvec4(16, 20, 24, 28) & 15;
     baked_in_vertices = has(WITH_LIGHTMAP) ? vec3(baked.rgb) * exp2(float(baked.a) - 13.0) : vec3(0.0);
 
-    uvec2 address = vertex.part.at[0].material;
-    Material material = Material(address);
-    tint = material.it.base_color * linear_color(vertex.words.w) * vec4(instance_tint, 1.0);
-    cutoff_layer = vec2(material.it.alpha_cutoff, 0.0);
-    output_finish(vertex, material);
+    tint = factors.base_color * linear_color(vertex.words.w) * vec4(instance_tint, 1.0);
+    output_finish(vertex, factors);
     if (has(WITH_LEVEL_COLORS)) {
         tint.rgb = instance_tint;
         emission_factor = vec3(0.0);
         metallic_roughness_factors.x = 0.0;
     }
     uvs = vertex_tangent = vec4(0.0);
+    cutoff_layer = vec2(0.0);
+    material_address = uvec2(0);
+}
+
+// Like `output_plain_surface`, for any material.
+void output_surface(Vertex vertex, vec3 instance_tint, uint layers, uint rank) {
+    uvec2 address = vertex.part.at[0].material;
+    Material material = Material(address);
+    Factors factors = Factors(material.it.base_color, material.it.emission, vec2(material.it.metallic, material.it.roughness), vertex.part.at[0].finishes);
+    output_plain_surface(vertex, factors, instance_tint, layers, rank);
+    cutoff_layer.x = material.it.alpha_cutoff;
     material_address = TEXTURES == ANY_TEXTURES ? address : uvec2(0);
 
     if (TEXTURES == BASE_COLOR_ONLY) {

@@ -1,7 +1,9 @@
 #version 460
-// A vertex of a visible unit, skinned in the same way for every pass.
+// A vertex of a visible unit, skinned in the same way for every pass. With `WITH_LEAN_VERTICES` it
+// has one bone, and its material comes in the push constants.
 #extension GL_GOOGLE_include_directive : require
 #include "crowd/crowd.glsl"
+#include "crowd/pose_lists.glsl"
 #include "fading/dither.glsl"
 #include "sorted_parts.glsl"
 #include "surface.glsl"
@@ -12,22 +14,59 @@ layout(BY_NAME, scalar) readonly buffer PosedUnitExtras { PosedUnitExtraRecord e
 layout(BY_NAME, scalar) readonly buffer Characters { CharacterRecord characters[]; };
 layout(push_constant, scalar) uniform Draw { DrawRecord draw; };
 
-Rows skin(Pose pose, uvec3 influences) {
-    Rows sum = Rows(0.0);
+// For each vertex, and then for the end, the index of the first word of its `MorphOffset`s.
+POOL Morphs { uint words[]; };
+POOL Styles { uint at[]; };
+
+Rows skin(Pose pose, uint list, uvec3 influences) {
+    if (has(WITH_LEAN_VERTICES)) return posed_bone(pose, influences.x & 0xffff, draw.bones);
+    BoneSum sum = NO_BONES;
     do {
-        sum += posed_bone(pose, influences.x & 0xffff, draw.bones) * (float(influences.z & 0xff) / 255.0);
+        add_bone(sum, pose, list, influences.x & 0xffff, draw.bones, float(influences.z & 0xff) / 255.0);
         influences = uvec3(influences.x >> 16 | influences.y << 16, influences.y >> 16, influences.z >> 8);
     } while (influences.z != 0);
-    return sum;
+    return finish_bones(sum, list);
+}
+
+// Adds a vertex's morph targets to its position in bind space, and to its packed normal.
+void morph(Pose pose, uint list, uint vertex_index, inout vec3 position, inout uint packed_normal) {
+    Morphs morphs = Morphs(draw.morphs);
+    vec3 normal = normalize(octahedral_decode(unpackSnorm2x16(packed_normal)));
+    for (uint at = morphs.words[vertex_index]; at < morphs.words[vertex_index + 1]; at += MORPH_WORDS) {
+        uint last = morphs.words[at + 4];
+        BoneSum sum = NO_BONES;
+        add_bone(sum, pose, list, last >> 16, draw.bones, 1.0);
+        float weight = sum.main[0].w + sum.overlay[0].w;
+        position += weight * uintBitsToFloat(uvec3(morphs.words[at], morphs.words[at + 1], morphs.words[at + 2]));
+        normal += 2.0 * weight * vec3(unpackSnorm2x16(morphs.words[at + 3]), unpackSnorm2x16(last).x);
+    }
+    if (dot(normal, normal) > 1e-12) packed_normal = packSnorm2x16(octahedral_encode(normal));
 }
 
 vec4 skinned_vertex(uint vertex_index, uint index, PosedUnitRecord unit, Pose pose, bool is_coarse) {
-    Rows rows = compose(to_rows(unit.rows), skin(pose, Influences(draw.influences).at[vertex_index]));
+    uint style = has(WITH_STYLES) ? Styles(draw.styles).at[vertex_index] : 0xffffff, variant = style >> 24;
+    if (has(WITH_STYLES) && variant != 0 && (extras[index].hidden_variants >> (variant - 1) & 1) != 0) return CLIPPED_POSITION;
+    if (has(WITH_PICKING) && (extras[index].layers & draw.pick_layers) == 0) return CLIPPED_POSITION;
+    uint list = has(WITH_SIDE_TABLES) ? extras[index].pose_list : 0;
+    Rows rows = compose(to_rows(unit.rows), skin(pose, list, Influences(draw.influences).at[vertex_index]));
     uvec4 words = Vertices(draw.vertices).at[vertex_index];
-    vec3 position = vec4(draw.grid_origin + quantized_position(words) * draw.grid_step, 1.0) * rows;
+    vec3 position = draw.grid_origin + quantized_position(words) * draw.grid_step;
+    if (has(WITH_MORPHS)) morph(pose, list, vertex_index, position, words.z);
+    position = vec4(position, 1.0) * rows;
     if (!IS_DEPTH_ONLY) {
         Vertex vertex = Vertex(Parts(draw.part), vec4[3](rows[0], rows[1], rows[2]), vertex_index, words, position);
-        output_surface(vertex, linear_color(unit.tint_character).rgb, extras[index].layers, frame.cut_instance_count + index);
+        vec3 unit_tint = mix(vec3(1.0), linear_color(unit.tint_character).rgb, unpackUnorm4x8(style).rgb);
+        if (has(WITH_TINT_MASK)) {
+            masked_tint = unit_tint;
+            unit_tint = vec3(1.0);
+        }
+        uint layers = extras[index].layers, rank = frame.cut_instance_count + index;
+        if (has(WITH_LEAN_VERTICES)) {
+            Factors factors = Factors(vec4(draw.base_color, 1.0), draw.emission, draw.metallic_roughness, draw.finishes);
+            output_plain_surface(vertex, factors, unit_tint, layers, rank);
+        } else {
+            output_surface(vertex, unit_tint, layers, rank);
+        }
     }
     if ((IS_DEPTH_ONLY || ALPHA == MASK) && draw.view != 0 && draw.view < FIRST_FACE_VIEW) {
         // A cascade's coarser LOD would shadow the LOD that the camera sees wherever it sticks out,

@@ -30,3 +30,5 @@ layout(location = 12) flat VARYING uvec2 picked;
 layout(location = 13) flat VARYING uint dither_range;
 
 layout(location = 14) centroid VARYING vec2 metallic_roughness_factors;
+// Only with `WITH_TINT_MASK`: what multiplies the colour where the base colour texture's alpha is one.
+layout(location = 15) centroid VARYING vec3 masked_tint;

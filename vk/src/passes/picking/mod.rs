@@ -2,16 +2,16 @@
 //!
 //! A frame that has queries draws the camera's commands once more, as ids, into the smallest
 //! image that covers their pixels. So a pick sees what the picture does: cut-outs, poses and
-//! proxies. The answers are read once that frame has finished.
+//! proxies. It draws them once for each layer mask that is asked for. The answers are read once that frame has finished.
 
 mod queries;
 mod records;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use ash::vk::{Format, ImageUsageFlags as Usage};
 use glam::UVec2;
-pub(crate) use queries::Query;
+pub(crate) use queries::{Area, Query};
 use queries::{BatchedQuery, QueryBatch};
 pub use queries::{PickId, Picked};
 use records::RectangleRecord;
@@ -19,6 +19,7 @@ use records::RectangleRecord;
 use super::culling::{Phase, SpanList};
 use super::frame::{Frame, groups_for};
 use super::geometry::{Geometry, SurfacePass};
+use super::records::FrameRecord;
 use super::resources::PassImage;
 use super::targets::DEPTH_FORMAT;
 use super::technique::Stage;
@@ -69,17 +70,28 @@ impl PickPass {
         answers
     }
 
+    /// Tells the culling of a frame what its picks need.
+    pub(crate) fn plan(&mut self, number: u64, record: &mut FrameRecord) {
+        // A batch with this frame's number is from a frame that failed or was abandoned, so its
+        // queries are queued again.
+        if let Some(lost) = self.batches.pop_back_if(|batch| batch.frame == number) {
+            lost.queries.iter().rev().for_each(|it| self.queued.push_front((it.id, it.query)));
+        }
+        let (mut first, mut last) = (UVec2::MAX, UVec2::ZERO);
+        for (_, query) in self.queued.iter().take(QUERIES_PER_FRAME) {
+            let Area::Pixel(pixel) = query.area else { continue };
+            (first, last) = (first.min(pixel), last.max(pixel));
+            record.picked_pixels = bytemuck::cast([first.as_vec2(), last.as_vec2() + 1.0]);
+            record.picks_through |= u32::from(record.layers & !query.layers != 0);
+        }
+    }
+
     pub(crate) fn draw(
         &mut self,
         frame: &mut Frame,
         geometry: &Geometry,
         spans: &SpanList,
     ) -> Result<()> {
-        // A batch with this frame's number is from a frame that failed or was abandoned, so its
-        // queries are queued again.
-        if let Some(lost) = self.batches.pop_back_if(|batch| batch.frame == frame.number) {
-            lost.queries.iter().rev().for_each(|it| self.queued.push_front((it.id, it.query)));
-        }
         if self.queued.is_empty() && !frame.is_dry_run {
             return Ok(());
         }
@@ -88,7 +100,8 @@ impl PickPass {
             ..SurfacePass::new(geometry, &self.pipelines, Stage::Pick, shader!("pick.frag"))
         };
         ids.compile_ahead(frame)?;
-        let search = || self.pipelines.compute(frame.device, shader!("pick_units.comp"), &[]);
+        let features = [frame.scene.gpu_crowd.features() as u32];
+        let search = || self.pipelines.compute(frame.device, shader!("pick_units.comp"), &features);
         let search = geometry.units.is_some().then(search).transpose()?;
         if self.queued.is_empty() {
             return Ok(());
@@ -125,27 +138,31 @@ impl IdImages {
 
         let colors = [Attachment::new(ids, Load::Clear)];
         let depth = Attachment { is_stored: false, ..Attachment::new(depth, Load::Clear) };
-        frame.render(Attachments::new(size, &colors, Some(depth)), |frame| {
-            frame.commands.set_viewport(-first.as_vec2(), frame.camera.viewport);
-            Phase::all(frame).iter().try_for_each(|&phase| {
-                pass.draw(frame, &[phase], false)?;
-                pass.draw(frame, &[phase], true)
-            })
-        })?;
-        let texels = batch.pixels().map(|(pixel, offset)| ((pixel - first).as_ivec2(), offset));
-        frame.commands.copy_texels(ids, &batch.readback, texels);
+        for pick_layers in BTreeSet::from_iter(batch.pixels().map(|(_, it)| it.query.layers)) {
+            let pass = SurfacePass { pick_layers, ..*pass };
+            frame.render(Attachments::new(size, &colors, Some(depth)), |frame| {
+                frame.commands.set_viewport(-first.as_vec2(), frame.camera.viewport);
+                Phase::all(frame).iter().try_for_each(|&phase| {
+                    pass.draw(frame, &[phase], false)?;
+                    pass.draw(frame, &[phase], true)
+                })
+            })?;
+            let own = batch.pixels().filter(|(_, it)| it.query.layers == pick_layers);
+            let texels = own.map(|(pixel, it)| ((pixel - first).as_ivec2(), it.offset));
+            frame.commands.copy_texels(ids, &batch.readback, texels);
+        }
         Ok(())
     }
 }
 
 fn pick_units(frame: &mut Frame, search: Pipeline, batch: &QueryBatch) -> Result<()> {
     for &BatchedQuery { query, offset, .. } in &batch.queries {
-        let Query::Rectangle { first, last } = query else { continue };
+        let Area::Rectangle { first, last } = query.area else { continue };
         let edges = bytemuck::cast([first.as_vec2(), last.as_vec2() + 1.0]);
         let found = address(batch.readback.address + offset);
         // The shader writes through a device address, so no barrier is derived from its bindings.
         frame.commands.prepare([(batch.readback.tracker(), Access::COMPUTE_WRITE)]);
-        frame.commands.push(search, &RectangleRecord { edges, found });
+        frame.commands.push(search, &RectangleRecord { edges, found, layers: query.layers });
         frame.dispatch(search, groups_for(frame.constants.crowd.unit_count), &[])?;
     }
     Ok(())

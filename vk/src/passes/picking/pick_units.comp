@@ -2,7 +2,7 @@
 // Sets a bit for each unit whose centre projects inside a rectangle of the screen.
 #extension GL_GOOGLE_include_directive : require
 #include "crowd/crowd.glsl"
-#include "crowd/playback.glsl"
+#include "crowd/transform.glsl"
 #include "records.rs"
 
 layout(local_size_x = GROUP_SIZE) in;
@@ -14,9 +14,9 @@ layout(buffer_reference, scalar, buffer_reference_align = 4) writeonly buffer Fo
 shared uint words[GROUP_SIZE / 32];
 
 bool is_inside(UnitRecord unit) {
-    if ((unit.layers & frame.layers) == 0) return false;
+    if ((unit.layers & frame.layers) == 0 || (unit.layers & rectangle.layers) == 0) return false;
     float feet;
-    Rows rows = world_from_unit(unit, feet);
+    Rows rows = world_from_unit(unit, true, feet);
     vec3 middle = vec4(characters[character_of(unit)].centre, 1.0) * rows;
     vec4 clip = frame.views[0].clip_from_world * vec4(middle, 1.0);
     vec2 pixel = (clip.xy / clip.w + 1.0) / frame.clip_per_pixel;

@@ -54,8 +54,16 @@ pub enum Picked {
     Units(Vec<UnitId>),
 }
 
+/// What a pick asks for.
 #[derive(Clone, Copy)]
-pub(crate) enum Query {
+pub(crate) struct Query {
+    pub(crate) area: Area,
+    /// It finds only what is in one of these layers.
+    pub(crate) layers: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Area {
     Pixel(UVec2),
     /// The units between two corner pixels, both of which are included.
     Rectangle {
@@ -99,9 +107,9 @@ impl QueryBatch {
         let mut queries = Vec::new();
         for (id, query) in queued {
             queries.push(BatchedQuery { id, query, offset: bytes });
-            bytes += match query {
-                Query::Pixel(_) => size_of::<Texel>() as u64,
-                Query::Rectangle { .. } => u64::from(unit_slots / 128 + 1) * 16,
+            bytes += match query.area {
+                Area::Pixel(_) => size_of::<Texel>() as u64,
+                Area::Rectangle { .. } => u64::from(unit_slots / 128 + 1) * 16,
             };
         }
         let usage = BufferUsageFlags::TRANSFER_DST | BufferUsageFlags::SHADER_DEVICE_ADDRESS;
@@ -120,10 +128,10 @@ impl QueryBatch {
         })
     }
 
-    /// The queried pixels that lie inside the picture, each with the offset of its answer.
-    pub(super) fn pixels(&self) -> impl Iterator<Item = (UVec2, u64)> {
-        self.queries.iter().filter_map(|it| match it.query {
-            Query::Pixel(pixel) if pixel.cmplt(self.viewport).all() => Some((pixel, it.offset)),
+    /// The queried pixels that lie inside the picture, each with its query.
+    pub(super) fn pixels(&self) -> impl Iterator<Item = (UVec2, &BatchedQuery)> {
+        self.queries.iter().filter_map(|it| match it.query.area {
+            Area::Pixel(pixel) if pixel.cmplt(self.viewport).all() => Some((pixel, it)),
             _ => None,
         })
     }
@@ -133,11 +141,11 @@ impl QueryBatch {
         let words: Vec<u32> = bytemuck::pod_collect_to_vec(self.readback.resource.mapped());
         answers.extend(self.queries.iter().map(|&BatchedQuery { id, query, offset }| {
             let words = &words[offset as usize / 4..];
-            let picked = match query {
-                Query::Pixel(pixel) => {
+            let picked = match query.area {
+                Area::Pixel(pixel) => {
                     self.shown_at(pixel, *words.first_chunk().expect("it has room"), scene)
                 }
-                Query::Rectangle { .. } => {
+                Area::Rectangle { .. } => {
                     let is_found = |&slot: &u32| words[slot as usize / 32] >> (slot % 32) & 1 != 0;
                     let slots = (0..self.unit_slots).filter(is_found);
                     Some(Picked::Units(

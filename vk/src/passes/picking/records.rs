@@ -9,5 +9,6 @@ shared_with_shaders! {
         edges: vec4,
         /// The device address of the answer, which has a bit for each of the crowd's slots.
         found: uvec2,
+        layers: uint,
     }
 }

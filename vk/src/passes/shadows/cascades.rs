@@ -22,20 +22,28 @@ const MAX_RANGE: f64 = 256.0;
 /// Filtering and the normal offset reach this many texels beyond a slice.
 const MARGIN_TEXELS: f64 = 4.0;
 
+/// A cascade that is kept covers this share of its map's side beyond what it shades, where the map
+/// has room.
+const KEPT_MARGIN: f64 = 1.0 / 16.0;
+
 /// One shadow map's view. Its space has the camera at the origin.
 #[derive(Clone, Copy, Debug)]
-struct Cascade {
-    clip_from_world: DMat4,
+pub(super) struct Cascade {
+    /// The box that the map covers, in the sun's space.
+    window: Bounds,
     texel_metres: f64,
     /// The depths from the camera at which the cascade starts and finishes fading out.
     fade: [f64; 2],
     /// The box around everything that the cascade shades, in the sun's space.
     receivers: Bounds,
+    /// The box for which the world's shadows are drawn. In a cascade that is kept for later frames,
+    /// it reaches beyond `receivers`.
+    covered: Bounds,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Cascades {
-    each: [Cascade; CASCADES],
+    pub(super) each: [Cascade; CASCADES],
     /// The rotation into the sun's space, whose Z axis points to the sun.
     sun_from_world: DMat3,
 }
@@ -58,12 +66,36 @@ impl Cascades {
         let each = array::from_fn(|index| {
             let near = index.checked_sub(1).map_or(splits[0], |before| fade(before)[0]);
             let slice = Slice { camera, depths: [near, splits[index + 1]] };
-            let (clip_from_world, texel_metres) =
-                slice.map(scene, sun_from_world, options.shadow_map_size);
+            let (window, texel_metres) = slice.map(scene, sun_from_world, options.shadow_map_size);
             let receivers = slice.receivers(scene, sun_from_world, MARGIN_TEXELS * texel_metres);
-            Cascade { clip_from_world, texel_metres, fade: fade(index), receivers }
+            Cascade { window, texel_metres, fade: fade(index), receivers, covered: receivers }
         });
         Self { each, sun_from_world }
+    }
+
+    /// Gives a cascade the window that it had when the camera was `travel` from here, if that covers
+    /// all that it shades. Returns whether it does.
+    pub(super) fn reuse(&mut self, index: usize, earlier: &Cascade, travel: DVec3) -> bool {
+        let (cascade, shift) = (&mut self.each[index], self.sun_from_world * travel);
+        let [window, covered] = [earlier.window, earlier.covered]
+            .map(|it| Bounds { min: it.min - shift, max: it.max - shift });
+        let (needed, held) = (overlap(cascade.receivers, cascade.window), overlap(covered, window));
+        // The two boxes may share a side, which rounding must not tell apart.
+        let slack = 0.25 * cascade.texel_metres;
+        let holds = (held.min - slack).cmple(needed.min).all()
+            && (held.max + slack).cmpge(needed.max).all();
+        let serves = earlier.texel_metres == cascade.texel_metres && (holds || !needed.is_valid());
+        if serves {
+            (cascade.window, cascade.covered) = (window, covered);
+        }
+        serves
+    }
+
+    /// Gives a cascade a margin, so that it can be [reused](Self::reuse) after the camera has moved.
+    pub(super) fn widen(&mut self, index: usize) {
+        let Cascade { window, receivers, covered, .. } = &mut self.each[index];
+        let margin = KEPT_MARGIN * window.size();
+        *covered = Bounds { min: receivers.min - margin, max: receivers.max + margin };
     }
 
     /// Adds the cascades' views to a frame.
@@ -71,8 +103,8 @@ impl Cascades {
         (record.cascade_count, record.view_count) = (CASCADES as u32, FIRST_FACE_VIEW as u32);
         for (index, cascade) in self.each.iter().enumerate() {
             record.views[1 + index] = ViewRecord {
-                clip_from_world: cascade.clip_from_world.as_mat4().to_cols_array(),
-                planes: self.casters(cascade).map(Into::into),
+                clip_from_world: self.clip_from_world(cascade).as_mat4().to_cols_array(),
+                planes: self.planes(cascade.receivers).map(Into::into),
                 layers: record.main.layers,
             };
             [record.cascade_fades[index], record.cascade_ends[index]] =
@@ -81,16 +113,24 @@ impl Cascades {
         }
     }
 
-    /// The planes around everything that can cast a shadow into one cascade.
-    fn casters(&self, cascade: &Cascade) -> [Vec4; VIEW_PLANES] {
-        self.planes(cascade.receivers)
+    /// Widens the views of the cascades that the frame stores to all that they cover.
+    pub(crate) fn widen_stored_views(&self, record: &mut FrameRecord) {
+        for index in (0..CASCADES).filter(|index| record.stored_cascades >> index & 1 != 0) {
+            record.views[1 + index].planes = self.planes(self.each[index].covered).map(Into::into);
+        }
+    }
+
+    fn clip_from_world(&self, cascade: &Cascade) -> DMat4 {
+        let (centre, half_side) = (cascade.window.centre(), cascade.window.size().x / 2.0);
+        let row = |axis| self.sun_from_world.row(axis).extend(-centre[axis]) / half_side;
+        DMat4::from_cols(row(0), row(1), (row(2) + DVec4::W) / 2.0, DVec4::W).transpose()
     }
 
     /// The planes around everything that can cast a shadow into any cascade. `None` if the cascades
     /// shade nothing.
     pub(crate) fn all_casters(&self) -> Option<[Vec4; VIEW_PLANES]> {
         let all =
-            self.each.iter().map(|cascade| cascade.receivers).fold(Bounds::EMPTY, Bounds::union);
+            self.each.iter().map(|cascade| cascade.covered).fold(Bounds::EMPTY, Bounds::union);
         all.is_valid().then(|| self.planes(all))
     }
 
@@ -135,6 +175,11 @@ fn half_size(camera: &Camera, depth: f64) -> DVec2 {
     DVec2::new(camera.aspect().into(), 1.0) * half_height
 }
 
+/// It is not valid if the boxes are apart.
+fn overlap(a: Bounds, b: Bounds) -> Bounds {
+    Bounds { min: a.min.max(b.min), max: a.max.min(b.max) }
+}
+
 fn radius(bounds: Bounds) -> f64 {
     (bounds.size().length() / 2.0).max(1e-3)
 }
@@ -155,9 +200,9 @@ impl Slice<'_> {
         (self.camera.forward().as_dvec3() * depth, ((far - depth).powi(2) + far_corner).sqrt())
     }
 
-    /// The `clip_from_world` of a shadow map that covers the slice, and the side of that map's
+    /// The window of a shadow map that covers the slice, and the side of that map's
     /// texels in metres.
-    fn map(&self, scene: Bounds, sun_from_world: DMat3, size: u32) -> (DMat4, f64) {
+    fn map(&self, scene: Bounds, sun_from_world: DMat3, size: u32) -> (Bounds, f64) {
         let (around_slice, around_scene) = (self.sphere(), (scene.centre(), radius(scene)));
         let (centre, radius) =
             if around_slice.1 < around_scene.1 { around_slice } else { around_scene };
@@ -168,9 +213,7 @@ impl Slice<'_> {
         let centre = anchor + ((sun_from_world * centre - anchor) / texel).round() * texel;
 
         let half_side = texel * f64::from(size) / 2.0;
-        let row = |axis| sun_from_world.row(axis).extend(-centre[axis]) / half_side;
-        let rows = DMat4::from_cols(row(0), row(1), (row(2) + DVec4::W) / 2.0, DVec4::W);
-        (rows.transpose(), texel)
+        (Bounds { min: centre - half_side, max: centre + half_side }, texel)
     }
 
     /// The box, in the sun's space, around the part of the scene that lies in the slice.
@@ -182,7 +225,8 @@ impl Slice<'_> {
             self.camera.orientation.as_dquat() * across.extend(-depth)
         });
         let overlap = |a: Bounds, b: Bounds| {
-            let both = Bounds { min: a.min.max(b.min) - margin, max: a.max.min(b.max) + margin };
+            let Bounds { min, max } = overlap(a, b);
+            let both = Bounds { min: min - margin, max: max + margin };
             both.is_valid().then_some(both)
         };
         let in_sun = Bounds::around(corners.map(|corner| sun_from_world * corner));
@@ -217,8 +261,10 @@ mod tests {
     fn a_point_keeps_its_place_in_its_texel_as_the_camera_moves_and_turns() {
         let point = DVec3::new(3.3, 0.0, -7.1);
         let within_texel = |eye: DVec3, target| {
-            fit(eye, target).each.map(|cascade| {
-                (cascade.clip_from_world.transform_point3(point - eye).truncate() * 1024.0)
+            let cascades = fit(eye, target);
+            cascades.each.map(|cascade| {
+                (cascades.clip_from_world(&cascade).transform_point3(point - eye).truncate()
+                    * 1024.0)
                     .fract_gl()
             })
         };
@@ -239,12 +285,12 @@ mod tests {
             let (cascades, offset) = (fit(eye, target), target - eye);
             let cascade =
                 cascades.each.iter().find(|cascade| offset.length() < cascade.fade[1]).unwrap();
-            let clip = cascade.clip_from_world.transform_point3(offset);
+            let clip = cascades.clip_from_world(cascade).transform_point3(offset);
             assert!(clip.abs().max_element() < 1.0 && clip.z > 0.0, "{eye}: {clip}");
 
             let caster = (offset + cascades.sun_from_world.row(2) * 3e3).as_vec3().extend(1.0);
             assert!(
-                cascades.casters(cascade).iter().all(|plane| plane.dot(caster) >= 0.0),
+                cascades.planes(cascade.receivers).iter().all(|plane| plane.dot(caster) >= 0.0),
                 "{eye}"
             );
         }

@@ -1,11 +1,11 @@
 //! Draws the shadow maps of the main light's cascades and of local lights.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use ash::vk::{self, Format};
 use glam::UVec2;
 
+use super::kept::FIRST_KEPT;
 use crate::error::Result;
 use crate::gpu::attachments::{Attachment, Attachments, Load};
 use crate::gpu::memory::{Image, ImageShape, Sampling};
@@ -22,7 +22,7 @@ use crate::passes::culling::Phase;
 use crate::passes::frame::Frame;
 use crate::passes::geometry::{Geometry, SurfacePass};
 use crate::passes::records::{CASCADES, FIRST_FACE_VIEW, WITH_LOCAL_SHADOWS};
-use crate::passes::resources::sampled_target;
+use crate::passes::resources::{PassImage, sampled_target};
 use crate::passes::technique::Stage;
 
 /// Sixteen bits are enough: a cascade is as deep as it is wide, so one step of depth is a small
@@ -34,6 +34,10 @@ pub(crate) struct ShadowMapPass {
     pipelines: Pipelines,
     cascades: Option<MapArray>,
     faces: Option<MapArray>,
+    /// The world's shadows in the cascades that can be kept, without those of units.
+    world_shadows: PassImage,
+    /// Whether the last frame drew units into the cascades.
+    had_units: bool,
 }
 
 pub(crate) struct ShadowMaps<'a> {
@@ -49,7 +53,16 @@ impl ShadowMapPass {
     ) -> Result<ShadowMaps<'_>> {
         let Frame { device, options, constants, lighting, .. } = *frame;
         let has_cascades = options.shadows != Shadows::Off;
-        let cascades = shape(has_cascades, options.shadow_map_size, CASCADES as u32);
+        let mut cascades = shape(has_cascades, options.shadow_map_size, CASCADES as u32);
+        let keeps = has_cascades && options.keep_far_shadows;
+        let mut world_shadows =
+            shape(keeps, options.shadow_map_size, (CASCADES - FIRST_KEPT) as u32);
+        if keeps {
+            cascades.usage |= vk::ImageUsageFlags::TRANSFER_SRC | vk::ImageUsageFlags::TRANSFER_DST;
+            world_shadows.usage = cascades.usage;
+        }
+        let world_shadows =
+            self.world_shadows.fit(frame.commands, "world shadows", world_shadows)?;
         let cascades = MapArray::fit(&mut self.cascades, device, "cascade_maps", cascades)?;
         let has_faces = lighting.has(WITH_LOCAL_SHADOWS);
         let faces = shape(has_faces, options.local_shadow_size, options.local_shadow_maps);
@@ -62,9 +75,32 @@ impl ShadowMapPass {
         if has_cascades {
             casters.compile_ahead(frame)?;
         }
-        let with_units = constants.crowd.shadows as usize == UNIT_SHADOW_MAPS;
-        cascades.draw(frame, &casters, 1..1 + constants.cascade_count, with_units)?;
-        faces.draw(frame, &casters, FIRST_FACE_VIEW as u32..constants.view_count, true)?;
+        let with_units =
+            constants.crowd.shadows as usize == UNIT_SHADOW_MAPS && geometry.units.is_some();
+        let (kept, stored) = (constants.kept_cascades, constants.stored_cascades);
+        let layers = |mask: u32| (0..constants.cascade_count).filter(move |it| mask >> it & 1 != 0);
+        let far = |cascade: u32| cascade - FIRST_KEPT as u32;
+        if std::mem::replace(&mut self.had_units, with_units) && kept != 0 {
+            let pairs = layers(kept).map(|layer| [far(layer), layer]);
+            frame.commands.copy_layers(world_shadows, &cascades.image, pairs);
+        }
+        let maps = layers(!0).map(|layer| {
+            let [is_kept, is_stored] = [kept, stored].map(|mask| mask >> layer & 1 != 0);
+            Map { layer, view: 1 + layer, objects: !is_kept, units: with_units && !is_stored }
+        });
+        cascades.draw(frame, &casters, maps)?;
+        if stored != 0 {
+            let pairs = layers(stored).map(|layer| [layer, far(layer)]);
+            frame.commands.copy_layers(&cascades.image, world_shadows, pairs);
+            let units = |layer| Map { layer, view: 1 + layer, objects: false, units: with_units };
+            cascades.draw(frame, &casters, layers(stored).map(units))?;
+        }
+        let face = |(layer, view)| Map { layer, view, objects: true, units: true };
+        faces.draw(
+            frame,
+            &casters,
+            (0..).zip(FIRST_FACE_VIEW as u32..constants.view_count).map(face),
+        )?;
         Ok(ShadowMaps { cascades: &cascades.image, faces: &faces.image })
     }
 }
@@ -81,6 +117,15 @@ fn shape(is_used: bool, side: u32, count: u32) -> ImageShape {
     let (side, count) = if is_used { (side, count) } else { (1, 1) };
     let one_map = sampled_target(FORMAT, UVec2::splat(side));
     ImageShape { layers: Some(count), sampling: Sampling::Shadow, ..one_map }
+}
+
+/// What is drawn into one layer. A map that gets no objects keeps what it has.
+#[derive(Clone, Copy)]
+struct Map {
+    layer: u32,
+    view: u32,
+    objects: bool,
+    units: bool,
 }
 
 /// Shadow maps as the layers of one image, with a view of each to draw into.
@@ -108,23 +153,26 @@ impl MapArray {
         }
     }
 
-    /// Draws a range of the frame's views into consecutive layers.
     fn draw(
         &self,
         frame: &mut Frame,
         casters: &SurfacePass,
-        views: Range<u32>,
-        with_units: bool,
+        maps: impl Iterator<Item = Map> + Clone,
     ) -> Result<()> {
-        if !views.is_empty() {
+        let (keeps, drawn) =
+            (maps.clone().any(|it| !it.objects), maps.filter(|it| it.objects || it.units));
+        if drawn.clone().next().is_some() {
             // One barrier serves all layers, so that the GPU can draw them side by side.
-            frame.commands.prepare([(self.image.tracker(), Access::DEPTH_TARGET)]);
+            frame.commands.prepare([(self.image.tracker(), Access::DEPTH_TARGET.keeping(keeps))]);
         }
-        for (view, layer) in views.zip(&self.layers) {
-            let depth = Attachment::of_view(layer.raw, None, Load::Clear);
+        for Map { layer, view, objects, units } in drawn {
+            let load = if objects { Load::Clear } else { Load::Keep };
+            let depth = Attachment::of_view(self.layers[layer as usize].raw, None, load);
             frame.render(Attachments::new(self.image.shape.size, &[], Some(depth)), |frame| {
-                casters.draw_objects(frame, view, Phase::Early, false)?;
-                if with_units {
+                if objects {
+                    casters.draw_objects(frame, view, Phase::Early, false)?;
+                }
+                if units {
                     casters.draw_units(frame, view, Phase::Early, false)?;
                 }
                 Ok(())

@@ -1,6 +1,7 @@
-//! Marks the pixels that units shade, with one draw of all their capsules' shadow volumes.
+//! Marks the pixels that units shade, with one draw of their capsules' shadow volumes, on top of the
+//! shadows of any [binned capsules](super::capsule_bins).
 
-use ash::vk::{CullModeFlags, Format, FrontFace, SampleCountFlags};
+use ash::vk::{CullModeFlags, Format, FrontFace, ImageUsageFlags, SampleCountFlags};
 
 use crate::error::Result;
 use crate::gpu::attachments::{Attachment, Attachments, Load};
@@ -14,6 +15,7 @@ use crate::passes::frame::Frame;
 use crate::passes::geometry::Geometry;
 use crate::passes::resources::{PassImage, sampled_target};
 use crate::passes::targets::{DEPTH_FORMAT, Targets};
+use crate::scene::records::WITH_SIDE_TABLES;
 
 const FORMAT: Format = Format::R8_UNORM;
 
@@ -43,14 +45,19 @@ impl ShadowMaskPass {
     ) -> Result<&Tracked<Image>> {
         let is_used = frame.options.shadows == Shadows::Screen;
         let size = frame.size_if(is_used);
-        let shape = ImageShape { sampling: Sampling::Bilinear, ..sampled_target(FORMAT, size) };
+        let mut shape = ImageShape { sampling: Sampling::Bilinear, ..sampled_target(FORMAT, size) };
+        shape.usage |= ImageUsageFlags::TRANSFER_DST;
         let mask = self.mask.fit(frame.commands, "shadow_mask", shape)?;
         if is_used {
-            let colors = [Attachment::new(mask, Load::Clear)];
+            let bins = geometry.units.as_ref().map(|units| &units.capsule_bins);
+            let is_begun = bins.map_or(Ok(false), |bins| bins.draw(frame, targets.depth, mask))?;
+            let colors = [Attachment::new(mask, if is_begun { Load::Keep } else { Load::Clear })];
             let depth = Attachment::new(targets.depth, Load::ReadOnly);
             frame.render(Attachments::new(size, &colors, Some(depth)), |frame| {
                 let Some(units) = &geometry.units else { return Ok(()) };
-                let volumes = self.pipelines.graphics(frame.device, VOLUMES)?;
+                let constants = &[(frame.scene.gpu_crowd.features() & WITH_SIDE_TABLES) as u32];
+                let volumes =
+                    self.pipelines.graphics(frame.device, Graphics { constants, ..VOLUMES })?;
                 let (cull, front) = (CullModeFlags::BACK, FrontFace::COUNTER_CLOCKWISE);
                 frame.commands.bind_graphics(volumes, cull, front);
                 frame.bind_resources(volumes, &[units, targets.depth])?;

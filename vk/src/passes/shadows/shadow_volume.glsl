@@ -1,5 +1,6 @@
 // The varyings from `shadow_volume.vert` to `shadow_mask.frag`, which define `VARYING` as `out` and
 // `in`.
+#include "capsule.glsl"
 
 // The capsule's first end, and its radius.
 layout(location = 0) flat VARYING vec4 capsule_start;
@@ -7,6 +8,3 @@ layout(location = 0) flat VARYING vec4 capsule_start;
 layout(location = 1) flat VARYING vec4 capsule_axis;
 // The thresholds at which the capsule casts its shadow, which are all unless it is fading.
 layout(location = 2) flat VARYING uint dither_range;
-
-// The shadow's edge is soft over this share of the radius, to either side.
-const float PENUMBRA = 0.2;

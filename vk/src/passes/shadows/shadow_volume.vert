@@ -2,6 +2,7 @@
 // A vertex of the box around the shadow of one of a unit's capsules.
 #extension GL_GOOGLE_include_directive : require
 #include "crowd/crowd.glsl"
+#include "crowd/pose_lists.glsl"
 #include "fading/dither.glsl"
 #define VARYING out
 #include "shadow_volume.glsl"
@@ -15,9 +16,12 @@ layout(BY_NAME, scalar) readonly buffer Capsules { CapsuleRecord capsules[]; };
 vec4 shadow_volume(uint index, PosedUnitRecord unit, Pose pose) {
     CapsuleRecord capsule = capsules[gl_VertexIndex >> 3];
     Rows rows = to_rows(unit.rows);
+    uint list = extras[index].pose_list;
     vec3 ends[2];
     for (uint i = 0; i < 2; i++) {
-        vec3 in_model = vec4(capsule.ends[i], 1.0) * posed_bone(pose, capsule.end_bones[i], capsule.bones);
+        BoneSum bone = NO_BONES;
+        add_bone(bone, pose, list, capsule.end_bones[i], capsule.bones, 1.0);
+        vec3 in_model = vec4(capsule.ends[i], 1.0) * finish_bones(bone, list);
         ends[i] = vec4(in_model, 1.0) * rows;
     }
     float radius = capsule.radius * length(rows[0].xyz), reach = radius * (1.0 + PENUMBRA);

@@ -37,6 +37,9 @@ pub(crate) struct CharacterTable {
     pub(crate) commands_per_view: u32,
     /// The number of batches of blended parts, in all characters.
     pub(crate) batches: u32,
+    /// The most splats that a character has, and the most capsules in a shadow proxy.
+    pub(crate) most_splats: u32,
+    pub(crate) most_capsules: u32,
     pub(super) records: Arc<Buffer>,
     pub(super) capsules: Arc<Buffer>,
     /// An index buffer with as many boxes as a shadow proxy may have capsules.
@@ -143,7 +146,9 @@ impl TableBuilder {
         ];
         let usage = Usage::STORAGE_BUFFER | Usage::INDEX_BUFFER | Usage::TRANSFER_DST;
         let buffer = |name, array: &[u8]| {
-            Buffer::new(device, name, array.len() as u64, usage, MemoryKind::Pool).map(Arc::new)
+            // Characters that cast no shadows have no capsules.
+            Buffer::new(device, name, ALIGNMENT.max(array.len() as u64), usage, MemoryKind::Pool)
+                .map(Arc::new)
         };
         let records = buffer("Characters", arrays[0])?;
         let capsules = buffer("Capsules", arrays[1])?;
@@ -169,11 +174,16 @@ impl TableBuilder {
             upload.mip(texels, &bones[0], 0, 0, 1);
         })?;
         let ([bones], entries) = (bones, self.entries);
+        let most_splats = self.records.iter().map(|it| it.splat_count).max().unwrap_or(0);
+        let proxies = entries.iter().flatten().flat_map(|it| &it.character.source.shadow_proxies);
+        let most_capsules = proxies.map(|it| it.capsules.len() as u32).max().unwrap_or(0);
         Ok((
             CharacterTable {
                 entries,
                 commands_per_view: self.commands,
                 batches: self.batches,
+                most_splats,
+                most_capsules,
                 records,
                 capsules,
                 boxes,

@@ -2,9 +2,12 @@
 
 pub(crate) mod character;
 pub(crate) mod character_table;
+mod contents;
 mod scatter;
+mod skeleton;
+pub(crate) mod splats;
 mod table;
-pub(crate) mod units;
+mod units;
 
 use std::sync::Arc;
 
@@ -14,15 +17,20 @@ use farfield_core::crowd::Crowd;
 use farfield_core::crowd::mirror::{Mirror, SlotSnapshot, Table};
 use farfield_jobs::Jobs;
 use glam::DVec3;
-use units::Units;
+use units::{GroupStamps, Units};
 
 use crate::error::Result;
 use crate::gpu::Device;
 use crate::gpu::name::Name;
 use crate::gpu::resources::{Resource, Resources, find_in};
+use crate::gpu::shared::address;
 use crate::scene::bins::Bins;
-use crate::scene::records::CrowdRecord;
+use crate::scene::records::{CrowdRecord, WITH_ATTACHMENTS, WITH_SIDE_TABLES};
 use crate::scene::variant::Variant;
+
+/// The entries of the longest pose list, and the most of all lists in a frame. They take 32 MiB.
+const POSE_LIST_ENTRIES: u32 = 28;
+const MAX_POSE_ENTRIES: u32 = 1 << 22;
 
 pub(crate) struct GpuCrowd {
     device: Arc<Device>,
@@ -36,6 +44,8 @@ pub(crate) struct GpuCrowd {
     pub(crate) bounds: Bounds,
     /// The most blended parts that the units can draw, at one LOD each.
     pub(crate) blended_parts: u64,
+    /// The length of the largest unit of the character that is splatted soonest.
+    pub(crate) least_splat_metres: f32,
     /// Which units the crowd had at the last update, for turning picked slots into ids.
     pub(crate) snapshot: SlotSnapshot,
 }
@@ -51,6 +61,7 @@ impl GpuCrowd {
             origin: DVec3::ZERO,
             bounds: Bounds::EMPTY,
             blended_parts: 0,
+            least_splat_metres: f32::INFINITY,
             snapshot: SlotSnapshot::default(),
         }
     }
@@ -87,8 +98,18 @@ impl GpuCrowd {
             let each = entry.as_ref().map_or(0, |it| it.character.blended_materials().count());
             self.blended_parts += each as u64 * units as u64;
         }
+        let lengths = (character_table.entries.iter().zip(self.units.extent.scales()))
+            .filter_map(|(entry, scale)| Some(entry.as_ref()?.character.record.splat_size * scale));
+        self.least_splat_metres = lengths.filter(|&it| it > 0.0).fold(f32::INFINITY, f32::min);
+        let [details, overlays] = [Table::Details, Table::Overlays]
+            .map(|table| self.units.buffer(table).as_ref().map_or(0, |buffer| buffer.address));
+        let unit_count = mirror.units().len() as u32;
+        let listed_units = if details | overlays == 0 { 0 } else { unit_count };
         self.record = CrowdRecord {
-            unit_count: mirror.units().len() as u32,
+            details: address(details),
+            overlays: address(overlays),
+            pose_entries: MAX_POSE_ENTRIES.min(POSE_LIST_ENTRIES * listed_units),
+            unit_count,
             character_count: character_table.entries.len() as u32,
             commands_per_view: character_table.commands_per_view,
             now: mirror.now(),
@@ -106,13 +127,32 @@ impl GpuCrowd {
     /// The material variants of all characters, whether or not they have units.
     pub(crate) fn variants(&self) -> impl Iterator<Item = Variant> {
         let entries = self.character_table.iter().flat_map(CharacterTable::iter);
-        entries.flat_map(|entry| &entry.character.materials).map(|material| material.variant)
+        let materials = entries.flat_map(|entry| &entry.character.materials);
+        materials.flat_map(|material| material.draws()).map(|(variant, _)| variant)
+    }
+
+    /// The `WITH_` bits that pipelines need for what the units use. A GPU skips a branch that no unit
+    /// takes, so there they are always on, and no frame waits for a new pipeline. A software driver
+    /// runs every branch.
+    pub(crate) fn features(&self) -> usize {
+        let is_free = !self.device.adapter.is_software;
+        let uses = [
+            (self.record.pose_entries > 0, WITH_SIDE_TABLES),
+            (self.units.extent.has_attachments, WITH_ATTACHMENTS),
+        ];
+        uses.iter().filter(|(is_used, _)| *is_used || is_free).map(|(_, bit)| bit).sum()
+    }
+
+    pub(crate) fn group_stamps(&self) -> &GroupStamps {
+        &self.units.stamps
     }
 
     /// What shaders are told about the crowd, apart from its shadows.
     pub(crate) fn record(&self, eye: DVec3) -> CrowdRecord {
-        let origin = (self.origin - eye).as_vec3().into();
-        if self.is_drawn { CrowdRecord { origin, ..self.record } } else { CrowdRecord::default() }
+        let rounded = (self.origin - eye).as_vec3();
+        let origin_remainder = (self.origin - eye - rounded.as_dvec3()).as_vec3().into();
+        let record = CrowdRecord { origin: rounded.into(), origin_remainder, ..self.record };
+        if self.is_drawn { record } else { CrowdRecord::default() }
     }
 }
 

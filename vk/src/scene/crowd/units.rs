@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use farfield_core::crowd::mirror::{Extent, GROUP_UNITS, Mirror, Table, Version};
 use farfield_jobs::Jobs;
@@ -11,11 +10,12 @@ use super::table::GpuTable;
 use crate::error::Result;
 use crate::gpu::Device;
 use crate::gpu::memory::Buffer;
+use crate::scene::new_stamp;
 
 /// When each group of units last changed, for a renderer that keeps something about the groups.
 #[derive(Default)]
 pub(crate) struct GroupStamps {
-    /// The stamp of the update that last replaced all units. No two scenes share a stamp.
+    /// The stamp of the update that last replaced all units.
     pub(crate) replaced: u64,
     /// The stamp of the last update that changed any unit.
     pub(crate) latest: u64,
@@ -24,9 +24,8 @@ pub(crate) struct GroupStamps {
 
 impl GroupStamps {
     fn note(&mut self, changes: &[Range<usize>], slots: usize, is_replaced: bool) {
-        static NEXT: AtomicU64 = AtomicU64::new(1);
         if is_replaced || !changes.is_empty() {
-            self.latest = NEXT.fetch_add(1, Ordering::Relaxed);
+            self.latest = new_stamp();
         }
         self.replaced = if is_replaced { self.latest } else { self.replaced };
         self.of_groups.resize(slots.div_ceil(GROUP_UNITS), 0);
