@@ -9,6 +9,7 @@ mod morphs;
 mod options;
 mod parts;
 mod reach;
+pub(crate) mod retarget;
 mod rig;
 mod root_motion;
 mod shadow;

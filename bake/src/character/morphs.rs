@@ -15,14 +15,26 @@ use super::skeleton::BoundPrimitive;
 /// A shorter offset of a unit normal is an exporter's rounding.
 const MIN_NORMAL_OFFSET: f32 = 1e-3;
 
-/// A list in a [`MorphTable`]. The default is the empty list.
+/// A list in a [`MorphTable`], which may be negated. The default is the empty list.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(transparent)]
 pub(super) struct OffsetsId(u32);
 
 impl OffsetsId {
+    const NEGATED: u32 = 1 << 31;
+
     pub(super) fn index(self) -> usize {
-        self.0 as usize
+        (self.0 & !Self::NEGATED) as usize
+    }
+
+    /// The factor for the list's offsets.
+    pub(super) fn sign(self) -> f32 {
+        if self.0 & Self::NEGATED == 0 { 1.0 } else { -1.0 }
+    }
+
+    /// The same offsets the other way, as the normal of a back face needs them.
+    pub(super) fn negated(self) -> Self {
+        if self == Self::default() { self } else { Self(self.0 ^ Self::NEGATED) }
     }
 }
 
@@ -95,6 +107,7 @@ impl MorphTable {
         })
     }
 
+    /// The offsets of a list, without its [sign](OffsetsId::sign).
     pub(super) fn list(&self, id: OffsetsId) -> &[(u16, Vec3)] {
         &self.lists[id.index()]
     }
@@ -110,7 +123,7 @@ impl MorphTable {
         for (kind, id) in [morph.position, morph.normal].into_iter().enumerate() {
             self.list(id)
                 .iter()
-                .for_each(|&(bone, it)| by_bone.entry(bone).or_default()[kind] = it);
+                .for_each(|&(bone, it)| by_bone.entry(bone).or_default()[kind] = it * id.sign());
         }
         by_bone
             .into_iter()

@@ -18,6 +18,10 @@ const MIN_TRAVEL: f32 = 0.01;
 /// A clip does not turn if it ends within this angle of its start.
 const MIN_TURN: f32 = 5.0_f32.to_radians();
 
+/// The same two limits beneath another candidate, where the clip may only be changing its stance.
+const MIN_LOWER_TRAVEL: f32 = 0.05;
+const MIN_LOWER_TURN: f32 = 30.0_f32.to_radians();
+
 /// A path that strays from a steady one by less than this share of the model's diagonal only sways.
 const MAX_SWAY: f32 = 0.04;
 
@@ -70,9 +74,16 @@ pub(super) fn extract(
         let placed = skeleton.place_nodes(clip, share * clip.seconds);
         tracks.iter_mut().zip(candidates).for_each(|(track, &node)| track.push(placed[node]));
     }
-    let travelling =
-        tracks.iter().find(|it| it.places[spans].distance(it.places[0]) > MIN_TRAVEL * size);
-    let turning = tracks.iter().find(|it| it.turns[spans].abs() > MIN_TURN);
+    let highest = |moves: &dyn Fn(&Track, f32) -> bool, [top, lower]: [f32; 2]| {
+        let limits = std::iter::once(top).chain(std::iter::repeat(lower));
+        tracks.iter().zip(limits).find(|&(track, least)| moves(track, least)).map(|found| found.0)
+    };
+    let travelling = highest(
+        &|track, least| track.places[spans].distance(track.places[0]) > least * size,
+        [MIN_TRAVEL, MIN_LOWER_TRAVEL],
+    );
+    let turning =
+        highest(&|track, least| track.turns[spans].abs() > least, [MIN_TURN, MIN_LOWER_TURN]);
     let Some(pivot) = travelling.or(turning).map(|track| track.places[0]) else {
         return Vec::new();
     };

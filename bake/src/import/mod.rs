@@ -6,6 +6,7 @@
 mod accessor;
 mod animation;
 mod clip;
+mod clip_file;
 mod document;
 mod draco;
 mod extensions;

@@ -16,7 +16,7 @@ const RAISE: ClipId = ClipId(9);
 const SHOULDER: Vec3 = Vec3::new(0.26, 1.45, 0.0);
 
 /// A spindle around the Y axis through `centre`, with `sides` faces around it and as many along.
-fn spindle(centre: Vec3, radii: Vec3, sides: u32, material: MaterialId) -> Primitive {
+pub(crate) fn spindle(centre: Vec3, radii: Vec3, sides: u32, material: MaterialId) -> Primitive {
     let point = |at: u32| {
         let [around, along] = [at % sides, at / sides].map(|step| step as f32 / sides as f32);
         let ring = Vec2::from_angle(around * TAU) * (along * PI).sin().max(0.0).sqrt();
@@ -30,7 +30,7 @@ fn spindle(centre: Vec3, radii: Vec3, sides: u32, material: MaterialId) -> Primi
     Primitive::new(points.map(point).collect(), quads.flat_map(quad).collect(), material)
 }
 
-fn matt(rig: &mut Rig, color: Vec4) -> MaterialId {
+pub(crate) fn matt(rig: &mut Rig, color: Vec4) -> MaterialId {
     let mut material = Material::default();
     (material.base_color, material.metallic) = (color, 0.0);
     material.alpha_mode = if color.w < 1.0 { AlphaMode::Blend } else { AlphaMode::Opaque };
@@ -80,7 +80,7 @@ fn figure() -> Rig {
     rig
 }
 
-fn baked(rig: &Rig, threads: usize) -> Character {
+pub(crate) fn baked(rig: &Rig, threads: usize) -> Character {
     bake_character(rig, &CharacterOptions::default(), &Jobs::new(threads)).unwrap()
 }
 
@@ -90,7 +90,10 @@ pub(crate) fn triangle_counts(character: &Character) -> Vec<usize> {
     character.mesh.lods.iter().map(|lod| corners(character, lod).count() / 3).collect()
 }
 
-fn corners<'a>(character: &'a Character, lod: &'a Lod) -> impl Iterator<Item = usize> + 'a {
+pub(crate) fn corners<'a>(
+    character: &'a Character,
+    lod: &'a Lod,
+) -> impl Iterator<Item = usize> + 'a {
     let ranges = lod.parts.iter().flat_map(|it| it.first_index..it.first_index + it.index_count);
     ranges.map(|at| character.mesh.indices[at as usize] as usize)
 }

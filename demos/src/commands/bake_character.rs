@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use farfield_bake::{
-    CharacterOptions, Compression, ImportOptions, Rig, bake_character, check_writable,
+    CharacterOptions, Compression, Image, ImportOptions, Rig, bake_character, check_writable,
     save_character,
 };
 use farfield_core::character::Character;
@@ -23,12 +23,30 @@ pub struct Args {
     /// The character file to write
     #[arg(short, long, value_name = "OUT.ffchar")]
     output: PathBuf,
+    /// Add the clips of this glTF file, matched by joint name; may be repeated
+    #[arg(long = "clips", value_name = "FILE")]
+    clip_files: Vec<PathBuf>,
     /// Keep only this clip; may be repeated [default: all]
     #[arg(long = "clip", value_name = "NAME|INDEX")]
     clips: Vec<String>,
     /// Keep only this mesh, named as its node is; may be repeated [default: all]
     #[arg(long = "mesh", value_name = "NAME|INDEX")]
     meshes: Vec<String>,
+    /// Let each unit show or hide this mesh; may be repeated
+    #[arg(long = "variant", value_name = "NAME|INDEX")]
+    variants: Vec<String>,
+    /// Let a unit's tint colour only this mesh or material; may be repeated [default: all]
+    #[arg(long = "tint", value_name = "NAME")]
+    tinted: Vec<String>,
+    /// Let a unit's tint colour a material only where this image is white; may be repeated
+    #[arg(long = "tint-mask", value_name = "[MATERIAL=]IMAGE")]
+    tint_masks: Vec<String>,
+    /// Take horizontal travel and turning out of the clips, and store them as root motion
+    #[arg(long)]
+    root_motion: bool,
+    /// Cast no shadow, and store no shadow proxy
+    #[arg(long)]
+    no_shadow: bool,
     /// The most frames in a second of a clip
     #[arg(long, value_name = "HZ", default_value_t = CharacterOptions::default().max_frame_rate)]
     max_frame_rate: u32,
@@ -50,23 +68,55 @@ impl Args {
     pub fn run(self) -> anyhow::Result<()> {
         let mut options = CharacterOptions::default();
         (options.clips, options.meshes) = (self.clips, self.meshes);
+        (options.variants, options.tinted) = (self.variants, self.tinted);
+        (options.root_motion, options.casts_shadows) = (self.root_motion, !self.no_shadow);
         options.max_frame_rate = self.max_frame_rate;
         options.compression = self.compression;
         options.max_texture_side = self.max_texture_side;
         options.check().unwrap_or_else(|error| wrong_usage(error));
         let (output, real) = (self.output.display(), self.output.canonicalize().ok());
-        if real.is_some() && self.input.canonicalize().ok() == real {
+        let is_output = |path: &Path| real.is_some() && path.canonicalize().ok() == real;
+        let masks = Vec::from_iter(self.tint_masks.iter().map(|text| TintMask::parse(text)));
+        let images = masks.iter().map(|mask| mask.image);
+        if is_output(&self.input) {
             wrong_usage(format_args!("{output} is the input; choose another output"));
+        } else if self.clip_files.iter().map(PathBuf::as_path).chain(images).any(is_output) {
+            wrong_usage(format_args!("{output} is one of the inputs; choose another output"));
         } else if is_gltf(&self.output) {
             wrong_usage(format_args!("{output} is named like an input; end it in .ffchar"));
         }
         let jobs = self.threads.map_or_else(Jobs::default, |threads| Jobs::new(threads.into()));
         let import_options = self.import.options();
         check_writable(&self.output).with_context(|| format!("cannot write {output}"))?;
-        let character = bake(&self.input, &import_options, &options, &jobs)?;
+        let mut rig = read_rig(&self.input, &import_options)?;
+        for path in &self.clip_files {
+            import::warn(path, &rig.import_clips(path)?);
+        }
+        for TintMask { material, image } in masks {
+            rig.set_tint_mask(material, &Image::open(image)?).with_context(|| {
+                format!("cannot mask {} with {}", self.input.display(), image.display())
+            })?;
+        }
+        let character = bake(&self.input, &rig, &options, &jobs)?;
         save_character(&character, &self.output)
             .with_context(|| format!("cannot write {output}"))?;
         print(format_args!("{}\n{}", summary(&character), lod_table(&character)))
+    }
+}
+
+/// The value of `--tint-mask`.
+struct TintMask<'a> {
+    material: Option<&'a str>,
+    image: &'a Path,
+}
+
+impl<'a> TintMask<'a> {
+    /// A file's own name may hold an equals sign.
+    fn parse(text: &'a str) -> Self {
+        match text.split_once('=').filter(|_| !Path::new(text).is_file()) {
+            Some((material, image)) => Self { material: Some(material), image: Path::new(image) },
+            None => Self { material: None, image: Path::new(text) },
+        }
     }
 }
 
@@ -77,21 +127,25 @@ pub(super) fn load(
     jobs: &Jobs,
 ) -> anyhow::Result<Character> {
     if is_gltf(path) {
-        return bake(path, import_options, &CharacterOptions::default(), jobs);
+        return bake(path, &read_rig(path, import_options)?, &CharacterOptions::default(), jobs);
     }
     opened(path, Character::open(path))
 }
 
+fn read_rig(path: &Path, options: &ImportOptions) -> anyhow::Result<Rig> {
+    let (rig, report) = Rig::import_gltf_with(path, options)?;
+    import::warn(path, &report);
+    import::undrawn(&[report]).iter().for_each(|line| tell!("{line}"));
+    Ok(rig)
+}
+
 fn bake(
     path: &Path,
-    import_options: &ImportOptions,
+    rig: &Rig,
     options: &CharacterOptions,
     jobs: &Jobs,
 ) -> anyhow::Result<Character> {
-    let (rig, report) = Rig::import_gltf_with(path, import_options)?;
-    import::warn(path, &report);
-    import::undrawn(&[report]).iter().for_each(|line| tell!("{line}"));
-    bake_character(&rig, options, jobs).with_context(|| format!("cannot bake {}", path.display()))
+    bake_character(rig, options, jobs).with_context(|| format!("cannot bake {}", path.display()))
 }
 
 pub(super) fn summary(character: &Character) -> String {

@@ -1,9 +1,10 @@
 //! `farfield inspect`: a baked file in figures.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::Context;
-use farfield_core::character::Character;
+use farfield_core::character::{Character, RootMotion};
 use farfield_core::file::{FileError, World, WorldInfo};
 use farfield_core::glam::DVec3;
 use farfield_core::ground::GroundPoint;
@@ -122,9 +123,21 @@ fn box_json(bounds: Bounds) -> serde_json::Value {
     json!({ "min": bounds.min.to_array(), "max": bounds.max.to_array() })
 }
 
+fn morph_targets(character: &Character) -> usize {
+    BTreeSet::from_iter(character.morphs.offsets.iter().map(|offset| offset.bone())).len()
+}
+
 fn character_json(character: &Character, pose: Option<Bounds>) -> serde_json::Value {
-    let clips = (character.clips.iter())
-        .map(|clip| json!({ "name": clip.name, "seconds": clip.seconds, "frames": clip.frames }));
+    let clips = character.clips.iter().map(|clip| {
+        let RootMotion { travel, turn } = clip.whole_root_motion();
+        json!({
+            "name": clip.name,
+            "seconds": clip.seconds,
+            "frames": clip.frames,
+            "root_motion": travel.to_array(),
+            "root_turn": turn,
+        })
+    });
     let lods = (character.mesh.lods.iter())
         .map(|lod| json!({ "triangles": lod.triangles(), "materials": lod.parts.len(), "error": lod.error }));
     let proxies = (character.shadow_proxies.iter())
@@ -135,6 +148,9 @@ fn character_json(character: &Character, pose: Option<Bounds>) -> serde_json::Va
         "joint_names": Vec::from_iter(character.joints.iter().map(|joint| &joint.name)),
         "bones": character.bones,
         "clips": Vec::from_iter(clips),
+        "variants": character.variants,
+        "morph_targets": morph_targets(character),
+        "tint_mask": character.has_tint_mask,
         "lods": Vec::from_iter(lods),
         "shadow_proxies": Vec::from_iter(proxies),
         "bounds": box_json(character.bounds),
@@ -151,9 +167,17 @@ fn character_table(character: &Character, pose: Option<Bounds>) -> String {
     lines.extend(boxes.filter_map(|(name, bounds)| {
         bounds.map(|Bounds { min, max }| format!("{name:<7}{min:.3} to {max:.3}"))
     }));
+    if !character.variants.is_empty() {
+        lines.push(format!("variants {:?}", character.variants));
+    }
     lines.extend([lod_table(character), "clip  seconds  frames  name".to_owned()]);
     lines.extend(character.clips.iter().enumerate().map(|(index, clip)| {
-        format!("{index:4} {:8.3} {:7}  {:?}", clip.seconds, clip.frames, clip.name)
+        let row = format!("{index:4} {:8.3} {:7}  {:?}", clip.seconds, clip.frames, clip.name);
+        if clip.root_motion.is_empty() {
+            return row;
+        }
+        let RootMotion { travel, turn } = clip.whole_root_motion();
+        format!("{row}, travels {travel:.3} and turns {:.0}°", turn.to_degrees())
     }));
     lines.join("\n")
 }

@@ -49,11 +49,41 @@ fn a_model_is_baked_alike_twice_and_inspected_in_a_pose() {
 }
 
 #[test]
+fn clips_come_from_other_files_and_give_up_their_travel() {
+    let folder = with_kite();
+    let mut drift: Value = folder.json("kite.gltf");
+    drift["nodes"] = json!([{"name": "rig:Kite"}, {"name": "Tail"}]);
+    drift["animations"][0]["name"] = json!("mixamo.com");
+    let tail = json!({"sampler": 0, "target": {"node": 1, "path": "translation"}});
+    drift["animations"][0]["channels"].as_array_mut().unwrap().push(tail);
+    // These keys are the triangle's first two corners, which are 1 m apart along X.
+    drift["accessors"][2]["byteOffset"] = json!(0);
+    fs::write(folder.path("drift.gltf"), drift.to_string()).unwrap();
+    let flags = "--clips drift.gltf --root-motion --variant 0 --tint Kite --no-shadow";
+    let told =
+        folder.run(&format!("farfield bake-character kite.gltf -o kite.ffchar {flags}")).stderr;
+    let told = String::from_utf8(told).unwrap();
+    assert!(told.starts_with("warning: drift.gltf") && told.contains("\"Tail\""), "{told}");
+
+    let info = folder.run("farfield inspect kite.ffchar --json --pose 1:1").stdout;
+    let info: Value = serde_json::from_slice(&info).unwrap();
+    let [own, added] = [&info["clips"][0], &info["clips"][1]];
+    assert_eq!(
+        [&own["root_motion"], &added["root_motion"]],
+        [&json!([0., 0., 0.]), &json!([1., 0., 0.])]
+    );
+    assert!(added["name"] == "drift" && added["root_turn"] == 0.0);
+    assert_eq!([&info["variants"], &info["shadow_proxies"]], [&json!(["Kite"]), &json!([])]);
+    assert!((info["pose"]["max"][0].as_f64().unwrap() - 1.0).abs() < 1e-4, "{info}");
+}
+
+#[test]
 fn wrong_usage_and_wrong_files_are_named() {
     let folder = with_kite();
     folder.run("farfield bake-character kite.gltf -o kite.ffchar");
     let whole = fs::read(folder.path("kite.ffchar")).unwrap();
     fs::write(folder.path("half.ffchar"), &whole[..whole.len() / 2]).unwrap();
+    image::GrayImage::new(1, 1).save(folder.path("mask.png")).unwrap();
     for (arguments, code, cause) in [
         ("bake-character absent.glb -o kite.ffchar", 1, "absent.glb"),
         ("bake-character town.ffworld -o kite.ffchar", 1, "glTF"),
@@ -61,6 +91,15 @@ fn wrong_usage_and_wrong_files_are_named() {
         ("bake-character kite.gltf -o kite.ffchar --max-frame-rate 0", 2, "from 1 to 1000"),
         ("bake-character kite.gltf -o ./kite.gltf", 2, "is the input"),
         ("bake-character kite.gltf -o absent/kite.ffchar", 1, "absent/kite.ffchar"),
+        ("bake-character kite.gltf -o kite.ffchar --clips absent.glb", 1, "absent.glb"),
+        ("bake-character kite.gltf -o kite.ffchar --clips ./kite.ffchar", 2, "one of the inputs"),
+        ("bake-character kite.gltf -o mask.png --tint-mask Silk=mask.png", 2, "one of the inputs"),
+        ("bake-character kite.gltf -o kite.ffchar --tint-mask mask.png", 1, "base colour texture"),
+        (
+            "bake-character kite.gltf -o kite.ffchar --tint-mask Silk=mask.png",
+            1,
+            "material \"Silk\"",
+        ),
         ("inspect half.ffchar", 1, "cut short"),
         ("inspect kite.ffchar --pose 1:0", 1, "no clip 1"),
         ("inspect kite.ffchar --pose 0", 2, "such as 2:0.5"),

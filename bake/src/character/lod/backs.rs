@@ -17,18 +17,17 @@ pub(super) fn with_backs(
 ) -> SkinnedSurface {
     let views =
         Vec::from_iter(views.iter().filter(|it| it.source.fragments().any(|it| it.is_back)));
-    let corner = |at: u32, side: f32| {
+    let corner = |at: u32, is_back: bool| {
         let mut skinned = body.corner(at);
-        skinned.corner.normal *= side;
-        if side < 0.0 {
-            // The offsets of the front's normal would turn the back's the wrong way.
-            skinned.deformation.morph.normal = Default::default();
+        if is_back {
+            skinned.corner.normal *= -1.0;
+            skinned.deformation.morph.normal = skinned.deformation.morph.normal.negated();
         }
         skinned
     };
-    let fronts = body.surface.indices().iter().map(|&at| corner(at, 1.0));
+    let fronts = body.surface.indices().iter().map(|&at| corner(at, false));
     let backs =
-        body.surface.triangles.iter().map(|&[a, b, c]| [a, c, b].map(|at| corner(at, -1.0)));
+        body.surface.triangles.iter().map(|&[a, b, c]| [a, c, b].map(|at| corner(at, true)));
     let both = SkinnedSurface::from_corners(fronts.clone().chain(backs.clone().flatten()));
     let mut pixels = ahash::AHashMap::<[u32; 3], u32>::new();
     for view in views {

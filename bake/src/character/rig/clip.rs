@@ -29,7 +29,7 @@ impl RigClip {
         Self { name: name.into(), seconds: ends.fold(0.0, |end, key| key.0.max(end)), channels }
     }
 
-    pub(super) fn check(&self, nodes: usize) -> Result<(), InputError> {
+    pub(in crate::character) fn check(&self, nodes: usize) -> Result<(), InputError> {
         for (index, channel) in self.channels.iter().enumerate() {
             let refuse = |cause| InputError::new(format_args!("channel {index}"), cause);
             channel.check(nodes).map_err(refuse)?;
@@ -192,6 +192,6 @@ impl Channel {
 
 /// Normalizes a quaternion, since exporters round them and splines leave the unit sphere. Zero
 /// stands for no rotation.
-pub(super) fn unit(rotation: Vec4) -> Quat {
+pub(in crate::character) fn unit(rotation: Vec4) -> Quat {
     rotation.try_normalize().map_or(Quat::IDENTITY, Quat::from_vec4)
 }

@@ -11,6 +11,7 @@ use farfield_core::asset::Material;
 use farfield_core::character::Character;
 use glam::{Affine3A, Quat, Vec3};
 
+pub(super) use self::clip::unit;
 pub use self::clip::{Channel, Interpolation, Property, RigClip};
 pub use self::mesh::{Binding, RigMesh, RigPrimitive};
 pub use self::morph::MorphTarget;
@@ -18,7 +19,7 @@ use crate::{Image, ImageId, InputError, MaterialId, Scene};
 
 /// A node of one [`Rig`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct RigNodeId(u32);
+pub struct RigNodeId(pub(super) u32);
 
 impl RigNodeId {
     /// The node's index, in the order in which the nodes were added.
@@ -201,7 +202,7 @@ impl Rig {
 }
 
 /// Quotes the first few names for a message, and counts the rest.
-pub(crate) fn listed<'a>(names: impl IntoIterator<Item = &'a str>, most: usize) -> String {
+pub(super) fn listed<'a>(names: impl IntoIterator<Item = &'a str>, most: usize) -> String {
     let mut names = names.into_iter();
     let shown = Vec::from_iter(names.by_ref().take(most).map(|name| format!("{name:?}")));
     match names.count() {

@@ -28,12 +28,10 @@ impl Rig {
             None => self.maskable_alike()?,
         };
         let mut masked_images = BTreeMap::new();
-        for (id, used) in chosen {
-            let texture = *masked_images.entry(used.texture).or_insert_with(|| {
+        for (id, mut used) in chosen {
+            used.texture = *masked_images.entry(used.texture).or_insert_with(|| {
                 self.scene.add_image(with_mask(&self.scene.images[used.texture.index()], mask))
             });
-            let mut used = used;
-            used.texture = texture;
             self.scene.materials[id.index()].set_texture(TextureSlot::BaseColor, used);
             self.masked_materials.insert(id);
         }

@@ -150,7 +150,7 @@ impl View {
 
     /// What morph targets add to a position or a normal in the view's pose, in bind space.
     pub(super) fn morph_offset(&self, offsets: OffsetsId) -> Vec3 {
-        self.morph_sums[offsets.index()]
+        self.morph_sums[offsets.index()] * offsets.sign()
     }
 
     /// Where a point of bind space is in the view's space.
