@@ -57,8 +57,8 @@ enum Benchmark {
     Streaming,
     /// How much of a tight budget holds assets on the GPU, with and without streamed mipmaps
     Memory(memory::Args),
-    /// Crowds, against CPU skeletons with a draw for each unit, and both kinds of shadow
-    Crowd(test_bed::Args),
+    /// Crowds, against CPU skeletons with a draw for each unit, and against meshes alone
+    Crowd(crowd::Args),
     /// Each lighting path, from 1 to 4,096 lights
     Lights(test_bed::Args),
     /// Ground heights for a crowd, and finding an object by name

@@ -58,6 +58,9 @@ pub(crate) struct ViewArgs {
     /// Switch between levels of detail at once
     #[arg(long)]
     pub(super) no_cross_fade: bool,
+    /// Draw every unit as a mesh in every pass, with no splats and no kept shadows
+    #[arg(long)]
+    pub(super) plain_crowd: bool,
     /// Load every texture with all its mipmaps, however far away it is
     #[arg(long)]
     pub(super) no_mipmap_streaming: bool,
@@ -88,6 +91,7 @@ impl ViewArgs {
     pub(crate) fn reference(&self) -> Self {
         Self {
             full_detail: true,
+            plain_crowd: true,
             settle: true,
             budget_mb: u32::MAX,
             screenshot: None,

@@ -66,6 +66,7 @@ impl<'a> Run<'a> {
 
         let mut options = demo.render;
         options.occlusion = !args.no_occlusion;
+        (options.unit_splats, options.keep_far_shadows) = (!args.plain_crowd, !args.plain_crowd);
         args.lighting.apply(&mut options, &mut scene.environment);
         let renderer = Renderer::new(&gpu, jobs, options)?;
         Ok(Self {

@@ -80,7 +80,7 @@ fn interrupted_fades_blends_overlays_and_morphs_are_drawn_as_the_cpu_poses_them_
         (|unit| unit.play(Play::looped(WALK).at_speed(0.2).fading(1.0)).unwrap(), 400),
         (|unit| unit.play(Play::looped(STAND).blending(RAISE, 0.5).fading(1.0)).unwrap(), 300),
         (|unit| unit.set_blend(1.0, 0.5).and(unit.set_speed(0.5)).unwrap(), 250),
-        (|unit| unit.play(Play::held(WALK).skipping(0.3).at_speed(0.1)).unwrap(), 0),
+        (|unit| unit.play(Play::held(WALK).skipping(0.25).at_speed(0.0)).unwrap(), 0),
         (|unit| unit.play_over(ARM, Play::held(RAISE).fading(1.0)).unwrap(), 700),
         (|unit| unit.stop_overlay(1.0), 300),
     ];

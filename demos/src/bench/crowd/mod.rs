@@ -1,5 +1,7 @@
 //! What a crowd costs the CPU, against a traditional renderer, and what its shadows cost a frame.
 
+mod frames;
+mod likeness;
 mod traditional;
 
 use std::f32::consts::TAU;
@@ -22,29 +24,41 @@ pub(super) const BREED: Breed = Breed::Orc;
 const CLIP: &str = "run";
 
 /// The number of units, unless `--nodes` says otherwise. The `moving` workload has a tenth as many,
-/// and the small crowd of `still` a hundredth.
+/// the small crowd of `still` a hundredth, and `million` ten times as many.
 const UNITS: usize = 100_000;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Draw every variant without splats, binned capsules and kept shadows, and compare none
+    #[arg(long)]
+    plain_crowd: bool,
+    #[command(flatten)]
+    test_bed: test_bed::Args,
+}
 
 struct Bench<'a> {
     args: &'a test_bed::Args,
+    is_plain: bool,
     character: Character,
     units: u32,
     jobs: Jobs,
 }
 
 pub(super) fn run(
-    args: &test_bed::Args,
+    Args { plain_crowd, test_bed: args }: &Args,
     settings: &Settings,
     report: &mut Report,
 ) -> anyhow::Result<()> {
     settings.limit_nodes(Crowd::MAX_UNITS)?;
-    let workloads = settings.chosen(vec!["moving", "still", "shadows"], |name| name)?;
+    let workloads = settings.chosen(vec!["moving", "still", "shadows", "million"], |name| name)?;
     let (jobs, units) = (settings.jobs(1), settings.nodes.unwrap_or(UNITS) as u32);
-    let bench = Bench { args, character: BREED.character(&jobs)?, units, jobs };
+    let bench =
+        Bench { args, is_plain: *plain_crowd, character: BREED.character(&jobs)?, units, jobs };
     for workload in workloads {
         match workload {
             "moving" => bench.moving(report)?,
             "still" => bench.still(report)?,
+            "million" => bench.million(report)?,
             _ => bench.shadows(report)?,
         }
     }
@@ -52,7 +66,7 @@ pub(super) fn run(
     report.note(&format!(
         "Every unit is in view, and has {bones} bones, one material and LODs of {:?} triangles. \
          Each frame is drawn alone, on one thread. `moving` and `still` give the CPU's time until \
-         the frame is submitted, and `shadows` the time until it is finished. `moving` has no \
+         the frame is submitted, and `shadows` and `million` the time until it is finished. `moving` has no \
          shadows, so that the baseline needs only one draw for each unit.",
         Vec::from_iter(lods.iter().map(|lod| lod.triangles()))
     ));
@@ -137,24 +151,6 @@ impl Bench<'_> {
             uploads as f64 / 1024.0,
             Goal::AtMost(64.0),
         );
-        Ok(())
-    }
-
-    fn shadows(&self, report: &mut Report) -> anyhow::Result<()> {
-        let mut test_bed = self.test_bed(self.units, self.units, report)?;
-        for (variant, shadows) in
-            [("off", Shadows::Off), ("maps", Shadows::Maps), ("screen", Shadows::Screen)]
-        {
-            test_bed.set(|options| (options.shadows, options.shadow_distance) = (shadows, 1e4))?;
-            let frames = test_bed.measure(TestBed::draw)?;
-            report.push(frames.run("shadows", variant, 1).with("units", frames.last.units_visible));
-        }
-        let cost =
-            report.ratio(RunKey::new("shadows", "screen", 1), RunKey::new("shadows", "maps", 1));
-        report.target("shadows: a frame with screen over one with maps", cost, Goal::AtMost(1.0));
-        let milliseconds = report.median_us("shadows", "screen", 1).map(|time| time / 1e3);
-        let on_hardware = milliseconds.filter(|_| !test_bed.gpu.is_software());
-        report.target("shadows: ms for a frame with screen", on_hardware, Goal::AtMost(16.6));
         Ok(())
     }
 }

@@ -61,6 +61,10 @@ impl Options {
                 settings.stream.cross_fade_seconds = if fades { CROSS_FADE_SECONDS } else { 0.0 };
             }
         });
+        ui.horizontal(|ui| {
+            ui.checkbox(&mut settings.render.unit_splats, "Splats");
+            ui.checkbox(&mut settings.render.keep_far_shadows, "Keep shadows");
+        });
         let occlusion = Checkbox::new(&mut settings.render.occlusion, "Occlusion culling");
         ui.add_enabled(!settings.is_frozen, occlusion)
             .on_disabled_hover_text("It pauses while the selection is frozen.");
