@@ -28,6 +28,7 @@ const CLIP: &str = "run";
 const UNITS: usize = 100_000;
 
 #[derive(clap::Args)]
+#[group(skip)]
 pub(super) struct Args {
     /// Draw every variant without splats, binned capsules and kept shadows, and compare none
     #[arg(long)]
