@@ -11,8 +11,12 @@
 //! # Ok::<(), farfield_core::file::FileError>(())
 //! ```
 
+mod batch;
+#[cfg(test)]
+mod batch_tests;
 mod grid;
 mod rect;
+mod spans;
 mod terrain;
 
 use std::fmt;

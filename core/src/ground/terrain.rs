@@ -4,6 +4,7 @@ use std::hint::select_unpredictable;
 
 use glam::{DVec2, DVec3, UVec2, Vec3Swizzles};
 
+use super::spans::{Span, spans};
 use super::{GridRange, Rect, TerrainGrid};
 use crate::ObjectId;
 
@@ -11,12 +12,14 @@ pub(crate) struct Terrain {
     pub(super) object: ObjectId,
     pub(super) extent: Rect,
     /// The layout of the grid. Its `heights` are empty, because the heights are in `tiles`.
-    grid: TerrainGrid,
+    pub(super) grid: TerrainGrid,
     /// The heights of each tile. A tile that was not read is empty.
-    tiles: Vec<Box<[f32]>>,
+    pub(super) tiles: Vec<Box<[f32]>>,
     tile_cells: u32,
     tiles_across: u32,
-    cells_per_metre: DVec2,
+    pub(super) cells_per_metre: DVec2,
+    pub(super) columns: Box<[Span]>,
+    pub(super) rows: Box<[Span]>,
 }
 
 /// A terrain's surface at one point.
@@ -34,7 +37,18 @@ impl Terrain {
         let (extent, tile_cells) = (grid.extent(), grid.tile_cells());
         let tiles_across = grid.cells().x.div_ceil(tile_cells);
         let cells_per_metre = grid.cells().as_dvec2() / (extent.max - extent.min);
-        Self { object, extent, grid, tiles, tile_cells, tiles_across, cells_per_metre }
+        let [columns, rows] = spans(&grid);
+        Self {
+            object,
+            extent,
+            grid,
+            tiles,
+            tile_cells,
+            tiles_across,
+            cells_per_metre,
+            columns,
+            rows,
+        }
     }
 
     /// The height and the slope at a point of the world.

@@ -11,7 +11,8 @@ use farfield_core::file::{
     WorldWriter,
 };
 use farfield_core::glam::{DAffine3, DVec3, U16Vec3, Vec3};
-use farfield_core::ground::TerrainGrid;
+use farfield_core::ground::{Ground, TerrainGrid};
+use farfield_jobs::Jobs;
 
 use super::{Report, Run, Samples, Settings};
 use crate::output::tell;
@@ -20,6 +21,9 @@ const FRAMES: usize = 60;
 
 /// The cells along a side of the largest terrain, each a metre wide.
 const CELLS: usize = 4096;
+
+/// The side of the square that a crowd stands in.
+pub(super) const CROWDED_METRES: f64 = 500.0;
 
 /// The objects in a page of the catalog.
 const PAGE: usize = 4096;
@@ -39,35 +43,55 @@ pub(super) fn run(settings: &Settings, report: &mut Report) -> anyhow::Result<()
 fn ground(settings: &Settings, report: &mut Report) -> anyhow::Result<()> {
     // The ground is a plane, so that every answer can be checked. That makes no query quicker.
     let height = |x: f64, z: f64| x / 8.0 + z / 16.0;
-    let mut grid = TerrainGrid::default();
-    grid.xs = (0..=CELLS).map(|x| x as f32).collect();
+    let ground = terrain(CELLS, height)?;
+
+    let (count, mut rng) = (settings.nodes.unwrap_or(100_000), fastrand::Rng::with_seed(1));
+    for (layout, metres) in [("crowded", CROWDED_METRES), ("scattered", CELLS as f64)] {
+        let place = |_| DVec3::new(rng.f64(), 0.0, rng.f64()) * metres;
+        let places = Vec::from_iter((0..count).map(place));
+        for (suffix, stand) in [("", stand_each as Stand), ("-batched", stand_in_batches)] {
+            let variant = format!("{layout}{suffix}");
+            for threads in settings.thread_counts() {
+                let (jobs, mut times) = (settings.jobs(threads), Samples::default());
+                let mut units = places.clone();
+                (0..FRAMES).for_each(|_| times.time(|| stand(&ground, &mut units, &jobs)));
+                let stands = |unit: &DVec3| (unit.y - height(unit.x, unit.z)).abs() < 1e-9;
+                ensure!(
+                    units.iter().all(stands),
+                    "a unit is off the ground, which is a bug in Farfield"
+                );
+                let one_thread_us = report.median_us("ground", &variant, 1);
+                let run = Run::new("ground", &variant, threads, &times).with("size", count);
+                report.push(run.with_efficiency(one_thread_us));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// A way to put units on the ground.
+type Stand = fn(&Ground, &mut [DVec3], &Jobs);
+
+fn stand_each(ground: &Ground, units: &mut [DVec3], jobs: &Jobs) {
+    jobs.for_each_mut(units, |_, unit| {
+        *unit = black_box(ground.at(*unit)).map_or(DVec3::NAN, |foot| foot.position);
+    });
+}
+
+fn stand_in_batches(ground: &Ground, units: &mut [DVec3], jobs: &Jobs) {
+    let mut shares = Vec::from_iter(units.chunks_mut(1024));
+    jobs.for_each_mut(&mut shares, |_, units| ground.project_all(units, |_| {}));
+}
+
+/// The ground of a square terrain of metre cells, with one corner at the origin.
+pub(super) fn terrain(cells: usize, height: impl Fn(f64, f64) -> f64) -> anyhow::Result<Ground> {
+    let (mut grid, height) = (TerrainGrid::default(), &height);
+    grid.xs = (0..=cells).map(|x| x as f32).collect();
     grid.zs = grid.xs.clone();
     let row = |&z: &f32| grid.xs.iter().map(move |&x| height(x.into(), z.into()) as f32);
     grid.heights = grid.zs.iter().flat_map(row).collect();
     (grid.chunk_cells, grid.border_vertices) = (64, 65);
-    let ground = world(vec![ObjectInfo::default()], Some(&grid))?.read_ground()?;
-
-    let (count, mut rng) = (settings.nodes.unwrap_or(100_000), fastrand::Rng::with_seed(1));
-    for (variant, metres) in [("crowded", 500.0), ("scattered", CELLS as f64)] {
-        let place = |_| DVec3::new(rng.f64(), 0.0, rng.f64()) * metres;
-        let mut units = Vec::from_iter((0..count).map(place));
-        for threads in settings.thread_counts() {
-            let (jobs, mut times) = (settings.jobs(threads), Samples::default());
-            let stand = |_, unit: &mut DVec3| {
-                *unit = black_box(ground.at(*unit)).map_or(DVec3::NAN, |foot| foot.position);
-            };
-            (0..FRAMES).for_each(|_| times.time(|| jobs.for_each_mut(&mut units, stand)));
-            let stands = |unit: &DVec3| (unit.y - height(unit.x, unit.z)).abs() < 1e-9;
-            ensure!(
-                units.iter().all(stands),
-                "a unit is off the ground, which is a bug in Farfield"
-            );
-            let one_thread_us = report.median_us("ground", variant, 1);
-            let run = Run::new("ground", variant, threads, &times).with("size", count);
-            report.push(run.with_efficiency(one_thread_us));
-        }
-    }
-    Ok(())
+    Ok(world(vec![ObjectInfo::default()], Some(&grid))?.read_ground()?)
 }
 
 fn name(count: usize, report: &mut Report) -> anyhow::Result<()> {
