@@ -7,6 +7,7 @@ use serde_json::Value;
 
 fn bench(arguments: &str, folder: &tempfile::TempDir) -> Output {
     let mut command = Command::new(env!("CARGO_BIN_EXE_farfield"));
+    command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
     command.current_dir(folder).arg("bench").args(arguments.split(' ')).output().unwrap()
 }
 
@@ -155,6 +156,16 @@ fn the_crowd_baseline_draws_each_unit_and_ours_does_not() {
     let draws = |variant| find(&report, "moving", variant, 1)["draw_calls"].as_u64().unwrap();
     assert!(draws("cpu-skeletons") > 50 && draws("gpu") < 10, "{report}");
     assert!(report["machine"]["gpu"].is_string());
+}
+
+#[test]
+fn a_crowd_on_terrain_is_compared_with_single_queries_and_with_the_ceiling() {
+    let flags = "crowd --json --nodes 200 --threads 1,2 --workload terrain";
+    let report = json(bench(flags, &tempfile::tempdir().unwrap()));
+    for (variant, threads) in [("one-by-one", 1), ("fast", 1), ("fast", 2), ("fast-copies", 2)] {
+        assert_eq!(find(&report, "terrain", variant, threads)["units"], 200);
+    }
+    assert_eq!(report["targets"].as_array().unwrap().len(), 2);
 }
 
 #[test]

@@ -16,7 +16,7 @@ use super::{Crowd, Unit, UnitId};
 pub(super) const GROUP: usize = 64;
 
 /// The number of units that one job writes at a time. Moving them takes about five microseconds.
-const BATCH: usize = 16 * GROUP;
+pub(super) const BATCH: usize = 16 * GROUP;
 
 /// The dirty flags of a group of units, with one bit for each unit.
 #[derive(Clone, Copy, Debug, Default)]
@@ -72,10 +72,10 @@ impl Drop for WriteBackOnDrop<'_> {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Context<'a> {
-    character_table: &'a CharacterTable,
+    pub(super) character_table: &'a CharacterTable,
     pub(super) time: Duration,
     pub(super) now: u64,
-    is_stepping: bool,
+    pub(super) is_stepping: bool,
 }
 
 /// A unit that can be changed. Only what is changed is uploaded.

@@ -36,7 +36,9 @@ mod error;
 mod events;
 #[doc(hidden)]
 pub mod mirror;
+mod on_ground;
 mod packed;
+mod packed_batch;
 mod playback;
 mod playing;
 mod pose;

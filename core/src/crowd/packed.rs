@@ -4,15 +4,15 @@
 use glam::{DVec3, IVec3, Quat, Vec3, Vec3A, Vec4};
 
 /// The integer that stands for one in a packed rotation.
-const ROTATION_ONE: f32 = 32000.0;
+pub(super) const ROTATION_ONE: f32 = 32000.0;
 
 /// The steps into which a remainder divides the gap between two `f32` values. X and Z have ten bits
 /// and Y four, since worlds are far wider than they are high.
-const REMAINDER_STEPS: Vec3A = Vec3A::new(1024.0, 16.0, 1024.0);
+pub(super) const REMAINDER_STEPS: Vec3A = Vec3A::new(1024.0, 16.0, 1024.0);
 
 /// Adding 1.5 × 2²³ to a float leaves the nearest integer in its low bits, with no branch to
 /// saturate.
-const ROUNDING: f32 = 12_582_912.0;
+pub(super) const ROUNDING: f32 = 12_582_912.0;
 
 /// Packs a rotation as its modified Rodrigues parameters, which are about as precise at every angle.
 /// They lack the sign of the quaternion's `w`.

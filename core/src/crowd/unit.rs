@@ -202,9 +202,19 @@ impl Unit {
 
     #[inline]
     pub(super) fn place(&mut self, position: Vec3, remainder: [u8; 3], rotation: Quat) {
-        (self.position, self.remainder) = (position, remainder);
-        self.rotation = pack_rotation(rotation);
-        self.set(Self::NEGATIVE_W, rotation.w < 0.0);
+        self.place_packed(position, remainder, pack_rotation(rotation), rotation.w < 0.0);
+    }
+
+    #[inline]
+    pub(super) fn place_packed(
+        &mut self,
+        position: Vec3,
+        remainder: [u8; 3],
+        rotation: [i16; 3],
+        is_w_negative: bool,
+    ) {
+        (self.position, self.remainder, self.rotation) = (position, remainder, rotation);
+        self.set(Self::NEGATIVE_W, is_w_negative);
     }
 
     pub(super) fn set_scale(&mut self, scale: f32) {

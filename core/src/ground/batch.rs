@@ -1,6 +1,6 @@
 //! The ground under 64 points at once.
 //!
-//! Each terrain near the points takes three passes: vectors find the cells, a scalar loop loads
+//! Each terrain near the points takes three passes: vectors find the cells, scalar loops load
 //! their corners, and vectors interpolate. No load waits for another point's, so cache misses
 //! overlap. The few points that need more than that go through [`Ground::at`].
 //!
@@ -13,9 +13,10 @@ use fearless_simd::{Level, dispatch, f32x16, f64x8, mask64x8};
 use glam::{DVec2, DVec3};
 
 use super::{Ground, Rect, Terrain};
+use crate::select::prefetch::prefetch;
 
 /// The most points in a batch, which is one for each bit of a mask.
-pub(crate) const BATCH: usize = 64;
+const BATCH: usize = 64;
 const LANES: usize = 8;
 
 /// A batch that is spread over more squares of the index than this has so few points on each
@@ -38,6 +39,11 @@ impl PointBatch {
     #[inline]
     pub(crate) fn new() -> Self {
         Self { x: [0.0; BATCH], y: [0.0; BATCH], z: [0.0; BATCH] }
+    }
+
+    #[inline]
+    pub(crate) fn axes(&self) -> [&[f64; BATCH]; 3] {
+        [&self.x, &self.y, &self.z]
     }
 
     #[inline]
@@ -93,10 +99,19 @@ impl Ground {
         for (first, points) in (0..).step_by(BATCH).zip(points.chunks_mut(BATCH)) {
             (0..BATCH).zip(&*points).for_each(|(lane, &point)| batch.set(lane, point));
             let lanes = u64::MAX >> (BATCH - points.len());
-            let found = dispatch!(level, simd => self.project(simd, &mut batch, lanes));
+            let found = self.project_batch_with(level, &mut batch, lanes);
             (0..BATCH).zip(points).for_each(|(lane, point)| *point = batch.get(lane));
             set_lanes(lanes & !found).for_each(|lane| on_miss(first + lane));
         }
+    }
+
+    /// Like [`project_all`](Self::project_all), for the points of a batch whose bits are set.
+    pub(crate) fn project_batch(&self, points: &mut PointBatch, lanes: u64) {
+        self.project_batch_with(Level::new(), points, lanes);
+    }
+
+    fn project_batch_with(&self, level: Level, points: &mut PointBatch, lanes: u64) -> u64 {
+        dispatch!(level, simd => self.project(simd, points, lanes))
     }
 
     /// Moves the points in `lanes` to the ground, and returns those that have any.
@@ -233,9 +248,23 @@ impl Search {
             northern_heights: [[0.0; 2]; BATCH],
             southern_heights: [[0.0; 2]; BATCH],
         };
+        // Every cell's heights are asked for before any is read, since most are not in the cache.
+        let mut runs: [&[f32]; BATCH] = [&[]; BATCH];
         for lane in set_lanes(inside) {
             let (column, row) = (columns[lane].to_bits() as u32, rows[lane].to_bits() as u32);
-            cells.load(lane, terrain, column as usize, row as usize);
+            if let Some((lines, run)) = cell(terrain, column as usize, row as usize) {
+                prefetch(simd, run, 0);
+                prefetch(simd, run, run.len() - 1);
+                ([cells.west_east[lane], cells.north_south[lane]], runs[lane]) = (lines, run);
+            }
+        }
+        for lane in set_lanes(inside) {
+            if let (Some(northern), Some(southern)) =
+                (runs[lane].first_chunk(), runs[lane].last_chunk())
+            {
+                (cells.northern_heights[lane], cells.southern_heights[lane]) =
+                    (*northern, *southern);
+            }
         }
 
         let mut regular = 0;
@@ -271,25 +300,20 @@ impl Search {
     }
 }
 
-impl Cells {
-    /// Loads one point's cell, unless that is beyond the grid or in a tile that was not read.
-    #[inline(always)]
-    fn load(&mut self, lane: usize, terrain: &Terrain, column: usize, row: usize) -> Option<()> {
-        let (column, row) = (terrain.columns.get(column)?, terrain.rows.get(row)?);
-        let heights = terrain.tiles.get(usize::from(column.tile) + usize::from(row.tile))?;
-        let stride = column.tile_samples as usize;
-        let nw = usize::from(row.within_tile) * stride + usize::from(column.within_tile);
-        let heights = heights.get(nw..nw + stride + 2)?;
-        self.northern_heights[lane] = *heights.first_chunk()?;
-        self.southern_heights[lane] = *heights.last_chunk()?;
-        (self.west_east[lane], self.north_south[lane]) = (column.lines, row.lines);
-        Some(())
-    }
+/// A cell's grid lines along x and z, and the run of heights from its north-western corner to its
+/// south-eastern one. Returns `None` if the cell is beyond the grid, or in a tile that was not read.
+#[inline(always)]
+fn cell(terrain: &Terrain, column: usize, row: usize) -> Option<([[f32; 2]; 2], &[f32])> {
+    let (column, row) = (terrain.columns.get(column)?, terrain.rows.get(row)?);
+    let heights = terrain.tiles.get(usize::from(column.tile) + usize::from(row.tile))?;
+    let stride = column.tile_samples as usize;
+    let first = usize::from(row.within_tile) * stride + usize::from(column.within_tile);
+    Some(([column.lines, row.lines], heights.get(first..first + stride + 2)?))
 }
 
 /// The lanes whose bits are set, in rising order.
 #[inline(always)]
-pub(crate) fn set_lanes(mut bits: u64) -> impl Iterator<Item = usize> {
+fn set_lanes(mut bits: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lane = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
         bits &= bits - 1;

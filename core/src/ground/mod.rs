@@ -24,6 +24,7 @@ use std::sync::Arc;
 
 use glam::{DMat3, DVec2, DVec3, UVec2, Vec3, Vec3Swizzles};
 
+pub(crate) use self::batch::PointBatch;
 pub(crate) use self::grid::GridRange;
 pub use self::grid::TerrainGrid;
 pub(crate) use self::rect::Rect;

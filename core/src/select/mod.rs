@@ -43,7 +43,7 @@ mod placed_forests;
 mod placed_view;
 mod placements;
 mod plan;
-mod prefetch;
+pub(crate) mod prefetch;
 #[doc(hidden)]
 pub mod reference;
 mod rounding;

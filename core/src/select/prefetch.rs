@@ -5,7 +5,7 @@ use fearless_simd::Simd;
 /// Starts loading `items[index]` into the cache. The index may be out of range. Stable Rust can
 /// prefetch only on x86, so elsewhere this does nothing.
 #[inline(always)]
-pub(super) fn prefetch<S: Simd, T>(simd: S, items: &[T], index: usize) {
+pub(crate) fn prefetch<S: Simd, T>(simd: S, items: &[T], index: usize) {
     #[cfg(target_arch = "x86_64")]
     if let Some(sse2) = simd.level().as_sse2() {
         const LINE_BYTES: usize = 64;

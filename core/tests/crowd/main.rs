@@ -2,6 +2,7 @@
 
 mod events;
 mod mixing;
+mod on_ground;
 mod playback;
 mod saving;
 mod slider;

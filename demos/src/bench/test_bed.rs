@@ -25,7 +25,7 @@ pub(super) struct Args {
         value_parser = clap::value_parser!(u16).range(1..))]
     frames: u16,
     #[command(flatten)]
-    device: DeviceArgs,
+    pub(super) device: DeviceArgs,
 }
 
 pub(super) struct TestBed {

@@ -2,6 +2,7 @@
 
 mod frames;
 mod likeness;
+mod terrain;
 mod traditional;
 
 use std::f32::consts::TAU;
@@ -51,7 +52,8 @@ pub(super) fn run(
     report: &mut Report,
 ) -> anyhow::Result<()> {
     settings.limit_nodes(Crowd::MAX_UNITS)?;
-    let workloads = settings.chosen(vec!["moving", "still", "shadows", "million"], |name| name)?;
+    let workloads = vec!["moving", "still", "shadows", "million", terrain::WORKLOAD];
+    let workloads = settings.chosen(workloads, |name| name)?;
     let (jobs, units) = (settings.jobs(1), settings.nodes.unwrap_or(UNITS) as u32);
     let bench =
         Bench { args, is_plain: *plain_crowd, character: BREED.character(&jobs)?, units, jobs };
@@ -60,6 +62,7 @@ pub(super) fn run(
             "moving" => bench.moving(report)?,
             "still" => bench.still(report)?,
             "million" => bench.million(report)?,
+            terrain::WORKLOAD => terrain::run(args, &bench.character, units, settings, report)?,
             _ => bench.shadows(report)?,
         }
     }
