@@ -160,7 +160,7 @@ fn the_crowd_baseline_draws_each_unit_and_ours_does_not() {
 
 #[test]
 fn a_crowd_on_terrain_is_compared_with_single_queries_and_with_the_ceiling() {
-    let flags = "crowd --json --nodes 200 --threads 1,2 --workload terrain";
+    let flags = "crowd --json --nodes 200 --threads 1,2 --frames 1 --workload terrain";
     let report = json(bench(flags, &tempfile::tempdir().unwrap()));
     for (variant, threads) in [("one-by-one", 1), ("fast", 1), ("fast", 2), ("fast-copies", 2)] {
         assert_eq!(find(&report, "terrain", variant, threads)["units"], 200);

@@ -23,7 +23,7 @@ pub(super) struct Args {
     /// The frames of each variant. Beyond one, it goes on to 200 while they take under two seconds
     #[arg(long, value_name = "N", default_value_t = 7,
         value_parser = clap::value_parser!(u16).range(1..))]
-    frames: u16,
+    pub(super) frames: u16,
     #[command(flatten)]
     pub(super) device: DeviceArgs,
 }

@@ -7,7 +7,8 @@ use farfield_core::glam::{Quat, Vec2, Vec3, vec2};
 
 use super::breed::Breed;
 use super::flow::FlowField;
-use super::grid::{Body, Grid, Neighbours};
+use super::grid::{Body, Grid, Neighbours, REACH};
+use super::team::Team;
 
 pub(super) const STEP: Duration = Duration::from_millis(100);
 pub(super) const STEP_SECONDS: f32 = STEP.as_secs_f32();
@@ -21,8 +22,6 @@ pub(super) struct StepContext {
     pub(super) step: u32,
 }
 
-/// The difference in speed between one gait and the next, in metres a second.
-pub(super) const GAIT_STEP: f32 = 0.4;
 /// The number of steps for which a body lies, then takes to sink, and then takes to rise at its
 /// post.
 const LYING: u8 = 45;
@@ -38,8 +37,21 @@ const STIFFNESS: f32 = 4.0;
 const FASTEST_PUSH: f32 = 1.6;
 /// An overlap of this many metres makes a waiting unit start to move.
 const JOLT: f32 = 0.3;
+/// A unit steers clear of an overlap at its side of up to this many metres. A deeper one shoves it.
+const SQUEEZE: f32 = 0.1;
 /// A blow reaches the middle of a wall's cell from this far beyond a body, in metres.
 const ARM: f32 = 1.0;
+/// A standing unit sets off if it is urged on at the second of these speeds, and a walking one halts
+/// if it stays below the first. They are in metres a second.
+const HALTING_SPEEDS: [f32; 2] = [0.1, 0.25];
+/// The steps for which a unit stays slow before it halts.
+const HALTING: u8 = 3;
+/// How far an arrow flies, in metres.
+const BOWSHOT: f32 = 40.0;
+/// The speed of an archer who shoots, in metres a second.
+const SHOOTING_SPEED: f32 = 1.2;
+/// An archer looks for a target once in this many steps.
+const LOOKING: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum State {
@@ -58,8 +70,8 @@ pub(super) enum State {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Activity {
     Idle,
-    /// Walking or running, at a speed of this many [`GAIT_STEP`]s.
-    Go(u8),
+    /// Walking or running, at the agent's [`speed`](Agent::speed).
+    Go,
     Attack,
     Die,
 }
@@ -75,6 +87,7 @@ pub(super) enum Travel {
 /// Where a unit starts, and rises again after dying. It never changes, and few steps read it.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Post {
+    pub(super) team: Team,
     pub(super) position: Vec2,
     pub(super) facing: Vec2,
     /// The unit's regiment charges every `period` steps, first in step `turn`.
@@ -86,24 +99,26 @@ pub(super) struct Post {
 pub(super) struct Agent {
     pub(super) position: Vec2,
     height: f32,
-    velocity: Vec2,
     facing: Vec2,
-    /// The metres that the unit's feet have gone, which keep its stride continuous through a change
-    /// of gait.
-    pub(super) metres_walked: f32,
+    /// The metres a second along `facing`. A unit may step back, but goes sideways only when it is
+    /// shoved, so its feet can keep up with the ground.
+    pub(super) speed: f32,
     /// The step in which a waiting unit will charge.
     due: u32,
     /// A random number from 0 to 1, which varies the unit's speed, size and timing within its
     /// breed.
     pub(super) variation: f32,
     pub(super) breed: Breed,
+    pub(super) team: Team,
     pub(super) state: State,
-    health: u8,
-    /// The steps since it entered its state, or last saw a foe.
+    pub(super) health: u8,
+    /// The steps since it entered its state, last saw a foe, or last moved briskly.
     timer: u8,
     pub(super) activity: Activity,
     pub(super) has_new_activity: bool,
     pub(super) travel: Travel,
+    /// Whether an archer has a target, and so keeps shooting.
+    pub(super) is_shooting: bool,
 }
 
 impl Agent {
@@ -111,18 +126,19 @@ impl Agent {
         Self {
             position: post.position,
             height: context.flow.at(post.position).height(),
-            velocity: Vec2::ZERO,
             facing: post.facing,
-            metres_walked: variation * 977.0 % 8.0,
+            speed: 0.0,
             due: post.turn + context.step.saturating_sub(post.turn).next_multiple_of(post.period),
             variation,
             breed,
-            state: if breed == Breed::Knight { State::Moving } else { State::Waiting },
+            team: post.team,
+            state: if post.team == Team::Defenders { State::Moving } else { State::Waiting },
             health: breed.traits().health,
             timer: 0,
             activity: Activity::Idle,
             has_new_activity: true,
             travel: Travel::Teleported,
+            is_shooting: false,
         }
     }
 
@@ -131,7 +147,7 @@ impl Agent {
     #[inline]
     pub(super) fn body(&self) -> Option<Body> {
         let radius = self.breed.traits().radius;
-        let signed_radius = if self.breed == Breed::Knight { -radius } else { radius };
+        let signed_radius = if self.team == Team::Defenders { -radius } else { radius };
         matches!(self.state, State::Moving | State::Fighting | State::Battering)
             .then_some(Body { position: self.position, signed_radius })
     }
@@ -147,7 +163,8 @@ impl Agent {
     pub(super) fn describe(&self) -> String {
         let doing = match self.state {
             State::Waiting => "Waiting to charge",
-            State::Moving if self.breed == Breed::Knight => "On guard",
+            State::Moving if self.is_shooting => "Shooting",
+            State::Moving if self.team == Team::Defenders => "On guard",
             State::Moving => "Charging",
             State::Fighting => "Fighting",
             State::Battering => "Battering a building",
@@ -159,6 +176,17 @@ impl Agent {
 
     pub(super) fn wound(&mut self, damage: u8) {
         self.health = self.health.saturating_sub(damage);
+    }
+
+    /// The first foe that an arrow would reach. It flies straight ahead, over friends but not over
+    /// closed ground.
+    pub(super) fn target(&self, context: &StepContext) -> Option<u32> {
+        let body = self.body()?;
+        let spacing = 1.5 * REACH;
+        let points = (1..=(BOWSHOT / spacing) as u8)
+            .map(|point| self.position + self.facing * spacing * f32::from(point));
+        let mut open = points.take_while(|&point| context.flow.at(point).is_open());
+        Some(open.find_map(|position| context.grid.nearest_foe(Body { position, ..body }))?.0)
     }
 
     #[inline]
@@ -181,7 +209,7 @@ impl Agent {
                 (self.state, self.travel) = (State::Rising, Travel::Teleported);
             }
             (State::Rising, _) if self.timer <= RISING => self.lift(f32::from(RISING).recip()),
-            _ if self.breed == Breed::Knight || self.should_charge(index, context) => {
+            _ if self.team == Team::Defenders || self.should_charge(index, context) => {
                 self.enter(State::Moving);
             }
             _ => self.state = State::Waiting,
@@ -197,7 +225,7 @@ impl Agent {
     }
 
     fn enter(&mut self, state: State) {
-        (self.state, self.timer) = (state, 0);
+        (self.state, self.timer, self.is_shooting) = (state, 0, false);
     }
 
     fn perform(&mut self, activity: Activity) {
@@ -215,23 +243,23 @@ impl Agent {
         let near = context.grid.neighbours(body, self.facing);
         let foe = if near.has_foes { context.grid.nearest_foe(body) } else { None };
         if let Some((_, position)) = foe {
-            self.enter(State::Fighting);
-            self.perform(Activity::Attack);
-            let way = (position - self.position).normalize_or(self.facing);
-            return self.go(way, 0.6, &near, context);
+            return self
+                .strike(State::Fighting, (position - self.position).normalize_or(self.facing));
         }
         if self.state == State::Fighting && self.timer < PATIENCE {
-            return self.go(self.facing, 0.0, &near, context);
+            return;
         }
         let wall = self.way_to_wall(context);
         if let Some((way, _)) = wall.filter(|&(_, metres)| metres < body.signed_radius + ARM) {
-            self.enter(State::Battering);
-            self.perform(Activity::Attack);
-            return self.go(way, 0.3, &near, context);
+            return self.strike(State::Battering, way);
         }
         self.state = State::Moving;
-        let speed = self.breed.traits().speed * (0.88 + 0.24 * self.variation);
-        if self.breed == Breed::Knight {
+        if self.breed == Breed::Archer && (context.step as usize + index).is_multiple_of(LOOKING) {
+            self.is_shooting = self.target(context).is_some();
+        }
+        let speed = if self.is_shooting { SHOOTING_SPEED } else { self.breed.traits().speed };
+        let speed = speed * (0.88 + 0.24 * self.variation);
+        if self.team == Team::Defenders {
             let post = &context.posts[index];
             let (way, distance) = (post.position - self.position).normalize_and_length();
             let (way, speed) =
@@ -245,12 +273,25 @@ impl Agent {
             let way = context.flow.at(self.position).way();
             self.go(way + way.perp() * (1.4 * (swing - 0.5).abs() - 0.35), speed, &near, context);
         }
-        if let Activity::Go(gait) = self.activity {
-            self.metres_walked += f32::from(gait) * GAIT_STEP * STEP_SECONDS;
-        }
-        // Changing gait in every third step at most lets each cross-fade finish.
-        if (context.step as usize + index).is_multiple_of(3) || self.activity == Activity::Attack {
-            self.choose_gait();
+    }
+
+    /// Stands firm, and strikes in a direction.
+    fn strike(&mut self, state: State, way: Vec2) {
+        self.enter(state);
+        self.perform(Activity::Attack);
+        self.speed = 0.0;
+        self.turn_to(way);
+    }
+
+    /// Turns part of the way towards a direction, which need not be of unit length.
+    #[inline]
+    fn turn_to(&mut self, way: Vec2) {
+        // Something straight behind gives no side to turn to, so the unit takes the nearer one.
+        let side = self.facing.perp();
+        let way = if way.dot(self.facing) < 0.0 { side * way.dot(side).signum() } else { way };
+        let turned = self.facing.lerp(way.normalize_or(self.facing), 0.35).normalize();
+        if turned.distance_squared(self.facing) > 1e-4 {
+            (self.facing, self.travel) = (turned, Travel::Moved);
         }
     }
 
@@ -263,36 +304,47 @@ impl Agent {
         Some((wall - self.position).normalize_and_length())
     }
 
+    /// Steers towards the sum of where the unit wants to go and where its neighbours push it.
     #[inline]
     fn go(&mut self, way: Vec2, speed: f32, near: &Neighbours, context: &StepContext) {
         let [stands, runs] = HEADWAYS;
         let freedom = ((near.headway - stands) / (runs - stands)).clamp(0.0, 1.0);
         let push = (near.push * STIFFNESS).clamp_length_max(FASTEST_PUSH);
-        let wanted = self.velocity.lerp(way * speed * freedom + push, 0.4);
-        let turned = self.facing.lerp(way + wanted * 0.5, 0.25).normalize_or(way);
-        if wanted.length_squared() < 0.004 && turned.distance_squared(self.facing) < 1e-4 {
-            self.velocity = Vec2::ZERO;
-            return;
-        }
-        let position = context.flow.slide(self.position, wanted * STEP_SECONDS);
-        self.velocity = (position - self.position) * STEP_SECONDS.recip();
-        (self.position, self.height) = (position, context.flow.at(position).height());
-        (self.facing, self.travel) = (turned, Travel::Moved);
-    }
+        let urge = way * speed * freedom + push;
+        // A unit that is pushed back keeps facing its way, and steps backwards.
+        let goal = urge + way * (0.8 - urge.dot(way).min(0.0));
 
-    fn choose_gait(&mut self) {
-        let gait = self.velocity.length() / GAIT_STEP;
-        let shown = match self.activity {
-            Activity::Idle => 0.0,
-            Activity::Go(shown) => f32::from(shown),
-            Activity::Attack | Activity::Die => f32::INFINITY,
-        };
-        if (gait - shown).abs() > 0.8 {
-            self.perform(if gait < 0.5 {
-                Activity::Idle
-            } else {
-                Activity::Go((gait + 0.5) as u8)
-            });
+        let [halts, sets_off] = HALTING_SPEEDS;
+        let least = if self.activity == Activity::Go { halts } else { sets_off };
+        if urge.length_squared() > least * least {
+            self.timer = 0;
+        } else if self.activity != Activity::Go || self.timer >= HALTING {
+            self.perform(Activity::Idle);
+            self.speed = 0.0;
+            return self.turn_to(way);
         }
+        self.perform(Activity::Go);
+        let before = self.facing;
+        self.turn_to(goal);
+        // The unit is seen to turn during the step, so it moves along the middle of that turn.
+        let heading = (before + self.facing).normalize();
+        self.speed += 0.5 * (urge.dot(heading) - self.speed);
+        let wanted = heading * self.speed * STEP_SECONDS;
+        let position = context.flow.slide(self.position, wanted);
+        if position != self.position + wanted {
+            // A wall is in the way, so the unit follows it.
+            let (along, metres) = (position - self.position).normalize_and_length();
+            self.facing = if metres > 0.0 { along * self.speed.signum() } else { self.facing };
+            self.speed = (metres / STEP_SECONDS).copysign(self.speed);
+        }
+        let aside = near.push.dot(heading.perp());
+        let shove = (0.5 * (aside - aside.clamp(-SQUEEZE, SQUEEZE))).clamp(-0.2, 0.2);
+        let position = if shove == 0.0 {
+            position
+        } else {
+            context.flow.slide(position, heading.perp() * shove)
+        };
+        (self.position, self.height) = (position, context.flow.at(position).height());
+        self.travel = Travel::Moved;
     }
 }

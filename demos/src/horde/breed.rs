@@ -7,8 +7,9 @@ pub(crate) enum Breed {
     Wolf,
     Spider,
     Ogre,
-    /// The town's defender.
+    /// Knights and archers serve in both teams.
     Knight,
+    Archer,
 }
 
 pub(super) struct Traits {
@@ -29,23 +30,24 @@ pub(super) struct Traits {
 }
 
 impl Breed {
-    pub(crate) const ALL: [Self; 6] =
-        [Self::Goblin, Self::Orc, Self::Wolf, Self::Spider, Self::Ogre, Self::Knight];
+    pub(crate) const ALL: [Self; 7] =
+        [Self::Goblin, Self::Orc, Self::Wolf, Self::Spider, Self::Ogre, Self::Knight, Self::Archer];
 
     pub(super) fn name(self) -> &'static str {
-        ["Goblin", "Orc", "Wolf", "Spider", "Ogre", "Knight"][self as usize]
+        ["Goblin", "Orc", "Wolf", "Spider", "Ogre", "Knight", "Archer"][self as usize]
     }
 
     #[inline]
     pub(super) fn traits(self) -> &'static Traits {
         #[rustfmt::skip]
-        const TRAITS: [Traits; 6] = [
+        const TRAITS: [Traits; 7] = [
             Traits { size: 1.3, radius: 0.42, spacing: [0.95, 1.0], speed: 3.8, health: 2, damage: 1, sweeps: false, batters: 0.2 },
             Traits { size: 2.1, radius: 0.56, spacing: [1.3, 1.3], speed: 3.8, health: 5, damage: 2, sweeps: false, batters: 0.5 },
             Traits { size: 1.2, radius: 0.6, spacing: [1.2, 2.0], speed: 5.6, health: 3, damage: 1, sweeps: false, batters: 0.0 },
             Traits { size: 0.9, radius: 0.72, spacing: [1.7, 1.7], speed: 3.6, health: 3, damage: 1, sweeps: false, batters: 0.0 },
             Traits { size: 5.4, radius: 1.05, spacing: [14.0, 3.0], speed: 3.4, health: 90, damage: 9, sweeps: true, batters: 1.0 },
             Traits { size: 1.9, radius: 0.45, spacing: [1.05, 1.15], speed: 3.0, health: 14, damage: 3, sweeps: false, batters: 0.0 },
+            Traits { size: 1.9, radius: 0.45, spacing: [1.5, 1.7], speed: 3.2, health: 4, damage: 1, sweeps: false, batters: 0.0 },
         ];
         &TRAITS[self as usize]
     }

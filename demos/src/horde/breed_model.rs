@@ -1,82 +1,39 @@
-//! Which character plays each breed, and which of its clips shows each activity.
+//! Which character plays each breed, and how its unit shows what an agent does.
 
-use farfield_core::character::Character;
-use farfield_core::crowd::{CharacterId, Crowd, Play};
+use farfield_core::JointId;
+use farfield_core::character::{Character, RootMotion};
+use farfield_core::crowd::{CharacterId, Crowd, CrowdError, Play, Spawn, UnitMut};
 use farfield_core::glam::{Quat, Vec3};
-use farfield_core::{ClipId, JointId};
 use farfield_jobs::Jobs;
 
 use super::Breed;
-use super::agent::{Activity, Agent, GAIT_STEP};
-use super::creatures::{BACK, STRIKE};
+use super::agent::{Activity, Agent, STEP, Travel};
+use super::clip_set::{ClipSet, TimedClip};
+use super::creatures::{BACK, DRAWN, Gear, STRIKE};
 use crate::crowd_grid::clip_bounds;
 
+/// The tag of the clip event at which a blow lands.
+pub(super) const BLOW: u32 = 0;
+/// The tag of the clip event at which an arrow is loosed.
+pub(super) const ARROW: u32 = 1;
+
 const FADE_SECONDS: f32 = 0.25;
-/// How fast a model of unknown stride is taken to walk and to run, in its own sizes a second.
+/// How fast a model that moves on the spot is taken to walk and to run, in its own sizes a second.
 const USUAL_SPEEDS: [f32; 2] = [0.7, 1.9];
 
-/// A clip, and its length in seconds.
-#[derive(Clone, Copy, Debug, PartialEq)]
-struct TimedClip {
-    id: ClipId,
-    seconds: f32,
-}
-
-/// The clips of a character, chosen by their names.
-#[derive(Clone, Copy, Debug, PartialEq)]
-struct ClipSet {
-    idle: TimedClip,
-    /// The walk and the run.
-    gaits: [TimedClip; 2],
-    attack: Option<TimedClip>,
-    death: Option<TimedClip>,
-}
-
-impl ClipSet {
-    fn of(character: &Character) -> Self {
-        let timed = |index: usize| TimedClip {
-            id: ClipId(index as u32),
-            seconds: character.clips[index].seconds,
-        };
-        // The shortest name is the plainest: "Run" rather than "Run_Backwards".
-        let find = |words: &[&str]| {
-            words.iter().find_map(|word| {
-                let clips = character.clips.iter().enumerate();
-                let named = clips.filter(|(_, it)| it.seconds > 0.0 && has_word(&it.name, word));
-                named.min_by_key(|(_, clip)| clip.name.len()).map(|(index, _)| timed(index))
-            })
-        };
-        let idle = find(&["idle", "stand", "survey"]).unwrap_or(timed(0));
-        let (walk, run) = (find(&["walk"]), find(&["run", "sprint", "gallop", "fly"]));
-        Self {
-            idle,
-            gaits: [walk.or(run), run.or(walk)].map(|gait| gait.unwrap_or(idle)),
-            attack: find(&["attack", "melee", "slash", "punch", "bite", "kick"]),
-            death: find(&["death", "die", "dying", "dead"]),
-        }
-    }
-}
-
-/// Whether a word of `name` begins with `word`: "die" is in `Orc_die2` and `OrcDie`, but not in
-/// `Soldier`.
-fn has_word(name: &str, word: &str) -> bool {
-    let (name, word) = (name.as_bytes(), word.as_bytes());
-    name.windows(word.len()).enumerate().any(|(at, part)| {
-        let begins = at == 0 || !name[at - 1].is_ascii_alphabetic() || part[0].is_ascii_uppercase();
-        begins && part.eq_ignore_ascii_case(word)
-    })
-}
-
+#[derive(Clone, Copy)]
 pub(super) struct BreedModel {
     pub(super) character: CharacterId,
-    /// The scale from model space to metres, for a unit of average size.
-    scale: f32,
+    /// The model's height, or half its length if that is more.
+    size: f32,
     /// How far the model's feet are beneath its origin.
     lift: f32,
     clips: ClipSet,
-    /// The speed of each gait, in model space.
-    speeds: [f32; 2],
     pub(super) back: Option<JointId>,
+    /// The variant bit of each piece of [`Gear`], or zero if the character lacks it.
+    gear_bits: [u32; Gear::ALL.len()],
+    /// Whether a tint colours all of the model, and not only its cloth.
+    is_wholly_tinted: bool,
 }
 
 impl BreedModel {
@@ -87,38 +44,38 @@ impl BreedModel {
         jobs: &Jobs,
     ) -> anyhow::Result<Vec<Self>> {
         if let Some(model) = model {
-            let (breed_model, size) = Self::add(crowd, model)?;
-            let speeds = USUAL_SPEEDS.map(|speed| speed * size);
-            let is_lone_gait = breed_model.clips.gaits[0] == breed_model.clips.gaits[1];
-            let speeds = if is_lone_gait { [(speeds[0] + speeds[1]) / 2.0; 2] } else { speeds };
-            let sized =
-                |breed: Breed| Self { scale: breed.traits().size / size, speeds, ..breed_model };
-            return Ok(Breed::ALL.map(sized).into());
+            return Ok(vec![Self::add(crowd, model)?; Breed::ALL.len()]);
         }
-        let characters = jobs.map(&Breed::ALL, |breed| breed.character(jobs));
-        let generated = |(breed, character): (Breed, Result<_, _>)| {
-            let (breed_model, size) = Self::add(crowd, character?)?;
-            Ok(Self {
-                scale: breed.traits().size / size,
-                speeds: breed.gait_speeds(),
-                ..breed_model
-            })
-        };
-        Breed::ALL.into_iter().zip(characters).map(generated).collect()
+        let mut bodies = Breed::ALL.to_vec();
+        bodies.dedup_by_key(|breed| breed.character_name());
+        let mut models = Vec::new();
+        for (body, character) in bodies.iter().zip(jobs.map(&bodies, |it| it.character(jobs))) {
+            let model = Self::add(crowd, character?)?;
+            let shares = |breed: &&Breed| breed.character_name() == body.character_name();
+            models.extend(Breed::ALL.iter().filter(shares).map(|_| model));
+        }
+        Ok(models)
     }
 
-    /// Adds a model to a crowd. Returns it at a scale of one, and its size.
-    fn add(crowd: &mut Crowd, model: Character) -> anyhow::Result<(Self, f32)> {
+    fn add(crowd: &mut Crowd, mut model: Character) -> anyhow::Result<Self> {
         let (clips, back) = (ClipSet::of(&model), model.joint_named(BACK));
         let at_rest = model.pose_bounds(clips.idle.id, 0.0).filter(|it| it.size().y > 0.0);
         let bounds = at_rest.or_else(|| clip_bounds(&model, clips.idle.id)).unwrap_or(model.bounds);
         let size = bounds.size().y.max(0.5 * bounds.size().max_element()) as f32;
+        guess_strides(&mut model, clips.gaits, size);
+        let gear_bits = Gear::ALL.map(|gear| model.variant_named(gear.name()).unwrap_or(0));
+        let is_wholly_tinted =
+            !model.has_tint_mask && model.styles.iter().all(|style| style.tinted == [255; 3]);
+
         let character = crowd.add_character(model)?;
-        if let Some(TimedClip { id: attack, seconds }) = clips.attack {
-            crowd.add_event(character, attack, STRIKE * seconds, 0)?;
+        let shot = clips.shot.map(|(clip, _)| clip);
+        for (clip, share, tag) in [(clips.attack, STRIKE, BLOW), (shot, DRAWN.end, ARROW)] {
+            if let Some(TimedClip { id, seconds }) = clip {
+                crowd.add_event(character, id, share * seconds, tag)?;
+            }
         }
         let lift = -bounds.min.y as f32;
-        Ok((Self { character, scale: 1.0, lift, clips, speeds: [1.0; 2], back }, size))
+        Ok(Self { character, size, lift, clips, back, gear_bits, is_wholly_tinted })
     }
 
     /// Whether the character has an attack clip, which tells when its blows land.
@@ -126,25 +83,104 @@ impl BreedModel {
         self.clips.attack.is_some()
     }
 
-    pub(super) fn scale(&self, agent: &Agent) -> f32 {
-        self.scale * (0.9 + 0.2 * agent.variation)
+    /// Whether the character has a clip that tells when its arrows are loosed.
+    pub(super) fn has_shot(&self) -> bool {
+        self.clips.shot.is_some()
+    }
+
+    /// A unit for an agent, in a tint.
+    pub(super) fn spawn(&self, agent: &Agent, tint: [u8; 3]) -> Spawn {
+        let mut spawn = Spawn::new(self.character, Vec3::ZERO);
+        (spawn.position, spawn.rotation) = self.transform(agent);
+        (spawn.scale, spawn.variants) = (self.scale(agent), self.variants(agent, false));
+        // A team's full colour would blot out a model's own.
+        spawn.tint = tint.map(|it| if self.is_wholly_tinted { 170 + it / 3 } else { it });
+        spawn.play = self.play(agent).fading(0.0);
+        spawn
+    }
+
+    /// Makes a unit do what its agent has done in the last step.
+    #[inline]
+    pub(super) fn show(&self, agent: &Agent, unit: &mut UnitMut) -> Result<(), CrowdError> {
+        if agent.has_new_activity {
+            unit.play(self.play(agent))?;
+        }
+        match (agent.travel, agent.activity) {
+            // A body staggers as its clip says, and sinks where it has come to rest.
+            (Travel::Stayed, Activity::Die) => unit.move_by_root_motion(STEP),
+            (Travel::Moved, Activity::Die) => {
+                unit.move_to(unit.position().with_y(self.transform(agent).0.y), unit.rotation());
+            }
+            (Travel::Stayed, _) => {}
+            (travel, _) => {
+                let (position, rotation) = self.transform(agent);
+                match travel {
+                    Travel::Teleported => unit.teleport(position, rotation),
+                    _ => unit.move_to(position, rotation),
+                }
+            }
+        }
+        if agent.activity == Activity::Go {
+            unit.match_speed(agent.speed)?;
+        }
+        if agent.breed == Breed::Archer {
+            self.show_archery(agent, unit)?;
+        }
+        Ok(())
+    }
+
+    fn show_archery(&self, agent: &Agent, unit: &mut UnitMut) -> Result<(), CrowdError> {
+        let Some((shot, chest)) = self.clips.shot else { return Ok(()) };
+        let playing = unit.playing_over();
+        match (agent.is_shooting, playing) {
+            (true, None) => {
+                let play = Play::looped(shot.id).at_speed(pace(agent));
+                unit.play_over(chest, play.fading(FADE_SECONDS))?;
+            }
+            (false, Some(_)) => unit.stop_overlay(FADE_SECONDS),
+            _ => {}
+        }
+        // The variants hold until the next step, so they are those of this step's middle.
+        let soon = |seconds: f32| (seconds + STEP.as_secs_f32() / 2.0) / shot.seconds;
+        let is_drawn = playing.is_some_and(|it| DRAWN.contains(&soon(it.seconds)));
+        let variants = self.variants(agent, agent.is_shooting && is_drawn);
+        if variants != unit.variants() {
+            unit.set_variants(variants);
+        }
+        Ok(())
+    }
+
+    /// The variants of an agent's unit. Those that are not [`Gear`] are always shown.
+    fn variants(&self, agent: &Agent, is_drawn: bool) -> u32 {
+        let worn: &[Gear] = match (agent.breed, agent.activity) {
+            (Breed::Archer, Activity::Attack) => &[Gear::Hood, Gear::Sword],
+            (Breed::Archer, _) if is_drawn => &[Gear::Hood, Gear::Bow, Gear::Arrow],
+            (Breed::Archer, _) => &[Gear::Hood, Gear::Bow, Gear::SlackString],
+            _ => &Gear::OF_KNIGHT,
+        };
+        let hidden = Gear::ALL.into_iter().filter(|gear| !worn.contains(gear));
+        hidden.fold(!0, |bits, gear| bits & !self.gear_bits[gear as usize])
+    }
+
+    /// The scale from model space to metres.
+    #[inline]
+    fn scale(&self, agent: &Agent) -> f32 {
+        agent.breed.traits().size / self.size * (0.9 + 0.2 * agent.variation)
     }
 
     #[inline]
-    pub(super) fn transform(&self, agent: &Agent) -> (Vec3, Quat) {
+    fn transform(&self, agent: &Agent) -> (Vec3, Quat) {
         let (position, rotation) = agent.transform();
         (position + Vec3::Y * self.lift * self.scale(agent), rotation)
     }
 
-    pub(super) fn play(&self, agent: &Agent) -> Play {
-        let ClipSet { idle, gaits, attack, death } = self.clips;
-        let (pace, phase) = (1.12 - 0.24 * agent.variation, (agent.variation * 613.0).fract());
+    fn play(&self, agent: &Agent) -> Play {
+        let ClipSet { idle, gaits: [walk, run], attack, death, .. } = self.clips;
+        let (pace, phase) = (pace(agent), (agent.variation * 613.0).fract());
         let play = match (agent.activity, attack, death) {
-            (Activity::Go(gait), ..) => {
-                let speed = f32::from(gait) * GAIT_STEP / self.scale(agent);
-                let gait = usize::from(speed * speed > self.speeds[0] * self.speeds[1]);
-                let skip = agent.metres_walked / self.scale(agent) / self.speeds[gait];
-                Play::looped(gaits[gait].id).at_speed(speed / self.speeds[gait]).skipping(skip)
+            (Activity::Go, ..) => {
+                let play = Play::looped(walk.id).skipping(phase * walk.seconds);
+                if run == walk { play } else { play.blending(run.id, 0.0) }
             }
             (Activity::Attack, Some(TimedClip { id: clip, seconds }), _) => {
                 Play::looped(clip).at_speed(pace).skipping(0.3 * phase * seconds)
@@ -153,20 +189,25 @@ impl BreedModel {
             (Activity::Die, ..) => Play::held(idle.id).at_speed(0.0),
             _ => Play::looped(idle.id).at_speed(pace).skipping(phase * idle.seconds),
         };
-        play.fading(FADE_SECONDS)
+        // Feet slide for as long as a standing pose has a share in a moving unit's.
+        play.fading(if agent.activity == Activity::Go { STEP.as_secs_f32() } else { FADE_SECONDS })
     }
 }
 
-#[test]
-fn clips_are_chosen_by_the_plainest_name_and_missing_ones_borrow() {
-    let of = |names: &[&str]| {
-        let mut model = Character::default();
-        let clip = |name: &&str| farfield_core::character::Clip::new(*name, 1.0, 0..2);
-        model.clips = names.iter().map(clip).collect();
-        let ClipSet { idle, gaits: [walk, run], attack, death } = ClipSet::of(&model);
-        [Some(idle), Some(walk), Some(run), attack, death].map(|clip| clip.map(|it| it.id.0))
-    };
-    let kit = ["Soldier_Drunk", "Running_Back", "Running", "Rig|IDLE", "1H_MeleeAttack", "OrcDie"];
-    assert_eq!(of(&kit), [3, 2, 2, 4, 5].map(Some));
-    assert_eq!(of(&["", "Soldier"]), [Some(0), Some(0), Some(0), None, None]);
+/// The speed of an agent's clips. Larger creatures are slower.
+fn pace(agent: &Agent) -> f32 {
+    1.12 - 0.24 * agent.variation
+}
+
+/// Gives a walk and a run that were made on the spot the usual strides for a model of this size.
+fn guess_strides(model: &mut Character, gaits: [TimedClip; 2], size: f32) {
+    let [walk, run] = USUAL_SPEEDS;
+    let speeds = if gaits[0] == gaits[1] { [walk.midpoint(run); 2] } else { USUAL_SPEEDS };
+    for (gait, speed) in gaits.into_iter().zip(speeds) {
+        let motion = &mut model.clips[gait.id.index()].root_motion;
+        if motion.is_empty() {
+            let travel = Vec3::Z * speed * size * gait.seconds;
+            *motion = vec![RootMotion::default(), RootMotion { travel, turn: 0.0 }];
+        }
+    }
 }

@@ -1,14 +1,14 @@
 //! Where everyone stands at first: a crescent of regiments west of the town, a line of knights
-//! across their way, and a vanguard that is on the avenue already.
+//! and archers across their way, and a vanguard that is on the avenue already.
 
 use std::f32::consts::TAU;
 
 use farfield_core::glam::{Vec2, vec2};
 use fastrand::Rng;
 
-use super::Breed;
 use super::agent::Post;
 use super::flow::FlowField;
+use super::{Breed, Team};
 
 /// The crescent reaches this many times as far to each side as it is deep.
 const SPREAD: f32 = 2.0;
@@ -25,14 +25,13 @@ const BREACHED_FROM: f32 = 20.0;
 const BEARERS: u32 = 90;
 
 /// The breeds of a row's regiments, in turn. Each row starts at a different one.
-const REGIMENTS: [Breed; 9] = {
-    use Breed::{Goblin, Orc, Spider, Wolf};
-    [Orc, Goblin, Wolf, Goblin, Spider, Goblin, Wolf, Orc, Goblin]
+const REGIMENTS: [Breed; 11] = {
+    use Breed::{Archer, Goblin, Knight, Orc, Spider, Wolf};
+    [Orc, Archer, Goblin, Wolf, Goblin, Spider, Knight, Goblin, Wolf, Orc, Goblin]
 };
-/// Each regiment has one of these tints, and one of these banners.
-const TINTS: [[u8; 3]; 4] = [[255, 255, 255], [255, 232, 205], [218, 232, 225], [235, 210, 215]];
-const BANNERS: [[u8; 3]; 3] = [[225, 28, 18], [245, 110, 16], [170, 16, 40]];
-const KNIGHTS_BANNER: [u8; 3] = [60, 130, 255];
+/// The depth of the defenders' archers, and of the gap between them and their knights, in metres.
+const ARCHERS_DEPTH: f32 = 3.5;
+const ARCHERS_GAP: f32 = 2.0;
 
 /// A rectangle of one breed.
 #[derive(Clone, Copy, Debug)]
@@ -42,6 +41,7 @@ struct Block {
     /// The width, and the depth from front to back.
     size: Vec2,
     breed: Breed,
+    team: Team,
     /// The step in which it first charges.
     turn: u32,
     /// The block's distance from the middle of the front. Nearer blocks are filled first.
@@ -73,8 +73,7 @@ pub(super) struct Recruit {
     pub(super) post: Post,
     pub(super) variation: f32,
     pub(super) tint: [u8; 3],
-    /// The colour of the banner that the creature carries, if it has one.
-    pub(super) banner: Option<[u8; 3]>,
+    pub(super) has_banner: bool,
 }
 
 /// The order of battle, which knows nothing of the ground yet.
@@ -134,10 +133,7 @@ impl Deployment {
             if wanted == 0 {
                 return false;
             }
-            let Block { breed, facing, turn, .. } = *block;
-            let colours = (TINTS[rng.u8(..4) as usize], BANNERS[rng.u8(..3) as usize]);
-            let (tint, banner) =
-                if breed == Breed::Knight { (TINTS[0], KNIGHTS_BANNER) } else { colours };
+            let Block { breed, team, facing, turn, .. } = *block;
             let [files, ranks] = block.shape();
             for place in 0..files * ranks {
                 let slack = (vec2(rng.f32(), rng.f32()) - 0.5) * 0.3;
@@ -152,19 +148,20 @@ impl Deployment {
                 let facing = (facing + facing.perp() * 0.4 * (rng.f32() - 0.5)).normalize();
                 // The front ranks start first, and not quite together.
                 let post = Post {
+                    team,
                     position,
                     facing,
                     turn: turn + place / files / 3 + rng.u32(..4),
                     period,
                 };
                 let shade = 0.82 + 0.18 * rng.f32();
-                let tint = tint.map(|channel| (f32::from(channel) * shade) as u8);
+                let tint = team.color().map(|channel| (f32::from(channel) * shade) as u8);
                 recruits.push(Recruit {
                     breed,
                     post,
                     variation: rng.f32(),
                     tint,
-                    banner: is_bearer.then_some(banner),
+                    has_banner: is_bearer,
                 });
             }
             true
@@ -173,7 +170,7 @@ impl Deployment {
     }
 }
 
-/// Rings of regiments that are `side` wide, with ogres before them, and knights facing the first.
+/// Rings of regiments that are `side` wide, with ogres before them, and defenders facing the first.
 fn crescent(side: f32, line: f32, deepest: f32) -> Vec<Block> {
     let (size, gap) = (vec2(side, 0.7 * side), 3.0 + 0.06 * side);
     let (mut blocks, mut rng) = (Vec::new(), Rng::with_seed(1));
@@ -185,7 +182,7 @@ fn crescent(side: f32, line: f32, deepest: f32) -> Vec<Block> {
             let angle = TAU * column as f32 / columns as f32;
             let (facing, breed) = (
                 Vec2::from_angle(angle),
-                REGIMENTS[(column + 4 * row as i32).rem_euclid(9) as usize],
+                REGIMENTS[(column + 4 * row as i32).rem_euclid(REGIMENTS.len() as i32) as usize],
             );
             let turn =
                 row.saturating_sub(2) * WAVE + row.min(2) * 30 + rng.u32(..20 + 20 * row.min(5));
@@ -195,6 +192,7 @@ fn crescent(side: f32, line: f32, deepest: f32) -> Vec<Block> {
                 facing,
                 size,
                 breed,
+                team: Team::Attackers,
                 turn,
                 remoteness,
             };
@@ -205,7 +203,11 @@ fn crescent(side: f32, line: f32, deepest: f32) -> Vec<Block> {
             let is_breach = side > BREACHED_FROM && column % 5 == 0;
             if row == 0 && !is_breach {
                 let company = vec2(TAU * line / columns as f32, 1.5 + 0.16 * side);
-                blocks.push(Block { facing: -facing, ..block(Breed::Knight, line, company) });
+                let behind = line - (company.y + ARCHERS_DEPTH) / 2.0 - ARCHERS_GAP;
+                let archers = block(Breed::Archer, behind, vec2(0.9 * company.x, ARCHERS_DEPTH));
+                for defenders in [block(Breed::Knight, line, company), archers] {
+                    blocks.push(Block { facing: -facing, team: Team::Defenders, ..defenders });
+                }
             }
         }
     }
@@ -220,6 +222,7 @@ fn avenue(side: f32, line: f32) -> impl Iterator<Item = Block> {
         facing,
         size,
         breed,
+        team: Team::Attackers,
         turn: 0,
         remoteness,
     };
@@ -228,5 +231,6 @@ fn avenue(side: f32, line: f32) -> impl Iterator<Item = Block> {
         .zip(column)
         .map(move |(place, breed)| at(-0.12 * line - side * (place as f32 + 1.0), Vec2::X, breed));
     let inside = column.filter(move |block| block.centre.x > side - line);
-    inside.chain([at(-0.3 * side, Vec2::NEG_X, Breed::Knight)])
+    let garrison = at(-0.3 * side, Vec2::NEG_X, Breed::Knight);
+    inside.chain([Block { team: Team::Defenders, ..garrison }])
 }

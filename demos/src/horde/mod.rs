@@ -3,20 +3,24 @@
 //! ```text
 //! town ─► ground ─► flow ─► deploy ─► battle ── moves and acts, 10 times a second ──► crowd
 //!           ▲                          │  ▲                                            │
-//!           └──── buildings fall ──────┘  └─────────── blows, as clip events ──────────┘
+//!           └──── buildings fall ──────┘  └────── blows and arrows, as clip events ────┘
 //! ```
 
 mod agent;
 mod battle;
 mod breed;
 mod breed_model;
+mod clip_set;
 mod creatures;
+#[cfg(test)]
+mod crowd_tests;
 mod deployment;
 mod fast_marching;
 mod flow;
 mod grid;
 mod ground;
 mod siege;
+mod team;
 #[cfg(test)]
 mod tests;
 mod tour;
@@ -31,25 +35,27 @@ use farfield_core::{Bounds, ObjectId, PlacementId};
 use farfield_jobs::Jobs;
 use farfield_vk::{Scene, SimulationState};
 
-use self::agent::{Agent, STEP, StepContext, Travel};
+use self::agent::{Agent, STEP, StepContext};
 use self::battle::Battle;
 pub(crate) use self::breed::Breed;
-use self::breed_model::BreedModel;
-pub(crate) use self::creatures::BACK;
-pub(crate) use self::creatures::Skeleton;
+use self::breed_model::{ARROW, BreedModel};
+pub(crate) use self::creatures::{BACK, Gear, Skeleton};
 use self::deployment::{Deployment, Recruit};
 use self::flow::FlowField;
 use self::grid::Grid;
 use self::ground::Ground;
 use self::siege::{Building, Siege};
+pub(crate) use self::team::Team;
 use crate::city::Town;
 use crate::viewer::{Framing, Simulation};
 
 /// The size of the horde that the demo shows unless told otherwise.
 pub(crate) const DEFAULT_UNITS: u32 = 100_000;
 
-/// The battle has gone on for this long when it is first seen.
-const OPENING: Duration = Duration::from_secs(14);
+/// The battle's first steps are taken without the crowd, which is quicker.
+const UNSEEN_STEPS: u32 = 128;
+/// The crowd then takes part for this long before it is first seen, so that every clip is under way.
+const OPENING: Duration = Duration::from_millis(1200);
 /// The knights stand at this share of the distance to the town's farthest corner.
 const LINE: f32 = 0.8;
 /// Paths may lead this many metres beyond the outermost places.
@@ -108,7 +114,12 @@ impl Horde {
 
         let context = StepContext { flow, grid: Grid::default(), posts, step: 0 };
         let agent = |it: &Recruit| Agent::new(it.breed, it.variation, &it.post, &context);
-        let battle = Battle::new(recruits.iter().map(agent).collect(), context, siege);
+        let mut battle = Battle::new(recruits.iter().map(agent).collect(), context, siege);
+        for _ in 0..UNSEEN_STEPS {
+            battle.strike_in_turn();
+            battle.shoot_in_turn();
+            battle.step(jobs);
+        }
         spawn(&mut crowd, &recruits, &battle.agents, &breed_models, jobs)?;
         let next_step = Duration::ZERO;
         let mut horde = Self {
@@ -133,7 +144,10 @@ impl Horde {
                 self.step(crowd, jobs);
             }
             crowd.advance(end.min(self.next_step) - crowd.time());
-            self.battle.blows.extend(crowd.events().iter().map(|blow| blow.unit.index() as u32));
+            for event in crowd.events() {
+                let Battle { arrows, blows, .. } = &mut self.battle;
+                if event.tag == ARROW { arrows } else { blows }.push(event.unit.index() as u32);
+            }
         }
     }
 
@@ -141,22 +155,18 @@ impl Horde {
         if !self.breed_models.iter().all(BreedModel::has_attack) {
             self.battle.strike_in_turn();
         }
+        if !self.breed_models[Breed::Archer as usize].has_shot() {
+            self.battle.shoot_in_turn();
+        }
         self.battle.step(jobs);
         self.next_step = crowd.time() + STEP;
         crowd.begin_step(crowd.time()..self.next_step);
         crowd.write_all(jobs, |unit| {
             let Some(agent) = self.battle.agents.get(unit.id().index()) else { return };
-            let breed_model = &self.breed_models[agent.breed as usize];
-            if agent.travel != Travel::Stayed {
-                let (position, rotation) = breed_model.transform(agent);
-                match agent.travel {
-                    Travel::Teleported => unit.teleport(position, rotation),
-                    _ => unit.move_to(position, rotation),
-                }
-            }
-            if agent.has_new_activity {
-                unit.play(breed_model.play(agent)).expect("a role names its own character's clips");
-            }
+            let shown = self.breed_models[agent.breed as usize].show(agent, unit);
+            shown.expect(
+                "a breed's clips and joints are its own character's, and speeds are finite",
+            );
         });
     }
 }
@@ -216,16 +226,13 @@ fn spawn(
     let (banner, mut banners) = (crowd.add_character(creatures::banner(jobs)?)?, Vec::new());
     for (recruit, agent) in recruits.iter().zip(agents) {
         let breed_model = &breed_models[agent.breed as usize];
-        let mut body = Spawn::new(breed_model.character, Vec3::ZERO);
-        (body.position, body.rotation) = breed_model.transform(agent);
-        (body.scale, body.tint, body.play) =
-            (breed_model.scale(agent), recruit.tint, breed_model.play(agent).fading(0.0));
+        let body = breed_model.spawn(agent, recruit.tint);
         let bearer = crowd.spawn(body)?;
-        banners.extend(recruit.banner.zip(breed_model.back).map(|(tint, back)| {
+        banners.extend(breed_model.back.filter(|_| recruit.has_banner).map(|back| {
             let mut flag = Spawn::new(banner, Vec3::ZERO);
             // An attachment takes its carrier's scale, but all banners are of one size.
             (flag.attachment, flag.scale, flag.tint) =
-                (Some((bearer, back)), body.scale.recip(), tint);
+                (Some((bearer, back)), body.scale.recip(), agent.team.color());
             flag.play = flag.play.skipping(agent.variation * 97.0);
             flag
         }));

@@ -19,7 +19,7 @@ fn walls(ends: &[[(f32, f32); 2]]) -> impl Iterator<Item = [Vec3; 3]> {
 }
 
 /// Level land, 40 m each way, with walls that last.
-fn walled(ends: &[[(f32, f32); 2]]) -> Ground {
+pub(super) fn walled(ends: &[[(f32, f32); 2]]) -> Ground {
     let mut ground = Ground::new(40.0, &Jobs::new(1), |_| 0.0);
     ground.add(walls(ends).map(|corners| (corners, false)));
     ground
@@ -35,7 +35,7 @@ fn build(siege: &mut Siege, ground: &mut Ground, id: u32, [(x0, z0), (x1, z1)]: 
     );
 }
 
-fn flow(ground: Ground) -> FlowField {
+pub(super) fn flow(ground: Ground) -> FlowField {
     FlowField::new(ground, 0.0, &Jobs::new(1))
 }
 
@@ -46,9 +46,13 @@ fn path(flow: &FlowField, from: Vec2) -> Vec<Vec2> {
     points.take(1000).take_while(|at| at.length() > 1.5).collect()
 }
 
-fn battle(flow: FlowField, posts: impl IntoIterator<Item = (Breed, Vec2)>) -> Battle {
-    let post = |position| Post { position, facing: Vec2::X, turn: 0, period: 500 };
-    let (breeds, posts): (Vec<_>, _) = posts.into_iter().map(|(it, at)| (it, post(at))).unzip();
+/// A battle in which only knights defend.
+pub(super) fn battle(flow: FlowField, posts: impl IntoIterator<Item = (Breed, Vec2)>) -> Battle {
+    let post = |(breed, position)| {
+        let team = if breed == Breed::Knight { Team::Defenders } else { Team::Attackers };
+        (breed, Post { team, position, facing: Vec2::X, turn: 0, period: 500 })
+    };
+    let (breeds, posts): (Vec<_>, _) = posts.into_iter().map(post).unzip();
     let (context, mut rng) =
         (StepContext { flow, grid: Grid::default(), posts, step: 0 }, Rng::with_seed(3));
     let agents = breeds.into_iter().zip(&context.posts);
@@ -155,6 +159,30 @@ fn only_blows_wound_and_the_fallen_rise_again_at_their_posts() {
 }
 
 #[test]
+fn an_archer_slows_to_shoot_at_a_foe_in_range_unless_a_house_is_between() {
+    for has_house in [false, true] {
+        let (jobs, mut ground) = (Jobs::new(1), walled(&[]));
+        if has_house {
+            build(&mut Siege::default(), &mut ground, 0, [(4.5, -20.0), (10.5, 20.0)]);
+        }
+        // The knights stand in a line, since the archer weaves.
+        let knights = (-15..15).map(|z| (Breed::Knight, vec2(14.0, z as f32)));
+        let posts = [(Breed::Archer, vec2(-38.0, 0.0))].into_iter().chain(knights);
+        let mut battle = battle(flow(ground), posts);
+        let mut after = |steps| {
+            (0..steps).for_each(|_| battle.step(&jobs));
+            battle.arrows.push(0);
+            battle.step(&jobs);
+            let wounded = battle.agents.iter().filter(|it| it.describe().ends_with("13 of 14"));
+            (wounded.count(), battle.agents[0].speed < 1.5)
+        };
+        // At about 3 m/s, the knights are 46 m away after two seconds, and within 40 m after five.
+        assert_eq!(after(20), (0, false));
+        assert_eq!(after(60), (usize::from(!has_house), !has_house));
+    }
+}
+
+#[test]
 fn a_razed_house_opens_its_plot_and_the_yard_behind_but_not_its_neighbours_wall() {
     // Two houses share a wall, and close off all the land to their west.
     let (mut ground, mut siege) = (walled(&[]), Siege::default());
@@ -182,8 +210,8 @@ fn ogres_batter_down_the_house_that_they_reach_and_cross_its_plot_on_any_number_
         build(&mut siege, &mut ground, 7, [(-14.0, -12.0), (-8.0, 12.0)]);
         build(&mut siege, &mut ground, 9, [(20.0, -12.0), (26.0, 12.0)]);
         let posts = [-3.0, 0.5, 3.0].map(|z| (Breed::Ogre, vec2(-16.5, z)));
-        let (mut battle, jobs) =
-            (Battle { siege, ..battle(flow(ground), posts) }, Jobs::new(threads));
+        let (mut battle, jobs) = (battle(flow(ground), posts), Jobs::new(threads));
+        battle.siege = siege;
         (0..30).for_each(|_| battle.step(&jobs));
         assert!(battle.agents.iter().all(|it| it.state == State::Battering));
         assert_eq!(battle.siege.fallen, []);
@@ -206,49 +234,12 @@ fn the_deployment_has_exactly_the_units_asked_for_or_none() {
     let flow = FlowField::new(Ground::new(330.0, &Jobs::new(1), |_| 0.0), 0.0, &Jobs::new(1));
     let count = |units| {
         let recruits = Deployment::new(units, 200.0).recruit(&flow, |_| true)?;
-        Some(recruits.iter().map(|it| 1 + u32::from(it.banner.is_some())).sum::<u32>())
+        Some(recruits.iter().map(|it| 1 + u32::from(it.has_banner)).sum::<u32>())
     };
     for units in [0, 1, 63, 64, 65, 10_000] {
         assert_eq!(count(units), Some(units));
     }
     assert_eq!(count(500_000), None);
-}
-
-#[test]
-fn in_a_siege_clips_loop_events_kill_units_glide_and_banners_follow() {
-    let jobs = Jobs::default();
-    let mut horde = Horde::new(2000, None, &Town::new(Hour::Day, 40, 1), |_| 0.0, &jobs).unwrap();
-    let mut crowd = std::mem::take(&mut horde.crowd);
-    assert_eq!(crowd.len(), 2000);
-    for (breed, breed_model) in Breed::ALL.into_iter().zip(&horde.breed_models) {
-        let character = crowd.character(breed_model.character).unwrap();
-        let pose = |name, seconds| {
-            character.skin(0, character.clip_named(name).unwrap(), seconds).unwrap()
-        };
-        for name in ["idle", "walk", "run", "attack"] {
-            let jump =
-                pose(name, 0.0).into_iter().zip(pose(name, 99.0)).map(|(a, b)| a.distance(b));
-            assert!(jump.fold(0.0, f32::max) < 0.01, "{breed:?} {name}");
-        }
-        let lowest = pose("idle", 0.0).iter().fold(f32::MAX, |y, corner| y.min(corner.y));
-        assert!(lowest.abs() < 0.05, "{breed:?} stands at {lowest}");
-        assert!(horde.battle.agents.iter().any(|agent| agent.breed == breed), "no {breed:?}");
-    }
-    assert!(horde.battle.agents.iter().any(|agent| agent.state == State::Dead));
-
-    let units = Vec::from_iter(crowd.units().map(|(id, _)| id));
-    let mut places_after = |milliseconds| {
-        horde.fight(&mut crowd, Duration::from_millis(milliseconds), &jobs);
-        Vec::from_iter(units.iter().map(|&id| crowd.world_from_unit(id).unwrap().translation))
-    };
-    let [early, middle, late] = [20, 30, 30].map(&mut places_after);
-    let (creatures, banners) = middle.split_at(horde.battle.agents.len());
-    assert!((0..creatures.len()).filter(|&at| early[at].distance(late[at]) > 0.1).count() > 100);
-    assert!(
-        (0..creatures.len()).all(|at| early[at].midpoint(late[at]).distance(middle[at]) < 1e-3)
-    );
-    assert!(!banners.is_empty());
-    assert!(banners.iter().all(|banner| creatures.iter().any(|it| it.distance(*banner) < 1.6)));
 }
 
 #[test]

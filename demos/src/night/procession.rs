@@ -11,7 +11,7 @@ use fastrand::Rng;
 use super::track::{Track, TrackPoint};
 use crate::city::Circuit;
 use crate::city::props::{self, WICK};
-use crate::horde::{BACK, Breed};
+use crate::horde::{BACK, Breed, Gear, Team};
 
 /// The breeds that march, each with its height in metres.
 const BREEDS: [(Breed, f32); 3] = [(Breed::Knight, 1.9), (Breed::Goblin, 1.3), (Breed::Orc, 2.1)];
@@ -34,8 +34,8 @@ struct MarcherModel {
     back: JointId,
     /// The scale from model space to metres.
     scale: f32,
-    /// The speed at which the feet do not slip, in model space.
-    walk_speed: f32,
+    tint: [u8; 3],
+    variants: u32,
 }
 
 struct Marcher {
@@ -73,21 +73,25 @@ impl Procession {
             let back = character.joint_named(BACK).context("a creature has no back")?;
             let scale = height
                 / character.pose_bounds(walk, 0.0).unwrap_or(character.bounds).size().y as f32;
-            let (character, walk_speed) = (crowd.add_character(character)?, breed.gait_speeds()[0]);
-            models.push(MarcherModel { character, walk, back, scale, walk_speed });
+            let team = if breed == Breed::Knight { Team::Defenders } else { Team::Attackers };
+            let gear = Gear::OF_KNIGHT.iter().filter_map(|it| character.variant_named(it.name()));
+            let (tint, variants) = (team.color(), gear.sum());
+            let character = crowd.add_character(character)?;
+            models.push(MarcherModel { character, walk, back, scale, tint, variants });
         }
         let torch = crowd.add_character(props::torch(jobs)?)?;
 
         let (mut rng, mut procession) = (Rng::with_seed(2), Self { files, ..Self::default() });
         let ranks = count.div_ceil(FILES.len()) as f64;
         for index in 0..count {
-            let MarcherModel { character, walk, back, scale, walk_speed } =
+            let MarcherModel { character, walk, back, scale, tint, variants } =
                 models[index / COMPANY % models.len()];
             let mut body = Spawn::new(character, Vec3::ZERO);
             body.scale = scale * (0.92 + 0.16 * rng.f32());
-            body.play =
-                Play::looped(walk).at_speed(SPEED / body.scale / walk_speed).skipping(rng.f32());
+            (body.tint, body.variants) = (tint, variants);
+            body.play = Play::looped(walk).skipping(rng.f32());
             let (unit, rank) = (crowd.spawn(body)?, (index / FILES.len()) as f64 + 0.4 * rng.f64());
+            crowd.unit_mut(unit).context("a marcher is missing")?.match_speed(SPEED)?;
             let start = procession.files[index % FILES.len()].length() * rank / ranks;
             procession.marchers.push(Marcher { unit, start });
             if procession.torches.len() * count < torches * (index + 1) {

@@ -22,8 +22,8 @@ pub(super) const WORKLOAD: &str = "terrain";
 const CELLS: usize = 640;
 const STEP: Duration = Duration::from_nanos(16_666_667);
 
-/// Variants take turns this often, so that a busy moment of the machine falls on all of them.
-const ROUNDS: usize = 8;
+/// The frames of one turn. Variants take turns, so that a busy moment of the machine falls on all
+/// of them.
 const FRAMES: usize = 12;
 const WARM_UP_FRAMES: usize = 3;
 
@@ -49,7 +49,7 @@ pub(super) fn run(
         let copies = (0..if has_copies { threads } else { 0 }).map(|_| army(&Jobs::new(1)));
         let (mut own, mut copies) = (army(&jobs)?, copies.collect::<Result<Vec<_>, _>>()?);
         let [mut plain, mut fast, mut alone, mut together] = <[Samples; 4]>::default();
-        for _ in 0..ROUNDS {
+        for _ in 0..args.frames {
             take_turn(slice::from_mut(&mut own), move_each, &jobs, &mut plain)?;
             take_turn(slice::from_mut(&mut own), move_in_batches, &jobs, &mut fast)?;
             if has_copies {

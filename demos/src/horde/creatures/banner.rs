@@ -1,8 +1,8 @@
-//! A pale banner on a pole, for its bearer's side to tint.
+//! A banner on a pole, for its bearer's team to tint.
 
 use farfield_core::glam::{Vec3, vec3};
 
-use super::figure::{Figure, Joint, oval, ring};
+use super::figure::{CLOTH, DARK_CLOTH, Figure, Joint, oval, ring};
 use super::pose::{Pose, wave};
 
 const POLE: f32 = 3.4;
@@ -26,12 +26,12 @@ impl Banner {
         figure
             .tube(4, &Vec::from_iter(staff.map(|(y, r, color)| ring(Vec3::Y * y, r, pole, color))));
         let cloth = [
-            oval(at(0.0), [0.012, 0.52], pole, 0xffffff),
-            oval(at(1.0), [0.012, 0.5], folds[0], 0x484848).shared_with(folds[1]),
-            oval(at(1.5), [0.012, 0.47], folds[1], 0xffffff),
-            oval(at(2.0), [0.012, 0.44], folds[1], 0xffffff).shared_with(folds[2]),
-            oval(at(3.0), [0.012, 0.32], folds[2], 0xffffff),
-            ring(at(4.2), 0.0, folds[2], 0xffffff),
+            oval(at(0.0), [0.012, 0.52], pole, CLOTH),
+            oval(at(1.0), [0.012, 0.5], folds[0], DARK_CLOTH).shared_with(folds[1]),
+            oval(at(1.5), [0.012, 0.47], folds[1], CLOTH),
+            oval(at(2.0), [0.012, 0.44], folds[1], CLOTH).shared_with(folds[2]),
+            oval(at(3.0), [0.012, 0.32], folds[2], CLOTH),
+            ring(at(4.2), 0.0, folds[2], CLOTH),
         ];
         figure.tube(4, &cloth);
         Self { figure, pole, folds }

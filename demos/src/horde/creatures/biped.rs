@@ -1,10 +1,10 @@
-//! The body that goblins, orcs, ogres and knights share, and how it moves.
+//! The body that goblins, orcs, ogres and soldiers share, and how it moves.
 
 use farfield_core::glam::{Vec3, vec3};
 
-use super::figure::{Figure, Joint, oval, ring};
+use super::figure::{Figure, Joint, Variant, oval, ring};
 use super::pose::{Gait, Pose, keyed, wave};
-use super::{BACK, Creature, STRIKE};
+use super::{BACK, Creature, Gear, STRIKE};
 
 /// The sign of x on the right side, then on the left.
 pub(super) const SIDES: [f32; 2] = [-1.0, 1.0];
@@ -84,6 +84,14 @@ impl Biped {
     pub(super) fn grip(&self, side: usize) -> (Joint, Vec3) {
         let hand = self.arms[side][2];
         (hand, self.figure.origin(hand) - Vec3::Y * 0.7 * self.build.limb)
+    }
+
+    /// Makes a variant of all that `add` adds.
+    pub(super) fn add_gear(&mut self, gear: Gear, add: impl FnOnce(&mut Self)) {
+        let first = self.figure.corners.len();
+        add(self);
+        let corners = self.figure.corners.split_off(first);
+        self.figure.variants.push(Variant { name: gear.name(), corners });
     }
 
     fn add_trunk(&mut self) {

@@ -4,6 +4,12 @@ use std::f32::consts::{PI, TAU};
 
 use farfield_core::glam::{Vec2, Vec3, vec2};
 
+/// Marks a colour as one that a unit's tint multiplies.
+const TINTED: u32 = 1 << 24;
+/// The colour of cloth, which takes the colour of its wearer's team, and a darker shade of it.
+pub(super) const CLOTH: u32 = TINTED | 0xffffff;
+pub(super) const DARK_CLOTH: u32 = TINTED | 0x707070;
+
 /// An index into [`Figure::bones`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Joint(pub(super) usize);
@@ -48,14 +54,22 @@ pub(super) struct Vertex {
     /// The colour, in linear RGB.
     pub(super) color: Vec3,
     pub(super) joints: [Joint; 2],
+    pub(super) is_cloth: bool,
+}
+
+/// A part of a figure that each unit may show or hide.
+pub(super) struct Variant {
+    pub(super) name: &'static str,
+    pub(super) corners: Vec<Vertex>,
 }
 
 #[derive(Default)]
 pub(super) struct Figure {
     /// The bones, with parents before their children.
     pub(super) bones: Vec<Bone>,
-    /// The vertices, three for each triangle.
+    /// The vertices that are always shown, three for each triangle.
     pub(super) corners: Vec<Vertex>,
+    pub(super) variants: Vec<Variant>,
 }
 
 impl Figure {
@@ -95,9 +109,10 @@ impl Figure {
             let along = point((at + 1).min(last), side) - point(at.saturating_sub(1), side);
             let normal = round.cross(along).try_normalize();
             let normal = normal.unwrap_or(if at == 0 { -axis(at) } else { axis(at) });
+            let is_cloth = color & TINTED != 0;
             // Darker undersides stand in for the shade of the body itself.
             let color = linear(color) * (0.85 + 0.15 * normal.y);
-            Vertex { position: point(at, side), normal, color, joints: rings[at].joints }
+            Vertex { position: point(at, side), normal, color, joints: rings[at].joints, is_cloth }
         };
         for (at, side) in (0..last).flat_map(|at| (0..sides).map(move |side| (at, side))) {
             let [a, b, c, d] = [(at, side), (at, side + 1), (at + 1, side + 1), (at + 1, side)]

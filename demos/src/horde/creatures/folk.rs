@@ -4,14 +4,13 @@ use farfield_core::glam::{Vec3, vec3};
 
 use super::biped::{Biped, Build, SIDES};
 use super::figure::{oval, ring};
-use super::{BONE, CRIMSON, EMBER, MAW};
+use super::{BONE, CLOTH, EMBER, Gear, MAW};
 
 const IRON: u32 = 0x4a4c54;
-const STEEL: u32 = 0x98a4b8;
-const WOOD: u32 = 0x6c4a2c;
+pub(super) const STEEL: u32 = 0x98a4b8;
+pub(super) const WOOD: u32 = 0x6c4a2c;
 const LEATHER: u32 = 0x4a3020;
 const GOLD: u32 = 0xf0c040;
-const AZURE: u32 = 0x2860d0;
 
 pub(super) fn goblin() -> Biped {
     let skin = 0x94ac3c;
@@ -27,7 +26,7 @@ pub(super) fn goblin() -> Biped {
         stoop: 20.0,
         attack_seconds: 0.8,
         skin,
-        shirt: CRIMSON,
+        shirt: CLOTH,
         skirt: 0x5c4028,
         hose: skin,
         leather: LEATHER,
@@ -48,10 +47,10 @@ pub(super) fn goblin() -> Biped {
     let nose = [vec3(0.0, 0.0, 0.13), vec3(0.0, -0.07, 0.09)];
     goblin.figure.horn(goblin.on_head(0.0, 0.0, 0.8), nose, 0.06, head, 0xa8a840);
     let hood = [(0.35, -0.12, 1.03), (0.85, -0.2, 0.8), (1.35, -0.6, 0.38), (1.35, -1.5, 0.0)];
-    let hood = hood.map(|(y, z, size)| ring(goblin.on_head(0.0, y, z), 0.27 * size, head, CRIMSON));
+    let hood = hood.map(|(y, z, size)| ring(goblin.on_head(0.0, y, z), 0.27 * size, head, CLOTH));
     goblin.figure.tube(8, &hood);
     goblin.add_sword(0.72, 0.12, 0xa8a8a4, IRON);
-    goblin.add_shield([0.24, 0.24], WOOD, IRON);
+    goblin.add_shield([0.24, 0.24], CLOTH, IRON);
     goblin
 }
 
@@ -69,7 +68,7 @@ pub(super) fn orc() -> Biped {
         attack_seconds: 1.2,
         skin: 0x5c7c48,
         shirt: 0x3c3834,
-        skirt: CRIMSON,
+        skirt: CLOTH,
         hose: 0x38302c,
         leather: LEATHER,
     });
@@ -115,12 +114,12 @@ pub(super) fn ogre() -> Biped {
         attack_seconds: 2.0,
         skin,
         shirt: skin,
-        skirt: 0x5c3c28,
+        skirt: CLOTH,
         hose: skin,
         leather: 0x38281c,
     });
     ogre.add_face(0.15);
-    ogre.add_pauldrons(CRIMSON);
+    ogre.add_pauldrons(CLOTH);
     let ways = [vec3(0.0, 0.12, 0.06), vec3(0.0, 0.12, -0.03)];
     ogre.figure.horn(ogre.on_head(0.0, 0.75, 0.4), ways, 0.055, ogre.head, BONE);
     for (y, z) in [(1.66, -0.22), (1.5, -0.32), (1.32, -0.33)] {
@@ -137,8 +136,9 @@ pub(super) fn ogre() -> Biped {
     ogre
 }
 
-pub(super) fn knight() -> Biped {
-    let mut knight = Biped::new(Build {
+/// A knight or an archer, depending on the variants that are shown.
+pub(super) fn soldier() -> Biped {
+    let mut soldier = Biped::new(Build {
         leg: 0.95,
         torso: 0.64,
         arm: 0.66,
@@ -150,24 +150,29 @@ pub(super) fn knight() -> Biped {
         stoop: 0.0,
         attack_seconds: 1.0,
         skin: 0x747c90,
-        shirt: AZURE,
-        skirt: AZURE,
+        shirt: CLOTH,
+        skirt: CLOTH,
         hose: 0x505868,
         leather: STEEL,
     });
-    let head = knight.head;
-    let helm = [(-0.9, 1.05, STEEL), (0.0, 1.05, 0x101018), (0.24, 1.03, GOLD), (0.4, 1.05, STEEL)];
-    let helm = helm.into_iter().chain([(0.85, 0.85, STEEL), (1.05, 0.0, STEEL)]);
-    let helm =
-        helm.map(|(y, size, color)| ring(knight.on_head(0.0, y, 0.0), 0.15 * size, head, color));
-    let helm = Vec::from_iter(helm);
-    knight.figure.tube(8, &helm);
-    knight.figure.ball(knight.on_head(0.0, 1.0, -0.35), [0.04, 0.11, 0.2], head, GOLD);
-    knight.add_pauldrons(STEEL);
-    knight.figure.ball(vec3(0.0, 1.38, 0.2), [0.08, 0.1, 0.035], knight.chest, GOLD);
-    knight.add_sword(1.0, 0.0, 0xd8e0ec, GOLD);
-    knight.add_shield([0.27, 0.4], AZURE, GOLD);
-    knight
+    let head = soldier.head;
+    soldier.figure.ball(soldier.on_head(0.0, 0.0, 0.05), [0.125, 0.14, 0.135], head, 0xd8a888);
+    soldier.add_pauldrons(CLOTH);
+    soldier.figure.ball(vec3(0.0, 1.38, 0.2), [0.08, 0.1, 0.035], soldier.chest, GOLD);
+    soldier.add_gear(Gear::Helmet, Biped::add_great_helm);
+    soldier.add_gear(Gear::Hood, |soldier| {
+        let hood =
+            [(-0.9, -0.35, 0.95), (0.0, -0.45, 1.05), (0.55, -0.02, 1.08), (1.05, -0.2, 0.65)];
+        let hood = hood.into_iter().chain([(1.45, -0.8, 0.0)]);
+        let hood =
+            hood.map(|(y, z, size)| ring(soldier.on_head(0.0, y, z), 0.15 * size, head, CLOTH));
+        let hood = Vec::from_iter(hood);
+        soldier.figure.tube(8, &hood);
+    });
+    soldier.add_gear(Gear::Sword, |soldier| soldier.add_sword(1.0, 0.0, 0xd8e0ec, GOLD));
+    soldier.add_gear(Gear::Shield, |soldier| soldier.add_shield([0.27, 0.4], CLOTH, GOLD));
+    soldier.add_bow();
+    soldier
 }
 
 impl Biped {
@@ -193,6 +198,23 @@ impl Biped {
             let tooth = vec3(side * 0.25, 1.0, 0.3) * (0.07 + tusk);
             self.figure.spike(self.on_head(side * 0.48, -0.52, 0.9), tooth, 0.13 * size, jaw, BONE);
         }
+    }
+
+    /// A helmet that covers the face, with a plume.
+    fn add_great_helm(&mut self) {
+        let helm = [
+            (-0.9, 1.05, STEEL),
+            (0.0, 1.05, 0x101018),
+            (0.24, 1.03, GOLD),
+            (0.4, 1.05, STEEL),
+            (0.85, 0.85, STEEL),
+            (1.05, 0.0, STEEL),
+        ];
+        let helm = helm.map(|(y, size, color)| {
+            ring(self.on_head(0.0, y, 0.0), self.build.head * size, self.head, color)
+        });
+        self.figure.tube(8, &helm);
+        self.figure.ball(self.on_head(0.0, 1.0, -0.35), [0.04, 0.11, 0.2], self.head, CLOTH);
     }
 
     fn add_helmet(&mut self, rim: f32, color: u32) {

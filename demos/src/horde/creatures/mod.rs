@@ -1,44 +1,72 @@
 //! Generated creatures: skinned figures and their clips, baked as any other rig is.
 //!
-//! Each has the clips `idle`, `walk`, `run`, `attack` and `death`.
+//! Each has the clips `idle`, `walk`, `run`, `attack` and `death`, and the soldier also `shoot`.
 
+mod archery;
 mod banner;
 mod biped;
 mod figure;
 mod folk;
 mod pose;
+mod rig;
 mod skeleton;
 mod spider;
 mod wolf;
 
-use farfield_bake::{
-    BakeError, Channel, CharacterOptions, InputError, Primitive, Rig, RigClip, RigMesh, RigNodeId,
-    RigPrimitive, Transform, bake_character,
-};
-use farfield_core::asset::Material;
+use std::ops::Range;
+
+use farfield_bake::BakeError;
 use farfield_core::character::Character;
-use farfield_core::glam::Vec3;
 use farfield_jobs::Jobs;
 
 use self::banner::Banner;
-use self::figure::Figure;
+use self::figure::{CLOTH, Figure};
 use self::pose::{Gait, Pose};
+use self::rig::{Motion, bake};
 pub(crate) use self::skeleton::Skeleton;
 use super::Breed;
+use crate::cache;
 
 /// The share of an attack that has gone by when the blow lands.
 pub(super) const STRIKE: f32 = 0.5;
+/// The shares of a shot between which the bow is drawn. The arrow is loosed at the end.
+pub(super) const DRAWN: Range<f32> = 0.35..0.72;
 /// The joint that carries a banner.
 pub(crate) const BACK: &str = "back";
 
 const IDLE_SECONDS: f32 = 5.0;
 const DEATH_SECONDS: f32 = 1.2;
+const SHOT_SECONDS: f32 = 2.0;
 const KEYS_PER_SECOND: f32 = 30.0;
 
 const BONE: u32 = 0xe8dcc0;
-const CRIMSON: u32 = 0xa82018;
 const EMBER: u32 = 0xffc820;
 const MAW: u32 = 0x501014;
+
+/// The soldier's variant meshes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Gear {
+    Helmet,
+    Hood,
+    Sword,
+    Shield,
+    Bow,
+    SlackString,
+    /// An arrow on a drawn string.
+    Arrow,
+}
+
+impl Gear {
+    pub(super) const ALL: [Self; 7] = {
+        use Gear::{Arrow, Bow, Helmet, Hood, Shield, SlackString, Sword};
+        [Helmet, Hood, Sword, Shield, Bow, SlackString, Arrow]
+    };
+    pub(crate) const OF_KNIGHT: [Self; 3] = [Self::Helmet, Self::Sword, Self::Shield];
+
+    pub(crate) fn name(self) -> &'static str {
+        ["helmet", "hood", "sword", "shield", "bow", "slack string", "arrow"][self as usize]
+    }
+}
 
 /// A figure, and how it is posed as `time` goes from 0 to 1 through each clip.
 trait Creature {
@@ -47,60 +75,34 @@ trait Creature {
     fn gaits(&self) -> [Gait; 2];
     fn attack_seconds(&self) -> f32;
     fn idle(&self, pose: &mut Pose, time: f32);
-    /// Poses a walk or a run. `run_share` is 0 for the walk and 1 for the run.
+    /// Poses a walk or a run on the spot. `run_share` is 0 for the walk and 1 for the run.
     fn go(&self, pose: &mut Pose, time: f32, gait: Gait, run_share: f32);
     fn attack(&self, pose: &mut Pose, time: f32);
     fn die(&self, pose: &mut Pose, time: f32);
 }
 
-/// A clip to generate.
-#[derive(Clone, Copy)]
-struct Motion<'a> {
-    name: &'a str,
-    seconds: f32,
-    /// Poses the figure at a time from 0 to 1 through the clip.
-    posed: &'a dyn Fn(&mut Pose, f32),
-}
-
 impl Breed {
-    /// Generates and bakes the breed's character. It stands on y = 0, faces +z, and is one or two
-    /// units tall.
+    /// The breed's character, which is baked unless it is in the cache. It stands on y = 0, faces
+    /// +z, and is one or two units tall. Its cloth is white until a unit's tint colours it.
     pub(crate) fn character(self, jobs: &Jobs) -> Result<Character, BakeError> {
-        let creature = self.creature();
-        let [walk, run] = creature.gaits();
-        let motions = [
-            Motion {
-                name: "idle",
-                seconds: IDLE_SECONDS,
-                posed: &|pose, time| creature.idle(pose, time),
-            },
-            Motion {
-                name: "walk",
-                seconds: walk.seconds,
-                posed: &|pose, time| creature.go(pose, time, walk, 0.0),
-            },
-            Motion {
-                name: "run",
-                seconds: run.seconds,
-                posed: &|pose, time| creature.go(pose, time, run, 1.0),
-            },
-            Motion {
-                name: "attack",
-                seconds: creature.attack_seconds(),
-                posed: &|pose, time| creature.attack(pose, time),
-            },
-            Motion {
-                name: "death",
-                seconds: DEATH_SECONDS,
-                posed: &|pose, time| creature.die(pose, time),
-            },
-        ];
-        bake(creature.figure(), &motions, jobs)
+        cache::character(self.character_name(), || match self {
+            Self::Knight | Self::Archer => {
+                let soldier = folk::soldier();
+                let posed = &|pose: &mut Pose, time| soldier.shoot(pose, time);
+                bake_creature(
+                    &soldier,
+                    &[Motion { name: "shoot", seconds: SHOT_SECONDS, posed }],
+                    jobs,
+                )
+            }
+            _ => bake_creature(&*self.creature(), &[], jobs),
+        })
     }
 
-    /// The speeds, in model space, at which its feet do not slip in the walk and in the run.
-    pub(crate) fn gait_speeds(self) -> [f32; 2] {
-        self.creature().gaits().map(Gait::speed)
+    /// Breeds that share a character have the same name for it, and are neighbours in
+    /// [`ALL`](Self::ALL).
+    pub(super) fn character_name(self) -> &'static str {
+        ["goblin", "orc", "wolf", "spider", "ogre", "soldier", "soldier"][self as usize]
     }
 
     fn creature(self) -> Box<dyn Creature> {
@@ -110,69 +112,58 @@ impl Breed {
             Self::Wolf => Box::new(wolf::Wolf::new()),
             Self::Spider => Box::new(spider::Spider::new()),
             Self::Ogre => Box::new(folk::ogre()),
-            Self::Knight => Box::new(folk::knight()),
+            Self::Knight | Self::Archer => Box::new(folk::soldier()),
         }
     }
 }
 
+/// Bakes the clips that all creatures have, and those of its own.
+fn bake_creature(
+    creature: &dyn Creature,
+    own: &[Motion],
+    jobs: &Jobs,
+) -> Result<Character, BakeError> {
+    let [walk, run] = creature.gaits();
+    // The baker takes the travel out again, as root motion.
+    let travel = |pose: &mut Pose, time: f32, gait: Gait, run_share: f32| {
+        creature.go(pose, time, gait, run_share);
+        pose.shift.z += gait.stride() * time;
+    };
+    let common = [
+        Motion {
+            name: "idle",
+            seconds: IDLE_SECONDS,
+            posed: &|pose, time| creature.idle(pose, time),
+        },
+        Motion {
+            name: "walk",
+            seconds: walk.seconds,
+            posed: &|pose, time| travel(pose, time, walk, 0.0),
+        },
+        Motion {
+            name: "run",
+            seconds: run.seconds,
+            posed: &|pose, time| travel(pose, time, run, 1.0),
+        },
+        Motion {
+            name: "attack",
+            seconds: creature.attack_seconds(),
+            posed: &|pose, time| creature.attack(pose, time),
+        },
+        Motion {
+            name: "death",
+            seconds: DEATH_SECONDS,
+            posed: &|pose, time| creature.die(pose, time),
+        },
+    ];
+    bake(creature.figure(), &[&common, own].concat(), jobs)
+}
+
 /// A banner that flutters, with the foot of its pole at the origin.
 pub(super) fn banner(jobs: &Jobs) -> Result<Character, BakeError> {
-    let banner = Banner::new();
-    bake(
-        &banner.figure,
-        &[Motion {
-            name: "flutter",
-            seconds: 1.1,
-            posed: &|pose, time| banner.flutter(pose, time),
-        }],
-        jobs,
-    )
-}
-
-fn bake(figure: &Figure, motions: &[Motion], jobs: &Jobs) -> Result<Character, BakeError> {
-    let mut rig = Rig::new();
-    let mut nodes = Vec::new();
-    for bone in &figure.bones {
-        let offset = bone.origin - bone.parent.map_or(Vec3::ZERO, |parent| figure.origin(parent));
-        let parent = bone.parent.map(|parent| nodes[parent.0]);
-        nodes.push(rig.add_node(&bone.name, parent, Transform::at(offset))?);
-    }
-    add_skinned_mesh(&mut rig, figure, &nodes)?;
-    for &motion in motions {
-        rig.add_clip(clip(figure, &nodes, motion))?;
-    }
-    let mut options = CharacterOptions::default();
-    options.max_frame_rate = 2 * KEYS_PER_SECOND as u32;
-    bake_character(&rig, &options, jobs)
-}
-
-fn add_skinned_mesh(rig: &mut Rig, figure: &Figure, nodes: &[RigNodeId]) -> Result<(), InputError> {
-    let mut material = Material::default();
-    (material.metallic, material.roughness) = (0.0, 0.7);
-    let material = rig.add_material(material)?;
-    let corners = || figure.corners.iter();
-    let positions = corners().map(|corner| corner.position).collect();
-    let mut skin = Primitive::new(positions, (0..corners().len() as u32).collect(), material);
-    skin.normals = corners().map(|corner| corner.normal).collect();
-    skin.colors = corners().map(|corner| corner.color.extend(1.0)).collect();
-    let weights = corners().map(|corner| {
-        let mut weights = corner.joints.map(|joint| (nodes[joint.0], 1.0)).to_vec();
-        weights.dedup();
-        weights
-    });
-    rig.add_mesh(RigMesh::new("skin", vec![RigPrimitive::skinned(skin, weights.collect())]))
-}
-
-fn clip(figure: &Figure, nodes: &[RigNodeId], Motion { name, seconds, posed }: Motion) -> RigClip {
-    let last = (seconds * KEYS_PER_SECOND).round();
-    let keys = Vec::from_iter((0..=last as u32).map(|key| {
-        let (mut pose, time) = (Pose::at_rest(figure), key as f32 / last);
-        posed(&mut pose, time);
-        (time * seconds, pose)
-    }));
-    let shifts = keys.iter().map(|(time, pose)| (*time, figure.bones[0].origin + pose.shift));
-    let turns = nodes.iter().enumerate().map(|(joint, &node)| {
-        Channel::rotation(node, keys.iter().map(|(time, pose)| (*time, pose.rotations[joint])))
-    });
-    RigClip::new(name, turns.chain([Channel::translation(nodes[0], shifts)]).collect())
+    cache::character("banner", || {
+        let banner = Banner::new();
+        let posed = &|pose: &mut Pose, time| banner.flutter(pose, time);
+        bake(&banner.figure, &[Motion { name: "flutter", seconds: 1.1, posed }], jobs)
+    })
 }

@@ -28,7 +28,7 @@ impl<'a> Pose<'a> {
     }
 
     /// A joint's position and rotation in the figure's space.
-    fn placement(&self, joint: Joint) -> (Vec3, Quat) {
+    pub(super) fn placement(&self, joint: Joint) -> (Vec3, Quat) {
         let (bone, own) = (&self.figure.bones[joint.0], self.rotations[joint.0]);
         let Some(parent) = bone.parent else { return (bone.origin + self.shift, own) };
         let (position, rotation) = self.placement(parent);
@@ -39,6 +39,11 @@ impl<'a> Pose<'a> {
     /// `offset` from where it rests, and is level except for `pitch` degrees. The body must be
     /// posed first.
     pub(super) fn plant(&mut self, limb: [Joint; 3], offset: Vec3, pitch: f32) {
+        self.reach(limb, offset, pitch, None);
+    }
+
+    /// Like [`plant`](Self::plant), but the middle joint bends towards a direction, if one is given.
+    pub(super) fn reach(&mut self, limb: [Joint; 3], offset: Vec3, pitch: f32, bend: Option<Vec3>) {
         let [root, middle, end] = limb.map(|joint| self.figure.origin(joint));
         let (upper, lower) = (middle - root, end - middle);
         let rest_hinge = upper.cross(lower).normalize();
@@ -47,7 +52,8 @@ impl<'a> Pose<'a> {
 
         let (way, distance) = (end + offset - from).normalize_and_length();
         let distance = distance.min(0.995 * (upper.length() + lower.length()));
-        let hinge = (body * rest_hinge).reject_from(way).normalize();
+        let hinge =
+            bend.map_or((body * rest_hinge).reject_from(way), |it| it.cross(way)).normalize();
         let along = (distance + (upper.length_squared() - lower.length_squared()) / distance) / 2.0;
         let aside = (upper.length_squared() - along * along).max(0.0).sqrt();
         let knee = way * along + way.cross(hinge) * aside;
@@ -98,9 +104,9 @@ pub(super) struct Gait {
 }
 
 impl Gait {
-    /// The speed at which the feet do not slip.
-    pub(super) fn speed(self) -> f32 {
-        self.sweep / (self.stance * self.seconds)
+    /// How far the body travels in one cycle, if the feet do not slip.
+    pub(super) fn stride(self) -> f32 {
+        self.sweep / self.stance
     }
 }
 

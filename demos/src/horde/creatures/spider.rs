@@ -5,10 +5,9 @@ use farfield_core::glam::{Vec3, vec3};
 use super::biped::SIDES;
 use super::figure::{Figure, Joint, oval, ring};
 use super::pose::{Gait, Pose, keyed, wave};
-use super::{BONE, Creature, STRIKE};
+use super::{BONE, CLOTH, Creature, STRIKE};
 
 const SHELL: u32 = 0x342838;
-const BAND: u32 = 0xe86820;
 
 pub(super) struct Spider {
     figure: Figure,
@@ -45,11 +44,11 @@ impl Spider {
         let bands = [
             (0.08, 0.06, SHELL),
             (0.2, 0.22, SHELL),
-            (0.34, 0.31, BAND),
+            (0.34, 0.31, CLOTH),
             (0.41, 0.33, SHELL),
-            (0.56, 0.33, BAND),
+            (0.56, 0.33, CLOTH),
             (0.63, 0.31, SHELL),
-            (0.77, 0.22, BAND),
+            (0.77, 0.22, CLOTH),
             (0.82, 0.16, SHELL),
             (0.92, 0.0, SHELL),
         ];
@@ -68,10 +67,12 @@ impl Spider {
 
     fn add_leg(&mut self, [upper, lower, tip]: [Joint; 3]) {
         let [root, knee, end] = [upper, lower, tip].map(|joint| self.figure.origin(joint));
-        let thigh = [(0.0, 0.05, SHELL), (0.78, 0.052, BAND), (1.0, 0.055, BAND), (1.1, 0.0, BAND)];
+        let thigh =
+            [(0.0, 0.05, SHELL), (0.78, 0.052, CLOTH), (1.0, 0.055, CLOTH), (1.1, 0.0, CLOTH)];
         self.figure
             .tube(5, &thigh.map(|(at, r, color)| ring(root.lerp(knee, at), r, upper, color)));
-        let shin = [(0.0, 0.048, SHELL), (0.5, 0.04, BAND), (0.6, 0.035, SHELL), (1.0, 0.0, SHELL)];
+        let shin =
+            [(0.0, 0.048, SHELL), (0.5, 0.04, CLOTH), (0.6, 0.035, SHELL), (1.0, 0.0, SHELL)];
         self.figure.tube(5, &shin.map(|(at, r, color)| ring(knee.lerp(end, at), r, lower, color)));
     }
 

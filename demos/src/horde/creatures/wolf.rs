@@ -1,11 +1,11 @@
-//! A great wolf, which trots, gallops and leaps to bite.
+//! A great wolf, which walks, gallops and leaps to bite.
 
 use farfield_core::glam::{Vec3, vec3};
 
 use super::biped::SIDES;
 use super::figure::{Figure, Joint, oval, ring};
 use super::pose::{Gait, Pose, keyed, wave};
-use super::{BONE, Creature, EMBER, MAW, STRIKE};
+use super::{BONE, CLOTH, Creature, EMBER, MAW, STRIKE};
 
 const FUR: u32 = 0x78706c;
 const MANE: u32 = 0x403c40;
@@ -55,8 +55,8 @@ impl Wolf {
         let body = [
             ring(spine(0.78, -0.68), 0.0, hips, FUR),
             oval(spine(0.76, -0.56), [0.16, 0.16], hips, FUR),
-            oval(spine(0.77, -0.36), [0.19, 0.18], hips, FUR),
-            oval(spine(0.79, -0.12), [0.16, 0.16], hips, FUR).shared_with(chest),
+            oval(spine(0.77, -0.36), [0.19, 0.18], hips, CLOTH),
+            oval(spine(0.79, -0.12), [0.16, 0.16], hips, CLOTH).shared_with(chest),
             oval(spine(0.76, 0.12), [0.22, 0.25], chest, MANE),
             oval(spine(0.79, 0.36), [0.26, 0.31], chest, MANE),
             oval(spine(0.88, 0.56), [0.21, 0.23], neck, FUR),
@@ -157,7 +157,9 @@ impl Creature for Wolf {
             [7.0 * rock - 7.0 * flex, 15.0 * flex, neck, -10.0, 10.0 + 14.0 * run_share],
         );
         pose.turn(self.tail, [28.0 * run_share - 18.0 - 16.0 * rock, 8.0 * wave(time), 0.0]);
-        let landings = if run_share > 0.5 { [0.0, 0.1, 0.45, 0.56] } else { [0.0, 0.5, 0.5, 0.0] };
+        // A paw that is down in the gallop is down in the walk too, so it stays put in their blend.
+        let landings =
+            if run_share > 0.5 { [0.0, 0.1, 0.45, 0.56] } else { [-0.22, 0.08, 0.25, 0.55] };
         for (leg, landing) in self.legs.into_iter().zip(landings) {
             pose.tread(leg, gait, time - landing);
         }
