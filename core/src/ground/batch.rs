@@ -85,8 +85,8 @@ impl Ground {
     /// times as fast. A point with no ground stays as it is, and `on_miss` is called with its index.
     ///
     /// The points may be in any order. Give each thread some hundreds at a time.
-    pub fn project_all(&self, points: &mut [DVec3], on_miss: impl FnMut(usize)) {
-        self.project_all_with(Level::new(), points, &mut { on_miss });
+    pub fn project_all(&self, points: &mut [DVec3], mut on_miss: impl FnMut(usize)) {
+        self.project_all_with(Level::new(), points, &mut on_miss);
     }
 
     pub(super) fn project_all_with(

@@ -134,7 +134,8 @@ impl BreedModel {
         let playing = unit.playing_over();
         match (agent.is_shooting, playing) {
             (true, None) => {
-                let play = Play::looped(shot.id).at_speed(pace(agent));
+                let skipped = phase(agent) * DRAWN.start * shot.seconds;
+                let play = Play::looped(shot.id).at_speed(pace(agent)).skipping(skipped);
                 unit.play_over(chest, play.fading(FADE_SECONDS))?;
             }
             (false, Some(_)) => unit.stop_overlay(FADE_SECONDS),
@@ -176,7 +177,7 @@ impl BreedModel {
 
     fn play(&self, agent: &Agent) -> Play {
         let ClipSet { idle, gaits: [walk, run], attack, death, .. } = self.clips;
-        let (pace, phase) = (pace(agent), (agent.variation * 613.0).fract());
+        let (pace, phase) = (pace(agent), phase(agent));
         let play = match (agent.activity, attack, death) {
             (Activity::Go, ..) => {
                 let play = Play::looped(walk.id).skipping(phase * walk.seconds);
@@ -197,6 +198,11 @@ impl BreedModel {
 /// The speed of an agent's clips. Larger creatures are slower.
 fn pace(agent: &Agent) -> f32 {
     1.12 - 0.24 * agent.variation
+}
+
+/// A number from 0 to 1 that keeps an agent's clips out of step with its neighbours'.
+fn phase(agent: &Agent) -> f32 {
+    (agent.variation * 613.0).fract()
 }
 
 /// Gives a walk and a run that were made on the spot the usual strides for a model of this size.
