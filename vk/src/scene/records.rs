@@ -268,12 +268,13 @@ shared_with_shaders! {
         halves: uint[5],
     }
 
-    /// The mean appearance of a splat. Colours are stored as their square roots, in a byte each.
+    /// The appearance of a splat. Colours are stored as their square roots, in a byte each, for its
+    /// bottom and for its top.
     struct SplatLookRecord {
         /// The part of the colour that takes no tint, and the metalness.
-        color_metallic: uint,
+        color_metallic: uint[2],
         /// The part that a unit's tint multiplies, and the roughness.
-        tinted_roughness: uint,
+        tinted_roughness: uint[2],
         /// Three half floats, and then the `SPLAT_` flags.
         emission_flags: uint[2],
     }

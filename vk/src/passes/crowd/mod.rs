@@ -144,6 +144,7 @@ impl UnitCulling {
             groups,
             &[groups, &units, &units.splats, &units.capsule_bins],
         )?;
+        units.splats.resolve(frame)?;
 
         let features = [frame.lighting.culling_features() | of_crowd as u32];
         let pose = self.pipelines.compute(device, shader!("unit_pose.comp"), &features)?;

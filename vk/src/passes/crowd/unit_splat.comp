@@ -77,9 +77,10 @@ void main() {
     uint slot = visible_groups[gl_WorkGroupID.x] * GROUP_SIZE + gl_LocalInvocationIndex, views = 0, place;
     if (gl_GlobalInvocationID.x == 0) mesh_workgroups[1] = mesh_workgroups[2] = 1;
     bool is_splatted = false;
+    UnitRecord unit = unit_in(min(slot, frame.crowd.unit_count - 1));
     // A free slot is in no layer.
-    if (slot < frame.crowd.unit_count && (units[slot].layers & frame.layers) != 0) {
-        views = has(WITH_SPLATS) ? splat_unit(slot, units[slot], is_splatted) : ALL_VIEWS;
+    if (slot < frame.crowd.unit_count && (unit.layers & frame.layers) != 0) {
+        views = has(WITH_SPLATS) ? splat_unit(slot, unit, is_splatted) : ALL_VIEWS;
     }
     if (has(WITH_SPLATS)) CLAIM(totals.splatted_units, is_splatted, place)
     CLAIM(mesh_count, views != 0, place)

@@ -1,14 +1,15 @@
 //! Draws units of a few pixels, or of a few shadow texels, without triangles.
 //!
 //! ```text
-//! unit_splat.comp ── atomic maximum ──► a key for each sample ──► one draw over the marked tiles
+//! unit_splat.comp ──► a key for each sample ──► splat_resolve.comp ──► a surface for each pixel
+//!                                                                  ──► one draw over the marked tiles
 //! ```
 //!
 //! A far unit is a few [ellipsoids](crate::scene::crowd::splats), its *splats*. Culling writes a
-//! 32-bit key into each sample that one covers. For the camera, the key has a coarse depth, the unit
-//! and the splat, from which the fragment shader works out the exact depth, the normal and the
-//! colour. That shader ends as a mesh's does, so no lighting path has a special case. For a cascade,
-//! the key is the depth.
+//! 32-bit key into each sample that one covers, and the greatest wins. For the camera, the key has a
+//! coarse depth, the unit and the splat, from which follow the exact depth, the normal and the
+//! colour. The fragment shader lights these as a mesh's does, so no lighting path has a special case.
+//! For a cascade, the key is the depth.
 
 pub(crate) mod records;
 
@@ -20,24 +21,27 @@ use records::{SMALL_UNIT_TEXELS, SPLAT_PIXELS, SPLAT_TILE, SplatDrawRecord};
 
 use super::frame::Frame;
 use super::geometry::SurfacePass;
-use super::records::{FIRST_FACE_VIEW, FrameRecord, SplatsRecord};
+use super::records::{FIRST_FACE_VIEW, FrameRecord, SplatsRecord, WITH_LEVEL_COLORS};
 use super::resources::PassBuffer;
 use super::technique::{Stage, Technique};
 use crate::error::Result;
 use crate::gpu::memory::Buffer;
 use crate::gpu::name::Name;
 use crate::gpu::pipeline::{Blend, Graphics};
-use crate::gpu::pipelines::Pipeline;
+use crate::gpu::pipelines::{Pipeline, Pipelines};
 use crate::gpu::resources::{Resource, Resources, find_in};
 use crate::gpu::shader::shader;
 use crate::gpu::tracking::Tracked;
-use crate::options::RenderOptions;
+use crate::options::{Inspect, RenderOptions};
 use crate::passes::crowd::records::{UNIT_SHADOW_MAPS, UNIT_SHADOW_MASK};
 use crate::scene::Scene;
 use crate::scene::variant::Variant;
 
 /// The most memory for the keys of all views. A view that does not fit draws meshes.
 const MAX_KEY_BYTES: u32 = 256 << 20;
+
+/// What `splat_resolve.comp` writes for a pixel.
+const SURFACE_BYTES: u64 = 16;
 
 /// The most capsules that can be binned beside one for each unit. Any more are drawn as volumes.
 const FURTHER_CAPSULES: u32 = 1 << 19;
@@ -88,7 +92,8 @@ pub(crate) fn plan(
         let samples = if view == 0 { record.samples } else { 1 };
         let keys =
             u64::from(record.keys) + size.as_u64vec2().element_product() * u64::from(samples);
-        if crowd.least_splat_metres < longest && 4 * keys <= limit.into() {
+        let surfaces = if view == 0 { SURFACE_BYTES * size.as_u64vec2().element_product() } else { 0 };
+        if crowd.least_splat_metres < longest && surfaces.max(4 * keys) <= limit.into() {
             (record.first_keys[view], record.first_tiles[view]) = (record.keys, record.tiles);
             (record.keys, record.tiles) = (keys as u32, record.tiles + tile_count(size));
             record.views |= 1 << view;
@@ -135,20 +140,27 @@ fn tile_count(size: UVec2) -> u32 {
 
 #[derive(Default)]
 pub(crate) struct SplatBuffers {
+    pipelines: Pipelines,
     keys: PassBuffer,
+    surfaces: PassBuffer,
     tiles: PassBuffer,
 }
 
-/// The keys of all views, and a mark for each tile that has any.
+/// The keys of all views, a mark for each tile that has any, and the camera's surfaces.
 pub(crate) struct Splats<'a> {
+    pipelines: &'a Pipelines,
     keys: &'a Tracked<Buffer>,
+    surfaces: &'a Tracked<Buffer>,
     tiles: &'a Tracked<Buffer>,
 }
 
 impl SplatBuffers {
     pub(crate) fn clear(&mut self, frame: &mut Frame) -> Result<Splats<'_>> {
-        let SplatsRecord { keys, tiles, .. } = frame.constants.splats;
+        let SplatsRecord { keys, tiles, views, .. } = frame.constants.splats;
+        let pixels = frame.camera.viewport.as_u64vec2().element_product() * u64::from(views & 1);
         Ok(Splats {
+            pipelines: &self.pipelines,
+            surfaces: self.surfaces.fit::<u8>(frame.commands, "SplatSurfaces", SURFACE_BYTES * pixels)?,
             keys: frame.zeroed::<u32>(&mut self.keys, "Splats", keys.into())?,
             tiles: frame.zeroed::<u32>(&mut self.tiles, "SplatTiles", tiles.into())?,
         })
@@ -156,6 +168,21 @@ impl SplatBuffers {
 }
 
 impl Splats<'_> {
+    /// Turns the camera's keys into surfaces, once all units have been splatted.
+    pub(crate) fn resolve(&self, frame: &mut Frame) -> Result<()> {
+        if !frame.options.unit_splats {
+            return Ok(());
+        }
+        let colors = if frame.options.inspect == Inspect::Levels { WITH_LEVEL_COLORS } else { 0 };
+        let features = [(frame.scene.gpu_crowd.features() | colors) as u32];
+        let resolve = self.pipelines.compute(frame.device, shader!("splat_resolve.comp"), &features)?;
+        if frame.constants.splats.views & 1 == 0 {
+            return Ok(());
+        }
+        let tiles = frame.camera.viewport.map(|side| side.div_ceil(SPLAT_TILE as u32));
+        frame.dispatch(resolve, tiles, &[self])
+    }
+
     /// Draws a view's splats, if it has any, within the rendering of a pass.
     pub(crate) fn draw(&self, frame: &mut Frame, pass: &SurfacePass, view: u32) -> Result<()> {
         if frame.constants.splats.views.unbounded_shr(view) & 1 == 0 {
@@ -186,8 +213,7 @@ impl Splats<'_> {
         };
         let technique = frame.lighting.technique(&Variant::of(&Material::<()>::default()), stage);
         let Some(Technique { tier, features, .. }) = technique else { return Ok(None) };
-        let of_crowd = if stage == Stage::Shadow { 0 } else { frame.scene.gpu_crowd.features() };
-        let constants = &[(features | of_crowd) as u32, 0, 0, 0, tier as u32];
+        let constants = &[features as u32, 0, 0, 0, tier as u32];
         let (vertex, fragment, blend) =
             (shader!("splat_tiles.vert"), Some(fragment), Blend::Replace);
         let graphics = Graphics { vertex, fragment, constants, colors, depth, blend, samples };
@@ -197,6 +223,6 @@ impl Splats<'_> {
 
 impl Resources for Splats<'_> {
     fn find(&self, name: Name) -> Option<Resource<'_>> {
-        find_in(&[self.keys, self.tiles], name)
+        find_in(&[self.keys, self.surfaces, self.tiles], name)
     }
 }

@@ -5,7 +5,7 @@
 #include "lighting/forward.glsl"
 
 void main() {
-    Surface surface = resolve_splats();
+    Surface surface = splat_surface();
     vec3 light = vec3(0.0);
     if (SHADING == VERTEX_LIT) {
         float cosine = (frame.main.layers & surface.layers) != 0 ? max(dot(surface.normal, frame.to_main), 0.0) : 0.0;

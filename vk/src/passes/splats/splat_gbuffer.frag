@@ -5,5 +5,5 @@
 #include "lighting/store_surface.glsl"
 
 void main() {
-    store_surface(resolve_splats());
+    store_surface(splat_surface());
 }

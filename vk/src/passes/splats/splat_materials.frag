@@ -5,7 +5,7 @@
 #include "lighting/apply_material.glsl"
 
 void main() {
-    apply_material(resolve_splats());
+    apply_material(splat_surface());
     // Another shader wrote the depth, and may have rounded it differently.
     gl_FragDepth *= 1.00001;
 }

@@ -5,5 +5,5 @@
 #include "lighting/store_normals.glsl"
 
 void main() {
-    store_normals(resolve_splats());
+    store_normals(splat_surface());
 }

@@ -13,7 +13,7 @@ use crate::scene::records::{SPLAT_RECEIVES_SHADOWS, SPLAT_UNLIT, SplatLookRecord
 /// Textures are read from their first mipmap that is no wider than this.
 const MAX_TEXTURE_SIDE: u32 = 128;
 
-/// The barycentric coordinates at which a triangle is looked at.
+/// The barycentric coordinates, in sixths, of the middles of a triangle's quarters.
 const SPOTS: [[f32; 3]; 4] = [[4.0, 1.0, 1.0], [1.0, 4.0, 1.0], [1.0, 1.0, 4.0], [2.0, 2.0, 2.0]];
 
 /// A weighted sum of appearances.
@@ -49,20 +49,51 @@ impl Mul<f32> for Look {
     }
 }
 
-impl Look {
-    pub(super) fn record(self) -> SplatLookRecord {
-        let mean = self * self.weight.max(f32::MIN_POSITIVE).recip();
-        let bytes = |color: Vec3, last: f32| {
-            let all = color.map(f32::sqrt).extend(last) * 255.0 + 0.5;
-            u32::from_le_bytes(all.as_u8vec4().into())
+/// The sums from which follows how a splat's appearance changes from its bottom to its top.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Gradient {
+    sum: Look,
+    /// The sum of the looks times their heights.
+    moment: Look,
+    square_heights: f32,
+}
+
+impl Gradient {
+    /// `height` is -1 at the splat's bottom, and 1 at its top.
+    pub(super) fn add(&mut self, look: Look, height: f32) {
+        let height = if height.is_nan() { 0.0 } else { height.clamp(-1.0, 1.0) };
+        self.sum += look;
+        self.moment += look * height;
+        self.square_heights += look.weight * height * height;
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.sum.weight == 0.0
+    }
+
+    pub(super) fn record(&self) -> SplatLookRecord {
+        let share = self.sum.weight.max(f32::MIN_POSITIVE).recip();
+        let (mean, mut slope) = (self.sum * share, self.moment * share);
+        let mean_height = slope.weight;
+        slope += mean * -mean_height;
+        // The floor keeps a few pixels at one height from making a steep slope.
+        let slope = slope * (self.square_heights * share - mean_height.powi(2)).max(0.1).recip();
+        let ends = |part: fn(&Look) -> Vec3, last: f32| {
+            let (mean, rises) = (part(&mean), [-1.0 - mean_height, 1.0 - mean_height]);
+            // Neither end may fall below black, or the mean would change.
+            let slope = part(&slope).max(-mean / rises[1].max(0.1)).min(mean / -rises[0].min(-0.1));
+            rises.map(|rise| {
+                let all = (mean + slope * rise).map(f32::sqrt).extend(last) * 255.0 + 0.5;
+                u32::from_le_bytes(all.as_u8vec4().into())
+            })
         };
         let [red, green, blue] =
             mean.emission.to_array().map(|it| u32::from(f16::from_f32(it.min(6e4)).to_bits()));
         let flags = [(mean.unlit, SPLAT_UNLIT), (mean.receives_shadows, SPLAT_RECEIVES_SHADOWS)];
         let flags: usize = flags.iter().filter(|it| it.0 > 0.5).map(|it| it.1).sum();
         SplatLookRecord {
-            color_metallic: bytes(mean.color, mean.metallic),
-            tinted_roughness: bytes(mean.tinted, mean.roughness),
+            color_metallic: ends(|look| look.color, mean.metallic),
+            tinted_roughness: ends(|look| look.tinted, mean.roughness),
             emission_flags: [red | green << 16, blue | flags as u32],
         }
     }
@@ -70,8 +101,8 @@ impl Look {
 
 /// One triangle.
 pub(super) struct Facet {
-    /// Its weight is the share of the triangle that is not cut out.
-    pub(super) look: Look,
+    /// One for each of its quarters. That of a quarter that is cut out has no weight.
+    pub(super) looks: [Look; 4],
     pub(super) variant: u8,
     pub(super) is_double_sided: bool,
 }
@@ -91,15 +122,22 @@ impl Facet {
             let painter = Painter::new(character, material);
             let indices = &mesh.indices[part.first_index as usize..][..part.index_count as usize];
             facets.extend(indices.as_chunks().0.iter().map(|triangle: &[u32; 3]| {
-                let (corners, mut look) = (triangle.map(|it| it as usize), Look::default());
-                for spot in SPOTS {
-                    look += painter.look(corners, Vec3::from(spot) / 6.0) * 0.25;
-                }
+                let corners = triangle.map(|it| it as usize);
+                let looks = SPOTS.map(|spot| painter.look(corners, Vec3::from(spot) / 6.0));
                 let variant = character.styles.get(corners[0]).map_or(0, |style| style.variant);
-                Self { look, variant, is_double_sided: material.double_sided }
+                Self { looks, variant, is_double_sided: material.double_sided }
             }));
         }
         Some(facets)
+    }
+
+    /// The share of it that is not cut out.
+    pub(super) fn coverage(&self) -> f32 {
+        self.looks.iter().map(|look| look.weight).sum::<f32>() / 4.0
+    }
+
+    pub(super) fn look_at(&self, barycentric: Vec3) -> &Look {
+        &self.looks[if barycentric.max_element() > 0.5 { barycentric.max_position() } else { 3 }]
     }
 }
 

@@ -7,16 +7,18 @@
 
 mod facets;
 mod piece;
+mod views;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use facets::Facet;
+use facets::{Facet, Gradient};
 use farfield_core::ClipId;
 use farfield_core::character::Character;
 use glam::{Mat3, Vec3};
 use half::f16;
-use piece::{Ellipsoid, Piece, View};
+use piece::{Ellipsoid, Piece};
+use views::View;
 
 use crate::scene::records::{SplatLookRecord, SplatShapeRecord};
 
@@ -35,6 +37,11 @@ const MAX_WORK: usize = 1 << 21;
 
 /// The number of poses and sides from which splats are fitted.
 const VIEWS: usize = 32;
+
+/// The main piece is sized to each clip, if it can have this many views of each...
+const CLIP_VIEWS: Range<usize> = 8..64;
+/// ...within this many in all.
+const MAX_VIEWS: usize = 512;
 
 /// Splats are taken to stray from the character by at least this share of its length.
 const LEAST_ERROR: f32 = 0.1;
@@ -75,29 +82,34 @@ impl CharacterSplats {
         };
         let mut pieces = Vec::from_iter(variants.into_iter().filter_map(fit));
         pieces.sort_by(|a, b| b.area.total_cmp(&a.area));
-        let clusters =
-            pieces.iter().flat_map(|piece| piece.clusters.iter().map(move |it| (piece, it)));
+        let clusters = pieces.iter().enumerate();
+        let clusters = clusters.flat_map(|(at, piece)| piece.clusters.iter().map(move |it| (at, it)));
         let clusters = Vec::from_iter(clusters.take(MAX_SPLATS));
         if clusters.is_empty() || !size.is_normal() {
             return None;
         }
 
         let error = character.mesh.lods[lod].error.max(LEAST_ERROR * size);
-        let looks = clusters.iter().map(|(_, cluster)| cluster.look.record()).collect();
+        let looks = pieces.iter().flat_map(|piece| &piece.looks).take(MAX_SPLATS);
+        let looks = looks.map(Gradient::record).collect();
         let mut splats = Self { size, error, looks, ..Self::default() };
         let affordable = MAX_WORK / (clips.len() * (facets.len() + character.bones as usize));
+        let clip_views = (MAX_VIEWS / clips.len()).min(affordable / 4).min(CLIP_VIEWS.end);
         for (index, clip) in clips.iter().enumerate() {
+            let mut stretches = Vec::from_iter(pieces.iter().map(|piece| piece.stretch));
+            if clip_views >= CLIP_VIEWS.start {
+                let view = |at| View::new(at, pose(index, (at as f32 + 0.5) / clip_views as f32));
+                let views = Vec::from_iter((0..clip_views).map(view));
+                stretches[0] = pieces[0].stretch_for(&facets, &views).unwrap_or(stretches[0]);
+            }
             let count = (clip.frames as usize).min(MAX_CLIP_POSES).min(affordable).max(2);
             let first = (splats.shapes.len() / clusters.len()) as u32;
             splats.clip_poses.push(first..first + count as u32);
             for triangles in (0..count).map(|at| pose(index, at as f32 / (count - 1) as f32)) {
-                splats.shapes.extend(clusters.iter().map(|(piece, cluster)| {
-                    let shape = Ellipsoid::of(&cluster.facets, &facets, &triangles);
-                    shape_record(
-                        shape.centre / size,
-                        shape.spread * piece.gain / size / size,
-                        piece.variant,
-                    )
+                splats.shapes.extend(clusters.iter().map(|&(piece, members)| {
+                    let shape = Ellipsoid::of(members, &facets, &triangles);
+                    let shape = shape.stretched(stretches[piece] / size);
+                    shape_record(shape.centre / size, shape.spread, pieces[piece].variant)
                 }));
             }
         }
