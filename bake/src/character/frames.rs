@@ -32,12 +32,12 @@ pub(super) struct Frames {
 }
 
 impl Frames {
-    /// Samples every clip. The motion of the `roots`, if there are any, is taken out of the poses.
-    pub(super) fn sample(
+    /// Samples every clip. The motion of its roots, if it has any, is taken out of the poses.
+    pub(super) fn sample<'a>(
         skeleton: &Skeleton,
         clips: &[&RigClip],
         reach: &Reach,
-        roots: &[usize],
+        roots_of: impl Fn(&RigClip) -> &'a [usize] + Sync,
         max_rate: u32,
         jobs: &Jobs,
     ) -> Result<Self, InputError> {
@@ -55,6 +55,7 @@ impl Frames {
         let sampled = jobs.map(&plans, |&(clip, spans)| {
             let most = (f64::from(clip.seconds) * max_rate * 1.001).min(spans * room);
             let mut sampler = Sampler { skeleton, clip, reach, root_motion: Vec::new() };
+            let roots = roots_of(clip);
             if !roots.is_empty() {
                 sampler.take_out_motion_of(roots, spans as usize);
             }

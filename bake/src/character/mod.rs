@@ -81,7 +81,14 @@ pub fn bake_character(
     let reach = Reach::new(&sources, &morphs, skeleton.bone_count());
     let roots =
         if options.root_motion { root_motion::candidates(&skeleton, meshes) } else { vec![] };
-    let frames = Frames::sample(&skeleton, &clips, &reach, &roots, options.max_frame_rate, jobs)?;
+    let in_place = match &options.in_place[..] {
+        [] => Vec::new(),
+        names => choose("clip", &rig.clips, |clip| &clip.name, names)?,
+    };
+    let roots_of = |clip: &RigClip| {
+        if in_place.iter().any(|&it| std::ptr::eq(it, clip)) { &[] } else { &roots[..] }
+    };
+    let frames = Frames::sample(&skeleton, &clips, &reach, roots_of, options.max_frame_rate, jobs)?;
 
     let mut chains = Vec::new();
     for Part { variant, levels } in main_first(parts, &frames) {

@@ -26,6 +26,9 @@ pub struct CharacterOptions {
     /// Whether horizontal travel and turning are taken out of the poses, and stored as each clip's
     /// root motion. The default is no.
     pub root_motion: bool,
+    /// The clips that keep their motion in their poses all the same, each by its name or else its
+    /// index. A clip needs this if another begins where it ends, as lying follows falling.
+    pub in_place: Vec<String>,
     /// Whether the character casts shadows, which is the default. If not, it has no shadow proxy.
     pub casts_shadows: bool,
     /// The most frames in a second of a clip. From 1 to 1,000; the default is 240.
@@ -45,6 +48,7 @@ impl Default for CharacterOptions {
             variants: Vec::new(),
             tinted: Vec::new(),
             root_motion: false,
+            in_place: Vec::new(),
             casts_shadows: true,
             max_frame_rate: 240,
             compression: Compression::default(),

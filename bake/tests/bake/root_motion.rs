@@ -31,12 +31,14 @@ fn baked(channels: impl FnOnce(Chain) -> Vec<Channel>) -> Character {
     let weights = [hips, hips, spine].map(|node| vec![(node, 1.0)]).into();
     rig.add_mesh(RigMesh::new("body", vec![RigPrimitive::skinned(triangle, weights)])).unwrap();
     rig.add_clip(RigClip::new("move", channels(Chain { root, hips }))).unwrap();
-    let [source, in_place] = [false, true].map(|root_motion| {
+    let choices = [(false, vec![]), (true, vec![]), (true, vec!["move".into()])];
+    let [source, in_place, spared] = choices.map(|choice| {
         let mut options = CharacterOptions::default();
-        options.root_motion = root_motion;
+        (options.root_motion, options.in_place) = choice;
         bake_character(&rig, &options, &Jobs::new(1)).unwrap()
     });
     assert!(source.clips[0].root_motion.is_empty());
+    assert!(spared.to_bytes().unwrap() == source.to_bytes().unwrap());
     let motions = &in_place.clips[0].root_motion;
     for (at, motion) in motions.iter().enumerate() {
         let seconds = at as f32 / (motions.len() - 1) as f32;

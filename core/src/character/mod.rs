@@ -229,8 +229,8 @@ pub struct Clip {
     /// The number of frames, which is at least two, even for a still pose.
     pub frames: u32,
     /// The motion from the clip's start to each of two or more evenly spaced times, of which the
-    /// first is its start and the last its end. It is empty if the clip stays in place. For a clip
-    /// that was made on the spot, two entries give the stride that its feet suggest.
+    /// first is its start and the last its end. It is empty if the clip stays in place. A game may
+    /// give a walk that was made on the spot two entries, to state the stride that its feet suggest.
     pub root_motion: Vec<RootMotion>,
 }
 

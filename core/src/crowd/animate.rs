@@ -105,10 +105,15 @@ impl UnitMut<'_> {
         self.retime(|_, track| {
             let own = stride(track.current.clip());
             let other = track.mix.partners[0].clip().map(stride);
+            if own.distance == 0.0 && other.is_none_or(|other| other.distance == 0.0) {
+                return (track.current.plays_per_second(), None);
+            }
             let share = other.map(|other| own.share_for(wanted.abs(), other));
-            let added = other.zip(share).map(|(it, share)| (it.distance - own.distance) * share);
-            let plays = Some(wanted / (own.distance + added.unwrap_or(0.0)));
-            let plays = plays.filter(|it| it.is_finite());
+            let blend = other.zip(share).map_or(own, |(other, share)| own.blend(other, share));
+            // A blend that has come down to its idle plays that at its own pace.
+            let plays =
+                if blend.distance > 0.0 { wanted / blend.distance } else { 1.0 / blend.seconds };
+            let plays = Some(plays).filter(|it| it.is_finite());
             let share = share.map(|share| (share, MATCH_SECONDS));
             (plays.unwrap_or(track.current.plays_per_second()), share)
         });
@@ -167,6 +172,14 @@ struct Stride {
 }
 
 impl Stride {
+    fn blend(self, other: Self, share: f32) -> Self {
+        let mix = |own: f32, other: f32| own * (1.0 - share) + other * share;
+        Self {
+            distance: mix(self.distance, other.distance),
+            seconds: mix(self.seconds, other.seconds),
+        }
+    }
+
     /// The share of `other` at which a blend of the two has this speed, or comes nearest to it.
     fn share_for(self, speed: f32, other: Self) -> f32 {
         let [short, over] = [self, other].map(|it| speed * it.seconds - it.distance);

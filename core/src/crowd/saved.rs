@@ -148,7 +148,9 @@ impl Crowd {
                 let is_silent = track.current.is_silent() || track.previous.is_silent();
                 let is_sound = track.age(now) <= now && (kind == TrackKind::Overlay || !is_silent);
                 require(is_sound, "a unit's clips are out of range")?;
-                side.set_track(unit, slot, kind, track.with_clips(|clip| renames.clip(clip))?);
+                let renamed = |track: Track| track.with_clips(|clip| renames.clip(clip));
+                let track = renamed(track).or_else(|_| renamed(track.without_spent_clips(now)))?;
+                side.set_track(unit, slot, kind, track);
             }
         }
         for slot in 0..self.units.len() {
@@ -204,6 +206,7 @@ struct Renames<'a> {
     number: usize,
     old_names: &'a [Vec<String>; 3],
     new_indices: [Vec<Option<u32>>; 3],
+    has_same_variants: bool,
 }
 
 impl<'a> Renames<'a> {
@@ -216,7 +219,12 @@ impl<'a> Renames<'a> {
             };
             old.names[kind].iter().enumerate().map(find).collect()
         });
-        Self { number, old_names: &old.names, new_indices }
+        Self {
+            number,
+            old_names: &old.names,
+            new_indices,
+            has_same_variants: new[2] == old.names[2],
+        }
     }
 
     fn lacks(&self, what: &str) -> RestoreError {
@@ -240,8 +248,7 @@ impl<'a> Renames<'a> {
     /// A unit that shows only some variants does not show those that are new.
     fn variants(&self, old: u32) -> u32 {
         let shown = (0..u32::BITS).zip(&self.new_indices[2]).filter(|(bit, _)| old >> bit & 1 != 0);
-        let is_same = (0..).zip(&self.new_indices[2]).all(|(old, &new)| new == Some(old));
         let known = shown.filter_map(|(_, &new)| new).fold(0, |all, new| all | 1 << new);
-        if is_same || old == !0 { old } else { known }
+        if self.has_same_variants || old == !0 { old } else { known }
     }
 }

@@ -283,6 +283,15 @@ impl Track {
         self.start = self.start.wrapping_add(ticks as u32);
     }
 
+    /// The same pose and the same future, without the clips that have faded out for good.
+    pub(super) fn without_spent_clips(mut self, now: u64) -> Self {
+        self.restart(now);
+        if self.faded_in(0) == 1.0 && !self.current.returns() {
+            self.previous = self.current.rewound();
+        }
+        self
+    }
+
     /// The same track with other ids for its clips.
     pub(super) fn with_clips<E>(
         mut self,

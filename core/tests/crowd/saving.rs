@@ -93,6 +93,24 @@ fn clips_are_found_by_name_in_a_character_that_was_baked_again() {
 }
 
 #[test]
+fn a_clip_that_has_faded_out_may_be_gone_and_a_new_variant_is_not_shown() {
+    let mut character = reacher();
+    character.variants = vec!["helmet".into(), "sword".into()];
+    let mut slider = Slider::of(character.clone(), Play::looped(ClipId(0)));
+    slider.unit().set_variants(!1);
+    slider.play(Play::looped(ClipId(1)).fading(0.5));
+    slider.unit().play_over(JointId(1), Play::once(ClipId(0))).unwrap();
+    character.clips[0].name = "stroll".into();
+    character.variants.push("cape".into());
+    let restore = |crowd: &Crowd| Crowd::restore(&crowd.to_bytes().unwrap(), [character.clone()]);
+    assert!(restore(&slider.crowd).is_err());
+    slider.after(2.25);
+    let restored = restore(&slider.crowd).unwrap();
+    assert_eq!(restored.variants_of(slider.unit), Some(2));
+    assert_at(hands(&restored, JointId(1))[0].1, [0.25, 0.0, 7.0]);
+}
+
+#[test]
 fn a_damaged_save_and_another_kind_of_file_are_refused() {
     let bytes = edited(40).to_bytes().unwrap();
     // Bytes 12 to 15 are reserved.

@@ -73,6 +73,24 @@ fn a_matched_speed_is_covered_by_the_nearest_blend() {
 }
 
 #[test]
+fn a_matched_speed_leaves_an_idle_its_own_pace_and_clips_on_the_spot_their_blend() {
+    let mut character = walker();
+    character.clips[ALONG_Y.index()].root_motion.clear();
+    let mut slider = Slider::of(character, Play::looped(ALONG_Y).blending(ALONG_X, 0.0));
+    for speed in [5.0, 0.0] {
+        slider.unit().match_speed(speed).unwrap();
+        slider.after(1.0);
+    }
+    let idle = slider.unit().playing();
+    assert!(idle.blend.unwrap().1 == 0.0 && (idle.speed - 1.0).abs() < 1e-3, "{idle:?}");
+
+    let mut slider = Slider::playing(Play::looped(ALONG_X).blending(ALONG_Y, 0.7));
+    slider.unit().match_speed(5.0).unwrap();
+    slider.after(1.0);
+    assert!((slider.unit().playing().blend.unwrap().1 - 0.7).abs() < 1e-3);
+}
+
+#[test]
 fn small_steps_add_up_anywhere_on_a_continent() {
     for kilometres in [0.0, 25.0, -50.0, 120.0] {
         let mut slider = Slider::playing(Play::looped(STILL));

@@ -44,6 +44,9 @@ pub struct Args {
     /// Take horizontal travel and turning out of the clips, and store them as root motion
     #[arg(long)]
     root_motion: bool,
+    /// Leave the motion in this clip, because another begins where it ends; may be repeated
+    #[arg(long, value_name = "NAME|INDEX", requires = "root_motion")]
+    in_place: Vec<String>,
     /// Cast no shadow, and store no shadow proxy
     #[arg(long)]
     no_shadow: bool,
@@ -70,7 +73,7 @@ impl Args {
         (options.clips, options.meshes) = (self.clips, self.meshes);
         (options.variants, options.tinted) = (self.variants, self.tinted);
         (options.root_motion, options.casts_shadows) = (self.root_motion, !self.no_shadow);
-        options.max_frame_rate = self.max_frame_rate;
+        (options.in_place, options.max_frame_rate) = (self.in_place, self.max_frame_rate);
         options.compression = self.compression;
         options.max_texture_side = self.max_texture_side;
         options.check().unwrap_or_else(|error| wrong_usage(error));

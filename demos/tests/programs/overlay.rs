@@ -45,7 +45,7 @@ fn the_panels_keep_their_input_refuse_a_small_budget_and_stay_out_of_the_last_pi
         viewer.drag(button, [100, 96], [end, 96]);
     }
     // The left end of the budget's slider is 1 MiB.
-    viewer.click([315, 152]);
+    viewer.click([315, 173]);
     viewer.hears("Refused: the streaming budget is below the coarsest level");
     viewer.tap(&[F12, TAB]);
     eventually(|| (panels() < 1000).then_some(()));

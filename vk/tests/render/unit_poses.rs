@@ -103,7 +103,15 @@ fn interrupted_fades_blends_overlays_and_morphs_are_drawn_as_the_cpu_poses_them_
     crowd.unit_mut(unit).unwrap().set_layers(0);
     let held = crowd.spawn(held).unwrap();
     let placed = crowd.world_from_unit(held).unwrap();
-    let camera = camera((placed.translation + DVec3::Z * 4.0).into(), placed.translation.into());
+    let mut camera =
+        camera((placed.translation + DVec3::Z * 4.0).into(), placed.translation.into());
+    assert_looks_like(&mut studio, &camera, cube(unlit(RED)), placed);
+    // The arm alone is in view, far from where the main clip has it.
+    studio.set(|options| (options.shadows, options.unit_splats) = (Shadows::Off, true));
+    let crowd = &mut studio.scene.crowd;
+    crowd.unit_mut(unit).unwrap().play_over(ARM, Play::held(WALK).skipping(1.0)).unwrap();
+    let placed = crowd.world_from_unit(held).unwrap();
+    camera.eye = placed.translation + DVec3::Z * 2.0;
     assert_looks_like(&mut studio, &camera, cube(unlit(RED)), placed);
     studio.close();
 }

@@ -181,13 +181,15 @@ fn a_unit_that_casts_no_shadow_needs_no_proxy() {
     crowd.spawn(spawn).unwrap();
     ghost.shadow_proxies.clear();
     (spawn.character, spawn.position) = (crowd.add_character(ghost).unwrap(), Vec3::X * -1.5);
+    spawn.casts_shadow = true;
     crowd.spawn(spawn).unwrap();
     let camera = camera([0.0, 5.0, -2.5], [0.0, 0.0, -1.0]);
-    assert_shadows(
-        &mut studio,
-        &camera,
-        &[[0.0, 0.0, -1.3]],
-        &[[1.5, 0.0, -1.3], [-1.5, 0.0, -1.3]],
-    );
+    assert_shadows(&mut studio, &camera, &[[0.0, 0.0, -1.3]], &[[1.5, 0.0, -1.3]]);
+    // Without a proxy, the mask has nothing to draw, as a volume or in bins.
+    for splats in [false, true] {
+        studio.set(|it| (it.shadows, it.unit_splats) = (Shadows::Screen, splats));
+        let picture = studio.shoot(&camera);
+        assert_color(picture.at([-1.5, 0.0, -1.3]), picture.at([1.5, 0.0, -1.3]));
+    }
     studio.close();
 }

@@ -133,7 +133,8 @@ fn compare(test_bed: &mut TestBed, workload: &str, report: &mut Report) -> anyho
         );
     };
     target_area("the crowd", pairs[0].each_ref().map(|it| it.covered(&empty)));
-    for ((mode, _), pair) in MODES.iter().zip(&pairs).skip(1) {
+    // The million hide all the ground on which their shadows fall.
+    for ((mode, _), pair) in MODES.iter().zip(&pairs).skip(1).filter(|_| workload != "million") {
         target_area(
             &format!("its shadows with {mode}"),
             [0, 1].map(|at| pair[at].shaded(&pairs[0][at], &empty)),

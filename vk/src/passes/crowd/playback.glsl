@@ -1,7 +1,7 @@
 // Computes the clips that a unit blends now, from the clock. `farfield_core::crowd` does the same
 // arithmetic on the CPU, and its `track.rs` describes the terms.
 
-layout(BY_NAME, scalar) readonly buffer Units { uvec4 unit_vectors[][4]; };
+layout(BY_NAME, scalar) readonly buffer Units { UnitRecord units[]; };
 layout(BY_NAME, scalar) readonly buffer Characters { CharacterRecord characters[]; };
 POOL Details { UnitDetailRecord at[]; };
 POOL Overlays { TrackRecord at[]; };
@@ -18,14 +18,6 @@ const uint TICKS_PER_MILLISECOND = 10;
 // A track's first samples are its two running clips, each followed by its partner. Its frozen poses
 // follow them.
 const uint RUNNING_SAMPLES = 4, SAMPLES = RUNNING_SAMPLES + FROZEN_POSES;
-
-// Reads a unit as four vectors, which is faster than field by field.
-UnitRecord unit_in(uint slot) {
-    uvec4 place = unit_vectors[slot][0], turn = unit_vectors[slot][1], own = unit_vectors[slot][2], clips = unit_vectors[slot][3];
-    return UnitRecord(
-        uintBitsToFloat(place.xyz), place.w, uint[](turn.x, turn.y), uint[](turn.z, turn.w),
-        own.x, own.y, own.z, own.w, uint[](clips.x, clips.y), uint[](clips.z, clips.w));
-}
 
 bool has_flag(UnitRecord unit, uint flag) {
     return (unit.remainder_flags & flag) != 0;

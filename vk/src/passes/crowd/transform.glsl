@@ -40,7 +40,7 @@ Rows world_from_unit(UnitRecord unit, bool is_exact, out float feet) {
     Rows rows = local_transform(unit), outermost = rows;
     while (has(WITH_ATTACHMENTS) && has_flag(unit, ATTACHED)) {
         uint joint_index = unit.offset_to_start_scale[0] & 0xffff, slot = unit.rotation_to_start;
-        unit = unit_in(slot);
+        unit = units[slot];
         Rows on_carrier;
         if (is_exact) {
             on_carrier = model_from_joint(unit, slot, joint_index);

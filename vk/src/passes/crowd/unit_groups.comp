@@ -19,7 +19,7 @@ layout(push_constant) uniform Staleness { bool are_all_stale; uint stale_words; 
 GroupBoundsRecord measure(uint group) {
     GroupBoundsRecord box = GroupBoundsRecord(vec3(1e30), vec3(-1e30));
     for (uint slot = group * GROUP_SIZE; slot < min((group + 1) * GROUP_SIZE, frame.crowd.unit_count); slot++) {
-        UnitRecord unit = unit_in(slot);
+        UnitRecord unit = units[slot];
         if (unit.layers == 0) continue;
         vec4 offset_scale = offset_and_scale(unit);
         float reach = characters[character_of(unit)].reach * offset_scale.w * bounds_margin(unit);

@@ -32,7 +32,7 @@ void main() {
     posed[index].levels = ~0u;
     extras[index].flags = NOT_VISIBLE;
     if (has(WITH_OCCLUSION)) candidates[frame.cut_instance_count + index].draws = 0;
-    UnitRecord unit = unit_in(index);
+    UnitRecord unit = units[index];
 
     uint character = character_of(unit);
     float feet;

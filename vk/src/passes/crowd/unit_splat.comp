@@ -26,6 +26,14 @@ bool may_cover(vec3 centre, float radius, vec4 pixels) {
     return pixels.z > pixels.x && all(greaterThan(local.origin.xy + reach, pixels.xy)) && all(lessThan(local.origin.xy - reach, pixels.zw));
 }
 
+// The length of an attached unit's outermost carrier, or zero for a free unit.
+float carrier_metres(UnitRecord unit) {
+    if (!has(WITH_ATTACHMENTS) || !has_flag(unit, ATTACHED)) return 0.0;
+    do unit = units[unit.rotation_to_start]; while (has_flag(unit, ATTACHED));
+    float size = characters[character_of(unit)].splat_size;
+    return offset_and_scale(unit).w * (size > 0.0 ? size : 2.0 * characters[character_of(unit)].radius);
+}
+
 // Returns the views that still need the unit's mesh.
 uint splat_unit(uint slot, UnitRecord unit, out bool is_splatted) {
     uint character = character_of(unit);
@@ -35,6 +43,9 @@ uint splat_unit(uint slot, UnitRecord unit, out bool is_splatted) {
     vec3 centre = vec4(characters[character].centre, 1.0) * rows;
     float distance = detail_distance(centre, tight_radius), tolerance = distance / (scale * frame.lod_factor);
     is_splatted = false;
+    // The carrier was posed roughly, which will do only if it is small itself.
+    float carrier = carrier_metres(unit);
+    if (carrier > 0.0 && !is_few_pixels(centre, carrier, carrier)) return ALL_VIEWS;
     if (!(scale > 0.0) || distance > 2.0 * tight_radius * frame.cull_factor) return 0;
 
     uint views = sphere_in_view(0, centre, radius, vec3(0.0)) ? 1 : 0;
@@ -77,10 +88,9 @@ void main() {
     uint slot = visible_groups[gl_WorkGroupID.x] * GROUP_SIZE + gl_LocalInvocationIndex, views = 0, place;
     if (gl_GlobalInvocationID.x == 0) mesh_workgroups[1] = mesh_workgroups[2] = 1;
     bool is_splatted = false;
-    UnitRecord unit = unit_in(min(slot, frame.crowd.unit_count - 1));
     // A free slot is in no layer.
-    if (slot < frame.crowd.unit_count && (unit.layers & frame.layers) != 0) {
-        views = has(WITH_SPLATS) ? splat_unit(slot, unit, is_splatted) : ALL_VIEWS;
+    if (slot < frame.crowd.unit_count && (units[slot].layers & frame.layers) != 0) {
+        views = has(WITH_SPLATS) ? splat_unit(slot, units[slot], is_splatted) : ALL_VIEWS;
     }
     if (has(WITH_SPLATS)) CLAIM(totals.splatted_units, is_splatted, place)
     CLAIM(mesh_count, views != 0, place)

@@ -78,7 +78,9 @@ uint retest_candidate(uint instance) {
     OcclusionCandidateRecord candidate = candidates[instance];
     if (candidate.draws == 0) return 0;
     uvec4 pixels = uvec4(candidate.pixels[0], candidate.pixels[0] >> 16, candidate.pixels[1], candidate.pixels[1] >> 16) & 0xffff;
-    if (frame.picks_through != 0 || !is_occluded(pixels, candidate.depth)) return candidate.draws;
+    bool is_picked = frame.picks_through != 0
+        && all(lessThanEqual(vec4(pixels.xy, frame.picked_pixels.xy), vec4(frame.picked_pixels.zw, pixels.zw + 1)));
+    if (is_picked || !is_occluded(pixels, candidate.depth)) return candidate.draws;
     candidates[instance].draws = 0;
     return 0;
 }

@@ -80,6 +80,9 @@ impl PickPass {
         let (mut first, mut last) = (UVec2::MAX, UVec2::ZERO);
         for (_, query) in self.queued.iter().take(QUERIES_PER_FRAME) {
             let Area::Pixel(pixel) = query.area else { continue };
+            if pixel.cmpge(record.viewport.into()).any() {
+                continue;
+            }
             (first, last) = (first.min(pixel), last.max(pixel));
             record.picked_pixels = bytemuck::cast([first.as_vec2(), last.as_vec2() + 1.0]);
             record.picks_through |= u32::from(record.layers & !query.layers != 0);

@@ -28,7 +28,7 @@ void main() {
     uint index = gl_GlobalInvocationID.x, word = gl_LocalInvocationIndex / 32;
     if (index % 32 == 0) words[word] = 0;
     barrier();
-    if (index < frame.crowd.unit_count && is_inside(unit_in(index))) atomicOr(words[word], 1u << (index % 32));
+    if (index < frame.crowd.unit_count && is_inside(units[index])) atomicOr(words[word], 1u << (index % 32));
     barrier();
     if (index % 32 == 0 && index < frame.crowd.unit_count) Found(rectangle.found).at[index / 32] = words[word];
 }

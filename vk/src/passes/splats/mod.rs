@@ -92,7 +92,8 @@ pub(crate) fn plan(
         let samples = if view == 0 { record.samples } else { 1 };
         let keys =
             u64::from(record.keys) + size.as_u64vec2().element_product() * u64::from(samples);
-        let surfaces = if view == 0 { SURFACE_BYTES * size.as_u64vec2().element_product() } else { 0 };
+        let surfaces =
+            if view == 0 { SURFACE_BYTES * size.as_u64vec2().element_product() } else { 0 };
         if crowd.least_splat_metres < longest && surfaces.max(4 * keys) <= limit.into() {
             (record.first_keys[view], record.first_tiles[view]) = (record.keys, record.tiles);
             (record.keys, record.tiles) = (keys as u32, record.tiles + tile_count(size));
@@ -160,7 +161,11 @@ impl SplatBuffers {
         let pixels = frame.camera.viewport.as_u64vec2().element_product() * u64::from(views & 1);
         Ok(Splats {
             pipelines: &self.pipelines,
-            surfaces: self.surfaces.fit::<u8>(frame.commands, "SplatSurfaces", SURFACE_BYTES * pixels)?,
+            surfaces: self.surfaces.fit::<u8>(
+                frame.commands,
+                "SplatSurfaces",
+                SURFACE_BYTES * pixels,
+            )?,
             keys: frame.zeroed::<u32>(&mut self.keys, "Splats", keys.into())?,
             tiles: frame.zeroed::<u32>(&mut self.tiles, "SplatTiles", tiles.into())?,
         })
@@ -175,7 +180,8 @@ impl Splats<'_> {
         }
         let colors = if frame.options.inspect == Inspect::Levels { WITH_LEVEL_COLORS } else { 0 };
         let features = [(frame.scene.gpu_crowd.features() | colors) as u32];
-        let resolve = self.pipelines.compute(frame.device, shader!("splat_resolve.comp"), &features)?;
+        let resolve =
+            self.pipelines.compute(frame.device, shader!("splat_resolve.comp"), &features)?;
         if frame.constants.splats.views & 1 == 0 {
             return Ok(());
         }

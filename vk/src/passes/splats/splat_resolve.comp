@@ -32,7 +32,7 @@ vec4 look_at(uint ends[2], float height) {
 uint add_sample(inout Resolved sum, uint key, vec2 position, float share) {
     uint id = key & (1u << frame.splats.depth_shift) - 1, slot = id >> frame.splats.slot_shift;
     uint index = id - (slot << frame.splats.slot_shift);
-    UnitRecord unit = unit_in(slot);
+    UnitRecord unit = units[slot];
     uint character = character_of(unit);
     float feet;
     Track track = main_track(unit, slot);

@@ -83,7 +83,8 @@ impl CharacterSplats {
         let mut pieces = Vec::from_iter(variants.into_iter().filter_map(fit));
         pieces.sort_by(|a, b| b.area.total_cmp(&a.area));
         let clusters = pieces.iter().enumerate();
-        let clusters = clusters.flat_map(|(at, piece)| piece.clusters.iter().map(move |it| (at, it)));
+        let clusters =
+            clusters.flat_map(|(at, piece)| piece.clusters.iter().map(move |it| (at, it)));
         let clusters = Vec::from_iter(clusters.take(MAX_SPLATS));
         if clusters.is_empty() || !size.is_normal() {
             return None;

@@ -146,11 +146,15 @@ impl<'a> Cover<'a> {
             let posed = clusters.iter().map(|members| Ellipsoid::of(members, facets, &view.pose));
             Vec::from_iter(posed.map(|it| it.stretched(stretch)))
         }));
-        let outlines = Vec::from_iter(views.iter().zip(&ellipsoids).map(|(View { turn, .. }, all)| {
-            Vec::from_iter(all.iter().map(|Ellipsoid { centre, spread }| {
-                ((turn * centre).xy(), Mat2::from_mat3(turn * spread * turn.transpose()).inverse())
-            }))
-        }));
+        let outlines =
+            Vec::from_iter(views.iter().zip(&ellipsoids).map(|(View { turn, .. }, all)| {
+                Vec::from_iter(all.iter().map(|Ellipsoid { centre, spread }| {
+                    (
+                        (turn * centre).xy(),
+                        Mat2::from_mat3(turn * spread * turn.transpose()).inverse(),
+                    )
+                }))
+            }));
         let nearest = Vec::from_iter(pixels.iter().map(|pixel| {
             let gains = outlines[pixel.view].iter().map(|&(centre, outline)| {
                 let offset = pixel.point.xy() - centre;
