@@ -7,7 +7,7 @@ use farfield_core::character::{Character, Joint, MorphOffset, VertexStyle};
 use farfield_core::crowd::{Crowd, Play, Spawn, UnitId, UnitMut};
 use farfield_core::{AssetId, JointId};
 use farfield_vk::{Picked, Shadows};
-use glam::{Affine3A, DAffine3, DVec3, Quat, Vec3};
+use glam::{Affine3A, DAffine3, DVec3, Quat, UVec2, Vec3};
 
 use crate::characters::*;
 use crate::studio::*;
@@ -75,7 +75,8 @@ fn interrupted_fades_blends_overlays_and_morphs_are_drawn_as_the_cpu_poses_them_
     // An f32 has steps of 6 cm there.
     let unit =
         crowd.spawn(Spawn::precise(character, DVec3::new(1e6 + 0.03, 0.0, -5e4 - 0.002))).unwrap();
-    let script: [(fn(&mut UnitMut), u64); 7] = [
+    type Change = fn(&mut UnitMut);
+    let script: [(Change, u64); 7] = [
         (|unit| unit.play(Play::held(RAISE)).unwrap(), 600),
         (|unit| unit.play(Play::looped(WALK).at_speed(0.2).fading(1.0)).unwrap(), 400),
         (|unit| unit.play(Play::looped(STAND).blending(RAISE, 0.5).fading(1.0)).unwrap(), 300),
@@ -162,7 +163,7 @@ fn a_pick_looks_through_other_layers_even_at_what_they_occlude() {
     for layers in [!0, 1, 4, 8] {
         studio.renderer.pick_in_layers(SIZE / 2, layers);
     }
-    studio.renderer.pick_units_in_layers(SIZE * 0, SIZE, 4);
+    studio.renderer.pick_units_in_layers(UVec2::ZERO, SIZE, 4);
     studio.shoot(&camera);
     let picks =
         Vec::from_iter(studio.renderer.take_picks(&studio.scene).into_iter().map(|it| it.1));
