@@ -51,7 +51,7 @@ uint splat_unit(uint slot, UnitRecord unit, out bool is_splatted) {
     uint views = sphere_in_view(0, centre, radius, vec3(0.0)) ? 1 : 0;
     bool casts = characters[character].casts_shadows != 0 && !has_flag(unit, SHADOWLESS);
     bool casts_from_main = casts && (frame.main.layers & unit.layers) != 0;
-    for (uint view = 1; view < FIRST_FACE_VIEW; view++) {
+    for (uint view = 1; view < FIRST_FACE_VIEW && HAS_CASCADES; view++) {
         if (casts_from_main && frame.crowd.shadows == UNIT_SHADOW_MAPS && sphere_in_view(view, centre, radius, vec3(0.0))) views |= 1u << view;
     }
     for (uint view = FIRST_FACE_VIEW; view < frame.view_count && casts && views < FACES; view++) {
@@ -59,14 +59,14 @@ uint splat_unit(uint slot, UnitRecord unit, out bool is_splatted) {
     }
     float shadow_reach = shadow_length(centre.y + radius - feet);
     vec3 sweep = -0.5 * frame.to_main * shadow_reach;
-    if (casts_from_main && frame.crowd.shadows == UNIT_SHADOW_MASK && dot(centre, frame.forward) < frame.cascade_ends[CASCADES - 1]
+    if (!HAS_CASCADES && casts_from_main && frame.crowd.shadows == UNIT_SHADOW_MASK && dot(centre, frame.forward) < frame.cascade_ends[CASCADES - 1]
         && sphere_in_view(0, centre + sweep, radius, sweep)) views |= 1u << PROXY_LEVEL;
 
     float size = characters[character].splat_size, metres = size * scale;
     bool is_small = is_few_pixels(centre, radius, metres) && characters[character].splat_error < tolerance;
     uint splatted = is_small ? 1 : 0;
     float most_texels = is_small ? SMALL_UNIT_TEXELS : SPLAT_PIXELS;
-    for (uint view = 1; view < FIRST_FACE_VIEW; view++) {
+    for (uint view = 1; view < FIRST_FACE_VIEW && HAS_CASCADES; view++) {
         if (metres < most_texels * frame.cascade_texels[view - 1]) splatted |= 1u << view;
     }
     splatted &= size > 0.0 ? views & frame.splats.views : 0;
@@ -75,7 +75,6 @@ uint splat_unit(uint slot, UnitRecord unit, out bool is_splatted) {
     is_splatted = (splatted & 1) != 0;
 
     Track track = main_track(unit, slot);
-    // A frame has either cascades or capsules for its units, and software drivers run all branches.
     if (has(WITH_CAPSULE_BINS) && (views & 1u << PROXY_LEVEL) != 0 && (is_small || !has_flag(unit, OVERLAID))
         && fits_capsule_bins(centre, radius, shadow_reach) && bin_capsules(slot, character, rows, track, feet, tolerance)) {
         views -= 1u << PROXY_LEVEL;

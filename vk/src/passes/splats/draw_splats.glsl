@@ -4,6 +4,9 @@
 layout(BY_NAME, scalar) buffer Splats { uint splat_keys[]; };
 layout(BY_NAME, scalar) writeonly buffer SplatTiles { uint tile_marks[]; };
 
+// A frame has either cascades or capsules for its units. Without cascades, every view is the camera.
+#define HAS_CASCADES (!has(WITH_CAPSULE_BINS))
+
 // The most pixels that a splat reaches from its centre. Only an extreme pose is cut by it.
 const float MAX_REACH = 15.0;
 
@@ -72,7 +75,7 @@ void draw_splats(uint slot, uint character, Rows rows, Sample pose, uint hidden_
         Ellipsoid ellipsoid = placed_shape(shapes.at[first + index], rows, size);
         bool is_hidden = ellipsoid.variant != 0 && (hidden_variants >> (ellipsoid.variant - 1) & 1) != 0;
         for (uint left = is_hidden ? 0 : views; left != 0; left &= left - 1) {
-            draw_splat(findLSB(left), ellipsoid, slot << frame.splats.slot_shift | index, push);
+            draw_splat(HAS_CASCADES ? findLSB(left) : 0, ellipsoid, slot << frame.splats.slot_shift | index, push);
         }
     }
 }
