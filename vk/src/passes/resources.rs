@@ -16,6 +16,9 @@ use crate::gpu::tracking::Tracked;
 /// declare it.
 const MIN_BYTES: u64 = 256;
 
+/// A buffer grows by doubling up to this size, and beyond it by an eighth at most.
+const LARGE_BYTES: u64 = 16 << 20;
+
 /// A buffer that grows to what frames need.
 #[derive(Default)]
 pub(crate) struct PassBuffer(Slot<Buffer>);
@@ -42,7 +45,10 @@ impl PassBuffer {
             | Usage::INDIRECT_BUFFER
             | Usage::TRANSFER_SRC
             | Usage::TRANSFER_DST;
-        let size = bytes.next_power_of_two().clamp(MIN_BYTES, most_bytes);
+        let doubled = bytes.next_power_of_two();
+        let size =
+            if doubled > LARGE_BYTES { bytes.next_multiple_of(doubled / 16) } else { doubled };
+        let size = size.clamp(MIN_BYTES, most_bytes);
         let create = || Buffer::new(device, name, size, usage, MemoryKind::Device);
         self.0.keep_or_create(list, |buffer| buffer.bytes >= bytes, create)
     }
