@@ -6,6 +6,7 @@ use std::time::Duration;
 use farfield_jobs::Jobs;
 use glam::{DVec3, Quat, Vec3};
 
+use super::batches::Group;
 use super::character_table::{CharacterEntry, CharacterTable};
 use super::packed::split_position;
 use super::side::{SidePages, TrackKind};
@@ -14,9 +15,6 @@ use super::{Crowd, Unit, UnitId};
 
 /// The number of units that share one [`DirtyBits`].
 pub(super) const GROUP: usize = 64;
-
-/// The number of units that one job writes at a time. Moving them takes about five microseconds.
-pub(super) const BATCH: usize = 16 * GROUP;
 
 /// The dirty flags of a group of units, with one bit for each unit.
 #[derive(Clone, Copy, Debug, Default)]
@@ -223,24 +221,11 @@ impl Crowd {
     /// Calls `write` for every unit, in parallel. Use [`UnitId::index`] to look up the game's own
     /// data for a unit.
     pub fn write_all(&mut self, jobs: &Jobs, write: impl Fn(&mut UnitMut) + Sync) {
-        let context = Context {
-            character_table: &self.character_table,
-            time: self.time,
-            now: self.now(),
-            is_stepping: self.is_stepping(),
-        };
-        let generations = &self.generations;
-        let groups = self.dirty.chunks_mut(BATCH / GROUP).zip(self.sides.chunks_mut(BATCH / GROUP));
-        let mut batches = Vec::from_iter(self.units.chunks_mut(BATCH).zip(groups));
-        jobs.with_min_batch(8).for_each_mut(&mut batches, |batch, (units, (dirty, sides))| {
-            let groups = units.chunks_mut(GROUP).zip(dirty.iter_mut().zip(sides.iter_mut()));
-            for (first, (units, (stored_dirty, side))) in
-                (batch * BATCH..).step_by(GROUP).zip(groups)
-            {
+        jobs.with_min_batch(8).for_each_mut(&mut self.batches(), |_, batch| {
+            for Group { first_slot, units, generations, dirty, side, context } in batch.groups() {
                 // A local copy of the dirty bits can stay in registers.
-                let mut dirty = WriteBackOnDrop { dirty: *stored_dirty, kept: stored_dirty };
-                for ((slot, unit), &generation) in
-                    (first as u32..).zip(units).zip(&generations[first..])
+                let mut dirty = WriteBackOnDrop { dirty: *dirty, kept: dirty };
+                for ((slot, unit), &generation) in (first_slot as u32..).zip(units).zip(generations)
                 {
                     if unit.is_alive() {
                         let id = UnitId { slot, generation };

@@ -28,6 +28,7 @@
 //! ```
 
 mod animate;
+mod batches;
 mod changes;
 mod character_table;
 mod clock;

@@ -4,22 +4,12 @@ use farfield_jobs::Jobs;
 use fearless_simd::{Level, Simd, dispatch};
 use glam::{DVec3, Quat};
 
-use super::edit::{BATCH, Context, DirtyBits, GROUP, set_slots};
+use super::batches::Group;
+use super::edit::{GROUP, set_slots};
 use super::packed_batch::PackedBatch;
-use super::side::SidePages;
-use super::{Crowd, Unit, UnitId, UnitMut};
+use super::{Crowd, UnitId, UnitMut};
 use crate::ground::{Ground, PointBatch};
 use crate::select::prefetch::prefetch;
-
-/// The units of one group, and what changing them needs.
-struct Group<'a> {
-    first_slot: usize,
-    units: &'a mut [Unit],
-    generations: &'a [u32],
-    dirty: &'a mut DirtyBits,
-    side: &'a mut SidePages,
-    context: Context<'a>,
-}
 
 /// Where the units of one group go, in the world.
 struct Moves {
@@ -54,26 +44,14 @@ impl Crowd {
         ground: &Ground,
         step: impl Fn(&mut UnitMut) -> Option<(DVec3, Quat)> + Sync,
     ) {
-        let context = Context {
-            character_table: &self.character_table,
-            time: self.time,
-            now: self.now(),
-            is_stepping: self.is_stepping(),
-        };
-        let (generations, origin) = (&self.generations, self.origin);
-        let groups = self.dirty.chunks_mut(BATCH / GROUP).zip(self.sides.chunks_mut(BATCH / GROUP));
-        let mut batches = Vec::from_iter(self.units.chunks_mut(BATCH).zip(groups));
-        jobs.with_min_batch(2).for_each_mut(&mut batches, |batch, (units, (dirty, sides))| {
+        let origin = self.origin;
+        jobs.with_min_batch(2).for_each_mut(&mut self.batches(), |_, batch| {
             let mut moves = Moves {
                 positions: PointBatch::new(),
                 rotations: [Quat::IDENTITY; GROUP],
                 lanes: 0,
             };
-            let groups = units.chunks_mut(GROUP).zip(dirty.iter_mut().zip(sides.iter_mut()));
-            for (first_slot, (units, (dirty, side))) in (batch * BATCH..).step_by(GROUP).zip(groups)
-            {
-                let generations = &generations[first_slot..][..units.len()];
-                let mut group = Group { first_slot, units, generations, dirty, side, context };
+            for mut group in batch.groups() {
                 group.plan(&mut moves, &step);
                 group.carry_out(&mut moves, ground, origin);
             }
