@@ -53,16 +53,23 @@ pub(crate) fn add_detail(
     record.views[0].planes = view(camera, offset).planes;
 }
 
+/// Half the height of a camera's view in metres, at a depth of one metre.
+pub(crate) fn half_height(camera: &Camera) -> f32 {
+    match camera.projection {
+        Projection::Perspective { fov_y, .. } => (fov_y / 2.0).tan(),
+        Projection::Orthographic { height, .. } => height / 2.0,
+    }
+}
+
 /// The view of a camera whose position in the frame's camera-relative space is `eye`.
 ///
 /// Clip space has Y down, and a depth of 1 at the near plane that falls to 0 far away.
 pub(crate) fn view(camera: &Camera, eye: Vec3) -> ViewRecord {
-    let (half_height, depth, w) = match camera.projection {
-        Projection::Perspective { fov_y, near } => {
-            ((fov_y / 2.0).tan(), Vec4::W * near, Vec4::NEG_Z)
-        }
-        Projection::Orthographic { height, near, far } => {
-            (height / 2.0, Vec4::new(0.0, 0.0, 1.0, far) / (far - near), Vec4::W)
+    let half_height = half_height(camera);
+    let (depth, w) = match camera.projection {
+        Projection::Perspective { near, .. } => (Vec4::W * near, Vec4::NEG_Z),
+        Projection::Orthographic { near, far, .. } => {
+            (Vec4::new(0.0, 0.0, 1.0, far) / (far - near), Vec4::W)
         }
     };
     let (x, y) = (Vec4::X / (half_height * camera.aspect()), Vec4::NEG_Y / half_height);

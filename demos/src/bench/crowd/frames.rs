@@ -81,7 +81,7 @@ impl Bench<'_> {
                 Goal::AtLeast(least),
             );
         }
-        compare(&mut test_bed, "shadows", report)
+        compare(&mut test_bed, "shadows", true, report)
     }
 
     /// Ten times the units on the same ground, against the plain frames of the usual number.
@@ -104,7 +104,8 @@ impl Bench<'_> {
             report.target(&title, cost, Goal::AtMost(1.0));
         }
         self.target_hardware(&test_bed, "million", report);
-        if self.is_plain { Ok(()) } else { compare(&mut test_bed, "million", report) }
+        // They hide all the ground on which their shadows fall.
+        if self.is_plain { Ok(()) } else { compare(&mut test_bed, "million", false, report) }
     }
 
     fn target_hardware(&self, test_bed: &TestBed, workload: &str, report: &mut Report) {
@@ -116,7 +117,12 @@ impl Bench<'_> {
 }
 
 /// Holds the pictures of the test bed's crowd against the plain ones. It removes the crowd.
-fn compare(test_bed: &mut TestBed, workload: &str, report: &mut Report) -> anyhow::Result<()> {
+fn compare(
+    test_bed: &mut TestBed,
+    workload: &str,
+    shows_ground: bool,
+    report: &mut Report,
+) -> anyhow::Result<()> {
     tell!("comparing the pictures of {workload}");
     let mut pairs = Vec::new();
     for (_, shadows) in MODES {
@@ -133,8 +139,7 @@ fn compare(test_bed: &mut TestBed, workload: &str, report: &mut Report) -> anyho
         );
     };
     target_area("the crowd", pairs[0].each_ref().map(|it| it.covered(&empty)));
-    // The million hide all the ground on which their shadows fall.
-    for ((mode, _), pair) in MODES.iter().zip(&pairs).skip(1).filter(|_| workload != "million") {
+    for ((mode, _), pair) in MODES.iter().zip(&pairs).skip(1).filter(|_| shows_ground) {
         target_area(
             &format!("its shadows with {mode}"),
             [0, 1].map(|at| pair[at].shaded(&pairs[0][at], &empty)),

@@ -24,6 +24,7 @@ use super::geometry::SurfacePass;
 use super::records::{FIRST_FACE_VIEW, FrameRecord, SplatsRecord, WITH_LEVEL_COLORS};
 use super::resources::PassBuffer;
 use super::technique::{Stage, Technique};
+use super::views::half_height;
 use crate::error::Result;
 use crate::gpu::memory::Buffer;
 use crate::gpu::name::Name;
@@ -66,7 +67,7 @@ pub(crate) fn plan(
     let mut record = SplatsRecord {
         samples: if options.msaa { 4 } else { 1 },
         map_side: options.shadow_map_size,
-        pixels_per_metre: camera.viewport.y as f32 / view_height(camera),
+        pixels_per_metre: camera.viewport.y as f32 / (2.0 * half_height(camera)),
         slot_shift,
         depth_shift: slot_shift + bits(units),
         ..SplatsRecord::default()
@@ -96,19 +97,12 @@ pub(crate) fn plan(
             if view == 0 { SURFACE_BYTES * size.as_u64vec2().element_product() } else { 0 };
         if crowd.least_splat_metres < longest && surfaces.max(4 * keys) <= limit.into() {
             (record.first_keys[view], record.first_tiles[view]) = (record.keys, record.tiles);
-            (record.keys, record.tiles) = (keys as u32, record.tiles + tile_count(size));
+            (record.keys, record.tiles) =
+                (keys as u32, record.tiles + tiles_of(size).element_product());
             record.views |= 1 << view;
         }
     }
     record
-}
-
-/// The height of the view in metres, at a depth of one metre.
-fn view_height(camera: &Camera) -> f32 {
-    match camera.projection {
-        Projection::Perspective { fov_y, .. } => 2.0 * (fov_y / 2.0).tan(),
-        Projection::Orthographic { height, .. } => height,
-    }
 }
 
 /// Spreads the depth codes over the crowd's bounds, and returns their farthest depth.
@@ -135,8 +129,9 @@ fn view_size(view: u32, camera: &Camera, options: &RenderOptions) -> UVec2 {
     if view == 0 { camera.viewport } else { UVec2::splat(options.shadow_map_size) }
 }
 
-fn tile_count(size: UVec2) -> u32 {
-    size.map(|side| side.div_ceil(SPLAT_TILE as u32)).element_product()
+/// The tiles across and down a view.
+fn tiles_of(size: UVec2) -> UVec2 {
+    size.map(|side| side.div_ceil(SPLAT_TILE as u32))
 }
 
 #[derive(Default)]
@@ -185,8 +180,7 @@ impl Splats<'_> {
         if frame.constants.splats.views & 1 == 0 {
             return Ok(());
         }
-        let tiles = frame.camera.viewport.map(|side| side.div_ceil(SPLAT_TILE as u32));
-        frame.dispatch(resolve, tiles, &[self])
+        frame.dispatch(resolve, tiles_of(frame.camera.viewport), &[self])
     }
 
     /// Draws a view's splats, if it has any, within the rendering of a pass.
@@ -198,7 +192,8 @@ impl Splats<'_> {
         frame.commands.bind_graphics(pipeline, CullModeFlags::NONE, FrontFace::COUNTER_CLOCKWISE);
         frame.bind_resources(pipeline, &[self, pass.geometry, &pass.resources])?;
         frame.commands.push(pipeline, &SplatDrawRecord { view });
-        frame.commands.draw(6 * tile_count(view_size(view, frame.camera, frame.options)));
+        let tiles = tiles_of(view_size(view, frame.camera, frame.options));
+        frame.commands.draw(6 * tiles.element_product());
         Ok(())
     }
 
