@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use glslang::include::{IncludeHandler, IncludeResult, IncludeType};
 
 /// Finds the includes of one shader. A file is included only once, so none needs a guard.
-pub struct Includes {
+pub(crate) struct Includes {
     /// The folders that are searched after the including file's own.
     folders: [PathBuf; 2],
     shader: PathBuf,
@@ -15,7 +15,7 @@ pub struct Includes {
 }
 
 impl Includes {
-    pub fn new(root: &Path, shader: &Path) -> Self {
+    pub(crate) fn new(root: &Path, shader: &Path) -> Self {
         let folders = [root.join("src/passes"), root.join("src")];
         Self { folders, shader: shader.to_owned(), seen: BTreeSet::new() }
     }
