@@ -55,6 +55,7 @@ struct MergeKey<'a> {
     is_lightmapped: bool,
     variants: &'a [ShaderVariant],
     max_shader_lod: u16,
+    shader: Option<&'a str>,
     on_second_set: [bool; TextureSlot::ALL.len()],
 }
 
@@ -82,6 +83,7 @@ impl Atlas {
                 is_lightmapped: material.is_lightmapped(),
                 variants: material_table.material(material_key).map_or(&[], |own| &own.variants),
                 max_shader_lod: material.max_shader_lod,
+                shader: material_table.material(material_key).and_then(|own| own.shader.as_deref()),
                 on_second_set,
             };
             groups.entry(merge_key).or_default().push(triangle);
@@ -164,7 +166,7 @@ impl MergeKey<'_> {
             .iter()
             .filter_map(|corner| material_table.material(corner.material_key));
         let mut merged = Material::default();
-        merged.unlit = self.unlit;
+        (merged.unlit, merged.shader) = (self.unlit, self.shader.map(Into::into));
         (merged.casts_shadows, merged.receives_shadows) =
             (self.casts_shadows, self.receives_shadows);
         (merged.variants, merged.max_shader_lod) = (self.variants.into(), self.max_shader_lod);

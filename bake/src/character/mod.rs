@@ -108,12 +108,14 @@ pub fn bake_character(
             paint,
         });
     }
+    let shared_shader = material_table.shared_shader();
     encode::encode(&mut character, &lod::join(&chains), &morphs, |key| {
         let own =
             material_table.material(key).map(|it| it.map_textures(|_, &at| AssetId(at as u32)));
         let paint =
             || chains.iter().find(|it| it.paint.kind() == key).map(|it| it.paint.material());
         let mut material = own.or_else(paint).expect("paint comes from a chain");
+        material.shader = material.shader.or_else(|| shared_shader.map(Into::into));
         material.casts_shadows &= options.casts_shadows;
         material
     });

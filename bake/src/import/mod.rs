@@ -131,7 +131,8 @@ fn import(
         let resources = Resources::new(&document, binary, path.parent().unwrap_or(Path::new("")));
         let graph = NodeGraph::new(&document)?;
         let visibility = Visibility::new(&document, &graph, options, &mut warnings)?;
-        let (accessors, materials) = (Accessors::new(&resources), Materials::new(&resources));
+        let materials = Materials::new(&resources, options.shader_rules()?, &mut warnings);
+        let accessors = Accessors::new(&resources);
         let mut reader =
             Reader { document: &document, graph, visibility, accessors, materials, warnings };
         if add(&mut reader)? == 0 {

@@ -1,5 +1,7 @@
 //! The settings of an import, and its report.
 
+use farfield_core::asset::Material;
+
 use crate::InputError;
 
 /// The settings of [`Scene::import_gltf_with`](crate::Scene::import_gltf_with) and
@@ -15,27 +17,48 @@ pub struct ImportOptions {
     /// Whether a texture whose file is missing is left out with a warning, instead of being an
     /// error.
     pub allow_missing_textures: bool,
+    /// Pairs of a pattern and a name. A material gets its
+    /// [shader](farfield_core::asset::Material::shader) from the first pattern that its name matches.
+    pub shaders: Vec<(String, String)>,
 }
 
 impl ImportOptions {
     /// Checks the options, as an import does.
     ///
     /// # Errors
-    /// Describes the first pattern that is malformed.
+    /// Describes the first pattern or shader's name that is malformed.
     pub fn check(&self) -> Result<(), InputError> {
-        self.patterns().map(drop)
+        self.patterns().and(self.shader_rules()).map(drop)
     }
 
     pub(super) fn patterns(&self) -> Result<Vec<glob::Pattern>, InputError> {
-        let parse = |text: &String| {
-            // Two stars mean any folders to `glob`, and names have none.
-            let mut letters = Vec::from_iter(text.chars());
-            letters.dedup_by(|a, b| (*a, *b) == ('*', '*'));
-            glob::Pattern::new(&String::from_iter(letters))
-                .map_err(|error| InputError::new(format_args!("the pattern {text:?}"), error.msg))
-        };
-        self.exclude.iter().map(parse).collect()
+        self.exclude.iter().map(|text| pattern(text)).collect()
     }
+
+    pub(super) fn shader_rules(&self) -> Result<Vec<ShaderRule>, InputError> {
+        let rule = |(text, shader): &(String, String)| {
+            if !(1..=Material::<()>::MAX_SHADER_NAME).contains(&shader.len()) {
+                let cause = "its name must have 1 to 64 bytes";
+                return Err(InputError::new(format_args!("the shader {shader:?}"), cause));
+            }
+            Ok(ShaderRule { materials: pattern(text)?, shader: shader.clone() })
+        };
+        self.shaders.iter().map(rule).collect()
+    }
+}
+
+/// One of [`ImportOptions::shaders`].
+pub(super) struct ShaderRule {
+    pub(super) materials: glob::Pattern,
+    pub(super) shader: String,
+}
+
+fn pattern(text: &str) -> Result<glob::Pattern, InputError> {
+    // Two stars mean any folders to `glob`, and names have none.
+    let mut letters = Vec::from_iter(text.chars());
+    letters.dedup_by(|a, b| (*a, *b) == ('*', '*'));
+    glob::Pattern::new(&String::from_iter(letters))
+        .map_err(|error| InputError::new(format_args!("the pattern {text:?}"), error.msg))
 }
 
 /// What an import found besides the scene itself.

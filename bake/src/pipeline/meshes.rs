@@ -171,9 +171,12 @@ impl Baker<'_> {
             Extent::Split(piece) => piece.clone(),
         };
         let textures = self.textures_of(&source);
+        let mut materials =
+            source.material_keys().into_iter().flat_map(|key| self.material_table.material(key));
+        let has_shader = materials.any(|material| material.shader.is_some());
         let chain_options = ChainOptions {
             uses: usage.count,
-            keep_materials: self.options.batcher != Batcher::Auto,
+            keep_materials: self.options.batcher != Batcher::Auto || has_shader,
             by_bodies: Some(compound::levels),
             up: Some(usage.up()),
             is_alone: self.scene.drawn_objects().nth(1).is_none(),
@@ -200,7 +203,7 @@ impl Baker<'_> {
     ) -> Result<PackedMesh, FileError> {
         let mut levels = chain.stored_levels();
         let finer = &levels[..levels.len().min(Mesh::MAX_LODS - 1)];
-        let impostor = (generated && !options.keep_materials)
+        let impostor = (generated && self.options.batcher == Batcher::Auto)
             .then(|| {
                 Impostor::new(chain, finer, options.is_alone, &self.material_table, self.storage())
             })

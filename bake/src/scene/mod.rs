@@ -228,6 +228,8 @@ impl Scene {
             Err("an image belongs to another scene")
         } else if material.variants.len() > ShaderVariant::MAX {
             Err("it has more than four variants")
+        } else if !material.has_valid_shader() {
+            Err("its shader's name must have 1 to 64 bytes")
         } else if material.is_impostor {
             Err("only the baker makes impostors")
         } else if material.lightmap_intensity < 0.0 {

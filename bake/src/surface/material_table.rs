@@ -1,5 +1,7 @@
 //! The scene's materials with their images, for finding out what a point on a surface looks like.
 
+use std::collections::BTreeSet;
+
 use ahash::AHashMap;
 use farfield_core::asset::{AlphaMode, Material, TextureSlot};
 use glam::{Vec2, Vec3, Vec4, Vec4Swizzles};
@@ -20,6 +22,8 @@ pub(crate) struct MaterialTable<'a> {
     /// For each [`MaterialId`], the first material that is equal to it.
     firsts: &'a [MaterialId],
     pub(crate) textures: Vec<Pyramid<'a>>,
+    /// The shaders of the materials that are used, with `None` for one that has none.
+    shaders: BTreeSet<Option<&'a str>>,
 }
 
 impl<'a> MaterialTable<'a> {
@@ -31,10 +35,11 @@ impl<'a> MaterialTable<'a> {
     ) -> Self {
         let mut materials = vec![Material::default(); scene.materials.len()];
         let (mut textures, mut known) = (Vec::new(), AHashMap::new());
-        let mut surveys = Vec::new();
+        let (mut surveys, mut shaders) = (Vec::new(), BTreeSet::new());
         for primitive in primitives {
             let id = distinct.materials[primitive.material.index()];
             let material = &scene.materials[id.index()];
+            shaders.insert(material.shader.as_deref());
             materials[id.index()] = material.map_textures(|slot, image| {
                 let (image, content) =
                     (distinct.images[image.index()], Content::of(material, slot));
@@ -53,7 +58,12 @@ impl<'a> MaterialTable<'a> {
         for (texture, survey) in textures.iter_mut().zip(surveys) {
             texture.is_palette = survey.is_palette(texture.image);
         }
-        Self { materials, firsts: &distinct.materials, textures }
+        Self { materials, firsts: &distinct.materials, textures, shaders }
+    }
+
+    /// The shader that every material has, if there is one.
+    pub(crate) fn shared_shader(&self) -> Option<&'a str> {
+        self.shaders.first().copied().flatten().filter(|_| self.shaders.len() == 1)
     }
 
     pub(crate) fn material_key(&self, material: MaterialId) -> MaterialKey {

@@ -27,6 +27,7 @@ impl Surface {
         let material = material_table.material(material_key).expect("a primitive is not painted");
         let reads = [false, true].map(|second| {
             material.textures.iter().flatten().any(|used| used.second_uv_set == second)
+                || material.shader.is_some() && !second
         });
         let normal_texture = material.texture(TextureSlot::Normal);
         let corner = |(at, &position): (usize, &Vec3)| {

@@ -52,6 +52,9 @@ pub struct Material<T = AssetId> {
     /// Z. A renderer turns the quad to the frame that is nearest to its view. One that draws the quad
     /// as it is stored shows the mesh's front.
     pub is_impostor: bool,
+    /// The name under which a game gives the renderer its own vertex and surface code for this
+    /// material, of 1 to [`Self::MAX_SHADER_NAME`] bytes. Until it does, the material is drawn as usual.
+    pub shader: Option<String>,
     /// The textures, indexed by [`TextureSlot`]. Later releases may have more slots.
     pub textures: [Option<TextureUse<T>>; TextureSlot::ALL.len()],
 }
@@ -75,6 +78,7 @@ impl<T> Default for Material<T> {
             variants: Vec::new(),
             max_shader_lod: u16::MAX,
             is_impostor: false,
+            shader: None,
             textures: Default::default(),
         }
     }
@@ -83,6 +87,14 @@ impl<T> Default for Material<T> {
 impl<T> Material<T> {
     /// The frames along each side of an [impostor](Self::is_impostor)'s atlases.
     pub const IMPOSTOR_FRAMES: u32 = 8;
+
+    /// The most bytes in the name of a [shader](Self::shader).
+    pub const MAX_SHADER_NAME: usize = 64;
+
+    /// Whether the material has no [shader](Self::shader), or one whose name has an allowed length.
+    pub fn has_valid_shader(&self) -> bool {
+        self.shader.as_ref().is_none_or(|name| (1..=Self::MAX_SHADER_NAME).contains(&name.len()))
+    }
 
     /// The texture in a slot.
     pub fn texture(&self, slot: TextureSlot) -> Option<&TextureUse<T>> {
@@ -124,6 +136,7 @@ impl<T> Material<T> {
             variants: self.variants.clone(),
             max_shader_lod: self.max_shader_lod,
             is_impostor: self.is_impostor,
+            shader: self.shader.clone(),
             textures: std::array::from_fn(|index| {
                 let slot = TextureSlot::ALL[index];
                 self.texture(slot).map(|old| TextureUse {

@@ -289,6 +289,10 @@ impl Mesh {
             self.materials.iter().all(|material| material.variants.len() <= ShaderVariant::MAX),
             "a material has more than four variants",
         )?;
+        require(
+            self.materials.iter().all(Material::has_valid_shader),
+            "the name of a material's shader is empty or too long",
+        )?;
         let inside = |part: &Part| {
             (part.material as usize) < self.materials.len()
                 && part.first_index.is_multiple_of(3)

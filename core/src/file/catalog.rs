@@ -41,7 +41,7 @@ pub(super) fn encode_names<'a>(names: impl Iterator<Item = &'a str> + Clone) -> 
 }
 
 pub(super) fn decode_names(page: Sections<'_>) -> Result<Vec<&str>, FileError> {
-    const BAD_NAME: FileError = FileError::Damaged("an object's name is not text");
+    const BAD_NAME: FileError = FileError::Damaged("a name is not text");
     let mut names = str::from_utf8(page.bytes(b"NAME")?).map_err(|_| BAD_NAME)?;
     let next = |length: u32| {
         let name;

@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::Affine2;
 
 use super::FileError;
+use super::catalog::{decode_names, encode_names};
 use super::codes::{code_of, from_code};
 use super::error::require;
 use super::sections::{SectionWriter, Sections};
@@ -101,7 +102,8 @@ pub(super) fn encode(materials: &[Material]) -> SectionWriter {
             passes: variant.passes.0,
         }));
     }
-    SectionWriter::default()
+    let named = materials.iter().rposition(|it| it.shader.is_some()).map_or(0, |last| last + 1);
+    encode_names(materials[..named].iter().map(|it| it.shader.as_deref().unwrap_or_default()))
         .list(b"MATL", &Vec::from_iter(materials.iter().map(encode_material)))
         .list(b"TUSE", &uses)
         .list(b"TMIN", &minifying)
@@ -140,6 +142,9 @@ pub(super) fn decode(content: Sections, count: usize) -> Result<Vec<Material>, F
     for VariantRecord { material, lod, shading, passes } in content.list(b"MVAR")? {
         let (shading, passes) = (from_code(&SHADINGS, shading)?, ShaderPasses(passes));
         owner(&mut materials, material)?.variants.push(ShaderVariant { lod, shading, passes });
+    }
+    for (material, name) in materials.iter_mut().zip(decode_names(content)?) {
+        material.shader = (!name.is_empty()).then(|| name.to_owned());
     }
     Ok(materials)
 }

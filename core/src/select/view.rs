@@ -18,7 +18,11 @@ const OPEN: Vec4 = Vec4::W;
 /// A node's detail is set by the cameras that see it. If only shadow views see a node, all cameras
 /// set its detail.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct View(Kind);
+pub struct View {
+    kind: Kind,
+    /// How far the view sees beyond its planes, in metres.
+    margin: f32,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Kind {
@@ -44,15 +48,19 @@ impl Volume {
 }
 
 impl View {
+    fn new(kind: Kind) -> Self {
+        Self { kind, margin: 0.0 }
+    }
+
     /// A view that sees what the camera sees, and sets the detail.
     pub fn camera(camera: &Camera) -> Self {
-        Self(Kind::Camera { camera: *camera, culls: true })
+        Self::new(Kind::Camera { camera: *camera, culls: true })
     }
 
     /// A view that sets the detail exactly as the camera would, but sees in every direction. It
     /// suits prefetching and cube maps.
     pub fn around(camera: &Camera) -> Self {
-        Self(Kind::Camera { camera: *camera, culls: false })
+        Self::new(Kind::Camera { camera: *camera, culls: false })
     }
 
     /// A view that sees what is inside up to six planes, and sets no detail.
@@ -61,16 +69,23 @@ impl View {
     /// have any length but zero. Bad planes are reported by [`select`](super::Selector::select).
     pub fn shadow(origin: DVec3, planes: &[Vec4], layers: u32) -> Self {
         if planes.len() > MAX_PLANES {
-            return Self(Kind::TooManyPlanes);
+            return Self::new(Kind::TooManyPlanes);
         }
         // In `f32`, the squared length of a very long or short normal would be infinite or zero.
         let unit = |plane: &Vec4| (plane.as_dvec4() / plane.xyz().as_dvec3().length()).as_vec4();
         let planes = padded(planes.iter().map(unit));
-        Self(Kind::Shadow(Volume { origin, planes, layers }))
+        Self::new(Kind::Shadow(Volume { origin, planes, layers }))
+    }
+
+    /// The view, but also seeing what is up to `metres` outside it, as is needed where a shader
+    /// moves vertices. A margin that is negative or not finite counts as zero.
+    #[must_use]
+    pub fn with_margin(self, metres: f32) -> Self {
+        Self { margin: if metres.is_finite() { metres.max(0.0) } else { 0.0 }, ..self }
     }
 
     pub(super) fn check(&self) -> Result<(), SelectError> {
-        match &self.0 {
+        match &self.kind {
             Kind::Camera { camera, .. } => camera.check(),
             Kind::Shadow(Volume { origin, planes, .. })
                 if is_point(*origin) && planes.iter().all(|plane| plane.is_finite()) =>
@@ -82,13 +97,13 @@ impl View {
     }
 
     pub(super) fn as_camera(&self) -> Option<&Camera> {
-        if let Kind::Camera { camera, .. } = &self.0 { Some(camera) } else { None }
+        if let Kind::Camera { camera, .. } = &self.kind { Some(camera) } else { None }
     }
 
     /// A volume around everything that the view can see until it has moved by `metres` or turned by
     /// `radians`.
     pub(super) fn volume(&self, metres: f32, radians: f32) -> Volume {
-        let mut volume = match &self.0 {
+        let mut volume = match &self.kind {
             Kind::Camera { camera, culls } => Volume {
                 origin: camera.eye,
                 planes: if *culls { frustum(camera, radians) } else { padded([]) },
@@ -97,14 +112,15 @@ impl View {
             Kind::Shadow(volume) => *volume,
             Kind::TooManyPlanes => unreachable!("views are checked first"),
         };
-        volume.planes.iter_mut().for_each(|plane| plane.w += metres);
+        volume.planes.iter_mut().for_each(|plane| plane.w += metres + self.margin);
         volume
     }
 
     /// Whether a cut that was selected for the view `earlier` can still be used for this view.
     pub(super) fn can_reuse_cut_of(&self, earlier: &Self, options: &SelectOptions) -> bool {
         let metres = f64::from(options.reevaluate_metres);
-        match (&self.0, &earlier.0) {
+        match (&self.kind, &earlier.kind) {
+            _ if self.margin != earlier.margin => false,
             (Kind::Camera { camera: now, culls }, Kind::Camera { camera: then, culls: culled }) => {
                 let may_turn = match now.projection {
                     _ if !culls => f64::INFINITY,

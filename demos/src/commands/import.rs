@@ -23,6 +23,14 @@ pub(super) struct ImportFlags {
     /// Warn of missing textures instead of failing
     #[arg(long)]
     allow_missing_textures: bool,
+    /// Let a game's shader draw the materials whose names match, as in 'Leaves*=wind'; may be repeated
+    #[arg(long, value_name = "PATTERN=NAME", value_parser = pattern_and_name)]
+    shader: Vec<(String, String)>,
+}
+
+fn pattern_and_name(text: &str) -> Result<(String, String), &'static str> {
+    let (pattern, name) = text.rsplit_once('=').ok_or("write it as PATTERN=NAME")?;
+    Ok((pattern.into(), name.into()))
 }
 
 impl ImportFlags {
@@ -31,6 +39,7 @@ impl ImportFlags {
         options.exclude.clone_from(&self.exclude);
         options.draw_colliders = self.draw_colliders;
         options.allow_missing_textures = self.allow_missing_textures;
+        options.shaders.clone_from(&self.shader);
         options.check().unwrap_or_else(|error| wrong_usage(error));
         options
     }

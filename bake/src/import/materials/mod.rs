@@ -15,6 +15,7 @@ use serde::de::DeserializeOwned;
 use self::textures::{Mapped, Reference, Textures};
 use super::Warnings;
 use super::items::{extension, known, label, lookup};
+use super::options::ShaderRule;
 use super::resources::Resources;
 use crate::{ImageId, InputError, MaterialId, Scene};
 
@@ -27,6 +28,7 @@ type Imported = (MaterialId, [u32; 2]);
 pub(super) struct Materials<'a> {
     textures: Textures<'a>,
     materials: AHashMap<Option<usize>, Imported>,
+    shaders: Vec<ShaderRule>,
 }
 
 /// One material while it is converted.
@@ -61,8 +63,17 @@ enum Encoding {
 }
 
 impl<'a> Materials<'a> {
-    pub(super) fn new(resources: &'a Resources<'a>) -> Self {
-        Self { textures: Textures::new(resources), materials: AHashMap::new() }
+    pub(super) fn new(
+        resources: &'a Resources<'a>,
+        shaders: Vec<ShaderRule>,
+        warnings: &mut Warnings,
+    ) -> Self {
+        let all = &resources.document.materials;
+        let unused = shaders.iter().filter(|rule| !all.iter().any(|it| applies(rule, it)));
+        warnings.extend(
+            unused.map(|rule| format!("no material matches {:?}", rule.materials.as_str())),
+        );
+        Self { textures: Textures::new(resources), materials: AHashMap::new(), shaders }
     }
 
     /// Imports a material, or glTF's default for `None`.
@@ -81,7 +92,9 @@ impl<'a> Materials<'a> {
                     lookup(&self.textures.resources.document.materials, "material", index)?;
                 let item = &label("material", index, source.name.as_deref());
                 let (textures, slots) = (&mut self.textures, AHashMap::new());
-                let converted = factors(source).and_then(|material| {
+                let rule = self.shaders.iter().find(|rule| applies(rule, source));
+                let converted = factors(source).and_then(|mut material| {
+                    material.shader = rule.map(|rule| rule.shader.clone());
                     Conversion { item, textures, scene, material, slots }.run(source, warnings)
                 });
                 converted.map_err(|error| error.within(item))?
@@ -161,6 +174,9 @@ impl Conversion<'_, '_> {
                 warnings.insert(format!("{} {cause}", self.item));
             }
         }
+        if uv_sets.is_empty() && self.material.shader.is_some() {
+            uv_sets.push(0);
+        }
         // `u32::MAX` stands for an unused set, since no primitive has a set with that number.
         let uv_sets = [0, 1].map(|place| uv_sets.get(place).copied().unwrap_or(u32::MAX));
         // The error's item is replaced, because the scene numbers its materials differently from
@@ -168,6 +184,10 @@ impl Conversion<'_, '_> {
         let added = self.scene.add_material(self.material);
         Ok((added.map_err(|it| InputError::new("its values", it.cause))?, uv_sets))
     }
+}
+
+fn applies(rule: &ShaderRule, material: &json::Material) -> bool {
+    rule.materials.matches(material.name.as_deref().unwrap_or_default())
 }
 
 fn factors(source: &json::Material) -> Result<Material<ImageId>, InputError> {
