@@ -41,6 +41,7 @@ pub use error::Error;
 #[doc(hidden)]
 pub use frame::reference;
 pub use frame::{Fallback, FrameStats, HostFrame, Overlay, PassTime, Renderer, clip_from_world};
+pub use gpu::texture::{GpuTexture, TexelFormat, TextureOptions};
 pub use gpu::{
     DeviceInfo, DeviceProfile, Gpu, GpuOptions, GpuStats, HostQueue, MemoryBudget, OptionalFeature,
     Requirements,

@@ -36,6 +36,7 @@ pub(crate) mod resources;
 pub(crate) mod shader;
 pub(crate) mod shared;
 pub(crate) mod shared_pipelines;
+pub(crate) mod texture;
 pub(crate) mod tracking;
 pub(crate) mod upload;
 

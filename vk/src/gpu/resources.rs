@@ -31,13 +31,19 @@ pub(crate) struct Resource<'a> {
 enum Object<'a> {
     Buffer(&'a Buffer),
     Image(&'a Image),
+    /// An image that brings its own sampler.
+    Texture(&'a Image, vk::Sampler),
 }
 
 impl<'a> Resource<'a> {
+    pub(super) fn texture(image: &'a Image, sampler: vk::Sampler) -> Self {
+        Self { object: Object::Texture(image, sampler), tracker: None }
+    }
+
     pub(super) fn id(self) -> ResourceId {
         match self.object {
             Object::Buffer(buffer) => buffer.id,
-            Object::Image(image) => image.id,
+            Object::Image(image) | Object::Texture(image, _) => image.id,
         }
     }
 
@@ -45,6 +51,7 @@ impl<'a> Resource<'a> {
         match self.object {
             Object::Buffer(buffer) => Binding::Buffer(buffer),
             Object::Image(it) => Binding::Image(it, self.layout(), samplers.get(it.shape.sampling)),
+            Object::Texture(image, sampler) => Binding::Image(image, self.layout(), sampler),
         }
     }
 
@@ -65,7 +72,7 @@ impl<'a> Resource<'a> {
             Object::Buffer(_) => vk::ImageLayout::GENERAL,
             // In this layout, depth can be tested against while it is sampled.
             Object::Image(image) if image.shape.is_depth() => Access::DEPTH_READ.layout,
-            Object::Image(image) => image.layout_for(Access::SAMPLED),
+            Object::Image(image) | Object::Texture(image, _) => image.layout_for(Access::SAMPLED),
         }
     }
 }
