@@ -47,6 +47,7 @@ pub use gpu::{
     Requirements,
 };
 pub use options::{Inspect, PixelLights, RenderOptions, Shadows};
+pub use passes::motion::Jitter;
 pub use passes::picking::{PickId, Picked};
 pub use scene::{Scene, SimulationState};
 pub use stages::StageTimes;

@@ -2,6 +2,8 @@
 
 use farfield_core::light::LightingPath;
 
+use crate::passes::post::records::TAA_FRAMES;
+
 /// How a [`Renderer`](crate::Renderer) draws.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -47,6 +49,14 @@ pub struct RenderOptions {
     /// Smooths edges with four samples a pixel. Only the forward and vertex-lit paths can do this.
     /// Default: off.
     pub msaa: bool,
+    /// Temporal anti-aliasing: each frame is shifted by a fraction of a pixel, and averaged with those
+    /// before it. It smooths edges, far detail and cross-fades in every path, and takes the place of
+    /// `msaa`, which is then ignored. Call [`reset_history`](crate::Renderer::reset_history) when the
+    /// camera cuts. Default: off.
+    pub taa: bool,
+    /// Is added to the mipmap level of materials' textures, from -4 to 4. Under a temporal filter, a
+    /// negative bias gives sharper textures without shimmer. Default: 0.
+    pub mip_bias: f32,
     /// Turns on occlusion culling, which skips the objects and units that are behind others. It
     /// saves time among buildings, but doubles the camera's draw calls. Default: off.
     pub occlusion: bool,
@@ -57,6 +67,11 @@ pub struct RenderOptions {
     /// seconds of work. The default, `None`, does it unless the device is a software driver, whose
     /// frames need the same cores.
     pub compile_ahead: Option<bool>,
+}
+
+impl RenderOptions {
+    /// The number of frames after which [`taa`](Self::taa) has converged on a still picture.
+    pub const TAA_FRAMES: u32 = TAA_FRAMES as u32;
 }
 
 impl Default for RenderOptions {
@@ -77,6 +92,8 @@ impl Default for RenderOptions {
             local_shadow_size: 512,
             forward_local_shadows: false,
             msaa: false,
+            taa: false,
+            mip_bias: 0.0,
             occlusion: false,
             inspect: Inspect::Nothing,
             compile_ahead: None,
@@ -131,6 +148,9 @@ pub enum Inspect {
     Cascades,
     /// Source objects and each level of proxies in their [`level_color`](Self::level_color).
     Levels,
+    /// The motion vectors, in place of the picture. What stands still on the screen is grey. It gets
+    /// redder as it moves to the right, and greener as it moves down.
+    Motion,
 }
 
 impl Inspect {

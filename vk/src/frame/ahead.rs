@@ -67,6 +67,7 @@ impl CompileAhead {
             local_shadow_size: 1,
             shadow_distance: 1.0,
             unit_shadow_drop: 0.0,
+            mip_bias: 0.0,
             ..*options
         };
         let setups = PATHS.map(|path| planner.setup(scene, &options, path));

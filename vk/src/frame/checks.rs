@@ -19,6 +19,8 @@ impl RenderOptions {
             Err(Error::OutOfRange("the shadow distance must be above zero".into()))
         } else if !(0.0..=1e4).contains(&self.unit_shadow_drop) {
             Err(Error::OutOfRange("the drop of units' shadows must be from 0 to 10,000 m".into()))
+        } else if !(-4.0..=4.0).contains(&self.mip_bias) {
+            Err(Error::OutOfRange("the mipmap bias must be from -4 to 4".into()))
         } else if self.local_shadow_maps as usize > MAX_FACES {
             Err(Error::OutOfRange(format!("local lights may have at most {MAX_FACES} shadow maps")))
         } else if matches!(self.pixel_lights, PixelLights::Count(count) if count as usize > PIXEL_LIGHTS)

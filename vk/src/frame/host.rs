@@ -5,12 +5,15 @@ use std::sync::{Arc, OnceLock};
 
 use ash::vk;
 use farfield_core::Camera;
+use glam::{DMat4, Vec2};
 
-use super::Renderer;
 use super::passes::Passes;
+use super::plan::HostRequest;
+use super::{Renderer, clip_from_world};
 use crate::error::{Error, Result};
 use crate::gpu::commands::Recording;
 use crate::gpu::{Device, QueueKind, Submission, SyncPoint};
+use crate::passes::views;
 use crate::scene::Scene;
 use crate::stages::timed;
 use crate::target::HostTarget;
@@ -40,9 +43,31 @@ pub struct HostFrame {
     outcome: SharedOutcome,
     is_submitted: bool,
     _reader: Arc<()>,
+    jitter: Vec2,
+    clip_from_world: DMat4,
+    is_continued: bool,
 }
 
 impl HostFrame {
+    /// How far the frame's samples were [jittered](HostTarget::jitter): the picture was shifted by
+    /// this many pixels of the camera's viewport, to the right and down.
+    pub fn jitter(&self) -> Vec2 {
+        self.jitter
+    }
+
+    /// The transform with which the host's own geometry matches the attachments. It is
+    /// [`clip_from_world`] with the [`jitter`](Self::jitter), unless
+    /// [`taa`](crate::RenderOptions::taa) has removed that again.
+    pub fn clip_from_world(&self) -> DMat4 {
+        self.clip_from_world
+    }
+
+    /// Whether the frame has motion vectors that lead to the frame before. If not, they are all zero,
+    /// and an upscaler should be reset: see [`Renderer::reset_history`].
+    pub fn has_history(&self) -> bool {
+        self.is_continued
+    }
+
     /// Reports that the command buffer has been submitted. Farfield then finds out by itself when
     /// the frame has finished.
     ///
@@ -97,7 +122,8 @@ impl Renderer {
     ) -> Result<HostFrame> {
         let _span = tracing::info_span!("render").entered();
         let output = target.output(&self.device)?;
-        let mut plan = self.plan(scene, camera)?;
+        let request = HostRequest { motion: target.motion.is_some(), jitter: target.jitter };
+        let mut plan = self.plan(scene, camera, request)?;
         self.list(&mut plan, &output, Passes::list)?;
         // A wait holds back all that is submitted to its queue later, the host's commands included.
         let after = self.device.queues.submitted()[QueueKind::Upload as usize];
@@ -105,7 +131,12 @@ impl Renderer {
             .queues
             .submit(QueueKind::Graphics, Submission { after, ..Submission::default() })?;
 
+        let left_in = if plan.options.taa { Vec2::ZERO } else { plan.jitter };
         let open = HostFrame {
+            jitter: plan.jitter,
+            clip_from_world: views::clip_shift(camera, left_in).as_dmat4()
+                * clip_from_world(camera),
+            is_continued: self.passes.motion.is_continued(),
             device: self.device.clone(),
             number: self.device.open_frame(),
             outcome: SharedOutcome::default(),

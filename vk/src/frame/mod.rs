@@ -33,7 +33,7 @@ pub use host::HostFrame;
 pub use overlay::{Overlay, clip_from_world};
 use passes::Passes;
 pub use paths::Fallback;
-use plan::{Plan, Planner};
+use plan::{HostRequest, Plan, Planner};
 use slot::FrameSlot;
 pub use stats::{FrameStats, PassTime};
 
@@ -135,6 +135,16 @@ impl Renderer {
         self.planner.frozen = camera;
     }
 
+    /// Makes the next frame forget those before it: its motion vectors are zero, and
+    /// [temporal anti-aliasing](RenderOptions::taa) starts afresh. Call it when the camera cuts to
+    /// another view.
+    ///
+    /// That happens by itself after a frame that failed or was abandoned, that drew another scene, or
+    /// that needed no motion vectors.
+    pub fn reset_history(&mut self) {
+        self.passes.motion.forget();
+    }
+
     /// Starts a frame on the GPU, and returns without waiting for it unless the GPU is two frames
     /// behind.
     ///
@@ -189,7 +199,7 @@ impl Renderer {
         if target.is_empty() {
             return Ok(());
         }
-        let mut plan = self.plan(scene, camera)?;
+        let mut plan = self.plan(scene, camera, HostRequest::default())?;
         target.draw(|output| {
             self.list(&mut plan, output, passes)?;
             let slot = &mut self.frame_slots[0];
@@ -204,12 +214,18 @@ impl Renderer {
     }
 
     /// Plans a frame, and then waits until its frame slot is free.
-    fn plan<'a>(&mut self, scene: &'a Scene, camera: &'a Camera) -> Result<Plan<'a>> {
+    fn plan<'a>(
+        &mut self,
+        scene: &'a Scene,
+        camera: &'a Camera,
+        request: HostRequest,
+    ) -> Result<Plan<'a>> {
         if !Arc::ptr_eq(&scene.store.device, &self.device) {
             return Err(Error::DifferentGpus);
         }
         scene.store.check_sent()?;
         self.read_host_outcome()?;
+        self.planner.request = request;
         let plan = self.planner.plan(self.frames, scene, camera, &self.options)?;
         self.passes.picking.plan(self.frames, &mut self.planner.constants);
         self.frame_slots[0].wait(&mut self.last_finished)?;

@@ -13,8 +13,10 @@ use crate::passes::frame::Frame;
 use crate::passes::geometry::Geometry;
 use crate::passes::lighting::{DeferredPass, ForwardPass, GBufferPass, LightingInputs, PrePass};
 use crate::passes::lights::{LightBuffers, LightClusters};
+use crate::passes::motion::MotionPass;
 use crate::passes::picking::PickPass;
-use crate::passes::post::{InspectPass, ToneMapPass};
+use crate::passes::post::{InspectPass, TaaPass, ToneMapPass};
+use crate::passes::records::WITH_MOTION;
 use crate::passes::shadows::{ShadowMapPass, ShadowMaskPass};
 use crate::passes::targets::TargetImages;
 use crate::target::OutputImages;
@@ -36,7 +38,9 @@ pub(super) struct Passes {
     pub(super) forward: ForwardPass,
     pub(super) shadow_mask: ShadowMaskPass,
     pub(super) picking: PickPass,
+    pub(super) motion: MotionPass,
     pub(super) inspect: InspectPass,
+    pub(super) taa: TaaPass,
     pub(super) tone_map: ToneMapPass,
 }
 
@@ -51,6 +55,7 @@ impl Passes {
         let (path, spans) = (frame.lighting.path, &cpu.spans.all);
         let keeps_depth = frame.options.shadows == Shadows::Screen
             || frame.options.inspect != Inspect::Nothing
+            || frame.lighting.has(WITH_MOTION)
             || output.desc.depth.is_some();
         let targets = &self.targets.fit(frame, keeps_depth)?;
         let g_buffer = self.g_buffer.fit(frame)?;
@@ -94,9 +99,12 @@ impl Passes {
 
         let mask = self.shadow_mask.draw(frame.pass("shadow mask"), geometry, targets)?;
         self.picking.draw(frame.pass("pick"), geometry, spans)?;
+        let motion = &self.motion.draw(frame)?;
         if frame.options.inspect != Inspect::Nothing {
-            self.inspect.draw(frame.pass("inspect"), &inputs, &g_buffer)?;
+            self.inspect.draw(frame.pass("inspect"), &inputs, &g_buffer, motion)?;
         }
-        self.tone_map.draw(frame.pass("tone map"), targets, mask, output)
+        let resolved = self.taa.resolve(frame, targets, mask, motion)?;
+        self.tone_map.copy_motion(frame.pass("tone map"), targets, motion, output)?;
+        self.tone_map.draw(frame, targets, mask, resolved, output)
     }
 }

@@ -7,6 +7,7 @@ use farfield_core::light::LightingPath;
 use farfield_core::select::View;
 use farfield_core::{Bounds, Camera};
 use farfield_jobs::Jobs;
+use glam::Vec2;
 
 use super::checks::check_environment;
 use super::paths::{self, Fallback};
@@ -16,6 +17,7 @@ use crate::passes::crowd::records::{UNIT_SHADOW_MAPS, UNIT_SHADOW_MASK};
 use crate::passes::culling::Spans;
 use crate::passes::lights::FrameLights;
 use crate::passes::lights::records::PIXEL_LIGHTS;
+use crate::passes::motion::Jitter;
 use crate::passes::records::*;
 use crate::passes::shadows::Cascades;
 use crate::passes::shadows::kept::{Detail, KeptCascades, Setting};
@@ -32,6 +34,7 @@ pub(super) struct Planner {
     pub(super) jobs: Jobs,
     /// The camera that selects, if it is not the one that draws.
     pub(super) frozen: Option<Camera>,
+    pub(super) request: HostRequest,
     pub(super) constants: Box<FrameRecord>,
     pub(super) spans: Spans,
     pub(super) bins: Vec<BinRecord>,
@@ -39,6 +42,13 @@ pub(super) struct Planner {
     /// The scene's fade clock at the last frame.
     fade_clock: f64,
     kept: KeptCascades,
+}
+
+/// What a host wants of a frame beside its picture.
+#[derive(Clone, Copy, Default)]
+pub(super) struct HostRequest {
+    pub(super) motion: bool,
+    pub(super) jitter: Jitter,
 }
 
 /// The CPU's decisions about one frame.
@@ -50,6 +60,8 @@ pub(super) struct Plan<'a> {
     pub(super) lighting: Lighting,
     pub(super) fallback: Option<Fallback>,
     pub(super) shadowed_lights: u32,
+    /// How far the picture is shifted, in pixels.
+    pub(super) jitter: Vec2,
     /// The times of the scene's last update, and of the frame so far.
     pub(super) stages: StageTimes,
 }
@@ -66,7 +78,8 @@ pub(super) struct Setup {
 impl Planner {
     pub(super) fn new(jobs: &Jobs) -> Self {
         let (frozen, constants, spans, bins, lights, fade_clock, kept) = Default::default();
-        Self { jobs: jobs.clone(), frozen, constants, spans, bins, lights, fade_clock, kept }
+        let (jobs, request) = (jobs.clone(), HostRequest::default());
+        Self { jobs, request, frozen, constants, spans, bins, lights, fade_clock, kept }
     }
 
     /// A planner that holds the plan of a frame in which nothing is selected and no light shines.
@@ -100,12 +113,20 @@ impl Planner {
             self.setup(scene, options, camera.path.unwrap_or(options.path));
         let constants = &mut *self.constants;
         views::begin_record(constants, camera, &scene.environment);
+        constants.mip_bias = options.mip_bias;
+        let jitter = match self.request.jitter {
+            Jitter::Off if options.taa => Jitter::Halton(RenderOptions::TAA_FRAMES),
+            own => own,
+        };
+        let jitter = jitter.of_frame(number);
+        jitter.inspect(|&pixels| views::add_jitter(constants, camera, pixels, number));
+        let jitter = jitter.unwrap_or_default();
         views::add_detail(constants, &selecting, camera.eye, scene.streamer().select_options());
         self.lights.describe(constants, scene, camera);
         set_tiers(&mut constants.lights, lighting, self.lights.main.is_some(), &options);
 
         let mut plan =
-            Plan { scene, camera, options, lighting, fallback, shadowed_lights: 0, stages };
+            Plan { scene, camera, options, lighting, fallback, shadowed_lights: 0, jitter, stages };
         self.select(number, &mut plan, &selecting)?;
         let (now, before) = (&mut plan.stages, scene.stages);
         now.record += start.elapsed() - (now.select - before.select) - (now.lights - before.lights);
@@ -120,6 +141,11 @@ impl Planner {
         wanted: LightingPath,
     ) -> Setup {
         let attachments = scene.store.device.adapter.limits.max_color_attachments;
+        let shows_motion = options.inspect == Inspect::Motion;
+        let has_motion = options.taa || shows_motion || self.request.motion;
+        // What moves is drawn again at exactly the depth of each pixel, which needs there to be one.
+        let msaa = options.msaa && !has_motion;
+        let options = &RenderOptions { msaa, taa: options.taa && !shows_motion, ..*options };
         let (path, fallback) = paths::choose(wanted, options, attachments);
         let options = RenderOptions {
             path,
@@ -130,7 +156,8 @@ impl Planner {
         let objects = scene.store.bins.iter().map(|bin| bin.key.variant);
         let units = scene.gpu_crowd.drawn_characters().map(|_| scene.gpu_crowd.variants());
         let variants = objects.chain(units.into_iter().flatten());
-        let lighting = self.with_ranks_for(lighting(scene, &self.lights, &options), variants);
+        let mut lighting = self.with_ranks_for(lighting(scene, &self.lights, &options), variants);
+        lighting.features |= if has_motion { WITH_MOTION } else { 0 };
         let options = RenderOptions { inspect: debug_view(options.inspect, path), ..options };
         Setup { options, lighting, fallback }
     }

@@ -12,6 +12,7 @@ pub(crate) mod frame;
 pub(crate) mod geometry;
 pub(crate) mod lighting;
 pub(crate) mod lights;
+pub(crate) mod motion;
 pub(crate) mod picking;
 pub(crate) mod post;
 pub(crate) mod records;

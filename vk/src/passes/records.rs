@@ -35,6 +35,8 @@ shared_with_shaders! {
     const WITH_DITHER = 16384;
     const WITH_SPLATS = 1 << 15;
     const WITH_CAPSULE_BINS = 1 << 16;
+    /// For a frame, that it makes motion vectors. For a pipeline, that it is part of making them.
+    const WITH_MOTION = 1 << 28;
     /// The number of dither thresholds. A *dither range* has the first threshold at which a surface
     /// is drawn in its low 16 bits, and the end of those thresholds in its high 16 bits.
     const DITHER_LEVELS = 256;
@@ -195,6 +197,12 @@ shared_with_shaders! {
         draw_sets: uint,
         /// The size of a pixel in clip space, which is 2 divided by the viewport.
         clip_per_pixel: vec2,
+        /// How far the picture is shifted, in clip space. The camera's matrices include it.
+        jitter: vec2,
+        /// What is added to each pixel's rank in the dither pattern.
+        dither_shift: uint,
+        /// What is added to the mipmap level of materials' textures.
+        mip_bias: float,
         /// The distance from the eye to a corner of the near plane.
         near_corner_distance: float,
         near: float,

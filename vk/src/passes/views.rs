@@ -2,9 +2,9 @@
 
 use farfield_core::select::SelectOptions;
 use farfield_core::{Camera, Environment, Projection};
-use glam::{DVec3, Mat4, Vec3, Vec4};
+use glam::{DVec3, Mat4, Vec2, Vec3, Vec4};
 
-use super::records::{FrameRecord, ViewRecord};
+use super::records::{DITHER_LEVELS, FrameRecord, ViewRecord};
 
 /// Starts the frame's record afresh, without its detail, its lights, its shadows and the counts of what there is
 /// to cull.
@@ -34,7 +34,27 @@ pub(crate) fn begin_record(record: &mut FrameRecord, camera: &Camera, environmen
     record.viewport = camera.viewport.into();
     record.view_count = 1;
     record.views[0] = view(camera, Vec3::ZERO);
-    let clip_from_world = Mat4::from_cols_array(&record.views[0].clip_from_world);
+    set_projection(record, clip_from_world(camera, Vec3::ZERO));
+}
+
+/// Shifts the picture of the frame with this number by some pixels, and gives it a dither pattern of
+/// its own. The view's planes stay, since no sample moves out of its pixel.
+pub(crate) fn add_jitter(record: &mut FrameRecord, camera: &Camera, pixels: Vec2, number: u64) {
+    /// About the golden ratio of a pattern's thresholds, so that the frames of any short run are
+    /// spread evenly over them.
+    const DITHER_STEP: u64 = 39;
+    record.jitter = (2.0 * pixels / camera.viewport.as_vec2()).into();
+    record.dither_shift = (number * DITHER_STEP % (DITHER_LEVELS as u64 / 4)) as u32;
+    set_projection(record, clip_shift(camera, pixels) * clip_from_world(camera, Vec3::ZERO));
+}
+
+/// The transform of clip space that shifts a camera's picture by some pixels.
+pub(crate) fn clip_shift(camera: &Camera, pixels: Vec2) -> Mat4 {
+    Mat4::from_translation((2.0 * pixels / camera.viewport.as_vec2()).extend(0.0))
+}
+
+fn set_projection(record: &mut FrameRecord, clip_from_world: Mat4) {
+    record.views[0].clip_from_world = clip_from_world.to_cols_array();
     record.world_from_clip = clip_from_world.as_dmat4().inverse().as_mat4().to_cols_array();
 }
 
@@ -61,10 +81,10 @@ pub(crate) fn half_height(camera: &Camera) -> f32 {
     }
 }
 
-/// The view of a camera whose position in the frame's camera-relative space is `eye`.
+/// The projection of a camera whose position in the frame's camera-relative space is `eye`.
 ///
 /// Clip space has Y down, and a depth of 1 at the near plane that falls to 0 far away.
-pub(crate) fn view(camera: &Camera, eye: Vec3) -> ViewRecord {
+pub(crate) fn clip_from_world(camera: &Camera, eye: Vec3) -> Mat4 {
     let half_height = half_height(camera);
     let (depth, w) = match camera.projection {
         Projection::Perspective { near, .. } => (Vec4::W * near, Vec4::NEG_Z),
@@ -74,9 +94,14 @@ pub(crate) fn view(camera: &Camera, eye: Vec3) -> ViewRecord {
     };
     let (x, y) = (Vec4::X / (half_height * camera.aspect()), Vec4::NEG_Y / half_height);
     let clip_from_view = Mat4::from_cols(x, y, depth, w).transpose();
-    let clip_from_world = clip_from_view
+    clip_from_view
         * Mat4::from_quat(camera.orientation.normalize().inverse())
-        * Mat4::from_translation(-eye);
+        * Mat4::from_translation(-eye)
+}
+
+/// The view of a camera whose position in the frame's camera-relative space is `eye`.
+pub(crate) fn view(camera: &Camera, eye: Vec3) -> ViewRecord {
+    let clip_from_world = clip_from_world(camera, eye);
     let [x, y, depth, w] = [0, 1, 2, 3].map(|row| clip_from_world.row(row));
     ViewRecord {
         clip_from_world: clip_from_world.to_cols_array(),

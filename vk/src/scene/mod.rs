@@ -56,6 +56,8 @@ pub struct Scene {
     /// Light probes, whose ambient light replaces the sky's. Frames show them as they were at the
     /// last update.
     pub probes: Option<ProbeGrid>,
+    /// Tells the scene from all others.
+    pub(crate) id: u64,
     pub(crate) gpu_crowd: GpuCrowd,
     pub(crate) gpu_lights: SceneLights,
     pub(crate) hidden: HiddenObjects,
@@ -97,6 +99,7 @@ impl Scene {
             crowd: Crowd::new(),
             lights: Vec::new(),
             probes: None,
+            id: new_stamp(),
             gpu_crowd: GpuCrowd::new(&gpu.device),
             gpu_lights: SceneLights::new(&gpu.device)?,
             hidden: HiddenObjects::default(),

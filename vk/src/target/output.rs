@@ -47,6 +47,7 @@ impl ColorEncoding {
 pub(crate) struct OutputDesc {
     pub(crate) format: Format,
     pub(crate) depth: Option<Format>,
+    pub(crate) motion: Option<Format>,
     pub(crate) samples: vk::SampleCountFlags,
     pub(crate) tone_map: bool,
 }
@@ -54,7 +55,8 @@ pub(crate) struct OutputDesc {
 impl OutputDesc {
     /// Tone-mapped colour with one sample and no depth, as a display wants it.
     pub(super) fn plain(format: Format) -> Self {
-        Self { format, depth: None, samples: vk::SampleCountFlags::TYPE_1, tone_map: true }
+        let samples = vk::SampleCountFlags::TYPE_1;
+        Self { format, depth: None, motion: None, samples, tone_map: true }
     }
 
     /// Whether the shader must encode sRGB.
@@ -63,7 +65,8 @@ impl OutputDesc {
     }
 }
 
-/// The colour image that a frame's picture ends up in, and a host's depth image if there is one.
+/// The colour image that a frame's picture ends up in, and a host's images for its depth and its
+/// motion vectors if there are any.
 pub(crate) struct OutputImages {
     /// The colour image. It is `None` for a host's image, whose layout must not be changed.
     pub(super) image: Option<(vk::Image, vk::ImageSubresourceRange)>,
@@ -71,8 +74,10 @@ pub(crate) struct OutputImages {
     pub(super) color_history: Cell<AccessHistory>,
     /// What the next use of the depth image must wait for.
     pub(super) depth_history: Cell<AccessHistory>,
+    pub(super) motion_history: Cell<AccessHistory>,
     pub(super) view: vk::ImageView,
     pub(super) depth: Option<vk::ImageView>,
+    pub(super) motion: Option<vk::ImageView>,
     pub(crate) desc: OutputDesc,
     /// The part of the images that gets the picture.
     pub(crate) area: vk::Rect2D,
@@ -94,8 +99,10 @@ impl OutputImages {
             image: Some((image, shape.whole())),
             color_history: Cell::new(AccessHistory::after(final_access)),
             depth_history: Cell::default(),
+            motion_history: Cell::default(),
             view,
             depth: None,
+            motion: None,
             desc: OutputDesc::plain(shape.format),
             area: extent(shape.size).into(),
             final_access,
@@ -113,9 +120,16 @@ impl OutputImages {
         self.depth.map(|view| Attachment::of_view(view, Some(tracker), load))
     }
 
+    pub(crate) fn motion(&self, load: Load) -> Option<Attachment<'_>> {
+        let tracker = Tracker { history: &self.motion_history, image: None };
+        self.motion.map(|view| Attachment::of_view(view, Some(tracker), load))
+    }
+
     /// Lists the barrier that prepares the images for their use after the frame.
     pub(crate) fn prepare_for_final_access(&self, commands: &mut CommandList) {
-        let images = [self.color(Load::Keep)].into_iter().chain(self.depth(Load::Keep));
+        let images =
+            [Some(self.color(Load::Keep)), self.depth(Load::Keep), self.motion(Load::Keep)];
+        let images = images.into_iter().flatten();
         commands.prepare(images.filter_map(|image| Some((image.tracker?, self.final_access))));
     }
 }

@@ -34,7 +34,7 @@ pub fn record_only(
     camera: &Camera,
     target: &mut Offscreen,
 ) -> Result<FrameStats> {
-    let mut plan = renderer.plan(scene, camera)?;
+    let mut plan = renderer.plan(scene, camera, Default::default())?;
     Target::from(target).draw(|output| {
         renderer.list(&mut plan, output, Passes::list)?;
         timed(&mut plan.stages.record, || {

@@ -128,7 +128,7 @@ fn list_frame(
     forward.render(frame.pass("forward"), &inputs, false, |frame, pass| draws.list(frame, pass))?;
     forward.draw(frame, &inputs, None)?;
     let mask = passes.shadow_mask.draw(frame.pass("shadow mask"), geometry, targets)?;
-    passes.tone_map.draw(frame.pass("tone map"), targets, mask, output)
+    passes.tone_map.draw(frame.pass("tone map"), targets, mask, None, output)
 }
 
 /// The draws of posed units. They go straight into the Vulkan command buffer, sorted by material,

@@ -3,12 +3,13 @@
 // The number of thresholds that a pixel's pattern has. Four samples together have all levels.
 const uint PATTERN_LEVELS = DITHER_LEVELS / 4;
 
-// A pixel's rank in an 8×8 Bayer matrix, which spreads any range of ranks evenly.
+// A pixel's rank in an 8×8 Bayer matrix, which spreads any range of ranks evenly. A jittered frame
+// rotates the ranks, so that over time every pixel has all of them.
 uint bayer_rank(vec2 position) {
     uvec2 pixel = uvec2(position);
     uint rank = 0;
     for (uint bit = 0; bit < 3; bit++) rank = rank << 2 | ((pixel.x ^ pixel.y) >> bit & 1) << 1 | pixel.y >> bit & 1;
-    return rank;
+    return (rank + frame.dither_shift) % PATTERN_LEVELS;
 }
 
 bool range_has(uint dither_range, uint threshold) {

@@ -3,7 +3,7 @@
 // Colours above it keep their hue, and fade to white as they brighten.
 #extension GL_GOOGLE_include_directive : require
 #include "frame.glsl"
-#include "lights/ambient.glsl"
+#include "apply_shadow_mask.glsl"
 
 // True for a target whose format does not encode sRGB by itself.
 layout(constant_id = 1) const bool ENCODE_SRGB = false;
@@ -12,20 +12,10 @@ layout(constant_id = 2) const bool HAS_SHADOW_MASK = false;
 layout(constant_id = 3) const bool ROLL_OFF = true;
 
 layout(BY_NAME) uniform sampler2D radiance;
-layout(BY_NAME) uniform sampler2D shadow_mask;
 layout(location = 0) in vec2 clip;
 layout(location = 0) out vec4 display;
 
 const float KNEE = 0.7;
-
-// Removes the main light where units shadow it. Alpha holds only that light's luminance, so its
-// share of each channel is estimated as for level ground, where the estimate is exact.
-vec3 apply_shadow_mask(vec4 lit, float shade) {
-    vec3 ambient = sky_light(vec3(0, 1, 0));
-    vec3 sun = frame.main.color * lit.a / max(luminance(frame.main.color), 1e-9);
-    vec3 rest = ambient * max(luminance(lit.rgb) - lit.a, 0.0) / max(luminance(ambient), 1e-9);
-    return lit.rgb * (1.0 - shade * sun / max(sun + rest, 1e-9));
-}
 
 void main() {
     vec2 uv = clip * 0.5 + 0.5;
