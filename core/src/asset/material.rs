@@ -2,7 +2,7 @@
 
 use glam::{Affine2, Vec3, Vec4};
 
-use super::ShaderVariant;
+use super::{ShaderVariant, TerrainLayerFactors};
 use crate::AssetId;
 
 /// A metallic-roughness material, with glTF's meanings and defaults. Colours are linear.
@@ -55,6 +55,9 @@ pub struct Material<T = AssetId> {
     /// The name under which a game gives the renderer its own vertex and surface code for this
     /// material, of 1 to [`Self::MAX_SHADER_NAME`] bytes. Until it does, the material is drawn as usual.
     pub shader: Option<String>,
+    /// The layers that tile a terrain up close, which only the baker makes. If there are any, three
+    /// of the texture slots have [other meanings](TerrainLayerFactors).
+    pub terrain_layers: Vec<TerrainLayerFactors>,
     /// The textures, indexed by [`TextureSlot`]. Later releases may have more slots.
     pub textures: [Option<TextureUse<T>>; TextureSlot::ALL.len()],
 }
@@ -79,6 +82,7 @@ impl<T> Default for Material<T> {
             max_shader_lod: u16::MAX,
             is_impostor: false,
             shader: None,
+            terrain_layers: Vec::new(),
             textures: Default::default(),
         }
     }
@@ -137,6 +141,7 @@ impl<T> Material<T> {
             max_shader_lod: self.max_shader_lod,
             is_impostor: self.is_impostor,
             shader: self.shader.clone(),
+            terrain_layers: self.terrain_layers.clone(),
             textures: std::array::from_fn(|index| {
                 let slot = TextureSlot::ALL[index];
                 self.texture(slot).map(|old| TextureUse {

@@ -293,6 +293,7 @@ impl Mesh {
             self.materials.iter().all(Material::has_valid_shader),
             "the name of a material's shader is empty or too long",
         )?;
+        self.materials.iter().try_for_each(Material::check_terrain_layers)?;
         let inside = |part: &Part| {
             (part.material as usize) < self.materials.len()
                 && part.first_index.is_multiple_of(3)

@@ -8,8 +8,8 @@ use super::error::require;
 use super::sections::{SectionWriter, Sections, Tag};
 use super::{FileError, MAX_NODE_INSTANCES, material_codec};
 use crate::asset::{
-    Asset, Footprint, Instance, InstanceList, Lod, Mesh, MeshShape, Part, Texture, TextureFormat,
-    TextureShape,
+    Asset, Footprint, Instance, InstanceList, Lod, Mesh, MeshShape, Part, Texture, TextureArray,
+    TextureFormat, TextureShape,
 };
 
 // A format's code in the file is its position in this list.
@@ -18,21 +18,24 @@ const FORMATS: [TextureFormat; 5] = {
     [Rgba8, Bc1, Bc3, Bc5, Bc7]
 };
 
-/// A [`Footprint`] in the index: a kind and four sizes. 20 bytes.
+/// A [`Footprint`] in the index: a kind and four sizes. The upper half of an array's kind is its
+/// number of slices. 20 bytes.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct FootprintRecord([u32; 5]);
 
 impl From<Footprint> for FootprintRecord {
     fn from(footprint: Footprint) -> Self {
+        let texture = |kind, TextureShape { format, srgb, width, height, mips }| {
+            [kind, u32::from(code_of(&FORMATS, format)) * 2 + u32::from(srgb), width, height, mips]
+        };
         Self(match footprint {
             Footprint::Mesh(MeshShape { vertex_bytes, indices, parts, materials }) => {
                 [0, vertex_bytes, indices, parts, materials]
             }
-            Footprint::Texture(TextureShape { format, srgb, width, height, mips }) => {
-                [1, u32::from(code_of(&FORMATS, format)) * 2 + u32::from(srgb), width, height, mips]
-            }
+            Footprint::Texture(shape) => texture(1, shape),
             Footprint::Instances(count) => [2, count, 0, 0, 0],
+            Footprint::TextureArray(shape, slices) => texture(3 | slices << 16, shape),
         })
     }
 }
@@ -42,6 +45,12 @@ impl TryFrom<FootprintRecord> for Footprint {
 
     fn try_from(record: FootprintRecord) -> Result<Self, FileError> {
         const MAX_VERTEX_BYTES: usize = 64 * Mesh::MAX_VERTICES;
+        let texture_shape = || {
+            let [_, format, width, height, mips] = record.0;
+            let (format, srgb) = (from_code(&FORMATS, format / 2)?, format % 2 == 1);
+            let shape = TextureShape { format, srgb, width, height, mips };
+            shape.check().map(|()| shape).map_err(FileError::Damaged)
+        };
         match record.0 {
             [0, vertex_bytes, indices, parts, materials]
                 if (1..=MAX_VERTEX_BYTES).contains(&(vertex_bytes as usize))
@@ -50,13 +59,14 @@ impl TryFrom<FootprintRecord> for Footprint {
             {
                 Ok(Self::Mesh(MeshShape { vertex_bytes, indices, parts, materials }))
             }
-            [1, format, width, height, mips] => {
-                let (format, srgb) = (from_code(&FORMATS, format / 2)?, format % 2 == 1);
-                let shape = TextureShape { format, srgb, width, height, mips };
-                shape.check().map_err(FileError::Damaged)?;
-                Ok(Self::Texture(shape))
-            }
+            [1, ..] => texture_shape().map(Self::Texture),
             [2, count, ..] if count as usize <= MAX_NODE_INSTANCES => Ok(Self::Instances(count)),
+            [kind, ..]
+                if kind & 0xffff == 3
+                    && (1..=TextureArray::MAX_SLICES).contains(&(kind as usize >> 16)) =>
+            {
+                Ok(Self::TextureArray(texture_shape()?, kind >> 16))
+            }
             _ => Err(FileError::Damaged("an asset's kind or size is impossible")),
         }
     }
@@ -87,6 +97,10 @@ pub(super) fn encode(asset: &Asset) -> Result<Vec<u8>, FileError> {
             texture.check().map_err(FileError::Unwritable)?;
             SectionWriter::default().list(b"TEXL", &texture.texels)
         }
+        Asset::TextureArray(array) => {
+            let slices = Vec::from_iter(array.slices().iter().map(|slice| &slice.texels[..]));
+            SectionWriter::default().list(b"TEXL", &slices.concat())
+        }
         Asset::Instances(list) => {
             check_instances(list).map_err(FileError::Unwritable)?;
             // meshopt's codec exploits similarities between neighbouring records that zstd alone
@@ -114,6 +128,16 @@ pub(super) fn decode(content: Sections, footprint: Footprint) -> Result<Asset, F
             let texture = Texture { shape, texels: content.list(b"TEXL")? };
             texture.check().map_err(FileError::Damaged)?;
             Asset::Texture(texture)
+        }
+        Footprint::TextureArray(shape, _) => {
+            let texels = content.bytes(b"TEXL")?;
+            require(
+                texels.len() as u64 == footprint.bytes(),
+                "an array's size differs from the index",
+            )?;
+            let slices = texels.chunks(shape.bytes() as usize);
+            let slices = slices.map(|texels| Texture { shape, texels: texels.to_vec() });
+            Asset::TextureArray(TextureArray::new(slices.collect()).map_err(FileError::Damaged)?)
         }
         Footprint::Instances(count) => {
             let list = InstanceList {

@@ -51,8 +51,15 @@ fn assert_in_range(asset: &Asset) {
                 assert!((part.material as usize) < mesh.materials.len());
             }
             assert!(mesh.uvs.iter().all(|uvs| uvs.is_empty() || uvs.len() == mesh.vertices.len()));
+            for layers in mesh.materials.iter().map(|material| &material.terrain_layers) {
+                assert!(layers.len() <= 8);
+                assert!(layers.iter().all(|it| it.tile_metres.is_normal() && it.roughness <= 1.0));
+            }
         }
         Asset::Texture(texture) => assert_eq!(texture.texels.len() as u64, texture.shape.bytes()),
+        Asset::TextureArray(array) => {
+            assert!(array.slices().iter().all(|it| it.texels.len() as u64 == array.shape().bytes()))
+        }
         Asset::Instances(list) => assert!(list.object_count as usize <= list.instances.len()),
     }
 }

@@ -11,7 +11,7 @@ use super::sections::{SectionWriter, Sections};
 use crate::AssetId;
 use crate::asset::{
     AlphaMode, Filter, LightmapEncoding, Material, MipmapMode, Sampler, ShaderPasses,
-    ShaderVariant, Shading, TextureSlot, TextureUse, Wrap,
+    ShaderVariant, Shading, TerrainLayerFactors, TextureSlot, TextureUse, Wrap,
 };
 
 const WRAPS: [Wrap; 3] = [Wrap::Repeat, Wrap::Mirror, Wrap::Clamp];
@@ -84,9 +84,18 @@ struct VariantRecord {
     passes: u8,
 }
 
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct TerrainLayerRecord {
+    material: u16,
+    has_normals: u16,
+    tile_metres: f32,
+    roughness: f32,
+}
+
 pub(super) fn encode(materials: &[Material]) -> SectionWriter {
     let (mut uses, mut lighting, mut variants) = (Vec::new(), Vec::new(), Vec::new());
-    let mut minifying = Vec::new();
+    let (mut minifying, mut terrain_layers) = (Vec::new(), Vec::new());
     for (index, material) in (0..).zip(materials) {
         for (slot, used) in (0..).zip(&material.textures) {
             let Some(used) = used else { continue };
@@ -95,6 +104,12 @@ pub(super) fn encode(materials: &[Material]) -> SectionWriter {
         }
         let record = encode_lighting(index, material);
         lighting.extend((record != encode_lighting(index, &Material::default())).then_some(record));
+        terrain_layers.extend(material.terrain_layers.iter().map(|layer| TerrainLayerRecord {
+            material: index,
+            has_normals: layer.has_normals.into(),
+            tile_metres: layer.tile_metres,
+            roughness: layer.roughness,
+        }));
         variants.extend(material.variants.iter().map(|variant| VariantRecord {
             material: index,
             lod: variant.lod,
@@ -109,6 +124,7 @@ pub(super) fn encode(materials: &[Material]) -> SectionWriter {
         .list(b"TMIN", &minifying)
         .list(b"MLIT", &lighting)
         .list(b"MVAR", &variants)
+        .list(b"MTER", &terrain_layers)
 }
 
 pub(super) fn decode(content: Sections, count: usize) -> Result<Vec<Material>, FileError> {
@@ -145,6 +161,11 @@ pub(super) fn decode(content: Sections, count: usize) -> Result<Vec<Material>, F
     }
     for (material, name) in materials.iter_mut().zip(decode_names(content)?) {
         material.shader = (!name.is_empty()).then(|| name.to_owned());
+    }
+    for record in content.list::<TerrainLayerRecord>(b"MTER")? {
+        let TerrainLayerRecord { material, has_normals, tile_metres, roughness } = record;
+        let layer = TerrainLayerFactors { tile_metres, roughness, has_normals: has_normals != 0 };
+        owner(&mut materials, material)?.terrain_layers.push(layer);
     }
     Ok(materials)
 }

@@ -40,6 +40,13 @@ pub(super) fn valid_file() -> Vec<u8> {
         let texture = add(Asset::Texture(Texture { shape, texels: vec![index as u8 / 2; 24] }));
         let mut material = Material::default();
         material.set_texture(TextureSlot::BaseColor, TextureUse::new(texture));
+        if index % 3 == 1 {
+            let slices = (0..3).map(|slice| Texture { shape, texels: vec![slice; 24] });
+            let array = add(Asset::TextureArray(TextureArray::new(slices.collect()).unwrap()));
+            material.set_texture(TerrainLayerFactors::WEIGHTS, TextureUse::new(array));
+            material.set_texture(TerrainLayerFactors::COLORS, TextureUse::new(array));
+            material.terrain_layers = [1.0, 2.0, 3.0].map(TerrainLayerFactors::new).into();
+        }
         let mesh = add(Asset::Mesh(triangle(1.0 + index as f32, material)));
         let placed = PlacedMesh::new(mesh, DAffine3::from_translation(DVec3::X * index as f64));
         hierarchy.objects.push(ObjectInfo::new("né", 7));

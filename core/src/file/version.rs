@@ -3,7 +3,7 @@
 //! What an earlier release would refuse, or would draw wrongly by skipping it, gets a rule here and
 //! a row in the table of versions in `docs/file-formats.md`.
 
-use crate::asset::{Asset, Mesh, Texture};
+use crate::asset::{Asset, Material, Mesh, Texture};
 use crate::character::Character;
 
 /// The earliest version that holds an asset.
@@ -12,6 +12,7 @@ pub(super) fn of_asset(asset: &Asset) -> u32 {
         Asset::Mesh(mesh) => of_mesh(mesh),
         Asset::Texture(texture) => of_texture(texture),
         Asset::Instances(_) => 1,
+        Asset::TextureArray(_) => 2,
     }
 }
 
@@ -26,8 +27,9 @@ pub(super) fn of_character(character: &Character) -> u32 {
 }
 
 pub(super) fn of_mesh(mesh: &Mesh) -> u32 {
-    let has_impostor = mesh.materials.iter().any(|material| material.is_impostor);
-    if mesh.finishes.is_empty() && !has_impostor { 1 } else { 2 }
+    let is_plain =
+        |material: &Material| !material.is_impostor && material.terrain_layers.is_empty();
+    if mesh.finishes.is_empty() && mesh.materials.iter().all(is_plain) { 1 } else { 2 }
 }
 
 pub(super) fn of_texture(texture: &Texture) -> u32 {

@@ -44,10 +44,10 @@ fn stream(world: World, mode: StreamMode, jobs: &farfield_jobs::Jobs) {
             let named = |asset| store.get(AssetKey { asset, ..key });
             for mesh in shown.iter().filter_map(Instance::mesh) {
                 let Some(Asset::Mesh(mesh)) = named(mesh) else { panic!("{drawn:?} lacks a mesh") };
-                assert!(
-                    mesh.textures()
-                        .all(|texture| matches!(named(texture), Some(Asset::Texture(_))))
-                );
+                assert!(mesh.textures().all(|texture| matches!(
+                    named(texture),
+                    Some(Asset::Texture(_) | Asset::TextureArray(_))
+                )));
             }
         }
     }

@@ -3,7 +3,7 @@
 use ahash::AHashMap;
 
 use super::{AssetKey, MipmapStore, Reservation, Store, Uploaded};
-use crate::asset::{Asset, Texture, TextureShape};
+use crate::asset::{Asset, Texture, TextureArray, TextureShape};
 
 /// A store that keeps assets in main memory, for tools, servers and games with their own renderer.
 #[derive(Debug, Default)]
@@ -27,10 +27,25 @@ impl MemoryStore {
         self.assets.get(&key)?.asset.as_ref()
     }
 
-    fn replace(&mut self, key: AssetKey, texture: Texture) {
+    fn replace(&mut self, key: AssetKey, asset: Asset) {
         let Some(slot) = self.assets.get_mut(&key) else { return };
-        self.held_bytes = self.held_bytes + texture.shape.bytes() - slot.reserved_bytes;
-        (slot.reserved_bytes, slot.asset) = (texture.shape.bytes(), Some(Asset::Texture(texture)));
+        self.held_bytes = self.held_bytes + asset.footprint().bytes() - slot.reserved_bytes;
+        (slot.reserved_bytes, slot.asset) = (asset.footprint().bytes(), Some(asset));
+    }
+
+    /// Takes one step of a larger copy's upload, of which `rest` bytes are left.
+    fn grow(
+        &mut self,
+        key: AssetKey,
+        rest: u64,
+        max_bytes: u64,
+        larger: impl FnOnce() -> Asset,
+    ) -> Uploaded {
+        if rest <= max_bytes {
+            self.release_larger(key);
+            self.replace(key, larger());
+        }
+        Uploaded { bytes: rest.min(max_bytes), whole: rest <= max_bytes }
     }
 }
 
@@ -72,11 +87,13 @@ impl Store for MemoryStore {
 
 impl MipmapStore for MemoryStore {
     fn reserve_larger(&mut self, key: AssetKey, shape: TextureShape, limit_bytes: u64) -> bool {
-        let after = self.held_bytes + shape.bytes();
+        let slices = self.get(key).map_or(1, |asset| asset.footprint().slices());
+        let bytes = shape.bytes() * u64::from(slices);
+        let after = self.held_bytes + bytes;
         let Some(slot) = self.assets.get_mut(&key).filter(|_| after <= limit_bytes) else {
             return false;
         };
-        (slot.larger_bytes, self.held_bytes) = (shape.bytes(), after);
+        (slot.larger_bytes, self.held_bytes) = (bytes, after);
         true
     }
 
@@ -88,11 +105,18 @@ impl MipmapStore for MemoryStore {
         max_bytes: u64,
     ) -> Uploaded {
         let rest = texture.shape.bytes().saturating_sub(offset);
-        if rest <= max_bytes {
-            self.release_larger(key);
-            self.replace(key, texture.clone());
-        }
-        Uploaded { bytes: rest.min(max_bytes), whole: rest <= max_bytes }
+        self.grow(key, rest, max_bytes, || Asset::Texture(texture.clone()))
+    }
+
+    fn upload_larger_array(
+        &mut self,
+        key: AssetKey,
+        array: &TextureArray,
+        offset: u64,
+        max_bytes: u64,
+    ) -> Uploaded {
+        let rest = (array.shape().bytes() * array.slices().len() as u64).saturating_sub(offset);
+        self.grow(key, rest, max_bytes, || Asset::TextureArray(array.clone()))
     }
 
     fn release_larger(&mut self, key: AssetKey) {
@@ -101,8 +125,8 @@ impl MipmapStore for MemoryStore {
     }
 
     fn shrink(&mut self, key: AssetKey, shape: TextureShape, _limit_bytes: u64) -> bool {
-        let Some(Asset::Texture(texture)) = self.get(key) else { return false };
-        self.replace(key, texture.converted(shape));
+        let Some(smaller) = self.get(key).and_then(|it| it.converted(shape)) else { return false };
+        self.replace(key, smaller);
         true
     }
 }

@@ -37,11 +37,9 @@ impl ReadRequest {
     /// Verifies and decodes the resource's bytes, and brings it into the form that is stored.
     fn decode(&self, bytes: &[u8]) -> Result<Arrival, FileError> {
         let (mut resource, mut texture_scales) = (self.stored.resource.decode(bytes)?, Vec::new());
-        match (&mut resource, self.stored.footprint) {
-            (DecodedResource::Asset(Asset::Texture(texture)), Some(Footprint::Texture(shape)))
-                if shape != texture.shape =>
-            {
-                *texture = texture.converted(shape);
+        match (&mut resource, self.stored.footprint.and_then(Footprint::texture_shape)) {
+            (DecodedResource::Asset(asset), Some(shape)) if self.stored.is_converted() => {
+                *asset = asset.converted(shape).expect("it has its footprint");
             }
             (DecodedResource::Asset(Asset::Mesh(mesh)), _) if self.measures_textures => {
                 texture_scales = TextureScale::of_mesh(mesh);

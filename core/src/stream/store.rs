@@ -1,7 +1,7 @@
 //! Where loaded assets live.
 
 use crate::AssetId;
-use crate::asset::{Asset, Footprint, Texture, TextureShape};
+use crate::asset::{Asset, Footprint, Texture, TextureArray, TextureShape};
 
 /// Identifies a world of a [`Streamer`](super::Streamer). An id is never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -113,7 +113,8 @@ pub trait Store {
 /// [`StreamOptions::stream_mipmaps`](super::StreamOptions::stream_mipmaps).
 ///
 /// Every call is about a texture that has been uploaded whole. Meshes refer to it by the same key
-/// throughout. A limit is the most that [`Store::held_bytes`] may be after the call.
+/// throughout. A limit is the most that [`Store::held_bytes`] may be after the call. The texture
+/// may be a [`TextureArray`], which keeps its number of slices, and a shape is then that of a slice.
 pub trait MipmapStore {
     /// Reserves memory for a larger copy of a texture, and returns whether the limit allowed it. A
     /// texture has one such copy at a time.
@@ -128,6 +129,19 @@ pub trait MipmapStore {
         offset: u64,
         max_bytes: u64,
     ) -> Uploaded;
+
+    /// Like [`upload_larger`](Self::upload_larger), for an array. The default is for a store that
+    /// makes no use of arrays, and frees the larger copy.
+    fn upload_larger_array(
+        &mut self,
+        key: AssetKey,
+        _array: &TextureArray,
+        _offset: u64,
+        _max_bytes: u64,
+    ) -> Uploaded {
+        self.release_larger(key);
+        Uploaded { bytes: 0, whole: true }
+    }
 
     /// Frees a larger copy that is not whole yet.
     fn release_larger(&mut self, key: AssetKey);

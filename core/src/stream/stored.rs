@@ -33,9 +33,12 @@ impl StoredForm {
         pixels: f32,
     ) -> Self {
         let texels = |side| {
-            let shapes = resources.clone().filter_map(|resource| texture_shape(&resource));
-            let loaded = shapes.map(|shape| shape.starting_at(first_mip_within(shape, side)));
-            loaded.map(|shape| shape.width as f32 * shape.height as f32).sum::<f32>()
+            let loaded = |footprint: Footprint| {
+                let whole = footprint.texture_shape()?;
+                let shape = whole.starting_at(first_mip_within(whole, side));
+                Some((shape.width * shape.height * footprint.slices()) as f32)
+            };
+            resources.clone().filter_map(|resource| loaded(resource.footprint()?)).sum::<f32>()
         };
         let mut side = TextureShape::MAX_SIDE;
         while side > KEPT_SIDE && texels(side) > TEXELS_PER_PIXEL * pixels * pixels {
@@ -55,7 +58,8 @@ impl StoredForm {
         let is_streamed = self.max_side.is_some() && last_first_mip(shape) > 0;
         let shape = shape.starting_at(self.max_side.map_or(0, |it| first_mip_within(shape, it)));
         let shape = if self.decompresses { shape.decompressed() } else { shape };
-        StoredResource { resource, footprint: Some(Footprint::Texture(shape)), is_streamed }
+        let footprint = resource.footprint().map(|whole| whole.with_texture_shape(shape));
+        StoredResource { resource, footprint, is_streamed }
     }
 }
 
@@ -74,17 +78,19 @@ impl StoredResource {
         self.footprint.map_or(0, Footprint::bytes)
     }
 
+    /// Whether the store gets it in another form than the file's.
+    pub(super) fn is_converted(&self) -> bool {
+        self.footprint != self.resource.footprint()
+    }
+
     /// The most memory that reading the resource takes, with its conversion for the store.
     pub(super) fn in_flight_bytes(&self) -> u64 {
-        let is_converted = self.footprint != self.resource.footprint();
-        self.resource.in_flight_bytes() + if is_converted { self.bytes() } else { 0 }
+        self.resource.in_flight_bytes() + if self.is_converted() { self.bytes() } else { 0 }
     }
 
     /// The mipmaps of a streamed texture.
     pub(super) fn mipmaps(&self) -> Option<Mipmaps> {
-        let (Some(Footprint::Texture(stored)), true) = (self.footprint, self.is_streamed) else {
-            return None;
-        };
+        let stored = self.footprint?.texture_shape().filter(|_| self.is_streamed)?;
         let whole = TextureShape { format: stored.format, ..texture_shape(&self.resource)? };
         Some(Mipmaps { whole, first: whole.mips - stored.mips })
     }
@@ -92,7 +98,7 @@ impl StoredResource {
     /// The same streamed texture, from another mipmap on.
     pub(super) fn starting_at(self, first: u32) -> Self {
         let shape = self.mipmaps().expect("the texture is streamed").whole.starting_at(first);
-        Self { footprint: Some(Footprint::Texture(shape)), ..self }
+        Self { footprint: self.footprint.map(|stored| stored.with_texture_shape(shape)), ..self }
     }
 }
 
@@ -118,5 +124,5 @@ fn first_mip_within(shape: TextureShape, side: u32) -> u32 {
 }
 
 fn texture_shape(resource: &Resource) -> Option<TextureShape> {
-    if let Footprint::Texture(shape) = resource.footprint()? { Some(shape) } else { None }
+    resource.footprint()?.texture_shape()
 }

@@ -26,7 +26,9 @@ pub(super) enum Move {
     Layer {
         from: Arc<Image>,
         to: Arc<Image>,
+        /// The first layer in each image.
         layers: [u32; 2],
+        count: u32,
     },
     Records {
         to: Arc<Buffer>,
@@ -44,6 +46,7 @@ impl Move {
                 from: source.clone(),
                 to: pools.image(to.page).clone(),
                 layers: [src_offset as u32, dst_offset as u32],
+                count: (to.range.end - dst_offset) as u32,
             },
             _ => Self::Bytes {
                 from: pools.buffer(from.page).clone(),
@@ -56,7 +59,8 @@ impl Move {
     fn record(&self, recording: &Recording) {
         match self {
             Self::Bytes { from, to, region } => recording.copy_regions(from, to, &[*region]),
-            Self::Layer { from, to, layers } => recording.copy_layer(from, to, *layers),
+            Self::Layer { from, to, layers, count } => (0..*count)
+                .for_each(|slice| recording.copy_layer(from, to, layers.map(|it| it + slice))),
             Self::Records { to, offset, bytes } => recording.write(to, *offset, bytes),
         }
     }

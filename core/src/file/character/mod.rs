@@ -90,6 +90,9 @@ impl Character {
                 Asset::Texture(texture) => character.textures.push(texture),
                 Asset::Mesh(mesh) => character.mesh = mesh,
                 Asset::Instances(_) => return Err(FileError::Damaged("a character has objects")),
+                Asset::TextureArray(_) => {
+                    return Err(FileError::Damaged("a character has a texture array"));
+                }
             }
         }
         character.decode_top(top)?;

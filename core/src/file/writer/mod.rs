@@ -92,7 +92,7 @@ impl<W: Write + Seek> WorldWriter<W> {
         }
         let is_texture = |id: &AssetId| {
             let known = self.assets.get(id.index());
-            known.is_some_and(|asset| matches!(asset.location.footprint, Footprint::Texture(_)))
+            known.is_some_and(|asset| asset.location.footprint.texture_shape().is_some())
         };
         if !mesh.iter().flat_map(|mesh| &mesh.textures).all(is_texture) {
             return Err(FileError::Unwritable("a material names an unknown texture"));
@@ -100,7 +100,7 @@ impl<W: Write + Seek> WorldWriter<W> {
         let (id, chunk) = (AssetId(self.assets.len() as u32), self.append(&chunk)?);
         match footprint {
             Footprint::Mesh(_) => self.bytes[2 * role as usize] += u64::from(chunk.stored_bytes),
-            Footprint::Texture(_) => {
+            Footprint::Texture(_) | Footprint::TextureArray(..) => {
                 self.bytes[2 * role as usize + 1] += u64::from(chunk.stored_bytes)
             }
             Footprint::Instances(_) => {}

@@ -393,7 +393,7 @@ impl ResourceTable {
             };
             let right_kind = matches!(
                 (asset, required.footprint),
-                (Asset::Mesh(_), Some(Footprint::Texture(_)))
+                (Asset::Mesh(_), Some(Footprint::Texture(_) | Footprint::TextureArray(..)))
                     | (Asset::Instances(_), Some(Footprint::Mesh(_)))
             );
             match stage {
@@ -419,7 +419,7 @@ fn dependencies_of(asset: &Asset) -> Vec<AssetId> {
     let mut dependencies: Vec<AssetId> = match asset {
         Asset::Mesh(mesh) => mesh.textures().collect(),
         Asset::Instances(list) => list.instances.iter().filter_map(Instance::mesh).collect(),
-        Asset::Texture(_) => Vec::new(),
+        Asset::Texture(_) | Asset::TextureArray(_) => Vec::new(),
     };
     dependencies.sort_unstable();
     dependencies.dedup();

@@ -16,8 +16,7 @@ impl EntryKey {
 }
 
 fn shape_of(stored: StoredResource) -> TextureShape {
-    let Some(Footprint::Texture(shape)) = stored.footprint else { unreachable!("it is a texture") };
-    shape
+    stored.footprint.and_then(Footprint::texture_shape).expect("it is a texture")
 }
 
 impl ResourceTable {
@@ -122,8 +121,13 @@ impl ResourceTable {
         else {
             return false;
         };
-        let Asset::Texture(texture) = &**asset else { unreachable!("it has its footprint") };
-        let step = store.upload_larger(key, texture, *uploaded, *allowance);
+        let step = match &**asset {
+            Asset::Texture(texture) => store.upload_larger(key, texture, *uploaded, *allowance),
+            Asset::TextureArray(array) => {
+                store.upload_larger_array(key, array, *uploaded, *allowance)
+            }
+            _ => unreachable!("it has its footprint"),
+        };
         *uploaded += step.bytes;
         step.spend(allowance);
         if step.whole {

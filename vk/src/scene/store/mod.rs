@@ -96,6 +96,9 @@ fn amounts(footprint: Footprint) -> impl Iterator<Item = (PageKind, u64)> {
     let bytes = |bytes: u64| bytes.max(1).next_multiple_of(ALIGNMENT);
     let amounts = match footprint {
         Footprint::Texture(shape) => [Some((PageKind::Textures(shape), 1)), None, None],
+        Footprint::TextureArray(shape, slices) => {
+            [Some((PageKind::Textures(shape), slices.into())), None, None]
+        }
         Footprint::Mesh(shape) => [
             (PageKind::Records, layout::record_bytes(shape)),
             (PageKind::Data, layout::stream_bytes(shape)),
@@ -294,17 +297,19 @@ impl GpuStore {
         Ok(upload.done)
     }
 
-    /// Uploads to a texture's newest allocation.
+    /// Uploads a texture, or the slices of an array, to its newest allocation.
     fn upload_texture(
         &mut self,
         key: AssetKey,
-        texture: &Texture,
+        slices: &[Texture],
         offset: u64,
         max_bytes: u64,
     ) -> Uploaded {
-        let layer = self.assets[&key].allocations.last().expect("a texture has a layer");
+        let layers = self.assets[&key].allocations.last().expect("a texture has a layer");
         let mut upload = self.staging.upload(offset, max_bytes, self.writable_after(key));
-        upload.texture(texture, self.pools.image(layer.page), layer.range.start as u32);
+        for (slice, layer) in slices.iter().zip(layers.range.clone()) {
+            upload.texture(slice, self.pools.image(layers.page), layer as u32);
+        }
         upload.done
     }
 
@@ -379,7 +384,12 @@ impl Store for GpuStore {
                 self.defer_error(uploaded).unwrap_or(Uploaded { bytes: 0, whole: false })
             }
             Asset::Instances(list) => self.upload_list(key, list, offset, max_bytes),
-            Asset::Texture(texture) => self.upload_texture(key, texture, offset, max_bytes),
+            Asset::Texture(texture) => {
+                self.upload_texture(key, std::slice::from_ref(texture), offset, max_bytes)
+            }
+            Asset::TextureArray(array) => {
+                self.upload_texture(key, array.slices(), offset, max_bytes)
+            }
             _ => Uploaded { bytes: 0, whole: true },
         }
     }

@@ -1,7 +1,7 @@
 //! Gives resident assets new places: when the pools are compacted, and when a texture gains or
 //! loses mipmaps. The meshes that refer to them then get new records.
 
-use farfield_core::asset::{Texture, TextureShape};
+use farfield_core::asset::{Texture, TextureArray, TextureShape};
 use farfield_core::stream::{AssetKey, MipmapStore, Store, Uploaded};
 
 use super::{Contents, GpuStore, ReservedAsset};
@@ -49,13 +49,24 @@ impl GpuStore {
 
     /// Gives a texture a second allocation, and returns whether the limit allowed it.
     fn add_layer(&mut self, owner: AssetKey, shape: TextureShape, limit_bytes: u64) -> bool {
-        let request = PoolRequest { kind: PageKind::Textures(shape), amount: 1, owner };
+        let slices = &self.assets[&owner].allocations[0].range;
+        let amount = slices.end - slices.start;
+        let request = PoolRequest { kind: PageKind::Textures(shape), amount, owner };
         let Some(layer) = self.allocate(&[request], false, limit_bytes) else { return false };
         let after = self.frames_submitted();
         let texture = self.asset_mut(owner);
         texture.allocations.extend(layer);
         texture.after = after;
         true
+    }
+
+    /// Uploads to a texture's second allocation, and switches to that once it is whole.
+    fn grow(&mut self, key: AssetKey, slices: &[Texture], offset: u64, max_bytes: u64) -> Uploaded {
+        let uploaded = self.upload_texture(key, slices, offset, max_bytes);
+        if uploaded.whole {
+            self.switch_layer(key);
+        }
+        uploaded
     }
 
     /// Lets a texture's second allocation take the place of its first.
@@ -86,11 +97,17 @@ impl MipmapStore for GpuStore {
         offset: u64,
         max_bytes: u64,
     ) -> Uploaded {
-        let uploaded = self.upload_texture(key, texture, offset, max_bytes);
-        if uploaded.whole {
-            self.switch_layer(key);
-        }
-        uploaded
+        self.grow(key, std::slice::from_ref(texture), offset, max_bytes)
+    }
+
+    fn upload_larger_array(
+        &mut self,
+        key: AssetKey,
+        array: &TextureArray,
+        offset: u64,
+        max_bytes: u64,
+    ) -> Uploaded {
+        self.grow(key, array.slices(), offset, max_bytes)
     }
 
     fn release_larger(&mut self, key: AssetKey) {
