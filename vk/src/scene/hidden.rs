@@ -10,6 +10,7 @@ use std::sync::Arc;
 use ash::vk::{self, BufferUsageFlags as Usage};
 use farfield_core::{ObjectId, PlacementId};
 
+use super::Scene;
 use crate::error::Result;
 use crate::gpu::commands::CommandBuffer;
 use crate::gpu::memory::{Buffer, MemoryKind};
@@ -42,6 +43,18 @@ struct Patch {
     /// The placement's buffer, if this upload creates it.
     new_buffer: Option<Buffer>,
     regions: Vec<vk::BufferCopy>,
+}
+
+impl Scene {
+    /// The objects that are [hidden](Self::set_hidden_in) in a placement, in the order of their ids:
+    /// for a saved game, for example. There are none if the placement has been removed.
+    pub fn hidden_objects(&self, placement: PlacementId) -> impl Iterator<Item = ObjectId> {
+        let words = self.hidden.placements.get(&placement).map_or(&[][..], |bits| &bits.words);
+        let words = (0..).step_by(32).zip(words).filter(|(_, word)| **word != 0);
+        words.flat_map(|(first, word)| {
+            (0..32).filter(move |bit| word >> bit & 1 != 0).map(move |bit| ObjectId(first + bit))
+        })
+    }
 }
 
 impl HiddenObjects {

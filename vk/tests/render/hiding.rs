@@ -99,3 +99,19 @@ fn each_world_hides_its_own_and_an_unknown_object_is_refused() {
     assert_eq!(standing(&studio.shoot(&overhead())), [[false, true, true, true]; 2]);
     studio.close();
 }
+
+#[test]
+fn a_placement_lists_its_own_hidden_objects() {
+    let row = (0..70).fold(Builder::new(), |row, at| row.with(cube(matt([1.0; 3])), house(at)));
+    let mut studio = Studio::of(row.finish());
+    let world = studio.world();
+    let first = studio.scene.streamer().world(world).unwrap().first_placement();
+    let second = studio.scene.add_placement(world, Placement::default()).unwrap();
+    set_hidden(&mut studio, &[69, 0, 31, 32, 7], true);
+    set_hidden(&mut studio, &[7], false);
+    assert_eq!(Vec::from_iter(studio.scene.hidden_objects(first)), [0, 31, 32, 69].map(ObjectId));
+    assert_eq!(studio.scene.hidden_objects(second).count(), 0);
+    studio.scene.remove_placement(first);
+    assert_eq!(studio.scene.hidden_objects(first).count(), 0);
+    studio.close();
+}
