@@ -5,6 +5,7 @@
 //! | [`asset`] | Meshes, materials, textures and instances as plain data, ready to upload |
 //! | [`character`] | Skinned meshes with their sampled clips |
 //! | [`crowd`] | Units of those characters: where they are and what they play |
+//! | [`dynamic`] | Models, and the objects that a game adds, moves and removes |
 //! | [`mod@file`] | World and character files, and the sources they are read from |
 //! | [`ground`] | The height of terrain at a point |
 //! | [`light`] | Lights, light probes and the lighting paths |
@@ -20,6 +21,7 @@ mod bounds;
 mod camera;
 pub mod character;
 pub mod crowd;
+pub mod dynamic;
 mod environment;
 pub mod file;
 pub mod ground;

@@ -22,6 +22,7 @@ fn read_all(file: Vec<u8>) -> Option<(World, bool)> {
             world.read_assets(|_, asset| assert_in_range(&asset)).is_ok()
                 & world.read_object(ObjectId(8)).is_ok()
                 & world.find_objects("né").map(|found| assert_exist(world, &found)).is_ok()
+                & (0..9).step_by(4).all(|object| world.read_model(ObjectId(object)).is_ok())
                 & world.read_ground().map(|ground| assert_finite(world, &ground)).is_ok()
         });
     });

@@ -18,9 +18,13 @@ mod header;
 mod hierarchy;
 mod light_codec;
 mod material_codec;
+mod models;
+#[cfg(test)]
+mod models_tests;
 mod name_index;
 #[cfg(test)]
 mod name_index_tests;
+mod object_index;
 mod sections;
 mod source;
 mod streaming;

@@ -15,7 +15,7 @@ use crate::ObjectId;
 use crate::asset::*;
 use crate::ground::TerrainGrid;
 
-fn triangle(grid_step: f32, material: Material) -> Mesh {
+pub(super) fn triangle(grid_step: f32, material: Material) -> Mesh {
     let parts = vec![Part { material: 0, first_index: 0, index_count: 6 }];
     Mesh {
         grid_step,
@@ -144,7 +144,8 @@ pub(super) fn paths(file: &[u8]) -> [Vec<Vec<ChunkRef>>; 6] {
             block.assets.iter().take(12).map(|asset| vec![top, subtree.chunk, asset.chunk]),
         );
     }
-    let pages = [world.top.catalog[0], world.top.names.pages[0]].map(|page| vec![top, page]);
+    let pages = [world.top.catalog[0], world.top.names.pages[0], world.top.objects.pages[0]];
+    let pages = pages.map(|page| vec![top, page]);
     let terrain = world.top.terrains[0].chunk;
     let tiles = sections::Sections(&world.read_chunk(&terrain).unwrap()).list(b"TILE").unwrap();
     let tiles = tiles.into_iter().map(|tile| vec![top, terrain, tile]).collect();

@@ -10,7 +10,9 @@ use super::catalog::PAGE_OBJECTS;
 use super::chunk::ChunkRef;
 use super::error::require;
 use super::header::{Header, Kind};
+use super::models::SharedAssets;
 use super::name_index::NameIndex;
+use super::object_index::ObjectIndex;
 use super::sections::Sections;
 use super::terrain::TerrainRef;
 use super::{FileError, MAX_NODES, MAX_OBJECTS, Source, light_codec};
@@ -106,6 +108,8 @@ pub(crate) struct Top {
     pub(super) subtree_first_ids: Vec<u32>,
     pub(super) catalog: Vec<ChunkRef>,
     pub(super) names: NameIndex,
+    pub(super) objects: ObjectIndex,
+    pub(super) shared_assets: SharedAssets,
     pub(super) terrains: Vec<TerrainRef>,
     pub(super) lights: Vec<Light>,
 }
@@ -192,6 +196,8 @@ impl Top {
             subtree_first_ids,
             catalog,
             names: NameIndex::decode(content, objects)?,
+            objects: ObjectIndex::decode(content, objects)?,
+            shared_assets: SharedAssets::default(),
             terrains,
             lights: light_codec::decode(content)?,
         })

@@ -16,6 +16,7 @@ use super::block::AssetRef;
 use super::chunk::{ChunkRef, PackedChunk};
 use super::header::{Header, Kind};
 use super::name_index::NameIndex;
+use super::object_index::ObjectIndex;
 use super::sections::Sections;
 use super::terrain::{self, TerrainRef};
 use super::top::{SubtreeRef, Summary, Top};
@@ -155,7 +156,7 @@ impl<W: Write + Seek> WorldWriter<W> {
 
         let mut top = self.write_block(hierarchy, &branches, &top_nodes, 1)?;
         top.nodes[0].error = f32::INFINITY;
-        let mut subtrees = Vec::new();
+        let (mut subtrees, mut all_nodes) = (Vec::new(), top_nodes.clone());
         for (index, &root) in top_nodes.iter().enumerate().filter(|(_, node)| is_subtree(**node)) {
             let children = &hierarchy.nodes[root].children;
             let nodes = hierarchy.level_order(children, |_| true);
@@ -164,11 +165,13 @@ impl<W: Write + Seek> WorldWriter<W> {
             top.nodes[index].child_count = 0;
             let (root, node_count) = (NodeId(index as u32), nodes.len() as u32);
             subtrees.push(SubtreeRef { root, node_count, chunk });
+            all_nodes.extend(nodes);
         }
         let catalog = (hierarchy.objects.chunks(catalog::PAGE_OBJECTS))
             .map(|page| self.store(&catalog::encode_page(page)))
             .collect::<Result<Vec<_>, _>>()?;
         let names = NameIndex::write(&hierarchy.objects, |page| self.store(page))?;
+        let object_index = ObjectIndex::write(hierarchy, &all_nodes, |page| self.store(page))?;
 
         let BranchSummary { bounds, levels, .. } = branches[hierarchy.root];
         let summary = Summary {
@@ -178,8 +181,9 @@ impl<W: Write + Seek> WorldWriter<W> {
             objects: hierarchy.objects.len() as u32,
             levels,
         };
-        let content =
+        let mut content =
             Top::encode(summary, &top, &subtrees, &catalog, &names, &self.terrains, &self.lights);
+        content.extend(object_index);
         let header = Header::new(Kind::World, self.version, self.store(&content)?);
         self.output.seek(SeekFrom::Start(0))?;
         self.output.write_all(bytemuck::bytes_of(&header))?;
