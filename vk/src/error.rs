@@ -80,6 +80,9 @@ pub enum Error {
         /// What is wrong with the light.
         LightError,
     ),
+    /// A game's shader does not compile or load, or was given something that it does not take.
+    #[error("{0}")]
+    Shader(String),
     /// The streamer returned an error.
     #[error(transparent)]
     Stream(#[from] StreamError),

@@ -49,6 +49,7 @@ pub use gpu::{
 pub use options::{Inspect, PixelLights, RenderOptions, Shadows};
 pub use passes::motion::Jitter;
 pub use passes::picking::{PickId, Picked};
+pub use scene::shaders::{PassOptions, PassPoint, ShaderCode, Shaders};
 pub use scene::{Scene, SimulationState};
 pub use stages::StageTimes;
 pub use target::{HostTarget, Offscreen, PresentMode, Swapchain, Target};

@@ -10,6 +10,7 @@ use crate::passes::crowd::UnitCulling;
 use crate::passes::culling::{ObjectCulling, OcclusionCulling, Phase};
 use crate::passes::fading::LodHistory;
 use crate::passes::frame::Frame;
+use crate::passes::game::GamePasses;
 use crate::passes::geometry::Geometry;
 use crate::passes::lighting::{DeferredPass, ForwardPass, GBufferPass, LightingInputs, PrePass};
 use crate::passes::lights::{LightBuffers, LightClusters};
@@ -19,11 +20,13 @@ use crate::passes::post::{InspectPass, TaaPass, ToneMapPass};
 use crate::passes::records::WITH_MOTION;
 use crate::passes::shadows::{ShadowMapPass, ShadowMaskPass};
 use crate::passes::targets::TargetImages;
+use crate::scene::shaders::PassPoint;
 use crate::target::OutputImages;
 
 #[derive(Default)]
 pub(super) struct Passes {
     pub(super) targets: TargetImages,
+    pub(super) game: GamePasses,
     pub(super) lights: LightBuffers,
     pub(super) occlusion: OcclusionCulling,
     pub(super) lods: LodHistory,
@@ -53,7 +56,9 @@ impl Passes {
         output: &OutputImages,
     ) -> Result<()> {
         let (path, spans) = (frame.lighting.path, &cpu.spans.all);
+        let game = self.game.begin(frame)?;
         let keeps_depth = frame.options.shadows == Shadows::Screen
+            || game.reads_lit_depth(frame)
             || frame.options.inspect != Inspect::Nothing
             || frame.lighting.has(WITH_MOTION)
             || output.desc.depth.is_some();
@@ -66,10 +71,14 @@ impl Passes {
         let objects =
             self.objects.cull(frame.pass("cull"), spans, &cpu.bins, &lights, &occlusion, &lods)?;
         let units = self.units.cull(frame.pass("cull units"), &lights, &occlusion, &lods)?;
-        let geometry = &Geometry { objects, units, lights };
+        let geometry = &Geometry { objects, units, lights, game };
         let clusters = self.clusters.build(frame.pass("light clusters"), &lights)?;
         let shadow_maps = self.shadow_maps.draw(frame.pass("shadows"), geometry)?;
         let inputs = LightingInputs { geometry, clusters, shadow_maps, targets };
+
+        let game = &geometry.game;
+        let is_culled = game.draw_surfaces(frame.pass("surfaces"), geometry, &occlusion)?;
+        game.run(frame.pass("before lighting"), PassPoint::BeforeLighting, targets)?;
 
         frame.pass("occluders");
         if frame.options.occlusion && frame.lighting.stores_surfaces() {
@@ -78,8 +87,8 @@ impl Passes {
             self.forward.draw_occluders(frame, &inputs)?;
         }
         frame.pass("occlusion");
-        if frame.options.occlusion {
-            occlusion.build_pyramid(frame, targets)?;
+        if frame.options.occlusion && !is_culled {
+            occlusion.build_pyramid(frame, targets.drawn_depth)?;
             geometry.cull_late(frame, &occlusion)?;
         }
         let blended = self.blending.sort(frame.pass("sort blended"), geometry)?;
@@ -96,6 +105,7 @@ impl Passes {
             self.pre_pass.free_images(frame);
         }
         self.forward.draw(frame.pass("forward"), &inputs, blended)?;
+        game.run(frame.pass("after lighting"), PassPoint::AfterLighting, targets)?;
 
         let mask = self.shadow_mask.draw(frame.pass("shadow mask"), geometry, targets)?;
         self.picking.draw(frame.pass("pick"), geometry, spans)?;

@@ -23,7 +23,7 @@ use crate::passes::shadows::Cascades;
 use crate::passes::shadows::kept::{Detail, KeptCascades, Setting};
 use crate::passes::shadows::local_lights::{self, LocalShadows};
 use crate::passes::technique::Lighting;
-use crate::passes::{splats, views};
+use crate::passes::{game, splats, views};
 use crate::scene::Scene;
 use crate::scene::records::{BinRecord, CrowdRecord};
 use crate::scene::variant::Variant;
@@ -104,6 +104,7 @@ impl Planner {
         camera.check().and(selecting.check())?;
         adapter.check_size(camera.viewport)?;
         check_environment(&scene.environment)?;
+        scene.shaders.check()?;
 
         let mut stages = scene.stages;
         timed(&mut stages.lights, || {
@@ -146,11 +147,13 @@ impl Planner {
         // What moves is drawn again at exactly the depth of each pixel, which needs there to be one.
         let msaa = options.msaa && !has_motion;
         let options = &RenderOptions { msaa, taa: options.taa && !shows_motion, ..*options };
+        // The depth that a game's passes read has one sample a pixel, and the pyramid is made of it.
+        let has_exact_pyramid = !msaa || !game::needs_surfaces(&scene.shaders, u32::MAX);
         let (path, fallback) = paths::choose(wanted, options, attachments);
         let options = RenderOptions {
             path,
             shadows: if path == LightingPath::VertexLit { Shadows::Off } else { options.shadows },
-            occlusion: options.occlusion && self.frozen.is_none(),
+            occlusion: options.occlusion && self.frozen.is_none() && has_exact_pyramid,
             ..*options
         };
         let objects = scene.store.bins.iter().map(|bin| bin.key.variant);
@@ -211,6 +214,7 @@ impl Planner {
             views[count] = View::shadow(camera.eye, planes, camera.layers);
             count += 1;
         }
+        let views = views.map(|view| view.with_margin(scene.shaders.reach()));
         // The clock goes back if the last frame drew another scene.
         let passed = scene.fade_clock - std::mem::replace(&mut self.fade_clock, scene.fade_clock);
         let may_fade = plan.lighting.has(WITH_CROSS_FADES) && (0.0..1.0).contains(&(passed as f32));
@@ -221,11 +225,16 @@ impl Planner {
         timed(&mut plan.stages.select, select)?;
 
         if let Some(cascades) = cascades.as_ref().filter(|_| keeps) {
-            let detail =
-                Detail { eye: camera.eye, cut: self.spans.all.hash, uploads: scene.uploads };
+            let detail = Detail {
+                eye: camera.eye,
+                cut: self.spans.all.hash,
+                uploads: scene.uploads,
+                shaders: scene.shaders.shadow_state(),
+            };
             self.kept.decide(cascades, detail, constants);
             cascades.widen_stored_views(constants);
         }
+        game::add_to_record(constants, &scene.shaders, camera.eye);
         constants.slot_count = scene.store.bins.write_table(&mut self.bins);
         constants.bin_count = self.bins.len() as u32;
         constants.span_count = self.spans.all.records.len() as u32;

@@ -6,7 +6,7 @@ use super::capabilities::{Capabilities, Features};
 use super::instance::API_VERSION;
 
 /// The most textures that one shader samples, from both descriptor sets. Metal allows no more.
-const STAGE_TEXTURES: u32 = 16;
+pub(crate) const STAGE_TEXTURES: u32 = 16;
 /// The most storage buffers in one shader. Vulkan promises only 4.
 const STAGE_STORAGE_BUFFERS: u32 = 16;
 

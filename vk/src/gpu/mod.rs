@@ -49,6 +49,7 @@ pub use budget::MemoryBudget;
 pub(crate) use device::Device;
 pub(crate) use instance::{Instance, Surface};
 pub use listing::DeviceInfo;
+pub(crate) use minimum::STAGE_TEXTURES;
 pub use options::{GpuOptions, OptionalFeature};
 pub(crate) use owned::Owned;
 pub use profile::DeviceProfile;

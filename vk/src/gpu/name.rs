@@ -2,7 +2,7 @@
 
 /// The name of a shader, a buffer or an image, as its FNV-1a hash. A frame compares hundreds of
 /// these, and their text would not be in the cache.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Name(u64);
 
 impl Name {

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 
 use super::descriptors::SetLayout;
 use super::name::Name;
-use super::shader::{Interface, Shader};
+use super::shader::{Interface, ShaderRef};
 use super::{Device, Owned};
 use crate::error::Result;
 
@@ -59,8 +59,8 @@ impl Blend {
 /// drawing.
 #[derive(Clone, Copy)]
 pub(crate) struct Graphics<'a> {
-    pub(crate) vertex: Shader,
-    pub(crate) fragment: Option<Shader>,
+    pub(crate) vertex: ShaderRef<'a>,
+    pub(crate) fragment: Option<ShaderRef<'a>>,
     /// Specialization constants, numbered from zero.
     pub(crate) constants: &'a [u32],
     pub(crate) colors: &'a [vk::Format],
@@ -104,13 +104,13 @@ pub(super) struct Program {
 }
 
 impl Program {
-    pub(super) fn key_of(shaders: &[(ShaderStageFlags, Shader)]) -> ProgramKey {
+    pub(super) fn key_of(shaders: &[(ShaderStageFlags, ShaderRef)]) -> ProgramKey {
         [0, 1].map(|stage| shaders.get(stage).map(|(_, shader)| shader.key))
     }
 
     pub(super) fn new(
         device: &Arc<Device>,
-        shaders: &[(ShaderStageFlags, Shader)],
+        shaders: &[(ShaderStageFlags, ShaderRef)],
     ) -> Result<Self> {
         let name = Vec::from_iter(shaders.iter().map(|(_, shader)| shader.name)).join(" + ");
         let mut interface = Interface::default();

@@ -1,7 +1,7 @@
 //! The pipelines of one pass. Each is described when a frame first asks for it, and then kept.
 
 use std::cell::{Ref, RefCell};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use ash::vk::{self, ShaderStageFlags};
 
@@ -10,7 +10,7 @@ use super::descriptors::{DescriptorSet, Samplers};
 use super::memory::ResourceId;
 use super::pipeline::{Graphics, GraphicsState, Program, Settings};
 use super::resources::{Resource, Resources};
-use super::shader::Shader;
+use super::shader::{Shader, ShaderRef};
 use super::shared_pipelines::SharedPipeline;
 use super::tracking::Access;
 use crate::error::Result;
@@ -23,6 +23,8 @@ struct CachedProgram {
     program: Arc<Program>,
     pipelines: Vec<Arc<SharedPipeline>>,
     sets: Vec<CachedSet>,
+    /// The game's code that the program has in it. Once that is dropped, another takes its place.
+    code: Option<Weak<()>>,
 }
 
 struct CachedSet {
@@ -83,16 +85,25 @@ impl Pipelines {
     fn find_or_add(
         &self,
         device: &Arc<Device>,
-        shaders: &[(ShaderStageFlags, Shader)],
+        shaders: &[(ShaderStageFlags, ShaderRef)],
         settings: Settings,
     ) -> Result<Pipeline<'_>> {
         let (mut all, key) = (self.0.borrow_mut(), Program::key_of(shaders));
-        let at = all.iter().position(|known| known.program.key == key).unwrap_or(all.len());
-        if at == all.len() {
+        let is_unused =
+            |it: &CachedProgram| it.code.as_ref().is_some_and(|it| it.strong_count() == 0);
+        let known = all.iter().position(|known| known.program.key == key);
+        let at = known.or_else(|| all.iter().position(is_unused)).unwrap_or(all.len());
+        if known.is_none() {
             let program = device.pipelines.program(device, shaders)?;
-            all.push(CachedProgram { program, pipelines: Vec::new(), sets: Vec::new() });
+            let new =
+                CachedProgram { program, pipelines: Vec::new(), sets: Vec::new(), code: None };
+            match all.get_mut(at) {
+                Some(unused) => *unused = new,
+                None => all.push(new),
+            }
         }
-        let CachedProgram { program, pipelines, .. } = &mut all[at];
+        let CachedProgram { program, pipelines, code, .. } = &mut all[at];
+        *code = shaders.iter().find_map(|(_, shader)| shader.alive).map(Arc::downgrade);
         let index = pipelines.iter().position(|known| known.settings() == settings);
         let index = index.unwrap_or(pipelines.len());
         if index == pipelines.len() {

@@ -95,9 +95,16 @@ impl Resources for Tracked<Buffer> {
     }
 }
 
+impl Tracked<Image> {
+    /// The image, to be bound under any name.
+    pub(crate) fn as_resource(&self) -> Resource<'_> {
+        Resource { object: Object::Image(&self.resource), tracker: Some(self.tracker()) }
+    }
+}
+
 impl Resources for Tracked<Image> {
     fn find(&self, name: Name) -> Option<Resource<'_>> {
-        self.resource.find(name).map(|found| Resource { tracker: Some(self.tracker()), ..found })
+        (name == self.name).then(|| self.as_resource())
     }
 }
 

@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::CStr;
+use std::sync::Arc;
 
 use ash::vk::{self, DescriptorType, ShaderStageFlags};
 
@@ -12,11 +13,16 @@ use super::name::Name;
 
 /// A compiled shader, with the name of its source file.
 #[derive(Clone, Copy)]
-pub(crate) struct Shader {
-    pub(crate) name: &'static str,
+pub(crate) struct ShaderRef<'a> {
+    pub(crate) name: &'a str,
     pub(crate) key: Name,
-    pub(crate) spirv: &'static [u8],
+    pub(crate) spirv: &'a [u8],
+    /// For a game's shader, something that is dropped when its pipelines are no longer needed.
+    pub(crate) alive: Option<&'a Arc<()>>,
 }
+
+/// One of the renderer's own shaders.
+pub(crate) type Shader = ShaderRef<'static>;
 
 /// The [`Shader`] that `cargo shaders` compiled from the file of this name.
 macro_rules! shader {
@@ -25,6 +31,7 @@ macro_rules! shader {
             name: $name,
             key: const { $crate::gpu::name::Name::new($name) },
             spirv: include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/spirv/", $name, ".spv")),
+            alive: None,
         }
     };
 }
@@ -56,7 +63,7 @@ impl NamedBinding {
 
 /// What the shaders of one program use.
 #[derive(Default)]
-pub(super) struct Interface {
+pub(crate) struct Interface {
     /// The bindings of set 0, in the order of their numbers.
     pub(super) bindings: Vec<NamedBinding>,
     /// The number of bindings in set 1, which the shader numbers itself.
@@ -70,7 +77,7 @@ impl Interface {
     ///
     /// # Panics
     /// If the shader declares something that passes cannot bind.
-    pub(super) fn link(&mut self, stage: ShaderStageFlags, shader: Shader) -> Vec<u32> {
+    pub(crate) fn link(&mut self, stage: ShaderStageFlags, shader: ShaderRef) -> Vec<u32> {
         let words =
             Vec::from_iter(shader.spirv.as_chunks().0.iter().map(|&it| u32::from_le_bytes(it)));
         let (module, mut linked) = (Module::read(&words), words.clone());
@@ -115,6 +122,17 @@ impl Interface {
         linked
     }
 
+    /// The names of the bindings of set 0.
+    pub(crate) fn names(&self) -> impl Iterator<Item = Name> {
+        self.bindings.iter().map(|binding| binding.key)
+    }
+
+    /// The number of images in both sets.
+    pub(crate) fn images(&self) -> usize {
+        let is_image = |it: &&NamedBinding| it.kind == DescriptorType::COMBINED_IMAGE_SAMPLER;
+        self.material_textures + self.bindings.iter().filter(is_image).count()
+    }
+
     fn number_of(&mut self, name: &str, kind: DescriptorType) -> usize {
         self.bindings.iter().position(|binding| binding.name == name).unwrap_or_else(|| {
             let (name, stages) = (name.to_owned(), ShaderStageFlags::empty());
@@ -143,13 +161,20 @@ fn remove_from_entry_point(words: &mut Vec<u32>, variables: &BTreeSet<u32>) {
     words.splice(start + 1..end, kept);
 }
 
-/// Numbers from the SPIR-V specification: opcodes, then decorations, then storage classes.
-pub(super) mod spv {
+/// Numbers from the SPIR-V specification: opcodes, decorations, storage classes and a dimension.
+pub(crate) mod spv {
     pub(crate) const NAME: u32 = 5;
+    pub(crate) const MEMBER_NAME: u32 = 6;
     pub(crate) const ENTRY_POINT: u32 = 15;
+    pub(crate) const TYPE_FLOAT: u32 = 22;
+    pub(crate) const TYPE_VECTOR: u32 = 23;
+    pub(crate) const TYPE_MATRIX: u32 = 24;
+    pub(crate) const TYPE_IMAGE: u32 = 25;
     pub(crate) const TYPE_SAMPLED_IMAGE: u32 = 27;
+    pub(crate) const TYPE_ARRAY: u32 = 28;
     pub(crate) const TYPE_STRUCT: u32 = 30;
     pub(crate) const TYPE_POINTER: u32 = 32;
+    pub(crate) const CONSTANT: u32 = 43;
     pub(crate) const FUNCTION_CALL: u32 = 57;
     pub(crate) const VARIABLE: u32 = 59;
     pub(crate) const LOAD: u32 = 61;
@@ -163,13 +188,18 @@ pub(super) mod spv {
     pub(crate) const DESCRIPTOR_SET: u32 = 34;
 
     pub(crate) const UNIFORM_CONSTANT: u32 = 0;
+    pub(crate) const INPUT: u32 = 1;
     pub(crate) const UNIFORM: u32 = 2;
+    pub(crate) const PRIVATE: u32 = 6;
+    pub(crate) const FUNCTION: u32 = 7;
     pub(crate) const PUSH_CONSTANT: u32 = 9;
     pub(crate) const STORAGE_BUFFER: u32 = 12;
+
+    pub(crate) const DIM_2D: u32 = 1;
 }
 
 /// A module's instructions, each as the index of its first word, its opcode and its operands.
-pub(super) fn instructions(words: &[u32]) -> impl Iterator<Item = (usize, u32, &[u32])> {
+pub(crate) fn instructions(words: &[u32]) -> impl Iterator<Item = (usize, u32, &[u32])> {
     const HEADER_WORDS: usize = 5;
     let mut next = HEADER_WORDS;
     std::iter::from_fn(move || {
@@ -180,7 +210,7 @@ pub(super) fn instructions(words: &[u32]) -> impl Iterator<Item = (usize, u32, &
 }
 
 /// Decodes a string operand.
-pub(super) fn string(words: &[u32]) -> String {
+pub(crate) fn string(words: &[u32]) -> String {
     let bytes = Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes()));
     CStr::from_bytes_until_nul(&bytes).unwrap_or_default().to_string_lossy().into_owned()
 }
@@ -260,7 +290,10 @@ mod tests {
         // This shader declares the G-buffer, which it draws into and so cannot sample.
         let mut interface = Interface::default();
         interface.link(ShaderStageFlags::FRAGMENT, shader!("gbuffer.frag"));
-        assert_eq!(names(&interface, |_| true), ["Frame", "probe_layers"].into());
+        assert_eq!(
+            names(&interface, |_| true),
+            ["Frame", "probe_layers", "surface_factors"].into()
+        );
     }
 
     #[test]

@@ -9,7 +9,7 @@ use farfield_jobs::Jobs;
 use parking_lot::Mutex;
 
 use super::pipeline::{GraphicsState, Program, Settings};
-use super::shader::Shader;
+use super::shader::ShaderRef;
 use super::{Device, Owned};
 use crate::error::Result;
 
@@ -72,7 +72,7 @@ impl SharedPipelines {
     pub(super) fn program(
         &self,
         device: &Arc<Device>,
-        shaders: &[(ShaderStageFlags, Shader)],
+        shaders: &[(ShaderStageFlags, ShaderRef)],
     ) -> Result<Arc<Program>> {
         let key = Program::key_of(shaders);
         find_or_add(&self.programs, |known| known.key == key, || Program::new(device, shaders))

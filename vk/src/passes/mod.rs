@@ -9,6 +9,7 @@ pub(crate) mod crowd;
 pub(crate) mod culling;
 pub(crate) mod fading;
 pub(crate) mod frame;
+pub(crate) mod game;
 pub(crate) mod geometry;
 pub(crate) mod lighting;
 pub(crate) mod lights;

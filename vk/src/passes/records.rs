@@ -35,6 +35,7 @@ shared_with_shaders! {
     const WITH_DITHER = 16384;
     const WITH_SPLATS = 1 << 15;
     const WITH_CAPSULE_BINS = 1 << 16;
+    const WITH_SURFACE_FACTORS = 1 << 27;
     /// For a frame, that it makes motion vectors. For a pipeline, that it is part of making them.
     const WITH_MOTION = 1 << 28;
     /// The number of dither thresholds. A *dither range* has the first threshold at which a surface
@@ -139,6 +140,15 @@ shared_with_shaders! {
         capsules: uint,
     }
 
+    /// What a game's own shaders are told about a frame.
+    struct GameRecord {
+        /// The camera's position, relative to the origin of those shaders.
+        eye: vec3,
+        time: float,
+        /// The farthest that they move a vertex, in metres.
+        reach: float,
+    }
+
     /// The constants of a frame, which shaders know as `frame`.
     struct FrameRecord {
         /// The inverse of the camera's `clip_from_world`.
@@ -216,6 +226,7 @@ shared_with_shaders! {
         picks_through: uint,
         crowd: CrowdRecord,
         splats: SplatsRecord,
+        game: GameRecord,
         /// Only the first `view_count` views are uploaded.
         views: ViewRecord[FIRST_FACE_VIEW + MAX_FACES],
     }

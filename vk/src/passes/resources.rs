@@ -59,7 +59,6 @@ impl PassBuffer {
     }
 
     /// The buffer, once a frame has made it.
-    #[cfg(test)]
     pub(crate) fn get(&self) -> Option<&Tracked<Buffer>> {
         self.0.resource.as_ref()
     }
@@ -81,6 +80,24 @@ impl PassImage {
             |image| image.shape == shape,
             || Image::new(&list.device, name, shape),
         )
+    }
+
+    /// Fits the image to a shape, or frees it if the frame needs none.
+    pub(crate) fn fit_or_free(
+        &mut self,
+        list: &CommandList,
+        name: &'static str,
+        shape: Option<ImageShape>,
+    ) -> Result<Option<&Tracked<Image>>> {
+        if shape.is_none() {
+            self.free(list);
+        }
+        shape.map(|shape| self.fit(list, name, shape)).transpose()
+    }
+
+    /// The image, unless it has been freed or was never made.
+    pub(crate) fn get(&self) -> Option<&Tracked<Image>> {
+        self.0.resource.as_ref()
     }
 
     pub(crate) fn free(&mut self, list: &CommandList) {

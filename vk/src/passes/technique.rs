@@ -16,6 +16,8 @@ pub(crate) enum Stage {
     Materials,
     Forward,
     Pick,
+    /// The depths and normals of all solid surfaces, for a game's passes.
+    Surfaces,
 }
 
 /// How much shading a surface gets. The values match `SHADING` in `variant.glsl`.
@@ -93,6 +95,9 @@ impl Lighting {
             let textures = if alpha == Alpha::Opaque { Textures::None } else { textures };
             let (tier, features) = (ShadingTier::Unlit, WITH_PICKING);
             return Some(Technique { alpha, textures, tier, features });
+        }
+        if stage == Stage::Surfaces {
+            return Some(Technique { alpha, textures, tier, features: 0 });
         }
         let own = |is_on: bool, feature| if is_on { feature } else { 0 };
         let receiving = own(variant.receives_shadows, WITH_RECEIVE_SHADOWS);

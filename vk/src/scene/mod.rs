@@ -10,6 +10,7 @@ mod moves;
 pub(crate) mod part_counts;
 mod pools;
 pub(crate) mod records;
+pub(crate) mod shaders;
 mod staging;
 mod store;
 mod update;
@@ -30,6 +31,7 @@ use farfield_core::{Camera, Environment, ObjectId, Placement, PlacementId};
 use farfield_jobs::Jobs;
 use hidden::HiddenObjects;
 use lights::SceneLights;
+use shaders::Shaders;
 pub(crate) use store::GpuStore;
 pub use update::SimulationState;
 use update::UpdateGraph;
@@ -56,6 +58,8 @@ pub struct Scene {
     /// Light probes, whose ambient light replaces the sky's. Frames show them as they were at the
     /// last update.
     pub probes: Option<ProbeGrid>,
+    /// The game's own shaders, for materials and for passes.
+    pub shaders: Shaders,
     /// Tells the scene from all others.
     pub(crate) id: u64,
     pub(crate) gpu_crowd: GpuCrowd,
@@ -99,6 +103,7 @@ impl Scene {
             crowd: Crowd::new(),
             lights: Vec::new(),
             probes: None,
+            shaders: Shaders::new(&gpu.device),
             id: new_stamp(),
             gpu_crowd: GpuCrowd::new(&gpu.device),
             gpu_lights: SceneLights::new(&gpu.device)?,
@@ -290,9 +295,11 @@ impl Scene {
     pub fn settle(&mut self, cameras: &[Camera]) -> Result<()> {
         // The clock must run, or a failed load would never be retried.
         const STEP_SECONDS: f32 = 0.1;
+        let time = self.shaders.time;
         loop {
             self.wait_for_reads();
             self.update(cameras, STEP_SECONDS)?;
+            self.shaders.time = time;
             if self.streamer.is_settled() {
                 self.finish_fades();
                 return Ok(());

@@ -17,6 +17,7 @@ use farfield_jobs::{Graph, JobId, Jobs};
 use parking_lot::Mutex;
 
 use super::pools::PageSizes;
+use super::shaders::Shaders;
 use super::{Scene, memory_limit, new_stamp};
 use crate::error::Result;
 use crate::stages::{StageTimes, timed};
@@ -31,6 +32,8 @@ pub struct SimulationState<'a> {
     pub lights: &'a mut Vec<Light>,
     /// [`Scene::environment`].
     pub environment: &'a mut Environment,
+    /// [`Scene::shaders`].
+    pub shaders: &'a mut Shaders,
     hiding: &'a mut Vec<HideRequest>,
 }
 
@@ -114,9 +117,14 @@ impl Scene {
 
         let simulate = || {
             let (mut crowd, mut lights) = (crowd.lock(), lights.lock());
-            let environment = &mut self.environment;
-            let mut state =
-                SimulationState { crowd: &mut crowd, lights: &mut lights, environment, hiding };
+            let (environment, shaders) = (&mut self.environment, &mut self.shaders);
+            let mut state = SimulationState {
+                crowd: &mut crowd,
+                lights: &mut lights,
+                environment,
+                shaders,
+                hiding,
+            };
             timed(&mut simulating, || simulate(&mut state));
         };
         let stream = || {
@@ -161,6 +169,7 @@ impl Scene {
         };
         submitted?;
         streamed?;
+        self.shaders.time += f64::from(seconds);
         let fade_seconds = self.streamer.options().cross_fade_seconds;
         if fade_seconds > 0.0 {
             self.fade_clock += f64::from((seconds / fade_seconds).min(2.0));

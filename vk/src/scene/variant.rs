@@ -2,6 +2,8 @@
 
 use farfield_core::asset::{AlphaMode, Material, ShaderVariant};
 
+use crate::gpu::name::Name;
+
 /// What alpha means to a pipeline. The numbers are those of `variant.glsl`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Alpha {
@@ -31,6 +33,8 @@ pub(crate) struct Variant {
     /// The material's shader variants. The last is repeated to fill the array.
     shaders: [ShaderVariant; ShaderVariant::MAX],
     max_shader_lod: u16,
+    /// The name of the game's shader, which the scene may or may not have.
+    pub(crate) game_shader: Option<Name>,
     /// The `WITH_` bits that a character's material needs.
     pub(crate) unit_features: usize,
 }
@@ -59,6 +63,7 @@ impl Variant {
             receives_shadows: material.receives_shadows,
             shaders: std::array::from_fn(|at| shaders[at.min(shaders.len() - 1)]),
             max_shader_lod: material.max_shader_lod,
+            game_shader: material.shader.as_deref().map(Name::new),
             unit_features: 0,
         }
     }

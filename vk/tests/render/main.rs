@@ -17,6 +17,9 @@ mod embedding;
 mod fading;
 mod failures;
 mod faults;
+mod game_materials;
+mod game_passes;
+mod game_shader_files;
 mod hiding;
 #[path = "../../examples/host/mod.rs"]
 mod host;

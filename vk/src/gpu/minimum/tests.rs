@@ -51,7 +51,8 @@ fn all_shaders() -> Vec<Compiled> {
             _ => ShaderStageFlags::COMPUTE,
         };
         let (spirv, mut interface) = (std::fs::read(&path).unwrap().leak(), Interface::default());
-        let words = interface.link(stage, Shader { name, key: Name::new(name), spirv });
+        let words =
+            interface.link(stage, Shader { name, key: Name::new(name), spirv, alive: None });
         Compiled { name, stage, interface, words }
     }));
     assert!(shaders.iter().any(|shader| shader.interface.material_textures > 0));

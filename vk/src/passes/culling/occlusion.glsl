@@ -57,6 +57,10 @@ bool is_occluded(uvec4 pixels, float depth) {
 // Decides whether an instance in view is deferred to the late phase. If so, it stores `draws` for
 // `retest_candidate` to return.
 bool defer_to_late_phase(uint instance, uint draws, vec3 centre, mat3 half_axes) {
+    // A game's vertex code may move the surface this far along each axis of the box.
+    for (uint axis = 0; axis < 3 && frame.game.reach > 0.0; axis++) {
+        half_axes[axis] *= 1.0 + frame.game.reach / max(length(half_axes[axis]), 1e-20);
+    }
     Footprint now, before;
     if (!project(frame.views[0].clip_from_world, centre, half_axes, now)) return false;
     bool was_in_view = last_view.has_pyramid != 0 && project(last_view.clip_from_world, centre, half_axes, before)

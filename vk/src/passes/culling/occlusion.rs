@@ -7,11 +7,12 @@
 //! The last frame's pyramid only predicts what is worth drawing first. Nothing is left out unless
 //! this frame's depth hides it, so the picture is right even after the camera jumps.
 
+use ash::vk::SampleCountFlags;
 use glam::{DVec3, Mat4, UVec2};
 
 use super::records::{LastViewRecord, OcclusionCandidateRecord, PYRAMID_GROUP_SIDE};
 use crate::error::{Error, Result};
-use crate::gpu::memory::Buffer;
+use crate::gpu::memory::{Buffer, Image};
 use crate::gpu::name::Name;
 use crate::gpu::pipelines::Pipelines;
 use crate::gpu::resources::{Resource, Resources, find_in};
@@ -19,7 +20,6 @@ use crate::gpu::shader::shader;
 use crate::gpu::tracking::Tracked;
 use crate::passes::frame::Frame;
 use crate::passes::resources::PassBuffer;
-use crate::passes::targets::Targets;
 
 /// The phase of occlusion culling in which an instance is drawn. Without occlusion culling, every
 /// instance is drawn in the early phase.
@@ -108,8 +108,8 @@ impl OcclusionCulling {
 
 impl Occlusion<'_> {
     /// Fills the pyramid from the depth of what has been drawn so far.
-    pub(crate) fn build_pyramid(&self, frame: &mut Frame, targets: &Targets) -> Result<()> {
-        let shader = match targets.is_multisampled() {
+    pub(crate) fn build_pyramid(&self, frame: &mut Frame, depth: &Tracked<Image>) -> Result<()> {
+        let shader = match depth.shape.samples != SampleCountFlags::TYPE_1 {
             true => shader!("pyramid_msaa.comp"),
             false => shader!("pyramid.comp"),
         };
@@ -117,7 +117,7 @@ impl Occlusion<'_> {
         for (level, size) in (0_u32..).zip(levels(frame.camera.viewport)) {
             frame.commands.push(reduce, &level);
             let groups = size.map(|side| side.div_ceil(PYRAMID_GROUP_SIDE as u32));
-            frame.dispatch(reduce, groups, &[self.pyramid, targets])?;
+            frame.dispatch(reduce, groups, &[self.pyramid, depth])?;
         }
         Ok(())
     }

@@ -8,6 +8,9 @@
 
 vec3 world_position = homogeneous_position.xyz / homogeneous_position.w;
 
+#include "game/factors.glsl"
+#include "game/surface.glsl"
+
 // One texture page for each of a material's slots. They are separate bindings because not every
 // driver can index an array of samplers.
 layout(set = 1, binding = BASE_COLOR) uniform sampler2DArray base_color_page;
@@ -90,5 +93,18 @@ Surface evaluate_material() {
         surface.normal = -surface.normal;
         surface.smooth_normal = -surface.smooth_normal;
     }
+#ifdef GAME_SURFACE
+    run_game_code(surface);
+#endif
+    apply_surface_factors(surface);
     return surface;
+}
+
+// The alpha alone, for passes that need no more.
+float material_alpha() {
+#ifdef GAME_SURFACE
+    return evaluate_material().alpha;
+#else
+    return base_color().a;
+#endif
 }

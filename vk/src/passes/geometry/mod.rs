@@ -8,6 +8,7 @@ use ash::vk::{self, CullModeFlags, FrontFace, SampleCountFlags};
 use super::crowd::CulledUnits;
 use super::culling::{CulledObjects, Occlusion, Phase};
 use super::frame::Frame;
+use super::game::Game;
 use super::lights::Lights;
 use super::records::{WITH_CROSS_FADES, WITH_DITHER};
 use super::splats::Splats;
@@ -36,6 +37,7 @@ pub(crate) struct Geometry<'a> {
     pub(crate) objects: CulledObjects<'a>,
     pub(crate) units: Option<CulledUnits<'a>>,
     pub(crate) lights: Lights<'a>,
+    pub(crate) game: Game<'a>,
 }
 
 impl Geometry<'_> {
@@ -48,7 +50,7 @@ impl Geometry<'_> {
 
 impl Resources for Geometry<'_> {
     fn find(&self, name: Name) -> Option<Resource<'_>> {
-        find_in(&[&self.objects, &self.units, &self.lights], name)
+        find_in(&[&self.objects, &self.units, &self.lights, &self.game], name)
     }
 }
 
@@ -190,7 +192,7 @@ impl<'a> SurfacePass<'a> {
 
     /// Begins a run of draws, between which nothing else may be drawn.
     pub(crate) fn binder(&self) -> Binder<'a> {
-        Binder { pass: *self, layout: None }
+        Binder { pass: *self, bound: None }
     }
 
     /// `None` if the pass does not draw the material.
@@ -201,12 +203,21 @@ impl<'a> SurfacePass<'a> {
         variant: &Variant,
     ) -> Result<Option<Pipeline<'a>>> {
         let Self { stage, colors, samples, is_fading, .. } = *self;
-        let Some(technique) = frame.lighting.technique(variant, stage) else { return Ok(None) };
+        let shaders = &frame.scene.shaders;
+        let code = shaders.material(variant.game_shader).map(|index| &shaders.all()[index].code);
+        let mut variant = *variant;
+        if variant.alpha == Alpha::Opaque && code.is_some_and(|code| code.cuts()) {
+            variant.alpha = Alpha::Mask;
+        }
+        let Some(technique) = frame.lighting.technique(&variant, stage) else { return Ok(None) };
         let Technique { alpha, textures, tier, features } = technique;
         let features = features | if is_fading { WITH_DITHER } else { 0 };
         let mut features = features | variant.unit_features;
         if vertex.key == UNIT.key && features & WITH_LEAN_VERTICES == 0 {
             features |= frame.scene.gpu_crowd.features() & WITH_SIDE_TABLES;
+        }
+        if alpha != Alpha::Blend {
+            features |= self.geometry.game.features(stage);
         }
         if textures == Textures::None {
             features &= !WITH_TINT_MASK;
@@ -223,6 +234,8 @@ impl<'a> SurfacePass<'a> {
             true => self.fading_fragment.or(Some(self.fragment)),
             false => (!is_depth_only).then_some(self.fragment),
         };
+        let with_code = |shader| code.map_or(shader, |code| code.within(shader));
+        let (vertex, fragment) = (with_code(vertex), fragment.map(with_code));
         let graphics = Graphics { vertex, fragment, constants, colors, depth, blend, samples };
         self.pipelines.graphics(frame.device, graphics).map(Some)
     }
@@ -232,8 +245,8 @@ impl<'a> SurfacePass<'a> {
 /// pipeline, or `None` if the pass does not draw that material.
 pub(crate) struct Binder<'a> {
     pass: SurfacePass<'a>,
-    /// The layout for which the pass's resources were last bound.
-    layout: Option<vk::PipelineLayout>,
+    /// The layout, and the game's shader, for which the pass's resources were last bound.
+    bound: Option<(vk::PipelineLayout, Option<usize>)>,
 }
 
 impl<'a> Binder<'a> {
@@ -273,12 +286,15 @@ impl<'a> Binder<'a> {
         let is_two_sided = variant.double_sided || stage == Stage::Shadow;
         let cull = if is_two_sided { CullModeFlags::NONE } else { CullModeFlags::BACK };
         frame.commands.bind_graphics(pipeline, cull, winding);
-        if self.layout.replace(pipeline.layout) != Some(pipeline.layout) {
+        let shaders = &frame.scene.shaders;
+        let shader = shaders.material(variant.game_shader);
+        if self.bound.replace((pipeline.layout, shader)) != Some((pipeline.layout, shader)) {
+            let inputs = shader.map(|index| geometry.game.inputs_of(shaders, index));
             // Only the draws of the sorted list read it, and they bring the real buffer. Vulkan
             // requires a buffer even for a block that is not read.
             let name = const { Name::new("BlendedParts") };
             let unsorted = Renamed { name, buffer: geometry.objects.visible };
-            frame.bind_resources(pipeline, &[geometry, &resources, &unsorted])?;
+            frame.bind_resources(pipeline, &[&inputs, geometry, &resources, &unsorted])?;
         }
         frame.commands.bind_material(pipeline, textures);
         Ok(Some(pipeline))

@@ -23,6 +23,17 @@ uint dither_range_of(VisibleRecord instance, uint span) {
     return lod_range(spans[span].dither_range, fade.split, is_coarse);
 }
 
+#ifdef GAME_CODE
+GameInputs game_inputs(Vertex vertex, uint span, uint cut_index) {
+    uint index = cut_index - spans[span].first_cut_index;
+    bool is_proxy = exists(spans[span].proxy_mesh);
+    Mesh mesh = Mesh(is_proxy ? spans[span].proxy_mesh : Instances(spans[span].instances).at[index].mesh);
+    vec3 local = mesh.it.grid_origin + quantized_position(vertex.words) * mesh.it.grid_step;
+    vec3 pivot = transform_point(vertex.rows, -mesh.it.grid_origin / mesh.it.grid_step);
+    return GameInputs(local, pivot, vec4(0.0), is_proxy);
+}
+#endif
+
 void main() {
     Vertex vertex;
     VisibleRecord instance;
@@ -43,8 +54,11 @@ void main() {
     }
     bool is_impostor = impostor_centre != vec3(0.0);
     vec2 impostor_uv = is_impostor ? turn_impostor(vertex, impostor_centre, view, impostor_right) : vec2(0.0);
-    gl_Position = frame.views[view].clip_from_world * vec4(vertex.world_position, 1.0);
     uint span = culled[instance.cut_index].span;
+#ifdef GAME_CODE
+    run_game_code(vertex, game_inputs(vertex, span, instance.cut_index));
+#endif
+    gl_Position = frame.views[view].clip_from_world * vec4(vertex.world_position, 1.0);
     if (has(WITH_DITHER)) dither_range = dither_range_of(instance, span);
     if (!IS_DEPTH_ONLY) {
         vec3 color = has(WITH_LEVEL_COLORS) ? linear_color(spans[span].color).rgb : vec3(1.0);

@@ -43,6 +43,8 @@ vec2 pull_uv(Vertex vertex, uint set) {
     return exists(uvs) ? Uvs(uvs).at[vertex.index] : vec2(0.0);
 }
 
+#include "game/vertex.glsl"
+
 // What a vertex needs of its material, if that has no textures.
 struct Factors {
     vec4 base_color;

@@ -52,9 +52,13 @@ vec4 skinned_vertex(uint vertex_index, uint index, PosedUnitRecord unit, Pose po
     uvec4 words = Vertices(draw.vertices).at[vertex_index];
     vec3 position = draw.grid_origin + quantized_position(words) * draw.grid_step;
     if (has(WITH_MORPHS)) morph(pose, list, vertex_index, position, words.z);
-    position = vec4(position, 1.0) * rows;
+    Vertex vertex = Vertex(Parts(draw.part), vec4[3](rows[0], rows[1], rows[2]), vertex_index, words, vec4(position, 1.0) * rows);
+#ifdef GAME_CODE
+    vec4 value = vec4(linear_color(unit.tint_character).rgb, index);
+    run_game_code(vertex, GameInputs(position, vec4(0, 0, 0, 1) * to_rows(unit.rows), value, false));
+#endif
+    position = vertex.world_position;
     if (!IS_DEPTH_ONLY) {
-        Vertex vertex = Vertex(Parts(draw.part), vec4[3](rows[0], rows[1], rows[2]), vertex_index, words, position);
         vec3 unit_tint = mix(vec3(1.0), linear_color(unit.tint_character).rgb, unpackUnorm4x8(style).rgb);
         if (has(WITH_TINT_MASK)) {
             masked_tint = unit_tint;

@@ -10,7 +10,7 @@ const float MIN_ALPHA = 0.1;
 layout(location = 0) out uvec4 texel;
 
 void main() {
-    float alpha = base_color().a;
+    float alpha = material_alpha();
     if (is_cut_out(alpha) || (ALPHA == BLEND && alpha < MIN_ALPHA)) discard;
     // In a cross-fade, all pixels find the level of detail that most of them show.
     if (has(WITH_DITHER) && !range_has(dither_range, DITHER_LEVELS / 2)) discard;

@@ -5,5 +5,5 @@
 #include "geometry/material.glsl"
 
 void main() {
-    if (is_cut_out(base_color().a) || is_faded_out()) discard;
+    if (is_cut_out(material_alpha()) || is_faded_out()) discard;
 }

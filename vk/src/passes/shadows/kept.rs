@@ -54,6 +54,15 @@ pub(crate) struct Detail {
     pub(crate) cut: u64,
     /// The number of updates that have uploaded meshes or textures.
     pub(crate) uploads: u64,
+    /// When the game's shaders last changed, and their time, if a material has one.
+    pub(crate) shaders: Option<(u64, f64)>,
+}
+
+impl Detail {
+    /// Whether the two differ at most in what the game's shaders do.
+    fn is_like(self, other: Self) -> bool {
+        Self { shaders: other.shaders, ..self } == other
+    }
 }
 
 /// A cascade as it was last drawn.
@@ -117,14 +126,17 @@ impl KeptCascades {
     /// Writes which cascades the frame keeps, and which it draws and stores for later.
     pub(crate) fn decide(&mut self, cascades: &Cascades, detail: Detail, frame: &mut FrameRecord) {
         let Some(&LastFrame { number, fade_clock, .. }) = self.last.as_ref() else { return };
-        let unchanged = self.detail.filter(|it| self.is_steady && it.0 == detail);
+        let unchanged = self.detail.filter(|it| self.is_steady && it.0.is_like(detail));
         let (_, since) = *self.detail.insert(unchanged.unwrap_or((detail, fade_clock)));
         let is_settled = frame.fade_step >= 1.0 || fade_clock - since >= FADES_TO_SETTLE;
         for ((index, drawn), max_age) in (FIRST_KEPT..).zip(&mut self.drawn).zip(MAX_AGES) {
             let max_travel = MAX_TRAVEL * f64::from(frame.cascade_fades[index - 1]);
             let may_lag = |it: &Drawn| {
                 let travel = it.detail.eye.distance(detail.eye);
-                self.is_camera_moving && number - it.frame <= max_age && travel <= max_travel
+                let is_only_animated = it.is_settled && it.detail.is_like(detail);
+                (self.is_camera_moving || is_only_animated)
+                    && number - it.frame <= max_age
+                    && travel <= max_travel
             };
             if drawn.is_some_and(|it| it.detail == detail && it.is_settled || may_lag(&it)) {
                 frame.kept_cascades |= 1 << index;

@@ -209,11 +209,13 @@ impl Splats<'_> {
             Stage::Normals => shader!("splat_normals.frag"),
             Stage::Materials => shader!("splat_materials.frag"),
             Stage::Forward => shader!("splat_forward.frag"),
+            Stage::Surfaces => shader!("splat_surface_normals.frag"),
             // Units near a picked pixel are drawn as meshes.
             Stage::Pick => return Ok(None),
         };
         let technique = frame.lighting.technique(&Variant::of(&Material::<()>::default()), stage);
         let Some(Technique { tier, features, .. }) = technique else { return Ok(None) };
+        let features = features | pass.geometry.game.features(stage);
         let constants = &[features as u32, 0, 0, 0, tier as u32];
         let (vertex, fragment, blend) =
             (shader!("splat_tiles.vert"), Some(fragment), Blend::Replace);

@@ -3,6 +3,7 @@
 #include "frame.glsl"
 #include "geometry/variant.glsl"
 #include "geometry/brdf.glsl"
+#include "game/factors.glsl"
 #include "resolved.glsl"
 
 // By now, a pixel's first key is its unit's layers, or zero if it has no splat.
@@ -32,5 +33,6 @@ Surface splat_surface() {
     surface.roughness = it.roughness;
     surface.layers = layers_rank.x;
     surface.receives_shadows = has(WITH_RECEIVE_SHADOWS) && it.receives_shadows;
+    apply_surface_factors(surface);
     return surface;
 }

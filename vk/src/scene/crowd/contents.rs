@@ -195,6 +195,7 @@ fn first_lean_lod(character: &Character, length: f32) -> usize {
         let variant = Variant::of(&mesh.materials[part.material as usize]);
         let indices = &mesh.indices[part.first_index as usize..][..part.index_count as usize];
         (variant.alpha, variant.textures) == (Alpha::Opaque, Textures::None)
+            && variant.game_shader.is_none()
             && indices.iter().map(|&index| index as usize).all(|vertex| {
                 influences[vertex].iter().count() == 1 && morphs.of_vertex(vertex).is_empty()
             })
