@@ -50,4 +50,4 @@ pub use pipeline::bake;
 pub use report::{BakeReport, LevelReport, LodReport, Progress, Stage};
 pub use save::check_writable;
 pub use scene::{Image, ImageId, MaterialId, MeshId, Object, Primitive, Scene, SourceMesh};
-pub use terrain::{Heightmap, TerrainOptions};
+pub use terrain::{Heightmap, TerrainLayer, TerrainOptions, WeightMap};

@@ -57,13 +57,17 @@ impl Geometry {
         }
 
         let materials = parts.map(|part| &mesh.materials[part.material as usize]);
-        let textures = materials.clone().flat_map(super::materials::textures);
-        let sets = textures.map(|(_, used)| 1 + usize::from(used.second_uv_set)).max().unwrap_or(0);
+        let mut textures = materials.flat_map(super::materials::textures);
+        let sets = textures
+            .clone()
+            .map(|(_, used)| 1 + usize::from(used.second_uv_set))
+            .max()
+            .unwrap_or(0);
         for (name, set) in ["TEXCOORD_0", "TEXCOORD_1"].into_iter().zip(&mesh.uvs).take(sets) {
             let uvs = used.iter().map(|&index| set.get(index).copied().unwrap_or(Vec2::ZERO));
             geometry.attribute(name, uvs, FLOAT, "VEC2");
         }
-        if materials.clone().any(|material| material.texture(TextureSlot::Normal).is_some()) {
+        if textures.any(|(slot, _)| slot == TextureSlot::Normal) {
             let tangents = used.iter().map(|&index| {
                 let tangent = mesh.tangents.get(index).map_or(Vec4::ZERO, |&it| it.into());
                 let along = tangent

@@ -14,7 +14,9 @@ use super::document::Document;
 pub(super) fn textures(
     material: &Material,
 ) -> impl Iterator<Item = (TextureSlot, &TextureUse)> + Clone {
-    let slots = TextureSlot::ALL.iter().filter(|&&slot| slot != TextureSlot::Lightmap);
+    let slots = TextureSlot::ALL
+        .iter()
+        .filter(|&&slot| slot != TextureSlot::Lightmap && !material.holds_terrain_layers(slot));
     slots.filter_map(|&slot| Some((slot, material.texture(slot)?)))
 }
 

@@ -33,7 +33,8 @@ impl<'a> MipChooser<'a> {
         meshes: &'a BTreeMap<AssetId, Mesh>,
         textures: &'a BTreeMap<AssetId, Texture>,
     ) -> Result<Self, FileError> {
-        if !meshes.values().flat_map(Mesh::textures).all(|id| textures.contains_key(&id)) {
+        let mut uses = meshes.values().flat_map(|it| &it.materials).flat_map(materials::textures);
+        if !uses.all(|(_, used)| textures.contains_key(&used.texture)) {
             return Err(FileError::Damaged("a material's texture is missing"));
         }
         Ok(Self { meshes, textures, texels: BTreeMap::new() })

@@ -123,10 +123,16 @@ pub fn export_tiles(
     let all = json!({"asset": asset, "geometricError": root["geometricError"], "root": root});
     output.write("tileset.json", all.to_string().as_bytes())?;
 
-    let has_lightmaps = meshes.values().flat_map(|it| &it.materials).any(|it| it.is_lightmapped());
-    let warnings = [(has_lightmaps, "lightmaps"), (!world.lights().is_empty(), "lights")];
-    let warnings = warnings.into_iter().filter(|(has, _)| *has);
-    let warnings = warnings.map(|(_, what)| format!("the world's {what} are left out")).collect();
+    let materials = || meshes.values().flat_map(|it| &it.materials);
+    let warnings = [
+        (materials().any(|it| it.is_lightmapped()), "the world's lightmaps are left out"),
+        (!world.lights().is_empty(), "the world's lights are left out"),
+        (
+            materials().any(|it| !it.terrain_layers.is_empty()),
+            "the terrain's layers do not tile up close: every tile shows their baked blend",
+        ),
+    ];
+    let warnings = warnings.into_iter().filter(|(has, _)| *has).map(|it| it.1.into()).collect();
     Ok(ExportReport { tiles: tileset.contents.len(), bytes: output.bytes, warnings })
 }
 

@@ -209,8 +209,7 @@ impl Baker<'_> {
             })
             .flatten();
         let Some(Impostor { finer_levels, level, material, textures }) = impostor else {
-            let mesh =
-                surface::encode(&levels, grid_step, |key, finish| self.material(key, finish));
+            let mesh = self.encode_with_terrain_layers(&levels, grid_step);
             return Ok(PackedMesh::Plain(PackedAsset::new(&Asset::Mesh(mesh))?));
         };
         levels.splice(finer_levels.., [&level]);

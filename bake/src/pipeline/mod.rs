@@ -9,6 +9,7 @@ mod meshes;
 mod nodes;
 mod pack;
 mod seams;
+mod terrain_layers;
 mod top;
 mod usage;
 
@@ -22,6 +23,7 @@ use farfield_core::{AssetId, Bounds, ObjectId};
 use farfield_jobs::Jobs;
 
 use self::nodes::Tree;
+use self::terrain_layers::StoredLayerSets;
 use crate::report::ProgressCounter;
 use crate::save::save;
 use crate::scene::Distinct;
@@ -75,9 +77,13 @@ fn write(
     let primitives = placed.flat_map(|(mesh, _)| mesh.levels().flatten());
     let material_table = MaterialTable::new(scene, &distinct, primitives);
     let (textures, bounds) = (Vec::new(), Bounds::EMPTY);
-    let mut baker = Baker { scene, options, jobs, progress, material_table, textures, bounds };
+    let layer_sets = StoredLayerSets::new();
+    let mut baker =
+        Baker { scene, options, jobs, progress, material_table, textures, layer_sets, bounds };
 
+    baker.mark_terrain_blends();
     baker.store_textures(&mut writer)?;
+    baker.store_terrain_layers(&mut writer)?;
     let pieces = baker.store_meshes(&usages, &mut writer)?;
     let Tree { mut hierarchy, levels, whole_world, .. } =
         baker.store_proxies(&distinct, &pieces, &mut writer)?;
@@ -105,6 +111,7 @@ struct Baker<'a> {
     material_table: MaterialTable<'a>,
     /// The stored form of each of the material table's textures.
     textures: Vec<StoredTexture>,
+    layer_sets: StoredLayerSets,
     /// The box around all objects, which is set once they are placed.
     bounds: Bounds,
 }

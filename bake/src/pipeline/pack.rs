@@ -63,6 +63,7 @@ impl Baker<'_> {
             return Ok(PackedProxy::new(ProxyAssets::Empty, level.error, DAffine3::IDENTITY));
         }
         let mut step = level.error / STEPS_PER_ERROR;
+        let keeps_layers = self.keeps_terrain_layers(&mut level, limit);
         // A grid's step is rounded up to a power of two.
         level.surface.lift_overlays(2.0 * step);
         if level.surface.has_seam() {
@@ -73,6 +74,7 @@ impl Baker<'_> {
         let fit = border::fit(slice::from_mut(&mut level), origin, self.bounds, step);
         let level = &level;
         let allowed_bytes = match self.options.batcher {
+            _ if keeps_layers => 0.0,
             Batcher::Auto => own_bytes.min(self.texture_bytes(&level.surface)) * share,
             Batcher::Atlas => f32::INFINITY,
             Batcher::Materials => 0.0,
@@ -82,9 +84,10 @@ impl Baker<'_> {
         {
             return Ok(packed);
         }
-        let mesh = surface::encode(&[level], fit.step, |material_key, finish| {
-            self.material(material_key, finish)
-        });
+        let mesh = match keeps_layers {
+            true => self.encode_with_terrain_layers(&[level], fit.step),
+            false => surface::encode(&[level], fit.step, |key, finish| self.material(key, finish)),
+        };
         let error = level.error + mesh.grid_step;
         Ok(PackedProxy::new(
             ProxyAssets::Plain(PackedAsset::new(&Asset::Mesh(mesh))?),

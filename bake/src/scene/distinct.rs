@@ -22,7 +22,9 @@ impl Distinct {
         let descriptions = scene.materials.iter().map(|material| {
             format!("{:?}", material.map_textures(|_, image| images[image.index()]))
         });
-        let materials = firsts(descriptions, MaterialId);
+        // Terrains with the same blend may still differ in their layers.
+        let layer_set = |index| scene.layer_sets.iter().position(|(id, _)| id.index() == index);
+        let materials = firsts(descriptions.zip((0..).map(layer_set)), MaterialId);
         let contents = scene.meshes.iter().map(|mesh| {
             let level = |level| {
                 Vec::from_iter(<[_]>::iter(level).map(|primitive| content(primitive, &materials)))

@@ -15,6 +15,7 @@ pub use self::image::Image;
 pub(crate) use self::mesh::normal_matrix;
 pub use self::mesh::{Primitive, SourceMesh};
 use crate::InputError;
+use crate::terrain::LayerSet;
 
 macro_rules! scene_index {
     ($(#[$doc:meta])* $name:ident) => {
@@ -100,6 +101,8 @@ pub struct Scene {
     pub(crate) objects: Vec<Object>,
     pub(crate) lights: Vec<Light>,
     pub(crate) terrains: Vec<(ObjectId, TerrainGrid)>,
+    /// The layers of each terrain that has any, with the material of their blend.
+    pub(crate) layer_sets: Vec<(MaterialId, LayerSet)>,
 }
 
 impl Scene {
@@ -232,6 +235,8 @@ impl Scene {
             Err("its shader's name must have 1 to 64 bytes")
         } else if material.is_impostor {
             Err("only the baker makes impostors")
+        } else if !material.terrain_layers.is_empty() {
+            Err("only a terrain has terrain layers; give them in its options")
         } else if material.lightmap_intensity < 0.0 {
             Err("its lightmap's intensity is negative")
         } else if material.lightmap_encoding == LightmapEncoding::Vertices {

@@ -3,14 +3,21 @@
 //! The chunks are the pieces of a split mesh. A border between two chunks is the same in every LOD
 //! and proxy until both chunks are in one proxy, so no two levels leave a crack between them.
 
+mod blend;
 mod heightmap;
+mod layer;
+mod layer_file;
+mod weights;
 
 use farfield_core::asset::{Material, TextureSlot, TextureUse, Wrap};
 use farfield_core::ground::TerrainGrid;
 use farfield_core::{Bounds, ObjectId};
 use glam::{DAffine3, DVec2, DVec3, FloatExt, USizeVec2, UVec2, Vec2, Vec3};
 
+pub(crate) use self::blend::{LayerSet, Slice};
 pub use self::heightmap::Heightmap;
+pub use self::layer::TerrainLayer;
+pub use self::weights::WeightMap;
 use crate::{Image, InputError, MaterialId, Object, Primitive, Scene, SourceMesh};
 
 /// Linear colours from the lowest ground to the highest.
@@ -46,6 +53,9 @@ pub struct TerrainOptions {
     /// An image that is stretched over the terrain with north at the top. By default, height and
     /// slope give the colour.
     pub color: Option<Image>,
+    /// Up to eight kinds of ground, which tile the terrain up close and are baked into what is
+    /// drawn from afar. They take the place of [`color`](Self::color).
+    pub layers: Vec<TerrainLayer>,
     /// Where the terrain's middle is, at a height of zero.
     pub origin: DVec3,
 }
@@ -58,6 +68,7 @@ impl Default for TerrainOptions {
             chunk_cells: 64,
             border_vertices: None,
             color: None,
+            layers: Vec::new(),
             origin: DVec3::ZERO,
         }
     }
@@ -84,7 +95,12 @@ impl TerrainOptions {
         require(
             self.border_vertices.is_none_or(|count| count >= 2),
             "a border needs at least 2 vertices",
-        )
+        )?;
+        require(
+            self.color.is_none() || self.layers.is_empty(),
+            "it may have layers or a colour image, but not both",
+        )?;
+        TerrainLayer::check_all(&self.layers)
     }
 }
 
@@ -104,12 +120,17 @@ impl Scene {
             let mut material = Material::default();
             material.metallic = 0.0;
             if let Some(image) = &options.color {
-                let mut used = TextureUse::new(scene.add_image(image.clone()));
-                used.sampler.wrap = [Wrap::Clamp; 2];
-                material.set_texture(TextureSlot::BaseColor, used);
+                material
+                    .set_texture(TextureSlot::BaseColor, stretched(scene.add_image(image.clone())));
             }
-            let (ground, material) =
-                (Ground::new(heightmap, options), scene.add_material(material)?);
+            let ground = Ground::new(heightmap, options);
+            let layers = (!options.layers.is_empty()).then(|| {
+                let metres = (ground.spacing * ground.last.as_dvec2()).as_vec2();
+                let layers = LayerSet::new(&options.layers, metres);
+                layers.bake_into(&mut material, ground.last.as_uvec2(), scene);
+                layers
+            });
+            let material = scene.add_material(material)?;
             let surface = ground.surface();
             let chunks =
                 ground.chunks().map(|chunk| ground.chunk(chunk, &surface, material)).collect();
@@ -119,9 +140,17 @@ impl Scene {
                 Object::new(mesh, DAffine3::from_translation(options.origin)).named("Terrain"),
             )?;
             scene.terrains.push((object, surface));
+            scene.layer_sets.extend(layers.map(|layers| (material, layers)));
             Ok(object)
         })
     }
+}
+
+/// The use of a texture that is stretched over a whole terrain.
+pub(crate) fn stretched<T>(texture: T) -> TextureUse<T> {
+    let mut used = TextureUse::new(texture);
+    used.sampler.wrap = [Wrap::Clamp; 2];
+    used
 }
 
 /// A heightmap at its scale.
@@ -212,9 +241,10 @@ impl<'a> Ground<'a> {
             let height = surface.heights[at.y * self.map.columns + at.x];
             chunk.positions.push(Vec3::new(surface.xs[at.x], height, surface.zs[at.y]));
             chunk.normals.push(self.normal(at));
-            match self.options.color {
-                Some(_) => chunk.uvs[0].push(at.as_vec2() / self.last.as_vec2()),
-                None => chunk.colors.push(self.color(at).extend(1.0)),
+            if self.options.color.is_some() || !self.options.layers.is_empty() {
+                chunk.uvs[0].push(at.as_vec2() / self.last.as_vec2());
+            } else {
+                chunk.colors.push(self.color(at).extend(1.0));
             }
         }
         let index = |at: UVec2| (at - first.as_uvec2()).dot(UVec2::new(1, cells.x as u32 + 1));

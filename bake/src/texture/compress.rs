@@ -11,7 +11,7 @@ pub(super) fn format(content: Content, compression: Compression, texels: u32) ->
     match (compression, content) {
         _ if texels as usize <= TINY_TEXELS => TextureFormat::Rgba8,
         (Compression::None, _) => TextureFormat::Rgba8,
-        (_, Content::Normal) => TextureFormat::Bc5,
+        (_, Content::Normal | Content::Weights) => TextureFormat::Bc5,
         (Compression::Fine, _) => TextureFormat::Bc7,
         (Compression::Compact, Content::Rgbm | Content::TintMasked) => TextureFormat::Bc3,
         (Compression::Compact, _) if content.has_alpha() => TextureFormat::Bc3,

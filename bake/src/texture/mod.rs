@@ -5,6 +5,7 @@ mod coverage;
 mod filter;
 mod palette;
 mod pyramid;
+mod resample;
 pub(crate) mod srgb;
 
 use farfield_core::asset::{
@@ -14,6 +15,7 @@ use farfield_core::asset::{
 pub(crate) use self::filter::resize;
 pub(crate) use self::palette::PaletteSurvey;
 pub(crate) use self::pyramid::Pyramid;
+pub(crate) use self::resample::{common_size, resample};
 use crate::{Compression, Image};
 
 /// A cut-out's mipmaps end at this size, since fewer texels cannot cover the same share.
@@ -36,6 +38,8 @@ pub(crate) enum Content {
     Normal,
     /// sRGB colour, with the share of a unit's tint in alpha.
     TintMasked,
+    /// The weights of two terrain layers, in red and green.
+    Weights,
 }
 
 impl Content {
@@ -75,8 +79,12 @@ pub(crate) struct Storage {
 
 impl Storage {
     pub(crate) fn shape(self, image: &Image, content: Content) -> TextureShape {
-        let nearest_power = |side: u32| (1 << (side * 181 / 128).ilog2()).min(self.max_side);
-        let [width, height] = [image.width, image.height].map(nearest_power);
+        self.shape_at([image.width, image.height], content)
+    }
+
+    /// The shape that an image of this size is stored in.
+    pub(crate) fn shape_at(self, size: [u32; 2], content: Content) -> TextureShape {
+        let [width, height] = size.map(|side| nearest_power(side).min(self.max_side));
         let format = compress::format(content, self.compression, width * height);
         let mips = self.mips(width, height, content);
         TextureShape { format, srgb: content.is_srgb(), width, height, mips }
@@ -109,6 +117,11 @@ impl Storage {
         let last_side = if matches!(content, Content::CutOut(_)) { MIN_CUT_OUT_SIDE } else { 1 };
         ((width.max(height) / last_side).max(1).ilog2() + 1).min(self.max_mips)
     }
+}
+
+/// The power of two that is nearest to a side, by their ratio.
+fn nearest_power(side: u32) -> u32 {
+    1 << (side * 181 / 128).ilog2()
 }
 
 fn with_mipmaps(image: &Image, content: Content, shape: TextureShape) -> Texture {

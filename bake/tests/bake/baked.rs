@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use farfield_bake::{BakeOptions, BakeReport, Scene, bake};
 use farfield_core::AssetId;
 use farfield_core::asset::{
-    Asset, Instance, InstanceList, Material, Mesh, Texture, TextureFormat, TextureSlot,
+    Asset, Instance, InstanceList, Material, Mesh, Texture, TextureArray, TextureFormat,
+    TextureSlot,
 };
 use farfield_core::file::World;
 use farfield_jobs::Jobs;
@@ -15,6 +16,7 @@ pub(crate) struct Baked {
     pub(crate) report: BakeReport,
     pub(crate) meshes: BTreeMap<AssetId, Mesh>,
     pub(crate) textures: BTreeMap<AssetId, Texture>,
+    pub(crate) arrays: BTreeMap<AssetId, TextureArray>,
     /// The root's comes first.
     pub(crate) lists: Vec<InstanceList>,
     pub(crate) lights: Vec<farfield_core::light::Light>,
@@ -37,10 +39,12 @@ impl Baked {
         let path = folder.path().join("test.ffworld");
         let report = bake(scene, options, &Jobs::new(2), &path, |_| {}).unwrap();
         let (mut meshes, mut textures, mut lists) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
+        let mut arrays = BTreeMap::new();
         let keep = |id, asset| match asset {
             Asset::Mesh(mesh) => _ = meshes.insert(id, mesh),
             Asset::Texture(texture) => _ = textures.insert(id, texture),
             Asset::Instances(list) => lists.push(list),
+            Asset::TextureArray(array) => _ = arrays.insert(id, array),
             _ => unreachable!(),
         };
         let world = World::open(&path).unwrap();
@@ -49,6 +53,7 @@ impl Baked {
             report,
             meshes,
             textures,
+            arrays,
             lists,
             lights: world.lights().into(),
             file: std::fs::read(path).unwrap(),

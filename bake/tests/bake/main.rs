@@ -23,6 +23,7 @@ mod root_motion;
 mod samples;
 mod scenes;
 mod terrain;
+mod terrain_layers;
 mod textures;
 mod tints;
 mod variants;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, anyhow};
 use farfield_bake::{
     Assignment, BakeOptions, BakeReport, Batcher, Compression, Heightmap, Image, Scene,
-    TerrainOptions, Tree,
+    TerrainLayer, TerrainOptions, Tree,
 };
 use farfield_core::file::World;
 use farfield_core::glam::DVec3;
@@ -106,6 +106,9 @@ struct TerrainFlags {
     /// An image to stretch over it [default: colour by height and slope]
     #[arg(long, value_name = "IMAGE")]
     terrain_color: Option<PathBuf>,
+    /// A JSON list of up to 8 layers that tile it, with their textures and weight maps
+    #[arg(long, value_name = "LAYERS.json", conflicts_with = "terrain_color")]
+    terrain_layers: Option<PathBuf>,
     /// Where its middle is
     #[arg(long, value_name = "X,Y,Z", default_value = "0,0,0", allow_hyphen_values = true, value_parser = crate::viewer::point)]
     terrain_origin: DVec3,
@@ -121,6 +124,9 @@ impl TerrainFlags {
         options.origin = self.terrain_origin;
         options.check().unwrap_or_else(|error| wrong_usage(error));
         options.color = self.terrain_color.as_ref().map(Image::open).transpose()?;
+        if let Some(path) = &self.terrain_layers {
+            options.layers = TerrainLayer::open_all(path)?;
+        }
         Ok(options)
     }
 }
@@ -189,7 +195,8 @@ impl Args {
     /// scene names.
     fn check_output(&self) -> Result<(), &'static str> {
         let (output, real) = (&self.output, self.output.canonicalize().ok());
-        let mut inputs = self.inputs.iter().chain(&self.terrain.terrain_color);
+        let TerrainFlags { terrain_color, terrain_layers, .. } = &self.terrain;
+        let mut inputs = self.inputs.iter().chain(terrain_color).chain(terrain_layers);
         let has_content = output.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
         if real.is_some() && inputs.any(|input| input.canonicalize().ok() == real) {
             Err("is an input; choose another output")
