@@ -41,11 +41,15 @@ pub(super) fn draw(
         };
         let camera = framing
             .camera(fixed_pose.unwrap_or_else(|| framing.tour(progress, args.size)), args.size);
-        if settle && frame + 1 == frames {
+        let is_settled = settle && frame + 1 == frames;
+        if is_settled {
             run.settle(&camera)?;
         }
         run.scene.wait_for_reads();
         run.frame(&camera, STEP_SECONDS, (&mut target).into(), None)?;
+        if is_settled {
+            run.converge(&camera, &mut target)?;
+        }
     }
     let picture = read_picture(&mut target)?;
     if let Some(path) = screenshot {

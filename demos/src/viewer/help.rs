@@ -28,7 +28,7 @@ pub(super) const INPUTS: [(&str, &[(&str, &str)]); 4] = [
             ("B, N", "Boxes of shown nodes, and of hidden ones"),
             ("F", "Freeze the selection camera"),
             ("1 2 3 4", "Forward, deferred, prepass, vertex-lit"),
-            ("P, M", "All pixel lights or four, multisampling"),
+            ("P, M, K", "All pixel lights or four, MSAA, TAA"),
             ("G, L, C", "G-buffer views, light counts, cascades"),
         ],
     ),

@@ -35,6 +35,9 @@ pub(super) struct LightingArgs {
     /// Take one sample a pixel
     #[arg(long)]
     no_msaa: bool,
+    /// Temporal anti-aliasing, in place of multisampling
+    #[arg(long, conflicts_with = "msaa")]
+    taa: bool,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -64,6 +67,8 @@ enum Shown {
     Cascades,
     /// Source objects in grey, and each level of proxies in a colour
     Levels,
+    /// Motion vectors: redder to the right, and greener downwards
+    Motion,
 }
 
 impl LightingArgs {
@@ -88,8 +93,10 @@ impl LightingArgs {
             Shown::LightCounts => Inspect::LightCounts,
             Shown::Cascades => Inspect::Cascades,
             Shown::Levels => Inspect::Levels,
+            Shown::Motion => Inspect::Motion,
         });
         options.msaa = self.msaa || options.msaa && !self.no_msaa && self.path.is_none();
+        options.taa |= self.taa;
         options.pixel_lights = self.pixel_lights.unwrap_or(options.pixel_lights);
         options.max_shader_lod = self.shader_lod.unwrap_or(options.max_shader_lod);
         options.main_light_only |= self.main_light_only;

@@ -8,7 +8,7 @@ use farfield_core::select::SelectOptions;
 use farfield_core::stream::StreamOptions;
 use farfield_core::{Camera, Placement};
 use farfield_jobs::Jobs;
-use farfield_vk::{Gpu, Offscreen, Renderer, Scene, Target};
+use farfield_vk::{Gpu, Inspect, Offscreen, RenderOptions, Renderer, Scene, Target};
 use image::{ImageFormat, RgbaImage};
 
 use super::painter::{Drawing, Painter};
@@ -130,6 +130,23 @@ impl<'a> Run<'a> {
     /// Finishes streaming and cross-fades for a camera, or for the frozen one.
     pub(super) fn settle(&mut self, camera: &Camera) -> anyhow::Result<()> {
         Ok(self.scene.settle(&[self.frozen.unwrap_or(*camera)])?)
+    }
+
+    /// With temporal anti-aliasing, draws the scene as it is until the picture has converged.
+    pub(super) fn converge(
+        &mut self,
+        camera: &Camera,
+        target: &mut Offscreen,
+    ) -> anyhow::Result<()> {
+        let options = self.renderer.options();
+        // The view of the motion vectors would show a scene in which nothing moves.
+        if options.taa && options.inspect != Inspect::Motion {
+            self.renderer.reset_history();
+            for _ in 0..RenderOptions::TAA_FRAMES {
+                self.renderer.render(&self.scene, camera, &mut *target)?;
+            }
+        }
+        Ok(())
     }
 
     /// Draws a frame off-screen with no time passing, and saves it. A window's images cannot be read.

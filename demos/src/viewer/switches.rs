@@ -17,6 +17,7 @@ pub(super) fn press(key: KeyCode, mut settings: Settings) -> Settings {
         KeyCode::Digit3 => (options.path, options.msaa) = (LightingPath::PrePass, false),
         KeyCode::Digit4 => (options.path, options.msaa) = (LightingPath::VertexLit, false),
         KeyCode::KeyM => options.msaa = !options.msaa,
+        KeyCode::KeyK => options.taa = !options.taa,
         KeyCode::KeyP => {
             options.pixel_lights = match options.pixel_lights {
                 PixelLights::All => RenderOptions::default().pixel_lights,

@@ -64,6 +64,7 @@ fn describe(options: &RenderOptions, frame: &FrameStats) -> String {
         (Inspect::LightCounts, _) => ", light counts",
         (Inspect::Cascades, _) => ", cascades",
         (Inspect::Levels, _) => ", levels",
+        (Inspect::Motion, _) => ", motion",
         _ => "",
     };
     format!("{path}{lights}{}{view}", fallback.unwrap_or_default())

@@ -6,7 +6,7 @@ use std::time::Instant;
 use farfield_core::Camera;
 use farfield_core::glam::UVec2;
 use farfield_jobs::Jobs;
-use farfield_vk::PresentMode;
+use farfield_vk::{Offscreen, PresentMode};
 use winit::dpi::PhysicalSize;
 use winit::event::{KeyEvent, WindowEvent};
 use winit::event_loop::ActiveEventLoop;
@@ -231,6 +231,7 @@ impl<'a> Viewer<'a> {
         if let Some(path) = &run.args.screenshot {
             if run.args.settle {
                 run.settle(&camera)?;
+                run.converge(&camera, &mut Offscreen::new(&run.gpu, camera.viewport)?)?;
             }
             run.save_frame(&camera, None, path)?;
         }

@@ -100,3 +100,18 @@ fn with_no_display_the_city_is_baked_once_and_a_picture_is_named() {
     });
     assert_eq!(was_baked, [true, false]);
 }
+
+#[test]
+fn a_lone_frame_with_temporal_anti_aliasing_has_converged() {
+    let folder = Folder::new();
+    let [plain, multisampled, temporal] =
+        ["--no-msaa", "--msaa", "--taa --stats a.json"].map(|flag| {
+            folder.run(&format!("{VIEW} --shadows off --screenshot a.png {flag}"));
+            folder.picture("a.png").into_raw()
+        });
+    let [without, with] = [plain, temporal].map(|picture| {
+        picture.iter().zip(&multisampled).map(|(a, b)| u32::from(a.abs_diff(*b))).sum::<u32>()
+    });
+    assert!(3 * with < 2 * without, "{with} and {without}");
+    assert_eq!(folder.json("a.json")["frames"], 1);
+}

@@ -32,6 +32,7 @@ const VIEWS: &[(Inspect, &str)] = &[
     (Inspect::Depth, "Depth"),
     (Inspect::LightCounts, "Light counts"),
     (Inspect::Cascades, "Shadow cascades"),
+    (Inspect::Motion, "Motion vectors"),
 ];
 /// The width of the names before the controls, in points.
 const NAMES: f32 = 58.0;
@@ -104,7 +105,11 @@ fn lighting(ui: &mut Ui, render: &mut RenderOptions) {
         render.msaa &= matches!(render.path, LightingPath::Forward | LightingPath::VertexLit);
     }
     choice(ui, "Shadows", &mut render.shadows, SHADOWS);
-    ui.checkbox(&mut render.msaa, "Multisampling");
+    ui.horizontal(|ui| {
+        ui.add_enabled(!render.taa, Checkbox::new(&mut render.msaa, "Multisampling"))
+            .on_disabled_hover_text("Temporal anti-aliasing takes its place.");
+        ui.checkbox(&mut render.taa, "TAA").on_hover_text("Temporal anti-aliasing");
+    });
 }
 
 /// Chooses what is inspected. Choosing a view of the G-buffer also switches to the deferred path.
