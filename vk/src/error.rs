@@ -64,6 +64,9 @@ pub enum Error {
     /// The world has no object with this id.
     #[error("there is no object {0} in that world")]
     UnknownObject(farfield_core::ObjectId),
+    /// A decal, a bar or an icon has been removed, or its unit has.
+    #[error("the mark has been removed")]
+    UnknownMark,
     /// A scene was updated, or a renderer used, while a [`HostFrame`](crate::HostFrame) recorded
     /// from it was still open.
     #[error("a recorded frame is still open; submit it or drop it first")]

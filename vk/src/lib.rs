@@ -49,6 +49,10 @@ pub use gpu::{
 pub use options::{Inspect, PixelLights, RenderOptions, Shadows};
 pub use passes::motion::Jitter;
 pub use passes::picking::{PickId, Picked};
+pub use scene::marks::{
+    Anchor, Bar, Decal, DecalShape, FogOfWar, Icon, LineStyle, Lines, Mark, MarkId, MarkList,
+    Marks, Sprite,
+};
 pub use scene::shaders::{PassOptions, PassPoint, ShaderCode, Shaders};
 pub use scene::{Scene, SimulationState};
 pub use stages::StageTimes;

@@ -134,7 +134,7 @@ impl Extent {
 }
 
 /// A snapshot of which units a crowd had at some time, which needs no copy of their ids.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct SlotSnapshot {
     removals: u32,
 }
@@ -171,6 +171,13 @@ impl Mirror<'_> {
     /// Takes a snapshot of which units the crowd has now.
     pub fn snapshot(&self) -> SlotSnapshot {
         SlotSnapshot { removals: self.0.removals }
+    }
+
+    /// Whether a unit that the crowd once had is still there. Unlike [`Crowd::unit`], it reads no
+    /// unit, and so is quick for many.
+    #[inline]
+    pub fn still_has(&self, id: UnitId) -> bool {
+        self.0.generations.get(id.index()) == Some(&id.generation)
     }
 
     /// The low bits of the clock, in ticks.

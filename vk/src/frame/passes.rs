@@ -14,6 +14,7 @@ use crate::passes::game::GamePasses;
 use crate::passes::geometry::Geometry;
 use crate::passes::lighting::{DeferredPass, ForwardPass, GBufferPass, LightingInputs, PrePass};
 use crate::passes::lights::{LightBuffers, LightClusters};
+use crate::passes::marks::{DecalPass, MarkOverlayPass};
 use crate::passes::motion::MotionPass;
 use crate::passes::picking::PickPass;
 use crate::passes::post::{InspectPass, TaaPass, ToneMapPass};
@@ -32,6 +33,7 @@ pub(super) struct Passes {
     pub(super) lods: LodHistory,
     pub(super) objects: ObjectCulling,
     pub(super) units: UnitCulling,
+    pub(super) decals: DecalPass,
     pub(super) clusters: LightClusters,
     pub(super) shadow_maps: ShadowMapPass,
     pub(super) blending: BlendSort,
@@ -45,6 +47,7 @@ pub(super) struct Passes {
     pub(super) inspect: InspectPass,
     pub(super) taa: TaaPass,
     pub(super) tone_map: ToneMapPass,
+    pub(super) marks: MarkOverlayPass,
 }
 
 impl Passes {
@@ -61,6 +64,7 @@ impl Passes {
             || game.reads_lit_depth(frame)
             || frame.options.inspect != Inspect::Nothing
             || frame.lighting.has(WITH_MOTION)
+            || frame.scene.shown_marks.needs_depth()
             || output.desc.depth.is_some();
         let targets = &self.targets.fit(frame, keeps_depth)?;
         let g_buffer = self.g_buffer.fit(frame)?;
@@ -71,7 +75,8 @@ impl Passes {
         let objects =
             self.objects.cull(frame.pass("cull"), spans, &cpu.bins, &lights, &occlusion, &lods)?;
         let units = self.units.cull(frame.pass("cull units"), &lights, &occlusion, &lods)?;
-        let geometry = &Geometry { objects, units, lights, game };
+        let decals = self.decals.place(frame)?;
+        let geometry = &Geometry { objects, units, lights, decals, game };
         let clusters = self.clusters.build(frame.pass("light clusters"), &lights)?;
         let shadow_maps = self.shadow_maps.draw(frame.pass("shadows"), geometry)?;
         let inputs = LightingInputs { geometry, clusters, shadow_maps, targets };
@@ -115,6 +120,7 @@ impl Passes {
         }
         let resolved = self.taa.resolve(frame, targets, mask, motion)?;
         self.tone_map.copy_motion(frame.pass("tone map"), targets, motion, output)?;
-        self.tone_map.draw(frame, targets, mask, resolved, output)
+        self.tone_map.draw(frame, targets, mask, resolved, output)?;
+        self.marks.draw(frame, targets, output)
     }
 }

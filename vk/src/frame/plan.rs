@@ -123,6 +123,7 @@ impl Planner {
         jitter.inspect(|&pixels| views::add_jitter(constants, camera, pixels, number));
         let jitter = jitter.unwrap_or_default();
         views::add_detail(constants, &selecting, camera.eye, scene.streamer().select_options());
+        constants.marks = scene.shown_marks.record(camera);
         self.lights.describe(constants, scene, camera);
         set_tiers(&mut constants.lights, lighting, self.lights.main.is_some(), &options);
 
@@ -281,6 +282,8 @@ fn lighting(scene: &Scene, lights: &FrameLights, options: &RenderOptions) -> Lig
         (lights_pixels && lights.has_cookies(), WITH_COOKIES),
         (lights_pixels && has_faces && lights.has_shadow_casters, WITH_LOCAL_SHADOWS),
         (scene.gpu_lights.probes.is_some(), WITH_PROBES),
+        (scene.shown_marks.expects_decals, WITH_DECALS),
+        (scene.shown_marks.has_fog(), WITH_FOG),
         (options.occlusion, WITH_OCCLUSION),
         (scene.streamer().options().cross_fade_seconds > 0.0, WITH_CROSS_FADES),
         (options.inspect == Inspect::Levels, WITH_LEVEL_COLORS),

@@ -54,7 +54,7 @@ pub(crate) struct Buffer {
     owned: Owned<vk::Buffer>,
     pub(super) id: ResourceId,
     /// Shaders bind the buffer to the block of the same name.
-    pub(super) name: Name,
+    pub(crate) name: Name,
     pub(crate) bytes: u64,
     /// The buffer's device address, which is zero unless its usage includes
     /// `SHADER_DEVICE_ADDRESS`.

@@ -33,6 +33,8 @@ pub(crate) enum Blend {
     Replace,
     /// Alpha blending. The attachment's own alpha is only scaled by one minus the source's alpha.
     Over,
+    /// Alpha blending of a colour that has been multiplied by its alpha. An opaque attachment stays so.
+    Premultiplied,
     Add,
     Max,
 }
@@ -42,6 +44,7 @@ impl Blend {
         use vk::BlendFactor as Factor;
         let (color, alpha, destination) = match self {
             Self::Over => (Factor::SRC_ALPHA, Factor::ZERO, Factor::ONE_MINUS_SRC_ALPHA),
+            Self::Premultiplied => (Factor::ONE, Factor::ONE, Factor::ONE_MINUS_SRC_ALPHA),
             _ => (Factor::ONE, Factor::ONE, Factor::ONE),
         };
         vk::PipelineColorBlendAttachmentState::default()

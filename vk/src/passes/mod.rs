@@ -13,6 +13,7 @@ pub(crate) mod game;
 pub(crate) mod geometry;
 pub(crate) mod lighting;
 pub(crate) mod lights;
+pub(crate) mod marks;
 pub(crate) mod motion;
 pub(crate) mod picking;
 pub(crate) mod post;

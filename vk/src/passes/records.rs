@@ -1,7 +1,7 @@
 //! The constants of a frame and its totals, which every shader may use.
 
 use crate::gpu::shared::shared_with_shaders;
-use crate::scene::records::{CrowdRecord, HARMONICS};
+use crate::scene::records::{CrowdRecord, HARMONICS, MarksRecord};
 
 shared_with_shaders! {
     /// The number of the main light's shadow maps.
@@ -38,6 +38,8 @@ shared_with_shaders! {
     const WITH_SURFACE_FACTORS = 1 << 27;
     /// For a frame, that it makes motion vectors. For a pipeline, that it is part of making them.
     const WITH_MOTION = 1 << 28;
+    const WITH_DECALS = 1 << 29;
+    const WITH_FOG = 1 << 30;
     /// The number of dither thresholds. A *dither range* has the first threshold at which a surface
     /// is drawn in its low 16 bits, and the end of those thresholds in its high 16 bits.
     const DITHER_LEVELS = 256;
@@ -224,6 +226,7 @@ shared_with_shaders! {
         picked_pixels: vec4,
         /// Whether a pick looks through some layers, so that what they occlude must be drawn.
         picks_through: uint,
+        marks: MarksRecord,
         crowd: CrowdRecord,
         splats: SplatsRecord,
         game: GameRecord,

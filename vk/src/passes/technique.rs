@@ -20,6 +20,13 @@ pub(crate) enum Stage {
     Surfaces,
 }
 
+impl Stage {
+    /// Whether the pass gives surfaces their colours.
+    pub(crate) fn writes_colors(self) -> bool {
+        matches!(self, Self::GBuffer | Self::Materials | Self::Forward)
+    }
+}
+
 /// How much shading a surface gets. The values match `SHADING` in `variant.glsl`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum ShadingTier {
@@ -120,6 +127,7 @@ impl Lighting {
             _ => ambient | receiving | ranks | self.features & WITH_COOKIES,
         };
         let features = features | self.features & WITH_LEVEL_COLORS;
+        let features = features | own(stage.writes_colors(), self.features & WITH_FOG);
         stages.contains(&stage).then_some(Technique { alpha, textures, tier, features })
     }
 

@@ -5,10 +5,12 @@ pub(crate) mod crowd;
 mod hidden;
 mod layout;
 mod lights;
+pub(crate) mod marks;
 mod memory_limit;
 mod moves;
 pub(crate) mod part_counts;
 mod pools;
+mod record_table;
 pub(crate) mod records;
 pub(crate) mod shaders;
 mod staging;
@@ -31,6 +33,7 @@ use farfield_core::{Camera, Environment, ObjectId, Placement, PlacementId};
 use farfield_jobs::Jobs;
 use hidden::HiddenObjects;
 use lights::SceneLights;
+use marks::{Marks, ShownMarks};
 use shaders::Shaders;
 pub(crate) use store::GpuStore;
 pub use update::SimulationState;
@@ -62,6 +65,9 @@ pub struct Scene {
     pub shaders: Shaders,
     /// Tells the scene from all others.
     pub(crate) id: u64,
+    /// Lines, decals, bars, icons and fog of war. Frames show them as they were at the last update.
+    pub marks: Marks,
+    pub(crate) shown_marks: ShownMarks,
     pub(crate) gpu_crowd: GpuCrowd,
     pub(crate) gpu_lights: SceneLights,
     pub(crate) hidden: HiddenObjects,
@@ -105,6 +111,8 @@ impl Scene {
             probes: None,
             shaders: Shaders::new(&gpu.device),
             id: new_stamp(),
+            marks: Marks::default(),
+            shown_marks: ShownMarks::new(&gpu.device)?,
             gpu_crowd: GpuCrowd::new(&gpu.device),
             gpu_lights: SceneLights::new(&gpu.device)?,
             hidden: HiddenObjects::default(),
@@ -295,9 +303,10 @@ impl Scene {
     pub fn settle(&mut self, cameras: &[Camera]) -> Result<()> {
         // The clock must run, or a failed load would never be retried.
         const STEP_SECONDS: f32 = 0.1;
-        let time = self.shaders.time;
+        let (time, lines) = (self.shaders.time, self.marks.lines.clone());
         loop {
             self.wait_for_reads();
+            self.marks.lines.clone_from(&lines);
             self.update(cameras, STEP_SECONDS)?;
             self.shaders.time = time;
             if self.streamer.is_settled() {
@@ -311,7 +320,7 @@ impl Scene {
 /// What shaders can bind by name. Meshes and materials are reached through addresses and bins.
 impl Resources for Scene {
     fn find(&self, name: Name) -> Option<Resource<'_>> {
-        find_in(&[&self.gpu_crowd, &self.gpu_lights], name)
+        find_in(&[&self.gpu_crowd, &self.gpu_lights, &self.shown_marks], name)
     }
 }
 

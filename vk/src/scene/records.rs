@@ -157,6 +157,26 @@ shared_with_shaders! {
         shadow_drop: float,
     }
 
+    /// What a frame's shaders know of the scene's marks.
+    struct MarksRecord {
+        /// The camera's position in the world, and what that lacks of the exact value.
+        eye: vec3,
+        eye_remainder: vec3,
+        decals: uvec2,
+        /// The number of slots of decals, including free ones.
+        decal_count: uint,
+        /// The tiles for which decals are listed are two to this power of pixels wide.
+        tile_shift: uint,
+        /// The least X and Z of the fog, relative to the camera.
+        fog_corner: vec2,
+        fog_per_metre: vec2,
+        /// The fog's sRGB colour and opacity, which is zero if the camera does not see it.
+        fog_color: uint,
+        /// Whether the fog's texture, and the atlas, have only one channel.
+        is_fog_opacity: uint,
+        is_atlas_opacity: uint,
+    }
+
     /// A `farfield_core::crowd::Unit`, which describes the fields. 64 bytes.
     struct UnitRecord {
         position: vec3,

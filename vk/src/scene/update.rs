@@ -16,6 +16,7 @@ use farfield_core::{Camera, Environment, ObjectId, PlacementId};
 use farfield_jobs::{Graph, JobId, Jobs};
 use parking_lot::Mutex;
 
+use super::marks::Marks;
 use super::pools::PageSizes;
 use super::shaders::Shaders;
 use super::{Scene, memory_limit, new_stamp};
@@ -34,6 +35,8 @@ pub struct SimulationState<'a> {
     pub environment: &'a mut Environment,
     /// [`Scene::shaders`].
     pub shaders: &'a mut Shaders,
+    /// [`Scene::marks`].
+    pub marks: &'a mut Marks,
     hiding: &'a mut Vec<HideRequest>,
 }
 
@@ -84,10 +87,10 @@ impl UpdateGraph {
 
 impl Scene {
     /// Advances streaming and cross-fades by `seconds` for these cameras, and uploads the changes to the crowd, the
-    /// lights and what is hidden. It never waits for a read.
+    /// lights, the marks and what is hidden. It never waits for a read.
     ///
     /// # Errors
-    /// If a camera, a light or the time step is degenerate, a [`HostFrame`](crate::HostFrame) of
+    /// If a camera, a light, a line, the fog or the time step is degenerate, a [`HostFrame`](crate::HostFrame) of
     /// the scene is open, or the device fails.
     pub fn update(&mut self, cameras: &[Camera], seconds: f32) -> Result<()> {
         self.update_with(cameras, seconds, |_| {})
@@ -123,6 +126,7 @@ impl Scene {
                 lights: &mut lights,
                 environment,
                 shaders,
+                marks: &mut self.marks,
                 hiding,
             };
             timed(&mut simulating, || simulate(&mut state));
@@ -228,10 +232,13 @@ impl Scene {
         self.uploads += u64::from(self.upload_bytes > 0);
         self.upload_bytes += units_sent?;
         self.upload_bytes += self.gpu_crowd.finish_update(&mut self.crowd, &mut self.store.bins)?;
+        let marks =
+            self.shown_marks.update(&mut self.marks, &mut self.crowd, &self.gpu_crowd, &self.jobs);
         let hidden_bytes = self.hidden.upload(&self.store.device)?;
         if hidden_bytes > 0 {
             (self.upload_bytes, self.arrangement) = (self.upload_bytes + hidden_bytes, new_stamp());
         }
+        self.upload_bytes += marks?;
         hidden
     }
 }

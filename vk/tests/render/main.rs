@@ -27,6 +27,7 @@ mod inspecting;
 mod lifetime;
 mod lights;
 mod local_shadows;
+mod marks;
 mod memory;
 mod night;
 mod occlusion;

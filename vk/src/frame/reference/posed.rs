@@ -121,7 +121,8 @@ fn list_frame(
         &lods,
     )?;
     let game = passes.game.begin(frame)?;
-    let geometry = &Geometry { objects, units: None, lights, game };
+    let decals = passes.decals.place(frame)?;
+    let geometry = &Geometry { objects, units: None, lights, decals, game };
     let clusters = passes.clusters.build(frame.pass("light clusters"), &lights)?;
     let shadow_maps = passes.shadow_maps.draw(frame.pass("shadows"), geometry)?;
     let inputs = LightingInputs { geometry, clusters, shadow_maps, targets };

@@ -16,6 +16,8 @@ struct Surface {
     // Whether the surface has only Lambert diffuse reflection.
     bool is_matte;
     bool receives_shadows;
+    // The unlit decals over the surface: their exposed colour times their opacity, and that opacity.
+    vec4 unlit_paint;
 };
 
 // Light reflected to the eye. Column 0 is the diffuse part, and column 1 the specular part.
@@ -27,7 +29,7 @@ const float MAX_SPECULAR = 4.0;
 
 // A white, rough, non-metallic surface.
 Surface plain_surface(vec3 normal) {
-    return Surface(vec3(1.0), 1.0, normal, normal, vec3(0.0), vec3(0.0), 0.0, 1.0, 1.0, ~0u, false, true);
+    return Surface(vec3(1.0), 1.0, normal, normal, vec3(0.0), vec3(0.0), 0.0, 1.0, 1.0, ~0u, false, true, vec4(0.0));
 }
 
 vec3 specular_f0(Surface surface) {

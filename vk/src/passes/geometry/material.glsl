@@ -8,6 +8,7 @@
 
 vec3 world_position = homogeneous_position.xyz / homogeneous_position.w;
 
+#include "marks/decals.glsl"
 #include "game/factors.glsl"
 #include "game/surface.glsl"
 
@@ -96,6 +97,7 @@ Surface evaluate_material() {
 #ifdef GAME_SURFACE
     run_game_code(surface);
 #endif
+    apply_decals(surface, world_position);
     apply_surface_factors(surface);
     return surface;
 }

@@ -10,7 +10,8 @@ use super::culling::{CulledObjects, Occlusion, Phase};
 use super::frame::Frame;
 use super::game::Game;
 use super::lights::Lights;
-use super::records::{WITH_CROSS_FADES, WITH_DITHER};
+use super::marks::Decals;
+use super::records::{WITH_CROSS_FADES, WITH_DECALS, WITH_DITHER};
 use super::splats::Splats;
 use super::targets::DEPTH_FORMAT;
 use super::technique::{Stage, Technique};
@@ -37,6 +38,7 @@ pub(crate) struct Geometry<'a> {
     pub(crate) objects: CulledObjects<'a>,
     pub(crate) units: Option<CulledUnits<'a>>,
     pub(crate) lights: Lights<'a>,
+    pub(crate) decals: Decals<'a>,
     pub(crate) game: Game<'a>,
 }
 
@@ -50,7 +52,7 @@ impl Geometry<'_> {
 
 impl Resources for Geometry<'_> {
     fn find(&self, name: Name) -> Option<Resource<'_>> {
-        find_in(&[&self.objects, &self.units, &self.lights, &self.game], name)
+        find_in(&[&self.objects, &self.units, &self.lights, &self.decals, &self.game], name)
     }
 }
 
@@ -218,6 +220,9 @@ impl<'a> SurfacePass<'a> {
         }
         if alpha != Alpha::Blend {
             features |= self.geometry.game.features(stage);
+        }
+        if vertex.key == OBJECT.key && stage.writes_colors() {
+            features |= frame.lighting.features & WITH_DECALS;
         }
         if textures == Textures::None {
             features &= !WITH_TINT_MASK;

@@ -8,6 +8,7 @@ use crate::gpu::pipeline::{Blend, Graphics};
 use crate::gpu::pipelines::Pipelines;
 use crate::gpu::shader::shader;
 use crate::passes::frame::{Frame, SCREEN};
+use crate::passes::records::WITH_FOG;
 use crate::passes::targets::RADIANCE_FORMAT;
 
 #[derive(Default)]
@@ -24,7 +25,9 @@ impl DeferredPass {
     ) -> Result<()> {
         let light = Graphics {
             fragment: Some(shader!("deferred_light.frag")),
-            constants: &[frame.lighting.pixel_features()],
+            constants: &[
+                frame.lighting.pixel_features() | (frame.lighting.features & WITH_FOG) as u32
+            ],
             colors: &[RADIANCE_FORMAT],
             blend: Blend::Add,
             ..SCREEN

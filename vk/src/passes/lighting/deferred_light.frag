@@ -6,6 +6,7 @@
 #include "gbuffer.glsl"
 #include "atmosphere.glsl"
 #include "pixel_light.glsl"
+#include "marks/fog.glsl"
 
 layout(location = 0) out vec4 radiance;
 
@@ -17,5 +18,6 @@ void main() {
     vec3 position = position_at(gl_FragCoord.xy, depth), to_eye = -ray_to(position);
     vec3 from_main = main_light(surface, position, to_eye) * vec2(1.0);
     vec3 from_others = additional_lights(surface, position, to_eye, NO_RANK) * vec2(1.0);
-    radiance = EXPOSED(vec4(from_main + from_others, maskable_luminance(surface, from_main)) * transmittance(distance_to(position)));
+    float seen = transmittance(distance_to(position)) * (1.0 - fog_at(position).a);
+    radiance = EXPOSED(vec4(from_main + from_others, maskable_luminance(surface, from_main)) * seen);
 }

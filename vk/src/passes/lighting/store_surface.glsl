@@ -8,6 +8,9 @@ layout(location = 3) out uint layers;
 
 void store_surface(Surface surface) {
     output_radiance(surface, vec3(0.0), 0.0);
+    // The light that is added later must not show through an unlit decal.
+    surface.color *= 1.0 - surface.unlit_paint.a;
+    surface.is_matte = surface.is_matte || surface.unlit_paint.a > 0.5;
     colors = vec4(surface.color, surface.metallic);
     normals = pack_normals(surface);
     layers = surface.layers;

@@ -3,10 +3,8 @@
 pub(crate) mod character;
 pub(crate) mod character_table;
 mod contents;
-mod scatter;
 mod skeleton;
 pub(crate) mod splats;
-mod table;
 mod units;
 
 use std::sync::Arc;

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use farfield_core::crowd::mirror::{Extent, GROUP_UNITS, Mirror, Table, Version};
 use farfield_jobs::Jobs;
 
-use super::table::GpuTable;
 use crate::error::Result;
 use crate::gpu::Device;
 use crate::gpu::memory::Buffer;
 use crate::scene::new_stamp;
+use crate::scene::record_table::RecordTable;
 
 /// When each group of units last changed, for a renderer that keeps something about the groups.
 #[derive(Default)]
@@ -37,9 +37,11 @@ impl GroupStamps {
 }
 
 pub(super) struct Units {
-    tables: [GpuTable; Table::ALL.len()],
+    tables: [RecordTable; Table::ALL.len()],
     /// The extent of every unit that the tables have held.
     pub(super) extent: Extent,
+    /// The extent of the units that each thread has copied in one update.
+    extents: Vec<Extent>,
     pub(super) stamps: GroupStamps,
     version: Version,
     changes: [Vec<Range<usize>>; Table::ALL.len()],
@@ -47,9 +49,9 @@ pub(super) struct Units {
 
 impl Units {
     pub(super) fn new(device: &Arc<Device>) -> Self {
-        let (extent, stamps, version, changes) = Default::default();
-        let tables = Table::ALL.map(|table| GpuTable::new(device, table));
-        Self { tables, extent, stamps, version, changes }
+        let (extent, extents, stamps, version, changes) = Default::default();
+        let tables = Table::ALL.map(|_| RecordTable::new(device, "Units"));
+        Self { tables, extent, extents, stamps, version, changes }
     }
 
     /// A table's buffer, once any unit has needed it.
@@ -59,15 +61,15 @@ impl Units {
 
     /// Waits until the GPU is done with the staging buffers whose turn is next.
     pub(super) fn wait_for_staging(&mut self) -> Result<()> {
-        self.tables.iter_mut().try_for_each(GpuTable::wait_for_staging)
+        self.tables.iter_mut().try_for_each(RecordTable::wait_for_staging)
     }
 
     /// Uploads what has changed, and returns the number of bytes sent.
     pub(super) fn upload(&mut self, mirror: &mut Mirror, jobs: &Jobs) -> Result<u64> {
         // If anything fails, the version is lost and the next update sends everything.
         let mut version = std::mem::take(&mut self.version);
-        for table in &mut self.tables {
-            if table.make_room(mirror)? {
+        for (table, kind) in self.tables.iter_mut().zip(Table::ALL) {
+            if table.make_room(mirror.len(kind))? {
                 version = Version::default();
             }
         }
@@ -77,8 +79,11 @@ impl Units {
         }
         self.stamps.note(&self.changes[Table::Units as usize], mirror.units().len(), is_replaced);
         let mut sent = 0;
-        for (table, changes) in self.tables.iter_mut().zip(&self.changes) {
-            sent += table.send(mirror, changes, &mut self.extent, jobs)?;
+        for ((table, kind), changes) in self.tables.iter_mut().zip(Table::ALL).zip(&self.changes) {
+            let copy = |extent: &mut _, slot, to: &mut _| mirror.copy(kind, slot, to, extent);
+            let bytes = table.send(changes, jobs, &mut self.extents, copy);
+            self.extents.drain(..).for_each(|own| self.extent.include(&own));
+            sent += bytes?;
         }
         self.version = version;
         Ok(sent)

@@ -1,18 +1,18 @@
-//! Updates the GPU's copy of one of a crowd's tables, with one command: a copy if the changes form
-//! few runs, and otherwise a [compute pass](super::scatter).
+//! Updates the GPU's copy of an array of 64-byte records, such as a crowd's units, with one command:
+//! a copy if the changes form few runs, and otherwise a [compute pass](scatter).
 //!
 //! The command runs on the graphics queue, between frames, so one buffer serves all frames in flight.
+
+mod scatter;
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use ash::vk::{self, BufferUsageFlags as Usage};
-use farfield_core::crowd::Unit;
-use farfield_core::crowd::mirror::{Extent, Mirror, Table};
 use farfield_jobs::Jobs;
 use parking_lot::Mutex;
+use scatter::ScatterPass;
 
-use super::scatter::ScatterPass;
 use crate::FRAMES_IN_FLIGHT;
 use crate::error::Result;
 use crate::gpu::commands::CommandBuffer;
@@ -20,7 +20,7 @@ use crate::gpu::memory::{Buffer, MemoryKind};
 use crate::gpu::tracking::Access;
 use crate::gpu::{Device, QueueKind};
 
-const RECORD_BYTES: usize = size_of::<Unit>();
+const RECORD_BYTES: usize = 64;
 
 /// Copying fewer records than this takes less time than sharing them out.
 const MIN_BATCH: usize = 2048;
@@ -40,34 +40,32 @@ struct StagingSlot {
     commands: CommandBuffer,
 }
 
-pub(super) struct GpuTable {
+pub(crate) struct RecordTable {
     device: Arc<Device>,
-    table: Table,
-    pub(super) buffer: Option<Buffer>,
+    /// The name of the buffer, by which shaders may bind it.
+    name: &'static str,
+    pub(crate) buffer: Option<Buffer>,
     /// Staging buffers, which are used in rotation.
     staging: [Option<StagingSlot>; FRAMES_IN_FLIGHT],
     regions: Vec<vk::BufferCopy>,
-    /// The extent of the units that each thread has copied in one update.
-    extents: Vec<Extent>,
     /// `None` while the records are too few to need it. The lock is never taken: it only lets
     /// threads share the scene.
     scatter: Option<Mutex<ScatterPass>>,
 }
 
-impl GpuTable {
-    pub(super) fn new(device: &Arc<Device>, table: Table) -> Self {
-        let (buffer, staging, regions, extents, scatter) = Default::default();
-        Self { device: device.clone(), table, buffer, staging, regions, extents, scatter }
+impl RecordTable {
+    pub(crate) fn new(device: &Arc<Device>, name: &'static str) -> Self {
+        let (buffer, staging, regions, scatter) = Default::default();
+        Self { device: device.clone(), name, buffer, staging, regions, scatter }
     }
 
     /// Waits for the copy from the staging buffer whose turn is next.
-    pub(super) fn wait_for_staging(&mut self) -> Result<()> {
+    pub(crate) fn wait_for_staging(&mut self) -> Result<()> {
         self.staging[1].as_mut().map_or(Ok(()), |slot| slot.commands.wait())
     }
 
     /// Returns whether the buffer had to be replaced, and so has lost its records.
-    pub(super) fn make_room(&mut self, mirror: &Mirror) -> Result<bool> {
-        let slots = mirror.len(self.table);
+    pub(crate) fn make_room(&mut self, slots: usize) -> Result<bool> {
         if slots > MAX_COPY_REGIONS && self.scatter.is_none() {
             self.scatter = Some(Mutex::new(ScatterPass::new(&self.device)?));
         }
@@ -75,20 +73,20 @@ impl GpuTable {
         let is_short = slots > 0 && self.buffer.as_ref().is_none_or(|it| it.bytes < bytes);
         if is_short {
             let usage = Usage::STORAGE_BUFFER | Usage::SHADER_DEVICE_ADDRESS | Usage::TRANSFER_DST;
-            // The compute pass binds every table under this name.
             self.buffer =
-                Some(Buffer::new(&self.device, "Units", bytes, usage, MemoryKind::Device)?);
+                Some(Buffer::new(&self.device, self.name, bytes, usage, MemoryKind::Device)?);
         }
         Ok(is_short)
     }
 
-    /// Sends the records in `changes`, and returns the number of bytes sent.
-    pub(super) fn send(
+    /// Sends the records in `changes`, and returns the number of bytes sent. `write` fills in a run
+    /// of records, given the first one's slot. Each thread that calls it has an element of `scratch`.
+    pub(crate) fn send<S: Default + Send>(
         &mut self,
-        mirror: &Mirror,
         changes: &[Range<usize>],
-        extent: &mut Extent,
         jobs: &Jobs,
+        scratch: &mut Vec<S>,
+        write: impl Fn(&mut S, usize, &mut [[u8; RECORD_BYTES]]) + Sync,
     ) -> Result<u64> {
         let bytes = changes.iter().map(|slots| (slots.len() * RECORD_BYTES) as u64).sum::<u64>();
         let Some(buffer) = self.buffer.as_ref().filter(|_| bytes > 0) else { return Ok(0) };
@@ -102,9 +100,9 @@ impl GpuTable {
         let StagingSlot { records: staging, slots, commands } = match &mut self.staging[0] {
             Some(slot) => slot,
             none => none.insert(StagingSlot {
-                records: mapped("StagedUnits", bytes)?,
+                records: mapped("StagedRecords", bytes)?,
                 slots: None,
-                commands: CommandBuffer::new(&self.device, "unit uploads", QueueKind::Graphics)?,
+                commands: CommandBuffer::new(&self.device, "record uploads", QueueKind::Graphics)?,
             }),
         };
         commands.wait()?;
@@ -116,16 +114,15 @@ impl GpuTable {
             src_offset += size;
             vk::BufferCopy { src_offset: src_offset - size, dst_offset, size }
         }));
-        let (staged, regions, table) =
-            (staging.mapped()[..bytes as usize].as_chunks_mut().0, &self.regions, self.table);
+        let (staged, regions) =
+            (staging.mapped()[..bytes as usize].as_chunks_mut().0, &self.regions);
         jobs.with_min_batch(MIN_BATCH).for_each_batch_with(
             staged,
-            &mut self.extents,
-            |extent, first, staged| {
-                fill(regions, first, staged, |slot, to| mirror.copy(table, slot, to, extent));
+            scratch,
+            |own, first, staged| {
+                fill(regions, first, staged, |slot, to| write(own, slot, to));
             },
         );
-        self.extents.drain(..).for_each(|own| extent.include(&own));
         let Some(scatter) = self.scatter.as_mut().filter(|_| regions.len() > MAX_COPY_REGIONS)
         else {
             commands.submit(0, None, |recording| {

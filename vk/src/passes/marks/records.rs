@@ -1,0 +1,38 @@
+//! What the passes of marks hand to each other and to their shaders.
+
+use crate::gpu::shared::shared_with_shaders;
+
+shared_with_shaders! {
+    /// A decal where it is in this frame. 100 bytes.
+    struct PlacedDecalRecord {
+        /// The rows of the transform from the world to the box's space, which is in metres.
+        rows: vec4[3],
+        half_size: vec3,
+        receivers: uint,
+        /// The linear colour, and the opacity.
+        color: vec4,
+        /// The cosines of the slopes at which the decal has faded out, and at which it starts to.
+        slopes: vec2,
+        flags: uint,
+        /// As in `DecalRecord`.
+        shape: uint[2],
+    }
+
+    /// The part of a line that is in view. 32 bytes.
+    struct LineRecord {
+        /// Each end's place in the target's area, in pixels, and then its depth.
+        ends: vec3[2],
+        color: uint,
+        width: float,
+    }
+
+    /// The push constants of the draws over the finished picture. 80 bytes.
+    struct OverlayRecord {
+        /// The camera's, without any jitter.
+        clip_from_world: mat4,
+        /// The size of the target's area, in pixels.
+        size: vec2,
+        /// The `BillboardRecord`s to draw.
+        billboards: uvec2,
+    }
+}
