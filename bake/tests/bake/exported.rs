@@ -289,3 +289,12 @@ fn a_whole_number_may_have_a_fraction_of_zero() {
     export.file["scene"] = json!(0.5);
     assert!(export.import().unwrap_err().contains("0.5"));
 }
+
+#[test]
+fn the_first_pattern_that_matches_a_material_names_its_shader() {
+    let mut export = Export::of_material(json!({"name": "Leaves.001"}), &[]);
+    let rules = [("Water", "waves"), ("Leaves*", "wind"), ("*", "snow")];
+    export.options.shaders = Vec::from(rules.map(|(pattern, name)| (pattern.into(), name.into())));
+    assert_eq!(export.import().unwrap().1.warnings, ["no material's name matches \"Water\""]);
+    assert_eq!(export.material().shader.as_deref(), Some("wind"));
+}

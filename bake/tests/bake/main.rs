@@ -22,6 +22,7 @@ mod rigs;
 mod root_motion;
 mod samples;
 mod scenes;
+mod shaders;
 mod terrain;
 mod terrain_layers;
 mod textures;

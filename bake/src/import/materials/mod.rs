@@ -71,7 +71,7 @@ impl<'a> Materials<'a> {
         let all = &resources.document.materials;
         let unused = shaders.iter().filter(|rule| !all.iter().any(|it| applies(rule, it)));
         warnings.extend(
-            unused.map(|rule| format!("no material matches {:?}", rule.materials.as_str())),
+            unused.map(|rule| format!("no material's name matches {:?}", rule.materials.as_str())),
         );
         Self { textures: Textures::new(resources), materials: AHashMap::new(), shaders }
     }
