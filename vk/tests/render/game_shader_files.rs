@@ -130,3 +130,11 @@ fn a_changed_include_is_reloaded_with_its_parameters_and_a_broken_one_keeps_the_
     assert_color(studio.shoot(&view).pixel(9, 9), [0, 0, 188]);
     studio.close();
 }
+
+#[test]
+fn a_surface_has_room_for_three_textures_on_every_device() {
+    let textures = String::from_iter((0..4).map(|at| format!("TEXTURE(t{at});")));
+    let sum = String::from_iter((0..4).map(|at| format!("+ texture(t{at}, it.uv).r")));
+    let code = format!("void shade_surface(inout MaterialSurface it) {{ it.alpha = {sum}; }}");
+    assert_says(ShaderCode::compile(save("four.glsl", textures + &code)), "GPUs, by 1");
+}
