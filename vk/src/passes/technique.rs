@@ -136,7 +136,7 @@ impl Lighting {
         let shader = variant.shader(self.max_shader_lod);
         let has = |passes| shader.passes.contains(passes);
         let tier = match shader.shading {
-            Shading::NormalMapped if variant.textures == Textures::Any => ShadingTier::NormalMapped,
+            Shading::NormalMapped if variant.textures >= Textures::Any => ShadingTier::NormalMapped,
             Shading::Diffuse => ShadingTier::Diffuse,
             Shading::VertexLit => ShadingTier::VertexLit,
             _ => ShadingTier::Plain,

@@ -50,12 +50,17 @@ bool is_faded_out() {
     return has(WITH_DITHER) && !covers_pixel(dither_range, gl_FragCoord.xy);
 }
 
+vec3 from_tangent_space(vec3 normal, vec3 bent) {
+    vec3 bitangent = cross(normal, vertex_tangent.xyz) * vertex_tangent.w;
+    return normalize(vertex_tangent.xyz * bent.x + bitangent * bent.y + normal * bent.z);
+}
+
+#include "terrain_layers.glsl"
+
 vec3 mapped_normal(vec3 normal) {
     vec2 slope = read_slot(normal_page, NORMAL, vec4(0.5)).xy * 2.0 - 1.0;
     float height = sqrt(max(1.0 - dot(slope, slope), 1e-4));
-    slope *= Material(material_address).it.normal_scale;
-    vec3 bitangent = cross(normal, vertex_tangent.xyz) * vertex_tangent.w;
-    return normalize(vertex_tangent.xyz * slope.x + bitangent * slope.y + normal * height);
+    return from_tangent_space(normal, vec3(slope * Material(material_address).it.normal_scale, height));
 }
 
 vec3 baked_light() {
@@ -89,6 +94,7 @@ Surface evaluate_material() {
     }
     if (TEXTURES == ANY_TEXTURES && SHADING == NORMAL_MAPPED) surface.normal = mapped_normal(surface.normal);
     if (TEXTURES == ANY_TEXTURES) surface.emission *= read_slot(emission_page, EMISSION, vec4(1.0)).rgb;
+    if (TEXTURES == TERRAIN_LAYERS) apply_terrain_layers(surface);
     if (has(WITH_LIGHTMAP)) surface.baked_light = baked_light();
     if (!gl_FrontFacing) {
         surface.normal = -surface.normal;

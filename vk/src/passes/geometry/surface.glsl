@@ -38,6 +38,11 @@ vec3 world_normal(Vertex vertex) {
     return normalize(normal * mat3(cross(y, z), cross(z, x), cross(x, y))) * handedness(vertex);
 }
 
+vec4 world_tangent(Vertex vertex, vec4 tangent) {
+    vec3 direction = transform_vector(vertex.rows, tangent.xyz);
+    return vec4(direction / max(length(direction), 1e-30), tangent.w * handedness(vertex));
+}
+
 vec2 pull_uv(Vertex vertex, uint set) {
     uvec2 uvs = vertex.part.at[0].uvs[set];
     return exists(uvs) ? Uvs(uvs).at[vertex.index] : vec2(0.0);
@@ -99,7 +104,7 @@ void output_surface(Vertex vertex, vec3 instance_tint, uint layers, uint rank) {
     Factors factors = Factors(material.it.base_color, material.it.emission, vec2(material.it.metallic, material.it.roughness), vertex.part.at[0].finishes);
     output_plain_surface(vertex, factors, instance_tint, layers, rank);
     cutoff_layer.x = material.it.alpha_cutoff;
-    material_address = TEXTURES == ANY_TEXTURES ? address : uvec2(0);
+    material_address = TEXTURES >= ANY_TEXTURES ? address : uvec2(0);
 
     if (TEXTURES == BASE_COLOR_ONLY) {
         TextureRecord used = material.it.textures[BASE_COLOR];
@@ -109,9 +114,15 @@ void output_surface(Vertex vertex, vec3 instance_tint, uint layers, uint rank) {
         uvs = vec4(pull_uv(vertex, 0), pull_uv(vertex, 1));
         uvec2 tangents = vertex.part.at[0].tangents;
         if (exists(tangents)) {
-            vec4 tangent = unpackSnorm4x8(Tangents(tangents).at[vertex.index]);
-            vec3 direction = transform_vector(vertex.rows, tangent.xyz);
-            vertex_tangent = vec4(direction / max(length(direction), 1e-30), tangent.w * handedness(vertex));
+            vertex_tangent = world_tangent(vertex, unpackSnorm4x8(Tangents(tangents).at[vertex.index]));
         }
+    } else if (TEXTURES == TERRAIN_LAYERS) {
+        Vertex first = vertex;
+        first.index = 0;
+        vec2 anchor = round(pull_uv(first, 0));
+        uvs = vec4(pull_uv(vertex, 0) - anchor, anchor);
+        // U runs along X, so the tangent is the direction on the surface that has no Z.
+        vec3 normal = octahedral_decode(unpackSnorm2x16(vertex.words.z));
+        vertex_tangent = world_tangent(vertex, vec4(normal.y, -normal.x, 0.0, 1.0));
     }
 }

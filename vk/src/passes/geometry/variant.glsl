@@ -1,6 +1,6 @@
 // What a bin's pipelines are specialised for: see `scene/bins.rs`.
 layout(constant_id = 1) const uint TEXTURES = 0;
-const uint NO_TEXTURES = 0, BASE_COLOR_ONLY = 1, ANY_TEXTURES = 2;
+const uint NO_TEXTURES = 0, BASE_COLOR_ONLY = 1, ANY_TEXTURES = 2, TERRAIN_LAYERS = 3;
 
 layout(constant_id = 2) const uint ALPHA = 0;
 const uint OPAQUE = 0, MASK = 1, BLEND = 2;

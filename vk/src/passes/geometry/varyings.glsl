@@ -12,8 +12,9 @@ layout(location = 2) centroid VARYING vec4 tint;
 layout(location = 3) flat VARYING vec2 cutoff_layer;
 layout(location = 4) centroid VARYING vec3 emission_factor;
 // With BASE_COLOR_ONLY, the base colour texture's coordinates. With ANY_TEXTURES, both UV sets.
+// With TERRAIN_LAYERS, the offset and the anchor of a `TerrainPoint`.
 layout(location = 5) VARYING vec4 uvs;
-// The tangent and the material's address are used only with ANY_TEXTURES.
+// The tangent and the material's address are used only with ANY_TEXTURES and TERRAIN_LAYERS.
 layout(location = 6) centroid VARYING vec4 vertex_tangent;
 layout(location = 7) flat VARYING uvec2 material_address;
 // The instance's layers, and the index of its `RankRecord`.
