@@ -15,6 +15,9 @@ impl Bounds {
     /// The box that holds nothing, and leaves any [`union`](Self::union) unchanged.
     pub const EMPTY: Self = Self { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
 
+    /// The box that holds every point.
+    pub const EVERYWHERE: Self = Self { min: DVec3::NEG_INFINITY, max: DVec3::INFINITY };
+
     /// The smallest box that holds the points.
     pub fn around(points: impl IntoIterator<Item = DVec3>) -> Self {
         points
@@ -26,6 +29,22 @@ impl Bounds {
     #[must_use]
     pub fn union(self, other: Self) -> Self {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    /// The box of what is in both, which is not valid if that is nothing.
+    pub(crate) fn intersection(self, other: Self) -> Self {
+        Self { min: self.min.max(other.min), max: self.max.min(other.max) }
+    }
+
+    /// Whether two boxes share a point.
+    pub(crate) fn overlaps(self, other: Self) -> bool {
+        (self.min.cmple(other.max) & other.min.cmple(self.max)).all()
+    }
+
+    /// The box with each side moved out by a margin.
+    #[must_use]
+    pub fn grown(self, margin: f64) -> Self {
+        Self { min: self.min - margin, max: self.max + margin }
     }
 
     /// The smallest box that holds this one after a transform.

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | [`asset`] | Meshes, materials, textures and instances as plain data, ready to upload |
 //! | [`character`] | Skinned meshes with their sampled clips |
+//! | [`collision`] | Rays, sphere sweeps and walkable ground |
 //! | [`crowd`] | Units of those characters: where they are and what they play |
 //! | [`dynamic`] | Models, and the objects that a game adds, moves and removes |
 //! | [`mod@file`] | World and character files, and the sources they are read from |
@@ -20,6 +21,7 @@ pub mod asset;
 mod bounds;
 mod camera;
 pub mod character;
+pub mod collision;
 pub mod crowd;
 pub mod dynamic;
 mod environment;

@@ -7,12 +7,15 @@ mod accessor;
 mod animation;
 mod clip;
 mod clip_file;
+mod collider_names;
+mod colliders;
 mod document;
 mod draco;
 mod extensions;
 mod files;
 mod geometry;
 mod image;
+mod inherited;
 mod instancing;
 mod items;
 mod lights;
@@ -59,7 +62,8 @@ impl Scene {
     ///
     /// Each node with a mesh, each GPU instance and each LOD group becomes one object. The lights
     /// of `KHR_lights_punctual` come too. Invisible nodes and collision meshes become objects that
-    /// are not [drawn](crate::Object::is_drawn).
+    /// are not [drawn](crate::Object::is_drawn), and collision meshes also become the
+    /// [colliders](Self::add_collider) of the objects that they were made for.
     ///
     /// # Errors
     /// If the file or one that it names is missing, malformed or beyond the limits in

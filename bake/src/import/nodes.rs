@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4};
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::items::label;
 use crate::Transform;
@@ -21,6 +22,7 @@ pub(super) struct Node {
     rotation: [f64; 4],
     scale: Option<[f64; 3]>,
     extensions: Option<Box<NodeExtensions>>,
+    extras: Option<Box<Value>>,
 }
 
 #[derive(Deserialize)]
@@ -99,6 +101,21 @@ impl Node {
 
     pub(super) fn is_visible(&self) -> bool {
         self.extensions.as_ref().and_then(|all| all.visibility.as_ref()?.visible).unwrap_or(true)
+    }
+
+    /// The id that the artist gave the node, as text or as a number.
+    pub(super) fn stable_id(&self) -> Option<String> {
+        match self.extras.as_ref()?.get("farfield_id")? {
+            Value::String(text) if !text.is_empty() => Some(text.clone()),
+            Value::Number(number) => Some(number.to_string()),
+            _ => None,
+        }
+    }
+
+    /// Whether the artist wants the node to collide, if they said so. Some editors write a number.
+    pub(super) fn collides(&self) -> Option<bool> {
+        let value = self.extras.as_ref()?.get("farfield_collides")?;
+        value.as_bool().or_else(|| value.as_f64().map(|number| number != 0.0))
     }
 
     pub(super) fn light(&self) -> Option<usize> {

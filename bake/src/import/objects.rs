@@ -3,10 +3,13 @@
 use std::mem;
 
 use ahash::AHashMap;
+use farfield_core::ObjectId;
 use glam::DAffine3;
 
 use super::Reader;
+use super::colliders::{self, NodeObject};
 use super::geometry::{Geometry, SKIPPED};
+use super::inherited::Inherited;
 use super::items::{label, lookup};
 use super::nodes::{lod_groups, node_label};
 use super::pose::{self, PosedSkin};
@@ -29,16 +32,25 @@ struct Importer<'a, 'b> {
     /// The meshes so far, keyed by the pieces of each level. The value is `None` if the pieces have
     /// no triangles.
     meshes: AHashMap<Vec<Vec<Piece>>, Option<MeshId>>,
+    /// For each node.
+    inherited: Vec<Inherited>,
+    objects: Vec<NodeObject>,
+    /// The collision meshes within LOD groups, each with its group's object.
+    group_colliders: Vec<(ObjectId, Piece)>,
 }
 
 /// Adds the objects in the order of a depth-first walk, then the lights.
 pub(super) fn import(reader: &mut Reader, scene: &mut Scene) -> Result<(), InputError> {
-    Importer { reader, scene, meshes: AHashMap::new() }.add_objects()?;
+    let inherited = Inherited::of_nodes(reader.document, &reader.graph);
+    let (meshes, objects, group_colliders) = Default::default();
+    let mut importer = Importer { reader, scene, meshes, inherited, objects, group_colliders };
+    importer.add_objects()?;
+    importer.add_colliders()?;
     super::lights::add(reader, scene)
 }
 
 impl Importer<'_, '_> {
-    fn add_objects(mut self) -> Result<(), InputError> {
+    fn add_objects(&mut self) -> Result<(), InputError> {
         let nodes = &self.reader.document.nodes;
         // A coarser level is drawn through its group, even where the scene lists it too.
         let mut taken = vec![false; nodes.len()];
@@ -57,6 +69,17 @@ impl Importer<'_, '_> {
             added.map_err(|error| error.within(node_label(nodes, node)))?;
         }
         Ok(())
+    }
+
+    /// Their meshes come last, so that they shift no other mesh's id.
+    fn add_colliders(&mut self) -> Result<(), InputError> {
+        for (object, piece) in mem::take(&mut self.group_colliders) {
+            if let Some(mesh) = self.mesh(vec![vec![piece]])? {
+                let world_from_mesh = self.scene.objects[object.index()].world_from_mesh;
+                self.scene.add_collider(object, mesh, world_from_mesh)?;
+            }
+        }
+        colliders::add(self.reader, &self.objects, self.scene)
     }
 
     fn add_node(&mut self, index: usize) -> Result<(), InputError> {
@@ -81,29 +104,41 @@ impl Importer<'_, '_> {
         let level = |&node: &usize| {
             let own = nodes[node].parent_from_node();
             let relative = Some(frame.inverse() * own).filter(|to| own != frame && to.is_finite());
-            let mut pieces = self.branch(node, relative.unwrap_or(DAffine3::IDENTITY));
-            pieces.retain(|piece| piece.is_drawn);
-            pieces
+            let is_drawn = |node| self.reader.visibility.draws(node);
+            self.branch(node, relative.unwrap_or(DAffine3::IDENTITY), is_drawn)
         };
         let levels = Vec::from_iter(drawn.iter().map(level));
         let mut mesh = if levels.is_empty() { None } else { self.mesh(levels)? };
         let is_drawn = mesh.is_some();
         if !is_drawn {
-            mesh = self.mesh(vec![self.branch(finest, DAffine3::IDENTITY)])?;
+            mesh = self.mesh(vec![self.branch(finest, DAffine3::IDENTITY, |_| true)])?;
         }
         let Some(mesh) = mesh else { return Ok(()) };
         let object = Object::new(mesh, self.reader.graph.world_from_nodes[finest]);
-        self.place(finest, Object { is_drawn, ..object })
+        let first = self.objects.len();
+        self.place(finest, Object { is_drawn, ..object })?;
+        if is_drawn {
+            let is_collider = |node| self.reader.visibility.is_collider(node);
+            let pieces = self.branch(finest, DAffine3::IDENTITY, is_collider);
+            for placed in &self.objects[first..] {
+                self.group_colliders.extend(pieces.iter().map(|it| (placed.object, it.clone())));
+            }
+        }
+        Ok(())
     }
 
-    /// The meshes of a node and of all beneath it.
-    fn branch(&self, root: usize, object_from_root: DAffine3) -> Vec<Piece> {
+    /// The meshes of the `wanted` nodes among a node and all beneath it.
+    fn branch(
+        &self,
+        root: usize,
+        object_from_root: DAffine3,
+        wanted: impl Fn(usize) -> bool,
+    ) -> Vec<Piece> {
         let (mut pieces, mut pending) = (Vec::new(), vec![(root, object_from_root)]);
         while let Some((node, object_from_node)) = pending.pop() {
             // Within a group, a skinned mesh stays in its bind pose.
-            pieces.extend(
-                self.piece(node, object_from_node).map(|piece| Piece { skin: None, ..piece }),
-            );
+            let piece = self.piece(node, object_from_node).filter(|_| wanted(node));
+            pieces.extend(piece.map(|piece| Piece { skin: None, ..piece }));
             let nodes = &self.reader.document.nodes;
             let place =
                 |&child: &usize| (child, object_from_node * nodes[child].parent_from_node());
@@ -132,11 +167,14 @@ impl Importer<'_, '_> {
     /// Adds an object under a node's name, once or at each of the node's GPU instances.
     fn place(&mut self, index: usize, object: Object) -> Result<(), InputError> {
         let node = &self.reader.document.nodes[index];
+        let Inherited { key_scope, collides } = self.inherited[index];
+        let object = Object { stable_id: node.stable_id(), key_scope, collides, ..object };
         let object = object.named(node.name.as_deref().unwrap_or_default());
         let room = Scene::MAX_OBJECTS - self.scene.objects.len();
         for node_from_mesh in node.instances(room, &mut self.reader.accessors)? {
             let world_from_mesh = object.world_from_mesh * node_from_mesh;
-            self.scene.add_object(Object { world_from_mesh, ..object.clone() })?;
+            let object = self.scene.add_object(Object { world_from_mesh, ..object.clone() })?;
+            self.objects.push(NodeObject { node: index, object });
         }
         Ok(())
     }

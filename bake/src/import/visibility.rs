@@ -4,29 +4,12 @@ use std::collections::BTreeSet;
 
 use farfield_core::asset::Mesh;
 
+use super::collider_names::is_collider;
 use super::document::Document;
 use super::node_graph::NodeGraph;
 use super::nodes::node_label;
 use super::{ImportOptions, ImportReport, Warnings};
 use crate::InputError;
-
-/// How Unreal names convex, box, capsule and sphere collision meshes. A lower-case `usp_` is
-/// more often a pistol.
-const UNREAL_PREFIXES: [&str; 8] =
-    ["UCX_", "ucx_", "UBX_", "ubx_", "UCP_", "ucp_", "USP_", "MCDCX_"];
-
-/// The last word of a collision mesh's name: Godot's two, and those that are common in Unity
-/// projects. Godot's `-col` is not among them, since such a mesh is also drawn.
-const LAST_WORDS: [&str; 8] = [
-    "colonly",
-    "convcolonly",
-    "collider",
-    "colliders",
-    "collision",
-    "collisions",
-    "collidermesh",
-    "collisionmesh",
-];
 
 /// Why a node is not drawn.
 #[derive(Clone, Copy, PartialEq)]
@@ -39,6 +22,7 @@ enum Reason {
 pub(super) struct Visibility {
     /// For each node.
     reasons: Vec<Option<Reason>>,
+    colliders: Vec<bool>,
 }
 
 impl Visibility {
@@ -55,22 +39,39 @@ impl Visibility {
         for pattern in patterns.iter().filter(|it| !names().any(|name| matches(it, name))) {
             warnings.insert(format!("no node's name matches {:?}", pattern.as_str()));
         }
-        let own_reason = |node: usize| {
+        let is_excluded = |node: usize| {
             let name = document.node_name(node);
-            if name.is_some_and(|name| patterns.iter().any(|it| matches(it, name))) {
+            name.is_some_and(|name| patterns.iter().any(|it| matches(it, name)))
+        };
+        let is_named_collider = |node: usize| {
+            !options.draw_colliders && document.node_name(node).is_some_and(is_collider)
+        };
+        let own_reason = |node: usize| {
+            if is_excluded(node) {
                 Some(Reason::Excluded)
             } else if !nodes[node].is_visible() {
                 Some(Reason::Invisible)
             } else {
-                (!options.draw_colliders && name.is_some_and(is_collider))
-                    .then_some(Reason::Collider)
+                is_named_collider(node).then_some(Reason::Collider)
             }
         };
-        let mut reasons = vec![None; nodes.len()];
+        let (mut reasons, mut colliders) = (vec![None; nodes.len()], vec![false; nodes.len()]);
         let orphans = (0..nodes.len()).filter(|&node| graph.parents[node].is_none());
         let mut pending = Vec::from_iter(orphans.map(|node| (node, None)));
         while let Some((node, inherited)) = pending.pop() {
             reasons[node] = Option::or(inherited, own_reason(node));
+            let is_in_group = graph.parents[node].is_some_and(|it| colliders[it]);
+            colliders[node] = !is_excluded(node)
+                && match inherited {
+                    None => is_named_collider(node),
+                    Some(Reason::Collider) => is_in_group,
+                    Some(_) => {
+                        let is_empty = |parent: usize| nodes[parent].mesh.is_none();
+                        is_in_group
+                            && (graph.parents[node].is_some_and(is_empty)
+                                || is_named_collider(node))
+                    }
+                };
             // An empty node groups collision meshes, but a collision mesh may carry what is seen.
             let carries = inherited.is_none()
                 && reasons[node] == Some(Reason::Collider)
@@ -78,11 +79,17 @@ impl Visibility {
             let passed = reasons[node].filter(|_| !carries);
             pending.extend(nodes[node].children.iter().map(|&child| (child, passed)));
         }
-        Ok(Self { reasons })
+        Ok(Self { reasons, colliders })
     }
 
     pub(super) fn draws(&self, node: usize) -> bool {
         self.reasons[node].is_none()
+    }
+
+    /// Whether a node is a collision mesh that should collide. Artists often make those invisible,
+    /// so that counts against one only if it is beneath something else that is invisible.
+    pub(super) fn is_collider(&self, node: usize) -> bool {
+        self.colliders[node]
     }
 
     /// The levels of a LOD group that are drawn, as many as a mesh may have. The levels of
@@ -125,14 +132,4 @@ impl Visibility {
         }
         report
     }
-}
-
-fn is_collider(name: &str) -> bool {
-    let name = name.rsplit_once("_LOD").map_or(name, |(stem, _)| stem);
-    // Editors number copies, as in `Crate_collider.001` or `Crate_collider (2)`.
-    let stem =
-        name.trim_end_matches(|letter: char| letter.is_ascii_digit() || "._- ()".contains(letter));
-    let last_word = stem.rsplit(['-', '_', '$', '.']).next().unwrap_or(stem);
-    UNREAL_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
-        || LAST_WORDS.iter().any(|word| word.eq_ignore_ascii_case(last_word))
 }

@@ -4,6 +4,8 @@
 //! so the file does not depend on threads or timing.
 
 mod border;
+mod colliders;
+mod keys;
 mod layers;
 mod meshes;
 mod nodes;
@@ -96,6 +98,8 @@ fn write(
         .collect();
     let ids = (0..).map(ObjectId).zip(&scene.objects);
     hierarchy.undrawn = ids.filter(|(_, object)| !object.is_drawn).map(|(id, _)| id).collect();
+    hierarchy.key_sources = keys::sources(scene);
+    hierarchy.colliders = colliders::gather(scene, &distinct);
     scene.lights.iter().try_for_each(|light| writer.add_light(light.clone()))?;
     scene.terrains.iter().try_for_each(|(object, grid)| writer.add_terrain(*object, grid))?;
     hierarchy.source_triangles = scene.triangle_count();

@@ -1,15 +1,20 @@
 //! The baker's input: images, materials, meshes and the objects that place them.
 
+mod centres;
+mod colliders;
 mod distinct;
 mod image;
 mod mesh;
 
 use farfield_core::ObjectId;
 use farfield_core::asset::{AlphaMode, LightmapEncoding, Material, ShaderVariant};
+use farfield_core::file::KeyScope;
 use farfield_core::ground::TerrainGrid;
 use farfield_core::light::Light;
 use glam::DAffine3;
 
+pub(crate) use self::centres::Centres;
+use self::colliders::SceneCollider;
 pub(crate) use self::distinct::Distinct;
 pub use self::image::Image;
 pub(crate) use self::mesh::normal_matrix;
@@ -63,12 +68,30 @@ pub struct Object {
     /// Whether the object's mesh goes into the world, which is the default. If not, the object only
     /// keeps its id, name and user data, so that no other object's id shifts.
     pub is_drawn: bool,
+    /// Whether rays hit the object and walkers stand on it, which is the default. Turn it off for
+    /// such things as grass.
+    pub collides: bool,
+    /// An id from which the object's [key](farfield_core::file::ObjectKey) is made, instead of from
+    /// its name. It should be unique in the scene.
+    pub stable_id: Option<String>,
+    /// The path of the nodes above an imported object.
+    pub(crate) key_scope: KeyScope,
 }
 
 impl Object {
     /// A nameless object in the first layer.
     pub fn new(mesh: MeshId, world_from_mesh: DAffine3) -> Self {
-        Self { name: String::new(), user_data: 0, layers: 1, mesh, world_from_mesh, is_drawn: true }
+        Self {
+            name: String::new(),
+            user_data: 0,
+            layers: 1,
+            mesh,
+            world_from_mesh,
+            is_drawn: true,
+            collides: true,
+            stable_id: None,
+            key_scope: KeyScope::default(),
+        }
     }
 
     /// The same object with a name.
@@ -99,6 +122,7 @@ pub struct Scene {
     pub(crate) materials: Vec<Material<ImageId>>,
     pub(crate) meshes: Vec<SourceMesh>,
     pub(crate) objects: Vec<Object>,
+    pub(crate) colliders: Vec<SceneCollider>,
     pub(crate) lights: Vec<Light>,
     pub(crate) terrains: Vec<(ObjectId, TerrainGrid)>,
     /// The layers of each terrain that has any, with the material of their blend.
@@ -200,7 +224,9 @@ impl Scene {
     ) -> Result<T, E> {
         let (images, materials) = (self.images.len(), self.materials.len());
         let (meshes, objects, lights) = (self.meshes.len(), self.objects.len(), self.lights.len());
+        let colliders = self.colliders.len();
         add(self).inspect_err(|_| {
+            self.colliders.truncate(colliders);
             self.images.truncate(images);
             self.materials.truncate(materials);
             self.meshes.truncate(meshes);
@@ -247,10 +273,15 @@ impl Scene {
     }
 
     fn check_object(&self, object: &Object) -> Result<(), String> {
-        let numbers = object.world_from_mesh.to_cols_array();
         if self.objects.len() >= Self::MAX_OBJECTS {
-            Err(format!("a scene may have at most {} objects", Self::MAX_OBJECTS))
-        } else if object.mesh.index() >= self.meshes.len() {
+            return Err(format!("a scene may have at most {} objects", Self::MAX_OBJECTS));
+        }
+        self.check_placed_mesh(object.mesh, object.world_from_mesh)
+    }
+
+    fn check_placed_mesh(&self, mesh: MeshId, world_from_mesh: DAffine3) -> Result<(), String> {
+        let numbers = world_from_mesh.to_cols_array();
+        if mesh.index() >= self.meshes.len() {
             Err("its mesh belongs to another scene".into())
         } else if !numbers.iter().all(|number| number.abs() <= Self::MAX_COORDINATE) {
             Err(format!("its transform is not a number, or beyond {:e}", Self::MAX_COORDINATE))

@@ -1,45 +1,7 @@
-//! Four vectors at once, and the tests of rays and points against four triangles.
+//! The tests of rays and points against four triangles at once.
 
-use std::ops::{Mul, Sub};
-
-use glam::{Vec3, Vec4};
-
-/// Four 3D vectors, as their X, Y and Z coordinates.
-#[derive(Clone, Copy)]
-pub(super) struct Vec3x4(pub(super) [Vec4; 3]);
-
-impl Vec3x4 {
-    pub(super) fn new(vectors: [Vec3; 4]) -> Self {
-        Self([0, 1, 2].map(|axis| vectors.map(|vector| vector[axis]).into()))
-    }
-
-    pub(super) fn splat(vector: Vec3) -> Self {
-        Self([Vec4::splat(vector.x), Vec4::splat(vector.y), Vec4::splat(vector.z)])
-    }
-
-    pub(super) fn zip(self, other: Self, combine: impl Fn(Vec4, Vec4) -> Vec4) -> Self {
-        let (Self([x, y, z]), Self([u, v, w])) = (self, other);
-        Self([combine(x, u), combine(y, v), combine(z, w)])
-    }
-
-    pub(super) fn dot(self, other: Self) -> Vec4 {
-        let Self([x, y, z]) = self.zip(other, Vec4::mul);
-        x + y + z
-    }
-
-    fn cross(self, other: Self) -> Self {
-        let (Self([x, y, z]), Self([u, v, w])) = (self, other);
-        Self([y * w - z * v, z * u - x * w, x * v - y * u])
-    }
-}
-
-impl Sub for Vec3x4 {
-    type Output = Self;
-
-    fn sub(self, other: Self) -> Self {
-        self.zip(other, Vec4::sub)
-    }
-}
+use farfield_core::collision::bvh::Vec3x4;
+use glam::Vec4;
 
 /// The corners of four triangles.
 pub(super) struct Triangles(pub(super) [Vec3x4; 3]);

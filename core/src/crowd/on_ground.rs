@@ -1,4 +1,4 @@
-//! Moves all units over terrain, with one batched query of the ground for each group.
+//! Moves all units over the ground, with one batched query for each group.
 
 use farfield_jobs::Jobs;
 use fearless_simd::{Level, Simd, dispatch};
@@ -8,6 +8,7 @@ use super::batches::Group;
 use super::edit::{GROUP, set_slots};
 use super::packed_batch::PackedBatch;
 use super::{Crowd, UnitId, UnitMut};
+use crate::collision::{CollisionScene, Walkable};
 use crate::ground::{Ground, PointBatch};
 use crate::select::prefetch::prefetch;
 
@@ -44,6 +45,36 @@ impl Crowd {
         ground: &Ground,
         step: impl Fn(&mut UnitMut) -> Option<(DVec3, Quat)> + Sync,
     ) {
+        self.move_all(jobs, |points, lanes| ground.project_batch(points, lanes), step);
+    }
+
+    /// Like [`move_all_on`](Self::move_all_on), but each unit goes to the
+    /// [ground below](CollisionScene::ground_below) its next position, which may be a bridge, a
+    /// floor or a body. Give that position the unit's present height, so that it stays on its level.
+    pub fn move_all_over(
+        &mut self,
+        jobs: &Jobs,
+        scene: &CollisionScene,
+        walkable: &Walkable,
+        step: impl Fn(&mut UnitMut) -> Option<(DVec3, Quat)> + Sync,
+    ) {
+        let project = |points: &mut PointBatch, lanes| {
+            for lane in set_slots(0, lanes) {
+                if let Some(foot) = scene.ground_below(points.get(lane), walkable) {
+                    points.set(lane, foot.position);
+                }
+            }
+        };
+        self.move_all(jobs, project, step);
+    }
+
+    /// `project` moves those of a group's points to the ground whose bits are set.
+    fn move_all(
+        &mut self,
+        jobs: &Jobs,
+        project: impl Fn(&mut PointBatch, u64) + Sync,
+        step: impl Fn(&mut UnitMut) -> Option<(DVec3, Quat)> + Sync,
+    ) {
         let origin = self.origin;
         jobs.with_min_batch(2).for_each_mut(&mut self.batches(), |_, batch| {
             let mut moves = Moves {
@@ -53,7 +84,8 @@ impl Crowd {
             };
             for mut group in batch.groups() {
                 group.plan(&mut moves, &step);
-                group.carry_out(&mut moves, ground, origin);
+                project(&mut moves.positions, moves.lanes);
+                group.carry_out(&moves, origin);
             }
         });
     }
@@ -77,8 +109,7 @@ impl Group<'_> {
         moves.lanes = lanes;
     }
 
-    fn carry_out(&mut self, moves: &mut Moves, ground: &Ground, origin: DVec3) {
-        ground.project_batch(&mut moves.positions, moves.lanes);
+    fn carry_out(&mut self, moves: &Moves, origin: DVec3) {
         if self.context.is_stepping {
             for lane in set_slots(0, moves.lanes) {
                 let position = moves.positions.get(lane) - origin;

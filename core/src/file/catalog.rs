@@ -1,6 +1,7 @@
 //! Objects' names and user data, in pages that are read on demand.
 
 use super::FileError;
+use super::keys::{self, KeySource};
 use super::sections::{SectionWriter, Sections};
 
 /// The number of objects in a page of the catalog.
@@ -23,10 +24,13 @@ impl ObjectInfo {
     }
 }
 
-pub(super) fn encode_page(objects: &[ObjectInfo]) -> Vec<u8> {
+pub(super) fn encode_page(
+    objects: &[ObjectInfo],
+    sources: &[KeySource],
+) -> Result<Vec<u8>, FileError> {
     let user_data: Vec<u64> = objects.iter().map(|object| object.user_data).collect();
     let names = objects.iter().map(|object| object.name.as_str());
-    encode_names(names).list(b"USER", &user_data).finish()
+    Ok(keys::encode(encode_names(names).list(b"USER", &user_data), sources)?.finish())
 }
 
 pub(super) fn decode_page(page: Sections) -> Result<Vec<ObjectInfo>, FileError> {

@@ -2,7 +2,7 @@
 
 use glam::DAffine3;
 
-use super::{FileError, MAX_NODES, MAX_OBJECTS, ObjectInfo};
+use super::{Colliders, FileError, KeySource, MAX_NODES, MAX_OBJECTS, ObjectInfo};
 use crate::{AssetId, ObjectId};
 
 /// A stored mesh at a place in the world.
@@ -58,6 +58,11 @@ pub struct Hierarchy {
     pub objects: Vec<ObjectInfo>,
     /// The objects that have no mesh, and so are in no node.
     pub undrawn: Vec<ObjectId>,
+    /// What each object's [key](super::ObjectKey) is made from, indexed by [`ObjectId`]. If this is
+    /// empty, keys are made from names alone.
+    pub key_sources: Vec<KeySource>,
+    /// What collides in place of the objects' drawn meshes.
+    pub colliders: Colliders,
     /// The number of triangles in the source scene, counting a mesh once for each of its instances.
     pub source_triangles: u64,
 }
@@ -97,6 +102,8 @@ impl Hierarchy {
             Err(FileError::Unwritable("the nodes do not form a tree"))
         } else if !each_once(owned, self.objects.len()) {
             Err(FileError::Unwritable("an object has no owner, or does not exist"))
+        } else if ![0, self.objects.len()].contains(&self.key_sources.len()) {
+            Err(FileError::Unwritable("some objects have the source of a key and others do not"))
         } else if !self.nodes.iter().all(|node| node.error >= 0.0) {
             Err(FileError::Unwritable("a node's error is negative or not a number"))
         } else {

@@ -10,12 +10,15 @@ mod catalog;
 mod character;
 mod chunk;
 mod codes;
+mod colliders;
+mod collision;
 pub(crate) mod crowd;
 #[cfg(test)]
 mod damage_tests;
 mod error;
 mod header;
 mod hierarchy;
+mod keys;
 mod light_codec;
 mod material_codec;
 mod models;
@@ -38,8 +41,10 @@ mod world;
 mod writer;
 
 pub use catalog::ObjectInfo;
+pub use colliders::{Collider, Colliders};
 pub use error::FileError;
 pub use hierarchy::{Hierarchy, HierarchyNode, PlacedMesh};
+pub use keys::{KeyScope, KeySource, ObjectKey, ObjectKeys};
 pub use source::{FileSource, Source};
 pub(crate) use streaming::{DecodedResource, NodeInfo, Resource, ResourceId, SubtreeNodes};
 pub use top::{StoredBytes, WorldInfo};

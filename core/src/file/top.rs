@@ -112,6 +112,8 @@ pub(crate) struct Top {
     pub(super) shared_assets: SharedAssets,
     pub(super) terrains: Vec<TerrainRef>,
     pub(super) lights: Vec<Light>,
+    /// The index of the colliders, if there are any.
+    pub(super) colliders: Option<ChunkRef>,
 }
 
 impl Top {
@@ -200,6 +202,7 @@ impl Top {
             shared_assets: SharedAssets::default(),
             terrains,
             lights: light_codec::decode(content)?,
+            colliders: content.list(b"COLL")?.pop(),
         })
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use glam::{DVec3, Vec3Swizzles};
+use glam::Vec3Swizzles;
 
 use super::block::Block;
 use super::catalog::{self, PAGE_OBJECTS};
@@ -92,7 +92,7 @@ impl World {
     /// # Errors
     /// If the source fails or is damaged.
     pub fn read_ground(&self) -> Result<Ground, FileError> {
-        self.read_ground_within(Bounds { min: DVec3::NEG_INFINITY, max: DVec3::INFINITY })
+        self.read_ground_within(Bounds::EVERYWHERE)
     }
 
     /// Reads only the ground above and beneath a box in the world's own space. Queries beyond the

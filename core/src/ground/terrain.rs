@@ -51,6 +51,11 @@ impl Terrain {
         }
     }
 
+    /// The grid's layout, and the heights of each of its tiles.
+    pub(crate) fn into_tiles(self) -> (TerrainGrid, Vec<Box<[f32]>>) {
+        (self.grid, self.tiles)
+    }
+
     /// The height and the slope at a point of the world.
     #[inline]
     pub(super) fn surface(&self, point: DVec2) -> Option<Surface> {

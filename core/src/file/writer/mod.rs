@@ -167,8 +167,12 @@ impl<W: Write + Seek> WorldWriter<W> {
             subtrees.push(SubtreeRef { root, node_count, chunk });
             all_nodes.extend(nodes);
         }
+        let colliders = hierarchy.colliders.write(hierarchy.objects.len(), |it| self.store(it))?;
+        let mut key_sources = hierarchy.key_sources.chunks(catalog::PAGE_OBJECTS);
         let catalog = (hierarchy.objects.chunks(catalog::PAGE_OBJECTS))
-            .map(|page| self.store(&catalog::encode_page(page)))
+            .map(|page| {
+                self.store(&catalog::encode_page(page, key_sources.next().unwrap_or_default())?)
+            })
             .collect::<Result<Vec<_>, _>>()?;
         let names = NameIndex::write(&hierarchy.objects, |page| self.store(page))?;
         let object_index = ObjectIndex::write(hierarchy, &all_nodes, |page| self.store(page))?;
@@ -184,6 +188,7 @@ impl<W: Write + Seek> WorldWriter<W> {
         let mut content =
             Top::encode(summary, &top, &subtrees, &catalog, &names, &self.terrains, &self.lights);
         content.extend(object_index);
+        content.extend(colliders);
         let header = Header::new(Kind::World, self.version, self.store(&content)?);
         self.output.seek(SeekFrom::Start(0))?;
         self.output.write_all(bytemuck::bytes_of(&header))?;

@@ -64,6 +64,11 @@ impl Streamer {
         Some((self.world(WorldId(entry.forest))?, &entry.placement))
     }
 
+    /// The placements of a world, in no particular order. It looks at those of all worlds.
+    pub fn placements_of(&self, world: WorldId) -> impl Iterator<Item = PlacementId> {
+        self.placements.iter().filter(move |entry| entry.forest == world.0).map(|entry| entry.id)
+    }
+
     /// A box around all placements, which is not valid if there are none.
     pub fn bounds(&self) -> Bounds {
         if self.placements.len() > FEW_PLACEMENTS {

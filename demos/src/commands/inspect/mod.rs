@@ -1,17 +1,18 @@
 //! `farfield inspect`: a baked file in figures.
 
+mod queries;
+
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::Context;
 use farfield_core::character::{Character, RootMotion};
 use farfield_core::file::{FileError, World, WorldInfo};
-use farfield_core::glam::DVec3;
-use farfield_core::ground::GroundPoint;
 use farfield_core::{Bounds, ClipId};
 use indicatif::{HumanBytes, HumanCount};
 use serde_json::json;
 
+use self::queries::Queries;
 use super::bake_character::{lod_table, summary};
 use crate::output::print;
 use crate::usage::{has_extension, opened, wrong_usage};
@@ -26,12 +27,8 @@ pub struct Args {
     /// Also give the bounds of a character at this moment of a clip
     #[arg(long, value_name = "CLIP_INDEX:SECONDS", value_parser = moment)]
     pose: Option<Moment>,
-    /// List the objects of a world that have exactly this name
-    #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
-    find: Option<String>,
-    /// Give the height of a world's terrain at this point
-    #[arg(long, value_name = "X,Z", allow_hyphen_values = true, value_parser = plan_point)]
-    ground: Option<DVec3>,
+    #[command(flatten)]
+    queries: Queries,
 }
 
 /// A time in one of a character's clips.
@@ -48,13 +45,6 @@ fn moment(text: &str) -> Result<Moment, &'static str> {
         .filter(|&(_, seconds): &(_, f32)| seconds.is_finite() && seconds >= 0.0)
         .map(|(clip, seconds)| Moment { clip, seconds })
         .ok_or("give a clip's index and a time from zero on, such as 2:0.5")
-}
-
-fn plan_point(text: &str) -> Result<DVec3, &'static str> {
-    let point = text
-        .split_once(',')
-        .and_then(|(x, z)| Some(DVec3::new(x.trim().parse().ok()?, 0.0, z.trim().parse().ok()?)));
-    point.filter(|point| point.is_finite()).ok_or("give two numbers, such as 120,-45")
 }
 
 impl Args {
@@ -78,31 +68,18 @@ impl Args {
             ));
         }
         let (mut json, mut rows) = (to_json(world.info()), to_rows(world.info()));
-        if let Some(name) = &self.find {
-            let ids = Vec::from_iter(world.find_objects(name)?.iter().map(|object| object.0));
-            rows.push(("found", format!("{} named {name:?}: {ids:?}", ids.len())));
-            json["found"] = ids.into();
-        }
-        if let Some(point) = self.ground {
-            let foot = world.read_ground_within(Bounds::around([point]))?.at(point);
-            let text = foot.map(|GroundPoint { position, normal, object, .. }| {
-                format!("{position:.3}, normal {normal:.3}, on object {object}")
-            });
-            rows.push(("ground", text.unwrap_or_else(|| "no terrain is there".into())));
-            json["ground"] = json!(foot.map(|foot| json!({
-                "position": foot.position.to_array(),
-                "normal": foot.normal.to_array(),
-                "object": foot.object.0,
-            })));
+        for answer in self.queries.answer(world)? {
+            rows.push((answer.name, answer.text));
+            json[answer.name] = answer.json;
         }
         let lines = Vec::from_iter(rows.iter().map(|(name, value)| format!("{name:<19}{value}")));
         Ok(if self.json { format!("{json:#}") } else { lines.join("\n") })
     }
 
     fn describe_character(&self, character: &Character) -> anyhow::Result<String> {
-        if self.find.is_some() || self.ground.is_some() {
+        if self.queries != Queries::default() {
             wrong_usage(format_args!(
-                "{} is a character; --find and --ground need a world",
+                "{} is a character; --find, --key, --object, --ray, --ground and --ground-below need a world",
                 self.file.display()
             ));
         }

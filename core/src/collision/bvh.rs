@@ -1,0 +1,305 @@
+//! The bounding volume hierarchy over triangles, objects, placements and bodies. The baker casts
+//! its rays through it too, which is why this module is public.
+//!
+//! The tree knows only boxes. Its user keeps what is in the leaves, and tests it.
+
+use std::ops::Mul;
+
+use glam::{BVec4A, Vec3, Vec3A, Vec4};
+
+pub use super::wide::{Vec3x4, lanes};
+
+/// Runs of more items than this split at their median, which is quicker to find than the best
+/// place.
+const MAX_SWEPT: usize = 256;
+
+/// A tree with four children to a node, so that a node takes one SIMD test.
+#[derive(Clone, Debug, Default)]
+pub struct Bvh {
+    /// Children come before their parent.
+    nodes: Vec<Node>,
+    root: Child,
+    leaves: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+enum Child {
+    #[default]
+    None,
+    Node(u32),
+    Leaf(u32),
+}
+
+/// The boxes of four children. 128 bytes.
+#[derive(Clone, Debug)]
+#[repr(align(64))]
+pub struct Node {
+    min: Vec3x4,
+    max: Vec3x4,
+    children: [Child; 4],
+}
+
+/// An axis-aligned box in single precision.
+#[derive(Clone, Copy, Debug)]
+pub struct Aabb {
+    pub(super) min: Vec3A,
+    pub(super) max: Vec3A,
+}
+
+/// A box while the hierarchy is built.
+#[derive(Clone, Copy)]
+struct Item {
+    bounds: Aabb,
+    index: u32,
+}
+
+/// A ray, prepared for tests against boxes.
+pub struct BoxRay {
+    /// The origin as the boxes' low and high sides see it. Moving it is cheaper than growing them.
+    origins: [Vec3x4; 2],
+    inverse_direction: Vec3x4,
+}
+
+/// The way up from each leaf and node of a tree, for changing its boxes.
+#[derive(Clone, Debug)]
+pub(super) struct Parents {
+    of_leaves: Vec<Option<Lane>>,
+    of_nodes: Vec<Option<Lane>>,
+}
+
+/// One child's place in its parent.
+#[derive(Clone, Copy, Debug)]
+struct Lane {
+    node: u32,
+    lane: u8,
+}
+
+impl Bvh {
+    /// Builds a tree, and returns it with the boxes' indices in the order of its leaves. Each leaf
+    /// has the next `leaf_size` of them, and only the last may have fewer.
+    pub fn new(boxes: impl Iterator<Item = Aabb>, leaf_size: usize) -> (Self, Vec<u32>) {
+        let mut items =
+            Vec::from_iter(boxes.zip(0..).map(|(bounds, index)| Item { bounds, index }));
+        let mut bvh = Self::default();
+        bvh.root = bvh.build(&mut items, leaf_size);
+        bvh.nodes.shrink_to_fit();
+        (bvh, items.iter().map(|item| item.index).collect())
+    }
+
+    /// Visits the leaves whose `bound` is less than `best`, the nearest first, and lets `improve`
+    /// lower `best`, which it returns. Stops once `best` is at most `enough`.
+    #[inline]
+    pub fn search(
+        &self,
+        best: f32,
+        enough: f32,
+        bound: impl Fn(&Node) -> Vec4,
+        mut improve: impl FnMut(usize, f32) -> f32,
+    ) -> f32 {
+        match self.root {
+            Child::None => best,
+            Child::Leaf(leaf) => improve(leaf as usize, best),
+            Child::Node(node) => self.search_node(node, best, enough, &bound, &mut improve),
+        }
+    }
+
+    fn search_node(
+        &self,
+        node: u32,
+        mut best: f32,
+        enough: f32,
+        bound: &impl Fn(&Node) -> Vec4,
+        improve: &mut impl FnMut(usize, f32) -> f32,
+    ) -> f32 {
+        const LANE_MASKS: [BVec4A; 4] = [
+            BVec4A::new(true, false, false, false),
+            BVec4A::new(false, true, false, false),
+            BVec4A::new(false, false, true, false),
+            BVec4A::new(false, false, false, true),
+        ];
+        let node = &self.nodes[node as usize];
+        let mut bounds = bound(node);
+        loop {
+            let is_nearest = bounds.cmpeq(Vec4::splat(bounds.min_element()));
+            let wanted = is_nearest & bounds.cmplt(Vec4::splat(best));
+            let Some(lane) = lanes(wanted.bitmask()).next() else { return best };
+            best = match node.children[lane] {
+                Child::None => best,
+                Child::Leaf(leaf) => improve(leaf as usize, best),
+                Child::Node(child) => self.search_node(child, best, enough, bound, improve),
+            };
+            if best <= enough {
+                return best;
+            }
+            bounds = Vec4::select(LANE_MASKS[lane], Vec4::INFINITY, bounds);
+        }
+    }
+
+    /// Visits every leaf whose box may overlap a region.
+    pub(super) fn overlapping(&self, region: Aabb, mut visit: impl FnMut(usize)) {
+        let (low, high) = (Vec3x4::splat(region.min.into()), Vec3x4::splat(region.max.into()));
+        let gaps = |node: &Node| {
+            let Vec3x4([x, y, z]) = (node.min - high).zip(low - node.max, Vec4::max);
+            x.max(y).max(z)
+        };
+        self.search(f32::MIN_POSITIVE, 0.0, gaps, |leaf, best| {
+            visit(leaf);
+            best
+        });
+    }
+
+    pub(super) fn parents(&self) -> Parents {
+        let mut parents = Parents {
+            of_leaves: vec![None; self.leaves as usize],
+            of_nodes: vec![None; self.nodes.len()],
+        };
+        for (Node { children, .. }, node) in self.nodes.iter().zip(0..) {
+            for (child, lane) in children.iter().zip(0..) {
+                match *child {
+                    Child::None => {}
+                    Child::Leaf(at) => parents.of_leaves[at as usize] = Some(Lane { node, lane }),
+                    Child::Node(at) => parents.of_nodes[at as usize] = Some(Lane { node, lane }),
+                }
+            }
+        }
+        parents
+    }
+
+    /// Gives a leaf a new box, or removes it for good, and fits the boxes above it.
+    pub(super) fn refit(&mut self, parents: &Parents, leaf: usize, mut bounds: Option<Aabb>) {
+        let mut above = parents.of_leaves[leaf];
+        while let Some(Lane { node: index, lane }) = above {
+            let (node, lane) = (&mut self.nodes[index as usize], usize::from(lane));
+            node.set_box(lane, bounds);
+            let present = (0..4).filter(|&lane| node.children[lane] != Child::None);
+            bounds = present.map(|lane| node.box_of(lane)).reduce(Aabb::union);
+            above = parents.of_nodes[index as usize];
+        }
+        if bounds.is_none() {
+            self.root = Child::None;
+        }
+    }
+
+    pub(super) fn memory_bytes(&self) -> usize {
+        size_of_val(&self.nodes[..])
+    }
+
+    fn build(&mut self, items: &mut [Item], leaf_size: usize) -> Child {
+        if items.is_empty() {
+            return Child::None;
+        } else if items.len() <= leaf_size {
+            self.leaves += 1;
+            return Child::Leaf(self.leaves - 1);
+        }
+        let [[a, b], [c, d]] = split(items, leaf_size).map(|half| split(half, leaf_size));
+        let (min, max) = (Vec3x4::splat(Vec3::ZERO), Vec3x4::splat(Vec3::ZERO));
+        let mut node = Node { min, max, children: [Child::None; 4] };
+        for (lane, part) in [a, b, c, d].into_iter().enumerate() {
+            node.set_box(lane, part.iter().map(|item| item.bounds).reduce(Aabb::union));
+            node.children[lane] = self.build(part, leaf_size);
+        }
+        self.nodes.push(node);
+        Child::Node(self.nodes.len() as u32 - 1)
+    }
+}
+
+impl Node {
+    /// The squared distance from a point to each box.
+    #[inline]
+    pub fn distances_squared(&self, point: Vec3x4) -> Vec4 {
+        let gap = point - point.zip(self.min, Vec4::max).zip(self.max, Vec4::min);
+        gap.dot(gap)
+    }
+
+    /// How far along a ray each box begins, which is infinite where the ray misses it.
+    #[inline]
+    pub fn entries(&self, ray: &BoxRay) -> Vec4 {
+        let low = (self.min - ray.origins[0]).zip(ray.inverse_direction, Vec4::mul);
+        let high = (self.max - ray.origins[1]).zip(ray.inverse_direction, Vec4::mul);
+        let (Vec3x4([x, y, z]), Vec3x4([u, v, w])) =
+            (low.zip(high, Vec4::min), low.zip(high, Vec4::max));
+        let entry = x.max(y).max(z).max(Vec4::ZERO);
+        Vec4::select(entry.cmple(u.min(v).min(w) * 1.000_01), entry, Vec4::INFINITY)
+    }
+
+    fn box_of(&self, lane: usize) -> Aabb {
+        Aabb { min: self.min.lane(lane).into(), max: self.max.lane(lane).into() }
+    }
+
+    /// An absent child's box is a point far away.
+    fn set_box(&mut self, lane: usize, bounds: Option<Aabb>) {
+        self.min.set_lane(lane, bounds.map_or(Vec3::MAX, |bounds| bounds.min.into()));
+        self.max.set_lane(lane, bounds.map_or(Vec3::MAX, |bounds| bounds.max.into()));
+        if bounds.is_none() {
+            self.children[lane] = Child::None;
+        }
+    }
+}
+
+impl BoxRay {
+    /// A ray that meets boxes as if each of their sides were moved out by `padding`.
+    #[inline]
+    pub fn new(origin: Vec3, direction: Vec3, padding: Vec3) -> Self {
+        Self {
+            origins: [Vec3x4::splat(origin + padding), Vec3x4::splat(origin - padding)],
+            inverse_direction: Vec3x4::splat(direction.recip()),
+        }
+    }
+}
+
+impl Aabb {
+    /// The box around a triangle.
+    #[inline]
+    pub fn of_triangle([a, b, c]: [Vec3; 3]) -> Self {
+        let (a, b, c) = (Vec3A::from(a), Vec3A::from(b), Vec3A::from(c));
+        Self { min: a.min(b).min(c), max: a.max(b).max(c) }
+    }
+
+    pub(super) fn union(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    fn twice_centre(self) -> Vec3A {
+        self.min + self.max
+    }
+}
+
+/// Splits items in two, so that the first part is a whole number of leaves. Items that fit in one
+/// leaf all go to the first part.
+fn split(items: &mut [Item], leaf_size: usize) -> [&mut [Item]; 2] {
+    let count = items.len();
+    if count <= leaf_size {
+        return [items, &mut []];
+    }
+    let centres = items.iter().map(|item| item.bounds.twice_centre());
+    let (min, max) = centres
+        .fold((Vec3A::MAX, Vec3A::MIN), |(min, max), centre| (min.min(centre), max.max(centre)));
+    let axis = (max - min).max_position();
+    let along = |item: &Item| item.bounds.min[axis] + item.bounds.max[axis];
+    let order = |a: &Item, b: &Item| along(a).total_cmp(&along(b));
+    let mut pivot = (count / 2).next_multiple_of(leaf_size);
+    if count > MAX_SWEPT {
+        items.select_nth_unstable_by(pivot, order);
+    } else {
+        // The surface area heuristic (MacDonald and Booth 1990).
+        items.sort_unstable_by(order);
+        let (before, after) = (areas(items.iter()), areas(items.iter().rev()));
+        let cost = |&pivot: &usize| {
+            before[pivot - 1] * pivot as f32 + after[count - pivot - 1] * (count - pivot) as f32
+        };
+        pivot = (leaf_size..count)
+            .step_by(leaf_size)
+            .fold(pivot, |best, other| if cost(&other) < cost(&best) { other } else { best });
+    }
+    items.split_at_mut(pivot).into()
+}
+
+/// Half the surface of the box around the first item, the first two, and so on.
+fn areas<'a>(items: impl Iterator<Item = &'a Item>) -> Vec<f32> {
+    let grow = |all: &mut Option<Aabb>, item: &Item| {
+        let all = all.insert(all.map_or(item.bounds, |all| all.union(item.bounds)));
+        let size = all.max - all.min;
+        Some(size.x * size.y + size.y * size.z + size.z * size.x)
+    };
+    items.scan(None, grow).collect()
+}
