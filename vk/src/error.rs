@@ -1,6 +1,8 @@
 //! What can go wrong while rendering.
 
 use ash::vk;
+use farfield_core::dynamic::DynamicError;
+use farfield_core::file::FileError;
 use farfield_core::light::LightError;
 use farfield_core::select::SelectError;
 use farfield_core::stream::StreamError;
@@ -92,6 +94,15 @@ pub enum Error {
     /// A frame's camera is degenerate.
     #[error(transparent)]
     Select(#[from] SelectError),
+    /// A call about a dynamic object was refused.
+    #[error(transparent)]
+    Dynamic(#[from] DynamicError),
+    /// An object cannot be [lifted](crate::Scene::lift), because nothing of it is drawn.
+    #[error("object {0} has no mesh to lift")]
+    NoMesh(farfield_core::ObjectId),
+    /// A world's source failed or is damaged.
+    #[error(transparent)]
+    File(#[from] FileError),
 }
 
 impl From<vk::Result> for Error {

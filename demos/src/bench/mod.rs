@@ -8,6 +8,7 @@ mod jobs;
 mod lights;
 mod machine;
 mod memory;
+mod objects;
 mod peers;
 mod queries;
 mod report;
@@ -61,6 +62,8 @@ enum Benchmark {
     Crowd(crowd::Args),
     /// Each lighting path, from 1 to 4,096 lights
     Lights(test_bed::Args),
+    /// Dynamic objects: draw calls, uploads and CPU time with none, 1% and all of them moving
+    Objects(test_bed::Args),
     /// Ground heights for a crowd, and finding an object by name
     Queries,
     /// Selection against OpenSceneGraph, Bevy and 3d-tiles-renderer. `make bench-peers` builds them and runs this
@@ -90,6 +93,7 @@ impl Bench {
             Benchmark::Bake(args) => ("bake", bake::run(&args, &settings, &mut report)),
             Benchmark::Crowd(args) => ("crowd", crowd::run(&args, &settings, &mut report)),
             Benchmark::Lights(args) => ("lights", lights::run(&args, &settings, &mut report)),
+            Benchmark::Objects(args) => ("objects", objects::run(&args, &settings, &mut report)),
             Benchmark::Jobs => ("jobs", jobs::run(&settings, &mut report)),
         };
         if let Some(usage) = outcome.as_ref().err().and_then(|e| e.downcast_ref::<clap::Error>()) {

@@ -234,12 +234,17 @@ impl Planner {
             };
             self.kept.decide(cascades, detail, constants);
             cascades.widen_stored_views(constants);
+            let reused = constants.kept_cascades | constants.stored_cascades;
+            if reused != 0 && self.spans.all.dynamic.is_some() {
+                constants.dynamic_lists = (CASCADES - FIRST_KEPT) as u32;
+            }
         }
         game::add_to_record(constants, &scene.shaders, camera.eye);
         constants.slot_count = scene.store.bins.write_table(&mut self.bins);
         constants.bin_count = self.bins.len() as u32;
         constants.span_count = self.spans.all.records.len() as u32;
         constants.cut_instance_count = self.spans.all.instances.try_into().unwrap_or(u32::MAX);
+        constants.dynamic = scene.gpu_dynamic.record(camera.eye, constants.cut_instance_count);
         Ok(())
     }
 }
@@ -258,7 +263,7 @@ fn debug_view(wanted: Inspect, path: LightingPath) -> Inspect {
 }
 
 fn bounds(scene: &Scene) -> Option<Bounds> {
-    [scene.streamer().bounds(), scene.gpu_crowd.bounds]
+    [scene.streamer().bounds(), scene.gpu_crowd.bounds, scene.gpu_dynamic.bounds()]
         .into_iter()
         .filter(|bounds| bounds.is_valid())
         .reduce(Bounds::union)

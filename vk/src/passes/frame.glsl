@@ -4,6 +4,7 @@
 #extension GL_EXT_buffer_reference_uvec2 : require
 
 #include "scene/records.rs"
+#include "scene/dynamic/records.rs"
 #include "records.rs"
 
 // Marks a buffer or an image that a pass binds by the name of its block or its sampler. The real

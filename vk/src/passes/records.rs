@@ -1,11 +1,14 @@
 //! The constants of a frame and its totals, which every shader may use.
 
 use crate::gpu::shared::shared_with_shaders;
+use crate::scene::dynamic::records::DynamicRecord;
 use crate::scene::records::{CrowdRecord, HARMONICS, MarksRecord};
 
 shared_with_shaders! {
     /// The number of the main light's shadow maps.
     const CASCADES = 4;
+    /// The first cascade that can be kept.
+    const FIRST_KEPT = 2;
     /// A frame's views are the camera, then the cascades, and then the *faces*, which are the
     /// shadow maps of local lights. This is the index of the first face.
     const FIRST_FACE_VIEW = 1 + CASCADES;
@@ -222,12 +225,15 @@ shared_with_shaders! {
         kept_cascades: uint,
         /// A bit for each cascade whose world's shadows are drawn, and stored for later frames.
         stored_cascades: uint,
+        /// The number of cascades, from `FIRST_KEPT` on, with a draw list for dynamic objects alone.
+        dynamic_lists: uint,
         /// The least and the greatest corner around the pixels that the frame picks, or zeros.
         picked_pixels: vec4,
         /// Whether a pick looks through some layers, so that what they occlude must be drawn.
         picks_through: uint,
         marks: MarksRecord,
         crowd: CrowdRecord,
+        dynamic: DynamicRecord,
         splats: SplatsRecord,
         game: GameRecord,
         /// Only the first `view_count` views are uploaded.

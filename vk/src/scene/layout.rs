@@ -9,10 +9,11 @@ use farfield_core::asset::{
 use glam::Vec3;
 
 use super::bins::Slot;
-use super::pools::TextureLayer;
+use super::pools::{PoolAllocation, Pools, TextureLayer};
 use super::records::{
     InstanceRecord, MaterialRecord, MeshRecord, NO_LAYER, PartRecord, TextureRecord,
 };
+use super::staging::Upload;
 use crate::gpu::shared::{address, rows};
 
 /// The alignment that shaders assume of every address.
@@ -42,7 +43,7 @@ fn materials_start(parts: usize) -> u64 {
 
 /// The vertices, both sets of UVs, the tangents, the finishes, the owners' indices and the owners,
 /// each with its offset from the first.
-pub(super) fn streams(mesh: &Mesh) -> [(u64, &[u8]); 7] {
+fn streams(mesh: &Mesh) -> [(u64, &[u8]); 7] {
     let mut next = 0;
     let streams: [&[u8]; 7] = [
         bytemuck::cast_slice(&mesh.vertices),
@@ -60,14 +61,46 @@ pub(super) fn streams(mesh: &Mesh) -> [(u64, &[u8]); 7] {
     })
 }
 
+/// Sends a mesh's records, streams and indices to their three allocations.
+pub(super) fn upload_mesh(
+    upload: &mut Upload,
+    mesh: &Mesh,
+    records: &[u8],
+    allocations: &[PoolAllocation],
+    pools: &Pools,
+) {
+    let mut send = |bytes: &[u8], to: &PoolAllocation, at: u64| {
+        upload.bytes(bytes, pools.buffer(to.page), to.range.start + at);
+    };
+    send(records, &allocations[0], 0);
+    for (at, stream) in streams(mesh) {
+        send(stream, &allocations[1], at);
+    }
+    send(bytemuck::cast_slice(&mesh.indices), &allocations[2], 0);
+}
+
 /// Where a mesh and its textures are in the pools, and which slots its parts have.
 pub(super) struct MeshAddresses<'a> {
-    pub(super) records: u64,
-    pub(super) streams: u64,
-    pub(super) first_index: u32,
-    pub(super) materials: &'a [PlacedMaterial],
+    records: u64,
+    streams: u64,
+    first_index: u32,
+    materials: &'a [PlacedMaterial],
     /// One slot for each part.
-    pub(super) slots: &'a [Slot],
+    slots: &'a [Slot],
+}
+
+impl<'a> MeshAddresses<'a> {
+    /// `allocations` are those of the mesh's records, streams and indices.
+    pub(super) fn new(
+        allocations: &[PoolAllocation],
+        pools: &Pools,
+        materials: &'a [PlacedMaterial],
+        slots: &'a [Slot],
+    ) -> Self {
+        let [records, streams] = [0, 1].map(|index| pools.address(&allocations[index]));
+        let first_index = (allocations[2].range.start / 4) as u32;
+        Self { records, streams, first_index, materials, slots }
+    }
 }
 
 /// What it takes to write a mesh's records, without its vertices and indices.

@@ -2,6 +2,7 @@
 
 pub(crate) mod bins;
 pub(crate) mod crowd;
+pub(crate) mod dynamic;
 mod hidden;
 mod layout;
 mod lights;
@@ -22,10 +23,12 @@ use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crowd::GpuCrowd;
+use dynamic::GpuDynamic;
 use farfield_core::crowd::Crowd;
+use farfield_core::dynamic::DynamicObjects;
 use farfield_core::file::World;
 use farfield_core::light::{Light, ProbeGrid};
-use farfield_core::select::{SelectError, SelectOptions};
+use farfield_core::select::SelectOptions;
 use farfield_core::stream::{
     BakedLights, LoadFailure, Loader, StreamError, StreamOptions, Streamer, WorldId,
 };
@@ -39,13 +42,14 @@ pub(crate) use store::GpuStore;
 pub use update::SimulationState;
 use update::UpdateGraph;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::gpu::name::Name;
 use crate::gpu::resources::{Resource, Resources, find_in};
 use crate::stages::StageTimes;
 
-/// Everything that can be drawn: placements of worlds under one budget, a crowd and lights.
+/// Everything that can be drawn: placements of worlds under one budget, dynamic objects, a crowd and
+/// lights.
 ///
 /// Call [`update`](Self::update) once a frame with all cameras, then render with each, on any
 /// threads.
@@ -55,6 +59,9 @@ pub struct Scene {
     /// The units. Each update uploads what has changed, and frames show them as they were then.
     /// The game [advances](Crowd::advance) their clock.
     pub crowd: Crowd,
+    /// The dynamic objects and their models. Each update uploads what has changed, and frames show
+    /// them as they were then.
+    pub objects: DynamicObjects,
     /// The lights other than the sun and the worlds' baked lights. Frames show them as they were at
     /// the last update.
     pub lights: Vec<Light>,
@@ -69,6 +76,7 @@ pub struct Scene {
     pub marks: Marks,
     pub(crate) shown_marks: ShownMarks,
     pub(crate) gpu_crowd: GpuCrowd,
+    pub(crate) gpu_dynamic: GpuDynamic,
     pub(crate) gpu_lights: SceneLights,
     pub(crate) hidden: HiddenObjects,
     streamer: Streamer,
@@ -107,6 +115,7 @@ impl Scene {
         Ok(Self {
             environment: Environment::default(),
             crowd: Crowd::new(),
+            objects: DynamicObjects::new(),
             lights: Vec::new(),
             probes: None,
             shaders: Shaders::new(&gpu.device),
@@ -114,6 +123,7 @@ impl Scene {
             marks: Marks::default(),
             shown_marks: ShownMarks::new(&gpu.device)?,
             gpu_crowd: GpuCrowd::new(&gpu.device),
+            gpu_dynamic: GpuDynamic::new(&gpu.device),
             gpu_lights: SceneLights::new(&gpu.device)?,
             hidden: HiddenObjects::default(),
             streamer: Streamer::new(jobs),
@@ -206,11 +216,7 @@ impl Scene {
         object: ObjectId,
         hidden: bool,
     ) -> Result<()> {
-        let unknown = StreamError::from(SelectError::UnknownPlacement);
-        let objects = self.streamer.placement(placement).ok_or(unknown)?.0.file().info().objects;
-        if object.0 >= objects {
-            return Err(Error::UnknownObject(object));
-        }
+        let objects = self.placement_of(placement, object)?.0.file().info().objects;
         if self.is_hidden_in(placement, object) != hidden {
             self.hidden.toggle(placement, object, objects);
         }

@@ -1,7 +1,7 @@
 //! Upper bounds on the parts that a view draws, from which a frame sizes its lists.
 
 use std::iter::Sum;
-use std::ops::AddAssign;
+use std::ops::{AddAssign, Mul};
 
 use farfield_core::asset::{AlphaMode, Lod, Mesh, Part};
 
@@ -29,6 +29,14 @@ impl AddAssign for PartCounts {
     fn add_assign(&mut self, other: Self) {
         self.all += other.all;
         self.blended += other.blended;
+    }
+}
+
+impl Mul<u64> for PartCounts {
+    type Output = Self;
+
+    fn mul(self, instances: u64) -> Self {
+        Self { all: self.all * instances, blended: self.blended * instances }
     }
 }
 

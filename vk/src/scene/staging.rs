@@ -97,9 +97,21 @@ impl Staging {
         new_images: &[Arc<Image>],
         fill: impl FnOnce(&mut Upload),
     ) -> Result<u64> {
+        Self::upload_after(device, 0, capacity, new_images, fill)
+    }
+
+    /// Like [`upload_once`](Self::upload_once), into memory that the first `after` graphics
+    /// submissions may still read.
+    pub(super) fn upload_after(
+        device: &Arc<Device>,
+        after: u64,
+        capacity: u64,
+        new_images: &[Arc<Image>],
+        fill: impl FnOnce(&mut Upload),
+    ) -> Result<u64> {
         let mut staging = Self::new(device);
         staging.slots.push(staging.new_slot(capacity)?);
-        let mut upload = staging.upload(0, capacity, 0);
+        let mut upload = staging.upload(0, capacity, after);
         fill(&mut upload);
         assert!(upload.done.whole, "the caller counts every array and its alignment");
         staging.submit(new_images)

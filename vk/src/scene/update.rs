@@ -11,6 +11,7 @@
 use std::time::{Duration, Instant};
 
 use farfield_core::crowd::Crowd;
+use farfield_core::dynamic::DynamicObjects;
 use farfield_core::light::Light;
 use farfield_core::{Camera, Environment, ObjectId, PlacementId};
 use farfield_jobs::{Graph, JobId, Jobs};
@@ -29,6 +30,8 @@ use crate::stages::{StageTimes, timed};
 pub struct SimulationState<'a> {
     /// [`Scene::crowd`].
     pub crowd: &'a mut Crowd,
+    /// [`Scene::objects`].
+    pub objects: &'a mut DynamicObjects,
     /// [`Scene::lights`].
     pub lights: &'a mut Vec<Light>,
     /// [`Scene::environment`].
@@ -87,7 +90,7 @@ impl UpdateGraph {
 
 impl Scene {
     /// Advances streaming and cross-fades by `seconds` for these cameras, and uploads the changes to the crowd, the
-    /// lights, the marks and what is hidden. It never waits for a read.
+    /// dynamic objects, the lights, the marks and what is hidden. It never waits for a read.
     ///
     /// # Errors
     /// If a camera, a light, a line, the fog or the time step is degenerate, a [`HostFrame`](crate::HostFrame) of
@@ -123,6 +126,7 @@ impl Scene {
             let (environment, shaders) = (&mut self.environment, &mut self.shaders);
             let mut state = SimulationState {
                 crowd: &mut crowd,
+                objects: &mut self.objects,
                 lights: &mut lights,
                 environment,
                 shaders,
@@ -202,6 +206,7 @@ impl Scene {
         });
         let spare_bytes = options.budget_bytes.saturating_sub(self.streamer.stats().used_bytes);
         self.gpu_crowd.wait_for_staging()?;
+        self.gpu_dynamic.wait_for_staging()?;
         self.store.begin_update(options.upload_allowance(), spare_bytes)
     }
 
@@ -234,6 +239,9 @@ impl Scene {
         self.upload_bytes += self.gpu_crowd.finish_update(&mut self.crowd, &mut self.store.bins)?;
         let marks =
             self.shown_marks.update(&mut self.marks, &mut self.crowd, &self.gpu_crowd, &self.jobs);
+        let (bins, worlds) = (&mut self.store.bins, || self.streamer.bounds());
+        self.upload_bytes +=
+            self.gpu_dynamic.update(&mut self.objects, bins, worlds, &self.jobs)?;
         let hidden_bytes = self.hidden.upload(&self.store.device)?;
         if hidden_bytes > 0 {
             (self.upload_bytes, self.arrangement) = (self.upload_bytes + hidden_bytes, new_stamp());

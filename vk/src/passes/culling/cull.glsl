@@ -4,6 +4,7 @@
 #include "frame.glsl"
 #include "scene/pool.glsl"
 #include "flags.glsl"
+#include "dynamic.glsl"
 
 layout(local_size_x = GROUP_SIZE) in;
 
@@ -63,7 +64,18 @@ void count_parts(DrawnParts parts, uint all_lists, uint first_list) {
     }
 }
 
+// A cascade that can be kept has a second draw list for the dynamic objects, which are drawn on top of
+// the world's shadows and never stored with them.
+uint first_dynamic_list() {
+    return FIRST_SHADOW_LIST + frame.view_count - 1;
+}
+
+// The bits of a word of an instance's view mask that go to those lists.
+uint dynamic_views(uint cut_index, uint word, uint mask) {
+    return word == 0 && is_dynamic(cut_index) ? mask & ((1u << frame.dynamic_lists) - 1) << FIRST_KEPT : 0;
+}
+
 // The late phase has its own copy of the camera's two draw lists, after all other lists.
 uint first_late_list() {
-    return FIRST_SHADOW_LIST + frame.view_count - 1;
+    return first_dynamic_list() + frame.dynamic_lists;
 }

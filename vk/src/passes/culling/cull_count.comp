@@ -47,6 +47,10 @@ void main() {
         vec4 row = span.rows[i];
         rows[i] = row.x * instance.rows[0] + row.y * instance.rows[1] + row.z * instance.rows[2] + vec4(0, 0, 0, row.w);
     }
+    if (is_dynamic(cut_index)) {
+        vec3 position = dynamic_position(cut_index, vec3(instance.rows[0].w, instance.rows[1].w, instance.rows[2].w));
+        for (uint i = 0; i < 3; i++) rows[i].w = position[i];
+    }
     bool is_proxy = exists(span.proxy_mesh);
     Mesh mesh = Mesh(is_proxy ? span.proxy_mesh : instance.mesh);
     mat3 axes = transpose(mat3(rows[0].xyz, rows[1].xyz, rows[2].xyz));
@@ -61,7 +65,7 @@ void main() {
     uint flags = seen, words = view_mask_words(1);
     for (uint word = 0; word < words; word++) {
         uint mask = casting_views(1 + 32 * word, instance.layers, centre, half_axes);
-        if (word == 0) mask &= ~frame.kept_cascades;
+        if (word == 0 && !is_dynamic(cut_index)) mask &= ~frame.kept_cascades;
         view_masks[cut_index * words + word] = mask;
         if (mask != 0) flags |= CASTS_SHADOW;
     }
@@ -70,6 +74,8 @@ void main() {
     uint lod = pick_lod(mesh, max(scales.x, max(scales.y, scales.z)), distance);
     // An instance is known by its placement and by the address of its record.
     uint address = (span.instances.y << 28 | span.instances.x >> 4) + 4 * (cut_index - span.first_cut_index);
+    // A dynamic object's record moves when the table grows, and its slot passes to other objects.
+    if (is_dynamic(cut_index)) address = instance.object & ~DYNAMIC_INDEX_MASK | dynamic_slot(cut_index);
     LodFade fade = fade_lod(uvec2(OBJECT_KEY | span.placement, address), lod, mesh.it.lod_count);
     uint first_part = mesh.it.lod_parts[fade.fine], fine_end = mesh.it.lod_parts[fade.fine + 1];
     DrawnParts parts = DrawnParts(part_address(mesh.it.parts, first_part), fine_end - first_part, fine_end - first_part, 0, 0);
@@ -86,7 +92,9 @@ void main() {
     if (has(WITH_OCCLUSION) && seen != 0 && defer_to_late_phase(cut_index, seen, centre, half_axes)) flags -= seen;
     count_parts(parts, flags & CAMERA_LISTS, 0);
     for (uint word = 0; word < words; word++) {
-        count_parts(parts, view_masks[cut_index * words + word], FIRST_SHADOW_LIST + 32 * word);
+        uint mask = view_masks[cut_index * words + word], apart = dynamic_views(cut_index, word, mask);
+        count_parts(parts, mask - apart, FIRST_SHADOW_LIST + 32 * word);
+        count_parts(parts, apart >> FIRST_KEPT, first_dynamic_list());
     }
 
     vec3 grid_origin = transform_point(rows, mesh.it.grid_origin);

@@ -32,6 +32,8 @@ void main() {
 
     uint words = is_late ? 0 : view_mask_words(1);
     for (uint word = 0; word < words; word++) {
-        list_parts(cut_index, parts, view_masks[cut_index * words + word], FIRST_SHADOW_LIST + 32 * word);
+        uint mask = view_masks[cut_index * words + word], apart = dynamic_views(cut_index, word, mask);
+        list_parts(cut_index, parts, mask - apart, FIRST_SHADOW_LIST + 32 * word);
+        list_parts(cut_index, parts, apart >> FIRST_KEPT, first_dynamic_list());
     }
 }

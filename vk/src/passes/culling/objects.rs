@@ -26,7 +26,7 @@ use crate::gpu::tracking::Tracked;
 use crate::passes::fading::LodStates;
 use crate::passes::frame::{Frame, groups_for};
 use crate::passes::lights::Lights;
-use crate::passes::records::{CommandRecord, FrameRecord};
+use crate::passes::records::{CommandRecord, FIRST_KEPT, FrameRecord};
 use crate::passes::resources::PassBuffer;
 use crate::scene::bins::Bin;
 use crate::scene::part_counts::PartCounts;
@@ -84,7 +84,8 @@ impl ObjectCulling {
             return Err(Error::OutOfRange(cause.into()));
         }
         let last_phase = Phase::last(frame);
-        let lists = u64::from(draw_lists(constants, 0, last_phase).end.max(view_count + 1));
+        let lists =
+            u64::from(draw_lists(constants, 0, last_phase).end.max(first_late_list(constants)));
         // An instance that fades between two LODs draws the parts of both.
         let sets = u64::from(constants.draw_sets);
         let (lists, max_parts) = (lists * sets, spans.parts.all * sets);
@@ -154,7 +155,8 @@ impl CulledObjects<'_> {
         self.write_commands(frame, Phase::Late)
     }
 
-    /// The draws of a bin in a view. The camera has a second one, for mirrored instances.
+    /// The draws of a bin in a view. The camera has a second one, for mirrored instances. The late
+    /// phase of a cascade that can be kept has the dynamic objects.
     pub(crate) fn draws(
         &self,
         constants: &FrameRecord,
@@ -181,10 +183,12 @@ impl CulledObjects<'_> {
 
     /// Turns the counts in a phase's draw lists into their commands and their lists of instances.
     fn write_commands(&self, frame: &mut Frame, phase: Phase) -> Result<()> {
-        let FrameRecord { cut_instance_count, bin_count, view_count, draw_sets, .. } =
-            *frame.constants;
-        let shadow_lists = if phase == Phase::Early { view_count - 1 } else { 0 };
-        let each_bin = UVec2::new(bin_count, (FIRST_SHADOW_LIST as u32 + shadow_lists) * draw_sets);
+        let FrameRecord { cut_instance_count, bin_count, draw_sets, .. } = *frame.constants;
+        let lists = match phase {
+            Phase::Early => first_late_list(frame.constants),
+            Phase::Late => FIRST_SHADOW_LIST as u32,
+        };
+        let each_bin = UVec2::new(bin_count, lists * draw_sets);
         let clears_unused = [0, (!frame.device.adapter.indirect_count).into()];
         let compact =
             self.pipelines.compute(frame.device, shader!("cull_compact.comp"), &clears_unused)?;
@@ -221,10 +225,18 @@ impl Resources for CulledObjects<'_> {
 /// The draw lists of a view, in the order that [`FIRST_SHADOW_LIST`] describes.
 fn draw_lists(constants: &FrameRecord, view: u32, phase: Phase) -> Range<u32> {
     let camera_lists = FIRST_SHADOW_LIST as u32;
-    let first_late = camera_lists + constants.view_count - 1;
+    let first_late = first_late_list(constants);
+    let one = |list: u32| list..list + 1;
     match (view, phase) {
         (0, Phase::Early) => 0..camera_lists,
         (0, Phase::Late) => first_late..first_late + camera_lists,
-        _ => camera_lists + view - 1..camera_lists + view,
+        (_, Phase::Early) => one(camera_lists + view - 1),
+        (_, Phase::Late) => {
+            one(first_late - constants.dynamic_lists + view - 1 - FIRST_KEPT as u32)
+        }
     }
+}
+
+fn first_late_list(constants: &FrameRecord) -> u32 {
+    FIRST_SHADOW_LIST as u32 + constants.view_count - 1 + constants.dynamic_lists
 }

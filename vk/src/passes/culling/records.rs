@@ -4,13 +4,14 @@ use crate::gpu::shared::shared_with_shaders;
 
 shared_with_shaders! {
     /// The index of the first shadow view's draw list. The draw lists are, in order: the camera's,
-    /// the camera's mirrored instances, one for each shadow view, and the camera's two again for
-    /// the late phase of occlusion culling. Each list has `FrameRecord::draw_sets` sets of slots.
+    /// the camera's mirrored instances, one for each shadow view, `FrameRecord::dynamic_lists` for
+    /// dynamic objects alone, and the camera's two again for the late phase of occlusion culling. Each
+    /// list has `FrameRecord::draw_sets` sets of slots.
     const FIRST_SHADOW_LIST = 2;
     /// The side of a workgroup that builds the depth pyramid.
     const PYRAMID_GROUP_SIDE = 8;
 
-    /// A run of instances that the cut draws: a node's objects, or one proxy. 92 bytes.
+    /// A run of instances that the cut draws: a node's objects, one proxy, or all dynamic objects. 92 bytes.
     struct SpanRecord {
         /// The rows of the transform from the instance list's origin to the world.
         rows: vec4[3],

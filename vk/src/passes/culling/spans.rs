@@ -16,6 +16,8 @@ use crate::error::{Error, Result};
 use crate::gpu::shared::{address, rows};
 use crate::options::Inspect;
 use crate::passes::records::{DITHER_LEVELS, UNDITHERED};
+use crate::scene::dynamic::DynamicRun;
+use crate::scene::dynamic::records::DYNAMIC_PLACEMENT;
 use crate::scene::part_counts::PartCounts;
 use crate::scene::records::InstanceRecord;
 use crate::scene::{GpuStore, Scene};
@@ -43,12 +45,14 @@ pub(crate) struct SpanList {
     /// For each run of spans that belong to one placement, the index of its first span and that
     /// placement.
     pub(crate) placements: Vec<(u32, PlacementId)>,
+    /// The index of the dynamic objects' span, which is the last.
+    pub(crate) dynamic: Option<u32>,
     pub(crate) instances: u64,
     /// The most parts that those instances can draw in one view.
     pub(crate) parts: PartCounts,
     /// Whether a node of the cut was not in memory.
     pub(crate) has_hole: bool,
-    /// A sum over the spans that changes when any does, but for its transform.
+    /// A sum over the placements' spans that changes when any does, but for its transform.
     pub(crate) hash: u64,
     /// Scratch memory for the runs of a placement in which nodes are fading.
     fading_runs: Vec<InstanceRun>,
@@ -127,6 +131,7 @@ impl Spans {
             let (world, _) = scene.streamer().placement(fades.placement).expect("it has fades");
             self.all.place_fading(fades.fading_out(world), fades.placement, eye, scene);
         }
+        self.all.add_dynamic(scene);
         Ok(())
     }
 
@@ -140,7 +145,7 @@ impl SpanList {
     fn clear(&mut self) {
         self.records.clear();
         self.placements.clear();
-        (self.instances, self.parts, self.has_hole, self.hash) = Default::default();
+        (self.dynamic, self.instances, self.parts, self.has_hole, self.hash) = Default::default();
     }
 
     fn place(&mut self, runs: &[InstanceRun], placement: PlacementId, eye: DVec3, scene: &Scene) {
@@ -191,6 +196,23 @@ impl SpanList {
         }
         self.place(&runs, placement, eye, scene);
         self.fading_runs = runs;
+    }
+
+    fn add_dynamic(&mut self, scene: &Scene) {
+        let Some(DynamicRun { instances, count, parts }) = scene.gpu_dynamic.run() else { return };
+        let [red, green, blue] = Inspect::level_color(None);
+        self.dynamic = Some(self.records.len() as u32);
+        self.records.push(SpanRecord {
+            rows: rows(Affine3A::IDENTITY),
+            instances: address(instances),
+            first_cut_index: self.instances as u32,
+            color: u32::from_le_bytes([red, green, blue, 255]),
+            placement: DYNAMIC_PLACEMENT as u32,
+            dither_range: UNDITHERED as u32,
+            ..SpanRecord::default()
+        });
+        self.instances += u64::from(count);
+        self.parts += parts;
     }
 
     fn append(&mut self, other: &Self) {

@@ -5,6 +5,7 @@
 #include "scene/pool.glsl"
 #include "culling/spans.glsl"
 #include "culling/flags.glsl"
+#include "culling/dynamic.glsl"
 #include "fading/dither.glsl"
 #include "sorted_parts.glsl"
 #include "surface.glsl"
@@ -30,7 +31,7 @@ GameInputs game_inputs(Vertex vertex, uint span, uint cut_index) {
     Mesh mesh = Mesh(is_proxy ? spans[span].proxy_mesh : Instances(spans[span].instances).at[index].mesh);
     vec3 local = mesh.it.grid_origin + quantized_position(vertex.words) * mesh.it.grid_step;
     vec3 pivot = transform_point(vertex.rows, -mesh.it.grid_origin / mesh.it.grid_step);
-    return GameInputs(local, pivot, vec4(0.0), is_proxy);
+    return GameInputs(local, pivot, object_value(cut_index), is_proxy);
 }
 #endif
 
@@ -63,6 +64,7 @@ void main() {
     if (!IS_DEPTH_ONLY) {
         vec3 color = has(WITH_LEVEL_COLORS) ? linear_color(spans[span].color).rgb : vec3(1.0);
         output_surface(vertex, color, culled[instance.cut_index].layers, instance.cut_index);
+        if (!has(WITH_LEVEL_COLORS)) tint *= object_tint(instance.cut_index);
     }
     if (is_impostor) {
         uvs.xy = impostor_uv;

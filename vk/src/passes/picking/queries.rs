@@ -2,6 +2,7 @@
 
 use ash::vk::BufferUsageFlags;
 use farfield_core::crowd::{UnitId, mirror};
+use farfield_core::dynamic::{self, DynamicId};
 use farfield_core::stream::WorldId;
 use farfield_core::{ObjectId, PlacementId};
 use glam::{DMat4, DVec3, Mat4, UVec2};
@@ -12,6 +13,7 @@ use crate::gpu::tracking::Tracked;
 use crate::passes::culling::SpanList;
 use crate::passes::frame::Frame;
 use crate::scene::Scene;
+use crate::scene::dynamic::records::DYNAMIC_INDEX_MASK;
 
 /// What `pick.frag` writes: one more than the span (or zero for a unit), the object or the unit's
 /// slot, the bits of the depth, and 1. The last number is zero where nothing was drawn.
@@ -26,8 +28,8 @@ pub struct PickId(pub(super) u64);
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Picked {
-    /// The pixel shows the sky, lies outside the picture, or showed a unit or a placement that has
-    /// since been removed.
+    /// The pixel shows the sky, lies outside the picture, or showed a unit, a dynamic object or a
+    /// placement that has since been removed.
     Nothing,
     /// The pixel shows an object, or its part of a proxy.
     #[non_exhaustive]
@@ -52,6 +54,14 @@ pub enum Picked {
     /// The units that were in a rectangle and have not been removed since, in the order of their
     /// slots.
     Units(Vec<UnitId>),
+    /// The pixel shows a dynamic object.
+    #[non_exhaustive]
+    Dynamic {
+        /// The object's id in [`Scene::objects`].
+        object: DynamicId,
+        /// The point on the object's surface that the pixel shows.
+        position: DVec3,
+    },
 }
 
 /// What a pick asks for.
@@ -94,6 +104,8 @@ pub(super) struct QueryBatch {
     placements: Vec<(u32, PlacementId)>,
     unit_slots: u32,
     snapshot: mirror::SlotSnapshot,
+    dynamic_span: Option<u32>,
+    dynamic_snapshot: dynamic::mirror::Snapshot,
 }
 
 impl QueryBatch {
@@ -125,6 +137,8 @@ impl QueryBatch {
             placements: spans.placements.clone(),
             unit_slots,
             snapshot: frame.scene.gpu_crowd.snapshot,
+            dynamic_span: spans.dynamic,
+            dynamic_snapshot: frame.scene.gpu_dynamic.snapshot,
         })
     }
 
@@ -165,6 +179,11 @@ impl QueryBatch {
         let Some(span) = span.checked_sub(1) else {
             return Some(Picked::Unit { unit: self.snapshot.unit(&scene.crowd, id)?, position });
         };
+        if Some(span) == self.dynamic_span {
+            let object =
+                self.dynamic_snapshot.object(&scene.objects, id & DYNAMIC_INDEX_MASK as u32)?;
+            return Some(Picked::Dynamic { object, position });
+        }
         let run = self.placements.partition_point(|&(first, _)| first <= span).checked_sub(1)?;
         let (placement, object) = (self.placements[run].1, ObjectId(id));
         let world = scene.streamer().placement(placement)?.0.id();

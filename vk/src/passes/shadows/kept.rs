@@ -2,16 +2,14 @@
 //!
 //! A kept cascade also keeps its place, for as long as that covers all that it must shade. It is
 //! drawn with a margin for that. Its texels lie on the same grid wherever it is, so nothing shimmers.
+//! Dynamic objects, like units, are not kept: each frame draws them on top.
 
 use farfield_core::Camera;
 use glam::{DVec3, Quat};
 
 use super::cascades::{Cascade, Cascades};
-use crate::passes::records::{CASCADES, FrameRecord};
+use crate::passes::records::{CASCADES, FIRST_KEPT, FrameRecord};
 use crate::scene::Scene;
-
-/// The first cascade that can be kept.
-pub(super) const FIRST_KEPT: usize = 2;
 
 /// While the camera moves, each cascade may lag behind the world's detail by this many frames. They
 /// differ, so that the two are seldom drawn in the same frame.

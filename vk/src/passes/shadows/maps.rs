@@ -5,7 +5,6 @@ use std::sync::Arc;
 use ash::vk::{self, Format};
 use glam::UVec2;
 
-use super::kept::FIRST_KEPT;
 use crate::error::Result;
 use crate::gpu::attachments::{Attachment, Attachments, Load};
 use crate::gpu::memory::{Image, ImageShape, Sampling};
@@ -21,7 +20,7 @@ use crate::passes::crowd::records::UNIT_SHADOW_MAPS;
 use crate::passes::culling::Phase;
 use crate::passes::frame::Frame;
 use crate::passes::geometry::{Geometry, SurfacePass};
-use crate::passes::records::{CASCADES, FIRST_FACE_VIEW, WITH_LOCAL_SHADOWS};
+use crate::passes::records::{CASCADES, FIRST_FACE_VIEW, FIRST_KEPT, WITH_LOCAL_SHADOWS};
 use crate::passes::resources::{PassImage, sampled_target};
 use crate::passes::technique::Stage;
 
@@ -34,10 +33,10 @@ pub(crate) struct ShadowMapPass {
     pipelines: Pipelines,
     cascades: Option<MapArray>,
     faces: Option<MapArray>,
-    /// The world's shadows in the cascades that can be kept, without those of units.
+    /// The world's shadows in the cascades that can be kept, without those of what moves.
     world_shadows: PassImage,
-    /// Whether the last frame drew units into the cascades.
-    had_units: bool,
+    /// Whether the last frame drew units or dynamic objects on top of those.
+    had_moving: bool,
 }
 
 pub(crate) struct ShadowMaps<'a> {
@@ -80,22 +79,31 @@ impl ShadowMapPass {
         let (kept, stored) = (constants.kept_cascades, constants.stored_cascades);
         let layers = |mask: u32| (0..constants.cascade_count).filter(move |it| mask >> it & 1 != 0);
         let far = |cascade: u32| cascade - FIRST_KEPT as u32;
-        if std::mem::replace(&mut self.had_units, with_units) && kept != 0 {
+        let with_dynamic = constants.dynamic_lists > 0;
+        if std::mem::replace(&mut self.had_moving, with_units || with_dynamic) && kept != 0 {
             let pairs = layers(kept).map(|layer| [far(layer), layer]);
             frame.commands.copy_layers(world_shadows, &cascades.image, pairs);
         }
         let maps = layers(!0).map(|layer| {
             let [is_kept, is_stored] = [kept, stored].map(|mask| mask >> layer & 1 != 0);
-            Map { layer, view: 1 + layer, objects: !is_kept, units: with_units && !is_stored }
+            let dynamic = with_dynamic && !is_stored && layer >= FIRST_KEPT as u32;
+            Map {
+                layer,
+                view: 1 + layer,
+                objects: !is_kept,
+                dynamic,
+                units: with_units && !is_stored,
+            }
         });
         cascades.draw(frame, &casters, maps)?;
         if stored != 0 {
             let pairs = layers(stored).map(|layer| [layer, far(layer)]);
             frame.commands.copy_layers(&cascades.image, world_shadows, pairs);
-            let units = |layer| Map { layer, view: 1 + layer, objects: false, units: with_units };
-            cascades.draw(frame, &casters, layers(stored).map(units))?;
+            let (dynamic, units) = (with_dynamic, with_units);
+            let moving = |layer| Map { layer, view: 1 + layer, objects: false, dynamic, units };
+            cascades.draw(frame, &casters, layers(stored).map(moving))?;
         }
-        let face = |(layer, view)| Map { layer, view, objects: true, units: true };
+        let face = |(layer, view)| Map { layer, view, objects: true, dynamic: false, units: true };
         faces.draw(
             frame,
             &casters,
@@ -125,6 +133,8 @@ struct Map {
     layer: u32,
     view: u32,
     objects: bool,
+    /// Whether there is a draw list of dynamic objects alone. Otherwise they are among the objects.
+    dynamic: bool,
     units: bool,
 }
 
@@ -159,18 +169,23 @@ impl MapArray {
         casters: &SurfacePass,
         maps: impl Iterator<Item = Map> + Clone,
     ) -> Result<()> {
-        let (keeps, drawn) =
-            (maps.clone().any(|it| !it.objects), maps.filter(|it| it.objects || it.units));
+        let (keeps, drawn) = (
+            maps.clone().any(|it| !it.objects),
+            maps.filter(|it| it.objects || it.dynamic || it.units),
+        );
         if drawn.clone().next().is_some() {
             // One barrier serves all layers, so that the GPU can draw them side by side.
             frame.commands.prepare([(self.image.tracker(), Access::DEPTH_TARGET.keeping(keeps))]);
         }
-        for Map { layer, view, objects, units } in drawn {
+        for Map { layer, view, objects, dynamic, units } in drawn {
             let load = if objects { Load::Clear } else { Load::Keep };
             let depth = Attachment::of_view(self.layers[layer as usize].raw, None, load);
             frame.render(Attachments::new(self.image.shape.size, &[], Some(depth)), |frame| {
                 if objects {
                     casters.draw_objects(frame, view, Phase::Early, false)?;
+                }
+                if dynamic {
+                    casters.draw_objects(frame, view, Phase::Late, false)?;
                 }
                 if units {
                     casters.draw_units(frame, view, Phase::Early, false)?;

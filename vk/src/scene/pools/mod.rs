@@ -44,7 +44,8 @@ pub(super) enum PageKind {
 pub(super) struct PoolRequest {
     pub(super) kind: PageKind,
     pub(super) amount: u64,
-    pub(super) owner: AssetKey,
+    /// `None` in the pools of models, which are never compacted.
+    pub(super) owner: Option<AssetKey>,
 }
 
 /// Identifies a page. An id is never reused.
@@ -108,6 +109,8 @@ enum Fit {
     Tight,
     /// With no room for later requests.
     Exact,
+    /// As large as all other pages of their kind together, for pools that have no budget to go by.
+    Doubling,
 }
 
 pub(super) struct Pools {
@@ -137,6 +140,20 @@ impl Pools {
             freed_bytes: 0,
             new_images: Vec::new(),
         }
+    }
+
+    /// Pools for models. No page of theirs has the id of a page for streamed assets.
+    pub(super) fn for_models(device: &Arc<Device>) -> Self {
+        Self { pages_made: 1 << 63, sizes: PageSizes::LARGEST, ..Self::new(device) }
+    }
+
+    /// Allocates room for every request, with no limit on the pools' size.
+    pub(super) fn allocate_doubling(
+        &mut self,
+        requests: &[PoolRequest],
+    ) -> Result<Vec<PoolAllocation>> {
+        let allocations = self.try_allocate(requests, Fit::Doubling, &[], u64::MAX - self.bytes)?;
+        Ok(allocations.expect("there is no limit"))
     }
 
     /// Allocates room for every request. If the pools would grow by more than `spare_bytes`, it
@@ -275,6 +292,11 @@ impl Pools {
             self.place(request, fit, avoided).unwrap_or_else(|| {
                 let usual = self.sizes.capacity(kind);
                 let least = match (kind, fit) {
+                    (_, Fit::Doubling) => {
+                        let alike = self.pages.values().filter(|page| page.kind == kind);
+                        let held = alike.map(Page::capacity).sum::<u64>();
+                        held.max(PageSizes::SMALL.capacity(kind)).min(usual)
+                    }
                     (PageKind::Records, _) | (_, Fit::Usual) => usual,
                     // Every page of indices repeats all draws, so none may be tiny.
                     (PageKind::Indices, _) => usual / 8,
@@ -310,7 +332,7 @@ impl Pools {
                 Some(PoolAllocation { page: id, range })
             })
         };
-        let may_join_indices = kind == PageKind::Data && fit != Fit::Usual;
+        let may_join_indices = kind == PageKind::Data && matches!(fit, Fit::Tight | Fit::Exact);
         place_in(kind).or_else(|| may_join_indices.then(|| place_in(PageKind::Indices))?)
     }
 

@@ -21,6 +21,11 @@ pub(in crate::scene) struct PageSizes {
 }
 
 impl PageSizes {
+    /// The range of the pages of models. The first of indices takes 1 MiB, and others 256 KiB or less.
+    pub(super) const SMALL: Self = Self { budget_bytes: 16 << 20, mesh_bytes: 1, texture_bytes: 0 };
+    pub(super) const LARGEST: Self =
+        Self { budget_bytes: 1 << 32, mesh_bytes: 1 << 32, texture_bytes: 1 << 32 };
+
     /// The capacity of a new page, when memory is not short.
     pub(super) fn capacity(&self, kind: PageKind) -> u64 {
         let bytes = |share: u64, enough: u64, most: u64| {

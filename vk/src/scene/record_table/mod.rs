@@ -59,6 +59,23 @@ impl RecordTable {
         Self { device: device.clone(), name, buffer, staging, regions, scatter }
     }
 
+    /// The buffer's device address, or zero if there is none.
+    pub(crate) fn address(&self) -> u64 {
+        self.buffer.as_ref().map_or(0, |buffer| buffer.address)
+    }
+
+    /// The memory of the buffer and of the staging buffers.
+    pub(crate) fn bytes(&self) -> u64 {
+        let staging = self.staging.iter().flatten();
+        let staging = staging.flat_map(|slot| slot.slots.iter().chain([&slot.records]));
+        self.buffer.iter().chain(staging).map(|buffer| buffer.bytes).sum()
+    }
+
+    /// Gives up all memory, and with it the records.
+    pub(crate) fn free(&mut self) {
+        (self.buffer, self.staging, self.scatter) = Default::default();
+    }
+
     /// Waits for the copy from the staging buffer whose turn is next.
     pub(crate) fn wait_for_staging(&mut self) -> Result<()> {
         self.staging[1].as_mut().map_or(Ok(()), |slot| slot.commands.wait())

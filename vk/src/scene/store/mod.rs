@@ -92,7 +92,7 @@ pub(crate) struct GpuStore {
 }
 
 /// The room that an asset takes in each kind of page.
-fn amounts(footprint: Footprint) -> impl Iterator<Item = (PageKind, u64)> {
+pub(super) fn amounts(footprint: Footprint) -> impl Iterator<Item = (PageKind, u64)> {
     let bytes = |bytes: u64| bytes.max(1).next_multiple_of(ALIGNMENT);
     let amounts = match footprint {
         Footprint::Texture(shape) => [Some((PageKind::Textures(shape), 1)), None, None],
@@ -244,9 +244,8 @@ impl GpuStore {
         else {
             return Ok(None);
         };
-        let (streams, indices) = (&allocations[1], &allocations[2]);
         for (index, part) in mesh.layout.parts.iter().enumerate() {
-            let bin = BinKey::new(&materials[part.material as usize], indices.page);
+            let bin = BinKey::new(&materials[part.material as usize], allocations[2].page);
             match mesh.slots.get_mut(index) {
                 Some(slot) if slot.key == bin => {}
                 Some(slot) => {
@@ -256,13 +255,8 @@ impl GpuStore {
                 None => mesh.slots.push(self.bins.take_slot(bin, &self.pools)?),
             }
         }
-        Ok(Some(mesh.layout.records(MeshAddresses {
-            records: mesh.resident.address,
-            streams: self.pools.address(streams),
-            first_index: (indices.range.start / 4) as u32,
-            materials: &materials,
-            slots: &mesh.slots,
-        })))
+        let addresses = MeshAddresses::new(allocations, &self.pools, &materials, &mesh.slots);
+        Ok(Some(mesh.layout.records(addresses)))
     }
 
     fn upload_mesh(
@@ -286,14 +280,7 @@ impl GpuStore {
         let records = self.mesh_records(key)?.expect("a mesh is uploaded after its textures");
         let (after, allocations) = (self.writable_after(key), &self.assets[&key].allocations);
         let mut upload = self.staging.upload(offset, max_bytes, after);
-        let mut send = |bytes: &[u8], to: &PoolAllocation, at: u64| {
-            upload.bytes(bytes, self.pools.buffer(to.page), to.range.start + at);
-        };
-        send(&records, &allocations[0], 0);
-        for (at, stream) in layout::streams(mesh) {
-            send(stream, &allocations[1], at);
-        }
-        send(bytemuck::cast_slice(&mesh.indices), &allocations[2], 0);
+        layout::upload_mesh(&mut upload, mesh, &records, allocations, &self.pools);
         Ok(upload.done)
     }
 
@@ -364,7 +351,11 @@ impl GpuStore {
 impl Store for GpuStore {
     fn reserve(&mut self, reservation: Reservation) -> bool {
         let requests = Vec::from_iter(reservation.assets.iter().flat_map(|&(owner, footprint)| {
-            amounts(footprint).map(move |(kind, amount)| PoolRequest { kind, amount, owner })
+            amounts(footprint).map(move |(kind, amount)| PoolRequest {
+                kind,
+                amount,
+                owner: Some(owner),
+            })
         }));
         let taken = self.allocate(&requests, reservation.coarsest, reservation.limit_bytes);
         let Some(allocations) = taken else { return false };

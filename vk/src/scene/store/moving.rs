@@ -16,13 +16,14 @@ impl GpuStore {
         let Self { assets, moves, outdated, .. } = self;
         let compacted = self.pools.compact(spare_bytes, |pools, moved| {
             let copies = moved.into_iter().map(|Moved { request, from, to, copy }| {
-                let asset = assets.get_mut(&request.owner).expect("assets free their allocations");
+                let owner = request.owner.expect("streamed assets own their allocations");
+                let asset = assets.get_mut(&owner).expect("assets free their allocations");
                 if let Contents::List(list) = &mut asset.contents {
                     list.address = pools.address(&to);
                 }
                 let moved = asset.allocations.iter_mut().find(|allocation| **allocation == from);
                 *moved.expect("an asset has its allocations") = to;
-                outdated.extend(asset.meshes(request.owner));
+                outdated.extend(asset.meshes(owner));
                 copy
             });
             moves.push(copies.collect());
@@ -51,7 +52,7 @@ impl GpuStore {
     fn add_layer(&mut self, owner: AssetKey, shape: TextureShape, limit_bytes: u64) -> bool {
         let slices = &self.assets[&owner].allocations[0].range;
         let amount = slices.end - slices.start;
-        let request = PoolRequest { kind: PageKind::Textures(shape), amount, owner };
+        let request = PoolRequest { kind: PageKind::Textures(shape), amount, owner: Some(owner) };
         let Some(layer) = self.allocate(&[request], false, limit_bytes) else { return false };
         let after = self.frames_submitted();
         let texture = self.asset_mut(owner);
