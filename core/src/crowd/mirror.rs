@@ -147,6 +147,17 @@ impl SlotSnapshot {
         let age = |count: u32| crowd.removals.wrapping_sub(count);
         crowd.unit(id).filter(|_| age(id.generation) >= age(self.removals)).map(|_| id)
     }
+
+    /// A bit for each slot whose unit has been removed since the snapshot was taken, in words of 32.
+    /// There are no words if no unit has.
+    pub fn removed_slots(self, crowd: &Crowd) -> impl Iterator<Item = u32> {
+        let age = |count: u32| crowd.removals.wrapping_sub(count);
+        let removals = age(self.removals);
+        let generations = if removals == 0 { &[] } else { &crowd.generations[..] };
+        generations.chunks(32).map(move |slots| {
+            slots.iter().rfold(0, |word, &it| word << 1 | u32::from(age(it) < removals))
+        })
+    }
 }
 
 /// A renderer's access to a crowd's internal state.

@@ -114,7 +114,7 @@ impl Passes {
 
         let mask = self.shadow_mask.draw(frame.pass("shadow mask"), geometry, targets)?;
         self.picking.draw(frame.pass("pick"), geometry, spans)?;
-        let motion = &self.motion.draw(frame)?;
+        let motion = &self.motion.draw(frame, geometry, spans, targets)?;
         if frame.options.inspect != Inspect::Nothing {
             self.inspect.draw(frame.pass("inspect"), &inputs, &g_buffer, motion)?;
         }

@@ -41,6 +41,8 @@ pub(super) struct Planner {
     pub(super) lights: FrameLights,
     /// The scene's fade clock at the last frame.
     fade_clock: f64,
+    /// The time that a game's shaders got in the last frame with an even number, and with an odd one.
+    shader_times: [f32; 2],
     kept: KeptCascades,
 }
 
@@ -79,7 +81,18 @@ impl Planner {
     pub(super) fn new(jobs: &Jobs) -> Self {
         let (frozen, constants, spans, bins, lights, fade_clock, kept) = Default::default();
         let (jobs, request) = (jobs.clone(), HostRequest::default());
-        Self { jobs, request, frozen, constants, spans, bins, lights, fade_clock, kept }
+        Self {
+            jobs,
+            request,
+            frozen,
+            constants,
+            spans,
+            bins,
+            lights,
+            fade_clock,
+            shader_times: [0.0; 2],
+            kept,
+        }
     }
 
     /// A planner that holds the plan of a frame in which nothing is selected and no light shines.
@@ -202,7 +215,10 @@ impl Planner {
             shadow_drop: options.unit_shadow_drop,
             ..scene.gpu_crowd.record(camera.eye)
         };
-        constants.splats = splats::plan(constants, scene, camera, options);
+        if plan.lighting.has(WITH_MOTION) {
+            constants.crowd.make_room_for_last_poses();
+        }
+        constants.splats = splats::plan(constants, scene, camera, options, plan.lighting);
         let local = match plan.lighting.has(WITH_LOCAL_SHADOWS) {
             true => local_lights::assign(&mut self.lights, constants, options),
             false => LocalShadows::default(),
@@ -239,7 +255,10 @@ impl Planner {
                 constants.dynamic_lists = (CASCADES - FIRST_KEPT) as u32;
             }
         }
-        game::add_to_record(constants, &scene.shaders, camera.eye);
+        // A frame that never ran leaves its number, and so its place here, to the next.
+        self.shader_times[number as usize % 2] = scene.shaders.time as f32;
+        let last_time = self.shader_times[(number as usize + 1) % 2];
+        game::add_to_record(constants, &scene.shaders, camera.eye, last_time);
         constants.slot_count = scene.store.bins.write_table(&mut self.bins);
         constants.bin_count = self.bins.len() as u32;
         constants.span_count = self.spans.all.records.len() as u32;

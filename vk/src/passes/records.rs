@@ -150,6 +150,8 @@ shared_with_shaders! {
         /// The camera's position, relative to the origin of those shaders.
         eye: vec3,
         time: float,
+        /// The time in the renderer's last frame.
+        last_time: float,
         /// The farthest that they move a vertex, in metres.
         reach: float,
     }

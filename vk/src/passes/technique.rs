@@ -16,6 +16,8 @@ pub(crate) enum Stage {
     Materials,
     Forward,
     Pick,
+    /// The motion vectors of what has moved.
+    Motion,
     /// The depths and normals of all solid surfaces, for a game's passes.
     Surfaces,
 }
@@ -98,10 +100,10 @@ impl Lighting {
             return casts.then_some(Technique { alpha, textures, tier, features: 0 });
         }
         let (stages, tier) = self.route(variant)?;
-        if stage == Stage::Pick {
+        if matches!(stage, Stage::Pick | Stage::Motion) {
             let textures = if alpha == Alpha::Opaque { Textures::None } else { textures };
-            let (tier, features) = (ShadingTier::Unlit, WITH_PICKING);
-            return Some(Technique { alpha, textures, tier, features });
+            let features = if stage == Stage::Pick { WITH_PICKING } else { WITH_MOTION };
+            return Some(Technique { alpha, textures, tier: ShadingTier::Unlit, features });
         }
         if stage == Stage::Surfaces {
             return Some(Technique { alpha, textures, tier, features: 0 });

@@ -19,7 +19,7 @@ use crate::worlds::*;
 pub(crate) struct Stage {
     pub(crate) host: Host,
     pub(crate) color: Attachment,
-    depth: Attachment,
+    pub(crate) depth: Attachment,
     pub(crate) target: HostTarget,
 }
 
@@ -49,7 +49,7 @@ impl Stage {
         }
     }
 
-    fn record(
+    pub(crate) fn record(
         &self,
         renderer: &mut Renderer,
         scene: &Scene,
@@ -60,7 +60,7 @@ impl Stage {
         Ok((commands, unsafe { renderer.record(scene, camera, commands, &self.target) }?))
     }
 
-    fn submit(&self, (commands, frame): Open) {
+    pub(crate) fn submit(&self, (commands, frame): Open) {
         // SAFETY: the frame is open, and is submitted once.
         unsafe {
             self.host.submit(commands).unwrap();
@@ -93,7 +93,7 @@ impl Stage {
     }
 }
 
-type Open = (vk::CommandBuffer, HostFrame);
+pub(crate) type Open = (vk::CommandBuffer, HostFrame);
 
 const MIDDLE: UVec2 = UVec2::new(SIZE.x / 2, SIZE.y / 2);
 /// An unlit 0.5 in sRGB.

@@ -16,13 +16,13 @@ use crate::worlds::*;
 /// A fade takes this many frames.
 const FRAMES: usize = 12;
 
-fn set_fades(studio: &mut Studio, is_on: bool) {
+pub(crate) fn set_fades(studio: &mut Studio, is_on: bool) {
     let mut options = *studio.scene.streamer().options();
     options.cross_fade_seconds = if is_on { FRAMES as f32 / 60.0 } else { 0.0 };
     studio.scene.set_stream_options(options).unwrap();
 }
 
-fn set_bias(studio: &mut Studio, bias: f32) {
+pub(crate) fn set_bias(studio: &mut Studio, bias: f32) {
     let mut options = *studio.scene.streamer().select_options();
     options.bias = bias;
     studio.scene.set_select_options(options).unwrap();
@@ -71,7 +71,7 @@ fn assert_fades(studio: &mut Studio, camera: &Camera) {
 }
 
 /// A red cube under two levels of proxies, green and then blue.
-fn nested() -> World {
+pub(crate) fn nested() -> World {
     let mut world = Builder::new();
     let [blue, green, red] = [[0.0, 0.0, 0.5], [0.0, 0.5, 0.0], [0.5, 0.0, 0.0]]
         .map(|color| PlacedMesh::new(world.mesh(cube(matt(color))), DAffine3::IDENTITY));

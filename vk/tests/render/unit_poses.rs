@@ -14,11 +14,11 @@ use crate::studio::*;
 use crate::units::{RED, assert_looks_like};
 use crate::worlds::*;
 
-const ARM: JointId = JointId(2);
+pub(crate) const ARM: JointId = JointId(2);
 
 /// The figure with a skeleton. Its fourth bone holds the weight of a morph target that makes the body
 /// a metre taller, and which `RAISE` turns on.
-fn jointed() -> Character {
+pub(crate) fn jointed() -> Character {
     let mut character = figure(unlit(RED));
     let joint = |name, bone, parent: Option<u32>| {
         let mut joint = Joint::new(name, bone, Affine3A::IDENTITY);

@@ -78,6 +78,9 @@ const uint NOT_VISIBLE = 15, PROXY_LEVEL = 1 + CASCADES;
 // the two levels of a fading unit.
 const uint COARSE = 1u << 31;
 
+// Set in `PosedUnitExtraRecord.flags` if the unit's clips snap to their nearest frames.
+const uint NEAREST_FRAMES = 1 << 4;
+
 // Extracts from `PosedUnitRecord.levels` the level that the camera, a cascade or the shadow mask
 // draws.
 uint level_in(uint levels, uint index) {

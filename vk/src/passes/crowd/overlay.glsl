@@ -14,7 +14,7 @@ Overlay overlay_of(UnitRecord unit, uint slot) {
     Overlay overlay;
     overlay.weight = 0.0;
     if (!has(WITH_SIDE_TABLES) || !has_flag(unit, OVERLAID)) return overlay;
-    TrackRecord record = Overlays(frame.crowd.overlays).at[slot];
+    TrackRecord record = overlay_in(slot);
     overlay.track = track_now(record);
     overlay.joint = record.fade_joint >> 16;
     for (uint index = 0; index < SAMPLES; index++) overlay.weight += sample_of(overlay.track, index).weight;

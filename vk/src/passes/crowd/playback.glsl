@@ -8,6 +8,17 @@ POOL Overlays { TrackRecord at[]; };
 POOL Clips { ClipRecord at[]; };
 POOL Joints { JointRecord at[]; };
 
+// The state of the crowd that units are placed and posed by. A shader that defines `READS_LAST_CROWD`
+// can switch to that of the last frame.
+#ifdef READS_LAST_CROWD
+#include "motion/last_crowd.glsl"
+#else
+#define CROWD frame.crowd
+#define unit_in(slot) units[slot]
+#define mix_in(slot) Details(frame.crowd.details).at[slot].mix
+#define overlay_in(slot) Overlays(frame.crowd.overlays).at[slot]
+#endif
+
 // The flags of a unit.
 const uint ATTACHED = 2u << 24, NEGATIVE_W = 4u << 24, SHADOWLESS = 8u << 24, FADED_IN = 16u << 24;
 const uint MIXED = 32u << 24, OVERLAID = 64u << 24, HIDES_VARIANTS = 128u << 24;
@@ -64,7 +75,7 @@ float ramp(uint ticks, uint milliseconds) {
 }
 
 Track track_now(TrackRecord track) {
-    uint age = frame.crowd.now - track.start, fade = track.fade_joint & 0xffff;
+    uint age = CROWD.now - track.start, fade = track.fade_joint & 0xffff;
     uint rate = track.current[1], last = ~(track.current[0] & 0xffff0000u) / max(rate, 1);
     bool is_over = (track.current[0] & RETURNS) != 0 && rate != 0 && age > last;
     float faded_in = ramp(age + (track.mix.faded_frozen & 0xffff) * TICKS_PER_MILLISECOND, fade);
@@ -86,7 +97,7 @@ Track track_now(TrackRecord track) {
 
 Track main_track(UnitRecord unit, uint slot) {
     MixRecord mixed = MixRecord(uint[](0, 0, 0, 0, 0, 0), uint[](0, 0), 0, 0);
-    if (has(WITH_SIDE_TABLES) && has_flag(unit, MIXED)) mixed = Details(frame.crowd.details).at[slot].mix;
+    if (has(WITH_SIDE_TABLES) && has_flag(unit, MIXED)) mixed = mix_in(slot);
     if (has_flag(unit, FADED_IN)) mixed.faded_frozen |= 0xffff;
     return track_now(TrackRecord(unit.start, unit.rotation_fade[1] >> 16, unit.current, unit.previous, mixed));
 }

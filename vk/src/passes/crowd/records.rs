@@ -32,7 +32,8 @@ shared_with_shaders! {
     /// More of what culling found for one unit. It is kept apart from `PosedUnitRecord` so that the
     /// largest crowd still fits in one storage buffer binding.
     struct PosedUnitExtraRecord {
-        /// The lowest four bits are the unit's level in the shadow maps of local lights.
+        /// The lowest four bits are the unit's level in the shadow maps of local lights. Above
+        /// them is `NEAREST_FRAMES`.
         flags: uint,
         layers: uint,
         /// The height from which the unit's screen-space shadow drops: that of its origin, or of

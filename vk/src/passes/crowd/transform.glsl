@@ -18,14 +18,14 @@ Rows local_transform(UnitRecord unit) {
     bool is_free = !has(WITH_ATTACHMENTS) || !has_flag(unit, ATTACHED);
     vec4 offset_scale = offset_and_scale(unit);
     // Near the camera, the two large numbers cancel exactly. The small ones must be added after that.
-    precise vec3 coarse = unit.position + frame.crowd.origin;
-    precise vec3 fine = remainder_of(unit) + frame.crowd.origin_remainder + offset_scale.xyz * frame.crowd.lag;
+    precise vec3 coarse = unit.position + CROWD.origin;
+    precise vec3 fine = remainder_of(unit) + CROWD.origin_remainder + offset_scale.xyz * CROWD.lag;
     precise vec3 position = is_free ? coarse + fine : unit.position;
 
     vec3 p = vec3(unpackSnorm2x16(unit.rotation_fade[0]), unpackSnorm2x16(unit.rotation_fade[1]).x) * (32767.0 / 32000.0);
     vec4 q = vec4(2.0 * p, (1.0 - dot(p, p)) * (has_flag(unit, NEGATIVE_W) ? -1.0 : 1.0));
     vec3 axis = vec3(ivec3(is_free ? unit.rotation_to_start : 0) << ivec3(22, 12, 2) >> 22) / 511.0;
-    vec4 delta = mix(vec4(0, 0, 0, 1), vec4(axis, sqrt(max(1.0 - dot(axis, axis), 0.0))), frame.crowd.lag);
+    vec4 delta = mix(vec4(0, 0, 0, 1), vec4(axis, sqrt(max(1.0 - dot(axis, axis), 0.0))), CROWD.lag);
     q = normalize(vec4(q.w * delta.xyz + delta.w * q.xyz + cross(q.xyz, delta.xyz), q.w * delta.w - dot(q.xyz, delta.xyz)));
 
     mat3 skew = mat3(0.0, -q.z, q.y, q.z, 0.0, -q.x, -q.y, q.x, 0.0);
@@ -40,7 +40,7 @@ Rows world_from_unit(UnitRecord unit, bool is_exact, out float feet) {
     Rows rows = local_transform(unit), outermost = rows;
     while (has(WITH_ATTACHMENTS) && has_flag(unit, ATTACHED)) {
         uint joint_index = unit.offset_to_start_scale[0] & 0xffff, slot = unit.rotation_to_start;
-        unit = units[slot];
+        unit = unit_in(slot);
         Rows on_carrier;
         if (is_exact) {
             on_carrier = model_from_joint(unit, slot, joint_index);

@@ -15,9 +15,6 @@ layout(BY_NAME, scalar) writeonly buffer PosedUnitExtras { PosedUnitExtraRecord 
 // How far a limb may move from one frame to the next, as a share of its character's radius.
 const float FRAME_MOTION = 0.1;
 
-// A unit gets a pose list if its two heaviest clips leave out more than this weight.
-const float LEFT_OUT = 0.002;
-
 // Whether the unit's shadow volume reaches into the camera's view.
 bool shades_view(vec3 centre, mat3 half_axes, float height) {
     vec3 half_way = -0.5 * frame.to_main * shadow_length(height);
@@ -96,11 +93,9 @@ void main() {
     }
     Track track = main_track(unit, index);
     bool nearest = FRAME_MOTION * length(half_size) < tolerance;
-    float left_out;
-    Pose pose = pose_of(character, track, nearest, left_out);
-    bool needs_list = has(WITH_SIDE_TABLES) && (left_out > LEFT_OUT || overlay.weight > 0.0) && body.fine < characters[character].first_lean_lod;
-    uint list = needs_list ? write_pose_list(character, track, overlay, nearest) : 0;
-    extras[index] = PosedUnitExtraRecord(face_level, unit.layers, feet, coarse_levels, splits, list, hidden_variants_of(unit, index));
+    uint list, flags = face_level | (nearest ? NEAREST_FRAMES : 0);
+    Pose pose = pose_for_lod(character, body.fine, track, overlay, nearest, list);
+    extras[index] = PosedUnitExtraRecord(flags, unit.layers, feet, coarse_levels, splits, list, hidden_variants_of(unit, index));
     posed[index] = PosedUnitRecord(
         vec4[3](rows[0], rows[1], rows[2]),
         uint[2](pose.frames.x, pose.frames.y),

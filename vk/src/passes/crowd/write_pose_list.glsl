@@ -5,6 +5,9 @@ layout(BY_NAME, scalar) buffer PoseLists { uint pose_entry_count; uvec2 pose_ent
 // The entries that an overlay adds, beside its samples.
 const uint OVERLAY_ENTRIES = 7;
 
+// A unit gets a pose list if its two heaviest clips leave out more than this weight.
+const float LEFT_OUT = 0.002;
+
 uint count_samples(Track track) {
     uint count = 0;
     for (uint index = 0; index < SAMPLES; index++) count += sample_of(track, index).weight > 0.0 ? 1 : 0;
@@ -38,4 +41,14 @@ uint write_pose_list(uint character, Track track, Overlay overlay, bool nearest)
         }
     }
     return first + 1;
+}
+
+// The pose that a LOD of a unit is skinned by. If that needs a pose list, it writes one, and `list`
+// gets what `write_pose_list` returns. Otherwise `list` gets zero.
+Pose pose_for_lod(uint character, uint lod, Track track, Overlay overlay, bool nearest, out uint list) {
+    float left_out;
+    Pose pose = pose_of(character, track, nearest, left_out);
+    bool needs_list = has(WITH_SIDE_TABLES) && (left_out > LEFT_OUT || overlay.weight > 0.0) && lod < characters[character].first_lean_lod;
+    list = needs_list ? write_pose_list(character, track, overlay, nearest) : 0;
+    return pose;
 }

@@ -75,7 +75,12 @@ uint dynamic_views(uint cut_index, uint word, uint mask) {
     return word == 0 && is_dynamic(cut_index) ? mask & ((1u << frame.dynamic_lists) - 1) << FIRST_KEPT : 0;
 }
 
-// The late phase has its own copy of the camera's two draw lists, after all other lists.
+// The late phase has its own copy of the camera's two draw lists, after those.
 uint first_late_list() {
     return first_dynamic_list() + frame.dynamic_lists;
+}
+
+// The objects that have moved have one more copy, in a frame with motion vectors.
+uint first_moving_list() {
+    return first_late_list() + FIRST_SHADOW_LIST;
 }

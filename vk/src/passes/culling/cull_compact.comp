@@ -12,13 +12,16 @@ layout(BY_NAME, scalar) writeonly buffer ObjectCommands { CommandRecord commands
 // The number of commands of each bin, in each set of draws.
 layout(BY_NAME, scalar) writeonly buffer ObjectCommandCounts { uint command_counts[]; };
 
-layout(push_constant) uniform Phase { bool is_late; };
+// The numbers are those of `Phase` in `occlusion.rs`.
+layout(push_constant) uniform Phase { uint phase; };
+const uint LATE_PHASE = 1, MOVING_PHASE = 2;
 
 shared uint used_by_invocation[GROUP_SIZE];
 
 void main() {
     uint bin = gl_WorkGroupID.x, invocation = gl_LocalInvocationID.x;
-    uint draw_set = gl_WorkGroupID.y + (is_late ? first_late_list() * frame.draw_sets : 0);
+    uint first_list = phase == LATE_PHASE ? first_late_list() : phase == MOVING_PHASE ? first_moving_list() : 0;
+    uint draw_set = gl_WorkGroupID.y + first_list * frame.draw_sets;
     uint first = draw_set * frame.slot_count + bins[bin].first_slot, end = first + bins[bin].slot_count;
     uint share = (bins[bin].slot_count + GROUP_SIZE - 1) / GROUP_SIZE;
     uint my_first = first + invocation * share, my_end = min(my_first + share, end);
@@ -49,6 +52,6 @@ void main() {
         commands[command++] = CommandRecord(found.index_count, found.instances, found.first_index, 0, next_visible);
         slots[slot].instances = next_visible;
         next_visible += found.instances;
-        if (gl_WorkGroupID.y < FIRST_SHADOW_LIST * frame.draw_sets) add_triangles(found.index_count / 3, found.instances);
+        if (phase != MOVING_PHASE && gl_WorkGroupID.y < FIRST_SHADOW_LIST * frame.draw_sets) add_triangles(found.index_count / 3, found.instances);
     }
 }

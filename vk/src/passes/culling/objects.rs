@@ -26,7 +26,7 @@ use crate::gpu::tracking::Tracked;
 use crate::passes::fading::LodStates;
 use crate::passes::frame::{Frame, groups_for};
 use crate::passes::lights::Lights;
-use crate::passes::records::{CommandRecord, FIRST_KEPT, FrameRecord};
+use crate::passes::records::{CommandRecord, FIRST_KEPT, FrameRecord, WITH_MOTION};
 use crate::passes::resources::PassBuffer;
 use crate::scene::bins::Bin;
 use crate::scene::part_counts::PartCounts;
@@ -83,7 +83,8 @@ impl ObjectCulling {
                 "more kinds of mesh are in memory than this device can draw; lower the budget";
             return Err(Error::OutOfRange(cause.into()));
         }
-        let last_phase = Phase::last(frame);
+        let has_motion = frame.lighting.has(WITH_MOTION);
+        let last_phase = if has_motion { Phase::Moving } else { Phase::last(frame) };
         let lists =
             u64::from(draw_lists(constants, 0, last_phase).end.max(first_late_list(constants)));
         // An instance that fades between two LODs draws the parts of both.
@@ -91,7 +92,9 @@ impl ObjectCulling {
         let (lists, max_parts) = (lists * sets, spans.parts.all * sets);
         let (instances, slots) = (u64::from(cut_instance_count), u64::from(slot_count) * lists);
         let mask_words = instances * u64::from((view_count - 1).div_ceil(32));
-        let visible = max_parts * u64::from(1 + constants.cascade_count + constants.face_count());
+        let camera_draws = 1 + u32::from(has_motion);
+        let visible =
+            max_parts * u64::from(camera_draws + constants.cascade_count + constants.face_count());
         let counts = u64::from(bin_count) * lists;
         let objects = CulledObjects {
             pipelines: &self.pipelines,
@@ -183,21 +186,25 @@ impl CulledObjects<'_> {
 
     /// Turns the counts in a phase's draw lists into their commands and their lists of instances.
     fn write_commands(&self, frame: &mut Frame, phase: Phase) -> Result<()> {
-        let FrameRecord { cut_instance_count, bin_count, draw_sets, .. } = *frame.constants;
+        self.compact(frame, phase)?;
+        let scatter = self.pipelines.compute(frame.device, shader!("cull_scatter.comp"), &[])?;
+        frame.commands.push(scatter, &(phase as u32));
+        frame.dispatch(scatter, groups_for(frame.constants.cut_instance_count), &[self])
+    }
+
+    /// Turns the counts in a phase's draw lists into their commands, whose lists are then to be filled.
+    pub(crate) fn compact(&self, frame: &mut Frame, phase: Phase) -> Result<()> {
+        let FrameRecord { bin_count, draw_sets, .. } = *frame.constants;
         let lists = match phase {
             Phase::Early => first_late_list(frame.constants),
-            Phase::Late => FIRST_SHADOW_LIST as u32,
+            Phase::Late | Phase::Moving => FIRST_SHADOW_LIST as u32,
         };
         let each_bin = UVec2::new(bin_count, lists * draw_sets);
         let clears_unused = [0, (!frame.device.adapter.indirect_count).into()];
         let compact =
             self.pipelines.compute(frame.device, shader!("cull_compact.comp"), &clears_unused)?;
         frame.commands.push(compact, &(phase as u32));
-        frame.dispatch(compact, each_bin, &[self])?;
-
-        let scatter = self.pipelines.compute(frame.device, shader!("cull_scatter.comp"), &[])?;
-        frame.commands.push(scatter, &(phase as u32));
-        frame.dispatch(scatter, groups_for(cut_instance_count), &[self])
+        frame.dispatch(compact, each_bin, &[self])
     }
 }
 
@@ -230,6 +237,7 @@ fn draw_lists(constants: &FrameRecord, view: u32, phase: Phase) -> Range<u32> {
     match (view, phase) {
         (0, Phase::Early) => 0..camera_lists,
         (0, Phase::Late) => first_late..first_late + camera_lists,
+        (_, Phase::Moving) => first_late + camera_lists..first_late + 2 * camera_lists,
         (_, Phase::Early) => one(camera_lists + view - 1),
         (_, Phase::Late) => {
             one(first_late - constants.dynamic_lists + view - 1 - FIRST_KEPT as u32)

@@ -27,6 +27,9 @@ use crate::passes::resources::PassBuffer;
 pub(crate) enum Phase {
     Early,
     Late,
+    /// No part of occlusion culling: the objects of both phases that have moved, which are drawn again
+    /// for their [motion vectors](crate::passes::motion).
+    Moving,
 }
 
 impl Phase {

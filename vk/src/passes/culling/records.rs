@@ -5,8 +5,8 @@ use crate::gpu::shared::shared_with_shaders;
 shared_with_shaders! {
     /// The index of the first shadow view's draw list. The draw lists are, in order: the camera's,
     /// the camera's mirrored instances, one for each shadow view, `FrameRecord::dynamic_lists` for
-    /// dynamic objects alone, and the camera's two again for the late phase of occlusion culling. Each
-    /// list has `FrameRecord::draw_sets` sets of slots.
+    /// dynamic objects alone, and the camera's two again for the late phase of occlusion culling, and
+    /// again for what has moved. Each list has `FrameRecord::draw_sets` sets of slots.
     const FIRST_SHADOW_LIST = 2;
     /// The side of a workgroup that builds the depth pyramid.
     const PYRAMID_GROUP_SIDE = 8;

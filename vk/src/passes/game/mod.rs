@@ -24,9 +24,14 @@ use crate::scene::shaders::{GameShader, Shaders};
 
 /// Adds the game's constants to a frame whose views are complete, and makes those views see as far
 /// beyond their planes as a shader may move a vertex.
-pub(crate) fn add_to_record(record: &mut FrameRecord, shaders: &Shaders, eye: glam::DVec3) {
+pub(crate) fn add_to_record(
+    record: &mut FrameRecord,
+    shaders: &Shaders,
+    eye: glam::DVec3,
+    last_time: f32,
+) {
     let (eye, reach) = ((eye - shaders.origin).as_vec3().into(), shaders.reach());
-    record.game = GameRecord { eye, time: shaders.time as f32, reach };
+    record.game = GameRecord { eye, time: shaders.time as f32, last_time, reach };
     if reach > 0.0 {
         let views = &mut record.views[..record.view_count as usize];
         for plane in views.iter_mut().flat_map(|view| &mut view.planes) {

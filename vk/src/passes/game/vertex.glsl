@@ -35,6 +35,11 @@ MaterialVertex game_vertex(Vertex vertex, GameInputs inputs, float time) {
     return own;
 }
 
+// How far the game's code moved a vertex in the last frame, minus how far it does now.
+vec3 game_motion(Vertex last, GameInputs last_inputs, Vertex vertex, GameInputs inputs) {
+    return game_vertex(last, last_inputs, frame.game.last_time).offset - game_vertex(vertex, inputs, frame.game.time).offset;
+}
+
 void run_game_code(inout Vertex vertex, GameInputs inputs) {
     MaterialVertex own = game_vertex(vertex, inputs, frame.game.time);
 #ifdef GAME_SURFACE

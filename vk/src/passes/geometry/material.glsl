@@ -25,7 +25,7 @@ layout(set = 1, binding = LIGHTMAP) uniform sampler2DArray lightmap_page;
 // from the varyings alone. On some drivers, helper invocations at a triangle's edge read zeros from
 // memory, which would draw every edge with a blurred mipmap.
 vec4 read_slot(sampler2DArray page, uint slot, vec4 otherwise) {
-    vec4 across = dFdx(uvs), down = dFdy(uvs);
+    vec4 across = dFdx(uvs) * exp2(frame.mip_bias), down = dFdy(uvs) * exp2(frame.mip_bias);
     TextureRecord used = Material(material_address).it.textures[slot];
     if (used.layer == NO_LAYER) return otherwise;
     mat3x2 own = used.uv_set == 0 ? mat3x2(uvs.xy, across.xy, down.xy) : mat3x2(uvs.zw, across.zw, down.zw);
@@ -35,7 +35,7 @@ vec4 read_slot(sampler2DArray page, uint slot, vec4 otherwise) {
 
 vec4 base_color() {
     vec4 texel = vec4(1.0);
-    if (TEXTURES == BASE_COLOR_ONLY) texel = texture(base_color_page, vec3(uvs.xy, cutoff_layer.y));
+    if (TEXTURES == BASE_COLOR_ONLY) texel = texture(base_color_page, vec3(uvs.xy, cutoff_layer.y), frame.mip_bias);
     if (TEXTURES == ANY_TEXTURES) texel = read_slot(base_color_page, BASE_COLOR, vec4(1.0));
     if (has(WITH_TINT_MASK)) texel.rgb *= mix(vec3(1.0), masked_tint, texel.a);
     return tint * texel;

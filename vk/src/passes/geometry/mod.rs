@@ -33,6 +33,11 @@ pub(crate) const WINDINGS: [FrontFace; 2] = [FrontFace::COUNTER_CLOCKWISE, Front
 const OBJECT: Shader = shader!("object.vert");
 const UNIT: Shader = shader!("unit.vert");
 
+/// The blocks that only some passes read, and bring the real buffers for. Vulkan requires a buffer even
+/// for a block that is not read.
+const OPTIONAL_BLOCKS: [Name; 3] =
+    [Name::new("BlendedParts"), Name::new("ObjectChanges"), Name::new("LastPoses")];
+
 /// All that culling left to draw.
 pub(crate) struct Geometry<'a> {
     pub(crate) objects: CulledObjects<'a>,
@@ -295,11 +300,9 @@ impl<'a> Binder<'a> {
         let shader = shaders.material(variant.game_shader);
         if self.bound.replace((pipeline.layout, shader)) != Some((pipeline.layout, shader)) {
             let inputs = shader.map(|index| geometry.game.inputs_of(shaders, index));
-            // Only the draws of the sorted list read it, and they bring the real buffer. Vulkan
-            // requires a buffer even for a block that is not read.
-            let name = const { Name::new("BlendedParts") };
-            let unsorted = Renamed { name, buffer: geometry.objects.visible };
-            frame.bind_resources(pipeline, &[&inputs, geometry, &resources, &unsorted])?;
+            let [a, b, c] =
+                OPTIONAL_BLOCKS.map(|name| Renamed { name, buffer: geometry.objects.visible });
+            frame.bind_resources(pipeline, &[&inputs, geometry, &resources, &a, &b, &c])?;
         }
         frame.commands.bind_material(pipeline, textures);
         Ok(Some(pipeline))

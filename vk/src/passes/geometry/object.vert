@@ -7,6 +7,7 @@
 #include "culling/flags.glsl"
 #include "culling/dynamic.glsl"
 #include "fading/dither.glsl"
+#include "motion/records.rs"
 #include "sorted_parts.glsl"
 #include "surface.glsl"
 #include "impostor.glsl"
@@ -14,6 +15,7 @@
 layout(BY_NAME, scalar) readonly buffer CulledInstances { CulledInstanceRecord culled[]; };
 layout(BY_NAME, scalar) readonly buffer ObjectFades { ObjectFadeRecord fades[]; };
 layout(BY_NAME, scalar) readonly buffer VisibleObjects { VisibleRecord visible[]; };
+layout(BY_NAME, scalar) readonly buffer ObjectChanges { ObjectChangeRecord changes[]; };
 // The start of a `DrawRecord`.
 layout(push_constant, scalar) uniform Pass { uint view; uvec2 pulled_indices; uint pick_layers; };
 
@@ -34,6 +36,19 @@ GameInputs game_inputs(Vertex vertex, uint span, uint cut_index) {
     return GameInputs(local, pivot, object_value(cut_index), is_proxy);
 }
 #endif
+
+// The vector to where a vertex was in the last frame. It moves as this cell of its mesh's grid does.
+vec3 way_to_last(Vertex vertex, vec3 cell, uint span, uint cut_index) {
+    vec4 change[3] = changes[cut_index].rows;
+    vec3 way = transform_point(change, cell);
+#ifdef GAME_VERTEX
+    Vertex last = vertex;
+    last.world_position += way;
+    for (uint i = 0; i < 3; i++) last.rows[i] += change[i];
+    way += game_motion(last, game_inputs(last, span, cut_index), vertex, game_inputs(vertex, span, cut_index));
+#endif
+    return way;
+}
 
 void main() {
     Vertex vertex;
@@ -56,16 +71,19 @@ void main() {
     bool is_impostor = impostor_centre != vec3(0.0);
     vec2 impostor_uv = is_impostor ? turn_impostor(vertex, impostor_centre, view, impostor_right) : vec2(0.0);
     uint span = culled[instance.cut_index].span;
+    vec3 cell = is_impostor ? impostor_centre : quantized_position(vertex.words);
+    vec3 to_last = has(WITH_MOTION) ? way_to_last(vertex, cell, span, instance.cut_index) : vec3(0.0);
 #ifdef GAME_CODE
     run_game_code(vertex, game_inputs(vertex, span, instance.cut_index));
 #endif
-    gl_Position = frame.views[view].clip_from_world * vec4(vertex.world_position, 1.0);
+    gl_Position = clip_position(view, vertex.world_position);
     if (has(WITH_DITHER)) dither_range = dither_range_of(instance, span);
     if (!IS_DEPTH_ONLY) {
         vec3 color = has(WITH_LEVEL_COLORS) ? linear_color(spans[span].color).rgb : vec3(1.0);
         output_surface(vertex, color, culled[instance.cut_index].layers, instance.cut_index);
         if (!has(WITH_LEVEL_COLORS)) tint *= object_tint(instance.cut_index);
     }
+    if (has(WITH_MOTION)) to_last_position = to_last;
     if (is_impostor) {
         uvs.xy = impostor_uv;
         vertex_tangent = vec4(normalize(transform_vector(vertex.rows, impostor_right)), handedness(vertex));

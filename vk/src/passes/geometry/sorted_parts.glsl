@@ -5,9 +5,9 @@
 layout(BY_NAME, scalar) readonly buffer BlendedParts { BlendRecord blended[]; };
 POOL Indices { uint at[]; };
 
-// Whether the pipeline draws from the sorted list. Picking needs no order, and does not.
+// Whether the pipeline draws from the sorted list. Picks and motion vectors need no order.
 bool is_sorted() {
-    return ALPHA == BLEND && !has(WITH_PICKING);
+    return ALPHA == BLEND && !has(WITH_PICKING | WITH_MOTION);
 }
 
 // Returns the index of the part in the sorted list, and writes that of the vertex in its mesh.

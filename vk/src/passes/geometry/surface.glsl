@@ -11,6 +11,13 @@ invariant gl_Position;
 // A clip position outside the view, which discards the triangles of a hidden object.
 const vec4 CLIPPED_POSITION = vec4(2.0, 2.0, 0.0, 1.0);
 
+// The position of a point in a view's clip space. A pick leaves the jitter out, so that a pixel finds
+// the same in every frame.
+vec4 clip_position(uint view, vec3 point) {
+    vec4 clip = frame.views[view].clip_from_world * vec4(point, 1.0);
+    return has(WITH_PICKING) ? vec4(clip.xy - frame.jitter * clip.w, clip.zw) : clip;
+}
+
 struct Vertex {
     Parts part;
     // The rows of a transform from the mesh to the world. Only its rotation and scale are used.

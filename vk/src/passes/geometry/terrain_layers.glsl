@@ -88,7 +88,7 @@ float baked_share(TerrainPoint point) {
 
 void apply_terrain_layers(inout Surface surface) {
     // Interpolation may disturb even a constant.
-    TerrainPoint point = TerrainPoint(round(uvs.zw), uvs.xy, dFdx(uvs.xy), dFdy(uvs.xy));
+    TerrainPoint point = TerrainPoint(round(uvs.zw), uvs.xy, dFdx(uvs.xy) * exp2(frame.mip_bias), dFdy(uvs.xy) * exp2(frame.mip_bias));
     TerrainSum sum = TerrainSum(vec3(0.0), 0.0, vec3(0.0, 0.0, 1e-9), 1e-9);
     float baked = baked_share(point);
     if (baked < 1.0) add_terrain_layers(sum, 1.0 - baked, point);

@@ -22,6 +22,8 @@ layout(location = 8) flat VARYING uvec2 layers_rank;
 // The per-vertex light on the front and on the back of the surface.
 layout(location = 9) centroid VARYING vec3 front_light;
 layout(location = 10) centroid VARYING vec3 back_light;
+// With `WITH_MOTION` nothing is lit, and this leads from the point to where it was in the last frame.
+#define to_last_position back_light
 layout(location = 11) centroid VARYING vec3 baked_in_vertices;
 
 // Only for picking. For an object, this is one more than its span's index, and then its id. For a

@@ -1,40 +1,51 @@
 //! Motion vectors: for each pixel, the way to where this renderer's last frame showed its surface.
 //!
 //! ```text
-//! motion vector = the camera's motion, worked out from the depth + the surface's own motion
+//! list the objects that have moved ─┬─► draw them, against the finished depth ─► keep this frame's units
+//! pose the units as they were ──────┘
 //! ```
 //!
-//! Only the second part is stored. Its image is cleared, and only what has moved is drawn into it,
-//! against the finished depth. So what stands still is not drawn again, and no lighting path has a
-//! special case. `motion.glsl` adds the two parts.
-//!
-//! The pass keeps its own copy of all that it needs of the last frame. The scene may therefore
-//! update any number of times between two frames.
+//! What stands still is not drawn again: `motion.glsl` works out its vectors from its depth and the two
+//! cameras. And since the pass needs only the depth, no lighting path has a special case.
 
 mod jitter;
+mod objects;
 mod records;
+mod units;
 
 use ash::vk::Format;
 use farfield_core::Camera;
 use glam::{DMat4, Vec3};
 pub use jitter::Jitter;
+use objects::ObjectHistory;
 use records::ReprojectionRecord;
+use units::CrowdHistory;
 
+use super::culling::{Phase, SpanList};
 use super::frame::Frame;
+use super::geometry::{Geometry, SurfacePass};
 use super::records::WITH_MOTION;
 use super::resources::{PassBuffer, PassImage, sampled_target};
+use super::targets::{DEPTH_FORMAT, Targets};
+use super::technique::Stage;
 use super::views;
 use crate::error::Result;
 use crate::gpu::attachments::{Attachment, Attachments, Load};
 use crate::gpu::memory::{Buffer, Image};
 use crate::gpu::name::Name;
+use crate::gpu::pipeline::Depth;
+use crate::gpu::pipelines::Pipelines;
 use crate::gpu::resources::{Resource, Resources, find_in};
+use crate::gpu::shader::shader;
 use crate::gpu::tracking::Tracked;
+use crate::scene::variant::Variant;
 
-const OWN_MOTION_FORMAT: Format = Format::R16G16_SFLOAT;
+/// The format of what `write_motion.glsl` writes.
+const FORMAT: Format = Format::R16G16B16A16_SFLOAT;
 
 #[derive(Default)]
 pub(crate) struct MotionPass {
+    pipelines: Pipelines,
     /// `None` unless the last frame made motion vectors.
     memory: Option<Memory>,
 }
@@ -45,7 +56,9 @@ struct Memory {
     /// Whether the frame `last` followed on from the one before it.
     is_continued: bool,
     reprojection: PassBuffer,
-    own_motion: PassImage,
+    moving_surfaces: PassImage,
+    objects: ObjectHistory,
+    crowd: CrowdHistory,
 }
 
 struct LastFrame {
@@ -59,7 +72,7 @@ pub(crate) struct Motion<'a> {
     /// Whether the vectors lead to a last frame. If not, they are all zero.
     pub(crate) is_continued: bool,
     reprojection: &'a Tracked<Buffer>,
-    own_motion: &'a Tracked<Image>,
+    moving_surfaces: &'a Tracked<Image>,
 }
 
 impl MotionPass {
@@ -74,7 +87,13 @@ impl MotionPass {
     }
 
     /// Returns the frame's motion vectors, if it needs any. The depth must be finished.
-    pub(crate) fn draw(&mut self, frame: &mut Frame) -> Result<Option<Motion<'_>>> {
+    pub(crate) fn draw(
+        &mut self,
+        frame: &mut Frame,
+        geometry: &Geometry,
+        spans: &SpanList,
+        targets: &Targets,
+    ) -> Result<Option<Motion<'_>>> {
         if !frame.lighting.has(WITH_MOTION) {
             self.memory = None;
             return Ok(None);
@@ -87,24 +106,61 @@ impl MotionPass {
         memory.is_continued = last.is_some();
 
         let record = last.map(|last| reprojection(&last.camera, &camera)).unwrap_or_default();
-        let shape = sampled_target(OWN_MOTION_FORMAT, camera.viewport);
+        let shape = sampled_target(FORMAT, camera.viewport);
         let motion = Motion {
             is_continued: memory.is_continued,
             reprojection: frame.uploaded(&mut memory.reprojection, "Reprojection", &[record])?,
-            own_motion: memory.own_motion.fit(frame.commands, "own_motion", shape)?,
+            moving_surfaces: memory.moving_surfaces.fit(
+                frame.commands,
+                "moving_surfaces",
+                shape,
+            )?,
         };
-        let colors = [Attachment::new(motion.own_motion, Load::Clear)];
-        frame
-            .pass("motion")
-            .render(Attachments::new(camera.viewport, &colors, None), |_| Ok(()))?;
+
+        frame.pass("motion");
+        let (pipelines, is_continued) = (&self.pipelines, memory.is_continued);
+        let objects =
+            memory.objects.list(frame, pipelines, &geometry.objects, spans, is_continued)?;
+        let crowd = memory.crowd.pose(frame, pipelines, geometry.units.as_ref(), is_continued)?;
+
+        let pass = SurfacePass {
+            colors: &[FORMAT],
+            depth: Depth::TestOnly(DEPTH_FORMAT),
+            resources: &[&motion, &objects, &crowd],
+            ..SurfacePass::new(geometry, pipelines, Stage::Motion, shader!("motion.frag"))
+        };
+        pass.compile_ahead(frame)?;
+        let unit_phases = match &crowd {
+            Some(crowd) if crowd.has_moved => Phase::all(frame),
+            _ => &[],
+        };
+        let colors = [Attachment::new(motion.moving_surfaces, Load::Clear)];
+        let depth = Attachment::new(targets.depth, Load::ReadOnly);
+        frame.render(Attachments::new(camera.viewport, &colors, Some(depth)), |frame| {
+            for blended in [false, true] {
+                if objects.is_some() {
+                    pass.draw_objects(frame, 0, Phase::Moving, blended)?;
+                }
+                unit_phases.iter().try_for_each(|&it| pass.draw_units(frame, 0, it, blended))?;
+            }
+            Ok(())
+        })?;
+        crowd.map_or(Ok(()), |crowd| crowd.keep(frame, pipelines))?;
         Ok(Some(motion))
     }
 }
 
 impl Resources for Motion<'_> {
     fn find(&self, name: Name) -> Option<Resource<'_>> {
-        find_in(&[self.reprojection, self.own_motion], name)
+        find_in(&[self.reprojection, self.moving_surfaces], name)
     }
+}
+
+/// Whether a game's code may have moved a material's vertices since the last frame.
+fn is_deformed(frame: &Frame, variant: &Variant) -> bool {
+    let (shaders, game) = (&frame.scene.shaders, &frame.constants.game);
+    let moves = |index: usize| shaders.all()[index].code.moves_vertices();
+    game.time != game.last_time && shaders.material(variant.game_shader).is_some_and(moves)
 }
 
 /// Each frame's world space has its own camera at the origin, so only the difference of the two

@@ -3,7 +3,7 @@
 
 layout(BY_NAME, scalar) uniform Reprojection { ReprojectionRecord reprojection; };
 
-// No vector is longer along an axis, so that half floats hold the sum of two.
+// No vector is longer along an axis, so that half floats hold the difference of two.
 const float MAX_MOTION = 3e4;
 
 // The point that a pixel shows, in clip space without the jitter. A depth of zero serves for the sky.

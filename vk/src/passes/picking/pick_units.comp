@@ -19,7 +19,7 @@ bool is_inside(UnitRecord unit) {
     Rows rows = world_from_unit(unit, true, feet);
     vec3 middle = vec4(characters[character_of(unit)].centre, 1.0) * rows;
     vec4 clip = frame.views[0].clip_from_world * vec4(middle, 1.0);
-    vec2 pixel = (clip.xy / clip.w + 1.0) / frame.clip_per_pixel;
+    vec2 pixel = (clip.xy / clip.w - frame.jitter + 1.0) / frame.clip_per_pixel;
     return clip.z >= 0.0 && clip.z <= clip.w
         && all(greaterThanEqual(pixel, rectangle.edges.xy)) && all(lessThan(pixel, rectangle.edges.zw));
 }

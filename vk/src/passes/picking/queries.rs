@@ -5,13 +5,14 @@ use farfield_core::crowd::{UnitId, mirror};
 use farfield_core::dynamic::{self, DynamicId};
 use farfield_core::stream::WorldId;
 use farfield_core::{ObjectId, PlacementId};
-use glam::{DMat4, DVec3, Mat4, UVec2};
+use glam::{DMat4, DVec3, UVec2, Vec3};
 
 use crate::error::Result;
 use crate::gpu::memory::{Buffer, MemoryKind};
 use crate::gpu::tracking::Tracked;
 use crate::passes::culling::SpanList;
 use crate::passes::frame::Frame;
+use crate::passes::views;
 use crate::scene::Scene;
 use crate::scene::dynamic::records::DYNAMIC_INDEX_MASK;
 
@@ -133,7 +134,7 @@ impl QueryBatch {
             readback: readback.into(),
             viewport: camera.viewport,
             world_from_clip: DMat4::from_translation(camera.eye)
-                * Mat4::from_cols_array(&constants.world_from_clip).as_dmat4(),
+                * views::clip_from_world(camera, Vec3::ZERO).as_dmat4().inverse(),
             placements: spans.placements.clone(),
             unit_slots,
             snapshot: frame.scene.gpu_crowd.snapshot,

@@ -9,5 +9,5 @@ layout(location = 0) out vec4 motion;
 
 void main() {
     ivec2 size = textureSize(scene_depth, 0);
-    motion = vec4(motion_at(min(ivec2((clip * 0.5 + 0.5) * vec2(size)), size - 1)), 0.0, 0.0);
+    motion = vec4(motion_at(min(ivec2((clip * 0.5 + 0.5) * vec2(size)), size - 1)).vector, 0.0, 0.0);
 }

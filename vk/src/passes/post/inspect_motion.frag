@@ -10,7 +10,7 @@ layout(location = 0) out vec4 shown;
 const float HALF_SPEED = 2.0;
 
 void main() {
-    vec2 velocity = -motion_at(ivec2(gl_FragCoord.xy));
+    vec2 velocity = -motion_at(ivec2(gl_FragCoord.xy)).vector;
     vec3 numbers = 0.5 + 0.5 * vec3(velocity / (length(velocity) + HALF_SPEED), 0.0);
     shown = vec4(0.7 * numbers * numbers, 1.0);
 }

@@ -26,7 +26,7 @@ const float MOVING_FRAMES = 8.0;
 // How many standard deviations of its neighbourhood a pixel's history may be from their mean.
 const float STILL_DEVIATIONS = 3.0, MOVING_DEVIATIONS = 1.25;
 // The speed in pixels a frame from which a pixel counts as moving.
-const float MOVING_SPEED = 1.0;
+const float MOVING_SPEED = 0.5;
 // The slack, as a multiple of what thin detail has added to the history.
 const float SLACK = 2.0;
 
@@ -63,8 +63,8 @@ struct Neighbourhood {
     // By how much the middle differs from both of its neighbours in a row or a column, in the same
     // direction. It is zero at an edge, and large for detail that is thinner than a pixel.
     float ridge;
+    // The pixel whose surface is nearest to the camera.
     ivec2 nearest;
-    float nearest_depth;
 };
 
 float ridge_of(vec3 before, vec3 middle, vec3 after) {
@@ -73,7 +73,8 @@ float ridge_of(vec3 before, vec3 middle, vec3 after) {
 }
 
 Neighbourhood neighbourhood_of(ivec2 middle) {
-    Neighbourhood it = Neighbourhood(vec3(1.0), vec3(-1.0), vec3(0.0), vec3(0.0), 0.0, middle, texelFetch(scene_depth, middle, 0).r);
+    Neighbourhood it = Neighbourhood(vec3(1.0), vec3(-1.0), vec3(0.0), vec3(0.0), 0.0, middle);
+    float nearest_depth = texelFetch(scene_depth, middle, 0).r;
     vec3 colors[9], squares = vec3(0.0);
     [[unroll]] for (int index = 0; index < 9; index++) {
         ivec2 pixel = clamp(middle + ivec2(index % 3, index / 3) - 1, ivec2(0), textureSize(radiance, 0) - 1);
@@ -83,8 +84,8 @@ Neighbourhood neighbourhood_of(ivec2 middle) {
         it.mean += color / 9.0;
         squares += color * color / 9.0;
         float depth = texelFetch(scene_depth, pixel, 0).r;
-        if (depth > it.nearest_depth) it.nearest = pixel;
-        it.nearest_depth = max(it.nearest_depth, depth);
+        if (depth > nearest_depth) it.nearest = pixel;
+        nearest_depth = max(nearest_depth, depth);
     }
     it.deviation = sqrt(max(squares - it.mean * it.mean, 0.0));
     it.ridge = max(ridge_of(colors[3], colors[4], colors[5]), ridge_of(colors[1], colors[4], colors[7]));
@@ -104,6 +105,20 @@ vec3 history_at(vec2 position) {
         + vec4(textureLod(last_history, vec2(middle.x, low.y), 0.0).rgb, 1.0) * between.x * before.y
         + vec4(textureLod(last_history, vec2(middle.x, high.y), 0.0).rgb, 1.0) * between.x * after.y;
     return max(sum.rgb / sum.w, 0.0);
+}
+
+// The motion that a pixel's history follows. An edge belongs to the nearer surface, and must move with
+// it. So must thin detail that this frame's samples have missed, if only a plain background is left.
+Motion motion_to_follow(Neighbourhood around) {
+    Motion motion = motion_at(around.nearest);
+    if (taa.history_scale == 0.0 || motion.own != vec2(0.0)) return motion;
+    ivec2 was = clamp(ivec2(gl_FragCoord.xy + motion.vector), ivec2(0), textureSize(radiance, 0) - 1);
+    vec4 last_surface = texelFetch(last_surfaces, was, 0);
+    if (last_surface.w > distance(around.low, around.high)) {
+        motion.here.z = max(motion.here.z, last_surface.z / DEPTH_SCALE);
+        motion.vector = camera_motion(motion.here);
+    }
+    return motion;
 }
 
 // How many pixels a frame the surface in the history slides over the one at `here`. If it slides, it
@@ -127,18 +142,17 @@ void main() {
     ivec2 pixel = ivec2(gl_FragCoord.xy);
     vec3 light = light_at(pixel);
     Neighbourhood around = neighbourhood_of(pixel);
-    // An edge belongs to the nearer surface, and must move with it.
-    vec4 here = clip_at(vec2(around.nearest) + 0.5, around.nearest_depth);
-    vec2 own = texelFetch(own_motion, around.nearest, 0).xy, motion = camera_motion(here) + own;
-    vec2 was = gl_FragCoord.xy + motion;
+    Motion motion = motion_to_follow(around);
+    vec2 was = gl_FragCoord.xy + motion.vector;
     history = vec4(light, 1.0);
-    surface = vec4(own, around.nearest_depth * DEPTH_SCALE, around.ridge);
+    surface = vec4(motion.own, motion.here.z * DEPTH_SCALE, around.ridge);
     bool was_in_view = all(greaterThanEqual(was, vec2(0.0))) && all(lessThan(was, vec2(textureSize(radiance, 0))));
     if (taa.history_scale == 0.0 || !was_in_view) return;
 
     vec4 last_surface = texelFetch(last_surfaces, ivec2(was), 0);
-    float trust = 1.0 - smoothstep(0.25, 1.0, sliding_speed(here, own, last_surface));
-    float moving = min(length(motion) / MOVING_SPEED, 1.0), slack = SLACK * last_surface.w * trust;
+    last_surface.w = textureLod(last_surfaces, was * 0.5 * frame.clip_per_pixel, 0.0).w;
+    float trust = 1.0 - smoothstep(0.25, 1.0, sliding_speed(motion.here, motion.own, last_surface));
+    float moving = min(length(motion.vector) / MOVING_SPEED, 1.0), slack = SLACK * last_surface.w * trust;
     vec3 reach = mix(STILL_DEVIATIONS, MOVING_DEVIATIONS, moving) * around.deviation;
     vec3 low = max(around.low, around.mean - reach) - slack, high = min(around.high, around.mean + reach) + slack;
     vec3 found = to_compared(min(history_at(was) * taa.history_scale, 1e4)), clipped = clip_to_box(found, around.mean, low, high);

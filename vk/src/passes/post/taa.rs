@@ -102,8 +102,10 @@ const LIGHT: &str = "last_history";
 
 impl History {
     fn fit(&mut self, frame: &Frame) -> Result<HistoryImages<'_>> {
-        let [light, surfaces] = FORMATS.map(|it| sampled_target(it, frame.camera.viewport));
-        let light = ImageShape { sampling: Sampling::Bilinear, ..light };
+        let [light, surfaces] = FORMATS.map(|format| ImageShape {
+            sampling: Sampling::Bilinear,
+            ..sampled_target(format, frame.camera.viewport)
+        });
         Ok(HistoryImages {
             light: self.light.fit(frame.commands, LIGHT, light)?,
             surfaces: self.surfaces.fit(frame.commands, "last_surfaces", surfaces)?,

@@ -21,9 +21,9 @@ use records::{SMALL_UNIT_TEXELS, SPLAT_PIXELS, SPLAT_TILE, SplatDrawRecord};
 
 use super::frame::Frame;
 use super::geometry::SurfacePass;
-use super::records::{FIRST_FACE_VIEW, FrameRecord, SplatsRecord, WITH_LEVEL_COLORS};
+use super::records::{FIRST_FACE_VIEW, FrameRecord, SplatsRecord, WITH_LEVEL_COLORS, WITH_MOTION};
 use super::resources::PassBuffer;
-use super::technique::{Stage, Technique};
+use super::technique::{Lighting, Stage, Technique};
 use super::views::half_height;
 use crate::error::Result;
 use crate::gpu::memory::Buffer;
@@ -33,7 +33,7 @@ use crate::gpu::pipelines::{Pipeline, Pipelines};
 use crate::gpu::resources::{Resource, Resources, find_in};
 use crate::gpu::shader::shader;
 use crate::gpu::tracking::Tracked;
-use crate::options::{Inspect, RenderOptions};
+use crate::options::RenderOptions;
 use crate::passes::crowd::records::{UNIT_SHADOW_MAPS, UNIT_SHADOW_MASK};
 use crate::scene::Scene;
 use crate::scene::variant::Variant;
@@ -57,6 +57,7 @@ pub(crate) fn plan(
     scene: &Scene,
     camera: &Camera,
     options: &RenderOptions,
+    lighting: Lighting,
 ) -> SplatsRecord {
     let (crowd, units) = (&scene.gpu_crowd, frame.crowd.unit_count);
     let Some(characters) = crowd.drawn_characters().filter(|_| options.unit_splats) else {
@@ -90,9 +91,9 @@ pub(crate) fn plan(
             Some(cascade) => SMALL_UNIT_TEXELS as f32 * frame.cascade_texels[cascade],
         };
         let size = view_size(view as u32, camera, options);
-        let samples = if view == 0 { record.samples } else { 1 };
-        let keys =
-            u64::from(record.keys) + size.as_u64vec2().element_product() * u64::from(samples);
+        let copies = u32::from(lighting.has(WITH_MOTION));
+        let each = if view == 0 { record.samples + copies } else { 1 };
+        let keys = u64::from(record.keys) + size.as_u64vec2().element_product() * u64::from(each);
         let surfaces =
             if view == 0 { SURFACE_BYTES * size.as_u64vec2().element_product() } else { 0 };
         if crowd.least_splat_metres < longest && surfaces.max(4 * keys) <= limit.into() {
@@ -173,8 +174,8 @@ impl Splats<'_> {
         if !frame.options.unit_splats {
             return Ok(());
         }
-        let colors = if frame.options.inspect == Inspect::Levels { WITH_LEVEL_COLORS } else { 0 };
-        let features = [(frame.scene.gpu_crowd.features() | colors) as u32];
+        let of_frame = frame.lighting.features & (WITH_LEVEL_COLORS | WITH_MOTION);
+        let features = [(frame.scene.gpu_crowd.features() | of_frame) as u32];
         let resolve =
             self.pipelines.compute(frame.device, shader!("splat_resolve.comp"), &features)?;
         if frame.constants.splats.views & 1 == 0 {
@@ -210,13 +211,15 @@ impl Splats<'_> {
             Stage::Materials => shader!("splat_materials.frag"),
             Stage::Forward => shader!("splat_forward.frag"),
             Stage::Surfaces => shader!("splat_surface_normals.frag"),
+            Stage::Motion => shader!("splat_motion.frag"),
             // Units near a picked pixel are drawn as meshes.
             Stage::Pick => return Ok(None),
         };
         let technique = frame.lighting.technique(&Variant::of(&Material::<()>::default()), stage);
         let Some(Technique { tier, features, .. }) = technique else { return Ok(None) };
         let features = features | pass.geometry.game.features(stage);
-        let constants = &[features as u32, 0, 0, 0, tier as u32];
+        let of_crowd = if stage == Stage::Motion { frame.scene.gpu_crowd.features() } else { 0 };
+        let constants = &[(features | of_crowd) as u32, 0, 0, 0, tier as u32];
         let (vertex, fragment, blend) =
             (shader!("splat_tiles.vert"), Some(fragment), Blend::Replace);
         let graphics = Graphics { vertex, fragment, constants, colors, depth, blend, samples };

@@ -22,6 +22,18 @@ uint first_key_of(uvec2 pixel) {
     return frame.splats.first_keys[0] + pixel_index(pixel) * frame.splats.samples;
 }
 
+// In a frame with motion vectors, each pixel has one key, and copies of the keys follow them.
+uint copied_key_of(uvec2 pixel) {
+    return first_key_of(pixel) + frame.viewport[0] * frame.viewport[1];
+}
+
+// Returns the slot of the unit that one of the camera's keys names, and writes the index of its splat.
+uint slot_in_key(uint key, out uint index) {
+    uint id = key & (1u << frame.splats.depth_shift) - 1, slot = id >> frame.splats.slot_shift;
+    index = id - (slot << frame.splats.slot_shift);
+    return slot;
+}
+
 // Colours are stored as their square roots. Emission is divided by a power of two first, whose
 // exponent is its last byte.
 uvec4 pack_resolved(Resolved it) {

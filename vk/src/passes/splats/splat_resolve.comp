@@ -11,7 +11,7 @@
 layout(local_size_x = GROUP_SIZE) in;
 
 layout(BY_NAME, scalar) readonly buffer SplatTiles { uint tile_marks[]; };
-// This replaces a pixel's first key with its unit's layers.
+// This replaces a pixel's first key with its unit's layers. For motion vectors it first copies it.
 layout(BY_NAME, scalar) buffer Splats { uint splat_keys[]; };
 layout(BY_NAME, scalar) writeonly buffer SplatSurfaces { uvec4 splat_surfaces[]; };
 POOL SplatLooks { SplatLookRecord at[]; };
@@ -30,8 +30,7 @@ vec4 look_at(uint ends[2], float height) {
 
 // Adds a share of the splat that won a sample to `sum`, and returns its unit's layers.
 uint add_sample(inout Resolved sum, uint key, vec2 position, float share) {
-    uint id = key & (1u << frame.splats.depth_shift) - 1, slot = id >> frame.splats.slot_shift;
-    uint index = id - (slot << frame.splats.slot_shift);
+    uint index, slot = slot_in_key(key, index);
     UnitRecord unit = units[slot];
     uint character = character_of(unit);
     float feet;
@@ -83,6 +82,7 @@ void resolve(uvec2 pixel) {
         layers = add_sample(sum, splat_keys[first + index], vec2(pixel) + sample_position(index), 1.0 / float(bitCount(covered)));
     }
     splat_surfaces[pixel_index(pixel)] = pack_resolved(sum);
+    if (has(WITH_MOTION)) splat_keys[copied_key_of(pixel)] = splat_keys[first];
     splat_keys[first] = layers;
 }
 

@@ -63,6 +63,17 @@ impl CharacterTable {
             .eq(mirror.characters().map(|slot| slot.map(Arc::as_ptr)))
     }
 
+    /// Whether each of the table's characters is still in its slot.
+    pub(super) fn is_within(&self, mirror: &Mirror) -> bool {
+        let mut theirs = mirror.characters();
+        self.entries.iter().map(|ours| (ours, theirs.next().flatten())).all(|(ours, theirs)| {
+            let is_kept = |it: &CharacterEntry| {
+                theirs.is_some_and(|other| Arc::ptr_eq(&it.character.source, other))
+            };
+            ours.as_ref().is_none_or(is_kept)
+        })
+    }
+
     /// Uploads the characters that `old` lacks, and the tables. Also returns the bytes sent.
     pub(super) fn new(
         device: &Arc<Device>,

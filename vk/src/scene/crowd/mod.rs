@@ -19,6 +19,7 @@ use units::{GroupStamps, Units};
 
 use crate::error::Result;
 use crate::gpu::Device;
+use crate::gpu::memory::Buffer;
 use crate::gpu::name::Name;
 use crate::gpu::resources::{Resource, Resources, find_in};
 use crate::gpu::shared::address;
@@ -38,7 +39,7 @@ pub(crate) struct GpuCrowd {
     /// False without units, and after an update that failed halfway.
     is_drawn: bool,
     record: CrowdRecord,
-    origin: DVec3,
+    pub(crate) origin: DVec3,
     pub(crate) bounds: Bounds,
     /// The most blended parts that the units can draw, at one LOD each.
     pub(crate) blended_parts: u64,
@@ -46,6 +47,8 @@ pub(crate) struct GpuCrowd {
     pub(crate) least_splat_metres: f32,
     /// Which units the crowd had at the last update, for turning picked slots into ids.
     pub(crate) snapshot: SlotSnapshot,
+    /// The number of updates that have removed characters. Older copies of units may name those.
+    pub(crate) character_removals: u64,
 }
 
 impl GpuCrowd {
@@ -61,6 +64,7 @@ impl GpuCrowd {
             blended_parts: 0,
             least_splat_metres: f32::INFINITY,
             snapshot: SlotSnapshot::default(),
+            character_removals: 0,
         }
     }
 
@@ -82,6 +86,8 @@ impl GpuCrowd {
     pub(crate) fn finish_update(&mut self, crowd: &mut Crowd, bins: &mut Bins) -> Result<u64> {
         let (mut bytes, mirror) = (0, Mirror(crowd));
         if !CharacterTable::matches(self.character_table.as_ref(), &mirror) {
+            let keeps_all = self.character_table.iter().all(|old| old.is_within(&mirror));
+            self.character_removals += u64::from(!keeps_all);
             (self.character_table, bytes) =
                 CharacterTable::new(&self.device, &mirror, self.character_table.as_ref(), bins)?;
         }
@@ -145,12 +151,32 @@ impl GpuCrowd {
         &self.units.stamps
     }
 
+    /// A table's buffer, once any unit has needed it.
+    pub(crate) fn table(&self, table: Table) -> Option<&Buffer> {
+        self.units.buffer(table).as_ref()
+    }
+
     /// What shaders are told about the crowd, apart from its shadows.
     pub(crate) fn record(&self, eye: DVec3) -> CrowdRecord {
-        let rounded = (self.origin - eye).as_vec3();
-        let origin_remainder = (self.origin - eye - rounded.as_dvec3()).as_vec3().into();
-        let record = CrowdRecord { origin: rounded.into(), origin_remainder, ..self.record };
-        if self.is_drawn { record } else { CrowdRecord::default() }
+        if self.is_drawn {
+            self.record.with_origin(self.origin - eye)
+        } else {
+            CrowdRecord::default()
+        }
+    }
+}
+
+impl CrowdRecord {
+    /// Lets each unit have a second pose list, for its pose in the last frame.
+    pub(crate) fn make_room_for_last_poses(&mut self) {
+        self.pose_entries = MAX_POSE_ENTRIES.min(2 * self.pose_entries);
+    }
+
+    /// `origin` is relative to the camera.
+    pub(crate) fn with_origin(self, origin: DVec3) -> Self {
+        let rounded = origin.as_vec3();
+        let origin_remainder = (origin - rounded.as_dvec3()).as_vec3().into();
+        Self { origin: rounded.into(), origin_remainder, ..self }
     }
 }
 
