@@ -31,6 +31,7 @@ bench:
 	$(BENCH) bake
 	$(BENCH) queries
 	$(BENCH) crowd
+	$(BENCH) objects --size 960x540 --frames 3
 	$(BENCH) lights --size 960x540 --frames 3
 
 # Adds OpenSceneGraph, Bevy and 3d-tiles-renderer on the same scenes.

@@ -125,6 +125,17 @@ fn queries_finds_a_name_through_the_index() {
 }
 
 #[test]
+fn dynamic_objects_upload_by_the_number_that_move() {
+    let flags = "objects --json --nodes 400 --size 32x18 --frames 1";
+    let report = json(bench(flags, &tempfile::tempdir().unwrap()));
+    let runs = report["runs"].as_array().unwrap();
+    let bytes = Vec::from_iter(runs.iter().map(|run| run["upload_bytes"].as_u64().unwrap()));
+    let moved = Vec::from_iter(bytes.iter().map(|it| (it - bytes[0]) / 128));
+    assert_eq!(moved, [0, 1, 100, 0, 4, 400]);
+    assert_eq!(report["targets"][0]["met"], true);
+}
+
+#[test]
 fn wrong_usage_and_failures_have_their_exit_codes_and_name_the_cause() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("notes.txt"), "not a world").unwrap();

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use glam::DAffine3;
 
-use super::{DynamicError, DynamicId, DynamicObjects, Model};
+use super::{DynamicError, DynamicId, DynamicObjects, Model, ModelId};
 use crate::{ObjectId, Placement, PlacementId};
 
 /// An object of a world as a model, which [`World::read_model`](crate::file::World::read_model)
@@ -44,7 +44,7 @@ impl DynamicObjects {
     /// If the baked object has been lifted already, this returns the object that stands in for it.
     ///
     /// # Errors
-    /// If the placement is degenerate, or there are [too many](Self::MAX) objects.
+    /// If the transform is not finite, or there are [too many](Self::MAX) objects.
     pub fn add_lifted(
         &mut self,
         id: PlacementId,
@@ -54,12 +54,11 @@ impl DynamicObjects {
         if let Some(lifted) = self.lifted_as(id, baked.object) {
             return Ok(lifted);
         }
-        let model = self.add_model(baked.model.clone());
+        let model = self.temporary_model(&baked.model);
         let added = self.add(model, placement.to_affine() * baked.world_from_model);
+        // A model that other objects show is not removed.
         let lifted = added.inspect_err(|_| _ = self.remove_model(model))?;
         self.set_layers(lifted, baked.layers)?;
-        let slot = self.object(lifted)?.model;
-        self.models.get_mut(slot).expect("it was just added").is_temporary = true;
         self.lifted.origins.insert(lifted, (id, baked.object));
         self.lifted.stand_ins.insert((id, baked.object), lifted);
         Ok(lifted)
@@ -88,5 +87,16 @@ impl DynamicObjects {
     /// The dynamic object that stands in for a baked one, if there is one.
     pub fn lifted_as(&self, placement: PlacementId, object: ObjectId) -> Option<DynamicId> {
         self.lifted.stand_ins.get(&(placement, object)).copied()
+    }
+
+    /// Finds or adds a model that goes with its last object. A felled forest so has few models.
+    fn temporary_model(&mut self, model: &Model) -> ModelId {
+        let known = self.models.iter().find(|(_, it)| it.is_temporary && it.model.is_same(model));
+        if let Some((slot, entry)) = known {
+            return ModelId { generation: entry.generation, slot };
+        }
+        let id = self.add_model(model.clone());
+        self.models.get_mut(id.slot).expect("it was just added").is_temporary = true;
+        id
     }
 }

@@ -91,6 +91,12 @@ impl Model {
         self.pieces.iter().map(|it| (&it.mesh.mesh, it.model_from_mesh.unwrap_or_default()))
     }
 
+    /// Whether two models have the very same meshes in the same places.
+    pub(super) fn is_same(&self, other: &Self) -> bool {
+        let identity = |piece: &Piece| (Arc::as_ptr(&piece.mesh), piece.model_from_mesh);
+        self.pieces.iter().map(identity).eq(other.pieces.iter().map(identity))
+    }
+
     /// There must be at least one piece.
     pub(crate) fn from_pieces(pieces: Vec<Piece>) -> Self {
         let boxes = pieces.iter().map(|Piece { mesh, model_from_mesh }| {

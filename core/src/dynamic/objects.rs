@@ -34,13 +34,13 @@ impl DynamicId {
 /// to another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ModelId {
-    generation: u64,
-    slot: u32,
+    pub(super) generation: u64,
+    pub(super) slot: u32,
 }
 
 pub(super) struct ModelEntry {
     pub(super) model: Model,
-    generation: u64,
+    pub(super) generation: u64,
     /// The number of objects that show the model.
     pub(super) users: usize,
     /// Whether the model goes with the last of those objects.

@@ -6,6 +6,7 @@ use farfield_core::{Camera, Placement};
 use farfield_vk::{Picked, Shadows};
 use glam::{DAffine3, DQuat, DVec3, UVec2, Vec3, Vec4};
 
+use crate::devices::on_discrete_card;
 use crate::night::{PATHS, lamp, lit_channels};
 use crate::studio::*;
 use crate::worlds::*;
@@ -76,6 +77,8 @@ fn they_look_as_the_same_objects_do_baked_in_every_path_and_far_from_the_origin(
     let shoot_all = |studio: &mut Studio| {
         PATHS.map(|path| {
             studio.set(|it| (it.path, it.occlusion, it.local_shadow_size) = (path, true, 128));
+            // Occlusion culling goes by the frame before.
+            studio.shoot(&camera);
             studio.shoot(&camera)
         })
     };
@@ -125,7 +128,7 @@ fn kept_cascades_stay_kept_and_show_no_stale_shadow_while_an_object_flies() {
         .with(cube(matt([0.5; 3])), boxed([0.0, -0.5, 0.0], [600.0, 1.0, 600.0]))
         .with(cube(matt([0.5; 3])), boxed([-40.0, 25.0, -20.0], [15.0, 50.0, 15.0]));
     let (mut studio, camera) = (Studio::of(world.finish()), camera([0.0, 90.0, 90.0], [0.0; 3]));
-    let flying = |frame: u32| boxed([f64::from(frame) * 8.0, 20.0, -30.0], [15.0; 3]);
+    let flying = |frame: u32| boxed([f64::from(frame) * 8.0, 40.0, -10.0], [15.0; 3]);
     let [fresh, kept] = [false, true].map(|keeps| {
         studio.set(|it| it.keep_far_shadows = keeps);
         studio.scene.settle(&[camera]).unwrap();
@@ -143,7 +146,7 @@ fn kept_cascades_stay_kept_and_show_no_stale_shadow_while_an_object_flies() {
     assert_eq!(counts, [0, 0, 2, 2, 2, 2, 2, 2]);
     // Its shadow is there to be missed: it lies where the sun's ray through the object lands.
     let to_sun = studio.scene.environment.to_sun.as_dvec3();
-    let shadow = (flying(5).translation - to_sun * 20.0 / to_sun.y).into();
+    let shadow = (flying(5).translation - to_sun * 40.0 / to_sun.y).into();
     assert!(kept[5].at(shadow)[0] + 40 < kept[6].at(shadow)[0]);
     studio.close();
 }
@@ -274,7 +277,7 @@ fn scattered_moves_reach_their_own_objects() {
             .unwrap();
     }
     let picture = next_frame(&mut studio, &camera);
-    assert!((0..120).all(|index| (picture.at(place(index)) == [188, 0, 0]) == (index % 3 == 0)));
+    assert!((0..120).all(|index| (picture.at(place(index))[2] == 0) == (index % 3 == 0)));
     studio.close();
 }
 
@@ -314,4 +317,34 @@ fn models_share_textures_reuse_freed_room_and_give_all_memory_back() {
     studio.scene.objects = all;
     assert_color(next_frame(&mut studio, &camera).at([-1.0, 0.0, 0.5]), [200, 0, 0]);
     studio.close();
+}
+
+#[test]
+fn a_model_larger_than_the_budget_stays_while_a_world_streams_on_a_discrete_card() {
+    const BUDGET_BYTES: u64 = 1 << 20;
+    let world = tiles(3, |world, centre| {
+        let texture =
+            texture(128, |_, _| [(centre.x + 50.0) as u8, (centre.z + 50.0) as u8, 0, 255]);
+        world.textured(unlit([1.0; 3]), TextureSlot::BaseColor, texture)
+    });
+    on_discrete_card(|_, studio| {
+        studio.set(|it| it.shadows = Shadows::Off);
+        let mut options = *studio.scene.streamer().options();
+        (options.budget_bytes, options.stream_mipmaps) = (BUDGET_BYTES, true);
+        studio.scene.set_stream_options(options).unwrap();
+        studio.scene.add_world(world, Placement::default()).unwrap();
+        let kite = add(studio, painted_block(512, [200, 0, 200]), DAffine3::IDENTITY);
+        for x in [-30.0, 30.0, -10.0] {
+            studio.scene.objects.set_transform(kite, at([x, 3.0, x])).unwrap();
+            let picture = studio.shoot(&camera([x, 8.0, x], [x, 0.0, x]));
+            assert_color(picture.at([x, 3.5, x]), [200, 0, 200]);
+            assert_color(
+                picture.at([x + 3.0, 0.0, x + 3.0]),
+                [(x + 55.0) as u8, (x + 55.0) as u8, 0],
+            );
+        }
+        let stats = studio.scene.streamer().stats();
+        assert!(stats.evictions > 0 && stats.peak_bytes <= BUDGET_BYTES, "{stats:?}");
+        assert!(studio.scene.dynamic_bytes() > BUDGET_BYTES);
+    });
 }

@@ -13,6 +13,7 @@ use farfield_vk::*;
 use glam::{DVec3, UVec2, Vec3};
 
 use crate::characters::prop;
+use crate::dynamic::painted_block;
 use crate::embedding::Stage;
 use crate::faults::{Fault, allocated_bytes, inject};
 use crate::studio::*;
@@ -78,7 +79,7 @@ fn scene_of(world: &World, gpu: &Gpu, jobs: &Jobs) -> Result<Scene, Error> {
     Ok(scene)
 }
 
-/// Adds a textured unit and a light with a cookie.
+/// Adds a textured unit, a textured dynamic object and a light with a cookie.
 fn populate(scene: &mut Scene) {
     let mut material = matt([1.0; 3]);
     material.set_texture(TextureSlot::BaseColor, TextureUse::new(AssetId(0)));
@@ -86,6 +87,9 @@ fn populate(scene: &mut Scene) {
     painted.textures = vec![texture(4, |_, _| [0, 200, 100, 255])];
     let painted = scene.crowd.add_character(painted).unwrap();
     scene.crowd.spawn(Spawn::new(painted, Vec3::X * 1.5)).unwrap();
+    let block = scene.objects.add_model(painted_block(4, [200, 0, 100]));
+    let block = scene.objects.add(block, boxed([0.0, 1.5, 0.0], [1.0; 3])).unwrap();
+    scene.objects.set_tint(block, glam::Vec4::splat(0.5)).unwrap();
     let mut spot = Light::spot(DVec3::Z * 3.0, Vec3::NEG_Z, Vec3::splat(9.0), 20.0, 1.0);
     spot.cookie = Some(Cookie::flat(UVec2::ONE, [[255, 0, 255]]).unwrap());
     scene.lights.push(spot);
@@ -144,7 +148,7 @@ fn whichever_call_runs_out_of_memory_the_scene_and_the_renderer_work_again() {
         ((pixels, triangles), retries.struck())
     };
     let (expected, _) = run();
-    assert_eq!(expected.1, 24);
+    assert_eq!(expected.1, 36);
     let struck = sweep(Fault::From, || {
         let (found, struck) = run();
         assert!(found == expected, "after {struck:?}");

@@ -39,8 +39,7 @@ fn no_frame_shows_the_lifting_or_the_putting_back_and_other_placements_keep_the_
     let moved = DAffine3::from_translation(DVec3::Z * 4.0) * place;
     studio.scene.objects.set_transform(lifted, moved).unwrap();
     let picture = next_frame(&mut studio, &above);
-    let is_red =
-        |at: DAffine3| !lit_channels(picture.at(at.transform_point3(DVec3::Y * 0.5).into()))[1];
+    let is_red = |at: DAffine3| picture.at(at.transform_point3(DVec3::Y * 0.5).into())[1] < 100;
     assert_eq!([place, moved].map(is_red), [false, true]);
 
     studio.scene.put_back(lifted).unwrap();
@@ -82,6 +81,7 @@ fn all_of_a_version_1_file_can_be_lifted_with_its_textures_and_pieces() {
         let after = next_frame(&mut studio, &view);
         assert!(after.differences(&before) <= 3, "{}", after.differences(&before));
         assert_eq!(after.stats.triangles, before.stats.triangles);
+        assert!(studio.scene.objects.models().count() < 9);
         // The tents share one mesh and its textures.
         assert!(after.stats.upload_bytes < 300 << 10, "{}", after.stats.upload_bytes);
         studio.close();
