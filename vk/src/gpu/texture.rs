@@ -8,9 +8,7 @@ use std::collections::VecDeque;
 use std::fmt;
 use std::sync::Arc;
 
-use ash::vk::{
-    self, AccessFlags2 as Flags, ImageUsageFlags as Usage, PipelineStageFlags2 as Stage,
-};
+use ash::vk::{self, ImageUsageFlags as Usage};
 use glam::UVec2;
 use parking_lot::Mutex;
 
@@ -25,14 +23,6 @@ use crate::error::{Error, Result};
 
 /// With this many writes to one texture unfinished, the next waits for the first.
 const MAX_PENDING_WRITES: usize = 16;
-
-/// In the general layout, one mipmap can be read while the next is written.
-const COPYING: Access = Access::write(
-    Stage::TRANSFER,
-    Flags::from_raw(Flags::TRANSFER_READ.as_raw() | Flags::TRANSFER_WRITE.as_raw()),
-    vk::ImageLayout::GENERAL,
-)
-.keeping(true);
 
 /// What the bytes of a [`GpuTexture`] mean.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -103,8 +93,8 @@ struct Shared {
 
 #[derive(Default)]
 struct Writes {
-    /// What the next write must wait for.
-    history: AccessHistory,
+    /// For each mipmap that an image can have, what the next write must wait for.
+    histories: [AccessHistory; u32::BITS as usize],
     /// The least recently used comes first.
     staging: VecDeque<Staging>,
 }
@@ -200,11 +190,12 @@ impl GpuTexture {
         let mut writes = self.0.writes.lock();
         let mut staging = writes.take_staging(self.device(), texels.len() as u64)?;
         staging.texels.mapped()[..texels.len()].copy_from_slice(texels);
-        let history = Cell::new(writes.history);
+        // The histories change only if the commands are submitted.
+        let histories = writes.histories.map(Cell::new);
         staging.commands.submit(0, None, |recording| {
-            record_write(recording, &self.0.image, &history, &staging.texels, corner, size);
+            record_write(recording, &self.0.image, &histories, &staging.texels, corner, size);
         })?;
-        writes.history = history.get();
+        writes.histories = histories.map(Cell::into_inner);
         writes.staging.push_back(staging);
         Ok(())
     }
@@ -311,33 +302,38 @@ fn sampling(options: TextureOptions) -> vk::SamplerCreateInfo<'static> {
 fn record_write(
     recording: &Recording,
     image: &Image,
-    history: &Cell<AccessHistory>,
+    histories: &[Cell<AccessHistory>],
     from: &Buffer,
     corner: UVec2,
     size: UVec2,
 ) {
-    let (raw, shape, layout) = (image.raw(), image.shape, COPYING.layout);
-    let tracker = Tracker { history, image: Some((raw, shape.whole())) };
+    let (raw, shape) = (image.raw(), image.shape);
+    let prepare = |mip: u32, access| {
+        let range = shape.whole().base_mip_level(mip).level_count(1);
+        let tracker = Tracker { history: &histories[mip as usize], image: Some((raw, range)) };
+        recording.prepare(tracker, access);
+    };
+    let (read, written) = (Access::COPY_FROM.layout, Access::COPY_TO.layout);
     let offset = |at: UVec2, z| vk::Offset3D { x: at.x as i32, y: at.y as i32, z };
     let region = vk::BufferImageCopy::default()
         .image_subresource(shape.layer(0))
         .image_offset(offset(corner, 0))
         .image_extent(extent(size).into());
-    recording.prepare(tracker, COPYING);
-    record!(recording.cmd_copy_buffer_to_image(from.raw(), raw, layout, &[region]));
+    prepare(0, Access::COPY_TO.keeping(true));
+    record!(recording.cmd_copy_buffer_to_image(from.raw(), raw, written, &[region]));
 
-    let whole =
-        |mip: u32| [vk::Offset3D::default(), offset((shape.size >> mip).max(UVec2::ONE), 1)];
+    let whole = |mip: u32| [vk::Offset3D::default(), offset((shape.size >> mip).max(UVec2::ONE), 1)];
     for mip in 1..shape.mips {
         let halving = vk::ImageBlit::default()
             .src_subresource(shape.layer(0).mip_level(mip - 1))
             .src_offsets(whole(mip - 1))
             .dst_subresource(shape.layer(0).mip_level(mip))
             .dst_offsets(whole(mip));
-        recording.prepare(tracker, COPYING);
-        record!(recording.cmd_blit_image(raw, layout, raw, layout, &[halving], vk::Filter::LINEAR));
+        prepare(mip - 1, Access::COPY_FROM);
+        prepare(mip, Access::COPY_TO);
+        record!(recording.cmd_blit_image(raw, read, raw, written, &[halving], vk::Filter::LINEAR));
     }
     let mut sampled = Access::SHADER_READ;
     sampled.layout = image.layout_for(Access::SAMPLED);
-    recording.prepare(tracker, sampled);
+    (0..shape.mips).for_each(|mip| prepare(mip, sampled));
 }

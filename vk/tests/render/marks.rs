@@ -194,6 +194,7 @@ fn in_every_path_a_ring_paints_the_ground_but_not_the_unit_and_fog_covers_all_bu
         let [fogged, clear] = [&marked, &bare].map(|it| linear(it.at(at([4.0, 6.0, -3.0]))[2]));
         assert!((clear - fogged - 0.2).abs() < 0.03, "{path:?}: {clear} and {fogged}");
     }
+    drop((marks, no_marks));
     studio.close();
 }
 
@@ -284,6 +285,7 @@ fn sprites_show_their_part_of_the_atlas_upright_and_as_it_was_last_written() {
     }
     // Half of the checks' light is 188 in sRGB, and none of their neighbour's green gets in.
     (23..26).for_each(|x| assert_color(picture.pixel(x, 72), [188; 3]));
+    drop(atlas);
     studio.close();
 }
 
@@ -411,6 +413,24 @@ fn fog_is_smooth_between_its_texels_and_takes_a_new_picture_in_each_frame() {
             (linear(on_map(&picture, 7.0, z - 0.1)[0]) + linear(on_map(&picture, 7.0, z)[0])) / 0.4;
         assert!((found - light).abs() < 0.02, "{found} of the light at {z}");
     }
+    drop(texture);
+    studio.close();
+}
+
+#[test]
+fn fog_covers_units_that_are_splatted() {
+    let mut studio = studio_at(ground(), DVec3::ZERO);
+    studio.set(|it| it.unit_splats = true);
+    for at in 0..25 {
+        spawn_cube(&mut studio, Vec3::new((at % 5) as f32 * 3.0, 0.5, (at / 5) as f32 * 3.0));
+    }
+    let mut camera = map_camera(DVec3::ZERO);
+    camera.projection = Projection::Orthographic { height: 90.0, near: 0.0, far: 100.0 };
+    let whole = GpuTexture::new(&studio.gpu, UVec2::ONE, TexelFormat::R8, &[255]).unwrap();
+    studio.scene.marks.fog = Some(FogOfWar::new(whole, DVec2::ZERO, DVec2::ONE));
+    let picture = studio.shoot(&camera);
+    assert_eq!(picture.stats.units_splatted, 25);
+    assert!((44..84).all(|x| (28..68).all(|y| picture.pixel(x, y) == [0; 3])));
     studio.close();
 }
 

@@ -41,6 +41,10 @@ impl DecalPass {
             let features = frame.scene.gpu_crowd.features() as u32;
             let place =
                 self.pipelines.compute(frame.device, shader!("place_decals.comp"), &[features])?;
+            if count == 0 && !frame.is_dry_run {
+                // The frame with the first decal must not wait for it.
+                place.compile()?;
+            }
             let no_crowd = NoCrowd::if_needed(frame);
             frame.dispatch(place, groups_for(count), &[buffers[0], buffers[1], &no_crowd])?;
         }

@@ -6,7 +6,7 @@
 #include "quad.glsl"
 #include "records.rs"
 
-layout(push_constant, scalar) uniform Overlay { OverlayRecord overlay; };
+layout(push_constant, scalar) uniform Constants { OverlayRecord overlay; };
 layout(BY_NAME, scalar) readonly buffer Lines { LineRecord lines[]; };
 
 layout(location = 0) out vec2 pixel;

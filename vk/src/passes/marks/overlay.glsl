@@ -6,7 +6,7 @@
 // True for a target whose format does not encode sRGB by itself.
 layout(constant_id = 1) const bool ENCODE_SRGB = false;
 
-layout(push_constant, scalar) uniform Overlay { OverlayRecord overlay; };
+layout(push_constant, scalar) uniform Constants { OverlayRecord overlay; };
 layout(BY_NAME) uniform sampler2D scene_depth;
 layout(location = 0) out vec4 display;
 

@@ -3,6 +3,9 @@
 use crate::gpu::shared::shared_with_shaders;
 
 shared_with_shaders! {
+    /// Lines and billboards are drawn as two triangles each, with no indices.
+    const QUAD_VERTICES = 6;
+
     /// A decal where it is in this frame. 100 bytes.
     struct PlacedDecalRecord {
         /// The rows of the transform from the world to the box's space, which is in metres.
@@ -26,13 +29,26 @@ shared_with_shaders! {
         width: float,
     }
 
-    /// The push constants of the draws over the finished picture. 80 bytes.
+    /// A bar or an icon that is in view. 20 bytes.
+    struct PlacedBillboardRecord {
+        /// Its top left corner in the target's area, in pixels.
+        corner: vec2,
+        depth: float,
+        opacity: float,
+        /// Its index in the list that `billboards.glsl` describes.
+        index: uint,
+    }
+
+    /// The push constants of what is drawn over the finished picture. 96 bytes.
     struct OverlayRecord {
         /// The camera's, without any jitter.
         clip_from_world: mat4,
         /// The size of the target's area, in pixels.
         size: vec2,
-        /// The `BillboardRecord`s to draw.
-        billboards: uvec2,
+        /// The addresses of the two lists of `BillboardRecord`s, and their numbers of slots.
+        bars: uvec2,
+        icons: uvec2,
+        bar_count: uint,
+        icon_count: uint,
     }
 }

@@ -144,7 +144,7 @@ impl Billboard {
 }
 
 impl Mark for Bar {
-    const MAX: usize = 1 << 21;
+    const MAX: usize = 1 << 20;
 }
 
 impl Stored for Bar {

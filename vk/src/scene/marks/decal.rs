@@ -48,8 +48,8 @@ pub struct Decal {
     pub shape: DecalShape,
     /// The shape's colour, by which a sprite's is multiplied. Default: white.
     pub color: [u8; 4],
-    /// Whether the decal is paint, which takes the surface's light and shadow. Otherwise it keeps its
-    /// colour in any light, and lies over all lit decals. Default: on, and off for a
+    /// Whether the decal is paint, which takes the surface's light and shadow. Otherwise it is as
+    /// bright in any light, and lies over all lit decals. Default: on, and off for a
     /// [`ring`](Self::ring).
     pub is_lit: bool,
     /// The angle in radians between a surface's normal and the box's +Y at which the decal has faded

@@ -17,7 +17,7 @@ pub use fog::FogOfWar;
 pub(crate) use lines::Line;
 pub use lines::{LineStyle, Lines};
 pub use list::{Mark, MarkId, MarkList};
-pub(crate) use shown::{ShownList, ShownMarks};
+pub(crate) use shown::ShownMarks;
 pub use sprite::Sprite;
 
 use crate::error::{Error, Result};
