@@ -9,7 +9,7 @@ use egui::{ClippedPrimitive, ColorImage, TextureId, TextureOptions};
 use egui_ash_renderer::allocator::DefaultAllocator;
 use egui_ash_renderer::{DynamicRendering, Options, RenderMode, Renderer};
 use farfield_vk::ash::{Device, vk};
-use farfield_vk::{FRAMES_IN_FLIGHT, Gpu, Overlay};
+use farfield_vk::{FRAMES_IN_FLIGHT, Gpu, Lines, Overlay};
 
 /// One frame's overlay, ready to paint.
 #[derive(Default)]
@@ -17,6 +17,8 @@ pub(super) struct Drawing {
     pub(super) primitives: Vec<ClippedPrimitive>,
     pub(super) pixels_per_point: f32,
     pub(super) atlas: Arc<ColorImage>,
+    /// The lines in the world, which the renderer draws beneath the rest.
+    pub(super) lines: Lines,
 }
 
 /// Paints on one target. It must be dropped before the [`Gpu`], and between frames.

@@ -94,6 +94,9 @@ impl<'a> Run<'a> {
         let (selecting, by) = (self.frozen.unwrap_or(*camera), Duration::from_secs_f32(seconds));
         self.renderer.freeze_selection(self.frozen);
         self.follow_camera(camera)?;
+        if let Some((drawing, _)) = &overlay {
+            self.scene.marks.lines = drawing.lines.clone();
+        }
         self.scene.update_with(&[selecting], seconds, |state| {
             self.simulations
                 .iter_mut()

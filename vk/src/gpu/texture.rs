@@ -322,7 +322,8 @@ fn record_write(
     prepare(0, Access::COPY_TO.keeping(true));
     record!(recording.cmd_copy_buffer_to_image(from.raw(), raw, written, &[region]));
 
-    let whole = |mip: u32| [vk::Offset3D::default(), offset((shape.size >> mip).max(UVec2::ONE), 1)];
+    let whole =
+        |mip: u32| [vk::Offset3D::default(), offset((shape.size >> mip).max(UVec2::ONE), 1)];
     for mip in 1..shape.mips {
         let halving = vk::ImageBlit::default()
             .src_subresource(shape.layer(0).mip_level(mip - 1))

@@ -1,7 +1,7 @@
 //! What is drawn over a window's picture, with egui: two panels, the help, and lines in the world.
 
+mod canvas;
 mod cards;
-mod lines;
 mod marks;
 mod nodes;
 mod options;
@@ -13,12 +13,13 @@ use std::sync::Arc;
 use egui::{Align2, Context, Event, LayerId, Order, Pos2, RawInput, ViewportId, vec2};
 use farfield_core::Camera;
 use farfield_core::glam::DVec2;
+use farfield_vk::Lines;
 use winit::event::WindowEvent;
 use winit::keyboard::{KeyCode, PhysicalKey};
 use winit::window::Window;
 
+use self::canvas::Canvas;
 use self::cards::Notice;
-use self::lines::Lines;
 use self::nodes::Nodes;
 use self::options::Options;
 use self::statistics::Statistics;
@@ -178,20 +179,23 @@ impl Overlay {
         if self.shows_help {
             cards::help(context);
         }
-        let lines = Lines::new(context.layer_painter(LayerId::background()), frame_state.camera);
+        self.drawing.lines = Lines::default();
+        let (painter, lines) =
+            (context.layer_painter(LayerId::background()), &mut self.drawing.lines);
+        let canvas = &mut Canvas { painter, camera: frame_state.camera, lines };
         frame_state
             .selection_rect
             .iter()
-            .for_each(|&corners| marks::selection_rect(&lines, corners));
+            .for_each(|&corners| marks::selection_rect(canvas, corners));
         if !self.is_shown {
             return;
         }
         let FrameState { run, selection, .. } = *frame_state;
-        self.nodes.draw(&lines, run);
+        self.nodes.draw(canvas, run);
         run.frozen
             .iter()
-            .for_each(|camera| marks::frustum(&lines, camera, run.demo.framing.radius()));
-        marks::selection(&lines, selection, run);
+            .for_each(|camera| marks::frustum(canvas, camera, run.demo.framing.radius()));
+        marks::selection(canvas, selection, run);
         cards::status(context, selection.describe(run), self.notice.as_ref());
 
         let room = context.content_rect().size();

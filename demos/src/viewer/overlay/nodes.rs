@@ -7,7 +7,7 @@ use farfield_core::select::{CutStats, Forest, View, Viewer};
 use farfield_core::{Camera, NodeId, PlacementId};
 use farfield_vk::Inspect;
 
-use super::lines::Lines;
+use super::canvas::Canvas;
 use super::style::{heading, rgb};
 use crate::viewer::run::Run;
 
@@ -67,7 +67,7 @@ impl Nodes {
         self.viewer.cut().stats()
     }
 
-    pub(super) fn draw(&mut self, lines: &Lines, run: &Run) {
+    pub(super) fn draw(&mut self, canvas: &mut Canvas, run: &Run) {
         let Boxes { shown, hidden } = self.boxes;
         self.left_out = 0;
         if !shown && !hidden {
@@ -88,7 +88,7 @@ impl Nodes {
             boxes.extend(nodes.filter_map(placed));
         }
         if boxes.len() > MOST_BOXES {
-            boxes.sort_by_cached_key(|(bounds, _)| bounds.distance_to(lines.eye).to_bits());
+            boxes.sort_by_cached_key(|(bounds, _)| bounds.distance_to(canvas.camera.eye).to_bits());
             self.left_out = boxes.drain(MOST_BOXES..).len();
         }
         boxes.sort_by_key(|&(_, status)| status);
@@ -99,7 +99,7 @@ impl Nodes {
                 NodeStatus::Opened => OPENED,
                 NodeStatus::Proxy(depth) => rgb(Inspect::level_color(Some(depth))),
             };
-            lines.cuboid(bounds, Stroke::new(1.25, color));
+            canvas.cuboid(bounds, Stroke::new(1.25, color));
         }
     }
 

@@ -119,8 +119,11 @@ impl BillboardPlacing {
         }
         let (list, slots) = (&*frame.commands, u64::from(groups) * GROUP_SIZE as u64);
         let records = self.records.fit::<PlacedBillboardRecord>(list, "PlacedBillboards", slots)?;
-        let buffer =
-            self.commands.fit::<vk::DrawIndirectCommand>(list, "BillboardCommands", groups.into())?;
+        let buffer = self.commands.fit::<vk::DrawIndirectCommand>(
+            list,
+            "BillboardCommands",
+            groups.into(),
+        )?;
         let counts = frame.uploaded(&mut self.count, "BillboardCommandCount", &[groups])?;
 
         let features = frame.scene.gpu_crowd.features() as u32;
