@@ -14,6 +14,7 @@ use super::records::{
     InstanceRecord, MaterialRecord, MeshRecord, NO_LAYER, PartRecord, TextureRecord,
 };
 use super::staging::Upload;
+use super::terrain_layers::terrain_record;
 use crate::gpu::shared::{address, rows};
 
 /// The alignment that shaders assume of every address.
@@ -206,7 +207,8 @@ pub(crate) fn material_record(material: &Material<u32>) -> MaterialRecord {
             _ => 0.0,
         },
         lightmap_scale: material.lightmap_scale(),
-        textures: material.textures.map(|used| used.map_or(empty, texture)),
+        textures: terrain_record(material)
+            .unwrap_or_else(|| material.textures.map(|used| used.map_or(empty, texture))),
         ..MaterialRecord::default()
     }
 }

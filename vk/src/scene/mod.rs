@@ -16,6 +16,7 @@ pub(crate) mod records;
 pub(crate) mod shaders;
 mod staging;
 mod store;
+mod terrain_layers;
 mod update;
 pub(crate) mod variant;
 

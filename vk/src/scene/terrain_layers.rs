@@ -55,7 +55,11 @@ pub(super) fn terrain_record(material: &Material<u32>) -> Option<[TextureRecord;
             tiles_per_metre: layer.tile_metres.recip(),
             roughness: layer.roughness,
             color_layer: first_of(TerrainLayerFactors::COLORS) + index as u32,
-            normal_layer: layer.has_normals.then(|| normals.next()).flatten().unwrap_or(NO_LAYER as u32),
+            normal_layer: layer
+                .has_normals
+                .then(|| normals.next())
+                .flatten()
+                .unwrap_or(NO_LAYER as u32),
         })
     };
     let axes = weights.uv_transform.matrix2;

@@ -18,6 +18,7 @@ pub(crate) enum Textures {
     None,
     BaseColorOnly,
     Any,
+    TerrainLayers,
 }
 
 /// A material's pipeline key.
@@ -47,6 +48,7 @@ impl Variant {
             AlphaMode::Blend => Alpha::Blend,
         };
         let textures = match &material.textures {
+            _ if !material.terrain_layers.is_empty() => Textures::TerrainLayers,
             [_, others @ ..] if others.iter().any(Option::is_some) => Textures::Any,
             [Some(_), ..] => Textures::BaseColorOnly,
             _ => Textures::None,

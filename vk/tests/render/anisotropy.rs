@@ -8,7 +8,7 @@ use crate::studio::*;
 use crate::worlds::*;
 
 /// A texture whose mipmaps are all averaged from the first.
-fn with_mipmaps(side: u32, mips: u32, texel: impl Fn(u32, u32) -> [u8; 4]) -> Texture {
+pub(crate) fn with_mipmaps(side: u32, mips: u32, texel: impl Fn(u32, u32) -> [u8; 4]) -> Texture {
     let level = |mip: u32| {
         let step = 1 << mip;
         let mean = |x, y, channel: usize| {

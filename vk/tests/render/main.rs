@@ -46,6 +46,7 @@ mod streaming;
 mod studio;
 mod surfaces;
 mod taa;
+mod terrain_layers;
 mod unit_poses;
 mod unit_shadows;
 mod units;

@@ -12,7 +12,7 @@ use crate::studio::*;
 use crate::worlds::*;
 
 /// A texture with all mipmaps, whose texels are given by their mipmap.
-fn mipmapped(side: u32, texel: impl Fn(u32) -> [u8; 4]) -> Texture {
+pub(crate) fn mipmapped(side: u32, texel: impl Fn(u32) -> [u8; 4]) -> Texture {
     let shape = TextureShape { mips: side.ilog2() + 1, ..texture(side, |_, _| [0; 4]).shape };
     let mips = (0..shape.mips).flat_map(|mip| texture(side >> mip, |_, _| texel(mip)).texels);
     Texture { shape, texels: mips.collect() }
@@ -24,7 +24,7 @@ fn smooth(world: &mut Builder, texture: Texture) -> Material {
     material
 }
 
-fn tile_color(point: DVec3) -> [u8; 3] {
+pub(crate) fn tile_color(point: DVec3) -> [u8; 3] {
     let centre = ((point / TILE_METRES).floor() + 0.5) * TILE_METRES;
     [(centre.x + 100.0) as u8, (centre.z + 100.0) as u8, 0]
 }
@@ -38,7 +38,11 @@ fn ragged_tiles() -> World {
     })
 }
 
-fn studio_of(world: &World, gpu: &GpuOptions, change: impl FnOnce(&mut StreamOptions)) -> Studio {
+pub(crate) fn studio_of(
+    world: &World,
+    gpu: &GpuOptions,
+    change: impl FnOnce(&mut StreamOptions),
+) -> Studio {
     let (mut studio, mut options) = (Studio::empty(gpu), StreamOptions::default());
     change(&mut options);
     studio.scene.set_stream_options(options).unwrap();
@@ -52,11 +56,16 @@ fn above(x: f64, height: f64, z: f64) -> farfield_core::Camera {
 
 /// Flies over the tiles under a tight budget, and checks the pictures on the way. Returns the share
 /// of the budget that assets filled in each checked frame in which nodes were starved.
-fn fly_under_pressure(studio: &mut Studio, budget_bytes: u64, streams_mipmaps: bool) -> Vec<f64> {
+pub(crate) fn fly_over(
+    tiles: World,
+    studio: &mut Studio,
+    budget_bytes: u64,
+    streams_mipmaps: bool,
+) -> Vec<f64> {
     let mut options = StreamOptions::default();
     (options.budget_bytes, options.stream_mipmaps) = (budget_bytes, streams_mipmaps);
     studio.scene.set_stream_options(options).unwrap();
-    studio.scene.add_world(ragged_tiles(), Placement::default()).unwrap();
+    studio.scene.add_world(tiles, Placement::default()).unwrap();
     let mut select = *studio.scene.streamer().select_options();
     select.bias = 4.0;
     studio.scene.set_select_options(select).unwrap();
@@ -95,7 +104,7 @@ fn fly_under_pressure(studio: &mut Studio, budget_bytes: u64, streams_mipmaps: b
 fn after_a_long_flight_assets_fill_the_budget_and_each_tile_has_its_own_texture() {
     let [whole, streamed] = [false, true].map(|streams_mipmaps| {
         let mut studio = Studio::empty(&validated());
-        let fills = fly_under_pressure(&mut studio, 6 << 20, streams_mipmaps);
+        let fills = fly_over(ragged_tiles(), &mut studio, 6 << 20, streams_mipmaps);
         studio.close();
         fills
     });
@@ -107,7 +116,9 @@ fn after_a_long_flight_assets_fill_the_budget_and_each_tile_has_its_own_texture(
 #[test]
 fn with_a_copy_engine_too_moved_and_resized_textures_stay_with_their_tiles() {
     for (budget_bytes, streams_mipmaps) in [(6 << 20, false), (2 << 20, true)] {
-        on_discrete_card(|_, studio| _ = fly_under_pressure(studio, budget_bytes, streams_mipmaps));
+        on_discrete_card(|_, studio| {
+            _ = fly_over(ragged_tiles(), studio, budget_bytes, streams_mipmaps)
+        });
     }
 }
 

@@ -93,8 +93,12 @@ impl Builder {
         Self { writer: WorldWriter::new(file.clone()).unwrap(), file, hierarchy }
     }
 
+    pub(crate) fn asset(&mut self, asset: Asset) -> AssetId {
+        self.writer.add(PackedAsset::new(&asset).unwrap(), Role::Source).unwrap()
+    }
+
     pub(crate) fn mesh(&mut self, mesh: Mesh) -> AssetId {
-        self.writer.add(PackedAsset::new(&Asset::Mesh(mesh)).unwrap(), Role::Source).unwrap()
+        self.asset(Asset::Mesh(mesh))
     }
 
     /// The material with a texture in one slot, magnified as sharp squares.
@@ -104,8 +108,7 @@ impl Builder {
         slot: TextureSlot,
         texture: Texture,
     ) -> Material {
-        let packed = PackedAsset::new(&Asset::Texture(texture)).unwrap();
-        let mut used = TextureUse::new(self.writer.add(packed, Role::Source).unwrap());
+        let mut used = TextureUse::new(self.asset(Asset::Texture(texture)));
         (used.sampler.wrap, used.sampler.magnify) = ([Wrap::Clamp; 2], Filter::Nearest);
         material.set_texture(slot, used);
         material

@@ -88,9 +88,12 @@ float baked_share(TerrainPoint point) {
 
 void apply_terrain_layers(inout Surface surface) {
     // Interpolation may disturb even a constant.
-    TerrainPoint point = TerrainPoint(round(uvs.zw), uvs.xy, dFdx(uvs.xy) * exp2(frame.mip_bias), dFdy(uvs.xy) * exp2(frame.mip_bias));
+    TerrainPoint point = TerrainPoint(round(uvs.zw), uvs.xy, dFdx(uvs.xy), dFdy(uvs.xy));
     TerrainSum sum = TerrainSum(vec3(0.0), 0.0, vec3(0.0, 0.0, 1e-9), 1e-9);
+    // The mipmap bias must not move the fade, which has to end before proxies drop the layers.
     float baked = baked_share(point);
+    point.across *= exp2(frame.mip_bias);
+    point.down *= exp2(frame.mip_bias);
     if (baked < 1.0) add_terrain_layers(sum, 1.0 - baked, point);
     if (baked > 0.0) add_baked_blend(sum, baked, point);
 
