@@ -1,7 +1,8 @@
 //! Cameras, and the placement of a world.
 
-use glam::{DAffine3, DQuat, DVec3, Quat, UVec2, Vec3};
+use glam::{DAffine3, DQuat, DVec2, DVec3, Quat, UVec2, Vec3};
 
+use crate::collision::Ray;
 use crate::lighting_path::LightingPath;
 use crate::select_error::SelectError;
 
@@ -79,6 +80,39 @@ impl Camera {
         self.viewport.x as f32 / self.viewport.y as f32
     }
 
+    /// The ray through a point of the picture, such as the cursor, in the camera's layers. Pixels
+    /// count from the top left corner, so the middle of the first is (0.5, 0.5). The ray starts at
+    /// the eye or, in a parallel projection, on the near plane.
+    pub fn ray_through(&self, pixel: DVec2) -> Ray {
+        let offset = (pixel - self.viewport.as_dvec2() / 2.0) * self.pixel_size();
+        let (origin, direction) = match self.projection {
+            Projection::Perspective { .. } => (DVec3::ZERO, offset.extend(-1.0).normalize()),
+            Projection::Orthographic { near, .. } => (offset.extend((-near).into()), DVec3::NEG_Z),
+        };
+        let turn = self.orientation.as_dquat().normalize();
+        Ray::new(self.eye + turn * origin, turn * direction).in_layers(self.layers)
+    }
+
+    /// Where a point is seen, in the pixels of [`ray_through`](Self::ray_through). That may be outside
+    /// the picture. It is `None` for a point that is not beyond the near plane.
+    pub fn pixel_of(&self, point: DVec3) -> Option<DVec2> {
+        let seen = self.orientation.as_dquat().normalize().inverse() * (point - self.eye);
+        let (offset, near) = match self.projection {
+            Projection::Perspective { near, .. } => (seen.truncate() / -seen.z, near),
+            Projection::Orthographic { near, .. } => (seen.truncate(), near),
+        };
+        (-seen.z > near.into()).then(|| offset / self.pixel_size() + self.viewport.as_dvec2() / 2.0)
+    }
+
+    /// The step from one pixel to the next along the camera's X and Y, a metre ahead.
+    fn pixel_size(&self) -> DVec2 {
+        let height = match self.projection {
+            Projection::Perspective { fov_y, .. } => 2.0 * (f64::from(fov_y) / 2.0).tan(),
+            Projection::Orthographic { height, .. } => height.into(),
+        };
+        DVec2::new(height, -height) / f64::from(self.viewport.y)
+    }
+
     /// Checks that the camera can take a picture.
     ///
     /// # Errors
@@ -150,4 +184,24 @@ pub(crate) fn is_point(point: DVec3) -> bool {
 /// frame.
 pub(crate) fn is_rotation(rotation: Quat) -> bool {
     (rotation.length_squared() - 1.0).abs() < 0.01
+}
+
+#[test]
+fn a_corner_of_the_picture_and_a_point_on_its_edge_of_the_view_find_each_other() {
+    // The camera looks along +X, so +Z is to its right. Ten metres ahead, both views are 40 by 20.
+    let eye = DVec3::new(5.0, 0.0, 0.0);
+    let mut camera = Camera::looking_at(eye, eye + DVec3::X, UVec2::new(200, 100));
+    let (top_right, point) = (DVec2::new(200.0, 0.0), DVec3::new(15.0, 10.0, 20.0));
+    for (projection, start) in [
+        (Projection::Perspective { fov_y: 90_f32.to_radians(), near: 1.0 }, eye),
+        (Projection::Orthographic { height: 20.0, near: 1.0, far: 99.0 }, point.with_x(6.0)),
+    ] {
+        camera.projection = projection;
+        let ray = camera.ray_through(top_right);
+        assert!(ray.origin.abs_diff_eq(start, 1e-4), "{ray:?}");
+        assert!(ray.direction.abs_diff_eq((point - start).normalize(), 1e-6), "{ray:?}");
+        assert!(camera.pixel_of(point).unwrap().abs_diff_eq(top_right, 1e-3));
+        assert_eq!(camera.pixel_of(point.with_x(5.5)), None);
+        assert_eq!(camera.pixel_of(DVec3::NAN), None);
+    }
 }

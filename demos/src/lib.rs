@@ -21,6 +21,8 @@ mod device_args;
 #[cfg(feature = "full")]
 mod horde;
 #[cfg(feature = "full")]
+mod keep;
+#[cfg(feature = "full")]
 mod night;
 mod output;
 mod progress;

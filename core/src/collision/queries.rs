@@ -88,7 +88,7 @@ impl CollisionScene {
                         instance.cast(&own, &rotation, limit)
                 {
                     let (distance, normal) = (distance * scale, placed.rotation * normal);
-                    search.offer(Contact { distance, normal }, target);
+                    search.offer(Contact { distance, normal }, target, instance.layers);
                     return search.limit / scale;
                 }
                 limit
@@ -102,16 +102,16 @@ impl CollisionScene {
                 if search.wants(target, body.instance.layers)
                     && let Some(contact) = body.instance.cast(&line, &rotation, limit)
                 {
-                    search.offer(contact, target);
+                    search.offer(contact, target, body.instance.layers);
                 }
                 search.limit
             });
         }
 
-        let (Contact { distance, normal }, target) = search.first?;
+        let (Contact { distance, normal }, target, layers) = search.first?;
         let (travelled, to_surface) = (distance.max(0.0), ray.radius + distance.min(0.0));
         let position = ray.origin + direction * travelled - normal * to_surface;
-        Some(Hit { position, normal: normal.as_vec3() + 0.0, distance: travelled, target })
+        Some(Hit { position, normal: normal.as_vec3() + 0.0, distance: travelled, target, layers })
     }
 }
 
@@ -121,7 +121,7 @@ struct Search<'a> {
     goal: Goal,
     /// Nothing farther than this can change the result.
     limit: f64,
-    first: Option<(Contact, Target)>,
+    first: Option<(Contact, Target, u32)>,
 }
 
 impl Search<'_> {
@@ -131,12 +131,12 @@ impl Search<'_> {
     }
 
     #[inline]
-    fn offer(&mut self, contact: Contact, target: Target) {
-        let is_first = |(first, other): (Contact, Target)| {
+    fn offer(&mut self, contact: Contact, target: Target, layers: u32) {
+        let is_first = |(first, other, _): (Contact, Target, u32)| {
             (contact.distance, target) < (first.distance, other)
         };
         if contact.distance <= self.limit && self.first.is_none_or(is_first) {
-            self.first = Some((contact, target));
+            self.first = Some((contact, target, layers));
             self.limit = if self.goal == Goal::Any { STOP } else { contact.distance.max(0.0) };
         }
     }

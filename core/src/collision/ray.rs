@@ -154,6 +154,8 @@ pub struct Hit {
     pub distance: f64,
     /// What was hit.
     pub target: Target,
+    /// One bit for each layer that the target is in.
+    pub layers: u32,
 }
 
 impl Hit {

@@ -10,8 +10,8 @@ mod night;
 pub(crate) mod noise;
 pub(crate) mod outline;
 pub mod props;
-mod shape;
-mod surface;
+pub(crate) mod shape;
+pub(crate) mod surface;
 #[cfg(test)]
 mod tests;
 mod texture;

@@ -33,7 +33,7 @@ pub(crate) fn white(cell: IVec2, seed: u64) -> f32 {
 }
 
 /// Value noise from 0 to 1, with features about one unit wide, that repeats after `period` units.
-pub(super) fn tiled(at: Vec2, period: IVec2, seed: u64) -> f32 {
+pub(crate) fn tiled(at: Vec2, period: IVec2, seed: u64) -> f32 {
     let (cell, within) = (at.floor().as_ivec2(), at - at.floor());
     let blend = within * within * (3.0 - 2.0 * within);
     let corner = |x, y| white((cell + IVec2::new(x, y)).rem_euclid(period), seed);

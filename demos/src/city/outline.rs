@@ -15,7 +15,7 @@ pub(crate) struct Extent {
 }
 
 impl Outline {
-    pub(super) fn rectangle(width: f32, depth: f32) -> Self {
+    pub(crate) fn rectangle(width: f32, depth: f32) -> Self {
         let corners = [vec2(-0.5, 0.5), vec2(0.5, 0.5), vec2(0.5, -0.5), vec2(-0.5, -0.5)];
         Self(corners.map(|corner| corner * vec2(width, depth)).into())
     }

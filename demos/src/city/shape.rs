@@ -27,7 +27,7 @@ pub(crate) struct Part {
 }
 
 impl Part {
-    pub(super) fn primitive(&self, material: MaterialId) -> Primitive {
+    pub(crate) fn primitive(&self, material: MaterialId) -> Primitive {
         let vertices = || self.vertices.iter();
         let positions = vertices().map(|vertex| vertex.position).collect();
         let mut primitive = Primitive::new(positions, self.indices.clone(), material);
@@ -56,12 +56,12 @@ impl Shape {
     }
 
     /// Adds what `build` makes, turned counter-clockwise about y and then moved to `origin`.
-    pub(super) fn at(&mut self, origin: [f32; 3], turns: f32, build: impl FnOnce(&mut Self)) {
+    pub(crate) fn at(&mut self, origin: [f32; 3], turns: f32, build: impl FnOnce(&mut Self)) {
         self.tilted(origin, Quat::from_rotation_y(turns * TAU), build);
     }
 
     /// Adds what `build` makes, rotated and then moved to `origin`.
-    pub(super) fn tilted(&mut self, origin: [f32; 3], tilt: Quat, build: impl FnOnce(&mut Self)) {
+    pub(crate) fn tilted(&mut self, origin: [f32; 3], tilt: Quat, build: impl FnOnce(&mut Self)) {
         let outer = self.frame;
         self.frame = outer * Affine3A::from_rotation_translation(tilt, origin.into());
         build(self);
@@ -69,7 +69,7 @@ impl Shape {
     }
 
     /// A convex polygon, counter-clockwise as seen from outside.
-    pub(super) fn polygon(&mut self, surface: Surface, vertices: impl IntoIterator<Item = Vertex>) {
+    pub(crate) fn polygon(&mut self, surface: Surface, vertices: impl IntoIterator<Item = Vertex>) {
         let part = self.parts.entry(surface).or_default();
         let first = part.vertices.len() as u32;
         part.vertices.extend(vertices.into_iter().map(|vertex| Vertex {
@@ -82,7 +82,7 @@ impl Shape {
     }
 
     /// A flat polygon. Its first edge is the foot of its texture.
-    pub(super) fn face(&mut self, paint: Paint, corners: &[Vec3]) {
+    pub(crate) fn face(&mut self, paint: Paint, corners: &[Vec3]) {
         self.shaded_face(paint, corners, |_, flat| flat);
     }
 
@@ -119,13 +119,13 @@ impl Shape {
     }
 
     /// The faces between two rings with as many points each.
-    pub(super) fn loft(&mut self, paint: Paint, lower: &[Vec3], upper: &[Vec3]) {
+    pub(crate) fn loft(&mut self, paint: Paint, lower: &[Vec3], upper: &[Vec3]) {
         for (a, b) in (0..lower.len()).map(|a| (a, (a + 1) % lower.len())) {
             self.face(paint, &[lower[a], lower[b], upper[b], upper[a]]);
         }
     }
 
-    pub(super) fn walls(&mut self, paint: Paint, plan: &Outline, ys: Range<f32>) {
+    pub(crate) fn walls(&mut self, paint: Paint, plan: &Outline, ys: Range<f32>) {
         self.loft(paint, &plan.at(ys.start), &plan.at(ys.end));
     }
 
@@ -140,26 +140,26 @@ impl Shape {
     }
 
     /// Walls and a top, for what stands on something else.
-    pub(super) fn block(&mut self, paint: Paint, plan: &Outline, ys: Range<f32>) {
+    pub(crate) fn block(&mut self, paint: Paint, plan: &Outline, ys: Range<f32>) {
         self.floor(paint, plan, ys.end);
         self.walls(paint, plan, ys);
     }
 
     /// A block with an underside, for what juts out.
-    pub(super) fn slab(&mut self, paint: Paint, plan: &Outline, ys: Range<f32>) {
+    pub(crate) fn slab(&mut self, paint: Paint, plan: &Outline, ys: Range<f32>) {
         self.ceiling(paint, plan, ys.start);
         self.block(paint, plan, ys);
     }
 
     /// An upright rectangle that faces +z.
-    pub(super) fn panel(&mut self, paint: Paint, xs: Range<f32>, ys: Range<f32>, z: f32) {
+    pub(crate) fn panel(&mut self, paint: Paint, xs: Range<f32>, ys: Range<f32>, z: f32) {
         let corners =
             [(xs.start, ys.start), (xs.end, ys.start), (xs.end, ys.end), (xs.start, ys.end)];
         self.face(paint, &corners.map(|(x, y)| vec3(x, y, z)));
     }
 
     /// A round solid about y, from (radius, height) pairs that run from the bottom up.
-    pub(super) fn lathe(&mut self, paint: Paint, sides: u8, profile: &[(f32, f32)]) {
+    pub(crate) fn lathe(&mut self, paint: Paint, sides: u8, profile: &[(f32, f32)]) {
         let spoke = |side: u8| heading(f32::from(side) / f32::from(sides));
         let point = |side, (radius, y): (f32, f32)| {
             let across = spoke(side) * radius;

@@ -1,6 +1,6 @@
 //! What the town is made of: a material for each surface, tinted by vertex colours.
 
-use farfield_bake::{InputError, MaterialId, Scene};
+use farfield_bake::{ImageId, InputError, MaterialId, Scene};
 use farfield_core::asset::{AlphaMode, Material, TextureSlot, TextureUse};
 use farfield_core::glam::{Affine2, Vec2, Vec3, vec3};
 
@@ -64,7 +64,7 @@ enum Shading {
 
 impl Surface {
     /// The surface multiplied by a colour, given as sRGB `0xRRGGBB`.
-    pub(super) fn tinted(self, color: u32) -> Paint {
+    pub(crate) fn tinted(self, color: u32) -> Paint {
         Paint { surface: self, color: rgb(color).powf(2.2) }
     }
 
@@ -131,7 +131,7 @@ impl Surface {
     }
 
     /// The surface's material, without its textures.
-    pub(super) fn bare_material<T>(self) -> Material<T> {
+    pub(crate) fn bare_material<T>(self) -> Material<T> {
         let mut material = Material::default();
         if let Shading::Plain { roughness, metallic } = self.recipe().0 {
             (material.roughness, material.metallic) = (roughness, metallic);
@@ -149,6 +149,16 @@ impl Surface {
 
     /// Adds its material and images to a scene.
     pub(super) fn add_to(self, scene: &mut Scene, hour: Hour) -> Result<MaterialId, InputError> {
+        let material = self.material(scene, hour)?;
+        scene.add_material(material)
+    }
+
+    /// Adds its images to a scene, and returns the material that shows them.
+    pub(crate) fn material(
+        self,
+        scene: &mut Scene,
+        hour: Hour,
+    ) -> Result<Material<ImageId>, InputError> {
         let mut material = self.bare_material();
         match self.recipe().0 {
             Shading::Plain { .. } => {}
@@ -171,13 +181,13 @@ impl Surface {
                 }
             }
         }
-        scene.add_material(material)
+        Ok(material)
     }
 }
 
 /// A surface and its tint.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Paint {
+pub(crate) struct Paint {
     pub surface: Surface,
     /// The tint, in linear RGB.
     pub color: Vec3,
@@ -185,7 +195,7 @@ pub(super) struct Paint {
 
 impl Paint {
     /// The same paint, lighter or darker.
-    pub(super) fn shaded(self, factor: f32) -> Self {
+    pub(crate) fn shaded(self, factor: f32) -> Self {
         Self { color: (self.color * factor).min(Vec3::ONE), ..self }
     }
 }

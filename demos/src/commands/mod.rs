@@ -20,6 +20,8 @@ mod import;
 #[cfg(feature = "full")]
 mod inspect;
 #[cfg(feature = "full")]
+pub mod keep;
+#[cfg(feature = "full")]
 pub mod lights;
 #[cfg(feature = "full")]
 mod report;

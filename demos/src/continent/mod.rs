@@ -23,7 +23,7 @@ use farfield_core::Placement;
 use farfield_core::glam::DVec3;
 use farfield_core::stream::WorldId;
 use farfield_jobs::Jobs;
-use farfield_vk::{RenderOptions, Scene, SimulationState};
+use farfield_vk::{Gpu, RenderOptions, Scene, SimulationState};
 
 use self::layout::Layout;
 use self::piece::Kind;
@@ -100,7 +100,7 @@ impl Continent {
 }
 
 impl Simulation for Continent {
-    fn begin(&mut self, scene: &mut Scene) -> anyhow::Result<()> {
+    fn begin(&mut self, scene: &mut Scene, _: &Gpu) -> anyhow::Result<()> {
         let centre = scene.streamer().worlds().next().map(|world| world.id());
         self.add_to(scene, centre)
     }

@@ -33,13 +33,13 @@ use farfield_core::crowd::{Crowd, Spawn, UnitId};
 use farfield_core::glam::{Vec2, Vec3};
 use farfield_core::{Bounds, ObjectId, PlacementId};
 use farfield_jobs::Jobs;
-use farfield_vk::{Scene, SimulationState};
+use farfield_vk::{Gpu, Scene, SimulationState};
 
 use self::agent::{Agent, STEP, StepContext};
 use self::battle::Battle;
 pub(crate) use self::breed::Breed;
 use self::breed_model::{ARROW, BreedModel};
-pub(crate) use self::creatures::{BACK, Gear, Skeleton};
+pub(crate) use self::creatures::{BACK, Gear, Skeleton, banner};
 use self::deployment::{Deployment, Recruit};
 use self::flow::FlowField;
 use self::grid::Grid;
@@ -172,9 +172,9 @@ impl Horde {
 }
 
 impl Simulation for Horde {
-    fn begin(&mut self, scene: &mut Scene) -> anyhow::Result<()> {
+    fn begin(&mut self, scene: &mut Scene, gpu: &Gpu) -> anyhow::Result<()> {
         self.town = scene.streamer().worlds().next().map(|world| world.first_placement());
-        self.crowd.begin(scene)
+        self.crowd.begin(scene, gpu)
     }
 
     fn advance(&mut self, state: &mut SimulationState<'_>, by: Duration, jobs: &Jobs) {
@@ -188,10 +188,10 @@ impl Simulation for Horde {
         self.battle.siege.fallen.iter().for_each(|&object| state.set_hidden(town, object, true));
     }
 
-    fn take_notice(&mut self) -> Option<String> {
+    fn take_notice(&mut self) -> Option<anyhow::Result<String>> {
         let fallen = self.battle.siege.fallen.len();
         (std::mem::replace(&mut self.announced, fallen) < fallen)
-            .then(|| format!("A building has fallen: {fallen} so far."))
+            .then(|| Ok(format!("A building has fallen: {fallen} so far.")))
     }
 
     fn unit_kind(&self, unit: UnitId) -> Option<&'static str> {

@@ -257,13 +257,13 @@ fn the_scene_hides_what_has_fallen_even_if_it_is_shown_again() {
 
     let model = creatures::banner(&jobs).unwrap();
     let mut horde = Horde::new(0, Some(model), &town, |_| 0.0, &jobs).unwrap();
-    horde.begin(&mut scene).unwrap();
+    horde.begin(&mut scene, &gpu).unwrap();
     horde.battle.siege.fallen.push(ids[1]);
     for _ in 0..2 {
         scene.update_with(&[], 0.0, |state| horde.advance(state, STEP, &jobs)).unwrap();
         assert_eq!(ids.map(|id| scene.is_hidden(world, id)), [false, true]);
         scene.set_hidden(world, ids[1], false).unwrap();
     }
-    assert_eq!(horde.take_notice().as_deref(), Some("A building has fallen: 1 so far."));
-    assert_eq!(horde.take_notice(), None);
+    assert_eq!(horde.take_notice().unwrap().unwrap(), "A building has fallen: 1 so far.");
+    assert!(horde.take_notice().is_none());
 }

@@ -16,7 +16,7 @@ use farfield_core::glam::{DVec3, dvec3, vec3};
 use farfield_core::light::Light;
 use farfield_core::{Bounds, Environment};
 use farfield_jobs::Jobs;
-use farfield_vk::{Scene, SimulationState};
+use farfield_vk::{Gpu, Scene, SimulationState};
 
 use self::lamps::Lamps;
 use self::lanterns::Lanterns;
@@ -77,8 +77,8 @@ impl Night {
 }
 
 impl Simulation for Night {
-    fn begin(&mut self, scene: &mut Scene) -> anyhow::Result<()> {
-        self.crowd.begin(scene)?;
+    fn begin(&mut self, scene: &mut Scene, gpu: &Gpu) -> anyhow::Result<()> {
+        self.crowd.begin(scene, gpu)?;
         self.place(&mut scene.crowd, &mut scene.lights);
         Ok(())
     }

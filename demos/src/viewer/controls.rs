@@ -25,6 +25,8 @@ const FLYING_KEYS: [([KeyCode; 2], DVec3); 6] = [
 /// What the user has done since the last frame, and what is still held.
 #[derive(Debug, Default)]
 pub(super) struct Controls {
+    /// Whether the keys fly over the ground, and not along the line of sight.
+    flies_level: bool,
     keys: BTreeSet<KeyCode>,
     button: Option<MouseButton>,
     cursor: Option<DVec2>,
@@ -35,6 +37,10 @@ pub(super) struct Controls {
 }
 
 impl Controls {
+    pub(super) fn new(flies_level: bool) -> Self {
+        Self { flies_level, ..Self::default() }
+    }
+
     /// Takes in a window event. The left button has other uses too, so the caller says whether it
     /// `is_orbiting`.
     pub(super) fn handle(&mut self, event: &WindowEvent, is_orbiting: bool) {
@@ -63,7 +69,7 @@ impl Controls {
                     MouseScrollDelta::PixelDelta(pixels) => pixels.y / PIXELS_PER_LINE,
                 }
             }
-            WindowEvent::Focused(false) => *self = Self::default(),
+            WindowEvent::Focused(false) => *self = Self::new(self.flies_level),
             _ => {}
         }
     }
@@ -90,7 +96,12 @@ impl Controls {
 
         // The higher the camera, the faster it flies, so the ground goes by at one pace.
         let speed = boost * (pose.eye.y - framing.ground()).abs().max(f64::min(12.0, radius / 2.0));
-        let level = orientation * flying.with_y(0.0) + DVec3::Y * flying.y;
+        let course = if self.flies_level {
+            turned((angles - orbit - look).with_y(0.0))
+        } else {
+            orientation
+        };
+        let level = course * flying.with_y(0.0) + DVec3::Y * flying.y;
         let eye = eye
             + level * speed * seconds
             + orientation * DVec3::new(-pan.x, pan.y, 0.0) * range * 0.4;

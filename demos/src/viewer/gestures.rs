@@ -1,4 +1,4 @@
-//! Tells what the left button means: a click, a rectangle, or an orbit of the camera.
+//! Tells what the buttons mean: a click, a rectangle, or a turn of the camera.
 
 use farfield_core::glam::DVec2;
 use winit::event::{MouseButton, WindowEvent};
@@ -10,6 +10,7 @@ const SLIP: f64 = 4.0;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Gesture {
     Click(DVec2),
+    RightClick,
     Rectangle(DVec2, DVec2),
 }
 
@@ -30,6 +31,8 @@ pub(super) struct Gestures {
     has_ctrl: bool,
     cursor: DVec2,
     button: Button,
+    /// Where the right button went down, while the cursor has not moved far since.
+    right_press: Option<DVec2>,
 }
 
 impl Gestures {
@@ -44,6 +47,7 @@ impl Gestures {
             WindowEvent::Focused(false) => self.button = Button::Up,
             WindowEvent::CursorMoved { position, .. } => {
                 self.cursor = DVec2::new(position.x, position.y);
+                self.right_press.take_if(|start| start.distance(self.cursor) > SLIP);
                 if let Button::Down(start) = self.button
                     && start.distance(self.cursor) > SLIP
                 {
@@ -59,6 +63,12 @@ impl Gestures {
                         return Some(Gesture::Rectangle(start, self.cursor));
                     }
                     _ => {}
+                }
+            }
+            WindowEvent::MouseInput { state, button: MouseButton::Right, .. } => {
+                let now = state.is_pressed().then_some(self.cursor);
+                if std::mem::replace(&mut self.right_press, now).is_some() && now.is_none() {
+                    return Some(Gesture::RightClick);
                 }
             }
             _ => {}

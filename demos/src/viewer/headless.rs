@@ -29,9 +29,9 @@ pub(super) fn draw(
     let mut run = Run::new(Gpu::new(&args.gpu_options())?, demo, simulations, args, jobs)?;
     let mut target = Offscreen::new(&run.gpu, args.size)?;
     let (framing, fixed_pose) = (&demo.framing, demo.fixed_pose(args));
-    let frames = args.frames.unwrap_or(if args.tour { TOUR_FRAMES } else { 1 });
-    // A lone frame would otherwise be drawn before anything has loaded.
-    let settle = args.settle || frames == 1;
+    let frames = args.frames.unwrap_or(if args.tour { TOUR_FRAMES } else { demo.headless_frames });
+    // So few frames would otherwise be drawn before anything has loaded.
+    let settle = args.settle || frames <= demo.headless_frames;
 
     for frame in 0..frames {
         let progress = if frames == 1 {
@@ -46,6 +46,7 @@ pub(super) fn draw(
             run.settle(&camera)?;
         }
         run.scene.wait_for_reads();
+        run.progress = Some(f64::from(frame + 1) / f64::from(frames));
         run.frame(&camera, STEP_SECONDS, (&mut target).into(), None)?;
         if is_settled {
             run.converge(&camera, &mut target)?;

@@ -1,13 +1,16 @@
 //! What the keys and the mouse do, for `--help` and for the overlay.
 
-/// Under each heading, an input and its effect.
-pub(super) const INPUTS: [(&str, &[(&str, &str)]); 4] = [
+/// Inputs, each with its effect.
+pub(crate) type Inputs = &'static [(&'static str, &'static str)];
+
+/// The inputs under each heading.
+const INPUTS: [(&str, Inputs); 4] = [
     (
         "Move",
         &[
             ("W A S D, arrows", "Fly; faster with Shift"),
             ("E, Q", "Rise, sink"),
-            ("Left drag", "Orbit; with Ctrl in the horde"),
+            ("Left drag", "Orbit; with Ctrl in the horde and the keep"),
             ("Right, middle drag", "Look around, pan"),
             ("Wheel", "Zoom"),
             ("T", "Take the tour"),
@@ -43,8 +46,23 @@ pub(super) const INPUTS: [(&str, &[(&str, &str)]); 4] = [
     ),
 ];
 
+/// The inputs under each heading. Those of a game take the place of the viewer's selection.
+pub(super) fn sections(game: Option<Inputs>) -> [(&'static str, Inputs); 4] {
+    let [moving, _, inspecting, window] = INPUTS;
+    game.map_or(INPUTS, |game| [("Play", game), moving, inspecting, window])
+}
+
 pub(super) fn text() -> String {
-    let inputs = INPUTS.iter().flat_map(|(_, inputs)| *inputs);
+    list(None)
+}
+
+/// The end of a game's `--help`.
+pub(crate) fn game_help(goal: &str, inputs: Inputs) -> String {
+    format!("{goal}\n\n{}", list(Some(inputs)))
+}
+
+fn list(game: Option<Inputs>) -> String {
+    let inputs = sections(game).into_iter().flat_map(|(_, inputs)| inputs);
     inputs.fold("In a window:".into(), |text, (input, effect)| {
         format!("{text}\n  {input:20}{effect}")
     })

@@ -34,8 +34,9 @@ use farfield_jobs::Jobs;
 use farfield_vk::{GpuOptions, RenderOptions};
 pub(crate) use grid::Grid;
 pub(crate) use headless::LastFrame;
+pub(crate) use help::{Inputs, game_help};
 pub(crate) use run::save_png;
-pub(crate) use simulation::Simulation;
+pub(crate) use simulation::{Input, Simulation, Turn};
 pub(crate) use tour::{Framing, Pose};
 use winit::event_loop::EventLoop;
 
@@ -64,6 +65,13 @@ pub(crate) struct Demo {
     pub tours: bool,
     /// Whether a left drag selects units, and orbits only with Ctrl. Otherwise it is the reverse.
     pub drags_select: bool,
+    /// Where the camera stands when it is not placed, instead of at the overview.
+    pub start: Option<Pose>,
+    /// The frames of a headless run, unless the view options say otherwise.
+    pub headless_frames: u32,
+    /// What the mouse and the keys do in a game. Clicks then go to the simulations instead of the
+    /// viewer's selection, the camera flies level, and the panels start hidden.
+    pub game_inputs: Option<Inputs>,
 }
 
 impl Demo {
@@ -82,6 +90,9 @@ impl Demo {
             render,
             tours: false,
             drags_select: false,
+            start: None,
+            headless_frames: 1,
+            game_inputs: None,
         }
     }
 
@@ -130,11 +141,11 @@ impl Demo {
 
     /// Where the camera stands, unless it is to fly the tour.
     fn fixed_pose(&self, args: &ViewArgs) -> Option<Pose> {
-        let overview = self.framing.overview(args.size);
+        let start = self.start.unwrap_or_else(|| self.framing.overview(args.size));
         let is_placed = args.eye.is_some() || args.target.is_some();
         let pose = Pose {
-            eye: args.eye.unwrap_or(overview.eye),
-            target: args.target.unwrap_or(overview.target),
+            eye: args.eye.unwrap_or(start.eye),
+            target: args.target.unwrap_or(start.target),
         };
         (is_placed || !(args.tour || self.tours)).then_some(pose)
     }

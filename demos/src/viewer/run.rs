@@ -14,7 +14,7 @@ use image::{ImageFormat, RgbaImage};
 use super::painter::{Drawing, Painter};
 use super::pipeline_cache::PipelineCache;
 use super::stats::{RunStats, Timings};
-use super::{Demo, Simulations, ViewArgs};
+use super::{Demo, Simulations, Turn, ViewArgs};
 use crate::output::{print, tell};
 
 pub(super) const CROSS_FADE_SECONDS: f32 = 0.25;
@@ -26,6 +26,8 @@ pub(super) struct Run<'a> {
     pub(super) simulations: Simulations,
     /// While this camera is set, it streams and selects in place of the camera that draws.
     pub(super) frozen: Option<Camera>,
+    /// With no window, the share of the run that the next frame ends.
+    pub(super) progress: Option<f64>,
     pub(super) scene: Scene,
     pub(super) renderer: Renderer,
     pub(super) gpu: Gpu,
@@ -62,7 +64,7 @@ impl<'a> Run<'a> {
         let mut select = SelectOptions::default();
         select.full_detail = args.full_detail;
         scene.set_select_options(select)?;
-        simulations.iter_mut().try_for_each(|simulation| simulation.begin(&mut scene))?;
+        simulations.iter_mut().try_for_each(|simulation| simulation.begin(&mut scene, &gpu))?;
 
         let mut options = demo.render;
         options.occlusion = !args.no_occlusion;
@@ -75,6 +77,7 @@ impl<'a> Run<'a> {
             jobs,
             simulations,
             frozen: None,
+            progress: None,
             scene,
             renderer,
             gpu,
@@ -97,6 +100,9 @@ impl<'a> Run<'a> {
         if let Some((drawing, _)) = &overlay {
             self.scene.marks.lines = drawing.lines.clone();
         }
+        let live = Turn::Live { camera, elapsed: by };
+        let turn = self.progress.map_or(live, |progress| Turn::Scripted { progress });
+        self.simulations.iter_mut().try_for_each(|game| game.play(turn, &mut self.scene))?;
         self.scene.update_with(&[selecting], seconds, |state| {
             self.simulations
                 .iter_mut()
@@ -172,7 +178,9 @@ impl<'a> Run<'a> {
 
     /// Frees everything, writes the statistics, and fails if anything went wrong on the way.
     /// Returns the triangles of the last frame.
-    pub(super) fn finish(self) -> anyhow::Result<u64> {
+    pub(super) fn finish(mut self) -> anyhow::Result<u64> {
+        // They may hold textures, which must go before the GPU does.
+        self.simulations.drain(..).try_for_each(|mut simulation| simulation.finish())?;
         let Self { demo, args, scene, mut renderer, gpu, pipeline_cache, mut timings, .. } = self;
         let last = renderer.finish()?.cloned().unwrap_or_default();
         timings.note(&last);

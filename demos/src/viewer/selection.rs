@@ -51,6 +51,7 @@ impl Selection {
         match gesture {
             Gesture::Click(at) => renderer.pick(pixel(at)),
             Gesture::Rectangle(from, to) => renderer.pick_units(pixel(from), pixel(to)),
+            Gesture::RightClick => return,
         };
     }
 

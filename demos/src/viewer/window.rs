@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use farfield_core::Camera;
-use farfield_core::glam::UVec2;
+use farfield_core::glam::{DVec2, UVec2};
 use farfield_jobs::Jobs;
 use farfield_vk::{Offscreen, PresentMode};
 use winit::dpi::PhysicalSize;
@@ -14,7 +14,7 @@ use winit::keyboard::{KeyCode, PhysicalKey};
 use winit::window::Window;
 
 use super::controls::Controls;
-use super::gestures::Gestures;
+use super::gestures::{Gesture, Gestures};
 use super::overlay::{FrameState, Overlay};
 use super::painter::Painter;
 use super::run::Run;
@@ -23,7 +23,7 @@ use super::settings::Settings;
 use super::surface::Surface;
 use super::title::Title;
 use super::tour::Pose;
-use super::{Demo, Simulations, ViewArgs, switches};
+use super::{Demo, Input, Simulations, ViewArgs, switches};
 use crate::output::tell;
 
 /// How long the tour takes each way, unless it is to fit a number of frames.
@@ -88,10 +88,10 @@ impl<'a> Viewer<'a> {
         Ok(Self {
             painter: Painter::default(),
             run,
-            overlay: Overlay::new(&surface.window, !args.no_overlay),
+            overlay: Overlay::new(&surface.window, !args.no_overlay, demo.game_inputs),
             surface,
             title: Title::new(),
-            controls: Controls::default(),
+            controls: Controls::new(demo.game_inputs.is_some()),
             gestures: Gestures::new(demo.drags_select),
             selection: Selection::default(),
             pose: fixed_pose.unwrap_or_else(|| framing.tour(0.0, args.size)),
@@ -109,12 +109,21 @@ impl<'a> Viewer<'a> {
         if self.overlay.takes(&self.surface.window, event) {
             return Ok(());
         }
-        if let Some(gesture) = self.gestures.handle(event) {
-            Selection::ask(gesture, &mut self.run.renderer);
+        match self.gestures.handle(event) {
+            Some(Gesture::RightClick) => self.tell_game(Input::RightClick),
+            Some(Gesture::Click(_)) if self.is_game() => self.tell_game(Input::Click),
+            Some(Gesture::Rectangle(from, to)) if self.is_game() => {
+                self.tell_game(Input::Rectangle(from, to))
+            }
+            Some(gesture) => Selection::ask(gesture, &mut self.run.renderer),
+            None => {}
         }
         self.controls.handle(event, self.gestures.is_orbiting());
         match event {
             WindowEvent::RedrawRequested => self.draw()?,
+            WindowEvent::CursorMoved { position, .. } => {
+                self.tell_game(Input::Cursor(DVec2::new(position.x, position.y)))
+            }
             WindowEvent::Resized(size) => self.surface.resize(*size),
             WindowEvent::CloseRequested | WindowEvent::Destroyed => self.done = true,
             // A key that was down before the window got the focus was meant for another.
@@ -128,11 +137,21 @@ impl<'a> Viewer<'a> {
         Ok(())
     }
 
+    fn is_game(&self) -> bool {
+        self.run.demo.game_inputs.is_some()
+    }
+
+    fn tell_game(&mut self, input: Input) {
+        let camera = self.camera();
+        self.run.simulations.iter_mut().for_each(|game| game.take_input(input, &camera));
+    }
+
     fn press(&mut self, key: KeyCode) {
+        self.tell_game(Input::Key(key));
         let outcome = match key {
             _ if self.overlay.press(key) => return,
-            KeyCode::KeyX => self.selection.hide(&mut self.run.scene),
-            KeyCode::KeyU => self.selection.show_all(&mut self.run.scene),
+            KeyCode::KeyX if !self.is_game() => self.selection.hide(&mut self.run.scene),
+            KeyCode::KeyU if !self.is_game() => self.selection.show_all(&mut self.run.scene),
             KeyCode::F12 => self.save_screenshot(),
             _ => {
                 self.done |= key == KeyCode::Escape;
@@ -173,7 +192,7 @@ impl<'a> Viewer<'a> {
         for notice in
             self.run.simulations.iter_mut().filter_map(|simulation| simulation.take_notice())
         {
-            self.overlay.report(Ok(notice));
+            self.overlay.report(notice);
         }
 
         let camera = self.camera();

@@ -43,6 +43,7 @@ impl Folder {
             Some("farfield") => env!("CARGO_BIN_EXE_farfield"),
             Some("farfield-continent") => env!("CARGO_BIN_EXE_farfield-continent"),
             Some("farfield-horde") => env!("CARGO_BIN_EXE_farfield-horde"),
+            Some("farfield-keep") => env!("CARGO_BIN_EXE_farfield-keep"),
             Some("farfield-lights") => env!("CARGO_BIN_EXE_farfield-lights"),
             _ => env!("CARGO_BIN_EXE_farfield-city"),
         });

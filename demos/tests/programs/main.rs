@@ -13,6 +13,7 @@ mod far;
 mod folder;
 mod headless;
 mod hiding;
+mod keep;
 mod lights;
 #[cfg(target_os = "linux")]
 mod overlay;

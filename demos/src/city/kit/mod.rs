@@ -145,7 +145,7 @@ impl Kit {
     }
 
     /// The indices of a kind's models.
-    pub(super) fn variants(&self, kind: Kind) -> Range<usize> {
+    pub(crate) fn variants(&self, kind: Kind) -> Range<usize> {
         self.by_kind[kind as usize].clone()
     }
 }

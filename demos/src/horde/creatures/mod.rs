@@ -160,7 +160,7 @@ fn bake_creature(
 }
 
 /// A banner that flutters, with the foot of its pole at the origin.
-pub(super) fn banner(jobs: &Jobs) -> Result<Character, BakeError> {
+pub(crate) fn banner(jobs: &Jobs) -> Result<Character, BakeError> {
     cache::character("banner", || {
         let banner = Banner::new();
         let posed = &|pose: &mut Pose, time| banner.flutter(pose, time);

@@ -1,11 +1,11 @@
-//! The transient parts of the overlay: the help, the description of the selection, and notices.
+//! The overlay's cards: the help, a game's status, the description of the selection, and notices.
 
 use std::fmt;
 
 use egui::{Align2, Area, Context, Frame, Grid, Id, Order, RichText, ScrollArea, Ui, vec2};
 
 use super::style::{ACCENT, MARGIN, WARNING, heading};
-use crate::viewer::help::INPUTS;
+use crate::viewer::help::{Inputs, sections};
 use crate::viewer::selection::Label;
 
 const NOTICE_SECONDS: f32 = 6.0;
@@ -38,17 +38,34 @@ impl fmt::Display for Notice {
     }
 }
 
-pub(super) fn help(context: &Context) {
+pub(super) fn help(context: &Context, game: Option<Inputs>) {
     let area = Area::new(Id::new("help")).order(Order::Foreground);
     card(context, area.anchor(Align2::CENTER_CENTER, [0.0; 2]), |ui| {
         let room = (context.content_rect().height() - 6.0 * MARGIN).max(1.0);
-        ScrollArea::vertical().max_height(room).min_scrolled_height(room).show(ui, inputs);
+        ScrollArea::vertical()
+            .max_height(room)
+            .min_scrolled_height(room)
+            .show(ui, |ui| inputs(ui, &sections(game)));
     });
 }
 
-fn inputs(ui: &mut Ui) {
+/// Shows a game's status and its inputs in the top left corner. Clicks go through them.
+pub(super) fn game(context: &Context, [headline, figures]: [String; 2], list: Option<Inputs>) {
+    let area = Area::new(Id::new("game")).order(Order::Foreground).interactable(false);
+    card(context, area.anchor(Align2::LEFT_TOP, [MARGIN; 2]), |ui| {
+        ui.set_max_width(340.0);
+        ui.label(RichText::new(headline).size(14.0).color(ACCENT));
+        ui.strong(figures);
+        if let Some(list) = list {
+            inputs(ui, &[("Play", list)]);
+            ui.weak("W A S D and the wheel move the camera. H for all keys");
+        }
+    });
+}
+
+fn inputs(ui: &mut Ui, sections: &[(&str, Inputs)]) {
     Grid::new("inputs").spacing([18.0, 1.0]).min_row_height(15.0).show(ui, |ui| {
-        for (title, inputs) in INPUTS {
+        for &(title, inputs) in sections {
             ui.vertical(|ui| heading(ui, title));
             ui.end_row();
             for &(input, effect) in inputs {

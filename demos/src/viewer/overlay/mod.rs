@@ -23,6 +23,7 @@ use self::cards::Notice;
 use self::nodes::Nodes;
 use self::options::Options;
 use self::statistics::Statistics;
+use super::help::Inputs;
 use super::painter::Drawing;
 use super::run::Run;
 use super::selection::Selection;
@@ -54,6 +55,9 @@ pub(super) struct Overlay {
     cursor: Pos2,
     is_shown: bool,
     shows_help: bool,
+    /// A game's inputs. Its card is shown whenever the panels are not, unless `--no-overlay` was given.
+    game: Option<Inputs>,
+    shows_game: bool,
     statistics: Statistics,
     options: Options,
     nodes: Nodes,
@@ -63,7 +67,7 @@ pub(super) struct Overlay {
 }
 
 impl Overlay {
-    pub(super) fn new(window: &Window, is_shown: bool) -> Self {
+    pub(super) fn new(window: &Window, is_shown: bool, game: Option<Inputs>) -> Self {
         let (context, scale) = (Context::default(), Some(window.scale_factor() as f32));
         style::apply(&context);
         // A click takes two frames, which may be slow ones.
@@ -74,7 +78,9 @@ impl Overlay {
             context,
             backlog: Vec::new(),
             cursor: Pos2::ZERO,
-            is_shown,
+            is_shown: is_shown && game.is_none(),
+            game,
+            shows_game: is_shown && game.is_some(),
             shows_help: false,
             statistics: Statistics::default(),
             options: Options::default(),
@@ -177,7 +183,7 @@ impl Overlay {
 
     fn show(&mut self, context: &Context, frame_state: &FrameState, settings: &mut Settings) {
         if self.shows_help {
-            cards::help(context);
+            cards::help(context, self.game);
         }
         self.drawing.lines = Lines::default();
         let (painter, lines) =
@@ -188,6 +194,13 @@ impl Overlay {
             .iter()
             .for_each(|&corners| marks::selection_rect(canvas, corners));
         if !self.is_shown {
+            let status = || frame_state.run.simulations.iter().find_map(|game| game.status());
+            if self.shows_game
+                && let Some(status) = status()
+            {
+                cards::game(context, status, self.game);
+                cards::status(context, None, self.notice.as_ref());
+            }
             return;
         }
         let FrameState { run, selection, .. } = *frame_state;
