@@ -5,13 +5,19 @@
 
 use std::ops::Mul;
 
+use fearless_simd::{Level, dispatch};
 use glam::{BVec4A, Vec3, Vec3A, Vec4};
 
 pub use super::wide::{Vec3x4, lanes};
+use crate::select::prefetch::prefetch;
 
 /// Runs of more items than this split at their median, which is quicker to find than the best
 /// place.
 const MAX_SWEPT: usize = 256;
+
+/// A tree with more nodes than this is mostly not in the cache, so that a search spends its time
+/// waiting for them.
+const MAX_CACHED_NODES: usize = 4096;
 
 /// A tree with four children to a node, so that a node takes one SIMD test.
 #[derive(Clone, Debug, Default)]
@@ -96,16 +102,46 @@ impl Bvh {
         bound: impl Fn(&Node) -> Vec4,
         mut improve: impl FnMut(usize, f32) -> f32,
     ) -> f32 {
-        match self.root {
-            Child::None => best,
-            Child::Leaf(leaf) => improve(leaf as usize, best),
-            Child::Node(node) => self.search_node(node, best, enough, &bound, &mut improve),
+        self.search_from(self.root, best, enough, &bound, &mut improve)
+    }
+
+    #[inline(always)]
+    fn search_from(
+        &self,
+        mut child: Child,
+        mut best: f32,
+        enough: f32,
+        bound: &impl Fn(&Node) -> Vec4,
+        improve: &mut impl FnMut(usize, f32) -> f32,
+    ) -> f32 {
+        // Most nodes have only one child to visit, which needs no sorting and no call. With a branch
+        // for each lane, the processor can guess the next node and start to load it.
+        loop {
+            let node = match child {
+                Child::None => return best,
+                Child::Leaf(leaf) => return improve(leaf as usize, best),
+                Child::Node(node) => {
+                    // A node's children lie just before it if they are on the lowest level.
+                    self.prefetch((1..=4).map(|back| node.wrapping_sub(back)));
+                    &self.nodes[node as usize]
+                }
+            };
+            let bounds = bound(node);
+            child = match bounds.cmplt(Vec4::splat(best)).bitmask() {
+                0 => return best,
+                1 => node.children[0],
+                2 => node.children[1],
+                4 => node.children[2],
+                8 => node.children[3],
+                _ => return self.search_children(node, bounds, best, enough, bound, improve),
+            };
         }
     }
 
-    fn search_node(
+    fn search_children(
         &self,
-        node: u32,
+        node: &Node,
+        mut bounds: Vec4,
         mut best: f32,
         enough: f32,
         bound: &impl Fn(&Node) -> Vec4,
@@ -117,21 +153,28 @@ impl Bvh {
             BVec4A::new(false, false, true, false),
             BVec4A::new(false, false, false, true),
         ];
-        let node = &self.nodes[node as usize];
-        let mut bounds = bound(node);
+        self.prefetch(node.children.iter().filter_map(|child| match *child {
+            Child::Node(node) => Some(node),
+            _ => None,
+        }));
         loop {
             let is_nearest = bounds.cmpeq(Vec4::splat(bounds.min_element()));
             let wanted = is_nearest & bounds.cmplt(Vec4::splat(best));
             let Some(lane) = lanes(wanted.bitmask()).next() else { return best };
-            best = match node.children[lane] {
-                Child::None => best,
-                Child::Leaf(leaf) => improve(leaf as usize, best),
-                Child::Node(child) => self.search_node(child, best, enough, bound, improve),
-            };
+            best = self.search_from(node.children[lane], best, enough, bound, improve);
             if best <= enough {
                 return best;
             }
             bounds = Vec4::select(LANE_MASKS[lane], Vec4::INFINITY, bounds);
+        }
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, nodes: impl Iterator<Item = u32>) {
+        if self.nodes.len() > MAX_CACHED_NODES {
+            for node in nodes {
+                dispatch!(Level::baseline(), simd => prefetch(simd, &self.nodes, node as usize));
+            }
         }
     }
 

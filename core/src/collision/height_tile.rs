@@ -75,7 +75,7 @@ impl HeightTile {
         self.packets_of_block(self.blocks[leaf], visit);
     }
 
-    #[inline]
+    #[inline(never)]
     fn packets_of_block(&self, block: u32, mut visit: impl FnMut([[u32; 3]; 4])) {
         let first = column_and_row(block);
         let end = (first + BLOCK_CELLS).min(self.samples.size - 1);

@@ -1,6 +1,6 @@
 //! A shape at a place, and the search for a line's first contact with it.
 
-use glam::{DAffine3, DMat3, DVec3, Mat3, Mat3A, Vec3, Vec3A};
+use glam::{DAffine3, DMat3, DVec3, Mat3, Mat3A, Vec3, Vec3A, Vec4};
 
 use super::Shape;
 use super::bvh::BoxRay;
@@ -18,6 +18,7 @@ const MAX_DISTORTION: f64 = 1e6;
 
 /// An object, a piece or a collider of one, or a body. 128 bytes.
 #[derive(Clone, Debug)]
+#[repr(align(64))]
 pub(crate) struct Instance {
     pub(super) shape: Shape,
     /// Where the shape's centre is.
@@ -110,44 +111,16 @@ impl Instance {
         );
         let frame = LineFrame::new(*rotation * Mat3A::from(self.linear), *rotation * near.origin);
 
-        let mut first = First { distance: near.limit(limit, slack).into(), normal: None };
-        let search_limit = |first: &First| match first.normal {
-            Some(_) if line.goal == Goal::Any => f32::NEG_INFINITY,
-            _ => first.distance.max(0.0) as f32 + slack,
-        };
-        let first_limit = search_limit(&first);
+        let first = First { distance: near.limit(limit, slack).into(), normal: None };
+        let mut cast = Cast { instance: self, line, rotation, frame, width, slack, first };
+        let first_limit = cast.limit();
         let test_leaf = |leaf, _| {
-            shape.packets(leaf, |triangles, double_sided| {
-                let [a, b, c, d] = triangles;
-                let corners =
-                    [shape.corners(a), shape.corners(b), shape.corners(c), shape.corners(d)];
-                let packet = frame.packet(&corners);
-                let nearby = packet.near_axis(width);
-                if line.radius > 0.0 {
-                    for touch in
-                        lanes(nearby).filter_map(|it| sweep(packet.triangle(it), line.radius))
-                    {
-                        first.offer(touch.distance, || {
-                            Some(rotation.transpose().as_dmat3() * touch.normal)
-                        });
-                    }
-                } else if nearby != 0 {
-                    let (crossed, distances) = packet.crossings(slack);
-                    // A surface just behind the start counts. Otherwise, of two segments that join
-                    // on it, each could round it to the other's side.
-                    let crossed = lanes(nearby & crossed).filter(|&it| distances[it] >= -slack);
-                    for lane in crossed {
-                        let is_double_sided = double_sided >> lane & 1 != 0;
-                        let normal = || self.normal(corners[lane], is_double_sided, line);
-                        first.offer(distances[lane].max(0.0).into(), normal);
-                    }
-                }
-            });
-            search_limit(&first)
+            shape.corners_in(leaf, |corners, double_sided| cast.test(corners, double_sided));
+            cast.limit()
         };
         shape.bvh.search(first_limit, 0.0, |node| node.entries(&boxes), test_leaf);
-        let normal = first.normal?.normalize_or(-line.direction);
-        Some(Contact { distance: near.skipped + first.distance, normal })
+        let normal = cast.first.normal?.normalize_or(-line.direction);
+        Some(Contact { distance: near.skipped + cast.first.distance, normal })
     }
 
     /// A normal of any length on the side of a triangle that a line comes from, or `None` if the
@@ -164,6 +137,58 @@ impl Instance {
             }
         }
         Some(if facing < 0.0 { -front } else { front })
+    }
+}
+
+/// One line's way through one instance.
+struct Cast<'a> {
+    instance: &'a Instance,
+    line: &'a Line,
+    rotation: &'a Mat3A,
+    frame: LineFrame,
+    /// Triangles farther than this from the line cannot be touched.
+    width: f32,
+    slack: f32,
+    first: First,
+}
+
+impl Cast<'_> {
+    /// Boxes that begin beyond this distance need no visit.
+    #[inline]
+    fn limit(&self) -> f32 {
+        match self.first.normal {
+            Some(_) if self.line.goal == Goal::Any => f32::NEG_INFINITY,
+            _ => self.first.distance.max(0.0) as f32 + self.slack,
+        }
+    }
+
+    /// Tests four triangles. `double_sided` has a bit for each.
+    #[inline(always)]
+    fn test(&mut self, corners: &[[Vec3; 3]; 4], double_sided: u8) {
+        let packet = self.frame.packet(corners);
+        let nearby = packet.near_axis(self.width);
+        if nearby == 0 {
+            return;
+        } else if self.line.radius > 0.0 {
+            return self.sweep(&packet, nearby);
+        }
+        let (crossed, distances) = packet.crossings(self.slack);
+        // A surface just behind the start counts. Otherwise, of two segments that join on it, each
+        // could round it to the other's side.
+        let ahead = distances.cmpge(Vec4::splat(-self.slack)).bitmask();
+        for lane in lanes(nearby & crossed & ahead) {
+            let is_double_sided = double_sided >> lane & 1 != 0;
+            let normal = || self.instance.normal(corners[lane], is_double_sided, self.line);
+            self.first.offer(distances[lane].max(0.0).into(), normal);
+        }
+    }
+
+    #[inline(never)]
+    fn sweep(&mut self, packet: &Packet, nearby: u32) {
+        for touch in lanes(nearby).filter_map(|it| sweep(packet.triangle(it), self.line.radius)) {
+            let normal = || Some(self.rotation.transpose().as_dmat3() * touch.normal);
+            self.first.offer(touch.distance, normal);
+        }
     }
 }
 

@@ -176,10 +176,22 @@ impl Shape {
 }
 
 impl ShapeData {
+    /// Like [`packets`](Self::packets), with the corners' positions relative to the centre.
+    #[inline(always)]
+    pub(super) fn corners_in(&self, leaf: usize, mut visit: impl FnMut(&[[Vec3; 3]; 4], u8)) {
+        match &self.geometry {
+            Geometry::Mesh { vertices, leaves, double_sided } => {
+                visit(&gather(leaves[leaf], |at| vertices[at as usize]), double_sided[leaf]);
+            }
+            Geometry::Heights(tile) => {
+                tile.packets(leaf, |triangles| visit(&gather(triangles, |at| tile.vertex(at)), 0));
+            }
+        }
+    }
+
     /// Visits a leaf's triangles four at a time, with a bit for each that is double-sided. Some may
     /// be repeated or have no area.
-    #[inline(always)]
-    pub(super) fn packets(&self, leaf: usize, mut visit: impl FnMut([[u32; 3]; 4], u8)) {
+    fn packets(&self, leaf: usize, mut visit: impl FnMut([[u32; 3]; 4], u8)) {
         match &self.geometry {
             Geometry::Mesh { leaves, double_sided, .. } => visit(leaves[leaf], double_sided[leaf]),
             Geometry::Heights(tile) => tile.packets(leaf, |triangles| visit(triangles, 0)),
@@ -187,15 +199,19 @@ impl ShapeData {
     }
 
     /// A triangle's corners, relative to the centre.
-    #[inline(always)]
-    pub(super) fn corners(&self, [a, b, c]: [u32; 3]) -> [Vec3; 3] {
-        match &self.geometry {
-            Geometry::Mesh { vertices, .. } => {
-                [vertices[a as usize], vertices[b as usize], vertices[c as usize]]
-            }
-            Geometry::Heights(tile) => [tile.vertex(a), tile.vertex(b), tile.vertex(c)],
-        }
+    fn corners(&self, triangle: [u32; 3]) -> [Vec3; 3] {
+        triangle.map(|at| match &self.geometry {
+            Geometry::Mesh { vertices, .. } => vertices[at as usize],
+            Geometry::Heights(tile) => tile.vertex(at),
+        })
     }
+}
+
+/// `array::map` would not be inlined here.
+#[inline(always)]
+fn gather([a, b, c, d]: [[u32; 3]; 4], vertex: impl Fn(u32) -> Vec3) -> [[Vec3; 3]; 4] {
+    let corners = |[a, b, c]: [u32; 3]| [vertex(a), vertex(b), vertex(c)];
+    [corners(a), corners(b), corners(c), corners(d)]
 }
 
 impl ShapeBuilder {
