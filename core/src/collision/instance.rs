@@ -52,8 +52,7 @@ impl Instance {
     /// may already have moved the transform, in metres.
     pub(crate) fn new(shape: &Shape, transform: DAffine3, position_error: f32) -> Option<Self> {
         let (linear, bounds) = (transform.matrix3, shape.bounds().transformed(transform));
-        let is_in_range = |point: DVec3| point.abs().cmple(DVec3::splat(MAX_COORDINATE)).all();
-        if !(is_in_range(bounds.min) && is_in_range(bounds.max) && linear.as_mat3().is_finite()) {
+        if !Self::is_in_range(bounds, transform) {
             return None;
         }
         let largest = |matrix: DMat3| (matrix.abs() * DVec3::ONE).max_element();
@@ -79,6 +78,12 @@ impl Instance {
             object: ObjectId(0),
             layers: 1,
         })
+    }
+
+    /// Whether there can be an instance with this transform, which gives it these bounds.
+    pub(crate) fn is_in_range(bounds: Bounds, transform: DAffine3) -> bool {
+        let is_near = |point: DVec3| point.abs().cmple(DVec3::splat(MAX_COORDINATE)).all();
+        is_near(bounds.min) && is_near(bounds.max) && transform.matrix3.as_mat3().is_finite()
     }
 
     pub(crate) fn of_object(self, object: ObjectId, layers: u32) -> Self {

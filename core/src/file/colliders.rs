@@ -9,8 +9,8 @@ use super::asset_codec::{decode_stream, encode_stream};
 use super::chunk::ChunkRef;
 use super::error::require;
 use super::sections::{SectionWriter, Sections};
-use crate::collision::Shape;
 use crate::collision::bvh::{Aabb, Bvh};
+use crate::collision::{Instance, Shape};
 use crate::{Bounds, ObjectId};
 
 /// The most colliders in a page. Each page holds neighbours, so that a region reads few pages.
@@ -118,6 +118,9 @@ impl Colliders {
             meshes.push(BoxedChunk::new(bounds, store(&encode_mesh(vertices, indices)?)?));
         }
         let bounds_of = |it: &Collider| meshes[it.mesh].bounds().transformed(it.world_from_mesh);
+        if !self.placed.iter().all(|it| Instance::is_in_range(bounds_of(it), it.world_from_mesh)) {
+            return Err(FileError::Unwritable("a collider is over 1e15 m from the origin"));
+        }
         let centres = self.placed.iter().map(|it| bounds_of(it).centre().as_vec3());
         let (_, mut order) = Bvh::new(centres.map(|it| Aabb::of_triangle([it; 3])), PAGE_COLLIDERS);
         let mut pages = Vec::new();

@@ -12,6 +12,8 @@ mod chunk;
 mod codes;
 mod colliders;
 mod collision;
+#[cfg(test)]
+mod collision_tests;
 pub(crate) mod crowd;
 #[cfg(test)]
 mod damage_tests;

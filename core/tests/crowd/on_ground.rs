@@ -4,6 +4,7 @@ use std::io::Cursor;
 use std::time::Duration;
 
 use farfield_core::asset::Asset;
+use farfield_core::collision::{Body, CollisionScene, Shape, Walkable};
 use farfield_core::crowd::{Crowd, Spawn, UnitId};
 use farfield_core::file::{
     Hierarchy, HierarchyNode, ObjectInfo, PackedAsset, PlacedMesh, Role, World, WorldWriter,
@@ -97,4 +98,34 @@ fn within_a_step_a_unit_glides_up_the_slope_and_outside_one_it_jumps() {
     go(&mut crowd, 8.0);
     crowd.begin_step(crowd.time()..crowd.time() + Duration::from_secs(1));
     assert!(place(&crowd, unit).abs_diff_eq(CORNER + dvec3(8.0, 2.0, 0.0), 1e-5));
+}
+
+#[test]
+fn units_walk_up_onto_a_bridge_or_pass_beneath_it() {
+    let mut scene = CollisionScene::new();
+    let mut add = |min: [f32; 3], max: [f32; 3], transform: DAffine3| {
+        let shape = Shape::cuboid(min.into(), max.into()).unwrap();
+        let body = Body::new(&shape, DAffine3::from_translation(CORNER) * transform);
+        scene.bodies_mut().add(body).unwrap();
+    };
+    add([-1.0, -1.0, -1.0], [20.0, 0.0, 9.0], DAffine3::IDENTITY);
+    add([8.0, 3.0, -1.0], [20.0, 4.0, 9.0], DAffine3::IDENTITY);
+    // A ramp that rises by a half, which only the first unit meets.
+    let mut sheared = DAffine3::IDENTITY;
+    sheared.matrix3.x_axis.y = 0.5;
+    add([0.0, -0.1, -1.0], [8.0, 0.0, 1.0], sheared);
+
+    let mut crowd = Crowd::new();
+    crowd.origin = CORNER;
+    let slider = crowd.add_character(character()).unwrap();
+    let units = [0.0, 5.0].map(|z| crowd.spawn(Spawn::new(slider, Vec3::Z * z)).unwrap());
+    let jobs = Jobs::new(2);
+    for _ in 0..24 {
+        crowd.move_all_over(&jobs, &scene, &Walkable::default(), |unit| {
+            Some((CORNER + unit.precise_position() + DVec3::X / 2.0, Quat::IDENTITY))
+        });
+    }
+    for (unit, expected) in units.into_iter().zip([dvec3(12.0, 4.0, 0.0), dvec3(12.0, 0.0, 5.0)]) {
+        assert!(place(&crowd, unit).distance(CORNER + expected) < 1e-3, "{}", place(&crowd, unit));
+    }
 }

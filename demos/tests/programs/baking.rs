@@ -48,6 +48,32 @@ fn inspect_finds_names_and_the_ground() {
 }
 
 #[test]
+fn inspect_casts_rays_and_finds_ground_and_keys() {
+    let folder = Folder::new();
+    write_hills(&folder, 5);
+    folder.run("farfield bake hills.raw -o hills.ffworld --height-scale 0.0001");
+    let inspect = |arguments: &str| {
+        let output = folder.run(&format!("farfield inspect hills.ffworld --json {arguments}")).stdout;
+        serde_json::from_slice::<serde_json::Value>(&output).unwrap()
+    };
+    let is_near = |value: &serde_json::Value, to: f64| (value.as_f64().unwrap() - to).abs() < 1e-3;
+    // The second column of the last row is 0.59 m high.
+    let found = inspect("--ray -4,4.59,2,3,-4,0 --ground-below -1,9,2 --find Terrain");
+    let (hit, ground) = (&found["hit"], &found["ground"]);
+    assert!(is_near(&hit["distance"], 5.0) && is_near(&hit["position"][0], -1.0), "{hit}");
+    assert!(is_near(&ground["position"][1], 0.59) && ground["normal"][1].as_f64() > Some(0.5));
+    assert_eq!((&hit["object"], &ground["object"]), (&json!(0), &json!(0)));
+    let key = found["keys"][0].as_str().unwrap();
+    assert_eq!(inspect(&format!("--key {key}"))["object"], inspect("--object 0")["object"]);
+    assert_eq!(inspect("--object 0")["object"]["name"], "Terrain");
+
+    let missed = inspect("--ray -1,9,2,0,1,0 --ground-below -1,0.5,2 --key 0123456789abcdef");
+    assert_eq!(["hit", "ground", "object"].map(|key| missed.get(key)), [Some(&json!(null)); 3]);
+    let mut no_direction = folder.command("farfield inspect hills.ffworld --ray 1,2,3,0,0,0");
+    assert_fails(&mut no_direction, 2, &["six numbers"]);
+}
+
+#[test]
 fn a_file_that_is_no_world_is_not_replaced() {
     let folder = Folder::new();
     write_hills(&folder, 5);
