@@ -109,7 +109,7 @@ impl Bvh {
     fn search_from(
         &self,
         mut child: Child,
-        mut best: f32,
+        best: f32,
         enough: f32,
         bound: &impl Fn(&Node) -> Vec4,
         improve: &mut impl FnMut(usize, f32) -> f32,

@@ -45,7 +45,11 @@ fn write(change: impl FnOnce(&mut Hierarchy)) -> Result<Vec<u8>, FileError> {
         hierarchy.nodes[0].objects.push((object, placed));
         hierarchy.objects.push(ObjectInfo::new("hut", 0));
         hierarchy.key_sources.push(KeySource::named(KeyScope::default(), position));
-        hierarchy.colliders.placed.push(Collider::new(object, 0, DAffine3::from_translation(position)));
+        hierarchy.colliders.placed.push(Collider::new(
+            object,
+            0,
+            DAffine3::from_translation(position),
+        ));
     }
     change(&mut hierarchy);
     writer.finish(&hierarchy)?;

@@ -53,7 +53,8 @@ fn inspect_casts_rays_and_finds_ground_and_keys() {
     write_hills(&folder, 5);
     folder.run("farfield bake hills.raw -o hills.ffworld --height-scale 0.0001");
     let inspect = |arguments: &str| {
-        let output = folder.run(&format!("farfield inspect hills.ffworld --json {arguments}")).stdout;
+        let output =
+            folder.run(&format!("farfield inspect hills.ffworld --json {arguments}")).stdout;
         serde_json::from_slice::<serde_json::Value>(&output).unwrap()
     };
     let is_near = |value: &serde_json::Value, to: f64| (value.as_f64().unwrap() - to).abs() < 1e-3;

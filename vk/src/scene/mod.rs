@@ -1,6 +1,7 @@
 //! Worlds, a crowd and lights, in GPU memory.
 
 pub(crate) mod bins;
+mod collision;
 pub(crate) mod crowd;
 pub(crate) mod dynamic;
 mod hidden;
@@ -23,6 +24,7 @@ pub(crate) mod variant;
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use collision::SceneCollision;
 use crowd::GpuCrowd;
 use dynamic::GpuDynamic;
 use farfield_core::crowd::Crowd;
@@ -80,6 +82,7 @@ pub struct Scene {
     pub(crate) gpu_dynamic: GpuDynamic,
     pub(crate) gpu_lights: SceneLights,
     pub(crate) hidden: HiddenObjects,
+    collision: SceneCollision,
     streamer: Streamer,
     loader: Loader,
     pub(crate) store: GpuStore,
@@ -127,6 +130,7 @@ impl Scene {
             gpu_dynamic: GpuDynamic::new(&gpu.device),
             gpu_lights: SceneLights::new(&gpu.device)?,
             hidden: HiddenObjects::default(),
+            collision: SceneCollision::default(),
             streamer: Streamer::new(jobs),
             loader: Loader::new(jobs),
             store: GpuStore::new(&gpu.device)?,
@@ -167,6 +171,7 @@ impl Scene {
         self.arrangement = new_stamp();
         let was_there = self.streamer.remove_world(world, &mut self.store);
         self.hidden.retain(|placement| self.streamer.placement(placement).is_some());
+        self.remove_collision(world);
         was_there
     }
 
@@ -178,7 +183,9 @@ impl Scene {
     /// [too many](PlacementId::MAX).
     pub fn add_placement(&mut self, world: WorldId, placement: Placement) -> Result<PlacementId> {
         self.arrangement = new_stamp();
-        Ok(self.streamer.add_placement(world, placement)?)
+        let id = self.streamer.add_placement(world, placement)?;
+        self.place_collision(id);
+        Ok(id)
     }
 
     /// Moves a placement.
@@ -187,14 +194,18 @@ impl Scene {
     /// If the placement has been removed, or `to` is degenerate.
     pub fn move_placement(&mut self, placement: PlacementId, to: Placement) -> Result<()> {
         self.arrangement = new_stamp();
-        Ok(self.streamer.move_placement(placement, to)?)
+        self.streamer.move_placement(placement, to)?;
+        self.place_collision(placement);
+        Ok(())
     }
 
     /// Removes a placement, and returns whether it existed. Its world stays in the scene.
     pub fn remove_placement(&mut self, placement: PlacementId) -> bool {
         self.arrangement = new_stamp();
         self.hidden.remove(placement);
-        self.streamer.remove_placement(placement)
+        let was_there = self.streamer.remove_placement(placement);
+        self.place_collision(placement);
+        was_there
     }
 
     /// [Hides](Self::set_hidden_in) an object in a world's first placement, or shows it again.
@@ -220,6 +231,7 @@ impl Scene {
         let objects = self.placement_of(placement, object)?.0.file().info().objects;
         if self.is_hidden_in(placement, object) != hidden {
             self.hidden.toggle(placement, object, objects);
+            self.collision.set_hidden(placement, object, hidden);
         }
         Ok(())
     }
@@ -241,7 +253,9 @@ impl Scene {
     /// degenerate.
     pub fn set_placement(&mut self, world: WorldId, placement: Placement) -> Result<()> {
         self.arrangement = new_stamp();
-        Ok(self.streamer.set_placement(world, placement)?)
+        self.streamer.set_placement(world, placement)?;
+        self.place_collision(self.streamer.world(world).expect("it has moved").first_placement());
+        Ok(())
     }
 
     /// Adds `bias` to the streaming priority of all of a world.

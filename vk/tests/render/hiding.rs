@@ -1,10 +1,12 @@
 //! Hidden objects are gone from pictures and shadows, as objects and from proxies.
 
+use farfield_core::collision::{CollisionError, Ray};
 use farfield_core::stream::StreamError;
 use farfield_core::stream::StreamOptions;
 use farfield_core::{Camera, ObjectId, Placement};
-use farfield_vk::Error;
-use glam::Vec3;
+use farfield_jobs::Jobs;
+use farfield_vk::{Error, Scene};
+use glam::{DVec3, Vec3};
 
 use crate::night::PIXEL_PATHS;
 use crate::studio::*;
@@ -114,4 +116,34 @@ fn a_placement_lists_its_own_hidden_objects() {
     studio.scene.remove_placement(first);
     assert_eq!(studio.scene.hidden_objects(first).count(), 0);
     studio.close();
+}
+
+#[test]
+fn collision_follows_the_scenes_placements_and_hidden_objects() {
+    let solid = terrace(AS_PROXY).read_collision(&Jobs::new(1)).unwrap();
+    let mut studio = Studio::of(terrace(AS_PROXY));
+    set_hidden(&mut studio, &[0], true);
+    let (world, scene) = (studio.world(), &mut studio.scene);
+    // The houses are objects 0 to 3, at x = -3, -1, 1 and 3, and object 4 is the ground.
+    let found = |scene: &Scene, x: f64| {
+        let hit = scene.collision().cast(&Ray::new(DVec3::new(x, 9.0, 0.0), DVec3::NEG_Y))?;
+        Some(hit.object()?.0)
+    };
+    let at = |x: f64| Placement { translation: DVec3::X * x, ..Placement::default() };
+    assert_eq!(found(scene, -1.0), None);
+    scene.set_collision(world, &solid).unwrap();
+    let second = scene.add_placement(world, at(100.0)).unwrap();
+    scene.set_hidden_in(second, ObjectId(1), true).unwrap();
+    assert_eq!([-3.0, -1.0, 97.0, 99.0].map(|x| found(scene, x)), [4, 1, 0, 4].map(Some));
+
+    scene.set_placement(world, at(-100.0)).unwrap();
+    scene.move_placement(second, at(200.0)).unwrap();
+    scene.set_hidden(world, ObjectId(0), false).unwrap();
+    scene.lift(second, ObjectId(2)).unwrap();
+    assert_eq!([-103.0, 199.0, 201.0, 203.0].map(|x| found(scene, x)), [0, 4, 4, 3].map(Some));
+    scene.remove_placement(second);
+    assert_eq!([-103.0, 203.0].map(|x| found(scene, x)), [Some(0), None]);
+    scene.remove_world(world);
+    assert_eq!(found(scene, -103.0), None);
+    assert_eq!(scene.set_collision(world, &solid), Err(CollisionError::WrongWorld));
 }
