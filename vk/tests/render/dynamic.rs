@@ -7,6 +7,7 @@ use farfield_vk::{Picked, Shadows};
 use glam::{DAffine3, DQuat, DVec3, UVec2, Vec3, Vec4};
 
 use crate::devices::on_discrete_card;
+use crate::game_shader_files::compiled;
 use crate::night::{PATHS, lamp, lit_channels};
 use crate::studio::*;
 use crate::worlds::*;
@@ -198,6 +199,25 @@ fn layers_tints_and_models_can_change_and_a_ghost_blends() {
     let ghost = studio.scene.objects.add_model(ghost);
     studio.scene.objects.set_model(right, ghost).unwrap();
     colors(&mut studio, 1, [[0; 3], [137, 99, 0]]);
+    studio.close();
+}
+
+#[test]
+fn a_games_shader_reads_each_objects_own_value() {
+    let mut material = unlit([1.0; 3]);
+    material.shader = Some("team".into());
+    let baked = Builder::new().with(cube(material.clone()), DAffine3::IDENTITY);
+    let (mut studio, camera) = (Studio::of(baked.finish()), camera([0.0, 0.0, 6.0], [0.0; 3]));
+    let code = "void shade_surface(inout MaterialSurface it) { it.color = it.value.rgb * it.value.a; }";
+    studio.scene.shaders.set_material("team", &compiled(code), 0.0).unwrap();
+    for (x, value) in [(-2.0, [1.0, 0.0, 0.0, 0.5]), (2.0, [0.0, 0.0, 2.0, 0.125])] {
+        let id = add(&mut studio, block(material.clone()), at([x, 0.0, 0.0]));
+        studio.scene.objects.set_value(id, value.into()).unwrap();
+    }
+    let picture = studio.shoot(&camera);
+    for (x, color) in [(-2.0, [188, 0, 0]), (0.0, [0; 3]), (2.0, [0, 0, 137])] {
+        assert_color(picture.at([x, 0.0, 0.5]), color);
+    }
     studio.close();
 }
 
