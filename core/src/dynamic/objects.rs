@@ -48,7 +48,6 @@ pub(super) struct ModelEntry {
 }
 
 /// Each slot is one instance for a renderer.
-#[expect(clippy::large_enum_variant, reason = "nearly all objects have one piece")]
 pub(super) enum Slot {
     /// An object, and the first piece of its model.
     Object(Object),

@@ -208,7 +208,8 @@ fn a_games_shader_reads_each_objects_own_value() {
     material.shader = Some("team".into());
     let baked = Builder::new().with(cube(material.clone()), DAffine3::IDENTITY);
     let (mut studio, camera) = (Studio::of(baked.finish()), camera([0.0, 0.0, 6.0], [0.0; 3]));
-    let code = "void shade_surface(inout MaterialSurface it) { it.color = it.value.rgb * it.value.a; }";
+    let code =
+        "void shade_surface(inout MaterialSurface it) { it.color = it.value.rgb * it.value.a; }";
     studio.scene.shaders.set_material("team", &compiled(code), 0.0).unwrap();
     for (x, value) in [(-2.0, [1.0, 0.0, 0.0, 0.5]), (2.0, [0.0, 0.0, 2.0, 0.125])] {
         let id = add(&mut studio, block(material.clone()), at([x, 0.0, 0.0]));
