@@ -3,8 +3,9 @@
 use std::f32::consts::FRAC_PI_2;
 use std::time::Duration;
 
-use farfield_core::asset::AlphaMode;
+use farfield_core::asset::{AlphaMode, Material};
 use farfield_core::crowd::{Spawn, UnitId};
+use farfield_core::dynamic::{Model, ModelPart};
 use farfield_core::light::LightingPath;
 use farfield_core::{Bounds, Camera, Placement, Projection};
 use farfield_vk::ash::vk::{Format, SampleCountFlags};
@@ -214,6 +215,12 @@ fn a_decal_follows_a_slope_and_keeps_to_its_floor_its_receivers_and_gentle_faces
         disc.shape = DecalShape::Disc;
         disc
     };
+    let mut plain = Material::default();
+    plain.unlit = true;
+    let cart = Model::new(&[ModelPart::cuboid(Vec3::ONE, plain)]).unwrap();
+    let cart = studio.scene.objects.add_model(cart);
+    studio.scene.objects.add(cart, DAffine3::from_translation([0.0, 5.0, -3.0].into())).unwrap();
+    studio.scene.marks.decals.add(disc(0.0, 5.5, -3.0)).unwrap();
     let (mut elsewhere, mut unseen) = (disc(0.0, 0.0, 3.0), disc(4.0, 0.0, 3.0));
     (elsewhere.receivers, unseen.layers) = (0, 0);
     for decal in
@@ -226,6 +233,7 @@ fn a_decal_follows_a_slope_and_keeps_to_its_floor_its_receivers_and_gentle_faces
         (-6.2, -3.0, rgb(GREEN)),
         (-3.8, -3.0, rgb(GREEN)),
         (-3.7, -1.7, GREY),
+        (0.0, -3.0, rgb(GREEN)),
         (4.0, -3.0, GREY),
         (-5.0, 3.0, rgb(GREEN)),
         (-5.0, 4.0, GREY),
