@@ -33,6 +33,10 @@ const MAX_SOURCE_TRIANGLES: usize = 1 << 19;
 /// The finest error is at least the world's size over this, so that the LODs reach down to a pixel.
 const MAX_RESOLUTION: u32 = 1 << (Mesh::MAX_LODS - 1);
 
+/// The patches of a terrain's layers fill the picture with edges of low contrast, which would all
+/// blur at once at the switch. In a world that has any, lost colour detail counts this many times.
+const TERRAIN_LAYERS_BLUR_WEIGHT: f32 = 4.0;
+
 impl Baker<'_> {
     /// Makes the whole world's proxy, starting from the first LOD that saves enough, if any does.
     /// `merged` is every instance beneath the branch, and `bounds` is the box around them.
@@ -67,6 +71,7 @@ impl Baker<'_> {
             instances: merged,
             contents: &branch.contents,
             min_object_metres: self.options.min_object_metres,
+            blur_weight: if self.layer_sets.is_empty() { 1.0 } else { TERRAIN_LAYERS_BLUR_WEIGHT },
             material_table: &self.material_table,
             jobs: self.jobs,
         };

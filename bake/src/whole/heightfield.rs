@@ -55,12 +55,13 @@ struct PaintSum {
 impl<'a> Heightfield<'a> {
     /// Makes the coarsest heightfield that is within `limit`, or else one with cells about that
     /// wide. Its heights may take half of the limit. The rest is for the things on it, which are up
-    /// to `reach` from the ground.
+    /// to `reach` from the ground. Its [blur](Self::blur) counts `blur_weight` times.
     pub(super) fn level(
         ground: &'a Ground,
         samples: &'a [Sample],
         limit: f32,
         reach: f32,
+        blur_weight: f32,
     ) -> Level {
         let errors = ground.sides().max_element() / limit;
         let first = CELLS.partition_point(|&cells| (cells as f32) < errors / MAX_CELL_ERRORS - 0.1);
@@ -73,13 +74,14 @@ impl<'a> Heightfield<'a> {
             // Tiles that are just over the limit cost far less as error than as cells of their own.
             heightfield.shared_width() <= 2.0 * limit
                 && heightfield.misfit() <= limit / 2.0
-                && heightfield.blur() <= limit
+                && heightfield.blur() * blur_weight <= limit
         };
         let heightfield =
             heightfields.find(|it| is_finest(it) || fits(it)).expect("the last grid is the finest");
         let (surface, skirt_error) = heightfield.surface();
         let distance = reach.max(ground.error) + heightfield.misfit();
-        let error = [distance, skirt_error, heightfield.blur(), heightfield.shared_width()]
+        let blur = heightfield.blur() * blur_weight;
+        let error = [distance, skirt_error, blur, heightfield.shared_width()]
             .into_iter()
             .fold(limit, f32::max);
         Level { surface, error }

@@ -38,6 +38,8 @@ pub(crate) struct WholeWorld<'a> {
     /// What the proxies beneath have left of the instances, relative to the middle of their bounds.
     pub(crate) contents: &'a ProxyContents<'a>,
     pub(crate) min_object_metres: f64,
+    /// What the colour detail that paint loses is multiplied by, before it counts as error.
+    pub(crate) blur_weight: f32,
     pub(crate) material_table: &'a MaterialTable<'a>,
     pub(crate) jobs: &'a Jobs,
 }
@@ -73,10 +75,8 @@ impl WholeWorld<'_> {
 
     fn reduce<'b>(&self, contents: &ProxyContents<'b>, limit: f32) -> (Level, ProxyContents<'b>) {
         let (level, left) = contents.reduce(limit, self.min_object_metres, self.material_table);
-        (
-            paint::painted(&Level { error: level.error.max(limit), ..level }, self.material_table),
-            left,
-        )
+        let level = Level { error: level.error.max(limit), ..level };
+        (paint::painted(&level, self.material_table, self.blur_weight), left)
     }
 
     /// Makes a level from a heightfield and the objects that stand out of it. Returns `None` if
@@ -110,7 +110,8 @@ impl WholeWorld<'_> {
             let samples = painted.samples(tracer, ground, limit, self.jobs);
             *sampled = CachedSamples { instances: count, samples };
         }
-        let mut level = Heightfield::level(ground, &sampled.samples, limit, painted.reach);
+        let mut level =
+            Heightfield::level(ground, &sampled.samples, limit, painted.reach, self.blur_weight);
         let (rest, _) = self.reduce(&ProxyContents::new(tracer.origin, unmerged), limit);
         level.surface.append(&rest.surface, Affine3A::IDENTITY);
         // A world so sparse that every ray misses it must not vanish.

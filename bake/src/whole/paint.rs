@@ -11,8 +11,9 @@ const SPOTS: usize = 24;
 /// A triangle that hides less than this of what is behind it becomes see-through.
 const MIN_OPACITY: f32 = 0.9;
 
-/// Gives each triangle its mean colour. The detail that it loses counts as error.
-pub(super) fn painted(level: &Level, material_table: &MaterialTable) -> Level {
+/// Gives each triangle its mean colour. The detail that it loses counts as error, times
+/// `blur_weight`.
+pub(super) fn painted(level: &Level, material_table: &MaterialTable, blur_weight: f32) -> Level {
     let (source, mut corners, mut error) = (&level.surface, Vec::new(), level.error);
     for &triangle in &source.triangles {
         let old = triangle.map(|at| source.corners[at as usize]);
@@ -36,7 +37,8 @@ pub(super) fn painted(level: &Level, material_table: &MaterialTable) -> Level {
         let flat = |look: Appearance| Appearance { normal: Vec3::ZERO, ..look.mean() };
         let lost: f32 =
             looks.iter().map(|&it| flat(it).contrast_squared(flat(sum)) * it.weight).sum();
-        error = error.max((lost / SPOTS as f32 * source.area_vector(triangle).length()).sqrt());
+        let blur = (lost / SPOTS as f32 * source.area_vector(triangle).length()).sqrt();
+        error = error.max(blur * blur_weight);
 
         let material_key = if spots[0].is_double_sided() {
             sum.material_key().double_sided()

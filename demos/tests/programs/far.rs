@@ -268,3 +268,36 @@ fn objects_at_one_point_are_cheap_from_afar() {
     }
     set.bake().assert_cheap(3.0);
 }
+
+#[test]
+fn a_terrains_layers_tile_up_close_and_keep_their_colours_in_every_far_form() {
+    let folder = Folder::new();
+    let height =
+        |x: u32, z: u32| (((x as f32 / 5.0).sin() * (z as f32 / 7.0).cos() + 1.0) * 3e4) as u16;
+    let hills = image::ImageBuffer::from_fn(33, 33, |x, z| image::Luma([height(x, z)]));
+    let stripes = RgbImage::from_fn(8, 8, |x, _| [0, (x / 4 * 200) as u8, 0].into());
+    let patches = RgbImage::from_fn(4, 4, |x, z| [0, 0, ((x + z) % 2 * 255) as u8].into());
+    hills.save(folder.path("hills.png")).unwrap();
+    stripes.save(folder.path("stripes.png")).unwrap();
+    patches.save(folder.path("patches.png")).unwrap();
+    RgbImage::from_pixel(3, 5, [200, 40, 40].into()).save(folder.path("red.png")).unwrap();
+    let layers = serde_json::json!({"layers": [
+        {"color": "stripes.png", "tile_metres": 0.125},
+        {"color": "red.png", "tile_metres": 3, "weights": "patches.png", "channel": "blue"},
+    ]});
+    std::fs::write(folder.path("layers.json"), layers.to_string()).unwrap();
+    let flags = "--terrain-layers layers.json --chunk-cells 8 --cell-objects 4 --height-scale 5e-5";
+    folder.run(&format!("farfield bake hills.png {flags} -o a.ffworld"));
+
+    // A stripe is half a texel of the blend, so only the layer itself can show it.
+    let view = "a.ffworld --size 96x96 --shadows off";
+    let above = "--eye -4,4,-4 --target -4,0,-4.01";
+    folder.run(&format!("farfield view {view} {above} --headless --screenshot a.png"));
+    let near = folder.picture("a.png");
+    let greens = (40..56).map(|x| near.get_pixel(x, 48)[GREEN]);
+    assert!(greens.clone().max().unwrap() - greens.min().unwrap() > 60);
+
+    let views = Views(folder);
+    views.assert_keeps(RED, 32.0, &[200.0, 100.0, 50.0, 20.0]);
+    views.assert_keeps(GREEN, 32.0, &[100.0, 20.0]);
+}

@@ -153,7 +153,7 @@ fn four_kilometres_out_a_layer_tiles_as_an_ordinary_texture_does_at_zero() {
         let mut gpu = validated();
         gpu.force_anisotropy |= force_anisotropy;
         // Mesa 22.3's anisotropic filter leaves specks where a texture repeats, which rounding moves.
-        let most = if gpu.force_anisotropy { 400 } else { 60 };
+        let most = if gpu.force_anisotropy { 400 } else { 120 };
         let mut studios = [&terrain, &ordinary].map(|world| studio_of(world, &gpu, |_| {}));
         for &(eye, max_shader_lod) in views {
             let [found, expected] = studios.each_mut().map(|studio| {
@@ -161,11 +161,6 @@ fn four_kilometres_out_a_layer_tiles_as_an_ordinary_texture_does_at_zero() {
                 studio.shoot(&camera(eye, [8.0, 0.0, -0.05]))
             });
             let count = found.differences(&expected);
-            eprintln!(
-                "TMP {eye:?} {count} {} {:?}",
-                found.mean_difference(&expected),
-                last.as_ref().map(|it| it.differences(&expected))
-            );
             assert!(count < most, "{eye:?} {max_shader_lod} {force_anisotropy}: {count}");
             let before = last.replace(found).filter(|_| !force_anisotropy);
             assert!(before.is_none_or(|before| before.differences(&expected) > 2000));

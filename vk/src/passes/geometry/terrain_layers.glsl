@@ -8,6 +8,10 @@ POOL TerrainMaterial { uint factors[MATERIAL_FACTOR_WORDS]; TerrainRecord it; };
 // baked blend. The baker drops them from proxies that are drawn only beyond that.
 const vec2 TERRAIN_FADE_TEXELS = vec2(0.5, 1.0);
 
+// How many times longer than wide a pixel's footprint in the weights and the blend may be. On a
+// triangle that is seen edge on it has no bound, and would show the mean of the whole terrain.
+const float MAX_TERRAIN_STRETCH = 16.0;
+
 // A weighted sum of what layers look like at a fragment.
 struct TerrainSum {
     vec3 color;
@@ -28,10 +32,17 @@ struct TerrainPoint {
     vec2 down;
 };
 
+// The narrower side of the pixel's footprint, in metres. It follows the distance and hardly the angle.
+float footprint_width(TerrainPoint point) {
+    return abs(determinant(mat2(point.across, point.down))) / max(max(length(point.across), length(point.down)), 1e-20);
+}
+
 // Samples a texture that is stretched over the whole terrain.
 vec4 read_stretched(sampler2DArray page, uint layer, TerrainPoint point) {
     vec2 scale = TerrainMaterial(material_address).it.uv_per_metre;
-    return textureGrad(page, vec3((point.anchor + point.offset) * scale, layer), point.across * scale, point.down * scale);
+    vec2 lengths = max(vec2(length(point.across), length(point.down)), 1e-20);
+    vec2 kept = min(footprint_width(point) * MAX_TERRAIN_STRETCH / lengths, 1.0);
+    return textureGrad(page, vec3((point.anchor + point.offset) * scale, layer), point.across * kept.x * scale, point.down * kept.y * scale);
 }
 
 // Samples a texture that repeats `scale` times in a metre. The anchor's place within a tile is found
@@ -77,13 +88,10 @@ void add_baked_blend(inout TerrainSum sum, float share, TerrainPoint point) {
     sum.weight += share;
 }
 
-// How much the baked blend replaces the layers. It goes by the narrower side of the pixel's
-// footprint, which follows the distance and hardly the angle.
+// How much the baked blend replaces the layers.
 float baked_share(TerrainPoint point) {
     vec2 texels = vec2(textureSize(base_color_page, 0).xy) * TerrainMaterial(material_address).it.uv_per_metre;
-    vec2 across = point.across * texels, down = point.down * texels;
-    float width = abs(determinant(mat2(across, down))) / max(max(length(across), length(down)), 1e-20);
-    return smoothstep(TERRAIN_FADE_TEXELS.x, TERRAIN_FADE_TEXELS.y, width);
+    return smoothstep(TERRAIN_FADE_TEXELS.x, TERRAIN_FADE_TEXELS.y, footprint_width(point) * min(texels.x, texels.y));
 }
 
 void apply_terrain_layers(inout Surface surface) {
