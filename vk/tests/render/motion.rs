@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use farfield_core::crowd::{Play, Spawn, UnitId};
+use farfield_core::asset::{AlphaMode, TextureSlot};
+use farfield_core::crowd::{Crowd, Play, Spawn, UnitId};
 use farfield_core::light::LightingPath;
 use farfield_core::{Camera, Placement, Projection};
 use farfield_vk::ash::vk::{Format, SampleCountFlags};
@@ -11,7 +12,9 @@ use glam::{DAffine3, DVec2, DVec3, Quat, UVec2, Vec2, Vec3};
 use half::f16;
 
 use crate::characters::*;
+use crate::dynamic::{add, block};
 use crate::embedding::Stage;
+use crate::game_shader_files::compiled;
 use crate::host::Attachment;
 use crate::night::PATHS;
 use crate::studio::*;
@@ -273,9 +276,9 @@ fn a_placement_moves_by_all_that_it_has_since_this_renderer_last_drew_it() {
     let [first, second] = cameras(FAR_AWAY);
     let mut world = Builder::new();
     let mut stripes = matt(RED);
-    stripes.alpha_mode = farfield_core::asset::AlphaMode::Mask(0.5);
+    stripes.alpha_mode = AlphaMode::Mask(0.5);
     let holes = texture(4, |x, _| [255, 255, 255, 255 * (x % 2) as u8]);
-    let stripes = world.textured(stripes, farfield_core::asset::TextureSlot::BaseColor, holes);
+    let stripes = world.textured(stripes, TextureSlot::BaseColor, holes);
     let world = world.with(cube(stripes), boxed([-1.0, 1.0, 0.0], [1.5; 3]));
     let mirrored = world.with(cube(matt(RED)), boxed([1.0, 1.0, 0.0], [-1.0, 1.0, 1.0]));
     let start = Placement { translation: FAR_AWAY, ..Placement::default() };
@@ -329,7 +332,7 @@ fn units_move_with_their_travel_their_clips_their_overlays_and_their_carriers() 
         let crowd = &rig.studio.scene.crowd;
         [crowd.world_from_joint(arm, HAND).unwrap(), crowd.world_from_unit(cube).unwrap()]
     };
-    type Change = fn(&mut farfield_core::crowd::Crowd, UnitId);
+    type Change = fn(&mut Crowd, UnitId);
     let script: [Change; 8] = [
         |crowd, arm| crowd.unit_mut(arm).unwrap().play(Play::looped(RAISE)).unwrap(),
         |crowd, arm| crowd.unit_mut(arm).unwrap().move_to(Vec3::ZERO, Quat::from_rotation_y(0.4)),
@@ -416,4 +419,102 @@ fn splats_move_with_their_units_in_every_path() {
         assert_eq!(rig.studio.renderer.finish().unwrap().unwrap().units_splatted, 2);
     }
     rig.close();
+}
+
+#[test]
+fn dynamic_objects_move_unless_they_are_teleported_and_are_taken_to_move_steadily_in_skipped_updates() {
+    let mut rig = Rig::new(FAR_AWAY);
+    let [first, second] = cameras(FAR_AWAY);
+    let placed = |x: f64, angle: f64| {
+        DAffine3::from_translation(FAR_AWAY + DVec3::new(x, 1.0, 0.0)) * DAffine3::from_rotation_z(angle)
+    };
+    let [red, green] = [(RED, -1.5), (GREEN, 1.5)]
+        .map(|(color, x)| add(&mut rig.studio, block(matt(color)), placed(x, 0.0)));
+    let step = |rig: &mut Rig, to: DAffine3| {
+        rig.studio.scene.objects.set_transform(red, to).unwrap();
+        rig.studio.scene.update(&[first], 0.01).unwrap();
+    };
+    for path in PATHS {
+        rig.studio.set(|it| it.path = path);
+        step(&mut rig, placed(-1.5, 0.0));
+        rig.draw(&first);
+        rig.studio.scene.objects.teleport(green, placed(1.0, f64::from(path as u8))).unwrap();
+        step(&mut rig, placed(-1.2, 0.3));
+        let moved = between(placed(-1.5, 0.0), placed(-1.2, 0.3));
+        rig.draw(&second).assert_motion(&first, [moved, Some(DAffine3::IDENTITY)]);
+        assert!(rig.draw(&second).is_still());
+    }
+    [-1.1, -1.0, -0.9].into_iter().for_each(|x| step(&mut rig, placed(x, 0.3)));
+    let moved = between(placed(-1.2, 0.3), placed(-0.9, 0.3));
+    rig.draw(&second).assert_motion(&second, [moved, None]);
+    rig.close();
+}
+
+#[test]
+fn a_games_vertex_code_moves_objects_and_units_on_top_of_their_own_motion() {
+    let mut rig = Rig::new(DVec3::ZERO);
+    let [first, second] = cameras(DVec3::ZERO);
+    // It leans by more the higher it is in the world, so the last frame's place counts as well.
+    let lean = "void move_vertex(inout MaterialVertex it) { it.offset.x = 0.2 * it.time * it.position.y; }";
+    rig.studio.scene.shaders.set_material("lean", &compiled(lean), 2.0).unwrap();
+    let [mut red, mut green] = [RED, GREEN].map(matt);
+    (red.shader, green.shader) = (Some("lean".into()), Some("lean".into()));
+    let world = Builder::new().with(cube(red), boxed([-1.5, 1.0, 0.0], [1.0; 3])).finish();
+    let world = rig.studio.scene.add_world(world, Placement::default()).unwrap();
+    let crowd = &mut rig.studio.scene.crowd;
+    let character = crowd.add_character(prop(green)).unwrap();
+    let unit = crowd.spawn(Spawn::new(character, Vec3::ONE)).unwrap();
+
+    let mut last = None;
+    for (time, lift, camera) in [(0.5, 0.0, first), (1.0, 0.0, second), (1.3, 0.25, first)] {
+        let (scene, translation) = (&mut rig.studio.scene, DVec3::Y * lift);
+        scene.set_placement(world, Placement { translation, ..Placement::default() }).unwrap();
+        if lift != 0.0 {
+            scene.crowd.unit_mut(unit).unwrap().move_to(Vec3::ONE + translation.as_vec3(), Quat::IDENTITY);
+        }
+        scene.settle(&[camera]).unwrap();
+        scene.shaders.time = time;
+        let mut leaning = DAffine3::IDENTITY;
+        leaning.matrix3.y_axis.x = 0.2 * time;
+        let (shot, now) = (rig.draw(&camera), leaning * DAffine3::from_translation(translation));
+        if let Some((last_camera, before)) = last.replace((camera, now)) {
+            shot.assert_motion(&last_camera, [between(before, now); 2]);
+        }
+    }
+    rig.close();
+}
+
+#[test]
+fn a_blended_surface_gives_its_motion_only_where_it_is_mostly_opaque() {
+    let mut rig = Rig::new(DVec3::ZERO);
+    let mut camera = camera([0.0, 0.0, 6.0], [0.0; 3]);
+    camera.projection = ORTHOGRAPHIC;
+    let panes = [(0.8, -2.0), (0.2, 2.0)].into_iter().fold(Builder::new(), |world, (alpha, x)| {
+        let mut glass = matt(RED);
+        (glass.alpha_mode, glass.base_color.w) = (AlphaMode::Blend, alpha);
+        world.with(cube(glass), boxed([x, 0.0, 0.0], [1.0; 3]))
+    });
+    let world = rig.studio.scene.add_world(panes.finish(), Placement::default()).unwrap();
+    rig.shoot(&camera);
+    let raised = Placement { translation: DVec3::Y * 0.25, ..Placement::default() };
+    rig.studio.scene.set_placement(world, raised).unwrap();
+    let shot = rig.shoot(&camera);
+    // A metre is 12 pixels.
+    let vector_at = |x: u32| shot.pixels().nth((SIZE.y / 2 * SIZE.x + x) as usize).unwrap().3;
+    assert_eq!([vector_at(64 - 24), vector_at(64 + 24)], [DVec2::Y * 3.0, DVec2::ZERO]);
+    rig.close();
+}
+
+#[test]
+fn the_debug_view_is_grey_where_nothing_moves_and_redder_for_motion_to_the_right() {
+    let mut studio = Studio::of(Builder::new().with(cube(matt(GREEN)), DAffine3::IDENTITY).finish());
+    studio.set(|it| (it.inspect, it.shadows) = (Inspect::Motion, Shadows::Off));
+    let mut camera = camera([0.0, 0.0, 4.5], [0.0; 3]);
+    studio.shoot(&camera);
+    camera.eye.x -= 2.0 / pixels_per_metre(&camera, 4.0);
+    let picture = studio.shoot(&camera);
+    // Red has gone halfway from 0.5 to 1. The view shows 0.7 times the square, here in sRGB.
+    assert_color(picture.at([0.0; 3]), [168, 116, 116]);
+    assert_color(picture.pixel(0, 0), [116; 3]);
+    studio.close();
 }

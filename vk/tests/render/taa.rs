@@ -4,16 +4,18 @@
 use std::path::Path;
 use std::time::Duration;
 
+use farfield_core::asset::TextureSlot;
 use farfield_core::crowd::{Play, Spawn};
 use farfield_core::file::{PlacedMesh, World};
 use farfield_core::light::LightingPath;
 use farfield_core::{Camera, Placement};
 use farfield_jobs::Jobs;
-use farfield_vk::{Offscreen, RenderOptions, Renderer, Shadows};
+use farfield_vk::{Error, Offscreen, Picked, RenderOptions, Renderer, Shadows};
 use glam::{DAffine3, DQuat, DVec3, Quat, UVec2, Vec3};
 use image::{Rgba, RgbaImage};
 
 use crate::characters::*;
+use crate::fading::{nested, set_bias, set_fades};
 use crate::night::PATHS;
 use crate::studio::*;
 use crate::worlds::*;
@@ -90,17 +92,18 @@ struct Difference {
     worst: f32,
 }
 
-/// Sums up an amount for each byte of a picture, over the pixels that `counts`.
-fn summarise(amount: impl Fn(usize) -> f32, counts: impl Fn(UVec2) -> bool) -> Difference {
-    let tiles = (0..SIZE.element_product() / 64).map(|tile| {
-        let corner = 8 * UVec2::new(tile % (SIZE.x / 8), tile / (SIZE.x / 8));
-        let pixels = (0..64).map(|at| corner + UVec2::new(at % 8, at / 8)).filter(|&it| counts(it));
-        let bytes = pixels.flat_map(|it| (0..3).map(move |at| 4 * (it.y * SIZE.x + it.x) + at));
-        bytes.map(|at| amount(at as usize)).sum::<f32>() / (3.0 * 64.0)
-    });
-    let tiles = Vec::from_iter(tiles);
-    let mean = tiles.iter().sum::<f32>() / tiles.len() as f32;
-    Difference { mean, worst: tiles.into_iter().fold(0.0, f32::max) }
+/// Sums up an amount for each byte of a picture. Pixels that `counts` leaves out are zero in the worst
+/// square, and no part of the mean.
+fn summarise(amount: impl Fn(usize) -> f32, counts: impl Fn(usize) -> bool) -> Difference {
+    let (mut squares, mut count) = ([0.0; (SIZE.x * SIZE.y / 64) as usize], 0.0);
+    for pixel in (0..SIZE.element_product() as usize).filter(|&it| counts(it)) {
+        let (x, y) = (pixel % SIZE.x as usize, pixel / SIZE.x as usize);
+        squares[y / 8 * SIZE.x as usize / 8 + x / 8] +=
+            (0..3).map(|channel| amount(4 * pixel + channel)).sum::<f32>() / 3.0;
+        count += 1.0;
+    }
+    let mean = squares.iter().sum::<f32>() / count;
+    Difference { mean, worst: squares.into_iter().fold(0.0, f32::max) / 64.0 }
 }
 
 fn difference(one: &RgbaImage, other: &RgbaImage) -> Difference {
@@ -176,8 +179,8 @@ fn far_detail_shimmers_far_less_under_a_slow_camera() {
     };
     let [plain, multisampled, smooth] =
         [(false, false), (false, true), (true, false)].map(|(taa, msaa)| measure(taa, msaa, 0.035));
-    measure(true, false, 0.0);
-    measure(true, false, 0.3);
+    let at_rest = measure(true, false, 0.0);
+    assert!(at_rest.0.mean < smooth.0.mean);
     assert!(smooth.0.mean < 0.4 * plain.0.mean && smooth.0.worst < 0.4 * plain.0.worst);
     assert!(smooth.0.mean < multisampled.0.mean);
     // Blurring everything would stop the shimmer too.
@@ -185,39 +188,44 @@ fn far_detail_shimmers_far_less_under_a_slow_camera() {
     studio.close();
 }
 
-/// Runs `advance` before each frame. Returns how the last frame differs from the supersampled one,
-/// where that has no red nearby: without temporal anti-aliasing, and with it.
-fn ghosting(
+/// Calls `advance` before each frame, to move something red, and compares the last frame with the
+/// supersampled one.
+#[track_caller]
+fn assert_no_ghost(
     name: &str,
     studio: &mut Studio,
     camera: &Camera,
     mut advance: impl FnMut(&mut Studio, f32),
-) -> [Difference; 2] {
+) {
+    let is_red = |pixels: &[u8], at: usize| pixels[4 * at] > pixels[4 * at + 1].saturating_add(20);
+    let mut was_covered = vec![false; SIZE.element_product() as usize];
     studio.set(|it| it.taa = true);
-    still(studio, camera, 1);
     for frame in 0..2 * FRAMES {
         advance(studio, frame as f32);
+        if frame == 0 {
+            still(studio, camera, 1);
+        }
         studio.step(camera);
+        let pixels = studio.target.read_pixels().unwrap();
+        was_covered.iter_mut().enumerate().for_each(|(at, it)| *it |= is_red(&pixels, at));
     }
     let (smooth, reference) = (studio.picture(camera).image, supersampled(studio, camera));
     studio.set(|it| it.taa = false);
     let plain = still(studio, camera, 1);
     save(name, &[&plain, &smooth, &reference]);
-    let redness = |image: &RgbaImage, at: usize| {
-        let pixel = &image.as_raw()[at / 4 * 4..];
-        f32::from(pixel[0]) - f32::from(pixel[1])
+    let error = |picture: &RgbaImage, counts: &dyn Fn(usize) -> bool| {
+        summarise(|at| picture.as_raw()[at].abs_diff(reference.as_raw()[at]).into(), counts)
     };
-    let is_red =
-        |pixel: UVec2| redness(&reference, 4 * (pixel.y * SIZE.x + pixel.x) as usize) > 10.0;
-    let trail =
-        summarise(|at| (redness(&smooth, at) - redness(&reference, at)).max(0.0), |it| !is_red(it));
-    let [without, with] = [&plain, &smooth].map(|it| difference(it, &reference));
-    println!("{name}: {without:.2?} without, {with:.2?} with, red trail {trail:.2?}");
-    [without, with]
+    let trail = error(&smooth, &|at| was_covered[at] && !is_red(&reference, at));
+    // These rows have the thing itself and its shadow, and no posts.
+    let is_near = |at| at >= (SIZE.y / 2 * SIZE.x) as usize;
+    let [without, with] = [&plain, &smooth].map(|it| error(it, &is_near));
+    println!("{name}: trail {trail:.2?}; around it {without:.2?} without, {with:.2?} with");
+    assert!(trail.mean < 5.0 && trail.worst < 5.0 && with.worst < without.worst);
 }
 
 #[test]
-fn a_moving_unit_and_a_moving_object_leave_no_trail_and_nor_do_their_shadows() {
+fn a_moving_unit_and_a_moving_object_leave_no_trail() {
     let (mut studio, camera) = yard_studio();
     let red = || matt([0.7, 0.02, 0.02]);
     let figure = studio.scene.crowd.add_character(figure(red())).unwrap();
@@ -233,8 +241,7 @@ fn a_moving_unit_and_a_moving_object_leave_no_trail_and_nor_do_their_shadows() {
                 Quat::from_rotation_y(0.02 * frame),
             );
         };
-        let [without, with] = ghosting(&format!("unit-{metres}"), &mut studio, &camera, walk);
-        assert!(with.worst < without.worst);
+        assert_no_ghost(&format!("unit-{metres}"), &mut studio, &camera, walk);
     }
     studio.scene.crowd.remove(unit);
 
@@ -250,8 +257,120 @@ fn a_moving_unit_and_a_moving_object_leave_no_trail_and_nor_do_their_shadows() {
             };
             studio.scene.set_placement(block, placement).unwrap();
         };
-        let [without, with] = ghosting(&format!("object-{metres}"), &mut studio, &camera, slide);
-        assert!(with.worst < without.worst);
+        assert_no_ghost(&format!("object-{metres}"), &mut studio, &camera, slide);
     }
+    studio.close();
+}
+
+#[test]
+fn a_dithered_cross_fade_becomes_a_blend() {
+    let (mut studio, camera) = (Studio::of(nested()), camera([0.0, 0.0, 2.0], [0.0; 3]));
+    set_fades(&mut studio, true);
+    let [dithered, blended] = [false, true].map(|taa| {
+        studio.set(|it| (it.taa, it.shadows) = (taa, Shadows::Off));
+        set_bias(&mut studio, 100.0);
+        still(&mut studio, &camera, FRAMES);
+        set_bias(&mut studio, 0.01);
+        // The mean of the red light in the cube's face, and its deviation.
+        let frames = Vec::from_iter((0..2 * FRAMES).map(|_| {
+            studio.step(&camera);
+            let pixels = studio.target.read_pixels().unwrap();
+            let face = (0..256).map(|at| 4 * ((40 + at / 16) * SIZE.x + 56 + at % 16) as usize);
+            let reds = face.map(|at| to_linear(pixels[at]));
+            let mean = reds.clone().sum::<f32>() / 256.0;
+            (mean, reds.map(|it| (it - mean).powi(2) / 256.0).sum::<f32>().sqrt())
+        }));
+        let whole = (frames[0].0 - frames[frames.len() - 1].0).abs();
+        let grain = frames.iter().map(|it| it.1).fold(0.0, f32::max) / whole;
+        let step = frames.array_windows().map(|[a, b]| (a.0 - b.0).abs()).fold(0.0, f32::max) / whole;
+        let halfway = frames.iter().position(|it| (it.0 - frames[0].0).abs() > whole / 2.0).unwrap();
+        println!("fade, taa {taa}: grain {grain:.2}, step {step:.2}, halfway in frame {halfway}");
+        assert!(whole > 0.2);
+        (grain, step, halfway)
+    });
+    assert!(blended.0 < 0.4 * dithered.0 && blended.1 < 0.25 && blended.2 <= dithered.2 + 5);
+    studio.close();
+}
+
+#[test]
+fn picks_find_the_same_as_without_it_in_every_frame() {
+    let (mut studio, camera) = yard_studio();
+    studio.set(|it| it.shadows = Shadows::Off);
+    let figure = studio.scene.crowd.add_character(figure(matt([0.5; 3]))).unwrap();
+    studio.scene.crowd.spawn(Spawn::new(figure, Vec3::ZERO)).unwrap();
+    studio.scene.settle(&[camera]).unwrap();
+    let pick = |studio: &mut Studio| {
+        for x in 0..SIZE.x {
+            studio.renderer.pick(UVec2::new(x, [38, 60][x as usize % 2]));
+            studio.renderer.pick_units(UVec2::ZERO, UVec2::new(x, SIZE.y));
+        }
+        studio.step(&camera);
+        studio.renderer.finish().unwrap();
+        Vec::from_iter(studio.renderer.take_picks(&studio.scene).into_iter().map(|it| it.1))
+    };
+    let expected = pick(&mut studio);
+    studio.set(|it| it.taa = true);
+    for _ in 0..4 {
+        let found = pick(&mut studio);
+        assert_eq!(found.len(), 2 * SIZE.x as usize);
+        for pair in found.iter().zip(&expected) {
+            use Picked::{Object, Unit};
+            match pair {
+                (Object { position: a, .. }, Object { position: b, .. })
+                | (Unit { position: a, .. }, Unit { position: b, .. }) => {
+                    // Half a pixel is at least 5 cm, and the rasteriser rounds to a 256th.
+                    assert!(a.distance(*b) < 0.02, "{pair:?}");
+                }
+                (found, expected) => assert_eq!(found, expected),
+            }
+        }
+    }
+    studio.close();
+}
+
+#[test]
+fn the_history_follows_the_exposure_and_is_dropped_when_the_picture_is_resized() {
+    let (mut studio, camera) = yard_studio();
+    studio.set(|it| (it.taa, it.shadows, it.occlusion) = (true, Shadows::Off, false));
+    let mut small = camera;
+    small.viewport /= 2;
+    studio.scene.environment.exposure = 0.25;
+    let dim = still(&mut studio, &camera, FRAMES);
+    studio.scene.environment.exposure = 0.5;
+    still(&mut studio, &camera, FRAMES - 1);
+    studio.scene.environment.exposure = 0.25;
+    studio.step(&camera);
+    assert!(difference(&studio.picture(&camera).image, &dim).worst < 1.0);
+
+    // Both pictures have the same place in the jitter's sequence.
+    let fresh = still(&mut studio, &camera, 1);
+    still(&mut studio, &small, FRAMES - 1);
+    studio.step(&camera);
+    assert!(studio.picture(&camera).image == fresh);
+    studio.close();
+}
+
+#[test]
+fn a_mipmap_bias_of_one_reads_the_next_mipmap() {
+    // The first mipmap is red, and the others are green.
+    let mut two_tone = texture(32, |_, _| [255, 0, 0, 255]);
+    two_tone.shape.mips = 6;
+    two_tone.texels.extend([0, 255, 0, 255].repeat(256 + 64 + 16 + 4 + 1));
+    let mut world = Builder::new();
+    let plain = world.textured(unlit([0.5; 3]), TextureSlot::BaseColor, two_tone.clone());
+    let full = world.textured(plain.clone(), TextureSlot::Occlusion, two_tone);
+    let world = world.with(cube(plain), boxed([-1.0, 0.0, 0.0], [1.0; 3]));
+    let mut studio = Studio::of(world.with(cube(full), boxed([1.0, 0.0, 0.0], [1.0; 3])).finish());
+    // A pixel is a texel.
+    let mut camera = camera([0.0, 0.0, 3.0], [0.0; 3]);
+    camera.projection = farfield_core::Projection::Orthographic { height: 3.0, near: 0.5, far: 9.0 };
+    for (bias, expected) in [(0.0, [188, 0, 0]), (1.0, [0, 188, 0])] {
+        studio.set(|it| (it.mip_bias, it.shadows) = (bias, Shadows::Off));
+        let picture = studio.shoot(&camera);
+        [32, 96].into_iter().for_each(|x| assert_color(picture.pixel(x, 48), expected));
+    }
+    let mut options = *studio.renderer.options();
+    options.mip_bias = f32::NAN;
+    assert!(matches!(studio.renderer.set_options(options), Err(Error::OutOfRange(_))));
     studio.close();
 }

@@ -107,6 +107,13 @@ vec3 history_at(vec2 position) {
     return max(sum.rgb / sum.w, 0.0);
 }
 
+// The mean of the history's 3×3 pixels around a position. Each bilinear read has a quarter of them.
+vec3 mean_history_at(vec2 position) {
+    vec4 corners = (position.xyxy + vec4(-2.0, -2.0, 2.0, 2.0) / 3.0) * 0.5 * frame.clip_per_pixel.xyxy;
+    return 0.25 * (textureLod(last_history, corners.xy, 0.0) + textureLod(last_history, corners.zy, 0.0)
+        + textureLod(last_history, corners.xw, 0.0) + textureLod(last_history, corners.zw, 0.0)).rgb;
+}
+
 // The motion that a pixel's history follows. An edge belongs to the nearer surface, and must move with
 // it. So must thin detail that this frame's samples have missed, if only a plain background is left.
 Motion motion_to_follow(Neighbourhood around) {
@@ -160,6 +167,10 @@ void main() {
 
     // A history that was far outside the box showed something else, and what is left of it is a guess.
     trust *= 1.0 - smoothstep(0.0, 1.0, distance(found, clipped) / (distance(low, high) + 0.01));
+    // Jitter shifts the neighbourhood's mean by only a part of its contrast. More than that is a change
+    // in the scene, such as a thin shadow that passes, which clipping alone would let the history miss.
+    float change = distance(to_compared(mean_history_at(was) * taa.history_scale), around.mean);
+    trust *= 1.0 - 0.8 * smoothstep(0.2, 0.5, change / (distance(around.low, around.high) + 2.0 * slack + 0.01));
     float samples = min(texelFetch(last_history, ivec2(was), 0).a * trust + 1.0, mix(float(TAA_FRAMES), MOVING_FRAMES, moving));
     float new_weight = weight_of(light), old_weight = (samples - 1.0) * weight_of(old);
     history = vec4(mix(old, light, new_weight / (new_weight + old_weight)), samples);
