@@ -14,6 +14,7 @@ use half::f16;
 use crate::characters::*;
 use crate::dynamic::{add, block};
 use crate::embedding::Stage;
+use crate::faults::{Fault, allocated_bytes, inject};
 use crate::game_shader_files::compiled;
 use crate::host::Attachment;
 use crate::night::PATHS;
@@ -23,6 +24,7 @@ use crate::worlds::*;
 
 const RED: [f32; 3] = [0.8, 0.0, 0.0];
 const GREEN: [f32; 3] = [0.0, 0.8, 0.0];
+const BLUE: [f32; 3] = [0.0, 0.0, 0.8];
 const ORTHOGRAPHIC: Projection = Projection::Orthographic { height: 8.0, near: 0.5, far: 40.5 };
 
 /// A host that takes motion vectors, and a scene with a blue wall 2 m behind `origin`.
@@ -52,7 +54,7 @@ impl Rig {
         let mut studio = stage.studio();
         studio.set(|it| it.shadows = Shadows::Off);
         let wall = Builder::new()
-            .with(cube(matt([0.0, 0.0, 0.8])), boxed([0.0, -1.0, -2.5], [9.0, 6.0, 1.0]));
+            .with(cube(matt(BLUE)), boxed([0.0, -1.0, -2.5], [9.0, 6.0, 1.0]));
         studio
             .scene
             .add_world(wall.finish(), Placement { translation: origin, ..Placement::default() })
@@ -186,15 +188,13 @@ fn cameras(origin: DVec3) -> [Camera; 2] {
 const FAR_AWAY: DVec3 = DVec3::new(6e6 + 0.1, -2e5, 3e6);
 
 #[test]
-fn the_camera_moves_the_world_and_the_sky_in_every_path_and_far_from_the_origin() {
+fn either_kind_of_camera_moves_the_world_and_the_sky_far_from_the_origin() {
     let mut rig = Rig::new(FAR_AWAY);
     let [mut first, mut second] = cameras(FAR_AWAY);
     assert!(!rig.shoot(&first).has_history);
-    for path in PATHS {
-        rig.studio.set(|it| (it.path, it.msaa) = (path, true));
-        if path == LightingPath::VertexLit {
-            (first.projection, second.projection) = (ORTHOGRAPHIC, ORTHOGRAPHIC);
-        }
+    rig.studio.set(|it| it.msaa = true);
+    for projection in [first.projection, ORTHOGRAPHIC] {
+        (first.projection, second.projection) = (projection, projection);
         rig.shoot(&first);
         let [moved, stopped] = [(); 2].map(|()| rig.shoot(&second));
         moved.assert_motion(&first, [None; 2]);
@@ -205,13 +205,21 @@ fn the_camera_moves_the_world_and_the_sky_in_every_path_and_far_from_the_origin(
 }
 
 #[test]
-fn a_cut_another_scene_and_an_abandoned_frame_leave_no_history() {
+fn a_cut_another_scene_and_a_frame_that_never_ran_leave_no_history() {
     let mut rig = Rig::new(DVec3::ZERO);
     let [first, second] = cameras(DVec3::ZERO);
     rig.studio.set(|it| it.taa = true);
-    let interruptions: [fn(&mut Rig, &Camera); 3] = [
+    let interruptions: [fn(&mut Rig, &Camera); 4] = [
         |rig, _| rig.studio.renderer.reset_history(),
         |rig, camera| drop(rig.stage.record(&mut rig.studio.renderer, &rig.studio.scene, camera)),
+        |rig, camera| {
+            // A larger picture needs new images, and the frame fails at the first.
+            let mut larger = *camera;
+            larger.viewport *= 16;
+            inject(Fault::Heap(allocated_bytes()));
+            assert!(rig.stage.record(&mut rig.studio.renderer, &rig.studio.scene, &larger).is_err());
+            inject(Fault::None);
+        },
         |rig, camera| {
             let other = Scene::new(&rig.studio.gpu, &farfield_jobs::Jobs::new(1)).unwrap();
             rig.stage.draw(&mut rig.studio.renderer, &other, camera).unwrap();
@@ -271,7 +279,7 @@ fn between(last: DAffine3, now: DAffine3) -> Option<DAffine3> {
 }
 
 #[test]
-fn a_placement_moves_by_all_that_it_has_since_this_renderer_last_drew_it() {
+fn placements_and_dynamic_objects_move_since_this_renderers_last_frame_in_every_path() {
     let mut rig = Rig::new(FAR_AWAY);
     let [first, second] = cameras(FAR_AWAY);
     let mut world = Builder::new();
@@ -283,7 +291,7 @@ fn a_placement_moves_by_all_that_it_has_since_this_renderer_last_drew_it() {
     let mirrored = world.with(cube(matt(RED)), boxed([1.0, 1.0, 0.0], [-1.0, 1.0, 1.0]));
     let start = Placement { translation: FAR_AWAY, ..Placement::default() };
     let world = rig.studio.scene.add_world(mirrored.finish(), start).unwrap();
-    let post = Builder::new().with(cube(matt(GREEN)), boxed([1.0, 1.0, 2.0], [0.3, 3.0, 0.3]));
+    let post = Builder::new().with(cube(matt(BLUE)), boxed([1.0, 1.0, 2.0], [0.3, 3.0, 0.3]));
     rig.studio.scene.add_world(post.finish(), start).unwrap();
 
     let placed = |share: f32| Placement {
@@ -291,16 +299,21 @@ fn a_placement_moves_by_all_that_it_has_since_this_renderer_last_drew_it() {
         rotation: Quat::from_rotation_y(0.3 * share),
         scale: 1.0 + 0.1 * share,
     };
+    // The renderer skips an update, so this must move steadily.
+    let slid = |share: f32| DAffine3::from_translation(FAR_AWAY + DVec3::new(share.into(), -0.5, 1.0));
+    let object = add(&mut rig.studio, block(matt(GREEN)), slid(0.0));
     for path in PATHS {
+        rig.studio.scene.objects.set_transform(object, slid(0.0)).unwrap();
         rig.studio.set(|it| (it.path, it.occlusion) = (path, path >= LightingPath::PrePass));
         rig.studio.scene.set_placement(world, start).unwrap();
         rig.shoot(&first);
         for share in [0.5, 1.0] {
             rig.studio.scene.set_placement(world, placed(share)).unwrap();
+            rig.studio.scene.objects.set_transform(object, slid(share)).unwrap();
             rig.studio.scene.update(&[second], 0.01).unwrap();
         }
         let moved = between(start.to_affine(), placed(1.0).to_affine());
-        rig.draw(&second).assert_motion(&first, [moved, Some(DAffine3::IDENTITY)]);
+        rig.draw(&second).assert_motion(&first, [moved, between(slid(0.0), slid(1.0))]);
         let moving = rig.studio.renderer.finish().unwrap().unwrap().draw_calls;
         assert!(rig.draw(&second).is_still());
         assert!(rig.studio.renderer.finish().unwrap().unwrap().draw_calls < moving);
@@ -422,7 +435,7 @@ fn splats_move_with_their_units_in_every_path() {
 }
 
 #[test]
-fn dynamic_objects_move_unless_they_are_teleported_and_are_taken_to_move_steadily_in_skipped_updates() {
+fn a_dynamic_object_that_turns_has_motion_and_one_that_is_teleported_has_none() {
     let mut rig = Rig::new(FAR_AWAY);
     let [first, second] = cameras(FAR_AWAY);
     let placed = |x: f64, angle: f64| {
@@ -430,23 +443,12 @@ fn dynamic_objects_move_unless_they_are_teleported_and_are_taken_to_move_steadil
     };
     let [red, green] = [(RED, -1.5), (GREEN, 1.5)]
         .map(|(color, x)| add(&mut rig.studio, block(matt(color)), placed(x, 0.0)));
-    let step = |rig: &mut Rig, to: DAffine3| {
-        rig.studio.scene.objects.set_transform(red, to).unwrap();
-        rig.studio.scene.update(&[first], 0.01).unwrap();
-    };
-    for path in PATHS {
-        rig.studio.set(|it| it.path = path);
-        step(&mut rig, placed(-1.5, 0.0));
-        rig.draw(&first);
-        rig.studio.scene.objects.teleport(green, placed(1.0, f64::from(path as u8))).unwrap();
-        step(&mut rig, placed(-1.2, 0.3));
-        let moved = between(placed(-1.5, 0.0), placed(-1.2, 0.3));
-        rig.draw(&second).assert_motion(&first, [moved, Some(DAffine3::IDENTITY)]);
-        assert!(rig.draw(&second).is_still());
-    }
-    [-1.1, -1.0, -0.9].into_iter().for_each(|x| step(&mut rig, placed(x, 0.3)));
-    let moved = between(placed(-1.2, 0.3), placed(-0.9, 0.3));
-    rig.draw(&second).assert_motion(&second, [moved, None]);
+    rig.shoot(&first);
+    rig.studio.scene.objects.set_transform(red, placed(-1.2, 0.3)).unwrap();
+    rig.studio.scene.objects.teleport(green, placed(1.0, 1.0)).unwrap();
+    rig.studio.scene.update(&[second], 0.01).unwrap();
+    let moved = between(placed(-1.5, 0.0), placed(-1.2, 0.3));
+    rig.draw(&second).assert_motion(&first, [moved, Some(DAffine3::IDENTITY)]);
     rig.close();
 }
 

@@ -1,5 +1,5 @@
 //! Temporal anti-aliasing, against supersampled pictures. With `--nocapture`, the tests print the
-//! figures of `docs/temporal.md`.
+//! figures of `docs/motion.md`.
 
 use std::path::Path;
 use std::time::Duration;
@@ -134,12 +134,14 @@ fn a_still_view_converges_on_the_supersampled_picture_in_every_path() {
     for path in PATHS {
         let shadows = if path == LightingPath::Deferred { Shadows::Screen } else { Shadows::Maps };
         studio.set(|it| (it.path, it.shadows, it.taa, it.msaa) = (path, shadows, false, false));
-        studio.set(|it| it.occlusion = path == LightingPath::PrePass);
+        let is_full = path == LightingPath::PrePass;
+        studio.set(|it| (it.occlusion, it.keep_far_shadows) = (is_full, is_full));
         let (plain, reference) = (still(&mut studio, &camera, 1), supersampled(&studio, &camera));
         // Multisampling would make two of the paths fall back, if it were not ignored.
         studio.set(|it| (it.taa, it.msaa) = (true, true));
         let smooth = still(&mut studio, &camera, FRAMES);
-        assert_eq!(studio.renderer.finish().unwrap().unwrap().path, path);
+        let stats = studio.renderer.finish().unwrap().unwrap();
+        assert_eq!((stats.path, stats.kept_cascades), (path, 2 * u32::from(is_full)));
         save(&format!("still-{path}"), &[&plain, &smooth, &reference]);
         let [without, with] = [&plain, &smooth].map(|it| difference(it, &reference));
         println!("still, {path}: {without:.2?} without, {with:.2?} with");
@@ -221,7 +223,7 @@ fn assert_no_ghost(
     let is_near = |at| at >= (SIZE.y / 2 * SIZE.x) as usize;
     let [without, with] = [&plain, &smooth].map(|it| error(it, &is_near));
     println!("{name}: trail {trail:.2?}; around it {without:.2?} without, {with:.2?} with");
-    assert!(trail.mean < 5.0 && trail.worst < 5.0 && with.worst < without.worst);
+    assert!(trail.mean < 3.0 && trail.worst < 5.0 && with.mean < 0.6 * without.mean);
 }
 
 #[test]

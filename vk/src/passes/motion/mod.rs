@@ -63,6 +63,8 @@ struct Memory {
 
 struct LastFrame {
     number: u64,
+    /// The number of its command list. A frame that fails before this pass uses one up.
+    list: u64,
     scene: u64,
     camera: Camera,
 }
@@ -100,9 +102,10 @@ impl MotionPass {
         }
         let memory = self.memory.get_or_insert_default();
         let (number, scene, camera) = (frame.number, frame.scene.id, *frame.camera);
-        // A frame that never ran leaves its number to the next, and nothing in its buffers.
-        let last = (memory.last.replace(LastFrame { number, scene, camera }))
-            .filter(|last| last.number + 1 == number && last.scene == scene);
+        let list = frame.commands.number();
+        // A frame that never ran leaves its number to the next, and spoils all images.
+        let last = (memory.last.replace(LastFrame { number, list, scene, camera }))
+            .filter(|last| (last.number + 1, last.list + 1, last.scene) == (number, list, scene));
         memory.is_continued = last.is_some();
 
         let record = last.map(|last| reprojection(&last.camera, &camera)).unwrap_or_default();

@@ -11,4 +11,6 @@ void write_motion(float depth, vec3 to_last) {
     float inverse_w = frame.perspective != 0 ? depth / frame.near : 1.0;
     vec2 vector = pixels_moved(here, by_camera + reprojection.last_clip_from_world * vec4(to_last * inverse_w, 0.0));
     motion = vec4(vector, to_last == vec3(0.0) ? vec2(0.0) : vector - pixels_moved(here, by_camera));
+    // A game's vertex code may give a NaN, which would stay in a temporal filter for good.
+    if (any(isnan(to_last))) motion = vec4(0.0);
 }

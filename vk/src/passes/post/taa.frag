@@ -114,6 +114,11 @@ vec3 mean_history_at(vec2 position) {
         + textureLod(last_history, corners.xw, 0.0) + textureLod(last_history, corners.zw, 0.0)).rgb;
 }
 
+// A stored depth, less what rounding may have added to it.
+float depth_of(vec4 stored_surface) {
+    return stored_surface.z * (0.999 / DEPTH_SCALE);
+}
+
 // The motion that a pixel's history follows. An edge belongs to the nearer surface, and must move with
 // it. So must thin detail that this frame's samples have missed, if only a plain background is left.
 Motion motion_to_follow(Neighbourhood around) {
@@ -122,7 +127,7 @@ Motion motion_to_follow(Neighbourhood around) {
     ivec2 was = clamp(ivec2(gl_FragCoord.xy + motion.vector), ivec2(0), textureSize(radiance, 0) - 1);
     vec4 last_surface = texelFetch(last_surfaces, was, 0);
     if (last_surface.w > distance(around.low, around.high)) {
-        motion.here.z = max(motion.here.z, last_surface.z / DEPTH_SCALE);
+        motion.here.z = max(motion.here.z, depth_of(last_surface));
         motion.vector = camera_motion(motion.here);
     }
     return motion;
@@ -135,7 +140,7 @@ float sliding_speed(vec4 here, vec2 own, vec4 last_surface) {
     float speed = max(distance(own, last_surface.xy) - 0.5 * min(length(own), length(last_surface.xy)), 0.0);
     if (own != vec2(0.0)) return speed;
     vec4 last = here + reprojection.clip_change * here;
-    float nearer = max(last_surface.z / DEPTH_SCALE - last.z / last.w, 0.0);
+    float nearer = max(depth_of(last_surface) - last.z / last.w, 0.0);
     return speed + distance(camera_motion(here + vec4(0.0, 0.0, nearer, 0.0)), camera_motion(here));
 }
 
