@@ -53,8 +53,7 @@ impl Rig {
         stage.target.jitter = Jitter::Halton(8);
         let mut studio = stage.studio();
         studio.set(|it| it.shadows = Shadows::Off);
-        let wall = Builder::new()
-            .with(cube(matt(BLUE)), boxed([0.0, -1.0, -2.5], [9.0, 6.0, 1.0]));
+        let wall = Builder::new().with(cube(matt(BLUE)), boxed([0.0, -1.0, -2.5], [9.0, 6.0, 1.0]));
         studio
             .scene
             .add_world(wall.finish(), Placement { translation: origin, ..Placement::default() })
@@ -217,7 +216,9 @@ fn a_cut_another_scene_and_a_frame_that_never_ran_leave_no_history() {
             let mut larger = *camera;
             larger.viewport *= 16;
             inject(Fault::Heap(allocated_bytes()));
-            assert!(rig.stage.record(&mut rig.studio.renderer, &rig.studio.scene, &larger).is_err());
+            assert!(
+                rig.stage.record(&mut rig.studio.renderer, &rig.studio.scene, &larger).is_err()
+            );
             inject(Fault::None);
         },
         |rig, camera| {
@@ -300,7 +301,8 @@ fn placements_and_dynamic_objects_move_since_this_renderers_last_frame_in_every_
         scale: 1.0 + 0.1 * share,
     };
     // The renderer skips an update, so this must move steadily.
-    let slid = |share: f32| DAffine3::from_translation(FAR_AWAY + DVec3::new(share.into(), -0.5, 1.0));
+    let slid =
+        |share: f32| DAffine3::from_translation(FAR_AWAY + DVec3::new(share.into(), -0.5, 1.0));
     let object = add(&mut rig.studio, block(matt(GREEN)), slid(0.0));
     for path in PATHS {
         rig.studio.scene.objects.set_transform(object, slid(0.0)).unwrap();
@@ -439,7 +441,8 @@ fn a_dynamic_object_that_turns_has_motion_and_one_that_is_teleported_has_none() 
     let mut rig = Rig::new(FAR_AWAY);
     let [first, second] = cameras(FAR_AWAY);
     let placed = |x: f64, angle: f64| {
-        DAffine3::from_translation(FAR_AWAY + DVec3::new(x, 1.0, 0.0)) * DAffine3::from_rotation_z(angle)
+        DAffine3::from_translation(FAR_AWAY + DVec3::new(x, 1.0, 0.0))
+            * DAffine3::from_rotation_z(angle)
     };
     let [red, green] = [(RED, -1.5), (GREEN, 1.5)]
         .map(|(color, x)| add(&mut rig.studio, block(matt(color)), placed(x, 0.0)));
@@ -472,7 +475,11 @@ fn a_games_vertex_code_moves_objects_and_units_on_top_of_their_own_motion() {
         let (scene, translation) = (&mut rig.studio.scene, DVec3::Y * lift);
         scene.set_placement(world, Placement { translation, ..Placement::default() }).unwrap();
         if lift != 0.0 {
-            scene.crowd.unit_mut(unit).unwrap().move_to(Vec3::ONE + translation.as_vec3(), Quat::IDENTITY);
+            scene
+                .crowd
+                .unit_mut(unit)
+                .unwrap()
+                .move_to(Vec3::ONE + translation.as_vec3(), Quat::IDENTITY);
         }
         scene.settle(&[camera]).unwrap();
         scene.shaders.time = time;
@@ -509,7 +516,8 @@ fn a_blended_surface_gives_its_motion_only_where_it_is_mostly_opaque() {
 
 #[test]
 fn the_debug_view_is_grey_where_nothing_moves_and_redder_for_motion_to_the_right() {
-    let mut studio = Studio::of(Builder::new().with(cube(matt(GREEN)), DAffine3::IDENTITY).finish());
+    let mut studio =
+        Studio::of(Builder::new().with(cube(matt(GREEN)), DAffine3::IDENTITY).finish());
     studio.set(|it| (it.inspect, it.shadows) = (Inspect::Motion, Shadows::Off));
     let mut camera = camera([0.0, 0.0, 4.5], [0.0; 3]);
     studio.shoot(&camera);

@@ -284,8 +284,10 @@ fn a_dithered_cross_fade_becomes_a_blend() {
         }));
         let whole = (frames[0].0 - frames[frames.len() - 1].0).abs();
         let grain = frames.iter().map(|it| it.1).fold(0.0, f32::max) / whole;
-        let step = frames.array_windows().map(|[a, b]| (a.0 - b.0).abs()).fold(0.0, f32::max) / whole;
-        let halfway = frames.iter().position(|it| (it.0 - frames[0].0).abs() > whole / 2.0).unwrap();
+        let step =
+            frames.array_windows().map(|[a, b]| (a.0 - b.0).abs()).fold(0.0, f32::max) / whole;
+        let halfway =
+            frames.iter().position(|it| (it.0 - frames[0].0).abs() > whole / 2.0).unwrap();
         println!("fade, taa {taa}: grain {grain:.2}, step {step:.2}, halfway in frame {halfway}");
         assert!(whole > 0.2);
         (grain, step, halfway)
@@ -365,7 +367,8 @@ fn a_mipmap_bias_of_one_reads_the_next_mipmap() {
     let mut studio = Studio::of(world.with(cube(full), boxed([1.0, 0.0, 0.0], [1.0; 3])).finish());
     // A pixel is a texel.
     let mut camera = camera([0.0, 0.0, 3.0], [0.0; 3]);
-    camera.projection = farfield_core::Projection::Orthographic { height: 3.0, near: 0.5, far: 9.0 };
+    camera.projection =
+        farfield_core::Projection::Orthographic { height: 3.0, near: 0.5, far: 9.0 };
     for (bias, expected) in [(0.0, [188, 0, 0]), (1.0, [0, 188, 0])] {
         studio.set(|it| (it.mip_bias, it.shadows) = (bias, Shadows::Off));
         let picture = studio.shoot(&camera);
