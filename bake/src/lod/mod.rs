@@ -34,6 +34,10 @@ pub(crate) const MAX_KEPT_SHARE: f32 = 0.8;
 /// A collapsed level keeps the amount of each of the source's marks to within this share.
 const MARK_TOLERANCE: f32 = 0.06;
 
+/// A new shape for a mesh with a game's shader has an error of at least this share of its size. It
+/// is then shown at most about 24 pixels wide.
+const SHADED_SHAPE_ERROR: f32 = 1.0 / 16.0;
+
 /// A tile is a flat sheet, not a solid, if its footprint has this share of its area.
 const SHEET_SHARE: f32 = 0.9;
 
@@ -44,6 +48,9 @@ pub(crate) struct ChainOptions {
     pub(crate) uses: usize,
     /// Whether new shapes keep the source's materials, or have colour in their vertices.
     pub(crate) keep_materials: bool,
+    /// Whether a game's shader reads the vertices' UVs and colours, which new shapes have only for
+    /// each face.
+    pub(crate) has_shader: bool,
     /// The function that simplifies a mesh body by body. It is `None` for a single body, which is
     /// not taken apart again.
     pub(crate) by_bodies: Option<ByBodies>,
@@ -187,6 +194,7 @@ fn candidates(
 ) -> Vec<Level> {
     let mut candidates = collapsed(reference);
     candidates.retain(|level| reference.source.has_seam() || reference.keeps_lamps(&level.surface));
+    let collapsed = candidates.len();
     match chain_options
         .by_bodies
         .and_then(|levels| levels(reference.source, chain_options, material_table))
@@ -197,6 +205,9 @@ fn candidates(
         // A new shape would not fit the narrow gap beneath an overlay.
         None if reference.source.layer().height() > 0 => {}
         None => add_painted(reference, chain_options, &mut candidates),
+    }
+    for level in candidates[collapsed..].iter_mut().filter(|_| chain_options.has_shader) {
+        level.error = level.error.max(reference.size * SHADED_SHAPE_ERROR);
     }
     candidates
 }

@@ -177,6 +177,7 @@ impl Baker<'_> {
         let chain_options = ChainOptions {
             uses: usage.count,
             keep_materials: self.options.batcher != Batcher::Auto || has_shader,
+            has_shader,
             by_bodies: Some(compound::levels),
             up: Some(usage.up()),
             is_alone: self.scene.drawn_objects().nth(1).is_none(),

@@ -1,7 +1,7 @@
 //! The name of a game's shader, through the bake.
 
 use farfield_bake::{BakeOptions, Batcher, Scene};
-use glam::{DVec3, Vec2};
+use glam::DVec3;
 
 use crate::baked::Baked;
 use crate::scenes::*;
@@ -19,7 +19,14 @@ fn every_lod_keeps_its_shader_and_its_coordinates_and_an_atlas_keeps_shaders_apa
     let mut chains = baked.meshes.values().filter(|it| it.lods.len() > 2 && it.owners.is_empty());
     let shaded = chains.find(|mesh| mesh.materials.iter().any(is_shaded)).unwrap();
     assert!(shaded.materials.iter().all(is_shaded));
-    assert!(shaded.uvs[0].contains(&Vec2::splat(0.5)));
+    // The ball is 2 m wide.
+    let near = shaded.lods.iter().filter(|lod| lod.error < 2.0 / 16.0).flat_map(|lod| &lod.parts);
+    for part in near {
+        let indices = &shaded.indices[part.first_index as usize..][..part.index_count as usize];
+        let mut uvs =
+            indices.as_chunks().0.iter().map(|it| it.map(|at| shaded.uvs[0][at as usize]));
+        assert!(uvs.all(|[a, b, c]| a != b || a != c));
+    }
 
     let baked = Baked::new(&scene, &options(|options| options.batcher = Batcher::Atlas));
     let triangles = Vec::from_iter(baked.proxies().into_iter().flatten());

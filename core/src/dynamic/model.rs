@@ -8,7 +8,7 @@ use glam::DAffine3;
 use super::error::require;
 use super::part::{self, ModelLod, ModelPart};
 use super::{DynamicError, ModelTexture};
-use crate::asset::{AlphaMode, Material, Mesh};
+use crate::asset::{AlphaMode, Material, Mesh, Part};
 use crate::{AssetId, Bounds};
 
 /// What a dynamic object looks like: a mesh with its LODs, materials and textures. A model from a
@@ -75,7 +75,16 @@ impl Model {
             let own = |it: &Material| it.map_textures(|_, id| textures[id.index()].clone());
             let mut materials = Vec::from_iter(mesh.materials.iter().map(own));
             materials.iter_mut().for_each(&mut edit);
-            Ok(Piece { mesh: ModelMesh::checked(mesh.clone(), &materials)?.into(), ..*piece })
+            // An impostor is turned to the view only as a cut-out, so otherwise its LOD goes.
+            let is_spoilt = |part: &Part| {
+                let material = &materials[part.material as usize];
+                material.is_impostor && !matches!(material.alpha_mode, AlphaMode::Mask(_))
+            };
+            let mut mesh = mesh.clone();
+            if mesh.lods.len() > 1 {
+                mesh.lods.pop_if(|lod| lod.parts.iter().any(is_spoilt));
+            }
+            Ok(Piece { mesh: ModelMesh::checked(mesh, &materials)?.into(), ..*piece })
         };
         Ok(Self::from_pieces(self.pieces.iter().map(edited).collect::<Result<_, DynamicError>>()?))
     }

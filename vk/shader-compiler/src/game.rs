@@ -75,11 +75,13 @@ fn modules(
         ("macros".to_owned(), macros.join(" ").into_bytes()),
     ]);
     for name in files.keys().filter(|&name| (name == PASS) == is_pass) {
-        let runs_code = |stage: &_| is_pass || shades || matches!(stage, ShaderStage::Vertex);
-        let Some(stage) = glsl::stage_of(name).filter(runs_code) else { continue };
+        let Some(stage) = glsl::stage_of(name) else { continue };
         let module = glsl::compile(&mut Includes::new(files, name, Some(path)), stage, &macros);
         let module = module.map_err(|error| explain(path, &error))?;
-        entries.insert(name.rsplit('/').next().unwrap_or(name).to_owned(), module.spirv);
+        // A fragment shader that runs none of the code was compiled only to find clashes of names.
+        if is_pass || shades || matches!(stage, ShaderStage::Vertex) {
+            entries.insert(name.rsplit('/').next().unwrap_or(name).to_owned(), module.spirv);
+        }
     }
     Ok(entries)
 }

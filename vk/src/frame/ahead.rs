@@ -35,6 +35,8 @@ pub(super) struct CompileAhead {
     jobs: Jobs,
     /// All that dry runs have been made for, so that a light that flashes causes only two.
     covered: Vec<Coverage>,
+    /// The stamp of the game's shaders that they were made with.
+    shader_code: u64,
 }
 
 /// The materials that dry runs have covered, for one setup of each path and one kind of target.
@@ -47,7 +49,12 @@ struct Coverage {
 
 impl CompileAhead {
     pub(super) fn new(jobs: &Jobs) -> Self {
-        Self { compiler: BackgroundCompiler::new(jobs), jobs: jobs.clone(), covered: Vec::new() }
+        Self {
+            compiler: BackgroundCompiler::new(jobs),
+            jobs: jobs.clone(),
+            covered: Vec::new(),
+            shader_code: 0,
+        }
     }
 
     /// Starts to compile what the frames after this one may need, unless nothing has changed that
@@ -84,6 +91,10 @@ impl CompileAhead {
 
     /// Notes that these setups are covered for the scene's materials. Returns whether that is new.
     fn cover(&mut self, scene: &Scene, setups: [Setup; PATHS.len()], output: OutputDesc) -> bool {
+        let code = scene.shaders.code_changed;
+        if std::mem::replace(&mut self.shader_code, code) != code {
+            self.covered.clear();
+        }
         let known = self.covered.iter().position(|it| it.setups == setups && it.output == output);
         let coverage = match known {
             Some(index) => &mut self.covered[index],

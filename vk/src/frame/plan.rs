@@ -246,7 +246,9 @@ impl Planner {
                 eye: camera.eye,
                 cut: self.spans.all.hash,
                 uploads: scene.uploads,
-                shaders: scene.shaders.shadow_state(),
+                shaders: scene
+                    .shaders
+                    .shadow_inputs(scene.store.bins.iter().map(|it| it.key.variant)),
             };
             self.kept.decide(cascades, detail, constants);
             cascades.widen_stored_views(constants);

@@ -130,7 +130,7 @@ fn shaders_of_the_same_code_have_their_own_parameters_and_cannot_pass_their_reac
         })
     };
     assert_eq!(hues(&mut studio), ["red", "red", "grey"]);
-    slide(&mut studio, "still", 0.0, 0.0);
+    slide(&mut studio, "still", 0.0, 30.0);
     slide(&mut studio, "fast", 500.0, 1.0);
     assert_eq!(hues(&mut studio), ["green", "grey", "green"]);
     studio.scene.shaders.remove("still");
@@ -178,5 +178,52 @@ fn positions_are_relative_to_the_shaders_origin_and_the_vertex_code_can_turn_nor
     studio.scene.shaders.origin = far - DVec3::new(0.2, 1.5, 0.0);
     let above = camera((far + DVec3::new(0.0, 4.0, 0.1)).into(), far.into());
     assert_color(studio.shoot(&above).pixel(64, 48), [137, 124, 188]);
+    studio.close();
+}
+
+#[test]
+fn occlusion_culling_allows_for_a_flat_mesh_that_moves_out_from_behind_a_wall() {
+    let wall = Builder::new().with(cube(unlit([0.0; 3])), boxed([0.0, 0.0, 1.0], [2.0, 4.0, 0.1]));
+    let mut flag = shaded("slide");
+    flag.unlit = true;
+    // Only the face that looks along +Z is left, and it is turned to look along +X.
+    let mut quad = cube(flag);
+    quad.vertices.truncate(4);
+    quad.uvs[0].truncate(4);
+    quad.tangents.truncate(4);
+    quad.indices.truncate(6);
+    (quad.lods[0].parts[0].index_count, quad.grid_origin.z) = (6, -1.0);
+    let turned = glam::DAffine3::from_rotation_y(std::f64::consts::FRAC_PI_2);
+    let mut studio = Studio::of(wall.with(quad, turned).finish());
+    studio.set(|options| options.occlusion = true);
+    slide(&mut studio, "slide", -2.5, 2.5);
+    let front = camera([0.0, 0.0, 4.0], [0.0; 3]);
+    shoot(&mut studio, &front);
+    let [red, green, _] = shoot(&mut studio, &front).at([-2.5, 0.0, 0.0]);
+    assert!(green > 200 && red < 60, "{red} {green}");
+    studio.close();
+}
+
+#[test]
+fn kept_cascades_lag_only_while_the_time_runs_and_only_for_shaders_in_use() {
+    let mut studio = Studio::of(crate_at(0.0, shaded("slide")));
+    studio.set(|options| options.keep_far_shadows = true);
+    let kept = |studio: &mut Studio, seconds| {
+        studio.scene.update(&[view()], seconds).unwrap();
+        studio.renderer.render(&studio.scene, &view(), &mut studio.target).unwrap();
+        studio.renderer.finish().unwrap().unwrap().kept_cascades
+    };
+    studio.shoot(&view());
+    let mut redrawn_in_18_frames = |name| {
+        slide(&mut studio, name, 0.1, 1.0);
+        (0..2).for_each(|_| _ = kept(&mut studio, 0.1));
+        (0..18).map(|_| 2 - kept(&mut studio, 0.1)).sum::<u32>()
+    };
+    assert_eq!(["unused", "slide"].map(&mut redrawn_in_18_frames), [0, 18 / 6 + 18 / 9]);
+
+    kept(&mut studio, 0.0);
+    assert_eq!(kept(&mut studio, 0.0), 2);
+    studio.scene.shaders.set_parameter("slide", "lost", &[2.0]).unwrap();
+    assert_eq!(kept(&mut studio, 0.0), 0);
     studio.close();
 }

@@ -61,6 +61,7 @@ fn code_that_the_renderer_cannot_run_is_refused() {
         (pass("PARAMETERS { vec4 many[1025]; };"), "more than 4096 numbers"),
         (pass("layout(binding = 3) buffer Own { float x; };"), "declares \"Own\""),
         (pass("layout(binding = 3) uniform sampler3D fog;"), "declares \"fog\""),
+        ("TEXTURE(fog_map); void move_vertex(inout MaterialVertex it) {}".into(), "'fog_map'"),
         (pass("float luminance(vec3 color) { return color.g; }"), "one of the renderer's too"),
         (format!("{textures} vec4 shade_pixel(PassPixel pixel) {{ return {sum}; }}"), "by 1"),
     ] {

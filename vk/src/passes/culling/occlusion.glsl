@@ -57,9 +57,10 @@ bool is_occluded(uvec4 pixels, float depth) {
 // Decides whether an instance in view is deferred to the late phase. If so, it stores `draws` for
 // `retest_candidate` to return.
 bool defer_to_late_phase(uint instance, uint draws, vec3 centre, mat3 half_axes) {
-    // A game's vertex code may move the surface this far along each axis of the box.
-    for (uint axis = 0; axis < 3 && frame.game.reach > 0.0; axis++) {
-        half_axes[axis] *= 1.0 + frame.game.reach / max(length(half_axes[axis]), 1e-20);
+    if (frame.game.reach > 0.0) {
+        // The box around all that a game's vertex code can make of this one.
+        vec3 half_size = abs(half_axes[0]) + abs(half_axes[1]) + abs(half_axes[2]) + frame.game.reach;
+        half_axes = mat3(half_size.x, 0, 0, 0, half_size.y, 0, 0, 0, half_size.z);
     }
     Footprint now, before;
     if (!project(frame.views[0].clip_from_world, centre, half_axes, now)) return false;

@@ -3,6 +3,7 @@
 // textures are read from this module.
 #extension GL_GOOGLE_include_directive : require
 #extension GL_EXT_scalar_block_layout : require
+#define FRAGMENT_STAGE
 #include "interface.glsl"
 
 const int GAME_CODE_FOLLOWS = 0;

@@ -17,6 +17,7 @@ layout(location = 0) out vec4 pass_result;
 layout(BY_NAME) uniform sampler2D scene_depth;
 layout(BY_NAME) uniform sampler2D surface_normals;
 
+#define FRAGMENT_STAGE
 #include "interface.glsl"
 
 vec4 color_at(vec2 uv) {

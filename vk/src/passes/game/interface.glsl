@@ -29,6 +29,8 @@ struct MaterialSurface {
     vec4 custom;
     float time;
     bool is_proxy;
+    bool is_front;
+    vec2 pixel;
     // The game's code may change these.
     vec3 color;
     float alpha;

@@ -15,10 +15,10 @@ use super::resources::{PassBuffer, PassImage, sampled_target};
 use super::technique::Stage;
 use crate::error::Result;
 use crate::gpu::attachments::{Attachment, Attachments, Load};
-use crate::gpu::memory::{Buffer, Image};
+use crate::gpu::memory::Image;
 use crate::gpu::name::Name;
 use crate::gpu::pipelines::Pipelines;
-use crate::gpu::resources::{Resource, Resources};
+use crate::gpu::resources::{Resource, Resources, find_in};
 use crate::gpu::tracking::Tracked;
 use crate::scene::shaders::{GameShader, Shaders};
 
@@ -44,15 +44,21 @@ pub(crate) fn add_to_record(
 pub(crate) struct GamePasses {
     pipelines: Pipelines,
     /// One for each of the scene's shaders.
-    parameters: Vec<PassBuffer>,
+    buffers: Vec<ShaderBuffers>,
     blank: PassImage,
     images: PassImages,
+}
+
+#[derive(Default)]
+struct ShaderBuffers {
+    parameters: PassBuffer,
+    reach: PassBuffer,
 }
 
 /// What the game's shaders read and write in one frame.
 pub(crate) struct Game<'a> {
     pipelines: &'a Pipelines,
-    parameters: &'a [PassBuffer],
+    buffers: &'a [ShaderBuffers],
     /// What a texture that has not been set is bound to.
     blank: Option<&'a Tracked<Image>>,
     targets: PassTargets<'a>,
@@ -62,9 +68,10 @@ impl GamePasses {
     /// Uploads the parameters, and sizes the images.
     pub(crate) fn begin(&mut self, frame: &mut Frame) -> Result<Game<'_>> {
         let all = frame.scene.shaders.all();
-        self.parameters.resize_with(all.len(), PassBuffer::default);
-        for (buffer, shader) in self.parameters.iter_mut().zip(all) {
-            frame.uploaded(buffer, "Parameters", &shader.parameters)?;
+        self.buffers.resize_with(all.len(), ShaderBuffers::default);
+        for (buffers, shader) in self.buffers.iter_mut().zip(all) {
+            frame.uploaded(&mut buffers.parameters, "Parameters", &shader.parameters)?;
+            frame.uploaded(&mut buffers.reach, "GameReach", &[shader.reach()])?;
         }
         let is_missed = all.iter().any(|it| it.pass().is_some() || it.textures.contains(&None));
         let shape = is_missed.then_some(sampled_target(Format::R8G8B8A8_UNORM, UVec2::ONE));
@@ -74,7 +81,7 @@ impl GamePasses {
             frame.render(Attachments::new(UVec2::ONE, &cleared, None), |_| Ok(()))?;
         }
         let targets = self.images.fit(frame)?;
-        Ok(Game { pipelines: &self.pipelines, parameters: &self.parameters, blank, targets })
+        Ok(Game { pipelines: &self.pipelines, buffers: &self.buffers, blank, targets })
     }
 }
 
@@ -84,8 +91,8 @@ impl<'a> Game<'a> {
     where
         'a: 'b,
     {
-        let parameters = self.parameters[index].get().expect("the frame has uploaded them");
-        ShaderInputs { shader: &shaders.all()[index], parameters, blank: self.blank }
+        let buffers = &self.buffers[index];
+        ShaderInputs { shader: &shaders.all()[index], buffers, blank: self.blank }
     }
 
     /// The `WITH_` bits that the game's passes add to the solid surfaces of a stage.
@@ -104,7 +111,7 @@ impl Resources for Game<'_> {
 /// What one of the game's shaders has declared.
 pub(crate) struct ShaderInputs<'a> {
     shader: &'a GameShader,
-    parameters: &'a Tracked<Buffer>,
+    buffers: &'a ShaderBuffers,
     blank: Option<&'a Tracked<Image>>,
 }
 
@@ -112,7 +119,7 @@ impl Resources for ShaderInputs<'_> {
     fn find(&self, name: Name) -> Option<Resource<'_>> {
         let names = &self.shader.code.inputs().textures;
         let Some(index) = names.iter().position(|it| Name::new(it) == name) else {
-            return self.parameters.find(name);
+            return find_in(&[self.buffers.parameters.get()?, self.buffers.reach.get()?], name);
         };
         match &self.shader.textures[index] {
             Some(texture) => Some(texture.resource()),

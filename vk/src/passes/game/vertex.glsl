@@ -5,6 +5,10 @@
 #define dFdx(value) (0.0 * (value))
 #define dFdy(value) (0.0 * (value))
 #define fwidth(value) (0.0 * (value))
+
+// How far this shader may move a vertex.
+layout(BY_NAME, scalar) uniform GameReach { float own_reach; };
+
 #include "interface.glsl"
 #include "the game's code"
 #ifdef GAME_SURFACE
@@ -30,7 +34,7 @@ MaterialVertex game_vertex(Vertex vertex, GameInputs inputs, float time) {
 #ifdef GAME_VERTEX
     if (!inputs.is_proxy) move_vertex(own);
     // Culling allows for no more than this.
-    own.offset *= min(frame.game.reach / max(length(own.offset), 1e-20), 1.0);
+    own.offset *= min(own_reach / max(length(own.offset), 1e-20), 1.0);
 #endif
     return own;
 }

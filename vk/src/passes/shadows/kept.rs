@@ -10,6 +10,7 @@ use glam::{DVec3, Quat};
 use super::cascades::{Cascade, Cascades};
 use crate::passes::records::{CASCADES, FIRST_KEPT, FrameRecord};
 use crate::scene::Scene;
+use crate::scene::shaders::ShadowInputs;
 
 /// While the camera moves, each cascade may lag behind the world's detail by this many frames. They
 /// differ, so that the two are seldom drawn in the same frame.
@@ -26,6 +27,7 @@ const FADES_TO_SETTLE: f64 = 2.0;
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Setting {
     arrangement: u64,
+    shader_code: u64,
     to_light: [f32; 3],
     map_side: u32,
     layers: [u32; 2],
@@ -36,6 +38,7 @@ impl Setting {
     pub(crate) fn new(scene: &Scene, frame: &FrameRecord, map_side: u32) -> Self {
         Self {
             arrangement: scene.arrangement,
+            shader_code: scene.shaders.code_changed,
             to_light: frame.to_main,
             map_side,
             layers: [frame.layers, frame.main.layers],
@@ -52,8 +55,7 @@ pub(crate) struct Detail {
     pub(crate) cut: u64,
     /// The number of updates that have uploaded meshes or textures.
     pub(crate) uploads: u64,
-    /// When the game's shaders last changed, and their time, if a material has one.
-    pub(crate) shaders: Option<(u64, f64)>,
+    pub(crate) shaders: Option<ShadowInputs>,
 }
 
 impl Detail {
@@ -88,6 +90,8 @@ pub(crate) struct KeptCascades {
     /// worth keeping.
     is_steady: bool,
     is_camera_moving: bool,
+    /// The time of the game's shaders in the last frame, if they could change a shadow.
+    shader_time: Option<f64>,
     /// The detail, and the fade clock when it last changed.
     detail: Option<(Detail, f64)>,
 }
@@ -124,6 +128,8 @@ impl KeptCascades {
     /// Writes which cascades the frame keeps, and which it draws and stores for later.
     pub(crate) fn decide(&mut self, cascades: &Cascades, detail: Detail, frame: &mut FrameRecord) {
         let Some(&LastFrame { number, fade_clock, .. }) = self.last.as_ref() else { return };
+        let time = detail.shaders.map(|inputs| inputs.time);
+        let is_time_running = std::mem::replace(&mut self.shader_time, time) != time;
         let unchanged = self.detail.filter(|it| self.is_steady && it.0.is_like(detail));
         let (_, since) = *self.detail.insert(unchanged.unwrap_or((detail, fade_clock)));
         let is_settled = frame.fade_step >= 1.0 || fade_clock - since >= FADES_TO_SETTLE;
@@ -131,7 +137,8 @@ impl KeptCascades {
             let max_travel = MAX_TRAVEL * f64::from(frame.cascade_fades[index - 1]);
             let may_lag = |it: &Drawn| {
                 let travel = it.detail.eye.distance(detail.eye);
-                let is_only_animated = it.is_settled && it.detail.is_like(detail);
+                let is_only_animated =
+                    is_time_running && it.is_settled && it.detail.is_like(detail);
                 (self.is_camera_moving || is_only_animated)
                     && number - it.frame <= max_age
                     && travel <= max_travel

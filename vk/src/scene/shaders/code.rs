@@ -94,6 +94,10 @@ impl ShaderCode {
         self.compiled.macros.contains("GAME_VERTEX")
     }
 
+    pub(crate) fn shades_surfaces(&self) -> bool {
+        self.compiled.macros.contains("GAME_SURFACE")
+    }
+
     /// Whether it may cut holes in an opaque material.
     pub(crate) fn cuts(&self) -> bool {
         self.compiled.macros.contains("GAME_CUTS")

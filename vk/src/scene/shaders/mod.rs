@@ -13,10 +13,14 @@ use glam::DVec3;
 pub use pass_options::{PassOptions, PassPoint};
 
 use super::new_stamp;
+use super::variant::{Alpha, Variant};
 use crate::error::{Error, Result};
 use crate::gpu::Device;
 use crate::gpu::name::Name;
 use crate::gpu::texture::GpuTexture;
+
+/// The components that surface code needs between the two stages: 20 varyings, and the position.
+const SURFACE_COMPONENTS: u32 = 21 * 4;
 
 /// A game's own shaders, each under a name. Frames use them as they are when they are rendered.
 ///
@@ -37,8 +41,17 @@ pub struct Shaders {
     pub origin: DVec3,
     device: Arc<Device>,
     all: Vec<GameShader>,
-    /// A stamp of when a shader, a parameter or a texture last changed.
+    /// A stamp of when a shader was last set, reloaded or removed.
+    pub(crate) code_changed: u64,
+    /// A stamp of when a parameter or a texture last changed.
+    inputs_changed: u64,
+}
+
+/// See [`Shaders::shadow_inputs`].
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct ShadowInputs {
     changed: u64,
+    pub(crate) time: f64,
 }
 
 /// One of a scene's [`Shaders`].
@@ -61,7 +74,14 @@ enum Role {
 
 impl Shaders {
     pub(super) fn new(device: &Arc<Device>) -> Self {
-        Self { time: 0.0, origin: DVec3::ZERO, device: device.clone(), all: Vec::new(), changed: 0 }
+        Self {
+            time: 0.0,
+            origin: DVec3::ZERO,
+            device: device.clone(),
+            all: Vec::new(),
+            code_changed: 0,
+            inputs_changed: 0,
+        }
     }
 
     /// Makes `code` draw every material whose [`shader`](farfield_core::asset::Material::shader) is
@@ -70,7 +90,8 @@ impl Shaders {
     /// If the name is in use, the code is replaced, and parameters and textures keep their values.
     ///
     /// # Errors
-    /// If the code is a pass's, or the reach is negative or not finite.
+    /// If the code is a pass's, the reach is negative or not finite, or the device has too few
+    /// varyings for surface code.
     pub fn set_material(&mut self, name: &str, code: &ShaderCode, reach: f32) -> Result<()> {
         if code.is_pass() {
             return Err(failure(name, "a material needs move_vertex or shade_surface"));
@@ -78,6 +99,7 @@ impl Shaders {
         if !(0.0..f32::INFINITY).contains(&reach) {
             return Err(failure(name, format_args!("its reach cannot be {reach}")));
         }
+        self.check_varyings(name, code)?;
         self.set(name, code, Role::Material { reach });
         Ok(())
     }
@@ -97,8 +119,19 @@ impl Shaders {
         Ok(())
     }
 
+    fn check_varyings(&self, name: &str, code: &ShaderCode) -> Result<()> {
+        let limits = &self.device.adapter.limits;
+        let most = limits.max_vertex_output_components.min(limits.max_fragment_input_components);
+        if code.shades_surfaces() && most < SURFACE_COMPONENTS {
+            let cause =
+                format!("it needs {SURFACE_COMPONENTS} varying components, and the GPU has {most}");
+            return Err(failure(name, cause));
+        }
+        Ok(())
+    }
+
     fn set(&mut self, name: &str, code: &ShaderCode, role: Role) {
-        self.changed = new_stamp();
+        self.code_changed = new_stamp();
         let mut new = GameShader::new(name, code, role);
         match self.all.iter_mut().find(|it| it.name == name) {
             Some(old) => {
@@ -111,7 +144,7 @@ impl Shaders {
 
     /// Removes a shader, and returns whether it existed. Its materials are drawn as usual again.
     pub fn remove(&mut self, name: &str) -> bool {
-        self.changed = new_stamp();
+        self.code_changed = new_stamp();
         self.all.iter().position(|it| it.name == name).map(|at| self.all.remove(at)).is_some()
     }
 
@@ -133,7 +166,7 @@ impl Shaders {
         }
         if found.parameters[place.clone()] != *numbers {
             found.parameters[place].copy_from_slice(numbers);
-            self.changed = new_stamp();
+            self.inputs_changed = new_stamp();
         }
         Ok(())
     }
@@ -150,7 +183,7 @@ impl Shaders {
             return Err(failure(shader, format_args!("{name:?} is not among {known:?}")));
         };
         found.textures[index] = Some(texture.clone());
-        self.changed = new_stamp();
+        self.inputs_changed = new_stamp();
         Ok(())
     }
 
@@ -166,16 +199,23 @@ impl Shaders {
 
     /// The farthest that any shader moves a vertex, in metres.
     pub(crate) fn reach(&self) -> f32 {
-        let reach = |shader: &GameShader| match shader.role {
-            Role::Material { reach } if shader.code.moves_vertices() => reach,
-            _ => 0.0,
-        };
-        self.all.iter().map(reach).fold(0.0, f32::max)
+        self.all.iter().map(GameShader::reach).fold(0.0, f32::max)
     }
 
-    /// Something that changes whenever the shadows of shaded materials may have.
-    pub(crate) fn shadow_state(&self) -> Option<(u64, f64)> {
-        self.all.iter().any(|it| it.pass().is_none()).then_some((self.changed, self.time))
+    /// What the shadows of these materials depend on beside the code, if they run any that can change
+    /// a shadow.
+    pub(crate) fn shadow_inputs(
+        &self,
+        mut variants: impl Iterator<Item = Variant>,
+    ) -> Option<ShadowInputs> {
+        let is_changed = |variant: Variant| {
+            let Some(index) = self.material(variant.game_shader) else { return false };
+            let shader = &self.all[index];
+            let may_cut = shader.code.shades_surfaces() && variant.alpha == Alpha::Mask;
+            variant.casts_shadows && (shader.reach() > 0.0 || shader.code.cuts() || may_cut)
+        };
+        let inputs = ShadowInputs { changed: self.inputs_changed, time: self.time };
+        (!self.all.is_empty() && variants.any(is_changed)).then_some(inputs)
     }
 
     pub(crate) fn check(&self) -> Result<()> {
@@ -211,6 +251,14 @@ impl GameShader {
         for (name, texture) in now.textures.iter().zip(&mut self.textures) {
             let index = before.textures.iter().position(|it| it == name);
             *texture = index.and_then(|index| old.textures[index].clone());
+        }
+    }
+
+    /// The farthest that it moves a vertex, in metres.
+    pub(crate) fn reach(&self) -> f32 {
+        match self.role {
+            Role::Material { reach } if self.code.moves_vertices() => reach,
+            _ => 0.0,
         }
     }
 

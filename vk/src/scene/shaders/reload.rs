@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::{GameShader, ShaderCode, Shaders, new_stamp};
+use super::{ShaderCode, Shaders};
 use crate::error::{Error, Result};
 
 /// A shader's file and then its includes, each as it was when it was last compiled.
@@ -56,7 +56,8 @@ impl Shaders {
     /// Once for each change that does not compile. That shader keeps its code.
     pub fn reload_changed(&mut self) -> Result<bool> {
         let mut has_replaced = false;
-        for shader in &mut self.all {
+        for index in 0..self.all.len() {
+            let shader = &mut self.all[index];
             if shader.code.sources.iter().all(|(path, then)| stamp(path) == *then) {
                 continue;
             }
@@ -65,9 +66,10 @@ impl Shaders {
                 let cause = "it cannot change between a material and a pass";
                 return Err(super::failure(&shader.name, cause));
             }
-            let mut new = GameShader::new(&shader.name, &code, shader.role.clone());
-            new.inherit(shader);
-            (*shader, self.changed, has_replaced) = (new, new_stamp(), true);
+            let (name, role) = (shader.name.clone(), shader.role.clone());
+            self.check_varyings(&name, &code)?;
+            self.set(&name, &code, role);
+            has_replaced = true;
         }
         Ok(has_replaced)
     }
