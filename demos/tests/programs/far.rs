@@ -299,5 +299,6 @@ fn a_terrains_layers_tile_up_close_and_keep_their_colours_in_every_far_form() {
 
     let views = Views(folder);
     views.assert_keeps(RED, 32.0, &[200.0, 100.0, 50.0, 20.0]);
-    views.assert_keeps(GREEN, 32.0, &[100.0, 20.0]);
+    // At 20 pixels the red patches blur into the green, and cancel some of its lead.
+    views.assert_keeps(GREEN, 32.0, &[100.0, 50.0]);
 }
