@@ -1,4 +1,4 @@
-.PHONY: demo test semver shaders bench bench-peers
+.PHONY: demo test semver shaders bench bench-peers bench-parry
 
 # Flies over the generated city, or with no display writes a picture of it.
 demo:
@@ -43,3 +43,7 @@ bench-peers:
 	cd $(PEERS)/tiles && npm install --no-audit --no-fund
 	$(BENCH) peers --osg $(PEERS)/osg/target/osg-peer --bevy $(PEERS)/bevy/target/release/bevy-peer \
 		--tiles $(PEERS)/tiles/update.js
+
+# Compares ray casts with parry3d's, on the world that `WORLD=town.ffworld` names.
+bench-parry:
+	cargo run --release --locked --manifest-path integrations/parry/Cargo.toml --example compare -- $(WORLD)

@@ -8,13 +8,16 @@ use ahash::{AHashMap, AHashSet};
 use glam::{DAffine3, DVec3, Vec3};
 
 use super::box_tree::relative;
-use super::bvh::{Aabb, Bvh};
+use super::bvh::{Aabb, Bvh, Effort};
 use super::{CollisionError, HeightTile};
 use crate::Bounds;
 use crate::asset::Mesh;
 
 /// The triangles of a leaf, which take one SIMD test.
 const LEAF_TRIANGLES: usize = 4;
+
+/// Shapes up to this size are the pieces of kits, which are placed often and are worth a better tree.
+const MAX_THOROUGH_TRIANGLES: usize = 4096;
 
 /// How far a vertex may be from its shape's origin, along each axis.
 const MAX_COORDINATE: f32 = 1e12;
@@ -274,7 +277,10 @@ impl ShapeBuilder {
         let centre = bounds.centre();
         let vertices = Vec::from_iter(self.vertices.iter().map(|&it| (it - centre).as_vec3()));
         let box_of = |it: &Triangle| Aabb::of_triangle(it.corners.map(|at| vertices[at as usize]));
-        let (bvh, order) = Bvh::new(self.triangles.iter().map(box_of), LEAF_TRIANGLES);
+        let is_small = self.triangles.len() <= MAX_THOROUGH_TRIANGLES;
+        let effort = if is_small { Effort::Thorough } else { Effort::Quick };
+        let (bvh, order) =
+            Bvh::with_effort(self.triangles.iter().map(box_of), LEAF_TRIANGLES, effort);
         let leaf = |indices: &[u32]| {
             let triangles: [Triangle; LEAF_TRIANGLES] =
                 std::array::from_fn(|lane| self.triangles[indices[lane % indices.len()] as usize]);
