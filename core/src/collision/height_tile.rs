@@ -1,4 +1,4 @@
-//! A tile of a terrain's heights as a source of triangles, which takes a seventh of the memory that
+//! A tile of a terrain's heights as a source of triangles, which takes a fraction of the memory that
 //! a mesh of them would.
 
 use std::sync::Arc;

@@ -20,8 +20,8 @@ use parry3d::partitioning::{Bvh, BvhBuildStrategy};
 use parry3d::query::{Ray as ParryRay, RayCast};
 use parry3d::shape::TriMesh;
 
-const RAYS: usize = 200_000;
-const ROUNDS: usize = 7;
+const RAYS: usize = 100_000;
+const ROUNDS: usize = 5;
 
 /// Hits are the same within this many metres. Parry's positions, in single precision, are a tenth
 /// of a millimetre apart at a kilometre.
