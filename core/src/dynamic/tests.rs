@@ -196,8 +196,10 @@ fn a_copy_that_follows_the_changes_has_every_piece_of_every_object() {
 fn a_blended_copy_has_no_impostor() {
     use crate::asset::AlphaMode;
     let mut far = cube();
-    (far.material.is_impostor, far.material.alpha_mode) = (true, AlphaMode::Mask(0.5));
+    far.material.alpha_mode = AlphaMode::Mask(0.5);
     let model = Model::with_lods(&[cube()], &[ModelLod::new(1.0, vec![far])]).unwrap();
+    let model =
+        model.with_materials(|it| it.is_impostor = it.alpha_mode != AlphaMode::Opaque).unwrap();
     let lods = |mode| {
         let copy = model.with_materials(|it| it.alpha_mode = mode).unwrap();
         copy.meshes().map(|(mesh, _)| mesh.lods.len()).sum::<usize>()
