@@ -228,7 +228,8 @@ fn the_bytes_do_not_depend_on_the_threads_and_an_export_has_only_the_blend() {
 
 #[test]
 fn bad_layers_are_refused_by_number_and_cause() {
-    let cases: [(fn(&mut TerrainOptions), &str); 7] = [
+    type Spoil = fn(&mut TerrainOptions);
+    let cases: [(Spoil, &str); 7] = [
         (|it| it.layers = vec![it.layers[1].clone(); 9], "it has 9 layers, and may have at most 8"),
         (|it| it.layers[1].tile_metres = f32::NAN, "layer 2: its tiles"),
         (|it| it.layers[0].tile_metres = 0.0, "layer 1: its tiles"),
