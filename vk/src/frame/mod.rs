@@ -139,8 +139,8 @@ impl Renderer {
     /// [temporal anti-aliasing](RenderOptions::taa) starts afresh. Call it when the camera cuts to
     /// another view.
     ///
-    /// That happens by itself after a frame that failed or was abandoned, that drew another scene, or
-    /// that needed no motion vectors.
+    /// That happens by itself after a frame that failed once it was planned, was abandoned, drew
+    /// another scene, or needed no motion vectors.
     pub fn reset_history(&mut self) {
         self.passes.motion.forget();
     }
