@@ -7,7 +7,7 @@ use farfield_core::glam::{dvec3, vec3};
 
 use crate::keep::{self, GOAL, INPUTS, Keep, MATCH_SECONDS, Options};
 use crate::usage::output_file;
-use crate::viewer::{Demo, Framing, Pose, ViewArgs, game_help};
+use crate::viewer::{Demo, Framing, Pose, ViewArgs, check_folder, game_help};
 
 #[derive(clap::Args)]
 #[command(after_help = game_help(GOAL, INPUTS))]
@@ -36,6 +36,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> anyhow::Result<()> {
         let Self { load, save, until, lines, trees, view } = self;
+        save.as_deref().map_or(Ok(()), check_folder)?;
         let jobs = view.jobs();
         let (entry, world) = keep::valley(trees, &jobs)?;
         let options = Options {

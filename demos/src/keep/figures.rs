@@ -11,12 +11,13 @@ use super::state::{Activity, Kind, Soldier};
 use crate::horde::{Breed, Gear, Team};
 
 /// The characters of the player's soldiers and the sentries, of the orcs, and of the goblins.
-pub(super) struct Cast([CharacterId; 3]);
+pub(super) struct Cast(Vec<CharacterId>);
 
 impl Cast {
     pub(super) fn new(crowd: &mut Crowd, jobs: &Jobs) -> anyhow::Result<Self> {
-        let mut add = |breed: Breed| anyhow::Ok(crowd.add_character(breed.character(jobs)?)?);
-        Ok(Self([add(Breed::Knight)?, add(Breed::Orc)?, add(Breed::Goblin)?]))
+        let baked = jobs.map(&[Breed::Knight, Breed::Orc, Breed::Goblin], |it| it.character(jobs));
+        let added = baked.into_iter().map(|character| Ok(crowd.add_character(character?)?));
+        Ok(Self(added.collect::<anyhow::Result<_>>()?))
     }
 }
 
@@ -40,7 +41,7 @@ pub(super) fn side_color(is_ours: bool) -> [u8; 3] {
 
 impl Figure {
     pub(super) fn new(soldier: &Soldier, cast: &Cast, scene: &mut Scene) -> anyhow::Result<Self> {
-        let ([human, orc, goblin], kind) = (cast.0, soldier.kind);
+        let ([human, orc, goblin], kind) = ([0, 1, 2].map(|it| cast.0[it]), soldier.kind);
         let (character, gear): (_, &[_]) = match kind {
             Kind::Knight => (human, &Gear::OF_KNIGHT),
             Kind::Archer | Kind::Sentry => (human, &[Gear::Hood, Gear::Bow, Gear::SlackString]),
@@ -51,10 +52,11 @@ impl Figure {
         let mut spawn = Spawn::precise(character, soldier.position);
         spawn.variants = gear.iter().filter_map(|it| model.variant_named(it.name())).sum();
         (spawn.rotation, spawn.tint) = (rotation(soldier), side_color(kind.is_ours()));
+        spawn.scale = if kind == Kind::Goblin { 0.7 } else { 1.0 };
         let unit = scene.crowd.spawn(spawn)?;
 
         // Marks on a unit follow it on the GPU, and are hidden and removed with it.
-        let (marks, overhead) = (&mut scene.marks, Anchor::Unit(unit, 2.4 * Vec3::Y));
+        let (marks, overhead) = (&mut scene.marks, Anchor::Unit(unit, 2.3 * spawn.scale * Vec3::Y));
         let (mut bar, mut icon) =
             (Bar::new(overhead, 1.0), Icon::new(overhead, sprite(kind.shoots().into())));
         (bar.size, bar.max_distance) = (uvec2(16, 4), 110.0);
@@ -101,7 +103,6 @@ impl Figure {
         if soldier.activity == Activity::Run {
             unit.match_speed(traits.speed as f32)?;
         }
-        drop(unit);
 
         let health = f32::from(soldier.health) / f32::from(traits.health);
         let has_bar = soldier.is_selected || (soldier.is_alive() && health < 1.0);

@@ -9,7 +9,7 @@ use farfield_jobs::Jobs;
 
 use super::content::{BANNER, BUILDINGS, GATE, GROUND, TREES, WALL_SIZE};
 use super::navigation::{Navigation, ground};
-use super::state::{Gate, Order, Outcome, State, Wall, formation};
+use super::state::{Activity, Gate, Order, Outcome, State, Wall, formation};
 
 /// How far the player's soldiers see, in metres.
 const SIGHT: f64 = 30.0;
@@ -58,6 +58,7 @@ impl Game {
             let foot = ground(&game.collision, soldier.position);
             soldier.position = foot.context("a soldier has no ground to start on")?;
         }
+        game.place_bodies()?;
         Ok(game)
     }
 
@@ -83,11 +84,13 @@ impl Game {
         }
         let figure = Shape::cuboid(vec3(-0.35, 0.0, -0.35), vec3(0.35, 1.8, 0.35))?;
         let bodies = collision.bodies_mut();
-        let add_figure = |_| bodies.add(Body::new(&figure, DAffine3::IDENTITY).in_layers(0));
+        let add_figure = |_| bodies.add(Body::new(&figure, DAffine3::IDENTITY));
         let soldier_bodies = state.soldiers.iter().map(add_figure).collect::<Result<_, _>>()?;
         state.walls.iter().try_for_each(|&wall| add_wall(&mut collision, wall))?;
         let navigation = Navigation::new(&collision, jobs);
-        Ok(Self { state, collision, navigation, soldier_bodies, gate_bodies, valley })
+        let mut game = Self { state, collision, navigation, soldier_bodies, gate_bodies, valley };
+        game.place_bodies()?;
+        Ok(game)
     }
 
     /// The felled trees, and the leaves of the gate.
@@ -100,6 +103,7 @@ impl Game {
         self.swing_gate(jobs)?;
         self.move_soldiers(jobs)?;
         self.fly_arrows(jobs);
+        self.place_bodies()?;
 
         let state = &mut self.state;
         let holds_banner = |position: DVec3| position.distance(BANNER) < BANNER_REACH;
@@ -150,7 +154,7 @@ impl Game {
             Vec::from_iter(formation(rally).filter(|&it| self.navigation.is_clear(rally, it)));
         let selected = self.state.soldiers.iter_mut().filter(|it| it.is_selected);
         for (soldier, &post) in selected.zip(posts.iter().cycle()) {
-            soldier.order = Some(Order { rally, post });
+            (soldier.order, soldier.activity) = (Some(Order { rally, post }), Activity::Run);
         }
         Ok(())
     }

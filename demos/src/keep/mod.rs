@@ -199,6 +199,8 @@ impl Simulation for Keep {
         }
         scene.crowd.advance(time);
         self.since_step += time;
+        // Wind and water keep the match's pace, which a script hurries.
+        scene.shaders.time = scene.crowd.time().as_secs_f64();
 
         let (plan, share) = (self.plan, self.since_step.div_duration_f64(STEP));
         let (view, game, jobs) = self.view(scene)?;

@@ -31,7 +31,11 @@ impl Game {
                 None => {}
             }
         }
+        self.place_bodies()
+    }
 
+    /// Puts each soldier's body where he is. Nothing hits the dead.
+    pub(super) fn place_bodies(&mut self) -> anyhow::Result<()> {
         let bodies = self.collision.bodies_mut();
         for (soldier, &body) in self.state.soldiers.iter().zip(&self.soldier_bodies) {
             let layers = if soldier.is_alive() { side_layer(soldier.kind.is_ours()) } else { 0 };
@@ -84,11 +88,12 @@ impl Game {
 
     /// The index and the position of the nearest foe that a soldier can shoot at or run to.
     fn nearest_foe(&self, soldier: &Soldier) -> Option<(usize, DVec3)> {
-        let Soldier { kind, position, order, .. } = *soldier;
+        let Soldier { kind, position, order, activity, .. } = *soldier;
+        let is_marching = order.is_some() && activity == Activity::Run;
         let range = match kind {
-            // Under the player's orders, knights fight only those in their way.
-            Kind::Archer if order.is_some() => return None,
-            Kind::Knight if order.is_some() => kind.traits().reach,
+            // On the march, knights fight only those in their way.
+            Kind::Archer if is_marching => return None,
+            Kind::Knight if is_marching => kind.traits().reach,
             _ => kind.traits().reach.max(CHARGE),
         };
         let distance = |foe: &Soldier| foe.position.distance(position);

@@ -211,7 +211,7 @@ impl Kind {
 
     pub(super) fn traits(self) -> Traits {
         let (health, damage, speed, reach, attack_steps, strike_step) = match self {
-            Self::Knight => (30, 4, 3.4, 1.7, 10, 5),
+            Self::Knight => (36, 4, 3.4, 1.7, 10, 5),
             Self::Archer => (14, 3, 3.4, 22.0, 20, 14),
             Self::Orc => (36, 5, 3.2, 1.8, 12, 6),
             Self::Goblin => (10, 2, 4.0, 1.4, 8, 4),

@@ -202,7 +202,7 @@ pub(super) fn draw_lines(game: &Game, lines: &mut Lines) {
         }
     }
     for (_, body) in game.collision.bodies().iter().filter(|(_, it)| it.layers != 0) {
-        lines.cuboid(body.shape.bounds(), body.transform, [255, 255, 255, 140]);
+        lines.cuboid(body.shape.bounds(), body.transform, [255, 255, 255, 70]);
     }
 }
 

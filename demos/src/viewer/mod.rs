@@ -151,13 +151,16 @@ impl Demo {
     }
 }
 
+/// Refuses at the start of a run a file that could not be written at its end.
+pub(crate) fn check_folder(path: &Path) -> anyhow::Result<()> {
+    let in_a_folder = std::path::absolute(path)?.parent().is_some_and(Path::is_dir);
+    ensure!(in_a_folder, "cannot write {}: make its folder first", path.display());
+    Ok(())
+}
+
 impl ViewArgs {
     fn check_outputs(&self) -> anyhow::Result<()> {
-        for path in self.screenshot.iter().chain(&self.stats) {
-            let in_a_folder = std::path::absolute(path)?.parent().is_some_and(Path::is_dir);
-            ensure!(in_a_folder, "cannot write {}: make its folder first", path.display());
-        }
-        Ok(())
+        self.screenshot.iter().chain(&self.stats).try_for_each(|path| check_folder(path))
     }
 
     fn gpu_options(&self) -> GpuOptions {

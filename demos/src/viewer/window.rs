@@ -85,6 +85,11 @@ impl<'a> Viewer<'a> {
         let mut options = *run.renderer.options();
         options.compile_ahead = Some(true);
         run.renderer.set_options(options)?;
+        let pose = fixed_pose.unwrap_or_else(|| framing.tour(0.0, args.size));
+        // A match must not begin among proxies.
+        if demo.game_inputs.is_some() {
+            run.settle(&framing.camera(pose, args.size))?;
+        }
         Ok(Self {
             painter: Painter::default(),
             run,
@@ -94,7 +99,7 @@ impl<'a> Viewer<'a> {
             controls: Controls::new(demo.game_inputs.is_some()),
             gestures: Gestures::new(demo.drags_select),
             selection: Selection::default(),
-            pose: fixed_pose.unwrap_or_else(|| framing.tour(0.0, args.size)),
+            pose,
             size: args.size,
             toured: fixed_pose.is_none().then_some(0.0),
             frames: 0,

@@ -19,6 +19,7 @@ mod lights;
 mod overlay;
 mod released;
 mod streaming;
+mod tutorial;
 #[cfg(target_os = "linux")]
 mod wayland;
 #[cfg(target_os = "linux")]

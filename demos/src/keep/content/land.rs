@@ -112,7 +112,7 @@ fn mottled([dark, light]: [u32; 2]) -> Result<Image, InputError> {
     let texel = |index: u32| {
         let at = vec2((index % SIDE) as f32, (index / SIDE) as f32) / SIDE as f32;
         let octave = |cells: i32| noise::tiled(at * cells as f32, IVec2::splat(cells), dark.into());
-        let share = 0.15 * octave(7) + 0.3 * octave(23) + 0.55 * octave(96);
+        let share = 0.3 * octave(7) + 0.6 * octave(23) + 0.9 * octave(64) - 0.4;
         rgb(dark).lerp(rgb(light), share).extend(1.0).to_array().map(|it| (it * 255.0) as u8)
     };
     Image::new(SIDE, SIDE, (0..SIDE * SIDE).map(texel).collect())

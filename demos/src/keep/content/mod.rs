@@ -63,7 +63,8 @@ fn scene(trees: u32) -> anyhow::Result<Scene> {
     for kind in kinds.into_iter().chain(conifers) {
         meshes.push(valley.add_mesh(&kit.models[kind].shape)?);
     }
-    for tree in land::trees().take(trees as usize) {
+    // Each added tree comes first, and so changes the ids of all objects, as an artist's edit might.
+    for tree in Vec::from_iter(land::trees().take(trees as usize)).into_iter().rev() {
         let kind = if tree.is_conifer { 3 + tree.variant % 2 } else { tree.variant % 5 / 2 };
         let (scale, turn) = (DVec3::splat(tree.scale), DQuat::from_rotation_y(tree.turn));
         let transform = DAffine3::from_scale_rotation_translation(scale, turn, tree.foot);

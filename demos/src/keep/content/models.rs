@@ -178,9 +178,9 @@ pub(super) fn palisade() -> Shape {
 pub(super) fn arrow() -> Shape {
     let mut shape = Shape::default();
     shape.tilted([0.0; 3], Quat::from_rotation_x(FRAC_PI_2), |shape| {
-        shape.lathe(Matte.tinted(0xffffff), 4, &[(0.0, -1.2), (0.09, -1.15), (0.03, -0.85)]);
-        shape.lathe(Matte.tinted(0xe0c890), 4, &[(0.03, -0.85), (0.03, -0.1)]);
-        shape.lathe(Matte.tinted(0x606870), 4, &[(0.0, -0.1), (0.06, -0.1), (0.0, 0.12)]);
+        shape.lathe(Matte.tinted(0xffffff), 4, &[(0.0, -1.0), (0.07, -0.97), (0.025, -0.75)]);
+        shape.lathe(Matte.tinted(0xe0c890), 4, &[(0.025, -0.75), (0.025, -0.1)]);
+        shape.lathe(Matte.tinted(0x606870), 4, &[(0.0, -0.1), (0.05, -0.1), (0.0, 0.12)]);
     });
     shape
 }
