@@ -54,7 +54,7 @@ pub use scene::marks::{
     Marks, Sprite,
 };
 pub use scene::shaders::{PassOptions, PassPoint, ShaderCode, Shaders};
-pub use scene::{Scene, SimulationState};
+pub use scene::{Scene, SceneCollision, SimulationState};
 pub use stages::StageTimes;
 pub use target::{HostTarget, Offscreen, PresentMode, Swapchain, Target};
 

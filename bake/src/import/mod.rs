@@ -28,6 +28,7 @@ mod options;
 mod pose;
 mod resources;
 mod rig;
+mod stable_ids;
 mod visibility;
 mod whole_numbers;
 

@@ -13,6 +13,7 @@ use super::inherited::Inherited;
 use super::items::{label, lookup};
 use super::nodes::{lod_groups, node_label};
 use super::pose::{self, PosedSkin};
+use super::stable_ids;
 use crate::{InputError, MeshId, Object, Primitive, Scene, SourceMesh};
 
 /// A glTF mesh in one pose, and its place in a level of an object. Floats are kept as bits, to hash.
@@ -46,6 +47,7 @@ pub(super) fn import(reader: &mut Reader, scene: &mut Scene) -> Result<(), Input
     let mut importer = Importer { reader, scene, meshes, inherited, objects, group_colliders };
     importer.add_objects()?;
     importer.add_colliders()?;
+    stable_ids::resolve(importer.reader, &importer.inherited, &importer.objects, importer.scene);
     super::lights::add(reader, scene)
 }
 
@@ -167,7 +169,7 @@ impl Importer<'_, '_> {
     /// Adds an object under a node's name, once or at each of the node's GPU instances.
     fn place(&mut self, index: usize, object: Object) -> Result<(), InputError> {
         let node = &self.reader.document.nodes[index];
-        let Inherited { key_scope, collides } = self.inherited[index];
+        let Inherited { key_scope, collides, .. } = self.inherited[index];
         let object = Object { stable_id: node.stable_id(), key_scope, collides, ..object };
         let object = object.named(node.name.as_deref().unwrap_or_default());
         let room = Scene::MAX_OBJECTS - self.scene.objects.len();

@@ -74,6 +74,8 @@ pub struct Object {
     /// An id from which the object's [key](farfield_core::file::ObjectKey) is made, instead of from
     /// its name. It should be unique in the scene.
     pub stable_id: Option<String>,
+    /// Whether that id is a node's above it, of which it is the only object.
+    pub(crate) inherits_id: bool,
     /// The path of the nodes above an imported object.
     pub(crate) key_scope: KeyScope,
 }
@@ -90,6 +92,7 @@ impl Object {
             is_drawn: true,
             collides: true,
             stable_id: None,
+            inherits_id: false,
             key_scope: KeyScope::default(),
         }
     }

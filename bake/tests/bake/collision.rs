@@ -87,8 +87,18 @@ fn each_placement_is_hit_where_it_stands_and_hides_its_own_objects() {
         Err(CollisionError::UnknownObject(unknown))
     );
     assert!(scene.remove_placement(first) && scene.cast(&rays[0]).is_none());
-    scene.add_placement(&house, Placement::default()).unwrap();
-    assert_eq!(scene.set_hidden_in(first, upper, true), Err(CollisionError::UnknownPlacement));
+    let stale = Err(CollisionError::UnknownPlacement);
+    assert_eq!(scene.insert_placement(first, &house, turned), stale);
+    let third = scene.add_placement(&house, Placement::default()).unwrap();
+    assert_eq!(scene.set_hidden_in(first, upper, true), stale);
+    assert_eq!(scene.insert_placement(first, &house, turned), stale);
+    assert_eq!(Vec::from_iter(scene.placements()), [third, second]);
+
+    // A scene that takes its ids from another may skip some, but cannot go back.
+    let mut follower = CollisionScene::new();
+    let outcomes = [first, third, first].map(|id| follower.insert_placement(id, &house, turned));
+    assert_eq!(outcomes, [Ok(()), Ok(()), stale]);
+    assert_eq!(Vec::from_iter(follower.placements()), [third]);
 }
 
 #[test]
@@ -233,14 +243,22 @@ fn colliders_replace_drawn_meshes_and_go_with_their_object() {
 
 /// Imports nodes that place one upright triangle. Those that are nobody's child are the roots.
 pub(crate) fn import_nodes(nodes: Value, options: &ImportOptions) -> Scene {
+    let mut scene = Scene::new();
+    add_nodes(&mut scene, nodes, options);
+    scene
+}
+
+/// Returns the warnings. Mesh 0 has a name, and mesh 1 has none.
+pub(crate) fn add_nodes(scene: &mut Scene, nodes: Value, options: &ImportOptions) -> Vec<String> {
     let (folder, mut file) = (tempfile::tempdir().unwrap(), triangle());
     file["nodes"] = nodes;
+    let nameless = json!({"primitives": file["meshes"][0]["primitives"]});
+    file["meshes"].as_array_mut().unwrap().push(nameless);
     file.as_object_mut().unwrap().remove("scenes");
     write_triangle_data(folder.path());
-    let (path, mut scene) = (folder.path().join("scene.gltf"), Scene::new());
+    let path = folder.path().join("scene.gltf");
     std::fs::write(&path, file.to_string()).unwrap();
-    scene.import_gltf_with(path, options).unwrap();
-    scene
+    scene.import_gltf_with(path, options).unwrap().warnings
 }
 
 /// For each shape that collides, its object's name and id and the X of its own origin.

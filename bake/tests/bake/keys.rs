@@ -8,7 +8,7 @@ use farfield_core::file::{ObjectKey, ObjectKeys};
 use glam::{DAffine3, DVec3, Vec3};
 use serde_json::{Value, json};
 
-use crate::collision::{import_nodes, world_of};
+use crate::collision::{add_nodes, import_nodes, world_of};
 use crate::scenes::{colored, grid, mesh, square};
 
 fn keys_of(scene: &Scene) -> ObjectKeys {
@@ -86,13 +86,72 @@ fn namesakes_at_one_origin_are_told_apart_by_their_vertices() {
         let mut scene = Scene::new();
         let grey = colored(&mut scene, Vec3::ONE);
         for &x in places {
-            let rock = mesh(&mut scene, grid(1, grey, |uv| uv.extend(x)));
+            let rock = mesh(&mut scene, grid(1, grey, |uv| (uv - 0.5).extend(x)));
             scene.add_object(Object::new(rock, DAffine3::IDENTITY)).unwrap();
         }
         scene
     };
     let found = survivors(&flattened(&[1.0, 2.0, 3.0]), &flattened(&[3.0, 1.0]));
     assert_eq!(found, [Some(1), None, Some(0)]);
+    // The first rock's middle is the origin, which the survivor now goes by.
+    let (both, one) = (flattened(&[0.0, 2.0]), flattened(&[2.0]));
+    assert_eq!(survivors(&both, &one), [None, Some(0)]);
+    // An origin that two have come to share finds neither.
+    assert_eq!(survivors(&one, &both), [None]);
+}
+
+#[test]
+fn a_nameless_child_leaves_its_parent_its_key() {
+    let import = |children: &[usize], x: f64| {
+        let nodes = json!([
+            {"name": "Inn", "mesh": 0, "children": children, "translation": [x, 0, 0]},
+            {"mesh": 1, "children": [2], "extras": {"farfield_id": "gate"}},
+            {"mesh": 1},
+            {"mesh": 1},
+        ]);
+        import_nodes(nodes, &ImportOptions::default())
+    };
+    let (alone, parent) = (import(&[], 0.0), import(&[3], 5.0));
+    assert_eq!(survivors(&alone, &parent), [Some(0), Some(2), Some(3), None]);
+    assert_eq!(keys_of(&parent).key(ObjectId(2)), Some(ObjectKey::of_id("gate")));
+}
+
+#[test]
+fn an_empty_nodes_id_goes_to_the_only_object_beneath_it() {
+    let import = |children: &[usize]| {
+        let nodes = json!([
+            {"name": "Gate", "children": children, "extras": {"farfield_id": "gate"}},
+            {"name": "Gate_LOD0", "mesh": 0},
+            {"name": "Gate_LOD1", "mesh": 0},
+            {"name": "UCX_Gate", "mesh": 0},
+            {"name": "Torch", "mesh": 0},
+        ]);
+        let mut scene = Scene::new();
+        let warnings = add_nodes(&mut scene, nodes, &ImportOptions::default());
+        let gate = scene.objects().iter().position(|it| it.name == "Gate_LOD0").unwrap();
+        (keys_of(&scene), ObjectId(gate as u32), warnings)
+    };
+    let (alone, gate, warnings) = import(&[1, 2, 3]);
+    assert_eq!((alone.key(gate), warnings), (Some(ObjectKey::of_id("gate")), Vec::new()));
+
+    let (shared, earlier_gate, warnings) = import(&[1, 2, 3, 4]);
+    assert_eq!(shared.object(ObjectKey::of_id("gate")), None);
+    assert!(matches!(&warnings[..], [it] if it.contains(r#"node 0 "Gate" names no object"#)));
+    assert_eq!(alone.object(shared.key(earlier_gate).unwrap()), Some(gate));
+}
+
+#[test]
+fn a_repeated_id_gets_a_warning_that_names_its_nodes() {
+    let node = |name, id| json!({"name": name, "mesh": 0, "extras": {"farfield_id": id}});
+    let (mut scene, options) = (Scene::new(), ImportOptions::default());
+    let nodes = json!([node("Hut", "a"), node("Well", "b"), node("Hut.001", "a")]);
+    let warnings = add_nodes(&mut scene, nodes, &options);
+    let expected = r#""a" of node 0 "Hut" and node 2 "Hut.001" names 2 objects"#;
+    assert!(matches!(&warnings[..], [it] if it.contains(expected)), "{warnings:?}");
+
+    let warnings = add_nodes(&mut scene, json!([node("Mill", "b")]), &options);
+    let expected = r#""b" of node 0 "Mill" names 2 objects, counting those from before"#;
+    assert!(matches!(&warnings[..], [it] if it.contains(expected)), "{warnings:?}");
 }
 
 #[test]

@@ -67,6 +67,13 @@ impl<T> Movable<T> {
         Key { index, generation: self.slots.get(index as usize).map_or(0, |it| it.generation) }
     }
 
+    /// Whether the key's thing has been removed, or a later thing has had its slot.
+    pub(super) fn is_stale(&self, key: Key) -> bool {
+        // Generations wrap around, so the sign of their difference says which is the later.
+        let is_later = |slot: &Slot<T>| slot.generation.wrapping_sub(key.generation) as i32 > 0;
+        self.slots.get(key.index as usize).is_some_and(is_later)
+    }
+
     /// Adds a thing, in place of any other in the key's slot.
     pub(super) fn insert(&mut self, key: Key, value: T, bounds: Bounds) {
         while self.slots.len() <= key.index as usize {

@@ -54,7 +54,8 @@ impl CollisionScene {
     ///   they do. All ids of the scene must then come from there.
     ///
     /// # Errors
-    /// If the placement is degenerate, or there are [too many](PlacementId::MAX).
+    /// If the id has been removed from this scene or a later id has replaced it, the placement is
+    /// degenerate, or there are [too many](PlacementId::MAX).
     pub fn insert_placement(
         &mut self,
         id: PlacementId,
@@ -64,6 +65,9 @@ impl CollisionScene {
         placement.check().map_err(|_| CollisionError::Placement)?;
         if id.index() >= PlacementId::MAX {
             return Err(CollisionError::TooMany(PlacementId::MAX));
+        }
+        if self.placements.is_stale(id.into()) {
+            return Err(CollisionError::UnknownPlacement);
         }
         let hidden = self.placements.remove(id.into()).map(|old| old.hidden).unwrap_or_default();
         let rotation = rotation_of(&placement);

@@ -44,7 +44,7 @@ fn write(change: impl FnOnce(&mut Hierarchy)) -> Result<Vec<u8>, FileError> {
         let position = DVec3::X * 2.0 * f64::from(object.0);
         hierarchy.nodes[0].objects.push((object, placed));
         hierarchy.objects.push(ObjectInfo::new("hut", 0));
-        hierarchy.key_sources.push(KeySource::named(KeyScope::default(), position));
+        hierarchy.key_sources.push(KeySource::new(KeyScope::default(), position, position));
         hierarchy.colliders.placed.push(Collider::new(
             object,
             0,

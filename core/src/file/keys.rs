@@ -31,6 +31,9 @@ const ID_SEED: u64 = 1;
 /// The scope of every object in a file that stores only names.
 const UNKNOWN_SCOPE: u64 = 2;
 
+/// The name of an object that has none. It is not UTF-8, so no real name equals it.
+const NAMELESS: &[u8] = &[0xff];
+
 /// A name for an object that stays the same when its scene is edited and baked again, which its
 /// [`ObjectId`] does not. Save the number, or the 16 hexadecimal digits that it displays as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -42,8 +45,8 @@ impl ObjectKey {
         Self(KeyScope::of_id(id).0)
     }
 
-    fn is_of_empty_path(self) -> bool {
-        self.0 == KeyScope::default().0 || self.0 == UNKNOWN_SCOPE
+    fn has_path(self) -> bool {
+        self.0 != KeyScope::default().0 && self.0 != UNKNOWN_SCOPE
     }
 
     fn with(self, detail: &[u8]) -> Self {
@@ -81,38 +84,65 @@ impl KeyScope {
     pub fn join(self, name: &str) -> Self {
         if name.is_empty() { self } else { Self(xxh3_64_with_seed(name.as_bytes(), self.0)) }
     }
+
+    /// The path of a nameless object in this scope, which differs from that of the node above it.
+    /// The empty path stays empty.
+    #[must_use]
+    pub fn join_nameless(self) -> Self {
+        if self == Self::default() { self } else { Self(xxh3_64_with_seed(NAMELESS, self.0)) }
+    }
 }
 
-/// For bakers: what an object's key is made from, besides its name. 24 bytes.
+/// For bakers: what an object's key is made from, besides its name. 40 bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pod, Zeroable)]
 #[repr(C)]
 pub struct KeySource {
+    /// It is zero beside an id of the object's own, which stands for its whole path.
     scope: u64,
-    /// The low bits of the cell that the object is in.
-    cell: [u32; 3],
-    /// One if the scope is the object's own id, so that its name does not count.
-    is_id: u32,
+    /// The hash of the object's id, or zero.
+    id: u64,
+    /// The low bits of the cell that the object's origin is in.
+    origin: [u32; 3],
+    /// How many cells its middle is from there. Copies of a mesh tend to agree, so this compresses.
+    to_middle: [u32; 3],
 }
 
 impl KeySource {
-    const UNKNOWN: Self = Self { scope: UNKNOWN_SCOPE, cell: [0; 3], is_id: 0 };
+    const UNKNOWN: Self = Self { scope: UNKNOWN_SCOPE, id: 0, origin: [0; 3], to_middle: [0; 3] };
 
-    /// An object that goes by its name within a scope. `position` tells it from its namesakes.
-    pub fn named(scope: KeyScope, position: DVec3) -> Self {
-        let cell = (position * CELLS_PER_METRE + CELL_SHIFT).floor().as_i64vec3().as_uvec3();
-        Self { scope: scope.0, cell: cell.into(), is_id: 0 }
+    /// An object that goes by its name within a scope. Its `origin` tells it from its namesakes,
+    /// since that survives changes to its mesh. Its `middle` tells it from those with that origin.
+    pub fn new(scope: KeyScope, origin: DVec3, middle: DVec3) -> Self {
+        let cell = |at: DVec3| (at * CELLS_PER_METRE + CELL_SHIFT).floor().as_i64vec3().as_uvec3();
+        let to_middle = cell(middle).wrapping_sub(cell(origin)).into();
+        Self { scope: scope.0, id: 0, origin: cell(origin).into(), to_middle }
     }
 
-    /// An object to which the artist gave an id. `position` tells it from others with that id.
-    pub fn with_id(id: &str, position: DVec3) -> Self {
-        Self { is_id: 1, ..Self::named(KeyScope::of_id(id), position) }
+    /// The object goes by an id that the artist gave it, instead of by its scope and its name.
+    #[must_use]
+    pub fn with_own_id(self, id: &str) -> Self {
+        Self { scope: 0, ..self.with_inherited_id(id) }
     }
 
-    /// The object's key if no other has the same, and its key by position otherwise.
-    fn keys(self, name: &str) -> [ObjectKey; 2] {
-        let name = if self.is_id == 0 { name } else { "" };
-        let plain = ObjectKey(KeyScope(self.scope).join(name).0);
-        [plain, plain.with(bytemuck::bytes_of(&self.cell))]
+    /// The object goes by the id at which its scope starts. The keys of its path find it too, since
+    /// it may have had one of those while other objects were in the scope.
+    #[must_use]
+    pub fn with_inherited_id(self, id: &str) -> Self {
+        Self { id: ObjectKey::of_id(id).0, ..self }
+    }
+
+    fn candidates(self, name: &str) -> Candidates {
+        let id = (self.id != 0).then_some(ObjectKey(self.id));
+        let path = |scope| ObjectKey(KeyScope(scope).join(name).0);
+        let by_path = id.filter(|_| self.scope == 0).unwrap_or_else(|| path(self.scope));
+        let by_origin = by_path.with(bytemuck::bytes_of(&self.origin));
+        Candidates {
+            by_id: id.filter(|&id| id != by_path),
+            by_path,
+            by_origin,
+            by_middle: by_origin.with(bytemuck::bytes_of(&self.to_middle)),
+            by_name: path(UNKNOWN_SCOPE),
+        }
     }
 }
 
@@ -136,25 +166,24 @@ impl ObjectKeys {
     }
 
     fn new(candidates: &[Candidates]) -> Self {
-        let plain_counts = counts(candidates.iter().map(|it| it.plain));
-        let name_counts = counts(candidates.iter().map(|it| it.by_name));
+        let holders = counts(candidates.iter().flat_map(Candidates::if_unique));
+        let is_unique = |key: &ObjectKey| holders[key] == 1;
         let mut repeats = AHashMap::<ObjectKey, u32>::new();
         let key_of = |it: &Candidates| {
-            // Nothing but its position tells what an object with an empty path is.
-            if plain_counts[&it.plain] == 1 && !it.plain.is_of_empty_path() {
-                return it.plain;
-            }
-            let count = repeats.entry(it.by_position).or_default();
-            *count += 1;
-            if *count == 1 { it.by_position } else { it.by_position.with(&count.to_le_bytes()) }
+            it.if_unique().find(is_unique).unwrap_or_else(|| {
+                let count = repeats.entry(it.by_middle).or_default();
+                *count += 1;
+                if *count == 1 { it.by_middle } else { it.by_middle.with(&count.to_le_bytes()) }
+            })
         };
         let keys = Vec::from_iter(candidates.iter().map(key_of));
+        let name_counts = counts(candidates.iter().map(|it| it.by_name));
         let mut objects = AHashMap::from_iter(keys.iter().copied().zip((0..).map(ObjectId)));
         for (it, object) in candidates.iter().zip((0..).map(ObjectId)) {
             // The object may have had namesakes, or come from a file that stored only names.
-            objects.entry(it.by_position).or_insert(object);
-            if name_counts[&it.by_name] == 1 && !it.by_name.is_of_empty_path() {
-                objects.entry(it.by_name).or_insert(object);
+            let by_name = Some(it.by_name).filter(|key| name_counts[key] == 1 && key.has_path());
+            for alias in it.if_unique().filter(is_unique).chain([it.by_middle]).chain(by_name) {
+                objects.entry(alias).or_insert(object);
             }
         }
         Self { keys, objects }
@@ -169,9 +198,22 @@ impl fmt::Debug for ObjectKeys {
 
 /// The keys that one object could have.
 struct Candidates {
-    plain: ObjectKey,
-    by_position: ObjectKey,
+    /// An id that it inherits. An id of its own is its path.
+    by_id: Option<ObjectKey>,
+    by_path: ObjectKey,
+    by_origin: ObjectKey,
+    by_middle: ObjectKey,
+    /// Its path in a file that stores only names.
     by_name: ObjectKey,
+}
+
+impl Candidates {
+    /// The keys that name the object if no other has them, the best first. An empty path is none,
+    /// as nothing but its position tells what such an object is.
+    fn if_unique(&self) -> impl Iterator<Item = ObjectKey> {
+        let by_path = Some(self.by_path).filter(|key| key.has_path());
+        [self.by_id, by_path, Some(self.by_origin)].into_iter().flatten()
+    }
 }
 
 fn counts(keys: impl Iterator<Item = ObjectKey>) -> AHashMap<ObjectKey, u32> {
@@ -182,7 +224,7 @@ fn counts(keys: impl Iterator<Item = ObjectKey>) -> AHashMap<ObjectKey, u32> {
 
 impl World {
     /// Reads the keys of all objects, to save a game or to load one. It reads every object's name,
-    /// and the result takes up to about 80 bytes for each object.
+    /// and the result takes up to about 160 bytes for each object.
     ///
     /// # Errors
     /// If the source fails or is damaged.
@@ -196,11 +238,7 @@ impl World {
             // A file from before there were keys has no sources.
             let mut sources = decode_stream(Sections(&content), b"KEYS", count as u32)?;
             sources.resize(count, KeySource::UNKNOWN);
-            candidates.extend(names.into_iter().zip(sources).map(|(name, source)| {
-                let ([plain, by_position], [by_name, _]) =
-                    (source.keys(name), KeySource::UNKNOWN.keys(name));
-                Candidates { plain, by_position, by_name }
-            }));
+            candidates.extend(names.into_iter().zip(sources).map(|(name, it)| it.candidates(name)));
         }
         Ok(ObjectKeys::new(&candidates))
     }

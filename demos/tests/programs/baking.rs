@@ -59,7 +59,7 @@ fn inspect_casts_rays_and_finds_ground_and_keys() {
     };
     let is_near = |value: &serde_json::Value, to: f64| (value.as_f64().unwrap() - to).abs() < 1e-3;
     // The second column of the last row is 0.59 m high.
-    let found = inspect("--ray -4,4.59,2,3,-4,0 --ground-below -1,9,2 --find Terrain");
+    let found = inspect("--ray -4,4.59,2,3,-4,0 --ground-below -1,9,2 --find Terrain --keys");
     let (hit, ground) = (&found["hit"], &found["ground"]);
     assert!(is_near(&hit["distance"], 5.0) && is_near(&hit["position"][0], -1.0), "{hit}");
     assert!(is_near(&ground["position"][1], 0.59) && ground["normal"][1].as_f64() > Some(0.5));
@@ -67,6 +67,8 @@ fn inspect_casts_rays_and_finds_ground_and_keys() {
     let key = found["keys"][0].as_str().unwrap();
     assert_eq!(inspect(&format!("--key {key}"))["object"], inspect("--object 0")["object"]);
     assert_eq!(inspect("--object 0")["object"]["name"], "Terrain");
+    let plain = inspect("--find Terrain");
+    assert_eq!((&plain["found"], plain.get("keys")), (&json!([0]), None));
 
     let missed = inspect("--ray -1,9,2,0,1,0 --ground-below -1,0.5,2 --key 0123456789abcdef");
     assert_eq!(["hit", "ground", "object"].map(|key| missed.get(key)), [Some(&json!(null)); 3]);

@@ -18,7 +18,7 @@ use super::memory::{Buffer, Image, ImageShape, MemoryKind, extent};
 use super::name::Name;
 use super::resources::{Resource, Resources};
 use super::tracking::{Access, AccessHistory, Tracker};
-use super::{Device, Gpu, Owned, QueueKind};
+use super::{Device, Gpu, Owned, QueueKind, SyncPoint};
 use crate::error::{Error, Result};
 
 /// With this many writes to one texture unfinished, the next waits for the first.
@@ -185,11 +185,12 @@ impl GpuTexture {
         if texels.is_empty() {
             return Ok(());
         }
+        // Frames need the queue, so whatever takes long is done before locking it.
+        let mut staging = self.take_staging(texels.len() as u64)?;
+        staging.texels.mapped()[..texels.len()].copy_from_slice(texels);
         // A program that has borrowed the queue may write too, so the queue's lock comes first.
         let _queue = self.device().queues.lock();
         let mut writes = self.0.writes.lock();
-        let mut staging = writes.take_staging(self.device(), texels.len() as u64)?;
-        staging.texels.mapped()[..texels.len()].copy_from_slice(texels);
         // The histories change only if the commands are submitted.
         let histories = writes.histories.map(Cell::new);
         staging.commands.submit(0, None, |recording| {
@@ -212,6 +213,25 @@ impl GpuTexture {
     /// Fails unless the texture was made on this device.
     pub(crate) fn check_device(&self, device: &Arc<Device>) -> Result<()> {
         Arc::ptr_eq(self.device(), device).then_some(()).ok_or(Error::DifferentGpus)
+    }
+
+    /// Staging memory for `bytes`, which the GPU is done with. It holds no lock while it waits or
+    /// allocates.
+    fn take_staging(&self, bytes: u64) -> Result<Staging> {
+        let device = self.device();
+        let finished = device.queues.finished()?;
+        let oldest = self.0.writes.lock().pop_due(finished);
+        if let Some(oldest) = oldest {
+            oldest.commands.wait()?;
+            if oldest.texels.bytes >= bytes {
+                return Ok(oldest);
+            }
+        }
+        let (name, usage) = ("texture uploads", vk::BufferUsageFlags::TRANSFER_SRC);
+        Ok(Staging {
+            texels: Buffer::new(device, name, bytes, usage, MemoryKind::Upload)?,
+            commands: CommandBuffer::new(device, name, QueueKind::Graphics)?,
+        })
     }
 
     fn device(&self) -> &Arc<Device> {
@@ -249,25 +269,12 @@ impl Resources for NamedTexture<'_> {
 }
 
 impl Writes {
-    /// Staging memory for `bytes`, which the GPU is done with.
-    fn take_staging(&mut self, device: &Arc<Device>, bytes: u64) -> Result<Staging> {
-        let finished = device.queues.finished()?;
-        let is_full = self.staging.len() == MAX_PENDING_WRITES;
-        let is_due = |it: &mut Staging| {
-            let graphics = QueueKind::Graphics as usize;
-            is_full || it.commands.sync_point[graphics] <= finished[graphics]
-        };
-        if let Some(oldest) = self.staging.pop_front_if(is_due) {
-            oldest.commands.wait()?;
-            if oldest.texels.bytes >= bytes {
-                return Ok(oldest);
-            }
-        }
-        let (name, usage) = ("texture uploads", vk::BufferUsageFlags::TRANSFER_SRC);
-        Ok(Staging {
-            texels: Buffer::new(device, name, bytes, usage, MemoryKind::Upload)?,
-            commands: CommandBuffer::new(device, name, QueueKind::Graphics)?,
-        })
+    /// Takes the oldest staging memory if the GPU is done with it, or if there may be no more.
+    fn pop_due(&mut self, finished: SyncPoint) -> Option<Staging> {
+        let (is_full, graphics) =
+            (self.staging.len() >= MAX_PENDING_WRITES, QueueKind::Graphics as usize);
+        self.staging
+            .pop_front_if(|it| is_full || it.commands.sync_point[graphics] <= finished[graphics])
     }
 }
 

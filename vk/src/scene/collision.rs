@@ -1,6 +1,7 @@
 //! A collision scene that follows the drawn one, so that a game places and hides things once.
 
 use std::collections::BTreeMap;
+use std::ops::Deref;
 
 use farfield_core::collision::{Bodies, CollisionError, CollisionScene, CollisionWorld};
 use farfield_core::stream::WorldId;
@@ -8,8 +9,10 @@ use farfield_core::{ObjectId, PlacementId};
 
 use super::Scene;
 
-#[derive(Default)]
-pub(super) struct SceneCollision {
+/// [`Scene::collision`]: a [`CollisionScene`] whose placements and hidden objects follow the
+/// scene's. It has all the queries of one, and the game changes only its bodies.
+#[derive(Debug)]
+pub struct SceneCollision {
     scene: CollisionScene,
     /// The worlds that collide.
     worlds: BTreeMap<WorldId, CollisionWorld>,
@@ -17,7 +20,7 @@ pub(super) struct SceneCollision {
 
 impl Scene {
     /// Makes a world collide, in all the placements that it has or gets. From then on,
-    /// [`collision`](Self::collision) follows every placement that moves and every object that is
+    /// [`collision`](field@Self::collision) follows every placement that moves and every object that is
     /// hidden. Call it again to swap in another region of the world.
     ///
     /// # Errors
@@ -40,17 +43,6 @@ impl Scene {
             }
         }
         Ok(())
-    }
-
-    /// What rays hit and walkers stand on: the worlds that were [made to
-    /// collide](Self::set_collision), and the bodies. It sees changes at once, with no update.
-    pub fn collision(&self) -> &CollisionScene {
-        &self.collision.scene
-    }
-
-    /// The bodies of [`collision`](Self::collision), to add, move and remove. They are not drawn.
-    pub fn bodies_mut(&mut self) -> &mut Bodies {
-        self.collision.scene.bodies_mut()
     }
 
     /// Follows a placement that has been added, moved or removed, or whose world has new data.
@@ -78,8 +70,25 @@ impl Scene {
 }
 
 impl SceneCollision {
+    pub(super) fn new() -> Self {
+        Self { scene: CollisionScene::new(), worlds: BTreeMap::new() }
+    }
+
+    /// The game's own bodies, to add, move and remove. They are not drawn.
+    pub fn bodies_mut(&mut self) -> &mut Bodies {
+        self.scene.bodies_mut()
+    }
+
     pub(super) fn set_hidden(&mut self, placement: PlacementId, object: ObjectId, hidden: bool) {
-        // The caller has checked the object, so this fails only for a world that does not collide.
+        // A world may not collide, and the drawn scene reports an unknown placement or object.
         _ = self.scene.set_hidden_in(placement, object, hidden);
+    }
+}
+
+impl Deref for SceneCollision {
+    type Target = CollisionScene;
+
+    fn deref(&self) -> &CollisionScene {
+        &self.scene
     }
 }

@@ -24,7 +24,7 @@ pub(crate) mod variant;
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use collision::SceneCollision;
+pub use collision::SceneCollision;
 use crowd::GpuCrowd;
 use dynamic::GpuDynamic;
 use farfield_core::crowd::Crowd;
@@ -65,6 +65,9 @@ pub struct Scene {
     /// The dynamic objects and their models. Each update uploads what has changed, and frames show
     /// them as they were then.
     pub objects: DynamicObjects,
+    /// What rays hit and walkers stand on: the worlds that were [made to
+    /// collide](Self::set_collision), and the game's bodies. It sees changes at once, with no update.
+    pub collision: SceneCollision,
     /// The lights other than the sun and the worlds' baked lights. Frames show them as they were at
     /// the last update.
     pub lights: Vec<Light>,
@@ -82,7 +85,6 @@ pub struct Scene {
     pub(crate) gpu_dynamic: GpuDynamic,
     pub(crate) gpu_lights: SceneLights,
     pub(crate) hidden: HiddenObjects,
-    collision: SceneCollision,
     streamer: Streamer,
     loader: Loader,
     pub(crate) store: GpuStore,
@@ -130,7 +132,7 @@ impl Scene {
             gpu_dynamic: GpuDynamic::new(&gpu.device),
             gpu_lights: SceneLights::new(&gpu.device)?,
             hidden: HiddenObjects::default(),
-            collision: SceneCollision::default(),
+            collision: SceneCollision::new(),
             streamer: Streamer::new(jobs),
             loader: Loader::new(jobs),
             store: GpuStore::new(&gpu.device)?,

@@ -20,7 +20,7 @@ use parking_lot::Mutex;
 use super::marks::Marks;
 use super::pools::PageSizes;
 use super::shaders::Shaders;
-use super::{Scene, memory_limit, new_stamp};
+use super::{Scene, SceneCollision, memory_limit, new_stamp};
 use crate::error::Result;
 use crate::stages::{StageTimes, timed};
 
@@ -32,6 +32,8 @@ pub struct SimulationState<'a> {
     pub crowd: &'a mut Crowd,
     /// [`Scene::objects`].
     pub objects: &'a mut DynamicObjects,
+    /// [`Scene::collision`].
+    pub collision: &'a mut SceneCollision,
     /// [`Scene::lights`].
     pub lights: &'a mut Vec<Light>,
     /// [`Scene::environment`].
@@ -44,9 +46,10 @@ pub struct SimulationState<'a> {
 }
 
 impl SimulationState<'_> {
-    /// Like [`Scene::set_hidden_in`], with effect from this update on. Any error is returned by the
-    /// update.
+    /// Like [`Scene::set_hidden_in`], with effect from this update on, and on collision at once. Any
+    /// error is returned by the update.
     pub fn set_hidden(&mut self, placement: PlacementId, object: ObjectId, hidden: bool) {
+        self.collision.set_hidden(placement, object, hidden);
         self.hiding.push(HideRequest { placement, object, hidden });
     }
 }
@@ -127,6 +130,7 @@ impl Scene {
             let mut state = SimulationState {
                 crowd: &mut crowd,
                 objects: &mut self.objects,
+                collision: &mut self.collision,
                 lights: &mut lights,
                 environment,
                 shaders,

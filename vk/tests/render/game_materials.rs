@@ -1,13 +1,15 @@
 //! Materials with a game's own vertex and surface code, against the same thing made without any.
 
 use std::sync::LazyLock;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use farfield_core::Camera;
 use farfield_core::asset::Material;
 use farfield_core::crowd::Spawn;
 use farfield_core::file::World;
 use farfield_core::light::LightingPath;
-use farfield_vk::{GpuTexture, Picked, ShaderCode, TexelFormat};
+use farfield_vk::{Gpu, GpuTexture, Picked, ShaderCode, TexelFormat};
 use glam::{DVec3, UVec2, Vec3};
 
 use crate::characters::prop;
@@ -226,4 +228,25 @@ fn kept_cascades_lag_only_while_the_time_runs_and_only_for_shaders_in_use() {
     studio.scene.shaders.set_parameter("slide", "lost", &[2.0]).unwrap();
     assert_eq!(kept(&mut studio, 0.0), 0);
     studio.close();
+}
+
+#[test]
+fn a_texture_write_gets_its_staging_memory_while_another_thread_has_the_queue() {
+    let gpu = Gpu::new(&validated()).unwrap();
+    let texture = GpuTexture::new(&gpu, UVec2::ONE, TexelFormat::R8, &[0]).unwrap();
+    let before = gpu.stats().allocations;
+    let has_allocated = || gpu.stats().allocations > before;
+    let allocated_meanwhile = thread::scope(|scope| {
+        gpu.with_queue(|_| {
+            scope.spawn(|| texture.write(&[1]).unwrap());
+            let give_up = Instant::now() + Duration::from_secs(60);
+            while !has_allocated() && Instant::now() < give_up {
+                thread::sleep(Duration::from_millis(1));
+            }
+            has_allocated()
+        })
+    });
+    assert!(allocated_meanwhile);
+    drop(texture);
+    assert_eq!(gpu.close().unwrap(), [""; 0]);
 }

@@ -1,13 +1,15 @@
 //! Hidden objects are gone from pictures and shadows, as objects and from proxies.
 
-use farfield_core::collision::{CollisionError, Ray};
+use farfield_core::collision::{Body, CollisionError, Ray, Shape, Target, Walkable};
+use farfield_core::crowd::Spawn;
 use farfield_core::stream::StreamError;
 use farfield_core::stream::StreamOptions;
 use farfield_core::{Camera, ObjectId, Placement};
 use farfield_jobs::Jobs;
 use farfield_vk::{Error, Scene};
-use glam::{DVec3, Vec3};
+use glam::{DAffine3, DVec3, Quat, Vec3};
 
+use crate::characters::prop;
 use crate::night::PIXEL_PATHS;
 use crate::studio::*;
 use crate::worlds::*;
@@ -126,7 +128,7 @@ fn collision_follows_the_scenes_placements_and_hidden_objects() {
     let (world, scene) = (studio.world(), &mut studio.scene);
     // The houses are objects 0 to 3, at x = -3, -1, 1 and 3, and object 4 is the ground.
     let found = |scene: &Scene, x: f64| {
-        let hit = scene.collision().cast(&Ray::new(DVec3::new(x, 9.0, 0.0), DVec3::NEG_Y))?;
+        let hit = scene.collision.cast(&Ray::new(DVec3::new(x, 9.0, 0.0), DVec3::NEG_Y))?;
         Some(hit.object()?.0)
     };
     let at = |x: f64| Placement { translation: DVec3::X * x, ..Placement::default() };
@@ -146,4 +148,41 @@ fn collision_follows_the_scenes_placements_and_hidden_objects() {
     scene.remove_world(world);
     assert_eq!(found(scene, -103.0), None);
     assert_eq!(scene.set_collision(world, &solid), Err(CollisionError::WrongWorld));
+}
+
+#[test]
+fn a_step_casts_rays_moves_bodies_and_walks_on_them() {
+    let (jobs, walkable) = (Jobs::new(1), Walkable::default());
+    let mut studio = Studio::of(terrace(AS_PROXY));
+    let (world, scene) = (studio.world(), &mut studio.scene);
+    scene.set_collision(world, &terrace(AS_PROXY).read_collision(&jobs).unwrap()).unwrap();
+    let placement = scene.streamer().world(world).unwrap().first_placement();
+    let character = scene.crowd.add_character(prop(matt([0.5; 3]))).unwrap();
+    let unit = scene.crowd.spawn(Spawn::new(character, Vec3::ZERO)).unwrap();
+    let slab = Shape::cuboid(Vec3::NEG_ONE, Vec3::ONE).unwrap();
+    let at_height = |y: f64| DAffine3::from_translation(DVec3::new(50.0, y, 0.0));
+    let body = scene.collision.bodies_mut().add(Body::new(&slab, at_height(1.0))).unwrap();
+    let above_slab = Some((DVec3::new(50.0, 9.0, 0.0), Quat::IDENTITY));
+    let height = |scene: &Scene| scene.crowd.unit(unit).unwrap().position().y.round();
+    scene.crowd.move_all_over(&jobs, &scene.collision, &walkable, |_| above_slab);
+    assert_eq!(height(scene), 2.0);
+
+    let (house, ground) = (ObjectId(1), ObjectId(4));
+    let (ray, mut hits) = (Ray::new(DVec3::new(-1.0, 9.0, 0.0), DVec3::NEG_Y), Vec::new());
+    let stepped = scene.update_with(&[overhead()], 0.0, |state| {
+        state.collision.bodies_mut().set_transform(body, at_height(4.0)).unwrap();
+        state.crowd.move_all_over(&jobs, state.collision, &walkable, |_| above_slab);
+        hits.push(state.collision.cast(&ray));
+        hits.push(state.collision.cast(&ray.ignoring(Target::Object(placement, house))));
+        state.set_hidden(placement, house, true);
+        hits.push(state.collision.cast(&ray));
+    });
+    stepped.unwrap();
+    assert_eq!(height(scene), 5.0);
+    assert_eq!(
+        Vec::from_iter(hits.iter().flatten().flat_map(|it| it.object())),
+        [house, ground, ground]
+    );
+    assert!(scene.is_hidden(world, house) && scene.collision.is_hidden_in(placement, house));
+    studio.close();
 }

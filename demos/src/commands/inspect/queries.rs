@@ -15,6 +15,9 @@ pub(super) struct Queries {
     /// List the objects of a world that have exactly this name
     #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
     find: Option<String>,
+    /// List their keys too, which reads every object's name
+    #[arg(long, requires = "find")]
+    keys: bool,
     /// Give the name and the key of the object with this id
     #[arg(long, value_name = "ID")]
     object: Option<u32>,
@@ -50,7 +53,13 @@ impl Queries {
     pub(super) fn answer(&self, world: &World) -> Result<Vec<Answer>, FileError> {
         let mut answers = Vec::new();
         if let Some(name) = &self.find {
-            answers.extend(find(world, name)?);
+            let found = world.find_objects(name)?;
+            let ids = Vec::from_iter(found.iter().map(|object| object.0));
+            let text = format!("{} named {name:?}: {ids:?}", ids.len());
+            answers.push(Answer { name: "found", text, json: ids.into() });
+            if self.keys {
+                answers.push(keys_of(world, &found)?);
+            }
         }
         if self.object.is_some() || self.key.is_some() {
             answers.push(self.describe_object(world)?);
@@ -97,18 +106,13 @@ impl Queries {
     }
 }
 
-fn find(world: &World, name: &str) -> Result<[Answer; 2], FileError> {
-    let (found, mut keys) = (world.find_objects(name)?, Vec::new());
-    if !found.is_empty() {
+fn keys_of(world: &World, objects: &[ObjectId]) -> Result<Answer, FileError> {
+    let mut keys = Vec::new();
+    if !objects.is_empty() {
         let all = world.read_keys()?;
-        keys.extend(found.iter().filter_map(|&object| Some(all.key(object)?.to_string())));
+        keys.extend(objects.iter().filter_map(|&object| Some(all.key(object)?.to_string())));
     }
-    let ids = Vec::from_iter(found.iter().map(|object| object.0));
-    let text = format!("{} named {name:?}: {ids:?}", ids.len());
-    Ok([
-        Answer { name: "found", text, json: ids.into() },
-        Answer { name: "keys", text: format!("[{}]", keys.join(", ")), json: keys.into() },
-    ])
+    Ok(Answer { name: "keys", text: format!("[{}]", keys.join(", ")), json: keys.into() })
 }
 
 /// Reads the box around an endless ray.
@@ -171,5 +175,5 @@ fn slope(text: &str) -> Result<f32, &'static str> {
 }
 
 fn key(text: &str) -> Result<ObjectKey, &'static str> {
-    text.parse().map_err(|_| "give 16 hexadecimal digits, as --find and --object print them")
+    text.parse().map_err(|_| "give 16 hexadecimal digits, as --keys and --object print them")
 }

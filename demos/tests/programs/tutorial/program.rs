@@ -39,14 +39,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     scene.set_collision(town, &world.read_collision(&jobs)?)?;
     let wall_shape = Shape::cuboid(-wall_size / 2.0, wall_size / 2.0)?;
-    scene.bodies_mut().add(Body::new(&wall_shape, wall_at))?;
-    let mut gate_body = scene.collision().body_of(placement, baked_gate)?;
+    scene.collision.bodies_mut().add(Body::new(&wall_shape, wall_at))?;
+    let mut gate_body = scene.collision.body_of(placement, baked_gate)?;
     gate_body.transform = open;
-    scene.bodies_mut().add(gate_body)?;
+    scene.collision.bodies_mut().add(gate_body)?;
 
     // What is under the cursor, and where a soldier would stand. A bridge is ground too.
-    let clicked = scene.collision().cast(&camera.ray_through(size.as_dvec2() / 2.0));
-    let foot = scene.collision().ground_below(DVec3::new(0.0, 50.0, 0.0), &Walkable::default());
+    let clicked = scene.collision.cast(&camera.ray_through(size.as_dvec2() / 2.0));
+    let foot = scene.collision.ground_below(DVec3::new(0.0, 50.0, 0.0), &Walkable::default());
 
     let wind = farfield_vk::ShaderCode::compile("wind.glsl")?;
     // Culling must know how far a vertex can move: half a metre.
