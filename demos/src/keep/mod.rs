@@ -78,6 +78,8 @@ pub(crate) struct Keep {
     view: Option<View>,
     /// Whether the view has yet to be told of this game.
     is_new: bool,
+    /// Whether the player has changed to another game since the last frame.
+    is_cut: bool,
     player: Player,
     plan: Option<Wall>,
     since_step: Duration,
@@ -101,6 +103,7 @@ impl Keep {
             game,
             view: None,
             is_new: true,
+            is_cut: false,
             player: Player::default(),
             plan: None,
             since_step: Duration::ZERO,
@@ -166,6 +169,7 @@ impl Simulation for Keep {
     fn take_input(&mut self, input: Input, camera: &Camera) {
         if let Some(command) = self.player.command(input, camera, &self.game) {
             let outcome = self.obey(command, &self.options.file.clone());
+            self.is_cut |= self.is_new;
             self.notices.extend(outcome.transpose());
         }
     }
@@ -199,8 +203,10 @@ impl Simulation for Keep {
         }
         scene.crowd.advance(time);
         self.since_step += time;
-        // Wind and water keep the match's pace, which a script hurries.
-        scene.shaders.time = scene.crowd.time().as_secs_f64();
+        if matches!(turn, Turn::Scripted { .. }) {
+            // Wind and water keep the match's pace, which a script hurries.
+            scene.shaders.time = scene.crowd.time().as_secs_f64();
+        }
 
         let (plan, share) = (self.plan, self.since_step.div_duration_f64(STEP));
         let (view, game, jobs) = self.view(scene)?;
@@ -210,6 +216,10 @@ impl Simulation for Keep {
             view::draw_lines(&self.game, &mut scene.marks.lines);
         }
         Ok(())
+    }
+
+    fn take_cut(&mut self) -> bool {
+        std::mem::take(&mut self.is_cut)
     }
 
     fn take_notice(&mut self) -> Option<anyhow::Result<String>> {

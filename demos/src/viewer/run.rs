@@ -103,6 +103,9 @@ impl<'a> Run<'a> {
         let live = Turn::Live { camera, elapsed: by };
         let turn = self.progress.map_or(live, |progress| Turn::Scripted { progress });
         self.simulations.iter_mut().try_for_each(|game| game.play(turn, &mut self.scene))?;
+        if self.simulations.iter_mut().any(|game| game.take_cut()) {
+            self.renderer.reset_history();
+        }
         self.scene.update_with(&[selecting], seconds, |state| {
             self.simulations
                 .iter_mut()

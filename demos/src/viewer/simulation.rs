@@ -46,6 +46,11 @@ pub(crate) trait Simulation: Send {
         Ok(())
     }
 
+    /// Whether the scene has changed all at once since the last call, as when a game is loaded.
+    fn take_cut(&mut self) -> bool {
+        false
+    }
+
     /// A game's headline and its figures, which the window shows above its inputs.
     fn status(&self) -> Option<[String; 2]> {
         None
