@@ -196,7 +196,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         let theirs = binned.max(ploc);
         print!("{place:<8}{name:<21}{ours:8.2}{theirs:8.2}{:8.2}", ours / theirs);
         println!("{hits:8}{other_object:14}{grazing:9}{different:11}");
-        all_different += different;
+        // Rounding explains a few such rays. More would be a leak along edges, or wrong ids.
+        let is_rounding = grazing <= rays.len() / 5000 && other_object <= rays.len() / 100;
+        all_different += different + usize::from(!is_rounding);
     }
     println!();
     places.into_iter().for_each(|(place, bounds)| time_other_queries(&scene, place, bounds));

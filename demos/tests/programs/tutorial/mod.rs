@@ -28,15 +28,19 @@ fn the_program_that_is_tested_is_the_one_in_the_tutorial() {
 
 /// The program uses the current folder, so it runs in a process of its own.
 #[test]
-fn the_program_draws_its_marks_and_saves_the_lifted_gate() {
+fn the_program_draws_its_marks_and_loads_and_saves_what_is_hidden() {
     if std::env::var_os("FARFIELD_TUTORIAL").is_some() {
         return main().unwrap();
     }
     let folder = keep::folder();
     std::fs::copy(folder.path(keep::valley_file()), folder.path("town.ffworld")).unwrap();
     std::fs::write(folder.path("wind.glsl"), blocks("glsl").next().unwrap()).unwrap();
+    let valley = World::open(folder.path("town.ffworld")).unwrap();
+    let tree = valley.find_objects("Tree").unwrap()[0];
+    let felled = valley.read_keys().unwrap().key(tree).unwrap();
+    std::fs::write(folder.path("town.save"), format!("0123456789abcdef\n{felled}\n")).unwrap();
     let output = Command::new(std::env::current_exe().unwrap())
-        .args(["--exact", "tutorial::the_program_draws_its_marks_and_saves_the_lifted_gate"])
+        .args(["--exact", "tutorial::the_program_draws_its_marks_and_loads_and_saves_what_is_hidden"])
         .env("FARFIELD_TUTORIAL", "1")
         .current_dir(folder.path(""))
         .output()
@@ -45,7 +49,5 @@ fn the_program_draws_its_marks_and_saves_the_lifted_gate() {
 
     let picture = folder.picture("town.png");
     assert!(picture.pixels().filter(|it| keep::is_ring(it.0)).count() > 300);
-    let valley = World::open(folder.path("town.ffworld")).unwrap();
-    let gate = valley.read_keys().unwrap().key(valley.find_objects("Gate").unwrap()[0]).unwrap();
-    assert_eq!(std::fs::read_to_string(folder.path("town.save")).unwrap(), format!("{gate}\n"));
+    assert_eq!(std::fs::read_to_string(folder.path("town.save")).unwrap(), format!("{felled}\n"));
 }

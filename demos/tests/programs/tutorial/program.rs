@@ -67,15 +67,19 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     scene.marks.fog = Some(FogOfWar::new(cover.clone(), min, max));
 
     let keys = world.read_keys()?;
-    let hidden = scene.hidden_objects(placement).filter_map(|object| keys.key(object));
-    std::fs::write("town.save", String::from_iter(hidden.map(|key| format!("{key}\n"))))?;
-
-    // To load, in a later run. A key finds nothing if its object is no longer in the scene.
-    for line in std::fs::read_to_string("town.save")?.lines() {
-        if let Some(object) = keys.object(line.parse()?) {
-            scene.set_hidden_in(placement, object, true)?;
+    if std::fs::exists("town.save")? {
+        for line in std::fs::read_to_string("town.save")?.lines() {
+            // A key finds nothing if its object is no longer in the scene.
+            if let Some(object) = keys.object(line.parse()?) {
+                scene.set_hidden_in(placement, object, true)?;
+            }
         }
     }
+
+    // Play, and then save.
+    let destroyed = scene.hidden_objects(placement).filter(|&object| object != baked_gate);
+    let lines = destroyed.filter_map(|object| keys.key(object)).map(|key| format!("{key}\n"));
+    std::fs::write("town.save", String::from_iter(lines))?;
 
     // A loading screen: wait until everything that this camera needs is in memory.
     scene.settle(&[camera])?;
