@@ -5,9 +5,10 @@ demo:
 	@scripts/set-up demo
 	cargo demo
 
+# The tests' pictures are small, so Mesa's software driver gains less by optimising shaders than that takes.
 test:
 	@scripts/set-up test
-	cargo test --workspace --locked
+	GALLIVM_PERF=nopt cargo test --workspace --locked
 
 # Compares the library crates' public API with the last release's.
 semver:
