@@ -40,7 +40,10 @@ fn the_program_draws_its_marks_and_loads_and_saves_what_is_hidden() {
     let felled = valley.read_keys().unwrap().key(tree).unwrap();
     std::fs::write(folder.path("town.save"), format!("0123456789abcdef\n{felled}\n")).unwrap();
     let output = Command::new(std::env::current_exe().unwrap())
-        .args(["--exact", "tutorial::the_program_draws_its_marks_and_loads_and_saves_what_is_hidden"])
+        .args([
+            "--exact",
+            "tutorial::the_program_draws_its_marks_and_loads_and_saves_what_is_hidden",
+        ])
         .env("FARFIELD_TUTORIAL", "1")
         .current_dir(folder.path(""))
         .output()
