@@ -2,7 +2,6 @@
 
 use ash::vk;
 use farfield_core::dynamic::DynamicError;
-use farfield_core::file::FileError;
 use farfield_core::light::LightError;
 use farfield_core::select::SelectError;
 use farfield_core::stream::StreamError;
@@ -100,9 +99,10 @@ pub enum Error {
     /// An object cannot be [lifted](crate::Scene::lift), because nothing of it is drawn.
     #[error("object {0} has no mesh to lift")]
     NoMesh(farfield_core::ObjectId),
-    /// A world's source failed or is damaged.
-    #[error(transparent)]
-    File(#[from] FileError),
+    /// An object cannot be lifted, because its world's source failed or is damaged. The text is the
+    /// cause, since an I/O error would stop this type from being unwind safe.
+    #[error("object {0} cannot be read: {1}")]
+    UnreadableObject(farfield_core::ObjectId, String),
 }
 
 impl From<vk::Result> for Error {

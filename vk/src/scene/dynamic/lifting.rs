@@ -24,7 +24,9 @@ impl Scene {
         if let Some(lifted) = self.objects.lifted_as(placement, object) {
             return self.set_hidden_in(placement, object, true).map(|()| lifted);
         }
-        let baked = world.file().read_model(object)?.ok_or(Error::NoMesh(object))?;
+        let read = world.file().read_model(object);
+        let read = read.map_err(|cause| Error::UnreadableObject(object, cause.to_string()))?;
+        let baked = read.ok_or(Error::NoMesh(object))?;
         self.lift_model(placement, &baked)
     }
 
