@@ -1,7 +1,7 @@
 //! What can go wrong with a scene or a bake.
 
 use std::fmt::Display;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use farfield_core::file::FileError;
 
@@ -36,6 +36,15 @@ pub struct ImportError {
     pub path: PathBuf,
     /// The item in it that is at fault, and why.
     pub cause: InputError,
+    /// The files that the import had read or missed by then, as in
+    /// [`ImportReport::files`](crate::ImportReport::files).
+    pub files: Vec<PathBuf>,
+}
+
+impl ImportError {
+    pub(crate) fn new(path: &Path, cause: InputError) -> Self {
+        Self { path: path.to_owned(), cause, files: vec![path.to_owned()] }
+    }
 }
 
 /// Why a bake failed. The message lacks the output file's name, which the caller should add.

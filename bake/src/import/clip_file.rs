@@ -36,8 +36,12 @@ impl Rig {
                     names.find(|name| taken.insert(name.clone())).expect("a number is free");
             }
             reader.warnings.extend(retarget::add_clips(self, &source)?);
-            Ok(source.clips.len())
+            Ok(())
         })?;
-        Ok(ImportReport { warnings: report.warnings, ..ImportReport::default() })
+        Ok(ImportReport {
+            warnings: report.warnings,
+            files: report.files,
+            ..ImportReport::default()
+        })
     }
 }

@@ -47,12 +47,13 @@ pub(crate) fn read_file(path: &Path) -> Result<Vec<u8>, ReadError> {
     if bytes.starts_with(LFS_POINTER) { Err(ReadError::LfsPointer) } else { Ok(bytes) }
 }
 
-/// Reads a file that a document in `folder` names. If there is none of exactly that name, it reads
-/// the one whose path differs only in letter case, as Windows and macOS would.
-pub(super) fn read_named(folder: &Path, name: &Path) -> Result<Vec<u8>, ReadError> {
+/// Finds a file that a document in `folder` names. If there is none of exactly that name, it is
+/// the one whose path differs only in letter case, as on Windows and macOS. If there is no such
+/// file either, it is the exact path.
+pub(super) fn find_named(folder: &Path, name: &Path) -> Result<PathBuf, ReadError> {
     let exact = folder.join(name);
     if exact.exists() {
-        return read_file(&exact);
+        return Ok(exact);
     }
     let mut found = vec![Path::new(".").join(folder)];
     for part in name {
@@ -60,8 +61,8 @@ pub(super) fn read_named(folder: &Path, name: &Path) -> Result<Vec<u8>, ReadErro
     }
     found.sort();
     match &found[..] {
-        [] => read_file(&exact),
-        [path] => read_file(path),
+        [] => Ok(exact),
+        [path] => Ok(path.clone()),
         [one, other, ..] => Err(ReadError::Ambiguous(one.clone(), other.clone())),
     }
 }

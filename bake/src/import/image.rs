@@ -16,7 +16,7 @@ impl Image {
         let bytes = read_file(path).map_err(|cause| InputError::new("the file", cause));
         bytes
             .and_then(|bytes| decode(&bytes, |_| Ok(())))
-            .map_err(|cause| ImportError { path: path.to_owned(), cause })
+            .map_err(|cause| ImportError::new(path, cause))
     }
 }
 

@@ -32,8 +32,12 @@ mod stable_ids;
 mod visibility;
 mod whole_numbers;
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::path::Path;
+
+use glam::DAffine3;
 
 use self::accessor::Accessors;
 use self::document::Document;
@@ -56,6 +60,17 @@ struct Reader<'a> {
     accessors: Accessors<'a>,
     materials: Materials<'a>,
     warnings: Warnings,
+}
+
+/// Where the bytes of a `.gltf` or a `.glb` are.
+#[allow(dead_code)]
+enum Content {
+    /// They are the whole file.
+    File,
+    /// They are a part of the file, as in a `.b3dm` tile.
+    Range(Range<u64>),
+    /// They have already been read from the file, and perhaps decompressed.
+    Bytes(Vec<u8>),
 }
 
 impl Scene {
@@ -86,9 +101,28 @@ impl Scene {
             import(path.as_ref(), options, |reader| {
                 let before = scene.objects.len();
                 objects::import(reader, scene)?;
-                Ok(scene.objects.len() - before)
+                require_triangles(scene.objects.len() - before)
             })
         })
+    }
+
+    /// Adds a glTF's default scene beneath a transform, which may depend on the document. Its URIs
+    /// are relative to the folder of `path`.
+    ///
+    /// Returns the indices of the objects that were added, of which there are none if it has
+    /// nothing to draw. After an error, the caller must take back what was added.
+    #[allow(dead_code)]
+    fn import_gltf_content(
+        &mut self,
+        path: &Path,
+        content: Content,
+        options: &ImportOptions,
+        world_from_roots: impl FnOnce(&Document) -> DAffine3,
+    ) -> Result<(Range<usize>, ImportReport), ImportError> {
+        let before = self.objects.len();
+        let add = |reader: &mut Reader| objects::import(reader, self);
+        let report = import_content(path, content, options, world_from_roots, add)?;
+        Ok((before..self.objects.len(), report))
     }
 }
 
@@ -116,38 +150,64 @@ impl Rig {
         let mut rig = Self::new();
         let report = import(path.as_ref(), options, |reader| {
             rig::import(reader, &mut rig)?;
-            Ok(rig.meshes.len())
+            require_triangles(rig.meshes.len())
         })?;
         Ok((rig, report))
     }
 }
 
-/// Parses a file and calls `add`, which returns the number of things with triangles that it found.
+/// Fails if a file gave no objects or meshes.
+fn require_triangles(added: usize) -> Result<(), InputError> {
+    let cause = "it has nothing to draw; only triangles are baked, not points or lines";
+    if added == 0 { Err(InputError::new("the scene", cause)) } else { Ok(()) }
+}
+
+/// Parses a whole file and calls `add`.
 fn import(
     path: &Path,
     options: &ImportOptions,
-    add: impl FnOnce(&mut Reader) -> Result<usize, InputError>,
+    add: impl FnOnce(&mut Reader) -> Result<(), InputError>,
 ) -> Result<ImportReport, ImportError> {
+    import_content(path, Content::File, options, |_| DAffine3::IDENTITY, add)
+}
+
+fn import_content(
+    path: &Path,
+    content: Content,
+    options: &ImportOptions,
+    world_from_roots: impl FnOnce(&Document) -> DAffine3,
+    add: impl FnOnce(&mut Reader) -> Result<(), InputError>,
+) -> Result<ImportReport, ImportError> {
+    let files = RefCell::new(BTreeSet::from([path.to_owned()]));
     let read = || {
-        let bytes = read_file(path).map_err(|cause| InputError::new("the file", cause))?;
+        let whole = || read_file(path).map_err(|cause| InputError::new("the file", cause));
+        let bytes = match content {
+            Content::File => whole()?,
+            Content::Range(range) => (whole()?.get(range.start as usize..range.end as usize))
+                .ok_or_else(|| InputError::new("the file", "it is cut short"))?
+                .to_vec(),
+            Content::Bytes(bytes) => bytes,
+        };
         let (document, binary) = Document::parse(&bytes)?;
         let mut warnings =
             extensions::check(&document.extensions_used, &document.extensions_required)?;
-        let resources = Resources::new(&document, binary, path.parent().unwrap_or(Path::new("")));
-        let graph = NodeGraph::new(&document)?;
+        let folder = path.parent().unwrap_or(Path::new(""));
+        let resources = Resources::new(&document, binary, folder, &files);
+        let graph = NodeGraph::new(&document, world_from_roots(&document))?;
         let visibility = Visibility::new(&document, &graph, options, &mut warnings)?;
         let materials = Materials::new(&resources, options.shader_rules()?, &mut warnings);
         let accessors = Accessors::new(&resources);
         let mut reader =
             Reader { document: &document, graph, visibility, accessors, materials, warnings };
-        if add(&mut reader)? == 0 {
-            let cause = "it has nothing to draw; only triangles are baked, not points or lines";
-            return Err(InputError::new("the scene", cause));
-        }
+        add(&mut reader)?;
         let Reader { graph, visibility, materials, mut warnings, .. } = reader;
         materials.report_missing(options.allow_missing_textures, &mut warnings)?;
         let warnings = warnings.into_iter().collect();
         Ok(ImportReport { warnings, ..visibility.report(&document, &graph) })
     };
-    read().map_err(|cause| ImportError { path: path.to_owned(), cause })
+    let (outcome, files) = (read(), Vec::from_iter(files.take()));
+    match outcome {
+        Ok(report) => Ok(ImportReport { files, ..report }),
+        Err(cause) => Err(ImportError { files, ..ImportError::new(path, cause) }),
+    }
 }

@@ -16,13 +16,13 @@ pub(super) struct NodeGraph {
 }
 
 impl NodeGraph {
-    pub(super) fn new(document: &Document) -> Result<Self, InputError> {
+    pub(super) fn new(document: &Document, world_from_roots: DAffine3) -> Result<Self, InputError> {
         let nodes = &document.nodes;
         let parents = parents(nodes)?;
         let orphans: Vec<usize> =
             (0..nodes.len()).filter(|&node| parents[node].is_none()).collect();
         let mut placed = vec![None; nodes.len()];
-        let mut pending = Vec::from_iter(orphans.iter().map(|&node| (node, DAffine3::IDENTITY)));
+        let mut pending = Vec::from_iter(orphans.iter().map(|&node| (node, world_from_roots)));
         while let Some((node, world_from_parent)) = pending.pop() {
             let world_from_node = world_from_parent * nodes[node].parent_from_node();
             placed[node] = Some(world_from_node);

@@ -1,5 +1,7 @@
 //! The settings of an import, and its report.
 
+use std::path::PathBuf;
+
 use farfield_core::asset::Material;
 
 use crate::InputError;
@@ -73,4 +75,7 @@ pub struct ImportReport {
     pub excluded: Vec<String>,
     /// Likewise, because of `KHR_node_visibility`.
     pub invisible: Vec<String>,
+    /// Every file that the import read, or looked for and missed, sorted and without repeats. The
+    /// result can change only if one of these does.
+    pub files: Vec<PathBuf>,
 }

@@ -1,11 +1,12 @@
 //! The bytes behind a document: files, data URIs, buffers and their views, read on first use.
 
 use std::borrow::Cow;
-use std::cell::{Cell, OnceCell};
-use std::path::Path;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use super::document::Document;
-use super::files::read_named;
+use super::files::{find_named, read_file};
 use super::items::{extension, lookup};
 use super::meshopt_view::CompressedView;
 use crate::InputError;
@@ -30,17 +31,25 @@ pub(super) struct Resources<'a> {
     pub(super) document: &'a Document,
     binary: Option<&'a [u8]>,
     folder: &'a Path,
+    /// The files that were read or missed.
+    files: &'a RefCell<BTreeSet<PathBuf>>,
     buffers: Vec<OnceCell<Cow<'a, [u8]>>>,
     decompressed_views: Vec<OnceCell<Vec<u8>>>,
     decoded_bytes: Cell<u64>,
 }
 
 impl<'a> Resources<'a> {
-    pub(super) fn new(document: &'a Document, binary: Option<&'a [u8]>, folder: &'a Path) -> Self {
+    pub(super) fn new(
+        document: &'a Document,
+        binary: Option<&'a [u8]>,
+        folder: &'a Path,
+        files: &'a RefCell<BTreeSet<PathBuf>>,
+    ) -> Self {
         Self {
             document,
             binary,
             folder,
+            files,
             buffers: vec![OnceCell::new(); document.buffers.len()],
             decompressed_views: vec![OnceCell::new(); document.buffer_views.len()],
             decoded_bytes: Cell::new(0),
@@ -72,7 +81,10 @@ impl<'a> Resources<'a> {
         let name = percent_encoding::percent_decode_str(uri).decode_utf8();
         // Exporters on Windows write their own separator.
         let name = name.map_err(|error| InputError::new(&item, error))?.replace('\\', "/");
-        read_named(self.folder, name.as_ref()).map_err(|cause| UriError {
+        let found = find_named(self.folder, name.as_ref());
+        let path = found.as_ref().map_or_else(|_| self.folder.join(&name), PathBuf::clone);
+        self.files.borrow_mut().insert(path);
+        found.and_then(|path| read_file(&path)).map_err(|cause| UriError {
             is_missing: cause.is_missing(),
             error: InputError::new(self.folder.join(name).display(), cause),
         })

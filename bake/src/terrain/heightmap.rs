@@ -75,7 +75,7 @@ impl Heightmap {
                 _ => Err(InputError::new("the file", "a heightmap is a .png, .raw, .r16 or .hgt")),
             }
         };
-        read().map_err(|cause| ImportError { path: path.to_owned(), cause })
+        read().map_err(|cause| ImportError::new(path, cause))
     }
 
     fn from_png(bytes: &[u8]) -> Result<Self, InputError> {

@@ -57,7 +57,7 @@ impl TerrainLayer {
     /// a value is out of range.
     pub fn open_all(path: impl AsRef<Path>) -> Result<Vec<Self>, ImportError> {
         let path = path.as_ref();
-        read(path).map_err(|cause| ImportError { path: path.to_owned(), cause })
+        read(path).map_err(|cause| ImportError::new(path, cause))
     }
 }
 

@@ -298,3 +298,19 @@ fn the_first_pattern_that_matches_a_material_names_its_shader() {
     assert_eq!(export.import().unwrap().1.warnings, ["no material's name matches \"Water\""]);
     assert_eq!(export.material().shader.as_deref(), Some("wind"));
 }
+
+#[test]
+fn the_files_that_were_read_or_missed_are_listed_even_after_an_error() {
+    let material = json!({"emissiveTexture": {"index": 0}, "normalTexture": {"index": 1}});
+    let export = Export::of_material(material, &["GLOW.png", "gone.png", "unused.png"]);
+    let mut export = export.with_image("glow.png", &[[255; 4]]);
+    let names = ["glow.png", "gone.png", "model.gltf", "the data.bin"];
+    let names_of = |files: Vec<std::path::PathBuf>| {
+        assert!(files.iter().all(|file| file.starts_with(export.folder.path())));
+        let name = |file: &std::path::PathBuf| file.file_name()?.to_str().map(str::to_lowercase);
+        Vec::from_iter(files.iter().filter_map(name))
+    };
+    assert_eq!(names_of(Scene::new().import_gltf(export.save()).unwrap_err().files), names);
+    export.options.allow_missing_textures = true;
+    assert_eq!(names_of(export.import().unwrap().1.files), names);
+}
