@@ -20,6 +20,7 @@
 mod aggregate;
 mod atlas;
 mod character;
+mod ellipsoid;
 mod error;
 mod export;
 mod import;
@@ -43,7 +44,7 @@ pub use character::{
 };
 pub use error::{BakeError, ImportError, InputError};
 pub use export::{ExportError, ExportOptions, ExportReport, export_tiles};
-pub use import::{ImportOptions, ImportReport};
+pub use import::{ImportOptions, ImportReport, TilesetReport};
 pub use options::{BakeOptions, Batcher, Compression};
 pub use partition::{Assignment, Cell, PartitionOptions, Tree, partition};
 pub use pipeline::bake;

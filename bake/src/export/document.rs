@@ -11,16 +11,27 @@ use super::GENERATOR;
 pub(super) type Mips = BTreeMap<AssetId, u32>;
 
 /// The arrays of a glTF file, by their names, and its binary chunk.
-#[derive(Default)]
 pub(super) struct Document {
     arrays: BTreeMap<&'static str, Vec<Value>>,
-    pub(super) binary: Vec<u8>,
+    binary: Vec<u8>,
     pub(super) mips: Mips,
 }
 
 impl Document {
-    pub(super) fn new(mips: Mips) -> Self {
-        Self { mips, ..Self::default() }
+    /// The binary chunk, unless it is empty, is the first buffer.
+    pub(super) fn new(mips: Mips, binary: Vec<u8>) -> Self {
+        let buffer = (!binary.is_empty()).then(|| vec![json!({"byteLength": binary.len()})]);
+        Self { arrays: buffer.map(|it| ("buffers", it)).into_iter().collect(), binary, mips }
+    }
+
+    pub(super) fn item(&mut self, array: &'static str, index: usize) -> &mut Value {
+        &mut self.arrays.entry(array).or_default()[index]
+    }
+
+    /// Lists an extension without which the file cannot be drawn.
+    pub(super) fn require(&mut self, name: &str) {
+        self.add_once("extensionsUsed", name.into());
+        self.add_once("extensionsRequired", name.into());
     }
 
     /// Returns the index of an equal item, which it adds if there is none.
@@ -46,9 +57,6 @@ impl Document {
         (json["asset"], json["scene"]) =
             (json!({"version": "2.0", "generator": GENERATOR}), json!(0));
         let binary = Some(self.binary).filter(|bytes| !bytes.is_empty());
-        if let Some(bytes) = &binary {
-            json["buffers"][0]["byteLength"] = bytes.len().into();
-        }
         let header = gltf::binary::Header { magic: *b"glTF", version: 2, length: 0 };
         let glb = gltf::Glb {
             header,

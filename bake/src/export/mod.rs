@@ -1,16 +1,21 @@
 //! Writes a world as 3D Tiles 1.1.
 //!
 //! ```text
-//! tileset.json    tiles/N.glb    shared/MESH-LOD.bin, shared/TEXTURE-MIP.png
+//! tileset.json    tiles/N.glb    shared/N.bin, shared/TEXTURE-MIP.png
 //! ```
 //!
 //! Meshes that several tiles draw, and all textures, are stored once in `shared`.
 
+mod buffer;
+mod compression;
+mod decompose;
 mod document;
 mod geometry;
 mod glb;
+mod instances;
 mod materials;
 mod mips;
+mod shared;
 mod tileset;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -22,9 +27,10 @@ use farfield_core::file::{FileError, World};
 use glam::{DMat4, DVec3};
 use serde_json::{Value, json};
 
-use self::geometry::Geometry;
 use self::mips::MipChooser;
-use self::tileset::{MeshKey, Tileset};
+use self::shared::SharedMeshes;
+use self::tileset::Tileset;
+use crate::ellipsoid::earth_from_local;
 
 const GENERATOR: &str = "Farfield";
 
@@ -39,11 +45,15 @@ pub struct ExportOptions {
     /// Multiplies geometric errors. Viewers accept an error of 16 pixels unless told otherwise, and
     /// the default scale of 8 turns that into two pixels.
     pub error_scale: f64,
+    /// Whether the copies of a mesh in a tile are GPU instances, and all meshes are compressed. A
+    /// viewer then needs `EXT_mesh_gpu_instancing`, `EXT_meshopt_compression` and
+    /// `KHR_mesh_quantization`. It is off by default.
+    pub instanced: bool,
 }
 
 impl Default for ExportOptions {
     fn default() -> Self {
-        Self { location: None, error_scale: 8.0 }
+        Self { location: None, error_scale: 8.0, instanced: false }
     }
 }
 
@@ -100,24 +110,21 @@ pub fn export_tiles(
         _ => {}
     })?;
 
-    let mut tileset = Tileset::new(&meshes, options.error_scale);
+    let mut tileset = Tileset::new(&meshes, options);
     let mut root = tileset.root(&nodes, &lists)?;
-    let shared = tileset.shared_meshes();
-    for &MeshKey { id, lod } in &shared {
-        output.write(&format!("shared/{id}-{lod}.bin"), &Geometry::new(&meshes[&id], lod).bytes)?;
-    }
+    let shared = SharedMeshes::write(&tileset.contents, &meshes, options.instanced, &mut output)?;
     let (mut chooser, mut images) = (MipChooser::new(&meshes, &textures)?, BTreeSet::new());
     for (index, content) in tileset.contents.iter().enumerate() {
         let mips = chooser.choose(content);
         images.extend(mips.clone());
-        let glb = glb::write(&content.placed, mips, &meshes, &shared);
+        let glb = glb::write(&content.placed, mips, &meshes, &shared, options.instanced);
         output.write(&format!("tiles/{index}.glb"), &glb)?;
     }
     for (id, mip) in images {
         output.write(&format!("shared/{id}-{mip}.png"), &materials::png(&textures[&id], mip))?;
     }
     if let Some(location) = options.location {
-        root["transform"] = json!(earth_from_local(location).to_cols_array());
+        root["transform"] = json!(DMat4::from(earth_from_local(location)).to_cols_array());
     }
     let asset = json!({"version": "1.1", "extras": {"generator": GENERATOR}});
     let all = json!({"asset": asset, "geometricError": root["geometricError"], "root": root});
@@ -185,21 +192,4 @@ impl<'a> Output<'a> {
         self.bytes += bytes.len() as u64;
         fs::write(&path, bytes).map_err(|cause| ExportError::Write { path, cause })
     }
-}
-
-/// The transform from east, north and up at a location to Earth-centred coordinates.
-fn earth_from_local([latitude, longitude, height]: [f64; 3]) -> DMat4 {
-    const EQUATOR_METRES: f64 = 6_378_137.0;
-    const ECCENTRICITY_SQUARED: f64 = 6.694_379_990_14e-3;
-    let ((sine, cosine), around) = (latitude.to_radians().sin_cos(), longitude.to_radians());
-    let up = DVec3::new(cosine * around.cos(), cosine * around.sin(), sine);
-    let east = DVec3::new(-around.sin(), around.cos(), 0.0);
-    let to_axis = EQUATOR_METRES / (1.0 - ECCENTRICITY_SQUARED * sine * sine).sqrt();
-    let origin = up * (to_axis + height) - DVec3::Z * (to_axis * ECCENTRICITY_SQUARED * sine);
-    DMat4::from_cols(
-        east.extend(0.0),
-        up.cross(east).extend(0.0),
-        up.extend(0.0),
-        origin.extend(1.0),
-    )
 }

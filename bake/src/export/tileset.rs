@@ -4,6 +4,9 @@
 //! children and by a tile of the node's own objects, which shows coarse LODs and is in turn
 //! replaced by finer ones. If a proxy has coarser LODs, they are a chain of tiles above the node's
 //! tile.
+//!
+//! An instanced export joins sibling leaves that repeat the same meshes into one tile. A tile costs
+//! a draw call and a kilobyte of JSON for each mesh in it, however many instances that has.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::slice;
@@ -14,6 +17,8 @@ use farfield_core::{AssetId, Bounds, ObjectId};
 use glam::{DAffine3, DVec3};
 use serde_json::{Value, json};
 
+use super::ExportOptions;
+
 /// Each tile of objects may have this share of the error of the one that it replaces.
 const REFINEMENT: f64 = 0.25;
 
@@ -22,6 +27,9 @@ const ROOT_ERROR: f64 = 1.0 / 64.0;
 
 /// The deepest tree that is written, since JSON readers recurse. No baked world comes near it.
 const MAX_LEVELS: usize = 48;
+
+/// Leaves are joined only if they have at most this many objects together.
+const MAX_JOINED_OBJECTS: usize = 2048;
 
 /// A mesh and one of its LODs.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,14 +68,14 @@ pub(super) struct Content {
 pub(super) struct Tileset<'a> {
     meshes: &'a BTreeMap<AssetId, Mesh>,
     boxes: BTreeMap<AssetId, Bounds>,
-    error_scale: f64,
+    options: &'a ExportOptions,
     pub(super) contents: Vec<Content>,
 }
 
 impl<'a> Tileset<'a> {
-    pub(super) fn new(meshes: &'a BTreeMap<AssetId, Mesh>, error_scale: f64) -> Self {
+    pub(super) fn new(meshes: &'a BTreeMap<AssetId, Mesh>, options: &'a ExportOptions) -> Self {
         let boxes = meshes.iter().map(|(&id, mesh)| (id, mesh.bounds())).collect();
-        Self { meshes, boxes, error_scale, contents: Vec::new() }
+        Self { meshes, boxes, options, contents: Vec::new() }
     }
 
     pub(super) fn root(
@@ -96,14 +104,6 @@ impl<'a> Tileset<'a> {
         Ok(root)
     }
 
-    /// Returns the mesh LODs that more than one tile draws.
-    pub(super) fn shared_meshes(&self) -> BTreeSet<MeshKey> {
-        let of_tile =
-            |content: &Content| BTreeSet::from_iter(content.placed.iter().map(|it| it.mesh));
-        let mut seen = BTreeSet::new();
-        self.contents.iter().flat_map(of_tile).filter(|&mesh| !seen.insert(mesh)).collect()
-    }
-
     fn node(
         &mut self,
         nodes: &[StoredNode],
@@ -115,13 +115,46 @@ impl<'a> Tileset<'a> {
         let size = node.bounds.size().length();
         let error = f64::from(node.error).min(size);
         let first_limit = if index == 0 { size * ROOT_ERROR } else { error } * REFINEMENT;
-        let mut children = Vec::from_iter(self.objects(list, first_limit, Mesh::MAX_LODS));
-        for (child, proxy) in node.children.clone().zip(list.proxies()) {
+        let mut children = Vec::from_iter(self.objects(&[list], first_limit, Mesh::MAX_LODS));
+        let (mut leaves, mut others): (Vec<_>, Vec<_>) =
+            (node.children.clone().zip(list.proxies())).partition(|&(child, proxy)| {
+                self.options.instanced && self.is_leaf(&nodes[child], proxy)
+            });
+        let details = Vec::from_iter(leaves.iter().map(|&(child, _)| &lists[&nodes[child].detail]));
+        if are_worth_joining(&details) {
+            let leaves =
+                Vec::from_iter(leaves.iter().map(|&(child, proxy)| (&nodes[child], *proxy)));
+            children.push(self.joined(list, &leaves, &details));
+        } else {
+            others.append(&mut leaves);
+        }
+        for (child, proxy) in others {
             let finest = self.place(list, slice::from_ref(proxy), 0.0).0;
             let tile = self.node(nodes, lists, child, finest);
             children.push(self.coarser_lods(list, proxy, &nodes[child], tile));
         }
         self.tile(node.bounds, error, proxy, children)
+    }
+
+    /// Whether a node has no children, and a proxy of one LOD.
+    fn is_leaf(&self, node: &StoredNode, proxy: &Instance) -> bool {
+        node.children.is_empty() && proxy.mesh().is_some_and(|id| self.meshes[&id].lods.len() == 1)
+    }
+
+    /// Makes one tile of the proxies of several leaves, which are in the `parent` list, and refines
+    /// it to the objects of all their `details`.
+    fn joined(
+        &mut self,
+        parent: &InstanceList,
+        leaves: &[(&StoredNode, Instance)],
+        details: &[&InstanceList],
+    ) -> Value {
+        let bounds = leaves.iter().map(|it| it.0.bounds).fold(Bounds::EMPTY, Bounds::union);
+        let error = leaves.iter().map(|it| f64::from(it.0.error)).fold(0.0, f64::max);
+        let error = error.min(bounds.size().length());
+        let proxies = self.place(parent, &Vec::from_iter(leaves.iter().map(|it| it.1)), 0.0).0;
+        let objects = self.objects(details, error * REFINEMENT, Mesh::MAX_LODS);
+        self.tile(bounds, error, proxies, objects.into_iter().collect())
     }
 
     /// Puts a tile for each further LOD of a node's proxy above the node's own.
@@ -143,18 +176,23 @@ impl<'a> Tileset<'a> {
         tile
     }
 
-    /// Makes a tile that shows a node's objects within the error `limit`, with finer tiles beneath
+    /// Makes a tile that shows the objects of some lists within the error `limit`, with finer tiles beneath
     /// it. A coarse tile is made only if it has at most half the triangles of the finest.
-    fn objects(&mut self, list: &InstanceList, limit: f64, steps_left: usize) -> Option<Value> {
-        let (finest, _) = self.place(list, list.objects(), 0.0);
+    fn objects(&mut self, lists: &[&InstanceList], limit: f64, steps_left: usize) -> Option<Value> {
+        let place = |limit| {
+            let each = lists.iter().map(|list| self.place(list, list.objects(), limit));
+            let (placed, errors): (Vec<_>, Vec<_>) = each.unzip();
+            (Vec::from_iter(placed.into_iter().flatten()), errors.into_iter().fold(0.0, f64::max))
+        };
+        let (finest, _) = place(0.0);
         let boxes = finest.iter().map(|it| self.boxes[&it.mesh.id].transformed(it.world_from_mesh));
         let bounds = boxes.reduce(Bounds::union)?;
-        let (coarse, error) = self.place(list, list.objects(), limit);
+        let (coarse, error) = place(limit);
         if steps_left == 0 || error == 0.0 || 2 * self.triangles(&coarse) > self.triangles(&finest)
         {
             return Some(self.tile(bounds, 0.0, finest, Vec::new()));
         }
-        let finer = self.objects(list, error * REFINEMENT, steps_left - 1);
+        let finer = self.objects(lists, error * REFINEMENT, steps_left - 1);
         Some(self.tile(bounds, error, coarse, finer.into_iter().collect()))
     }
 
@@ -194,8 +232,7 @@ impl<'a> Tileset<'a> {
         let (centre, half) = (bounds.centre(), (bounds.size() / 2.0).max(DVec3::splat(1e-3)));
         let numbers =
             [centre.x, -centre.z, centre.y, half.x, 0.0, 0.0, 0.0, half.z, 0.0, 0.0, 0.0, half.y];
-        let mut tile =
-            json!({"boundingVolume": {"box": numbers}, "geometricError": error * self.error_scale});
+        let mut tile = json!({"boundingVolume": {"box": numbers}, "geometricError": error * self.options.error_scale});
         if !content.is_empty() {
             tile["content"] = json!({"uri": format!("tiles/{}.glb", self.contents.len())});
             self.contents.push(Content { placed: content, error });
@@ -205,4 +242,16 @@ impl<'a> Tileset<'a> {
         }
         tile
     }
+}
+
+/// Whether one tile for these lists would have at most two thirds of the meshes that separate tiles
+/// have in all, and not too many objects.
+fn are_worth_joining(lists: &[&InstanceList]) -> bool {
+    let meshes = |list: &&InstanceList| {
+        BTreeSet::from_iter(list.objects().iter().filter_map(Instance::mesh))
+    };
+    let apart: usize = lists.iter().map(|list| meshes(list).len()).sum();
+    let together = BTreeSet::from_iter(lists.iter().flat_map(meshes)).len();
+    let objects: usize = lists.iter().map(|list| list.objects().len()).sum();
+    together > 0 && 3 * together <= 2 * apart && objects <= MAX_JOINED_OBJECTS
 }

@@ -4,7 +4,9 @@ use super::Warnings;
 use crate::InputError;
 
 /// The extensions that are drawn as they are specified, or converted.
-const READ: [&str; 15] = [
+const READ: [&str; 16] = [
+    // It places a tile within its tileset. A file that is imported alone stays around that centre.
+    "CESIUM_RTC",
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "EXT_texture_webp",
@@ -28,7 +30,10 @@ fn loss(extension: &str) -> Option<&'static str> {
         "KHR_materials_transmission" => "is drawn as blended glass, which does not bend light",
         "KHR_materials_variants" => "is ignored, so each mesh has its default material",
         "KHR_animation_pointer" => "is ignored, so what it animates stands still",
-        "KHR_interactivity"
+        "EXT_instance_features"
+        | "EXT_mesh_features"
+        | "EXT_structural_metadata"
+        | "KHR_interactivity"
         | "KHR_node_hoverability"
         | "KHR_node_selectability"
         | "KHR_xmp"

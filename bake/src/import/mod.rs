@@ -29,6 +29,7 @@ mod pose;
 mod resources;
 mod rig;
 mod stable_ids;
+mod tileset;
 mod visibility;
 mod whole_numbers;
 
@@ -46,6 +47,7 @@ use self::materials::Materials;
 use self::node_graph::NodeGraph;
 pub use self::options::{ImportOptions, ImportReport};
 use self::resources::Resources;
+pub use self::tileset::TilesetReport;
 use self::visibility::Visibility;
 use crate::{ImportError, InputError, Rig, Scene};
 
@@ -63,7 +65,6 @@ struct Reader<'a> {
 }
 
 /// Where the bytes of a `.gltf` or a `.glb` are.
-#[allow(dead_code)]
 enum Content {
     /// They are the whole file.
     File,
@@ -111,7 +112,6 @@ impl Scene {
     ///
     /// Returns the indices of the objects that were added, of which there are none if it has
     /// nothing to draw. After an error, the caller must take back what was added.
-    #[allow(dead_code)]
     fn import_gltf_content(
         &mut self,
         path: &Path,

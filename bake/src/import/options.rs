@@ -6,7 +6,8 @@ use farfield_core::asset::Material;
 
 use crate::InputError;
 
-/// The settings of [`Scene::import_gltf_with`](crate::Scene::import_gltf_with) and
+/// The settings of [`Scene::import_gltf_with`](crate::Scene::import_gltf_with),
+/// [`Scene::import_tileset`](crate::Scene::import_tileset) and
 /// [`Rig::import_gltf_with`](crate::Rig::import_gltf_with).
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -53,6 +54,13 @@ impl ImportOptions {
 pub(super) struct ShaderRule {
     pub(super) materials: glob::Pattern,
     pub(super) shader: String,
+}
+
+/// Whether a warning says that a pattern of the options matches nothing in a file.
+pub(super) fn is_about_unmatched_pattern(warning: &str) -> bool {
+    ["no node's name matches", "no material's name matches"]
+        .iter()
+        .any(|it| warning.starts_with(it))
 }
 
 fn pattern(text: &str) -> Result<glob::Pattern, InputError> {

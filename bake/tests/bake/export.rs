@@ -7,7 +7,7 @@ use farfield_bake::{BakeOptions, ExportOptions, Object, Scene, bake, export_tile
 use farfield_core::Bounds;
 use farfield_core::file::World;
 use glam::{DAffine3, DMat3, DMat4, DVec3, Vec3};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::baked::Baked;
 use crate::scenes::*;
@@ -65,11 +65,28 @@ fn walk(tile: &Value, folder: &Path, leaves: &mut Scene) {
 
 #[test]
 fn the_leaves_hold_every_object_once_with_its_transform() {
+    check_leaves(&ExportOptions::default());
+}
+
+#[test]
+fn instances_keep_their_transforms_even_if_mirrored_or_sheared() {
+    check_leaves(&instanced());
+}
+
+fn instanced() -> ExportOptions {
+    let mut options = ExportOptions::default();
+    options.instanced = true;
+    options
+}
+
+fn check_leaves(exporting: &ExportOptions) {
     let mut scene = orchard(8, DVec3::new(6.4e6, 10.0, -300.0));
     let tree = scene.objects()[0].clone();
     for linear in [
         [1.0, 0.3, 0.0, 0.0, 2.0, 0.5, 0.2, 0.0, -1.0],
         [0.0, 0.0, 2.0, 0.0, 1.0, 0.0, 1.0, 0.0, 0.0],
+        [1.0, 0.0, 0.0, 0.0, -1.0, 0.0, 0.0, 0.0, 1.0],
+        [0.0, 0.6, 0.8, 3.0, 0.0, 0.0, 0.0, 0.8, -0.6],
     ] {
         let beside = DAffine3::from_translation(DVec3::Y * scene.objects().len() as f64 / 8.0);
         let placed =
@@ -77,8 +94,7 @@ fn the_leaves_hold_every_object_once_with_its_transform() {
         scene.add_object(Object::new(tree.mesh, placed)).unwrap();
     }
     let baking = options(|options| options.partition.cell_objects = 9);
-    let ((folder, tileset), mut leaves) =
-        (export(&scene, &baking, &Default::default()), Scene::new());
+    let ((folder, tileset), mut leaves) = (export(&scene, &baking, exporting), Scene::new());
     assert_eq!(tileset["asset"]["version"], "1.1");
     walk(&tileset["root"], folder.path(), &mut leaves);
     assert_eq!(leaves.objects().len(), scene.objects().len());
@@ -87,6 +103,57 @@ fn the_leaves_hold_every_object_once_with_its_transform() {
             |found: &&Object| found.world_from_mesh.abs_diff_eq(object.world_from_mesh, 1e-4);
         assert_eq!(leaves.objects().iter().filter(is_it).count(), 1, "{object:?}");
     }
+}
+
+/// The JSON chunk of each tile.
+fn documents(folder: &Path) -> Vec<Value> {
+    let read = |entry: std::io::Result<fs::DirEntry>| {
+        let bytes = fs::read(entry.unwrap().path()).unwrap();
+        serde_json::from_slice(&::gltf::Glb::from_slice(&bytes).unwrap().json).unwrap()
+    };
+    fs::read_dir(folder.join("tiles")).unwrap().map(read).collect()
+}
+
+#[test]
+fn mirrored_instances_have_a_node_of_their_own_that_mirrors() {
+    let mut scene = orchard(2, DVec3::ZERO);
+    for object in &scene.objects().to_vec()[..3] {
+        let mirrored = object.world_from_mesh * DAffine3::from_scale(DVec3::new(1.0, 1.0, -1.0));
+        scene.add_object(Object::new(object.mesh, mirrored)).unwrap();
+    }
+    let baking = options(|options| options.merged_levels = Some(0));
+    let (folder, _) = export(&scene, &baking, &instanced());
+    for document in documents(folder.path()) {
+        let nodes = document["nodes"].as_array().unwrap();
+        let found = Vec::from_iter(nodes.iter().map(|it| (&it["extras"]["objects"], &it["scale"])));
+        let mirror = json!([-1.0, 1.0, 1.0]);
+        assert_eq!(found, [(&json!([0, 1, 2, 3]), &Value::Null), (&json!([4, 5, 6]), &mirror)]);
+    }
+}
+
+#[test]
+fn compression_keeps_positions_and_texture_coordinates_exactly() {
+    let mut scene = Scene::new();
+    let material = textured(&mut scene, 64, |x, y| [4 * x as u8, 4 * y as u8, 0, 255]);
+    let dune = |uv: glam::Vec2| Vec3::new(uv.x * 16.3 - 20.0, (uv.x * 9.0).sin(), uv.y * 0.7);
+    let dune = mesh(&mut scene, grid(9, material, dune));
+    place(&mut scene, dune, DVec3::ZERO);
+    let [plain, compressed] = [ExportOptions::default(), instanced()].map(|exporting| {
+        let ((folder, tileset), mut leaves) =
+            (export(&scene, &Default::default(), &exporting), Scene::new());
+        walk(&tileset["root"], folder.path(), &mut leaves);
+        let baked = Baked::new(&leaves, &Default::default());
+        let mesh = baked.source();
+        let finest = &mesh.indices[..3 * mesh.lods[0].triangles() as usize];
+        let corner = |&index: &u32| {
+            let (vertex, uv) = (&mesh.vertices[index as usize], mesh.uvs[0][index as usize]);
+            let exact = (mesh.position(vertex).to_array(), uv.to_array());
+            (format!("{exact:?}"), vertex.normal())
+        };
+        std::collections::BTreeMap::from_iter(finest.iter().map(corner))
+    });
+    assert!(plain.len() >= 81 && plain.keys().eq(compressed.keys()));
+    assert!(plain.values().zip(compressed.values()).all(|(a, b)| a.angle_between(*b) < 0.02));
 }
 
 #[test]

@@ -28,6 +28,8 @@ mod shaders;
 mod terrain;
 mod terrain_layers;
 mod textures;
+mod tileset_files;
+mod tilesets;
 mod tints;
 mod variants;
 mod whole;

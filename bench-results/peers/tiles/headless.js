@@ -4,6 +4,7 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { MeshoptDecoder } from "three/addons/libs/meshopt_decoder.module.js";
 
 /** @typedef {import("3d-tiles-renderer/three").TilesRenderer} TilesRenderer */
 
@@ -26,6 +27,8 @@ export async function open(folder) {
   });
   const { TilesRenderer } = await import("3d-tiles-renderer/three");
   const tiles = new TilesRenderer(href);
+  const { GLTFExtensionsPlugin } = await import("3d-tiles-renderer/three/plugins");
+  tiles.registerPlugin(new GLTFExtensionsPlugin({ meshoptDecoder: MeshoptDecoder, metadata: false, rtc: false }));
   Object.assign(tiles.lruCache, { minSize: 1e9, maxSize: 2e9, minBytesSize: 1e15, maxBytesSize: 2e15 });
   return tiles;
 }

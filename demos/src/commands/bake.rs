@@ -17,12 +17,13 @@ use crate::output::{counted, print};
 use crate::progress::bake_with_progress;
 use crate::usage::{has_extension, is_gltf, one_of, wrong_usage};
 
-const FORMATS: &str = "A scene is a .gltf or .glb, and a heightmap a .png, .raw, .r16 or .hgt";
+const FORMATS: &str =
+    "A scene is a .gltf or .glb, a tileset a .json, and a heightmap a .png, .raw, .r16 or .hgt";
 
 /// The arguments of `farfield bake`.
 #[derive(clap::Args)]
 pub struct Args {
-    /// glTF scenes (.gltf, .glb) and heightmaps (.png, .raw, .r16, .hgt)
+    /// glTF scenes (.gltf, .glb), 3D Tiles (tileset.json) and heightmaps (.png, .raw, .r16, .hgt)
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// The world file to write
@@ -180,10 +181,13 @@ impl Args {
                     .with_context(|| input.display().to_string())?;
                 continue;
             }
-            let report = scene.import_gltf_with(input, &import_options).map_err(|error| {
-                if is_gltf(input) { error.into() } else { anyhow!("{error}. {FORMATS}") }
+            let report = import::add(&mut scene, input, &import_options).map_err(|error| {
+                if is_gltf(input) || import::is_tileset(input) {
+                    error.into()
+                } else {
+                    anyhow!("{error}. {FORMATS}")
+                }
             })?;
-            import::warn(input, &report);
             reports.push(report);
         }
         import::undrawn(&reports).iter().try_for_each(print)?;

@@ -25,6 +25,9 @@ pub struct Args {
     /// Multiplies geometric errors; with 8, a viewer's usual limit of 16 pixels shows two
     #[arg(long, value_name = "X", default_value_t = ExportOptions::default().error_scale)]
     error_scale: f64,
+    /// Use GPU instancing and compress the meshes, for far smaller files and fewer draw calls
+    #[arg(long)]
+    instanced: bool,
 }
 
 impl Args {
@@ -32,6 +35,7 @@ impl Args {
     pub fn run(self) -> anyhow::Result<()> {
         let mut options = ExportOptions::default();
         (options.location, options.error_scale) = (self.location.map(Into::into), self.error_scale);
+        options.instanced = self.instanced;
         options.check().unwrap_or_else(|error| wrong_usage(error));
         let failure = || format!("cannot export {}", self.world.display());
         let world = opened(&self.world, World::open(&self.world))?;

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use farfield_bake::{ImportOptions, ImportReport};
+use farfield_bake::{ImportError, ImportOptions, ImportReport, Scene, TilesetReport};
 
 use crate::output::{counted, tell};
-use crate::usage::wrong_usage;
+use crate::usage::{has_extension, wrong_usage};
 
 /// A summary names this many nodes of each kind.
 const NAMES_SHOWN: usize = 3;
@@ -42,6 +42,37 @@ impl ImportFlags {
         options.shaders.clone_from(&self.shader);
         options.check().unwrap_or_else(|error| wrong_usage(error));
         options
+    }
+}
+
+pub(super) fn is_tileset(path: &Path) -> bool {
+    has_extension(path, &["json"])
+}
+
+/// Adds a tileset or a glTF file to a scene, and tells the user what that found.
+pub(super) fn add(
+    scene: &mut Scene,
+    path: &Path,
+    options: &ImportOptions,
+) -> Result<ImportReport, ImportError> {
+    let report = if is_tileset(path) {
+        let report = scene.import_tileset(path, options)?;
+        describe(path, &report);
+        report.content
+    } else {
+        scene.import_gltf_with(path, options)?
+    };
+    warn(path, &report);
+    Ok(report)
+}
+
+fn describe(path: &Path, report: &TilesetReport) {
+    let path = path.display();
+    if let Some([latitude, longitude, height]) = report.location {
+        tell!(
+            "{path}: the origin is at latitude {latitude:.9}, longitude {longitude:.9} and height \
+            {height:.3} m, with +X east and -Z north"
+        );
     }
 }
 
