@@ -2,6 +2,7 @@
 
 use farfield_core::asset::*;
 use farfield_core::file::World;
+use farfield_vk::{Gpu, GpuOptions};
 use glam::{Affine2, DAffine3, DVec3, Vec2, Vec3};
 
 use crate::anisotropy::with_mipmaps;
@@ -20,6 +21,18 @@ impl Layer {
     fn new(color: Texture, tile_metres: f32) -> Self {
         Self { factors: TerrainLayerFactors::new(tile_metres), color, normal: None }
     }
+}
+
+/// The tests' options, but with no anisotropy forced on Mesa's software driver. In version 22.3 its
+/// filter ignores a shader's gradients, and takes its own from helper invocations, which read zeros
+/// from memory. At a triangle's edge it then picks any mipmap, and may sum millions of texels.
+fn with_sound_filtering() -> GpuOptions {
+    let mut options = validated();
+    let is_mesa = |options| {
+        Gpu::devices(options).unwrap().iter().any(|it| it.is_chosen && it.name.contains("llvmpipe"))
+    };
+    options.force_anisotropy = options.force_anisotropy && !is_mesa(&options);
+    options
 }
 
 fn linear(mut texture: Texture) -> Texture {
@@ -145,28 +158,18 @@ fn four_kilometres_out_a_layer_tiles_as_an_ordinary_texture_does_at_zero() {
 
     // Each camera looks at the border between the two meshes.
     let [close, near, grazing] = [[8.0, 0.03, 0.02], [8.1, 0.4, 0.3], [8.0, 0.3, 2.0]];
-    let mut last: Option<Picture> = None;
-    for (force_anisotropy, views) in [
-        (false, &[(close, 400), (near, 400), (near, 300), (grazing, 300)][..]),
-        (true, &[(grazing, 300)]),
-    ] {
-        let mut gpu = validated();
-        gpu.force_anisotropy |= force_anisotropy;
-        // Mesa 22.3's anisotropic filter leaves specks where a texture repeats, which rounding moves.
-        let most = if gpu.force_anisotropy { 400 } else { 120 };
-        let mut studios = [&terrain, &ordinary].map(|world| studio_of(world, &gpu, |_| {}));
-        for &(eye, max_shader_lod) in views {
-            let [found, expected] = studios.each_mut().map(|studio| {
-                studio.set(|options| options.max_shader_lod = max_shader_lod);
-                studio.shoot(&camera(eye, [8.0, 0.0, -0.05]))
-            });
-            let count = found.differences(&expected);
-            assert!(count < most, "{eye:?} {max_shader_lod} {force_anisotropy}: {count}");
-            let before = last.replace(found).filter(|_| !force_anisotropy);
-            assert!(before.is_none_or(|before| before.differences(&expected) > 2000));
-        }
-        studios.into_iter().for_each(Studio::close);
+    let (gpu, mut last) = (with_sound_filtering(), None::<Picture>);
+    let mut studios = [&terrain, &ordinary].map(|world| studio_of(world, &gpu, |_| {}));
+    for (eye, max_shader_lod) in [(close, 400), (near, 400), (near, 300), (grazing, 300)] {
+        let [found, expected] = studios.each_mut().map(|studio| {
+            studio.set(|options| options.max_shader_lod = max_shader_lod);
+            studio.shoot(&camera(eye, [8.0, 0.0, -0.05]))
+        });
+        let count = found.differences(&expected);
+        assert!(count < 120, "{eye:?} {max_shader_lod}: {count}");
+        assert!(last.replace(found).is_none_or(|before| before.differences(&expected) > 2000));
     }
+    studios.into_iter().for_each(Studio::close);
 }
 
 #[test]
@@ -214,8 +217,9 @@ fn an_array_streams_the_mipmaps_that_the_camera_needs_and_counts_every_slice() {
     let world = layered_tiles(1, |centre| {
         mipmapped(512, |mip| [tile_color(centre)[0], tile_color(centre)[1], 25 * mip as u8, 255])
     });
+    let gpu = with_sound_filtering();
     let [mut whole, mut streamed] = [false, true].map(|streams_mipmaps| {
-        studio_of(&world, &validated(), |options| options.stream_mipmaps = streams_mipmaps)
+        studio_of(&world, &gpu, |options| options.stream_mipmaps = streams_mipmaps)
     });
     let bytes = |studio: &Studio| studio.scene.streamer().stats().asset_bytes;
     let (far, near) =
