@@ -6,6 +6,7 @@ use ash::{khr, vk};
 use glam::UVec2;
 
 use super::capabilities::{Capabilities, Features, PortabilityFeatures};
+use super::loader::changing_lists;
 use super::memory_types::{MemoryUse, heaps_for};
 use super::{DeviceProfile, GpuOptions, Instance, OptionalFeature, Surface, families, minimum};
 use crate::error::{Error, Result};
@@ -161,7 +162,7 @@ impl Adapter {
             .enabled_extension_names(&extensions)
             .push_next(&mut chain);
         // SAFETY: `new` found each feature, extension and family on this device.
-        Ok(unsafe { instance.raw.create_device(self.raw, &info, None) }?)
+        Ok(changing_lists(|| unsafe { instance.raw.create_device(self.raw, &info, None) })?)
     }
 }
 

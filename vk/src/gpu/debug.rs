@@ -5,6 +5,7 @@ use std::ffi::{CStr, CString};
 use ash::{ext, vk};
 
 use super::instance::Instance;
+use super::loader::searching_lists;
 
 /// The functions of `VK_EXT_debug_utils`. If the instance lacks it, every method does nothing.
 pub(crate) struct DebugUtils(Option<ext::debug_utils::Device>);
@@ -16,7 +17,9 @@ impl DebugUtils {
         let name = c"vkSetDebugUtilsObjectNameEXT".as_ptr();
         // SAFETY: the instance is alive, and the name ends in a null.
         let found = unsafe { instance.entry.get_instance_proc_addr(instance.raw.handle(), name) };
-        Self(found.map(|_| ext::debug_utils::Device::new(&instance.raw, device)))
+        Self(
+            found.map(|_| searching_lists(|| ext::debug_utils::Device::new(&instance.raw, device))),
+        )
     }
 
     /// # Safety
@@ -24,8 +27,9 @@ impl DebugUtils {
     pub(crate) unsafe fn name(&self, object: impl vk::Handle, name: &str) {
         let (Some(functions), Ok(name)) = (&self.0, CString::new(name)) else { return };
         let info = vk::DebugUtilsObjectNameInfoEXT::default().object_handle(object);
+        let info = info.object_name(&name);
         // SAFETY: the caller's promise. If memory runs out, the object works without a name.
-        _ = unsafe { functions.set_debug_utils_object_name(&info.object_name(&name)) };
+        _ = searching_lists(|| unsafe { functions.set_debug_utils_object_name(&info) });
     }
 
     /// Begins a label, which is cut to 63 bytes. The text is copied on the stack, so that frames do
@@ -41,7 +45,7 @@ impl DebugUtils {
         let name = CStr::from_bytes_until_nul(&text).unwrap_or_default();
         let label = vk::DebugUtilsLabelEXT::default().label_name(name);
         // SAFETY: the caller's promise.
-        unsafe { functions.cmd_begin_debug_utils_label(commands, &label) };
+        searching_lists(|| unsafe { functions.cmd_begin_debug_utils_label(commands, &label) });
     }
 
     /// # Safety
@@ -49,6 +53,6 @@ impl DebugUtils {
     pub(super) unsafe fn end_label(&self, commands: vk::CommandBuffer) {
         let Some(functions) = &self.0 else { return };
         // SAFETY: the caller's promise.
-        unsafe { functions.cmd_end_debug_utils_label(commands) };
+        searching_lists(|| unsafe { functions.cmd_end_debug_utils_label(commands) });
     }
 }

@@ -12,6 +12,7 @@ use super::allocator::{Allocator, Memory, Request};
 use super::debug::DebugUtils;
 use super::deletion_queue::{DeletionQueue, DroppedObject};
 use super::listing::chosen_adapter;
+use super::loader::changing_lists;
 use super::queue::{Queues, SyncPoint};
 use super::shared_pipelines::SharedPipelines;
 use super::{GpuOptions, GpuStats, Instance, Surface};
@@ -172,7 +173,7 @@ impl Drop for Device {
             self.raw.destroy_pipeline_cache(*self.cache.get_mut(), None);
             ManuallyDrop::drop(&mut self.allocator);
             if !self.is_adopted {
-                self.raw.destroy_device(None);
+                changing_lists(|| self.raw.destroy_device(None));
             }
         }
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use ash::{ext, khr, vk};
 use parking_lot::Mutex;
 
+use super::loader::{self, changing_lists};
 use crate::error::{Error, Result};
 
 pub(super) const API_VERSION: u32 = vk::API_VERSION_1_3;
@@ -25,7 +26,7 @@ pub(crate) struct Instance {
 
 impl Instance {
     pub(crate) fn new(validate: bool, required_extensions: &[&CStr]) -> Result<Arc<Self>> {
-        let entry = super::loader::load()?;
+        let entry = loader::load()?;
         // SAFETY: these queries have no preconditions.
         let (layers, offered) = unsafe {
             (
@@ -67,7 +68,8 @@ impl Instance {
                 info.enabled_layer_names(&layers).push_next(&mut checks).push_next(&mut messenger);
         }
         // SAFETY: all that `info` points to is alive, and `messages` outlives the instance.
-        let raw = unsafe { entry.create_instance(&info, None) }.map_err(|result| match result {
+        let created = changing_lists(|| unsafe { entry.create_instance(&info, None) });
+        let raw = created.map_err(|result| match result {
             vk::Result::ERROR_INCOMPATIBLE_DRIVER | vk::Result::ERROR_EXTENSION_NOT_PRESENT => {
                 Error::NoDriver(format!("{result:?}"))
             }
@@ -107,7 +109,7 @@ impl Drop for Instance {
             if let Some((utils, messenger)) = &self.messenger {
                 utils.destroy_debug_utils_messenger(*messenger, None);
             }
-            self.raw.destroy_instance(None);
+            changing_lists(|| self.raw.destroy_instance(None));
         }
     }
 }

@@ -4,6 +4,7 @@ use ash::vk;
 
 use super::adapter::Adapter;
 use super::capabilities::Capabilities;
+use super::loader::changing_lists;
 use super::{Gpu, GpuOptions, Instance, OptionalFeature, Surface};
 use crate::error::{Error, Result};
 
@@ -83,7 +84,8 @@ fn candidates(
     options: &GpuOptions,
 ) -> Result<Vec<Candidate>> {
     // SAFETY: the instance is alive.
-    let devices = unsafe { instance.raw.enumerate_physical_devices() }.unwrap_or_default();
+    let listed = changing_lists(|| unsafe { instance.raw.enumerate_physical_devices() });
+    let devices = listed.unwrap_or_default();
     if devices.is_empty() {
         return Err(Error::NoDriver("the loader lists no device".into()));
     }

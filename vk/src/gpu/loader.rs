@@ -1,8 +1,29 @@
-//! Finds the Vulkan loader, the library through which all drivers are reached.
+//! Finds the Vulkan loader, the library through which all drivers are reached, and keeps threads from
+//! racing inside it.
 
 use std::path::PathBuf;
 
+use parking_lot::RwLock;
+
 use crate::error::{Error, Result};
+
+/// The loader lists the instances and devices of the whole process. Before version 1.4.345, it lets
+/// one thread free an entry while another searches the lists, even for a device of another instance.
+static LISTS: RwLock<()> = RwLock::new(());
+
+/// Runs a call that makes or destroys an instance or a device, or that lists physical devices, which
+/// may unload drivers.
+pub(super) fn changing_lists<T>(call: impl FnOnce() -> T) -> T {
+    let _lists = LISTS.write();
+    call()
+}
+
+/// Runs a call for which the loader looks up a device: one that finds a device's functions, names an
+/// object, labels commands or makes a swapchain.
+pub(crate) fn searching_lists<T>(call: impl FnOnce() -> T) -> T {
+    let _lists = LISTS.read();
+    call()
+}
 
 /// Loads the system's loader, or else one that the Vulkan SDK or Homebrew has installed.
 pub(super) fn load() -> Result<ash::Entry> {

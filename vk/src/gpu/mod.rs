@@ -21,7 +21,7 @@ mod device;
 mod families;
 mod instance;
 mod listing;
-mod loader;
+pub(crate) mod loader;
 pub(crate) mod memory;
 mod memory_types;
 mod minimum;

@@ -9,7 +9,8 @@ use super::DeviceProfile;
 #[non_exhaustive]
 pub struct GpuOptions {
     /// Runs the validation layers, with synchronization checks. [`Gpu::close`](crate::Gpu::close)
-    /// returns their messages.
+    /// returns their messages. Layers as old as Debian 12's can crash if a device is opened or closed
+    /// while another thread uses any other, so give each test that validates a process of its own.
     pub validate: bool,
     /// The device to open: its index in [`Gpu::devices`](crate::Gpu::devices), or else a part of
     /// its name, in any case. Default: the fastest kind of device that will do.

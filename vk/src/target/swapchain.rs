@@ -12,6 +12,7 @@ use super::output::OutputImages;
 use super::window_images::{PresentMode, best_format, image_size};
 use crate::error::{Error, Result};
 use crate::gpu::commands::SwapchainSemaphores;
+use crate::gpu::loader::searching_lists;
 use crate::gpu::memory::{ImageShape, extent};
 use crate::gpu::tracking::Access;
 use crate::gpu::{
@@ -88,7 +89,9 @@ impl Swapchain {
             surface.functions.get_physical_device_surface_formats(device.adapter.raw, surface.raw)
         }?;
         Ok(Self {
-            functions: khr::swapchain::Device::new(&device.instance.raw, &device.raw),
+            functions: searching_lists(|| {
+                khr::swapchain::Device::new(&device.instance.raw, &device.raw)
+            }),
             raw: vk::SwapchainKHR::null(),
             surface: Arc::new(surface),
             format: best_format(&formats)
@@ -262,7 +265,7 @@ impl Swapchain {
             .clipped(true)
             .old_swapchain(self.raw);
         // SAFETY: `info` is within the surface's capabilities.
-        let created = unsafe { self.functions.create_swapchain(&info, None) };
+        let created = searching_lists(|| unsafe { self.functions.create_swapchain(&info, None) });
         // The old swapchain is retired even if creating the new one failed.
         // SAFETY: the wait above succeeded.
         unsafe { self.destroy() };

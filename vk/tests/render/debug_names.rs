@@ -3,6 +3,8 @@
 use std::cell::RefCell;
 use std::ffi::{CStr, c_char};
 use std::mem::transmute;
+use std::sync::mpsc;
+use std::time::Duration;
 
 use farfield_core::Placement;
 use farfield_core::crowd::Spawn;
@@ -24,6 +26,8 @@ struct Debugger {
     names: Vec<(vk::ObjectType, String)>,
     labels: Vec<String>,
     open_labels: usize,
+    /// Runs when the next object is named.
+    while_naming: Option<Box<dyn FnOnce()>>,
 }
 
 thread_local!(static DEBUGGER: RefCell<Debugger> = RefCell::default());
@@ -35,6 +39,9 @@ unsafe extern "system" fn name(
     // SAFETY: the caller passes a valid structure.
     let name = unsafe { info.object_name_as_c_str() }.unwrap().to_str().unwrap();
     DEBUGGER.with_borrow_mut(|it| it.names.push((info.object_type, name.into())));
+    if let Some(call) = DEBUGGER.with_borrow_mut(|it| it.while_naming.take()) {
+        call();
+    }
     vk::Result::SUCCESS
 }
 
@@ -118,5 +125,25 @@ fn every_object_has_a_name_and_every_pass_a_label() {
     assert!(ran.len() == 9 && frame.eq(&ran), "{ran:?} {labels:?}");
     assert_eq!(open_labels, 0);
     studio.close();
+    stage.close();
+}
+
+/// Older Vulkan loaders search all devices for the one that names an object, and crash if one goes.
+#[test]
+fn no_gpu_is_closed_while_another_names_an_object() {
+    let stage = Stage::new();
+    let (gpu, other) = (debugged(&stage), Gpu::new(&GpuOptions::default()).unwrap());
+    let (send, receive) = mpsc::channel();
+    let close_other = move || {
+        let closing = std::thread::spawn(move || other.close().unwrap());
+        std::thread::sleep(Duration::from_millis(500));
+        send.send((closing.is_finished(), closing)).unwrap();
+    };
+    DEBUGGER.with_borrow_mut(|it| it.while_naming = Some(Box::new(close_other)));
+    drop(Offscreen::new(&gpu, SIZE).unwrap());
+
+    let (closed_meanwhile, closing) = receive.try_recv().unwrap();
+    assert!(closing.join().unwrap().is_empty() && !closed_meanwhile);
+    gpu.close().unwrap();
     stage.close();
 }

@@ -1,9 +1,13 @@
 //! Draws small hand-built worlds under the validation layers, and looks at the pixels.
 //!
 //! These tests fail without a Vulkan driver or the layers. Each test's last picture is left in
-//! `target/tmp`.
+//! `target/tmp`. To keep a test in the process that a debugger started, set `FARFIELD_TEST_IS_CHILD`.
 
 #![allow(unsafe_code)]
+
+// This replaces `#[test]` in every module.
+#[macro_use]
+extern crate farfield_own_process;
 
 mod ambient;
 mod anisotropy;
@@ -35,6 +39,7 @@ mod motion;
 mod night;
 mod occlusion;
 mod overlay;
+mod own_process;
 mod paths;
 mod picking;
 mod pipelines;
