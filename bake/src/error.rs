@@ -54,10 +54,13 @@ pub enum BakeError {
     /// An option is out of range. The text states the range.
     #[error("a baking option is out of range: {0}")]
     Options(&'static str),
-    /// The scene is empty, or too wide.
+    /// The scene is empty or too wide, or something in it needs more memory than is allowed.
     #[error(transparent)]
     Input(#[from] InputError),
     /// The world cannot be written.
     #[error(transparent)]
     File(#[from] FileError),
+    /// The cache, the temporary file or a saved plan cannot be used.
+    #[error(transparent)]
+    Workspace(#[from] crate::WorkspaceError),
 }

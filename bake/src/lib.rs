@@ -33,10 +33,13 @@ mod report;
 mod sampling;
 mod save;
 mod scene;
+mod steps;
 mod surface;
+mod tasks;
 mod terrain;
 mod texture;
 mod whole;
+mod workspace;
 
 pub use character::{
     Binding, Channel, CharacterOptions, Interpolation, MorphTarget, Property, Rig, RigClip,
@@ -47,8 +50,10 @@ pub use export::{ExportError, ExportOptions, ExportReport, export_tiles};
 pub use import::{ImportOptions, ImportReport, TilesetReport};
 pub use options::{BakeOptions, Batcher, Compression};
 pub use partition::{Assignment, Cell, PartitionOptions, Tree, partition};
-pub use pipeline::bake;
+pub use pipeline::{Plan, bake};
 pub use report::{BakeReport, LevelReport, LodReport, Progress, Stage};
 pub use save::check_writable;
 pub use scene::{Image, ImageId, MaterialId, MeshId, Object, Primitive, Scene, SourceMesh};
+pub use tasks::run_tasks;
 pub use terrain::{Heightmap, TerrainLayer, TerrainOptions, WeightMap};
+pub use workspace::{WorkspaceError, WorkspaceOptions};

@@ -1,6 +1,7 @@
 //! The settings of a bake.
 
 use farfield_core::asset::TextureShape;
+use serde::{Deserialize, Serialize};
 
 use crate::{BakeError, PartitionOptions};
 
@@ -34,6 +35,24 @@ pub enum Compression {
     /// large.
     Fine,
     /// Uncompressed, at four bytes a texel.
+    None,
+}
+
+/// Lets steps hold a [`Batcher`] without making serde a part of the API.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Batcher")]
+pub(crate) enum BatcherFields {
+    Auto,
+    Atlas,
+    Materials,
+}
+
+/// The same for [`Compression`].
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Compression")]
+pub(crate) enum CompressionFields {
+    Compact,
+    Fine,
     None,
 }
 

@@ -1,12 +1,17 @@
 //! Sorts boxes into an octree or a quadtree.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use farfield_core::{Bounds, NodeId, ObjectId};
-use glam::{BVec3, DVec3};
+use glam::{BVec3, DVec3, I64Vec3};
 
 /// Objects at one point can never be told apart, so cells stop shrinking after this many halvings.
 const MAX_HALVINGS: i32 = 48;
+
+/// A bake's cells lie on the world's grid if the objects weigh as much as this many full cells. Fewer
+/// are quick to redo, and cells that fit their bounds suit them better.
+const MIN_CELLS_ON_GRID: usize = 32;
 
 /// The axes along which a cell splits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -83,14 +88,27 @@ pub struct Cell {
 /// assert!(cells[1..].iter().all(|quarter| quarter.objects.len() == 100));
 /// ```
 pub fn partition(boxes: &[Bounds], options: &PartitionOptions) -> Vec<Cell> {
-    partition_weighted(boxes, |_| 1, options)
+    sort_into_cells(boxes, |_| 1, options, false)
 }
 
 /// Like [`partition`], with each object counting as `weight` objects.
-pub(crate) fn partition_weighted(
+///
+/// In a large scene, each cell's side is a power of two and its corner is a multiple of that. No
+/// change to one object can then move the cells of the others.
+pub(crate) fn partition_for_bake(
     boxes: &[Bounds],
     weight: impl Fn(ObjectId) -> usize,
     options: &PartitionOptions,
+) -> Vec<Cell> {
+    let total: usize = (0..boxes.len() as u32).map(ObjectId).map(&weight).sum();
+    sort_into_cells(boxes, weight, options, total / MIN_CELLS_ON_GRID >= options.cell_objects)
+}
+
+fn sort_into_cells(
+    boxes: &[Bounds],
+    weight: impl Fn(ObjectId) -> usize,
+    options: &PartitionOptions,
+    is_on_grid: bool,
 ) -> Vec<Cell> {
     if boxes.is_empty() {
         return Vec::new();
@@ -100,7 +118,7 @@ pub(crate) fn partition_weighted(
         Cell { parent, children: 0..0, bounds, objects }
     };
     let mut cells = vec![cell(None, (0..boxes.len() as u32).map(ObjectId).collect())];
-    let splitter = Splitter::new(boxes, options, cells[0].bounds);
+    let splitter = Splitter::new(boxes, options, cells[0].bounds, is_on_grid);
     let mut cubes = vec![splitter.root];
     let mut next = 0;
     while next < cells.len() {
@@ -129,13 +147,23 @@ struct Splitter<'a> {
     /// A mask that is one along the axes that split, and zero along any other.
     axes: DVec3,
     root: Cube,
+    is_on_grid: bool,
 }
 
 impl<'a> Splitter<'a> {
-    fn new(boxes: &'a [Bounds], options: &'a PartitionOptions, all: Bounds) -> Self {
+    fn new(
+        boxes: &'a [Bounds],
+        options: &'a PartitionOptions,
+        all: Bounds,
+        is_on_grid: bool,
+    ) -> Self {
         let axes = DVec3::from(BVec3::new(true, options.tree == Tree::Octree, true));
-        let root = Cube { min: all.min, side: (all.size() * axes).max_element() };
-        Self { boxes, options, axes, root }
+        let mut root = Cube { min: all.min, side: (all.size() * axes).max_element() };
+        if is_on_grid && root.side > 0.0 {
+            let half = root.side.log2().ceil().exp2();
+            root = Cube { min: (all.min / half).floor() * half, side: 2.0 * half };
+        }
+        Self { boxes, options, axes, root, is_on_grid }
     }
 
     /// Moves objects out into children, if their cell is to split.
@@ -149,12 +177,14 @@ impl<'a> Splitter<'a> {
             && (crowded || cube.side > self.options.cell_metres)
             && cube.side > self.root.side * 0.5_f64.powi(MAX_HALVINGS)
         {
-            let mut octants: [Vec<ObjectId>; 8] = Default::default();
+            let (axes, mut octants) = (self.axes_for(cube, objects), BTreeMap::<_, Vec<_>>::new());
             objects.retain(|&id| {
-                self.octant(cube, self.boxes[id.index()]).map(|at| octants[at].push(id)).is_none()
+                let octant = self.octant(cube, axes, self.boxes[id.index()]);
+                octant.map(|at| octants.entry([at.z, at.y, at.x]).or_default().push(id)).is_none()
             });
-            let filled = octants.into_iter().enumerate().filter(|(_, held)| !held.is_empty());
-            let mut children = Vec::from_iter(filled.map(|(at, held)| (cube.child(at), held)));
+            let child =
+                |([z, y, x], held): ([i64; 3], Vec<_>)| (cube.child(I64Vec3::new(x, y, z)), held);
+            let mut children = Vec::from_iter(octants.into_iter().map(child));
             if children.len() != 1 || !objects.is_empty() {
                 return children;
             }
@@ -163,19 +193,29 @@ impl<'a> Splitter<'a> {
         Vec::new()
     }
 
-    fn octant(&self, cube: Cube, object: Bounds) -> Option<usize> {
-        let beyond = (object.centre() - cube.min) * self.axes;
-        let octant = beyond.cmpge(DVec3::splat(cube.side / 2.0)).bitmask() as usize;
+    /// The grid's planes may run through flat ground, which must not become two layers of cells. So
+    /// a cell on the grid splits along Y only if its objects would not fit in one child's height.
+    fn axes_for(&self, cube: Cube, objects: &[ObjectId]) -> DVec3 {
+        let centres = objects.iter().map(|id| self.boxes[id.index()].centre());
+        let is_flat = self.is_on_grid && Bounds::around(centres).size().y < cube.side / 2.0;
+        if is_flat { self.axes.with_y(0.0) } else { self.axes }
+    }
+
+    /// The child that an object goes to, in steps of a child's side from the cube's corner. On the
+    /// grid it may be above or beneath the cube, whose height meant nothing while it was flat.
+    fn octant(&self, cube: Cube, axes: DVec3, object: Bounds) -> Option<I64Vec3> {
+        let steps = ((object.centre() - cube.min) * axes / (cube.side / 2.0)).floor();
+        let within = steps.clamp(DVec3::ZERO, DVec3::ONE);
+        let octant = if self.is_on_grid { within.with_y(steps.y) } else { within }.as_i64vec3();
         let child = cube.child(octant);
-        let reach = (object.centre() - child.min - child.side / 2.0).abs() + object.size() / 2.0;
-        let contained = (reach * self.axes).max_element() <= child.side;
+        let offset = (object.centre() - child.min - child.side / 2.0).abs() * axes;
+        let contained = ((offset + object.size() / 2.0) * self.axes).max_element() <= child.side;
         (contained || self.options.assignment == Assignment::Centre).then_some(octant)
     }
 }
 
 impl Cube {
-    fn child(self, octant: usize) -> Self {
-        let corner = DVec3::from([1, 2, 4].map(|bit| f64::from(octant & bit != 0)));
-        Self { min: self.min + corner * self.side / 2.0, side: self.side / 2.0 }
+    fn child(self, octant: I64Vec3) -> Self {
+        Self { min: self.min + octant.as_dvec3() * self.side / 2.0, side: self.side / 2.0 }
     }
 }

@@ -29,7 +29,8 @@ const SNAP_SHARE: f32 = 0.93;
 /// box then fills the footprint and stands on the floor.
 const MIN_FLOOR_SHARE: f32 = 0.7;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
 pub(crate) struct Aggregate {
     /// The box around the source.
     min: Vec3,

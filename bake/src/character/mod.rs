@@ -5,6 +5,7 @@ mod bounds;
 mod encode;
 mod frames;
 mod lod;
+mod materials;
 mod morphs;
 mod options;
 mod parts;
@@ -42,7 +43,6 @@ use self::shadow::CapsuleSets;
 use self::skeleton::Skeleton;
 use self::tint::TintedParts;
 use crate::save::save;
-use crate::scene::Distinct;
 use crate::surface::MaterialTable;
 use crate::{BakeError, InputError};
 
@@ -64,10 +64,9 @@ pub fn bake_character(
     let rest = [RigClip::new("rest", Vec::new())];
     let clips = choose("clip", &rig.clips, |clip| &clip.name, &options.clips)?;
     let clips = if clips.is_empty() { vec![&rest[0]] } else { clips };
-    let distinct = Distinct::new(&rig.scene);
     let primitives = meshes.iter().flat_map(|mesh| mesh.levels().flatten());
-    let mut material_table =
-        MaterialTable::new(&rig.scene, &distinct, primitives.map(|it| &it.primitive));
+    let primitives = primitives.map(|it| &it.primitive);
+    let mut material_table = materials::table(&rig.scene, primitives.clone())?;
     check_size(meshes, &material_table)?;
     let mut character = Character::default();
     character.has_tint_mask = tint::mark_masks(rig, &mut material_table);
@@ -108,7 +107,7 @@ pub fn bake_character(
             paint,
         });
     }
-    let shared_shader = material_table.shared_shader();
+    let shared_shader = materials::shared_shader(&rig.scene, primitives);
     encode::encode(&mut character, &lod::join(&chains), &morphs, |key| {
         let own =
             material_table.material(key).map(|it| it.map_textures(|_, &at| AssetId(at as u32)));

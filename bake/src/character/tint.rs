@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use farfield_core::asset::{AlphaMode, Texture, TextureSlot};
 use farfield_jobs::Jobs;
+use std::sync::Arc;
 
 use super::rig::listed;
 use super::{Rig, RigMesh, RigPrimitive};
@@ -54,14 +55,16 @@ pub(super) fn mark_masks(rig: &Rig, material_table: &mut MaterialTable) -> bool 
         let used = material.texture(TextureSlot::BaseColor);
         used.filter(|_| material.alpha_mode == AlphaMode::Opaque).map(|used| used.texture)
     }));
-    masks.iter().for_each(|&at| material_table.textures[at].content = Content::TintMasked);
+    masks.iter().for_each(|&at| {
+        Arc::make_mut(&mut material_table.textures[at]).content = Content::TintMasked
+    });
     !masks.is_empty()
 }
 
 /// Encodes the textures. Beside a mask, other opaque colours lose the alpha that their images may
 /// have, which the renderer would take for a mask too.
 pub(super) fn encode_textures(
-    sources: &[Pyramid],
+    sources: &[Arc<Pyramid>],
     has_mask: bool,
     storage: Storage,
     jobs: &Jobs,

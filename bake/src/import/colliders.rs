@@ -12,7 +12,6 @@ use super::collider_names::{Name, is_collider, is_godot_collider, owner_stems};
 use super::document::Document;
 use super::node_graph::NodeGraph;
 use super::visibility::Visibility;
-use crate::scene::Centres;
 use crate::{InputError, Scene};
 
 /// A unit vector along which objects on a grid or in a row all differ.
@@ -69,9 +68,8 @@ pub(super) fn add(
     if colliders.is_empty() {
         return Ok(());
     }
-    let mut centres = Centres::default();
-    let mut centre = |object: ObjectId| centres.of(scene, object);
-    let owners = Owners::new(reader, &colliders, &others, &mut centre);
+    let centre = |object: ObjectId| scene.centre_of(object);
+    let owners = Owners::new(reader, &colliders, &others, centre);
     let found = Vec::from_iter(colliders.iter().map(|it| owners.find(it.node, centre(it.object))));
     for (collider, owner) in colliders.iter().zip(found) {
         let source = &scene.objects[collider.object.index()];
@@ -89,7 +87,7 @@ impl<'a> Owners<'a> {
         reader: &'a Reader,
         colliders: &[NodeObject],
         others: &[NodeObject],
-        mut centre: impl FnMut(ObjectId) -> DVec3,
+        centre: impl Fn(ObjectId) -> DVec3,
     ) -> Self {
         let Reader { document, graph, visibility, .. } = reader;
         let drawn = vec![Drawn::None; document.nodes.len()];

@@ -50,7 +50,7 @@ pub(super) struct ReferenceMesh<'a> {
     /// Scales the number of rays and candidates. It runs from 1, for a small mesh that is placed
     /// once, to 16, unless the reference is thorough.
     pub(super) effort: usize,
-    pub(super) material_table: &'a MaterialTable<'a>,
+    pub(super) material_table: &'a MaterialTable,
     bvh: Bvh,
     /// The bounding sphere.
     centre: Vec3,

@@ -1,51 +1,52 @@
-//! A bake from start to end: textures, meshes, proxies, index.
+//! A bake from start to end: it plans [steps](crate::steps), runs them as [tasks](crate::tasks),
+//! and joins their results into the file.
 //!
-//! Each stage works in parallel on batches of items and stores the results in the items' order,
-//! so the file does not depend on threads or timing.
+//! Planning holds a few records for each object and mesh, and never their bulk. The results are
+//! stored in the plan's order, so the file depends on no thread, cache or machine.
 
-mod border;
+mod assemble;
+mod cells;
 mod colliders;
 mod keys;
 mod layers;
+mod materials;
 mod meshes;
-mod nodes;
-mod pack;
 mod seams;
-mod terrain_layers;
-mod top;
+mod survey;
 mod usage;
 
-use std::fs::File;
+use std::fmt::{self, Display};
 use std::io::BufWriter;
 use std::path::Path;
 
-use farfield_core::asset::{Asset, Material};
-use farfield_core::file::{FileError, ObjectInfo, PackedAsset, Role, WorldWriter};
-use farfield_core::{AssetId, Bounds, ObjectId};
+use farfield_core::file::WorldWriter;
 use farfield_jobs::Jobs;
 
-use self::nodes::Tree;
-use self::terrain_layers::StoredLayerSets;
+use self::cells::PlannedTree;
 use crate::report::ProgressCounter;
 use crate::save::save;
 use crate::scene::Distinct;
-use crate::surface::{Finish, MaterialKey, MaterialTable};
+use crate::steps::{ImageCache, Step, StepKey};
+use crate::tasks::{Estimate, Graph, PlannedStep, Wave};
 use crate::texture::Storage;
 use crate::{BakeError, BakeOptions, BakeReport, InputError, Progress, Scene, Stage};
 
-/// The most items whose results wait in memory at once.
-const BATCH: usize = 256;
-
-type Writer<'a> = WorldWriter<BufWriter<&'a File>>;
+/// The memory that a bake holds beside its running tasks: for the program and the images that it
+/// keeps, and for each object, shape and material.
+const FIXED_BYTES: u64 = (32 << 20) + ImageCache::MAX_BYTES * 4 / 3;
+const BYTES_PER_OBJECT: u64 = 1 << 10;
+const BYTES_PER_SHAPE: u64 = 2 << 10;
+const BYTES_PER_MATERIAL: u64 = 2 << 10;
 
 /// Bakes a scene into a world file. `progress` is called from any thread, one call at a time.
 ///
-/// The same scene and options give the same bytes, whatever the number of threads. The file appears
-/// at `path` only once it is whole, so a bake that fails or is killed leaves an earlier one as it was.
+/// The same scene and options give the same bytes, whatever the number of threads and the scene's
+/// [workspace](Scene::in_workspace). The file appears at `path` only once it is whole, so a bake that
+/// fails or is killed leaves an earlier one as it was.
 ///
 /// # Errors
-/// If an option is out of range, the scene has no objects or is over a million kilometres wide, or
-/// the file cannot be written.
+/// If an option is out of range, the scene has no objects or is over a million kilometres wide, a
+/// mesh or an image needs more memory than the workspace allows, or a file cannot be written.
 pub fn bake(
     scene: &Scene,
     options: &BakeOptions,
@@ -53,114 +54,202 @@ pub fn bake(
     path: impl AsRef<Path>,
     progress: impl Fn(Progress) + Sync,
 ) -> Result<BakeReport, BakeError> {
-    options.check()?;
-    if scene.objects.is_empty() {
-        return Err(InputError::new("the scene", "it has nothing to draw").into());
-    } else if scene.drawn_objects().next().is_none() {
-        let cause =
-            "it has nothing to draw: every object is invisible, excluded or a collision mesh";
-        return Err(InputError::new("the scene", cause).into());
-    }
-    save(path.as_ref(), |file| {
-        write(scene, options, jobs, WorldWriter::new(BufWriter::new(file))?, &progress)
-    })
+    Plan::new(scene, options, jobs, &progress)?.bake(jobs, path, &progress)
 }
 
-fn write(
-    scene: &Scene,
-    options: &BakeOptions,
-    jobs: &Jobs,
-    mut writer: Writer,
-    progress: &(dyn Fn(Progress) + Sync),
-) -> Result<BakeReport, BakeError> {
-    let distinct = Distinct::new(scene);
-    let usages = meshes::usages(scene, &distinct, jobs)?;
-    let placed = scene.meshes.iter().zip(&usages).filter(|(_, usage)| usage.count > 0);
-    let primitives = placed.flat_map(|(mesh, _)| mesh.levels().flatten());
-    let material_table = MaterialTable::new(scene, &distinct, primitives);
-    let (textures, bounds) = (Vec::new(), Bounds::EMPTY);
-    let layer_sets = StoredLayerSets::new();
-    let mut baker =
-        Baker { scene, options, jobs, progress, material_table, textures, layer_sets, bounds };
-
-    baker.mark_terrain_blends();
-    baker.store_textures(&mut writer)?;
-    baker.store_terrain_layers(&mut writer)?;
-    let pieces = baker.store_meshes(&usages, &mut writer)?;
-    let Tree { mut hierarchy, levels, whole_world, .. } =
-        baker.store_proxies(&distinct, &pieces, &mut writer)?;
-
-    let counter = ProgressCounter::start(Stage::Index, 1, progress);
-    hierarchy.objects = scene
-        .objects
-        .iter()
-        .map(|object| ObjectInfo::new(&object.name, object.user_data))
-        .collect();
-    let ids = (0..).map(ObjectId).zip(&scene.objects);
-    hierarchy.undrawn = ids.filter(|(_, object)| !object.is_drawn).map(|(id, _)| id).collect();
-    hierarchy.key_sources = keys::sources(scene);
-    hierarchy.colliders = colliders::gather(scene, &distinct);
-    scene.lights.iter().try_for_each(|light| writer.add_light(light.clone()))?;
-    scene.terrains.iter().try_for_each(|(object, grid)| writer.add_terrain(*object, grid))?;
-    hierarchy.source_triangles = scene.triangle_count();
-    Ok(BakeReport { info: counter.count(writer.finish(&hierarchy)?), levels, whole_world })
-}
-
-/// What all stages share.
-struct Baker<'a> {
+/// The tasks of a bake. [`bake`] makes one and runs it. To share the work between machines,
+/// [save](Self::save) it first, and let them [run its tasks](crate::run_tasks).
+pub struct Plan<'a> {
     scene: &'a Scene,
-    options: &'a BakeOptions,
-    jobs: &'a Jobs,
-    progress: &'a (dyn Fn(Progress) + Sync),
-    material_table: MaterialTable<'a>,
-    /// The stored form of each of the material table's textures.
-    textures: Vec<StoredTexture>,
-    layer_sets: StoredLayerSets,
-    /// The box around all objects, which is set once they are placed.
-    bounds: Bounds,
+    distinct: Distinct,
+    graph: Graph<'a>,
+    waves: Vec<(Stage, Wave)>,
+    /// The steps that make the source's textures, and then those that make its meshes.
+    textures: Vec<StepKey>,
+    chains: Vec<StepKey>,
+    tree: PlannedTree,
 }
 
-struct StoredTexture {
-    id: AssetId,
-    bytes: usize,
+impl<'a> Plan<'a> {
+    /// Surveys the meshes, splits the huge ones, and sorts the objects into cells.
+    ///
+    /// # Errors
+    /// As for [`bake`].
+    pub fn new(
+        scene: &'a Scene,
+        options: &BakeOptions,
+        jobs: &Jobs,
+        progress: impl Fn(Progress) + Sync,
+    ) -> Result<Self, BakeError> {
+        options.check()?;
+        if scene.objects.is_empty() {
+            return Err(InputError::new("the scene", "it has nothing to draw").into());
+        } else if scene.drawn_objects().next().is_none() {
+            let cause =
+                "it has nothing to draw: every object is invisible, excluded or a collision mesh";
+            return Err(InputError::new("the scene", cause).into());
+        }
+        let mut planner = Planner::new(scene, options, jobs, ProgressCounter::new(&progress))?;
+        let mut usages = usage::find(scene, &planner.distinct)?;
+        let surveys = planner.survey(&usages)?;
+        planner.find_layers(&surveys, &mut usages)?;
+        let seams = planner.find_seams(&surveys, &usages)?;
+        let materials = planner.plan_materials(surveys, &usages)?;
+        let (pieces, chain_steps) = planner.plan_meshes(&usages, seams, &materials)?;
+
+        let keys = |steps: &[PlannedStep]| Vec::from_iter(steps.iter().map(|step| step.key));
+        let (textures, chains) = (keys(&materials.steps), keys(&chain_steps));
+        let mut waves = vec![
+            (Stage::Textures, planner.graph.add(materials.steps)),
+            (Stage::Meshes, planner.graph.add(chain_steps)),
+        ];
+        let tree = planner.plan_cells(&pieces, &mut waves);
+        Ok(Self {
+            scene,
+            distinct: planner.distinct,
+            graph: planner.graph,
+            waves,
+            textures,
+            chains,
+            tree,
+        })
+    }
+
+    /// Writes the tasks as JSON, and all that they read to a file beside it, whose name adds `.data`.
+    /// `docs/large-bakes.md` gives the format.
+    ///
+    /// # Errors
+    /// If the scene's workspace has no cache, or a file cannot be written.
+    pub fn save(&self, jobs: &Jobs, path: impl AsRef<Path>) -> Result<(), BakeError> {
+        self.graph.save(&self.waves, jobs, path.as_ref())
+    }
+
+    /// Runs the tasks that the cache lacks by now, and writes the world.
+    ///
+    /// # Errors
+    /// As for [`bake`].
+    pub fn bake(
+        self,
+        jobs: &Jobs,
+        path: impl AsRef<Path>,
+        progress: impl Fn(Progress) + Sync,
+    ) -> Result<BakeReport, BakeError> {
+        let progress = ProgressCounter::new(&progress);
+        save(path.as_ref(), |file| {
+            self.graph.run(&self.waves, jobs, &progress)?;
+            self.assemble(WorldWriter::new(BufWriter::with_capacity(1 << 20, file))?, &progress)
+        })
+    }
 }
 
-impl Baker<'_> {
+impl fmt::Debug for Plan<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "Plan({} tasks)", self.graph.task_counts().0)
+    }
+}
+
+impl Drop for Plan<'_> {
+    fn drop(&mut self) {
+        self.scene.workspace.trim_cache();
+    }
+}
+
+/// What all parts of planning share.
+struct Planner<'a, 'b> {
+    scene: &'a Scene,
+    options: &'b BakeOptions,
+    jobs: &'b Jobs,
+    progress: ProgressCounter<'b>,
+    distinct: Distinct,
+    graph: Graph<'a>,
+    /// The memory that the bake holds beside its running tasks.
+    held_bytes: u64,
+}
+
+impl<'a, 'b> Planner<'a, 'b> {
+    fn new(
+        scene: &'a Scene,
+        options: &'b BakeOptions,
+        jobs: &'b Jobs,
+        progress: ProgressCounter<'b>,
+    ) -> Result<Self, BakeError> {
+        scene.workspace.check()?;
+        let shapes = |mesh: &crate::scene::SceneMesh| {
+            mesh.shapes.len().max(mesh.triangle_count() / options.piece_triangles * 2) as u64
+        };
+        let held_bytes = FIXED_BYTES
+            + BYTES_PER_OBJECT * scene.objects.len() as u64
+            + BYTES_PER_SHAPE * scene.meshes.iter().map(shapes).sum::<u64>()
+            + BYTES_PER_MATERIAL * scene.materials.len() as u64;
+        let mut graph = Graph::new(&scene.workspace);
+        graph.memory_bytes =
+            scene.workspace.memory_bytes.unwrap_or(u64::MAX).saturating_sub(held_bytes);
+        let planner = Self {
+            scene,
+            options,
+            jobs,
+            progress,
+            distinct: Distinct::new(scene),
+            graph,
+            held_bytes,
+        };
+        planner
+            .check_memory(32 << 20, format_args!("the scene of {} objects", scene.objects.len()))?;
+        Ok(planner)
+    }
+
     fn storage(&self) -> Storage {
-        Storage {
-            compression: self.options.compression,
-            max_side: self.options.max_texture_side,
-            max_mips: u32::MAX,
-        }
+        let BakeOptions { compression, max_texture_side, .. } = *self.options;
+        Storage { compression, max_side: max_texture_side, max_mips: u32::MAX }
     }
 
-    fn store_textures(&mut self, writer: &mut Writer) -> Result<(), FileError> {
-        let (counter, storage) = (
-            ProgressCounter::start(
-                Stage::Textures,
-                self.material_table.textures.len(),
-                self.progress,
-            ),
-            self.storage(),
-        );
-        for batch in self.material_table.textures.chunks(BATCH) {
-            let packed = self.jobs.map(batch, |texture| {
-                counter.count(PackedAsset::new(&Asset::Texture(storage.encode_source(texture))))
-            });
-            for texture in packed {
-                let texture = texture?;
-                let bytes = texture.stored_bytes();
-                self.textures.push(StoredTexture { id: writer.add(texture, Role::Source)?, bytes });
-            }
-        }
-        Ok(())
+    /// Stores a step that works on one of the scene's meshes.
+    fn mesh_step(
+        &self,
+        mesh: usize,
+        estimate: Estimate,
+        step: Step,
+    ) -> Result<PlannedStep, BakeError> {
+        let name = &self.scene.meshes[mesh].name;
+        self.check_memory(estimate.memory_bytes, format_args!("mesh {name:?}"))?;
+        Ok(self.graph.step(&step, estimate, Vec::new()))
     }
 
-    /// The material that the file gets for a key.
-    fn material(&self, material_key: MaterialKey, finish: Finish) -> Material {
-        match self.material_table.material(material_key) {
-            Some(material) => material.map_textures(|_, &texture| self.textures[texture].id),
-            None => material_key.paint(finish),
+    fn check_memory(&self, bytes: u64, item: impl Display) -> Result<(), InputError> {
+        if bytes <= self.graph.memory_bytes {
+            return Ok(());
         }
+        let needed = (bytes + self.held_bytes).div_ceil(1 << 20);
+        let cause =
+            format!("baking it takes about {needed} MiB of memory; raise the bound, or split it");
+        Err(InputError::new(item, cause))
     }
+
+    /// Runs steps whose results the plan itself needs. Returns their keys.
+    fn run_now(
+        &mut self,
+        steps: Vec<Result<PlannedStep, BakeError>>,
+    ) -> Result<Vec<StepKey>, BakeError> {
+        let steps = steps.into_iter().collect::<Result<Vec<_>, _>>()?;
+        let keys = steps.iter().map(|step| step.key).collect();
+        let wave = self.graph.add(steps);
+        self.graph.run(&[(Stage::Survey, wave)], self.jobs, &self.progress)?;
+        Ok(keys)
+    }
+
+    /// Like [`run_now`](Self::run_now), and returns the first part of each result.
+    fn results<T: serde::de::DeserializeOwned + Send>(
+        &mut self,
+        steps: Vec<Result<PlannedStep, BakeError>>,
+    ) -> Result<Vec<T>, BakeError> {
+        let keys = self.run_now(steps)?;
+        self.jobs.map(&keys, |&key| self.graph.part(key, 0)).into_iter().collect()
+    }
+}
+
+/// Keeps a count's three highest bits, so that one more user of a mesh or a texture rarely changes
+/// the work of all the others.
+fn rounded(count: usize) -> usize {
+    let dropped = count.max(1).ilog2().saturating_sub(2);
+    count >> dropped << dropped
 }

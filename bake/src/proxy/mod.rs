@@ -22,13 +22,16 @@ use crate::surface::{Level, MaterialTable, Owners, Surface};
 /// A coarsest LOD with more triangles than this is worth simplifying with its neighbours.
 const MAX_UNMERGED_TRIANGLES: usize = 48;
 
+/// The most that a transform stretches any length: exact unless it shears.
+pub(crate) fn stretch(DAffine3 { matrix3: linear, .. }: DAffine3) -> f32 {
+    ((linear.transpose() * linear).abs() * DVec3::ONE).max_element().sqrt().max(1e-30) as f32
+}
+
 /// An object, or one piece of it.
 pub(crate) struct PieceInstance<'a> {
     pub(crate) chain: &'a LodChain,
     pub(crate) world_from_mesh: DAffine3,
     pub(crate) bounds: Bounds,
-    /// The instance's share of the bytes of the textures that it uses.
-    pub(crate) own_texture_bytes: f32,
     pub(crate) owner: Owners,
 }
 
@@ -38,7 +41,6 @@ impl<'a> PieceInstance<'a> {
             chain,
             world_from_mesh,
             bounds: chain.bounds.transformed(world_from_mesh),
-            own_texture_bytes: 0.0,
             owner: Owners::default(),
         }
     }
@@ -48,10 +50,8 @@ impl<'a> PieceInstance<'a> {
         self.chain.source_triangles as f32 / self.chain.uses as f32
     }
 
-    /// The most that its transform stretches any length: exact unless it shears.
     fn stretch(&self) -> f32 {
-        let linear = self.world_from_mesh.matrix3;
-        ((linear.transpose() * linear).abs() * DVec3::ONE).max_element().sqrt().max(1e-30) as f32
+        stretch(self.world_from_mesh)
     }
 
     /// The instance's coarsest LOD within an error in metres, and that LOD's error.
@@ -86,13 +86,13 @@ impl<'a> PieceInstance<'a> {
 #[derive(Default)]
 pub(crate) struct ProxyContents<'a> {
     /// The point that patches and aggregates are relative to.
-    origin: DVec3,
-    unmerged: Vec<&'a PieceInstance<'a>>,
-    patches: Vec<Level>,
-    aggregates: Vec<Aggregate>,
+    pub(crate) origin: DVec3,
+    pub(crate) unmerged: Vec<&'a PieceInstance<'a>>,
+    pub(crate) patches: Vec<Level>,
+    pub(crate) aggregates: Vec<Aggregate>,
     /// The least error of any proxy of these contents. It comes from earlier proxies and from
     /// objects that were left out.
-    error: f32,
+    pub(crate) error: f32,
 }
 
 impl<'a> ProxyContents<'a> {

@@ -4,44 +4,41 @@ use std::hash::Hash;
 
 use ahash::AHashMap;
 
-use super::{Primitive, Scene};
-use crate::{ImageId, MaterialId, MeshId};
+use super::{Object, Scene};
+use crate::{MaterialId, MeshId};
 
-/// For each image, material and mesh of a scene, the id of the first one that is equal to it.
+/// For each material and mesh of a scene, the id of the first one that is equal to it.
 pub(crate) struct Distinct {
-    pub(crate) images: Vec<ImageId>,
     pub(crate) materials: Vec<MaterialId>,
     pub(crate) meshes: Vec<MeshId>,
 }
 
 impl Distinct {
     pub(crate) fn new(scene: &Scene) -> Self {
-        let images = firsts(&scene.images, ImageId);
         // Materials are compared by their debug text, because floats do not hash and that text is
         // exact.
         let descriptions = scene.materials.iter().map(|material| {
-            format!("{:?}", material.map_textures(|_, image| images[image.index()]))
+            format!("{:?}", material.map_textures(|_, image| scene.images[image.index()]))
         });
         // Terrains with the same blend may still differ in their layers.
         let layer_set = |index| scene.layer_sets.iter().position(|(id, _)| id.index() == index);
         let materials = firsts(descriptions.zip((0..).map(layer_set)), MaterialId);
         let contents = scene.meshes.iter().map(|mesh| {
-            let level = |level| {
-                Vec::from_iter(<[_]>::iter(level).map(|primitive| content(primitive, &materials)))
-            };
-            Vec::from_iter(mesh.levels().map(level))
+            let shapes = Vec::from_iter(mesh.shapes.iter().map(|shape| shape.geometry));
+            (
+                shapes,
+                mesh.is_chunked,
+                Vec::from_iter(mesh.materials.iter().map(|it| materials[it.index()])),
+            )
         });
         let meshes = firsts(contents, MeshId);
-        Self { images, materials, meshes }
+        Self { materials, meshes }
     }
-}
 
-fn content<'a>(
-    primitive: &'a Primitive,
-    materials: &[MaterialId],
-) -> (MaterialId, &'a [u32], [&'a [u32]; 6]) {
-    let streams = primitive.streams().map(|stream| bytemuck::cast_slice(stream.numbers));
-    (materials[primitive.material.index()], &primitive.indices, streams)
+    /// The index of the first mesh that is equal to an object's.
+    pub(crate) fn mesh_of(&self, object: &Object) -> usize {
+        self.meshes[object.mesh.index()].index()
+    }
 }
 
 fn firsts<K: Eq + Hash, Id>(items: impl IntoIterator<Item = K>, id: fn(u32) -> Id) -> Vec<Id> {

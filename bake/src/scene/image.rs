@@ -29,6 +29,11 @@ impl Image {
         Ok(Self { width, height, texels })
     }
 
+    /// An image from bytes that were its texels.
+    pub(crate) fn from_bytes([width, height]: [u32; 2], bytes: Vec<u8>) -> Self {
+        Self { width, height, texels: bytemuck::cast_vec(bytes.into_boxed_slice().into_vec()) }
+    }
+
     pub(crate) fn check_size(width: u32, height: u32) -> Result<(), InputError> {
         if [width, height].iter().all(|side| (1..=Self::MAX_SIDE).contains(side)) {
             return Ok(());

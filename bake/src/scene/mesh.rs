@@ -31,12 +31,12 @@ pub struct Primitive {
 }
 
 /// One vertex attribute of a primitive.
-pub(super) struct Stream<'a> {
+struct Stream<'a> {
     /// What error messages call the attribute.
     name: &'static str,
     /// How many numbers each vertex has.
     width: usize,
-    pub(super) numbers: &'a [f32],
+    numbers: &'a [f32],
 }
 
 impl Primitive {
@@ -44,6 +44,27 @@ impl Primitive {
     pub fn new(positions: Vec<Vec3>, indices: Vec<u32>, material: MaterialId) -> Self {
         let (normals, uvs, tangents, colors) = Default::default();
         Self { positions, normals, uvs, tangents, colors, indices, material }
+    }
+
+    pub(crate) fn triangles(&self) -> impl Iterator<Item = [Vec3; 3]> + Clone {
+        self.indices.as_chunks::<3>().0.iter().map(|it| it.map(|at| self.positions[at as usize]))
+    }
+
+    /// Some of the vertices, with `indices` into that list.
+    pub(crate) fn with_vertices(&self, vertices: &[u32], indices: Vec<u32>) -> Self {
+        fn pick<T: Copy>(stream: &[T], vertices: &[u32]) -> Vec<T> {
+            let vertices = if stream.is_empty() { &[] } else { vertices };
+            vertices.iter().map(|&at| stream[at as usize]).collect()
+        }
+        Self {
+            positions: pick(&self.positions, vertices),
+            normals: pick(&self.normals, vertices),
+            uvs: self.uvs.each_ref().map(|uvs| pick(uvs, vertices)),
+            tangents: pick(&self.tangents, vertices),
+            colors: pick(&self.colors, vertices),
+            indices,
+            material: self.material,
+        }
     }
 
     /// Moves the triangles, which keep their front faces.
@@ -63,7 +84,7 @@ impl Primitive {
     }
 
     /// Returns the vertex streams as flat slices of numbers.
-    pub(super) fn streams(&self) -> [Stream<'_>; 6] {
+    fn streams(&self) -> [Stream<'_>; 6] {
         let stream = |name, width, numbers| Stream { name, width, numbers };
         [
             stream("position", 3, bytemuck::cast_slice(&self.positions)),

@@ -1,26 +1,29 @@
 //! The baker's input: images, materials, meshes and the objects that place them.
 
-mod centres;
 mod colliders;
 mod distinct;
 mod image;
 mod mesh;
+mod stored;
+
+use std::sync::Arc;
 
 use farfield_core::ObjectId;
-use farfield_core::asset::{AlphaMode, LightmapEncoding, Material, ShaderVariant};
+use farfield_core::asset::{LightmapEncoding, Material, ShaderVariant};
 use farfield_core::file::KeyScope;
 use farfield_core::ground::TerrainGrid;
 use farfield_core::light::Light;
-use glam::DAffine3;
+use glam::{DAffine3, DVec3};
 
-pub(crate) use self::centres::Centres;
 use self::colliders::SceneCollider;
 pub(crate) use self::distinct::Distinct;
 pub use self::image::Image;
 pub(crate) use self::mesh::normal_matrix;
 pub use self::mesh::{Primitive, SourceMesh};
-use crate::InputError;
+pub(crate) use self::stored::{SceneImage, SceneMesh, Shape};
 use crate::terrain::LayerSet;
+use crate::workspace::Workspace;
+use crate::{BakeError, InputError, WorkspaceOptions};
 
 macro_rules! scene_index {
     ($(#[$doc:meta])* $name:ident) => {
@@ -121,9 +124,10 @@ impl Object {
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Scene {
-    pub(crate) images: Vec<Image>,
+    pub(crate) workspace: Arc<Workspace>,
+    pub(crate) images: Vec<SceneImage>,
     pub(crate) materials: Vec<Material<ImageId>>,
-    pub(crate) meshes: Vec<SourceMesh>,
+    pub(crate) meshes: Vec<SceneMesh>,
     pub(crate) objects: Vec<Object>,
     pub(crate) colliders: Vec<SceneCollider>,
     pub(crate) lights: Vec<Light>,
@@ -144,9 +148,28 @@ impl Scene {
         Self::default()
     }
 
+    /// An empty scene whose bakes keep within a bound on memory, or reuse earlier work.
+    ///
+    /// ```
+    /// use farfield_bake::{Scene, WorkspaceOptions};
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// let mut options = WorkspaceOptions::default();
+    /// options.memory_bytes = Some(2 << 30);
+    /// options.cache = Some(folder.path().join("bake-cache"));
+    /// let scene = Scene::in_workspace(&options)?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the bound is too low, or a folder cannot be written to.
+    pub fn in_workspace(options: &WorkspaceOptions) -> Result<Self, BakeError> {
+        Ok(Self { workspace: Arc::new(Workspace::new(options)?), ..Self::default() })
+    }
+
     /// Adds an image. The material slots that use it decide whether it is read as sRGB.
     pub fn add_image(&mut self, image: Image) -> ImageId {
-        self.images.push(image);
+        self.images.push(SceneImage::new(image, &self.workspace));
         ImageId(self.images.len() as u32 - 1)
     }
 
@@ -169,7 +192,7 @@ impl Scene {
     /// length, a number is not finite, an index is out of range, or a material is not of this scene.
     pub fn add_mesh(&mut self, mesh: SourceMesh) -> Result<MeshId, InputError> {
         mesh.check(self.materials.len())?;
-        self.meshes.push(mesh);
+        self.meshes.push(SceneMesh::new(mesh, &self.workspace));
         Ok(MeshId(self.meshes.len() as u32 - 1))
     }
 
@@ -216,8 +239,19 @@ impl Scene {
 
     /// The drawn objects' triangles at their finest, with instances multiplied out.
     pub fn triangle_count(&self) -> u64 {
-        let per_mesh: Vec<usize> = self.meshes.iter().map(SourceMesh::triangle_count).collect();
+        let per_mesh: Vec<usize> = self.meshes.iter().map(SceneMesh::triangle_count).collect();
         self.drawn_objects().map(|(_, object)| per_mesh[object.mesh.index()] as u64).sum()
+    }
+
+    /// Where an object is, even if its vertices rather than its transform put it there.
+    pub(crate) fn centre_of(&self, object: ObjectId) -> DVec3 {
+        let object = &self.objects[object.index()];
+        object.world_from_mesh.transform_point3(self.meshes[object.mesh.index()].centre)
+    }
+
+    /// Reads an image back from the workspace.
+    pub(crate) fn image(&self, id: ImageId) -> Result<Image, InputError> {
+        self.images[id.index()].load(&self.workspace).map_err(|it| InputError::new("an image", it))
     }
 
     /// Runs `add`, and takes back what it added if it fails.
@@ -239,22 +273,8 @@ impl Scene {
     }
 
     fn check_material(&self, material: &Material<ImageId>) -> Result<(), &'static str> {
-        let cutoff = if let AlphaMode::Mask(cutoff) = material.alpha_mode { cutoff } else { 0.0 };
-        let Material { metallic, roughness, normal_scale, occlusion_strength, .. } = *material;
-        let factors = [
-            metallic,
-            roughness,
-            normal_scale,
-            occlusion_strength,
-            cutoff,
-            material.lightmap_intensity,
-        ];
         let mut textures = material.textures.iter().flatten();
-        let finite = material.base_color.is_finite()
-            && material.emission.is_finite()
-            && factors.iter().all(|factor| factor.is_finite())
-            && textures.clone().all(|used| used.uv_transform.is_finite());
-        if !finite {
+        if !material.is_finite() {
             Err("a factor is infinite or not a number")
         } else if textures.any(|used| used.texture.index() >= self.images.len()) {
             Err("an image belongs to another scene")

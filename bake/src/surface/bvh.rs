@@ -7,7 +7,8 @@ use glam::{Vec3, Vec4};
 use super::Surface;
 use super::wide::{Intersections, Triangles};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
 pub(crate) struct Ray {
     pub(crate) origin: Vec3,
     pub(crate) direction: Vec3,

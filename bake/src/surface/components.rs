@@ -16,15 +16,10 @@ const MIN_KEPT_AREA: f32 = 0.85;
 impl Surface {
     /// Groups the triangles that share corners, where corners with equal `ids` count as one.
     pub(crate) fn components(&self, ids: &[u32]) -> Vec<Vec<[u32; 3]>> {
-        let mut parents = ids.to_vec();
-        for &[a, b, c] in &self.triangles {
-            let roots = [a, b, c].map(|corner| root(&mut parents, corner));
-            let least = roots[0].min(roots[1]).min(roots[2]);
-            roots.iter().for_each(|&other| parents[other as usize] = least);
-        }
+        let roots = component_roots(ids.to_vec(), &self.triangles);
         let mut groups = vec![Vec::new(); ids.len()];
         for &triangle in &self.triangles {
-            groups[root(&mut parents, triangle[0]) as usize].push(triangle);
+            groups[roots[triangle[0] as usize] as usize].push(triangle);
         }
         groups.retain(|group| !group.is_empty());
         groups
@@ -85,6 +80,19 @@ impl Surface {
         }
         (0..).zip(ids).filter(|&(_, &id)| is_held[id as usize]).map(|(corner, _)| corner).collect()
     }
+}
+
+/// For each vertex, the first one that triangles connect it to. `parents` gives each vertex the first
+/// one at its position.
+pub(crate) fn component_roots(mut parents: Vec<u32>, triangles: &[[u32; 3]]) -> Vec<u32> {
+    for triangle in triangles {
+        let roots = triangle.map(|corner| root(&mut parents, corner));
+        let least = roots[0].min(roots[1]).min(roots[2]);
+        roots.iter().for_each(|&other| parents[other as usize] = least);
+    }
+    // A parent comes before its children, so it has its root by then.
+    (0..parents.len()).for_each(|at| parents[at] = parents[parents[at] as usize]);
+    parents
 }
 
 /// Follows a union-find forest to its root, and halves the path.

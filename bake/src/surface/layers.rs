@@ -58,7 +58,8 @@ impl Layer {
 }
 
 /// A short ray from a surface towards what may be beneath it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 pub(crate) struct Probe {
     pub(crate) ray: Ray,
     pub(crate) length: f32,
@@ -86,13 +87,20 @@ impl Probe {
         probes
     }
 
-    /// The triangle of a base that the probe finds.
-    pub(crate) fn cast(self, surface: &Surface, bvh: &Bvh) -> Option<[u32; 3]> {
+    pub(crate) fn bounds(&self) -> farfield_core::Bounds {
+        let Ray { origin, direction } = self.ray;
+        farfield_core::Bounds::around(
+            [origin, origin + direction * self.length].map(Vec3::as_dvec3),
+        )
+    }
+
+    /// Where the probe finds a base.
+    pub(crate) fn cast(self, surface: &Surface, bvh: &Bvh) -> Option<Hit> {
         let is_base = |hit: &Hit| {
             let normal = surface.area_vector(hit.triangle).normalize_or_zero();
             hit.distance > self.length * 1e-4 && -normal.dot(self.ray.direction) > MIN_PARALLEL
         };
-        bvh.cast_within(self.ray, self.length, is_base).map(|it| it.triangle)
+        bvh.cast_within(self.ray, self.length, is_base)
     }
 }
 
@@ -120,7 +128,7 @@ impl Surface {
             let probes = Probe::spread_over(triangles, bounds.size().max_element() as f32);
             let bases = Vec::from_iter(probes.iter().filter_map(|probe| probe.cast(&self, &bvh)));
             if bases.len() * 2 > PROBES {
-                let marks = bases.iter().map(|base| (base[0], Layer::BASE));
+                let marks = bases.iter().map(|base| (base.triangle[0], Layer::BASE));
                 for (corner, layer) in marks.chain([(part[0][0], Layer::OVERLAY)]) {
                     found[corner as usize] = found[corner as usize].union(layer);
                 }

@@ -1,73 +1,37 @@
 //! The scene's materials with their images, for finding out what a point on a surface looks like.
 
-use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use ahash::AHashMap;
 use farfield_core::asset::{AlphaMode, Material, TextureSlot};
 use glam::{Vec2, Vec3, Vec4, Vec4Swizzles};
 
 use super::{Appearance, Corner, Finish, MaterialKey, Surface};
-use crate::scene::Distinct;
-use crate::texture::{Content, PaletteSurvey, Pyramid};
-use crate::{MaterialId, Primitive, Scene};
+use crate::MaterialId;
+use crate::texture::{Content, Pyramid};
 
 /// Occlusion dims only ambient light, which paint takes to be this share of all.
 const AMBIENT_SHARE: f32 = 1.0 / 3.0;
 
-/// The materials that objects use, and one texture for each way in which they use an image.
-pub(crate) struct MaterialTable<'a> {
-    /// The materials by [`MaterialId`], with indices into `textures`. Unused ones are left at their
-    /// defaults.
+/// Materials, and one texture for each way in which they use an image.
+pub(crate) struct MaterialTable {
+    /// The materials by [`MaterialId`], with indices into `textures`.
     materials: Vec<Material<usize>>,
-    /// For each [`MaterialId`], the first material that is equal to it.
-    firsts: &'a [MaterialId],
-    pub(crate) textures: Vec<Pyramid<'a>>,
-    /// The shaders of the materials that are used, with `None` for one that has none.
-    shaders: BTreeSet<Option<&'a str>>,
+    /// For each [`MaterialId`], the first material that is equal to it. It is empty if all differ.
+    firsts: Vec<MaterialId>,
+    pub(crate) textures: Vec<Arc<Pyramid<'static>>>,
 }
 
-impl<'a> MaterialTable<'a> {
-    /// Collects what these primitives use.
-    pub(crate) fn new<'b>(
-        scene: &'a Scene,
-        distinct: &'a Distinct,
-        primitives: impl Iterator<Item = &'b Primitive>,
+impl MaterialTable {
+    pub(crate) fn new(
+        materials: Vec<Material<usize>>,
+        firsts: Vec<MaterialId>,
+        textures: Vec<Arc<Pyramid<'static>>>,
     ) -> Self {
-        let mut materials = vec![Material::default(); scene.materials.len()];
-        let (mut textures, mut known) = (Vec::new(), AHashMap::new());
-        let (mut surveys, mut shaders) = (Vec::new(), BTreeSet::new());
-        for primitive in primitives {
-            let id = distinct.materials[primitive.material.index()];
-            let material = &scene.materials[id.index()];
-            shaders.insert(material.shader.as_deref());
-            materials[id.index()] = material.map_textures(|slot, image| {
-                let (image, content) =
-                    (distinct.images[image.index()], Content::of(material, slot));
-                *known.entry((image, content)).or_insert_with(|| {
-                    textures.push(Pyramid::new(&scene.images[image.index()], content));
-                    textures.len() - 1
-                })
-            });
-            surveys.resize_with(textures.len(), PaletteSurvey::default);
-            for &slot in TextureSlot::ALL {
-                if let Some(used) = materials[id.index()].texture(slot) {
-                    surveys[used.texture].add(&textures[used.texture], primitive, slot, used);
-                }
-            }
-        }
-        for (texture, survey) in textures.iter_mut().zip(surveys) {
-            texture.is_palette = survey.is_palette(texture.image);
-        }
-        Self { materials, firsts: &distinct.materials, textures, shaders }
-    }
-
-    /// The shader that every material has, if there is one.
-    pub(crate) fn shared_shader(&self) -> Option<&'a str> {
-        self.shaders.first().copied().flatten().filter(|_| self.shaders.len() == 1)
+        Self { materials, firsts, textures }
     }
 
     pub(crate) fn material_key(&self, material: MaterialId) -> MaterialKey {
-        MaterialKey::of(self.firsts[material.index()])
+        MaterialKey::of(*self.firsts.get(material.index()).unwrap_or(&material))
     }
 
     /// Returns the scene's material for a key, or `None` for paint.
@@ -101,7 +65,7 @@ impl<'a> MaterialTable<'a> {
 
 /// A point on a triangle.
 pub(crate) struct SurfacePoint<'a> {
-    textures: &'a [Pyramid<'a>],
+    textures: &'a [Arc<Pyramid<'static>>],
     material: Option<&'a Material<usize>>,
     corners: [&'a Corner; 3],
     barycentrics: Vec3,

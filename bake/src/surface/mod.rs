@@ -9,9 +9,9 @@ mod marks;
 mod material_table;
 mod outline;
 mod owners;
+mod seams;
 mod simplify;
 mod source;
-mod split;
 mod wide;
 
 use std::collections::BTreeSet;
@@ -22,6 +22,7 @@ use glam::{Affine3A, Vec2, Vec3, Vec4};
 
 pub(crate) use self::appearance::{Appearance, Finish, MaterialKey};
 pub(crate) use self::bvh::{Bvh, Hit, Ray};
+pub(crate) use self::components::component_roots;
 pub(crate) use self::encode::{Level, encode, grid_step, unless_zero, vertex};
 pub(crate) use self::layers::{Layer, PROBES, Probe, is_open_sheet};
 pub(crate) use self::marks::Marks;

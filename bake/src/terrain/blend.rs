@@ -8,10 +8,13 @@ use std::f32::consts::SQRT_2;
 
 use farfield_core::asset::{Material, Sampler, TerrainLayerFactors, TextureSlot, Wrap};
 use glam::{UVec2, Vec2, Vec3, Vec4};
+use serde::{Deserialize, Serialize};
 
 use super::{TerrainLayer, stretched, weights};
+use crate::scene::SceneImage;
 use crate::texture::{Content, Pyramid, common_size, resample};
-use crate::{Image, ImageId, Scene};
+use crate::workspace::Workspace;
+use crate::{Image, ImageId, Scene, WorkspaceError};
 
 /// The blend has this many texels for each cell of the heightmap, up to [`MAX_FINE_SIDE`]. The
 /// finer it is, the nearer it can take over from the layers.
@@ -35,11 +38,19 @@ pub(crate) struct LayerSet {
 }
 
 /// One slice of an array, which is yet to be brought to the array's size.
-pub(crate) enum Slice<'a> {
-    /// Two of an image's channels, from this one on.
-    Weights(&'a Image, usize),
-    Color(&'a Image, Vec3),
-    Normal(&'a Image),
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Slice {
+    pub(crate) image: SceneImage,
+    kind: SliceKind,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+enum SliceKind {
+    /// Two of the image's channels, from this one on.
+    Weights(usize),
+    /// The image with this tint.
+    Color([f32; 3]),
+    Normal,
 }
 
 impl LayerSet {
@@ -62,11 +73,19 @@ impl LayerSet {
     }
 
     /// The slices of each slot that has any.
-    pub(crate) fn arrays(&self) -> impl Iterator<Item = (TextureSlot, Vec<Slice<'_>>)> {
+    pub(crate) fn arrays(
+        &self,
+        workspace: &Workspace,
+    ) -> impl Iterator<Item = (TextureSlot, Vec<Slice>)> {
+        let slice =
+            |image: &Image, kind| Slice { image: SceneImage::new(image.clone(), workspace), kind };
         let firsts = (0..self.layers.len()).step_by(2);
-        let weights = firsts.map(|first| Slice::Weights(&self.weights[first / 4], first % 4));
-        let colors = self.layers.iter().map(|layer| Slice::Color(&layer.color, layer.tint));
-        let normals = self.layers.iter().flat_map(|layer| &layer.normal).map(Slice::Normal);
+        let weights =
+            firsts.map(|first| slice(&self.weights[first / 4], SliceKind::Weights(first % 4)));
+        let colors =
+            self.layers.iter().map(|it| slice(&it.color, SliceKind::Color(it.tint.into())));
+        let normals =
+            self.layers.iter().flat_map(|it| &it.normal).map(|it| slice(it, SliceKind::Normal));
         let arrays: [(_, Vec<_>); 3] = [
             (TerrainLayerFactors::WEIGHTS, weights.collect()),
             (TerrainLayerFactors::COLORS, colors.collect()),
@@ -122,29 +141,32 @@ impl LayerSet {
     }
 }
 
-impl Slice<'_> {
-    pub(crate) fn source(&self) -> (&Image, Content) {
-        match *self {
-            Self::Weights(image, _) => (image, Content::Weights),
-            Self::Color(image, _) => (image, Content::Color),
-            Self::Normal(image) => (image, Content::Normal),
+impl Slice {
+    pub(crate) fn content(&self) -> Content {
+        match self.kind {
+            SliceKind::Weights(_) => Content::Weights,
+            SliceKind::Color(_) => Content::Color,
+            SliceKind::Normal => Content::Normal,
         }
     }
 
     /// The slice's texels at a size.
-    pub(crate) fn image(&self, size: [u32; 2]) -> Image {
-        let (source, content) = self.source();
+    pub(crate) fn texels(
+        &self,
+        size: [u32; 2],
+        workspace: &Workspace,
+    ) -> Result<Image, WorkspaceError> {
+        let content = self.content();
         let wrap = if content == Content::Weights { Wrap::Clamp } else { Wrap::Repeat };
-        let mut image = resample(source, size, content, wrap);
+        let mut image = resample(&self.image.load(workspace)?, size, content, wrap);
         for texel in &mut image.texels {
-            *texel = match *self {
-                Self::Weights(_, first) => [texel[first], texel[first + 1], 0, 255],
-                Self::Color(_, tint) => {
-                    content.encode((content.decode(*texel).truncate() * tint).extend(1.0))
-                }
-                Self::Normal(_) => *texel,
+            *texel = match self.kind {
+                SliceKind::Weights(first) => [texel[first], texel[first + 1], 0, 255],
+                SliceKind::Color(tint) => content
+                    .encode((content.decode(*texel).truncate() * Vec3::from(tint)).extend(1.0)),
+                SliceKind::Normal => *texel,
             };
         }
-        image
+        Ok(image)
     }
 }

@@ -11,9 +11,10 @@ pub(crate) mod srgb;
 use farfield_core::asset::{
     AlphaMode, LightmapEncoding, Material, Texture, TextureFormat, TextureShape, TextureSlot,
 };
+use serde::{Deserialize, Serialize};
 
 pub(crate) use self::filter::resize;
-pub(crate) use self::palette::PaletteSurvey;
+pub(crate) use self::palette::{PaletteSurvey, PaletteTraits};
 pub(crate) use self::pyramid::Pyramid;
 pub(crate) use self::resample::{common_size, resample};
 use crate::{Compression, Image};
@@ -22,7 +23,7 @@ use crate::{Compression, Image};
 const MIN_CUT_OUT_SIDE: u32 = 8;
 
 /// What an image's channels mean, which decides how it is filtered and stored.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) enum Content {
     /// sRGB colour.
     Color,
@@ -70,8 +71,9 @@ impl Content {
 }
 
 /// How large a texture may be, and how it is stored.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Storage {
+    #[serde(with = "crate::options::CompressionFields")]
     pub(crate) compression: Compression,
     pub(crate) max_side: u32,
     pub(crate) max_mips: u32,
@@ -92,25 +94,46 @@ impl Storage {
 
     /// Resizes an image to powers of two, and compresses it.
     pub(crate) fn encode(self, image: &Image, content: Content) -> Texture {
-        with_mipmaps(image, content, self.shape(image, content))
+        with_mipmaps(image, content, self.shape(image, content), |_, _| {})
     }
 
     /// Like [`encode`](Self::encode), with no mipmaps, and with texels dropped instead of averaged.
     pub(crate) fn encode_unfiltered(self, image: &Image, content: Content) -> Texture {
         let shape = TextureShape { mips: 1, ..self.shape(image, content) };
-        with_mipmaps(&filter::pick(image, shape.mip_size(0)), content, shape)
+        with_mipmaps(&filter::pick(image, shape.mip_size(0)), content, shape, |_, _| {})
     }
 
-    /// Encodes a texture of the source. A palette keeps its size and its exact texels.
-    pub(crate) fn encode_source(self, source: &Pyramid) -> Texture {
-        let &Pyramid { image, content, is_palette, .. } = source;
+    /// The shape of a texture of the source. A palette keeps its size and its exact texels.
+    pub(crate) fn source_shape(
+        self,
+        size: [u32; 2],
+        content: Content,
+        is_palette: bool,
+    ) -> TextureShape {
         if !is_palette {
-            return self.encode(image, content);
+            return self.shape_at(size, content);
         }
-        let [width, height] = [image.width, image.height].map(|side| side.min(self.max_side));
+        let [width, height] = size.map(|side| side.min(self.max_side));
         let (format, mips) = (TextureFormat::Rgba8, self.mips(width, height, content));
-        let shape = TextureShape { format, srgb: content.is_srgb(), width, height, mips };
-        with_mipmaps(&filter::pick(image, [width, height]), content, shape)
+        TextureShape { format, srgb: content.is_srgb(), width, height, mips }
+    }
+
+    pub(crate) fn encode_source(self, source: &Pyramid) -> Texture {
+        self.encode_source_with(source, |_, _| {})
+    }
+
+    /// Encodes a texture of the source, and shows each mipmap to `see` before it is compressed.
+    pub(crate) fn encode_source_with(
+        self,
+        source: &Pyramid,
+        see: impl FnMut(u32, &Image),
+    ) -> Texture {
+        let &Pyramid { ref image, content, is_palette, .. } = source;
+        let shape = self.source_shape([image.width, image.height], content, is_palette);
+        match is_palette {
+            true => with_mipmaps(&filter::pick(image, shape.mip_size(0)), content, shape, see),
+            false => with_mipmaps(image, content, shape, see),
+        }
     }
 
     fn mips(self, width: u32, height: u32, content: Content) -> u32 {
@@ -124,13 +147,19 @@ fn nearest_power(side: u32) -> u32 {
     1 << (side * 181 / 128).ilog2()
 }
 
-fn with_mipmaps(image: &Image, content: Content, shape: TextureShape) -> Texture {
+fn with_mipmaps(
+    image: &Image,
+    content: Content,
+    shape: TextureShape,
+    mut see: impl FnMut(u32, &Image),
+) -> Texture {
     let mut texels = Vec::new();
     let mut previous = None;
     for mip in 0..shape.mips {
         let level =
             filter::resize(previous.as_ref().unwrap_or(image), shape.mip_size(mip), content);
         let shown = coverage::with_coverage_of(image, &level, content);
+        see(mip, &shown);
         texels.extend(compress::compress(&shown, shape.format));
         previous = Some(level);
     }

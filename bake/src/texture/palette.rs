@@ -3,10 +3,9 @@
 //! Neighbouring texels of such an image are unrelated colours, and one texel may cover a whole face.
 //! Resizing or block compression would mix them, so the image is stored as it is.
 
-use std::sync::OnceLock;
-
 use farfield_core::asset::{Filter, TextureSlot, TextureUse};
-use glam::{Vec2, Vec3};
+use glam::{UVec2, Vec2, Vec3};
+use serde::{Deserialize, Serialize};
 
 use super::Pyramid;
 use crate::sampling::quasi_random;
@@ -31,17 +30,31 @@ const MAX_FACES: usize = 1024;
 /// The points of a face that must agree for it to have one colour.
 const POINTS_PER_FACE: usize = 16;
 
+/// What an image's texels tell by themselves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct PaletteTraits {
+    /// Whether it is small, or is a grid of rectangles of one colour each.
+    pub(crate) may_have_swatches: bool,
+    has_colors: bool,
+}
+
+impl PaletteTraits {
+    pub(crate) fn of(image: &Image) -> Self {
+        let has_colors = image.texels.iter().any(|&texel| texel != image.texels[0]);
+        Self { may_have_swatches: may_have_swatches(image), has_colors }
+    }
+}
+
 /// What is known so far about how one image is used.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct PaletteSurvey {
     has_sharp_sampler: bool,
     all: FaceTotals,
     /// The faces that take one colour from the image.
     plain: FaceTotals,
-    has_swatches: OnceLock<bool>,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 struct FaceTotals {
     count: f32,
     area: f32,
@@ -56,21 +69,22 @@ impl FaceTotals {
 }
 
 impl PaletteSurvey {
-    /// Notes how a primitive reads the texture in a slot of its material.
-    pub(crate) fn add<T>(
-        &mut self,
-        texture: &Pyramid,
+    /// Notes how a primitive reads the texture in a slot of its material. `swatches` is the image,
+    /// if it [may have any](PaletteTraits::may_have_swatches).
+    pub(crate) fn of<T>(
         primitive: &Primitive,
         slot: TextureSlot,
         used: &TextureUse<T>,
-    ) {
-        self.has_sharp_sampler |= used.sampler.magnify == Filter::Nearest;
+        size: [u32; 2],
+        swatches: Option<&Pyramid>,
+    ) -> Self {
+        let has_sharp_sampler = used.sampler.magnify == Filter::Nearest;
+        let mut survey = Self { has_sharp_sampler, ..Self::default() };
         let uvs = &primitive.uvs[usize::from(used.second_uv_set)];
         // Flat normal maps, and lightmaps with a texel for each face, are not palettes.
         if uvs.is_empty() || matches!(slot, TextureSlot::Normal | TextureSlot::Lightmap) {
-            return;
+            return survey;
         }
-        let has_swatches = *self.has_swatches.get_or_init(|| may_have_swatches(texture.image));
         let triangles = primitive.indices.as_chunks::<3>().0;
         let count = triangles.len().min(MAX_FACES);
         let weight = triangles.len() as f32 / count as f32;
@@ -81,23 +95,33 @@ impl PaletteSurvey {
             let [a, b, c] = triangle.map(|corner| primitive.positions[corner]);
             let corners = triangle.map(|corner| used.uv_transform.transform_point2(uvs[corner]));
             let area = (b - a).cross(c - a).length() / 2.0;
-            self.all.add(area, weight);
-            let has_one_color = || {
+            survey.all.add(area, weight);
+            let has_one_color = |texture: &Pyramid| {
                 let mut colors = points_in(corners).map(|uv| texture.nearest(used.sampler, uv));
                 colors.next().is_some_and(|first| colors.all(|color| color == first))
             };
-            if is_in_one_texel(corners, texture.size()) || has_swatches && has_one_color() {
-                self.plain.add(area, weight);
+            if is_in_one_texel(corners, UVec2::from(size).as_vec2())
+                || swatches.is_some_and(has_one_color)
+            {
+                survey.plain.add(area, weight);
             }
+        }
+        survey
+    }
+
+    pub(crate) fn add(&mut self, other: &Self) {
+        self.has_sharp_sampler |= other.has_sharp_sampler;
+        for (own, other) in [(&mut self.all, &other.all), (&mut self.plain, &other.plain)] {
+            (own.count, own.area) = (own.count + other.count, own.area + other.area);
         }
     }
 
     /// Whether the image is a palette, given all its uses.
-    pub(crate) fn is_palette(&self, image: &Image) -> bool {
+    pub(crate) fn is_palette(&self, [width, height]: [u32; 2], traits: PaletteTraits) -> bool {
         let Self { all, plain, .. } = self;
         let is_plain = plain.count > all.count * PLAIN_SHARE || plain.area > all.area * PLAIN_SHARE;
-        let has_colors = || image.texels.iter().any(|&texel| texel != image.texels[0]);
-        image.texels.len() <= TINY_TEXELS || (self.has_sharp_sampler || is_plain) && has_colors()
+        (width * height) as usize <= TINY_TEXELS
+            || (self.has_sharp_sampler || is_plain) && traits.has_colors
     }
 }
 
@@ -118,7 +142,6 @@ fn points_in([a, b, c]: [Vec2; 3]) -> impl Iterator<Item = Vec2> {
     })
 }
 
-/// Whether an image is small, or is a grid of rectangles of one colour each.
 fn may_have_swatches(image: &Image) -> bool {
     if image.texels.len() <= SMALL_TEXELS {
         return true;

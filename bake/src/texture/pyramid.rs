@@ -1,5 +1,6 @@
 //! Reads an image as a GPU would.
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use farfield_core::asset::{Filter, MipmapMode, Sampler, Wrap};
@@ -13,8 +14,9 @@ use crate::sampling::quasi_random;
 const POINTS_PER_MEAN: usize = 32;
 
 /// An image, and its mipmaps once they are needed.
+#[derive(Clone)]
 pub(crate) struct Pyramid<'a> {
-    pub(crate) image: &'a Image,
+    pub(crate) image: Cow<'a, Image>,
     pub(crate) content: Content,
     /// Whether single texels matter, as in a palette or in pixel art.
     pub(crate) is_palette: bool,
@@ -23,39 +25,43 @@ pub(crate) struct Pyramid<'a> {
 
 impl<'a> Pyramid<'a> {
     pub(crate) fn new(image: &'a Image, content: Content) -> Self {
-        Self { image, content, is_palette: false, smaller: OnceLock::new() }
+        Self { image: Cow::Borrowed(image), content, is_palette: false, smaller: OnceLock::new() }
+    }
+
+    pub(crate) fn owned(image: Image, content: Content, is_palette: bool) -> Self {
+        Self { image: Cow::Owned(image), content, is_palette, smaller: OnceLock::new() }
     }
 
     pub(crate) fn size(&self) -> Vec2 {
-        size(self.image)
+        size(&self.image)
     }
 
     /// The nearest texel of the image, as it is stored.
     pub(super) fn nearest(&self, sampler: Sampler, uv: Vec2) -> [u8; 4] {
-        fetch(self.image, sampler, uv * self.size())
+        fetch(&self.image, sampler, uv * self.size())
     }
 
     /// The colour at a point, as linear numbers. Only a palette's texels are blended: in another
     /// image the neighbours are alike, and the nearest one is a quarter of the work.
     pub(crate) fn texel(&self, sampler: Sampler, uv: Vec2) -> Vec4 {
         let filter = if self.is_palette { sampler.magnify } else { Filter::Nearest };
-        self.filtered(self.image, sampler, filter, uv)
+        self.filtered(&self.image, sampler, filter, uv)
     }
 
     /// The mean over a square that is `side` wide in texture coordinates.
     pub(crate) fn mean(&self, sampler: Sampler, uv: Vec2, side: f32) -> Vec4 {
-        let mip = (side * size(self.image).element_product().sqrt()).log2().round() as usize;
+        let mip = (side * size(&self.image).element_product().sqrt()).log2().round() as usize;
         if mip == 0 {
-            return self.filtered(self.image, sampler, sampler.magnify, uv);
+            return self.filtered(&self.image, sampler, sampler.magnify, uv);
         } else if sampler.mipmaps == MipmapMode::Off {
             // A mipmap would bring in colours from beyond the square, which the GPU never shows.
             let point = |index| uv + (quasi_random(index).truncate().truncate() - 0.5) * side;
-            let color = |index| self.filtered(self.image, sampler, sampler.minify, point(index));
+            let color = |index| self.filtered(&self.image, sampler, sampler.minify, point(index));
             let colors = (0..POINTS_PER_MEAN).map(color);
             return self.content.mean(colors.map(|color| (color, 1.0 / POINTS_PER_MEAN as f32)));
         }
         let smaller = self.smaller.get_or_init(|| self.halvings());
-        let level = smaller.iter().take(mip).next_back().unwrap_or(self.image);
+        let level = smaller.iter().take(mip).next_back().unwrap_or(&self.image);
         self.filtered(level, sampler, sampler.minify, uv)
     }
 
@@ -79,10 +85,10 @@ impl<'a> Pyramid<'a> {
             let half = [image.width, image.height].map(|side| side.div_ceil(2));
             (image.texels.len() > 1).then(|| filter::resize(image, half, self.content))
         };
-        let levels = std::iter::successors(halve(self.image), halve);
+        let levels = std::iter::successors(halve(&self.image), halve);
         levels
             .map(|level| {
-                super::coverage::with_coverage_of(self.image, &level, self.content).into_owned()
+                super::coverage::with_coverage_of(&self.image, &level, self.content).into_owned()
             })
             .collect()
     }

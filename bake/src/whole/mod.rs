@@ -34,13 +34,14 @@ const FEW_TRIANGLES: usize = 24;
 
 /// A world, and how its proxies are made.
 pub(crate) struct WholeWorld<'a> {
+    /// All instances, or none if they are too much to trace.
     pub(crate) instances: &'a [&'a PieceInstance<'a>],
     /// What the proxies beneath have left of the instances, relative to the middle of their bounds.
     pub(crate) contents: &'a ProxyContents<'a>,
     pub(crate) min_object_metres: f64,
     /// What the colour detail that paint loses is multiplied by, before it counts as error.
     pub(crate) blur_weight: f32,
-    pub(crate) material_table: &'a MaterialTable<'a>,
+    pub(crate) material_table: &'a MaterialTable,
     pub(crate) jobs: &'a Jobs,
 }
 
@@ -48,13 +49,15 @@ impl WholeWorld<'_> {
     /// A level for each of the rising `limits`, with at least that error. All are painted.
     pub(crate) fn levels(&self, limits: &[f32]) -> Vec<Level> {
         let source_error = limits[0] * SOURCE_ERROR_SHARE;
-        let tracer = Tracer::new(self.instances, source_error, self.material_table, self.jobs);
-        let ground = Ground::of(&tracer, source_error, self.jobs);
+        let tracer = (!self.instances.is_empty())
+            .then(|| Tracer::new(self.instances, source_error, self.material_table, self.jobs));
+        let ground =
+            tracer.as_ref().and_then(|it| Some((it, Ground::of(it, source_error, self.jobs)?)));
         let (mut sampled, mut left) = (CachedSamples::default(), None);
         let level = |&limit: &f32| {
             let heightfield = ground
                 .as_ref()
-                .and_then(|it| self.with_heightfield(&tracer, it, limit, &mut sampled));
+                .and_then(|(tracer, it)| self.with_heightfield(tracer, it, limit, &mut sampled));
             match heightfield {
                 Some(heightfield) if heightfield.triangles() <= FEW_TRIANGLES => heightfield,
                 heightfield => {

@@ -20,7 +20,7 @@ pub(super) struct Tracer<'a> {
     pub(super) instances: &'a [&'a PieceInstance<'a>],
     /// The point that rays are relative to.
     pub(super) origin: DVec3,
-    material_table: &'a MaterialTable<'a>,
+    material_table: &'a MaterialTable,
     boxes: Vec<Bounds>,
     cells: Vec<Cell>,
     /// The distinct LODs that rays see. `lod_indices` holds the index of each instance's LOD.

@@ -2,6 +2,7 @@
 
 mod atlas;
 mod baked;
+mod cache;
 mod characters;
 mod clip_files;
 mod collision;
@@ -33,3 +34,4 @@ mod tilesets;
 mod tints;
 mod variants;
 mod whole;
+mod workspace;

@@ -70,9 +70,9 @@ fn far_specks_are_one_quad_each_and_together_cover_as_much_as_their_boxes_from_a
     let mut scene = Scene::new();
     let grey = colored(&mut scene, Vec3::splat(0.5));
     let rock = mesh(&mut scene, ball(1.0, 8, grey));
-    lattice(64, 20.0).for_each(|at| place(&mut scene, rock, at));
-    let baked = Baked::new(&scene, &options(|options| options.proxy_resolution = 64));
-    // These proxies are 160 m wide, with an error of 2.5 m and 64 rocks each.
+    lattice(64, 16.0).for_each(|at| place(&mut scene, rock, at + 8.0));
+    let baked = Baked::new(&scene, &options(|options| options.proxy_resolution = 51));
+    // These proxies are 114 m wide, with an error of 2.2 m and 64 rocks each.
     let is_of_specks =
         |proxy: &Vec<Triangle>| proxy.len() == 2 * 64 && proxy[0].material.double_sided;
     let specks = Vec::from_iter(baked.proxies().into_iter().filter(is_of_specks).flatten());

@@ -100,6 +100,18 @@ impl<T> Material<T> {
         self.shader.as_ref().is_none_or(|name| (1..=Self::MAX_SHADER_NAME).contains(&name.len()))
     }
 
+    /// Whether all its factors and texture transforms are finite.
+    pub fn is_finite(&self) -> bool {
+        let Self { metallic, roughness, normal_scale, occlusion_strength, .. } = *self;
+        let cutoff = if let AlphaMode::Mask(cutoff) = self.alpha_mode { cutoff } else { 0.0 };
+        [metallic, roughness, normal_scale, occlusion_strength, self.lightmap_intensity, cutoff]
+            .iter()
+            .all(|factor| factor.is_finite())
+            && self.base_color.is_finite()
+            && self.emission.is_finite()
+            && self.textures.iter().flatten().all(|used| used.uv_transform.is_finite())
+    }
+
     /// The texture in a slot.
     pub fn texture(&self, slot: TextureSlot) -> Option<&TextureUse<T>> {
         self.textures[slot as usize].as_ref()

@@ -142,22 +142,11 @@ impl ModelMesh {
 
     fn checked(mesh: Mesh, materials: &[Material<ModelTexture>]) -> Result<Self, DynamicError> {
         require(
-            materials.iter().all(is_finite),
+            materials.iter().all(Material::is_finite),
             "a material holds something that is not a number",
         )?;
         let made = Self::new(mesh, materials);
         made.mesh.check().map_err(DynamicError::BadModel)?;
         Ok(made)
     }
-}
-
-fn is_finite(material: &Material<ModelTexture>) -> bool {
-    let Material { metallic, roughness, normal_scale, occlusion_strength, .. } = *material;
-    let cutoff = if let AlphaMode::Mask(cutoff) = material.alpha_mode { cutoff } else { 0.0 };
-    [metallic, roughness, normal_scale, occlusion_strength, material.lightmap_intensity, cutoff]
-        .iter()
-        .all(|factor| factor.is_finite())
-        && material.base_color.is_finite()
-        && material.emission.is_finite()
-        && material.textures.iter().flatten().all(|used| used.uv_transform.is_finite())
 }

@@ -1,6 +1,6 @@
 //! Chunks: independently compressed and checksummed ranges of the file.
 
-use std::io;
+use std::io::{self, Write};
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
@@ -30,16 +30,43 @@ pub(super) struct ChunkRef {
 #[derive(Clone, Debug)]
 pub(super) struct PackedChunk {
     pub(super) stored: Vec<u8>,
-    content_bytes: u32,
+    pub(super) content_bytes: u32,
 }
 
 impl PackedChunk {
     pub(super) fn new(content: &[u8]) -> Result<Self, FileError> {
-        let stored = zstd::bulk::compress(content, ZSTD_LEVEL)?;
-        if content.len().max(stored.len()) > MAX_CHUNK_BYTES as usize {
+        Self::unfinished(content, 0)
+    }
+
+    /// Compresses the start of a chunk, whose last `tail_bytes` are given to [`finish`](Self::finish).
+    pub(super) fn unfinished(start: &[u8], tail_bytes: usize) -> Result<Self, FileError> {
+        let content_bytes = start.len() + tail_bytes;
+        let stored = if tail_bytes == 0 {
+            zstd::bulk::compress(start, ZSTD_LEVEL)?
+        } else {
+            let mut encoder = zstd::Encoder::new(Vec::new(), ZSTD_LEVEL)?;
+            encoder.set_pledged_src_size(Some(content_bytes as u64))?;
+            encoder.write_all(start)?;
+            encoder.flush()?;
+            std::mem::take(encoder.get_mut())
+        };
+        if content_bytes.max(stored.len() + 2 * tail_bytes) > MAX_CHUNK_BYTES as usize {
             return Err(FileError::Unwritable("a chunk is larger than 256 MiB"));
         }
-        Ok(Self { stored, content_bytes: content.len() as u32 })
+        Ok(Self { stored, content_bytes: content_bytes as u32 })
+    }
+
+    /// Ends the zstd frame with the tail in raw blocks (RFC 8878, section 3.1.1.2).
+    pub(super) fn finish(mut self, tail: &[u8]) -> Self {
+        /// No frame's window, which bounds its blocks, is smaller, unless its whole content is.
+        const BLOCK_BYTES: usize = 1024;
+        for (number, block) in (1..).zip(tail.chunks(BLOCK_BYTES)) {
+            let is_last = number * BLOCK_BYTES >= tail.len();
+            self.stored
+                .extend(&((block.len() as u32) << 3 | u32::from(is_last)).to_le_bytes()[..3]);
+            self.stored.extend(block);
+        }
+        self
     }
 
     pub(super) fn at(&self, offset: u64) -> ChunkRef {

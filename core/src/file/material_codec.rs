@@ -7,12 +7,14 @@ use super::FileError;
 use super::catalog::{decode_names, encode_names};
 use super::codes::{code_of, from_code};
 use super::error::require;
-use super::sections::{SectionWriter, Sections};
+use super::sections::{SectionWriter, Sections, Tag};
 use crate::AssetId;
 use crate::asset::{
     AlphaMode, Filter, LightmapEncoding, Material, MipmapMode, Sampler, ShaderPasses,
     ShaderVariant, Shading, TerrainLayerFactors, TextureSlot, TextureUse, Wrap,
 };
+
+pub(super) const TEXTURE_USES: Tag = b"TUSE";
 
 const WRAPS: [Wrap; 3] = [Wrap::Repeat, Wrap::Mirror, Wrap::Clamp];
 const FILTERS: [Filter; 2] = [Filter::Linear, Filter::Nearest];
@@ -120,7 +122,7 @@ pub(super) fn encode(materials: &[Material]) -> SectionWriter {
     let named = materials.iter().rposition(|it| it.shader.is_some()).map_or(0, |last| last + 1);
     encode_names(materials[..named].iter().map(|it| it.shader.as_deref().unwrap_or_default()))
         .list(b"MATL", &Vec::from_iter(materials.iter().map(encode_material)))
-        .list(b"TUSE", &uses)
+        .list(TEXTURE_USES, &uses)
         .list(b"TMIN", &minifying)
         .list(b"MLIT", &lighting)
         .list(b"MVAR", &variants)
@@ -135,7 +137,7 @@ pub(super) fn decode(content: Sections, count: usize) -> Result<Vec<Material>, F
     let records = content.list::<MaterialRecord>(b"MATL")?;
     require(records.len() == count, "a mesh's size differs from the index")?;
     let mut materials = records.into_iter().map(decode_material).collect::<Result<Vec<_>, _>>()?;
-    for record in content.list::<TextureUseRecord>(b"TUSE")? {
+    for record in content.list::<TextureUseRecord>(TEXTURE_USES)? {
         owner(&mut materials, record.material)?
             .set_texture(from_code(TextureSlot::ALL, record.slot)?, decode_use(record)?);
     }
@@ -168,6 +170,17 @@ pub(super) fn decode(content: Sections, count: usize) -> Result<Vec<Material>, F
         owner(&mut materials, material)?.terrain_layers.push(layer);
     }
     Ok(materials)
+}
+
+/// The section of the materials' textures with other ids, and those ids.
+pub(super) fn rename_textures(
+    content: Sections,
+    rename: impl Fn(AssetId) -> AssetId,
+) -> Result<(Vec<u8>, Vec<AssetId>), FileError> {
+    let mut uses = content.list::<TextureUseRecord>(TEXTURE_USES)?;
+    uses.iter_mut().for_each(|used| used.texture = rename(used.texture));
+    let section = SectionWriter::default().list(TEXTURE_USES, &uses).finish();
+    Ok((section, uses.iter().map(|used| used.texture).collect()))
 }
 
 fn encode_lighting(index: u16, material: &Material) -> LightingRecord {

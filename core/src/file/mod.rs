@@ -52,6 +52,8 @@ pub(crate) use streaming::{DecodedResource, NodeInfo, Resource, ResourceId, Subt
 pub use top::{StoredBytes, WorldInfo};
 pub use tree::StoredNode;
 pub use world::World;
+#[doc(hidden)]
+pub use writer::portable;
 pub use writer::{PackedAsset, Role, WorldWriter};
 
 /// The latest version of the format that this release reads and writes. Each file is written with

@@ -2,6 +2,8 @@
 //!
 //! A section is a four-byte tag, a `u32` length and that many bytes of little-endian records.
 
+use std::ops::Range;
+
 use bytemuck::Pod;
 
 use super::FileError;
@@ -43,17 +45,29 @@ pub(super) struct Sections<'a>(pub(super) &'a [u8]);
 impl<'a> Sections<'a> {
     /// The bytes of the section with this tag, or an empty slice if there is no such section.
     pub(super) fn bytes(self, tag: Tag) -> Result<&'a [u8], FileError> {
-        let mut rest = self.0;
-        while let Some((&[a, b, c, d, length @ ..], after)) = rest.split_first_chunk::<8>() {
-            let (body, after) = after
-                .split_at_checked(u32::from_le_bytes(length) as usize)
-                .ok_or(FileError::Damaged("a section overruns its chunk"))?;
+        Ok(self.0[self.find(tag)?].get(8..).unwrap_or_default())
+    }
+
+    /// The content without one section, and that section with its tag and length.
+    pub(super) fn without(self, tag: Tag) -> Result<(Vec<u8>, &'a [u8]), FileError> {
+        let section = self.find(tag)?;
+        Ok(([&self.0[..section.start], &self.0[section.end..]].concat(), &self.0[section]))
+    }
+
+    /// Where a section is, with its tag and length. The range is empty if it is missing.
+    fn find(self, tag: Tag) -> Result<Range<usize>, FileError> {
+        let mut start = 0;
+        while let Some((&[a, b, c, d, length @ ..], after)) =
+            self.0[start..].split_first_chunk::<8>()
+        {
+            let length = u32::from_le_bytes(length) as usize;
+            require(length <= after.len(), "a section overruns its chunk")?;
             if [a, b, c, d] == *tag {
-                return Ok(body);
+                return Ok(start..start + 8 + length);
             }
-            rest = after;
+            start += 8 + length;
         }
-        Ok(&[])
+        Ok(0..0)
     }
 
     pub(super) fn list<T: Pod>(self, tag: Tag) -> Result<Vec<T>, FileError> {

@@ -13,8 +13,9 @@ use farfield_jobs::Jobs;
 use indicatif::{HumanBytes, HumanCount};
 
 use super::import::{self, ImportFlags};
+use super::workspace::WorkspaceFlags;
 use crate::output::{counted, print};
-use crate::progress::bake_with_progress;
+use crate::progress::Display;
 use crate::usage::{has_extension, is_gltf, one_of, wrong_usage};
 
 const FORMATS: &str =
@@ -32,6 +33,8 @@ pub struct Args {
     /// Threads to bake on [default: all cores]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
+    #[command(flatten)]
+    workspace: WorkspaceFlags,
     #[command(flatten)]
     import: ImportFlags,
     #[command(flatten)]
@@ -160,7 +163,7 @@ impl Args {
         options.check().unwrap_or_else(|error| wrong_usage(error));
         self.check_output()
             .unwrap_or_else(|error| wrong_usage(format_args!("{} {error}", self.output.display())));
-        let (mut scene, terrain) = (Scene::new(), self.terrain.options()?);
+        let terrain = self.terrain.options()?;
         match self.inputs.iter().filter(|input| Heightmap::reads(input)).count() {
             0 if terrain != TerrainOptions::default() => {
                 wrong_usage(format_args!("the terrain flags need a heightmap. {FORMATS}"))
@@ -173,7 +176,10 @@ impl Args {
         let (import_options, mut reports) = (self.import.options(), Vec::new());
         farfield_bake::check_writable(&self.output)
             .with_context(|| format!("cannot write {}", self.output.display()))?;
-        for input in &self.inputs {
+        let workspace = self.workspace.options(&self.output);
+        let (mut scene, display) = (Scene::in_workspace(&workspace)?, Display::new()?);
+        for (done, input) in self.inputs.iter().enumerate() {
+            display.reading(done, self.inputs.len());
             if Heightmap::reads(input) {
                 let heightmap = Heightmap::open(input)?;
                 scene
@@ -190,9 +196,20 @@ impl Args {
             })?;
             reports.push(report);
         }
-        import::undrawn(&reports).iter().try_for_each(print)?;
+        display.suspend(|| import::undrawn(&reports).iter().try_for_each(print))?;
         let jobs = self.threads.map_or_else(Jobs::default, |threads| Jobs::new(threads.into()));
-        print_summary(&bake_with_progress(&scene, &options, &jobs, &self.output)?)
+        let baked = self.workspace.bake(&scene, &options, &jobs, &self.output, display);
+        let Some(report) =
+            baked.with_context(|| format!("cannot bake {}", self.output.display()))?
+        else {
+            return Ok(());
+        };
+        print_summary(&report)?;
+        if workspace.cache.is_some() {
+            let (run, all) = (HumanCount(report.tasks_run), counted(report.tasks, "task"));
+            print(format_args!("Ran {run} of {all}, and found the rest in the cache."))?;
+        }
+        Ok(())
     }
 
     /// Keeps a mistyped output from replacing an input, or one of the buffers and images that a

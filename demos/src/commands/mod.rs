@@ -4,6 +4,8 @@
 mod bake;
 #[cfg(feature = "full")]
 mod bake_character;
+#[cfg(feature = "full")]
+mod bake_task;
 pub mod city;
 #[cfg(feature = "full")]
 mod compare;
@@ -31,6 +33,8 @@ mod self_test;
 mod tool;
 #[cfg(feature = "full")]
 mod view;
+#[cfg(feature = "full")]
+mod workspace;
 
 #[cfg(feature = "full")]
 pub use tool::Command;

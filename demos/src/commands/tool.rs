@@ -1,12 +1,16 @@
 //! The subcommands of `farfield`.
 
-use super::{bake, bake_character, compare, devices, export, inspect, report, self_test, view};
+use super::{
+    bake, bake_character, bake_task, compare, devices, export, inspect, report, self_test, view,
+};
 
 /// What `farfield` is asked to do.
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Bake glTF scenes and heightmaps into a streamable world
     Bake(bake::Args),
+    /// Run tasks of a plan that `bake --plan` wrote
+    BakeTask(bake_task::Args),
     /// Bake an animated glTF model into a character for crowds
     BakeCharacter(bake_character::Args),
     /// Describe a baked file
@@ -39,6 +43,7 @@ impl Command {
             Self::SelfTest(args) => args.run(),
             Self::Report(args) => args.run(),
             Self::Bake(bake) => bake.run(),
+            Self::BakeTask(task) => task.run(),
             Self::BakeCharacter(bake) => bake.run(),
             Self::Bench(bench) => bench.run(),
         }

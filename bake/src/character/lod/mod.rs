@@ -53,7 +53,7 @@ pub(super) struct Level {
 
 pub(super) struct ChainBuilder<'a> {
     pub(super) views: &'a [View],
-    pub(super) material_table: &'a MaterialTable<'a>,
+    pub(super) material_table: &'a MaterialTable,
     pub(super) capsule_sets: &'a CapsuleSets,
     pub(super) paint: Paint,
 }

@@ -121,7 +121,7 @@ impl RigMesh {
         self.primitives.iter().map(|each| each.primitive.indices.len() / 3).sum()
     }
 
-    pub(crate) fn levels(&self) -> impl Iterator<Item = &[RigPrimitive]> {
+    pub(crate) fn levels(&self) -> impl Iterator<Item = &[RigPrimitive]> + Clone {
         [&self.primitives].into_iter().chain(&self.authored_lods).map(Vec::as_slice)
     }
 

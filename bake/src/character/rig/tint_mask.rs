@@ -1,6 +1,7 @@
 //! Puts a tint mask into the alpha of base colour images.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
 use farfield_core::asset::{AlphaMode, TextureSlot, TextureUse};
 
@@ -29,9 +30,12 @@ impl Rig {
         };
         let mut masked_images = BTreeMap::new();
         for (id, mut used) in chosen {
-            used.texture = *masked_images.entry(used.texture).or_insert_with(|| {
-                self.scene.add_image(with_mask(&self.scene.images[used.texture.index()], mask))
-            });
+            used.texture = match masked_images.entry(used.texture) {
+                Entry::Occupied(known) => *known.get(),
+                Entry::Vacant(new) => *new.insert(
+                    self.scene.add_image(with_mask(&self.scene.image(used.texture)?, mask)),
+                ),
+            };
             self.scene.materials[id.index()].set_texture(TextureSlot::BaseColor, used);
             self.masked_materials.insert(id);
         }

@@ -29,8 +29,13 @@ impl Conversion<'_, '_> {
             return Ok(Term { factor: formula(terms.map(|it| it.factor)), texture: None, content });
         };
         let mapping = |it: Mapped| (it.uv_set, it.used.uv_transform, it.used.sampler.wrap);
-        let sources = terms.map(|term| {
-            match term.texture.map(|it| (it, &self.scene.images[it.used.texture.index()])) {
+        let mut images = [const { None }; N];
+        for (image, term) in images.iter_mut().zip(&terms) {
+            *image = term.texture.map(|it| self.scene.image(it.used.texture)).transpose()?;
+        }
+        let sources: [_; N] = std::array::from_fn(|at| {
+            let term = terms[at];
+            match term.texture.zip(images[at].as_ref()) {
                 Some((it, image)) if mapping(it) == mapping(first) => (term, Some(image)),
                 Some((_, image)) => {
                     (Term { factor: term.factor * mean(image, term.content), ..term }, None)

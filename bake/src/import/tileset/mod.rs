@@ -20,7 +20,6 @@ use self::report::Findings;
 pub use self::report::TilesetReport;
 use self::tree::{Tile, Tileset};
 use super::require_triangles;
-use crate::scene::Centres;
 use crate::{ImportError, ImportOptions, Scene};
 
 impl Scene {
@@ -89,5 +88,5 @@ fn place_of(
     let (mut scene, world_from_tileset) = (Scene::new(), DAffine3::IDENTITY);
     ContentReader { options, world_from_tileset, files, findings: Findings::default() }
         .add(tile, &mut scene)?;
-    Ok((!scene.objects.is_empty()).then(|| Centres::default().of(&scene, ObjectId(0))))
+    Ok((!scene.objects.is_empty()).then(|| scene.centre_of(ObjectId(0))))
 }

@@ -3,6 +3,7 @@
 mod blocks;
 mod branch;
 mod packed;
+pub mod portable;
 
 use std::io::{Seek, SeekFrom, Write};
 

@@ -25,6 +25,17 @@ pub(super) struct MeshSummary {
     pub(super) textures: Vec<AssetId>,
 }
 
+impl MeshSummary {
+    pub(super) fn of(asset: &Asset) -> Option<Self> {
+        let Asset::Mesh(mesh) = asset else { return None };
+        Some(Self {
+            bounds: mesh.bounds(),
+            second_lod_error: mesh.lods.iter().map(|lod| lod.error).find(|&error| error > 0.0),
+            textures: mesh.textures().collect(),
+        })
+    }
+}
+
 impl PackedAsset {
     /// Packs a mesh or a texture.
     ///
@@ -32,14 +43,7 @@ impl PackedAsset {
     /// If the asset is inconsistent or is beyond the format's limits.
     pub fn new(asset: &Asset) -> Result<Self, FileError> {
         let chunk = PackedChunk::new(&asset_codec::encode(asset)?)?;
-        let mesh = match asset {
-            Asset::Mesh(mesh) => Some(MeshSummary {
-                bounds: mesh.bounds(),
-                second_lod_error: mesh.lods.iter().map(|lod| lod.error).find(|&error| error > 0.0),
-                textures: mesh.textures().collect(),
-            }),
-            _ => None,
-        };
+        let mesh = MeshSummary::of(asset);
         Ok(Self { chunk, footprint: asset.footprint(), mesh, version: version::of_asset(asset) })
     }
 

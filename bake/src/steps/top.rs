@@ -1,16 +1,23 @@
 //! The node at the top of the tree, which stands for the whole world with a chain of LODs.
 
+use farfield_core::ObjectId;
 use farfield_core::asset::Mesh;
 use farfield_core::file::FileError;
-use farfield_core::{Bounds, ObjectId};
+use farfield_jobs::Jobs;
 use glam::{DAffine3, DVec3, Vec3};
 
-use super::Baker;
-use super::nodes::{Branch, Proxy, SHARE_OF_REPLACED, TRIANGLES_PER_OBJECT};
+use super::cell::{Branch, Proxy, SHARE_OF_REPLACED, TRIANGLES_PER_OBJECT};
 use crate::lod::{self, Budget, ChainOptions, FREE_TRIANGLES, MAX_KEPT_SHARE};
 use crate::proxy::PieceInstance;
 use crate::surface::{Level, Owners, Surface};
 use crate::whole::WholeWorld;
+
+/// The objects' LODs are read from an error of this share of the world's size on.
+pub(super) const FINEST_READ_SHARE: f32 = 1.0 / 2048.0;
+
+/// Rays are cast at the objects only if their distinct LODs have at most this many triangles, which
+/// bounds the memory. A larger world's LODs are made from the proxies beneath alone.
+pub(super) const MAX_TRACED_TRIANGLES: usize = 1 << 20;
 
 /// A world that costs no more than this many triangles from afar needs no node.
 const MAX_CHEAP_TRIANGLES: usize = 256;
@@ -37,53 +44,55 @@ const MAX_RESOLUTION: u32 = 1 << (Mesh::MAX_LODS - 1);
 /// blur at once at the switch. In a world that has any, lost colour detail counts this many times.
 const TERRAIN_LAYERS_BLUR_WEIGHT: f32 = 4.0;
 
-impl Baker<'_> {
+impl Branch<'_> {
     /// Makes the whole world's proxy, starting from the first LOD that saves enough, if any does.
-    /// `merged` is every instance beneath the branch, and `bounds` is the box around them.
+    /// `traced` is every instance beneath the root, unless they are too much to trace.
     pub(super) fn make_top_proxy(
         &self,
-        bounds: Bounds,
-        branch: &Branch,
-        instances: &[PieceInstance],
-        merged: &[&PieceInstance],
+        traced: Option<&[PieceInstance]>,
+        has_terrain_layers: bool,
+        jobs: &Jobs,
     ) -> Result<Option<Proxy>, FileError> {
+        let (bounds, options, totals) = (self.step.bounds, self.step.options, self.totals);
+        let merged = &Vec::from_iter(traced.unwrap_or_default());
         let size = bounds.size().max_element() as f32;
-        let resolution = (2 * self.options.proxy_resolution).min(MAX_RESOLUTION);
-        let finest = (size / resolution as f32).max(branch.node_error).max(1e-9);
+        let resolution = (2 * options.proxy_resolution).min(MAX_RESOLUTION);
+        let finest = (size / resolution as f32).max(totals.node_error).max(1e-9);
         // Objects share triangles only when the error reaches their size, which `Owners` rounds up,
         // so the error is rounded up the same way.
         let finest = Owners::of(ObjectId(0), finest).size();
         let coarser = (1..Mesh::MAX_LODS as i32).map(|lod| finest * 2.0_f32.powi(lod));
         let limits = Vec::from_iter([finest].into_iter().chain(coarser.filter(|&it| it <= size)));
         let replaced = |limit: f32| {
-            let cost = |&at: &usize| instances[at].triangles_within(limit) + TRIANGLES_PER_OBJECT;
-            branch.node_triangles + branch.instances.iter().map(cost).sum::<usize>()
+            let cost =
+                |placed: &&PieceInstance| placed.triangles_within(limit) + TRIANGLES_PER_OBJECT;
+            totals.node_triangles + self.instances.iter().map(cost).sum::<usize>()
         };
-        let drawn = |limit: f32| replaced(limit) - TRIANGLES_PER_OBJECT * branch.instances.len();
+        let drawn = |limit: f32| replaced(limit) - TRIANGLES_PER_OBJECT * self.instances.len();
         let least_error = Budget::least_error(bounds, Vec3::Y);
         let is_cheap = replaced(size) <= MAX_CHEAP_TRIANGLES;
         // A single object has a chain of its own.
-        if merged.len() == 1 || is_cheap && drawn(least_error) <= FREE_TRIANGLES {
+        if totals.count == 1 || is_cheap && drawn(least_error) <= FREE_TRIANGLES {
             return Ok(None);
         }
 
         let whole = WholeWorld {
             instances: merged,
-            contents: &branch.contents,
-            min_object_metres: self.options.min_object_metres,
-            blur_weight: if self.layer_sets.is_empty() { 1.0 } else { TERRAIN_LAYERS_BLUR_WEIGHT },
-            material_table: &self.material_table,
-            jobs: self.jobs,
+            contents: &self.contents,
+            min_object_metres: options.min_object_metres,
+            blur_weight: if has_terrain_layers { TERRAIN_LAYERS_BLUR_WEIGHT } else { 1.0 },
+            material_table: &self.materials.table,
+            jobs,
         };
         let levels = whole.levels(&limits);
         let max_first = |error: f32| {
-            ((replaced(error) as f32 * SHARE_OF_REPLACED) as usize).min(branch.max_triangles())
+            ((replaced(error) as f32 * SHARE_OF_REPLACED) as usize).min(totals.max_triangles())
         };
         let chain = if is_cheap { Vec::new() } else { chain_of(levels.clone(), max_first) };
-        let chain = self.keep_budget(chain, levels, bounds, merged, drawn);
+        let chain = self.keep_budget(chain, levels, merged, drawn);
         let Some(first) = chain.first() else { return Ok(None) };
         let (limit, triangles) = (first.error, first.triangles());
-        Ok(Some(Proxy { packed: self.pack_chain(chain, bounds.centre())?, limit, triangles }))
+        Ok(Some(Proxy { packed: self.pack_chain(chain)?, limit, triangles }))
     }
 
     /// Makes a `chain` that was chosen from `levels` keep the world's budget. `drawn` gives the
@@ -92,21 +101,21 @@ impl Baker<'_> {
         &self,
         mut chain: Vec<Level>,
         levels: Vec<Level>,
-        bounds: Bounds,
         merged: &[&PieceInstance],
         drawn: impl Fn(f32) -> usize,
     ) -> Vec<Level> {
+        let bounds = self.step.bounds;
         let (size, finest) = (bounds.size().max_element() as f32, levels[0].surface.clone());
         if finest.triangles.is_empty() {
             return chain;
         }
-        let budget = Budget::of_surface(&finest, &self.material_table);
+        let budget = Budget::of_surface(&finest, &self.materials.table);
         // The first error at which the world would be over its budget without its proxy.
         let mut steps = (0..24).map(|step| budget.least_error * 2.0_f32.powf(step as f32 / 4.0));
         let is_over = |&error: &f32| budget.max_error_after(drawn(error)) <= error * 1.2;
         let replaced = drawn(steps.find(is_over).unwrap_or(size));
         let understatement = match bounds.size().y as f32 <= size / 4.0 {
-            true if merged.len() >= MIN_LANDSCAPE_OBJECTS => f32::MAX,
+            true if self.totals.count >= MIN_LANDSCAPE_OBJECTS => f32::MAX,
             true => MAX_FLAT_UNDERSTATEMENT,
             false => lod::MAX_UNDERSTATEMENT,
         };
@@ -114,7 +123,7 @@ impl Baker<'_> {
             let source =
                 merge(merged, bounds.centre(), size * SOURCE_ERROR_SHARE).unwrap_or(finest);
             let (most, options) = (replaced.min(MAX_TRIANGLES), ChainOptions::default());
-            chain = lod::far_chain(&source, budget, levels, most, options, &self.material_table);
+            chain = lod::far_chain(&source, budget, levels, most, options, &self.materials.table);
         }
         budget.enforce(replaced, &mut chain);
         lod::trim_to_most_lods(&mut chain, Level::triangles);
@@ -125,7 +134,7 @@ impl Baker<'_> {
 /// All instances as one surface relative to `origin`, each within an error, unless that is too large.
 fn merge(instances: &[&PieceInstance], origin: DVec3, error: f32) -> Option<Surface> {
     let triangles: usize = instances.iter().map(|placed| placed.triangles_within(error)).sum();
-    (triangles <= MAX_SOURCE_TRIANGLES).then(|| {
+    (1..=MAX_SOURCE_TRIANGLES).contains(&triangles).then(|| {
         let mut all = Surface::default();
         for placed in instances {
             let transform = DAffine3::from_translation(-origin) * placed.world_from_mesh;

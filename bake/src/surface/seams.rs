@@ -1,36 +1,13 @@
-//! Splits a huge surface into pieces that stream and simplify on their own.
+//! The seams between the pieces of a split mesh.
 //!
 //! The corners on the *seam* between two pieces are locked until both pieces are in the same proxy.
 
 use ahash::AHashSet;
-use farfield_core::Bounds;
 use glam::Vec3;
 
 use super::Surface;
 
 impl Surface {
-    /// Splits the surface into pieces of at most `limit` triangles, each compact in space.
-    ///
-    /// Parts that are not connected, such as the houses of a merged town, stay whole if they fit.
-    pub(crate) fn split(&self, limit: usize) -> Vec<Self> {
-        let ids = self.position_ids();
-        let components = self.components(&ids);
-        let lumps =
-            components.iter().flat_map(|all| all.chunks(if all.len() > limit { 1 } else { limit }));
-        let mut lumps =
-            Vec::from_iter(lumps.map(|triangles| (self.centroid(triangles[0]), triangles)));
-        let (mut pending, mut groups) = (vec![&mut lumps[..]], Vec::new());
-        while let Some(lumps) = pending.pop() {
-            let triangles = lumps.iter().flat_map(|(_, triangles)| *triangles).copied();
-            if triangles.clone().nth(limit).is_none() {
-                groups.push(triangles.collect());
-            } else {
-                pending.extend(halves(lumps));
-            }
-        }
-        self.pieces(&groups, &ids)
-    }
-
     /// Marks the surface's whole open border as a seam.
     pub(crate) fn with_border_as_seam(mut self) -> Self {
         self.corners.iter_mut().for_each(|corner| corner.on_seam = 1);
@@ -85,35 +62,4 @@ impl Surface {
         seam_edges.retain(|&([from, to], _)| !all.contains(&[to, from]));
         seam_edges
     }
-
-    /// Makes a surface of each group of triangles, with a seam wherever it meets another.
-    fn pieces(&self, groups: &[Vec<[u32; 3]>], ids: &[u32]) -> Vec<Self> {
-        let (mut owners, mut shared) = (vec![None; ids.len()], vec![false; ids.len()]);
-        for (group, triangles) in groups.iter().enumerate() {
-            for id in triangles.as_flattened().iter().map(|&corner| ids[corner as usize] as usize) {
-                shared[id] |= *owners[id].get_or_insert(group) != group;
-            }
-        }
-        let piece = |triangles: &Vec<[u32; 3]>| {
-            let mut piece = self.subset(triangles.iter().copied());
-            for (&new, &old) in piece.triangles.as_flattened().iter().zip(triangles.as_flattened())
-            {
-                piece.corners[new as usize].on_seam |=
-                    u32::from(shared[ids[old as usize] as usize]);
-            }
-            piece
-        };
-        groups.iter().map(piece).collect()
-    }
-}
-
-/// Splits at the median along the longest axis.
-fn halves<T>(items: &mut [(Vec3, T)]) -> [&mut [(Vec3, T)]; 2] {
-    let axis = Bounds::around(items.iter().map(|(at, _)| at.as_dvec3())).size().max_position();
-    let key = |at: Vec3| [0, 1, 2].map(|next| at[(axis + next) % 3]);
-    let middle = items.len() / 2;
-    items.select_nth_unstable_by(middle, |a, b| {
-        key(a.0).partial_cmp(&key(b.0)).expect("positions are finite")
-    });
-    items.split_at_mut(middle).into()
 }
