@@ -95,6 +95,7 @@ impl ChunkRef {
     pub(super) fn read(&self, source: &dyn Source, file_bytes: u64) -> Result<Vec<u8>, FileError> {
         self.check()?;
         self.unpack(&read_range(source, self.offset..self.end(), file_bytes)?)
+            .map_err(|error| cause_of(error, source))
     }
 
     /// Verifies and decompresses the chunk's stored bytes.
@@ -108,6 +109,11 @@ impl ChunkRef {
         zstd::bulk::decompress(stored, self.content_bytes as usize)
             .map_err(|_| FileError::Damaged("a chunk cannot be decompressed"))
     }
+}
+
+/// Why a chunk that was read cannot be used: `error`, unless the source's file has changed.
+pub(super) fn cause_of(error: FileError, source: &dyn Source) -> FileError {
+    source.check_unchanged().map_or_else(FileError::Io, |()| error)
 }
 
 /// Reads part of a file that is `file_bytes` long.

@@ -20,6 +20,8 @@ mod damage_tests;
 mod error;
 mod header;
 mod hierarchy;
+#[cfg(feature = "http")]
+mod http;
 mod keys;
 mod light_codec;
 mod material_codec;
@@ -46,6 +48,8 @@ pub use catalog::ObjectInfo;
 pub use colliders::{Collider, Colliders};
 pub use error::FileError;
 pub use hierarchy::{Hierarchy, HierarchyNode, PlacedMesh};
+#[cfg(feature = "http")]
+pub use http::{HttpOptions, HttpSource};
 pub use keys::{KeyScope, KeySource, ObjectKey, ObjectKeys};
 pub use source::{FileSource, Source};
 pub(crate) use streaming::{DecodedResource, NodeInfo, Resource, ResourceId, SubtreeNodes};

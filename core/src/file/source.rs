@@ -15,6 +15,15 @@ pub trait Source: Send + Sync + 'static {
     /// If the read fails. The error must be [`io::ErrorKind::UnexpectedEof`] if there are too few
     /// bytes.
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()>;
+
+    /// Called when bytes fail their checksum, before the file is reported as damaged. A source
+    /// whose file can be replaced while it is open can give that as the cause instead.
+    ///
+    /// # Errors
+    /// If the file is no longer the one that was opened, or the source cannot tell now.
+    fn check_unchanged(&self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 /// A world file on disk. The file stays open, so renaming a new bake over it does not disturb the
@@ -45,7 +54,7 @@ impl Source for FileSource {
     }
 }
 
-fn read_slice(bytes: &[u8], offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+pub(super) fn read_slice(bytes: &[u8], offset: u64, buffer: &mut [u8]) -> io::Result<()> {
     let rest = usize::try_from(offset).ok().and_then(|offset| bytes.get(offset..));
     rest.unwrap_or_default().read_exact(buffer)
 }

@@ -9,7 +9,7 @@ use glam::Vec3Swizzles;
 
 use super::block::Block;
 use super::catalog::{self, PAGE_OBJECTS};
-use super::chunk::{ChunkRef, read_range};
+use super::chunk::{ChunkRef, cause_of, read_range};
 use super::error::require;
 
 use super::sections::Sections;
@@ -139,6 +139,11 @@ impl World {
     /// Reads a range of bytes from the source, blocking for as long as the source does.
     pub(crate) fn read_range(&self, range: Range<u64>) -> Result<Vec<u8>, FileError> {
         read_range(&*self.source, range, self.info().bytes.total)
+    }
+
+    /// Why bytes that were read cannot be decoded: `error`, unless the file has changed.
+    pub(crate) fn cause_of(&self, error: FileError) -> FileError {
+        cause_of(error, &*self.source)
     }
 
     pub(crate) fn read_subtree(&self, subtree: &SubtreeRef) -> Result<Block, FileError> {

@@ -128,7 +128,9 @@ impl Read {
                 Some(fetched) => fetched,
                 None => alone.insert(fetch(range.clone())?),
             };
-            request.decode(&bytes[(range.start - start) as usize..(range.end - start) as usize])
+            request
+                .decode(&bytes[(range.start - start) as usize..(range.end - start) as usize])
+                .map_err(|error| self.world.cause_of(error))
         };
         let outcome = |request: &Arc<ReadRequest>| {
             (request.clone(), request.is_wanted().then(|| catch_panic(|| decode(request))))

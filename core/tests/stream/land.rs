@@ -33,7 +33,9 @@ pub(crate) struct Faults {
 
 #[derive(Clone)]
 pub(crate) struct Land {
-    bytes: Arc<Vec<u8>>,
+    pub(crate) bytes: Arc<Vec<u8>>,
+    /// The same file from another source, which is then streamed in place of the disk.
+    pub(crate) elsewhere: Option<World>,
     pub(crate) faults: Arc<Mutex<Faults>>,
     /// For each proxy's mesh, the tiles that it stands for. A tile is an object.
     pub(crate) covers: Arc<HashMap<AssetId, Range<usize>>>,
@@ -102,6 +104,7 @@ impl Land {
         writer.finish(&hierarchy).unwrap();
         Self {
             bytes: file.into_inner().into(),
+            elsewhere: None,
             faults: Arc::default(),
             covers: covers.into(),
             tiles: tiles.into(),
@@ -110,7 +113,7 @@ impl Land {
     }
 
     pub(crate) fn open(&self) -> World {
-        World::from_source(self.clone()).unwrap()
+        self.elsewhere.clone().unwrap_or_else(|| World::from_source(self.clone()).unwrap())
     }
 
     pub(crate) fn tile_at(&self, x: f64, z: f64) -> usize {

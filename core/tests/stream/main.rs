@@ -4,6 +4,8 @@
 
 mod budget;
 mod failures;
+#[cfg(feature = "http")]
+mod http;
 mod land;
 mod mipmaps;
 mod modes;
@@ -11,3 +13,5 @@ mod motion;
 mod placements;
 mod random;
 mod simulation;
+#[cfg(feature = "http")]
+mod web_server;

@@ -27,7 +27,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     #[command(flatten)]
-    shown: view::Args,
+    shown: view::Shown,
 }
 
 /// A square of the picture, and its mean error.

@@ -32,9 +32,15 @@ mod self_test;
 #[cfg(feature = "full")]
 mod tool;
 #[cfg(feature = "full")]
+mod url;
+#[cfg(feature = "full")]
 mod view;
 #[cfg(feature = "full")]
+mod watch;
+#[cfg(feature = "full")]
 mod workspace;
+#[cfg(feature = "full")]
+mod world_input;
 
 #[cfg(feature = "full")]
 pub use tool::Command;

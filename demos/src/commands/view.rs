@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use anyhow::Context;
-use farfield_bake::{BakeOptions, Scene};
 use farfield_core::character::Character;
 use farfield_core::crowd::Crowd;
 use farfield_core::file::{FileError, World};
@@ -12,16 +11,27 @@ use farfield_core::{ClipId, PlacementId};
 use farfield_jobs::Jobs;
 
 use super::bake_character::load;
-use super::import::{self, ImportFlags};
+use super::import::ImportFlags;
+use super::watch::Watcher;
+use super::world_input::{WorldInput, bake_unsaved};
 use crate::crowd_grid::CrowdGrid;
-use crate::output::tell;
-use crate::progress::bake_with_progress;
-use crate::usage::{has_extension, is_gltf, opened, wrong_usage};
-use crate::viewer::{Demo, Framing, Simulations, ViewArgs};
+use crate::usage::{has_extension, is_gltf, is_url, opened, wrong_usage};
+use crate::viewer::{Demo, Framing, Reloads, Simulations, ViewArgs};
 
 #[derive(clap::Args)]
+#[group(skip)]
 pub struct Args {
-    /// A world, a character, or a glTF file to bake on the fly
+    /// Load the file again whenever it, or a buffer or image of it, is saved
+    #[arg(long, conflicts_with_all = ["units", "clip", "headless"])]
+    watch: bool,
+    #[command(flatten)]
+    shown: Shown,
+}
+
+/// What is shown and how, which `farfield compare` takes too.
+#[derive(clap::Args)]
+pub(super) struct Shown {
+    /// A world or its URL, a character, or a glTF file, tileset or heightmap to bake on the fly
     file: PathBuf,
     /// Show this many of a character; a glTF file is then baked as one [default: 1]
     #[arg(long, value_name = "N", value_parser = unit_count)]
@@ -47,12 +57,43 @@ pub(super) enum Subject {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<()> {
-        let jobs = self.view.jobs();
-        let (demo, simulations) = self.demo(&self.open(&jobs)?, &jobs)?;
-        demo.run(simulations, &self.view, &jobs)
+        let (shown, jobs) = (&self.shown, self.shown.view.jobs());
+        let (subject, reloads) = if self.watch {
+            shown.watch().map(|(world, reloads)| (Subject::World(world), Some(reloads)))?
+        } else {
+            (shown.open(&jobs)?, None)
+        };
+        let (mut demo, simulations) = shown.demo(&subject, &jobs)?;
+        demo.reloads = reloads;
+        demo.run(simulations, &shown.view, &jobs)
+    }
+}
+
+impl Shown {
+    /// Opens or bakes the file as a world, and does so again in the background after each save.
+    fn watch(&self) -> anyhow::Result<(World, Reloads)> {
+        // The bakes have threads of their own, so that no frame waits for one.
+        let (jobs, file) = (self.view.jobs(), self.file.display());
+        if is_url(&self.file) {
+            wrong_usage(format_args!("{file} is a URL; --watch needs a file"));
+        } else if self.character(&jobs)?.is_some() {
+            wrong_usage(format_args!("{file} is a character; --watch needs a scene or a world"));
+        }
+        let input = WorldInput { is_watched: true, ..self.input() };
+        Watcher::start(self.file.clone(), move |files| input.load(&jobs, files))
     }
 
-    /// Opens the file, and bakes it if it is a glTF file.
+    fn input(&self) -> WorldInput {
+        if self.view.writes(&self.file) {
+            wrong_usage(format_args!(
+                "{} is the input; choose another output",
+                self.file.display()
+            ));
+        }
+        WorldInput { path: self.file.clone(), import: self.import.options(), is_watched: false }
+    }
+
+    /// Opens the file, or bakes it if it is not a world or a character yet.
     pub(super) fn open(&self, jobs: &Jobs) -> anyhow::Result<Subject> {
         match self.character(jobs)? {
             Some(_) if self.grid.is_some() => wrong_usage(format_args!(
@@ -60,7 +101,7 @@ impl Args {
                 self.file.display()
             )),
             Some(character) => Ok(Subject::Character(Box::new(character))),
-            None => self.world(jobs).map(Subject::World),
+            None => self.input().load(jobs, &mut Vec::new()).map(Subject::World),
         }
     }
 
@@ -91,7 +132,12 @@ impl Args {
 
     /// Loads the file as a character. Returns `None` if it is to be shown as a world.
     fn character(&self, jobs: &Jobs) -> anyhow::Result<Option<Character>> {
-        if is_gltf(&self.file) {
+        if is_url(&self.file) {
+            if self.wants_crowd() {
+                wrong_usage("only worlds are read from URLs; --units and --clip need a file");
+            }
+            return Ok(None);
+        } else if is_gltf(&self.file) {
             return self
                 .wants_crowd()
                 .then(|| load(&self.file, &self.import.options(), jobs))
@@ -113,23 +159,11 @@ impl Args {
         }
     }
 
-    fn world(&self, jobs: &Jobs) -> anyhow::Result<World> {
-        let path = &self.file;
-        if !is_gltf(path) {
-            return opened(path, World::open(path));
-        }
-        let mut scene = Scene::new();
-        let report = scene.import_gltf_with(path, &self.import.options())?;
-        import::warn(path, &report);
-        import::undrawn(&[report]).iter().for_each(|line| tell!("{line}"));
-        bake_in_memory(&scene, jobs).with_context(|| format!("cannot show {}", path.display()))
-    }
-
     fn crowd_grid(&self, character: Character, jobs: &Jobs) -> anyhow::Result<(Demo, Simulations)> {
         let clip =
             self.clip.as_deref().map_or(Ok(ClipId(0)), |clip| find_clip(&character, clip))?;
         let crowd_grid = CrowdGrid::new(character, clip, self.units.unwrap_or(1))?;
-        let ground = bake_in_memory(&crowd_grid.ground()?, jobs)?;
+        let ground = bake_unsaved(&crowd_grid.ground()?, jobs)?;
         let framing = Framing::new(crowd_grid.bounds).seen_from(dvec3(0.35, 0.45, 0.8));
         let mut demo = Demo::new("view", self.file.clone(), ground, framing);
         // Models come in any unit of length, so the shadow distances are scaled to the model.
@@ -155,13 +189,4 @@ fn find_clip(character: &Character, wanted: &str) -> anyhow::Result<ClipId> {
         let known = Vec::from_iter(clips.map(|(index, clip)| format!("{index} {:?}", clip.name)));
         format!("it has no clip {wanted:?}; choose from {}", known.join(", "))
     })
-}
-
-/// Bakes a scene into a world that is held in memory, so that no file is left behind however the
-/// program ends.
-fn bake_in_memory(scene: &Scene, jobs: &Jobs) -> anyhow::Result<World> {
-    let folder = tempfile::tempdir().context("cannot make a temporary folder to bake in")?;
-    let baked = folder.path().join("view.ffworld");
-    bake_with_progress(scene, &BakeOptions::default(), jobs, &baked)?;
-    Ok(World::from_source(std::fs::read(baked)?)?)
 }

@@ -1,7 +1,10 @@
 //! A square of placements of one world, side by side.
 
+use farfield_core::file::World;
 use farfield_core::glam::{DVec3, UVec2};
+use farfield_core::stream::WorldId;
 use farfield_core::{Bounds, Placement};
+use farfield_vk::Scene;
 
 use super::tour::{Framing, Pose};
 
@@ -21,6 +24,21 @@ pub(crate) struct Grid {
 }
 
 impl Grid {
+    pub(super) fn of(world: &World, side: u32) -> Self {
+        Self { side, world: world.info().bounds }
+    }
+
+    /// Adds the world with all its placements, and leaves the scene's budget unlimited. A budget
+    /// that is set afterwards and is too small is then refused with the true minimum.
+    pub(super) fn add_to(self, scene: &mut Scene, world: &World) -> anyhow::Result<WorldId> {
+        let mut stream = *scene.streamer().options();
+        stream.budget_bytes = u64::MAX;
+        scene.set_stream_options(stream)?;
+        let id = scene.add_world(world.clone(), Placement::default())?;
+        self.others().try_for_each(|other| scene.add_placement(id, other).map(drop))?;
+        Ok(id)
+    }
+
     /// Returns every placement except the one where the file has the world, row by row.
     pub(crate) fn others(self) -> impl Iterator<Item = Placement> {
         let cells = (0..self.side).flat_map(move |z| (0..self.side).map(move |x| UVec2::new(x, z)));

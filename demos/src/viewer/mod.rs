@@ -3,6 +3,7 @@
 mod app;
 mod args;
 mod controls;
+mod failures;
 mod gestures;
 mod grid;
 mod headless;
@@ -12,6 +13,7 @@ mod lighting;
 mod overlay;
 mod painter;
 mod pipeline_cache;
+mod reload;
 mod run;
 mod selection;
 mod settings;
@@ -35,6 +37,7 @@ use farfield_vk::{GpuOptions, RenderOptions};
 pub(crate) use grid::Grid;
 pub(crate) use headless::LastFrame;
 pub(crate) use help::{Inputs, game_help};
+pub(crate) use reload::Reloads;
 pub(crate) use run::save_png;
 pub(crate) use simulation::{Input, Simulation, Turn};
 pub(crate) use tour::{Framing, Pose};
@@ -72,6 +75,8 @@ pub(crate) struct Demo {
     /// What the mouse and the keys do in a game. Clicks then go to the simulations instead of the
     /// viewer's selection, the camera flies level, and the panels start hidden.
     pub game_inputs: Option<Inputs>,
+    /// The worlds that replace the first in a window.
+    pub reloads: Option<Reloads>,
 }
 
 impl Demo {
@@ -93,6 +98,7 @@ impl Demo {
             start: None,
             headless_frames: 1,
             game_inputs: None,
+            reloads: None,
         }
     }
 
@@ -132,11 +138,7 @@ impl Demo {
     /// Shows a square of placements of the world, with `side` along each side.
     pub(crate) fn set_grid(&mut self, side: u32, args: &ViewArgs) {
         self.grid_side = side;
-        self.framing = self.grid().framing(args.size);
-    }
-
-    fn grid(&self) -> Grid {
-        Grid { side: self.grid_side, world: self.world.info().bounds }
+        self.framing = Grid::of(&self.world, side).framing(args.size);
     }
 
     /// Where the camera stands, unless it is to fly the tour.
@@ -159,6 +161,13 @@ pub(crate) fn check_folder(path: &Path) -> anyhow::Result<()> {
 }
 
 impl ViewArgs {
+    /// Whether the screenshot or the statistics would replace a file.
+    pub(crate) fn writes(&self, file: &Path) -> bool {
+        let outputs = self.screenshot.iter().chain(&self.stats);
+        let mut outputs = outputs.filter_map(|path| path.canonicalize().ok());
+        file.canonicalize().is_ok_and(|file| outputs.any(|output| output == file))
+    }
+
     fn check_outputs(&self) -> anyhow::Result<()> {
         self.screenshot.iter().chain(&self.stats).try_for_each(|path| check_folder(path))
     }

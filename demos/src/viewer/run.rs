@@ -4,17 +4,19 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
+use farfield_core::Camera;
+use farfield_core::file::World;
 use farfield_core::select::SelectOptions;
 use farfield_core::stream::StreamOptions;
-use farfield_core::{Camera, Placement};
 use farfield_jobs::Jobs;
 use farfield_vk::{Gpu, Inspect, Offscreen, RenderOptions, Renderer, Scene, Target};
 use image::{ImageFormat, RgbaImage};
 
+use super::failures::Failures;
 use super::painter::{Drawing, Painter};
 use super::pipeline_cache::PipelineCache;
 use super::stats::{RunStats, Timings};
-use super::{Demo, Simulations, Turn, ViewArgs};
+use super::{Demo, Framing, Grid, Simulations, Turn, ViewArgs};
 use crate::output::{print, tell};
 
 pub(super) const CROSS_FADE_SECONDS: f32 = 0.25;
@@ -24,6 +26,10 @@ pub(super) struct Run<'a> {
     pub(super) args: &'a ViewArgs,
     pub(super) jobs: &'a Jobs,
     pub(super) simulations: Simulations,
+    /// The demo's world and framing, until a newer world replaces them.
+    pub(super) world: World,
+    pub(super) framing: Framing,
+    pub(super) failures: Failures,
     /// While this camera is set, it streams and selects in place of the camera that draws.
     pub(super) frozen: Option<Camera>,
     /// With no window, the share of the run that the next frame ends.
@@ -49,12 +55,7 @@ impl<'a> Run<'a> {
         let mut stream = StreamOptions::default();
         stream.cross_fade_seconds = if args.no_cross_fade { 0.0 } else { CROSS_FADE_SECONDS };
         stream.stream_mipmaps = !args.no_mipmap_streaming;
-        // The world is added under an unlimited budget, so that a budget that is too small is then
-        // refused with the true minimum.
-        stream.budget_bytes = u64::MAX;
-        scene.set_stream_options(stream)?;
-        let world = scene.add_world(demo.world.clone(), Placement::default())?;
-        demo.grid().others().try_for_each(|other| scene.add_placement(world, other).map(drop))?;
+        let world = Grid::of(&demo.world, demo.grid_side).add_to(&mut scene, &demo.world)?;
         (args.hiding.apply(&mut scene, world, &demo.world))
             .with_context(|| format!("cannot hide objects of {}", demo.path.display()))?;
         stream.budget_bytes = u64::from(args.budget_mb) << 20;
@@ -76,6 +77,9 @@ impl<'a> Run<'a> {
             args,
             jobs,
             simulations,
+            world: demo.world.clone(),
+            framing: demo.framing.clone(),
+            failures: Failures::default(),
             frozen: None,
             progress: None,
             scene,
@@ -125,10 +129,15 @@ impl<'a> Run<'a> {
         let busy = start.elapsed().saturating_sub(self.gpu.stats().waited - waited);
         self.timings.cpu.push(busy.as_secs_f32() * 1e3);
         self.renderer.last_finished().inspect(|frame| self.timings.note(frame));
-        for failure in self.scene.take_failures() {
-            tell!("warning: {}: {failure}", self.demo.path.display());
-        }
+        self.handle_failures();
         Ok(())
+    }
+
+    /// Draws another scene, which holds `world`, from the next frame on.
+    pub(super) fn replace_scene(&mut self, scene: Scene, world: World) {
+        self.framing = Grid::of(&world, self.demo.grid_side).framing(self.args.size);
+        (self.scene, self.world, self.failures) = (scene, world, Failures::default());
+        self.scene.finish_fades();
     }
 
     fn follow_camera(&mut self, camera: &Camera) -> anyhow::Result<()> {
@@ -184,7 +193,8 @@ impl<'a> Run<'a> {
     pub(super) fn finish(mut self) -> anyhow::Result<u64> {
         // They may hold textures, which must go before the GPU does.
         self.simulations.drain(..).try_for_each(|mut simulation| simulation.finish())?;
-        let Self { demo, args, scene, mut renderer, gpu, pipeline_cache, mut timings, .. } = self;
+        let loads = self.check_loads();
+        let Self { args, scene, mut renderer, gpu, pipeline_cache, mut timings, .. } = self;
         let last = renderer.finish()?.cloned().unwrap_or_default();
         timings.note(&last);
         if let Some(reason) = last.fallback {
@@ -217,12 +227,7 @@ impl<'a> Run<'a> {
             }
         }
         ensure!(messages.is_empty(), "the validation layers reported:\n{}", messages.join("\n"));
-        // The run may have ended before the retries did, so the file is asked for the cause.
-        if stream.failed_loads > 0 {
-            demo.world
-                .read_assets(|_, _| {})
-                .with_context(|| format!("cannot read all of {}", demo.path.display()))?;
-        }
+        loads?;
         Ok(last.triangles)
     }
 }

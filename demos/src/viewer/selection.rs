@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use farfield_core::crowd::{Crowd, UnitId};
+use farfield_core::file::World;
 use farfield_core::glam::{DVec2, DVec3};
 use farfield_core::{Bounds, ObjectId, PlacementId};
 use farfield_vk::{Picked, Renderer, Scene};
@@ -131,6 +132,29 @@ impl Selection {
             1 => "The hidden object is back.".into(),
             _ => format!("{count} hidden objects are back."),
         })
+    }
+
+    /// Selects nothing, and hides in a scene of a newer world what [`hide`](Self::hide) has hidden.
+    /// The scene must have the same placements.
+    pub(super) fn move_to(
+        &mut self,
+        scene: &mut Scene,
+        old: &World,
+        new: &World,
+    ) -> anyhow::Result<()> {
+        let hidden = std::mem::take(self).hidden;
+        if hidden.is_empty() {
+            return Ok(());
+        }
+        // Ids change from one bake to the next, and keys do not.
+        let (old, new) = (old.read_keys()?, new.read_keys()?);
+        for (placement, object) in hidden {
+            if let Some(object) = old.key(object).and_then(|key| new.object(key)) {
+                scene.set_hidden_in(placement, object, true)?;
+                self.hidden.push((placement, object));
+            }
+        }
+        Ok(())
     }
 
     /// What is selected, and what it is doing now if a simulation knows.

@@ -17,6 +17,7 @@ use super::controls::Controls;
 use super::gestures::{Gesture, Gestures};
 use super::overlay::{FrameState, Overlay};
 use super::painter::Painter;
+use super::reload::Reloader;
 use super::run::Run;
 use super::selection::Selection;
 use super::settings::Settings;
@@ -32,8 +33,9 @@ const TOUR_SECONDS: f64 = 60.0;
 const LONGEST_STEP_SECONDS: f64 = 0.5;
 
 pub(super) struct Viewer<'a> {
-    /// The painter is the first field, so that it is dropped before the run's GPU.
+    /// These two are the first fields, so that they are dropped before the run's GPU.
     painter: Painter,
+    reloader: Option<Reloader>,
     run: Run<'a>,
     surface: Surface,
     overlay: Overlay,
@@ -92,6 +94,7 @@ impl<'a> Viewer<'a> {
         }
         Ok(Self {
             painter: Painter::default(),
+            reloader: demo.reloads.clone().map(Reloader::new),
             run,
             overlay: Overlay::new(&surface.window, !args.no_overlay, demo.game_inputs),
             surface,
@@ -175,7 +178,7 @@ impl<'a> Viewer<'a> {
     }
 
     fn camera(&self) -> Camera {
-        self.run.demo.framing.camera(self.pose, self.size)
+        self.run.framing.camera(self.pose, self.size)
     }
 
     /// Draws a frame and asks for the next. A window with no area asks for none, and sleeps until
@@ -199,8 +202,14 @@ impl<'a> Viewer<'a> {
         {
             self.overlay.report(notice);
         }
+        let (camera, run) = (self.camera(), &mut self.run);
+        let reloaded = (self.reloader.as_mut()).and_then(|reloader| {
+            reloader.update(run, &mut self.selection, &camera, seconds as f32)
+        });
+        if let Some(notice) = reloaded.or_else(|| run.failures.notice.take()) {
+            self.overlay.notify(notice);
+        }
 
-        let camera = self.camera();
         let frame_state = FrameState {
             run: &self.run,
             camera: &camera,
@@ -228,7 +237,7 @@ impl<'a> Viewer<'a> {
     }
 
     fn move_camera(&mut self, seconds: f64) {
-        let (framing, frames) = (&self.run.demo.framing, self.run.args.frames);
+        let (framing, frames) = (&self.run.framing, self.run.args.frames);
         if let Some(pose) = self.controls.steer(self.pose, seconds, framing) {
             (self.pose, self.toured) = (pose, None);
         } else if let Some(toured) = &mut self.toured {
@@ -250,8 +259,8 @@ impl<'a> Viewer<'a> {
     pub(super) fn close(mut self) -> anyhow::Result<()> {
         let camera = self.camera();
         self.selection.clear(&mut self.run.scene.crowd);
-        let Self { painter, mut run, surface, overlay, .. } = self;
-        drop((painter, overlay, surface));
+        let Self { painter, reloader, mut run, surface, overlay, .. } = self;
+        drop((painter, reloader, overlay, surface));
         if let Some(path) = &run.args.screenshot {
             if run.args.settle {
                 run.settle(&camera)?;

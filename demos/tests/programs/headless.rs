@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::errors::assert_fails;
 use crate::folder::Folder;
 
 const VIEW: &str = "farfield view town.ffworld --headless --size 96x54";
@@ -114,4 +115,17 @@ fn a_lone_frame_with_temporal_anti_aliasing_has_converged() {
     });
     assert!(3 * with < 2 * without, "{with} and {without}");
     assert_eq!(folder.json("a.json")["frames"], 1);
+}
+
+#[test]
+fn a_heightmap_is_shown_as_its_bake_is_and_is_not_written_over() {
+    let folder = Folder::new();
+    let hills = image::GrayImage::from_fn(9, 9, |x, y| [(x * y * 3) as u8].into());
+    hills.save(folder.path("hills.png")).unwrap();
+    folder.run("farfield bake hills.png -o hills.ffworld");
+    let view = "farfield view --headless --size 32x18 --shadows off --screenshot";
+    folder.run(&format!("{view} a.png hills.ffworld"));
+    folder.run(&format!("{view} b.png hills.png"));
+    assert!(folder.picture("a.png") == folder.picture("b.png"));
+    assert_fails(&mut folder.command(&format!("{view} ./hills.png hills.png")), 2, &["the input"]);
 }

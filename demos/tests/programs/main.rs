@@ -20,6 +20,9 @@ mod overlay;
 mod released;
 mod streaming;
 mod tutorial;
+mod url;
+#[cfg(target_os = "linux")]
+mod watch;
 #[cfg(target_os = "linux")]
 mod wayland;
 #[cfg(target_os = "linux")]

@@ -14,12 +14,13 @@ use serde_json::json;
 
 use self::queries::Queries;
 use super::bake_character::{lod_table, summary};
+use super::url;
 use crate::output::print;
-use crate::usage::{has_extension, opened, wrong_usage};
+use crate::usage::{has_extension, is_url, opened, wrong_usage};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A world or character file
+    /// A world or character file, or the URL of a world
     file: PathBuf,
     /// Print JSON instead of a table
     #[arg(long)]
@@ -49,11 +50,14 @@ fn moment(text: &str) -> Result<Moment, &'static str> {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<()> {
+        let failure = || format!("cannot read {}", self.file.display());
+        if is_url(&self.file) {
+            return print(self.describe_world(&url::open(&self.file)?).with_context(failure)?);
+        }
         let is_named_so = has_extension(&self.file, &["ffchar"]);
         let text = match (Character::open(&self.file), World::open(&self.file)) {
             (Err(FileError::NotACharacter), world) if world.is_ok() || !is_named_so => {
-                let text = self.describe_world(&opened(&self.file, world)?);
-                text.with_context(|| format!("cannot read {}", self.file.display()))?
+                self.describe_world(&opened(&self.file, world)?).with_context(failure)?
             }
             (character, _) => self.describe_character(&opened(&self.file, character)?)?,
         };

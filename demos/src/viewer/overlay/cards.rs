@@ -11,17 +11,21 @@ use crate::viewer::selection::Label;
 const NOTICE_SECONDS: f32 = 6.0;
 
 /// What was done, or why it was not.
-pub(super) struct Notice {
+pub(in crate::viewer) struct Notice {
     text: String,
     is_refusal: bool,
     seconds_left: f32,
 }
 
 impl Notice {
-    pub(super) fn new(outcome: anyhow::Result<String>) -> Self {
+    pub(in crate::viewer) fn new(outcome: anyhow::Result<String>) -> Self {
         let is_refusal = outcome.is_err();
         let text = outcome.unwrap_or_else(|error| format!("Refused: {error:#}."));
         Self { text, is_refusal, seconds_left: NOTICE_SECONDS }
+    }
+
+    pub(in crate::viewer) fn failure(text: String) -> Self {
+        Self { text, is_refusal: true, seconds_left: NOTICE_SECONDS }
     }
 
     /// Counts down the notice's time, and says whether it is over. A long frame counts as a short

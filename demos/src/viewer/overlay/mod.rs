@@ -19,7 +19,7 @@ use winit::keyboard::{KeyCode, PhysicalKey};
 use winit::window::Window;
 
 use self::canvas::Canvas;
-use self::cards::Notice;
+pub(super) use self::cards::Notice;
 use self::nodes::Nodes;
 use self::options::Options;
 use self::statistics::Statistics;
@@ -142,6 +142,11 @@ impl Overlay {
     pub(super) fn report(&mut self, outcome: anyhow::Result<String>) {
         let notice = Notice::new(outcome);
         tell!("{notice}");
+        self.notify(notice);
+    }
+
+    /// Shows a notice for some seconds.
+    pub(super) fn notify(&mut self, notice: Notice) {
         self.notice = Some(notice);
     }
 
@@ -205,9 +210,7 @@ impl Overlay {
         }
         let FrameState { run, selection, .. } = *frame_state;
         self.nodes.draw(canvas, run);
-        run.frozen
-            .iter()
-            .for_each(|camera| marks::frustum(canvas, camera, run.demo.framing.radius()));
+        run.frozen.iter().for_each(|camera| marks::frustum(canvas, camera, run.framing.radius()));
         marks::selection(canvas, selection, run);
         cards::status(context, selection.describe(run), self.notice.as_ref());
 
