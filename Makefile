@@ -1,4 +1,4 @@
-.PHONY: demo test semver shaders bench bench-peers bench-parry
+.PHONY: demo test semver check-more shaders bench bench-peers bench-parry
 
 # Flies over the generated city, or with no display writes a picture of it.
 demo:
@@ -10,9 +10,14 @@ test:
 	@scripts/set-up test
 	GALLIVM_PERF=nopt cargo test --workspace --locked
 
-# Compares the library crates' public API with the last release's.
+# Compares the library crates' public API with the last release's, and checks their documentation.
 semver:
 	scripts/check-semver
+
+# What CI has no time for: type checks for Windows and macOS, and the documentation of every crate.
+check-more:
+	scripts/check-platforms
+	RUSTDOCFLAGS="--deny warnings" cargo doc --workspace --no-deps --locked
 
 # Compiles the renderer's GLSL into the SPIR-V that is committed in vk/spirv.
 shaders:

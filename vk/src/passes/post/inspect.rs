@@ -1,4 +1,4 @@
-//! Lays a debug view over the picture: see [`Inspect`](crate::Inspect).
+//! Lays a debug view over the picture: see [`Inspect`].
 
 use crate::error::Result;
 use crate::gpu::attachments::{Attachment, Attachments, Load};
