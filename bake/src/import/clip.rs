@@ -3,9 +3,9 @@
 use glam::Vec4;
 
 use super::Warnings;
-use super::accessor::Accessors;
 use super::animation::{Animation, JsonChannel};
 use super::items::{label, lookup};
+use super::resources::Resources;
 use crate::{Channel, InputError, Interpolation, Property, RigClip, RigNodeId};
 
 impl Animation {
@@ -14,14 +14,14 @@ impl Animation {
         &self,
         index: usize,
         nodes: &[RigNodeId],
-        accessors: &mut Accessors,
+        resources: &Resources,
         warnings: &mut Warnings,
     ) -> Result<RigClip, InputError> {
         let item = label("animation", index, self.name.as_deref());
         let name = self.name.clone().filter(|name| !name.is_empty());
         let mut clip = RigClip::new(name.unwrap_or_else(|| format!("clip_{index}")), Vec::new());
         for (index, channel) in self.channels.iter().enumerate() {
-            self.add_channel(channel, &mut clip, nodes, accessors)
+            self.add_channel(channel, &mut clip, nodes, resources)
                 .map_err(|error| error.within(format_args!("{item}, channel {index}")))?;
             if channel.target.property().is_none() {
                 warnings.insert(format!(
@@ -37,14 +37,14 @@ impl Animation {
         channel: &JsonChannel,
         clip: &mut RigClip,
         nodes: &[RigNodeId],
-        accessors: &mut Accessors,
+        resources: &Resources,
     ) -> Result<(), InputError> {
         let sampler = lookup(&self.samplers, "sampler", channel.sampler)?;
-        let times = accessors.numbers(sampler.input)?.values;
+        let times = resources.numbers(sampler.input)?.values;
         // A channel that is skipped still counts towards the clip's length.
         clip.seconds = clip.seconds.max(times.last().copied().unwrap_or(0.0));
         let Some((node, property)) = channel.target.property() else { return Ok(()) };
-        let (node, outputs) = (*lookup(nodes, "node", node)?, accessors.numbers(sampler.output)?);
+        let (node, outputs) = (*lookup(nodes, "node", node)?, resources.numbers(sampler.output)?);
         let kind = sampler.interpolation.as_deref().unwrap_or("LINEAR");
         let each = if kind == "CUBICSPLINE" { 3 } else { 1 };
         // A key of weights has a number for each morph target, and each gets a channel.
@@ -59,7 +59,7 @@ impl Animation {
             return Err(InputError::new("output", cause));
         }
         let bytes = times.len() * each * size_of::<(f32, Vec4)>() + size_of::<Channel>();
-        accessors.resources.reserve(channels, bytes)?;
+        resources.reserve(channels, bytes)?;
         for morph_target in 0..channels {
             let output = |at: usize| match property {
                 Property::Weight => Vec4::X * outputs.values[at * channels + morph_target],

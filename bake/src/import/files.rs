@@ -1,13 +1,18 @@
 //! Finds and reads files on disk.
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-/// The largest file that is read. A `.glb` cannot be larger.
-const MAX_FILE_BYTES: u64 = 4 << 30;
+use positioned_io::ReadAt;
+
+/// The most that is read into memory at once.
+pub(super) const MAX_FILE_BYTES: u64 = 4 << 30;
 
 /// How the text starts that Git leaves in place of a large file which it has not fetched.
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
+
+/// A pointer is shorter than this.
+const LFS_POINTER_BYTES: u64 = 1024;
 
 /// Why a file was not read.
 #[derive(Debug, thiserror::Error)]
@@ -20,6 +25,8 @@ pub(crate) enum ReadError {
     NotRegular,
     #[error("it is larger than {} GiB; split it", MAX_FILE_BYTES >> 30)]
     TooLarge,
+    #[error("it became shorter while it was read; try again once it is saved")]
+    Shrank,
     #[error("it could be {0:?} or {1:?}, which differ only in letter case; rename one")]
     Ambiguous(PathBuf, PathBuf),
 }
@@ -35,16 +42,30 @@ impl ReadError {
     }
 }
 
-/// Reads a regular file of at most [`MAX_FILE_BYTES`].
-pub(crate) fn read_file(path: &Path) -> Result<Vec<u8>, ReadError> {
+/// Opens a regular file of any size, and returns its length too.
+pub(crate) fn open_file(path: &Path) -> Result<(File, u64), ReadError> {
+    // Opening a pipe would wait for a writer, so the kind of file is checked first.
     let metadata = fs::metadata(path)?;
     if !metadata.is_file() {
         return Err(ReadError::NotRegular);
-    } else if metadata.len() > MAX_FILE_BYTES {
+    }
+    let (file, mut start) = (File::open(path)?, [0; LFS_POINTER.len()]);
+    let may_be_pointer = metadata.len() < LFS_POINTER_BYTES;
+    if may_be_pointer && file.read_exact_at(0, &mut start).is_ok() && start == LFS_POINTER {
+        return Err(ReadError::LfsPointer);
+    }
+    Ok((file, metadata.len()))
+}
+
+/// Reads a regular file of at most [`MAX_FILE_BYTES`].
+pub(crate) fn read_file(path: &Path) -> Result<Vec<u8>, ReadError> {
+    let (file, len) = open_file(path)?;
+    if len > MAX_FILE_BYTES {
         return Err(ReadError::TooLarge);
     }
-    let bytes = fs::read(path)?;
-    if bytes.starts_with(LFS_POINTER) { Err(ReadError::LfsPointer) } else { Ok(bytes) }
+    let mut bytes = vec![0; len as usize];
+    file.read_exact_at(0, &mut bytes)?;
+    Ok(bytes)
 }
 
 /// Finds a file that a document in `folder` names. If there is none of exactly that name, it is

@@ -1,14 +1,19 @@
 //! A glTF primitive as a list of triangles.
 
 use std::collections::BTreeMap;
+use std::mem;
 
+use bytemuck::Pod;
 use glam::{Vec2, Vec3, Vec4};
 use gltf::json::mesh::{self, Mode, Semantic};
 use gltf::json::validation::Checked;
 
-use super::accessor::{Accessors, Numbers};
+use super::accessor::within_accessor;
 use super::draco;
+use super::elements::Elements;
 use super::items::known;
+use super::resources::Resources;
+use super::used_vertices::UsedVertices;
 use crate::{InputError, MaterialId, Primitive};
 
 /// The warning for a mesh with a primitive that [`Geometry::read`] skips.
@@ -17,11 +22,10 @@ pub(super) const SKIPPED: &str = "has points, lines or an empty primitive, which
 /// The triangles of a primitive, and the attributes of the vertices that they use.
 pub(super) struct Geometry<'a> {
     pub(super) source: &'a mesh::Primitive,
-    decompressed: BTreeMap<Semantic, Numbers>,
+    decompressed: BTreeMap<Semantic, Elements>,
     vertex_count: usize,
-    /// Exporters may give all primitives one set of vertices, of which each uses a few.
-    used_vertices: Vec<u32>,
-    /// Three for each triangle, as indices into `used_vertices`.
+    used_vertices: UsedVertices,
+    /// Three for each triangle, as indices into the used vertices.
     indices: Vec<u32>,
 }
 
@@ -29,49 +33,55 @@ impl<'a> Geometry<'a> {
     /// Reads the triangles, or returns `None` for points, lines and a primitive without positions.
     pub(super) fn read(
         source: &'a mesh::Primitive,
-        accessors: &mut Accessors,
+        resources: &Resources,
     ) -> Result<Option<Self>, InputError> {
         let mode = known(source.mode, "mode")?;
         if !matches!(mode, Mode::Triangles | Mode::TriangleStrip | Mode::TriangleFan) {
             return Ok(None);
         }
-        let (compressed_indices, decompressed) = draco::decode(source, accessors.resources)?
+        let (compressed_indices, decompressed) = draco::decode(source, resources)?
             .map(|decoded| (decoded.indices, decoded.attributes))
             .unzip();
-        let (decompressed, used_vertices, indices) =
-            (decompressed.unwrap_or_default(), vec![], vec![]);
-        let mut geometry = Self { source, decompressed, vertex_count: 0, used_vertices, indices };
-        let Some(positions) = geometry.attribute(Semantic::Positions, accessors)? else {
-            return Ok(None);
+        let decompressed = decompressed.unwrap_or_default();
+        let positions = source.attributes.get(&Checked::Valid(Semantic::Positions));
+        let vertex_count = match (decompressed.get(&Semantic::Positions), positions) {
+            (Some(positions), _) => positions.count,
+            (None, Some(accessor)) => {
+                resources.elements(accessor.value()).map_err(|it| it.within("POSITION"))?.count
+            }
+            (None, None) => return Ok(None),
         };
-        geometry.vertex_count = positions.len();
-        geometry.indices = match (compressed_indices, source.indices) {
+        let mut indices = match (compressed_indices, source.indices) {
             (Some(indices), _) => indices,
-            (None, Some(accessor)) => triangle_list(mode, accessors.indices(accessor.value())?),
-            (None, None) => triangle_list(mode, (0..positions.len() as u32).collect()),
+            (None, Some(accessor)) => triangle_list(mode, resources.indices(accessor.value())?),
+            (None, None) => {
+                resources.reserve(vertex_count, size_of::<u32>())?;
+                triangle_list(mode, (0..vertex_count as u32).collect())
+            }
         };
-        geometry.keep_used_vertices()?;
-        accessors.resources.reserve(geometry.indices.len(), size_of::<u32>())?;
+        let used_vertices = UsedVertices::renumber(&mut indices, vertex_count)?;
+        let geometry = Self { source, decompressed, vertex_count, used_vertices, indices };
         Ok((!geometry.indices.is_empty()).then_some(geometry))
     }
 
-    /// The triangles with the attributes that a world keeps.
-    pub(super) fn primitive(
-        &self,
+    /// The triangles with the attributes that a world keeps. It takes the indices, so it can be called
+    /// only once.
+    pub(super) fn take_primitive(
+        &mut self,
         material: MaterialId,
         uv_sets: [u32; 2],
-        accessors: &mut Accessors,
+        resources: &Resources,
     ) -> Result<Primitive, InputError> {
-        let positions = self.stream::<Vec3, 3>(Semantic::Positions, [0.0; 3], accessors)?;
-        let mut primitive = Primitive::new(positions, self.indices.clone(), material);
-        primitive.normals = self.stream::<Vec3, 3>(Semantic::Normals, [0.0; 3], accessors)?;
-        primitive.colors = self.stream::<Vec4, 4>(Semantic::Colors(0), [1.0; 4], accessors)?;
+        let positions = self.stream::<Vec3, 3>(Semantic::Positions, [0.0; 3], resources)?;
+        let mut primitive = Primitive::new(positions, mem::take(&mut self.indices), material);
+        primitive.normals = self.stream::<Vec3, 3>(Semantic::Normals, [0.0; 3], resources)?;
+        primitive.colors = self.stream::<Vec4, 4>(Semantic::Colors(0), [1.0; 4], resources)?;
         // The specification has tangents ignored where the normals are missing.
         if !primitive.normals.is_empty() {
-            primitive.tangents = self.stream::<Vec4, 4>(Semantic::Tangents, [1.0; 4], accessors)?;
+            primitive.tangents = self.stream::<Vec4, 4>(Semantic::Tangents, [1.0; 4], resources)?;
         }
         for (uvs, set) in primitive.uvs.iter_mut().zip(uv_sets) {
-            *uvs = self.stream::<Vec2, 2>(Semantic::TexCoords(set), [0.0; 2], accessors)?;
+            *uvs = self.stream::<Vec2, 2>(Semantic::TexCoords(set), [0.0; 2], resources)?;
         }
         Ok(primitive)
     }
@@ -81,13 +91,13 @@ impl<'a> Geometry<'a> {
     /// A vertex without weight follows the first joint that it lists.
     pub(super) fn joint_weights(
         &self,
-        accessors: &mut Accessors,
+        resources: &Resources,
     ) -> Result<Vec<Vec<(usize, f32)>>, InputError> {
         let (mut vertices, mut firsts) = (Vec::<Vec<_>>::new(), Vec::new());
         for set in 0.. {
-            let joints: Vec<[f32; 4]> = self.stream(Semantic::Joints(set), [0.0; 4], accessors)?;
+            let joints: Vec<[f32; 4]> = self.stream(Semantic::Joints(set), [0.0; 4], resources)?;
             let weights: Vec<[f32; 4]> =
-                self.stream(Semantic::Weights(set), [0.0; 4], accessors)?;
+                self.stream(Semantic::Weights(set), [0.0; 4], resources)?;
             if joints.is_empty() {
                 break;
             } else if set == 0 {
@@ -105,65 +115,44 @@ impl<'a> Geometry<'a> {
     }
 
     /// An attribute of the used vertices, or nothing if the primitive lacks it.
-    pub(super) fn stream<T: From<[f32; N]>, const N: usize>(
+    fn stream<T: Pod, const N: usize>(
         &self,
         semantic: Semantic,
         defaults: [f32; N],
-        accessors: &mut Accessors,
+        resources: &Resources,
     ) -> Result<Vec<T>, InputError> {
-        let Some(numbers) = self.attribute(semantic.clone(), accessors)? else {
-            return Ok(Vec::new());
+        let accessor = self.source.attributes.get(&Checked::Valid(semantic.clone()));
+        let values = match (self.decompressed.get(&semantic), accessor) {
+            (Some(elements), _) => self.gather_from(elements, defaults, resources),
+            (None, Some(accessor)) => self.gather(accessor.value(), defaults, resources),
+            (None, None) => Ok(Vec::new()),
         };
-        accessors.resources.reserve(self.used_vertices.len(), size_of::<T>())?;
-        self.gather(&numbers, defaults).map_err(|error| error.within(semantic.to_string()))
+        values.map_err(|error| error.within(semantic.to_string()))
     }
 
-    /// Picks the used vertices' elements.
-    pub(super) fn gather<T: From<[f32; N]>, const N: usize>(
+    /// Reads the used vertices' elements of an accessor.
+    pub(super) fn gather<T: Pod, const N: usize>(
         &self,
-        numbers: &Numbers,
+        accessor: usize,
         defaults: [f32; N],
+        resources: &Resources,
     ) -> Result<Vec<T>, InputError> {
-        if numbers.len() < self.vertex_count {
-            let cause = format!("{} elements for {} vertices", numbers.len(), self.vertex_count);
+        self.gather_from(&resources.elements(accessor)?, defaults, resources)
+            .map_err(within_accessor(accessor))
+    }
+
+    fn gather_from<T: Pod, const N: usize>(
+        &self,
+        elements: &Elements,
+        defaults: [f32; N],
+        resources: &Resources,
+    ) -> Result<Vec<T>, InputError> {
+        if elements.count < self.vertex_count {
+            let cause = format!("{} elements for {} vertices", elements.count, self.vertex_count);
             return Err(InputError::new("count", cause));
         }
-        Ok(self
-            .used_vertices
-            .iter()
-            .map(|&vertex| numbers.get(vertex as usize, defaults).into())
-            .collect())
-    }
-
-    fn attribute(
-        &self,
-        semantic: Semantic,
-        accessors: &mut Accessors,
-    ) -> Result<Option<Numbers>, InputError> {
-        if let Some(numbers) = self.decompressed.get(&semantic) {
-            return Ok(Some(numbers.clone()));
-        }
-        let accessor = self.source.attributes.get(&Checked::Valid(semantic.clone()));
-        let numbers = accessor.map(|accessor| accessors.numbers(accessor.value())).transpose();
-        numbers.map_err(|error| error.within(semantic.to_string()))
-    }
-
-    fn keep_used_vertices(&mut self) -> Result<(), InputError> {
-        let count = self.vertex_count;
-        if let Some(index) = self.indices.iter().find(|&&index| index as usize >= count) {
-            let cause = format!("it is out of range: there are {count} vertices");
-            return Err(InputError::new(format_args!("index {index}"), cause));
-        }
-        let mut places = vec![0_u32; count];
-        for index in &mut self.indices {
-            let place = &mut places[*index as usize];
-            if *place == 0 {
-                self.used_vertices.push(*index);
-                *place = self.used_vertices.len() as u32;
-            }
-            *index = *place - 1;
-        }
-        Ok(())
+        resources.reserve(self.used_vertices.count, size_of::<T>())?;
+        self.used_vertices.gather(elements, defaults, resources.storage)
     }
 }
 

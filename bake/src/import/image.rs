@@ -3,6 +3,8 @@
 use std::io::Cursor;
 use std::path::Path;
 
+use image::{ColorType, DynamicImage, ImageDecoder, ImageReader, ImageResult};
+
 use super::read_file;
 use crate::{Image, ImportError, InputError};
 
@@ -40,16 +42,43 @@ pub(super) fn decode(
         let (width, height) = texture.base_dimensions();
         admit((width, height))?;
         let texels = texture.transcode(0, basisu::TargetFormat::Rgba32, basisu::DecodeFlags::NONE);
-        return Image::new(width, height, texels.map_err(refuse)?.as_chunks().0.to_vec());
+        return Image::new(width, height, into_texels(texels.map_err(refuse)?));
     }
     let refuse = |error| InputError::new("decoding", error);
-    let reader = || {
-        let mut reader =
-            image::ImageReader::with_format(Cursor::new(bytes), image::guess_format(bytes)?);
-        reader.no_limits();
-        Ok(reader)
-    };
-    admit(reader().and_then(image::ImageReader::into_dimensions).map_err(refuse)?)?;
-    let image = reader().and_then(image::ImageReader::decode).map_err(refuse)?.into_rgba8();
-    Image::new(image.width(), image.height(), image.as_chunks().0.to_vec())
+    let format = image::guess_format(bytes).map_err(refuse)?;
+    let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
+    reader.no_limits();
+    let decoder = reader.into_decoder().map_err(refuse)?;
+    let (width, height) = decoder.dimensions();
+    admit((width, height))?;
+    Image::new(width, height, into_texels(read_rgba(decoder).map_err(refuse)?))
+}
+
+fn read_rgba(decoder: impl ImageDecoder) -> ImageResult<Vec<u8>> {
+    if decoder.color_type() != ColorType::Rgb8 {
+        return Ok(DynamicImage::from_decoder(decoder)?.into_rgba8().into_raw());
+    }
+    // The commonest kind is decoded into the end of its buffer and spread from there, so that the
+    // image is never in memory twice.
+    let texels = decoder.total_bytes() as usize / 3;
+    let mut bytes = vec![0; 4 * texels];
+    decoder.read_image(&mut bytes[texels..])?;
+    const PIECE_TEXELS: usize = 1024;
+    let mut piece = [[0; 3]; PIECE_TEXELS];
+    for first in (0..texels).step_by(PIECE_TEXELS) {
+        let rgb = &mut piece[..(texels - first).min(PIECE_TEXELS)];
+        let length = 3 * rgb.len();
+        rgb.as_flattened_mut().copy_from_slice(&bytes[texels + 3 * first..][..length]);
+        for (texel, &[red, green, blue]) in
+            bytes[4 * first..].as_chunks_mut().0.iter_mut().zip(&*rgb)
+        {
+            *texel = [red, green, blue, u8::MAX];
+        }
+    }
+    Ok(bytes)
+}
+
+/// Reuses the allocation, unless its capacity is not a whole number of texels.
+fn into_texels(rgba: Vec<u8>) -> Vec<[u8; 4]> {
+    bytemuck::try_cast_vec(rgba).unwrap_or_else(|(_, rgba)| rgba.as_chunks().0.to_vec())
 }

@@ -2,8 +2,9 @@
 
 use glam::{DAffine3, Vec3, Vec4};
 
-use super::accessor::{Accessors, Numbers};
+use super::accessor::Numbers;
 use super::nodes::{Node, compose};
+use super::resources::Resources;
 use crate::InputError;
 
 impl Node {
@@ -12,13 +13,12 @@ impl Node {
     pub(super) fn instances(
         &self,
         room: usize,
-        accessors: &mut Accessors,
+        resources: &Resources,
     ) -> Result<Vec<DAffine3>, InputError> {
         let Some(attributes) = self.instance_attributes() else {
             return Ok(vec![DAffine3::IDENTITY]);
         };
-        let mut read =
-            |name| attributes.get(name).map(|&index| accessors.numbers(index)).transpose();
+        let read = |name| attributes.get(name).map(|&index| resources.numbers(index)).transpose();
         let streams = [read("TRANSLATION")?, read("ROTATION")?, read("SCALE")?];
         let count = streams.iter().flatten().map(Numbers::len).max().unwrap_or(1);
         let refuse = |cause: &str| Err(InputError::new("EXT_mesh_gpu_instancing", cause));

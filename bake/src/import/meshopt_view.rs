@@ -82,7 +82,7 @@ impl CompressedView {
 
 /// The safe decoder takes its stride from a type, so each stride that the extension allows gets one.
 fn decode_words(encoded: &[u8], count: usize, stride: usize) -> Option<Vec<u32>> {
-    #[derive(Clone)]
+    #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
     #[repr(transparent)]
     struct Record<const WORDS: usize>([u32; WORDS]);
     impl<const WORDS: usize> Default for Record<WORDS> {
@@ -92,7 +92,7 @@ fn decode_words(encoded: &[u8], count: usize, stride: usize) -> Option<Vec<u32>>
     }
     fn decode<const WORDS: usize>(encoded: &[u8], count: usize) -> Option<Vec<u32>> {
         let records = meshopt::decode_vertex_buffer::<Record<WORDS>>(encoded, count).ok()?;
-        Some(records.into_iter().flat_map(|record| record.0).collect())
+        Some(bytemuck::cast_vec(records))
     }
     macro_rules! by_words {
         ($($words:literal)*) => {

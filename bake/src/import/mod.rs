@@ -5,19 +5,23 @@
 
 mod accessor;
 mod animation;
+mod cache;
 mod clip;
 mod clip_file;
 mod collider_names;
 mod colliders;
 mod document;
 mod draco;
+mod elements;
 mod extensions;
 mod files;
 mod geometry;
+mod glb;
 mod image;
 mod inherited;
 mod instancing;
 mod items;
+mod layout;
 mod lights;
 mod materials;
 mod meshopt_view;
@@ -29,24 +33,25 @@ mod pose;
 mod resources;
 mod rig;
 mod stable_ids;
+mod storage;
 mod tileset;
+mod used_vertices;
 mod visibility;
 mod whole_numbers;
 
-use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::Path;
 
 use glam::DAffine3;
 
-use self::accessor::Accessors;
 use self::document::Document;
 pub(crate) use self::files::read_file;
 use self::materials::Materials;
 use self::node_graph::NodeGraph;
 pub use self::options::{ImportOptions, ImportReport};
 use self::resources::Resources;
+use self::storage::Storage;
 pub use self::tileset::TilesetReport;
 use self::visibility::Visibility;
 use crate::{ImportError, InputError, Rig, Scene};
@@ -59,7 +64,7 @@ struct Reader<'a> {
     document: &'a Document,
     graph: NodeGraph,
     visibility: Visibility,
-    accessors: Accessors<'a>,
+    resources: &'a Resources<'a>,
     materials: Materials<'a>,
     warnings: Warnings,
 }
@@ -178,34 +183,34 @@ fn import_content(
     world_from_roots: impl FnOnce(&Document) -> DAffine3,
     add: impl FnOnce(&mut Reader) -> Result<(), InputError>,
 ) -> Result<ImportReport, ImportError> {
-    let files = RefCell::new(BTreeSet::from([path.to_owned()]));
+    let storage = Storage::default();
     let read = || {
-        let whole = || read_file(path).map_err(|cause| InputError::new("the file", cause));
-        let bytes = match content {
+        let whole = || storage.open(path).map_err(|cause| InputError::new("the file", cause));
+        let file = match content {
             Content::File => whole()?,
-            Content::Range(range) => (whole()?.get(range.start as usize..range.end as usize))
-                .ok_or_else(|| InputError::new("the file", "it is cut short"))?
-                .to_vec(),
-            Content::Bytes(bytes) => bytes,
+            Content::Range(Range { start, end }) => (whole()?
+                .part(start, end.saturating_sub(start)))
+            .map_err(|cause| InputError::new("the file is cut short", cause))?,
+            Content::Bytes(bytes) => storage.adopt(path, bytes),
         };
-        let (document, binary) = Document::parse(&bytes)?;
+        let (json, binary) = glb::split(file, &storage)?;
+        let document = Document::parse(storage.read_all(&json)?)?;
         let mut warnings =
             extensions::check(&document.extensions_used, &document.extensions_required)?;
         let folder = path.parent().unwrap_or(Path::new(""));
-        let resources = Resources::new(&document, binary, folder, &files);
+        let resources = &Resources::new(&document, &storage, binary, folder);
         let graph = NodeGraph::new(&document, world_from_roots(&document))?;
         let visibility = Visibility::new(&document, &graph, options, &mut warnings)?;
-        let materials = Materials::new(&resources, options.shader_rules()?, &mut warnings);
-        let accessors = Accessors::new(&resources);
+        let materials = Materials::new(resources, options.shader_rules()?, &mut warnings);
         let mut reader =
-            Reader { document: &document, graph, visibility, accessors, materials, warnings };
+            Reader { document: &document, graph, visibility, resources, materials, warnings };
         add(&mut reader)?;
         let Reader { graph, visibility, materials, mut warnings, .. } = reader;
         materials.report_missing(options.allow_missing_textures, &mut warnings)?;
         let warnings = warnings.into_iter().collect();
         Ok(ImportReport { warnings, ..visibility.report(&document, &graph) })
     };
-    let (outcome, files) = (read(), Vec::from_iter(files.take()));
+    let (outcome, files) = (read(), storage.paths());
     match outcome {
         Ok(report) => Ok(ImportReport { files, ..report }),
         Err(cause) => Err(ImportError { files, ..ImportError::new(path, cause) }),

@@ -173,7 +173,7 @@ impl Importer<'_, '_> {
         let object = Object { stable_id: node.stable_id(), key_scope, collides, ..object };
         let object = object.named(node.name.as_deref().unwrap_or_default());
         let room = Scene::MAX_OBJECTS - self.scene.objects.len();
-        for node_from_mesh in node.instances(room, &mut self.reader.accessors)? {
+        for node_from_mesh in node.instances(room, self.reader.resources)? {
             let world_from_mesh = object.world_from_mesh * node_from_mesh;
             let object = self.scene.add_object(Object { world_from_mesh, ..object.clone() })?;
             self.objects.push(NodeObject { node: index, object });
@@ -187,9 +187,9 @@ impl Importer<'_, '_> {
         }
         let mut primitives = Vec::new();
         for level in &levels {
-            let pieces =
-                level.iter().map(|piece| self.primitives(piece)).collect::<Result<Vec<_>, _>>()?;
-            primitives.push(Vec::from_iter(pieces.into_iter().flatten()));
+            let (mut all, mut room) = (Vec::new(), SourceMesh::MAX_TRIANGLES);
+            level.iter().try_for_each(|piece| self.read_piece(piece, &mut all, &mut room))?;
+            primitives.push(all);
         }
         let named = levels[0]
             .first()
@@ -201,19 +201,31 @@ impl Importer<'_, '_> {
         Ok(id)
     }
 
-    fn primitives(&mut self, piece: &Piece) -> Result<Vec<Primitive>, InputError> {
+    /// Appends a piece's primitives, and takes their triangles from the `room` that is left.
+    fn read_piece(
+        &mut self,
+        piece: &Piece,
+        primitives: &mut Vec<Primitive>,
+        room: &mut usize,
+    ) -> Result<(), InputError> {
         let mesh = lookup(&self.reader.document.meshes, "mesh", piece.mesh)?;
-        let item = label("mesh", piece.mesh, mesh.name.as_deref());
+        let item = || label("mesh", piece.mesh, mesh.name.as_deref());
         let skin = piece.skin.map(|skin| self.skin(skin)).transpose()?;
-        let mut primitives = Vec::new();
         for (index, source) in mesh.primitives.iter().enumerate() {
-            let read = self.primitive(source, piece, skin.as_ref());
-            match read.map_err(|error| error.within(format_args!("{item}, primitive {index}")))? {
-                Some(primitive) => primitives.push(primitive),
-                None => _ = self.reader.warnings.insert(format!("{item} {SKIPPED}")),
-            }
+            let within = |it: InputError| it.within(format_args!("{}, primitive {index}", item()));
+            let Some(primitive) = self.primitive(source, piece, skin.as_ref()).map_err(within)?
+            else {
+                self.reader.warnings.insert(format!("{} {SKIPPED}", item()));
+                continue;
+            };
+            // The scene checks this too, but only once all of the mesh is in memory.
+            *room = room.checked_sub(primitive.indices.len() / 3).ok_or_else(|| {
+                let most = SourceMesh::MAX_TRIANGLES;
+                InputError::new(item(), format_args!("it has more than {most} triangles; split it"))
+            })?;
+            primitives.push(primitive);
         }
-        Ok(primitives)
+        Ok(())
     }
 
     fn primitive(
@@ -222,13 +234,13 @@ impl Importer<'_, '_> {
         piece: &Piece,
         skin: Option<&PosedSkin>,
     ) -> Result<Option<Primitive>, InputError> {
-        let Some(geometry) = Geometry::read(source, &mut self.reader.accessors)? else {
+        let Some(mut geometry) = Geometry::read(source, self.reader.resources)? else {
             return Ok(None);
         };
         let material = source.material.filter(|_| piece.is_drawn).map(|index| index.value());
         let (material, uv_sets) =
             self.reader.materials.import(material, self.scene, &mut self.reader.warnings)?;
-        let mut primitive = geometry.primitive(material, uv_sets, &mut self.reader.accessors)?;
+        let mut primitive = geometry.take_primitive(material, uv_sets, self.reader.resources)?;
         let mut textures = self.scene.materials[material.index()].textures.iter().flatten();
         if textures.any(|used| primitive.uvs[usize::from(used.second_uv_set)].is_empty()) {
             let cause = "a mesh lacks the coordinates that a texture or a lightmap reads, so it shows one texel";
@@ -238,10 +250,10 @@ impl Importer<'_, '_> {
             &mut primitive,
             &geometry,
             bytemuck::cast_slice(&piece.weights),
-            &mut self.reader.accessors,
+            self.reader.resources,
         )?;
         if let Some(skin) = skin {
-            skin.pose(&mut primitive, &geometry, &mut self.reader.accessors)?;
+            skin.pose(&mut primitive, &geometry, self.reader.resources)?;
         }
         primitive
             .transform(glam::Affine3A::from_cols_array(&bytemuck::cast(piece.object_from_mesh)));
@@ -249,6 +261,6 @@ impl Importer<'_, '_> {
     }
 
     fn skin(&mut self, index: usize) -> Result<PosedSkin, InputError> {
-        PosedSkin::read(index, &self.reader.graph.world_from_nodes, &mut self.reader.accessors)
+        PosedSkin::read(index, &self.reader.graph.world_from_nodes, self.reader.resources)
     }
 }

@@ -3,9 +3,10 @@
 use glam::{DAffine3, DMat4, Mat4, Vec3};
 use gltf::json::Index;
 
-use super::accessor::{Accessors, Numbers};
+use super::accessor::Numbers;
 use super::geometry::Geometry;
 use super::items::lookup;
+use super::resources::Resources;
 use crate::scene::normal_matrix;
 use crate::{InputError, Primitive};
 
@@ -14,7 +15,7 @@ pub(super) fn morph(
     primitive: &mut Primitive,
     geometry: &Geometry,
     weights: &[f32],
-    accessors: &mut Accessors,
+    resources: &Resources,
 ) -> Result<(), InputError> {
     let targets = geometry.source.targets.iter().flatten().zip(weights);
     for (target, &weight) in targets.filter(|(_, weight)| **weight != 0.0) {
@@ -24,8 +25,7 @@ pub(super) fn morph(
         ];
         for (accessor, values) in streams {
             let Some(accessor) = accessor else { continue };
-            let offsets: Vec<Vec3> =
-                geometry.gather(&accessors.numbers(accessor.value())?, [0.0; 3])?;
+            let offsets: Vec<Vec3> = geometry.gather(accessor.value(), [0.0; 3], resources)?;
             values.iter_mut().zip(offsets).for_each(|(value, offset)| *value += offset * weight);
         }
     }
@@ -42,11 +42,11 @@ impl PosedSkin {
     pub(super) fn read(
         index: usize,
         world_from_nodes: &[DAffine3],
-        accessors: &mut Accessors,
+        resources: &Resources,
     ) -> Result<Self, InputError> {
         let place =
             |(node, bind): (usize, Mat4)| DMat4::from(world_from_nodes[node]) * bind.as_dmat4();
-        let joints = Vec::from_iter(joints(index, accessors)?.into_iter().map(place));
+        let joints = Vec::from_iter(joints(index, resources)?.into_iter().map(place));
         let origin = joints.first().map(|joint| joint.w_axis.truncate()).unwrap_or_default();
         let relative = |joint: DMat4| (DMat4::from_translation(-origin) * joint).as_mat4();
         let posed_from_mesh = joints.into_iter().map(relative).collect();
@@ -58,9 +58,9 @@ impl PosedSkin {
         &self,
         primitive: &mut Primitive,
         geometry: &Geometry,
-        accessors: &mut Accessors,
+        resources: &Resources,
     ) -> Result<(), InputError> {
-        for (vertex, weights) in geometry.joint_weights(accessors)?.into_iter().enumerate() {
+        for (vertex, weights) in geometry.joint_weights(resources)?.into_iter().enumerate() {
             // The weights need not sum to one.
             let (mut blend, sum) = (Mat4::ZERO, weights.iter().map(|it| it.1).sum::<f32>());
             for (joint, weight) in weights {
@@ -79,14 +79,11 @@ impl PosedSkin {
 }
 
 /// Each joint's node, and the transform from the mesh's space to it.
-pub(super) fn joints(
-    skin: usize,
-    accessors: &mut Accessors,
-) -> Result<Vec<(usize, Mat4)>, InputError> {
-    let document = accessors.resources.document;
+pub(super) fn joints(skin: usize, resources: &Resources) -> Result<Vec<(usize, Mat4)>, InputError> {
+    let document = resources.document;
     let skin = lookup(&document.skins, "skin", skin)?;
     let binds =
-        skin.inverse_bind_matrices.map(|binds| accessors.numbers(binds.value())).transpose()?;
+        skin.inverse_bind_matrices.map(|binds| resources.numbers(binds.value())).transpose()?;
     let joint = |(joint, node): (usize, &Index<_>)| {
         lookup(&document.nodes, "node", node.value())?;
         let bind = binds.as_ref().filter(|binds| joint < binds.len());

@@ -1,18 +1,22 @@
-//! The bytes behind a document: files, data URIs, buffers and their views, read on first use.
+//! The bytes behind a document: files, data URIs, buffers and their views, found on first use.
 
-use std::borrow::Cow;
-use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::cell::{Cell, OnceCell};
+use std::path::Path;
+
+use data_url::DataUrl;
 
 use super::document::Document;
-use super::files::{find_named, read_file};
-use super::items::{extension, lookup};
+use super::files::find_named;
+use super::items::lookup;
 use super::meshopt_view::CompressedView;
+use super::storage::{Encoded, Extent, Storage};
 use crate::InputError;
 
-/// The most that one file may expand to, in geometry and images together.
-const MAX_DECODED_BYTES: u64 = 8 << 30;
+/// The geometry and images that a file of any size may expand to. No single item may be larger.
+const BASE_DECODED_BYTES: u64 = 8 << 30;
+
+/// What it may expand to besides, for each of its bytes and those of the files that it names.
+const MAX_EXPANSION: u64 = 256;
 
 /// Why a URI was not read.
 pub(super) struct UriError {
@@ -29,119 +33,114 @@ impl From<InputError> for UriError {
 
 pub(super) struct Resources<'a> {
     pub(super) document: &'a Document,
-    binary: Option<&'a [u8]>,
+    pub(super) storage: &'a Storage,
+    /// The binary chunk of a `.glb`.
+    binary: Option<Extent>,
     folder: &'a Path,
-    /// The files that were read or missed.
-    files: &'a RefCell<BTreeSet<PathBuf>>,
-    buffers: Vec<OnceCell<Cow<'a, [u8]>>>,
-    decompressed_views: Vec<OnceCell<Vec<u8>>>,
+    /// For each buffer that is a file.
+    buffer_files: Vec<OnceCell<Extent>>,
     decoded_bytes: Cell<u64>,
 }
 
 impl<'a> Resources<'a> {
     pub(super) fn new(
         document: &'a Document,
-        binary: Option<&'a [u8]>,
+        storage: &'a Storage,
+        binary: Option<Extent>,
         folder: &'a Path,
-        files: &'a RefCell<BTreeSet<PathBuf>>,
     ) -> Self {
-        Self {
-            document,
-            binary,
-            folder,
-            files,
-            buffers: vec![OnceCell::new(); document.buffers.len()],
-            decompressed_views: vec![OnceCell::new(); document.buffer_views.len()],
-            decoded_bytes: Cell::new(0),
-        }
+        let buffer_files = vec![OnceCell::new(); document.buffers.len()];
+        Self { document, storage, binary, folder, buffer_files, decoded_bytes: Cell::new(0) }
     }
 
-    /// Counts memory that is about to be allocated, so that a small file cannot ask for all of it.
+    /// Counts data that is about to be decoded, so that a small file cannot fill the memory or the
+    /// disk.
     pub(super) fn reserve(&self, count: usize, bytes_each: usize) -> Result<(), InputError> {
         let bytes = (count as u64).saturating_mul(bytes_each as u64);
         self.decoded_bytes.set(self.decoded_bytes.get().saturating_add(bytes));
-        if self.decoded_bytes.get() > MAX_DECODED_BYTES {
-            let cause = format!("the file would expand to over {} GiB", MAX_DECODED_BYTES >> 30);
-            return Err(InputError::new("its size", cause));
-        }
-        Ok(())
+        let input = self.storage.input_bytes();
+        let limit = input.saturating_mul(MAX_EXPANSION).saturating_add(BASE_DECODED_BYTES);
+        let cause = if self.decoded_bytes.get() > limit {
+            format!("the file's {input} bytes would expand to over {} GiB", limit >> 30)
+        } else if bytes > BASE_DECODED_BYTES {
+            format!("it alone would expand to over {} GiB", BASE_DECODED_BYTES >> 30)
+        } else {
+            return Ok(());
+        };
+        Err(InputError::new("its size", cause))
     }
 
     /// The content of a data URI, or of a file beside the document.
     pub(super) fn read_uri(&self, uri: &str) -> Result<Vec<u8>, UriError> {
-        if let Ok(data) = data_url::DataUrl::process(uri) {
-            let decoded = data.decode_to_vec();
-            return Ok(decoded.map_err(|error| InputError::new("its data URI", error))?.0);
+        match DataUrl::process(uri) {
+            Ok(data) => Ok(decode_data(&data)?),
+            Err(_) => Ok(self.storage.read_all(&self.open(uri)?)?),
         }
-        let item = format!("{uri:?}");
+    }
+
+    fn open(&self, uri: &str) -> Result<Extent, UriError> {
+        let item = format_args!("{uri:?}");
         if uri.contains("://") {
             let error = InputError::new(item, "only data URIs and relative paths are read");
             return Err(UriError { error, is_missing: true });
         }
         let name = percent_encoding::percent_decode_str(uri).decode_utf8();
         // Exporters on Windows write their own separator.
-        let name = name.map_err(|error| InputError::new(&item, error))?.replace('\\', "/");
-        let found = find_named(self.folder, name.as_ref());
-        let path = found.as_ref().map_or_else(|_| self.folder.join(&name), PathBuf::clone);
-        self.files.borrow_mut().insert(path);
-        found.and_then(|path| read_file(&path)).map_err(|cause| UriError {
+        let name = name.map_err(|error| InputError::new(item, error))?.replace('\\', "/");
+        let exact = self.folder.join(&name);
+        let found =
+            find_named(self.folder, name.as_ref()).inspect_err(|_| self.storage.note(&exact));
+        found.and_then(|path| self.storage.open(&path)).map_err(|cause| UriError {
             is_missing: cause.is_missing(),
-            error: InputError::new(self.folder.join(name).display(), cause),
+            error: InputError::new(exact.display(), cause),
         })
     }
 
     /// The bytes of a buffer view, decompressed.
-    pub(super) fn view(&self, index: usize) -> Result<&[u8], InputError> {
+    pub(super) fn view(&self, index: usize) -> Result<Extent, InputError> {
         let view = lookup(&self.document.buffer_views, "buffer view", index)?;
-        let read = || {
-            let extensions = view.extensions.as_ref().map(|all| &all.others);
-            let compressed = extension::<CompressedView>(extensions, "EXT_meshopt_compression")?
-                .or(extension(extensions, "KHR_meshopt_compression")?);
-            let Some(compressed) = compressed else {
-                let offset = view.byte_offset.map_or(0, |offset| offset.0);
-                return self.buffer_range(view.buffer.value(), offset, view.byte_length.0);
-            };
-            let decode = || {
-                let CompressedView { buffer, byte_offset, byte_length, .. } = compressed;
+        let extent = match view.compressed() {
+            None => self.buffer_range(view.buffer, view.byte_offset.unwrap_or(0), view.byte_length),
+            Some(compressed) => self.storage.decoded(Encoded::CompressedView(index), || {
+                let CompressedView { buffer, byte_offset, byte_length, .. } = *compressed;
+                let encoded = self.buffer_range(buffer, byte_offset, byte_length)?;
                 self.reserve(compressed.count, compressed.byte_stride)?;
-                compressed.decode(self.buffer_range(buffer, byte_offset, byte_length)?)
-            };
-            cached(&self.decompressed_views[index], decode).map(Vec::as_slice)
+                compressed.decode(&self.storage.read_all(&encoded)?)
+            }),
         };
-        read().map_err(|error| error.within(format_args!("buffer view {index}")))
+        extent.map_err(|error| error.within(format_args!("buffer view {index}")))
     }
 
-    pub(super) fn buffer_range(
-        &self,
-        index: usize,
-        offset: u64,
-        length: u64,
-    ) -> Result<&[u8], InputError> {
-        let buffer = lookup(&self.document.buffers, "buffer", index)?;
-        let item = format!("buffer {index}");
-        let bytes = cached(&self.buffers[index], || match (&buffer.uri, self.binary) {
-            (Some(uri), _) => {
-                self.read_uri(uri).map(Cow::Owned).map_err(|it| it.error.within(&item))
+    /// Reads the whole of a buffer view.
+    pub(super) fn read_view(&self, index: usize) -> Result<Vec<u8>, InputError> {
+        let bytes = self.storage.read_all(&self.view(index)?);
+        bytes.map_err(|error| error.within(format_args!("buffer view {index}")))
+    }
+
+    fn buffer_range(&self, index: usize, offset: u64, length: u64) -> Result<Extent, InputError> {
+        let item = format_args!("buffer {index}");
+        let whole = match (&lookup(&self.document.buffers, "buffer", index)?.uri, &self.binary) {
+            (Some(uri), _) => self.buffer_at(uri, index).map_err(|error| error.within(item))?,
+            (None, Some(binary)) if index == 0 => binary.clone(),
+            (None, _) => {
+                return Err(InputError::new(item, "it has neither a URI nor a binary chunk"));
             }
-            (None, Some(binary)) if index == 0 => Ok(Cow::Borrowed(binary)),
-            (None, _) => Err(InputError::new(&item, "it has neither a URI nor a binary chunk")),
-        })?;
-        let end = offset.saturating_add(length);
-        bytes.get(offset as usize..end as usize).ok_or_else(|| {
-            InputError::new(
-                item,
-                format_args!("it has {} bytes, and {end} are needed", bytes.len()),
-            )
-        })
+        };
+        whole.part(offset, length).map_err(|cause| InputError::new(item, cause))
+    }
+
+    fn buffer_at(&self, uri: &str, index: usize) -> Result<Extent, InputError> {
+        if let Some(file) = self.buffer_files[index].get() {
+            Ok(file.clone())
+        } else if let Ok(data) = DataUrl::process(uri) {
+            self.storage.decoded(Encoded::DataUri(index), || decode_data(&data))
+        } else {
+            let file = self.open(uri).map_err(|it| it.error)?;
+            Ok(self.buffer_files[index].get_or_init(|| file).clone())
+        }
     }
 }
 
-fn cached<T>(
-    cell: &OnceCell<T>,
-    load: impl FnOnce() -> Result<T, InputError>,
-) -> Result<&T, InputError> {
-    match cell.get() {
-        Some(value) => Ok(value),
-        None => load().map(|value| cell.get_or_init(|| value)),
-    }
+fn decode_data(data: &DataUrl) -> Result<Vec<u8>, InputError> {
+    Ok(data.decode_to_vec().map_err(|error| InputError::new("its data URI", error))?.0)
 }

@@ -31,7 +31,7 @@ pub(super) fn import_clips(reader: &mut Reader, rig: &mut Rig) -> Result<(), Inp
 
 fn add_clips(reader: &mut Reader, ids: &[RigNodeId], rig: &mut Rig) -> Result<(), InputError> {
     for (index, animation) in reader.document.animations.iter().enumerate() {
-        rig.add_clip(animation.clip(index, ids, &mut reader.accessors, &mut reader.warnings)?)?;
+        rig.add_clip(animation.clip(index, ids, reader.resources, &mut reader.warnings)?)?;
     }
     Ok(())
 }
@@ -170,11 +170,11 @@ impl Importer<'_, '_> {
                 format!("with it the model has over {MAX_TRIANGLES} triangles; simplify it");
             return Err(InputError::new("its mesh", cause));
         }
-        let places = node.instances(self.room / triangles, &mut self.reader.accessors)?;
+        let places = node.instances(self.room / triangles, self.reader.resources)?;
         self.room -= places.len() * triangles;
         let offsets = source.morph_targets.iter().map(|it| it.positions.len() + it.normals.len());
         let bytes = offsets.sum::<usize>() * size_of::<Vec3>();
-        self.reader.accessors.resources.reserve(places.len().saturating_sub(1), bytes)?;
+        self.reader.resources.reserve(places.len().saturating_sub(1), bytes)?;
         let place = |node_from_mesh: &glam::DAffine3| {
             let mut copy = source.clone();
             let RigPrimitive { primitive, morph_targets, .. } = &mut copy;
@@ -189,7 +189,7 @@ impl Importer<'_, '_> {
         source: &gltf::json::mesh::Primitive,
         index: usize,
     ) -> Result<Option<RigPrimitive>, InputError> {
-        let Some(geometry) = Geometry::read(source, &mut self.reader.accessors)? else {
+        let Some(mut geometry) = Geometry::read(source, self.reader.resources)? else {
             return Ok(None);
         };
         let (node, material) =
@@ -203,7 +203,7 @@ impl Importer<'_, '_> {
             &mut self.reader.warnings,
         )?;
         self.rig.material_names.extend(name.map(|name| (material, name)));
-        let primitive = geometry.primitive(material, uv_sets, &mut self.reader.accessors)?;
+        let primitive = geometry.take_primitive(material, uv_sets, self.reader.resources)?;
         let morph_targets = self.morph_targets(&geometry, index)?;
         // A skinned mesh follows its joints, and not its node.
         let skinned = node.skin.map(|skin| self.skinned(skin, &geometry)).transpose()?.flatten();
@@ -219,14 +219,13 @@ impl Importer<'_, '_> {
         geometry: &Geometry,
         node: usize,
     ) -> Result<Vec<MorphTarget>, InputError> {
-        let Reader { document, accessors, .. } = &mut *self.reader;
+        let Reader { document, resources, .. } = *self.reader;
         let weights = document.nodes[node].morph_weights(&document.meshes);
         let mut targets = Vec::new();
         for (index, source) in geometry.source.targets.iter().flatten().enumerate() {
-            let mut read = |accessor: Option<gltf::json::Index<_>>| {
+            let read = |accessor: Option<gltf::json::Index<_>>| {
                 let Some(accessor) = accessor else { return Ok(Vec::new()) };
-                let offsets = geometry.gather(&accessors.numbers(accessor.value())?, [0.0; 3])?;
-                accessors.resources.reserve(offsets.len(), size_of::<Vec3>()).map(|()| offsets)
+                geometry.gather(accessor.value(), [0.0; 3], resources)
             };
             let within = |error: InputError| error.within(format_args!("morph target {index}"));
             targets.push(MorphTarget {
@@ -241,13 +240,13 @@ impl Importer<'_, '_> {
 
     /// Reads a primitive's skin weights. Returns `None` for a primitive without joints.
     fn skinned(&mut self, skin: usize, geometry: &Geometry) -> Result<Option<Binding>, InputError> {
-        let joints = pose::joints(skin, &mut self.reader.accessors)?;
+        let joints = pose::joints(skin, self.reader.resources)?;
         let joints = Vec::from_iter(
             joints.iter().map(|&(node, bind)| (self.ids[node], Affine3A::from_mat4(bind))),
         );
         joints.iter().for_each(|(node, _)| self.rig.nodes[node.index()].is_joint = true);
         let named = |(joint, weight)| Ok((lookup(&joints, "joint", joint)?.0, weight));
-        let vertices = geometry.joint_weights(&mut self.reader.accessors)?.into_iter();
+        let vertices = geometry.joint_weights(self.reader.resources)?.into_iter();
         let weights: Vec<_> = vertices
             .map(|vertex| vertex.into_iter().map(named).collect())
             .collect::<Result<_, InputError>>()?;

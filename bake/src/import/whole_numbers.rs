@@ -7,35 +7,60 @@ const MAX_EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 
 /// Returns the same JSON with integers for whole numbers. They are padded to their old length, so
 /// that an error's column is still that of the file.
-pub(super) fn as_integers(json: &str) -> String {
-    let (mut out, mut rest) = (String::with_capacity(json.len()), json);
-    while let Some(start) = rest.find(|it: char| it == '"' || it == '-' || it.is_ascii_digit()) {
-        out.push_str(&rest[..start]);
-        let token;
-        (token, rest) = rest[start..].split_at(token_length(&rest[start..]));
-        let is_decimal = !token.starts_with('"') && token.contains(['.', 'e', 'E']);
-        match is_decimal.then(|| serde_json::from_str::<f64>(token).ok()).flatten() {
-            Some(number) if number.fract() == 0.0 && number.abs() < MAX_EXACT => {
-                out.push_str(&format!("{:<1$}", number as i64, token.len()));
-            }
-            _ => out.push_str(token),
+pub(super) fn as_integers(mut json: Vec<u8>) -> Vec<u8> {
+    // Numbers are rewritten in place. One that grows, such as `1e3`, moves all before it to `done`.
+    let (mut done, mut copied, mut end) = (Vec::new(), 0, 0);
+    while let Some(skipped) =
+        json[end..].iter().position(|it| matches!(it, b'"' | b'-' | b'0'..=b'9'))
+    {
+        let start = end + skipped;
+        if json[start] == b'"' {
+            end = start + string_length(&json[start..]);
+            continue;
+        }
+        let is_number = |it: &&u8| matches!(it, b'0'..=b'9' | b'+' | b'-' | b'.' | b'e' | b'E');
+        end = start + json[start..].iter().take_while(is_number).count();
+        let Some(integer) = whole_number(&json[start..end]) else { continue };
+        let (text, token) = (integer.to_string(), &mut json[start..end]);
+        if text.len() <= token.len() {
+            token.fill(b' ');
+            token[..text.len()].copy_from_slice(text.as_bytes());
+        } else {
+            done.extend_from_slice(&json[copied..start]);
+            done.extend_from_slice(text.as_bytes());
+            copied = end;
         }
     }
-    out + rest
+    if copied == 0 {
+        return json;
+    }
+    done.extend_from_slice(&json[copied..]);
+    done
 }
 
-/// The length of the string or number that the text starts with.
-fn token_length(text: &str) -> usize {
-    let (is_string, mut escaped) = (text.starts_with('"'), false);
-    let ends = |byte: u8| {
-        if !is_string {
-            return !b"0123456789+-.eE".contains(&byte);
+/// The value of a number that is whole but is not written as an integer.
+fn whole_number(token: &[u8]) -> Option<i64> {
+    let decimals = &token[token.iter().position(|it| matches!(it, b'.' | b'e' | b'E'))?..];
+    // Most numbers are plainly not whole, and parsing them would take long.
+    let has_exponent = decimals.iter().any(|it| matches!(it, b'e' | b'E'));
+    if !has_exponent && decimals[1..].iter().any(|&it| it != b'0') {
+        return None;
+    }
+    let number = serde_json::from_slice::<f64>(token).ok()?;
+    (number.fract() == 0.0 && number.abs() < MAX_EXACT).then_some(number as i64)
+}
+
+/// The length of the string that the text starts with, with its quotes.
+fn string_length(text: &[u8]) -> usize {
+    let mut at = 1;
+    while let Some(&byte) = text.get(at) {
+        match byte {
+            b'"' => return at + 1,
+            b'\\' => at += 2,
+            _ => at += 1,
         }
-        let closes = byte == b'"' && !escaped;
-        escaped = byte == b'\\' && !escaped;
-        closes
-    };
-    text.bytes().skip(1).position(ends).map_or(text.len(), |at| at + 1 + usize::from(is_string))
+    }
+    text.len()
 }
 
 #[cfg(test)]
@@ -45,8 +70,8 @@ mod tests {
     #[test]
     fn only_whole_numbers_outside_strings_change() {
         assert_eq!(
-            as_integers(r#"{"a \" 2.0 é\\":[2.0,-0.0,1E3,0.5,7,1e300,1.,true],"2.0":"#),
-            r#"{"a \" 2.0 é\\":[2  ,0   ,1000,0.5,7,1e300,1.,true],"2.0":"#
+            as_integers(r#"{"a \" 2.0 é\\":[2.0,-0.0,1E3,0.5,7,1e300,1.,true],"2.0":"#.into()),
+            r#"{"a \" 2.0 é\\":[2  ,0   ,1000,0.5,7,1e300,1.,true],"2.0":"#.as_bytes()
         );
     }
 }

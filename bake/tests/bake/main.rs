@@ -9,6 +9,7 @@ mod collision;
 mod export;
 mod exported;
 mod gltf;
+mod gltf_layouts;
 mod ground;
 mod keys;
 mod lighting;

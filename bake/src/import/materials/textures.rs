@@ -112,7 +112,7 @@ impl<'a> Textures<'a> {
                     return Ok(None);
                 }
                 (Some(Err(UriError { error, .. })), _) => Err(error),
-                (None, Some(view)) => resources.view(view.value()).and_then(decode),
+                (None, Some(view)) => resources.read_view(view.value()).and_then(|it| decode(&it)),
                 (None, None) => Err(InputError::new("uri", "it is missing")),
             };
         let id = Some(scene.add_image(decoded.map_err(|error| error.within(item))?));

@@ -169,7 +169,7 @@ impl TileFile {
         let text = String::from_utf8(self.read(part)?).map_err(|error| refuse(&error))?;
         // Some writers pad with zeros instead of spaces.
         let text = text.trim_start_matches('\u{feff}').trim_end_matches('\0');
-        serde_json::from_str(&as_integers(text)).map_err(|error| refuse(&error))
+        serde_json::from_slice(&as_integers(text.into())).map_err(|error| refuse(&error))
     }
 
     /// A part that holds glTF, as its importer takes it.
