@@ -65,6 +65,11 @@ pub struct BakeReport {
     pub tasks: u64,
     /// How many of them this process ran. It found the others in the cache.
     pub tasks_run: u64,
+    /// The number of a tileset's tiles whose own content became a proxy.
+    pub kept_tiles: u64,
+    /// The tiles whose content was not sound enough for that, in one sentence for each reason. The
+    /// baker has made its own proxies there.
+    pub dropped_tiles: Vec<String>,
 }
 
 /// One LOD of a proxy.

@@ -32,7 +32,7 @@ use self::shared::SharedMeshes;
 use self::tileset::Tileset;
 use crate::ellipsoid::earth_from_local;
 
-const GENERATOR: &str = "Farfield";
+pub(crate) const GENERATOR: &str = "Farfield";
 
 /// How a world is exported.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -126,7 +126,8 @@ pub fn export_tiles(
     if let Some(location) = options.location {
         root["transform"] = json!(DMat4::from(earth_from_local(location)).to_cols_array());
     }
-    let asset = json!({"version": "1.1", "extras": {"generator": GENERATOR}});
+    let extras = json!({"generator": GENERATOR, "errorScale": options.error_scale});
+    let asset = json!({"version": "1.1", "extras": extras});
     let all = json!({"asset": asset, "geometricError": root["geometricError"], "root": root});
     output.write("tileset.json", all.to_string().as_bytes())?;
 

@@ -23,6 +23,8 @@ pub struct ImportOptions {
     /// Pairs of a pattern and a name. A material gets its
     /// [shader](farfield_core::asset::Material::shader) from the first pattern that its name matches.
     pub shaders: Vec<(String, String)>,
+    /// Whether a tileset's coarser content is ignored, so that the baker makes all proxies itself.
+    pub finest_tiles_only: bool,
 }
 
 impl ImportOptions {

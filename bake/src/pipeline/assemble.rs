@@ -36,9 +36,10 @@ impl Plan<'_> {
         progress.enter(Stage::Index, 1);
         let (assets, hierarchy, levels, whole_world) = Default::default();
         let mut file = Assembly { writer, assets, hierarchy, levels, whole_world };
-        for &step in &self.textures {
+        for (number, &step) in self.textures.iter().enumerate() {
+            let role = if number < self.source_textures { Role::Source } else { Role::Proxy };
             let texture = portable::unpack(&self.graph.part_bytes(step, 0)?, |id| id)?;
-            file.assets.insert(step, file.writer.add(texture, Role::Source)?);
+            file.assets.insert(step, file.writer.add(texture, role)?);
         }
         for &step in &self.chains {
             let (mesh, _) =
@@ -60,7 +61,8 @@ impl Plan<'_> {
         hierarchy.source_triangles = scene.triangle_count();
         let (info, (tasks, tasks_run)) = (writer.finish(&hierarchy)?, self.graph.task_counts());
         progress.advance(1, 0);
-        Ok(BakeReport { info, levels, whole_world, tasks, tasks_run })
+        let (kept_tiles, dropped_tiles) = (self.authored.kept, self.authored.dropped.clone());
+        Ok(BakeReport { info, levels, whole_world, tasks, tasks_run, kept_tiles, dropped_tiles })
     }
 
     /// Goes up from the leaves. A cell without a proxy hands its objects and nodes to its parent.

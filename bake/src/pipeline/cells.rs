@@ -6,10 +6,12 @@ use ahash::AHashMap;
 use farfield_core::{Bounds, ObjectId};
 use glam::DVec3;
 
+use super::authored::KeptNode;
+use super::graft::{self, Item};
+use super::materials::PlannedMaterials;
 use super::meshes::Piece;
 use super::{Planner, rounded};
-use crate::partition::partition_for_bake;
-use crate::steps::{CellStep, Instance, ProxyOptions, Step, StepKey, WorldContents};
+use crate::steps::{AuthoredProxy, CellStep, Instance, ProxyOptions, Step, StepKey, WorldContents};
 use crate::surface::Owners;
 use crate::tasks::{PlannedStep, Wave};
 use crate::texture::Storage;
@@ -55,6 +57,8 @@ impl Planner<'_, '_> {
     pub(super) fn plan_cells(
         &mut self,
         pieces: &[Vec<Piece>],
+        authored: &[KeptNode],
+        materials: &PlannedMaterials,
         waves: &mut Vec<(Stage, Wave)>,
     ) -> PlannedTree {
         let mut merged = self.place(pieces);
@@ -63,10 +67,12 @@ impl Planner<'_, '_> {
             |it: &mut PlacedPiece| it.bounds.size().max_element() > self.options.max_object_metres;
         let listed = |placed: &PlacedPiece| (placed.object, placed.piece.chain);
         let alone = merged.extract_if(.., is_huge).map(|it| listed(&it)).collect();
-        let boxes = Vec::from_iter(merged.iter().map(|it| it.bounds));
-        let weight =
-            |id: ObjectId| (merged[id.index()].own_triangles() / TRIANGLES_PER_WEIGHT).max(1);
-        let cells = partition_for_bake(&boxes, weight, &self.options.partition);
+        let items = Vec::from_iter(merged.iter().map(|placed| Item {
+            object: placed.object,
+            bounds: placed.bounds,
+            weight: (placed.own_triangles() / TRIANGLES_PER_WEIGHT).max(1),
+        }));
+        let (cells, authored) = graft::cells(&items, authored, self.options);
 
         let mut users = AHashMap::new();
         for &(texture, _) in merged.iter().flat_map(|it| &it.piece.textures) {
@@ -78,11 +84,21 @@ impl Planner<'_, '_> {
                 let cell = &cells[index];
                 let children = steps[cell.children.clone()].iter().flatten().copied().collect();
                 let step = self.cell_step(cell, children, &merged, &users, world);
+                let (authored, textures) = authored[index].map(|it| it.proxy(materials)).unzip();
+                let (step, textures) =
+                    (CellStep { authored, ..step }, textures.unwrap_or_default());
                 let own = cell.objects.iter().map(|id| Load::of(&merged[id.index()]));
                 let load = own
                     .chain(loads[cell.children.clone()].iter().copied())
+                    .chain(
+                        textures
+                            .iter()
+                            .map(|&(_, image_bytes)| Load { image_bytes, ..Load::default() }),
+                    )
                     .fold(Load::default(), Load::add);
-                (self.stored_step(step, load), load)
+                let mut step = self.stored_step(step, load);
+                step.needs.extend(textures.iter().map(|&(texture, _)| texture));
+                (step, load)
             });
             for (&index, (step, load)) in wave.iter().zip(&planned) {
                 (steps[index], loads[index]) = (Some(step.key), *load);
@@ -144,6 +160,7 @@ impl Planner<'_, '_> {
             instances: own.map(instance).collect(),
             texture_shares: shares.into_values().collect(),
             children,
+            authored: None,
             world: cell.parent.is_none().then(|| WorldContents {
                 instances: merged.iter().map(instance).collect(),
                 has_terrain_layers: !self.scene.layer_sets.is_empty(),
@@ -164,6 +181,20 @@ impl Planner<'_, '_> {
         let needs = chains.chain(textures).chain(step.children.iter().copied()).collect();
         let estimate = step.estimate(load.instances, load.triangles / 8, load.image_bytes);
         self.graph.step(&Step::Cell(step), estimate, needs)
+    }
+}
+
+impl KeptNode {
+    /// Also returns its distinct textures, each with the size of its image.
+    fn proxy(&self, materials: &PlannedMaterials) -> (AuthoredProxy, Vec<(StepKey, u64)>) {
+        let mut textures = BTreeMap::new();
+        let shapes = Vec::from_iter(self.shapes.iter().map(|(placed, ids)| {
+            let own = ids.iter().map(|id| &materials.materials[id]);
+            textures.extend(own.clone().flat_map(|it| &it.textures).map(|it| (it.0.0, *it)));
+            (*placed, own.map(|material| material.handle).collect())
+        }));
+        let proxy = AuthoredProxy { shapes, owners: self.owners, error: self.error };
+        (proxy, textures.into_values().collect())
     }
 }
 

@@ -1,5 +1,7 @@
 //! Plans the textures of the materials that objects use, and stores those materials for the steps.
 
+use std::iter::repeat;
+
 use ahash::AHashMap;
 use farfield_core::asset::{Material, TerrainLayerFactors, TextureSlot, TextureUse};
 use glam::{Affine2, UVec2, Vec2};
@@ -28,6 +30,8 @@ pub(super) struct PlannedMaterials {
     pub(super) materials: AHashMap<MaterialId, PlannedMaterial>,
     /// The steps of textures and arrays.
     pub(super) steps: Vec<PlannedStep>,
+    /// How many of them come first because objects use them. The rest are for authored proxies.
+    pub(super) source_steps: usize,
 }
 
 pub(super) struct PlannedMaterial {
@@ -41,13 +45,16 @@ impl Planner<'_, '_> {
         &self,
         mut surveys: Surveys,
         usages: &[Usage],
+        of_proxies: &[MaterialId],
     ) -> Result<PlannedMaterials, BakeError> {
         // A blend with large plain areas must not be taken for a palette, and stored uncompressed.
         for (id, _) in &self.scene.layer_sets {
             self.images_of(*id).map_textures(|_, image| surveys.images.remove(image));
         }
         let (mut planned, mut textures) = (PlannedMaterials::default(), AHashMap::new());
-        for id in usage::placed(usages).flat_map(|mesh| &self.scene.meshes[mesh].materials) {
+        let placed = usage::placed(usages).flat_map(|mesh| &self.scene.meshes[mesh].materials);
+        for (id, is_placed) in placed.zip(repeat(true)).chain(of_proxies.iter().zip(repeat(false)))
+        {
             let id = self.distinct.materials[id.index()];
             if planned.materials.contains_key(&id) {
                 continue;
@@ -82,6 +89,9 @@ impl Planner<'_, '_> {
                 id,
                 PlannedMaterial { handle: self.scene.workspace.put(&source), textures },
             );
+            if is_placed {
+                planned.source_steps = planned.steps.len();
+            }
         }
         Ok(planned)
     }

@@ -5,8 +5,10 @@
 //! stored in the plan's order, so the file depends on no thread, cache or machine.
 
 mod assemble;
+mod authored;
 mod cells;
 mod colliders;
+mod graft;
 mod keys;
 mod layers;
 mod materials;
@@ -22,6 +24,7 @@ use std::path::Path;
 use farfield_core::file::WorldWriter;
 use farfield_jobs::Jobs;
 
+use self::authored::AuthoredTree;
 use self::cells::PlannedTree;
 use crate::report::ProgressCounter;
 use crate::save::save;
@@ -67,6 +70,9 @@ pub struct Plan<'a> {
     /// The steps that make the source's textures, and then those that make its meshes.
     textures: Vec<StepKey>,
     chains: Vec<StepKey>,
+    /// How many of the textures objects use. The rest are those of authored proxies.
+    source_textures: usize,
+    authored: AuthoredTree,
     tree: PlannedTree,
 }
 
@@ -94,16 +100,17 @@ impl<'a> Plan<'a> {
         let surveys = planner.survey(&usages)?;
         planner.find_layers(&surveys, &mut usages)?;
         let seams = planner.find_seams(&surveys, &usages)?;
-        let materials = planner.plan_materials(surveys, &usages)?;
+        let authored = planner.check_authored(&usages)?;
+        let mut materials = planner.plan_materials(surveys, &usages, &authored.materials)?;
         let (pieces, chain_steps) = planner.plan_meshes(&usages, seams, &materials)?;
 
         let keys = |steps: &[PlannedStep]| Vec::from_iter(steps.iter().map(|step| step.key));
         let (textures, chains) = (keys(&materials.steps), keys(&chain_steps));
         let mut waves = vec![
-            (Stage::Textures, planner.graph.add(materials.steps)),
+            (Stage::Textures, planner.graph.add(materials.steps.drain(..))),
             (Stage::Meshes, planner.graph.add(chain_steps)),
         ];
-        let tree = planner.plan_cells(&pieces, &mut waves);
+        let tree = planner.plan_cells(&pieces, &authored.roots, &materials, &mut waves);
         Ok(Self {
             scene,
             distinct: planner.distinct,
@@ -111,6 +118,8 @@ impl<'a> Plan<'a> {
             waves,
             textures,
             chains,
+            source_textures: materials.source_steps,
+            authored,
             tree,
         })
     }

@@ -1,5 +1,6 @@
 //! The baker's input: images, materials, meshes and the objects that place them.
 
+mod authored;
 mod colliders;
 mod distinct;
 mod image;
@@ -15,6 +16,7 @@ use farfield_core::ground::TerrainGrid;
 use farfield_core::light::Light;
 use glam::{DAffine3, DVec3};
 
+pub(crate) use self::authored::AuthoredNode;
 use self::colliders::SceneCollider;
 pub(crate) use self::distinct::Distinct;
 pub use self::image::Image;
@@ -134,6 +136,9 @@ pub struct Scene {
     pub(crate) terrains: Vec<(ObjectId, TerrainGrid)>,
     /// The layers of each terrain that has any, with the material of their blend.
     pub(crate) layer_sets: Vec<(MaterialId, LayerSet)>,
+    pub(crate) authored_nodes: Vec<AuthoredNode>,
+    /// Where on the Earth the origin is, once a tileset has decided that.
+    pub(crate) location: Option<[f64; 3]>,
 }
 
 impl Scene {
@@ -261,8 +266,9 @@ impl Scene {
     ) -> Result<T, E> {
         let (images, materials) = (self.images.len(), self.materials.len());
         let (meshes, objects, lights) = (self.meshes.len(), self.objects.len(), self.lights.len());
-        let colliders = self.colliders.len();
+        let (colliders, authored_nodes) = (self.colliders.len(), self.authored_nodes.len());
         add(self).inspect_err(|_| {
+            self.authored_nodes.truncate(authored_nodes);
             self.colliders.truncate(colliders);
             self.images.truncate(images);
             self.materials.truncate(materials);

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::chain_set::ChainRequest;
 use super::materials::{MAX_IMAGE_BYTES, MaterialList, Materials, StoredLevel};
 use super::pack::PackedProxy;
-use super::{Instance, Parts, StepKey, top};
+use super::{AuthoredProxy, Instance, Parts, StepKey, top};
 use crate::aggregate::Aggregate;
 use crate::options::BatcherFields;
 use crate::proxy::{PieceInstance, ProxyContents};
@@ -23,7 +23,7 @@ use crate::{BakeError, Batcher};
 
 /// Culling and drawing an object on its own costs about as much as this many triangles. Copies of
 /// a repeated mesh are worth merging only once they are down to that.
-pub(super) const TRIANGLES_PER_OBJECT: usize = 24;
+pub(crate) const TRIANGLES_PER_OBJECT: usize = 24;
 
 /// A proxy may have this share of the triangles that the file stores for its objects, if that is
 /// more than [`TRIANGLES_PER_OBJECT`] for each.
@@ -63,6 +63,8 @@ pub(crate) struct CellStep {
     /// Their textures, each with the share of its users that they are.
     pub(crate) texture_shares: Vec<(StepKey, f32)>,
     pub(crate) children: Vec<StepKey>,
+    /// The proxy that came with the input, if the cell is such a node.
+    pub(crate) authored: Option<AuthoredProxy>,
     /// Only the root has this.
     pub(crate) world: Option<WorldContents>,
     pub(crate) options: ProxyOptions,
@@ -166,6 +168,8 @@ impl CellStep {
             Some(_) => coarse_triangles.min(top::MAX_TRACED_TRIANGLES) + 2 * count,
             None => (64 * count + coarse_triangles).min(1 << 16) * (1 + self.children.len().min(1)),
         } as u64;
+        let authored = self.authored.iter().flat_map(|it| &it.shapes);
+        let worked_on = worked_on + authored.map(|it| 3 * it.0.shape.triangles as u64).sum::<u64>();
         let microseconds = 500 + worked_on + self.world.as_ref().map_or(0, |_| 100_000);
         let memory_bytes = (24 << 20) + 400 * worked_on + image_bytes.min(MAX_IMAGE_BYTES) * 4 / 3;
         Estimate { microseconds, memory_bytes }
@@ -204,6 +208,7 @@ impl CellStep {
         let has_room = self.options.merged_levels.is_none_or(|most| totals.height < most);
         let (request, traced) = self.request(&instances, totals, has_room, graph)?;
         let chains = request.load(&mut list, graph)?;
+        let authored = self.authored.as_ref().map(|it| (it, it.material_ids(&mut list)));
         let (materials, placed) = (list.load(graph)?, chains.place(&instances));
 
         let own = &placed[..self.instances.len()];
@@ -224,7 +229,10 @@ impl CellStep {
         };
         let proxy = match &self.world {
             _ if !has_room => None,
-            None => branch.make_proxy()?,
+            None => match &authored {
+                Some((authored, materials)) => Some(branch.adopt_proxy(authored, materials)?),
+                None => branch.make_proxy()?,
+            },
             Some(world) => {
                 let traced = traced.map(|instances| chains.place(instances));
                 branch.make_top_proxy(traced.as_deref(), world.has_terrain_layers, jobs)?
@@ -258,7 +266,7 @@ impl CellStep {
     ) -> Result<(ChainRequest, Option<&[Instance]>), BakeError> {
         let finest = self.fine_limits(totals.node_limit).next().unwrap_or(self.coarsest_limit());
         let error = match &self.world {
-            _ if !has_room => f32::INFINITY,
+            _ if !has_room || self.authored.is_some() => f32::INFINITY,
             Some(_) => self.bounds.size().max_element() as f32 * top::FINEST_READ_SHARE,
             // A sheet starts from LODs within half of its error.
             None => finest / 2.0,

@@ -1,10 +1,12 @@
 //! The pure steps that a bake is made of. Each reads only what its own fields name, and returns its
 //! result in parts that can be read one by one.
 
+mod authored;
 mod border;
 mod cell;
 mod chain;
 mod chain_set;
+mod cover;
 mod image_cache;
 mod materials;
 mod pack;
@@ -16,13 +18,18 @@ mod survey;
 mod terrain_layers;
 mod texture;
 mod top;
+mod voxels;
 
 use farfield_jobs::Jobs;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::cell::{CellStep, NodeSummary, ProxyOptions, WorldContents};
+pub(crate) use self::authored::AuthoredProxy;
+pub(crate) use self::cell::{
+    CellStep, NodeSummary, ProxyOptions, TRIANGLES_PER_OBJECT, WorldContents,
+};
 pub(crate) use self::chain::{ChainStep, Extent};
 pub(crate) use self::chain_set::Instance;
+pub(crate) use self::cover::{Cover, CoverStep, PlacedShape, Replaced, TriangleOwners};
 pub(crate) use self::image_cache::ImageCache;
 pub(crate) use self::materials::{SourceMaterial, SourceTexture, TerrainLayers};
 pub(crate) use self::packed_mesh::PackedMesh;
@@ -45,6 +52,7 @@ pub(crate) enum Step {
     Survey(SurveyStep),
     Probe(ProbeStep),
     Rim(RimStep),
+    Cover(CoverStep),
     Split(SplitStep),
     Texture(TextureStep),
     Array(ArrayStep),
@@ -58,6 +66,7 @@ impl Step {
             Self::Survey(step) => step.run(graph),
             Self::Probe(step) => step.run(graph),
             Self::Rim(step) => step.run(graph),
+            Self::Cover(step) => step.run(graph),
             Self::Split(step) => step.run(graph),
             Self::Texture(step) => step.run(graph),
             Self::Array(step) => step.run(graph, jobs),

@@ -91,6 +91,14 @@ impl Branch<'_> {
         Ok(self.finish(mesh, Vec::new(), level.error, &fit)?)
     }
 
+    /// Packs an authored proxy with its own materials. Its grid is the finest, since surfaces in it
+    /// may lie just above each other.
+    pub(super) fn pack_unchanged(&self, mut level: Level) -> Result<PackedProxy, FileError> {
+        let fit = self.fit(slice::from_mut(&mut level), 0.0);
+        let mesh = surface::encode(&[&level], fit.step, |key, it| self.materials.material(key, it));
+        self.finish(mesh, Vec::new(), level.error, &fit)
+    }
+
     /// Packs painted levels as the LODs of one proxy. They are relative to the cell's middle, the
     /// finest first.
     pub(super) fn pack_chain(&self, mut levels: Vec<Level>) -> Result<PackedProxy, FileError> {

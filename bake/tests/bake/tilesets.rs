@@ -1,5 +1,7 @@
 //! 3D Tiles as input.
 
+mod trees;
+
 use std::io::Write;
 
 use farfield_bake::{ExportOptions, ImportOptions, Scene, bake, export_tiles};
@@ -101,6 +103,21 @@ fn a_tileset_on_the_earth_is_upright_at_the_origin() {
             assert!(placed.translation.abs_diff_eq(dvec3(3.001, 2.0, -5.0), 1e-6), "{placed}");
         }
     }
+}
+
+#[test]
+fn a_second_tileset_keeps_the_origin_of_the_first() {
+    let (folder, mut scene) = (Folder::new(), Scene::new());
+    for east in [0.0, 30.0] {
+        let centre = json!({"RTC_CENTER": [RADIUS, east, 0]});
+        folder.write("a.b3dm", b3dm(&centre, &model("", |_| {})));
+        let mut root = leaf("a.b3dm");
+        root["boundingVolume"] = json!({"sphere": [RADIUS, east, 0, 5]});
+        folder.write_tileset("tileset.json", root);
+        let report = scene.import_tileset(folder.path("tileset.json"), &Default::default());
+        assert!(DVec3::from(report.unwrap().location.unwrap()).length() < 1e-6);
+    }
+    assert!(transforms(&scene)[1].translation.abs_diff_eq(DVec3::X * 30.0, 1e-6));
 }
 
 #[test]

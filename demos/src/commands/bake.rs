@@ -234,7 +234,14 @@ impl Args {
     }
 }
 
-fn print_summary(BakeReport { info, levels, whole_world, .. }: &BakeReport) -> anyhow::Result<()> {
+fn print_summary(report: &BakeReport) -> anyhow::Result<()> {
+    let BakeReport { info, levels, whole_world, kept_tiles, dropped_tiles, .. } = report;
+    if *kept_tiles > 0 {
+        print(format_args!("Kept the content of {} as proxies.", counted(*kept_tiles, "tile")))?;
+    }
+    for dropped in dropped_tiles {
+        print(format_args!("Rebuilt from finer content: {dropped}."))?;
+    }
     let objects = counted(info.objects.into(), "object");
     let triangles = counted(info.source_triangles, "triangle");
     print(format_args!("{objects}, {triangles}, {}", HumanBytes(info.bytes.total)))?;

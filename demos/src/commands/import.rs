@@ -26,6 +26,9 @@ pub(super) struct ImportFlags {
     /// Let a game's shader draw the materials whose names match, as in 'Leaves*=wind'; may be repeated
     #[arg(long, value_name = "PATTERN=NAME", value_parser = pattern_and_name)]
     shader: Vec<(String, String)>,
+    /// Ignore a tileset's coarser tiles, and make all proxies from the finest
+    #[arg(long)]
+    finest_tiles_only: bool,
 }
 
 fn pattern_and_name(text: &str) -> Result<(String, String), &'static str> {
@@ -40,6 +43,7 @@ impl ImportFlags {
         options.draw_colliders = self.draw_colliders;
         options.allow_missing_textures = self.allow_missing_textures;
         options.shaders.clone_from(&self.shader);
+        options.finest_tiles_only = self.finest_tiles_only;
         options.check().unwrap_or_else(|error| wrong_usage(error));
         options
     }

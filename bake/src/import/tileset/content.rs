@@ -11,7 +11,7 @@ use super::file::{Resource, TileFile};
 use super::report::Findings;
 use super::tree::{Setting, Tile};
 use crate::import::document::Document;
-use crate::{ImportError, ImportOptions, Object, Scene};
+use crate::{ImportError, ImportOptions, MeshId, Object, Scene};
 
 /// How deep composite tiles may be nested.
 const MAX_NESTING: usize = 16;
@@ -31,6 +31,21 @@ impl ContentReader<'_> {
             self.add_part(&file, file.whole(), &tile.setting, 0, scene)?;
         }
         Ok(())
+    }
+
+    /// Adds the meshes of a replaced tile's content, and returns them with their transforms. The
+    /// baker can do without them, so content that cannot be read is only worth a warning.
+    pub(super) fn add_coarse(&mut self, tile: &Tile, scene: &mut Scene) -> Vec<(MeshId, DAffine3)> {
+        let (objects, colliders, lights) =
+            (scene.objects.len(), scene.colliders.len(), scene.lights.len());
+        if let Err(error) = scene.add_all_or_nothing(|scene| self.add(tile, scene)) {
+            self.findings.warn(&error.path, format!("coarse content is left out: {}", error.cause));
+            self.files.extend(error.files);
+        }
+        scene.colliders.truncate(colliders);
+        scene.lights.truncate(lights);
+        let drawn = scene.objects.drain(objects..).filter(|object| object.is_drawn);
+        drawn.map(|object| (object.mesh, object.world_from_mesh)).collect()
     }
 
     fn add_part(

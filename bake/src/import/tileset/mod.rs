@@ -20,13 +20,18 @@ use self::report::Findings;
 pub use self::report::TilesetReport;
 use self::tree::{Tile, Tileset};
 use super::require_triangles;
+use crate::scene::AuthoredNode;
 use crate::{ImportError, ImportOptions, Scene};
 
 impl Scene {
     /// Adds a 3D Tiles tileset from its `tileset.json`, with the tilesets that it links to.
     ///
-    /// The finest content becomes objects, as by [`import_gltf`](Self::import_gltf). A tileset on
-    /// the Earth is moved to the origin and turned upright, and the report tells where that is.
+    /// The finest content becomes objects, as by [`import_gltf`](Self::import_gltf). The content
+    /// that it replaces becomes the world's proxies where it is sound, which the bake
+    /// [reports](crate::BakeReport::kept_tiles).
+    ///
+    /// A tileset on the Earth is moved to the origin and turned upright, and the report tells where
+    /// that is. Later tilesets keep the first one's origin.
     ///
     /// # Errors
     /// If a file is missing, malformed, remote or beyond the limits in `docs/tilesets.md`, or if
@@ -57,18 +62,21 @@ fn import(
     scene: &mut Scene,
 ) -> Result<TilesetReport, ImportError> {
     let tileset = Tileset::read(path, files)?;
-    let location = origin::location(&tileset, |tile| place_of(tile, options, files))?;
+    let own_location = origin::location(&tileset, |tile| place_of(tile, options, files))?;
+    let location = own_location.map(|own| scene.location.unwrap_or(own));
     let world_from_tileset = origin::world_from_tileset(location);
     let mut reader =
         ContentReader { options, world_from_tileset, files, findings: Findings::default() };
     let before = scene.objects.len();
-    add_finest(&tileset.root, &mut reader, scene)?;
+    add_branch(&tileset.root, &mut reader, scene)?;
     require_triangles(scene.objects.len() - before).map_err(|it| ImportError::new(path, it))?;
+    scene.location = scene.location.or(location);
     let content = reader.findings.finish(path.parent().unwrap_or(Path::new("")));
     Ok(TilesetReport { content, location })
 }
 
-fn add_finest(
+/// Adds the finest content as objects, and the content that it replaces as authored nodes.
+fn add_branch(
     tile: &Tile,
     reader: &mut ContentReader,
     scene: &mut Scene,
@@ -76,7 +84,26 @@ fn add_finest(
     if !tile.is_replaced() {
         reader.add(tile, scene)?;
     }
-    tile.children.iter().try_for_each(|child| add_finest(child, reader, scene))
+    let (first_object, first_node) = (scene.objects.len(), scene.authored_nodes.len());
+    tile.children.iter().try_for_each(|child| add_branch(child, reader, scene))?;
+    if let Some(model) = tile.models.first()
+        && tile.is_replaced()
+        && !reader.options.finest_tiles_only
+    {
+        let mut node = AuthoredNode {
+            name: model.path.display().to_string(),
+            objects: first_object..scene.objects.len(),
+            descendants: scene.authored_nodes.len() - first_node,
+            content: Vec::new(),
+            error: tile.error,
+            error_beneath: tile.error_beneath(),
+        };
+        if node.has_falling_error() {
+            node.content = reader.add_coarse(tile, scene);
+        }
+        scene.authored_nodes.push(node);
+    }
+    Ok(())
 }
 
 /// Where the first object of a tile's content is, in the tileset's coordinates.

@@ -6,6 +6,7 @@ use glam::{DAffine3, DMat3, DMat4, DVec3};
 use serde::Deserialize;
 
 use crate::ellipsoid::earth_from_local;
+use crate::export::GENERATOR;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -22,6 +23,16 @@ pub(super) struct Asset {
     pub(super) version: String,
     /// It is from before version 1.0, but tilers still write it and viewers honour it.
     pub(super) gltf_up_axis: Option<UpAxis>,
+    #[serde(default)]
+    extras: serde_json::Value,
+}
+
+impl Asset {
+    /// The [scale](crate::ExportOptions::error_scale) of the errors, if Farfield wrote the tileset.
+    pub(super) fn error_scale(&self) -> f64 {
+        let scale = self.extras["errorScale"].as_f64();
+        scale.filter(|&it| it > 0.0 && self.extras["generator"] == GENERATOR).unwrap_or(1.0)
+    }
 }
 
 #[derive(Clone, Copy, Deserialize)]

@@ -30,12 +30,13 @@ pub(super) struct Setting {
     pub(super) tileset_from_tile: DAffine3,
     pub(super) refine: Refine,
     pub(super) up_axis: UpAxis,
+    /// What the stated errors have been multiplied by.
+    error_scale: f64,
 }
 
 pub(super) struct Tile {
     pub(super) setting: Setting,
     /// Its geometric error, in metres.
-    #[expect(dead_code)]
     pub(super) error: f64,
     /// Its content, other than tilesets, whose roots are among its children.
     pub(super) models: Vec<Resource>,
@@ -52,8 +53,16 @@ impl Tile {
         mut children: Vec<Self>,
     ) -> Self {
         children.retain(|child| !child.models.is_empty() || !child.children.is_empty());
-        let error = stated_error * largest_scale(setting.tileset_from_tile);
+        let error = stated_error * largest_scale(setting.tileset_from_tile) / setting.error_scale;
         Self { setting, error, models, children }
+    }
+
+    /// The largest error of the nearest content beneath it.
+    pub(super) fn error_beneath(&self) -> f64 {
+        let of = |child: &Self| {
+            if child.models.is_empty() { child.error_beneath() } else { child.error }
+        };
+        self.children.iter().map(of).fold(0.0, f64::max)
     }
 
     /// Whether its content is a coarser form of what lies beneath it.
@@ -80,7 +89,12 @@ impl Tileset {
         let (resource, mut reader) =
             (Resource::at(path), TreeReader { files, open: Vec::new(), tiles: 0 });
         let tileset_from_tile = DAffine3::IDENTITY;
-        let top = Setting { tileset_from_tile, refine: Refine::Replace, up_axis: UpAxis::Y };
+        let top = Setting {
+            tileset_from_tile,
+            refine: Refine::Replace,
+            up_axis: UpAxis::Y,
+            error_scale: 1.0,
+        };
         let file = resource.open(reader.files)?;
         reader.tileset(&resource, file, top, 0)
     }
@@ -132,7 +146,8 @@ impl TreeReader<'_> {
             return Err(fault(path, "the tileset", cause));
         }
         self.open.push(real);
-        let above = Setting { up_axis: asset.gltf_up_axis.unwrap_or(above.up_axis), ..above };
+        let up_axis = asset.gltf_up_axis.unwrap_or(above.up_axis);
+        let above = Setting { up_axis, error_scale: asset.error_scale(), ..above };
         let tile = self.tile(path, &root, above, level)?;
         self.open.pop();
         let extent = root.bounding_volume.and_then(|it| it.extent(tile.setting.tileset_from_tile));
