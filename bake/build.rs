@@ -13,8 +13,14 @@ fn main() -> io::Result<()> {
     }
 
     let mut hasher = DefaultHasher::new();
-    hash_files(Path::new("src"), &mut hasher)?;
-    println!("cargo::rerun-if-changed=src");
+    std::env::var_os("TARGET").hash(&mut hasher);
+    // Only a checkout has the last two. A package pins the version of core instead.
+    for path in
+        ["src", "../core/src", "../Cargo.lock"].map(Path::new).iter().filter(|it| it.exists())
+    {
+        hash_files(path, &mut hasher)?;
+        println!("cargo::rerun-if-changed={}", path.display());
+    }
     println!(
         "cargo::rustc-env=FARFIELD_BAKER_HASH={}-{:x}",
         env!("CARGO_PKG_VERSION"),

@@ -93,8 +93,8 @@ pub fn partition(boxes: &[Bounds], options: &PartitionOptions) -> Vec<Cell> {
 
 /// Like [`partition`], with each object counting as `weight` objects.
 ///
-/// In a large scene, each cell's side is a power of two and its corner is a multiple of that. No
-/// change to one object can then move the cells of the others.
+/// In a large scene, each cell's side is a power of two and its corner is a multiple of that. A
+/// change to one object then alters only the cells above it and those beside it, and shifts none.
 pub(crate) fn partition_for_bake(
     boxes: &[Bounds],
     weight: impl Fn(ObjectId) -> usize,

@@ -8,12 +8,11 @@ use farfield_core::file::WorldInfo;
 
 use crate::workspace::locked;
 
-/// A step of a bake. They run in this order.
+/// A step of a bake. They run in this order, except that the survey comes first. They compare in
+/// the order in which they run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Stage {
-    /// Looking at each mesh and splitting the huge ones, to plan the rest. Its total grows.
-    Survey = -1,
     /// Filtering and compressing the source's images.
     Textures,
     /// Making a LOD chain for each distinct mesh.
@@ -22,6 +21,8 @@ pub enum Stage {
     Proxies,
     /// Writing the file.
     Index,
+    /// Looking at each mesh and splitting the huge ones, to plan the rest. Its total grows.
+    Survey = -1,
 }
 
 impl fmt::Display for Stage {

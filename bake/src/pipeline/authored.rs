@@ -98,7 +98,7 @@ impl Planner<'_, '_> {
                 match self.cover_step(&nodes[index], &Vec::from_iter(beneath), usages) {
                     Ok(step) => {
                         let estimate = step.estimate();
-                        self.check_memory(estimate.memory_bytes, &nodes[index].name)?;
+                        self.graph.check_memory(estimate.memory_bytes, &nodes[index].name)?;
                         steps.push(Ok(self.graph.step(&Step::Cover(step), estimate, Vec::new())));
                         candidates.push(index);
                     }

@@ -49,6 +49,8 @@ impl PlacedPiece<'_> {
 struct Load {
     instances: usize,
     triangles: usize,
+    /// The most triangles that the distinct meshes of any one cell have.
+    distinct: usize,
     image_bytes: u64,
 }
 
@@ -96,6 +98,9 @@ impl Planner<'_, '_> {
                             .map(|&(_, image_bytes)| Load { image_bytes, ..Load::default() }),
                     )
                     .fold(Load::default(), Load::add);
+                let pieces = cell.objects.iter().map(|id| merged[id.index()].piece);
+                let distinct = AHashMap::from_iter(pieces.map(|it| (it.chain, it.shape.triangles)));
+                let load = Load { distinct: load.distinct.max(distinct.values().sum()), ..load };
                 let mut step = self.stored_step(step, load);
                 step.needs.extend(textures.iter().map(|&(texture, _)| texture));
                 (step, load)
@@ -179,7 +184,8 @@ impl Planner<'_, '_> {
         let chains = step.instances.iter().map(|instance| instance.chain);
         let textures = step.texture_shares.iter().map(|&(texture, _)| texture);
         let needs = chains.chain(textures).chain(step.children.iter().copied()).collect();
-        let estimate = step.estimate(load.instances, load.triangles / 8, load.image_bytes);
+        let estimate =
+            step.estimate(load.instances, load.triangles / 8, load.distinct / 8, load.image_bytes);
         self.graph.step(&Step::Cell(step), estimate, needs)
     }
 }
@@ -201,13 +207,14 @@ impl KeptNode {
 impl Load {
     fn of(placed: &PlacedPiece) -> Self {
         let image_bytes = placed.piece.textures.iter().map(|&(_, bytes)| bytes).sum();
-        Self { instances: 1, triangles: placed.own_triangles(), image_bytes }
+        Self { instances: 1, triangles: placed.own_triangles(), distinct: 0, image_bytes }
     }
 
     fn add(self, other: Self) -> Self {
         Self {
             instances: self.instances + other.instances,
             triangles: self.triangles + other.triangles,
+            distinct: self.distinct.max(other.distinct),
             image_bytes: self.image_bytes.saturating_add(other.image_bytes),
         }
     }

@@ -76,7 +76,7 @@ impl Planner<'_, '_> {
                 material.textures.iter().flatten().map(|it| it.texture)
             {
                 let [width, height] = step.image.size;
-                self.check_memory(
+                self.graph.check_memory(
                     step.estimate().memory_bytes,
                     format_args!("a {width}×{height} image"),
                 )?;
@@ -120,7 +120,7 @@ impl Planner<'_, '_> {
         for (slot, slices) in set.arrays(&self.scene.workspace) {
             let array = ArrayStep { slices, storage: self.storage() };
             let estimate = array.estimate();
-            self.check_memory(estimate.memory_bytes, "the terrain's layers")?;
+            self.graph.check_memory(estimate.memory_bytes, "the terrain's layers")?;
             let step = self.graph.step(&Step::Array(array), estimate, Vec::new());
             let is_weights = slot == TerrainLayerFactors::WEIGHTS;
             let mut used = if is_weights { stretched(step.key) } else { TextureUse::new(step.key) };

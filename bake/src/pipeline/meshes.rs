@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::mem;
 
+use farfield_core::asset::TextureSlot;
+
 use super::materials::PlannedMaterials;
 use super::usage::{self, Usage};
 use super::{Planner, rounded};
@@ -47,7 +49,12 @@ impl Planner<'_, '_> {
         let huge = Vec::from_iter(usage::placed(usages).filter(must_split));
         let steps = Vec::from_iter(huge.iter().map(|&mesh| {
             let (shape, seam) = (scene.meshes[mesh].shapes[0], mem::take(&mut seams[mesh]));
-            let step = SplitStep { shape, seam, limit };
+            let materials =
+                scene.meshes[mesh].materials.iter().map(|id| &scene.materials[id.index()]);
+            let normal_mapped = materials.enumerate().filter_map(|(at, material)| {
+                Some((at, material.texture(TextureSlot::Normal)?.second_uv_set.into()))
+            });
+            let step = SplitStep { shape, seam, normal_mapped: normal_mapped.collect(), limit };
             self.mesh_step(mesh, step.estimate(), Step::Split(step))
         }));
         let splits = self.run_now(steps)?;

@@ -17,10 +17,11 @@ mod seams;
 mod survey;
 mod usage;
 
-use std::fmt::{self, Display};
+use std::fmt;
 use std::io::BufWriter;
 use std::path::Path;
 
+use ahash::AHashSet;
 use farfield_core::file::WorldWriter;
 use farfield_jobs::Jobs;
 
@@ -29,14 +30,14 @@ use self::cells::PlannedTree;
 use crate::report::ProgressCounter;
 use crate::save::save;
 use crate::scene::Distinct;
-use crate::steps::{ImageCache, Step, StepKey};
+use crate::steps::{Step, StepKey};
 use crate::tasks::{Estimate, Graph, PlannedStep, Wave};
 use crate::texture::Storage;
 use crate::{BakeError, BakeOptions, BakeReport, InputError, Progress, Scene, Stage};
 
-/// The memory that a bake holds beside its running tasks: for the program and the images that it
-/// keeps, and for each object, shape and material.
-const FIXED_BYTES: u64 = (32 << 20) + ImageCache::MAX_BYTES * 4 / 3;
+/// The memory that a bake holds beside its running tasks: for the program, and for each object,
+/// shape and material.
+const FIXED_BYTES: u64 = 32 << 20;
 const BYTES_PER_OBJECT: u64 = 1 << 10;
 const BYTES_PER_SHAPE: u64 = 2 << 10;
 const BYTES_PER_MATERIAL: u64 = 2 << 10;
@@ -171,8 +172,6 @@ struct Planner<'a, 'b> {
     progress: ProgressCounter<'b>,
     distinct: Distinct,
     graph: Graph<'a>,
-    /// The memory that the bake holds beside its running tasks.
-    held_bytes: u64,
 }
 
 impl<'a, 'b> Planner<'a, 'b> {
@@ -186,23 +185,20 @@ impl<'a, 'b> Planner<'a, 'b> {
         let shapes = |mesh: &crate::scene::SceneMesh| {
             mesh.shapes.len().max(mesh.triangle_count() / options.piece_triangles * 2) as u64
         };
+        let colliders = AHashSet::from_iter(scene.colliders.iter().map(|it| it.mesh.index()));
+        let colliders = colliders.into_iter().flat_map(|mesh| &scene.meshes[mesh].shapes);
+        let mut graph = Graph::new(&scene.workspace);
         let held_bytes = FIXED_BYTES
+            + graph.images.memory_bytes()
+            + colliders.map(|shape| shape.bytes as u64).sum::<u64>()
             + BYTES_PER_OBJECT * scene.objects.len() as u64
             + BYTES_PER_SHAPE * scene.meshes.iter().map(shapes).sum::<u64>()
             + BYTES_PER_MATERIAL * scene.materials.len() as u64;
-        let mut graph = Graph::new(&scene.workspace);
-        graph.memory_bytes =
-            scene.workspace.memory_bytes.unwrap_or(u64::MAX).saturating_sub(held_bytes);
-        let planner = Self {
-            scene,
-            options,
-            jobs,
-            progress,
-            distinct: Distinct::new(scene),
-            graph,
-            held_bytes,
-        };
+        graph.held_bytes = held_bytes;
+        let planner =
+            Self { scene, options, jobs, progress, distinct: Distinct::new(scene), graph };
         planner
+            .graph
             .check_memory(32 << 20, format_args!("the scene of {} objects", scene.objects.len()))?;
         Ok(planner)
     }
@@ -220,18 +216,8 @@ impl<'a, 'b> Planner<'a, 'b> {
         step: Step,
     ) -> Result<PlannedStep, BakeError> {
         let name = &self.scene.meshes[mesh].name;
-        self.check_memory(estimate.memory_bytes, format_args!("mesh {name:?}"))?;
+        self.graph.check_memory(estimate.memory_bytes, format_args!("mesh {name:?}"))?;
         Ok(self.graph.step(&step, estimate, Vec::new()))
-    }
-
-    fn check_memory(&self, bytes: u64, item: impl Display) -> Result<(), InputError> {
-        if bytes <= self.graph.memory_bytes {
-            return Ok(());
-        }
-        let needed = (bytes + self.held_bytes).div_ceil(1 << 20);
-        let cause =
-            format!("baking it takes about {needed} MiB of memory; raise the bound, or split it");
-        Err(InputError::new(item, cause))
     }
 
     /// Runs steps whose results the plan itself needs. Returns their keys.

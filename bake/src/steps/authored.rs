@@ -3,7 +3,7 @@
 use glam::DAffine3;
 use serde::{Deserialize, Serialize};
 
-use super::cell::{Branch, Proxy};
+use super::branch::{Branch, Proxy};
 use super::materials::MaterialList;
 use super::{PlacedShape, SourceMaterial, TriangleOwners};
 use crate::proxy::ProxyContents;

@@ -64,10 +64,10 @@ pub(super) struct ChainSummary {
     aggregate: Aggregate,
     #[serde(with = "bounds")]
     bounds: Bounds,
-    source_triangles: usize,
+    pub(super) source_triangles: usize,
     has_seam: bool,
     is_solid_tile: bool,
-    uses: usize,
+    pub(super) uses: usize,
     is_tangled: bool,
 }
 

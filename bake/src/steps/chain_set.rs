@@ -32,7 +32,7 @@ pub(super) struct ChainRequest {
     chains: Vec<Wanted>,
     places: AHashMap<StepKey, usize>,
     /// The triangles of the finest level that is wanted of each chain.
-    triangles: usize,
+    pub(super) triangles: usize,
 }
 
 #[derive(Clone)]
@@ -74,6 +74,12 @@ impl ChainRequest {
             }
         }
         Ok(true)
+    }
+
+    /// The triangles that the file stores for an instance that has been added.
+    pub(super) fn own_triangles(&self, instance: &Instance) -> f32 {
+        let summary = &self.chains[self.places[&instance.chain]].summary;
+        summary.source_triangles as f32 / summary.uses as f32
     }
 
     pub(super) fn load(

@@ -119,8 +119,13 @@ impl MaterialList {
                     .insert(MaterialKey::of(id), TerrainLayers { material, metres, blend_error });
             }
         }
-        let table = MaterialTable::new(materials, Vec::new(), load_images(&textures, graph)?);
-        Ok(Materials { handles, table, textures: keys.values, terrain_layers })
+        let images = load_images(&textures, graph)?;
+        let is_reduced = |(read, source): (&Arc<Pyramid>, &SourceTexture)| {
+            [read.image.width, read.image.height] != source.size(0)
+        };
+        let is_reduced = images.iter().zip(&textures).map(is_reduced).collect();
+        let table = MaterialTable::new(materials, Vec::new(), images);
+        Ok(Materials { handles, table, textures: keys.values, is_reduced, terrain_layers })
     }
 }
 
@@ -129,6 +134,8 @@ pub(super) struct Materials {
     pub(super) table: MaterialTable,
     /// The table's textures, and then the arrays of terrains. An [`AssetId`] is a place in this list.
     pub(super) textures: Vec<StepKey>,
+    /// Whether the table has only a mipmap of each of its textures.
+    is_reduced: Vec<bool>,
     pub(super) terrain_layers: BTreeMap<MaterialKey, TerrainLayers<AssetId>>,
 }
 
@@ -152,6 +159,29 @@ impl Materials {
         let uses = materials.flat_map(|material| material.textures.iter().flatten());
         let textures = BTreeSet::from_iter(uses.map(|used| used.texture));
         textures.into_iter().map(|it| Ok(graph.part_len(self.textures[it], 0)? as f32)).sum()
+    }
+
+    /// The mean side of a texel on a surface, in metres, in the coarsest of the images that were read as
+    /// mipmaps. It is zero if there are none.
+    pub(super) fn reduced_texel(&self, surface: &Surface) -> f32 {
+        let mut sums = BTreeMap::<_, Vec2>::new();
+        for &triangle in surface.triangles.iter().filter(|_| self.is_reduced.contains(&true)) {
+            let key = surface.material_key(triangle);
+            let uses =
+                self.table.material(key).into_iter().flat_map(|it| it.textures.iter().flatten());
+            for used in uses.filter(|used| self.is_reduced[used.texture]) {
+                let uv =
+                    |at: u32| surface.corners[at as usize].uvs[usize::from(used.second_uv_set)];
+                let size = self.table.textures[used.texture].size();
+                let [a, b, c] =
+                    triangle.map(|at| used.uv_transform.transform_point2(uv(at)) * size);
+                // A face shows at least one texel.
+                let texels = ((b - a).perp_dot(c - a).abs() / 2.0).max(1.0);
+                *sums.entry(used.texture).or_default() +=
+                    Vec2::new(surface.area_vector(triangle).length(), texels);
+            }
+        }
+        sums.values().map(|sum| (sum.x / sum.y).sqrt()).fold(0.0, f32::max)
     }
 
     pub(super) fn store(&self, level: Level) -> StoredLevel {

@@ -3,6 +3,7 @@
 
 mod authored;
 mod border;
+mod branch;
 mod cell;
 mod chain;
 mod chain_set;
@@ -24,9 +25,8 @@ use farfield_jobs::Jobs;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::authored::AuthoredProxy;
-pub(crate) use self::cell::{
-    CellStep, NodeSummary, ProxyOptions, TRIANGLES_PER_OBJECT, WorldContents,
-};
+pub(crate) use self::branch::TRIANGLES_PER_OBJECT;
+pub(crate) use self::cell::{CellStep, NodeSummary, ProxyOptions, WorldContents};
 pub(crate) use self::chain::{ChainStep, Extent};
 pub(crate) use self::chain_set::Instance;
 pub(crate) use self::cover::{Cover, CoverStep, PlacedShape, Replaced, TriangleOwners};

@@ -8,7 +8,7 @@ use glam::DAffine3;
 
 use super::PackedMesh;
 use super::border::{self, Fit};
-use super::cell::Branch;
+use super::branch::Branch;
 use super::packed_mesh::{Packed, pack_textures};
 use crate::atlas::{Atlas, Limits};
 use crate::surface::{self, Level};
@@ -127,6 +127,10 @@ impl Branch<'_> {
             max_side: storage.max_side,
             max_texels: (allowed_bytes * MAX_TEXELS_PER_BYTE) as u64,
         };
+        let read_texel = self.materials.reduced_texel(&level.surface);
+        if read_texel > limits.texel && self.step.options.batcher == Batcher::Auto {
+            return Ok(None);
+        }
         let Some(atlas) = Atlas::new(&level.surface, &self.materials.table, limits) else {
             return Ok(None);
         };
@@ -137,7 +141,10 @@ impl Branch<'_> {
             return Ok(None);
         }
         let blur = if textures.is_empty() { 0.0 } else { atlas.texel * TEXELS_PER_ERROR };
-        let level = Level { surface: atlas.surface, error: level.error.max(blur) };
+        let level = Level {
+            surface: atlas.surface,
+            error: level.error.max(blur).max(read_texel * TEXELS_PER_ERROR),
+        };
         let mesh = surface::encode(&[&level], fit.step, |material_key, _| {
             let merged = material_key.material().expect("an atlas leaves no paint");
             atlas.materials[merged.index()].map_textures(|_, &at| self.materials.own_texture(at))

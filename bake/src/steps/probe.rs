@@ -44,10 +44,12 @@ pub(super) fn nearest_bases(
 ) -> Vec<Option<usize>> {
     let (mut probes, mut bases) = (probes.to_vec(), vec![None; probes.len()]);
     let reaches = Vec::from_iter(probes.iter().map(Probe::bounds));
+    let reach = reaches.iter().copied().fold(Bounds::EMPTY, Bounds::union);
     for first in (0..).step_by(RUN) {
         let run = Vec::from_iter(triangles.by_ref().take(RUN));
         let bounds = Bounds::around(run.as_flattened().iter().map(|point| point.as_dvec3()));
-        let near = Vec::from_iter((0..probes.len()).filter(|&at| meet(reaches[at], bounds)));
+        let tested = if meet(reach, bounds) { probes.len() } else { 0 };
+        let near = Vec::from_iter((0..tested).filter(|&at| meet(reaches[at], bounds)));
         if run.is_empty() {
             break;
         } else if near.is_empty() {

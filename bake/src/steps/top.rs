@@ -6,7 +6,7 @@ use farfield_core::file::FileError;
 use farfield_jobs::Jobs;
 use glam::{DAffine3, DVec3, Vec3};
 
-use super::cell::{Branch, Proxy, SHARE_OF_REPLACED, TRIANGLES_PER_OBJECT};
+use super::branch::{Branch, Proxy, SHARE_OF_REPLACED, TRIANGLES_PER_OBJECT};
 use crate::lod::{self, Budget, ChainOptions, FREE_TRIANGLES, MAX_KEPT_SHARE};
 use crate::proxy::PieceInstance;
 use crate::surface::{Level, Owners, Surface};
@@ -114,7 +114,7 @@ impl Branch<'_> {
         let mut steps = (0..24).map(|step| budget.least_error * 2.0_f32.powf(step as f32 / 4.0));
         let is_over = |&error: &f32| budget.max_error_after(drawn(error)) <= error * 1.2;
         let replaced = drawn(steps.find(is_over).unwrap_or(size));
-        let understatement = match bounds.size().y as f32 <= size / 4.0 {
+        let understatement = match bounds.size().y as f32 <= size / 4.0 && !merged.is_empty() {
             true if self.totals.count >= MIN_LANDSCAPE_OBJECTS => f32::MAX,
             true => MAX_FLAT_UNDERSTATEMENT,
             false => lod::MAX_UNDERSTATEMENT,

@@ -29,6 +29,7 @@ pub(crate) use self::marks::Marks;
 pub(crate) use self::material_table::{MaterialTable, decode_normal};
 pub(crate) use self::owners::Owners;
 pub(crate) use self::simplify::SimplifyTarget;
+pub(crate) use self::source::add_tangents;
 use crate::scene::normal_matrix;
 
 /// A vertex with everything that any material may need. What its material does not read is zero.

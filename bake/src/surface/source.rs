@@ -1,5 +1,6 @@
 //! Surfaces from the scene's primitives, with missing normals and tangents filled in.
 
+use ahash::AHashMap;
 use farfield_core::asset::TextureSlot;
 use glam::{Vec2, Vec3, Vec4};
 
@@ -81,20 +82,10 @@ impl Surface {
 
     /// Adds MikkTSpace's tangents for a set of texture coordinates.
     fn with_tangents(&self, set: usize) -> Self {
-        let positions =
-            Vec::from_iter(self.corners.iter().map(|corner| corner.position.to_array()));
-        let normals = Vec::from_iter(self.corners.iter().map(|corner| corner.normal.to_array()));
-        // In glTF, V runs down the image and a normal texture's green points up it.
-        let uvs = Vec::from_iter(
-            self.corners.iter().map(|corner| (corner.uvs[set] * Vec2::new(1.0, -1.0)).to_array()),
-        );
-        let tangents = meshopt::generate_tangents(
-            Some(self.indices()),
-            &positions,
-            &normals,
-            &uvs,
-            meshopt::TangentOptions::Compatible,
-        );
+        let positions = Vec::from_iter(self.corners.iter().map(|corner| corner.position));
+        let normals = self.corners.iter().map(|corner| corner.normal);
+        let uvs = self.corners.iter().map(|corner| corner.uvs[set]);
+        let tangents = corner_tangents(self.indices(), &positions, normals, uvs);
         let corners = self
             .indices()
             .iter()
@@ -102,4 +93,44 @@ impl Surface {
             .map(|(&at, tangent)| Corner { tangent, ..self.corners[at as usize] });
         Self::from_corners(corners.collect())
     }
+}
+
+/// Gives a smooth primitive that lacks tangents those for a set of texture coordinates. A vertex
+/// whose corners get different ones is split.
+pub(crate) fn add_tangents(primitive: &mut Primitive, set: usize) {
+    let Primitive { positions, normals, uvs, indices, .. } = &*primitive;
+    if !primitive.tangents.is_empty() || normals.is_empty() || uvs[set].is_empty() {
+        return;
+    }
+    let normals = normals.iter().map(|normal| normal.normalize_or_zero());
+    let corners = corner_tangents(indices, positions, normals, uvs[set].iter().copied());
+    let (mut vertices, mut copies) = (Vec::from_iter(0..positions.len() as u32), AHashMap::new());
+    let mut tangents = vec![None; vertices.len()];
+    let indices = Vec::from_iter(indices.iter().zip(corners).map(|(&vertex, tangent)| {
+        if *tangents[vertex as usize].get_or_insert(tangent) == tangent {
+            return vertex;
+        }
+        *copies.entry((vertex, tangent.map(f32::to_bits))).or_insert_with(|| {
+            vertices.push(vertex);
+            tangents.push(Some(tangent));
+            vertices.len() as u32 - 1
+        })
+    }));
+    *primitive = primitive.with_vertices(&vertices, indices);
+    primitive.tangents = tangents.into_iter().map(|it| it.unwrap_or_default().into()).collect();
+}
+
+/// MikkTSpace's tangent for each index.
+fn corner_tangents(
+    indices: &[u32],
+    positions: &[Vec3],
+    normals: impl Iterator<Item = Vec3>,
+    uvs: impl Iterator<Item = Vec2>,
+) -> Vec<[f32; 4]> {
+    let normals = Vec::from_iter(normals.map(<[f32; 3]>::from));
+    // In glTF, V runs down the image and a normal texture's green points up it.
+    let uvs = Vec::from_iter(uvs.map(|uv| [uv.x, -uv.y]));
+    let (positions, options) =
+        (bytemuck::cast_slice(positions), meshopt::TangentOptions::Compatible);
+    meshopt::generate_tangents(Some(indices), positions, &normals, &uvs, options)
 }

@@ -73,15 +73,16 @@ pub(crate) struct Graph<'a> {
     places: AHashMap<StepKey, (usize, usize)>,
     /// The values that are a part of a step's result, and were not put into the workspace.
     products: AHashMap<Digest, (StepKey, usize)>,
-    /// The memory that tasks may use together.
-    pub(crate) memory_bytes: u64,
+    /// The memory that the bake holds beside its running tasks.
+    pub(crate) held_bytes: u64,
     runs: AtomicU64,
 }
 
 impl<'a> Graph<'a> {
     pub(crate) fn new(workspace: &'a Workspace) -> Self {
-        let (images, tasks, places, products, runs) = Default::default();
-        Self { workspace, images, tasks, places, products, memory_bytes: u64::MAX, runs }
+        let (tasks, places, products, runs) = Default::default();
+        let images = ImageCache::new(workspace.memory_bytes);
+        Self { workspace, images, tasks, places, products, held_bytes: 0, runs }
     }
 
     pub(crate) fn step(&self, step: &Step, estimate: Estimate, needs: Vec<StepKey>) -> PlannedStep {

@@ -1,6 +1,7 @@
 //! Runs tasks on this machine's threads, within its bound on memory.
 
 use std::cmp::Reverse;
+use std::fmt::Display;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
@@ -9,7 +10,7 @@ use farfield_jobs::Jobs;
 use super::{Graph, Task, Wave};
 use crate::report::ProgressCounter;
 use crate::workspace::locked;
-use crate::{BakeError, Stage};
+use crate::{BakeError, InputError, Stage};
 
 /// The tasks of a wave that have not started, and what those that have are using.
 struct Queue {
@@ -36,6 +37,21 @@ impl Graph<'_> {
     /// The number of all tasks, and of the times that one was run here.
     pub(crate) fn task_counts(&self) -> (u64, u64) {
         (self.tasks.len() as u64, self.runs.load(Ordering::Relaxed))
+    }
+
+    /// The memory that tasks may use together.
+    fn free_bytes(&self) -> u64 {
+        self.workspace.memory_bytes.unwrap_or(u64::MAX).saturating_sub(self.held_bytes)
+    }
+
+    /// Refuses work that would pass the bound on memory even if it ran alone.
+    pub(crate) fn check_memory(&self, bytes: u64, item: impl Display) -> Result<(), InputError> {
+        if bytes <= self.free_bytes() {
+            return Ok(());
+        }
+        let needed = (bytes + self.held_bytes).div_ceil(1 << 20);
+        let cause = format!("baking it takes about {needed} MiB of memory; raise the bound");
+        Err(InputError::new(item, cause))
     }
 
     /// Runs what the cache lacks of some waves, one after another.
@@ -112,7 +128,7 @@ impl Graph<'_> {
     fn next<'a>(&self, queue: &'a (Mutex<Queue>, Condvar)) -> Option<(usize, Reservation<'a>)> {
         let bytes_of = |task: usize| self.tasks[task].estimate.memory_bytes;
         let must_wait = |queue: &mut Queue| {
-            let is_over = |&task| queue.used_bytes + bytes_of(task) > self.memory_bytes;
+            let is_over = |&task| queue.used_bytes + bytes_of(task) > self.free_bytes();
             queue.used_bytes > 0 && queue.waiting.last().is_some_and(is_over)
         };
         let mut state =

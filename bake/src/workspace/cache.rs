@@ -59,7 +59,9 @@ impl Cache {
 
     pub(super) fn commit(&self, key: Digest, entry: EntryWriter) -> io::Result<TaskOutput> {
         let (index, path): (Index, _) = ((key, entry.steps), self.path(key));
-        entry.blobs.finish(&codec::encode(&index))?.into_inner()?.persist(&path)?;
+        let finished = entry.blobs.finish(&codec::encode(&index))?.into_inner()?.into_temp_path();
+        // Unlike `persist`, this replaces a file that is open on Windows too.
+        fs::rename(&finished, &path)?;
         Ok(output(path, index.1))
     }
 

@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::errors::assert_fails;
 use crate::folder::Folder;
 
-fn write_hills(folder: &Folder, side: u32) {
+pub(crate) fn write_hills(folder: &Folder, side: u32) {
     let height = |at: u32| ((at % side * 7 + at / side * 13) % 97 * 100) as u16;
     let bytes = Vec::from_iter((0..side * side).flat_map(|at| height(at).to_le_bytes()));
     fs::write(folder.path("hills.raw"), bytes).unwrap();

@@ -14,6 +14,7 @@ mod folder;
 mod headless;
 mod hiding;
 mod keep;
+mod large_bakes;
 mod lights;
 #[cfg(target_os = "linux")]
 mod overlay;
