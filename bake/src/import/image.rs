@@ -6,7 +6,8 @@ use std::path::Path;
 use image::{ColorType, DynamicImage, ImageDecoder, ImageReader, ImageResult};
 
 use super::read_file;
-use crate::{Image, ImportError, InputError};
+use crate::workspace::{Digest, locked};
+use crate::{Image, ImageId, ImportError, InputError, Scene};
 
 impl Image {
     /// Reads a PNG, JPEG, WebP or Basis Universal KTX2 file.
@@ -22,8 +23,29 @@ impl Image {
     }
 }
 
+impl Scene {
+    /// Adds the image in a file's bytes. The models of a kit or a tileset often all have the same
+    /// one, so it is decoded only the first time.
+    pub(super) fn add_encoded_image(
+        &mut self,
+        bytes: Vec<u8>,
+        reserve: impl Fn(usize) -> Result<(), InputError>,
+    ) -> Result<ImageId, InputError> {
+        let digest = Digest::of(&bytes);
+        if let Some(&known) = locked(&self.workspace.decoded_images).get(&digest) {
+            self.images.push(known);
+            return Ok(ImageId(self.images.len() as u32 - 1));
+        }
+        let image = decode(&bytes, reserve)?;
+        drop(bytes);
+        let id = self.add_image(image);
+        locked(&self.workspace.decoded_images).insert(digest, self.images[id.index()]);
+        Ok(id)
+    }
+}
+
 /// Tells the format by the content. `reserve` may refuse the texels before they are allocated.
-pub(super) fn decode(
+fn decode(
     bytes: &[u8],
     reserve: impl Fn(usize) -> Result<(), InputError>,
 ) -> Result<Image, InputError> {

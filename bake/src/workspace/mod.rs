@@ -18,6 +18,7 @@ use self::blob::{OpenFiles, Scratch};
 use self::cache::Cache;
 pub(crate) use self::codec::{Digest, Handle};
 use crate::BakeError;
+use crate::scene::SceneImage;
 
 /// The settings of [`Scene::in_workspace`](crate::Scene::in_workspace). None of them changes the
 /// bytes of the world.
@@ -84,6 +85,8 @@ pub(crate) struct Workspace {
     /// The first failure to store an input. Adding an image cannot fail, so the bake reports it.
     failure: Mutex<Option<WorkspaceError>>,
     open_files: OpenFiles,
+    /// The images among the values that were read from files, by the hashes of those files.
+    pub(crate) decoded_images: Mutex<AHashMap<Digest, SceneImage>>,
 }
 
 impl Workspace {

@@ -11,7 +11,7 @@ use glam::{DAffine3, Vec3};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::baked::Baked;
+use crate::baked::{Baked, mip_texels};
 
 const FLOAT: u32 = 5126;
 const U16: u32 = 5123;
@@ -243,4 +243,30 @@ fn an_image_without_alpha_is_opaque() {
     image::RgbImage::from_fn(67, 45, |x, y| colour(x, y).into()).save(&path).unwrap();
     let texels = (0..67 * 45).map(|at| colour(at % 67, at / 67)).map(|[r, g, b]| [r, g, b, 255]);
     assert_eq!(Image::open(path).unwrap(), Image::new(67, 45, texels.collect()).unwrap());
+}
+
+#[test]
+fn files_share_an_image_only_while_its_bytes_are_the_same() {
+    let mut gltf = Gltf::new();
+    let view = gltf.view(cast_slice(&[1, 2, 3].map(point)));
+    let positions = gltf.accessor(Some(view), FLOAT, "VEC3", 3);
+    gltf.triangle(positions, [0, 1, 2]);
+    let primitive = &mut gltf.json["meshes"][0]["primitives"][0];
+    (primitive["material"], primitive["attributes"]["TEXCOORD_0"]) = (json!(0), json!(positions));
+    gltf.push("materials", json!({"pbrMetallicRoughness": {"baseColorTexture": {"index": 0}}}));
+    gltf.push("textures", json!({"source": 0}));
+    gltf.push("images", json!({"uri": "paint.png"}));
+    let (path, mut scene) = (gltf.folder.path().join("model.gltf"), Scene::new());
+    // The first import fails once its image is in the scene, and takes it back.
+    for (red, second_mesh) in [(10, 9), (200, 0), (10, 0), (200, 0)] {
+        let paint = image::RgbImage::from_fn(2, 2, |x, _| [red, x as u8 * 99, 0].into());
+        paint.save(gltf.folder.path().join("paint.png")).unwrap();
+        gltf.json["nodes"] = json!([{"mesh": 0}, {"mesh": second_mesh}]);
+        fs::write(&path, gltf.json.to_string()).unwrap();
+        assert_eq!(scene.import_gltf(&path).is_ok(), second_mesh == 0);
+    }
+    let baked = Baked::new(&scene, &BakeOptions::default());
+    let mut reds = Vec::from_iter(baked.textures.values().map(|it| mip_texels(it, 0)[0][0]));
+    reds.sort_unstable();
+    assert_eq!(reds, [10, 200]);
 }

@@ -11,7 +11,6 @@ use gltf::json::{self, validation::Checked};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::import::image::decode;
 use crate::import::items::{extension, follow, known, label, lookup};
 use crate::import::resources::{Resources, UriError};
 use crate::{ImageId, InputError, Scene};
@@ -102,20 +101,21 @@ impl<'a> Textures<'a> {
         let source = lookup(&resources.document.images, "image", index)?;
         let file_name = source.uri.as_deref().filter(|uri| !uri.starts_with("data:"));
         let item = label("image", index, file_name.or(source.name.as_deref()));
-        let decode = |bytes: &[u8]| decode(bytes, |texels| resources.reserve(texels, 4));
-        let decoded =
+        let bytes =
             match (source.uri.as_ref().map(|it| resources.read_uri(it)), source.buffer_view) {
-                (Some(Ok(bytes)), _) => decode(&bytes),
+                (Some(Ok(bytes)), _) => Ok(bytes),
                 (Some(Err(UriError { error, is_missing: true })), _) => {
                     self.missing.insert(index, error.within(format_args!("{material}, {item}")));
                     self.images.insert(index, None);
                     return Ok(None);
                 }
                 (Some(Err(UriError { error, .. })), _) => Err(error),
-                (None, Some(view)) => resources.read_view(view.value()).and_then(|it| decode(&it)),
+                (None, Some(view)) => resources.read_view(view.value()),
                 (None, None) => Err(InputError::new("uri", "it is missing")),
             };
-        let id = Some(scene.add_image(decoded.map_err(|error| error.within(item))?));
+        let reserve = |texels| resources.reserve(texels, 4);
+        let added = bytes.and_then(|bytes| scene.add_encoded_image(bytes, reserve));
+        let id = Some(added.map_err(|error| error.within(item))?);
         self.images.insert(index, id);
         Ok(id)
     }
