@@ -1,4 +1,4 @@
-.PHONY: demo test semver check-more shaders bench bench-peers bench-parry
+.PHONY: demo test test-dask semver check-more shaders bench bench-peers bench-parry
 
 # Flies over the generated city, or with no display writes a picture of it.
 demo:
@@ -9,6 +9,10 @@ demo:
 test:
 	@scripts/set-up test
 	GALLIVM_PERF=nopt cargo test --workspace --locked
+
+# Lints and tests the Python package that bakes on a Dask cluster.
+test-dask:
+	scripts/test-dask
 
 # Compares the library crates' public API with the last release's, and checks their documentation.
 semver:

@@ -101,18 +101,18 @@ impl<'a> Textures<'a> {
         let source = lookup(&resources.document.images, "image", index)?;
         let file_name = source.uri.as_deref().filter(|uri| !uri.starts_with("data:"));
         let item = label("image", index, file_name.or(source.name.as_deref()));
-        let bytes =
-            match (source.uri.as_ref().map(|it| resources.read_uri(it)), source.buffer_view) {
-                (Some(Ok(bytes)), _) => Ok(bytes),
-                (Some(Err(UriError { error, is_missing: true })), _) => {
-                    self.missing.insert(index, error.within(format_args!("{material}, {item}")));
-                    self.images.insert(index, None);
-                    return Ok(None);
-                }
-                (Some(Err(UriError { error, .. })), _) => Err(error),
-                (None, Some(view)) => resources.read_view(view.value()),
-                (None, None) => Err(InputError::new("uri", "it is missing")),
-            };
+        let bytes = match (source.uri.as_ref().map(|it| resources.read_uri(it)), source.buffer_view)
+        {
+            (Some(Ok(bytes)), _) => Ok(bytes),
+            (Some(Err(UriError { error, is_missing: true })), _) => {
+                self.missing.insert(index, error.within(format_args!("{material}, {item}")));
+                self.images.insert(index, None);
+                return Ok(None);
+            }
+            (Some(Err(UriError { error, .. })), _) => Err(error),
+            (None, Some(view)) => resources.read_view(view.value()),
+            (None, None) => Err(InputError::new("uri", "it is missing")),
+        };
         let reserve = |texels| resources.reserve(texels, 4);
         let added = bytes.and_then(|bytes| scene.add_encoded_image(bytes, reserve));
         let id = Some(added.map_err(|error| error.within(item))?);

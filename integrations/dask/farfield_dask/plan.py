@@ -1,0 +1,86 @@
+"""Reads the file that `farfield bake --plan` writes, and groups its tasks into batches.
+
+Most tasks take a few hundredths of a second, which is about what it costs to schedule a process
+and to load the plan in it.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+#: The estimated time at which a batch is full. A plan's costs are in microseconds.
+BATCH_COST = 1_000_000
+
+#: Batches are smaller if there would otherwise be fewer than this many for each thread.
+BATCHES_PER_THREAD = 4
+
+#: Keeps a batch's command line short.
+MAX_BATCH_TASKS = 1000
+
+
+@dataclass(frozen=True)
+class Task:
+    key: str
+    stage: str
+    #: The keys of the tasks that must finish first.
+    needs: tuple[str, ...]
+    cost: float
+
+
+@dataclass
+class Batch:
+    """Tasks that one process runs. None of them needs another."""
+
+    stage: str
+    keys: list[str] = field(default_factory=list)
+    #: The indices of the batches that must finish first.
+    needs: set[int] = field(default_factory=set)
+    cost: float = 0
+
+
+def read_missing_tasks(plan: Path) -> list[Task]:
+    """The tasks that the cache lacks, each once and after those that it needs."""
+    missing: dict[str, Task] = {}
+    for task in json.loads(plan.read_bytes())["tasks"]:
+        if not task["cached"] and task["key"] not in missing:
+            needs = tuple(key for key in task["needs"] if key in missing)
+            missing[task["key"]] = Task(task["key"], task["stage"], needs, task["cost"])
+    return list(missing.values())
+
+
+def make_batches(tasks: Sequence[Task], threads: int) -> list[Batch]:
+    """Groups tasks that are equally deep in the graph. A batch comes after those that it needs."""
+    depths: dict[str, int] = {}
+    levels: defaultdict[tuple[int, str], list[Task]] = defaultdict(list)
+    for task in tasks:
+        depths[task.key] = 1 + max((depths[need] for need in task.needs), default=0)
+        levels[depths[task.key], task.stage].append(task)
+
+    batches: list[Batch] = []
+    batch_of: dict[str, int] = {}
+    for (_, stage), level in sorted(levels.items()):
+        share = sum(task.cost for task in level) / (BATCHES_PER_THREAD * max(threads, 1))
+        batch = None
+        for task in level:
+            if (
+                batch is None
+                or batch.cost + task.cost > min(share, BATCH_COST)
+                or len(batch.keys) == MAX_BATCH_TASKS
+            ):
+                batches.append(batch := Batch(stage))
+            batch.keys.append(task.key)
+            batch.needs.update(batch_of[need] for need in task.needs)
+            batch.cost += task.cost
+            batch_of[task.key] = len(batches) - 1
+    return batches
+
+
+def longest_chains(batches: Sequence[Batch], times: Sequence[float]) -> list[float]:
+    """For each batch, the time of the longest chain of dependent batches that starts with it."""
+    chains = list(times)
+    for index in reversed(range(len(batches))):
+        for need in batches[index].needs:
+            chains[need] = max(chains[need], times[need] + chains[index])
+    return chains
