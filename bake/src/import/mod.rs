@@ -46,7 +46,7 @@ use std::path::Path;
 use glam::DAffine3;
 
 use self::document::Document;
-pub(crate) use self::files::read_file;
+pub(crate) use self::files::{open_file, read_file};
 use self::materials::Materials;
 use self::node_graph::NodeGraph;
 pub use self::options::{ImportOptions, ImportReport};

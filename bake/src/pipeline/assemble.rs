@@ -57,7 +57,7 @@ impl Plan<'_> {
         hierarchy.key_sources = keys::sources(scene);
         hierarchy.colliders = colliders::gather(scene, &self.distinct)?;
         scene.lights.iter().try_for_each(|light| writer.add_light(light.clone()))?;
-        scene.terrains.iter().try_for_each(|(object, grid)| writer.add_terrain(*object, grid))?;
+        scene.terrains.iter().try_for_each(|terrain| terrain.write_ground(scene, &mut writer))?;
         hierarchy.source_triangles = scene.triangle_count();
         let (info, (tasks, tasks_run)) = (writer.finish(&hierarchy)?, self.graph.task_counts());
         progress.advance(1, 0);

@@ -133,8 +133,6 @@ pub struct SourceMesh {
     /// The author's coarser levels, from fine to coarse. The baker measures their errors. Without
     /// any, it generates a chain.
     pub authored_lods: Vec<Vec<Primitive>>,
-    /// Whether each primitive is already a piece, whose border must not move.
-    pub(crate) is_chunked: bool,
 }
 
 impl SourceMesh {
@@ -146,7 +144,7 @@ impl SourceMesh {
 
     /// A mesh whose LODs the baker generates.
     pub fn new(name: impl Into<String>, primitives: Vec<Primitive>) -> Self {
-        Self { name: name.into(), primitives, authored_lods: Vec::new(), is_chunked: false }
+        Self { name: name.into(), primitives, authored_lods: Vec::new() }
     }
 
     /// The triangles of its finest level.

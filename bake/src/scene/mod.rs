@@ -12,7 +12,6 @@ use std::sync::Arc;
 use farfield_core::ObjectId;
 use farfield_core::asset::{LightmapEncoding, Material, ShaderVariant};
 use farfield_core::file::KeyScope;
-use farfield_core::ground::TerrainGrid;
 use farfield_core::light::Light;
 use glam::{DAffine3, DVec3};
 
@@ -22,8 +21,8 @@ pub(crate) use self::distinct::Distinct;
 pub use self::image::Image;
 pub(crate) use self::mesh::normal_matrix;
 pub use self::mesh::{Primitive, SourceMesh};
-pub(crate) use self::stored::{SceneImage, SceneMesh, Shape};
-use crate::terrain::LayerSet;
+pub(crate) use self::stored::{Geometry, SceneImage, SceneMesh, Shape};
+use crate::terrain::{LayerSet, SceneTerrain};
 use crate::workspace::Workspace;
 use crate::{BakeError, InputError, WorkspaceOptions};
 
@@ -133,7 +132,7 @@ pub struct Scene {
     pub(crate) objects: Vec<Object>,
     pub(crate) colliders: Vec<SceneCollider>,
     pub(crate) lights: Vec<Light>,
-    pub(crate) terrains: Vec<(ObjectId, TerrainGrid)>,
+    pub(crate) terrains: Vec<SceneTerrain>,
     /// The layers of each terrain that has any, with the material of their blend.
     pub(crate) layer_sets: Vec<(MaterialId, LayerSet)>,
     pub(crate) authored_nodes: Vec<AuthoredNode>,

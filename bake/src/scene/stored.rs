@@ -7,16 +7,24 @@ use serde::{Deserialize, Serialize};
 
 use super::{Image, MaterialId, Primitive, SourceMesh};
 use crate::WorkspaceError;
+use crate::terrain::TerrainChunk;
 use crate::texture::PaletteTraits;
 use crate::workspace::codec::pods;
 use crate::workspace::{Digest, Handle, Workspace};
 
+/// About what a triangle of a terrain's chunk takes in memory, with its half of a vertex.
+const CHUNK_TRIANGLE_BYTES: usize = 33;
+
 /// The levels of a mesh, the finest first, without their materials.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Geometry(Vec<Vec<Streams>>);
+pub(crate) enum Geometry {
+    Levels(Vec<Vec<Streams>>),
+    /// One level of one primitive, in a fifteenth of the bytes.
+    Chunk(TerrainChunk),
+}
 
 #[derive(Serialize, Deserialize)]
-struct Streams {
+pub(crate) struct Streams {
     #[serde(with = "pods")]
     positions: Vec<Vec3>,
     #[serde(with = "pods")]
@@ -40,7 +48,9 @@ impl Geometry {
             let [first_uvs, second_uvs] = uvs;
             Streams { positions, normals, first_uvs, second_uvs, tangents, colors, indices }
         };
-        Self(levels.into_iter().map(|level| level.into_iter().map(streams).collect()).collect())
+        Self::Levels(
+            levels.into_iter().map(|level| level.into_iter().map(streams).collect()).collect(),
+        )
     }
 
     /// `material` is given the number of each primitive, counted through all levels.
@@ -48,6 +58,10 @@ impl Geometry {
         self,
         mut material: impl FnMut(usize) -> MaterialId,
     ) -> Vec<Vec<Primitive>> {
+        let levels = match self {
+            Self::Levels(levels) => levels,
+            Self::Chunk(chunk) => return vec![vec![chunk.primitive(material(0))]],
+        };
         let mut count = 0;
         let mut primitive = |streams: Streams| {
             let Streams { positions, normals, tangents, colors, indices, .. } = streams;
@@ -55,7 +69,7 @@ impl Geometry {
             count += 1;
             Primitive { positions, normals, uvs, tangents, colors, indices, material }
         };
-        self.0.into_iter().map(|level| level.into_iter().map(&mut primitive).collect()).collect()
+        levels.into_iter().map(|level| level.into_iter().map(&mut primitive).collect()).collect()
     }
 
     /// The finest level, for work that needs no materials.
@@ -88,6 +102,12 @@ impl Shape {
         let bytes = crate::workspace::codec::encode(&Geometry::new(levels));
         Self { bytes: bytes.len(), geometry: Handle::new(put(bytes)), bounds, triangles }
     }
+
+    pub(crate) fn of_chunk(chunk: TerrainChunk, workspace: &Workspace) -> Self {
+        let (bounds, triangles) = (chunk.bounds(), chunk.triangle_count());
+        let geometry = workspace.put(&Geometry::Chunk(chunk));
+        Self { geometry, bounds, triangles, bytes: triangles * CHUNK_TRIANGLE_BYTES }
+    }
 }
 
 fn bounds_of(points: impl Iterator<Item = Vec3>) -> Bounds {
@@ -118,16 +138,27 @@ impl SceneMesh {
         };
         let boxes = Vec::from_iter(mesh.levels().map(around));
         let materials = mesh.levels().flatten().map(|primitive| primitive.material).collect();
-        let SourceMesh { name, primitives, authored_lods, is_chunked } = mesh;
+        let SourceMesh { name, primitives, authored_lods } = mesh;
         let has_authored_lods = !authored_lods.is_empty();
-        let shape = |levels| Shape::new(levels, |bytes| workspace.put_bytes(bytes));
-        let shapes = match is_chunked {
-            true => primitives.into_iter().map(|chunk| shape(vec![vec![chunk]])).collect(),
-            false => vec![shape([primitives].into_iter().chain(authored_lods).collect())],
-        };
+        let levels = [primitives].into_iter().chain(authored_lods).collect();
+        let shapes = vec![Shape::new(levels, |bytes| workspace.put_bytes(bytes))];
         let (centre, bounds) =
             (boxes[0].centre(), boxes.into_iter().fold(Bounds::EMPTY, Bounds::union));
-        Self { name, shapes, is_chunked, has_authored_lods, materials, bounds, centre }
+        Self { name, shapes, is_chunked: false, has_authored_lods, materials, bounds, centre }
+    }
+
+    /// A mesh that is already in pieces, whose borders must not move.
+    pub(crate) fn of_chunks(name: &str, shapes: Vec<Shape>, material: MaterialId) -> Self {
+        let bounds = shapes.iter().map(|shape| shape.bounds).fold(Bounds::EMPTY, Bounds::union);
+        Self {
+            name: name.into(),
+            materials: vec![material; shapes.len()],
+            shapes,
+            is_chunked: true,
+            has_authored_lods: false,
+            bounds,
+            centre: bounds.centre(),
+        }
     }
 
     pub(crate) fn triangle_count(&self) -> usize {

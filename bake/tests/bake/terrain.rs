@@ -4,7 +4,8 @@ use std::fs;
 
 use farfield_bake::{BakeOptions, Heightmap, Image, Scene, TerrainOptions};
 use farfield_core::Bounds;
-use glam::{DVec3, Vec3};
+use farfield_core::file::World;
+use glam::{DVec3, Vec3, dvec3};
 
 use crate::baked::{Baked, assert_no_cracks};
 use crate::scenes::options;
@@ -45,6 +46,37 @@ fn no_two_levels_leave_a_crack_or_a_hole() {
             "{from_above}"
         );
     }
+}
+
+#[test]
+fn raising_the_highest_corner_changes_only_its_own_chunk() {
+    let chunks = |peak: f32| {
+        let height =
+            |at: usize| if at == 0 { peak } else { (at % 33 * 5 + at / 33 * 3) as f32 % 7.0 };
+        let map = Heightmap::new(33, 33, (0..33 * 33).map(height).collect()).unwrap();
+        let shape = |terrain: &mut TerrainOptions| {
+            (terrain.chunk_cells, terrain.sample_metres) = (8, Some(5.0));
+        };
+        let baked = bake(&map, shape, &options(|options| options.merged_levels = Some(0)));
+        Vec::from_iter(baked.meshes.into_values())
+    };
+    let (before, after) = (chunks(20.0), chunks(20.3));
+    assert_eq!((before.len(), before.iter().filter(|it| after.contains(it)).count()), (16, 15));
+}
+
+#[test]
+fn the_longest_terrain_has_its_heights_out_to_both_ends() {
+    let (columns, half) = (Heightmap::MAX_SIDE, (Heightmap::MAX_SIDE / 2) as f64);
+    let height = |at: usize| (at % columns % 61) as f32 / 4.0;
+    let strip = Heightmap::new(columns, 2, (0..columns * 2).map(height).collect()).unwrap();
+    let baked = bake(&strip, |_| {}, &options(|options| options.merged_levels = Some(0)));
+    assert_eq!(baked.report.info.format_version, 3);
+    let ground = World::from_source(baked.file.clone()).unwrap().read_ground().unwrap();
+    let mut points = Vec::from_iter((0..columns).map(|x| dvec3(x as f64 - half, 0.0, 0.25)));
+    ground.project_all(&mut points, |index| panic!("no ground at {index}"));
+    assert!(points.iter().enumerate().all(|(x, point)| point.y == f64::from(height(x))));
+    let mut drawn = baked.objects(0).into_iter().flatten().flat_map(|triangle| triangle.points);
+    assert!(drawn.all(|at| at.x % 1.0 == 0.0 && at.y == f64::from(height((at.x + half) as usize))));
 }
 
 #[test]
@@ -100,7 +132,7 @@ fn an_image_lies_with_north_at_the_top() {
 fn bad_heightmaps_are_refused_by_name_and_cause() {
     let cases: [(&str, &[u8], &str); 4] = [
         ("odd.raw", &[0; 10], "not a square"),
-        ("empty.raw", &[], "from 2 to 4097"),
+        ("empty.raw", &[], "from 2 to 32769"),
         ("void.hgt", &[128, 0, 128, 0, 128, 0, 128, 0], "every sample is a void"),
         ("text.png", b"no picture", "the image"),
     ];

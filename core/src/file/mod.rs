@@ -62,7 +62,7 @@ pub use writer::{PackedAsset, Role, WorldWriter};
 
 /// The latest version of the format that this release reads and writes. Each file is written with
 /// the earliest version that can hold it, so that earlier releases open as many files as they can.
-pub const FORMAT_VERSION: u32 = 2;
+pub const FORMAT_VERSION: u32 = 3;
 
 pub use crate::ids::MAX_NODES;
 

@@ -30,22 +30,38 @@ struct GridRecord {
     border_vertices: u32,
 }
 
+const BAD_HEIGHTS: &str = "a terrain's heights are missing or not finite";
+
+/// Copies a rectangle of samples out of a grid that holds its own heights.
+pub(super) fn own_heights(
+    grid: &TerrainGrid,
+    first: UVec2,
+    size: UVec2,
+) -> Result<Vec<f32>, FileError> {
+    let columns = grid.xs.len();
+    if grid.heights.len() != columns * grid.zs.len() {
+        return Err(FileError::Unwritable(BAD_HEIGHTS));
+    }
+    let rows = grid.heights.chunks(columns).skip(first.y as usize).take(size.y as usize);
+    Ok(rows.flat_map(|row| &row[first.x as usize..][..size.x as usize]).copied().collect())
+}
+
 /// Calls `store` to write each tile of heights, and then the chunk that describes the terrain.
-pub(super) fn write(
+/// `heights_of` is given a tile's first sample and its size.
+pub(super) fn write<E: From<FileError>>(
     object: ObjectId,
     grid: &TerrainGrid,
+    mut heights_of: impl FnMut(UVec2, UVec2) -> Result<Vec<f32>, E>,
     mut store: impl FnMut(&[u8]) -> Result<ChunkRef, FileError>,
-) -> Result<TerrainRef, FileError> {
+) -> Result<TerrainRef, E> {
     grid.check_layout().map_err(FileError::Unwritable)?;
-    let columns = grid.xs.len();
-    if grid.heights.len() != columns * grid.zs.len() || !all_finite(&grid.heights) {
-        return Err(FileError::Unwritable("a terrain's heights are missing or not finite"));
-    }
     let mut tiles = Vec::new();
     for GridRange { first, size } in grid.tiles() {
-        let rows = grid.heights.chunks(columns).skip(first.y as usize).take(size.y as usize);
-        let heights = rows.flat_map(|row| &row[first.x as usize..][..size.x as usize]);
-        let stream = encode_stream(&Vec::from_iter(heights.copied()))
+        let heights = heights_of(first, size)?;
+        if heights.len() != size.element_product() as usize || !all_finite(&heights) {
+            return Err(FileError::Unwritable(BAD_HEIGHTS).into());
+        }
+        let stream = encode_stream(&heights)
             .map_err(|_| FileError::Unwritable("a terrain's heights cannot be encoded"))?;
         tiles.push(store(&SectionWriter::default().list(b"HGHT", &stream).finish())?);
     }
@@ -87,7 +103,7 @@ pub(super) fn read(
         let (content, count) = (read_chunk(&chunk)?, size.element_product());
         let heights: Vec<f32> = decode_stream(Sections(&content), b"HGHT", count)?;
         let is_whole = heights.len() == count as usize && all_finite(&heights);
-        require(is_whole, "a terrain's heights are missing or not finite")?;
+        require(is_whole, BAD_HEIGHTS)?;
         Ok(heights.into_boxed_slice())
     };
     let tiles = grid.tiles().zip(chunks).map(read_tile).collect::<Result<_, FileError>>()?;

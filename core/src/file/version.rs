@@ -5,6 +5,7 @@
 
 use crate::asset::{Asset, Material, Mesh, Texture};
 use crate::character::Character;
+use crate::ground::TerrainGrid;
 
 /// The earliest version that holds an asset.
 pub(super) fn of_asset(asset: &Asset) -> u32 {
@@ -34,4 +35,8 @@ pub(super) fn of_mesh(mesh: &Mesh) -> u32 {
 
 pub(super) fn of_texture(texture: &Texture) -> u32 {
     if texture.shape.is_power_of_two() { 1 } else { 2 }
+}
+
+pub(super) fn of_terrain(grid: &TerrainGrid) -> u32 {
+    if grid.xs.len().max(grid.zs.len()) <= 4097 { 1 } else { 3 }
 }

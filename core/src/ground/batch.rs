@@ -305,8 +305,8 @@ impl Search {
 #[inline(always)]
 fn cell(terrain: &Terrain, column: usize, row: usize) -> Option<([[f32; 2]; 2], &[f32])> {
     let (column, row) = (terrain.columns.get(column)?, terrain.rows.get(row)?);
-    let heights = terrain.tiles.get(usize::from(column.tile) + usize::from(row.tile))?;
-    let stride = column.tile_samples as usize;
+    let heights = terrain.tiles.get((column.tile + row.tile) as usize)?;
+    let stride = usize::from(column.tile_samples);
     let first = usize::from(row.within_tile) * stride + usize::from(column.within_tile);
     Some(([column.lines, row.lines], heights.get(first..first + stride + 2)?))
 }

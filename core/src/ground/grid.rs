@@ -16,9 +16,9 @@ const MIN_TILE_CELLS: u32 = 64;
 pub struct TerrainGrid {
     /// The point of the world that the samples are measured from.
     pub origin: DVec3,
-    /// The x of each of 2 to 4,097 columns, in rising order and about evenly apart.
+    /// The x of each of 2 to 32,769 columns, in rising order and about evenly apart.
     pub xs: Vec<f32>,
-    /// The z of each of 2 to 4,097 rows, in rising order and about evenly apart.
+    /// The z of each of 2 to 32,769 rows, in rising order and about evenly apart.
     pub zs: Vec<f32>,
     /// The y of each sample, row after row.
     pub heights: Vec<f32>,
@@ -37,6 +37,10 @@ pub(crate) struct GridRange {
 }
 
 impl TerrainGrid {
+    /// The most samples along a side. Up to here, `f32` holds the quantized positions of chunks of
+    /// 64 cells exactly.
+    pub const MAX_SIDE: usize = 32_769;
+
     /// The two triangles of a cell, as the column and row of each corner, counter-clockwise from
     /// above. On a chunk's border they may reach beyond the cell, or have a corner twice.
     ///
@@ -60,7 +64,7 @@ impl TerrainGrid {
     /// Checks every field but the heights.
     pub(crate) fn check_layout(&self) -> Result<(), &'static str> {
         let is_axis = |lines: &[f32]| {
-            (2..=4097).contains(&lines.len())
+            (2..=Self::MAX_SIDE).contains(&lines.len())
                 && lines.is_sorted()
                 && (lines[lines.len() - 1] - lines[0]).is_finite()
         };

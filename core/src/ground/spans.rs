@@ -10,11 +10,11 @@ pub(super) struct Span {
     /// border, so that no point is between them and each takes the general query.
     pub(super) lines: [f32; 2],
     /// A column's and a row's add up to the index of the cell's tile.
-    pub(super) tile: u16,
+    pub(super) tile: u32,
     /// The column or row within the tile.
     pub(super) within_tile: u16,
     /// The number of the tile's samples along this axis.
-    pub(super) tile_samples: u32,
+    pub(super) tile_samples: u16,
 }
 
 /// The columns and the rows of a grid that has passed its check.
@@ -30,9 +30,9 @@ pub(super) fn spans(grid: &TerrainGrid) -> [Box<[Span]>; 2] {
             let (tile, within_tile) = (cell / tile_cells, cell % tile_cells);
             Span {
                 lines: if is_plain { [pair[0], pair[1]] } else { [f32::NAN; 2] },
-                tile: (tile * tile_stride) as u16,
+                tile: tile * tile_stride,
                 within_tile: within_tile as u16,
-                tile_samples: (cells - tile * tile_cells).min(tile_cells) + 1,
+                tile_samples: (cells - tile * tile_cells).min(tile_cells) as u16 + 1,
             }
         };
         (0..).zip(lines.windows(2)).map(span).collect()

@@ -8,6 +8,7 @@ pub mod portable;
 use std::io::{Seek, SeekFrom, Write};
 
 use ahash::AHashMap;
+use glam::UVec2;
 use xxhash_rust::xxh3::xxh3_128;
 
 use self::branch::BranchSummary;
@@ -135,8 +136,28 @@ impl<W: Write + Seek> WorldWriter<W> {
     /// # Errors
     /// If the output fails, or the grid breaks a rule of [`TerrainGrid`].
     pub fn add_terrain(&mut self, object: ObjectId, grid: &TerrainGrid) -> Result<(), FileError> {
-        let terrain = terrain::write(object, grid, |content| self.store(content))?;
+        self.add_terrain_in_tiles(object, grid, |first, size| {
+            terrain::own_heights(grid, first, size)
+        })
+    }
+
+    /// Like [`add_terrain`](Self::add_terrain), for a terrain whose heights are not all in memory.
+    /// Those of `grid` are ignored. `heights_of` is given the first column and row of each tile and
+    /// the number of its columns and rows, and returns its heights row by row. A tile is a
+    /// rectangle of whole chunks.
+    ///
+    /// # Errors
+    /// If `heights_of` or the output fails, or the grid or the heights break a rule of
+    /// [`TerrainGrid`].
+    pub fn add_terrain_in_tiles<E: From<FileError>>(
+        &mut self,
+        object: ObjectId,
+        grid: &TerrainGrid,
+        heights_of: impl FnMut(UVec2, UVec2) -> Result<Vec<f32>, E>,
+    ) -> Result<(), E> {
+        let terrain = terrain::write(object, grid, heights_of, |content| self.store(content))?;
         self.terrains.push(terrain);
+        self.version = self.version.max(super::version::of_terrain(grid));
         Ok(())
     }
 
