@@ -140,6 +140,11 @@ impl Aggregate {
         sum
     }
 
+    /// The mean appearance towards −X, +X, −Y and so on.
+    pub(crate) fn side_means(&self) -> [Appearance; 6] {
+        self.sides.map(Appearance::mean)
+    }
+
     /// How many times its area a dull surface would need to show as much.
     fn prominence(&self) -> f32 {
         1.0 + self.look().mean().finish.emission.max_element() * EMISSION_PROMINENCE
@@ -179,11 +184,17 @@ impl Aggregate {
             size = room;
         }
         // Least squares, for one length at a time.
-        for axis in (0..3).cycle().take(24).filter(|&axis| !is_ground || axis == 1) {
-            let [u, v] = [1, 2].map(|next| (axis + next) % 3);
-            let length =
-                (areas[u] * size[v] + areas[v] * size[u]) / (size[u].powi(2) + size[v].powi(2));
-            size[axis] = length.min(room[axis]);
+        for _ in 0..8 {
+            let before = size;
+            for (axis, u, v) in [(0, 1, 2), (1, 2, 0), (2, 0, 1)] {
+                let length =
+                    (areas[u] * size[v] + areas[v] * size[u]) / (size[u].powi(2) + size[v].powi(2));
+                size[axis] =
+                    if is_ground && axis != 1 { room[axis] } else { length.min(room[axis]) };
+            }
+            if (size - before).abs().cmple(size * 2e-3).all() {
+                break;
+            }
         }
         let min = (self.centre() - size / 2.0).min(self.max - size).max(self.min);
         let (min, full) = (if is_ground { self.min } else { min }, size.cmpge(room * SNAP_SHARE));

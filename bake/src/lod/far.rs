@@ -1,10 +1,15 @@
 //! Chains for what is too tangled for ordinary LODs to keep its [`Budget`], such as a diorama or a
 //! ship's rigging. For each triangle count, the candidate whose pictures differ least is taken.
 
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
+
 use glam::Vec3;
 
 use super::reference::ReferenceMesh;
-use super::{Budget, ChainOptions, MAX_PAINTED_TRIANGLES, boxes, paint, saves, shapes};
+use super::shapes::{MAX_PAINTED_TRIANGLES, shapes};
+use super::{Budget, ChainOptions, boxes, paint, saves};
 use crate::surface::{Level, MaterialTable, Surface};
 
 /// A chain is made anew if any of its errors would be understated by a larger factor.
@@ -57,42 +62,51 @@ pub(crate) fn far_chain(
     let reference = ReferenceMesh::thorough(source, material_table);
     let (goals, outside) = (Vec::from_iter(budget.goals()), reference.outside());
     // Fewer rays are enough to judge a shape that is painted.
-    let quick = ReferenceMesh::new(outside.as_ref().unwrap_or(source), material_table, 1);
-    let mut candidates = Vec::new();
+    let quick = ReferenceMesh::quick(outside.as_ref().unwrap_or(source), material_table);
     let resolution = ((2 * goals[0]).isqrt() as u32).clamp(32, 64);
-    for mut shape in
-        shapes(&quick, Some(resolution)).into_iter().filter(|it| it.triangles.len() <= goals[0])
-    {
-        reference.match_coverage(&mut shape, false);
-        candidates.extend(paint::paint(&shape, &quick, chain_options.keep_materials));
-    }
-    candidates.extend(goals.iter().map(|&goal| boxes::cloud(&reference, goal)));
-    candidates.iter_mut().for_each(|level| level.surface = reference.with_owners(&level.surface));
-
+    let families = LazyCell::new(|| shapes(&quick, Some(resolution)));
+    let paint = |shape: &Surface| {
+        let mut shape = shape.clone();
+        let could_cover = reference.match_coverage(&mut shape, false);
+        could_cover.then(|| paint::paint(&shape, &quick, chain_options.keep_materials))?
+    };
     let (mut chain, rivals): (Vec<_>, Vec<_>) =
         rivals.into_iter().partition(|it| it.error < budget.least_error);
-    let first_rival = candidates.len();
-    candidates.extend(rivals);
-    let differences = Vec::from_iter(candidates.iter().map(|it| reference.difference(&it.surface)));
-    for goal in goals {
-        // A blurred level differs least from point to point, so only rich ones compete if any can.
-        let best_from = |least: usize| {
-            let fitting = (0..candidates.len())
-                .filter(|&at| (least..=goal).contains(&candidates[at].triangles()));
-            fitting.min_by(|&a, &b| differences[a].total_cmp(&differences[b]))
-        };
-        // An ordinary level keeps more of the source, if its own error is not far off.
+    let candidate = |level: Level| (reference.difference(&level.surface), level);
+
+    // An ordinary level keeps more of the source, if its own error is not far off.
+    let ordinary = |goal: usize| {
         let end = budget.max_error_after(goal);
-        let is_in_time = |&at: &usize| {
-            end.is_finite() && candidates[at].error <= end && candidates[at].triangles() <= goal
+        let is_in_time = |it: &&Level| end.is_finite() && it.error <= end && it.triangles() <= goal;
+        rivals.iter().filter(is_in_time).max_by_key(|it| it.triangles())
+    };
+    // A blurred level differs least from point to point, so only rich ones compete if any can.
+    let rich = |goal: usize| goal.min(MAX_PAINTED_TRIANGLES) / 2..=goal;
+    let (mut candidates, mut tried) = (Vec::new(), BTreeSet::new());
+    for &goal in goals.iter().filter(|&&goal| ordinary(goal).is_none()) {
+        for (family, shapes) in families.iter().enumerate() {
+            let fitting = shapes.iter().filter(|it| rich(goal).contains(&it.triangles.len()));
+            let mut new = fitting.take_while(|it| tried.insert((family, it.triangles.len())));
+            candidates.extend(new.find_map(paint).map(candidate));
+        }
+        candidates.push(candidate(boxes::cloud(&reference, goal)));
+    }
+    let first_rival = candidates.len();
+    candidates.extend(rivals.iter().cloned().map(candidate));
+    for goal in goals {
+        let best_of = |triangles: RangeInclusive<usize>| {
+            let fitting = (0..candidates.len())
+                .filter(|&at| triangles.contains(&candidates[at].1.triangles()));
+            fitting.min_by(|&a, &b| candidates[a].0.total_cmp(&candidates[b].0))
         };
-        let ordinary = (first_rival..candidates.len())
-            .filter(is_in_time)
-            .max_by_key(|&at| candidates[at].triangles());
-        let best = ordinary
-            .or_else(|| best_from(goal.min(MAX_PAINTED_TRIANGLES) / 2))
-            .or_else(|| best_from(1));
-        chain.extend(best.map(|at| candidates[at].clone()));
+        let level = |at: usize| match &candidates[at].1 {
+            rival if at >= first_rival => rival.clone(),
+            Level { surface, error } => {
+                Level { surface: reference.with_owners(surface), error: *error }
+            }
+        };
+        let best = || best_of(rich(goal)).or_else(|| best_of(1..=goal)).map(level);
+        chain.extend(ordinary(goal).cloned().or_else(best));
     }
     let mut error = 0.0_f32;
     chain.retain_mut(|level| {

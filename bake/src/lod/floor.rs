@@ -9,7 +9,7 @@ use glam::{Affine3A, Mat3, Quat, Vec2, Vec2Swizzles, Vec3, Vec3Swizzles, Vec4Swi
 
 use super::reference::{ReferenceMesh, on_disc};
 use crate::sampling::quasi_random;
-use crate::surface::{Appearance, Bvh, Corner, Level, Ray, Surface};
+use crate::surface::{Appearance, Bvh, Corner, Hit, Level, Ray, Surface};
 
 const RAYS: usize = 512;
 
@@ -42,8 +42,7 @@ impl Floor {
     /// Returns `None` unless the source is a tile, which hides a rectangle beneath it and is low at
     /// its rim. `up` is one of the axes.
     pub(super) fn of(reference: &ReferenceMesh, up: Vec3) -> Option<Self> {
-        let turn = Mat3::from_quat(Quat::from_rotation_arc(Vec3::Y, up));
-        let mesh_from_upright = Mat3::from_cols_array(&turn.to_cols_array().map(f32::round));
+        let mesh_from_upright = mesh_from_upright(up);
         let base = base(reference.source, mesh_from_upright.transpose())?;
         let (min, side) = (base.min.as_vec3(), base.size().as_vec3());
         let point = |at: Vec2| mesh_from_upright * (min + Vec3::new(at.x, 0.0, at.y) * side);
@@ -52,24 +51,27 @@ impl Floor {
             direction: -back,
         };
 
-        let low_rim = Vec::from_iter((0..RAYS / 8).filter_map(|index| {
-            let (look, hit) = reference.look_along(ray_to(point(on_rim(index)), up))?;
-            let height = 2.0 * reference.size - hit.distance;
-            (height <= side.xz().min_element() / 4.0).then_some((look, hit))
-        }));
-        if low_rim.len() < RAYS / 16 {
-            return None;
+        let mut low_rim = Vec::new();
+        for index in 0..RAYS / 8 {
+            let is_low = |(_, hit): &(Appearance, Hit)| {
+                2.0 * reference.size - hit.distance <= side.xz().min_element() / 4.0
+            };
+            low_rim.extend(reference.look_along(ray_to(point(on_rim(index)), up)).filter(is_low));
+            if index + 1 - low_rim.len() > RAYS / 16 {
+                return None;
+            }
         }
         let slanted = |index: usize| {
             let square = quasi_random(index);
             let at = if index < RAYS / 4 { on_rim(index) } else { square.xy() };
             ray_to(point(at), on_disc(square.zw(), up) + up * (1.0 - square.z).sqrt())
         };
-        let rays = Vec::from_iter(
-            (0..RAYS).map(slanted).filter(|&ray| reference.look_along(ray).is_some()),
-        );
-        if (rays.len() as f32) < RAYS as f32 * MIN_HIDDEN {
-            return None;
+        let mut rays = Vec::new();
+        for index in 0..RAYS {
+            rays.extend(Some(slanted(index)).filter(|&ray| reference.is_hit_by(ray)));
+            if (index + 1 - rays.len()) as f32 > RAYS as f32 * (1.0 - MIN_HIDDEN) {
+                return None;
+            }
         }
 
         let mut sum = Appearance::default();
@@ -80,6 +82,23 @@ impl Floor {
         Some(Self { points, up, rays, look: sum, spot: reference.corner_at(hit) })
     }
 
+    /// A quick test that every tile passes: from above, it is low near most of its footprint's corners
+    /// and edges.
+    pub(super) fn may_be_under(source: &Surface, bvh: &Bvh, up: Vec3) -> bool {
+        let mesh_from_upright = mesh_from_upright(up);
+        base(source, mesh_from_upright.transpose()).is_some_and(|base| {
+            let (min, side, height) =
+                (base.min.as_vec3(), base.size().as_vec3(), 2.0 * source.size());
+            let is_low = |&index: &usize| {
+                let at = on_rim(index);
+                let foot = mesh_from_upright * (min + Vec3::new(at.x, 0.0, at.y) * side);
+                let hit = bvh.cast(Ray { origin: foot + up * height, direction: -up }, |_| true);
+                hit.is_some_and(|hit| height - hit.distance <= side.xz().min_element() / 4.0)
+            };
+            (0..16).filter(is_low).count() >= 5
+        })
+    }
+
     /// Returns a vector that points up, and whose length is the floor's area.
     pub(super) fn area_vector(&self) -> Vec3 {
         let [a, b, _, d] = self.points;
@@ -88,7 +107,7 @@ impl Floor {
 
     pub(super) fn is_hidden_by(&self, level: &Surface, reference: &ReferenceMesh) -> bool {
         let bvh = Bvh::new(level);
-        self.rays.iter().all(|&ray| reference.trace(level, &bvh, ray).is_some())
+        self.rays.iter().all(|&ray| reference.stops(level, &bvh, ray))
     }
 
     /// Adds the floor as a quad beneath a level. The quad is painted if any of the level is.
@@ -112,6 +131,11 @@ impl Floor {
         let plate = Surface { corners: corners.into(), triangles: vec![[0, 1, 2], [0, 2, 3]] };
         level.surface.append(&plate, Affine3A::IDENTITY);
     }
+}
+
+fn mesh_from_upright(up: Vec3) -> Mat3 {
+    let turn = Mat3::from_quat(Quat::from_rotation_arc(Vec3::Y, up));
+    Mat3::from_cols_array(&turn.to_cols_array().map(f32::round))
 }
 
 /// Returns the box around the source's lowest corners, if that box spans the source's footprint.

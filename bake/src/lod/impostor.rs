@@ -144,10 +144,12 @@ fn axes(frame: UVec2) -> [Vec3; 3] {
 fn render(reference: &ReferenceMesh, bounds: Bounds, rays: u32) -> Vec<Option<Appearance>> {
     let (centre, radius) = (bounds.centre().as_vec3(), bounds.size().length() as f32 / 2.0);
     let side = rays * FRAMES;
+    let frames =
+        Vec::from_iter((0..FRAMES * FRAMES).map(|at| axes(UVec2::new(at % FRAMES, at / FRAMES))));
     let look = |index: u32| {
         let at = UVec2::new(index % side, index / side);
-        let (axes @ [right, up, to_viewer], within) =
-            (axes(at / rays), ((at % rays).as_vec2() + 0.5) / rays as f32 * 2.0 - 1.0);
+        let axes @ [right, up, to_viewer] = frames[(at.y / rays * FRAMES + at.x / rays) as usize];
+        let within = ((at % rays).as_vec2() + 0.5) / rays as f32 * 2.0 - 1.0;
         let origin = centre + (right * within.x - up * within.y + to_viewer) * radius;
         let (look, _) = reference.look_along(Ray { origin, direction: -to_viewer })?;
         Some(Appearance { normal: axes.map(|axis| axis.dot(look.normal)).into(), ..look })

@@ -3,36 +3,40 @@
 
 mod boxes;
 mod budget;
+mod collapse;
+mod coverage;
 mod far;
 mod floor;
 mod impostor;
 mod marks;
 mod paint;
+mod piece;
 mod reference;
+mod shapes;
+mod small;
 
 use farfield_core::Bounds;
 use farfield_core::asset::Mesh;
 use glam::Vec3;
 
 pub(crate) use self::budget::{Budget, FREE_TRIANGLES};
+use self::collapse::Collapses;
 pub(crate) use self::far::{MAX_UNDERSTATEMENT, far_chain};
 use self::floor::Floor;
 pub(crate) use self::impostor::Impostor;
 use self::reference::ReferenceMesh;
+use self::small::SmallMesh;
 use crate::aggregate::Aggregate;
-use crate::surface::{Layer, Level, MaterialTable, SimplifyTarget, Surface};
+use crate::surface::{Layer, Level, MaterialTable, Surface};
 
 /// Makes levels of a mesh from proxies of its separate bodies, unless it is better simplified whole.
 pub(crate) type ByBodies = fn(&Surface, ChainOptions, &MaterialTable) -> Option<Vec<Level>>;
 
-/// Paint replaces textures only at the far end of a chain, from this many triangles down.
-const MAX_PAINTED_TRIANGLES: usize = 2048;
-
 /// A level has at most this share of the triangles of the one before it.
 pub(crate) const MAX_KEPT_SHARE: f32 = 0.8;
 
-/// A collapsed level keeps the amount of each of the source's marks to within this share.
-const MARK_TOLERANCE: f32 = 0.06;
+/// A mesh is small if it has at most this many triangles in all its copies.
+const MAX_SMALL_TRIANGLES: usize = FREE_TRIANGLES;
 
 /// A new shape for a mesh with a game's shader has an error of at least this share of its size. It
 /// is then shown at most about 24 pixels wide.
@@ -84,6 +88,26 @@ impl LodChain {
         chain_options: ChainOptions,
         material_table: &MaterialTable,
     ) -> Self {
+        let quick =
+            authored.is_empty().then(|| quick_levels(&source, chain_options, material_table));
+        if let Some((candidates, mut aggregate)) = quick.flatten() {
+            let (bounds, source_triangles, has_seam) =
+                (source.bounds(), source.triangles.len(), source.has_seam());
+            let mut levels = best_of(candidates, source_triangles, source.size());
+            aggregate.layer = source.layer();
+            levels.insert(0, Level { surface: source, error: 0.0 });
+            let (is_solid_tile, is_tangled, uses) = (false, false, chain_options.uses);
+            return Self {
+                levels,
+                aggregate,
+                bounds,
+                source_triangles,
+                has_seam,
+                is_solid_tile,
+                uses,
+                is_tangled,
+            };
+        }
         let reference = ReferenceMesh::new(&source, material_table, chain_options.uses);
         let (bounds, source_triangles, has_seam) =
             (source.bounds(), source.triangles.len(), source.has_seam());
@@ -157,6 +181,25 @@ impl LodChain {
     }
 }
 
+/// The candidates and the aggregate of a piece or a small mesh, which need no reference.
+fn quick_levels(
+    source: &Surface,
+    chain_options: ChainOptions,
+    material_table: &MaterialTable,
+) -> Option<(Vec<Level>, Aggregate)> {
+    if source.has_seam() {
+        return Some((piece::levels(source, material_table), Aggregate::empty(source.bounds())));
+    }
+    let is_small = source.triangles.len() * chain_options.uses <= MAX_SMALL_TRIANGLES
+        && !chain_options.keep_materials
+        && !chain_options.is_alone
+        && source.corners.iter().all(|corner| corner.layer == Layer::default());
+    let mesh = is_small.then(|| SmallMesh::new(source, material_table))??;
+    let may_be_tile = chain_options.up.is_some_and(|up| Floor::may_be_under(source, &mesh.bvh, up));
+    let aggregate = (!may_be_tile).then(|| mesh.aggregate())?;
+    Some((mesh.candidates(aggregate), aggregate))
+}
+
 /// Whether a level is worth having after one of so many `triangles`.
 fn saves(level: &Level, triangles: usize) -> bool {
     let is_first_free = (level.triangles()..triangles).contains(&FREE_TRIANGLES);
@@ -204,7 +247,7 @@ fn candidates(
         None if reference.source.has_seam() => {}
         // A new shape would not fit the narrow gap beneath an overlay.
         None if reference.source.layer().height() > 0 => {}
-        None => add_painted(reference, chain_options, &mut candidates),
+        None => shapes::add_painted(reference, chain_options, &mut candidates),
     }
     for level in candidates[collapsed..].iter_mut().filter(|_| chain_options.has_shader) {
         level.error = level.error.max(reference.size * SHADED_SHAPE_ERROR);
@@ -223,77 +266,9 @@ fn best_of(mut candidates: Vec<Level>, mut triangles: usize, max_error: f32) -> 
     candidates
 }
 
-/// Makes levels by edge collapse. They keep the source's materials and corners, and each aims at
-/// half the triangles of the one before.
 fn collapsed(reference: &ReferenceMesh) -> Vec<Level> {
-    let (mut levels, mut estimate) = (Vec::<Level>::new(), 0.0_f32);
-    loop {
-        let finer = levels.last().map_or(reference.source, |level| &level.surface);
-        let goal =
-            SimplifyTarget { triangles: finer.triangles.len() / 2, error: reference.size / 2.0 };
-        let simplified =
-            reference.marks.simplified(finer, &[], goal, MARK_TOLERANCE, reference.material_table);
-        let Some((mut surface, step)) = simplified else { return levels };
-        estimate = estimate.hypot(step);
-        let saves = surface.triangles.len() as f32 <= finer.triangles.len() as f32 * MAX_KEPT_SHARE;
-        if !saves || !surface.keep_layer_order(finer) || !reference.keeps_coverage(&surface) {
-            return levels;
-        }
-        levels.push(Level { error: reference.distance(&surface, estimate), surface });
-    }
-}
-
-/// Adds the shapes that could beat the other candidates, painted.
-fn add_painted(
-    reference: &ReferenceMesh,
-    chain_options: ChainOptions,
-    candidates: &mut Vec<Level>,
-) {
-    let mut shapes = shapes(reference, reference.remesh_resolution());
-    shapes.sort_by_key(|shape| shape.triangles.len());
-    for mut shape in shapes {
-        // Painting is the costly step, and cannot make a shape fit better.
-        let rivals = candidates.iter().filter(|level| level.triangles() <= shape.triangles.len());
-        if reference.missed_by(&shape, 0.0)
-            < rivals.map(|level| level.error).fold(reference.size, f32::min)
-        {
-            // A tile must not grow into its neighbours.
-            reference.match_coverage(&mut shape, true);
-            if reference.source.layer() == Layer::BASE {
-                shape.corners.iter_mut().for_each(|corner| corner.layer = Layer::BASE);
-                _ = shape.keep_layer_order(reference.source);
-            }
-            candidates.extend(paint::paint(&shape, reference, chain_options.keep_materials));
-        }
-    }
-}
-
-/// Makes position-only shapes to paint: the source and its remeshed outside at ever fewer
-/// triangles, and boxes.
-fn shapes(reference: &ReferenceMesh, remesh_resolution: Option<u32>) -> Vec<Surface> {
-    let (source, triangles) = (reference.source, reference.source.triangles.len());
-    let mut starts = vec![(source.shape(), (triangles / 2).min(MAX_PAINTED_TRIANGLES))];
-    let mut shapes =
-        boxes::shapes(&reference.samples, (triangles / 16).min(1 + reference.effort / 2));
-    if let Some(resolution) = remesh_resolution {
-        starts.push((
-            source.remeshed(resolution),
-            (triangles / 3).min(resolution.pow(2) as usize / 2),
-        ));
-    }
-    for (start, mut goal) in starts {
-        // Each shape comes from one with far more triangles, so that errors do not pile up.
-        let start = if start.triangles.len() > goal * 8 { start.reshaped(goal * 4) } else { start };
-        let mut last = triangles;
-        while goal >= 2 && !start.triangles.is_empty() {
-            let shape = start.reshaped(goal);
-            if !(1..last).contains(&shape.triangles.len()) {
-                break;
-            }
-            last = shape.triangles.len();
-            goal = (goal.min(last) as f32 * reference.step_share()) as usize;
-            shapes.push(shape);
-        }
-    }
-    shapes
+    let ReferenceMesh { source, marks, material_table, .. } = reference;
+    Collapses { source, marks, material_table }.levels(0, |level, estimate| {
+        reference.keeps_coverage(level).then(|| reference.collapsed_distance(level, estimate))
+    })
 }

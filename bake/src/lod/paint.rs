@@ -13,13 +13,16 @@ use crate::sampling::quasi_random;
 use crate::surface::{Appearance, Bvh, Corner, Level, Ray, Surface};
 
 /// The number of rays for a whole shape at an effort of one. They are shared out by area.
-const SHAPE_RAYS: f32 = 160.0;
+const SHAPE_RAYS: f32 = 96.0;
 
 /// The least effort for a source with small marks, which fewer rays would miss.
 const MARK_EFFORT: f32 = 8.0;
 
 /// The rays for the smallest triangle.
 const MIN_RAYS: usize = 10;
+
+/// The back of a triangle whose front is seen is nearly always hidden, which this many rays must confirm.
+const BACK_RAYS: usize = 4;
 
 /// Triangles share a corner, and blend there, if their means differ by less than this contrast.
 const BLEND_CONTRAST: f32 = 0.1;
@@ -51,14 +54,13 @@ pub(super) fn paint(
     reference: &ReferenceMesh,
     keep_materials: bool,
 ) -> Option<Level> {
-    let area: f32 =
-        shape.triangles.iter().map(|&triangle| shape.area_vector(triangle).length()).sum();
+    let area = shape.area();
     let least_effort = if reference.marks.has_small_marks() { MARK_EFFORT } else { 1.0 };
     let painter = Painter {
         shape,
         reference,
         keep_materials,
-        bvh: Bvh::new(shape),
+        bvh: Bvh::for_rays(shape, shape.triangles.len() * 16),
         rays_per_area: SHAPE_RAYS * (reference.effort as f32).max(least_effort) / area,
     };
     let mut known = AHashSet::new();
@@ -66,15 +68,19 @@ pub(super) fn paint(
         triangle.sort_unstable();
         known.insert(triangle)
     };
-    let sides = shape.triangles.iter().filter(is_new).flat_map(|&[a, b, c]| [[a, b, c], [a, c, b]]);
-    let faces =
-        Vec::from_iter(sides.enumerate().filter_map(|(seed, side)| painter.face(side, seed)));
+    let (mut faces, patience) = (Vec::new(), MIN_RAYS + reference.effort / 2);
+    for (index, &[a, b, c]) in shape.triangles.iter().filter(is_new).enumerate() {
+        let front = painter.face([a, b, c], 2 * index, patience);
+        let patience = if front.is_some() { BACK_RAYS } else { patience };
+        faces.extend(front.into_iter().chain(painter.face([a, c, b], 2 * index + 1, patience)));
+    }
     let mut surface = join(shape, &faces);
+    if !reference.keeps_coverage(&surface) {
+        return None;
+    }
     reference.match_marks(&mut surface);
     let blur = faces.iter().map(|face| face.blur).fold(0.0, f32::max);
-    reference
-        .keeps_coverage(&surface)
-        .then(|| Level { error: reference.visible_distance(&surface, blur), surface })
+    Some(Level { error: reference.visible_distance(&surface, blur), surface })
 }
 
 struct Painter<'a> {
@@ -86,14 +92,15 @@ struct Painter<'a> {
 }
 
 impl Painter<'_> {
-    fn face(&self, triangle: [u32; 3], seed: usize) -> Option<Face> {
+    /// Returns `None` for a side that shows nothing, or if the first `patience` rays are all blocked.
+    fn face(&self, triangle: [u32; 3], seed: usize, patience: usize) -> Option<Face> {
         let (normal, area) = self.shape.area_vector(triangle).normalize_and_length();
-        let rays = ((area * self.rays_per_area) as usize).max(MIN_RAYS + self.reference.effort);
+        let rays = ((area * self.rays_per_area) as usize).max(MIN_RAYS + self.reference.effort / 2);
         let (mut near, mut sum, mut looks) =
-            ([Appearance::default(); 3], Appearance::default(), Vec::new());
+            ([Appearance::default(); 3], Appearance::default(), Vec::with_capacity(rays));
         let mut in_view = 0;
         for index in (0..rays).take_while(|_| area > 0.0) {
-            if index == MIN_RAYS + self.reference.effort && in_view == 0 {
+            if index == patience && in_view == 0 {
                 return None;
             }
             let Some((barycentrics, ray)) =

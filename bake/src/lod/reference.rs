@@ -8,27 +8,44 @@ use glam::{Vec2, Vec3, Vec4Swizzles};
 
 use crate::aggregate::Aggregate;
 use crate::sampling::quasi_random;
-use crate::surface::{Appearance, Bvh, Corner, Hit, Marks, MaterialTable, Owners, Ray, Surface};
+use crate::surface::{
+    Appearance, Bvh, Corner, Hit, Marks, MaterialTable, Owners, PointTree, Ray, Surface,
+};
 
 /// Rays are cast until this many times `effort + 2` have hit the mesh.
 const HITS: usize = 64;
 
-/// A source with small marks gets this many times the rays for its aggregate.
+/// A source with small marks gets this many times the rays for its aggregate, if it glows and if not.
 pub(super) const MARK_RAYS: usize = 16;
+const HUE_RAYS: usize = 4;
 
+/// The most effort that goes into candidates. The aggregate may get twice as much, since its noise is
+/// the same in every copy and never averages out.
+const MAX_EFFORT: usize = 8;
+
+const MAX_QUICK_EFFORT: usize = 6;
 const THOROUGH_EFFORT: usize = 64;
+
+/// The most corners that a quick reference looks at.
+const QUICK_CORNERS: usize = 2048;
 
 /// The most rays that are spent for each wanted hit, which matters for a thin mesh.
 const MAX_RAYS_PER_HIT: usize = 24;
-
-/// A level must cover this share of the pixels that its source does, over all directions.
-const COVERAGE: std::ops::RangeInclusive<f32> = 0.9..=1.12;
 
 /// Maps the unit square evenly onto the unit disc across an axis.
 pub(super) fn on_disc(square: Vec2, axis: Vec3) -> Vec3 {
     let (point, (x, y)) =
         (Vec2::from_angle(square.y * TAU) * square.x.sqrt(), axis.any_orthonormal_pair());
     x * point.x + y * point.y
+}
+
+/// Whether a renderer would draw a hit. A transparent surface stops a ray with a probability equal
+/// to its opacity.
+#[inline]
+fn is_drawn(surface: &Surface, ray: Ray, hit: &Hit, material_table: &MaterialTable) -> bool {
+    let spot = material_table.point_on(surface, hit.triangle, hit.barycentrics);
+    let chance = || quasi_random(ray.direction.x.to_bits() as usize).x;
+    (hit.from_front || spot.is_double_sided()) && spot.opacity() > chance()
 }
 
 /// A point of the source that can be seen.
@@ -48,7 +65,7 @@ pub(super) struct ReferenceMesh<'a> {
     pub(super) source: &'a Surface,
     pub(super) size: f32,
     /// Scales the number of rays and candidates. It runs from 1, for a small mesh that is placed
-    /// once, to 16, unless the reference is thorough.
+    /// once, to [`MAX_EFFORT`], unless the reference is thorough.
     pub(super) effort: usize,
     pub(super) material_table: &'a MaterialTable,
     bvh: Bvh,
@@ -56,12 +73,12 @@ pub(super) struct ReferenceMesh<'a> {
     centre: Vec3,
     radius: f32,
     /// The first of the rays from all directions.
-    rays: Vec<Ray>,
+    pub(super) rays: Vec<Ray>,
     /// The index of each ray's sample, if it hit the source.
-    ray_samples: Vec<Option<usize>>,
+    pub(super) ray_samples: Vec<Option<usize>>,
     /// The area of surface that each ray stands for.
-    ray_area: f32,
-    hits: usize,
+    pub(super) ray_area: f32,
+    pub(super) hits: usize,
     pub(super) samples: Vec<Sample>,
     pub(super) marks: Marks,
     /// The sum of all that can be seen of the source.
@@ -70,9 +87,18 @@ pub(super) struct ReferenceMesh<'a> {
 
 impl<'a> ReferenceMesh<'a> {
     pub(super) fn new(source: &'a Surface, material_table: &'a MaterialTable, uses: usize) -> Self {
-        let effort = (uses + source.triangles.len() / 256).isqrt().clamp(1, 16);
+        let effort = (uses + source.triangles.len() / 256).isqrt().max(1);
+        let mut reference = Self::with_effort(source, material_table, effort.min(2 * MAX_EFFORT));
+        reference.effort = effort.min(MAX_EFFORT);
+        reference.find_seen_corners(1);
+        reference
+    }
+
+    /// A reference that is enough to paint shapes from, in a time that does not grow with the source.
+    pub(super) fn quick(source: &'a Surface, material_table: &'a MaterialTable) -> Self {
+        let effort = (1 + source.triangles.len() / 256).isqrt().min(MAX_QUICK_EFFORT);
         let mut reference = Self::with_effort(source, material_table, effort);
-        reference.find_seen_corners();
+        reference.find_seen_corners(source.corners.len().div_ceil(QUICK_CORNERS).max(1));
         reference
     }
 
@@ -86,7 +112,7 @@ impl<'a> ReferenceMesh<'a> {
         material_table: &'a MaterialTable,
         effort: usize,
     ) -> Self {
-        let (bvh, bounds) = (Bvh::new(source), source.bounds());
+        let (bvh, bounds) = (Bvh::for_rays(source, 4096 * effort), source.bounds());
         let (rays, samples, size) = (Vec::new(), Vec::new(), source.size());
         let (marks, aggregate) = (Marks::of(source, material_table), Aggregate::empty(bounds));
         let mut reference = Self {
@@ -125,7 +151,7 @@ impl<'a> ReferenceMesh<'a> {
             origin: ray.origin + ray.direction * 4.0 * self.size,
             direction: -ray.direction,
         };
-        self.coverage(|ray| self.trace(surface, &bvh, reversed(ray)).is_some()) > 0.97
+        self.coverage(|ray| self.stops(surface, &bvh, reversed(ray))) > 0.97
     }
 
     /// What a ray sees of the source.
@@ -133,21 +159,13 @@ impl<'a> ReferenceMesh<'a> {
         self.trace(self.source, &self.bvh, ray).map(|hit| (self.look_at(self.source, hit), hit))
     }
 
+    pub(super) fn is_hit_by(&self, ray: Ray) -> bool {
+        self.stops(self.source, &self.bvh, ray)
+    }
+
     /// A corner of the source's own material that shows the spot which was hit.
     pub(super) fn corner_at(&self, hit: Hit) -> Corner {
         self.material_table.point_on(self.source, hit.triangle, hit.barycentrics).corner()
-    }
-
-    /// Whether a level covers about as many pixels as the source, so that many copies together look
-    /// as dense.
-    pub(super) fn keeps_coverage(&self, level: &Surface) -> bool {
-        COVERAGE.contains(&self.coverage_of(level))
-    }
-
-    /// The pixels that a level covers over all directions, as a share of the source's.
-    pub(super) fn coverage_of(&self, level: &Surface) -> f32 {
-        let bvh = Bvh::new(level);
-        self.coverage(|ray| self.trace(level, &bvh, ray).is_some())
     }
 
     /// The sum of the squared contrasts between what each ray sees of a level and of the source.
@@ -180,7 +198,7 @@ impl<'a> ReferenceMesh<'a> {
             let around = (0..4).map(|at| on_disc(Vec2::new(0.2, at as f32 / 4.0), ray.direction));
             around
                 .map(|offset| Ray { origin: ray.origin + offset * pixel, ..**ray })
-                .any(|it| self.trace(self.source, &self.bvh, it).is_some())
+                .any(|it| self.is_hit_by(it))
         };
         // Ground cannot be seen from beneath, so only the better of two opposite sides counts.
         let sum =
@@ -192,27 +210,13 @@ impl<'a> ReferenceMesh<'a> {
     /// Gives each triangle of a new shape the owners of the source's nearest visible point.
     pub(super) fn with_owners(&self, level: &Surface) -> Surface {
         let seen = &self.samples[..self.hits.max(self.samples.len().min(1))];
+        let points = PointTree::new(seen.iter().map(|sample| sample.point).collect());
         let corners = level.triangles.iter().flat_map(|&triangle| {
-            let gap = |sample: &&Sample| sample.point.distance_squared(level.centroid(triangle));
-            let nearest = seen.iter().min_by(|a, b| gap(a).total_cmp(&gap(b)));
-            let owners = nearest.map_or_else(|| self.source.owners(), |sample| sample.owners);
+            let nearest = points.nearest(level.centroid(triangle));
+            let owners = nearest.map_or_else(|| self.source.owners(), |at| seen[at].owners);
             triangle.map(|at| Corner { owners, ..level.corners[at as usize] })
         });
         Surface::from_corners(corners.collect())
-    }
-
-    /// Grows or shrinks a bare shape towards the source's coverage.
-    pub(super) fn match_coverage(&self, shape: &mut Surface, stays_in_bounds: bool) {
-        let (bvh, bounds) = (Bvh::new(shape), self.source.bounds());
-        let coverage = self.coverage(|ray| bvh.blocks(ray));
-        if (coverage - 1.0).abs() > 0.02 && coverage > 0.5 {
-            let centre = shape.bounds().centre().as_vec3();
-            for corner in &mut shape.corners {
-                let scaled = centre + (corner.position - centre) / coverage.sqrt();
-                let clamped = scaled.clamp(bounds.min.as_vec3(), bounds.max.as_vec3());
-                corner.position = if stays_in_bounds { clamped } else { scaled };
-            }
-        }
     }
 
     /// How far apart the source and a level are at worst, or `at_least` if that is more.
@@ -221,14 +225,25 @@ impl<'a> ReferenceMesh<'a> {
         self.visible_distance(level, Bvh::new(level).farthest(corners, at_least))
     }
 
-    /// Like [`distance`](Self::distance), without the parts of the source that are hidden.
-    pub(super) fn visible_distance(&self, level: &Surface, at_least: f32) -> f32 {
-        self.bvh.farthest(level.sample_points(), self.missed_by(level, at_least))
+    /// Like [`distance`](Self::distance), for a level that was made by edge collapses.
+    pub(super) fn collapsed_distance(&self, level: &Surface, at_least: f32) -> f32 {
+        let corners = self.source.corners.iter().map(|corner| corner.position);
+        let hits = self.samples[..self.hits].iter().map(|sample| sample.point);
+        let missed = Bvh::new(level).farthest(corners.chain(hits), at_least);
+        self.bvh.farthest(level.points_between_corners(), missed)
     }
 
-    /// How far the visible source is from a level at worst, or `at_least` if that is more.
-    pub(super) fn missed_by(&self, level: &Surface, at_least: f32) -> f32 {
-        Bvh::new(level).farthest(self.samples.iter().map(|sample| sample.point), at_least)
+    /// Like [`distance`](Self::distance), without the parts of the source that are hidden.
+    pub(super) fn visible_distance(&self, level: &Surface, at_least: f32) -> f32 {
+        self.bvh.farthest(level.sample_points(), self.missed_by(level, at_least, f32::INFINITY))
+    }
+
+    /// How far the visible source is from a level at worst, or `at_least` if that is more. Beyond
+    /// `limit`, the distance may be too low.
+    pub(super) fn missed_by(&self, level: &Surface, at_least: f32, limit: f32) -> f32 {
+        // The corners come last, and are the likeliest to be far.
+        let points = self.samples.iter().rev().map(|sample| sample.point);
+        Bvh::new(level).farthest_until(points, at_least, limit)
     }
 
     /// The grid that the source is worth remeshing on, if any.
@@ -239,11 +254,7 @@ impl<'a> ReferenceMesh<'a> {
 
     /// The ratio of triangles between one painted candidate and the one before it.
     pub(super) fn step_share(&self) -> f32 {
-        if self.effort < 4 { 0.4 } else { 0.7 }
-    }
-
-    fn coverage(&self, hits: impl Fn(Ray) -> bool) -> f32 {
-        self.rays.iter().filter(|&&ray| hits(ray)).count() as f32 / self.hits as f32
+        if self.effort < 4 { 0.4 } else { 0.6 }
     }
 
     /// One of a sequence of rays from all directions, spread evenly over the bounding sphere.
@@ -268,7 +279,8 @@ impl<'a> ReferenceMesh<'a> {
         }
         self.hits = self.samples.len();
         let is_marked = self.effort < THOROUGH_EFFORT && self.marks.has_small_marks();
-        let all_rays = self.rays.len() * if is_marked { MARK_RAYS } else { 1 };
+        let times = if self.marks.glows() { MARK_RAYS } else { HUE_RAYS };
+        let all_rays = self.rays.len() * if is_marked { times } else { 1 };
         let more =
             Vec::from_iter((self.rays.len()..all_rays).filter_map(|at| self.sample(self.ray(at))));
         // A convex body has four times the area of its mean shadow (Cauchy).
@@ -292,9 +304,10 @@ impl<'a> ReferenceMesh<'a> {
         })
     }
 
-    /// Adds the corners that rays from all sides would miss, such as the tip of a mast.
-    fn find_seen_corners(&mut self) {
-        for (index, corner) in self.source.corners.iter().enumerate() {
+    /// Adds the corners that rays from all sides would miss, such as the tip of a mast. Only one
+    /// in `step` is looked at.
+    fn find_seen_corners(&mut self, step: usize) {
+        for (index, corner) in self.source.corners.iter().enumerate().step_by(step) {
             let origin = corner.position + corner.normal * (self.size * 1e-3);
             let escapes = |attempt: usize| {
                 let direction =
@@ -313,14 +326,14 @@ impl<'a> ReferenceMesh<'a> {
         }
     }
 
-    /// Returns the first hit that a renderer would draw. A transparent surface stops a ray with a
-    /// probability equal to its opacity.
-    pub(super) fn trace(&self, surface: &Surface, bvh: &Bvh, ray: Ray) -> Option<Hit> {
-        bvh.cast(ray, |hit| {
-            let spot = self.material_table.point_on(surface, hit.triangle, hit.barycentrics);
-            let chance = || quasi_random(ray.direction.x.to_bits() as usize).x;
-            (hit.from_front || spot.is_double_sided()) && spot.opacity() > chance()
-        })
+    /// Returns the first hit that a renderer would draw.
+    fn trace(&self, surface: &Surface, bvh: &Bvh, ray: Ray) -> Option<Hit> {
+        bvh.cast(ray, |hit| is_drawn(surface, ray, hit, self.material_table))
+    }
+
+    /// Whether a renderer would draw anything of a surface along a ray.
+    pub(super) fn stops(&self, surface: &Surface, bvh: &Bvh, ray: Ray) -> bool {
+        bvh.any(ray, |hit| is_drawn(surface, ray, hit, self.material_table))
     }
 
     fn look_at(&self, surface: &Surface, hit: Hit) -> Appearance {

@@ -22,6 +22,10 @@ use crate::surface::{Level, MaterialTable, Owners, Surface};
 /// A coarsest LOD with more triangles than this is worth simplifying with its neighbours.
 const MAX_UNMERGED_TRIANGLES: usize = 48;
 
+/// A piece joins the sheet at a LOD within this share of the error. Its chain has done most of the
+/// work, and the rest of the error is for its seams.
+const PIECE_ERROR_SHARE: f32 = 0.75;
+
 /// The most that a transform stretches any length: exact unless it shears.
 pub(crate) fn stretch(DAffine3 { matrix3: linear, .. }: DAffine3) -> f32 {
     ((linear.transpose() * linear).abs() * DVec3::ONE).max_element().sqrt().max(1e-30) as f32
@@ -120,7 +124,21 @@ impl<'a> ProxyContents<'a> {
         };
         let unmerged =
             self.unmerged.iter().filter(large).filter(|placed| !placed.joins_the_sheet(limit));
-        unmerged.map(|placed| placed.triangles_within(limit)).sum()
+        let own: usize = unmerged.map(|placed| placed.triangles_within(limit)).sum();
+        // The sheet simplifies pieces as their chains did, and gains only the triangles along seams,
+        // which are all that a piece's coarsest level has.
+        let pieces = self.unmerged.iter().filter(|placed| placed.chain.has_seam);
+        let inner = |placed: &&PieceInstance| {
+            placed.triangles_within(limit) - placed.triangles_within(f32::INFINITY)
+        };
+        own + pieces.map(inner).sum::<usize>()
+    }
+
+    /// About how many triangles a proxy with an error of `limit` would have, if they fell with the
+    /// square of the error from those of the last proxies.
+    pub(crate) fn extrapolated_triangles(&self, limit: f32) -> f32 {
+        let patches: usize = self.patches.iter().map(Level::triangles).sum();
+        (patches + 2 * self.aggregates.len()) as f32 * (self.error / limit).min(1.0).powi(2)
     }
 
     /// Makes a proxy that aims at an error of `limit` and leaves out objects under `min_size`. Also
@@ -133,7 +151,7 @@ impl<'a> ProxyContents<'a> {
     ) -> (Level, Self) {
         let mut left = Self { origin: self.origin, error: self.error, ..Self::default() };
         let (mut surface, mut patches, mut aggregates) =
-            (Surface::default(), self.patches.clone(), self.aggregates.clone());
+            (Surface::default(), Vec::new(), self.aggregates.clone());
         for &placed in &self.unmerged {
             let transform =
                 (DAffine3::from_translation(-self.origin) * placed.world_from_mesh).as_affine3a();
@@ -149,7 +167,9 @@ impl<'a> ProxyContents<'a> {
                 left.error = left.error.max(size as f32);
             } else if size as f32 > limit && placed.joins_the_sheet(limit) || placed.chain.has_seam
             {
-                let ((lod, error), mut surface) = (placed.within(limit / 2.0), Surface::default());
+                let share = if placed.chain.has_seam { PIECE_ERROR_SHARE } else { 0.5 };
+                let ((lod, error), mut surface) =
+                    (placed.within(limit * share), Surface::default());
                 surface.append_for(placed.owner, lod, transform);
                 patches.push(Level { surface, error });
             } else if let Some(aggregate) = aggregate() {
@@ -161,7 +181,8 @@ impl<'a> ProxyContents<'a> {
                 left.unmerged.push(placed);
             }
         }
-        left.patches = sheet::reduce(&patches, limit, material_table, &mut aggregates);
+        let patches = self.patches.iter().chain(&patches);
+        left.patches = sheet::reduce(patches, limit, material_table, &mut aggregates);
         for patch in &left.patches {
             surface.append(&patch.surface, Affine3A::IDENTITY);
             // Flat ground has no geometric error, so the limit counts as its error. That keeps the

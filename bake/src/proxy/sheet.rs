@@ -1,6 +1,8 @@
 //! Surfaces that run across objects, such as tiled ground or the pieces of a split mesh. They are
 //! welded, and then simplified as a whole.
 
+use std::cell::LazyCell;
+
 use ahash::AHashMap;
 use farfield_core::Bounds;
 use glam::{Affine3A, Vec3, Vec4};
@@ -23,14 +25,17 @@ const MIN_UPWARD_SHARE: f32 = 0.7;
 /// size. An outline with more is so finely ragged that straightening it leaves no visible gap.
 const MAX_BENDS_PER_ERROR: f32 = 16.0;
 
+/// A patch with layers that has more triangles than this is simplified with caution from the start.
+const MAX_HOPEFUL_TRIANGLES: usize = 1024;
+
 /// Normals and colours that are nearer than this count as one along a border between owners.
 const MAX_SMOOTHED_NORMAL: f32 = 0.5;
 const MAX_SMOOTHED_COLOR: f32 = 0.05;
 
 /// Welds the patches, and reduces each connected part as far as `limit` allows: to a simpler patch,
 /// which is returned, or to an aggregate.
-pub(super) fn reduce(
-    patches: &[Level],
+pub(super) fn reduce<'a>(
+    patches: impl Iterator<Item = &'a Level>,
     limit: f32,
     material_table: &MaterialTable,
     aggregates: &mut Vec<Aggregate>,
@@ -75,7 +80,7 @@ pub(super) fn reduce(
 /// Moves each corner to the first corner in its cell of a grid. Returns, for each corner, the index
 /// of that first one.
 fn snap(sheet: &mut Surface, step: f32, errors: &mut [f32]) -> Vec<u32> {
-    let mut firsts = AHashMap::new();
+    let mut firsts = AHashMap::with_capacity(sheet.corners.len());
     let mut ids = Vec::with_capacity(sheet.corners.len());
     for (at, corner) in sheet.corners.iter_mut().enumerate() {
         // The offset keeps the round numbers at which tiles meet away from the cells' borders.
@@ -94,9 +99,13 @@ fn snap(sheet: &mut Surface, step: f32, errors: &mut [f32]) -> Vec<u32> {
 /// simplifier keeps borders between owners, so this lets it merge their triangles.
 fn pool_small_owners(patch: &mut Surface, limit: f32) {
     let mut boxes = AHashMap::<Owners, Bounds>::new();
-    for corner in patch.corners.iter().filter(|corner| corner.owners.size() <= limit) {
-        let bounds = boxes.entry(corner.owners).or_insert(Bounds::EMPTY);
-        *bounds = bounds.union(Bounds::around([corner.position.as_dvec3()]));
+    let runs = patch.corners.chunk_by(|a, b| a.owners == b.owners);
+    for run in runs.filter(|run| run[0].owners.size() <= limit) {
+        let bounds = boxes.entry(run[0].owners).or_insert(Bounds::EMPTY);
+        *bounds = bounds.union(Bounds::around(run.iter().map(|it| it.position.as_dvec3())));
+    }
+    if boxes.len() < 2 {
+        return;
     }
     let side = f64::from(limit * MAX_SIZE_PER_ERROR);
     let first = boxes.values().copied().fold(Bounds::EMPTY, Bounds::union).min;
@@ -139,27 +148,45 @@ fn simplify(patch: Level, limit: f32, material_table: &MaterialTable) -> Level {
     if room <= 0.0 || finer.triangles.len() <= 2 {
         return patch;
     }
-    let (bvh, held) = (Bvh::new(finer), outline(finer, limit));
+    let (bvh, held) = (LazyCell::new(|| Bvh::new(finer)), outline(finer, limit));
     let marks = Marks::of(finer, material_table);
     let has_layers = finer.corners.iter().any(|corner| corner.layer != Layer::default());
-    let attempt = |share: f32| {
-        let goal = SimplifyTarget { triangles: 0, error: room * share };
-        let (mut surface, estimate) =
-            marks.simplified(finer, &held, goal, MARK_TOLERANCE, material_table)?;
-        let measure = |surface: &Surface| {
-            let points = finer.corners.iter().map(|corner| corner.position);
-            let distance =
-                bvh.farthest(surface.sample_points(), Bvh::new(surface).farthest(points, estimate));
-            (distance <= room).then_some(distance)
+    let measure = |surface: &Surface, at_least: f32, moved: &[Vec3]| {
+        let points = finer.corners.iter().map(|corner| corner.position);
+        let missed = Bvh::new(surface).farthest_until(points, at_least, room);
+        let added = |missed: f32| {
+            let points = surface.points_between_corners().into_iter().chain(moved.iter().copied());
+            bvh.farthest_until(points, missed, room)
         };
-        // Layers are costly to put in order, and that only adds to the distance.
-        let mut distance = measure(&surface)?;
-        if has_layers {
-            distance = surface.keep_layer_order(finer).then(|| measure(&surface))??;
-        }
-        Some(Level { surface, error: patch.error + distance })
+        Some(missed).filter(|&it| it <= room).map(added).filter(|&it| it <= room)
     };
-    [1.0, 0.6, 0.35, 0.2, 0.05].into_iter().find_map(attempt).unwrap_or(patch)
+    // Putting layers in order about doubles the distance, which a large patch never has room for.
+    let first = if has_layers && finer.triangles.len() > MAX_HOPEFUL_TRIANGLES { 2 } else { 0 };
+    for share in &[1.0, 0.6, 0.35, 0.2, 0.05][first..] {
+        let goal = SimplifyTarget { triangles: 0, error: room * share };
+        let simplified = marks.simplified(finer, &held, goal, MARK_TOLERANCE, material_table);
+        let Some((mut surface, estimate)) = simplified else { continue };
+        if surface.triangles.len() == finer.triangles.len() {
+            break;
+        }
+        // Layers are costly to put in order, and that only adds to the distance.
+        let mut distance = measure(&surface, estimate, &[]);
+        if has_layers && distance.is_some() {
+            let before = Vec::from_iter(surface.corners.iter().map(|corner| corner.position));
+            let is_in_order = surface.keep_layer_order(finer);
+            let after = surface.corners.iter().map(|corner| corner.position).zip(before);
+            let moved = Vec::from_iter(after.filter(|(new, old)| new != old).map(|(new, _)| new));
+            distance = match is_in_order {
+                true if moved.is_empty() => distance,
+                true => measure(&surface, estimate, &moved),
+                false => None,
+            };
+        }
+        if let Some(distance) = distance {
+            return Level { surface, error: patch.error + distance };
+        }
+    }
+    patch
 }
 
 /// Returns the corners to lock so that ground does not shrink away from the tiles of the next

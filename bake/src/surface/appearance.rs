@@ -157,6 +157,7 @@ impl Appearance {
         Self { weight: 1.0, color: Vec3::from_slice(&corner.color), normal, finish }
     }
 
+    #[inline]
     pub(crate) fn mean(self) -> Self {
         self * self.weight.max(f32::MIN_POSITIVE).recip()
     }
@@ -204,6 +205,7 @@ impl Appearance {
 }
 
 impl AddAssign for Appearance {
+    #[inline]
     fn add_assign(&mut self, other: Self) {
         let sums = bytemuck::cast_mut::<_, Numbers>(self).iter_mut();
         sums.zip(bytemuck::cast::<_, Numbers>(other)).for_each(|(sum, term)| *sum += term);
@@ -213,7 +215,9 @@ impl AddAssign for Appearance {
 impl Mul<f32> for Appearance {
     type Output = Self;
 
-    fn mul(self, factor: f32) -> Self {
-        bytemuck::cast(bytemuck::cast::<_, Numbers>(self).map(|number| number * factor))
+    #[inline]
+    fn mul(mut self, factor: f32) -> Self {
+        bytemuck::cast_mut::<_, Numbers>(&mut self).iter_mut().for_each(|number| *number *= factor);
+        self
     }
 }

@@ -51,11 +51,14 @@ pub(crate) fn encode(
         levels.iter().map(|level| level.surface.bounds()).fold(Bounds::EMPTY, Bounds::union);
     let step = grid_step(bounds.size().max_element(), min_step);
     let origin = (bounds.min / step).floor() * step;
+    let round = |uv: Vec2| {
+        if uv == Vec2::ZERO { Vec2::ZERO } else { (uv / UV_STEP).round() * UV_STEP + 0.0 }
+    };
     let pack = |corner: &Corner| {
         let cell = ((corner.position.as_dvec3() - origin) / step + 0.5).as_u16vec3();
         Packed {
             vertex: vertex(cell, corner),
-            uvs: corner.uvs.map(|uv| (uv / UV_STEP).round() * UV_STEP + 0.0),
+            uvs: [round(corner.uvs[0]), round(corner.uvs[1])],
             tangent: Vec4::from(corner.tangent).into(),
             finish: VertexFinish::default(),
             owners: corner.owners,
@@ -70,10 +73,11 @@ pub(crate) fn encode(
         vertices.extend(surface.corners.iter().map(pack));
         let mut parts = Vec::new();
         for (material_key, triangles) in by_material_key(surface) {
-            let mean = mean_finish(surface, &triangles);
+            let is_paint = material_key.material().is_none();
+            let mean = if is_paint { mean_finish(surface, &triangles) } else { Finish::default() };
             let corners = triangles.as_flattened().iter().map(|&at| at as usize);
             let varies = || corners.clone().any(|at| !surface.corners[at].finish.is_like(mean));
-            if material_key.material().is_none() && varies() {
+            if is_paint && varies() {
                 for at in corners {
                     vertices[first as usize + at].finish = surface.corners[at].finish.packed();
                 }
@@ -138,9 +142,11 @@ fn store_vertices(mesh: &mut Mesh, vertices: &[Packed]) {
 
 fn by_material_key(surface: &Surface) -> BTreeMap<MaterialKey, Vec<[u32; 3]>> {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
-    surface.triangles.iter().for_each(|&triangle| {
-        groups.entry(surface.material_key(triangle)).or_default().push(triangle)
-    });
+    for run in
+        surface.triangles.chunk_by(|&a, &b| surface.material_key(a) == surface.material_key(b))
+    {
+        groups.entry(surface.material_key(run[0])).or_default().extend_from_slice(run);
+    }
     groups
 }
 

@@ -7,6 +7,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
+use super::crossings::Limit;
 use super::{Bvh, Hit, Ray, Surface};
 
 /// The gap beneath an overlay is at most this share of its size.
@@ -161,17 +162,22 @@ impl Surface {
             }
             let (limit_bvh, ids) = (Bvh::new(&limit), self.position_ids());
             let mut part = Self { corners: std::mem::take(&mut self.corners), triangles: own };
+            let (mut suspects, mut bvh) = (part.triangles.clone(), Bvh::new(&part));
             // Rays go no farther than the two surfaces are apart, so that they find no other wall.
             let corners = limit.corners.iter().map(|corner| corner.position);
-            let reach = 2.0 * Bvh::new(&part).farthest(corners, 0.0).max(limit.size() * 1e-4);
+            let reach = 2.0 * bvh.farthest(corners, limit.size() * 1e-4);
+            let limit = Limit::new(&limit, &limit_bvh, side, reach);
             // Only an overlay is tested again after the last push.
             for round in 0..ROUNDS + usize::from(layer == Layer::OVERLAY) {
-                let crossings = part.crossings(&limit, &limit_bvh, side, reach);
+                if round > 0 {
+                    bvh = Bvh::of_triangles(&part, &suspects);
+                }
+                let crossings = limit.crossings(&part, &suspects, &bvh);
                 if crossings.is_empty() || round == ROUNDS {
                     is_in_order &= crossings.is_empty();
                     break;
                 }
-                part.push_corners(&crossings, &ids, side);
+                suspects = part.push_corners(&crossings, &ids, side);
             }
             self.corners = part.corners;
         }
@@ -190,55 +196,13 @@ impl Surface {
         }
     }
 
-    /// The triangles that are on the wrong side of `limit` somewhere, each with how far. `side` is 1
-    /// if they belong in front of it, and -1 if behind.
-    fn crossings(
-        &self,
-        limit: &Self,
-        limit_bvh: &Bvh,
+    /// Returns the triangles around the corners that were to move.
+    fn push_corners(
+        &mut self,
+        crossings: &[([u32; 3], f32)],
+        ids: &[u32],
         side: f32,
-        reach: f32,
-    ) -> Vec<([u32; 3], f32)> {
-        let (bvh, mut crossings) = (Bvh::new(self), Vec::new());
-        let mut is_tested = vec![false; limit.corners.len()];
-        for (from, to, to_bvh, is_own) in
-            [(limit, self, &bvh, false), (self, limit, limit_bvh, true)]
-        {
-            for &triangle in &from.triangles {
-                let ([a, b, c], normal) =
-                    (from.points(triangle), from.area_vector(triangle).normalize_or_zero());
-                let direction = normal * if is_own { side } else { -side };
-                let points =
-                    if is_own { [a.midpoint(b), b.midpoint(c), c.midpoint(a)] } else { [a, b, c] };
-                for (point, corner) in points.into_iter().zip(triangle) {
-                    if !is_own && std::mem::replace(&mut is_tested[corner as usize], true) {
-                        continue;
-                    }
-                    // A point on an edge is moved inside, so that its ray cannot slip past.
-                    let ray = Ray { origin: point.lerp((a + b + c) / 3.0, 0.02), direction };
-                    let cast = |surface: &Self, bvh: &Bvh, ray: Ray| {
-                        let is_parallel =
-                            |hit: &Hit| surface.area_vector(hit.triangle).dot(normal) > 0.0;
-                        bvh.cast_within(ray, reach, |hit| {
-                            hit.distance > reach * 1e-3 && is_parallel(hit)
-                        })
-                    };
-                    // What is hidden inside a body has no say.
-                    let is_hidden = || {
-                        side < 0.0
-                            && cast(limit, limit_bvh, Ray { direction: normal, ..ray }).is_some()
-                    };
-                    let hit = cast(to, to_bvh, ray).filter(|_| !is_hidden());
-                    crossings.extend(
-                        hit.map(|hit| (if is_own { triangle } else { hit.triangle }, hit.distance)),
-                    );
-                }
-            }
-        }
-        crossings
-    }
-
-    fn push_corners(&mut self, crossings: &[([u32; 3], f32)], ids: &[u32], side: f32) {
+    ) -> Vec<[u32; 3]> {
         let (mut normals, mut pushes) = (vec![Vec3::ZERO; ids.len()], vec![0.0_f32; ids.len()]);
         self.sum_normals(ids, &mut normals);
         for &(triangle, distance) in crossings {
@@ -250,14 +214,15 @@ impl Surface {
             corner.position +=
                 normals[id as usize].normalize_or_zero() * side * pushes[id as usize];
         }
+        let is_pushed = |&corner: &u32| pushes[ids[corner as usize] as usize] > 0.0;
+        self.triangles.iter().copied().filter(|it| it.iter().any(is_pushed)).collect()
     }
 
     /// Adds each triangle's area vector to the sums of its corners' `ids`.
     fn sum_normals(&self, ids: &[u32], sums: &mut [Vec3]) {
         for &triangle in &self.triangles {
-            triangle
-                .iter()
-                .for_each(|&at| sums[ids[at as usize] as usize] += self.area_vector(triangle));
+            let area = self.area_vector(triangle);
+            triangle.iter().for_each(|&at| sums[ids[at as usize] as usize] += area);
         }
     }
 }

@@ -25,6 +25,7 @@ const MAX_SMALL_SHARE: f32 = 0.1;
 
 /// The six primary and secondary hues, emission, and overlays.
 const KINDS: usize = 8;
+const EMISSION: usize = 6;
 
 /// Amounts, each as the area that a pure mark of its kind would take.
 pub(crate) struct Marks {
@@ -67,6 +68,10 @@ impl Marks {
         (0..KINDS).any(|kind| self.stands_out(kind) && is_small(kind))
     }
 
+    pub(crate) fn glows(&self) -> bool {
+        self.amounts[EMISSION] > 0.0
+    }
+
     /// For each kind, whether `level` has more or less of it by over `tolerance`. Smoothing takes
     /// area from all of a surface, so a loss in proportion to that does not count.
     fn changed_in(&self, level: &Self, tolerance: f32) -> [bool; KINDS] {
@@ -94,6 +99,9 @@ impl Marks {
         let changed =
             |level: &Surface| self.changed_in(&Self::of(level, material_table), tolerance);
         let free = finer.simplified_around(held, goal);
+        if !(0..KINDS).any(|kind| self.stands_out(kind) && self.amounts[kind] > 0.0) {
+            return Some(free);
+        }
         let lost = changed(&free.0);
         if lost == [false; KINDS] {
             return Some(free);
@@ -118,15 +126,16 @@ fn for_each_point(
 ) {
     let area = |&triangle: &[u32; 3]| surface.area_vector(triangle).length();
     let extra = if is_textured { TEXTURE_POINTS.min(16 * surface.triangles.len()) } else { 0 };
-    let per_area = extra as f32 / surface.triangles.iter().map(area).sum::<f32>();
+    let per_area = if is_textured { extra as f32 / surface.area() } else { 0.0 };
     for (first, triangle) in surface.triangles.iter().enumerate() {
-        let count = 1 + (area(triangle) * per_area) as usize;
+        let area = area(triangle);
+        let count = 1 + (area * per_area) as usize;
         for index in first..first + count {
             let square = quasi_random(index).xy();
             let folded = if square.element_sum() > 1.0 { 1.0 - square } else { square };
             let spread = folded.extend(1.0 - folded.element_sum());
             let barycentrics = if count == 1 { Vec3::splat(1.0 / 3.0) } else { spread };
-            visit(*triangle, barycentrics, area(triangle) / count as f32);
+            visit(*triangle, barycentrics, area / count as f32);
         }
     }
 }
@@ -139,11 +148,11 @@ fn amounts_at(
     material_table: &MaterialTable,
 ) -> ([f32; KINDS], f32) {
     let point = material_table.point_on(surface, triangle, barycentrics);
-    let look = point.look();
-    let (next, last) = (look.color.yzx(), look.color.zxy());
-    let [r, g, b] = (look.color - next.max(last)).max(Vec3::ZERO).to_array();
-    let [c, m, y] = (next.min(last) - look.color).max(Vec3::ZERO).to_array();
-    let emission = look.finish.emission.max_element().min(1.0);
+    let (color, emission) = point.color_and_emission();
+    let (next, last) = (color.yzx(), color.zxy());
+    let [r, g, b] = (color - next.max(last)).max(Vec3::ZERO).to_array();
+    let [c, m, y] = (next.min(last) - color).max(Vec3::ZERO).to_array();
+    let emission = emission.max_element().min(1.0);
     let overlay = f32::from(surface.corners[triangle[0] as usize].layer.height() > 0);
     ([r, g, b, c, m, y, emission, overlay], point.opacity())
 }

@@ -1,5 +1,6 @@
 //! The scene's materials with their images, for finding out what a point on a surface looks like.
 
+use std::ops::{Add, Mul};
 use std::sync::Arc;
 
 use farfield_core::asset::{AlphaMode, Material, TextureSlot};
@@ -46,14 +47,21 @@ impl MaterialTable {
         textures.any(|used| !self.textures[used.texture].is_palette)
     }
 
+    /// Whether a material is the scene's, and hides all that is behind it.
+    pub(crate) fn is_opaque(&self, material_key: MaterialKey) -> bool {
+        self.material(material_key).is_some_and(|it| it.alpha_mode == AlphaMode::Opaque)
+    }
+
     /// Returns the point of a triangle at these barycentric coordinates.
+    #[inline]
     pub(crate) fn point_on<'b>(
         &'b self,
         surface: &'b Surface,
         triangle: [u32; 3],
         barycentrics: Vec3,
     ) -> SurfacePoint<'b> {
-        let corners = triangle.map(|corner| &surface.corners[corner as usize]);
+        let corner = |at: usize| &surface.corners[triangle[at] as usize];
+        let corners = [corner(0), corner(1), corner(2)];
         SurfacePoint {
             textures: &self.textures,
             material: self.material(corners[0].material_key),
@@ -78,8 +86,9 @@ impl SurfacePoint<'_> {
     }
 
     /// How much it hides of what is behind it, from 0 to 1.
+    #[inline]
     pub(crate) fn opacity(&self) -> f32 {
-        let own = || Vec3::from(self.corners.map(|corner| corner.color[3])).dot(self.barycentrics);
+        let own = || self.blend(|corner| corner.color[3]);
         let Some(material) = self.material else {
             return if self.corners[0].material_key.is_see_through_paint() { own() } else { 1.0 };
         };
@@ -104,16 +113,12 @@ impl SurfacePoint<'_> {
     /// The appearance of the point's front side, with a weight of one.
     pub(crate) fn look(&self) -> Appearance {
         let mut look = Appearance::default();
-        for (corner, share) in self.corners.into_iter().zip(self.barycentrics.to_array()) {
-            look += Appearance::of(corner) * share;
-        }
         if let Some(material) = self.material {
+            look.weight = 1.0;
+            look.color = self.blend(|corner| Vec4::from(corner.color)).truncate();
+            look.normal = self.blend(|corner| corner.normal);
             let packed = self.texel(material, TextureSlot::MetallicRoughness);
-            look.color *=
-                (material.base_color * self.texel(material, TextureSlot::BaseColor)).truncate();
-            let hidden = (1.0 - self.texel(material, TextureSlot::Occlusion).x)
-                * material.occlusion_strength;
-            look.color *= 1.0 - hidden * AMBIENT_SHARE;
+            look.color *= self.albedo(material);
             if material.texture(TextureSlot::Normal).is_some() {
                 let bent = decode_normal(
                     self.texel(material, TextureSlot::Normal).xy(),
@@ -126,8 +131,7 @@ impl SurfacePoint<'_> {
                     + look.normal * bent.z;
             }
             look.finish = Finish {
-                emission: material.emission
-                    * self.texel(material, TextureSlot::Emission).truncate(),
+                emission: self.emission(material),
                 metallic: material.metallic * packed.z,
                 roughness: material.roughness * packed.y,
                 baked: material.texture(TextureSlot::Lightmap).map_or(Vec3::ZERO, |_| {
@@ -139,8 +143,39 @@ impl SurfacePoint<'_> {
                 not_casting: (!material.casts_shadows).into(),
                 not_receiving: (!material.receives_shadows).into(),
             };
+        } else {
+            for (corner, share) in self.corners.into_iter().zip(self.barycentrics.to_array()) {
+                look += Appearance::of(corner) * share;
+            }
         }
         look
+    }
+
+    /// The colour and the emission of [`look`](Self::look), which take less time to find.
+    pub(crate) fn color_and_emission(&self) -> (Vec3, Vec3) {
+        let color = self.blend(|corner| Vec4::from(corner.color)).truncate();
+        match self.material {
+            Some(material) => (color * self.albedo(material), self.emission(material)),
+            None => (color, self.blend(|corner| corner.finish.emission)),
+        }
+    }
+
+    fn albedo(&self, material: &Material<usize>) -> Vec3 {
+        let hidden =
+            (1.0 - self.texel(material, TextureSlot::Occlusion).x) * material.occlusion_strength;
+        (material.base_color * self.texel(material, TextureSlot::BaseColor)).truncate()
+            * (1.0 - hidden * AMBIENT_SHARE)
+    }
+
+    fn emission(&self, material: &Material<usize>) -> Vec3 {
+        material.emission * self.texel(material, TextureSlot::Emission).truncate()
+    }
+
+    /// Interpolates a value of the corners.
+    #[inline]
+    fn blend<T: Mul<f32, Output = T> + Add<Output = T>>(&self, value: impl Fn(&Corner) -> T) -> T {
+        let ([a, b, c], shares) = (self.corners, self.barycentrics);
+        value(a) * shares.x + value(b) * shares.y + value(c) * shares.z
     }
 
     /// A corner with its material, colour and texture coordinates.
@@ -152,10 +187,10 @@ impl SurfacePoint<'_> {
     }
 
     fn uv(&self, set: usize) -> Vec2 {
-        let [a, b, c] = self.corners.map(|corner| corner.uvs[set]);
-        a * self.barycentrics.x + b * self.barycentrics.y + c * self.barycentrics.z
+        self.blend(|corner| corner.uvs[set])
     }
 
+    #[inline]
     fn texel(&self, material: &Material<usize>, slot: TextureSlot) -> Vec4 {
         let Some(used) = material.texture(slot) else { return Vec4::ONE };
         let uv = used.uv_transform.transform_point2(self.uv(used.second_uv_set.into()));

@@ -3,6 +3,7 @@
 mod appearance;
 mod bvh;
 mod components;
+mod crossings;
 mod encode;
 mod layers;
 mod marks;
@@ -18,10 +19,10 @@ use std::collections::BTreeSet;
 
 use bytemuck::{Pod, Zeroable};
 use farfield_core::Bounds;
-use glam::{Affine3A, Vec2, Vec3, Vec4};
+use glam::{Affine3A, Mat3A, Vec2, Vec3, Vec3A, Vec4};
 
 pub(crate) use self::appearance::{Appearance, Finish, MaterialKey};
-pub(crate) use self::bvh::{Bvh, Hit, Ray};
+pub(crate) use self::bvh::{Bvh, Hit, PointTree, Ray};
 pub(crate) use self::components::component_roots;
 pub(crate) use self::encode::{Level, encode, grid_step, unless_zero, vertex};
 pub(crate) use self::layers::{Layer, PROBES, Probe, is_open_sheet};
@@ -65,8 +66,11 @@ pub(crate) struct Surface {
 impl Surface {
     /// Triangles that have a shape and nothing else, welded.
     pub(crate) fn from_points(points: &[[f32; 3]]) -> Self {
+        let (count, places) = meshopt::generate_vertex_remap(points, None);
         let corner = |&point: &[f32; 3]| Corner { position: point.into(), ..Corner::default() };
-        Self::from_corners(points.iter().map(corner).collect())
+        let corners =
+            meshopt::remap_vertex_buffer(points, count, &places).iter().map(corner).collect();
+        Self { corners, triangles: places.as_chunks().0.to_vec() }
     }
 
     /// Makes a triangle of each three corners, and welds those that are equal.
@@ -80,18 +84,26 @@ impl Surface {
         self.triangles.as_flattened()
     }
 
-    pub(crate) fn points(&self, triangle: [u32; 3]) -> [Vec3; 3] {
-        triangle.map(|corner| self.corners[corner as usize].position)
+    #[inline]
+    pub(crate) fn points(&self, [a, b, c]: [u32; 3]) -> [Vec3; 3] {
+        let point = |corner: u32| self.corners[corner as usize].position;
+        [point(a), point(b), point(c)]
     }
 
     /// Returns a vector that points out of a triangle's front face, and whose length is its area.
+    #[inline]
     pub(crate) fn area_vector(&self, triangle: [u32; 3]) -> Vec3 {
         let [a, b, c] = self.points(triangle);
         (b - a).cross(c - a) * 0.5
     }
 
     pub(crate) fn centroid(&self, triangle: [u32; 3]) -> Vec3 {
-        self.points(triangle).iter().sum::<Vec3>() / 3.0
+        let [a, b, c] = self.points(triangle);
+        (a + b + c) / 3.0
+    }
+
+    pub(crate) fn area(&self) -> f32 {
+        self.triangles.iter().map(|&triangle| self.area_vector(triangle).length()).sum()
     }
 
     pub(crate) fn material_key(&self, triangle: [u32; 3]) -> MaterialKey {
@@ -99,7 +111,10 @@ impl Surface {
     }
 
     pub(crate) fn bounds(&self) -> Bounds {
-        Bounds::around(self.corners.iter().map(|corner| corner.position.as_dvec3()))
+        let points = self.corners.iter().map(|corner| Vec3A::from(corner.position));
+        let ends =
+            points.map(|it| [it; 2]).reduce(|[min, max], [it, _]| [min.min(it), max.max(it)]);
+        ends.map_or(Bounds::EMPTY, |[min, max]| Bounds { min: min.as_dvec3(), max: max.as_dvec3() })
     }
 
     /// The longest side of its bounds.
@@ -126,8 +141,14 @@ impl Surface {
     pub(crate) fn append(&mut self, other: &Self, transform: Affine3A) {
         let (for_normals, sign) =
             (normal_matrix(transform.matrix3.into()), transform.matrix3.determinant().signum());
-        let first = self.corners.len() as u32;
+        let (first, only_moves) = (self.corners.len() as u32, transform.matrix3 == Mat3A::IDENTITY);
         self.corners.extend(other.corners.iter().map(|corner| {
+            if only_moves {
+                return Corner {
+                    position: corner.position + Vec3::from(transform.translation),
+                    ..*corner
+                };
+            }
             let tangent = Vec4::from(corner.tangent);
             let along = transform.transform_vector3(tangent.truncate()).normalize_or_zero();
             Corner {
@@ -138,7 +159,8 @@ impl Surface {
             }
         }));
         let place = |&[a, b, c]: &[u32; 3]| {
-            if sign < 0.0 { [a, c, b] } else { [a, b, c] }.map(|at| first + at)
+            let [b, c] = if sign < 0.0 { [c, b] } else { [b, c] };
+            [first + a, first + b, first + c]
         };
         self.triangles.extend(other.triangles.iter().map(place));
     }
@@ -160,15 +182,23 @@ impl Surface {
     /// Makes a surface of the given triangles, which index this surface's corners. It has only the
     /// corners that they use.
     pub(crate) fn subset(&self, triangles: impl IntoIterator<Item = [u32; 3]>) -> Self {
-        let (mut corners, mut places) = (Vec::new(), ahash::AHashMap::new());
-        let mut place = |corner: u32| {
-            *places.entry(corner).or_insert_with(|| {
-                corners.push(self.corners[corner as usize]);
-                corners.len() as u32 - 1
-            })
+        let mut triangles = Vec::from_iter(triangles);
+        let (indices, mut used) = (triangles.as_flattened_mut(), Vec::new());
+        let mut add = |corner: u32| {
+            used.push(corner);
+            used.len() as u32 - 1
         };
-        let triangles = triangles.into_iter().map(|triangle| triangle.map(&mut place)).collect();
-        Self { corners, triangles }
+        // A table for all corners is faster than a hash map, unless very few of them are used.
+        if indices.len() * 64 < self.corners.len() {
+            let mut places = ahash::AHashMap::with_capacity(indices.len());
+            indices.iter_mut().for_each(|at| *at = *places.entry(*at).or_insert_with(|| add(*at)));
+        } else {
+            let mut places = vec![None; self.corners.len()];
+            indices
+                .iter_mut()
+                .for_each(|at| *at = *places[*at as usize].get_or_insert_with(|| add(*at)));
+        }
+        Self { corners: used.iter().map(|&at| self.corners[at as usize]).collect(), triangles }
     }
 
     /// Merges equal corners, and drops unused ones.
@@ -181,11 +211,13 @@ impl Surface {
 
     /// Returns the surface with nothing but its positions, welded across all attribute seams.
     pub(crate) fn shape(&self) -> Self {
-        // Adding zero makes negative zero positive.
-        let bare =
-            |corner: &Corner| Corner { position: corner.position + 0.0, ..Corner::default() };
-        Self { corners: self.corners.iter().map(bare).collect(), triangles: self.triangles.clone() }
-            .welded()
+        let ids = self.position_ids();
+        let welded = self.triangles.iter().map(|it| it.map(|corner| ids[corner as usize]));
+        let mut shape = self.subset(welded);
+        for corner in &mut shape.corners {
+            *corner = Corner { position: corner.position, ..Corner::default() };
+        }
+        shape
     }
 
     /// For each corner, the index of the first corner at the same position.

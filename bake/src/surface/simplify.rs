@@ -24,23 +24,12 @@ impl Surface {
     pub(crate) fn simplified_around(&self, held: &[u32], goal: SimplifyTarget) -> (Self, f32) {
         let mut vertex_locks = self.vertex_locks();
         held.iter().for_each(|&corner| vertex_locks[corner as usize] |= SimplifyVertex::Lock);
-        let (normal, color, uv) =
-            (Appearance::NORMAL_CONTRAST, 3.0_f32.sqrt().recip(), self.uv_weight());
-        let weights = [normal, normal, normal, color, color, color, color, uv, uv];
-        let attributes = |corner: &Corner| {
-            let color = Vec4::from(corner.color).map(f32::sqrt);
-            corner
-                .normal
-                .to_array()
-                .into_iter()
-                .chain(color.to_array())
-                .chain(corner.uvs[0].to_array())
-        };
+        let (attributes, weights) = self.varying_attributes();
         let mut error = 0.0;
         let indices = meshopt::simplify_with_attributes_and_locks(
             self.indices(),
             &self.positions(),
-            &Vec::from_iter(self.corners.iter().flat_map(attributes)),
+            attributes.as_flattened(),
             &weights,
             size_of_val(&weights),
             &vertex_locks,
@@ -52,6 +41,22 @@ impl Surface {
             Some(&mut error),
         );
         (self.subset(indices.as_chunks().0.iter().copied()), error)
+    }
+
+    /// Each corner's normal, colour and texture coordinates, and their weights. The simplifier's time
+    /// grows with their number, so those that are the same everywhere get no weight.
+    fn varying_attributes(&self) -> (Vec<[f32; 9]>, [f32; 9]) {
+        let attributes = Vec::from_iter(self.corners.iter().map(|corner| {
+            let ([r, g, b, a], normal, uv) =
+                (Vec4::from(corner.color).sqrt().to_array(), corner.normal, corner.uvs[0]);
+            [normal.x, normal.y, normal.z, r, g, b, a, uv.x, uv.y]
+        }));
+        let varies = |at: usize| attributes.iter().any(|it| it[at] != attributes[0][at]);
+        let (normal, color) = (Appearance::NORMAL_CONTRAST, 3.0_f32.sqrt().recip());
+        let uv = if varies(7) && varies(8) { self.uv_weight() } else { 0.0 };
+        let weights = [normal, normal, normal, color, color, color, color, uv, uv];
+        let weights = std::array::from_fn(|at| if varies(at) { weights[at] } else { 0.0 });
+        (attributes, weights)
     }
 
     /// Simplifies a [`shape`](Self::shape) to about this many triangles, and moves its corners to
@@ -72,11 +77,13 @@ impl Surface {
             SimplifyOptions::Prune,
             None,
         );
-        let (bounds, mut moved) = (self.bounds(), self.clone());
-        for (corner, point) in moved.corners.iter_mut().zip(points) {
-            corner.position = Vec3::from(point).clamp(bounds.min.as_vec3(), bounds.max.as_vec3());
+        let (bounds, kept) = (self.bounds(), &indices[..count]);
+        let mut moved = self.subset(kept.as_chunks().0.iter().copied());
+        for (&new, &old) in moved.triangles.as_flattened().iter().zip(kept) {
+            moved.corners[new as usize].position =
+                Vec3::from(points[old as usize]).clamp(bounds.min.as_vec3(), bounds.max.as_vec3());
         }
-        moved.subset(indices[..count].as_chunks().0.iter().copied())
+        moved
     }
 
     /// The outside of the surface as one closed shell, from a grid with this many cells along its side.

@@ -39,9 +39,13 @@ fn in_blocks<const CHANNELS: usize>(
     encode: impl Fn(&Surface<CHANNELS>) -> Vec<u8>,
 ) -> Vec<u8> {
     let [width, height] = [image.width, image.height].map(|side| side.max(4));
+    let stride = width * CHANNELS as u32;
+    if CHANNELS == 4 && [width, height] == [image.width, image.height] {
+        return encode(&Surface { data: image.texels.as_flattened(), width, height, stride });
+    }
     let mut data = Vec::with_capacity((width * height) as usize * CHANNELS);
     for row in image.texels.chunks(image.width as usize).cycle().take(height as usize) {
         row.iter().cycle().take(width as usize).for_each(|texel| data.extend(&texel[..CHANNELS]));
     }
-    encode(&Surface { data: &data, width, height, stride: width * CHANNELS as u32 })
+    encode(&Surface { data: &data, width, height, stride })
 }

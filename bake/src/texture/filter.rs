@@ -12,9 +12,10 @@ const TRANSPARENT_WEIGHT: f32 = 1e-3;
 
 impl Content {
     /// A texel as linear numbers from 0 to 1.
-    pub(crate) fn decode(self, texel: [u8; 4]) -> Vec4 {
-        let numbers = Vec4::from(texel.map(f32::from)) / 255.0;
-        let color = || Vec4::from(texel.map(srgb::decode));
+    #[inline]
+    pub(crate) fn decode(self, [red, green, blue, alpha]: [u8; 4]) -> Vec4 {
+        let numbers = Vec4::new(red.into(), green.into(), blue.into(), alpha.into()) / 255.0;
+        let color = || Vec4::new(srgb::decode(red), srgb::decode(green), srgb::decode(blue), 0.0);
         match self {
             Self::Rgbm => (color() * numbers.w.powf(LightmapEncoding::RGBM_EXPONENT)).with_w(1.0),
             _ if self.is_srgb() => color().with_w(numbers.w),
@@ -30,10 +31,9 @@ impl Content {
                 (peak.max(0.0).powf(exponent.recip()) * 255.0).ceil().clamp(1.0, 255.0) / 255.0;
             numbers = (numbers / alpha.powf(exponent)).with_w(alpha);
         }
-        let plain = numbers.to_array().map(|number| (number * 255.0 + 0.5) as u8);
-        let [red, green, blue, _] =
-            if self.is_srgb() { numbers.to_array().map(srgb::encode) } else { plain };
-        [red, green, blue, plain[3]]
+        let plain = |number: f32| (number * 255.0 + 0.5) as u8;
+        let color = |number: f32| if self.is_srgb() { srgb::encode(number) } else { plain(number) };
+        [color(numbers.x), color(numbers.y), color(numbers.z), plain(numbers.w)]
     }
 
     /// The mean of decoded texels, each with its share. The shares sum to one.
@@ -54,6 +54,8 @@ impl Content {
 pub(crate) fn resize(image: &Image, [width, height]: [u32; 2], content: Content) -> Image {
     if (width, height) == (image.width, image.height) {
         return image.clone();
+    } else if (2 * width, 2 * height) == (image.width, image.height) && content != Content::Rgbm {
+        return halve(image, content);
     }
     let (columns, rows) = (overlaps(image.width, width), overlaps(image.height, height));
     let mean = |row: &[(u32, f32)], column: &[(u32, f32)]| {
@@ -64,6 +66,34 @@ pub(crate) fn resize(image: &Image, [width, height]: [u32; 2], content: Content)
     };
     let texels = rows.iter().flat_map(|row| columns.iter().map(|column| mean(row, column)));
     Image { width, height, texels: texels.collect() }
+}
+
+/// Does what [`resize`] does for a mipmap, with tables in place of the work for each texel.
+fn halve(image: &Image, content: Content) -> Image {
+    let colors: [f32; 256] = std::array::from_fn(|code| content.decode([code as u8; 4]).x);
+    let decode = |[red, green, blue, alpha]: [u8; 4]| {
+        let color = |code: u8| colors[usize::from(code)];
+        Vec4::new(color(red), color(green), color(blue), f32::from(alpha) * (1.0 / 255.0))
+    };
+    let (width, mut texels) = (image.width as usize, Vec::with_capacity(image.texels.len() / 4));
+    let (has_alpha, encode_srgb) = (content.has_alpha(), content.is_srgb().then(srgb::encoder));
+    for rows in image.texels.chunks_exact(2 * width) {
+        let (upper, lower) = rows.split_at(width);
+        let squares = upper.as_chunks().0.iter().zip(lower.as_chunks().0);
+        texels.extend(squares.map(|(&[a, b], &[c, d])| {
+            let square @ [a, b, c, d] = [decode(a), decode(b), decode(c), decode(d)];
+            let mean = match has_alpha {
+                true => content.mean(square.into_iter().map(|texel| (texel, 0.25))),
+                false => (a + b + (c + d)) * 0.25,
+            };
+            let plain = |number: f32| (number * 255.0 + 0.5) as u8;
+            match &encode_srgb {
+                Some(encode) => [encode(mean.x), encode(mean.y), encode(mean.z), plain(mean.w)],
+                None => [plain(mean.x), plain(mean.y), plain(mean.z), plain(mean.w)],
+            }
+        }));
+    }
+    Image { width: image.width / 2, height: image.height / 2, texels }
 }
 
 /// Gives each new texel the colour at its centre, so that no two colours are mixed.

@@ -8,6 +8,8 @@ mod pyramid;
 mod resample;
 pub(crate) mod srgb;
 
+use std::borrow::Cow;
+
 use farfield_core::asset::{
     AlphaMode, LightmapEncoding, Material, Texture, TextureFormat, TextureShape, TextureSlot,
 };
@@ -154,10 +156,12 @@ fn with_mipmaps(
     mut see: impl FnMut(u32, &Image),
 ) -> Texture {
     let mut texels = Vec::new();
-    let mut previous = None;
+    let mut previous: Option<Cow<Image>> = None;
     for mip in 0..shape.mips {
-        let level =
-            filter::resize(previous.as_ref().unwrap_or(image), shape.mip_size(mip), content);
+        let level = match (previous.as_deref().unwrap_or(image), shape.mip_size(mip)) {
+            (_, size) if mip == 0 && size == [image.width, image.height] => Cow::Borrowed(image),
+            (larger, size) => Cow::Owned(filter::resize(larger, size, content)),
+        };
         let shown = coverage::with_coverage_of(image, &level, content);
         see(mip, &shown);
         texels.extend(compress::compress(&shown, shape.format));

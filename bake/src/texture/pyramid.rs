@@ -105,8 +105,10 @@ fn fetch(level: &Image, sampler: Sampler, at: Vec2) -> [u8; 4] {
 }
 
 fn wrapped(at: f32, side: u32, wrap: Wrap) -> usize {
-    let (at, side) = (at.floor() as i32, side as i32);
+    // Without SSE4, `floor` is a call into the C library.
+    let (at, side) = ((at as i32).saturating_sub((at < at as i32 as f32).into()), side as i32);
     (match wrap {
+        Wrap::Repeat if side & (side - 1) == 0 => at & (side - 1),
         Wrap::Repeat => at.rem_euclid(side),
         Wrap::Clamp => at.clamp(0, side - 1),
         Wrap::Mirror => at.rem_euclid(2 * side).min((!at).rem_euclid(2 * side)),

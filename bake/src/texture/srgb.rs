@@ -19,12 +19,20 @@ fn linear(code: f32) -> f32 {
     if encoded <= 0.04045 { encoded / 12.92 } else { ((encoded + 0.055) / 1.055).powf(2.4) }
 }
 
+#[inline]
 pub(crate) fn decode(code: u8) -> f32 {
     LINEAR[usize::from(code)]
 }
 
+#[inline]
 pub(crate) fn encode(linear: f32) -> u8 {
-    CODES[((linear * 4095.0 + 0.5) as usize).min(4095)]
+    encoder()(linear)
+}
+
+/// [`encode`] for many values, which then wait for its table only once.
+pub(super) fn encoder() -> impl Fn(f32) -> u8 {
+    let codes = &*CODES;
+    |linear| codes[usize::from((linear * 4095.0 + 0.5) as u16).min(4095)]
 }
 
 #[cfg(test)]

@@ -3,6 +3,8 @@
 //!
 //! Where the world has gaps, the paint lets as much through as they do.
 
+use std::cell::OnceCell;
+
 use glam::{Vec2, Vec3};
 
 use super::grid::Grid;
@@ -42,6 +44,7 @@ pub(super) struct Heightfield<'a> {
     samples_in: Vec<Vec<&'a Sample>>,
     /// The height of the border's lowest point.
     lowest: f32,
+    blur: OnceCell<f32>,
 }
 
 /// A weighted sum of samples.
@@ -102,7 +105,7 @@ impl<'a> Heightfield<'a> {
         let mut samples_in = vec![Vec::new(); grid.cell_count()];
         samples.iter().for_each(|sample| samples_in[grid.cell_at(sample.point)].push(sample));
         let heights = (0..grid.vertex_count()).map(height).collect();
-        Self { ground, samples, limit, grid, heights, samples_in, lowest }
+        Self { ground, samples, limit, grid, heights, samples_in, lowest, blur: OnceCell::new() }
     }
 
     fn cell_sides(&self) -> Vec2 {
@@ -124,16 +127,24 @@ impl<'a> Heightfield<'a> {
     /// The detail that the paint loses: the largest contrast times width, over squares of ever
     /// greater width.
     fn blur(&self) -> f32 {
-        let paints = self.paints(|_| 1.0);
+        *self.blur.get_or_init(|| self.measure_blur())
+    }
+
+    fn measure_blur(&self) -> f32 {
+        let side = self.ground.sides().max_element();
+        let (mut across, mut worst) = ((side / self.limit / 2.0) as u32, 0.0_f32);
+        if across < self.grid.cells.max_element() {
+            return 0.0;
+        }
+        let paints =
+            Vec::from_iter(self.paints(|_| 1.0).iter().map(|it| it.look.mean() * it.opacity()));
         let shown = Vec::from_iter(self.samples.iter().map(|sample| {
-            let mut shown = PaintSum::default();
+            let mut shown = Appearance::default();
             for (vertex, share) in self.grid.barycentrics(sample.point) {
-                shown.add(paints[vertex].look.mean() * paints[vertex].opacity(), share);
+                shown += paints[vertex] * share;
             }
-            shown.look
+            shown
         }));
-        let (side, mut worst) = (self.ground.sides().max_element(), 0.0_f32);
-        let mut across = (side / self.limit / 2.0) as u32;
         while across >= self.grid.cells.max_element() {
             let squares = Grid::over(self.ground.sides(), across);
             let mut sums = vec![[PaintSum::default(); 2]; squares.cell_count()];
@@ -263,6 +274,7 @@ impl<'a> Heightfield<'a> {
 }
 
 impl PaintSum {
+    #[inline]
     fn add(&mut self, look: Appearance, weight: f32) {
         self.look += look * weight;
         self.rays += weight;

@@ -58,18 +58,29 @@ impl WholeWorld<'_> {
             let heightfield = ground
                 .as_ref()
                 .and_then(|(tracer, it)| self.with_heightfield(tracer, it, limit, &mut sampled));
+            // The triangles on screen are proportional to this cost. A heightfield keeps colours
+            // better, so it may cost up to twice as much as an ordinary proxy.
+            let cost = |level: &Level| level.triangles() as f32 * (level.error / limit).powi(2);
+            let contents = left.as_ref().unwrap_or(self.contents);
+            let is_unbeatable = |heightfield: &Level| {
+                heightfield.triangles() <= FEW_TRIANGLES
+                    || cost(heightfield) <= contents.extrapolated_triangles(limit)
+            };
             match heightfield {
-                Some(heightfield) if heightfield.triangles() <= FEW_TRIANGLES => heightfield,
+                Some(heightfield) if is_unbeatable(&heightfield) => heightfield,
                 heightfield => {
-                    let (plain, rest) = self.reduce(left.as_ref().unwrap_or(self.contents), limit);
+                    let (plain, rest) = self.reduce(contents, limit);
                     left = Some(rest);
-                    // The triangles on screen are proportional to this cost. A heightfield keeps
-                    // colours better, so it may cost up to twice as much.
-                    let cost =
-                        |level: &Level| level.triangles() as f32 * (level.error / limit).powi(2);
-                    heightfield
-                        .filter(|heightfield| cost(heightfield) <= 2.0 * cost(&plain))
-                        .unwrap_or(plain)
+                    let wins =
+                        |heightfield: &Level, plain: &Level| cost(heightfield) <= 2.0 * cost(plain);
+                    match heightfield {
+                        // Paint only adds to the error.
+                        Some(heightfield) if wins(&heightfield, &plain) => heightfield,
+                        heightfield => {
+                            let plain = self.painted(&plain);
+                            heightfield.filter(|it| wins(it, &plain)).unwrap_or(plain)
+                        }
+                    }
                 }
             }
         };
@@ -78,8 +89,11 @@ impl WholeWorld<'_> {
 
     fn reduce<'b>(&self, contents: &ProxyContents<'b>, limit: f32) -> (Level, ProxyContents<'b>) {
         let (level, left) = contents.reduce(limit, self.min_object_metres, self.material_table);
-        let level = Level { error: level.error.max(limit), ..level };
-        (paint::painted(&level, self.material_table, self.blur_weight), left)
+        (Level { error: level.error.max(limit), ..level }, left)
+    }
+
+    fn painted(&self, level: &Level) -> Level {
+        paint::painted(level, self.material_table, self.blur_weight)
     }
 
     /// Makes a level from a heightfield and the objects that stand out of it. Returns `None` if
@@ -115,7 +129,8 @@ impl WholeWorld<'_> {
         }
         let mut level =
             Heightfield::level(ground, &sampled.samples, limit, painted.reach, self.blur_weight);
-        let (rest, _) = self.reduce(&ProxyContents::new(tracer.origin, unmerged), limit);
+        let rest =
+            self.painted(&self.reduce(&ProxyContents::new(tracer.origin, unmerged), limit).0);
         level.surface.append(&rest.surface, Affine3A::IDENTITY);
         // A world so sparse that every ray misses it must not vanish.
         (level.triangles() > 0).then(|| Level { error: level.error.max(rest.error), ..level })

@@ -5,8 +5,11 @@ use glam::{Vec3, Vec4Swizzles};
 use crate::sampling::quasi_random;
 use crate::surface::{Appearance, Corner, Level, MaterialTable, Surface};
 
-/// The number of samples on each triangle.
-const SPOTS: usize = 24;
+/// The fewest and the most samples on a triangle. Between them, it gets this many for each square
+/// that is one error wide.
+const MIN_SPOTS: usize = 4;
+const MAX_SPOTS: usize = 24;
+const SPOTS_PER_SQUARE: f32 = 16.0;
 
 /// A triangle that hides less than this of what is behind it becomes see-through.
 const MIN_OPACITY: f32 = 0.9;
@@ -15,21 +18,30 @@ const MIN_OPACITY: f32 = 0.9;
 /// `blur_weight`.
 pub(super) fn painted(level: &Level, material_table: &MaterialTable, blur_weight: f32) -> Level {
     let (source, mut corners, mut error) = (&level.surface, Vec::new(), level.error);
+    let mut looks = Vec::new();
     for &triangle in &source.triangles {
         let old = triangle.map(|at| source.corners[at as usize]);
         if old[0].material_key.material().is_none() {
             corners.extend(old);
             continue;
         }
-        let spots: [_; SPOTS] = std::array::from_fn(|index| {
+        let area = source.area_vector(triangle).length();
+        let spots = match material_table.is_opaque(old[0].material_key) {
+            true => (area / level.error.powi(2) * SPOTS_PER_SQUARE) as usize,
+            false => MAX_SPOTS,
+        };
+        let spot = |index: usize| {
             let square = quasi_random(index).xy();
             let folded = if square.element_sum() > 1.0 { 1.0 - square } else { square };
             material_table.point_on(source, triangle, folded.extend(1.0 - folded.element_sum()))
-        });
-        let looks = spots.each_ref().map(|spot| spot.look() * spot.opacity());
+        };
+        looks.clear();
+        looks.extend(
+            (0..spots.clamp(MIN_SPOTS, MAX_SPOTS)).map(spot).map(|it| it.look() * it.opacity()),
+        );
         let mut sum = Appearance::default();
         looks.iter().for_each(|&look| sum += look);
-        let opacity = sum.weight / SPOTS as f32;
+        let opacity = sum.weight / looks.len() as f32;
         if opacity == 0.0 {
             continue;
         }
@@ -37,10 +49,10 @@ pub(super) fn painted(level: &Level, material_table: &MaterialTable, blur_weight
         let flat = |look: Appearance| Appearance { normal: Vec3::ZERO, ..look.mean() };
         let lost: f32 =
             looks.iter().map(|&it| flat(it).contrast_squared(flat(sum)) * it.weight).sum();
-        let blur = (lost / SPOTS as f32 * source.area_vector(triangle).length()).sqrt();
+        let blur = (lost / looks.len() as f32 * area).sqrt();
         error = error.max(blur * blur_weight);
 
-        let material_key = if spots[0].is_double_sided() {
+        let material_key = if spot(0).is_double_sided() {
             sum.material_key().double_sided()
         } else {
             sum.material_key()

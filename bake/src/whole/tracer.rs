@@ -99,7 +99,8 @@ impl<'a> Tracer<'a> {
             let (low, high) = ((bounds.min - start) * inverse, (bounds.max - start) * inverse);
             low.min(high).max_element().max(0.0) <= low.max(high).min_element()
         };
-        let mut pending = vec![&self.cells[0]];
+        let mut pending = Vec::with_capacity(32);
+        pending.push(&self.cells[0]);
         while let Some(cell) = pending.pop() {
             pending.extend(self.cells[cell.children.clone()].iter().filter(|it| meets(&it.bounds)));
             let near =

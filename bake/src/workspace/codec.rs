@@ -104,26 +104,66 @@ pub(crate) mod pods {
     }
 }
 
-/// A list of records whose neighbours are alike, compressed without loss.
+/// A list of records of up to 64 words whose neighbours are alike, compressed without loss.
+///
+/// Most words are the same in all records, and are stored once. The others are encoded one column
+/// after the other. The bytes are those, the first record, a mask of the columns, and the count.
 pub(crate) mod similar_records {
     use serde::ser::Error as _;
 
     use super::*;
 
     pub(crate) fn serialize<T: Pod, S: Serializer>(list: &[T], to: S) -> Result<S::Ok, S::Error> {
+        const { assert!(size_of::<T>() <= 256) };
+        let first = list.first().copied().unwrap_or(T::zeroed());
+        let mut changes = T::zeroed();
+        for record in list {
+            let pairs = words(record).iter().zip(words(&first));
+            words_mut(&mut changes).iter_mut().zip(pairs).for_each(|(bits, (a, b))| *bits |= a ^ b);
+        }
+        let (mut mask, mut columns) = (0_u64, Vec::new());
+        for column in (0..words(&changes).len()).filter(|&column| words(&changes)[column] != 0) {
+            mask |= 1 << column;
+            columns.extend(list.iter().map(|record| words(record)[column]));
+        }
         let mut bytes =
-            meshopt::encode_vertex_buffer_level(list, 0, Some(1)).map_err(S::Error::custom)?;
+            meshopt::encode_vertex_buffer_level(&columns, 0, Some(1)).map_err(S::Error::custom)?;
+        bytes.extend(bytemuck::bytes_of(&first));
+        bytes.extend(mask.to_le_bytes());
         bytes.extend((list.len() as u32).to_le_bytes());
         to.serialize_bytes(&bytes)
     }
 
-    pub(crate) fn deserialize<'a, T: Pod + Default, D: Deserializer<'a>>(
+    pub(crate) fn deserialize<'a, T: Pod, D: Deserializer<'a>>(
         from: D,
     ) -> Result<Vec<T>, D::Error> {
-        let (bytes, count) =
-            <&[u8]>::deserialize(from)?.split_last_chunk().ok_or(D::Error::custom("no count"))?;
-        meshopt::decode_vertex_buffer(bytes, u32::from_le_bytes(*count) as usize)
-            .map_err(D::Error::custom)
+        let split = |bytes: &'a [u8]| {
+            let (bytes, count) = bytes.split_last_chunk()?;
+            let (bytes, mask) = bytes.split_last_chunk()?;
+            let (bytes, first) = bytes.split_at(bytes.len().checked_sub(size_of::<T>())?);
+            Some((bytes, first, u64::from_le_bytes(*mask), u32::from_le_bytes(*count) as usize))
+        };
+        let (bytes, first, mask, count) =
+            split(<&[u8]>::deserialize(from)?).ok_or_else(|| D::Error::custom("too short"))?;
+        let columns: Vec<u32> =
+            meshopt::decode_vertex_buffer(bytes, count * mask.count_ones() as usize)
+                .map_err(D::Error::custom)?;
+        let mut list = vec![bytemuck::pod_read_unaligned::<T>(first); count];
+        let varying = (0..size_of::<T>() / 4).filter(|column| mask >> column & 1 == 1);
+        for (column, values) in varying.zip(columns.chunks(count.max(1))) {
+            list.iter_mut()
+                .zip(values)
+                .for_each(|(record, &value)| words_mut(record)[column] = value);
+        }
+        Ok(list)
+    }
+
+    fn words<T: Pod>(record: &T) -> &[u32] {
+        bytemuck::cast_slice(std::slice::from_ref(record))
+    }
+
+    fn words_mut<T: Pod>(record: &mut T) -> &mut [u32] {
+        bytemuck::cast_slice_mut(std::slice::from_mut(record))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use farfield_bake::{BakeOptions, Batcher, Primitive, Scene, SourceMesh};
 use farfield_core::asset::TextureSlot;
-use glam::{DVec3, Vec2, Vec3};
+use glam::{DVec3, EulerRot, Quat, Vec2, Vec3};
 
 use crate::baked::{Baked, Triangle, assert_no_cracks};
 use crate::scenes::{ball, colored, grid, lattice, mesh, options, orchard, place, textured};
@@ -52,6 +52,34 @@ fn copies_of_a_mesh_are_stored_once_and_stay_instanced() {
     let [copied, shared] =
         [scene, orchard(12, DVec3::ZERO)].map(|scene| Baked::new(&scene, &BakeOptions::default()));
     assert_eq!(copied.report, shared.report);
+}
+
+#[test]
+fn a_small_part_ends_in_a_box_that_is_turned_to_fit_it() {
+    let (turn, half) = (Quat::from_euler(EulerRot::XYZ, 0.5, 0.7, 0.2), Vec3::new(2.0, 0.2, 0.5));
+    let mut scene = Scene::new();
+    let red = colored(&mut scene, Vec3::X);
+    let side = |side: usize| {
+        let [normal, u, v] = [0, 1, 2].map(|next| Vec3::AXES[(side + next) % 3]);
+        let sign = if side < 3 { 1.0 } else { -1.0 };
+        grid(2, red, |uv| {
+            turn * ((normal * sign + u * (uv.y * 2.0 - 1.0) * sign + v * (uv.x * 2.0 - 1.0)) * half)
+        })
+    };
+    let plank = scene.add_mesh(SourceMesh::new("", (0..6).map(side).collect())).unwrap();
+    place(&mut scene, plank, DVec3::ZERO);
+    place(&mut scene, plank, DVec3::ZERO);
+    let baked = Baked::new(&scene, &BakeOptions::default());
+    let [source, coarsest] = [0, 7].map(|lod| baked.objects(lod).remove(0));
+    assert_eq!((source.len(), coarsest.len()), (48, 12));
+    for triangle in &coarsest {
+        assert!(triangle.error < 0.1, "{}", triangle.error);
+        let upright = triangle.points.map(|point| (turn.inverse() * point.as_vec3()).abs());
+        assert!(
+            upright.iter().all(|point| f64::from(point.distance(half)) <= triangle.error + 1e-3)
+        );
+        assert!(baked.color(triangle, Vec3::X).truncate().abs_diff_eq(Vec3::X, 0.01));
+    }
 }
 
 #[test]

@@ -3,6 +3,8 @@
 //!
 //! The tree knows only boxes. Its user keeps what is in the leaves, and tests it.
 
+mod morton;
+
 use std::cmp::Ordering;
 use std::ops::Mul;
 

@@ -1,5 +1,6 @@
 //! Chunks: independently compressed and checksummed ranges of the file.
 
+use std::cell::RefCell;
 use std::io::{self, Write};
 use std::ops::Range;
 
@@ -12,8 +13,8 @@ use super::{FileError, Source};
 /// The most bytes that a chunk may have, stored or decompressed.
 const MAX_CHUNK_BYTES: u32 = 256 << 20;
 
-/// Higher levels bake much more slowly, and shrink meshopt's output by only a few per cent.
-const ZSTD_LEVEL: i32 = 7;
+/// Higher levels bake much more slowly, and shrink meshes and textures by only a few per cent.
+const ZSTD_LEVEL: i32 = 3;
 
 /// Where a chunk is, and what it must hash to. 24 bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pod, Zeroable)]
@@ -42,7 +43,7 @@ impl PackedChunk {
     pub(super) fn unfinished(start: &[u8], tail_bytes: usize) -> Result<Self, FileError> {
         let content_bytes = start.len() + tail_bytes;
         let stored = if tail_bytes == 0 {
-            zstd::bulk::compress(start, ZSTD_LEVEL)?
+            compress(start)?
         } else {
             let mut encoder = zstd::Encoder::new(Vec::new(), ZSTD_LEVEL)?;
             encoder.set_pledged_src_size(Some(content_bytes as u64))?;
@@ -77,6 +78,17 @@ impl PackedChunk {
             checksum: xxh3_64(&self.stored),
         }
     }
+}
+
+/// Setting up a compressor takes as long as compressing a small mesh, so each thread keeps one.
+fn compress(content: &[u8]) -> io::Result<Vec<u8>> {
+    thread_local! {
+        static COMPRESSOR: RefCell<zstd::bulk::Compressor<'static>> = RefCell::default();
+    }
+    COMPRESSOR.with_borrow_mut(|compressor| {
+        compressor.set_compression_level(ZSTD_LEVEL)?;
+        compressor.compress(content)
+    })
 }
 
 impl ChunkRef {
