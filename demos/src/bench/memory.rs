@@ -58,7 +58,9 @@ pub(super) fn run(args: &Args, settings: &Settings, report: &mut Report) -> anyh
                 World::open(file).with_context(|| format!("cannot open {}", file.display()))?
             }
             (None, "city") => baked(&city::generate(objects(city::DEFAULT_OBJECTS), 1)?, &jobs)?,
-            (None, _) => baked(&super::bake::boulders(objects(BOULDERS), 1024)?, &jobs)?,
+            (None, _) => {
+                baked(&super::bake_scenes::boulders(objects(BOULDERS), 1024)?.scene, &jobs)?
+            }
         };
         measure(name, &world, &gpu, &jobs, report)?;
     }

@@ -1,6 +1,8 @@
 //! `farfield bench`. Each benchmark takes the [`Settings`] and fills a [`Report`].
 
 mod bake;
+mod bake_baseline;
+mod bake_scenes;
 mod chart;
 mod crowd;
 mod frame;

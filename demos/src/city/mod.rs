@@ -16,8 +16,8 @@ pub(crate) mod surface;
 mod tests;
 mod texture;
 
-use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 
 use farfield_bake::{InputError, MaterialId, MeshId, Object, Primitive, Scene, SourceMesh};
 use farfield_core::ObjectId;
@@ -91,6 +91,16 @@ impl Town {
         let mut scene = assemble(&self.kit, &self.instances, self.hour)?;
         self.ground.add_to(&mut scene)?;
         Ok(scene)
+    }
+
+    /// The primitives of each distinct mesh of the town's [`scene`](Self::scene), except the terrain.
+    pub(crate) fn distinct_primitives(&self) -> Result<Vec<Primitive>, InputError> {
+        let (mut scene, mut all) = (Scene::new(), Vec::new());
+        let mut materials = Materials { hour: self.hour, added: BTreeMap::new() };
+        for model in BTreeSet::from_iter(self.instances.iter().map(|instance| instance.model)) {
+            all.extend(primitives(&mut scene, &self.kit.models[model].shape, &mut materials)?);
+        }
+        Ok(all)
     }
 
     /// The objects of the town's [`scene`](Self::scene), except the terrain.
