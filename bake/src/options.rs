@@ -90,6 +90,10 @@ pub struct BakeOptions {
     pub max_texture_side: u32,
     /// The longest side of an atlas. A power of two from 64 to 4,096; the default is 1,024.
     pub max_atlas_side: u32,
+    /// Makes the proxy that stands for the whole world, which keeps distant placements of it cheap.
+    /// Any change to the scene makes it anew, so a bake with a cache is much quicker without it.
+    /// The default is on.
+    pub whole_world: bool,
 }
 
 impl Default for BakeOptions {
@@ -106,6 +110,7 @@ impl Default for BakeOptions {
             compression: Compression::default(),
             max_texture_side: TextureShape::MAX_SIDE,
             max_atlas_side: 1024,
+            whole_world: true,
         }
     }
 }

@@ -154,6 +154,8 @@ impl Planner<'_, '_> {
         };
         let BakeOptions { merged_levels, min_object_metres, proxy_resolution, batcher, .. } =
             *self.options;
+        let may_merge = cell.parent.is_some() || self.options.whole_world;
+        let merged_levels = if may_merge { merged_levels } else { Some(0) };
         let storage = Storage {
             max_side: self.options.max_atlas_side,
             max_mips: atlas::MIPS,

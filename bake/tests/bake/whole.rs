@@ -312,6 +312,8 @@ fn there_is_no_node_where_it_would_not_pay_or_the_options_forbid_it() {
             (most, most < levels)
         );
     }
+    let report = Baked::new(&scene, &options(|options| options.whole_world = false)).report;
+    assert_eq!((report.levels.len() as u32, report.whole_world.len()), (levels - 1, 0));
 }
 
 #[test]

@@ -89,6 +89,9 @@ struct Flags {
     /// The longest side of an atlas
     #[arg(long, value_name = "TEXELS", default_value_t = BakeOptions::default().max_atlas_side)]
     max_atlas_side: u32,
+    /// Make no proxy of the whole world, which only distant placements need and every change redoes
+    #[arg(long)]
+    no_whole_world: bool,
 }
 
 /// One flag for each field of [`TerrainOptions`].
@@ -152,6 +155,7 @@ impl Flags {
         options.compression = self.compression;
         options.max_texture_side = self.max_texture_side;
         options.max_atlas_side = self.max_atlas_side;
+        options.whole_world = !self.no_whole_world;
         options
     }
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Context;
+use farfield_bake::BakeOptions;
 use farfield_core::character::Character;
 use farfield_core::crowd::Crowd;
 use farfield_core::file::{FileError, World};
@@ -79,7 +80,9 @@ impl Shown {
         } else if self.character(&jobs)?.is_some() {
             wrong_usage(format_args!("{file} is a character; --watch needs a scene or a world"));
         }
-        let input = WorldInput { is_watched: true, ..self.input() };
+        let mut input = WorldInput { is_watched: true, ..self.input() };
+        // That proxy would take most of each bake's time, and only distant placements need it.
+        input.options.whole_world = self.grid.is_some();
         Watcher::start(self.file.clone(), move |files| input.load(&jobs, files))
     }
 
@@ -90,7 +93,12 @@ impl Shown {
                 self.file.display()
             ));
         }
-        WorldInput { path: self.file.clone(), import: self.import.options(), is_watched: false }
+        WorldInput {
+            path: self.file.clone(),
+            import: self.import.options(),
+            options: BakeOptions::default(),
+            is_watched: false,
+        }
     }
 
     /// Opens the file, or bakes it if it is not a world or a character yet.
@@ -163,7 +171,7 @@ impl Shown {
         let clip =
             self.clip.as_deref().map_or(Ok(ClipId(0)), |clip| find_clip(&character, clip))?;
         let crowd_grid = CrowdGrid::new(character, clip, self.units.unwrap_or(1))?;
-        let ground = bake_unsaved(&crowd_grid.ground()?, jobs)?;
+        let ground = bake_unsaved(&crowd_grid.ground()?, &BakeOptions::default(), jobs)?;
         let framing = Framing::new(crowd_grid.bounds).seen_from(dvec3(0.35, 0.45, 0.8));
         let mut demo = Demo::new("view", self.file.clone(), ground, framing);
         // Models come in any unit of length, so the shadow distances are scaled to the model.

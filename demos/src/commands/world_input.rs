@@ -21,6 +21,7 @@ const CACHE_BYTES: u64 = 8 << 30;
 pub(super) struct WorldInput {
     pub(super) path: PathBuf,
     pub(super) import: ImportOptions,
+    pub(super) options: BakeOptions,
     /// Whether it is loaded again and again, until the program ends, perhaps during a bake.
     pub(super) is_watched: bool,
 }
@@ -40,9 +41,9 @@ impl WorldInput {
         let world = if self.is_watched {
             // A temporary folder would stay behind if the window were closed during the bake.
             let output = CacheEntry::named(&format!("watched-{}", std::process::id()))?;
-            bake_and_remove(&scene, jobs, &output.path)
+            bake_and_remove(&scene, &self.options, jobs, &output.path)
         } else {
-            bake_unsaved(&scene, jobs)
+            bake_unsaved(&scene, &self.options, jobs)
         };
         world.with_context(|| format!("cannot show {}", path.display()))
     }
@@ -70,14 +71,23 @@ fn scene_with_cache() -> anyhow::Result<Scene> {
 
 /// Bakes a scene into a world whose file has no name, so that it is not left behind however the
 /// program ends.
-pub(super) fn bake_unsaved(scene: &Scene, jobs: &Jobs) -> anyhow::Result<World> {
+pub(super) fn bake_unsaved(
+    scene: &Scene,
+    options: &BakeOptions,
+    jobs: &Jobs,
+) -> anyhow::Result<World> {
     let folder = tempfile::tempdir().context("cannot make a temporary folder to bake in")?;
-    bake_and_remove(scene, jobs, &folder.path().join("view.ffworld"))
+    bake_and_remove(scene, options, jobs, &folder.path().join("view.ffworld"))
 }
 
 /// An open file can still be read after it has been removed.
-fn bake_and_remove(scene: &Scene, jobs: &Jobs, output: &Path) -> anyhow::Result<World> {
-    bake_with_progress(scene, &BakeOptions::default(), jobs, output)?;
+fn bake_and_remove(
+    scene: &Scene,
+    options: &BakeOptions,
+    jobs: &Jobs,
+    output: &Path,
+) -> anyhow::Result<World> {
+    bake_with_progress(scene, options, jobs, output)?;
     let world = World::open(output);
     _ = std::fs::remove_file(output);
     Ok(world?)
