@@ -14,17 +14,16 @@ use indicatif::{HumanBytes, HumanCount};
 
 use super::import::{self, ImportFlags};
 use super::workspace::WorkspaceFlags;
-use crate::output::{counted, print};
+use crate::output::{counted, print, tell};
 use crate::progress::Display;
 use crate::usage::{has_extension, is_gltf, one_of, wrong_usage};
 
-const FORMATS: &str =
-    "A scene is a .gltf or .glb, a tileset a .json, and a heightmap a .png, .raw, .r16 or .hgt";
+const FORMATS: &str = "A scene is a .gltf or .glb, a tileset a .json, and a heightmap a .tif, .png, .raw, .r16 or .hgt";
 
 /// The arguments of `farfield bake`.
 #[derive(clap::Args)]
 pub struct Args {
-    /// glTF scenes (.gltf, .glb), 3D Tiles (tileset.json) and heightmaps (.png, .raw, .r16, .hgt)
+    /// glTF scenes (.gltf, .glb), 3D Tiles (tileset.json) and a heightmap or its tiles (.tif, .png, .raw, .r16, .hgt)
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// The world file to write
@@ -98,10 +97,10 @@ struct Flags {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Terrain")]
 struct TerrainFlags {
-    /// The distance between samples [default: an .hgt's true one, else 1]
+    /// The distance between samples [default: a GeoTIFF's or an .hgt's true one, else 1]
     #[arg(long, value_name = "METRES")]
     sample_metres: Option<f64>,
-    /// The height of one unit [default: 1 for .hgt, else the full range is an eighth of the width]
+    /// The height of one unit [default: 1 for GeoTIFF and .hgt, else the full range is an eighth of the width]
     #[arg(long, value_name = "METRES")]
     height_scale: Option<f64>,
     /// Cells along the side of a chunk
@@ -168,14 +167,14 @@ impl Args {
         self.check_output()
             .unwrap_or_else(|error| wrong_usage(format_args!("{} {error}", self.output.display())));
         let terrain = self.terrain.options()?;
-        match self.inputs.iter().filter(|input| Heightmap::reads(input)).count() {
-            0 if terrain != TerrainOptions::default() => {
-                wrong_usage(format_args!("the terrain flags need a heightmap. {FORMATS}"))
-            }
-            0 | 1 => {}
-            _ => {
-                wrong_usage("several heightmaps would lie on top of each other; join them into one")
-            }
+        let tiles = Vec::from_iter(self.inputs.iter().filter(|input| Heightmap::reads(input)));
+        if tiles.is_empty() && terrain != TerrainOptions::default() {
+            wrong_usage(format_args!("the terrain flags need a heightmap. {FORMATS}"))
+        } else if tiles.len() > 1 && !tiles.iter().all(Heightmap::may_be_tile) {
+            wrong_usage(
+                "several heightmaps would lie on top of each other; tiles of one terrain must be \
+                 GeoTIFFs, .hgt files, or numbered like hills_x0_y1.png",
+            )
         }
         let (import_options, mut reports) = (self.import.options(), Vec::new());
         farfield_bake::check_writable(&self.output)
@@ -185,10 +184,9 @@ impl Args {
         for (done, input) in self.inputs.iter().enumerate() {
             display.reading(done, self.inputs.len());
             if Heightmap::reads(input) {
-                let heightmap = Heightmap::open(input)?;
-                scene
-                    .add_terrain(&heightmap, &terrain)
-                    .with_context(|| input.display().to_string())?;
+                if std::ptr::eq(input, tiles[0]) {
+                    add_terrain(&mut scene, &tiles, &terrain, &display)?;
+                }
                 continue;
             }
             let report = import::add(&mut scene, input, &import_options).map_err(|error| {
@@ -236,6 +234,22 @@ impl Args {
             Ok(())
         }
     }
+}
+
+/// Adds the heightmaps among the inputs as one terrain.
+fn add_terrain(
+    scene: &mut Scene,
+    tiles: &[&PathBuf],
+    options: &TerrainOptions,
+    display: &Display,
+) -> anyhow::Result<()> {
+    let (heightmap, name) = (Heightmap::open_tiles(tiles)?, tiles[0].display());
+    let percent = heightmap.filled_share() * 100.0;
+    if percent >= 1.0 {
+        let filled = "is void or in no tile, and was filled from the heights around it";
+        display.suspend(|| tell!("warning: {name}: {percent:.0}% of the terrain {filled}"));
+    }
+    scene.add_terrain(&heightmap, options).map(drop).with_context(|| name.to_string())
 }
 
 fn print_summary(report: &BakeReport) -> anyhow::Result<()> {

@@ -26,6 +26,19 @@ fn a_heightmap_is_baked_with_its_flags_and_summed_up() {
 }
 
 #[test]
+fn tiles_become_one_terrain_and_a_missing_one_is_reported() {
+    let folder = Folder::new();
+    for name in ["N10E010.hgt", "N10E011.hgt", "N11E010.hgt"] {
+        fs::write(folder.path(name), [0; 2 * 5 * 5]).unwrap();
+    }
+    let output = folder.run("farfield bake N10E010.hgt N10E011.hgt N11E010.hgt -o all.ffworld");
+    assert!(output.stdout.starts_with(b"1 object, 128 triangles"));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("20% of the terrain is void"));
+    let mut unplaced = folder.command("farfield bake a.raw b.raw -o all.ffworld");
+    assert_fails(&mut unplaced, 2, &["hills_x0_y1.png"]);
+}
+
+#[test]
 fn inspect_finds_names_and_the_ground() {
     let folder = Folder::new();
     write_hills(&folder, 5);
