@@ -9,7 +9,7 @@ from subprocess import Popen
 
 from distributed import Client, Future, KilledWorker, as_completed
 
-from .plan import Batch, longest_chains, make_batches, read_missing_tasks
+from .plan import Batch, longest_chains, make_batches, read_missing_tasks, task_seconds
 from .process import BakeError, child, describe_exit, temporary_folder
 from .report import Report
 from .worker import TaskCommand, run_batch
@@ -53,21 +53,25 @@ def bake(
             notes = _wait_for_plan(baker)
             tasks = read_missing_tasks(plan)
             batches = make_batches(tasks, threads=sum(client.nthreads().values()))
+            chains = longest_chains(tasks, {task.key: task.cost for task in tasks})
+            priorities = [max(chains[key] for key in batch.keys) for batch in batches]
             planned = time.perf_counter()
             command = TaskCommand(os.fspath(worker_program or program), plan, cache)
-            seconds = _run_batches(client, batches, command, retries, progress)
+            seconds = _run_batches(client, batches, priorities, command, retries, progress)
             tasks_done = time.perf_counter()
             summary, _ = baker.communicate()
             if baker.returncode != 0:
                 raise _failure(baker.returncode)
             ended = time.perf_counter()
+    # A larger cluster gets smaller batches, so it is the chains of tasks that limit it.
+    chains = longest_chains(tasks, task_seconds(tasks, batches, seconds))
     return Report(
         summary=notes + summary,
         tasks=len(tasks),
         batches=len(batches),
         planning_seconds=planned - started,
         task_seconds=sum(seconds),
-        chain_seconds=max(longest_chains(batches, seconds), default=0.0),
+        chain_seconds=max(chains.values(), default=0.0),
         writing_seconds=ended - tasks_done,
         elapsed_seconds=ended - started,
     )
@@ -91,12 +95,12 @@ def _failure(status: int) -> BakeError:
 def _run_batches(
     client: Client,
     batches: Sequence[Batch],
+    priorities: Sequence[float],
     command: TaskCommand,
     retries: int,
     progress: Callable[[int, int], None],
 ) -> list[float]:
     """Returns the seconds of each batch."""
-    priorities = longest_chains(batches, [batch.cost for batch in batches])
     futures: list[Future[float]] = []
     seconds = [0.0] * len(batches)
     done, total = 0, sum(len(batch.keys) for batch in batches)

@@ -6,7 +6,7 @@ and to load the plan in it.
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -77,10 +77,22 @@ def make_batches(tasks: Sequence[Task], threads: int) -> list[Batch]:
     return batches
 
 
-def longest_chains(batches: Sequence[Batch], times: Sequence[float]) -> list[float]:
-    """For each batch, the time of the longest chain of dependent batches that starts with it."""
-    chains = list(times)
-    for index in reversed(range(len(batches))):
-        for need in batches[index].needs:
-            chains[need] = max(chains[need], times[need] + chains[index])
+def task_seconds(
+    tasks: Sequence[Task], batches: Sequence[Batch], seconds: Sequence[float]
+) -> dict[str, float]:
+    """Shares each batch's measured time out among its tasks, by their estimated costs."""
+    costs = {task.key: task.cost for task in tasks}
+    return {
+        key: measured * (costs[key] / batch.cost if batch.cost else 1 / len(batch.keys))
+        for batch, measured in zip(batches, seconds, strict=True)
+        for key in batch.keys
+    }
+
+
+def longest_chains(tasks: Sequence[Task], times: Mapping[str, float]) -> dict[str, float]:
+    """For each task, the time of the longest chain of dependent tasks that starts with it."""
+    chains = dict(times)
+    for task in reversed(tasks):
+        for need in task.needs:
+            chains[need] = max(chains[need], times[need] + chains[task.key])
     return chains

@@ -17,7 +17,7 @@ class Report:
     planning_seconds: float
     #: All batches added up, each with the start of its process.
     task_seconds: float
-    #: The longest chain of batches that need each other.
+    #: The longest chain of tasks that need each other.
     chain_seconds: float
     #: Writing the world, on this machine.
     writing_seconds: float
@@ -42,7 +42,7 @@ class Report:
     def speed_up(self, workers: int) -> tuple[float, float]:
         """The least and the most speed-up that so many workers of one thread give over one.
 
-        The least is Graham's bound, which holds if no worker idles while a batch is ready. Both
+        The least is Graham's bound, which holds if no worker idles while a task is ready. Both
         leave out Dask's delays, and assume that the shared folder keeps up.
         """
         work, path = self.work_seconds, self.critical_path_seconds

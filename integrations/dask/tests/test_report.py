@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from farfield_dask import Report
-from farfield_dask.plan import Task, longest_chains, make_batches, read_missing_tasks
+from farfield_dask.plan import Task, longest_chains, make_batches, read_missing_tasks, task_seconds
 
 
 def test_the_longest_chain_leaves_out_cached_tasks(tmp_path: Path) -> None:
@@ -16,9 +16,15 @@ def test_the_longest_chain_leaves_out_cached_tasks(tmp_path: Path) -> None:
         for key, its in needs.items()
     ]
     (tmp_path / "plan.json").write_text(json.dumps({"tasks": listed}))
-    batches = make_batches(read_missing_tasks(tmp_path / "plan.json"), threads=10)
-    assert [batch.keys for batch in batches] == [["a"], ["b"], ["c"], ["d"], ["e"]]
-    assert longest_chains(batches, [4, 2, 1, 7, 3]) == [8, 9, 4, 7, 3]
+    tasks = read_missing_tasks(tmp_path / "plan.json")
+    chains = longest_chains(tasks, {"a": 4, "b": 2, "c": 1, "d": 7, "e": 3})
+    assert chains == {"a": 8, "b": 9, "c": 4, "d": 7, "e": 3}
+
+
+def test_the_tasks_of_a_batch_share_its_time_by_their_costs() -> None:
+    tasks = [Task(key, "meshes", (), cost) for key, cost in {"a": 1, "b": 3, "c": 20}.items()]
+    batches = make_batches(tasks, threads=1)
+    assert task_seconds(tasks, batches, [8, 5]) == {"a": 2, "b": 6, "c": 5}
 
 
 def test_small_tasks_share_a_batch_as_long_as_all_threads_have_work() -> None:
