@@ -14,6 +14,7 @@ use super::items::{label, lookup};
 use super::nodes::{lod_groups, node_label};
 use super::pose::{self, PosedSkin};
 use super::stable_ids;
+use super::tileset::has_earths_axes;
 use crate::{InputError, MeshId, Object, Primitive, Scene, SourceMesh};
 
 /// A glTF mesh in one pose, and its place in a level of an object. Floats are kept as bits, to hash.
@@ -86,13 +87,21 @@ impl Importer<'_, '_> {
 
     fn add_node(&mut self, index: usize) -> Result<(), InputError> {
         let node = &self.reader.document.nodes[index];
-        let Some(piece) = self.piece(index, DAffine3::IDENTITY) else { return Ok(()) };
+        let DAffine3 { matrix3: linear, translation } = self.reader.graph.world_from_nodes[index];
+        let is_turned_upright = node.skin.is_none()
+            && node.instance_attributes().is_none()
+            && self.scene.location.is_some_and(|location| has_earths_axes(location, linear));
+        let (object_from_mesh, world_from_object) = match is_turned_upright {
+            true => (DAffine3::from_mat3(linear), DAffine3::from_translation(translation)),
+            false => (DAffine3::IDENTITY, DAffine3::from_mat3_translation(linear, translation)),
+        };
+        let Some(piece) = self.piece(index, object_from_mesh) else { return Ok(()) };
         let is_drawn = piece.is_drawn;
         let Some(mesh) = self.mesh(vec![vec![piece]])? else { return Ok(()) };
         // A skinned mesh follows its joints, and not its node.
         let world_from_mesh = match node.skin {
             Some(skin) => self.skin(skin)?.world_from_posed,
-            None => self.reader.graph.world_from_nodes[index],
+            None => world_from_object,
         };
         self.place(index, Object { is_drawn, ..Object::new(mesh, world_from_mesh) })
     }

@@ -106,6 +106,24 @@ fn a_tileset_on_the_earth_is_upright_at_the_origin() {
 }
 
 #[test]
+fn flat_ground_in_the_earths_axes_has_flat_bounds() {
+    let folder = Folder::new();
+    // On the equator at 45° east, in the axes of glTF: north, and 100 m east.
+    let corners = [Vec3::ZERO, Vec3::new(-70.711, 0.0, -70.711), Vec3::Y * 50.0];
+    let centre = dvec3(1.0, 1.0, 0.0).normalize() * RADIUS;
+    folder.write(
+        "a.b3dm",
+        b3dm(&json!({"RTC_CENTER": centre.to_array()}), &glb("", &corners, |_| {})),
+    );
+    let mut root = leaf("a.b3dm");
+    root["boundingVolume"] = json!({"sphere": centre.extend(100.0).to_array()});
+    folder.write_tileset("tileset.json", root);
+    let bounds = Baked::new(&folder.import().unwrap().0, &Default::default()).report.info.bounds;
+    assert!(bounds.min.abs_diff_eq(dvec3(0.0, 0.0, -50.0), 0.01), "{bounds:?}");
+    assert!(bounds.max.abs_diff_eq(dvec3(100.0, 0.0, 0.0), 0.01), "{bounds:?}");
+}
+
+#[test]
 fn a_second_tileset_keeps_the_origin_of_the_first() {
     let (folder, mut scene) = (Folder::new(), Scene::new());
     for east in [0.0, 30.0] {

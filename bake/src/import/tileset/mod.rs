@@ -16,6 +16,7 @@ use farfield_core::ObjectId;
 use glam::{DAffine3, DVec3};
 
 use self::content::ContentReader;
+pub(super) use self::origin::has_earths_axes;
 use self::report::Findings;
 pub use self::report::TilesetReport;
 use self::tree::{Tile, Tileset};
@@ -41,13 +42,14 @@ impl Scene {
         path: impl AsRef<Path>,
         options: &ImportOptions,
     ) -> Result<TilesetReport, ImportError> {
-        let (path, mut files) = (path.as_ref(), BTreeSet::new());
+        let (path, mut files, location) = (path.as_ref(), BTreeSet::new(), self.location);
         match self.add_all_or_nothing(|scene| import(path, options, &mut files, scene)) {
             Ok(mut report) => {
                 report.content.files = files.into_iter().collect();
                 Ok(report)
             }
             Err(mut error) => {
+                self.location = location;
                 files.extend(error.files.drain(..));
                 Err(ImportError { files: files.into_iter().collect(), ..error })
             }
@@ -64,13 +66,13 @@ fn import(
     let tileset = Tileset::read(path, files)?;
     let own_location = origin::location(&tileset, |tile| place_of(tile, options, files))?;
     let location = own_location.map(|own| scene.location.unwrap_or(own));
+    scene.location = scene.location.or(location);
     let world_from_tileset = origin::world_from_tileset(location);
     let mut reader =
         ContentReader { options, world_from_tileset, files, findings: Findings::default() };
     let before = scene.objects.len();
     add_branch(&tileset.root, &mut reader, scene)?;
     require_triangles(scene.objects.len() - before).map_err(|it| ImportError::new(path, it))?;
-    scene.location = scene.location.or(location);
     let content = reader.findings.finish(path.parent().unwrap_or(Path::new("")));
     Ok(TilesetReport { content, location })
 }

@@ -1,6 +1,6 @@
 //! Where on the Earth a tileset's scene has its origin.
 
-use glam::{DAffine3, DVec3};
+use glam::{DAffine3, DMat3, DVec3};
 
 use super::schema::{Extent, UpAxis};
 use super::tree::{Tile, Tileset};
@@ -41,4 +41,15 @@ fn first_leaf(tile: &Tile) -> &Tile {
 pub(super) fn world_from_tileset(location: Option<[f64; 3]>) -> DAffine3 {
     let tileset_from_local = location.map_or(DAffine3::IDENTITY, earth_from_local);
     (tileset_from_local * UpAxis::Y.to_z_up()).inverse()
+}
+
+/// Whether a mesh's axes are the Earth's and not those of the scene at `location`. The box around
+/// flat ground is then as tall as it is wide, so the mesh should be turned and not its object.
+pub(in crate::import) fn has_earths_axes(location: [f64; 3], world_from_mesh: DMat3) -> bool {
+    let is_aligned = |matrix: DMat3| {
+        let axes = matrix.to_cols_array_2d().map(DVec3::from);
+        axes.iter().all(|axis| axis.abs().max_element() > axis.length() * (1.0 - 1e-9))
+    };
+    let earth_from_world = world_from_tileset(Some(location)).matrix3.transpose();
+    !is_aligned(world_from_mesh) && is_aligned(earth_from_world * world_from_mesh)
 }
