@@ -18,18 +18,25 @@ pub(super) fn add_painted(
 ) {
     let mut shapes = shapes(reference, reference.remesh_resolution()).concat();
     shapes.sort_by_key(|shape| shape.triangles.len());
-    for mut shape in shapes {
+    let paint = |mut shape: Surface| {
+        if reference.source.layer() == Layer::BASE {
+            shape.corners.iter_mut().for_each(|corner| corner.layer = Layer::BASE);
+            _ = shape.keep_layer_order(reference.source);
+        }
+        paint::paint(&shape, reference, chain_options.keep_materials)
+    };
+    for shape in shapes {
         // Painting is the costly step, and cannot make a shape fit better.
         let rivals = candidates.iter().filter(|level| level.triangles() <= shape.triangles.len());
         let to_beat = rivals.map(|level| level.error).fold(reference.size, f32::min);
         let could_win = reference.missed_by(&shape, to_beat * 0.999, to_beat) < to_beat;
+        let mut matched = shape.clone();
         // A tile must not grow into its neighbours.
-        if could_win && reference.match_coverage(&mut shape, true) {
-            if reference.source.layer() == Layer::BASE {
-                shape.corners.iter_mut().for_each(|corner| corner.layer = Layer::BASE);
-                _ = shape.keep_layer_order(reference.source);
-            }
-            candidates.extend(paint::paint(&shape, reference, chain_options.keep_materials));
+        if could_win && reference.match_coverage(&mut matched, true) {
+            // A bare shape covers pixels with both sides of its faces. If paint then drops their backs,
+            // as it does inside a house without a roof, the shape was better before it shrank.
+            let has_shrunk = matched.area() < shape.area();
+            candidates.extend(paint(matched).or_else(|| has_shrunk.then(|| paint(shape))?));
         }
     }
 }
