@@ -39,6 +39,7 @@ bench:
 	$(BENCH) streaming
 	$(BENCH) memory
 	$(BENCH) bake
+	$(BENCH) large-bake
 	$(BENCH) queries
 	$(BENCH) crowd
 	$(BENCH) objects --size 960x540 --frames 3

@@ -72,6 +72,16 @@ fn many_viewers_get_the_cuts_of_lone_selectors_in_every_variant() {
 }
 
 #[test]
+fn a_large_bake_grows_tenfold_and_an_edit_is_baked_again() {
+    let flags = "large-bake --json --threads 2 --nodes 12 --workload site,edit-parts";
+    let report = json(bench(flags, &tempfile::tempdir().unwrap()));
+    let count = |workload, variant, key| find(&report, workload, variant, 2)[key].as_u64().unwrap();
+    assert_eq!(count("site", "whole", "triangles"), 10 * count("site", "tenth", "triangles"));
+    assert_eq!(count("edit-parts", "after-edit", "triangles"), 12 * 48);
+    assert!(count("edit-parts", "after-edit", "tasks_run") > 0);
+}
+
+#[test]
 fn saving_keeps_the_other_benchmarks_of_the_machines_file() {
     let folder = tempfile::tempdir().unwrap();
     let save =

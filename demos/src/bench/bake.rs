@@ -135,7 +135,7 @@ fn measure(
 }
 
 /// The process's peak resident memory. It is `None` except on Linux.
-fn peak_gigabytes() -> Option<f64> {
+pub(super) fn peak_gigabytes() -> Option<f64> {
     let status = fs::read_to_string("/proc/self/status").ok()?;
     let kibibytes = status.split_once("VmHWM:")?.1.split_whitespace().next()?;
     Some(kibibytes.parse::<f64>().ok()? * 1024.0 / 1e9)

@@ -163,7 +163,7 @@ pub(super) fn boulders(count: u32, texture_side: u32) -> Result<Generated, Input
     Ok(field)
 }
 
-fn boulder(rng: &mut Rng, material: MaterialId) -> Primitive {
+pub(super) fn boulder(rng: &mut Rng, material: MaterialId) -> Primitive {
     const SIDE: u32 = 24;
     let waves = [(); 4].map(|()| Vec3::new(rng.f32(), rng.f32(), rng.f32()) * 8.0 - 4.0);
     let mut mesh = Primitive::new(Vec::new(), Vec::new(), material);

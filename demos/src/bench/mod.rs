@@ -7,6 +7,7 @@ mod chart;
 mod crowd;
 mod frame;
 mod jobs;
+mod large_bake;
 mod lights;
 mod machine;
 mod memory;
@@ -54,6 +55,8 @@ enum Benchmark {
     Frame(frame::Args),
     /// Baking by objects and threads, and the size of proxies
     Bake(bake::Args),
+    /// Baking 100 million triangles within a bound on memory, and baking again after one edit
+    LargeBake(large_bake::Args),
     /// Parallel loops and job graphs, against rayon and plain bevy_tasks
     Jobs,
     /// Streaming under a budget from a simulated disk, against first in, first out
@@ -93,6 +96,7 @@ impl Bench {
             Benchmark::Streaming => ("streaming", streaming::run(&settings, &mut report)),
             Benchmark::Memory(args) => ("memory", memory::run(&args, &settings, &mut report)),
             Benchmark::Bake(args) => ("bake", bake::run(&args, &settings, &mut report)),
+            Benchmark::LargeBake(args) => ("large-bake", large_bake::run(&args, &settings, &mut report)),
             Benchmark::Crowd(args) => ("crowd", crowd::run(&args, &settings, &mut report)),
             Benchmark::Lights(args) => ("lights", lights::run(&args, &settings, &mut report)),
             Benchmark::Objects(args) => ("objects", objects::run(&args, &settings, &mut report)),
