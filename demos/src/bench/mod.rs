@@ -96,7 +96,9 @@ impl Bench {
             Benchmark::Streaming => ("streaming", streaming::run(&settings, &mut report)),
             Benchmark::Memory(args) => ("memory", memory::run(&args, &settings, &mut report)),
             Benchmark::Bake(args) => ("bake", bake::run(&args, &settings, &mut report)),
-            Benchmark::LargeBake(args) => ("large-bake", large_bake::run(&args, &settings, &mut report)),
+            Benchmark::LargeBake(args) => {
+                ("large-bake", large_bake::run(&args, &settings, &mut report))
+            }
             Benchmark::Crowd(args) => ("crowd", crowd::run(&args, &settings, &mut report)),
             Benchmark::Lights(args) => ("lights", lights::run(&args, &settings, &mut report)),
             Benchmark::Objects(args) => ("objects", objects::run(&args, &settings, &mut report)),

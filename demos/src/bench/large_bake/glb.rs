@@ -41,7 +41,9 @@ impl Glb {
         let numbers = mesh.indices.iter().map(|index| index.to_le_bytes());
         let indices = self.accessor(numbers, mesh.indices.len(), "SCALAR", UNSIGNED_INT);
         self.nodes.push(json!({"mesh": self.meshes.len(), "translation": at.to_array()}));
-        self.meshes.push(json!({"primitives": [{"attributes": attributes, "indices": indices, "material": 0}]}));
+        self.meshes.push(
+            json!({"primitives": [{"attributes": attributes, "indices": indices, "material": 0}]}),
+        );
     }
 
     /// `png` is the material's base colour.
@@ -56,11 +58,14 @@ impl Glb {
             self.binary.extend(png);
             document["images"] = json!([{"bufferView": self.view(start), "mimeType": "image/png"}]);
             document["textures"] = json!([{"source": 0}]);
-            document["materials"][0]["pbrMetallicRoughness"]["baseColorTexture"] = json!({"index": 0});
+            document["materials"][0]["pbrMetallicRoughness"]["baseColorTexture"] =
+                json!({"index": 0});
         }
         let Self { mut binary, views, accessors, meshes, nodes } = self;
         document["buffers"] = json!([{"byteLength": binary.len()}]);
-        for (name, list) in [("bufferViews", views), ("accessors", accessors), ("meshes", meshes), ("nodes", nodes)] {
+        for (name, list) in
+            [("bufferViews", views), ("accessors", accessors), ("meshes", meshes), ("nodes", nodes)]
+        {
             document[name] = list.into();
         }
         let mut text = serde_json::to_vec(&document)?;
@@ -87,13 +92,17 @@ impl Glb {
         let start = self.binary.len();
         self.binary.extend(numbers.flatten());
         let view = self.view(start);
-        self.accessors.push(json!({"bufferView": view, "count": count, "type": kind, "componentType": component}));
+        self.accessors.push(
+            json!({"bufferView": view, "count": count, "type": kind, "componentType": component}),
+        );
         self.accessors.len() - 1
     }
 
     /// Adds a view of the bytes from `start` on.
     fn view(&mut self, start: usize) -> usize {
-        self.views.push(json!({"buffer": 0, "byteOffset": start, "byteLength": self.binary.len() - start}));
+        self.views.push(
+            json!({"buffer": 0, "byteOffset": start, "byteLength": self.binary.len() - start}),
+        );
         self.views.len() - 1
     }
 }

@@ -5,7 +5,9 @@ mod glb;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use farfield_bake::{BakeOptions, BakeReport, MaterialId, Primitive, Scene, WorkspaceOptions, bake};
+use farfield_bake::{
+    BakeOptions, BakeReport, MaterialId, Primitive, Scene, WorkspaceOptions, bake,
+};
 use farfield_core::asset::Material;
 use farfield_core::glam::{DVec3, IVec2, Vec2, Vec3Swizzles};
 use farfield_jobs::Jobs;
@@ -54,7 +56,8 @@ pub(super) fn run(args: &Args, settings: &Settings, report: &mut Report) -> anyh
     for workload in settings.chosen(vec!["site", "edit-boulders", "edit-parts"], |name| name)? {
         let folder = tempfile::tempdir_in(args.folder.clone().unwrap_or_else(std::env::temp_dir))?;
         let material = Scene::new().add_material(Material::default())?;
-        let mut bench = Bench { folder: folder.path(), jobs: settings.jobs(threads), material, report };
+        let mut bench =
+            Bench { folder: folder.path(), jobs: settings.jobs(threads), material, report };
         match workload {
             "site" => bench.site(objects as f64 / EDITED_OBJECTS as f64, args.memory_mb)?,
             "edit-boulders" => bench.edit(workload, objects, 12.0, boulder)?,
@@ -68,8 +71,8 @@ pub(super) fn run(args: &Args, settings: &Settings, report: &mut Report) -> anyh
 impl Bench<'_> {
     /// `share` scales the triangles and the texels.
     fn site(&mut self, share: f64, memory_mb: u32) -> anyhow::Result<()> {
-        let [cells, texels] =
-            [CELLS_PER_SIDE, TEXELS_PER_SIDE].map(|side| (f64::from(side) * share.sqrt()).ceil() as u32);
+        let [cells, texels] = [CELLS_PER_SIDE, TEXELS_PER_SIDE]
+            .map(|side| (f64::from(side) * share.sqrt()).ceil() as u32);
         let files = (0..SITE_FILES).map(|number| self.write_tile(number, cells, texels));
         let files = files.collect::<anyhow::Result<Vec<_>>>()?;
         let mut workspace = WorkspaceOptions::default();
@@ -78,10 +81,15 @@ impl Bench<'_> {
         for (variant, files) in [("tenth", &files[..files.len() / 10]), ("whole", &files)] {
             let run = self.bake("site", variant, files, &workspace)?;
             let peak = peak_gigabytes().map(|peak| (peak * 1e9 / f64::from(1 << 20)).round());
-            self.report.push(run.with("texel_bytes", 4 * u64::from(texels).pow(2) * files.len() as u64).with("peak_mib", peak));
+            self.report.push(
+                run.with("texel_bytes", 4 * u64::from(texels).pow(2) * files.len() as u64)
+                    .with("peak_mib", peak),
+            );
         }
-        let [tenth, whole] = ["tenth", "whole"].map(|it| RunKey::new("site", it, self.jobs.threads()));
-        let (growth, peak) = (self.report.ratio(whole, tenth), self.report.counter(whole, "peak_mib"));
+        let [tenth, whole] =
+            ["tenth", "whole"].map(|it| RunKey::new("site", it, self.jobs.threads()));
+        let (growth, peak) =
+            (self.report.ratio(whole, tenth), self.report.counter(whole, "peak_mib"));
         self.report.target("site: time for ten times the input", growth, Goal::AtMost(12.0));
         self.report.target("site: peak memory, in MiB", peak, Goal::AtMost(memory_mb.into()));
         Ok(())
@@ -98,7 +106,8 @@ impl Bench<'_> {
         // The texture is the scan's colours, with grain at its own resolution.
         let (mut rng, mut rgb, mut png) = (Rng::with_seed(number.into()), Vec::new(), Vec::new());
         for at in 0..texels * texels {
-            let cell = Vec2::new((at % texels) as f32, (at / texels) as f32) * cells as f32 / texels as f32;
+            let cell = Vec2::new((at % texels) as f32, (at / texels) as f32) * cells as f32
+                / texels as f32;
             let color = mesh.colors[cell.y as usize * (cells as usize + 1) + cell.x as usize];
             let grain = 230.0 + 25.0 * rng.f32();
             rgb.extend([color.x, color.y, color.z].map(|linear| (linear.sqrt() * grain) as u8));
@@ -134,15 +143,21 @@ impl Bench<'_> {
         let first = self.bake(workload, "empty-cache", &files, &cached)?;
         self.report.push(first);
         write(Some(objects * 2 / 5))?;
-        for (variant, workspace) in [("after-edit", cached), ("clean", WorkspaceOptions::default())] {
+        for (variant, workspace) in [("after-edit", cached), ("clean", WorkspaceOptions::default())]
+        {
             let run = self.bake(workload, variant, &files, &workspace)?;
             self.report.push(run);
             worlds.push(fs::read(self.world())?);
         }
         anyhow::ensure!(worlds[0] == worlds[1], "{workload} differs from a clean bake");
-        let [again, clean] = ["after-edit", "clean"].map(|it| RunKey::new(workload, it, self.jobs.threads()));
+        let [again, clean] =
+            ["after-edit", "clean"].map(|it| RunKey::new(workload, it, self.jobs.threads()));
         let share = self.report.ratio(again, clean);
-        self.report.target(&format!("{workload}: time after one edit over a clean bake's"), share, Goal::AtMost(0.1));
+        self.report.target(
+            &format!("{workload}: time after one edit over a clean bake's"),
+            share,
+            Goal::AtMost(0.1),
+        );
         Ok(())
     }
 
