@@ -14,6 +14,7 @@ use crate::surface::{Appearance, Bvh, Corner, Level, Ray, Surface};
 
 /// The number of rays for a whole shape at an effort of one. They are shared out by area.
 const SHAPE_RAYS: f32 = 96.0;
+const CAREFUL_SHAPE_RAYS: f32 = 160.0;
 
 /// The least effort for a source with small marks, which fewer rays would miss.
 const MARK_EFFORT: f32 = 8.0;
@@ -55,23 +56,25 @@ pub(super) fn paint(
     keep_materials: bool,
 ) -> Option<Level> {
     let area = shape.area();
+    let shape_rays = if reference.is_careful() { CAREFUL_SHAPE_RAYS } else { SHAPE_RAYS };
     let least_effort = if reference.marks.has_small_marks() { MARK_EFFORT } else { 1.0 };
     let painter = Painter {
         shape,
         reference,
         keep_materials,
         bvh: Bvh::for_rays(shape, shape.triangles.len() * 16),
-        rays_per_area: SHAPE_RAYS * (reference.effort as f32).max(least_effort) / area,
+        rays_per_area: shape_rays * (reference.effort as f32).max(least_effort) / area,
     };
     let mut known = AHashSet::new();
     let is_new = |&&(mut triangle): &&[u32; 3]| {
         triangle.sort_unstable();
         known.insert(triangle)
     };
-    let (mut faces, patience) = (Vec::new(), MIN_RAYS + reference.effort / 2);
+    let (mut faces, patience) = (Vec::new(), least_rays(reference));
     for (index, &[a, b, c]) in shape.triangles.iter().filter(is_new).enumerate() {
         let front = painter.face([a, b, c], 2 * index, patience);
-        let patience = if front.is_some() { BACK_RAYS } else { patience };
+        let patience =
+            if front.is_some() && !reference.is_careful() { BACK_RAYS } else { patience };
         faces.extend(front.into_iter().chain(painter.face([a, c, b], 2 * index + 1, patience)));
     }
     let mut surface = join(shape, &faces);
@@ -95,7 +98,7 @@ impl Painter<'_> {
     /// Returns `None` for a side that shows nothing, or if the first `patience` rays are all blocked.
     fn face(&self, triangle: [u32; 3], seed: usize, patience: usize) -> Option<Face> {
         let (normal, area) = self.shape.area_vector(triangle).normalize_and_length();
-        let rays = ((area * self.rays_per_area) as usize).max(MIN_RAYS + self.reference.effort / 2);
+        let rays = ((area * self.rays_per_area) as usize).max(least_rays(self.reference));
         let (mut near, mut sum, mut looks) =
             ([Appearance::default(); 3], Appearance::default(), Vec::with_capacity(rays));
         let mut in_view = 0;
@@ -212,4 +215,9 @@ fn join(shape: &Surface, faces: &[Face]) -> Surface {
         Corner { position, layer, normal: painted.normal, ..group.first.spot.unwrap_or(painted) }
     };
     Surface { corners: groups.iter().map(corner).collect(), triangles }
+}
+
+/// The fewest rays that a face gets, however small it is.
+fn least_rays(reference: &ReferenceMesh) -> usize {
+    MIN_RAYS + if reference.is_careful() { reference.effort } else { reference.effort / 2 }
 }

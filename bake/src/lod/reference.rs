@@ -19,9 +19,13 @@ const HITS: usize = 64;
 pub(super) const MARK_RAYS: usize = 16;
 const HUE_RAYS: usize = 4;
 
-/// The most effort that goes into candidates. The aggregate may get twice as much, since its noise is
-/// the same in every copy and never averages out.
+/// The most effort that goes into the candidates of most meshes. The aggregate may get twice as much,
+/// since its noise is the same in every copy and never averages out.
 const MAX_EFFORT: usize = 8;
+
+/// A mesh with this many copies fills much of the picture, so its candidates get that much too. With
+/// less, a town of kit models draws a fifth more triangles.
+const MANY_COPIES: usize = 128;
 
 const MAX_QUICK_EFFORT: usize = 6;
 const THOROUGH_EFFORT: usize = 64;
@@ -65,7 +69,7 @@ pub(super) struct ReferenceMesh<'a> {
     pub(super) source: &'a Surface,
     pub(super) size: f32,
     /// Scales the number of rays and candidates. It runs from 1, for a small mesh that is placed
-    /// once, to [`MAX_EFFORT`], unless the reference is thorough.
+    /// once, to twice [`MAX_EFFORT`], unless the reference is thorough.
     pub(super) effort: usize,
     pub(super) material_table: &'a MaterialTable,
     bvh: Bvh,
@@ -89,7 +93,9 @@ impl<'a> ReferenceMesh<'a> {
     pub(super) fn new(source: &'a Surface, material_table: &'a MaterialTable, uses: usize) -> Self {
         let effort = (uses + source.triangles.len() / 256).isqrt().max(1);
         let mut reference = Self::with_effort(source, material_table, effort.min(2 * MAX_EFFORT));
-        reference.effort = effort.min(MAX_EFFORT);
+        if uses < MANY_COPIES {
+            reference.effort = effort.min(MAX_EFFORT);
+        }
         reference.find_seen_corners(1);
         reference
     }
@@ -254,7 +260,16 @@ impl<'a> ReferenceMesh<'a> {
 
     /// The ratio of triangles between one painted candidate and the one before it.
     pub(super) fn step_share(&self) -> f32 {
-        if self.effort < 4 { 0.4 } else { 0.6 }
+        match self.effort {
+            ..4 => 0.4,
+            _ if self.is_careful() => 0.7,
+            _ => 0.6,
+        }
+    }
+
+    /// Whether candidates are worth making without the shortcuts that cost a little quality.
+    pub(super) fn is_careful(&self) -> bool {
+        self.effort > MAX_EFFORT
     }
 
     /// One of a sequence of rays from all directions, spread evenly over the bounding sphere.

@@ -62,8 +62,12 @@ pub(super) fn shapes(
         let (mut shapes, mut last) = (Vec::new(), triangles);
         while goal >= 2 && !start.triangles.is_empty() {
             // Each shape comes from one with far more triangles, so that errors do not pile up.
-            if start.triangles.len() > (goal * 8).max(2 * MIN_START_TRIANGLES) {
-                start = start.reshaped((goal * 3).max(MIN_START_TRIANGLES));
+            let (margin, is_settled) = match reference.is_careful() {
+                true => (4, !shapes.is_empty()),
+                false => (3, false),
+            };
+            if !is_settled && start.triangles.len() > (goal * 8).max(2 * MIN_START_TRIANGLES) {
+                start = start.reshaped((goal * margin).max(MIN_START_TRIANGLES));
             }
             let shape = start.reshaped(goal);
             if !(1..last).contains(&shape.triangles.len()) {

@@ -110,7 +110,7 @@ impl CellStep {
         .max(in_one_cell) as u64;
         let authored = self.authored.iter().flat_map(|it| &it.shapes);
         let worked_on = worked_on + authored.map(|it| 3 * it.0.shape.triangles as u64).sum::<u64>();
-        let microseconds = 500 + worked_on + self.world.as_ref().map_or(0, |_| 100_000);
+        let microseconds = 500 + 3 * worked_on + self.world.as_ref().map_or(0, |_| 100_000);
         let memory_bytes =
             (24 << 20) + BYTES_PER_TRIANGLE * worked_on + image_bytes.min(MAX_IMAGE_BYTES) * 4 / 3;
         Estimate { microseconds, memory_bytes }

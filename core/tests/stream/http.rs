@@ -240,6 +240,14 @@ fn a_redirect_is_followed_once_and_again_when_its_address_has_expired() {
     (0..2).for_each(|_| assert!(read(&source, 100..200).unwrap() == land.bytes[100..200]));
     let paths = Vec::from_iter(server.site().requests.drain(1..).map(|request| request.path));
     assert_eq!(paths, ["/a?1", "/a?1", "/a?1", "/f%C3%A4r%20land", "/a?2", "/a?2"]);
+
+    // The URL may lead to a newer world by now, so a passing failure must not go back to it.
+    let mut answers = [status("503 Service Unavailable")].into_iter();
+    server.answer(move |_| answers.next().unwrap_or(Answer::Properly));
+    let before = server.site().requests.len();
+    read(&source, 100..200).unwrap();
+    let paths = Vec::from_iter(server.site().requests.drain(before..).map(|request| request.path));
+    assert_eq!(paths, ["/a?2", "/a?2"]);
 }
 
 #[test]

@@ -54,6 +54,10 @@ impl WorkspaceFlags {
         let beside_output = Path::new(".").join(output.parent().unwrap_or(output));
         options.scratch_folder =
             self.scratch.clone().or(self.cache.clone()).or(Some(beside_output));
+        if let Some(folder) = options.scratch_folder.as_ref().filter(|_| self.memory_mb.is_some()) {
+            // Large heightmaps and decompressed buffers wait in temporary files while they are read.
+            _ = tempfile::env::override_temp_dir(folder);
+        }
         (options.cache, options.cache_bytes) = (self.cache.clone(), self.cache_mb << 20);
         options
     }

@@ -74,7 +74,7 @@ pub(super) fn start(file: BufReader<File>, path: &Path) -> Result<(Header, Rows)
     check_size(size)?;
     let encoding = Encoding::read(&mut decoder)?;
     let mut tags = GeoTags::read(&mut decoder, size, path)?;
-    if has_mask && tags.no_data.is_none() && encoding.format != Format::Float {
+    if has_mask && tags.no_data.is_none() {
         return Err(refusal(
             "a mask marks its voids; mark them by a value with `gdalwarp -dstnodata -32768`",
         ));

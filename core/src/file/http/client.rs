@@ -57,9 +57,10 @@ impl Client {
     pub(super) fn get(&self, range: Range<u64>) -> Result<Reply, HttpError> {
         let location = lock(&self.location).clone();
         if let Some(location) = location {
-            // A signed address expires, and the URL then redirects to a new one.
-            match self.get_from(&location, &range).inspect_err(|_| *lock(&self.location) = None) {
-                Err(error) if !error.is_transient() => {}
+            // A signed address expires, and the URL then redirects to a new one. After a passing
+            // failure the URL is not asked, since it may lead to a newer world by now.
+            match self.get_from(&location, &range) {
+                Err(error) if !error.is_transient() => *lock(&self.location) = None,
                 outcome => return outcome,
             }
         }
