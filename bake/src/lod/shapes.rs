@@ -2,7 +2,7 @@
 
 use super::reference::ReferenceMesh;
 use super::{ChainOptions, boxes, paint};
-use crate::surface::{Layer, Level, Surface};
+use crate::surface::{Layer, Level, Surface, is_open_sheet};
 
 /// Paint replaces textures only at the far end of a chain, from this many triangles down.
 pub(super) const MAX_PAINTED_TRIANGLES: usize = 2048;
@@ -25,6 +25,9 @@ pub(super) fn add_painted(
         }
         paint::paint(&shape, reference, chain_options.keep_materials)
     };
+    // Edge collapses suit a sheet, which must weld to its neighbours in proxies.
+    let source = reference.source;
+    let is_sheet = is_open_sheet(source.triangles.iter().map(|&it| source.area_vector(it)));
     for shape in shapes {
         // Painting is the costly step, and cannot make a shape fit better.
         let rivals = candidates.iter().filter(|level| level.triangles() <= shape.triangles.len());
@@ -35,7 +38,7 @@ pub(super) fn add_painted(
         if could_win && reference.match_coverage(&mut matched, true) {
             // A bare shape covers pixels with both sides of its faces. If paint then drops their backs,
             // as it does inside a house without a roof, the shape was better before it shrank.
-            let has_shrunk = matched.area() < shape.area();
+            let has_shrunk = matched.area() < shape.area() && !is_sheet;
             candidates.extend(paint(matched).or_else(|| has_shrunk.then(|| paint(shape))?));
         }
     }
