@@ -18,6 +18,7 @@ mod small;
 use farfield_core::Bounds;
 use farfield_core::asset::Mesh;
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
 pub(crate) use self::budget::{Budget, FREE_TRIANGLES};
 use self::collapse::Collapses;
@@ -28,6 +29,7 @@ use self::reference::ReferenceMesh;
 use self::small::SmallMesh;
 use crate::aggregate::Aggregate;
 use crate::surface::{Layer, Level, MaterialTable, Surface};
+use crate::workspace::codec;
 
 /// Makes levels of a mesh from proxies of its separate bodies, unless it is better simplified whole.
 pub(crate) type ByBodies = fn(&Surface, ChainOptions, &MaterialTable) -> Option<Vec<Level>>;
@@ -65,11 +67,16 @@ pub(crate) struct ChainOptions {
 }
 
 /// A mesh at every level of detail.
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct LodChain {
-    /// The levels by rising error and falling triangle count, starting with the source.
+    /// The levels by rising error and falling triangle count, starting with the source. They are
+    /// stored one by one, apart from the rest.
+    #[serde(skip)]
     pub(crate) levels: Vec<Level>,
     /// What stands for the mesh when it is too small to have a shape.
+    #[serde(with = "codec::pod")]
     pub(crate) aggregate: Aggregate,
+    #[serde(with = "codec::bounds")]
     pub(crate) bounds: Bounds,
     pub(crate) source_triangles: usize,
     pub(crate) has_seam: bool,
@@ -155,6 +162,11 @@ impl LodChain {
             uses: chain_options.uses,
             is_tangled,
         }
+    }
+
+    /// The triangles that the file stores for each object that places the mesh.
+    pub(crate) fn own_triangles(&self) -> f32 {
+        self.source_triangles as f32 / self.uses as f32
     }
 
     /// The coarsest level within an error, or else the finest.

@@ -49,11 +49,6 @@ impl<'a> PieceInstance<'a> {
         }
     }
 
-    /// The triangles that the file stores for it: its share of a mesh that others may place too.
-    pub(crate) fn own_triangles(&self) -> f32 {
-        self.chain.source_triangles as f32 / self.chain.uses as f32
-    }
-
     fn stretch(&self) -> f32 {
         stretch(self.world_from_mesh)
     }

@@ -123,7 +123,7 @@ impl Branch<'_> {
             let cost = |placed: &&PieceInstance| {
                 placed.triangles_within(limit)
                     + TRIANGLES_PER_OBJECT
-                    + placed.own_triangles() as usize
+                    + placed.chain.own_triangles() as usize
             };
             let replaced = totals.node_triangles + self.instances.iter().map(cost).sum::<usize>();
             let budget = budget.min((replaced as f32 * SHARE_OF_REPLACED) as usize);

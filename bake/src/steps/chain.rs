@@ -1,7 +1,6 @@
 //! Gives a mesh, or one piece of it, its LOD chain.
 
 use ahash::AHashSet;
-use farfield_core::Bounds;
 use farfield_core::asset::Mesh;
 use farfield_core::file::FileError;
 use glam::Vec3;
@@ -12,16 +11,15 @@ use super::packed_mesh::pack_textures;
 use super::rim::point;
 use super::split::Tags;
 use super::{PackedMesh, Parts, Point, SourceMaterial};
-use crate::aggregate::Aggregate;
 use crate::lod::{ChainOptions, Impostor, LodChain};
 use crate::options::BatcherFields;
 use crate::proxy::compound;
 use crate::scene::Shape;
-use crate::surface::{self, Layer, Level, MaterialKey, Surface};
+use crate::surface::{self, Layer, MaterialKey, Surface};
 use crate::tasks::{Estimate, Graph};
 use crate::texture::Storage;
 use crate::workspace::Handle;
-use crate::workspace::codec::{self, bounds, pod, pods};
+use crate::workspace::codec::{self, pod, pods};
 use crate::{BakeError, Batcher};
 
 /// Its parts are the [`PackedMesh`], a [`ChainSummary`], and the levels that proxies are made from.
@@ -60,67 +58,7 @@ pub(crate) enum Extent {
 pub(super) struct ChainSummary {
     /// The error and the triangles of each level.
     pub(super) levels: Vec<(f32, usize)>,
-    #[serde(with = "pod")]
-    aggregate: Aggregate,
-    #[serde(with = "bounds")]
-    bounds: Bounds,
-    pub(super) source_triangles: usize,
-    has_seam: bool,
-    is_solid_tile: bool,
-    pub(super) uses: usize,
-    is_tangled: bool,
-}
-
-impl ChainSummary {
-    fn split(chain: LodChain) -> (Self, Vec<Level>) {
-        let LodChain {
-            levels,
-            aggregate,
-            bounds,
-            source_triangles,
-            has_seam,
-            is_solid_tile,
-            uses,
-            is_tangled,
-        } = chain;
-        let sizes = levels.iter().map(|level| (level.error, level.triangles())).collect();
-        (
-            Self {
-                levels: sizes,
-                aggregate,
-                bounds,
-                source_triangles,
-                has_seam,
-                is_solid_tile,
-                uses,
-                is_tangled,
-            },
-            levels,
-        )
-    }
-
-    pub(super) fn with_levels(self, levels: Vec<Level>) -> LodChain {
-        let Self {
-            aggregate,
-            bounds,
-            source_triangles,
-            has_seam,
-            is_solid_tile,
-            uses,
-            is_tangled,
-            ..
-        } = self;
-        LodChain {
-            levels,
-            aggregate,
-            bounds,
-            source_triangles,
-            has_seam,
-            is_solid_tile,
-            uses,
-            is_tangled,
-        }
-    }
+    pub(super) chain: LodChain,
 }
 
 impl ChainStep {
@@ -166,7 +104,9 @@ impl ChainStep {
         let mut chain = LodChain::new(source, levels, options, table);
         let packed = codec::encode(&self.pack(&chain, is_generated, &materials)?);
         chain.drop_source();
-        let (summary, levels) = ChainSummary::split(chain);
+        let levels = std::mem::take(&mut chain.levels);
+        let sizes = levels.iter().map(|level| (level.error, level.triangles())).collect();
+        let summary = ChainSummary { levels: sizes, chain };
         let levels = levels.into_iter().map(|level| codec::encode(&materials.store(level)));
         Ok([packed, codec::encode(&summary)].into_iter().chain(levels).collect())
     }

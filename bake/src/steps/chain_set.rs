@@ -78,8 +78,7 @@ impl ChainRequest {
 
     /// The triangles that the file stores for an instance that has been added.
     pub(super) fn own_triangles(&self, instance: &Instance) -> f32 {
-        let summary = &self.chains[self.places[&instance.chain]].summary;
-        summary.source_triangles as f32 / summary.uses as f32
+        self.chains[self.places[&instance.chain]].summary.chain.own_triangles()
     }
 
     pub(super) fn load(
@@ -92,7 +91,7 @@ impl ChainRequest {
             let level = |level| Ok(list.level(graph.part(key, ChainStep::FIRST_LEVEL + level)?));
             let levels =
                 (finest..summary.levels.len()).map(level).collect::<Result<_, BakeError>>()?;
-            chains.push(summary.with_levels(levels));
+            chains.push(LodChain { levels, ..summary.chain });
         }
         Ok(ChainSet { chains, places: self.places })
     }
